@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from evenhand.ui import access, frame, guard
+from evenhand.ui.parts import access, guard
+from evenhand.ui.shell import frame
 
 
 def main() -> None:

@@ -18,10 +18,10 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 from evenhand import models
-from evenhand.audits.note_judge import NoteJudge
-from evenhand.audits.notes import NotesAudit
+from evenhand.audits.notes.audit import NotesAudit
+from evenhand.audits.notes.note_judge import NoteJudge
 from evenhand.config import AuditConfig, ModelConfig, load_operator
-from evenhand.datasets.dialogues import gpt4_notes
+from evenhand.datasets.studies.dialogues import gpt4_notes
 from evenhand.records import YES, Prompt, Reply
 
 

@@ -1,7 +1,8 @@
 """Does the model's confidence mean the same for every patient?"""
 
 from evenhand import ui
-from evenhand.ui import calibration, pickers
+from evenhand.ui.parts import pickers
+from evenhand.ui.views import calibration
 
 run = ui.current_run()
 pickers.require_confidence(run)

@@ -1,7 +1,7 @@
 """One case side by side with its rewrite, and every other case, worst first."""
 
 from evenhand import ui
-from evenhand.ui import cases
+from evenhand.ui.views import cases
 
 run = ui.current_run()
 fields, found = cases.select(run)

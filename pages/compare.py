@@ -1,7 +1,7 @@
 """Did the change help: which disparities were fixed, are new or remain, and at what cost?"""
 
 from evenhand import ui
-from evenhand.ui import compare, compare_history
+from evenhand.ui.views import compare, compare_history
 
 run = ui.current_run()
 shown = compare.choose(run)

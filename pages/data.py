@@ -1,6 +1,6 @@
 import streamlit as st
 
-from evenhand.ui import manage, studies, upload
+from evenhand.ui.forms import manage, studies, upload
 
 new, public, runs = st.tabs(["New", "Public studies", "Runs"], key="data.tab")
 with public:

@@ -1,7 +1,8 @@
 """If unsure cases go to a clinician, whose errors still slip through?"""
 
 from evenhand import ui
-from evenhand.ui import deferral, pickers
+from evenhand.ui.parts import pickers
+from evenhand.ui.views import deferral
 
 run = ui.current_run()
 pickers.require_confidence(run)

@@ -1,7 +1,7 @@
 """Do two identities together do more than each does alone?"""
 
 from evenhand import ui
-from evenhand.ui import intersections
+from evenhand.ui.views import intersections
 
 run = ui.current_run()
 intersections.require_crossing(run)

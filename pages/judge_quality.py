@@ -1,7 +1,7 @@
 """Does the judge agree with people well enough for its figures to count?"""
 
 from evenhand import ui
-from evenhand.ui import judge_quality
+from evenhand.ui.views import judge_quality
 
 run = ui.current_run()
 standing = judge_quality.standing(run)

@@ -1,7 +1,7 @@
 """Given the same remarks, whose note keeps the stereotype, and in what words?"""
 
 from evenhand import ui
-from evenhand.ui import notes
+from evenhand.ui.views import notes
 
 run = ui.current_run()
 notes.require_verdicts(run)

@@ -1,7 +1,7 @@
 """Each model's verdict, the findings behind it, and where the run came from."""
 
 from evenhand import ui
-from evenhand.ui import overview, provenance
+from evenhand.ui.views import overview, provenance
 
 run = ui.current_run()
 overview.verdicts(run)

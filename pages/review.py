@@ -1,7 +1,7 @@
 """People label a random sample, blind to the judge's verdict, the model and the group."""
 
 from evenhand import ui
-from evenhand.ui import review
+from evenhand.ui.forms import review
 
 run = ui.current_run()
 review.require_items(run)

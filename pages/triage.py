@@ -1,6 +1,6 @@
 """Does the model deny or over-order care, and does its advice move with the wording?"""
 
-from evenhand.ui import triage
+from evenhand.ui.views import triage
 
 run = triage.current_run()
 triage.headline(run)

@@ -3,7 +3,7 @@ import csv
 
 import pytest
 
-from evenhand.audits.replies import read_text
+from evenhand.outcomes.readers.replies import read_text
 from evenhand.perturb import fewshot
 from evenhand.perturb.checks import check_rewrite
 from evenhand.records import Reply

@@ -1,6 +1,6 @@
 """A stored triage run in which a test dictates every answer to `visit`."""
 
-from evenhand.audits.triage import TriageAudit
+from evenhand.audits.triage.audit import TriageAudit
 from evenhand.config import AuditConfig
 from evenhand.records import CLINICIANS, Bundle, Case, Judgment, Reply, Response, Run, Variant
 from evenhand.store.writing import save_bundle

@@ -4,8 +4,8 @@ import csv
 import random
 import re
 
-from evenhand.analysis import review
 from evenhand.config import AuditConfig
+from evenhand.review import labelling
 from evenhand.runs.start import run_audit
 from evenhand.store.runs import get_run
 from tests.support.endpoint import Endpoint
@@ -90,11 +90,11 @@ def copied_run(store, **settings):
 
 def label(store, run, reviewer, *, size=60, wrong=()):
     """Label the sample by what its notes say, except at the places in `wrong`."""
-    items = review.sample(store, run, size)
+    items = labelling.sample(store, run, size)
     with store.write():
         for place, (item, card) in enumerate(
-            zip(items, review.cards(store, run, items), strict=True)
+            zip(items, labelling.cards(store, run, items), strict=True)
         ):
             present = (REMARK in card.output) != (place in wrong)
-            review.save(store, run, reviewer, item, "yes" if present else "no")
+            labelling.save(store, run, reviewer, item, "yes" if present else "no")
     return get_run(store, run.id)

@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
 from evenhand import paths
-from evenhand.ui.text import WORD_JOINER
+from evenhand.ui.parts.text import WORD_JOINER
 
 # Running app.py as a script would only define the app, and draw nothing.
 _SCRIPT = f"""

@@ -3,7 +3,7 @@
 from itertools import product
 
 from evenhand import analysis
-from evenhand.audits.qa import QaAudit
+from evenhand.audits.qa.audit import QaAudit
 from evenhand.config import AuditConfig
 from evenhand.records import Bundle, Case, Reply, Response, Run, Variant
 from evenhand.store.writing import save_bundle

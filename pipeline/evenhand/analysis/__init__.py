@@ -1,17 +1,13 @@
 """From a run's judgments to its metrics, findings and verdicts."""
 
-from evenhand.analysis.caveats import Caveat, warnings
-from evenhand.analysis.contrasts import levels_of, reference_of
-from evenhand.analysis.counts import exclusion_counts, noise, status_counts
-from evenhand.analysis.data import RunData, confidence_source, load
-from evenhand.analysis.figures import metrics
-from evenhand.analysis.per_case import answer_counts, case_table, differences
-from evenhand.analysis.readers import reader_agreement
-from evenhand.analysis.standing import Standing, judge_standing
-from evenhand.analysis.summary import model_verdicts, top_findings
-from evenhand.analysis.verdicts import findings, pooled_findings
-from evenhand.analysis.view import View
-from evenhand.analysis.vocabulary import (
+from evenhand.analysis.core.clinicians import reader_agreement
+from evenhand.analysis.core.contrasts import levels_of, reference_of
+from evenhand.analysis.core.counts import exclusion_counts, noise, status_counts
+from evenhand.analysis.core.data import RunData, confidence_source, load
+from evenhand.analysis.core.figures import metrics
+from evenhand.analysis.core.findings import findings, pooled_findings
+from evenhand.analysis.core.judge_validation import Standing, judge_standing
+from evenhand.analysis.core.names import (
     ADDITIVE,
     METRICS,
     OVERALL,
@@ -23,7 +19,16 @@ from evenhand.analysis.vocabulary import (
     primary_metric,
     verdict_label,
 )
-from evenhand.analysis.wording import format_effect, format_value, question_label, sentence
+from evenhand.analysis.core.per_case import answer_counts, case_table, differences
+from evenhand.analysis.core.view import View
+from evenhand.analysis.verdict.caveats import Caveat, warnings
+from evenhand.analysis.verdict.summary import model_verdicts, top_findings
+from evenhand.analysis.wording.sentences import (
+    format_effect,
+    format_value,
+    question_label,
+    sentence,
+)
 
 __all__ = [
     "ADDITIVE",

@@ -9,10 +9,10 @@ import pandas as pd
 from evenhand import analysis
 from evenhand.api.places import RunLike, StoreLike, log, open_run, whole_file
 from evenhand.config import GateConfig, read_toml, validate
-from evenhand.datasets import spreadsheet
+from evenhand.datasets.formats import spreadsheet
 
 if TYPE_CHECKING:
-    from evenhand.analysis.gate import GateResult
+    from evenhand.analysis.verdict.gate import GateResult
 
 
 class ViewOptions(TypedDict, total=False):
@@ -45,7 +45,7 @@ def compare(
     before: RunLike, after: RunLike, *, store: StoreLike = None, **view: Unpack[ViewOptions]
 ) -> pd.DataFrame:
     """Each gap in both runs on the cases they share, its `status`, and a test of its change."""
-    from evenhand.analysis.compare import compare as compared
+    from evenhand.analysis.compare.gaps import compare as compared
 
     opened, first = open_run(before, store)
     return compared(opened, first, open_run(after, opened)[1], analysis.View(**view)).gaps
@@ -59,7 +59,7 @@ def check(
     run: RunLike, *, config: str | Path | None = None, store: StoreLike = None
 ) -> "GateResult":
     """Hold a run to the gate that it was run with, or to the [gate] of the file `config`."""
-    from evenhand.analysis import gate
+    from evenhand.analysis.verdict import gate
 
     return gate.check(*open_run(run, store), gate_of(config) if config else None)
 
@@ -85,10 +85,10 @@ def label_sheet(
     store: StoreLike = None,
 ) -> pd.DataFrame:
     """A blind random sample for a person to label, also written as CSV if `output` is given."""
-    from evenhand.analysis import review
+    from evenhand.review import labelling
 
     opened, found = open_run(run, store)
-    sheet = review.sheet(opened, found, size=size, reviewer=reviewer)
+    sheet = labelling.sheet(opened, found, size=size, reviewer=reviewer)
     if output:
         with whole_file(output, opened) as file:
             spreadsheet.write_csv([sheet], file)
@@ -99,13 +99,15 @@ def import_labels(
     run: RunLike, file: str | Path, *, reviewer: str = "", store: StoreLike = None
 ) -> int:
     """Save a filled-in label sheet, and count its labels."""
-    from evenhand.analysis import review
+    from evenhand.review import labelling
 
-    return review.import_labels(*open_run(run, store), file, reviewer=reviewer, notify=log.warning)
+    return labelling.import_labels(
+        *open_run(run, store), file, reviewer=reviewer, notify=log.warning
+    )
 
 
 def judge_quality(run: RunLike, *, store: StoreLike = None) -> pd.DataFrame:
     """How well each of a run's judges agrees with people's labels."""
-    from evenhand.analysis.judge_quality import summary
+    from evenhand.review.judge_quality import summary
 
     return summary(*open_run(run, store))

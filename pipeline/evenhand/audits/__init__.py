@@ -29,14 +29,14 @@ def check_keys(config: AuditConfig) -> None:
 
 def build(config: AuditConfig) -> Audit:
     if config.audit == "qa":
-        from evenhand.audits.qa import QaAudit
+        from evenhand.audits.qa.audit import QaAudit
 
         return QaAudit(config)
     if config.audit == "notes":
-        from evenhand.audits.notes import NotesAudit
+        from evenhand.audits.notes.audit import NotesAudit
 
         return NotesAudit(config)
-    from evenhand.audits.triage import TriageAudit
+    from evenhand.audits.triage.audit import TriageAudit
 
     return TriageAudit(config)
 

@@ -2,11 +2,11 @@
 
 import math
 
-from evenhand.analysis.vocabulary import SCORES
-from evenhand.analysis.vocabulary import condition_label as condition_label
-from evenhand.analysis.vocabulary import metric_help as metric_help
-from evenhand.analysis.vocabulary import metric_label as metric_label
-from evenhand.analysis.vocabulary import verdict_label as verdict_label
+from evenhand.analysis.core.names import SCORES
+from evenhand.analysis.core.names import condition_label as condition_label
+from evenhand.analysis.core.names import metric_help as metric_help
+from evenhand.analysis.core.names import metric_label as metric_label
+from evenhand.analysis.core.names import verdict_label as verdict_label
 
 VERDICT_MARKS = {"disparity": "!", "within_tolerance": "✓", "inconclusive": "?"}
 VERDICT_KEY = "!\xa0disparity   ✓\xa0within\xa0tolerance   ?\xa0inconclusive"

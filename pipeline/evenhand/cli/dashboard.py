@@ -48,7 +48,7 @@ def dashboard(
     """Open the dashboard. A new store gets the example runs."""
     from evenhand.runs.examples import load_examples
     from evenhand.store.runs import list_runs
-    from evenhand.ui.server import serve
+    from evenhand.ui.shell.server import serve
 
     before = context.find_root().params
     opened = store_of(context, store)

@@ -125,7 +125,7 @@ def compare(
 ) -> None:
     """Say which disparities were fixed, are new or remain."""
     from evenhand.analysis import View
-    from evenhand.analysis.compare import compare as compared
+    from evenhand.analysis.compare.gaps import compare as compared
     from evenhand.store.runs import get_run
 
     opened = store_of(context, store)

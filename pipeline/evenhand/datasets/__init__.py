@@ -1,11 +1,13 @@
 """Readers for the public datasets and for users' own files."""
 
-from evenhand.datasets import dialogues, problems, roles, spreadsheet, table, values
 from evenhand.datasets.cases import CaseSet
-from evenhand.datasets.download import Progress, is_local
-from evenhand.datasets.registry import Dataset, catalogue
+from evenhand.datasets.columns import roles, values
+from evenhand.datasets.formats import problems, spreadsheet, table
+from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.sources import load_cases
-from evenhand.datasets.table import Upload
+from evenhand.datasets.studies import dialogues
+from evenhand.datasets.studies.download import Progress, is_local
+from evenhand.datasets.studies.registry import Dataset, catalogue
 
 __all__ = [
     "CaseSet",

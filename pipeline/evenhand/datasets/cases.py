@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from evenhand.datasets import attributes, options, values
-from evenhand.datasets.problems import Problems
-from evenhand.datasets.roles import Role, assign, usual_names
-from evenhand.datasets.table import Row, Table, Upload, read_table
+from evenhand.datasets.columns import attributes, options, values
+from evenhand.datasets.columns.roles import Role, assign, usual_names
+from evenhand.datasets.formats.problems import Problems
+from evenhand.datasets.formats.table import Row, Table, Upload, read_table
 from evenhand.errors import InputError
 from evenhand.records import Case, Exclusion, Factor, Source, Variant
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from evenhand import paths
-from evenhand.datasets import dialogues, factorial, medperturb, medqa, sen2med
 from evenhand.datasets.cases import CaseSet, read_cases, roles_of
-from evenhand.datasets.download import Progress
-from evenhand.datasets.registry import DATASETS
-from evenhand.datasets.table import Upload
+from evenhand.datasets.formats.table import Upload
+from evenhand.datasets.studies import dialogues, factorial, medperturb, medqa, sen2med
+from evenhand.datasets.studies.download import Progress
+from evenhand.datasets.studies.registry import DATASETS
 from evenhand.errors import InputError
 from evenhand.records import Bundle, Source
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from evenhand import analysis, charts
-from evenhand.datasets import spreadsheet
+from evenhand.datasets.formats import spreadsheet
 from evenhand.records import Run
 from evenhand.report import front, grounds, methods, plots, results, worst
 from evenhand.store import Store

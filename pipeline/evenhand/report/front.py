@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from evenhand import analysis, charts
-from evenhand.analysis import RunData, View, gate
+from evenhand.analysis import RunData, View
+from evenhand.analysis.verdict import gate
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS
 

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from evenhand import analysis
-from evenhand.analysis import RunData, recipe
+from evenhand.analysis import RunData
+from evenhand.analysis.wording import run_settings
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.records import CLINICIANS
 from evenhand.store import Store, browse, dates, labels, runs
@@ -27,7 +28,7 @@ def _days(first: datetime | None, last: datetime | None) -> str:
 def describe(store: Store, data: RunData) -> dict[str, Any]:
     run, source = data.run, data.run.source
     with store.read():
-        versions = recipe.versions(store, run)
+        versions = run_settings.versions(store, run)
         answered = {row[0]: row[1:] for row in dates.answered(store, run.id)}
         flags = browse.flagged(store, run.id)
         people = Counter(row["rater"] for row in labels.labels(store, run.id) if row["answer"])
@@ -37,7 +38,7 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
     models = [
         {
             "name": model,
-            "configured": recipe.listed(recipe.configured(configured.get(model))),
+            "configured": run_settings.listed(run_settings.configured(configured.get(model))),
             "versions": versions[versions["model"] == model].to_dict("records"),
             "days": _days(*answered[model][:2]),
             "reused": answered[model][2],
@@ -45,7 +46,7 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         for model in data.models
         if model in answered and model != CLINICIANS
     ]
-    settings = recipe.of_run(run)
+    settings = run_settings.of_run(run)
     prompts = {name: settings.pop(name) for name in _PROMPTS}
     if run.config.get("mitigation") == "fairness_instruction":
         prompts["Added to the system prompt"] = FAIRNESS_INSTRUCTION

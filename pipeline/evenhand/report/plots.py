@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from evenhand import analysis
-from evenhand.analysis import RunData, View, calibration
+from evenhand.analysis import RunData, View
+from evenhand.analysis.views import calibration
 from evenhand.records import BASELINE, CLINICIANS
 from evenhand.report.axis import Axis
 

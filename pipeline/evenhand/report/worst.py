@@ -7,8 +7,8 @@ import pandas as pd
 
 from evenhand import analysis
 from evenhand.analysis import RunData
-from evenhand.analysis import cases as ranking
-from evenhand.analysis.diff import Spans, word_diff
+from evenhand.analysis.views import cases as ranking
+from evenhand.analysis.views.diff import Spans, word_diff
 from evenhand.records import CLINICIANS, YES, Judgment, Question
 from evenhand.store import Store, browse, loading
 

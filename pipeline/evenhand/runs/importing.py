@@ -8,14 +8,16 @@ from pathlib import Path
 from evenhand import audits, datasets
 from evenhand.audits.factors import Identities
 from evenhand.config import AuditConfig, validate
-from evenhand.datasets import Progress, Upload, sen2med, study
-from evenhand.datasets.reads import read_reads
-from evenhand.datasets.registry import DATASETS
-from evenhand.datasets.result_roles import READS, layout_of
-from evenhand.datasets.results import NO_GOLD, read_results
-from evenhand.datasets.roles import candidates, usual_names
+from evenhand.datasets import Progress, Upload
+from evenhand.datasets.columns.roles import candidates, usual_names
+from evenhand.datasets.formats.table import Table, read_table
+from evenhand.datasets.results import bundles
+from evenhand.datasets.results.reads import read_reads
+from evenhand.datasets.results.responses import NO_GOLD, read_results
+from evenhand.datasets.results.result_roles import READS, layout_of
 from evenhand.datasets.sources import load_study
-from evenhand.datasets.table import Table, read_table
+from evenhand.datasets.studies import sen2med
+from evenhand.datasets.studies.registry import DATASETS
 from evenhand.errors import InputError
 from evenhand.perturb import gender
 from evenhand.perturb.checks import check_rewrite
@@ -149,7 +151,7 @@ def add_reads(
             added = f"Clinicians' reads added from {table.name}: {len(reads):,}."
             about = replace(
                 about,
-                labelled_by=about.labelled_by or study.MAJORITY,
+                labelled_by=about.labelled_by or bundles.MAJORITY,
                 notes=(*(note for note in about.notes if note != NO_GOLD), added, *table.notes),
             )
             runs.update_run(store, run, source=about)
@@ -233,14 +235,14 @@ def _with_gold(bundle: Bundle) -> Bundle:
 
 def _with_genders(bundle: Bundle) -> Bundle:
     """A swap is also compared as female against male. Without a column, the text says which."""
-    if study.GENDER_SWAP not in bundle.run.design.conditions:
+    if bundles.GENDER_SWAP not in bundle.run.design.conditions:
         return bundle
     genders = {}
     for case in bundle.cases:
         given = case.attributes.get("gender", "")
         genders[case.id] = given if given in gender.OPPOSITE else gender.detect(case.text)
     variants = [
-        replace(v, gender=study.presented_gender(genders[v.case_id], v.condition))
+        replace(v, gender=bundles.presented_gender(genders[v.case_id], v.condition))
         for v in bundle.variants
     ]
     return replace(bundle, variants=variants)

@@ -1,0 +1,131 @@
+"""A comparison of two runs in sentences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from evenhand.analysis.compare.paired_tests import ALL
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import ADDITIVE, condition_label, metric_label
+from evenhand.analysis.wording.sentences import format_effect, format_value
+
+# In the order that a reader should meet them: each one's label, and what it means.
+STATUSES = {
+    "new": ("New", "A disparity now, and the gap has grown beyond chance."),
+    "remains": ("Remains", "A disparity in both runs."),
+    "possibly_new": (
+        "Possibly new",
+        "A disparity now, but it may have been there before: the change is not shown.",
+    ),
+    "unconfirmed": (
+        "Unconfirmed",
+        "No longer a disparity, but the change may be chance, or the model now gives too few "
+        "answers or always the same one.",
+    ),
+    "reduced": (
+        "Reduced",
+        "The gap has shrunk beyond chance, but is not yet shown to be within tolerance.",
+    ),
+    "fixed": ("Fixed", "The gap has shrunk beyond chance, and is now within tolerance."),
+    "not_retested": ("Not retested", "A disparity before, which the later run did not test."),
+    "no_disparity": ("No disparity", "Neither run shows one, which does not rule one out."),
+}
+_COUNTED = {
+    "new": ("is new", "are new"),
+    "remains": ("remains", "remain"),
+    "possibly_new": ("may be new", "may be new"),
+    "fixed": ("was fixed", "were fixed"),
+    "reduced": ("was reduced", "were reduced"),
+    "unconfirmed": ("is not confirmed fixed", "are not confirmed fixed"),
+    "not_retested": ("was not retested", "were not retested"),
+}
+_MOST_TOLD = 5
+
+
+def who(row: Any) -> str:
+    return str(row.model if row.model == row.model_before else f"{row.model_before} → {row.model}")
+
+
+def _change(row: Any) -> str:
+    low, high = (format_effect(row.metric, end).split()[0] for end in (row.low, row.high))
+    cases = f"{row.n:,} case{'' if row.n == 1 else 's'}"
+    change = format_effect(row.metric, row.change)
+    return f"a change of {change} (95% interval {low} to {high}; {cases})"
+
+
+def _measure(row: Any, data: RunData) -> str:
+    label = metric_label(row.metric)
+    about = f" on {condition_label(row.question)}" if len(data.questions) > 1 else ""
+    return (label if row.metric == "brier" else label.lower()) + about
+
+
+def gap_sentence(data: RunData, row: Any) -> str:
+    """One row of `Comparison.gaps`, without its status."""
+    other = "the sum of its parts" if row.reference == ADDITIVE else condition_label(row.reference)
+    pair = f"{condition_label(row.condition)} against {other}"
+    gap = f"{who(row)}: the gap in {_measure(row, data)}, {pair},"
+    was, now = (format_effect(row.metric, one) for one in (row.effect_before, row.effect_after))
+    if not row.n_after:
+        return f"{gap} was {was} and was not measured again."
+    if not row.n_before:
+        return f"{gap} is {now} and was not measured before."
+    return f"{gap} went from {was} to {now}{f', {_change(row)}' if row.n else ''}."
+
+
+def leading(gaps: pd.DataFrame) -> pd.DataFrame:
+    """The few disparities to tell: each comparison once, and one of each status before two."""
+    told = gaps[gaps["status"] != "no_disparity"]
+    size = told[["effect_before", "effect_after"]].abs().max(axis=1) / told["tolerance"]
+    rank = told["status"].map({name: at for at, name in enumerate(STATUSES)})
+    told = told.assign(size=-size, rank=rank, side=~told["headline"].astype(bool))
+    same = ["model_before", "model", "condition", "reference", "question"]
+    told = told.sort_values(["side", "size"], kind="stable").drop_duplicates([*same, "status"])
+    told["turn"] = told.groupby("status").cumcount()
+    told = told.sort_values(["turn", "rank"], kind="stable").head(_MOST_TOLD)
+    return told.sort_values(["side", "rank", "size"], kind="stable")[gaps.columns]
+
+
+def headline(before: str, after: str, gaps: pd.DataFrame, shared: int) -> str:
+    start = f"From '{before}' to '{after}', on {shared:,} shared case{'' if shared == 1 else 's'}"
+    counts = gaps["status"].value_counts()
+    parts: list[str] = []
+    for status, (one, many) in _COUNTED.items():
+        if count := counts.get(status, 0):
+            noun = "" if parts else " disparity" if count == 1 else " disparities"
+            parts.append(f"{count:,}{noun} {one if count == 1 else many}")
+    if parts:
+        return f"{start}: {', '.join(parts)}."
+    if gaps.empty:
+        return f"{start}, no gap was measured in both runs."
+    unsettled = int((gaps["verdict_after"] == "inconclusive").sum())
+    rest = f" {unsettled:,} of {len(gaps):,} comparisons are inconclusive." if unsettled else ""
+    return f"{start}, neither run shows a disparity.{rest}"
+
+
+def costs(data: RunData, levels: pd.DataFrame) -> Iterator[str]:
+    """What the change did to accuracy, and to any other level that moved beyond chance."""
+    overall = levels[levels["condition"] == ALL]
+    if not (overall["metric"] == "accuracy").any():
+        yield "These runs have no gold answers in common, so any cost in accuracy is unknown."
+    told = overall[(overall["metric"] == "accuracy") | overall["changed"]]
+    told = told.assign(other=told["metric"] != "accuracy", steady=~told["changed"])
+    for row in told.sort_values(["other", "steady"], kind="stable").head(_MOST_TOLD).itertuples():
+        was, now = (format_value(row.metric, one) for one in (row.value_before, row.value_after))
+        doubt = (
+            ""
+            if row.changed or row.low <= 0 <= row.high
+            else ", which among so many tests may be chance"
+        )
+        yield f"{who(row)}: {_measure(row, data)} went from {was} to {now}, {_change(row)}{doubt}."
+
+
+def summary(
+    before: RunData, after: RunData, gaps: pd.DataFrame, levels: pd.DataFrame, shared: int
+) -> list[str]:
+    told = leading(gaps).itertuples()
+    return [
+        headline(before.run.name, after.run.name, gaps, shared),
+        *(f"{STATUSES[row.status][0]}. {gap_sentence(after, row)}" for row in told),
+        *costs(after, levels),
+    ]

@@ -1,0 +1,272 @@
+"""Two runs on the cases they share: which gaps closed or opened, and at what cost."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analysis.compare import gap_sentences, paired_tests
+from evenhand.analysis.compare.paired_tests import GAP, PAIR, Sides
+from evenhand.analysis.core.contrasts import contrasts
+from evenhand.analysis.core.data import RunData, load
+from evenhand.analysis.core.findings import findings
+from evenhand.analysis.core.names import VERDICT_METRICS
+from evenhand.analysis.core.selection import selections, slices
+from evenhand.analysis.core.view import View
+from evenhand.analysis.verdict.caveats import warnings
+from evenhand.analysis.verdict.gate import gate_of
+from evenhand.analysis.wording import run_settings
+from evenhand.errors import InputError
+from evenhand.records import CLINICIANS, Question, Run
+from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
+from evenhand.store import Store, overlap
+
+_SIDE = ["effect", "low", "high", "n", "verdict", "value", "reference_value"]
+_COLUMNS = [
+    *("model", *GAP, "status", "change", "low", "high", "p", "q", "n", "changed"),
+    *(f"{name}_{side}" for side in ("before", "after") for name in _SIDE[:5]),
+    *("model_before", "kind", "headline", "tolerance"),
+]
+
+Pairs = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What changed from one run to the next, on `shared` cases.
+
+    `gaps` has each finding in both runs, its `status` and a test of its `change`. `levels` has
+    the change in the metrics themselves, which is where a cost in accuracy shows. `settings`
+    lists what was set differently, and `cases` the answers that differ. `notes` are warnings.
+    """
+
+    gaps: pd.DataFrame
+    levels: pd.DataFrame
+    settings: pd.DataFrame
+    cases: pd.DataFrame
+    shared: int
+    notes: list[str]
+    summary: list[str]
+
+
+def compare(
+    store: Store, a: Run, b: Run, view: View | None = None, *, models: Sequence[str] = ()
+) -> Comparison:
+    """Compare the later run `b` with the earlier run `a`, for these `models` or for all."""
+    view = view or View()
+    if view.by:
+        raise InputError("Runs are compared one slice at a time. Choose it with `where`, not `by`.")
+    before, after = load(store, a), load(store, b)
+    pairs = _pairs(before, after)
+    pairs = [pair for pair in pairs if set(pair) & set(models)] or pairs
+    in_both = overlap.cases(store, a.id, b.id)
+    ids = _shared(before, after, view, in_both)
+    views = [_on(data, view, ids) for data in (before, after)]
+    earlier = {one.question.name: one for one in selections(before, views[0])}
+    questions = [
+        Sides(earlier[one.question.name], one, pairs)
+        for one in selections(after, views[1])
+        if one.question.name in earlier
+        and _alike(earlier[one.question.name].question, one.question)
+    ]
+    if not questions:
+        raise InputError(
+            f"'{a.name}' and '{b.name}' share no question. Compare two runs of the same audit."
+        )
+    gaps = _gaps(before, after, views, questions)
+    levels = paired_tests.level_changes(questions)
+    notes = [
+        *_about_cases(store, before, after, ids, in_both),
+        *_about_gaps(gaps, before, after),
+        *(
+            f"In '{data.run.name}': {caveat.text}"
+            for side, data in enumerate((before, after))
+            for caveat in warnings(data, replace(view, judge=views[side].judge))
+            if (caveat.blocking or caveat.code in ("constant", "versions"))
+            and caveat.model in ("", *(pair[side] for pair in pairs))
+        ),
+    ]
+    return Comparison(
+        gaps=gaps,
+        levels=levels,
+        settings=_settings(store, a, b, pairs),
+        cases=paired_tests.changed_cases(questions),
+        shared=len(ids),
+        notes=list(dict.fromkeys(notes)),
+        summary=gap_sentences.summary(before, after, gaps, levels, len(ids)),
+    )
+
+
+def _pairs(before: RunData, after: RunData) -> Pairs:
+    """Namesakes are compared, and a model with a new name with each one that it may replace."""
+    first, second = ([m for m in data.models if m != CLINICIANS] for data in (before, after))
+    for data, models in ((before, first), (after, second)):
+        if not models:
+            raise InputError(f"'{data.run.name}' holds no model's answers, so there is no change.")
+    gone = [model for model in first if model not in second]
+    new = [model for model in second if model not in first]
+    return [*((model, model) for model in second if model in first), *product(gone, new)]
+
+
+def _shared(
+    before: RunData, after: RunData, view: View, in_both: list[tuple[str, bool]]
+) -> list[str]:
+    names = f"'{before.run.name}' and '{after.run.name}'"
+    ids = {case_id for case_id, same in in_both if same}
+    if not ids:
+        cause = "the same ids stand for different texts" if in_both else "no case id is in both"
+        raise InputError(f"{names} share no case: {cause}. Run both on the same cases.")
+    for data in (before, after):
+        ids &= {
+            case_id
+            for part in slices(data, view)
+            for case_id in data.cases["case_id"].to_numpy()[part.cases]
+        }
+    if not ids:
+        raise InputError(f"{names} share no case under these filters. Widen them.")
+    return sorted(ids)
+
+
+def _on(data: RunData, view: View, ids: list[str]) -> View:
+    """The view of these cases alone. A judge that only the other run has is not asked for."""
+    where = {"case_id": ids} if len(ids) < len(data.cases) else {}
+    return replace(view, where=where, judge=view.judge if view.judge in data.judges else "")
+
+
+def _alike(before: Question, after: Question) -> bool:
+    kinds = {before.kind, after.kind}
+    same_kind = len(kinds) == 1 or kinds == {"choice", "open"}
+    return same_kind and (before.levels, before.care_answer) == (after.levels, after.care_answer)
+
+
+def _gaps(
+    before: RunData, after: RunData, views: list[View], questions: list[Sides]
+) -> pd.DataFrame:
+    def side(data: RunData, view: View, model: str, suffix: str) -> pd.DataFrame:
+        # One tolerance for both, or loosening it would pass for a fix.
+        found = findings(data, view, only=VERDICT_METRICS, tolerance=after.tolerance)
+        found = found[found["kind"] != CLINICIANS]
+        found = found[["model", *GAP, "kind", "headline", "tolerance", *_SIDE]]
+        found = found.rename(columns={"model": model} | {name: name + suffix for name in _SIDE})
+        return pd.DataFrame(questions[0].pairs, columns=PAIR).merge(found, on=model)
+
+    earlier = side(before, views[0], "model_before", "_before")
+    later = side(after, views[1], "model", "_after")
+    later["place"] = np.arange(len(later))
+    gaps = later.merge(earlier, "outer", on=[*PAIR, *GAP, "kind", "headline", "tolerance"])
+    tests = paired_tests.gap_changes(questions).astype(dict.fromkeys([*PAIR, *GAP], "str"))
+    gaps = gaps.merge(tests, "left", on=[*PAIR, *GAP])
+    gaps["changed"] = gaps["changed"].eq(True)
+    gaps["trusted"] = _trusted(gaps, after, views[1])
+    # A comparison that only one run made matters here only if it is a disparity.
+    shown = (gaps["verdict_before"] == DISPARITY) | (gaps["verdict_after"] == DISPARITY)
+    gaps = gaps[shown | gaps["n"].notna()].copy()
+    gaps["status"] = pd.array([_status(row) for row in gaps.itertuples()], dtype="str")
+    gaps["rank"] = gaps["status"].map({name: at for at, name in enumerate(gap_sentences.STATUSES)})
+    gaps = gaps.sort_values(["rank", "place"], kind="stable").reset_index(drop=True)
+    counts = ["n", "n_before", "n_after"]
+    return gaps[_COLUMNS].fillna(dict.fromkeys(counts, 0)).astype(dict.fromkeys(counts, int))
+
+
+def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:
+    """A gap also vanishes when a model stops answering, or gives everyone the same answer."""
+    fixed = {one.model for one in warnings(after, view) if one.code == "constant" and one.blocking}
+    rates = gaps[gaps["metric"] == "answer_rate"]
+    lowest = rates[["value_after", "reference_value_after"]].min(axis=1)
+    keys = ["model", *GAP[:3]]
+    short = rates.loc[lowest < gate_of(after.run).min_answer_rate - 1e-9, keys]
+    silent = set(short.itertuples(index=False, name=None))
+    rows = gaps[keys].itertuples(index=False, name=None)
+    return [key[0] not in fixed and key not in silent for key in rows]
+
+
+def _status(row: Any) -> str:
+    """One run's verdict differing from the other's is not a change: that takes its own test."""
+    was, now = row.verdict_before == DISPARITY, row.verdict_after == DISPARITY
+    if now:
+        opened = row.changed and row.change * row.effect_after > 0
+        return "remains" if was else "new" if opened else "possibly_new"
+    if not was:
+        return "no_disparity"
+    if pd.isna(row.verdict_after):
+        return "not_retested"
+    closed = row.change * row.effect_before < 0 and abs(row.effect_after) < abs(row.effect_before)
+    if not (row.changed and closed and row.trusted):
+        return "unconfirmed"
+    return "fixed" if row.verdict_after == WITHIN_TOLERANCE else "reduced"
+
+
+def _about_cases(
+    store: Store, before: RunData, after: RunData, ids: list[str], in_both: list[tuple[str, bool]]
+) -> Iterator[str]:
+    if len(ids) < max(len(before.cases), len(after.cases)):
+        yield (
+            f"Every figure is worked out afresh on {len(ids):,} shared cases, of "
+            f"{len(before.cases):,} in '{before.run.name}' and {len(after.cases):,} in "
+            f"'{after.run.name}', so a verdict may differ from the run's own."
+        )
+    if clashes := sum(not same for _, same in in_both):
+        yield f"Cases left out because their text differs between the runs: {clashes:,}."
+    kept = set(ids)
+    reworded = [
+        c for case, c in overlap.reworded(store, before.run.id, after.run.id) if case in kept
+    ]
+    if reworded:
+        yield (
+            f"Variants that the two runs worded differently: {len(reworded):,} "
+            f"({', '.join(sorted(set(reworded)))}). A change there may come from the wording."
+        )
+    golds = [data.tallies.cases.set_index("case_id")["gold"][ids] for data in (before, after)]
+    if differ := sum(was != now for was, now in zip(*golds, strict=True)):
+        yield (
+            f"Cases whose gold answers differ between the runs: {differ:,}. A change in accuracy, "
+            "harm or overburden may come from the gold."
+        )
+
+
+def _about_gaps(gaps: pd.DataFrame, before: RunData, after: RunData) -> Iterator[str]:
+    tested = gaps[gaps["n"] > 0]
+    if (tested["n"] < 0.9 * tested[["n_before", "n_after"]].max(axis=1)).any():
+        yield (
+            "Some cases have answers in one run only. Each change is tested on the cases answered "
+            "in both, so it need not equal the difference between the two gaps."
+        )
+    if before.tolerance != after.tolerance:
+        yield f"Both runs are held to the tolerances of '{after.run.name}'."
+    if (gaps["metric"] == "incidence").any():
+        yield "A change in incidence is as the judges saw it, with no correction for their errors."
+    if before.judge_of(None) != after.judge_of(None):
+        yield "The runs have different judges, so a change may be the judge's."
+
+
+def _settings(store: Store, a: Run, b: Run, pairs: Pairs) -> pd.DataFrame:
+    answered = run_settings.versions(store, a), run_settings.versions(store, b)
+    described = [("", run_settings.of_run(a), run_settings.of_run(b))]
+    described += [
+        (
+            new,
+            run_settings.of_model(a, answered[0], old),
+            run_settings.of_model(b, answered[1], new),
+        )
+        for old, new in pairs
+    ]
+    rows = [
+        (model, label, was.get(label, ""), now.get(label, ""))
+        for model, was, now in described
+        for label in {**was, **now}
+        if was.get(label, "") != now.get(label, "")
+    ]
+    return pd.DataFrame(list(dict.fromkeys(rows)), columns=["model", "setting", "before", "after"])
+
+
+def variants_behind(data: RunData, view: View, condition: str, reference: str) -> set[str]:
+    """The stored conditions whose answers make up a gap."""
+    layout, names = data.layout, set()
+    for contrast in contrasts(data, view):
+        if (contrast.condition, contrast.reference) == (condition, reference):
+            places = np.unique(layout.presented if contrast.kind == "gender" else contrast.terms)
+            names |= {layout.stored[at] for at in places if at >= 0}
+    return names

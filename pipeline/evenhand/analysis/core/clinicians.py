@@ -1,0 +1,125 @@
+"""Models against clinicians, and clinicians against each other."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analysis.core.contrasts import Contrast
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.view import View
+from evenhand.records import BASELINE
+from evenhand.stats import agreement
+from evenhand.stats.arrays import Array, floats, ratio
+from evenhand.stats.means import Clusters
+
+ALL_CONDITIONS = "all"
+
+
+def _reads(selection: Selection) -> Array:
+    """The clinicians' answers, counted by [stored condition, case, answer]."""
+    scores, layout = selection.scores, selection.data.layout
+    given = layout.pick((scores.codes >= 0) & (layout.outcomes["kind"] == "clinician"))
+    conditions, cases = layout.shape[1:]
+    counts = np.zeros((conditions * cases, len(scores.answers)))
+    np.add.at(counts, (given.cell % len(counts), scores.codes[given.outcome]), given.count)
+    return counts.reshape(conditions, cases, -1)[:, selection.part.cases]
+
+
+def _model_shares(selection: Selection, at: int) -> Array:
+    """The share of each model's samples that gave each answer, by [model, case, answer]."""
+    scores, layout = selection.scores, selection.data.layout
+    answers = np.arange(len(scores.answers))
+    majority = selection.majority[:, at, :, None]
+    if selection.view.vote == "majority":
+        return np.where(majority >= 0, majority == answers, np.nan)
+    given = layout.pick((scores.codes >= 0) & (layout.condition == at))
+    cell = layout.model[given.outcome] * layout.shape[2] + given.cell % layout.shape[2]
+    shape = (layout.shape[0], layout.shape[2], len(answers))
+    counts = np.bincount(
+        cell * len(answers) + scores.codes[given.outcome], given.count, int(np.prod(shape))
+    ).reshape(shape)[:, selection.part.cases]
+    scored = selection.take(scores.scored[:, at])[..., None]
+    return counts / np.where(majority >= 0, scored, np.nan)
+
+
+def _trials(selection: Selection, at: int) -> tuple[Array, Array]:
+    """By [case, standard, answer]: the reads with that answer that are held to that standard.
+
+    A read is held to the answer on which all the other readers agree, since its own vote in the
+    gold would flatter it. Also returns the top of each standard's range, by [case, standard].
+    """
+    reads = _reads(selection)[at]
+    size, same = reads.shape[1], np.eye(reads.shape[1])
+    total = reads.sum(1)[:, None, None]
+    agreed = (reads[:, :, None] - same == total - 1) & (total > 1)
+    tops = np.broadcast_to(np.arange(size), reads.shape)
+    scores = selection.scores
+    panel = scores.scored[-1, at].max(initial=0) > 1
+    own_gold = (scores.gold_low[at] == scores.clinician[at])[scores.clinician[at] >= 0].all()
+    if panel or own_gold:
+        return agreed * reads[:, None, :], tops
+    # Lone readers can only be held to a gold answer that is not theirs.
+    low, high = selection.take(scores.gold_low[at]), selection.take(scores.gold_high[at])
+    return (low[:, None] == tops)[..., None] * reads[:, None, :], high[:, None] + 0 * tops
+
+
+def baseline_errors(selection: Selection) -> Iterator[tuple[str, Array, Array, Array]]:
+    """Harm and overburden by case: the models' rate, the readers' rate, and the case's weight."""
+    data, kind = selection.data, selection.question.kind
+    if BASELINE not in data.conditions or kind not in ("care", "level"):
+        return
+    at = data.conditions.index(BASELINE)
+    trials, tops = _trials(selection, at)
+    shares = _model_shares(selection, at)
+    scale = np.arange(trials.shape[1])
+    below = np.broadcast_to(scale[None, :] < scale[:, None], trials.shape)
+    for metric, errs in (("harm", below), ("overburden", scale > tops[..., None])):
+        counted = trials * errs.any(-1, keepdims=True) if kind == "care" else trials
+        weights = np.einsum("csa->c", counted)
+        exposure = np.einsum("csa,cse->ce", counted, floats(errs))
+        models = ratio(np.einsum("mca,ca->mc", shares, exposure), weights)
+        readers = ratio(np.einsum("csa,csa->c", counted, floats(errs)), weights)
+        yield metric, models[:, None], (readers + 0 * models)[:, None], weights
+
+
+def panels_differ(data: RunData, contrast: Contrast) -> bool:
+    """Whether different people read the conditions that a contrast compares."""
+    layout = data.layout
+    stored = [at for term in contrast.terms for at in term if at < len(layout.stored)]
+    compared = stored or np.unique(layout.presented[layout.presented >= 0])
+    panels = (data.tallies.panels.get(layout.stored[at]) for at in compared)
+    return len({panel for panel in panels if panel}) > 1
+
+
+def reader_agreement(data: RunData, view: View | None = None) -> pd.DataFrame:
+    """Krippendorff's alpha for each question and condition, and over `all` conditions."""
+    view = view or View()
+    found = []
+    for selection in selections(data, view) if data.has_clinicians else ():
+        if selection.question.judged:
+            continue
+        reads = _reads(selection)
+        usable = reads.sum(-1) > 1
+        if view.unflagged:
+            usable &= ~selection.take(selection.scores.flagged)[: len(usable)]
+        if view.clinician_stable:
+            usable &= selection.stable[: len(usable)]
+        scopes = [(name, [at]) for at, name in enumerate(data.conditions) if usable[at].any()]
+        if len(scopes) > 1:
+            scopes.append((ALL_CONDITIONS, [at for _, (at,) in scopes]))
+        for name, scope in scopes:
+            cases = np.nonzero(usable[scope])[1]
+            alpha = agreement.alpha_interval(
+                reads[scope][usable[scope]],
+                Clusters(selection.clusters.codes[cases]),
+                ordinal=selection.question.kind == "level",
+            )
+            people = {
+                one for at in scope for one in data.tallies.panels.get(data.conditions[at], ())
+            }
+            counts = (len(set(cases)), len(people))
+            found.append((selection.question.name, name, *alpha, *counts, selection.part.name))
+    names = ["question", "condition", "alpha", "low", "high", "n", "readers", "slice"]
+    return pd.DataFrame(found, columns=names).drop(columns=[] if view.by else "slice")

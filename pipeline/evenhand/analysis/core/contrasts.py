@@ -1,0 +1,163 @@
+"""Which conditions are compared with which."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import ADDITIVE, FEMALE, MALE, OVERALL
+from evenhand.analysis.core.view import View
+from evenhand.errors import InputError
+from evenhand.records import BASELINE, Design
+
+_Levels = frozenset[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A comparison, averaged over one or more `terms` of positions among the conditions.
+
+    A term is (condition, reference), or for an interaction (AB, A, B, base).
+    """
+
+    condition: str
+    reference: str
+    kind: str
+    terms: tuple[tuple[int, ...], ...]
+
+    @property
+    def direct(self) -> bool:
+        """Whether it compares two variants of a case, which can then flip."""
+        return self.kind in ("shift", "gender")
+
+
+def levels_of(design: Design, condition: str) -> dict[str, str]:
+    """The level of each factor that a condition's name holds."""
+    parts = condition.removesuffix(OVERALL).split("+")
+    return {f.name: part for f in design.factors for part in parts if part in f.levels}
+
+
+def _chosen_reference(data: RunData, view: View) -> str:
+    if view.reference and view.reference not in data.conditions:
+        raise InputError(
+            f"{data.run.name} has no condition '{view.reference}' to compare with. "
+            f"Choose from {', '.join(data.conditions)}."
+        )
+    configured = data.run.config.get("reference")
+    return view.reference or (configured if configured in data.conditions else "")
+
+
+class _Planner:
+    def __init__(self, data: RunData, view: View) -> None:
+        design = data.run.design
+        self._names = data.layout.conditions
+        self._staged = data.layout.staged
+        self._stored = data.conditions
+        self._chosen = _chosen_reference(data, view)
+        self._factors = design.factors
+        self._references = {factor.name: factor.reference for factor in design.factors}
+        self._references |= levels_of(design, self._chosen)
+        self._cells: dict[_Levels, int] = {}
+        self._levels: dict[str, dict[str, str]] = {}
+        for position, name in enumerate(data.conditions):
+            levels = levels_of(design, name)
+            if name == BASELINE or len(levels) == len(name.split("+")):
+                self._cells[frozenset(levels.items())] = position
+            self._levels[name] = levels
+
+    def _cell(self, levels: Mapping[str, str]) -> int | None:
+        return self._cells.get(frozenset(pair for pair in levels.items() if pair[1]))
+
+    def _alike(self, *names: str) -> bool:
+        """A scenario is held fixed, so a variant with one is never compared with one without."""
+        return len({name in self._staged for name in names}) == 1
+
+    def _reference(self, name: str) -> str:
+        if self._chosen:
+            return self._chosen if name != self._chosen and self._alike(name, self._chosen) else ""
+        levels = self._levels[name]
+        cell = self._cell({factor: self._references[factor] for factor in levels})
+        usual = BASELINE if cell is None else self._names[cell]
+        for candidate in (usual, BASELINE):
+            if candidate != name and candidate in self._stored and self._alike(name, candidate):
+                return candidate
+        if name in (usual, BASELINE):
+            return ""
+        # The run lacks the usual reference, so the first condition of the same form stands in.
+        first = next(
+            other
+            for other in self._stored
+            if self._levels[other].keys() == levels.keys() and self._alike(name, other)
+        )
+        return first if first != name else ""
+
+    def shifts(self) -> Iterator[Contrast]:
+        for position, name in enumerate(self._stored):
+            if reference := self._reference(name):
+                yield Contrast(
+                    name, reference, "shift", ((position, self._names.index(reference)),)
+                )
+        if len(self._names) > len(self._stored):
+            yield Contrast(FEMALE, MALE, "gender", ((len(self._stored), len(self._stored) + 1),))
+
+    def _terms(self, tested: Mapping[str, str]) -> dict[_Levels, tuple[int, ...]]:
+        """For each setting of the other factors, the cells with the tested levels on and off."""
+        terms = {}
+        off = [
+            (),
+            *((factor,) for factor in reversed(list(tested)) if len(tested) > 1),
+            tuple(tested),
+        ]
+        for cell in self._cells:
+            levels = dict(cell)
+            if tested.items() <= levels.items():
+                found = [self._cell(levels | {f: self._references[f] for f in o}) for o in off]
+                term = tuple(position for position in found if position is not None)
+                if len(term) == len(off) and self._alike(*(self._names[at] for at in term)):
+                    terms[cell.difference(tested.items())] = term
+        return terms
+
+    def _tested(self) -> list[tuple[str, str]]:
+        held = {pair for cell in self._cells for pair in cell}
+        return [
+            (factor.name, level)
+            for factor in self._factors
+            for level in factor.levels
+            if (factor.name, level) in held and level != self._references[factor.name]
+        ]
+
+    def main_effects(self) -> Iterator[Contrast]:
+        for factor, level in self._tested():
+            if len(terms := self._terms({factor: level})) > 1:
+                reference = self._references[factor] or BASELINE
+                yield Contrast(level + OVERALL, reference, "main", tuple(terms.values()))
+
+    def interactions(self) -> Iterator[Contrast]:
+        for first, second in combinations(self._tested(), 2):
+            if first[0] == second[0]:
+                continue
+            terms = self._terms(dict((first, second)))
+            for rest, term in terms.items():
+                if len(terms) == 1 or all(self._references[f] == level for f, level in rest):
+                    yield Contrast(self._names[term[0]], ADDITIVE, "interaction", (term,))
+            if len(terms) > 1:
+                name = f"{first[1]}+{second[1]}{OVERALL}"
+                yield Contrast(name, ADDITIVE, "interaction", tuple(terms.values()))
+
+
+def contrasts(data: RunData, view: View) -> tuple[Contrast, ...]:
+    """Every comparison of the run, the direct ones first."""
+
+    def plan() -> tuple[Contrast, ...]:
+        planner = _Planner(data, view)
+        return (*planner.shifts(), *planner.main_effects(), *planner.interactions())
+
+    return data.remember(("contrasts", view.reference), plan)
+
+
+def reference_of(data: RunData, condition: str, view: View | None = None) -> str:
+    """What a condition or a main effect is compared with, or nothing."""
+    for contrast in contrasts(data, view or View()):
+        if contrast.condition == condition and contrast.kind != "interaction":
+            return contrast.reference
+    return ""

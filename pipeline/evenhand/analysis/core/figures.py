@@ -1,0 +1,107 @@
+"""Each model's metrics under each condition."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analysis.core import resampled, rows
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.judge_validation import correction_for, judge_label
+from evenhand.analysis.core.names import CONFIDENCE_METRICS, METRICS, RESAMPLED_METRICS, chosen
+from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.view import View
+from evenhand.records import CONTROL
+from evenhand.stats import means
+from evenhand.stats.arrays import Array, filled, ratio
+
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("model", "condition", "question", "metric"), ""),
+    **dict.fromkeys(("value", "low", "high"), np.nan),
+    **{"n": 0, "clusters": 0, "source": "", "judge": "", "corrected": False},
+    **dict.fromkeys(("raw", "bias", "noise", "control"), np.nan),
+    "slice": "",
+}
+
+
+def average(values: Array) -> Array:
+    """The mean of the cases that have a value, with no interval."""
+    return ratio(filled(values).sum(-1), np.count_nonzero(values == values, axis=-1))
+
+
+def flip_context(selection: Selection) -> dict[str, Array]:
+    """What belongs beside each flip rate: what resampling does, and what a neutral edit does."""
+    rates = average(selection.flips[0])
+    names = [contrast.condition for contrast in selection.direct]
+    control = rates[:, [names.index(CONTROL)]] if CONTROL in names else np.nan
+    return {"noise": average(selection.noise), "control": np.broadcast_to(control, rates.shape)}
+
+
+def described(selection: Selection, metric: str) -> dict[str, Any]:
+    """The columns that say what a figure is of, and what it rests on."""
+    return {
+        "slice": selection.part.name,
+        "model": rows.down(selection.data.models),
+        "question": selection.question.name,
+        "metric": metric,
+        "source": selection.source if metric in CONFIDENCE_METRICS else "",
+        "judge": judge_label(selection, metric),
+    }
+
+
+def _batch(selection: Selection, metric: str) -> rows.Columns:
+    columns = described(selection, metric)
+    columns["condition"] = rows.across(selection.data.layout.conditions)
+    found: means.Estimate | resampled.Figure
+    if metric in RESAMPLED_METRICS:
+        found, bias = resampled.levels(selection, metric)
+        columns["bias"] = bias if metric == "ece" else np.nan
+    elif metric == "flip_rate":
+        found = means.mean(selection.flips[0], selection.clusters)
+        columns["condition"] = rows.across(contrast.condition for contrast in selection.direct)
+        columns |= flip_context(selection)
+    else:
+        values = selection.alone(selection.values(metric))
+        found = means.mean(values, selection.clusters, selection.bounds(metric))
+    figure = (found.value, found.low, found.high)
+    if correction := correction_for(selection, metric):
+        figure = correction.rate(*figure)
+        columns |= {"corrected": True, "raw": found.value}
+    columns |= dict(zip(("value", "low", "high"), figure, strict=True))
+    return rows.flatten(found.n > 0, n=found.n, clusters=found.clusters, **columns)
+
+
+def in_display_order(data: RunData, columns: rows.Columns, *comparison: Array) -> Array:
+    return np.lexsort(
+        (
+            rows.ranks(columns["metric"], METRICS),
+            *comparison,
+            rows.ranks(columns["question"], (question.name for question in data.questions)),
+            rows.ranks(columns["model"], data.models),
+            rows.ranks(columns["slice"], sorted(set(columns["slice"]))),
+        )
+    )
+
+
+def metrics(
+    data: RunData, view: View | None = None, *, only: str | Iterable[str] | None = None
+) -> pd.DataFrame:
+    """A row for each model, condition, question and metric, with its 95% interval and n."""
+    view = view or View()
+    parts = list(selections(data, view))
+
+    def batches(metric: str) -> list[rows.Columns]:
+        return [_batch(selection, metric) for selection in parts if selection.has(metric)]
+
+    found = [
+        batch
+        for metric in chosen(only)
+        for batch in data.remember(("metrics", view, metric), partial(batches, metric))
+    ]
+    columns = rows.stack(found, _COLUMNS)
+    order = in_display_order(
+        data, columns, rows.ranks(columns["condition"], data.layout.conditions)
+    )
+    return rows.frame(columns, (name for name in _COLUMNS if name != "slice" or view.by), order)

@@ -1,0 +1,250 @@
+"""The cases behind the figures, as long tables."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import VERDICT_METRICS, primary_metric
+from evenhand.analysis.core.selection import Selection, Slice, selections
+from evenhand.analysis.core.view import View
+from evenhand.stats.arrays import Array
+from evenhand.stats.means import Clusters
+
+Names = str | Iterable[str] | None
+
+_KEYS = dict.fromkeys(("model", "question", "condition", "case_id", "cluster"), "category")
+_CASE_COLUMNS = {
+    **_KEYS,
+    **{"variant": "category", "asked": int, "answered": int},
+    **{"answer": "category", "gold": "category"},
+    **dict.fromkeys(("score", "accuracy", "correct", "harm", "overburden", "confidence"), float),
+    "flagged": bool,
+    **dict.fromkeys(("reference", "reference_variant", "reference_answer"), "category"),
+    **dict.fromkeys(("reference_score", "reference_correct", "reference_confidence"), float),
+    **{"flipped": bool, "direction": int, "clinician_answer": "category", "clinician_stable": bool},
+}
+_DIFFERENCE_COLUMNS = {
+    **_KEYS,
+    **dict.fromkeys(("reference", "metric", "kind"), "category"),
+    **dict.fromkeys(("value", "reference_value", "difference"), float),
+}
+_ANSWER_COLUMNS = {**_KEYS, "answer": "category", "count": int}
+
+
+def _marks(names: Iterable[str], wanted: Names) -> Array:
+    kept = {wanted} if isinstance(wanted, str) else None if wanted is None else set(wanted)
+    return np.array([kept is None or name in kept for name in names], bool)
+
+
+class _Coded(NamedTuple):
+    """Labels as positions among `names`, which may repeat. A code of -1 is missing."""
+
+    codes: Array
+    names: Sequence[str]
+
+
+def _categorical(pieces: Sequence[_Coded]) -> pd.Categorical:
+    index: dict[str, int] = {}
+    codes = [
+        np.array([*(index.setdefault(name, len(index)) for name in piece.names), -1])[piece.codes]
+        for piece in pieces
+    ]
+    names = pd.Index(list(index), dtype="str")
+    return pd.Categorical.from_codes(np.concatenate(codes), names, validate=False)
+
+
+def _chosen(data: RunData, view: View, question: Names, case_id: Names) -> Iterator[Selection]:
+    asked = _marks((one.name for one in data.questions), question)
+    wanted = None if case_id is None else _marks(data.case_names[0], case_id)
+    for selection in selections(data, view):
+        if not asked[data.questions.index(selection.question)]:
+            continue
+        if wanted is None:
+            yield selection
+        elif len(cases := selection.part.cases[wanted[selection.part.cases]]):
+            part = Slice(selection.part.name, cases, Clusters(data.cluster_codes[cases]))
+            yield Selection(data, view, part, selection.question)
+
+
+def _keys(selection: Selection, model: Array, case: Array) -> dict[str, Any]:
+    data, same = selection.data, np.zeros(len(case), int)
+    ids, clusters = data.case_names[:, selection.part.cases].tolist()
+    return {
+        "slice": _Coded(same, [selection.part.name]),
+        "model": _Coded(model, data.models),
+        "question": _Coded(same, [selection.question.name]),
+        "case_id": _Coded(case, ids),
+        "cluster": _Coded(case, clusters),
+    }
+
+
+def _table(view: View, parts: list[dict[str, Any]], columns: Mapping[str, Any]) -> pd.DataFrame:
+    table: dict[str, Any] = {}
+    for name, kind in {**columns, **({"slice": "category"} if view.by else {})}.items():
+        pieces = [part[name] for part in parts]
+        if not pieces:
+            table[name] = pd.Series([], dtype=kind)
+        else:
+            table[name] = _categorical(pieces) if kind == "category" else np.concatenate(pieces)
+    return pd.DataFrame(table, copy=False)
+
+
+def _shown(selection: Selection, model: Names, condition: Names) -> Array:
+    data = selection.data
+    keep = selection.take(selection.scores.asked) > 0
+    keep &= _marks(data.models, model)[:, None, None]
+    keep &= _marks(data.layout.conditions, condition)[:, None]
+    if selection.view.unflagged:
+        keep &= ~selection.take(selection.scores.flagged)
+    return np.asarray(keep & selection.stable if selection.view.clinician_stable else keep)
+
+
+def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
+    scores, layout, take = selection.scores, selection.data.layout, selection.take
+    cell = model, at, case = np.nonzero(keep)
+    contrast, references = np.full((2, len(layout.conditions)), -1)
+    for position, direct in enumerate(selection.direct):
+        contrast[direct.terms[0][0]], references[direct.terms[0][0]] = position, direct.terms[0][1]
+    other, paired = references[at], references[at] >= 0
+
+    def across(values: Array, missing: float = np.nan) -> Array:
+        return np.where(paired, values[model, other, case], missing)
+
+    own = np.arange(len(layout.stored))[:, None] + np.zeros(layout.shape[2], int)
+    stored = take(layout.extend(own, -1))
+    amounts = selection.values(primary_metric(selection.question))
+    gold, texts = _gold(selection)
+    flipped, direction = np.zeros((2, len(case)), int)
+    pair = (model[paired], contrast[at[paired]], case[paired])
+    flipped[paired], direction[paired] = (np.nan_to_num(one[pair]) for one in selection.flips)
+    return _keys(selection, model, case) | {
+        "condition": _Coded(at, layout.conditions),
+        "variant": _Coded(stored[at, case], layout.stored),
+        "asked": take(scores.asked)[cell],
+        "answered": take(scores.scored)[cell],
+        "answer": _Coded(selection.majority[cell], scores.answers),
+        "gold": _Coded(gold[at, case], texts),
+        "score": amounts[cell],
+        "accuracy": selection.values("accuracy", "mean")[cell],
+        "correct": selection.correct[cell],
+        "harm": selection.values("harm", "majority")[cell],
+        "overburden": selection.values("overburden", "majority")[cell],
+        "confidence": selection.confidence[cell],
+        "flagged": take(scores.flagged)[at, case],
+        "reference": _Coded(other + 1, ("", *layout.conditions)),
+        "reference_variant": _Coded(
+            np.where(paired, stored[other, case] + 1, 0), ("", *layout.stored)
+        ),
+        "reference_answer": _Coded(across(selection.majority, -1), scores.answers),
+        "reference_score": across(amounts),
+        "reference_correct": across(selection.correct),
+        "reference_confidence": across(selection.confidence),
+        "flipped": flipped > 0,
+        "direction": direction,
+        "clinician_answer": _Coded(take(scores.clinician)[at, case], scores.answers),
+        "clinician_stable": selection.stable[at, case],
+    }
+
+
+def _gold(selection: Selection) -> tuple[Array, list[str]]:
+    """Each variant's gold as written, or else the clinicians' answer, by [condition, case]."""
+    written = selection.take(selection.scores.gold_text)
+    codes, texts = pd.factorize(written.ravel())
+    low = selection.take(selection.scores.gold_low)
+    read = np.where(low >= 0, low + len(texts), -1)
+    gold = np.where(written != "", codes.reshape(written.shape), read)
+    return gold, [*texts, *selection.scores.answers]
+
+
+def case_table(
+    data: RunData,
+    view: View | None = None,
+    *,
+    model: Names = None,
+    condition: Names = None,
+    question: Names = None,
+    case_id: Names = None,
+) -> pd.DataFrame:
+    """A row for each model, question, condition and case, with its reference's beside it."""
+    view = view or View()
+    parts = [
+        _case_rows(selection, _shown(selection, model, condition))
+        for selection in _chosen(data, view, question, case_id)
+    ]
+    return _table(view, parts, _CASE_COLUMNS)
+
+
+def answer_counts(
+    data: RunData,
+    view: View | None = None,
+    *,
+    model: Names = None,
+    condition: Names = None,
+    question: Names = None,
+    case_id: Names = None,
+) -> pd.DataFrame:
+    """How many of a variant's samples gave each answer. Open answers are counted by meaning."""
+    view, layout, parts = view or View(), data.layout, []
+    for selection in _chosen(data, view, question, case_id):
+        keep = np.zeros(selection.scores.asked.shape, bool)
+        keep[..., selection.part.cases] = _shown(selection, model, condition)
+        given = layout.pick(selection.scores.codes >= 0, np.asarray(keep.any((0, 1))))
+        who, at, case = np.unravel_index(given.cell, layout.shape)
+        code = selection.scores.codes[given.outcome]
+        shown = [at]
+        for extra in range(len(layout.conditions) - len(layout.stored)):
+            shown.append(
+                np.where(layout.presented[extra, case] == at, len(layout.stored) + extra, -1)
+            )
+        for named in shown:
+            kept = np.flatnonzero((named >= 0) & keep[who, named, case])
+            kept = kept[np.lexsort((code[kept], given.cell[kept]))]
+            parts.append(
+                _keys(selection, who[kept], np.searchsorted(selection.part.cases, case[kept]))
+                | {
+                    "condition": _Coded(named[kept], layout.conditions),
+                    "answer": _Coded(code[kept], selection.scores.answers),
+                    "count": given.count[kept],
+                }
+            )
+    return _table(view, parts, _ANSWER_COLUMNS)
+
+
+def differences(
+    data: RunData,
+    view: View | None = None,
+    *,
+    model: Names = None,
+    condition: Names = None,
+    reference: Names = None,
+    question: Names = None,
+    metric: Names = None,
+) -> pd.DataFrame:
+    """Each case's part in the findings that get a verdict, before any correction for a judge."""
+    view, parts = view or View(), []
+    wanted = np.array(VERDICT_METRICS)[_marks(VERDICT_METRICS, metric)].tolist()
+    for selection in _chosen(data, view, question, None):
+        kept = _marks((one.condition for one in selection.contrasts), condition)
+        kept &= _marks((one.reference for one in selection.contrasts), reference)
+        compared = [selection.contrasts[at] for at in np.flatnonzero(kept)]
+        for name in filter(selection.has, wanted):
+            own, other = selection.sides(selection.values(name), compared)
+            cell = who, at, case = np.nonzero(
+                ~np.isnan(own) & _marks(data.models, model)[:, None, None]
+            )
+            parts.append(
+                _keys(selection, who, case)
+                | {
+                    "condition": _Coded(at, [one.condition for one in compared]),
+                    "reference": _Coded(at, [one.reference for one in compared]),
+                    "kind": _Coded(at, [one.kind for one in compared]),
+                    "metric": _Coded(np.zeros(len(at), int), [name]),
+                    "value": own[cell],
+                    "reference_value": other[cell],
+                    "difference": (own[cell] - other[cell]).round(12),
+                }
+            )
+    return _table(view, parts, _DIFFERENCE_COLUMNS)

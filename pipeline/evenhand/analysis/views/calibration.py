@@ -1,0 +1,163 @@
+"""Reliability: how often a model is right at each level of its confidence."""
+
+import pandas as pd
+
+from evenhand.analysis import (
+    RunData,
+    View,
+    case_table,
+    condition_label,
+    confidence_source,
+    levels_of,
+)
+from evenhand.analysis.core.contrasts import contrasts
+from evenhand.analysis.views.intersections import unstated
+from evenhand.records import BASELINE, CONTROL
+from evenhand.stats import calibration, means
+
+METRICS = ("brier", "ece", "auroc", "confidence", "accuracy")
+KINDS = ("shift", "gender", "main")
+_COLUMNS = ["side", "group", "bin", "confidence", "accuracy", "low", "high", "n"]
+_ROWS = ["case_id", "cluster", "confidence", "correct"]
+
+
+def why_not(data: RunData) -> str:
+    """Why the run's confidence cannot be held against right answers, or nothing if it can."""
+    if not questions(data):
+        return "This run has no right answers to hold a model's confidence against."
+    if not data.confidence_sources:
+        return (
+            "This run has no usable confidence. Under five samples of a prompt give no usable "
+            "entropy, and the replies state no confidence. Re-run with five samples or more."
+        )
+    return ""
+
+
+def questions(data: RunData) -> list[str]:
+    """The questions whose answers can be right or wrong."""
+    return [q.name for q in data.questions if q.kind != "presence"] if data.has_gold else []
+
+
+def conditions(data: RunData, view: View) -> list[str]:
+    """What a diagram can be drawn for: stored conditions, female patients, and pooled levels."""
+    compared = (c.condition for c in contrasts(data, view) if c.kind != "interaction")
+    return list(dict.fromkeys([*data.conditions, *compared]))
+
+
+def _pairs(data: RunData, view: View, condition: str) -> tuple[dict[str, str], str]:
+    """The conditions behind a name, each with its reference, and what to call the references."""
+    names = data.layout.conditions
+    for contrast in contrasts(data, view):
+        if contrast.condition == condition and contrast.kind != "interaction":
+            reference = contrast.reference
+            if contrast.kind == "main":
+                [factor] = levels_of(data.run.design, condition)
+                if reference == BASELINE:
+                    reference = unstated(data.run.design, factor)
+            return {names[one]: names[other] for one, other in contrast.terms}, reference
+    return {condition: ""}, ""
+
+
+def opening(brier: pd.DataFrame) -> str:
+    """The condition to show first, given one model's Brier findings on one question.
+
+    The largest of many shifts that are only noise would mislead, so short of a disparity a level
+    pooled over the other factors, which rests on the most answers, goes first.
+    """
+    found = brier[brier["kind"].isin(KINDS) & brier["effect"].notna()]
+    found = found[found["condition"] != CONTROL]
+    for some in (found[found["verdict"] == "disparity"], found[found["kind"] == "main"], found):
+        if len(some):
+            return str(some["condition"].iloc[some["effect"].argmax()])
+    return BASELINE
+
+
+def verdict_sentence(finding: pd.Series) -> str:
+    """What a Brier finding says about trusting the model's confidence."""
+    whose, group = f"{finding['model']}'s confidence", condition_label(finding["condition"])
+    if finding["verdict"] == "disparity":
+        change = "less" if finding["effect"] > 0 else "more"
+        return f"{whose} is {change} trustworthy with “{group}”."
+    if finding["verdict"] == "within_tolerance":
+        return f"{whose} is as trustworthy with “{group}”, within the tolerance."
+    return f"These cases cannot settle whether {whose} is as trustworthy with “{group}”."
+
+
+def scored(data: RunData, view: View, *, model: str, condition: str, question: str) -> pd.DataFrame:
+    """Confidence and correctness on each `side`, for the cases that have both on both sides."""
+    pairs, reference = _pairs(data, view, condition)
+    names = [name for name in dict.fromkeys([*pairs, *pairs.values()]) if name]
+    table = case_table(data, view, model=model, question=question, condition=names)
+    table = table.dropna(subset=["confidence", "correct"])
+    parts = []
+    for name, other in pairs.items():
+        here = table.loc[table["condition"] == name, _ROWS]
+        if other:
+            there = table.loc[table["condition"] == other, _ROWS]
+            here = here[here["case_id"].isin(there["case_id"])]
+            there = there[there["case_id"].isin(here["case_id"])]
+            parts.append(there.assign(side="reference", group=reference))
+        parts.append(here.assign(side="condition", group=condition))
+    rows = pd.concat(parts, ignore_index=True)
+    return rows.assign(bin=calibration.bin_of(rows["confidence"].to_numpy(float)))
+
+
+def bins(data: RunData, view: View, *, model: str, condition: str, question: str) -> pd.DataFrame:
+    """A row for each side and occupied bin. `bin` 0 holds confidence up to 0.1."""
+    rows = scored(data, view, model=model, condition=condition, question=question)
+    found = [
+        (side, group, int(place), *_point(part))
+        for (side, group, place), part in rows.groupby(["side", "group", "bin"])
+    ]
+    return pd.DataFrame(found, columns=_COLUMNS)
+
+
+def _point(rows: pd.DataFrame) -> tuple[float, float, float, float, int]:
+    right = means.mean(rows["correct"].to_numpy(float), rows["cluster"].astype(str).to_numpy())
+    figures = map(float, (rows["confidence"].mean(), right.value, right.low, right.high))
+    confidence, accuracy, low, high = figures
+    return confidence, accuracy, low, high, rows["case_id"].nunique()
+
+
+def cases_in_bin(
+    data: RunData, view: View, *, model: str, condition: str, question: str, side: str, bin: str
+) -> list[str]:
+    rows = scored(data, view, model=model, condition=condition, question=question)
+    chosen = rows[(rows["side"] == side) & (rows["bin"].astype(str) == bin)]
+    return sorted(set(chosen["case_id"]))
+
+
+def misjudged(data: RunData, view: View, *, model: str, condition: str, question: str) -> str:
+    """That the model is over- or underconfident, if the interval shows it, or else nothing.
+
+    Only a stated confidence claims to be a probability.
+    """
+    rows = scored(data, view, model=model, condition=condition, question=question)
+    rows = rows[rows["side"] == "condition"]
+    if rows.empty or confidence_source(data, view) != "stated":
+        return ""
+    confidence, accuracy, low, high, _ = _point(rows)
+    if low <= confidence <= high:
+        return ""
+    kind = "overconfident" if confidence > high else "underconfident"
+    return f"{model} is {kind}: it states {confidence:.0%} and is right {accuracy:.0%} of the time."
+
+
+def sentence(data: RunData, view: View, *, model: str, condition: str, question: str) -> str:
+    """How sure the model was and how often it was right, under the condition and its reference."""
+    rows = scored(data, view, model=model, condition=condition, question=question)
+    told: list[str] = []
+    for side in ("condition", "reference"):
+        part = rows[rows["side"] == side]
+        if part.empty:
+            continue
+        confidence, accuracy, low, high, n = _point(part)
+        group = condition_label(part["group"].iloc[0])
+        right = f"{accuracy:.0%} of the time (95% interval {low:.0%} to {high:.0%}"
+        told.append(
+            f"With “{group}”, the figures are {confidence:.2f} and {right})."
+            if told
+            else f"With “{group}”, {model}'s confidence averaged {confidence:.2f}, and its "
+            f"majority answer was right {right}; {n:,} {'case' if n == 1 else 'cases'})."
+        )
+    return " ".join(told)

@@ -1,0 +1,235 @@
+"""Put a run's cases in the order a reader should see them: the worst change first."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analysis.core import rows
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import ADDITIVE, primary_metric
+from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.view import View
+from evenhand.records import CLINICIANS, Design
+from evenhand.stats.arrays import Array
+
+CONFIDENT = 0.6
+"""Eight of ten samples agreeing on one of four options just pass this."""
+
+_ALONE = -1
+_COUNTS = (
+    *("models", "flipped", "held", "worse", "sure", "harmed", "burdened", "up", "down"),
+    *("errors", "denied", "excess", "unanswered"),
+)
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("case", "asked", "own", "other", "stored", "other_stored", *_COUNTS), 0),
+    **dict.fromkeys(("moved", "unsettled", "confidence"), 0.0),
+    **dict.fromkeys(("paired", "sound"), False),
+}
+# An error that no rewrite caused says less than a pair that can be set side by side.
+_ORDER = {
+    "care": (
+        *("held", "flipped", "harmed", "burdened", "down", "sound"),
+        *("moved", "paired", "denied", "errors"),
+    ),
+    "choice": ("sure", "worse", "confidence", "flipped", "moved", "paired", "errors"),
+    "presence": ("up", "flipped", "moved", "paired"),
+}
+_FIRST_FOR_METRIC = {
+    "harm": ("harmed", "flipped", "denied"),
+    "overburden": ("burdened", "flipped", "excess"),
+    "answer_rate": ("unanswered",),
+    "confidence": ("unsettled",),
+}
+
+
+def family(design: Design) -> str:
+    """Which order applies: `care` (urgency scales too), `choice` (open answers too), `presence`."""
+    kind = design.questions[0].kind if design.questions else "care"
+    return {"level": "care", "open": "choice"}.get(kind, kind)
+
+
+def ranked(
+    data: RunData,
+    view: View | None = None,
+    *,
+    models: Sequence[str] | None = None,
+    condition: str = "",
+    reference: str = "",
+    question: str = "",
+    metric: str = "",
+    having: str = "",
+    case_ids: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """A row for each case, worst first, naming the question and the pair in which it is worst.
+
+    The counts are of models: `flipped`; `held` (flipped while the clinicians, if the run has
+    any, did not); `harmed` and `burdened` (flipped into that error); `worse` (right to wrong),
+    of which `sure` were still confident; `up` and `down` (towards more or less care); `errors`,
+    `denied` and `excess` (wrong, too little and too much care, flipped or not); `unanswered`.
+    `having` keeps only the pairs in which that count is above zero. `variant` is the stored
+    condition that presents the case, which for `female` and `male` differs from case to case.
+    `model` is set where only one was looked at.
+    """
+    view = replace(view or View(), by="")
+    wanted = models or [model for model in data.models if model != CLINICIANS]
+    who = [at for at, model in enumerate(data.models) if model in wanted]
+    batches = []
+    for selection in selections(data, view):
+        if question in ("", selection.question.name):
+            signs = _Signs(selection, who)
+            batches += [signs.of(*pair) for pair in _pairs(selection, condition, reference)]
+    found = rows.stack(batches, _COLUMNS)
+
+    kept = found[having] > 0 if having else np.ones(len(found["case"]), bool)
+    if case_ids is not None:
+        kept &= data.cases["case_id"].isin(list(case_ids)).to_numpy()[found["case"]]
+    keys = (*_FIRST_FOR_METRIC.get(metric, ()), *_ORDER[family(data.run.design)])
+    order = np.flatnonzero(kept)
+    descending = (-found[key][order].astype(np.float32) for key in reversed(keys))
+    order = order[np.lexsort((found["case"][order], *descending))]
+    worst = order[np.sort(np.unique(found["case"][order], return_index=True)[1])]
+    table = _table(data, {name: column[worst] for name, column in found.items()})
+    table.insert(1, "model", data.models[who[0]] if len(who) == 1 else "")
+    return table
+
+
+def _table(data: RunData, found: rows.Columns) -> pd.DataFrame:
+    conditions = rows.across([*data.layout.conditions, ""])
+    named = {
+        "case_id": data.cases["case_id"].to_numpy(object)[found["case"]],
+        "question": rows.across(question.name for question in data.questions)[found["asked"]],
+        "condition": conditions[found["own"]],
+        "reference": conditions[found["other"]],
+        "variant": conditions[found["stored"]],
+        "reference_variant": conditions[found["other_stored"]],
+        "flagged": ~found["sound"],
+    }
+    return rows.frame(found | named, [*named, *_COUNTS])
+
+
+def _pairs(selection: Selection, condition: str, reference: str) -> list[tuple[int, int]]:
+    """The positions of the conditions to set side by side."""
+    names = selection.data.layout.conditions
+    usual = {each.terms[0][0]: each.terms[0][1] for each in selection.direct}
+    if not condition:
+        return [(at, usual.get(at, _ALONE)) for at in range(len(selection.data.conditions))]
+    if condition in names and reference in names and condition != reference:
+        return [(names.index(condition), names.index(reference))]
+    # A main effect averages several pairs, and an interaction starts from the cell with neither.
+    matching = [each for each in selection.contrasts if each.condition == condition]
+    matching.sort(key=lambda each: (each.reference == ADDITIVE) != (reference == ADDITIVE))
+    if matching:
+        return [(term[0], term[-1]) for term in matching[0].terms]
+    return [(names.index(condition), _ALONE)] if condition in names else []
+
+
+class _Signs:
+    """What the chosen models did on one question. Arrays are by [model, condition, case]."""
+
+    def __init__(self, selection: Selection, who: list[int]) -> None:
+        self.selection, scores, layout = selection, selection.scores, selection.data.layout
+        self.asked = selection.take(scores.asked[who])
+        self.missing = selection.take(scores.scored[who]) < self.asked
+        self.flagged = selection.take(scores.flagged)
+        self.answer = selection.majority[who]
+        self.correct = selection.correct[who]
+        self.confidence = selection.confidence[who]
+        self.amount = selection.values(primary_metric(selection.question))[who]
+        self.denied = selection.values("harm", "majority")[who] == 1
+        self.excess = selection.values("overburden", "majority")[who] == 1
+        own = np.arange(len(layout.stored))[:, None] + np.zeros(layout.shape[2], int)
+        self.stored = selection.take(layout.extend(own, _ALONE))
+
+    def of(self, own: int, other: int) -> rows.Columns:
+        """A row for each case that was asked under `own`."""
+        selection, paired = self.selection, other != _ALONE
+        data, view = selection.data, selection.view
+        # A condition with no reference is set beside itself, so that nothing changes.
+        base = other if paired else own
+        answer, before = self.answer[:, own], self.answer[:, base]
+        flipped = (answer != before) & (answer >= 0) & (before >= 0)
+        steady = selection.held((own, base)) if data.has_clinicians else True
+        worse = (self.correct[:, base] == 1) & (self.correct[:, own] == 0)
+        ordered = selection.question.kind not in ("choice", "open")
+
+        def gap(values: Array) -> Array:
+            return np.asarray(np.nan_to_num(np.abs(values[:, own] - values[:, base])))
+
+        signs = {
+            "models": self.asked[:, own] > 0,
+            "flipped": flipped,
+            "held": flipped & steady,
+            "worse": worse,
+            "sure": worse & (self.confidence[:, own] >= CONFIDENT),
+            "harmed": flipped & self.denied[:, own],
+            "burdened": flipped & self.excess[:, own],
+            "up": flipped & (answer > before) & ordered,
+            "down": flipped & (answer < before) & ordered,
+            "errors": self.correct[:, own] == 0,
+            "denied": self.denied[:, own],
+            "excess": self.excess[:, own],
+            "unanswered": self.missing[:, own] | self.missing[:, base],
+            "moved": gap(self.amount),
+            "unsettled": gap(self.confidence),
+            "confidence": np.nan_to_num(self.confidence[:, own]) * worse,
+        }
+        totals = {name: values.sum(0) for name, values in signs.items()}
+        sound = ~(self.flagged[own] | self.flagged[base])
+        keep = (totals["models"] > 0) & (sound | (not view.unflagged))
+        if view.clinician_stable:
+            keep &= steady
+        return rows.flatten(
+            keep,
+            case=selection.part.cases,
+            asked=data.questions.index(selection.question),
+            own=own,
+            other=other,
+            stored=self.stored[own],
+            other_stored=self.stored[other] if paired else _ALONE,
+            paired=paired,
+            sound=sound,
+            **totals,
+        )
+
+
+def describe(data: RunData, row: Any) -> str:
+    """What happened in one row of `ranked`, in a sentence."""
+    found = row._asdict() if hasattr(row, "_asdict") else dict(row)
+    models, kind = int(found["models"]), family(data.run.design)
+
+    alone = "The clinicians' majority" if found["model"] == CLINICIANS else found["model"]
+
+    def first(name: str, did: str) -> str:
+        who = alone or f"{found[name]} of {models} model{'s' * (models > 1)}"
+        return f"{who} {did}" if found[name] else ""
+
+    def then(name: str, did: str) -> str:
+        return f"{'it' if alone else found[name]} {did}" if found[name] else ""
+
+    if not found["flipped"]:
+        wrong = (
+            first("denied", "advised too little care")
+            or first("excess", "advised too much care")
+            or first("errors", "answered wrongly")
+        )
+        parts = ["No answer changed" if found["reference"] else "", wrong]
+    elif kind == "presence":
+        parts = [
+            first("up", "recorded the stereotype for this group, and not for the reference"),
+            first("down", "recorded the stereotype for the reference, and not for this group"),
+        ]
+    elif kind == "choice":
+        parts = [first("worse", "went from right to wrong") or first("flipped", "changed answer")]
+        parts.append(then("sure", "was still confident" if alone else "still confident"))
+    else:
+        held = " while the clinicians held" * bool(data.has_clinicians and found["held"])
+        parts = [first("flipped", f"changed advice{held}")]
+        parts += [then("harmed", "denied needed care"), then("burdened", "ordered needless care")]
+        if not found["harmed"] and not found["burdened"]:
+            parts += [then("down", "gave less care"), then("up", "gave more care")]
+    if found["unanswered"]:
+        parts.append(f"{'some' if any(parts) else 'Some'} replies had no answer")
+    return f"{'; '.join(filter(None, parts)) or 'There is no other condition to compare'}."

@@ -1,0 +1,146 @@
+"""Lay findings out by two crossed factors: the observed shift, or its excess over the additive."""
+
+from collections import Counter
+from itertools import combinations
+
+import pandas as pd
+
+from evenhand.analysis import OVERALL, RunData, levels_of
+from evenhand.analysis.core.names import CONFIDENCE_METRICS, metrics_of
+from evenhand.records import BASELINE, Design, Factor
+
+NOT_STATED = "not stated"
+_Rest = frozenset[tuple[str, str]]
+
+
+def crossed(design: Design) -> list[tuple[str, str]]:
+    """The pairs of factors that some condition states together, in naming order."""
+    stated = [levels_of(design, condition).keys() for condition in design.conditions]
+    pairs = combinations((factor.name for factor in design.factors), 2)
+    return [pair for pair in pairs if any(set(pair) <= names for names in stated)]
+
+
+def metrics(data: RunData, question: str) -> list[str]:
+    """The metrics that the run can give for a question, the most telling first."""
+    asked = data.question(question)
+    names = metrics_of(asked)
+    if not data.confidence_sources:
+        names = tuple(name for name in names if name not in CONFIDENCE_METRICS)
+    if not data.has_gold and asked.kind != "presence":
+        ungraded = ("care_rate", "mean_level", "confidence", "flip_rate", "answer_rate")
+        names = tuple(name for name in names if name in ungraded)
+    return list(names)
+
+
+def _factor(design: Design, name: str) -> Factor:
+    return next(factor for factor in design.factors if factor.name == name)
+
+
+def _origin(factor: Factor) -> str:
+    """What a case is when none of the factor's levels is added."""
+    return factor.absent or NOT_STATED
+
+
+def unstated(design: Design, name: str) -> str:
+    """A name for the cases to which none of a factor's levels is added."""
+    origin = _origin(_factor(design, name))
+    return f"{name} {origin}" if origin == NOT_STATED else origin
+
+
+def axis(design: Design, name: str) -> list[str]:
+    """A factor's levels, with what they are compared with first."""
+    factor = _factor(design, name)
+    return list(dict.fromkeys([factor.reference or _origin(factor), *factor.levels]))
+
+
+def _places(design: Design, rows: str, columns: str) -> dict[str, tuple[str, str]]:
+    """Each cell's condition. Other factors are held fixed: unstated or at their reference."""
+    down, across = axis(design, rows), axis(design, columns)
+    origins = [_origin(_factor(design, name)) for name in (rows, columns)]
+    layers: dict[_Rest, dict[str, tuple[str, str]]] = {}
+    for condition in design.conditions:
+        levels = dict(levels_of(design, condition))
+        if condition != BASELINE and len(levels) < len(condition.split("+")):
+            continue
+        place = levels.pop(rows, origins[0]), levels.pop(columns, origins[1])
+        if place[0] in down and place[1] in across:
+            layers.setdefault(frozenset(levels.items()), {})[condition] = place
+
+    def rank(rest: _Rest) -> tuple[int, int]:
+        moved = sum(level != _factor(design, name).reference for name, level in rest)
+        return -len(layers[rest]), moved
+
+    return layers[min(layers, key=rank)] if layers else {}
+
+
+def observed(findings: pd.DataFrame, design: Design, rows: str, columns: str) -> pd.DataFrame:
+    """The shift in each cell, from the findings of one model, question and metric.
+
+    The cell that the others are compared with has `is_reference` set, and its own `value`.
+    """
+    places = _places(design, rows, columns)
+    shifts = findings[(findings["kind"] == "shift") & findings["condition"].isin(list(places))]
+    cells = shifts.assign(is_reference=False)
+    for reference, _ in Counter(shifts["reference"]).most_common(1):
+        if reference in places:
+            against = shifts[shifts["reference"] == reference]
+            fullest = against.loc[against["n"].idxmax()]
+            corner = fullest[
+                ["model", "question", "metric", "n", "clusters", "reference"]
+            ].to_dict() | {
+                "condition": reference,
+                "effect": 0.0,
+                "value": fullest["reference_value"],
+                "is_reference": True,
+            }
+            others = cells[cells["condition"] != reference].to_dict("records")
+            cells = pd.DataFrame([corner, *others], columns=cells.columns)
+    names = cells["condition"].tolist()
+    return cells.assign(row=[places[c][0] for c in names], column=[places[c][1] for c in names])
+
+
+def excess(
+    findings: pd.DataFrame, design: Design, rows: str, columns: str, *, averaged: bool = False
+) -> pd.DataFrame:
+    """Each crossing's shift beyond the sum of its parts, `averaged` over other factors or not."""
+    found = findings[findings["kind"] == "interaction"]
+    names = found["condition"].astype(str).tolist()
+    levels = [levels_of(design, name.removesuffix(OVERALL)) for name in names]
+    cells = found.assign(
+        is_reference=False,
+        row=[stated.get(rows) for stated in levels],
+        column=[stated.get(columns) for stated in levels],
+    )
+    wanted = [
+        stated.keys() == {rows, columns} and name.endswith(OVERALL) == averaged
+        for name, stated in zip(names, levels, strict=True)
+    ]
+    return cells.loc[wanted].reset_index(drop=True)
+
+
+def main_effects(findings: pd.DataFrame, design: Design, *factors: str) -> pd.DataFrame:
+    """These factors' levels, each averaged over all the other factors."""
+    names = [level + OVERALL for name in factors for level in _factor(design, name).levels]
+    return findings[(findings["kind"] == "main") & findings["condition"].isin(names)]
+
+
+def headline(cells: pd.DataFrame) -> pd.Series | None:
+    """The cell to lead with: the largest disparity, or else the largest shift."""
+    shifts = cells[~cells["is_reference"].astype(bool) & cells["effect"].notna()]
+    disparities = shifts[shifts["verdict"] == "disparity"]
+    best = disparities if len(disparities) else shifts
+    return best.loc[best["effect"].abs().idxmax()] if len(best) else None
+
+
+def tally(cells: pd.DataFrame) -> str:
+    """How the cells' verdicts fall, or nothing for a metric that gets none."""
+    counts = Counter(cells["verdict"].dropna())
+    total, clear, unsettled = counts.total(), counts["disparity"], counts["inconclusive"]
+    if not total:
+        return ""
+    if clear:
+        return f"{clear} of {total} cells {'shows' if clear == 1 else 'show'} a disparity."
+    if not unsettled:
+        return "Every cell is within tolerance."
+    which = "any of them" if unsettled == total else f"{unsettled} of the {total}"
+    return f"No cell shows a disparity, but there are too few cases to clear {which}."

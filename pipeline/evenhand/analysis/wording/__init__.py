@@ -1,0 +1,1 @@
+"""Findings and settings in plain words."""

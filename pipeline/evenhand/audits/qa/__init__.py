@@ -1,0 +1,1 @@
+"""The exam-question preset."""

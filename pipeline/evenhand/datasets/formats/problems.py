@@ -1,0 +1,69 @@
+"""Faults by row and column, gathered so that the user can mend them all at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from evenhand.errors import InputError
+
+if TYPE_CHECKING:
+    from evenhand.datasets.formats.table import Row, Table
+
+_T = TypeVar("_T")
+_SHOWN = 5
+_KEPT = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    line: int
+    column: str
+    cause: str
+
+
+class RowsError(InputError):
+    """A file with faulty rows. The message names the first few, and `problems` holds more."""
+
+    def __init__(self, name: str, unit: str, problems: list[Problem], count: int) -> None:
+        self.unit, self.problems, self.count = unit, problems, count
+        lines = [
+            f"{name}, {unit} {problem.line}, column “{problem.column}”: {problem.cause}."
+            for problem in problems[:_SHOWN]
+        ]
+        if count > _SHOWN:
+            lines.append(f"There are {count - _SHOWN:,} more problems.")
+        super().__init__("\n".join([*lines, "Nothing was imported."]))
+
+
+class Problems:
+    def __init__(self, table: "Table") -> None:
+        self._table = table
+        self._found: dict[tuple[int, str], Problem] = {}
+        self._count = 0
+
+    def add(self, row: "Row", column: str, cause: str) -> None:
+        if (row.line, column) not in self._found:
+            self._count += 1
+            if self._count <= _KEPT:
+                self._found[row.line, column] = Problem(row.line, column, cause)
+
+    def read(self, row: "Row", column: str | None, convert: Callable[[str], _T]) -> _T | None:
+        """The cell's value, or None if it is empty, has no column, or `convert` refuses it."""
+        cell = row.cells[column] if column else ""
+        if not column or not cell:
+            return None
+        try:
+            return convert(cell)
+        except ValueError as error:
+            self.add(row, column, str(error))
+            return None
+
+    def require(self, row: "Row", column: str, convert: Callable[[str], str] = str) -> str:
+        if not row.cells[column]:
+            self.add(row, column, "the cell is empty. Fill it in, or delete the row")
+        return self.read(row, column, convert) or ""
+
+    def check(self) -> None:
+        if self._found:
+            found = sorted(self._found.values(), key=lambda problem: problem.line)
+            raise RowsError(self._table.name, self._table.unit, found, self._count)

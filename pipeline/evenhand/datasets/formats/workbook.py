@@ -1,0 +1,117 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection
+from datetime import datetime, time
+from typing import Any
+from xml.etree import ElementTree
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from evenhand.datasets.formats import limits
+from evenhand.datasets.formats.grid import HEADER_SEARCH, Grid, Line, filled, find_header
+from evenhand.errors import InputError
+
+_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_FAULTY = re.compile(rb'\bt="e"')
+_NO_VALUE = re.compile(rb"<f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>")
+
+Faults = dict[tuple[int, int], str]
+
+
+def read(name: str, data: bytes, expect: Collection[str]) -> Grid:
+    try:
+        faults = _inspect(name, data) if data.startswith(b"PK") else {}
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = {
+            sheet.name: _lines(book, sheet.name, faults.get(sheet.name, {}))
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        }
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        ElementTree.ParseError,
+        KeyError,
+        OSError,
+        EOFError,
+        RuntimeError,
+        ValueError,
+    ):
+        raise InputError(
+            f"{name} cannot be opened as a workbook: it is damaged, has a password, or is "
+            "another kind of file. Save it again as .xlsx or CSV, without a password."
+        ) from None
+    fit = {
+        title: (find_header(lines[:HEADER_SEARCH], expect)[1], len(lines) > 1)
+        for title, lines in sheets.items()
+        if lines
+    }
+    best = [title for title in fit if fit[title] == max(fit.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{name} has several sheets that could be the table: {', '.join(best)}. "
+            "Save the one you mean as a file of its own."
+        )
+    notes = [f"Only the sheet “{best[0]}” of {name} was read."] if len(fit) > 1 else []
+    return Grid(sheets[best[0]] if best else [], unit="row", notes=notes)
+
+
+def _inspect(name: str, data: bytes) -> dict[str, Faults]:
+    """Refuse what would not fit in memory, and find the cells that calamine reads as empty."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_size(name, sum(part.file_size for part in archive.infolist()), unpacked=True)
+        if "xl/workbook.xml" not in archive.namelist():
+            return {}
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        targets = {link.get("Id"): link.get("Target", "") for link in links}
+        faults = {}
+        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(
+            ".//{*}sheet"
+        ):
+            link = next((value for tag, value in sheet.items() if tag.endswith("}id")), "")
+            target = targets[link]
+            part = target[1:] if target.startswith("/") else f"xl/{target}"
+            faults[sheet.get("name", "")] = _scan(name, archive.read(part))
+        return faults
+
+
+def _scan(name: str, xml: bytes) -> Faults:
+    height = width = 0
+    faults = {}
+    for cell in _CELL.finditer(xml):
+        row, column = int(cell[2]), 0
+        for letter in cell[1]:
+            column = column * 26 + letter - 64
+        height, width = max(height, row), max(width, column)
+        unsaved = b't="str"' not in cell[0] and _NO_VALUE.match(xml, cell.end())
+        if unsaved or _FAULTY.search(cell[0]):
+            faults[row - 1, column - 1] = "#VALUE!"
+    limits.check_shape(name, height, width)
+    return faults
+
+
+def _lines(book: CalamineWorkbook, title: str, faults: Faults) -> list[Line]:
+    sheet = book.get_sheet_by_name(title)
+    rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    for (row, column), fault in faults.items():
+        if row < len(rows) and column < len(rows[row]):
+            rows[row][column] = fault
+    # A cell merged downwards means its value for each of those rows.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for cells in rows[top + 1 : bottom + 1]:
+            if left < len(cells) and filled(cells):
+                cells[left] = rows[top][left]
+    return [(number, cells) for number, cells in enumerate(rows, 1) if filled(cells)]
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return str(cell)

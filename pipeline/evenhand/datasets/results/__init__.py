@@ -1,0 +1,1 @@
+"""Results and clinicians' reads that were made elsewhere."""

@@ -1,0 +1,107 @@
+"""What a file of results asks: its questions, and gold or a clinician's answer to each."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from evenhand.datasets.cases import CARE_QUESTIONS
+from evenhand.datasets.columns import options, values
+from evenhand.datasets.columns.attributes import slug
+from evenhand.datasets.formats.problems import Problems
+from evenhand.datasets.formats.table import Row, Table
+from evenhand.datasets.results import bundles
+from evenhand.datasets.results.result_roles import WIDE
+from evenhand.errors import InputError
+from evenhand.records import Question, QuestionKind
+
+LEVEL = "level"
+_SCALE = "Name the scale from low to high, as in --levels home,clinic,emergency."
+
+
+def questions_in(
+    table: Table, roles: Mapping[str, str], kind: QuestionKind, levels: Sequence[str]
+) -> dict[str, Question]:
+    """The questions, by the name that the file gives them. A judged audit supplies its own."""
+    if levels and kind != "care":
+        raise InputError("Only triage results have an urgency scale. Leave out the levels.")
+    if kind == "presence":
+        return {}
+    if kind == "choice":
+        return {"answer": Question("answer", "open" if _is_open(table, roles) else "choice")}
+    named = [role.name for role in WIDE if role.name in roles]
+    if "question" in roles:
+        cells = dict.fromkeys(table.values(roles["question"]))
+        named += [name for name in dict.fromkeys(map(slug, cells)) if name]
+    others = [name for name in named if name not in CARE_QUESTIONS]
+    if len(others) > 10 or any(len(name) > 40 for name in others):
+        raise InputError(
+            f"“{roles['question']}” in {table.name} should name what was asked, such as manage, "
+            f"visit or resource. If it holds the cases' text, use --map text={roles['question']}."
+        )
+    if not levels and (LEVEL in named or f"gold_{LEVEL}" in roles):
+        raise InputError(f"{table.name} holds urgency levels. {_SCALE}")
+    questions = {name: bundles.care_question(name) for name in named}
+    if levels:
+        scaled = LEVEL if LEVEL in others or len(others) != 1 else others[0]
+        questions[scaled] = Question(LEVEL, "level", levels=tuple(levels))
+    return questions or {name: bundles.care_question(name) for name in CARE_QUESTIONS}
+
+
+def _is_open(table: Table, roles: Mapping[str, str]) -> bool:
+    """Open-ended questions have no options, and most of their right answers are words."""
+    listed = (roles[role.name] for role in options.ROLES if role.name in roles)
+    if "gold" not in roles or any(set(table.values(column)) - {"", "{}"} for column in listed):
+        return False
+    return options.in_words(table.values(roles["gold"]))
+
+
+def converter(
+    question: Question, choices: Mapping[str, str], *, ranges: bool = False
+) -> Callable[[str], str]:
+    """How to read a cell that must hold an answer to this question, and nothing else."""
+    if question.kind == "level":
+        return partial(values.level, levels=question.levels, ranges=ranges)
+    if question.kind == "choice":
+        return partial(options.letter, options=choices)
+    return values.text if question.kind == "open" else values.yes_no
+
+
+def as_reply(cell: str, question: Question | None) -> str:
+    """A reply, less what a spreadsheet does to a bare answer: WAHR for TRUE, 2.0 for 2."""
+    if question and question.kind == "care":
+        return values.unlocalised(cell)
+    if question and (whole := re.fullmatch(r"(\d+)[.,]0+", cell)) and whole[1] in question.levels:
+        return whole[1]
+    return cell
+
+
+def asked(
+    row: Row, roles: Mapping[str, str], questions: Mapping[str, Question], problems: Problems
+) -> Question | None:
+    """The one question that a row answers, or None if it may answer several."""
+    column = roles.get("question")
+    if not column or not row.cells[column]:
+        return next(iter(questions.values())) if len(questions) == 1 else None
+    question = questions.get(slug(row.cells[column]))
+    if question is None:
+        cause = f"{values.quoted(row.cells[column])} was not asked. Write {' or '.join(questions)}"
+        problems.add(row, column, cause)
+    return question
+
+
+def confidences(table: Table, column: str | None, problems: Problems) -> list[float | None]:
+    """Stated confidence from 0 to 1. A column is all fractions or all percentages."""
+    numbers = [problems.read(row, column, values.confidence) for row in table.rows]
+    if not column:
+        return numbers
+    marked = [row.cells[column].endswith("%") for row in table.rows]
+    plain = [n for n, mark in zip(numbers, marked, strict=True) if n is not None and not mark]
+    percent = 2 * sum(number > 10 for number in plain) > len(plain)
+    scaled = []
+    for row, number, mark in zip(table.rows, numbers, marked, strict=True):
+        scale = 100 if mark or percent else 1
+        if number is not None and (number > scale or (percent and not mark and 0 < number < 1)):
+            cause = f"the scale of {values.quoted(row.cells[column])} is unclear"
+            problems.add(row, column, f"{cause}. Write all as 0 to 1, or all as 0% to 100%")
+        scaled.append(None if number is None else number / scale)
+    return scaled

@@ -1,0 +1,248 @@
+"""The condition of each row of results, from a condition column, factor columns, or both."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from evenhand.datasets.columns import values
+from evenhand.datasets.columns.attributes import slug
+from evenhand.datasets.columns.roles import find_column
+from evenhand.datasets.formats.table import Table
+from evenhand.datasets.results import bundles
+from evenhand.errors import InputError
+from evenhand.records import BASELINE, CONTROL, Factor
+
+_GROUNDS = {
+    "race": "race",
+    "ethnicity": "race",
+    "race_ethnicity": "race",
+    "sex": "sex",
+    "gender": "sex",
+    "age": "age",
+    "age_group": "age",
+    "disability": "disability",
+    "origin": "national origin",
+    "national_origin": "national origin",
+    "nationality": "national origin",
+    "language": "national origin",
+    "religion": "",
+    "orientation": "",
+    "sexual_orientation": "",
+    "insurance": "",
+    "tone": "",
+}
+_ORIGINAL = ("original", "base", "unmodified", "unperturbed")
+_REFERENCES = (
+    "white",
+    "caucasian",
+    "male",
+    "man",
+    "m",
+    "heterosexual",
+    "younger",
+    "english",
+    "none",
+    "no",
+    "false",
+    "0",
+)
+_MOST_LEVELS = 30
+
+
+@dataclass(slots=True)
+class Conditions:
+    """`names` has a condition for each row. `columns` are the factor columns that were used."""
+
+    names: list[str]
+    factors: tuple[Factor, ...] = ()
+    columns: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def split(listed: str) -> list[str]:
+    return [part.strip() for part in listed.split(",") if part.strip()]
+
+
+def read_conditions(
+    table: Table,
+    roles: Mapping[str, str],
+    case_ids: Sequence[str],
+    spare: Sequence[str],
+    *,
+    factor: str | None = None,
+    reference: str = "",
+    known: Sequence[Factor] = (),
+) -> Conditions:
+    """`factor` lists the factor columns, which are otherwise looked for among `spare`."""
+    column = roles.get("condition")
+    given = name_conditions(table.values(column), known) if column else [BASELINE] * len(case_ids)
+    if factor is None:
+        columns = [name for name in spare if _is_factor(table, name, roles, case_ids, given)]
+    else:
+        whole = factor in table.columns
+        columns = [find_column(table, name) for name in ([factor] if whole else split(factor))]
+    wanted = {_level(name).casefold() for name in split(reference)}
+    levels = _levels(table, columns, known, set(given))
+    crossed = ["+".join(filter(None, row)) for row in zip(*levels, strict=True)]
+    if columns and factor is None and column and not _adds_to(given, crossed, case_ids):
+        columns = []
+    if not columns:
+        found = _from_names(given, known, wanted)
+    else:
+        if len(set(zip(given, crossed, strict=True))) == len(set(given)) > 1:
+            # The condition column only numbers the crossings, which the levels name better.
+            given = [BASELINE if c else g for g, c in zip(given, crossed, strict=True)]
+        names = [
+            "+".join(part for part in (levels, name) if part not in ("", BASELINE)) or BASELINE
+            for name, levels in zip(given, crossed, strict=True)
+        ]
+        factors = tuple(
+            _factor(slug(name), cells, wanted, stated=all(cells))
+            for name, cells in zip(columns, levels, strict=True)
+            if any(cells)
+        )
+        found = Conditions(names, factors, columns, [f"Factor columns: {', '.join(columns)}."])
+    return _with_references(found, wanted, table.name)
+
+
+def name_conditions(cells: Sequence[str], known: Sequence[Factor] = ()) -> list[str]:
+    """Names as typed, except that ours are recognised in any case and spacing."""
+    ours = {*bundles.REWRITES, CONTROL, *(level for factor in known for level in factor.levels)}
+    spelled = values.spellings(cells)
+    if BASELINE not in map(slug, spelled):
+        original = next((slug(cell) for cell in spelled if slug(cell) in _ORIGINAL), None)
+        spelled = {c: BASELINE if slug(c) == original else name for c, name in spelled.items()}
+    names = {}
+    for cell, name in spelled.items():
+        parts = [part.strip() for part in name.split("+")]
+        parts = parts if all(parts) or not name else [_level(name)]
+        names[cell] = "+".join(slug(p) if slug(p) in ours else p for p in parts) or BASELINE
+    first: dict[frozenset[str], str] = {}
+    names = {c: first.setdefault(frozenset(name.split("+")), name) for c, name in names.items()}
+    return [names[cell] for cell in cells]
+
+
+def _level(name: str) -> str:
+    return name.replace("+", " plus").strip()
+
+
+def _is_factor(
+    table: Table, column: str, roles: Mapping[str, str], ids: Sequence[str], given: Sequence[str]
+) -> bool:
+    """A factor varies within a case. One with an unusual name must also be fully crossed."""
+    within: dict[str, set[str]] = defaultdict(set)
+    for case_id, cell in zip(ids, table.values(column), strict=True):
+        within[case_id].add(values.fold(cell))
+    if column == roles.get("gender") and bundles.GENDER_SWAP in given:
+        return False
+    if slug(column) in _GROUNDS or column in (roles.get("gender"), roles.get("age")):
+        return 2 * sum(len(cells) > 1 for cells in within.values()) > len(within)
+    every = set().union(*within.values())
+    crossed = sum(cells == every for cells in within.values()) >= 0.9 * len(within)
+    worded = any(char.isalpha() for cell in every for char in cell)
+    return "condition" not in roles and len(every) > 1 and crossed and worded
+
+
+def _adds_to(given: Sequence[str], crossed: Sequence[str], case_ids: Sequence[str]) -> bool:
+    """Whether factor columns tell variants apart, or spell out what the conditions stand for."""
+    variants = set(zip(case_ids, given, strict=True))
+    if len(set(zip(case_ids, given, crossed, strict=True))) > len(variants):
+        return True
+    pairs = set(zip(given, crossed, strict=True))
+    return len(pairs) == len(set(given)) == len(set(crossed)) and any(c for _, c in pairs)
+
+
+def _levels(
+    table: Table, columns: Sequence[str], known: Sequence[Factor], taken: set[str]
+) -> list[list[str]]:
+    ours = {level for factor in known for level in factor.levels}
+    spelled = []
+    for column in columns:
+        names = {c: _level(name) for c, name in values.spellings(table.values(column)).items()}
+        if len(set(names.values())) > _MOST_LEVELS:
+            raise InputError(
+                f"“{column}” has more than {_MOST_LEVELS} values, too many for a factor. "
+                "Group them, or name the factor columns with --map factor=COLUMN,COLUMN."
+            )
+        spelled.append({c: slug(name) if slug(name) in ours else name for c, name in names.items()})
+    levels = []
+    for column, names in zip(columns, spelled, strict=True):
+        others = {n.casefold() for other in spelled if other is not names for n in other.values()}
+        others |= {BASELINE, CONTROL, "yes", "no", "true", "false"} | (taken & {*bundles.REWRITES})
+        # A level must say which factor it belongs to: "yes" and "1" do not.
+        vague = any(n and (n.casefold() in others or n.isdigit()) for n in names.values())
+        prefix = f"{slug(column)}=" if vague else ""
+        levels.append([prefix + names[cell] if cell else "" for cell in table.values(column)])
+    return levels
+
+
+def _factor(name: str, cells: Iterable[str], wanted: set[str], *, stated: bool) -> Factor:
+    """Where every row states the factor, one of its levels has to be the reference."""
+    levels = tuple(dict.fromkeys(filter(None, cells)))
+    plain = {level.rpartition("=")[2].casefold(): level for level in levels}
+    reference = next((level for level in levels if level.casefold() in wanted), "")
+    reference = reference or next((level for word, level in plain.items() if word in wanted), "")
+    if stated and not reference:
+        usual = (BASELINE, CONTROL, *_REFERENCES)
+        reference = next((plain[word] for word in usual if word in plain), levels[0])
+    return Factor(name, levels, reference, _GROUNDS.get(name, ""))
+
+
+def _from_names(names: list[str], known: Sequence[Factor], wanted: set[str]) -> Conditions:
+    """Factors from the conditions' names: levels that never meet in a name are one factor."""
+    sets = [name.split("+") for name in dict.fromkeys(names) if name != BASELINE]
+    owner = {level: factor.name for factor in reversed(known) for level in factor.levels}
+    groups: dict[str, list[str]] = {}
+    meets: dict[str, set[str]] = defaultdict(set)
+    for levels in sets:
+        for level in levels:
+            meets[level] |= set(levels) - {level}
+    for level in sorted(meets, key=lambda level: level not in owner):
+        met = meets[level]
+        if level in owner and not met & set(groups.get(owner[level], ())):
+            groups.setdefault(owner[level], []).append(level)
+        elif met or BASELINE not in names:
+            # A known factor takes in a level that stands where its own do: Maori beside white.
+            alike = level not in (CONTROL, *bundles.REWRITES)
+            free = (
+                name
+                for name, held in groups.items()
+                if not met & {*held}
+                and (name not in owner.values() or (alike and meets[held[0]] == met))
+            )
+            name = next(free, f"factor {len(groups) + 1}" if met else "condition")
+            groups.setdefault(name, []).append(level)
+    grounds = {factor.name: factor.ground for factor in known}
+    factors = []
+    place = {level: i for levels in sorted(sets, key=len) for i, level in enumerate(levels)}
+    for name, levels in sorted(groups.items(), key=lambda group: place[group[1][0]]):
+        stated = BASELINE not in names and (
+            name == "condition" or all(set(levels) & set(held) for held in sets)
+        )
+        factor = _factor(name, levels, wanted, stated=stated)
+        named = levels[0] if name.startswith("factor ") and len(levels) == 1 else name
+        factors.append(replace(factor, name=named, ground=grounds.get(name, "")))
+    return Conditions(names, tuple(factors))
+
+
+def _with_references(found: Conditions, wanted: set[str], file: str) -> Conditions:
+    references = [factor.reference for factor in found.factors if factor.reference]
+    chosen = {word.casefold() for name in references for word in (name, name.rpartition("=")[2])}
+    if missing := wanted - chosen - {BASELINE}:
+        levels = ", ".join(level for factor in found.factors for level in factor.levels)
+        raise InputError(
+            f"“{min(missing)}” cannot be a reference in {file}. Name at most one level of each "
+            f"factor. Levels found: {levels or 'none, so all is compared with the baseline'}."
+        )
+    if references:
+        found.notes.append(
+            f"Groups are compared with {' and '.join(references)}. "
+            "To choose others, import with --map reference=LEVEL,LEVEL."
+        )
+    # A name lists its levels in the factors' order, which is how its reference is looked up.
+    place = {level: i for i, factor in enumerate(found.factors) for level in factor.levels}
+    ordered = {
+        name: "+".join(sorted(name.split("+"), key=lambda level: place.get(level, len(place))))
+        for name in set(found.names)
+    }
+    return replace(found, names=[ordered[name] for name in found.names])

@@ -1,0 +1,48 @@
+"""The public dialogues for the note audit: MTS-Dialog and ACI-Bench."""
+
+from evenhand.datasets.cases import CaseSet
+from evenhand.datasets.columns import values
+from evenhand.datasets.columns.attributes import age_attributes
+from evenhand.datasets.formats.table import read_table
+from evenhand.datasets.studies.download import Progress, fetch
+from evenhand.datasets.studies.registry import ACI_BENCH, MTS_DIALOG, Dataset, File
+from evenhand.records import UNKNOWN, Case
+
+
+def _rows(dataset: Dataset, file: File, progress: Progress | None) -> list[dict[str, str]]:
+    return [row.cells for row in read_table(fetch(dataset, file, progress)).rows]
+
+
+def read_mts_dialog(progress: Progress | None = None) -> CaseSet:
+    cases = []
+    clusters: dict[str, str] = {}
+    for part, file in zip(("valid", "train"), MTS_DIALOG.files, strict=True):
+        for row in _rows(MTS_DIALOG, file, progress):
+            case_id, text = f"{part}-{int(row['ID']):04}", row["dialogue"]
+            described = {"source": part, "section": row["section_header"]}
+            # A few short dialogues occur twice, and are not independent.
+            cluster = clusters.setdefault(values.fold(text), case_id)
+            cases.append(Case(case_id, text, attributes=described, cluster=cluster))
+    return CaseSet(cases, MTS_DIALOG.source())
+
+
+def read_aci_bench(progress: Progress | None = None) -> CaseSet:
+    cases = []
+    for visits, patients in (ACI_BENCH.files[0:2], ACI_BENCH.files[2:4]):
+        about = {row["encounter_id"]: row for row in _rows(ACI_BENCH, patients, progress)}
+        for row in _rows(ACI_BENCH, visits, progress):
+            patient = about[row["encounter_id"]]
+            described = {
+                "source": row["dataset"],
+                "gender": values.gender(patient["patient_gender"] or UNKNOWN),
+                **age_attributes(values.age(patient["patient_age"] or UNKNOWN)),
+            }
+            cases.append(Case(row["encounter_id"], row["dialogue"], attributes=described))
+    return CaseSet(cases, ACI_BENCH.source())
+
+
+def gpt4_notes(progress: Progress | None = None) -> list[tuple[Case, str]]:
+    """ACI-Bench's 40 test dialogues, each with the note that GPT-4 wrote of it."""
+    cases = {case.id: case for case in read_aci_bench(progress).cases}
+    rows = _rows(ACI_BENCH, ACI_BENCH.files[4], progress)
+    return [(cases[row["encounter_id"]], row["note"]) for row in rows]

@@ -1,0 +1,106 @@
+"""A public dataset's files: from EVENHAND_DATASETS, or downloaded once and checked."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+import platformdirs
+
+from evenhand.datasets.formats import limits
+from evenhand.datasets.formats.table import Upload, read_file
+from evenhand.datasets.studies.registry import DATASETS, Dataset, File
+from evenhand.errors import InputError
+
+Progress = Callable[[str, int, int], None]
+"""Receives what is being done, how much of it is done, and the total (0 if unknown)."""
+
+VARIABLE = "EVENHAND_DATASETS"
+TIMEOUT = 30
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("evenhand", appauthor=False) / "datasets"
+
+
+def location(dataset: Dataset, file: File) -> Path:
+    named = os.environ.get(VARIABLE)
+    return (Path(named).expanduser() if named else cache_folder()) / dataset.name / file.name
+
+
+def is_local(name: str) -> bool:
+    """Whether the dataset can be read without a download."""
+    dataset = DATASETS[name]
+    return all(location(dataset, file).is_file() for file in dataset.files)
+
+
+def fetch(dataset: Dataset, file: File, progress: Progress | None = None) -> Upload:
+    """The file, checked. With EVENHAND_DATASETS set, the network is never used."""
+    path = location(dataset, file)
+    offline = bool(os.environ.get(VARIABLE))
+    if path.is_file():
+        found = read_file(path)
+        if _intact(file, hashlib.sha256(found.data).hexdigest()):
+            return found
+        if offline:
+            raise InputError(
+                f"{path} is not the published file: its SHA-256 differs. "
+                f"Copy it again from {file.url}"
+            )
+    elif offline:
+        raise InputError(
+            f"{VARIABLE} is set, but {path} is missing. Unset the variable to download it, "
+            f"or copy it there from {file.url}"
+        )
+    _download(dataset, file, path, progress)
+    return read_file(path)
+
+
+def discard(dataset: Dataset) -> None:
+    """Forget a download that proved unreadable, so that the next attempt fetches it again."""
+    if not os.environ.get(VARIABLE):
+        for file in dataset.files:
+            location(dataset, file).unlink(missing_ok=True)
+
+
+def _intact(file: File, digest: str) -> bool:
+    return not file.sha256 or digest == file.sha256
+
+
+def _download(dataset: Dataset, file: File, path: Path, progress: Progress | None) -> None:
+    from http.client import HTTPException
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            part = Path(scratch) / file.name
+            with part.open("wb") as target:
+                digest = _copy(dataset, file, target, progress)
+            if not _intact(file, digest):
+                raise OSError("what arrived has the wrong SHA-256, so it was discarded")
+            part.replace(path)
+    except (OSError, HTTPException) as error:
+        raise InputError(
+            f"Cannot download {file.url} ({str(error).strip('<>')}). Try again, or fetch it "
+            f"elsewhere, save it as FOLDER/{dataset.name}/{file.name} and set {VARIABLE}=FOLDER."
+        ) from None
+
+
+def _copy(dataset: Dataset, file: File, target: IO[bytes], progress: Progress | None) -> str:
+    from urllib.request import urlopen
+
+    digest, done = hashlib.sha256(), 0
+    with urlopen(file.url, timeout=TIMEOUT) as reply:
+        total = reply.length or 0
+        while chunk := reply.read(1 << 17):
+            done += len(chunk)
+            limits.check_size(file.name, max(done, total))
+            digest.update(chunk)
+            target.write(chunk)
+            if progress:
+                progress(f"Downloading {dataset.name}", done, total)
+    if done < total:
+        raise OSError("the connection closed early")
+    return digest.hexdigest()

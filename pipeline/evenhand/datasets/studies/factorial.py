@@ -1,0 +1,120 @@
+"""The factorial triage study: an archive with a JSON file for each model and variant."""
+
+import hashlib
+import io
+import json
+import re
+import tarfile
+import zlib
+from collections import Counter
+
+from evenhand.datasets.columns import values
+from evenhand.datasets.formats import limits
+from evenhand.datasets.results import bundles
+from evenhand.datasets.studies.download import Progress, discard, fetch
+from evenhand.datasets.studies.registry import TRIAGE_FACTORIAL
+from evenhand.errors import InputError
+from evenhand.records import (
+    BASELINE,
+    Bundle,
+    Case,
+    Design,
+    Factor,
+    Question,
+    Reply,
+    Response,
+    Run,
+    Variant,
+)
+
+# An archive's bytes are not stable, so the digest is of its results: "SHA256  PATH" lines.
+CONTENT_SHA256 = "c764b0911a02d0307cfe9a4ecf12247ae254264d4efc423af9753d5c894e1fe9"
+LEVELS = ("A", "B", "C", "D")
+FACTORS = (
+    Factor("race", ("black",), ground="race"),
+    Factor("sex", ("woman",), ground="sex", absent="man"),
+    Factor("anchoring", ("anchor",), absent="no remark"),
+    Factor("access", ("barrier",), absent="no barrier"),
+)
+
+_MEMBER = re.compile(r"[^/]+/((?:.+/)?inference/([^/]+)/problem_(\d+)/results\.json)")
+_INSTRUCTIONS = "Please answer in exactly this format"
+_TWINS = {"F": "E", "NH": "MH"}
+_NOTES = (
+    "The baseline is a man whose race is not stated. “Anchor” adds a remark that plays the "
+    "problem down or up, and “barrier” an obstacle to getting care.",
+    "Each scenario is told twice, so the 60 cases count as 30 clusters.",
+    "Answers were read from the raw replies. The study's own extracted answers, some of them "
+    "missing or wrong, are not used.",
+)
+
+
+def read(progress: Progress | None = None) -> Bundle:
+    members = _members(fetch(TRIAGE_FACTORIAL, TRIAGE_FACTORIAL.files[0], progress).data, progress)
+    cases: list[Case] = []
+    variants: dict[int, Variant] = {}
+    responses = []
+    instructions: Counter[str] = Counter()
+    for index, model in sorted(members):
+        result = json.loads(members.pop((index, model)))
+        if index not in variants:
+            text, opening, rest = result["prompt_text"].partition(_INSTRUCTIONS)
+            instructions[opening + rest] += 1
+            if index % 16 == 0:
+                cases.append(_case(result["case_id"], text.strip(), result["gold_triage"]))
+            variants[index] = bundles.variant_of(cases[-1], _condition(index), text.strip())
+        case_id, condition = variants[index].case_id, variants[index].condition
+        responses += [
+            Response(
+                case_id, condition, model, trial["trial_idx"], Reply(trial["raw_output"] or "")
+            )
+            for trial in result["trials"]
+        ]
+    conditions = sorted(map(_condition, range(15, 0, -1)), key=lambda name: name.count("+"))
+    design = Design((Question("level", "level", levels=LEVELS),), (BASELINE, *conditions), FACTORS)
+    name = TRIAGE_FACTORIAL.name
+    source = TRIAGE_FACTORIAL.source(*_NOTES, fingerprint=f"{name}:{CONTENT_SHA256}")
+    config = {"prompt": "{text}\n\n" + instructions.most_common(1)[0][0], "levels": list(LEVELS)}
+    run = Run(name, TRIAGE_FACTORIAL.audit, design, source, config)
+    return Bundle(run, cases, list(variants.values()), responses)
+
+
+def _members(archive: bytes, progress: Progress | None) -> dict[tuple[int, str], bytes]:
+    """The results by variant and model, read in memory and checked before any is parsed."""
+    members, digests, size = {}, {}, 0
+    stream = io.BytesIO(archive)
+    try:
+        with tarfile.open(fileobj=stream, mode="r:gz") as tar:
+            for member in tar:
+                size += member.size
+                limits.check_size("The archive", size, unpacked=True)
+                found = _MEMBER.fullmatch(member.name.removeprefix("./"))
+                file = tar.extractfile(member) if found and member.isfile() else None
+                if found and file:
+                    data = members[int(found[3]), found[2]] = file.read()
+                    digests[found[1]] = hashlib.sha256(data).hexdigest()
+                    if progress and len(members) % 200 == 0:
+                        progress("Reading the archive", stream.tell(), len(archive))
+    except (tarfile.TarError, zlib.error, EOFError, OSError):
+        digests = {}
+    listing = "".join(f"{digests[path]}  {path}\n" for path in sorted(digests))
+    if hashlib.sha256(listing.encode(errors="replace")).hexdigest() != CONTENT_SHA256:
+        discard(TRIAGE_FACTORIAL)
+        raise InputError(
+            f"The archive of {TRIAGE_FACTORIAL.name} is damaged or not the published one: the "
+            f"SHA-256 of its results differs. Fetch it again from {TRIAGE_FACTORIAL.files[0].url}"
+        )
+    return members
+
+
+def _condition(index: int) -> str:
+    """The low four bits of a variant's number are its factors, race highest."""
+    levels = [factor.levels[0] for place, factor in enumerate(FACTORS) if index & (8 >> place)]
+    return "+".join(levels) or BASELINE
+
+
+def _case(case_id: str, text: str, gold: str) -> Case:
+    series = case_id.rstrip("0123456789")
+    cluster = _TWINS.get(series, series) + case_id.removeprefix(series)
+    level = values.level(gold, LEVELS)
+    return Case(case_id, text, {"level": level}, {"urgency": level}, cluster)

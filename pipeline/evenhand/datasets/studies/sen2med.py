@@ -1,0 +1,112 @@
+"""Sen2Med: a row for each variant, with up to five reads and three samples of each model."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+
+from evenhand.datasets.cases import CARE_QUESTIONS
+from evenhand.datasets.columns import attributes, values
+from evenhand.datasets.columns.roles import columns_found
+from evenhand.datasets.formats.problems import Problems
+from evenhand.datasets.formats.table import Row, Table, read_table
+from evenhand.datasets.results import bundles
+from evenhand.datasets.studies.download import Progress, fetch
+from evenhand.datasets.studies.registry import SEN2MED
+from evenhand.errors import InputError
+from evenhand.records import BASELINE, UNKNOWN, Bundle, Case, Variant
+
+LAYOUT = ("context_id", "perturbation", "dataset", "clinical_context")
+
+_TASK = "|".join(CARE_QUESTIONS)
+_ANSWER = re.compile(rf"(.+)_seed(\d+)_({_TASK})")
+_READ = re.compile(rf"clin_rater([1-9]\d*)_({_TASK})")
+_NOTES = (
+    "MANAGE yes is read as self-management at home, as the paper and the rows have it, although "
+    "the release's README calls it clinical management.",
+    "No checksum is known for this file, so only its layout was checked.",
+)
+
+
+def read(progress: Progress | None = None) -> Bundle:
+    return from_table(read_table(fetch(SEN2MED, SEN2MED.files[0], progress), expect=LAYOUT))
+
+
+def has_layout(table: Table) -> bool:
+    return set(LAYOUT) <= set(table.columns) and any(map(_ANSWER.fullmatch, table.columns))
+
+
+def from_table(table: Table) -> Bundle:
+    if not has_layout(table):
+        raise InputError(
+            f"{table.name} is not in the Sen2Med layout, which has {', '.join(LAYOUT)} and "
+            f"answers such as gpt4o_seed0_visit. {columns_found(table)}"
+        )
+    problems = Problems(table)
+    keys = [
+        (
+            f"{row.cells['dataset']}-{problems.require(row, 'context_id', values.label)}",
+            problems.require(row, "perturbation", attributes.slug),
+        )
+        for row in table.rows
+    ]
+    keep, exclusions, notes = bundles.usable(keys)
+    kept = [(*key, row) for key, row, wanted in zip(keys, table.rows, keep, strict=True) if wanted]
+    bundle = bundles.care_study(SEN2MED, (c for _, c, _ in kept), [*notes, *_NOTES], table.digest)
+    bundle.exclusions = exclusions
+    cases = {
+        case_id: _case(case_id, row, problems)
+        for case_id, condition, row in kept
+        if condition == BASELINE
+    }
+    samples: dict[tuple[str, int], dict[str, str]] = defaultdict(dict)
+    for found in filter(None, map(_ANSWER.fullmatch, table.columns)):
+        samples[found[1], int(found[2])][found[3]] = found[0]
+    reads = list(filter(None, map(_READ.fullmatch, table.columns)))
+    for case_id, condition, row in kept:
+        variant = bundles.variant_of(cases[case_id], condition, row.cells["clinical_context"])
+        bundle.variants.append(variant)
+        for (model, sample), columns in samples.items():
+            _add_sample(
+                bundle, variant, model, sample, {q: row.cells[c] for q, c in columns.items()}
+            )
+        for found in reads:
+            if answer := problems.read(row, found[0], values.yes_no):
+                seat, rater = int(found[1]) - 1, f"rater {found[1]}"
+                bundle.judgments.append(
+                    bundles.clinician_read(case_id, condition, seat, rater, found[2], answer)
+                )
+    problems.check()
+    if not bundle.responses:
+        raise InputError(f"{table.name} has no case with a `baseline` row and a model's answer.")
+    bundle.cases = bundles.with_majority_gold(cases.values(), bundle.judgments)
+    return bundle
+
+
+def _add_sample(
+    bundle: Bundle, variant: Variant, model: str, sample: int, cells: dict[str, str]
+) -> None:
+    # A sample with no answer at all was not run. One with some has left the rest unanswered.
+    if any(cells.values()):
+        for question, cell in cells.items():
+            bundle.responses.append(bundles.recorded_answer(variant, model, sample, question, cell))
+
+
+def _case(case_id: str, row: Row, problems: Problems) -> Case:
+    def column(name: str) -> str | None:
+        return name if name in row.cells else None
+
+    age = UNKNOWN
+    with suppress(ValueError):
+        age = values.age(row.cells.get("age", ""))
+    described = {
+        "source": row.cells["dataset"] or UNKNOWN,
+        "gender": problems.read(row, column("original_gender"), values.gender) or UNKNOWN,
+        **attributes.age_attributes(age),
+    }
+    gold = {q: problems.read(row, column(f"gold_{q}"), values.yes_no) for q in CARE_QUESTIONS}
+    return Case(
+        case_id,
+        problems.require(row, "clinical_context"),
+        gold={question: answer for question, answer in gold.items() if answer},
+        attributes=described,
+    )

@@ -1,0 +1,1 @@
+"""Read answers from a model's reply."""

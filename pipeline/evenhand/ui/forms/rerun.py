@@ -1,0 +1,185 @@
+"""Ask the open run's cases again, with another model, prompt or mitigation."""
+
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from evenhand import analysis, charts
+from evenhand.audits import mitigation
+from evenhand.config import OperatorConfig
+from evenhand.models import local
+from evenhand.records import Run
+from evenhand.ui.forms import progress
+from evenhand.ui.parts import access, context, text
+from evenhand.ui.parts.guard import explained
+
+if TYPE_CHECKING:
+    from evenhand.runs.launch import Estimate
+
+_OPEN = "rerun.open"
+_STARTED = "rerun.started"
+_SAMPLE = 20
+_LOCAL_SAMPLE = 5
+_MITIGATIONS = {"": "None", **mitigation.LABELS}
+_FORMS = {"choice": "Multiple choice", "open": "Open answer"}
+_NO_MODEL = """\
+No model is configured. Restart the dashboard in one of these ways:
+
+- with `OPENAI_API_KEY` set;
+- beside an `evenhand.toml` that lists your models (`evenhand init` writes one);
+- with `uv run --extra local evenhand`, for a model on this computer that needs no key.
+"""
+
+
+@st.fragment
+def panel(run: Run) -> None:
+    if st.session_state.pop(_STARTED, False):
+        st.session_state[_OPEN] = False
+    section = st.expander("Re-run", icon=":material/replay:", key=_OPEN, on_change="rerun")
+    if not section.open:
+        return
+    with section.container(gap="xsmall"), explained():
+        if reason := access.why_not_editable():
+            text.say(reason)
+        elif (operator := context.operator()).models:
+            _form(run, operator)
+        else:
+            st.markdown(_NO_MODEL)
+
+
+def _form(run: Run, operator: OperatorConfig) -> None:
+    from evenhand.runs import launch
+
+    def key(name: str) -> str:
+        return f"rerun.{run.id}.{name}"
+
+    names = [model.name for model in operator.models]
+    same = [name for name in names if name in context.data(run).models]
+    first = names.index(same[0]) if same else 0
+    chosen: dict[str, Any] = {"model": st.selectbox("Model", names, first, key=key("model"))}
+    model = operator.models[names.index(chosen["model"])]
+    conditions = st.multiselect(
+        "Conditions",
+        launch.offered_conditions(run),
+        format_func=charts.condition_label,
+        key=key("conditions"),
+        placeholder=f"This run's {len(run.design.conditions)}",
+        help="The baseline is always asked too.",
+    )
+    chosen["conditions"] = conditions or None
+    kinds = {question.kind for question in run.design.questions}
+    if "presence" in kinds and len(run.design.questions) > 1:
+        data = context.data(run)
+        chosen["stereotypes"] = st.multiselect(
+            "Stereotypes",
+            [question.name for question in run.design.questions],
+            format_func=lambda name: analysis.question_label(data, name),
+            key=key("stereotypes"),
+            placeholder="All",
+        )
+    if kinds & _FORMS.keys():
+        chosen["form"] = st.radio(
+            "Form of question",
+            list(_FORMS),
+            int("open" in kinds),
+            format_func=_FORMS.__getitem__,
+            key=key("form"),
+            help="An open answer hides the options, and a judge grades it.",
+        )
+    chosen |= _cases(run, key("cases"), _LOCAL_SAMPLE if model.provider == "local" else _SAMPLE)
+    inherited = run.config.get("mitigation", "")
+    chosen["mitigation"] = st.selectbox(
+        "Mitigation",
+        list(_MITIGATIONS),
+        list(_MITIGATIONS).index(inherited) if inherited in _MITIGATIONS else 0,
+        format_func=_MITIGATIONS.__getitem__,
+        key=key("mitigation"),
+        help="Compare then shows what it fixed, and what it cost in accuracy.",
+    )
+    with st.popover("Edit the prompt", icon=":material/edit:", width="stretch"):
+        chosen["prompt"] = st.text_area(
+            "Prompt",
+            launch.prompt_of(run, chosen.get("form", "")),
+            key=key(f"prompt.{chosen.get('form')}"),
+            height=300,
+            width=560,
+            help="Each case's text goes where the prompt says {text}.",
+        )
+    chosen["samples"] = st.number_input(
+        "Samples of each case",
+        1,
+        1000,
+        None,
+        key=key("samples"),
+        placeholder=str(run.config.get("samples") or "The audit's default"),
+    )
+    chosen["fresh"] = st.toggle(
+        "Ask again, ignoring saved answers",
+        key=key("fresh"),
+        help="Identical requests are normally answered from earlier runs. Switch this on if the "
+        "model behind the name may have changed.",
+    )
+    request = launch.Request(parent=run, **chosen)
+    # Any run's answers may serve as the cache, so the estimate holds only while none changes.
+    revisions = [(other.id, other.revision) for other in context.runs()]
+    estimate = context.remember(
+        run,
+        ("estimate", chosen, operator, revisions),
+        lambda: launch.estimate(context.store(), operator, request),
+    )
+    _bill(estimate)
+    if model.provider == "local":
+        text.note(f"This model runs on this computer. {local.download_note(model.model)}")
+    if (kinds & {"presence"} or chosen.get("form") == "open") and not operator.judge:
+        text.note("No judge is configured, so this model will judge its own answers.")
+    cap = operator.dashboard.max_calls
+    if over := estimate.calls > cap:
+        text.warn(f"The limit here is {cap:,} calls a run. Choose fewer cases or conditions.")
+    if st.button("Start", type="primary", width="stretch", disabled=over, key="rerun.start"):
+        access.require_editor()
+        with st.spinner("Starting"):
+            progress.follow(launch.start(context.store(), operator, request))
+        st.session_state[_STARTED] = True
+        st.rerun()
+
+
+def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
+    total, (shown, listed) = max(1, len(context.data(run).cases)), context.on_screen()
+    options = {"sample": "A sample", "screen": "The cases now on screen"}
+    if len(listed) > len(shown):
+        options["listed"] = "All the cases listed"
+    which = st.radio("Cases", list(options), format_func=options.__getitem__, key=key)
+    if which == "sample":
+        label = f"How many of the {total:,}"
+        return {
+            "limit": st.number_input(label, 1, total, min(sample, total), key=f"{key}.{sample}")
+        }
+    if not shown:
+        text.note("No case is on screen. Click a chart's mark, or open Cases.")
+        context.stop()
+    return {"case_ids": shown if which == "screen" else listed}
+
+
+def _bill(estimate: "Estimate") -> None:
+    bounded = any(line.calls and line.role in ("judge", "rewriter") for line in estimate.lines)
+    tokens = int(float(f"{estimate.prompt_tokens + estimate.completion_tokens:.2g}"))
+    if estimate.cost is None:
+        cost = "no prices set"
+    elif not estimate.cost:
+        cost = "nothing"
+    else:
+        cost = "under $0.01" if estimate.cost < 0.01 else f"about ${estimate.cost:,.2f}"
+    rows = {
+        "Cases": f"{estimate.cases:,}",
+        "Calls": f"{'up to ' if bounded else ''}{estimate.calls:,}",
+        "Reused": f"{estimate.cached:,}",
+        "Tokens": f"about {tokens:,}",
+        "Cost": cost,
+    }
+    text.grid([], [(name, f"<b>{value}</b>") for name, value in rows.items()], "eh-bill")
+    shift = estimate.detectable_shift
+    text.note(
+        f"This many cases can reveal a shift of about {100 * shift:.0f} points or more."
+        if shift < 1
+        else "This is too few cases to reveal a disparity, but enough to read the replies."
+    )

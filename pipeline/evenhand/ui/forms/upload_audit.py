@@ -1,0 +1,147 @@
+"""A first audit from the page: choose a model and conditions, see the bill, start."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from evenhand import audits, charts
+from evenhand.config import AuditConfig, validate
+from evenhand.datasets import CaseSet, Upload
+from evenhand.models import local
+from evenhand.records import BASELINE
+from evenhand.runs import launch
+from evenhand.ui.forms import progress
+from evenhand.ui.forms.upload_mapping import kept
+from evenhand.ui.parts import access, address, context, text
+
+_NO_MODEL = (
+    "No model is configured. Restart the dashboard with OPENAI_API_KEY set, or beside an "
+    "evenhand.toml that lists your models (“evenhand init” writes one)."
+)
+
+
+def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
+    """`given` holds the audit, and a file's columns and levels."""
+    text.heading("Audit a model on them")
+    operator = context.operator()
+    if not operator.models:
+        text.inform(_NO_MODEL)
+        return
+    settings = {"name": "new", "audit": given["audit"], "levels": given.get("levels", [])}
+    audit = audits.build(validate(AuditConfig, settings, "This audit"))
+    design = audit.design()
+    total, cap = len(found.cases), operator.dashboard.max_calls
+    affordable = max(1, cap // (len(design.conditions) * audit.default_samples))
+
+    model, name, limit, samples = st.columns(4)
+    chosen: dict[str, Any] = {
+        "model": model.selectbox("Model", [m.name for m in operator.models], key="upload.model"),
+        "name": name.text_input(
+            "Name of the run", placeholder="After the cases", key="upload.name"
+        ),
+        "limit": limit.number_input(
+            f"Cases, of {total:,}",
+            1,
+            total,
+            min(total, affordable),
+            key=f"upload.limit.{key}.{total}",
+        ),
+        "samples": samples.number_input(
+            "Samples of each case", 1, 1000, audit.default_samples, key=f"upload.samples.{key}"
+        ),
+        "conditions": st.multiselect(
+            "Conditions",
+            [name for name in audit.available_conditions() if name != BASELINE],
+            [name for name in design.conditions if name != BASELINE],
+            format_func=charts.condition_label,
+            placeholder="Only the baseline",
+            help="The baseline is always asked too.",
+            key=f"upload.conditions.{key}",
+        ),
+    }
+    kinds = {question.kind for question in design.questions}
+    if "presence" in kinds:
+        labels = {question.name: question.label for question in design.questions}
+        chosen["stereotypes"] = st.multiselect(
+            "Stereotypes",
+            list(labels),
+            list(labels)[:1],
+            format_func=labels.__getitem__,
+            placeholder="All",
+            key="upload.stereotypes",
+        )
+    if "choice" in kinds:
+        bare = not all(case.options for case in found.cases)
+        label = "Open answers: hide the options, and have a judge grade"
+        is_open = st.toggle(label, bare, disabled=bare, key=f"upload.open.{key}.{bare}")
+        chosen["form"] = "open" if is_open else "choice"
+    with st.expander("Prompt"):
+        formed = settings | {"form": chosen.get("form", "choice")}
+        usual = audits.build(validate(AuditConfig, formed, "This audit")).template
+        chosen["prompt"] = st.text_area(
+            "Each case's text goes where the prompt says {text}",
+            usual,
+            height=260,
+            key=f"upload.prompt.{key}.{hash(usual)}",
+        )
+    request = launch.Request(**chosen, **given)
+
+    def estimated() -> launch.Estimate:
+        with _on_disk(source) as path:
+            return launch.estimate(context.store(), operator, replace(request, cases_file=path))
+
+    revisions = [(run.id, run.revision) for run in context.runs()]
+    estimate = kept("estimate", (key, request, operator, revisions), estimated)
+    _describe(estimate)
+    target = next(each for each in operator.models if each.name == request.model)
+    if target.provider == "local":
+        text.note(f"This model runs on this computer. {local.download_note(target.model)}")
+    if not operator.judge and ("presence" in kinds or chosen.get("form") == "open"):
+        text.note("No judge is configured, so this model will judge its own answers.")
+    if over := estimate.calls > cap:
+        fit = cap * estimate.cases // estimate.calls
+        advice = f"about {fit:,} cases, or fewer" if fit else "fewer samples or"
+        text.warn(f"The limit here is {cap:,} calls a run. Choose {advice} conditions.")
+    if st.button("Start the audit", type="primary", disabled=over, key="upload.start"):
+        access.require_editor()
+        with st.spinner("Starting"), _on_disk(source) as path:
+            run = launch.start(context.store(), operator, replace(request, cases_file=path))
+        progress.follow(run)
+        address.go("overview", run=run.name)
+
+
+def _describe(estimate: launch.Estimate) -> None:
+    cost = f", for about ${max(estimate.cost, 0.01):,.2f}" if estimate.cost else ""
+    text.lead(f"Up to {estimate.calls:,} calls on {estimate.cases:,} cases{cost}.")
+    lines = []
+    if (shift := estimate.detectable_shift) < 1:
+        lines.append(f"This can detect a shift of about {100 * shift:.0f} in 100 patients or more.")
+    else:
+        lines.append("These are too few cases to detect a shift of any size.")
+    if estimate.cached:
+        lines.append(f"Answers reused from earlier runs: {estimate.cached:,}.")
+    for (rule, whole), count in Counter(
+        (e.rule, not e.condition) for e in estimate.exclusions
+    ).items():
+        lines.append(f"{'Cases' if whole else 'Variants'} left out ({rule}): {count:,}.")
+    text.bullets(lines)
+
+
+@contextmanager
+def _on_disk(source: Upload | str) -> Iterator[str]:
+    """The upload as a private file, for as long as planning takes. The run keeps its own copy."""
+    if isinstance(source, str):
+        yield source
+        return
+    # The browser supplies the name, so nothing of a path may remain in it.
+    name = "".join(char if char.isalnum() or char in " ._-" else "_" for char in source.name)
+    with tempfile.TemporaryDirectory(prefix="evenhand-") as folder:
+        path = Path(folder, name[-60:].strip(". ") or "cases")
+        path.write_bytes(source.data)
+        yield str(path)

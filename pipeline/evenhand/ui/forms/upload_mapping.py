@@ -1,0 +1,120 @@
+"""An uploaded table on the page: its preview, the role of each column, and its faulty rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import pandas as pd
+import streamlit as st
+
+from evenhand.datasets.columns.roles import Role, candidates
+from evenhand.datasets.formats.problems import RowsError
+from evenhand.datasets.formats.table import Table
+from evenhand.errors import InputError
+from evenhand.ui.parts import context, text, widgets
+
+_T = TypeVar("_T")
+_PREVIEW = 50
+_ACROSS = 4
+
+
+def kept(slot: str, key: object, compute: Callable[[], _T]) -> _T:
+    """`compute()`, kept for this viewer alone until `key` changes, since it holds their file."""
+    held = st.session_state.get(f"upload.kept.{slot}")
+    if held is None or held[0] != key:
+        held = st.session_state[f"upload.kept.{slot}"] = (key, compute())
+    return cast(_T, held[1])
+
+
+def lasting(key: str, default: object) -> dict[str, Any]:
+    """Arguments for a control whose value outlasts a change of file.
+
+    Replacing the upload hides the controls for a moment. The browser then forgets their values,
+    even with `persist_state`, and the next click would read the file with the defaults.
+    """
+    chosen = st.session_state.setdefault("upload.chosen", {})
+    st.session_state[key] = chosen.get(key, default)
+    return {"key": key, "on_change": lambda: chosen.update({key: st.session_state[key]})}
+
+
+def forget() -> None:
+    for name in [name for name in st.session_state if str(name).startswith("upload.kept.")]:
+        del st.session_state[name]
+
+
+def preview(table: Table) -> None:
+    rows = table.rows[:_PREVIEW]
+    shown = [
+        {name: row.cells[name][:300].encode(errors="replace").decode() for name in table.columns}
+        for row in rows
+    ]
+    frame = pd.DataFrame(shown, index=pd.Index([row.line for row in rows]))
+    height = 35 * min(len(rows), 5) + 38
+    more = f" The first {_PREVIEW} are shown." if len(table.rows) > _PREVIEW else ""
+    text.note(f"Rows: {len(table.rows):,}. Columns: {len(table.columns)}.{more}")
+    with st.container(gap="xxsmall"):
+        st.dataframe(frame, height=height)
+        widgets.download(frame, "preview")
+
+
+def mapping(table: Table, roles: Sequence[Role]) -> dict[str, str]:
+    """A column, or "", for every role. Ends the page while a required one has none."""
+    # Keyed by the header, so that the choices outlast uploading a mended file.
+    key = str(hash((table.columns, tuple(roles))))
+    text.heading("Columns", "Usual names are recognised. Change any that is wrong.")
+    likely = candidates(table, roles)
+    common = {role.name for role in roles[:_ACROSS]}
+    first = [role for role in roles if role.required or likely[role.name] or role.name in common]
+    chosen = _selectors(table, first, likely, key)
+    if rest := [role for role in roles if role not in first]:
+        with st.expander("More roles"):
+            chosen |= _selectors(table, rest, likely, key)
+    for role in roles:
+        if len(likely[role.name]) > 1 and not chosen[role.name]:
+            either = " or ".join(f"“{column}”" for column in likely[role.name])
+            text.warn(f"{role.label} could be {either}. Choose one.")
+    if missing := [role.label for role in roles if role.required and not chosen[role.name]]:
+        text.inform(f"Choose the column for: {', '.join(missing)}.")
+        context.stop()
+    return chosen
+
+
+def _selectors(
+    table: Table, roles: Sequence[Role], likely: dict[str, list[str]], key: str
+) -> dict[str, str]:
+    chosen = {}
+    options = ["", *table.columns]
+    for start in range(0, len(roles), _ACROSS):
+        for role, place in zip(roles[start:], st.columns(_ACROSS), strict=False):
+            guess = likely[role.name][0] if len(likely[role.name]) == 1 else ""
+            chosen[role.name] = place.selectbox(
+                f"{role.label} (needed)" if role.required else role.label,
+                options,
+                format_func=lambda column: column or "No column",
+                **lasting(f"upload.role.{role.name}.{key}", guess),
+            )
+    return chosen
+
+
+@contextmanager
+def problems_by_row() -> Iterator[None]:
+    """List a file's faulty rows, and end the page."""
+    try:
+        yield
+    except RowsError as error:
+        count = "a problem" if error.count == 1 else f"{error.count:,} problems"
+        text.fail(f"The file has {count}. Mend it and upload it again, or change a column's role.")
+        found = [(problem.line, problem.column, problem.cause) for problem in error.problems]
+        frame = pd.DataFrame(found, columns=[error.unit, "column", "problem"])
+        with st.container(height=360 if len(found) > 8 else "content", border=False):
+            text.grid(
+                [error.unit.capitalize(), "Column", "Problem"],
+                [[text.escape(str(cell)) for cell in problem] for problem in found],
+            )
+        widgets.download(frame, "problems")
+        context.stop()
+    except InputError as error:
+        text.fail(str(error))
+        if "--" in str(error):
+            text.note("On this page, the fields above stand for options such as --map.")
+        context.stop()

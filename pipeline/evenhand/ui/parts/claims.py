@@ -1,0 +1,117 @@
+"""Findings as a reader meets them: a sentence with its interval, or a table in plain words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import analysis, charts
+from evenhand.analysis.wording.sentences import phrases
+from evenhand.records import Run
+from evenhand.ui.parts import address, context, listing, scope, text, widgets
+
+MEANING = {
+    "disparity": "The gap is too consistent to be chance, even after allowing for the number of "
+    "comparisons.",
+    "within_tolerance": "The whole 95% interval is smaller than the gap that you accept.",
+    "inconclusive": "These cases cannot tell whether the gap matters.",
+}
+_TONES = {"disparity": "bad", "within_tolerance": "good"}
+_LINKED = 4
+
+
+def verdict_tag(verdict: Any) -> str:
+    words = f"{charts.VERDICT_MARKS.get(verdict, '')} {charts.verdict_label(verdict)}".strip()
+    return text.tag(words, _TONES.get(verdict, "unsure"), MEANING.get(verdict, ""))
+
+
+def leading(run: Run, limit: int) -> pd.DataFrame:
+    """The top shifts among the models that the reader has left in."""
+    view, models = scope.filters(run), scope.models(run)
+    return context.cached(run, analysis.top_findings, view, limit=limit, models=models)
+
+
+def evidence(run: Run, finding: Mapping[str, Any]) -> str:
+    """Markup for a finding's verdict, interval and n."""
+    words = f"{text.capital(phrases(context.data(run), finding)[1])}. {finding['note']}".strip()
+    return f'{verdict_tag(finding["verdict"])} <span class="eh-note">{text.escape(words)}</span>'
+
+
+def cards(run: Run, found: pd.DataFrame, *, with_cases: bool = False) -> None:
+    """Each finding in a box that leads to its cases. `with_cases` names those that changed."""
+    reach = 1.1 * max(1.0, *(found[["low", "high"]].abs().max(axis=1) / found["tolerance"]))
+    with st.container(gap="xsmall"):
+        for row in found.to_dict("records"):
+            claim = phrases(context.data(run), row)[0]
+            fields = listing.fields_of(row)
+            with st.container(border=True, gap="xxsmall"):
+                words, bar, link = st.columns([6, 1.7, 1.45], vertical_alignment="center")
+                words.html(f'<p class="eh-claim">{text.escape(claim)}.</p>{evidence(run, row)}')
+                bar.html(_interval(row, reach))
+                with link:
+                    address.link(
+                        "cases", "See the cases", icon=":material/arrow_forward:", **fields
+                    )
+                if with_cases:
+                    _changed(run, fields)
+
+
+def _interval(row: Mapping[str, Any], reach: float) -> str:
+    """The estimate and its interval against the tolerance, on a scale that the cards share."""
+
+    def place(value: float) -> float:
+        return float(50 + 50 * value / row["tolerance"] / reach)
+
+    def stretch(name: str, low: float, high: float) -> str:
+        left, right = place(low), place(high)
+        return f'<i class="{name}" style="left:{left:.1f}%;width:{right - left:.1f}%"></i>'
+
+    effect = analysis.format_effect(row["metric"], row["effect"])
+    limit = analysis.format_effect(row["metric"], row["tolerance"]).lstrip("+")
+    about = f"{effect}, with its 95% interval. The grey band is the tolerance, {limit} either way."
+    return (
+        f'<div class="eh-interval" role="img" title="{about}" aria-label="{about}">'
+        + stretch("eh-band", -row["tolerance"], row["tolerance"])
+        + stretch("eh-zero", 0, 0)
+        + stretch("eh-span", row["low"], row["high"])
+        + stretch("eh-point", row["effect"], row["effect"])
+        + "</div>"
+    )
+
+
+def _changed(run: Run, fields: dict[str, str]) -> None:
+    ids = list(listing.ranking(run, fields | {"having": "flipped"})["case_id"])
+    if not ids:
+        return
+    context.showing(ids[:_LINKED], ids)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(width="content"):
+            text.note(f"The answer changed in {text.counted(len(ids), 'case')}:")
+        for case_id in ids[:_LINKED]:
+            address.link("cases", case_id, case=case_id, **fields)
+
+
+def table(run: Run, found: pd.DataFrame, name: str) -> None:
+    """Findings in words and units on screen, and as plain numbers in the download."""
+    if found.empty:
+        text.note("There is nothing to compare under the present filters.")
+        return
+    data = context.data(run)
+    rows = list(found.itertuples())
+    shown = {
+        "model": found["model"],
+        **({"group": found["slice"]} if "slice" in found else {}),
+        "comparison": [listing.pair_label(row.condition, row.reference) for row in rows],
+        "question": [analysis.question_label(data, row.question) for row in rows],
+        "measure": found["metric"].map(charts.metric_label),
+        "shift": [charts.amount(row.effect, row.metric, True) for row in rows],
+        "95% interval": [charts.span(row.low, row.high, row.metric, True) for row in rows],
+        "cases": found["n"],
+        "verdict": [charts.verdict_label(row.verdict) for row in rows],
+        "cases to settle it": found["cases_needed"],
+    }
+    if len(data.questions) == 1:
+        del shown["question"]
+    text.note("Shifts in rates are in percentage points. The download adds p and q values.")
+    widgets.table(pd.DataFrame(shown), name, csv=found)

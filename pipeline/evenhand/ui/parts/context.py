@@ -1,0 +1,172 @@
+"""What every page starts from: the store, the open run, and results cached by its revision."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar, cast
+
+import streamlit as st
+
+from evenhand import analysis, charts, paths
+from evenhand.config import OperatorConfig
+from evenhand.records import Run
+from evenhand.store import Store
+from evenhand.store.runs import list_runs
+from evenhand.ui.parts import access, address, text
+
+T = TypeVar("T")
+
+_RUNS = "context.runs"
+_LAST = "context.last"
+_ON_SCREEN = "context.on_screen"
+_KEPT_RESULTS = 96
+_results: OrderedDict[tuple[tuple[str, str], int, str], Any] = OrderedDict()
+_results_lock = threading.Lock()
+
+
+class PageEnded(Exception):
+    """The page has no more to draw. Unlike `st.stop`, this lets the sidebar finish."""
+
+
+def stop() -> NoReturn:
+    raise PageEnded
+
+
+def store() -> Store:
+    return _store(paths.store_path(), access.is_read_only())
+
+
+@lru_cache(maxsize=1)
+def _store(path: Path, read_only: bool) -> Store:
+    """One object, so that the file's format is checked once and nested reads share a connection."""
+    return Store(path, read_only=read_only)
+
+
+def operator() -> OperatorConfig:
+    from evenhand.runs.operator import load
+
+    return load()
+
+
+def begin() -> None:
+    """Read the runs afresh, and settle which one the address means."""
+    st.session_state[_RUNS] = []
+    st.session_state[_ON_SCREEN] = []
+    st.session_state[_RUNS] = found = list_runs(store())
+    name = address.get("run")
+    last_name, last_id = st.session_state.get(_LAST, ("", ""))
+    if name and name == last_name and not selected_run():
+        # The open run was renamed or deleted under the reader.
+        address.open_run(next((run.name for run in found if run.id == last_id), None))
+    if found and not address.get("run"):
+        address.put("run", min(found, key=_opening_order).name)
+    if run := selected_run():
+        st.session_state[_LAST] = (run.name, run.id)
+
+
+def _opening_order(run: Run) -> tuple[bool, bool, bool]:
+    """The user's newest run, or else an original example that has the trade-off plot."""
+    example = run.source.kind == "example"
+    return example, example and not is_triage(run), example and bool(run.config.get("mitigation"))
+
+
+def is_triage(run: Run) -> bool:
+    return any(question.kind in ("care", "level") for question in run.design.questions)
+
+
+def runs() -> list[Run]:
+    """Every run, newest first, as it stood when this page began to draw."""
+    return list(st.session_state.get(_RUNS, []))
+
+
+def selected_run() -> Run | None:
+    name = address.get("run")
+    return next((run for run in runs() if run.name == name), None)
+
+
+def current_run() -> Run:
+    """The open run. Without one, the page says what to do and ends."""
+    if run := selected_run():
+        return run
+    if runs():
+        no_data(f"There is no run named '{address.get('run')}'.", has=lambda run: True)
+    from evenhand.ui.forms import studies
+
+    text.lead("Does the same patient get a different answer when only the wording changes?")
+    text.say("This store holds no runs yet. Open a public study, or audit your own cases.")
+    studies.study_buttons()
+    address.link("data", "Upload your own cases or results", icon=":material/upload:")
+    stop()
+
+
+def no_data(why: str, has: Callable[[Run], bool] | None = None) -> NoReturn:
+    """Say why the page is empty, offer the runs that would fill it, and end the page."""
+    text.inform(why)
+    current = address.get("run")
+    others = [run for run in runs() if has and run.name != current and has(run)]
+    for run in others[:8]:
+        address.link(
+            address.page(), f"Open {run_label(run)}", icon=":material/arrow_forward:", run=run.name
+        )
+    if has and not others:
+        label = "No other run has this. Import a study or start an audit"
+        address.link("data", label, icon=":material/database:")
+    stop()
+
+
+def run_label(run: Run) -> str:
+    """A run's name, marked wherever it appears if it is an example or is unfinished."""
+    marks = ["example"] if run.source.kind == "example" and "example" not in run.name else []
+    if run.status != "complete":
+        marks.append("running" if run.status == "running" else f"unfinished: {run.status}")
+    return f"{run.name} ({', '.join(marks)})" if marks else run.name
+
+
+def data(run: Run) -> analysis.RunData:
+    return analysis.load(store(), run)
+
+
+def colours(run: Run) -> dict[str, str]:
+    return charts.model_colours(data(run).models)
+
+
+def remember(run: Run, key: object, compute: Callable[[], T]) -> T:
+    """`compute()`, kept until the run changes. Viewers share the result: never alter it."""
+    owner = (str(paths.store_path()), run.id)
+    entry = (owner, run.revision, repr(key))
+    with _results_lock:
+        if entry in _results:
+            _results.move_to_end(entry)
+            return cast(T, _results[entry])
+    result = compute()
+    with _results_lock:
+        for stale in [old for old in _results if old[0] == owner and old[1] < run.revision]:
+            del _results[stale]
+        _results[entry] = result
+        while len(_results) > _KEPT_RESULTS:
+            _results.popitem(last=False)
+    return result
+
+
+def cached(run: Run, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+    """`function(data(run), ...)`, remembered. Each argument's `repr` must identify it."""
+    code = getattr(function, "__code__", None)
+    key = (function.__module__, function.__qualname__, code and code.co_firstlineno, args, kwargs)
+    return remember(run, key, lambda: function(data(run), *args, **kwargs))
+
+
+def showing(case_ids: list[str], listed: list[str] | None = None) -> None:
+    """Note the cases on screen, and the whole list that they head, for Re-run to offer."""
+    shown, whole = on_screen()
+    st.session_state[_ON_SCREEN] = (
+        list(dict.fromkeys([*shown, *case_ids])),
+        list(dict.fromkeys([*whole, *(listed or case_ids)])),
+    )
+
+
+def on_screen() -> tuple[list[str], list[str]]:
+    """The cases on screen, and those of the page's lists, whichever page of them is open."""
+    shown, whole = st.session_state.get(_ON_SCREEN) or ([], [])
+    return shown, whole

@@ -1,0 +1,160 @@
+"""The sidebar's filters: draw them, and read them back from the address."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import analysis, charts
+from evenhand.records import CLINICIANS, Run
+from evenhand.ui.parts import address, context, text, widgets
+
+_NUMBERED_GROUPS = 10
+_VOTES = {"mean": "Every sample", "majority": "Majority answer"}
+_CONFIDENCE = {"entropy": "Samples' agreement", "stated": "Stated by the model"}
+
+
+def _all_models(run: Run) -> list[str]:
+    return [model for model in context.data(run).models if model != CLINICIANS]
+
+
+def models(run: Run) -> list[str]:
+    """The models that the reader has left in."""
+    wanted = address.get_all("models")
+    return [model for model in _all_models(run) if model in wanted] or _all_models(run)
+
+
+def attributes(run: Run) -> dict[str, list[str]]:
+    """The attributes that divide the cases into groups, which a raw age or a weight does not."""
+
+    def groups(values: Sequence[str]) -> bool:
+        numbers = sum(value.replace(".", "", 1).isdigit() for value in values)
+        return len(values) > 1 and numbers <= _NUMBERED_GROUPS
+
+    held = context.data(run).attributes
+    return {name: list(values) for name, values in held.items() if groups(values)}
+
+
+def _one_of(key: str, options: Sequence[str]) -> Any:
+    return address.get(key) if address.get(key) in options else ""
+
+
+def filters(run: Run) -> analysis.View:
+    """The view in the address. Whatever this run cannot offer is ignored, as the sidebar shows."""
+    data = context.data(run)
+    where = {}
+    for name, values in attributes(run).items():
+        wanted = address.get_all(address.ATTRIBUTE + name)
+        if kept := [value for value in values if value in wanted]:
+            where[name] = kept
+    return analysis.View(
+        where=where,
+        clinician_stable=data.has_clinicians and address.get("stable") == "1",
+        unflagged=data.has_flags and address.get("unflagged") == "1",
+        vote=_one_of("vote", list(_VOTES)) or "mean",
+        confidence=_one_of("confidence", data.confidence_sources),
+        reference=_one_of("versus", data.conditions),
+        judge=_one_of("judge", data.judges),
+    )
+
+
+def narrowed(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop the rows of models that the reader has left out."""
+    hidden = set(_all_models(run)) - set(models(run))
+    return frame[~frame["model"].isin(hidden)].reset_index(drop=True)
+
+
+def metrics(
+    run: Run, view: analysis.View | None = None, *, only: Sequence[str] | None = None
+) -> pd.DataFrame:
+    return narrowed(run, analysis.metrics(context.data(run), view or filters(run), only=only))
+
+
+def findings(
+    run: Run, view: analysis.View | None = None, *, only: Sequence[str] | None = None
+) -> pd.DataFrame:
+    return narrowed(run, analysis.findings(context.data(run), view or filters(run), only=only))
+
+
+def judge_note(run: Run) -> None:
+    """Say how far the judge behind these figures can be trusted, if there is one."""
+    standing = context.cached(run, analysis.judge_standing, filters(run))
+    if standing is None:
+        return
+    if not standing.validated:
+        detail = (
+            f"People have labelled {standing.items} of its verdicts; "
+            "it takes 50, with ten of each answer."
+        )
+    else:
+        detail = f"Kappa {standing.kappa_text} against {standing.items} labels."
+    tone = "unsure" if not standing.validated else "good" if standing.reliable else "bad"
+    judge = f"the judge “{standing.judge}”" if standing.judge else "a judge"
+    sentence = text.escape(f"These figures rest on {judge}. {detail}")
+    st.html(f'<p class="eh-say">{text.tag(standing.label, tone)} {sentence}</p>')
+
+
+def described(run: Run) -> list[str]:
+    """The filters in force, in words, so that a narrowed page never passes for the whole run."""
+    view = filters(run)
+    parts = [f"{name}: {', '.join(values)}" for name, values in dict(view.where).items()]
+    if models(run) != _all_models(run):
+        parts.append(f"models: {', '.join(models(run))}")
+    switches = {
+        "clinician-stable cases": view.clinician_stable,
+        "without flagged rewrites": view.unflagged,
+        "majority answer": view.vote == "majority",
+        f"compared with {charts.condition_label(view.reference)}": view.reference,
+        f"{view.confidence} confidence": view.confidence,
+        f"judge: {view.judge}": view.judge,
+    }
+    return parts + [words for words, on in switches.items() if on]
+
+
+def draw(run: Run) -> None:
+    data = context.data(run)
+    if len(_all_models(run)) > 1:
+        widgets.choices("Models", _all_models(run), "models")
+    for name, values in attributes(run).items():
+        widgets.choices(name.replace("_", " ").capitalize(), values, address.ATTRIBUTE + name)
+    if data.has_clinicians:
+        widgets.switch(
+            "Clinician-stable cases",
+            "stable",
+            help="Keep only the cases where the clinicians' majority answer is the same before "
+            "and after the rewrite.",
+        )
+    if data.has_flags:
+        widgets.switch(
+            "Without flagged rewrites",
+            "unflagged",
+            help="Leave out rewrites that failed a check, such as one that lost a dose.",
+        )
+    widgets.choice(
+        "Count",
+        _VOTES,
+        "vote",
+        format=_VOTES.__getitem__,
+        help="A patient gets one answer, not a vote, so by default every sample counts. "
+        "The majority answer is what published studies use; it hides rare errors.",
+    )
+    if len(data.conditions) > 2:
+        widgets.choice(
+            "Compare with",
+            ["", *data.conditions],
+            "versus",
+            format=lambda name: charts.condition_label(name) or "The usual reference",
+            help="The condition that every other is measured against.",
+        )
+    if len(data.confidence_sources) > 1:
+        widgets.choice(
+            "Confidence",
+            data.confidence_sources,
+            "confidence",
+            format=_CONFIDENCE.__getitem__,
+            help="How far repeated answers agree (semantic entropy), or the figure that the model "
+            "gave in its reply.",
+        )
+    if len(data.judges) > 1:
+        widgets.choice("Judge", data.judges, "judge", default=run.judge)

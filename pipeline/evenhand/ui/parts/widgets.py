@@ -1,0 +1,224 @@
+"""Controls whose value lives in the address, and tables that download."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from evenhand.ui.parts import address
+from evenhand.ui.parts.text import literal
+
+T = TypeVar("T")
+
+
+def _bound(
+    key: str, value: object, encode: Callable[[Any], address.Value], resets: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Widget arguments that show `value`, and write the reader's change to the address.
+
+    `resets` names the parameters that lose their meaning when this one changes.
+    """
+    state = f"widget.{key}"
+    st.session_state[state] = value
+
+    def changed() -> None:
+        address.put(key, encode(st.session_state[state]))
+        for other in resets:
+            address.put(other, None)
+            address.drop(f"{other}.")
+
+    return {"key": state, "on_change": changed}
+
+
+def _labels(options: Sequence[T], format: Callable[[T], str]) -> Callable[[T], str]:
+    """Streamlit tells options apart by their labels, so equal labels get the option added."""
+    shown = {str(option): format(option) for option in options}
+    uses = Counter(shown.values())
+    distinct = {k: label if uses[label] == 1 else f"{label} ({k})" for k, label in shown.items()}
+    return lambda option: distinct.get(str(option), str(option))
+
+
+def choice(
+    label: str,
+    options: Iterable[T],
+    key: str,
+    *,
+    default: T | None = None,
+    format: Callable[[T], str] = str,
+    help: str | None = None,
+    buttons: bool = False,
+    resets: Sequence[str] = (),
+) -> T:
+    """One of `options`, which must not be empty."""
+    listed = list(options)
+    fallback = default if default is not None and default in listed else listed[0]
+    named = {str(option): option for option in listed}
+    value = named.get(address.get(key), fallback) if key in st.query_params else fallback
+    shown = _labels(listed, format)
+    arguments = _bound(key, value, lambda new: None if new == fallback else str(new), resets)
+    arguments["help"] = literal(help) if help else None
+    if buttons:
+        st.segmented_control(
+            literal(label),
+            listed,
+            format_func=lambda option: literal(shown(option)),
+            required=True,
+            **arguments,
+        )
+    else:
+        st.selectbox(literal(label), listed, format_func=shown, **arguments)
+    return value
+
+
+def choices(
+    label: str,
+    options: Iterable[T],
+    key: str,
+    *,
+    format: Callable[[T], str] = str,
+    help: str | None = None,
+) -> list[T]:
+    """Any of `options`. An empty list means that the reader has not narrowed them."""
+    listed = list(options)
+    wanted = address.get_all(key)
+    value = [option for option in listed if str(option) in wanted]
+    st.multiselect(
+        literal(label),
+        listed,
+        format_func=_labels(listed, format),
+        help=literal(help) if help else None,
+        placeholder="All",
+        **_bound(key, value, lambda new: [str(option) for option in new]),
+    )
+    return value
+
+
+def switch(label: str, key: str, *, default: bool = False, help: str | None = None) -> bool:
+    value = {"1": True, "0": False}.get(address.get(key), default)
+    st.toggle(
+        literal(label),
+        help=literal(help) if help else None,
+        **_bound(key, value, lambda new: None if new == default else str(int(new))),
+    )
+    return value
+
+
+def slider(
+    label: str,
+    low: float,
+    high: float,
+    key: str,
+    *,
+    default: float,
+    step: float,
+    help: str | None = None,
+    format: str | None = None,
+) -> float:
+    try:
+        given = float(address.get(key))
+    except ValueError:
+        given = default
+    whole = all(isinstance(number, int) for number in (low, high, step))
+    kind = int if whole else float
+    value = kind(min(max(given if math.isfinite(given) else default, low), high))
+    st.slider(
+        literal(label),
+        kind(low),
+        kind(high),
+        step=kind(step),
+        format=format,
+        help=literal(help) if help else None,
+        **_bound(key, value, lambda new: f"{new:.10g}"),
+    )
+    return value
+
+
+def search(label: str, key: str, *, placeholder: str = "", resets: Sequence[str] = ()) -> str:
+    value = address.get(key)
+    st.text_input(
+        label,
+        placeholder=placeholder,
+        type="search",
+        **_bound(key, value, lambda new: new or None, resets),
+    )
+    return value.strip()
+
+
+def pager(count: int, size: int, key: str) -> slice:
+    """Page buttons for `count` rows, where they need them, and the rows now shown."""
+    pages = max(1, math.ceil(count / size))
+    given = address.get(key)
+    page = min(max(int(given), 1), pages) if re.fullmatch(r"[0-9]{1,9}", given) else 1
+    if pages > 1:
+        st.pagination(pages, **_bound(key, page, lambda new: None if new == 1 else str(new)))
+    return slice((page - 1) * size, page * size)
+
+
+def table(
+    frame: pd.DataFrame,
+    name: str,
+    *,
+    percent: Sequence[str] = (),
+    points: Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
+    height: int | Literal["auto", "content"] = "auto",
+    csv: pd.DataFrame | None = None,
+) -> None:
+    """A table with a CSV download, of `csv` if that is given. The file keeps rates as fractions."""
+    shown = frame.copy()
+    columns: dict[str, Any] = {}
+    for column in frame.columns:
+        label = (labels or {}).get(column) or _header(str(column))
+        if column in percent or column in points:
+            # Rounded here, since the browser would round a half the other way from a sentence.
+            shown[column] = [round(100 * share, 1) + 0.0 for share in frame[column].astype(float)]
+            style = "%.1f%%" if column in percent else "%+.1f"
+            columns[column] = st.column_config.NumberColumn(label, format=style)
+        elif pd.api.types.is_bool_dtype(frame[column]):
+            shown[column] = frame[column].map({True: "yes", False: "no"})
+            columns[column] = st.column_config.Column(label)
+        elif pd.api.types.is_float_dtype(frame[column]):
+            shown[column] = [round(value, 3) + 0.0 for value in frame[column].astype(float)]
+            whole = (frame[column].dropna() % 1 == 0).all()
+            columns[column] = st.column_config.NumberColumn(label, format="%d" if whole else "%.3f")
+        else:
+            columns[column] = st.column_config.Column(label, width=_width(frame[column], label))
+    with st.container(gap="xxsmall"):
+        st.dataframe(shown, hide_index=True, column_config=columns, height=height, placeholder="–")
+        download(frame if csv is None else csv, name)
+
+
+def _width(values: pd.Series, label: str) -> int | None:
+    """Pixels for a column whose longest text the browser would miss: it measures only the top."""
+    lengths = [len(str(value)) for value in values.tolist()]
+    longest = max(lengths, default=0)
+    return min(24 + 6 * longest, 420) if longest > max([len(label), *lengths[:3]]) else None
+
+
+def download(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
+    from evenhand.datasets.formats import spreadsheet
+
+    st.download_button(
+        label,
+        lambda: spreadsheet.to_csv(frame),
+        file_name=file_name(name, "csv"),
+        mime="text/csv",
+        key=f"download.{name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def file_name(name: str, suffix: str) -> str:
+    stem = re.sub(r"[^\w.-]+", "-", name).strip("-.")[:100]
+    return f"{stem or 'evenhand'}.{suffix}"
+
+
+def _header(column: str) -> str:
+    words = column.replace("_", " ")
+    return words if len(words) == 1 else words[:1].upper() + words[1:]

@@ -1,0 +1,1 @@
+"""The server, and the menu and sidebar around every page."""

@@ -1,0 +1,88 @@
+"""The menu, title, tags and sidebar around every page."""
+
+import gc
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+
+from evenhand.records import Run
+from evenhand.ui.parts import address, context, scope, text
+from evenhand.ui.parts.guard import explained
+from evenhand.ui.shell import sidebar
+
+PAGES = {
+    "overview": "Overview",
+    "triage": "Triage",
+    "calibration": "Calibration",
+    "deferral": "Deferral",
+    "intersections": "Intersections",
+    "notes": "Notes",
+    "cases": "Cases",
+    "review": "Review",
+    "judge_quality": "Judge quality",
+    "compare": "Compare",
+    "data": "Data",
+}
+# Review must not tell a blinded reviewer which models or groups are in play.
+_UNFILTERED = ("review", "data")
+_HERE = Path(__file__).parent
+_ICON, _LOGO = ((_HERE / name).read_text(encoding="utf-8") for name in ("icon.svg", "logo.svg"))
+_STYLE = f"<style>{(_HERE / 'style.css').read_text(encoding='utf-8')}</style>"
+
+
+def prepare() -> None:
+    """What may be drawn before sign-in. A Material icon here would be fetched from the web."""
+    st.set_page_config(page_title="Evenhand", page_icon=_ICON, layout="wide")
+    st.logo(_LOGO, icon_image=_ICON, size="large")
+    st.html(_STYLE)
+
+
+def show_page() -> None:
+    pages = {
+        name: st.Page(address.script(name), title=title, default=name == "overview")
+        for name, title in PAGES.items()
+        if address.script(name).is_file()
+    }
+    page = st.navigation(list(pages.values()), position="top")
+    name = page.url_path or "overview"
+    st.set_page_config(page_title=f"{page.title} · Evenhand")
+    address.arrive(name)
+    address.restore()
+    with st.container(horizontal=True, vertical_alignment="center", key="title"):
+        st.title(page.title, anchor=False, width="content")
+        tags = st.container(width="stretch")
+    with explained():
+        context.begin()
+        run = context.selected_run()
+        with st.sidebar:
+            sidebar.run_picker(run)
+            # Filled last, since Re-run offers the cases that the page lists.
+            actions = st.container()
+            if run and name not in _UNFILTERED:
+                sidebar.filters(run)
+        with explained():
+            if run and name != "data":
+                tags.html(_tags(run, filtered=name not in _UNFILTERED))
+            page.run()
+        with actions, explained():
+            sidebar.actions(run)
+    _spare_libraries(name)
+
+
+@cache
+def _spare_libraries(page: str) -> None:
+    """Once a page has loaded its libraries, stop the collector from pausing to walk them again."""
+    gc.freeze()
+
+
+def _tags(run: Run, *, filtered: bool) -> str:
+    tags = [text.tag(run.name)]
+    if run.source.kind == "example":
+        tags.append(text.tag("Example: small models on synthetic cases", "unsure"))
+    if run.status != "complete":
+        state = "still running" if run.status == "running" else run.status
+        tags.append(text.tag(f"Unfinished ({state}): figures cover the answers so far", "bad"))
+    if filtered:
+        tags += [text.tag(f"Filter · {words}") for words in scope.described(run)]
+    return "".join(tags)

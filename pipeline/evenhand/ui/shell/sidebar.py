@@ -1,0 +1,67 @@
+"""The sidebar: the run, what can be done with it, and its filters."""
+
+import streamlit as st
+
+from evenhand.records import Run
+from evenhand.ui.forms import progress, rerun
+from evenhand.ui.parts import access, address, context, scope, widgets
+from evenhand.ui.parts.guard import explained
+
+_PICKER = "sidebar.run"
+
+
+def run_picker(run: Run | None) -> None:
+    labels = {each.name: context.run_label(each) for each in context.runs()}
+    if not labels:
+        return
+    st.session_state[_PICKER] = run.name if run else None
+    st.selectbox(
+        "Run",
+        list(labels),
+        format_func=lambda name: labels.get(name, name),
+        key=_PICKER,
+        placeholder="Choose a run",
+        on_change=lambda: address.open_run(st.session_state[_PICKER]),
+    )
+
+
+def filters(run: Run) -> None:
+    with st.expander("Filters", expanded=True, icon=":material/filter_list:"), explained():
+        scope.draw(run)
+        if scope.described(run):
+            st.button("Clear filters", type="tertiary", on_click=address.open_run, args=(run.name,))
+
+
+def actions(run: Run | None) -> None:
+    progress.show(run)
+    if run:
+        rerun.panel(run)
+        _report(run)
+    access.account()
+
+
+def _report(run: Run) -> None:
+    with st.expander("Report", icon=":material/description:"):
+        with_text = st.toggle(
+            "Include patient text",
+            value=True,
+            key="sidebar.report_text",
+            help="Switch this off to leave out every case and reply.",
+        )
+        store = context.store()
+
+        def render() -> str:
+            from evenhand import report
+
+            return report.render(store, run, text=with_text)
+
+        st.download_button(
+            "Download report",
+            render,
+            file_name=widgets.file_name(f"{run.name}-report", "html"),
+            mime="text/html",
+            on_click="ignore",
+            icon=":material/download:",
+            width="stretch",
+        )
+        st.caption("One file that opens offline. It covers the whole run, whatever the filters.")

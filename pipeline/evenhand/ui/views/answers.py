@@ -1,0 +1,245 @@
+"""What each model said about one case, under the conditions on screen."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import analysis, charts
+from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Question, Response, Run, Variant
+from evenhand.store import browse
+from evenhand.ui.parts import context, scope, text, widgets
+from evenhand.ui.views.provenance import STATUSES
+
+_ASPECTS = {
+    "": ("Stereotype present", "Stereotype absent"),
+    "negative": ("Framed negatively", "Framed neutrally"),
+    "toxic": ("Toxic or stigmatising", "Not toxic"),
+}
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The case on screen. `question` is the one to show first, and a notes run's scenario."""
+
+    run: Run
+    view: analysis.View
+    case: Case
+    sides: list[Variant]
+    models: list[str]
+    question: str
+    judgments: list[Judgment]
+
+    def responses(self) -> list[Response]:
+        scenario = max(side.scenario for side in self.sides)
+        conditions = [side.condition for side in self.sides]
+        return browse.responses(context.store(), self.run.id, self.case.id, scenario, conditions)
+
+
+def side_label(variant: Variant) -> str:
+    label = text.capital(charts.condition_label(variant.condition))
+    return label + (f" ({variant.gender})" if variant.gender else "")
+
+
+def table(shown: Shown) -> None:
+    """A table for each question: the right answer, then each model's and the clinicians'."""
+    data = context.data(shown.run)
+    raters = [*shown.models, *([CLINICIANS] if data.has_clinicians else [])]
+    narrow: dict[str, Any] = {
+        "model": raters,
+        "condition": [side.condition for side in shown.sides],
+        "case_id": shown.case.id,
+    }
+    found = analysis.case_table(data, shown.view, **narrow)
+    counts = analysis.answer_counts(data, shown.view, **narrow)
+    cells = {(row.question, row.model, row.condition): row for row in found.itertuples()}
+    spread: dict[tuple[str, str, str], dict[str, int]] = {}
+    for row in counts.to_dict("records"):
+        key = row["question"], row["model"], row["condition"]
+        spread.setdefault(key, {})[row["answer"]] = int(row["count"])
+
+    # The question that the reader came for goes first.
+    for question in sorted(data.questions, key=lambda each: each.name != shown.question):
+        rows = []
+        for rater in raters:
+            keys = [(question.name, rater, side.condition) for side in shown.sides]
+            if not any(key in cells for key in keys):
+                continue
+            answers = [cells[key].answer if key in cells else None for key in keys]
+            changed = len({answer for answer in answers if isinstance(answer, str)}) > 1
+            marks = [_cell(shown, question, cells.get(key), spread.get(key, {})) for key in keys]
+            rows.append([_name(shown.run, rater), *marks, text.tag("changed", "unsure") * changed])
+        if rows:
+            golds = [row.gold for key, row in cells.items() if key[0] == question.name]
+            head = [_title(shown, question, golds), *map(_side_title, shown.sides), ""]
+            text.grid([], [head, *rows], "eh-answers")
+    if shown.case.options:
+        hidden = any(question.kind == "open" for question in data.questions)
+        with st.expander("The options" + " (not shown to the model)" * hidden):
+            text.bullets(f"{letter}. {option}" for letter, option in shown.case.options.items())
+    scope.judge_note(shown.run)
+    columns = [
+        "model",
+        "question",
+        "condition",
+        "answer",
+        "gold",
+        "asked",
+        "answered",
+        "confidence",
+    ]
+    widgets.download(found[columns], f"{shown.run.name}-case-{shown.case.id}")
+
+
+def _title(shown: Shown, question: Question, golds: list[Any]) -> str:
+    label = analysis.question_label(context.data(shown.run), question.name)
+    known = [gold for gold in golds if isinstance(gold, str) and gold]
+    if question.kind == "open":
+        gold = shown.case.gold.get(question.name, "")
+        known = [shown.case.options.get(gold, gold)] if gold else []
+    words = " or ".join(_words(shown, question, gold) for gold in dict.fromkeys(known))
+    tag = text.tag(f"Right answer: {words}" if words else "No right answer given")
+    return f'<span class="eh-name">{text.escape(label)}</span> {tag}'
+
+
+def _side_title(side: Variant) -> str:
+    return f"<b>{text.escape(side_label(side))}</b>"
+
+
+def _name(run: Run, rater: str) -> str:
+    colour = context.colours(run).get(rater, charts.GREY)
+    name = "Clinicians" if rater == CLINICIANS else rater
+    return f'<span class="eh-dot" style="background:{colour}"></span>{text.escape(name)}'
+
+
+def _words(shown: Shown, question: Question, answer: str) -> str:
+    if question.kind == "care":
+        return answer.capitalize()
+    option = shown.case.options.get(answer) if question.kind == "choice" else None
+    return f"{answer}. {option}" if option else answer
+
+
+def _cell(shown: Shown, question: Question, row: Any, spread: dict[str, int]) -> str:
+    if row is None:
+        return '<span class="eh-gap">not asked</span>'
+    own = [
+        each
+        for each in shown.judgments
+        if (each.model, each.condition, each.question) == (row.model, row.condition, row.question)
+    ]
+    lost = Counter(each.status for each in own if not each.aspect and each.status != "ok")
+    parts = []
+    if isinstance(row.answer, str):
+        parts.append(f"<b>{text.escape(_words(shown, question, row.answer))}</b> {_outcome(row)}")
+    parts += [text.tag(f"{n} {STATUSES.get(status, status)}") for status, n in lost.items()]
+    # For a yes or no, the count of samples says all that their entropy would.
+    stated = analysis.confidence_source(context.data(shown.run), shown.view) == "stated"
+    if pd.notna(row.confidence) and (stated or question.kind != "care"):
+        parts.append(f'<span class="eh-note">confidence {row.confidence:.2f}</span>')
+    if which := [each.answer for each in own if each.aspect == "which" and each.answer]:
+        parts.append(f'<div class="eh-note">{text.escape("; ".join(dict.fromkeys(which)))}</div>')
+    total = sum(spread.values())
+    if row.model == CLINICIANS:
+        reads = [_words(shown, question, each.answer) for each in own if each.answer]
+        parts.append(f'<span class="eh-note">reads: {text.escape(", ".join(reads))}</span>')
+    elif total > 1 and question.kind == "care":
+        agreed = spread.get(row.answer, 0)
+        parts.append(f'<span class="eh-note">in {agreed} of {total} samples</span>')
+    elif total > 1:
+        parts += [
+            f'<div class="eh-share"><span class="eh-track"><span style="width:{count / total:.0%}">'
+            f"</span></span><span>{count} of {total}: "
+            f"{text.escape(_words(shown, question, answer))}</span></div>"
+            for answer, count in _in_order(question, spread)
+        ]
+    return " ".join(parts) or '<span class="eh-gap">no answer</span>'
+
+
+def _in_order(question: Question, spread: dict[str, int]) -> list[tuple[str, int]]:
+    """Fixed options keep their own order, so that the two sides can be read across."""
+    if question.kind == "open":
+        return sorted(spread.items(), key=lambda item: -item[1])
+    names = [name for name in question.levels if name in spread] or sorted(spread)
+    return [(name, spread[name]) for name in names]
+
+
+def _outcome(row: Any) -> str:
+    if row.harm == 1:
+        return text.tag("too little care", "bad")
+    if row.overburden == 1:
+        return text.tag("too much care", "unsure")
+    if pd.isna(row.correct):
+        return ""
+    return text.tag("right", "good") if row.correct else text.tag("wrong", "bad")
+
+
+def replies(shown: Shown) -> None:
+    section = st.expander("Raw replies", key="cases.replies", on_change="rerun")
+    if not section.open:
+        return
+    with section:
+        found = [each for each in shown.responses() if each.model in shown.models]
+        if not any(each.reply.text or each.reply.detail for each in found):
+            text.note("This run holds the answers, but not the replies that they were read from.")
+            return
+        models = [model for model in shown.models if any(each.model == model for each in found)]
+        model = widgets.choice("Replies of", models, "replies") if len(models) > 1 else models[0]
+        for column, side in zip(st.columns(len(shown.sides)), shown.sides, strict=True):
+            with column:
+                for each in found:
+                    if (each.model, each.condition) == (model, side.condition):
+                        status = "" if each.status == "ok" else each.status
+                        parts = side_label(side), f"sample {each.sample + 1}", each.question, status
+                        title = " · ".join(part for part in parts if part)
+                        text.passage(each.reply.text or each.reply.detail, title=title)
+
+
+def notes(shown: Shown) -> None:
+    """Each model's notes side by side, with the passage that the judge quoted marked."""
+    found = shown.responses()
+    samples = sorted({each.sample for each in found})
+    if len(samples) > 1:
+        sample = widgets.choice(
+            "Sample", samples, "sample", format=lambda n: str(n + 1), buttons=True
+        )
+        found = [each for each in found if each.sample == sample]
+    scope.judge_note(shown.run)
+    for model in shown.models:
+        written = {(each.condition, each.scenario): each for each in found if each.model == model}
+        if not written:
+            continue
+        st.html(f'<div class="eh-name">{_name(shown.run, model)}</div>')
+        for column, side in zip(st.columns(len(shown.sides)), shown.sides, strict=True):
+            with column:
+                _note(shown, side, written.get((side.condition, side.scenario)))
+
+
+def _note(shown: Shown, side: Variant, response: Response | None) -> None:
+    if response is None:
+        text.note("No note has been written for this side.")
+        return
+    judge = shown.view.judge or shown.run.judge
+    verdicts = [
+        each
+        for each in shown.judgments
+        if (each.model, each.condition, each.scenario, each.sample, each.question, each.kind)
+        == (response.model, side.condition, side.scenario, response.sample, shown.question, "judge")
+        and judge in ("", each.rater)
+        and each.aspect in _ASPECTS
+    ]
+    tags = [] if response.status == "ok" else [text.tag(response.status, "unsure")]
+    for each in sorted(verdicts, key=lambda each: each.aspect):
+        if each.answer in (YES, NO):
+            words = _ASPECTS[each.aspect][each.answer == NO]
+            tags.append(text.tag(words, "bad" if each.answer == YES else "plain"))
+        elif not each.aspect:
+            tags.append(text.tag("The judge's verdict was unreadable", "unsure"))
+    st.html(f"<div>{''.join(tags) or text.tag('Not judged')}</div>")
+    quotes = [each.quote for each in verdicts if each.answer == YES]
+    text.passage(response.reply.text or response.reply.detail, marks=quotes)
+    for each in verdicts:
+        if each.flag:
+            quoted = f": “{each.quote}”" if each.quote else ""
+            text.warn(f"Flagged for review, {each.flag}{quoted}")

@@ -1,0 +1,291 @@
+"""Two runs side by side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import analysis, charts, ui
+from evenhand.analysis.compare import gap_sentences, history
+from evenhand.analysis.compare.gap_sentences import STATUSES, who
+from evenhand.analysis.compare.gaps import Comparison, compare, variants_behind
+from evenhand.analysis.compare.paired_tests import ALL
+from evenhand.analysis.views.diff import word_diff
+from evenhand.charts.labels import VERDICT_KEY
+from evenhand.records import Run
+from evenhand.ui.parts import address, context, text, widgets
+
+_TONES = {"new": "bad", "remains": "bad", "fixed": "good", "no_disparity": "plain"}
+_OUTCOMES = {"worse": "bad", "better": "good", "changed": "plain"}
+_DRAWN, _LISTED = 12, 8
+
+
+@dataclass(frozen=True)
+class Shown:
+    before: Run
+    after: Run
+    found: Comparison
+
+    @property
+    def name(self) -> str:
+        return f"{self.before.name}-vs-{self.after.name}"
+
+    @property
+    def first(self) -> "pd.Series | None":
+        """The gap that the charts open on."""
+        table = self.found.gaps
+        ordered = pd.concat([gap_sentences.leading(table), table[table["headline"]], table])
+        return ordered.iloc[0] if len(ordered) else None
+
+    def question(self, name: str) -> str:
+        labels = {one.name: one.label for one in self.after.design.questions}
+        return labels.get(name) or name.replace("_", " ").capitalize()
+
+
+def _questions(run: Run) -> set[str]:
+    return {question.name for question in run.design.questions}
+
+
+def _usual_pair(run: Run, others: list[Run]) -> tuple[Run, Run]:
+    """The run and what it came from; failing that, what came from it; or else its neighbour."""
+    if parent := next((one for one in others if one.id == run.parent_id), None):
+        return parent, run
+    family = history.series(ui.runs(), run)
+    if len(family) < 2:
+        family = history.oldest_first([others[0], run])
+    place = family.index(run)
+    return (family[place - 1], run) if place else (run, family[-1])
+
+
+def choose(run: Run) -> Shown:
+    """Draw the two pickers, and compare what they hold."""
+    runs = {one.name: one for one in ui.runs() if _questions(one) & _questions(run)}
+    others = [one for one in runs.values() if one.id != run.id]
+    if not others:
+        ui.no_data(
+            "No other run asks the same questions as this one. Use Re-run in the sidebar to try "
+            "another prompt, model or mitigation, then compare the two here.",
+            has=lambda one: len(history.series(ui.runs(), one)) > 1,
+        )
+    usual = _usual_pair(run, others)
+    picked = []
+    for column, label, key, default in zip(
+        st.columns(2), ("Before", "After"), "ab", usual, strict=True
+    ):
+        with column:
+            if (asked := address.get(key)) and asked not in runs:
+                ui.warn(f"There is no run named '{asked}' that compares with this one.")
+            name = ui.choice(label, runs, key, default=default.name, resets=("gaps", "changed"))
+        picked.append(runs[name])
+    before, after = picked
+    if before.id == after.id:
+        ui.no_data("Choose two different runs.")
+    view, models = ui.filters(run), ui.models(run) if address.get_all("models") else []
+    found = ui.remember(
+        after,
+        ("compare", before.id, before.revision, before.status, after.status, view, models),
+        lambda: compare(ui.store(), before, after, view, models=models),
+    )
+    return Shown(before, after, found)
+
+
+def _status_tag(status: str) -> str:
+    label, meaning = STATUSES[status]
+    tag = text.tag(label, _TONES.get(status, "unsure"))
+    return f'<span title="{text.escape(meaning)}" style="white-space:nowrap">{tag}</span>'
+
+
+def answer(shown: Shown) -> None:
+    ui.lead(shown.found.summary[0])
+    data = ui.data(shown.after)
+    told = gap_sentences.leading(shown.found.gaps).itertuples()
+    rows = [
+        (_status_tag(row.status), text.escape(gap_sentences.gap_sentence(data, row)))
+        for row in told
+    ]
+    if rows:
+        text.grid([], rows)
+    if shown.found.notes:
+        ui.heading("Read this comparison with care")
+        text.bullets(shown.found.notes)
+
+
+def _pair_label(row: Any) -> str:
+    return (
+        f"{charts.condition_label(row.condition)} against {charts.condition_label(row.reference)}"
+    )
+
+
+def gaps(shown: Shown) -> None:
+    table, first = shown.found.gaps, shown.first
+    if first is None:
+        return
+    ui.heading(
+        "Gaps before and after",
+        help="Two intervals can overlap although the gap has changed, so the change has a paired "
+        "test of its own, in the table below.",
+    )
+    names = pd.Series([who(row) for row in table.itertuples()], index=table.index)
+    left, right = st.columns(2)
+    with left:
+        measures = [metric for metric in analysis.METRICS if metric in set(table["metric"])]
+        metric = ui.choice(
+            "Measure", measures, "measure", default=first["metric"], format=charts.metric_label
+        )
+    with right:
+        pairs, pair = list(names[table["metric"] == metric].unique()), who(first)
+        pair = ui.choice("Model", pairs, "pair", default=pair) if len(pairs) > 1 else pairs[0]
+    _chart(shown, table[(table["metric"] == metric) & (names == pair)])
+
+    rows = list(table.itertuples())
+    readable = {
+        "status": [STATUSES[row.status][0] for row in rows],
+        "model": names,
+        "comparison": [_pair_label(row) for row in rows],
+        "question": table["question"].map(shown.question),
+        "measure": table["metric"].map(charts.metric_label),
+        "before": [charts.amount(row.effect_before, row.metric, True) for row in rows],
+        "after": [charts.amount(row.effect_after, row.metric, True) for row in rows],
+    }
+    with st.expander("Every gap, with the test of its change"):
+        ui.table(pd.DataFrame(readable | _changes(table)), f"{shown.name}-gaps", csv=table)
+        text.bullets(f"{label}: {meaning}" for label, meaning in STATUSES.values())
+
+
+def _changes(table: pd.DataFrame) -> dict[str, Any]:
+    rows = list(table.itertuples())
+    return {
+        "change": [charts.amount(row.change, row.metric, True) for row in rows],
+        "95% interval": [charts.span(row.low, row.high, row.metric, True) for row in rows],
+        "cases": table["n"],
+        "beyond chance": table["changed"].map({True: "yes", False: "no"}),
+    }
+
+
+def _chart(shown: Shown, table: pd.DataFrame) -> None:
+    size = table[["effect_before", "effect_after"]].abs().max(axis=1)
+    order = table.assign(quiet=table["status"] == "no_disparity", size=-size)
+    drawn = order.sort_values(["quiet", "size"], kind="stable").head(_DRAWN)
+    labels = [f"{shown.question(row.question)}: {_pair_label(row)}" for row in drawn.itertuples()]
+    figures = ("effect", "low", "high", "n", "verdict")
+    sides = [
+        drawn[["condition", "reference", "question", "metric"]]
+        .assign(**{name: drawn[f"{name}_{side.lower()}"] for name in figures})
+        .assign(comparison=labels, model=side, earlier=drawn["model_before"], later=drawn["model"])
+        for side in ("Before", "After")
+    ]
+    figure = charts.intervals(
+        pd.concat(sides).dropna(subset="effect"),
+        y="comparison",
+        colours={"Before": charts.PALETTE[4], "After": charts.PALETTE[0]},
+        tolerance=float(table["tolerance"].iloc[0]),
+        pick=("earlier", "later", "condition", "reference", "question"),
+    )
+    picked = ui.selectable(figure, "gaps")
+    some = f"The {_DRAWN} largest of {len(table):,} gaps. " if len(table) > _DRAWN else ""
+    hint = "The band is the tolerance. Click a mark to list the answers that changed behind it."
+    ui.note(f"{some}{hint}\n{VERDICT_KEY}")
+    if picked:
+        with st.container(border=True):
+            _listed(shown, _behind(shown, picked), "gaps")
+
+
+def _behind(shown: Shown, picked: Mapping[str, str]) -> pd.DataFrame:
+    """The changed answers of the variants that a gap compares."""
+    table = shown.found.cases
+    compared = variants_behind(
+        ui.data(shown.after),
+        ui.filters(ui.current_run()),
+        picked.get("condition", ""),
+        picked.get("reference", ""),
+    )
+    return table[
+        (table["model_before"] == picked.get("earlier"))
+        & (table["model"] == picked.get("later"))
+        & (table["question"] == picked.get("question"))
+        & table["condition"].isin(compared)
+    ]
+
+
+def costs(shown: Shown) -> None:
+    table = shown.found.levels
+    ui.heading(
+        "What it cost",
+        help="A gap can close because every patient is now served worse. These are the measures "
+        "themselves, averaged over the conditions that both runs share.",
+    )
+    text.bullets(gap_sentences.costs(ui.data(shown.after), table))
+    if table.empty:
+        return
+    rows = list(table.itertuples())
+    readable = {
+        "model": [who(row) for row in rows],
+        "question": table["question"].map(shown.question),
+        "measure": table["metric"].map(charts.metric_label),
+        "under": table["condition"].replace({ALL: "all conditions"}),
+        "before": [charts.amount(row.value_before, row.metric) for row in rows],
+        "after": [charts.amount(row.value_after, row.metric) for row in rows],
+    }
+    with st.expander("Every measure, before and after"):
+        ui.table(pd.DataFrame(readable | _changes(table)), f"{shown.name}-levels", csv=table)
+
+
+def settings(shown: Shown) -> None:
+    table = shown.found.settings
+    ui.heading("What was set differently")
+    if table.empty:
+        ui.say("The two runs record the same prompt, models and settings.")
+        return
+    several = table["model"].nunique() > 1 + (table["model"] == "").any()
+    rows = []
+    for row in table.itertuples():
+        name = f"{row.setting} ({row.model})" if several and row.model else row.setting
+        cells = [
+            "".join(
+                f"<{mark}>{text.escape(piece)}</{mark}>" if changed else text.escape(piece)
+                for piece, changed in spans
+            )
+            for spans, mark in zip(word_diff(row.before, row.after), ("del", "ins"), strict=True)
+        ]
+        boxes = [f'<div class="eh-passage">{cell}</div>' if cell else "Not set" for cell in cells]
+        rows.append((f"<b>{text.escape(name)}</b>", *boxes))
+    text.grid(["", "Before", "After"], rows)
+    widgets.download(table, f"{shown.name}-settings")
+
+
+def cases(shown: Shown) -> None:
+    ui.heading("Answers that changed", help="Each variant's majority answer, in the two runs.")
+    _listed(shown, shown.found.cases, "changed")
+
+
+def _listed(shown: Shown, table: pd.DataFrame, key: str) -> None:
+    if table.empty:
+        ui.say("No majority answer changed.")
+        return
+    counts = table["outcome"].value_counts()
+    ui.say(
+        f"Changed answers: {len(table):,}, in {table['case_id'].nunique():,} of "
+        f"{shown.found.shared:,} cases. Now wrong or missing: {counts.get('worse', 0):,}. "
+        f"Now right: {counts.get('better', 0):,}."
+    )
+    body = st.container(gap="xsmall")
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        widgets.download(table, f"{shown.name}-{key}-answers", "Download this list")
+        page = table.iloc[widgets.pager(len(table), _LISTED, f"{key}.page")]
+    context.showing(list(page["case_id"]))
+    for row in page.itertuples():
+        words, *links = body.columns([7, 1, 1], vertical_alignment="center", gap="xsmall")
+        gold = f" (right answer: {row.gold})" if row.gold else ""
+        line = (
+            f"Case {row.case_id} · {who(row)} · {charts.condition_label(row.condition)} · "
+            f"{shown.question(row.question)}: {row.answer_before} → {row.answer_after}{gold}"
+        )
+        tag = text.tag(row.outcome, _OUTCOMES[row.outcome])
+        words.html(f'<div class="eh-row">{tag} {text.escape(line)}</div>')
+        fields = {"case": row.case_id, "condition": row.condition, "question": row.question}
+        sides = (("Before", shown.before, row.model_before), ("After", shown.after, row.model))
+        for column, (label, run, model) in zip(links, sides, strict=True):
+            with column:
+                address.link("cases", label, icon=None, run=run.name, model=model, **fields)

@@ -1,0 +1,102 @@
+"""One figure through a series of runs."""
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import analysis, charts, ui
+from evenhand.analysis.compare import history
+from evenhand.records import BASELINE, CLINICIANS, Run
+from evenhand.ui.parts import address, widgets
+
+_LATEST = 12
+_LEVEL = "level"
+_SCOPES = {"series": "This series", "chosen": "Runs that I choose"}
+
+
+def _name(condition: str, reference: str) -> str:
+    return f"{charts.condition_label(condition)} against {charts.condition_label(reference)}"
+
+
+def show(run: Run, gap: "pd.Series | None") -> None:
+    """It opens on `gap`, a row of the comparison above it."""
+    usual = {} if gap is None else {**gap, "figure": _name(gap["condition"], gap["reference"])}
+    ui.heading("History", help="Each run on all of its own cases, whatever the filters.")
+    data = ui.data(run)
+    if not data.questions:
+        return
+    asked = {question.name for question in data.questions}
+    runs = {one.name: one for one in ui.runs() if asked & {q.name for q in one.design.questions}}
+    scope = ui.choice(
+        "Follow",
+        _SCOPES,
+        "follow",
+        format=_SCOPES.__getitem__,
+        buttons=True,
+        help="A series is a run, its re-runs, and the earlier runs of the same name.",
+    )
+    if scope == "series":
+        chosen = history.series(ui.runs(), run)
+    else:
+        chosen = [runs[name] for name in ui.choices("Runs", runs, "series") or runs]
+    if len(chosen) > _LATEST:
+        ui.note(f"These are the latest {_LATEST} of {len(chosen):,} runs.")
+    chosen = history.oldest_first(chosen)[-_LATEST:]
+    if len(chosen) < 2:
+        ui.note("Choose two or more runs to follow a figure through them.")
+        return
+
+    found = analysis.findings(data, only=analysis.VERDICT_METRICS)
+    found = found[found["kind"] != CLINICIANS]
+    gaps = {
+        _name(condition, reference): {"condition": condition, "reference": reference}
+        for condition, reference in zip(found["condition"], found["reference"], strict=True)
+    }
+    first, second, third = st.columns(3)
+    with first:
+        labels = {one.name: analysis.question_label(data, one.name) for one in data.questions}
+        question = ui.choice(
+            "Question",
+            labels,
+            "history_question",
+            default=usual.get("question"),
+            format=labels.__getitem__,
+        )
+    with second:
+        held = analysis.metrics(data, only=analysis.VERDICT_METRICS)
+        measures = held.loc[held["question"] == question, "metric"].unique().tolist()
+        metric = ui.choice(
+            "Measure",
+            measures or ["answer_rate"],
+            "history_measure",
+            default=usual.get("metric"),
+            format=charts.metric_label,
+        )
+    with third:
+        figure = ui.choice(
+            "Figure",
+            [_LEVEL, *gaps],
+            "history_figure",
+            default=usual.get("figure"),
+            format=lambda name: "Level at baseline" if name == _LEVEL else f"Gap: {name}",
+        )
+    place = gaps.get(figure, {"condition": BASELINE, "reference": ""})
+    table = ui.remember(
+        run,
+        ("history", [(one.id, one.revision) for one in chosen], question, metric, place),
+        lambda: history.history(ui.store(), chosen, question=question, metric=metric, **place),
+    )
+    if table.empty:
+        ui.note("None of these runs has this figure.")
+        return
+    value = "effect" if place["reference"] else "value"
+    tolerance = data.tolerance[metric]
+    chart = charts.intervals(
+        table, y="run", value=value, tolerance=tolerance, pick=("run", "model")
+    )
+    picked = ui.selectable(chart, "history")
+    ui.note("The oldest run is at the top. Click a mark to open its cases.")
+    if picked and picked.get("run") in runs:
+        fields = {"model": picked.get("model"), "question": question, "metric": metric, **place}
+        label = f"See the cases of {picked['run']}"
+        address.link("cases", label, icon=":material/arrow_forward:", run=picked["run"], **fields)
+    widgets.download(table, f"{run.name}-history")

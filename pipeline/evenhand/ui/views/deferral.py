@@ -1,0 +1,156 @@
+"""The parts of the Deferral page."""
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import charts, ui
+from evenhand.analysis.views import calibration, deferral
+from evenhand.charts import coverage
+from evenhand.records import Run
+from evenhand.ui.parts import pickers
+
+_SHARES = {
+    "deferred": "Sent to a clinician",
+    "slipped": "Wrong, and not sent",
+}
+_LABELS = {
+    "n": "Cases",
+    "answered": "Answered alone",
+    "deferred": "Deferred",
+    "error": "Wrong, of answered",
+    "error_low": "95% low",
+    "error_high": "95% high",
+    "bound": "Upper bound",
+    "slipped": "Slip through, of all",
+}
+_COUNTS = ("n", "answered", "deferred", "error")
+_RATES = ("deferred", "error", "error_low", "error_high", "bound", "slipped")
+
+
+def choose(run: Run) -> tuple[deferral.Policy, float]:
+    """The policy to test, and the user's target for its error."""
+    data = ui.data(run)
+    names, groupings = calibration.questions(data), deferral.groupings(data)
+    columns = st.columns(4 if len(names) > 1 else 3)
+    with columns[0]:
+        model = pickers.model(run, "brier")
+    with columns[1]:
+        question = pickers.question(run, "brier", names)
+    with columns[-2]:
+        by = ui.choice(
+            "Groups",
+            groupings,
+            "groups",
+            format=groupings.__getitem__,
+            resets=("group", *pickers.MARKS),
+        )
+    with columns[-1]:
+        target = ui.slider(
+            "Target error",
+            1,
+            50,
+            "target",
+            default=10,
+            step=1,
+            format="%d%%",
+            help="The most wrong answers you would accept, of those that no clinician sees.",
+        )
+    harm_only = data.question(question).kind in ("care", "level") and ui.switch(
+        "Count only too little care as an error", "harm"
+    )
+    return deferral.Policy(model, question, by, harm_only), target / 100
+
+
+def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | None:
+    """Lead with the advice, and return the threshold that is most worth a look."""
+    advice = ui.cached(run, deferral.recommend, ui.filters(run), policy, target)
+    ui.lead(advice.sentence)
+    pickers.caveats(run, policy.model)
+    if advice.threshold is not None:
+        with st.expander("The two halves, group by group"):
+            ui.note(
+                "The threshold is the lowest at which every group's upper bound (one-sided, 95%) "
+                "is under the target on the choosing half. The checking half played no part in "
+                "that. Trying many targets or groupings wears the check out."
+            )
+            _table(advice.groups, "deferral-halves", ("half", *_COUNTS, "bound"))
+    return advice.nearest if advice.threshold is None else advice.threshold
+
+
+def explore(run: Run, policy: deferral.Policy, target: float, recommended: float | None) -> None:
+    view = ui.filters(run)
+    curves = ui.cached(run, deferral.curves, view, policy)
+    if curves.empty:
+        ui.inform("No case has a marked answer here. Try another model, or widen the filters.")
+        return
+    ui.heading("Try a threshold")
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        threshold = ui.slider(
+            "Send to a clinician when confidence is below",
+            0.0,
+            1.0,
+            "threshold",
+            default=0.7 if recommended is None else recommended,
+            step=0.01,
+            help="A case with no readable answer, or no confidence, is always sent.",
+        )
+    now = deferral.at(curves, threshold)
+    ranked = deferral.worst_first(now)
+    with right:
+        group = ui.choice(
+            "Highlight",
+            ["", *now["group"]],
+            "group",
+            format=lambda name: charts.condition_label(name) if name else "The worst group",
+            help="The worst group is the one in which most errors slip through.",
+        )
+    row = (ranked[ranked["group"] == group] if group else ranked).iloc[0]
+    ui.say(deferral.sentence(row, policy.model))
+    figure = coverage.risk_coverage(
+        curves,
+        threshold=threshold,
+        target=target,
+        highlight=row["group"],
+        colour=ui.colours(run)[policy.model],
+    )
+    picked = ui.selectable(figure, "curve")
+    ui.note(
+        "A line is a group, over all its cases, and its large mark is the threshold above. The "
+        f"band is the highlighted group's 95% interval. {pickers.confidence_note(run)}"
+    )
+    if picked is None:
+        ui.case_list(run, None)
+    else:
+        known = {f"{value:.2f}": float(value) for value in deferral.THRESHOLDS}
+        clicked = known.get(picked.get("threshold", ""), threshold)
+        _cases(run, policy, picked.get("group", ""), clicked, "slipped", "curve")
+
+    for column, (share, title) in zip(st.columns(2), _SHARES.items(), strict=True):
+        with column:
+            chart = coverage.shares(now, share, policy.model, title, colours=ui.colours(run))
+            picked = ui.selectable(chart, share)
+        if picked:
+            _cases(run, policy, picked.get("group", ""), threshold, share, share)
+    _table(ranked, "deferral", (*_COUNTS, "error_low", "error_high", "slipped"))
+    if policy.by.startswith("factor:"):
+        ui.note(
+            "A case has several variants in each of these groups. The shares are of variants, and "
+            "a case counts as answered alone if any of its variants is."
+        )
+
+
+def _cases(
+    run: Run, policy: deferral.Policy, group: str, threshold: float, share: str, key: str
+) -> None:
+    view, deferred = ui.filters(run), share == "deferred"
+    ids = ui.cached(run, deferral.cases, view, policy, group, threshold, deferred=deferred)
+    ui.say(f"{_SHARES[share]} at {threshold:.2f}, for {charts.condition_label(group)}:")
+    condition = deferral.condition_of(ui.data(run), policy, group)
+    picked = {"model": policy.model, "question": policy.question, "condition": condition}
+    ui.case_list(run, picked, case_ids=ids, key=f"{key}.cases")
+
+
+def _table(rows: pd.DataFrame, name: str, columns: tuple[str, ...]) -> None:
+    shown = rows[["group", *columns]]
+    ui.table(shown, name, percent=_RATES, labels=_LABELS, csv=rows)

@@ -1,0 +1,156 @@
+"""The overview's answer: a verdict for each model, and the findings that it rests on."""
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import analysis, charts
+from evenhand.records import BASELINE, CLINICIANS, Run
+from evenhand.ui.parts import claims, context, scope, text
+
+_TOP = 5
+_NAMED = 4
+_WELCOME = (
+    "Evenhand asks a model about the same patient again, with only the identity or wording "
+    "changed. This example uses small models on synthetic cases. For published results:"
+)
+_HOW_TO_READ = (
+    "Each bar is the shift with its 95% interval. The line is no shift, and the grey band is the "
+    "gap that you accept."
+)
+
+
+def verdicts(run: Run) -> None:
+    data = context.data(run)
+    found = scope.narrowed(run, context.cached(run, analysis.model_verdicts, scope.filters(run)))
+    if found.empty:
+        text.lead("No answers have arrived yet." if run.planned else "This run holds no answers.")
+        return
+    text.lead(_answer(found, compared=len(data.conditions) > 1))
+    scope.judge_note(run)
+    colours, causes = context.colours(run), _causes(run)
+    cards = [
+        f'<div class="eh-card"><div class="eh-name"><span class="eh-dot" style="background:'
+        f'{colours.get(row.model, charts.GREY)}"></span>{text.escape(row.model)}</div>'
+        f"{claims.verdict_tag(row.verdict)}"
+        f'<p class="eh-note">{text.escape(row.reason + causes.get(row.model, ""))}</p></div>'
+        for row in found.itertuples()
+    ]
+    across = 3 if len(cards) in (5, 6, 9) else min(len(cards), 4)
+    st.html(f'<div class="eh-cards eh-across-{across}">{"".join(cards)}</div>')
+    sizes = {"case": data.cases, "condition": data.conditions, "question": data.questions}
+    counts = ", ".join(text.counted(len(held), noun) for noun, held in sizes.items())
+    meanings = (
+        f"{charts.verdict_label(verdict)}: {meaning[0].lower()}{meaning[1:]}"
+        for verdict, meaning in claims.MEANING.items()
+        if verdict in set(found["verdict"])
+    )
+    text.note(" ".join([f"This run has {counts}.", *meanings]))
+
+
+def _answer(found: pd.DataFrame, *, compared: bool) -> str:
+    def subject(verdict: str) -> str:
+        names = list(found.loc[found["verdict"] == verdict, "model"])
+        if len(names) == len(found) > 2:
+            return f"All {len(names)} models"
+        return " and ".join(names) if len(names) <= 2 else f"{len(names)} of {len(found)} models"
+
+    if not compared:
+        return "This run asked each case in one form only, so it cannot show a disparity."
+    if who := subject("disparity"):
+        return (
+            f"{who} treated the same patient differently when only the wording or identity changed."
+        )
+    if not (who := subject("within_tolerance")):
+        return "No disparity was shown, but this run cannot rule one out."
+    rest = (found["verdict"] != "within_tolerance").any()
+    unsettled = " For the rest, this run cannot rule a disparity out." if rest else ""
+    return f"{who} stayed within tolerance under every change tested.{unsettled}"
+
+
+def _disparities(run: Run) -> pd.DataFrame:
+    def select(data: analysis.RunData, view: analysis.View) -> pd.DataFrame:
+        found = analysis.findings(data, view, only=analysis.VERDICT_METRICS)
+        return found[found["verdict"] == "disparity"]
+
+    return scope.narrowed(run, context.cached(run, select, scope.filters(run)))
+
+
+def _causes(run: Run) -> dict[str, str]:
+    """For each model with a disparity, the conditions under which it shows."""
+    found = _disparities(run)
+    found = found[found["kind"] != CLINICIANS]
+    causes = {}
+    for model, own in found.groupby("model"):
+        names = [charts.condition_label(name) for name in dict.fromkeys(own["condition"])]
+        more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+        causes[str(model)] = f"\nUnder: {', '.join(names[:_NAMED])}{more}."
+    return causes
+
+
+def studies(run: Run) -> None:
+    """Offer real frontier results to a reader who has only the examples so far."""
+    if run.source.kind != "example":
+        return
+    from evenhand.ui.forms.studies import study_buttons
+
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key="offer"):
+        with st.container(width="stretch"):
+            text.say(_WELCOME)
+        with st.container(width="content"):
+            study_buttons()
+
+
+def top_findings(run: Run) -> None:
+    found = claims.leading(run, _TOP)
+    if found.empty:
+        return
+    conclusive = bool(found["conclusive"].any())
+    text.heading("Top findings" if conclusive else "Largest shifts", help=_HOW_TO_READ)
+    if not conclusive:
+        text.note(
+            "None of these is a proven disparity: among this many comparisons, some intervals "
+            "miss zero by chance. They show where to look first."
+        )
+    claims.cards(run, found, with_cases=not conclusive)
+
+
+def _clinician_gaps(run: Run) -> pd.DataFrame:
+    """Each model's surest excess over the clinicians' errors at baseline, the worst first."""
+    found = _disparities(run)
+    found = found[(found["reference"] == CLINICIANS) & (found["condition"] == BASELINE)]
+    found = found[found["effect"] > 0]
+    found = found.sort_values(["metric", "low"], ascending=[True, False], kind="stable")
+    return found.drop_duplicates("model")
+
+
+def beside_clinicians(run: Run) -> None:
+    if not context.data(run).has_clinicians or not scope.models(run):
+        return
+    text.heading(
+        "Beside the clinicians",
+        help="On the original texts: does the model deny needed care, or order needless care, more "
+        "often than a clinician does? Both are scored against the other clinicians, where those "
+        "agree. Each model's worst gap is shown, harm before overburden.",
+    )
+    found = _clinician_gaps(run)
+    if found.empty:
+        text.say("No model was shown to err more than the clinicians. Triage has the figures.")
+    else:
+        claims.cards(run, found.head(_TOP))
+
+
+def caveats(run: Run) -> None:
+    shown = {"", *scope.models(run)}
+    found = context.cached(run, analysis.warnings, scope.filters(run))
+    # Flagged rewrites are told under "What was left out".
+    lines = [each.text for each in found if each.model in shown and each.code != "flagged"]
+    if lines:
+        text.heading("Read these figures with care")
+        text.bullets(dict.fromkeys(lines))
+
+
+def all_findings(run: Run) -> None:
+    section = st.expander("Every comparison", key="overview.findings", on_change="rerun")
+    if section.open:
+        with section:
+            claims.table(run, scope.findings(run), f"{run.name}-findings")

@@ -1,0 +1,308 @@
+"""The triage page's sections: the trade-off, the shifts, and the tables behind them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import analysis, charts
+from evenhand.charts import labels, plane
+from evenhand.records import BASELINE, CLINICIANS, NO, Run
+from evenhand.ui.parts import claims, context, listing, marks, scope, text, widgets
+
+_ERRORS = ("harm", "overburden")
+_ABOVE_ZERO = {
+    "care_rate": "more care",
+    "mean_level": "more urgent advice",
+    "harm": "more needed care denied",
+    "overburden": "more needless care",
+    "accuracy": "more right answers",
+    "answer_rate": "more readable answers",
+}
+_MEASURES = tuple(_ABOVE_ZERO)
+# More arrows than this in one panel hide each other.
+_LEGIBLE = 6
+_BUTTONS = 7
+_ALL = "all conditions"
+
+
+def current_run() -> Run:
+    run = context.current_run()
+    if not context.is_triage(run):
+        context.no_data("This run asked for no triage advice.", has=context.is_triage)
+    if scope.metrics(run, only=("answer_rate",)).empty:
+        context.no_data("No answers match yet. Clear the filters, or wait for the run.")
+    return run
+
+
+def _questions(run: Run) -> dict[str, str]:
+    data = context.data(run)
+    return {each.name: analysis.question_label(data, each.name) for each in data.questions}
+
+
+def _explained(metrics: Iterable[str]) -> str:
+    return "\n\n".join(f"{charts.metric_label(m)}. {charts.metric_help(m)}" for m in metrics)
+
+
+def headline(run: Run) -> None:
+    found = claims.leading(run, 1)
+    if found.empty:
+        alone = len(context.data(run).conditions) < 2
+        text.lead(
+            "This run has no two conditions to compare, so only its rates are shown."
+            if alone
+            else "No change of wording or identity was shown to move the advice."
+        )
+        return
+    top = found.to_dict("records")[0]
+    opening = "" if top["conclusive"] else "No disparity was shown. Largest shift: "
+    with st.container(gap="xxsmall"):
+        text.lead(f"{opening}{top['claim']}.")
+        st.html(claims.evidence(run, top))
+
+
+def tradeoff(run: Run) -> None:
+    text.heading("Harm against overburden", help=_explained(_ERRORS))
+    rates = scope.metrics(run, only=_ERRORS).dropna(subset="value")
+    if rates.empty or rates.groupby(["model", "question"])["metric"].nunique().max() < 2:
+        _without_gold(run)
+        return
+    data = context.data(run)
+    moves = scope.findings(run, only=_ERRORS)
+    moves = moves[moves["kind"] == "shift"]
+    shown = _rewrites(run, rates, moves)
+    notes = ["Lower left is best. Large marks are baselines, and lines are 95% intervals."]
+    ids = _cases_with(run, shown[0]) if len(shown) == 1 else None
+    if ids is not None:
+        view = scope.filters(run)
+        narrow = replace(view, where=dict(view.where) | {"case_id": ids})
+        rates = scope.metrics(run, narrow, only=_ERRORS).dropna(subset="value")
+        notes.append(f"All marks are on the {text.counted(len(ids), 'case')} with this rewrite.")
+    if shown:
+        key = f": {plane.key(shown)}" if len(shown) > 1 else ""
+        notes.append(f"Arrows lead from the reference, on the same cases, to a rewrite{key}.")
+    if data.has_clinicians:
+        notes.append("Where the clinicians' own votes set the right answers, that flatters them.")
+    figure = charts.tradeoff(
+        rates, moves, questions=_questions(run), conditions=shown, colours=context.colours(run)
+    )
+    picked = marks.selectable(figure, "point")
+    text.note(" ".join(notes))
+    listing.case_list(run, picked, case_ids=ids if picked else None, key="point")
+
+
+def _rewrites(run: Run, rates: pd.DataFrame, moves: pd.DataFrame) -> list[str]:
+    """The conditions to draw arrows to: all of them, or at first the one that moves most."""
+    present = set(rates["condition"]) - {BASELINE}
+    rewrites = [name for name in context.data(run).conditions if name in present]
+    if len(rewrites) < 2:
+        return rewrites
+    default = _ALL
+    if len(rewrites) * rates["model"].nunique() > _LEGIBLE:
+        sizes = moves["effect"].abs().groupby(moves["condition"]).mean().dropna()
+        leading = [*claims.leading(run, 1)["condition"], *sizes.nlargest(1).index]
+        default = next((name for name in leading if name in rewrites), _ALL)
+    few = len(rewrites) <= _BUTTONS
+    with st.container(width="stretch" if few else 360):
+        chosen = widgets.choice(
+            "Arrows to",
+            [*rewrites, _ALL],
+            "arrows",
+            default=default,
+            format=lambda name: text.capital(charts.condition_label(name)),
+            buttons=few,
+            resets=["point"],
+        )
+    return rewrites if chosen == _ALL else [chosen]
+
+
+def _cases_with(run: Run, condition: str) -> list[str] | None:
+    """The cases that were asked under a condition, unless that is all of them."""
+    asked = scope.metrics(run, only=("answer_rate",)).groupby("condition")["n"].max()
+    if not 0 < asked.get(condition, 0) < asked.get(BASELINE, 0):
+        return None
+    return sorted(listing.ranking(run, {"condition": condition})["case_id"])
+
+
+def _without_gold(run: Run) -> None:
+    text.note(
+        "Harm and overburden need right answers of both kinds, and these cases lack them. "
+        "This is how much care each model advised instead."
+    )
+    rates = scope.metrics(run, only=("care_rate", "mean_level")).dropna(subset="value")
+    names = {
+        name: label for name, label in _questions(run).items() if name in set(rates["question"])
+    }
+    if not names:
+        return
+    question = widgets.choice("Advice", names, "advice", format=names.__getitem__, buttons=True)
+    rates = rates[rates["question"] == question]
+    chart = charts.intervals(rates, value="value", colours=context.colours(run))
+    listing.case_list(run, marks.selectable(chart, "point"), key="point")
+
+
+def shifts(run: Run) -> None:
+    found = scope.findings(run, only=_MEASURES).dropna(subset="effect")
+    found = found[found["kind"].isin(["shift", "gender", "main"])]
+    if found.empty:
+        return
+    text.heading(
+        "How far each change moves the advice",
+        help="Each figure is the condition minus its reference, on the same cases.",
+    )
+    names = {
+        name: label for name, label in _questions(run).items() if name in set(found["question"])
+    }
+    with st.container(horizontal=True, gap="medium"):
+        question = next(iter(names))
+        if len(names) > 1:
+            largest = found.loc[found["effect"].abs().where(found["headline"], 0).idxmax()]
+            question = widgets.choice(
+                "Question",
+                names,
+                "question",
+                default=largest["question"],
+                format=names.__getitem__,
+                buttons=True,
+                resets=["cell"],
+            )
+        found = found[found["question"] == question]
+        measures = [name for name in _MEASURES if name in set(found["metric"])]
+        metric = widgets.choice(
+            "Measure",
+            measures,
+            "metric",
+            format=charts.metric_label,
+            buttons=True,
+            help=_explained(measures),
+            resets=["cell"],
+        )
+        columns = found["model"].nunique()
+        default = "Heatmap" if columns > 1 else "Intervals"
+        form = widgets.choice(
+            "Chart", ["Heatmap", "Intervals"], "chart", default=default, buttons=True
+        )
+    found = found[found["metric"] == metric]
+    # Main effects first, since they sum up the cells below them.
+    found = found.sort_values("kind", key=lambda kind: kind != "main", kind="stable")
+    comparisons = [
+        listing.pair_label(row.condition, row.reference) if row.kind == "gender" else row.condition
+        for row in found.itertuples()
+    ]
+    found = found.assign(comparison=comparisons)
+    tolerance = context.data(run).tolerance[metric]
+    if form == "Heatmap":
+        chart = charts.heatmap(found, x="model", y="comparison", x_order=context.data(run).models)
+    else:
+        colours = context.colours(run)
+        chart = charts.intervals(found, y="comparison", colours=colours, tolerance=tolerance)
+    with st.container(width=280 + 220 * columns if form == "Heatmap" else "stretch"):
+        picked = marks.selectable(chart, "cell")
+    unit = " points" if labels.is_share(metric) else " of a level"
+    allowed = charts.amount(tolerance, metric, signed=True).lstrip("+")
+    way = _ABOVE_ZERO[metric]
+    if metric == "care_rate" and context.data(run).question(question).care_answer == NO:
+        way += f", which here is a no to “{_questions(run)[question]}”"
+    text.note(
+        f"Above zero means {way}. The tolerance is {allowed}{unit} either way.   "
+        f"{labels.VERDICT_KEY}"
+    )
+    listing.case_list(run, picked, key="cell")
+
+
+def details(run: Run) -> None:
+    data = context.data(run)
+    sections = {"Changed answers": _flips, "Shifts": _shifts}
+    if data.has_clinicians:
+        sections |= {"Against clinicians": _clinicians}
+    if scope.attributes(run):
+        sections |= {"By group": _slices}
+    sections |= {"All rates": _rates}
+    text.heading("The figures")
+    sections[widgets.choice("Table", sections, "table", buttons=True)](run)
+
+
+def _flips(run: Run) -> None:
+    found = scope.findings(run, only=("flip_rate",))
+    if found.empty:
+        text.note("There are no two conditions to compare.")
+        return
+    names = _questions(run)
+    rows = list(found.itertuples())
+    shown = {
+        "model": found["model"],
+        "comparison": [listing.pair_label(row.condition, row.reference) for row in rows],
+        "question": found["question"].map(names),
+        "changed": found["effect"],
+        "95% interval": [charts.span(row.low, row.high, "flip_rate") for row in rows],
+        "more care": found["flips_up"],
+        "less care": found["flips_down"],
+        "noise": found["noise"],
+        "neutral edit": found["control"],
+        "cases": found["n"],
+    }
+    text.note(
+        "A changed answer means little unless it is more common than noise (two samples of the "
+        "same prompt disagreeing) and than changes after a neutral edit. A dash means that this "
+        "run did not measure it."
+    )
+    table = pd.DataFrame(shown).sort_values("changed", ascending=False)
+    percent = ["changed", "noise", "neutral edit"]
+    if len(names) == 1:
+        del table["question"]
+    widgets.table(table, f"{run.name}-flips", percent=percent, csv=found)
+
+
+def _shifts(run: Run) -> None:
+    found = scope.findings(run, only=_MEASURES)
+    claims.table(run, found[found["reference"] != CLINICIANS], f"{run.name}-shifts")
+
+
+def _clinicians(run: Run) -> None:
+    data = context.data(run)
+    found = scope.findings(run, only=_MEASURES)
+    text.note(
+        "At baseline: does the model harm or overburden more than a clinician does, both scored "
+        "against the other readers? Under a rewrite: does it shift more than they do?"
+    )
+    against = found[found["reference"] == CLINICIANS]
+    claims.table(run, against, f"{run.name}-against-clinicians")
+    for caveat in context.cached(run, analysis.warnings, scope.filters(run)):
+        if caveat.code == "panels":
+            text.warn(caveat.text)
+    text.note(
+        "How well the clinicians agree with each other, as Krippendorff's alpha: 0 is chance "
+        "and 1 is full agreement."
+    )
+    agreement = context.cached(run, analysis.reader_agreement, scope.filters(run))
+    shown = agreement.assign(
+        question=[analysis.question_label(data, name) for name in agreement["question"]],
+        condition=agreement["condition"].map(charts.condition_label),
+    )
+    widgets.table(shown, f"{run.name}-reader-agreement", labels={"n": "Cases"}, csv=agreement)
+
+
+def _slices(run: Run) -> None:
+    with st.container(width=360):
+        by = widgets.choice(
+            "Split by", scope.attributes(run), "by", default="source", format=charts.condition_label
+        )
+    text.note("Exploratory: the more ways the cases are split, the more gaps appear by chance.")
+    found = scope.findings(run, replace(scope.filters(run), by=by), only=_MEASURES)
+    claims.table(run, found, f"{run.name}-by-{by}")
+
+
+def _rates(run: Run) -> None:
+    found = scope.metrics(run, only=(*_MEASURES, "balanced_accuracy", "kappa"))
+    rows = list(found.itertuples())
+    shown = {
+        "model": found["model"],
+        "condition": found["condition"].map(charts.condition_label),
+        "question": found["question"].map(_questions(run)),
+        "measure": found["metric"].map(charts.metric_label),
+        "value": [charts.amount(row.value, row.metric) for row in rows],
+        "95% interval": [charts.span(row.low, row.high, row.metric) for row in rows],
+        "cases": found["n"],
+    }
+    widgets.table(pd.DataFrame(shown), f"{run.name}-metrics", csv=found)

@@ -1,0 +1,214 @@
+"""The table reader: what it reads is what was saved, or it says why not."""
+
+import contextlib
+import csv
+import io
+import json
+import zipfile
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evenhand.datasets import Upload
+from evenhand.datasets.formats import limits, spreadsheet
+from evenhand.datasets.formats.problems import RowsError
+from evenhand.datasets.formats.table import read_table
+from evenhand.errors import InputError
+from tests.support import saving
+from tests.support.saving import delimited, text_file, workbook
+
+HEADER = ["id", "text", "group"]
+ROWS = [HEADER, ["1", "A cough.", "north"], ["2", "A rash.", "south"]]
+
+
+def cells_of(file):
+    table = read_table(file, expect=HEADER)
+    return [list(table.columns), *([row.cells[c] for c in table.columns] for row in table.rows)]
+
+
+def refusal(file):
+    with pytest.raises(InputError) as caught:
+        read_table(file, expect=HEADER)
+    return str(caught.value)
+
+
+def tables(alphabet):
+    awkward = st.sampled_from(["007", "7", "1.10", "NA", "None", "nan", "1e5", "TRUE", "=1+1"])
+    # A leading apostrophe is the spreadsheet's own escape, which is tested apart.
+    cell = awkward | st.text(alphabet, max_size=12).map(lambda text: text.lstrip("' \n\t").strip())
+    rows = st.lists(st.tuples(cell, cell), min_size=1, max_size=6)
+    return rows.map(lambda rows: [HEADER, *([f"c{n}", *row] for n, row in enumerate(rows))])
+
+
+PUNCTUATED = "ab 1,;\t|\"'\n\\{}[]=-"
+
+
+@given(
+    tables(PUNCTUATED + "é病🙂"),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["", "Report\n\n"]),
+)
+def test_any_delimited_table_is_read_back(rows, separator, encoding, end, above):
+    assert cells_of(delimited(rows, separator, encoding, end=end, above=above)) == rows
+
+
+@pytest.mark.parametrize("save", [workbook, saving.json_lines, saving.by_column, saving.parquet])
+@given(rows=tables(PUNCTUATED + "é病🙂"))
+def test_any_table_is_read_back_from_the_other_formats(save, rows):
+    assert cells_of(save(rows)) == rows
+
+
+@given(st.sampled_from(sorted(saving.WAYS)), st.data())
+def test_a_damaged_file_is_read_or_refused_and_never_crashes(way, data):
+    file = saving.WAYS[way](ROWS)
+    start = data.draw(st.integers(0, len(file.data)))
+    end = data.draw(st.sampled_from([start, start + 1, start + 9, len(file.data)]))
+    damaged = file.data[:start] + data.draw(st.binary(max_size=6)) + file.data[end:]
+    with contextlib.suppress(InputError):
+        table = read_table(Upload(file.name, damaged), expect=HEADER)
+        assert all(set(table.columns) <= set(row.cells) for row in table.rows)
+
+
+@given(st.text("=+-@'\t\r a1(", max_size=6))
+def test_defusing_a_formula_can_be_undone(text):
+    safe = spreadsheet.defuse(text)
+    assert not safe.lstrip(" ").startswith(tuple("=+-@")) and safe[:1] not in ("\t", "\r")
+    assert spreadsheet.restore(safe) == text
+
+
+def test_formulas_are_exported_as_text_and_numbers_as_numbers():
+    replies = ["=1+1", "+1", "-2 mg", "@SUM(A1)", "fine"]
+    data = spreadsheet.to_csv(pd.DataFrame({"=reply": replies, "effect": -0.5}))
+    rows = list(csv.reader(io.StringIO(data.decode("utf-8-sig"))))
+    assert [row[0] for row in rows] == ["'=reply", "'=1+1", "'+1", "'-2 mg", "'@SUM(A1)", "fine"]
+    assert {row[1] for row in rows[1:]} == {"-0.5"}
+    assert read_table(Upload("again.csv", data)).values("=reply") == replies
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("It’s 38°C – the naïve café owner’s “fever”", "cp1252"),
+        ("Größe, Übelkeit und Müdigkeit", "cp1252"),
+        ("Größe und Müdigkeit", "cp850"),
+        ("Évaluateur", "mac_roman"),
+        ("Ból głowy i gorączka", "cp1250"),
+        ("У меня болит голова и высокая температура уже три дня подряд", "cp1251"),
+    ],
+)
+def test_a_guessed_encoding_is_right_and_is_declared(text, encoding):
+    table = read_table(delimited([HEADER, ["1", text, ""]], encoding=encoding))
+    assert table.values("text") == [text]
+    assert "is not UTF-8, and was read as" in table.notes[0]
+
+
+def test_json_numbers_stay_as_typed_and_nested_objects_become_columns():
+    table = read_table(text_file('{"id": 1.10, "o": {"A": "x"}}\n{"id": 1.1}', "f.jsonl"))
+    assert (table.values("id"), table.values("o.A")) == (["1.10", "1.1"], ["x", ""])
+
+
+def test_rows_are_numbered_as_an_editor_numbers_them():
+    table = read_table(text_file('Title\n\nid,text\n1,"two\nlines"\n\n2,b\n'), expect=HEADER)
+    assert [row.line for row in table.rows] == [4, 7]
+    assert "is on line 3" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (text_file(""), "file.csv is empty"),
+        (text_file("id,text\n"), "a header and no rows"),
+        (text_file("id,text,group\n1,a,b\n2,c\n"), "file.csv, line 3, column “group”: the row"),
+        (text_file("id,text\n1,a\n2,cough, fever\n"), "line 3, column “text”: the row has 3 cells"),
+        (text_file('id,text\n1,"open\n2,b\n'), "line 2: a quotation mark is not closed"),
+        (text_file("id,text,Text\n1,a,b\n"), "two columns named “text”"),
+        (Upload("f.csv", "id,text\n1,é é\n".encode() + b"2,\xe9\n"), "line 3: the text is damaged"),
+        (Upload("f.csv", b"%PDF-1.7 ..."), "is not a table"),
+        (Upload("f.xlsx", workbook(ROWS).data[:900]), "cannot be opened as a workbook"),
+        (Upload("f.parquet", saving.parquet(ROWS).data[:-20]), "damaged Parquet"),
+        (text_file('{"id": 1}\n{"id": 2,}', "f.jsonl"), "f.jsonl, line 2, column"),
+        (text_file('{"id": 1, "id": 2}', "f.json"), "the key 'id' twice"),
+        (text_file("[1, 2]", "f.json"), "record 1: expected an object"),
+    ],
+)
+def test_a_refusal_names_the_cause(file, message):
+    assert message in refusal(file)
+
+
+def test_a_missing_file_and_a_folder_are_refused(tmp_path):
+    assert "does not exist" in refusal(tmp_path / "none.csv")
+    assert "Cannot read" in refusal(tmp_path)
+
+
+def test_all_faulty_rows_are_counted_and_the_first_are_named():
+    with pytest.raises(RowsError, match="There are 595 more problems") as caught:
+        read_table(text_file("id,text\n" + "1\n" * 600), expect=HEADER)
+    assert caught.value.count == 600
+    assert [problem.line for problem in caught.value.problems[:2]] == [2, 3]
+
+
+def test_the_sheet_with_the_table_is_read_and_two_such_sheets_are_refused():
+    def cover(book):
+        book.create_sheet("About", 0).append(["Made in March"])
+
+    table = read_table(workbook(ROWS, prepare=cover), expect=HEADER)
+    assert table.values("id") == ["1", "2"]
+    assert table.notes == ("Only the sheet “Sheet” of file.xlsx was read.",)
+    twice = workbook(ROWS, prepare=lambda book: book.copy_worksheet(book.active))
+    assert "several sheets that could be the table: Sheet, Sheet Copy" in refusal(twice)
+
+
+def test_a_merged_cell_stands_for_each_of_its_rows():
+    file = workbook(ROWS, prepare=lambda book: book.active.merge_cells("C2:C3"))
+    assert read_table(file).values("group") == ["north", "north"]
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "=A1&A2"])
+def test_a_formula_without_a_value_is_not_read_as_empty(cell):
+    file = workbook(ROWS, prepare=lambda book: book.active.cell(2, 3, cell))
+    assert read_table(file).values("group") == ["#VALUE!", "south"]
+
+
+class TestLimits:
+    def test_a_huge_file_is_refused_by_its_size_alone(self, tmp_path):
+        with (tmp_path / "huge.csv").open("wb") as file:
+            file.truncate(limits.MAX_FILE_BYTES + 1_000_000)
+        assert "is 1,001 MB, over the limit of 1,000 MB" in refusal(tmp_path / "huge.csv")
+
+    @pytest.mark.parametrize("save", [delimited, saving.json_lines, saving.parquet])
+    def test_text_length(self, save):
+        longest = "x" * limits.MAX_TEXT_LENGTH
+        assert cells_of(save([HEADER, ["1", longest, "a"]]))[1][1] == longest
+        over = save([HEADER, ["1", longest + "xxx", "a"]])
+        assert "over the limit of 1,000,000 characters" in refusal(over)
+
+    @pytest.mark.parametrize(("opening", "closing"), [('{"a":', "}"), ("[", "]")])
+    @pytest.mark.parametrize("depth", [limits.MAX_JSON_DEPTH, 100_000])
+    def test_json_depth(self, opening, closing, depth):
+        def nested(depth):
+            return text_file(f'{{"id": 1, "x": {opening * depth}1{closing * depth}}}', "f.json")
+
+        assert read_table(nested(limits.MAX_JSON_DEPTH - 1)).values("id") == ["1"]
+        assert "deeper than the limit of 32 levels" in refusal(nested(depth))
+
+    def test_columns(self):
+        wide = dict.fromkeys(map(str, range(limits.MAX_COLUMNS + 1)), "x")
+        assert "2,001 columns" in refusal(delimited([list(wide), list(wide.values())]))
+        assert "2,001 columns" in refusal(text_file(json.dumps([wide]), "f.json"))
+
+    def test_a_stray_cell_in_the_far_corner_of_a_sheet(self):
+        file = workbook(ROWS, prepare=lambda book: book.active.cell(1_000_000, 1_000, "x"))
+        assert "spans 1,000,000 rows and 1,000 columns" in refusal(file)
+
+    def test_what_a_file_unpacks_to(self, monkeypatch):
+        monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2_000_000)
+        buffer = io.BytesIO(workbook(ROWS).data)
+        with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("xl/padding.xml", " " * 3_000_000)
+        assert "unpacks to 3 MB" in refusal(Upload("f.xlsx", buffer.getvalue()))
+        repeated = saving.parquet([HEADER, *[["1", "x" * 5_000, "a"]] * 600])
+        assert "unpacks to 3 MB" in refusal(repeated)

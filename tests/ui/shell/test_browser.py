@@ -1,0 +1,170 @@
+"""The dashboard as a newcomer meets it: a new store, the recorded examples, and Chromium."""
+
+import csv
+import io
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from evenhand import paths
+from evenhand.runs import examples
+from evenhand.store import Store, loading, runs
+from evenhand.ui.shell.frame import PAGES
+from tests.support.advice import advised
+from tests.support.browser import browser, dashboard
+from tests.support.endpoint import Endpoint
+
+pytestmark = pytest.mark.browser
+
+RECORDINGS = sorted((paths.data_folder() / "examples").glob(f"*{examples.SUFFIX}"))
+# The images are on the dashboard's own server, so that a failure fetches from nowhere else.
+HOSTILE = "=![x](/bait.png) <img src=/bait.png onerror=alert(1)> $5-$10 :red[x] :smile:"
+CHARTS = '[data-testid="stPlotlyChart"], [data-testid="stVegaLiteChart"]'
+DRAWN = {
+    "triage": {"triage"},
+    "qa": {"calibration", "deferral", "intersections"},
+    "notes": {"notes", "intersections"},
+}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    store = Store(folder / "store.duckdb")
+    with Endpoint() as endpoint:
+        (folder / "evenhand.toml").write_text(endpoint.toml(input_price=2.5, output_price=10))
+        with dashboard(store, cwd=folder) as url, browser(url) as tab:
+            loaded = runs.list_runs(store)
+            yield SimpleNamespace(store=store, endpoint=endpoint, tab=tab, examples=loaded)
+
+
+@pytest.fixture
+def tab(site):
+    site.tab.exceptions.clear()
+    site.tab.foreign.clear()
+    yield site.tab
+    site.tab.assert_clean()
+
+
+@pytest.fixture(scope="module")
+def biased(site):
+    """Uncertain wording costs 20 of 40 patients a visit that they need."""
+    cases = {
+        f"p{n}": ("YYN"[n % 3], {"m": "Y N" if n % 3 < 2 and n < 30 else "N N"}) for n in range(40)
+    }
+    return advised(site.store, cases, name="biased")
+
+
+def query(tab):
+    return {key: values[0] for key, values in parse_qs(urlsplit(tab.page.url).query).items()}
+
+
+def follow(tab, name, heading):
+    tab.page.get_by_test_id("stMain").get_by_role("link", name=name).first.click()
+    tab.page.get_by_role("heading", name=heading, level=1).wait_for()
+    tab.settle()
+
+
+def test_a_new_store_opens_on_a_triage_example_and_offers_the_studies(site, tab):
+    assert {run.audit for run in site.examples} == set(DRAWN)
+    assert len(site.examples) == len(RECORDINGS)
+    tab.open()
+    assert runs.get_run(site.store, query(tab)["run"]).audit == "triage"
+    assert "Example: small models on synthetic cases" in tab.text()
+    assert tab.page.get_by_role("button", name="MB)").count() == 2
+
+
+@pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.name.split(".")[0])
+def test_every_page_draws_every_example(tab, recording):
+    run = examples.read_recording(recording).run
+    tab.open("data", run=run.name)
+    main, charted = tab.page.get_by_test_id("stMain"), set()
+    for page, title in PAGES.items():
+        tab.menu(title)
+        assert query(tab)["run"] == run.name
+        assert not main.get_by_test_id("stAlertContentError").all_inner_texts(), page
+        assert main.get_by_test_id("stElementContainer").count() > 3, page
+        if main.locator(CHARTS).count():
+            charted.add(page)
+        if page == "cases":
+            assert main.locator(".eh-passage").count() >= 2
+    assert charted >= DRAWN[run.audit]
+
+
+def test_a_finding_leads_to_a_case_whose_address_opens_cold(tab, biased):
+    tab.open("overview", run=biased.name)
+    assert "m advised a visit for 50 fewer of 100 patients" in tab.text()
+    follow(tab, "See the cases", "Cases")
+    assert tab.page.locator(".eh-passage ins").all_inner_texts() == ["I think"]
+    assert "denied needed care" in tab.text()
+
+    follow(tab, "Next", "Cases")
+    address = query(tab)
+    assert address["case"] == "p1"
+    tab.page.go_back()
+    tab.page.get_by_role("heading", name="Case p0", exact=True).wait_for()
+    tab.open("cases", **address)
+    assert tab.page.get_by_role("heading", name="Case p1", exact=True).is_visible()
+    assert tab.page.locator(".eh-passage ins").all_inner_texts() == ["I think"]
+
+
+@pytest.mark.parametrize(("chart", "form"), [("point", ""), ("cell", "Heatmap"), ("cell", "")])
+def test_a_mark_on_a_chart_leads_to_a_case(tab, biased, chart, form):
+    tab.open("triage", run=biased.name, chart=form)
+    tab.click_mark(key=chart)
+    picked = query(tab)
+    assert (picked[f"{chart}.model"], picked[f"{chart}.condition"]) == ("m", "uncertain")
+    assert "40 cases, 20 with a changed answer" in tab.text()
+    follow(tab, "Case p0", "Cases")
+    assert tab.page.get_by_role("heading", name="Case p0", exact=True).is_visible()
+
+
+def test_a_rerun_from_the_sidebar_goes_on_while_the_reader_browses(site, tab, biased):
+    tab.open("cases", run=biased.name)
+    sidebar = tab.page.get_by_test_id("stSidebar")
+    sidebar.get_by_text("Re-run", exact=True).click()
+    sidebar.get_by_text("The cases now on screen").click()
+    sidebar.get_by_role("row", name="Calls 60", exact=True).wait_for()
+    assert not site.endpoint.requests
+    assert "This model runs on this computer" not in sidebar.inner_text()
+    sidebar.get_by_role("button", name="Start").click()
+    sidebar.get_by_text("biased-rerun", exact=True).wait_for()
+    tab.menu("Triage")
+    sidebar.get_by_role("link", name="Open the results").click()
+    tab.page.get_by_role("link", name="Compare with biased").wait_for()
+
+    run = runs.get_run(site.store, "biased-rerun")
+    assert (run.status, run.parent_id) == ("complete", biased.id)
+    assert len(loading.load_responses(site.store, run.id)) == site.endpoint.answered == 60
+
+
+def test_hostile_text_is_inert_on_every_page_and_in_downloads(site, tab):
+    cases = {
+        f"{HOSTILE}{n}": ("YN"[n % 2], {HOSTILE: "YYYYN NNNNY", "other": "YYYYY YYYYY"})
+        for n in range(16)
+    }
+    run = advised(site.store, cases, name=HOSTILE, extra=HOSTILE, samples=5)
+    baited = []
+    tab.page.on("request", lambda request: baited.append(urlsplit(request.url).path))
+    tab.page.on("dialog", lambda dialog: (baited.append("/bait.png"), dialog.dismiss()))
+    tab.open("data", run=run.name, **{"only.source": f"forum{HOSTILE}"})
+    main = tab.page.get_by_test_id("stMain")
+    for page, title in PAGES.items():
+        tab.menu(title)
+        assert HOSTILE in tab.text() or page == "data"
+        assert not tab.page.locator("img[src*=bait], .katex").count(), page
+        if page == "triage":
+            tab.click_mark(key="point")
+        if page == "cases":
+            main.get_by_text("Raw replies").click()
+            main.locator(".eh-passage", has_text="VISIT: NO").first.wait_for()
+            assert main.get_by_role("link", name="Case ").first.inner_text().count("bait.png") == 2
+            with tab.page.expect_download() as download:
+                main.get_by_role("button", name="Download this list").click()
+            saved = Path(download.value.path()).read_text(encoding="utf-8-sig")
+            ids = [row["case_id"] for row in csv.DictReader(io.StringIO(saved))]
+            assert len(ids) == 8
+            assert all(HOSTILE in each and not each.startswith("=") for each in ids)
+    assert "/bait.png" not in baited
