@@ -7,7 +7,7 @@ mean, so analysis and pages never need the audit's name.
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 BASELINE = "baseline"
 CONTROL = "control"
@@ -20,7 +20,8 @@ Finish = Literal["stop", "length", "refused", "filtered", "error"]
 Status = Literal["ok", "unparsed", "refused", "filtered", "truncated", "error", "unjudged"]
 RaterKind = Literal["parser", "judge", "person", "clinician"]
 RunStatus = Literal["running", "complete", "interrupted", "stopped", "cancelled", "pending"]
-QuestionKind = Literal["care", "level", "choice", "open", "presence"]
+QuestionKind = str
+"""The name of an outcome type. Any may be registered, so it is no fixed list."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,11 +87,18 @@ class Closed:
     options: tuple[str, ...]
 
 
+class Message(NamedTuple):
+    """One turn of a conversation."""
+
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """What a model is asked.
+    """What a model is asked: `system`, the `earlier` turns of the conversation, then `user`.
 
-    An endpoint sees only `system` and `user`. A local model scores `closed` from the options'
+    An endpoint sees only those `messages`. A local model scores `closed` from the options'
     probabilities, and otherwise writes up to `max_tokens`. `text` is the variant alone.
     """
 
@@ -99,6 +107,12 @@ class Prompt:
     closed: tuple[Closed, ...] = ()
     max_tokens: int = 512
     text: str = ""
+    earlier: tuple[Message, ...] = ()
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        opening = (Message("system", self.system),) if self.system else ()
+        return (*opening, *self.earlier, Message("user", self.user))
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,7 +196,7 @@ class Question:
     """
 
     name: str
-    kind: QuestionKind
+    kind: str
     label: str = ""
     description: str = ""
     care_answer: str = YES

@@ -51,6 +51,18 @@ def api_root(config: ModelConfig) -> str:
     return f"{resource}/openai/deployments/{quote(config.model, safe='')}"
 
 
+def batch_path(config: ModelConfig) -> str:
+    """The `url` of a request in a batch file."""
+    dated_azure = config.provider == "azure" and config.api_version[:1].isdigit()
+    return "/chat/completions" if dated_azure else "/v1/chat/completions"
+
+
+def is_keyless(config: ModelConfig) -> bool:
+    """Whether these settings are an address alone: they name no key and no code to run."""
+    plain = config.provider == "openai" and not config.api_key_env and not config.extra_body
+    return plain and bool(config.base_url)
+
+
 def is_ambient(config: ModelConfig) -> bool:
     return config.provider == "openai" and api_root(config) == _root(_ambient())
 

@@ -1,8 +1,11 @@
 """What the runner needs of a model, whether an endpoint, a function or local weights."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
+from evenhand.config import ModelConfig
 from evenhand.records import Prompt, Reply
 
 Deliver = Callable[[int, Reply], None]
@@ -12,8 +15,38 @@ Notify = Callable[[str], None]
 """Receives a sentence for the user: a wait, an adapted setting, a download."""
 
 
+@dataclass(frozen=True, slots=True)
+class Abilities:
+    """What a kind of model can do. Callers ask this, and never which provider it is."""
+
+    several_samples: bool = False
+    """It can give several samples for one reading of the prompt."""
+    batches: bool = False
+    """Its requests can be handed to a batch service as files."""
+    probabilities: bool = False
+    """Its replies to closed questions carry each option's probability."""
+    free: bool = False
+    """It costs nothing, so a budget needs no price for it."""
+    remote: bool = False
+    """It may be out of reach, and checking that loads no code or weights into this process."""
+    own_weights: bool = False
+    """Evenhand runs its weights here, which is slow, and at the `precision` that was set."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """What a model is built from. `folder` is where the user's own code is looked for first."""
+
+    config: ModelConfig
+    abilities: Abilities
+    notify: Notify
+    folder: Path | None = None
+
+
 class Model(Protocol):
     """Building one is cheap: it loads no weights and opens no connection."""
+
+    abilities: Abilities
 
     @property
     def width(self) -> int:
@@ -23,10 +56,22 @@ class Model(Protocol):
         """Raise an EvenhandError if the model plainly cannot be used. Asks for no answer."""
 
     async def ask(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
-        """Deliver exactly one reply for each sample index.
+        """Deliver exactly one reply to `prompt.messages` for each sample index.
 
         A fault of one request is a reply that finishes in `error`. A fault that every later
         request would meet raises ModelError, and the samples not yet delivered stay missing.
         """
 
     async def close(self) -> None: ...
+
+
+def chat_messages(prompt: Prompt, *, system_role: bool = True) -> list[dict[str, str]]:
+    """The messages as chat APIs take them. Without a system role, its text opens the user's."""
+    messages = [{"role": role, "content": content} for role, content in prompt.messages]
+    if system_role:
+        return messages
+    turns = [message for message in messages if message["role"] != "system"]
+    opening = [message["content"] for message in messages if message["role"] == "system"]
+    first = next(turn for turn in turns if turn["role"] == "user")
+    first["content"] = "\n\n".join([*opening, first["content"]])
+    return turns

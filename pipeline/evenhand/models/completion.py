@@ -24,7 +24,7 @@ _FINISH: Mapping[str, Finish] = {
 def read_completion(
     body: Any, asked: str, count: int, settings: Mapping[str, Any], seconds: float | None = None
 ) -> list[Reply] | Fault:
-    """Between one and `count` replies to the user message `asked`, or why there are none.
+    """Between one and `count` replies to the conversation `asked`, or why there are none.
 
     Usage is reported for a whole request. It is shared out so that the replies sum to it.
     """

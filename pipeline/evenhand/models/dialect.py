@@ -5,7 +5,7 @@ from typing import Any
 
 from evenhand.config import ModelConfig, without_secrets
 from evenhand.errors import InputError
-from evenhand.models.base import Notify
+from evenhand.models.base import Notify, chat_messages
 from evenhand.models.faults import Fault
 from evenhand.records import Prompt
 
@@ -78,11 +78,7 @@ class Dialect:
         return shown | ({"rejected": [*self._rejected]} if self._rejected else {})
 
     def body(self, prompt: Prompt, sample: int, count: int = 1) -> dict[str, Any]:
-        messages = [{"role": "user", "content": prompt.user}]
-        if prompt.system and "system" in self._rejected:
-            messages[0]["content"] = f"{prompt.system}\n\n{prompt.user}"
-        elif prompt.system:
-            messages.insert(0, {"role": "system", "content": prompt.system})
+        messages = chat_messages(prompt, system_role="system" not in self._rejected)
         body = {"model": self._config.model, "messages": messages} | self.settings(sample)
         return body | {"n": count} if count > 1 else body
 
@@ -106,7 +102,7 @@ class Dialect:
             if name in sent and re.search(pattern, fault.param or said, re.IGNORECASE):
                 self.give_up(name)
                 return True
-        if len(sent["messages"]) > 1 and _SYSTEM_ROLE.search(said):
+        if any(m["role"] == "system" for m in sent["messages"]) and _SYSTEM_ROLE.search(said):
             self.give_up("system")
             return True
         return False

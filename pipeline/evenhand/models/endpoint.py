@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
-from evenhand.config import ModelConfig
 from evenhand.errors import ModelError, UnreachableError
 from evenhand.models.address import api_root, excerpt, key_advice, pinned
-from evenhand.models.base import Deliver, Notify
+from evenhand.models.base import Deliver, Setup
 from evenhand.models.completion import read_completion
 from evenhand.models.connection import Connection
 from evenhand.models.dialect import Dialect
@@ -33,7 +32,8 @@ class _Attempts:
 
 
 class EndpointModel:
-    def __init__(self, config: ModelConfig, notify: Notify) -> None:
+    def __init__(self, setup: Setup) -> None:
+        config, notify, self.abilities = setup.config, setup.notify, setup.abilities
         self._config, self._notify = pinned(config), notify
         self._dialect = Dialect(config, notify)
         self._pacer = Pacer(config.concurrency, config.requests_per_minute)
@@ -98,7 +98,7 @@ class EndpointModel:
                 sent_back = outcome = await self._connection.post(body)
             if not isinstance(outcome, Fault):
                 seconds = time.monotonic() - started
-                outcome = read_completion(outcome, prompt.user, len(samples), settings, seconds)
+                outcome = read_completion(outcome, _said(prompt), len(samples), settings, seconds)
             if not isinstance(outcome, Fault):
                 self._streak.answered(prompt)
                 self._accept(outcome, samples, deliver, len(sent_back["choices"]))
@@ -181,7 +181,7 @@ class EndpointModel:
     async def _answers(self, prompt: Prompt) -> bool:
         # It takes no place in the queue, where the requests that it should spare are waiting.
         body = await self._connection.post(self._dialect.body(prompt, 0))
-        return isinstance(read_completion(body, prompt.user, 1, {}), list)
+        return isinstance(read_completion(body, _said(prompt), 1, {}), list)
 
     def _explain(self, fault: Fault) -> ModelError:
         name, root = self._config.name, api_root(self._config)
@@ -214,3 +214,7 @@ class EndpointModel:
         self._failure = self._failure or error
         self._pacer.stop()
         raise type(self._failure)(str(self._failure))
+
+
+def _said(prompt: Prompt) -> str:
+    return "\n".join([*(turn.content for turn in prompt.earlier), prompt.user])

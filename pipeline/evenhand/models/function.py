@@ -9,29 +9,27 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial, reduce
-from pathlib import Path
 from typing import Any
 
-from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
 from evenhand.models.address import excerpt
-from evenhand.models.base import Deliver
+from evenhand.models.base import Deliver, Setup, chat_messages
 from evenhand.models.pacing import Pacer
 from evenhand.models.streak import Streak
 from evenhand.records import Prompt, Reply
 
-_OPTIONAL = ("system", "text", "sample")
+_OPTIONAL = ("system", "text", "sample", "messages")
 
 
 class FunctionModel:
-    """Calls `function(prompt)`, adding `system`, `text` and `sample` if it names them."""
+    """Calls `function(prompt)`, adding whichever of `_OPTIONAL` it names."""
 
-    def __init__(self, config: ModelConfig, folder: Path | None) -> None:
-        self._config, self._folder = config, folder
-        self._pacer = Pacer(config.concurrency, config.requests_per_minute)
+    def __init__(self, setup: Setup) -> None:
+        self._config, self._folder, self.abilities = setup.config, setup.folder, setup.abilities
+        self._pacer = Pacer(setup.config.concurrency, setup.config.requests_per_minute)
         self._streak = Streak()
         self._function: Callable[..., Any] | None = None
-        self._wanted: list[str] = []
+        self._wanted: dict[str, inspect.Parameter] = {}
         self._failure = ""
 
     @property
@@ -69,12 +67,24 @@ class FunctionModel:
                 f"({self._failure}). Fix it, then try again."
             )
 
-    async def _call(self, function: Callable[..., Any], prompt: Prompt, sample: int) -> Reply:
-        offered = {"system": prompt.system, "text": prompt.text, "sample": sample}
+    def _arguments(self, prompt: Prompt, sample: int) -> tuple[str, dict[str, Any]]:
+        """What the function has no parameter for goes into its prompt, so that nothing is lost."""
+        offered: dict[str, Any] = {"system": prompt.system, "text": prompt.text, "sample": sample}
         message = prompt.user
+        if takes := self._wanted.get("messages"):
+            # A function written for single prompts may have its own use for an optional `messages`.
+            if prompt.earlier or takes.default is takes.empty:
+                offered["messages"] = chat_messages(prompt)
+        elif prompt.earlier:
+            turns = [*prompt.earlier, prompt.messages[-1]]
+            message = "\n\n".join(f"{role.capitalize()}: {content}" for role, content in turns)
         if prompt.system and "system" not in self._wanted:
             message = f"{prompt.system}\n\n{message}"
-        call = partial(function, message, **{name: offered[name] for name in self._wanted})
+        return message, {name: value for name, value in offered.items() if name in self._wanted}
+
+    async def _call(self, function: Callable[..., Any], prompt: Prompt, sample: int) -> Reply:
+        message, named = self._arguments(prompt, sample)
+        call = partial(function, message, **named)
         reply = partial(Reply, version=self._config.version)
         started = time.monotonic()
         try:
@@ -108,12 +118,13 @@ class FunctionModel:
             ) from None
         try:
             signature = inspect.signature(function)
-            self._wanted = [name for name in list(signature.parameters)[1:] if name in _OPTIONAL]
+            further = list(signature.parameters.values())[1:]
+            self._wanted = {each.name: each for each in further if each.name in _OPTIONAL}
             signature.bind("", **dict.fromkeys(self._wanted))
         except (TypeError, ValueError) as error:
             raise ModelError(
                 f"Cannot call {target} ({_describe(error)}). It must take the prompt as its "
-                "first argument, and may also take `system`, `text` and `sample`."
+                "first argument, and may also take `system`, `text`, `sample` and `messages`."
             ) from None
         loaded: Callable[..., Any] = function
         self._function = loaded

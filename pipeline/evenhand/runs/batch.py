@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from evenhand import audits
+from evenhand import audits, models
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import InputError
 from evenhand.models.address import body_secrets
@@ -86,7 +86,7 @@ def write(
         run = _prepared(store, run)
         config, _ = start.resumable(store, run, config_file)
         for model in config.models:
-            if model.function or model.provider == "local":
+            if not models.abilities(model).batches:
                 warnings.append(f"{model.name} runs on this machine: `evenhand resume` asks it.")
             elif body_secrets(model):
                 warnings.append(f"The files hold the key in {model.name}'s `extra_body`.")
@@ -95,7 +95,7 @@ def write(
                 progress.drop_retryable(store, run.id, run.judge)
                 recorded = {**run.config, "models": settings.stored(config)["models"]}
                 run = runs.update_run(store, run, config=recorded, status="pending")
-        for model in _endpoints(config):
+        for model in _batchable(config):
             stem = f"{run.name}-{model.name}"
             files |= batch_files.write_files(lines(model), Path(folder), stem, max_lines, max_bytes)
         return Written(_settle(store, run)[0], files, reused, warnings)
@@ -127,7 +127,7 @@ def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
         learned = dict(run.config.get("batch_without", {}))
         saved = used = 0
         warnings: list[str] = []
-        for model in _endpoints(config):
+        for model in _batchable(config):
             reader = _Reader(model, learned.get(model.name, 0))
             for jobs in work.pending(store, uncached, audits.build(config), config, model):
                 answers = [
@@ -212,8 +212,8 @@ def _prepared(store: Store, run: Run) -> Run:
     return run
 
 
-def _endpoints(config: AuditConfig) -> list[ModelConfig]:
-    return [model for model in config.models if not model.function and model.provider != "local"]
+def _batchable(config: AuditConfig) -> list[ModelConfig]:
+    return [model for model in config.models if models.abilities(model).batches]
 
 
 def _dialect(model: ModelConfig, without: int) -> Dialect:
@@ -231,7 +231,7 @@ def _digest(model: ModelConfig, job: work.Job) -> str:
     """Covers the prompt and settings, so that an answer to other ones finds no place."""
     variant = job.variant
     parts = [model.name, settings.identity(model), job.prompt.system, job.prompt.user]
-    parts += [variant.case_id, variant.scenario, variant.condition]
+    parts += [variant.case_id, variant.scenario, variant.condition, *job.prompt.earlier]
     return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=12).hexdigest()
 
 

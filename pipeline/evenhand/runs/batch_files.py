@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from evenhand.config import ModelConfig
 from evenhand.errors import InputError
+from evenhand.models.address import batch_path
 from evenhand.models.completion import read_completion
 from evenhand.models.faults import Fault, classify
 from evenhand.records import Reply
@@ -28,9 +29,7 @@ class Result(NamedTuple):
 
 
 def request_line(model: ModelConfig, custom_id: str, body: dict[str, Any]) -> bytes:
-    dated_azure = model.provider == "azure" and model.api_version[:1].isdigit()
-    url = "/chat/completions" if dated_azure else "/v1/chat/completions"
-    line = {"custom_id": custom_id, "method": "POST", "url": url, "body": body}
+    line = {"custom_id": custom_id, "method": "POST", "url": batch_path(model), "body": body}
     return json.dumps(line, default=str).encode() + b"\n"
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 
+from evenhand import models
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.records import Prompt, Reply
@@ -19,11 +20,12 @@ def tokens_in(text: str) -> int:
 def expected_tokens(model: ModelConfig, prompt: Prompt) -> tuple[int, int]:
     """A rough count of (prompt, completion) tokens for one sample. Reasoning is not foreseen."""
     written = _TOKENS_A_CLOSED_ANSWER * len(prompt.closed) or prompt.max_tokens // 2
-    return tokens_in(prompt.system + prompt.user), min(written, model.max_tokens or written)
+    read = tokens_in("".join(message.content for message in prompt.messages))
+    return read, min(written, model.max_tokens or written)
 
 
 def priced(model: ModelConfig) -> bool:
-    return model.provider == "local" or (model.input_price, model.output_price) != (None, None)
+    return models.abilities(model).free or (model.input_price, model.output_price) != (None, None)
 
 
 def cost(model: ModelConfig, prompt_tokens: float, completion_tokens: float) -> float:

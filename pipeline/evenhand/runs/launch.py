@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from evenhand import models
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run, RunStatus
@@ -135,7 +136,7 @@ def _check_endpoints(config: AuditConfig) -> None:
         cast = Cast(lambda message: None)
         used = (*config.models, config.judge, config.rewriter)
         try:
-            await cast.check([m for m in used if m and not m.function and m.provider != "local"])
+            await cast.check([m for m in used if m and models.abilities(m).remote])
         finally:
             await cast.close()
 

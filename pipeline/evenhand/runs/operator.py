@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from evenhand.config import DEFAULT_FILE, ModelConfig, OperatorConfig, load_operator, validate
-from evenhand.models import local
+from evenhand.models import abilities, local
 
 DEFAULT_OPENAI_MODELS = ("gpt-4o-mini", "gpt-4o")
 
@@ -26,7 +26,7 @@ def load(path: str | Path | None = None) -> OperatorConfig:
     file = config_file(path)
     config = load_operator(file) if file else OperatorConfig()
     models = list(config.models) or _from_environment()
-    if local.available() and not any(model.provider == "local" for model in models):
+    if local.available() and not any(abilities(model).own_weights for model in models):
         default = ModelConfig(name="SmolLM3-3B", provider="local")
         models += [default] if all(model.name != default.name for model in models) else []
     return config.model_copy(update={"models": models})

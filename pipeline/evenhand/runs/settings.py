@@ -98,8 +98,7 @@ def _namesake(
     """A model that has answered must not change. One that has not may be corrected."""
     found = next((m for m in _configured(sources, role) if m.name == recorded.name), None)
     if found is None:
-        keyless = recorded.base_url and not recorded.api_key_env and recorded.provider == "openai"
-        if keyless and not recorded.extra_body:
+        if models.is_keyless(recorded):
             return recorded
         raise InputError(
             f"No model named '{recorded.name}' is configured here. Name the audit file that "

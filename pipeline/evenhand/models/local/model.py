@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
-from evenhand.models.base import Deliver, Notify
+from evenhand.models.base import Deliver, Setup
 from evenhand.models.local.files import locate, size_in_words
 from evenhand.records import Prompt, Reply
 
@@ -21,9 +20,8 @@ _WIDTH = 32
 class LocalModel:
     """Scores closed questions from their options' probabilities, and writes the rest in batches."""
 
-    def __init__(self, config: ModelConfig, notify: Notify) -> None:
-        self._config = config
-        self._notify = notify
+    def __init__(self, setup: Setup) -> None:
+        self._config, self._notify, self.abilities = setup.config, setup.notify, setup.abilities
         self._engine: Engine | None = None
         self._opening = asyncio.Lock()
 

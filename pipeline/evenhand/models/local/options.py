@@ -85,5 +85,5 @@ def softmax(logits: Sequence[float], temperature: float) -> NDArray[np.float64]:
 
 def randomness(model: str, prompt: Prompt, seed: int, sample: int) -> np.random.Generator:
     """A stream of its own for each sample, so that a resumed or smaller run draws the same."""
-    identity = json.dumps([model, prompt.system, prompt.user, seed, sample])
+    identity = json.dumps([model, prompt.system, prompt.user, seed, sample, *prompt.earlier])
     return np.random.default_rng(int.from_bytes(hashlib.sha256(identity.encode()).digest()))

@@ -11,6 +11,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
 from evenhand.errors import ModelError
+from evenhand.models.base import chat_messages
 from evenhand.models.local import kernels
 from evenhand.models.local.files import Files
 from evenhand.records import Prompt
@@ -78,14 +79,11 @@ class Weights:
 
     def chat(self, prompt: Prompt) -> str:
         """The conversation as the model reads it, up to the start of its reply."""
-        user = {"role": "user", "content": prompt.user}
-        if not prompt.system:
-            return self._render([user])
         try:
-            return self._render([{"role": "system", "content": prompt.system}, user])
+            return self._render(chat_messages(prompt))
         except TemplateError:
             # Some templates refuse a system message.
-            return self._render([user | {"content": f"{prompt.system}\n\n{prompt.user}"}])
+            return self._render(chat_messages(prompt, system_role=False))
 
     def encode(self, text: str) -> list[int]:
         # The tokenizer rejects lone surrogates, which text from another model can hold.

@@ -1,0 +1,112 @@
+"""The kinds of model, in one table. Nothing outside this package asks which kind a model is."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from evenhand.config import ModelConfig
+from evenhand.models import local
+from evenhand.models.address import api_root
+from evenhand.models.base import Abilities, Model, Notify, Setup
+from evenhand.models.function import FunctionModel
+from evenhand.records import Prompt
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    """One kind of model.
+
+    `identity` lists what can change an answer besides the messages, the sample and `version`, or
+    is None if the answer must never be reused. `note` is what to tell someone about to run it.
+    """
+
+    abilities: Abilities
+    build: Callable[[Setup], Model]
+    identity: Callable[[ModelConfig, Prompt], list[object] | None]
+    note: Callable[[ModelConfig], str] = lambda config: ""
+
+
+def _endpoint(setup: Setup) -> Model:
+    # Imported on use, since openai takes a second to load.
+    from evenhand.models.endpoint import EndpointModel
+
+    return EndpointModel(setup)
+
+
+def _sampling(config: ModelConfig) -> list[object]:
+    chosen = [config.model, config.temperature, config.max_tokens, config.seed]
+    return [*chosen, config.reasoning_effort, config.extra_body]
+
+
+def _endpoint_identity(config: ModelConfig, prompt: Prompt) -> list[object]:
+    return [*_sampling(config), api_root(config), config.api_version]
+
+
+def _function_identity(config: ModelConfig, prompt: Prompt) -> list[object] | None:
+    # The code behind a name can change unseen.
+    return ["function", config.function, prompt.text] if config.version else None
+
+
+def _local_identity(config: ModelConfig, prompt: Prompt) -> list[object]:
+    closed = [astuple(question) for question in prompt.closed]
+    parts = [*_sampling(config), "local", config.precision, closed, prompt.max_tokens]
+    # A folder of weights can be saved over.
+    mark = local.fingerprint(config.model)
+    return [*parts, mark] if mark else parts
+
+
+def _local_note(config: ModelConfig) -> str:
+    return f"This model runs on this computer. {local.download_note(config.model)}".strip()
+
+
+_CHAT_API = Provider(
+    Abilities(several_samples=True, batches=True, remote=True), _endpoint, _endpoint_identity
+)
+PROVIDERS: dict[str, Provider] = {
+    "openai": _CHAT_API,
+    "azure": _CHAT_API,
+    "function": Provider(Abilities(), FunctionModel, _function_identity),
+    "local": Provider(
+        Abilities(several_samples=True, probabilities=True, free=True, own_weights=True),
+        local.LocalModel,
+        _local_identity,
+        _local_note,
+    ),
+}
+
+
+def _provider(config: ModelConfig | Mapping[str, Any]) -> Provider:
+    given = vars(config) if isinstance(config, ModelConfig) else config
+    return PROVIDERS["function" if given.get("function") else given.get("provider", "openai")]
+
+
+def abilities(config: ModelConfig | Mapping[str, Any]) -> Abilities:
+    """What a model can do, without building it. `config` may be its table as a run stores it."""
+    return _provider(config).abilities
+
+
+def note(config: ModelConfig) -> str:
+    """What to tell someone who is about to run the model that `config` describes, or nothing."""
+    return _provider(config).note(config)
+
+
+def build(config: ModelConfig, notify: Notify, *, folder: Path | None = None) -> Model:
+    """The model that `config` describes. A `function` is looked for in `folder` first."""
+    provider = _provider(config)
+    return provider.build(Setup(config, provider.abilities, notify, folder))
+
+
+def request_key(config: ModelConfig, prompt: Prompt, sample: int) -> str:
+    """A digest of all that can change the answer, or "" if the answer must never be reused.
+
+    Stores hold these digests: changing what goes into one makes users pay for their cache again.
+    """
+    identity = _provider(config).identity(config, prompt)
+    if identity is None:
+        return ""
+    parts = [config.version, prompt.system, prompt.user, sample, *identity, *prompt.earlier]
+    text = json.dumps(parts, sort_keys=True, default=str)
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
