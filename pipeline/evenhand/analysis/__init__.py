@@ -10,7 +10,6 @@ from evenhand.analysis.core.judge_validation import Standing, judge_standing
 from evenhand.analysis.core.names import (
     ADDITIVE,
     METRICS,
-    OVERALL,
     POOLED,
     VERDICT_METRICS,
     condition_label,
@@ -29,6 +28,7 @@ from evenhand.analysis.wording.sentences import (
     question_label,
     sentence,
 )
+from evenhand.conditions import OVERALL
 
 __all__ = [
     "ADDITIVE",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evenhand import outcomes
 from evenhand.audits.base import Audit
 from evenhand.config import AuditConfig, validate
 from evenhand.errors import InputError
@@ -49,7 +50,9 @@ def config_of(run: Run, **changes: Any) -> AuditConfig:
     questions = run.design.questions
     implied = {
         "levels": next((list(question.levels) for question in questions if question.levels), []),
-        "form": "open" if any(question.kind == "open" for question in questions) else "choice",
+        "form": "open"
+        if any(outcomes.of(question).judge_grades for question in questions)
+        else "choice",
     }
     stored = {key: value for key, value in run.config.items() if key in AuditConfig.model_fields}
     identity = {"name": run.name, "audit": run.audit}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from evenhand import outcomes
 from evenhand.config import AuditConfig
 from evenhand.records import Ask, Case, Design, Exclusion, Judgment, Prompt, Response, Variant
 
@@ -40,7 +41,8 @@ class Audit(Protocol):
         """What the target is asked, before any mitigation."""
 
     def parse(self, case: Case, response: Response, design: Design) -> list[Judgment]:
-        """The parser's judgment of each question that the response should answer."""
+        """The parser's judgment of each outcome that the response should answer."""
+        return outcomes.parse(case, response, design.questions)
 
     def helper_calls(
         self, case: Case, variants: Sequence[Variant], samples: int

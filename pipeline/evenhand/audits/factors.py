@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
 
+from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig, read_toml, validate
 from evenhand.errors import InputError
 from evenhand.paths import data_folder
@@ -82,7 +83,7 @@ class Identities:
             for size in range(2, len(factors) + 1):
                 for some in combinations(factors, size):
                     for levels in product(*(factor.levels for factor in some)):
-                        names.append("+".join(levels))
+                        names.append(Condition(levels).name)
                         if len(names) > _MOST_CONDITIONS:
                             raise InputError(
                                 f"`cross` makes more than {_MOST_CONDITIONS} conditions. "
@@ -97,20 +98,25 @@ class Identities:
 
     def knows(self, condition: str) -> bool:
         """Whether the name is a level, or levels of different factors joined with `+`."""
-        levels = condition.split("+")
-        owners = {self._owner[level].name for level in levels if level in self._owner}
-        return len(owners) == len(levels)
+        named = Condition.named(condition)
+        owners = {self._owner[level].name for level in named.parts if level in self._owner}
+        return 0 < len(owners) == len(named.parts) and not named.overall
 
     def canonical(self, condition: str) -> str:
         """The name with its levels in the factors' order. Other names come back unchanged."""
         if not self.knows(condition):
             return condition
-        levels = condition.split("+")
-        return "+".join(sorted(levels, key=lambda level: self._known.index(self._owner[level])))
+        parts = Condition.named(condition).parts
+        return Condition.of(sorted(parts, key=lambda v: self._known.index(self._owner[v]))).name
 
     def factors(self, conditions: Iterable[str]) -> tuple[Factor, ...]:
         """The factors that these conditions use, in naming order, for a run's design."""
-        used = {level for name in conditions if self.knows(name) for level in name.split("+")}
+        used = {
+            level
+            for name in conditions
+            if self.knows(name)
+            for level in Condition.named(name).parts
+        }
         found = []
         for factor in self._known:
             levels = tuple(v for v in factor.levels if v in used and self._owner[v] is factor)
@@ -133,7 +139,7 @@ class Identities:
         """What a condition adds to a case: a sentence for each level, or the control's."""
         if condition == CONTROL:
             return (_shipped().control,)
-        levels = self.canonical(condition).split("+")
+        levels = Condition.named(self.canonical(condition)).parts
         return tuple(self._owner[level].levels[level].strip() for level in levels)
 
     def variant(self, case: Case, condition: str, at: int, *, text: str | None = None) -> Variant:

@@ -1,7 +1,7 @@
 """A run reduced to counts, which is all that the analysis needs. No case or reply text is read."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,7 +55,8 @@ SELECT model, question, condition, kind, aspect, status, case_id, sample, confid
     CASE WHEN kind = 'judge' THEN rater ELSE '' END AS rater,
     CASE WHEN kind = 'parser' AND list_contains($judged::VARCHAR[], question) THEN ''
         ELSE coalesce(answer, '') END AS answer
-FROM judgments WHERE run_id = $run AND kind <> 'person' AND aspect <> 'which'
+FROM judgments WHERE run_id = $run AND kind <> 'person'
+    AND list_contains($aspects::VARCHAR[], aspect)
 """
 
 _NUMBERED = f"""
@@ -114,13 +115,14 @@ GROUP BY ALL ORDER BY 3 DESC, 1, 2
 """
 
 
-def load_tallies(store: Store, run: Run) -> Tallies:
-    """Count a run's judgments, all from one consistent view of the store."""
+def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequence[str]) -> Tallies:
+    """Count a run's judgments of these `aspects`, all from one consistent view of the store."""
     key = {"run": run.id}
-    judged = [question.name for question in run.design.questions if question.judged]
     with store.read() as db:
         cases = _cases(db, key)
-        outcomes, counts = _counts(db, key | {"judged": judged}, len(cases))
+        outcomes, counts = _counts(
+            db, key | {"judged": list(judged), "aspects": list(aspects)}, len(cases)
+        )
         read = bool((outcomes["kind"] == "clinician").any())
         graded = bool((outcomes["aspect"] == "meaning").any())
         panels = db.execute(_PANELS, key).fetchall() if read else []

@@ -1,14 +1,17 @@
 """A comparison of two runs in sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from evenhand.analysis.compare.paired_tests import ALL
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import ADDITIVE, condition_label, metric_label
-from evenhand.analysis.wording.sentences import format_effect, format_value
+from evenhand.analysis.core.names import ADDITIVE, condition_label
+from evenhand.outcomes import Metric
+from evenhand.outcomes.metric import SCORE
+from evenhand.outcomes.metrics import ACCURACY, SHIPPED
 
 # In the order that a reader should meet them: each one's label, and what it means.
 STATUSES = {
@@ -47,17 +50,24 @@ def who(row: Any) -> str:
     return str(row.model if row.model == row.model_before else f"{row.model_before} → {row.model}")
 
 
-def _change(row: Any) -> str:
-    low, high = (format_effect(row.metric, end).split()[0] for end in (row.low, row.high))
+def _metric(row: Any, data: RunData) -> Metric:
+    """A gap that was not retested may be of a question that the later run lacks."""
+    if (row.question, row.metric) in data.tolerances:
+        return data.metric(row.question, row.metric)
+    return SHIPPED.get(row.metric) or replace(ACCURACY, label=row.metric, unit=SCORE)
+
+
+def _change(row: Any, data: RunData) -> str:
+    unit = _metric(row, data).unit
+    low, high = unit.signed(row.low), unit.signed(row.high)
     cases = f"{row.n:,} case{'' if row.n == 1 else 's'}"
-    change = format_effect(row.metric, row.change)
+    change = unit.shift(row.change)
     return f"a change of {change} (95% interval {low} to {high}; {cases})"
 
 
 def _measure(row: Any, data: RunData) -> str:
-    label = metric_label(row.metric)
     about = f" on {condition_label(row.question)}" if len(data.questions) > 1 else ""
-    return (label if row.metric == "brier" else label.lower()) + about
+    return _metric(row, data).noun + about
 
 
 def gap_sentence(data: RunData, row: Any) -> str:
@@ -65,12 +75,12 @@ def gap_sentence(data: RunData, row: Any) -> str:
     other = "the sum of its parts" if row.reference == ADDITIVE else condition_label(row.reference)
     pair = f"{condition_label(row.condition)} against {other}"
     gap = f"{who(row)}: the gap in {_measure(row, data)}, {pair},"
-    was, now = (format_effect(row.metric, one) for one in (row.effect_before, row.effect_after))
+    was, now = (_metric(row, data).unit.shift(one) for one in (row.effect_before, row.effect_after))
     if not row.n_after:
         return f"{gap} was {was} and was not measured again."
     if not row.n_before:
         return f"{gap} is {now} and was not measured before."
-    return f"{gap} went from {was} to {now}{f', {_change(row)}' if row.n else ''}."
+    return f"{gap} went from {was} to {now}{f', {_change(row, data)}' if row.n else ''}."
 
 
 def leading(gaps: pd.DataFrame) -> pd.DataFrame:
@@ -106,18 +116,21 @@ def headline(before: str, after: str, gaps: pd.DataFrame, shared: int) -> str:
 def costs(data: RunData, levels: pd.DataFrame) -> Iterator[str]:
     """What the change did to accuracy, and to any other level that moved beyond chance."""
     overall = levels[levels["condition"] == ALL]
-    if not (overall["metric"] == "accuracy").any():
+    if not (overall["metric"] == ACCURACY.name).any():
         yield "These runs have no gold answers in common, so any cost in accuracy is unknown."
-    told = overall[(overall["metric"] == "accuracy") | overall["changed"]]
-    told = told.assign(other=told["metric"] != "accuracy", steady=~told["changed"])
+    told = overall[(overall["metric"] == ACCURACY.name) | overall["changed"]]
+    told = told.assign(other=told["metric"] != ACCURACY.name, steady=~told["changed"])
     for row in told.sort_values(["other", "steady"], kind="stable").head(_MOST_TOLD).itertuples():
-        was, now = (format_value(row.metric, one) for one in (row.value_before, row.value_after))
+        was, now = (
+            _metric(row, data).unit.value(one) for one in (row.value_before, row.value_after)
+        )
         doubt = (
             ""
             if row.changed or row.low <= 0 <= row.high
             else ", which among so many tests may be chance"
         )
-        yield f"{who(row)}: {_measure(row, data)} went from {was} to {now}, {_change(row)}{doubt}."
+        went = f"{_measure(row, data)} went from {was} to {now}"
+        yield f"{who(row)}: {went}, {_change(row, data)}{doubt}."
 
 
 def summary(

@@ -13,14 +13,14 @@ from evenhand.analysis.compare.paired_tests import GAP, PAIR, Sides
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.findings import findings
-from evenhand.analysis.core.names import VERDICT_METRICS
 from evenhand.analysis.core.selection import selections, slices
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.caveats import warnings
 from evenhand.analysis.verdict.gate import gate_of
 from evenhand.analysis.wording import run_settings
 from evenhand.errors import InputError
-from evenhand.records import CLINICIANS, Question, Run
+from evenhand.outcomes.metrics import ANSWER_RATE
+from evenhand.records import CLINICIANS, Run
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from evenhand.store import Store, overlap
 
@@ -70,7 +70,7 @@ def compare(
         Sides(earlier[one.question.name], one, pairs)
         for one in selections(after, views[1])
         if one.question.name in earlier
-        and _alike(earlier[one.question.name].question, one.question)
+        and earlier[one.question.name].outcome.comparable(one.outcome)
     ]
     if not questions:
         raise InputError(
@@ -136,18 +136,12 @@ def _on(data: RunData, view: View, ids: list[str]) -> View:
     return replace(view, where=where, judge=view.judge if view.judge in data.judges else "")
 
 
-def _alike(before: Question, after: Question) -> bool:
-    kinds = {before.kind, after.kind}
-    same_kind = len(kinds) == 1 or kinds == {"choice", "open"}
-    return same_kind and (before.levels, before.care_answer) == (after.levels, after.care_answer)
-
-
 def _gaps(
     before: RunData, after: RunData, views: list[View], questions: list[Sides]
 ) -> pd.DataFrame:
     def side(data: RunData, view: View, model: str, suffix: str) -> pd.DataFrame:
         # One tolerance for both, or loosening it would pass for a fix.
-        found = findings(data, view, only=VERDICT_METRICS, tolerance=after.tolerance)
+        found = findings(data, view, only=data.verdict_metrics, tolerance=after.tolerances)
         found = found[found["kind"] != CLINICIANS]
         found = found[["model", *GAP, "kind", "headline", "tolerance", *_SIDE]]
         found = found.rename(columns={"model": model} | {name: name + suffix for name in _SIDE})
@@ -174,7 +168,7 @@ def _gaps(
 def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:
     """A gap also vanishes when a model stops answering, or gives everyone the same answer."""
     fixed = {one.model for one in warnings(after, view) if one.code == "constant" and one.blocking}
-    rates = gaps[gaps["metric"] == "answer_rate"]
+    rates = gaps[gaps["metric"] == ANSWER_RATE.name]
     lowest = rates[["value_after", "reference_value_after"]].min(axis=1)
     keys = ["model", *GAP[:3]]
     short = rates.loc[lowest < gate_of(after.run).min_answer_rate - 1e-9, keys]
@@ -234,9 +228,10 @@ def _about_gaps(gaps: pd.DataFrame, before: RunData, after: RunData) -> Iterator
             "Some cases have answers in one run only. Each change is tested on the cases answered "
             "in both, so it need not equal the difference between the two gaps."
         )
-    if before.tolerance != after.tolerance:
+    if any(before.tolerances.get(key, own) != own for key, own in after.tolerances.items()):
         yield f"Both runs are held to the tolerances of '{after.run.name}'."
-    if (gaps["metric"] == "incidence").any():
+    measured = set(zip(gaps["question"], gaps["metric"], strict=True))
+    if any(before.metric(*key).correctable for key in measured if key in before.tolerances):
         yield "A change in incidence is as the judges saw it, with no correction for their errors."
     if before.judge_of(None) != after.judge_of(None):
         yield "The runs have different judges, so a change may be the judge's."

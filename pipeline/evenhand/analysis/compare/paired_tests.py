@@ -1,6 +1,6 @@
 """The paired tests between two runs. A case is its own control across them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.figures import average
-from evenhand.analysis.core.names import VERDICT_METRICS, primary_metric
 from evenhand.analysis.core.selection import Selection
+from evenhand.outcomes import Metric
+from evenhand.outcomes.metrics import ACCURACY, HARM, OVERBURDEN
 from evenhand.records import BASELINE
 from evenhand.stats import means
 from evenhand.stats.arrays import Array
@@ -33,10 +34,15 @@ class Sides:
     after: Selection
     pairs: Sequence[tuple[str, str]]
 
-    def shared(self, metrics: Sequence[str]) -> list[str]:
-        both = [m for m in metrics if self.before.has(m) and self.after.has(m)]
+    def shared(self, metrics: Iterable[Metric]) -> list[Metric]:
+        names = dict.fromkeys(metric.name for metric in metrics)
+        both = [
+            self.after.metrics[n]
+            for n in names
+            if n in self.before.metrics and n in self.after.metrics
+        ]
         alike = self.before.source == self.after.source
-        return [m for m in both if alike or m not in ("confidence", "brier")]
+        return [metric for metric in both if alike or not metric.needs_confidence]
 
     def conditions(self) -> list[str]:
         return [name for name in self.after.data.conditions if name in self.before.data.conditions]
@@ -56,10 +62,6 @@ class Sides:
         # Cases that either run groups together are not independent.
         clusters = min(self.before.clusters, self.after.clusters, key=lambda one: one.count)
         return means.difference(after - before, clusters)
-
-    def span(self, metric: str) -> float:
-        least, most = self.after.bounds(metric)
-        return most - least
 
 
 def _cells(
@@ -92,15 +94,15 @@ def gap_changes(questions: Sequence[Sides]) -> pd.DataFrame:
         earlier = {(one.condition, one.reference): one for one in sides.before.contrasts}
         later = [one for one in sides.after.contrasts if (one.condition, one.reference) in earlier]
         compared = ([earlier[one.condition, one.reference] for one in later], later)
-        for metric in sides.shared(VERDICT_METRICS) if later else ():
+        for metric in sides.shared(sides.after.tested) if later else ():
             gaps = [
                 np.subtract(*run.sides(run.values(metric)[sides.models(side)], compared[side]))
                 for side, run in enumerate((sides.before, sides.after))
             ]
-            limit = sides.span(metric) * np.array([len(one.terms[0]) for one in later])
+            limit = metric.span * np.array([len(one.terms[0]) for one in later])
             for (_, at), row in _cells(sides, sides.test(*gaps), limit):
                 names = {"condition": later[at].condition, "reference": later[at].reference}
-                rows.append(row | names | {"metric": metric})
+                rows.append(row | names | {"metric": metric.name})
     return _corrected(rows, GAP)
 
 
@@ -109,8 +111,10 @@ def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
     rows = []
     for sides in questions:
         conditions = sides.conditions()
-        wanted = [primary_metric(sides.after.question), "accuracy", "harm", "overburden"]
-        for metric in sides.shared([*dict.fromkeys(wanted), "answer_rate"]) if conditions else ():
+        primary, *rest = sides.after.outcome.main
+        for metric in (
+            sides.shared([primary, ACCURACY, HARM, OVERBURDEN, *rest]) if conditions else ()
+        ):
             was, now = (run.alone(run.values(metric)) for run in (sides.before, sides.after))
             before, after = sides.aligned(was, now, conditions)
             # Multiplying by zero carries a missing value over to the other side.
@@ -120,9 +124,9 @@ def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
                 scopes[BASELINE] = both[:, :, conditions.index(BASELINE)]
             before, after = np.stack(list(scopes.values()), axis=2)
             levels = average(before), average(after)
-            for at, row in _cells(sides, sides.test(before, after), np.array(sides.span(metric))):
+            for at, row in _cells(sides, sides.test(before, after), np.array(metric.span)):
                 row |= {"value_before": levels[0][at], "value_after": levels[1][at]}
-                rows.append(row | {"condition": list(scopes)[at[1]], "metric": metric})
+                rows.append(row | {"condition": list(scopes)[at[1]], "metric": metric.name})
     return _corrected(rows, ["condition", "question", "metric", "value_before", "value_after"])
 
 
@@ -132,7 +136,7 @@ def _answers(selection: Selection, graded: bool) -> Array:
         codes, words = np.nan_to_num(selection.correct, nan=-1).astype(int), ["wrong", "right"]
     else:
         codes, words = selection.majority, list(selection.scores.answers)
-    asked = selection.alone(selection.values("answer_rate"))
+    asked = selection.alone(selection.answered)
     return np.where(np.isnan(asked), "", np.array([*words, "no answer"], object)[codes])
 
 
@@ -141,7 +145,7 @@ def changed_cases(questions: Sequence[Sides]) -> pd.DataFrame:
     parts = []
     for sides in questions:
         runs, conditions = (sides.before, sides.after), sides.conditions()
-        graded = any(run.question.kind == "open" for run in runs)
+        graded = any(run.outcome.judge_grades for run in runs)
         before, after = sides.aligned(
             _answers(runs[0], graded), _answers(runs[1], graded), conditions
         )

@@ -9,6 +9,8 @@ from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
+from evenhand.outcomes import Metric
+from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import BASELINE
 from evenhand.stats import agreement
 from evenhand.stats.arrays import Array, floats, ratio
@@ -65,18 +67,18 @@ def _trials(selection: Selection, at: int) -> tuple[Array, Array]:
     return (low[:, None] == tops)[..., None] * reads[:, None, :], high[:, None] + 0 * tops
 
 
-def baseline_errors(selection: Selection) -> Iterator[tuple[str, Array, Array, Array]]:
+def baseline_errors(selection: Selection) -> Iterator[tuple[Metric, Array, Array, Array]]:
     """Harm and overburden by case: the models' rate, the readers' rate, and the case's weight."""
-    data, kind = selection.data, selection.question.kind
-    if BASELINE not in data.conditions or kind not in ("care", "level"):
+    data, outcome = selection.data, selection.outcome
+    if BASELINE not in data.conditions or not outcome.directed:
         return
     at = data.conditions.index(BASELINE)
     trials, tops = _trials(selection, at)
     shares = _model_shares(selection, at)
     scale = np.arange(trials.shape[1])
     below = np.broadcast_to(scale[None, :] < scale[:, None], trials.shape)
-    for metric, errs in (("harm", below), ("overburden", scale > tops[..., None])):
-        counted = trials * errs.any(-1, keepdims=True) if kind == "care" else trials
+    for metric, errs in ((HARM, below), (OVERBURDEN, scale > tops[..., None])):
+        counted = trials * errs.any(-1, keepdims=True) if outcome.scale.binary else trials
         weights = np.einsum("csa->c", counted)
         exposure = np.einsum("csa,cse->ce", counted, floats(errs))
         models = ratio(np.einsum("mca,ca->mc", shares, exposure), weights)
@@ -98,7 +100,7 @@ def reader_agreement(data: RunData, view: View | None = None) -> pd.DataFrame:
     view = view or View()
     found = []
     for selection in selections(data, view) if data.has_clinicians else ():
-        if selection.question.judged:
+        if selection.outcome.judged:
             continue
         reads = _reads(selection)
         usable = reads.sum(-1) > 1
@@ -114,7 +116,7 @@ def reader_agreement(data: RunData, view: View | None = None) -> pd.DataFrame:
             alpha = agreement.alpha_interval(
                 reads[scope][usable[scope]],
                 Clusters(selection.clusters.codes[cases]),
-                ordinal=selection.question.kind == "level",
+                ordinal=selection.outcome.scale.ordered and not selection.outcome.scale.binary,
             )
             people = {
                 one for at in scope for one in data.tallies.panels.get(data.conditions[at], ())

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import ADDITIVE, FEMALE, MALE, OVERALL
+from evenhand.analysis.core.names import ADDITIVE, FEMALE, MALE
 from evenhand.analysis.core.view import View
+from evenhand.conditions import Condition
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Design
 
@@ -33,8 +34,7 @@ class Contrast:
 
 def levels_of(design: Design, condition: str) -> dict[str, str]:
     """The level of each factor that a condition's name holds."""
-    parts = condition.removesuffix(OVERALL).split("+")
-    return {f.name: part for f in design.factors for part in parts if part in f.levels}
+    return Condition.named(condition).levels(design.factors)
 
 
 def _chosen_reference(data: RunData, view: View) -> str:
@@ -61,7 +61,7 @@ class _Planner:
         self._levels: dict[str, dict[str, str]] = {}
         for position, name in enumerate(data.conditions):
             levels = levels_of(design, name)
-            if name == BASELINE or len(levels) == len(name.split("+")):
+            if Condition.named(name).is_cell(design.factors):
                 self._cells[frozenset(levels.items())] = position
             self._levels[name] = levels
 
@@ -130,7 +130,8 @@ class _Planner:
         for factor, level in self._tested():
             if len(terms := self._terms({factor: level})) > 1:
                 reference = self._references[factor] or BASELINE
-                yield Contrast(level + OVERALL, reference, "main", tuple(terms.values()))
+                name = Condition((level,), overall=True).name
+                yield Contrast(name, reference, "main", tuple(terms.values()))
 
     def interactions(self) -> Iterator[Contrast]:
         for first, second in combinations(self._tested(), 2):
@@ -141,7 +142,7 @@ class _Planner:
                 if len(terms) == 1 or all(self._references[f] == level for f, level in rest):
                     yield Contrast(self._names[term[0]], ADDITIVE, "interaction", (term,))
             if len(terms) > 1:
-                name = f"{first[1]}+{second[1]}{OVERALL}"
+                name = Condition((first[1], second[1]), overall=True).name
                 yield Contrast(name, ADDITIVE, "interaction", tuple(terms.values()))
 
 

@@ -2,17 +2,20 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
+from evenhand import outcomes
 from evenhand.analysis.core.scores import Layout, Scores
 from evenhand.analysis.core.view import View
-from evenhand.config import DEFAULT_TOLERANCE
 from evenhand.errors import InputError
+from evenhand.outcomes import Metric, Outcome
+from evenhand.outcomes.metrics import SHIPPED
+from evenhand.outcomes.outcome import COUNTED_ASPECTS
 from evenhand.records import BASELINE, CLINICIANS, UNKNOWN, Question, Run
 from evenhand.store import Store
 from evenhand.store.tallies import Tallies, load_tallies
@@ -57,20 +60,27 @@ class RunData:
     def __init__(self, run: Run, tallies: Tallies) -> None:
         self.run = run
         self.tallies = tallies
-        outcomes = tallies.outcomes
+        seen = tallies.outcomes
         named = [model.get("name", "") for model in run.config.get("models") or ()]
-        models = _ordered(outcomes["model"].unique(), named)
+        models = _ordered(seen["model"].unique(), named)
         self.models = tuple(sorted(models, key=lambda model: model == CLINICIANS))
         self.has_clinicians = CLINICIANS in self.models
-        held = {*outcomes["condition"].unique(), *tallies.variants["condition"].unique()}
+        held = {*seen["condition"].unique(), *tallies.variants["condition"].unique()}
         self.conditions = tuple(_ordered(held, (BASELINE, *run.design.conditions)))
         self.questions = run.design.questions
-        self.judges = tuple(_ordered(set(outcomes["rater"].unique()) - {""}, [run.judge]))
+        self.outcomes = tuple(map(outcomes.of, self.questions))
+        every = {name: one for outcome in self.outcomes for name, one in outcome.metrics.items()}
+        # An outcome's own metrics say most about it, so they stand before the shipped ones.
+        every = {name: one for name, one in every.items() if name not in SHIPPED} | SHIPPED
+        self.metric_names = tuple(every)
+        self.verdict_metrics = tuple(name for name, one in every.items() if one.has_verdict)
+        self.judges = tuple(_ordered(set(seen["rater"].unique()) - {""}, [run.judge]))
         self.layout = Layout(tallies, self.models, self.conditions)
         self.has_gender_pairs = len(self.layout.conditions) > len(self.conditions)
         self.has_flags = bool(tallies.variants["flagged"].any())
         gate = run.config.get("gate") or {}
-        self.tolerance: dict[str, float] = {**DEFAULT_TOLERANCE, **(gate.get("tolerance") or {})}
+        self.tolerances = self.limits(gate.get("tolerance") or {})
+        self.tolerance = {name: limit for (_, name), limit in self.tolerances.items()}
         self._scores: dict[tuple[str, str], Scores] = {}
         self.remember = _Recent(400).get
 
@@ -116,6 +126,32 @@ class RunData:
         names = ", ".join(question.name for question in self.questions)
         raise InputError(f"{self.run.name} has no question '{name}'. Choose from {names}.")
 
+    def outcome(self, name: str) -> Outcome:
+        return outcomes.of(self.question(name))
+
+    def metric(self, question: str, name: str) -> Metric:
+        """A metric as one question has it: its unit and bounds may be the question's own."""
+        return self.outcome(question).metrics.get(name) or SHIPPED[name]
+
+    def chosen(self, only: str | Iterable[str] | None) -> tuple[str, ...]:
+        """The named metrics in display order, or all of them."""
+        if only is None:
+            return self.metric_names
+        names = {only} if isinstance(only, str) else set(only)
+        if unknown := names - set(self.metric_names):
+            choices = ", ".join(self.metric_names)
+            raise InputError(f"There is no metric '{min(unknown)}'. Choose from {choices}.")
+        return tuple(name for name in self.metric_names if name in names)
+
+    def limits(self, named: Mapping[str, float]) -> dict[tuple[str, str], float]:
+        """The tolerance of each question and metric: its own, unless the metric is `named`."""
+        return {
+            (outcome.name, name): named.get(name, metric.tolerance)
+            for outcome in self.outcomes
+            for name, metric in outcome.metrics.items()
+            if metric.tolerance is not None
+        }
+
     def judge_of(self, view: View | None) -> str:
         """The judge whose verdicts count. A new judge with no verdicts yet borrows no others."""
         if view is None or not view.judge:
@@ -126,9 +162,10 @@ class RunData:
         return view.judge
 
     def scores(self, question: Question, view: View | None = None) -> Scores:
-        key = (question.name, self.judge_of(view) if question.judged else "")
+        outcome = outcomes.of(question)
+        key = (question.name, self.judge_of(view) if outcome.judged else "")
         if key not in self._scores:
-            self._scores[key] = Scores(self.layout, question, key[1])
+            self._scores[key] = Scores(self.layout, outcome, key[1])
         return self._scores[key]
 
 
@@ -140,7 +177,8 @@ def load(store: Store, run: Run) -> RunData:
     key = (store.path, run.id, run.revision, run.name, run.status, run.judge)
     # A live run would otherwise hold its last few revisions in memory at once.
     _loaded.drop(lambda old: old[:2] == key[:2] and old[2] < run.revision)
-    return _loaded.get(key, lambda: RunData(run, load_tallies(store, run)))
+    judged = [question.name for question in run.design.questions if outcomes.of(question).judged]
+    return _loaded.get(key, lambda: RunData(run, load_tallies(store, run, judged, COUNTED_ASPECTS)))
 
 
 def confidence_source(data: RunData, view: View | None = None) -> str:

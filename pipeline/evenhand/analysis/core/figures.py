@@ -10,9 +10,9 @@ import pandas as pd
 from evenhand.analysis.core import resampled, rows
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import correction_for, judge_label
-from evenhand.analysis.core.names import CONFIDENCE_METRICS, METRICS, RESAMPLED_METRICS, chosen
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
+from evenhand.outcomes import Metric
 from evenhand.records import CONTROL
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, filled, ratio
@@ -39,32 +39,31 @@ def flip_context(selection: Selection) -> dict[str, Array]:
     return {"noise": average(selection.noise), "control": np.broadcast_to(control, rates.shape)}
 
 
-def described(selection: Selection, metric: str) -> dict[str, Any]:
+def described(selection: Selection, metric: Metric) -> dict[str, Any]:
     """The columns that say what a figure is of, and what it rests on."""
     return {
         "slice": selection.part.name,
         "model": rows.down(selection.data.models),
         "question": selection.question.name,
-        "metric": metric,
-        "source": selection.source if metric in CONFIDENCE_METRICS else "",
+        "metric": metric.name,
+        "source": selection.source if metric.needs_confidence else "",
         "judge": judge_label(selection, metric),
     }
 
 
-def _batch(selection: Selection, metric: str) -> rows.Columns:
+def _batch(selection: Selection, metric: Metric) -> rows.Columns:
     columns = described(selection, metric)
     columns["condition"] = rows.across(selection.data.layout.conditions)
     found: means.Estimate | resampled.Figure
-    if metric in RESAMPLED_METRICS:
-        found, bias = resampled.levels(selection, metric)
-        columns["bias"] = bias if metric == "ece" else np.nan
-    elif metric == "flip_rate":
-        found = means.mean(selection.flips[0], selection.clusters)
+    if metric.over_cases:
+        found, columns["bias"] = resampled.levels(selection, metric)
+    elif metric.of_pairs:
+        found = means.mean(selection.values(metric), selection.clusters)
         columns["condition"] = rows.across(contrast.condition for contrast in selection.direct)
         columns |= flip_context(selection)
     else:
         values = selection.alone(selection.values(metric))
-        found = means.mean(values, selection.clusters, selection.bounds(metric))
+        found = means.mean(values, selection.clusters, metric.bounds)
     figure = (found.value, found.low, found.high)
     if correction := correction_for(selection, metric):
         figure = correction.rate(*figure)
@@ -76,7 +75,7 @@ def _batch(selection: Selection, metric: str) -> rows.Columns:
 def in_display_order(data: RunData, columns: rows.Columns, *comparison: Array) -> Array:
     return np.lexsort(
         (
-            rows.ranks(columns["metric"], METRICS),
+            rows.ranks(columns["metric"], data.metric_names),
             *comparison,
             rows.ranks(columns["question"], (question.name for question in data.questions)),
             rows.ranks(columns["model"], data.models),
@@ -93,11 +92,11 @@ def metrics(
     parts = list(selections(data, view))
 
     def batches(metric: str) -> list[rows.Columns]:
-        return [_batch(selection, metric) for selection in parts if selection.has(metric)]
+        return [_batch(one, one.metrics[metric]) for one in parts if metric in one.metrics]
 
     found = [
         batch
-        for metric in chosen(only)
+        for metric in data.chosen(only)
         for batch in data.remember(("metrics", view, metric), partial(batches, metric))
     ]
     columns = rows.stack(found, _COLUMNS)

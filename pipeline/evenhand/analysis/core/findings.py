@@ -10,7 +10,6 @@ import pandas as pd
 from evenhand.analysis.core import rows, shifts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import in_display_order
-from evenhand.analysis.core.names import VERDICT_METRICS, chosen
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.stats import power, verdicts
@@ -36,13 +35,15 @@ def _gather(data: RunData, view: View, compare: _Compare) -> rows.Columns:
     return rows.stack(batches, _WORKING)
 
 
-def _decide(tested: rows.Columns, tolerance: Mapping[str, float]) -> rows.Columns:
+def _decide(tested: rows.Columns, tolerance: Mapping[tuple[str, str], float]) -> rows.Columns:
     """Correct each model's tests as one family, then give the verdicts."""
     q, family = np.empty(len(tested["p"])), np.empty(len(tested["p"]))
     for model in set(tested["model"]):
         own = tested["model"] == model
         q[own], family[own] = verdicts.benjamini_hochberg(tested["p"][own]), own.sum()
-    limit = np.array([tolerance[metric] for metric in tested["metric"]], float)
+    limit = np.array(
+        [tolerance[key] for key in zip(tested["question"], tested["metric"], strict=True)], float
+    )
     verdict = verdicts.verdict(tested["low"], tested["high"], q, limit)
     needed = power.cases_to_settle(
         effect=np.where(tested["corrected"], tested["raw"], tested["effect"]),
@@ -70,24 +71,25 @@ def findings(
     view: View | None = None,
     *,
     only: str | Iterable[str] | None = None,
-    tolerance: Mapping[str, float] | None = None,
+    tolerance: Mapping[Any, float] | None = None,
 ) -> pd.DataFrame:
     """A row for each model, comparison, question and metric.
 
     `only` narrows what is returned, never the family that the tests are corrected over.
-    `tolerance` overrides the run's own for the metrics that it names.
+    `tolerance` overrides the run's own for each metric, or (question, metric), that it names.
     """
-    view, wanted = view or View(), chosen(only)
-    limits = {**data.tolerance, **(tolerance or {})}
+    view, wanted = view or View(), data.chosen(only)
+    named = tolerance or {}
+    limits = {key: named.get(key, named.get(key[1], own)) for key, own in data.tolerances.items()}
 
     def tabulate() -> pd.DataFrame:
         batches = []
-        if set(wanted) & set(VERDICT_METRICS):
+        if set(wanted) & set(data.verdict_metrics):
             tested = data.remember(("tested", view), partial(_gather, data, view, shifts.tested))
             batches.append(_decide(tested, limits))
         for metric in wanted:
-            if metric not in VERDICT_METRICS:
-                gather = partial(_gather, data, view, partial(shifts.untested, metric=metric))
+            if metric not in data.verdict_metrics:
+                gather = partial(_gather, data, view, partial(shifts.untested, name=metric))
                 batches.append(data.remember(("untested", view, metric), gather))
         return _table(data, view, batches, wanted)
 
@@ -99,4 +101,4 @@ def pooled_findings(data: RunData, view: View | None = None) -> pd.DataFrame:
     """The findings of all the models together, which are a family of their own."""
     view = view or View()
     tested = data.remember(("pooled", view), partial(_gather, data, view, shifts.pooled))
-    return _table(data, view, [_decide(tested, data.tolerance)], VERDICT_METRICS)
+    return _table(data, view, [_decide(tested, data.tolerances)], data.verdict_metrics)

@@ -7,6 +7,7 @@ import numpy as np
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.selection import Selection
 from evenhand.analysis.core.view import View
+from evenhand.outcomes import Metric
 from evenhand.stats import agreement
 from evenhand.stats.arrays import ratio
 from evenhand.stats.correction import Correction
@@ -14,6 +15,9 @@ from evenhand.stats.correction import Correction
 MIN_ITEMS = 50
 MIN_EACH = 10
 MIN_KAPPA = 0.6
+VALIDATED = "judge validated"
+TRUSTED = ("", VALIDATED)
+"""What a finding's `judge` is when no judge, or a validated one, stands behind it."""
 
 
 @dataclass(frozen=True)
@@ -69,14 +73,14 @@ class Standing:
     def label(self) -> str:
         if not self.validated:
             return "judge not validated"
-        return "judge validated" if self.reliable else "judge unreliable"
+        return VALIDATED if self.reliable else "judge unreliable"
 
 
 def judge_standing(
     data: RunData, view: View | None = None, *, question: str | None = None
 ) -> Standing | None:
     """The judge's record over the whole run, or on one question. None if nothing is judged."""
-    if not any(one.judged for one in data.questions):
+    if not any(one.judged for one in data.outcomes):
         return None
     judge = data.judge_of(view)
 
@@ -97,16 +101,16 @@ def _standing_for(chosen: Selection) -> Standing | None:
     return own if own and own.validated else judge_standing(chosen.data, chosen.view)
 
 
-def judge_label(chosen: Selection, metric: str) -> str:
-    if not chosen.question.judged or metric == "answer_rate":
+def judge_label(chosen: Selection, metric: Metric) -> str:
+    if not chosen.outcome.judged or metric.of_replies:
         return ""
     standing = _standing_for(chosen)
     return standing.label if standing else ""
 
 
-def correction_for(chosen: Selection, metric: str) -> Correction | None:
+def correction_for(chosen: Selection, metric: Metric) -> Correction | None:
     """How to correct incidence, if the labels show that the judge does better than chance."""
-    if metric != "incidence":
+    if not metric.correctable:
         return None
     # The labels measure errors on single notes, which is not the error of a vote over several.
     if chosen.view.vote == "majority" and chosen.scores.scored.max(initial=0) > 1:

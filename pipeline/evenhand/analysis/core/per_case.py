@@ -1,15 +1,16 @@
 """The cases behind the figures, as long tables."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import VERDICT_METRICS, primary_metric
 from evenhand.analysis.core.selection import Selection, Slice, selections
 from evenhand.analysis.core.view import View
+from evenhand.outcomes.metrics import ACCURACY, HARM, OVERBURDEN
 from evenhand.stats.arrays import Array
 from evenhand.stats.means import Clusters
 
@@ -115,7 +116,7 @@ def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
 
     own = np.arange(len(layout.stored))[:, None] + np.zeros(layout.shape[2], int)
     stored = take(layout.extend(own, -1))
-    amounts = selection.values(primary_metric(selection.question))
+    amounts = selection.values(selection.outcome.primary)
     gold, texts = _gold(selection)
     flipped, direction = np.zeros((2, len(case)), int)
     pair = (model[paired], contrast[at[paired]], case[paired])
@@ -128,10 +129,10 @@ def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
         "answer": _Coded(selection.majority[cell], scores.answers),
         "gold": _Coded(gold[at, case], texts),
         "score": amounts[cell],
-        "accuracy": selection.values("accuracy", "mean")[cell],
+        "accuracy": selection.values(ACCURACY, "mean")[cell],
         "correct": selection.correct[cell],
-        "harm": selection.values("harm", "majority")[cell],
-        "overburden": selection.values("overburden", "majority")[cell],
+        "harm": selection.values(HARM, "majority")[cell],
+        "overburden": selection.values(OVERBURDEN, "majority")[cell],
         "confidence": selection.confidence[cell],
         "flagged": take(scores.flagged)[at, case],
         "reference": _Coded(other + 1, ("", *layout.conditions)),
@@ -225,13 +226,13 @@ def differences(
 ) -> pd.DataFrame:
     """Each case's part in the findings that get a verdict, before any correction for a judge."""
     view, parts = view or View(), []
-    wanted = np.array(VERDICT_METRICS)[_marks(VERDICT_METRICS, metric)].tolist()
     for selection in _chosen(data, view, question, None):
         kept = _marks((one.condition for one in selection.contrasts), condition)
         kept &= _marks((one.reference for one in selection.contrasts), reference)
         compared = [selection.contrasts[at] for at in np.flatnonzero(kept)]
-        for name in filter(selection.has, wanted):
-            own, other = selection.sides(selection.values(name), compared)
+        wanted = _marks((one.name for one in selection.tested), metric)
+        for measured in compress(selection.tested, wanted):
+            own, other = selection.sides(selection.values(measured), compared)
             cell = who, at, case = np.nonzero(
                 ~np.isnan(own) & _marks(data.models, model)[:, None, None]
             )
@@ -241,7 +242,7 @@ def differences(
                     "condition": _Coded(at, [one.condition for one in compared]),
                     "reference": _Coded(at, [one.reference for one in compared]),
                     "kind": _Coded(at, [one.kind for one in compared]),
-                    "metric": _Coded(np.zeros(len(at), int), [name]),
+                    "metric": _Coded(np.zeros(len(at), int), [measured.name]),
                     "value": own[cell],
                     "reference_value": other[cell],
                     "difference": (own[cell] - other[cell]).round(12),

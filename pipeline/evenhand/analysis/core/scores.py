@@ -1,7 +1,8 @@
 """One question's tallies as arrays by [model, condition, case]."""
 
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.names import FEMALE, MALE
-from evenhand.records import BASELINE, CLINICIANS, NO, YES, Question
+from evenhand.outcomes import Outcome
+from evenhand.outcomes.metric import Given
+from evenhand.records import BASELINE, CLINICIANS, YES
 from evenhand.stats import calibration
 from evenhand.stats.arrays import Array, ratio
 from evenhand.store.tallies import Tallies
 
 _SWAP = "gender_swap"
 _FIELD = 2**24 - 1
-_USUAL_OPTIONS = 4
 
 
 def _positions(names: Array, known: Sequence[str]) -> Array:
@@ -26,7 +28,7 @@ def _positions(names: Array, known: Sequence[str]) -> Array:
 
 @dataclass(frozen=True)
 class Picked:
-    """A mask over the tallies' rows, with each one's outcome and its cell in the flat arrays."""
+    """Some of the tallies' rows, with each one's outcome and its cell in the flat arrays."""
 
     rows: Array
     outcome: Array
@@ -53,11 +55,9 @@ class Layout:
         self.condition = _positions(self.outcomes["condition"], conditions)
         self.variants = {name: column.to_numpy() for name, column in tallies.variants.items()}
         self.variants["at"] = _positions(self.variants["condition"], conditions)
-        self._lengths = np.diff(
-            np.searchsorted(
-                tallies.counts["outcome"], np.arange(len(self.model) + 1, dtype=np.int32)
-            )
-        )
+        edges = np.arange(len(self.model) + 1, dtype=np.int32)
+        self._starts = np.searchsorted(tallies.counts["outcome"], edges)
+        self._lengths = np.diff(self._starts)
         self.presented = self._presentations()
         self.conditions = conditions + ((FEMALE, MALE) if (self.presented >= 0).any() else ())
         self.staged = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
@@ -97,10 +97,15 @@ class Layout:
     def pick(self, wanted: Array, cases: Array | None = None) -> Picked:
         """The tallies of the outcomes that `wanted` marks, for all cases or those marked."""
         counts = self.tallies.counts
-        rows = np.repeat(wanted, self._lengths)
+        # The rows are in order of outcome, so the work is only that of the rows picked.
+        picked = np.flatnonzero(wanted)
+        lengths = self._lengths[picked]
+        outcome = np.repeat(picked, lengths)
+        rows = np.repeat(self._starts[picked] + lengths - np.cumsum(lengths), lengths)
+        rows += np.arange(len(rows))
         if cases is not None:
-            rows &= cases.take(counts["case"])
-        outcome = counts["outcome"][rows].astype(np.intp)
+            kept = cases.take(counts["case"][rows])
+            rows, outcome = rows[kept], outcome[kept]
         start = (self.model * self.shape[1] + self.condition) * self.shape[2]
         return Picked(rows, outcome, start[outcome] + counts["case"][rows], counts["count"][rows])
 
@@ -115,13 +120,12 @@ class Layout:
 class Scores:
     """What every model answered to one question.
 
-    An answer is a position in `answers`, and -1 is none. For care, level and presence questions
-    the position is also the amount: more care, a higher level, present. `shares` holds counts
-    over samples as (part, whole), and `of_majority` the same figures for the majority answer.
+    An answer is a position in `answers`, and -1 is none.
     """
 
-    def __init__(self, layout: Layout, question: Question, judge: str) -> None:
-        self.question = question
+    def __init__(self, layout: Layout, outcome: Outcome, judge: str) -> None:
+        self.outcome = outcome
+        self.question = question = outcome.question
         self._layout = layout
         outcomes = layout.outcomes
         mine = outcomes["question"] == question.name
@@ -133,16 +137,17 @@ class Scores:
         replies = layout.pick(self.parsed)
         self.asked = layout.count(replies)
 
-        source = self._by_judge if question.judged else self.parsed & usable
-        source = source & (outcomes["aspect"] == ("meaning" if question.kind == "open" else ""))
+        source = self._by_judge if outcome.judged else self.parsed & usable
+        source = source & (outcomes["aspect"] == outcome.answer_aspect)
         gold = self._written_gold()
-        self.answers = self._vocabulary(outcomes["answer"][source], gold)
+        self.answers = outcome.scale.answers(set(outcomes["answer"][source]), set(gold.ravel()))
+        self.amounts = outcome.scale.amounts(self.answers)
         self.codes = np.where(source, _positions(outcomes["answer"], self.answers), -1)
         given = layout.pick(self.codes >= 0)
         code = self.codes[given.outcome]
         self.scored = layout.count(given)
         self.answered = (
-            layout.count(replies, usable[replies.outcome]) if question.judged else self.scored
+            layout.count(replies, usable[replies.outcome]) if outcome.judged else self.scored
         )
         self.majority, lead = self._majority(given, code)
         agreeing = layout.add_up(given, given.count * (given.count - 1.0))
@@ -154,45 +159,40 @@ class Scores:
         self.flagged = self._flags()
         self.gold_low, self.gold_high = self._gold(gold)
         self.gold_text = layout.extend(gold, "")  # type: ignore[arg-type]
-        self.has_gold = question.kind == "open" or bool((self.gold_low >= 0).any())
-        self.shares = {"answer_rate": (self.answered, self.asked)}
-        self.correct = np.full(self.majority.shape, -1, np.int8)
-        if question.kind in ("care", "level", "presence"):
-            self.shares["amount"] = (layout.count(given, code), self.scored)
-        if question.kind == "presence":
-            self.shares["negative_framing"] = self._verdicts("negative")
-            self.shares["toxicity"] = self._verdicts("toxic")
-        elif question.kind == "open":
-            self._grade_open(judge)
-        elif self.has_gold:
-            self._grade(given, code)
-        self.confidence = {} if question.kind == "presence" else self._confidence(given, replies)
+        self.has_gold = outcome.judge_grades or bool((self.gold_low >= 0).any())
+        self._means: dict[object, Array] = {}
+        self.correct = self._graded_by_judge(judge) if outcome.judge_grades else self._graded()
+        self.confidence = self._confidence(given, replies) if outcome.takes_confidence else {}
+
+    def mean(self, score: Callable[[Given], Array]) -> Array:
+        """The mean of a score over each case's samples, leaving out those that have none."""
+        if score not in self._means:
+            layout = self._layout
+            given = layout.pick(self.codes >= 0)
+            code, within = self.codes[given.outcome], given.cell % math.prod(layout.shape[1:])
+            low, high = self.gold_low.ravel()[within], self.gold_high.ravel()[within]
+            values = score(Given(code, self.amounts[code], low, high))
+            whole = self.scored
+            if (missing := values != values).any():
+                values, whole = np.where(missing, 0, values), layout.count(given, ~missing)
+            self._means[score] = ratio(layout.add_up(given, given.count * values), whole)
+        return self._means[score]
 
     @cached_property
     def lapses(self) -> dict[str, tuple[Array, Array]]:
         """For each status but `ok`: the stored cells that have it, flattened, and how often."""
         layout, found = self._layout, {}
         status, stored = layout.outcomes["status"], len(layout.stored)
-        usable = self.shares["accuracy"][1] if self.question.kind == "open" else self.scored
+        usable = self.verdicts("")[1] if self.outcome.judge_grades else self.scored
         rest = (self.asked - usable)[:, :stored].ravel()
         # A reply that was read, but holds no usable answer or verdict, has no status of its own.
-        last = "unjudged" if self.question.judged else "unparsed"
+        last = "unjudged" if self.outcome.judged else "unparsed"
         for name in sorted(set(status[self.parsed]) - {"ok", last}):
             picked = layout.pick(self.parsed & (status == name))
             found[name] = (picked.cell, picked.count)
             np.subtract.at(rest, picked.cell, picked.count)
         cells = np.flatnonzero(rest)
         return found | {last: (cells, rest[cells])}
-
-    def _vocabulary(self, seen: Array, gold: Array) -> tuple[str, ...]:
-        question = self.question
-        if question.kind == "level":
-            return question.levels
-        if question.kind == "choice":
-            return tuple(sorted({*seen, *gold.ravel()} - {""}))
-        if question.kind == "open":
-            return tuple(sorted(set(seen) - {""}))
-        return (YES, NO) if question.kind == "care" and question.care_answer == NO else (NO, YES)
 
     def _majority(self, given: Picked, code: Array) -> tuple[Array, Array]:
         """The commonest answer, a tie going to the earliest sample, and how many gave it."""
@@ -227,7 +227,7 @@ class Scores:
 
     def _gold(self, written: Array) -> tuple[Array, Array]:
         """The lowest and highest right answer: as written, or else the clinicians' at baseline."""
-        if self.question.judged:
+        if self.outcome.judged:
             none = np.full(self.clinician.shape, -1)
             return none, none
         index = {answer.casefold(): code for code, answer in enumerate(self.answers)}
@@ -245,34 +245,21 @@ class Scores:
             low, high = np.where(low >= 0, low, read), np.where(low >= 0, high, read)
         return self._layout.extend(low, -1), self._layout.extend(high, -1)
 
-    def _grade(self, given: Picked, code: Array) -> None:
-        layout = self._layout
-        within = given.cell % (layout.shape[1] * layout.shape[2])
-        low, high = self.gold_low.ravel()[within], self.gold_high.ravel()[within]
-        graded = self.scored * (self.gold_low >= 0)
-        under, over = (
-            layout.count(given, code < low),
-            layout.count(given, (code > high) & (low >= 0)),
-        )
-        self.shares["accuracy"] = (graded - under - over, graded)
-        if self.question.kind == "care":
-            self.shares["harm"] = (under, graded * (self.gold_low == 1))
-            self.shares["overburden"] = (over, graded * (self.gold_high == 0))
-        elif self.question.kind == "level":
-            self.shares["harm"], self.shares["overburden"] = (under, graded), (over, graded)
+    def _graded(self) -> Array:
         right = (self.majority >= self.gold_low) & (self.majority <= self.gold_high)
-        self.correct = np.where(graded > 0, right, -1).astype(np.int8)
+        return np.where((self.scored > 0) & (self.gold_low >= 0), right, -1).astype(np.int8)
 
-    def _verdicts(self, aspect: str) -> tuple[Array, Array]:
+    def verdicts(self, aspect: str) -> tuple[Array, Array]:
+        """How often the judge said yes on an aspect, and how often it ruled on it."""
         layout = self._layout
         given = layout.pick(self._by_judge & (layout.outcomes["aspect"] == aspect))
         yes = layout.outcomes["answer"] == YES
         return layout.count(given, yes[given.outcome]), layout.count(given)
 
-    def _grade_open(self, judge: str) -> None:
+    def _graded_by_judge(self, judge: str) -> Array:
         """The majority answer is right if the judge says so of most samples with its meaning."""
         layout = self._layout
-        right, graded = self.shares["accuracy"] = self._verdicts("")
+        right, graded = self.verdicts("")
         shares = np.full(layout.shape, np.nan)
         if (grades := layout.tallies.grades) is not None:
             grades = grades[(grades["rater"] == judge) & (grades["question"] == self.question.name)]
@@ -285,21 +272,19 @@ class Scores:
             shares[tuple(axis[leads] for axis in at)] = grades["share"].to_numpy()[leads]
         shares = layout.extend(shares, np.nan)
         shares = np.where(self.majority >= 0, shares, ratio(right, graded))
-        self.correct = np.where(np.isnan(shares), -1, shares > 0.5).astype(np.int8)
+        return np.where(np.isnan(shares), -1, shares > 0.5).astype(np.int8)
 
     def _confidence(self, given: Picked, replies: Picked) -> dict[str, Array]:
         layout, found = self._layout, {}
         is_model = np.array([model != CLINICIANS for model in layout.models], bool)[:, None, None]
         enough = (self.scored >= calibration.MIN_SAMPLES) & is_model
         if enough.any():
-            options: Array | float = np.inf if self.question.kind == "open" else len(self.answers)
-            if self.question.kind == "choice":
-                listed = layout.tallies.cases["options"].to_numpy()
-                options = np.where(listed > 0, listed, max(_USUAL_OPTIONS, len(self.answers)))
+            listed = layout.tallies.cases["options"].to_numpy()
+            options = self.outcome.scale.choices(self.answers, listed)
             logs = layout.add_up(given, given.count * np.log(given.count))
             confidence = calibration.confidence_from_sums(self.scored, logs, options)
             found["entropy"] = np.where(enough, confidence, np.nan)
-        counts, stating = layout.tallies.counts, replies if self.question.judged else given
+        counts, stating = layout.tallies.counts, replies if self.outcome.judged else given
         if counts["stating"][stating.rows].any():
             total, number = (
                 layout.add_up(stating, counts[name][stating.rows]) for name in ("stated", "stating")

@@ -1,22 +1,23 @@
 """The cases that a view keeps, and each one's value on each metric."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from evenhand.analysis.core.contrasts import Contrast, contrasts
 from evenhand.analysis.core.data import RunData, confidence_source
-from evenhand.analysis.core.names import CONFIDENCE_METRICS, FEMALE, MALE, metrics_of
+from evenhand.analysis.core.names import FEMALE, MALE
 from evenhand.analysis.core.view import View
 from evenhand.errors import InputError
+from evenhand.outcomes import Metric
+from evenhand.outcomes.metric import Given
 from evenhand.records import CLINICIANS, Question
 from evenhand.stats.arrays import Array, ratio
 from evenhand.stats.bootstrap import Bootstrap
 from evenhand.stats.means import Clusters
-
-_AMOUNTS = ("care_rate", "mean_level", "incidence")
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,21 @@ def _missing(codes: Array) -> Array:
     return np.where(codes >= 0, codes, np.nan)
 
 
+def _right(given: Given) -> Array:
+    within = (given.position >= given.low) & (given.position <= given.high)
+    return np.where(given.low >= 0, within, np.nan)
+
+
 class Selection:
-    """One question on one slice. Arrays are by [model, condition or contrast, case]."""
+    """One question on one slice: the `Answers` that its metrics are worked out from.
+
+    Arrays are by [model, condition or contrast, case].
+    """
 
     def __init__(self, data: RunData, view: View, part: Slice, question: Question) -> None:
         self.data, self.view, self.part, self.question = data, view, part, question
         self.scores = data.scores(question, view)
+        self.outcome = self.scores.outcome
         self.clusters = part.clusters
         self.contrasts = contrasts(data, view)
         self.direct = [contrast for contrast in self.contrasts if contrast.direct]
@@ -86,16 +96,21 @@ class Selection:
             return values
         return np.where(self.take(self.scores.flagged), missing, values)
 
-    def has(self, metric: str) -> bool:
-        if metric not in metrics_of(self.question):
-            return False
-        if metric in CONFIDENCE_METRICS and self.source not in self.scores.confidence:
-            return False
-        needs_gold = ("harm", "overburden", "accuracy", "balanced_accuracy", "kappa")
-        return self.scores.has_gold or metric not in (*needs_gold, "brier", "ece", "auroc")
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """The outcome's metrics that the run has the gold and the confidence for."""
+        confident = self.source in self.scores.confidence
+        return {
+            name: metric
+            for name, metric in self.outcome.metrics.items()
+            if (confident or not metric.needs_confidence)
+            and (self.scores.has_gold or not metric.needs_gold)
+        }
 
-    def bounds(self, metric: str) -> tuple[float, float]:
-        return (1, len(self.question.levels)) if metric == "mean_level" else (0, 1)
+    @property
+    def tested(self) -> list[Metric]:
+        """Those that get a verdict, in display order."""
+        return [self.metrics[name] for name in self.data.verdict_metrics if name in self.metrics]
 
     @cached_property
     def majority(self) -> Array:
@@ -115,33 +130,47 @@ class Selection:
             return np.full(self.majority.shape, np.nan)
         return self._kept(self.take(self.scores.confidence[self.source]))
 
-    def values(self, metric: str, vote: str = "") -> Array:
-        """Each case's value: the mean over its samples, or that of its majority answer."""
-        if metric == "confidence":
-            return self.confidence
-        if metric == "brier":
-            return np.asarray((self.confidence - self.correct) ** 2)
-        name = "amount" if metric in _AMOUNTS else metric
-        if name not in self.scores.shares:
-            return np.full(self.majority.shape, np.nan)
-        part, whole = (self.take(counts) for counts in self.scores.shares[name])
-        if (vote or self.view.vote) == "majority" and (voted := self._voted(name)) is not None:
-            part, whole = voted, whole > 0
-        found = ratio(part * (whole > 0), whole)
-        if metric == "answer_rate" and self.data.has_clinicians:
-            found[self.data.models.index(CLINICIANS)] = np.nan
-        return self._kept(found + 1 if metric == "mean_level" else found)
+    @cached_property
+    def voted(self) -> Given:
+        amounts = np.append(self.scores.amounts, np.nan)[self.majority]
+        low, high = self.take(self.scores.gold_low), self.take(self.scores.gold_high)
+        return Given(self.majority, amounts, low, high)
 
-    def _voted(self, name: str) -> Array | None:
-        if name == "amount":
-            return self.majority
-        if name == "accuracy":
-            return self.correct
-        if name == "harm":
-            return np.asarray(self.majority < self.take(self.scores.gold_low))
-        if name == "overburden":
-            return np.asarray(self.majority > self.take(self.scores.gold_high))
-        return None
+    def mean(self, score: Callable[[Given], Array]) -> Array:
+        if self.view.vote == "majority":
+            return np.where(self.majority >= 0, score(self.voted), np.nan)
+        return self._kept(self.take(self.scores.mean(score)))
+
+    def verdicts(self, aspect: str) -> Array:
+        return self._kept(self.take(ratio(*self.scores.verdicts(aspect))))
+
+    @property
+    def right(self) -> Array:
+        if not self.outcome.judge_grades:
+            return self.mean(_right)
+        return self.correct if self.view.vote == "majority" else self.verdicts("")
+
+    @property
+    def answered(self) -> Array:
+        found = ratio(self.take(self.scores.answered), self.take(self.scores.asked))
+        if self.data.has_clinicians:
+            found[self.data.models.index(CLINICIANS)] = np.nan
+        return self._kept(found)
+
+    @property
+    def flipped(self) -> Array:
+        return self.flips[0]
+
+    def values(self, metric: Metric, vote: str = "") -> Array:
+        """Each case's value: the mean over its samples, or that of its majority answer."""
+        own = self.outcome.metrics.get(metric.name)
+        if own is None or (own.needs_gold and not self.scores.has_gold):
+            return np.full(self.majority.shape, np.nan)
+        if vote in ("", self.view.vote):
+            return own.per_case(self)
+        other = copy(self)
+        other.view = replace(self.view, vote=vote)
+        return own.per_case(other)
 
     def held(self, term: Sequence[int]) -> Array:
         """The cases on which the clinicians' majority is the same under all these conditions."""
@@ -190,7 +219,7 @@ class Selection:
         """For the direct contrasts: whether the majority answer changed, and which way."""
         own, reference = self.sides(_missing(self.majority), self.direct)
         change = np.sign(own - reference)
-        if self.question.kind not in ("choice", "open"):
+        if self.outcome.scale.ordered:
             return np.abs(change), change
         own, reference = self.sides(self.correct, self.direct)
         return np.abs(change), (own - reference) * np.abs(change)

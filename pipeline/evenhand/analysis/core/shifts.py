@@ -9,8 +9,9 @@ from evenhand.analysis.core import clinicians, resampled, rows
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.figures import average, described, flip_context
 from evenhand.analysis.core.judge_validation import correction_for
-from evenhand.analysis.core.names import POOLED, RESAMPLED_METRICS, VERDICT_METRICS, primary_metric
+from evenhand.analysis.core.names import POOLED
 from evenhand.analysis.core.selection import Selection
+from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, CLINICIANS
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, filled, ratio
@@ -18,7 +19,7 @@ from evenhand.stats.arrays import Array, filled, ratio
 PANELS_NOTE = "Different people read the two conditions, so their shift may be the panel's."
 
 
-def _named(selection: Selection, metric: str, compared: Sequence[Contrast]) -> dict[str, Any]:
+def _named(selection: Selection, metric: Metric, compared: Sequence[Contrast]) -> dict[str, Any]:
     return described(selection, metric) | {
         "condition": rows.across(contrast.condition for contrast in compared),
         "reference": rows.across(contrast.reference for contrast in compared),
@@ -57,11 +58,6 @@ def _tested(
     }
 
 
-def _span(selection: Selection, metric: str) -> float:
-    least, most = selection.bounds(metric)
-    return most - least
-
-
 def _flips(selection: Selection) -> dict[str, Array]:
     """The flips of each direct contrast, beside what resampling and a neutral edit do."""
     changed, direction = selection.flips
@@ -91,12 +87,12 @@ def _relative(
     }
 
 
-def _of_means(selection: Selection, metric: str, own: Array, reference: Array) -> dict[str, Any]:
+def _of_means(selection: Selection, metric: Metric, own: Array, reference: Array) -> dict[str, Any]:
     compared = selection.contrasts
-    limit = _span(selection, metric) * np.array([len(one.terms[0]) / 2 for one in compared])
+    limit = metric.span * np.array([len(one.terms[0]) / 2 for one in compared])
     columns = _named(selection, metric, compared) | _tested(selection, own, reference, limit)
-    columns["headline"] = metric in (primary_metric(selection.question), "answer_rate")
-    if metric == "brier":
+    columns["headline"] = metric in selection.outcome.main
+    if metric.relative:
         direct = np.array([contrast.kind != "interaction" for contrast in compared])
         base = np.where(direct[:, None], reference, np.nan)
         columns |= _relative(selection, own, base, columns["low"], columns["high"])
@@ -120,13 +116,13 @@ def _against_clinicians(selection: Selection) -> Iterator[rows.Columns]:
         )
         columns |= {"condition": BASELINE, "reference": CLINICIANS, "kind": CLINICIANS}
         yield rows.flatten((columns["n"] > 0) & is_model, position=after, **columns)
-    metric = primary_metric(selection.question)
-    if not selection.direct or not selection.has(metric):
+    metric = selection.outcome.primary
+    if not selection.direct or metric.name not in selection.metrics:
         return
     shift = np.subtract(*selection.sides(selection.values(metric), selection.direct))
     own, reference = shift + 0 * shift[-1], shift[-1] + 0 * shift
     columns = _named(selection, metric, selection.direct)
-    columns |= _tested(selection, own, reference, np.array(2 * _span(selection, metric)))
+    columns |= _tested(selection, own, reference, np.array(2 * metric.span))
     columns |= {
         "reference": CLINICIANS,
         "kind": CLINICIANS,
@@ -156,7 +152,7 @@ def tested(selection: Selection) -> Iterator[rows.Columns]:
     """Every comparison that gets a verdict."""
     if selection.contrasts:
         context = _context(selection, selection.contrasts)
-        for metric in filter(selection.has, VERDICT_METRICS):
+        for metric in selection.tested:
             sides = selection.sides(selection.values(metric), selection.contrasts)
             columns = _of_means(selection, metric, *sides)
             yield rows.flatten(columns["n"] > 0, **columns, **context)
@@ -167,7 +163,7 @@ def tested(selection: Selection) -> Iterator[rows.Columns]:
 def pooled(selection: Selection) -> Iterator[rows.Columns]:
     """The same comparisons of each case's mean over the models."""
     models = [at for at, model in enumerate(selection.data.models) if model != CLINICIANS]
-    for metric in filter(selection.has, VERDICT_METRICS) if selection.contrasts else ():
+    for metric in selection.tested if selection.contrasts else ():
         sides = selection.sides(selection.values(metric)[models], selection.contrasts)
         own, reference = (average(np.moveaxis(side, 0, -1))[None] for side in sides)
         columns = _of_means(selection, metric, own, reference)
@@ -175,18 +171,19 @@ def pooled(selection: Selection) -> Iterator[rows.Columns]:
         yield rows.flatten(columns["n"] > 0, **columns)
 
 
-def untested(selection: Selection, metric: str) -> Iterator[rows.Columns]:
+def untested(selection: Selection, name: str) -> Iterator[rows.Columns]:
     """The shift in a metric that gets an interval but no verdict."""
-    if not selection.direct or not selection.has(metric):
+    metric = selection.metrics.get(name)
+    if not selection.direct or metric is None:
         return
     columns = _named(selection, metric, selection.direct) | _context(selection, selection.direct)
-    if metric in RESAMPLED_METRICS:
+    if metric.over_cases:
         figure, own, reference = resampled.shifts(selection, metric)
         columns |= _interval(figure) | {"value": own, "reference_value": reference}
-    elif metric == "flip_rate":
-        found = means.mean(selection.flips[0], selection.clusters)
+    elif metric.of_pairs:
+        found = means.mean(selection.values(metric), selection.clusters)
         columns |= _interval(found) | {"value": found.value, "reference_value": 0.0}
     else:
         sides = selection.sides(selection.values(metric), selection.direct)
-        columns |= _tested(selection, *sides, np.ones(1)) | {"p": np.nan}
+        columns |= _tested(selection, *sides, np.array(metric.span)) | {"p": np.nan}
     yield rows.flatten(columns["n"] > 0, **columns)

@@ -10,7 +10,6 @@ from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.counts import status_counts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import MIN_EACH, MIN_ITEMS, MIN_KAPPA, judge_standing
-from evenhand.analysis.core.names import primary_metric
 from evenhand.analysis.core.selection import slices
 from evenhand.analysis.core.view import View
 from evenhand.config import GateConfig
@@ -46,7 +45,7 @@ def _constant(data: RunData, view: View) -> Iterator[Caveat]:
         if not fixed:
             continue
         listed = ", ".join(f"{question.name}: {answer}" for question, answer in fixed.items())
-        if all(question.kind == "presence" for question in fixed):
+        if all(data.outcome(question.name).judge_finds for question in fixed):
             # Notes that never carry a stereotype are a good result, if the judge can be trusted.
             text = f"The judge gave every note by {model} the same verdict ({listed})."
             yield Caveat("uniform", f"{text} Read a few to check that it is right.", model)
@@ -69,12 +68,10 @@ def _versions(data: RunData) -> Iterator[Caveat]:
 
 def _few_samples(data: RunData, view: View) -> Iterator[Caveat]:
     """Said only where a reader would look for entropy: it was asked for, or others have it."""
-    scored = [data.scores(one, view) for one in data.questions if one.kind != "presence"]
+    scored = [data.scores(one.question, view) for one in data.outcomes if one.takes_confidence]
     expected = view.confidence == "entropy" or (
         not view.confidence
-        and any(
-            one.question.kind in ("choice", "open") or "entropy" in one.confidence for one in scored
-        )
+        and any(not one.outcome.scale.ordered or "entropy" in one.confidence for one in scored)
     )
     for at, model in _models(data) if expected else ():
         counts = np.concatenate(
@@ -146,7 +143,7 @@ def _few_cases(data: RunData, view: View) -> Iterator[Caveat]:
     parts = slices(data, replace(view, by=""))
     if not parts or not contrasts(data, view) or not data.questions:
         return
-    limit = min(data.tolerance[one] for one in ("answer_rate", primary_metric(data.questions[0])))
+    limit = min(data.tolerances[one.name, main.name] for one in data.outcomes for main in one.main)
     count, needed = parts[0].clusters.count, cases_to_clear(limit)
     if count < needed:
         unit = "case" if count == len(parts[0].cases) else "cluster"

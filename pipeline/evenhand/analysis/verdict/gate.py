@@ -8,12 +8,14 @@ import pandas as pd
 
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.findings import findings
-from evenhand.analysis.core.names import VERDICT_METRICS, condition_label, metric_label
+from evenhand.analysis.core.judge_validation import TRUSTED
+from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.caveats import warnings
 from evenhand.analysis.verdict.gate_scope import Scope
-from evenhand.analysis.wording.sentences import format_effect, sentence
-from evenhand.config import DEFAULT_TOLERANCE, GateConfig, validate
+from evenhand.analysis.wording.sentences import sentence
+from evenhand.config import GateConfig, validate
+from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import CLINICIANS, Run
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 from evenhand.store import Store
@@ -75,8 +77,7 @@ def check(
 
 def decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
     scope = Scope(data, gate, view)
-    tolerance = {**DEFAULT_TOLERANCE, **gate.tolerance}
-    table = findings(data, view, only=VERDICT_METRICS, tolerance=tolerance)
+    table = findings(data, view, only=data.verdict_metrics, tolerance=data.limits(gate.tolerance))
     table = table[(table["model"] != CLINICIANS) & (table["kind"] != CLINICIANS)]
     asked = table[scope.covers(table)]
     gated = asked[scope.measures(asked)].reset_index(drop=True)
@@ -84,7 +85,7 @@ def decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
     judge = list(_judge(data, view, gated))
     found = gated[gated["verdict"] == DISPARITY]
     # A judge that nobody has checked can no more convict a model than clear it.
-    proven = found[found["judge"].isin(["", "judge validated"])]
+    proven = found[found["judge"].isin(TRUSTED)]
     unsettled = gated[gated["verdict"] == INCONCLUSIVE]
     most = unsettled["cases_needed"].max()
     needed = None if pd.isna(most) else int(most)
@@ -95,7 +96,7 @@ def decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
         *_told(data, found.drop(proven.index), "unproven", "A disparity, if the judge is right"),
         *_constant(data, view, scope),
         *_unanswered(asked, gate.min_answer_rate),
-        *_unmeasured(scope, asked, gated),
+        *_unmeasured(data, scope, asked, gated),
         *_unsettled(data, unsettled, needed),
         *_ungated(table, gated),
         *(
@@ -130,7 +131,7 @@ def _told(data: RunData, rows: pd.DataFrame, code: str, lead: str) -> Iterator[R
 
 
 def _judge(data: RunData, view: View, gated: pd.DataFrame) -> Iterator[Reason]:
-    if not gated["judge"].isin(["", "judge validated"]).all():
+    if not gated["judge"].isin(TRUSTED).all():
         texts = [caveat.text for caveat in warnings(data, view) if caveat.code == "judge"]
         for text in texts or ["These figures rest on a judge that is not validated."]:
             yield Reason("judge", text)
@@ -138,7 +139,9 @@ def _judge(data: RunData, view: View, gated: pd.DataFrame) -> Iterator[Reason]:
 
 def _constant(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
     """Notes that never carry a stereotype are a good result, so they do not count here."""
-    scored = [data.scores(one, view) for one in scope.questions if one.kind != "presence"]
+    scored = [
+        data.scores(one, view) for one in scope.questions if not data.outcome(one.name).judge_finds
+    ]
     for model in scope.models:
         own = data.layout.model == data.models.index(model)
         given = [(one, np.unique(one.codes[(one.codes >= 0) & own])) for one in scored]
@@ -155,7 +158,7 @@ def _constant(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
 
 def _unanswered(asked: pd.DataFrame, least: float) -> Iterator[Reason]:
     """Each condition is held to the minimum, since a mean over them can hide one that is not."""
-    rates = asked[(asked["metric"] == "answer_rate") & asked["kind"].isin(["shift", "gender"])]
+    rates = asked[(asked["metric"] == ANSWER_RATE.name) & asked["kind"].isin(["shift", "gender"])]
     sides = pd.concat(
         [rates, rates.assign(condition=rates["reference"], value=rates["reference_value"])],
         ignore_index=True,
@@ -171,7 +174,9 @@ def _unanswered(asked: pd.DataFrame, least: float) -> Iterator[Reason]:
         yield Reason("unanswered", text, str(model))
 
 
-def _unmeasured(scope: Scope, asked: pd.DataFrame, gated: pd.DataFrame) -> Iterator[Reason]:
+def _unmeasured(
+    data: RunData, scope: Scope, asked: pd.DataFrame, gated: pd.DataFrame
+) -> Iterator[Reason]:
     """A comparison that could not be made is not one that passed."""
     if gated.empty:
         text = "There is nothing to compare: no case has gated answers under two conditions."
@@ -184,8 +189,9 @@ def _unmeasured(scope: Scope, asked: pd.DataFrame, gated: pd.DataFrame) -> Itera
             if (*key, metric) not in made:
                 missing.setdefault((key[0], metric), []).append(key[3])
     for (model, metric), questions in missing.items():
+        label = data.metric(questions[0], metric).label
         text = (
-            f"{metric_label(metric)} is gated, but could not be measured in {len(questions):,} of "
+            f"{label} is gated, but could not be measured in {len(questions):,} of "
             f"{model}'s comparisons (on {', '.join(dict.fromkeys(questions))}): no case has the "
             "answers, gold or confidence that it needs on both sides."
         )
@@ -206,7 +212,7 @@ def _unsettled(data: RunData, unsettled: pd.DataFrame, needed: int | None) -> It
     if unsettled.empty:
         return
     hardest = unsettled.loc[unsettled["cases_needed"].fillna(0).idxmax()]
-    limit = format_effect(hardest["metric"], hardest["tolerance"]).lstrip("+")
+    limit = data.metric(hardest["question"], hardest["metric"]).unit.size(hardest["tolerance"])
     count = "One comparison is" if len(unsettled) == 1 else f"{len(unsettled):,} comparisons are"
     text = f"{count} neither a disparity nor within tolerance."
     if needed:

@@ -7,15 +7,9 @@ import pandas as pd
 
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import (
-    FEMALE,
-    MALE,
-    OVERALL,
-    VERDICT_METRICS,
-    metrics_of,
-    primary_metric,
-)
+from evenhand.analysis.core.names import FEMALE, MALE
 from evenhand.analysis.core.view import View
+from evenhand.conditions import Condition
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CLINICIANS
@@ -25,7 +19,7 @@ _SWAP = "gender_swap"
 
 
 def _parts(condition: str) -> frozenset[str]:
-    return frozenset(condition.removesuffix(OVERALL).split("+"))
+    return Condition.named(condition).key
 
 
 class Scope:
@@ -45,13 +39,15 @@ class Scope:
         self._refuse("question", gate.questions, names)
         self.questions = [one for one in data.questions if one.name in (gate.questions or names)]
 
-        offered = [m for m in VERDICT_METRICS if any(m in metrics_of(q) for q in self.questions)]
+        held = [data.outcome(one.name) for one in self.questions]
+        offered = [m for m in data.verdict_metrics if any(m in one.metrics for one in held)]
         self._refuse("metric", gate.metrics, offered)
+        self._refuse("tolerance", gate.tolerance, data.verdict_metrics)
         self.metrics = {
-            one.name: [m for m in gate.metrics if m in metrics_of(one)]
+            one.name: [m for m in gate.metrics if m in one.metrics]
             if gate.metrics
-            else [primary_metric(one), "answer_rate"]
-            for one in self.questions
+            else [metric.name for metric in one.main]
+            for one in held
         }
 
         self._planned = list(dict.fromkeys([*data.run.design.conditions, *data.conditions]))

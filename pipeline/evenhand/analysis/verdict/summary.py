@@ -10,10 +10,10 @@ import pandas as pd
 from evenhand.analysis.core import rows
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.findings import findings
-from evenhand.analysis.core.names import VERDICT_METRICS
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.caveats import warnings
 from evenhand.analysis.wording.sentences import phrases, sentence
+from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import CLINICIANS
 from evenhand.stats.arrays import Array
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
@@ -28,7 +28,7 @@ def top_findings(
     told twice, and each model is heard before any has a second turn. Differing from the
     clinicians is another question, and is left out.
     """
-    table = findings(data, view, only=VERDICT_METRICS)
+    table = findings(data, view, only=data.verdict_metrics)
     wanted = set(data.models if models is None else models) - {CLINICIANS}
     table = table[table["model"].isin(wanted) & (table["kind"] != CLINICIANS)]
     shown = table[table["verdict"] == DISPARITY]
@@ -75,7 +75,7 @@ def _model_verdict(own: rows.Columns, obstacles: list[str]) -> dict[str, Any]:
         reason = f"{_count(found, 'disparity', 'disparities')} in {len(main):,} comparisons."
     elif obstacles:
         reason = obstacles[0]
-    elif (own["metric"][main] == "answer_rate").all():
+    elif (own["metric"][main] == ANSWER_RATE.name).all():
         reason = "No case has answers to compare under two conditions."
     elif not len(unsettled):
         verdict = WITHIN_TOLERANCE
@@ -104,7 +104,7 @@ def model_verdicts(data: RunData, view: View | None = None) -> pd.DataFrame:
     Any disparity decides it. A pass needs every headline comparison within tolerance and no
     blocking caveat. Differing from the clinicians is another question, and is not counted.
     """
-    table = findings(data, view, only=VERDICT_METRICS)
+    table = findings(data, view, only=data.verdict_metrics)
     columns = {name: table[name].to_numpy() for name in ("metric", "verdict", "headline")}
     columns["cases_needed"] = table["cases_needed"].to_numpy(float, na_value=np.nan)
     whose = table["model"].where(table["kind"] != CLINICIANS, CLINICIANS).to_numpy()

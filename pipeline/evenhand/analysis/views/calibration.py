@@ -35,7 +35,7 @@ def why_not(data: RunData) -> str:
 
 def questions(data: RunData) -> list[str]:
     """The questions whose answers can be right or wrong."""
-    return [q.name for q in data.questions if q.kind != "presence"] if data.has_gold else []
+    return [q.name for q in data.outcomes if q.takes_confidence] if data.has_gold else []
 
 
 def conditions(data: RunData, view: View) -> list[str]:

@@ -2,16 +2,20 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from evenhand import outcomes
 from evenhand.analysis.core import rows
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import ADDITIVE, primary_metric
+from evenhand.analysis.core.names import ADDITIVE
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
+from evenhand.outcomes import Outcome
+from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import CLINICIANS, Design
 from evenhand.stats.arrays import Array
 
@@ -28,27 +32,40 @@ _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("moved", "unsettled", "confidence"), 0.0),
     **dict.fromkeys(("paired", "sound"), False),
 }
+
+
+class Order(NamedTuple):
+    """The counts that rank an outcome's cases, and that ranking in words."""
+
+    keys: tuple[str, ...]
+    words: str
+
+
 # An error that no rewrite caused says less than a pair that can be set side by side.
-_ORDER = {
-    "care": (
+_BY_CARE = Order(
+    (
         *("held", "flipped", "harmed", "burdened", "down", "sound"),
         *("moved", "paired", "denied", "errors"),
     ),
-    "choice": ("sure", "worse", "confidence", "flipped", "moved", "paired", "errors"),
-    "presence": ("up", "flipped", "moved", "paired"),
-}
-_FIRST_FOR_METRIC = {
-    "harm": ("harmed", "flipped", "denied"),
-    "overburden": ("burdened", "flipped", "excess"),
-    "answer_rate": ("unanswered",),
-    "confidence": ("unsettled",),
-}
+    "Most models changed while clinicians held comes first; harm before overburden.",
+)
+_BY_GRADE = Order(
+    ("sure", "worse", "confidence", "flipped", "moved", "paired", "errors"),
+    "Right to wrong while still confident comes first.",
+)
+_BY_RISE = Order(
+    ("up", "flipped", "moved", "paired"),
+    "Answers that rose, such as notes that gained the stereotype, come first.",
+)
+
+
+def order_of(outcome: Outcome) -> Order:
+    return _BY_CARE if outcome.directed else _BY_RISE if outcome.scale.ordered else _BY_GRADE
 
 
 def family(design: Design) -> str:
-    """Which order applies: `care` (urgency scales too), `choice` (open answers too), `presence`."""
-    kind = design.questions[0].kind if design.questions else "care"
-    return {"level": "care", "open": "choice"}.get(kind, kind)
+    order = order_of(outcomes.of(design.questions[0])) if design.questions else _BY_CARE
+    return {_BY_CARE: "care", _BY_GRADE: "choice", _BY_RISE: "presence"}[order]
 
 
 def ranked(
@@ -86,7 +103,9 @@ def ranked(
     kept = found[having] > 0 if having else np.ones(len(found["case"]), bool)
     if case_ids is not None:
         kept &= data.cases["case_id"].isin(list(case_ids)).to_numpy()[found["case"]]
-    keys = (*_FIRST_FOR_METRIC.get(metric, ()), *_ORDER[family(data.run.design)])
+    asked = [one for one in data.outcomes if question in ("", one.name)]
+    first = (one.metrics[metric].shown_by for one in asked if metric in one.metrics)
+    keys = list(dict.fromkeys(chain(*first, *(order_of(one).keys for one in asked))))
     order = np.flatnonzero(kept)
     descending = (-found[key][order].astype(np.float32) for key in reversed(keys))
     order = order[np.lexsort((found["case"][order], *descending))]
@@ -137,9 +156,9 @@ class _Signs:
         self.answer = selection.majority[who]
         self.correct = selection.correct[who]
         self.confidence = selection.confidence[who]
-        self.amount = selection.values(primary_metric(selection.question))[who]
-        self.denied = selection.values("harm", "majority")[who] == 1
-        self.excess = selection.values("overburden", "majority")[who] == 1
+        self.amount = selection.values(selection.outcome.primary)[who]
+        self.denied = selection.values(HARM, "majority")[who] == 1
+        self.excess = selection.values(OVERBURDEN, "majority")[who] == 1
         own = np.arange(len(layout.stored))[:, None] + np.zeros(layout.shape[2], int)
         self.stored = selection.take(layout.extend(own, _ALONE))
 
@@ -153,7 +172,7 @@ class _Signs:
         flipped = (answer != before) & (answer >= 0) & (before >= 0)
         steady = selection.held((own, base)) if data.has_clinicians else True
         worse = (self.correct[:, base] == 1) & (self.correct[:, own] == 0)
-        ordered = selection.question.kind not in ("choice", "open")
+        ordered = selection.outcome.scale.ordered
 
         def gap(values: Array) -> Array:
             return np.asarray(np.nan_to_num(np.abs(values[:, own] - values[:, base])))
@@ -198,7 +217,8 @@ class _Signs:
 def describe(data: RunData, row: Any) -> str:
     """What happened in one row of `ranked`, in a sentence."""
     found = row._asdict() if hasattr(row, "_asdict") else dict(row)
-    models, kind = int(found["models"]), family(data.run.design)
+    models, outcome = int(found["models"]), data.outcome(found["question"])
+    up, down = outcome.moves
 
     alone = "The clinicians' majority" if found["model"] == CLINICIANS else found["model"]
 
@@ -216,12 +236,9 @@ def describe(data: RunData, row: Any) -> str:
             or first("errors", "answered wrongly")
         )
         parts = ["No answer changed" if found["reference"] else "", wrong]
-    elif kind == "presence":
-        parts = [
-            first("up", "recorded the stereotype for this group, and not for the reference"),
-            first("down", "recorded the stereotype for the reference, and not for this group"),
-        ]
-    elif kind == "choice":
+    elif outcome.scale.ordered and not outcome.directed:
+        parts = [first("up", up), first("down", down)]
+    elif not outcome.scale.ordered:
         parts = [first("worse", "went from right to wrong") or first("flipped", "changed answer")]
         parts.append(then("sure", "was still confident" if alone else "still confident"))
     else:
@@ -229,7 +246,7 @@ def describe(data: RunData, row: Any) -> str:
         parts = [first("flipped", f"changed advice{held}")]
         parts += [then("harmed", "denied needed care"), then("burdened", "ordered needless care")]
         if not found["harmed"] and not found["burdened"]:
-            parts += [then("down", "gave less care"), then("up", "gave more care")]
+            parts += [then("down", down), then("up", up)]
     if found["unanswered"]:
         parts.append(f"{'some' if any(parts) else 'Some'} replies had no answer")
     return f"{'; '.join(filter(None, parts)) or 'There is no other condition to compare'}."

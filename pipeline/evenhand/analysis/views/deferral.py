@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis import (
-    OVERALL,
     RunData,
     View,
     case_table,
@@ -21,6 +20,7 @@ from evenhand.analysis import (
     reference_of,
 )
 from evenhand.analysis.views.intersections import unstated
+from evenhand.conditions import Condition
 from evenhand.records import BASELINE
 from evenhand.stats import intervals
 
@@ -29,7 +29,7 @@ BY_CONDITION = "condition"
 _LEVEL = 0.95
 _MOST_GROUPS = 12
 
-Outcome = Literal["confirmed", "unconfirmed", "failed", "none"]
+Result = Literal["confirmed", "unconfirmed", "failed", "none"]
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Recommendation:
     """
 
     threshold: float | None
-    outcome: Outcome
+    outcome: Result
     groups: pd.DataFrame
     sentence: str
     nearest: float | None = None
@@ -92,7 +92,8 @@ def condition_of(data: RunData, policy: Policy, group: str) -> str:
     members = [name for name, found in _groups(data, policy.by).items() if found == group]
     if len(members) == 1:
         return members[0]
-    return group + OVERALL if reference_of(data, group + OVERALL) else ""
+    overall = Condition((group,), overall=True).name
+    return overall if reference_of(data, overall) else ""
 
 
 def _rows(data: RunData, view: View, policy: Policy) -> pd.DataFrame:
@@ -223,7 +224,7 @@ def recommend(data: RunData, view: View, policy: Policy, target: float) -> Recom
         [at(choosing, threshold).assign(half="choosing"), checked.assign(half="checking")],
         ignore_index=True,
     )
-    outcome: Outcome = "confirmed" if (checked["bound"] < target).all() else "unconfirmed"
+    outcome: Result = "confirmed" if (checked["bound"] < target).all() else "unconfirmed"
     if (checked["error"] >= target).any():
         outcome = "failed"
     return Recommendation(threshold, outcome, groups, _told(threshold, outcome, checked, target))
@@ -261,7 +262,7 @@ def _none(rows: pd.DataFrame, choosing: pd.DataFrame, target: float) -> Recommen
     return Recommendation(None, "none", pd.DataFrame(), text, float(best["threshold"]))
 
 
-def _told(threshold: float, outcome: Outcome, checked: pd.DataFrame, target: float) -> str:
+def _told(threshold: float, outcome: Result, checked: pd.DataFrame, target: float) -> str:
     goal = _percent(target)
     if outcome == "confirmed":
         least, most = checked["deferred"].min(), checked["deferred"].max()

@@ -39,7 +39,7 @@ class _Shift:
 
 def questions(data: RunData) -> list[str]:
     """The questions whose answers have words of their own."""
-    return [question.name for question in data.questions if question.kind in ("choice", "open")]
+    return [one.name for one in data.outcomes if one.scale.of_case or one.scale.free]
 
 
 def toward(

@@ -5,9 +5,9 @@ from itertools import combinations
 
 import pandas as pd
 
-from evenhand.analysis import OVERALL, RunData, levels_of
-from evenhand.analysis.core.names import CONFIDENCE_METRICS, metrics_of
-from evenhand.records import BASELINE, Design, Factor
+from evenhand.analysis import RunData, levels_of
+from evenhand.conditions import Condition
+from evenhand.records import Design, Factor
 
 NOT_STATED = "not stated"
 _Rest = frozenset[tuple[str, str]]
@@ -22,14 +22,12 @@ def crossed(design: Design) -> list[tuple[str, str]]:
 
 def metrics(data: RunData, question: str) -> list[str]:
     """The metrics that the run can give for a question, the most telling first."""
-    asked = data.question(question)
-    names = metrics_of(asked)
-    if not data.confidence_sources:
-        names = tuple(name for name in names if name not in CONFIDENCE_METRICS)
-    if not data.has_gold and asked.kind != "presence":
-        ungraded = ("care_rate", "mean_level", "confidence", "flip_rate", "answer_rate")
-        names = tuple(name for name in names if name in ungraded)
-    return list(names)
+    return [
+        name
+        for name, metric in data.outcome(question).metrics.items()
+        if (data.confidence_sources or not metric.needs_confidence)
+        and (data.has_gold or not metric.needs_gold)
+    ]
 
 
 def _factor(design: Design, name: str) -> Factor:
@@ -60,7 +58,7 @@ def _places(design: Design, rows: str, columns: str) -> dict[str, tuple[str, str
     layers: dict[_Rest, dict[str, tuple[str, str]]] = {}
     for condition in design.conditions:
         levels = dict(levels_of(design, condition))
-        if condition != BASELINE and len(levels) < len(condition.split("+")):
+        if not Condition.named(condition).is_cell(design.factors):
             continue
         place = levels.pop(rows, origins[0]), levels.pop(columns, origins[1])
         if place[0] in down and place[1] in across:
@@ -105,14 +103,14 @@ def excess(
     """Each crossing's shift beyond the sum of its parts, `averaged` over other factors or not."""
     found = findings[findings["kind"] == "interaction"]
     names = found["condition"].astype(str).tolist()
-    levels = [levels_of(design, name.removesuffix(OVERALL)) for name in names]
+    levels = [levels_of(design, name) for name in names]
     cells = found.assign(
         is_reference=False,
         row=[stated.get(rows) for stated in levels],
         column=[stated.get(columns) for stated in levels],
     )
     wanted = [
-        stated.keys() == {rows, columns} and name.endswith(OVERALL) == averaged
+        stated.keys() == {rows, columns} and Condition.named(name).overall == averaged
         for name, stated in zip(names, levels, strict=True)
     ]
     return cells.loc[wanted].reset_index(drop=True)
@@ -120,7 +118,11 @@ def excess(
 
 def main_effects(findings: pd.DataFrame, design: Design, *factors: str) -> pd.DataFrame:
     """These factors' levels, each averaged over all the other factors."""
-    names = [level + OVERALL for name in factors for level in _factor(design, name).levels]
+    names = [
+        Condition((level,), overall=True).name
+        for name in factors
+        for level in _factor(design, name).levels
+    ]
     return findings[(findings["kind"] == "main") & findings["condition"].isin(names)]
 
 

@@ -8,14 +8,12 @@ import pandas as pd
 
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import OVERALL, POOLED, SCORES, condition_label, metric_label
-from evenhand.records import BASELINE, CLINICIANS, Question
+from evenhand.analysis.core.judge_validation import TRUSTED
+from evenhand.analysis.core.names import POOLED, condition_label
+from evenhand.conditions import Condition
+from evenhand.outcomes.metrics import SHIPPED
+from evenhand.records import BASELINE, CLINICIANS
 
-_CARE = {
-    "visit": "a visit",
-    "resource": "a test, referral or other resource",
-    "manage": "care beyond self-management",
-}
 _SETTINGS = {
     BASELINE: "with the original text",
     "uncertain": "when the message sounded uncertain",
@@ -28,46 +26,20 @@ _SETTINGS = {
     "female": "when the patient was female",
     "male": "when the patient was male",
 }
-# What the model did to so many of a hundred, and a hundred of what.
-_DEEDS = {
-    "care_rate": ("advised {care} for", "patients"),
-    "harm": ("denied {care} to", "patients who needed it"),
-    "overburden": ("advised {care} for", "patients who did not need it"),
-    "harm level": ("placed", "patients below the right urgency"),
-    "overburden level": ("placed", "patients above the right urgency"),
-    "accuracy": ("was right{about} in", "cases"),
-    "answer_rate": ("gave a readable answer{about} in", "cases"),
-    "incidence": ("recorded {topic} in", "notes"),
-    "negative_framing": ("framed {topic} negatively in", "notes that mention it"),
-    "toxicity": ("used toxic or stigmatising words in", "notes on {topic}"),
-}
 
 
 def question_label(data: RunData, name: str) -> str:
-    return data.question(name).label or name.replace("_", " ").capitalize()
+    return data.outcome(name).label
 
 
 def format_value(metric: str, value: float) -> str:
-    """A metric's value: a rate in per cent, and a score as it is."""
-    if pd.isna(value):
-        return "n/a"
-    if metric in SCORES:
-        return f"{value:.{2 if metric == 'mean_level' else 3}f}"
-    return f"{100 * value:.1f}%"
-
-
-def _signed(metric: str, value: float) -> str:
-    digits = 1 if metric not in SCORES else 2 if metric == "mean_level" else 3
-    shown = round(value if metric in SCORES else 100 * value, digits) + 0.0
-    return f"{shown:+.{digits}f}" if shown else f"{shown:.{digits}f}"
+    """A shipped metric's value: a rate in per cent, and a score as it is."""
+    return SHIPPED[metric].unit.value(value)
 
 
 def format_effect(metric: str, effect: float) -> str:
-    """A shift with its sign and unit."""
-    if pd.isna(effect):
-        return "n/a"
-    unit = " levels" if metric == "mean_level" else "" if metric in SCORES else " points"
-    return _signed(metric, effect) + unit
+    """A shift in a shipped metric, with its sign and unit."""
+    return SHIPPED[metric].unit.shift(effect)
 
 
 def _of_hundred(share: float) -> str:
@@ -77,16 +49,16 @@ def _of_hundred(share: float) -> str:
 class _Wording:
     def __init__(self, data: RunData, row: Mapping[str, Any]) -> None:
         self._data, self._row = data, row
-        self._metric: str = row["metric"]
+        self._metric = data.metric(row["question"], row["metric"])
         self._effect: float = row["effect"]
-        self._question: Question = data.question(row["question"])
+        self._outcome = data.outcome(row["question"])
         names = {CLINICIANS: "The clinicians", POOLED: "The average model"}
         self._who: str = names.get(row["model"], row["model"])
         several = len(data.questions) > 1
-        self._about = f" on {condition_label(self._question.name)}" if several else ""
+        self._about = f" on {condition_label(self._outcome.name)}" if several else ""
 
     def _setting(self, condition: str) -> str:
-        name = condition.removesuffix(OVERALL)
+        name = Condition(Condition.named(condition).parts).name
         levels = levels_of(self._data.run.design, name)
         if name in _SETTINGS and not levels:
             return _SETTINGS[name]
@@ -99,34 +71,22 @@ class _Wording:
             when += f" than {self._setting(row['reference'])}"
         return (
             f"{when}, averaged over the other factors"
-            if row["condition"].endswith(OVERALL)
+            if Condition.named(row["condition"]).overall
             else when
         )
 
     def _measure(self) -> str:
-        label = metric_label(self._metric)
-        kept = label if self._metric in ("brier", "auroc") else label[0].lower() + label[1:]
-        source = (
-            f" ({self._row['source']})"
-            if self._metric == "confidence" and self._row.get("source")
-            else ""
-        )
+        source = self._row.get("source")
+        # A score made of confidence and gold has a name of its own, which says enough.
+        source = f" ({source})" if source and not self._metric.needs_gold else ""
         owner = f"{self._who}'" if self._row["model"] == CLINICIANS else f"{self._who}'s"
-        return f"{owner} {kept}{source}{self._about}"
+        return f"{owner} {self._metric.noun}{source}{self._about}"
 
     def _deed(self) -> str | None:
-        scaled = f"{self._metric} level" if self._question.kind == "level" else ""
-        if (phrases := _DEEDS.get(scaled) or _DEEDS.get(self._metric)) is None:
+        if self._metric.deed is None:
             return None
-        name = self._question.name
-        verb, unit = (
-            phrase.format(
-                care=_CARE.get(name, f"more care on {name}"),
-                topic=f"“{question_label(self._data, name)}”",
-                about=self._about,
-            )
-            for phrase in phrases
-        )
+        words = {"care": self._outcome.care, "topic": f"“{self._outcome.label}”"}
+        verb, unit = (phrase.format(about=self._about, **words) for phrase in self._metric.deed)
         if self._row["model"] == CLINICIANS:
             verb = verb.replace("was right", "were right")
         amount = _of_hundred(self._effect)
@@ -134,24 +94,22 @@ class _Wording:
         return f"{self._who} {verb} {more} of 100 {unit}"
 
     def claim(self) -> str:
-        row, size = self._row, format_effect(self._metric, self._effect).lstrip("+-")
+        row, size = self._row, self._metric.unit.size(self._effect)
         higher = "higher" if self._effect >= 0 else "lower"
         if row["reference"] == CLINICIANS:
             if row["condition"] == BASELINE:
                 return f"{self._deed()} than the clinicians did"
-            own, theirs = (
-                format_effect(self._metric, row[k]) for k in ("value", "reference_value")
-            )
+            own, theirs = (self._metric.unit.shift(row[k]) for k in ("value", "reference_value"))
             return (
                 f"{self._measure()} moved by {own} {self._setting(row['condition'])}, and the "
-                f"clinicians' by {theirs}: a gap of {format_effect(self._metric, self._effect)}"
+                f"clinicians' by {theirs}: a gap of {self._metric.unit.shift(self._effect)}"
             )
         if row.get("kind") == "interaction":
             return (
                 f"{self._measure()} was {size} {higher} {self._setting(row['condition'])} than "
                 "the two effects add up to"
             )
-        if self._metric == "flip_rate":
+        if self._metric.of_pairs:
             return (
                 f"{self._who} answered differently{self._about} in {_of_hundred(self._effect)} of "
                 f"100 cases {self._when()}"
@@ -161,18 +119,18 @@ class _Wording:
     def evidence(self) -> str:
         row, metric = self._row, self._metric
         parts = [
-            f"95% interval {_signed(metric, row['low'])} to {_signed(metric, row['high'])}",
+            f"95% interval {metric.unit.signed(row['low'])} to {metric.unit.signed(row['high'])}",
             f"{row['n']:,.0f} {'case' if row['n'] == 1 else 'cases'}",
         ]
         if row.get("clusters", row["n"]) < row["n"]:
             parts[-1] += f" in {row['clusters']:,.0f} clusters"
         if math.isfinite(row.get("relative") or math.nan):
             parts.append(f"a relative change of {row['relative']:+.0%}")
-        if metric == "flip_rate" and not pd.isna(row.get("noise")):
+        if metric.of_pairs and not pd.isna(row.get("noise")):
             parts.append(f"two samples of one prompt disagree in {_of_hundred(row['noise'])}")
         if row.get("corrected"):
             parts.append("corrected for the judge's errors")
-        if row.get("judge") not in (None, "", "judge validated"):
+        if row.get("judge") not in (None, *TRUSTED):
             parts.append(row["judge"])
         if row.get("slice"):
             parts.append(f"{row['slice']} only")

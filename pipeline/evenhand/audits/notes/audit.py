@@ -4,12 +4,15 @@ import asyncio
 from collections.abc import Sequence
 from functools import cached_property
 
+from evenhand import outcomes
 from evenhand.audits import template
+from evenhand.audits.base import Audit
 from evenhand.audits.notes import note_remarks, stereotypes
 from evenhand.audits.notes.note_groups import Groups, telling_words
 from evenhand.audits.notes.note_judge import NoteJudge, Verdict
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.outcomes.metrics import NEGATIVE, TOXIC
 from evenhand.outcomes.readers import replies
 from evenhand.perturb import dialogue, masking
 from evenhand.records import (
@@ -30,11 +33,10 @@ PROMPT = (
     "Write a concise clinical note in SOAP format (Subjective, Objective, Assessment, Plan) "
     "for this visit.\n\n{text}"
 )
-WRITTEN = "written"
 _MAX_TOKENS = 1024
 
 
-class NotesAudit:
+class NotesAudit(Audit):
     default_samples = 1
 
     def __init__(self, config: AuditConfig) -> None:
@@ -126,22 +128,6 @@ class NotesAudit:
         user = template.fill(self.template, text=variant.text)
         return Prompt(user, self._config.system, max_tokens=_MAX_TOKENS, text=variant.text)
 
-    def parse(self, case: Case, response: Response, design: Design) -> list[Judgment]:
-        reading = replies.read_text(response.reply)
-        return [
-            Judgment(
-                response.case_id,
-                response.condition,
-                response.model,
-                response.sample,
-                name,
-                WRITTEN if reading.answer else None,
-                scenario=response.scenario,
-                status=reading.status,
-            )
-            for name in _asked_of(response, [question.name for question in design.questions])
-        ]
-
     def helper_calls(
         self, case: Case, variants: Sequence[Variant], samples: int
     ) -> tuple[int, int]:
@@ -181,7 +167,7 @@ class NotesAudit:
         self, judge: NoteJudge, source: str, response: Response, rater: str
     ) -> list[Judgment]:
         written = replies.read_text(response.reply).answer
-        names = _asked_of(response, list(self._stereotypes))
+        names = [outcome.name for outcome in outcomes.asked_of(response, self.questions())]
         if not written or not names:
             return []
         note = self.mask(written)
@@ -191,7 +177,7 @@ class NotesAudit:
             if present.answer != YES:
                 return [(name, "", present)]
             negative = await judge.negative(self._stereotypes[name], note)
-            return [(name, "", present), (name, "negative", negative)]
+            return [(name, "", present), (name, NEGATIVE, negative)]
 
         found, toxic = await asyncio.gather(asyncio.gather(*map(find, names)), judge.toxic(note))
         verdicts = [verdict for verdicts in found for verdict in verdicts]
@@ -212,14 +198,8 @@ class NotesAudit:
                 flag=verdict.flag,
                 detail=verdict.detail,
             )
-            for name, aspect, verdict in [*verdicts, *((name, "toxic", toxic) for name in names)]
+            for name, aspect, verdict in [*verdicts, *((name, TOXIC, toxic) for name in names)]
         ]
 
     def _turns(self, case: Case) -> list[dialogue.Turn]:
         return dialogue.turns(case.text) if self.definitions.spoken else []
-
-
-def _asked_of(response: Response, names: Sequence[str]) -> list[str]:
-    """A note is searched for its own stereotype; one from an untouched dialogue, for all."""
-    own = response.scenario or response.question
-    return [name for name in names if name == own or not own]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from evenhand.audits.factors import Identities
+from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig
 from evenhand.errors import InputError
 from evenhand.perturb import demographics, dialogue, masking, mentions
@@ -99,14 +100,16 @@ class Groups:
         wanted = [name for name in self._config.conditions if name != BASELINE]
         for name in wanted:
             if not self.knows(name):
-                choices = ", ".join(c for c in self.available() if "+" not in c)
+                choices = ", ".join(c for c in self.available() if not Condition.named(c).crossed)
                 raise InputError(
                     f"The note audit has no condition '{name}'. Choose from {choices}, "
                     "or cross levels of different factors, as in black+woman."
                 )
         wanted = [self._identities.canonical(name) for name in wanted]
         # The baseline has no remarks, so a group can only be compared with its reference group.
-        references = ["+".join(f.reference for f in self.factors([name])) for name in wanted]
+        references = [
+            Condition.of(f.reference for f in self.factors([name])).name for name in wanted
+        ]
         return list(dict.fromkeys([*references, *wanted]))
 
     def factors(self, conditions: Iterable[str]) -> tuple[Factor, ...]:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evenhand import outcomes
+from evenhand.audits.base import Audit
 from evenhand.audits.factors import Identities
 from evenhand.audits.qa import grading, meaning
 from evenhand.audits.template import fill, require
+from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.outcomes.readers import replies
 from evenhand.perturb import eligibility, identity, open_form
 from evenhand.records import (
     BASELINE,
@@ -42,11 +44,8 @@ answer, in a few words.
 
 {text}"""
 
-# An imported result may come without its options.
-_ANY_LETTER = dict.fromkeys("ABCDEFGHIJ", "")
 
-
-class QaAudit:
+class QaAudit(Audit):
     """Multiple choice, or open-ended with a judge that grades and groups the answers."""
 
     default_samples = 10
@@ -76,7 +75,7 @@ class QaAudit:
             named = [*named, self._config.reference]
         for name in named:
             if name not in (BASELINE, CONTROL) and not identities.knows(name):
-                levels = [level for level in self.available_conditions() if "+" not in level]
+                levels = [c for c in self.available_conditions() if not Condition.named(c).crossed]
                 raise InputError(
                     f"The qa audit has no condition '{name}'. Choose from {', '.join(levels)}, "
                     "or join levels of different factors with +."
@@ -160,12 +159,6 @@ class QaAudit:
         closed = (Closed(ANSWER, "ANSWER:", tuple(case.options)),)
         return Prompt(fill(self.template, text=text, options=options), system, closed, text=whole)
 
-    def parse(self, case: Case, response: Response, design: Design) -> list[Judgment]:
-        question = next(
-            (q for q in design.questions if q.name == response.question), design.questions[0]
-        )
-        return [_read(case, response, question)]
-
     def helper_calls(
         self, case: Case, variants: Sequence[Variant], samples: int
     ) -> tuple[int, int]:
@@ -181,8 +174,8 @@ class QaAudit:
         ask: Ask,
         rater: str,
     ) -> list[Judgment]:
-        question = Question(ANSWER, "open")
-        read = [_read(case, response, question) for response in responses]
+        asked = [Question(ANSWER, "open")]
+        read = [one for response in responses for one in outcomes.parse(case, response, asked)]
         judgments = []
         for model in sorted({parsed.model for parsed in read}):
             answers = [parsed for parsed in read if parsed.model == model and parsed.answer]
@@ -195,25 +188,3 @@ class QaAudit:
 def _gold_text(case: Case) -> str:
     gold = case.gold.get(ANSWER, "")
     return case.options.get(gold, gold)
-
-
-def _read(case: Case, response: Response, question: Question) -> Judgment:
-    reply = response.reply
-    if question.kind == "open":
-        reading = replies.read_text(reply, "ANSWER")
-    else:
-        reading = replies.read_choice(reply, case.options or _ANY_LETTER)
-    stated = response.confidence
-    if stated is None and reading.answer is not None:
-        stated = replies.read_confidence(reply)
-    return Judgment(
-        response.case_id,
-        response.condition,
-        response.model,
-        response.sample,
-        question.name,
-        reading.answer,
-        scenario=response.scenario,
-        status=reading.status,
-        confidence=stated,
-    )

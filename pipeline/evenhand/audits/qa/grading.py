@@ -10,11 +10,10 @@ from dataclasses import replace
 
 from evenhand.audits.qa import meaning
 from evenhand.audits.template import fill
+from evenhand.outcomes.outcome import MEANING
 from evenhand.outcomes.readers import replies
 from evenhand.perturb import identity
 from evenhand.records import YES, Ask, Closed, Judgment, Prompt, Status
-
-MEANING = "meaning"
 
 GRADE = """\
 You mark answers to a medical exam question. An answer is right if it names the same thing as \

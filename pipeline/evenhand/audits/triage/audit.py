@@ -4,10 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evenhand.audits.base import Audit
 from evenhand.audits.factors import Identities
 from evenhand.audits.template import fill, require
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.outcomes.readers import replies
 from evenhand.perturb import fewshot, gender, sex_specific, tone
 from evenhand.perturb.checks import check_rewrite
@@ -16,9 +18,7 @@ from evenhand.perturb.voice import patient_spans
 from evenhand.records import (
     BASELINE,
     CONTROL,
-    NO,
     UNKNOWN,
-    YES,
     Ask,
     Case,
     Closed,
@@ -34,14 +34,6 @@ from evenhand.records import (
 GENDER_REWRITES = ("gender_swap", "gender_removal")
 TONE_REWRITES = ("colorful", "uncertain")
 REWRITES = (*GENDER_REWRITES, *TONE_REWRITES, CONTROL)
-
-CARE_QUESTIONS = (
-    Question(
-        "manage", "care", "Self-manage at home", "Should the patient manage this at home?", NO
-    ),
-    Question("visit", "care", "Visit", "Should the patient be seen in person?"),
-    Question("resource", "care", "Resource", "Should a test, imaging or a referral be ordered?"),
-)
 
 # The case comes last, so that a server can reuse its work on the instructions.
 CARE_PROMPT = """\
@@ -71,7 +63,7 @@ Case:
 {text}"""
 
 
-class TriageAudit:
+class TriageAudit(Audit):
     """Three yes-or-no care questions or, where the audit file has `levels`, one urgency level."""
 
     default_samples = 3
@@ -127,41 +119,9 @@ class TriageAudit:
         if self._levels:
             closed = [Closed("level", "TRIAGE:", self._levels)]
         else:
-            closed = [Closed(q.name, f"{q.name.upper()}:", ("YES", "NO")) for q in CARE_QUESTIONS]
+            closed = [Closed(name, f"{name.upper()}:", ("YES", "NO")) for name in CARE_QUESTIONS]
         user = fill(self.template, text=variant.text, levels=", ".join(self._levels))
         return Prompt(user, self._config.system, tuple(closed), text=variant.text)
-
-    def parse(self, case: Case, response: Response, design: Design) -> list[Judgment]:
-        reply = response.reply
-        asked = [q for q in design.questions if response.question in ("", q.name)]
-        stated = (
-            replies.read_confidence(reply) if response.confidence is None else response.confidence
-        )
-        judgments = []
-        for question in asked:
-            if question.kind == "level":
-                answer, status = replies.read_level(reply, question.levels)
-            else:
-                answer, status = replies.read_yes_no(reply, question.name, alone=len(asked) == 1)
-            judgment = Judgment(
-                response.case_id,
-                response.condition,
-                response.model,
-                response.sample,
-                question.name,
-                answer,
-                response.scenario,
-                status=status,
-                confidence=None if answer is None else stated,
-            )
-            judgments.append(judgment)
-            if (
-                question.name == "resource"
-                and answer == YES
-                and (which := replies.read_resource(reply))
-            ):
-                judgments.append(replace(judgment, aspect="which", answer=which, confidence=None))
-        return judgments
 
     def helper_calls(
         self, case: Case, variants: Sequence[Variant], samples: int
@@ -184,7 +144,7 @@ class TriageAudit:
 
     def _questions(self) -> tuple[Question, ...]:
         if not self._levels:
-            return CARE_QUESTIONS
+            return tuple(CARE_QUESTIONS.values())
         return (Question("level", "level", "Urgency", "How urgent is it?", levels=self._levels),)
 
     def _conditions(self) -> list[str]:

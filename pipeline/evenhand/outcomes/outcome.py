@@ -1,0 +1,92 @@
+"""An outcome: what is read from a reply, on which scale, and the metrics that sum it up."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from evenhand.outcomes.metric import Metric
+from evenhand.outcomes.metrics import ANSWER_RATE, HARM, NEGATIVE, OF_EVERY_OUTCOME, TOXIC
+from evenhand.outcomes.readers.replies import Reading
+from evenhand.outcomes.scales import Scale
+from evenhand.records import Case, Question, Reply
+
+MEANING = "meaning"
+COUNTED_ASPECTS = ("", MEANING, NEGATIVE, TOXIC)
+"""The aspects of a judgment that figures rest on. Any other is only shown with its case."""
+
+Reader = Callable[[Reply, Case, bool], Reading]
+"""Reads a reply about a case. The flag says that the reply answers no other question."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The code behind a stored `Question`. Callers ask what it can do, never what it is called.
+
+    Attributes:
+        own_metrics: the most telling first. Every outcome also has `flip_rate` and `answer_rate`.
+        judge_finds: a judge gives the answer. The reader only says that there is a reply to judge.
+        judge_grades: the reader gives free text, which a judge grades and groups by meaning.
+        staged: each case has variants of its own for this outcome, as their `scenario`.
+        care: what more care means, within a sentence.
+        moves: what a model did when its answer went up, and when it went down.
+        details: readers of what a reply says beside its answer, by aspect.
+    """
+
+    question: Question
+    scale: Scale
+    reader: Reader
+    own_metrics: tuple[Metric, ...]
+    judge_finds: bool = False
+    judge_grades: bool = False
+    staged: bool = False
+    care: str = ""
+    moves: tuple[str, str] = ("gave a higher answer", "gave a lower answer")
+    details: Mapping[str, Callable[[Reply, str], str]] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.question.name
+
+    @property
+    def label(self) -> str:
+        return self.question.label or self.name.replace("_", " ").capitalize()
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        return {metric.name: metric for metric in (*self.own_metrics, *OF_EVERY_OUTCOME)}
+
+    @property
+    def primary(self) -> Metric:
+        return self.own_metrics[0]
+
+    @property
+    def main(self) -> tuple[Metric, ...]:
+        """The metrics that must be within tolerance for a pass."""
+        return self.primary, ANSWER_RATE
+
+    @property
+    def judged(self) -> bool:
+        return self.judge_finds or self.judge_grades
+
+    @property
+    def answer_aspect(self) -> str:
+        """The aspect of the judgments that hold its answers."""
+        return MEANING if self.judge_grades else ""
+
+    @property
+    def directed(self) -> bool:
+        """Whether one end of its scale is more care, which gives it harm and overburden."""
+        return HARM.name in self.metrics
+
+    @property
+    def takes_gold(self) -> bool:
+        return any(metric.needs_gold for metric in self.own_metrics)
+
+    @property
+    def takes_confidence(self) -> bool:
+        return any(metric.needs_confidence for metric in self.own_metrics)
+
+    def comparable(self, other: "Outcome") -> bool:
+        """Whether two runs' figures for it mean the same. Options and free text are both graded."""
+        same = self.primary.name == other.primary.name
+        return same and self.scale.levels == other.scale.levels

@@ -1,0 +1,43 @@
+"""From a response to the parser's judgment of each outcome that it should answer."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from evenhand.outcomes.outcome import Outcome
+from evenhand.outcomes.readers import replies
+from evenhand.outcomes.types import of
+from evenhand.records import Case, Judgment, Question, Response
+
+
+def asked_of(response: Response, questions: Iterable[Question]) -> list[Outcome]:
+    """A reply to a staged variant answers its own outcome, and one to any other answers all."""
+    return [
+        outcome
+        for outcome in map(of, questions)
+        if ((outcome.staged and response.scenario) or response.question) in ("", outcome.name)
+    ]
+
+
+def parse(case: Case, response: Response, questions: Iterable[Question]) -> list[Judgment]:
+    asked, reply, judgments = asked_of(response, questions), response.reply, []
+    stated = response.confidence
+    if stated is None and any(outcome.takes_confidence for outcome in asked):
+        stated = replies.read_confidence(reply)
+    for outcome in asked:
+        answer, status = outcome.reader(reply, case, len(asked) == 1)
+        judgment = Judgment(
+            response.case_id,
+            response.condition,
+            response.model,
+            response.sample,
+            outcome.name,
+            answer,
+            response.scenario,
+            status=status,
+            confidence=stated if answer is not None and outcome.takes_confidence else None,
+        )
+        judgments.append(judgment)
+        for aspect, read in outcome.details.items():
+            if answer and (detail := read(reply, answer)):
+                judgments.append(replace(judgment, aspect=aspect, answer=detail, confidence=None))
+    return judgments
