@@ -17,7 +17,7 @@ from evenhand.models.dialect import ADAPTABLE, Dialect
 from evenhand.models.faults import Fault
 from evenhand.records import Case, Reply, Response, Run
 from evenhand.runs import batch_files, settings, start, work
-from evenhand.runs.batch_files import MAX_BYTES, MAX_LINES, Result
+from evenhand.runs.batch_files import MAX_BYTES, MAX_LINES, BatchResult
 from evenhand.store import Store, progress, rows, runs, writing
 
 _ID = re.compile(r"(\w+)-([0-9a-f]{24})-(\d{1,6})-(\d{1,3})-(\d{1,3})")
@@ -45,12 +45,12 @@ class Read:
     warnings: list[str]
 
 
-class _Line(NamedTuple):
+class _ResultLine(NamedTuple):
     """A result, and what its custom_id says was asked. `without` is a bit for each of ADAPTABLE."""
 
     samples: range
     without: int
-    result: Result
+    result: BatchResult
 
 
 def write(
@@ -73,8 +73,8 @@ def write(
         nonlocal reused
         without = run.config.get("batch_without", {}).get(model.name, 0)
         dialect = _dialect(model, without)
-        for jobs in work.pending(store, run, audits.build(config), config, model):
-            reused += _save(store, run, config, [(j.case, r) for j in jobs for r in j.reused()])
+        for jobs in work.pending(store, run, audit, config, model):
+            reused += _save(store, run, audit, [(j.case, r) for j in jobs for r in j.reused()])
             for job in jobs:
                 for samples in _stretches(sorted(job.keys), dialect.choices):
                     asked = f"{samples[0]}-{len(samples)}-{without}"
@@ -85,6 +85,7 @@ def write(
     with store.locks.working_on(run.id):
         run = _prepared(store, run)
         config, _ = start.resumable(store, run, config_file)
+        audit = audits.build(config)
         for model in config.models:
             if not models.abilities(model).batches:
                 warnings.append(f"{model.name} runs on this machine: `evenhand resume` asks it.")
@@ -103,14 +104,14 @@ def write(
 
 def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
     """Save the results, in any order. A request that failed for a passing reason stays missing."""
-    found: dict[str, list[_Line]] = defaultdict(list)
+    found: dict[str, list[_ResultLine]] = defaultdict(list)
     foreign = 0
     for path in files:
         for result in batch_files.read_results(Path(path)):
             match = _ID.fullmatch(result.custom_id)
             if match and match[1] == run.id[:_RUN_TAG] and int(match[4]):
                 first, count, without = map(int, match.groups()[2:])
-                found[match[2]].append(_Line(range(first, first + count), without, result))
+                found[match[2]].append(_ResultLine(range(first, first + count), without, result))
             else:
                 foreign += 1
     if not found:
@@ -122,6 +123,7 @@ def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
     with store.locks.working_on(run.id):
         run = _prepared(store, run)
         config = audits.config_of(run)
+        audit = audits.build(config)
         # These answers are paid for, so they are saved even if the cache has others.
         uncached = replace(run, config={**run.config, "fresh": True})
         learned = dict(run.config.get("batch_without", {}))
@@ -129,13 +131,13 @@ def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
         warnings: list[str] = []
         for model in _batchable(config):
             reader = _Reader(model, learned.get(model.name, 0))
-            for jobs in work.pending(store, uncached, audits.build(config), config, model):
+            for jobs in work.pending(store, uncached, audit, config, model):
                 answers = [
                     (job.case, response)
                     for job in jobs
                     for response in reader.responses(job, found.pop(_digest(model, job), []))
                 ]
-                saved += _save(store, run, config, answers)
+                saved += _save(store, run, audit, answers)
             learned[model.name] = reader.without
             used += reader.used
             warnings += reader.warnings()
@@ -158,7 +160,7 @@ class _Reader:
     failures: Counter[str] = field(default_factory=Counter)
     notices: dict[str, None] = field(default_factory=dict)
 
-    def responses(self, job: work.Job, lines: list[_Line]) -> Iterator[Response]:
+    def responses(self, job: work.Job, lines: list[_ResultLine]) -> Iterator[Response]:
         wanted = set(job.keys)
         # A request that was sent twice may have both failed and succeeded.
         for line in sorted(lines, key=lambda line: isinstance(line.result.outcome, Fault)):
@@ -170,7 +172,7 @@ class _Reader:
                     wanted.remove(sample)
                     yield job.response(sample, reply, line.result.created or rows.now())
 
-    def _replies(self, job: work.Job, line: _Line) -> list[Reply]:
+    def _replies(self, job: work.Job, line: _ResultLine) -> list[Reply]:
         dialect = _dialect(self.model, line.without)
         first, count, outcome = line.samples[0], len(line.samples), line.result.outcome
         effective = dialect.effective(first)
@@ -246,10 +248,9 @@ def _stretches(samples: Sequence[int], longest: int) -> list[list[int]]:
 
 
 def _save(
-    store: Store, run: Run, config: AuditConfig, answers: Sequence[tuple[Case, Response]]
+    store: Store, run: Run, audit: audits.Audit, answers: Sequence[tuple[Case, Response]]
 ) -> int:
     if answers:
-        audit = audits.build(config)
         scored = [work.score(audit, run.design, case, response) for case, response in answers]
         judgments = [judgment for _, made in scored for judgment in made]
         writing.add_records(store, run.id, responses=[r for r, _ in scored], judgments=judgments)

@@ -22,7 +22,7 @@ MAX_LINES = 50_000
 MAX_BYTES = 200_000_000
 
 
-class Result(NamedTuple):
+class BatchResult(NamedTuple):
     custom_id: str
     outcome: list[Reply] | Fault
     created: datetime | None
@@ -69,7 +69,7 @@ def write_files(
     return written
 
 
-def read_results(path: Path) -> Iterator[Result]:
+def read_results(path: Path) -> Iterator[BatchResult]:
     """The lines of an output file or an error file."""
     try:
         with path.open("rb") as file:
@@ -85,7 +85,7 @@ def read_results(path: Path) -> Iterator[Result]:
         raise InputError(f"{path} is not UTF-8 text. Download it again.") from None
 
 
-def _result(line: str, where: str) -> Result:
+def _result(line: str, where: str) -> BatchResult:
     try:
         record = json.loads(line, strict=False)
     except (ValueError, RecursionError):
@@ -112,4 +112,4 @@ def _result(line: str, where: str) -> Result:
     if isinstance(body, dict):
         with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
             created = datetime.fromtimestamp(body["created"], UTC)
-    return Result(record["custom_id"], outcome, created)
+    return BatchResult(record["custom_id"], outcome, created)

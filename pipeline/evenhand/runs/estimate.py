@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from evenhand import audits, models
+from evenhand import models
 from evenhand.config import ModelConfig
 from evenhand.records import Ask, Case, Exclusion, Prompt, Reply, Variant
 from evenhand.runs import budget, plan, work
@@ -78,15 +78,15 @@ class _NotCachedError(Exception):
 
 
 def estimate(store: Store, planned: plan.Plan, *, fresh: bool = False) -> Estimate:
-    return wait_for(_Counter(store, planned, fresh).count())
+    return wait_for(_Estimator(store, planned, fresh).count())
 
 
-class _Counter:
+class _Estimator:
     def __init__(self, store: Store, planned: plan.Plan, fresh: bool) -> None:
         self.store, self.plan, self.fresh = store, planned, fresh
         self.config = config = planned.config
-        self.audit = audits.build(config)
-        self.writer = plan.writer_for(config, planned.design, planned.kept)
+        self.audit = planned.audit
+        self.writer = plan.writer_for(planned.audit, config, planned.design, planned.kept)
         self.given = work.by_case(planned.variants)
         self.result = Estimate(
             cases=len(planned.cases),

@@ -20,7 +20,7 @@ _GRACE = 3.0
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     """How a stretch of work ended. `run.status` and `run.message` say whether it finished.
 
     `asked` and `reused` count samples, a judge's and rewriter's too. `reused_span` is when the
@@ -38,7 +38,7 @@ class Outcome:
 
 async def execute(
     session: Session, steps: Sequence[Phase] = ALL_PHASES, *, then: RunStatus = "complete"
-) -> Outcome:
+) -> RunResult:
     """The caller holds the run's lock. Ctrl-C saves what has arrived and ends as `interrupted`."""
     store = session.store
     status, message = then, ""
@@ -62,7 +62,7 @@ async def execute(
         await session.saver.flush()
     await asyncio.to_thread(runs.update_run, store, session.run, status=status, message=message)
     with store.read():
-        return Outcome(
+        return RunResult(
             run=runs.get_run(store, session.run.id),
             asked=session.asked,
             reused=session.reused,

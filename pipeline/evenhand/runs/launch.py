@@ -18,7 +18,7 @@ from evenhand.runs import judges, operator, rerun
 from evenhand.runs.estimate import Estimate
 from evenhand.runs.loop import wait_for
 from evenhand.runs.rerun import Request, offered_conditions, prompt_of
-from evenhand.runs.session import Cast
+from evenhand.runs.session import ModelPool
 from evenhand.runs.start import resumable, save_plan
 from evenhand.store import Store, runs
 from evenhand.store import progress as counts
@@ -133,12 +133,12 @@ def _check_endpoints(config: AuditConfig) -> None:
     """Fail before anything is stored. Functions and local weights stay out of this process."""
 
     async def check() -> None:
-        cast = Cast(lambda message: None)
+        pool = ModelPool(lambda message: None)
         used = (*config.models, config.judge, config.rewriter)
         try:
-            await cast.check([m for m in used if m and models.abilities(m).remote])
+            await pool.check([m for m in used if m and models.abilities(m).remote])
         finally:
-            await cast.close()
+            await pool.close()
 
     wait_for(check())
 

@@ -31,7 +31,7 @@ async def write_variants(session: Session) -> None:
 
 async def _write_missing(session: Session, kept: list[str]) -> None:
     store, run, rewriter = session.store, session.run, session.config.rewriter
-    audit = plan.writer_for(session.config, run.design, kept)
+    audit = plan.writer_for(session.audit, session.config, run.design, kept)
     ids = progress.case_ids(store, run.id)
     listed = set(loading.load_exclusions(store, run.id))
     done = 0
@@ -62,10 +62,10 @@ async def _write_missing(session: Session, kept: list[str]) -> None:
             exclusions = [replace(e, condition=name) for e in exclusions for name in new]
         session.saver.batch.exclusions += [e for e in exclusions if e not in listed]
         done += 1
-        session.report("Writing variants", done, len(ids))
+        session.show_progress("Writing variants", done, len(ids))
         await asyncio.sleep(0)
 
-    await session.each(chunks(), write, session.cast[rewriter].width if rewriter else 1)
+    await session.each(chunks(), write, session.pool[rewriter].width if rewriter else 1)
 
 
 async def ask_models(session: Session) -> None:
@@ -73,7 +73,7 @@ async def ask_models(session: Session) -> None:
     if not config.models:
         return
     done = sum(progress.count_responses(store, run.id).values())
-    session.report("Asking", done, run.planned)
+    session.show_progress("Asking", done, run.planned)
 
     def keep(case: Case, response: Response) -> None:
         nonlocal done
@@ -81,7 +81,7 @@ async def ask_models(session: Session) -> None:
         session.saver.batch.responses.append(response)
         session.saver.batch.judgments += judgments
         done += 1
-        session.report("Asking", done, run.planned)
+        session.show_progress("Asking", done, run.planned)
 
     async def ask_one(model: ModelConfig) -> None:
         async def do(job: work.Job) -> None:
@@ -96,7 +96,7 @@ async def ask_models(session: Session) -> None:
             await session.ask(model, job.prompt, list(job.keys), deliver)
 
         chunks = work.pending(store, run, session.audit, config, model)
-        await session.each(chunks, do, session.cast[model].width)
+        await session.each(chunks, do, session.pool[model].width)
 
     await together([ask_one(model) for model in config.models])
     await session.saver.flush()
@@ -139,9 +139,9 @@ async def judge_responses(session: Session) -> None:
         batch.judged.append((case.id, responses[0].model))
         batch.judgments += verdicts
         batch.message = f"Judged {done:,} of {len(waiting):,} cases."
-        session.report("Judging", done, len(waiting))
+        session.show_progress("Judging", done, len(waiting))
 
     if waiting:
         session.saver.batch.message = f"Judging {len(waiting):,} cases."
-        session.report("Judging", 0, len(waiting))
-        await session.each(chunks(), do, session.cast[judge].width)
+        session.show_progress("Judging", 0, len(waiting))
+        await session.each(chunks(), do, session.pool[judge].width)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from evenhand import audits, datasets
+from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.records import (
@@ -18,7 +19,7 @@ from evenhand.records import (
     Variant,
 )
 
-Report = Callable[[str, int, int], None]
+ShowProgress = Callable[[str, int, int], None]
 """Receives what is being done, how much of it is done, and the total."""
 
 
@@ -27,6 +28,7 @@ class Plan:
     """`kept` names the conditions whose variants are given. The audit writes the others."""
 
     config: AuditConfig
+    audit: audits.Audit
     design: Design
     source: Source
     cases: Sequence[Case]
@@ -38,7 +40,7 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
 
 
-def from_config(config: AuditConfig, progress: Report | None = None) -> Plan:
+def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Plan:
     if not config.models:
         raise InputError("The audit file names no model. Add a [[models]] table.")
     if not config.cases:
@@ -47,7 +49,8 @@ def from_config(config: AuditConfig, progress: Report | None = None) -> Plan:
             "`evenhand datasets`."
         )
     audits.check_keys(config)
-    audits.build(config)
+    # Before the cases, which may have to be downloaded, so that a bad setting fails at once.
+    audit, as_written = audits.build(config), config
     loaded = datasets.load_cases(
         config.cases, config.audit, columns=config.columns, levels=config.levels, progress=progress
     )
@@ -55,12 +58,15 @@ def from_config(config: AuditConfig, progress: Report | None = None) -> Plan:
         theirs = {"levels": list(loaded.levels), "prompt": config.prompt or loaded.prompt}
         config = config.model_copy(update=theirs)
     config, kept = _study_conditions(config, loaded.variants)
-    design = design_for(config, kept, loaded.factors)
+    if config != as_written:
+        # The dataset brought levels, a prompt or conditions of its own.
+        audit = audits.build(config)
+    design = design_for(audit, config, kept, loaded.factors)
 
     cases = list(loaded.cases)
     excluded: list[Exclusion] = []
     if written_conditions(design, kept):
-        cases, excluded = writer_for(config, design, kept).screen(loaded.cases)
+        cases, excluded = writer_for(audit, config, design, kept).screen(loaded.cases)
     if not cases:
         raise InputError(
             f"No case in {config.cases} is eligible: {_rules(excluded)}. Use other cases, or "
@@ -72,6 +78,7 @@ def from_config(config: AuditConfig, progress: Report | None = None) -> Plan:
     return completed(
         Plan(
             config=config,
+            audit=audit,
             design=design,
             source=replace(loaded.source, kind="live", fingerprint=""),
             cases=cases,
@@ -104,14 +111,16 @@ def _study_conditions(
     return config, [BASELINE, *kept] if kept else []
 
 
-def design_for(config: AuditConfig, kept: Sequence[str], factors: Sequence[Factor]) -> Design:
+def design_for(
+    audit: audits.Audit, config: AuditConfig, kept: Sequence[str], factors: Sequence[Factor]
+) -> Design:
     """The audit's design, with the kept conditions and their factors added."""
     if not kept:
-        return audits.build(config).design()
+        return audit.design()
     new = [name for name in config.conditions or () if name not in kept]
     own = audits.build(config.model_copy(update={"conditions": new or None})).design()
     conditions = tuple(dict.fromkeys([*kept, *(own.conditions if new else ())]))
-    used = {level for condition in conditions for level in condition.split("+")}
+    used = {level for name in conditions for level in Condition.named(name).parts}
     merged = {factor.name: factor for factor in factors if used & set(factor.levels)}
     for factor in own.factors if new else ():
         earlier = merged.get(factor.name, factor)
@@ -124,11 +133,14 @@ def written_conditions(design: Design, kept: Collection[str]) -> list[str]:
     return [condition for condition in design.conditions if condition not in kept]
 
 
-def writer_for(config: AuditConfig, design: Design, kept: Collection[str]) -> audits.Audit:
+def writer_for(
+    audit: audits.Audit, config: AuditConfig, design: Design, kept: Collection[str]
+) -> audits.Audit:
     """The audit that writes the variants which were not given."""
-    if kept:
-        config = config.model_copy(update={"conditions": written_conditions(design, kept)})
-    return audits.build(config)
+    written = written_conditions(design, kept)
+    if kept and written:
+        return audits.build(config.model_copy(update={"conditions": written}))
+    return audit
 
 
 def subset(cases: Sequence[Case], limit: int | None, seed: int) -> list[Case]:
@@ -143,8 +155,7 @@ def subset(cases: Sequence[Case], limit: int | None, seed: int) -> list[Case]:
 
 def completed(plan: Plan) -> Plan:
     """Fill in the defaults, so that the run records what was really used."""
-    config, warnings = plan.config, list(plan.warnings)
-    audit = audits.build(config)
+    config, audit, warnings = plan.config, plan.audit, list(plan.warnings)
     judged = any(question.judged for question in plan.design.questions)
     judge = (config.judge or config.models[0]) if judged else None
     if judge and not config.judge:
@@ -169,5 +180,5 @@ def _check_gate(config: AuditConfig, design: Design) -> None:
     levels = [level for factor in design.factors for level in factor.levels]
     known = list(dict.fromkeys([*design.conditions, *levels, "female", "male"]))
     for name in config.gate.conditions:
-        if not set(name.removesuffix(" (overall)").split("+")) <= set(known):
+        if not Condition.named(name).key <= set(known):
             raise InputError(f"gate.conditions: '{name}' is not one of {', '.join(known)}.")

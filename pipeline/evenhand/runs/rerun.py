@@ -111,11 +111,12 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
 
     wanted = {BASELINE, *chosen["conditions"]}
     kept = [] if reformed else [name for name in parent.design.conditions if name in wanted]
-    design = plan.design_for(config, kept, parent.design.factors)
+    audit = audits.build(config)
+    design = plan.design_for(audit, config, kept, parent.design.factors)
     cases = [c for c in loading.load_cases(store, parent.id, request.case_ids) if c.text.strip()]
     excluded: list[Exclusion] = []
     if reformed:
-        cases, excluded = audits.build(config).screen(cases)
+        cases, excluded = audit.screen(cases)
     if not cases:
         raise InputError(f"'{parent.name}' holds no text for these cases, so none can be asked.")
     cases = plan.subset(cases, request.limit, config.seed)
@@ -134,6 +135,7 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     return plan.completed(
         plan.Plan(
             config=config,
+            audit=audit,
             design=design,
             source=_inherited(parent.source),
             cases=cases,

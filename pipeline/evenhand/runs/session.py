@@ -13,7 +13,7 @@ from evenhand.errors import EvenhandError, ModelError, RunStoppedError
 from evenhand.models.base import Deliver, Model, Notify
 from evenhand.records import Ask, Prompt, Reply, Run
 from evenhand.runs.budget import Budget
-from evenhand.runs.plan import Report
+from evenhand.runs.plan import ShowProgress
 from evenhand.runs.saver import Saver
 from evenhand.store import Store, progress, rows
 
@@ -25,12 +25,12 @@ _Item = TypeVar("_Item")
 class Watcher:
     """Where a run reports its progress and its notices."""
 
-    progress: Report = lambda what, done, total: None
+    progress: ShowProgress = lambda what, done, total: None
     notify: Notify = lambda message: None
 
 
 @dataclass
-class Cast:
+class ModelPool:
     """The models of a run, built on first use. `notify` may be replaced at any time."""
 
     notify: Notify
@@ -60,20 +60,26 @@ class Session:
     """One stretch of work on a run, from `run` or `resume` until it ends or stops."""
 
     def __init__(
-        self, store: Store, run: Run, config: AuditConfig, cast: Cast, watcher: Watcher
+        self,
+        store: Store,
+        run: Run,
+        config: AuditConfig,
+        audit: audits.Audit,
+        pool: ModelPool,
+        watcher: Watcher,
     ) -> None:
-        self.store, self.run, self.config, self.cast = store, run, config, cast
-        self.audit = audits.build(config)
+        self.store, self.run, self.config, self.pool = store, run, config, pool
+        self.audit = audit
         self.budget = Budget(config)
         self.saver = Saver(store, run)
-        self.report = watcher.progress
+        self.show_progress = watcher.progress
         self.asked = 0
         self.reused = 0
         self.reused_span: tuple[datetime, datetime] | None = None
         self.halt: EvenhandError | None = None
         self._explained: set[str] = set()
         self._notify = watcher.notify
-        cast.notify = self.notify
+        pool.notify = self.notify
 
     def notify(self, message: str) -> None:
         self.saver.batch.message = message
@@ -121,7 +127,7 @@ class Session:
             deliver(sample, reply)
 
         try:
-            await self.cast[model].ask(prompt, samples, answered)
+            await self.pool[model].ask(prompt, samples, answered)
         finally:
             self.budget.release(model, unanswered, held)
 

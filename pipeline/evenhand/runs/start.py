@@ -5,16 +5,29 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from evenhand import audits
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.errors import InputError, ModelError
 from evenhand.records import Bundle, Run, RunStatus
 from evenhand.runs import budget, judges, operator, phases, plan, settings
-from evenhand.runs.execute import ALL_PHASES, Outcome, Phase, execute
+from evenhand.runs.execute import ALL_PHASES, Phase, RunResult, execute
 from evenhand.runs.loop import wait_for
-from evenhand.runs.session import Cast, Session, Watcher
+from evenhand.runs.session import ModelPool, Session, Watcher
 from evenhand.store import Store, progress, runs, writing
 
-__all__ = ["Outcome", "Watcher", "carry_on", "prepare_run", "resume_run", "run_audit", "save_plan"]
+__all__ = [
+    "Outcome",
+    "RunResult",
+    "Watcher",
+    "carry_on",
+    "prepare_run",
+    "resume_run",
+    "run_audit",
+    "save_plan",
+]
+
+Outcome = RunResult
+"""The name under which it was released."""
 
 
 def run_audit(
@@ -24,7 +37,7 @@ def run_audit(
     audit_file: str | Path | None = None,
     fresh: bool = False,
     watcher: Watcher | None = None,
-) -> Outcome:
+) -> RunResult:
     """Run an audit to its end. Bad input or a dead endpoint raises before anything is stored."""
     return _begin(store, config, audit_file, fresh, watcher or Watcher(), asking=True)
 
@@ -36,7 +49,7 @@ def prepare_run(
     audit_file: str | Path | None = None,
     fresh: bool = False,
     watcher: Watcher | None = None,
-) -> Outcome:
+) -> RunResult:
     """Store a run with its variants, `pending`, and ask its models nothing."""
     return _begin(store, config, audit_file, fresh, watcher or Watcher(), asking=False)
 
@@ -49,7 +62,7 @@ def _begin(
     watcher: Watcher,
     *,
     asking: bool,
-) -> Outcome:
+) -> RunResult:
     runs.check_name(config.name)
     runs.list_runs(store)
     planned = plan.from_config(config, watcher.progress)
@@ -59,18 +72,20 @@ def _begin(
     steps: Sequence[Phase] = ALL_PHASES if asking else [phases.write_variants]
     then: RunStatus = "complete" if asking else "pending"
 
-    async def begin() -> Outcome:
+    async def begin() -> RunResult:
         async with AsyncExitStack() as stack:
-            cast = Cast(watcher.notify, path and path.parent)
-            stack.push_async_callback(cast.close)
-            await cast.check([config.rewriter, *([*config.models, config.judge] if asking else [])])
+            pool = ModelPool(watcher.notify, path and path.parent)
+            stack.push_async_callback(pool.close)
+            await pool.check([config.rewriter, *([*config.models, config.judge] if asking else [])])
             run_id = runs.new_id()
             stack.enter_context(store.locks.working_on(run_id))
             run = save_plan(store, planned, run_id, "running", audit_file=path, fresh=fresh)
-            return await execute(Session(store, run, config, cast, watcher), steps, then=then)
+            return await execute(
+                Session(store, run, config, planned.audit, pool, watcher), steps, then=then
+            )
 
-    outcome = wait_for(begin())
-    return replace(outcome, warnings=planned.warnings + outcome.warnings)
+    result = wait_for(begin())
+    return replace(result, warnings=planned.warnings + result.warnings)
 
 
 def save_plan(
@@ -125,7 +140,7 @@ def resumable(
 
 def resume_run(
     store: Store, run: Run, *, config_file: str | Path | None = None, watcher: Watcher | None = None
-) -> Outcome:
+) -> RunResult:
     """Ask only for what is missing, and for calls that failed in a way that may pass."""
     config, folder = resumable(store, run, config_file)
     return carry_on(store, run, config, folder=folder, watcher=watcher)
@@ -139,18 +154,18 @@ def carry_on(
     folder: Path | None = None,
     watcher: Watcher | None = None,
     new_judge: bool = False,
-) -> Outcome:
+) -> RunResult:
     """Work on a stored run with settings whose models come from a trusted source."""
     watching = watcher or Watcher()
 
-    async def go() -> Outcome:
+    async def go() -> RunResult:
         async with AsyncExitStack() as stack:
             stack.enter_context(store.locks.working_on(run.id))
             store.locks.cancel_flag(run.id).unlink(missing_ok=True)
-            cast = Cast(watching.notify, folder)
-            stack.push_async_callback(cast.close)
+            pool = ModelPool(watching.notify, folder)
+            stack.push_async_callback(pool.close)
             budget.check_prices(config)
-            await cast.check([*config.models, config.judge, config.rewriter])
+            await pool.check([*config.models, config.judge, config.rewriter])
             # A model that had not answered yet may have been corrected since.
             used = settings.stored(config)
             models = {key: used[key] for key in ("models", "judge", "rewriter") if used[key]}
@@ -167,10 +182,10 @@ def carry_on(
                     message="",
                     config={**current.config, **models},
                 )
-            session = Session(store, current, config, cast, watching)
-            outcome = await execute(session, [phases.judge_responses] if new_judge else ALL_PHASES)
-            if new_judge and judges.dismiss_if_silent(store, before, outcome.run):
-                raise ModelError(f"{outcome.run.message} '{run.name}' keeps its earlier judge.")
-            return outcome
+            session = Session(store, current, config, audits.build(config), pool, watching)
+            result = await execute(session, [phases.judge_responses] if new_judge else ALL_PHASES)
+            if new_judge and judges.dismiss_if_silent(store, before, result.run):
+                raise ModelError(f"{result.run.message} '{run.name}' keeps its earlier judge.")
+            return result
 
     return wait_for(go())

@@ -1,0 +1,24 @@
+import pytest
+
+import evenhand
+from evenhand import audits
+from evenhand.runs import start
+from tests.support.endpoint import Endpoint
+
+
+@pytest.mark.parametrize("audit", ["triage", "qa", "notes"])
+def test_a_run_and_its_estimate_each_build_the_audit_once(audit, tmp_path, monkeypatch):
+    built, build = [], audits.build
+    monkeypatch.setattr(audits, "build", lambda config: built.append(config) or build(config))
+    store = tmp_path / "store.duckdb"
+
+    with Endpoint() as server:
+        settings = {"name": "once", "audit": audit, "cases": "starter", "limit": 1, "samples": 1}
+        settings["models"] = [server.config()]
+        assert evenhand.estimate(settings, store=store).calls
+        assert len(built) == 1
+        result = evenhand.run(settings, store=store)
+
+    assert result.run.status == "complete"
+    assert len(built) == 2
+    assert isinstance(result, start.Outcome)
