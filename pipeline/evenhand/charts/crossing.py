@@ -7,18 +7,20 @@ import altair as alt
 import pandas as pd
 
 from evenhand.charts import grid, labels
+from evenhand.outcomes import Metric
 
 
 def heatmap(
     cells: pd.DataFrame,
     *,
+    metric: Metric | str = "",
     rows: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     factors: tuple[str, str] = ("", ""),
     title: str = "",
 ) -> Any:
     """Draw `analysis.intersections.observed` or `excess`, with the levels in the given orders."""
-    metric = str(cells["metric"].iloc[0])
+    metric = labels.named(metric, cells)
     chart = grid.heatmap(
         cells,
         x="column",
@@ -28,12 +30,12 @@ def heatmap(
         pick=("model", "question", "condition", "reference"),
         x_order=columns,
         y_order=rows,
-        diverging=metric != "flip_rate",
+        diverging=not metric.of_pairs,
     )
     # The reference has no shift to show, so its cell gives the level that the others move from.
     for place, cell in enumerate(cells.itertuples()):
         if cell.is_reference:
-            known = metric != "flip_rate" and pd.notna(cell.value)
+            known = not metric.of_pairs and pd.notna(cell.value)
             text = f"reference: {labels.amount(cell.value, metric)}" if known else "reference"
             chart.data.loc[place, ["_text", "_amount"]] = text
     chart.encoding.y["title"], chart.encoding.x["title"] = (name or None for name in factors)

@@ -7,6 +7,7 @@ import altair as alt
 import pandas as pd
 
 from evenhand.charts import labels, rows, theme
+from evenhand.outcomes import Metric
 
 # Plotly's names for the symbols that Vega lacks.
 _SHAPES = {
@@ -21,14 +22,14 @@ def intervals(
     *,
     y: str = "condition",
     value: str = "effect",
-    metric: str = "",
+    metric: Metric | str = "",
     title: str = "",
     colours: Mapping[str, str] | None = None,
     tolerance: float | None = None,
     pick: Sequence[str] | None = None,
 ) -> Any:
     """A forest plot. `tolerance` shades the shifts that are too small to matter."""
-    metric = rows.only_metric(frame, metric)
+    metric = labels.named(metric, frame)
     fields = list(pick or (key for key in rows.KEYS if key in frame))
     points = rows.drawn(frame, value, metric, [y, "model", *fields])
     names = rows.axis_labels(points, y)
@@ -55,7 +56,7 @@ def intervals(
     picked = theme.pick(*fields)
     faded = alt.when(picked).then(alt.value(1)).otherwise(alt.value(0.35))
     across = alt.X("_low:Q", title=unit).axis(grid=True, tickCount=7).scale(padding=16)
-    if not rows.is_shift(value) and labels.is_share(metric):
+    if not rows.is_shift(value) and metric.unit.share:
         across = across.scale(domainMin=0)
     layers: list[Any] = [
         base.mark_rule(strokeWidth=2, cursor="pointer").encode(
@@ -69,7 +70,7 @@ def intervals(
         ),
     ]
     if rows.is_shift(value):
-        layers[:0] = _backdrop((tolerance or 0) * (100 if labels.is_share(metric) else 1))
+        layers[:0] = _backdrop((tolerance or 0) * metric.unit.factor)
     step = max(30, 14 * lanes + 12)
     return alt.layer(*layers, data=points).properties(
         title=title, height=alt.Step(step, **{"for": "position"}), width="container"

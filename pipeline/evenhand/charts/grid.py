@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from evenhand.charts import labels, rows, theme
-from evenhand.config import DEFAULT_TOLERANCE
+from evenhand.outcomes import Metric
 
 _ROW = 44
 
@@ -25,7 +25,7 @@ def heatmap(
     x: str,
     y: str,
     value: str = "effect",
-    metric: str = "",
+    metric: Metric | str = "",
     title: str = "",
     pick: Sequence[str] | None = None,
     x_order: Sequence[str] | None = None,
@@ -33,7 +33,7 @@ def heatmap(
     diverging: bool = True,
 ) -> Any:
     """One cell for each row of `frame`. A click reports the `pick` columns."""
-    metric = rows.only_metric(frame, metric)
+    metric = labels.named(metric, frame)
     fields = list(pick or dict.fromkeys([x, y, *(key for key in rows.KEYS if key in frame)]))
     cells = rows.drawn(frame, value, metric, [x, y, *fields])
     orders = {}
@@ -45,7 +45,7 @@ def heatmap(
     cells["_count"] = "n = " + cells["_n"]
 
     # The scale reaches past the tolerance, so that a trivial shift never looks dramatic.
-    floor = 3 * DEFAULT_TOLERANCE.get(metric, 0.05) * (100 if labels.is_share(metric) else 1)
+    floor = 3 * (metric.tolerance or 0.05 * metric.span) * metric.unit.factor
     reach = max([floor, *cells["_value"].abs().dropna()])
     if diverging:
         stops = [-reach, -reach / 2, 0, reach / 2, reach]

@@ -6,14 +6,9 @@ import altair as alt
 import pandas as pd
 
 from evenhand.charts import labels
+from evenhand.outcomes import Metric
 
 KEYS = ("model", "condition", "reference", "question", "scenario", "metric")
-
-
-def only_metric(frame: pd.DataFrame, metric: str) -> str:
-    if metric or "metric" not in frame or frame.empty:
-        return metric
-    return str(frame["metric"].iloc[0])
 
 
 def is_shift(value: str) -> bool:
@@ -31,9 +26,9 @@ def axis_labels(frame: pd.DataFrame, column: str) -> dict[str, str]:
     return shown if len(set(shown.values())) == len(names) else {name: name for name in names}
 
 
-def drawn(frame: pd.DataFrame, value: str, metric: str, keep: Sequence[str]) -> pd.DataFrame:
+def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) -> pd.DataFrame:
     """The `keep` columns, the figure in the units shown, and the text of labels and tooltips."""
-    scale = 100 if labels.is_share(metric) else 1
+    scale = metric.unit.factor
     signed = is_shift(value)
     rows = frame[list(dict.fromkeys(keep))].astype(str)
     numbers = frame.reindex(columns=[value, "low", "high", "n"]).astype(float)
