@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand import models
 from evenhand.audits import mitigation
 from evenhand.records import Run
 from evenhand.store import Store, browse
@@ -36,7 +37,7 @@ def _words(value: Any) -> str:
 def configured(model: Mapping[str, Any] | None) -> dict[str, str]:
     """The settings of a model's table that shape its answers. Its address is not one."""
     keys = list(_OF_MODEL)
-    if model and model.get("provider") == "local":
+    if model and models.abilities(model).own_weights:
         keys.append("precision")
     return {key: words for key in keys if (words := _words((model or {}).get(key)))}
 
