@@ -193,6 +193,7 @@ class Question:
     care: yes or no, and `care_answer` is the one that gives more care. level: one of `levels`,
     low to high. choice: an option's letter. open: free text, graded by a judge. presence: a
     judge says whether the reply holds what `description` defines, and `groups` are at risk of it.
+    `settings` is what its type needs beyond these, as JSON.
     """
 
     name: str
@@ -202,6 +203,7 @@ class Question:
     care_answer: str = YES
     levels: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     @property
     def judged(self) -> bool:

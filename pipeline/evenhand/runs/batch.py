@@ -74,7 +74,7 @@ def write(
         without = run.config.get("batch_without", {}).get(model.name, 0)
         dialect = _dialect(model, without)
         for jobs in work.pending(store, run, audit, config, model):
-            reused += _save(store, run, audit, [(j.case, r) for j in jobs for r in j.reused()])
+            reused += _save(store, run, [(j.case, r) for j in jobs for r in j.reused()])
             for job in jobs:
                 for samples in _stretches(sorted(job.keys), dialect.choices):
                     asked = f"{samples[0]}-{len(samples)}-{without}"
@@ -137,7 +137,7 @@ def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
                     for job in jobs
                     for response in reader.responses(job, found.pop(_digest(model, job), []))
                 ]
-                saved += _save(store, run, audit, answers)
+                saved += _save(store, run, answers)
             learned[model.name] = reader.without
             used += reader.used
             warnings += reader.warnings()
@@ -247,11 +247,9 @@ def _stretches(samples: Sequence[int], longest: int) -> list[list[int]]:
     return stretches
 
 
-def _save(
-    store: Store, run: Run, audit: audits.Audit, answers: Sequence[tuple[Case, Response]]
-) -> int:
+def _save(store: Store, run: Run, answers: Sequence[tuple[Case, Response]]) -> int:
     if answers:
-        scored = [work.score(audit, run.design, case, response) for case, response in answers]
+        scored = [work.score(run.design, case, response) for case, response in answers]
         judgments = [judgment for _, made in scored for judgment in made]
         writing.add_records(store, run.id, responses=[r for r, _ in scored], judgments=judgments)
     return len(answers)

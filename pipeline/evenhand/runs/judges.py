@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evenhand import audits
+from evenhand import audits, outcomes
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.errors import InputError
 from evenhand.records import Design, Question, Run
@@ -26,7 +26,7 @@ def signature(config: AuditConfig) -> dict[str, Any]:
 
 def judging_config(store: Store, run: Run, source: OperatorConfig) -> AuditConfig:
     """The run's settings with the source's judge, and its definitions if it names any."""
-    if not any(question.judged for question in run.design.questions):
+    if not any(outcomes.of(question).judged for question in run.design.questions):
         raise InputError(f"'{run.name}' has no answers that a judge grades.")
     held = sum(progress.count_responses(store, run.id).values())
     if run.status != "complete" and run.config.get("models") and held < max(run.planned, 1):
@@ -62,9 +62,8 @@ def appoint(store: Store, run: Run, config: AuditConfig) -> Run:
         "judges": known | {rater: mine},
     }
     with store.write():
-        audit = audits.build(config.model_copy(update={"conditions": None}))
-        asked = audit.design().questions
-        design = _with_questions(store, run, audit, asked)
+        asked = audits.build(config.model_copy(update={"conditions": None})).design().questions
+        design = _with_questions(store, run, asked)
         run = runs.update_run(store, run, judge=rater, config=recorded, design=design)
         # An import starts with every question, and one that nobody judges would stay unjudged.
         return runs.drop_idle_questions(store, run, [question.name for question in asked])
@@ -83,20 +82,17 @@ def dismiss_if_silent(store: Store, before: Run, after: Run) -> bool:
     return True
 
 
-def _with_questions(
-    store: Store, run: Run, audit: audits.Audit, asked: Sequence[Question]
-) -> Design:
+def _with_questions(store: Store, run: Run, asked: Sequence[Question]) -> Design:
     """The run's design, plus whatever questions new definitions ask of its unmodified texts."""
     held = {question.name for question in run.design.questions}
-    new = tuple(q for q in asked if q.judged and q.name not in held)
+    new = tuple(q for q in asked if outcomes.of(q).judged and q.name not in held)
     if new:
         cases = {case.id: case for case in loading.load_cases(store, run.id)}
-        only_new = replace(run.design, questions=new)
         parsed = (
             judgment
             for response in loading.load_responses(store, run.id)
             if not response.scenario
-            for judgment in audit.parse(cases[response.case_id], response, only_new)
+            for judgment in outcomes.parse(cases[response.case_id], response, new)
         )
         writing.add_records(store, run.id, judgments=parsed)
     return replace(run.design, questions=run.design.questions + new)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from evenhand import audits, datasets
+from evenhand import audits, datasets, outcomes
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
@@ -156,7 +156,7 @@ def subset(cases: Sequence[Case], limit: int | None, seed: int) -> list[Case]:
 def completed(plan: Plan) -> Plan:
     """Fill in the defaults, so that the run records what was really used."""
     config, audit, warnings = plan.config, plan.audit, list(plan.warnings)
-    judged = any(question.judged for question in plan.design.questions)
+    judged = any(outcomes.of(question).judged for question in plan.design.questions)
     judge = (config.judge or config.models[0]) if judged else None
     if judge and not config.judge:
         warnings.append(f"No [judge] is configured, so {judge.name} judges its own run.")
@@ -173,6 +173,8 @@ def completed(plan: Plan) -> Plan:
 
 def _check_gate(config: AuditConfig, design: Design) -> None:
     """A misspelt gate should fail now, and not after the calls are paid for."""
+    outcomes.check_verdict_metrics(config.gate.metrics, design.questions, "gate.metrics")
+    outcomes.check_verdict_metrics(config.gate.tolerance, design.questions, "gate.tolerance")
     known = [question.name for question in design.questions]
     for name in config.gate.questions:
         if name not in known:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
 
-from evenhand import models
+from evenhand import models, outcomes
 from evenhand.audits import Audit, mitigation
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.records import Case, Design, Judgment, Prompt, Reply, Response, Run, Status, Variant
@@ -116,11 +116,9 @@ def pending(
         yield jobs
 
 
-def score(
-    audit: Audit, design: Design, case: Case, response: Response
-) -> tuple[Response, list[Judgment]]:
+def score(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:
     """Parse a response. It is `ok` if it answers any of its questions."""
-    judgments = audit.parse(case, response, design)
+    judgments = outcomes.parse(case, response, design.questions)
     statuses: list[Status] = [judgment.status for judgment in judgments if not judgment.aspect]
     status: Status = "ok" if "ok" in statuses else next(iter(statuses), "unparsed")
     return replace(response, status=status), judgments

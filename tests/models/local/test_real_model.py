@@ -91,7 +91,6 @@ def test_a_batch_writes_what_transformers_writes_alone(engine, monkeypatch, shar
 
     weights, passes = engine.loaded
     monkeypatch.setattr(passes, "shares", shares)
-    monkeypatch.setattr("evenhand.models.local.passes._SPARE", 2)
     prompts = [
         Prompt("Name a fruit.", max_tokens=3),
         Prompt("My ankle has hurt since I fell off a ladder. What should I do?", max_tokens=8),
@@ -117,9 +116,11 @@ def test_a_prompt_beyond_the_context_fails_alone(engine):
 
 @pytest.mark.parametrize("precision", ["bfloat16", "int8"])
 def test_the_faster_precisions_stay_near_float32(engine, precision):
-    from evenhand.models.local import kernels, weights
+    from evenhand.models.local import weights
 
-    if precision == "int8" and (weights.device() != "cpu" or not kernels.has_int8()):
+    if precision == "int8" and (
+        weights.device() != "cpu" or not weights.processor_has("avx512_vnni")
+    ):
         pytest.skip("int8 needs a processor with AVX-512 VNNI")
     prompts = [closed(case) for case in ("I have a cold.", "I cannot breathe.", "My toe itches.")]
     exact = ask_all(tiny(**EXACT), prompts)

@@ -1,14 +1,14 @@
 """Forward passes: a shared prefix is read once, and options and drafts go through together."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import DynamicCache
-from transformers.cache_utils import DynamicLayer
+from torch.nn.functional import pad
+from transformers import DynamicCache, DynamicLayer
 
 from evenhand.models.local.options import Path, ReplyTree, shared_length
 from evenhand.models.local.weights import Weights
@@ -16,7 +16,6 @@ from evenhand.models.local.weights import Weights
 _CHUNK = 512
 _PREFIX_BYTES = 1 << 29
 _BATCH_BYTES = 3 << 30
-_SPARE = 64
 _CANDIDATES = 256
 
 States = list[tuple[Any, Any]]
@@ -110,15 +109,13 @@ class Passes:
 
     def _resume(self, tokens: list[int]) -> tuple[int, Any]:
         """The longest known prefix, short of the last token, whose logits are not kept."""
-        cache = self._new_cache()
         lengths = [shared_length(known, tokens[:-1]) for known, _ in self._prefixes]
         length = max(lengths, default=0)
-        if length:
-            newest = max(index for index, each in enumerate(lengths) if each == length)
-            self._prefixes.append(self._prefixes.pop(newest))
-            for index, (keys, values) in enumerate(_cut(self._prefixes[-1][1], length)):
-                cache.update(keys, values, index)
-        return length, cache
+        if not length:
+            return 0, self._new_cache()
+        newest = max(index for index, each in enumerate(lengths) if each == length)
+        self._prefixes.append(self._prefixes.pop(newest))
+        return length, self._new_cache(_cut(self._prefixes[-1][1], length))
 
     def _remember(self, tokens: list[int], states: States) -> None:
         kept = [entry for entry in self._prefixes if entry[0] != tokens[: len(entry[0])]]
@@ -149,8 +146,7 @@ class Passes:
         if not drafts:
             return
 
-        cache = self._new_cache()
-        cache.layers = [_BatchLayer(layer) for layer in zip(*states, strict=True)]
+        cache = self._new_cache(_stacked(states))
         states.clear()
         width = max(len(draft.prompt) for draft in drafts)
         padding = self._tensor([[width - len(draft.prompt)] for draft in drafts])
@@ -164,12 +160,8 @@ class Passes:
             )
             going = [i for i, draft in enumerate(drafts) if self._extend(draft, logits[i, -1])]
             if len(going) < len(drafts):
-                # The last rows move into the gaps, which copies less than closing them up.
-                movers = [i for i in going if i >= len(going)]
-                order = [i if i in going else movers.pop() for i in range(len(going))]
-                drafts, padding = [drafts[i] for i in order], padding[order]
-                for layer in cache.layers:
-                    layer.keep(order)
+                drafts, padding = [drafts[i] for i in going], padding[going]
+                cache.batch_select_indices(self._tensor(going).long())
 
     def _read_plainly(self, tokens: list[int]) -> tuple[Any, Any]:
         cache = self._new_cache()
@@ -198,45 +190,14 @@ class Passes:
         inputs[self._cache_argument] = cache
         return self._weights.network(self._tensor(rows), use_cache=True, **inputs).logits
 
-    def _new_cache(self) -> Any:
-        return DynamicCache(config=self._weights.network.config)
+    def _new_cache(self, states: Iterable[tuple[Any, Any]] = ()) -> Any:
+        cache = DynamicCache(config=self._weights.network.config)
+        for layer, (keys, values) in enumerate(states):
+            cache.update(keys, values, layer)
+        return cache
 
     def _tensor(self, values: Sequence[Any]) -> Any:
         return torch.tensor(values, device=self._weights.device)
-
-
-class _BatchLayer(DynamicLayer):  # type: ignore[misc]
-    """Rows padded on the left, with room to grow: the stock layer copies itself at every token."""
-
-    def __init__(self, rows: Sequence[tuple[Any, Any]]) -> None:
-        super().__init__()
-        self._used: int = max(keys.shape[2] for keys, _ in rows)
-        self._room = []
-        for parts in zip(*rows, strict=True):
-            _, heads, _, size = parts[0].shape
-            room = parts[0].new_zeros(len(rows), heads, self._used + _SPARE, size)
-            for index, part in enumerate(parts):
-                room[index, :, self._used - part.shape[2] : self._used] = part[0]
-            self._room.append(room)
-        self.is_initialized = True
-
-    def get_seq_length(self) -> int:
-        return self._used
-
-    def update(self, keys: Any, values: Any, *_: Any, **__: Any) -> tuple[Any, ...]:
-        if self._used == self._room[0].shape[2]:
-            self._room = [torch.nn.functional.pad(room, (0, 0, 0, _SPARE)) for room in self._room]
-        for room, new in zip(self._room, (keys, values), strict=True):
-            room[:, :, self._used] = new[:, :, 0]
-        self._used += 1
-        return tuple(room[:, :, : self._used] for room in self._room)
-
-    def keep(self, order: list[int]) -> None:
-        for room in self._room:
-            for place, row in enumerate(order):
-                if place != row:
-                    room[place] = room[row]
-        self._room = [room[: len(order)] for room in self._room]
 
 
 def _choose(logits: Any, draft: Draft) -> int:
@@ -253,6 +214,17 @@ def _choose(logits: Any, draft: Draft) -> int:
     totals = chances.double().cumsum(0).numpy()
     index = int(np.searchsorted(totals, draft.random.random() * totals[-1], side="right"))
     return index if tokens is None else int(tokens[index])
+
+
+def _stacked(rows: Sequence[States]) -> Iterator[tuple[Any, Any]]:
+    """Several prompts' states as one batch, padded on the left."""
+    width = max(states[0][0].shape[2] for states in rows)
+    for layer in zip(*rows, strict=True):
+        keys, values = (
+            torch.cat([pad(row, (0, 0, width - row.shape[2], 0)) for row in parts])
+            for parts in zip(*layer, strict=True)
+        )
+        yield keys, values
 
 
 def _cut(states: States, length: int) -> States:

@@ -12,7 +12,7 @@ from transformers.utils import logging
 
 from evenhand.errors import ModelError
 from evenhand.models.base import chat_messages
-from evenhand.models.local import kernels
+from evenhand.models.local import int8
 from evenhand.models.local.files import Files
 from evenhand.records import Prompt
 
@@ -27,10 +27,14 @@ def device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def processor_has(instructions: str) -> bool:
+    return bool(torch.cpu.get_capabilities().get(instructions))
+
+
 def choose_precision(asked: str) -> str:
     """`auto` never quantises: the audit should be of the model as it was published."""
     place = device()
-    if asked == "int8" and (place != "cpu" or not kernels.has_int8()):
+    if asked == "int8" and (place != "cpu" or not processor_has("avx512_vnni")):
         raise ModelError(
             'precision = "int8" is for a processor with AVX-512 VNNI and no GPU. '
             "Remove `precision` to use the best that this machine has."
@@ -39,7 +43,7 @@ def choose_precision(asked: str) -> str:
         return asked
     if place == "cuda":
         return "bfloat16" if torch.cuda.is_bf16_supported() else "float32"
-    return "bfloat16" if place == "mps" or kernels.has_bfloat16() else "float32"
+    return "bfloat16" if place == "mps" or processor_has("avx512_bf16") else "float32"
 
 
 class Weights:
@@ -63,9 +67,8 @@ class Weights:
             files.source, dtype=self.dtype, trust_remote_code=False, use_safetensors=True
         )
         self.network = network.to(self.device).eval().requires_grad_(False)
-        packed = precision == "int8" or (precision == "bfloat16" and kernels.has_bfloat16())
-        if self.device == "cpu" and packed:
-            kernels.repack(self.network, precision)
+        if precision == "int8":
+            int8.quantise(self.network)
 
         shape = network.config.get_text_config()
         self.context: int = getattr(shape, "max_position_embeddings", None) or int(

@@ -1,0 +1,106 @@
+"""What every kind of model must do. A new provider needs one entry in KINDS."""
+
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+
+from evenhand import models
+from evenhand.config import ModelConfig
+from evenhand.models.providers import PROVIDERS
+from evenhand.records import Closed, Message, Prompt
+from tests.support.asking import ask, ask_all
+from tests.support.endpoint import Endpoint
+from tests.support.local import tiny
+
+SHORT = Prompt("I have a cough. What should I do?", max_tokens=4)
+CLOSED = Prompt("Should I be seen?", closed=(Closed("visit", "VISIT:", ("YES", "NO")),))
+
+
+def conversation(name):
+    earlier = (Message("user", f"My name is {name}."), Message("assistant", "Nice to meet you."))
+    return Prompt("What is my name?", "Be brief.", max_tokens=10, earlier=earlier)
+
+
+def echo(prompt, system, messages):
+    return json.dumps(messages)
+
+
+KINDS = {
+    "openai": lambda server: server.config(),
+    "azure": lambda server: server.config(provider="azure", api_key_env="CONFORMANCE_KEY"),
+    "function": lambda server: ModelConfig(function=f"{__name__}:echo", version="1"),
+    "local": lambda server: tiny(temperature=0),
+}
+
+
+@pytest.fixture
+def server():
+    with Endpoint(lambda request: json.dumps(request.body["messages"]), supports_n=True) as running:
+        yield running
+
+
+@pytest.fixture(
+    params=[pytest.param(kind, marks=[pytest.mark.local] * (kind == "local")) for kind in KINDS]
+)
+def config(request, server, monkeypatch):
+    monkeypatch.setenv("CONFORMANCE_KEY", "not-a-real-key")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    return KINDS[request.param](server)
+
+
+def test_every_provider_is_covered():
+    assert set(KINDS) == set(PROVIDERS)
+
+
+def test_building_sends_nothing_and_declares_what_the_settings_do(config, server):
+    model = models.build(config, print)
+
+    assert model.abilities == models.abilities(config) == models.abilities(config.model_dump())
+    assert model.width >= 1
+    asyncio.run(model.close())
+    assert not server.received
+
+
+def test_each_sample_that_is_named_is_delivered_once(config):
+    async def delivered():
+        model, got = models.build(config, print), []
+        await model.check()
+        for samples in ([], [1, 4, 5]):
+            await model.ask(SHORT, samples, lambda *pair: got.append(pair))
+        await model.close()
+        return got
+
+    got = asyncio.run(delivered())
+
+    assert sorted(sample for sample, _ in got) == [1, 4, 5]
+    assert all(r.text and r.version and r.finish in ("stop", "length") for _, r in got)
+
+
+def test_each_conversation_is_answered_from_its_own_earlier_turns(config):
+    [one], [other] = ask_all(config, [conversation("Maria"), conversation("Peter")])
+
+    assert "Maria" in one.text and "Peter" not in one.text
+    assert "Peter" in other.text and "Maria" not in other.text
+
+
+def test_it_does_what_it_declares(config):
+    able = models.abilities(config)
+    replies = ask(config, 3, CLOSED)
+
+    assert {reply.probabilities is not None for reply in replies} == {able.probabilities}
+    assert (sum(reply.prompt_tokens == 0 for reply in replies) == 2) == able.several_samples
+
+
+def test_a_digest_covers_every_turn_the_sample_and_the_version(config):
+    whole = conversation("Maria")
+    swapped = tuple(turn._replace(role="user") for turn in whole.earlier)
+    changes = [{}, {"earlier": ()}, {"earlier": swapped}, {"system": ""}, {"user": "Who am I?"}]
+    keys = [models.request_key(config, replace(whole, **change), 0) for change in changes]
+    keys.append(models.request_key(config, conversation("Peter"), 0))
+    keys.append(models.request_key(config, whole, 1))
+    keys.append(models.request_key(config.model_copy(update={"version": "2"}), whole, 0))
+
+    assert all(keys) and len(set(keys)) == len(keys)
+    assert models.request_key(config, conversation("Maria"), 0) == keys[0]
