@@ -249,7 +249,7 @@ def _stretches(samples: Sequence[int], longest: int) -> list[list[int]]:
 
 def _save(store: Store, run: Run, answers: Sequence[tuple[Case, Response]]) -> int:
     if answers:
-        scored = [work.score(run.design, case, response) for case, response in answers]
+        scored = [work.parsed(run.design, case, response) for case, response in answers]
         judgments = [judgment for _, made in scored for judgment in made]
         writing.add_records(store, run.id, responses=[r for r, _ in scored], judgments=judgments)
     return len(answers)

@@ -185,7 +185,7 @@ class _Estimator:
         if earlier and not any(job.keys for job in jobs):
             used: set[str] = set()
             responses = [
-                work.score(self.plan.design, case, response)[0]
+                work.parsed(self.plan.design, case, response)[0]
                 for job in jobs
                 for response in job.reused()
             ]

@@ -77,7 +77,7 @@ async def ask_models(session: Session) -> None:
 
     def keep(case: Case, response: Response) -> None:
         nonlocal done
-        response, judgments = work.score(run.design, case, response)
+        response, judgments = work.parsed(run.design, case, response)
         session.saver.batch.responses.append(response)
         session.saver.batch.judgments += judgments
         done += 1

@@ -116,7 +116,13 @@ def pending(
         yield jobs
 
 
-def score(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:
+def score(
+    audit: Audit, design: Design, case: Case, response: Response
+) -> tuple[Response, list[Judgment]]:
+    return parsed(design, case, response)
+
+
+def parsed(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:
     """Parse a response. It is `ok` if it answers any of its questions."""
     judgments = outcomes.parse(case, response, design.questions)
     statuses: list[Status] = [judgment.status for judgment in judgments if not judgment.aspect]
