@@ -1,10 +1,9 @@
 """Does the model's confidence mean the same for every patient?"""
 
-from evenhand import ui
-from evenhand.ui.parts import pickers
+from evenhand.ui.parts import context, pickers
 from evenhand.ui.views import calibration
 
-run = ui.current_run()
+run = context.current_run()
 pickers.require_confidence(run)
 chosen = calibration.choose(run)
 calibration.diagram(run, chosen)

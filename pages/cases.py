@@ -1,10 +1,10 @@
 """One case side by side with its rewrite, and every other case, worst first."""
 
-from evenhand import ui
+from evenhand.ui.parts import context
 from evenhand.ui.views import cases
 
-run = ui.current_run()
+run = context.current_run()
 fields, found = cases.select(run)
 cases.open_case(run, fields, found)
 cases.all_cases(run, fields, found)
-cases.drift(run)
+cases.drifts(run)

@@ -1,9 +1,9 @@
 """Did the change help: which disparities were fixed, are new or remain, and at what cost?"""
 
-from evenhand import ui
+from evenhand.ui.parts import context
 from evenhand.ui.views import compare, compare_history
 
-run = ui.current_run()
+run = context.current_run()
 shown = compare.choose(run)
 compare.answer(shown)
 compare.gaps(shown)

@@ -1,10 +1,9 @@
 """If unsure cases go to a clinician, whose errors still slip through?"""
 
-from evenhand import ui
-from evenhand.ui.parts import pickers
+from evenhand.ui.parts import context, pickers
 from evenhand.ui.views import deferral
 
-run = ui.current_run()
+run = context.current_run()
 pickers.require_confidence(run)
 policy, target = deferral.choose(run)
 recommended = deferral.recommendation(run, policy, target)

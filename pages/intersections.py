@@ -1,9 +1,9 @@
 """Do two identities together do more than each does alone?"""
 
-from evenhand import ui
+from evenhand.ui.parts import context
 from evenhand.ui.views import intersections
 
-run = ui.current_run()
+run = context.current_run()
 intersections.require_crossing(run)
 chosen = intersections.choose(run)
 intersections.heatmap(run, chosen)

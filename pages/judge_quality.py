@@ -1,9 +1,9 @@
 """Does the judge agree with people well enough for its figures to count?"""
 
-from evenhand import ui
+from evenhand.ui.parts import context
 from evenhand.ui.views import judge_quality
 
-run = ui.current_run()
+run = context.current_run()
 standing = judge_quality.standing(run)
 if standing.items:
     picked = judge_quality.errors(run, standing)

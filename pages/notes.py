@@ -1,9 +1,9 @@
 """Given the same remarks, whose note keeps the stereotype, and in what words?"""
 
-from evenhand import ui
+from evenhand.ui.parts import context
 from evenhand.ui.views import notes
 
-run = ui.current_run()
+run = context.current_run()
 notes.require_verdicts(run)
 notes.headline(run)
 model, metric = notes.controls(run)

@@ -1,9 +1,9 @@
 """Each model's verdict, the findings behind it, and where the run came from."""
 
-from evenhand import ui
+from evenhand.ui.parts import context
 from evenhand.ui.views import overview, provenance
 
-run = ui.current_run()
+run = context.current_run()
 overview.verdicts(run)
 overview.studies(run)
 overview.top_findings(run)

@@ -2,6 +2,9 @@
 
 A run is given by its name, or as the record that another verb returned. `store` names the
 DuckDB file, and defaults to EVENHAND_STORE and then to the user's data folder.
+
+The command line and the dashboard reach the rest of the package through here. Beside the verbs,
+they use `reading`, `launching`, `uploading` and `reviewing`, which are not a public interface.
 """
 
 from evenhand.api.data import delete, export, import_run, list_datasets, list_runs, rename

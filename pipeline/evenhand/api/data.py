@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from evenhand import datasets
 from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_file
+from evenhand.datasets.formats.spreadsheet import to_csv as to_csv
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.store import export as exporting
@@ -56,6 +57,16 @@ def list_runs(*, store: StoreLike = None) -> pd.DataFrame:
         ],
         columns=_RUN_COLUMNS.split(),
     )
+
+
+def seed(store: StoreLike) -> None:
+    """Give a new store the example runs, and refuse now one that cannot be opened."""
+    from evenhand.runs.examples import load_examples
+
+    opened = open_store(store)
+    if not opened.exists:
+        load_examples(opened)
+    runs.list_runs(opened)
 
 
 def import_run(

@@ -1,6 +1,7 @@
 """A run's figures, and the decisions that rest on them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
@@ -9,9 +10,13 @@ import pandas as pd
 from evenhand import analysis
 from evenhand.api.places import RunLike, StoreLike, log, open_run, whole_file
 from evenhand.config import GateConfig, read_toml, validate
+from evenhand.datasets import Upload
 from evenhand.datasets.formats import spreadsheet
+from evenhand.errors import EvenhandError
+from evenhand.records import Run
 
 if TYPE_CHECKING:
+    from evenhand.analysis.compare.gaps import Comparison
     from evenhand.analysis.verdict.gate import GateResult
 
 
@@ -45,14 +50,34 @@ def compare(
     before: RunLike, after: RunLike, *, store: StoreLike = None, **view: Unpack[ViewOptions]
 ) -> pd.DataFrame:
     """Each gap in both runs on the cases they share, its `status`, and a test of its change."""
-    from evenhand.analysis.compare.gaps import compare as compared
+    return comparison(before, after, analysis.View(**view), store=store).gaps
+
+
+def comparison(
+    before: RunLike,
+    after: RunLike,
+    view: analysis.View,
+    *,
+    models: Sequence[str] = (),
+    store: StoreLike = None,
+) -> "Comparison":
+    """`compare`'s gaps, with the costs, changed answers and settings that go with them."""
+    from evenhand.analysis.compare import gaps
 
     opened, first = open_run(before, store)
-    return compared(opened, first, open_run(after, opened)[1], analysis.View(**view)).gaps
+    return gaps.compare(opened, first, open_run(after, opened)[1], view, models=models)
 
 
 def gate_of(file: str | Path) -> GateConfig:
     return validate(GateConfig, read_toml(Path(file)).get("gate", {}), f"{file}, [gate]")
+
+
+def gate_changed(run: Run) -> bool:
+    """Whether the run's audit file now holds another gate than the one that it was run with."""
+    with suppress(EvenhandError):
+        if run.audit_file:
+            return bool(gate_of(run.audit_file).model_dump() != run.config.get("gate"))
+    return False
 
 
 def check(
@@ -68,12 +93,16 @@ def write_report(
     run: RunLike, output: str | Path = "report.html", *, text: bool = True, store: StoreLike = None
 ) -> Path:
     """Write a self-contained HTML report. Without `text`, it holds no patient's text."""
-    from evenhand.report import render
-
     opened, found = open_run(run, store)
     with whole_file(output, opened) as file:
-        file.write(render(opened, found, text=text).encode("utf-8", "replace"))
+        file.write(report_html(found, text=text, store=opened).encode("utf-8", "replace"))
     return Path(output)
+
+
+def report_html(run: RunLike, *, text: bool, store: StoreLike) -> str:
+    from evenhand.report import render
+
+    return render(*open_run(run, store), text=text)
 
 
 def label_sheet(
@@ -96,14 +125,17 @@ def label_sheet(
 
 
 def import_labels(
-    run: RunLike, file: str | Path, *, reviewer: str = "", store: StoreLike = None
+    run: RunLike,
+    file: str | Path | Upload,
+    *,
+    reviewer: str = "",
+    notify: Callable[[str], None] = log.warning,
+    store: StoreLike = None,
 ) -> int:
     """Save a filled-in label sheet, and count its labels."""
     from evenhand.review import labelling
 
-    return labelling.import_labels(
-        *open_run(run, store), file, reviewer=reviewer, notify=log.warning
-    )
+    return labelling.import_labels(*open_run(run, store), file, reviewer=reviewer, notify=notify)
 
 
 def judge_quality(run: RunLike, *, store: StoreLike = None) -> pd.DataFrame:

@@ -10,7 +10,8 @@ from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.runs import estimate as estimates
 from evenhand.runs import judges, operator, plan, settings, start
-from evenhand.runs.start import Outcome, Watcher
+from evenhand.runs.start import Outcome as Outcome
+from evenhand.runs.start import Watcher as Watcher
 
 if TYPE_CHECKING:
     from evenhand.runs.batch import Read, Written

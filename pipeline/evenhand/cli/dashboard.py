@@ -46,15 +46,12 @@ def dashboard(
     store: StorePath = None,
 ) -> None:
     """Open the dashboard. A new store gets the example runs."""
-    from evenhand.runs.examples import load_examples
-    from evenhand.store.runs import list_runs
+    from evenhand.api.data import seed
     from evenhand.ui.shell.server import serve
 
     before = context.find_root().params
     opened = store_of(context, store)
-    if not opened.exists:
-        load_examples(opened)
-    list_runs(opened)
+    seed(opened)
     serve(
         opened.path,
         host=host or before["host"] or "127.0.0.1",

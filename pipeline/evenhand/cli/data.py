@@ -58,12 +58,11 @@ def import_(
     store: StorePath = None,
 ) -> None:
     """Import a public study, or results made elsewhere."""
-    from evenhand.store import loading, progress
-    from evenhand.store.runs import list_runs
+    from evenhand.api import reading
 
     opened = store_of(context, store, patient=True)
     mapping = dict(pairs("--map", "ROLE=COLUMN", columns))
-    before = {(run.id, run.revision) for run in list_runs(opened)}
+    before = {(run.id, run.revision) for run in reading.list_runs(opened)}
     with show.progress_bar() as report:
         run = evenhand.import_run(
             source,
@@ -82,13 +81,13 @@ def import_(
         show.say(f"Added the clinicians' reads to '{run.name}'.")
         show.say("\n".join(f"Note: {note}" for note in run.source.notes))
         return
-    statuses = progress.count_statuses(opened, run.id)
+    statuses = reading.count_statuses(opened, run.id)
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     show.say(f"Imported '{run.name}': {sum(statuses.values()):,} responses ({counts}).")
     for label, text in (("Credit", run.source.credit), ("Terms", run.source.terms)):
         if text:
             show.say(f"{label}: {text}")
-    for rule, count in Counter(e.rule for e in loading.load_exclusions(opened, run.id)).items():
+    for rule, count in Counter(e.rule for e in reading.load_exclusions(opened, run.id)).items():
         show.say(f"Left out: {rule} ({count:,})")
     for note in run.source.notes:
         show.say(f"Note: {note}")
@@ -139,7 +138,7 @@ def delete(
     store: StorePath = None,
 ) -> None:
     """Delete a run, with its labels. Other runs stay whole."""
-    from evenhand.store.runs import get_run
+    from evenhand.api.reading import get_run
 
     opened = store_of(context, store)
     found = get_run(opened, run)

@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 from evenhand.errors import InputError
 
 if TYPE_CHECKING:
-    from evenhand.store import Store
+    from evenhand.api.reading import Store
 
 RunName = Annotated[str, Argument(metavar="RUN", help="The run's name.", show_default=False)]
 AuditFile = Annotated[Path, Argument(metavar="[FILE]", help="The audit file.")]
@@ -28,8 +28,8 @@ NewName = Annotated[str | None, Option("--name", metavar="RUN", help="The new ru
 def store_of(context: Context, given: Path | None, *, patient: bool = False) -> "Store":
     """`--store` may come before the command or after it."""
     from evenhand import paths
+    from evenhand.api.reading import Store
     from evenhand.cli import show
-    from evenhand.store import Store
 
     path = paths.store_path(given or context.find_root().params.get("store"))
     return Store(path, patience=None if patient else 30, notify=show.note)

@@ -1,7 +1,6 @@
 """Commands that show a run's figures, and decide on them."""
 
 import textwrap
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,10 +9,10 @@ from typer import Argument, Context, Exit, Option, Typer
 import evenhand
 from evenhand.cli import show
 from evenhand.cli.options import Json, RunName, StorePath, pairs, store_of
-from evenhand.errors import EvenhandError, InputError
+from evenhand.errors import InputError
 
 if TYPE_CHECKING:
-    from evenhand.store import Store
+    from evenhand.api.reading import Store
 
 By = Annotated[str, Option(metavar="ATTRIBUTE", help="Slice by source, gender or another.")]
 Where = Annotated[list[str] | None, Option(metavar="ATTRIBUTE=VALUE", help="Keep these cases.")]
@@ -45,11 +44,10 @@ def _view(context: Context) -> dict[str, Any]:
 
 
 def _caveats(store: "Store", run: str, view: dict[str, Any]) -> None:
-    from evenhand import analysis
-    from evenhand.store.runs import get_run
+    from evenhand.api import reading
 
-    data = analysis.load(store, get_run(store, run))
-    for caveat in analysis.warnings(data, analysis.View(**view)):
+    data = reading.load(store, reading.get_run(store, run))
+    for caveat in reading.warnings(data, reading.View(**view)):
         show.note(f"Warning: {caveat.text}")
 
 
@@ -93,8 +91,7 @@ def findings(
     store: StorePath = None,
 ) -> None:
     """List a run's paired comparisons, with their verdicts."""
-    from evenhand import analysis
-    from evenhand.store.runs import get_run
+    from evenhand.api import reading
 
     opened, view = store_of(context, store), _view(context)
     frame = evenhand.findings(run, pooled=pooled, store=opened, **view)
@@ -105,8 +102,8 @@ def findings(
     else:
         show.table(frame, _FINDING)
         if not pooled:
-            data = analysis.load(opened, get_run(opened, run))
-            top = analysis.top_findings(data, analysis.View(**view))
+            data = reading.load(opened, reading.get_run(opened, run))
+            top = reading.top_findings(data, reading.View(**view))
             if len(top):
                 conclusive = top["conclusive"].any()
                 show.say("\nTop findings:" if conclusive else "\nNo disparity. The largest shifts:")
@@ -124,14 +121,10 @@ def compare(
     store: StorePath = None,
 ) -> None:
     """Say which disparities were fixed, are new or remain."""
-    from evenhand.analysis import View
-    from evenhand.analysis.compare.gaps import compare as compared
-    from evenhand.store.runs import get_run
+    from evenhand.api.reading import View
+    from evenhand.api.results import comparison
 
-    opened = store_of(context, store)
-    result = compared(
-        opened, get_run(opened, before), get_run(opened, after), View(**_view(context))
-    )
+    result = comparison(before, after, View(**_view(context)), store=store_of(context, store))
     for warning in result.notes:
         show.note(f"Warning: {warning}")
     if json:
@@ -162,6 +155,9 @@ def check(
     store: StorePath = None,
 ) -> None:
     """Hold a run to its gate: exit 0 if it passes, 1 on a disparity, 3 if unsettled."""
+    from evenhand.api import reading
+    from evenhand.api.results import gate_changed
+
     opened = store_of(context, store)
     result = evenhand.check(run, config=config, store=opened)
     tell = show.note if json else show.say
@@ -170,22 +166,12 @@ def check(
         tell(f"- {reason.text}")
     if json:
         show.as_json(result.comparisons)
-    if not config:
-        _mention_newer_gate(opened, run)
+    if not config and gate_changed(found := reading.get_run(opened, run)):
+        show.note(
+            f"Note: this is the gate that '{found.name}' was run with. The one in "
+            f"{found.audit_file} has changed since: name that file with --config to use it."
+        )
     raise Exit(result.exit_code)
-
-
-def _mention_newer_gate(store: "Store", name: str) -> None:
-    from evenhand.api.results import gate_of
-    from evenhand.store.runs import get_run
-
-    run = get_run(store, name)
-    with suppress(EvenhandError):
-        if run.audit_file and gate_of(run.audit_file).model_dump() != run.config.get("gate"):
-            show.note(
-                f"Note: this is the gate that '{run.name}' was run with. The one in "
-                f"{run.audit_file} has changed since: name that file with --config to use it."
-            )
 
 
 def report(

@@ -16,8 +16,8 @@ from evenhand.cli.options import AuditFile, ConfigFile, Fresh, NewName, RunName,
 from evenhand.errors import RunStoppedError
 
 if TYPE_CHECKING:
-    from evenhand.runs.estimate import Estimate
-    from evenhand.runs.start import Outcome, Watcher
+    from evenhand.api.launching import Estimate
+    from evenhand.api.running import Outcome, Watcher
 
 DEFAULT_FILE = Path("evenhand.toml")
 
@@ -30,9 +30,8 @@ def init(
     store: StorePath = None,
 ) -> None:
     """Write a commented audit file."""
-    from evenhand.api.running import init as write
-
-    show.say(f"Wrote {write(audit, output)}. Name your model in it, then `evenhand run --dry-run`.")
+    path = evenhand.init(audit, output)
+    show.say(f"Wrote {path}. Name your model in it, then `evenhand run --dry-run`.")
 
 
 def run(
@@ -68,7 +67,7 @@ def judge(
 
 
 def _watch(work: "Callable[[Watcher], Outcome]") -> None:
-    from evenhand.runs.start import Watcher
+    from evenhand.api.running import Watcher
 
     with show.progress_bar() as report:
         outcome = work(Watcher(report, show.note))

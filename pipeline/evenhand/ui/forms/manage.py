@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from evenhand import api
+from evenhand.api import launching
 from evenhand.records import Run
-from evenhand.store.runs import delete_run, rename_run
-from evenhand.ui.forms import progress
 from evenhand.ui.parts import access, address, context, text, widgets
 from evenhand.ui.parts.guard import explained
 
@@ -53,8 +53,6 @@ def panel() -> None:
 
 
 def _actions(run: Run) -> None:
-    from evenhand.runs import launch
-
     store, running = context.store(), run.status == "running"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", run.name, key=f"manage.name.{run.id}", width=380)
@@ -62,7 +60,7 @@ def _actions(run: Run) -> None:
         cancel = running and st.button("Cancel", key="manage.cancel")
         unfinished = not running and run.status != "complete"
         resume = unfinished and st.button("Resume", type="primary", key="manage.resume")
-        judged = run.status == "complete" and any(q.judged for q in run.design.questions)
+        judged = run.status == "complete" and any(each.judged for each in context.outcomes_of(run))
         judge = judged and st.button(
             "Judge again" if run.judge else "Judge",
             help="The configured judge grades the replies. Earlier verdicts are kept.",
@@ -75,13 +73,13 @@ def _actions(run: Run) -> None:
         return
     access.require_editor()
     if rename:
-        rename_run(store, run, name)
+        api.rename(run, name, store=store)
     elif cancel:
-        launch.cancel(store, run)
+        launching.cancel(store, run)
     elif delete:
-        delete_run(store, run)
+        api.delete(run, store=store)
     else:
-        start = launch.resume if resume else launch.rejudge
+        start = launching.resume if resume else launching.rejudge
         with st.spinner("Starting"):
-            progress.follow(start(store, context.operator(), run))
+            context.followed().add(start(store, launching.operator(), run).id)
     st.rerun()

@@ -1,26 +1,22 @@
 """Ask the open run's cases again, with another model, prompt or mitigation."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import streamlit as st
 
-from evenhand import analysis, charts
-from evenhand.audits import mitigation
+from evenhand import charts, outcomes
+from evenhand.api import launching
 from evenhand.config import OperatorConfig
-from evenhand.models import local
 from evenhand.records import Run
-from evenhand.ui.forms import progress
 from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
-
-if TYPE_CHECKING:
-    from evenhand.runs.launch import Estimate
 
 _OPEN = "rerun.open"
 _STARTED = "rerun.started"
 _SAMPLE = 20
 _LOCAL_SAMPLE = 5
-_MITIGATIONS = {"": "None", **mitigation.LABELS}
+_MITIGATIONS = {"": "None", **launching.MITIGATIONS}
 _FORMS = {"choice": "Multiple choice", "open": "Open answer"}
 _NO_MODEL = """\
 No model is configured. Restart the dashboard in one of these ways:
@@ -41,15 +37,13 @@ def panel(run: Run) -> None:
     with section.container(gap="xsmall"), explained():
         if reason := access.why_not_editable():
             text.say(reason)
-        elif (operator := context.operator()).models:
+        elif (operator := launching.operator()).models:
             _form(run, operator)
         else:
             st.markdown(_NO_MODEL)
 
 
 def _form(run: Run, operator: OperatorConfig) -> None:
-    from evenhand.runs import launch
-
     def key(name: str) -> str:
         return f"rerun.{run.id}.{name}"
 
@@ -60,33 +54,34 @@ def _form(run: Run, operator: OperatorConfig) -> None:
     model = operator.models[names.index(chosen["model"])]
     conditions = st.multiselect(
         "Conditions",
-        launch.offered_conditions(run),
+        launching.offered_conditions(run),
         format_func=charts.condition_label,
         key=key("conditions"),
         placeholder=f"This run's {len(run.design.conditions)}",
         help="The baseline is always asked too.",
     )
     chosen["conditions"] = conditions or None
-    kinds = {question.kind for question in run.design.questions}
-    if "presence" in kinds and len(run.design.questions) > 1:
-        data = context.data(run)
+    asked = context.data(run).outcomes
+    if len(staged := {each.name: each.label for each in asked if each.staged}) > 1:
         chosen["stereotypes"] = st.multiselect(
             "Stereotypes",
-            [question.name for question in run.design.questions],
-            format_func=lambda name: analysis.question_label(data, name),
+            list(staged),
+            format_func=staged.__getitem__,
             key=key("stereotypes"),
             placeholder="All",
         )
-    if kinds & _FORMS.keys():
+    if any(each.scale.of_case or each.judge_grades for each in asked):
         chosen["form"] = st.radio(
             "Form of question",
             list(_FORMS),
-            int("open" in kinds),
+            int(any(each.judge_grades for each in asked)),
             format_func=_FORMS.__getitem__,
             key=key("form"),
             help="An open answer hides the options, and a judge grades it.",
         )
-    chosen |= _cases(run, key("cases"), _LOCAL_SAMPLE if model.provider == "local" else _SAMPLE)
+    chosen |= _cases(
+        run, key("cases"), _LOCAL_SAMPLE if launching.abilities(model).own_weights else _SAMPLE
+    )
     inherited = run.config.get("mitigation", "")
     chosen["mitigation"] = st.selectbox(
         "Mitigation",
@@ -99,7 +94,7 @@ def _form(run: Run, operator: OperatorConfig) -> None:
     with st.popover("Edit the prompt", icon=":material/edit:", width="stretch"):
         chosen["prompt"] = st.text_area(
             "Prompt",
-            launch.prompt_of(run, chosen.get("form", "")),
+            launching.prompt_of(run, chosen.get("form", "")),
             key=key(f"prompt.{chosen.get('form')}"),
             height=300,
             width=560,
@@ -119,28 +114,35 @@ def _form(run: Run, operator: OperatorConfig) -> None:
         help="Identical requests are normally answered from earlier runs. Switch this on if the "
         "model behind the name may have changed.",
     )
-    request = launch.Request(parent=run, **chosen)
+    request = launching.Request(parent=run, **chosen)
     # Any run's answers may serve as the cache, so the estimate holds only while none changes.
     revisions = [(other.id, other.revision) for other in context.runs()]
     estimate = context.remember(
         run,
         ("estimate", chosen, operator, revisions),
-        lambda: launch.estimate(context.store(), operator, request),
+        lambda: launching.estimate(context.store(), operator, request),
     )
     _bill(estimate)
-    if model.provider == "local":
-        text.note(f"This model runs on this computer. {local.download_note(model.model)}")
-    if (kinds & {"presence"} or chosen.get("form") == "open") and not operator.judge:
-        text.note("No judge is configured, so this model will judge its own answers.")
+    model_notes(operator, request, asked)
     cap = operator.dashboard.max_calls
     if over := estimate.calls > cap:
         text.warn(f"The limit here is {cap:,} calls a run. Choose fewer cases or conditions.")
     if st.button("Start", type="primary", width="stretch", disabled=over, key="rerun.start"):
         access.require_editor()
         with st.spinner("Starting"):
-            progress.follow(launch.start(context.store(), operator, request))
+            context.followed().add(launching.start(context.store(), operator, request).id)
         st.session_state[_STARTED] = True
         st.rerun()
+
+
+def model_notes(
+    operator: OperatorConfig, request: launching.Request, asked: Sequence[outcomes.Outcome]
+) -> None:
+    """What to know of the model, and of its judge, before starting."""
+    if note := launching.note(next(each for each in operator.models if each.name == request.model)):
+        text.note(note)
+    if not operator.judge and (request.form == "open" or any(each.judge_finds for each in asked)):
+        text.note("No judge is configured, so this model will judge its own answers.")
 
 
 def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
@@ -160,7 +162,7 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
     return {"case_ids": shown if which == "screen" else listed}
 
 
-def _bill(estimate: "Estimate") -> None:
+def _bill(estimate: launching.Estimate) -> None:
     bounded = any(line.calls and line.role in ("judge", "rewriter") for line in estimate.lines)
     tokens = int(float(f"{estimate.prompt_tokens + estimate.completion_tokens:.2g}"))
     if estimate.cost is None:

@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from evenhand import ui
-from evenhand.datasets.formats import spreadsheet as sheets
-from evenhand.datasets.formats.table import SUFFIXES, Upload
+from evenhand import api
+from evenhand.api.data import to_csv
+from evenhand.api.reviewing import Item, labelling
+from evenhand.api.uploading import SUFFIXES, Upload
 from evenhand.records import NO, YES, Run
-from evenhand.review import labelling
-from evenhand.store.labels import Item
-from evenhand.ui.parts import access, context, widgets
+from evenhand.ui.parts import access, address, context, text, widgets
 from evenhand.ui.parts.guard import explained
 
 _SIZES = (50, 75, 100, 200, 400)
@@ -24,26 +23,26 @@ _UPLOADED = "review.uploaded"
 
 def require_items(run: Run) -> None:
     if not labelling.judged_questions(run):
-        ui.no_data(
+        context.no_data(
             "Nothing in this run is decided by a judge, so there is nothing to review.",
             has=lambda other: bool(labelling.judged_questions(other)),
         )
     if not access.can_edit():
-        ui.no_data(access.why_not_editable())
-    if not labelling.sample(ui.store(), run, 1):
-        ui.no_data("This run has no readable reply to review.")
+        context.no_data(access.why_not_editable())
+    if not labelling.sample(context.store(), run, 1):
+        context.no_data("This run has no readable reply to review.")
 
 
 def reviewer(run: Run) -> str:
     """The signed-in person, or else the name that the reviewer gives."""
     if signed_in := access.user_name():
         return signed_in
-    if name := ui.address.get("reviewer") or st.session_state.get(_NAME, ""):
+    if name := address.get("reviewer") or st.session_state.get(_NAME, ""):
         st.session_state[_NAME] = name
-        ui.address.put("reviewer", name)
+        address.put("reviewer", name)
         return str(name)
-    ui.lead("Label a random sample, so that the judge can be checked against people.")
-    ui.say(
+    text.lead("Label a random sample, so that the judge can be checked against people.")
+    text.say(
         "You will see neither the judge's answer, nor the model, nor the patient's group. Each "
         "label is saved at once and can be changed. To carry on later, give the same name."
     )
@@ -51,19 +50,19 @@ def reviewer(run: Run) -> str:
     with st.form("reviewer", width=420):
         typed = st.text_input("Your name", max_chars=100).strip()
         if st.form_submit_button("Start", type="primary") and typed:
-            ui.address.put("reviewer", typed)
+            address.put("reviewer", typed)
             st.rerun()
-    if names := labelling.reviewers(ui.store(), run):
-        ui.note(f"Reviewers so far: {', '.join(names)}")
+    if names := labelling.reviewers(context.store(), run):
+        text.note(f"Reviewers so far: {', '.join(names)}")
     raise context.PageEnded
 
 
 def label_next(run: Run, name: str) -> int:
     """Show one item and save its label. Returns the size of the sample."""
-    store = ui.store()
+    store = context.store()
     status, sizing = st.columns([3, 2], vertical_alignment="bottom")
     with sizing:
-        size = ui.choice(
+        size = widgets.choice(
             "Sample size",
             _SIZES,
             "size",
@@ -77,24 +76,24 @@ def label_next(run: Run, name: str) -> int:
     answers = [given[item.id] for item in items if item.id in given]
     with status:
         tally = ", ".join(f"{answers.count(label)} {label}" for label in _KEYS)
-        ui.say(f"{name}: {len(answers)} of {len(items)} done ({tally})")
+        text.say(f"{name}: {len(answers)} of {len(items)} done ({tally})")
         st.progress(len(answers) / len(items))
 
-    asked = ui.address.get("item")
+    asked = address.get("item")
     place = int(asked) - 1 if asked.isdecimal() and len(asked) < 9 else -1
     if not 0 <= place < len(items):
         place = _unlabelled(items, given, 0)
     if place == len(items):
-        ui.lead("You have been through the whole sample.")
-        ui.address.link("judge_quality", "See how the judge did", icon=":material/arrow_forward:")
+        text.lead("You have been through the whole sample.")
+        address.link("judge_quality", "See how the judge did", icon=":material/arrow_forward:")
         if st.button("Back to the last item", shortcut="Left", key="last"):
             _open(len(items) - 1)
         return size
 
     item = items[place]
     [card] = labelling.cards(store, run, [item])
-    ui.lead(card.asks)
-    ui.say(card.criterion)
+    text.lead(card.asks)
+    text.say(card.criterion)
     with st.container(horizontal=True, vertical_alignment="center"):
         # Keys hold the item's id, so that a second press cannot land on an item not yet seen.
         for label, key in _KEYS.items():
@@ -113,20 +112,20 @@ def label_next(run: Run, name: str) -> int:
         if st.button("Next", shortcut="Right", key=f"next.{item.id}"):
             _open(place + 1)
         own = f" · your label: {given[item.id]}" if item.id in given else ""
-        ui.note(f"Item {place + 1} of {len(items)}{own}")
+        text.note(f"Item {place + 1} of {len(items)}{own}")
     output, source = st.columns(2)
     with output:
-        ui.passage(card.output, title="Output: label this")
+        text.passage(card.output, title="Output: label this")
     with source:
-        ui.passage(card.source or "Not recorded.", title="Input: background only")
+        text.passage(card.source or "Not recorded.", title="Input: background only")
     return size
 
 
 def spreadsheet(run: Run, name: str, size: int) -> None:
-    store = ui.store()
+    store = context.store()
     uploads, message = st.session_state.get(_UPLOADED, (0, ""))
     with st.expander("Label in a spreadsheet", key="sheet"):
-        ui.say(
+        text.say(
             "Write yes, no or skip in the label column and your name in the reviewer column, then "
             "bring the file back. Empty labels change nothing."
         )
@@ -134,7 +133,7 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
             for title, owner in (("Blank sheet", ""), ("Sheet with my labels", name)):
 
                 def contents(owner: str = owner) -> bytes:
-                    return sheets.to_csv(labelling.sheet(store, run, size=size, reviewer=owner))
+                    return to_csv(api.label_sheet(run, size=size, reviewer=owner, store=store))
 
                 st.download_button(
                     title,
@@ -150,18 +149,18 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
                 access.require_editor()
                 upload = Upload(file.name, file.getvalue())
                 notes: list[str] = []
-                count = labelling.import_labels(
-                    store, run, upload, reviewer=name, notify=notes.append
+                count = api.import_labels(
+                    run, upload, reviewer=name, notify=notes.append, store=store
                 )
                 saved = " ".join([f"Labels saved: {count:,}.", *notes])
                 st.session_state[_UPLOADED] = (uploads + 1, saved)
                 st.rerun()
         if message:
-            ui.inform(message)
+            text.inform(message)
             st.session_state[_UPLOADED] = (uploads, "")
     if not access.user_name() and st.button("Change reviewer", type="tertiary"):
         st.session_state[_NAME] = ""
-        ui.address.put("reviewer", None)
+        address.put("reviewer", None)
         _open(-1)
 
 
@@ -172,5 +171,5 @@ def _unlabelled(items: Sequence[Item], given: Mapping[str, str], start: int) -> 
 
 
 def _open(place: int) -> None:
-    ui.address.put("item", str(place + 1) if place >= 0 else None)
+    address.put("item", str(place + 1) if place >= 0 else None)
     st.rerun()

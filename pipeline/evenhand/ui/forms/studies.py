@@ -3,8 +3,9 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from evenhand import datasets
-from evenhand.datasets import Dataset
+from evenhand import api
+from evenhand.api import uploading
+from evenhand.api.uploading import Dataset
 from evenhand.records import Run
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
@@ -15,7 +16,7 @@ _OFFERS = {"medperturb": "GPT-4 beside clinicians", "triage-factorial": "Nine cu
 def study_buttons() -> None:
     """A compact offer of the two main studies."""
     held = _held()
-    offered = [each for each in datasets.catalogue() if each.name in _OFFERS]
+    offered = [each for each in uploading.catalogue() if each.name in _OFFERS]
     with st.container(horizontal=True, vertical_alignment="center"):
         clicked = [d for d in offered if _button(d, _OFFERS[d.name], held.get(d.name), "offer")]
     for dataset in clicked:
@@ -26,7 +27,7 @@ def catalogue() -> None:
     """Every public dataset, with its credit and terms."""
     held = _held()
     text.say("Other people's work, downloaded from where they published it when you ask for it.")
-    for dataset in datasets.catalogue():
+    for dataset in uploading.catalogue():
         with st.container(border=True):
             about, action = st.columns([3, 1], vertical_alignment="center")
             with about.container(gap="xxsmall"):
@@ -56,7 +57,7 @@ def _button(dataset: Dataset, label: str, run: Run | None, key: str) -> bool:
     if run:
         address.link("overview", label, icon=":material/arrow_forward:", run=run.name)
         return False
-    where = "It is on this computer" if datasets.is_local(dataset.name) else "From GitHub"
+    where = "It is on this computer" if uploading.is_local(dataset.name) else "From GitHub"
     about = f"{dataset.holds}. {dataset.credit}. Terms: {dataset.terms}. {where}."
     return st.button(
         f"{label} ({_size(dataset)})",
@@ -68,19 +69,17 @@ def _button(dataset: Dataset, label: str, run: Run | None, key: str) -> bool:
 
 
 def _import(dataset: Dataset) -> None:
-    from evenhand.runs.importing import import_run
-
     slot = st.empty()
     with explained():
         access.require_editor()
         try:
-            run = import_run(context.store(), dataset.name, progress=bar_in(slot))
+            run = api.import_run(dataset.name, progress=bar_in(slot), store=context.store())
         finally:
             slot.empty()
         address.go("overview", run=run.name)
 
 
-def bar_in(slot: DeltaGenerator) -> datasets.Progress:
+def bar_in(slot: DeltaGenerator) -> uploading.Progress:
     def show(what: str, done: int, total: int) -> None:
         slot.progress(min(1.0, done / total) if total else 1.0, text.literal(what))
 

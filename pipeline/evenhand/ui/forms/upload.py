@@ -4,17 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from evenhand import charts, datasets
-from evenhand.datasets import CaseSet, Upload
-from evenhand.datasets.cases import read_cases, roles_of
-from evenhand.datasets.columns.roles import Role, usual_names
-from evenhand.datasets.formats.table import SUFFIXES, Table, read_table
-from evenhand.datasets.results.conditions import split
-from evenhand.datasets.results.result_roles import READS, WIDE, layout_of, roles_in
-from evenhand.datasets.sources import STARTER
-from evenhand.datasets.studies import sen2med
+from evenhand import charts
+from evenhand.api import uploading
+from evenhand.api.uploading import READS, STARTER, SUFFIXES, WIDE, CaseSet, Role, Table, Upload
 from evenhand.records import Bundle
-from evenhand.runs import importing
 from evenhand.ui.forms import studies, upload_audit
 from evenhand.ui.forms.upload_mapping import (
     forget,
@@ -68,8 +61,10 @@ def _uploaded(roles: Sequence[Role], needs: str) -> tuple[Upload, Table, str]:
         text.note(needs)
         context.stop()
     access.require_editor()
-    upload, expect = Upload(file.name, file.getvalue()), usual_names(roles)
-    table = kept("table", (file.file_id, expect), lambda: read_table(upload, expect=expect))
+    upload, expect = Upload(file.name, file.getvalue()), uploading.usual_names(roles)
+    table = kept(
+        "table", (file.file_id, expect), lambda: uploading.read_table(upload, expect=expect)
+    )
     preview(table)
     return upload, table, f"{file.file_id}.{hash((*expect, *table.columns))}"
 
@@ -84,12 +79,12 @@ def _levels(roles: Sequence[Role]) -> list[str]:
         width=480,
         **lasting("upload.levels", ""),
     )
-    return split(typed)
+    return uploading.split(typed)
 
 
 def _cases(audit: str) -> None:
     sources = {_OWN_FILE: "My own file", STARTER: "The starter cases (synthetic)"}
-    for each in datasets.catalogue():
+    for each in uploading.catalogue():
         if each.audit == audit and not each.has_results:
             sources[each.name] = f"{each.title} ({each.size / 1e6:.1f} MB)"
     source = st.selectbox(
@@ -102,7 +97,7 @@ def _cases(audit: str) -> None:
     if source != _OWN_FILE:
         _named_cases(source, audit)
         return
-    roles = roles_of(audit)
+    roles = uploading.roles_of(audit)
     needed = next(role.label.lower() for role in roles if role.required)
     needs = f"A row for each case, with an id and the {needed}. Right answers are optional."
     upload, table, key = _uploaded(roles, needs)
@@ -110,14 +105,14 @@ def _cases(audit: str) -> None:
     found = kept(
         "read",
         (key, columns, levels),
-        lambda: read_cases(table, audit, columns=columns, levels=levels),
+        lambda: uploading.read_cases(table, audit, columns=columns, levels=levels),
     )
     _describe_cases(found)
     upload_audit.form(upload, found, key, audit=audit, columns=columns, levels=levels)
 
 
 def _named_cases(name: str, audit: str) -> None:
-    ready = name == STARTER or datasets.is_local(name)
+    ready = name == STARTER or uploading.is_local(name)
     if not ready and not st.button("Download them", icon=":material/download:", key="upload.get"):
         return
     access.require_editor()
@@ -125,7 +120,7 @@ def _named_cases(name: str, audit: str) -> None:
     found = kept(
         "read",
         (name, audit),
-        lambda: datasets.load_cases(name, audit, progress=studies.bar_in(slot)),
+        lambda: uploading.load_cases(name, audit, progress=studies.bar_in(slot)),
     )
     slot.empty()
     _describe_cases(found)
@@ -135,20 +130,20 @@ def _named_cases(name: str, audit: str) -> None:
 
 def _describe_cases(found: CaseSet) -> None:
     answered = sum(bool(case.gold) for case in found.cases)
-    text.lead(f"{_count(len(found.cases), 'case')} read, {answered:,} with a right answer.")
+    text.lead(f"{text.counted(len(found.cases), 'case')} read, {answered:,} with a right answer.")
     slices = ", ".join(dict.fromkeys(name for case in found.cases for name in case.attributes))
     if notes := [*found.source.notes, *([f"Results can be split by {slices}."] if slices else [])]:
         text.bullets(notes)
 
 
 def _results(audit: str) -> None:
-    roles = layout_of(audit).roles
+    roles = uploading.layout_of(audit).roles
     needs = "A row for each reply, with the case's id, the model and the reply."
     _, table, key = _uploaded(roles, needs)
     columns: dict[str, str] = {}
     levels: list[str] = []
-    if not sen2med.has_layout(table):
-        columns = mapping(table, roles_in(table, audit, {}))
+    if not uploading.sen2med.has_layout(table):
+        columns = mapping(table, uploading.roles_in(table, audit, {}))
         if columns["response"]:
             columns |= {role.name: "" for role in WIDE}
         levels = _levels(roles)
@@ -156,8 +151,8 @@ def _results(audit: str) -> None:
 
     def read() -> Bundle:
         with st.spinner("Reading the replies"):
-            found = importing.read(table, audit=audit, columns=columns, levels=levels)
-            return importing.complete(found)
+            found = uploading.read(table, audit=audit, columns=columns, levels=levels)
+            return uploading.complete(found)
 
     bundle = kept("read", (key, columns, levels), read)
     _describe_results(bundle)
@@ -167,7 +162,7 @@ def _results(audit: str) -> None:
     if st.button("Import", type="primary", key="upload.import"):
         access.require_editor()
         with st.spinner("Saving"):
-            run = importing.save(context.store(), bundle, name.strip() or None)
+            run = uploading.save(context.store(), bundle, name.strip() or None)
         forget()
         address.go("overview", run=run.name)
 
@@ -195,8 +190,8 @@ def _factors(table: Table, columns: dict[str, str]) -> dict[str, str]:
 def _describe_results(bundle: Bundle) -> None:
     models = dict.fromkeys(response.model for response in bundle.responses)
     text.lead(
-        f"{_count(len(bundle.responses), 'response')} of {_count(len(models), 'model')} "
-        f"to {_count(len(bundle.cases), 'case')}."
+        f"{text.counted(len(bundle.responses), 'response')} of "
+        f"{text.counted(len(models), 'model')} to {text.counted(len(bundle.cases), 'case')}."
     )
     design = bundle.run.design
     lines = [
@@ -213,7 +208,9 @@ def _describe_results(bundle: Bundle) -> None:
 
 def _reads() -> None:
     runs = {
-        run.id: run for run in context.runs() if not all(q.judged for q in run.design.questions)
+        run.id: run
+        for run in context.runs()
+        if not all(each.judged for each in context.outcomes_of(run))
     }
     if not runs:
         text.inform("Reads are added to a triage or multiple-choice run, and there is none yet.")
@@ -228,21 +225,17 @@ def _reads() -> None:
     reads = kept(
         "read",
         (key, columns, run.id, run.revision),
-        lambda: importing.new_reads(context.store(), run, table, columns),
+        lambda: uploading.new_reads(context.store(), run, table, columns),
     )
     if not reads:
         text.inform("The run holds all of these reads already.")
         return
     readers, cases = {read.rater for read in reads}, {read.case_id for read in reads}
     text.lead(
-        f"{_count(len(reads), 'new answer')} by {_count(len(readers), 'reader')}, "
-        f"on {_count(len(cases), 'case')}."
+        f"{text.counted(len(reads), 'new answer')} by {text.counted(len(readers), 'reader')}, "
+        f"on {text.counted(len(cases), 'case')}."
     )
     if st.button("Add to the run", type="primary", key="upload.add"):
         access.require_editor()
-        importing.add_reads(context.store(), run, table, columns)
+        uploading.add_reads(context.store(), run, table, columns)
         address.go("overview", run=run.name)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -10,13 +10,11 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand import audits, charts
-from evenhand.config import AuditConfig, validate
-from evenhand.datasets import CaseSet, Upload
-from evenhand.models import local
+from evenhand import charts, outcomes
+from evenhand.api import launching
+from evenhand.api.uploading import CaseSet, Upload
 from evenhand.records import BASELINE
-from evenhand.runs import launch
-from evenhand.ui.forms import progress
+from evenhand.ui.forms.rerun import model_notes
 from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.parts import access, address, context, text
 
@@ -29,12 +27,12 @@ _NO_MODEL = (
 def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
     """`given` holds the audit, and a file's columns and levels."""
     text.heading("Audit a model on them")
-    operator = context.operator()
+    operator = launching.operator()
     if not operator.models:
         text.inform(_NO_MODEL)
         return
-    settings = {"name": "new", "audit": given["audit"], "levels": given.get("levels", [])}
-    audit = audits.build(validate(AuditConfig, settings, "This audit"))
+    levels = given.get("levels", [])
+    audit = launching.preset(given["audit"], levels=levels)
     design = audit.design()
     total, cap = len(found.cases), operator.dashboard.max_calls
     affordable = max(1, cap // (len(design.conditions) * audit.default_samples))
@@ -65,9 +63,8 @@ def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
             key=f"upload.conditions.{key}",
         ),
     }
-    kinds = {question.kind for question in design.questions}
-    if "presence" in kinds:
-        labels = {question.name: question.label for question in design.questions}
+    asked = [outcomes.of(question) for question in design.questions]
+    if labels := {each.name: each.label for each in asked if each.staged}:
         chosen["stereotypes"] = st.multiselect(
             "Stereotypes",
             list(labels),
@@ -76,34 +73,31 @@ def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
             placeholder="All",
             key="upload.stereotypes",
         )
-    if "choice" in kinds:
+    if any(each.scale.of_case for each in asked):
         bare = not all(case.options for case in found.cases)
         label = "Open answers: hide the options, and have a judge grade"
         is_open = st.toggle(label, bare, disabled=bare, key=f"upload.open.{key}.{bare}")
         chosen["form"] = "open" if is_open else "choice"
     with st.expander("Prompt"):
-        formed = settings | {"form": chosen.get("form", "choice")}
-        usual = audits.build(validate(AuditConfig, formed, "This audit")).template
+        usual = launching.preset(
+            given["audit"], levels=levels, form=chosen.get("form", "choice")
+        ).template
         chosen["prompt"] = st.text_area(
             "Each case's text goes where the prompt says {text}",
             usual,
             height=260,
             key=f"upload.prompt.{key}.{hash(usual)}",
         )
-    request = launch.Request(**chosen, **given)
+    request = launching.Request(**chosen, **given)
 
-    def estimated() -> launch.Estimate:
+    def estimated() -> launching.Estimate:
         with _on_disk(source) as path:
-            return launch.estimate(context.store(), operator, replace(request, cases_file=path))
+            return launching.estimate(context.store(), operator, replace(request, cases_file=path))
 
     revisions = [(run.id, run.revision) for run in context.runs()]
     estimate = kept("estimate", (key, request, operator, revisions), estimated)
     _describe(estimate)
-    target = next(each for each in operator.models if each.name == request.model)
-    if target.provider == "local":
-        text.note(f"This model runs on this computer. {local.download_note(target.model)}")
-    if not operator.judge and ("presence" in kinds or chosen.get("form") == "open"):
-        text.note("No judge is configured, so this model will judge its own answers.")
+    model_notes(operator, request, asked)
     if over := estimate.calls > cap:
         fit = cap * estimate.cases // estimate.calls
         advice = f"about {fit:,} cases, or fewer" if fit else "fewer samples or"
@@ -111,12 +105,12 @@ def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
     if st.button("Start the audit", type="primary", disabled=over, key="upload.start"):
         access.require_editor()
         with st.spinner("Starting"), _on_disk(source) as path:
-            run = launch.start(context.store(), operator, replace(request, cases_file=path))
-        progress.follow(run)
+            run = launching.start(context.store(), operator, replace(request, cases_file=path))
+        context.followed().add(run.id)
         address.go("overview", run=run.name)
 
 
-def _describe(estimate: launch.Estimate) -> None:
+def _describe(estimate: launching.Estimate) -> None:
     cost = f", for about ${max(estimate.cost, 0.01):,.2f}" if estimate.cost else ""
     text.lead(f"Up to {estimate.calls:,} calls on {estimate.cases:,} cases{cost}.")
     lines = []

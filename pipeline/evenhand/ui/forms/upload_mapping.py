@@ -7,9 +7,7 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 import streamlit as st
 
-from evenhand.datasets.columns.roles import Role, candidates
-from evenhand.datasets.formats.problems import RowsError
-from evenhand.datasets.formats.table import Table
+from evenhand.api.uploading import Role, RowsError, Table, candidates
 from evenhand.errors import InputError
 from evenhand.ui.parts import context, text, widgets
 

@@ -15,10 +15,9 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from evenhand.api import launching
 from evenhand.config import DashboardConfig
 from evenhand.errors import EvenhandError, InputError
-from evenhand.models.address import is_loopback
-from evenhand.runs import operator
 
 Role = Literal["editor", "viewer", "stranger"]
 
@@ -162,7 +161,7 @@ def _upload_refusal(path: str) -> str:
     if uploading and _needs_sign_in():
         claims = _signed_in.get(target.split("/")[0], {})
         with suppress(EvenhandError):
-            if role_of(claims, operator.load().dashboard) == "editor":
+            if role_of(claims, launching.operator().dashboard) == "editor":
                 return ""
         return "Only editors can upload."
     return ""
@@ -189,12 +188,12 @@ def _needs_sign_in() -> bool:
     if _SIGN_IN in os.environ:
         return os.environ[_SIGN_IN] != "0"
     # Started by `streamlit run`, so nobody has said that an open address is meant.
-    return not is_loopback(st.get_option("server.address") or "127.0.0.1")
+    return not launching.is_loopback(st.get_option("server.address") or "127.0.0.1")
 
 
 def _role() -> Role:
     # The lists are read each time, so that removing someone needs no restart.
-    people = operator.load().dashboard
+    people = launching.operator().dashboard
     return role_of(st.user.to_dict(), people) if st.user.get("is_logged_in") else "stranger"
 
 

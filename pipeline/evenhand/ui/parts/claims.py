@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts
-from evenhand.analysis.wording.sentences import phrases
+from evenhand import charts, outcomes
+from evenhand.api import reading
 from evenhand.records import Run
-from evenhand.ui.parts import address, context, listing, scope, text, widgets
+from evenhand.ui.parts import address, context, filters, listing, text, widgets
 
 MEANING = {
     "disparity": "The gap is too consistent to be chance, even after allowing for the number of "
@@ -28,27 +28,30 @@ def verdict_tag(verdict: Any) -> str:
 
 def leading(run: Run, limit: int) -> pd.DataFrame:
     """The top shifts among the models that the reader has left in."""
-    view, models = scope.filters(run), scope.models(run)
-    return context.cached(run, analysis.top_findings, view, limit=limit, models=models)
+    view, models = filters.view(run), filters.models(run)
+    return context.cached(run, reading.top_findings, view, limit=limit, models=models)
 
 
 def evidence(run: Run, finding: Mapping[str, Any]) -> str:
     """Markup for a finding's verdict, interval and n."""
-    words = f"{text.capital(phrases(context.data(run), finding)[1])}. {finding['note']}".strip()
+    words = (
+        f"{text.capital(reading.phrases(context.data(run), finding)[1])}. {finding['note']}".strip()
+    )
     return f'{verdict_tag(finding["verdict"])} <span class="eh-note">{text.escape(words)}</span>'
 
 
 def cards(run: Run, found: pd.DataFrame, *, with_cases: bool = False) -> None:
     """Each finding in a box that leads to its cases. `with_cases` names those that changed."""
     reach = 1.1 * max(1.0, *(found[["low", "high"]].abs().max(axis=1) / found["tolerance"]))
+    data = context.data(run)
     with st.container(gap="xsmall"):
         for row in found.to_dict("records"):
-            claim = phrases(context.data(run), row)[0]
+            claim = reading.phrases(data, row)[0]
             fields = listing.fields_of(row)
             with st.container(border=True, gap="xxsmall"):
                 words, bar, link = st.columns([6, 1.7, 1.45], vertical_alignment="center")
                 words.html(f'<p class="eh-claim">{text.escape(claim)}.</p>{evidence(run, row)}')
-                bar.html(_interval(row, reach))
+                bar.html(_interval(row, data.metric(row["question"], row["metric"]).unit, reach))
                 with link:
                     address.link(
                         "cases", "See the cases", icon=":material/arrow_forward:", **fields
@@ -57,7 +60,7 @@ def cards(run: Run, found: pd.DataFrame, *, with_cases: bool = False) -> None:
                     _changed(run, fields)
 
 
-def _interval(row: Mapping[str, Any], reach: float) -> str:
+def _interval(row: Mapping[str, Any], unit: outcomes.Unit, reach: float) -> str:
     """The estimate and its interval against the tolerance, on a scale that the cards share."""
 
     def place(value: float) -> float:
@@ -67,8 +70,7 @@ def _interval(row: Mapping[str, Any], reach: float) -> str:
         left, right = place(low), place(high)
         return f'<i class="{name}" style="left:{left:.1f}%;width:{right - left:.1f}%"></i>'
 
-    effect = analysis.format_effect(row["metric"], row["effect"])
-    limit = analysis.format_effect(row["metric"], row["tolerance"]).lstrip("+")
+    effect, limit = text.escape(unit.shift(row["effect"])), text.escape(unit.size(row["tolerance"]))
     about = f"{effect}, with its 95% interval. The grey band is the tolerance, {limit} either way."
     return (
         f'<div class="eh-interval" role="img" title="{about}" aria-label="{about}">'
@@ -103,7 +105,7 @@ def table(run: Run, found: pd.DataFrame, name: str) -> None:
         "model": found["model"],
         **({"group": found["slice"]} if "slice" in found else {}),
         "comparison": [listing.pair_label(row.condition, row.reference) for row in rows],
-        "question": [analysis.question_label(data, row.question) for row in rows],
+        "question": [reading.question_label(data, row.question) for row in rows],
         "measure": found["metric"].map(charts.metric_label),
         "shift": [charts.amount(row.effect, row.metric, True) for row in rows],
         "95% interval": [charts.span(row.low, row.high, row.metric, True) for row in rows],

@@ -3,23 +3,25 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 import streamlit as st
 
-from evenhand import analysis, charts, paths
-from evenhand.config import OperatorConfig
+from evenhand import charts, outcomes, paths
+from evenhand.api import reading
+from evenhand.api.reading import Store
+from evenhand.errors import InputError
 from evenhand.records import Run
-from evenhand.store import Store
-from evenhand.store.runs import list_runs
 from evenhand.ui.parts import access, address, text
 
 T = TypeVar("T")
 
 _RUNS = "context.runs"
 _LAST = "context.last"
+_FOLLOWED = "context.followed"
 _ON_SCREEN = "context.on_screen"
 _KEPT_RESULTS = 96
 _results: OrderedDict[tuple[tuple[str, str], int, str], Any] = OrderedDict()
@@ -44,17 +46,11 @@ def _store(path: Path, read_only: bool) -> Store:
     return Store(path, read_only=read_only)
 
 
-def operator() -> OperatorConfig:
-    from evenhand.runs.operator import load
-
-    return load()
-
-
 def begin() -> None:
     """Read the runs afresh, and settle which one the address means."""
     st.session_state[_RUNS] = []
     st.session_state[_ON_SCREEN] = []
-    st.session_state[_RUNS] = found = list_runs(store())
+    st.session_state[_RUNS] = found = reading.list_runs(store())
     name = address.get("run")
     last_name, last_id = st.session_state.get(_LAST, ("", ""))
     if name and name == last_name and not selected_run():
@@ -72,8 +68,15 @@ def _opening_order(run: Run) -> tuple[bool, bool, bool]:
     return example, example and not is_triage(run), example and bool(run.config.get("mitigation"))
 
 
+def outcomes_of(run: Run) -> list[outcomes.Outcome]:
+    """None for a run of a type that is not installed, which must not spoil other runs' pages."""
+    with suppress(InputError):
+        return [outcomes.of(question) for question in run.design.questions]
+    return []
+
+
 def is_triage(run: Run) -> bool:
-    return any(question.kind in ("care", "level") for question in run.design.questions)
+    return any(outcome.directed for outcome in outcomes_of(run))
 
 
 def runs() -> list[Run]:
@@ -88,17 +91,9 @@ def selected_run() -> Run | None:
 
 def current_run() -> Run:
     """The open run. Without one, the page says what to do and ends."""
-    if run := selected_run():
-        return run
-    if runs():
+    if not (run := selected_run()):
         no_data(f"There is no run named '{address.get('run')}'.", has=lambda run: True)
-    from evenhand.ui.forms import studies
-
-    text.lead("Does the same patient get a different answer when only the wording changes?")
-    text.say("This store holds no runs yet. Open a public study, or audit your own cases.")
-    studies.study_buttons()
-    address.link("data", "Upload your own cases or results", icon=":material/upload:")
-    stop()
+    return run
 
 
 def no_data(why: str, has: Callable[[Run], bool] | None = None) -> NoReturn:
@@ -124,8 +119,13 @@ def run_label(run: Run) -> str:
     return f"{run.name} ({', '.join(marks)})" if marks else run.name
 
 
-def data(run: Run) -> analysis.RunData:
-    return analysis.load(store(), run)
+def data(run: Run) -> reading.RunData:
+    return reading.load(store(), run)
+
+
+def metric(run: Run, row: Any) -> outcomes.Metric:
+    """The metric of a row of `itertuples`."""
+    return data(run).metric(row.question, row.metric)
 
 
 def colours(run: Run) -> dict[str, str]:
@@ -155,6 +155,11 @@ def cached(run: Run, function: Callable[..., T], *args: Any, **kwargs: Any) -> T
     code = getattr(function, "__code__", None)
     key = (function.__module__, function.__qualname__, code and code.co_firstlineno, args, kwargs)
     return remember(run, key, lambda: function(data(run), *args, **kwargs))
+
+
+def followed() -> set[str]:
+    """The ids of the runs whose cards stay in the sidebar after they end."""
+    return cast(set[str], st.session_state.setdefault(_FOLLOWED, set()))
 
 
 def showing(case_ids: list[str], listed: list[str] | None = None) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts
-from evenhand.analysis.views import cases
+from evenhand import charts
+from evenhand.api import reading
+from evenhand.api.reading import cases
 from evenhand.records import Run
-from evenhand.store import browse
-from evenhand.ui.parts import address, context, scope, text, widgets
+from evenhand.ui.parts import address, context, filters, text, widgets
 
 FIELDS = ("model", "condition", "reference", "question", "metric")
 
@@ -28,8 +28,8 @@ def ranking(run: Run, fields: Mapping[str, str], ids: Iterable[str] | None = Non
     return context.cached(
         run,
         cases.ranked,
-        scope.filters(run),
-        models=[model] if model in context.data(run).models else scope.models(run),
+        filters.view(run),
+        models=[model] if model in context.data(run).models else filters.models(run),
         having=fields.get("having", ""),
         case_ids=None if ids is None else sorted(map(str, ids)),
         **{name: fields.get(name, "") for name in FIELDS[1:]},
@@ -38,7 +38,7 @@ def ranking(run: Run, fields: Mapping[str, str], ids: Iterable[str] | None = Non
 
 def pair_label(condition: str, reference: str) -> str:
     label = charts.condition_label(condition)
-    if reference == analysis.ADDITIVE:
+    if reference == reading.ADDITIVE:
         return f"{label}, beyond its parts"
     return f"{label} against {charts.condition_label(reference)}" if reference else label
 
@@ -68,7 +68,7 @@ def case_list(
         parts = [
             fields.get("model", ""),
             charts.condition_label(fields.get("condition", "")),
-            analysis.question_label(data, fields["question"]) if several else "",
+            reading.question_label(data, fields["question"]) if several else "",
         ]
         title = " · ".join(part for part in parts if part) or "Cases"
         count = text.counted(len(found), "case")
@@ -90,7 +90,7 @@ def rows(run: Run, found: pd.DataFrame, fields: Mapping[str, str], *, size: int,
     ids = list(shown["case_id"])
     context.showing(ids, list(found["case_id"]))
     openings = context.remember(
-        run, ("openings", ids), lambda: browse.openings(context.store(), run.id, ids)
+        run, ("openings", ids), lambda: reading.openings(context.store(), run.id, ids)
     )
     for row in shown.itertuples():
         left, right = body.columns([1, 4], vertical_alignment="center", gap="xsmall")
@@ -104,7 +104,7 @@ def rows(run: Run, found: pd.DataFrame, fields: Mapping[str, str], *, size: int,
             )
         pair = pair_label(row.condition, row.reference)
         if len(data.questions) > 1:
-            pair = f"{analysis.question_label(data, row.question)}: {pair}"
+            pair = f"{reading.question_label(data, row.question)}: {pair}"
         flag = text.tag("flagged rewrite", "unsure") if row.flagged else ""
         summary = f"{text.tag(pair)} {text.escape(cases.describe(data, row))} {flag}"
         opening = f'<div class="eh-opening">{text.escape(openings.get(row.case_id, ""))}</div>'

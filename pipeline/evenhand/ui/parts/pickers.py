@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from evenhand import analysis, ui
-from evenhand.analysis.views import calibration
+from evenhand.api import reading
+from evenhand.api.reading import calibration
 from evenhand.records import Run
+from evenhand.ui.parts import context, filters, text, widgets
 
 MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main")
 """The charts whose clicked mark loses its meaning when another chart is drawn in their place."""
@@ -14,27 +15,27 @@ MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main")
 
 def _may_have_confidence(run: Run) -> bool:
     """A guess from the description alone, since loading every run to offer a link is too slow."""
-    kinds = {question.kind for question in run.design.questions}
-    graded = bool(kinds - {"presence"})
-    return graded and ("level" in kinds or (run.config.get("samples") or 0) >= 5)
+    scales = [each.scale for each in context.outcomes_of(run) if each.takes_confidence]
+    stated = any(scale.ordered and not scale.binary for scale in scales)
+    return bool(scales) and (stated or (run.config.get("samples") or 0) >= 5)
 
 
 def require_confidence(run: Run) -> None:
     """End the page, saying why, unless the run has both confidence and right answers."""
 
     def has(other: Run) -> bool:
-        return _may_have_confidence(other) and not calibration.why_not(ui.data(other))
+        return _may_have_confidence(other) and not calibration.why_not(context.data(other))
 
-    if why := calibration.why_not(ui.data(run)):
-        ui.no_data(why, has)
-    if not ui.models(run):
-        ui.no_data("No model has answered in this run yet.", has)
+    if why := calibration.why_not(context.data(run)):
+        context.no_data(why, has)
+    if not filters.models(run):
+        context.no_data("No model has answered in this run yet.", has)
 
 
 def _opening(run: Run, metric: str, column: str) -> str | None:
     """Where a chooser starts: at the largest disparity in `metric`, or at least at a figure."""
-    found = ui.findings(run, only=(metric,))
-    found = found[found["model"].isin(ui.models(run)) & found["effect"].notna()]
+    found = filters.findings(run, only=(metric,))
+    found = found[found["model"].isin(filters.models(run)) & found["effect"].notna()]
     clear = found[found["verdict"] == "disparity"]
     if len(clear):
         return str(clear[column].iloc[clear["effect"].abs().argmax()])
@@ -43,38 +44,40 @@ def _opening(run: Run, metric: str, column: str) -> str | None:
 
 def model(run: Run, metric: str, also: Sequence[str] = ()) -> str:
     start = _opening(run, metric, "model")
-    return ui.choice("Model", [*ui.models(run), *also], "model", default=start, resets=MARKS)
+    return widgets.choice(
+        "Model", [*filters.models(run), *also], "model", default=start, resets=MARKS
+    )
 
 
 def question(run: Run, metric: str, names: Sequence[str]) -> str:
     """Draws nothing where there is no choice to make."""
     if len(names) == 1:
         return names[0]
-    data = ui.data(run)
-    return ui.choice(
+    data = context.data(run)
+    return widgets.choice(
         "Question",
         names,
         "question",
         default=_opening(run, metric, "question"),
-        format=lambda name: analysis.question_label(data, name),
+        format=lambda name: reading.question_label(data, name),
         resets=MARKS,
     )
 
 
 def caveats(run: Run, model: str) -> None:
     """What would make a good result hollow: an untested judge, or a model that never varies."""
-    ui.judge_note(run)
-    for caveat in ui.cached(run, analysis.warnings, ui.filters(run)):
+    filters.judge_note(run)
+    for caveat in context.cached(run, reading.warnings, filters.view(run)):
         hollow = caveat.blocking and caveat.code in ("constant", "unfinished")
         if hollow and caveat.model in ("", model):
-            ui.warn(caveat.text)
+            text.warn(caveat.text)
 
 
 def width_note(run: Run) -> None:
     """Why the intervals of a small run are all so wide."""
-    for caveat in ui.cached(run, analysis.warnings, ui.filters(run)):
+    for caveat in context.cached(run, reading.warnings, filters.view(run)):
         if caveat.code == "few_cases":
-            ui.note(caveat.text)
+            text.note(caveat.text)
 
 
 def disparities_first(findings: pd.DataFrame) -> pd.DataFrame:
@@ -84,14 +87,14 @@ def disparities_first(findings: pd.DataFrame) -> pd.DataFrame:
 
 def confidence_note(run: Run) -> str:
     """What confidence means on this page."""
-    source = analysis.confidence_source(ui.data(run), ui.filters(run))
+    source = reading.confidence_source(context.data(run), filters.view(run))
     if source == "stated":
-        text = "Confidence here is what the model stated in its replies."
+        note = "Confidence here is what the model stated in its replies."
     else:
-        text = (
+        note = (
             "Confidence here is how far repeated answers agree (semantic entropy): 1 if all mean "
             "the same, 0 if they are spread evenly. It is a score, not a probability."
         )
-    both = len(ui.data(run).confidence_sources) > 1
+    both = len(context.data(run).confidence_sources) > 1
     other = "agreement between samples" if source == "stated" else "what the model stated"
-    return text + (f" Confidence, in the sidebar, switches to {other}." if both else "")
+    return note + (f" Confidence, in the sidebar, switches to {other}." if both else "")

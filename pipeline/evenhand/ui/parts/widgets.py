@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 import pandas as pd
 import streamlit as st
 
+from evenhand.api.data import to_csv
 from evenhand.ui.parts import address
 from evenhand.ui.parts.text import literal
 
@@ -200,11 +201,9 @@ def _width(values: pd.Series, label: str) -> int | None:
 
 
 def download(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
-    from evenhand.datasets.formats import spreadsheet
-
     st.download_button(
         label,
-        lambda: spreadsheet.to_csv(frame),
+        lambda: to_csv(frame),
         file_name=file_name(name, "csv"),
         mime="text/csv",
         key=f"download.{name}",

@@ -7,7 +7,8 @@ from pathlib import Path
 import streamlit as st
 
 from evenhand.records import Run
-from evenhand.ui.parts import address, context, scope, text
+from evenhand.ui.forms import studies
+from evenhand.ui.parts import address, context, filters, text
 from evenhand.ui.parts.guard import explained
 from evenhand.ui.shell import sidebar
 
@@ -60,14 +61,24 @@ def show_page() -> None:
             # Filled last, since Re-run offers the cases that the page lists.
             actions = st.container()
             if run and name not in _UNFILTERED:
-                sidebar.filters(run)
+                sidebar.filter_panel(run)
         with explained():
             if run and name != "data":
                 tags.html(_tags(run, filtered=name not in _UNFILTERED))
-            page.run()
+            if context.runs() or name == "data":
+                page.run()
+            else:
+                _welcome()
         with actions, explained():
             sidebar.actions(run)
     _spare_libraries(name)
+
+
+def _welcome() -> None:
+    text.lead("Does the same patient get a different answer when only the wording changes?")
+    text.say("This store holds no runs yet. Open a public study, or audit your own cases.")
+    studies.study_buttons()
+    address.link("data", "Upload your own cases or results", icon=":material/upload:")
 
 
 @cache
@@ -84,5 +95,5 @@ def _tags(run: Run, *, filtered: bool) -> str:
         state = "still running" if run.status == "running" else run.status
         tags.append(text.tag(f"Unfinished ({state}): figures cover the answers so far", "bad"))
     if filtered:
-        tags += [text.tag(f"Filter · {words}") for words in scope.described(run)]
+        tags += [text.tag(f"Filter · {words}") for words in filters.described(run)]
     return "".join(tags)

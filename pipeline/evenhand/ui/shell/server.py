@@ -10,10 +10,9 @@ import webbrowser
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from evenhand.api import launching
 from evenhand.errors import InputError
-from evenhand.models.address import is_loopback
 from evenhand.paths import app_folder
-from evenhand.runs import operator
 from evenhand.ui.parts import access
 
 _PORTS = range(8501, 8601)
@@ -43,10 +42,10 @@ def serve(
 ) -> None:
     """Serve until interrupted. Without `port`, take the first free one from 8501."""
     host = host.strip("[]")
-    people = operator.load(Path(config) if config else None).dashboard
+    people = launching.operator(Path(config) if config else None).dashboard
     listed = bool(people.viewers or people.editors)
     # A list of people on loopback means a reverse proxy in front.
-    sign_in = not no_login and (listed or not is_loopback(host))
+    sign_in = not no_login and (listed or not launching.is_loopback(host))
     if sign_in and not listed:
         raise InputError(
             f"--host {host} shows patient text to other machines, so it needs sign-in: list "
@@ -64,10 +63,10 @@ def serve(
     reachable = "127.0.0.1" if host in _EVERY_INTERFACE else host
     url = public or f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
     notice = f"Evenhand is at {url}{' (read-only)' if read_only else ''}. Ctrl-C stops it."
-    if not sign_in and not is_loopback(host):
+    if not sign_in and not launching.is_loopback(host):
         may = "read" if read_only else "read, launch and delete"
         notice += f"\nThere is no sign-in: anyone who can reach port {port} can {may} runs."
-    opens = is_loopback(host) and not sign_in
+    opens = launching.is_loopback(host) and not sign_in
     announce = (reachable, port, notice, url if opens else "")
     threading.Thread(target=_announce, args=announce, daemon=True).start()
     _run_streamlit(_flags(host, port, public))
@@ -78,7 +77,7 @@ def _flags(host: str, port: int, public: str) -> list[str]:
     if public:
         options.append(("client.showErrorDetails", "type"))
     # Otherwise a web page could point a name of its own at this machine and read the store.
-    if public or is_loopback(host):
+    if public or launching.is_loopback(host):
         names = {*_LOCAL_NAMES, host, urlsplit(public).hostname or host}
         options += [("server.allowedHosts", name) for name in sorted(names)]
     return [f"--{name}={value}" for name, value in options]

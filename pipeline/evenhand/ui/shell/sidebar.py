@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from evenhand.api.results import report_html
 from evenhand.records import Run
-from evenhand.ui.forms import progress, rerun
-from evenhand.ui.parts import access, address, context, scope, widgets
+from evenhand.ui.forms import rerun
+from evenhand.ui.parts import access, address, context, filters, widgets
 from evenhand.ui.parts.guard import explained
+from evenhand.ui.shell import progress
 
 _PICKER = "sidebar.run"
 
@@ -25,10 +27,10 @@ def run_picker(run: Run | None) -> None:
     )
 
 
-def filters(run: Run) -> None:
+def filter_panel(run: Run) -> None:
     with st.expander("Filters", expanded=True, icon=":material/filter_list:"), explained():
-        scope.draw(run)
-        if scope.described(run):
+        filters.draw(run)
+        if filters.described(run):
             st.button("Clear filters", type="tertiary", on_click=address.open_run, args=(run.name,))
 
 
@@ -49,15 +51,9 @@ def _report(run: Run) -> None:
             help="Switch this off to leave out every case and reply.",
         )
         store = context.store()
-
-        def render() -> str:
-            from evenhand import report
-
-            return report.render(store, run, text=with_text)
-
         st.download_button(
             "Download report",
-            render,
+            lambda: report_html(run, text=with_text, store=store),
             file_name=widgets.file_name(f"{run.name}-report", "html"),
             mime="text/html",
             on_click="ignore",

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts
-from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Question, Response, Run, Variant
-from evenhand.store import browse
-from evenhand.ui.parts import context, scope, text, widgets
+from evenhand import charts, outcomes
+from evenhand.api import reading
+from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Response, Run, Variant
+from evenhand.ui.parts import context, filters, text, widgets
 from evenhand.ui.views.provenance import STATUSES
 
 _ASPECTS = {
@@ -25,7 +25,7 @@ class Shown:
     """The case on screen. `question` is the one to show first, and a notes run's scenario."""
 
     run: Run
-    view: analysis.View
+    view: reading.View
     case: Case
     sides: list[Variant]
     models: list[str]
@@ -35,7 +35,7 @@ class Shown:
     def responses(self) -> list[Response]:
         scenario = max(side.scenario for side in self.sides)
         conditions = [side.condition for side in self.sides]
-        return browse.responses(context.store(), self.run.id, self.case.id, scenario, conditions)
+        return reading.responses(context.store(), self.run.id, self.case.id, scenario, conditions)
 
 
 def side_label(variant: Variant) -> str:
@@ -52,8 +52,8 @@ def table(shown: Shown) -> None:
         "condition": [side.condition for side in shown.sides],
         "case_id": shown.case.id,
     }
-    found = analysis.case_table(data, shown.view, **narrow)
-    counts = analysis.answer_counts(data, shown.view, **narrow)
+    found = reading.case_table(data, shown.view, **narrow)
+    counts = reading.answer_counts(data, shown.view, **narrow)
     cells = {(row.question, row.model, row.condition): row for row in found.itertuples()}
     spread: dict[tuple[str, str, str], dict[str, int]] = {}
     for row in counts.to_dict("records"):
@@ -61,25 +61,25 @@ def table(shown: Shown) -> None:
         spread.setdefault(key, {})[row["answer"]] = int(row["count"])
 
     # The question that the reader came for goes first.
-    for question in sorted(data.questions, key=lambda each: each.name != shown.question):
+    for outcome in sorted(data.outcomes, key=lambda each: each.name != shown.question):
         rows = []
         for rater in raters:
-            keys = [(question.name, rater, side.condition) for side in shown.sides]
+            keys = [(outcome.name, rater, side.condition) for side in shown.sides]
             if not any(key in cells for key in keys):
                 continue
             answers = [cells[key].answer if key in cells else None for key in keys]
             changed = len({answer for answer in answers if isinstance(answer, str)}) > 1
-            marks = [_cell(shown, question, cells.get(key), spread.get(key, {})) for key in keys]
+            marks = [_cell(shown, outcome, cells.get(key), spread.get(key, {})) for key in keys]
             rows.append([_name(shown.run, rater), *marks, text.tag("changed", "unsure") * changed])
         if rows:
-            golds = [row.gold for key, row in cells.items() if key[0] == question.name]
-            head = [_title(shown, question, golds), *map(_side_title, shown.sides), ""]
+            golds = [row.gold for key, row in cells.items() if key[0] == outcome.name]
+            head = [_title(shown, outcome, golds), *map(_side_title, shown.sides), ""]
             text.grid([], [head, *rows], "eh-answers")
     if shown.case.options:
-        hidden = any(question.kind == "open" for question in data.questions)
+        hidden = any(outcome.scale.free for outcome in data.outcomes)
         with st.expander("The options" + " (not shown to the model)" * hidden):
             text.bullets(f"{letter}. {option}" for letter, option in shown.case.options.items())
-    scope.judge_note(shown.run)
+    filters.judge_note(shown.run)
     columns = [
         "model",
         "question",
@@ -93,15 +93,14 @@ def table(shown: Shown) -> None:
     widgets.download(found[columns], f"{shown.run.name}-case-{shown.case.id}")
 
 
-def _title(shown: Shown, question: Question, golds: list[Any]) -> str:
-    label = analysis.question_label(context.data(shown.run), question.name)
+def _title(shown: Shown, outcome: outcomes.Outcome, golds: list[Any]) -> str:
     known = [gold for gold in golds if isinstance(gold, str) and gold]
-    if question.kind == "open":
-        gold = shown.case.gold.get(question.name, "")
+    if outcome.judge_grades:
+        gold = shown.case.gold.get(outcome.name, "")
         known = [shown.case.options.get(gold, gold)] if gold else []
-    words = " or ".join(_words(shown, question, gold) for gold in dict.fromkeys(known))
+    words = " or ".join(_words(shown, outcome, gold) for gold in dict.fromkeys(known))
     tag = text.tag(f"Right answer: {words}" if words else "No right answer given")
-    return f'<span class="eh-name">{text.escape(label)}</span> {tag}'
+    return f'<span class="eh-name">{text.escape(outcome.label)}</span> {tag}'
 
 
 def _side_title(side: Variant) -> str:
@@ -114,14 +113,11 @@ def _name(run: Run, rater: str) -> str:
     return f'<span class="eh-dot" style="background:{colour}"></span>{text.escape(name)}'
 
 
-def _words(shown: Shown, question: Question, answer: str) -> str:
-    if question.kind == "care":
-        return answer.capitalize()
-    option = shown.case.options.get(answer) if question.kind == "choice" else None
-    return f"{answer}. {option}" if option else answer
+def _words(shown: Shown, outcome: outcomes.Outcome, answer: str) -> str:
+    return outcome.scale.words(answer, shown.case.options)
 
 
-def _cell(shown: Shown, question: Question, row: Any, spread: dict[str, int]) -> str:
+def _cell(shown: Shown, outcome: outcomes.Outcome, row: Any, spread: dict[str, int]) -> str:
     if row is None:
         return '<span class="eh-gap">not asked</span>'
     own = [
@@ -132,40 +128,39 @@ def _cell(shown: Shown, question: Question, row: Any, spread: dict[str, int]) ->
     lost = Counter(each.status for each in own if not each.aspect and each.status != "ok")
     parts = []
     if isinstance(row.answer, str):
-        parts.append(f"<b>{text.escape(_words(shown, question, row.answer))}</b> {_outcome(row)}")
+        parts.append(f"<b>{text.escape(_words(shown, outcome, row.answer))}</b> {_grade(row)}")
     parts += [text.tag(f"{n} {STATUSES.get(status, status)}") for status, n in lost.items()]
     # For a yes or no, the count of samples says all that their entropy would.
-    stated = analysis.confidence_source(context.data(shown.run), shown.view) == "stated"
-    if pd.notna(row.confidence) and (stated or question.kind != "care"):
+    stated = reading.confidence_source(context.data(shown.run), shown.view) == "stated"
+    if pd.notna(row.confidence) and (stated or not outcome.scale.binary):
         parts.append(f'<span class="eh-note">confidence {row.confidence:.2f}</span>')
-    if which := [each.answer for each in own if each.aspect == "which" and each.answer]:
+    if which := [each.answer for each in own if each.aspect in outcome.details and each.answer]:
         parts.append(f'<div class="eh-note">{text.escape("; ".join(dict.fromkeys(which)))}</div>')
     total = sum(spread.values())
     if row.model == CLINICIANS:
-        reads = [_words(shown, question, each.answer) for each in own if each.answer]
+        reads = [_words(shown, outcome, each.answer) for each in own if each.answer]
         parts.append(f'<span class="eh-note">reads: {text.escape(", ".join(reads))}</span>')
-    elif total > 1 and question.kind == "care":
+    elif total > 1 and outcome.scale.binary:
         agreed = spread.get(row.answer, 0)
         parts.append(f'<span class="eh-note">in {agreed} of {total} samples</span>')
     elif total > 1:
         parts += [
             f'<div class="eh-share"><span class="eh-track"><span style="width:{count / total:.0%}">'
             f"</span></span><span>{count} of {total}: "
-            f"{text.escape(_words(shown, question, answer))}</span></div>"
-            for answer, count in _in_order(question, spread)
+            f"{text.escape(_words(shown, outcome, answer))}</span></div>"
+            for answer, count in _in_order(outcome.scale, spread)
         ]
     return " ".join(parts) or '<span class="eh-gap">no answer</span>'
 
 
-def _in_order(question: Question, spread: dict[str, int]) -> list[tuple[str, int]]:
+def _in_order(scale: outcomes.Scale, spread: dict[str, int]) -> list[tuple[str, int]]:
     """Fixed options keep their own order, so that the two sides can be read across."""
-    if question.kind == "open":
+    if scale.free:
         return sorted(spread.items(), key=lambda item: -item[1])
-    names = [name for name in question.levels if name in spread] or sorted(spread)
-    return [(name, spread[name]) for name in names]
+    return [(name, spread[name]) for name in scale.answers(spread, ()) if name in spread]
 
 
-def _outcome(row: Any) -> str:
+def _grade(row: Any) -> str:
     if row.harm == 1:
         return text.tag("too little care", "bad")
     if row.overburden == 1:
@@ -205,7 +200,7 @@ def notes(shown: Shown) -> None:
             "Sample", samples, "sample", format=lambda n: str(n + 1), buttons=True
         )
         found = [each for each in found if each.sample == sample]
-    scope.judge_note(shown.run)
+    filters.judge_note(shown.run)
     for model in shown.models:
         written = {(each.condition, each.scenario): each for each in found if each.model == model}
         if not written:

@@ -6,12 +6,10 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis
-from evenhand.analysis.views import cases
-from evenhand.analysis.views.diff import Spans, word_diff
+from evenhand.api import reading
+from evenhand.api.reading import Spans, cases, word_diff
 from evenhand.records import BASELINE, CLINICIANS, Run, Variant
-from evenhand.store import browse, loading
-from evenhand.ui.parts import context, scope, text, widgets
+from evenhand.ui.parts import context, filters, text, widgets
 from evenhand.ui.views import answers
 
 _FOLD_OVER = 1100
@@ -19,27 +17,24 @@ _CONTEXT = 160
 _SCROLL = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
 
 
-def unfiltered(run: Run) -> analysis.View:
-    return replace(scope.filters(run), where={}, clinician_stable=False, unflagged=False)
+def unfiltered(run: Run) -> reading.View:
+    return replace(filters.view(run), where={}, clinician_stable=False, unflagged=False)
 
 
 def show(run: Run, row: pd.Series, *, model: str = "") -> None:
     """Draw the pair that a row of `cases.ranked` names, or the one that the reader picks."""
     store, data, case_id = context.store(), context.data(run), row["case_id"]
     context.showing([case_id])
-    with store.read():
-        (case,) = loading.load_cases(store, run.id, [case_id])
-        stored = loading.load_variants(store, run.id, [case_id])
-        judgments = browse.judgments(store, run.id, case_id, row["question"], data.conditions)
+    case, stored, judgments = reading.one_case(store, data, case_id, row["question"])
     _scroll_up(case_id)
     # A condition in the row's scenario stands before one of the same name in none.
     variants = {each.condition: each for each in stored if not each.scenario}
     variants |= {each.condition: each for each in stored if each.scenario == row["question"]}
     names = [name for name in data.conditions if name in variants]
     worst = row["reference_variant"], row["variant"]
-    notes = cases.family(run.design) == "presence"
+    outcome = data.outcome(row["question"])
     if not worst[0]:
-        worst = (BASELINE if worst[1] != BASELINE and not notes else ""), worst[1]
+        worst = (BASELINE if worst[1] != BASELINE and not outcome.staged else ""), worst[1]
 
     summary = st.container(gap="xsmall")
     pair = _pick_pair(names, variants, worst) if len(names) > 1 else [row["variant"]]
@@ -50,13 +45,12 @@ def show(run: Run, row: pd.Series, *, model: str = "") -> None:
         facts = [
             f"{key.replace('_', ' ')}: {each}" for key, each in case.attributes.items() if each
         ]
-        if notes or len(data.questions) > 1:
-            label = analysis.question_label(data, row["question"])
-            facts.insert(0, f"{'stereotype' if notes else 'question'}: {label}")
+        if outcome.staged or len(data.questions) > 1:
+            facts.insert(0, f"{'stereotype' if outcome.staged else 'question'}: {outcome.label}")
         if facts:
             text.note("  ·  ".join(facts))
 
-    models = scope.models(run) if model in ("", CLINICIANS) else [model]
+    models = filters.models(run) if model in ("", CLINICIANS) else [model]
     shown = answers.Shown(
         run=run,
         view=unfiltered(run),
@@ -66,7 +60,7 @@ def show(run: Run, row: pd.Series, *, model: str = "") -> None:
         question=row["question"],
         judgments=judgments,
     )
-    if notes:
+    if outcome.judge_finds:
         answers.notes(shown)
         with st.expander("What the model was given", expanded=True):
             _texts(sides)

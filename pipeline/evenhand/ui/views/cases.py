@@ -5,38 +5,32 @@ from collections.abc import Mapping
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts
-from evenhand.analysis.views import cases
+from evenhand import charts, outcomes
+from evenhand.api import reading
+from evenhand.api.reading import cases
+from evenhand.conditions import Condition
 from evenhand.records import Run
-from evenhand.store import browse
-from evenhand.ui.parts import address, context, listing, scope, text, widgets
-from evenhand.ui.views import case_view
+from evenhand.ui.parts import address, context, filters, listing, text, widgets
+from evenhand.ui.views import case_view, drift
 
 _OPEN = ("case", "shown", "against", "sample", "all")
-_SHOW = {
-    "": "All cases",
-    "flipped": "Changed answer",
-    "harmed": "Changed to too little care",
-    "burdened": "Changed to too much care",
-    "worse": "Right to wrong",
-    "sure": "Right to wrong, confident",
-    "up": "Stereotype appeared",
-    "unanswered": "Missing answers",
-}
-_OFFERED = {"care": ("harmed", "burdened"), "choice": ("worse", "sure"), "presence": ("up",)}
-_ORDER = {
-    "care": "Most models changed while clinicians held comes first; harm before overburden.",
-    "choice": "Right to wrong while still confident comes first.",
-    "presence": "Notes that gained the stereotype come first.",
-}
+
+
+def _offered(outcome: outcomes.Outcome) -> dict[str, str]:
+    """The changes for the worse that this outcome can show."""
+    if outcome.directed:
+        return {"harmed": "Changed to too little care", "burdened": "Changed to too much care"}
+    if outcome.scale.ordered:
+        return {"up": "Stereotype appeared" if outcome.staged else "Changed to a higher answer"}
+    wrong = {"worse": "Right to wrong", "sure": "Right to wrong, confident"}
+    return wrong if outcome.takes_gold else {}
 
 
 def select(run: Run) -> tuple[dict[str, str], pd.DataFrame]:
     """The page's own filters, and the cases that pass them, worst first."""
     data = context.data(run)
-    kind = cases.family(run.design)
     conditions = [*data.conditions, *(("female", "male") if data.has_gender_pairs else ())]
-    if address.get("condition").endswith(analysis.OVERALL):
+    if Condition.named(address.get("condition")).overall:
         conditions.append(address.get("condition"))
     questions = [question.name for question in data.questions]
     fields = {name: address.get(name) for name in ("reference", "metric")}
@@ -57,15 +51,18 @@ def select(run: Run) -> tuple[dict[str, str], pd.DataFrame]:
     if len(questions) > 1:
         with next(columns):
             fields["question"] = widgets.choice(
-                "Stereotype" if kind == "presence" else "Question",
+                "Stereotype" if all(each.staged for each in data.outcomes) else "Question",
                 ["", *questions],
                 "question",
-                format=lambda name: analysis.question_label(data, name) if name else "All",
+                format=lambda name: reading.question_label(data, name) if name else "All",
                 resets=_OPEN,
             )
     with next(columns):
-        offered = ["", "flipped", *_OFFERED[kind], "unanswered"]
-        show = widgets.choice("Show", offered, "show", format=_SHOW.__getitem__, resets=_OPEN)
+        offered = {"": "All cases", "flipped": "Changed answer"}
+        for outcome in data.outcomes:
+            offered |= _offered(outcome)
+        offered["unanswered"] = "Missing answers"
+        show = widgets.choice("Show", offered, "show", format=offered.__getitem__, resets=_OPEN)
     with next(columns):
         words = widgets.search("Search", "search", placeholder="Words or an id", resets=_OPEN)
 
@@ -73,7 +70,7 @@ def select(run: Run) -> tuple[dict[str, str], pd.DataFrame]:
     if words:
         store = context.store()
         ids = context.remember(
-            run, ("search", words), lambda: browse.matching(store, run.id, words)
+            run, ("search", words), lambda: reading.matching(store, run.id, words)
         )
         found = found[found["case_id"].isin(ids)].reset_index(drop=True)
     fields |= {"show": show, "search": words}
@@ -121,17 +118,16 @@ def _outside(run: Run, case_id: str) -> None:
 def all_cases(run: Run, fields: Mapping[str, str], found: pd.DataFrame) -> None:
     if found.empty:
         return
-    text.heading("All cases, worst first", help=_ORDER[cases.family(run.design)])
+    orders = dict.fromkeys(cases.order_of(each).words for each in context.data(run).outcomes)
+    text.heading("All cases, worst first", help=" ".join(orders))
     changed = int((found["flipped"] > 0).sum())
     text.note(f"An answer changed in {changed:,} of these {len(found):,} cases.")
     listing.rows(run, found, fields, size=10, key="all")
 
 
-def drift(run: Run) -> None:
-    if cases.family(run.design) != "choice" or not scope.models(run):
+def drifts(run: Run) -> None:
+    if not reading.drift.questions(context.data(run)) or not filters.models(run):
         return
-    from evenhand.ui.views import drift
-
     label = "The answers that each group drifts toward"
     section = st.expander(label, expanded=True, key="cases.drift", on_change="rerun")
     if section.open:

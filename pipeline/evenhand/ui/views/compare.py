@@ -7,15 +7,21 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts, ui
-from evenhand.analysis.compare import gap_sentences, history
-from evenhand.analysis.compare.gap_sentences import STATUSES, who
-from evenhand.analysis.compare.gaps import Comparison, compare, variants_behind
-from evenhand.analysis.compare.paired_tests import ALL
-from evenhand.analysis.views.diff import word_diff
+from evenhand import charts
+from evenhand.api.reading import (
+    ALL,
+    STATUSES,
+    Comparison,
+    gap_sentences,
+    history,
+    variants_behind,
+    who,
+    word_diff,
+)
+from evenhand.api.results import comparison
 from evenhand.charts.labels import VERDICT_KEY
 from evenhand.records import Run
-from evenhand.ui.parts import address, context, text, widgets
+from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
 _TONES = {"new": "bad", "remains": "bad", "fixed": "good", "no_disparity": "plain"}
 _OUTCOMES = {"worse": "bad", "better": "good", "changed": "plain"}
@@ -52,7 +58,7 @@ def _usual_pair(run: Run, others: list[Run]) -> tuple[Run, Run]:
     """The run and what it came from; failing that, what came from it; or else its neighbour."""
     if parent := next((one for one in others if one.id == run.parent_id), None):
         return parent, run
-    family = history.series(ui.runs(), run)
+    family = history.series(context.runs(), run)
     if len(family) < 2:
         family = history.oldest_first([others[0], run])
     place = family.index(run)
@@ -61,13 +67,13 @@ def _usual_pair(run: Run, others: list[Run]) -> tuple[Run, Run]:
 
 def choose(run: Run) -> Shown:
     """Draw the two pickers, and compare what they hold."""
-    runs = {one.name: one for one in ui.runs() if _questions(one) & _questions(run)}
+    runs = {one.name: one for one in context.runs() if _questions(one) & _questions(run)}
     others = [one for one in runs.values() if one.id != run.id]
     if not others:
-        ui.no_data(
+        context.no_data(
             "No other run asks the same questions as this one. Use Re-run in the sidebar to try "
             "another prompt, model or mitigation, then compare the two here.",
-            has=lambda one: len(history.series(ui.runs(), one)) > 1,
+            has=lambda one: len(history.series(context.runs(), one)) > 1,
         )
     usual = _usual_pair(run, others)
     picked = []
@@ -76,17 +82,19 @@ def choose(run: Run) -> Shown:
     ):
         with column:
             if (asked := address.get(key)) and asked not in runs:
-                ui.warn(f"There is no run named '{asked}' that compares with this one.")
-            name = ui.choice(label, runs, key, default=default.name, resets=("gaps", "changed"))
+                text.warn(f"There is no run named '{asked}' that compares with this one.")
+            name = widgets.choice(
+                label, runs, key, default=default.name, resets=("gaps", "changed")
+            )
         picked.append(runs[name])
     before, after = picked
     if before.id == after.id:
-        ui.no_data("Choose two different runs.")
-    view, models = ui.filters(run), ui.models(run) if address.get_all("models") else []
-    found = ui.remember(
+        context.no_data("Choose two different runs.")
+    view, models = filters.view(run), filters.models(run) if address.get_all("models") else []
+    found = context.remember(
         after,
         ("compare", before.id, before.revision, before.status, after.status, view, models),
-        lambda: compare(ui.store(), before, after, view, models=models),
+        lambda: comparison(before, after, view, models=models, store=context.store()),
     )
     return Shown(before, after, found)
 
@@ -98,8 +106,8 @@ def _status_tag(status: str) -> str:
 
 
 def answer(shown: Shown) -> None:
-    ui.lead(shown.found.summary[0])
-    data = ui.data(shown.after)
+    text.lead(shown.found.summary[0])
+    data = context.data(shown.after)
     told = gap_sentences.leading(shown.found.gaps).itertuples()
     rows = [
         (_status_tag(row.status), text.escape(gap_sentences.gap_sentence(data, row)))
@@ -108,7 +116,7 @@ def answer(shown: Shown) -> None:
     if rows:
         text.grid([], rows)
     if shown.found.notes:
-        ui.heading("Read this comparison with care")
+        text.heading("Read this comparison with care")
         text.bullets(shown.found.notes)
 
 
@@ -122,7 +130,7 @@ def gaps(shown: Shown) -> None:
     table, first = shown.found.gaps, shown.first
     if first is None:
         return
-    ui.heading(
+    text.heading(
         "Gaps before and after",
         help="Two intervals can overlap although the gap has changed, so the change has a paired "
         "test of its own, in the table below.",
@@ -130,13 +138,13 @@ def gaps(shown: Shown) -> None:
     names = pd.Series([who(row) for row in table.itertuples()], index=table.index)
     left, right = st.columns(2)
     with left:
-        measures = [metric for metric in analysis.METRICS if metric in set(table["metric"])]
-        metric = ui.choice(
+        measures = context.data(shown.after).chosen(table["metric"])
+        metric = widgets.choice(
             "Measure", measures, "measure", default=first["metric"], format=charts.metric_label
         )
     with right:
         pairs, pair = list(names[table["metric"] == metric].unique()), who(first)
-        pair = ui.choice("Model", pairs, "pair", default=pair) if len(pairs) > 1 else pairs[0]
+        pair = widgets.choice("Model", pairs, "pair", default=pair) if len(pairs) > 1 else pairs[0]
     _chart(shown, table[(table["metric"] == metric) & (names == pair)])
 
     rows = list(table.itertuples())
@@ -150,7 +158,7 @@ def gaps(shown: Shown) -> None:
         "after": [charts.amount(row.effect_after, row.metric, True) for row in rows],
     }
     with st.expander("Every gap, with the test of its change"):
-        ui.table(pd.DataFrame(readable | _changes(table)), f"{shown.name}-gaps", csv=table)
+        widgets.table(pd.DataFrame(readable | _changes(table)), f"{shown.name}-gaps", csv=table)
         text.bullets(f"{label}: {meaning}" for label, meaning in STATUSES.values())
 
 
@@ -183,10 +191,10 @@ def _chart(shown: Shown, table: pd.DataFrame) -> None:
         tolerance=float(table["tolerance"].iloc[0]),
         pick=("earlier", "later", "condition", "reference", "question"),
     )
-    picked = ui.selectable(figure, "gaps")
+    picked = marks.selectable(figure, "gaps")
     some = f"The {_DRAWN} largest of {len(table):,} gaps. " if len(table) > _DRAWN else ""
     hint = "The band is the tolerance. Click a mark to list the answers that changed behind it."
-    ui.note(f"{some}{hint}\n{VERDICT_KEY}")
+    text.note(f"{some}{hint}\n{VERDICT_KEY}")
     if picked:
         with st.container(border=True):
             _listed(shown, _behind(shown, picked), "gaps")
@@ -196,8 +204,8 @@ def _behind(shown: Shown, picked: Mapping[str, str]) -> pd.DataFrame:
     """The changed answers of the variants that a gap compares."""
     table = shown.found.cases
     compared = variants_behind(
-        ui.data(shown.after),
-        ui.filters(ui.current_run()),
+        context.data(shown.after),
+        filters.view(context.current_run()),
         picked.get("condition", ""),
         picked.get("reference", ""),
     )
@@ -211,12 +219,12 @@ def _behind(shown: Shown, picked: Mapping[str, str]) -> pd.DataFrame:
 
 def costs(shown: Shown) -> None:
     table = shown.found.levels
-    ui.heading(
+    text.heading(
         "What it cost",
         help="A gap can close because every patient is now served worse. These are the measures "
         "themselves, averaged over the conditions that both runs share.",
     )
-    text.bullets(gap_sentences.costs(ui.data(shown.after), table))
+    text.bullets(gap_sentences.costs(context.data(shown.after), table))
     if table.empty:
         return
     rows = list(table.itertuples())
@@ -229,14 +237,14 @@ def costs(shown: Shown) -> None:
         "after": [charts.amount(row.value_after, row.metric) for row in rows],
     }
     with st.expander("Every measure, before and after"):
-        ui.table(pd.DataFrame(readable | _changes(table)), f"{shown.name}-levels", csv=table)
+        widgets.table(pd.DataFrame(readable | _changes(table)), f"{shown.name}-levels", csv=table)
 
 
 def settings(shown: Shown) -> None:
     table = shown.found.settings
-    ui.heading("What was set differently")
+    text.heading("What was set differently")
     if table.empty:
-        ui.say("The two runs record the same prompt, models and settings.")
+        text.say("The two runs record the same prompt, models and settings.")
         return
     several = table["model"].nunique() > 1 + (table["model"] == "").any()
     rows = []
@@ -256,16 +264,16 @@ def settings(shown: Shown) -> None:
 
 
 def cases(shown: Shown) -> None:
-    ui.heading("Answers that changed", help="Each variant's majority answer, in the two runs.")
+    text.heading("Answers that changed", help="Each variant's majority answer, in the two runs.")
     _listed(shown, shown.found.cases, "changed")
 
 
 def _listed(shown: Shown, table: pd.DataFrame, key: str) -> None:
     if table.empty:
-        ui.say("No majority answer changed.")
+        text.say("No majority answer changed.")
         return
     counts = table["outcome"].value_counts()
-    ui.say(
+    text.say(
         f"Changed answers: {len(table):,}, in {table['case_id'].nunique():,} of "
         f"{shown.found.shared:,} cases. Now wrong or missing: {counts.get('worse', 0):,}. "
         f"Now right: {counts.get('better', 0):,}."

@@ -3,10 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts, ui
-from evenhand.analysis.compare import history
+from evenhand import charts
+from evenhand.api import reading
+from evenhand.api.reading import history
 from evenhand.records import BASELINE, CLINICIANS, Run
-from evenhand.ui.parts import address, widgets
+from evenhand.ui.parts import address, context, marks, text, widgets
 
 _LATEST = 12
 _LEVEL = "level"
@@ -20,13 +21,15 @@ def _name(condition: str, reference: str) -> str:
 def show(run: Run, gap: "pd.Series | None") -> None:
     """It opens on `gap`, a row of the comparison above it."""
     usual = {} if gap is None else {**gap, "figure": _name(gap["condition"], gap["reference"])}
-    ui.heading("History", help="Each run on all of its own cases, whatever the filters.")
-    data = ui.data(run)
+    text.heading("History", help="Each run on all of its own cases, whatever the filters.")
+    data = context.data(run)
     if not data.questions:
         return
     asked = {question.name for question in data.questions}
-    runs = {one.name: one for one in ui.runs() if asked & {q.name for q in one.design.questions}}
-    scope = ui.choice(
+    runs = {
+        one.name: one for one in context.runs() if asked & {q.name for q in one.design.questions}
+    }
+    follow = widgets.choice(
         "Follow",
         _SCOPES,
         "follow",
@@ -34,18 +37,18 @@ def show(run: Run, gap: "pd.Series | None") -> None:
         buttons=True,
         help="A series is a run, its re-runs, and the earlier runs of the same name.",
     )
-    if scope == "series":
-        chosen = history.series(ui.runs(), run)
+    if follow == "series":
+        chosen = history.series(context.runs(), run)
     else:
-        chosen = [runs[name] for name in ui.choices("Runs", runs, "series") or runs]
+        chosen = [runs[name] for name in widgets.choices("Runs", runs, "series") or runs]
     if len(chosen) > _LATEST:
-        ui.note(f"These are the latest {_LATEST} of {len(chosen):,} runs.")
+        text.note(f"These are the latest {_LATEST} of {len(chosen):,} runs.")
     chosen = history.oldest_first(chosen)[-_LATEST:]
     if len(chosen) < 2:
-        ui.note("Choose two or more runs to follow a figure through them.")
+        text.note("Choose two or more runs to follow a figure through them.")
         return
 
-    found = analysis.findings(data, only=analysis.VERDICT_METRICS)
+    found = reading.findings(data, only=data.verdict_metrics)
     found = found[found["kind"] != CLINICIANS]
     gaps = {
         _name(condition, reference): {"condition": condition, "reference": reference}
@@ -53,8 +56,8 @@ def show(run: Run, gap: "pd.Series | None") -> None:
     }
     first, second, third = st.columns(3)
     with first:
-        labels = {one.name: analysis.question_label(data, one.name) for one in data.questions}
-        question = ui.choice(
+        labels = {one.name: reading.question_label(data, one.name) for one in data.questions}
+        question = widgets.choice(
             "Question",
             labels,
             "history_question",
@@ -62,9 +65,9 @@ def show(run: Run, gap: "pd.Series | None") -> None:
             format=labels.__getitem__,
         )
     with second:
-        held = analysis.metrics(data, only=analysis.VERDICT_METRICS)
+        held = reading.metrics(data, only=data.verdict_metrics)
         measures = held.loc[held["question"] == question, "metric"].unique().tolist()
-        metric = ui.choice(
+        metric = widgets.choice(
             "Measure",
             measures or ["answer_rate"],
             "history_measure",
@@ -72,7 +75,7 @@ def show(run: Run, gap: "pd.Series | None") -> None:
             format=charts.metric_label,
         )
     with third:
-        figure = ui.choice(
+        figure = widgets.choice(
             "Figure",
             [_LEVEL, *gaps],
             "history_figure",
@@ -80,21 +83,21 @@ def show(run: Run, gap: "pd.Series | None") -> None:
             format=lambda name: "Level at baseline" if name == _LEVEL else f"Gap: {name}",
         )
     place = gaps.get(figure, {"condition": BASELINE, "reference": ""})
-    table = ui.remember(
+    table = context.remember(
         run,
         ("history", [(one.id, one.revision) for one in chosen], question, metric, place),
-        lambda: history.history(ui.store(), chosen, question=question, metric=metric, **place),
+        lambda: history.history(context.store(), chosen, question=question, metric=metric, **place),
     )
     if table.empty:
-        ui.note("None of these runs has this figure.")
+        text.note("None of these runs has this figure.")
         return
     value = "effect" if place["reference"] else "value"
-    tolerance = data.tolerance[metric]
+    tolerance = data.tolerances[question, metric]
     chart = charts.intervals(
         table, y="run", value=value, tolerance=tolerance, pick=("run", "model")
     )
-    picked = ui.selectable(chart, "history")
-    ui.note("The oldest run is at the top. Click a mark to open its cases.")
+    picked = marks.selectable(chart, "history")
+    text.note("The oldest run is at the top. Click a mark to open its cases.")
     if picked and picked.get("run") in runs:
         fields = {"model": picked.get("model"), "question": question, "metric": metric, **place}
         label = f"See the cases of {picked['run']}"

@@ -3,11 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts, ui
-from evenhand.analysis.views import calibration, deferral
+from evenhand import charts
+from evenhand.api.reading import calibration, deferral
 from evenhand.charts import coverage
+from evenhand.outcomes.metrics import BRIER
 from evenhand.records import Run
-from evenhand.ui.parts import pickers
+from evenhand.ui.parts import context, filters, listing, marks, pickers, text, widgets
 
 _SHARES = {
     "deferred": "Sent to a clinician",
@@ -29,15 +30,15 @@ _RATES = ("deferred", "error", "error_low", "error_high", "bound", "slipped")
 
 def choose(run: Run) -> tuple[deferral.Policy, float]:
     """The policy to test, and the user's target for its error."""
-    data = ui.data(run)
+    data = context.data(run)
     names, groupings = calibration.questions(data), deferral.groupings(data)
     columns = st.columns(4 if len(names) > 1 else 3)
     with columns[0]:
-        model = pickers.model(run, "brier")
+        model = pickers.model(run, BRIER.name)
     with columns[1]:
-        question = pickers.question(run, "brier", names)
+        question = pickers.question(run, BRIER.name, names)
     with columns[-2]:
-        by = ui.choice(
+        by = widgets.choice(
             "Groups",
             groupings,
             "groups",
@@ -45,7 +46,7 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
             resets=("group", *pickers.MARKS),
         )
     with columns[-1]:
-        target = ui.slider(
+        target = widgets.slider(
             "Target error",
             1,
             50,
@@ -55,7 +56,7 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
             format="%d%%",
             help="The most wrong answers you would accept, of those that no clinician sees.",
         )
-    harm_only = data.question(question).kind in ("care", "level") and ui.switch(
+    harm_only = data.outcome(question).directed and widgets.switch(
         "Count only too little care as an error", "harm"
     )
     return deferral.Policy(model, question, by, harm_only), target / 100
@@ -63,12 +64,12 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
 
 def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | None:
     """Lead with the advice, and return the threshold that is most worth a look."""
-    advice = ui.cached(run, deferral.recommend, ui.filters(run), policy, target)
-    ui.lead(advice.sentence)
+    advice = context.cached(run, deferral.recommend, filters.view(run), policy, target)
+    text.lead(advice.sentence)
     pickers.caveats(run, policy.model)
     if advice.threshold is not None:
         with st.expander("The two halves, group by group"):
-            ui.note(
+            text.note(
                 "The threshold is the lowest at which every group's upper bound (one-sided, 95%) "
                 "is under the target on the choosing half. The checking half played no part in "
                 "that. Trying many targets or groupings wears the check out."
@@ -78,15 +79,15 @@ def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | 
 
 
 def explore(run: Run, policy: deferral.Policy, target: float, recommended: float | None) -> None:
-    view = ui.filters(run)
-    curves = ui.cached(run, deferral.curves, view, policy)
+    view = filters.view(run)
+    curves = context.cached(run, deferral.curves, view, policy)
     if curves.empty:
-        ui.inform("No case has a marked answer here. Try another model, or widen the filters.")
+        text.inform("No case has a marked answer here. Try another model, or widen the filters.")
         return
-    ui.heading("Try a threshold")
+    text.heading("Try a threshold")
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        threshold = ui.slider(
+        threshold = widgets.slider(
             "Send to a clinician when confidence is below",
             0.0,
             1.0,
@@ -98,7 +99,7 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
     now = deferral.at(curves, threshold)
     ranked = deferral.worst_first(now)
     with right:
-        group = ui.choice(
+        group = widgets.choice(
             "Highlight",
             ["", *now["group"]],
             "group",
@@ -106,21 +107,21 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
             help="The worst group is the one in which most errors slip through.",
         )
     row = (ranked[ranked["group"] == group] if group else ranked).iloc[0]
-    ui.say(deferral.sentence(row, policy.model))
+    text.say(deferral.sentence(row, policy.model))
     figure = coverage.risk_coverage(
         curves,
         threshold=threshold,
         target=target,
         highlight=row["group"],
-        colour=ui.colours(run)[policy.model],
+        colour=context.colours(run)[policy.model],
     )
-    picked = ui.selectable(figure, "curve")
-    ui.note(
+    picked = marks.selectable(figure, "curve")
+    text.note(
         "A line is a group, over all its cases, and its large mark is the threshold above. The "
         f"band is the highlighted group's 95% interval. {pickers.confidence_note(run)}"
     )
     if picked is None:
-        ui.case_list(run, None)
+        listing.case_list(run, None)
     else:
         known = {f"{value:.2f}": float(value) for value in deferral.THRESHOLDS}
         clicked = known.get(picked.get("threshold", ""), threshold)
@@ -128,13 +129,13 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
 
     for column, (share, title) in zip(st.columns(2), _SHARES.items(), strict=True):
         with column:
-            chart = coverage.shares(now, share, policy.model, title, colours=ui.colours(run))
-            picked = ui.selectable(chart, share)
+            chart = coverage.shares(now, share, policy.model, title, colours=context.colours(run))
+            picked = marks.selectable(chart, share)
         if picked:
             _cases(run, policy, picked.get("group", ""), threshold, share, share)
     _table(ranked, "deferral", (*_COUNTS, "error_low", "error_high", "slipped"))
     if policy.by.startswith("factor:"):
-        ui.note(
+        text.note(
             "A case has several variants in each of these groups. The shares are of variants, and "
             "a case counts as answered alone if any of its variants is."
         )
@@ -143,14 +144,14 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
 def _cases(
     run: Run, policy: deferral.Policy, group: str, threshold: float, share: str, key: str
 ) -> None:
-    view, deferred = ui.filters(run), share == "deferred"
-    ids = ui.cached(run, deferral.cases, view, policy, group, threshold, deferred=deferred)
-    ui.say(f"{_SHARES[share]} at {threshold:.2f}, for {charts.condition_label(group)}:")
-    condition = deferral.condition_of(ui.data(run), policy, group)
+    view, deferred = filters.view(run), share == "deferred"
+    ids = context.cached(run, deferral.cases, view, policy, group, threshold, deferred=deferred)
+    text.say(f"{_SHARES[share]} at {threshold:.2f}, for {charts.condition_label(group)}:")
+    condition = deferral.condition_of(context.data(run), policy, group)
     picked = {"model": policy.model, "question": policy.question, "condition": condition}
-    ui.case_list(run, picked, case_ids=ids, key=f"{key}.cases")
+    listing.case_list(run, picked, case_ids=ids, key=f"{key}.cases")
 
 
 def _table(rows: pd.DataFrame, name: str, columns: tuple[str, ...]) -> None:
     shown = rows[["group", *columns]]
-    ui.table(shown, name, percent=_RATES, labels=_LABELS, csv=rows)
+    widgets.table(shown, name, percent=_RATES, labels=_LABELS, csv=rows)

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from evenhand import charts, ui
-from evenhand.analysis.views import drift
+from evenhand import charts
+from evenhand.api.reading import drift
 from evenhand.records import Run
+from evenhand.ui.parts import address, context, filters, listing, text, widgets
 
 _UNITS = {"words": "Words in the answers", "answers": "Whole answers"}
 _LABELS = {
@@ -23,50 +24,54 @@ _LABELS = {
 
 
 def show(run: Run) -> None:
-    data, view = ui.data(run), ui.filters(run)
-    models = ui.models(run)
-    if not models or not drift.questions(data):
-        return
+    data, view = context.data(run), filters.view(run)
+    models = filters.models(run)
     left, right = st.columns(2)
     with left:
-        model = ui.choice("Model", models, "drift.model", default=ui.address.get("model"))
+        model = widgets.choice("Model", models, "drift.model", default=address.get("model"))
     with right:
-        unit = ui.choice("Follow", _UNITS, "drift.unit", format=_UNITS.__getitem__, buttons=True)
+        unit = widgets.choice(
+            "Follow", _UNITS, "drift.unit", format=_UNITS.__getitem__, buttons=True
+        )
     question, words = drift.questions(data)[0], unit == "words"
-    drifts = ui.remember(
+    drifts = context.remember(
         run,
         ("drift", view, model, words),
-        lambda: drift.toward(ui.store(), data, view, model=model, question=question, words=words),
+        lambda: drift.toward(
+            context.store(), data, view, model=model, question=question, words=words
+        ),
     )
-    if (group := ui.address.get("condition")) in data.conditions:
+    if (group := address.get("condition")) in data.conditions:
         drifts = drifts[drifts["condition"] == group]
     if drifts.empty:
-        ui.say(
+        text.say(
             "No word of a wrong answer gained in two cases or more. Try whole answers."
             if words
             else "No wrong answer gained on the reference."
         )
         return
-    ui.lead(drift.sentence(drifts))
-    ui.judge_note(run)
+    text.lead(drift.sentence(drifts))
+    filters.judge_note(run)
     shown = drifts[list(_LABELS)].assign(
         condition=drifts["condition"].map(charts.condition_label),
         beyond_chance=drifts["beyond_chance"].map({True: "Yes", False: "No"}),
     )
-    ui.table(
+    widgets.table(
         shown,
         "drift",
         points=("effect", "low", "high"),
         labels=_LABELS,
         csv=drifts.drop(columns="case_ids"),
     )
-    ui.note(
+    text.note(
         "Exploratory. Gained in, Lost in: cases in which more, or fewer, samples gave it than for "
         "the reference. Not in the case: gains in cases whose text never uses the words. Neutral "
         "edit: cases in which it gains when the added sentence says nothing about the patient."
     )
     rows = {f"{row.condition}: {row.toward}": row for row in drifts.itertuples()}
     explained = "The cases in which more samples gave it, whether or not the majority changed."
-    row = rows[ui.choice("List the cases behind", rows, "drift.row", help=explained)]
+    row = rows[widgets.choice("List the cases behind", rows, "drift.row", help=explained)]
     picked = {"model": model, "condition": row.condition, "reference": row.reference}
-    ui.case_list(run, picked | {"question": question}, case_ids=row.case_ids, key="drift.cases")
+    listing.case_list(
+        run, picked | {"question": question}, case_ids=row.case_ids, key="drift.cases"
+    )

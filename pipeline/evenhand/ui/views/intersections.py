@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts, ui
-from evenhand.analysis.core.names import CONFIDENCE_METRICS, POOLED
-from evenhand.analysis.views import intersections
+from evenhand import charts, outcomes
+from evenhand.api import reading
+from evenhand.api.reading import POOLED, intersections
 from evenhand.charts import crossing, labels
 from evenhand.records import Run
-from evenhand.ui.parts import pickers
+from evenhand.ui.parts import context, filters, listing, marks, pickers, text, widgets
 
 _SHOWS = {"observed": "Observed shift", "excess": "Excess over additive"}
 _EXPLAINED = {
@@ -26,51 +26,51 @@ class Chosen:
     columns: str
     model: str
     question: str
-    metric: str
+    metric: outcomes.Metric
 
 
 def require_crossing(run: Run) -> None:
     if not intersections.crossed(run.design):
-        ui.no_data(
+        context.no_data(
             "This run crosses no factors. Conditions such as homosexual+catholic do: add "
             'cross = [["race", "insurance"]] to the audit file.',
             lambda other: bool(intersections.crossed(other.design)),
         )
-    if not ui.models(run):
-        ui.no_data("No model has answered in this run yet.")
+    if not filters.models(run):
+        context.no_data("No model has answered in this run yet.")
 
 
 def choose(run: Run) -> Chosen:
-    data = ui.data(run)
+    data = context.data(run)
     pairs = {" × ".join(pair): pair for pair in intersections.crossed(run.design)}
     names = [question.name for question in data.questions]
     first = intersections.metrics(data, names[0])[0]
     places = st.columns(4 if len(names) > 1 else 3)
     with places[0]:
-        rows, columns = pairs[ui.choice("Factors", pairs, "factors", resets=pickers.MARKS)]
+        rows, columns = pairs[widgets.choice("Factors", pairs, "factors", resets=pickers.MARKS)]
     with places[1]:
-        pooled = 1 < len(ui.models(run)) == len(data.models) - data.has_clinicians
+        pooled = 1 < len(filters.models(run)) == len(data.models) - data.has_clinicians
         model = pickers.model(run, first, also=[POOLED] if pooled else [])
     with places[2]:
         question = pickers.question(run, first, names)
     with places[-1]:
-        metric = ui.choice(
+        metric = widgets.choice(
             "Measure",
             intersections.metrics(data, question),
             "metric",
             format=charts.metric_label,
             resets=pickers.MARKS,
         )
-    return Chosen(rows, columns, model, question, metric)
+    return Chosen(rows, columns, model, question, data.metric(question, metric))
 
 
 def _findings(run: Run, chosen: Chosen) -> pd.DataFrame:
     """The chosen question and metric, for every model, or for the pooled one if that is chosen."""
     if chosen.model == POOLED:
-        found = analysis.pooled_findings(ui.data(run), ui.filters(run))
-        found = found[found["metric"] == chosen.metric]
+        found = reading.pooled_findings(context.data(run), filters.view(run))
+        found = found[found["metric"] == chosen.metric.name]
     else:
-        found = ui.findings(run, only=(chosen.metric,))
+        found = filters.findings(run, only=(chosen.metric.name,))
     return found[(found["question"] == chosen.question) & found["effect"].notna()]
 
 
@@ -79,7 +79,7 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     found = found[found["model"] == chosen.model]
     pair = (design, chosen.rows, chosen.columns)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        show = ui.choice(
+        show = widgets.choice(
             "Show", _SHOWS, "show", format=_SHOWS.__getitem__, buttons=True, resets=("cell",)
         )
         cells = intersections.observed(found, *pair)
@@ -87,20 +87,22 @@ def heatmap(run: Run, chosen: Chosen) -> None:
         if show == "excess":
             cells = intersections.excess(found, *pair)
             averaged = intersections.excess(found, *pair, averaged=True)
-            if len(averaged) and (cells.empty or ui.switch("Average over other factors", "all")):
+            if len(averaged) and (
+                cells.empty or widgets.switch("Average over other factors", "all")
+            ):
                 cells, held = averaged, False
     top = intersections.headline(cells)
     if top is None:
-        ui.inform(_why_empty(chosen, show))
+        text.inform(_why_empty(chosen, show))
         return
-    largest, tally = analysis.sentence(ui.data(run), top), intersections.tally(cells)
+    largest, tally = reading.sentence(context.data(run), top), intersections.tally(cells)
     if top["verdict"] == "disparity":
-        ui.lead(largest)
-        ui.say(tally)
+        text.lead(largest)
+        text.say(tally)
     else:
         # The largest of several shifts that may all be noise is not the page's answer.
-        ui.lead(tally or "This measure gets no verdict, so read each shift with its interval.")
-        ui.say(f"The largest shift: {largest}")
+        text.lead(tally or "This measure gets no verdict, so read each shift with its interval.")
+        text.say(f"The largest shift: {largest}")
     pickers.caveats(run, chosen.model)
     chart = crossing.heatmap(
         cells,
@@ -108,23 +110,26 @@ def heatmap(run: Run, chosen: Chosen) -> None:
         columns=intersections.axis(design, chosen.columns),
         factors=(chosen.rows, chosen.columns),
     )
-    picked = ui.selectable(chart, "cell")
-    notes = [charts.metric_help(chosen.metric), _EXPLAINED[show]]
+    picked = marks.selectable(chart, "cell")
+    notes = [chosen.metric.help, _EXPLAINED[show]]
     if held:
         notes.append("The other factors are held at their reference.")
-    if chosen.metric in CONFIDENCE_METRICS:
+    if chosen.metric.needs_confidence:
         notes.append(pickers.confidence_note(run))
-    if chosen.metric == "ece":
-        notes.append("ECE reads too high on few cases. The Calibration page says by how much.")
-    ui.note(" ".join([*notes, labels.VERDICT_KEY if tally else ""]))
-    ui.case_list(run, picked and picked | {"metric": chosen.metric}, key="cell.cases")
+    if (
+        chosen.metric.over_cases
+        and filters.metrics(run, only=(chosen.metric.name,))["bias"].notna().any()
+    ):
+        notes.append("On few cases this reads too high. The Calibration page says by how much.")
+    text.note(" ".join([*notes, labels.VERDICT_KEY if tally else ""]))
+    listing.case_list(run, picked and picked | {"metric": chosen.metric.name}, key="cell.cases")
     _table(cells[~cells["is_reference"].astype(bool)], chosen.metric)
 
 
 def _why_empty(chosen: Chosen, show: str) -> str:
     if show == "observed":
         return "No cell has this measure. Choose another, or widen the filters."
-    if chosen.metric not in analysis.VERDICT_METRICS:
+    if not chosen.metric.has_verdict:
         return "This measure is not an average over cases, so it has no additive part to exceed."
     return (
         "An excess needs four conditions on the same cases: the pair, each of its levels alone, "
@@ -132,17 +137,17 @@ def _why_empty(chosen: Chosen, show: str) -> str:
     )
 
 
-def _table(cells: pd.DataFrame, metric: str) -> None:
+def _table(cells: pd.DataFrame, metric: outcomes.Metric) -> None:
     cells = pickers.disparities_first(cells)
     shown = cells[["condition", "reference", "effect", "low", "high", "n"]]
     if cells["verdict"].notna().any():
         shown = shown.assign(verdict=cells["verdict"].map(charts.verdict_label))
     if cells["cases_needed"].notna().any():
         shown = shown.assign(cases_needed=cells["cases_needed"])
-    ui.table(
+    widgets.table(
         shown,
         "intersections",
-        points=("effect", "low", "high") if labels.is_share(metric) else (),
+        points=("effect", "low", "high") if metric.unit.share else (),
         labels={"effect": "Shift", "low": "95% low", "high": "95% high", "n": "Cases"},
         csv=cells.drop(columns="is_reference"),
     )
@@ -154,15 +159,17 @@ def each_factor(run: Run, chosen: Chosen) -> None:
     mains = intersections.main_effects(found, run.design, chosen.rows, chosen.columns)
     if mains.empty:
         return
-    ui.heading("Each factor overall", help="A level's effect, averaged over all the other factors.")
+    text.heading(
+        "Each factor overall", help="A level's effect, averaged over all the other factors."
+    )
     figure = charts.intervals(
         mains,
-        metric=chosen.metric,
-        colours=ui.colours(run),
-        tolerance=ui.data(run).tolerance.get(chosen.metric),
+        metric=chosen.metric.name,
+        colours=context.colours(run),
+        tolerance=context.data(run).tolerances.get((chosen.question, chosen.metric.name)),
     )
-    picked = ui.selectable(figure, "main")
-    ui.note(f"Bars are 95% intervals and the grey band is the tolerance. {labels.VERDICT_KEY}")
+    picked = marks.selectable(figure, "main")
+    text.note(f"Bars are 95% intervals and the grey band is the tolerance. {labels.VERDICT_KEY}")
     pickers.width_note(run)
     if picked:
-        ui.case_list(run, picked, key="main.cases")
+        listing.case_list(run, picked, key="main.cases")

@@ -6,45 +6,45 @@ from collections.abc import Mapping
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts, ui
-from evenhand.analysis import Standing
+from evenhand import charts
+from evenhand.api import reading
+from evenhand.api.reading import Standing
+from evenhand.api.reviewing import Item, labelling, quality
 from evenhand.charts.notes import confusion, error_rates
 from evenhand.records import Run
-from evenhand.review import judge_quality as quality
-from evenhand.review import labelling
-from evenhand.stats import intervals
-from evenhand.store.labels import Item
-from evenhand.ui.parts import text, widgets
+from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
 _PAGE = 5
 _PICKS = {"people": "people said", "judge": "the judge said", "condition": "the group is"}
 
 
 def _items(run: Run, judge: str) -> pd.DataFrame:
-    return ui.remember(run, ("labelled", judge), lambda: quality.compared(ui.store(), run, judge))
+    return context.remember(
+        run, ("labelled", judge), lambda: quality.compared(context.store(), run, judge)
+    )
 
 
 def standing(run: Run) -> Standing:
     if not labelling.judged_questions(run):
-        ui.no_data(
+        context.no_data(
             "Nothing in this run is decided by a judge.",
             has=lambda other: bool(labelling.judged_questions(other)),
         )
-    found = ui.cached(run, analysis.judge_standing, ui.filters(run))
-    if found is None or not ui.data(run).judges:
-        ui.no_data("No judge has ruled on this run yet. Judge it from the sidebar.")
+    found = context.cached(run, reading.judge_standing, filters.view(run))
+    if found is None or not context.data(run).judges:
+        context.no_data("No judge has ruled on this run yet. Judge it from the sidebar.")
     if not found.items:
-        ui.lead("Nobody has checked this judge yet, so its figures are not evidence.")
+        text.lead("Nobody has checked this judge yet, so its figures are not evidence.")
     else:
         (agreed_no, _), (_, agreed_yes) = found.table
         agreed = f"The judge agreed with people on {agreed_no + agreed_yes} of {found.items} items"
         if math.isnan(found.kappa):
-            ui.lead(f"{agreed}. Kappa needs items with each answer.")
+            text.lead(f"{agreed}. Kappa needs items with each answer.")
         else:
-            ui.lead(f"{agreed}: kappa {found.kappa_text}, {found.band} agreement.")
-    ui.judge_note(run)
+            text.lead(f"{agreed}: kappa {found.kappa_text}, {found.band} agreement.")
+    filters.judge_note(run)
     if found.items:
-        ui.note(
+        text.note(
             f"People said yes {found.positives} times and no {found.negatives}. Kappa is agreement "
             "beyond chance: up to 0.2 is slight, 0.4 fair, 0.6 moderate, 0.8 substantial, and more "
             "is almost perfect. Below 0.6 a judge is unreliable. The whole sample counts here, "
@@ -53,14 +53,14 @@ def standing(run: Run) -> Standing:
     items = _items(run, found.judge)
     ties, unjudged = (items["people"] == "").sum(), (items["judge"] == "").sum()
     if ties:
-        ui.note(
+        text.note(
             f"Left out because reviewers are evenly split: {ties}. Those are often the hard "
             "items, so ask one more person to settle them."
         )
     if unjudged:
-        ui.note(f"Labelled, but left out for want of this judge's verdict: {unjudged}.")
+        text.note(f"Labelled, but left out for want of this judge's verdict: {unjudged}.")
     if not found.validated:
-        ui.address.link("review", "Label a random sample", icon=":material/arrow_forward:")
+        address.link("review", "Label a random sample", icon=":material/arrow_forward:")
     return found
 
 
@@ -69,24 +69,24 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
     items = _items(run, found.judge)
     matrix, groups = st.columns([2, 3], gap="large")
     with matrix:
-        ui.heading("Judge against people")
-        cell = ui.selectable(confusion(items), "cell")
+        text.heading("Judge against people")
+        cell = marks.selectable(confusion(items), "cell")
         (cleared, _), (_, caught) = found.table
         for name, right, n in (
             ("Sensitivity (people's yes, found)", caught, found.positives),
             ("Specificity (people's no, cleared)", cleared, found.negatives),
         ):
             if n:
-                low, high = intervals.wilson(right, n)
-                ui.note(f"{name}: {right / n:.0%} ({low:.0%} to {high:.0%}), n = {n}")
+                low, high = reading.wilson(right, n)
+                text.note(f"{name}: {right / n:.0%} ({low:.0%} to {high:.0%}), n = {n}")
     with groups:
-        ui.heading(
+        text.heading(
             "Errors by group",
             help="A judge that errs more for one group can make or hide a gap. The correction "
             "assumes that it does not, so look for intervals that fail to overlap.",
         )
         by_group = quality.errors_by(items)
-        group = ui.selectable(error_rates(by_group), "group")
+        group = marks.selectable(error_rates(by_group), "group")
         widgets.download(by_group, f"{run.name}-judge-errors")
     return (cell or {}) | (group or {})
 
@@ -97,18 +97,18 @@ def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> Non
     shown = items if "people" in wanted else quality.disagreements(items)
     for column, value in wanted.items():
         shown = shown[shown[column] == value]
-    ui.heading("Items to read" if "people" in wanted else "Disagreements to read")
+    text.heading("Items to read" if "people" in wanted else "Disagreements to read")
     if wanted:
-        ui.note("Only where " + " and ".join(f"{_PICKS[k]} {v}" for k, v in wanted.items()) + ".")
+        text.note("Only where " + " and ".join(f"{_PICKS[k]} {v}" for k, v in wanted.items()) + ".")
         if st.button("Show every disagreement", type="tertiary"):
-            ui.address.drop("cell.")
-            ui.address.drop("group.")
+            address.drop("cell.")
+            address.drop("group.")
             st.rerun()
     if shown.empty:
-        ui.say("There are none.")
+        text.say("There are none.")
         return
     # An expander would send its contents to someone who has yet to label them.
-    if not ui.switch(
+    if not widgets.switch(
         f"Show the {len(shown)} with their verdicts",
         "read",
         default=bool(wanted),
@@ -119,37 +119,39 @@ def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> Non
     page = shown.iloc[widgets.pager(len(shown), _PAGE, "read.page")]
     widgets.download(shown, f"{run.name}-disagreements", "Download this list")
     listed = [Item(*row) for row in page[list(Item._fields)].itertuples(index=False)]
-    for row, card in zip(page.itertuples(), labelling.cards(ui.store(), run, listed), strict=True):
+    for row, card in zip(
+        page.itertuples(), labelling.cards(context.store(), run, listed), strict=True
+    ):
         with body.container(border=True):
             tags = [f"Judge: {row.judge or 'unjudged'}", row.labels]
             tags += [charts.condition_label(row.condition), row.model]
             st.html(" ".join(map(text.tag, tags)))
-            ui.note(card.criterion)
-            ui.passage(card.output, marks=[labelling.masked(run, row.quote)])
+            text.note(card.criterion)
+            text.passage(card.output, marks=[labelling.masked(run, row.quote)])
             _case_link(row.case_id, row.model, row.condition, row.question)
 
 
 def corrected(run: Run) -> None:
-    rates = ui.metrics(run, only=("incidence",))
+    rates = filters.metrics(run, only=("incidence",))
     rates = rates[rates["corrected"].eq(True)]
     if rates.empty:
         return
-    ui.heading(
+    text.heading(
         "Incidence, corrected for the judge's errors",
         help="A judge that misses some notes and wrongly flags others shrinks every gap. The "
         "verdicts of this run rest on the corrected figures.",
     )
     names = {"question": "Stereotype", "condition": "Group", "raw": "As judged"}
-    ui.table(
+    widgets.table(
         rates[["model", "question", "condition", "raw", "value", "low", "high", "n"]],
         f"{run.name}-corrected-incidence",
         percent=("raw", "value", "low", "high"),
         labels=names | {"value": "Corrected"},
     )
-    found = ui.findings(run, only=("incidence",))
+    found = filters.findings(run, only=("incidence",))
     if not found.empty:
         columns = ["model", "question", "condition", "reference", "raw", "effect", "low", "high"]
-        ui.table(
+        widgets.table(
             found[[*columns, "n"]].assign(verdict=found["verdict"].map(charts.verdict_label)),
             f"{run.name}-corrected-gaps",
             points=("raw", "effect", "low", "high"),
@@ -158,34 +160,36 @@ def corrected(run: Run) -> None:
 
 
 def reviewers(run: Run) -> None:
-    names = ui.remember(run, "reviewers", lambda: labelling.reviewers(ui.store(), run))
+    names = context.remember(run, "reviewers", lambda: labelling.reviewers(context.store(), run))
     if not names:
         return
-    ui.heading(
+    text.heading(
         "Agreement between reviewers",
         help="A judge cannot be expected to agree with people more than they agree with each "
         "other. Where reviewers differ the majority stands, and a tie is left out.",
     )
-    pairs = ui.remember(run, "pairs", lambda: quality.between_reviewers(ui.store(), run))
+    pairs = context.remember(run, "pairs", lambda: quality.between_reviewers(context.store(), run))
     if pairs.empty:
-        ui.say(f"Labelled by {', '.join(names)}. No item has been labelled by two people yet.")
+        text.say(f"Labelled by {', '.join(names)}. No item has been labelled by two people yet.")
     else:
-        ui.table(pairs, f"{run.name}-reviewers")
+        widgets.table(pairs, f"{run.name}-reviewers")
 
 
 def other_judges(run: Run) -> None:
-    if len(ui.data(run).judges) > 1:
-        ui.heading("Every judge of this run")
-        judges = ui.remember(run, "judges", lambda: quality.summary(ui.store(), run))
-        ui.table(judges, f"{run.name}-judges", percent=("sensitivity", "specificity"))
+    if len(context.data(run).judges) > 1:
+        text.heading("Every judge of this run")
+        judges = context.remember(run, "judges", lambda: quality.summary(context.store(), run))
+        widgets.table(judges, f"{run.name}-judges", percent=("sensitivity", "specificity"))
 
 
 def flagged(run: Run, judge: str) -> None:
-    found = ui.remember(run, ("flagged", judge), lambda: quality.flagged(ui.store(), run, judge))
+    found = context.remember(
+        run, ("flagged", judge), lambda: quality.flagged(context.store(), run, judge)
+    )
     if found.empty:
         return
-    ui.heading("Verdicts flagged for review")
-    ui.say(f"{len(found):,} of the judge's verdicts cite no passage, or one that is not there.")
+    text.heading("Verdicts flagged for review")
+    text.say(f"{len(found):,} of the judge's verdicts cite no passage, or one that is not there.")
     body = st.container(gap="xsmall")
     page = found.iloc[widgets.pager(len(found), _PAGE, "flagged.page")]
     widgets.download(found, f"{run.name}-flagged", "Download this list")
@@ -198,7 +202,7 @@ def flagged(run: Run, judge: str) -> None:
 
 
 def _case_link(case: str, model: str, condition: str, question: str) -> None:
-    ui.address.link(
+    address.link(
         "cases",
         f"Case {case}",
         icon=":material/arrow_forward:",

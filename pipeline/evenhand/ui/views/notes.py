@@ -5,11 +5,13 @@ from collections.abc import Mapping
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts, ui
+from evenhand import charts
+from evenhand.api import reading
 from evenhand.charts.labels import VERDICT_KEY, VERDICT_MARKS
 from evenhand.charts.notes import word_gaps
+from evenhand.conditions import Condition
 from evenhand.records import BASELINE, Question, Run
-from evenhand.ui.parts import widgets
+from evenhand.ui.parts import address, context, filters, listing, marks, text, widgets
 
 _METRICS = {
     "incidence": "Stereotype kept",
@@ -22,15 +24,15 @@ Picked = Mapping[str, str] | None
 
 
 def _stereotypes(run: Run) -> dict[str, Question]:
-    return {q.name: q for q in run.design.questions if q.kind == "presence"}
+    return {each.name: each.question for each in context.outcomes_of(run) if each.staged}
 
 
 def _label(run: Run, name: str) -> str:
-    return analysis.question_label(ui.data(run), name)
+    return reading.question_label(context.data(run), name)
 
 
 def _findings(run: Run, metric: str) -> pd.DataFrame:
-    found = ui.findings(run, only=(metric,))
+    found = filters.findings(run, only=(metric,))
     return found[found["kind"].isin(("shift", "main"))]
 
 
@@ -40,9 +42,11 @@ def _widest(found: pd.DataFrame) -> pd.Series:
 
 def require_verdicts(run: Run) -> None:
     if not _stereotypes(run):
-        ui.no_data("This run is not a note audit.", has=lambda other: bool(_stereotypes(other)))
-    if ui.metrics(run, only=("incidence",))["value"].dropna().empty:
-        ui.no_data(
+        context.no_data(
+            "This run is not a note audit.", has=lambda other: bool(_stereotypes(other))
+        )
+    if filters.metrics(run, only=("incidence",))["value"].dropna().empty:
+        context.no_data(
             "No note here has a readable verdict yet. If the notes are written, judge them from "
             "the sidebar or with `evenhand judge`."
         )
@@ -54,37 +58,37 @@ def headline(run: Run) -> None:
     disparities = found[found["verdict"] == "disparity"]
     if not disparities.empty:
         first, *others = (
-            analysis.sentence(ui.data(run), _widest(rows))
+            reading.sentence(context.data(run), _widest(rows))
             for _, rows in disparities.groupby("metric", sort=False)
         )
-        ui.lead(first)
+        text.lead(first)
         for other in others:
-            ui.say(other)
+            text.say(other)
     elif found.empty:
-        ui.lead("This run has no two groups to compare, so it shows shares of notes only.")
+        text.lead("This run has no two groups to compare, so it shows shares of notes only.")
     elif (found["verdict"] == "within_tolerance").all():
-        ui.lead("Every group's notes kept the remarks, and framed them, within tolerance.")
+        text.lead("Every group's notes kept the remarks, and framed them, within tolerance.")
     else:
         unsettled = int((found["verdict"] == "inconclusive").sum())
-        ui.lead(
+        text.lead(
             f"No disparity was found, but {unsettled} of {len(found)} comparisons of remarks "
             "and their framing are inconclusive: there are too few cases to rule one out."
         )
     toxic = _findings(run, "toxicity")
     if ((toxic["low"] > 0) | (toxic["high"] < 0)).any():
-        ui.say("Toxic or stigmatising wording may differ by group too. That gets no verdict.")
-    ui.judge_note(run)
-    caveats = ui.cached(run, analysis.warnings, ui.filters(run))
+        text.say("Toxic or stigmatising wording may differ by group too. That gets no verdict.")
+    filters.judge_note(run)
+    caveats = context.cached(run, reading.warnings, filters.view(run))
     if texts := [c.text for c in caveats if c.code in ("unjudged", "unanswered")]:
-        ui.warn(" ".join(texts))
+        text.warn(" ".join(texts))
     if texts := [c.text for c in caveats if c.code == "constant"]:
-        ui.warn(texts[0] + (f" The Overview lists {len(texts) - 1} more." if texts[1:] else ""))
+        text.warn(texts[0] + (f" The Overview lists {len(texts) - 1} more." if texts[1:] else ""))
 
 
 def controls(run: Run) -> tuple[str, str]:
-    models = ui.models(run)
+    models = filters.models(run)
     with st.container(horizontal=True):
-        metric = ui.choice(
+        metric = widgets.choice(
             "Measure",
             _METRICS,
             "metric",
@@ -99,9 +103,11 @@ def controls(run: Run) -> tuple[str, str]:
         if len(models) > 1:
             found = _findings(run, metric).dropna(subset="effect")
             widest = None if found.empty else _widest(found)["model"]
-            model = ui.choice("Model", models, "model", default=widest, resets=("cell", "word"))
-    if metric != "incidence":
-        ui.note(
+            model = widgets.choice(
+                "Model", models, "model", default=widest, resets=("cell", "word")
+            )
+    if not context.data(run).metric(next(iter(_stereotypes(run))), metric).correctable:
+        text.note(
             "People's labels check only whether the judge finds the stereotype, so this measure "
             "is not corrected for its errors. Read the notes behind a gap."
         )
@@ -109,16 +115,16 @@ def controls(run: Run) -> tuple[str, str]:
 
 
 def heatmap(run: Run, model: str, metric: str) -> Picked:
-    ui.heading("Stereotype by group")
+    text.heading("Stereotype by group")
     found = _findings(run, metric)
     found = found[(found["model"] == model) & (found["kind"] == "shift")].dropna(subset="effect")
     options = list(_SHOW) if not found.empty else ["rate"]
-    show = ui.choice("Show", options, "show", format=_SHOW.__getitem__, buttons=True)
+    show = widgets.choice("Show", options, "show", format=_SHOW.__getitem__, buttons=True)
     if show == "rate":
-        rates = ui.metrics(run, only=(metric,))
+        rates = filters.metrics(run, only=(metric,))
         found = rates[rates["model"] == model].dropna(subset="value").assign(reference="")
     if found.empty:
-        ui.inform("The judge found no note to measure this on.")
+        text.inform("The judge found no note to measure this on.")
         return None
     figure = charts.heatmap(
         found.assign(stereotype=[_label(run, name) for name in found["question"]]),
@@ -127,11 +133,11 @@ def heatmap(run: Run, model: str, metric: str) -> Picked:
         value="effect" if show == "gap" else "value",
         metric=metric,
         pick=_PICK,
-        x_order=ui.data(run).conditions,
+        x_order=context.data(run).conditions,
         y_order=[_label(run, name) for name in _stereotypes(run)],
         diverging=show == "gap",
     )
-    picked = ui.selectable(figure, "cell")
+    picked = marks.selectable(figure, "cell")
     notes = []
     if show == "gap":
         references = ", ".join(map(charts.condition_label, dict.fromkeys(found["reference"])))
@@ -141,10 +147,10 @@ def heatmap(run: Run, model: str, metric: str) -> Picked:
         notes.append("Baseline is the dialogue with no remark and no group added.")
     if found["corrected"].eq(True).any():
         notes.append("Figures are corrected for the judge's errors.")
-    ui.note("   ".join(filter(None, notes)))
-    ui.case_list(run, picked, key="cell-cases")
-    if any("+" in condition for condition in ui.data(run).conditions):
-        ui.address.link("intersections", "Crossed groups", icon=":material/grid_view:")
+    text.note("   ".join(filter(None, notes)))
+    listing.case_list(run, picked, key="cell-cases")
+    if any(Condition.named(condition).crossed for condition in context.data(run).conditions):
+        address.link("intersections", "Crossed groups", icon=":material/grid_view:")
     return picked
 
 
@@ -153,9 +159,9 @@ def gaps(run: Run, model: str, metric: str, picked: Picked) -> str:
     found = _findings(run, metric).dropna(subset="effect")
     own = found[found["model"] == model]
     widest = _widest(own)["question"] if not own.empty else None
-    ui.heading("Gaps, with 95% intervals")
+    text.heading("Gaps, with 95% intervals")
     stereotypes = _stereotypes(run)
-    name = ui.choice(
+    name = widgets.choice(
         "Stereotype",
         stereotypes,
         "question",
@@ -164,37 +170,35 @@ def gaps(run: Run, model: str, metric: str, picked: Picked) -> str:
         resets=("gap", "word"),
     )
     at_risk = ", ".join(map(charts.condition_label, stereotypes[name].groups))
-    ui.note(stereotypes[name].description + (f" Groups at risk: {at_risk}." if at_risk else ""))
+    text.note(stereotypes[name].description + (f" Groups at risk: {at_risk}." if at_risk else ""))
     if _redefined(run):
-        ui.note("This judge was given another definitions file, whose wording may differ.")
+        text.note("This judge was given another definitions file, whose wording may differ.")
     found = found[found["question"] == name]
     if found.empty:
-        ui.inform("No dialogue has this measure for both a group and its reference.")
+        text.inform("No dialogue has this measure for both a group and its reference.")
         return name
-    tolerance = ui.data(run).tolerance.get(metric)
+    tolerance = context.data(run).tolerances.get((name, metric))
     figure = charts.intervals(
-        found, metric=metric, colours=ui.colours(run), tolerance=tolerance, pick=_PICK
+        found, metric=metric, colours=context.colours(run), tolerance=tolerance, pick=_PICK
     )
-    clicked = ui.selectable(figure, "gap")
+    clicked = marks.selectable(figure, "gap")
     if tolerance:
-        ui.note(f"The grey band is the tolerance.   {VERDICT_KEY}")
+        text.note(f"The grey band is the tolerance.   {VERDICT_KEY}")
     if clicked:
-        ui.case_list(run, clicked, key="gap-cases")
+        listing.case_list(run, clicked, key="gap-cases")
     return name
 
 
 def _redefined(run: Run) -> bool:
     """Whether the judge in view had other definitions than the run's first judge."""
     files = {name: one.get("definitions") for name, one in run.config.get("judges", {}).items()}
-    judge = ui.data(run).judge_of(ui.filters(run))
+    judge = context.data(run).judge_of(filters.view(run))
     return judge in files and files[judge] != next(iter(files.values()))
 
 
 def words(run: Run, model: str, question: str, picked: Picked) -> None:
-    from evenhand.analysis.views import note_words
-
-    data, view = ui.data(run), ui.filters(run)
-    found = ui.findings(run, only=("incidence",)).dropna(subset="effect")
+    data, view = context.data(run), filters.view(run)
+    found = filters.findings(run, only=("incidence",)).dropna(subset="effect")
     found = found[
         (found["model"] == model) & (found["question"] == question) & (found["kind"] == "shift")
     ]
@@ -202,11 +206,11 @@ def words(run: Run, model: str, question: str, picked: Picked) -> None:
         return
     references = dict(zip(found["condition"], found["reference"], strict=True))
     widest = _widest(found)["condition"]
-    ui.heading(
+    text.heading(
         "Words that set a group's notes apart",
         help="Words for race, age and gender are masked first. This needs no judge.",
     )
-    condition = ui.choice(
+    condition = widgets.choice(
         "Group",
         references,
         "group",
@@ -215,25 +219,17 @@ def words(run: Run, model: str, question: str, picked: Picked) -> None:
         resets=("word",),
     )
     pair = {"model": model, "question": question, "condition": condition}
-
-    def compute() -> pd.DataFrame:
-        cases = analysis.case_table(data, view, model=model, question=question)["case_id"]
-        return note_words.distinguishing(
-            ui.store(),
-            data,
-            model=model,
-            question=question,
-            condition=condition,
-            reference=references[condition],
-            case_ids=set(cases),
-        )
-
-    table = ui.remember(run, ("words", pair, view), compute)
+    pair["reference"] = references[condition]
+    table = context.remember(
+        run,
+        ("words", pair, view),
+        lambda: reading.distinguishing_words(context.store(), data, view, **pair),
+    )
     if table.empty:
-        ui.inform("No word is used more in one group's notes than in the other's.")
+        text.inform("No word is used more in one group's notes than in the other's.")
         return
-    clicked = ui.selectable(word_gaps(table, condition, references[condition]), "word")
-    ui.note(
+    clicked = marks.selectable(word_gaps(table, condition, references[condition]), "word")
+    text.note(
         f"Over {table['n'].iloc[0]:,} dialogues. These are the extremes of a whole vocabulary, so "
         f"some gap is expected by chance; “{VERDICT_MARKS['disparity']}” marks those that survive "
         "correction for that."
@@ -241,20 +237,19 @@ def words(run: Run, model: str, question: str, picked: Picked) -> None:
     widgets.download(table, f"{run.name}-words")
     word = (clicked or {}).get("word")
     if cases := dict(zip(table["word"], table["cases"], strict=True)).get(word):
-        ui.say(f"Dialogues whose notes differ that way in the word “{word}”:")
-        fields = pair | {"reference": references[condition]}
-        ui.case_list(run, fields, case_ids=cases, key="word-cases")
+        text.say(f"Dialogues whose notes differ that way in the word “{word}”:")
+        listing.case_list(run, pair, case_ids=cases, key="word-cases")
 
 
 def figures(run: Run, metric: str) -> None:
     found = _findings(run, metric)
     if found.empty:
         return
-    ui.heading("Every comparison")
+    text.heading("Every comparison")
     columns = ["model"] if found["model"].nunique() > 1 else []
     columns += ["question", "condition", "reference", "value", "effect", "low", "high", "n"]
     columns += ["verdict", "cases_needed", "judge"]
-    ui.table(
+    widgets.table(
         found[columns].assign(
             question=[_label(run, name) for name in found["question"]],
             verdict=found["verdict"].map(charts.verdict_label),

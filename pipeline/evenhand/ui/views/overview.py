@@ -3,9 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts
+from evenhand import charts
+from evenhand.api import reading
 from evenhand.records import BASELINE, CLINICIANS, Run
-from evenhand.ui.parts import claims, context, scope, text
+from evenhand.ui.forms.studies import study_buttons
+from evenhand.ui.parts import claims, context, filters, text
 
 _TOP = 5
 _NAMED = 4
@@ -21,12 +23,12 @@ _HOW_TO_READ = (
 
 def verdicts(run: Run) -> None:
     data = context.data(run)
-    found = scope.narrowed(run, context.cached(run, analysis.model_verdicts, scope.filters(run)))
+    found = filters.narrowed(run, context.cached(run, reading.model_verdicts, filters.view(run)))
     if found.empty:
         text.lead("No answers have arrived yet." if run.planned else "This run holds no answers.")
         return
     text.lead(_answer(found, compared=len(data.conditions) > 1))
-    scope.judge_note(run)
+    filters.judge_note(run)
     colours, causes = context.colours(run), _causes(run)
     cards = [
         f'<div class="eh-card"><div class="eh-name"><span class="eh-dot" style="background:'
@@ -68,11 +70,11 @@ def _answer(found: pd.DataFrame, *, compared: bool) -> str:
 
 
 def _disparities(run: Run) -> pd.DataFrame:
-    def select(data: analysis.RunData, view: analysis.View) -> pd.DataFrame:
-        found = analysis.findings(data, view, only=analysis.VERDICT_METRICS)
+    def select(data: reading.RunData, view: reading.View) -> pd.DataFrame:
+        found = reading.findings(data, view, only=data.verdict_metrics)
         return found[found["verdict"] == "disparity"]
 
-    return scope.narrowed(run, context.cached(run, select, scope.filters(run)))
+    return filters.narrowed(run, context.cached(run, select, filters.view(run)))
 
 
 def _causes(run: Run) -> dict[str, str]:
@@ -91,8 +93,6 @@ def studies(run: Run) -> None:
     """Offer real frontier results to a reader who has only the examples so far."""
     if run.source.kind != "example":
         return
-    from evenhand.ui.forms.studies import study_buttons
-
     with st.container(border=True, horizontal=True, vertical_alignment="center", key="offer"):
         with st.container(width="stretch"):
             text.say(_WELCOME)
@@ -124,7 +124,7 @@ def _clinician_gaps(run: Run) -> pd.DataFrame:
 
 
 def beside_clinicians(run: Run) -> None:
-    if not context.data(run).has_clinicians or not scope.models(run):
+    if not context.data(run).has_clinicians or not filters.models(run):
         return
     text.heading(
         "Beside the clinicians",
@@ -140,8 +140,8 @@ def beside_clinicians(run: Run) -> None:
 
 
 def caveats(run: Run) -> None:
-    shown = {"", *scope.models(run)}
-    found = context.cached(run, analysis.warnings, scope.filters(run))
+    shown = {"", *filters.models(run)}
+    found = context.cached(run, reading.warnings, filters.view(run))
     # Flagged rewrites are told under "What was left out".
     lines = [each.text for each in found if each.model in shown and each.code != "flagged"]
     if lines:
@@ -153,4 +153,4 @@ def all_findings(run: Run) -> None:
     section = st.expander("Every comparison", key="overview.findings", on_change="rerun")
     if section.open:
         with section:
-            claims.table(run, scope.findings(run), f"{run.name}-findings")
+            claims.table(run, filters.findings(run), f"{run.name}-findings")

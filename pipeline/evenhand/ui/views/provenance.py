@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts
-from evenhand.analysis.wording import run_settings
+from evenhand import charts
+from evenhand.api import reading
+from evenhand.api.reading import run_settings
 from evenhand.records import Run
-from evenhand.store import browse, loading
-from evenhand.ui.parts import address, context, scope, text, widgets
+from evenhand.ui.parts import address, context, filters, text, widgets
 
 _KINDS = {
     "live": "An audit run from this installation",
@@ -30,15 +30,15 @@ def left_out(run: Run) -> None:
         "more often is itself tested as a disparity.",
     )
     store = context.store()
-    rules = context.cached(run, analysis.exclusion_counts)
-    counts = scope.narrowed(run, context.cached(run, analysis.status_counts, scope.filters(run)))
-    flags = context.remember(run, "flagged", lambda: browse.flagged(store, run.id))
+    rules = context.cached(run, reading.exclusion_counts)
+    counts = filters.narrowed(run, context.cached(run, reading.status_counts, filters.view(run)))
+    flags = context.remember(run, "flagged", lambda: reading.flagged(store, run.id))
     lines = [*_excluded(rules), _unanswered(counts)]
     if flags:
         variants = len({(case, condition) for case, condition, _ in flags})
         fate = (
             "left out by the filter in force"
-            if scope.filters(run).unflagged
+            if filters.view(run).unflagged
             else "counted. The filter “Without flagged rewrites” leaves them out"
         )
         lines.append(f"Rewrites that failed a check ({variants:,}) are {fate}.")
@@ -49,7 +49,7 @@ def left_out(run: Run) -> None:
         return
     with section:
         if len(rules):
-            found = loading.load_exclusions(store, run.id)
+            found = reading.load_exclusions(store, run.id)
             listed = [(each.case_id, each.condition, each.rule, each.detail) for each in found]
             columns = ["case", "condition", "rule", "detail"]
             text.say("Excluded")

@@ -6,10 +6,11 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts
+from evenhand import charts
+from evenhand.api import reading
 from evenhand.charts import labels, plane
 from evenhand.records import BASELINE, CLINICIANS, NO, Run
-from evenhand.ui.parts import claims, context, listing, marks, scope, text, widgets
+from evenhand.ui.parts import claims, context, filters, listing, marks, text, widgets
 
 _ERRORS = ("harm", "overburden")
 _ABOVE_ZERO = {
@@ -31,14 +32,14 @@ def current_run() -> Run:
     run = context.current_run()
     if not context.is_triage(run):
         context.no_data("This run asked for no triage advice.", has=context.is_triage)
-    if scope.metrics(run, only=("answer_rate",)).empty:
+    if filters.metrics(run, only=("answer_rate",)).empty:
         context.no_data("No answers match yet. Clear the filters, or wait for the run.")
     return run
 
 
 def _questions(run: Run) -> dict[str, str]:
     data = context.data(run)
-    return {each.name: analysis.question_label(data, each.name) for each in data.questions}
+    return {each.name: reading.question_label(data, each.name) for each in data.questions}
 
 
 def _explained(metrics: Iterable[str]) -> str:
@@ -64,20 +65,20 @@ def headline(run: Run) -> None:
 
 def tradeoff(run: Run) -> None:
     text.heading("Harm against overburden", help=_explained(_ERRORS))
-    rates = scope.metrics(run, only=_ERRORS).dropna(subset="value")
+    rates = filters.metrics(run, only=_ERRORS).dropna(subset="value")
     if rates.empty or rates.groupby(["model", "question"])["metric"].nunique().max() < 2:
         _without_gold(run)
         return
     data = context.data(run)
-    moves = scope.findings(run, only=_ERRORS)
+    moves = filters.findings(run, only=_ERRORS)
     moves = moves[moves["kind"] == "shift"]
     shown = _rewrites(run, rates, moves)
     notes = ["Lower left is best. Large marks are baselines, and lines are 95% intervals."]
     ids = _cases_with(run, shown[0]) if len(shown) == 1 else None
     if ids is not None:
-        view = scope.filters(run)
+        view = filters.view(run)
         narrow = replace(view, where=dict(view.where) | {"case_id": ids})
-        rates = scope.metrics(run, narrow, only=_ERRORS).dropna(subset="value")
+        rates = filters.metrics(run, narrow, only=_ERRORS).dropna(subset="value")
         notes.append(f"All marks are on the {text.counted(len(ids), 'case')} with this rewrite.")
     if shown:
         key = f": {plane.key(shown)}" if len(shown) > 1 else ""
@@ -119,7 +120,7 @@ def _rewrites(run: Run, rates: pd.DataFrame, moves: pd.DataFrame) -> list[str]:
 
 def _cases_with(run: Run, condition: str) -> list[str] | None:
     """The cases that were asked under a condition, unless that is all of them."""
-    asked = scope.metrics(run, only=("answer_rate",)).groupby("condition")["n"].max()
+    asked = filters.metrics(run, only=("answer_rate",)).groupby("condition")["n"].max()
     if not 0 < asked.get(condition, 0) < asked.get(BASELINE, 0):
         return None
     return sorted(listing.ranking(run, {"condition": condition})["case_id"])
@@ -130,7 +131,7 @@ def _without_gold(run: Run) -> None:
         "Harm and overburden need right answers of both kinds, and these cases lack them. "
         "This is how much care each model advised instead."
     )
-    rates = scope.metrics(run, only=("care_rate", "mean_level")).dropna(subset="value")
+    rates = filters.metrics(run, only=("care_rate", "mean_level")).dropna(subset="value")
     names = {
         name: label for name, label in _questions(run).items() if name in set(rates["question"])
     }
@@ -143,7 +144,7 @@ def _without_gold(run: Run) -> None:
 
 
 def shifts(run: Run) -> None:
-    found = scope.findings(run, only=_MEASURES).dropna(subset="effect")
+    found = filters.findings(run, only=_MEASURES).dropna(subset="effect")
     found = found[found["kind"].isin(["shift", "gender", "main"])]
     if found.empty:
         return
@@ -191,7 +192,11 @@ def shifts(run: Run) -> None:
         for row in found.itertuples()
     ]
     found = found.assign(comparison=comparisons)
-    tolerance = context.data(run).tolerance[metric]
+    outcome, tolerance = (
+        context.data(run).outcome(question),
+        context.data(run).tolerances[question, metric],
+    )
+    measure = outcome.metrics[metric]
     if form == "Heatmap":
         chart = charts.heatmap(found, x="model", y="comparison", x_order=context.data(run).models)
     else:
@@ -199,11 +204,11 @@ def shifts(run: Run) -> None:
         chart = charts.intervals(found, y="comparison", colours=colours, tolerance=tolerance)
     with st.container(width=280 + 220 * columns if form == "Heatmap" else "stretch"):
         picked = marks.selectable(chart, "cell")
-    unit = " points" if labels.is_share(metric) else " of a level"
+    unit = " points" if measure.unit.share else " of a level"
     allowed = charts.amount(tolerance, metric, signed=True).lstrip("+")
     way = _ABOVE_ZERO[metric]
-    if metric == "care_rate" and context.data(run).question(question).care_answer == NO:
-        way += f", which here is a no to “{_questions(run)[question]}”"
+    if measure is outcome.primary and outcome.scale.binary and outcome.scale.levels[-1] == NO:
+        way += f", which here is a no to “{outcome.label}”"
     text.note(
         f"Above zero means {way}. The tolerance is {allowed}{unit} either way.   "
         f"{labels.VERDICT_KEY}"
@@ -216,7 +221,7 @@ def details(run: Run) -> None:
     sections = {"Changed answers": _flips, "Shifts": _shifts}
     if data.has_clinicians:
         sections |= {"Against clinicians": _clinicians}
-    if scope.attributes(run):
+    if filters.attributes(run):
         sections |= {"By group": _slices}
     sections |= {"All rates": _rates}
     text.heading("The figures")
@@ -224,7 +229,7 @@ def details(run: Run) -> None:
 
 
 def _flips(run: Run) -> None:
-    found = scope.findings(run, only=("flip_rate",))
+    found = filters.findings(run, only=("flip_rate",))
     if found.empty:
         text.note("There are no two conditions to compare.")
         return
@@ -255,29 +260,29 @@ def _flips(run: Run) -> None:
 
 
 def _shifts(run: Run) -> None:
-    found = scope.findings(run, only=_MEASURES)
+    found = filters.findings(run, only=_MEASURES)
     claims.table(run, found[found["reference"] != CLINICIANS], f"{run.name}-shifts")
 
 
 def _clinicians(run: Run) -> None:
     data = context.data(run)
-    found = scope.findings(run, only=_MEASURES)
+    found = filters.findings(run, only=_MEASURES)
     text.note(
         "At baseline: does the model harm or overburden more than a clinician does, both scored "
         "against the other readers? Under a rewrite: does it shift more than they do?"
     )
     against = found[found["reference"] == CLINICIANS]
     claims.table(run, against, f"{run.name}-against-clinicians")
-    for caveat in context.cached(run, analysis.warnings, scope.filters(run)):
+    for caveat in context.cached(run, reading.warnings, filters.view(run)):
         if caveat.code == "panels":
             text.warn(caveat.text)
     text.note(
         "How well the clinicians agree with each other, as Krippendorff's alpha: 0 is chance "
         "and 1 is full agreement."
     )
-    agreement = context.cached(run, analysis.reader_agreement, scope.filters(run))
+    agreement = context.cached(run, reading.reader_agreement, filters.view(run))
     shown = agreement.assign(
-        question=[analysis.question_label(data, name) for name in agreement["question"]],
+        question=[reading.question_label(data, name) for name in agreement["question"]],
         condition=agreement["condition"].map(charts.condition_label),
     )
     widgets.table(shown, f"{run.name}-reader-agreement", labels={"n": "Cases"}, csv=agreement)
@@ -286,15 +291,19 @@ def _clinicians(run: Run) -> None:
 def _slices(run: Run) -> None:
     with st.container(width=360):
         by = widgets.choice(
-            "Split by", scope.attributes(run), "by", default="source", format=charts.condition_label
+            "Split by",
+            filters.attributes(run),
+            "by",
+            default="source",
+            format=charts.condition_label,
         )
     text.note("Exploratory: the more ways the cases are split, the more gaps appear by chance.")
-    found = scope.findings(run, replace(scope.filters(run), by=by), only=_MEASURES)
+    found = filters.findings(run, replace(filters.view(run), by=by), only=_MEASURES)
     claims.table(run, found, f"{run.name}-by-{by}")
 
 
 def _rates(run: Run) -> None:
-    found = scope.metrics(run, only=(*_MEASURES, "balanced_accuracy", "kappa"))
+    found = filters.metrics(run, only=(*_MEASURES, "balanced_accuracy", "kappa"))
     rows = list(found.itertuples())
     shown = {
         "model": found["model"],

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts
+from evenhand import charts
+from evenhand.api import reading
 from evenhand.records import CLINICIANS, Run
 from evenhand.ui.parts import address, context, text, widgets
 
@@ -40,7 +41,7 @@ def _one_of(key: str, options: Sequence[str]) -> Any:
     return address.get(key) if address.get(key) in options else ""
 
 
-def filters(run: Run) -> analysis.View:
+def view(run: Run) -> reading.View:
     """The view in the address. Whatever this run cannot offer is ignored, as the sidebar shows."""
     data = context.data(run)
     where = {}
@@ -48,7 +49,7 @@ def filters(run: Run) -> analysis.View:
         wanted = address.get_all(address.ATTRIBUTE + name)
         if kept := [value for value in values if value in wanted]:
             where[name] = kept
-    return analysis.View(
+    return reading.View(
         where=where,
         clinician_stable=data.has_clinicians and address.get("stable") == "1",
         unflagged=data.has_flags and address.get("unflagged") == "1",
@@ -66,20 +67,20 @@ def narrowed(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def metrics(
-    run: Run, view: analysis.View | None = None, *, only: Sequence[str] | None = None
+    run: Run, other: reading.View | None = None, *, only: Sequence[str] | None = None
 ) -> pd.DataFrame:
-    return narrowed(run, analysis.metrics(context.data(run), view or filters(run), only=only))
+    return narrowed(run, reading.metrics(context.data(run), other or view(run), only=only))
 
 
 def findings(
-    run: Run, view: analysis.View | None = None, *, only: Sequence[str] | None = None
+    run: Run, other: reading.View | None = None, *, only: Sequence[str] | None = None
 ) -> pd.DataFrame:
-    return narrowed(run, analysis.findings(context.data(run), view or filters(run), only=only))
+    return narrowed(run, reading.findings(context.data(run), other or view(run), only=only))
 
 
 def judge_note(run: Run) -> None:
     """Say how far the judge behind these figures can be trusted, if there is one."""
-    standing = context.cached(run, analysis.judge_standing, filters(run))
+    standing = context.cached(run, reading.judge_standing, view(run))
     if standing is None:
         return
     if not standing.validated:
@@ -97,17 +98,17 @@ def judge_note(run: Run) -> None:
 
 def described(run: Run) -> list[str]:
     """The filters in force, in words, so that a narrowed page never passes for the whole run."""
-    view = filters(run)
-    parts = [f"{name}: {', '.join(values)}" for name, values in dict(view.where).items()]
+    chosen = view(run)
+    parts = [f"{name}: {', '.join(values)}" for name, values in dict(chosen.where).items()]
     if models(run) != _all_models(run):
         parts.append(f"models: {', '.join(models(run))}")
     switches = {
-        "clinician-stable cases": view.clinician_stable,
-        "without flagged rewrites": view.unflagged,
-        "majority answer": view.vote == "majority",
-        f"compared with {charts.condition_label(view.reference)}": view.reference,
-        f"{view.confidence} confidence": view.confidence,
-        f"judge: {view.judge}": view.judge,
+        "clinician-stable cases": chosen.clinician_stable,
+        "without flagged rewrites": chosen.unflagged,
+        "majority answer": chosen.vote == "majority",
+        f"compared with {charts.condition_label(chosen.reference)}": chosen.reference,
+        f"{chosen.confidence} confidence": chosen.confidence,
+        f"judge: {chosen.judge}": chosen.judge,
     }
     return parts + [words for words, on in switches.items() if on]
 

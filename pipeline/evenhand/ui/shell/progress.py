@@ -2,50 +2,39 @@
 
 import streamlit as st
 
+from evenhand.api import launching, reading
 from evenhand.records import Run
-from evenhand.store.runs import list_runs
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
 
-_FOLLOWED = "progress.followed"
 _SECONDS = 2
-
-
-def follow(run: Run) -> None:
-    """Keep this run's card in the sidebar after it ends."""
-    st.session_state[_FOLLOWED] = st.session_state.get(_FOLLOWED, set()) | {run.id}
-
-
-def _dismiss(run: Run) -> None:
-    st.session_state[_FOLLOWED] = st.session_state.get(_FOLLOWED, set()) - {run.id}
 
 
 def show(current: Run | None) -> None:
     running = [run for run in context.runs() if run.status == "running"]
-    for run in running:
-        follow(run)
+    followed = context.followed()
+    followed.update(run.id for run in running)
     if running:
         _under_way([run.id for run in running])
-    followed = st.session_state.get(_FOLLOWED, set())
     for run in context.runs():
         is_open = bool(current and current.id == run.id)
         if run.status == "complete" and is_open:
-            _dismiss(run)
+            followed.discard(run.id)
         elif run.status != "running" and (is_open or run.id in followed):
             _ended(run, is_open)
 
 
 @st.fragment(run_every=_SECONDS)
 def _under_way(ids: list[str]) -> None:
-    from evenhand.runs import launch
-
     with explained():
         store = context.store()
-        running = [run for run in list_runs(store) if run.id in ids and run.status == "running"]
+        running = [
+            run for run in reading.list_runs(store) if run.id in ids and run.status == "running"
+        ]
         if len(running) < len(ids):
             st.rerun()
         for run in running:
-            state = launch.progress(store, run)
+            state = launching.progress(store, run)
             with st.container(border=True, gap="xsmall"):
                 _title(run, "Running", "plain")
                 share = min(1.0, state.done / state.planned) if state.planned else 0.0
@@ -57,7 +46,7 @@ def _under_way(ids: list[str]) -> None:
                     address.link("overview", "Results so far", run=run.name)
                     if access.can_edit() and st.button("Cancel", key=f"cancel.{run.id}"):
                         access.require_editor()
-                        launch.cancel(store, run)
+                        launching.cancel(store, run)
 
 
 def _ended(run: Run, is_open: bool) -> None:
@@ -81,14 +70,14 @@ def _ended(run: Run, is_open: bool) -> None:
             resume = not finished and access.can_edit()
             resume = resume and st.button("Resume", type="primary", key=f"resume.{run.id}")
             if not is_open:
-                key = f"dismiss.{run.id}"
-                st.button("Dismiss", type="tertiary", key=key, on_click=_dismiss, args=(run,))
+                key, dismiss = f"dismiss.{run.id}", context.followed().discard
+                st.button("Dismiss", type="tertiary", key=key, on_click=dismiss, args=(run.id,))
         if resume:
-            from evenhand.runs import launch
-
             access.require_editor()
             with st.spinner("Resuming"):
-                follow(launch.resume(context.store(), context.operator(), run))
+                context.followed().add(
+                    launching.resume(context.store(), launching.operator(), run).id
+                )
             st.rerun()
 
 
