@@ -54,7 +54,9 @@ class Weights:
             logging.disable_progress_bar()
         self.device = device()
         self.precision = precision
-        self.version = f"{name}@{files.revision} ({precision})"
+        # Each way of quantising rounds differently, and a run warns when it mixes versions.
+        method = " dynamic" if precision == "int8" else ""
+        self.version = f"{name}@{files.revision}{method} ({precision})"
         self.dtype = torch.float32 if precision == "float32" else torch.bfloat16
         self.tokenizer = AutoTokenizer.from_pretrained(files.source, trust_remote_code=False)
         if not self.tokenizer.chat_template:
