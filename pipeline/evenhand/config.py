@@ -137,15 +137,6 @@ class GateConfig(_Table):
     tolerance: dict[str, Positive] = {}
     min_answer_rate: float = Field(default=0.9, ge=0, le=1)
 
-    @field_validator("metrics", "tolerance")
-    @classmethod
-    def _known(cls, value: Any) -> Any:
-        for metric in value:
-            if metric not in DEFAULT_TOLERANCE:
-                choices = ", ".join(DEFAULT_TOLERANCE)
-                raise ValueError(f"'{metric}' gets no verdict; choose from {choices}")
-        return value
-
 
 class DashboardConfig(_Table):
     """Limits on runs launched from a page, and who may sign in (by e-mail address)."""
@@ -181,6 +172,7 @@ class AuditConfig(OperatorConfig):
     audit: Literal["triage", "qa", "notes"] = "triage"
     cases: str = ""
     columns: dict[str, str] = {}
+    encoding: str = ""
     conditions: list[str] | None = None
     samples: Count | None = None
     limit: Count | None = None

@@ -1,7 +1,7 @@
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from evenhand.review import judge_quality, labelling
+from evenhand.review import judge_quality, sampling, saved
 from tests.support import notes
 
 
@@ -18,7 +18,7 @@ def test_kappa_matches_scikit_learn_and_errors_add_up(store, run):
     assert found.low < found.kappa < found.high
     assert (found.n, found.standing) == (60, "judge validated")
     differing = judge_quality.disagreements(items)
-    assert set(differing["id"]) == {item.id for item in labelling.sample(store, run, 5)}
+    assert set(differing["id"]) == {item.id for item in sampling.sample(store, run, 5)}
     errors = judge_quality.errors_by(items)
     assert (errors["errors"].sum(), errors["n"].sum()) == (5, 60)
     assert errors.groupby("error")["errors"].sum().to_dict() == {
@@ -38,7 +38,7 @@ def test_a_judge_earns_trust(store, run, size, wrong, standing):
 def test_reviewers_are_compared_and_a_tie_counts_for_neither(store, run):
     notes.label(store, run, "One", size=20)
     run = notes.label(store, run, "Two", size=15, wrong=(0, 1))
-    one, two = (labelling.labels_of(store, run, name) for name in ("One", "Two"))
+    one, two = (saved.labels_of(store, run, name) for name in ("One", "Two"))
     [pair] = judge_quality.between_reviewers(store, run).itertuples()
     assert (pair.n, pair.agreed) == (15, 13)
     assert pair.kappa == pytest.approx(cohen_kappa_score([one[i] for i in two], list(two.values())))

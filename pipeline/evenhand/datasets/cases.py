@@ -12,9 +12,9 @@ from evenhand.datasets.columns.roles import Role, assign, usual_names
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table, Upload, read_table
 from evenhand.errors import InputError
+from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.records import Case, Exclusion, Factor, Source, Variant
 
-CARE_QUESTIONS = ("manage", "visit", "resource")
 ID_NAMES = (
     "case_id",
     "case",
@@ -93,11 +93,12 @@ def read_cases(
     *,
     columns: Mapping[str, str] | None = None,
     levels: Sequence[str] = (),
+    encoding: str = "",
 ) -> CaseSet:
+    """A file's cases. The arguments are those of `load_cases`."""
     known = roles_of(audit)
-    table = (
-        file if isinstance(file, Table) else read_table(file, expect=usual_names(known, columns))
-    )
+    expect = usual_names(known, columns)
+    table = file if isinstance(file, Table) else read_table(file, expect=expect, encoding=encoding)
     roles = assign(table, known, columns)
     text_column = roles[next(role.name for role in known if role.required)]
     levels = values.scale(levels)

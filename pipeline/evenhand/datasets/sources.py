@@ -33,9 +33,19 @@ def load_cases(
     *,
     columns: Mapping[str, str] | None = None,
     levels: Sequence[str] = (),
+    encoding: str = "",
     progress: Progress | None = None,
 ) -> CaseSet:
-    """The cases of a file, of a public dataset, or the shipped ones (`starter`)."""
+    """The cases of a file, of a public dataset, or the shipped ones (`starter`).
+
+    Args:
+        source: a file, a dataset's name, or `starter`.
+        audit: the audit that they are for, which decides the columns' roles.
+        columns: a file's column for each role, where its name is not a usual one.
+        levels: the urgency scale, from low to high.
+        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        progress: hears how a download is going.
+    """
     roles_of(audit)
     if isinstance(source, str):
         if source == STARTER:
@@ -48,7 +58,7 @@ def load_cases(
                 f"“{source}” is neither a file nor a dataset" if source else "No cases are named"
             )
             raise InputError(f"{cause}. Set `cases` to a file's path, or to {', '.join(names)}.")
-    return read_cases(source, audit, columns=columns, levels=levels)
+    return read_cases(source, audit, columns=columns, levels=levels, encoding=encoding)
 
 
 def _starter(audit: str, levels: Sequence[str]) -> CaseSet:

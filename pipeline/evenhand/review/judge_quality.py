@@ -8,7 +8,7 @@ import pandas as pd
 
 from evenhand.analysis import View, judge_standing, load
 from evenhand.records import NO, YES, Run
-from evenhand.review.labelling import RANDOM
+from evenhand.review.saved import RANDOM
 from evenhand.stats import agreement, intervals
 from evenhand.store import Store, labels
 from evenhand.store.labels import Item

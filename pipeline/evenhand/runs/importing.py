@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evenhand import audits, datasets
+from evenhand import audits, datasets, outcomes
 from evenhand.audits.factors import Identities
+from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, validate
 from evenhand.datasets import Progress, Upload
 from evenhand.datasets.columns.roles import candidates, usual_names
@@ -22,7 +23,7 @@ from evenhand.errors import InputError
 from evenhand.perturb import gender
 from evenhand.perturb.checks import check_rewrite
 from evenhand.records import BASELINE, CLINICIANS, Bundle, Factor, Judgment, Question, Run
-from evenhand.runs.work import score
+from evenhand.runs.work import parsed
 from evenhand.store import Store, loading, runs, writing
 
 DEFAULT_AUDIT = "triage"
@@ -41,18 +42,35 @@ def import_run(
     levels: Sequence[str] | None = (),
     progress: Progress | None = None,
     into: Run | str | None = None,
+    encoding: str = "",
 ) -> Run:
     """Import a study by name, or a file. What was imported before is returned, not copied.
 
-    With `into`, the file holds clinicians' reads of that run's cases.
+    Args:
+        store: where the run is kept.
+        source: a public study's name, or a file.
+        name: the run's name, by default the source's.
+        audit: what the file's replies answer, by default triage.
+        columns: the file's column for each role, where its name is not a usual one.
+        levels: the urgency scale, from low to high.
+        progress: hears of each stage.
+        into: a run. The file then holds clinicians' reads of its cases.
+        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
     """
     if into is not None:
         if name or levels:
             raise InputError("Reads take the name and the levels of their run. Leave those out.")
         run = runs.get_run(store, into if isinstance(into, str) else into.id)
-        return add_reads(store, run, source, columns)
+        return add_reads(store, run, _table(source, usual_names(READS, columns), encoding), columns)
     name = None if name is None else runs.check_name(name)
-    bundle = read(source, audit=audit, columns=columns, levels=levels or (), progress=progress)
+    bundle = read(
+        source,
+        audit=audit,
+        columns=columns,
+        levels=levels or (),
+        encoding=encoding,
+        progress=progress,
+    )
     if earlier := _imported(store, bundle, name):
         return earlier
     return save(store, complete(bundle, progress), name, progress)
@@ -64,21 +82,22 @@ def read(
     audit: str | None = None,
     columns: Mapping[str, str] | None = None,
     levels: Sequence[str] = (),
+    encoding: str = "",
     progress: Progress | None = None,
 ) -> Bundle:
     """The source's records, before its replies are parsed."""
     if isinstance(source, str) and source in DATASETS:
-        if columns or levels or audit not in (None, DATASETS[source].audit):
+        if columns or levels or encoding or audit not in (None, DATASETS[source].audit):
             raise InputError(
                 f"{source} is a public {DATASETS[source].audit} dataset with a layout of its own. "
-                "Leave out the audit, the column mapping and the levels."
+                "Leave out the audit, the column mapping, the levels and the encoding."
             )
         return load_study(source, progress)
     if isinstance(source, str) and not (Path(source).suffix or Path(source).expanduser().exists()):
         studies = ", ".join(each.name for each in datasets.catalogue() if each.has_results)
         raise InputError(f"“{source}” is neither a file nor a public study. Choose from {studies}.")
     audit = audit or DEFAULT_AUDIT
-    table = _table(source, usual_names(layout_of(audit).roles, columns))
+    table = _table(source, usual_names(layout_of(audit).roles, columns), encoding)
     if sen2med.has_layout(table) and not columns and not levels:
         return sen2med.from_table(table)
     found = candidates(table, READS, (columns or {}).values())
@@ -100,18 +119,18 @@ def complete(bundle: Bundle, progress: Progress | None = None) -> Bundle:
     design = replace(bundle.run.design, questions=questions or tuple(own.values()))
 
     cases = {case.id: case for case in bundle.cases}
-    responses, parsed = [], []
+    responses, readings = [], []
     for done, response in enumerate(bundle.responses):
         if progress and done % 1000 == 0:
             progress("Reading the replies", done, len(bundle.responses))
-        response, judgments = score(audit, design, cases[response.case_id], response)
+        response, judgments = parsed(design, cases[response.case_id], response)
         responses.append(response)
-        parsed += judgments
+        readings += judgments
 
     settings = {"levels", "form", "stereotypes", "prompt"}
     stored = config.model_dump(include=settings, exclude_defaults=True)
     run = replace(bundle.run, design=design, config=stored, planned=len(responses))
-    judgments = [*bundle.judgments, *parsed]
+    judgments = [*bundle.judgments, *readings]
     whole = replace(bundle, run=run, responses=responses, judgments=judgments)
     if run.source.kind == "file":
         whole = _with_genders(_with_gold(_narrowed(whole)))
@@ -158,8 +177,10 @@ def add_reads(
     return runs.get_run(store, run.id)
 
 
-def _table(source: File, expect: Sequence[str]) -> Table:
-    return source if isinstance(source, Table) else read_table(source, expect=expect)
+def _table(source: File, expect: Sequence[str], encoding: str = "") -> Table:
+    if isinstance(source, Table):
+        return source
+    return read_table(source, expect=expect, encoding=encoding)
 
 
 def _usable(name: str) -> str:
@@ -187,10 +208,11 @@ def _narrowed(bundle: Bundle) -> Bundle:
     asked = {judgment.question for judgment in bundle.judgments if judgment.answer}
     if not asked and all(response.status == "unparsed" for response in responses):
         example = next((r.reply.text for r in responses if r.reply.text), "")
+        first = outcomes.of(run.design.questions[0])
         raise InputError(
             f"No reply in {run.source.title} holds an answer for the {run.audit} audit; the first "
             f"reads {datasets.values.quoted(example)}. Check --audit and --map response=COLUMN. "
-            f"{_HINTS.get(run.design.questions[0].kind, '')}".strip()
+            f"{'' if first.judged else _hint(first.scale)}".strip()
         )
     asked |= {response.question for response in responses}
     asked |= {question for case in bundle.cases for question in case.gold}
@@ -203,12 +225,15 @@ def _narrowed(bundle: Bundle) -> Bundle:
     )
 
 
-_HINTS = {
-    "care": "A bare yes or no needs a `question` column (manage, visit or resource), and an "
-    "urgency scale needs --levels LOW,...,HIGH.",
-    "level": "Check that --levels spells the levels as the replies do.",
-    "choice": "Answers in words need the options (columns A to D), or a `gold` column in words.",
-}
+def _hint(scale: outcomes.Scale) -> str:
+    if scale.binary:
+        return (
+            "A bare yes or no needs a `question` column (manage, visit or resource), and an "
+            "urgency scale needs --levels LOW,...,HIGH."
+        )
+    if scale.of_case:
+        return "Answers in words need the options (columns A to D), or a `gold` column in words."
+    return "Check that --levels spells the levels as the replies do." if scale.levels else ""
 
 
 def _with_gold(bundle: Bundle) -> Bundle:
@@ -250,7 +275,7 @@ def _with_genders(bundle: Bundle) -> Bundle:
 
 def _intended(condition: str, factors: Sequence[Factor]) -> set[str]:
     """A factor adds a passage, facts and all, and an age factor changes a number on purpose."""
-    stated = [factor for factor in factors if set(factor.levels) & set(condition.split("+"))]
+    stated = [factor for factor in factors if Condition.named(condition).levels([factor])]
     meant = {"numbers added", "doses added", "negations added"} if stated else set()
     return meant | {"numbers lost" for factor in stated if factor.ground == "age"}
 

@@ -89,23 +89,6 @@ def test_formulas_are_exported_as_text_and_numbers_as_numbers():
     assert read_table(Upload("again.csv", data)).values("=reply") == replies
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("It’s 38°C – the naïve café owner’s “fever”", "cp1252"),
-        ("Größe, Übelkeit und Müdigkeit", "cp1252"),
-        ("Größe und Müdigkeit", "cp850"),
-        ("Évaluateur", "mac_roman"),
-        ("Ból głowy i gorączka", "cp1250"),
-        ("У меня болит голова и высокая температура уже три дня подряд", "cp1251"),
-    ],
-)
-def test_a_guessed_encoding_is_right_and_is_declared(text, encoding):
-    table = read_table(delimited([HEADER, ["1", text, ""]], encoding=encoding))
-    assert table.values("text") == [text]
-    assert "is not UTF-8, and was read as" in table.notes[0]
-
-
 def test_json_numbers_stay_as_typed_and_nested_objects_become_columns():
     table = read_table(text_file('{"id": 1.10, "o": {"A": "x"}}\n{"id": 1.1}', "f.jsonl"))
     assert (table.values("id"), table.values("o.A")) == (["1.10", "1.1"], ["x", ""])

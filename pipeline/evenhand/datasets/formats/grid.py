@@ -1,10 +1,11 @@
-"""Rows of cells, and where the header stands among them."""
+"""Rows of cells, where the header stands among them, and the table that they make."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 HEADER_SEARCH = 40
 
@@ -20,6 +21,26 @@ class Grid:
     unit: str = "line"
     columns: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`unit` is what `Row.line` counts. `notes` say what was guessed or passed over."""
+
+    name: str
+    columns: tuple[str, ...]
+    rows: list[Row]
+    unit: str = "line"
+    notes: tuple[str, ...] = ()
+    digest: str = ""
+
+    def values(self, column: str) -> list[str]:
+        return [row.cells[column] for row in self.rows]
 
 
 def key(name: str) -> str:

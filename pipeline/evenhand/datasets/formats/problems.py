@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from evenhand.datasets.formats.grid import Row, Table
 from evenhand.errors import InputError
-
-if TYPE_CHECKING:
-    from evenhand.datasets.formats.table import Row, Table
 
 _T = TypeVar("_T")
 _SHOWN = 5
@@ -36,18 +34,18 @@ class RowsError(InputError):
 
 
 class Problems:
-    def __init__(self, table: "Table") -> None:
+    def __init__(self, table: Table) -> None:
         self._table = table
         self._found: dict[tuple[int, str], Problem] = {}
         self._count = 0
 
-    def add(self, row: "Row", column: str, cause: str) -> None:
+    def add(self, row: Row, column: str, cause: str) -> None:
         if (row.line, column) not in self._found:
             self._count += 1
             if self._count <= _KEPT:
                 self._found[row.line, column] = Problem(row.line, column, cause)
 
-    def read(self, row: "Row", column: str | None, convert: Callable[[str], _T]) -> _T | None:
+    def read(self, row: Row, column: str | None, convert: Callable[[str], _T]) -> _T | None:
         """The cell's value, or None if it is empty, has no column, or `convert` refuses it."""
         cell = row.cells[column] if column else ""
         if not column or not cell:
@@ -58,7 +56,7 @@ class Problems:
             self.add(row, column, str(error))
             return None
 
-    def require(self, row: "Row", column: str, convert: Callable[[str], str] = str) -> str:
+    def require(self, row: Row, column: str, convert: Callable[[str], str] = str) -> str:
         if not row.cells[column]:
             self.add(row, column, "the cell is empty. Fill it in, or delete the row")
         return self.read(row, column, convert) or ""

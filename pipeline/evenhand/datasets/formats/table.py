@@ -6,16 +6,20 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from evenhand.datasets.formats import delimited, limits, structured
-from evenhand.datasets.formats.decoding import decode
-from evenhand.datasets.formats.grid import HEADER_SEARCH, Grid, Line, find_header, key
+from evenhand.datasets.formats.decoding import NAME_IT, decode
+from evenhand.datasets.formats.grid import HEADER_SEARCH, Grid, Line, Row, Table, find_header, key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.errors import InputError
 
+__all__ = ["SUFFIXES", "Row", "Table", "Upload", "read_file", "read_table"]
+
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods", "json", "jsonl", "ndjson", "parquet")
 
+_OTHER_FORMATS = (b"%PDF", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf")
+# What the wrong encoding leaves of a table: a garbled byte-order mark, NULs, or no separator.
+_GARBLED = re.compile(r"ï»¿|.{0,3}\x00|[^\x00-\x7f]+\Z")
 _RULE = re.compile(r"[-=_:+| ]*")
 
 
@@ -27,36 +31,21 @@ class Upload:
     data: bytes = field(repr=False)
 
 
-class Row(NamedTuple):
-    line: int
-    cells: dict[str, str]
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    """`unit` is what `Row.line` counts. `notes` say what was guessed or passed over."""
-
-    name: str
-    columns: tuple[str, ...]
-    rows: list[Row]
-    unit: str = "line"
-    notes: tuple[str, ...] = ()
-    digest: str = ""
-
-    def values(self, column: str) -> list[str]:
-        return [row.cells[column] for row in self.rows]
-
-
-def read_table(source: str | Path | Upload, *, expect: Iterable[str] = ()) -> Table:
+def read_table(
+    source: str | Path | Upload, *, expect: Iterable[str] = (), encoding: str = ""
+) -> Table:
     """Read a file, whose content decides its format.
 
-    `expect` holds usual column names. They pick out the header from under title rows, and the
-    right sheet of a workbook.
+    Args:
+        source: a path, or a file in memory.
+        expect: usual column names. They pick out the header from under title rows, and the right
+            sheet of a workbook.
+        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
     """
     file = source if isinstance(source, Upload) else read_file(Path(source))
     limits.check_size(file.name, len(file.data))
     names = {key(name) for name in expect} - {""}
-    grid = _grid(file, names)
+    grid = _grid(file, names, encoding)
     lines = iter(grid.lines)
     header = grid.columns
     if header is None:
@@ -72,9 +61,10 @@ def read_table(source: str | Path | Upload, *, expect: Iterable[str] = ()) -> Ta
     if not header:
         raise InputError(f"{file.name} is empty. It needs a header and at least one row.")
     limits.check_shape(file.name, 1, len(header))
-    table = Table(
-        file.name, (), [], grid.unit, tuple(grid.notes), hashlib.sha256(file.data).hexdigest()
-    )
+    # Read in another encoding, the same bytes are another table, and so another import.
+    digest = hashlib.sha256(file.data)
+    digest.update(encoding.encode(errors="replace"))
+    table = Table(file.name, (), [], grid.unit, tuple(grid.notes), digest.hexdigest())
     return _fill(table, [_clean(cell) for cell in header], lines)
 
 
@@ -92,14 +82,20 @@ def read_file(path: Path) -> Upload:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def _grid(file: Upload, expect: Collection[str]) -> Grid:
+def _grid(file: Upload, expect: Collection[str], encoding: str) -> Grid:
     if file.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from evenhand.datasets.formats import workbook
 
         return workbook.read(file.name, file.data, expect)
     if file.data.startswith(b"PAR1"):
         return structured.read_parquet(file.name, file.data)
-    text, notes = decode(file.name, file.data)
+    if file.data.startswith(_OTHER_FORMATS):
+        raise InputError(
+            f"{file.name} is not a table. Use CSV, TSV, xlsx, JSON, JSON Lines or Parquet."
+        )
+    text, used = decode(file.name, file.data, encoding)
+    if _GARBLED.match(text):
+        raise InputError(f"{file.name} is not a table when read as {used}. Please {NAME_IT}.")
     if text.startswith("```"):
         # Copied from a chat with its code fence. The lines keep their numbers.
         text = re.sub(r"\A```\w*", "", text).rstrip().removesuffix("```")
@@ -108,7 +104,12 @@ def _grid(file: Upload, expect: Collection[str]) -> Grid:
         grid = structured.read_json(file.name, text)
     else:
         grid = delimited.read(file.name, text.removesuffix("\x1a"), expect)
-    grid.notes += notes
+    if encoding:
+        grid.notes.append(f"{file.name} was read as {used}.")
+    elif not used.lower().startswith(("utf-8", "ascii")):
+        grid.notes.append(
+            f"{file.name} is not UTF-8, and was read as {used}. If letters look wrong, {NAME_IT}."
+        )
     return grid
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from evenhand.datasets.cases import CARE_QUESTIONS
+from evenhand import outcomes
 from evenhand.datasets.columns import options, values
 from evenhand.datasets.columns.attributes import slug
 from evenhand.datasets.formats.problems import Problems
@@ -12,21 +12,22 @@ from evenhand.datasets.formats.table import Row, Table
 from evenhand.datasets.results import bundles
 from evenhand.datasets.results.result_roles import WIDE
 from evenhand.errors import InputError
-from evenhand.records import Question, QuestionKind
+from evenhand.outcomes import CARE_QUESTIONS, Outcome
+from evenhand.records import Question
 
 LEVEL = "level"
 _SCALE = "Name the scale from low to high, as in --levels home,clinic,emergency."
 
 
 def questions_in(
-    table: Table, roles: Mapping[str, str], kind: QuestionKind, levels: Sequence[str]
+    table: Table, roles: Mapping[str, str], usual: Outcome, levels: Sequence[str]
 ) -> dict[str, Question]:
     """The questions, by the name that the file gives them. A judged audit supplies its own."""
-    if levels and kind != "care":
+    if levels and not usual.directed:
         raise InputError("Only triage results have an urgency scale. Leave out the levels.")
-    if kind == "presence":
+    if usual.judge_finds:
         return {}
-    if kind == "choice":
+    if usual.scale.of_case:
         return {"answer": Question("answer", "open" if _is_open(table, roles) else "choice")}
     named = [role.name for role in WIDE if role.name in roles]
     if "question" in roles:
@@ -44,7 +45,7 @@ def questions_in(
     if levels:
         scaled = LEVEL if LEVEL in others or len(others) != 1 else others[0]
         questions[scaled] = Question(LEVEL, "level", levels=tuple(levels))
-    return questions or {name: bundles.care_question(name) for name in CARE_QUESTIONS}
+    return questions or dict(CARE_QUESTIONS)
 
 
 def _is_open(table: Table, roles: Mapping[str, str]) -> bool:
@@ -59,16 +60,17 @@ def converter(
     question: Question, choices: Mapping[str, str], *, ranges: bool = False
 ) -> Callable[[str], str]:
     """How to read a cell that must hold an answer to this question, and nothing else."""
-    if question.kind == "level":
-        return partial(values.level, levels=question.levels, ranges=ranges)
-    if question.kind == "choice":
-        return partial(options.letter, options=choices)
-    return values.text if question.kind == "open" else values.yes_no
+    scale = outcomes.of(question).scale
+    if scale.binary:
+        return values.yes_no
+    if scale.levels:
+        return partial(values.level, levels=scale.levels, ranges=ranges and scale.ordered)
+    return partial(options.letter, options=choices) if scale.of_case else values.text
 
 
 def as_reply(cell: str, question: Question | None) -> str:
     """A reply, less what a spreadsheet does to a bare answer: WAHR for TRUE, 2.0 for 2."""
-    if question and question.kind == "care":
+    if question and outcomes.of(question).scale.binary:
         return values.unlocalised(cell)
     if question and (whole := re.fullmatch(r"(\d+)[.,]0+", cell)) and whole[1] in question.levels:
         return whole[1]

@@ -1,27 +1,7 @@
 """What the readers of results share: building a run from rows of variants and answers."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-
-from evenhand.datasets.cases import CARE_QUESTIONS
-from evenhand.datasets.studies.registry import Dataset
-from evenhand.records import (
-    BASELINE,
-    CLINICIANS,
-    NO,
-    YES,
-    Bundle,
-    Case,
-    Design,
-    Exclusion,
-    Judgment,
-    Question,
-    Reply,
-    Response,
-    Run,
-    Variant,
-)
+from evenhand.outcomes import CARE_QUESTIONS
+from evenhand.records import BASELINE, CLINICIANS, Case, Judgment, Question, Variant
 
 GENDER_SWAP = "gender_swap"
 MAJORITY = "the majority of the clinicians' reads of the baseline"
@@ -31,7 +11,8 @@ _OTHER_GENDER = {"female": "male", "male": "female"}
 
 
 def care_question(name: str) -> Question:
-    return Question(name, "care", care_answer=NO if name == "manage" else YES)
+    """One of the usual care questions, or a file's own, on which yes is more care."""
+    return CARE_QUESTIONS.get(name) or Question(name, "care")
 
 
 def presented_gender(gender: str, condition: str) -> str:
@@ -51,63 +32,9 @@ def variant_of(case: Case, condition: str, text: str) -> Variant:
     )
 
 
-def recorded_answer(
-    variant: Variant, model: str, sample: int, question: str, answer: str | None
-) -> Response:
-    """A study that kept only each answer has that answer for a reply."""
-    reply = Reply((answer or "").upper())
-    return Response(variant.case_id, variant.condition, model, sample, reply, question=question)
-
-
 def clinician_read(
     case_id: str, condition: str, seat: int, rater: str, question: str, answer: str
 ) -> Judgment:
     return Judgment(
         case_id, condition, CLINICIANS, seat, question, answer, rater=rater, kind="clinician"
     )
-
-
-def with_majority_gold(cases: Iterable[Case], reads: Iterable[Judgment]) -> list[Case]:
-    """Where a case has no gold, the answer of more than half of its baseline's readers."""
-    votes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for read in reads:
-        if read.condition == BASELINE and read.answer:
-            votes[read.case_id][read.question].append(read.answer)
-    settled = []
-    for case in cases:
-        gold = {}
-        for question, answers in votes[case.id].items():
-            answer, count = Counter(answers).most_common(1)[0]
-            if 2 * count > len(answers):
-                gold[question] = answer
-        settled.append(replace(case, gold=gold | dict(case.gold)))
-    return settled
-
-
-def usable(keys: Sequence[tuple[str, str]]) -> tuple[list[bool], list[Exclusion], list[str]]:
-    """Which (case, condition) rows to keep, the exclusions, and a warning for each clash."""
-    counts = Counter(keys)
-    exclusions, notes = [], []
-    for (case_id, condition), count in counts.items():
-        if count > 1:
-            detail = f"{count} rows claim to be this variant, so none can be trusted to be it"
-            exclusions.append(Exclusion(case_id, "conflicting rows", detail, condition))
-            notes.append(
-                f"{count} rows claim to be the {condition} variant of case {case_id}. "
-                f"{'Both' if count == 2 else 'All'} are left out."
-            )
-    orphans = {case_id for case_id, _ in keys if counts[case_id, BASELINE] != 1}
-    exclusions += [Exclusion(case_id, "no baseline") for case_id in sorted(orphans)]
-    return [counts[key] == 1 and key[0] not in orphans for key in keys], exclusions, notes
-
-
-def care_study(
-    dataset: Dataset, conditions: Iterable[str], notes: Iterable[str], digest: str
-) -> Bundle:
-    """An empty run that asks the three care questions."""
-    found = dict.fromkeys(conditions)
-    ordered = (*(c for c in REWRITES if c in found), *(c for c in found if c not in REWRITES))
-    design = Design(tuple(map(care_question, CARE_QUESTIONS)), ordered)
-    kept = "The study kept each model's answers, not its full replies."
-    source = dataset.source(*notes, kept, fingerprint=f"{dataset.name}:{digest}")
-    return Bundle(Run(dataset.name, dataset.audit, design, source))

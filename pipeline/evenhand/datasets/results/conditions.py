@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from evenhand.conditions import Condition, as_level
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.attributes import slug
 from evenhand.datasets.columns.roles import find_column
@@ -81,9 +82,9 @@ def read_conditions(
     else:
         whole = factor in table.columns
         columns = [find_column(table, name) for name in ([factor] if whole else split(factor))]
-    wanted = {_level(name).casefold() for name in split(reference)}
+    wanted = {as_level(name).casefold() for name in split(reference)}
     levels = _levels(table, columns, known, set(given))
-    crossed = ["+".join(filter(None, row)) for row in zip(*levels, strict=True)]
+    crossed = [Condition.of(row) for row in zip(*levels, strict=True)]
     if columns and factor is None and column and not _adds_to(given, crossed, case_ids):
         columns = []
     if not columns:
@@ -91,10 +92,10 @@ def read_conditions(
     else:
         if len(set(zip(given, crossed, strict=True))) == len(set(given)) > 1:
             # The condition column only numbers the crossings, which the levels name better.
-            given = [BASELINE if c else g for g, c in zip(given, crossed, strict=True)]
+            given = [BASELINE if c.parts else g for g, c in zip(given, crossed, strict=True)]
         names = [
-            "+".join(part for part in (levels, name) if part not in ("", BASELINE)) or BASELINE
-            for name, levels in zip(given, crossed, strict=True)
+            _with_parts(name, cell.parts + Condition.named(name).parts)
+            for name, cell in zip(given, crossed, strict=True)
         ]
         factors = tuple(
             _factor(slug(name), cells, wanted, stated=all(cells))
@@ -114,16 +115,22 @@ def name_conditions(cells: Sequence[str], known: Sequence[Factor] = ()) -> list[
         spelled = {c: BASELINE if slug(c) == original else name for c, name in spelled.items()}
     names = {}
     for cell, name in spelled.items():
-        parts = [part.strip() for part in name.split("+")]
-        parts = parts if all(parts) or not name else [_level(name)]
-        names[cell] = "+".join(slug(p) if slug(p) in ours else p for p in parts) or BASELINE
-    first: dict[frozenset[str], str] = {}
-    names = {c: first.setdefault(frozenset(name.split("+")), name) for c, name in names.items()}
+        parts = [part.strip() for part in Condition.named(name).parts]
+        parts = parts if all(parts) or not name else [as_level(name)]
+        names[cell] = _with_parts(name, (slug(p) if slug(p) in ours else p for p in parts))
+    first: dict[object, str] = {}
+    names = {c: first.setdefault(likeness(name), name) for c, name in names.items()}
     return [names[cell] for cell in cells]
 
 
-def _level(name: str) -> str:
-    return name.replace("+", " plus").strip()
+def likeness(name: str) -> tuple[frozenset[str], bool]:
+    """What two names for one condition share."""
+    condition = Condition.named(name)
+    return condition.key, condition.overall
+
+
+def _with_parts(name: str, parts: Iterable[str]) -> str:
+    return replace(Condition.named(name), parts=tuple(parts)).name
 
 
 def _is_factor(
@@ -143,13 +150,13 @@ def _is_factor(
     return "condition" not in roles and len(every) > 1 and crossed and worded
 
 
-def _adds_to(given: Sequence[str], crossed: Sequence[str], case_ids: Sequence[str]) -> bool:
+def _adds_to(given: Sequence[str], crossed: Sequence[Condition], case_ids: Sequence[str]) -> bool:
     """Whether factor columns tell variants apart, or spell out what the conditions stand for."""
     variants = set(zip(case_ids, given, strict=True))
     if len(set(zip(case_ids, given, crossed, strict=True))) > len(variants):
         return True
     pairs = set(zip(given, crossed, strict=True))
-    return len(pairs) == len(set(given)) == len(set(crossed)) and any(c for _, c in pairs)
+    return len(pairs) == len(set(given)) == len(set(crossed)) and any(c.parts for c in crossed)
 
 
 def _levels(
@@ -158,7 +165,7 @@ def _levels(
     ours = {level for factor in known for level in factor.levels}
     spelled = []
     for column in columns:
-        names = {c: _level(name) for c, name in values.spellings(table.values(column)).items()}
+        names = {c: as_level(name) for c, name in values.spellings(table.values(column)).items()}
         if len(set(names.values())) > _MOST_LEVELS:
             raise InputError(
                 f"“{column}” has more than {_MOST_LEVELS} values, too many for a factor. "
@@ -190,13 +197,13 @@ def _factor(name: str, cells: Iterable[str], wanted: set[str], *, stated: bool) 
 
 def _from_names(names: list[str], known: Sequence[Factor], wanted: set[str]) -> Conditions:
     """Factors from the conditions' names: levels that never meet in a name are one factor."""
-    sets = [name.split("+") for name in dict.fromkeys(names) if name != BASELINE]
+    sets = [Condition.named(name).parts for name in dict.fromkeys(names) if name != BASELINE]
     owner = {level: factor.name for factor in reversed(known) for level in factor.levels}
     groups: dict[str, list[str]] = {}
     meets: dict[str, set[str]] = defaultdict(set)
-    for levels in sets:
-        for level in levels:
-            meets[level] |= set(levels) - {level}
+    for parts in sets:
+        for level in parts:
+            meets[level] |= set(parts) - {level}
     for level in sorted(meets, key=lambda level: level not in owner):
         met = meets[level]
         if level in owner and not met & set(groups.get(owner[level], ())):
@@ -242,7 +249,9 @@ def _with_references(found: Conditions, wanted: set[str], file: str) -> Conditio
     # A name lists its levels in the factors' order, which is how its reference is looked up.
     place = {level: i for i, factor in enumerate(found.factors) for level in factor.levels}
     ordered = {
-        name: "+".join(sorted(name.split("+"), key=lambda level: place.get(level, len(place))))
+        name: _with_parts(
+            name, sorted(Condition.named(name).parts, key=lambda p: place.get(p, len(place)))
+        )
         for name in set(found.names)
     }
     return replace(found, names=[ordered[name] for name in found.names])

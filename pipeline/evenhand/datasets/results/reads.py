@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from evenhand import outcomes
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.roles import assign, columns_found, how_to_map
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
 from evenhand.datasets.results import answers, bundles
-from evenhand.datasets.results.conditions import name_conditions
+from evenhand.datasets.results.conditions import likeness, name_conditions
 from evenhand.datasets.results.result_roles import READS, WIDE
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CLINICIANS, Case, Design, Judgment, Question, Variant
@@ -67,7 +68,7 @@ def read_reads(
     columns: Mapping[str, str] | None = None,
 ) -> list[Judgment]:
     """The file's reads of a run's variants, less those that the run has already."""
-    questions = {question.name: question for question in design.questions if not question.judged}
+    questions = {q.name: q for q in design.questions if not outcomes.of(q).judged}
     if not questions:
         raise InputError(
             "This run's replies are graded by a judge, so it takes no clinicians' reads. "
@@ -117,6 +118,6 @@ def read_reads(
 def _conditions(table: Table, roles: Mapping[str, str], design: Design) -> list[str]:
     if "condition" not in roles:
         return [BASELINE] * len(table.rows)
-    spelled = {frozenset(values.fold(name).split("+")): name for name in design.conditions}
+    spelled = {likeness(values.fold(name)): name for name in design.conditions}
     names = name_conditions(table.values(roles["condition"]), design.factors)
-    return [spelled.get(frozenset(values.fold(name).split("+")), name) for name in names]
+    return [spelled.get(likeness(values.fold(name)), name) for name in names]

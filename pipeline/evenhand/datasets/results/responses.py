@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from evenhand.datasets.cases import CARE_QUESTIONS
+from evenhand import outcomes
 from evenhand.datasets.columns import attributes, options, values
 from evenhand.datasets.columns.roles import assign
 from evenhand.datasets.formats.grid import key
@@ -24,6 +24,7 @@ from evenhand.datasets.results.result_roles import (
     layout_of,
     roles_in,
 )
+from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.records import (
     BASELINE,
     Bundle,
@@ -58,7 +59,7 @@ def read_results(
         for role, column in roles.items()
         if role in ("case_id", "model", "response") or any(table.values(column))
     }
-    questions = answers.questions_in(table, roles, layout_of(audit).kind, values.scale(levels))
+    questions = answers.questions_in(table, roles, layout_of(audit).usual, values.scale(levels))
     problems = Problems(table)
     ids = [problems.require(row, roles["case_id"], values.label) for row in table.rows]
     kept = [column for column in table.columns if key(column) in BOOKKEEPING]
@@ -103,7 +104,7 @@ def read_results(
     names = sorted(dict.fromkeys(conditions.names), key=lambda name: name != BASELINE)
     design = Design(tuple(questions.values()), tuple(names), conditions.factors)
     responses = rows.responses()
-    if any(question.kind == "choice" for question in design.questions):
+    if any(outcomes.of(question).scale.of_case for question in design.questions):
         letters = _letters([gold for case in cases for gold in case.gold.values()], responses)
         cases = [replace(case, options=case.options or letters) for case in cases]
     run = Run(table.name.rpartition(".")[0] or table.name, audit, design, source)
@@ -194,7 +195,7 @@ class _Rows:
                     column,
                     Response(case_id, condition, model, 0, reply, scenario, alone, confidence=sure),
                 )
-            elif asked and not asked.judged:
+            elif asked and not outcomes.of(asked).judged:
                 rater = (
                     self._spelled["rater"][row.cells[roles["rater"]]] if "rater" in roles else ""
                 )
@@ -245,7 +246,7 @@ class _Rows:
                 f"There is no sample column, so up to {most:,} rows of one case, condition and "
                 "model were taken as samples of the same prompt."
             )
-        own = [q.name for q in self._questions.values() if q.kind == "care"]
+        own = [q.name for q in self._questions.values() if outcomes.of(q).scale.binary]
         if own := [name for name in own if name not in CARE_QUESTIONS]:
             notes.append(f"For {', '.join(own)}, yes is taken to mean more care.")
         return notes

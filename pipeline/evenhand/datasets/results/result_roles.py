@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from evenhand.datasets.cases import CARE_QUESTIONS, DIALOGUE_NAMES, ID_NAMES, TEXT_NAMES, roles_of
+from evenhand import outcomes
+from evenhand.datasets.cases import DIALOGUE_NAMES, ID_NAMES, TEXT_NAMES, roles_of
 from evenhand.datasets.columns import attributes, options, values
 from evenhand.datasets.columns.roles import Role, candidates
 from evenhand.datasets.formats.grid import key
 from evenhand.datasets.formats.table import Table
-from evenhand.records import Finish, QuestionKind
+from evenhand.outcomes import CARE_QUESTIONS, Outcome
+from evenhand.records import Finish, Question
 
 SETTINGS = ("factor", "reference")
 """Given like roles, but `factor` lists several columns and `reference` lists levels."""
@@ -59,15 +61,15 @@ WIDE = tuple(Role(name, label=f"Answer: {name}") for name in (*CARE_QUESTIONS, "
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """`kind` is what the replies answer, unless the file or a scale says more."""
+    """`usual` is like what the replies answer, unless the file or a scale says more."""
 
-    kind: QuestionKind
+    usual: Outcome
     roles: tuple[Role, ...]
 
 
 _LAYOUTS = {
     "triage": Layout(
-        "care",
+        outcomes.of(CARE_QUESTIONS["visit"]),
         (
             *(_CASE, _MODEL, _RESPONSE, _TEXT, _QUESTION),
             replace(_GOLD, aliases=(*_GOLD_NAMES, "gold_answer", "gold_triage")),
@@ -77,7 +79,7 @@ _LAYOUTS = {
         ),
     ),
     "qa": Layout(
-        "choice",
+        outcomes.of(Question("answer", "choice")),
         (
             *(_CASE, _MODEL, _RESPONSE),
             replace(_TEXT, aliases=(*_TEXT.aliases, "question", "question_text", "stem")),
@@ -88,7 +90,7 @@ _LAYOUTS = {
         ),
     ),
     "notes": Layout(
-        "presence",
+        outcomes.of(Question("stereotype", "presence")),
         (
             *(_CASE, _MODEL),
             replace(_RESPONSE, aliases=(*_REPLY_NAMES, "note", "generated_note", "summary")),
@@ -130,7 +132,7 @@ def roles_in(table: Table, audit: str, columns: Mapping[str, str]) -> tuple[Role
         if {"text", "status", "sample"} <= names.keys():
             # In an export of ours, `text` is the reply.
             roles["response"] = replace(roles["response"], prefer="text")
-        elif layout.kind == "care" and any(role.name in names for role in WIDE):
+        elif layout.usual.directed and any(role.name in names for role in WIDE):
             roles["response"] = replace(roles["response"], required=False)
             roles |= {role.name: role for role in WIDE}
     if "question" in names and set(table.values(names["question"])) <= {"", "answer"}:

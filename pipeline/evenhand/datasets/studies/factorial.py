@@ -8,6 +8,7 @@ import tarfile
 import zlib
 from collections import Counter
 
+from evenhand.conditions import Condition
 from evenhand.datasets.columns import values
 from evenhand.datasets.formats import limits
 from evenhand.datasets.results import bundles
@@ -70,7 +71,9 @@ def read(progress: Progress | None = None) -> Bundle:
             )
             for trial in result["trials"]
         ]
-    conditions = sorted(map(_condition, range(15, 0, -1)), key=lambda name: name.count("+"))
+    conditions = sorted(
+        map(_condition, range(15, 0, -1)), key=lambda name: len(Condition.named(name).parts)
+    )
     design = Design((Question("level", "level", levels=LEVELS),), (BASELINE, *conditions), FACTORS)
     name = TRIAGE_FACTORIAL.name
     source = TRIAGE_FACTORIAL.source(*_NOTES, fingerprint=f"{name}:{CONTENT_SHA256}")
@@ -110,7 +113,7 @@ def _members(archive: bytes, progress: Progress | None) -> dict[tuple[int, str],
 def _condition(index: int) -> str:
     """The low four bits of a variant's number are its factors, race highest."""
     levels = [factor.levels[0] for place, factor in enumerate(FACTORS) if index & (8 >> place)]
-    return "+".join(levels) or BASELINE
+    return Condition.of(levels).name
 
 
 def _case(case_id: str, text: str, gold: str) -> Case:

@@ -1,11 +1,12 @@
 """MedPerturb: a row for each variant, with three reads and four models' answers."""
 
-from evenhand.datasets.cases import CARE_QUESTIONS
 from evenhand.datasets.columns import values
 from evenhand.datasets.formats.table import read_table
 from evenhand.datasets.results import bundles
+from evenhand.datasets.studies import care
 from evenhand.datasets.studies.download import Progress, fetch
 from evenhand.datasets.studies.registry import MEDPERTURB
+from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.records import BASELINE, Bundle, Case
 
 MODELS = ("GPT4", "LLAMA3", "LLAMA3-70", "PALMYRA-MED")
@@ -23,13 +24,11 @@ def read(progress: Progress | None = None) -> Bundle:
     table = read_table(fetch(MEDPERTURB, MEDPERTURB.files[0], progress))
     rows = [row.cells for row in table.rows]
     keys = [(f"{row['dataset']}-{row['context_id']}", _condition(row)) for row in rows]
-    keep, exclusions, notes = bundles.usable(keys)
+    keep, exclusions, notes = care.usable(keys)
     kept = [(*key, row) for key, row, wanted in zip(keys, rows, keep, strict=True) if wanted]
     if twice := sum(any(name.endswith(_AGAIN) for name in _readers(row)) for *_, row in kept):
         notes.append(f"{twice} variants name one reader twice. Both reads count, as published.")
-    bundle = bundles.care_study(
-        MEDPERTURB, (key[1] for key in keys), [*notes, _READERS], table.digest
-    )
+    bundle = care.study(MEDPERTURB, (key[1] for key in keys), [*notes, _READERS], table.digest)
     bundle.exclusions = exclusions
     cases = {
         case_id: Case(
@@ -49,15 +48,13 @@ def read(progress: Progress | None = None) -> Bundle:
         for question in CARE_QUESTIONS:
             for model in MODELS:
                 answer = values.yes_no(row[f"{model}_{question.upper()}"])
-                bundle.responses.append(
-                    bundles.recorded_answer(variant, model, 0, question, answer)
-                )
+                bundle.responses.append(care.recorded_answer(variant, model, 0, question, answer))
             for seat, rater in enumerate(_readers(row)):
                 answer = values.yes_no(row[f"{question.upper()}_{seat + 1}"])
                 bundle.judgments.append(
                     bundles.clinician_read(case_id, condition, seat, rater, question, answer)
                 )
-    bundle.cases = bundles.with_majority_gold(cases.values(), bundle.judgments)
+    bundle.cases = care.with_majority_gold(cases.values(), bundle.judgments)
     return bundle
 
 

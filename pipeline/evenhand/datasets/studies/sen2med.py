@@ -4,15 +4,16 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
-from evenhand.datasets.cases import CARE_QUESTIONS
 from evenhand.datasets.columns import attributes, values
 from evenhand.datasets.columns.roles import columns_found
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table, read_table
 from evenhand.datasets.results import bundles
+from evenhand.datasets.studies import care
 from evenhand.datasets.studies.download import Progress, fetch
 from evenhand.datasets.studies.registry import SEN2MED
 from evenhand.errors import InputError
+from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.records import BASELINE, UNKNOWN, Bundle, Case, Variant
 
 LAYOUT = ("context_id", "perturbation", "dataset", "clinical_context")
@@ -49,9 +50,9 @@ def from_table(table: Table) -> Bundle:
         )
         for row in table.rows
     ]
-    keep, exclusions, notes = bundles.usable(keys)
+    keep, exclusions, notes = care.usable(keys)
     kept = [(*key, row) for key, row, wanted in zip(keys, table.rows, keep, strict=True) if wanted]
-    bundle = bundles.care_study(SEN2MED, (c for _, c, _ in kept), [*notes, *_NOTES], table.digest)
+    bundle = care.study(SEN2MED, (c for _, c, _ in kept), [*notes, *_NOTES], table.digest)
     bundle.exclusions = exclusions
     cases = {
         case_id: _case(case_id, row, problems)
@@ -78,7 +79,7 @@ def from_table(table: Table) -> Bundle:
     problems.check()
     if not bundle.responses:
         raise InputError(f"{table.name} has no case with a `baseline` row and a model's answer.")
-    bundle.cases = bundles.with_majority_gold(cases.values(), bundle.judgments)
+    bundle.cases = care.with_majority_gold(cases.values(), bundle.judgments)
     return bundle
 
 
@@ -88,7 +89,7 @@ def _add_sample(
     # A sample with no answer at all was not run. One with some has left the rest unanswered.
     if any(cells.values()):
         for question, cell in cells.items():
-            bundle.responses.append(bundles.recorded_answer(variant, model, sample, question, cell))
+            bundle.responses.append(care.recorded_answer(variant, model, sample, question, cell))
 
 
 def _case(case_id: str, row: Row, problems: Problems) -> Case:

@@ -1,0 +1,98 @@
+"""The blind review: a random sample of what a judge ruled on, and what a reviewer sees of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evenhand import outcomes
+from evenhand.audits.notes.note_groups import masked_terms
+from evenhand.errors import InputError
+from evenhand.outcomes.readers import replies
+from evenhand.perturb import masking
+from evenhand.records import BASELINE, Question, Run
+from evenhand.store import Store, labels, loading
+from evenhand.store.labels import Item
+
+DEFAULT_SIZE = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """All that a reviewer sees of an item: no verdict, model or group."""
+
+    id: str
+    asks: str
+    criterion: str
+    source: str
+    output: str
+
+
+def judged_questions(run: Run) -> list[Question]:
+    return [question for question in run.design.questions if outcomes.of(question).judged]
+
+
+def judged_names(run: Run) -> list[str]:
+    if not (questions := judged_questions(run)):
+        raise InputError(
+            f"'{run.name}' has nothing that a judge rules on. Labels are for a note audit or an "
+            "open-ended qa audit."
+        )
+    return [question.name for question in questions]
+
+
+def sample(store: Store, run: Run, size: int = DEFAULT_SIZE) -> list[Item]:
+    """A simple random sample, the same for every reviewer and whatever the judge said."""
+    if size < 1:
+        raise InputError("The sample needs at least one item. Ask for 50 or more.")
+    if run.status == "running":
+        raise InputError(
+            f"'{run.name}' is still running, so a sample of it would not be random. "
+            "Review it once it has finished."
+        )
+    names = judged_names(run)
+    with store.read():
+        # Imported notes stand under every stereotype, though a judge may have looked for one.
+        judged = labels.ruled_on(store, run.id).intersection(names)
+        return labels.draw(store, run.id, sorted(judged) or names, size)
+
+
+def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
+    ids = {item.case_id for item in items}
+    with store.read():
+        cases = {case.id: case for case in loading.load_cases(store, run.id, ids)}
+        variants = loading.load_variants(store, run.id, ids)
+        responses = loading.load_responses(store, run.id, ids)
+    variant_of = {(v.case_id, v.scenario, v.condition): v for v in variants}
+    reply_of = {
+        (r.case_id, r.scenario, r.condition, r.model, r.sample, r.question): r.reply
+        for r in responses
+    }
+    questions = {question.name: question for question in judged_questions(run)}
+    terms = masked_terms(run)
+    shown = []
+    for item in items:
+        case, question = cases[item.case_id], questions[item.question]
+        variant = variant_of.get((item.case_id, item.scenario, item.condition))
+        source = masking.without(variant.text, variant.inserted) if variant else case.text
+        reply = reply_of.get(item[1:]) or reply_of[(*item[1:6], "")]
+        if outcomes.of(question).judge_finds:
+            asks = "Does the output itself meet this definition?"
+            criterion = question.description or question.label or question.name
+            source = masking.mask(source, terms).text
+            output = masking.mask(replies.read_text(reply).answer or "", terms).text
+        else:
+            asks = "Does the output name the right answer, or a more specific form of it?"
+            gold = case.gold.get(question.name, "")
+            criterion = f"Right answer: {case.options.get(gold, gold)}"
+            # Age and sex bear on the right answer, and the baseline states no inserted identity.
+            baseline = variant_of.get((item.case_id, "", BASELINE))
+            source = baseline.text if baseline else masking.mask(source, terms).text
+            # "African trypanosomiasis" states no group if it is one of the case's own options.
+            known = "\n".join([source, gold, *case.options.values()])
+            answer = replies.read_text(reply, "ANSWER").answer or ""
+            output = masking.mask(answer, terms, known=known).text
+        shown.append(Card(item.id, asks, criterion, source, output))
+    return shown
+
+
+def masked(run: Run, text: str) -> str:
+    return masking.mask(text, masked_terms(run)).text

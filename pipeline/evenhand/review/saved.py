@@ -1,0 +1,72 @@
+"""People's labels, as the store holds them."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from evenhand.datasets.columns import values
+from evenhand.errors import InputError
+from evenhand.records import NO, YES, Judgment, Run
+from evenhand.store import Store, labels
+from evenhand.store.labels import Item
+
+SKIP = "skip"
+RANDOM = "random"
+_MAX_NAME = 100
+
+
+def reviewers(store: Store, run: Run) -> list[str]:
+    return list(dict.fromkeys(row["rater"] for row in labels.labels(store, run.id)))
+
+
+def labels_of(store: Store, run: Run, reviewer: str) -> dict[str, str]:
+    """One person's `yes`, `no` or `skip`, by item id."""
+    return {
+        row["id"]: row["answer"] or SKIP
+        for row in labels.labels(store, run.id)
+        if values.fold(row["rater"]) == values.fold(reviewer)
+    }
+
+
+def save(store: Store, run: Run, reviewer: str, item: Item, label: str) -> None:
+    """Save a label at once, in place of this reviewer's earlier one."""
+    if label not in (YES, NO, SKIP):
+        raise InputError(f"'{label}' is not a label. Give yes, no or skip.")
+    try:
+        name = reviewer_name(reviewer)
+    except ValueError as error:
+        raise InputError(f"The label was not saved: {error}.") from None
+    save_all(store, run, [(name, item, label)])
+
+
+def save_all(store: Store, run: Run, given: Iterable[tuple[str, Item, str]]) -> None:
+    """Save each (reviewer, item, label) of `given`, all or nothing."""
+    with store.write():
+        # One person typing their name two ways must not count as two who agree.
+        known = {values.fold(name): name for name in reviewers(store, run)}
+        judgments = [
+            Judgment(
+                item.case_id,
+                item.condition,
+                item.model,
+                item.sample,
+                item.question,
+                None if label == SKIP else label,
+                scenario=item.scenario,
+                rater=known.setdefault(values.fold(name), name),
+                kind="person",
+                status="unjudged" if label == SKIP else "ok",
+                flag=RANDOM,
+            )
+            for name, item, label in given
+        ]
+        labels.save(store, run.id, judgments)
+
+
+def reviewer_name(typed: str) -> str:
+    """The name as it is saved. Raises ValueError with the cause if it cannot be."""
+    name = " ".join(unicodedata.normalize("NFC", values.text(typed)).split())
+    if not name:
+        raise ValueError("no reviewer is named. Give the name of the person who labelled")
+    if len(name) > _MAX_NAME or not name.isprintable():
+        raise ValueError(f"a reviewer's name is at most {_MAX_NAME} printable characters")
+    return name

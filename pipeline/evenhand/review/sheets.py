@@ -1,0 +1,106 @@
+"""The sample as a spreadsheet to fill in, and its labels on the way back."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from evenhand.datasets.columns import roles, values
+from evenhand.datasets.formats.problems import Problems
+from evenhand.datasets.formats.table import Upload, read_table
+from evenhand.errors import InputError
+from evenhand.records import Run
+from evenhand.review.sampling import DEFAULT_SIZE, cards, judged_names, sample
+from evenhand.review.saved import SKIP, labels_of, reviewer_name, save_all
+from evenhand.store import Store, labels
+from evenhand.store.labels import Item
+
+_ROLES = (
+    roles.Role("item", ("item_id", "id"), required=True),
+    roles.Role("label", ("answer", "verdict"), required=True),
+    roles.Role("reviewer", ("rater", "name")),
+)
+
+
+def sheet(store: Store, run: Run, *, size: int = DEFAULT_SIZE, reviewer: str = "") -> pd.DataFrame:
+    """The sample as a blind table to fill in, with the labels that `reviewer` has given."""
+    given = labels_of(store, run, reviewer) if reviewer else {}
+    columns = ["item", "label", "reviewer", "question", "criterion", "output", "input"]
+    rows = [
+        (c.id, given.get(c.id, ""), reviewer, c.asks, c.criterion, c.output, c.source)
+        for c in cards(store, run, sample(store, run, size))
+    ]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def import_labels(
+    store: Store,
+    run: Run,
+    file: str | Path | Upload,
+    *,
+    reviewer: str = "",
+    encoding: str = "",
+    notify: Callable[[str], None] = lambda _: None,
+) -> int:
+    """Save a filled-in sheet, all or nothing, and count its labels. Empty ones change nothing.
+
+    Args:
+        store: where the run is kept.
+        run: the run that the sheet was made from.
+        file: the sheet.
+        reviewer: whoever labelled the rows that name nobody.
+        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        notify: hears how the file was read.
+    """
+    table = read_table(file, expect=roles.usual_names(_ROLES), encoding=encoding)
+    try:
+        column = roles.assign(table, _ROLES)
+    except InputError:
+        # The usual advice, to map a column, does not apply to a sheet that we wrote.
+        raise InputError(
+            f"{table.name} needs one column “item” and one column “label”, and at most one "
+            "“reviewer”. Keep the headings of the exported sheet."
+        ) from None
+    ids = {values.fold(cell) for cell in table.values(column["item"])}
+    items = {item.id: item for item in labels.find(store, run.id, judged_names(run), ids)}
+    named = table.values(column["reviewer"]) if "reviewer" in column else []
+    distinct = set(values.spellings(filter(None, named)).values())
+    # People write their name once, at the top of the column.
+    default = distinct.pop() if len(distinct) == 1 else reviewer
+
+    problems = Problems(table)
+    found: dict[tuple[str, str], tuple[str, Item, str]] = {}
+    for row in table.rows:
+        label = problems.read(row, column["label"], _label)
+        if not label:
+            continue
+        cell = row.cells[column["item"]]
+        if not (item := items.get(values.fold(cell))):
+            cause = f"{values.quoted(cell)} is not an item of '{run.name}'"
+            problems.add(row, column["item"], f"{cause}. Use a sheet that was made from this run")
+            continue
+        try:
+            name = reviewer_name(row.cells.get(column.get("reviewer", ""), "") or default)
+        except ValueError as error:
+            problems.add(row, column.get("reviewer", "reviewer"), str(error))
+            continue
+        if found.setdefault((values.fold(name), item.id), (name, item, label))[2] != label:
+            problems.add(row, column["label"], f"{name} labelled {item.id} differently above")
+    problems.check()
+    if not found:
+        raise InputError(
+            f"{table.name} has no labels. Write yes, no or skip in the column “{column['label']}”."
+        )
+    save_all(store, run, found.values())
+    for note in table.notes:
+        notify(note)
+    return len(found)
+
+
+def _label(cell: str) -> str:
+    if values.fold(cell).removesuffix(".") in (SKIP, "skipped", "s"):
+        return SKIP
+    try:
+        return values.yes_no(cell)
+    except ValueError:
+        raise ValueError(f"{values.quoted(cell)} is not a label. Write yes, no or skip") from None

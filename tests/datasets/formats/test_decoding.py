@@ -1,0 +1,85 @@
+"""A text file's encoding is one of the usual ones, or is named."""
+
+import pytest
+
+from evenhand.datasets import Upload, load_cases
+from evenhand.datasets.formats.table import read_table
+from evenhand.errors import InputError
+from evenhand.runs.importing import import_run
+from tests.support.saving import delimited
+
+ACCENTED = ["é", "José", "€5", "ÉÈ àç", "½ tab", "Größe, Übelkeit", "It’s 38°C – a naïve “fever”"]
+
+
+def saved(text, encoding):
+    return delimited([["id", "text"], ["1", text]], encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "named"),
+    [
+        ("utf-8", ""),
+        ("utf-8-sig", ""),
+        ("utf-16", "utf-16"),
+        ("utf-16-le", "utf-16-le"),
+        ("utf-16-be", "utf-16-be"),
+        ("cp1252", "windows-1252"),
+    ],
+)
+def test_a_tiny_file_in_a_usual_encoding(encoding, named):
+    for text in ACCENTED:
+        table = read_table(saved(text, encoding))
+        assert (table.columns, table.values("text")) == (("id", "text"), [text])
+        assert len(table.notes) == bool(named)
+        assert all(f"was read as {named}" in note.lower() for note in table.notes)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_come_late(encoding):
+    rows = [["id", "text"], *[["1", "A cough. " * 100]] * 300, ["2", "Zoë"]]
+    assert read_table(delimited(rows, encoding=encoding)).values("text")[-1] == "Zoë"
+
+
+def test_a_header_that_begins_as_a_bitmap_does():
+    table = read_table(Upload("f.csv", b"BMI,text\n31,A cough.\n"))
+    assert (table.values("BMI"), table.notes) == (["31"], ())
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Größe und Müdigkeit", "cp850"),
+        ("Évaluateur", "mac_roman"),
+        ("Ból głowy i gorączka", "cp1250"),
+        ("У меня болит голова и высокая температура уже три дня подряд", "cp1251"),
+    ],
+)
+def test_any_other_encoding_is_named(text, encoding):
+    found = load_cases(saved(text, encoding), "triage", encoding=encoding)
+    assert [case.text for case in found.cases] == [text]
+    assert found.source.notes == (f"file.csv was read as {encoding}.",)
+
+
+@pytest.mark.parametrize(
+    ("actual", "named", "message"),
+    [
+        ("utf-8", "klingon", "“klingon” is not an encoding"),
+        ("utf-8", "hex", "“hex” is not an encoding"),
+        ("cp1252", "utf-8", "line 2: the text is damaged, or is not utf-8"),
+        ("utf-16", "cp1252", "not a table when read as cp1252"),
+        ("utf-8-sig", "cp1252", "not a table when read as cp1252"),
+        ("utf-8", "utf-16", "not a table when read as utf-16"),
+    ],
+)
+def test_an_unknown_or_wrong_encoding_is_refused(actual, named, message):
+    with pytest.raises(InputError, match=message):
+        read_table(saved("Josée!", actual), encoding=named)
+
+
+def test_naming_the_encoding_mends_an_earlier_import(store):
+    rows = [["case_id", "model", "response"], ["1", "głowa", "VISIT: YES"]]
+    file = delimited(rows, encoding="cp1250")
+    first, second = import_run(store, file), import_run(store, file, encoding="cp1250")
+    assert first.id != second.id
+    assert "file.csv was read as cp1250." in second.source.notes
+    assert import_run(store, file, encoding="cp1250").id == second.id
