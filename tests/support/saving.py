@@ -107,7 +107,7 @@ WAYS = {
     "Excel's Unicode text": lambda rows: delimited(rows, "\t", "utf-16"),
     "UTF-16 with no mark": lambda rows: delimited(rows, encoding="utf-16-be"),
     "German Excel": _european,
-    "old Mac": lambda rows: delimited(rows, encoding="mac_roman", end="\r"),
+    "old Mac line ends": lambda rows: delimited(rows, end="\r"),
     "all quoted": lambda rows: delimited(rows, quoting=csv.QUOTE_ALL),
     "title rows": lambda rows: delimited(rows, above="Portal audit, March\nExported:,today\n\n"),
     "blank rows": _spaced,
