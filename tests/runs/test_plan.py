@@ -2,7 +2,8 @@ import pytest
 
 import evenhand
 from evenhand import audits
-from evenhand.runs import start
+from evenhand.config import ModelConfig, OperatorConfig
+from evenhand.runs import rerun, start
 from tests.support.endpoint import Endpoint
 
 
@@ -22,3 +23,15 @@ def test_a_run_and_its_estimate_each_build_the_audit_once(audit, tmp_path, monke
     assert result.run.status == "complete"
     assert len(built) == 2
     assert isinstance(result, start.Outcome)
+
+
+def test_cases_are_read_in_the_encoding_that_was_named(store, tmp_path):
+    file = tmp_path / "cases.csv"
+    file.write_text("id,text\n1,Ból głowy\n", encoding="cp1250")
+    operator = OperatorConfig(models=[ModelConfig(model="m")])
+
+    planned = rerun.plan_for(
+        store, operator, rerun.Request("m", cases_file=file, encoding="cp1250")
+    )
+
+    assert [case.text for case in planned.cases] == ["Ból głowy"]

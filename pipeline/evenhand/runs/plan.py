@@ -52,7 +52,12 @@ def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Pl
     # Before the cases, which may have to be downloaded, so that a bad setting fails at once.
     audit, as_written = audits.build(config), config
     loaded = datasets.load_cases(
-        config.cases, config.audit, columns=config.columns, levels=config.levels, progress=progress
+        config.cases,
+        config.audit,
+        columns=config.columns,
+        levels=config.levels,
+        encoding=config.encoding,
+        progress=progress,
     )
     if config.levels in ([], list(loaded.levels)):
         theirs = {"levels": list(loaded.levels), "prompt": config.prompt or loaded.prompt}

@@ -37,6 +37,7 @@ class Request:
     audit: str = "triage"
     columns: Mapping[str, str] = field(default_factory=dict)
     levels: Sequence[str] = ()
+    encoding: str = ""
 
 
 def offered_conditions(run: Run) -> list[str]:
@@ -80,6 +81,7 @@ def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.P
         "cases": str(request.cases_file),
         "columns": dict(request.columns),
         "levels": list(request.levels),
+        "encoding": request.encoding,
     }
     return plan.from_config(validate(AuditConfig, chosen | given, "This audit"))
 

@@ -116,12 +116,6 @@ def pending(
         yield jobs
 
 
-def score(
-    audit: Audit, design: Design, case: Case, response: Response
-) -> tuple[Response, list[Judgment]]:
-    return parsed(design, case, response)
-
-
 def parsed(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:
     """Parse a response. It is `ok` if it answers any of its questions."""
     judgments = outcomes.parse(case, response, design.questions)
