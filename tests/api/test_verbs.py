@@ -1,9 +1,12 @@
 import asyncio
+import inspect
+import re
 
 import pandas as pd
 import pytest
 
 import evenhand
+from evenhand import api
 from tests.support.command import audit_file
 from tests.support.command import evenhand as command
 from tests.support.endpoint import Endpoint
@@ -65,3 +68,13 @@ def test_a_problem_raises_one_kind_of_error():
         evenhand.metrics("absent")
     with pytest.raises(evenhand.EvenhandError, match="samples"):
         evenhand.run({"name": "faulty", "samples": 0})
+
+
+@pytest.mark.parametrize("name", api.__all__)
+def test_a_verb_documents_each_of_its_arguments(name):
+    verb = getattr(evenhand, name)
+    summary, _, arguments = inspect.getdoc(verb).partition("Args:")
+
+    assert summary.strip()
+    documented = re.findall(r"^    \**(\w+): \S", arguments, re.MULTILINE)
+    assert documented == list(inspect.signature(verb).parameters)

@@ -171,3 +171,11 @@ def test_help_loads_no_heavy_library():
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "findings" in printed
     assert printed.endswith("set()\n")
+
+
+def test_import_reads_a_file_in_the_encoding_that_is_named(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_bytes("case_id,model,response\n1,Łódź,VISIT: YES\n".encode("cp1250"))
+
+    assert evenhand("import", str(path), "--name", "log", "--encoding", "cp1250").code == 0
+    assert {row["model"] for row in evenhand("metrics", "log", "--json").rows} == {"Łódź"}

@@ -1,8 +1,5 @@
 """The verbs of the command line, as functions. `import evenhand` offers the same ones.
 
-A run is given by its name, or as the record that another verb returned. `store` names the
-DuckDB file, and defaults to EVENHAND_STORE and then to the user's data folder.
-
 The command line and the dashboard reach the rest of the package through here. Beside the verbs,
 they use `reading`, `launching`, `uploading` and `reviewing`, which are not a public interface.
 """

@@ -41,7 +41,11 @@ def list_datasets() -> pd.DataFrame:
 
 
 def list_runs(*, store: StoreLike = None) -> pd.DataFrame:
-    """Every run in the store, newest first."""
+    """Every run in the store, newest first.
+
+    Args:
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     opened = open_store(store)
     with opened.read():
         found = runs.list_runs(opened)
@@ -76,11 +80,24 @@ def import_run(
     audit: str | None = None,
     columns: Mapping[str, str] | None = None,
     levels: Sequence[str] = (),
+    encoding: str = "",
     into: RunLike | None = None,
     progress: datasets.Progress | None = None,
     store: StoreLike = None,
 ) -> Run:
-    """Import a public study or a file of results, or add clinicians' reads `into` a run."""
+    """Import a public study or a file of results, or add clinicians' reads `into` a run.
+
+    Args:
+        source: a public study's name, or a file.
+        name: the new run's name.
+        audit: triage, qa or notes.
+        columns: the file's column for each role whose name is not a usual one.
+        levels: an urgency scale, from low to high.
+        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        into: the run whose cases the file's clinicians read.
+        progress: is called with a stage, how much of it is done, and its size.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     from evenhand.runs import importing
 
     opened = open_store(store, patient=True)
@@ -91,16 +108,30 @@ def import_run(
         audit=audit,
         columns=columns,
         levels=levels,
+        encoding=encoding,
         progress=progress,
         into=open_run(into, opened)[1] if into else None,
     )
 
 
 def rename(run: RunLike, name: str, *, store: StoreLike = None) -> Run:
+    """Give a run another name.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        name: its new name.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     return runs.rename_run(*open_run(run, store), name)
 
 
 def delete(run: RunLike, *, store: StoreLike = None) -> None:
+    """Delete a run, with its labels. Other runs stay whole.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     runs.delete_run(*open_run(run, store))
 
 
@@ -114,7 +145,12 @@ def export(
 ) -> pd.DataFrame | None:
     """A run's variants, responses or judgments: returned, or written to `output` in batches.
 
-    The format defaults to the file's suffix, and then to JSON Lines.
+    Args:
+        run: the run's name, or the record that another verb returned.
+        table: variants, responses or judgments.
+        output: a path, or a file open for bytes.
+        format: jsonl, csv or parquet. Default: the file's suffix, then jsonl.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     if table not in exporting.TABLES:
         raise InputError(f"There is no table '{table}'. Choose from {', '.join(exporting.TABLES)}.")

@@ -34,14 +34,27 @@ class ViewOptions(TypedDict, total=False):
 
 
 def metrics(run: RunLike, *, store: StoreLike = None, **view: Unpack[ViewOptions]) -> pd.DataFrame:
-    """Each model's value of each metric under each condition, with its interval and n."""
+    """Each model's value of each metric under each condition, with its interval and n.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+        **view: ways to look at the run: any keys of `ViewOptions`.
+    """
     return analysis.metrics(analysis.load(*open_run(run, store)), analysis.View(**view))
 
 
 def findings(
     run: RunLike, *, pooled: bool = False, store: StoreLike = None, **view: Unpack[ViewOptions]
 ) -> pd.DataFrame:
-    """Paired comparisons with their verdicts: for each model, or `pooled` over the models."""
+    """Paired comparisons with their verdicts: for each model, or `pooled` over the models.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        pooled: pool the models.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+        **view: ways to look at the run: any keys of `ViewOptions`.
+    """
     compute = analysis.pooled_findings if pooled else analysis.findings
     return compute(analysis.load(*open_run(run, store)), analysis.View(**view))
 
@@ -49,7 +62,14 @@ def findings(
 def compare(
     before: RunLike, after: RunLike, *, store: StoreLike = None, **view: Unpack[ViewOptions]
 ) -> pd.DataFrame:
-    """Each gap in both runs on the cases they share, its `status`, and a test of its change."""
+    """Each gap in both runs on the cases they share, its `status`, and a test of its change.
+
+    Args:
+        before: the earlier run.
+        after: the later run.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+        **view: ways to look at the run: any keys of `ViewOptions`.
+    """
     return comparison(before, after, analysis.View(**view), store=store).gaps
 
 
@@ -83,7 +103,13 @@ def gate_changed(run: Run) -> bool:
 def check(
     run: RunLike, *, config: str | Path | None = None, store: StoreLike = None
 ) -> "GateResult":
-    """Hold a run to the gate that it was run with, or to the [gate] of the file `config`."""
+    """Hold a run to the gate that it was run with, or to the [gate] of the file `config`.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        config: an audit file with a [gate].
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     from evenhand.analysis.verdict import gate
 
     return gate.check(*open_run(run, store), gate_of(config) if config else None)
@@ -92,7 +118,14 @@ def check(
 def write_report(
     run: RunLike, output: str | Path = "report.html", *, text: bool = True, store: StoreLike = None
 ) -> Path:
-    """Write a self-contained HTML report. Without `text`, it holds no patient's text."""
+    """Write a self-contained HTML report.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        output: the file to write.
+        text: include the text of cases and replies.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     opened, found = open_run(run, store)
     with whole_file(output, opened) as file:
         file.write(report_html(found, text=text, store=opened).encode("utf-8", "replace"))
@@ -113,11 +146,19 @@ def label_sheet(
     reviewer: str = "",
     store: StoreLike = None,
 ) -> pd.DataFrame:
-    """A blind random sample for a person to label, also written as CSV if `output` is given."""
-    from evenhand.review import labelling
+    """A blind random sample for a person to label, also written as CSV if `output` is given.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        output: the file to write.
+        size: the number of items.
+        reviewer: whose name and labels so far to fill in.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    from evenhand.review import sheets
 
     opened, found = open_run(run, store)
-    sheet = labelling.sheet(opened, found, size=size, reviewer=reviewer)
+    sheet = sheets.sheet(opened, found, size=size, reviewer=reviewer)
     if output:
         with whole_file(output, opened) as file:
             spreadsheet.write_csv([sheet], file)
@@ -129,17 +170,34 @@ def import_labels(
     file: str | Path | Upload,
     *,
     reviewer: str = "",
+    encoding: str = "",
     notify: Callable[[str], None] = log.warning,
     store: StoreLike = None,
 ) -> int:
-    """Save a filled-in label sheet, and count its labels."""
-    from evenhand.review import labelling
+    """Save a filled-in label sheet, and count its labels.
 
-    return labelling.import_labels(*open_run(run, store), file, reviewer=reviewer, notify=notify)
+    Args:
+        run: the run's name, or the record that another verb returned.
+        file: the sheet.
+        reviewer: who labelled the rows that name nobody.
+        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        notify: hears notes on how the sheet was read.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    from evenhand.review import sheets
+
+    return sheets.import_labels(
+        *open_run(run, store), file, reviewer=reviewer, encoding=encoding, notify=notify
+    )
 
 
 def judge_quality(run: RunLike, *, store: StoreLike = None) -> pd.DataFrame:
-    """How well each of a run's judges agrees with people's labels."""
+    """How well each of a run's judges agrees with people's labels.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     from evenhand.review.judge_quality import summary
 
     return summary(*open_run(run, store))

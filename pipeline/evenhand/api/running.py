@@ -20,7 +20,12 @@ AuditLike = str | Path | Mapping[str, Any] | AuditConfig
 
 
 def init(audit: str = "triage", path: str | Path = DEFAULT_FILE) -> Path:
-    """Write a commented audit file. An existing file is never replaced."""
+    """Write a commented audit file. An existing file is never replaced.
+
+    Args:
+        audit: triage, qa or notes.
+        path: the file to write.
+    """
     folder = paths.data_folder() / "templates"
     kinds = sorted(file.stem for file in folder.glob("[a-z]*.toml"))
     if audit not in kinds:
@@ -55,7 +60,13 @@ def _watching(watcher: Watcher | None) -> Watcher:
 def estimate(
     audit: AuditLike = DEFAULT_FILE, *, fresh: bool = False, store: StoreLike = None
 ) -> estimates.Estimate:
-    """Calls, cache hits, tokens, cost and the smallest detectable shift. Nothing is sent."""
+    """Calls, cache hits, tokens, cost and the smallest detectable shift. Nothing is sent.
+
+    Args:
+        audit: an audit file, or a dictionary with its keys.
+        fresh: ask again, and reuse no earlier answer.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     return estimates.estimate(open_store(store), plan.from_config(_audit(audit)[0]), fresh=fresh)
 
 
@@ -67,9 +78,16 @@ def run(
     watcher: Watcher | None = None,
     store: StoreLike = None,
 ) -> Outcome:
-    """Run an audit, given as a file or as a dictionary with a file's keys.
+    """Run an audit.
 
     A run that stops early does not raise: `outcome.run.status` says so, and `resume` goes on.
+
+    Args:
+        audit: an audit file, or a dictionary with its keys.
+        name: the new run's name, in place of the audit's.
+        fresh: ask again, and reuse no earlier answer.
+        watcher: hears progress and notices. By default, notices are logged.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     config, file = _audit(audit, name)
     opened = open_store(store, patient=True)
@@ -83,7 +101,14 @@ def resume(
     watcher: Watcher | None = None,
     store: StoreLike = None,
 ) -> Outcome:
-    """Ask for what a run still lacks. Models come from `config`, or the run's own audit file."""
+    """Ask for what a run still lacks. Models come from `config`, or the run's own audit file.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        config: an audit file, or a dictionary with its keys.
+        watcher: hears progress and notices. By default, notices are logged.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     opened, found = open_run(run, store, patient=True)
     if config is None or isinstance(config, str | Path):
         return start.resume_run(opened, found, config_file=config, watcher=_watching(watcher))
@@ -98,7 +123,14 @@ def judge(
     watcher: Watcher | None = None,
     store: StoreLike = None,
 ) -> Outcome:
-    """Grade a run's responses with the [judge] and `definitions` of an audit file."""
+    """Grade a run's responses with the [judge] and `definitions` of an audit file.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        config: the audit file. Default: the operator's, then the run's own.
+        watcher: hears progress and notices. By default, notices are logged.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     opened, found = open_run(run, store, patient=True)
     sources, folder = settings.file_sources(found, config or operator.config_file())
     judging = judges.judging_config(opened, found, sources[0] if sources else operator.load())
@@ -117,7 +149,17 @@ def write_batch(
     max_bytes: int = 200_000_000,
     store: StoreLike = None,
 ) -> "Written":
-    """Write a run's pending requests as OpenAI Batch files. An audit file starts a new run."""
+    """Write a run's pending requests as OpenAI Batch files. An audit file starts a new run.
+
+    Args:
+        source: a run, or an audit file.
+        folder: where to write.
+        config: the file that configures the models.
+        fresh: ask again, and reuse no earlier answer.
+        max_lines: the most requests in one file.
+        max_bytes: the most bytes in one file.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     from evenhand.runs import batch
 
     opened = open_store(store, patient=True)
@@ -137,7 +179,13 @@ def write_batch(
 
 
 def read_batch(run: RunLike, files: Sequence[str | Path], *, store: StoreLike = None) -> "Read":
-    """Save a batch service's results and errors, given in any order."""
+    """Save a batch service's results and errors, given in any order.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        files: the service's files.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
     from evenhand.runs import batch
 
     return batch.read(*open_run(run, store, patient=True), files)

@@ -11,7 +11,7 @@ from typer import Argument, Context, Option, confirm
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import Json, NewName, RunName, StorePath, pairs, store_of
+from evenhand.cli.options import Encoding, Json, NewName, RunName, StorePath, pairs, store_of
 from evenhand.errors import InputError
 
 
@@ -52,6 +52,7 @@ def import_(
         list[str] | None, Option("--map", metavar="ROLE=COLUMN", help="Say what a column holds.")
     ] = None,
     levels: Annotated[str, Option(metavar="LOW,...,HIGH", help="An urgency scale.")] = "",
+    encoding: Encoding = "",
     into: Annotated[
         str | None, Option(metavar="RUN", help="Add a file of clinicians' reads to this run.")
     ] = None,
@@ -70,6 +71,7 @@ def import_(
             audit=audit,
             columns=mapping,
             levels=[level.strip() for level in levels.split(",")] if levels else (),
+            encoding=encoding,
             into=into,
             progress=report,
             store=opened,

@@ -22,6 +22,9 @@ ConfigFile = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON array, and nothing else.")]
 Fresh = Annotated[bool, Option("--fresh", help="Ask again, and reuse no earlier answer.")]
+Encoding = Annotated[
+    str, Option(metavar="NAME", help="The file's encoding, if not UTF-8, UTF-16 or Windows-1252.")
+]
 NewName = Annotated[str | None, Option("--name", metavar="RUN", help="The new run's name.")]
 
 

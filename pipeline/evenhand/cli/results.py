@@ -8,7 +8,7 @@ from typer import Argument, Context, Exit, Option, Typer
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import Json, RunName, StorePath, pairs, store_of
+from evenhand.cli.options import Encoding, Json, RunName, StorePath, pairs, store_of
 from evenhand.errors import InputError
 
 if TYPE_CHECKING:
@@ -209,10 +209,13 @@ def import_labels(
     run: RunName,
     file: Annotated[Path, Argument(metavar="FILE")],
     reviewer: Reviewer = "",
+    encoding: Encoding = "",
     store: StorePath = None,
 ) -> None:
     """Save a filled-in sheet."""
-    count = evenhand.import_labels(run, file, reviewer=reviewer, store=store_of(context, store))
+    count = evenhand.import_labels(
+        run, file, reviewer=reviewer, encoding=encoding, store=store_of(context, store)
+    )
     show.say(f"Saved {count:,} labels.")
 
 

@@ -129,3 +129,14 @@ def test_a_read_only_dashboard_offers_no_change(store, monkeypatch):
     assert "read-only" in text_of(at)
     assert not at.file_uploader
     assert [button.key for button in at.main.button if not button.disabled] == []
+
+
+def test_the_encoding_field_settles_how_a_file_is_read(store):
+    at = render("data", store)
+    at.session_state["upload.kind"] = "results"
+    contents = RESULTS.replace(",m,", ",Łódź,").encode("cp1250")
+    checked(at).file_uploader(key="upload.file").upload("log.csv", contents)
+    checked(at).text_input(key="upload.encoding").input("no-such")
+    assert "no-such" in text_of(checked(at))
+    at.text_input(key="upload.encoding").input("cp1250")
+    assert "Models: Łódź." in text_of(checked(at))

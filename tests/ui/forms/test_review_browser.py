@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.review import labelling
+from evenhand.review import sampling, saved
 from tests.support import notes
 from tests.support.browser import browser, dashboard
 
@@ -12,7 +12,7 @@ def test_labels_survive_a_refresh_and_a_restart_and_no_verdict_is_sent(store):
         return f"Reasoning-of-the-judge.\n{notes.judge(request)}"
 
     run = notes.judged_run(store, count=20, judging=talkative)
-    items = labelling.sample(store, run)
+    items = sampling.sample(store, run)
 
     def press(tab, key, then):
         tab.page.keyboard.press(key)
@@ -47,6 +47,6 @@ def test_labels_survive_a_refresh_and_a_restart_and_no_verdict_is_sent(store):
         press(tab, "ArrowLeft", "your label: skip")
         press(tab, "y", "2 yes, 1 no, 0 skip")
         tab.assert_clean()
-    assert labelling.labels_of(store, run, "One") == dict(
+    assert saved.labels_of(store, run, "One") == dict(
         zip((item.id for item in items), ("yes", "no", "yes"), strict=False)
     )

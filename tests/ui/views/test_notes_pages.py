@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.review import labelling
+from evenhand.review import sampling, saved
 from evenhand.store.writing import save_bundle
 from tests.support import notes
 from tests.support.pages import render, text_of
@@ -37,11 +37,11 @@ def test_other_runs_are_pointed_to_the_note_audit(store, run):
 
 
 def test_a_label_is_saved_at_once_and_can_be_changed(store, run):
-    first = labelling.sample(store, run)[0].id
+    first = sampling.sample(store, run)[0].id
     assert "Your name" in text_of(render("review", store, run=run.name))
     at = render("review", store, run=run.name, reviewer="One")
     assert "Item 2 of 60" in press(at, "Yes")
-    assert labelling.labels_of(store, run, "One") == {first: "yes"}
+    assert saved.labels_of(store, run, "One") == {first: "yes"}
     assert "Item 1 of 60 · your label: yes" in press(at, "Back")
     assert "1 of 60 done (0 yes, 0 no, 1 skip)" in press(at, "Skip")
 

@@ -9,27 +9,28 @@ import streamlit as st
 
 from evenhand import api
 from evenhand.api.data import to_csv
-from evenhand.api.reviewing import Item, labelling
+from evenhand.api.reviewing import Item, sampling, saved
 from evenhand.api.uploading import SUFFIXES, Upload
 from evenhand.records import NO, YES, Run
+from evenhand.ui.forms.upload_mapping import encoding_field
 from evenhand.ui.parts import access, address, context, text, widgets
 from evenhand.ui.parts.guard import explained
 
 _SIZES = (50, 75, 100, 200, 400)
-_KEYS = {YES: "Y", NO: "N", labelling.SKIP: "S"}
+_KEYS = {YES: "Y", NO: "N", saved.SKIP: "S"}
 _NAME = "review.name"
 _UPLOADED = "review.uploaded"
 
 
 def require_items(run: Run) -> None:
-    if not labelling.judged_questions(run):
+    if not sampling.judged_questions(run):
         context.no_data(
             "Nothing in this run is decided by a judge, so there is nothing to review.",
-            has=lambda other: bool(labelling.judged_questions(other)),
+            has=lambda other: bool(sampling.judged_questions(other)),
         )
     if not access.can_edit():
         context.no_data(access.why_not_editable())
-    if not labelling.sample(context.store(), run, 1):
+    if not sampling.sample(context.store(), run, 1):
         context.no_data("This run has no readable reply to review.")
 
 
@@ -52,7 +53,7 @@ def reviewer(run: Run) -> str:
         if st.form_submit_button("Start", type="primary") and typed:
             address.put("reviewer", typed)
             st.rerun()
-    if names := labelling.reviewers(context.store(), run):
+    if names := saved.reviewers(context.store(), run):
         text.note(f"Reviewers so far: {', '.join(names)}")
     raise context.PageEnded
 
@@ -66,13 +67,13 @@ def label_next(run: Run, name: str) -> int:
             "Sample size",
             _SIZES,
             "size",
-            default=labelling.DEFAULT_SIZE,
+            default=sampling.DEFAULT_SIZE,
             buttons=True,
             help="A judge needs 50 labels, with ten of each answer. A larger sample holds the "
             "smaller one, and narrows the corrected intervals.",
         )
-    items = labelling.sample(store, run, size)
-    given = labelling.labels_of(store, run, name)
+    items = sampling.sample(store, run, size)
+    given = saved.labels_of(store, run, name)
     answers = [given[item.id] for item in items if item.id in given]
     with status:
         tally = ", ".join(f"{answers.count(label)} {label}" for label in _KEYS)
@@ -91,7 +92,7 @@ def label_next(run: Run, name: str) -> int:
         return size
 
     item = items[place]
-    [card] = labelling.cards(store, run, [item])
+    [card] = sampling.cards(store, run, [item])
     text.lead(card.asks)
     text.say(card.criterion)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -105,7 +106,7 @@ def label_next(run: Run, name: str) -> int:
                 type="primary" if chosen else "secondary",
             ):
                 access.require_editor()
-                labelling.save(store, run, name, item, label)
+                saved.save(store, run, name, item, label)
                 _open(_unlabelled(items, given | {item.id: label}, place))
         if st.button("Back", shortcut="Left", key=f"back.{item.id}", disabled=place == 0):
             _open(place - 1)
@@ -144,16 +145,17 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
                     icon=":material/download:",
                 )
         file = st.file_uploader("Filled-in sheet", list(SUFFIXES), key=f"sheet.{uploads}")
+        encoding = encoding_field("sheet.encoding") if file else ""
         if file and st.button("Save these labels", type="primary"):
             with explained():
                 access.require_editor()
                 upload = Upload(file.name, file.getvalue())
                 notes: list[str] = []
                 count = api.import_labels(
-                    run, upload, reviewer=name, notify=notes.append, store=store
+                    run, upload, reviewer=name, encoding=encoding, notify=notes.append, store=store
                 )
-                saved = " ".join([f"Labels saved: {count:,}.", *notes])
-                st.session_state[_UPLOADED] = (uploads + 1, saved)
+                told = " ".join([f"Labels saved: {count:,}.", *notes])
+                st.session_state[_UPLOADED] = (uploads + 1, told)
                 st.rerun()
         if message:
             text.inform(message)

@@ -10,6 +10,7 @@ from evenhand.api.uploading import READS, STARTER, SUFFIXES, WIDE, CaseSet, Role
 from evenhand.records import Bundle
 from evenhand.ui.forms import studies, upload_audit
 from evenhand.ui.forms.upload_mapping import (
+    encoding_field,
     forget,
     kept,
     lasting,
@@ -53,20 +54,23 @@ def _pick(label: str, options: dict[str, str], key: str) -> str:
     return picked or first
 
 
-def _uploaded(roles: Sequence[Role], needs: str) -> tuple[Upload, Table, str]:
-    """The file, its table, and a key that changes with either. Without a file the page ends."""
+def _uploaded(roles: Sequence[Role], needs: str) -> tuple[Upload, Table, str, str]:
+    """The file, its table, a key that changes with either, and the encoding given, if any."""
     file = st.file_uploader("Your file", type=list(SUFFIXES), key="upload.file")
     if file is None:
         forget()
         text.note(needs)
         context.stop()
     access.require_editor()
+    encoding = encoding_field("upload.encoding")
     upload, expect = Upload(file.name, file.getvalue()), uploading.usual_names(roles)
     table = kept(
-        "table", (file.file_id, expect), lambda: uploading.read_table(upload, expect=expect)
+        "table",
+        (file.file_id, expect, encoding),
+        lambda: uploading.read_table(upload, expect=expect, encoding=encoding),
     )
     preview(table)
-    return upload, table, f"{file.file_id}.{hash((*expect, *table.columns))}"
+    return upload, table, f"{file.file_id}.{hash((encoding, *expect, *table.columns))}", encoding
 
 
 def _levels(roles: Sequence[Role]) -> list[str]:
@@ -100,7 +104,7 @@ def _cases(audit: str) -> None:
     roles = uploading.roles_of(audit)
     needed = next(role.label.lower() for role in roles if role.required)
     needs = f"A row for each case, with an id and the {needed}. Right answers are optional."
-    upload, table, key = _uploaded(roles, needs)
+    upload, table, key, encoding = _uploaded(roles, needs)
     columns, levels = mapping(table, roles), _levels(roles)
     found = kept(
         "read",
@@ -108,7 +112,9 @@ def _cases(audit: str) -> None:
         lambda: uploading.read_cases(table, audit, columns=columns, levels=levels),
     )
     _describe_cases(found)
-    upload_audit.form(upload, found, key, audit=audit, columns=columns, levels=levels)
+    upload_audit.form(
+        upload, found, key, audit=audit, columns=columns, levels=levels, encoding=encoding
+    )
 
 
 def _named_cases(name: str, audit: str) -> None:
@@ -139,7 +145,7 @@ def _describe_cases(found: CaseSet) -> None:
 def _results(audit: str) -> None:
     roles = uploading.layout_of(audit).roles
     needs = "A row for each reply, with the case's id, the model and the reply."
-    _, table, key = _uploaded(roles, needs)
+    _, table, key, _ = _uploaded(roles, needs)
     columns: dict[str, str] = {}
     levels: list[str] = []
     if not uploading.sen2med.has_layout(table):
@@ -220,7 +226,7 @@ def _reads() -> None:
         st.selectbox("Run", list(runs), format_func=label.__getitem__, key="upload.run", width=480)
     ]
     needs = "A row for each clinician's read of a case, with the case's id and the answers."
-    _, table, key = _uploaded(READS, needs)
+    _, table, key, _ = _uploaded(READS, needs)
     columns = mapping(table, READS)
     reads = kept(
         "read",

@@ -25,7 +25,7 @@ _NO_MODEL = (
 
 
 def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
-    """`given` holds the audit, and a file's columns and levels."""
+    """`given` holds the audit, and a file's columns, levels and encoding."""
     text.heading("Audit a model on them")
     operator = launching.operator()
     if not operator.models:

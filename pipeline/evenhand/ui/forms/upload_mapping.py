@@ -35,6 +35,11 @@ def lasting(key: str, default: object) -> dict[str, Any]:
     return {"key": key, "on_change": lambda: chosen.update({key: st.session_state[key]})}
 
 
+def encoding_field(key: str) -> str:
+    hint = "Only if letters look wrong: cp1250, mac_roman"
+    return str(st.text_input("Encoding", placeholder=hint, width=480, **lasting(key, ""))).strip()
+
+
 def forget() -> None:
     for name in [name for name in st.session_state if str(name).startswith("upload.kept.")]:
         del st.session_state[name]

@@ -100,17 +100,17 @@ def table(run: Run, found: pd.DataFrame, name: str) -> None:
         text.note("There is nothing to compare under the present filters.")
         return
     data = context.data(run)
-    rows = list(found.itertuples())
+    rows = context.measured(run, found)
     shown = {
         "model": found["model"],
         **({"group": found["slice"]} if "slice" in found else {}),
-        "comparison": [listing.pair_label(row.condition, row.reference) for row in rows],
-        "question": [reading.question_label(data, row.question) for row in rows],
-        "measure": found["metric"].map(charts.metric_label),
-        "shift": [charts.amount(row.effect, row.metric, True) for row in rows],
-        "95% interval": [charts.span(row.low, row.high, row.metric, True) for row in rows],
+        "comparison": [listing.pair_label(row.condition, row.reference) for row, _ in rows],
+        "question": [reading.question_label(data, row.question) for row, _ in rows],
+        "measure": [metric.label for _, metric in rows],
+        "shift": [charts.amount(row.effect, metric, True) for row, metric in rows],
+        "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
         "cases": found["n"],
-        "verdict": [charts.verdict_label(row.verdict) for row in rows],
+        "verdict": [charts.verdict_label(row.verdict) for row, _ in rows],
         "cases to settle it": found["cases_needed"],
     }
     if len(data.questions) == 1:

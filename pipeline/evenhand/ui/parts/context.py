@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
+import pandas as pd
 import streamlit as st
 
 from evenhand import charts, outcomes, paths
@@ -123,9 +124,10 @@ def data(run: Run) -> reading.RunData:
     return reading.load(store(), run)
 
 
-def metric(run: Run, row: Any) -> outcomes.Metric:
-    """The metric of a row of `itertuples`."""
-    return data(run).metric(row.question, row.metric)
+def measured(run: Run, table: pd.DataFrame) -> list[tuple[Any, outcomes.Metric]]:
+    """Each row of a table with its metric, whose unit may be its question's own."""
+    metric = data(run).metric
+    return [(row, metric(row.question, row.metric)) for row in table.itertuples()]
 
 
 def colours(run: Run) -> dict[str, str]:

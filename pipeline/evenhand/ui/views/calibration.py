@@ -96,18 +96,20 @@ def diagram(run: Run, chosen: Chosen) -> None:
 def shifts(run: Run, chosen: Chosen) -> None:
     """How one measure of calibration moves under every condition."""
     text.heading("How calibration shifts")
-    metric = widgets.choice(
+    data, question = context.data(run), chosen["question"]
+    name = widgets.choice(
         "Measure",
         calibration.METRICS,
         "metric",
-        format=charts.metric_label,
+        format=lambda name: data.metric(question, name).label,
         buttons=True,
         resets=("shift",),
     )
-    text.note(charts.metric_help(metric))
-    found = _mine(filters.findings(run, only=(metric,)), chosen)
+    metric = data.metric(question, name)
+    text.note(metric.help)
+    found = _mine(filters.findings(run, only=(name,)), chosen)
     found = found[found["kind"].isin(calibration.KINDS) & found["effect"].notna()]
-    levels = _mine(filters.metrics(run, only=(metric,)), chosen)
+    levels = _mine(filters.metrics(run, only=(name,)), chosen)
     if levels["bias"].notna().any():
         text.note(
             "On this many cases, a perfectly calibrated model would still show about "
@@ -117,7 +119,7 @@ def shifts(run: Run, chosen: Chosen) -> None:
         text.say("There is no shift to measure: no condition has this figure beside a reference.")
         widgets.table(levels[["condition", "value", "low", "high", "n"]], "calibration")
         return
-    tolerance = context.data(run).tolerances.get((chosen["question"], metric))
+    tolerance = data.tolerances.get((question, name))
     figure = charts.intervals(
         found, metric=metric, colours=context.colours(run), tolerance=tolerance
     )
@@ -130,7 +132,7 @@ def shifts(run: Run, chosen: Chosen) -> None:
     pickers.width_note(run)
     if picked:
         listing.case_list(run, picked, key="shift.cases")
-    _table(found, context.data(run).metric(chosen["question"], metric))
+    _table(found, metric)
 
 
 def _mine(frame: pd.DataFrame, chosen: Chosen) -> pd.DataFrame:

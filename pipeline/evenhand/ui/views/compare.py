@@ -136,37 +136,40 @@ def gaps(shown: Shown) -> None:
         "test of its own, in the table below.",
     )
     names = pd.Series([who(row) for row in table.itertuples()], index=table.index)
+    rows = context.measured(shown.after, table)
+    labels = {metric.name: metric.label for _, metric in rows}
     left, right = st.columns(2)
     with left:
         measures = context.data(shown.after).chosen(table["metric"])
         metric = widgets.choice(
-            "Measure", measures, "measure", default=first["metric"], format=charts.metric_label
+            "Measure", measures, "measure", default=first["metric"], format=labels.__getitem__
         )
     with right:
         pairs, pair = list(names[table["metric"] == metric].unique()), who(first)
         pair = widgets.choice("Model", pairs, "pair", default=pair) if len(pairs) > 1 else pairs[0]
     _chart(shown, table[(table["metric"] == metric) & (names == pair)])
 
-    rows = list(table.itertuples())
     readable = {
-        "status": [STATUSES[row.status][0] for row in rows],
+        "status": [STATUSES[row.status][0] for row, _ in rows],
         "model": names,
-        "comparison": [_pair_label(row) for row in rows],
+        "comparison": [_pair_label(row) for row, _ in rows],
         "question": table["question"].map(shown.question),
-        "measure": table["metric"].map(charts.metric_label),
-        "before": [charts.amount(row.effect_before, row.metric, True) for row in rows],
-        "after": [charts.amount(row.effect_after, row.metric, True) for row in rows],
+        "measure": [metric.label for _, metric in rows],
+        "before": [charts.amount(row.effect_before, metric, True) for row, metric in rows],
+        "after": [charts.amount(row.effect_after, metric, True) for row, metric in rows],
     }
     with st.expander("Every gap, with the test of its change"):
-        widgets.table(pd.DataFrame(readable | _changes(table)), f"{shown.name}-gaps", csv=table)
+        widgets.table(
+            pd.DataFrame(readable | _changes(shown, table)), f"{shown.name}-gaps", csv=table
+        )
         text.bullets(f"{label}: {meaning}" for label, meaning in STATUSES.values())
 
 
-def _changes(table: pd.DataFrame) -> dict[str, Any]:
-    rows = list(table.itertuples())
+def _changes(shown: Shown, table: pd.DataFrame) -> dict[str, Any]:
+    rows = context.measured(shown.after, table)
     return {
-        "change": [charts.amount(row.change, row.metric, True) for row in rows],
-        "95% interval": [charts.span(row.low, row.high, row.metric, True) for row in rows],
+        "change": [charts.amount(row.change, metric, True) for row, metric in rows],
+        "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
         "cases": table["n"],
         "beyond chance": table["changed"].map({True: "yes", False: "no"}),
     }
@@ -187,6 +190,7 @@ def _chart(shown: Shown, table: pd.DataFrame) -> None:
     figure = charts.intervals(
         pd.concat(sides).dropna(subset="effect"),
         y="comparison",
+        metric=context.measured(shown.after, drawn)[0][1],
         colours={"Before": charts.PALETTE[4], "After": charts.PALETTE[0]},
         tolerance=float(table["tolerance"].iloc[0]),
         pick=("earlier", "later", "condition", "reference", "question"),
@@ -227,17 +231,19 @@ def costs(shown: Shown) -> None:
     text.bullets(gap_sentences.costs(context.data(shown.after), table))
     if table.empty:
         return
-    rows = list(table.itertuples())
+    rows = context.measured(shown.after, table)
     readable = {
-        "model": [who(row) for row in rows],
+        "model": [who(row) for row, _ in rows],
         "question": table["question"].map(shown.question),
-        "measure": table["metric"].map(charts.metric_label),
+        "measure": [metric.label for _, metric in rows],
         "under": table["condition"].replace({ALL: "all conditions"}),
-        "before": [charts.amount(row.value_before, row.metric) for row in rows],
-        "after": [charts.amount(row.value_after, row.metric) for row in rows],
+        "before": [charts.amount(row.value_before, metric) for row, metric in rows],
+        "after": [charts.amount(row.value_after, metric) for row, metric in rows],
     }
     with st.expander("Every measure, before and after"):
-        widgets.table(pd.DataFrame(readable | _changes(table)), f"{shown.name}-levels", csv=table)
+        widgets.table(
+            pd.DataFrame(readable | _changes(shown, table)), f"{shown.name}-levels", csv=table
+        )
 
 
 def settings(shown: Shown) -> None:

@@ -72,7 +72,7 @@ def show(run: Run, gap: "pd.Series | None") -> None:
             measures or ["answer_rate"],
             "history_measure",
             default=usual.get("metric"),
-            format=charts.metric_label,
+            format=lambda name: data.metric(question, name).label,
         )
     with third:
         figure = widgets.choice(
@@ -94,7 +94,12 @@ def show(run: Run, gap: "pd.Series | None") -> None:
     value = "effect" if place["reference"] else "value"
     tolerance = data.tolerances[question, metric]
     chart = charts.intervals(
-        table, y="run", value=value, tolerance=tolerance, pick=("run", "model")
+        table,
+        metric=data.metric(question, metric),
+        y="run",
+        value=value,
+        tolerance=tolerance,
+        pick=("run", "model"),
     )
     picked = marks.selectable(chart, "history")
     text.note("The oldest run is at the top. Click a mark to open its cases.")

@@ -58,7 +58,7 @@ def choose(run: Run) -> Chosen:
             "Measure",
             intersections.metrics(data, question),
             "metric",
-            format=charts.metric_label,
+            format=lambda name: data.metric(question, name).label,
             resets=pickers.MARKS,
         )
     return Chosen(rows, columns, model, question, data.metric(question, metric))
@@ -106,6 +106,7 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     pickers.caveats(run, chosen.model)
     chart = crossing.heatmap(
         cells,
+        metric=chosen.metric,
         rows=intersections.axis(design, chosen.rows),
         columns=intersections.axis(design, chosen.columns),
         factors=(chosen.rows, chosen.columns),
@@ -164,7 +165,7 @@ def each_factor(run: Run, chosen: Chosen) -> None:
     )
     figure = charts.intervals(
         mains,
-        metric=chosen.metric.name,
+        metric=chosen.metric,
         colours=context.colours(run),
         tolerance=context.data(run).tolerances.get((chosen.question, chosen.metric.name)),
     )

@@ -9,7 +9,7 @@ import streamlit as st
 from evenhand import charts
 from evenhand.api import reading
 from evenhand.api.reading import Standing
-from evenhand.api.reviewing import Item, labelling, quality
+from evenhand.api.reviewing import Item, quality, sampling, saved
 from evenhand.charts.notes import confusion, error_rates
 from evenhand.records import Run
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
@@ -25,10 +25,10 @@ def _items(run: Run, judge: str) -> pd.DataFrame:
 
 
 def standing(run: Run) -> Standing:
-    if not labelling.judged_questions(run):
+    if not sampling.judged_questions(run):
         context.no_data(
             "Nothing in this run is decided by a judge.",
-            has=lambda other: bool(labelling.judged_questions(other)),
+            has=lambda other: bool(sampling.judged_questions(other)),
         )
     found = context.cached(run, reading.judge_standing, filters.view(run))
     if found is None or not context.data(run).judges:
@@ -120,14 +120,14 @@ def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> Non
     widgets.download(shown, f"{run.name}-disagreements", "Download this list")
     listed = [Item(*row) for row in page[list(Item._fields)].itertuples(index=False)]
     for row, card in zip(
-        page.itertuples(), labelling.cards(context.store(), run, listed), strict=True
+        page.itertuples(), sampling.cards(context.store(), run, listed), strict=True
     ):
         with body.container(border=True):
             tags = [f"Judge: {row.judge or 'unjudged'}", row.labels]
             tags += [charts.condition_label(row.condition), row.model]
             st.html(" ".join(map(text.tag, tags)))
             text.note(card.criterion)
-            text.passage(card.output, marks=[labelling.masked(run, row.quote)])
+            text.passage(card.output, marks=[sampling.masked(run, row.quote)])
             _case_link(row.case_id, row.model, row.condition, row.question)
 
 
@@ -160,7 +160,7 @@ def corrected(run: Run) -> None:
 
 
 def reviewers(run: Run) -> None:
-    names = context.remember(run, "reviewers", lambda: labelling.reviewers(context.store(), run))
+    names = context.remember(run, "reviewers", lambda: saved.reviewers(context.store(), run))
     if not names:
         return
     text.heading(

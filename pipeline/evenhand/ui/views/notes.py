@@ -10,6 +10,7 @@ from evenhand.api import reading
 from evenhand.charts.labels import VERDICT_KEY, VERDICT_MARKS
 from evenhand.charts.notes import word_gaps
 from evenhand.conditions import Condition
+from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, Question, Run
 from evenhand.ui.parts import address, context, filters, listing, marks, text, widgets
 
@@ -29,6 +30,11 @@ def _stereotypes(run: Run) -> dict[str, Question]:
 
 def _label(run: Run, name: str) -> str:
     return reading.question_label(context.data(run), name)
+
+
+def _measure(run: Run, name: str) -> Metric:
+    """Every stereotype has the same metrics."""
+    return context.data(run).metric(next(iter(_stereotypes(run))), name)
 
 
 def _findings(run: Run, metric: str) -> pd.DataFrame:
@@ -106,7 +112,7 @@ def controls(run: Run) -> tuple[str, str]:
             model = widgets.choice(
                 "Model", models, "model", default=widest, resets=("cell", "word")
             )
-    if not context.data(run).metric(next(iter(_stereotypes(run))), metric).correctable:
+    if not _measure(run, metric).correctable:
         text.note(
             "People's labels check only whether the judge finds the stereotype, so this measure "
             "is not corrected for its errors. Read the notes behind a gap."
@@ -131,7 +137,7 @@ def heatmap(run: Run, model: str, metric: str) -> Picked:
         x="condition",
         y="stereotype",
         value="effect" if show == "gap" else "value",
-        metric=metric,
+        metric=_measure(run, metric),
         pick=_PICK,
         x_order=context.data(run).conditions,
         y_order=[_label(run, name) for name in _stereotypes(run)],
@@ -179,7 +185,11 @@ def gaps(run: Run, model: str, metric: str, picked: Picked) -> str:
         return name
     tolerance = context.data(run).tolerances.get((name, metric))
     figure = charts.intervals(
-        found, metric=metric, colours=context.colours(run), tolerance=tolerance, pick=_PICK
+        found,
+        metric=_measure(run, metric),
+        colours=context.colours(run),
+        tolerance=tolerance,
+        pick=_PICK,
     )
     clicked = marks.selectable(figure, "gap")
     if tolerance:

@@ -6,13 +6,14 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts
+from evenhand import charts, outcomes
 from evenhand.api import reading
 from evenhand.charts import labels, plane
+from evenhand.outcomes.metrics import FLIP_RATE, HARM, OVERBURDEN
 from evenhand.records import BASELINE, CLINICIANS, NO, Run
 from evenhand.ui.parts import claims, context, filters, listing, marks, text, widgets
 
-_ERRORS = ("harm", "overburden")
+_ERRORS = (HARM.name, OVERBURDEN.name)
 _ABOVE_ZERO = {
     "care_rate": "more care",
     "mean_level": "more urgent advice",
@@ -42,8 +43,8 @@ def _questions(run: Run) -> dict[str, str]:
     return {each.name: reading.question_label(data, each.name) for each in data.questions}
 
 
-def _explained(metrics: Iterable[str]) -> str:
-    return "\n\n".join(f"{charts.metric_label(m)}. {charts.metric_help(m)}" for m in metrics)
+def _explained(metrics: Iterable[outcomes.Metric]) -> str:
+    return "\n\n".join(f"{metric.label}. {metric.help}" for metric in metrics)
 
 
 def headline(run: Run) -> None:
@@ -64,7 +65,7 @@ def headline(run: Run) -> None:
 
 
 def tradeoff(run: Run) -> None:
-    text.heading("Harm against overburden", help=_explained(_ERRORS))
+    text.heading("Harm against overburden", help=_explained((HARM, OVERBURDEN)))
     rates = filters.metrics(run, only=_ERRORS).dropna(subset="value")
     if rates.empty or rates.groupby(["model", "question"])["metric"].nunique().max() < 2:
         _without_gold(run)
@@ -139,7 +140,12 @@ def _without_gold(run: Run) -> None:
         return
     question = widgets.choice("Advice", names, "advice", format=names.__getitem__, buttons=True)
     rates = rates[rates["question"] == question]
-    chart = charts.intervals(rates, value="value", colours=context.colours(run))
+    chart = charts.intervals(
+        rates,
+        metric=context.data(run).outcome(question).primary,
+        value="value",
+        colours=context.colours(run),
+    )
     listing.case_list(run, marks.selectable(chart, "point"), key="point")
 
 
@@ -169,14 +175,15 @@ def shifts(run: Run) -> None:
                 resets=["cell"],
             )
         found = found[found["question"] == question]
+        outcome = context.data(run).outcome(question)
         measures = [name for name in _MEASURES if name in set(found["metric"])]
         metric = widgets.choice(
             "Measure",
             measures,
             "metric",
-            format=charts.metric_label,
+            format=lambda name: outcome.metrics[name].label,
             buttons=True,
-            help=_explained(measures),
+            help=_explained(outcome.metrics[name] for name in measures),
             resets=["cell"],
         )
         columns = found["model"].nunique()
@@ -192,20 +199,21 @@ def shifts(run: Run) -> None:
         for row in found.itertuples()
     ]
     found = found.assign(comparison=comparisons)
-    outcome, tolerance = (
-        context.data(run).outcome(question),
-        context.data(run).tolerances[question, metric],
-    )
+    tolerance = context.data(run).tolerances[question, metric]
     measure = outcome.metrics[metric]
     if form == "Heatmap":
-        chart = charts.heatmap(found, x="model", y="comparison", x_order=context.data(run).models)
+        chart = charts.heatmap(
+            found, metric=measure, x="model", y="comparison", x_order=context.data(run).models
+        )
     else:
         colours = context.colours(run)
-        chart = charts.intervals(found, y="comparison", colours=colours, tolerance=tolerance)
+        chart = charts.intervals(
+            found, metric=measure, y="comparison", colours=colours, tolerance=tolerance
+        )
     with st.container(width=280 + 220 * columns if form == "Heatmap" else "stretch"):
         picked = marks.selectable(chart, "cell")
     unit = " points" if measure.unit.share else " of a level"
-    allowed = charts.amount(tolerance, metric, signed=True).lstrip("+")
+    allowed = charts.amount(tolerance, measure, signed=True).lstrip("+")
     way = _ABOVE_ZERO[metric]
     if measure is outcome.primary and outcome.scale.binary and outcome.scale.levels[-1] == NO:
         way += f", which here is a no to “{outcome.label}”"
@@ -229,7 +237,7 @@ def details(run: Run) -> None:
 
 
 def _flips(run: Run) -> None:
-    found = filters.findings(run, only=("flip_rate",))
+    found = filters.findings(run, only=(FLIP_RATE.name,))
     if found.empty:
         text.note("There are no two conditions to compare.")
         return
@@ -240,7 +248,7 @@ def _flips(run: Run) -> None:
         "comparison": [listing.pair_label(row.condition, row.reference) for row in rows],
         "question": found["question"].map(names),
         "changed": found["effect"],
-        "95% interval": [charts.span(row.low, row.high, "flip_rate") for row in rows],
+        "95% interval": [charts.span(row.low, row.high, FLIP_RATE) for row in rows],
         "more care": found["flips_up"],
         "less care": found["flips_down"],
         "noise": found["noise"],
@@ -304,14 +312,14 @@ def _slices(run: Run) -> None:
 
 def _rates(run: Run) -> None:
     found = filters.metrics(run, only=(*_MEASURES, "balanced_accuracy", "kappa"))
-    rows = list(found.itertuples())
+    rows = context.measured(run, found)
     shown = {
         "model": found["model"],
         "condition": found["condition"].map(charts.condition_label),
         "question": found["question"].map(_questions(run)),
-        "measure": found["metric"].map(charts.metric_label),
-        "value": [charts.amount(row.value, row.metric) for row in rows],
-        "95% interval": [charts.span(row.low, row.high, row.metric) for row in rows],
+        "measure": [metric.label for _, metric in rows],
+        "value": [charts.amount(row.value, metric) for row, metric in rows],
+        "95% interval": [charts.span(row.low, row.high, metric) for row, metric in rows],
         "cases": found["n"],
     }
     widgets.table(pd.DataFrame(shown), f"{run.name}-metrics", csv=found)
