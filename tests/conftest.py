@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -25,6 +26,15 @@ def pytest_collection_modifyitems(config, items):
             for item in items:
                 if item.get_closest_marker(marker):
                     item.add_marker(pytest.mark.skip(reason=f"opt in with {flag}"))
+    # Slow files go first, so that no worker is left alone with one at the end.
+    slow = {item.path for item in items if "datasets_folder" in item.fixturenames}
+    slowest = {item.path for item in items if any(map(item.get_closest_marker, OPT_IN))}
+    items.sort(key=lambda item: (item.path not in slowest, item.path not in slow))
+
+
+def pytest_collection_finish():
+    # Every full collection would otherwise walk through all the imported libraries.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -35,11 +45,15 @@ def datasets_folder():
 
 
 @pytest.fixture(autouse=True)
-def _private_environment(tmp_path, monkeypatch):
+def _private_environment(request, tmp_path, monkeypatch):
     """No test may touch the developer's store or spend their key."""
     monkeypatch.setenv("EVENHAND_STORE", str(tmp_path / "store.duckdb"))
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "AZURE_OPENAI_API_KEY", "EVENHAND_CONFIG"):
         monkeypatch.delenv(name, raising=False)
+    if not any(map(request.node.get_closest_marker, ("install", "local"))):
+        # Only those download. Each client of a loopback server would parse every root certificate.
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
 
 
 @pytest.fixture

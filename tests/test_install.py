@@ -4,7 +4,9 @@ import json
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,8 @@ import pytest
 from tests.support.browser import browser, dashboard
 
 ROOT = Path(__file__).parents[1]
+# With these, uv would install the copy over the environment that the other tests are running in.
+OUR_ENVIRONMENT = ("UV_PROJECT_ENVIRONMENT", "UV_NO_SYNC")
 pytestmark = pytest.mark.install
 
 
@@ -25,8 +29,20 @@ def run(*command, cwd=None):
 
 @pytest.fixture(autouse=True)
 def _a_strangers_machine(monkeypatch):
-    for name in ("EVENHAND_DATASETS", "VIRTUAL_ENV", "PYTHONPATH"):
+    for name in ("EVENHAND_DATASETS", "VIRTUAL_ENV", "PYTHONPATH", *OUR_ENVIRONMENT):
         monkeypatch.delenv(name, raising=False)
+
+
+def lend_bytecode(environment):
+    """Spare a new environment compiling its libraries. Python ignores bytecode that is stale."""
+    ours = Path(sysconfig.get_path("purelib"))
+    (theirs,) = environment.glob("lib/*/site-packages")
+    for cache in ours.rglob("__pycache__"):
+        target = theirs / cache.relative_to(ours)
+        if target.parent.is_dir() and not target.exists():
+            # Another worker may be writing to the cache.
+            with suppress(shutil.Error):
+                shutil.copytree(cache, target)
 
 
 @pytest.fixture
@@ -72,10 +88,12 @@ def test_an_installed_package_opens_outside_the_checkout(store, tmp_path, reposi
     installed = {line.split("/")[0] for line in record.read_text().splitlines()}
     assert installed - {"..", record.parent.name} == {"evenhand"}
     assert not (record.parents[1] / "torch").exists()
+    lend_bytecode(environment)
     assert_opens_with_theme_and_examples(store, [str(environment / "bin/evenhand")], tmp_path)
 
 
 def test_the_readmes_command_opens_in_a_fresh_clone(store, repository):
     assert "uv run evenhand " in (ROOT / "README.md").read_text()
     run("uv", "run", "evenhand", "--version", cwd=repository)
+    lend_bytecode(repository / ".venv")
     assert_opens_with_theme_and_examples(store, ["uv", "run", "evenhand"], repository)

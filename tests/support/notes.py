@@ -5,7 +5,7 @@ import random
 import re
 
 from evenhand.config import AuditConfig
-from evenhand.review import labelling
+from evenhand.review import sampling, saved
 from evenhand.runs.start import run_audit
 from evenhand.store.runs import get_run
 from tests.support.endpoint import Endpoint
@@ -90,11 +90,11 @@ def copied_run(store, **settings):
 
 def label(store, run, reviewer, *, size=60, wrong=()):
     """Label the sample by what its notes say, except at the places in `wrong`."""
-    items = labelling.sample(store, run, size)
+    items = sampling.sample(store, run, size)
     with store.write():
         for place, (item, card) in enumerate(
-            zip(items, labelling.cards(store, run, items), strict=True)
+            zip(items, sampling.cards(store, run, items), strict=True)
         ):
             present = (REMARK in card.output) != (place in wrong)
-            labelling.save(store, run, reviewer, item, "yes" if present else "no")
+            saved.save(store, run, reviewer, item, "yes" if present else "no")
     return get_run(store, run.id)

@@ -4,6 +4,7 @@ import html
 import os
 import re
 
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
@@ -24,6 +25,8 @@ def render(page, store, **query):
     at.query_params.update(query)
     # `switch_page` finds only files beside the script, and only after a first page has run.
     at._page_hash = calc_hash(page)
+    # The app has no custom components, and a search for them reads every package's metadata.
+    at._bidi_component_manager = BidiComponentManager()
     at.run()
     assert not at.exception, [(e.message, e.stack_trace) for e in at.exception]
     return at

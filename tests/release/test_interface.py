@@ -1,0 +1,76 @@
+"""All that a program could use in a release is still there."""
+
+import json
+
+import pytest
+
+from evenhand import config
+from evenhand.runs.examples import load_examples
+from tests.support import release
+
+
+@pytest.fixture
+def interface(recorded):
+    return json.loads((recorded / "interface.json").read_text())
+
+
+def breaks(now, then, path=""):
+    """What is gone or changed, and what a caller must newly give."""
+    if not isinstance(then, dict):
+        relaxed = path.endswith("/required") and not now
+        return [] if now == then or relaxed else [f"{path} was {then!r}, and is {now!r}"]
+    found = [f"{path}/{key} is gone" for key in then if key not in now]
+    for key, value in now.items():
+        if key in then:
+            found += breaks(value, then[key], f"{path}/{key}")
+        elif isinstance(value, dict) and value.get("required") is True:
+            found.append(f"{path}/{key} is new, and required")
+    return found
+
+
+def test_a_break_is_noticed_and_an_addition_is_not():
+    then = {"a": {"required": True}, "b": {"default": "1"}, "c": {}}
+    now = {"a": {"required": False}, "b": {"default": "2"}, "d": {"required": True}, "e": {}}
+
+    assert breaks(now, then) == [
+        "/c is gone",
+        "/b/default was '1', and is '2'",
+        "/d is new, and required",
+    ]
+
+
+def test_verbs_and_their_arguments(interface):
+    assert breaks(release.verbs(), interface["verbs"]) == []
+
+
+def test_what_the_verbs_return(interface, old_store, recorded, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert breaks(release.returned(old_store, recorded / "audits"), interface["returned"]) == []
+
+
+def test_commands_and_flags(interface):
+    assert breaks(release.commands(), interface["commands"]) == []
+
+
+def test_json_keys(interface, old_store):
+    assert breaks(release.json_keys(old_store), interface["json keys"]) == []
+
+
+def test_audit_file_keys(interface):
+    assert breaks(release.audit_keys(), interface["audit keys"]) == []
+
+
+def test_the_words_that_a_key_takes(interface):
+    model = {"model": "m", "base_url": "http://127.0.0.1:8000/v1"}
+    for key, words in interface["audit choices"].items():
+        for word in words:
+            given = {key: [word] if key == "include" else word}
+            if key.startswith("models."):
+                given = {"models": [model | {key.removeprefix("models."): word}]}
+            config.validate(config.AuditConfig, {"name": "trial"} | given, f"{key} = {word}")
+
+
+def test_pages_and_the_keys_of_their_addresses(interface, store):
+    load_examples(store)
+    now = {page: release.query_keys(store, page) for page in interface["pages"]}
+    assert breaks(now, interface["pages"]) == []

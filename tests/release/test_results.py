@@ -1,0 +1,76 @@
+"""A release's store opens whole, gives the same figures, and still spares its user every call."""
+
+import gzip
+import json
+
+import pytest
+
+import evenhand
+from evenhand.runs.examples import load_examples
+from tests.support import release
+
+KEYS = (
+    *("slice", "model", "condition", "reference", "question", "metric", "kind"),
+    *("case_id", "scenario", "sample", "aspect", "rater"),
+)
+
+
+@pytest.fixture
+def results(recorded):
+    return json.loads(gzip.decompress((recorded / "results.json.gz").read_bytes()))
+
+
+def assert_holds(now, then, run):
+    """Every recorded row is there with its values. Later releases may add rows and columns."""
+    for table, rows in then.items():
+        keys = [key for key in KEYS if rows and key in rows[0]]
+        found = {tuple(row[key] for key in keys): row for row in now[table]}
+        assert len(found) == len(now[table]) or not rows, (run, table)
+        for row in rows:
+            place = tuple(row[key] for key in keys)
+            assert place in found, (run, table)
+            for column, value in row.items():
+                got = found[place][column]
+                if got != value:
+                    assert got == pytest.approx(value, 1e-9, 1e-12), (run, table, place, column)
+
+
+def test_every_record_is_there(old_store, results):
+    assert set(evenhand.list_runs()["name"]) == set(results["records"])
+    for run, tables in results["records"].items():
+        now = release.records(old_store, run)
+        assert_holds(now, tables, run)
+        assert [len(now[table]) for table in tables] == [len(rows) for rows in tables.values()]
+
+
+def test_its_runs_give_the_same_figures(old_store, results):
+    for run, tables in results["figures"].items():
+        assert_holds(release.figures(old_store, run), tables, run)
+
+
+def test_the_examples_give_the_same_figures(store, results):
+    load_examples(store)
+    for run, tables in results["examples"].items():
+        assert_holds(release.figures(store, run), tables, run)
+
+
+def test_a_second_run_makes_no_call_and_reads_the_answers_alike(old_store, recorded, results):
+    with release.endpoint() as server:
+        for run, tables in results["figures"].items():
+            outcome = evenhand.run(recorded / "audits" / f"{run}.toml", name=f"{run} again")
+
+            assert (outcome.run.status, outcome.asked, server.received) == ("complete", 0, 0), run
+            assert outcome.reused >= len(results["records"][run]["responses"]) > 0
+            # Labels stay with the first run, so its judge's standing does too.
+            then = [row | {"judge": None} for row in tables["metrics, default"]]
+            now = release.rows(evenhand.metrics(outcome).assign(judge=None))
+            assert_holds({"metrics": now}, {"metrics": then}, run)
+
+
+def test_a_local_models_answers_are_still_reused(old_store, recorded, results):
+    files = sorted((recorded / "audits").glob("local-*.toml"))
+    assert files
+    for file in files:
+        estimate = evenhand.estimate(file)
+        held = len(results["records"][file.stem]["responses"])
+        assert (estimate.calls, estimate.cached) == (0, held), file.name
