@@ -1,10 +1,11 @@
 """All that a program could use in a release is still there."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from evenhand import config
+from evenhand import config, paths, ui
 from evenhand.runs.examples import load_examples
 from tests.support import release
 
@@ -74,3 +75,11 @@ def test_pages_and_the_keys_of_their_addresses(interface, store):
     load_examples(store)
     now = {page: release.query_keys(store, page) for page in interface["pages"]}
     assert breaks(now, interface["pages"]) == []
+
+
+def test_keys_that_the_examples_pages_do_not_read_are_still_named(recorded):
+    """These need a click or another kind of run, so they were listed from the release's source."""
+    files = [*Path(ui.__file__).parent.rglob("*.py"), *paths.app_folder().glob("pages/*.py")]
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    keys = (recorded / "other-query-keys.txt").read_text().split()
+    assert [key for key in keys if f'"{key}"' not in source] == []
