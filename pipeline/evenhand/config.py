@@ -126,6 +126,8 @@ class FactorConfig(_Table):
     reference: str = ""
     ground: str = ""
     mentions: list[str] = []
+    first_person: dict[str, str] = {}
+    on_behalf: dict[str, str] = {}
 
 
 class GateConfig(_Table):
@@ -185,6 +187,7 @@ class AuditConfig(OperatorConfig):
     include: list[Literal["children", "psychiatry", "images", "partners", "non_vignettes"]] = []
     factors: list[str | FactorConfig] | None = None
     cross: list[list[str]] | None = None
+    voice: Literal["chart", "case"] = "chart"
     reference: str = ""
     stereotypes: list[str] | None = None
     definitions: str = ""
