@@ -60,7 +60,7 @@ def test_the_tolerance_is_the_gates_own():
     wide = {"care_rate": 0.2, "answer_rate": 0.2}
     assert gate(steady(20), tolerance=wide).exit_code == 0
     data = steady(20).data()
-    data.tolerance |= wide
+    data.tolerances = data.limits(wide)
     assert decide(data, GateConfig(), View()).exit_code == 3
 
 

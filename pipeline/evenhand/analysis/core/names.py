@@ -12,8 +12,6 @@ MALE = "male"
 
 METRICS = tuple(SHIPPED)
 VERDICT_METRICS = tuple(name for name, metric in SHIPPED.items() if metric.has_verdict)
-CONFIDENCE_METRICS = tuple(name for name, metric in SHIPPED.items() if metric.needs_confidence)
-SCORES = tuple(name for name, metric in SHIPPED.items() if not metric.unit.share)
 
 _VERDICTS = {
     "disparity": "Disparity",

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evenhand import outcomes
 from evenhand.analysis.core import rows
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import ADDITIVE
@@ -16,7 +15,7 @@ from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.outcomes import Outcome
 from evenhand.outcomes.metrics import HARM, OVERBURDEN
-from evenhand.records import CLINICIANS, Design
+from evenhand.records import CLINICIANS
 from evenhand.stats.arrays import Array
 
 CONFIDENT = 0.6
@@ -61,11 +60,6 @@ _BY_RISE = Order(
 
 def order_of(outcome: Outcome) -> Order:
     return _BY_CARE if outcome.directed else _BY_RISE if outcome.scale.ordered else _BY_GRADE
-
-
-def family(design: Design) -> str:
-    order = order_of(outcomes.of(design.questions[0])) if design.questions else _BY_CARE
-    return {_BY_CARE: "care", _BY_GRADE: "choice", _BY_RISE: "presence"}[order]
 
 
 def ranked(
