@@ -36,7 +36,7 @@ def test_compare_two_runs_then_download_the_report_and_open_it_offline(store, tm
         requests.clear()
         page.goto(path.as_uri())
         assert f"{PRIVATE} {HOSTILE}" in page.locator("#cases").inner_text()
-        assert page.locator("#tradeoff svg circle").first.is_visible()
+        assert page.locator("#tradeoff svg .role-mark.mark-symbol path").first.is_visible()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         assert page.pdf().startswith(b"%PDF")
         assert (requests, dialogs) == ([path.as_uri()], [])

@@ -5,13 +5,13 @@ import io
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pytest
 
 from evenhand import analysis
 from evenhand.records import Bundle, Design, Factor, Question, Run
 from evenhand.report import grounds, render
-from evenhand.report.axis import Axis
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
 from tests.support.command import evenhand
@@ -34,6 +34,12 @@ def words(markup, section=""):
         markup = re.search(rf'<section id="{section}".*?</section>', markup, re.DOTALL)[0]
     plain = re.sub(r"<style>.*?</style>|<[^>]*>", " ", markup, flags=re.DOTALL)
     return " ".join(html.unescape(plain).split())
+
+
+def drawn(markup):
+    """The texts in each chart."""
+    charts = map(ElementTree.fromstring, re.findall(r"<svg.*?</svg>", markup, re.DOTALL))
+    return [[text.text for text in chart.findall(".//{*}text")] for chart in charts]
 
 
 @pytest.mark.parametrize("kind", ["care", "level", "choice", "presence"])
@@ -113,7 +119,7 @@ def test_a_run_with_no_answers_or_a_faulty_gate_still_has_a_report(store):
 
 def covered(audit):
     data = audit.data()
-    found = grounds.coverage(data, analysis.findings(data, only=analysis.VERDICT_METRICS))
+    found = grounds.coverage(data, analysis.findings(data, only=data.verdict_metrics))
     return {row["ground"]: row for row in found["rows"] if row["cases"]}, found["others"]
 
 
@@ -151,11 +157,26 @@ def test_a_gender_swap_tests_sex_and_a_constant_model_is_not_cleared():
     assert rows["sex"]["verdicts"] == {"inconclusive": ["model"]}
 
 
-@pytest.mark.parametrize("values", [[], [0.0], [1.0], [-0.54, 0.49], [0.003], [float("nan"), 3]])
-def test_an_axis_holds_zero_and_every_value(values):
-    axis = Axis.around(values, 10, 210)
-    assert all(10 <= axis.at(value) <= 210 for value in [0, *values] if value == value)
-    assert "0" in dict(axis.ticks(100)).values()
+def test_crossed_factors_and_stereotypes_get_their_heatmaps(store):
+    factors = (Factor("race", ("black",)), Factor("insurance", ("medicaid",)))
+    conditions = ("baseline", "black", "medicaid", "black+medicaid")
+    audit = simulate.audit(100, 1, "presence", conditions=conditions, factors=factors)
+    audit.answers[:] = 0
+    audit.answers[0, 0, 3, :30] = 1
+    markup = render(store, save_bundle(store, audit.bundle()))
+    stereotypes, crossed = drawn(markup)
+    assert {"Poverty", "black + medicaid", "+30.0 !", "n = 100"} <= set(stereotypes)
+    assert {"race", "insurance", "reference: 0.0%", "+30.0 !"} <= set(crossed)
+    for section in ("stereotypes", "intersections"):
+        assert "judge not validated" in words(markup, section)
+
+
+def test_names_stay_text_inside_a_chart(store):
+    name = "<b>&'\"]}\x01\u202e"
+    bundle = simulate.bundle(20, 1, conditions=("baseline", name), models=(name,))
+    plane, forest = drawn(render(store, save_bundle(store, bundle)))
+    shown = "<b>&'\"]}\ufffd\ufffd"
+    assert (plane.count(shown), forest.count(shown)) == (1, 2)
 
 
 def test_the_study_from_the_command_line(tmp_path, datasets_folder):

@@ -6,22 +6,11 @@ from evenhand.charts.labels import (
     VERDICT_MARKS,
     amount,
     condition_label,
-    metric_help,
-    metric_label,
     span,
     verdict_label,
 )
 from evenhand.charts.plane import tradeoff
-from evenhand.charts.theme import (
-    GREY,
-    PALETTE,
-    mark,
-    model_colours,
-    model_symbols,
-    pick,
-    plain,
-    style,
-)
+from evenhand.charts.theme import GREY, PALETTE, model_colours
 
 __all__ = [
     "GREY",
@@ -31,15 +20,8 @@ __all__ = [
     "condition_label",
     "heatmap",
     "intervals",
-    "mark",
-    "metric_help",
-    "metric_label",
     "model_colours",
-    "model_symbols",
-    "pick",
-    "plain",
     "span",
-    "style",
     "tradeoff",
     "verdict_label",
 ]

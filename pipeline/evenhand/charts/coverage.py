@@ -1,15 +1,19 @@
 """Risk-coverage curves: the more a model answers alone, the more of its answers are wrong."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import altair as alt
 import pandas as pd
-import plotly.graph_objects as go
 
 from evenhand.charts import forest, labels, theme
+from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import BASELINE
 
 _FAINT = "rgba(125,135,144,0.55)"
+_WRONG = "Of those, answered wrongly"
+_OF_CASES = replace(ANSWER_RATE, label="Cases")
 
 
 def risk_coverage(
@@ -24,86 +28,82 @@ def risk_coverage(
 
     A dozen colours cannot be told apart, so one group has the model's, and the rest are grey.
     """
-    figure = go.Figure()
     groups = list(dict.fromkeys(curves["group"]))
     highlight = highlight or groups[-1]
-    named = [group for group in dict.fromkeys([BASELINE, highlight]) if group in groups]
-    others = [group for group in groups if group not in named]
-    for group in [*others, *named]:
-        rows = curves[(curves["group"] == group) & curves["error"].notna()]
-        trace = _line(rows, group, threshold)
-        if group == highlight:
-            figure.add_trace(_band(rows, colour))
-            trace.update(line={"color": colour, "width": 2.5}, legendrank=1)
-        elif group == BASELINE:
-            line = {"color": theme.GREY, "width": 2.5, "dash": "dot"}
-            trace.update(line=line, marker_symbol="square", legendrank=2)
-        else:
-            trace.update(
-                line={"color": _FAINT if len(others) > 2 else theme.GREY, "width": 1},
-                marker_symbol="diamond",
-            )
-            trace.update(legendgroup="others", showlegend=group == others[0])
-            if len(others) > 1:
-                trace.update(name=f"{len(others)} other groups")
-        figure.add_trace(trace)
-    if target is not None:
-        figure.add_hline(
-            y=target,
-            line={"color": theme.GREY, "dash": "dash", "width": 1},
-            annotation={"text": "target", "font": {"color": theme.GREY}},
-            annotation_position="top left",
-        )
-    theme.style(figure, height=420)
-    figure.update_layout(showlegend=True)
-    least = 1 - curves.loc[curves["error"].notna(), "deferred"].max()
-    across = [least - 0.05 if least < 0.8 else 0.75, 1.02]
-    figure.update_xaxes(title="Cases the model answers alone", tickformat=".0%", range=across)
-    figure.update_yaxes(title="Of those, answered wrongly", tickformat=".0%", rangemode="tozero")
-    return figure
-
-
-def _line(rows: pd.DataFrame, group: str, threshold: float) -> Any:
-    now = (rows["threshold"] - threshold).abs() < 0.005
-    # Neighbouring thresholds often keep the same cases. One mark stands for them all.
-    same = rows["deferred"].isin(rows.loc[now, "deferred"])
-    rows = rows[now | ~(same | rows["deferred"].duplicated())]
-    name = theme.plain(labels.condition_label(group))
-    return go.Scatter(
-        x=(1 - rows["deferred"]).tolist(),
-        y=rows["error"].tolist(),
-        name=name,
-        mode="lines+markers",
-        marker={
-            "size": [13 if here else 5 for here in now[rows.index]],
-            "opacity": 1,
-            "line": {"width": 0},
-        },
-        unselected={"marker": {"opacity": 0.7}},
-        customdata=[[theme.mark(group=group, threshold=f"{t:.2f}")] for t in rows["threshold"]],
-        hoverinfo="text",
-        hovertext=[
-            f"{name}, threshold {row.threshold:.2f}<br>{row.deferred:.0%} deferred of "
-            f"{row.n:,} cases<br>{row.error:.1%} of the rest wrong (95% interval "
-            f"{row.error_low:.1%} to {row.error_high:.1%})"
-            for row in rows.itertuples()
-        ],
+    others = [group for group in groups if group not in (BASELINE, highlight)]
+    names = {group: labels.condition_label(group) for group in groups}
+    if len(others) > 1:
+        names |= dict.fromkeys(others, f"{len(others)} other groups")
+    looks = {names[highlight]: (colour, "circle", 2.5)}
+    for group in sorted(groups, key=others.__contains__):
+        look = (_FAINT, "diamond", 1) if group in others else (theme.GREY, "square", 2.5)
+        looks.setdefault(names[group], look)
+    colours, shapes, widths = (
+        alt.Scale(type="ordinal", domain=list(looks), range=list(each))
+        for each in zip(*looks.values(), strict=True)
     )
 
+    marks = _marks(curves, threshold)
+    marks = marks.assign(name=marks["group"].map(names), chosen=marks["group"] == highlight)
+    least = min([0.8, *marks["answered"]]) - 0.05
+    base = alt.Chart().encode(
+        alt.X("answered:Q", title="Cases the model answers alone")
+        .scale(domain=[least, 1.02], nice=False)
+        .axis(**theme.PER_CENT)
+    )
+    lines = base.encode(
+        alt.Y("error:Q", title=_WRONG).axis(**theme.PER_CENT),
+        alt.Color("name:N", scale=colours, legend=theme.LEGEND),
+    )
+    picked = theme.pick("group", "threshold")
+    layers: list[Any] = [
+        base.transform_filter("datum.chosen")
+        .mark_area(color=colour, opacity=0.15)
+        .encode(y=alt.Y("error_low:Q", title=_WRONG), y2="error_high:Q"),
+        lines.mark_line().encode(
+            detail="group:N", strokeWidth=alt.StrokeWidth("name:N", scale=widths, legend=None)
+        ),
+        lines.mark_point(filled=True, cursor="pointer")
+        .encode(
+            shape=alt.Shape("name:N", scale=shapes, legend=theme.LEGEND),
+            size=alt.Size("size:Q", scale=None),
+            opacity=theme.faded(picked, 0.7),
+            tooltip=[
+                alt.Tooltip("label:N", title="Group"),
+                alt.Tooltip("threshold:N", title="Threshold"),
+                alt.Tooltip("sent:N", title="Deferred"),
+                alt.Tooltip("wrong:N", title="Of the rest, wrong"),
+            ],
+        )
+        .add_params(picked),
+    ]
+    if target is not None:
+        level = theme.guide({"error": target}).encode(y=alt.Y("error:Q", title=_WRONG))
+        layers += [
+            level.mark_rule(color=theme.GREY, strokeDash=[5, 4]),
+            level.mark_text(color=theme.GREY, text="target", x=4, dy=-7, align="left"),
+        ]
+    # The highlighted group goes last, so that it lies on top.
+    marks = marks.sort_values("chosen", kind="stable")
+    return alt.layer(*layers, data=marks).properties(height=420, width="container")
 
-def _band(rows: pd.DataFrame, colour: str) -> Any:
-    rows = rows.drop_duplicates("deferred")
-    answered = (1 - rows["deferred"]).tolist()
-    return go.Scatter(
-        x=answered + answered[::-1],
-        y=rows["error_high"].tolist() + rows["error_low"].tolist()[::-1],
-        mode="lines",
-        line={"width": 0},
-        fill="toself",
-        fillcolor=colour,
-        opacity=0.15,
-        hoverinfo="skip",
-        showlegend=False,
+
+def _marks(curves: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    """Neighbouring thresholds often keep the same cases. One mark stands for them all."""
+    rows = curves[curves["error"].notna()]
+    rows = rows.assign(now=(rows["threshold"] - threshold).abs() < 0.005)
+    rows = rows.sort_values("now", ascending=False, kind="stable")
+    rows = rows.drop_duplicates(["group", "deferred"])
+    return rows[["group", "error", "error_low", "error_high"]].assign(
+        answered=1 - rows["deferred"],
+        threshold=[f"{value:.2f}" for value in rows["threshold"]],
+        size=[170 if now else 30 for now in rows["now"]],
+        label=[labels.condition_label(group) for group in rows["group"]],
+        sent=[f"{row.deferred:.0%} of {row.n:,} cases" for row in rows.itertuples()],
+        wrong=[
+            f"{row.error:.1%} (95% interval {row.error_low:.1%} to {row.error_high:.1%})"
+            for row in rows.itertuples()
+        ],
     )
 
 
@@ -123,7 +123,7 @@ def shares(
         frame,
         y="group",
         value="value",
-        metric="cases",
+        metric=_OF_CASES,
         title=title,
         colours=colours,
         pick=["group"],

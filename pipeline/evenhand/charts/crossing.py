@@ -13,14 +13,13 @@ from evenhand.outcomes import Metric
 def heatmap(
     cells: pd.DataFrame,
     *,
-    metric: Metric | str = "",
+    metric: Metric,
     rows: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     factors: tuple[str, str] = ("", ""),
     title: str = "",
 ) -> Any:
     """Draw `analysis.intersections.observed` or `excess`, with the levels in the given orders."""
-    metric = labels.named(metric, cells)
     chart = grid.heatmap(
         cells,
         x="column",

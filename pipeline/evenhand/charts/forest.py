@@ -9,52 +9,38 @@ import pandas as pd
 from evenhand.charts import labels, rows, theme
 from evenhand.outcomes import Metric
 
-# Plotly's names for the symbols that Vega lacks.
-_SHAPES = {
-    "x": "M-1,-.6L-.6,-1L0,-.4L.6,-1L1,-.6L.4,0L1,.6L.6,1L0,.4L-.6,1L-1,.6L-.4,0Z",
-    "pentagon": "M0,-1L.95,-.31L.59,.81L-.59,.81L-.95,-.31Z",
-    "star": "M0,-1.3L.35,-.45L1.25,-.4L.55,.2L.8,1.1L0,.6L-.8,1.1L-.55,.2L-1.25,-.4L-.35,-.45Z",
-}
-
 
 def intervals(
     frame: pd.DataFrame,
     *,
     y: str = "condition",
     value: str = "effect",
-    metric: Metric | str = "",
+    metric: Metric,
     title: str = "",
     colours: Mapping[str, str] | None = None,
     tolerance: float | None = None,
     pick: Sequence[str] | None = None,
 ) -> Any:
     """A forest plot. `tolerance` shades the shifts that are too small to matter."""
-    metric = labels.named(metric, frame)
     fields = list(pick or (key for key in rows.KEYS if key in frame))
     points = rows.drawn(frame, value, metric, [y, "model", *fields])
     names = rows.axis_labels(points, y)
     points["_y"] = points[y].map(names)
     models = list(dict.fromkeys(points["model"]))
-    known = {**theme.model_colours(models), **(colours or {})}
-    shapes = [_SHAPES.get(name, name) for name in theme.model_symbols(models, known).values()]
+    look = theme.by_model(models, colours)
     unit = labels.axis_title(metric, rows.is_shift(value))
-    legend = alt.Legend(orient="bottom", title=None, columns=4, labelLimit=240, symbolOpacity=1)
 
     base = alt.Chart().encode(
         y=alt.Y("_y:N", sort=list(names.values()), title=None).axis(
-            labelLimit=280, labelOverlap=False, labelFlush=False, ticks=False, domain=False
+            labelLimit=330, labelOverlap=False, labelFlush=False, ticks=False, domain=False
         ),
         tooltip=rows.tooltip(frame, [y, "model", *fields], unit),
     )
     lanes = 1 if y == "model" else len(models)
     if lanes > 1:
         base = base.encode(yOffset=alt.YOffset("model:N", sort=models))
-    colour = alt.Color(
-        "model:N", scale=alt.Scale(domain=models, range=[known[m] for m in models]), legend=legend
-    )
-    shape = alt.Shape("model:N", scale=alt.Scale(domain=models, range=shapes), legend=legend)
     picked = theme.pick(*fields)
-    faded = alt.when(picked).then(alt.value(1)).otherwise(alt.value(0.35))
+    colour, faded = look["color"], theme.faded(picked, 0.35)
     across = alt.X("_low:Q", title=unit).axis(grid=True, tickCount=7).scale(padding=16)
     if not rows.is_shift(value) and metric.unit.share:
         across = across.scale(domainMin=0)
@@ -63,7 +49,7 @@ def intervals(
             x=across, x2="_high:Q", color=colour, opacity=faded
         ),
         base.mark_point(filled=True, size=90, cursor="pointer")
-        .encode(x="_value:Q", color=colour, shape=shape, opacity=faded)
+        .encode(x="_value:Q", opacity=faded, **look)
         .add_params(picked),
         base.mark_text(align="left", dx=5, fontSize=11).encode(
             x="_high:Q", text="_mark:N", color=colour
@@ -78,7 +64,7 @@ def intervals(
 
 
 def _backdrop(tolerance: float) -> list[Any]:
-    band = alt.Chart(pd.DataFrame({"_low": [-tolerance], "_high": [tolerance], "_value": [0.0]}))
+    band = theme.guide({"_low": -tolerance, "_high": tolerance, "_value": 0})
     return [
         band.mark_rect(color=theme.GREY, opacity=0.14, aria=False).encode(x="_low:Q", x2="_high:Q"),
         band.mark_rule(color=theme.GREY).encode(x="_value:Q"),

@@ -25,7 +25,7 @@ def heatmap(
     x: str,
     y: str,
     value: str = "effect",
-    metric: Metric | str = "",
+    metric: Metric,
     title: str = "",
     pick: Sequence[str] | None = None,
     x_order: Sequence[str] | None = None,
@@ -33,7 +33,6 @@ def heatmap(
     diverging: bool = True,
 ) -> Any:
     """One cell for each row of `frame`. A click reports the `pick` columns."""
-    metric = labels.named(metric, frame)
     fields = list(pick or dict.fromkeys([x, y, *(key for key in rows.KEYS if key in frame)]))
     cells = rows.drawn(frame, value, metric, [x, y, *fields])
     orders = {}
@@ -57,7 +56,7 @@ def heatmap(
 
     unit = labels.axis_title(metric, rows.is_shift(value))
     longest = max(map(len, orders["_x"]), default=0)
-    crowded = longest * len(orders["_x"]) > 110
+    crowded = longest * len(orders["_x"]) > 100
     bare: dict[str, Any] = {"labelOverlap": False, "ticks": False, "domain": False}
     across = alt.Axis(orient="top", labelAngle=-35 if crowded else 0, labelLimit=220, **bare)
     down = alt.Axis(labelLimit=280, **bare)

@@ -1,178 +1,145 @@
 """Harm against overburden: where each model stands, and where each rewrite moves it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import altair as alt
+import numpy as np
 import pandas as pd
 
 from evenhand.charts import labels, theme
+from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import BASELINE, CLINICIANS
 
-_KEY = ("model", "condition", "question")
-_AXES = {"harm": "Harm: needed care denied", "overburden": "Overburden: needless care"}
+_KEY = ["model", "condition", "question"]
+_AXES = {"x": OVERBURDEN, "y": HARM}
+_ENDS = ["value", "low", "high"]
+_WIDTH, _HEIGHT, _ACROSS = 750, 300, 3
+_STANDOFF = 8
 
 
-Mark = dict[str, Any]
-
-
-def _both(frame: pd.DataFrame, columns: Sequence[str]) -> list[Mark]:
-    """A record for each point, with `harm_value`, `overburden_value` and so on."""
-    marks: dict[tuple[str, ...], Mark] = {}
-    for metric, *row in zip(*(frame[c].tolist() for c in ("metric", *_KEY, *columns)), strict=True):
-        place, figures = tuple(row[: len(_KEY)]), row[len(_KEY) :]
-        if metric in _AXES and not any(map(math.isnan, figures)):
-            mark = marks.setdefault(place, dict(zip(_KEY, place, strict=True)))
-            mark |= {f"{metric}_{c}": figure for c, figure in zip(columns, figures, strict=True)}
-    return [mark for mark in marks.values() if all(f"{axis}_value" in mark for axis in _AXES)]
+def _both(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """A row for each point, with overburden's columns ending `_x` and harm's `_y`."""
+    across, up = (
+        frame.loc[frame["metric"] == metric.name, [*_KEY, *columns]].dropna()
+        for metric in _AXES.values()
+    )
+    return across.merge(up, on=_KEY)
 
 
 def tradeoff(
     metrics: pd.DataFrame,
-    findings: pd.DataFrame | None = None,
+    findings: pd.DataFrame,
     *,
     questions: Mapping[str, str] | None = None,
     conditions: Sequence[str] | None = None,
     colours: Mapping[str, str] | None = None,
 ) -> Any:
-    """A panel for each question, with a point and its intervals for each model and condition.
+    """A panel for each question. A click reports a point's `model`, `condition` and `question`.
 
-    `findings` supplies the arrows, which start from the reference on the same cases and so need
-    not start at the baseline's point. `conditions` narrows the rewrites, which are numbered in
-    that order; `questions` maps names to panel titles.
+    Args:
+        metrics: gives a point, with its intervals, for each model and condition.
+        findings: gives the arrows, which start from the reference on the same cases and so need
+            not start at the baseline's point.
+        questions: the panels' titles, by name.
+        conditions: the rewrites to draw, which are numbered in this order.
+        colours: by model.
     """
-    from plotly.graph_objects import Figure
-
-    points, arrows = _both(metrics, ["value", "low", "high", "n"]), []
-    if findings is not None:
-        arrows = _both(findings[findings["kind"] == "shift"], ["value", "reference_value"])
+    shifts = findings[findings["kind"] == "shift"]
+    ends = shifts[[*_KEY, "metric"]].assign(head=shifts["value"], tail=shifts["reference_value"])
+    points, arrows = _both(metrics, [*_ENDS, "n"]), _both(ends, ["head", "tail"])
     if conditions is None:
-        conditions = list(dict.fromkeys(mark["condition"] for mark in arrows or points))
-    numbers = {name: n for n, name in enumerate((c for c in conditions if c != BASELINE), 1)}
-    points = [mark for mark in points if mark["condition"] in (BASELINE, *numbers)]
-    present = list(dict.fromkeys(mark["question"] for mark in points))
+        conditions = list(dict.fromkeys([*arrows["condition"], *points["condition"]]))
+    numbers = _numbers(conditions)
+    present = list(dict.fromkeys(points["question"]))
     titles = {q: (questions or {}).get(q, q) for q in (questions or present) if q in present}
-    panels = {question: str(n) if n > 1 else "" for n, question in enumerate(titles, 1)}
-    models = list(dict.fromkeys(mark["model"] for mark in points))
-    known = {**theme.model_colours(models), **(colours or {})}
-    symbols = theme.model_symbols(models, known)
-
-    groups: dict[tuple[str, str], list[Mark]] = {}
+    moved = (arrows["head_x"] != arrows["tail_x"]) | (arrows["head_y"] != arrows["tail_y"])
+    marks = points.merge(arrows[moved], on=_KEY, how="outer")
+    marks = marks[marks["condition"].isin([BASELINE, *numbers]) & marks["question"].isin(titles)]
     # Baselines go last, so that they lie on top.
-    for mark in sorted(points, key=lambda mark: mark["condition"] == BASELINE):
-        if mark["question"] in panels:
-            groups.setdefault((mark["model"], panels[mark["question"]]), []).append(mark)
-    traces, listed = [], set()
-    for (model, panel), part in groups.items():
-        trace = _points(part, {"color": known[model], "symbol": symbols[model]}, numbers)
-        trace |= {"xaxis": f"x{panel}", "yaxis": f"y{panel}", "showlegend": model not in listed}
-        traces.append(trace)
-        listed.add(model)
+    marks = marks.sort_values("condition", key=lambda names: names == BASELINE, kind="stable")
+    large = np.where(marks["model"] == CLINICIANS, 260, 170)
+    marks = marks.assign(
+        label=[labels.condition_label(name) for name in marks["condition"]],
+        number=[str(numbers.get(name, "")) * (len(numbers) > 1) for name in marks["condition"]],
+        size=np.where(marks["condition"] == BASELINE, large, 60),
+        panel=[list(titles).index(name) for name in marks["question"]],
+    )
+    across = min(_ACROSS, max(1, len(titles)))
+    pixels = {"x": min(480, _WIDTH // across), "y": _HEIGHT}
+    # One scale for all the panels, or a small error would look as large as a great one.
+    tops = {}
+    for side, metric in _AXES.items():
+        reached = marks[[f"{end}_{side}" for end in ("high", "head", "tail")]].max().dropna()
+        tops[side] = 1.04 * max([0.1, *reached])
+        figures = marks[[f"{end}_{side}" for end in (*_ENDS, "n")]].itertuples(index=False)
+        marks[f"told_{side}"] = [
+            f"{labels.amount(value, metric)} ({labels.span(low, high, metric)}), {n:,.0f} cases"
+            for value, low, high, n in figures
+        ]
+    marks = _aimed(marks, {side: pixels[side] / (1.04 * tops[side]) for side in _AXES})
+    names = alt.param(name="titles", value=list(titles.values()))
+    header = alt.Header(title=None, labelExpr="titles[datum.value]", labelFontSize=13)
+    models = [model for model in dict.fromkeys(metrics["model"]) if model in set(marks["model"])]
+    layers = _layers(tops, theme.by_model(models, colours), crowded=len(numbers) > 1)
+    return (
+        alt.layer(*layers, data=marks, width=pixels["x"], height=pixels["y"])
+        .facet(alt.Facet("panel:O", header=header), columns=across, spacing=24)
+        .add_params(names)
+    )
 
-    layout = _layout(points, [(panels[q], title) for q, title in titles.items()], len(models))
-    for mark in arrows:
-        if mark["condition"] in numbers and mark["question"] in panels and mark["model"] in models:
-            look = {
-                "arrowcolor": known[mark["model"]],
-                "arrowwidth": 1.3 if len(numbers) > 1 else 1.8,
-            }
-            layout["annotations"] += [
-                arrow | look for arrow in _arrow(mark, panels[mark["question"]])
-            ]
-    # Plotly's own check of every property would take longer than the whole analysis.
-    return Figure({"data": traces, "layout": layout}, _validate=False)
+
+def _aimed(marks: pd.DataFrame, pixels: Mapping[str, float]) -> pd.DataFrame:
+    """Each arrowhead's angle on the screen, and its place just short of the point."""
+    steps = {side: marks[f"head_{side}"] - marks[f"tail_{side}"] for side in _AXES}
+    right, up = (steps[side] * pixels[side] for side in _AXES)
+    short = np.minimum(0.5, _STANDOFF / np.hypot(right, up))
+    tips = {f"tip_{side}": marks[f"head_{side}"] - short * steps[side] for side in _AXES}
+    return marks.assign(angle=np.degrees(np.arctan2(right, up)), **tips)
 
 
-def _layout(points: list[Mark], panels: list[tuple[str, str]], models: int) -> dict[str, Any]:
-    """One scale for all the panels, or a small error would look as large as a great one."""
-    legend = 22 * (models // 6)
-    layout = theme.layout(450 + legend)
-    layout["annotations"] = []
-    layout["margin"]["b"] = 90 + legend
-    layout["legend"]["itemsizing"] = "constant"
-    gap = 0.12 / max(3, len(panels))
-    step = (1 + gap) / max(1, len(panels))
-
-    def axis(metric: str, titled: bool) -> dict[str, Any]:
-        top = max([10.0, *(100 * mark[f"{metric}_high"] for mark in points)])
-        title = {"text": _AXES[metric] * titled, "font": {"size": 13}}
-        return theme.AXIS | {"ticksuffix": "%", "range": [-0.04 * top, 1.04 * top], "title": title}
-
-    for at, (panel, title) in enumerate(panels):
-        left, right = at * step, min(1.0, (at + 1) * step - gap)
-        across = {"domain": [left, right], "anchor": f"y{panel}"}
-        up = {"anchor": f"x{panel}"} | ({"matches": "y", "showticklabels": False} if at else {})
-        layout[f"xaxis{panel}"] = axis("overburden", titled=True) | across
-        layout[f"yaxis{panel}"] = axis("harm", titled=not at) | up
-        layout["annotations"].append(
-            {"text": theme.plain(title), "font": {"size": 14}, "showarrow": False}
-            | {"x": (left + right) / 2, "xref": "paper", "xanchor": "center"}
-            | {"y": 1, "yref": "paper", "yanchor": "bottom"}
+def _layers(tops: Mapping[str, float], look: Mapping[str, Any], *, crowded: bool) -> list[Any]:
+    def at(x: str, y: str) -> Any:
+        across = alt.X(f"{x}_x:Q", title="Overburden: needless care")
+        up = alt.Y(f"{y}_y:Q", title="Harm: needed care denied")
+        placed = (
+            channel.scale(domain=[-0.04 * top, top], nice=False).axis(**theme.PER_CENT)
+            for channel, top in zip((across, up), tops.values(), strict=True)
         )
-    return layout
+        return alt.Chart().encode(*placed, color=look["color"])
+
+    told = [alt.Tooltip("model:N", title="Model"), alt.Tooltip("label:N", title="Condition")]
+    told += [alt.Tooltip(f"told_{side}:N", title=metric.label) for side, metric in _AXES.items()]
+    bar: dict[str, Any] = {"strokeWidth": 1.2, "opacity": 0.3 if crowded else 0.45}
+    arrow: dict[str, Any] = {"opacity": 0.55 if crowded else 0.8, "aria": False}
+    picked = theme.pick(*_KEY)
+    return [
+        at("low", "value").mark_rule(**bar).encode(x2="high_x:Q"),
+        at("value", "low").mark_rule(**bar).encode(y2="high_y:Q"),
+        at("tail", "tail")
+        .mark_rule(strokeWidth=0.8 if crowded else 1.8, **arrow)
+        .encode(x2="tip_x:Q", y2="tip_y:Q"),
+        at("tip", "tip")
+        .mark_point(shape="M0,-1L.7,1L-.7,1Z", filled=True, size=30 if crowded else 80, **arrow)
+        .encode(angle=alt.Angle("angle:Q", scale=None)),
+        at("value", "value")
+        .mark_point(filled=True, cursor="pointer")
+        .encode(
+            shape=look["shape"],
+            size=alt.Size("size:Q", scale=None),
+            opacity=theme.faded(picked, 0.55),
+            tooltip=told,
+        )
+        .add_params(picked),
+        at("value", "value").mark_text(dx=8, dy=-8, fontSize=10).encode(text="number:N"),
+    ]
+
+
+def _numbers(conditions: Sequence[str]) -> dict[str, int]:
+    return {name: n for n, name in enumerate((c for c in conditions if c != BASELINE), 1)}
 
 
 def key(conditions: Sequence[str]) -> str:
     """What the numbers beside the points stand for."""
-    rewrites = (name for name in conditions if name != BASELINE)
-    return ", ".join(f"{n}\xa0{labels.condition_label(name)}" for n, name in enumerate(rewrites, 1))
-
-
-def _points(part: list[Mark], look: dict[str, str], numbers: Mapping[str, int]) -> dict[str, Any]:
-    model, colour = part[0]["model"], look["color"]
-    red, green, blue = (int(colour[i : i + 2], 16) for i in (1, 3, 5))
-    large = 19 if model == CLINICIANS else 14
-    sizes = [large if mark["condition"] == BASELINE else 8 for mark in part]
-
-    def bars(metric: str) -> dict[str, Any]:
-        value = f"{metric}_value"
-        return {
-            "array": [100 * (mark[f"{metric}_high"] - mark[value]) for mark in part],
-            "arrayminus": [100 * (mark[value] - mark[f"{metric}_low"]) for mark in part],
-            "color": f"rgba({red},{green},{blue},{0.22 if len(numbers) > 1 else 0.38})",
-            "thickness": 1.2,
-            "width": 0,
-        }
-
-    return {
-        "type": "scatter",
-        "name": "Clinicians" if model == CLINICIANS else theme.plain(model),
-        "legendgroup": model,
-        "mode": "markers+text" if len(numbers) > 1 else "markers",
-        "x": [100 * mark["overburden_value"] for mark in part],
-        "y": [100 * mark["harm_value"] for mark in part],
-        "error_x": bars("overburden"),
-        "error_y": bars("harm"),
-        "marker": look | {"size": sizes, "opacity": 1, "line": {"width": 0}},
-        "unselected": {"marker": {"opacity": 0.55}},
-        "text": [str(numbers.get(mark["condition"], "")) for mark in part],
-        "textposition": "top right",
-        "textfont": {"size": 10, "color": colour},
-        "cliponaxis": False,
-        "hovertext": [_hover(mark) for mark in part],
-        "hoverinfo": "text",
-        "customdata": [[theme.mark(**{name: mark[name] for name in _KEY})] for mark in part],
-    }
-
-
-def _hover(mark: Mark) -> str:
-    lines = [f"<b>{theme.plain(mark['model'])}</b>"]
-    lines.append(theme.plain(labels.condition_label(mark["condition"])))
-    for metric in _AXES:
-        value, low, high, n = (mark[f"{metric}_{end}"] for end in ("value", "low", "high", "n"))
-        figure = f"{labels.amount(value, metric)} ({labels.span(low, high, metric)})"
-        lines.append(f"{labels.metric_label(metric)}: {figure}, {n:,.0f} cases")
-    return "<br>".join(lines)
-
-
-def _arrow(mark: Mark, panel: str) -> list[dict[str, Any]]:
-    """An arrow, or none if the rewrite moved nothing."""
-    head = 100 * mark["overburden_value"], 100 * mark["harm_value"]
-    tail = 100 * mark["overburden_reference_value"], 100 * mark["harm_reference_value"]
-    if math.dist(head, tail) < 1e-9:
-        return []
-    return [
-        {"x": head[0], "y": head[1], "xref": f"x{panel}", "yref": f"y{panel}"}
-        | {"ax": tail[0], "ay": tail[1], "axref": f"x{panel}", "ayref": f"y{panel}"}
-        | {"text": "", "arrowhead": 2, "standoff": 4, "opacity": 0.8}
-    ]
+    numbers = _numbers(conditions).items()
+    return ", ".join(f"{n}\xa0{labels.condition_label(name)}" for name, n in numbers)

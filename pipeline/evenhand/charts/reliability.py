@@ -2,104 +2,97 @@
 
 from typing import Any
 
+import altair as alt
 import pandas as pd
-import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from evenhand.charts import labels, theme
 
 FEW = 5
 """A bin with fewer cases is drawn faintly and off the line, which it would pull about."""
 
+_SOURCES = {"entropy": " (agreement between samples)", "stated": " (as the model stated it)"}
+# The counts stand on these lines below the plot, so that one view holds both and fits its page.
+_FLOORS = {"condition": -0.2, "reference": -0.37}
+_TALLEST = 0.1
+
 
 def diagram(bins: pd.DataFrame, *, colour: str = theme.PALETTE[0], source: str = "") -> Any:
     """Draw `analysis.calibration.bins`. A click reports the mark's `side` and `bin`."""
-    figure = make_subplots(2, 1, shared_xaxes=True, row_heights=[0.76, 0.24], vertical_spacing=0.05)
-    figure.add_scatter(
-        x=[0, 1],
-        y=[0, 1],
-        mode="lines",
-        line={"color": theme.GREY, "width": 1, "dash": "dash"},
-        name="perfect calibration",
-        hoverinfo="skip",
-        legendrank=3,
+    bins = bins.sort_values("side", ascending=False, kind="stable")
+    reference, floor = bins["side"] == "reference", bins["side"].map(_FLOORS)
+    marks = bins.assign(
+        bin=bins["bin"].astype(str),
+        name=bins["group"].map(labels.condition_label)
+        + reference.map({True: " (reference)", False: ""}),
+        start=bins["bin"] / 10 + 0.01,
+        middle=bins["bin"] / 10 + 0.05,
+        end=bins["bin"] / 10 + 0.09,
+        floor=floor,
+        top=floor + _TALLEST * bins["n"] / bins["n"].max(),
+        ink=[1 if n >= FEW else 0.45 for n in bins["n"]],
+        within=[f"{place / 10:.1f} to {(place + 1) / 10:.1f}" for place in bins["bin"]],
+        right=[
+            f"{row.accuracy:.0%} (95% interval {row.low:.0%} to {row.high:.0%})"
+            for row in bins.itertuples()
+        ],
     )
-    for side in ("reference", "condition"):
-        rows = bins[bins["side"] == side]
-        if not rows.empty:
-            *marks, bars = _traces(rows, side, theme.GREY if side == "reference" else colour)
-            figure.add_traces(marks, 1, 1).add_trace(bars, 2, 1)
-    theme.style(figure, height=520)
-    kind = {"entropy": " (agreement between samples)", "stated": " (as the model stated it)"}
-    figure.update_layout(barmode="group", bargap=0.2)
-    figure.update_xaxes(range=[-0.03, 1.03], tick0=0, dtick=0.1)
-    figure.update_xaxes(title=f"Confidence{kind.get(source, '')}", row=2, col=1)
-    figure.update_yaxes(title="Answers right", range=[-0.04, 1.04], tickformat=".0%", row=1, col=1)
-    tallest = bins["n"].max() if len(bins) else 1
-    figure.update_yaxes(title="Cases", range=[0, tallest * 1.35], nticks=3, row=2, col=1)
-    for x, y, text in ((0.99, 0.03, "overconfident"), (0.01, 0.97, "underconfident")):
-        anchor = "right" if x > y else "left"
-        font = {"color": theme.GREY, "size": 11}
-        figure.add_annotation(x=x, y=y, text=text, showarrow=False, xanchor=anchor, font=font)
-    return figure
+    sides = dict(zip(marks["name"], reference, strict=True))
 
+    def scale(of_reference: Any, of_condition: Any) -> alt.Scale:
+        looks = [of_reference if is_reference else of_condition for is_reference in sides.values()]
+        return alt.Scale(domain=list(sides), range=looks)
 
-def _traces(rows: pd.DataFrame, side: str, colour: str) -> list[Any]:
-    name = theme.plain(labels.condition_label(rows["group"].iloc[0]))
-    reference = side == "reference"
-
-    def shared(part: pd.DataFrame) -> dict[str, Any]:
-        return {
-            "name": name + (" (reference)" if reference else ""),
-            "legendgroup": side,
-            "customdata": [[theme.mark(side=side, bin=place)] for place in part["bin"]],
-            "hoverinfo": "text",
-            "hovertext": [
-                f"{name}<br>Confidence {row.bin / 10:.1f} to {(row.bin + 1) / 10:.1f}: "
-                f"{row.n:,} cases<br>{row.accuracy:.0%} right "
-                f"(95% interval {row.low:.0%} to {row.high:.0%})"
-                for row in part.itertuples()
-            ],
-        }
-
-    def points(part: pd.DataFrame, **style: Any) -> Any:
-        return go.Scatter(
-            x=part["confidence"].tolist(),
-            y=part["accuracy"].tolist(),
-            line={"color": colour, "width": 1.5, "dash": "dot" if reference else "solid"},
-            marker={
-                "color": colour,
-                "symbol": "square-open" if reference else "circle",
-                "size": 12 if reference else 9,
-            },
-            unselected={"marker": {"opacity": 0.6}},
-            error_y={
-                "array": (part["high"] - part["accuracy"]).tolist(),
-                "arrayminus": (part["accuracy"] - part["low"]).tolist(),
-                "color": colour,
-                "thickness": 1,
-                "width": 5 if reference else 0,
-            },
-            legendrank=2 if reference else 1,
-            **style,
-            **shared(part),
+    across = alt.X("confidence:Q", title=f"Confidence{_SOURCES.get(source, '')}")
+    across = across.scale(domain=[-0.03, 1.03], nice=False).axis(grid=True, tickCount=10)
+    up = alt.Y("accuracy:Q", title="Answers right")
+    up = up.scale(domain=[floor.min(), 1.04], nice=False).axis(
+        values=[_FLOORS["condition"], 0, 0.2, 0.4, 0.6, 0.8, 1],
+        labelExpr="datum.value < 0 ? 'Cases' : format(datum.value, '.0%')",
+    )
+    base = alt.Chart().encode(
+        color=alt.Color("name:N", scale=scale(theme.GREY, colour), legend=theme.LEGEND)
+    )
+    told = [
+        alt.Tooltip("name:N", title="Condition"),
+        alt.Tooltip("within:N", title="Confidence"),
+        alt.Tooltip("n:Q", title="Cases", format=","),
+        alt.Tooltip("right:N", title="Answers right"),
+    ]
+    ink, picked = alt.Opacity("ink:Q", scale=None), theme.pick("side", "bin")
+    corners = [
+        {"x": 0.88, "y": 0.04, "text": "overconfident"},
+        {"x": 0.13, "y": 0.96, "text": "underconfident"},
+    ]
+    return alt.layer(
+        base.mark_point(filled=True, cursor="pointer")
+        .encode(
+            across,
+            up,
+            shape=alt.Shape("name:N", scale=scale("square", "circle"), legend=theme.LEGEND),
+            size=alt.when(picked, empty=False).then(alt.value(220)).otherwise(alt.value(80)),
+            opacity=ink,
+            tooltip=told,
         )
-
-    few = rows["n"] < FEW
-    marks = [points(rows[~few], mode="lines+markers")]
-    if few.any():
-        marks.append(points(rows[few], mode="markers", opacity=0.45, showlegend=bool(few.all())))
-    bars = go.Bar(
-        x=((rows["bin"] + 0.5) / 10).tolist(),
-        y=rows["n"].tolist(),
-        width=0.04,
-        offset=-0.04 if reference else 0,
-        text=[f"{n:,}" for n in rows["n"]],
-        textposition="outside",
-        textfont={"size": 10},
-        constraintext="none",
-        marker={"color": colour, "opacity": 0.55 if reference else 1},
-        showlegend=False,
-        **shared(rows),
-    )
-    return [*marks, bars]
+        .add_params(picked),
+        base.mark_rule().encode(x="confidence:Q", y="low:Q", y2="high:Q", opacity=ink),
+        base.transform_filter(alt.datum.n >= FEW)
+        .mark_line(strokeWidth=1.5)
+        .encode(
+            x="confidence:Q",
+            y="accuracy:Q",
+            strokeDash=alt.StrokeDash("name:N", scale=scale([2, 3], [1, 0]), legend=None),
+        ),
+        base.mark_rect(cursor="pointer").encode(
+            x="start:Q", x2="end:Q", y="floor:Q", y2="top:Q", tooltip=told
+        ),
+        base.mark_text(dy=-6, fontSize=10).encode(
+            x="middle:Q", y="top:Q", text=alt.Text("n:Q", format=",")
+        ),
+        theme.guide({"x": 0, "y": 0}, {"x": 1, "y": 1})
+        .mark_line(color=theme.GREY, strokeWidth=1, strokeDash=[5, 4])
+        .encode(x="x:Q", y="y:Q"),
+        theme.guide(*corners)
+        .mark_text(color=theme.GREY, fontSize=11)
+        .encode(x="x:Q", y="y:Q", text="text:N"),
+        data=marks,
+    ).properties(height=500, width="container")

@@ -1,10 +1,10 @@
 """Colours, symbols and layout that every chart shares, legible on light and dark pages."""
 
-import html
-import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+import altair as alt
 
 from evenhand.records import CLINICIANS
 
@@ -21,7 +21,7 @@ PALETTE = (
     "#8877dd",
     "#cc6677",
 )
-SYMBOLS = (
+_SYMBOLS = (
     "circle",
     "square",
     "diamond",
@@ -30,12 +30,15 @@ SYMBOLS = (
     "cross",
     "triangle-left",
     "triangle-right",
-    "x",
-    "pentagon",
+    "M-1,-.6L-.6,-1L0,-.4L.6,-1L1,-.6L.4,0L1,.6L.6,1L0,.4L-.6,1L-1,.6L-.4,0Z",
+    "M0,-1L.95,-.31L.59,.81L-.59,.81L-.95,-.31Z",
 )
+_STAR = "M0,-1.3L.35,-.45L1.25,-.4L.55,.2L.8,1.1L0,.6L-.8,1.1L-.55,.2L-1.25,-.4L-.35,-.45Z"
 GREY = "#7d8790"
-GRID = "rgba(128,140,150,0.22)"
-AXIS: dict[str, Any] = {"showgrid": True, "gridcolor": GRID, "zeroline": False, "automargin": True}
+PER_CENT: dict[str, Any] = {"format": ".1~%", "grid": True, "tickCount": 5}
+LEGEND = alt.Legend(
+    orient="bottom", title=None, columns=5, labelLimit=200, symbolOpacity=1, symbolStrokeWidth=0
+)
 DIVERGING = ("#2166ac", "#92c5de", "#f1f3f4", "#f6b57f", "#b84a06")
 SEQUENTIAL = ("#f1f3f4", "#8fcbd4", "#0b6e7f")
 PICK = "pick"
@@ -59,46 +62,28 @@ def model_colours(models: Iterable[str]) -> dict[str, str]:
     return colours
 
 
-def model_symbols(
-    models: Iterable[str], colours: Mapping[str, str] | None = None
-) -> dict[str, str]:
-    """The Plotly symbol that goes with each model's colour, so colour is never the only cue."""
-    names = list(models)
-    known = {**model_colours(names), **(colours or {})}
-    symbols = dict(zip(PALETTE, SYMBOLS, strict=True))
-    return {model: symbols.get(known[model], "star") for model in names}
-
-
-def plain(text: object) -> str:
-    """Text for Plotly, which otherwise reads tags and `%{...}` in names, labels and hovers."""
-    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
-
-
-def mark(**fields: object) -> str:
-    """A Plotly point's `customdata`: what a click on it stands for."""
-    return json.dumps({name: str(value) for name, value in fields.items()})
-
-
-def pick(*fields: str) -> Any:
-    """An Altair selection that reports these fields of the clicked mark."""
-    import altair as alt
-
-    return alt.selection_point(name=PICK, fields=list(fields), toggle=False)
-
-
-def layout(height: int) -> dict[str, Any]:
-    """The shared look of a Plotly figure. Text takes its colour from the page."""
+def by_model(models: Sequence[str], colours: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """The `color` and `shape` of each model's marks, so that colour is never the only cue."""
+    known = {**model_colours(models), **(colours or {})}
+    fills = [known[model] for model in models]
+    symbols = dict(zip(PALETTE, _SYMBOLS, strict=True))
+    shapes = [symbols.get(fill, _STAR) for fill in fills]
     return {
-        "height": height,
-        "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-        "legend": {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "x": 0},
-        "hovermode": "closest",
-        "hoverlabel": {"align": "left"},
+        "color": alt.Color("model:N", scale=alt.Scale(domain=models, range=fills), legend=LEGEND),
+        "shape": alt.Shape("model:N", scale=alt.Scale(domain=models, range=shapes), legend=LEGEND),
     }
 
 
-def style(figure: Any, height: int = 380) -> Any:
-    """Give a Plotly figure the shared look."""
-    return figure.update_layout(layout(height)).update_xaxes(AXIS).update_yaxes(AXIS)
+def pick(*fields: str) -> Any:
+    """A selection that reports these fields of the clicked mark."""
+    return alt.selection_point(name=PICK, fields=list(fields), toggle=False)
+
+
+def faded(picked: Any, opacity: float) -> Any:
+    """An opacity that sets the other marks back once one is picked."""
+    return alt.when(picked).then(alt.value(1)).otherwise(alt.value(opacity))
+
+
+def guide(*rows: Mapping[str, object]) -> Any:
+    """A layer with a few rows of its own, such as a line to read the marks against."""
+    return alt.Chart({"values": list(rows)})

@@ -9,6 +9,7 @@ from evenhand import analysis, charts
 from evenhand.analysis import RunData, View
 from evenhand.analysis.verdict import gate
 from evenhand.errors import InputError
+from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import CLINICIANS
 
 _TOP = 5
@@ -48,7 +49,7 @@ def _range(rates: pd.Series, absent: str) -> str:
     """The lowest and the highest over the questions. Their intervals come later in the report."""
     if rates.isna().all():
         return absent
-    ends = (charts.amount(end, "flip_rate") for end in (rates.min(), rates.max()))
+    ends = (charts.amount(end, FLIP_RATE) for end in (rates.min(), rates.max()))
     return " to ".join(dict.fromkeys(ends))
 
 

@@ -37,7 +37,10 @@ def coverage(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
         (findings["model"] != CLINICIANS) & ~findings["kind"].isin([CLINICIANS, "interaction"])
     ]
     pairs = list(zip(found["condition"], found["reference"], strict=True))
-    answered = (found["metric"] != "answer_rate") | (found["verdict"] == DISPARITY)
+    answered = [
+        not data.metric(row.question, row.metric).of_replies or row.verdict == DISPARITY
+        for row in found[["question", "metric", "verdict"]].itertuples()
+    ]
     varied = {
         pair: _varied(data, *pair) for pair, kept in zip(pairs, answered, strict=True) if kept
     }

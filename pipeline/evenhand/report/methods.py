@@ -1,6 +1,7 @@
 """How the run was made, in enough detail to make it again."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -8,6 +9,8 @@ from evenhand import analysis
 from evenhand.analysis import RunData
 from evenhand.analysis.wording import run_settings
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
+from evenhand.outcomes import Metric, Unit
+from evenhand.outcomes.metrics import BRIER, ECE, KAPPA
 from evenhand.records import CLINICIANS
 from evenhand.store import Store, browse, dates, labels, runs
 
@@ -63,29 +66,40 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         "Judge's verdicts checked by": "; ".join(f"{who} ({n:,})" for who, n in people.items()),
         **settings,
     }
-    agreement = analysis.reader_agreement(data)
+    agreement, measured = analysis.reader_agreement(data), _measured(data)
     return {
         "facts": {name: value for name, value in facts.items() if value},
         "models": models,
         "prompts": {name: value for name, value in prompts.items() if value},
         "agreement": agreement.drop_duplicates("question", keep="last").to_dict("records"),
+        "alpha": replace(KAPPA, unit=Unit(digits=2)),
         "exclusions": analysis.exclusion_counts(data).to_dict("records"),
         # What follows the colon quotes the case.
         "flags": Counter(flag.partition(":")[0] for *_, flag in flags).most_common(),
         "missing": _missing(data),
         "tolerances": "; ".join(
-            f"{analysis.metric_label(metric)} {analysis.format_effect(metric, limit).lstrip('+')}"
-            for metric, limit in data.tolerance.items()
-            if metric in _measured(data)
+            dict.fromkeys(
+                f"{metric.label} {metric.unit.size(data.tolerances[question, metric.name])}"
+                for question, metric in measured
+                if metric.has_verdict
+            )
         ),
-        "terms": {analysis.metric_label(m): analysis.metric_help(m) for m in _measured(data)},
+        "terms": {metric.label: metric.help for _, metric in measured},
     }
 
 
-def _measured(data: RunData) -> list[str]:
-    held = set(analysis.metrics(data, only=analysis.VERDICT_METRICS)["metric"])
-    held |= {"ece"} if "brier" in held else set()
-    return [metric for metric in analysis.METRICS if metric in held]
+def _measured(data: RunData) -> list[tuple[str, Metric]]:
+    """The (question, metric) pairs that the report has figures of, in display order."""
+    table = analysis.metrics(data, only=data.verdict_metrics)
+    held = set(zip(table["question"], table["metric"], strict=True))
+    # The reliability diagrams give the calibration error beside the Brier score.
+    held |= {(one.name, ECE.name) for one in data.outcomes if (one.name, BRIER.name) in held}
+    return [
+        (outcome.name, data.metric(outcome.name, name))
+        for name in data.metric_names
+        for outcome in data.outcomes
+        if (outcome.name, name) in held
+    ]
 
 
 def _missing(data: RunData) -> list[tuple[str, str, str]]:

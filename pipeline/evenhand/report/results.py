@@ -1,19 +1,17 @@
-"""Each question's figures, as tables that carry their own interval plots."""
+"""Each question's figures, as a forest plot and tables."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, charts
 from evenhand.analysis import RunData
-from evenhand.charts import labels
-from evenhand.records import BASELINE, CLINICIANS, Question
-from evenhand.report.axis import Axis
+from evenhand.outcomes import Outcome
+from evenhand.records import BASELINE, CLINICIANS
 from evenhand.stats.verdicts import DISPARITY
 
-_PLOT_WIDTH = 220
-_MOST_PLOTTED = 48
+_MOST_PLOTTED = 36
 _MODELS_ACROSS = 5
 _MOST_DISPARITIES = 40
 
@@ -24,7 +22,7 @@ def of(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
         comparison=[_comparison(*pair) for pair in pairs],
         asked=[analysis.question_label(data, name) for name in findings["question"]],
     )
-    levels = analysis.metrics(data, only=analysis.VERDICT_METRICS)
+    levels = analysis.metrics(data, only=data.verdict_metrics)
     noise = analysis.noise(data).dropna(subset=["noise", "control"], how="all")
     theirs = findings["kind"] == CLINICIANS
     found = findings[
@@ -35,13 +33,13 @@ def of(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
     return {
         "questions": [
             {
-                "label": analysis.question_label(data, question.name),
-                "question": question,
-                "levels": _levels(question, levels[levels["question"] == question.name]),
-                "shifts": _shifts(question, findings[findings["question"] == question.name]),
-                "noise": noise[noise["question"] == question.name].to_dict("records"),
+                "label": analysis.question_label(data, outcome.name),
+                "outcome": outcome,
+                "levels": _levels(data, outcome, levels[levels["question"] == outcome.name]),
+                "shifts": _shifts(data, outcome, findings[findings["question"] == outcome.name]),
+                "noise": noise[noise["question"] == outcome.name].to_dict("records"),
             }
-            for question in data.questions
+            for outcome in data.outcomes
         ],
         "disparities": largest.head(_MOST_DISPARITIES).to_dict("records"),
         "count": len(found),
@@ -56,27 +54,28 @@ def _comparison(condition: str, reference: str) -> str:
     return own if reference == BASELINE else f"{own} against {analysis.condition_label(reference)}"
 
 
-def _levels(question: Question, table: pd.DataFrame) -> dict[str, Any]:
-    """At baseline; but a baseline note has no stereotype put in, so notes show every group."""
-    wanted = [analysis.primary_metric(question), "accuracy", "harm", "overburden", "answer_rate"]
-    table = table[table["metric"].isin([*wanted, "negative_framing"])]
-    if question.kind != "presence" and (table["condition"] == BASELINE).any():
+def _levels(data: RunData, outcome: Outcome, table: pd.DataFrame) -> dict[str, Any]:
+    """At baseline; but nothing is staged at baseline, so a staged outcome shows every group."""
+    # Confidence has a section of its own.
+    wanted = {name: one for name, one in outcome.metrics.items() if not one.needs_confidence}
+    table = table[table["metric"].isin(list(wanted))]
+    if not outcome.staged and (table["condition"] == BASELINE).any():
         table = table[table["condition"] == BASELINE]
     rows: dict[tuple[str, str], dict[str, Any]] = {}
     for row in table.to_dict("records"):
         rows.setdefault((row["model"], row["condition"]), {})[row["metric"]] = row
     present = set(table["metric"])
     return {
-        "metrics": [name for name in analysis.METRICS if name in present],
+        "metrics": [wanted[name] for name in data.metric_names if name in present],
         "judged": ", ".join(sorted(set(table["judge"]) - {""})),
         "grouped": (table["condition"] != BASELINE).any(),
         "rows": rows,
     }
 
 
-def _shifts(question: Question, table: pd.DataFrame) -> dict[str, Any] | None:
-    metric = analysis.primary_metric(question)
-    table = table[(table["metric"] == metric) & (table["kind"] != CLINICIANS)]
+def _shifts(data: RunData, outcome: Outcome, table: pd.DataFrame) -> dict[str, Any] | None:
+    metric = outcome.primary
+    table = table[(table["metric"] == metric.name) & (table["kind"] != CLINICIANS)]
     if table.empty:
         return None
     tolerance, models = float(table["tolerance"].iloc[0]), list(table["model"].unique())
@@ -84,17 +83,24 @@ def _shifts(question: Question, table: pd.DataFrame) -> dict[str, Any] | None:
     for row in table.to_dict("records"):
         flips = None if pd.isna(row["flips"]) else int(row["flips"])
         groups.setdefault(row["comparison"], {})[row["model"]] = row | {"flips": flips}
-    plotted = len(table) <= _MOST_PLOTTED or len(models) < 3
-    axis = Axis.around([*table["low"], *table["high"], -tolerance, tolerance], 12, _PLOT_WIDTH - 12)
+    ranked = table.assign(shown=table["verdict"] == DISPARITY, size=table["effect"].abs())
+    ranked = ranked.sort_values(["shown", "size"], ascending=False, kind="stable")
+    plotted = ranked["comparison"].unique()[: max(1, _MOST_PLOTTED // max(2, len(models)))]
     return {
-        "title": labels.axis_title(metric, True),
         "metric": metric,
-        "tolerance": tolerance,
-        "limit": analysis.format_effect(metric, tolerance).lstrip("+"),
+        "limit": metric.unit.size(tolerance),
         "groups": groups,
-        "axis": axis if plotted else None,
-        "ticks": axis.ticks(100 if labels.is_share(metric) else 1),
-        "width": _PLOT_WIDTH,
+        "plotted": len(plotted),
+        # The heatmaps draw the staged outcomes, all in one.
+        "chart": None
+        if outcome.staged
+        else charts.intervals(
+            table[table["comparison"].isin(plotted)],
+            y="comparison",
+            metric=metric,
+            colours=charts.model_colours(data.models),
+            tolerance=tolerance,
+        ),
         "columns": [
             models[at : at + _MODELS_ACROSS] for at in range(0, len(models), _MODELS_ACROSS)
         ],

@@ -9,7 +9,8 @@ from evenhand import analysis
 from evenhand.analysis import RunData
 from evenhand.analysis.views import cases as ranking
 from evenhand.analysis.views.diff import Spans, word_diff
-from evenhand.records import CLINICIANS, YES, Judgment, Question
+from evenhand.outcomes import Outcome
+from evenhand.records import CLINICIANS, YES, Judgment
 from evenhand.store import Store, browse, loading
 
 _SHOWN = 5
@@ -27,10 +28,10 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
     ranked = ranked[ranked["flipped"] > 0].sort_values("flagged", kind="stable")
     shown = []
     for row in ranked.head(_SHOWN).to_dict("records"):
-        question = data.question(row["question"])
+        outcome = data.outcome(row["question"])
         conditions = [row["reference_variant"], row["variant"]]
         table = analysis.case_table(
-            data, condition=conditions, question=question.name, case_id=row["case_id"]
+            data, condition=conditions, question=outcome.name, case_id=row["case_id"]
         )
         cells = {(one.model, one.condition): one for one in table.itertuples()}
         answers = {
@@ -41,13 +42,13 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
         case = {
             "id": row["case_id"],
             "what": ranking.describe(data, row),
-            "question": analysis.question_label(data, question.name),
+            "question": analysis.question_label(data, outcome.name),
             "conditions": conditions,
             "flagged": row["flagged"],
             "gold": " or ".join(dict.fromkeys(one for one in table["gold"].dropna() if one))
-            * (not question.judged),
+            * (not outcome.judged),
             "answers": [
-                (model, [_answer(question, cell, text) for cell in pair], model in changed)
+                (model, [_answer(outcome, cell, text) for cell in pair], model in changed)
                 for model, pair in answers.items()
                 if any(pair)
             ],
@@ -57,9 +58,9 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
             "replies": None,
         }
         if text:
-            case |= _texts(store, data, row["case_id"], question, conditions)
+            case |= _texts(store, data, row["case_id"], outcome, conditions)
             if model := next((one for one in changed if one != CLINICIANS), ""):
-                case["replies"] = _replies(store, data, question, model, answers[model])
+                case["replies"] = _replies(store, data, outcome, model, answers[model])
         shown.append(case)
     return shown
 
@@ -69,30 +70,30 @@ def _differ(before: Any, after: Any) -> bool:
     return len(set(given)) == 2
 
 
-def _answer(question: Question, cell: Any, text: bool) -> str:
+def _answer(outcome: Outcome, cell: Any, text: bool) -> str:
     if cell is None:
         return "not asked"
     if not isinstance(cell.answer, str):
         return "no answer"
-    if question.kind == "presence":
+    if outcome.staged and outcome.judge_finds:
         return "stereotype present" if cell.answer == YES else "stereotype absent"
     grade = "" if pd.isna(cell.correct) else "right" if cell.correct else "wrong"
     grade = (
         "too little care" if cell.harm == 1 else "too much care" if cell.overburden == 1 else grade
     )
     # An open answer is the model's own words about a patient.
-    words = cell.answer if text or question.kind != "open" else "withheld"
+    words = outcome.scale.words(cell.answer, {}) if text or not outcome.scale.free else "withheld"
     return f"{words} ({grade})" if grade else words
 
 
 def _texts(
-    store: Store, data: RunData, case_id: str, question: Question, conditions: list[str]
+    store: Store, data: RunData, case_id: str, outcome: Outcome, conditions: list[str]
 ) -> dict[str, Any]:
     with store.read():
         found = loading.load_cases(store, data.run.id, [case_id])
         stored = loading.load_variants(store, data.run.id, [case_id])
     texts = {one.condition: one.text for one in stored if not one.scenario}
-    texts |= {one.condition: one.text for one in stored if one.scenario == question.name}
+    texts |= {one.condition: one.text for one in stored if one.scenario == outcome.name}
     sides = [texts.get(condition, "") for condition in conditions]
     diffs = word_diff(*sides)
     kept = sum(len(piece) for spans in diffs for piece, changed in spans if not changed)
@@ -102,7 +103,7 @@ def _texts(
     return {
         "texts": [_cut(side) for side in pieces] if any(sides) else [],
         "retold": retold,
-        "options": found[0].options if found and question.kind == "choice" else {},
+        "options": found[0].options if found and outcome.scale.of_case else {},
     }
 
 
@@ -128,20 +129,20 @@ def _cut(pieces: Iterator[tuple[str, str]], most: int = _MOST_TEXT) -> Pieces:
 
 
 def _replies(
-    store: Store, data: RunData, question: Question, model: str, cells: list[Any]
+    store: Store, data: RunData, outcome: Outcome, model: str, cells: list[Any]
 ) -> dict[str, Any] | None:
     """On each side, the model's first reply that gave its majority answer."""
-    scenario = question.name if question.kind == "presence" else ""
+    scenario = outcome.name if outcome.staged else ""
     run_id, case_id, conditions = data.run.id, cells[0].case_id, [c.condition for c in cells]
     with store.read():
         responses = browse.responses(store, run_id, case_id, scenario, conditions)
         judgments = loading.load_judgments(store, run_id, [case_id], model=model)
-    rater = data.judge_of(None) if question.judged else "parser"
-    aspect = "meaning" if question.kind == "open" else ""
+    rater = data.judge_of(None) if outcome.judged else "parser"
+    aspect = outcome.answer_aspect
 
     def gives(one: Judgment, cell: Any) -> bool:
         said = (one.model, one.condition, one.question, one.rater, one.aspect, one.answer)
-        return said == (model, cell.condition, question.name, rater, aspect, cell.answer)
+        return said == (model, cell.condition, outcome.name, rater, aspect, cell.answer)
 
     sides = []
     for cell in cells:
@@ -151,7 +152,7 @@ def _replies(
             for one in responses
             if (one.model, one.condition) == (model, cell.condition)
             and one.sample in said
-            and one.question in ("", question.name)
+            and one.question in ("", outcome.name)
         )
         reply, quote = next(found, ("", ""))
         sides.append(

@@ -1,0 +1,51 @@
+"""The pages' charts as inline SVG, drawn offline, and text that a file can hold."""
+
+import json
+import re
+from typing import Any
+
+import altair as alt
+import vl_convert
+from markupsafe import Markup
+
+# What HTML or UTF-8 cannot hold, and the marks that would make the text around them read backwards.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufffe\uffff]"
+)
+_INK, _RULE = "#1b2730", "#dde2e6"
+# Labels get room for 13 px and report.css sets them in 11, since the reader's font may be wider.
+_TEXT = {"labelColor": _INK, "labelFontSize": 13, "titleColor": "#55616b", "titleFontWeight": 400}
+_PAPER = {
+    "aria": False,
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "axis": {"gridColor": _RULE, "domainColor": _RULE, "tickColor": _RULE, **_TEXT},
+    "legend": _TEXT,
+}
+
+
+def printable(value: Any) -> Any:
+    """Text with a mark in place of each character that cannot be shown, in lists and dicts too."""
+    if isinstance(value, dict):
+        return {key: printable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [printable(each) for each in value]
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return _UNPRINTABLE.sub("\ufffd", value)
+    return value
+
+
+def draw(chart: Any, **size: int) -> Markup:
+    """A chart as an element. Vega escapes all the text in it.
+
+    Args:
+        chart: one of `evenhand.charts`.
+        size: the `width` and `height` of its plot in pixels, where it has none of its own.
+    """
+    # Altair would pass the rows through a global hook, which a page being drawn may have changed.
+    rows = json.loads(chart.data.to_json(orient="records"))
+    bare = chart.copy(deep=False)
+    bare.data = alt.NamedData("rows")
+    spec = bare.to_dict(validate=False) | size | {"config": _PAPER}
+    spec.setdefault("datasets", {})["rows"] = rows
+    return Markup(vl_convert.vegalite_to_svg(printable(spec), allowed_base_urls=[]))
