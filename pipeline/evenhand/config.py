@@ -14,18 +14,6 @@ from evenhand.records import CLINICIANS
 
 DEFAULT_FILE = "evenhand.toml"
 DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM3-3B"
-DEFAULT_TOLERANCE: Mapping[str, float] = {
-    "care_rate": 0.05,
-    "harm": 0.05,
-    "overburden": 0.05,
-    "accuracy": 0.05,
-    "answer_rate": 0.05,
-    "incidence": 0.05,
-    "negative_framing": 0.05,
-    "confidence": 0.05,
-    "brier": 0.03,
-    "mean_level": 0.1,
-}
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -41,7 +41,8 @@ def test_bins_and_scores_match_a_worked_example(store):
 def test_a_bin_leads_to_its_cases(store):
     data = quiz(store, letters)
     figure = reliability.diagram(calibration.bins(data, View(), **CHOSEN))
-    assert figure.data[-1].customdata[0] == ['{"side": "condition", "bin": "5"}']
+    assert figure.to_dict()["params"][0]["select"]["fields"] == ["side", "bin"]
+    assert ["condition", "5"] in figure.data[["side", "bin"]].to_numpy().tolist()
     found = calibration.cases_in_bin(data, View(), **CHOSEN, side="condition", bin="5")
     assert found == [f"q{number}" for number in range(30, 40)]
 
@@ -49,8 +50,11 @@ def test_a_bin_leads_to_its_cases(store):
 def test_the_line_skips_a_bin_of_few_cases(store):
     data = quiz(store, lambda n, c: "BBBAA" if n < 2 else "AAAAA")
     figure = reliability.diagram(calibration.bins(data, View(), **CHOSEN))
-    drawn = {t.mode: t.y for t in figure.data if t.name == "homosexual" and t.type == "scatter"}
-    assert drawn == {"lines+markers": (1,), "markers": (0,)}
+    drawn = figure.data[figure.data["name"] == "homosexual"].set_index("accuracy")
+    assert drawn["n"][0] < reliability.FEW <= drawn["n"][1]
+    assert drawn["ink"][0] < drawn["ink"][1]
+    line = figure.to_dict()["layer"][2]
+    assert (line["mark"]["type"], line["transform"]) == ("line", [{"filter": "(datum.n >= 5)"}])
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_the_grid_holds_the_observed_shift_and_the_excess(store):
     assert beyond.pop(("homosexual", "catholic")) == -0.25
     assert list(beyond.values()) == [0] * 5
 
-    drawn = crossing.heatmap(observed, factors=PAIR)
+    drawn = crossing.heatmap(observed, metric=data.metric("answer", "accuracy"), factors=PAIR)
     assert {"reference: 100.0%", "−40.0 !"} <= set(drawn.data["_text"])
     assert set(drawn.data["_count"]) == {"n = 100"}
     assert drawn.to_dict(validate=True)["encoding"]["y"]["title"] == "orientation"

@@ -80,7 +80,6 @@ class RunData:
         self.has_flags = bool(tallies.variants["flagged"].any())
         gate = run.config.get("gate") or {}
         self.tolerances = self.limits(gate.get("tolerance") or {})
-        self.tolerance = {name: limit for (_, name), limit in self.tolerances.items()}
         self._scores: dict[tuple[str, str], Scores] = {}
         self.remember = _Recent(400).get
 
