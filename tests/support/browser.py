@@ -28,13 +28,10 @@ _IDLE = """() => {
         && document.querySelector('[data-testid="stMain"] [data-testid="stElementContainer"]')
         && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
         && [...document.querySelectorAll(
-            '[data-testid="stPlotlyChart"], [data-testid="stVegaLiteChart"]'
+            '[data-testid="stVegaLiteChart"]'
         )].every(chart => !chart.checkVisibility() || chart.querySelector('svg, canvas'));
 }"""
-_MARKS = (
-    '[data-testid="stPlotlyChart"] .scatterlayer .point, '
-    '[data-testid="stVegaLiteChart"] .role-mark:is(.mark-rect, .mark-symbol) path[aria-label]'
-)
+_MARKS = '[data-testid="stVegaLiteChart"] .role-mark:is(.mark-rect, .mark-symbol) path[aria-label]'
 
 
 @contextmanager
@@ -126,10 +123,7 @@ class Tab:
         box = mark.bounding_box()
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         before = self.page.url
-        # Plotly takes a click only on a hovered point, and drops it if the pointer has just moved.
         self.page.mouse.move(x, y)
-        if mark.evaluate("mark => mark.classList.contains('point')"):
-            scope.locator(".hovertext").wait_for()
         self.page.wait_for_timeout(300)
         self.page.mouse.down()
         self.page.mouse.up()
