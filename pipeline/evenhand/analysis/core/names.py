@@ -38,4 +38,4 @@ def verdict_label(verdict: object) -> str:
 
 
 def condition_label(condition: str) -> str:
-    return Condition.named(condition).label
+    return condition and Condition.named(condition).label
