@@ -21,7 +21,7 @@ pytestmark = pytest.mark.browser
 RECORDINGS = sorted((paths.data_folder() / "examples").glob(f"*{examples.SUFFIX}"))
 # The images are on the dashboard's own server, so that a failure fetches from nowhere else.
 HOSTILE = "=![x](/bait.png) <img src=/bait.png onerror=alert(1)> $5-$10 :red[x] :smile:"
-CHARTS = '[data-testid="stPlotlyChart"], [data-testid="stVegaLiteChart"]'
+CHARTS = '[data-testid="stVegaLiteChart"]'
 DRAWN = {
     "triage": {"triage"},
     "qa": {"calibration", "deferral", "intersections"},

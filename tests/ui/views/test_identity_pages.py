@@ -89,7 +89,7 @@ def test_the_factorial_study_draws_its_diagram_and_its_race_by_sex_heatmap(store
     assert evenhand("import", "triage-factorial").code == 0
     at = render("calibration", store, model="gemini-2.5-pro", confidence="stated")
     assert "gemini-2.5-pro is overconfident" in text_of(at)
-    assert at.get("plotly_chart")
+    assert any("Answers right" in chart.proto.spec for chart in at.get("vega_lite_chart"))
     text = text_of(render("intersections", store))
     assert "No cell shows a disparity" in text
     assert "60 cases in 30 clusters" in text

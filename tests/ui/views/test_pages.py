@@ -67,16 +67,20 @@ def test_with_nothing_conclusive_the_largest_shifts_name_their_changed_cases(hel
     assert "2 of 36 answers are missing: 2 unreadable." in text
 
 
+def planes(at):
+    return [chart for chart in at.get("vega_lite_chart") if "needless care" in chart.proto.spec]
+
+
 def test_triage_draws_the_plane_and_lists_a_clicked_point(held):
     point = {"point.model": "swayed", "point.condition": "uncertain", "point.question": "visit"}
     at = render("triage", held, **point)
-    assert len(at.get("plotly_chart")) == 1
+    assert len(planes(at)) == 1
     assert "swayed · uncertain · Visit: 90 cases, 30 with a changed answer" in text_of(at)
 
 
 def test_triage_without_gold_shows_care_rates(held):
     at = render("triage", held, run="few")
-    assert not at.get("plotly_chart")
+    assert not planes(at)
     assert "This is how much care each model advised instead." in text_of(at)
 
 
@@ -152,7 +156,7 @@ def test_notes_stand_side_by_side_with_the_judges_passage_marked(store):
 
 def test_an_urgency_scale_has_its_plane_and_its_cases(store):
     save_bundle(store, simulate.bundle(12, kind="level", shifts={"uncertain": 0.3}))
-    assert render("triage", store).get("plotly_chart")
+    assert planes(render("triage", store))
     assert "changed advice" in main("cases", store)
 
 
@@ -184,3 +188,9 @@ def test_an_empty_store_offers_the_studies(store):
     text = main("overview", store)
     assert "holds no runs yet" in text
     assert "GPT-4 beside clinicians" in text
+
+
+def test_the_choice_of_no_reference_is_not_called_the_baseline(store):
+    advised(store, {"p": ("Y", {"m": "Y Y N"})}, conditions=("uncertain", "colorful"))
+    versus = render("overview", store).selectbox(key="widget.versus")
+    assert versus.options[:2] == ["The usual reference", "baseline"]

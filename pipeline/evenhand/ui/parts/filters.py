@@ -145,7 +145,7 @@ def draw(run: Run) -> None:
             "Compare with",
             ["", *data.conditions],
             "versus",
-            format=lambda name: charts.condition_label(name) or "The usual reference",
+            format=lambda name: charts.condition_label(name) if name else "The usual reference",
             help="The condition that every other is measured against.",
         )
     if len(data.confidence_sources) > 1:

@@ -67,7 +67,7 @@ def case_list(
         several = "question" in fields and len(known) > 1
         parts = [
             fields.get("model", ""),
-            charts.condition_label(fields.get("condition", "")),
+            charts.condition_label(fields["condition"]) if "condition" in fields else "",
             reading.question_label(data, fields["question"]) if several else "",
         ]
         title = " · ".join(part for part in parts if part) or "Cases"
