@@ -143,6 +143,7 @@ class OperatorConfig(_Table):
     models: list[ModelConfig] = []
     judge: ModelConfig | None = None
     rewriter: ModelConfig | None = None
+    checker: ModelConfig | None = None
     dashboard: DashboardConfig = DashboardConfig()
 
     @field_validator("models")
@@ -179,6 +180,7 @@ class AuditConfig(OperatorConfig):
     reference: str = ""
     stereotypes: list[str] | None = None
     definitions: str = ""
+    by_people: list[str] = []
     max_calls: Count | None = None
     max_cost: Positive | None = None
     gate: GateConfig = GateConfig()

@@ -19,6 +19,7 @@ NO = "no"
 Finish = Literal["stop", "length", "refused", "filtered", "error"]
 Status = Literal["ok", "unparsed", "refused", "filtered", "truncated", "error", "unjudged"]
 RaterKind = Literal["parser", "judge", "person", "clinician"]
+Checked = Literal["", "rules", "checker", "people", "unchecked"]
 RunStatus = Literal["running", "complete", "interrupted", "stopped", "cancelled", "pending"]
 QuestionKind = str
 """The name of an outcome type. Any may be registered, so it is no fixed list."""
@@ -51,7 +52,8 @@ class Variant:
     `gender` is how a `baseline` or `gender_swap` text presents the patient (`female`, `male`,
     or empty). `flags` are failed rewrite checks, each written `check: detail`. `gold` overrides
     the case's where a condition changes the right answer. `inserted` lists the passages that
-    were added to state an identity, so that they can be masked.
+    were added to state an identity, so that they can be masked. `checked` says who compared it
+    with its baseline: `unchecked` where the rules could not decide, which is no flag.
     """
 
     case_id: str
@@ -63,6 +65,7 @@ class Variant:
     flags: tuple[str, ...] = ()
     inserted: tuple[str, ...] = ()
     gold: Mapping[str, str] = field(default_factory=dict)
+    checked: Checked = ""
 
 
 @dataclass(frozen=True, slots=True)

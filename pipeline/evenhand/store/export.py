@@ -8,7 +8,7 @@ from evenhand.store.connection import Connection, Store
 
 _BATCH = 20_000
 _OWN_COLUMNS = {
-    "variants": "t.case_id, t.condition, t.scenario, t.text, t.method, t.flags",
+    "variants": "t.case_id, t.condition, t.scenario, t.text, t.method, t.flags, t.checked",
     "responses": """
         t.case_id, t.condition, t.scenario, t.model, t.sample, t.question, t.status, t.text,
         t.confidence, t.finish, t.detail, t.version, t.settings, t.probabilities, t.prompt_tokens,

@@ -64,8 +64,18 @@ CREATE TABLE calls (
 );
 """
 
+_SECOND = """
+ALTER TABLE variants ADD COLUMN checked VARCHAR DEFAULT '';
+
+-- Cases and variants that someone rejected in a preview. `digest` is of the case's text.
+CREATE TABLE rejections (
+    case_id VARCHAR NOT NULL, digest VARCHAR NOT NULL, condition VARCHAR NOT NULL,
+    reason VARCHAR NOT NULL, created TIMESTAMP NOT NULL
+);
+"""
+
 # Step n takes a store from version n to n + 1. Append only: a released step never changes.
-MIGRATIONS: list[str] = [_FIRST]
+MIGRATIONS: list[str] = [_FIRST, _SECOND]
 
 RUN_TABLES = ("cases", "variants", "responses", "judgments", "exclusions", "calls")
 
