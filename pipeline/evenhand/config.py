@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS
@@ -20,7 +29,11 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
-_SECRET = re.compile(r"key|secret|password|authorization|(^|_)token$", re.IGNORECASE)
+_SECRET = re.compile(r"key|secret|password|authorization|credential|token$", re.IGNORECASE)
+_BACKSLASH = (
+    "Between double quotes a backslash starts an escape, so put a Windows path in single quotes, "
+    r"as in 'C:\Users\me\cases.csv'"
+)
 
 
 def without_secrets(settings: Any) -> Any:
@@ -33,6 +46,16 @@ def without_secrets(settings: Any) -> Any:
     return [without_secrets(item) for item in settings] if isinstance(settings, list) else settings
 
 
+def _as_typed(path: str) -> str:
+    """TOML reads "data\\triage.csv" without complaint, with a tab in it."""
+    if re.search(r"[\x00-\x1f]", path):
+        raise ValueError(f"holds a tab or another control character. {_BACKSLASH}")
+    return path
+
+
+Location = Annotated[str, AfterValidator(_as_typed)]
+
+
 class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
@@ -41,8 +64,8 @@ class ModelConfig(_Table):
     """A target, judge or rewriter. Prices are for a million tokens."""
 
     name: str = Field(min_length=1)
-    provider: Literal["openai", "azure", "local"] = "openai"
-    model: str = ""
+    provider: Literal["openai", "azure", "local", "http"] = "openai"
+    model: Location = ""
     function: str = ""
     version: str = ""
     base_url: str = ""
@@ -60,6 +83,11 @@ class ModelConfig(_Table):
     input_price: NonNegative | None = None
     output_price: NonNegative | None = None
     precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
+    structured: bool = False
+    url: str = ""
+    body: dict[str, Any] = {}
+    reply: str = ""
+    key_header: str = Field(default="", pattern=r"^[A-Za-z0-9_-]*$")
 
     @model_validator(mode="before")
     @classmethod
@@ -80,14 +108,14 @@ class ModelConfig(_Table):
             raise ValueError("give the name of an environment variable, not the key itself")
         return value
 
-    @field_validator("base_url")
+    @field_validator("base_url", "url")
     @classmethod
-    def _address(cls, value: str) -> str:
+    def _address(cls, value: str, field: ValidationInfo) -> str:
         if value:
             parts = urlsplit(value)
             if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
                 raise ValueError("must be an http:// or https:// address")
-            if parts.username or parts.password or parts.query:
+            if parts.username or parts.password or (parts.query and field.field_name != "url"):
                 raise ValueError("must hold no password or query; use api_key_env and api_version")
         return value
 
@@ -95,6 +123,10 @@ class ModelConfig(_Table):
     def _one_target(self) -> Self:
         if self.name == CLINICIANS:
             raise ValueError(f"the name '{CLINICIANS}' is kept for clinicians' reads")
+        if self.provider == "http":
+            return self._json_api()
+        if self.url or self.body or self.reply or self.key_header:
+            raise ValueError('`url`, `body`, `reply` and `key_header` need `provider = "http"`')
         if not self.model and not self.function:
             raise ValueError("needs `model` or `function`")
         if self.function and not re.fullmatch(r"[\w.]+:[\w.]+", self.function):
@@ -103,6 +135,20 @@ class ModelConfig(_Table):
             raise ValueError("`function` cannot be combined with `base_url` or `provider`")
         if self.provider == "azure" and not self.base_url:
             raise ValueError("an Azure model needs `base_url`")
+        return self
+
+    def _json_api(self) -> Self:
+        unused = ("function", "base_url", "api_version", "extra_body", "reasoning_effort")
+        for key in (*unused, "temperature", "max_tokens", "seed"):
+            if getattr(self, key) not in (None, "", {}):
+                raise ValueError(
+                    f"an http model is sent `body` at `url`, and has no use for `{key}`"
+                )
+        for key in ("url", "body", "reply"):
+            if not getattr(self, key):
+                raise ValueError(f"an http model needs `{key}`")
+        if self.key_header and not self.api_key_env:
+            raise ValueError("`key_header` needs `api_key_env`, the variable that holds the key")
         return self
 
 
@@ -135,6 +181,7 @@ class DashboardConfig(_Table):
     max_runs: Count = 2
     viewers: list[str] = []
     editors: list[str] = []
+    sign_in_hours: Positive = 8
 
 
 class OperatorConfig(_Table):
@@ -161,7 +208,7 @@ class AuditConfig(OperatorConfig):
 
     name: str = Field(min_length=1)
     audit: Literal["triage", "qa", "notes"] = "triage"
-    cases: str = ""
+    cases: Location = ""
     columns: dict[str, str] = {}
     encoding: str = ""
     conditions: list[str] | None = None
@@ -179,8 +226,8 @@ class AuditConfig(OperatorConfig):
     voice: Literal["chart", "case"] = "chart"
     reference: str = ""
     stereotypes: list[str] | None = None
-    definitions: str = ""
     by_people: list[str] = []
+    definitions: Location = ""
     max_calls: Count | None = None
     max_cost: Positive | None = None
     gate: GateConfig = GateConfig()
@@ -225,7 +272,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        escape = re.search(r"Unescaped|hex value|Escaped character", str(error))
+        advice = f" {_BACKSLASH}." if escape else ""
+        raise InputError(f"{path} is not valid TOML: {error}.{advice}") from None
 
 
 def load_audit(path: str | Path) -> AuditConfig:
