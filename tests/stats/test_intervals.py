@@ -50,9 +50,9 @@ def score_at(shift, up, down, n):
 @pytest.mark.parametrize(("up", "down", "n"), FLIPS)
 def test_tangos_limits_are_where_the_score_test_rejects(up, down, n):
     low, high = intervals.tango(up, down, n)
-    assert score_at(high, up, down, n) == pytest.approx(-intervals.Z, abs=1e-4)
+    assert score_at(high, up, down, n) == pytest.approx(-intervals.critical(), abs=1e-4)
     if down < n:
-        assert score_at(low, up, down, n) == pytest.approx(intervals.Z, abs=1e-4)
+        assert score_at(low, up, down, n) == pytest.approx(intervals.critical(), abs=1e-4)
     else:
         assert low == -1
 

@@ -12,6 +12,7 @@ import numpy as np
 from evenhand.stats import intervals
 from evenhand.stats.arrays import Array, ratio
 from evenhand.stats.means import Clusters
+from evenhand.stats.verdicts import ALPHA
 
 RESAMPLES = 1000
 BLOCKS = 400
@@ -50,9 +51,9 @@ class Bootstrap:
 
 
 def interval(
-    value: Array, replicates: Array, *, clusters: Array, least: Array
+    value: Array, replicates: Array, *, clusters: Array, least: Array, alpha: float = ALPHA
 ) -> tuple[Array, Array]:
-    """A 95% interval: on each side the wider of the percentile and the t interval.
+    """On each side, the wider of the percentile and the t interval.
 
     A resample holds nothing that the sample lacks, so no side is shorter than `least`.
     Resamples in which the statistic is undefined are left out.
@@ -63,8 +64,8 @@ def interval(
     centre = ratio(np.where(defined, ordered, 0).sum(-1, dtype=np.float64), count)
     spread = np.where(defined, ordered - centre[..., None].astype(ordered.dtype), 0)
     variance = ratio(np.vecdot(spread, spread), count) * clusters / np.maximum(clusters - 1, 1)
-    half = np.fmax(intervals.student(clusters) * np.sqrt(variance), least)
-    tail = (0.025 * count).astype(np.int64)
+    half = np.fmax(intervals.student(clusters, alpha) * np.sqrt(variance), least)
+    tail = (alpha / 2 * count).astype(np.int64)
     low, high = (
         np.take_along_axis(ordered, rank[..., None], -1)[..., 0]
         for rank in (tail, np.maximum(count - 1 - tail, 0))

@@ -1,32 +1,40 @@
-"""Intervals and exact tests for counts, where each cluster gives one observation."""
+"""Intervals and exact tests for counts, where each cluster gives one observation.
+
+Every interval is two-sided, and misses the truth with chance `alpha`.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from evenhand.stats.arrays import Array, edge, floats, ratio
+from evenhand.stats.verdicts import ALPHA
 
-Z = 1.959963984540054
+
+def critical(alpha: float = ALPHA) -> float:
+    """How many standard errors a normal interval reaches on each side."""
+    return float(-special.ndtri(alpha / 2))
 
 
-def unseen_share(n: ArrayLike) -> Array:
+def unseen_share(n: ArrayLike, alpha: float = ALPHA) -> Array:
     """How common something may be that none of `n` clusters showed: Wilson's bound for 0 of n."""
-    return Z**2 / (floats(n) + Z**2)
+    z = critical(alpha)
+    return z**2 / (floats(n) + z**2)
 
 
-def student(n: ArrayLike) -> Array:
-    """The 97.5% point of Student's t for `n` clusters."""
-    return floats(special.stdtrit(np.maximum(floats(n) - 1, 1), 0.975))
+def student(n: ArrayLike, alpha: float = ALPHA) -> Array:
+    """The two-sided critical value of Student's t for `n` clusters."""
+    return floats(special.stdtrit(np.maximum(floats(n) - 1, 1), 1 - alpha / 2))
 
 
-def wilson(k: ArrayLike, n: ArrayLike) -> tuple[Array, Array]:
-    """Wilson's 95% interval for `k` of `n`. With no observations it is 0 to 1."""
-    hits, total = floats(k), floats(n)
-    centre = hits + Z**2 / 2
+def wilson(k: ArrayLike, n: ArrayLike, alpha: float = ALPHA) -> tuple[Array, Array]:
+    """Wilson's interval for `k` of `n`. With no observations it is 0 to 1."""
+    hits, total, z = floats(k), floats(n), critical(alpha)
+    centre = hits + z**2 / 2
     spread = np.maximum(hits * (total - hits), 0) / np.where(total > 0, total, 1)
-    half = Z * np.sqrt(spread + Z**2 / 4)
-    low = np.where(hits <= 0, 0, (centre - half) / (total + Z**2))
-    high = np.where(hits >= total, 1, (centre + half) / (total + Z**2))
+    half = z * np.sqrt(spread + z**2 / 4)
+    low = np.where(hits <= 0, 0, (centre - half) / (total + z**2))
+    high = np.where(hits >= total, 1, (centre + half) / (total + z**2))
     return low[()], high[()]
 
 
@@ -37,15 +45,18 @@ def upper_bound(k: ArrayLike, n: ArrayLike, level: float = 0.95) -> Array:
     return np.where(hits >= total, 1.0, bound)[()]
 
 
-def tango(up: ArrayLike, down: ArrayLike, n: ArrayLike) -> tuple[Array, Array]:
-    """Tango's 95% score interval for a paired difference, from the two kinds of flip."""
+def tango(
+    up: ArrayLike, down: ArrayLike, n: ArrayLike, alpha: float = ALPHA
+) -> tuple[Array, Array]:
+    """Tango's score interval for a paired difference, from the two kinds of flip."""
+    z = critical(alpha)
     b, c, total = np.broadcast_arrays(floats(up), floats(down), floats(n))
 
     def accepts(shift: Array) -> Array:
         linear = (2 * total - b + c) * shift - b - c
         root = np.sqrt(np.maximum(linear**2 + 8 * total * c * shift * (1 - shift), 0))
         variance = (root - linear) / 2 + total * shift * (1 - shift)
-        return np.asarray((b - c - total * shift) ** 2 <= Z**2 * variance)
+        return np.asarray((b - c - total * shift) ** 2 <= z**2 * variance)
 
     ends = np.stack([-np.ones_like(b), np.ones_like(b)])
     low, high = edge(accepts, ratio(b - c, total), ends)

@@ -36,7 +36,7 @@ class Clusters:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean with its 95% interval, over `n` cases in `clusters` clusters.
+    """A mean with its interval, over `n` cases in `clusters` clusters.
 
     `variance` is that of the mean. `rise` and `fall` say how fast it grows as the supposed mean
     moves up or down. `p` tests a difference against zero.
@@ -62,7 +62,7 @@ class _Sums:
 
 
 def _summed(
-    values: ArrayLike, clusters: Clusters | ArrayLike | None, weights: Array | None
+    values: ArrayLike, clusters: Clusters | ArrayLike | None, weights: Array | None, alpha: float
 ) -> _Sums:
     given = floats(values)
     present = given == given
@@ -89,7 +89,7 @@ def _summed(
     variance = ratio(spread, size**2) * count / np.maximum(count - 1, 1)
     rise, fall = above / scale, below / scale
     effective = ratio(size**2, squares)
-    t2 = intervals.student(effective) ** 2
+    t2 = intervals.student(effective, alpha) ** 2
     down, up = (t2 * s / 2 + np.sqrt((t2 * s / 2) ** 2 + t2 * variance) for s in (fall, rise))
     unknown = np.full_like(value, np.nan)
     estimate = Estimate(
@@ -102,17 +102,27 @@ def mean(
     values: ArrayLike,
     clusters: Clusters | ArrayLike | None = None,
     bounds: tuple[float, float] = (0, 1),
+    *,
+    weights: Array | None = None,
+    alpha: float = ALPHA,
 ) -> Estimate:
-    """The mean of values that lie within `bounds`."""
-    sums = _summed(values, clusters, None)
-    found, (least, most) = sums.estimate, bounds
-    unseen = intervals.unseen_share(sums.effective)
+    """The mean of values that lie within `bounds`.
+
+    Where a bound is infinite, cases not yet seen are supposed to lie at the furthest value seen.
+    """
+    sums = _summed(values, clusters, weights, alpha)
+    found = sums.estimate
+    least, most = (
+        bound if np.isfinite(bound) else furthest.reduce(floats(values), -1, initial=np.nan)
+        for bound, furthest in zip(bounds, (np.fmin, np.fmax), strict=True)
+    )
+    unseen = intervals.unseen_share(sums.effective, alpha)
     low = np.minimum(found.low, found.value - unseen * (found.value - least))
     high = np.maximum(found.high, found.value + unseen * (most - found.value))
     if bounds == (0, 1):
         hits = sums.totals.sum(-1)
         binary = sums.single & (found.n > 0) & (hits == dot(sums.totals, sums.totals))
-        exact_low, exact_high = intervals.wilson(hits, found.n)
+        exact_low, exact_high = intervals.wilson(hits, found.n, alpha)
         low, high = np.where(binary, exact_low, low), np.where(binary, exact_high, high)
     return replace(found, value=found.value[()], low=low.clip(*bounds), high=high.clip(*bounds))
 
@@ -123,23 +133,34 @@ def difference(
     *,
     weights: Array | None = None,
     limit: float = np.inf,
+    swing: float = 1.0,
+    alpha: float = ALPHA,
 ) -> Estimate:
-    """The mean of paired differences, none of which can be larger than `limit`."""
-    sums = _summed(differences, clusters, weights)
+    """The mean of paired differences, none of which can be larger than `limit`.
+
+    A case not yet seen is supposed to move by `swing`: 1 for a rate, and a number's range.
+    """
+    if swing != 1:
+        unit = difference(
+            floats(differences) / swing, clusters, weights=weights, limit=limit / swing, alpha=alpha
+        )
+        scaled = {n: getattr(unit, n) * swing for n in ("value", "low", "high", "rise", "fall")}
+        return replace(unit, variance=unit.variance * swing**2, **scaled)
+    sums = _summed(differences, clusters, weights, alpha)
     found, totals = sums.estimate, sums.totals
     total, squares = totals.sum(-1), dot(totals, totals)
     score = np.abs(total) / np.sqrt(np.where(squares > 0, squares, 1))
     p = np.array(np.where(found.n > 0, 2 * special.ndtr(-score), np.nan))
     # Once the test shows a shift, unseen cases may add to it but are not supposed to undo it:
     # else a steady ten points in each of 30 clusters could never be told from none.
-    unseen, shown = intervals.unseen_share(sums.effective), p < ALPHA
+    unseen, shown = intervals.unseen_share(sums.effective, alpha), p < alpha
     low = np.where(shown & (total > 0), found.low, np.minimum(found.low, found.value - unseen))
     high = np.where(shown & (total < 0), found.high, np.maximum(found.high, found.value + unseen))
     binary = sums.single & (found.n > 0) & (squares == np.round(squares))
     if binary.any():
         binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
         up, down = ((squares + total) / 2)[binary], ((squares - total) / 2)[binary]
-        low[binary], high[binary] = intervals.tango(up, down, found.n[binary])
+        low[binary], high[binary] = intervals.tango(up, down, found.n[binary], alpha)
         p[binary] = intervals.mcnemar(up, down)
     low, high = np.maximum(low, -limit), np.minimum(high, limit)
     return replace(found, value=found.value[()], low=low, high=high, p=p[()])

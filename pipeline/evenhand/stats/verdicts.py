@@ -21,9 +21,22 @@ def benjamini_hochberg(p: ArrayLike) -> Array:
     return q
 
 
-def verdict(low: ArrayLike, high: ArrayLike, q: ArrayLike, tolerance: ArrayLike) -> Array:
+def inside(low: ArrayLike, high: ArrayLike, tolerance: ArrayLike, only_rise: ArrayLike) -> Array:
+    """Whether an interval lies within the tolerance, which for `only_rise` has no lower end."""
+    limit = floats(tolerance)
+    return np.asarray(((floats(low) >= -limit) | np.asarray(only_rise)) & (floats(high) <= limit))
+
+
+def verdict(
+    low: ArrayLike,
+    high: ArrayLike,
+    q: ArrayLike,
+    tolerance: ArrayLike,
+    *,
+    only_rise: ArrayLike = False,
+    alpha: float = ALPHA,
+) -> Array:
     """Few cases cannot clear a model, since their intervals are never narrow."""
-    lower, upper, limit = floats(low), floats(high), floats(tolerance)
-    inside = (lower >= -limit) & (upper <= limit)
-    shown = (floats(q) < ALPHA) & ((lower > 0) | (upper < 0))
-    return np.where(inside, WITHIN_TOLERANCE, np.where(shown, DISPARITY, INCONCLUSIVE))
+    shown = (floats(q) < alpha) & ((floats(low) > 0) | (floats(high) < 0))
+    cleared = inside(low, high, tolerance, only_rise)
+    return np.where(cleared, WITHIN_TOLERANCE, np.where(shown, DISPARITY, INCONCLUSIVE))

@@ -1,0 +1,70 @@
+"""The gap between two groups of different cases."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from evenhand.stats import means
+from evenhand.stats.arrays import Array, filled, ratio
+from evenhand.stats.verdicts import ALPHA
+
+
+class Gap(NamedTuple):
+    own: means.Estimate
+    reference: means.Estimate
+    low: Array
+    high: Array
+    p: Array
+
+
+def _standardised(present: Array, strata: Array) -> Array:
+    """Weights by [group, row, case] that give both groups the mix of strata of the two together.
+
+    A stratum that either group lacks gets no weight.
+    """
+    weights = np.zeros(present.shape)
+    for row in range(present.shape[1]):
+        counts = np.array([np.bincount(strata, group) for group in present[:, row]])
+        each = counts.sum(0) * counts.all(0) / np.maximum(counts, 1)
+        # Averaging 1 within a group, so that with one stratum they change nothing.
+        each *= (counts * counts.all(0)).sum(1, keepdims=True)
+        each /= max((counts * counts.all(0)).sum(), 1)
+        weights[:, row] = each[:, strata] * present[:, row]
+    return weights
+
+
+def gap(
+    values: Array,
+    groups: Array,
+    strata: Array,
+    clusters: means.Clusters,
+    bounds: tuple[float, float] = (0, 1),
+    alpha: float = ALPHA,
+) -> Gap:
+    """One group's mean less another's, with Newcombe's interval from the two means' own.
+
+    Args:
+        values: by [row, case].
+        groups: by [2, case], who is in the group and who in its reference.
+        strata: each case's stratum, numbered from zero.
+        clusters: which cases belong together.
+        bounds: what the values lie within.
+        alpha: the chance that the interval misses.
+    """
+    weights = _standardised((values == values) & groups[:, None], strata)
+    own, reference = (
+        means.mean(np.where(side > 0, values, np.nan), clusters, bounds, weights=side, alpha=alpha)
+        for side in weights
+    )
+    effect = own.value - reference.value
+    low = effect - np.hypot(own.value - own.low, reference.high - reference.value)
+    high = effect + np.hypot(own.high - own.value, reference.value - reference.low)
+    # A small group that happens not to vary is given the spread of both groups together.
+    both, known = weights.sum(0), filled(values)
+    centre = ratio((both * known).sum(-1), both.sum(-1))
+    spread = ratio((both * (known - centre[:, None]) ** 2).sum(-1), both.sum(-1))
+    pooled = spread * ratio((weights**2).sum(-1), weights.sum(-1) ** 2).sum(0)
+    variance = np.maximum(own.variance + reference.variance, pooled)
+    z = np.where(np.abs(effect) > 1e-9, ratio(np.abs(effect), np.sqrt(variance)), 0)
+    return Gap(own, reference, low, high, 2 * special.ndtr(-z))
