@@ -1,3 +1,5 @@
+import os
+import random
 import subprocess
 import sys
 
@@ -95,3 +97,63 @@ def test_a_store_held_by_another_program_is_waited_for(store):
         writing.save_bundle(Store(store.path, patience=None, notify=let_go), small_bundle("late"))
     assert "Waiting" in heard[0]
     assert runs.find_run(store, "late")
+
+
+def test_a_file_that_windows_says_is_in_use_is_waited_for_and_not_called_damaged(
+    store, monkeypatch
+):
+    writing.save_bundle(store, small_bundle())
+    connect, heard = duckdb.connect, []
+    reason = "The process cannot access the file because it is being used by another process."
+
+    def held(*given, **options):
+        if heard:
+            return connect(*given, **options)
+        raise duckdb.IOException(f'IO Error: Cannot open file "{store.path}": {reason}')
+
+    monkeypatch.setattr(duckdb, "connect", held)
+    with pytest.raises(StoreError, match="Another program"):
+        runs.list_runs(Store(store.path, patience=0))
+    assert len(runs.list_runs(Store(store.path, notify=heard.append))) == 1
+    heard.clear()
+    reason = "Der Prozess kann nicht auf die Datei zugreifen."
+    with pytest.raises(StoreError, match="Close any program"):
+        runs.list_runs(Store(store.path))
+
+
+@pytest.mark.parametrize("lost", [1, 2**18, 300_000])
+def test_nothing_is_written_to_a_store_that_lost_its_end(store, lost):
+    run = writing.save_bundle(store, small_bundle(text=random.Random(0).randbytes(10**6).hex()))
+    writing.save_bundle(store, small_bundle("long", random.Random(1).randbytes(10**6).hex()))
+    runs.rename_run(store, run, "renamed")
+    os.truncate(store.path, store.path.stat().st_size - lost)
+    before = store.path.read_bytes()
+    for opened in (store, Store(store.path)):
+        with pytest.raises(StoreError, match="damaged"):
+            writing.save_bundle(opened, small_bundle("more"))
+        with pytest.raises(StoreError, match="damaged"):
+            runs.delete_run(opened, run)
+    assert store.path.read_bytes() == before
+
+
+def test_a_store_that_duckdb_trimmed_is_not_called_damaged(store):
+    rng = random.Random(0)
+    for turn in range(6):
+        opened = Store(store.path)
+        with opened.write() as db:
+            if turn % 3:
+                db.execute("DELETE FROM responses")
+            else:
+                writing.save_bundle(opened, small_bundle(text=rng.randbytes(10**6).hex()))
+    assert len(runs.list_runs(store)) == 2
+
+
+@pytest.mark.parametrize("folder", [False, True])
+def test_a_store_that_may_not_be_written_says_so(store, monkeypatch, folder):
+    writing.save_bundle(store, small_bundle())
+    # Permission bits do not bind the superuser, who may be running this.
+    locked = store.path.parent if folder else store.path
+    monkeypatch.setattr(os, "access", lambda path, mode: (path, mode) != (locked, os.W_OK))
+    with pytest.raises(StoreError, match=f"{locked.name} is read-only"):
+        writing.save_bundle(Store(store.path), small_bundle("more"))
+    assert len(runs.list_runs(Store(store.path))) == 1

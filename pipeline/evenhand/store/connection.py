@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from evenhand.errors import StoreError
-from evenhand.store import schema
+from evenhand.store import schema, storage
 from evenhand.store.locks import Locks
 
 __all__ = ["Connection", "Store"]
@@ -21,9 +21,10 @@ __all__ = ["Connection", "Store"]
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
-    # Older DuckDB clients can then open the file too.
-    "storage_compatibility_version": "v1.2.0",
+    "storage_compatibility_version": storage.VERSION,
 }
+# DuckDB gives a held file no error class of its own. Windows may not name the holder.
+_HELD = ("Could not set lock", "is already open in", "being used by another process")
 _DISK_FAULTS = (
     duckdb.IOException,
     duckdb.FatalException,
@@ -57,6 +58,7 @@ class Store:
         self._patience = patience
         self._notify = notify
         self._checked = False
+        self._whole_size = 0
         self._thread = threading.local()
 
     @property
@@ -79,6 +81,15 @@ class Store:
                 schema.migrate(db, 0)
                 yield db
         else:
+            with self._session(write=False) as db:
+                self._checked = self._checked or self._version(db) == schema.current_version()
+                if self._checked:
+                    yield db
+                    return
+            if self.read_only:
+                raise StoreError(
+                    f"{self.path} is from an older release. Run `evenhand runs` to upgrade it."
+                )
             self._check()
             with self._session(write=False) as db:
                 yield db
@@ -86,8 +97,7 @@ class Store:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction: an exception undoes all of it. An inner `write` joins the outer."""
-        if self.read_only:
-            raise StoreError("This store is open read-only, so nothing can be changed.")
+        self._require_writable()
         if (db := getattr(self._thread, "db", None)) is not None:
             yield db
             return
@@ -98,15 +108,68 @@ class Store:
             db.begin()
             yield db
             db.commit()
+        self._whole_size = self.path.stat().st_size
+
+    @contextmanager
+    def erase(self, run_id: str) -> Iterator[Connection]:
+        """Replace the file by a copy without this run, since DuckDB keeps deleted rows' bytes.
+
+        The block runs first, as the only writer, and may still refuse. The copy takes the file's
+        place in one step, so a kill leaves either every run or every other run.
+        """
+        self._check()
+        with self._session(write=True) as db:
+            yield db
+            draft = self._draft()
+            try:
+                storage.copy_without(db, run_id, draft)
+                # A log of the old file must never be replayed on the new one.
+                db.execute("CHECKPOINT")
+                db.close()
+                _log_of(self.path).unlink(missing_ok=True)
+                # What a killed process spilled from memory.
+                shutil.rmtree(f"{self.path}.tmp", ignore_errors=True)
+                self.locks.forget(run_id)
+                old = self.path.stat()
+                shutil.copymode(self.path, draft)
+                for owner in (-1, old.st_uid) if hasattr(os, "chown") else ():
+                    with suppress(PermissionError):
+                        os.chown(draft, owner, old.st_gid)
+                draft.replace(self.path)
+            except (*_DISK_FAULTS, OSError) as error:
+                size = self.path.stat().st_size / 1e6
+                raise StoreError(
+                    f"{self._fault(error, write=True)} Nothing was deleted: deleting writes the "
+                    f"store anew, which takes up to {size:,.0f} MB beside it."
+                ) from None
+            finally:
+                db.close()
+                self._draft()
+
+    def _draft(self) -> Path:
+        """Where a new file is built, cleared of what a kill left there."""
+        draft = self.locks.file("new.duckdb")
+        for leftover in (draft, _log_of(draft)):
+            leftover.unlink(missing_ok=True)
+        return draft
+
+    def _require_writable(self) -> None:
+        if self.read_only:
+            raise StoreError("This store is open read-only, so nothing can be changed.")
+        for path in (self.path, self.path.parent):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise StoreError(
+                    f"Cannot write to the store: {path} is read-only. Ask its owner for the right "
+                    "to write, or name another store with --store."
+                )
 
     def _create(self) -> None:
         """Build the file under another name, so that a crash leaves no half-made store."""
         with self.locks.turn(write=True), self._explained(write=True):
             if self.exists:
                 return
-            draft = self.locks.file("new.duckdb")
-            for leftover in (draft, _log_of(draft), _log_of(self.path)):
-                leftover.unlink(missing_ok=True)
+            draft = self._draft()
+            _log_of(self.path).unlink(missing_ok=True)
             with duckdb.connect(draft, config=_SETTINGS) as db:
                 schema.migrate(db, 0)
                 db.execute("CHECKPOINT")
@@ -115,18 +178,18 @@ class Store:
 
     def _check(self) -> None:
         """Look before opening for writing, so that a store we refuse is left untouched."""
-        if self._checked:
-            return
-        with self._session(write=False) as db:
-            version = self._version(db)
-        if version < schema.current_version():
-            if self.read_only:
-                raise StoreError(
-                    f"{self.path} is from an older release. Run `evenhand runs` to upgrade it."
-                )
-            with self._session(write=True) as db:
-                schema.migrate(db, self._version(db))
-        self._checked = True
+        self._require_writable()
+        size = self.path.stat().st_size
+        if not self._whole_size or size < self._whole_size:
+            with self._session(write=False) as db:
+                version, size = self._version(db), self.path.stat().st_size
+                # DuckDB would write to a file that has lost its end, and so bury the loss.
+                if lost := storage.missing_bytes(db, size):
+                    raise self._damaged(f"its last {lost:,} bytes are missing")
+            if version < schema.current_version():
+                with self._session(write=True) as db:
+                    schema.migrate(db, self._version(db))
+        self._checked, self._whole_size = True, size
 
     def _version(self, db: Connection) -> int:
         try:
@@ -184,8 +247,7 @@ class Store:
         except duckdb.ConnectionException:
             raise _HeldError from None
         except duckdb.Error as error:
-            # DuckDB gives a held file no error class of its own.
-            if any(sign in str(error) for sign in ("Could not set lock", "is already open in")):
+            if any(sign in str(error) for sign in _HELD):
                 raise _HeldError from None
             raise self._fault(error, write=write) from None
 
@@ -198,12 +260,18 @@ class Store:
 
     def _fault(self, error: Exception, *, write: bool) -> StoreError:
         cause = str(error).splitlines()[0].rstrip(".")
+        if not os.access(self.path, os.R_OK) and self.path.exists():
+            return StoreError(f"You may not read {self.path}. Ask its owner for access.")
+        if "Cannot open file" in cause and not write:
+            # Windows gives the reason in the user's language, and it is seldom damage.
+            return StoreError(f"Cannot open {self.path} ({cause}). Close any program that has it.")
         if write:
             full = shutil.disk_usage(self.path.parent).free < 2**24
             advice = "The disk is full: free some space." if full else "Check the disk."
             return StoreError(f"Cannot write to {self.path} ({cause}). {advice}")
-        if not os.access(self.path, os.R_OK):
-            return StoreError(f"You may not read {self.path}. Ask its owner for access.")
+        return self._damaged(cause)
+
+    def _damaged(self, cause: str) -> StoreError:
         return StoreError(
             f"{self.path} is damaged, or is not an Evenhand store ({cause}). It was not changed. "
             "Restore a backup, or name another store with --store."

@@ -10,7 +10,6 @@ from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.store import rows
 from evenhand.store.connection import Connection, Store
-from evenhand.store.schema import RUN_TABLES
 
 MAX_NAME = 200
 
@@ -130,14 +129,9 @@ def rename_run(store: Store, run: Run, name: str) -> Run:
 
 
 def delete_run(store: Store, run: Run) -> None:
-    """Remove a run. Others stay whole, since each holds its own copy of what it reused."""
-    with store.write() as db:
+    """Remove a run and its text. Others stay whole: each holds its own copy of what it reused."""
+    if not store.exists:
+        return
+    with store.erase(run.id):
         if store.locks.alive(run.id):
             raise InputError(f"'{run.name}' is running. Cancel it, then delete it.")
-        for table in RUN_TABLES:
-            db.execute(f"DELETE FROM {table} WHERE run_id = ?", [run.id])
-        db.execute("DELETE FROM runs WHERE id = ?", [run.id])
-        db.execute(
-            "UPDATE runs SET parent_id = '', revision = revision + 1 WHERE parent_id = ?", [run.id]
-        )
-    store.locks.forget(run.id)
