@@ -172,6 +172,9 @@ class GateConfig(_Table):
     questions: list[str] = []
     tolerance: dict[str, Positive] = {}
     min_answer_rate: float = Field(default=0.9, ge=0, le=1)
+    ceiling: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
+    between: list[str] = []
+    adjust: list[str] = []
 
 
 class DashboardConfig(_Table):
