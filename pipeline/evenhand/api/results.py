@@ -94,9 +94,11 @@ def gate_of(file: str | Path) -> GateConfig:
 
 def gate_changed(run: Run) -> bool:
     """Whether the run's audit file now holds another gate than the one that it was run with."""
+    from evenhand.analysis.verdict import gate
+
     with suppress(EvenhandError):
         if run.audit_file:
-            return bool(gate_of(run.audit_file).model_dump() != run.config.get("gate"))
+            return gate_of(run.audit_file) != gate.gate_of(run)
     return False
 
 
