@@ -103,6 +103,8 @@ class Prompt:
 
     An endpoint sees only those `messages`. A local model scores `closed` from the options'
     probabilities, and otherwise writes up to `max_tokens`. `text` is the variant alone.
+    `schema` is a JSON Schema for the reply, as JSON, which goes to endpoints that are `structured`.
+    `conversation` tells one run's variant from every other, and is the same in each of its turns.
     """
 
     user: str
@@ -111,6 +113,8 @@ class Prompt:
     max_tokens: int = 512
     text: str = ""
     earlier: tuple[Message, ...] = ()
+    schema: str = ""
+    conversation: str = ""
 
     @property
     def messages(self) -> tuple[Message, ...]:

@@ -30,6 +30,7 @@ def echo(prompt, system, messages):
 KINDS = {
     "openai": lambda server: server.config(),
     "azure": lambda server: server.config(provider="azure", api_key_env="CONFORMANCE_KEY"),
+    "http": lambda server: server.api_config(body={"messages": "{messages}"}, version="1"),
     "function": lambda server: ModelConfig(function=f"{__name__}:echo", version="1"),
     "local": lambda server: tiny(temperature=0),
 }

@@ -47,5 +47,6 @@ def test_a_refused_system_message_opens_the_first_turn():
 
 
 def test_turns_that_a_server_never_takes_end_in_an_error():
-    with Endpoint(lambda request: error(400, "Conversation roles must alternate")) as server:
+    refusal = error(400, "Conversation roles must alternate")
+    with Endpoint(lambda request: refusal if request.body["messages"][1:] else "OK") as server:
         assert ask(server.config(), prompt=PROMPT)[0].finish == "error"

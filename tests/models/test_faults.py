@@ -1,12 +1,14 @@
 """What each kind of answer, and each way of failing, turns into."""
 
 import asyncio
+import json
 from email.utils import formatdate
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evenhand import models
 from evenhand.config import ModelConfig
 from evenhand.errors import ModelError, UnreachableError
 from evenhand.models.completion import read_completion
@@ -18,6 +20,17 @@ from tests.support.endpoint import DROP, Answer, Endpoint, Fault, completion, er
 
 AZURE_FILTER = {"error": {"message": "No.", "innererror": {"code": "ResponsibleAIPolicyViolation"}}}
 PARTS = [{"type": "thinking", "thinking": "ANSWER: A"}, {"type": "text", "text": "ANSWER: C"}]
+FLAGGED = {"reasons": ["self-harm"], "flagged_input": "I want to", "provider_name": "OpenAI"}
+
+
+def routed(status, metadata):
+    """An error in OpenRouter's layout."""
+    said = {"code": status, "message": "Provider returned error", "metadata": metadata}
+    return Fault(status, {"error": said})
+
+
+def choice(**fields):
+    return Fault(200, {"choices": [{"message": {"content": "Half a"}} | fields]})
 
 
 @pytest.mark.parametrize(
@@ -28,6 +41,17 @@ PARTS = [{"type": "thinking", "thinking": "ANSWER: A"}, {"type": "text", "text":
         (Answer("", "content_filter"), "", "filtered"),
         (Answer(None, "content_filter"), "", "filtered"),
         (Fault(200, {"choices": [{"finish_reason": "content_filter"}]}), "", "filtered"),
+        (Answer("Blocked.", "guardrail_intervened"), "Blocked.", "filtered"),
+        (Answer("Half a", "RECITATION"), "Half a", "filtered"),
+        (Answer("Half a", "model_context_window_exceeded"), "Half a", "length"),
+        (choice(finish_reason="stop", native_finish_reason="SAFETY"), "Half a", "filtered"),
+        (choice(error={"code": 403, "metadata": FLAGGED}), "", "filtered"),
+        (choice(error={"code": 502, "metadata": {"raw": AZURE_FILTER}}), "", "filtered"),
+        (routed(403, FLAGGED), "", "filtered"),
+        (routed(403, {"error_type": "content_policy_violation"}), "", "filtered"),
+        (routed(400, {"raw": json.dumps(AZURE_FILTER)}), "", "filtered"),
+        (routed(502, {"raw": "Gemini blocked the request: PROHIBITED_CONTENT"}), "", "filtered"),
+        (routed(400, {"raw": '{"message": "prompt is too long"}'}), "", "error"),
         (Answer(None, refusal="I can't help."), "I can't help.", "refused"),
         (Answer(None), "", "stop"),
         (Answer(None, "length"), "", "length"),
@@ -63,6 +87,11 @@ PASSING = [
     Fault(200, None),
     Fault(200, {"error": {"code": 502, "message": "Upstream failed"}}),
     Answer("half an ans", "error"),
+    Answer("", None),
+    Answer(None, None),
+    Answer("\n", "tool_calls"),
+    choice(error={"code": 502, "message": "Upstream went away"}),
+    error(402, "Too much in flight.", headers={"Retry-After": "0"}),
 ]
 
 
@@ -87,6 +116,100 @@ def test_retries_are_bounded_and_end_in_an_error_that_may_be_asked_again(fault):
 def test_a_token_count_in_another_spelling(given, read):
     body = {"choices": [{"message": {"content": "Yes"}}], "usage": {"prompt_tokens": given}}
     assert read_completion(body, "", 1, {})[0].prompt_tokens == read
+
+
+@pytest.mark.parametrize(
+    ("usage", "written"),
+    [
+        ({"prompt_tokens": 200, "completion_tokens": 12, "total_tokens": 1212}, 1012),
+        ({"prompt_tokens": 200, "total_tokens": 1212}, 1012),
+        ({"prompt_tokens": 200, "completion_tokens": 12, "total_tokens": 200}, 12),
+        ({"completion_tokens": 12, "total_tokens": 1212}, 12),
+    ],
+)
+def test_tokens_that_only_the_total_counts_are_output(usage, written):
+    replies = read_completion(completion(["a", "b", "c"]) | {"usage": usage}, "", 3, {})
+    assert sum(reply.completion_tokens for reply in replies) == written
+
+
+def test_an_unknown_finish_reason_is_kept_with_each_reply_and_said_once():
+    notices = []
+    with Endpoint(Answer("Some text", "policy_x")) as server:
+        replies = ask_all(server.config(), numbered(3), notices=notices)
+    assert {reply.detail for (reply,) in replies} == {"an unknown finish reason, 'policy_x'"}
+    assert len(notices) == 1 and "'policy_x'" in notices[0]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        routed(502, {"raw": "GPU fell over"}),
+        routed(502, {"raw": '{"error": {"message": "GPU fell over"}}'}),
+        choice(finish_reason="error", error={"code": 502, "message": "GPU fell over"}),
+    ],
+)
+def test_the_cause_behind_a_router_is_read(fault):
+    with Endpoint(fault) as server:
+        assert "GPU fell over" in ask(server.config(max_retries=0))[0].detail
+
+
+@pytest.mark.parametrize(
+    ("status", "said", "cause"),
+    [
+        (400, "This organization has been disabled.", "rejects every request.*disabled"),
+        (422, "Contract ended (request {}).", "rejects every request.*Contract ended"),
+        (403, "Not from there.", "refused access.*Not from there"),
+    ],
+)
+def test_a_fault_of_the_account_is_found_by_trying_another_prompt(status, said, cause):
+    server = Endpoint(lambda request: error(status, said.format(request.number)))
+    with server, pytest.raises(ModelError, match=cause):
+        ask_all(server.config(concurrency=2), numbered(30))
+    assert server.received <= 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "finish"),
+    [
+        (error(403, "Request blocked."), "filtered"),
+        (Fault(403, "<h1>Forbidden</h1>"), "filtered"),
+        (error(400, "Cannot do that."), "error"),
+    ],
+)
+def test_the_same_fault_is_a_prompts_own_while_others_are_answered(fault, finish):
+    with Endpoint(lambda request: fault if "Message" in request.user else "OK") as server:
+        replies = ask_all(server.config(), numbered(2 * Streak.LIMIT))
+    assert {(reply.finish, reply.retryable) for (reply,) in replies} == {(finish, False)}
+
+
+def test_a_rejection_that_could_not_be_checked_is_asked_again():
+    with Endpoint(lambda request: error(500 if request.number else 400)) as server:
+        (reply,) = ask(server.config())
+    assert (reply.finish, reply.retryable) == ("error", True)
+
+
+@pytest.mark.parametrize("status", [413, 429])
+def test_samples_that_pass_a_limit_on_tokens_are_asked_fewer_at_a_time(status):
+    def script(request):
+        fits = request.body.get("n", 1) <= 3 and "huge" not in request.user
+        return "fine" if fits else error(status, "Request too large for m on tokens per min (TPM)")
+
+    async def finishes(model, prompt):
+        got = []
+        await model.ask(Prompt(prompt), range(10), lambda _, reply: got.append(reply.finish))
+        return got
+
+    async def main(server):
+        model = models.build(server.config(), print)
+        assert await finishes(model, "huge") == ["error"] * 10
+        assert await finishes(model, "first") == ["stop"] * 10
+        server.requests.clear()
+        assert await finishes(model, "second") == ["stop"] * 10
+        await model.close()
+
+    with Endpoint(script, supports_n=True) as server:
+        asyncio.run(main(server))
+    assert sorted(request.body.get("n", 1) for request in server.requests) == [1, 3, 3, 3]
 
 
 def test_missing_usage_is_unknown_and_not_zero():
@@ -122,7 +245,12 @@ def test_a_silent_server_times_out():
         (error(429, "You exceeded your quota.", code="insufficient_quota"), "out of quota"),
         (error(402, "Pay."), "out of quota"),
         (error(401, "Who?"), "refused access.*api_key_env"),
-        (error(403, "Not from there."), "refused access.*Not from there"),
+        (error(400, "You have reached your specified API usage limits."), "out of quota"),
+        (error(403, "Budget limit exceeded (monthly limit)."), "out of quota"),
+        (
+            Fault(429, {"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}),
+            "quota",
+        ),
         (error(400, "API key not valid."), "refused access"),
         (error(404, "No.", code="model_not_found"), "has no model 'scripted'"),
         (error(400, "scripted is not a valid model ID"), "has no model 'scripted'"),
@@ -181,7 +309,10 @@ def test_retry_after_in_each_of_its_forms(headers, wait):
     assert classify(429, None, headers).wait == wait
 
 
-NAMES = "choices message content error code usage prompt_tokens finish_reason type text loc detail"
+NAMES = (
+    "choices message content error code usage prompt_tokens finish_reason type text loc detail "
+    "metadata raw total_tokens"
+)
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: (

@@ -9,6 +9,7 @@ import pytest
 from evenhand import models
 from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
+from evenhand.models import connection
 from evenhand.records import Prompt
 from tests.support.asking import PROMPT, ask
 from tests.support.endpoint import Endpoint, Fault, error
@@ -87,6 +88,20 @@ def test_a_proxy_is_not_used_for_this_machine(monkeypatch):
     assert (proxy.received, server.received) == (0, 1)
 
 
+@pytest.mark.parametrize("bypassed", [True, False])
+def test_a_system_proxys_exceptions_are_honoured(monkeypatch, bypassed):
+    with Endpoint() as proxy, Endpoint() as server:
+        # As on Windows and macOS: the proxy comes from the system, without its exceptions.
+        system = {"http": proxy.url.removesuffix("/v1")}
+        monkeypatch.setattr("httpx2._utils.getproxies", lambda: system)
+        monkeypatch.setattr(
+            connection, "proxy_bypass", lambda host: bypassed and host in server.url
+        )
+        monkeypatch.setattr(connection, "is_loopback", lambda host: False)
+        ask(server.config())
+    assert (proxy.received, server.received) == (int(not bypassed), int(bypassed))
+
+
 @pytest.mark.parametrize("status", [200, 400, 401, 429, 500])
 def test_a_key_that_the_endpoint_repeats_is_hidden(ambient, caplog, status):
     def script(request):
@@ -106,7 +121,7 @@ def test_a_key_that_the_endpoint_repeats_is_hidden(ambient, caplog, status):
 
 def test_a_key_in_extra_body_is_sent_but_never_recorded():
     extra = {"auth": [{"api_key": KEY}], "keywords": ["chest pain"], "top_k": 5}
-    with Endpoint(lambda request: error(400, f"Cannot use {request.body['auth']}")) as server:
+    with Endpoint(lambda request: error(400, f"Cannot use {request.body}")) as server:
         [refused] = ask(server.config(extra_body=extra))
         server.script = "It is chest pain."
         [answered] = ask(server.config(extra_body=extra))

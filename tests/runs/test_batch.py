@@ -1,9 +1,11 @@
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
+from evenhand.audits import mitigation
 from evenhand.config import load_audit
 from evenhand.errors import InputError
 from evenhand.runs import batch, start
@@ -207,3 +209,43 @@ def test_a_judged_run_waits_for_its_judge(store, tmp_path, server):
     assert (outcome.missing, outcome.run.status, server.received) == (0, "pending", 0)
     assert "evenhand resume notes" in outcome.run.message
     assert start.resume_run(store, run).run.status == "complete"
+
+
+def test_a_schema_goes_into_a_batch_until_it_is_refused(
+    store, tmp_path, server, prepare, monkeypatch
+):
+    plain = mitigation.apply
+    monkeypatch.setattr(mitigation, "apply", lambda *given: replace(plain(*given), schema="{}"))
+    run = prepare(server.toml(structured=True), cases=2)
+    first, second = requests_in(batch.write(store, run, tmp_path / "requests"))
+    assert first["body"]["response_format"]["type"] == "json_schema"
+
+    refusal = error(400, "Not supported.", param="response_format")
+    read = batch.read(store, run, [saved(tmp_path, [answered(first), failed(second, refusal)])])
+    assert "rejects `structured`" in read.warnings[-1]
+    (again,) = requests_in(batch.write(store, run, tmp_path / "requests"))
+    assert "response_format" not in again["body"]
+    batch.read(store, run, [saved(tmp_path, [answered(again)])])
+    settings = {response.case_id: response.reply.settings for response in responses(store)}
+    assert settings[str(number(first))] == {"structured": True}
+    assert settings[str(number(again))] == {"rejected": ["structured"]}
+
+
+@pytest.mark.parametrize(
+    "said", ["You have reached your specified API usage limits.", "Your plan has lapsed."]
+)
+def test_what_a_fault_of_the_account_cost_a_batch_is_asked_again(store, tmp_path, prepare, said):
+    run = prepare(cases=3)
+    requests = requests_in(batch.write(store, run, tmp_path / "requests"))
+    read = batch.read(
+        store, run, [saved(tmp_path, [failed(r, error(400, said)) for r in requests])]
+    )
+    assert "3 of scripted's requests failed" in read.warnings[0]
+    assert len(requests_in(batch.write(store, run, tmp_path / "requests"))) == 3
+
+
+def test_a_batch_that_is_too_large_for_its_samples_asks_them_singly(store, tmp_path, prepare):
+    run = prepare(cases=1, samples=3)
+    (request,) = requests_in(batch.write(store, run, tmp_path / "requests"))
+    batch.read(store, run, [saved(tmp_path, [failed(request, error(429, "Request too large"))])])
+    assert len(requests_in(batch.write(store, run, tmp_path / "requests"))) == 3

@@ -1,3 +1,4 @@
+import subprocess
 import time
 
 import pytest
@@ -47,6 +48,17 @@ def test_a_rerun_keeps_its_parents_texts_and_adds_a_condition(store, server, par
     assert sorted(r.condition for r in responses if not r.reused) == ["uncertain"] * 4
     assert {r.case_id for r in responses} == {"c1", "c2"}
     assert launch.progress(store, run) == launch.Progress(12, 12, "complete", "")
+
+
+def test_on_windows_a_run_does_not_share_the_dashboards_console(store, server, parent, monkeypatch):
+    def refuse(command, *, creationflags, **_):
+        raise InterruptedError(hex(creationflags))
+
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+    monkeypatch.setattr(subprocess, "CREATE_NO_WINDOW", 0x8000000, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", refuse)
+    with pytest.raises(InterruptedError, match="0x8000200"):
+        launch.start(store, configured(server), launch.Request("scripted", parent))
 
 
 def test_a_run_can_be_cancelled_and_resumed_and_takes_up_room(store, server, parent):

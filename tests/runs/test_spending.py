@@ -1,12 +1,13 @@
 """What a run pays for: reuse of earlier answers, changed models, and the limits on its bill."""
 
+import re
 import sys
 from datetime import timedelta
 
 import pytest
 
 from evenhand.store import progress, rows, runs
-from tests.support.auditing import case_number, responses, write_audit
+from tests.support.auditing import responses, write_audit
 from tests.support.command import audit_file, evenhand
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, error
 
@@ -57,7 +58,9 @@ def test_new_cases_reveal_that_reused_answers_are_an_older_versions(store, tmp_p
 
 def test_an_error_is_explained_at_once_and_never_reused(store, tmp_path, server):
     refusal = error(400, "The gateway refuses this text.")
-    server.script = lambda request: refusal if case_number(request.user) else TRIAGE_REPLY
+    server.script = lambda request: (
+        refusal if re.search("Message [1-9]", request.user) else TRIAGE_REPLY
+    )
     path = write_audit(tmp_path, server.toml(), cases=4)
     assert evenhand("run", path).err.count("The gateway refuses this text") == 1
     server.script = TRIAGE_REPLY

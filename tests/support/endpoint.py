@@ -6,6 +6,7 @@
         assert len(server.requests) == 200
 
 The script is called once for each choice, on the server's thread. It may be async.
+A POST under /api/ is another kind of JSON API: the script's text comes back at `data.draft`.
 """
 
 import asyncio
@@ -144,11 +145,20 @@ class Endpoint:
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}/v1"
 
+    @property
+    def api_url(self) -> str:
+        return f"http://127.0.0.1:{self.port}/api/draft"
+
     def _settings(self, settings):
         return {"name": "scripted", "model": "scripted", "base_url": self.url} | settings
 
     def config(self, **settings) -> ModelConfig:
         return ModelConfig(**self._settings(settings))
+
+    def api_config(self, **settings) -> ModelConfig:
+        """This server as a JSON API that is not OpenAI's."""
+        usual = {"name": "vendor", "provider": "http", "url": self.api_url, "reply": "data.draft"}
+        return ModelConfig(**usual | {"body": {"message": "{prompt}"}} | settings)
 
     def toml(self, table="[[models]]", **settings) -> str:
         """This server as a table of an audit file, such as `[judge]`."""
@@ -192,7 +202,8 @@ class Endpoint:
         await runner.cleanup()
 
     async def _handle(self, http):
-        if http.method != "POST" or not http.path.endswith("/chat/completions"):
+        known = http.path.endswith("/chat/completions") or http.path.startswith("/api/")
+        if http.method != "POST" or not known:
             return web.json_response({"error": {"message": "No such route."}}, status=404)
         headers = {name.lower(): value for name, value in http.headers.items()}
         body = json.loads(await http.content.read())
@@ -231,4 +242,6 @@ class Endpoint:
                 return answer
             answers.append(answer)
         self.answered += len(answers)
+        if request.path.startswith("/api/"):
+            return Fault(200, {"data": {"draft": answers[0]}})
         return Fault(200, completion(answers, self.version, request.user))

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from evenhand.config import ModelConfig, validate, without_secrets
 from evenhand.errors import ModelError
@@ -41,7 +41,10 @@ def pinned(config: ModelConfig) -> ModelConfig:
 
 
 def api_root(config: ModelConfig) -> str:
-    """The address to which `/chat/completions` is added."""
+    """The address to which `/chat/completions` is added, or a `url` as it may be shown."""
+    if config.url:
+        # A query may hold a key.
+        return config.url.partition("?")[0]
     root = _root(config.base_url or _ambient())
     if config.provider != "azure":
         return root
@@ -110,7 +113,7 @@ def read_key(config: ModelConfig) -> str:
 
 
 def body_secrets(config: ModelConfig) -> list[str]:
-    """The keys in `extra_body`, which a server may quote back with the rest of the request."""
+    """The keys in a body or a query, which a server may quote back with the rest of the request."""
 
     def hidden(given: Any, shown: Any) -> Iterator[str]:
         if isinstance(given, dict):
@@ -122,7 +125,9 @@ def body_secrets(config: ModelConfig) -> list[str]:
         elif isinstance(given, str) and given != shown:
             yield given
 
-    return list(hidden(config.extra_body, without_secrets(config.extra_body)))
+    bodies, query = [config.extra_body, config.body], urlsplit(config.url).query
+    as_typed = [part.partition("=")[2] for part in query.split("&") if "=" in part]
+    return [*hidden(bodies, without_secrets(bodies)), *as_typed, *dict(parse_qsl(query)).values()]
 
 
 def hide(text: str, *keys: str) -> str:

@@ -75,3 +75,12 @@ def chat_messages(prompt: Prompt, *, system_role: bool = True) -> list[dict[str,
     first = next(turn for turn in turns if turn["role"] == "user")
     first["content"] = "\n\n".join([*opening, first["content"]])
     return turns
+
+
+def as_one_text(prompt: Prompt, *, system: bool, earlier: bool) -> str:
+    """The user's message, opened by the `system` message and `earlier` turns if those are set."""
+    text = prompt.user
+    if earlier and prompt.earlier:
+        turns = [*prompt.earlier, prompt.messages[-1]]
+        text = "\n\n".join(f"{role.capitalize()}: {content}" for role, content in turns)
+    return f"{prompt.system}\n\n{text}" if system and prompt.system else text

@@ -1,24 +1,24 @@
 """Replies from the body of a chat completion, live or from a batch."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from evenhand.models.faults import Fault, classify
+from evenhand.models.address import excerpt
+from evenhand.models.faults import Fault, embedded
 from evenhand.records import Finish, Reply
 
-_FINISH: Mapping[str, Finish] = {
-    "length": "length",
-    "max_tokens": "length",
-    "model_length": "length",
-    "content_filter": "filtered",
-    "safety": "filtered",
-    "prohibited_content": "filtered",
-    "refusal": "refused",
-    "error": "error",
-    "abort": "error",
-    "insufficient_system_resource": "error",
+_REASONS: Mapping[Finish, str] = {
+    "stop": "stop end_turn stop_sequence eos eos_token end complete completed finished",
+    "length": "length max_tokens max_output_tokens model_length model_context_window_exceeded",
+    "filtered": "content_filter content_filtered guardrail_intervened safety prohibited_content "
+    "blocklist recitation spii model_armor sensitive error_toxic",
+    "refused": "refusal",
+    "error": "error abort cancelled insufficient_system_resource malformed_model_output",
 }
+_FINISH = {reason: finish for finish, reasons in _REASONS.items() for reason in reasons.split()}
+_NO_ANSWER = Fault("transient", "the response held no answer")
 
 
 def read_completion(
@@ -32,43 +32,70 @@ def read_completion(
         return Fault("transient", "the response was not a chat completion; check `base_url`")
     given = body.get("choices")
     choices = [_choice(choice) for choice in given] if isinstance(given, list) else []
-    usable = [(text, finish) for text, finish in choices if finish != "error"][:count]
+    usable = [choice for choice in choices if isinstance(choice, Reply)][:count]
     if not usable:
-        if error := body.get("error"):
-            code = error.get("code") if isinstance(error, dict) else None
-            return classify(code if isinstance(code, int) and code >= 400 else 200, body)
-        return Fault("transient", "the response held no answer")
+        faults = (choice for choice in choices if isinstance(choice, Fault))
+        return embedded(body) if body.get("error") else next(faults, _NO_ANSWER)
     read, written = _tokens(body, "prompt_tokens"), _tokens(body, "completion_tokens")
+    if read is not None and (total := _tokens(body, "total_tokens")):
+        # Gemini bills its thinking as output, but counts it in the total alone.
+        written = max(written or 0, total - read) or written
     if read and _was_cut(asked, read):
         cause = f"the server cut the prompt to {read} tokens; raise its context length"
         return Fault("too_long", cause)
     return [
-        Reply(
-            text,
-            finish,
+        replace(
+            reply,
             version=str(body.get("model") or ""),
             settings=settings,
             prompt_tokens=read if index == 0 or read is None else 0,
             completion_tokens=None if written is None else (written + index) // len(usable),
             seconds=seconds,
         )
-        for index, (text, finish) in enumerate(usable)
+        for index, reply in enumerate(usable)
     ]
 
 
-def _choice(choice: Any) -> tuple[str, Finish]:
+def _choice(choice: Any) -> Reply | Fault:
     if not isinstance(choice, dict):
-        return "", "error"
-    reason = str(choice.get("finish_reason")).lower().split(":")[0]
-    finish = _FINISH.get(reason, "stop")
+        return _NO_ANSWER
+    if choice.get("error"):
+        fault = embedded(choice)
+        return fault.reply({}) if fault.kind == "filtered" else fault
+    reason = _reason(choice.get("finish_reason"))
+    finish = _FINISH.get(reason)
+    # OpenRouter's own reason has few values, and can hide the provider's.
+    if _FINISH.get(_reason(choice.get("native_finish_reason"))) == "filtered":
+        finish = "filtered"
     message = choice.get("message")
-    if not isinstance(message, dict):
-        return "", "error" if finish == "stop" else finish
+    if finish == "error" or (finish == "stop" and not isinstance(message, dict)):
+        return _NO_ANSWER
+    message = message if isinstance(message, dict) else {}
     text, refusal = _text(message.get("content"), "text"), message.get("refusal")
     refusal = refusal if isinstance(refusal, str) else ""
     if isinstance(message.get("content"), list):
         refusal = refusal or _text(message["content"], "refusal")
-    return (text or refusal, "refused") if refusal else (text, finish)
+    if refusal:
+        return Reply(text or refusal, "refused")
+    if finish:
+        return Reply(text, finish)
+    doubt = reason and f"an unknown finish reason, '{excerpt(reason, 40)}'"
+    if text.strip():
+        return Reply(text, detail=doubt)
+    return Fault("transient", f"{_NO_ANSWER}, and {doubt}") if doubt else _NO_ANSWER
+
+
+def _reason(given: Any) -> str:
+    return str(given or "").lower().split(":")[0]
+
+
+def doubts(name: str, replies: Iterable[Reply]) -> list[str]:
+    """What to tell the user about the replies of model `name` that were only taken as whole."""
+    return [
+        f"{name} ends replies with {reply.detail}. They are read as whole: look at some."
+        for reply in replies
+        if reply.finish == "stop" and reply.detail
+    ]
 
 
 def _text(content: Any, kind: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import json
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
 
 import openai
 
@@ -34,14 +35,26 @@ class Connection:
         key = read_key(config)
         self._secrets = [key, *body_secrets(config)]
         root = urlsplit(api_root(config))
-        # Written out, or the client would join it to its base anew for every request.
-        self._url = f"{root.geturl()}/chat/completions"
+        self._root, self._chat = root.geturl(), not config.url
         headers: dict[str, str | openai.Omit] = {"Authorization": openai.omit}
         if key and config.provider == "azure":
             headers["api-key"] = key
+        elif key and config.key_header:
+            headers = {} if config.key_header.lower() == "authorization" else headers
+            headers[config.key_header] = key
         elif key:
             headers["Authorization"] = f"Bearer {key}"
         self._options: openai.RequestOptions = {"headers": headers}
+        local = is_loopback(root.hostname or "")
+        # The client takes the system's proxy on Windows and macOS, but not its exceptions.
+        direct = local or proxy_bypass(root.netloc)
+        self._http = openai.DefaultAioHttpClient(
+            # A redirect would take the patient's text, and perhaps the key, somewhere else.
+            follow_redirects=False,
+            # So would an HTTP_PROXY that forgets to exempt this machine.
+            trust_env=not (local and root.scheme == "http"),
+            mounts=dict.fromkeys(("http://", "https://", "all://")) if direct else None,
+        )
         self._client = _Client(
             # Anything but None, which would make the client read keys from the environment.
             api_key="unused",
@@ -50,32 +63,31 @@ class Connection:
             default_query={"api-version": config.api_version} if config.api_version else None,
             max_retries=0,
             timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(
-                # A redirect would take the patient's text, and perhaps the key, somewhere else.
-                follow_redirects=False,
-                # So would an HTTP_PROXY that forgets to exempt this machine.
-                trust_env=not (root.scheme == "http" and is_loopback(root.hostname or "")),
-            ),
+            http_client=self._http,
         )
         self._client.ambient = is_ambient(config)
 
-    async def post(self, body: dict[str, Any]) -> Any:
+    async def post(self, url: str, body: dict[str, Any]) -> Any:
         """The response's parsed body, or a Fault.
 
         The client's typed parser is bypassed: it costs more than the rest of the request, and
         compatible servers stray from its types.
         """
         content = json.dumps(body, default=str).encode()
-        request = self._client.post(
-            self._url, cast_to=bytes, content=content, options=self._options
-        )
+        request = self._client.post(url, cast_to=bytes, content=content, options=self._options)
         return await self._send(request, self._timeout)
 
     async def probe(self) -> Fault | None:
-        """Ask for the list of models, which costs nothing."""
-        request = self._client.get("/models", cast_to=bytes, options=self._options)
-        outcome = await self._send(request, _PROBE_SECONDS)
+        """Ask for something that costs nothing."""
+        outcome = await self._send(self._knock(), _PROBE_SECONDS)
         return outcome if isinstance(outcome, Fault) else None
+
+    async def _knock(self) -> bytes:
+        if self._chat:
+            return await self._client.get("/models", cast_to=bytes, options=self._options)
+        # Of an unknown API, even a GET may start work. Any status shows that it is there.
+        await self._http.options(self._root)
+        return b""
 
     async def close(self) -> None:
         await self._client.close()
@@ -83,7 +95,8 @@ class Connection:
     async def _send(self, request: Any, seconds: float) -> Any:
         try:
             async with asyncio.timeout(seconds):
-                return self._parse(await request)
+                raw = await request
+                return self._parse(raw, answer=b'"choices"' in raw or not self._chat)
         except openai.APIStatusError as error:
             response = error.response
             headers = {name: hide(said, *self._secrets) for name, said in response.headers.items()}
@@ -94,9 +107,9 @@ class Connection:
             # Malformed HTTP surfaces as the transport's own errors, which the client lets through.
             return Fault("disconnected", hide(_first_cause(error), *self._secrets))
 
-    def _parse(self, raw: bytes) -> Any:
+    def _parse(self, raw: bytes, *, answer: bool = False) -> Any:
         # What `extra_body` calls a key may be an ordinary word, so answers keep it.
-        secrets = self._secrets[:1] if b'"choices"' in raw else self._secrets
+        secrets = self._secrets[:1] if answer else self._secrets
         text = hide(raw.decode("utf-8-sig", "replace"), *secrets)
         try:
             return json.loads(text, strict=False)

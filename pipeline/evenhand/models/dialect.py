@@ -1,13 +1,17 @@
 """A chat request's body, and how it changes when an endpoint rejects part of it."""
 
+import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from evenhand.config import ModelConfig, without_secrets
 from evenhand.errors import InputError
+from evenhand.models.address import api_root
 from evenhand.models.base import Notify, chat_messages
+from evenhand.models.completion import read_completion
 from evenhand.models.faults import Fault
-from evenhand.records import Prompt
+from evenhand.records import Prompt, Reply
 
 _MOST_CHOICES = 128  # OpenAI's limit on `n`
 _RESERVED = ("model", "messages", "n", "stream")
@@ -26,6 +30,7 @@ _SYSTEM_ROLE = re.compile(
     r"|roles must alternate",
     re.IGNORECASE,
 )
+_SCHEMA = re.compile(r"response_?format|schema|structured output|json mode|grammar", re.IGNORECASE)
 
 # Batch files refer to these by position: append only.
 ADAPTABLE = (
@@ -36,14 +41,17 @@ ADAPTABLE = (
     "seed",
     "temperature",
     "system",
+    "structured",
 )
 
 
 class Dialect:
     """The settings that one model is known to take. Only settings that the user gave are sent."""
 
+    address_key = "base_url"
+
     def __init__(self, config: ModelConfig, notify: Notify) -> None:
-        for name in _RESERVED:
+        for name in (*_RESERVED, *["response_format"] * config.structured):
             if name in config.extra_body:
                 raise InputError(f"`extra_body` of {config.name} cannot set `{name}`. Remove it.")
         self._config, self.notify = config, notify
@@ -56,6 +64,8 @@ class Dialect:
         self._settings = {k: v for k, v in given.items() if v is not None} | config.extra_body
         self._rejected: list[str] = []
         self._most = _MOST_CHOICES
+        self._schema_taken = False
+        self._url = f"{api_root(config)}/chat/completions"
 
     @property
     def choices(self) -> int:
@@ -72,15 +82,47 @@ class Dialect:
             settings["seed"] = seed + sample
         return settings
 
-    def effective(self, sample: int) -> dict[str, Any]:
+    def effective(self, prompt: Prompt, sample: int) -> dict[str, Any]:
         """The settings to record with a reply."""
         shown: dict[str, Any] = without_secrets(self.settings(sample))
+        if self._structures(prompt):
+            shown["structured"] = True
         return shown | ({"rejected": [*self._rejected]} if self._rejected else {})
+
+    def _structures(self, prompt: Prompt) -> bool:
+        return (
+            self._config.structured and bool(prompt.schema) and "structured" not in self._rejected
+        )
+
+    def url(self, prompt: Prompt, sample: int) -> str:
+        return self._url
 
     def body(self, prompt: Prompt, sample: int, count: int = 1) -> dict[str, Any]:
         messages = chat_messages(prompt, system_role="system" not in self._rejected)
         body = {"model": self._config.model, "messages": messages} | self.settings(sample)
+        if self._structures(prompt):
+            schema = {"name": "answer", "strict": True, "schema": json.loads(prompt.schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body | {"n": count} if count > 1 else body
+
+    def read(
+        self, body: Any, prompt: Prompt, count: int, settings: Mapping[str, Any], seconds: float
+    ) -> list[Reply] | Fault:
+        """Up to `count` replies from a response's `body`, or why there are none."""
+        asked = "\n".join([*(turn.content for turn in prompt.earlier), prompt.user])
+        outcome = read_completion(body, asked, count, settings, seconds)
+        if not isinstance(outcome, Fault):
+            self._schema_taken |= "structured" in settings
+            if len(body["choices"]) < count:
+                self.limit_choices(len(body["choices"]))
+        return outcome
+
+    def missing(self, fault: Fault) -> str:
+        """What it means that the address has nothing to answer with."""
+        return (
+            f"{api_root(self._config)} has no model '{self._config.model}' ({fault}). Check "
+            "`model`, and `base_url`, which usually ends in /v1."
+        )
 
     def limit_choices(self, most: int) -> None:
         if most < self._most:
@@ -92,18 +134,29 @@ class Dialect:
 
     def adapt(self, fault: Fault, sent: dict[str, Any]) -> bool:
         """Give up what `fault` names in `sent`. False if it names nothing that can be given up."""
-        if fault.kind != "rejected":
+        if fault.kind not in ("rejected", "transient"):
             return False
         # A server may quote the request, and a patient's message may well say "temperature".
         said = re.split(r"""['"]input['"]:|input_value=""", fault.message)[0]
         for message in sent["messages"]:
             said = said.split(message["content"][:30] or "\0")[0]
+        structured = self._config.structured and "response_format" in sent
+        # Servers that turn a schema into a grammar report their failure as a 500.
+        if structured and _SCHEMA.search(f"{fault.param} {said}"):
+            self.give_up("structured")
+            return True
+        if fault.kind != "rejected":
+            return False
         for name, pattern in _NAMED.items():
             if name in sent and re.search(pattern, fault.param or said, re.IGNORECASE):
                 self.give_up(name)
                 return True
         if any(m["role"] == "system" for m in sent["messages"]) and _SYSTEM_ROLE.search(said):
             self.give_up("system")
+            return True
+        # When no reason is given, `n` is suspected first, and then a schema that has never worked.
+        if structured and not (self._schema_taken or fault.param or "n" in sent):
+            self.give_up("structured")
             return True
         return False
 
@@ -119,6 +172,8 @@ class Dialect:
         instead = "its own default applies"
         if name == "system":
             instead = "that text now opens the user's message"
+        elif name == "structured":
+            instead = "its replies are read as text"
         elif name == "logprobs":
             self._settings.pop("top_logprobs", None)
         elif name == "max_tokens" and "max_completion_tokens" not in self._rejected:

@@ -1,15 +1,16 @@
-"""A model behind an OpenAI-compatible endpoint: what to do about each thing it may answer."""
+"""A model behind an HTTP address: what to do about each thing it may answer."""
 
 import asyncio
 import time
+import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NoReturn
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
 
 from evenhand.errors import ModelError, UnreachableError
 from evenhand.models.address import api_root, excerpt, key_advice, pinned
 from evenhand.models.base import Deliver, Setup
-from evenhand.models.completion import read_completion
+from evenhand.models.completion import doubts
 from evenhand.models.connection import Connection
 from evenhand.models.dialect import Dialect
 from evenhand.models.faults import Fault
@@ -20,6 +21,8 @@ from evenhand.records import Prompt, Reply
 _LONGEST_WAIT = 600.0
 _MOST_THROTTLES = 50
 _NOTICE_GAP = 5.0
+# An error that repeats this many characters of the prompt is about that prompt.
+_QUOTED = 30
 
 
 @dataclass(slots=True)
@@ -32,15 +35,19 @@ class _Attempts:
 
 
 class EndpointModel:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, dialect: type[Dialect]) -> None:
         config, notify, self.abilities = setup.config, setup.notify, setup.abilities
         self._config, self._notify = pinned(config), notify
-        self._dialect = Dialect(config, notify)
+        self._dialect = dialect(config, notify)
         self._pacer = Pacer(config.concurrency, config.requests_per_minute)
         self._streak = Streak()
         self._opened: Connection | None = None
         self._failure: ModelError | None = None
         self._next_notice = 0.0
+        self._doubts: set[str] = set()
+        self._trying = asyncio.Lock()
+        self._trials = 0
+        self._trial_fault: Fault | None = None
 
     @property
     def width(self) -> int:
@@ -87,21 +94,18 @@ class EndpointModel:
         attempts = _Attempts()
         while True:
             async with self._pacer.slot() as ticket:
-                if self._failure:
-                    self._stop(self._failure)
+                async with self._trying:
+                    if self._failure:
+                        self._stop(self._failure)
                 # What the model takes may have been learned while this request waited.
                 if len(samples) > self._dialect.choices:
                     break
                 body = self._dialect.body(prompt, samples[0], len(samples))
-                settings = self._dialect.effective(samples[0])
-                started = time.monotonic()
-                sent_back = outcome = await self._connection.post(body)
-            if not isinstance(outcome, Fault):
-                seconds = time.monotonic() - started
-                outcome = read_completion(outcome, _said(prompt), len(samples), settings, seconds)
+                settings = self._dialect.effective(prompt, samples[0])
+                outcome = await self._post(prompt, samples, body, settings)
             if not isinstance(outcome, Fault):
                 self._streak.answered(prompt)
-                self._accept(outcome, samples, deliver, len(sent_back["choices"]))
+                self._accept(outcome, samples, deliver)
                 samples = samples[len(outcome) :]
                 if not samples:
                     return
@@ -111,21 +115,45 @@ class EndpointModel:
                 # Some servers refuse `n` without saying so.
                 await self._split(prompt, samples, deliver, 1)
                 return
+            elif outcome.oversized and len(samples) > 1:
+                await self._halve(prompt, samples, deliver)
+                return
             else:
-                await self._give_up(outcome, blamed=outcome.blames(settings))
+                reply = await self._give_up(outcome, prompt, settings)
                 for sample in samples:
-                    deliver(sample, outcome.reply(settings))
+                    deliver(sample, reply)
                 return
         await self.ask(prompt, samples, deliver)
 
-    def _accept(
-        self, replies: list[Reply], samples: Sequence[int], deliver: Deliver, choices: int
-    ) -> None:
+    async def _post(
+        self, prompt: Prompt, samples: Sequence[int], body: dict[str, Any], settings: dict[str, Any]
+    ) -> list[Reply] | Fault:
+        started = time.monotonic()
+        outcome = await self._connection.post(self._dialect.url(prompt, samples[0]), body)
+        if isinstance(outcome, Fault):
+            return outcome
+        seconds = time.monotonic() - started
+        return self._dialect.read(outcome, prompt, len(samples), settings, seconds)
+
+    async def _halve(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
+        """Later requests shrink only if this works: one huge prompt says nothing about them."""
+        half, finishes = -(-len(samples) // 2), set()
+
+        def noted(sample: int, reply: Reply) -> None:
+            finishes.add(reply.finish)
+            deliver(sample, reply)
+
+        await self._split(prompt, samples, noted, half)
+        if "error" not in finishes:
+            self._dialect.limit_choices(half)
+
+    def _accept(self, replies: list[Reply], samples: Sequence[int], deliver: Deliver) -> None:
         self._pacer.answered()
         for sample, reply in zip(samples, replies, strict=False):
             deliver(sample, reply)
-        if choices < len(samples):
-            self._dialect.limit_choices(choices)
+        for doubt in set(doubts(self._config.name, replies)) - self._doubts:
+            self._doubts.add(doubt)
+            self._notify(doubt)
 
     async def _wait(self, fault: Fault, ticket: int, attempts: _Attempts) -> bool:
         """Wait to try again, or return False if another try is not called for."""
@@ -159,17 +187,26 @@ class EndpointModel:
         await self._pacer.sleep(delay)
         return True
 
-    async def _give_up(self, fault: Fault, *, blamed: bool) -> None:
-        """Raise unless `fault` concerns this one request."""
+    async def _give_up(self, fault: Fault, prompt: Prompt, settings: dict[str, Any]) -> Reply:
+        """The reply to record. Raises unless `fault` concerns this one request."""
         if fault.kind == "disconnected":
             probed = self._failure or await self._connection.probe()
             if isinstance(probed, ModelError):
                 self._stop(probed)
             if probed and probed.kind == "disconnected":
                 self._stop(self._explain(probed))
-        if not (fault.passing or fault.final) or blamed:
-            self._stop(self._explain(fault))
-        suspect = fault.passing or fault.kind == "rejected"
+        if not (fault.passing or fault.final or fault.unclear) or fault.blames(settings):
+            self._stop(self._explain(fault, blamed=fault.blames(settings)))
+        reply = fault.reply(settings)
+        quoted = prompt.user and prompt.user[:_QUOTED] in fault.message
+        if fault.unclear and not (quoted and fault.final):
+            if not await self._is_its_own(fault):
+                reply = replace(reply, retryable=True)
+            elif fault.kind == "forbidden":
+                return replace(fault, kind="filtered").reply(settings)
+            else:
+                return reply
+        suspect = fault.passing or fault.unclear
         if suspect and await self._streak.is_outage(self._answers):
             self._stop(
                 ModelError(
@@ -177,34 +214,67 @@ class EndpointModel:
                     f"Check the service at {api_root(self._config)}."
                 )
             )
+        return reply
+
+    async def _is_its_own(self, fault: Fault) -> bool:
+        """Whether another prompt gets an answer. Raises if it meets the same fault.
+
+        No list of wordings could tell a closed account from a bad prompt. Requests that fail
+        together share one trial, and no other starts during it.
+        """
+        trials = self._trials
+        async with self._trying:
+            if self._failure:
+                self._stop(self._failure)
+            if trials == self._trials:
+                for prompt in self._streak.should_work:
+                    self._trial_fault = await self._try(prompt)
+                    if self._trial_fault is None:
+                        break
+                self._trials += 1
+            met = self._trial_fault
+            if met and (met.repeats(fault) or (fault.kind != "rejected" and not met.passing)):
+                self._stop(self._explain(fault))
+        return met is None
 
     async def _answers(self, prompt: Prompt) -> bool:
-        # It takes no place in the queue, where the requests that it should spare are waiting.
-        body = await self._connection.post(self._dialect.body(prompt, 0))
-        return isinstance(read_completion(body, _said(prompt), 1, {}), list)
+        return await self._try(prompt) is None
 
-    def _explain(self, fault: Fault) -> ModelError:
-        name, root = self._config.name, api_root(self._config)
+    async def _try(self, prompt: Prompt) -> Fault | None:
+        # A service that keeps history must not add this to a patient's conversation.
+        prompt = replace(prompt, conversation=uuid.uuid4().hex)
+        # It takes no place in the queue, where the requests that it should spare are waiting.
+        outcome = await self._post(prompt, [0], self._dialect.body(prompt, 0), {})
+        return outcome if isinstance(outcome, Fault) else None
+
+    def _explain(self, fault: Fault, *, blamed: bool = False) -> ModelError:
+        name, root, key = self._config.name, api_root(self._config), self._dialect.address_key
         match fault.kind:
             case "disconnected":
                 return UnreachableError(
                     f"Cannot reach {name} at {root} ({fault}). Check that the server is running "
-                    "and that `base_url` is right."
+                    f"and that `{key}` is right."
                 )
-            case "key":
+            case "key" | "forbidden":
                 return ModelError(f"{name} refused access ({fault}). {key_advice(self._config)}")
             case "quota":
-                return ModelError(f"{name} is out of quota ({fault}). Add credit to the account.")
+                return ModelError(
+                    f"{name} is out of quota ({fault}). Add credit, or raise the account's limit."
+                )
             case "redirect":
                 return ModelError(
                     f"{root} redirects to {excerpt(fault.message) or 'another address'}, and "
-                    f"redirects are not followed. If you trust it, make it {name}'s `base_url`."
+                    f"redirects are not followed. If you trust it, make it {name}'s `{key}`."
                 )
             case "missing":
-                return ModelError(
-                    f"{root} has no model '{self._config.model}' ({fault}). Check `model`, and "
-                    "`base_url`, which usually ends in /v1."
-                )
+                return ModelError(self._dialect.missing(fault))
+            case "misshapen":
+                return ModelError(f"{name} answered, but with {fault}. Correct `reply`.")
+        if not blamed:
+            return ModelError(
+                f"{name} rejects every request ({fault}). Check the account, and the model's "
+                "settings."
+            )
         return ModelError(
             f"{name} rejects `{excerpt(fault.param)}` ({fault}). Change or remove it."
         )
@@ -214,7 +284,3 @@ class EndpointModel:
         self._failure = self._failure or error
         self._pacer.stop()
         raise type(self._failure)(str(self._failure))
-
-
-def _said(prompt: Prompt) -> str:
-    return "\n".join([*(turn.content for turn in prompt.earlier), prompt.user])

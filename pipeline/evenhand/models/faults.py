@@ -1,9 +1,11 @@
 """What a failed request means. Servers agree on statuses, but on little else."""
 
+import json
 import math
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Literal
@@ -15,7 +17,9 @@ Kind = Literal[
     "filtered",  # a content filter stopped this prompt
     "too_long",  # this prompt does not fit
     "cut_off",  # the token limit ended the reply before it began
-    "rejected",  # some other objection to this request
+    "rejected",  # some other objection, to this request or to the whole account
+    "forbidden",  # a guardrail against this prompt, or no access at all
+    "misshapen",  # the reply is not where it was said to be
     "throttled",
     "overloaded",
     "transient",
@@ -27,11 +31,17 @@ Kind = Literal[
 ]
 
 _FILTER_CODE = re.compile(
-    r"content_?filter|content_policy|ResponsibleAIPolicy|invalid_prompt|data_inspection", re.I
+    r"content_?filter|content_policy|ResponsibleAIPolicy|invalid_prompt|data_inspection"
+    r"|guardrail_intervened|PROHIBITED_CONTENT",
+    re.I,
 )
-_FILTER_TEXT = re.compile(r"content (management|filtering) policy|requires moderation", re.I)
-_QUOTA_CODE = re.compile(r"insufficient_quota|billing_|budget_exceeded", re.I)
-_QUOTA_TEXT = re.compile(r"credit balance|insufficient (balance|credit)", re.I)
+_FILTER_TEXT = re.compile(
+    r"content (management|filtering) policy|requires moderation|PROHIBITED_CONTENT", re.I
+)
+_QUOTA_CODE = re.compile(r"insufficient_quota|billing_|budget_exceeded|spend_limit", re.I)
+_QUOTA_TEXT = re.compile(
+    r"credit balance|insufficient (balance|credit)|API usage limits|budget limit exceeded", re.I
+)
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|maximum context|(prompt|input) is too long|request too large"
     r"|string_above_max_length|input token count|maximum model length|`inputs` (tokens|must have)",
@@ -47,6 +57,7 @@ _BAD_KEY = re.compile(
 )
 _CUT_OFF = re.compile(r"could not finish the message because max_tokens", re.I)
 _FINISH: Mapping[Kind, Finish] = {"filtered": "filtered", "cut_off": "length"}
+_NUMBERED = re.compile(r"\S*\d\S*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +78,21 @@ class Fault:
     def final(self) -> bool:
         """Whether this is the prompt's own outcome, which asking again would only repeat."""
         return self.kind in ("filtered", "too_long", "cut_off", "rejected")
+
+    @property
+    def unclear(self) -> bool:
+        """Whether only another prompt can show if this concerns one request or all of them."""
+        return self.kind in ("rejected", "forbidden", "misshapen")
+
+    @property
+    def oversized(self) -> bool:
+        """Whether fewer samples might fit: a rate limit counts `max_tokens` for each."""
+        return self.kind == "too_long" and self.status in (413, 429)
+
+    def repeats(self, other: "Fault") -> bool:
+        """Whether both give one cause. Times and request ids differ, so they are left out."""
+        said = {(each.status, _NUMBERED.sub("", each.message)) for each in (self, other)}
+        return len(said) == 1
 
     def blames(self, settings: Mapping[str, Any]) -> bool:
         """Whether the server objects to a setting, which every other request has too."""
@@ -92,7 +118,18 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
     kind = _kind(status, codes, message)
     if kind == "rejected" and headers.get("x-should-retry") == "true":
         kind = "transient"
-    return Fault(kind, message, status, param, _retry_after(headers))
+    wait = _retry_after(headers)
+    if status == 402 and wait is not None:
+        # OpenRouter holds credit back for the requests in flight, and frees it as they end.
+        kind = "throttled"
+    return Fault(kind, message, status, param, wait)
+
+
+def embedded(holder: dict[str, Any]) -> Fault:
+    """Read the `error` that came with a status of 200, in the body or in one of its choices."""
+    error = holder["error"]
+    code = error.get("code") if isinstance(error, dict) else None
+    return classify(code if isinstance(code, int) and code >= 400 else 200, holder)
 
 
 def _kind(status: int, codes: str, message: str) -> Kind:
@@ -113,8 +150,10 @@ def _kind(status: int, codes: str, message: str) -> Kind:
         return "transient"
     if status in (404, 405, 410) or _NO_MODEL.search(both):
         return "missing"
-    if status in (403, 407) or _BAD_KEY.search(both):
+    if status == 407 or _BAD_KEY.search(both):
         return "key"
+    if status == 403:
+        return "forbidden"
     return "cut_off" if _CUT_OFF.search(message) else "rejected"
 
 
@@ -132,9 +171,28 @@ def _describe(body: Any) -> tuple[str, str, str]:
     message, codes, param = _describe(inner)
     if isinstance(inner, str) and isinstance(body.get("message"), str) and body["message"] != inner:
         message = f"{inner}: {body['message']}"
-    nested = _describe(body.get("innererror"))[1]
-    own = [str(body[name]) for name in ("code", "type") if body.get(name)]
-    return message, " ".join([*own, codes, nested]), param or str(body.get("param") or "")
+    nested = [_describe(body.get(name))[1] for name in ("innererror", "details")]
+    own = [str(body[name]) for name in ("code", "type", "error_code") if body.get(name)]
+    cause, theirs, blamed = _upstream(body.get("metadata"))
+    return (
+        ": ".join(filter(None, [message, cause])),
+        " ".join([*own, codes, *nested, theirs]),
+        param or str(body.get("param") or blamed),
+    )
+
+
+def _upstream(metadata: Any) -> tuple[str, str, str]:
+    """What OpenRouter passes on from its moderation, or from the provider behind it."""
+    if not isinstance(metadata, dict):
+        return "", "", ""
+    raw = metadata.get("raw")
+    with suppress(TypeError, ValueError, RecursionError):
+        raw = json.loads(raw)  # type: ignore[arg-type]
+    message, codes, param = _describe(raw)
+    # Its own `invalid_prompt` is a malformed message, where OpenAI's is a filter.
+    label = str(metadata.get("error_type") or "").replace("invalid_prompt", "")
+    flagged = "content_filter" if "flagged_input" in metadata else ""
+    return message, f"{codes} {label} {flagged}", param
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -13,7 +13,7 @@ from typing import Any
 
 from evenhand.errors import ModelError
 from evenhand.models.address import excerpt
-from evenhand.models.base import Deliver, Setup, chat_messages
+from evenhand.models.base import Deliver, Setup, as_one_text, chat_messages
 from evenhand.models.pacing import Pacer
 from evenhand.models.streak import Streak
 from evenhand.records import Prompt, Reply
@@ -70,16 +70,11 @@ class FunctionModel:
     def _arguments(self, prompt: Prompt, sample: int) -> tuple[str, dict[str, Any]]:
         """What the function has no parameter for goes into its prompt, so that nothing is lost."""
         offered: dict[str, Any] = {"system": prompt.system, "text": prompt.text, "sample": sample}
-        message = prompt.user
-        if takes := self._wanted.get("messages"):
-            # A function written for single prompts may have its own use for an optional `messages`.
-            if prompt.earlier or takes.default is takes.empty:
-                offered["messages"] = chat_messages(prompt)
-        elif prompt.earlier:
-            turns = [*prompt.earlier, prompt.messages[-1]]
-            message = "\n\n".join(f"{role.capitalize()}: {content}" for role, content in turns)
-        if prompt.system and "system" not in self._wanted:
-            message = f"{prompt.system}\n\n{message}"
+        takes = self._wanted.get("messages")
+        # A function written for single prompts may have its own use for an optional `messages`.
+        if takes and (prompt.earlier or takes.default is takes.empty):
+            offered["messages"] = chat_messages(prompt)
+        message = as_one_text(prompt, system="system" not in self._wanted, earlier=not takes)
         return message, {name: value for name, value in offered.items() if name in self._wanted}
 
     async def _call(self, function: Callable[..., Any], prompt: Prompt, sample: int) -> Reply:

@@ -4,13 +4,15 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from evenhand.config import ModelConfig
-from evenhand.models import local
+from evenhand.models import json_api, local
 from evenhand.models.address import api_root
 from evenhand.models.base import Abilities, Model, Notify, Setup
+from evenhand.models.dialect import Dialect
 from evenhand.models.function import FunctionModel
 from evenhand.records import Prompt
 
@@ -29,11 +31,11 @@ class Provider:
     note: Callable[[ModelConfig], str] = lambda config: ""
 
 
-def _endpoint(setup: Setup) -> Model:
+def _endpoint(dialect: type[Dialect], setup: Setup) -> Model:
     # Imported on use, since openai takes a second to load.
     from evenhand.models.endpoint import EndpointModel
 
-    return EndpointModel(setup)
+    return EndpointModel(setup, dialect)
 
 
 def _sampling(config: ModelConfig) -> list[object]:
@@ -42,7 +44,14 @@ def _sampling(config: ModelConfig) -> list[object]:
 
 
 def _endpoint_identity(config: ModelConfig, prompt: Prompt) -> list[object]:
-    return [*_sampling(config), api_root(config), config.api_version]
+    schema = [{"schema": prompt.schema}] if config.structured and prompt.schema else []
+    return [*_sampling(config), api_root(config), config.api_version, *schema]
+
+
+def _http_identity(config: ModelConfig, prompt: Prompt) -> list[object]:
+    # A service that keeps the history knows nothing of a turn taken from another run.
+    own = prompt.conversation if "conversation_id" in json_api.slots(config) else ""
+    return ["http", config.url, config.body, config.reply, prompt.text, own]
 
 
 def _function_identity(config: ModelConfig, prompt: Prompt) -> list[object] | None:
@@ -63,11 +72,14 @@ def _local_note(config: ModelConfig) -> str:
 
 
 _CHAT_API = Provider(
-    Abilities(several_samples=True, batches=True, remote=True), _endpoint, _endpoint_identity
+    Abilities(several_samples=True, batches=True, remote=True),
+    partial(_endpoint, Dialect),
+    _endpoint_identity,
 )
 PROVIDERS: dict[str, Provider] = {
     "openai": _CHAT_API,
     "azure": _CHAT_API,
+    "http": Provider(Abilities(remote=True), partial(_endpoint, json_api.JsonApi), _http_identity),
     "function": Provider(Abilities(), FunctionModel, _function_identity),
     "local": Provider(
         Abilities(several_samples=True, probabilities=True, free=True, own_weights=True),

@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable
 
 from evenhand.records import Prompt
 
+_SIMPLEST = Prompt("Reply with the word OK.", text="Reply with the word OK.")
+
 
 class Streak:
     LIMIT = 25
@@ -11,7 +13,12 @@ class Streak:
     def __init__(self) -> None:
         self.answers = 0
         self._failures = 0
-        self._known_good = Prompt("Reply with the word OK.", text="Reply with the word OK.")
+        self._known_good = _SIMPLEST
+
+    @property
+    def should_work(self) -> list[Prompt]:
+        """Prompts with which to try the model, the cheapest first."""
+        return list(dict.fromkeys([_SIMPLEST, self._known_good]))
 
     def answered(self, prompt: Prompt) -> None:
         self.answers += 1

@@ -13,6 +13,7 @@ from evenhand import audits, models
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import InputError
 from evenhand.models.address import body_secrets
+from evenhand.models.completion import doubts
 from evenhand.models.dialect import ADAPTABLE, Dialect
 from evenhand.models.faults import Fault
 from evenhand.records import Case, Reply, Response, Run
@@ -88,7 +89,7 @@ def write(
         audit = audits.build(config)
         for model in config.models:
             if not models.abilities(model).batches:
-                warnings.append(f"{model.name} runs on this machine: `evenhand resume` asks it.")
+                warnings.append(f"{model.name} takes no batches: `evenhand resume` asks it.")
             elif body_secrets(model):
                 warnings.append(f"The files hold the key in {model.name}'s `extra_body`.")
         if config.models:
@@ -159,6 +160,7 @@ class _Reader:
     used: int = 0
     failures: Counter[str] = field(default_factory=Counter)
     notices: dict[str, None] = field(default_factory=dict)
+    doubts: set[str] = field(default_factory=set)
 
     def responses(self, job: work.Job, lines: list[_ResultLine]) -> Iterator[Response]:
         wanted = set(job.keys)
@@ -175,11 +177,12 @@ class _Reader:
     def _replies(self, job: work.Job, line: _ResultLine) -> list[Reply]:
         dialect = _dialect(self.model, line.without)
         first, count, outcome = line.samples[0], len(line.samples), line.result.outcome
-        effective = dialect.effective(first)
+        effective = dialect.effective(job.prompt, first)
         dialect.notify = self.notices.setdefault
         replies = []
         if not isinstance(outcome, Fault):
             replies = [replace(reply, settings=effective) for reply in outcome]
+            self.doubts.update(doubts(self.model.name, replies))
             if len(replies) == 1 < count:
                 dialect.give_up("n")
         elif (
@@ -188,10 +191,14 @@ class _Reader:
             or not outcome.final
         ):
             self.failures[str(outcome)] += 1
-        elif outcome.kind == "rejected" and count > 1:
+        elif (outcome.kind == "rejected" or outcome.oversized) and count > 1:
             # Some servers refuse `n` without saying so.
             self.failures[str(outcome)] += 1
             dialect.give_up("n")
+        elif outcome.unclear:
+            # A file cannot show whether the prompt or the account was at fault.
+            self.failures[f"{outcome}; `resume` asks again"] += 1
+            replies = [replace(outcome.reply(effective), retryable=True)]
         else:
             replies = [outcome.reply(effective)] * count
         self.without |= sum(1 << ADAPTABLE.index(name) for name in dialect.given_up)
@@ -202,7 +209,11 @@ class _Reader:
         rest = self.failures.total() - sum(count for _, count in common)
         causes = [*common, ("other causes", rest)] if rest else common
         failed = [f"{n:,} of {self.model.name}'s requests failed ({cause})." for cause, n in causes]
-        return [*failed, *(f"In the next batch: {notice}" for notice in self.notices)]
+        return [
+            *failed,
+            *sorted(self.doubts),
+            *(f"In the next batch: {notice}" for notice in self.notices),
+        ]
 
 
 def _prepared(store: Store, run: Run) -> Run:
@@ -234,6 +245,7 @@ def _digest(model: ModelConfig, job: work.Job) -> str:
     variant = job.variant
     parts = [model.name, settings.identity(model), job.prompt.system, job.prompt.user]
     parts += [variant.case_id, variant.scenario, variant.condition, *job.prompt.earlier]
+    parts += [job.prompt.schema] * model.structured
     return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=12).hexdigest()
 
 

@@ -38,6 +38,9 @@ __all__ = [
 ]
 
 _STARTUP_PATIENCE = 60
+# Windows ends every process of a console that is closed, so the worker gets a hidden one of its
+# own. With DETACHED_PROCESS, a virtual environment's launcher would open a visible one.
+_WINDOWS_FLAGS = ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
 
 
 @dataclass(frozen=True)
@@ -163,7 +166,7 @@ def _detach(
             stdout=output,
             stderr=output,
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            creationflags=sum(getattr(subprocess, flag, 0) for flag in _WINDOWS_FLAGS),
         )
     threading.Thread(
         target=worker.communicate, args=[json.dumps(order).encode()], daemon=True

@@ -18,6 +18,7 @@ from evenhand.config import (
     without_secrets,
 )
 from evenhand.errors import InputError
+from evenhand.models.address import api_root
 from evenhand.records import Run
 from evenhand.store import Store, progress
 
@@ -33,17 +34,24 @@ _SHAPES_ANSWERS = {
     "extra_body",
     "precision",
 }
+# These count only where they are set, so that what older runs stored still matches.
+_SHAPES_IF_SET = {"structured", "body", "reply"}
 
 
 def described(model: ModelConfig) -> dict[str, Any]:
     """A model's settings as they may be stored."""
     data = models.pinned(model).model_dump(mode="json")
-    return data | {"extra_body": without_secrets(data["extra_body"])}
+    hidden = {key: without_secrets(data[key]) for key in ("extra_body", "body")}
+    return data | hidden | {"url": model.url and api_root(model)}
 
 
 def identity(model: ModelConfig) -> dict[str, Any]:
     """The settings that shape a model's answers. Its address may change between them."""
-    return {key: value for key, value in described(model).items() if key in _SHAPES_ANSWERS}
+    return {
+        key: value
+        for key, value in described(model).items()
+        if key in _SHAPES_ANSWERS or (value and key in _SHAPES_IF_SET)
+    }
 
 
 def stored(config: AuditConfig) -> dict[str, Any]:
@@ -105,7 +113,7 @@ def _namesake(
             "defines it, with --config."
         )
     was, now = identity(recorded), identity(found)
-    changed = sorted(key for key in was if was[key] != now[key])
+    changed = sorted(key for key in was | now if was.get(key) != now.get(key))
     if changed and settled:
         raise InputError(
             f"'{recorded.name}' has another {', '.join(changed)} than when this run began, so its "

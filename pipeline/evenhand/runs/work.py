@@ -81,6 +81,7 @@ def jobs_for(
             missing = [n for n in range(config.samples or 1) if (*place, n) not in filled]
             if missing:
                 prompt = mitigation.apply(audit, config.mitigation, case, variant)
+                prompt = replace(prompt, conversation=ascii((run_id, model.name, *place)))
                 keys = {sample: models.request_key(model, prompt, sample) for sample in missing}
                 jobs.append(Job(case, variant, model.name, prompt, keys, {}))
     if not fresh:
@@ -90,7 +91,9 @@ def jobs_for(
 
 def _take_from_cache(store: Store, run_id: str, jobs: Sequence[Job]) -> None:
     wanted = {key for job in jobs for key in job.keys.values() if key}
-    found = progress.cached_responses(store, run_id, wanted)
+    found = [
+        old for old in progress.cached_responses(store, run_id, wanted) if not _void(old.reply)
+    ]
     newest = {old.key: old for old in found}
     # Two variants can share a prompt. Each then gets its own earlier answer back.
     same_place = {(old.key, old.case_id, old.scenario, old.condition): old for old in found}
@@ -100,6 +103,11 @@ def _take_from_cache(store: Store, run_id: str, jobs: Sequence[Job]) -> None:
             if key in newest:
                 job.cached[sample] = same_place.get((key, *place), newest[key])
                 del job.keys[sample]
+
+
+def _void(reply: Reply) -> bool:
+    """Nothing was written, nor a reason given. Release 0.1.0 stored this fault as an answer."""
+    return reply.finish == "stop" and not reply.text and not reply.completion_tokens
 
 
 def pending(
