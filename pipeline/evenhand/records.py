@@ -280,6 +280,11 @@ class Run:
     created: datetime | None = None
     updated: datetime | None = None
 
+    @property
+    def picked(self) -> bool:
+        """Whether its cases were chosen from results, and so stand for no others."""
+        return bool(self.config.get("picked"))
+
 
 @dataclass(slots=True)
 class Bundle:

@@ -37,6 +37,7 @@ class Plan:
     variants: Sequence[Variant] = ()
     reads: Sequence[Judgment] = ()
     parent_id: str = ""
+    picked: bool = False
     warnings: list[str] = field(default_factory=list)
 
 

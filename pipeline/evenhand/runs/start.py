@@ -99,6 +99,7 @@ def save_plan(
 ) -> Run:
     config = planned.config
     recorded = settings.stored(config) | {"fresh": fresh, "kept": list(planned.kept)}
+    recorded["picked"] = planned.picked
     if config.judge:
         recorded["judges"] = {config.judge.name: judges.signature(config)}
     run = Run(
