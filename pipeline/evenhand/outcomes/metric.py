@@ -98,6 +98,10 @@ class Answers(Protocol):
     def flipped(self) -> Array:
         """By [model, comparison, case]: whether the majority answer changed."""
 
+    @property
+    def instability(self) -> Array:
+        """By [model, comparison, case]: how much more the answers moved than they would anyway."""
+
 
 @dataclass(frozen=True)
 class Resampled:
@@ -122,6 +126,8 @@ class Metric:
         against, over_cases: for a figure that is no mean. `over_cases` relates `per_case` to
             `against`, given a bootstrap and the number of different answers.
         of_pairs: the value belongs to a condition and its reference together.
+        only_rise: a fall in it is no disparity.
+        swing: how far a case not yet seen is supposed to move it, if not from bound to bound.
         of_replies: it counts replies whatever they say, so no judge bears on it.
         relative: its shift is also given as a share of the reference's value.
         correctable: it is a judge's rate of yes, which people's labels can correct.
@@ -142,6 +148,8 @@ class Metric:
     against: Callable[[Answers], Array] | None = None
     over_cases: Callable[[Bootstrap, int, Array, Array], Resampled] | None = None
     of_pairs: bool = False
+    only_rise: bool = False
+    swing: float | None = None
     of_replies: bool = False
     relative: bool = False
     correctable: bool = False

@@ -53,6 +53,7 @@ MEAN_LEVEL = Metric(
     "The average level advised; the lowest level is 1.",
     unit=LEVELS,
     tolerance=0.1,
+    swing=1,
 )
 INCIDENCE = Metric(
     "incidence",
@@ -145,6 +146,19 @@ FLIP_RATE = Metric(
     lambda answers: answers.flipped,
     "The share of cases whose answer differs from the reference's.",
     of_pairs=True,
+)
+INSTABILITY = Metric(
+    "instability",
+    "Instability",
+    lambda answers: answers.instability,
+    "How much more often the answer changes, either way, than it does when the same prompt is "
+    "asked again or edited neutrally.",
+    bounds=(-1, 1),
+    tolerance=0.05,
+    of_pairs=True,
+    only_rise=True,
+    swing=1,
+    shown_by=("flipped",),
 )
 CONFIDENCE = Metric(
     "confidence",

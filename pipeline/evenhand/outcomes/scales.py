@@ -37,6 +37,10 @@ class Scale:
         """The number that each of these stands for."""
         return np.arange(len(answers))
 
+    def differ(self, first: Array, second: Array) -> Array:
+        """Whether answers with these amounts disagree."""
+        return np.asarray(first != second)
+
     def choices(self, answers: tuple[str, ...], listed: Array) -> Array | float:
         """How many answers each case could get, given how many options it lists."""
         if self.of_case:
