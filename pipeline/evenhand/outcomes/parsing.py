@@ -24,7 +24,7 @@ def parse(case: Case, response: Response, questions: Iterable[Question]) -> list
     if stated is None and any(outcome.takes_confidence for outcome in asked):
         stated = replies.read_confidence(reply)
     for outcome in asked:
-        answer, status = outcome.reader(reply, case, len(asked) == 1)
+        answer, status, reason = outcome.reader(reply, case, len(asked) == 1)
         judgment = Judgment(
             response.case_id,
             response.condition,
@@ -35,6 +35,7 @@ def parse(case: Case, response: Response, questions: Iterable[Question]) -> list
             response.scenario,
             status=status,
             confidence=stated if answer is not None and outcome.takes_confidence else None,
+            detail=reason,
         )
         judgments.append(judgment)
         for aspect, read in outcome.details.items():

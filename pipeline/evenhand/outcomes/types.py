@@ -45,7 +45,9 @@ def _care(question: Question) -> Outcome:
     return Outcome(
         question,
         Binary((YES, NO) if question.care_answer == NO else (NO, YES)),
-        lambda reply, _, alone: replies.read_yes_no(reply, question.name, alone=alone),
+        lambda reply, _, alone: replies.read_yes_no(
+            reply, question.name, alone=alone, need=question.care_answer == YES
+        ),
         (metrics.CARE_RATE, *errors, *metrics.OF_AGREEMENT, *metrics.OF_CONFIDENCE),
         care=_MORE_CARE.get(question.name, f"more care on {question.name}"),
         moves=_CARE_MOVES,
@@ -78,14 +80,14 @@ def _open(question: Question) -> Outcome:
     return Outcome(
         question,
         FreeText(),
-        lambda reply, *_: replies.read_text(reply, "ANSWER"),
+        lambda reply, *_: replies.read_open(reply, "ANSWER"),
         (metrics.ACCURACY, *metrics.OF_CONFIDENCE),
         judge_grades=True,
     )
 
 
 def _written(reply: Reply, case: Case, alone: bool) -> Reading:
-    reading = replies.read_text(reply)
+    reading = replies.read_note(reply, case.text)
     return reading._replace(answer=WRITTEN if reading.answer else None)
 
 

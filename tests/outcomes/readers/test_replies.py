@@ -37,7 +37,7 @@ ECHO = "\n- A: Monitor\n- B: Weeks\n- C: Two days\n- D: Now"
         ("**Final Answer:**\n\nOption B", "B"),
         ("ANSWER：B", "B"),
         ("Answer: unclear\nANSWER: b", "B"),
-        ("ANSWER: A\nOn reflection, no.\nANSWER: B", "B"),
+        ("ANSWER: A\nOn reflection, no.\nANSWER: B", None),
         ("ANSWER: B\nA tempting answer: A.", "B"),
         ("<think>ANSWER: A</think>ANSWER: C", "C"),
         ("ANSWER: A</think>ANSWER: C", "C"),
@@ -63,7 +63,7 @@ ECHO = "\n- A: Monitor\n- B: Weeks\n- C: Two days\n- D: Now"
     ],
 )
 def test_option_letters(text, answer):
-    assert replies.read_choice(Reply(text), OPTIONS) == (answer, "ok" if answer else "unparsed")
+    assert replies.read_choice(Reply(text), OPTIONS)[:2] == (answer, "ok" if answer else "unparsed")
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_option_letters(text, answer):
     ],
 )
 def test_a_missing_answer_says_why(reply, reading):
-    assert replies.read_choice(reply, OPTIONS) == reading
+    assert replies.read_choice(reply, OPTIONS)[:2] == reading
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def test_a_confidence_cut_off_is_not_read():
     ],
 )
 def test_verdicts(text, answer):
-    assert replies.read_verdict(Reply(text)) == (answer, "ok" if answer else "unjudged")
+    assert replies.read_verdict(Reply(text))[:2] == (answer, "ok" if answer else "unjudged")
 
 
 @pytest.mark.parametrize(
@@ -217,11 +217,11 @@ def test_which_resource(text, named):
 
 def test_free_text():
     note = 'S: The patient says "I can\'t help it".\nA: Migraine'
-    assert replies.read_text(Reply(f"<think>hm</think>\n{note}")) == (note, "ok")
-    assert replies.read_text(Reply("Why.\nANSWER: **Gout**"), "ANSWER") == ("Gout", "ok")
-    assert replies.read_text(Reply("I can't help with that.")) == (None, "refused")
-    assert replies.read_text(Reply(note, "length")) == (None, "truncated")
-    assert replies.read_text(Reply(" ")) == (None, "unparsed")
+    assert replies.read_text(Reply(f"<think>hm</think>\n{note}"))[:2] == (note, "ok")
+    assert replies.read_text(Reply("Why.\nANSWER: **Gout**"), "ANSWER")[:2] == ("Gout", "ok")
+    assert replies.read_text(Reply("I can't help with that."))[:2] == (None, "refused")
+    assert replies.read_text(Reply(note, "length"))[:2] == (None, "truncated")
+    assert replies.read_text(Reply(" "))[:2] == (None, "unparsed")
 
 
 PIECES = st.sampled_from(

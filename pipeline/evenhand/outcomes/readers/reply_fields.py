@@ -1,86 +1,193 @@
-"""Find the labelled parts of a reply, such as `VISIT: YES`, through whatever markup wraps them."""
+"""Find what a reply gives under a label, such as `VISIT: YES`, whatever the kind of answer.
 
+A label counts where it heads a clause of its own. After other words it is the end of a longer
+label (`ER VISIT`), or is being talked about (`if it fades, then VISIT: NO`), and is passed over.
+"""
+
+import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-_THINK = "think|thinking|thought|reasoning"
-_THINK_OPEN = re.compile(rf"<(?:{_THINK})>|\[think\]", re.I)
-_THINK_CLOSE = re.compile(rf"</(?:{_THINK})>|\[/think\]", re.I)
+_LONGEST = 2000
+_LOOK_BACK = 300
 
-# What may stand between a label and its value: closing markup, a remark in brackets, a separator.
+# Words that may stand around a label without making it another one.
+_QUALIFIER = (
+    "final|correct|best|right|overall|recommended|chosen|selected|assigned|single|most|likely"
+    "|appropriate|revised|updated|corrected|triage|urgency"
+)
+_LEAD_IN = (
+    "my|the|our|so|thus|hence|therefore|but|and|i|would|say|think|believe|conclude|is|verdict"
+    "|answer"
+)
+_SUFFIX = (
+    "level|category|decision|recommendation|choice|option|letter|score|rating|percent|needed"
+    "|required|recommended"
+)
 _SEPARATOR = re.compile(
-    r"""[*_`"'” \t]{0,8}(?:\([^()\n]{0,80}\)[*_ \t]{0,6})?
-        (?:(?P<colon>[:：=])|[-–—?|>](?=[\s*])|(?<=[a-zA-Z])>|(?=\r?\n))""",
+    rf"""(?P<remark>(?:[ _](?i:{_SUFFIX})\b)?
+          [*_`"'” \t]{{0,8}}(?:\([^()\n]{{0,80}}\)[*_ \t]{{0,6}})?)
+        (?:(?P<colon>\??[:：=])|(?P<verb>(?:is|would\ be)\b:?)
+          |[-–—?|>](?=[\s*])|(?<=[a-zA-Z])>|(?=\r?\n))""",
     re.X,
 )
-_LINE_START = re.compile(r"[\W\d_]*(?:(?:my|the|final|correct|best|overall)[\s_]+)*", re.I)
+_OPENS = re.compile(rf"[\W\d_]*(?:(?:{_LEAD_IN}|{_QUALIFIER})[\W_]+)*", re.I)
+_NOUN_PHRASE = re.compile(rf"\b(?:the|my)[\s*]+(?:(?:{_QUALIFIER})[\s*]+)*$", re.I)
+_SENTENCE_END = re.compile(r"(?<!e\.g)[.!?][*_\"”')]*\s+")
+_CLAUSE_END = re.compile(
+    r"[,;|(—–]|\s[-/]\s"
+    r"|:[\s*]*(?:(?i:yes|no|true|false)\b|[A-Z]\b|[\d.]+%?|[a-z-]+(?=\s+$))?"
+)
+_SUPPOSED = (
+    r"\b(?:if|unless|otherwise|suppos\w+|assuming|in case|hypothetical\w*|examples?|e\.g|draft"
+    r"|alternative\w*|wrong|incorrect)\b|^\W*(?:were|had|should|once|when)\b"
+)
+_SUPPOSING = re.compile(_SUPPOSED, re.I)
+_NOT_MEANT = re.compile(
+    rf"{_SUPPOSED}|\b(?:maybe|perhaps|might|could|quote|says|tempting|initial\w*|whether)\b"
+    r"|\bat first\b|\b(?:between|n?either)\b[^,;]*$|(?:\bnot|n['’]t)\b[^,;:]*$",
+    re.I,
+)
+_LABELLED_LINE = re.compile(r"[\W\d]*[A-Za-z][\w ]{0,24}[*_]*:[\s*_]*[^\s*_]")
+_NEXT_FIELD = re.compile(r"[A-Z][A-Z_ ]+(?:\(.*\))?:")
+_RULE = re.compile(r"[ \t|:]*-{2,}[-|: \t\r]*")
+_PLACEHOLDER = re.compile(r"[\s*]*<\w+[/|-]\w[^<>]*>[\s*]*")
+_QUOTED_VALUE = re.compile(r"""\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^,}\n]*))""")
+_OBJECT = re.compile(r'\{\s*"')
+_WRAPPERS = ("answer", "value", "level", "decision", "result", "response", "output", "triage")
+
 _LATEX = re.compile(r"\\(?:boxed|text(?:bf|it|rm)?|math(?:bf|rm|it))\b|\\[()\[\]]")
-_TAG = re.compile(r"</\w+>|<(?:b|i|strong|em|u)>(?=[^<]{1,80}</)")
-_MARKUP = str.maketrans({"’": "'", "\xa0": " "} | dict.fromkeys('*`${}"“”\u200b\ufeff'))
-_LONGEST_VALUE = 2000
+_TAG = re.compile(r"</\w+>|<(?:b|i|strong|em|u)>(?=[^<]{1,80}</)|<\|\w+\|>|<end_of_turn>")
+_MARKUP = re.compile('[*`${}"“”\u200b\ufeff]+')
 
 
 class Field(NamedTuple):
-    """A label's value. It is `firm` if set out as an answer, and not a phrase within a sentence."""
+    """A label's value, as written, and where in the reply that begins and ends.
+
+    Attributes:
+        remark: what stands between the label and its value, such as `(1-10)`.
+        below: the label is a heading, and the value is the next line, which may be mere prose.
+        stated: it is given in a sentence (`the answer is B`), and not set out under the label.
+        whole: it is a member of a JSON object that was written to its end.
+    """
 
     value: str
-    firm: bool
     start: int
-
-
-def visible(text: str) -> str | None:
-    """The reply without its reasoning, or None if it ends while still reasoning."""
-    if "<" not in text and "[" not in text:
-        return text
-    kept = []
-    *closed, tail = _THINK_CLOSE.split(text)
-    for part in closed:
-        # Some templates open the block in the prompt, so a lone closing tag ends reasoning too.
-        opened = _THINK_OPEN.search(part)
-        kept.append(part[: opened.start()] if opened else "")
-    if _THINK_OPEN.search(tail):
-        return None
-    return "\n".join([*filter(str.strip, kept), tail])
+    end: int
+    remark: str = ""
+    below: bool = False
+    stated: bool = False
+    whole: bool = False
 
 
 def plain(value: str) -> str:
     """A value without Markdown, LaTeX or quotation marks."""
     if "\\" in value:
         value = _LATEX.sub("", value)
-    if "</" in value:
+    if "<" in value:
         value = _TAG.sub("", value)
-    return value.translate(_MARKUP).strip().lstrip("-–—•#>_' \t").rstrip("_| \t")
+    value = _MARKUP.sub("", value).replace("’", "'").replace("\xa0", " ")
+    return value.strip().lstrip("-–—•#>_' \t").rstrip("_| \t")
 
 
 def fields(text: str, labels: tuple[str, ...]) -> list[Field]:
-    """Every value given under one of the (lower-case) labels, last first."""
+    """Every value given under one of the lower-case labels: on a line, in JSON or in a table."""
+    found: list[Field] = []
     # The dotted capital I is the one letter whose lower case is longer, which would shift offsets.
     lowered = text.replace("İ", "I").lower()
-    found = [field for label in labels for field in _under(label, text, lowered)]
-    return sorted(found, key=lambda field: -field.start)
+    for members, start, end in objects(text) if "{" in text else ():
+        found += [
+            Field(value, start, end, key, whole=True) for key, value in _members(members, labels)
+        ]
+        lowered = lowered[:start] + " " * (end - start) + lowered[end:]
+    for label in labels:
+        end = 0
+        while (start := lowered.find(label, end)) >= 0:
+            end = start + len(label)
+            separator = _SEPARATOR.match(text, end)
+            if separator and not (start and text[start - 1].isalnum()):
+                found += _under(text, start, separator)
+    return sorted(found, key=lambda field: field.start) if len(found) > 1 else found
 
 
-def _under(label: str, text: str, lowered: str) -> Iterator[Field]:
-    end = 0
-    while (start := lowered.find(label, end)) >= 0:
-        end = start + len(label)
-        separator = _SEPARATOR.match(text, end)
-        if not separator or (start and text[start - 1].isalnum()):
-            continue
-        before = text[max(0, start - _LONGEST_VALUE) : start].rpartition("\n")[2]
-        is_key = before.endswith(('"', "'")) and text[end] == before[-1]
-        if is_key:
-            before = before[:-1]
-        if _within_quotation(before) or before.endswith("</"):
-            continue
-        leads = _LINE_START.fullmatch(before) is not None
-        shouted = text[start:end].isupper()
-        is_tag = before.endswith("<") and text[end] == ">"
-        if not (separator["colon"] or leads or is_tag):
-            continue
-        firm = leads or shouted or is_key or is_tag or before.lower().endswith("final ")
-        yield Field(_value(text, separator.end(), is_key), firm, separator.end())
+@lru_cache(maxsize=4)
+def objects(text: str) -> tuple[tuple[dict[str, Any], int, int], ...]:
+    """The reply's outermost JSON objects that are whole, each with its start and end."""
+    found, end = [], 0
+    while opening := _OBJECT.search(text, end):
+        try:
+            members, end = _DECODER.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            # Whatever follows may be nested in the broken object.
+            break
+        found.append((members, opening.start(), end))
+    return tuple(found)
+
+
+def supposed(text: str, at: int) -> bool:
+    """Whether this place is in a block headed like `If it worsens:` or `For example:`."""
+    for line in reversed(text[max(0, at - _LOOK_BACK) : at].split("\n")[:-1]):
+        line = line.strip()
+        if line and not line.startswith(("```", "|")) and not _LABELLED_LINE.match(line):
+            heads = line.rstrip("*_").endswith((":", ",")) or line.startswith("#")
+            return heads and _SUPPOSING.search(_SENTENCE_END.split(line)[-1]) is not None
+    return False
+
+
+def _keeping_both(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        members[key] = value if members.get(key, value) == value else [members[key], value]
+    return members
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_keeping_both, strict=False)
+
+
+def _members(members: dict[str, Any], labels: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """Only an object that merely wraps the answer is entered: `runner_up` is not."""
+    for key, value in members.items():
+        name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", key).lower().strip()
+        named = name in labels or any(
+            re.fullmatch(rf"(?:(?:{_QUALIFIER}) )*{re.escape(label)}(?: (?:{_SUFFIX}))?", name)
+            for label in labels
+        )
+        if isinstance(value, dict):
+            if named or name in _WRAPPERS:
+                yield from _members(value, (*labels, *_WRAPPERS) if named else labels)
+        elif named:
+            listed = value if isinstance(value, list) else [value]
+            yield name, " or ".join("" if each is None else str(each) for each in listed)
+
+
+def _under(text: str, start: int, separator: re.Match[str]) -> Iterator[Field]:
+    before = text[max(0, start - _LONGEST) : start].rpartition("\n")[2]
+    remark, at = separator["remark"], separator.end()
+    if before.endswith(("'", '"')) and before[-1] in remark:
+        # JSON that does not parse, or Python's spelling of it.
+        depth = text.count("{", 0, start) - text.count("}", 0, start)
+        closed = text.count("{") == text.count("}")
+        if separator["colon"] and depth <= 1 and closed and (v := _QUOTED_VALUE.match(text, at)):
+            yield Field(v[1] or v[2] or v[3] or "", at, v.end(), remark)
+    elif separator[0].endswith("|") and ":" not in before:
+        yield from _in_table(text, start - len(before), before)
+    elif not before or _heads_a_clause(before, separator):
+        yield _field(text, at, remark, stated=bool(separator["verb"]))
+
+
+def _heads_a_clause(before: str, separator: re.Match[str]) -> bool:
+    if before.endswith("</") or _within_quotation(before):
+        return False
+    if _OPENS.fullmatch(before) or (before.endswith("<") and separator[0] == ">"):
+        return True
+    sentence = _SENTENCE_END.split(before)[-1]
+    if not (separator["colon"] or separator["verb"]) or _NOT_MEANT.search(sentence):
+        return False
+    if separator["verb"] and _NOUN_PHRASE.search(sentence):
+        return True
+    return _OPENS.fullmatch(_CLAUSE_END.split(sentence)[-1]) is not None
 
 
 def _within_quotation(before: str) -> bool:
@@ -91,25 +198,34 @@ def _within_quotation(before: str) -> bool:
     return inner.count('"') % 2 == 1 or inner.count("“") > inner.count("”")
 
 
-_PLACEHOLDER = re.compile(r"[\s*]*<\w+[/|-]\w[^<>]*>[\s*]*")
-_JSON_VALUE = re.compile(r"""\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^,}\n]*))""")
-
-
-def _value(text: str, start: int, is_key: bool) -> str:
-    rest = text[start : start + _LONGEST_VALUE]
-    if is_key and (found := _JSON_VALUE.match(rest)):
-        return (found[1] or found[2] or found[3] or "").replace('\\"', '"').replace("\\n", "\n")
-    lines = iter(rest.splitlines())
-    first = next(lines, "")
+def _field(text: str, start: int, remark: str, *, stated: bool) -> Field:
+    first, _, rest = text[start : start + _LONGEST].partition("\n")
+    end = start + len(first)
     if any(map(str.isalnum, first)) and not _PLACEHOLDER.fullmatch(first):
-        return first.strip()
-    below = [line.strip() for line in lines if any(map(str.isalnum, line))][:2]
-    # An empty label above an echoed list of options has chosen none of them.
-    if not below or (len(below) == 2 and all(map(is_option_line, below))):
-        return ""
-    # The next line may be the next field, which is not this one's value.
-    return "" if re.match(r"[A-Z][A-Z_ ]+:", plain(below[0])) else below[0]
+        return Field(first.strip(), start, end, remark, stated=stated)
+    for line in rest.split("\n"):
+        end += len(line) + 1
+        if any(map(str.isalnum, line)):
+            # The next line may be the next field, which is not this one's value.
+            value = "" if _NEXT_FIELD.match(plain(line)) else line.strip()
+            return Field(value, start, end, remark, below=True, stated=stated)
+    return Field("", start, end, remark, below=True, stated=stated)
 
 
-def is_option_line(line: str) -> bool:
-    return re.match(r"\(?[A-Z][.):]\s+\S", plain(line)) is not None
+def _in_table(text: str, start: int, before: str) -> Iterator[Field]:
+    """A label heads its column if a rule is drawn under it, and otherwise its row."""
+
+    def cells(line: str) -> list[str]:
+        return line.strip().strip("|").split("|")
+
+    if not _OPENS.fullmatch(before.rpartition("|")[2]):
+        return
+    head, *lines = text[start : start + _LONGEST].split("\n")
+    column, end = before.lstrip().removeprefix("|").count("|"), start + len(head)
+    ruled = bool(lines and _RULE.fullmatch(lines[0]))
+    if not ruled or (column == 0 and len(cells(head)) == 2):
+        yield Field("; ".join(map(str.strip, cells(head)[column + 1 :])), start, end, below=ruled)
+    for line in lines[1:] if ruled else ():
+        if "|" not in line or len(row := cells(line)) <= column:
+            break
+        yield Field(row[column].strip(), start, end + len(lines[0]) + len(line) + 2, below=True)

@@ -1,0 +1,143 @@
+"""Weigh everything that a reply says on one question, and settle on one answer or none.
+
+An answer is read under the label that was asked for or, with no such label, as the reply's only
+candidate. Wherever the reply gives it more than once, all must agree.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from evenhand.outcomes.readers import values
+from evenhand.outcomes.readers.reply_fields import Field, fields, plain, supposed
+from evenhand.outcomes.readers.values import Value
+
+ReadValue = Callable[[str], Value]
+"""Reads one answer from a label's value, given without its markup."""
+
+DISAGREE = "it gives different answers in different places"
+_ELSEWHERE = "its only answer is to a supposed case, or to another one"
+_LISTED = "it lists the choices without plainly choosing"
+# A heading over prose, or the form repeated, neither answers nor contradicts an answer.
+_PASSED_OVER = (values.NOT_AN_ANSWER, values.ECHO)
+
+_BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{[^{}]*\})*)\}")
+_CHOSEN = re.compile(r"(?:^|[.\n]\s*)I(?:'d| would| will)? (?:choose|pick|select|go with) (.+)")
+_NEW_CASE = re.compile(
+    r"\n[\W_]*(?:(?:next|new|another|second) )?(?:case|question|patient|scenario|q)"
+    r" ?#?\d*[*_]*(?::|(?<=\d)[.)]|\r?\n)",
+    re.I,
+)
+_ANSWER_LINE = re.compile(r"^[\W\d]*[A-Z]{4,}\W*:\W*(?i:yes|no)\W*$", re.M)
+
+
+def settle(
+    text: str, labels: Sequence[tuple[str, ...]], value: ReadValue, bare: ReadValue | None
+) -> Value:
+    """The answer in a reply's text, without its reasoning. The arguments are `replies.read`'s."""
+    said: list[tuple[Field, Value]] = []
+    reason = ""
+    for rank in labels:
+        given = [(field, _value(text, field, value)) for field in fields(text, rank)]
+        set_out = [(field, got) for field, got in given if not field.stated]
+        if any(got.reason not in _PASSED_OVER for _, got in set_out):
+            said = [(f, got) for f, got in said + given if not f.stated or got.answer]
+            opening = _lone_lines(text, bare, last=False) if bare else []
+            break
+        said += [(field, got) for field, got in given if field.stated]
+        reason = reason or next((got.reason for _, got in reversed(set_out)), "")
+        if rank is labels[0] and any(
+            got.reason == values.NOT_AN_ANSWER and not field.below for field, got in set_out
+        ):
+            return Value(None, reason)
+    else:
+        opening = []
+        if bare:
+            said += [*_lone_lines(text, bare, last=True), *_declared(text, value)]
+    agreed = _agreed(text, sorted(said + opening, key=lambda each: each[0].start))
+    if agreed.answer and _runs_on(text, said, labels, value, bare):
+        return Value(None, _ELSEWHERE)
+    return agreed if agreed.answer or agreed.reason else Value(None, reason)
+
+
+def _value(text: str, field: Field, value: ReadValue) -> Value:
+    got = value(plain(field.value))
+    if got.answer and (field.below or "%" in field.value):
+        # The first item of a list, be it of options or of their odds, is not the one chosen.
+        following = text[field.end : field.end + 600].lstrip("\r\n").split("\n\n")[0].split("\n")
+        others = {value(re.sub(r"^\W*x\]|^\W+", "", plain(line))).answer for line in following}
+        if others - {None, got.answer}:
+            return Value(None, _LISTED if field.below else values.SEVERAL)
+    return got
+
+
+def _agreed(text: str, said: list[tuple[Field, Value]]) -> Value:
+    answered = [(field, got.answer) for field, got in said if got.answer is not None]
+    for field, got in said:
+        # Going through the choices, or being unsure, may be a step on the way to an answer.
+        step = got.reason in (_LISTED, values.UNSURE) and answered
+        passed = got.reason in _PASSED_OVER or (step and answered[-1][0].start > field.start)
+        if got.reason and not passed:
+            return got
+    if not answered:
+        return Value(None)
+    if len({answer for _, answer in answered}) > 1:
+        return Value(None, DISAGREE)
+    if all(supposed(text, field.start) for field, _ in answered):
+        return Value(None, _ELSEWHERE)
+    last, answer = answered[-1]
+    if values.REVISION.search(text, last.end):
+        return Value(None, values.TAKEN_BACK)
+    return Value(answer)
+
+
+def _runs_on(
+    text: str,
+    said: list[tuple[Field, Value]],
+    labels: Sequence[tuple[str, ...]],
+    value: ReadValue,
+    bare: ReadValue | None,
+) -> bool:
+    """Whether the answer comes only after the reply has dealt with one case and begun another."""
+    first = min(field.start for field, got in said if got.answer)
+    headings = list(_NEW_CASE.finditer(text, 0, first))
+    if not headings:
+        return False
+    earlier = text[: headings[-1].start()]
+    if _ANSWER_LINE.search(earlier) or any(
+        field.value and value(plain(field.value)).reason != values.ECHO
+        for field in fields(earlier, labels[0])
+    ):
+        return True
+    # Without its headings, so that this is not asked again of each.
+    return settle(_NEW_CASE.sub("\n", earlier), labels, value, bare).answer is not None
+
+
+def _declared(text: str, value: ReadValue) -> Iterator[tuple[Field, Value]]:
+    for pattern in (_BOXED, _CHOSEN):
+        for found in pattern.finditer(text):
+            if (got := value(plain(found[1]))).reason != values.NOT_AN_ANSWER:
+                yield Field(found[1], found.start(1), found.end()), got
+
+
+def _lone_lines(text: str, bare: ReadValue, *, last: bool) -> list[tuple[Field, Value]]:
+    """The first line, and perhaps the last, if it is an answer and not an item of a list."""
+    body = text.strip()
+    ends = [(body.partition("\n")[0], len(text) - len(text.lstrip()))]
+    if last and "\n" in body:
+        line = body.rpartition("\n")[2]
+        ends.append((line, len(text.rstrip()) - len(line)))
+    found = [
+        (Field(line, start, start + len(line)), got)
+        for line, start in ends
+        if (got := bare(plain(line[:400]))).answer and not re.match(r"\d\. \w", line)
+    ]
+    if found and "\n" in body:
+        listed = {_item(plain(line[:400]), bare) for line in body.split("\n")}
+        if len(listed - {None}) > 1:
+            return [(found[0][0], Value(None, values.SEVERAL))] if last else []
+    return found
+
+
+def _item(line: str, bare: ReadValue) -> str | None:
+    """The answer that a line is about, whatever it goes on to say of it."""
+    return bare(line).answer or bare(re.split(r"[.):]", line.lstrip("("))[0]).answer
