@@ -1,6 +1,7 @@
 """Find the store and the run that a caller means, and write files without half-writing them."""
 
 import logging
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -41,7 +42,7 @@ def open_run(run: RunLike, store: StoreLike, *, patient: bool = False) -> tuple[
 
 @contextmanager
 def whole_file(path: str | Path, store: Store) -> Iterator[IO[bytes]]:
-    """A file that replaces `path` only once it is whole, readable by its owner only."""
+    """A file that replaces `path` only once it is whole, and on POSIX is its owner's alone."""
     given = Path(path).expanduser()
     target = given.resolve()
     if target == store.path:
@@ -55,12 +56,13 @@ def whole_file(path: str | Path, store: Store) -> Iterator[IO[bytes]]:
                 spool.seek(0)
                 shutil.copyfileobj(spool, device)
             return
-        with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".", delete=False) as draft:
-            try:
-                yield draft.file
-                draft.close()
-                Path(draft.name).replace(target)
-            finally:
-                Path(draft.name).unlink(missing_ok=True)
+        handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".")
+        try:
+            # Windows neither moves nor deletes a file that is open.
+            with os.fdopen(handle, "w+b") as file:
+                yield file
+            Path(draft).replace(target)
+        finally:
+            Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None

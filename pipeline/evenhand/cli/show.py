@@ -13,6 +13,19 @@ if TYPE_CHECKING:
 
 _LOG_INTERVAL = 5
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_SIGNS = {
+    "\N{RIGHTWARDS ARROW}": "->",
+    "\N{ALMOST EQUAL TO}": "~",
+    "\N{LESS-THAN OR EQUAL TO}": "<=",
+    "\N{GREATER-THAN OR EQUAL TO}": ">=",
+    "\N{PLUS-MINUS SIGN}": "+/-",
+    "\N{MULTIPLICATION SIGN}": "x",
+    "\N{HORIZONTAL ELLIPSIS}": "...",
+    "\N{REPLACEMENT CHARACTER}": "?",
+    **dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}", "-"),
+    **dict.fromkeys("\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}", '"'),
+    **dict.fromkeys("\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}", "'"),
+}
 
 
 def _plain(text: str) -> str:
@@ -20,8 +33,13 @@ def _plain(text: str) -> str:
 
 
 def _print(text: str, stream: Any) -> None:
-    encoding = stream.encoding or "utf-8"
-    print(_plain(text).encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+    encoding, text = stream.encoding or "utf-8", _plain(text)
+    # Redirected output on Windows is in a code page. A name that it lacks is escaped, not lost.
+    lacking = {
+        ord(sign): plain for sign, plain in _SIGNS.items() if not sign.encode(encoding, "ignore")
+    }
+    fitting = text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
+    print(fitting, file=stream, flush=True)
 
 
 def say(text: str = "") -> None:

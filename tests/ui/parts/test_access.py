@@ -3,6 +3,7 @@
 import http.client
 import os
 import socket
+import time
 from contextlib import closing
 from urllib.parse import urlsplit
 
@@ -101,6 +102,25 @@ def test_with_sign_in_nobody_edits_until_signed_in(serve):
     assert "--server.allowedHosts=audit.example.org" in serve(people=True, auth=AUTH)
     with pytest.raises(EvenhandError, match="view only"):
         access.require_editor()
+
+
+@pytest.mark.parametrize(
+    ("hours_ago", "setting", "allowed"),
+    [(7.9, "", True), (8.1, "", False), (9, "sign_in_hours = 10", True), (None, "", False)],
+)
+def test_a_sign_in_ends_after_the_set_time(
+    serve, tmp_path, monkeypatch, hours_ago, setting, allowed
+):
+    serve(people=True, auth=AUTH)
+    (tmp_path / "evenhand.toml").write_text(f'[dashboard]\neditors = ["a@example.org"]\n{setting}')
+    claims = {"is_logged_in": True, "email": "a@example.org"}
+    claims |= {"iat": time.time() - 3600 * hours_ago} if hours_ago else {}
+    monkeypatch.setattr("streamlit.user_info._get_user_info", lambda: claims)
+    monkeypatch.setitem(access._signed_in, "session", claims)
+
+    assert access.can_edit() == allowed
+    assert ("sign-in has ended" in access.why_not_editable()) != allowed
+    assert bool(access._upload_refusal("/_stcore/upload_file/session/file")) != allowed
 
 
 def test_read_only_refuses_every_change(serve):

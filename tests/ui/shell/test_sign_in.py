@@ -92,7 +92,7 @@ def test_a_viewer_follows_a_link_sees_every_page_and_can_be_removed(committee, t
         sign_out(tab)
 
 
-def test_an_editor_can_upload_until_taken_off_the_list(committee, tmp_path):
+def test_an_editor_can_upload_until_taken_off_the_list_and_a_sign_in_ends(committee, tmp_path):
     file = {"name": "cases.csv", "mimeType": "text/csv", "buffer": b"id,text\n1,A cough."}
     with committee() as tab:
         tab.open("data")
@@ -103,3 +103,12 @@ def test_an_editor_can_upload_until_taken_off_the_list(committee, tmp_path):
 
         (tmp_path / "committee.toml").write_text(PEOPLE.replace("editor@", "other@"))
         assert tab.page.request.put(upload.value.url).text() == "Only editors can upload."
+
+        (tmp_path / "committee.toml").write_text(PEOPLE + "sign_in_hours = 0.00001")
+        tab.received.clear()
+        tab.open("cases")
+        assert "Your sign-in has ended" in tab.text()
+        assert RUN.encode() not in tab.received
+        (tmp_path / "committee.toml").write_text(PEOPLE)
+        sign_in(tab, "viewer@example.org")
+        assert "Signed in as viewer@example.org" in tab.text()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NoReturn
@@ -19,12 +20,13 @@ from evenhand.api import launching
 from evenhand.config import DashboardConfig
 from evenhand.errors import EvenhandError, InputError
 
-Role = Literal["editor", "viewer", "stranger"]
+Role = Literal["editor", "viewer", "stranger", "expired"]
 
 _SIGN_IN = "EVENHAND_SIGN_IN"
 _READ_ONLY = "EVENHAND_READ_ONLY"
 _CALLBACK = "/oauth2callback"
 _AUTH_KEYS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
+_CLAIMS = ("email", "email_verified", "iat")
 _SHORTEST_COOKIE_SECRET = 32
 _PLACE = "evenhand_place"
 _LONGEST_PLACE = 2000  # nginx refuses a response with over 4 kB of headers
@@ -74,6 +76,15 @@ def role_of(claims: Mapping[str, Any], people: DashboardConfig) -> Role:
     return "viewer" if _listed(email, people.viewers) else "stranger"
 
 
+def _role_now(claims: Mapping[str, Any]) -> Role:
+    """Streamlit's cookie lasts 30 days, so a sign-in's age is taken from its token's `iat`."""
+    # The file is read each time, so that removing someone needs no restart.
+    people, issued = launching.operator().dashboard, claims.get("iat")
+    if not isinstance(issued, int | float) or time.time() - issued >= people.sign_in_hours * 3600:
+        return "expired"
+    return role_of(claims, people)
+
+
 def require_viewer() -> None:
     """Stop the script, before anything is read from the store, unless this person may view."""
     if not _needs_sign_in():
@@ -84,9 +95,11 @@ def require_viewer() -> None:
     except EvenhandError:
         _turn_away("Sign-in is not set up correctly. Ask whoever runs this dashboard.")
     if role == "editor" and (session := get_script_run_ctx()):
-        _signed_in[session.session_id] = {n: st.user.get(n) for n in ("email", "email_verified")}
+        _signed_in[session.session_id] = {name: st.user.get(name) for name in _CLAIMS}
     if not st.user.get("is_logged_in"):
         _turn_away("Sign in to see this dashboard.", "Sign in")
+    if role == "expired":
+        _turn_away("Your sign-in has ended. Sign in again to go on.", "Sign in")
     if role == "stranger":
         _turn_away(
             f"{user_name() or 'This account'} is not among the verified e-mail addresses that may "
@@ -101,7 +114,9 @@ def why_not_editable() -> str:
         return (
             "This dashboard is read-only: nothing can be launched, uploaded, labelled or deleted."
         )
-    if _needs_sign_in() and _role() != "editor":
+    if _needs_sign_in() and (role := _role()) != "editor":
+        if role == "expired":
+            return "Your sign-in has ended. Reload the page, and sign in again."
         return "You can view only. Ask whoever runs this dashboard to make you an editor."
     return ""
 
@@ -161,7 +176,7 @@ def _upload_refusal(path: str) -> str:
     if uploading and _needs_sign_in():
         claims = _signed_in.get(target.split("/")[0], {})
         with suppress(EvenhandError):
-            if role_of(claims, launching.operator().dashboard) == "editor":
+            if _role_now(claims) == "editor":
                 return ""
         return "Only editors can upload."
     return ""
@@ -192,9 +207,8 @@ def _needs_sign_in() -> bool:
 
 
 def _role() -> Role:
-    # The lists are read each time, so that removing someone needs no restart.
-    people = launching.operator().dashboard
-    return role_of(st.user.to_dict(), people) if st.user.get("is_logged_in") else "stranger"
+    role = _role_now(st.user.to_dict())
+    return role if st.user.get("is_logged_in") else "stranger"
 
 
 def _listed(email: str, entries: Iterable[str]) -> bool:
