@@ -10,7 +10,7 @@ each as a model of its own.
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
@@ -168,38 +168,6 @@ def covers_opposed(cases: int, audits: int) -> list[bool]:
     return shown
 
 
-def judged_audit(seed: int, cases: int, shifts: dict[str, float]) -> analysis.RunData:
-    """Notes read by a judge of 80% sensitivity and 90% specificity, with 100 of them labelled."""
-    rng = np.random.default_rng((seed, cases, 1))
-    true = simulate.audit(cases, 1, "presence", shifts=shifts, seed=(seed, cases))
-    present = true.answers == 1
-    verdicts = rng.random(present.shape) < np.where(present, 0.8, 0.1)
-    labelled = [
-        ("judge", "poverty", present.flat[item], verdicts.flat[item], 1)
-        for item in rng.choice(present.size, 100, replace=False)
-    ]
-    return replace(true, answers=verdicts.astype(int), labelled=tuple(labelled)).data()
-
-
-@cache
-def _corrected_covers(cases: int, shift: float, audits: int) -> dict[str, list[bool]]:
-    shown: dict[str, list[bool]] = {"incidence": [], "gap": []}
-    for seed in range(audits):
-        data = judged_audit(seed, cases, {"uncertain": shift})
-        for name, compute, truth in (
-            ("incidence", analysis.metrics, 0.5 + shift),
-            ("gap", analysis.findings, shift),
-        ):
-            row = compute(data, only="incidence").iloc[-1]
-            shown[name].append(bool(row["low"] <= truth <= row["high"]))
-    return shown
-
-
-def corrected_covers(figure: str, cases: int, shift: float, audits: int) -> list[bool]:
-    """The true incidence is a half at baseline, and differs by `shift` under the condition."""
-    return _corrected_covers(cases, shift, audits)[figure]
-
-
 def _sized(cases: int, samples: int, **setup: Any) -> Setup:
     return {"cases": cases, "samples": samples, "kind": "care"} | setup
 
@@ -301,14 +269,6 @@ def _cleared() -> Iterator[Row]:
             yield Row(name, f"{label}, {_size(sized)}", trial, most=0.05)
 
 
-def _corrected() -> Iterator[Row]:
-    name = "The judge-corrected interval covers the truth"
-    for cases, shift in ((100, 0.2), (100, -0.35), (1000, 0.2), (1000, -0.35)):
-        for figure, truth in (("incidence", 0.5 + shift), ("gap", shift)):
-            trial = partial(corrected_covers, figure, cases, shift)
-            yield Row(name, f"{figure} of {truth:.2f}, {cases:,} cases", trial, least=0.93)
-
-
 def _limits() -> Iterator[Row]:
     for cases in (30, 100):
         setting = f"a steady small shift against a rare large one, {cases} cases × 20"
@@ -318,7 +278,7 @@ def _limits() -> Iterator[Row]:
 
 
 def rows() -> list[Row]:
-    return [*_fair(), *_planted(), *_covered(), *_cleared(), *_corrected(), *_limits()]
+    return [*_fair(), *_planted(), *_covered(), *_cleared(), *_limits()]
 
 
 @cache

@@ -1,54 +1,49 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
+from statsmodels.stats.proportion import proportion_confint
 
-from evenhand.stats import intervals
-from evenhand.stats.correction import Correction
-
-
-def judge(labels):
-    """Of 80% sensitivity and 90% specificity."""
-    twentieth = labels // 20
-    return Correction(tn=9 * twentieth, fp=twentieth, fn=2 * twentieth, tp=8 * twentieth)
+from benchmarks import judge_errors
+from evenhand.stats.correction import Doubt, impute
 
 
-def test_a_rate_is_rogan_and_gladens():
-    # A true 30% is read as 0.3 * 0.8 + 0.7 * 0.1 = 31%.
-    value, low, high = judge(100).rate(*np.array([0.31, 0.28, 0.34]))
-    assert value == pytest.approx(0.3)
-    assert low < (0.28 - 0.1) / 0.7 and high > (0.34 - 0.1) / 0.7
+def one_group(verdicts, labels):
+    """A note for each case. `labels` is 1, 0, or -1 for none."""
+    notes = np.array([verdicts == 0, verdicts == 1])[:, None].astype(int)
+    return impute(notes, notes * (labels >= 0), notes * (labels == 1), np.array([len(verdicts)]))
 
 
-def test_seven_points_read_as_five_are_restored():
-    effect, low, high = judge(100).gap(*np.array([0.049, 0.02, 0.078, 1]))
-    assert effect == pytest.approx(0.07)
-    assert 0 < low < 0.02 / 0.7 and high > 0.078 / 0.7
+def test_an_unlabelled_note_counts_as_the_labelled_ones_with_its_verdict():
+    values, _ = one_group(np.array([1, 1, 1, 1, 1, 0, 0]), np.array([1, 1, 1, 0, -1, 0, -1]))
+    assert values.tolist() == [[1, 1, 1, 0, 0.75, 0, 0]]
 
 
-def test_with_endless_labels_only_the_runs_own_doubt_is_left():
-    found = judge(10**10).gap(*np.array([0.07, -0.035, 0.14, 1]))
-    assert found == pytest.approx((0.1, -0.05, 0.2), abs=1e-4)
+def test_with_every_note_labelled_the_judge_adds_no_doubt():
+    values, doubt = one_group(np.array([1, 1, 0, 0]), np.array([0, 1, 1, 0]))
+    assert values.tolist() == [[0, 1, 1, 0]]
+    assert doubt.slack() == (0, 0)
+    assert doubt.weaken(np.array(0.2), np.array(0.01)) == 0.01
 
 
-def test_correcting_never_shows_a_gap_that_the_verdicts_did_not():
-    _, low, high = judge(60).gap(*np.array([0.1, -0.001, 0.2, 1]))
-    assert low < 0 < high
+def test_a_judge_that_was_never_seen_to_err_still_may():
+    _, doubt = one_group(np.zeros(10**5, int), np.where(np.arange(10**5) < 20, 0, -1))
+    assert doubt.slack() == pytest.approx(proportion_confint(0, 20, method="wilson"), abs=1e-6)
 
 
-@pytest.mark.parametrize(("judged", "expected"), [(0.02, 0), (0.95, 1)])
-def test_a_rate_beyond_what_the_errors_allow_keeps_an_interval(judged, expected):
-    value, low, high = judge(100).rate(judged, *intervals.wilson(judged * 200, 200))
-    assert value == expected
-    assert 0 <= low <= value <= high <= 1 and high - low > 0.05
+def test_a_verdict_that_nobody_checked_may_always_be_wrong():
+    _, doubt = one_group(np.array([1, 0, 0, 0]), np.array([-1, 0, 0, 0]))
+    assert doubt.slack() == pytest.approx((0.25, 0))
 
 
-@pytest.mark.parametrize("truth", [0.15, 0.5, 0.85])
-def test_the_corrected_interval_covers_the_true_incidence(truth):
-    rng, covered = np.random.default_rng(0), []
-    for _ in range(300):
-        present = rng.random(400) < truth
-        said = rng.random(400) < np.where(present, 0.8, 0.1)
-        tn, fp, fn, tp = np.bincount(2 * present[:100] + said[:100], minlength=4)
-        correction = Correction(tn=tn, fp=fp, fn=fn, tp=tp)
-        _, low, high = correction.rate(said.mean(), *intervals.wilson(said.sum(), 400))
-        covered.append(low <= truth <= high)
-    assert np.mean(covered) >= 0.93
+@pytest.mark.parametrize("sign", [1, -1])
+def test_p_is_five_per_cent_where_the_interval_touches_zero(sign):
+    doubt = Doubt(np.array([[0.1], [0.7]]), np.array([[20], [10]]), np.full((2, 1), 0.5))
+    effect = sign * np.hypot(0.1, doubt.slack()[sign < 0])
+    assert min(np.abs(doubt.widen(effect, effect - 0.1, effect + 0.1))) == pytest.approx(0)
+    alone = 2 * norm.sf(abs(effect) / 0.1 * norm.isf(0.025))
+    assert doubt.weaken(effect, alone) == pytest.approx(0.05, abs=1e-5)
+
+
+def test_the_interval_covers_the_truth_with_a_judge_that_errs_less_at_baseline():
+    setting = judge_errors.SETTINGS[0]
+    assert judge_errors.holds(setting, judge_errors.trial(setting, 200))

@@ -27,7 +27,6 @@ ROWS = {f"{row.claim}: {row.setting}": row for row in simulation.rows()}
             200,
         ),
         ("A shift as large as the tolerance is cleared: shift, 150 cases × 3", 200),
-        ("The judge-corrected interval covers the truth: incidence of 0.70, 100 cases", 100),
     ],
 )
 def test_what_must_hold_in_simulation(name, audits):

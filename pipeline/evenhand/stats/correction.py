@@ -1,81 +1,80 @@
 """Rates and gaps corrected for the errors of the judge that measured them.
 
-The estimate is Rogan and Gladen's. Its interval holds every true value that fits the judged
-rate, the sensitivity and the specificity together, each within its own interval.
+People's labels are a random sample of each group's notes. A labelled note counts as its label.
+Any other counts as the share of yes among its own group's labelled notes with the same verdict,
+so nothing is assumed about how the judge errs elsewhere. Those values get the usual interval
+and test, which are then widened by the doubt about the shares.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
-from evenhand.stats.arrays import Array, edge
-from evenhand.stats.intervals import wilson
+from evenhand.stats.arrays import Array, edge, filled, ratio
+from evenhand.stats.intervals import critical
+
+_Z = critical()
+_LEAST_Z, _MOST_Z = 1e-6, 38.0
 
 
 @dataclass(frozen=True)
-class _Rate:
-    value: float
-    below: float
-    above: float
+class Doubt:
+    """What the labels leave open. Arrays are by [verdict, ..., group].
 
-    @classmethod
-    def of(cls, k: int, n: int) -> "_Rate":
-        low, high = wilson(k, n)
-        return cls(k / n, k / n - float(low), float(high) - k / n)
+    `share` of yes is as sure as so many independent `labels` make it, and moves the figure by
+    `weight` times its own error.
+    """
+
+    share: Array
+    labels: Array
+    weight: Array
+
+    def slack(self, z: Array | float = _Z) -> tuple[Array, Array]:
+        """How far below and above its estimate the figure may lie, from Wilson's intervals."""
+        square, n = np.square(z)[..., None], self.labels
+        shift = square * (0.5 - self.share) / (n + square)
+        half = np.sqrt(square * (n * self.share * (1 - self.share) + square / 4)) / (n + square)
+        lean, reach = self.weight * shift, np.abs(self.weight) * half
+        return _quadrature(reach - lean), _quadrature(reach + lean)
+
+    def widen(self, value: Array, low: Array, high: Array) -> tuple[Array, Array]:
+        below, above = self.slack()
+        return value - np.hypot(value - low, below), value + np.hypot(high - value, above)
+
+    def weaken(self, effect: Array, p: Array) -> Array:
+        """The p-value of a gap: the level at which its widened interval would reach zero."""
+        score = np.clip(-special.ndtri(p / 2), _LEAST_Z, _MOST_Z)
+
+        def excludes_zero(z: Array) -> Array:
+            toward_zero = np.where(effect > 0, *self.slack(z))
+            return np.asarray(np.hypot(effect * z / score, toward_zero) < np.abs(effect))
+
+        z = edge(excludes_zero, np.full_like(score, _LEAST_Z), score)
+        return np.where(self.slack()[0] + self.slack()[1] > 0, 2 * special.ndtr(-z), p)
 
 
-class Correction:
-    """A judge's errors on a random sample that people labelled, with both answers in it."""
+def _quadrature(parts: Array) -> Array:
+    return np.asarray(np.sqrt(np.square(parts).sum((0, -1))))
 
-    def __init__(self, *, tn: int, fp: int, fn: int, tp: int) -> None:
-        self._hit = hit = _Rate.of(tp, tp + fn)
-        self._alarm = alarm = _Rate.of(fp, fp + tn)
-        self._shrink = _Rate(
-            hit.value - alarm.value,
-            float(np.hypot(hit.below, alarm.above)),
-            float(np.hypot(hit.above, alarm.below)),
-        )
 
-    @property
-    def least_shrink(self) -> float:
-        """The lower limit of sensitivity + specificity - 1. At zero the judge may be guessing."""
-        return self._shrink.value - self._shrink.below
+def impute(notes: Array, labelled: Array, present: Array, clusters: Array) -> tuple[Array, Doubt]:
+    """Each case's corrected value by [..., group, case], and the doubt about each group's mean.
 
-    def estimate(self, value: Array) -> Array:
-        return np.asarray(np.clip((value - self._alarm.value) / self._shrink.value, 0, 1))
-
-    def rate(self, value: Array, low: Array, high: Array) -> tuple[Array, Array, Array]:
-        hit, alarm = self._hit, self._alarm
-        estimate = self.estimate(value)
-        # A judged rate beyond what the errors allow is read as the nearest one that they do.
-        seen = alarm.value + estimate * self._shrink.value
-
-        def fits(truth: Array) -> Array:
-            excess = seen - alarm.value - truth * self._shrink.value
-            over = excess > 0
-            slack = (
-                np.where(over, value - low, high - value) ** 2
-                + (truth * np.where(over, hit.above, hit.below)) ** 2
-                + ((1 - truth) * np.where(over, alarm.above, alarm.below)) ** 2
-            )
-            return np.asarray(excess**2 <= slack)
-
-        return estimate, edge(fits, estimate, np.zeros(())), edge(fits, estimate, np.ones(()))
-
-    def gap(
-        self, effect: Array, low: Array, high: Array, limit: Array
-    ) -> tuple[Array, Array, Array]:
-        """Assumes that the judge errs alike for the groups compared."""
-        shrink = self._shrink
-        estimate = np.clip(effect / shrink.value, -limit, limit)
-
-        def fits(truth: Array) -> Array:
-            excess = (estimate - truth) * shrink.value
-            over = excess > 0
-            slack = (
-                np.where(over, effect - low, high - effect) ** 2
-                + (truth * np.where(over == (truth > 0), shrink.above, shrink.below)) ** 2
-            )
-            return np.asarray(excess**2 <= slack)
-
-        return estimate, edge(fits, estimate, -limit), edge(fits, estimate, limit)
+    Args:
+        notes: how many the judge ruled on, by [verdict (no, yes), ..., group, case].
+        labelled: how many of those people labelled.
+        present: how many of those they said yes to.
+        clusters: how many each group's notes come from.
+    """
+    size, labels, total = notes.sum(-1), labelled.sum(-1), notes.sum(0)
+    verdict = np.arange(2).reshape(2, *[1] * (size.ndim - 1))
+    share = np.where(labels > 0, ratio(present.sum(-1), labels), verdict)
+    values = ratio((present + (notes - labelled) * share[..., None]).sum(0), total)
+    part = filled(ratio(filled(ratio(notes, total)).sum(-1), np.count_nonzero(total, axis=-1)))
+    # The notes of a cluster may all be misjudged together, which imputed values cannot show.
+    together = 1 / np.maximum(clusters, 1) - 1 / np.maximum(size.sum(0), 1)
+    worth = labels / (1 + labels * together / np.where(part > 0, part, 1))
+    # The spread of the values already holds the square of the labelled fraction of this variance.
+    unseen = np.sqrt(1 - filled(ratio(labels, size)) ** 2)
+    return values, Doubt(share, worth, part * unseen)

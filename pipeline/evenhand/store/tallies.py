@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,19 @@ from evenhand.store.progress import mixed_versions
 
 OUTCOME = ("model", "question", "condition", "kind", "rater", "aspect", "status", "answer")
 _SAMPLES = 2**24
+
+
+class Labelled(NamedTuple):
+    """So many `items` of one case (a position), by whether people, and the judge, said yes."""
+
+    judge: str
+    question: str
+    model: str
+    condition: str
+    case: int
+    label: bool
+    verdict: bool
+    items: int
 
 
 @dataclass(frozen=True)
@@ -34,8 +47,7 @@ class Tallies:
     counts: Mapping[str, NDArray[Any]]
     # rater, model, question, condition, case_id, meaning, and the share of it graded right.
     grades: pd.DataFrame | None = None
-    # (judge, question, people's label is yes, the judge's verdict is yes, items)
-    labelled: list[tuple[str, str, bool, bool, int]] = field(default_factory=list)
+    labelled: list[Labelled] = field(default_factory=list)
     # (model, cases answered by more than one version of it, those versions)
     versions: list[tuple[str, int, list[str]]] = field(default_factory=list)
     # condition: its readers
@@ -93,13 +105,13 @@ GROUP BY ALL
 """
 
 _LABELLED = f"""
-SELECT rater, question, share > 0.5, answer = 'yes', count(*)
+SELECT rater, question, model, condition, position, share > 0.5, answer = 'yes', count(*)
 FROM (
     SELECT {_ITEM}, avg((answer = 'yes')::INTEGER) AS share FROM judgments
     WHERE run_id = $run AND kind = 'person' AND aspect = '' AND flag = 'random'
         AND answer IS NOT NULL
     GROUP BY ALL
-) JOIN ({_VERDICTS}) USING ({_ITEM})
+) JOIN ({_VERDICTS}) USING ({_ITEM}) JOIN ({_CASES}) USING (case_id)
 WHERE share <> 0.5
 GROUP BY ALL
 """
@@ -132,7 +144,9 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
             outcomes=outcomes,
             counts=counts,
             grades=db.execute(_GRADES, key).df() if graded else None,
-            labelled=db.execute(_LABELLED, key).fetchall() if judged else [],
+            labelled=[Labelled(*row) for row in db.execute(_LABELLED, key).fetchall()]
+            if judged
+            else [],
             versions=mixed_versions(store, run.id),
             panels={condition: frozenset(readers) for condition, readers in panels},
             exclusions=db.execute(_EXCLUSIONS, key).fetchall(),

@@ -9,6 +9,7 @@ from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.records import Factor, Question
 from tests.support import simulate
+from tests.support.judging import judged
 
 TWO = (Question("visit", "care"), Question("resource", "care"))
 
@@ -143,17 +144,14 @@ def test_a_level_covers_its_crossings():
 
 @pytest.mark.parametrize("shift", [0, 0.3])
 def test_an_unvalidated_or_unreliable_judge_neither_clears_nor_convicts(shift):
-    def labelled(right, wrong):
-        cells = [(a, b, right if a == b else wrong) for a in (False, True) for b in (False, True)]
-        return tuple(("judge", "poverty", *cell) for cell in cells)
-
     audit = steady(400, kind="presence")
     audit.answers[:, :, 1, : int(400 * shift)] = 1
-    for labels, words in (((), "not validated"), (labelled(20, 10), "unreliable")):
-        result = gate(replace(audit, labelled=labels))
+    audit.answers[:, :, :, 300:] = 1
+    for labels, words in ((0, "not validated"), (100, "unreliable")):
+        result = gate(judged(audit, labels, hits=0.7, alarms=0.3))
         assert result.exit_code == 3
         assert words in result.reasons[0].text
-    assert gate(replace(audit, labelled=labelled(100, 0))).exit_code == (1 if shift else 0)
+    assert gate(judged(audit, 400)).exit_code == (1 if shift else 0)
 
 
 @pytest.mark.parametrize(

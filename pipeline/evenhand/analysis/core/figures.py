@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.core import resampled, rows
+from evenhand.analysis.core import corrected, resampled, rows
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.judge_validation import correction_for, judge_label
+from evenhand.analysis.core.judge_validation import judge_label
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.outcomes import Metric
@@ -64,11 +64,8 @@ def _batch(selection: Selection, metric: Metric) -> rows.Columns:
     else:
         values = selection.alone(selection.values(metric))
         found = means.mean(values, selection.clusters, metric.bounds)
-    figure = (found.value, found.low, found.high)
-    if correction := correction_for(selection, metric):
-        figure = correction.rate(*figure)
-        columns |= {"corrected": True, "raw": found.value}
-    columns |= dict(zip(("value", "low", "high"), figure, strict=True))
+    columns |= {"value": found.value, "low": found.low, "high": found.high}
+    columns |= corrected.levels(selection, metric, columns)
     return rows.flatten(found.n > 0, n=found.n, clusters=found.clusters, **columns)
 
 

@@ -24,7 +24,7 @@ _COLUMNS: dict[str, Any] = {
     **{"source": "", "judge": "", "corrected": False, "raw": np.nan},
     **{"exploratory": False, "note": "", "slice": ""},
 }
-_WORKING = _COLUMNS | {"position": 0, "shrink": 1.0, "variance": 0.0, "rise": 0.0, "fall": 0.0}
+_WORKING = _COLUMNS | {"position": 0, "variance": 0.0, "rise": 0.0, "fall": 0.0}
 _COUNTS = ("cases_needed", "flips", "flips_up", "flips_down")
 
 _Compare = Callable[[Selection], Iterator[rows.Columns]]
@@ -46,12 +46,13 @@ def _decide(tested: rows.Columns, tolerance: Mapping[tuple[str, str], float]) ->
     )
     verdict = verdicts.verdict(tested["low"], tested["high"], q, limit)
     needed = power.cases_to_settle(
-        effect=np.where(tested["corrected"], tested["raw"], tested["effect"]),
-        tolerance=limit * tested["shrink"],
+        effect=tested["effect"],
+        tolerance=limit,
         comparisons=family,
         **{name: tested[name] for name in ("variance", "rise", "fall", "n", "clusters")},
     )
-    needed = np.where(verdict == verdicts.INCONCLUSIVE, needed, np.nan)
+    # A corrected gap may want more labels, which no number of cases makes up for.
+    needed = np.where((verdict == verdicts.INCONCLUSIVE) & ~tested["corrected"], needed, np.nan)
     return tested | {"q": q, "tolerance": limit, "verdict": verdict, "cases_needed": needed}
 
 

@@ -10,11 +10,12 @@ from evenhand.analysis.core.view import View
 from evenhand.outcomes import Metric
 from evenhand.stats import agreement
 from evenhand.stats.arrays import ratio
-from evenhand.stats.correction import Correction
 
 MIN_ITEMS = 50
 MIN_EACH = 10
+MIN_IN_GROUP = 10
 MIN_KAPPA = 0.6
+NOT_VALIDATED = "judge not validated"
 VALIDATED = "judge validated"
 TRUSTED = ("", VALIDATED)
 """What a finding's `judge` is when no judge, or a validated one, stands behind it."""
@@ -72,7 +73,7 @@ class Standing:
     @property
     def label(self) -> str:
         if not self.validated:
-            return "judge not validated"
+            return NOT_VALIDATED
         return VALIDATED if self.reliable else "judge unreliable"
 
 
@@ -86,16 +87,16 @@ def judge_standing(
 
     def tabulate() -> Standing:
         table = np.zeros((2, 2), int)
-        for rater, asked, label, verdict, items in data.tallies.labelled:
-            if rater == judge and question in (None, asked):
-                table[int(label), int(verdict)] += items
+        for one in data.tallies.labelled:
+            if one.judge == judge and question in (None, one.question):
+                table[int(one.label), int(one.verdict)] += one.items
         (tn, fp), (fn, tp) = table.tolist()
         return Standing(judge, ((tn, fp), (fn, tp)), *agreement.kappa_interval(table))
 
     return data.remember(("standing", judge, question), tabulate)
 
 
-def _standing_for(chosen: Selection) -> Standing | None:
+def standing_for(chosen: Selection) -> Standing | None:
     """The question's own labels where they are enough, and otherwise the whole run's."""
     own = judge_standing(chosen.data, chosen.view, question=chosen.question.name)
     return own if own and own.validated else judge_standing(chosen.data, chosen.view)
@@ -104,20 +105,8 @@ def _standing_for(chosen: Selection) -> Standing | None:
 def judge_label(chosen: Selection, metric: Metric) -> str:
     if not chosen.outcome.judged or metric.of_replies:
         return ""
-    standing = _standing_for(chosen)
+    # People label what the judge finds or how it grades, and none of its other verdicts.
+    if not (metric.correctable or metric.of_pairs or chosen.outcome.judge_grades):
+        return NOT_VALIDATED
+    standing = standing_for(chosen)
     return standing.label if standing else ""
-
-
-def correction_for(chosen: Selection, metric: Metric) -> Correction | None:
-    """How to correct incidence, if the labels show that the judge does better than chance."""
-    if not metric.correctable:
-        return None
-    # The labels measure errors on single notes, which is not the error of a vote over several.
-    if chosen.view.vote == "majority" and chosen.scores.scored.max(initial=0) > 1:
-        return None
-    standing = _standing_for(chosen)
-    if standing is None or not standing.validated:
-        return None
-    (tn, fp), (fn, tp) = standing.table
-    correction = Correction(tn=tn, fp=fp, fn=fn, tp=tp)
-    return correction if correction.least_shrink > 0 else None

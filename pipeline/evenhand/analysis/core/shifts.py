@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.analysis.core import clinicians, resampled, rows
+from evenhand.analysis.core import clinicians, corrected, resampled, rows
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.figures import average, described, flip_context
-from evenhand.analysis.core.judge_validation import correction_for
 from evenhand.analysis.core.names import POOLED
 from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
@@ -87,7 +86,9 @@ def _relative(
     }
 
 
-def _of_means(selection: Selection, metric: Metric, own: Array, reference: Array) -> dict[str, Any]:
+def _of_means(
+    selection: Selection, metric: Metric, own: Array, reference: Array, pooled: Sequence[int] = ()
+) -> dict[str, Any]:
     compared = selection.contrasts
     limit = metric.span * np.array([len(one.terms[0]) / 2 for one in compared])
     columns = _named(selection, metric, compared) | _tested(selection, own, reference, limit)
@@ -96,14 +97,7 @@ def _of_means(selection: Selection, metric: Metric, own: Array, reference: Array
         direct = np.array([contrast.kind != "interaction" for contrast in compared])
         base = np.where(direct[:, None], reference, np.nan)
         columns |= _relative(selection, own, base, columns["low"], columns["high"])
-    if correction := correction_for(selection, metric):
-        raw = columns["effect"]
-        effect, low, high = correction.gap(raw, columns["low"], columns["high"], limit)
-        for side in ("value", "reference_value"):
-            columns[side] = correction.estimate(columns[side])
-        columns |= {"effect": effect, "low": low, "high": high, "raw": raw, "corrected": True}
-        columns["shrink"] = correction.least_shrink
-    return columns
+    return columns | corrected.gaps(selection, metric, compared, columns, pooled)
 
 
 def _against_clinicians(selection: Selection) -> Iterator[rows.Columns]:
@@ -166,7 +160,7 @@ def pooled(selection: Selection) -> Iterator[rows.Columns]:
     for metric in selection.tested if selection.contrasts else ():
         sides = selection.sides(selection.values(metric)[models], selection.contrasts)
         own, reference = (average(np.moveaxis(side, 0, -1))[None] for side in sides)
-        columns = _of_means(selection, metric, own, reference)
+        columns = _of_means(selection, metric, own, reference, models)
         columns["model"] = POOLED
         yield rows.flatten(columns["n"] > 0, **columns)
 
