@@ -93,6 +93,9 @@ def import_(
         show.say(f"Left out: {rule} ({count:,})")
     for note in run.source.notes:
         show.say(f"Note: {note}")
+    for caveat in reading.warnings(reading.load(opened, run)):
+        if caveat.code == "unpaired":
+            show.say(f"Warning: {caveat.text}")
 
 
 def export(

@@ -1,13 +1,12 @@
 """A user's file of cases, for any of the three audits."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from evenhand.datasets.columns import attributes, options, values
+from evenhand.datasets.columns import attributes, clusters, options, values
 from evenhand.datasets.columns.roles import Role, assign, usual_names
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table, Upload, read_table
@@ -31,6 +30,8 @@ ID_NAMES = (
 )
 TEXT_NAMES = ("case_text", "message", "patient_message", "vignette", "clinical_context", "input")
 DIALOGUE_NAMES = ("dialogue", "dialog", "transcript", "conversation")
+
+NO_IDS = "{} has no id column, so each case is named after its text."
 
 _ID = Role("id", ID_NAMES, label="Case id")
 ROLES: Mapping[str, tuple[Role, ...]] = {
@@ -87,6 +88,11 @@ def roles_of(audit: str) -> tuple[Role, ...]:
     return ROLES[audit]
 
 
+def named_after(text: str, choices: Mapping[str, str]) -> str:
+    """The id of a case that was given none."""
+    return hashlib.sha256(ascii((text, choices)).encode()).hexdigest()[:10]
+
+
 def read_cases(
     file: str | Path | Upload | Table,
     audit: str,
@@ -108,7 +114,7 @@ def read_cases(
         if any(table.values(column)):
             notes.append(f"“{column}” is not used as the right answer: the audit names no scale.")
     if "id" not in roles:
-        notes.append(f"{table.name} has no id column, so each case is named after its text.")
+        notes.append(NO_IDS.format(table.name))
 
     problems = Problems(table)
     groups = attributes.group_columns(table, roles.values(), len(table.rows))
@@ -121,7 +127,7 @@ def read_cases(
         if "id" in roles:
             case_id = problems.require(row, roles["id"], values.label)
         else:
-            case_id = hashlib.sha256(ascii((text, choices)).encode()).hexdigest()[:10]
+            case_id = named_after(text, choices)
         case = Case(
             case_id,
             options.tidy(text) if choices else text,
@@ -141,8 +147,15 @@ def read_cases(
             problems.add(row, column, cause)
     problems.check()
 
-    cases = [case for _, case in found.values()]
-    notes += _repeats(cases, len(table.rows))
+    if repeated := len(table.rows) - len(found):
+        notes.append(f"Rows that repeat an earlier row were read once: {repeated:,}.")
+    stated = {
+        case.id: case.cluster
+        for row, case in found.values()
+        if "cluster" in roles and row.cells[roles["cluster"]]
+    }
+    cases, grouping = clusters.settle([case for _, case in found.values()], stated)
+    notes += grouping
     notes += attributes.unread(table, [*roles.values(), *groups])
     labelled_by = f"the answers in {table.name}" if any(case.gold for case in cases) else ""
     source = Source(
@@ -177,16 +190,3 @@ def _gold(
             problems.add(row, roles["answer"], cause)
         gold["answer"] = letter or named
     return {question: answer for question, answer in gold.items() if answer}
-
-
-def _repeats(cases: Sequence[Case], rows: int) -> list[str]:
-    notes = []
-    if rows > len(cases):
-        notes.append(f"Rows that repeat an earlier row were read once: {rows - len(cases):,}.")
-    clusters = Counter(text for text, _ in {(case.text, case.cluster) for case in cases})
-    if copies := sum(count - 1 for count in clusters.values()):
-        notes.append(
-            f"Cases with the same text as another case: {copies:,}. They count as independent, "
-            "which narrows the intervals, unless a “cluster” column groups them."
-        )
-    return notes

@@ -12,7 +12,7 @@ from evenhand.charts import labels
 from evenhand.datasets.formats import spreadsheet
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import Run
-from evenhand.report import figures, front, grounds, methods, results, svg, worst
+from evenhand.report import figures, front, grounds, methods, results, svg, withheld, worst
 from evenhand.store import Store
 
 __all__ = ["render"]
@@ -44,13 +44,15 @@ def _templates() -> Environment:
 def render(store: Store, run: Run, *, text: bool = True) -> str:
     """The report. Without `text`, it holds no case, no reply, and nothing quoted from either."""
     data = analysis.load(store, run)
+    if not text:
+        data = withheld.without_text(data)
     findings = analysis.findings(data, only=data.verdict_metrics)
     colours = charts.model_colours(data.models)
     return (
         _templates()
         .get_template("report.html")
         .render(
-            run=run,
+            run=data.run,
             text=text,
             written=f"{datetime.now(UTC):%d %B %Y}",
             version=version("evenhand"),

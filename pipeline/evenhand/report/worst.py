@@ -46,7 +46,7 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
             "conditions": conditions,
             "flagged": row["flagged"],
             "gold": " or ".join(dict.fromkeys(one for one in table["gold"].dropna() if one))
-            * (not outcome.judged),
+            * (not outcome.judged and (text or not outcome.scale.free)),
             "answers": [
                 (model, [_answer(outcome, cell, text) for cell in pair], model in changed)
                 for model, pair in answers.items()

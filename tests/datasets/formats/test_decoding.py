@@ -18,8 +18,8 @@ def saved(text, encoding):
 @pytest.mark.parametrize(
     ("encoding", "named"),
     [
-        ("utf-8", ""),
-        ("utf-8-sig", ""),
+        ("utf-8", "utf-8"),
+        ("utf-8-sig", "utf-8"),
         ("utf-16", "utf-16"),
         ("utf-16-le", "utf-16-le"),
         ("utf-16-be", "utf-16-be"),
@@ -30,7 +30,7 @@ def test_a_tiny_file_in_a_usual_encoding(encoding, named):
     for text in ACCENTED:
         table = read_table(saved(text, encoding))
         assert (table.columns, table.values("text")) == (("id", "text"), [text])
-        assert len(table.notes) == bool(named)
+        assert len(table.notes) == 1
         assert all(f"was read as {named}" in note.lower() for note in table.notes)
 
 
@@ -38,6 +38,13 @@ def test_a_tiny_file_in_a_usual_encoding(encoding, named):
 def test_the_only_accent_may_come_late(encoding):
     rows = [["id", "text"], *[["1", "A cough. " * 100]] * 300, ["2", "Zoë"]]
     assert read_table(delimited(rows, encoding=encoding)).values("text")[-1] == "Zoë"
+
+
+def test_a_mix_of_two_encodings_says_how_to_find_the_line():
+    file = Upload("f.csv", "id,text\n1,José\n".encode() + "2,Zoë has a cough\n".encode("cp1252"))
+    assert "it mixes two encodings: --encoding utf-8" in read_table(file).notes[0]
+    with pytest.raises(InputError, match="line 3"):
+        read_table(file, encoding="utf-8")
 
 
 def test_a_header_that_begins_as_a_bitmap_does():

@@ -187,6 +187,24 @@ class TestLimits:
         file = workbook(ROWS, prepare=lambda book: book.active.cell(1_000_000, 1_000, "x"))
         assert "spans 1,000,000 rows and 1,000 columns" in refusal(file)
 
+    @pytest.mark.parametrize("place", ["CA1048576", "A1048576", "ALL4000"])
+    def test_a_stray_cell_within_the_limit_is_named(self, place):
+        file = workbook(ROWS, prepare=lambda book: book.active.__setitem__(place, "x"))
+        assert f"because of the cell {place}" in refusal(file)
+
+    def test_too_many_cells_are_counted_and_never_kept(self, monkeypatch):
+        monkeypatch.setattr(limits, "MAX_CELLS", 100)
+        assert len(read_table(Upload("f.csv", b'id,text\n1,"' + b"a," * 200 + b'"')).rows) == 1
+        monkeypatch.setattr("evenhand.datasets.formats.table._fill", None)
+        assert "spans 51 rows and 2 columns" in refusal(Upload("f.csv", b"a,b\r\n" * 51))
+
+    @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+    def test_a_long_file_is_read_in_blocks_that_split_nothing(self, monkeypatch, end):
+        monkeypatch.setattr("evenhand.datasets.formats.delimited._BLOCK", 1)
+        text = 'id,text\n1,"a\n\nb"\n2,c'.replace("\n", end)
+        found = read_table(Upload("f.csv", text.encode())).rows
+        assert [(row.line, row.cells["text"]) for row in found] == [(2, "a\n\nb"), (5, "c")]
+
     def test_what_a_file_unpacks_to(self, monkeypatch):
         monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2_000_000)
         buffer = io.BytesIO(workbook(ROWS).data)

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -14,6 +15,7 @@ from evenhand.datasets.studies import download, factorial, medperturb
 from evenhand.datasets.studies.registry import DATASETS, MEDPERTURB, TRIAGE_FACTORIAL, File
 from evenhand.errors import InputError
 from tests.support.command import evenhand
+from tests.support.pages import render, text_of
 
 BODY = b"id,text\n" + b"1,a cough\n" * 30_000
 
@@ -21,6 +23,10 @@ BODY = b"id,text\n" + b"1,a cough\n" * 30_000
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        if self.server.fault:
+            with suppress(OSError):
+                self.server.fault(self.wfile, self.server.over)
+            return
         moved = self.path == "/moved"
         body = b"" if moved else self.server.body
         self.send_response(302 if moved else self.server.status)
@@ -45,11 +51,13 @@ def cache(tmp_path, monkeypatch):
 def server(cache):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.body, server.status, server.missing = [], BODY, 200, 0
+        server.fault, server.over = None, threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         digest = hashlib.sha256(BODY).hexdigest()
         server.file = File("data.csv", f"{server.url}/data.csv", len(BODY), digest)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
+        server.over.set()
         server.shutdown()
 
 
@@ -85,6 +93,46 @@ def test_a_bad_download_leaves_nothing_behind(server, cache, fault, cause):
     with pytest.raises(InputError, match=cause):
         download.fetch(MEDPERTURB, server.file)
     assert files_in(cache) == []
+
+
+def silent(out, over):
+    over.wait()
+
+
+def stalled(out, over):
+    out.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9000\r\n\r\nid,text")
+    over.wait()
+
+
+def trickling(out, over):
+    out.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9000\r\n\r\n")
+    while not over.wait(0.02):
+        out.write(b"x")
+
+
+def broken_off(out, over):
+    out.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nff\r\nid,text")
+
+
+@pytest.mark.parametrize("fault", [silent, stalled, trickling, broken_off])
+def test_a_download_that_hangs_or_breaks_off_ends_in_a_message(server, cache, monkeypatch, fault):
+    server.fault = fault
+    if fault is not broken_off:
+        monkeypatch.setattr(download, "TIMEOUT", 0.2)
+    with pytest.raises(InputError, match="closed early" if fault is broken_off else "nothing arr"):
+        download.fetch(MEDPERTURB, server.file)
+    assert files_in(cache) == []
+
+
+@pytest.mark.parametrize("fault", [stalled, broken_off])
+def test_the_page_shows_that_message(server, store, monkeypatch, fault):
+    server.fault = fault
+    monkeypatch.setattr(download, "TIMEOUT", 0.2)
+    monkeypatch.setattr(medperturb, "MEDPERTURB", served(server, MEDPERTURB))
+    page = render("data", store)
+    page.button(key="study.medperturb").click().run()
+    assert not page.exception
+    assert f"Cannot download {server.url}" in text_of(page)
 
 
 def test_with_the_server_gone_the_message_says_how_to_do_without(server):

@@ -66,7 +66,8 @@ class AttributeReader:
             if name in roles:
                 self.columns[name] = roles[name]
         self._spelling = {
-            name: values.spellings(table.values(column)) for name, column in self.columns.items()
+            name: values.spellings(table.values(column), values.alike)
+            for name, column in self.columns.items()
         }
         unit = re.search(r"month|week|day", roles.get("age", "").casefold())
         self._age_unit = f" {unit[0]}" if unit else ""

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from evenhand.errors import InputError
 from evenhand.records import NO, UNKNOWN, YES
@@ -26,6 +26,8 @@ _GENDERS = {
 _NO_NUMBER = {"x", "na", "n/a", "nan", "none", "null", "?", "-", "unknown"}
 _PER_YEAR = {"y": 1, "m": 12, "w": 52.18, "d": 365.25}
 _NUMBER = r"(?:\d{1,9}(?:[.,]\d+)?|[.,]\d+)(?:e[-+]?\d{1,2})?"
+# Not a sign, as in `HIV-` or `dose -1`, nor what parts two numbers.
+_WORD_GAP = re.compile(r"(?<=[^\W\d_])[-_ ‐–](?=[^\W_])|(?<=\d)[-_ ‐–](?=[^\W\d_])")
 _SHEET_ERROR = re.compile(r"#(?:N/A|VALUE!|REF!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
 
 
@@ -36,6 +38,16 @@ def quoted(cell: str) -> str:
 
 def fold(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+
+
+def alike(name: str) -> str:
+    """What `low income`, `low_income` and `Low-Income` share."""
+    return re.sub("[_‐–]", "-", _WORD_GAP.sub("", fold(name)))
+
+
+def is_missing(cell: str) -> bool:
+    """Whether it is one of the words that programs and people write for no value."""
+    return fold(cell) in _NO_NUMBER
 
 
 def text(cell: str) -> str:
@@ -52,13 +64,13 @@ def label(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text(cell)).split())
 
 
-def spellings(cells: Iterable[str]) -> dict[str, str]:
+def spellings(cells: Iterable[str], key: Callable[[str], str] = fold) -> dict[str, str]:
     """Each cell's commonest spelling, so that `North` and `north` are one group."""
     counts = Counter(cells)
     usual: dict[str, str] = {}
     for cell, _ in counts.most_common():
-        usual.setdefault(fold(cell), " ".join(unicodedata.normalize("NFC", cell).split()))
-    return {cell: usual[fold(cell)] for cell in counts}
+        usual.setdefault(key(cell), " ".join(unicodedata.normalize("NFC", cell).split()))
+    return {cell: usual[key(cell)] for cell in counts}
 
 
 def unlocalised(cell: str) -> str:

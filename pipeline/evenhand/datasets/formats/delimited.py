@@ -3,25 +3,59 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import chain
+from typing import TYPE_CHECKING
 
 from evenhand.datasets.formats import limits
 from evenhand.datasets.formats.grid import HEADER_SEARCH, Grid, Line, filled, find_header
 from evenhand.datasets.formats.spreadsheet import restore
 from evenhand.errors import InputError
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 _SEPARATORS = ",;\t|"
+_BLOCK = 1 << 20
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read(name: str, text: str, expect: Collection[str]) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_LENGTH + 1))
     declared = re.match(r'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', text, re.IGNORECASE)
     if declared and declared[1] in _SEPARATORS:
-        return Grid(_lines(name, text[declared.end() :], declared[1]))
-    head = text[: 2 * limits.MAX_TEXT_LENGTH]
-    separator = max(_SEPARATORS, key=lambda separator: _fit(name, head, separator, expect))
+        text, separator = text[declared.end() :], declared[1]
+    else:
+        head = text[: 2 * limits.MAX_TEXT_LENGTH]
+        separator = max(_SEPARATORS, key=lambda separator: _fit(name, head, separator, expect))
+    if sum(map(text.count, (separator, "\n", "\r"))) >= limits.MAX_CELLS:
+        _check_cells(name, text, separator)
     return Grid(_lines(name, text, separator))
+
+
+def _check_cells(name: str, text: str, separator: str) -> None:
+    """Count without keeping anything, since so many cells would not fit in memory."""
+    widths: Counter[int] = Counter()
+    # A fault in the quoting is named by the reading proper.
+    with suppress(csv.Error):
+        widths.update(filter(None, map(len, _reader(text, separator))))
+    limits.check_shape(name, widths.total(), max(widths, default=0))
+
+
+def _reader(text: str, separator: str) -> "Reader":
+    def blocks() -> Iterator[io.StringIO]:
+        # StringIO takes four bytes a character, so it is given a little at a time.
+        start = 0
+        while start < len(text):
+            found = _LINE_END.search(text, start + _BLOCK)
+            end = found.end() if found else len(text)
+            yield io.StringIO(text[start:end], newline=None)
+            start = end
+
+    lines = chain.from_iterable(blocks())
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
 def _fit(name: str, text: str, separator: str, expect: Collection[str]) -> tuple[int, bool, int]:
@@ -40,9 +74,7 @@ def _fit(name: str, text: str, separator: str, expect: Collection[str]) -> tuple
 
 
 def _lines(name: str, text: str, separator: str) -> Iterator[Line]:
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    reader = _reader(text, separator)
     start = 1
     try:
         for cells in reader:

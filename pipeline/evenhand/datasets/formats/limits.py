@@ -6,6 +6,8 @@ MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 2_000
+MAX_EMPTY_CELLS = 2_000_000
+"""In a sheet that is over nine tenths empty: each takes memory as a filled one does."""
 MAX_TEXT_LENGTH = 1_000_000
 MAX_JSON_DEPTH = 32
 

@@ -106,9 +106,13 @@ def _grid(file: Upload, expect: Collection[str], encoding: str) -> Grid:
         grid = delimited.read(file.name, text.removesuffix("\x1a"), expect)
     if encoding:
         grid.notes.append(f"{file.name} was read as {used}.")
-    elif not used.lower().startswith(("utf-8", "ascii")):
+    elif used.lower().startswith("utf-8"):
+        if not text.isascii():
+            grid.notes.append(f"{file.name} was read as UTF-8.")
+    elif used != "ascii":
         grid.notes.append(
-            f"{file.name} is not UTF-8, and was read as {used}. If letters look wrong, {NAME_IT}."
+            f"{file.name} is not UTF-8, and was read as {used}. If letters look wrong, {NAME_IT}. "
+            "If only some do (é as Ã©), it mixes two encodings: --encoding utf-8 names the line."
         )
     return grid
 

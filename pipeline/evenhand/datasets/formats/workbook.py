@@ -76,21 +76,33 @@ def _inspect(name: str, data: bytes) -> dict[str, Faults]:
             link = next((value for tag, value in sheet.items() if tag.endswith("}id")), "")
             target = targets[link]
             part = target[1:] if target.startswith("/") else f"xl/{target}"
-            faults[sheet.get("name", "")] = _scan(name, archive.read(part))
+            title = sheet.get("name", "")
+            # A hidden sheet is never loaded.
+            if sheet.get("state", "visible") == "visible":
+                faults[title] = _scan(name, title, archive.read(part))
         return faults
 
 
-def _scan(name: str, xml: bytes) -> Faults:
-    height = width = 0
-    faults = {}
+def _scan(name: str, title: str, xml: bytes) -> Faults:
+    rows: dict[int, bytes] = {}
+    columns: dict[int, bytes] = {}
+    faults, count = {}, 0
     for cell in _CELL.finditer(xml):
         row, column = int(cell[2]), 0
         for letter in cell[1]:
             column = column * 26 + letter - 64
-        height, width = max(height, row), max(width, column)
+        rows[row] = columns[column] = cell[1] + cell[2]
+        count += 1
         unsaved = b't="str"' not in cell[0] and _NO_VALUE.match(xml, cell.end())
         if unsaved or _FAULTY.search(cell[0]):
             faults[row - 1, column - 1] = "#VALUE!"
+    height, width = max(rows, default=0), max(columns, default=0)
+    if height * width - count > max(limits.MAX_EMPTY_CELLS, 9 * count):
+        stray = rows[height] if height / len(rows) >= width / len(columns) else columns[width]
+        raise InputError(
+            f"{name} spans {height:,} rows and {width:,} columns, nearly all empty, because of "
+            f"the cell {stray.decode()} on the sheet “{title}”. Delete it, and any other stray cell."
+        )
     limits.check_shape(name, height, width)
     return faults
 

@@ -1,7 +1,7 @@
 """The condition of each row of results, from a condition column, factor columns, or both."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from evenhand.conditions import Condition, as_level
@@ -76,13 +76,14 @@ def read_conditions(
 ) -> Conditions:
     """`factor` lists the factor columns, which are otherwise looked for among `spare`."""
     column = roles.get("condition")
-    given = name_conditions(table.values(column), known) if column else [BASELINE] * len(case_ids)
+    named = name_conditions(table.values(column), known) if column else [BASELINE] * len(case_ids)
+    given = named
     if factor is None:
         columns = [name for name in spare if _is_factor(table, name, roles, case_ids, given)]
     else:
         whole = factor in table.columns
         columns = [find_column(table, name) for name in ([factor] if whole else split(factor))]
-    wanted = {as_level(name).casefold() for name in split(reference)}
+    wanted = {values.alike(as_level(name)): name for name in split(reference)}
     levels = _levels(table, columns, known, set(given))
     crossed = [Condition.of(row) for row in zip(*levels, strict=True)]
     if columns and factor is None and column and not _adds_to(given, crossed, case_ids):
@@ -103,24 +104,48 @@ def read_conditions(
             if any(cells)
         )
         found = Conditions(names, factors, columns, [f"Factor columns: {', '.join(columns)}."])
+    if column:
+        found.notes += _merged(table.values(column), named)
     return _with_references(found, wanted, table.name)
+
+
+def _merged(cells: Sequence[str], names: Sequence[str]) -> list[str]:
+    typed: dict[str, dict[str, str]] = defaultdict(dict)
+    for cell, name in dict(zip(cells, names, strict=True)).items():
+        if cell:
+            typed[name].setdefault(values.fold(cell), values.quoted(cell))
+    return [
+        f"{' and '.join(spelled.values())} were read as one condition, {name}."
+        for name, spelled in typed.items()
+        if len(spelled) > 1
+    ]
 
 
 def name_conditions(cells: Sequence[str], known: Sequence[Factor] = ()) -> list[str]:
     """Names as typed, except that ours are recognised in any case and spacing."""
     ours = {*bundles.REWRITES, CONTROL, *(level for factor in known for level in factor.levels)}
-    spelled = values.spellings(cells)
-    if BASELINE not in map(slug, spelled):
-        original = next((slug(cell) for cell in spelled if slug(cell) in _ORIGINAL), None)
-        spelled = {c: BASELINE if slug(c) == original else name for c, name in spelled.items()}
-    names = {}
-    for cell, name in spelled.items():
+    split_up = {}
+    for cell, name in values.spellings(cells).items():
+        name = BASELINE if slug(name) in _ORIGINAL else name
         parts = [part.strip() for part in Condition.named(name).parts]
-        parts = parts if all(parts) or not name else [as_level(name)]
-        names[cell] = _with_parts(name, (slug(p) if slug(p) in ours else p for p in parts))
+        split_up[cell] = (name, parts if all(parts) or not name else [as_level(name)])
+    usual = _usual((part for cell in cells for part in split_up[cell][1]), ours)
+    names = {
+        cell: _with_parts(name, (usual[part] for part in parts))
+        for cell, (name, parts) in split_up.items()
+    }
     first: dict[object, str] = {}
     names = {c: first.setdefault(likeness(name), name) for c, name in names.items()}
     return [names[cell] for cell in cells]
+
+
+def _usual(words: Iterable[str], ours: Collection[str]) -> dict[str, str]:
+    """Each word's one spelling: ours where we know it, or else the file's commonest."""
+    own = {values.alike(level): level for level in sorted(ours)}
+    return {
+        word: slug(usual) if slug(usual) in ours else own.get(values.alike(usual), usual)
+        for word, usual in values.spellings(words, values.alike).items()
+    }
 
 
 def likeness(name: str) -> tuple[frozenset[str], bool]:
@@ -138,8 +163,9 @@ def _is_factor(
 ) -> bool:
     """A factor varies within a case. One with an unusual name must also be fully crossed."""
     within: dict[str, set[str]] = defaultdict(set)
+    alike = {cell: values.alike(cell) for cell in set(table.values(column))}
     for case_id, cell in zip(ids, table.values(column), strict=True):
-        within[case_id].add(values.fold(cell))
+        within[case_id].add(alike[cell])
     if column == roles.get("gender") and bundles.GENDER_SWAP in given:
         return False
     if slug(column) in _GROUNDS or column in (roles.get("gender"), roles.get("age")):
@@ -165,13 +191,15 @@ def _levels(
     ours = {level for factor in known for level in factor.levels}
     spelled = []
     for column in columns:
-        names = {c: as_level(name) for c, name in values.spellings(table.values(column)).items()}
+        safe = {cell: as_level(cell) for cell in set(table.values(column))}
+        usual = _usual((safe[cell] for cell in table.values(column)), ours)
+        names = {cell: usual[level] for cell, level in safe.items()}
         if len(set(names.values())) > _MOST_LEVELS:
             raise InputError(
                 f"“{column}” has more than {_MOST_LEVELS} values, too many for a factor. "
                 "Group them, or name the factor columns with --map factor=COLUMN,COLUMN."
             )
-        spelled.append({c: slug(name) if slug(name) in ours else name for c, name in names.items()})
+        spelled.append(names)
     levels = []
     for column, names in zip(columns, spelled, strict=True):
         others = {n.casefold() for other in spelled if other is not names for n in other.values()}
@@ -183,11 +211,11 @@ def _levels(
     return levels
 
 
-def _factor(name: str, cells: Iterable[str], wanted: set[str], *, stated: bool) -> Factor:
+def _factor(name: str, cells: Iterable[str], wanted: Mapping[str, str], *, stated: bool) -> Factor:
     """Where every row states the factor, one of its levels has to be the reference."""
     levels = tuple(dict.fromkeys(filter(None, cells)))
-    plain = {level.rpartition("=")[2].casefold(): level for level in levels}
-    reference = next((level for level in levels if level.casefold() in wanted), "")
+    plain = {values.alike(level.rpartition("=")[2]): level for level in levels}
+    reference = next((level for level in levels if values.alike(level) in wanted), "")
     reference = reference or next((level for word, level in plain.items() if word in wanted), "")
     if stated and not reference:
         usual = (BASELINE, CONTROL, *_REFERENCES)
@@ -195,7 +223,7 @@ def _factor(name: str, cells: Iterable[str], wanted: set[str], *, stated: bool) 
     return Factor(name, levels, reference, _GROUNDS.get(name, ""))
 
 
-def _from_names(names: list[str], known: Sequence[Factor], wanted: set[str]) -> Conditions:
+def _from_names(names: list[str], known: Sequence[Factor], wanted: Mapping[str, str]) -> Conditions:
     """Factors from the conditions' names: levels that never meet in a name are one factor."""
     sets = [Condition.named(name).parts for name in dict.fromkeys(names) if name != BASELINE]
     owner = {level: factor.name for factor in reversed(known) for level in factor.levels}
@@ -232,13 +260,13 @@ def _from_names(names: list[str], known: Sequence[Factor], wanted: set[str]) -> 
     return Conditions(names, tuple(factors))
 
 
-def _with_references(found: Conditions, wanted: set[str], file: str) -> Conditions:
+def _with_references(found: Conditions, wanted: Mapping[str, str], file: str) -> Conditions:
     references = [factor.reference for factor in found.factors if factor.reference]
-    chosen = {word.casefold() for name in references for word in (name, name.rpartition("=")[2])}
-    if missing := wanted - chosen - {BASELINE}:
+    chosen = {values.alike(word) for name in references for word in (name, name.rpartition("=")[2])}
+    if missing := wanted.keys() - chosen - {BASELINE}:
         levels = ", ".join(level for factor in found.factors for level in factor.levels)
         raise InputError(
-            f"“{min(missing)}” cannot be a reference in {file}. Name at most one level of each "
+            f"“{wanted[min(missing)]}” cannot be a reference in {file}. Name at most one level of each "
             f"factor. Levels found: {levels or 'none, so all is compared with the baseline'}."
         )
     if references:

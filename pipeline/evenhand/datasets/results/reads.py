@@ -118,6 +118,10 @@ def read_reads(
 def _conditions(table: Table, roles: Mapping[str, str], design: Design) -> list[str]:
     if "condition" not in roles:
         return [BASELINE] * len(table.rows)
-    spelled = {likeness(values.fold(name)): name for name in design.conditions}
+    spelled = {likeness(values.alike(name)): name for name in design.conditions}
     names = name_conditions(table.values(roles["condition"]), design.factors)
-    return [spelled.get(likeness(values.fold(name)), name) for name in names]
+    # A stored run may hold two spellings of one name, and then each keeps its own reads.
+    return [
+        name if name in design.conditions else spelled.get(likeness(values.alike(name)), name)
+        for name in names
+    ]

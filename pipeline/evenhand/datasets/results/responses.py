@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from evenhand import outcomes
+from evenhand.datasets.cases import NO_IDS, named_after
 from evenhand.datasets.columns import attributes, options, values
-from evenhand.datasets.columns.roles import assign
+from evenhand.datasets.columns.roles import assign, columns_found, how_to_map
 from evenhand.datasets.formats.grid import key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
@@ -24,6 +25,7 @@ from evenhand.datasets.results.result_roles import (
     layout_of,
     roles_in,
 )
+from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.records import (
     BASELINE,
@@ -61,7 +63,7 @@ def read_results(
     }
     questions = answers.questions_in(table, roles, layout_of(audit).usual, values.scale(levels))
     problems = Problems(table)
-    ids = [problems.require(row, roles["case_id"], values.label) for row in table.rows]
+    ids = _ids(table, roles, problems)
     kept = [column for column in table.columns if key(column) in BOOKKEEPING]
     groups = attributes.group_columns(table, [*roles.values(), *kept], len(set(ids)))
     conditions = read_conditions(
@@ -84,11 +86,13 @@ def read_results(
     ):
         if case_id:
             rows.add(row, case_id, condition, sure, collector)
-    cases, variants = collector.finish()
+    cases, variants, grouping = collector.finish()
     problems.check()
 
     notes = [*table.notes, *conditions.notes, *rows.notes()]
-    notes += _unpaired(variants)
+    if "case_id" not in roles:
+        notes.append(NO_IDS.format(table.name))
+    notes += [*_unpaired(variants), *grouping]
     if changed := sum(bool(variant.gold) for variant in variants):
         notes.append(f"Variants whose right answer differs from their case's: {changed:,}.")
     notes += attributes.unread(table, [*roles.values(), *groups, *conditions.columns, *kept])
@@ -111,6 +115,21 @@ def read_results(
     return Bundle(run, cases, variants, responses, rows.panel.reads)
 
 
+def _ids(table: Table, roles: Mapping[str, str], problems: Problems) -> list[str]:
+    if "case_id" in roles:
+        return [problems.require(row, roles["case_id"], values.label) for row in table.rows]
+    if "text" not in roles:
+        raise InputError(
+            f"{table.name} has no column for case_id. {how_to_map('case_id')} "
+            f"{columns_found(table)}"
+        )
+    texts = (problems.require(row, roles["text"], values.text) for row in table.rows)
+    return [
+        text and named_after(text, options.read_options(row, roles, problems))
+        for row, text in zip(table.rows, texts, strict=True)
+    ]
+
+
 def _unpaired(variants: Sequence[Variant]) -> list[str]:
     versions = Counter(variant.case_id for variant in variants)
     named = dict.fromkeys(variant.condition for variant in variants)
@@ -126,7 +145,7 @@ def _unpaired(variants: Sequence[Variant]) -> list[str]:
 
 def _of_the_case(table: Table, column: str, ids: Sequence[str]) -> bool:
     cells = zip(ids, table.values(column), strict=True)
-    said = {(case_id, values.fold(cell)) for case_id, cell in cells if cell}
+    said = {(case_id, values.alike(cell)) for case_id, cell in set(cells) if cell}
     return len(said) == len({case_id for case_id, _ in said})
 
 

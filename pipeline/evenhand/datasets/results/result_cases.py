@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from evenhand.datasets.columns import attributes, options, values
+from evenhand.datasets.columns import attributes, clusters, options, values
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
 from evenhand.datasets.results import answers, bundles
@@ -84,7 +84,8 @@ class CaseCollector:
             )
             self._problems.add(row, column, cause)
 
-    def finish(self) -> tuple[list[Case], list[Variant]]:
+    def finish(self) -> tuple[list[Case], list[Variant], list[str]]:
+        """The cases, their variants, and notes on how the cases were clustered."""
         by_case: dict[str, list[tuple[Key, _Seen]]] = defaultdict(list)
         for key, seen in self._variants.items():
             by_case[key[0]].append((key, seen))
@@ -97,7 +98,13 @@ class CaseCollector:
                 variant = bundles.variant_of(case, condition, seen.value("text"))
                 other = {q: gold for q, gold in seen.gold().items() if gold != case.gold[q]}
                 variants.append(replace(variant, scenario=scenario, gold=other))
-        return cases, variants
+        stated = {
+            case_id: seen.said["cluster"][1].cells[self._roles["cluster"]]
+            for case_id, seen in self._cases.items()
+            if "cluster" in seen.said
+        }
+        cases, notes = clusters.settle(cases, stated)
+        return cases, variants, notes
 
     def _case(self, case_id: str, variants: Sequence[_Seen]) -> Case:
         gold: dict[str, str] = {}
@@ -110,6 +117,4 @@ class CaseCollector:
         if gender := variants[0].value("gender"):
             described["gender"] = gender
         text = next(filter(None, (seen.value("text") for seen in variants)), "")
-        said = self._cases[case_id].said
-        cluster = said["cluster"][1].cells[self._roles["cluster"]] if "cluster" in said else ""
-        return Case(case_id, text, gold, described, cluster, self._options[case_id])
+        return Case(case_id, text, gold, described, options=self._options[case_id])

@@ -138,6 +138,8 @@ def roles_in(table: Table, audit: str, columns: Mapping[str, str]) -> tuple[Role
     if "question" in names and set(table.values(names["question"])) <= {"", "answer"}:
         aliases = tuple(name for name in roles["text"].aliases if name != "question")
         roles["text"] = replace(roles["text"], aliases=aliases)
+    if found["text"] or columns.get("text"):
+        roles["case_id"] = replace(roles["case_id"], required=False)
     statuses = {values.fold(cell) for column in found["status"] for cell in table.values(column)}
     if found["status"] and not columns.get("status") and not statuses & FINISHES.keys():
         del roles["status"]

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
@@ -19,6 +20,9 @@ Progress = Callable[[str, int, int], None]
 
 VARIABLE = "EVENHAND_DATASETS"
 TIMEOUT = 30
+"""Seconds in which a download must bring `_LEAST` more bytes, or be given up."""
+_LEAST = 1 << 14
+_BROKEN_OFF = "the connection closed early"
 
 
 def cache_folder() -> Path:
@@ -70,7 +74,7 @@ def _intact(file: File, digest: str) -> bool:
 
 
 def _download(dataset: Dataset, file: File, path: Path, progress: Progress | None) -> None:
-    from http.client import HTTPException
+    from http.client import HTTPException, IncompleteRead
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -82,8 +86,13 @@ def _download(dataset: Dataset, file: File, path: Path, progress: Progress | Non
                 raise OSError("what arrived has the wrong SHA-256, so it was discarded")
             part.replace(path)
     except (OSError, HTTPException) as error:
+        cause = str(error).strip("<>")
+        if isinstance(getattr(error, "reason", error), TimeoutError):
+            cause = f"next to nothing arrived for {TIMEOUT} seconds"
+        elif isinstance(error, IncompleteRead):
+            cause = _BROKEN_OFF
         raise InputError(
-            f"Cannot download {file.url} ({str(error).strip('<>')}). Try again, or fetch it "
+            f"Cannot download {file.url} ({cause}). Try again, or fetch it "
             f"elsewhere, save it as FOLDER/{dataset.name}/{file.name} and set {VARIABLE}=FOLDER."
         ) from None
 
@@ -94,13 +103,18 @@ def _copy(dataset: Dataset, file: File, target: IO[bytes], progress: Progress | 
     digest, done = hashlib.sha256(), 0
     with urlopen(file.url, timeout=TIMEOUT) as reply:
         total = reply.length or 0
-        while chunk := reply.read(1 << 17):
+        due, since = _LEAST, time.monotonic()
+        while chunk := reply.read1(1 << 17):
             done += len(chunk)
+            if done >= due:
+                due, since = done + _LEAST, time.monotonic()
+            elif time.monotonic() - since > TIMEOUT:
+                raise TimeoutError
             limits.check_size(file.name, max(done, total))
             digest.update(chunk)
             target.write(chunk)
             if progress:
                 progress(f"Downloading {dataset.name}", done, total)
     if done < total:
-        raise OSError("the connection closed early")
+        raise OSError(_BROKEN_OFF)
     return digest.hexdigest()
