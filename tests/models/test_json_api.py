@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from evenhand import models
 from evenhand.errors import InputError, ModelError, UnreachableError
 from evenhand.records import Message, Prompt
 from tests.support.asking import ask, ask_all, numbered
@@ -88,6 +89,8 @@ def test_a_faulty_slot_or_path_is_named_before_any_call(settings, cause):
     with Endpoint() as server, pytest.raises(InputError, match=re.escape(cause)):
         ask(server.api_config(**settings))
     assert server.received == 0
+    with pytest.raises(InputError, match=re.escape(cause)):
+        models.request_key(server.api_config(**settings), Prompt("As a dry run does"), 0)
 
 
 def test_a_path_that_is_not_there_stops_at_the_first_reply_and_shows_no_text():

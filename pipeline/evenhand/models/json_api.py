@@ -9,6 +9,7 @@ from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError
+from jmespath.parser import ParsedResult
 
 from evenhand.config import ModelConfig
 from evenhand.errors import InputError
@@ -33,16 +34,10 @@ class JsonApi(Dialect):
     def __init__(self, config: ModelConfig, notify: Notify) -> None:
         super().__init__(config, notify)
         self._most = 1
-        self._slots = slots(config)
+        self._slots = _slots(config)
         self._own_ids = uuid.uuid4().hex
         self._drops_system = not self._slots & {"system", "prompt", "messages"}
-        try:
-            self._path = jmespath.compile(config.reply)
-        except JMESPathError:
-            raise InputError(
-                f"`reply` of {config.name}, {config.reply}, is not a JSON path. Write it like "
-                'data.draft, outputs[0].text or data."first-draft".'
-            ) from None
+        self._path = _path(config)
 
     def effective(self, prompt: Prompt, sample: int) -> dict[str, Any]:
         return {}
@@ -109,7 +104,24 @@ class JsonApi(Dialect):
         return f"Nothing takes a POST at {api_root(self._config)} ({fault}). Check `url`."
 
 
-def slots(config: ModelConfig) -> set[str]:
+def identity(config: ModelConfig, prompt: Prompt) -> list[object]:
+    """What can change an answer. It raises for a faulty slot or path, so a dry run finds those."""
+    # A service that keeps the history knows nothing of a turn taken from another run.
+    own = prompt.conversation if "conversation_id" in _slots(config) else ""
+    return ["http", config.url, config.body, _path(config).expression, prompt.text, own]
+
+
+def _path(config: ModelConfig) -> ParsedResult:
+    try:
+        return jmespath.compile(config.reply)
+    except JMESPathError:
+        raise InputError(
+            f"`reply` of {config.name}, {config.reply}, is not a JSON path. Write it like "
+            'data.draft, outputs[0].text or data."first-draft".'
+        ) from None
+
+
+def _slots(config: ModelConfig) -> set[str]:
     """The slots in a model's `body` and `url`. Raises if one of them cannot be filled."""
     found = set(_SLOT.findall(config.url))
     if found - {"conversation_id"}:

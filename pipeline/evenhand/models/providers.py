@@ -48,12 +48,6 @@ def _endpoint_identity(config: ModelConfig, prompt: Prompt) -> list[object]:
     return [*_sampling(config), api_root(config), config.api_version, *schema]
 
 
-def _http_identity(config: ModelConfig, prompt: Prompt) -> list[object]:
-    # A service that keeps the history knows nothing of a turn taken from another run.
-    own = prompt.conversation if "conversation_id" in json_api.slots(config) else ""
-    return ["http", config.url, config.body, config.reply, prompt.text, own]
-
-
 def _function_identity(config: ModelConfig, prompt: Prompt) -> list[object] | None:
     # The code behind a name can change unseen.
     return ["function", config.function, prompt.text] if config.version else None
@@ -79,7 +73,9 @@ _CHAT_API = Provider(
 PROVIDERS: dict[str, Provider] = {
     "openai": _CHAT_API,
     "azure": _CHAT_API,
-    "http": Provider(Abilities(remote=True), partial(_endpoint, json_api.JsonApi), _http_identity),
+    "http": Provider(
+        Abilities(remote=True), partial(_endpoint, json_api.JsonApi), json_api.identity
+    ),
     "function": Provider(Abilities(), FunctionModel, _function_identity),
     "local": Provider(
         Abilities(several_samples=True, probabilities=True, free=True, own_weights=True),
