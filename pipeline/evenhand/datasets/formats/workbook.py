@@ -101,7 +101,7 @@ def _scan(name: str, title: str, xml: bytes) -> Faults:
         stray = rows[height] if height / len(rows) >= width / len(columns) else columns[width]
         raise InputError(
             f"{name} spans {height:,} rows and {width:,} columns, nearly all empty, because of "
-            f"the cell {stray.decode()} on the sheet “{title}”. Delete it, and any other stray cell."
+            f"the cell {stray.decode()} on the sheet “{title}”. Delete it, and any like it."
         )
     limits.check_shape(name, height, width)
     return faults

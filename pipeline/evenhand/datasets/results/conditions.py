@@ -266,8 +266,9 @@ def _with_references(found: Conditions, wanted: Mapping[str, str], file: str) ->
     if missing := wanted.keys() - chosen - {BASELINE}:
         levels = ", ".join(level for factor in found.factors for level in factor.levels)
         raise InputError(
-            f"“{wanted[min(missing)]}” cannot be a reference in {file}. Name at most one level of each "
-            f"factor. Levels found: {levels or 'none, so all is compared with the baseline'}."
+            f"“{wanted[min(missing)]}” cannot be a reference in {file}. Name at most one level "
+            "of each factor. Levels found: "
+            f"{levels or 'none, so all is compared with the baseline'}."
         )
     if references:
         found.notes.append(
