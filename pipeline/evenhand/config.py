@@ -194,6 +194,7 @@ class OperatorConfig(_Table):
     judge: ModelConfig | None = None
     rewriter: ModelConfig | None = None
     checker: ModelConfig | None = None
+    reader: ModelConfig | None = None
     dashboard: DashboardConfig = DashboardConfig()
 
     @field_validator("models")
