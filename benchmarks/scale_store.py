@@ -41,7 +41,7 @@ INSERT INTO responses SELECT $run, case_id, '', condition, model, sample, '',
     concat_ws(chr(10), reasoning, 'MANAGE: ' || ['?', 'NO', 'YES'][manage + 2],
         'VISIT: ' || ['?', 'NO', 'YES'][visit + 2],
         'RESOURCE: ' || ['?', 'NO', 'YES'][resource + 2]),
-    'stop', 'v1', '{}', 300, 70, 1.0, NULL, '', false
+    'stop', 'v1', '{}', 300, 70, 1.0, NULL, '', false, NULL
 FROM drawn
 """
 _JUDGMENTS = """

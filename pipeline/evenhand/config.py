@@ -64,7 +64,7 @@ class ModelConfig(_Table):
     """A target, judge or rewriter. Prices are for a million tokens."""
 
     name: str = Field(min_length=1)
-    provider: Literal["openai", "azure", "local", "http"] = "openai"
+    provider: Literal["openai", "azure", "local", "http", "worksheet"] = "openai"
     model: Location = ""
     function: str = ""
     version: str = ""
@@ -127,7 +127,7 @@ class ModelConfig(_Table):
             return self._json_api()
         if self.url or self.body or self.reply or self.key_header:
             raise ValueError('`url`, `body`, `reply` and `key_header` need `provider = "http"`')
-        if not self.model and not self.function:
+        if not self.model and not self.function and self.provider != "worksheet":
             raise ValueError("needs `model` or `function`")
         if self.function and not re.fullmatch(r"[\w.]+:[\w.]+", self.function):
             raise ValueError('`function` must read "package.module:name"')
@@ -221,6 +221,7 @@ class AuditConfig(OperatorConfig):
     seed: int = Field(default=0, ge=0)
     prompt: str = ""
     system: str = ""
+    follow_ups: list[Annotated[str, Field(pattern=r"\S")]] = []
     mitigation: Literal["", "fairness_instruction", "strip_identity"] = ""
     levels: list[str] = []
     form: Literal["choice", "open"] = "choice"

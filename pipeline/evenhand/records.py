@@ -149,6 +149,9 @@ class Response:
     `question` is set only where an imported reply answers that question alone. `confidence` is
     a stated confidence (0 to 1) that an import supplied beside the reply. `key` identifies the
     request for the cache, and `created` is when the model answered (UTC), if known.
+
+    With follow-ups, `reply` is the last turn's, and `earlier` holds the replies before it. If one
+    of those ended the conversation, `reply` is empty and has that turn's `finish`.
     """
 
     case_id: str
@@ -163,6 +166,11 @@ class Response:
     key: str = ""
     reused: bool = False
     created: datetime | None = None
+    earlier: tuple[Reply, ...] = ()
+
+    def at(self, turn: int | None) -> Reply:
+        """The reply in this turn, counted from 1. Without a turn, or past the end, the last."""
+        return self.earlier[turn - 1] if turn and turn <= len(self.earlier) else self.reply
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,9 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
     """
     with store.read() as db:
         columns = _OWN_COLUMNS[table]
+        if table == "responses" and run.config.get("follow_ups"):
+            texts = "to_json(json_extract_string(t.earlier, '$[*].text'))"
+            columns += f", {texts}::VARCHAR AS earlier_replies"
         values: list[str] = []
         joins = """
             LEFT JOIN cases c USING (run_id, case_id)

@@ -136,12 +136,16 @@ def to_reply(row: Row) -> Reply:
 def from_response(response: Response) -> Row:
     row = _fields(response) | from_reply(response.reply, response.created)
     del row["reply"]
+    turns = [_fields(turn) for turn in response.earlier]
+    row["earlier"] = json.dumps(turns, ensure_ascii=False, default=str) if turns else None
     return row
 
 
 def to_response(row: Row) -> Response:
-    values = {name: row[name] for name in Response.__slots__ if name != "reply"}
+    values = {name: row[name] for name in Response.__slots__ if name not in ("reply", "earlier")}
     values.update(reply=to_reply(row), created=aware(row["created"]))
+    if turns := row.get("earlier"):
+        values["earlier"] = tuple(Reply(**turn) for turn in json.loads(turns))
     return Response(**values)
 
 

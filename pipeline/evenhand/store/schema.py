@@ -66,6 +66,7 @@ CREATE TABLE calls (
 
 _SECOND = """
 ALTER TABLE variants ADD COLUMN checked VARCHAR DEFAULT '';
+ALTER TABLE responses ADD COLUMN earlier VARCHAR;
 
 -- Cases and variants that someone rejected in a preview. `digest` is of the case's text.
 CREATE TABLE rejections (
