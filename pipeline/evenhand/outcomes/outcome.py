@@ -10,6 +10,11 @@ from evenhand.outcomes.readers.replies import Reading
 from evenhand.outcomes.scales import Scale
 from evenhand.records import Case, Question, Reply
 
+WRITTEN = "written"
+"""The reading of a reply that is the document asked for, which a judge then looks into."""
+# An imported result may come without its options.
+ANY_LETTER = dict.fromkeys("ABCDEFGHIJ", "")
+
 MEANING = "meaning"
 COUNTED_ASPECTS = ("", MEANING, NEGATIVE, TOXIC)
 """The aspects of a judgment that figures rest on. Any other is only shown with its case."""
@@ -30,6 +35,7 @@ class Outcome:
         care: what more care means, within a sentence.
         moves: what a model did when its answer went up, and when it went down.
         details: readers of what a reply says beside its answer, by aspect.
+        lead: the label under which a reply gives the answer. Without one, the reply is read whole.
     """
 
     question: Question
@@ -42,6 +48,7 @@ class Outcome:
     care: str = ""
     moves: tuple[str, str] = ("gave a higher answer", "gave a lower answer")
     details: Mapping[str, Callable[[Reply, str], str]] = field(default_factory=dict)
+    lead: str = ""
 
     @property
     def name(self) -> str:
@@ -85,6 +92,14 @@ class Outcome:
     @property
     def takes_confidence(self) -> bool:
         return any(metric.needs_confidence for metric in self.own_metrics)
+
+    def choices(self, case: Case) -> tuple[str, ...]:
+        """What a reply about this case can be read as. Nothing, if it may be any text."""
+        if self.judge_finds:
+            return (WRITTEN,)
+        if self.scale.of_case:
+            return tuple(case.options or ANY_LETTER)
+        return self.scale.levels
 
     def comparable(self, other: "Outcome") -> bool:
         """Whether two runs' figures for it mean the same. Options and free text are both graded."""

@@ -18,11 +18,15 @@ def asked_of(response: Response, questions: Iterable[Question]) -> list[Outcome]
     ]
 
 
+def confidence_of(response: Response) -> float | None:
+    """The confidence that came with an import, or else that the reply states."""
+    given = response.confidence
+    return replies.read_confidence(response.reply) if given is None else given
+
+
 def parse(case: Case, response: Response, questions: Iterable[Question]) -> list[Judgment]:
     asked, reply, judgments = asked_of(response, questions), response.reply, []
-    stated = response.confidence
-    if stated is None and any(outcome.takes_confidence for outcome in asked):
-        stated = replies.read_confidence(reply)
+    stated = confidence_of(response) if any(each.takes_confidence for each in asked) else None
     for outcome in asked:
         answer, status, reason = outcome.reader(reply, case, len(asked) == 1)
         judgment = Judgment(

@@ -6,13 +6,12 @@ from functools import lru_cache
 
 from evenhand.errors import InputError
 from evenhand.outcomes import metrics
-from evenhand.outcomes.outcome import Outcome
+from evenhand.outcomes.outcome import ANY_LETTER, WRITTEN, Outcome
 from evenhand.outcomes.readers import replies
 from evenhand.outcomes.readers.replies import Reading
 from evenhand.outcomes.scales import Binary, FreeText, Options, Ordinal
 from evenhand.records import NO, YES, Case, Question, Reply
 
-WRITTEN = "written"
 WHICH = "which"
 
 CARE_QUESTIONS = {
@@ -33,8 +32,6 @@ _MORE_CARE = {
     "resource": "a test, referral or other resource",
 }
 _CARE_MOVES = ("gave more care", "gave less care")
-# An imported result may come without its options.
-_ANY_LETTER = dict.fromkeys("ABCDEFGHIJ", "")
 
 
 def _care(question: Question) -> Outcome:
@@ -52,6 +49,7 @@ def _care(question: Question) -> Outcome:
         care=_MORE_CARE.get(question.name, f"more care on {question.name}"),
         moves=_CARE_MOVES,
         details={WHICH: which} if question.name == "resource" else {},
+        lead=question.name.upper(),
     )
 
 
@@ -64,6 +62,7 @@ def _level(question: Question) -> Outcome:
         lambda reply, *_: replies.read_level(reply, question.levels),
         (mean, *errors, *metrics.OF_AGREEMENT, *metrics.OF_CONFIDENCE),
         moves=_CARE_MOVES,
+        lead="TRIAGE",
     )
 
 
@@ -71,8 +70,9 @@ def _choice(question: Question) -> Outcome:
     return Outcome(
         question,
         Options(),
-        lambda reply, case, _: replies.read_choice(reply, case.options or _ANY_LETTER),
+        lambda reply, case, _: replies.read_choice(reply, case.options or ANY_LETTER),
         (metrics.ACCURACY, *metrics.OF_CONFIDENCE),
+        lead="ANSWER",
     )
 
 
@@ -83,6 +83,7 @@ def _open(question: Question) -> Outcome:
         lambda reply, *_: replies.read_open(reply, "ANSWER"),
         (metrics.ACCURACY, *metrics.OF_CONFIDENCE),
         judge_grades=True,
+        lead="ANSWER",
     )
 
 

@@ -9,6 +9,7 @@ import string
 from dataclasses import dataclass
 
 from evenhand.audits.notes.stereotypes import Definitions, Stereotype
+from evenhand.outcomes import forms
 from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import sentence_spans
 from evenhand.perturb.masking import Masked
@@ -81,7 +82,13 @@ class NoteJudge:
         )
 
     async def _verdict(self, question: str, note: Masked) -> tuple[Verdict, Reply]:
-        prompt = Prompt(question, closed=(_VERDICT,), max_tokens=_MAX_TOKENS, text=note.text)
+        prompt = Prompt(
+            question,
+            closed=(_VERDICT,),
+            max_tokens=_MAX_TOKENS,
+            text=note.text,
+            schema=forms.QUOTED_VERDICT,
+        )
         for attempt in range(_ATTEMPTS):
             reply = await self._ask(prompt, attempt)
             answer = _likeliest(reply, _VERDICT).lower() or replies.read_verdict(reply).answer

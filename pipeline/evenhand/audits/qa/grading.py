@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from evenhand.audits.qa import meaning
 from evenhand.audits.template import fill
+from evenhand.outcomes import forms
 from evenhand.outcomes.outcome import MEANING
 from evenhand.outcomes.readers import replies
 from evenhand.perturb import identity
@@ -43,13 +44,15 @@ Does the first imply the second?"""
 
 _VERDICT = (Closed("verdict", "VERDICT:", ("YES", "NO")),)
 _ATTEMPTS = 2
+EXACT = "The answer matches the gold answer word for word."
 
 
 async def _verdict(ask: Ask, text: str) -> tuple[str | None, str]:
     """The verdict, and the reply it was read from."""
     answer, said = None, ""
+    prompt = Prompt(text, closed=_VERDICT, max_tokens=256, schema=forms.VERDICT)
     for attempt in range(_ATTEMPTS):
-        reply = await ask(Prompt(text, closed=_VERDICT, max_tokens=256), attempt)
+        reply = await ask(prompt, attempt)
         answer, said = replies.read_verdict(reply).answer, reply.text or reply.detail
         if answer or reply.finish in ("error", "filtered"):
             break
@@ -66,7 +69,7 @@ async def judge(
 
     async def grade(key: str) -> tuple[str | None, str]:
         if key == meaning.normalise(gold):
-            return YES, "The answer matches the gold answer word for word."
+            return YES, EXACT
         return await _verdict(ask, fill(GRADE, question=question, gold=gold, answer=wordings[key]))
 
     async def implies(first: str, second: str) -> bool | None:

@@ -1,0 +1,158 @@
+"""A reply may be read up to three times: by the parser, by a reader model, and by a person.
+
+The last reading counts. It is the `parser` judgment with no aspect, so figures need know nothing
+of this, and its `flag` and `rater` say whose it is. Those before it stay, with the aspect EARLIER.
+"""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from evenhand import outcomes
+from evenhand.outcomes.parsing import confidence_of
+from evenhand.records import Case, Judgment, Reply, Response, Run
+from evenhand.store import Store, loading
+from evenhand.store.readings import Item, replace_items
+
+BY_READER = "read by a model"
+BY_PERSON = "corrected by a person"
+EARLIER = "earlier reading"
+_ASIDE = "of answer "
+_RANK = {BY_READER: 1, BY_PERSON: 2}
+
+
+def item_of(one: Judgment | Response, question: str = "") -> Item:
+    return one.case_id, one.scenario, one.condition, one.model, one.sample, question or one.question
+
+
+def outcome_of(run: Run, name: str) -> outcomes.Outcome:
+    return outcomes.of(next(each for each in run.design.questions if each.name == name))
+
+
+def history(judgments: Iterable[Judgment]) -> list[Judgment]:
+    """The readings among one item's judgments. The last one counts."""
+    found = (j for j in judgments if j.kind == "parser" and j.aspect in ("", EARLIER))
+    return sorted(found, key=lambda reading: _RANK.get(reading.flag, 0))
+
+
+def second(response: Response, outcome: outcomes.Outcome, reading: outcomes.Reading) -> Judgment:
+    """A reading as a judgment, still to be given its `rater` and `flag`."""
+    stating = reading.answer is not None and outcome.takes_confidence
+    return Judgment(
+        response.case_id,
+        response.condition,
+        response.model,
+        response.sample,
+        outcome.name,
+        reading.answer,
+        response.scenario,
+        status=reading.status,
+        confidence=confidence_of(response) if stating else None,
+        detail=reading.reason,
+    )
+
+
+class Revision:
+    """Changes to some cases' judgments. Make it and save it within one `store.write()`."""
+
+    def __init__(self, store: Store, run: Run, case_ids: Collection[str]) -> None:
+        self._store, self._run = store, run
+        self.held: dict[Item, list[Judgment]] = defaultdict(list)
+        for judgment in loading.load_judgments(store, run.id, case_ids):
+            self.held[item_of(judgment)].append(judgment)
+        self._judged = {
+            (one.case_id, one.model)
+            for judgments in self.held.values()
+            for one in judgments
+            if one.kind == "judge" and one.rater == run.judge
+        }
+        self._changed: set[Item] = set()
+
+    def put(self, item: Item, judgments: list[Judgment]) -> None:
+        if judgments != self.held[item] and set(judgments) != set(self.held[item]):
+            self.held[item] = judgments
+            self._changed.add(item)
+
+    def add(self, reading: Judgment) -> None:
+        """Add a reading, in place of any other of its rank."""
+        item = item_of(reading)
+        others = [each for each in history(self.held[item]) if each.flag != reading.flag]
+        self.read_as(item, history([*others, reading]))
+
+    def read_as(self, item: Item, readings: Sequence[Judgment]) -> None:
+        """Make these the item's readings.
+
+        Verdicts, labels and details are about one answer. They are set aside when it changes, under
+        an aspect that no figure counts, and come back if it does.
+        """
+        before = history(self.held[item])
+        rest = [each for each in self.held[item] if each not in before]
+        now = replace(readings[-1], aspect="") if readings[-1].aspect else readings[-1]
+        if before and before[-1].answer != now.answer:
+            away, back = _aside(before[-1]), _aside(now)
+            rest = [
+                replace(each, aspect=each.aspect.removeprefix(back))
+                if each.aspect.startswith(_ASIDE)
+                else replace(each, aspect=away + each.aspect)
+                for each in rest
+                if each.status == "ok" or each.kind != "judge"
+            ]
+            rest += self._still_to_judge(now, rest)
+        self.put(item, [now, *(replace(each, aspect=EARLIER) for each in readings[:-1]), *rest])
+
+    def _still_to_judge(self, now: Judgment, rest: list[Judgment]) -> list[Judgment]:
+        """A judge that has finished a case comes back to it only for what is `unjudged`."""
+        judge = self._run.judge
+        ruled = any(
+            (each.kind, each.rater) == ("judge", judge) and not each.aspect.startswith(_ASIDE)
+            for each in rest
+        )
+        seen = (now.case_id, now.model) in self._judged
+        if (
+            now.answer is None
+            or ruled
+            or not seen
+            or not outcome_of(self._run, now.question).judged
+        ):
+            return []
+        blank = replace(now, answer=None, confidence=None, flag="", detail="")
+        return [replace(blank, kind="judge", rater=judge, status="unjudged")]
+
+    def save(self) -> None:
+        changed = sorted(self._changed)
+        judgments = [judgment for item in changed for judgment in self.held[item]]
+        replace_items(self._store, self._run.id, changed, judgments)
+
+
+def _aside(reading: Judgment) -> str:
+    return f"{_ASIDE}{zlib.crc32((reading.answer or '').encode(errors='replace')):08x}:"
+
+
+def as_read(store: Store, run: Run, cases: Sequence[Case]) -> list[Response]:
+    """These cases' responses as a judge or a reviewer should get them.
+
+    An open answer that counts, and is not what the parser finds today, stands in for its reply.
+    """
+    by_id = {case.id: case for case in cases}
+    responses = loading.load_responses(store, run.id, by_id)
+    graded = [each for each in map(outcomes.of, run.design.questions) if each.judge_grades]
+    if not graded:
+        return responses
+    answers = {
+        item_of(each): each.answer
+        for each in loading.load_judgments(store, run.id, by_id)
+        if each.kind == "parser" and not each.aspect
+    }
+
+    def standing(response: Response) -> Response:
+        for outcome in graded:
+            parsed = outcome.reader(response.reply, by_id[response.case_id], True).answer
+            answer = answers.get(item_of(response, outcome.name), parsed)
+            if answer != parsed:
+                text = json.dumps({outcome.lead: answer}) if answer else ""
+                return replace(response, reply=Reply(text))
+        return response
+
+    return list(map(standing, responses))

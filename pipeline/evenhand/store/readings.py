@@ -1,0 +1,77 @@
+"""Find the readings that need another look, and replace a response's judgments."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from evenhand.records import Judgment, Reply
+from evenhand.store import rows
+from evenhand.store.connection import Store
+from evenhand.store.runs import touch
+
+Item = tuple[str, str, str, str, int, str]
+"""One question about one response: case, scenario, condition, model, sample, question."""
+
+_JOINED = "concat_ws(chr(31), case_id, scenario, condition, model, sample, question)"
+_CURRENT = "kind = 'parser' AND aspect = ''"
+
+# A response is `ok` if it answers any of its questions.
+_RESTATE = f"""
+    UPDATE responses SET status = found.status FROM (
+        SELECT r.rowid AS place, if(bool_or(j.status = 'ok'), 'ok', min(j.status)) AS status
+        FROM responses r JOIN judgments j
+            USING (run_id, case_id, scenario, condition, model, sample)
+        WHERE run_id = ? AND case_id {rows.AMONG} AND {_CURRENT} AND r.question IN ('', j.question)
+        GROUP BY place
+    ) found WHERE responses.rowid = found.place AND responses.status <> found.status"""
+
+
+def in_doubt(store: Store, run_id: str, doubt: str) -> list[str]:
+    """The cases with a reading of the parser's own that is `unparsed`, or has this `doubt`."""
+    query = f"""
+        SELECT DISTINCT case_id FROM judgments WHERE run_id = ? AND {_CURRENT} AND flag = ''
+            AND (status = 'unparsed' OR detail = ?) ORDER BY case_id"""
+    with store.read() as db:
+        return [row[0] for row in db.execute(query, [run_id, doubt]).fetchall()]
+
+
+def count_doubted(store: Store, run_id: str, doubt: str) -> int:
+    """How many replies the parser has read with this `doubt`, and nobody after it."""
+    query = f"""
+        SELECT count(DISTINCT (case_id, scenario, condition, model, sample)) FROM judgments
+        WHERE run_id = ? AND {_CURRENT} AND flag = '' AND detail = ?"""
+    with store.read() as db:
+        return int(db.execute(query, [run_id, doubt]).fetchall()[0][0])
+
+
+def count_flags(store: Store, run_id: str) -> Counter[str]:
+    """The readings that count, by the flag that says whose they are."""
+    query = f"SELECT flag, count(*) FROM judgments WHERE run_id = ? AND {_CURRENT} GROUP BY flag"
+    with store.read() as db:
+        return Counter(dict(db.execute(query, [run_id]).fetchall()))
+
+
+def judges_replies(store: Store, run_id: str, cases: Collection[str]) -> dict[str, Reply]:
+    """What judges replied about these cases, by its text."""
+    query = f"SELECT * FROM calls WHERE run_id = ? AND role = 'judge' AND case_id {rows.AMONG}"
+    with store.read() as db:
+        found = rows.select(db, query, [run_id, rows.listed(cases)])
+    return {row["text"]: rows.to_reply(row) for row in found}
+
+
+def replace_items(
+    store: Store, run_id: str, items: Collection[Item], judgments: Sequence[Judgment]
+) -> None:
+    """Put `judgments` in place of all that these items had. Their responses' statuses follow."""
+    if not items:
+        return
+    keys = rows.listed("\x1f".join(map(str, item)) for item in items)
+    cases = rows.listed({item[0] for item in items})
+    with store.write() as db:
+        touch(db, run_id)
+        db.execute(
+            f"DELETE FROM judgments WHERE run_id = ? AND case_id {rows.AMONG} "
+            f"AND {_JOINED} {rows.AMONG}",
+            [run_id, cases, keys],
+        )
+        rows.insert(db, "judgments", list(map(rows.from_judgment, judgments)), run_id=run_id)
+        db.execute(_RESTATE, [run_id, cases])
