@@ -4,6 +4,7 @@ The command line and the dashboard reach the rest of the package through here. B
 they use `reading`, `launching`, `uploading` and `reviewing`, which are not a public interface.
 """
 
+from evenhand.api.correcting import reread
 from evenhand.api.data import delete, export, import_run, list_datasets, list_runs, rename
 from evenhand.api.results import (
     check,
@@ -35,6 +36,7 @@ __all__ = [
     "metrics",
     "read_batch",
     "rename",
+    "reread",
     "resume",
     "run",
     "write_batch",

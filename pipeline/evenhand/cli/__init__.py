@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from evenhand.cli import dashboard, data, results, running
+from evenhand.cli import dashboard, data, reread, results, running
 from evenhand.errors import EvenhandError
 
 _FAULT = 70
@@ -35,6 +35,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "report": results.report,
     "export": data.export,
     "judge": running.judge,
+    "reread": reread.reread,
     "rename": data.rename,
     "delete": data.delete,
 }
