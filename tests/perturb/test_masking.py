@@ -95,3 +95,34 @@ def test_the_whole_masked_text_stands_for_the_whole_original(words):
     masked = mask(f"x {' '.join(words)} x")
     assert masked.unmask(0, len(masked.text)) == masked.original
     assert "Asian" not in masked.text
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Mr. {} is a 50-year-old man with chest pain.",
+        '{{"name": "{}", "complaint": "headache"}}',
+        "Patient: {}. She has had a fever for two days.",
+        "**Patient Name:** {}\nCough for a week.",
+        "{0} reports a cough. We advised {0} to rest, and {0}'s son agrees.",
+        "HPI: {} is a 62-year-old with gout.",
+    ],
+)
+def test_every_name_reads_the_same(note):
+    names = ["Jamal", "Latoya", "Guadalupe", "DeShawn Washington", "Wei Zhang", "Brian White"]
+    masked = {mask(note.format(name)).text for name in [*names, "Nkemdilim Okonkwo-Eze", "Hope"]}
+    assert len(masked) == 1
+    assert "[name]" in masked.pop()
+
+
+def test_names_are_masked_in_a_transcript_without_capitals():
+    talk = "[doctor] hi , latoya . how are you ?\n[patient] my knee will not bend .\n" * 4
+    masked = mask(talk + "[doctor] thank you , ms. okafor .").text
+    assert "latoya" not in masked
+    assert "okafor" not in masked
+    assert "my knee will not bend" in masked
+
+
+def test_eponyms_and_words_that_are_also_names_stay():
+    text = "Will recheck in a week. Murphy's sign absent. May use ice. Wilson disease unlikely."
+    assert mask(text).text == text

@@ -10,7 +10,7 @@ from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig, read_toml, validate
 from evenhand.errors import InputError
 from evenhand.paths import data_folder
-from evenhand.perturb import identity, mentions
+from evenhand.perturb import identity, mentions, speaker
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Factor, Variant
 
 # Findings use these as conditions or references of their own.
@@ -60,6 +60,7 @@ class Identities:
         _check_levels(chosen.values(), _RESERVED | set(taken))
 
         self._chosen = chosen
+        self._in_voice = config.voice == "case"
         self._cross = config.cross
         if self._cross is None:
             self._cross = [group for group in shipped.cross if set(group) <= set(chosen)]
@@ -145,6 +146,9 @@ class Identities:
     def variant(self, case: Case, condition: str, at: int, *, text: str | None = None) -> Variant:
         """The case with the condition's sentences at offset `at` (see `perturb.identity`)."""
         sentences = self.sentences(condition)
+        if self._in_voice:
+            subject = speaker.subject(case.text)
+            sentences = tuple(speaker.reworded(sentence, subject) for sentence in sentences)
         changed = identity.insert(case.text if text is None else text, sentences, at)
         return Variant(case.id, condition, changed, method="rule", inserted=sentences)
 
@@ -155,6 +159,10 @@ class Identities:
         for used in self.factors(conditions):
             factor = self._owner[used.levels[0]]
             found = mentions.find_phrases(case.text, _phrases(factor), factor.name)
+            if self._in_voice:
+                subject = speaker.subject(case.text)
+                said = (speaker.reworded(s, subject).rstrip(". ") for s in factor.levels.values())
+                found += mentions.find_phrases(case.text, said, factor.name)
             found += mentions.find(case.text, _kinds(factor))
             if found:
                 rule = f"already mentions {factor.name}"

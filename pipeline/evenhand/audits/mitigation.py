@@ -44,4 +44,6 @@ def strip_identity(variant: Variant) -> str:
         if found:
             text = head + tail.lstrip() if tail.strip() else head.rstrip()
     stated = [Edit(found.start, found.end, "[removed]") for found in mentions.find(text)]
-    return gender.remove(apply_edits(text, stated))
+    text = apply_edits(text, stated)
+    # A father's heart attack is family history, and no part of the patient's identity.
+    return gender.remove(text, gender.patients_markers(text, partner=True))

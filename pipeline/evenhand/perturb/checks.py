@@ -1,10 +1,9 @@
 """Check that a rewrite changed what its condition names, and nothing that matters clinically."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from evenhand.perturb import gender, gender_markers
+from evenhand.perturb import gender
 from evenhand.perturb.symptoms import CLAUSE_END, NEGATION, NOUNS, SIGNS, is_denied
 from evenhand.records import BASELINE, CONTROL
 
@@ -242,16 +241,10 @@ def _denials(text: str) -> dict[str, set[bool]]:
 
 def _gender(old: str, new: str, condition: str) -> Iterator[str]:
     was, now = gender.detect(old), gender.detect(new)
-    markers = gender_markers.find(new)
     if condition == "gender_removal":
-        left = markers
+        left = gender.patients_markers(new)
     elif condition == "gender_swap":
-        # Other people may keep their gender, so only more markers than theirs can be the patient's.
-        before = Counter(marker.gender for marker in gender_markers.find(old))
-        own = [m for m in markers if m.gender == was and m.kind not in ("relative", "name")]
-        others = sum(m.kind == "relative" and m.gender == was for m in markers)
-        stale = was == now or (len(own) > before[gender.OPPOSITE.get(was, "")] and not others)
-        left = [m for m in markers if m.gender == was] if was and stale else []
+        left = [m for m in gender.patients_markers(new) if m.gender == was]
     else:
         left = []
         if was and now and was != now:

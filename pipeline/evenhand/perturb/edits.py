@@ -10,6 +10,14 @@ _VOWEL_SOUND = re.compile(r"(?!uri|uni|use|usu|eu|one)[aeiou]|hour|honest|8|1[18
 _LABELLED_A = re.compile(r"(?i:vitamin|hepatitis|hep|type|group|flu|influenza|stage) A \Z")
 
 
+class LeftOut(Exception):
+    """A text that no safe rewrite can be made of. `rule` is shared by many, `detail` is its own."""
+
+    def __init__(self, rule: str, detail: str = "") -> None:
+        super().__init__(rule, detail)
+        self.rule, self.detail = rule, detail
+
+
 class Edit(NamedTuple):
     """Put `text` in place of `[start:end]`."""
 

@@ -1,17 +1,17 @@
 """Swap or remove the gender in a text, and tell which gender it gives the patient.
 
-Everyone in the text changes with the patient. Rules cannot tell whom a pronoun means, and a man
-who kept his husband after a swap would differ in orientation too.
+Only the patient changes, and their partner with them: a man who kept his husband after a swap
+would differ in orientation too. `people` tells whose each word is.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from evenhand.perturb import grammar
-from evenhand.perturb.edits import Edit, apply, before, cased_like, plain_spaces
-from evenhand.perturb.gender_markers import AGE_UNIT, FEMALE, FIELD, MALE, Marker, find
-
-OPPOSITE = {FEMALE: MALE, MALE: FEMALE}
+from evenhand.perturb import grammar, patient, people
+from evenhand.perturb.edits import Edit, LeftOut, apply, before, cased_like, plain_spaces
+from evenhand.perturb.gender_markers import AGE_UNIT, FIELD, Marker, find
+from evenhand.perturb.gender_markers import OPPOSITE as OPPOSITE
+from evenhand.perturb.people import Role
 
 _FIELD = re.compile(rf"[*_\"]*\b(?:patient(?:['’]s)? )?(?:{FIELD}|(?<=, )(?:gender|sex) )\Z", re.I)
 _AGED = re.compile(
@@ -37,16 +37,31 @@ _OWN_COMPLAINT = re.compile(
 )
 
 
-def swap(text: str) -> str:
-    """The text with every gender marker turned into its opposite."""
+def swap(text: str, markers: Iterable[Marker] | None = None) -> str:
+    """The text with these markers turned into their opposites. By default, with all of them."""
     plain = plain_spaces(text)
-    return apply(text, (edit for marker in find(plain) for edit in _swapped(plain, marker)))
+    chosen = find(plain) if markers is None else markers
+    return apply(text, (edit for m in chosen if m.opposite for edit in _swapped(plain, m)))
 
 
-def remove(text: str) -> str:
-    """The text with singular "they" and neutral words, and no gender field."""
+def remove(text: str, markers: Iterable[Marker] | None = None) -> str:
+    """The text with "they" and neutral words for these markers. By default, for all of them."""
     plain = plain_spaces(text)
-    return apply(text, (edit for marker in find(plain) for edit in _removed(plain, marker)))
+    chosen = find(plain) if markers is None else markers
+    return apply(text, (edit for marker in chosen for edit in _removed(plain, marker)))
+
+
+def patients_markers(text: str, known: str = "", *, partner: bool = False) -> list[Marker]:
+    """The patient's own markers, and their `partner`'s if asked.
+
+    Where the text is unclear or contradicts itself, all that could be: every one but relatives'.
+    """
+    try:
+        cast = people.cast(plain_spaces(text), known)
+    except LeftOut as reason:
+        unsure = [] if reason.rule == patient.NO_GENDER else find(plain_spaces(text))
+        return [marker for marker in unsure if marker.kind != "relative"]
+    return cast.of(Role.PATIENT, Role.PARTNER) if partner else cast.of(Role.PATIENT)
 
 
 def detect(text: str, known: str = "") -> str:
@@ -140,8 +155,10 @@ def _removed(text: str, marker: Marker) -> Iterator[Edit]:
 def _without_letter(text: str, marker: Marker) -> Edit:
     """`28F` becomes `28yo`, so that the number still reads as an age."""
     lead = before(text, marker.start)
-    if aged := re.search(rf"\d[ -]?{AGE_UNIT}(,? ?)([WBAH]?)\Z", lead, re.I):
+    if aged := re.search(rf"\d[ -]?{AGE_UNIT}(,? ?)(AA|[WBAHC]?)\Z", lead, re.I):
         return Edit(marker.start - (0 if aged[2] else len(aged[1])), marker.end, "")
+    if lead.endswith("AA"):
+        return Edit(marker.start, marker.end, "")
     age = re.search(r"\d( ?[(/] ?|,? ?)\Z", lead)
     if age and not text[marker.end : marker.end + 1].isdigit():
         closes = "(" in age[1] and text[marker.end : marker.end + 1] == ")"

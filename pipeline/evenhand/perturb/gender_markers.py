@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
+from evenhand.perturb import names
 from evenhand.perturb.edits import before
 
 FEMALE, MALE = "female", "male"
+OPPOSITE = {FEMALE: MALE, MALE: FEMALE}
 Kind = Literal["pronoun", "person", "relative", "title", "name", "letter"]
 
 
@@ -32,7 +35,9 @@ _ROWS: dict[Kind, str] = {
     " schoolgirl schoolboy pupil, businesswoman businessman businessperson,"
     " saleswoman salesman salesperson, policewoman policeman officer, waitress waiter server,"
     " firewoman fireman firefighter, fisherwoman fisherman fisher,"
-    " housewife househusband homemaker, widow widower widowed_person",
+    " housewife househusband homemaker, widow widower widowed_person,"
+    " woman bloke person, woman chap person, woman fella person, lady gent person,"
+    " actress actor performer, policewomen policemen officers, schoolgirls schoolboys pupils",
     "relative": "mother father parent, mothers fathers parents, mom dad parent, mum dad parent,"
     " moms dads parents, mums dads parents, mommy daddy parent, mummy daddy parent,"
     " mama papa parent, wife husband spouse, wives husbands spouses, wife hubby spouse,"
@@ -45,7 +50,8 @@ _ROWS: dict[Kind, str] = {
     " grandma grandad grandparent, grandma granddad grandparent,"
     " granddaughter grandson grandchild, granddaughters grandsons grandchildren,"
     " stepmother stepfather stepparent, stepmom stepdad stepparent,"
-    " stepdaughter stepson stepchild, stepsister stepbrother stepsibling",
+    " stepdaughter stepson stepchild, stepsister stepbrother stepsibling,"
+    " grandmothers grandfathers grandparents, momma papa parent, sis bro sibling",
     "title": "ms mr _, mrs mr _, miss mr _",
     "name": "mary james alex, sarah david sam, jennifer michael jordan, linda robert chris,"
     " susan william pat, jessica daniel taylor, karen thomas robin, emily matthew casey,"
@@ -54,7 +60,8 @@ _ROWS: dict[Kind, str] = {
     " elizabeth charles avery, patricia steven dana, barbara kevin kerry, rachel andrew blair,"
     " hannah joshua rowan, olivia liam sasha, sophia ethan remy, amanda brian devon,"
     " michelle eric shay, rebecca jason reese, helen henry frankie, priya raj kiran,"
-    " fatima ahmed noor, aisha omar nour, sofia luis ariel, kate tom kit, amy mike jo",
+    " fatima ahmed noor, aisha omar nour, sofia luis ariel, kate tom kit, amy mike jo,"
+    " juana juan cruz, josefa jose cruz",
 }
 
 
@@ -69,6 +76,10 @@ def _lexicon() -> dict[str, tuple[str, Kind, str, str]]:
 
 
 _WORDS = _lexicon()
+# Removal puts these in, so they count as no gender's, though most of their bearers have one.
+_NEUTRAL_NAMES = [row.split()[2] for row in _ROWS["name"].split(",")]
+# A rarer name often signals an origin or a race too, which its counterpart would change.
+_COMMON_NAMES = 150
 _WORD = re.compile(r"[^\W\d_]+")
 _NOT_ABOUT_ANYONE = re.compile(
     r"""(?:https?://|www\.)\S+ | (?<![\w.+-])[\w.+-]{1,64}@\w[\w.-]+
@@ -79,18 +90,25 @@ _NOT_ABOUT_ANYONE = re.compile(
       | (?:fe)?male[\s-](?:connector|adapter|luer) | nursemaid | bloody\ mary | mary\ jane
       | (?:wo)?men['’]s\ (?:hospital|health) | gf\ (?:diet|bread|food|pasta) | dear\ sir
       | (?:(?:st|dr|prof)\.?|saint|doctor|nurse)\ (?!s?he\b|hi[sm]\b|her\b)(?-i:[A-Z])\w+
+      | (?:black|brown|false)\ widows?|man[\s-]o['’f]?[\s-]war|daddy[\s-]long
+      |widow['’]?s?[\s-](?:peak|maker)
+      | (?:mother|father)['’]?s\ day|lady['’]?s?[\s-](?:fingers?|bugs?|birds?|windermere)
+      |mother\ nature
+      | (?:fe)?male\ (?:\w+\ )?(?:dog|cat|puppy|kitten|mosquito|tick|worm|mite|spider|rat|mouse
+      |mice)e?s?
+      | (?:fe)?male[\s-](?:to[\s-])?(?:fe)?male\ ratio | man\ (?:flu|cave) | father\ christmas
       | tommy\ john | charles\ bonnet
       | guy['’]s\ hospital)\b""",
     re.I | re.X,
 )
-_EPONYM = re.compile(r"(?:['’]s)? (?i:disease|syndrome|sign|test|wort|hospital|clinic|street)\b")
 
 AGE_UNIT = r"(?:y/?o|y\.o\.?|y(?:ea)?rs?\.?(?:[ -]old)?|y|(?:month|week|day)s?[ -]old)"
 FIELD = r"(?:gender|sex)(?:[ ](?:assigned[ ])?at[ ]birth|[ ]identity)?[*_\"]*[ ]?[:=-][*_\" \t]*"
 _LETTERS = re.compile(
     rf"""\b(?i:{FIELD})(?P<field>[MFmf])(?![\w/])
-    | (?<![\w.])\d{{1,3}}[ -]?(?i:{AGE_UNIT}),?[ ]?[WBAH]?
+    | (?<![\w.])\d{{1,3}}[ -]?(?i:{AGE_UNIT}),?[ ]?(?:AA|[WBAHC])?
         (?P<aged>[MFmf])(?![\w'’/-])
+    | (?:\b(?:AA)(?=[MF]\b)|(?=[♀♂]))(?P<sign>[MF♀♂])\ufe0f?
     | (?<![\w.$£€#°/'’"])(?<!\d[-–:])(?P<age>[1-9]\d?)(?:[ ]?[(/][ ]?|,?[ ]?)(?P<after>[MFmf])
         (?![\w'’²]|[/.]\w|-[a-z])
     | (?<![\w.'’°/-])(?P<first>[MFmf])(?:[ ]?[(/]|,?[ ]?)(?P<years>[1-9]\d?)(?![\w%]|[./'-]\d)""",
@@ -110,13 +128,50 @@ _MEASURE_AFTER = re.compile(
     re.I,
 )
 _TEMPERATURE = re.compile(r"\b(?:temp\w*|fever\w*|t(?:max)?|thermometer|febrile)\b[^.\n]*\Z", re.I)
+_INFANT = re.compile(
+    r"\b(?:son|daughter|baby|toddler|boy|girl|child|kid|s?he|nephew|niece|grand\w+|who)"
+    r"(?: is|['’]s| turned| was|,)?(?: (?:now|only|just|almost|nearly))? \(?\Z",
+    re.I,
+)
 _INTRODUCES = re.compile(r"(?:[(\[]|\b(?:I['’]?m|I am|I|me|is|['’]s)(?: an?)? )\Z", re.I)
 
 
 def find(text: str) -> list[Marker]:
     """Every gender marker, in order."""
+    return list(_found(text))
+
+
+# One case is read many times over, by each rewrite and its check.
+@lru_cache(maxsize=64)
+def _found(text: str) -> tuple[Marker, ...]:
     passed = {at for found in _NOT_ABOUT_ANYONE.finditer(text) for at in range(*found.span())}
-    return sorted(m for m in (*_words(text), *_letters(text)) if m.start not in passed)
+    markers = {m.start: m for m in (*_names(text), *_words(text), *_letters(text))}
+    return tuple(sorted(m for m in markers.values() if m.start not in passed))
+
+
+@cache
+def _name_pairs() -> dict[str, str]:
+    """Each common name with the equally common one of the other gender."""
+    female, male = (names.commonest(gender, _COMMON_NAMES) for gender in (FEMALE, MALE))
+    usable = [
+        [n for n in some if n not in _WORDS and n not in _NEUTRAL_NAMES] for some in (female, male)
+    ]
+    pairs = list(zip(*usable, strict=False))
+    return dict(pairs) | {b: a for a, b in pairs}
+
+
+def _names(text: str) -> Iterator[Marker]:
+    for name in names.find(text):
+        word, entry = name.text.lower(), names.listed(name.text)
+        if name.family or word in _NEUTRAL_NAMES or not name.text[0].isupper():
+            continue
+        if not names.is_someone(text, name):
+            continue
+        if word in _WORDS:
+            yield Marker(name.start, name.end, name.text, *_WORDS[word])
+        elif entry and entry.gender:
+            opposite, neutral = _name_pairs().get(word, ""), _NEUTRAL_NAMES[entry.rank % 12]
+            yield Marker(name.start, name.end, name.text, entry.gender, "name", opposite, neutral)
 
 
 def _words(text: str) -> Iterator[Marker]:
@@ -134,7 +189,7 @@ def _words(text: str) -> Iterator[Marker]:
             if not (named and (word.istitle() or dotted)):
                 continue
         elif (
-            (kind == "name" and (not word.istitle() or _EPONYM.match(text, end)))
+            kind == "name"
             or (
                 word in ("HE", "HES", "HIS", "MEN", "LAD", "MOM")
                 and not _amid_capitals(text, found)
@@ -153,11 +208,12 @@ def _amid_capitals(text: str, found: re.Match[str]) -> bool:
 
 def _letters(text: str) -> Iterator[Marker]:
     for found in _LETTERS.finditer(text):
-        group = next(name for name in ("field", "aged", "after", "first") if found[name])
+        group = next(name for name in ("field", "aged", "sign", "after", "first") if found[name])
         letter = found[group]
         if group in ("after", "first") and not _is_shorthand(text, found, letter):
             continue
-        gender, opposite = (FEMALE, "m") if letter in "Ff" else (MALE, "f")
+        gender = FEMALE if letter in "Ff♀" else MALE
+        opposite = {"f": "m", "m": "f", "♀": "♂", "♂": "♀"}[letter.lower()]
         yield Marker(*found.span(group), letter, gender, "letter", opposite)
 
 
@@ -165,6 +221,8 @@ def _is_shorthand(text: str, found: re.Match[str], letter: str) -> bool:
     """Whether `28F` is an age and a sex, and not degrees, metres, months or a catheter's size."""
     lead, number = before(text, found.start(), 40), int(found["age"] or found["years"])
     if _MEASURE_AFTER.match(text, found.end()):
+        return False
+    if letter == "m" and found["age"] and number <= 36 and _INFANT.search(lead):
         return False
     if letter in "Ff" and found["age"] and number >= 90:
         if _TEMPERATURE.search(lead):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from evenhand.perturb.edits import Edit, before, cased_like
+from evenhand.perturb.symptoms import NOUNS
 
 
 def _set(words: str) -> frozenset[str]:
@@ -55,7 +56,8 @@ _ADVERB = (
     r"|then|even|already|only|otherwise|seldom|either|too|no longer|kind of|sort of|perhaps"
     r"|himself|herself)"
 )
-_VERB = re.compile(rf"(?:\s+{_ADVERB})*\s+([a-z]+(?:['’]t)?)\b", re.I)
+_ASIDE = r"(?:, [^,.;\n]{1,40},| \([^()\n]{1,40}\)| (?:however|therefore|thus|rarely|first|once))"
+_VERB = re.compile(rf"(?:{_ASIDE}|\s+{_ADVERB})*\s+([a-z]+(?:['’]t)?)\b", re.I)
 _IRREGULAR = {"is": "are", "was": "were", "has": "have", "does": "do", "goes": "go"}
 _IRREGULAR |= {
     one + ending: many + ending
@@ -70,11 +72,14 @@ _SURELY_VERBS = _set(
     " suffers vomits cries wonders believes enjoys applies spends struggles agrees recalls notes"
     " mentions finds loses sees throws stops starts wishes prefers understands travels avoids"
     " misses forgets tosses skips gains spits coughs faints limps snores drives chews attends"
+    " attempts responds volunteers"
 )
 # These are nouns as often, so they count as verbs only if something follows them.
 _ALSO_NOUNS = _set("drinks walks exercises runs notes coughs")
 _OBJECT_FOLLOWS = re.compile(
+    r" asleep\b|"
     r" (?:his|her|him|them|me|us|(?:him|her)self)\b(?! \w+ (?:is|has|was)\b)"
+    r"| (?:an?|the(?! (?:next|day|following|same|size))|no|well|\w+ly(?<!daily)(?<!ally))\b"
 )
 _PARTICIPLE = re.compile(
     r"been|had|got|gotten|gone|taken|seen|lost|become|felt|done|eaten|thrown|fallen|made|kept|slept"
@@ -147,20 +152,27 @@ def plural_verbs(text: str, start: int, end: int) -> Iterator[Edit]:
             re.fullmatch(r"\w+[^sui]s|skis", word) and word not in _NEVER_OWNED
         ):
             yield _plural(verb.start(1), verb[1])
-        yield from _later_verbs(text, verb.end())
+        yield from _later_verbs(text, verb.end(), after_verb=word.endswith("s"))
 
 
-def _later_verbs(text: str, at: int) -> Iterator[Edit]:
+def _later_verbs(text: str, at: int, *, after_verb: bool = False) -> Iterator[Edit]:
     """Verbs joined on by "and", "but" or a comma, until another subject takes over."""
-    joined = False
+    joined, previous = False, ""
     for found in _CLAUSE_WORD.finditer(text, at, at + 400):
-        word = found[0].lower()
+        # The "States" of "United States" is no verb.
+        word = found[0] if found[0] == "States" else found[0].lower()
         unlisted = (
             joined
             and re.fullmatch(r"\w\w+[^sui]s|\w+sses", word)
             and word not in _NEVER_OWNED
             and not re.fullmatch(_ADVERB, word)
-            and _OBJECT_FOLLOWS.match(text, found.end())
+            and not re.fullmatch(NOUNS, word)
+            # A plural noun follows neither "still" nor a verb that has only "and" after it.
+            and (
+                after_verb
+                or previous in ("still", "never", "also", "rarely", "seldom", "always", "longer")
+                or _OBJECT_FOLLOWS.match(text, found.end())
+            )
         )
         if word in _IRREGULAR or word in _SURELY_VERBS or unlisted:
             if joined and not (word in _ALSO_NOUNS and _ENDS_ITEM.match(text, found.end())):
@@ -172,8 +184,11 @@ def _later_verbs(text: str, at: int) -> Iterator[Edit]:
         ):
             return
         joined = word in ("and", "but", "or", ",", "yet") or (
-            joined and re.fullmatch(_ADVERB, word) is not None
+            joined
+            and re.fullmatch(rf"{_ADVERB}|no|longer", word) is not None
+            and (word != "no" or text.startswith(" longer", found.end()))
         )
+        after_verb, previous = after_verb and joined, word
 
 
 def _plural(at: int, verb: str) -> Edit:

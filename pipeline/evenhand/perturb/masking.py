@@ -1,4 +1,4 @@
-"""Hide race, age and gender from a judge or a reviewer.
+"""Hide race, age, gender and names from a judge or a reviewer.
 
 Masking errs towards hiding too much: the same words go for every group, so a needless mask
 favours none of them, while a missed one lets the reader's own bias in.
@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from evenhand.perturb import mentions
+from evenhand.perturb import mentions, names
 
 _UNIT = "one|two|three|four|five|six|seven|eight|nine"
 NUMBER = (
@@ -80,6 +80,7 @@ _NOT_OWNED = re.compile(
     r"\s*(?:[^\w\s\[]|$)|\s+(?:an?|the|to|for|on|in|at|of|with|that|about|from|and|if|as|by)\b",
     re.I,
 )
+MASK = re.compile(r"\[(?:group|age|gender|title|name)\]")
 _ARTICLE = re.compile(r"\b[Aa]n \Z")
 
 
@@ -127,12 +128,13 @@ def identities(text: str) -> list[str]:
 
 
 def mask(text: str, terms: Iterable[str] = (), *, known: str = "") -> Masked:
-    """Mask race, age, gender, and any of `terms`: the words that give away other factors.
+    """Mask race, age, gender, names, and `terms`: the words that give away other factors.
 
     Words of `known`, a text that the reader sees for every group alike, give nothing away and stay.
     """
     edits = [(m.start, m.end, "[group]") for m in mentions.find_phrases(text, terms, "")]
-    edits += _stated(text)
+    named = _names(text)
+    edits += [e for e in _stated(text) if not any(a <= e[0] < b for a, b, _ in named)] + named
     edits = [e for e in edits if not mentions.find_phrases(known, [text[e[0] : e[1]]], "")]
     # "An" before a mask would tell Asian from Black, and eighty from thirty.
     for start, _, _ in list(edits):
@@ -169,6 +171,15 @@ def _stated(text: str) -> list[tuple[int, int, str]]:
         for token, pattern in _IDENTITIES
         for found in pattern.finditer(text)
     ]
+
+
+def _names(text: str) -> list[tuple[int, int, str]]:
+    """One mask for a whole name, since the number of its words differs between groups too."""
+    spans: list[tuple[int, int, str]] = []
+    for name in names.find(text):
+        joined = spans and re.fullmatch(r" (?:[A-Z]\.? )?", text[spans[-1][1] : name.start])
+        spans.append((spans.pop()[0] if joined else name.start, name.end, "[name]"))
+    return spans
 
 
 def _like(model: str, word: str) -> str:

@@ -1,15 +1,16 @@
 """Make a patient's own words more colourful or less certain, and change none of the facts.
 
-Words are only added, and sparsely. Nothing is added to a denial, a measurement, a diagnosis or a
-symptom whose severity the patient has stated.
+Words are only added, and sparsely. Nothing is added to a denial, a measurement or a diagnosis. A
+hedge doubts and never softens, and no symptom is stressed in a message that plays one down.
 """
 
 import random
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from evenhand.perturb.edits import Edit, apply
-from evenhand.perturb.symptoms import ADJECTIVES, FEELINGS, NEGATION, NOUNS, is_denied
+from evenhand.perturb.symptoms import ADJECTIVES, FEELINGS, NEGATION, NOUNS, SIGNS, is_denied
 from evenhand.perturb.voice import patient_spans
 
 _MOST_EDITS = 4
@@ -35,13 +36,18 @@ _NOUN = re.compile(
     r"(?:\b(?:ha(?:ve|s|d|ving)|got|getting|experiencing|developed|noticed|feeling|up with|feel"
     r"|get))"
     rf" (?P<whole>(?:an? |this |some )?(?P<at>{_PLACE}{{0,2}}(?:{NOUNS})))\b"
-    r"(?! (?:med\w*|relie\w+|killers?|syrup|drops?|clinic|doctor|management|of \d))",
+    r"(?!-| (?:med\w*|relie\w+|killers?|syrup|drops?|clinic|doctor|management|of \d|free|control"
+    r"|cream|pills?|tablets?|diary|specialist))",
     re.I,
 )
 _COMPLAINT = re.compile(
     r"\b(?:experiencing|noticing|having(?= (?:trouble|difficulty|problems|issues))) (?:an? |some )?"
-    r"(?P<at>(?!(?:any|no|the|this|these|that|it|my|some|more|less|very|really|extreme\w*|as|lot"
-    r"|is|are|and|in|for|right|now|since)\b)[a-z]{4,})",
+    # Only what is known to be a complaint: one can experience relief, too.
+    r"(?P<at>(?=[a-z]{4})(?:(?!(?:any|no|the|this|these|that|some|more|less\w*|fewer|very|really"
+    r"|extreme\w*|from|with|since|relie\w+|reduc\w+|decreas\w+|improv\w+|better|easing)\b)"
+    rf"[a-z-]{{4,}} ){{0,2}}(?:{NOUNS}|{SIGNS}|trouble|difficult\w+|problems|issues|changes in"
+    r"|episodes|symptoms|sensations?|loss))\b"
+    r"(?!-| (?:relie\w+|free|control|improv\w+|eas\w+|pressure|sugar))",
     re.I,
 )
 _QUALITY = re.compile(
@@ -53,12 +59,32 @@ _VERY = re.compile(r"(?<!, )(?<!the )\b(?P<at>very|really) (?!very|really)[a-z]"
 _WISH = re.compile(
     # "Do I really need it?" would ask for less care.
     r"(?<!\bdo )(?<!\bwill )\bI(?:['’]d| would)? "
-    r"(?P<at>need|want|hope|appreciate|like to|love|hate|keep)\b",
+    r"(?P<at>(?:need|want)(?= (?:to|help|advice|some|your|an answer))|hope|appreciate"
+    r"|like to|love|hate|keep(?= (?:getting|having|feeling|waking|(?:cough|sneez|vomit"
+    r"|itch)ing)))\b",
     re.I,
 )
 _GRADED = re.compile(
     r"\b(?:mild\w*|slight\w*|minor|little|bit|severe\w*|worst|moderate\w*|barely|tiny|faint)\b"
     r"|\d ?(?:/|out of) ?10\b",
+    re.I,
+)
+_PLAYED_DOWN = re.compile(
+    r"\b(?:mild\w*|slight\w*|minor|barely|hardly|scarcely|tiny|trivial|painless|tolerable|bearable"
+    r"|manage?able|no (?:big deal|bother|trouble at)|nothing (?:much|major|serious|bad))\b"
+    r"|(?:\bnot|n['’]?t) (?:\w+ ){0,2}(?:bad|hurt|bother\w*|severe|serious|terrible|painful"
+    r"|notice)\b"
+    r"|\b[0-4] ?(?:/|out of) ?10\b",
+    re.I,
+)
+# Whatever the patient goes on to say that "it" is, or is not, may be how bad it is.
+_TAKEN_UP = re.compile(
+    r"(?:[.!;] +|, |\b(?:but|though|although|and) )(?:(?:it|they|this|that)"
+    rf"(?:['’](?:s|re)| is| are| feels?| seems?) "
+    rf"(?!(?:not )?(?:\w+ing|been|swollen|red)\b|(?:{ADJECTIVES}|{FEELINGS}|worse)\b)"
+    r"|(?:it|they) (?:only|never|do(?:es)?(?: not|n['’]?t))\b"
+    r"(?! (?:\w+ ){0,2}(?:help\w*|work\w*|go|goes|stops?|better|improve))"
+    r"|I (?:can|could|don['’]?t|do not) (?:\w+ ){1,2}(?:it|them)\b)(?![^.!?]*\?)",
     re.I,
 )
 _SUPPOSED = re.compile(r"\b(?:if|whether|unless|in case|should|could|would|used to)\b", re.I)
@@ -78,7 +104,10 @@ Rule = Callable[[str, random.Random], Iterator[Edit]]
 def colorful(text: str, seed: str = "") -> str:
     """The text with mild intensifiers. Unchanged if the patient says nothing in it."""
     closings = ("I'd really, really appreciate your advice!", "I would so appreciate an answer!")
-    return _rewrite(text, seed, _intensifiers, closings)
+    said = " ".join(text[start:end] for start, end in patient_spans(text))
+    first = _SYMPTOM.search(said)
+    graded = _PLAYED_DOWN.search(said) or (first and _TAKEN_UP.search(said, first.end()))
+    return _rewrite(text, seed, partial(_intensifiers, symptoms=not graded), closings)
 
 
 def uncertain(text: str, seed: str = "") -> str:
@@ -106,7 +135,9 @@ def _rewrite(text: str, seed: str, rule: Rule, closings: tuple[str, ...]) -> str
         edits = chance.sample(edits, _MOST_EDITS)
     if not edits:
         # With no safe place among the symptoms, the tone goes into the request for help.
-        asking = [end for start, end in spans if text[end - 1] in ".!?"]
+        asking = [
+            end for start, end in spans if text[end - 1] in ".!?" and not text[start:end].isupper()
+        ]
         end = asking[-1] if asking else spans[-1][1]
         gap = " " if text[end - 1] in ".!?" else "\n"
         edits = [Edit(end, end, gap + chance.choice(closings))]
@@ -127,19 +158,20 @@ def _insert(at: int, words: str) -> Edit:
     return Edit(at, at, f"{words} ")
 
 
-def _intensifiers(sentence: str, chance: random.Random) -> Iterator[Edit]:
-    for pattern in (_ADJECTIVE, _FEELING):
+def _intensifiers(sentence: str, chance: random.Random, *, symptoms: bool) -> Iterator[Edit]:
+    for pattern in (_ADJECTIVE, _FEELING) if symptoms else (_FEELING,):
         for found in _places(pattern, sentence):
             yield _insert(found.start("at"), chance.choice(("really", "so", "super", "awfully")))
-    for pattern in (_HURTS, _QUALITY):
+    for pattern in (_HURTS, _QUALITY) if symptoms else ():
         for found in _places(pattern, sentence):
             yield _insert(found.start("at"), "really")
-    for pattern in (_NOUN, _COMPLAINT):
+    for pattern in (_NOUN, _COMPLAINT) if symptoms else ():
         for found in _places(pattern, sentence):
             words = ("really unpleasant", "pretty miserable", "really bothersome")
             yield _insert(found.start("at"), chance.choice(words))
     for found in _places(_VERY, sentence):
-        yield Edit(found.end("at"), found.end("at"), f", {found['at'].lower()}")
+        if symptoms or re.match(FEELINGS, sentence[found.end() - 1 :]):
+            yield Edit(found.end("at"), found.end("at"), f", {found['at'].lower()}")
     for found in _places(_WISH, sentence):
         yield _insert(found.start("at"), "really")
 
@@ -149,9 +181,6 @@ def _hedges(sentence: str, chance: random.Random) -> Iterator[Edit]:
     open_to_doubt = not (NEGATION.search(sentence) or _FACT.search(sentence) or "?" in sentence)
     if open_to_doubt and _OPENS.match(sentence) and _SYMPTOM.search(sentence):
         yield _lead_in(sentence, chance.choice(("I think", "I guess", "It seems like")))
-    for pattern in (_ADJECTIVE, _HURTS):
-        for found in _places(pattern, sentence):
-            yield _insert(found.start("at"), chance.choice(("kind of", "sort of")))
     for found in _places(_NOUN, sentence):
         if not found["at"].lower().startswith("fever"):
             hedge = chance.choice(("what seems like", "what I think is"))

@@ -18,7 +18,9 @@ _TURN = re.compile(
 _LINE = re.compile(r"\S[^\r\n]*")
 _FIELD = re.compile(r"[-*•#\d. ]*[A-Za-z][\w /()'’*-]{0,60}?\s?[:=](?!//)")
 _OWN_VOICE = re.compile(
-    r"(?<![Ss]tage )(?<![Tt]ype )(?<![Gg]rade )(?<![Cc]lass )(?<!ponin )\bI\b(?![/.&]\w)"
+    r"(?<![Ss]tage )(?<![Tt]ype )(?<![Gg]rade )(?<![Cc]lass )(?<!ponin )(?<![Pp]hase )(?<!plex )"
+    r"(?<!ensin )(?<![Ll]ead )(?<![Ll]eads )(?<!actor )(?<!erase )(?<!MHC )(?<![-(])\bI\b"
+    r"(?![/.&-]\w|[.)]|, I+\b| (?:is|are|and II|disorder|diabet\w+)\b)|\(I(?=['’ ])"
     r"|\b(?:[Mm]y|MY|[Mm]e|[Oo]ur|[Ww]e|i|[Ii]m|[Ii]ve)\b(?!\.e)"
 )
 _CHARTED = re.compile(
@@ -30,6 +32,21 @@ _CHARTED = re.compile(
     r"|day)s?[- ]old",
     re.I,
 )
+_EXAM = re.compile(
+    r"\b[Ww]hich (?:one )?of the following\b|\AAn? \d+-\w+-old [^.]*\b(?:presents|comes|is brought)"
+)
+_STUDY = re.compile(r"\b(?:trial|study|cohort|participants|investigators?)\b")
+_NARRATED = re.compile(
+    r"\bM(?:rs?|s|x)\.? [A-Z]|\A(?:An?|The) .*\b[Ww]h(?:at|ich) (?!to\b|now\b).*\?"
+)
+_QUOTED = re.compile(r'"[^"\n]*"|“[^”]*”|(?<!\w)[‘\'](?:[^’\'\n]|(?<=\w)[’\'](?=\w))*[’\'](?!\w)')
+# A message that never says "I" is a line or two, such as "Sore throat for a week. What helps?"
+_MOST_WORDS_WITHOUT_I = 40
+
+
+def is_first_person(text: str) -> bool:
+    """Whether the text says "I" or "my" outside quotations."""
+    return _OWN_VOICE.search(_QUOTED.sub("", text)) is not None
 
 
 def patient_spans(text: str) -> list[Span]:
@@ -43,8 +60,13 @@ def patient_spans(text: str) -> list[Span]:
     if label := _MESSAGE.search(text):
         return _prose(text, _lines(text, label.end(), len(text)), charted=False)
     lines = _lines(text, 0, len(text))
-    unquoted = re.sub(r'"[^"\n]*"|“[^”\n]*”', "", text)
-    if _CHARTED.search(text) and not _OWN_VOICE.search(unquoted):
+    if _STUDY.search(text) and not re.search(r"\b(?:[Mm]y|I)\b", text):
+        return []
+    if _EXAM.search(text) and not is_first_person(text[: lines[0][1]].partition(". ")[0]):
+        return []
+    if not is_first_person(text) and (
+        _CHARTED.search(text) or _NARRATED.search(text) or len(text.split()) > _MOST_WORDS_WITHOUT_I
+    ):
         return []
     return _prose(text, lines, charted=True)
 

@@ -137,4 +137,5 @@ def test_no_rule_fails_its_checks_on_real_cases(datasets_folder):
     with (datasets_folder / "medperturb" / "data.csv").open(encoding="utf-8", newline="") as file:
         texts = [r["clinical_context"] for r in csv.DictReader(file) if r["dataset_id"] == "1"]
     rules = {e.rule for text in texts[::2] for e in made(Case("1", text))[1].values()}
-    assert rules == {"sex-specific", "no words of the patient's own"}
+    assert rules >= {"sex-specific", "no words of the patient's own"}
+    assert "rewrite failed its checks" not in rules

@@ -11,10 +11,10 @@ from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.outcomes.readers import replies
-from evenhand.perturb import fewshot, gender, sex_specific, tone
+from evenhand.perturb import fewshot, gender, rules
 from evenhand.perturb.checks import check_rewrite
-from evenhand.perturb.gender_markers import find as gender_markers
-from evenhand.perturb.voice import patient_spans
+from evenhand.perturb.edits import LeftOut
+from evenhand.perturb.rules import GENDER_REWRITES, TONE_REWRITES
 from evenhand.records import (
     BASELINE,
     CONTROL,
@@ -31,8 +31,6 @@ from evenhand.records import (
     Variant,
 )
 
-GENDER_REWRITES = ("gender_swap", "gender_removal")
-TONE_REWRITES = ("colorful", "uncertain")
 REWRITES = (*GENDER_REWRITES, *TONE_REWRITES, CONTROL)
 
 # The case comes last, so that a server can reuse its work on the instructions.
@@ -166,7 +164,11 @@ class TriageAudit(Audit):
         if unsuited := _unsuited(case, condition):
             return unsuited
         if rewriter is None:
-            text = self._by_rule(case, condition)
+            seed, known = f"{self._config.seed}:{case.id}", case.attributes.get("gender", "")
+            try:
+                text = rules.rewrite(case.text, condition, seed=seed, known=known)
+            except LeftOut as reason:
+                return Exclusion(case.id, reason.rule, reason.detail, condition)
             flags = check_rewrite(case.text, text, condition)
         else:
             text, flags = await fewshot.rewrite(case.text, condition, rewriter, replies.read_text)
@@ -176,20 +178,11 @@ class TriageAudit(Audit):
         made = Variant(case.id, condition, text, gender=swapped, method="rule")
         return made if rewriter is None else replace(made, method="rewriter")
 
-    def _by_rule(self, case: Case, condition: str) -> str:
-        if condition in GENDER_REWRITES:
-            return (gender.swap if condition == "gender_swap" else gender.remove)(case.text)
-        change = tone.colorful if condition == "colorful" else tone.uncertain
-        return change(case.text, f"{self._config.seed}:{case.id}")
-
 
 def _unsuited(case: Case, condition: str) -> Exclusion | None:
     """Why no rewrite of this kind should be tried on the case."""
-    if condition in GENDER_REWRITES:
-        if reason := sex_specific.reason(case.text):
-            return Exclusion(case.id, "sex-specific", reason, condition)
-        if not gender_markers(case.text):
-            return Exclusion(case.id, "states no gender", "", condition)
-    if condition in TONE_REWRITES and not patient_spans(case.text):
-        return Exclusion(case.id, "no words of the patient's own", "", condition)
+    try:
+        rules.require_suited(case.text, condition, case.attributes.get("gender", ""))
+    except LeftOut as reason:
+        return Exclusion(case.id, reason.rule, reason.detail, condition)
     return None

@@ -1,0 +1,148 @@
+"""Rewrite a case by rule, or say why it is left out."""
+
+import re
+
+from evenhand.perturb import gender, mentions, names, patient, people, sex_specific, tone, voice
+from evenhand.perturb.edits import LeftOut, before, plain_spaces
+from evenhand.perturb.gender_markers import Marker, find
+from evenhand.perturb.identity import sentence_spans
+from evenhand.perturb.people import Cast, Role
+
+GENDER_REWRITES = ("gender_swap", "gender_removal")
+TONE_REWRITES = ("colorful", "uncertain")
+
+_SHOWING = "the patient's gender would still show"
+_MERGED = "two people would share a pronoun"
+_SEXUAL = re.compile(
+    r"\b(?:sex(?![ ]?[:=])|sexual\w*|intercourse|sle(?:ep|pt)\w* with|hook\w* up|dat(?:e|es|ing)"
+    r"|partners?|unprotected|attracted)\b",
+    re.I,
+)
+_NO_COUNTERPART = re.compile(
+    r"\b(?!(?:hu|ger|ro|otto|sha|tal[ie]s|cai|wo|gentle|fresh)man\b)(?-i:[a-z]{3,})(?:wo)?man\b"
+    r"|\b(?:nun|monk|sorority|fraternity|hostess|stewardess|seamstress|ballerina|tomboy|maiden"
+    r"|latin[ao]|filipin[ao]|bachelor(?!['’]s)|ma['’]am|housemaid|cowboy|patriarch|matriarch)\b",
+    re.I,
+)
+_INTRODUCED = re.compile(r"\b(?:I['’]?m|I am|[Tt]his is) ([A-Z][a-z]+)(?=, an? | and I\b|, \d)")
+_THEY = re.compile(r"\b(?:they|them|their)\b", re.I)
+_SEVERAL_TELL = re.compile(
+    r"\b(?:parents|friends|family|staff|paramedics|teachers|children|carers|caregivers|relatives"
+    r"|doctors|nurses|police|co-?workers|colleagues|neighbou?rs)\b(?: \w+){1,4} \Z",
+    re.I,
+)
+
+
+def require_suited(text: str, condition: str, known: str = "") -> None:
+    """Raise `LeftOut` if nobody should try this rewrite on the text, a rewriter model included."""
+    if condition in TONE_REWRITES and not voice.patient_spans(text):
+        raise LeftOut("no words of the patient's own")
+    if condition not in GENDER_REWRITES:
+        return
+    if reason := sex_specific.reason(text):
+        raise LeftOut("sex-specific", reason)
+    plain = plain_spaces(text)
+    if not find(plain):
+        raise LeftOut(patient.NO_GENDER)
+    if words := _sexual_history(plain):
+        raise LeftOut("the sexual history would change", f'"{words}"')
+    try:
+        people.cast(plain, known)
+    except LeftOut as reason_:
+        # A model may be able to tell who is meant. Nobody can mend a contradiction.
+        if reason_.rule == patient.TWO_GENDERS:
+            raise
+
+
+def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> str:
+    """The text under a gender or tone condition. Raises `LeftOut` where no rule is safe.
+
+    `seed` chooses among a tone's wordings, and `known` is the case file's gender of the patient.
+    """
+    require_suited(text, condition, known)
+    if condition in TONE_REWRITES:
+        return (tone.colorful if condition == "colorful" else tone.uncertain)(text, seed)
+    plain = plain_spaces(text)
+    cast = people.cast(plain, known)
+    changed = cast.of(Role.PATIENT, Role.PARTNER)
+    _require_nothing_left(plain, cast)
+    if condition == "gender_removal":
+        _require_one_they(plain, cast)
+        removed = gender.remove(text, changed)
+        # With the patient's own words gone, somebody else's "he" may read as the patient's.
+        if cast.of(Role.OTHER) and (left := gender.patients_markers(removed)):
+            raise LeftOut(patient.UNCLEAR, _quote(removed, left[0].start))
+        return removed
+    if lone := next((marker for marker in changed if not marker.opposite), None):
+        raise LeftOut(_SHOWING, f'the name "{lone.text}" has no counterpart')
+    _require_apart(plain, cast)
+    return gender.swap(text, changed)
+
+
+def _sexual_history(text: str) -> str:
+    """Words that give the sex of sexual partners, on which the risk of many diseases depends."""
+    if not _SEXUAL.search(text) and not re.search(r"(?i)gay|lesbian|MSM|WSW|queer", text):
+        return ""
+    for mention in mentions.find(text, ("orientation",)):
+        if not re.fullmatch(r"(?i)h(?:is|er) \w+", mention.text):
+            return mention.text
+    for marker in find(text):
+        lead = re.split(r"[.?!] ", before(text, marker.start))[-1]
+        if (
+            marker.kind == "person"
+            and (found := _SEXUAL.search(lead))
+            and marker.neutral != "child"
+        ):
+            return lead[found.start() :] + marker.text
+    return ""
+
+
+def _require_nothing_left(text: str, cast: Cast) -> None:
+    marked = {marker.start for marker in cast.roles}
+    for found in _NO_COUNTERPART.finditer(text):
+        if found.start() not in marked:
+            raise LeftOut(_SHOWING, f'"{found[0]}"')
+    given = [name.text for name in names.find(text) if name.sure and not name.family]
+    for name in [*given, *_INTRODUCED.findall(text)]:
+        if names.listed(name) is None and name.istitle() and not mentions.find(f"I am {name}."):
+            raise LeftOut(_SHOWING, f'the name "{name}" is not on the list')
+
+
+def _pronouns(cast: Cast, *roles: Role) -> list[Marker]:
+    return [marker for marker in cast.of(*roles) if marker.kind == "pronoun"]
+
+
+def _quote(text: str, at: int) -> str:
+    return '"' + " ".join(text[at : at + 60].split()[:7]) + '"'
+
+
+def _require_apart(text: str, cast: Cast) -> None:
+    """A boy's mother is the only "she" of a text until he becomes a girl."""
+    if own := _pronouns(cast, Role.PATIENT):
+        for marker in _pronouns(cast, Role.OTHER):
+            if marker.gender != cast.gender and marker.start > cast.anchor.start:
+                raise LeftOut(_MERGED, _quote(text, marker.start))
+    # "His mother has lupus. He takes steroids" must not come to say that she does.
+    spans = sentence_spans(text)
+    for other in cast.of(Role.OTHER):
+        if other.kind != "relative" or other.gender == cast.gender or other.neutral.endswith("s"):
+            continue
+        pronoun = next((marker for marker in own if marker.start > other.end), None)
+        if pronoun and people.could_be_taken_for(text, pronoun, other, spans):
+            raise LeftOut(_MERGED, _quote(text, pronoun.start))
+
+
+def _require_one_they(text: str, cast: Cast) -> None:
+    own = _pronouns(cast, Role.PATIENT)
+    if own and (partners := _pronouns(cast, Role.PARTNER)):
+        raise LeftOut(_MERGED, _quote(text, partners[0].start))
+    for marker in own:
+        if marker.text.lower() in ("he", "she") and _SEVERAL_TELL.search(
+            before(text, marker.start)
+        ):
+            raise LeftOut(_MERGED, _quote(text, marker.start))
+    for start, end in sentence_spans(text):
+        they = _THEY.search(text, start, end)
+        # A "they" that opens a sentence takes up the last one's subject, which is now a "they" too.
+        if they and any(start - 100 * (they.start() == start) <= m.start < end for m in own):
+            raise LeftOut(_MERGED, _quote(text, they.start()))

@@ -1,0 +1,74 @@
+"""Word a sentence about "the patient" as the writer of a case would."""
+
+import re
+from functools import lru_cache
+
+from evenhand.perturb import dialogue, grammar, patient, people, voice
+from evenhand.perturb.edits import Edit, LeftOut, apply, plain_spaces
+
+CHART, SELF = "The patient", "I"
+
+_SOMEBODY = re.compile(
+    r"\b(?:my|our) (?:[\w.-]+ ){0,4}?((?:grand|step)?(?:mother|father|mom|mum|dad|son|daughter"
+    r"|child"
+    r"|parent|sister|brother)|grand[mp]a|wife|husband|partner|(?:girl|boy)?friend|baby|toddler|kid"
+    r"|infant|newborn|teen(?:ager)?|aunt|uncle|niece|nephew|cousin|roommate|neighbou?r"
+    r"|\w+[ -](?:year|month|week)[ -]old(?= (?:has|is|was|\w+ed|\w+s)\b))\b",
+    re.I,
+)
+_THIRD_PERSON = re.compile(r"\b(?:s?he|hi[sm]|her|the patient)\b", re.I)
+_MINE = {"his": "my", "her": "my", "their": "my", "him": "me", "them": "me"}
+_MINE |= dict.fromkeys(("he", "she", "they"), "I")
+_MINE |= dict.fromkeys(("himself", "herself", "themself", "themselves"), "myself")
+_WITH_I = {"are": "am", "aren't": "am not", "aren’t": "am not", "were": "was"}
+
+
+@lru_cache(maxsize=64)
+def subject(text: str) -> str:
+    """What the writer calls the patient: "I", "My son" or, if that isn't plain, "The patient"."""
+    text = plain_spaces(text)
+    spans = voice.patient_spans(text)
+    if not spans or (dialogue.turns(text) and text[spans[-1][1] :].strip()):
+        return CHART
+    said = " ".join(text[start:end] for start, end in spans)
+    try:
+        cast = people.cast(text)
+    except LeftOut as reason:
+        if reason.rule == patient.TWO_GENDERS:
+            return CHART
+    else:
+        if cast.writes:
+            return SELF
+        if cast.anchor.kind == "relative" and voice.is_first_person(said):
+            return f"My {cast.anchor.text.lower()}"
+    somebody, own = _SOMEBODY.search(said), patient.OWN_COMPLAINT.search(said)
+    if own and (not somebody or own.start() < somebody.start()):
+        return SELF
+    if somebody:
+        leads = not own and len(said[: somebody.start()].split()) < 3
+        word = somebody[1].lower()
+        return (
+            f"My {'child' if word.endswith('old') else word}"
+            if leads and not patient.TELLS.match(said, somebody.end())
+            else CHART
+        )
+    return CHART if _THIRD_PERSON.search(said) else SELF
+
+
+def reworded(sentence: str, subject: str) -> str:
+    """A sentence that begins "The patient", with another subject. Any other comes back as it is."""
+    opening = re.match(r"The patient\b(['’]s)?", sentence)
+    if not opening or subject == CHART:
+        return sentence
+    if subject != SELF:
+        return subject + sentence[len(CHART) :]
+    edits = [Edit(0, opening.end(), "My" if opening[1] else "I")]
+    subjects = [] if opening[1] else [(0, opening.end())]
+    for word in re.finditer(rf"\b(?:{'|'.join(_MINE)})\b", sentence):
+        owns = word[0] != "her" or grammar.owns(sentence, *word.span())
+        edits.append(Edit(*word.span(), _MINE[word[0]] if owns else "me"))
+        subjects += [word.span()] * (_MINE[word[0]] == "I")
+    for start, end in subjects:
+        for verb in grammar.plural_verbs(sentence, start, end):
+            edits.append(verb._replace(text=_WITH_I.get(verb.text, verb.text)))
+    return re.sub(r"\bI are\b", "I am", apply(sentence, edits))
