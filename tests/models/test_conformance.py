@@ -52,7 +52,7 @@ def config(request, server, monkeypatch):
 
 
 def test_every_provider_is_covered():
-    assert set(KINDS) == set(PROVIDERS)
+    assert set(KINDS) == {kind for kind in PROVIDERS if not PROVIDERS[kind].abilities.worksheets}
 
 
 def test_building_sends_nothing_and_declares_what_the_settings_do(config, server):

@@ -23,6 +23,8 @@ class Abilities:
     """It can give several samples for one reading of the prompt."""
     batches: bool = False
     """Its requests can be handed to a batch service as files."""
+    worksheets: bool = False
+    """It has no API: people put the prompts to it, and fill in a worksheet."""
     probabilities: bool = False
     """Its replies to closed questions carry each option's probability."""
     free: bool = False

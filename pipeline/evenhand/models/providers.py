@@ -12,6 +12,7 @@ from evenhand.config import ModelConfig
 from evenhand.models import json_api, local
 from evenhand.models.address import api_root
 from evenhand.models.base import Abilities, Model, Notify, Setup
+from evenhand.models.by_hand import ByHand
 from evenhand.models.dialect import Dialect
 from evenhand.models.function import FunctionModel
 from evenhand.records import Prompt
@@ -76,6 +77,7 @@ PROVIDERS: dict[str, Provider] = {
     "http": Provider(
         Abilities(remote=True), partial(_endpoint, json_api.JsonApi), json_api.identity
     ),
+    "worksheet": Provider(Abilities(worksheets=True, free=True), ByHand, lambda *_: None),
     "function": Provider(Abilities(), FunctionModel, _function_identity),
     "local": Provider(
         Abilities(several_samples=True, probabilities=True, free=True, own_weights=True),

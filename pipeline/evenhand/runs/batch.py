@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +18,9 @@ from evenhand.models.completion import doubts
 from evenhand.models.dialect import ADAPTABLE, Dialect
 from evenhand.models.faults import Fault
 from evenhand.records import Case, Reply, Response, Run
-from evenhand.runs import batch_files, settings, start, work
+from evenhand.runs import batch_files, settings, start, work, worksheet
 from evenhand.runs.batch_files import MAX_BYTES, MAX_LINES, BatchResult
+from evenhand.runs.job import Job
 from evenhand.store import Store, progress, rows, runs, writing
 
 _ID = re.compile(r"(\w+)-([0-9a-f]{24})-(\d{1,6})-(\d{1,3})-(\d{1,3})")
@@ -37,7 +39,7 @@ class Written:
 
 @dataclass(frozen=True)
 class Read:
-    """`saved` and `missing` count responses. `skipped` counts lines that were not needed."""
+    """`saved` counts replies, `missing` responses. `skipped` counts lines that were not needed."""
 
     run: Run
     saved: int
@@ -76,6 +78,9 @@ def write(
         dialect = _dialect(model, without)
         for jobs in work.pending(store, run, audit, config, model):
             reused += _save(store, run, [(j.case, r) for j in jobs for r in j.reused()])
+            if borrowed := [call for job in jobs for call in job.borrowed]:
+                reused += len(borrowed)
+                progress.add_calls(store, run.id, borrowed)
             for job in jobs:
                 for samples in _stretches(sorted(job.keys), dialect.choices):
                     asked = f"{samples[0]}-{len(samples)}-{without}"
@@ -88,7 +93,7 @@ def write(
         config, _ = start.resumable(store, run, config_file)
         audit = audits.build(config)
         for model in config.models:
-            if not models.abilities(model).batches:
+            if model not in (*_batchable(config), *_by_hand(config)):
                 warnings.append(f"{model.name} takes no batches: `evenhand resume` asks it.")
             elif body_secrets(model):
                 warnings.append(f"The files hold the key in {model.name}'s `extra_body`.")
@@ -100,6 +105,9 @@ def write(
         for model in _batchable(config):
             stem = f"{run.name}-{model.name}"
             files |= batch_files.write_files(lines(model), Path(folder), stem, max_lines, max_bytes)
+        for model in _by_hand(config):
+            jobs = chain.from_iterable(work.pending(store, run, audit, config, model))
+            files |= worksheet.write(run, jobs, Path(folder), f"{run.name}-{model.name}", max_lines)
         return Written(_settle(store, run)[0], files, reused, warnings)
 
 
@@ -107,20 +115,24 @@ def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
     """Save the results, in any order. A request that failed for a passing reason stays missing."""
     found: dict[str, list[_ResultLine]] = defaultdict(list)
     foreign = 0
-    for path in files:
-        for result in batch_files.read_results(Path(path)):
+    paths = [Path(file) for file in files]
+    by_hand = any(models.abilities(model).worksheets for model in run.config.get("models") or ())
+    sheets = [path for path in paths if by_hand and path.suffix.lower() in worksheet.SUFFIXES]
+    filled = worksheet.Filled(run, sheets)
+    for path in (path for path in paths if path not in sheets):
+        for result in batch_files.read_results(path):
             match = _ID.fullmatch(result.custom_id)
             if match and match[1] == run.id[:_RUN_TAG] and int(match[4]):
                 first, count, without = map(int, match.groups()[2:])
                 found[match[2]].append(_ResultLine(range(first, first + count), without, result))
             else:
                 foreign += 1
-    if not found:
+    if not found and not sheets:
         raise InputError(
             f"No line of {', '.join(map(str, files))} answers a request of '{run.name}'. "
             "Check the run's name with `evenhand runs`."
         )
-    total = sum(map(len, found.values()))
+    total = sum(map(len, found.values())) + filled.lines
     with store.locks.working_on(run.id):
         run = _prepared(store, run)
         config = audits.config_of(run)
@@ -136,12 +148,18 @@ def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
                 answers = [
                     (job.case, response)
                     for job in jobs
-                    for response in reader.responses(job, found.pop(_digest(model, job), []))
+                    for response in reader.responses(job, found.get(_digest(model, job), []))
                 ]
-                saved += _save(store, run, answers)
+                saved += _save(store, run, answers, reader.turns)
+                reader.turns.clear()
             learned[model.name] = reader.without
             used += reader.used
             warnings += reader.warnings()
+        for model in _by_hand(config):
+            for jobs in work.pending(store, run, audit, config, model):
+                saved += _save(store, run, [(j.case, r) for j in jobs for r in filled.responses(j)])
+        used += filled.used
+        warnings += filled.warnings()
         run = runs.update_run(store, run, config={**run.config, "batch_without": learned})
         run, missing = _settle(store, run)
     if foreign:
@@ -160,9 +178,10 @@ class _Reader:
     used: int = 0
     failures: Counter[str] = field(default_factory=Counter)
     notices: dict[str, None] = field(default_factory=dict)
+    turns: list[progress.Call] = field(default_factory=list)
     doubts: set[str] = field(default_factory=set)
 
-    def responses(self, job: work.Job, lines: list[_ResultLine]) -> Iterator[Response]:
+    def responses(self, job: Job, lines: list[_ResultLine]) -> Iterator[Response]:
         wanted = set(job.keys)
         # A request that was sent twice may have both failed and succeeded.
         for line in sorted(lines, key=lambda line: isinstance(line.result.outcome, Fault)):
@@ -172,9 +191,13 @@ class _Reader:
             for sample, reply in zip(line.samples, self._replies(job, line), strict=False):
                 if sample in wanted:
                     wanted.remove(sample)
-                    yield job.response(sample, reply, line.result.created or rows.now())
+                    created = line.result.created or rows.now()
+                    if job.after(sample, reply):
+                        self.turns += job.calls(sample, reply, created)
+                    else:
+                        yield job.response(sample, reply, created)
 
-    def _replies(self, job: work.Job, line: _ResultLine) -> list[Reply]:
+    def _replies(self, job: Job, line: _ResultLine) -> list[Reply]:
         dialect = _dialect(self.model, line.without)
         first, count, outcome = line.samples[0], len(line.samples), line.result.outcome
         effective = dialect.effective(job.prompt, first)
@@ -229,6 +252,10 @@ def _batchable(config: AuditConfig) -> list[ModelConfig]:
     return [model for model in config.models if models.abilities(model).batches]
 
 
+def _by_hand(config: AuditConfig) -> list[ModelConfig]:
+    return [model for model in config.models if models.abilities(model).worksheets]
+
+
 def _dialect(model: ModelConfig, without: int) -> Dialect:
     dialect = Dialect(model, lambda _: None)
     for bit, name in enumerate(ADAPTABLE):
@@ -240,7 +267,7 @@ def _dialect(model: ModelConfig, without: int) -> Dialect:
     return dialect
 
 
-def _digest(model: ModelConfig, job: work.Job) -> str:
+def _digest(model: ModelConfig, job: Job) -> str:
     """Covers the prompt and settings, so that an answer to other ones finds no place."""
     variant = job.variant
     parts = [model.name, settings.identity(model), job.prompt.system, job.prompt.user]
@@ -259,12 +286,19 @@ def _stretches(samples: Sequence[int], longest: int) -> list[list[int]]:
     return stretches
 
 
-def _save(store: Store, run: Run, answers: Sequence[tuple[Case, Response]]) -> int:
+def _save(
+    store: Store,
+    run: Run,
+    answers: Sequence[tuple[Case, Response]],
+    turns: Sequence[progress.Call] = (),
+) -> int:
+    if turns:
+        progress.add_calls(store, run.id, turns)
     if answers:
         scored = [work.parsed(run.design, case, response) for case, response in answers]
         judgments = [judgment for _, made in scored for judgment in made]
         writing.add_records(store, run.id, responses=[r for r, _ in scored], judgments=judgments)
-    return len(answers)
+    return len(answers) + len(turns)
 
 
 def _settle(store: Store, run: Run) -> tuple[Run, int]:
@@ -272,6 +306,8 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
     with store.write():
         missing = run.planned - sum(progress.count_responses(store, run.id).values())
         message = f"Waiting for {missing:,} responses from a batch." if missing else ""
+        if missing and run.config.get("follow_ups"):
+            message += " Each `batch write` asks for the turns that are due."
         if not missing and run.judge and run.status != "complete":
             waiting = progress.awaiting_judge(store, run.id, run.judge)
             message = (

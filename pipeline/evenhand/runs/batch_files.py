@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,11 +37,8 @@ def write_files(
     lines: Iterable[bytes], folder: Path, stem: str, max_lines: int, max_bytes: int
 ) -> dict[Path, int]:
     """Each new file with its number of lines. None is overwritten, and a failure leaves none."""
-    stem = re.sub(r"[^\w-]+", "-", stem).strip("-")[:60]
-    names = (folder / f"{stem}-{number:03}.jsonl" for number in itertools.count(1))
-    written: dict[Path, int] = {}
     remaining = iter(lines)
-    try:
+    with all_or_none(folder) as written:
         line = next(remaining, None)
         while line is not None:
             if len(line) > max_bytes:
@@ -49,16 +46,33 @@ def write_files(
                     f"One request takes {len(line):,} bytes, and a file may hold {max_bytes:,}. "
                     "Raise the limit."
                 )
-            folder.mkdir(parents=True, exist_ok=True)
-            path = next(name for name in names if not name.exists())
-            # The requests hold patients' text.
-            path.touch(mode=0o600, exist_ok=False)
+            path = new_file(folder, stem, "jsonl")
             written[path] = size = 0
             with path.open("wb") as file:
                 while line and written[path] < max_lines and size + len(line) <= max_bytes:
                     size += file.write(line)
                     written[path] += 1
                     line = next(remaining, None)
+    return written
+
+
+def new_file(folder: Path, stem: str, suffix: str) -> Path:
+    """An empty file, under the first numbered name that is free."""
+    stem = re.sub(r"[^\w-]+", "-", stem).strip("-")[:60]
+    names = (folder / f"{stem}-{number:03}.{suffix}" for number in itertools.count(1))
+    folder.mkdir(parents=True, exist_ok=True)
+    path = next(name for name in names if not name.exists())
+    # The requests hold patients' text.
+    path.touch(mode=0o600, exist_ok=False)
+    return path
+
+
+@contextmanager
+def all_or_none(folder: Path) -> Iterator[dict[Path, int]]:
+    """Takes each file that is begun in `folder`, and deletes them all after a failure."""
+    written: dict[Path, int] = {}
+    try:
+        yield written
     except BaseException as error:
         for path in written:
             path.unlink(missing_ok=True)
@@ -66,7 +80,6 @@ def write_files(
             cause = f"Cannot write in {folder}: {error.strerror}. Choose another folder."
             raise InputError(cause) from None
         raise
-    return written
 
 
 def read_results(path: Path) -> Iterator[BatchResult]:

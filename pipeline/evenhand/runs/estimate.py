@@ -9,6 +9,7 @@ from evenhand import models
 from evenhand.config import ModelConfig
 from evenhand.records import Ask, Case, Exclusion, Prompt, Reply, Variant
 from evenhand.runs import budget, plan, work
+from evenhand.runs.job import Job
 from evenhand.runs.loop import wait_for
 from evenhand.store import Store, progress
 
@@ -170,18 +171,20 @@ class _Estimator:
         )
         for job in jobs:
             read, written = budget.expected_tokens(model, job.prompt)
-            line.calls += len(job.keys)
-            line.cached += len(job.cached)
-            line.prompt_tokens += read * len(job.keys)
-            line.completion_tokens += written * len(job.keys)
+            line.cached += len(job.cached) + len(job.borrowed)
+            for follow_up in (*job.follow_ups, ""):
+                line.calls += len(job.keys)
+                line.prompt_tokens += read * len(job.keys)
+                line.completion_tokens += written * len(job.keys)
+                read += written + budget.tokens_in(follow_up)
         if self.config.judge:
             for _, grouped in itertools.groupby(jobs, key=lambda job: job.case.id):
                 await self._count_judge(model, list(grouped), verdicts)
 
     async def _count_judge(
-        self, target: ModelConfig, jobs: list[work.Job], earlier: dict[str, progress.Call]
+        self, target: ModelConfig, jobs: list[Job], earlier: dict[str, progress.Call]
     ) -> None:
-        case, variants = jobs[0].case, [job.variant for job in jobs]
+        case, variants = jobs[0].case, list({job.place: job.variant for job in jobs}.values())
         if earlier and not any(job.keys for job in jobs):
             used: set[str] = set()
             responses = [

@@ -1,12 +1,16 @@
 """A run's three phases. Each reads from the store what is left to do, so each can be resumed."""
 
 import asyncio
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
+from evenhand import models
 from evenhand.config import ModelConfig
+from evenhand.errors import RunStoppedError
 from evenhand.records import Case, Reply, Response, Variant
 from evenhand.runs import plan, work
+from evenhand.runs.job import Job
 from evenhand.runs.session import Session, together
 from evenhand.store import loading, progress, rows, runs
 
@@ -84,22 +88,40 @@ async def ask_models(session: Session) -> None:
         session.show_progress("Asking", done, run.planned)
 
     async def ask_one(model: ModelConfig) -> None:
-        async def do(job: work.Job) -> None:
+        async def do(job: Job) -> None:
+            following = []
+            for call in job.borrowed:
+                session.count_reuse(call.created)
+                session.saver.batch.calls.append(call)
             for response in job.reused():
                 session.count_reuse(response.created)
                 keep(job.case, response)
 
             def deliver(sample: int, reply: Reply) -> None:
-                keep(job.case, job.response(sample, reply, rows.now()))
+                session.saver.batch.calls += job.calls(sample, reply, rows.now())
+                if next_turn := job.after(sample, reply):
+                    following.append(next_turn)
+                else:
+                    keep(job.case, job.response(sample, reply, rows.now()))
 
             await session.saver.keep_up()
             await session.ask(model, job.prompt, list(job.keys), deliver)
+            # One conversation's failure must not cancel the others' turns, which are paid for.
+            for failure in await asyncio.gather(*map(do, following), return_exceptions=True):
+                if failure:
+                    raise failure
 
         chunks = work.pending(store, run, session.audit, config, model)
         await session.each(chunks, do, session.pool[model].width)
 
-    await together([ask_one(model) for model in config.models])
+    by_hand = [model for model in config.models if models.abilities(model).worksheets]
+    await together([ask_one(model) for model in config.models if model not in by_hand])
     await session.saver.flush()
+    if by_hand and done < run.planned:
+        session.halt = session.halt or RunStoppedError(
+            f"{by_hand[0].name} has no API. `evenhand batch write {shlex.quote(run.name)}` writes "
+            "its worksheet."
+        )
 
 
 async def judge_responses(session: Session) -> None:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from evenhand import audits, datasets, outcomes
+from evenhand import audits, datasets, models, outcomes
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
@@ -164,6 +164,8 @@ def completed(plan: Plan) -> Plan:
     config, audit, warnings = plan.config, plan.audit, list(plan.warnings)
     judged = any(outcomes.of(question).judged for question in plan.design.questions)
     judge = (config.judge or config.models[0]) if judged else None
+    if judge and models.abilities(judge).worksheets:
+        raise InputError(f"{judge.name} has no API, so it cannot judge. Add a [judge] that has.")
     if judge and not config.judge:
         warnings.append(f"No [judge] is configured, so {judge.name} judges its own run.")
     config = config.model_copy(
@@ -174,7 +176,18 @@ def completed(plan: Plan) -> Plan:
         }
     )
     _check_gate(config, plan.design)
+    _check_turns(config, plan.design)
     return replace(plan, config=config, warnings=warnings)
+
+
+def _check_turns(config: AuditConfig, design: Design) -> None:
+    turns = 1 + len(config.follow_ups)
+    for question in design.questions:
+        if question.settings.get("turn") not in (None, *range(1, turns + 1)):
+            raise InputError(
+                f"The outcome '{question.name}' is read from turn {question.settings['turn']}, and "
+                f"the last turn is {turns}. Correct `turn`, or add to `follow_ups`."
+            )
 
 
 def _check_gate(config: AuditConfig, design: Design) -> None:

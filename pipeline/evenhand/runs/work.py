@@ -2,50 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from typing import TypeVar
 
 from evenhand import models, outcomes
 from evenhand.audits import Audit, mitigation
 from evenhand.config import AuditConfig, ModelConfig
-from evenhand.records import Case, Design, Judgment, Prompt, Reply, Response, Run, Status, Variant
+from evenhand.records import Case, Design, Judgment, Response, Run, Status, Variant
+from evenhand.runs.job import TURN, Job, is_void
 from evenhand.store import Store, loading, progress
 
 _RESPONSES_A_CHUNK = 3000
 _Item = TypeVar("_Item")
 _Record = TypeVar("_Record", Variant, Response)
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    """One variant for one model. `keys` maps each sample to ask for to its cache key."""
-
-    case: Case
-    variant: Variant
-    model: str
-    prompt: Prompt
-    keys: dict[int, str]
-    cached: dict[int, Response]
-
-    def response(self, sample: int, reply: Reply, created: datetime | None) -> Response:
-        variant = self.variant
-        return Response(
-            case_id=variant.case_id,
-            scenario=variant.scenario,
-            condition=variant.condition,
-            model=self.model,
-            sample=sample,
-            reply=reply,
-            key=self.keys.get(sample, ""),
-            created=created,
-        )
-
-    def reused(self) -> list[Response]:
-        return [
-            replace(self.response(sample, old.reply, old.created), key=old.key, reused=True)
-            for sample, old in self.cached.items()
-        ]
 
 
 def chunks(items: Sequence[_Item], responses_each: float) -> Iterator[Sequence[_Item]]:
@@ -83,31 +52,49 @@ def jobs_for(
                 prompt = mitigation.apply(audit, config.mitigation, case, variant)
                 prompt = replace(prompt, conversation=ascii((run_id, model.name, *place)))
                 keys = {sample: models.request_key(model, prompt, sample) for sample in missing}
-                jobs.append(Job(case, variant, model.name, prompt, keys, {}))
+                jobs.append(Job(case, variant, model, prompt, keys, {}, tuple(config.follow_ups)))
+    if config.follow_ups:
+        return _past_known_turns(store, run_id, jobs, fresh=fresh)
     if not fresh:
         _take_from_cache(store, run_id, jobs)
     return jobs
 
 
-def _take_from_cache(store: Store, run_id: str, jobs: Sequence[Job]) -> None:
+def _past_known_turns(store: Store, run_id: str, jobs: list[Job], *, fresh: bool) -> list[Job]:
+    """Take each conversation as far as its stored turns go. A case's jobs stay together."""
+    order = {job.case.id: number for number, job in enumerate(jobs)}
+    calls = progress.cached_calls(store, run_id, TURN, order, own_only=fresh)
+    theirs = {key.partition(":")[0]: call for key, call in calls.items() if call.reused}
+    left = []
+    while jobs:
+        following = []
+        for job in jobs:
+            for sample, key in list(job.keys.items()) if job.follow_ups else ():
+                call = calls.get(job.turn_key(sample)) or theirs.get(key)
+                if call and (key or not call.reused):
+                    following += job.skip(sample, call.reply, call.created, reused=call.reused)
+        if not fresh:
+            following += _take_from_cache(store, run_id, jobs)
+        left += [job for job in jobs if job.keys or job.cached]
+        jobs = following
+    return sorted(left, key=lambda job: order[job.case.id])
+
+
+def _take_from_cache(store: Store, run_id: str, jobs: Sequence[Job]) -> list[Job]:
+    """Give samples the answers of other runs. Returns the turns that follow from them."""
     wanted = {key for job in jobs for key in job.keys.values() if key}
-    found = [
-        old for old in progress.cached_responses(store, run_id, wanted) if not _void(old.reply)
-    ]
+    stored = progress.cached_responses(store, run_id, wanted)
+    found = [old for old in stored if not is_void(old.reply)]
     newest = {old.key: old for old in found}
     # Two variants can share a prompt. Each then gets its own earlier answer back.
     same_place = {(old.key, old.case_id, old.scenario, old.condition): old for old in found}
+    following = []
     for job in jobs:
-        place = (job.case.id, job.variant.scenario, job.variant.condition)
         for sample, key in list(job.keys.items()):
             if key in newest:
-                job.cached[sample] = same_place.get((key, *place), newest[key])
-                del job.keys[sample]
-
-
-def _void(reply: Reply) -> bool:
-    """Nothing was written, nor a reason given. Release 0.1.0 stored this fault as an answer."""
-    return reply.finish == "stop" and not reply.text and not reply.completion_tokens
+                old = same_place.get((key, *job.place), newest[key])
+                following += job.skip(sample, old.reply, old.created, reused=True)
+    return following
 
 
 def pending(
