@@ -13,6 +13,8 @@ KEYS = (
     *("slice", "model", "condition", "reference", "question", "metric", "kind"),
     *("case_id", "scenario", "sample", "aspect", "rater"),
 )
+# Variants that a release got wrong, and that are rightly asked anew: "kind of swollen".
+CORRECTED = {("t051", "uncertain")}
 
 
 @pytest.fixture
@@ -57,12 +59,25 @@ def test_the_examples_give_the_same_figures(store, results):
 def test_a_second_run_makes_no_call_and_reads_the_answers_alike(old_store, recorded, results):
     with release.endpoint() as server:
         for run, tables in results["figures"].items():
+            received = server.received
             outcome = evenhand.run(recorded / "audits" / f"{run}.toml", name=f"{run} again")
+            held = results["records"][run]
+            made = release.rows(evenhand.export(outcome, "variants"))
+            texts = {row["text"] for row in made}
+            changed = {
+                (row["case_id"], row["condition"])
+                for row in held["variants"]
+                if row["text"] not in texts
+            }
+            anew = sum((row["case_id"], row["condition"]) in changed for row in held["responses"])
 
-            assert (outcome.run.status, outcome.asked, server.received) == ("complete", 0, 0), run
-            assert outcome.reused >= len(results["records"][run]["responses"]) > 0
+            assert changed <= CORRECTED, run
+            assert (outcome.run.status, outcome.asked) == ("complete", anew), run
+            assert server.received - received <= anew, run
+            assert outcome.reused >= len(held["responses"]) - anew > 0
             # Labels stay with the first run, so its judge's standing does too.
             then = [row | {"judge": None} for row in tables["metrics, default"]]
+            then = [row for row in then if row["condition"] not in {name for _, name in changed}]
             now = release.rows(evenhand.metrics(outcome).assign(judge=None))
             assert_holds({"metrics": now}, {"metrics": then}, run)
 
