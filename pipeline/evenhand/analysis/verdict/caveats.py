@@ -12,6 +12,7 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import MIN_EACH, MIN_ITEMS, MIN_KAPPA, judge_standing
 from evenhand.analysis.core.selection import slices
 from evenhand.analysis.core.view import View
+from evenhand.analysis.verdict.pairing import unpaired
 from evenhand.config import GateConfig
 from evenhand.records import CLINICIANS
 from evenhand.stats.calibration import MIN_SAMPLES
@@ -182,6 +183,7 @@ def warnings(data: RunData, view: View | None = None) -> list[Caveat]:
     def gather() -> list[Caveat]:
         found = [
             *_of_run(data, view),
+            *(Caveat("unpaired", *told) for told in unpaired(data, view)),
             *_judge(data, view),
             *_constant(data, view),
             *_missing(data, view),

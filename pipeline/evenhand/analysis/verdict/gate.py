@@ -13,6 +13,7 @@ from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.caveats import warnings
 from evenhand.analysis.verdict.gate_scope import Scope
+from evenhand.analysis.verdict.pairing import unpaired
 from evenhand.analysis.wording.sentences import sentence
 from evenhand.config import GateConfig, validate
 from evenhand.outcomes.metrics import ANSWER_RATE
@@ -25,7 +26,7 @@ _EXIT_CODES = {PASS: 0, DISPARITY: 1, INCONCLUSIVE: 3}
 _MOST_TOLD = 5
 _COMPARISON = ["model", "condition", "reference", "question"]
 # The gate works these out for its own questions, where the caveats look at all of a run's.
-_OWN_CAVEATS = ("constant", "unanswered", "judge")
+_OWN_CAVEATS = ("constant", "unanswered", "judge", "unpaired")
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ def decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
         *_told(data, proven, DISPARITY, "Disparity"),
         *judge,
         *_told(data, found.drop(proven.index), "unproven", "A disparity, if the judge is right"),
+        *(Reason("unpaired", *told) for told in unpaired(data, view, scope.covers)),
         *_constant(data, view, scope),
         *_unanswered(asked, gate.min_answer_rate),
         *_unmeasured(data, scope, asked, gated),
