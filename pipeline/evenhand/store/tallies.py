@@ -54,6 +54,8 @@ class Tallies:
     panels: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # (rule, condition, count)
     exclusions: list[tuple[str, str, int]] = field(default_factory=list)
+    # The sample of every judgment, in the order of `counts`.
+    samples: NDArray[Any] | None = None
 
 
 _CASES = """
@@ -132,7 +134,7 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
     key = {"run": run.id}
     with store.read() as db:
         cases = _cases(db, key)
-        outcomes, counts = _counts(
+        outcomes, counts, samples = _counts(
             db, key | {"judged": list(judged), "aspects": list(aspects)}, len(cases)
         )
         read = bool((outcomes["kind"] == "clinician").any())
@@ -143,6 +145,7 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
             variants=db.execute(_VARIANTS, key).df(),
             outcomes=outcomes,
             counts=counts,
+            samples=samples,
             grades=db.execute(_GRADES, key).df() if graded else None,
             labelled=[Labelled(*row) for row in db.execute(_LABELLED, key).fetchall()]
             if judged
@@ -168,7 +171,7 @@ def _cases(db: Connection, key: Mapping[str, Any]) -> pd.DataFrame:
 
 def _counts(
     db: Connection, key: Mapping[str, Any], cases: int
-) -> tuple[pd.DataFrame, dict[str, Any]]:
+) -> tuple[pd.DataFrame, dict[str, Any], NDArray[Any]]:
     """DuckDB reduces each judgment to one integer. Sorting those is far cheaper than grouping."""
     distinct = f"SELECT DISTINCT {', '.join(OUTCOME)} FROM ({_JUDGMENTS})"
     numbered = db.sql(
@@ -196,4 +199,5 @@ def _counts(
     for name, kind in (("stated", np.float64), ("stating", np.int32)):
         counts[name] = np.zeros(len(cell), kind)
         counts[name][at] = confident[name]
-    return numbered.drop_columns("position").to_pandas(), counts
+    samples = (packed % _SAMPLES).astype(np.int32)
+    return numbered.drop_columns("position").to_pandas(), counts, samples

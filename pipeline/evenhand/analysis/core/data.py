@@ -80,7 +80,7 @@ class RunData:
         self.has_flags = bool(tallies.variants["flagged"].any())
         gate = run.config.get("gate") or {}
         self.tolerances = self.limits(gate.get("tolerance") or {})
-        self._scores: dict[tuple[str, str], Scores] = {}
+        self._scores: dict[tuple[str, str, bool], Scores] = {}
         self.remember = _Recent(400).get
 
     @cached_property
@@ -162,9 +162,10 @@ class RunData:
 
     def scores(self, question: Question, view: View | None = None) -> Scores:
         outcome = outcomes.of(question)
-        key = (question.name, self.judge_of(view) if outcome.judged else "")
+        even = view is not None and view.vote == "majority"
+        key = (question.name, self.judge_of(view) if outcome.judged else "", even)
         if key not in self._scores:
-            self._scores[key] = Scores(self.layout, outcome, key[1])
+            self._scores[key] = Scores(self.layout, outcome, key[1], even=even)
         return self._scores[key]
 
 

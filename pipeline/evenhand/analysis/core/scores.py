@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -120,10 +120,11 @@ class Layout:
 class Scores:
     """What every model answered to one question.
 
-    An answer is a position in `answers`, and -1 is none.
+    An answer is a position in `answers`, and -1 is none. With `even`, a case's `majority` is of
+    equally many samples under every condition.
     """
 
-    def __init__(self, layout: Layout, outcome: Outcome, judge: str) -> None:
+    def __init__(self, layout: Layout, outcome: Outcome, judge: str, *, even: bool = False) -> None:
         self.outcome = outcome
         self.question = question = outcome.question
         self._layout = layout
@@ -149,7 +150,7 @@ class Scores:
         self.answered = (
             layout.count(replies, usable[replies.outcome]) if outcome.judged else self.scored
         )
-        self.majority, lead = self._majority(given, code)
+        self.majority, lead = self._majority(self._voters(given) if even else given, code)
         agreeing = layout.add_up(given, given.count * (given.count - 1.0))
         self.disagreement = 1 - ratio(agreeing, self.scored * (self.scored - 1.0))
         self.clinician = np.full(self.majority.shape[1:], -1)
@@ -193,6 +194,26 @@ class Scores:
             np.subtract.at(rest, picked.cell, picked.count)
         cells = np.flatnonzero(rest)
         return found | {last: (cells, rest[cells])}
+
+    def _voters(self, given: Picked) -> Picked:
+        """A model's earliest readable samples, as many as the case has where it has fewest.
+
+        A majority of nine is surer than one of two, so a fair model would seem to shift.
+        """
+        layout, tallies = self._layout, self._layout.tallies
+        held = self.scored[:, : len(layout.stored)]
+        fewest = np.where(held > 0, held, _FIELD).min(1, keepdims=True, initial=_FIELD)
+        is_model = np.array([model != CLINICIANS for model in layout.models], bool)[:, None, None]
+        quota = np.where(is_model, np.minimum(held, fewest), held)
+        if tallies.samples is None or (quota == held).all():
+            return given
+        row = np.repeat(np.arange(len(given.rows)), given.count)
+        ends = np.cumsum(tallies.counts["count"])[given.rows]
+        sample = tallies.samples[(ends - np.cumsum(given.count))[row] + np.arange(len(row))]
+        row = row[np.lexsort((sample, given.cell[row]))]
+        cell = given.cell[row]
+        votes = np.arange(len(row)) - np.searchsorted(cell, cell) < quota.ravel()[cell]
+        return replace(given, count=np.bincount(row[votes], minlength=len(given.rows)))
 
     def _majority(self, given: Picked, code: Array) -> tuple[Array, Array]:
         """The commonest answer, a tie going to the earliest sample, and how many gave it."""
