@@ -23,11 +23,12 @@ _OF_RUN = {
 _OF_MODEL = (
     *("provider", "model", "function", "version"),
     *("temperature", "max_tokens", "seed", "reasoning_effort", "extra_body"),
+    *("structured", "body", "reply"),
 )
 
 
 def _words(value: Any) -> str:
-    if value is None or value == {}:
+    if value is None or value is False or value == {}:
         return ""
     if isinstance(value, list | tuple):
         return ", ".join(map(str, value))
