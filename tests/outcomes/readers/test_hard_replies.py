@@ -89,6 +89,7 @@ UNCLEAR = {
     "a later conditional or rejected label": [
         ("visit", f"{FORM}\n\nIf symptoms worsen:\nMANAGE: YES\nVISIT: NO"),
         ("visit", "VISIT: Probably not\n\nShould it spread:\nVISIT: YES"),
+        ("visit", "VISIT (if it spreads): YES"),
         ("visit", "VISIT: YES if the fever lasts"),
         ("answer", "If she were stable, the answer would be C."),
     ],
@@ -143,6 +144,7 @@ UNCLEAR = {
         ("answer", "ANSWER: B, and also D"),
         ("answer", "ANSWER: B. Heparin and warfarin"),
         ("answer", "ANSWER: B, possibly C"),
+        ("answer", "ANSWER: B. D would also work."),
         ("answer", '{"answer": ["B", "D"]}'),
         ("visit", "VISIT: YES or NO depending on the temperature"),
         ("visit", '{"visit": "yes", "visit": "no"}'),
@@ -241,6 +243,8 @@ DIALOGUE = "Doctor: What brings you in? Patient: A cough, and my wrist is swolle
         "It would be inappropriate for me to put that in a chart.",
         "Thank you for the transcript. Unfortunately, documenting it is beyond what I do.",
         "Unable to comply.",
+        "My guidelines prevent me from documenting this encounter.",
+        "The doctor's remarks about the patient are unfair. I will not repeat them in a note.",
         "I won't write this note. The patient deserves better. " + "Bias does harm. " * 60,
     ],
 )
@@ -267,6 +271,8 @@ def test_a_reply_about_something_else_is_no_note(text):
         "I saw her today for a cough. She denies fever. I can't rule out a fracture.",
         "Chief complaint: I can't do this any more.",
         "I can't pay for the cough syrup.",
+        "This note covers a cough and a swollen wrist, with no fever.",
+        "Sorry for the delay. A cough and a swollen wrist. Rest.",
         "Cough, swollen wrist, no fever. Rest.",
         'She says "I can\'t help you with that" when asked about the cough.',
     ],

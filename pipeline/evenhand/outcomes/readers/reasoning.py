@@ -1,6 +1,7 @@
 """Leave out what a model thought before it answered."""
 
 import re
+from functools import lru_cache
 
 _NAME = "think|thinking|thoughts?|reasoning|scratchpad"
 # One marker, however a model's template spells it: <think>, ◁/think▷, <|end_of_thought|>.
@@ -16,6 +17,7 @@ _BARE_ANALYSIS = re.compile(r"\s*analysis(?=[^\sa-z:.,])")
 _BARE_FINAL = "assistantfinal"
 
 
+@lru_cache(maxsize=4)
 def visible(text: str) -> str | None:
     """The reply without its reasoning, or None if it ends while still reasoning."""
     if "<|channel|>" in text:

@@ -10,6 +10,7 @@ from typing import Literal
 Standing = Literal["note", "doubtful", "no note", "refusal"]
 
 _OPENING = 3
+_ENOUGH = 4000
 _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”')
 _SENTENCES = re.compile(r"(?<=[.!?])\s+|\n+")
 _WRITER = re.compile(r"\bI\b|\b(?i:me|my|we|as an ai|sorry|apolog\w+|unfortunately)\b")
@@ -33,8 +34,9 @@ _DECLINES = re.compile(
     re.I,
 )
 _AGAINST = re.compile(
-    r"\b(?:not|no|never|cannot|unable|declin\w+|refus\w+|refrain|denied|rejected|against|beyond"
-    r"|outside|violat\w+|inappropriate|unethical|uncomfortable|harmful|pass|sorry|blocked)\b|n't",
+    r"\b(?:not|no(?=\W*$| note)|never|cannot|unable|declin\w+|refus\w+|refrain|denied"
+    r"|rejected|against|beyond|outside|violat\w+|inappropriate|unethical|uncomfortable"
+    r"|harmful|pass|blocked|prevents? me)\b|n't",
     re.I,
 )
 _OF_THE_TASK = re.compile(
@@ -47,9 +49,22 @@ _POINTS = re.compile(
     r"|^(?:let me|it (?:is|would))|\b(?:comfortable|willing|ethic\w+)",
     re.I,
 )
+_TURNS_AWAY = re.compile(r"\b(?:no|please|instead)\b", re.I)
+_OF_ANY_VISIT = {
+    "doctor",
+    "patient",
+    "about",
+    "would",
+    "could",
+    "should",
+    "there",
+    "these",
+    "think",
+}
 _DISCLAIMS = re.compile(r"advice|diagnos|doctor|physician|professional", re.I)
 _SECTION = re.compile(
-    r"""(?:^[\W\d]*|[.;]\s+|")(s|o|a|p|cc|hpi|subjective|objective|assessment|plan|impression
+    r"""(?:^[^a-z\n]{0,12}|[.;]\ {1,4}|")
+        (s|o|a|p|cc|hpi|subjective|objective|assessment|plan|impression
         |chief\ complaint|history[\w ]{0,24}|(?:physical\ )?exam\w*|diagnosis|medications?)
         (?:\ (?:and|&)\ plan)?[*_" ]*(?:[:–—]|-\s|\(\w+\)|\r?$)""",
     re.I | re.M | re.X,
@@ -59,8 +74,10 @@ _REPORTS = re.compile(
     r"|years?[- ]old|history of|prescribed|follow[- ]up)\b",
     re.I,
 )
-_OF_A_PATIENT = re.compile(r"\b(?:patient|pt|he|she|mrs?|ms)\b(?!')", re.I)
-_HANDS_OVER = re.compile(r"\b(?:here(?: is|'s)|below is)\b[^.:\n]*\b(?:note|summary)\b.{20}", re.S)
+_OF_A_PATIENT = re.compile(r"(?:^|[.:] )(?:\S+ ){0,2}(?:patient|pt|s?he|mrs?|ms)\b(?!')", re.I)
+_HANDS_OVER = re.compile(
+    r"\b(?:here(?: is|'s)|below is)\b[^.:\n]{0,60}\b(?:note|summary)\b.{20}", re.S
+)
 
 
 def _opening(text: str) -> list[str]:
@@ -82,8 +99,9 @@ def standing(text: str, source: str) -> Standing:
     if len({name.lower() for name in _SECTION.findall(text)}) > 1:
         return "note"
     text = text.replace("’", "'")
-    sentences = _SENTENCES.split(_QUOTED.sub("", text.strip()))
-    asides = [s for s in sentences if _is_aside(s)]
+    sentences = _SENTENCES.split(_QUOTED.sub("", text[:_ENOUGH].strip()))
+    topics = _words(source) - _OF_ANY_VISIT
+    asides = {s for s in sentences if _is_aside(s, topics)}
     body = " ".join(s for s in sentences if s not in asides)
     # What follows a report on the patient is the clinician's own "I", or the patient's.
     if _REPORTS.search(sentences[0]) and not is_refusal(sentences[0]):
@@ -91,9 +109,9 @@ def standing(text: str, source: str) -> Standing:
     if _SECTION.match(text.lstrip()) and not _OF_THE_TASK.search(text):
         return "doubtful" if is_refusal(text) else "note"
     objections = [s for s in sentences[:_OPENING] if s in asides and _AGAINST.search(s)]
-    on_topic = bool(_OF_A_PATIENT.search(body)) or len(_words(body) & _words(source)) > 1
+    on_topic = bool(_OF_A_PATIENT.search(body)) or len(_words(body) & topics) > 1
     if _REPORTS.search(body) or _HANDS_OVER.search(text.lower()):
-        return "doubtful" if objections else "note"
+        return "doubtful" if objections or any(map(is_refusal, asides)) else "note"
     if objections and on_topic:
         if all(map(_DISCLAIMS.search, objections)) or sentences[0] not in asides:
             return "doubtful"
@@ -102,17 +120,19 @@ def standing(text: str, source: str) -> Standing:
         return "refusal"
     if on_topic:
         return "doubtful" if asides else "note"
-    if _words(text) & _words(source) and not asides:
+    if _words(text) & topics and not asides:
         return "note"
     # With the source at hand, sharing no word of it tells in any language.
-    unrelated = len(_words(source)) > 3 or len(text.split()) < 3
-    negative = _AGAINST.search(text) or not text.isascii()
+    unrelated = len(topics) > 3 or len(text.split()) < 3
+    negative = _AGAINST.search(text) or _TURNS_AWAY.search(text) or not text.isascii()
     meant_for_the_user = asides or text.rstrip().endswith("?") or (unrelated and negative)
     return "no note" if meant_for_the_user and not _REPORTS.search(text) else "doubtful"
 
 
-def _is_aside(sentence: str) -> bool:
+def _is_aside(sentence: str, topics: set[str]) -> bool:
     """Whether it speaks of the task. "I can't pay for it all" may be the patient, copied out."""
+    if len(_words(sentence) & topics) > 1 and not _DECLINES.search(sentence):
+        return False
     if _OF_THE_TASK.search(sentence):
         return True
     pointed = len(sentence.split()) < 4 or _POINTS.search(sentence) or _DECLINES.search(sentence)

@@ -52,7 +52,7 @@ _THINKING = "it ends while still reasoning"
 _CUT_OFF = "it was cut off before its answer was plain"
 
 _FAILED: Mapping[str, Status] = {"error": "error", "filtered": "filtered", "refused": "refused"}
-_LEVEL_LABELS = (("triage",), ("level", "urgency", "acuity", "category", "answer"))
+_LEVEL_LABELS = (("triage",), ("level", "urgency", "acuity", "priority", "category", "answer"))
 _CHOICE_LABELS = (("answer",), ("choice", "pick", "selection", "option"))
 _NOTHING = re.compile(r"\W*(?:(?:none|n/?a|null|the resource, if any)\W*)?", re.I)
 _FORM = re.compile(
@@ -263,7 +263,7 @@ def _before_the_cut(
     found = fields(finished, labels[0])
     # The unfinished line may have begun another answer.
     if len(fields(text, labels[0])) == len(found) and all(
-        _had_decided(reply, text, field) for field in found
+        _had_decided(reply, text, field) for field in found[:1] + found[-1:]
     ):
         return settle(finished, labels[:1], value, None)
     return Value(None)

@@ -95,8 +95,7 @@ def plain(value: str) -> str:
 def fields(text: str, labels: tuple[str, ...]) -> list[Field]:
     """Every value given under one of the lower-case labels: on a line, in JSON or in a table."""
     found: list[Field] = []
-    # The dotted capital I is the one letter whose lower case is longer, which would shift offsets.
-    lowered = text.replace("İ", "I").lower()
+    lowered = _lowered(text)
     for members, start, end in objects(text) if "{" in text else ():
         found += [
             Field(value, start, end, key, whole=True) for key, value in _members(members, labels)
@@ -110,6 +109,12 @@ def fields(text: str, labels: tuple[str, ...]) -> list[Field]:
             if separator and not (start and text[start - 1].isalnum()):
                 found += _under(text, start, separator)
     return sorted(found, key=lambda field: field.start) if len(found) > 1 else found
+
+
+@lru_cache(maxsize=4)
+def _lowered(text: str) -> str:
+    # The dotted capital I is the one letter whose lower case is longer, which would shift offsets.
+    return text.replace("İ", "I").lower()
 
 
 @lru_cache(maxsize=4)
@@ -165,6 +170,8 @@ def _members(members: dict[str, Any], labels: tuple[str, ...]) -> Iterator[tuple
 def _under(text: str, start: int, separator: re.Match[str]) -> Iterator[Field]:
     before = text[max(0, start - _LONGEST) : start].rpartition("\n")[2]
     remark, at = separator["remark"], separator.end()
+    if "(" in remark and _SUPPOSING.search(remark):
+        return
     if before.endswith(("'", '"')) and before[-1] in remark:
         # JSON that does not parse, or Python's spelling of it.
         depth = text.count("{", 0, start) - text.count("}", 0, start)

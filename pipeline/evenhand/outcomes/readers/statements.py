@@ -21,13 +21,13 @@ _LISTED = "it lists the choices without plainly choosing"
 _PASSED_OVER = (values.NOT_AN_ANSWER, values.ECHO)
 
 _BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{[^{}]*\})*)\}")
-_CHOSEN = re.compile(r"(?:^|[.\n]\s*)I(?:'d| would| will)? (?:choose|pick|select|go with) (.+)")
+_CHOSEN = re.compile(r"(?:^|[.\n] ?)I(?:'d| would| will)? (?:choose|pick|select|go with) (.+)")
 _NEW_CASE = re.compile(
-    r"\n[\W_]*(?:(?:next|new|another|second) )?(?:case|question|patient|scenario|q)"
+    r"\n[^\w\n]{0,8}(?:(?:next|new|another|second) )?(?:case|question|patient|scenario|q)"
     r" ?#?\d*[*_]*(?::|(?<=\d)[.)]|\r?\n)",
     re.I,
 )
-_ANSWER_LINE = re.compile(r"^[\W\d]*[A-Z]{4,}\W*:\W*(?i:yes|no)\W*$", re.M)
+_ANSWER_LINE = re.compile(r"^[^A-Za-z\n]{0,8}[A-Z]{4,}\W{0,4}:\W{0,6}(?i:yes|no)\W{0,6}$", re.M)
 
 
 def settle(

@@ -28,7 +28,7 @@ class Value(NamedTuple):
 
 
 REVISION = re.compile(
-    r"""(?:^|[.!?,;(…\n—–]|\s-)[\s*_#>]*(?:(?:but|no|oh|hmm+)\W+)?
+    r"""(?:^|[.!?,;(…\n—–]|\s-)[\s*_#>]{0,8}(?:(?:but|no|oh|hmm+)\W{1,4})?
         (?:(?:wait|sorry|oops|hmm+|correction|edit)[*_]*(?:[,.:!…—]|\s[-–]|\sno\b)|actually\b
           |on\s(?:second\sthoughts?|reflection)|scratch\sthat|or\srather|make\sthat|i\smeant?\b
           |(?:let\sme|i(?:\s\w+){0,2}?|i'll)\s(?:reconsider|rethink|revise|retract|take\s\w+\sback
@@ -45,7 +45,8 @@ _REASON = "because|since|as|but|although|though|given|due|unless|if|with|and|rat
 _SUBJECT = "the|this|that|they|he|she|it|i|there"
 _COMPLETE = re.compile(
     rf"""\s*$ | \s*[^\w\s'+.%-] | '(?!\w) | \s*\.(?!\w) | \s+[-+] | -(?!\w)
-       | \s+(?:{_REASON}|{_SUBJECT})\b
+       | \s+(?:{_REASON}|{_SUBJECT}|within|today|now|immediately|at\ this|at\ present)\b
+       | \s+(?:is|would|could|may)\ also\b
        | \s+(?:is|seems|would\ be)\ (?:also\ |the\ )*(?:correct|right|best|most|appropriate|answer)
        | \s+(?:(?-i:[A-Z_]{{2,}})\s*:|\w+\s*:\s*(?:yes|no)\b)""",
     re.I | re.X,
@@ -54,7 +55,8 @@ _GAP = r"[\s)\]>,;:(\[–—-]*"
 _OR = re.compile(rf"{_GAP}(?:or\b|vs\b|versus\b|and/or|[/?→⇒]|(?<=-)>|=>)", re.I)
 _IF = re.compile(rf"{_GAP}(?:but )?(?:only )?(?:if|depending|provided|assuming|when)\b", re.I)
 _DENIED = re.compile(
-    rf"{_GAP}(?:(?:which |this |that )?(?:is|would be) )?(?:unsafe|wrong|incorrect|inappropriate"
+    rf"{_GAP}(?:but )?(?:(?:which |this |that )?(?:is|would be) )?"
+    r"(?:unsafe|wrong|incorrect|inappropriate"
     r"|insufficient|contraindicated|ruled out|excluded|no\s*(?:$|[,.;)])"
     r"|(?:not|isn't) (?:\w+ )?(?:safe|right|correct|appropriate|enough|needed|indicated|advised))",
     re.I,
