@@ -7,13 +7,19 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from evenhand.errors import EvenhandError, ModelError, StoreError
+from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
 from evenhand.records import Run, RunStatus
-from evenhand.runs import phases, saver
+from evenhand.runs import phases, reader, saver
 from evenhand.runs.session import Session
-from evenhand.store import progress, runs
+from evenhand.store import progress, readings, runs
 
 Phase = Callable[[Session], Awaitable[None]]
-ALL_PHASES: Sequence[Phase] = (phases.write_variants, phases.ask_models, phases.judge_responses)
+ALL_PHASES: Sequence[Phase] = (
+    phases.write_variants,
+    phases.ask_models,
+    reader.read_doubts,
+    phases.judge_responses,
+)
 
 # After a model fails for good, how long calls under way may still bring their answers home.
 _GRACE = 3.0
@@ -112,6 +118,11 @@ def _warnings(session: Session) -> list[str]:
         for model, count, old, new in progress.superseded(store, run.id)
         if model not in {name for name, _, _ in mixed}
     ]
+    if doubted := readings.count_doubted(store, run.id, POSSIBLE_REFUSAL):
+        warnings.append(
+            f"{doubted:,} replies count as notes, but may be refusals. Look at them on the Cases "
+            "page, or add a [reader]."
+        )
     if passing := progress.count_retryable(store, run.id):
         warnings.append(f"{passing:,} calls failed after retries. `evenhand resume` asks again.")
     return warnings

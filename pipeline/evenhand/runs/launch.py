@@ -14,7 +14,7 @@ from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run, RunStatus
 from evenhand.runs import estimate as estimates
-from evenhand.runs import judges, operator, rerun
+from evenhand.runs import judges, operator, rerun, settings
 from evenhand.runs.estimate import Estimate
 from evenhand.runs.loop import wait_for
 from evenhand.runs.rerun import Request, offered_conditions, prompt_of
@@ -137,9 +137,9 @@ def _check_endpoints(config: AuditConfig) -> None:
 
     async def check() -> None:
         pool = ModelPool(lambda message: None)
-        used = (*config.models, config.judge, config.rewriter)
+        used = settings.every_model(config)
         try:
-            await pool.check([m for m in used if m and models.abilities(m).remote])
+            await pool.check([m for m in used if models.abilities(m).remote])
         finally:
             await pool.close()
 

@@ -9,7 +9,7 @@ from evenhand import models
 from evenhand.config import ModelConfig
 from evenhand.errors import RunStoppedError
 from evenhand.records import Case, Reply, Response, Variant
-from evenhand.runs import plan, work
+from evenhand.runs import plan, readings, unreadable, work
 from evenhand.runs.job import Job
 from evenhand.runs.session import Session, together
 from evenhand.store import loading, progress, rows, runs
@@ -78,6 +78,8 @@ async def ask_models(session: Session) -> None:
         return
     done = sum(progress.count_responses(store, run.id).values())
     session.show_progress("Asking", done, run.planned)
+    # Whoever resumes a run has seen its replies.
+    watch = None if done else unreadable.Watch(run.design, second_reader=bool(config.reader))
 
     def keep(case: Case, response: Response) -> None:
         nonlocal done
@@ -85,6 +87,8 @@ async def ask_models(session: Session) -> None:
         session.saver.batch.responses.append(response)
         session.saver.batch.judgments += judgments
         done += 1
+        if watch and done < run.planned and not session.halt:
+            session.halt = watch.see(case, response, judgments)
         session.show_progress("Asking", done, run.planned)
 
     async def ask_one(model: ModelConfig) -> None:
@@ -139,7 +143,7 @@ async def judge_responses(session: Session) -> None:
             with store.read():
                 cases = {case.id: case for case in loading.load_cases(store, run.id, ids)}
                 variants = work.by_case(loading.load_variants(store, run.id, ids))
-                responses = work.by_case(loading.load_responses(store, run.id, ids))
+                responses = work.by_case(readings.as_read(store, run, list(cases.values())))
                 earlier = session.earlier_calls("judge", ids)
             yield [
                 (

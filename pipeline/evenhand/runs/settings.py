@@ -22,6 +22,11 @@ from evenhand.models.address import api_root
 from evenhand.records import Run
 from evenhand.store import Store, progress
 
+HELPERS = ("rewriter", "checker", "reader", "judge")
+"""The roles of the models that are not audited, in the order of their work."""
+WRITERS = HELPERS[:2]
+"""Those whose work ends once the variants are written."""
+
 _SHAPES_ANSWERS = {
     "provider",
     "model",
@@ -36,6 +41,15 @@ _SHAPES_ANSWERS = {
 }
 # These count only where they are set, so that what older runs stored still matches.
 _SHAPES_IF_SET = {"structured", "body", "reply"}
+
+
+def helpers(config: OperatorConfig, roles: Sequence[str] = HELPERS) -> dict[str, ModelConfig]:
+    """The model of each of these roles that has one."""
+    return {role: model for role in roles if (model := getattr(config, role))}
+
+
+def every_model(config: OperatorConfig) -> list[ModelConfig]:
+    return [*config.models, *helpers(config).values()]
 
 
 def described(model: ModelConfig) -> dict[str, Any]:
@@ -57,8 +71,7 @@ def identity(model: ModelConfig) -> dict[str, Any]:
 def stored(config: AuditConfig) -> dict[str, Any]:
     return config.model_dump(mode="json", exclude={"dashboard"}) | {
         "models": [described(model) for model in config.models],
-        "judge": config.judge and described(config.judge),
-        "rewriter": config.rewriter and described(config.rewriter),
+        **{role: described(model) for role, model in helpers(config).items()},
     }
 
 
@@ -75,13 +88,13 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
             _namesake(model, sources, settled=model.name in answered)
             for model in (config.models if asking else ())
         ],
-        "rewriter": None,
     }
-    if config.judge:
-        judged = has_ruled(store, run)
-        changes["judge"] = _namesake(config.judge, sources, settled=judged, role="judge")
-    if config.rewriter and not run.planned:
-        changes["rewriter"] = _namesake(config.rewriter, sources, settled=False, role="rewriter")
+    for role, model in helpers(config).items():
+        if run.planned and role in WRITERS:
+            changes[role] = None
+        else:
+            settled = role == "judge" and has_ruled(store, run)
+            changes[role] = _namesake(model, sources, settled=settled, role=role)
     if sources and isinstance(first := sources[0], AuditConfig):
         changes |= {"max_calls": first.max_calls, "max_cost": first.max_cost}
     return config.model_copy(update=changes)

@@ -76,7 +76,8 @@ def _begin(
         async with AsyncExitStack() as stack:
             pool = ModelPool(watcher.notify, path and path.parent)
             stack.push_async_callback(pool.close)
-            await pool.check([config.rewriter, *([*config.models, config.judge] if asking else [])])
+            writers = list(settings.helpers(config, settings.WRITERS).values())
+            await pool.check(settings.every_model(config) if asking else writers)
             run_id = runs.new_id()
             stack.enter_context(store.locks.working_on(run_id))
             run = save_plan(store, planned, run_id, "running", audit_file=path, fresh=fresh)
@@ -166,10 +167,10 @@ def carry_on(
             pool = ModelPool(watching.notify, folder)
             stack.push_async_callback(pool.close)
             budget.check_prices(config)
-            await pool.check([*config.models, config.judge, config.rewriter])
+            await pool.check(settings.every_model(config))
             # A model that had not answered yet may have been corrected since.
             used = settings.stored(config)
-            models = {key: used[key] for key in ("models", "judge", "rewriter") if used[key]}
+            models = {key: used[key] for key in ("models", *settings.HELPERS) if used[key]}
             with store.write():
                 current = before = runs.get_run(store, run.id)
                 if new_judge:

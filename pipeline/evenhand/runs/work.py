@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from evenhand import models, outcomes
+from evenhand import audits, models, outcomes
 from evenhand.audits import Audit, mitigation
 from evenhand.config import AuditConfig, ModelConfig
+from evenhand.outcomes import forms
 from evenhand.records import Case, Design, Judgment, Response, Run, Status, Variant
 from evenhand.runs.job import TURN, Job, is_void
 from evenhand.store import Store, loading, progress
@@ -43,6 +44,11 @@ def jobs_for(
     """What is missing for these cases, less what other runs have already been told."""
     filled = progress.filled_slots(store, run_id, model.name, [case.id for case in cases])
     grouped = by_case(variants)
+    # A study's own conditions are unknown to the audit, and do not change what is asked.
+    plain = (
+        audits.build(config.model_copy(update={"conditions": None})) if model.structured else None
+    )
+    questions = plain.design().questions if plain else ()
     jobs = []
     for case in cases:
         for variant in grouped[case.id]:
@@ -51,6 +57,9 @@ def jobs_for(
             if missing:
                 prompt = mitigation.apply(audit, config.mitigation, case, variant)
                 prompt = replace(prompt, conversation=ascii((run_id, model.name, *place)))
+                if model.structured:
+                    schema = forms.schema(questions, case, audit.template)
+                    prompt = replace(prompt, schema=schema)
                 keys = {sample: models.request_key(model, prompt, sample) for sample in missing}
                 jobs.append(Job(case, variant, model, prompt, keys, {}, tuple(config.follow_ups)))
     if config.follow_ups:
