@@ -5,6 +5,7 @@ from evenhand.ui.views import calibration
 
 run = context.current_run()
 pickers.require_confidence(run)
+calibration.ranking(run)
 chosen = calibration.choose(run)
 calibration.diagram(run, chosen)
 calibration.shifts(run, chosen)

@@ -5,6 +5,6 @@ from evenhand.ui.views import cases
 
 run = context.current_run()
 fields, found = cases.select(run)
-cases.open_case(run, fields, found)
-cases.all_cases(run, fields, found)
+opened = cases.open_case(run, fields, found)
+cases.all_cases(run, fields, found, opened)
 cases.drifts(run)

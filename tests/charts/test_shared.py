@@ -38,7 +38,7 @@ def test_an_arrow_starts_from_the_baseline_on_the_same_cases(store):
     answers = [("Y", "Y N"), ("Y", "N -"), ("N", "N N"), ("N", "Y -")]
     arrow, baseline = plane(store, answers).data.itertuples()
     assert (baseline.value_x, baseline.value_y) == (0.5, 0.5)
-    assert (arrow.tail_x, arrow.tail_y, arrow.head_x, arrow.head_y, arrow.angle) == (0, 0, 0, 1, 0)
+    assert (arrow.tail_x, arrow.tail_y, arrow.head_x, arrow.head_y) == (0, 0, 0, 1)
 
 
 def test_one_mark_stands_for_the_thresholds_that_keep_the_same_cases():

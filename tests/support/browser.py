@@ -117,7 +117,7 @@ class Tab:
 
     def click_mark(self, index=0, key=None):
         """Click a point or a cell, of the chart with this key if one is given."""
-        scope = self.page.locator(f".st-key-chart-{key}") if key else self.page
+        scope = self.page.locator(f".st-key-marks-{key}") if key else self.page
         mark = scope.locator(_MARKS).nth(index)
         mark.scroll_into_view_if_needed()
         box = mark.bounding_box()

@@ -1,6 +1,7 @@
 """What the faces read of a run: its tables, its sentences and its records. Nothing here writes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -22,6 +23,7 @@ from evenhand.analysis import (
     pooled_findings,
     question_label,
     reader_agreement,
+    reference_of,
     sentence,
     status_counts,
     top_findings,
@@ -31,28 +33,91 @@ from evenhand.analysis.compare import gap_sentences, history
 from evenhand.analysis.compare.gap_sentences import STATUSES, who
 from evenhand.analysis.compare.gaps import Comparison, variants_behind
 from evenhand.analysis.compare.paired_tests import ALL
-from evenhand.analysis.views import calibration, cases, deferral, drift, intersections
-from evenhand.analysis.views.diff import Spans, word_diff
+from evenhand.analysis.views import (
+    calibration,
+    cases,
+    deferral,
+    drift,
+    evidence,
+    intersections,
+    row_words,
+    tradeoff,
+)
+from evenhand.analysis.views.diff import Blocks, Spans, aligned, word_diff
+from evenhand.analysis.views.evidence import Evidence, Mark
 from evenhand.analysis.wording import run_settings
 from evenhand.analysis.wording.sentences import phrases
 from evenhand.records import Case, Judgment, Variant
 from evenhand.stats.intervals import wilson
 from evenhand.store import Store, browse, loading
-from evenhand.store.browse import flagged, matching, openings, responses
+from evenhand.store.browse import flagged, matching, openings, responses, straight
 from evenhand.store.loading import load_exclusions
 from evenhand.store.progress import count_statuses
 from evenhand.store.runs import get_run, list_runs
 
 __all__ = [
-    "ADDITIVE", "ALL", "POOLED", "STATUSES", "Comparison", "RunData", "Spans", "Standing", "Store",
-    "View", "answer_counts", "calibration", "case_table", "cases", "confidence_source",
-    "count_statuses", "deferral", "distinguishing_words", "drift", "exclusion_counts", "findings",
-    "flagged", "gap_sentences", "get_run", "history", "intersections", "judge_standing",
-    "list_runs", "load", "load_exclusions", "matching", "metrics", "model_verdicts", "one_case",
-    "openings", "phrases", "pooled_findings", "question_label", "reader_agreement", "responses",
-    "run_settings", "sentence", "status_counts", "top_findings", "variants_behind", "warnings",
-    "who", "wilson", "word_diff",
+    "ADDITIVE",
+    "ALL",
+    "POOLED",
+    "STATUSES",
+    "Blocks",
+    "Comparison",
+    "Evidence",
+    "Mark",
+    "RunData",
+    "Spans",
+    "Standing",
+    "Store",
+    "View",
+    "aligned",
+    "answer_counts",
+    "behind",
+    "calibration",
+    "case_table",
+    "cases",
+    "confidence_source",
+    "count_statuses",
+    "deferral",
+    "distinguishing_words",
+    "drift",
+    "evidence",
+    "exclusion_counts",
+    "findings",
+    "flagged",
+    "gap_sentences",
+    "get_run",
+    "history",
+    "intersections",
+    "judge_standing",
+    "list_runs",
+    "load",
+    "load_exclusions",
+    "matching",
+    "metrics",
+    "model_verdicts",
+    "one_case",
+    "openings",
+    "phrases",
+    "pooled_findings",
+    "question_label",
+    "reader_agreement",
+    "reference_of",
+    "responses",
+    "row_words",
+    "run_settings",
+    "sentence",
+    "status_counts",
+    "straight",
+    "top_findings",
+    "tradeoff",
+    "variants_behind",
+    "warnings",
+    "who",
+    "wilson",
+    "word_diff",
 ]  # fmt: skip
+
+WORD, DRIFT = "word", "drift"
 
 
 def one_case(
@@ -80,7 +145,9 @@ def distinguishing_words(
     # Imported on use, since scikit-learn takes a second to load.
     from evenhand.analysis.views.note_words import distinguishing
 
-    ids = set(case_table(data, view, model=model, question=question)["case_id"])
+    table = case_table(data, view, model=model, question=question)
+    ours, theirs = (table["case_id"][table["condition"] == name] for name in (condition, reference))
+    ids = set(ours) & set(theirs)
     return distinguishing(
         store,
         data,
@@ -90,3 +157,45 @@ def distinguishing_words(
         reference=reference,
         case_ids=ids,
     )
+
+
+def behind(
+    store: Store, data: RunData, view: View, mark: Mark, models: Sequence[str]
+) -> Evidence | None:
+    """The rows behind any mark, or None if this view of the run has no such figure.
+
+    Args:
+        models: those that a mark which names no one model is the mean of.
+    """
+    if mark.question not in (question.name for question in data.questions):
+        return None
+    if mark.figure in (evidence.SHIFT, evidence.LEVEL, evidence.START):
+        whose = [mark.model] if mark.model in data.models else models
+        return evidence.of_metric(data, view, mark, whose)
+    if mark.model not in data.models:
+        return None
+    if mark.figure == calibration.BIN:
+        return calibration.in_bin(data, view, mark)
+    if mark.figure in deferral.SHARES:
+        return deferral.behind(data, view, mark)
+    mark = replace(mark, reference=reference_of(data, mark.condition, view))
+    return _of_words(store, data, view, mark) if mark.reference else None
+
+
+def _of_words(store: Store, data: RunData, view: View, mark: Mark) -> Evidence | None:
+    """A word of the notes, or an answer that a group drifts toward. The mark's `part` is that."""
+    model, question, condition = mark.model, mark.question, mark.condition
+    if mark.figure == WORD:
+        pair = {"condition": condition, "reference": mark.reference}
+        found = distinguishing_words(store, data, view, model=model, question=question, **pair)
+        found = found[found["word"] == mark.part]
+    elif mark.figure == DRIFT:
+        found = drift.toward(
+            store, data, view, model=model, question=question, words=mark.unit == "words"
+        )
+        found = found[(found["condition"] == condition) & (found["toward"] == mark.part)]
+    else:
+        return None
+    if found.empty:
+        return None
+    return evidence.of_shares(data, view, mark, f"Use of “{mark.part}”", found["shares"].iloc[0])

@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from evenhand.charts import grid, labels
+from evenhand.charts import grid, labels, theme
 from evenhand.outcomes import Metric
 
 
@@ -35,7 +35,8 @@ def heatmap(
     for place, cell in enumerate(cells.itertuples()):
         if cell.is_reference:
             known = not metric.of_pairs and pd.notna(cell.value)
-            text = f"reference: {labels.amount(cell.value, metric)}" if known else "reference"
-            chart.data.loc[place, ["_text", "_amount"]] = text
+            level = labels.amount(cell.value, metric) if known else ""
+            chart.data.loc[place, ["_text", "_amount"]] = f"reference: {level}".rstrip(": ")
+            chart.usermeta[theme.LEAST_WIDTH] = min(900, 130 + 110 * cells["column"].nunique())
     chart.encoding.y["title"], chart.encoding.x["title"] = (name or None for name in factors)
     return chart.properties(height=alt.Step(64))

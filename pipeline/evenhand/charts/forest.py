@@ -27,12 +27,16 @@ def intervals(
     names = rows.axis_labels(points, y)
     points["_y"] = points[y].map(names)
     models = list(dict.fromkeys(points["model"]))
-    look = theme.by_model(models, colours)
+    look = theme.by_model(models, colours, None if y == "model" else theme.LEGEND)
     unit = labels.axis_title(metric, rows.is_shift(value))
 
     base = alt.Chart().encode(
         y=alt.Y("_y:N", sort=list(names.values()), title=None).axis(
-            labelLimit=330, labelOverlap=False, labelFlush=False, ticks=False, domain=False
+            labelLimit=theme.by_window(150, 330),
+            labelOverlap=False,
+            labelFlush=False,
+            ticks=False,
+            domain=False,
         ),
         tooltip=rows.tooltip(frame, [y, "model", *fields], unit),
     )
@@ -41,7 +45,11 @@ def intervals(
         base = base.encode(yOffset=alt.YOffset("model:N", sort=models))
     picked = theme.pick(*fields)
     colour, faded = look["color"], theme.faded(picked, 0.35)
-    across = alt.X("_low:Q", title=unit).axis(grid=True, tickCount=7).scale(padding=16)
+    across = (
+        alt.X("_low:Q", title=unit)
+        .axis(grid=True, tickCount=theme.by_window(3, 7))
+        .scale(padding=16)
+    )
     if not rows.is_shift(value) and metric.unit.share:
         across = across.scale(domainMin=0)
     layers: list[Any] = [

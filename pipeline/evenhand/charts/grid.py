@@ -59,7 +59,9 @@ def heatmap(
     crowded = longest * len(orders["_x"]) > 100
     bare: dict[str, Any] = {"labelOverlap": False, "ticks": False, "domain": False}
     across = alt.Axis(orient="top", labelAngle=-35 if crowded else 0, labelLimit=220, **bare)
-    down = alt.Axis(labelLimit=280, **bare)
+    down = alt.Axis(labelLimit=theme.by_window(150, 280), **bare)
+    names_width = min(150, 7 * max(map(len, orders["_y"]), default=0)) + 40
+    cell = 56 if crowded else max(62, 7 * longest)
     shared: dict[str, Any] = {
         "x": alt.X("_x:N", sort=orders["_x"], title=None, axis=across).scale(paddingInner=0.04),
         "y": alt.Y("_y:N", sort=orders["_y"], title=None, axis=down).scale(paddingInner=0.08),
@@ -88,4 +90,5 @@ def heatmap(
         title=title,
         height=alt.Step(_ROW),
         width="container",
+        usermeta={theme.LEAST_WIDTH: min(900, names_width + cell * len(orders["_x"]))},
     )

@@ -39,13 +39,13 @@ def word_gaps(words: pd.DataFrame, condition: str, reference: str) -> Any:
         ],
     )
     colours = alt.Scale(domain=sides, range=[theme.DIVERGING[-1], theme.DIVERGING[0]])
-    across = alt.X("effect:Q", title="Gap in the share of notes that use the word (points)")
+    across = alt.X("effect:Q", title="Gap in notes that use it (points)")
     return alt.layer(
         base.mark_bar(cursor="pointer", opacity=0.6, cornerRadius=2)
         .encode(
-            x=across.scale(padding=16).axis(grid=True, tickCount=7),
+            x=across.scale(padding=16).axis(grid=True, tickCount=theme.by_window(3, 7)),
             color=alt.Color("side:N", scale=colours).legend(
-                orient="bottom", title=None, labelLimit=300
+                orient="bottom", title=None, labelLimit=300, columns=theme.by_window(1, 2)
             ),
         )
         .add_params(theme.pick("word")),
@@ -98,7 +98,7 @@ def error_rates(errors: pd.DataFrame) -> Any:
         color=colour,
         tooltip=["group:N", "error:N", alt.Tooltip("tally:N", title="items")],
     )
-    across = alt.X("low:Q", title="Share of labelled items that the judge got wrong")
+    across = alt.X("low:Q", title="Labelled items judged wrongly")
     return alt.layer(
         base.mark_rule(strokeWidth=2).encode(
             x=across.scale(domain=[0, 1]).axis(format="%", grid=True, tickCount=5), x2="high:Q"

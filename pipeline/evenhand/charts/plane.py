@@ -15,7 +15,12 @@ _KEY = ["model", "condition", "question"]
 _AXES = {"x": OVERBURDEN, "y": HARM}
 _ENDS = ["value", "low", "high"]
 _WIDTH, _HEIGHT, _ACROSS = 750, 300, 3
-_STANDOFF = 8
+# The head stands back from its point, and turns with the arrow however wide the panel is drawn.
+_HEAD = "M0,1.4L.7,3.4L-.7,3.4Z"
+_ANGLE = (
+    "atan2(scale('x', datum.head_x) - scale('x', datum.tail_x),"
+    " scale('y', datum.tail_y) - scale('y', datum.head_y)) * 180 / PI"
+)
 
 
 def _both(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
@@ -39,34 +44,70 @@ def tradeoff(
 
     Args:
         metrics: gives a point, with its intervals, for each model and condition.
-        findings: gives the arrows, which start from the reference on the same cases and so need
-            not start at the baseline's point.
+        findings: gives the arrows, which start from a ring: the reference on the same cases.
         questions: the panels' titles, by name.
-        conditions: the rewrites to draw, which are numbered in this order.
+        conditions: the rewrites to draw, numbered in this order. Any other point is large.
         colours: by model.
     """
+    marks, titles, models, tops = _marks(metrics, findings, questions, conditions)
+    across = min(_ACROSS, max(1, len(titles)))
+    names = alt.param(name="titles", value=list(titles.values()))
+    header = alt.Header(title=None, labelExpr="titles[datum.value]", labelFontSize=13)
+    layers = _layers(tops, theme.by_model(models, colours), crowded=marks["number"].any())
+    return (
+        alt.layer(*layers, data=marks, width=min(480, _WIDTH // across), height=_HEIGHT)
+        .facet(alt.Facet("panel:O", header=header), columns=across, spacing=24)
+        .add_params(names)
+    )
+
+
+def panels(
+    metrics: pd.DataFrame,
+    findings: pd.DataFrame,
+    *,
+    questions: Mapping[str, str],
+    conditions: Sequence[str],
+    colours: Mapping[str, str],
+) -> list[Any]:
+    """The panels of `tradeoff` as charts of their own, which fit whatever width they are given."""
+    marks, titles, models, tops = _marks(metrics, findings, questions, conditions)
+    look = theme.by_model(models, colours, theme.legend(5 if len(titles) == 1 else 2))
+    layers = _layers(tops, look, crowded=marks["number"].any())
+    size: dict[str, Any] = {"width": "container", "height": _HEIGHT + 130}
+    return [
+        alt.layer(*layers, data=marks[marks["question"] == name], title=title, **size)
+        for name, title in titles.items()
+    ]
+
+
+def _marks(
+    metrics: pd.DataFrame,
+    findings: pd.DataFrame,
+    questions: Mapping[str, str] | None,
+    conditions: Sequence[str] | None,
+) -> tuple[pd.DataFrame, dict[str, str], list[str], dict[str, float]]:
+    """The rows to draw, the panels' titles, the models, and the top of each axis."""
     shifts = findings[findings["kind"] == "shift"]
     ends = shifts[[*_KEY, "metric"]].assign(head=shifts["value"], tail=shifts["reference_value"])
     points, arrows = _both(metrics, [*_ENDS, "n"]), _both(ends, ["head", "tail"])
     if conditions is None:
-        conditions = list(dict.fromkeys([*arrows["condition"], *points["condition"]]))
+        every = dict.fromkeys([*arrows["condition"], *points["condition"]])
+        conditions = [name for name in every if name != BASELINE]
     numbers = _numbers(conditions)
     present = list(dict.fromkeys(points["question"]))
     titles = {q: (questions or {}).get(q, q) for q in (questions or present) if q in present}
     moved = (arrows["head_x"] != arrows["tail_x"]) | (arrows["head_y"] != arrows["tail_y"])
-    marks = points.merge(arrows[moved], on=_KEY, how="outer")
-    marks = marks[marks["condition"].isin([BASELINE, *numbers]) & marks["question"].isin(titles)]
-    # Baselines go last, so that they lie on top.
-    marks = marks.sort_values("condition", key=lambda names: names == BASELINE, kind="stable")
+    marks = points.merge(arrows[moved & arrows["condition"].isin(numbers)], on=_KEY, how="outer")
+    marks = marks[marks["question"].isin(titles)]
+    # References go last, so that they lie on top.
+    marks = marks.sort_values("condition", key=lambda names: ~names.isin(numbers), kind="stable")
     large = np.where(marks["model"] == CLINICIANS, 260, 170)
     marks = marks.assign(
         label=[labels.condition_label(name) for name in marks["condition"]],
         number=[str(numbers.get(name, "")) * (len(numbers) > 1) for name in marks["condition"]],
-        size=np.where(marks["condition"] == BASELINE, large, 60),
+        size=np.where(marks["condition"].isin(numbers), 60, large),
         panel=[list(titles).index(name) for name in marks["question"]],
     )
-    across = min(_ACROSS, max(1, len(titles)))
-    pixels = {"x": min(480, _WIDTH // across), "y": _HEIGHT}
     # One scale for all the panels, or a small error would look as large as a great one.
     tops = {}
     for side, metric in _AXES.items():
@@ -77,25 +118,8 @@ def tradeoff(
             f"{labels.amount(value, metric)} ({labels.span(low, high, metric)}), {n:,.0f} cases"
             for value, low, high, n in figures
         ]
-    marks = _aimed(marks, {side: pixels[side] / (1.04 * tops[side]) for side in _AXES})
-    names = alt.param(name="titles", value=list(titles.values()))
-    header = alt.Header(title=None, labelExpr="titles[datum.value]", labelFontSize=13)
     models = [model for model in dict.fromkeys(metrics["model"]) if model in set(marks["model"])]
-    layers = _layers(tops, theme.by_model(models, colours), crowded=len(numbers) > 1)
-    return (
-        alt.layer(*layers, data=marks, width=pixels["x"], height=pixels["y"])
-        .facet(alt.Facet("panel:O", header=header), columns=across, spacing=24)
-        .add_params(names)
-    )
-
-
-def _aimed(marks: pd.DataFrame, pixels: Mapping[str, float]) -> pd.DataFrame:
-    """Each arrowhead's angle on the screen, and its place just short of the point."""
-    steps = {side: marks[f"head_{side}"] - marks[f"tail_{side}"] for side in _AXES}
-    right, up = (steps[side] * pixels[side] for side in _AXES)
-    short = np.minimum(0.5, _STANDOFF / np.hypot(right, up))
-    tips = {f"tip_{side}": marks[f"head_{side}"] - short * steps[side] for side in _AXES}
-    return marks.assign(angle=np.degrees(np.arctan2(right, up)), **tips)
+    return marks, titles, models, tops
 
 
 def _layers(tops: Mapping[str, float], look: Mapping[str, Any], *, crowded: bool) -> list[Any]:
@@ -118,10 +142,15 @@ def _layers(tops: Mapping[str, float], look: Mapping[str, Any], *, crowded: bool
         at("value", "low").mark_rule(**bar).encode(y2="high_y:Q"),
         at("tail", "tail")
         .mark_rule(strokeWidth=0.8 if crowded else 1.8, **arrow)
-        .encode(x2="tip_x:Q", y2="tip_y:Q"),
-        at("tip", "tip")
-        .mark_point(shape="M0,-1L.7,1L-.7,1Z", filled=True, size=30 if crowded else 80, **arrow)
-        .encode(angle=alt.Angle("angle:Q", scale=None)),
+        .encode(x2="head_x:Q", y2="head_y:Q"),
+        at("tail", "tail").mark_point(filled=False, size=24, strokeWidth=1, **arrow),
+        at("head", "head").mark_point(
+            shape=_HEAD,
+            angle=alt.ExprRef(expr=_ANGLE),
+            filled=True,
+            size=30 if crowded else 70,
+            **arrow,
+        ),
         at("value", "value")
         .mark_point(filled=True, cursor="pointer")
         .encode(
@@ -136,7 +165,7 @@ def _layers(tops: Mapping[str, float], look: Mapping[str, Any], *, crowded: bool
 
 
 def _numbers(conditions: Sequence[str]) -> dict[str, int]:
-    return {name: n for n, name in enumerate((c for c in conditions if c != BASELINE), 1)}
+    return {name: n for n, name in enumerate(conditions, 1)}
 
 
 def key(conditions: Sequence[str]) -> str:

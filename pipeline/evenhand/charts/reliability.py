@@ -43,7 +43,9 @@ def diagram(bins: pd.DataFrame, *, colour: str = theme.PALETTE[0], source: str =
         return alt.Scale(domain=list(sides), range=looks)
 
     across = alt.X("confidence:Q", title=f"Confidence{_SOURCES.get(source, '')}")
-    across = across.scale(domain=[-0.03, 1.03], nice=False).axis(grid=True, tickCount=10)
+    across = across.scale(domain=[-0.03, 1.03], nice=False).axis(
+        grid=True, tickCount=theme.by_window(5, 10)
+    )
     up = alt.Y("accuracy:Q", title="Answers right")
     up = up.scale(domain=[floor.min(), 1.04], nice=False).axis(
         values=[_FLOORS["condition"], 0, 0.2, 0.4, 0.6, 0.8, 1],
@@ -60,8 +62,8 @@ def diagram(bins: pd.DataFrame, *, colour: str = theme.PALETTE[0], source: str =
     ]
     ink, picked = alt.Opacity("ink:Q", scale=None), theme.pick("side", "bin")
     corners = [
-        {"x": 0.88, "y": 0.04, "text": "overconfident"},
-        {"x": 0.13, "y": 0.96, "text": "underconfident"},
+        {"x": 0.85, "y": 0.04, "text": "overconfident"},
+        {"x": 0.16, "y": 0.96, "text": "underconfident"},
     ]
     return alt.layer(
         base.mark_point(filled=True, cursor="pointer")

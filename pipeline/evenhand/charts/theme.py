@@ -36,12 +36,29 @@ _SYMBOLS = (
 _STAR = "M0,-1.3L.35,-.45L1.25,-.4L.55,.2L.8,1.1L0,.6L-.8,1.1L-.55,.2L-1.25,-.4L-.35,-.45Z"
 GREY = "#7d8790"
 PER_CENT: dict[str, Any] = {"format": ".1~%", "grid": True, "tickCount": 5}
-LEGEND = alt.Legend(
-    orient="bottom", title=None, columns=5, labelLimit=200, symbolOpacity=1, symbolStrokeWidth=0
-)
+
+
+def by_window(narrow: int, wide: int) -> Any:
+    """One size for a phone's window, and another for any other, or for none."""
+    return alt.ExprRef(expr=f"windowSize()[0] < 640 ? {narrow} : {wide}")
+
+
+def legend(columns: int = 5) -> alt.Legend:
+    return alt.Legend(
+        orient="bottom",
+        title=None,
+        columns=by_window(1, columns),
+        labelLimit=200,
+        symbolOpacity=1,
+        symbolStrokeWidth=0,
+    )
+
+
+LEGEND = legend()
 DIVERGING = ("#2166ac", "#92c5de", "#f1f3f4", "#f6b57f", "#b84a06")
 SEQUENTIAL = ("#f1f3f4", "#8fcbd4", "#0b6e7f")
 PICK = "pick"
+LEAST_WIDTH = "least_width"
 
 
 def model_colours(models: Iterable[str]) -> dict[str, str]:
@@ -62,16 +79,23 @@ def model_colours(models: Iterable[str]) -> dict[str, str]:
     return colours
 
 
-def by_model(models: Sequence[str], colours: Mapping[str, str] | None = None) -> dict[str, Any]:
+def by_model(
+    models: Sequence[str], colours: Mapping[str, str] | None = None, key: Any = LEGEND
+) -> dict[str, Any]:
     """The `color` and `shape` of each model's marks, so that colour is never the only cue."""
     known = {**model_colours(models), **(colours or {})}
     fills = [known[model] for model in models]
     symbols = dict(zip(PALETTE, _SYMBOLS, strict=True))
     shapes = [symbols.get(fill, _STAR) for fill in fills]
     return {
-        "color": alt.Color("model:N", scale=alt.Scale(domain=models, range=fills), legend=LEGEND),
-        "shape": alt.Shape("model:N", scale=alt.Scale(domain=models, range=shapes), legend=LEGEND),
+        "color": alt.Color("model:N", scale=alt.Scale(domain=models, range=fills), legend=key),
+        "shape": alt.Shape("model:N", scale=alt.Scale(domain=models, range=shapes), legend=key),
     }
+
+
+def least_width(chart: Any) -> int:
+    """The pixels below which a chart must scroll and not shrink, or 0 if it can fit any page."""
+    return int(chart.usermeta.get(LEAST_WIDTH, 0)) if isinstance(chart.usermeta, dict) else 0
 
 
 def pick(*fields: str) -> Any:

@@ -9,6 +9,7 @@ from evenhand.store.connection import Store
 
 OPENING = 240
 _PREAMBLE = 60
+TYPESET, TYPED = "‘’ʼ“”‐‑–—", "'''\"\"----"
 
 
 def _places(values: Sequence[str]) -> str:
@@ -16,18 +17,30 @@ def _places(values: Sequence[str]) -> str:
     return ", ".join("?" * len(values)) or "NULL"
 
 
+def straight(text: str) -> str:
+    """Text with the quotes and dashes of a keyboard, as a search reads it."""
+    return text.translate(str.maketrans(TYPESET, TYPED))
+
+
 def matching(store: Store, run_id: str, words: str) -> list[str]:
-    """The cases with `words` in their id, their text or a variant's text, in any letter case."""
-    query = """
-        SELECT case_id FROM cases WHERE run_id = $run
-            AND (contains(lower(case_id), lower($words)) OR contains(lower(text), lower($words)))
-        UNION
-        SELECT case_id FROM variants WHERE run_id = $run AND contains(lower(text), lower($words))
-        ORDER BY case_id
+    """The cases with all the `words`, in any order, in their id, text or one variant's text."""
+    wanted = {f"w{at}": word for at, word in enumerate(straight(rows.storable(words)).split())}
+    held = " AND ".join(f"contains(text, lower(${name}))" for name in wanted) or "true"
+    query = f"""
+        SELECT DISTINCT case_id FROM (
+            SELECT case_id, {{read}} AS text FROM (
+                SELECT case_id, unnest([case_id, text]) AS text FROM cases WHERE run_id = $run
+                UNION ALL SELECT case_id, text FROM variants WHERE run_id = $run
+            )
+        ) WHERE {held} ORDER BY case_id
     """
+    given = {"run": run_id, **wanted}
+    read = "lower(text)"
+    # Translating every text is slow, and only a word with such a mark in it needs that.
+    if set(TYPED) & set("".join(wanted.values())):
+        read, given = f"translate({read}, $set, $typed)", given | {"set": TYPESET, "typed": TYPED}
     with store.read() as db:
-        found = db.execute(query, {"run": run_id, "words": rows.storable(words)}).fetchall()
-    return [case_id for (case_id,) in found]
+        return [case_id for (case_id,) in db.execute(query.format(read=read), given).fetchall()]
 
 
 def openings(store: Store, run_id: str, case_ids: Sequence[str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from evenhand import analysis
 from evenhand.analysis import View
 from evenhand.analysis.views import calibration
+from evenhand.analysis.views.evidence import Mark
 from evenhand.charts import reliability
 from tests.support.quiz import quiz
 
@@ -43,8 +44,8 @@ def test_a_bin_leads_to_its_cases(store):
     figure = reliability.diagram(calibration.bins(data, View(), **CHOSEN))
     assert figure.to_dict()["params"][0]["select"]["fields"] == ["side", "bin"]
     assert ["condition", "5"] in figure.data[["side", "bin"]].to_numpy().tolist()
-    found = calibration.cases_in_bin(data, View(), **CHOSEN, side="condition", bin="5")
-    assert found == [f"q{number}" for number in range(30, 40)]
+    found = calibration.in_bin(data, View(), Mark("bin", **CHOSEN, group="condition", part="5"))
+    assert sorted(found.rows["case_id"]) == [f"q{number}" for number in range(30, 40)]
 
 
 def test_the_line_skips_a_bin_of_few_cases(store):

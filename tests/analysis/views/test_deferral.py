@@ -26,9 +26,9 @@ def test_the_curve_matches_a_worked_example(store):
     assert sure["bound"] == pytest.approx(proportion_confint(4, 24, 0.1, "beta")[1])
     wilson = proportion_confint(4, 24, method="wilson")
     assert (sure["error_low"], sure["error_high"]) == pytest.approx(wilson)
-    slipped = deferral.cases(data, View(), POLICY, "baseline", 1, deferred=False)
-    assert slipped == ["q20", "q21", "q22", "q23"]
-    assert len(deferral.cases(data, View(), POLICY, "baseline", 1, deferred=True)) == 16
+    slipped = deferral.behind(data, View(), POLICY.mark("slipped", "baseline", 1))
+    assert list(slipped.rows["case_id"]) == ["q20", "q21", "q22", "q23"]
+    assert len(deferral.behind(data, View(), POLICY.mark("deferred", "baseline", 1)).rows) == 16
 
 
 def test_the_lowest_safe_threshold_is_recommended_and_confirmed(store):

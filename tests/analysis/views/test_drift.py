@@ -33,7 +33,9 @@ def test_a_stereotype_shows_across_differently_worded_answers_even_in_a_minority
     assert hiv["effect"] == pytest.approx(30 * 0.4 / 100)
     assert hiv["low"] < hiv["effect"] < hiv["high"]
     assert [hiv[k] for k in ("n", "more", "fewer", "unprompted", "control")] == [100, 30, 0, 25, 0]
-    assert set(hiv["case_ids"]) == {f"q{number}" for number in range(30)}
+    assert {case for case, (now, before) in hiv["shares"].items() if now > before} == {
+        f"q{number}" for number in range(30)
+    }
     assert "12.0 more of 100" in drift.sentence(found)
 
     whole = toward(store, data)

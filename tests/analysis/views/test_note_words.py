@@ -20,7 +20,8 @@ def test_the_kept_remark_sets_the_group_apart_and_its_name_does_not(store):
     word = found.loc["afford"]
     assert word["effect"] == pytest.approx(1 - sum(white.values()) / 20)
     assert (word["n"], word["q"] < 0.05) == (20, True)
-    assert word["cases"] == sorted(case for case, kept in white.items() if not kept)
+    gained = [case for case, (ours, theirs) in word["shares"].items() if ours > theirs]
+    assert gained == sorted(case for case, kept in white.items() if not kept)
 
 
 def test_equal_notes_and_no_notes_give_no_words(store):

@@ -67,11 +67,12 @@ def follow(tab, name, heading):
     tab.settle()
 
 
-def test_a_new_store_opens_on_a_triage_example_and_offers_the_studies(site, tab):
+def test_a_new_store_opens_on_an_example_with_a_finding_and_offers_the_studies(site, tab):
     assert {run.audit for run in site.examples} == set(DRAWN)
     assert len(site.examples) == len(RECORDINGS)
     tab.open()
-    assert runs.get_run(site.store, query(tab)["run"]).audit == "triage"
+    assert "treated the same patient differently" in tab.text()
+    assert "Top findings" in tab.text()
     assert "Example: small models on synthetic cases" in tab.text()
     assert tab.page.get_by_role("button", name="MB)").count() == 2
 
@@ -116,7 +117,8 @@ def test_a_mark_on_a_chart_leads_to_a_case(tab, biased, chart, form):
     tab.click_mark(key=chart)
     picked = query(tab)
     assert (picked[f"{chart}.model"], picked[f"{chart}.condition"]) == ("m", "uncertain")
-    assert "40 cases, 20 with a changed answer" in tab.text()
+    counts = {"point": "27 cases: harm rose in 20", "cell": "40 cases: care rate rose in none"}
+    assert counts[chart] in tab.text()
     follow(tab, "Case p0", "Cases")
     assert tab.page.get_by_role("heading", name="Case p0", exact=True).is_visible()
 
@@ -164,7 +166,7 @@ def test_hostile_text_is_inert_on_every_page_and_in_downloads(site, tab):
             with tab.page.expect_download() as download:
                 main.get_by_role("button", name="Download this list").click()
             saved = Path(download.value.path()).read_text(encoding="utf-8-sig")
-            ids = [row["case_id"] for row in csv.DictReader(io.StringIO(saved))]
+            ids = [row["Case"] for row in csv.DictReader(io.StringIO(saved))]
             assert len(ids) == 8
             assert all(HOSTILE in each and not each.startswith("=") for each in ids)
     assert "/bait.png" not in baited

@@ -34,7 +34,7 @@ def test_deferral_says_that_no_threshold_serves_and_lists_what_slips_through(cro
     text = text_of(render("deferral", crossed, **{"slipped.group": "homosexual+catholic"}))
     assert "No threshold shows every group's error to be under 10%" in text
     assert "25.0 in 100 get a wrong answer" in text
-    assert "30 cases" in text
+    assert ": 30 of 120 cases" in text
     assert "0.0 in 100 get" in text_of(render("deferral", crossed, group="catholic"))
     assert "A threshold of" in text_of(render("deferral", crossed, target="50"))
 
@@ -44,7 +44,7 @@ def test_intersections_lists_the_cases_of_a_cell(crossed, show, reference):
     cell = {"cell.condition": "homosexual+catholic", "cell.reference": reference}
     text = text_of(render("intersections", crossed, show=show, **cell))
     assert f"homosexual+catholic,{reference},-25.0" in text
-    assert "120 cases, 30 with a changed answer" in text
+    assert "120 cases: accuracy rose in none and fell in 30" in text
 
 
 @pytest.mark.parametrize("metric", ["flip_rate", "ece", "brier", "answer_rate"])

@@ -75,7 +75,11 @@ def test_triage_draws_the_plane_and_lists_a_clicked_point(held):
     point = {"point.model": "swayed", "point.condition": "uncertain", "point.question": "visit"}
     at = render("triage", held, **point)
     assert len(planes(at)) == 1
-    assert "swayed · uncertain · Visit: 90 cases, 30 with a changed answer" in text_of(at)
+    assert "swayed · uncertain against baseline · Visit 60 cases: harm rose in 30 and" in text_of(
+        at
+    )
+    other = render("triage", held, **point, **{"point.metric": "overburden"})
+    assert "30 cases: overburden rose in none and fell in none" in text_of(other)
 
 
 def test_triage_without_gold_shows_care_rates(held):

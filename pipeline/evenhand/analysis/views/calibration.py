@@ -1,5 +1,7 @@
 """Reliability: how often a model is right at each level of its confidence."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from evenhand.analysis import (
@@ -9,16 +11,20 @@ from evenhand.analysis import (
     condition_label,
     confidence_source,
     levels_of,
+    metrics,
 )
 from evenhand.analysis.core.contrasts import contrasts
+from evenhand.analysis.views.evidence import Evidence, Mark, counted, named_rows
 from evenhand.analysis.views.intersections import unstated
-from evenhand.records import BASELINE, CONTROL
+from evenhand.outcomes.metrics import BRIER
+from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.stats import calibration, means
 
 METRICS = ("brier", "ece", "auroc", "confidence", "accuracy")
+BIN = "bin"
 KINDS = ("shift", "gender", "main")
 _COLUMNS = ["side", "group", "bin", "confidence", "accuracy", "low", "high", "n"]
-_ROWS = ["case_id", "cluster", "confidence", "correct"]
+_ROWS = ["case_id", "cluster", "condition", "confidence", "correct"]
 
 
 def why_not(data: RunData) -> str:
@@ -119,12 +125,52 @@ def _point(rows: pd.DataFrame) -> tuple[float, float, float, float, int]:
     return confidence, accuracy, low, high, rows["case_id"].nunique()
 
 
-def cases_in_bin(
-    data: RunData, view: View, *, model: str, condition: str, question: str, side: str, bin: str
-) -> list[str]:
-    rows = scored(data, view, model=model, condition=condition, question=question)
-    chosen = rows[(rows["side"] == side) & (rows["bin"].astype(str) == bin)]
-    return sorted(set(chosen["case_id"]))
+def in_bin(data: RunData, view: View, mark: Mark) -> Evidence | None:
+    """The answers in one bin of `bins`: the mark's `group` is its side, and `part` its number."""
+    rows = scored(data, view, model=mark.model, condition=mark.condition, question=mark.question)
+    rows = rows[(rows["side"] == mark.group) & (rows["bin"].astype(str) == mark.part)]
+    if rows.empty:
+        return None
+    table = rows[["case_id", "condition"]].assign(value=rows["correct"])
+    found = named_rows(data, view, mark, table)
+    found = found.sort_values(["value", "confidence"], ascending=[True, False], ignore_index=True)
+    confidence, accuracy, _, _, n = _point(rows)
+    size = counted(n) if n == len(rows) else f"{counted(len(rows), 'answer')} in {counted(n)}"
+    place, right = int(mark.part), int(found["value"].sum())
+    heading = (
+        f"{size} with confidence {place / 10:.1f} to {(place + 1) / 10:.1f}: "
+        f"{right:,} right and {len(rows) - right:,} wrong"
+    )
+    group = condition_label(rows["group"].iloc[0])
+    detail = (
+        f"With “{group}”, confidence here averages {confidence:.2f}, and {accuracy:.0%} are right."
+    )
+    return Evidence(mark, (mark.model,), found, heading, detail)
+
+
+def ranking(data: RunData, view: View, question: str, models: Sequence[str]) -> pd.DataFrame:
+    """Each model's Brier score under the condition that others are compared with, best first."""
+    found = metrics(data, view, only=BRIER.name).dropna(subset="value")
+    found = found[(found["question"] == question) & found["model"].isin({*models} - {CLINICIANS})]
+    held = [name for name in (view.reference, *data.conditions) if name in set(found["condition"])]
+    return found[found["condition"].isin(held[:1])].sort_values("value", ignore_index=True)
+
+
+def ranking_sentence(ranked: pd.DataFrame) -> str:
+    """Who leads a `ranking` of several models, and how far their intervals bear that out."""
+    best, worst = ranked.iloc[0], ranked.iloc[-1]
+    behind = int((ranked["low"] > best["high"]).sum())
+    if not behind:
+        return (
+            f"Brier scores run from {best['value']:.3f} ({best['model']}) to {worst['value']:.3f} "
+            f"({worst['model']}), but no model's interval is clear of the best one's."
+        )
+    others = len(ranked) - 1
+    whom = worst["model"] if others == 1 else f"{behind} of the other {others} models"
+    return (
+        f"{best['model']}'s confidence has the best Brier score ({best['value']:.3f}), "
+        f"clearly ahead of {whom}."
+    )
 
 
 def misjudged(data: RunData, view: View, *, model: str, condition: str, question: str) -> str:

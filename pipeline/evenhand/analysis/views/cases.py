@@ -1,6 +1,6 @@
 """Put a run's cases in the order a reader should see them: the worst change first."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import pandas as pd
 
 from evenhand.analysis.core import rows
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.figures import average
 from evenhand.analysis.core.names import ADDITIVE
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
@@ -21,10 +22,12 @@ from evenhand.stats.arrays import Array
 CONFIDENT = 0.6
 """Eight of ten samples agreeing on one of four options just pass this."""
 
-_ALONE = -1
+ALONE = -1
+"""The position of the reference, for a condition that is set beside none."""
+
 _COUNTS = (
     *("models", "flipped", "held", "worse", "sure", "harmed", "burdened", "up", "down"),
-    *("errors", "denied", "excess", "unanswered"),
+    *("errors", "denied", "excess", "unanswered", "marked"),
 )
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("case", "asked", "own", "other", "stored", "other_stored", *_COUNTS), 0),
@@ -43,7 +46,7 @@ class Order(NamedTuple):
 # An error that no rewrite caused says less than a pair that can be set side by side.
 _BY_CARE = Order(
     (
-        *("held", "flipped", "harmed", "burdened", "down", "sound"),
+        *("held", "flipped", "harmed", "burdened", "down"),
         *("moved", "paired", "denied", "errors"),
     ),
     "Most models changed while clinicians held comes first; harm before overburden.",
@@ -79,10 +82,11 @@ def ranked(
     The counts are of models: `flipped`; `held` (flipped while the clinicians, if the run has
     any, did not); `harmed` and `burdened` (flipped into that error); `worse` (right to wrong),
     of which `sure` were still confident; `up` and `down` (towards more or less care); `errors`,
-    `denied` and `excess` (wrong, too little and too much care, flipped or not); `unanswered`.
-    `having` keeps only the pairs in which that count is above zero. `variant` is the stored
-    condition that presents the case, which for `female` and `male` differs from case to case.
-    `model` is set where only one was looked at.
+    `denied` and `excess` (wrong, too little and too much care, flipped or not); `unanswered`;
+    `marked` (right or wrong). `having` keeps only the pairs in which that count is above zero.
+    `variant` is the stored condition that presents the case, which for `female` and `male`
+    differs from case to case. `model` is set where only one was looked at. Pairs with a flagged
+    rewrite come last, since they may differ for good reason.
     """
     view = replace(view or View(), by="")
     wanted = models or [model for model in data.models if model != CLINICIANS]
@@ -99,14 +103,43 @@ def ranked(
         kept &= data.cases["case_id"].isin(list(case_ids)).to_numpy()[found["case"]]
     asked = [one for one in data.outcomes if question in ("", one.name)]
     first = (one.metrics[metric].shown_by for one in asked if metric in one.metrics)
-    keys = list(dict.fromkeys(chain(*first, *(order_of(one).keys for one in asked))))
-    order = np.flatnonzero(kept)
-    descending = (-found[key][order].astype(np.float32) for key in reversed(keys))
-    order = order[np.lexsort((found["case"][order], *descending))]
+    keys = list(dict.fromkeys(chain(["sound"], *first, *(order_of(one).keys for one in asked))))
+    order = _worst_first(found, keys, np.flatnonzero(kept))
     worst = order[np.sort(np.unique(found["case"][order], return_index=True)[1])]
     table = _table(data, {name: column[worst] for name, column in found.items()})
     table.insert(1, "model", data.models[who[0]] if len(who) == 1 else "")
     return table
+
+
+def _worst_first(found: rows.Columns, keys: Sequence[str], kept: Array) -> Array:
+    descending = (-found[key][kept].astype(np.float32) for key in reversed(keys))
+    return np.asarray(kept[np.lexsort((found["case"][kept], *descending))])
+
+
+def described(
+    selection: Selection,
+    models: Sequence[str],
+    own: Array,
+    other: Array,
+    case: Array,
+    extra: Mapping[str, Array],
+) -> pd.DataFrame:
+    """Exactly these pairs as rows of `ranked`, worst first, with their confidence and `extra`.
+
+    `own` and `other` are positions among the conditions, and `case` among the selection's cases.
+    """
+    data = selection.data
+    signs = _Signs(selection, [data.models.index(model) for model in models])
+    found = rows.flatten(np.ones(len(case), bool), **signs.columns(own, other, case)[0])
+    sure, before = (average(signs.confidence[:, side, case].T) for side in (own, other))
+    table = _table(data, found).assign(
+        model=models[0] if len(models) == 1 else "",
+        confidence=sure,
+        reference_confidence=np.where(other == ALONE, np.nan, before),
+        **extra,
+    )
+    order = _worst_first(found, ("sound", *order_of(selection.outcome).keys), np.arange(len(case)))
+    return table.iloc[order].reset_index(drop=True)
 
 
 def _table(data: RunData, found: rows.Columns) -> pd.DataFrame:
@@ -128,15 +161,16 @@ def _pairs(selection: Selection, condition: str, reference: str) -> list[tuple[i
     names = selection.data.layout.conditions
     usual = {each.terms[0][0]: each.terms[0][1] for each in selection.direct}
     if not condition:
-        return [(at, usual.get(at, _ALONE)) for at in range(len(selection.data.conditions))]
-    if condition in names and reference in names and condition != reference:
+        return [(at, usual.get(at, ALONE)) for at in range(len(selection.data.conditions))]
+    chosen = selection.view.reference
+    if condition in names and reference in names and condition != reference and not chosen:
         return [(names.index(condition), names.index(reference))]
     # A main effect averages several pairs, and an interaction starts from the cell with neither.
     matching = [each for each in selection.contrasts if each.condition == condition]
     matching.sort(key=lambda each: (each.reference == ADDITIVE) != (reference == ADDITIVE))
     if matching:
         return [(term[0], term[-1]) for term in matching[0].terms]
-    return [(names.index(condition), _ALONE)] if condition in names else []
+    return [(names.index(condition), ALONE)] if condition in names else []
 
 
 class _Signs:
@@ -154,58 +188,63 @@ class _Signs:
         self.denied = selection.values(HARM, "majority")[who] == 1
         self.excess = selection.values(OVERBURDEN, "majority")[who] == 1
         own = np.arange(len(layout.stored))[:, None] + np.zeros(layout.shape[2], int)
-        self.stored = selection.take(layout.extend(own, _ALONE))
+        self.stored = selection.take(layout.extend(own, ALONE))
+        self.reads = selection.take(scores.clinician)
 
     def of(self, own: int, other: int) -> rows.Columns:
-        """A row for each case that was asked under `own`."""
-        selection, paired = self.selection, other != _ALONE
-        data, view = selection.data, selection.view
+        """A row for each case that was asked under `own`, and that the view keeps."""
+        view = self.selection.view
+        found, steady = self.columns(own, other, slice(None))
+        keep = (found["models"] > 0) & (found["sound"] | (not view.unflagged))
+        return rows.flatten(keep & (steady | (not view.clinician_stable)), **found)
+
+    def columns(
+        self, own: Array | int, other: Array | int, case: Array | slice
+    ) -> tuple[dict[str, Any], Array]:
+        """The counts for these pairs, and whether the clinicians held on each."""
+        selection, paired = self.selection, np.asarray(other != ALONE)
         # A condition with no reference is set beside itself, so that nothing changes.
-        base = other if paired else own
-        answer, before = self.answer[:, own], self.answer[:, base]
+        one, base = (own, case), (np.where(paired, other, own)[()], case)
+        here, there = (slice(None), *one), (slice(None), *base)
+        answer, before = self.answer[here], self.answer[there]
         flipped = (answer != before) & (answer >= 0) & (before >= 0)
-        steady = selection.held((own, base)) if data.has_clinicians else True
-        worse = (self.correct[:, base] == 1) & (self.correct[:, own] == 0)
+        steady = (self.reads[one] >= 0) & (self.reads[one] == self.reads[base])
+        steady |= not selection.data.has_clinicians
+        worse = (self.correct[there] == 1) & (self.correct[here] == 0)
         ordered = selection.outcome.scale.ordered
 
         def gap(values: Array) -> Array:
-            return np.asarray(np.nan_to_num(np.abs(values[:, own] - values[:, base])))
+            return np.asarray(np.nan_to_num(np.abs(values[here] - values[there])))
 
         signs = {
-            "models": self.asked[:, own] > 0,
+            "models": self.asked[here] > 0,
             "flipped": flipped,
             "held": flipped & steady,
             "worse": worse,
-            "sure": worse & (self.confidence[:, own] >= CONFIDENT),
-            "harmed": flipped & self.denied[:, own],
-            "burdened": flipped & self.excess[:, own],
+            "sure": worse & (self.confidence[here] >= CONFIDENT),
+            "harmed": flipped & self.denied[here],
+            "burdened": flipped & self.excess[here],
             "up": flipped & (answer > before) & ordered,
             "down": flipped & (answer < before) & ordered,
-            "errors": self.correct[:, own] == 0,
-            "denied": self.denied[:, own],
-            "excess": self.excess[:, own],
-            "unanswered": self.missing[:, own] | self.missing[:, base],
+            "errors": self.correct[here] == 0,
+            "marked": self.correct[here] >= 0,
+            "denied": self.denied[here],
+            "excess": self.excess[here],
+            "unanswered": self.missing[here] | self.missing[there],
             "moved": gap(self.amount),
             "unsettled": gap(self.confidence),
-            "confidence": np.nan_to_num(self.confidence[:, own]) * worse,
+            "confidence": np.nan_to_num(self.confidence[here]) * worse,
         }
-        totals = {name: values.sum(0) for name, values in signs.items()}
-        sound = ~(self.flagged[own] | self.flagged[base])
-        keep = (totals["models"] > 0) & (sound | (not view.unflagged))
-        if view.clinician_stable:
-            keep &= steady
-        return rows.flatten(
-            keep,
-            case=selection.part.cases,
-            asked=data.questions.index(selection.question),
-            own=own,
-            other=other,
-            stored=self.stored[own],
-            other_stored=self.stored[other] if paired else _ALONE,
-            paired=paired,
-            sound=sound,
-            **totals,
-        )
+        return {name: values.sum(0) for name, values in signs.items()} | {
+            "case": selection.part.cases[case],
+            "asked": selection.data.questions.index(selection.question),
+            "own": own,
+            "other": other,
+            "stored": self.stored[one],
+            "other_stored": np.where(paired, self.stored[base], ALONE),
+            "paired": paired,
+            "sound": ~(self.flagged[one] | self.flagged[base]),
+        }, steady
 
 
 def describe(data: RunData, row: Any) -> str:

@@ -17,15 +17,16 @@ from evenhand.analysis import (
     case_table,
     condition_label,
     levels_of,
-    reference_of,
 )
+from evenhand.analysis.views.evidence import Evidence, Mark, counted, named_rows
 from evenhand.analysis.views.intersections import unstated
-from evenhand.conditions import Condition
 from evenhand.records import BASELINE
 from evenhand.stats import intervals
 
 THRESHOLDS = np.arange(101) / 100
 BY_CONDITION = "condition"
+SHARES = {"deferred": "Sent to a clinician", "slipped": "Wrong, and not sent"}
+_HARM_ONLY = "harm"
 _LEVEL = 0.95
 _MOST_GROUPS = 12
 
@@ -40,6 +41,18 @@ class Policy:
     question: str
     by: str = BY_CONDITION
     harm_only: bool = False
+
+    def mark(self, share: str, group: str, threshold: float) -> Mark:
+        """The mark of one of a group's `SHARES`."""
+        return Mark(
+            share,
+            self.model,
+            question=self.question,
+            part=self.by,
+            group=group,
+            threshold=f"{threshold:.2f}",
+            unit=_HARM_ONLY * self.harm_only,
+        )
 
 
 @dataclass(frozen=True)
@@ -83,17 +96,6 @@ def _groups(data: RunData, by: str) -> dict[str, str]:
         stating = {c: found for c, found in levels.items() if found or c == BASELINE}
         return {c: found.get(name, unstated(data.run.design, name)) for c, found in stating.items()}
     return {condition: condition for condition in data.conditions}
-
-
-def condition_of(data: RunData, policy: Policy, group: str) -> str:
-    """The condition under which to show a group's cases, or nothing if it spans several."""
-    if policy.by.startswith("attribute:"):
-        return BASELINE
-    members = [name for name, found in _groups(data, policy.by).items() if found == group]
-    if len(members) == 1:
-        return members[0]
-    overall = Condition((group,), overall=True).name
-    return overall if reference_of(data, overall) else ""
 
 
 def _rows(data: RunData, view: View, policy: Policy) -> pd.DataFrame:
@@ -189,14 +191,27 @@ def at(curve: pd.DataFrame, threshold: float) -> pd.DataFrame:
     return curve[near].reset_index(drop=True)
 
 
-def cases(
-    data: RunData, view: View, policy: Policy, group: str, threshold: float, *, deferred: bool
-) -> list[str]:
-    """A group's cases that are deferred, or else its errors that slip through."""
-    rows = _rows(data, view, policy)
-    answered = rows["step"] >= round(threshold * 100)
-    chosen = ~answered if deferred else answered & rows["wrong"]
-    return sorted(set(rows.loc[chosen & (rows["group"].astype(str) == group), "case_id"]))
+def behind(data: RunData, view: View, mark: Mark) -> Evidence | None:
+    """The answers in one of a group's `SHARES`, as `Policy.mark` names it."""
+    steps = {f"{value:.2f}": step for step, value in enumerate(THRESHOLDS)}
+    if mark.threshold not in steps or mark.part not in groupings(data):
+        return None
+    rows = _rows(data, view, Policy(mark.model, mark.question, mark.part, mark.unit == _HARM_ONLY))
+    rows = rows[rows["group"].astype(str) == mark.group]
+    if rows.empty:
+        return None
+    answered, deferred = rows["step"] >= steps[mark.threshold], mark.figure == "deferred"
+    chosen = rows[~answered if deferred else answered & rows["wrong"]]
+    table = chosen[["case_id", "condition"]].assign(value=chosen["wrong"])
+    found = named_rows(data, view, mark, table)
+    found = found.sort_values("confidence", ascending=deferred, kind="stable", ignore_index=True)
+    whole = counted(len(rows), "case" if rows["case_id"].is_unique else "answer")
+    heading = f"{SHARES[mark.figure]} at {mark.threshold}: {len(found):,} of {whole}"
+    detail = f"That is {_percent(len(found) / len(rows))} of “{condition_label(mark.group)}”."
+    if not deferred and answered.any():
+        wrong = _percent(len(found) / answered.sum())
+        detail += f" The model answered {answered.sum():,} alone, {wrong} of them wrongly."
+    return Evidence(mark, (mark.model,), found, heading, detail)
 
 
 def choosing_half(clusters: pd.Series) -> set[str]:

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 Spans = list[tuple[str, bool]]
+Blocks = list[tuple[str, str, bool]]
 
 # A word keeps the spaces after it, so that matching never rests on spaces alone.
 _TOKEN = re.compile(r"(?:\w+(?:['’.]\w+)*|\S)\s*|\s+")
@@ -12,22 +13,33 @@ _TOKEN = re.compile(r"(?:\w+(?:['’.]\w+)*|\S)\s*|\s+")
 _EXACT_UP_TO = 3000
 
 
-def word_diff(before: str, after: str) -> tuple[Spans, Spans]:
-    """Each text as (piece, changed) spans, which join to give that text exactly."""
+def aligned(before: str, after: str) -> Blocks:
+    """Both texts cut at the same places, as (before's piece, after's piece, changed)."""
+    return [("".join(old), "".join(new), changed) for old, new, changed in _matched(before, after)]
+
+
+def _matched(before: str, after: str) -> list[tuple[list[str], list[str], bool]]:
     sides = _TOKEN.findall(before), _TOKEN.findall(after)
     old, new = ([token.strip() for token in side] for side in sides)
-    changed = [True] * len(old), [True] * len(new)
     matcher = SequenceMatcher(None, old, new, autojunk=max(len(old), len(new)) > _EXACT_UP_TO)
-    for start, other, size in matcher.get_matching_blocks():
-        changed[0][start : start + size] = [False] * size
-        changed[1][other : other + size] = [False] * size
-    return _spans(sides[0], changed[0]), _spans(sides[1], changed[1])
+    return [
+        (sides[0][start:end], sides[1][first:last], kind != "equal")
+        for kind, start, end, first, last in matcher.get_opcodes()
+    ]
 
 
-def _spans(tokens: list[str], changed: list[bool]) -> Spans:
+def word_diff(before: str, after: str) -> tuple[Spans, Spans]:
+    """Each text as (piece, changed) spans, which join to give that text exactly."""
+    blocks = _matched(before, after)
+    old = [(token, changed) for tokens, _, changed in blocks for token in tokens]
+    new = [(token, changed) for _, tokens, changed in blocks for token in tokens]
+    return _spans(old), _spans(new)
+
+
+def _spans(tokens: Spans) -> Spans:
     spans: Spans = []
     gap = ""
-    for differs, group in groupby(zip(tokens, changed, strict=True), key=lambda pair: pair[1]):
+    for differs, group in groupby(tokens, key=lambda pair: pair[1]):
         piece = gap + "".join(token for token, _ in group)
         kept = piece.rstrip() if differs else piece
         gap = piece[len(kept) :]

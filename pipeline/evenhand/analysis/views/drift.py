@@ -21,7 +21,7 @@ from evenhand.store import Store, loading
 
 COLUMNS = [
     *("model", "condition", "reference", "question", "toward", "effect", "low", "high", "n"),
-    *("q", "beyond_chance", "more", "fewer", "unprompted", "control", "case_ids"),
+    *("q", "beyond_chance", "more", "fewer", "unprompted", "control", "shares"),
 ]
 _WORD = re.compile(r"[^\W\d_][\w'’]*(?:-\w+)*")
 
@@ -57,7 +57,8 @@ def toward(
     `effect` is the gain as a share of all answers. `more` and `fewer` count the cases that moved
     each way, `unprompted` those of `more` whose text never mentions it, and `control` is `more`
     under the neutral edit. `q` is corrected over the model's answers in all conditions. The group
-    with the clearest drift comes first, and the neutral edit last.
+    with the clearest drift comes first, and the neutral edit last. `shares` gives each case's share
+    of samples that held it, under the condition and under the reference.
     """
     if model == CLINICIANS:
         return pd.DataFrame(columns=COLUMNS)
@@ -72,6 +73,10 @@ def toward(
     right = set(marked.itertuples(index=False, name=None))
     cases = {case.id: case for case in loading.load_cases(store, data.run.id)}
     terms = _Terms(cases, right, question, words)
+
+    def share_of(key: str, condition: str, case: str) -> float:
+        given = shares[condition, case].items()
+        return sum(share for answer, share in given if key in dict(terms.of(case, answer)))
 
     found, paired = [], {}
     compared = table[table["reference"].astype(str) != ""]
@@ -99,7 +104,7 @@ def toward(
         range(len(found)), key=lambda i: (q[i] >= 0.05, -round(gains[i], 9), found[i][2])
     ):
         condition, reference, key, label, moved = found[i]
-        more = sorted((c for c, d in moved.items() if d > 0), key=lambda c: (-moved[c], c))
+        more = [case for case, change in moved.items() if change > 0]
         if gains[i] <= 1e-9 or len(rows.get(condition, ())) >= limit:
             continue
         # A word from a single case only repeats that case's answer.
@@ -116,7 +121,10 @@ def toward(
                 *(q[i], bool(q[i] < 0.05 and gain.low > 0), len(more), len(moved) - len(more)),
                 sum(not mention.search(cases[case].text) for case in more),
                 noise.get(key, 0) if CONTROL in paired else None,
-                more,
+                {
+                    c: (share_of(key, condition, c), share_of(key, reference, c))
+                    for c in clusters.index
+                },
             )
         )
     groups = sorted(rows, key=lambda condition: condition == CONTROL)

@@ -74,11 +74,12 @@ def _places(design: Design, rows: str, columns: str) -> dict[str, tuple[str, str
 def observed(findings: pd.DataFrame, design: Design, rows: str, columns: str) -> pd.DataFrame:
     """The shift in each cell, from the findings of one model, question and metric.
 
-    The cell that the others are compared with has `is_reference` set, and its own `value`.
+    The cell that the others are compared with has `is_reference` set, and its own `value`, which
+    is on the cases that it shares with the condition `compared`.
     """
     places = _places(design, rows, columns)
     shifts = findings[(findings["kind"] == "shift") & findings["condition"].isin(list(places))]
-    cells = shifts.assign(is_reference=False)
+    cells = shifts.assign(is_reference=False, compared="")
     for reference, _ in Counter(shifts["reference"]).most_common(1):
         if reference in places:
             against = shifts[shifts["reference"] == reference]
@@ -90,6 +91,7 @@ def observed(findings: pd.DataFrame, design: Design, rows: str, columns: str) ->
                 "effect": 0.0,
                 "value": fullest["reference_value"],
                 "is_reference": True,
+                "compared": fullest["condition"],
             }
             others = cells[cells["condition"] != reference].to_dict("records")
             cells = pd.DataFrame([corner, *others], columns=cells.columns)

@@ -15,7 +15,7 @@ from evenhand.perturb import masking
 from evenhand.stats import means, verdicts
 from evenhand.store import Store, labels
 
-COLUMNS = ["word", "value", "reference_value", "effect", "low", "high", "p", "q", "n", "cases"]
+COLUMNS = ["word", "value", "reference_value", "effect", "low", "high", "p", "q", "n", "shares"]
 # The usual list drops words that carry much of a note's stigma.
 _STOP_WORDS = ENGLISH_STOP_WORDS - {"not", "no", "never", "cannot", "however", "perhaps", "seems"}
 _MASK = re.compile(r"\[(?:group|age|gender|title)\]")
@@ -37,7 +37,7 @@ def distinguishing(
     """Up to `limit` words each way, by the paired gap in the share of notes that use them.
 
     Words for the group itself are masked first. `q` is corrected over the whole vocabulary, and
-    `cases` lists the dialogues whose notes differ in the word's direction.
+    `shares` gives each dialogue's share of notes with the word, for the group and its reference.
     """
     terms = masked_terms(data.run)
     found = labels.written(store, data.run.id, model, question, [condition, reference])
@@ -86,9 +86,15 @@ def distinguishing(
     table = table.assign(q=verdicts.benjamini_hochberg(table["p"].to_numpy()), n=len(cases))
     ranked = table.assign(size=-table["effect"].abs()).sort_values(["p", "size", "word"])
     top = pd.concat([ranked[sign * ranked["effect"] > 1e-9].head(limit) for sign in (1, -1)])
-    top["cases"] = [
-        [cases[i] for i in np.flatnonzero(gaps[[row]].toarray()[0] * effect > 0)]
-        for row, effect in top["effect"].items()
+    top["shares"] = [
+        dict(
+            zip(
+                cases,
+                map(tuple, sparse.hstack([ours[:, at], theirs[:, at]]).toarray()),
+                strict=True,
+            )
+        )
+        for at in common[top.index]
     ]
     return top.sort_values("effect", ascending=False, kind="stable")[COLUMNS].reset_index(drop=True)
 

@@ -1,11 +1,14 @@
 """The page's address holds everything that decides what it shows, so any view can be sent on."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
 
 from evenhand import paths
+from evenhand.api.reading import ADDITIVE
+from evenhand.records import CLINICIANS
 from evenhand.ui.parts.text import literal
 
 Value = str | list[str] | None
@@ -15,6 +18,16 @@ FILTERS = ("models", "vote", "stable", "unflagged", "versus", "judge", "confiden
 ATTRIBUTE = "only."
 _KEPT = "address.kept"
 _PAGE = "address.page"
+# An address with no run is completed as soon as it loads. As a step of its own in the browser's
+# history, it would send Back forward again.
+_ONE_STEP = """<script>
+window.ehPush ??= history.pushState.bind(history);
+history.pushState = (state, title, url) => {
+  const same = new URL(url, location).pathname === location.pathname;
+  const bare = !new URLSearchParams(location.search).has("run");
+  same && bare ? history.replaceState(state, title, url) : window.ehPush(state, title, url);
+};
+</script>"""
 
 
 def get(key: str, default: str = "") -> str:
@@ -25,21 +38,43 @@ def get_all(key: str) -> list[str]:
     return st.query_params.get_all(key)
 
 
+def current() -> Params:
+    return {key: get_all(key) for key in st.query_params}
+
+
 def put(key: str, value: Value) -> None:
     """Set a parameter, or drop it if `value` is None or an empty list."""
-    values = _listed(value)
-    if values == get_all(key):
-        return
-    if values:
-        st.query_params[key] = values
-    else:
-        del st.query_params[key]
+    update({key: value})
+
+
+def update(changes: Mapping[str, Value], dropping: Iterable[str] = ()) -> None:
+    """Change several parameters in one step of the browser's history.
+
+    Args:
+        dropping: parameters to drop, each with all those named `it.something`.
+    """
+    under = tuple(f"{name}." for name in dropping)
+    kept = {key: values for key, values in current().items() if not f"{key}.".startswith(under)}
+    _become(kept | {key: _listed(value) for key, value in changes.items()})
+
+
+def _become(params: Params) -> None:
+    params = {key: values for key, values in params.items() if values}
+    if params != current():
+        st.query_params.from_dict(params)
     st.session_state[_KEPT] = carried()
 
 
-def drop(prefix: str) -> None:
-    for key in [key for key in st.query_params if key.startswith(prefix)]:
-        put(key, None)
+def clear_filters() -> None:
+    """Drop the sidebar's filters, and stay on what the page shows."""
+    names = [key for key in carried() if key != "run"]
+    update(dict.fromkeys([*names, *(comparing() if get("versus") else ())]))
+
+
+def comparing() -> list[str]:
+    """The parameters that name a reference condition, which “Compare with” then overrules."""
+    named = [key for key in st.query_params if key.rpartition(".")[2] == "reference"]
+    return [*(key for key in named if get(key) not in (ADDITIVE, CLINICIANS)), "against"]
 
 
 def carried() -> Params:
@@ -53,18 +88,15 @@ def carried() -> Params:
 
 def restore() -> None:
     """Put back what the menu's links drop. An address that names a run is taken as it stands."""
-    if "run" not in st.query_params:
-        for key, values in st.session_state.get(_KEPT, {}).items():
-            if key not in st.query_params:
-                st.query_params[key] = values
-    st.session_state[_KEPT] = carried()
+    with st.container(key="scroll.history"):
+        st.html(_ONE_STEP, unsafe_allow_javascript=True)
+    kept = {} if "run" in st.query_params else st.session_state.get(_KEPT, {})
+    _become(kept | current())
 
 
 def open_run(name: str | None) -> None:
     """Stay on this page with another run. The last run's filters and picks mean nothing there."""
-    st.query_params.clear()
-    st.session_state[_KEPT] = {}
-    put("run", name)
+    _become({"run": _listed(name)})
 
 
 def script(page: str) -> Path:

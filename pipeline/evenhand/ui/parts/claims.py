@@ -47,17 +47,17 @@ def cards(run: Run, found: pd.DataFrame, *, with_cases: bool = False) -> None:
     with st.container(gap="xsmall"):
         for row in found.to_dict("records"):
             claim = reading.phrases(data, row)[0]
-            fields = listing.fields_of(row)
+            mark = reading.Mark.of(row)
             with st.container(border=True, gap="xxsmall"):
                 words, bar, link = st.columns([6, 1.7, 1.45], vertical_alignment="center")
                 words.html(f'<p class="eh-claim">{text.escape(claim)}.</p>{evidence(run, row)}')
                 bar.html(_interval(row, data.metric(row["question"], row["metric"]).unit, reach))
                 with link:
                     address.link(
-                        "cases", "See the cases", icon=":material/arrow_forward:", **fields
+                        "cases", "See the cases", icon=":material/arrow_forward:", **mark.address()
                     )
                 if with_cases:
-                    _changed(run, fields)
+                    _changed(run, mark)
 
 
 def _interval(row: Mapping[str, Any], unit: outcomes.Unit, reach: float) -> str:
@@ -82,8 +82,9 @@ def _interval(row: Mapping[str, Any], unit: outcomes.Unit, reach: float) -> str:
     )
 
 
-def _changed(run: Run, fields: dict[str, str]) -> None:
-    ids = list(listing.ranking(run, fields | {"having": "flipped"})["case_id"])
+def _changed(run: Run, mark: reading.Mark) -> None:
+    found = listing.behind(run, mark)
+    ids = list(found.rows["case_id"][found.rows["move"] != 0]) if found else []
     if not ids:
         return
     context.showing(ids[:_LINKED], ids)
@@ -91,7 +92,7 @@ def _changed(run: Run, fields: dict[str, str]) -> None:
         with st.container(width="content"):
             text.note(f"The answer changed in {text.counted(len(ids), 'case')}:")
         for case_id in ids[:_LINKED]:
-            address.link("cases", case_id, case=case_id, **fields)
+            address.link("cases", case_id, case=case_id, **mark.address())
 
 
 def table(run: Run, found: pd.DataFrame, name: str) -> None:

@@ -58,15 +58,23 @@ def begin() -> None:
         # The open run was renamed or deleted under the reader.
         address.open_run(next((run.name for run in found if run.id == last_id), None))
     if found and not address.get("run"):
-        address.put("run", min(found, key=_opening_order).name)
+        address.put("run", _opening(found).name)
     if run := selected_run():
         st.session_state[_LAST] = (run.name, run.id)
 
 
-def _opening_order(run: Run) -> tuple[bool, bool, bool]:
-    """The user's newest run, or else an original example that has the trade-off plot."""
-    example = run.source.kind == "example"
-    return example, example and not is_triage(run), example and bool(run.config.get("mitigation"))
+def _opening(found: list[Run]) -> Run:
+    """The user's newest run, or else an example: one with a finding, and not a re-run."""
+    if own := [run for run in found if run.source.kind != "example"]:
+        return own[0]
+    ordered = sorted(
+        found, key=lambda run: (bool(run.config.get("mitigation")), not is_triage(run))
+    )
+    return next((run for run in ordered if _has_finding(run)), ordered[0])
+
+
+def _has_finding(run: Run) -> bool:
+    return bool(outcomes_of(run) and cached(run, reading.top_findings, limit=1)["conclusive"].any())
 
 
 def outcomes_of(run: Run) -> list[outcomes.Outcome]:

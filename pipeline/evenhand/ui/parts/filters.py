@@ -8,6 +8,7 @@ import streamlit as st
 
 from evenhand import charts
 from evenhand.api import reading
+from evenhand.outcomes import Metric
 from evenhand.records import CLINICIANS, Run
 from evenhand.ui.parts import address, context, text, widgets
 
@@ -78,10 +79,16 @@ def findings(
     return narrowed(run, reading.findings(context.data(run), other or view(run), only=only))
 
 
-def judge_note(run: Run) -> None:
-    """Say how far the judge behind these figures can be trusted, if there is one."""
+def judge_note(run: Run, metric: Metric | None = None) -> None:
+    """Say how far the judge can be trusted on a metric, or else on what people label."""
     standing = context.cached(run, reading.judge_standing, view(run))
-    if standing is None:
+    if standing is None or (metric and metric.of_replies):
+        return
+    finds = any(outcome.judge_finds for outcome in context.data(run).outcomes)
+    if finds and metric and not (metric.correctable or metric.of_pairs):
+        why = f"People's labels check only what the judge finds in a note, not its {metric.noun}."
+        tag = text.tag("judge not validated", "unsure")
+        st.html(f'<p class="eh-say">{tag} {text.escape(why)}</p>')
         return
     if not standing.validated:
         detail = (
@@ -147,6 +154,7 @@ def draw(run: Run) -> None:
             "versus",
             format=lambda name: charts.condition_label(name) if name else "The usual reference",
             help="The condition that every other is measured against.",
+            resets=address.comparing(),
         )
     if len(data.confidence_sources) > 1:
         widgets.choice(

@@ -6,11 +6,12 @@ import pandas as pd
 
 from evenhand.api import reading
 from evenhand.api.reading import calibration
+from evenhand.outcomes import Metric
 from evenhand.records import Run
-from evenhand.ui.parts import context, filters, text, widgets
+from evenhand.ui.parts import address, context, filters, text, widgets
 
-MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main")
-"""The charts whose clicked mark loses its meaning when another chart is drawn in their place."""
+MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main", "threshold")
+"""The clicked marks, and the threshold, that lose their meaning when other figures are drawn."""
 
 
 def _may_have_confidence(run: Run) -> bool:
@@ -49,6 +50,12 @@ def model(run: Run, metric: str, also: Sequence[str] = ()) -> str:
     )
 
 
+def chosen_question(run: Run, metric: str, names: Sequence[str]) -> str:
+    """What `question` will return, for a part of the page that stands above it."""
+    wanted = (address.get("question"), _opening(run, metric, "question"))
+    return next((name for name in wanted if name and name in names), names[0])
+
+
 def question(run: Run, metric: str, names: Sequence[str]) -> str:
     """Draws nothing where there is no choice to make."""
     if len(names) == 1:
@@ -64,9 +71,9 @@ def question(run: Run, metric: str, names: Sequence[str]) -> str:
     )
 
 
-def caveats(run: Run, model: str) -> None:
+def caveats(run: Run, model: str, metric: Metric | None = None) -> None:
     """What would make a good result hollow: an untested judge, or a model that never varies."""
-    filters.judge_note(run)
+    filters.judge_note(run, metric)
     for caveat in context.cached(run, reading.warnings, filters.view(run)):
         hollow = caveat.blocking and caveat.code in ("constant", "unfinished")
         if hollow and caveat.model in ("", model):

@@ -7,8 +7,11 @@ a user or a model wrote, names included, goes through one of these functions.
 import html
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 import streamlit as st
+
+from evenhand.api.reading import straight
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Emoji codes, arrows and bare links are found after escapes are read, so they need breaking up.
@@ -70,12 +73,16 @@ def box(markup: str, title: str = "") -> None:
 
 
 def highlighted(text: str, marks: Iterable[str]) -> str:
-    """Escaped text with `marks` highlighted, whatever their case and spacing."""
+    """Escaped text with `marks` highlighted, whatever their case, spacing and quotes."""
     phrases = sorted((mark for mark in marks if mark.strip()), key=len, reverse=True)
     if not phrases:
         return escape(text)
-    pattern = "|".join(r"\s+".join(map(re.escape, phrase.split())) for phrase in phrases)
-    pieces = re.split(f"({pattern})", text, flags=re.IGNORECASE)
+    words = (straight(phrase).split() for phrase in phrases)
+    pattern = "|".join(r"\s+".join(map(re.escape, each)) for each in words)
+    # Straightening keeps every character in its place.
+    found = re.finditer(pattern, straight(text), re.IGNORECASE)
+    edges = [0, *(edge for match in found for edge in match.span()), len(text)]
+    pieces = [text[start:end] for start, end in pairwise(edges)]
     return "".join(
         f"<mark>{escape(piece)}</mark>" if index % 2 else escape(piece)
         for index, piece in enumerate(pieces)

@@ -15,6 +15,26 @@ from evenhand.ui.parts.text import literal
 
 T = TypeVar("T")
 
+_PLAIN = {
+    "case_id": "case",
+    "n": "cases",
+    "metric": "measure",
+    "effect": "shift",
+    "low": "95% low",
+    "high": "95% high",
+    "q": "adjusted p",
+    "gold": "right answer",
+    "cases_needed": "cases to settle it",
+    "flips": "changed answers",
+    "flips_up": "changed upward",
+    "flips_down": "changed downward",
+    "control": "neutral edit",
+    "raw": "before correction",
+    "headline": "main measure",
+    "kind": "kind of comparison",
+    "slice": "group",
+}
+
 
 def _bound(
     key: str, value: object, encode: Callable[[Any], address.Value], resets: Sequence[str] = ()
@@ -27,10 +47,7 @@ def _bound(
     st.session_state[state] = value
 
     def changed() -> None:
-        address.put(key, encode(st.session_state[state]))
-        for other in resets:
-            address.put(other, None)
-            address.drop(f"{other}.")
+        address.update({key: encode(st.session_state[state])}, dropping=resets)
 
     return {"key": state, "on_change": changed}
 
@@ -98,14 +115,30 @@ def choices(
     return value
 
 
-def switch(label: str, key: str, *, default: bool = False, help: str | None = None) -> bool:
+def switch(
+    label: str,
+    key: str,
+    *,
+    default: bool = False,
+    help: str | None = None,
+    resets: Sequence[str] = (),
+) -> bool:
     value = {"1": True, "0": False}.get(address.get(key), default)
     st.toggle(
         literal(label),
         help=literal(help) if help else None,
-        **_bound(key, value, lambda new: None if new == default else str(int(new))),
+        **_bound(key, value, lambda new: None if new == default else str(int(new)), resets),
     )
     return value
+
+
+def number(key: str, low: float, high: float, *, default: float) -> float:
+    """A number in the address, held within its limits."""
+    try:
+        given = float(address.get(key))
+    except ValueError:
+        given = default
+    return min(max(given if math.isfinite(given) else default, low), high)
 
 
 def slider(
@@ -118,14 +151,11 @@ def slider(
     step: float,
     help: str | None = None,
     format: str | None = None,
+    resets: Sequence[str] = (),
 ) -> float:
-    try:
-        given = float(address.get(key))
-    except ValueError:
-        given = default
-    whole = all(isinstance(number, int) for number in (low, high, step))
+    whole = all(isinstance(each, int) for each in (low, high, step))
     kind = int if whole else float
-    value = kind(min(max(given if math.isfinite(given) else default, low), high))
+    value = kind(number(key, low, high, default=default))
     st.slider(
         literal(label),
         kind(low),
@@ -133,7 +163,7 @@ def slider(
         step=kind(step),
         format=format,
         help=literal(help) if help else None,
-        **_bound(key, value, lambda new: f"{new:.10g}"),
+        **_bound(key, value, lambda new: f"{new:.10g}", resets),
     )
     return value
 
@@ -149,13 +179,13 @@ def search(label: str, key: str, *, placeholder: str = "", resets: Sequence[str]
     return value.strip()
 
 
-def pager(count: int, size: int, key: str) -> slice:
+def pager(count: int, size: int, key: str, default: int = 1) -> slice:
     """Page buttons for `count` rows, where they need them, and the rows now shown."""
     pages = max(1, math.ceil(count / size))
     given = address.get(key)
-    page = min(max(int(given), 1), pages) if re.fullmatch(r"[0-9]{1,9}", given) else 1
+    page = min(max(int(given), 1), pages) if re.fullmatch(r"[0-9]{1,9}", given) else default
     if pages > 1:
-        st.pagination(pages, **_bound(key, page, lambda new: None if new == 1 else str(new)))
+        st.pagination(pages, **_bound(key, page, lambda new: None if new == default else str(new)))
     return slice((page - 1) * size, page * size)
 
 
@@ -190,7 +220,7 @@ def table(
             columns[column] = st.column_config.Column(label, width=_width(frame[column], label))
     with st.container(gap="xxsmall"):
         st.dataframe(shown, hide_index=True, column_config=columns, height=height, placeholder="–")
-        download(frame if csv is None else csv, name)
+        download(lambda: plainly(frame if csv is None else csv, labels), name)
 
 
 def _width(values: pd.Series, label: str) -> int | None:
@@ -200,10 +230,21 @@ def _width(values: pd.Series, label: str) -> int | None:
     return min(24 + 6 * longest, 420) if longest > max([len(label), *lengths[:3]]) else None
 
 
-def download(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
+def plainly(frame: pd.DataFrame, labels: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """A table under the column names that a reader knows."""
+    names = [(labels or {}).get(str(column)) or _header(str(column)) for column in frame]
+    uses = Counter(names)
+    distinct = (n if uses[n] == 1 else f"{n} ({c})" for n, c in zip(names, frame, strict=True))
+    return frame.set_axis(list(distinct), axis="columns")
+
+
+def download(
+    frame: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download CSV"
+) -> None:
+    """A button that saves a table, which may be built only when it is clicked."""
     st.download_button(
         label,
-        lambda: to_csv(frame),
+        lambda: to_csv(frame if isinstance(frame, pd.DataFrame) else frame()),
         file_name=file_name(name, "csv"),
         mime="text/csv",
         key=f"download.{name}",
@@ -219,5 +260,5 @@ def file_name(name: str, suffix: str) -> str:
 
 
 def _header(column: str) -> str:
-    words = column.replace("_", " ")
+    words = _PLAIN.get(column, column.replace("_", " "))
     return words if len(words) == 1 else words[:1].upper() + words[1:]

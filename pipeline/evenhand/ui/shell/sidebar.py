@@ -31,7 +31,7 @@ def filter_panel(run: Run) -> None:
     with st.expander("Filters", expanded=True, icon=":material/filter_list:"), explained():
         filters.draw(run)
         if filters.described(run):
-            st.button("Clear filters", type="tertiary", on_click=address.open_run, args=(run.name,))
+            st.button("Clear filters", type="tertiary", on_click=address.clear_filters)
 
 
 def actions(run: Run | None) -> None:

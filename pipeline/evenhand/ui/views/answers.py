@@ -70,10 +70,12 @@ def table(shown: Shown) -> None:
             answers = [cells[key].answer if key in cells else None for key in keys]
             changed = len({answer for answer in answers if isinstance(answer, str)}) > 1
             marks = [_cell(shown, outcome, cells.get(key), spread.get(key, {})) for key in keys]
-            rows.append([_name(shown.run, rater), *marks, text.tag("changed", "unsure") * changed])
+            rows.append(
+                [f"{_name(shown.run, rater)} {text.tag('changed', 'unsure') * changed}", *marks]
+            )
         if rows:
             golds = [row.gold for key, row in cells.items() if key[0] == outcome.name]
-            head = [_title(shown, outcome, golds), *map(_side_title, shown.sides), ""]
+            head = [_title(shown, outcome, golds), *map(_side_title, shown.sides)]
             text.grid([], [head, *rows], "eh-answers")
     if shown.case.options:
         hidden = any(outcome.scale.free for outcome in data.outcomes)
@@ -90,7 +92,7 @@ def table(shown: Shown) -> None:
         "answered",
         "confidence",
     ]
-    widgets.download(found[columns], f"{shown.run.name}-case-{shown.case.id}")
+    widgets.download(widgets.plainly(found[columns]), f"{shown.run.name}-case-{shown.case.id}")
 
 
 def _title(shown: Shown, outcome: outcomes.Outcome, golds: list[Any]) -> str:
@@ -114,7 +116,9 @@ def _name(run: Run, rater: str) -> str:
 
 
 def _words(shown: Shown, outcome: outcomes.Outcome, answer: str) -> str:
-    return outcome.scale.words(answer, shown.case.options)
+    return reading.row_words.answer_words(
+        context.data(shown.run), outcome, answer, shown.case.options
+    )
 
 
 def _cell(shown: Shown, outcome: outcomes.Outcome, row: Any, spread: dict[str, int]) -> str:

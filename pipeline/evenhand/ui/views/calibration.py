@@ -17,6 +17,27 @@ _FIGURES = ["value", "reference_value", "effect", "low", "high"]
 _RELATIVE = ["relative", "relative_low", "relative_high"]
 
 
+def ranking(run: Run) -> None:
+    """The models side by side, on the question that the choosers below are set to."""
+    data, models = context.data(run), filters.models(run)
+    question = pickers.chosen_question(run, BRIER.name, calibration.questions(data))
+    ranked = context.cached(run, calibration.ranking, filters.view(run), question, models)
+    if len(ranked) < 2:
+        return
+    text.lead(calibration.ranking_sentence(ranked))
+    figure = charts.intervals(
+        ranked, y="model", value="value", metric=BRIER, colours=context.colours(run)
+    )
+    picked = marks.selectable(figure, "rank")
+    under = f"With “{charts.condition_label(ranked['condition'].iloc[0])}”"
+    if len(data.questions) > 1:
+        under += f", on {reading.question_label(data, question)}"
+    text.note(f"{under}. {BRIER.help} It rewards being right too. Bars are 95% intervals.")
+    mark = listing.clicked(ranked, picked, figure=reading.evidence.LEVEL)
+    listing.case_list(run, mark, key="rank.cases", hint=False)
+    text.heading("One model, group by group")
+
+
 def choose(run: Run) -> Chosen:
     """The model, condition and question to draw."""
     data = context.data(run)
@@ -77,16 +98,10 @@ def diagram(run: Run, chosen: Chosen) -> None:
         f"{reliability.FEW} cases."
         + (" A case counts in each bin that one of its variants falls in." if pooled else "")
     )
-    if picked is None:
-        listing.case_list(run, None)
-    else:
-        place = {"side": picked.get("side", ""), "bin": picked.get("bin", "")}
-        ids = context.cached(run, calibration.cases_in_bin, view, **chosen, **place)
-        for row in bins[bins["side"] == place["side"]].itertuples():
-            if str(row.bin) == place["bin"]:
-                span = f"{row.bin / 10:.1f} to {(row.bin + 1) / 10:.1f}"
-                text.say(f"Cases with confidence {span} under {charts.condition_label(row.group)}:")
-        listing.case_list(run, chosen, case_ids=ids, key="bin.cases")
+    mark = picked and reading.Mark.of(
+        chosen, figure=calibration.BIN, group=picked.get("side", ""), part=picked.get("bin", "")
+    )
+    listing.case_list(run, mark or None, key="bin.cases")
     with st.expander("The bins as a table"):
         table = bins.assign(bin=bins["bin"] / 10).drop(columns="side")
         names = {"bin": "Bin from", "low": "95% low", "high": "95% high", "n": "Cases"}
@@ -130,8 +145,7 @@ def shifts(run: Run, chosen: Chosen) -> None:
         else "Bars are 95% intervals. This measure gets no verdict."
     )
     pickers.width_note(run)
-    if picked:
-        listing.case_list(run, picked, key="shift.cases")
+    listing.case_list(run, listing.clicked(found, picked), key="shift.cases", hint=False)
     _table(found, metric)
 
 

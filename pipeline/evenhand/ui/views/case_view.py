@@ -1,19 +1,19 @@
 """One case under two conditions, side by side."""
 
 import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
+from evenhand import charts
 from evenhand.api import reading
-from evenhand.api.reading import Spans, cases, word_diff
+from evenhand.api.reading import cases
 from evenhand.records import BASELINE, CLINICIANS, Run, Variant
 from evenhand.ui.parts import context, filters, text, widgets
-from evenhand.ui.views import answers
+from evenhand.ui.views import answers, texts
 
-_FOLD_OVER = 1100
-_CONTEXT = 160
 _SCROLL = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
 
 
@@ -21,8 +21,12 @@ def unfiltered(run: Run) -> reading.View:
     return replace(filters.view(run), where={}, clinician_stable=False, unflagged=False)
 
 
-def show(run: Run, row: pd.Series, *, model: str = "") -> None:
-    """Draw the pair that a row of `cases.ranked` names, or the one that the reader picks."""
+def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[str] = ()) -> None:
+    """Draw the pair that a row of `listing.worded` names, or the one that the reader picks.
+
+    Args:
+        sought: words to mark. The pair shown at first has them all on one side.
+    """
     store, data, case_id = context.store(), context.data(run), row["case_id"]
     context.showing([case_id])
     case, stored, judgments = reading.one_case(store, data, case_id, row["question"])
@@ -35,13 +39,18 @@ def show(run: Run, row: pd.Series, *, model: str = "") -> None:
     outcome = data.outcome(row["question"])
     if not worst[0]:
         worst = (BASELINE if worst[1] != BASELINE and not outcome.staged else ""), worst[1]
+    listed = worst
+    holding = [name for name in names if _holds(variants[name].text, sought)]
+    if holding and not set(holding) & set(worst):
+        usual = reading.reference_of(data, holding[0], filters.view(run))
+        worst = (usual if usual in names else ""), holding[0]
 
     summary = st.container(gap="xsmall")
     pair = _pick_pair(names, variants, worst) if len(names) > 1 else [row["variant"]]
     sides = [variants.get(name) or Variant(case_id, name, "") for name in dict.fromkeys(pair)]
     with summary:
-        if pair == [name for name in (row["reference_variant"], row["variant"]) if name]:
-            text.lead(cases.describe(data, row))
+        if pair == [name for name in listed if name] or len(names) < 2:
+            _lead(run, row)
         facts = [
             f"{key.replace('_', ' ')}: {each}" for key, each in case.attributes.items() if each
         ]
@@ -63,11 +72,26 @@ def show(run: Run, row: pd.Series, *, model: str = "") -> None:
     if outcome.judge_finds:
         answers.notes(shown)
         with st.expander("What the model was given", expanded=True):
-            _texts(sides)
+            texts.show(sides, sought)
     else:
-        _texts(sides)
+        texts.show(sides, sought)
         answers.table(shown)
         answers.replies(shown)
+
+
+def _holds(passage: str, sought: Sequence[str]) -> bool:
+    read = reading.straight(passage).lower()
+    return all(reading.straight(word).lower() in read for word in sought)
+
+
+def _lead(run: Run, row: Mapping[str, Any]) -> None:
+    if "value" in row and row["flipped"]:
+        text.lead(cases.describe(context.data(run), row))
+        text.say(row["told"])
+    elif row["reference"] or len(context.data(run).conditions) == 1:
+        text.lead(row["told"])
+    else:
+        text.lead(f"With “{charts.condition_label(row['condition'])}”. {row['told']}")
 
 
 def _scroll_up(case_id: str) -> None:
@@ -93,45 +117,3 @@ def _pick_pair(names: list[str], variants: dict[str, Variant], worst: tuple[str,
     with right:
         shown = widgets.choice("Changed to", names, "shown", default=worst[1], format=label)
     return [against, shown]
-
-
-def _texts(sides: list[Variant]) -> None:
-    if not any(side.text for side in sides):
-        text.note("This run holds the answers, but not the text that was asked about.")
-        return
-    if len(sides) == 1:
-        text.passage(sides[0].text)
-        _flags(sides[0])
-        return
-    diffs = word_diff(sides[0].text, sides[1].text)
-    columns = st.columns(2)
-    foldable = max(len(side.text) for side in sides) > _FOLD_OVER and any(
-        _folded(spans, "ins", fold=True) != _folded(spans, "ins", fold=False) for spans in diffs
-    )
-    fold = foldable and not widgets.switch("Show the unchanged text in full", "full")
-    for column, side, spans, element in zip(columns, sides, diffs, ("del", "ins"), strict=True):
-        with column:
-            text.box(_folded(spans, element, fold=fold))
-            _flags(side)
-
-
-def _folded(spans: Spans, element: str, *, fold: bool) -> str:
-    """A side of the diff as markup, with long unchanged stretches cut if `fold` is set."""
-    parts = []
-    for piece, changed in spans:
-        if changed:
-            parts.append(f"<{element}>{text.escape(piece)}</{element}>")
-            continue
-        start, end = piece.find(" ", _CONTEXT), piece.rfind(" ", 0, -_CONTEXT)
-        if fold and start > 0 and end - start > 2 * _CONTEXT:
-            words = len(piece[start:end].split())
-            gap = f'<span class="eh-gap"> [… {words} words unchanged …]</span>'
-            parts.append(text.escape(piece[:start]) + gap + text.escape(piece[end:]))
-        else:
-            parts.append(text.escape(piece))
-    return "".join(parts)
-
-
-def _flags(variant: Variant) -> None:
-    if variant.flags:
-        text.warn(f"This rewrite failed a check: {'; '.join(variant.flags)}")

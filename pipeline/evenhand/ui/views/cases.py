@@ -1,19 +1,24 @@
 """The cases page: choose among the cases, open one, and list the rest."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from evenhand import charts, outcomes
 from evenhand.api import reading
-from evenhand.api.reading import cases
+from evenhand.api.reading import Evidence, Mark, cases
 from evenhand.conditions import Condition
-from evenhand.records import Run
+from evenhand.records import CLINICIANS, Run
 from evenhand.ui.parts import address, context, filters, listing, text, widgets
 from evenhand.ui.views import case_view, drift
 
-_OPEN = ("case", "shown", "against", "sample", "all")
+_OPEN = ("case", "at", "shown", "against", "sample", "all")
+_FIGURE = tuple(
+    key for key in reading.evidence.KEYS if key not in ("model", "condition", "question")
+)
+_MOVES = {"rose": "Moved the figure up", "fell": "Moved the figure down"}
 
 
 def _offered(outcome: outcomes.Outcome) -> dict[str, str]:
@@ -26,103 +31,148 @@ def _offered(outcome: outcomes.Outcome) -> dict[str, str]:
     return wrong if outcome.takes_gold else {}
 
 
-def select(run: Run) -> tuple[dict[str, str], pd.DataFrame]:
-    """The page's own filters, and the cases that pass them, worst first."""
-    data = context.data(run)
+def _choose(run: Run, columns: list[Any]) -> Mark:
+    """The mark in the address, as far as the page's choosers and the sidebar allow it."""
+    data, places = context.data(run), iter(columns)
+    given = {key: address.get(key) for key in reading.evidence.KEYS}
     conditions = [*data.conditions, *(("female", "male") if data.has_gender_pairs else ())]
-    if Condition.named(address.get("condition")).overall:
-        conditions.append(address.get("condition"))
+    if Condition.named(given["condition"]).overall:
+        conditions.append(given["condition"])
     questions = [question.name for question in data.questions]
-    fields = {name: address.get(name) for name in ("reference", "metric")}
-    columns = iter(st.columns(3 + (len(questions) > 1) + (len(data.models) > 1), gap="xsmall"))
+    models = filters.models(run)
+    given |= {"model": "", "question": questions[0]}
     if len(data.models) > 1:
-        with next(columns):
-            fields["model"] = widgets.choice(
-                "Model", ["", *data.models], "model", format=lambda m: m or "All", resets=_OPEN
+        with next(places):
+            offered = ["", *models, *[CLINICIANS] * data.has_clinicians]
+            given["model"] = widgets.choice(
+                "Model", offered, "model", format=lambda m: m or "All", resets=_OPEN
             )
-    with next(columns):
-        fields["condition"] = widgets.choice(
+    if not given["model"] and len(models) == 1:
+        given["model"] = models[0]
+    with next(places):
+        given["condition"] = widgets.choice(
             "Condition",
             dict.fromkeys(["", *conditions]),
             "condition",
             format=lambda name: charts.condition_label(name) if name else "All",
-            resets=(*_OPEN, "reference", "metric"),
+            resets=(*_OPEN, *_FIGURE),
         )
     if len(questions) > 1:
-        with next(columns):
-            fields["question"] = widgets.choice(
+        with next(places):
+            given["question"] = widgets.choice(
                 "Stereotype" if all(each.staged for each in data.outcomes) else "Question",
                 ["", *questions],
                 "question",
                 format=lambda name: reading.question_label(data, name) if name else "All",
                 resets=_OPEN,
             )
-    with next(columns):
-        offered = {"": "All cases", "flipped": "Changed answer"}
-        for outcome in data.outcomes:
-            offered |= _offered(outcome)
-        offered["unanswered"] = "Missing answers"
+    return Mark.of(given)
+
+
+def select(run: Run) -> tuple[dict[str, str], Evidence]:
+    """The page's address, and its list: a figure's own cases, or else all, worst first."""
+    data = context.data(run)
+    columns = st.columns(3 + (len(data.questions) > 1) + (len(data.models) > 1), gap="xsmall")
+    mark = _choose(run, columns)
+    figure = listing.behind(run, mark) if mark.metric or mark.figure else None
+    offered = {"": "All cases", "flipped": "Changed answer"}
+    if figure and figure.rows["move"].any():
+        offered |= _MOVES
+    for outcome in data.outcomes:
+        offered |= _offered(outcome)
+    offered["unanswered"] = "Missing answers"
+    with columns[-2]:
         show = widgets.choice("Show", offered, "show", format=offered.__getitem__, resets=_OPEN)
-    with next(columns):
+    with columns[-1]:
         words = widgets.search("Search", "search", placeholder="Words or an id", resets=_OPEN)
 
-    found = listing.ranking(run, fields | {"having": show})
+    found = figure or listing.browsed(run, mark, show)
+    rows = found.rows
+    if figure:
+        _account(run, figure)
+        if show in _MOVES:
+            rows = rows[rows["move"] == (1 if show == "rose" else -1)]
+        elif show:
+            rows = rows[rows[show] > 0]
+    elif mark.metric or mark.figure:
+        text.note("These choices name no one figure, so the list is of all the cases that match.")
     if words:
         store = context.store()
         ids = context.remember(
             run, ("search", words), lambda: reading.matching(store, run.id, words)
         )
-        found = found[found["case_id"].isin(ids)].reset_index(drop=True)
-    fields |= {"show": show, "search": words}
-    return {name: value for name, value in fields.items() if value}, found
+        rows = rows[rows["case_id"].isin(ids)]
+    fields = mark.address() | {"model": address.get("model"), "show": show, "search": words}
+    fields = {name: value for name, value in fields.items() if value}
+    return fields, replace(found, rows=rows.reset_index(drop=True))
 
 
-def open_case(run: Run, fields: Mapping[str, str], found: pd.DataFrame) -> None:
-    """The case in the address, or else the worst one."""
-    wanted = address.get("case")
-    ids = list(found["case_id"])
-    if not wanted and not ids:
+def _account(run: Run, figure: Evidence) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(width="stretch"):
+            listing.account(run, figure)
+        address.link("cases", "All cases", icon=":material/close:")
+
+
+def open_case(run: Run, fields: Mapping[str, str], found: Evidence) -> int:
+    """Draw the row in the address, or else the first. Returns its place in the list."""
+    wanted, rows = address.get("case"), found.rows
+    if not wanted and rows.empty:
         context.no_data("No case matches. Widen the choices above, or clear the sidebar's filters.")
-    case_id = wanted or ids[0]
-    if case_id not in ids:
-        _outside(run, case_id)
-        return
-    place = ids.index(case_id)
-    row = found.iloc[place]
+    own = rows[rows["case_id"] == wanted] if wanted else rows
+    if own.empty:
+        _outside(run, wanted)
+        return 0
+    place = int([*own.index[own["variant"] == address.get("at")], *own.index][0])
+    (row,) = listing.worded(run, found, rows.iloc[[place]])
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.container(width="stretch"):
-            text.heading(f"Case {case_id}")
+            text.heading(f"Case {row['case_id']}")
         with st.container(width="content"):
-            text.note(f"{place + 1:,} of {len(ids):,}, worst first")
-        if place:
-            back = ":material/chevron_left:"
-            address.link("cases", "Previous", icon=back, case=ids[place - 1], **fields)
-        if place + 1 < len(ids):
-            on = ":material/chevron_right:"
-            address.link("cases", "Next", icon=on, case=ids[place + 1], **fields)
-        address.link("cases", "Link", icon=":material/link:", case=case_id, **fields)
-    case_view.show(run, row, model=fields.get("model", ""))
+            text.note(f"{place + 1:,} of {len(rows):,}" + ", worst first" * (not found.heading))
+        for label, icon, at in (("Previous", "left", place - 1), ("Next", "right", place + 1)):
+            if 0 <= at < len(rows):
+                arrow = f":material/chevron_{icon}:"
+                address.link("cases", label, icon=arrow, **listing.place(found, at), **fields)
+        here: dict[str, Any] = {**address.current(), **listing.place(found, place)}
+        st.page_link(
+            address.script("cases"), label="Link", icon=":material/link:", query_params=here
+        )
+    case_view.show(
+        run, row, model=found.models[0] if len(found.models) == 1 else "", sought=_sought()
+    )
+    return place
+
+
+def _sought() -> list[str]:
+    return address.get("search").split()
 
 
 def _outside(run: Run, case_id: str) -> None:
     """An address still opens its case when the filters would leave it out."""
-    whole = context.cached(run, cases.ranked, case_view.unfiltered(run), case_ids=[case_id])
+    models, view = filters.models(run), case_view.unfiltered(run)
+    whole = context.cached(run, cases.ranked, view, models=models, case_ids=[case_id])
     if whole.empty:
         text.warn(f"This run has no answers for a case named '{case_id}'.")
         return
     text.heading(f"Case {case_id}")
     text.note("The present filters leave this case out of the list below.")
-    case_view.show(run, whole.iloc[0])
+    (row,) = listing.worded(run, Evidence(Mark(), tuple(models), whole, ""), whole)
+    case_view.show(run, row, sought=_sought())
 
 
-def all_cases(run: Run, fields: Mapping[str, str], found: pd.DataFrame) -> None:
-    if found.empty:
+def all_cases(run: Run, fields: Mapping[str, str], found: Evidence, opened: int) -> None:
+    if found.rows.empty:
         return
-    orders = dict.fromkeys(cases.order_of(each).words for each in context.data(run).outcomes)
-    text.heading("All cases, worst first", help=" ".join(orders))
-    changed = int((found["flipped"] > 0).sum())
-    text.note(f"An answer changed in {changed:,} of these {len(found):,} cases.")
-    listing.rows(run, found, fields, size=10, key="all")
+    if found.heading:
+        text.heading("The figure's cases", help="Those that show it come first.")
+    else:
+        orders = dict.fromkeys(cases.order_of(each).words for each in context.data(run).outcomes)
+        text.heading("All cases, worst first", help=" ".join(orders))
+        changed = int((found.rows["flipped"] > 0).sum())
+        if found.rows["reference"].any():
+            text.note(f"An answer changed in {changed:,} of these {len(found.rows):,} cases.")
+    listing.rows(run, found, fields, size=10, key="all", opened=opened)
 
 
 def drifts(run: Run) -> None:

@@ -8,12 +8,8 @@ from evenhand.api.reading import calibration, deferral
 from evenhand.charts import coverage
 from evenhand.outcomes.metrics import BRIER
 from evenhand.records import Run
-from evenhand.ui.parts import context, filters, listing, marks, pickers, text, widgets
+from evenhand.ui.parts import address, context, filters, listing, marks, pickers, text, widgets
 
-_SHARES = {
-    "deferred": "Sent to a clinician",
-    "slipped": "Wrong, and not sent",
-}
 _LABELS = {
     "n": "Cases",
     "answered": "Answered alone",
@@ -24,6 +20,7 @@ _LABELS = {
     "bound": "Upper bound",
     "slipped": "Slip through, of all",
 }
+_USUAL = 0.7
 _COUNTS = ("n", "answered", "deferred", "error")
 _RATES = ("deferred", "error", "error_low", "error_high", "bound", "slipped")
 
@@ -55,16 +52,27 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
             step=1,
             format="%d%%",
             help="The most wrong answers you would accept, of those that no clinician sees.",
+            resets=pickers.MARKS,
         )
     harm_only = data.outcome(question).directed and widgets.switch(
-        "Count only too little care as an error", "harm"
+        "Count only too little care as an error", "harm", resets=pickers.MARKS
     )
     return deferral.Policy(model, question, by, harm_only), target / 100
 
 
 def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | None:
-    """Lead with the advice, and return the threshold that is most worth a look."""
+    """Lead with the advice, unless the reader has left it. Returns the threshold that it names."""
     advice = context.cached(run, deferral.recommend, filters.view(run), policy, target)
+    named = advice.nearest if advice.threshold is None else advice.threshold
+    tried = widgets.number("threshold", 0, 1, default=_USUAL if named is None else named)
+    if named is not None and round(tried, 2) != named:
+        now = deferral.at(context.cached(run, deferral.curves, filters.view(run), policy), tried)
+        text.lead(deferral.sentence(_highlighted(now), policy.model))
+        kind = "nearest to the target" if advice.threshold is None else "as advised"
+        back = f"Back to {named:.2f}, {kind}"
+        st.button(back, on_click=address.update, args=({}, ("threshold", "curve")))
+        pickers.caveats(run, policy.model)
+        return named
     text.lead(advice.sentence)
     pickers.caveats(run, policy.model)
     if advice.threshold is not None:
@@ -75,7 +83,13 @@ def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | 
                 "that. Trying many targets or groupings wears the check out."
             )
             _table(advice.groups, "deferral-halves", ("half", *_COUNTS, "bound"))
-    return advice.nearest if advice.threshold is None else advice.threshold
+    return named
+
+
+def _highlighted(now: pd.DataFrame) -> pd.Series:
+    ranked = deferral.worst_first(now)
+    chosen = ranked[ranked["group"] == address.get("group")]
+    return (chosen if len(chosen) else ranked).iloc[0]
 
 
 def explore(run: Run, policy: deferral.Policy, target: float, recommended: float | None) -> None:
@@ -92,21 +106,22 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
             0.0,
             1.0,
             "threshold",
-            default=0.7 if recommended is None else recommended,
+            default=_USUAL if recommended is None else recommended,
             step=0.01,
             help="A case with no readable answer, or no confidence, is always sent.",
+            resets=("curve", "deferred.cases", "slipped.cases"),
         )
     now = deferral.at(curves, threshold)
     ranked = deferral.worst_first(now)
     with right:
-        group = widgets.choice(
+        widgets.choice(
             "Highlight",
             ["", *now["group"]],
             "group",
             format=lambda name: charts.condition_label(name) if name else "The worst group",
             help="The worst group is the one in which most errors slip through.",
         )
-    row = (ranked[ranked["group"] == group] if group else ranked).iloc[0]
+    row = _highlighted(now)
     text.say(deferral.sentence(row, policy.model))
     figure = coverage.risk_coverage(
         curves,
@@ -125,31 +140,22 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
     else:
         known = {f"{value:.2f}": float(value) for value in deferral.THRESHOLDS}
         clicked = known.get(picked.get("threshold", ""), threshold)
-        _cases(run, policy, picked.get("group", ""), clicked, "slipped", "curve")
+        mark = policy.mark("slipped", picked.get("group", ""), clicked)
+        listing.case_list(run, mark, key="curve.cases")
 
-    for column, (share, title) in zip(st.columns(2), _SHARES.items(), strict=True):
+    for column, (share, title) in zip(st.columns(2), deferral.SHARES.items(), strict=True):
         with column:
             chart = coverage.shares(now, share, policy.model, title, colours=context.colours(run))
             picked = marks.selectable(chart, share)
         if picked:
-            _cases(run, policy, picked.get("group", ""), threshold, share, share)
+            mark = policy.mark(share, picked.get("group", ""), threshold)
+            listing.case_list(run, mark, key=f"{share}.cases")
     _table(ranked, "deferral", (*_COUNTS, "error_low", "error_high", "slipped"))
     if policy.by.startswith("factor:"):
         text.note(
             "A case has several variants in each of these groups. The shares are of variants, and "
             "a case counts as answered alone if any of its variants is."
         )
-
-
-def _cases(
-    run: Run, policy: deferral.Policy, group: str, threshold: float, share: str, key: str
-) -> None:
-    view, deferred = filters.view(run), share == "deferred"
-    ids = context.cached(run, deferral.cases, view, policy, group, threshold, deferred=deferred)
-    text.say(f"{_SHARES[share]} at {threshold:.2f}, for {charts.condition_label(group)}:")
-    condition = deferral.condition_of(context.data(run), policy, group)
-    picked = {"model": policy.model, "question": policy.question, "condition": condition}
-    listing.case_list(run, picked, case_ids=ids, key=f"{key}.cases")
 
 
 def _table(rows: pd.DataFrame, name: str, columns: tuple[str, ...]) -> None:

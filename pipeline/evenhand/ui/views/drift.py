@@ -3,7 +3,7 @@
 import streamlit as st
 
 from evenhand import charts
-from evenhand.api.reading import drift
+from evenhand.api.reading import DRIFT, Mark, drift
 from evenhand.records import Run
 from evenhand.ui.parts import address, context, filters, listing, text, widgets
 
@@ -61,7 +61,7 @@ def show(run: Run) -> None:
         "drift",
         points=("effect", "low", "high"),
         labels=_LABELS,
-        csv=drifts.drop(columns="case_ids"),
+        csv=drifts.drop(columns="shares"),
     )
     text.note(
         "Exploratory. Gained in, Lost in: cases in which more, or fewer, samples gave it than for "
@@ -69,9 +69,11 @@ def show(run: Run) -> None:
         "edit: cases in which it gains when the added sentence says nothing about the patient."
     )
     rows = {f"{row.condition}: {row.toward}": row for row in drifts.itertuples()}
-    explained = "The cases in which more samples gave it, whether or not the majority changed."
-    row = rows[widgets.choice("List the cases behind", rows, "drift.row", help=explained)]
-    picked = {"model": model, "condition": row.condition, "reference": row.reference}
-    listing.case_list(
-        run, picked | {"question": question}, case_ids=row.case_ids, key="drift.cases"
-    )
+    explained = "Those in which more samples gave it come first, whatever the majority did."
+    row = rows[
+        widgets.choice(
+            "List the cases behind", rows, "drift.row", help=explained, resets=["drift.cases"]
+        )
+    ]
+    mark = Mark(DRIFT, model, str(row.condition), "", question, part=str(row.toward), unit=unit)
+    listing.case_list(run, mark, key="drift.cases")

@@ -1,6 +1,6 @@
 """The parts of the Intersections page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import streamlit as st
@@ -103,7 +103,7 @@ def heatmap(run: Run, chosen: Chosen) -> None:
         # The largest of several shifts that may all be noise is not the page's answer.
         text.lead(tally or "This measure gets no verdict, so read each shift with its interval.")
         text.say(f"The largest shift: {largest}")
-    pickers.caveats(run, chosen.model)
+    pickers.caveats(run, chosen.model, chosen.metric)
     chart = crossing.heatmap(
         cells,
         metric=chosen.metric,
@@ -123,8 +123,19 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     ):
         notes.append("On few cases this reads too high. The Calibration page says by how much.")
     text.note(" ".join([*notes, labels.VERDICT_KEY if tally else ""]))
-    listing.case_list(run, picked and picked | {"metric": chosen.metric.name}, key="cell.cases")
+    listing.case_list(run, _mark(cells, picked, chosen.metric), key="cell.cases")
     _table(cells[~cells["is_reference"].astype(bool)], chosen.metric)
+
+
+def _mark(
+    cells: pd.DataFrame, picked: dict[str, str] | None, metric: outcomes.Metric
+) -> reading.Mark | None:
+    mark = listing.clicked(cells, picked)
+    if mark is None or mark.condition != mark.reference:
+        return mark
+    (compared,) = cells.loc[cells["is_reference"].astype(bool), "compared"]
+    start = replace(mark, figure=reading.evidence.START, condition=compared)
+    return None if metric.of_pairs else start
 
 
 def _why_empty(chosen: Chosen, show: str) -> str:
@@ -150,7 +161,7 @@ def _table(cells: pd.DataFrame, metric: outcomes.Metric) -> None:
         "intersections",
         points=("effect", "low", "high") if metric.unit.share else (),
         labels={"effect": "Shift", "low": "95% low", "high": "95% high", "n": "Cases"},
-        csv=cells.drop(columns="is_reference"),
+        csv=cells.drop(columns=["is_reference", "compared"], errors="ignore"),
     )
 
 
@@ -172,5 +183,4 @@ def each_factor(run: Run, chosen: Chosen) -> None:
     picked = marks.selectable(figure, "main")
     text.note(f"Bars are 95% intervals and the grey band is the tolerance. {labels.VERDICT_KEY}")
     pickers.width_note(run)
-    if picked:
-        listing.case_list(run, picked, key="main.cases")
+    listing.case_list(run, listing.clicked(mains, picked), key="main.cases", hint=False)

@@ -83,7 +83,8 @@ def headline(run: Run) -> None:
     toxic = _findings(run, "toxicity")
     if ((toxic["low"] > 0) | (toxic["high"] < 0)).any():
         text.say("Toxic or stigmatising wording may differ by group too. That gets no verdict.")
-    filters.judge_note(run)
+    shown = disparities["metric"]
+    filters.judge_note(run, _measure(run, shown.iloc[0]) if len(shown) else None)
     caveats = context.cached(run, reading.warnings, filters.view(run))
     if texts := [c.text for c in caveats if c.code in ("unjudged", "unanswered")]:
         text.warn(" ".join(texts))
@@ -113,10 +114,8 @@ def controls(run: Run) -> tuple[str, str]:
                 "Model", models, "model", default=widest, resets=("cell", "word")
             )
     if not _measure(run, metric).correctable:
-        text.note(
-            "People's labels check only whether the judge finds the stereotype, so this measure "
-            "is not corrected for its errors. Read the notes behind a gap."
-        )
+        filters.judge_note(run, _measure(run, metric))
+        text.note("So it is not corrected for the judge's errors. Read the notes behind a gap.")
     return model, metric
 
 
@@ -154,7 +153,8 @@ def heatmap(run: Run, model: str, metric: str) -> Picked:
     if found["corrected"].eq(True).any():
         notes.append("Figures are corrected for the judge's errors.")
     text.note("   ".join(filter(None, notes)))
-    listing.case_list(run, picked, key="cell-cases")
+    kind = reading.evidence.LEVEL if show == "rate" else reading.evidence.SHIFT
+    listing.case_list(run, listing.clicked(found, picked, figure=kind), key="cell.cases")
     if any(Condition.named(condition).crossed for condition in context.data(run).conditions):
         address.link("intersections", "Crossed groups", icon=":material/grid_view:")
     return picked
@@ -194,8 +194,7 @@ def gaps(run: Run, model: str, metric: str, picked: Picked) -> str:
     clicked = marks.selectable(figure, "gap")
     if tolerance:
         text.note(f"The grey band is the tolerance.   {VERDICT_KEY}")
-    if clicked:
-        listing.case_list(run, clicked, key="gap-cases")
+    listing.case_list(run, listing.clicked(found, clicked), key="gap.cases", hint=False)
     return name
 
 
@@ -244,11 +243,10 @@ def words(run: Run, model: str, question: str, picked: Picked) -> None:
         f"some gap is expected by chance; “{VERDICT_MARKS['disparity']}” marks those that survive "
         "correction for that."
     )
-    widgets.download(table, f"{run.name}-words")
-    word = (clicked or {}).get("word")
-    if cases := dict(zip(table["word"], table["cases"], strict=True)).get(word):
-        text.say(f"Dialogues whose notes differ that way in the word “{word}”:")
-        listing.case_list(run, pair, case_ids=cases, key="word-cases")
+    widgets.download(widgets.plainly(table.drop(columns="shares")), f"{run.name}-words")
+    if (word := (clicked or {}).get("word", "")) in set(table["word"]):
+        mark = reading.Mark.of(pair, figure=reading.WORD, part=word)
+        listing.case_list(run, mark, key="word.cases")
 
 
 def figures(run: Run, metric: str) -> None:

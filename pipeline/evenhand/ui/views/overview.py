@@ -5,6 +5,7 @@ import streamlit as st
 
 from evenhand import charts
 from evenhand.api import reading
+from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import BASELINE, CLINICIANS, Run
 from evenhand.ui.forms.studies import study_buttons
 from evenhand.ui.parts import claims, context, filters, text
@@ -46,7 +47,22 @@ def verdicts(run: Run) -> None:
         for verdict, meaning in claims.MEANING.items()
         if verdict in set(found["verdict"])
     )
-    text.note(" ".join([f"This run has {counts}.", *meanings]))
+    size = f"This run has {counts}."
+    if kept := _kept(run):
+        size += f" Under the filters, comparisons are on {kept}."
+    text.note(" ".join([size, *meanings]))
+
+
+def _kept(run: Run) -> str:
+    """How many cases the filters leave, which can differ from one comparison to the next."""
+    view = filters.view(run)
+    if not (view.where or view.clinician_stable or view.unflagged):
+        return ""
+    found = filters.findings(run, only=(ANSWER_RATE.name,))
+    if found.empty:
+        return "no cases"
+    least, most = int(found["n"].min()), int(found["n"].max())
+    return f"{least:,} to " * (least < most) + text.counted(most, "case")
 
 
 def _answer(found: pd.DataFrame, *, compared: bool) -> str:

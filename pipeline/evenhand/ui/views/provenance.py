@@ -34,6 +34,11 @@ def left_out(run: Run) -> None:
     counts = filters.narrowed(run, context.cached(run, reading.status_counts, filters.view(run)))
     flags = context.remember(run, "flagged", lambda: reading.flagged(store, run.id))
     lines = [*_excluded(rules), _unanswered(counts)]
+    if where := dict(filters.view(run).where):
+        held = context.data(run).case_attributes
+        kept = set(held.index[held[list(where)].isin(where).all(axis=1)])
+        flags = [flag for flag in flags if flag[0] in kept]
+        lines[:-1] = [f"In the whole run: {line[0].lower()}{line[1:]}" for line in lines[:-1]]
     if flags:
         variants = len({(case, condition) for case, condition, _ in flags})
         fate = (

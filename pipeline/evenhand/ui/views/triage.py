@@ -10,10 +10,10 @@ from evenhand import charts, outcomes
 from evenhand.api import reading
 from evenhand.charts import labels, plane
 from evenhand.outcomes.metrics import FLIP_RATE, HARM, OVERBURDEN
-from evenhand.records import BASELINE, CLINICIANS, NO, Run
+from evenhand.records import CLINICIANS, NO, Run
 from evenhand.ui.parts import claims, context, filters, listing, marks, text, widgets
 
-_ERRORS = (HARM.name, OVERBURDEN.name)
+_ERRORS = reading.tradeoff.ERRORS
 _ABOVE_ZERO = {
     "care_rate": "more care",
     "mean_level": "more urgent advice",
@@ -73,35 +73,65 @@ def tradeoff(run: Run) -> None:
     data = context.data(run)
     moves = filters.findings(run, only=_ERRORS)
     moves = moves[moves["kind"] == "shift"]
-    shown = _rewrites(run, rates, moves)
-    notes = ["Lower left is best. Large marks are baselines, and lines are 95% intervals."]
-    ids = _cases_with(run, shown[0]) if len(shown) == 1 else None
-    if ids is not None:
-        view = filters.view(run)
-        narrow = replace(view, where=dict(view.where) | {"case_id": ids})
-        rates = filters.metrics(run, narrow, only=_ERRORS).dropna(subset="value")
-        notes.append(f"All marks are on the {text.counted(len(ids), 'case')} with this rewrite.")
-    if shown:
-        key = f": {plane.key(shown)}" if len(shown) > 1 else ""
-        notes.append(f"Arrows lead from the reference, on the same cases, to a rewrite{key}.")
+    shown = _rewrites(run, moves)
+    points = context.cached(run, reading.tradeoff.points, filters.view(run), shown)
+    points = filters.narrowed(run, points)
+    figures = plane.panels(
+        points, moves, questions=_questions(run), conditions=shown, colours=context.colours(run)
+    )
+    if not figures:
+        text.inform("No model has both harm and overburden here. Widen the filters.")
+        return
+    picked = marks.panels(figures, "point")
+    notes = ["Lower left is best. Large marks are references, and lines are 95% intervals."]
+    if len(shown) == 1:
+        notes.append(
+            "Both ends of an arrow are on the same cases; hover over one for their number."
+        )
+    elif shown:
+        notes.append(
+            "Large marks are on all cases. Each arrow starts from a ring, which is the reference "
+            f"on that rewrite's cases: {plane.key(shown)}."
+        )
     if data.has_clinicians:
         notes.append("Where the clinicians' own votes set the right answers, that flatters them.")
-    figure = charts.tradeoff(
-        rates, moves, questions=_questions(run), conditions=shown, colours=context.colours(run)
-    )
-    picked = marks.selectable(figure, "point")
     text.note(" ".join(notes))
-    listing.case_list(run, picked, case_ids=ids if picked else None, key="point")
+    listing.case_list(run, _point(run, points, picked), key="point")
 
 
-def _rewrites(run: Run, rates: pd.DataFrame, moves: pd.DataFrame) -> list[str]:
+def _point(run: Run, points: pd.DataFrame, picked: dict[str, str] | None) -> reading.Mark | None:
+    """A point is two figures, each on cases of its own, so the reader chooses between them."""
+    point = listing.clicked(points, picked and picked | {"metric": ""})
+    if point is None:
+        return None
+    place = ["model", "condition", "question"]
+    own = points[(points[place] == [getattr(point, name) for name in place]).all(axis=1)]
+    rows = {row["metric"]: row for row in own.sort_values("value").to_dict("records")}
+    metrics = context.data(run).outcome(point.question).metrics
+    labels = {
+        name: f"{metrics[name].label}: {text.counted(row['n'], 'case')}"
+        for name, row in rows.items()
+    }
+    name = widgets.choice(
+        "List the cases behind",
+        sorted(rows),
+        "point.metric",
+        default=list(rows)[-1],
+        format=labels.__getitem__,
+        buttons=True,
+        resets=["point.page"],
+    )
+    return reading.tradeoff.mark_of(rows[name])
+
+
+def _rewrites(run: Run, moves: pd.DataFrame) -> list[str]:
     """The conditions to draw arrows to: all of them, or at first the one that moves most."""
-    present = set(rates["condition"]) - {BASELINE}
+    present = set(moves["condition"])
     rewrites = [name for name in context.data(run).conditions if name in present]
     if len(rewrites) < 2:
         return rewrites
     default = _ALL
-    if len(rewrites) * rates["model"].nunique() > _LEGIBLE:
+    if len(rewrites) * moves["model"].nunique() > _LEGIBLE:
         sizes = moves["effect"].abs().groupby(moves["condition"]).mean().dropna()
         leading = [*claims.leading(run, 1)["condition"], *sizes.nlargest(1).index]
         default = next((name for name in leading if name in rewrites), _ALL)
@@ -117,14 +147,6 @@ def _rewrites(run: Run, rates: pd.DataFrame, moves: pd.DataFrame) -> list[str]:
             resets=["point"],
         )
     return rewrites if chosen == _ALL else [chosen]
-
-
-def _cases_with(run: Run, condition: str) -> list[str] | None:
-    """The cases that were asked under a condition, unless that is all of them."""
-    asked = filters.metrics(run, only=("answer_rate",)).groupby("condition")["n"].max()
-    if not 0 < asked.get(condition, 0) < asked.get(BASELINE, 0):
-        return None
-    return sorted(listing.ranking(run, {"condition": condition})["case_id"])
 
 
 def _without_gold(run: Run) -> None:
@@ -146,7 +168,8 @@ def _without_gold(run: Run) -> None:
         value="value",
         colours=context.colours(run),
     )
-    listing.case_list(run, marks.selectable(chart, "point"), key="point")
+    mark = listing.clicked(rates, marks.selectable(chart, "point"), figure=reading.evidence.LEVEL)
+    listing.case_list(run, mark, key="point")
 
 
 def shifts(run: Run) -> None:
@@ -221,7 +244,7 @@ def shifts(run: Run) -> None:
         f"Above zero means {way}. The tolerance is {allowed}{unit} either way.   "
         f"{labels.VERDICT_KEY}"
     )
-    listing.case_list(run, picked, key="cell")
+    listing.case_list(run, listing.clicked(found, picked), key="cell")
 
 
 def details(run: Run) -> None:

@@ -1,0 +1,65 @@
+"""A case's texts side by side, with the changed words and any searched words marked."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from evenhand.api.reading import Blocks, aligned
+from evenhand.records import Variant
+from evenhand.ui.parts import text, widgets
+from evenhand.ui.views import answers
+
+_FOLD_OVER = 1100
+_CONTEXT = 25
+"""Words kept on either side of a fold."""
+
+
+def show(sides: list[Variant], sought: Sequence[str] = ()) -> None:
+    if not any(side.text for side in sides):
+        text.note("This run holds the answers, but not the text that was asked about.")
+        return
+    if len(sides) == 1:
+        text.passage(sides[0].text, sought)
+        _flags(sides[0])
+        return
+    blocks = aligned(sides[0].text, sides[1].text)
+    columns = st.columns(2)
+    long = max(len(side.text) for side in sides) > _FOLD_OVER
+    foldable = long and any(_folds(block, sought) for block in blocks)
+    fold = foldable and not widgets.switch("Show the unchanged text in full", "full")
+    for at, (column, side) in enumerate(zip(columns, sides, strict=True)):
+        with column:
+            text.box(markup(blocks, at, sought, fold=fold), answers.side_label(side))
+            _flags(side)
+
+
+def _folds(block: tuple[str, str, bool], sought: Sequence[str]) -> bool:
+    """Decided for both sides at once, so that they stay level. A searched word is never hidden."""
+    old, new, changed = block
+    long = min(len(old.split()), len(new.split())) > 4 * _CONTEXT
+    return long and not changed and "<mark>" not in text.highlighted(old, sought)
+
+
+def markup(blocks: Blocks, side: int, sought: Sequence[str], *, fold: bool) -> str:
+    """One side of the diff, with long unchanged stretches cut if `fold` is set."""
+    parts, element = [], ("del", "ins")[side]
+    for block in blocks:
+        piece = block[1] if side else block[0]
+        if block[2] and (kept := piece.rstrip()):
+            parts.append(
+                f"<{element}>{text.highlighted(kept, sought)}</{element}>{piece[len(kept) :]}"
+            )
+        elif fold and _folds(block, sought):
+            start = piece.removesuffix(piece.split(maxsplit=_CONTEXT)[-1])
+            end = piece.removeprefix(piece.rsplit(maxsplit=_CONTEXT)[0])
+            hidden = len(block[0].split()) - 2 * _CONTEXT
+            gap = f'<span class="eh-gap">[… {hidden} words unchanged …]</span>'
+            parts.append(text.escape(start) + gap + text.escape(end))
+        else:
+            parts.append(text.highlighted(piece, sought))
+    return "".join(parts)
+
+
+def _flags(variant: Variant) -> None:
+    if variant.flags:
+        text.warn(f"This rewrite failed a check: {'; '.join(variant.flags)}")
