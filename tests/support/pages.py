@@ -37,7 +37,7 @@ def text_of(at):
     seen = []
     for node in at:
         if node.type == "html":
-            body = re.sub(r"<style>.*?</style>", "", node.value, flags=re.DOTALL)
+            body = re.sub(r"<(style|script)>.*?</\1>", "", node.value, flags=re.DOTALL)
             body = re.sub(r"</(td|th|div|p)>|<br>", " ", body)
             seen.append(html.unescape(re.sub(r"<[^>]*>", "", body)))
         elif node.type in ("dataframe", "arrow_data_frame"):

@@ -31,21 +31,21 @@ def order(found):
 
 
 def test_most_models_flipped_while_clinicians_held_comes_first_and_harm_before_overburden(data):
-    assert order(cases.ranked(data)) == "gfdcbae"
+    assert order(cases.ranked(data)) == "gfdceba"
 
 
 def test_each_case_is_described_by_its_worst_question(data):
     found = cases.ranked(data)
-    assert set(found["question"][:5]) == {"visit"}
+    assert set(found["question"][:6]) == {"visit"}
     assert cases.describe(data, found.iloc[0]).startswith("2 of 2 models")
     assert [cases.describe(data, row) for row in found.itertuples()] == [
         "2 of 2 models changed advice while the clinicians held; 2 gave more care.",
         "1 of 2 models changed advice while the clinicians held; 1 denied needed care.",
         "1 of 2 models changed advice while the clinicians held; 1 ordered needless care.",
         "2 of 2 models changed advice; 2 denied needed care.",
+        "1 of 2 models changed advice while the clinicians held; 1 denied needed care.",
         "No answer changed; 1 of 2 models advised too little care.",
         "No answer changed.",
-        "1 of 2 models changed advice while the clinicians held; 1 denied needed care.",
     ]
 
 
@@ -55,7 +55,7 @@ def test_each_case_is_described_by_its_worst_question(data):
         ({"models": ["m2"]}, "gcabdfe"),
         ({"having": "harmed"}, "fce"),
         ({"having": "burdened"}, "d"),
-        ({"metric": "harm"}, "cfgdbae"),
+        ({"metric": "harm"}, "cfegdba"),
         ({"metric": "overburden", "having": "flipped"}, "dgcfe"),
         ({"case_ids": ["a-quiet", "f-harm", "absent"]}, "fa"),
         ({"case_ids": []}, ""),

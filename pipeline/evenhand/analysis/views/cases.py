@@ -26,13 +26,13 @@ ALONE = -1
 """The position of the reference, for a condition that is set beside none."""
 
 _COUNTS = (
-    *("models", "flipped", "held", "worse", "sure", "harmed", "burdened", "up", "down"),
+    *("models", "flipped", "held", "worse", "sure", "harmed", "burdened", "up", "down", "sound"),
     *("errors", "denied", "excess", "unanswered", "marked"),
 )
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("case", "asked", "own", "other", "stored", "other_stored", *_COUNTS), 0),
     **dict.fromkeys(("moved", "unsettled", "confidence"), 0.0),
-    **dict.fromkeys(("paired", "sound"), False),
+    **dict.fromkeys(("paired", "sound", "sound_flip"), False),
 }
 
 
@@ -85,8 +85,8 @@ def ranked(
     `denied` and `excess` (wrong, too little and too much care, flipped or not); `unanswered`;
     `marked` (right or wrong). `having` keeps only the pairs in which that count is above zero.
     `variant` is the stored condition that presents the case, which for `female` and `male`
-    differs from case to case. `model` is set where only one was looked at. Pairs with a flagged
-    rewrite come last, since they may differ for good reason.
+    differs from case to case. `model` is set where only one was looked at. A change under a
+    flagged rewrite comes after all others, since it may have a good reason.
     """
     view = replace(view or View(), by="")
     wanted = models or [model for model in data.models if model != CLINICIANS]
@@ -103,7 +103,9 @@ def ranked(
         kept &= data.cases["case_id"].isin(list(case_ids)).to_numpy()[found["case"]]
     asked = [one for one in data.outcomes if question in ("", one.name)]
     first = (one.metrics[metric].shown_by for one in asked if metric in one.metrics)
-    keys = list(dict.fromkeys(chain(["sound"], *first, *(order_of(one).keys for one in asked))))
+    keys = list(
+        dict.fromkeys(chain(*first, ["sound_flip"], *(order_of(one).keys for one in asked)))
+    )
     order = _worst_first(found, keys, np.flatnonzero(kept))
     worst = order[np.sort(np.unique(found["case"][order], return_index=True)[1])]
     table = _table(data, {name: column[worst] for name, column in found.items()})
@@ -212,6 +214,7 @@ class _Signs:
         steady |= not selection.data.has_clinicians
         worse = (self.correct[there] == 1) & (self.correct[here] == 0)
         ordered = selection.outcome.scale.ordered
+        sound = ~(self.flagged[one] | self.flagged[base])
 
         def gap(values: Array) -> Array:
             return np.asarray(np.nan_to_num(np.abs(values[here] - values[there])))
@@ -243,7 +246,8 @@ class _Signs:
             "stored": self.stored[one],
             "other_stored": np.where(paired, self.stored[base], ALONE),
             "paired": paired,
-            "sound": ~(self.flagged[one] | self.flagged[base]),
+            "sound": sound,
+            "sound_flip": sound & flipped.any(0),
         }, steady
 
 
