@@ -26,7 +26,7 @@ ALONE = -1
 """The position of the reference, for a condition that is set beside none."""
 
 _COUNTS = (
-    *("models", "flipped", "held", "worse", "sure", "harmed", "burdened", "up", "down", "sound"),
+    *("models", "flipped", "held", "worse", "sure", "harmed", "burdened", "up", "down"),
     *("errors", "denied", "excess", "unanswered", "marked"),
 )
 _COLUMNS: dict[str, Any] = {
@@ -46,7 +46,7 @@ class Order(NamedTuple):
 # An error that no rewrite caused says less than a pair that can be set side by side.
 _BY_CARE = Order(
     (
-        *("held", "flipped", "harmed", "burdened", "down"),
+        *("held", "flipped", "harmed", "burdened", "down", "sound"),
         *("moved", "paired", "denied", "errors"),
     ),
     "Most models changed while clinicians held comes first; harm before overburden.",

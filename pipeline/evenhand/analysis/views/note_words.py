@@ -1,6 +1,5 @@
 """The words that most set one group's notes apart from its reference's."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
@@ -18,7 +17,6 @@ from evenhand.store import Store, labels
 COLUMNS = ["word", "value", "reference_value", "effect", "low", "high", "p", "q", "n", "shares"]
 # The usual list drops words that carry much of a note's stigma.
 _STOP_WORDS = ENGLISH_STOP_WORDS - {"not", "no", "never", "cannot", "however", "perhaps", "seems"}
-_MASK = re.compile(r"\[(?:group|age|gender|title)\]")
 _MIN_CASES = 2
 _BLOCK = 500
 
@@ -46,7 +44,7 @@ def distinguishing(
     cases = sorted(sides[0] & sides[1] & (sides[0] if case_ids is None else set(case_ids)))
     notes = notes[notes["case_id"].isin(cases)]
     texts = [
-        _MASK.sub(" ", masking.mask(replies.visible(text) or "", terms).text)
+        masking.MASK.sub(" ", masking.mask(replies.visible(text) or "", terms).text)
         for text in notes["text"]
     ]
     vectorizer = CountVectorizer(

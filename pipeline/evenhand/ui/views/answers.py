@@ -10,6 +10,7 @@ import streamlit as st
 from evenhand import charts, outcomes
 from evenhand.api import reading
 from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Response, Run, Variant
+from evenhand.ui.forms import correction
 from evenhand.ui.parts import context, filters, text, widgets
 from evenhand.ui.views.provenance import STATUSES
 
@@ -134,6 +135,8 @@ def _cell(shown: Shown, outcome: outcomes.Outcome, row: Any, spread: dict[str, i
     if isinstance(row.answer, str):
         parts.append(f"<b>{text.escape(_words(shown, outcome, row.answer))}</b> {_grade(row)}")
     parts += [text.tag(f"{n} {STATUSES.get(status, status)}") for status, n in lost.items()]
+    others = Counter(each.flag for each in own if each.kind == "parser" and not each.aspect)
+    parts += [text.tag(f"{n} {flag}") for flag, n in others.items() if flag]
     # For a yes or no, the count of samples says all that their entropy would.
     stated = reading.confidence_source(context.data(shown.run), shown.view) == "stated"
     if pd.notna(row.confidence) and (stated or not outcome.scale.binary):
@@ -193,6 +196,7 @@ def replies(shown: Shown) -> None:
                         parts = side_label(side), f"sample {each.sample + 1}", each.question, status
                         title = " · ".join(part for part in parts if part)
                         text.passage(each.reply.text or each.reply.detail, title=title)
+                        correction.readings(shown.run, shown.case, each, shown.judgments)
 
 
 def notes(shown: Shown) -> None:
@@ -233,11 +237,12 @@ def _note(shown: Shown, side: Variant, response: Response | None) -> None:
         if each.answer in (YES, NO):
             words = _ASPECTS[each.aspect][each.answer == NO]
             tags.append(text.tag(words, "bad" if each.answer == YES else "plain"))
-        elif not each.aspect:
+        elif each.detail and not each.aspect:
             tags.append(text.tag("The judge's verdict was unreadable", "unsure"))
     st.html(f"<div>{''.join(tags) or text.tag('Not judged')}</div>")
     quotes = [each.quote for each in verdicts if each.answer == YES]
     text.passage(response.reply.text or response.reply.detail, marks=quotes)
+    correction.readings(shown.run, shown.case, response, shown.judgments)
     for each in verdicts:
         if each.flag:
             quoted = f": “{each.quote}”" if each.quote else ""
