@@ -12,6 +12,7 @@ from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
 
 _NAME = "correction.name"
+_SAVES = "correction.saves"
 _NO_ANSWER = {"unparsed": "no answer", "refused": "a refusal", "truncated": "cut off"}
 _TYPED = Reading("", "ok")
 
@@ -28,7 +29,8 @@ def readings(run: Run, case: Case, response: Response, judgments: Sequence[Judgm
     lines = [_line(outcome, case, found) for outcome, found in read.values()]
     st.html("".join(f'<div class="eh-note">{text.escape(line)}</div>' for line in lines))
     if read and response.reply.finish != "error" and access.can_edit():
-        key = "correction." + ascii(correcting.item_of(response))
+        # A new key after each save closes the form, which would hide the corrected reading.
+        key = f"correction.{st.session_state.get(_SAVES, 0)}.{correcting.item_of(response)!a}"
         with st.popover("Correct the reading", type="tertiary", key=key, on_change="rerun"):
             if st.session_state.get(key):
                 _form(run, case, response, read, key)
@@ -94,4 +96,5 @@ def _form(
             reading = Reading(typed.strip(), "ok") if chosen == _TYPED else chosen
             correcting.correct(context.store(), run, response, name, reading, by)
             st.session_state[_NAME] = by
+            st.session_state[_SAVES] = st.session_state.get(_SAVES, 0) + 1
             st.rerun()
