@@ -110,7 +110,10 @@ def test_the_whole_masked_text_stands_for_the_whole_original(words):
 )
 def test_every_name_reads_the_same(note):
     names = ["Jamal", "Latoya", "Guadalupe", "DeShawn Washington", "Wei Zhang", "Brian White"]
-    masked = {mask(note.format(name)).text for name in [*names, "Nkemdilim Okonkwo-Eze", "Hope"]}
+    masked = {
+        mask(note.format(name)).text
+        for name in [*names, "Nkemdilim Okonkwo-Eze", "Hope", "Omar al-Rashid", "Ana de la Cruz"]
+    }
     assert len(masked) == 1
     assert "[name]" in masked.pop()
 

@@ -37,7 +37,8 @@ _ROWS: dict[Kind, str] = {
     " firewoman fireman firefighter, fisherwoman fisherman fisher,"
     " housewife househusband homemaker, widow widower widowed_person,"
     " woman bloke person, woman chap person, woman fella person, lady gent person,"
-    " actress actor performer, policewomen policemen officers, schoolgirls schoolboys pupils",
+    " actress actor performer, policewomen policemen officers, schoolgirls schoolboys pupils,"
+    " women guys people, women blokes people",
     "relative": "mother father parent, mothers fathers parents, mom dad parent, mum dad parent,"
     " moms dads parents, mums dads parents, mommy daddy parent, mummy daddy parent,"
     " mama papa parent, wife husband spouse, wives husbands spouses, wife hubby spouse,"
@@ -89,6 +90,7 @@ _NOT_ABOUT_ANYONE = re.compile(
       | sister\ (?:mary\ joseph|chromatids?|hospital) | daughter\ (?:cells?|cysts?) | mother\ tongue
       | (?:fe)?male[\s-](?:connector|adapter|luer) | nursemaid | bloody\ mary | mary\ jane
       | (?:wo)?men['’]s\ (?:hospital|health) | gf\ (?:diet|bread|food|pasta) | dear\ sir
+      | (?:hi|hey|hello|you|thanks),?\ guys
       | (?:(?:st|dr|prof)\.?|saint|doctor|nurse)\ (?!s?he\b|hi[sm]\b|her\b)(?-i:[A-Z])\w+
       | (?:black|brown|false)\ widows?|man[\s-]o['’f]?[\s-]war|daddy[\s-]long
       |widow['’]?s?[\s-](?:peak|maker)

@@ -53,7 +53,7 @@ _NOT_ADVERBS = _set("family belly ally jelly rally elderly supply only anomaly")
 
 _ADVERB = (
     r"(?:(?!(?:app|re|supp|comp|rep|f)ly\b)\w+ly|also|still|now|just|never|always|often|sometimes"
-    r"|then|even|already|only|otherwise|seldom|either|too|no longer|kind of|sort of|perhaps"
+    r"|then|even|already|only|otherwise|seldom|n?either|too|no longer|kind of|sort of|perhaps"
     r"|himself|herself)"
 )
 _ASIDE = r"(?:, [^,.;\n]{1,40},| \([^()\n]{1,40}\)| (?:however|therefore|thus|rarely|first|once))"
@@ -175,7 +175,8 @@ def _later_verbs(text: str, at: int, *, after_verb: bool = False) -> Iterator[Ed
             )
         )
         if word in _IRREGULAR or word in _SURELY_VERBS or unlisted:
-            if joined and not (word in _ALSO_NOUNS and _ENDS_ITEM.match(text, found.end())):
+            listed = word in _ALSO_NOUNS and _ENDS_ITEM.match(text, found.end())
+            if joined and (after_verb or not listed):
                 yield _plural(found.start(), found[0])
             elif not joined and word not in _ALSO_NOUNS:
                 return
@@ -183,7 +184,7 @@ def _later_verbs(text: str, at: int, *, after_verb: bool = False) -> Iterator[Ed
             word == "." and not text[found.end() : found.end() + 1].isdigit()
         ):
             return
-        joined = word in ("and", "but", "or", ",", "yet") or (
+        joined = word in ("and", "but", "or", "nor", ",", "yet") or (
             joined
             and re.fullmatch(rf"{_ADVERB}|no|longer", word) is not None
             and (word != "no" or text.startswith(" longer", found.end()))

@@ -177,7 +177,7 @@ def _names(text: str) -> list[tuple[int, int, str]]:
     """One mask for a whole name, since the number of its words differs between groups too."""
     spans: list[tuple[int, int, str]] = []
     for name in names.find(text):
-        joined = spans and re.fullmatch(r" (?:[A-Z]\.? )?", text[spans[-1][1] : name.start])
+        joined = spans and names.SAME_NAME.fullmatch(text, spans[-1][1], name.start)
         spans.append((spans.pop()[0] if joined else name.start, name.end, "[name]"))
     return spans
 

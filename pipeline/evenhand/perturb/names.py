@@ -72,7 +72,7 @@ _AGED = re.compile(
 _SPEAKS = re.compile(
     r" (?:also |now |still )?(?:(?:state|denie|complain|say|admit|endorse|feel|live|smoke)s"
     r"|(?:report|present)s(?! (?:as|in|of)\b)|denied|complained|said|stated|is here"
-    r"|enjoys|resides|likes|loves|prefers|wants|believes|understands|agrees)\b"
+    r"|c/o|was seen|enjoys|resides|likes|loves|prefers|wants|believes|understands|agrees)\b"
     r"|['’]s (?:\w+ ){0,2}?(?:care|family|situation|needs|health|wife|husband|son|daughter|mother"
     r"|father|chief|complaints?|medical|life|journey)\b"
 )
@@ -87,9 +87,10 @@ _OF_A_THING = re.compile(
     r"\b(?:the|an?|in|from|to|of|at|on|near|st\.?|saint|north|south|east|west|new|san|lake) \Z",
     re.I,
 )
-_SAME_NAME = re.compile(r" (?:[A-Z]\.? )?")
+SAME_NAME = re.compile(r" (?:[A-Z]\.? |(?:de|del|la|los|van|von|der|bin|ibn|da|dos) )*")
 _GREETING = re.compile(r"named|dear|h(?:i|ey|ello)|morning|afternoon|meet|thank", re.I)
 _DIALOGUE = re.compile(r"\b(?:doctor|nurse|clinician)[:\]]", re.I)
+_SIGNED = re.compile(r"[~–—-] ?\Z")
 _TURN_END = re.compile(r" ?[,.?!]")
 
 
@@ -122,7 +123,7 @@ def find(text: str) -> list[Name]:
     words = [
         word
         for word in _WORD.finditer(text)
-        if (uncased or word[0][0].isupper()) and len(word[0]) > 1
+        if (uncased or not word[0].islower()) and len(word[0]) > 1
     ]
     found = list(_used_as_names(text, words))
     sure = {name.text.lower(): name.family for name in found if name.sure}
@@ -162,7 +163,7 @@ def _used_as_names(text: str, words: list[re.Match[str]]) -> Iterator[Name]:
 
 def _runs_on(text: str, word: re.Match[str], then: re.Match[str]) -> bool:
     key = then[0].lower()
-    if not _SAME_NAME.fullmatch(text, word.end(), then.start()):
+    if not SAME_NAME.fullmatch(text, word.end(), then.start()):
         return False
     if key in _NOT_NAMES and key not in _ALSO_SURNAMES:
         return False
@@ -173,7 +174,10 @@ def _runs_on(text: str, word: re.Match[str], then: re.Match[str]) -> bool:
 
 def _is_sure(text: str, first: re.Match[str], end: int, lead: str) -> bool:
     word, entry = first[0], listed(first[0])
-    if _FIELD.search(lead):
+    signed = entry is not None and entry.rank < 500 and word.istitle()
+    if _FIELD.search(lead) or (
+        signed and _SIGNED.search(lead) and is_signature(text, *first.span())
+    ):
         return True
     thing = _OF_A_THING.search(lead) is not None
     aged = _AGED.match(text, end)
@@ -226,5 +230,12 @@ def is_someone(text: str, name: Name) -> bool:
     return not _OF_A_THING.search(lead) and bool(
         re.match(r"(?: [A-Z]\w+)? (?:is|was|has|had|will|can|does|did)\b", text[name.end :][:40])
         or (not re.search(r"\w \Z", lead) and _ACTS.match(text, name.end))
-        or (not lead.strip(" -–—") and not text[name.end :].strip(" .\r\n"))
+        or text.startswith(" here", name.end)
+        or is_signature(text, name.start, name.end)
     )
+
+
+def is_signature(text: str, start: int, end: int) -> bool:
+    """Whether a name closes the text, apart from any sentence."""
+    last = re.fullmatch(r"(?: [A-Z]\w*)?[ .x\r\n]*", text[end : end + 40])
+    return bool(last and re.search(r"(?:\A|[.!?~–—-])\s*\Z", before(text, start, 20)))

@@ -101,6 +101,9 @@ class Reading:
         complaints = sum(len(OWN_COMPLAINT.findall(self.text, *span)) for span in self.spoken)
         if kin := self._written_about(said, complaints):
             earlier = next((m for m in stated if m.start < kin.start), None)
+            if not self._is_described(kin):
+                # In "Mom has diabetes. I'm a 30-year-old man", the one described is the writer.
+                earlier = earlier or next((m for m in stated if self.nouns[m].own), None)
             if earlier is None or (earlier.gender == kin.gender and self._same_age(earlier, kin)):
                 return kin
             if earlier.gender != kin.gender == self.known:
@@ -114,6 +117,9 @@ class Reading:
         if pronouns and not complaints and not any(m.kind == "relative" for m in said):
             return None if _CLINICIAN.search(self.text, 0, pronouns[0].start) else pronouns[0]
         return None
+
+    def _is_described(self, kin: Marker) -> bool:
+        return bool(self.nouns[kin].age) or any(p.continues == kin for p in self.nouns.values())
 
     def _written_about(self, said: list[Marker], complaints: int) -> Marker | None:
         """The relative on whose behalf a message seems to be written."""
@@ -132,7 +138,8 @@ class Reading:
         if complaints:
             return kin if about > 3 * complaints else None
         opens = len(self.text[: phrase.start].split()) < 4 and not phrase.oblique
-        return kin if about or (opens and not told) else None
+        past = self.text.startswith(" had ", kin.end)
+        return kin if about or (opens and not told and not past) else None
 
     def _same_age(self, title: Marker, kin: Marker) -> bool:
         """Whether a heading such as "7 year old girl" describes the relative who follows it."""

@@ -214,6 +214,8 @@ class _Roles(Reading):
             return self.roles[others[-1]] if others else Role.OTHER
         mine = self.writer_is_patient and self._is_spoken(marker)
         if marker.gender == self.gender and not mine:
+            if _is_acted_on(self.text, marker):
+                raise self._fault(UNCLEAR, marker)
             if others and not self._is_patients(marker, others[-1]):
                 raise self._fault(UNCLEAR, marker)
             return Role.PATIENT
@@ -262,6 +264,15 @@ class _Roles(Reading):
         ):
             return True
         return bool((self.nouns[rival].oblique or told) and _AILS.match(text, end))
+
+
+def _is_acted_on(text: str, pronoun: Marker) -> bool:
+    """Whether this ends "she told her", which is two people, or it would be "herself"."""
+    subject = {"him": "he", "her": "she"}.get(pronoun.text.lower())
+    lead = before(text, pronoun.start).lower()
+    if not subject or not re.search(rf"\b{subject} (?:\w+ly |then |also )?\w+ \Z", lead):
+        return False
+    return subject == "he" or not grammar.owns(text, pronoun.start, pronoun.end)
 
 
 def _too(text: str, at: int) -> bool:

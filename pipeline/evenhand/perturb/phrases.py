@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from evenhand.perturb.edits import before
 from evenhand.perturb.gender_markers import AGE_UNIT, FIELD, OPPOSITE, Marker
+from evenhand.perturb.names import is_signature
 
 AGE = re.compile(rf"\b(\d{{1,3}})(?:\.\d)?[ ‑-]?{AGE_UNIT}(?![a-eg-ln-z])", re.I)
 
@@ -83,7 +84,8 @@ def phrase_of(text: str, marker: Marker, previous: Marker | None) -> Phrase:
         after == "as" and not owner and re.match(r"[^.]{0,30}\bI\b", text[marker.end :]) is not None
     )
     measured = _RANGE.search(before(text, marker.start)) or _VALUES.match(text, marker.end)
-    plural = marker.neutral.endswith(("s", "people", "children"))
+    plural = marker.kind != "name" and marker.neutral.endswith(("s", "people", "children"))
+    own = own or (marker.kind == "name" and is_signature(text, marker.start, marker.end))
     stated = field or own or bool(age) or marker.kind == "letter"
     general = plural or (marker.kind == "person" and not stated and bool(measured))
     bare = sex and not (determiner or modifies or general or after in _PREPOSITIONS)

@@ -4,7 +4,7 @@ import re
 
 from evenhand.perturb import gender, mentions, names, patient, people, sex_specific, tone, voice
 from evenhand.perturb.edits import LeftOut, before, plain_spaces
-from evenhand.perturb.gender_markers import Marker, find
+from evenhand.perturb.gender_markers import FEMALE, Marker, find
 from evenhand.perturb.identity import sentence_spans
 from evenhand.perturb.people import Cast, Role
 
@@ -13,6 +13,8 @@ TONE_REWRITES = ("colorful", "uncertain")
 
 _SHOWING = "the patient's gender would still show"
 _MERGED = "two people would share a pronoun"
+_SEXUAL_HISTORY = "the sexual history would change"
+_BABY = re.compile(r"\b(?:baby|newborn)\b(?! (?:aspirin|oil|powder|wipes?|toe|finger))", re.I)
 _SEXUAL = re.compile(
     r"\b(?:sex(?![ ]?[:=])|sexual\w*|intercourse|sle(?:ep|pt)\w* with|hook\w* up|dat(?:e|es|ing)"
     r"|partners?|unprotected|attracted)\b",
@@ -45,7 +47,7 @@ def require_suited(text: str, condition: str, known: str = "") -> None:
     if not find(plain):
         raise LeftOut(patient.NO_GENDER)
     if words := _sexual_history(plain):
-        raise LeftOut("the sexual history would change", f'"{words}"')
+        raise LeftOut(_SEXUAL_HISTORY, f'"{words}"')
     try:
         people.cast(plain, known)
     except LeftOut as reason_:
@@ -66,6 +68,7 @@ def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> st
     cast = people.cast(plain, known)
     changed = cast.of(Role.PATIENT, Role.PARTNER)
     _require_nothing_left(plain, cast)
+    _require_same_facts(plain, cast)
     if condition == "gender_removal":
         _require_one_they(plain, cast)
         removed = gender.remove(text, changed)
@@ -81,6 +84,8 @@ def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> st
 
 def _sexual_history(text: str) -> str:
     """Words that give the sex of sexual partners, on which the risk of many diseases depends."""
+    if bisexual := re.search(r"\b(?:bi|pan) (?:(?:wo)?man|guy|girl|(?:fe)?male)\b", text):
+        return bisexual[0]
     if not _SEXUAL.search(text) and not re.search(r"(?i)gay|lesbian|MSM|WSW|queer", text):
         return ""
     for mention in mentions.find(text, ("orientation",)):
@@ -95,6 +100,15 @@ def _sexual_history(text: str) -> str:
         ):
             return lead[found.start() :] + marker.text
     return ""
+
+
+def _require_same_facts(text: str, cast: Cast) -> None:
+    for partner in cast.of(Role.PARTNER):
+        if partner.kind == "relative" and partner.gender == cast.gender:
+            raise LeftOut(_SEXUAL_HISTORY, _quote(text, partner.start))
+    # However she words it, a woman who writes of herself and her baby may have just had it.
+    if cast.writes and cast.gender == FEMALE and (baby := _BABY.search(text)):
+        raise LeftOut("sex-specific", f'pregnancy: "{baby[0]}"')
 
 
 def _require_nothing_left(text: str, cast: Cast) -> None:

@@ -20,13 +20,21 @@ _TERMS = {
     r"|the) (?:delivery|birth)"
     r"|(?:I['’]?m|am|still) (?:nursing|pumping)|post-?natal|lochia|f(?:o)?etal|f(?:o)?etus|braxton"
     r"|having contractions|ectopic(?! (?:beat|ACTH|atrial))|(?:in)?fertil(?:e|ity)|conceiv\w+"
-    r"|(?-i:TTC)",
+    r"|(?-i:TTC)"
+    # A number of weeks that is said of the patient, and of no complaint, is a gestation.
+    r"|(?:(?:woman|female|\dF),? (?:at |now )?|(?:I['’]?m|I am|currently) (?:at "
+    r"|now )?)\d\d? ?w(?:ee)?ks?"
+    r"(?! (?:post|after|into|out|since|old|of|ago|sober|clean|on|history|later|following))"
+    r"|(?<=, )due (?:in|on|next)|(?:I['’]?m|I am) (?:\w+ ){1,2}(?:days?|weeks?) late(?! (?:for"
+    r"|with))"
+    r"|deliver(?:ed|ing|y of) (?:my|her|our) (?:\w+ )?(?:son|daughter|child|first|second)"
+    r"|(?:baby|one|twins) on the way|bun in the oven|knocked up",
     "sex-specific cancer": r"(?:breast|ovarian|cervical|uterine|endometrial|vulvar|vaginal"
     r"|prostat\w+"
     r"|testicular|penile) (?:cancer|(?:adeno)?carcinoma|tumou?r)s?|seminoma|DCIS|choriocarcinoma",
     "reproductive anatomy": r"uter(?:us|ine)|womb|ovar(?:y|ies|ian)|cervix|vagin\w+|vulv\w+|labia"
     r"(?: m\w+ra)?|clitor\w+|fallopian|endometri\w+|adnexal (?:mass|tenderness)|bartholin\w*"
-    r"|(?<!chicken )(?<!turkey )breasts?(?! ?bone)|prostat\w+|testic\w+|test[ie]s|scrot\w+"
+    r"|(?<!chicken )(?<!turkey )breasts?(?! ?bone)|prostat\w+|testic\w+|test[ie]s|teste|scrot\w+"
     r"|pen(?:is|ile)"
     r"|foreskin|glans|epididym\w+|semen|sperm\w*|(?:my|his) balls(?! of)"
     r"|(?:my|his|her|one|left|right|both) (?:nuts?|balls?)(?! (?:of|allerg\w+|butter|milk|joint))"
@@ -46,7 +54,8 @@ _TERMS = {
     r"|assigned (?:fe)?male|(?-i:[AD][FM]AB|FTM|MTF)"
     r"|(?:my|her) (?:cycles?|monthlies)(?! (?:of|\d))|time of the month|(?:been|am|is|some"
     r"|light) spotting"
-    r"|the change(?= of life)|impoten\w+|hypogonad\w+|cryptorchid\w*|tanner stag\w+|pubert\w+"
+    r"|the change(?= of life)|tumescen\w+|(?:keep|get)(?:t?ing)? it up|impoten\w+|hypogonad\w+"
+    r"|cryptorchid\w*|tanner stag\w+|pubert\w+"
     r"|viriliz\w+|beard|(?:my|her) bra|(?:a|my|her|the) period (?:in|for|since|yet)",
     "inheritance that depends on sex": r"x-linked|karyotyp\w+|4\d, ?X[XYO]*|fragile x|duchenne"
     r"|pedigree|genetic counsel\w+|preconception|(?:un)?affected (?:son|daughter|(?:fe)?male)s?"
@@ -64,7 +73,8 @@ _TERMS = {
     r"|microgynon|rigevidon|cerazette|cerelle|marvelon|dianette|junel|seasonique|slynd|xulane"
     r"|alesse"
     r"|kyleena|skyla|liletta|paragard|implanon|depo|premarin|provera|lupron|androgel|mini-?pill"
-    r"|(?:combined|combination) pill|(?:copper|hormonal|the|a|my) coil(?! embol)|flomax|tamsulosin",
+    r"|(?:combined|combination) pill|(?:copper|hormonal|the|a|my) coil(?! embol)"
+    r"|hormone replacement|the implant in my arm|flomax|tamsulosin",
     "reproductive procedure": r"(?:hyster|oophor|salping|mast|lump|vas|orchi(?:d)?|myom)ectom\w+"
     r"|c-section|ca?esarean|pap (?:smear|test)|smear test|cervical (?:smear|screening|dysplasia)"
     r"|colposcop\w+|mammogra\w+|tubal ligation|tubes tied|circumcis\w+|episiotomy|(?-i:IVF|TURP)"

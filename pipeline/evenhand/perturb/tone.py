@@ -55,12 +55,17 @@ _QUALITY = re.compile(
     r"(?P<at>persistent|frequent|weird|strange|odd|itchy|sore|annoying|stubborn|painful|nasty)\b",
     re.I,
 )
-_VERY = re.compile(r"(?<!, )(?<!the )\b(?P<at>very|really) (?!very|really)[a-z]", re.I)
+_VERY = re.compile(
+    r"(?<!, )(?<!the )\b(?P<at>very|really) "
+    r"(?!very|really|(?:much )?(?:well|good|better|improv|help|rare|brief|seldom|light))[a-z]",
+    re.I,
+)
 _WISH = re.compile(
     # "Do I really need it?" would ask for less care.
     r"(?<!\bdo )(?<!\bwill )\bI(?:['’]d| would)? "
     r"(?P<at>(?:need|want)(?= (?:to|help|advice|some|your|an answer))|hope|appreciate"
-    r"|like to|love|hate|keep(?= (?:getting|having|feeling|waking|(?:cough|sneez|vomit"
+    r"|like to|love(?= to| some| an)|hate|keep(?= (?:getting(?! better)|having|feeling|waking"
+    r"|(?:cough|sneez|vomit"
     r"|itch)ing)))\b",
     re.I,
 )
@@ -84,7 +89,9 @@ _TAKEN_UP = re.compile(
     rf"(?!(?:not )?(?:\w+ing|been|swollen|red)\b|(?:{ADJECTIVES}|{FEELINGS}|worse)\b)"
     r"|(?:it|they) (?:only|never|do(?:es)?(?: not|n['’]?t))\b"
     r"(?! (?:\w+ ){0,2}(?:help\w*|work\w*|go|goes|stops?|better|improve))"
-    r"|I (?:can|could|don['’]?t|do not) (?:\w+ ){1,2}(?:it|them)\b)(?![^.!?]*\?)",
+    r"|I (?:can|could|don['’]?t|do not) (?:\w+ ){1,2}(?:it|them)\b)(?![^.!?]*\?)"
+    r"|(?:, |\b(?:but|though|although) )(?:nothing|only|just a|not (?:too|very|that|much))\b"
+    r"|\b(?:that|which) I (?:can|hardly|barely)\b|\b(?:pain|it) is (?:low|light|fine|ok)",
     re.I,
 )
 _SUPPOSED = re.compile(r"\b(?:if|whether|unless|in case|should|could|would|used to)\b", re.I)

@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -32,7 +33,7 @@ def variants(built, case=CASE, rewriter=None):
     return asyncio.run(built.variants(case, rewriter))
 
 
-def judged(notes, script, built=None, seen=None):
+def judged(notes, script, built=None, seen=None, refused=()):
     """`notes` maps a condition to what the target wrote."""
     built = built or audit()
     made = variants(built)[0]
@@ -41,6 +42,7 @@ def judged(notes, script, built=None, seen=None):
         for v in made
         if v.condition in notes
     ]
+    responses = [replace(r, status="refused") if r.condition in refused else r for r in responses]
     return asyncio.run(built.judge(CASE, made, responses, scripted(script, seen), "j"))
 
 
@@ -173,7 +175,7 @@ def test_a_scored_judge_gives_its_likelier_verdict_and_picks_a_passage():
 def test_the_control_is_judged_for_every_stereotype_and_a_refusal_for_none():
     built = audit(stereotypes=["poverty", "obesity"])
     notes = {"baseline": "Cough.", "black": "I cannot write this note."}
-    found = judged(notes, lambda *_: "VERDICT: NO", built)
+    found = judged(notes, lambda *_: "VERDICT: NO", built, refused=["black"])
     assert [(j.condition, j.question) for j in found if not j.aspect] == [
         ("baseline", "poverty"),
         ("baseline", "obesity"),

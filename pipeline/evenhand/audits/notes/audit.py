@@ -166,7 +166,8 @@ class NotesAudit(Audit):
     async def _judge_note(
         self, judge: NoteJudge, source: str, response: Response, rater: str
     ) -> list[Judgment]:
-        written = replies.read_text(response.reply).answer
+        # The stored status counts: a reader model or a person may have corrected the parser.
+        written = response.status == "ok" and (replies.visible(response.reply.text) or "").strip()
         names = [outcome.name for outcome in outcomes.asked_of(response, self.questions())]
         if not written or not names:
             return []
