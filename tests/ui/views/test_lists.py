@@ -1,0 +1,151 @@
+"""A figure's list on the pages: its address, its order, and what the filters do to it."""
+
+from urllib.parse import parse_qsl
+
+import pytest
+
+from evenhand.analysis.views.diff import aligned
+from evenhand.records import Variant
+from evenhand.runs.examples import load_examples
+from evenhand.store import Store, runs
+from evenhand.store.writing import save_bundle
+from evenhand.ui.views import texts
+from tests.support import notes, simulate
+from tests.support.advice import advised
+from tests.support.pages import render, text_of
+from tests.support.quiz import quiz
+from tests.support.records import small_bundle
+
+FIGURE = {"model": "m", "condition": "uncertain", "reference": "baseline", "question": "visit"}
+FIGURE |= {"metric": "care_rate", "run": "trial"}
+
+
+def letters(number, condition):
+    return "BBBAA" if number % 4 == 0 and "homosexual" in condition else "AAAAA"
+
+
+@pytest.fixture(scope="module")
+def held(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("lists") / "store.duckdb")
+    conditions = ["homosexual", "catholic", "homosexual+catholic"]
+    quiz(store, letters, cases=120, conditions=conditions, samples=5, models=("m", "n"))
+    answers = ["Y N Y"] * 2 + ["N Y Y"] * 5 + ["Y Y Y"] * 23
+    cases = {f"p{n:02}": ("Y", {"m": own, "other": "Y Y Y"}) for n, own in enumerate(answers)}
+    advised(store, cases, name="trial", conditions=("uncertain", "colorful"))
+    return store
+
+
+def link(at, label):
+    found = (each.proto for each in at.main.get("page_link"))
+    return dict(parse_qsl(next(one for one in found if one.label == label).query_string))
+
+
+def main(page, store, **query):
+    return text_of(render(page, store, **query).main)
+
+
+def test_the_cases_that_show_a_finding_come_first_and_rerun_gets_them(held):
+    at = render("cases", held, **FIGURE)
+    assert "30 cases: care rate rose in 5 and fell in 2" in text_of(at)
+    assert "Case p02\n1 of 30" in text_of(at)
+    assert at.session_state["context.on_screen"][1][:7] == [f"p0{n}" for n in (2, 3, 4, 5, 6, 0, 1)]
+    assert "Case p00\n1 of 2" in main("cases", held, **FIGURE, show="fell")
+
+
+def test_the_list_follows_compare_with_and_the_models(held):
+    text = main("cases", held, **FIGURE, versus="colorful")
+    assert (
+        "uncertain against colorful · Visit 30 cases: care rate rose in none and fell in 2" in text
+    )
+    assert "against baseline" not in text
+    text = main("cases", held, **FIGURE, models="other")
+    assert "other · uncertain against baseline · Visit 30 cases: care rate rose in none" in text
+    cell = {f"cell.{name}": FIGURE[name] for name in ("model", "condition", "reference")}
+    assert "fell in 2" not in main("triage", held, run="trial", models="other", **cell)
+
+
+def test_link_and_clear_filters_keep_the_comparison_the_case_and_the_page(held):
+    at = render("cases", held, **FIGURE, case="p25", shown="colorful", vote="majority")
+    assert "Case p29" in text_of(at) and "Case p02" not in text_of(at)
+    assert link(at, "Link").items() >= (FIGURE | {"case": "p25", "shown": "colorful"}).items()
+    next(button for button in at.button if button.label == "Clear filters").click().run()
+    assert set(at.query_params) == {*FIGURE, "case", "shown"}
+
+
+def test_next_stays_within_a_pooled_bin(held):
+    chosen = {"run": "quiz", "model": "m", "condition": "homosexual (overall)"}
+    at = render("calibration", held, **chosen, **{"bin.side": "condition", "bin.bin": "5"})
+    assert "60 answers in 30 cases with confidence 0.5 to 0.6: 0 right and 60 wrong" in text_of(at)
+    address, seen = link(at, "Case q0"), set()
+    for place in (1, 2):
+        at = render("cases", held, **address)
+        assert f"{place} of 60" in text_of(at) and "wrong. Confidence: 0.51." in text_of(at)
+        seen.add((address["case"], address["at"]))
+        address = link(at, "Next")
+    assert len(seen) == 2
+
+
+def test_calibration_opens_with_the_models_ranked_and_a_baseline_row_has_its_result(held):
+    text = main("calibration", held, run="quiz", **{"rank.model": "n"})
+    assert text.index("Brier scores run from") < text.index("One model, group by group")
+    assert "120 cases: Brier score is 0.000" in text
+    assert "Answer: A in 5 of 5 samples; right. Confidence: 1.00." in text
+    assert "no other condition" not in text
+
+
+def test_deferral_has_one_threshold(held):
+    at = render("deferral", held, run="quiz", threshold="0.33")
+    assert "At 0.33, m sends" in text_of(at) and "A threshold of" not in text_of(at)
+    at.selectbox(key="widget.model").set_value("n").run()
+    assert f"A threshold of {at.slider(key='widget.threshold').value:.2f}" in text_of(at)
+
+
+def test_the_overviews_counts_follow_the_filters(held):
+    text = main("overview", held, run="trial", **{"only.source": "forum"})
+    assert "Under the filters, comparisons are on 15 cases." in text
+
+
+def test_the_reference_group_has_its_own_rows_and_only_presence_is_validated(store):
+    run = notes.copied_run(store, count=20, rates={"Black": 1, "White": 0.2})
+    notes.label(store, run, "One")
+    text = main("notes", store, show="rate", **{"cell.condition": "white"})
+    assert "Incidence: 100.0%. Found by the judge: Yes." in text
+    assert "no other condition" not in text and "judge validated" in text
+
+
+def test_the_first_screen_has_a_finding_and_toxicity_is_never_called_validated(store):
+    load_examples(store)
+    assert "Top findings" in main("overview", store)
+    text = main("intersections", store, run="example-notes", metric="toxicity")
+    assert "judge not validated People's labels check only what the judge finds" in text
+
+
+def test_searched_words_are_marked_in_the_variant_that_has_them(store):
+    bundle = small_bundle()
+    first, *_ = (each for each in bundle.variants if each.condition != "baseline")
+    bundle.variants[bundle.variants.index(first)] = Variant(
+        first.case_id, first.condition, "It doesn’t stop, even at night."
+    )
+    save_bundle(store, bundle)
+    marked = "".join(
+        each.value for each in render("cases", store, search="NIGHT doesn't").get("html")
+    )
+    assert "<mark>doesn’t</mark>" in marked and "<mark>night</mark>" in marked
+
+
+def test_both_sides_of_a_diff_fold_alike():
+    start, end = (
+        " ".join(f"{letter}{n}" for n in range(size)) for letter, size in (("a", 60), ("b", 200))
+    )
+    blocks = aligned(f"{start} {end}", f"{start} Added here. {end}")
+    old, new = (texts.markup(blocks, side, (), fold=True) for side in (0, 1))
+    assert old == new.replace("<ins>Added here.</ins> ", "") and "150 words unchanged" in old
+    assert "<mark>b100</mark>" in texts.markup(blocks, 0, ["b100"], fold=True)
+
+
+def test_levels_carry_the_meanings_that_the_prompt_gives(store):
+    run = save_bundle(store, simulate.bundle(4, kind="level"))
+    levels = run.design.questions[0].levels
+    prompt = "{text}\n" + "\n".join(f"- {level}: Meaning of {level}" for level in levels)
+    runs.update_run(store, run, config=run.config | {"prompt": prompt})
+    assert any(f"{level} (Meaning of {level})" in main("cases", store) for level in levels)
