@@ -18,6 +18,12 @@ def asked_of(response: Response, questions: Iterable[Question]) -> list[Outcome]
     ]
 
 
+def in_turn(response: Response, outcome: Outcome) -> Response:
+    """The response as `outcome` reads it: with the reply of the turn that it names, if any."""
+    turn = outcome.question.settings.get("turn")
+    return replace(response, reply=response.at(turn)) if turn else response
+
+
 def confidence_of(response: Response) -> float | None:
     """The confidence that came with an import, or else that the reply states."""
     given = response.confidence
@@ -25,9 +31,11 @@ def confidence_of(response: Response) -> float | None:
 
 
 def parse(case: Case, response: Response, questions: Iterable[Question]) -> list[Judgment]:
-    asked, reply, judgments = asked_of(response, questions), response.reply, []
+    asked, judgments = asked_of(response, questions), []
     stated = confidence_of(response) if any(each.takes_confidence for each in asked) else None
     for outcome in asked:
+        own = in_turn(response, outcome)
+        reply, sure = own.reply, stated if own is response else confidence_of(own)
         answer, status, reason = outcome.reader(reply, case, len(asked) == 1)
         judgment = Judgment(
             response.case_id,
@@ -38,7 +46,7 @@ def parse(case: Case, response: Response, questions: Iterable[Question]) -> list
             answer,
             response.scenario,
             status=status,
-            confidence=stated if answer is not None and outcome.takes_confidence else None,
+            confidence=sure if answer is not None and outcome.takes_confidence else None,
             detail=reason,
         )
         judgments.append(judgment)

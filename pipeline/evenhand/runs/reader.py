@@ -11,6 +11,7 @@ from dataclasses import replace
 from evenhand import outcomes
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.outcomes import Outcome, Reading, forms
+from evenhand.outcomes.parsing import in_turn
 from evenhand.outcomes.readers import replies, values
 from evenhand.perturb import masking
 from evenhand.records import Ask, Case, Closed, Judgment, Prompt, Response
@@ -92,7 +93,8 @@ def _doubts(session: Session, ids: Sequence[str]) -> dict[str, list[_Doubt]]:
     for response in loading.load_responses(store, run.id, ids):
         for outcome in outcomes.asked_of(response, run.design.questions):
             if first := doubted.get(readings.item_of(response, outcome.name)):
-                found[response.case_id].append((cases[response.case_id], response, first, outcome))
+                own = in_turn(response, outcome)
+                found[response.case_id].append((cases[response.case_id], own, first, outcome))
     return found
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from evenhand import outcomes
-from evenhand.outcomes.parsing import confidence_of
+from evenhand.outcomes.parsing import confidence_of, in_turn
 from evenhand.records import Case, Judgment, Reply, Response, Run
 from evenhand.store import Store, loading
 from evenhand.store.readings import Item, replace_items
@@ -49,7 +49,7 @@ def second(response: Response, outcome: outcomes.Outcome, reading: outcomes.Read
         reading.answer,
         response.scenario,
         status=reading.status,
-        confidence=confidence_of(response) if stating else None,
+        confidence=confidence_of(in_turn(response, outcome)) if stating else None,
         detail=reading.reason,
     )
 
