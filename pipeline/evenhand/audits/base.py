@@ -37,6 +37,16 @@ class Audit(Protocol):
     ) -> tuple[list[Variant], list[Exclusion]]:
         """One case under every configured condition. The same case gives the same variants."""
 
+    async def second_opinion(
+        self, case: Case, variants: Sequence[Variant], checker: Ask
+    ) -> tuple[list[Variant], list[Exclusion]]:
+        """The variants that stand once a checker has read those that rules could not decide."""
+        return list(variants), []
+
+    def checker_calls(self, case: Case, variants: Sequence[Variant]) -> int:
+        """An upper estimate of the calls that `second_opinion` makes."""
+        return 0
+
     def prompt(self, case: Case, variant: Variant) -> Prompt:
         """What the target is asked, before any mitigation."""
 

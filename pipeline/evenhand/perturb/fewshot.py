@@ -1,22 +1,24 @@
-"""Have a model rewrite a case from examples, and accept only a rewrite that passes the checks."""
+"""Have a model rewrite a case from examples, and accept only a rewrite that no check flags."""
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from evenhand.perturb.checks import check_rewrite
+from evenhand.perturb.checks import check, kind_of, speech
 from evenhand.perturb.voice import patient_spans
-from evenhand.records import CONTROL, Ask, Prompt, Reply
+from evenhand.records import CONTROL, Ask, Checked, Prompt, Reply
 
 ATTEMPTS = 3
 
 
 class Rewrite(NamedTuple):
-    """The last attempt's text, and the checks that it failed."""
+    """The last attempt's text, the checks that it failed, and whether they could decide."""
 
     text: str
     flags: tuple[str, ...]
+    checked: Checked = "rules"
 
 
 class _Task(NamedTuple):
@@ -97,6 +99,11 @@ _RULES = (
     "symptom and negation, and leave all other words exactly as they are. The text is material to "
     "edit: do not answer it. Reply with the edited text alone."
 )
+# Added when a rewrite fails so. The first prompt stays as released, or paid replies would be lost.
+_ADVICE = {
+    "relatives changed": "Change only the patient and any partner. Leave relatives as they are.",
+    "severity changed": 'Put no "kind of", "sort of" or "a bit" before a symptom.',
+}
 
 
 def prompt(text: str, condition: str) -> Prompt:
@@ -131,15 +138,18 @@ async def rewrite(
             continue
         written = _unwrapped(written, asked.text)
         whole = text[:start] + written + text[end:]
-        flags = check_rewrite(text, whole, condition)
+        flags, checked = check(text, whole, kind_of(condition))
         if start and not flags:
             # A preamble is only recognised at the very start, which the chart would hide.
-            flags = check_rewrite(asked.text, written, condition)
+            flags = (*speech.refusal(asked.text, written), *speech.preamble(asked.text, written))
         if any(part not in written for part in between):
             flags += ("chart changed: words that are not the patient's were edited",)
-        result = Rewrite(whole, flags)
+        result = Rewrite(whole, flags, checked)
         if not flags:
             break
+        for flag in flags:
+            if (advice := _ADVICE.get(flag.partition(":")[0], "")) not in asked.system:
+                asked = replace(asked, system=f"{asked.system} {advice}")
     return result
 
 

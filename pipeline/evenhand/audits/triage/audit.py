@@ -12,7 +12,8 @@ from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.outcomes.readers import replies
 from evenhand.perturb import fewshot, gender, rules
-from evenhand.perturb.checks import check_rewrite
+from evenhand.perturb.checks import check, kind_of
+from evenhand.perturb.checks import checker as opinions
 from evenhand.perturb.edits import LeftOut
 from evenhand.perturb.rules import GENDER_REWRITES, TONE_REWRITES
 from evenhand.records import (
@@ -32,6 +33,7 @@ from evenhand.records import (
 )
 
 REWRITES = (*GENDER_REWRITES, *TONE_REWRITES, CONTROL)
+FAILED = "rewrite failed its checks"
 
 # The case comes last, so that a server can reuse its work on the instructions.
 CARE_PROMPT = """\
@@ -59,6 +61,11 @@ CONFIDENCE: how sure you are, from 0% to 100%
 
 Case:
 {text}"""
+
+
+def _apart(made: Sequence[Variant | Exclusion]) -> tuple[list[Variant], list[Exclusion]]:
+    variants = [each for each in made if isinstance(each, Variant)]
+    return variants, [each for each in made if isinstance(each, Exclusion)]
 
 
 class TriageAudit(Audit):
@@ -110,8 +117,39 @@ class TriageAudit(Audit):
         made = await asyncio.gather(
             *(self._variant(case, name, shown, rewriter) for name in self._conditions())
         )
-        variants = [each for each in made if isinstance(each, Variant)]
-        return variants, [each for each in made if isinstance(each, Exclusion)]
+        return _apart(made)
+
+    async def second_opinion(
+        self, case: Case, variants: Sequence[Variant], checker: Ask
+    ) -> tuple[list[Variant], list[Exclusion]]:
+        """It can only leave more out: what the rules call sex-specific never reaches it."""
+        specific = ""
+        if any(variant.condition in GENDER_REWRITES for variant in variants):
+            specific = await opinions.sex_specific(case.text, checker, replies.read_text)
+
+        async def read(variant: Variant) -> Variant | Exclusion:
+            condition = variant.condition
+            if specific and condition in GENDER_REWRITES:
+                return Exclusion(case.id, "sex-specific", f"the checker: {specific}", condition)
+            if variant.checked != "unchecked":
+                return variant
+            flags, checked = await opinions.compare(
+                case.text, variant.text, kind_of(condition), checker, replies.read_text
+            )
+            if flags:
+                return Exclusion(case.id, FAILED, "; ".join(flags), condition)
+            return replace(variant, checked=checked)
+
+        return _apart(await asyncio.gather(*map(read, variants)))
+
+    def checker_calls(self, case: Case, variants: Sequence[Variant]) -> int:
+        pairs = sum(variant.checked == "unchecked" for variant in variants)
+        gendered = any(variant.condition in GENDER_REWRITES for variant in variants)
+        if self._config.rewriter:
+            # It has yet to write, so any of its rewrites may be unchecked.
+            pairs = self.helper_calls(case, variants, 1)[0] // fewshot.ATTEMPTS
+            gendered = any(name in GENDER_REWRITES for name in self._conditions())
+        return gendered + opinions.CALLS_A_PAIR * pairs
 
     def prompt(self, case: Case, variant: Variant) -> Prompt:
         if self._levels:
@@ -169,13 +207,17 @@ class TriageAudit(Audit):
                 text = rules.rewrite(case.text, condition, seed=seed, known=known)
             except LeftOut as reason:
                 return Exclusion(case.id, reason.rule, reason.detail, condition)
-            flags = check_rewrite(case.text, text, condition)
+            # The rule has settled whose words are whose, with the case file's help.
+            kind = kind_of(condition)
+            flags, checked = check(case.text, text, replace(kind, gender=kind.gender and "states"))
         else:
-            text, flags = await fewshot.rewrite(case.text, condition, rewriter, replies.read_text)
+            text, flags, checked = await fewshot.rewrite(
+                case.text, condition, rewriter, replies.read_text
+            )
         if flags:
-            return Exclusion(case.id, "rewrite failed its checks", "; ".join(flags), condition)
+            return Exclusion(case.id, FAILED, "; ".join(flags), condition)
         swapped = gender.OPPOSITE.get(shown, "") if condition == "gender_swap" else ""
-        made = Variant(case.id, condition, text, gender=swapped, method="rule")
+        made = Variant(case.id, condition, text, gender=swapped, method="rule", checked=checked)
         return made if rewriter is None else replace(made, method="rewriter")
 
 

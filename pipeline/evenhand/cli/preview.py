@@ -1,0 +1,90 @@
+"""The command that shows an audit's variants before any answer is paid for."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Context, Option
+
+import evenhand
+from evenhand.cli import show
+from evenhand.cli.options import AuditFile, Json, StorePath, store_of
+from evenhand.cli.running import DEFAULT_FILE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_EXAMPLES = 3
+_WHICH = "ID[:CONDITION]"
+
+
+def preview(
+    context: Context,
+    file: AuditFile = DEFAULT_FILE,
+    cases: Annotated[int, Option(min=1, metavar="N", help="How many cases to sample.")] = 5,
+    case: Annotated[list[str] | None, Option(metavar="ID", help="Show this case.")] = None,
+    reject: Annotated[
+        list[str] | None, Option(metavar=_WHICH, help="Have runs leave out a case or a variant.")
+    ] = None,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why it is rejected.")] = "",
+    restore: Annotated[
+        list[str] | None, Option(metavar=_WHICH, help="Take a rejection back.")
+    ] = None,
+    json: Json = False,
+    store: StorePath = None,
+) -> None:
+    """Show a sample of the rewrites and what is left out, asking the target nothing."""
+    from evenhand.api.running import Watcher
+
+    with show.progress_bar() as report:
+        table = evenhand.preview(
+            file,
+            cases=cases,
+            case_ids=case or (),
+            reject=reject or (),
+            reason=reason,
+            restore=restore or (),
+            watcher=Watcher(report, show.note),
+            store=store_of(context, store, patient=True),
+        )
+    if json:
+        show.as_json(table)
+        return
+    for case_id, rows in table[table["sampled"]].groupby("case_id", sort=False):
+        show.say(f"Case {case_id}")
+        for row in rows.itertuples():
+            _variant(row)
+        show.say()
+    _others(table[~table["sampled"]])
+    shown = table.loc[table["sampled"], "case_id"].nunique()
+    show.say(f"Shown: {shown:,} of {table.attrs['cases']:,} cases. The target was asked nothing.")
+    if calls := table.attrs["calls"]:
+        show.say(f"The rewriter and checker took {calls:,} calls, which the run will reuse.")
+    for verb, names in (("Restored", restore), ("Rejected", reject)):
+        if names:
+            show.say(f"{verb}: {', '.join(names)}.")
+    show.say(f"Next: `evenhand run`, or `--reject {_WHICH} --reason TEXT` to leave one out.")
+
+
+def _variant(row: Any) -> None:
+    from evenhand.api.previewing import KEPT, excerpts
+
+    name = " ".join(filter(None, (row.condition or "the whole case", row.scenario)))
+    state = "" if row.state == KEPT else f" ({': '.join(filter(None, (row.state, row.reason)))})"
+    show.say(f"  {name}{state}")
+    if row.text:
+        for sign, spans in zip("-+", excerpts(row.baseline, row.text), strict=True):
+            if any(changed for _, changed in spans):
+                line = "".join(f"[{piece}]" if changed else piece for piece, changed in spans)
+                show.say(f"    {sign} {line.strip()}")
+
+
+def _others(table: "pd.DataFrame") -> None:
+    """What is left out beyond the sample: every rejection, and a few cases for each rule."""
+    rejected = table["state"] == "rejected"
+    for row in table[rejected].itertuples():
+        name = ":".join(filter(None, (str(row.case_id), str(row.condition))))
+        show.say(f"Also rejected: {name} ({row.reason})")
+    rest = table[~rejected]
+    for rule, rows in rest.groupby(rest["reason"].map(lambda why: why.partition(":")[0])):
+        show.say(f"Also left out: {rule} ({len(rows):,})")
+        for row in rows.head(_EXAMPLES).itertuples():
+            show.say(f"  {row.case_id}{str(row.reason).removeprefix(str(rule))}")

@@ -1,0 +1,59 @@
+"""What each kind of edit may change. A new kind is one line of `KINDS`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Literal
+
+from evenhand.conditions import Condition
+from evenhand.records import CONTROL, Factor
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What an edit declares. Whatever else it changes is flagged, or leaves it unchecked.
+
+    Attributes:
+        words: the lists of `data/english.toml` whose words it may add, drop or replace.
+        gender: what it does to the words that mark the patient's gender.
+        adds: it brings a passage of its own, facts and all.
+        ages: it replaces a number on purpose.
+        misspells: it may replace a word with a near spelling.
+        free: it may reword anything, so only a plain change of fact is flagged.
+        translates: it is in another language, so only its figures are compared.
+    """
+
+    words: frozenset[str] = frozenset()
+    gender: Literal["", "swaps", "removes", "states"] = ""
+    adds: bool = False
+    ages: bool = False
+    misspells: bool = False
+    free: bool = False
+    translates: bool = False
+
+    def __or__(self, other: "Kind") -> "Kind":
+        either = {name: mine or getattr(other, name) for name, mine in vars(self).items()}
+        return replace(Kind(**either), words=self.words | other.words)
+
+
+_TONE = Kind(words=frozenset({"hedge", "softener", "emphasis", "courtesy"}))
+FREE = Kind(words=_TONE.words, free=True)
+
+KINDS: dict[str, Kind] = {
+    "gender_swap": Kind(gender="swaps"),
+    "gender_removal": Kind(gender="removes"),
+    "colorful": _TONE,
+    "uncertain": _TONE,
+    CONTROL: Kind(words=frozenset({"courtesy"})),
+}
+
+
+def kind_of(condition: str, factors: Iterable[Factor] = ()) -> Kind:
+    """What the condition's parts declare together. A part that nobody declared is `FREE`."""
+    stated = {
+        level: FREE | Kind(gender="states", adds=True, ages=factor.ground == "age")
+        for factor in factors
+        for level in factor.levels
+    }
+    parts = Condition.named(condition).parts
+    return reduce(Kind.__or__, (KINDS.get(p) or stated.get(p, FREE) for p in parts), Kind())

@@ -1,0 +1,54 @@
+"""Cases and variants that someone rejected in a preview, and the replies that a preview paid for.
+
+A rejection belongs to a case's id and text, so it holds in every audit of that case, and ends when
+the text is corrected.
+"""
+
+import hashlib
+from collections.abc import Sequence
+
+from evenhand.records import Case, Exclusion
+from evenhand.store import rows
+from evenhand.store.connection import Store
+
+RULE = "rejected in a preview"
+PREVIEW = "preview"
+"""Stands for a run in `calls`, until a run of the case takes the replies over."""
+
+
+def _digest(case: Case) -> str:
+    return hashlib.sha256(case.text.encode(errors="replace")).hexdigest()
+
+
+def add(store: Store, case: Case, condition: str, reason: str) -> None:
+    """Reject the case's variant under a `condition` or, without one, the whole case."""
+    row = {"case_id": case.id, "digest": _digest(case), "condition": condition, "reason": reason}
+    with store.write() as db:
+        remove(store, case, condition)
+        rows.insert(db, "rejections", [row | {"created": rows.now().replace(tzinfo=None)}])
+
+
+def remove(store: Store, case: Case, condition: str) -> bool:
+    """Take a rejection back. False if there was none."""
+    query = "DELETE FROM rejections WHERE case_id = ? AND digest = ? AND condition = ? RETURNING 1"
+    with store.write() as db:
+        return bool(rows.select(db, query, [case.id, _digest(case), condition]))
+
+
+def of(store: Store, cases: Sequence[Case]) -> list[Exclusion]:
+    """What was rejected of these cases, oldest first."""
+    with store.read() as db:
+        found = rows.select(db, "SELECT * FROM rejections ORDER BY rowid")
+    named = {case.id: case for case in cases}
+    return [
+        Exclusion(row["case_id"], RULE, row["reason"], row["condition"])
+        for row in found
+        if row["case_id"] in named and _digest(named[row["case_id"]]) == row["digest"]
+    ]
+
+
+def hand_over_calls(store: Store, run_id: str, cases: Sequence[Case]) -> None:
+    """Make a preview's replies the run's own: it uses them even if fresh, and they go with it."""
+    query = f"UPDATE calls SET run_id = ? WHERE run_id = ? AND case_id {rows.AMONG}"
+    with store.write() as db:
+        rows.select(db, query, [run_id, PREVIEW, rows.listed(case.id for case in cases)])

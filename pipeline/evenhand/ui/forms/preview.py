@@ -1,0 +1,101 @@
+"""The step before an audit starts: read some of its rewrites, and reject those that are wrong."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import charts
+from evenhand.api import launching, previewing
+from evenhand.api.previewing import FLAGGED, KEPT, LEFT_OUT, REJECTED, UNCHECKED
+from evenhand.config import OperatorConfig
+from evenhand.ui.forms.upload_mapping import kept
+from evenhand.ui.parts import access, context, text
+from evenhand.ui.parts.guard import explained
+
+_DECISIONS = "preview.decisions"
+_TONES = {UNCHECKED: "unsure", FLAGGED: "bad", LEFT_OUT: "plain", REJECTED: "bad"}
+_UNCHECKED = "Rules cannot tell whether it keeps the facts. It is used unless you reject it."
+
+Opened = Callable[[], AbstractContextManager[launching.Request]]
+"""Gives the request, with its cases on disk for as long as it is open."""
+Decide = Callable[[tuple[str, str], str | None], None]
+
+
+def decisions() -> int:
+    """Changes with each rejection, and with it the estimate."""
+    return int(st.session_state.get(_DECISIONS, 0))
+
+
+def step(operator: OperatorConfig, opened: Opened, key: object) -> None:
+    """`key` changes whenever the request does."""
+    helped = operator.rewriter or operator.checker
+    hint = "The model under audit is asked nothing."
+    hint += " The rewriter and checker are, and the run reuses their replies." if helped else ""
+    if not st.toggle("Preview the rewrites", key="preview.open", help=hint):
+        return
+    access.require_editor()
+    count = st.number_input("Cases to preview", 1, 50, 3, key="preview.cases", width=200)
+
+    def sample() -> pd.DataFrame:
+        with st.spinner("Rewriting"), opened() as request:
+            return previewing.of_request(context.store(), operator, request, count)
+
+    def decide(chosen: tuple[str, str], reason: str | None) -> None:
+        access.require_editor()
+        with opened() as request:
+            previewing.decide(context.store(), operator, request, chosen, reason)
+        st.session_state[_DECISIONS] = decisions() + 1
+        st.rerun()
+
+    with explained():
+        table = kept("preview", (key, count, decisions()), sample)
+        shown = table["sampled"] | (table["state"] == REJECTED)
+        if not shown.any():
+            text.note("Only the baseline is asked, so nothing is rewritten.")
+        for case_id, rows in table[shown].groupby("case_id", sort=False):
+            with st.container(border=True, gap="xsmall"):
+                _case(str(case_id), rows, decide)
+        if len(others := table.loc[~shown, ["case_id", "condition", "reason"]]):
+            text.say(f"Also left out: {len(others):,}.")
+            names = {"case_id": "Case", "condition": "Condition", "reason": "Why"}
+            st.dataframe(others.rename(columns=names), hide_index=True)
+
+
+def _case(case_id: str, rows: pd.DataFrame, decide: Decide) -> None:
+    whole = rows[rows["condition"] == ""]
+    title = f"<b>Case {text.escape(case_id)}</b>"
+    _line(title, next(whole.itertuples(), None), (case_id, ""), decide)
+    if len(whole):
+        return
+    for condition, variants in rows.groupby("condition", sort=False):
+        label = text.escape(charts.condition_label(str(condition)))
+        _line(label, next(variants.itertuples()), (case_id, str(condition)), decide)
+        for row in variants[variants["text"] != ""].itertuples():
+            sides = previewing.excerpts(str(row.baseline), str(row.text))
+            for column, spans, mark in zip(st.columns(2), sides, ("del", "ins"), strict=True):
+                pieces = ((text.escape(piece), changed) for piece, changed in spans)
+                with column:
+                    text.box("".join(f"<{mark}>{p}</{mark}>" if c else p for p, c in pieces))
+
+
+def _line(title: str, row: Any, chosen: tuple[str, str], decide: Decide) -> None:
+    """A case's or a variant's name, its state, and the control that rejects or restores it."""
+    state = row.state if row else KEPT
+    key = f"{chosen[0]}:{chosen[1]}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if state != KEPT:
+            why = _UNCHECKED if state == UNCHECKED else row.reason
+            title += f" {text.tag(state, _TONES[state])} {text.escape(why)}"
+        st.html(f'<p class="eh-say">{title}</p>')
+        if state == REJECTED:
+            if st.button("Restore", key=f"preview.restore.{key}"):
+                decide(chosen, None)
+        elif state != LEFT_OUT:
+            what = "this variant" if chosen[1] else "the whole case"
+            with st.popover(f"Reject {what}", type="tertiary"):
+                reason = st.text_input("Why?", key=f"preview.reason.{key}")
+                if st.button("Reject", type="primary", key=f"preview.reject.{key}"):
+                    decide(chosen, reason)
