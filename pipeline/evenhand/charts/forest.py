@@ -50,7 +50,7 @@ def intervals(
         .axis(grid=True, tickCount=theme.by_window(3, 7))
         .scale(padding=16)
     )
-    if not rows.is_shift(value) and metric.unit.share:
+    if not rows.is_shift(value) and metric.bounds[0] == 0:
         across = across.scale(domainMin=0)
     layers: list[Any] = [
         base.mark_rule(strokeWidth=2, cursor="pointer").encode(

@@ -13,7 +13,7 @@ from evenhand.runs import examples
 from evenhand.store import Store, loading, runs
 from evenhand.ui.shell.frame import PAGES
 from tests.support.advice import advised
-from tests.support.browser import browser, dashboard
+from tests.support.browser import HEIGHT, WIDTH, browser, dashboard
 from tests.support.endpoint import Endpoint
 
 pytestmark = pytest.mark.browser
@@ -22,6 +22,14 @@ RECORDINGS = sorted((paths.data_folder() / "examples").glob(f"*{examples.SUFFIX}
 # The images are on the dashboard's own server, so that a failure fetches from nowhere else.
 HOSTILE = "=![x](/bait.png) <img src=/bait.png onerror=alert(1)> $5-$10 :red[x] :smile:"
 CHARTS = '[data-testid="stVegaLiteChart"]'
+OVERPRINTED = """chart => {
+    const words = [...chart.querySelectorAll('.role-axis-label text, .role-axis-title text')]
+        .filter(one => one.getAttribute('opacity') !== '0');
+    return words.filter((one, at) => words.slice(at + 1).some(other => {
+        const [a, b] = [one, other].map(each => each.getBoundingClientRect());
+        return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    })).map(one => one.textContent);
+}"""
 DRAWN = {
     "triage": {"triage"},
     "qa": {"calibration", "deferral", "intersections"},
@@ -121,6 +129,35 @@ def test_a_mark_on_a_chart_leads_to_a_case(tab, biased, chart, form):
     assert counts[chart] in tab.text()
     follow(tab, "Case p0", "Cases")
     assert tab.page.get_by_role("heading", name="Case p0", exact=True).is_visible()
+
+
+def test_one_click_is_one_step_back(tab, biased):
+    tab.open("triage", run=biased.name, chart="Heatmap")
+    start = tab.page.url
+    for _ in range(2):
+        tab.click_mark(key="cell")
+        clicked = tab.page.url
+        tab.menu("Overview")
+        for address, lists in ((clicked, 1), (start, 0)):
+            tab.page.go_back()
+            tab.settle()
+            assert (tab.page.url, tab.page.locator(".st-key-list-cell").count()) == (address, lists)
+
+
+def test_a_phone_shows_the_changed_answer_and_no_label_over_another(tab):
+    tab.page.set_viewport_size({"width": 390, "height": HEIGHT})
+    try:
+        tab.open("triage", run="example-triage")
+        for chart in tab.page.locator(CHARTS).all():
+            assert chart.evaluate(OVERPRINTED) == []
+        panel = tab.page.locator(f".st-key-marks-point {CHARTS} svg.marks").first.bounding_box()
+        assert 250 < panel["width"] <= 390 - panel["x"]
+        tab.open("cases", run="example-triage")
+        changed = tab.page.locator(".eh-answers tr", has_text="changed").first
+        box = changed.locator("td").last.bounding_box()
+        assert box["x"] + box["width"] <= 390
+    finally:
+        tab.page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
 
 
 def test_a_rerun_from_the_sidebar_goes_on_while_the_reader_browses(site, tab, biased):

@@ -150,7 +150,7 @@ class _Source:
         return {"value": values + 0 * against, "against": against + 0 * values}
 
     def _paired(self, contrast: Contrast) -> dict[str, Array]:
-        found = {}
+        found: dict[str, Array] = {}
         for name, values in self._inputs().items():
             own, other = (side[:, 0] for side in self.selection.sides(values, [contrast]))
             if self.mark.reference == CLINICIANS:

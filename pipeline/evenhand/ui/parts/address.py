@@ -18,15 +18,18 @@ FILTERS = ("models", "vote", "stable", "unflagged", "versus", "judge", "confiden
 ATTRIBUTE = "only."
 _KEPT = "address.kept"
 _PAGE = "address.page"
-# An address with no run is completed as soon as it loads. As a step of its own in the browser's
-# history, it would send Back forward again.
+# Streamlit adds a step to the browser's history for every change of address, and one click on the
+# menu makes three. Only the first after the reader's click or key is kept as a step.
 _ONE_STEP = """<script>
-window.ehPush ??= history.pushState.bind(history);
-history.pushState = (state, title, url) => {
-  const same = new URL(url, location).pathname === location.pathname;
-  const bare = !new URLSearchParams(location.search).has("run");
-  same && bare ? history.replaceState(state, title, url) : window.ehPush(state, title, url);
-};
+if (!window.ehStep) {
+  const step = window.ehStep = {push: history.pushState.bind(history), due: false};
+  for (const name of ["pointerdown", "click", "keydown", "popstate"])
+    addEventListener(name, () => { step.due = name !== "popstate"; }, true);
+  history.pushState = (...given) => {
+    step.due ? step.push(...given) : history.replaceState(...given);
+    step.due = false;
+  };
+}
 </script>"""
 
 

@@ -9,6 +9,7 @@ from evenhand.charts.theme import PICK, least_width
 from evenhand.ui.parts import address
 
 _ACROSS = 3
+_PHONE = 360
 
 
 def chart(figure: Any, key: str) -> None:
@@ -34,6 +35,8 @@ def panels(figures: Sequence[Any], key: str) -> dict[str, str] | None:
             for at, (place, figure) in enumerate(zip(places, figures[first:], strict=False), first):
                 with place:
                     _draw(figure, key, f"chart.{key}{at or ''}", picked)
+    if width > _PHONE:
+        st.html('<p class="eh-note eh-narrow">Scroll the chart sideways for the rest.</p>')
     return picked or None
 
 

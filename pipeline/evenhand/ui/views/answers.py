@@ -1,6 +1,7 @@
 """What each model said about one case, under the conditions on screen."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -195,8 +196,21 @@ def replies(shown: Shown) -> None:
                         status = "" if each.status == "ok" else each.status
                         parts = side_label(side), f"sample {each.sample + 1}", each.question, status
                         title = " · ".join(part for part in parts if part)
-                        text.passage(each.reply.text or each.reply.detail, title=title)
+                        _turns(shown.run, each, title=title)
                         correction.readings(shown.run, shown.case, each, shown.judgments)
+
+
+def _turns(run: Run, response: Response, *, title: str = "", marks: Sequence[str] = ()) -> None:
+    """A response's reply, after any earlier replies and the follow-ups to them."""
+    follow_ups = run.config.get("follow_ups") or ()
+    for turn, (reply, follow_up) in enumerate(zip(response.earlier, follow_ups, strict=False), 1):
+        text.passage(reply.text or reply.detail, title=title)
+        if turn == len(response.earlier) and not response.reply.text and response.reply.detail:
+            title = "No further reply"
+        else:
+            text.passage(follow_up, title=f"Follow-up {turn}")
+            title = f"Reply {turn + 1}"
+    text.passage(response.reply.text or response.reply.detail, marks, title)
 
 
 def notes(shown: Shown) -> None:
@@ -241,7 +255,7 @@ def _note(shown: Shown, side: Variant, response: Response | None) -> None:
             tags.append(text.tag("The judge's verdict was unreadable", "unsure"))
     st.html(f"<div>{''.join(tags) or text.tag('Not judged')}</div>")
     quotes = [each.quote for each in verdicts if each.answer == YES]
-    text.passage(response.reply.text or response.reply.detail, marks=quotes)
+    _turns(shown.run, response, marks=quotes)
     correction.readings(shown.run, shown.case, response, shown.judgments)
     for each in verdicts:
         if each.flag:

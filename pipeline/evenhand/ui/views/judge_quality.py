@@ -101,8 +101,7 @@ def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> Non
     if wanted:
         text.note("Only where " + " and ".join(f"{_PICKS[k]} {v}" for k, v in wanted.items()) + ".")
         if st.button("Show every disagreement", type="tertiary"):
-            address.drop("cell.")
-            address.drop("group.")
+            address.update({}, dropping=["cell", "group"])
             st.rerun()
     if shown.empty:
         text.say("There are none.")

@@ -96,17 +96,21 @@ def tradeoff(run: Run) -> None:
     if data.has_clinicians:
         notes.append("Where the clinicians' own votes set the right answers, that flatters them.")
     text.note(" ".join(notes))
-    listing.case_list(run, _point(run, points, picked), key="point")
+    listing.case_list(run, _point(run, points, moves, picked), key="point")
 
 
-def _point(run: Run, points: pd.DataFrame, picked: dict[str, str] | None) -> reading.Mark | None:
+def _point(
+    run: Run, points: pd.DataFrame, moves: pd.DataFrame, picked: dict[str, str] | None
+) -> reading.Mark | None:
     """A point is two figures, each on cases of its own, so the reader chooses between them."""
     point = listing.clicked(points, picked and picked | {"metric": ""})
     if point is None:
         return None
     place = ["model", "condition", "question"]
-    own = points[(points[place] == [getattr(point, name) for name in place]).all(axis=1)]
-    rows = {row["metric"]: row for row in own.sort_values("value").to_dict("records")}
+    here = [getattr(point, name) for name in place]
+    own, moved = (each[(each[place] == here).all(axis=1)] for each in (points, moves))
+    rows = {row["metric"]: row for row in own.to_dict("records")}
+    sizes = moved.set_index("metric")["effect"] if len(moved) else own.set_index("metric")["value"]
     metrics = context.data(run).outcome(point.question).metrics
     labels = {
         name: f"{metrics[name].label}: {text.counted(row['n'], 'case')}"
@@ -116,7 +120,7 @@ def _point(run: Run, points: pd.DataFrame, picked: dict[str, str] | None) -> rea
         "List the cases behind",
         sorted(rows),
         "point.metric",
-        default=list(rows)[-1],
+        default=sizes.abs().idxmax(),
         format=labels.__getitem__,
         buttons=True,
         resets=["point.page"],
