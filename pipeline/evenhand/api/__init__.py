@@ -6,6 +6,7 @@ they use `reading`, `launching`, `uploading` and `reviewing`, which are not a pu
 
 from evenhand.api.correcting import reread
 from evenhand.api.data import delete, export, import_run, list_datasets, list_runs, rename
+from evenhand.api.previewing import preview
 from evenhand.api.results import (
     check,
     compare,
@@ -34,6 +35,7 @@ __all__ = [
     "list_datasets",
     "list_runs",
     "metrics",
+    "preview",
     "read_batch",
     "rename",
     "reread",

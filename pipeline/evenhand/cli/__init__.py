@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from evenhand.cli import dashboard, data, reread, results, running
+from evenhand.cli import dashboard, data, preview, reread, results, running
 from evenhand.errors import EvenhandError
 
 _FAULT = 70
@@ -23,6 +23,7 @@ app.callback(invoke_without_command=True)(dashboard.default)
 _COMMANDS: dict[str, Callable[..., None]] = {
     "dashboard": dashboard.dashboard,
     "init": running.init,
+    "preview": preview.preview,
     "run": running.run,
     "resume": running.resume,
     "runs": data.runs,

@@ -114,7 +114,7 @@ def _show_estimate(estimate: "Estimate") -> None:
     show.say(f"\n{estimate.calls:,} calls, {estimate.cached:,} cache hits. Cost: {cost}.")
     show.say("Tokens are estimated from length, and leave out any reasoning.")
     if any(line.role != "target" and line.calls for line in estimate.lines):
-        show.say("A judge's or rewriter's calls are an upper bound.")
+        show.say("A judge's, rewriter's or checker's calls are an upper bound.")
     for rule, count in Counter(exclusion.rule for exclusion in estimate.exclusions).items():
         show.say(f"Left out: {rule} ({count:,})")
     shift = estimate.detectable_shift
