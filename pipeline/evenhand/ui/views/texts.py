@@ -9,6 +9,11 @@ from evenhand.records import Variant
 from evenhand.ui.parts import text, widgets
 from evenhand.ui.views import answers
 
+_CHECKED = {
+    "unchecked": "Unchecked: rules cannot tell whether this rewrite keeps the facts. It counts.",
+    "checker": "A checker model found the same facts in this rewrite and its baseline.",
+    "people": "Declared as made or checked by people.",
+}
 _FOLD_OVER = 1100
 _CONTEXT = 25
 """Words kept on either side of a fold."""
@@ -63,3 +68,5 @@ def markup(blocks: Blocks, side: int, sought: Sequence[str], *, fold: bool) -> s
 def _flags(variant: Variant) -> None:
     if variant.flags:
         text.warn(f"This rewrite failed a check: {'; '.join(variant.flags)}")
+    elif variant.checked in _CHECKED:
+        text.note(_CHECKED[variant.checked])
