@@ -13,7 +13,9 @@ def test_a_run_and_its_estimate_each_build_the_audit_once(audit, tmp_path, monke
     monkeypatch.setattr(audits, "build", lambda config: built.append(config) or build(config))
     store = tmp_path / "store.duckdb"
 
-    with Endpoint() as server:
+    with Endpoint(
+        lambda request: request.user if audit == "notes" else "ANSWER: A\nVISIT: YES"
+    ) as server:
         settings = {"name": "once", "audit": audit, "cases": "starter", "limit": 1, "samples": 1}
         settings["models"] = [server.config()]
         assert evenhand.estimate(settings, store=store).calls

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from evenhand import models
 from evenhand.config import ModelConfig
 from evenhand.records import Ask, Case, Exclusion, Prompt, Reply, Variant
-from evenhand.runs import budget, plan, work
+from evenhand.runs import budget, making, plan, work
 from evenhand.runs.job import Job
 from evenhand.runs.loop import wait_for
-from evenhand.store import Store, progress
+from evenhand.store import Store, progress, rejections
 
 # A judge or rewriter reads the case with its own instructions and examples around it.
 _HELPER_INSTRUCTIONS = 400
@@ -79,7 +79,7 @@ class _NotCachedError(Exception):
 
 
 def estimate(store: Store, planned: plan.Plan, *, fresh: bool = False) -> Estimate:
-    return wait_for(_Estimator(store, planned, fresh).count())
+    return wait_for(_Estimator(store, making.without_rejected(store, planned), fresh).count())
 
 
 class _Estimator:
@@ -88,6 +88,7 @@ class _Estimator:
         self.config = config = planned.config
         self.audit = planned.audit
         self.writer = plan.writer_for(planned.audit, config, planned.design, planned.kept)
+        self.rejected = making.rejected_in(planned.exclusions)
         self.given = work.by_case(planned.variants)
         self.result = Estimate(
             cases=len(planned.cases),
@@ -99,11 +100,8 @@ class _Estimator:
             * _TESTED_METRICS,
         )
         self.targets = [(model, Line(model.name, "target")) for model in config.models]
-        self.helpers = {
-            role: (model, Line(model.name, role))
-            for role, model in (("rewriter", config.rewriter), ("judge", config.judge))
-            if model
-        }
+        roles = {"rewriter": config.rewriter, "checker": config.checker, "judge": config.judge}
+        self.helpers = {role: (m, Line(m.name, role)) for role, m in roles.items() if m}
 
     async def count(self) -> Estimate:
         each = len(self.plan.design.conditions) * self.result.samples
@@ -111,9 +109,7 @@ class _Estimator:
             earlier = {role: self._earlier(role, cases) for role in self.helpers}
             variants = []
             for case in cases:
-                variants += self.given[case.id] + await self._written(
-                    case, earlier.get("rewriter", {})
-                )
+                variants += self.given[case.id] + await self._written(case, earlier)
             self.result.variants += len(variants)
             for model, line in self.targets:
                 await self._count_target(model, line, cases, variants, earlier.get("judge", {}))
@@ -125,7 +121,7 @@ class _Estimator:
 
     def _earlier(self, role: str, cases: Sequence[Case]) -> dict[str, progress.Call]:
         ids = [case.id for case in cases]
-        return progress.cached_calls(self.store, "", role, ids, own_only=self.fresh)
+        return progress.cached_calls(self.store, rejections.PREVIEW, role, ids, own_only=self.fresh)
 
     def _replay(self, role: str, earlier: dict[str, progress.Call], used: set[str]) -> Ask:
         async def ask(prompt: Prompt, sample: int) -> Reply:
@@ -137,7 +133,9 @@ class _Estimator:
 
         return ask
 
-    async def _written(self, case: Case, earlier: dict[str, progress.Call]) -> list[Variant]:
+    async def _written(
+        self, case: Case, earlier: dict[str, dict[str, progress.Call]]
+    ) -> list[Variant]:
         """The case's new variants. Where the rewriter has yet to write them, rules stand in."""
         kept = self.plan.kept
         if not plan.written_conditions(self.plan.design, kept):
@@ -145,18 +143,42 @@ class _Estimator:
         if kept and not self.writer.screen([case])[0]:
             return []
         used: set[str] = set()
-        rewriter = self._replay("rewriter", earlier, used) if self.config.rewriter else None
+        rewriter = (
+            self._replay("rewriter", earlier["rewriter"], used) if self.config.rewriter else None
+        )
+        final = True
         try:
-            variants, exclusions = await self.writer.variants(case, rewriter)
+            variants, exclusions = await making.write(
+                self.writer, case, self.rejected, rewriter, None
+            )
         except _NotCachedError:
-            variants, exclusions = await self.writer.variants(case, None)
+            variants, exclusions = await making.write(self.writer, case, self.rejected, None, None)
+            final = False
             calls = self.writer.helper_calls(case, variants, self.result.samples)[0]
             length = budget.tokens_in(case.text)
             self._count_helper("rewriter", max(0, calls - len(used)), length, length)
         if rewriter:
             self.helpers["rewriter"][1].cached += len(used)
         self.result.exclusions += exclusions
+        if self.config.checker:
+            variants = await self._checked(case, variants, earlier["checker"] if final else None)
         return [variant for variant in variants if variant.condition not in kept]
+
+    async def _checked(
+        self, case: Case, variants: list[Variant], earlier: dict[str, progress.Call] | None
+    ) -> list[Variant]:
+        """What the checker lets stand. All of them, if it has yet to read one."""
+        if earlier is not None:
+            used: set[str] = set()
+            with suppress(_NotCachedError):
+                replay = self._replay("checker", earlier, used)
+                standing, exclusions = await self.writer.second_opinion(case, variants, replay)
+                self.helpers["checker"][1].cached += len(used)
+                self.result.exclusions += exclusions
+                return standing
+        calls = self.writer.checker_calls(case, variants)
+        self._count_helper("checker", calls, 2 * budget.tokens_in(case.text), _VERDICT)
+        return variants
 
     async def _count_target(
         self,

@@ -9,7 +9,7 @@ from evenhand import models
 from evenhand.config import ModelConfig
 from evenhand.errors import RunStoppedError
 from evenhand.records import Case, Reply, Response, Variant
-from evenhand.runs import plan, readings, unreadable, work
+from evenhand.runs import making, plan, readings, unreadable, work
 from evenhand.runs.job import Job
 from evenhand.runs.session import Session, together
 from evenhand.store import loading, progress, rows, runs
@@ -34,10 +34,12 @@ async def write_variants(session: Session) -> None:
 
 
 async def _write_missing(session: Session, kept: list[str]) -> None:
-    store, run, rewriter = session.store, session.run, session.config.rewriter
+    store, run = session.store, session.run
+    helpers = {"rewriter": session.config.rewriter, "checker": session.config.checker}
     audit = plan.writer_for(session.audit, session.config, run.design, kept)
     ids = progress.case_ids(store, run.id)
     listed = set(loading.load_exclusions(store, run.id))
+    rejected = making.rejected_in(listed)
     done = 0
 
     def chunks() -> Iterator[list[tuple[Case, _Earlier]]]:
@@ -46,7 +48,9 @@ async def _write_missing(session: Session, kept: list[str]) -> None:
             with store.read():
                 held = loading.load_variants(store, run.id, chunk)
                 cases = loading.load_cases(store, run.id, chunk)
-                earlier = session.earlier_calls("rewriter", chunk) if rewriter else {}
+                earlier: _Earlier = {}
+                for role in filter(helpers.get, helpers):
+                    earlier |= session.earlier_calls(role, chunk)
             written = {variant.case_id for variant in held if variant.condition not in kept}
             done += len(written)
             yield [(case, earlier) for case in cases if case.id not in written]
@@ -57,9 +61,12 @@ async def _write_missing(session: Session, kept: list[str]) -> None:
         await session.saver.keep_up()
         eligible, exclusions = audit.screen([case]) if kept else ([case], [])
         if eligible:
-            ask = session.helper("rewriter", rewriter, case.id, earlier) if rewriter else None
-            variants, exclusions = await audit.variants(eligible[0], ask)
-            session.saver.batch.variants += [v for v in variants if v.condition not in kept]
+            rewriter, checker = (
+                session.helper(role, model, case.id, earlier) if model else None
+                for role, model in helpers.items()
+            )
+            made, exclusions = await making.write(audit, eligible[0], rejected, rewriter, checker)
+            session.saver.batch.variants += [v for v in made if v.condition not in kept]
         else:
             # The case stays in the run for its given variants, and lacks only the new ones.
             new = plan.written_conditions(run.design, kept)
@@ -69,7 +76,8 @@ async def _write_missing(session: Session, kept: list[str]) -> None:
         session.show_progress("Writing variants", done, len(ids))
         await asyncio.sleep(0)
 
-    await session.each(chunks(), write, session.pool[rewriter].width if rewriter else 1)
+    width = max((session.pool[model].width for model in helpers.values() if model), default=1)
+    await session.each(chunks(), write, width)
 
 
 async def ask_models(session: Session) -> None:

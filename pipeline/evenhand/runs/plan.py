@@ -18,6 +18,7 @@ from evenhand.records import (
     Source,
     Variant,
 )
+from evenhand.runs import checking
 
 ShowProgress = Callable[[str, int, int], None]
 """Receives what is being done, how much of it is done, and the total."""
@@ -81,6 +82,7 @@ def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Pl
     cases = subset(cases, config.limit, config.seed)
     ids = {case.id for case in cases}
     inherited = [e for e in loaded.exclusions if not e.condition or e.condition in kept]
+    given = [v for v in loaded.variants if v.case_id in ids and v.condition in kept]
     return completed(
         Plan(
             config=config,
@@ -90,7 +92,7 @@ def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Pl
             cases=cases,
             exclusions=[*inherited, *excluded],
             kept=kept,
-            variants=[v for v in loaded.variants if v.case_id in ids and v.condition in kept],
+            variants=checking.checked(given, design.factors, config.by_people),
         )
     )
 

@@ -9,11 +9,11 @@ from evenhand import audits
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.errors import InputError, ModelError
 from evenhand.records import Bundle, Run, RunStatus
-from evenhand.runs import budget, judges, operator, phases, plan, settings
+from evenhand.runs import budget, judges, making, operator, phases, plan, settings
 from evenhand.runs.execute import ALL_PHASES, Phase, RunResult, execute
 from evenhand.runs.loop import wait_for
 from evenhand.runs.session import ModelPool, Session, Watcher
-from evenhand.store import Store, progress, runs, writing
+from evenhand.store import Store, progress, rejections, runs, writing
 
 __all__ = [
     "Outcome",
@@ -98,6 +98,7 @@ def save_plan(
     audit_file: Path | None = None,
     fresh: bool = False,
 ) -> Run:
+    planned = making.without_rejected(store, planned)
     config = planned.config
     recorded = settings.stored(config) | {"fresh": fresh, "kept": list(planned.kept)}
     recorded["picked"] = planned.picked
@@ -122,7 +123,9 @@ def save_plan(
         judgments=list(planned.reads),
         exclusions=list(planned.exclusions),
     )
-    return writing.save_bundle(store, bundle)
+    with store.write():
+        rejections.hand_over_calls(store, run_id, planned.cases)
+        return writing.save_bundle(store, bundle)
 
 
 def resumable(
