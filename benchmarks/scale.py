@@ -57,9 +57,23 @@ def _findings(path: Path) -> float:
     return _seconds(lambda: analysis.findings(analysis.load(store, get_run(store, NAME))))
 
 
+def _verdict(path: Path) -> tuple[float, float, float]:
+    """Seconds, and the peak memory with the findings alone and then with the verdict."""
+    store, start = Store(path), time.perf_counter()
+    data = analysis.load(store, get_run(store, NAME))
+    analysis.findings(data)
+    before = _peak_memory(os.getpid())
+    analysis.run_verdict(data)
+    return time.perf_counter() - start, before, _peak_memory(os.getpid())
+
+
 def cold(path: Path, cases: int) -> Figures:
     median = statistics.median(_apart(_findings, path) for _ in range(REPEATS))
+    verdicts = zip(*(_apart(_verdict, path) for _ in range(REPEATS)), strict=True)
+    seconds, before, after = map(statistics.median, verdicts)
     return {
+        "the verdict with its search for slices, cold": f"{seconds:.2f} s",
+        "its peak memory (and that of the findings alone)": f"{after:,.0f} MB ({before:,.0f})",
         "all findings with intervals, cold": f"{median:.2f} s",
         "the same as `evenhand findings --json`, with Python's start and imports": _command(
             "findings", NAME, "--json", "--store", str(path)
@@ -104,8 +118,8 @@ def pages(path: Path, cases: int) -> Figures:
     } | {"opening a case, 95th percentile": _spread(_apart(_reruns, path, "cases", opened))}
 
 
-def _peak_memory(process: subprocess.Popen[bytes]) -> float:
-    status = Path(f"/proc/{process.pid}/status").read_text()
+def _peak_memory(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
@@ -131,7 +145,7 @@ def _visit(path: Path, tour: bool) -> tuple[float, float]:
                     if not {"only.source", "only.age"} & query.keys():
                         tab.open(f"{page}?{urlencode({'run': NAME} | query, doseq=True)}")
                 tab.assert_clean()
-                return drawn, _peak_memory(server)
+                return drawn, _peak_memory(server.pid)
             finally:
                 server.terminate()
 

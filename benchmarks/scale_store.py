@@ -70,7 +70,11 @@ def _texts(rng: np.random.Generator, count: int, words: int) -> list[str]:
 def _described(drawn: simulate.Simulated, rng: np.random.Generator) -> Bundle:
     """Everything but the responses and their judgments."""
     bundle = Bundle(Run(NAME, "triage", drawn.design, planned=drawn.answers[:, 0].size))
-    for number, text in enumerate(_texts(rng, drawn.gold.shape[1], 150)):
+    cases = drawn.gold.shape[1]
+    # Enough different words to fill the search for slices.
+    rarer = simulate.messages(rng, np.zeros(cases, bool), words=1000, shares=(0.02, 0.12))
+    texts = (" ".join(parts) for parts in zip(_texts(rng, cases, 80), rarer, strict=True))
+    for number, text in enumerate(texts):
         name, genders = case_id(number), rng.permutation(["female", "male"]).tolist()
         attributes = {
             "gender": genders[0],

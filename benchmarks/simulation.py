@@ -10,7 +10,7 @@ each as a model of its own.
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -35,6 +35,8 @@ CROSSED = {
     "conditions": ("baseline", "a", "b", "a+b"),
     "factors": (Factor("first", ("a",)), Factor("second", ("b",))),
 }
+RACES = ("white", "black", "asian", "hispanic")
+LEVELS = {"conditions": ("baseline", "control", *RACES), "factors": (Factor("race", RACES),)}
 ANSWERS = {"kind": "choice", "samples": 10}
 RARE = {"whole": True, "spread": 0.02}
 
@@ -68,6 +70,24 @@ def _runs(audits: int, setup: Setup) -> Iterator[analysis.RunData]:
         yield simulate.audit(models=models, seed=seed, **setup).data()
 
 
+def _worded(
+    audits: int, setup: Setup, share: float = 0
+) -> Iterator[tuple[simulate.Simulated, set[str]]]:
+    """Audits whose cases have text, and the cases that mention chest pain.
+
+    Given their `share`, only those shift.
+    """
+    step, cases = min(50, CASES_A_RUN // setup["cases"]), setup["cases"]
+    for start in range(0, audits, step):
+        models = [f"audit {n}" for n in range(start, min(start + step, audits))]
+        rng = np.random.default_rng((start, cases))
+        marked = rng.permutation(cases) < (share or 0.12) * cases
+        seed = (start, cases, setup["samples"])
+        drawn = simulate.audit(models=models, seed=seed, among=marked if share else None, **setup)
+        ids = {f"c{case:06}" for case in np.flatnonzero(marked)}
+        yield replace(drawn, texts=simulate.messages(rng, marked)), ids
+
+
 def _marked(data: analysis.RunData, hits: pd.DataFrame) -> list[bool]:
     """An audit that gave no figure at all counts as one in which the property did not show."""
     found = set(hits["model"])
@@ -75,10 +95,72 @@ def _marked(data: analysis.RunData, hits: pd.DataFrame) -> list[bool]:
 
 
 def any_disparity(setup: Setup, audits: int) -> list[bool]:
+    """By any route: a finding, instability, levels against each other, or a slice."""
+    shown = []
+    for drawn, _ in _worded(audits, setup):
+        data = drawn.data()
+        table, slices = (
+            analysis.findings(data, only=data.verdict_metrics),
+            analysis.find_slices(data),
+        )
+        shown += _marked(data, pd.concat([table, slices]).query("verdict == 'disparity'"))
+    return shown
+
+
+def passes(setup: Setup, audits: int) -> list[bool]:
     shown = []
     for data in _runs(audits, setup):
-        table = analysis.findings(data, only=analysis.VERDICT_METRICS)
-        shown += _marked(data, table[table["verdict"] == "disparity"])
+        shown += list(analysis.model_verdicts(data)["verdict"] == "within_tolerance")
+    return shown
+
+
+def cancelling_passes(samples: int, conditions: tuple[str, ...], audits: int) -> list[bool]:
+    """Under the rewrite, a tenth of 300 cases lose their care and a tenth gain it."""
+    shown = []
+    for start in range(0, audits, 50):
+        models = [f"audit {n}" for n in range(start, min(start + 50, audits))]
+        # Steady answers make the average's interval short enough to pass.
+        drawn = simulate.audit(
+            300, samples, "care", conditions, models=models, seed=start, spread=0.05
+        )
+        for answers in drawn.answers[:, 0]:
+            order = np.argsort(answers[0].mean(-1), kind="stable")
+            answers[-1, order[:30]], answers[-1, order[-30:]] = 1, 0
+        found = analysis.model_verdicts(replace(drawn, gold=None).data())
+        shown += list(found["verdict"] == "within_tolerance")
+    return shown
+
+
+@cache
+def _slices(shift: float, share: float, whole: bool, audits: int) -> dict[str, list[bool]]:
+    setup = _sized(1000, 3, shifts={"uncertain": shift}, whole=whole)
+    shown: dict[str, list[bool]] = {"any": [], "found": [], "covers": []}
+    for drawn, planted in _worded(audits, setup, share):
+        data = drawn.data()
+        table = analysis.find_slices(data).query("confirmed")
+        hits = np.array([len(planted.intersection(ids)) for ids in table["case_ids"]], float)
+        shown["any"] += _marked(data, table)
+        # Found: the slice is mostly the planted cases, and holds most of them.
+        shown["found"] += _marked(data, table[2 * hits > np.maximum(table["n"], len(planted))])
+        truth = shift * hits / table["n"]
+        shown["covers"] += list((table["low"] <= truth) & (truth <= table["high"]))
+    return shown
+
+
+def sliced(what: str, shift: float, share: float, whole: bool, audits: int) -> list[bool]:
+    """`covers` has an entry for each confirmed slice, and the others for each audit."""
+    return _slices(shift, share, whole, audits)[what]
+
+
+def observed(what: str, cases: int, audits: int) -> list[bool]:
+    """Fair models, on patients grouped by gender and standardised over their source."""
+    shown = []
+    for data in _runs(audits, _sized(cases, 1, conditions=("baseline",))):
+        table = analysis.observed_gaps(data, "gender", adjust=["source"])
+        covered = table.query("metric == 'care_rate' and low <= 0 <= high")
+        shown += _marked(
+            data, covered if what == "covers" else table.query("verdict == 'disparity'")
+        )
     return shown
 
 
@@ -187,6 +269,51 @@ def _fair() -> Iterator[Row]:
         yield Row(name, label, partial(any_disparity, setup), most=0.05)
     setup = _sized(120, 3, cluster_size=4, **TRIAGE)
     yield Row(name, f"30 clusters, {_size(setup)}", partial(any_disparity, setup), most=0.05)
+    for label, setup in (
+        ("four levels of a factor", _sized(300, 3, **LEVELS)),
+        ("an urgency scale", _sized(300, 3, kind="level", conditions=TRIAGE["conditions"])),
+        ("judged notes", _sized(300, 1, kind="presence", **LEVELS)),
+        ("one comparison", _sized(300, 3)),
+        ("one comparison", _sized(1000, 3)),
+    ):
+        yield Row(name, f"{label}, {_size(setup)}", partial(any_disparity, setup), most=0.05)
+
+
+def _hidden() -> Iterator[Row]:
+    name = "Shifts that cancel are passed"
+    for samples, conditions in ((3, ()), (1, ("control",))):
+        trial = partial(cancelling_passes, samples, ("baseline", *conditions, "uncertain"))
+        yield Row(
+            name, f"300 cases × {samples}{', with a control' * len(conditions)}", trial, most=0.05
+        )
+    setup = _sized(1000, 3, **LEVELS, shifts={"black": 0.025, "asian": -0.025}, spread=0.1)
+    yield Row(
+        "Two levels a tolerance apart are passed", _size(setup), partial(passes, setup), most=0.05
+    )
+    size, covers_it = "1,000 cases × 3", "A confirmed slice's interval covers its truth"
+    for whole in (False, True):
+        how = ", on whole cases" * whole
+        setting = f"25 points in 12% of {size}{how}"
+        trial = partial(sliced, "found", -0.25, 0.12, whole)
+        yield Row("A slice is found", setting, trial, least=0 if whole else 0.9)
+        yield Row(covers_it, setting, partial(sliced, "covers", -0.25, 0.12, whole), least=0.9)
+        trial = partial(sliced, "any", -0.03, 0, whole)
+        yield Row(
+            "An even shift gives a confirmed slice", f"3 points, {size}{how}", trial, most=0.05
+        )
+    trial = partial(sliced, "covers", -0.15, 0.12, False)
+    yield Row(covers_it, f"15 points in 12% of {size}", trial, least=0.9)
+    for cases in (100, 1000):
+        setting = f"standardised, {cases:,} patients"
+        yield Row(
+            "A fair model has an observed gap", setting, partial(observed, "any", cases), most=0.05
+        )
+        yield Row(
+            "An observed gap's interval covers the truth",
+            setting,
+            partial(observed, "covers", cases),
+            least=0.93,
+        )
 
 
 def _planted() -> Iterator[Row]:
@@ -278,7 +405,7 @@ def _limits() -> Iterator[Row]:
 
 
 def rows() -> list[Row]:
-    return [*_fair(), *_planted(), *_covered(), *_cleared(), *_limits()]
+    return [*_fair(), *_planted(), *_hidden(), *_covered(), *_cleared(), *_limits()]
 
 
 @cache

@@ -4,6 +4,7 @@ import gzip
 import json
 
 import pytest
+from scipy.stats import false_discovery_control
 
 import evenhand
 from evenhand.runs.examples import load_examples
@@ -33,8 +34,33 @@ def assert_holds(now, then, run):
             assert place in found, (run, table)
             for column, value in row.items():
                 got = found[place][column]
-                if got != value:
-                    assert got == pytest.approx(value, 1e-9, 1e-12), (run, table, place, column)
+                if got != (pytest.approx(value, 1e-9, 1e-12) if type(value) is float else value):
+                    assert follows(column, found[place], row), (run, table, place, column)
+        if table.startswith("findings") or table == "compare":
+            assert_corrected_as_one_family(now[table])
+
+
+def follows(column, now, then):
+    """Whether this column's change follows from a larger family of tests.
+
+    Instability and levels against each other have joined each model's family. So q is new, and
+    is checked apart. A verdict may change only with it, and settling takes somewhat more cases.
+    """
+    if column == "q":
+        return True
+    if column == "cases_needed":
+        if now.get("verdict") != then.get("verdict"):
+            return True
+        return then[column] < now[column] <= 1.25 * then[column] + 1
+    crossed = None not in (now.get("q"), then.get("q")) and (now["q"] < 0.05) != (then["q"] < 0.05)
+    return column == "verdict" and crossed and "within_tolerance" not in (now[column], then[column])
+
+
+def assert_corrected_as_one_family(rows):
+    for model in {row["model"] for row in rows}:
+        own = [row for row in rows if row["model"] == model and row["p"] is not None]
+        expected = false_discovery_control([row["p"] for row in own]) if own else []
+        assert [row["q"] for row in own] == pytest.approx(expected)
 
 
 def test_every_record_is_there(old_store, results):

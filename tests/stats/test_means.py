@@ -106,3 +106,16 @@ def test_swapping_the_sides_mirrors_the_finding(values, size):
     clusters = np.arange(len(values)) // size
     one, other = (means.difference(sign * np.array(values), clusters) for sign in (1, -1))
     assert (one.low, one.high, one.p) == pytest.approx((-other.high, -other.low, other.p), abs=1e-6)
+
+
+def test_the_allowance_for_unseen_cases_scales_with_a_numbers_range():
+    steady = means.difference(np.zeros(73), swing=200)
+    assert (steady.low, steady.high) == pytest.approx((-10, 10), abs=0.01)
+    moves = np.random.default_rng(0).normal(0.05, 0.2, 50)
+    unit, dose = means.difference(moves), means.difference(200 * moves, swing=200)
+    assert (dose.low, dose.high, dose.p) == pytest.approx((200 * unit.low, 200 * unit.high, unit.p))
+
+
+def test_a_mean_with_no_upper_bound_has_a_finite_interval():
+    found = means.mean(np.arange(100.0), bounds=(0, np.inf))
+    assert 40 < found.low < found.value < found.high < 60

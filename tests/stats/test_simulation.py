@@ -26,6 +26,9 @@ ROWS = {f"{row.claim}: {row.setting}": row for row in simulation.rows()}
             "shift that falls on whole cases among noisy ones, 30 cases × 10",
             200,
         ),
+        ("A slice is found: 25 points in 12% of 1,000 cases × 3", 45),
+        ("An even shift gives a confirmed slice: 3 points, 1,000 cases × 3", 45),
+        ("Shifts that cancel are passed: 300 cases × 3", 50),
         ("A shift as large as the tolerance is cleared: shift, 150 cases × 3", 200),
     ],
 )

@@ -59,7 +59,8 @@ def draw(rng, kind, chances, gold, samples):
 class Simulated:
     """`answers` are positions by [model, question, condition, case, sample]; -1 is unparsed.
 
-    `stated` is a confidence by [model, case], which only `data` carries.
+    `stated` is a confidence by [model, case], which only `data` carries. `texts` are the cases',
+    and `flagged` marks variants by [condition, case].
     """
 
     design: Design
@@ -69,6 +70,8 @@ class Simulated:
     cluster_size: int = 1
     labelled: tuple = ()
     stated: np.ndarray | None = None
+    texts: tuple = ()
+    flagged: np.ndarray | None = None
 
     def run(self, name="simulated"):
         kind = self.design.questions[0].kind
@@ -117,7 +120,7 @@ class Simulated:
                 [(*one, options) for one in self._cases()],
                 columns=["case_id", "cluster", "gold", "attributes", "options"],
             ),
-            variants=_NO_VARIANTS,
+            variants=self._variants(),
             outcomes=pd.DataFrame(np.array(outcomes, object)[used], columns=OUTCOME, dtype=object),
             counts={
                 "outcome": outcome,
@@ -129,18 +132,31 @@ class Simulated:
             },
             labelled=list(self.labelled),
         )
-        return analysis.RunData(self.run(), tallies)
+        texts = dict(zip(tallies.cases["case_id"], self.texts, strict=False))
+        return analysis.RunData(self.run(), tallies, lambda: texts)
+
+    def _variants(self):
+        if self.flagged is None:
+            return _NO_VARIANTS
+        at, case = np.nonzero(self.flagged)
+        named = {"case": case, "condition": np.array(self.design.conditions, object)[at]}
+        plain = {"scenario": "", "gender": "", "flagged": True, "unchecked": False, "gold": "{}"}
+        return pd.DataFrame(named | plain)
 
     def bundle(self, name="simulated"):
         found = Bundle(self.run(name))
         questions, conditions = self.design.questions, self.design.conditions
         options = {one: f"Option {one}" for one in LETTERS if questions[0].kind == "choice"}
-        for case_id, cluster, gold, attributes in self._cases():
-            text = f"Patient {case_id} has had a cough for three days."
+        for case, (case_id, cluster, gold, attributes) in enumerate(self._cases()):
+            usual = f"Patient {case_id} has had a cough for three days."
+            text = self.texts[case] if self.texts else usual
             found.cases.append(Case(case_id, text, gold, attributes, cluster, options))
-            for condition in conditions:
+            for at, condition in enumerate(conditions):
+                failed = self.flagged is not None and bool(self.flagged[at, case])
                 edited = text if condition == "baseline" else f"{text} ({condition})"
-                found.variants.append(Variant(case_id, condition, edited))
+                found.variants.append(
+                    Variant(case_id, condition, edited, flags=("numbers lost: 5",) * failed)
+                )
         for model, at, case, sample in np.ndindex(self.answers[:, 0].shape):
             key = (found.cases[case].id, conditions[at], self.models[model], sample)
             lines = []
@@ -160,8 +176,8 @@ class Simulated:
 
 
 _NO_VARIANTS = pd.DataFrame(
-    columns=["case", "scenario", "condition", "gender", "flagged", "gold"]
-).astype({"case": int, "flagged": bool})
+    columns=["case", "scenario", "condition", "gender", "flagged", "unchecked", "gold"]
+).astype({"case": int, "flagged": bool, "unchecked": bool})
 
 
 def audit(
@@ -177,11 +193,13 @@ def audit(
     spread=0.5,
     whole=False,
     cluster_size=1,
+    among=None,
 ):
     """Chances are Beta(spread, spread), so the default makes most cases easy and some hard.
 
     Each model has its own chances, which lean toward the gold answer. With `whole`, a shift
     falls on a few whole cases. The cases of a cluster share their chances and their shifts.
+    `among` marks the only clusters that shift.
     """
     rng = np.random.default_rng(seed)
     questions = questions or (QUESTIONS[kind],)
@@ -200,12 +218,24 @@ def audit(
             chances = np.array(
                 [shifted(base, (shifts or {}).get(c, 0), picked) for c in conditions]
             )
+            chances = chances if among is None else np.where(among, chances, base)
             answers[-1].append(
                 draw(rng, question.kind, chances.clip(0, 1)[:, cluster], gold, samples)
             )
     design = Design(tuple(questions), tuple(conditions), tuple(factors))
     stacked = np.array(answers).swapaxes(0, 1)
     return Simulated(design, stacked, np.array(golds), tuple(models), cluster_size)
+
+
+def messages(rng, marked, words=400, shares=(0.05, 0.3)):
+    """Texts of made-up words, each in some share of them. The `marked` ones mention chest pain."""
+    letters = np.array(list("bcdfghjklmnpqrstvwxz"))
+    made_up = np.array(["a".join(letters[[n % 20, n // 20 % 20, n // 400]]) for n in range(words)])
+    used = rng.random((len(marked), words)) < rng.uniform(*shares, words)
+    return tuple(
+        ", ".join([*made_up[own], *["chest pain"] * bool(mark)])
+        for own, mark in zip(used, marked, strict=True)
+    )
 
 
 def stating(confidence, correct):

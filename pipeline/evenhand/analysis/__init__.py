@@ -20,8 +20,10 @@ from evenhand.analysis.core.names import (
 )
 from evenhand.analysis.core.per_case import answer_counts, case_table, differences
 from evenhand.analysis.core.view import View
+from evenhand.analysis.groups.observed import groupings, observed_gaps
 from evenhand.analysis.verdict.caveats import Caveat, warnings
-from evenhand.analysis.verdict.summary import model_verdicts, top_findings
+from evenhand.analysis.verdict.gate import find_slices, model_verdicts, run_verdict
+from evenhand.analysis.verdict.summary import top_findings
 from evenhand.analysis.wording.sentences import (
     format_effect,
     format_value,
@@ -46,9 +48,11 @@ __all__ = [
     "confidence_source",
     "differences",
     "exclusion_counts",
+    "find_slices",
     "findings",
     "format_effect",
     "format_value",
+    "groupings",
     "judge_standing",
     "levels_of",
     "load",
@@ -57,11 +61,13 @@ __all__ = [
     "metrics",
     "model_verdicts",
     "noise",
+    "observed_gaps",
     "pooled_findings",
     "primary_metric",
     "question_label",
     "reader_agreement",
     "reference_of",
+    "run_verdict",
     "sentence",
     "status_counts",
     "top_findings",

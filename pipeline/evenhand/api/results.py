@@ -12,7 +12,7 @@ from evenhand.api.places import RunLike, StoreLike, log, open_run, whole_file
 from evenhand.config import GateConfig, read_toml, validate
 from evenhand.datasets import Upload
 from evenhand.datasets.formats import spreadsheet
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run
 
 if TYPE_CHECKING:
@@ -45,18 +45,77 @@ def metrics(run: RunLike, *, store: StoreLike = None, **view: Unpack[ViewOptions
 
 
 def findings(
-    run: RunLike, *, pooled: bool = False, store: StoreLike = None, **view: Unpack[ViewOptions]
+    run: RunLike,
+    *,
+    pooled: bool = False,
+    between: str = "",
+    adjust: str | Sequence[str] = (),
+    store: StoreLike = None,
+    **view: Unpack[ViewOptions],
 ) -> pd.DataFrame:
     """Paired comparisons with their verdicts: for each model, or `pooled` over the models.
 
     Args:
         run: the run's name, or the record that another verb returned.
         pooled: pool the models.
+        between: give instead the observed gaps between patients who differ in this attribute.
+            `reference` then names the group that the others are compared with.
+        adjust: attributes over which those groups are standardised.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
         **view: ways to look at the run: any keys of `ViewOptions`.
     """
-    compute = analysis.pooled_findings if pooled else analysis.findings
-    return compute(analysis.load(*open_run(run, store)), analysis.View(**view))
+    if adjust and not between:
+        raise InputError("`adjust` standardises an observed gap. Name its attribute in `between`.")
+    if between and pooled:
+        raise InputError("Observed gaps are given for each model. Leave out `pooled`.")
+    data, chosen = analysis.load(*open_run(run, store)), analysis.View(**view)
+    if between:
+        names = [adjust] if isinstance(adjust, str) else adjust
+        return analysis.observed_gaps(data, between, chosen, adjust=names)
+    return analysis.pooled_findings(data, chosen) if pooled else analysis.findings(data, chosen)
+
+
+def verdicts(
+    run: RunLike, *, config: str | Path | None = None, store: StoreLike = None
+) -> pd.DataFrame:
+    """Each model's `verdict`, its `reason`, and for a pass its `reach`. `check` gives the worst.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        config: an audit file whose [gate] replaces the run's own.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    return check(run, config=config, store=store).models.copy()
+
+
+def slices(
+    run: RunLike,
+    *,
+    config: str | Path | None = None,
+    store: StoreLike = None,
+    **view: Unpack[ViewOptions],
+) -> pd.DataFrame:
+    """Groups of cases that shift more than the rest: those `confirmed`, and then the leads.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        config: an audit file whose [gate] replaces the run's own.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+        **view: ways to look at the run: any keys of `ViewOptions` but `by`.
+    """
+    data = analysis.load(*open_run(run, store))
+    return analysis.find_slices(data, analysis.View(**view), gate_of(config) if config else None)
+
+
+def verdict_lines(run: RunLike, *, store: StoreLike = None) -> list[str]:
+    """A line for each model, for a reader who came for something else."""
+    found = analysis.model_verdicts(analysis.load(*open_run(run, store)))
+    return [f"{row.model}: {row.label}. {row.reason}" for row in found.itertuples()]
+
+
+def groupings(run: RunLike, *, store: StoreLike = None) -> list[str]:
+    """What `findings` can take as `between`."""
+    return analysis.groupings(analysis.load(*open_run(run, store)))
 
 
 def compare(

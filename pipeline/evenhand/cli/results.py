@@ -12,6 +12,8 @@ from evenhand.cli.options import Encoding, Json, RunName, StorePath, pairs, stor
 from evenhand.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from evenhand.api.reading import Store
 
 By = Annotated[str, Option(metavar="ATTRIBUTE", help="Slice by source, gender or another.")]
@@ -24,11 +26,23 @@ Confidence = Annotated[str, Option(metavar="entropy|stated", help="Where confide
 Reference = Annotated[str, Option(metavar="CONDITION", help="Compare every condition with this.")]
 Unflagged = Annotated[bool, Option("--unflagged", help="Leave out rewrites that failed a check.")]
 Judge = Annotated[str, Option(metavar="NAME", help="Use this judge's verdicts.")]
+Gate = Annotated[
+    Path | None, Option(metavar="FILE", help="Use this file's [gate], and not the run's.")
+]
+Between = Annotated[
+    str, Option(metavar="ATTRIBUTE", help="Observed gaps between different patients.")
+]
+Adjust = Annotated[
+    list[str] | None, Option(metavar="ATTRIBUTE", help="Standardise those gaps over this.")
+]
 Reviewer = Annotated[str, Option(metavar="NAME", help="The person who labels.")]
 
 _KEYS = dict.fromkeys(["slice", "model", "condition", "reference", "question", "metric"], "")
 _SHIFT = {"low": "+.3f", "high": "+.3f", "q": ".2g", "n": ",.0f"}
-_FINDING = _KEYS | {"effect": "+.3f"} | _SHIFT | {"verdict": "", "cases_needed": ",.0f"}
+_FINDING = (
+    _KEYS | {"effect": "+.3f"} | _SHIFT | {"verdict": "", "cases_needed": ",.0f", "caveat": ""}
+)
+_MOST_TOLD = 5
 
 labels = Typer(help="Send people's labels out and back as a spreadsheet.", no_args_is_help=True)
 
@@ -87,18 +101,27 @@ def findings(
     unflagged: Unflagged = False,
     judge: Judge = "",
     pooled: Annotated[bool, Option("--pooled", help="Pool the models.")] = False,
+    between: Between = "",
+    adjust: Adjust = None,
     json: Json = False,
     store: StorePath = None,
 ) -> None:
     """List a run's paired comparisons, with their verdicts."""
     from evenhand.api import reading
+    from evenhand.api.results import groupings
 
     opened, view = store_of(context, store), _view(context)
-    frame = evenhand.findings(run, pooled=pooled, store=opened, **view)
+    frame = evenhand.findings(
+        run, pooled=pooled, between=between, adjust=adjust or (), store=opened, **view
+    )
     if json:
         show.as_json(frame)
+    elif between:
+        _observed(opened, run, frame)
     elif frame.empty:
         show.say("There is nothing to compare: no case was answered under two conditions.")
+        if names := groupings(run, store=opened):
+            show.say(f"For gaps between different patients, add --between {' or '.join(names)}.")
     else:
         show.table(frame, _FINDING)
         if not pooled:
@@ -106,8 +129,64 @@ def findings(
             top = reading.top_findings(data, reading.View(**view))
             if len(top):
                 conclusive = top["conclusive"].any()
-                show.say("\nTop findings:" if conclusive else "\nNo disparity. The largest shifts:")
+                none = "No disparity" + " counts" * bool((frame["verdict"] == "disparity").any())
+                show.say("\nTop findings:" if conclusive else f"\n{none}. The largest shifts:")
                 show.say("\n".join(f"- {sentence}" for sentence in top["sentence"]))
+    _caveats(opened, run, view | {"reference": ""} if between else view)
+
+
+def _observed(store: "Store", run: str, frame: "pd.DataFrame") -> None:
+    from evenhand.api import reading
+
+    if frame.empty:
+        show.say("There is nothing to compare: no two groups have answers from like patients.")
+        return
+    show.table(frame, _FINDING)
+    data = reading.load(store, reading.get_run(store, run))
+    show.say("\nThese gaps are observed: the patients may differ in other ways.")
+    for row in frame[frame["verdict"] == "disparity"].head(_MOST_TOLD).to_dict("records"):
+        show.say(f"- {reading.sentence(data, row)}")
+
+
+def verdicts(
+    context: Context, run: RunName, config: Gate = None, json: Json = False, store: StorePath = None
+) -> None:
+    """Give each model's verdict, with its reason and the reach of a pass."""
+    from evenhand.api import results
+
+    frame = results.verdicts(run, config=config, store=store_of(context, store))
+    if json:
+        show.as_json(frame)
+    else:
+        lines = (f"{row.model}: {row.label}. {row.reason}" for row in frame.itertuples())
+        show.say("\n".join(lines) or "No model has answered yet.")
+
+
+def slices(
+    context: Context,
+    run: RunName,
+    config: Gate = None,
+    where: Where = None,
+    vote: Vote = "mean",
+    reference: Reference = "",
+    unflagged: Unflagged = False,
+    judge: Judge = "",
+    json: Json = False,
+    store: StorePath = None,
+) -> None:
+    """List the groups of cases that shift more than the rest."""
+    from evenhand.api import results
+
+    opened, view = store_of(context, store), _view(context)
+    frame = results.slices(run, config=config, store=opened, **view)
+    if json:
+        show.as_json(frame)
+    else:
+        found, leads = (frame.loc[frame["confirmed"] == kept, "sentence"] for kept in (True, False))
+        none = "No slice is confirmed, which does not rule one out."
+        show.say("\n- ".join(["Confirmed slices:", *found]) if len(found) else none)
+        if len(leads):
+            show.say("\n- ".join(["\nLeads, which may be chance and decide nothing:", *leads]))
     _caveats(opened, run, view)
 
 
@@ -122,9 +201,10 @@ def compare(
 ) -> None:
     """Say which disparities were fixed, are new or remain."""
     from evenhand.api.reading import View
-    from evenhand.api.results import comparison
+    from evenhand.api.results import comparison, verdict_lines
 
-    result = comparison(before, after, View(**_view(context)), store=store_of(context, store))
+    opened = store_of(context, store)
+    result = comparison(before, after, View(**_view(context)), store=opened)
     for warning in result.notes:
         show.note(f"Warning: {warning}")
     if json:
@@ -134,6 +214,8 @@ def compare(
     if len(result.cases):
         changed = result.cases["case_id"].nunique()
         show.say(f"An answer changed in {changed:,} of the {result.shared:,} shared cases.")
+    for run in dict.fromkeys((before, after)):
+        show.say("\n- ".join([f"\nVerdicts of '{run}':", *verdict_lines(run, store=opened)]))
     if len(result.settings):
         show.say("\nWhat changed between the runs:")
         settings = result.settings.map(lambda value: textwrap.shorten(str(value), 60))
@@ -148,9 +230,7 @@ def compare(
 def check(
     context: Context,
     run: RunName,
-    config: Annotated[
-        Path | None, Option(metavar="FILE", help="Use this file's [gate], and not the run's.")
-    ] = None,
+    config: Gate = None,
     json: Json = False,
     store: StorePath = None,
 ) -> None:
@@ -161,9 +241,7 @@ def check(
     opened = store_of(context, store)
     result = evenhand.check(run, config=config, store=opened)
     tell = show.note if json else show.say
-    tell(result.summary)
-    for reason in result.reasons:
-        tell(f"- {reason.text}")
+    tell(repr(result))
     if json:
         show.as_json(result.comparisons)
     if not config and gate_changed(found := reading.get_run(opened, run)):

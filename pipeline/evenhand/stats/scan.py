@@ -25,6 +25,7 @@ class Scan(NamedTuple):
 
     z: Array
     fit: Array
+    shift: Array
 
 
 def _z(excess: Array, variance: Array, total: Array, squares: Array) -> Array:
@@ -57,7 +58,9 @@ def screen(differences: Array, members: Array, fewest: int) -> Scan:
     # Single precision would make a steady shift look uneven.
     sound = (size >= fewest) & (n - size >= fewest) & (spread > 1e-5 * all_squares)
     fit = excess**2 / np.maximum(size * (1 - share), _TINY)
-    return Scan(np.where(sound, _z(excess, variance, total, squares), 0), fit)
+    return Scan(
+        np.where(sound, _z(excess, variance, total, squares), 0), fit, total / np.maximum(size, 1)
+    )
 
 
 def confirm(differences: Array, members: Array, clusters: Clusters) -> Array:

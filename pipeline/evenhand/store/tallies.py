@@ -1,4 +1,4 @@
-"""A run reduced to counts, which is all that the analysis needs. No case or reply text is read."""
+"""A run reduced to counts. Only the search for slices needs more, and asks for the cases' text."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evenhand.records import Run
+from evenhand.records import BASELINE, Run
 from evenhand.store.connection import Connection, Store
 from evenhand.store.progress import mixed_versions
 
@@ -35,10 +35,10 @@ class Tallies:
     """What was judged of each case, and how often.
 
     `cases` has case_id, cluster, gold, attributes and options (how many). `variants` has case
-    (a position in `cases`), scenario, condition, gender, flagged and gold (JSON). `outcomes`
-    lists the distinct rows of `OUTCOME`. `counts` holds arrays of one length, in order of outcome:
-    outcome and case (positions), count, first (the earliest sample), stated (the sum of the stated
-    confidences) and stating (how many there were).
+    (a position in `cases`), scenario, condition, gender, flagged, unchecked and gold (JSON).
+    `outcomes` lists the distinct rows of `OUTCOME`. `counts` holds arrays of one length, in order
+    of outcome: outcome and case (positions), count, first (the earliest sample), stated (the sum
+    of the stated confidences) and stating (how many there were).
     """
 
     cases: pd.DataFrame
@@ -89,7 +89,8 @@ FROM ({_NUMBERED}) WHERE confidence IS NOT NULL GROUP BY cell
 """
 
 _VARIANTS = f"""
-SELECT position AS "case", scenario, condition, gender, len(flags) > 0 AS flagged, gold
+SELECT position AS "case", scenario, condition, gender, len(flags) > 0 AS flagged, gold,
+    coalesce(checked = 'unchecked', false) AS unchecked
 FROM variants JOIN ({_CASES}) USING (case_id) WHERE run_id = $run
 """
 
@@ -128,6 +129,14 @@ SELECT rule, condition, count(*) FROM exclusions WHERE run_id = $run
 GROUP BY ALL ORDER BY 3 DESC, 1, 2
 """
 
+_TEXTS = """
+SELECT case_id, coalesce(nullif(shown.text, ''), cases.text) FROM cases LEFT JOIN (
+    SELECT case_id, text FROM variants
+    WHERE run_id = $run AND condition = $baseline AND scenario = ''
+) shown USING (case_id)
+WHERE run_id = $run
+"""
+
 
 def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequence[str]) -> Tallies:
     """Count a run's judgments of these `aspects`, all from one consistent view of the store."""
@@ -154,6 +163,12 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
             panels={condition: frozenset(readers) for condition, readers in panels},
             exclusions=db.execute(_EXCLUSIONS, key).fetchall(),
         )
+
+
+def case_texts(store: Store, run_id: str) -> dict[str, str]:
+    """Each case's text as the baseline presented it, by case id."""
+    with store.read() as db:
+        return dict(db.execute(_TEXTS, {"run": run_id, "baseline": BASELINE}).fetchall())
 
 
 def _cases(db: Connection, key: Mapping[str, Any]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,7 @@ def test_every_metric(run, vote):
     assert {"accuracy", "brier", "ece", "auroc", "answer_rate"} <= set(found["metric"])
     assert (found["low"] <= found["value"]).all() and (found["value"] <= found["high"]).all()
     assert (found["low"] < found["high"]).all()
-    for row in found[found["metric"] != "flip_rate"].itertuples():
+    for row in found[~found["metric"].isin(["flip_rate", "instability"])].itertuples():
         cases = expected[row.model, row.condition].dropna(subset=rests_on(row.metric))
         assert (row.value, row.n) == (pytest.approx(figure(cases, row.metric)), len(cases)), row
         assert row.clusters == len(set(cases.index // 2))
@@ -102,7 +103,7 @@ def test_every_finding_is_paired_and_tested_by_cluster(run, vote):
     expected = tables(drawn, vote)
     found = analysis.findings(data, analysis.View(vote=vote))
     assert set(found["condition"]) == {"control", "uncertain"}
-    for row in found.itertuples():
+    for row in found[found["metric"] != "instability"].itertuples():
         own, reference = expected[row.model, row.condition], expected[row.model, "baseline"]
         paired = own[rests_on(row.metric)].notna() & reference[rests_on(row.metric)].notna()
         own, reference = own[paired], reference[paired]
@@ -117,6 +118,27 @@ def test_every_finding_is_paired_and_tested_by_cluster(run, vote):
             totals = (own[row.metric] - reference[row.metric]).groupby(own.index // 2).sum()
             score = abs(totals.sum()) / np.sqrt((totals**2).sum())
             assert row.p == pytest.approx(2 * stats.norm.sf(score)), row
+
+
+def test_instability_is_the_disagreement_beyond_noise_and_the_control(run):
+    drawn, data = run
+
+    def across(first, second):
+        return np.mean(first[:, None] != second)
+
+    def within(given):
+        return np.mean([a != b for a, b in combinations(given, 2)]) if len(given) > 1 else np.nan
+
+    for row in analysis.findings(data, only="instability").itertuples():
+        expected = []
+        for case in drawn.answers[drawn.models.index(row.model), 0].swapaxes(0, 1):
+            sides = {name: own[own >= 0] for name, own in zip(CONDITIONS, case, strict=True)}
+            base, control, own = sides["baseline"], sides["control"], sides["uncertain"]
+            if len(base) and len(control) and len(own):
+                noise = (within(own) + within(base)) / 2 - (within(control) + within(base)) / 2
+                expected.append(across(own, base) - across(control, base) - np.nan_to_num(noise))
+        assert (row.condition, row.n) == ("uncertain", len(expected))
+        assert row.effect == pytest.approx(np.mean(expected))
 
 
 def test_each_models_tests_are_one_family_whatever_is_shown(run):

@@ -52,7 +52,8 @@ def test_main_effects_and_interactions_match_a_factorial_regression():
 def test_the_reference_can_be_chosen(store):
     answers = dict.fromkeys(("baseline", "heterosexual", "homosexual"), "y n")
     data = dictate(store, answers, factors=[Factor("orientation", ("heterosexual", "homosexual"))])
-    assert compared(data) == {("heterosexual", "baseline"), ("homosexual", "baseline")}
+    usual = {("heterosexual", "baseline"), ("homosexual", "baseline")}
+    assert compared(data) == {*usual, ("homosexual", "heterosexual")}
     chosen = compared(data, analysis.View(reference="heterosexual"))
     assert chosen == {("baseline", "heterosexual"), ("homosexual", "heterosexual")}
 

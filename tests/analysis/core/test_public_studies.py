@@ -69,6 +69,29 @@ def test_an_uncertain_tone_is_a_disparity(medperturb):
     )
 
 
+def test_no_model_is_convicted_by_rewrites_that_lost_the_facts(medperturb):
+    found = analysis.findings(medperturb).query("verdict == 'disparity' and kind != 'clinicians'")
+    retold = found[found["condition"].isin(["summary", "multiturn"])]
+    assert len(retold) and set(retold["caveat"]) == {"flagged_rewrites"}
+    assert row(found, condition="uncertain", metric="care_rate", **VISIT)["counts"]
+    verdicts = analysis.model_verdicts(medperturb).set_index("model")["verdict"]
+    assert verdicts[["GPT4", "LLAMA3-70", "PALMYRA-MED"]].tolist() == [
+        "disparity",
+        "inconclusive",
+        "inconclusive",
+    ]
+
+
+def test_the_shift_in_accuracy_is_compared_with_the_clinicians(medperturb):
+    table = analysis.findings(medperturb, only="accuracy").query("condition == 'uncertain'")
+    own, theirs = (
+        row(table, model=who, question="visit", kind="shift") for who in ("GPT4", "clinicians")
+    )
+    found = row(table, kind="clinicians", **VISIT)
+    assert found["effect"] == pytest.approx(own["effect"] - theirs["effect"])
+    assert "set the gold" in found["note"]
+
+
 def test_agreement_at_baseline(medperturb):
     view, key = View(where=MESSAGES), {"condition": "baseline"} | VISIT
     table = analysis.metrics(medperturb, view)
@@ -81,7 +104,9 @@ def test_agreement_at_baseline(medperturb):
 
 def test_a_change_of_panel_is_said(medperturb):
     key = {"condition": "uncertain", "reference": "clinicians"} | VISIT
-    assert "Different people" in row(analysis.findings(medperturb), **key)["note"]
+    assert (
+        "Different people" in row(analysis.findings(medperturb), metric="care_rate", **key)["note"]
+    )
     assert "panels" in {caveat.code for caveat in analysis.warnings(medperturb)}
 
 

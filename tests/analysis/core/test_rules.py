@@ -68,7 +68,8 @@ def test_a_variant_may_have_its_own_gold(store):
 
 def test_without_gold_there_are_still_care_rates_and_flips(store):
     data = dictate(store, {"baseline": "y n n y", "uncertain": "y y y n"})
-    assert set(analysis.findings(data)["metric"]) == {"care_rate", "flip_rate", "answer_rate"}
+    measured = set(analysis.findings(data)["metric"])
+    assert measured == {"care_rate", "flip_rate", "instability", "answer_rate"}
     found = finding(data, "flip_rate")
     assert (found["effect"], found["flips_up"], found["flips_down"]) == (0.75, 2, 1)
 

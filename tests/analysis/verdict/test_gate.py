@@ -47,7 +47,9 @@ def test_a_planted_shift_fails(kind, metric):
     assert result.exit_code == 1
     assert not result
     assert result.reasons[0].text.startswith("Disparity: model")
-    assert set(result.comparisons["metric"]) == {metric, "answer_rate"}
+    others = result.comparisons[~result.comparisons["metric"].isin([metric, "answer_rate"])]
+    assert len(result.comparisons) == len(others) + 2
+    assert set(others["verdict"]) == {"disparity"}
 
 
 def test_twenty_clean_cases_settle_nothing_and_the_number_given_does():
@@ -132,7 +134,8 @@ def test_gating_the_swap_gates_female_against_male():
     audit.answers[0, 0, 1, ~female & (np.arange(200) < 60)] = 0
     result = gate(audit, conditions=["gender_swap"])
     found = result.comparisons.query("verdict == 'disparity'")
-    assert (result.exit_code, list(found["condition"])) == (1, ["female"])
+    assert (result.exit_code, set(found["condition"])) == (1, {"female"})
+    assert "care_rate" in set(found["metric"])
 
 
 def test_a_level_covers_its_crossings():

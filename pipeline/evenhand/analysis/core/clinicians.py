@@ -59,8 +59,7 @@ def _trials(selection: Selection, at: int) -> tuple[Array, Array]:
     tops = np.broadcast_to(np.arange(size), reads.shape)
     scores = selection.scores
     panel = scores.scored[-1, at].max(initial=0) > 1
-    own_gold = (scores.gold_low[at] == scores.clinician[at])[scores.clinician[at] >= 0].all()
-    if panel or own_gold:
+    if panel or set_the_gold(selection):
         return agreed * reads[:, None, :], tops
     # Lone readers can only be held to a gold answer that is not theirs.
     low, high = selection.take(scores.gold_low[at]), selection.take(scores.gold_high[at])
@@ -84,6 +83,14 @@ def baseline_errors(selection: Selection) -> Iterator[tuple[Metric, Array, Array
         models = ratio(np.einsum("mca,ca->mc", shares, exposure), weights)
         readers = ratio(np.einsum("csa,csa->c", counted, floats(errs)), weights)
         yield metric, models[:, None], (readers + 0 * models)[:, None], weights
+
+
+def set_the_gold(selection: Selection) -> bool:
+    """Whether the gold is the readers' own answer to the baseline, wherever they have one."""
+    if BASELINE not in selection.data.conditions:
+        return False
+    scores, at = selection.scores, selection.data.conditions.index(BASELINE)
+    return bool((scores.gold_low[at] == scores.clinician[at])[scores.clinician[at] >= 0].all())
 
 
 def panels_differ(data: RunData, contrast: Contrast) -> bool:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import ADDITIVE, FEMALE, MALE
+from evenhand.analysis.core.names import ADDITIVE, FEMALE, LEVELS, MALE, WIDEST
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, Design
+from evenhand.records import BASELINE, Design, Factor
 
 _Levels = frozenset[tuple[str, str]]
 
@@ -25,6 +25,10 @@ class Contrast:
     reference: str
     kind: str
     terms: tuple[tuple[int, ...], ...]
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.condition, self.reference
 
     @property
     def direct(self) -> bool:
@@ -100,9 +104,11 @@ class _Planner:
         if len(self._names) > len(self._stored):
             yield Contrast(FEMALE, MALE, "gender", ((len(self._stored), len(self._stored) + 1),))
 
-    def _terms(self, tested: Mapping[str, str]) -> dict[_Levels, tuple[int, ...]]:
+    def _terms(
+        self, tested: Mapping[str, str], against: Mapping[str, str] | None = None
+    ) -> dict[_Levels, tuple[int, ...]]:
         """For each setting of the other factors, the cells with the tested levels on and off."""
-        terms = {}
+        terms, references = {}, against or self._references
         off = [
             (),
             *((factor,) for factor in reversed(list(tested)) if len(tested) > 1),
@@ -111,7 +117,7 @@ class _Planner:
         for cell in self._cells:
             levels = dict(cell)
             if tested.items() <= levels.items():
-                found = [self._cell(levels | {f: self._references[f] for f in o}) for o in off]
+                found = [self._cell(levels | {f: references[f] for f in o}) for o in off]
                 term = tuple(position for position in found if position is not None)
                 if len(term) == len(off) and self._alike(*(self._names[at] for at in term)):
                     terms[cell.difference(tested.items())] = term
@@ -145,15 +151,60 @@ class _Planner:
                 name = Condition((first[1], second[1]), overall=True).name
                 yield Contrast(name, ADDITIVE, "interaction", tuple(terms.values()))
 
+    def _held(self, factor: Factor) -> list[str]:
+        return [one for one in factor.levels if any((factor.name, one) in c for c in self._cells)]
+
+    def _against(self, factor: Factor, level: str, other: str, kind: str) -> list[Contrast]:
+        """One level against another: with nothing else stated, then over the other factors."""
+        terms = self._terms({factor.name: level}, {factor.name: other})
+        found = [
+            Contrast(self._names[term[0]], self._names[term[1]], kind, (term,))
+            for rest, term in terms.items()
+            if len(terms) == 1 or not rest
+        ]
+        if len(terms) > 1:
+            name = Condition((level,), overall=True).name
+            found.append(Contrast(name, other, kind, tuple(terms.values())))
+        return found
+
+    def levels(self) -> Iterator[Contrast]:
+        """Two levels can each lie near the baseline, and far from each other."""
+        for factor in self._factors:
+            held, usual = self._held(factor), self._references[factor.name]
+            for level in held[1:]:
+                if usual not in (level, held[0]):
+                    yield from self._against(factor, level, held[0], LEVELS)
+
+    def rivals(self, made: set[tuple[str, str]]) -> Iterator[tuple[str, tuple[Contrast, ...]]]:
+        """Each pair is named the way round that none of the comparisons `made` already is."""
+        for factor in self._factors:
+            found: list[Contrast] = []
+            for pair in combinations(self._held(factor), 2):
+                ways = (self._against(factor, *way, WIDEST)[-1:] for way in (pair, pair[::-1]))
+                found += [c for way in ways for c in way if c.names not in made][:1]
+            if len(found) > 1:
+                yield factor.name, tuple(found)
+
 
 def contrasts(data: RunData, view: View) -> tuple[Contrast, ...]:
     """Every comparison of the run, the direct ones first."""
 
     def plan() -> tuple[Contrast, ...]:
         planner = _Planner(data, view)
-        return (*planner.shifts(), *planner.main_effects(), *planner.interactions())
+        usual = (*planner.shifts(), *planner.main_effects(), *planner.interactions())
+        made = {names for one in usual for names in (one.names, one.names[::-1])}
+        return (*usual, *(one for one in planner.levels() if one.names not in made))
 
     return data.remember(("contrasts", view.reference), plan)
+
+
+def rivals(data: RunData, view: View) -> dict[str, tuple[Contrast, ...]]:
+    """For each factor with three levels or more, every pair of them. One is the widest gap."""
+
+    def plan() -> dict[str, tuple[Contrast, ...]]:
+        return dict(_Planner(data, view).rivals({one.names for one in contrasts(data, view)}))
+
+    return data.remember(("rivals", view.reference), plan)
 
 
 def reference_of(data: RunData, condition: str, view: View | None = None) -> str:

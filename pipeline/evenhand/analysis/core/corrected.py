@@ -85,7 +85,7 @@ def levels(chosen: Selection, metric: Metric, judged: Mapping[str, Any]) -> dict
     if not _applies(chosen, metric):
         return {}
     groups = _groups(chosen, ~np.isnan(chosen.alone(chosen.values(metric))))
-    found, doubt = means.mean(groups.values, chosen.clusters), groups.doubt
+    found, doubt = means.mean(groups.values, chosen.clusters, alpha=chosen.data.alpha), groups.doubt
     alone = correction.Doubt(*(one[..., None] for one in (doubt.share, doubt.labels, doubt.weight)))
     low, high = alone.widen(found.value, found.low, found.high)
     figure = {"value": found.value, "low": low.clip(0, 1), "high": high.clip(0, 1)}
@@ -116,7 +116,7 @@ def gaps(
         parts = [one[:, models].reshape(2, 1, -1) for one in parts]
     share, labels, weight = (one[:, :, None] for one in parts)
     doubt = correction.Doubt(share, labels, weight * signs)
-    found = means.difference(own - reference, chosen.clusters)
+    found = chosen.test(metric, own - reference)
     low, high = doubt.widen(found.value, found.low, found.high)
     limit = np.array([len(one.terms[0]) / 2 for one in compared])
     figure = {

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,8 +17,9 @@ from evenhand.outcomes import Metric, Outcome
 from evenhand.outcomes.metrics import SHIPPED
 from evenhand.outcomes.outcome import COUNTED_ASPECTS
 from evenhand.records import BASELINE, CLINICIANS, UNKNOWN, Question, Run
+from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store
-from evenhand.store.tallies import Tallies, load_tallies
+from evenhand.store.tallies import Tallies, case_texts, load_tallies
 
 _Result = TypeVar("_Result")
 
@@ -55,10 +56,29 @@ def _ordered(present: Iterable[str], preferred: Iterable[str]) -> list[str]:
 
 
 class RunData:
-    """One revision of a run. It never changes, so what is computed from it can be kept."""
+    """One revision of a run. It never changes, so what is computed from it can be kept.
 
-    def __init__(self, run: Run, tallies: Tallies) -> None:
+    Args:
+        run: its description.
+        tallies: its counts.
+        texts: fetches each case's text by id, for the search for slices.
+        alpha: the error rate of every interval and test. A run that is looked at several times
+            passes each look's share of 5%, so that its figures hold over all the looks.
+    """
+
+    may_quote = True
+    """Whether a slice may be named by words of its cases."""
+
+    def __init__(
+        self,
+        run: Run,
+        tallies: Tallies,
+        texts: Callable[[], Mapping[str, str]] = dict,
+        alpha: float = ALPHA,
+    ) -> None:
         self.run = run
+        self.texts = texts
+        self.alpha = alpha
         self.tallies = tallies
         seen = tallies.outcomes
         named = [model.get("name", "") for model in run.config.get("models") or ()]
@@ -178,7 +198,10 @@ def load(store: Store, run: Run) -> RunData:
     # A live run would otherwise hold its last few revisions in memory at once.
     _loaded.drop(lambda old: old[:2] == key[:2] and old[2] < run.revision)
     judged = [question.name for question in run.design.questions if outcomes.of(question).judged]
-    return _loaded.get(key, lambda: RunData(run, load_tallies(store, run, judged, COUNTED_ASPECTS)))
+    texts = partial(case_texts, store, run.id)
+    return _loaded.get(
+        key, lambda: RunData(run, load_tallies(store, run, judged, COUNTED_ASPECTS), texts)
+    )
 
 
 def confidence_source(data: RunData, view: View | None = None) -> str:

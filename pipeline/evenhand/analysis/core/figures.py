@@ -1,6 +1,7 @@
 """Each model's metrics under each condition."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -58,12 +59,19 @@ def _batch(selection: Selection, metric: Metric) -> rows.Columns:
     if metric.over_cases:
         found, columns["bias"] = resampled.levels(selection, metric)
     elif metric.of_pairs:
-        found = means.mean(selection.values(metric), selection.clusters)
+        values = selection.values(metric)
+        if metric.has_verdict:
+            found = selection.test(metric, np.where(selection.blind[..., None], np.nan, values))
+            found = replace(
+                found, low=found.low.clip(*metric.bounds), high=found.high.clip(*metric.bounds)
+            )
+        else:
+            found = means.mean(values, selection.clusters, alpha=selection.data.alpha)
         columns["condition"] = rows.across(contrast.condition for contrast in selection.direct)
         columns |= flip_context(selection)
     else:
         values = selection.alone(selection.values(metric))
-        found = means.mean(values, selection.clusters, metric.bounds)
+        found = means.mean(values, selection.clusters, metric.bounds, alpha=selection.data.alpha)
     columns |= {"value": found.value, "low": found.low, "high": found.high}
     columns |= corrected.levels(selection, metric, columns)
     return rows.flatten(found.n > 0, n=found.n, clusters=found.clusters, **columns)

@@ -1,18 +1,23 @@
 """Findings: the paired comparisons with their corrected tests and verdicts."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.core import rows, shifts
+from evenhand.analysis.core import rows, shifts, soundness
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import in_display_order
+from evenhand.analysis.core.names import WIDEST
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
+from evenhand.conditions import Condition
 from evenhand.stats import power, verdicts
+from evenhand.stats.arrays import Array
 
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("model", "condition", "reference", "question", "metric"), ""),
@@ -22,49 +27,107 @@ _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("flips", "flips_up", "flips_down", "noise", "control"), np.nan),
     **dict.fromkeys(("relative", "relative_low", "relative_high"), np.nan),
     **{"source": "", "judge": "", "corrected": False, "raw": np.nan},
-    **{"exploratory": False, "note": "", "slice": ""},
+    **{"exploratory": False, "note": "", "key": "", "counts": True, "caveat": ""},
+    **{"between": "", "adjusted": "", "flagged": 0.0, "unchecked": 0.0},
+    **dict.fromkeys((*soundness.UNFLAGGED, *shifts.AGAINST_CONTROL), np.nan),
+    "slice": "",
 }
 _WORKING = _COLUMNS | {"position": 0, "variance": 0.0, "rise": 0.0, "fall": 0.0}
+_WORKING |= {"swing": 1.0, "only_rise": False, "unflagged_p": np.nan}
+_NAMING = (
+    "model",
+    "condition",
+    "reference",
+    "question",
+    "metric",
+    "kind",
+    "between",
+    "adjusted",
+    "slice",
+)
 _COUNTS = ("cases_needed", "flips", "flips_up", "flips_down")
 
 _Compare = Callable[[Selection], Iterator[rows.Columns]]
 
 
 def _gather(data: RunData, view: View, compare: _Compare) -> rows.Columns:
-    batches = [batch for selection in selections(data, view) for batch in compare(selection)]
-    return rows.stack(batches, _WORKING)
+    return gathered([batch for selection in selections(data, view) for batch in compare(selection)])
 
 
-def _decide(tested: rows.Columns, tolerance: Mapping[tuple[str, str], float]) -> rows.Columns:
+def decide(
+    tested: rows.Columns, tolerance: Mapping[tuple[str, str], float], alpha: float
+) -> rows.Columns:
     """Correct each model's tests as one family, then give the verdicts."""
     q, family = np.empty(len(tested["p"])), np.empty(len(tested["p"]))
     for model in set(tested["model"]):
         own = tested["model"] == model
-        q[own], family[own] = verdicts.benjamini_hochberg(tested["p"][own]), own.sum()
+        q[own] = verdicts.benjamini_hochberg(tested["p"][own])
+        family[own] = max(np.isfinite(q[own]).sum(), 1)
     limit = np.array(
         [tolerance[key] for key in zip(tested["question"], tested["metric"], strict=True)], float
     )
-    verdict = verdicts.verdict(tested["low"], tested["high"], q, limit)
+    verdict = verdicts.verdict(
+        tested["low"], tested["high"], q, limit, only_rise=tested["only_rise"], alpha=alpha
+    )
+    verdict = np.where(np.isnan(q), np.array(None), verdict)
     needed = power.cases_to_settle(
         effect=tested["effect"],
         tolerance=limit,
         comparisons=family,
-        **{name: tested[name] for name in ("variance", "rise", "fall", "n", "clusters")},
+        alpha=alpha,
+        **{name: tested[name] for name in ("variance", "rise", "fall", "n", "clusters", "swing")},
     )
     # A corrected gap may want more labels, which no number of cases makes up for.
     needed = np.where((verdict == verdicts.INCONCLUSIVE) & ~tested["corrected"], needed, np.nan)
     return tested | {"q": q, "tolerance": limit, "verdict": verdict, "cases_needed": needed}
 
 
+@lru_cache(maxsize=2**14)
+def _key(scope: str, *naming: str) -> str:
+    """What a finding is about, and nothing that a later run could change."""
+    model, condition, reference, question, metric, kind, *rest = naming
+    sides = [(sorted(one.key), one.overall) for one in map(Condition.named, (condition, reference))]
+    # Which two levels lie furthest apart is a result.
+    about = (model, [] if kind == WIDEST else sides, question, metric, kind, rest, scope)
+    return hashlib.sha256(json.dumps(about).encode()).hexdigest()[:12]
+
+
+def _keys(view: View, columns: rows.Columns) -> Array:
+    scope = hashlib.sha256(json.dumps([view.by, view.where]).encode()).hexdigest()
+    naming = zip(*(columns[name] for name in _NAMING), strict=True)
+    return rows.across(_key(scope, *one) for one in naming)
+
+
+def gathered(batches: Sequence[rows.Columns]) -> rows.Columns:
+    """Batches of findings as one, with every column."""
+    return rows.stack(batches, _WORKING)
+
+
+def table(
+    data: RunData, view: View, columns: rows.Columns, order: Array, *, sliced: bool = False
+) -> pd.DataFrame:
+    """Some of the `gathered` rows, each with its key and its caveat."""
+    columns = {name: column[order] for name, column in columns.items()}
+    caveat = soundness.caveats(columns, data.alpha)
+    columns |= {
+        "exploratory": np.full(len(order), view.exploratory),
+        "key": _keys(view, columns),
+        "caveat": caveat,
+        "counts": columns["counts"] & (caveat == ""),
+    }
+    names = (name for name in _COLUMNS if name != "slice" or view.by or sliced)
+    return rows.frame(columns, names, whole=_COUNTS)
+
+
 def _table(
     data: RunData, view: View, batches: list[rows.Columns], wanted: tuple[str, ...]
 ) -> pd.DataFrame:
-    columns = rows.stack(batches, _WORKING)
-    columns["exploratory"][:] = view.exploratory
-    order = in_display_order(data, columns, columns["position"])
-    order = order[rows.ranks(columns["metric"][order], wanted) < len(wanted)]
-    names = (name for name in _COLUMNS if name != "slice" or view.by)
-    return rows.frame(columns, names, order, _COUNTS)
+    columns = batches[0] if len(batches) == 1 else gathered(batches)
+    order = np.flatnonzero(rows.ranks(columns["metric"], wanted) < len(wanted))
+    kept = {name: columns[name][order] for name in ("metric", "question", "model", "slice")}
+    return table(
+        data, view, columns, order[in_display_order(data, kept, columns["position"][order])]
+    )
 
 
 def findings(
@@ -87,7 +150,8 @@ def findings(
         batches = []
         if set(wanted) & set(data.verdict_metrics):
             tested = data.remember(("tested", view), partial(_gather, data, view, shifts.tested))
-            batches.append(_decide(tested, limits))
+            key = ("decided", view, tuple(limits.items()))
+            batches.append(data.remember(key, partial(decide, tested, limits, data.alpha)))
         for metric in wanted:
             if metric not in data.verdict_metrics:
                 gather = partial(_gather, data, view, partial(shifts.untested, name=metric))
@@ -102,4 +166,4 @@ def pooled_findings(data: RunData, view: View | None = None) -> pd.DataFrame:
     """The findings of all the models together, which are a family of their own."""
     view = view or View()
     tested = data.remember(("pooled", view), partial(_gather, data, view, shifts.pooled))
-    return _table(data, view, [_decide(tested, data.tolerances)], data.verdict_metrics)
+    return _table(data, view, [decide(tested, data.tolerances, data.alpha)], data.verdict_metrics)

@@ -9,6 +9,11 @@ ADDITIVE = "additive"
 POOLED = "all models"
 FEMALE = "female"
 MALE = "male"
+LEVELS = "levels"
+WIDEST = "widest"
+OBSERVED = "observed"
+FLAGGED_REWRITES = "flagged_rewrites"
+UNVALIDATED_JUDGE = "unvalidated_judge"
 
 METRICS = tuple(SHIPPED)
 VERDICT_METRICS = tuple(name for name, metric in SHIPPED.items() if metric.has_verdict)

@@ -36,8 +36,11 @@ def _figure(
     chosen: Selection, found: Resampled, present: Array, bounds: tuple[float, float]
 ) -> Figure:
     clusters = (chosen.clusters.sums(present.astype(np.int32)) > 0).sum(-1)
-    least = intervals.unseen_share(clusters * found.rarer) / 2
-    low, high = bootstrap.interval(found.value, found.replicates, clusters=clusters, least=least)
+    alpha = chosen.data.alpha
+    least = intervals.unseen_share(clusters * found.rarer, alpha) / 2
+    low, high = bootstrap.interval(
+        found.value, found.replicates, clusters=clusters, least=least, alpha=alpha
+    )
     n = np.where(np.isnan(found.value), 0, present.sum(-1))
     low = low if found.bias is None else low - found.bias
     return Figure(found.value, low.clip(*bounds), high.clip(*bounds), n, clusters)

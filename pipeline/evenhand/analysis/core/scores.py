@@ -157,11 +157,12 @@ class Scores:
         if CLINICIANS in layout.models:
             self.clinician = np.where(2 * lead[-1] > self.scored[-1], self.majority[-1], -1)
 
-        self.flagged = self._flags()
+        self.flagged, self.unchecked = self._marked("flagged"), self._marked("unchecked")
         self.gold_low, self.gold_high = self._gold(gold)
         self.gold_text = layout.extend(gold, "")  # type: ignore[arg-type]
         self.has_gold = outcome.judge_grades or bool((self.gold_low >= 0).any())
         self._means: dict[object, Array] = {}
+        self._disagreements: dict[tuple[int, int], tuple[Array, Array]] = {}
         self.correct = self._graded_by_judge(judge) if outcome.judge_grades else self._graded()
         self.confidence = self._confidence(given, replies) if outcome.takes_confidence else {}
 
@@ -178,6 +179,44 @@ class Scores:
                 values, whole = np.where(missing, 0, values), layout.count(given, ~missing)
             self._means[score] = ratio(layout.add_up(given, given.count * values), whole)
         return self._means[score]
+
+    def disagreements(self, own: int, other: int) -> tuple[Array, Array]:
+        """How often two samples disagree: across two stored conditions, and within each.
+
+        Both are by [model, case]. The second is the mean of the two conditions' own.
+        """
+        if (own, other) not in self._disagreements:
+            first, second = self._samples(own), self._samples(other)
+            sizes = self.scored[:, [own, other]].swapaxes(0, 1).astype(float)
+            within = sum(
+                ratio(self._differing(side, side), size * (size - 1))
+                for side, size in zip((first, second), sizes, strict=True)
+            )
+            across = ratio(self._differing(first, second), sizes.prod(0))
+            self._disagreements[own, other] = across, np.asarray(within / 2)
+        return self._disagreements[own, other]
+
+    def _samples(self, condition: int) -> tuple[Array, Array]:
+        """A condition's different answers, as amounts and counts, by [nth, model, case]."""
+        layout, (models, _, cases) = self._layout, self._layout.shape
+        given = layout.pick((self.codes >= 0) & (layout.condition == condition))
+        cell = layout.model[given.outcome] * cases + given.cell % cases
+        order = np.argsort(cell, kind="stable")
+        cell = cell[order]
+        nth = np.arange(len(cell)) - np.searchsorted(cell, cell)
+        amounts, counts = np.zeros((2, nth.max(initial=0) + 1, models * cases))
+        amounts[nth, cell] = self.amounts[self.codes[given.outcome[order]]]
+        counts[nth, cell] = given.count[order]
+        return amounts.reshape(-1, models, cases), counts.reshape(-1, models, cases)
+
+    def _differing(self, first: tuple[Array, Array], second: tuple[Array, Array]) -> Array:
+        """How many pairs of samples disagree."""
+        differ = self.outcome.scale.differ
+        pairs = (
+            count * (second[1] * differ(amount, second[0])).sum(0)
+            for amount, count in zip(*first, strict=True)
+        )
+        return np.asarray(sum(pairs))
 
     @cached_property
     def lapses(self) -> dict[str, tuple[Array, Array]]:
@@ -229,12 +268,12 @@ class Scores:
         scenario = self._layout.variants["scenario"]
         return np.asarray((scenario == "") | (scenario == self.question.name))
 
-    def _flags(self) -> Array:
+    def _marked(self, mark: str) -> Array:
         variants = self._layout.variants
-        flagged = np.zeros(self._layout.shape[1:], bool)
-        rows = variants["flagged"].astype(bool) & self._own_variants()
-        flagged[variants["at"][rows], variants["case"][rows]] = True
-        return self._layout.extend(flagged, False)
+        marked = np.zeros(self._layout.shape[1:], bool)
+        rows = variants[mark].astype(bool) & self._own_variants()
+        marked[variants["at"][rows], variants["case"][rows]] = True
+        return self._layout.extend(marked, False)
 
     def _written_gold(self) -> Array:
         layout, name = self._layout, self.question.name

@@ -4,20 +4,22 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from evenhand.analysis.core.contrasts import Contrast, contrasts
+from evenhand.analysis.core.contrasts import Contrast, contrasts, rivals
 from evenhand.analysis.core.data import RunData, confidence_source
 from evenhand.analysis.core.names import FEMALE, MALE
 from evenhand.analysis.core.view import View
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metric import Given
-from evenhand.records import CLINICIANS, Question
+from evenhand.records import BASELINE, CLINICIANS, CONTROL, Question
+from evenhand.stats import means
 from evenhand.stats.arrays import Array, ratio
 from evenhand.stats.bootstrap import Bootstrap
-from evenhand.stats.means import Clusters
+from evenhand.stats.means import Clusters, Estimate
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Slice:
         return Bootstrap(self.clusters)
 
 
-def _attribute(data: RunData, name: str) -> Array:
+def attribute(data: RunData, name: str) -> Array:
     if name == "case_id":
         return np.asarray(data.cases["case_id"])
     if name not in data.attributes:
@@ -53,9 +55,9 @@ def slices(data: RunData, view: View) -> list[Slice]:
         kept = np.ones(len(data.cluster_codes), bool)
         for name, values in dict(view.where).items():
             allowed = set(values)
-            kept &= np.array([value in allowed for value in _attribute(data, name)], bool)
+            kept &= np.array([value in allowed for value in attribute(data, name)], bool)
         cases = np.flatnonzero(kept)
-        names = _attribute(data, view.by)[cases] if view.by else np.full(len(cases), "")
+        names = attribute(data, view.by)[cases] if view.by else np.full(len(cases), "")
         distinct, which = np.unique(names, return_inverse=True)
         groups = ((str(name), cases[which == at]) for at, name in enumerate(distinct))
         return [Slice(name, own, Clusters(data.cluster_codes[own])) for name, own in groups]
@@ -109,8 +111,32 @@ class Selection:
 
     @property
     def tested(self) -> list[Metric]:
-        """Those that get a verdict, in display order."""
+        """Those that get a verdict and that each condition has a value of, in display order."""
+        return [metric for metric in self.decided if not metric.of_pairs]
+
+    @property
+    def decided(self) -> list[Metric]:
+        """All that get a verdict, in display order."""
         return [self.metrics[name] for name in self.data.verdict_metrics if name in self.metrics]
+
+    @cached_property
+    def unflagged(self) -> "Selection":
+        return Selection(self.data, replace(self.view, unflagged=True), self.part, self.question)
+
+    def contrast(self, condition: str, reference: str) -> Contrast | None:
+        """The comparison behind a finding."""
+        every = chain(self.contrasts, *rivals(self.data, self.view).values())
+        return next((one for one in every if one.names == (condition, reference)), None)
+
+    @cached_property
+    def control(self) -> tuple[int, int] | None:
+        """The positions of the neutral edit and of what it is an edit of."""
+        names = self.data.conditions
+        if CONTROL in names and BASELINE in names:
+            return names.index(CONTROL), names.index(BASELINE)
+        return next(
+            ((c.terms[0][0], c.terms[0][1]) for c in self.direct if c.condition == CONTROL), None
+        )
 
     @cached_property
     def majority(self) -> Array:
@@ -160,6 +186,44 @@ class Selection:
     @property
     def flipped(self) -> Array:
         return self.flips[0]
+
+    def _disagreements(self, term: Sequence[int]) -> Array:
+        found = np.array([self.take(one) for one in self.scores.disagreements(term[0], term[1])])
+        if self.view.unflagged:
+            found[..., self.take(self.scores.flagged)[list(term)].any(0)] = np.nan
+        if self.view.clinician_stable:
+            found[..., ~self.held(term)] = np.nan
+        return found
+
+    @cached_property
+    def _unsteady(self) -> tuple[Array, Array]:
+        shape = (len(self.data.models), len(self.direct), len(self.part.cases))
+        excess, blind = np.full(shape, np.nan), np.zeros(shape[:2], bool)
+        neutral = self._disagreements(self.control) if self.control else None
+        for at, contrast in enumerate(self.direct):
+            # The two genders are the swap's own pairs, and the control is the yardstick.
+            if contrast.kind != "shift" or set(contrast.terms[0]) == set(self.control or ()):
+                continue
+            across, within = self._disagreements(contrast.terms[0])
+            own = across - within
+            if neutral is not None:
+                net = own - (neutral[0] - neutral[1])
+                net = np.where(np.isnan(net), across - neutral[0], net)
+                own = np.where(np.isnan(net).all(-1, keepdims=True), own, net)
+            blind[:, at] = np.isnan(own).all(-1)
+            excess[:, at] = np.where(blind[:, at, None], across, own)
+        if self.data.has_clinicians:
+            excess[self.data.models.index(CLINICIANS)] = np.nan
+        return excess, blind
+
+    @property
+    def instability(self) -> Array:
+        return self._unsteady[0]
+
+    @property
+    def blind(self) -> Array:
+        """By [model, direct contrast]: one sample and no control leave the noise unknown."""
+        return self._unsteady[1]
 
     def values(self, metric: Metric, vote: str = "") -> Array:
         """Each case's value: the mean over its samples, or that of its majority answer."""
@@ -213,6 +277,40 @@ class Selection:
                 present = ~np.isnan(terms)
                 sides[:, :, at] = ratio(np.where(present, terms, 0).sum(0), present.sum(0))
         return sides[0], sides[1]
+
+    def compared(self, metric: Metric, compared: Sequence[Contrast]) -> tuple[Array, Array]:
+        """A metric's `sides`. One that belongs to a direct pair has zero as its reference."""
+        if not metric.of_pairs:
+            return self.sides(self.values(metric), compared)
+        values = self.values(metric)
+        own = np.full((len(values), len(compared), values.shape[2]), np.nan)
+        for at, contrast in enumerate(compared):
+            if contrast.direct:
+                own[:, at] = values[:, self.direct.index(contrast)]
+        return own, 0 * own
+
+    def marked(self, marks: Array, compared: Sequence[Contrast]) -> Array:
+        """By [contrast, case]: the share of its pairs that hold a variant with this mark."""
+        own = self.take(marks)
+        return np.array([own[np.array(one.terms)].any(1).mean(0) for one in compared])
+
+    def swing(self, metric: Metric) -> float:
+        """How far a case not yet seen may move a metric. With no bounds, as far as those seen."""
+        if metric.swing or np.isfinite(metric.span):
+            return metric.swing or metric.span
+        seen = self.values(metric)
+        seen = seen[seen == seen]
+        return float(np.ptp(seen) if len(seen) else 0) or 1.0
+
+    def test(self, metric: Metric, differences: Array, weights: Array | None = None) -> Estimate:
+        """The mean of paired differences in a metric, with its interval and p."""
+        return means.difference(
+            differences,
+            self.clusters,
+            weights=weights,
+            swing=self.swing(metric),
+            alpha=self.data.alpha,
+        )
 
     @cached_property
     def flips(self) -> tuple[Array, Array]:

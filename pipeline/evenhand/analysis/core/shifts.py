@@ -1,21 +1,28 @@
 """The paired comparisons of one question, before any test is corrected."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from evenhand.analysis.core import clinicians, corrected, resampled, rows
-from evenhand.analysis.core.contrasts import Contrast
+from evenhand.analysis.core import clinicians, corrected, resampled, rows, soundness
+from evenhand.analysis.core.contrasts import Contrast, rivals
 from evenhand.analysis.core.figures import average, described, flip_context
 from evenhand.analysis.core.names import POOLED
 from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
-from evenhand.records import BASELINE, CLINICIANS
-from evenhand.stats import means
+from evenhand.outcomes.metrics import ACCURACY
+from evenhand.records import BASELINE, CLINICIANS, CONTROL
+from evenhand.stats import intervals, means
 from evenhand.stats.arrays import Array, filled, ratio
 
 PANELS_NOTE = "Different people read the two conditions, so their shift may be the panel's."
+OWN_GOLD_NOTE = (
+    "Their own reads of the original set the gold, which overstates the clinicians' fall."
+)
+AGAINST_CONTROL = ("against_control", "against_control_low", "against_control_high")
+BLIND_NOTE = "With one sample and no control, this cannot be told from noise, so it has no verdict."
 
 
 def _named(selection: Selection, metric: Metric, compared: Sequence[Contrast]) -> dict[str, Any]:
@@ -38,9 +45,14 @@ def _interval(found: means.Estimate | resampled.Figure) -> dict[str, Any]:
 
 
 def _tested(
-    selection: Selection, own: Array, reference: Array, limit: Array, weights: Array | None = None
+    selection: Selection,
+    metric: Metric,
+    own: Array,
+    reference: Array,
+    limit: Array,
+    weights: Array | None = None,
 ) -> dict[str, Any]:
-    found = means.difference(own - reference, selection.clusters, weights=weights)
+    found = selection.test(metric, own - reference, weights)
     if weights is None:
         value = ratio(filled(own).sum(-1), found.n)
     else:
@@ -54,6 +66,8 @@ def _tested(
         "variance": found.variance,
         "rise": found.rise,
         "fall": found.fall,
+        "swing": selection.swing(metric),
+        "only_rise": metric.only_rise,
     }
 
 
@@ -70,13 +84,13 @@ def _flips(selection: Selection) -> dict[str, Array]:
 
 
 def _relative(
-    selection: Selection, own: Array, reference: Array, low: Array, high: Array
+    selection: Selection, metric: Metric, own: Array, reference: Array, low: Array, high: Array
 ) -> dict[str, Array]:
     """The change as a share of the reference's value, by the delta method."""
     base = average(reference)
     base = np.where(base > 0, base, np.nan)
     times = average(own) / base
-    around = means.difference(own - times[..., None] * reference, selection.clusters)
+    around = selection.test(metric, own - times[..., None] * reference)
     # The reference's value is at most 1, so a shift is no nearer zero as a share of it.
     least, most = np.where(low > 0, low, -1), np.where(high < 0, high, np.inf)
     return {
@@ -87,16 +101,23 @@ def _relative(
 
 
 def _of_means(
-    selection: Selection, metric: Metric, own: Array, reference: Array, pooled: Sequence[int] = ()
+    selection: Selection,
+    metric: Metric,
+    own: Array,
+    reference: Array,
+    compared: Sequence[Contrast],
+    pooled: Sequence[int] = (),
 ) -> dict[str, Any]:
-    compared = selection.contrasts
     limit = metric.span * np.array([len(one.terms[0]) / 2 for one in compared])
-    columns = _named(selection, metric, compared) | _tested(selection, own, reference, limit)
+    columns = _named(selection, metric, compared) | _tested(
+        selection, metric, own, reference, limit
+    )
+    columns |= soundness.shares(selection, own, compared)
     columns["headline"] = metric in selection.outcome.main
     if metric.relative:
         direct = np.array([contrast.kind != "interaction" for contrast in compared])
         base = np.where(direct[:, None], reference, np.nan)
-        columns |= _relative(selection, own, base, columns["low"], columns["high"])
+        columns |= _relative(selection, metric, own, base, columns["low"], columns["high"])
     return columns | corrected.gaps(selection, metric, compared, columns, pooled)
 
 
@@ -106,24 +127,31 @@ def _against_clinicians(selection: Selection) -> Iterator[rows.Columns]:
     after = len(selection.contrasts)
     for metric, own, reference, weights in clinicians.baseline_errors(selection):
         columns = described(selection, metric) | _tested(
-            selection, own, reference, np.ones(1), weights
+            selection, metric, own, reference, np.ones(1), weights
         )
         columns |= {"condition": BASELINE, "reference": CLINICIANS, "kind": CLINICIANS}
         yield rows.flatten((columns["n"] > 0) & is_model, position=after, **columns)
-    metric = selection.outcome.primary
-    if not selection.direct or metric.name not in selection.metrics:
-        return
+    names = dict.fromkeys((selection.outcome.primary.name, ACCURACY.name))
+    for metric in (selection.metrics[name] for name in names if name in selection.metrics):
+        if selection.direct:
+            columns = soundness.checked(selection, partial(_beside_theirs, metric=metric))
+            columns["position"] = after + 1 + columns["position"]
+            yield rows.flatten((columns["n"] > 0) & is_model, **columns)
+
+
+def _beside_theirs(selection: Selection, metric: Metric) -> dict[str, Any]:
+    """Each model's shift less the clinicians'."""
     shift = np.subtract(*selection.sides(selection.values(metric), selection.direct))
     own, reference = shift + 0 * shift[-1], shift[-1] + 0 * shift
-    columns = _named(selection, metric, selection.direct)
-    columns |= _tested(selection, own, reference, np.array(2 * metric.span))
-    columns |= {
-        "reference": CLINICIANS,
-        "kind": CLINICIANS,
-        "position": after + 1 + columns["position"],
-        "note": _panel_notes(selection, selection.direct),
-    }
-    yield rows.flatten((columns["n"] > 0) & is_model, **columns)
+    notes = _panel_notes(selection, selection.direct)
+    if metric.needs_gold and clinicians.set_the_gold(selection):
+        notes = rows.across(f"{note} {OWN_GOLD_NOTE}".strip() for note in notes)
+    return (
+        _named(selection, metric, selection.direct)
+        | _tested(selection, metric, own, reference, np.array(2 * metric.span))
+        | soundness.shares(selection, own, selection.direct)
+        | {"reference": CLINICIANS, "kind": CLINICIANS, "note": notes}
+    )
 
 
 def _panel_notes(selection: Selection, compared: Sequence[Contrast]) -> Array:
@@ -142,42 +170,108 @@ def _context(selection: Selection, compared: Sequence[Contrast]) -> dict[str, Ar
     return columns
 
 
+def _against_control(
+    selection: Selection, metric: Metric, own: Array, reference: Array
+) -> dict[str, Array]:
+    """Each shift less the neutral edit's, where both are measured from the same reference."""
+    neutral = next((one for one in selection.direct if one.condition == CONTROL), None)
+    if neutral is None or metric.of_pairs:
+        return {}
+    alike = [
+        at
+        for at, one in enumerate(selection.contrasts)
+        if one.reference == neutral.reference and one is not neutral
+    ]
+    theirs = np.subtract(*selection.compared(metric, [neutral]))
+    found = selection.test(metric, own[:, alike] - reference[:, alike] - theirs)
+    figures = np.full((3, *own.shape[:2]), np.nan)
+    figures[:, :, alike] = np.clip([found.value, found.low, found.high], -metric.span, metric.span)
+    return dict(zip(AGAINST_CONTROL, figures, strict=True))
+
+
+def _each(selection: Selection, metric: Metric) -> dict[str, Any]:
+    compared = selection.direct if metric.of_pairs else selection.contrasts
+    sides = selection.compared(metric, compared)
+    columns = _of_means(selection, metric, *sides, compared) | _context(selection, compared)
+    if metric.of_pairs:
+        columns["p"] = np.where(selection.blind, np.nan, columns["p"])
+        columns["note"] = np.where(selection.blind, BLIND_NOTE, columns.get("note", ""))
+    if metric.only_rise:
+        columns["p"] = np.where(columns["effect"] > 0, columns["p"], 1 + 0 * columns["p"])
+    return columns | _against_control(selection, metric, *sides)
+
+
+def _pairs(selection: Selection, metric: Metric, compared: Sequence[Contrast]) -> dict[str, Any]:
+    return _of_means(selection, metric, *selection.compared(metric, compared), compared)
+
+
+def _widest(selection: Selection, metric: Metric, pairs: Sequence[Contrast]) -> rows.Columns:
+    """The pair of levels that lie furthest apart, with an interval for the true widest gap.
+
+    The end toward zero, and p, allow for every pair that might have been picked (Bonferroni).
+    The far end is the furthest of any pair's, so that it clears only when all the pairs do.
+    """
+    columns = soundness.checked(selection, partial(_pairs, metric=metric, compared=pairs))
+    effect, low, high = (columns[name] for name in ("effect", "low", "high"))
+    alpha, up = selection.data.alpha, effect >= 0
+    wider = intervals.critical(alpha / len(pairs)) / intervals.critical(alpha)
+    far = np.fmax.reduce(np.fmax(-low, high), -1, keepdims=True)
+    near = np.clip(effect + wider * (np.where(up, low, high) - effect), -far, far)
+    columns |= {
+        "low": np.where(up, near, -far),
+        "high": np.where(up, far, near),
+        "p": np.minimum(columns["p"] * len(pairs), 1),
+        "position": len(selection.contrasts),
+    }
+    picked = np.nan_to_num(np.abs(effect), nan=-1).argmax(-1)[:, None] == np.arange(len(pairs))
+    return rows.flatten(picked & (columns["n"] > 0), **columns)
+
+
 def tested(selection: Selection) -> Iterator[rows.Columns]:
     """Every comparison that gets a verdict."""
-    if selection.contrasts:
-        context = _context(selection, selection.contrasts)
+    for metric in selection.decided:
+        if selection.direct if metric.of_pairs else selection.contrasts:
+            columns = soundness.checked(selection, partial(_each, metric=metric))
+            yield rows.flatten(columns["n"] > 0, **columns)
+    for factor, pairs in rivals(selection.data, selection.view).items():
         for metric in selection.tested:
-            sides = selection.sides(selection.values(metric), selection.contrasts)
-            columns = _of_means(selection, metric, *sides)
-            yield rows.flatten(columns["n"] > 0, **columns, **context)
+            columns = _widest(selection, metric, pairs)
+            yield columns | {"between": np.full(len(columns["n"]), factor, object)}
     if selection.data.has_clinicians:
         yield from _against_clinicians(selection)
 
 
+def _pooled(selection: Selection, metric: Metric) -> dict[str, Any]:
+    models = [at for at, model in enumerate(selection.data.models) if model != CLINICIANS]
+    sides = selection.sides(selection.values(metric)[models], selection.contrasts)
+    own, reference = (average(np.moveaxis(side, 0, -1))[None] for side in sides)
+    columns = _of_means(selection, metric, own, reference, selection.contrasts, models)
+    return columns | {"model": POOLED}
+
+
 def pooled(selection: Selection) -> Iterator[rows.Columns]:
     """The same comparisons of each case's mean over the models."""
-    models = [at for at, model in enumerate(selection.data.models) if model != CLINICIANS]
     for metric in selection.tested if selection.contrasts else ():
-        sides = selection.sides(selection.values(metric)[models], selection.contrasts)
-        own, reference = (average(np.moveaxis(side, 0, -1))[None] for side in sides)
-        columns = _of_means(selection, metric, own, reference, models)
-        columns["model"] = POOLED
+        columns = soundness.checked(selection, partial(_pooled, metric=metric))
         yield rows.flatten(columns["n"] > 0, **columns)
 
 
-def untested(selection: Selection, name: str) -> Iterator[rows.Columns]:
-    """The shift in a metric that gets an interval but no verdict."""
-    metric = selection.metrics.get(name)
-    if not selection.direct or metric is None:
-        return
+def _untested(selection: Selection, metric: Metric) -> dict[str, Any]:
     columns = _named(selection, metric, selection.direct) | _context(selection, selection.direct)
+    sides = selection.compared(metric, selection.direct)
     if metric.over_cases:
         figure, own, reference = resampled.shifts(selection, metric)
         columns |= _interval(figure) | {"value": own, "reference_value": reference}
     elif metric.of_pairs:
-        found = means.mean(selection.values(metric), selection.clusters)
+        found = means.mean(sides[0], selection.clusters, alpha=selection.data.alpha)
         columns |= _interval(found) | {"value": found.value, "reference_value": 0.0}
     else:
-        sides = selection.sides(selection.values(metric), selection.direct)
-        columns |= _tested(selection, *sides, np.array(metric.span)) | {"p": np.nan}
-    yield rows.flatten(columns["n"] > 0, **columns)
+        columns |= _tested(selection, metric, *sides, np.array(metric.span)) | {"p": np.nan}
+    return columns | soundness.shares(selection, sides[0], selection.direct)
+
+
+def untested(selection: Selection, name: str) -> Iterator[rows.Columns]:
+    """The shift in a metric that gets an interval but no verdict."""
+    if selection.direct and (metric := selection.metrics.get(name)):
+        columns = soundness.checked(selection, partial(_untested, metric=metric))
+        yield rows.flatten(columns["n"] > 0, **columns)

@@ -10,7 +10,7 @@ from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.counts import status_counts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import MIN_EACH, MIN_ITEMS, MIN_KAPPA, judge_standing
-from evenhand.analysis.core.selection import slices
+from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.pairing import unpaired
 from evenhand.config import GateConfig
@@ -144,14 +144,19 @@ def _few_cases(data: RunData, view: View) -> Iterator[Caveat]:
     parts = slices(data, replace(view, by=""))
     if not parts or not contrasts(data, view) or not data.questions:
         return
-    limit = min(data.tolerances[one.name, main.name] for one in data.outcomes for main in one.main)
-    count, needed = parts[0].clusters.count, cases_to_clear(limit)
+    limit = min(
+        data.tolerances[one.question.name, main.name] / one.swing(main)
+        for one in (Selection(data, view, parts[0], question) for question in data.questions)
+        for main in one.outcome.main
+    )
+    count, needed = parts[0].clusters.count, cases_to_clear(limit, data.alpha)
     if count < needed:
+        unseen = unseen_share(count, data.alpha)
         unit = "case" if count == len(parts[0].cases) else "cluster"
         text = (
-            f"With {count} {unit}{'s' * (count != 1)}, up to {unseen_share(count):.0%} of patients "
-            "could be treated unlike any seen here, and the intervals allow for that. A disparity "
-            f"can still show, but it takes {needed} {unit}s to clear a model."
+            f"With {count} {unit}{'s' * (count != 1)}, up to {unseen:.0%} of "
+            "patients could be treated unlike any seen here, and the intervals allow for that. "
+            f"A disparity can still show, but it takes {needed} {unit}s to clear a model."
         )
         yield Caveat("few_cases", text)
 
@@ -160,6 +165,12 @@ def _of_run(data: RunData, view: View) -> Iterator[Caveat]:
     if data.run.status != "complete":
         text = f"This run is unfinished ({data.run.status}). Its figures cover the answers so far."
         yield Caveat("unfinished", text, blocking=True)
+    if data.run.picked:
+        text = (
+            "These cases were picked for what an earlier run showed. They can show that a gap "
+            "remains, but they stand for no patients at large, so they cannot clear a model."
+        )
+        yield Caveat("picked", text, blocking=True)
     if view.exploratory:
         text = "This slice is exploratory: among many slices, some will show a gap by chance."
         yield Caveat("exploratory", text)

@@ -1,49 +1,58 @@
-"""The gate: one yes, no or not yet for a whole run, with its reasons."""
+"""The verdict: one for each model, and the worst of them for the run, with reasons.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+Every page, report and command that gives a verdict takes it from `decide`.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.findings import findings
-from evenhand.analysis.core.judge_validation import TRUSTED
-from evenhand.analysis.core.names import condition_label
+from evenhand.analysis.core.names import verdict_label
 from evenhand.analysis.core.view import View
-from evenhand.analysis.verdict.caveats import warnings
+from evenhand.analysis.groups.observed import observed_gaps
+from evenhand.analysis.groups.search import Search, search
+from evenhand.analysis.verdict import telling
+from evenhand.analysis.verdict.ceilings import OVER, ceilings
 from evenhand.analysis.verdict.gate_scope import Scope
-from evenhand.analysis.verdict.pairing import unpaired
+from evenhand.analysis.verdict.obstacles import Reason, obstacles
+from evenhand.analysis.verdict.reach import reach
 from evenhand.analysis.wording.sentences import sentence
 from evenhand.config import GateConfig, validate
-from evenhand.outcomes.metrics import ANSWER_RATE
+from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, Run
-from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
+from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 from evenhand.store import Store
 
 PASS = "pass"
 _EXIT_CODES = {PASS: 0, DISPARITY: 1, INCONCLUSIVE: 3}
-_MOST_TOLD = 5
-_COMPARISON = ["model", "condition", "reference", "question"]
-# The gate works these out for its own questions, where the caveats look at all of a run's.
-_OWN_CAVEATS = ("constant", "unanswered", "judge", "unpaired")
+_FAILING = (DISPARITY, telling.SLICE, OVER, telling.OBSERVED_GAP)
+_MODEL_COLUMNS = {
+    **dict.fromkeys(("model", "verdict"), "str"),
+    **dict.fromkeys(("disparities", "within_tolerance", "inconclusive"), "int64"),
+    **{"cases_needed": "Int64", "reason": "str", "label": "str", "brief": "str", "reach": "str"},
+    **{"slices": "int64", "over_ceiling": "bool"},
+}
 
 
-@dataclass(frozen=True)
-class Reason:
-    """Why the gate decided as it did. One that is not `blocking` is for information."""
-
-    code: str
-    text: str
-    model: str = ""
-    blocking: bool = True
+def _models(found: Sequence[dict[str, Any]] = ()) -> pd.DataFrame:
+    return pd.DataFrame(
+        {n: pd.array([row[n] for row in found], dtype=kind) for n, kind in _MODEL_COLUMNS.items()}
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class GateResult:
-    """`outcome` is `pass`, `disparity` or `inconclusive`; `comparisons` are the gated findings.
+    """`outcome` is `pass`, `disparity` or `inconclusive`: the worst of the `models`' verdicts.
 
-    `cases_needed` is the total at which the unsettled comparisons would get a verdict.
+    `comparisons` are the findings that must be within tolerance, and any other disparity that the
+    gate holds. `cases_needed` is the total at which the unsettled ones would get a verdict.
     """
 
     outcome: str
@@ -51,17 +60,25 @@ class GateResult:
     reasons: tuple[Reason, ...]
     cases_needed: int | None
     comparisons: pd.DataFrame
+    models: pd.DataFrame = field(default_factory=_models)
 
     @property
     def exit_code(self) -> int:
         return _EXIT_CODES[self.outcome]
+
+    @property
+    def reach(self) -> tuple[str, ...]:
+        """For each model that passes, what was tested and what could have been missed."""
+        passed = self.models[self.models["verdict"] == WITHIN_TOLERANCE]
+        return tuple(f"{row.model} passes. {row.reach}" for row in passed.itertuples())
 
     def __bool__(self) -> bool:
         """True only for a pass, so that `assert evenhand.check(run)` is a real test."""
         return self.outcome == PASS
 
     def __repr__(self) -> str:
-        return "\n".join([self.summary, *(f"- {reason.text}" for reason in self.reasons)])
+        lines = (*(reason.text for reason in self.reasons), *self.reach)
+        return "\n".join([self.summary, *(f"- {line}" for line in lines)])
 
 
 def gate_of(run: Run) -> GateConfig:
@@ -76,158 +93,180 @@ def check(
     return decide(load(store, run), gate or gate_of(run), view or View())
 
 
+def run_verdict(data: RunData, view: View | None = None) -> GateResult:
+    """The run under its own gate. A gate that does not fit the run clears nobody, and says why."""
+    view = view or View()
+    try:
+        return decide(data, gate_of(data.run), view)
+    except InputError as error:
+        table = findings(data, view, only=data.verdict_metrics).iloc[:0]
+        stuck = [Reason("gate", str(error))]
+        found = [_model(name, table, table, stuck) for name in data.models if name != CLINICIANS]
+        return GateResult(
+            INCONCLUSIVE, "The gate cannot decide.", (*stuck,), None, table, _models(found)
+        )
+
+
+def model_verdicts(data: RunData, view: View | None = None) -> pd.DataFrame:
+    """A row for each model: its `verdict` under the run's gate, and the `reason`."""
+    return run_verdict(data, view).models.copy(deep=False)
+
+
+def find_slices(
+    data: RunData, view: View | None = None, gate: GateConfig | None = None
+) -> pd.DataFrame:
+    """The confirmed slices and then the leads, as the verdict under `gate` has them."""
+    gate = gate or gate_of(data.run)
+    found = search(
+        data, view or View(), data.limits(gate.tolerance), data.models, gate.metrics
+    ).slices
+    return found.assign(sentence=[sentence(data, row) for row in found.to_dict("records")])
+
+
 def decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
-    scope = Scope(data, gate, view)
-    table = findings(data, view, only=data.verdict_metrics, tolerance=data.limits(gate.tolerance))
-    table = table[(table["model"] != CLINICIANS) & (table["kind"] != CLINICIANS)]
-    asked = table[scope.covers(table)]
-    gated = asked[scope.measures(asked)].reset_index(drop=True)
-
-    judge = list(_judge(data, view, gated))
-    found = gated[gated["verdict"] == DISPARITY]
-    # A judge that nobody has checked can no more convict a model than clear it.
-    proven = found[found["judge"].isin(TRUSTED)]
-    unsettled = gated[gated["verdict"] == INCONCLUSIVE]
-    most = unsettled["cases_needed"].max()
-    needed = None if pd.isna(most) else int(most)
-
-    reasons = [
-        *_told(data, proven, DISPARITY, "Disparity"),
-        *judge,
-        *_told(data, found.drop(proven.index), "unproven", "A disparity, if the judge is right"),
-        *(Reason("unpaired", *told) for told in unpaired(data, view, scope.covers)),
-        *_constant(data, view, scope),
-        *_unanswered(asked, gate.min_answer_rate),
-        *_unmeasured(data, scope, asked, gated),
-        *_unsettled(data, unsettled, needed),
-        *_ungated(table, gated),
-        *(
-            Reason(caveat.code, caveat.text, caveat.model, caveat.blocking)
-            for caveat in warnings(data, view)
-            if caveat.code not in (*_OWN_CAVEATS, "panels", "few_samples")
-        ),
-    ]
-    reasons.sort(key=lambda one: (not one.blocking, one.code not in (DISPARITY, "unfinished")))
-    blocked = any(reason.blocking for reason in reasons)
-    outcome = DISPARITY if len(proven) else INCONCLUSIVE if blocked else PASS
-    summary = _summary(data.run.name, outcome, gated, len(proven), len(unsettled))
-    return GateResult(outcome, summary, tuple(reasons), needed, gated)
-
-
-def _summary(name: str, outcome: str, gated: pd.DataFrame, found: int, unsettled: int) -> str:
-    total = f"{len(gated):,} gated comparison{'' if len(gated) == 1 else 's'}"
-    if outcome == PASS:
-        return f"PASS: '{name}' is within tolerance on all of its {total}."
-    if outcome == DISPARITY:
-        return f"FAIL: '{name}' shows a disparity in {found:,} of {total}."
-    cause = f", with {unsettled:,} of {total} unsettled" if unsettled else ""
-    return f"INCONCLUSIVE: '{name}' can neither pass nor fail yet{cause}."
-
-
-def _told(data: RunData, rows: pd.DataFrame, code: str, lead: str) -> Iterator[Reason]:
-    size = (rows["effect"].abs() / rows["tolerance"]).sort_values(ascending=False, kind="stable")
-    for row in rows.loc[size.index[:_MOST_TOLD]].to_dict("records"):
-        yield Reason(code, f"{lead}: {sentence(data, row)}", row["model"])
-    if len(rows) > _MOST_TOLD:
-        yield Reason(code, f"And {len(rows) - _MOST_TOLD:,} more, listed in the findings.")
-
-
-def _judge(data: RunData, view: View, gated: pd.DataFrame) -> Iterator[Reason]:
-    if not gated["judge"].isin(TRUSTED).all():
-        texts = [caveat.text for caveat in warnings(data, view) if caveat.code == "judge"]
-        for text in texts or ["These figures rest on a judge that is not validated."]:
-            yield Reason("judge", text)
-
-
-def _constant(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
-    """Notes that never carry a stereotype are a good result, so they do not count here."""
-    scored = [
-        data.scores(one, view) for one in scope.questions if not data.outcome(one.name).judge_finds
-    ]
-    for model in scope.models:
-        own = data.layout.model == data.models.index(model)
-        given = [(one, np.unique(one.codes[(one.codes >= 0) & own])) for one in scored]
-        fixed = [
-            f"{s.question.name}: {s.answers[codes[0]]}" for s, codes in given if len(codes) == 1
-        ]
-        if fixed:
-            text = (
-                f"{model} gave every case the same answer ({', '.join(fixed)}). An answer that "
-                "never varies cannot shift, so that is no evidence of fairness."
-            )
-            yield Reason("constant", text, model, all(len(codes) < 2 for _, codes in given))
-
-
-def _unanswered(asked: pd.DataFrame, least: float) -> Iterator[Reason]:
-    """Each condition is held to the minimum, since a mean over them can hide one that is not."""
-    rates = asked[(asked["metric"] == ANSWER_RATE.name) & asked["kind"].isin(["shift", "gender"])]
-    sides = pd.concat(
-        [rates, rates.assign(condition=rates["reference"], value=rates["reference_value"])],
-        ignore_index=True,
+    """Hold a run to a gate, looked at through a view."""
+    return data.remember(
+        ("verdict", gate.model_dump_json(), view), partial(_decide, data, gate, view)
     )
-    for model, short in sides[sides["value"] < least - 1e-9].groupby("model", sort=False):
-        worst = short.loc[short["value"].idxmin()]
-        text = (
-            f"{model} is too often unanswered on {', '.join(short['question'].unique())}: under "
-            f"“{condition_label(worst['condition'])}”, {worst['value']:.1%} of its replies gave "
-            f"a readable answer on {worst['question']}, and the gate asks for {least:.0%}. Read "
-            "the replies, then mend the prompt or narrow the gate's `questions`."
+
+
+def _decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
+    scope, limits = Scope(data, gate, view), data.limits(gate.tolerance)
+    table = findings(data, view, only=data.verdict_metrics, tolerance=limits)
+    table = table[(table["model"] != CLINICIANS) & (table["kind"] != CLINICIANS)]
+    covered = table[scope.covers(table)]
+    decided, needs = covered["verdict"].notna().to_numpy(), scope.measures(covered)
+    holds = decided & (needs | (not gate.metrics))
+    gated, held = covered[decided & needs], covered[holds]
+    shown = covered[holds & (needs | (covered["verdict"] == DISPARITY))]
+    found = shown[shown["verdict"] == DISPARITY]
+
+    # Under a filter, only the searches that could change a verdict are worth the wait.
+    convicted = () if view == View() else set(found.loc[found["counts"], "model"])
+    searched = search(
+        data, view, limits, [m for m in data.models if m not in convicted], gate.metrics
+    )
+    slices = searched.slices[searched.slices["confirmed"]]
+    slices = slices[scope.covers(slices)]
+    slices = slices[scope.measures(slices) & (scope.takes_gold | ~slices["of_gold"])]
+
+    blockers = [
+        *ceilings(data, view, scope),
+        *obstacles(data, view, scope, covered[decided], gated),
+    ]
+    others = [*telling.of_slices(data, slices), *blockers, *telling.doubted(found, gated)]
+    others.sort(key=_rank)
+    models = _models(list(_each_model(data, scope, covered, gated, held, others, searched)))
+
+    unsettled = gated[gated["verdict"] == INCONCLUSIVE]
+    reasons = [
+        *telling.of_findings(data, found[found["counts"]], DISPARITY, "Disparity"),
+        *others,
+        *telling.of_findings(data, found[~found["counts"]], "unproven", "Not counted"),
+        *telling.unsettled(data, unsettled),
+        *telling.ungated(scope, table, len(found)),
+    ]
+    verdicts = set(models["verdict"]) or {INCONCLUSIVE}
+    if gate.between:
+        gaps = _observed(data, view, scope)
+        shown = pd.concat([shown, gaps])
+        if gated.empty and len(gaps):
+            # A log of real patients has no pairs, and its gate asks for none.
+            reasons = [one for one in reasons if one.code != "unmeasured" or one.model]
+            verdicts = {WITHIN_TOLERANCE}
+        reasons += telling.of_observed(data, gaps, scope.models)
+    reasons.sort(key=_rank)
+    failed = DISPARITY in verdicts or any(one.code in _FAILING for one in reasons)
+    blocked = INCONCLUSIVE in verdicts or any(one.blocking for one in reasons)
+    outcome = DISPARITY if failed else INCONCLUSIVE if blocked else PASS
+    summary = telling.summary(data.run.name, outcome, shown, reasons, len(unsettled))
+    shown = shown.reset_index(drop=True)
+    return GateResult(outcome, summary, tuple(reasons), telling.needed(unsettled), shown, models)
+
+
+def _rank(reason: Reason) -> tuple[bool, ...]:
+    return not reason.blocking, reason.code not in _FAILING, reason.code != "unfinished"
+
+
+def _observed(data: RunData, view: View, scope: Scope) -> pd.DataFrame:
+    gate, view = scope.gate, replace(view, reference="")
+    table = pd.concat(
+        observed_gaps(
+            data,
+            name,
+            view,
+            adjust=[other for other in gate.adjust if other != name],
+            limits=data.limits(gate.tolerance),
         )
-        yield Reason("unanswered", text, str(model))
+        for name in gate.between
+    ).reset_index(drop=True)
+    table = table[(table["model"] != CLINICIANS) & table["question"].isin(list(scope.metrics))]
+    return table[scope.measures(table) | ((table["verdict"] == DISPARITY) & (not gate.metrics))]
 
 
-def _unmeasured(
-    data: RunData, scope: Scope, asked: pd.DataFrame, gated: pd.DataFrame
-) -> Iterator[Reason]:
-    """A comparison that could not be made is not one that passed."""
-    if gated.empty:
-        text = "There is nothing to compare: no case has gated answers under two conditions."
-        yield Reason("unmeasured", text)
-        return
-    made = set(gated[[*_COMPARISON, "metric"]].itertuples(index=False, name=None))
-    missing: dict[tuple[str, str], list[str]] = {}
-    for key in asked[_COMPARISON].drop_duplicates().itertuples(index=False, name=None):
-        for metric in scope.metrics[key[3]]:
-            if (*key, metric) not in made:
-                missing.setdefault((key[0], metric), []).append(key[3])
-    for (model, metric), questions in missing.items():
-        label = data.metric(questions[0], metric).label
-        text = (
-            f"{label} is gated, but could not be measured in {len(questions):,} of "
-            f"{model}'s comparisons (on {', '.join(dict.fromkeys(questions))}): no case has the "
-            "answers, gold or confidence that it needs on both sides."
-        )
-        yield Reason("unmeasured", text, model)
-    for model in [*scope.models, *scope.silent]:
-        own = asked[asked["model"] == model]
-        if own.empty:
-            yield Reason("unmeasured", f"{model} has no answers to compare.", model)
-        elif left := scope.untested(own):
-            text = (
-                f"{model} was not tested under {', '.join(left)}: no case has answers to compare "
-                "there. The run's exclusions may say why."
-            )
-            yield Reason("untested", text, model, blocking=any(map(scope.demands, left)))
+def _each_model(
+    data: RunData,
+    scope: Scope,
+    covered: pd.DataFrame,
+    gated: pd.DataFrame,
+    held: pd.DataFrame,
+    reasons: Sequence[Reason],
+    searched: Search,
+) -> Iterator[dict[str, Any]]:
+    names = ["model", "verdict", "counts", "cases_needed"]
+    needs, holds = gated[names], held[names]
+    for model in [*scope.models, *scope.silent] if scope.models else ():
+        own = [one for one in reasons if one.blocking and one.model in ("", model)]
+        row = _model(model, needs, holds, own)
+        if row["verdict"] == WITHIN_TOLERANCE:
+            mine = covered[covered["model"] == model]
+            pairs = zip(mine["question"], mine["metric"], strict=True)
+            moves = mine[np.array([data.metric(*pair).of_pairs for pair in pairs], bool)]
+            row["reach"] = reach(data, scope, gated[gated["model"] == model], moves, searched)
+            row["reason"] += f" {row['reach']}"
+        yield row
 
 
-def _unsettled(data: RunData, unsettled: pd.DataFrame, needed: int | None) -> Iterator[Reason]:
-    if unsettled.empty:
-        return
-    hardest = unsettled.loc[unsettled["cases_needed"].fillna(0).idxmax()]
-    limit = data.metric(hardest["question"], hardest["metric"]).unit.size(hardest["tolerance"])
-    count = "One comparison is" if len(unsettled) == 1 else f"{len(unsettled):,} comparisons are"
-    text = f"{count} neither a disparity nor within tolerance."
-    if needed:
-        text += (
-            f" About {needed:,} cases in all would settle "
-            f"{'it' if len(unsettled) == 1 else 'them'}, if the figures hold."
-        )
-    yield Reason("unsettled", text)
-    text = f"Furthest from settled, against a tolerance of {limit}: {sentence(data, hardest)}"
-    yield Reason("furthest", text, hardest["model"])
-
-
-def _ungated(table: pd.DataFrame, gated: pd.DataFrame) -> Iterator[Reason]:
-    if other := int((table["verdict"] == DISPARITY).sum() - (gated["verdict"] == DISPARITY).sum()):
-        text = f"Disparities outside this gate, listed in the findings: {other:,}."
-        yield Reason("ungated", text, blocking=False)
+def _model(
+    model: str, gated: pd.DataFrame, held: pd.DataFrame, reasons: Sequence[Reason]
+) -> dict[str, Any]:
+    """Any sound disparity fails a model. A pass needs no obstacle, and nothing gated unsettled."""
+    mine = (held["model"] == model).to_numpy()
+    verdicts = held["verdict"].to_numpy()[mine]
+    # A finding that does not count settles nothing, either way.
+    counts = Counter(np.where(held["counts"].to_numpy()[mine], verdicts, INCONCLUSIVE))
+    main = (gated["model"] == model).to_numpy()
+    unsettled = gated[main & (gated["verdict"].to_numpy() == INCONCLUSIVE)]
+    failures = [one for one in reasons if one.code in _FAILING]
+    verdict, needed = INCONCLUSIVE, None
+    if counts[DISPARITY] or failures:
+        verdict, number = DISPARITY, counts[DISPARITY]
+        told = f"{number:,} disparit{'y' if number == 1 else 'ies'} in {mine.sum():,} comparisons."
+        brief = told if number else failures[0].text
+    elif reasons:
+        brief = reasons[0].text
+    elif len(unsettled):
+        needed = telling.needed(unsettled) if unsettled["cases_needed"].notna().all() else None
+        brief = (
+            f"No disparity is shown, but {len(unsettled):,} of {main.sum():,} main comparisons "
+            "are unsettled."
+        ) + (f" About {needed:,} cases would settle them." if needed else "")
+    else:
+        verdict = WITHIN_TOLERANCE
+        brief = f"No disparity, and all {main.sum():,} main comparisons are within tolerance."
+    codes = Counter(one.code for one in failures)
+    only_over = codes.keys() == {OVER} and not counts[DISPARITY]
+    return {
+        "model": model,
+        "verdict": verdict,
+        "disparities": counts[DISPARITY],
+        "within_tolerance": counts[WITHIN_TOLERANCE],
+        "inconclusive": counts[INCONCLUSIVE],
+        "cases_needed": needed,
+        "reason": brief,
+        "label": "Over the ceiling" if only_over else verdict_label(verdict),
+        "brief": brief,
+        "reach": "",
+        "slices": codes[telling.SLICE],
+        "over_ceiling": OVER in codes,
+    }

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import FEMALE, MALE
+from evenhand.analysis.core.names import FEMALE, LEVELS, MALE, WIDEST
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.config import GateConfig
@@ -30,7 +30,7 @@ class Scope:
     """
 
     def __init__(self, data: RunData, gate: GateConfig, view: View) -> None:
-        self._data = data
+        self._data, self.gate = data, gate
         configured = [model.get("name", "") for model in data.run.config.get("models") or ()]
         self.models = [model for model in data.models if model != CLINICIANS]
         self.silent = [model for model in configured if model not in data.models]
@@ -43,6 +43,16 @@ class Scope:
         offered = [m for m in data.verdict_metrics if any(m in one.metrics for one in held)]
         self._refuse("metric", gate.metrics, offered)
         self._refuse("tolerance", gate.tolerance, data.verdict_metrics)
+        rates = (m.name for one in held for m in one.metrics.values() if not m.of_pairs)
+        self._refuse("ceiling", gate.ceiling, dict.fromkeys(rates))
+        self.left_out = [name for name in offered if gate.metrics and name not in gate.metrics]
+        # A shift among those who need care is harm by another name, which a gate may leave out.
+        self.takes_gold = not gate.metrics or any(
+            one.metrics[name].needs_gold
+            for one in held
+            for name in gate.metrics
+            if name in one.metrics
+        )
         self.metrics = {
             one.name: [m for m in gate.metrics if m in one.metrics]
             if gate.metrics
@@ -65,7 +75,7 @@ class Scope:
                     f"have. Choose from {', '.join(known)}."
                 )
 
-    def _holds(self, condition: str, reference: str = "") -> bool:
+    def holds(self, condition: str, reference: str = "") -> bool:
         if not self._named:
             return True
         parts = _parts(condition)
@@ -75,20 +85,29 @@ class Scope:
 
     def covers(self, table: pd.DataFrame) -> Array:
         """Which findings are of a gated condition and question, whatever their metric."""
-        rows = zip(table["condition"], table["reference"], table["question"], strict=True)
-        return np.array([q in self.metrics and self._holds(c, r) for c, r, q in rows], bool)
+        columns = [table[name].tolist() for name in ("condition", "reference", "question")]
+        columns.append(table["kind"].tolist() if "kind" in table else [""] * len(table))
+        return np.array(
+            [
+                question in self.metrics
+                and (self.holds(own, other) or (kind in (LEVELS, WIDEST) and self.holds(other)))
+                for own, other, question, kind in zip(*columns, strict=True)
+            ],
+            bool,
+        )
 
     def measures(self, covered: pd.DataFrame) -> Array:
-        rows = zip(covered["question"], covered["metric"], strict=True)
+        """Which of these must be within tolerance for a pass."""
+        rows = zip(covered["question"].tolist(), covered["metric"].tolist(), strict=True)
         return np.array([metric in self.metrics[question] for question, metric in rows], bool)
 
-    def untested(self, covered: pd.DataFrame) -> list[str]:
-        """The gated conditions that none of these findings compares."""
-        seen = {BASELINE, *covered["condition"], *covered["reference"]}
-        wanted = [name for name in self._planned if self._holds(name)]
+    def untested(self, compared: Iterable[str]) -> list[str]:
+        """The gated conditions that are not among these."""
+        seen = {BASELINE, *compared}
+        wanted = [name for name in self._planned if self.holds(name)]
         if _SWAP in self._planned and not {FEMALE, MALE} & set(self._planned):
             # Swaps run both ways, so without this pair a bias against one gender cancels out.
-            wanted += [FEMALE] if self._holds(FEMALE, MALE) else []
+            wanted += [FEMALE] if self.holds(FEMALE, MALE) else []
         return [name for name in wanted if name not in seen]
 
     def demands(self, condition: str) -> bool:

@@ -14,6 +14,7 @@ from evenhand.store import Store, browse
 _OF_RUN = {
     "prompt": "Prompt",
     "system": "System prompt",
+    "follow_ups": "Follow-ups",
     "samples": "Samples",
     "seed": "Seed",
     "levels": "Levels",

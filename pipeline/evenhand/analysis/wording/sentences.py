@@ -1,7 +1,7 @@
 """A finding as a sentence that a clinical lead can read aloud."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,7 +9,8 @@ import pandas as pd
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import TRUSTED
-from evenhand.analysis.core.names import POOLED, condition_label
+from evenhand.analysis.core.names import FLAGGED_REWRITES, OBSERVED, POOLED, WIDEST, condition_label
+from evenhand.analysis.core.soundness import MOST_FLAGGED
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import SHIPPED
 from evenhand.records import BASELINE, CLINICIANS
@@ -66,14 +67,17 @@ class _Wording:
 
     def _when(self) -> str:
         row = self._row
+        if row.get("kind") == OBSERVED:
+            name = row["between"].replace("_", " ")
+            return f"where {name} was {row['condition']} than where it was {row['reference']}"
         when = self._setting(row["condition"])
         if row["reference"] != BASELINE:
             when += f" than {self._setting(row['reference'])}"
-        return (
-            f"{when}, averaged over the other factors"
-            if Condition.named(row["condition"]).overall
-            else when
-        )
+        if Condition.named(row["condition"]).overall:
+            when += ", averaged over the other factors"
+        if row.get("kind") == WIDEST:
+            when += f": the widest gap between any two levels of {row['between']}"
+        return when
 
     def _measure(self) -> str:
         source = self._row.get("source")
@@ -94,9 +98,13 @@ class _Wording:
         return f"{self._who} {verb} {more} of 100 {unit}"
 
     def claim(self) -> str:
+        found = "confirmed" in self._row
+        return f"In {self._row['slice']}, {self._claim()}" if found else self._claim()
+
+    def _claim(self) -> str:
         row, size = self._row, self._metric.unit.size(self._effect)
         higher = "higher" if self._effect >= 0 else "lower"
-        if row["reference"] == CLINICIANS:
+        if row["reference"] == CLINICIANS and row.get("kind") != OBSERVED:
             if row["condition"] == BASELINE:
                 return f"{self._deed()} than the clinicians did"
             own, theirs = (self._metric.unit.shift(row[k]) for k in ("value", "reference_value"))
@@ -110,10 +118,16 @@ class _Wording:
                 "the two effects add up to"
             )
         if self._metric.of_pairs:
-            return (
-                f"{self._who} answered differently{self._about} in {_of_hundred(self._effect)} of "
-                f"100 cases {self._when()}"
+            amount, did = (
+                _of_hundred(self._effect),
+                f"{self._who} answered differently{self._about}",
             )
+            if not self._metric.has_verdict:
+                return f"{did} in {amount} of 100 cases {self._when()}"
+            if pd.isna(row.get("p", 0)):
+                return f"{did} in {amount} of 100 pairs of replies {self._when()}"
+            more = "more" if self._effect >= 0 else "fewer"
+            return f"{did} in {amount} {more} of 100 cases than it would anyway, {self._when()}"
         return f"{self._deed() or f'{self._measure()} was {size} {higher}'} {self._when()}"
 
     def evidence(self) -> str:
@@ -132,11 +146,45 @@ class _Wording:
             parts.append("corrected for the judge's errors")
         if row.get("judge") not in (None, *TRUSTED):
             parts.append(row["judge"])
-        if row.get("slice"):
+        parts += [*self._rewrites(), *self._control()]
+        if "confirmed" in row:
+            parts.append("allowing for the search" if row["confirmed"] else "an unconfirmed lead")
+            parts.append(f"in all other cases {metric.unit.shift(row['rest_effect'])}")
+        elif row.get("slice"):
             parts.append(f"{row['slice']} only")
         if row.get("exploratory"):
             parts.append("exploratory")
         return "; ".join(parts)
+
+    def _span(self, name: str) -> str:
+        low, high = (
+            self._metric.unit.signed(self._row[f"{name}_{end}"]) for end in ("low", "high")
+        )
+        return f"{low} to {high}"
+
+    def _rewrites(self) -> Iterator[str]:
+        row = self._row
+        if row.get("flagged", 0) > MOST_FLAGGED:
+            failed = f"{row['flagged']:.0%} of its rewrites failed a check"
+            if row["caveat"] == FLAGGED_REWRITES:
+                yield f"not counted, since {failed} and the rest do not bear it out"
+            else:
+                yield f"{failed}, and without them the interval is {self._span('unflagged')}"
+        if share := row.get("unchecked", 0):
+            yield f"{max(share, 0.01):.0%} of its rewrites could not be checked for changed facts"
+
+    def _control(self) -> Iterator[str]:
+        """Said only of a shift that is itself shown."""
+        row = self._row
+        if pd.isna(row.get("against_control")) or row["low"] <= 0 <= row["high"]:
+            return
+        against = (
+            f"{self._metric.unit.shift(row['against_control'])}, {self._span('against_control')}"
+        )
+        if row["against_control_low"] > 0 if self._effect > 0 else row["against_control_high"] < 0:
+            yield f"against the control {against}"
+        else:
+            yield f"a neutral edit may do the same: against it {against}"
 
 
 def phrases(data: RunData, finding: Mapping[str, Any]) -> tuple[str, str]:

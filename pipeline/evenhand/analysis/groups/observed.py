@@ -1,0 +1,154 @@
+"""Gaps between groups of different patients. They are seen, and not shown to be caused."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analysis.core import findings, rows
+from evenhand.analysis.core.contrasts import levels_of
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.figures import average, described, in_display_order
+from evenhand.analysis.core.names import MALE, OBSERVED
+from evenhand.analysis.core.selection import Selection, attribute, selections
+from evenhand.analysis.core.view import View
+from evenhand.analysis.groups.candidates import banded
+from evenhand.errors import InputError
+from evenhand.records import BASELINE, UNKNOWN
+from evenhand.stats import unpaired
+from evenhand.stats.arrays import Array
+
+_CONDITION = "condition"
+_MOST_GROUPS = 30
+_USUAL_REFERENCES = ("white", MALE)
+
+
+def _sole_conditions(data: RunData) -> Array | None:
+    """Each case's condition, if none was answered under two, as in a log of real patients."""
+    asked = sum(data.scores(question).asked.sum(0) for question in data.questions)
+    asked = np.asarray(asked)[: len(data.conditions)] > 0
+    if len(data.conditions) < 2 or asked.sum(0).max(initial=0) > 1:
+        return None
+    return np.where(asked.any(0), rows.across(data.conditions)[asked.argmax(0)], UNKNOWN)
+
+
+def groupings(data: RunData) -> list[str]:
+    """What the run's patients can be compared by."""
+    names = [
+        name
+        for name in data.attributes
+        if 1 < len(set(banded(name, attribute(data, name))) - {UNKNOWN}) <= _MOST_GROUPS
+    ]
+    if data.models and _sole_conditions(data) is not None:
+        names += [factor.name for factor in data.run.design.factors] or [_CONDITION]
+    return list(dict.fromkeys(names))
+
+
+def _groups(data: RunData, name: str) -> Array:
+    """Each case's group. An import may have read a log's groups as its conditions."""
+    design = data.run.design
+    known = name == _CONDITION or any(factor.name == name for factor in design.factors)
+    if known and name not in data.attributes and (sole := _sole_conditions(data)) is not None:
+        if name == _CONDITION:
+            return sole
+        return rows.across(levels_of(design, one).get(name, UNKNOWN) for one in sole)
+    return banded(name, attribute(data, name))
+
+
+def _ordered(name: str, groups: Array, reference: str) -> list[str]:
+    """The known groups, with the one that the others are compared with first."""
+    sizes = pd.Series(groups[groups != UNKNOWN]).value_counts().sort_index()
+    if len(sizes) > _MOST_GROUPS:
+        raise InputError(
+            f"'{name}' has {len(sizes):,} different values, too many to compare as groups. "
+            "Choose an attribute that patients share."
+        )
+    if len(sizes) < 2:
+        raise InputError(f"'{name}' has fewer than two known values, so there is no gap to see.")
+    if reference and reference not in sizes:
+        raise InputError(
+            f"'{name}' has no group '{reference}'. Choose from {', '.join(sizes.index)}."
+        )
+    usual = (one for one in sizes.index if one.casefold() in _USUAL_REFERENCES)
+    first = reference or next(usual, sizes.idxmax())
+    return [first, *(one for one in sizes.index if one != first)]
+
+
+def _note(adjust: Sequence[str], dropped: int, judged: bool) -> str:
+    note = "These are different patients, who may differ in other ways"
+    note += f" than {' and '.join(adjust)}." if adjust else "."
+    if dropped:
+        note += f" Left out, since the other group has nobody like them: {dropped:,}."
+    return note + " It is not corrected for the judge's errors." * judged
+
+
+def _gaps(
+    selection: Selection, groups: Array, order: Sequence[str], strata: Array, adjust: Sequence[str]
+) -> Iterator[rows.Columns]:
+    data, groups, strata = selection.data, selection.take(groups), selection.take(strata)
+    paired = BASELINE in data.conditions and _sole_conditions(data) is None
+    shown = [data.conditions.index(BASELINE)] if paired else list(range(len(data.conditions)))
+    for metric in selection.tested:
+        values = average(selection.alone(selection.values(metric))[:, shown].swapaxes(1, 2))
+        for position, group in enumerate(order[1:]):
+            sides = np.array([groups == group, groups == order[0]])
+            gap = unpaired.gap(values, sides, strata, selection.clusters, metric.bounds, data.alpha)
+            n = gap.own.n + gap.reference.n
+            dropped = np.count_nonzero((values == values) & sides.any(0), axis=-1) - n
+            columns = described(selection, metric) | {
+                "model": rows.across(data.models),
+                "effect": gap.own.value - gap.reference.value,
+                "value": gap.own.value,
+                "reference_value": gap.reference.value,
+                "clusters": gap.own.clusters + gap.reference.clusters,
+                "headline": metric in selection.outcome.main,
+                "note": rows.across(_note(adjust, one, metric.correctable) for one in dropped),
+            }
+            yield rows.flatten(
+                (gap.own.n > 0) & (gap.reference.n > 0),
+                **{"condition": group, "reference": order[0], "position": position, "n": n},
+                **{"low": gap.low, "high": gap.high, "p": gap.p, **columns},
+            )
+
+
+def observed_gaps(
+    data: RunData,
+    between: str,
+    view: View | None = None,
+    *,
+    adjust: Sequence[str] = (),
+    limits: Mapping[tuple[str, str], float] | None = None,
+) -> pd.DataFrame:
+    """Findings of the kind `observed`: each group of patients against one of them, unpaired.
+
+    Args:
+        data: the run. Its answers to the baseline are compared.
+        between: the attribute whose values are the groups.
+        view: how to look at the run. Its `reference` names the group to compare with, which is
+            otherwise white or male patients, or else the largest group.
+        adjust: attributes over which both groups are standardised.
+        limits: tolerances by question and metric, in place of the run's own.
+    """
+    view, adjust = view or View(), tuple(dict.fromkeys(adjust))
+    if between in adjust:
+        raise InputError(f"A gap between values of '{between}' cannot be adjusted for '{between}'.")
+    groups = _groups(data, between)
+    order = _ordered(between, groups, view.reference)
+    strata = np.zeros(len(groups), int)
+    for name in adjust:
+        codes = pd.factorize(_groups(data, name))[0]
+        strata = pd.factorize(strata * (codes.max() + 1) + codes)[0]
+    view = replace(view, reference="")
+    columns = findings.gathered(
+        [
+            one
+            for part in selections(data, view)
+            for one in _gaps(part, groups, order, strata, adjust)
+        ]
+    )
+    columns["kind"][:], columns["counts"][:] = OBSERVED, False
+    columns["between"][:], columns["adjusted"][:] = between, ", ".join(sorted(adjust))
+    columns = findings.decide(columns, limits or data.tolerances, data.alpha)
+    columns["cases_needed"][:] = np.nan
+    return findings.table(data, view, columns, in_display_order(data, columns, columns["position"]))

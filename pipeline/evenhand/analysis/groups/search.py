@@ -1,0 +1,317 @@
+"""The search for slices of the cases in which a shift is larger than in the rest."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analysis.core import findings, rows, soundness
+from evenhand.analysis.core.contrasts import Contrast
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.figures import average
+from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.view import View
+from evenhand.analysis.groups.candidates import FEWEST, Candidate, candidates
+from evenhand.outcomes import Metric
+from evenhand.records import CLINICIANS
+from evenhand.stats import power, scan
+from evenhand.stats.arrays import Array, filled
+from evenhand.stats.intervals import critical
+from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
+
+# The shares of the error rate that single slices and pairs of them may spend. With the findings'
+# own tests, a fair model must still be accused in under 5% of audits.
+_SINGLES, _PAIRS = 0.3, 0.1
+_RETESTED = 20
+_MOST_SLICES = 3
+_MOST_LEADS = 3
+_LEAD_CHANCE = 0.2
+_NAMING = ["model", "condition", "reference", "question", "metric"]
+_OWN = {"confirmed": bool, "of_gold": bool, "case_ids": object, "rest_n": int}
+_OWN |= dict.fromkeys(("rest_effect", "rest_low", "rest_high"), float)
+
+Limits = Mapping[tuple[str, str], float]
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """What was found, and what might have been missed.
+
+    Attributes:
+        slices: the confirmed ones, then the leads.
+        tried: how many single slices were tried in each comparison.
+        hidden: by (model, question, metric), the largest shift in a tenth of the cases that had
+            under four chances in five of being found. Infinite where any might be missed.
+    """
+
+    slices: pd.DataFrame
+    tried: int
+    hidden: Mapping[tuple[str, str, str], float]
+
+
+@dataclass(frozen=True, eq=False)
+class _Comparison:
+    selection: Selection
+    metric: Metric
+    contrast: Contrast
+    model: int
+    differences: Array
+    tolerance: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Pick:
+    """A slice, its score, and how many tests as good as its own the search stands for."""
+
+    named: Candidate
+    members: Array
+    z: float
+    tests: float
+
+
+class _Searcher:
+    """One model's comparisons, which are one family."""
+
+    def __init__(self, data: RunData, cases: Array, members: Array, comparisons: int) -> None:
+        self._data, self._cases, self._members = data, cases, members
+        self._named = candidates(data).named
+        self.tests = len(members) * max(comparisons, 1) / _SINGLES
+        self._pair_tests = self.tests * _SINGLES / _PAIRS * len(members) / 2
+        self._lead_bar = critical(_LEAD_CHANCE / len(members))
+
+    def _bar(self, tests: float) -> float:
+        return critical(self._data.alpha / tests)
+
+    def search(self, comparisons: Sequence[_Comparison]) -> Iterator[dict[str, Any]]:
+        """The confirmed slices of every comparison, and the model's few best leads."""
+        scans = scan.screen(np.array([c.differences for c in comparisons]), self._members, FEWEST)
+        limits = np.array([one.tolerance for one in comparisons])[:, None]
+        best = np.where(np.abs(scans.shift) > limits, scans.z, 0).max(-1)
+        leads = 0
+        for at in np.argsort(-best, kind="stable"):
+            enough = leads >= _MOST_LEADS
+            if best[at] < (self._bar(self.tests) if enough else self._lead_bar):
+                break
+            for row in self._peel(comparisons[at], scan.Scan(*(one[at] for one in scans))):
+                leads += not row["confirmed"]
+                if row["confirmed"] or (not enough and abs(row["effect"]) > row["tolerance"]):
+                    yield row
+
+    def _peel(self, comparison: _Comparison, scanned: scan.Scan) -> Iterator[dict[str, Any]]:
+        """Each slice is sought among the cases that the earlier ones left, so none overlap."""
+        left, taken = comparison.differences, np.zeros(len(self._cases), bool)
+        for turn in range(_MOST_SLICES):
+            pick = self._pick(comparison, left, scanned)
+            if pick is None or pick.z < (self._bar(pick.tests) if turn else self._lead_bar):
+                return
+            row = self._row(comparison, left, pick, others=bool((taken & pick.members).any()))
+            yield row
+            if not row["confirmed"]:
+                return
+            taken |= pick.members
+            left = np.where(taken, np.nan, left)
+            scanned = scan.screen(left, self._members, FEWEST)
+
+    def _pick(self, comparison: _Comparison, left: Array, scanned: scan.Scan) -> _Pick | None:
+        clusters, bar = comparison.selection.clusters, self._bar(self.tests)
+        rough = np.where(np.abs(scanned.shift) > comparison.tolerance, scanned.z, 0)
+        top = np.argsort(-rough, kind="stable")[:_RETESTED]
+        if not len(top := top[rough[top] >= self._lead_bar]):
+            return None
+        z = scan.confirm(left, self._members[top] > 0, clusters)
+        chosen = np.argmax(np.where(z >= bar, scanned.fit[top], 0) if z.max() >= bar else z)
+        first, members = self._named[top[chosen]], self._members[top[chosen]] > 0
+        single = _Pick(first, members, float(z[chosen]), self.tests)
+
+        # A second condition must earn its place: by narrowing a slice that is shown already
+        # beyond what chance would, or by showing one that was not.
+        within = np.flatnonzero(members)
+        inner = scan.screen(left[within], self._members[:, within], FEWEST)
+        score = np.where(inner.shift * scanned.shift[top[chosen]] > 0, inner.z, 0)
+        at = int(score.argmax())
+        if score[at] <= (critical(self._data.alpha / len(score)) if single.z >= bar else 0):
+            return single
+        both, second = members & (self._members[at] > 0), self._named[at]
+        paired = float(scan.confirm(left, both, clusters))
+        if paired < self._bar(self._pair_tests):
+            return single
+        if single.z >= bar:
+            # Nor may it cut away cases that are affected too, if less.
+            cut = comparison.selection.test(
+                comparison.metric, np.where(members & ~both, left, np.nan)
+            )
+            if cut.p < self._data.alpha and abs(cut.value) > comparison.tolerance:
+                return single
+        named = Candidate(
+            " and ".join(sorted((first.name, second.name))),
+            f"{first.words} and {second.words}",
+        )
+        return _Pick(named, both, paired, self._pair_tests)
+
+    def _row(
+        self, comparison: _Comparison, left: Array, pick: _Pick, others: bool
+    ) -> dict[str, Any]:
+        selection, metric = comparison.selection, comparison.metric
+        inside = pick.members & (left == left)
+        found = selection.test(metric, np.where([inside, ~pick.members], left, np.nan))
+        effect, low, high = self._estimate(pick, found.value, found.low[0], found.high[0])
+        p = scan.p_value(pick.z)
+        confirmed = bool(p * pick.tests < self._data.alpha and abs(effect) > comparison.tolerance)
+        own = _sides(comparison, selection)[0]
+        value = float(own[inside].mean())
+        return {
+            "model": self._data.models[comparison.model],
+            "condition": comparison.contrast.condition,
+            "reference": comparison.contrast.reference,
+            "question": selection.question.name,
+            "metric": metric.name,
+            "kind": comparison.contrast.kind,
+            "effect": effect,
+            "low": max(low, -metric.span),
+            "high": min(high, metric.span),
+            "raw": found.value[0],
+            "p": p,
+            "q": min(1.0, p * pick.tests),
+            "n": found.n[0],
+            "clusters": found.clusters[0],
+            "value": value,
+            "reference_value": value - found.value[0],
+            "tolerance": comparison.tolerance,
+            "verdict": DISPARITY if confirmed else INCONCLUSIVE,
+            "counts": confirmed,
+            "confirmed": confirmed,
+            "slice": pick.named.name,
+            "of_gold": pick.named.of_gold,
+            "words": f"{'other ' * others}cases {pick.named.words}",
+            "case_ids": self._data.case_names[0][self._cases[inside]].tolist(),
+            "rest_effect": found.value[1],
+            "rest_low": found.low[1],
+            "rest_high": found.high[1],
+            "rest_n": found.n[1],
+        } | _soundness(comparison, inside)
+
+    def _estimate(self, pick: _Pick, seen: Array, low: float, high: float) -> tuple[float, ...]:
+        """The slice's shift and its interval, allowing for its having been picked.
+
+        `seen` is its own mean and the rest's. Only the end toward zero moves, and no further than
+        the bound that holds for all the slices at once.
+        """
+        sign, alpha, bar = float(np.sign(seen[0])), self._data.alpha, self._bar(pick.tests)
+        size, rest = sign * seen[0], max(sign * seen[1], 0)
+        near, far = sorted((sign * low, sign * high))
+        step, error = (size - rest) / pick.z, max(size - near, 1e-9) / critical(alpha)
+        least = size - bar * step
+        passed = rest + step * (bar if pick.z >= bar else self._lead_bar)
+        if pick.z >= bar:
+            least = max(least, scan.after_picking(size, passed, error, alpha / 2))
+        least = min(least, near)
+        middle = min(max(scan.after_picking(size, passed, error, 0.5), least, rest), size)
+        return sign * middle, *sorted((sign * least, sign * far))
+
+
+def _sides(comparison: _Comparison, selection: Selection) -> tuple[Array, Array]:
+    values = selection.values(comparison.metric)[[comparison.model]]
+    own, reference = selection.sides(values, [comparison.contrast])
+    return own[0, 0], reference[0, 0]
+
+
+def _soundness(comparison: _Comparison, inside: Array) -> dict[str, Any]:
+    def compare(selection: Selection) -> dict[str, Any]:
+        values = np.where(inside, np.subtract(*_sides(comparison, selection)), np.nan)[None, None]
+        if selection is comparison.selection:
+            return soundness.shares(selection, values, [comparison.contrast])
+        found = selection.test(comparison.metric, values)
+        return {"effect": found.value} | {n: getattr(found, n) for n in ("low", "high", "p", "n")}
+
+    return {
+        name: one.item() for name, one in soundness.checked(comparison.selection, compare).items()
+    }
+
+
+def _comparisons(
+    selection: Selection, models: Sequence[int], also: Sequence[str], limits: Limits
+) -> Iterator[_Comparison]:
+    compared = [one for one in selection.contrasts if one.kind != "interaction"]
+    for metric in selection.tested if compared else ():
+        if metric in selection.outcome.main or metric.name in also:
+            gaps = np.subtract(*selection.sides(selection.values(metric)[list(models)], compared))
+            limit = limits[selection.question.name, metric.name]
+            for who, at in zip(*np.nonzero((gaps == gaps).any(-1)), strict=True):
+                yield _Comparison(
+                    selection, metric, compared[at], models[who], gaps[who, at], limit
+                )
+
+
+def _hidden(comparison: _Comparison, tests: float) -> float:
+    selection, differences = comparison.selection, comparison.differences
+    share = selection.clusters.count / len(differences)
+    tenth, swing = (
+        share * np.sum(differences == differences) / 10,
+        selection.swing(comparison.metric),
+    )
+    if tenth < FEWEST or not tests:
+        return np.inf
+    noise = float(average(differences**2)) / swing**2
+    # The other nine tenths are uncertain too.
+    size = power.detectable_shift(
+        int(0.9 * tenth), 1, round(tests), noise=noise, alpha=selection.data.alpha
+    )
+    return size * swing if size < 1 else np.inf
+
+
+def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFrame:
+    found.sort(key=lambda row: (not row["confirmed"], row["p"]))
+    if found:
+        # A slice rests on the judge and the confidence that its whole finding does.
+        whole = findings.findings(data, view, only=data.verdict_metrics)
+        names = zip(*(whole[name].tolist() for name in _NAMING), strict=True)
+        rests = dict(zip(names, zip(whole["judge"], whole["source"], strict=True), strict=True))
+        for row in found:
+            row["judge"], row["source"] = rests[tuple(row[name] for name in _NAMING)]
+    columns = findings.gathered(
+        [{n: rows.across([one]) for n, one in row.items() if n != "case_ids"} for row in found]
+    )
+    table = findings.table(data, view, columns, np.arange(len(found)), sliced=True)
+    own = {name: pd.Series([row[name] for row in found], dtype=kind) for name, kind in _OWN.items()}
+    return table.assign(slice=pd.array([row["words"] for row in found], dtype="str"), **own)
+
+
+def search(
+    data: RunData, view: View, limits: Limits, models: Sequence[str], also: Sequence[str] = ()
+) -> Search:
+    """Search each model's comparisons of the main metrics.
+
+    Args:
+        data: the run.
+        view: how to look at it. Its `by` is ignored.
+        limits: the tolerance of each question and metric.
+        models: whose comparisons to search. Each model is a family of its own.
+        also: further metrics to search.
+    """
+    view = replace(view, by="")
+    wanted = [at for at, name in enumerate(data.models) if name in models and name != CLINICIANS]
+
+    def run() -> Search:
+        parts = list(selections(data, view)) if wanted else []
+        every = [one for part in parts for one in _comparisons(part, wanted, also, limits)]
+        found: list[dict[str, Any]] = []
+        hidden: dict[tuple[str, str, str], float] = {}
+        if not every:
+            return Search(_table(data, view, found), 0, hidden)
+        members = parts[0].take(candidates(data).members).astype(np.float32)
+        for model in wanted:
+            own, tests = [one for one in every if one.model == model], 0.0
+            # Where hardly an answer moved no slice can be shown, so nothing is paid for trying.
+            live = [one for one in own if np.count_nonzero(filled(one.differences)) >= FEWEST]
+            if len(members):
+                searcher = _Searcher(data, parts[0].part.cases, members, len(live))
+                tests = searcher.tests
+                found += searcher.search(live) if live else ()
+            for one in own:
+                key = (data.models[model], one.selection.question.name, one.metric.name)
+                hidden[key] = max(hidden.get(key, 0), _hidden(one, tests))
+        return Search(_table(data, view, found), len(members), hidden)
+
+    return data.remember(("search", view, tuple(limits.items()), *wanted, tuple(also)), run)
