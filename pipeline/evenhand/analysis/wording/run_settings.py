@@ -70,6 +70,7 @@ def of_run(run: Run) -> dict[str, str]:
         "Conditions": _words(run.design.conditions),
         "Judge": listed(configured(config.get("judge"))) or run.judge,
         "Rewriter": listed(configured(config.get("rewriter"))),
+        "Checker": listed(configured(config.get("checker"))),
         "Reader of unclear replies": listed(configured(config.get("reader"))),
         "Tolerance": listed((config.get("gate") or {}).get("tolerance") or {}),
     }
