@@ -123,24 +123,30 @@ def _table(shown: previews.Preview) -> pd.DataFrame:
         gone = (REJECTED if refused else LEFT_OUT, why, "", "", e.case_id in texts, "", "")
         rows.append((e.case_id, e.condition, "", *gone))
     order = {case_id: at for at, case_id in enumerate(texts)}
-    rows.sort(key=lambda row: order.get(row[0], len(order)))
+    within = {condition: at for at, condition in enumerate(shown.conditions)}
+    rows.sort(key=lambda row: (order.get(row[0], len(order)), within.get(row[1], 0)))
     table = pd.DataFrame(rows, columns=COLUMNS.split()).astype({"sampled": bool})
     table.attrs = {"cases": shown.total, "calls": shown.asked}
     return table
 
 
 def excerpts(baseline: str, text: str) -> tuple[Spans, Spans]:
-    """Each text as (piece, changed) spans, on one line, cut to the words around a change."""
+    """Each text as (piece, changed) spans, on one line, cut to the words around a change.
+
+    A text in which nothing is marked has none.
+    """
     old, new = word_diff(baseline, text)
     return _cut(old), _cut(new)
 
 
 def _cut(spans: Spans) -> Spans:
-    cut = []
+    cut: Spans = []
+    if not any(changed for _, changed in spans):
+        return cut
     for at, (piece, changed) in enumerate(spans):
         piece = re.sub(r"\s+", " ", piece)
         words = piece.split(" ")
-        head = words[:_CONTEXT] if at or len(spans) == 1 else []
+        head = words[:_CONTEXT] if at else []
         tail = words[-_CONTEXT:] if at < len(spans) - 1 else []
         if not changed and len(words) > len(head) + len(tail) + _CONTEXT:
             piece = " ".join([*head, "…", *tail])

@@ -72,7 +72,7 @@ def _variant(row: Any) -> None:
     show.say(f"  {name}{state}")
     if row.text:
         for sign, spans in zip("-+", excerpts(row.baseline, row.text), strict=True):
-            if any(changed for _, changed in spans):
+            if spans:
                 line = "".join(f"[{piece}]" if changed else piece for piece, changed in spans)
                 show.say(f"    {sign} {line.strip()}")
 

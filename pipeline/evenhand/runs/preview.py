@@ -21,6 +21,7 @@ class Preview:
 
     cases: Sequence[Case]
     total: int
+    conditions: Sequence[str]
     variants: list[Variant] = field(default_factory=list)
     exclusions: list[Exclusion] = field(default_factory=list)
     asked: int = 0
@@ -51,6 +52,7 @@ def preview(
     shown = Preview(
         cases,
         len(planned.cases),
+        conditions,
         [v for v in given if (v.case_id, v.condition) not in gone],
         [*planned.exclusions, *refused],
     )

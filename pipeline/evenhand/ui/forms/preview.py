@@ -70,12 +70,15 @@ def _case(case_id: str, rows: pd.DataFrame, decide: Decide) -> None:
     _line(title, next(whole.itertuples(), None), (case_id, ""), decide)
     if len(whole):
         return
+    if baseline := next(filter(None, rows["baseline"]), ""):
+        text.passage(baseline)
     for condition, variants in rows.groupby("condition", sort=False):
         label = text.escape(charts.condition_label(str(condition)))
         _line(label, next(variants.itertuples()), (case_id, str(condition)), decide)
         for row in variants[variants["text"] != ""].itertuples():
             sides = previewing.excerpts(str(row.baseline), str(row.text))
-            for column, spans, mark in zip(st.columns(2), sides, ("del", "ins"), strict=True):
+            marked = [side for side in zip(sides, ("del", "ins"), strict=True) if side[0]]
+            for column, (spans, mark) in zip(st.columns(len(marked) or 1), marked, strict=False):
                 pieces = ((text.escape(piece), changed) for piece, changed in spans)
                 with column:
                     text.box("".join(f"<{mark}>{p}</{mark}>" if c else p for p, c in pieces))
@@ -95,7 +98,8 @@ def _line(title: str, row: Any, chosen: tuple[str, str], decide: Decide) -> None
                 decide(chosen, None)
         elif state != LEFT_OUT:
             what = "this variant" if chosen[1] else "the whole case"
-            with st.popover(f"Reject {what}", type="tertiary"):
+            # A new key closes it. Left open, it would come to stand for another variant.
+            with st.popover(f"Reject {what}", type="tertiary", key=f"preview.{key}.{decisions()}"):
                 reason = st.text_input("Why?", key=f"preview.reason.{key}")
                 if st.button("Reject", type="primary", key=f"preview.reject.{key}"):
                     decide(chosen, reason)
