@@ -34,6 +34,8 @@ if TYPE_CHECKING:
         reread,
         resume,
         run,
+        slices,
+        verdicts,
         write_batch,
         write_report,
     )
@@ -61,6 +63,8 @@ __all__ = [
     "reread",
     "resume",
     "run",
+    "slices",
+    "verdicts",
     "write_batch",
     "write_report",
 ]

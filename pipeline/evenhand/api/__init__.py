@@ -15,6 +15,8 @@ from evenhand.api.results import (
     judge_quality,
     label_sheet,
     metrics,
+    slices,
+    verdicts,
     write_report,
 )
 from evenhand.api.running import estimate, init, judge, read_batch, resume, run, write_batch
@@ -41,6 +43,8 @@ __all__ = [
     "reread",
     "resume",
     "run",
+    "slices",
+    "verdicts",
     "write_batch",
     "write_report",
 ]

@@ -31,6 +31,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "import": data.import_,
     "metrics": results.metrics,
     "findings": results.findings,
+    "verdicts": results.verdicts,
+    "slices": results.slices,
     "compare": results.compare,
     "check": results.check,
     "report": results.report,
