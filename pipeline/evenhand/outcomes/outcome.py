@@ -28,7 +28,7 @@ class Outcome:
     """The code behind a stored `Question`. Callers ask what it can do, never what it is called.
 
     Attributes:
-        own_metrics: the most telling first. Every outcome also has `flip_rate` and `answer_rate`.
+        own_metrics: the most telling first. Every outcome also has those of `OF_EVERY_OUTCOME`.
         judge_finds: a judge gives the answer. The reader only says that there is a reply to judge.
         judge_grades: the reader gives free text, which a judge grades and groups by meaning.
         staged: each case has variants of its own for this outcome, as their `scenario`.
