@@ -11,6 +11,8 @@ from evenhand.records import Question
 
 
 class _Wordless(RunData):
+    may_quote = False
+
     def scores(self, question: Question, view: View | None = None) -> Scores:
         found = super().scores(question, view)
         if found.outcome.scale.free:
@@ -29,4 +31,6 @@ def without_text(data: RunData) -> RunData:
             "The dashboard and the full report have them."
         )
         source = replace(source, notes=(told,))
-    return _Wordless(replace(data.run, source=source, message=""), data.tallies)
+    return _Wordless(
+        replace(data.run, source=source, message=""), data.tallies, data.texts, data.alpha
+    )
