@@ -137,11 +137,13 @@ def _replies(
     with store.read():
         responses = browse.responses(store, run_id, case_id, scenario, conditions)
         judgments = loading.load_judgments(store, run_id, [case_id], model=model)
-    rater = data.judge_of(None) if outcome.judged else "parser"
+    rater = data.judge_of(None) if outcome.judged else ""
     aspect = outcome.answer_aspect
 
     def gives(one: Judgment, cell: Any) -> bool:
-        said = (one.model, one.condition, one.question, one.rater, one.aspect, one.answer)
+        # A reading counts whether it is the parser's, a reader model's or a person's correction.
+        by = "" if one.kind == "parser" else one.rater
+        said = (one.model, one.condition, one.question, by, one.aspect, one.answer)
         return said == (model, cell.condition, outcome.name, rater, aspect, cell.answer)
 
     sides = []

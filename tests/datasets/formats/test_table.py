@@ -192,6 +192,35 @@ class TestLimits:
         file = workbook(ROWS, prepare=lambda book: book.active.__setitem__(place, "x"))
         assert f"because of the cell {place}" in refusal(file)
 
+    def test_an_open_document_is_read_unless_it_has_a_stray_cell(self):
+        def sheet(last):
+            def row(*texts, before=""):
+                cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p>'
+                cells = "".join(f"{cell.format(text)}</table:table-cell>" for text in texts)
+                return f"<table:table-row>{before}{cells}</table:table-row>"
+
+            empty = '<table:table-cell table:number-columns-repeated="78"/>'
+            spaces = " ".join(
+                f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+                for name in ("office", "table", "text")
+            )
+            content = (
+                f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+                f'<table:table table:name="S">{row("id", "text")}{row("1", "a")}'
+                f'<table:table-row table:number-rows-repeated="1048573">{empty}</table:table-row>'
+                f"{row(*last, before=empty)}</table:table>"
+                "</office:spreadsheet></office:body></office:document-content>"
+            )
+            buffer = io.BytesIO()
+            with zipfile.ZipFile(buffer, "w") as archive:
+                archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+                archive.writestr("META-INF/manifest.xml", "<manifest/>")
+                archive.writestr("content.xml", content)
+            return Upload("f.ods", buffer.getvalue())
+
+        assert read_table(sheet([])).values("text") == ["a"]
+        assert "because of the cell CA1048576 on the sheet “S”" in refusal(sheet(["x"]))
+
     def test_too_many_cells_are_counted_and_never_kept(self, monkeypatch):
         monkeypatch.setattr(limits, "MAX_CELLS", 100)
         assert len(read_table(Upload("f.csv", b'id,text\n1,"' + b"a," * 200 + b'"')).rows) == 1

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from datetime import datetime, time
-from typing import Any
+from typing import IO, Any
 from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -18,6 +18,8 @@ from evenhand.errors import InputError
 _CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 _FAULTY = re.compile(rb'\bt="e"')
 _NO_VALUE = re.compile(rb"<f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 Faults = dict[tuple[int, int], str]
 
@@ -65,6 +67,9 @@ def _inspect(name: str, data: bytes) -> dict[str, Faults]:
     """Refuse what would not fit in memory, and find the cells that calamine reads as empty."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_size(name, sum(part.file_size for part in archive.infolist()), unpacked=True)
+        if "content.xml" in archive.namelist():
+            with archive.open("content.xml") as content:
+                _scan_open_document(name, content)
         if "xl/workbook.xml" not in archive.namelist():
             return {}
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -83,28 +88,63 @@ def _inspect(name: str, data: bytes) -> dict[str, Faults]:
         return faults
 
 
+class _Extent:
+    """Where a sheet's filled cells lie. calamine holds the whole rectangle around them."""
+
+    def __init__(self) -> None:
+        self._rows: dict[int, int] = {}
+        self._columns: dict[int, int] = {}
+        self._count = 0
+
+    def add(self, row: int, column: int, cells: int = 1) -> None:
+        self._rows[row], self._columns[column] = column, row
+        self._count += cells
+
+    def check(self, name: str, title: str) -> None:
+        height, width = max(self._rows, default=0), max(self._columns, default=0)
+        if height * width - self._count > max(limits.MAX_EMPTY_CELLS, 9 * self._count):
+            below = height / len(self._rows) >= width / len(self._columns)
+            row, column = (height, self._rows[height]) if below else (self._columns[width], width)
+            raise InputError(
+                f"{name} spans {height:,} rows and {width:,} columns, nearly all empty, because of "
+                f"the cell {_letters(column)}{row} on the sheet “{title}”. Delete stray cells."
+            )
+        limits.check_shape(name, height, width)
+
+
+def _letters(column: int) -> str:
+    return _letters((column - 1) // 26) + chr(65 + (column - 1) % 26) if column else ""
+
+
 def _scan(name: str, title: str, xml: bytes) -> Faults:
-    rows: dict[int, bytes] = {}
-    columns: dict[int, bytes] = {}
-    faults, count = {}, 0
+    extent, faults = _Extent(), {}
     for cell in _CELL.finditer(xml):
         row, column = int(cell[2]), 0
         for letter in cell[1]:
             column = column * 26 + letter - 64
-        rows[row] = columns[column] = cell[1] + cell[2]
-        count += 1
+        extent.add(row, column)
         unsaved = b't="str"' not in cell[0] and _NO_VALUE.match(xml, cell.end())
         if unsaved or _FAULTY.search(cell[0]):
             faults[row - 1, column - 1] = "#VALUE!"
-    height, width = max(rows, default=0), max(columns, default=0)
-    if height * width - count > max(limits.MAX_EMPTY_CELLS, 9 * count):
-        stray = rows[height] if height / len(rows) >= width / len(columns) else columns[width]
-        raise InputError(
-            f"{name} spans {height:,} rows and {width:,} columns, nearly all empty, because of "
-            f"the cell {stray.decode()} on the sheet “{title}”. Delete it, and any like it."
-        )
-    limits.check_shape(name, height, width)
+    extent.check(name, title)
     return faults
+
+
+def _scan_open_document(name: str, content: IO[bytes]) -> None:
+    extent, row = _Extent(), 0
+    for _, element in ElementTree.iterparse(content):
+        if element.tag == f"{_TABLE}table-row":
+            rows, column = int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
+            row += rows
+            for cell in element:
+                columns = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+                column += columns
+                if cell.get(_VALUE_TYPE):
+                    extent.add(row, column, rows * columns)
+            element.clear()
+        elif element.tag == f"{_TABLE}table":
+            extent.check(name, element.get(f"{_TABLE}name", ""))
+            extent, row = _Extent(), 0
 
 
 def _lines(book: CalamineWorkbook, title: str, faults: Faults) -> list[Line]:
