@@ -30,7 +30,8 @@ class Case:
     """A source text.
 
     `gold` maps a question to `yes`/`no`, an option's letter, a level, or a range such as `C/D`.
-    The attribute `gender`, where present, is `female`, `male` or `unknown`.
+    The attribute `gender`, where present, is `female`, `male` or `unknown`. `fields` holds the
+    columns of its file that a prompt or an outcome uses.
     """
 
     id: str
@@ -39,6 +40,7 @@ class Case:
     attributes: Mapping[str, str] = field(default_factory=dict)
     cluster: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.cluster:

@@ -97,11 +97,13 @@ def from_case(case: Case) -> Row:
         "gold": _dump(case.gold),
         "attributes": _dump(case.attributes),
         "options": _dump(case.options),
+        "fields": _dump(case.fields),
     }
 
 
 def to_case(row: Row) -> Case:
     mappings = {name: json.loads(row[name]) for name in ("gold", "attributes", "options")}
+    mappings["fields"] = json.loads(row.get("fields", "{}"))
     return Case(id=row["case_id"], text=row["text"], cluster=row["cluster"], **mappings)
 
 

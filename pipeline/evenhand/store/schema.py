@@ -65,6 +65,7 @@ CREATE TABLE calls (
 """
 
 _SECOND = """
+ALTER TABLE cases ADD COLUMN fields VARCHAR DEFAULT '{}';
 ALTER TABLE variants ADD COLUMN checked VARCHAR DEFAULT '';
 ALTER TABLE responses ADD COLUMN earlier VARCHAR;
 
