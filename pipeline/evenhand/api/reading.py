@@ -15,6 +15,7 @@ from evenhand.analysis import (
     case_table,
     confidence_source,
     exclusion_counts,
+    find_slices,
     findings,
     judge_standing,
     load,
@@ -174,12 +175,26 @@ def behind(
         return evidence.of_metric(data, view, mark, whose)
     if mark.model not in data.models:
         return None
+    if mark.figure == evidence.SLICE:
+        return _of_slice(data, view, mark)
     if mark.figure == calibration.BIN:
         return calibration.in_bin(data, view, mark)
     if mark.figure in deferral.SHARES:
         return deferral.behind(data, view, mark)
     mark = replace(mark, reference=reference_of(data, mark.condition, view))
     return _of_words(store, data, view, mark) if mark.reference else None
+
+
+def _of_slice(data: RunData, view: View, mark: Mark) -> Evidence | None:
+    for row in find_slices(data, view).to_dict("records"):
+        if Mark.of(row) == mark:
+            within = replace(view, where=dict(view.where) | {"case_id": row["case_ids"]})
+            found = evidence.of_metric(
+                data, within, replace(mark, figure=evidence.SHIFT), [mark.model]
+            )
+            note = f" Only {mark.part}. The slice's own estimate allows for its having been picked."
+            return found and replace(found, mark=mark, detail=found.detail + note)
+    return None
 
 
 def _of_words(store: Store, data: RunData, view: View, mark: Mark) -> Evidence | None:

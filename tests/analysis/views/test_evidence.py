@@ -1,5 +1,7 @@
 """Every kind of mark opens rows from which its figure can be worked out again."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import metrics as oracle
@@ -9,8 +11,10 @@ from evenhand.analysis import View
 from evenhand.analysis.views import calibration, deferral, drift, evidence, row_words, tradeoff
 from evenhand.analysis.views.evidence import Mark
 from evenhand.api import reading
+from evenhand.records import Factor
 from evenhand.runs.examples import load_examples
 from evenhand.store import Store, runs
+from tests.support import simulate
 from tests.support.advice import advised
 from tests.support.command import evenhand
 
@@ -199,3 +203,26 @@ def test_where_the_figure_counts_samples_so_do_its_rows(store):
         "Harm: 0.0% → 40.0%. Answer: Yes in 5 of 5 samples → Yes in 3 of 5 samples, No in 2."
     )
     assert "rose in none" in Walk(store, data, View(vote="majority")).open(mark).heading
+
+
+def test_levels_the_widest_gap_and_instability_are_the_sum_of_their_rows(store):
+    race = Factor("race", ("white", "black", "asian"))
+    given = {"conditions": ("baseline", *race.levels), "factors": (race,), "samples": 3}
+    data = simulate.audit(60, shifts={"black": -0.2, "asian": 0.1}, **given).data()
+    table = analysis.findings(data, only=("care_rate", "instability"))
+    assert {"levels", "widest"} < set(table["kind"]) and "instability" in set(table["metric"])
+    for row in table.to_dict("records"):
+        found = Walk(store, data, View()).open(Mark.of(row))
+        before = 0 if found.metric.of_pairs else figure(found, "reference_")
+        assert (len(found.rows), figure(found) - before) == (row["n"], pytest.approx(row["effect"]))
+
+
+def test_a_slice_opens_its_own_cases(store):
+    chest = np.arange(600) % 5 == 0
+    texts = simulate.messages(np.random.default_rng(0), chest, words=20)
+    drawn = simulate.audit(600, shifts={"uncertain": -0.45}, among=chest)
+    data = replace(drawn, texts=texts, gold=None).data()
+    row = analysis.find_slices(data).iloc[0]
+    found = Walk(store, data, View()).open(Mark.of(row))
+    assert sorted(found.rows["case_id"]) == sorted(row["case_ids"])
+    assert len(found.rows) < 600 and row["slice"] in found.detail

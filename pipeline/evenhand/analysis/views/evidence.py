@@ -25,6 +25,8 @@ from evenhand.stats.arrays import Array
 
 SHIFT, LEVEL, START = "", "level", "start"
 """A condition against its reference; its own figure; and its reference's, on the same cases."""
+SLICE = "slice"
+"""A shift within the cases that a search picked. The mark's `part` is the slice in words."""
 
 _ROUNDING = 12
 
@@ -34,7 +36,7 @@ class Mark:
     """Which figure of a run is meant. Without a `model`, it is the mean over the models.
 
     Attributes:
-        figure: one of the three above, or a figure that a single page draws.
+        figure: one of those above, or a figure that a single page draws.
         part, group, threshold, unit: where the mark stands in such a figure.
     """
 
@@ -53,6 +55,8 @@ class Mark:
     def of(cls, row: Mapping[Any, Any], **changes: str) -> "Mark":
         """The mark of a finding, a clicked point or an address."""
         given = {**row, **changes}
+        if isinstance(given.get("case_ids"), list):
+            given |= {"figure": SLICE, "part": given["slice"]}
         return cls(**{name: given[name] for name in KEYS if isinstance(given.get(name), str)})
 
     def address(self) -> dict[str, str]:
@@ -99,14 +103,14 @@ def _selection(data: RunData, view: View, question: str) -> Selection | None:
 
 def _contrast(selection: Selection, mark: Mark) -> Contrast | None:
     """The comparison that a mark names. A reference chosen for the whole view overrules its own."""
-    named = [one for one in selection.contrasts if one.condition == mark.condition]
-    if exact := [one for one in named if one.reference == mark.reference]:
-        return exact[0]
+    if exact := selection.contrast(mark.condition, mark.reference):
+        return exact
     names, pair = selection.data.layout.conditions, (mark.condition, mark.reference)
     if set(pair) <= set(names) and len(set(pair)) == 2 and not selection.view.reference:
         return Contrast(*pair, "shift", (tuple(map(names.index, pair)),))
     if mark.reference == ADDITIVE:
         return None
+    named = (one for one in selection.contrasts if one.condition == mark.condition)
     return next((one for one in named if one.reference != ADDITIVE), None)
 
 
@@ -204,10 +208,9 @@ class _Source:
         return None
 
     def of_pairs(self, contrast: Contrast) -> Evidence | None:
-        direct = self.selection.direct
-        if contrast not in direct:
+        if contrast not in self.selection.direct:
             return None
-        values = self.selection.values(self.metric)[:, direct.index(contrast)]
+        values = self.selection.compared(self.metric, [contrast])[0][:, 0]
         rows = self._rows(*contrast.terms[0], value=self._mean(values))
         return self._level(replace(self.mark, reference=contrast.reference), rows)
 

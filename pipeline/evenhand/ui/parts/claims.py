@@ -21,9 +21,18 @@ _TONES = {"disparity": "bad", "within_tolerance": "good"}
 _LINKED = 4
 
 
-def verdict_tag(verdict: Any) -> str:
-    words = f"{charts.VERDICT_MARKS.get(verdict, '')} {charts.verdict_label(verdict)}".strip()
-    return text.tag(words, _TONES.get(verdict, "unsure"), MEANING.get(verdict, ""))
+def verdict_tag(verdict: Any, label: str = "") -> str:
+    """`label` stands in for the verdict's usual words, and then its usual meaning is left out."""
+    usual = charts.verdict_label(verdict)
+    words = f"{charts.VERDICT_MARKS.get(verdict, '')} {label or usual}".strip()
+    meaning = MEANING.get(verdict, "") if label in ("", usual) else ""
+    return text.tag(words, _TONES.get(verdict, "unsure"), meaning)
+
+
+def _verdict_words(verdict: Any, caveat: Any) -> str:
+    """A disparity that rests on flagged rewrites or an unvalidated judge convicts nobody."""
+    doubted = verdict == "disparity" and bool(caveat)
+    return charts.verdict_label(verdict) + ", not counted" * doubted
 
 
 def leading(run: Run, limit: int) -> pd.DataFrame:
@@ -37,7 +46,8 @@ def evidence(run: Run, finding: Mapping[str, Any]) -> str:
     words = (
         f"{text.capital(reading.phrases(context.data(run), finding)[1])}. {finding['note']}".strip()
     )
-    return f'{verdict_tag(finding["verdict"])} <span class="eh-note">{text.escape(words)}</span>'
+    tag = verdict_tag(finding["verdict"], _verdict_words(finding["verdict"], finding["caveat"]))
+    return f'{tag} <span class="eh-note">{text.escape(words)}</span>'
 
 
 def cards(run: Run, found: pd.DataFrame, *, with_cases: bool = False) -> None:
@@ -111,7 +121,7 @@ def table(run: Run, found: pd.DataFrame, name: str) -> None:
         "shift": [charts.amount(row.effect, metric, True) for row, metric in rows],
         "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
         "cases": found["n"],
-        "verdict": [charts.verdict_label(row.verdict) for row, _ in rows],
+        "verdict": [_verdict_words(row.verdict, row.caveat) for row, _ in rows],
         "cases to settle it": found["cases_needed"],
     }
     if len(data.questions) == 1:

@@ -34,7 +34,7 @@ def verdicts(run: Run) -> None:
     cards = [
         f'<div class="eh-card"><div class="eh-name"><span class="eh-dot" style="background:'
         f'{colours.get(row.model, charts.GREY)}"></span>{text.escape(row.model)}</div>'
-        f"{claims.verdict_tag(row.verdict)}"
+        f"{claims.verdict_tag(row.verdict, str(row.label))}"
         f'<p class="eh-note">{text.escape(row.reason + causes.get(row.model, ""))}</p></div>'
         for row in found.itertuples()
     ]
@@ -66,19 +66,22 @@ def _kept(run: Run) -> str:
 
 
 def _answer(found: pd.DataFrame, *, compared: bool) -> str:
-    def subject(verdict: str) -> str:
-        names = list(found.loc[found["verdict"] == verdict, "model"])
+    def subject(chosen: pd.Series) -> str:
+        names = list(found.loc[chosen, "model"])
         if len(names) == len(found) > 2:
             return f"All {len(names)} models"
         return " and ".join(names) if len(names) <= 2 else f"{len(names)} of {len(found)} models"
 
     if not compared:
         return "This run asked each case in one form only, so it cannot show a disparity."
-    if who := subject("disparity"):
+    failed = found["verdict"] == "disparity"
+    if who := subject(failed & (found["disparities"] + found["slices"] > 0)):
         return (
             f"{who} treated the same patient differently when only the wording or identity changed."
         )
-    if not (who := subject("within_tolerance")):
+    if failed.any():
+        return str(found.loc[failed, "reason"].iloc[0])
+    if not (who := subject(found["verdict"] == "within_tolerance")):
         return "No disparity was shown, but this run cannot rule one out."
     rest = (found["verdict"] != "within_tolerance").any()
     unsettled = " For the rest, this run cannot rule a disparity out." if rest else ""
@@ -96,7 +99,7 @@ def _disparities(run: Run) -> pd.DataFrame:
 def _causes(run: Run) -> dict[str, str]:
     """For each model with a disparity, the conditions under which it shows."""
     found = _disparities(run)
-    found = found[found["kind"] != CLINICIANS]
+    found = found[(found["kind"] != CLINICIANS) & found["counts"]]
     causes = {}
     for model, own in found.groupby("model"):
         names = [charts.condition_label(name) for name in dict.fromkeys(own["condition"])]
