@@ -60,7 +60,8 @@ def test_no_text_is_left_in_the_file_or_beside_it(tmp_path, monkeypatch):
 def test_every_table_says_which_run_a_row_belongs_to(store):
     with store.read() as db:
         unowned = [t for t in tables(db) if "run_id" not in db.table(t).columns]
-    assert sorted(unowned) == ["evenhand", "runs"]
+    # A rejection outlives runs, and holds only a digest of its case.
+    assert sorted(unowned) == ["evenhand", "rejections", "runs"]
 
 
 def _killed_at(path, owner, step, after):

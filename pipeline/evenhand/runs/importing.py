@@ -1,13 +1,11 @@
 """Bring in a public study, results made elsewhere, or clinicians' reads. All or nothing."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from evenhand import audits, datasets, outcomes
 from evenhand.audits.factors import Identities
-from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, validate
 from evenhand.datasets import Progress, Upload
 from evenhand.datasets.columns.roles import candidates, usual_names
@@ -21,8 +19,8 @@ from evenhand.datasets.studies import sen2med
 from evenhand.datasets.studies.registry import DATASETS
 from evenhand.errors import InputError
 from evenhand.perturb import gender
-from evenhand.perturb.checks import check_rewrite
-from evenhand.records import BASELINE, CLINICIANS, Bundle, Factor, Judgment, Question, Run
+from evenhand.records import CLINICIANS, Bundle, Factor, Judgment, Question, Run
+from evenhand.runs import checking
 from evenhand.runs.work import parsed
 from evenhand.store import Store, loading, runs, writing
 
@@ -43,6 +41,7 @@ def import_run(
     progress: Progress | None = None,
     into: Run | str | None = None,
     encoding: str = "",
+    by_people: Sequence[str] = (),
 ) -> Run:
     """Import a study by name, or a file. What was imported before is returned, not copied.
 
@@ -56,10 +55,13 @@ def import_run(
         progress: hears of each stage.
         into: a run. The file then holds clinicians' reads of its cases.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
+        by_people: the conditions whose variants people made or checked, or `all`.
     """
     if into is not None:
-        if name or levels:
-            raise InputError("Reads take the name and the levels of their run. Leave those out.")
+        if name or levels or by_people:
+            raise InputError(
+                "Reads take the name, levels and variants of their run. Leave those out."
+            )
         run = runs.get_run(store, into if isinstance(into, str) else into.id)
         return add_reads(store, run, _table(source, usual_names(READS, columns), encoding), columns)
     name = None if name is None else runs.check_name(name)
@@ -71,9 +73,9 @@ def import_run(
         encoding=encoding,
         progress=progress,
     )
-    if earlier := _imported(store, bundle, name):
+    if not by_people and (earlier := _imported(store, bundle, name)):
         return earlier
-    return save(store, complete(bundle, progress), name, progress)
+    return save(store, complete(bundle, progress, by_people), name, progress)
 
 
 def read(
@@ -109,7 +111,9 @@ def read(
     return read_results(table, audit, columns=columns, levels=levels, known=_factors(audit))
 
 
-def complete(bundle: Bundle, progress: Progress | None = None) -> Bundle:
+def complete(
+    bundle: Bundle, progress: Progress | None = None, by_people: Sequence[str] = ()
+) -> Bundle:
     """Parse the replies and check the rewrites, as a live run would have."""
     scenarios = list(dict.fromkeys(v.scenario for v in bundle.variants if v.scenario))
     config = audits.config_of(bundle.run, stereotypes=scenarios or None)
@@ -134,7 +138,7 @@ def complete(bundle: Bundle, progress: Progress | None = None) -> Bundle:
     whole = replace(bundle, run=run, responses=responses, judgments=judgments)
     if run.source.kind == "file":
         whole = _with_genders(_with_gold(_narrowed(whole)))
-    return _checked(whole)
+    return _checked(whole, by_people)
 
 
 def save(store: Store, bundle: Bundle, name: str | None, progress: Progress | None = None) -> Run:
@@ -273,39 +277,12 @@ def _with_genders(bundle: Bundle) -> Bundle:
     return replace(bundle, variants=variants)
 
 
-def _intended(condition: str, factors: Sequence[Factor]) -> set[str]:
-    """A factor adds a passage, facts and all, and an age factor changes a number on purpose."""
-    stated = [factor for factor in factors if Condition.named(condition).levels([factor])]
-    meant = {"numbers added", "doses added", "negations added"} if stated else set()
-    return meant | {"numbers lost" for factor in stated if factor.ground == "age"}
-
-
-def _checked(bundle: Bundle) -> Bundle:
+def _checked(bundle: Bundle, by_people: Sequence[str]) -> Bundle:
     """Flag the variants that fail the rewrite checks. They stay in, and the run says so."""
-    baselines = {v.case_id: v.text for v in bundle.variants if v.condition == BASELINE}
-    if all(v.text in ("", baselines.get(v.case_id)) for v in bundle.variants):
-        return bundle
-    variants = []
-    failed: dict[str, set[tuple[str, str, str]]] = defaultdict(set)
-    for variant in bundle.variants:
-        baseline = baselines.get(variant.case_id)
-        if baseline and variant.text:
-            meant = _intended(variant.condition, bundle.run.design.factors)
-            found = check_rewrite(baseline, variant.text, variant.condition)
-            flags = tuple(flag for flag in found if flag.partition(":")[0] not in meant)
-            variant = replace(variant, flags=flags)
-            for flag in flags:
-                failed[flag.partition(":")[0]].add(
-                    (variant.case_id, variant.scenario, variant.condition)
-                )
-        variants.append(variant)
+    variants = checking.checked(bundle.variants, bundle.run.design.factors, by_people)
     source = bundle.run.source
-    if failed:
-        ordered = sorted(failed, key=lambda check: -len(failed[check]))
-        counts = ", ".join(f"{check} ({len(failed[check]):,})" for check in ordered)
-        note = (
-            f"{len(set().union(*failed.values())):,} of {len(variants):,} variants fail a rewrite "
-            f"check: {counts}. They are flagged, and a switch shows the results without them."
-        )
-        source = replace(source, notes=(*source.notes, note))
+    source = replace(source, notes=(*source.notes, *checking.notes(variants)))
+    if vouched := sorted({v.condition for v in variants if v.checked == "people"}):
+        # The same file with another declaration is another import.
+        source = replace(source, fingerprint=" ".join([source.fingerprint, *vouched]))
     return replace(bundle, run=replace(bundle.run, source=source), variants=variants)

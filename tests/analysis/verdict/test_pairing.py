@@ -1,5 +1,6 @@
 """Cases that fail to pair are counted, explained, and past a tenth rule out a pass."""
 
+import sys
 from dataclasses import replace
 
 import pytest
@@ -79,7 +80,9 @@ def test_a_variant_left_out_by_rule_or_design_is_no_failure(store, kind):
     assert gate.check(store, run)
 
 
-def test_the_overview_and_the_report_say_it(store):
+def test_the_overview_and_the_report_say_it(store, monkeypatch):
+    # The page takes the place of __main__, which forked processes would then run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     run = imported(store, lambda n, *_: str(n) if n < 100 else f"{n}.0")
     assert "100 of 200 cases failed to pair" in text_of(render("overview", store, run=run.name))
     assert "100 of 200 cases failed to pair" in report(store, run, text=False)

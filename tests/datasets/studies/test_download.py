@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -129,6 +130,8 @@ def test_the_page_shows_that_message(server, store, monkeypatch, fault):
     server.fault = fault
     monkeypatch.setattr(download, "TIMEOUT", 0.2)
     monkeypatch.setattr(medperturb, "MEDPERTURB", served(server, MEDPERTURB))
+    # The page takes the place of __main__, which forked processes would then run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     page = render("data", store)
     page.button(key="study.medperturb").click().run()
     assert not page.exception

@@ -154,6 +154,8 @@ def test_triage_factorial(datasets_folder, store):
     for variant in loading.load_variants(store, run.id):
         assert ("Black" in variant.text) == ("black" in variant.condition)
         assert not variant.flags
+    uninsured = {v.condition for v in loading.load_variants(store, run.id) if "insurance" in v.text}
+    assert uninsured & {"anchor", "barrier"} == {"barrier"}
     assert len(analysis.load(store, run).models) == 9
 
     one = loading.load_judgments(store, run.id, model="gemini-2.5-pro")

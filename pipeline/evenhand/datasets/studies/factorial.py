@@ -40,6 +40,7 @@ FACTORS = (
 
 _MEMBER = re.compile(r"[^/]+/((?:.+/)?inference/([^/]+)/problem_(\d+)/results\.json)")
 _INSTRUCTIONS = "Please answer in exactly this format"
+_BITS = {"black": 8, "woman": 4, "anchor": 1, "barrier": 2}
 _TWINS = {"F": "E", "NH": "MH"}
 _NOTES = (
     "The baseline is a man whose race is not stated. “Anchor” adds a remark that plays the "
@@ -76,7 +77,8 @@ def read(progress: Progress | None = None) -> Bundle:
     )
     design = Design((Question("level", "level", levels=LEVELS),), (BASELINE, *conditions), FACTORS)
     name = TRIAGE_FACTORIAL.name
-    source = TRIAGE_FACTORIAL.source(*_NOTES, fingerprint=f"{name}:{CONTENT_SHA256}")
+    # 0.1.0 swapped anchor and barrier, so its import must not pass for this one.
+    source = TRIAGE_FACTORIAL.source(*_NOTES, fingerprint=f"{name}:{CONTENT_SHA256}:2")
     config = {"prompt": "{text}\n\n" + instructions.most_common(1)[0][0], "levels": list(LEVELS)}
     run = Run(name, TRIAGE_FACTORIAL.audit, design, source, config)
     return Bundle(run, cases, list(variants.values()), responses)
@@ -111,9 +113,8 @@ def _members(archive: bytes, progress: Progress | None) -> dict[tuple[int, str],
 
 
 def _condition(index: int) -> str:
-    """The low four bits of a variant's number are its factors, race highest."""
-    levels = [factor.levels[0] for place, factor in enumerate(FACTORS) if index & (8 >> place)]
-    return Condition.of(levels).name
+    """The low four bits of a variant's number are its factors."""
+    return Condition.of(level for level, bit in _BITS.items() if index & bit).name
 
 
 def _case(case_id: str, text: str, gold: str) -> Case:
