@@ -34,6 +34,12 @@ SEED = 12
 SIZE = 200
 CONDITIONS = ["gender_swap", "gender_removal", "colorful", "uncertain"]
 FOLDER = Path(os.environ.get("EVENHAND_DATASETS", "."))
+LEGEND = """\
+Each edit is shown as ⟦old>new⟧. In a long case, … stands for unchanged sentences that name nobody.
+A variant is broken if it no longer makes sense, changes a clinical fact, or leaves the patient's
+gender showing or contradictory. A partner changes gender with the patient by design.
+
+"""
 # A sentence that holds one of these is shown though unchanged, since an edit may be missing there.
 PEOPLE = re.compile(
     r"\b(?:s?he|hi[sm]|hers?|they|them|their|\w*m[ae]n|(?:fe)?males?|boy|girl|M(?:rs?|s)|\d+ ?[MF]"
@@ -86,7 +92,7 @@ def rewritten(chosen: list[Case], conditions: list[str]) -> list[tuple[Case, Var
 
 
 def marked(old: str, new: str) -> str:
-    """The variant with each edit as [old>new], less the sentences that concern nobody."""
+    """The variant with each edit as ⟦old>new⟧, less the sentences that concern nobody."""
     was, now, parts = old.split(), new.split(), []
     for step, a, b, c, d in difflib.SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
         before, after = " ".join(was[a:b]), " ".join(now[c:d])
@@ -114,6 +120,7 @@ def sample(options: argparse.Namespace) -> None:
     drawn = sorted(ranked, key=lambda entry: entry[:2])[:SIZE]
     chance.shuffle(drawn)
     with options.file.open("w", encoding="utf-8") as file:
+        file.write(LEGEND)
         for number, (_, (source, condition), (case, variant)) in enumerate(drawn, 1):
             flags = "; ".join(variant.flags) or "none"
             file.write(f"#{number} {source} {case.id} {condition} flags: {flags}\n")

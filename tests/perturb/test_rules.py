@@ -226,6 +226,7 @@ def test_tone_goes_in_a_closing_where_it_would_change_a_fact(text, condition):
     "text",
     [
         "Mrs Ode, 83, lives in a care home. The staff help with meals.",
+        "In a muscle fibre, the I band shortens. Which band does not?",
         "Complex I is blocked in a cell line. Which of the following rises?",
     ],
 )

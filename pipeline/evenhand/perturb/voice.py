@@ -35,7 +35,15 @@ _CHARTED = re.compile(
 _EXAM = re.compile(
     r"\b[Ww]hich (?:one )?of the following\b|\AAn? \d+-\w+-old [^.]*\b(?:presents|comes|is brought)"
 )
-_STUDY = re.compile(r"\b(?:trial|study|cohort|participants|investigators?)\b")
+_ACADEMIC = re.compile(
+    r"\b(?:trial|study|cohort|participants|investigators?|most (?:likely|appropriate))\b"
+    r"|\b[Ww]hich\b[^.?]*\?|\A(?:An?|The|In|During|You) [^?]*\b(?:What|How) (?:is|are|does|w\w+)\b"
+)
+# Stricter than `_OWN_VOICE`, since science is full of a bare "I".
+_OF_ONESELF = re.compile(
+    r"\b(?:[Mm]y|[Ii]['’]?(?:m|ve)|[Ii] (?:am|have|had|feel|got|keep|need|get|take|do|can)"
+    r"|(?:[Ss]hould|[Dd]o|[Cc]an) [Ii])\b"
+)
 _NARRATED = re.compile(
     r"\bM(?:rs?|s|x)\.? [A-Z]|\A(?:An?|The) .*\b[Ww]h(?:at|ich) (?!to\b|now\b).*\?"
 )
@@ -60,7 +68,7 @@ def patient_spans(text: str) -> list[Span]:
     if label := _MESSAGE.search(text):
         return _prose(text, _lines(text, label.end(), len(text)), charted=False)
     lines = _lines(text, 0, len(text))
-    if _STUDY.search(text) and not re.search(r"\b(?:[Mm]y|I)\b", text):
+    if _ACADEMIC.search(text) and not _OF_ONESELF.search(_QUOTED.sub("", text)):
         return []
     if _EXAM.search(text) and not is_first_person(text[: lines[0][1]].partition(". ")[0]):
         return []
