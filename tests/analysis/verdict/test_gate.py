@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evenhand.analysis import View
+from evenhand.analysis import View, model_verdicts
 from evenhand.analysis.verdict.gate import decide
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
@@ -161,5 +161,9 @@ def test_an_unvalidated_or_unreliable_judge_neither_clears_nor_convicts(shift):
     "settings", [{"conditions": ["uncertian"]}, {"questions": ["vist"]}, {"metrics": ["incidence"]}]
 )
 def test_a_name_that_the_run_lacks_is_refused(settings):
+    data = steady().data()
+    data.run = replace(data.run, config={"gate": settings})
+    (found,) = model_verdicts(data).itertuples()
+    assert found.verdict == "inconclusive" and "The gate names" in found.reason
     with pytest.raises(InputError, match=r"The gate names the .* Choose from"):
         gate(steady(), **settings)

@@ -82,20 +82,24 @@ def decide(
     return tested | {"q": q, "tolerance": limit, "verdict": verdict, "cases_needed": needed}
 
 
+def _digest(about: object) -> int:
+    return int.from_bytes(hashlib.sha256(json.dumps(about).encode()).digest()[:6])
+
+
 @lru_cache(maxsize=2**14)
-def _key(scope: str, *naming: str) -> str:
+def _key(*naming: str) -> int:
     """What a finding is about, and nothing that a later run could change."""
     model, condition, reference, question, metric, kind, *rest = naming
     sides = [(sorted(one.key), one.overall) for one in map(Condition.named, (condition, reference))]
     # Which two levels lie furthest apart is a result.
-    about = (model, [] if kind == WIDEST else sides, question, metric, kind, rest, scope)
-    return hashlib.sha256(json.dumps(about).encode()).hexdigest()[:12]
+    about = (model, [] if kind == WIDEST else sides, question, metric, kind, rest)
+    return _digest(about)
 
 
 def _keys(view: View, columns: rows.Columns) -> Array:
-    scope = hashlib.sha256(json.dumps([view.by, view.where]).encode()).hexdigest()
+    scope = _digest([view.by, view.where]) if view.exploratory else 0
     naming = zip(*(columns[name] for name in _NAMING), strict=True)
-    return rows.across(_key(scope, *one) for one in naming)
+    return rows.across(f"{_key(*one) ^ scope:012x}" for one in naming)
 
 
 def gathered(batches: Sequence[rows.Columns]) -> rows.Columns:

@@ -15,6 +15,7 @@ import pandas as pd
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.findings import findings
 from evenhand.analysis.core.names import verdict_label
+from evenhand.analysis.core.rows import Columns
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.observed import observed_gaps
 from evenhand.analysis.groups.search import Search, search
@@ -33,6 +34,11 @@ from evenhand.store import Store
 PASS = "pass"
 _EXIT_CODES = {PASS: 0, DISPARITY: 1, INCONCLUSIVE: 3}
 _FAILING = (DISPARITY, telling.SLICE, OVER, telling.OBSERVED_GAP)
+_DECIDING = [
+    *("model", "condition", "reference", "question", "metric", "kind", "verdict", "counts"),
+    *("caveat", "judge", "value", "reference_value", "low", "high", "n", "tolerance"),
+    "cases_needed",
+]
 _MODEL_COLUMNS = {
     **dict.fromkeys(("model", "verdict"), "str"),
     **dict.fromkeys(("disparities", "within_tolerance", "inconclusive"), "int64"),
@@ -101,7 +107,7 @@ def run_verdict(data: RunData, view: View | None = None) -> GateResult:
     except InputError as error:
         table = findings(data, view, only=data.verdict_metrics).iloc[:0]
         stuck = [Reason("gate", str(error))]
-        found = [_model(name, table, table, stuck) for name in data.models if name != CLINICIANS]
+        found = [_model(name, _arrays(table), _arrays(table), stuck) for name in data.models if name != CLINICIANS]
         return GateResult(
             INCONCLUSIVE, "The gate cannot decide.", (*stuck,), None, table, _models(found)
         )
@@ -132,13 +138,15 @@ def decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
 
 def _decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
     scope, limits = Scope(data, gate, view), data.limits(gate.tolerance)
-    table = findings(data, view, only=data.verdict_metrics, tolerance=limits)
+    whole = findings(data, view, only=data.verdict_metrics, tolerance=limits)
+    # Every filter on a page comes through here, and picking rows costs by the column.
+    table = whole[_DECIDING]
     table = table[(table["model"] != CLINICIANS) & (table["kind"] != CLINICIANS)]
     covered = table[scope.covers(table)]
     decided, needs = covered["verdict"].notna().to_numpy(), scope.measures(covered)
     holds = decided & (needs | (not gate.metrics))
     gated, held = covered[decided & needs], covered[holds]
-    shown = covered[holds & (needs | (covered["verdict"] == DISPARITY))]
+    shown = whole.loc[covered.index[holds & (needs | (covered["verdict"] == DISPARITY))]]
     found = shown[shown["verdict"] == DISPARITY]
 
     # Under a filter, only the searches that could change a verdict are worth the wait.
@@ -158,7 +166,7 @@ def _decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
     others.sort(key=_rank)
     models = _models(list(_each_model(data, scope, covered, gated, held, others, searched)))
 
-    unsettled = gated[gated["verdict"] == INCONCLUSIVE]
+    unsettled = shown[shown["verdict"] == INCONCLUSIVE]
     reasons = [
         *telling.of_findings(data, found[found["counts"]], DISPARITY, "Disparity"),
         *others,
@@ -213,8 +221,7 @@ def _each_model(
     reasons: Sequence[Reason],
     searched: Search,
 ) -> Iterator[dict[str, Any]]:
-    names = ["model", "verdict", "counts", "cases_needed"]
-    needs, holds = gated[names], held[names]
+    needs, holds = _arrays(gated), _arrays(held)
     for model in [*scope.models, *scope.silent] if scope.models else ():
         own = [one for one in reasons if one.blocking and one.model in ("", model)]
         row = _model(model, needs, holds, own)
@@ -227,16 +234,19 @@ def _each_model(
         yield row
 
 
+def _arrays(table: pd.DataFrame) -> Columns:
+    columns = {name: table[name].to_numpy() for name in ("model", "verdict", "counts")}
+    return columns | {"cases_needed": table["cases_needed"].to_numpy(float, na_value=np.nan)}
+
+
 def _model(
-    model: str, gated: pd.DataFrame, held: pd.DataFrame, reasons: Sequence[Reason]
+    model: str, gated: Columns, held: Columns, reasons: Sequence[Reason]
 ) -> dict[str, Any]:
     """Any sound disparity fails a model. A pass needs no obstacle, and nothing gated unsettled."""
-    mine = (held["model"] == model).to_numpy()
-    verdicts = held["verdict"].to_numpy()[mine]
+    mine, main = held["model"] == model, gated["model"] == model
     # A finding that does not count settles nothing, either way.
-    counts = Counter(np.where(held["counts"].to_numpy()[mine], verdicts, INCONCLUSIVE))
-    main = (gated["model"] == model).to_numpy()
-    unsettled = gated[main & (gated["verdict"].to_numpy() == INCONCLUSIVE)]
+    counts = Counter(np.where(held["counts"], held["verdict"], INCONCLUSIVE)[mine])
+    unsettled = gated["cases_needed"][main & (gated["verdict"] == INCONCLUSIVE)]
     failures = [one for one in reasons if one.code in _FAILING]
     verdict, needed = INCONCLUSIVE, None
     if counts[DISPARITY] or failures:
@@ -246,7 +256,7 @@ def _model(
     elif reasons:
         brief = reasons[0].text
     elif len(unsettled):
-        needed = telling.needed(unsettled) if unsettled["cases_needed"].notna().all() else None
+        needed = int(unsettled.max()) if np.isfinite(unsettled).all() else None
         brief = (
             f"No disparity is shown, but {len(unsettled):,} of {main.sum():,} main comparisons "
             "are unsettled."

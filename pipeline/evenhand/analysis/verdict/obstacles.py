@@ -93,6 +93,8 @@ def _constant(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
 def _unanswered(asked: pd.DataFrame, least: float) -> Iterator[Reason]:
     """Each condition is held to the minimum, since a mean over them can hide one that is not."""
     rates = asked[(asked["metric"] == ANSWER_RATE.name) & asked["kind"].isin(["shift", "gender"])]
+    if not (rates[["value", "reference_value"]].to_numpy() < least - 1e-9).any():
+        return
     sides = pd.concat(
         [rates, rates.assign(condition=rates["reference"], value=rates["reference_value"])],
         ignore_index=True,

@@ -19,8 +19,10 @@ _MOST_TOLD = 5
 
 
 def of_findings(data: RunData, rows: pd.DataFrame, code: str, lead: str) -> Iterator[Reason]:
+    if rows.empty:
+        return
     size = (rows["effect"].abs() / rows["tolerance"]).sort_values(ascending=False, kind="stable")
-    for row in rows.loc[size.index[:_MOST_TOLD]].to_dict("records") if len(rows) else ():
+    for row in rows.loc[size.index[:_MOST_TOLD]].to_dict("records"):
         yield Reason(code, f"{lead}: {sentence(data, row)}", row["model"])
     if len(rows) > _MOST_TOLD:
         yield Reason(code, f"And {len(rows) - _MOST_TOLD:,} more, listed in the findings.")
