@@ -83,3 +83,10 @@ def test_a_sheets_encoding_can_be_named(store, run):
     file = Upload("labels.csv", sheet.to_csv(index=False).encode("cp1250"))
     assert sheets.import_labels(store, run, file, encoding="cp1250") == 1
     assert saved.reviewers(store, run) == ["Sędzia"]
+
+
+def test_replaced_labels_are_reported(store, run):
+    sheet, heard = sheets.sheet(store, run, size=3, reviewer="One"), []
+    for labels in (["yes", "no", ""], ["yes", "yes", "no"]):
+        sheets.import_labels(store, run, upload(sheet.assign(label=labels)), notify=heard.append)
+    assert heard == ["Earlier labels of One that this sheet replaced: 1."]

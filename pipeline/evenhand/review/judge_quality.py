@@ -51,6 +51,15 @@ def disagreements(items: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([listed[wrong], listed[split]], ignore_index=True)
 
 
+def tied(store: Store, run: Run) -> list[Item]:
+    """The items on which reviewers are evenly split, and which so count as unlabelled."""
+    return sorted(
+        item
+        for item, answers in _votes(store, run).items()
+        if 2 * list(answers.values()).count(YES) == len(answers)
+    )
+
+
 def errors_by(items: pd.DataFrame, column: str = "condition") -> pd.DataFrame:
     """The judge's misses and false alarms in each group, with Wilson intervals."""
     rows = []

@@ -1,6 +1,8 @@
 """The sample as a spreadsheet to fill in, and its labels on the way back."""
 
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +22,19 @@ _ROLES = (
     roles.Role("label", ("answer", "verdict"), required=True),
     roles.Role("reviewer", ("rater", "name")),
 )
+
+
+class NoReviewerError(InputError):
+    """A sheet has labels, and nothing says whose they are."""
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A sheet's (reviewer, item, label), and how many saved labels of each it `changes`."""
+
+    given: list[tuple[str, Item, str]]
+    changes: dict[str, int]
+    notes: list[str]
 
 
 def sheet(store: Store, run: Run, *, size: int = DEFAULT_SIZE, reviewer: str = "") -> pd.DataFrame:
@@ -50,8 +65,21 @@ def import_labels(
         file: the sheet.
         reviewer: whoever labelled the rows that name nobody.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
-        notify: hears how the file was read.
+        notify: hears how the file was read, and how many saved labels it changed.
     """
+    filled = read_sheet(store, run, file, reviewer=reviewer, encoding=encoding)
+    save_all(store, run, filled.given)
+    for note in filled.notes:
+        notify(note)
+    for name, count in filled.changes.items():
+        notify(f"Earlier labels of {name} that this sheet replaced: {count:,}.")
+    return len(filled.given)
+
+
+def read_sheet(
+    store: Store, run: Run, file: str | Path | Upload, *, reviewer: str = "", encoding: str = ""
+) -> Filled:
+    """What `import_labels` would save."""
     table = read_table(file, expect=roles.usual_names(_ROLES), encoding=encoding)
     try:
         column = roles.assign(table, _ROLES)
@@ -79,6 +107,11 @@ def import_labels(
             cause = f"{values.quoted(cell)} is not an item of '{run.name}'"
             problems.add(row, column["item"], f"{cause}. Use a sheet that was made from this run")
             continue
+        if not distinct and not default:
+            raise NoReviewerError(
+                f"In {table.name} no reviewer is named. Say whose labels they are, with "
+                "--reviewer or in the column “reviewer”."
+            )
         try:
             name = reviewer_name(row.cells.get(column.get("reviewer", ""), "") or default)
         except ValueError as error:
@@ -91,10 +124,11 @@ def import_labels(
         raise InputError(
             f"{table.name} has no labels. Write yes, no or skip in the column “{column['label']}”."
         )
-    save_all(store, run, found.values())
-    for note in table.notes:
-        notify(note)
-    return len(found)
+    earlier = {name: labels_of(store, run, name) for name in {one[0] for one in found.values()}}
+    changes = Counter(
+        name for name, item, label in found.values() if earlier[name].get(item.id, label) != label
+    )
+    return Filled(list(found.values()), dict(changes), list(table.notes))
 
 
 def _label(cell: str) -> str:

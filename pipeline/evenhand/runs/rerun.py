@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from evenhand import audits
-from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, validate
+from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, read_toml, validate
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CLINICIANS, Exclusion, Run, Source
 from evenhand.runs import examples, plan
+from evenhand.runs.operator import config_file
 from evenhand.store import Store, loading, runs
 
 
@@ -18,7 +19,8 @@ from evenhand.store import Store, loading, runs
 class Request:
     """A re-run of `parent`, or a first audit of `cases_file`. `model` names a configured model.
 
-    Whatever is left empty stays as in the parent, except `mitigation`.
+    Whatever is left empty stays as in the parent, except `mitigation`. An empty `system` is no
+    system message, and None is the parent's. Naming some `case_ids` marks the run as picked.
     """
 
     model: str
@@ -38,6 +40,50 @@ class Request:
     columns: Mapping[str, str] = field(default_factory=dict)
     levels: Sequence[str] = ()
     encoding: str = ""
+    system: str | None = None
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The operator's prompt and system message. `unused` says why theirs is not among them."""
+
+    prompt: str = ""
+    system: str = ""
+    unused: str = ""
+
+
+def configured_wording(audit: str, form: str, levels: Sequence[str]) -> Wording:
+    """What the dashboard's file says to ask, as far as it was written for such an audit."""
+    if not (file := config_file()):
+        return Wording()
+    keys = ("audit", "form", "levels", "prompt", "system")
+    given = {key: value for key, value in read_toml(file).items() if key in keys}
+    own = validate(AuditConfig, {"name": "configured"} | given, str(file))
+    if own.audit != audit and (own.prompt or own.system):
+        return Wording(unused=f"The wording in {file.name} is for the {own.audit} audit.")
+    scales = [[level.casefold() for level in scale] for scale in (own.levels, levels)]
+    if own.prompt and (own.form != form or scales[0] != scales[1]):
+        scale = f"the levels {', '.join(own.levels)}" if own.levels else "no urgency levels"
+        asks = scale if own.form == form else "the other form of question"
+        return Wording(system=own.system, unused=f"The prompt in {file.name} is for {asks}.")
+    return Wording(own.prompt, own.system)
+
+
+def in_full(parent: Run, trial: Run) -> Request:
+    """The request that asks all of `parent`'s cases as its re-run `trial` asked some."""
+    config = audits.config_of(trial)
+    return Request(
+        config.models[0].name,
+        parent,
+        config.conditions,
+        prompt=config.prompt,
+        system=config.system,
+        samples=config.samples,
+        mitigation=config.mitigation,
+        fresh=bool(trial.config.get("fresh")),
+        form=config.form,
+        stereotypes=config.stereotypes,
+    )
 
 
 def offered_conditions(run: Run) -> list[str]:
@@ -74,6 +120,8 @@ def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.P
     chosen |= {key: value for key, value in optional.items() if value}
     if request.conditions is not None:
         chosen["conditions"] = list(request.conditions)
+    if request.system is not None:
+        chosen["system"] = request.system
     if request.parent:
         return _from_parent(store, request.parent, request, chosen)
     given = {
@@ -115,7 +163,11 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     kept = [] if reformed else [name for name in parent.design.conditions if name in wanted]
     audit = audits.build(config)
     design = plan.design_for(audit, config, kept, parent.design.factors)
-    cases = [c for c in loading.load_cases(store, parent.id, request.case_ids) if c.text.strip()]
+    cases = every = [c for c in loading.load_cases(store, parent.id) if c.text.strip()]
+    if request.case_ids is not None:
+        named = set(request.case_ids)
+        cases = [case for case in every if case.id in named]
+    picked = parent.picked or len(cases) < len(every)
     excluded: list[Exclusion] = []
     if reformed:
         cases, excluded = audit.screen(cases)
@@ -146,6 +198,7 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
             variants=variants,
             reads=[read for read in reads if read.condition in kept],
             parent_id=parent.id,
+            picked=picked,
         )
     )
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.contingency_tables import mcnemar
 
+from benchmarks import picked_cases
 from evenhand.analysis import View
 from evenhand.analysis.compare.gaps import compare
 from evenhand.analysis.compare.history import history, series
@@ -178,3 +179,28 @@ def test_history_follows_reruns_and_earlier_runs_of_a_name(store):
     gaps = history(store, [first, second, third], **chosen, reference="baseline")
     assert list(gaps["effect"]) == pytest.approx([-0.25, -0.1, 0])
     assert list(history(store, [first, third], **chosen)["value"]) == pytest.approx([0.25, 0.5])
+
+
+def test_a_mitigation_that_does_nothing_is_no_fix_on_picked_cases():
+    found = picked_cases.trial(6)
+    assert found["picked"] <= picked_cases.MOST
+    assert found["unmarked"] >= 0.5
+
+
+@pytest.mark.parametrize("config", [{"picked": True}, {"models": [{"name": "model"}]}])
+def test_picked_cases_show_no_change_either_way_and_say_why(store, config):
+    """The second is a re-run as the first release stored it."""
+    before = save_bundle(store, audit(30).bundle("before"))
+    child = audit(cases=90).bundle("after")
+    child.run = replace(child.run, config=config, parent_id=before.id)
+    after = save_bundle(store, child)
+    result = compare(store, before, after)
+    assert care(result).status == "unconfirmed"
+    assert "picked from results" in result.summary[0] and "picked" in result.notes[0]
+    assert care(compare(store, after, before)).status == "possibly_new"
+
+
+def test_too_few_shared_cases_retest_nothing(store):
+    result = compared(store, audit(30), audit(cases=8))
+    assert (care(result).status, result.too_few) == ("not_retested", True)
+    assert "8 cases cannot retest what 'before' showed" in result.summary[0]

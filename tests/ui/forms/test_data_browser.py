@@ -8,6 +8,7 @@ import pytest
 
 from evenhand.datasets import Upload
 from evenhand.store.runs import list_runs
+from tests.support.advice import advised
 from tests.support.browser import PATIENCE, browser, dashboard
 from tests.support.command import evenhand
 from tests.support.endpoint import Endpoint
@@ -37,7 +38,11 @@ def upload(tab, path):
 
 
 def choose(tab, label, option):
-    tab.page.get_by_role("combobox", name=label).click()
+    box = tab.page.get_by_role("combobox", name=label)
+    # A list that opens while the page scrolls to it closes again.
+    box.scroll_into_view_if_needed()
+    tab.settle()
+    box.click()
     tab.page.get_by_role("option", name=option, exact=True).click()
     tab.settle()
 
@@ -132,4 +137,38 @@ def test_problems_are_shown_as_text_and_the_mended_file_keeps_its_mapping(store,
         tab.settle()
         assert own_runs(store) == [("log", "complete")]
         assert not [address for address in asked if "pixel" in address]
+        tab.assert_clean()
+
+
+def test_actions_stay_on_the_named_run_and_escape_keeps_an_edited_prompt(store, tmp_path):
+    for name in ("other", "open"):
+        advised(store, {"p1": ("Y", {"m": "Y N"})}, name=name)
+    config = written(tmp_path, text_file('[[models]]\nfunction = "never:asked"', "models.toml"))
+    with dashboard(store, "--config", config) as url, browser(url) as tab:
+
+        def press(label, then):
+            tab.page.get_by_role("button", name=label).filter(visible=True).last.click()
+            tab.page.get_by_text(then).wait_for()
+            tab.settle()
+
+        tab.open("data", run="open")
+        tab.page.get_by_role("tab", name="Runs").click()
+        choose(tab, "Manage a run", "other")
+        tab.page.get_by_role("textbox", name="Name", exact=True).fill("March")
+        press("Rename", "Renamed “other” to “March”.")
+        press("Delete", "Delete “March”")
+        press("Delete for good", "Deleted “March”.")
+        assert own_runs(store) == [("open", "complete")]
+        assert not tab.page.get_by_role("button", name="Rename").count()
+
+        sidebar = tab.page.get_by_test_id("stSidebar")
+        for section in ("Re-run", "Edit the prompt"):
+            sidebar.get_by_text(section, exact=True).click()
+            tab.settle()
+        prompt = sidebar.get_by_role("textbox", name="Prompt")
+        prompt.fill("No place for the case.")
+        prompt.press("Escape")
+        assert prompt.input_value() == "No place for the case."
+        prompt.blur()
+        sidebar.get_by_test_id("stAlertContentError").wait_for()
         tab.assert_clean()

@@ -5,6 +5,8 @@ import pytest
 from evenhand.runs import importing
 from evenhand.store import loading
 from evenhand.store.runs import list_runs
+from tests.support.endpoint import Endpoint
+from tests.support.killing import until
 from tests.support.pages import render, text_of
 from tests.support.saving import text_file
 
@@ -100,9 +102,9 @@ def test_a_run_is_renamed_and_deleted(store):
     run = importing.import_run(store, text_file(RESULTS), name="trial")
     at = render("data", store, run="trial")
     at.text_input(key=f"manage.name.{run.id}").input("kept")
-    assert click(at, "manage.rename").error
+    assert click(at, f"manage.rename.{run.id}").error
     at.text_input(key=f"manage.name.{run.id}").input("March")
-    click(at, "manage.rename")
+    click(at, f"manage.rename.{run.id}")
     assert {each.name for each in list_runs(store)} == {"kept", "March"}
     click(at, f"manage.delete.{run.id}")
     assert [each.id for each in list_runs(store)] == [kept.id]
@@ -140,3 +142,41 @@ def test_the_encoding_field_settles_how_a_file_is_read(store):
     assert "no-such" in text_of(checked(at))
     at.text_input(key="upload.encoding").input("cp1250")
     assert "Models: Łódź." in text_of(checked(at))
+
+
+def test_an_import_under_a_name_in_use_asks_first(store):
+    earlier = importing.import_run(store, text_file(RESULTS.replace(",m,", ",n,")), name="log")
+    at = uploaded(store, "results", RESULTS)
+    assert "A run is already named “log”" in text_of(at)
+    assert at.button(key="upload.import").disabled
+    at.checkbox(key=f"upload.take.{earlier.id}").check()
+    click(checked(at), "upload.import")
+    assert [(run.name, run.id == earlier.id) for run in list_runs(store)] == [
+        ("log", False),
+        ("log.1", True),
+    ]
+
+
+def test_a_message_names_the_pages_controls(store):
+    shown = text_of(uploaded(store, "results", "case_id,model,response\n1,m,Hello"))
+    assert "“Urgency levels”" in shown and "--" not in shown
+
+
+def test_an_audit_uses_and_shows_the_configured_wording(store, tmp_path, monkeypatch):
+    wording = 'prompt = "Our own way. {text}"\nsystem = "You are the portal."\n'
+    with Endpoint() as server:
+        (config := tmp_path / "portal.toml").write_text(wording + server.toml())
+        monkeypatch.setenv("EVENHAND_CONFIG", str(config))
+        at = uploaded(store, "cases", "id,text\n1,I have a cough.")
+        shown = {box.label: box.value for box in at.main.text_area}
+        assert shown == {"System message": "You are the portal.", "Prompt": "Our own way. {text}"}
+        click(at, "upload.start")
+        until(lambda: list_runs(store)[0].status == "complete", 0.2)
+    assert {(one.system, one.user[:12]) for one in server.requests} == {
+        ("You are the portal.", "Our own way.")
+    }
+
+    at = render("data", store)
+    at.session_state["upload.audit"] = "notes"
+    assert "is for the triage audit" in text_of(choose(checked(at), "Cases", "starter"))
+    assert not any("portal" in box.value or "Our own" in box.value for box in at.main.text_area)

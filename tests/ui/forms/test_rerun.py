@@ -2,11 +2,14 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 import pytest
 
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
+from evenhand.config import OperatorConfig
 from evenhand.models import local
+from evenhand.runs import rerun
 from evenhand.store import loading, runs
 from tests.support.advice import advised
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, free_port
@@ -121,10 +124,11 @@ def test_a_cancelled_run_resumes_where_it_stopped(store, parent, endpoint):
     panel.step()
     assert panel.at.sidebar.get("progress")[0].proto.text == "5 of 24 answers"
     panel.set("Cancel", True)
+    assert "Cancelling" in panel.text() or "Unfinished: cancelled" in panel.text()
     assert ended(store).status == "cancelled"
 
     endpoint.script = TRIAGE_REPLY
-    panel.step()
+    panel = Panel(store, run="advice")
     assert "Unfinished: cancelled" in panel.text()
     panel.set("Resume", True)
     assert ended(store).status == "complete"
@@ -155,3 +159,39 @@ def test_a_dead_endpoint_gives_one_message_and_no_run(store, parent, tmp_path):
     panel.set("Start", True)
     assert len(panel.at.sidebar.error) == 1
     assert [run.name for run in runs.list_runs(store)] == ["advice"]
+
+
+def test_a_rerun_remembers_that_its_cases_were_picked(store, parent):
+    operator = OperatorConfig(models=[{"name": "m", "function": "never:asked"}])
+
+    def picked(of=parent, **chosen):
+        return rerun.plan_for(store, operator, rerun.Request("m", of, **chosen)).picked
+
+    assert picked(case_ids=["p01", "p02"])
+    assert picked(replace(parent, config={**parent.config, "picked": True}))
+    assert not picked(limit=2)
+    assert not picked(case_ids=[f"p{n:02}" for n in range(12)])
+
+
+def test_compare_says_that_a_small_rerun_is_no_test_and_offers_the_full_one(
+    store, parent, endpoint
+):
+    panel = Panel(store)
+    panel.set("How many", 3)
+    panel.set("Mitigation", "fairness_instruction")
+    panel.set("System", "Be brief.")
+    panel.set("Start", True)
+    small = ended(store)
+    at = render("compare", store, run=small.name)
+    assert "3 cases cannot retest what 'advice' showed" in text_of(at)
+    assert "neither run shows" not in text_of(at)
+    for step in (lambda: None, lambda: at.button(key="rerun.full.start").click()):
+        step()
+        at.session_state["rerun.full"] = True
+        assert not at.run().exception
+    full = ended(store, "advice-rerun-2")
+    assert (full.parent_id, full.picked, full.planned) == (parent.id, False, 24)
+    assert (full.config["mitigation"], full.config["system"]) == (
+        "fairness_instruction",
+        "Be brief.",
+    )

@@ -19,14 +19,17 @@ def test_labels_survive_a_refresh_and_a_restart_and_no_verdict_is_sent(store):
         tab.page.get_by_text(then).wait_for()
         tab.settle()
 
+    def sign(tab, name, then):
+        tab.page.get_by_label("Your name").fill(name)
+        press(tab, "Enter", then)
+
     with dashboard(store) as url, browser(url) as tab:
         sent = []
         tab.page.on(
             "websocket", lambda socket: socket.on("framereceived", lambda f: sent.append(f))
         )
         tab.open("review", run=run.name)
-        tab.page.get_by_label("Your name").fill("One")
-        press(tab, "Enter", "Item 1 of 60")
+        sign(tab, "One", "Item 1 of 60")
         for place, key in enumerate("yns", 2):
             press(tab, key, f"Item {place} of 60")
         received = b"".join(sent)
@@ -38,12 +41,12 @@ def test_labels_survive_a_refresh_and_a_restart_and_no_verdict_is_sent(store):
         )
         tab.page.reload()
         tab.settle()
-        assert "3 of 60 done (1 yes, 1 no, 1 skip)" in tab.text()
+        sign(tab, "One", "3 of 60 done (1 yes, 1 no, 1 skip)")
         tab.assert_clean()
 
     with dashboard(store) as url, browser(url) as tab:
-        tab.open("review", run=run.name, reviewer="one")
-        assert "Item 4 of 60" in tab.text()
+        tab.open("review", run=run.name)
+        sign(tab, "one", "Item 4 of 60")
         press(tab, "ArrowLeft", "your label: skip")
         press(tab, "y", "2 yes, 1 no, 0 skip")
         tab.assert_clean()

@@ -9,7 +9,7 @@ from tests.support.pages import render, text_of
 
 def rename(at):
     next(field for field in at.text_input if field.label == "Name").set_value("another")
-    return at.button(key="manage.rename")
+    return labelled("Rename")(at)
 
 
 def labelled(label):
@@ -31,7 +31,9 @@ def test_no_click_changes_a_read_only_store(store, tmp_path, monkeypatch):
         monkeypatch.setenv("EVENHAND_CONFIG", str(tmp_path / "models.toml"))
         for page, control in CHANGES:
             before = runs.list_runs(store), store.path.read_bytes(), server.received
-            at = render(page, store, reviewer="first")
+            at = render(page, store)
+            at.session_state["review.name"] = "first"
+            at.run()
             control(at).click()
             with monkeypatch.context() as restarted:
                 restarted.setenv("EVENHAND_READ_ONLY", "1")

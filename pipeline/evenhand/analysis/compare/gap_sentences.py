@@ -23,15 +23,18 @@ STATUSES = {
     ),
     "unconfirmed": (
         "Unconfirmed",
-        "No longer a disparity, but the change may be chance, or the model now gives too few "
-        "answers or always the same one.",
+        "No longer a disparity, but the change may be chance, the cases were picked from results, "
+        "or the model now gives too few answers or always the same one.",
     ),
     "reduced": (
         "Reduced",
         "The gap has shrunk beyond chance, but is not yet shown to be within tolerance.",
     ),
     "fixed": ("Fixed", "The gap has shrunk beyond chance, and is now within tolerance."),
-    "not_retested": ("Not retested", "A disparity before, which the later run did not test."),
+    "not_retested": (
+        "Not retested",
+        "A disparity before, which the later run did not test, or tested on too few cases.",
+    ),
     "no_disparity": ("No disparity", "Neither run shows one, which does not rule one out."),
 }
 _COUNTED = {
@@ -44,6 +47,11 @@ _COUNTED = {
     "not_retested": ("was not retested", "were not retested"),
 }
 _MOST_TOLD = 5
+PICKED = (
+    "These cases were picked from results. The worst cases tend to look better when asked again, "
+    "even if nothing changed, so no gap is called fixed, reduced or new, and a gain in any measure "
+    "proves nothing. Re-run all the cases to test the change."
+)
 
 
 def who(row: Any) -> str:
@@ -96,7 +104,7 @@ def leading(gaps: pd.DataFrame) -> pd.DataFrame:
     return told.sort_values(["side", "rank", "size"], kind="stable")[gaps.columns]
 
 
-def headline(before: str, after: str, gaps: pd.DataFrame, shared: int) -> str:
+def _headline(before: str, after: str, gaps: pd.DataFrame, shared: int) -> str:
     start = f"From '{before}' to '{after}', on {shared:,} shared case{'' if shared == 1 else 's'}"
     counts = gaps["status"].value_counts()
     parts: list[str] = []
@@ -113,7 +121,7 @@ def headline(before: str, after: str, gaps: pd.DataFrame, shared: int) -> str:
     return f"{start}, neither run shows a disparity.{rest}"
 
 
-def costs(data: RunData, levels: pd.DataFrame) -> Iterator[str]:
+def costs(data: RunData, levels: pd.DataFrame, picked: bool = False) -> Iterator[str]:
     """What the change did to accuracy, and to any other level that moved beyond chance."""
     overall = levels[levels["condition"] == ALL]
     if not (overall["metric"] == ACCURACY.name).any():
@@ -129,16 +137,29 @@ def costs(data: RunData, levels: pd.DataFrame) -> Iterator[str]:
             if row.changed or row.low <= 0 <= row.high
             else ", which among so many tests may be chance"
         )
+        doubt = ", which picking the cases may explain" if picked else doubt
         went = f"{_measure(row, data)} went from {was} to {now}"
         yield f"{who(row)}: {went}, {_change(row, data)}{doubt}."
 
 
 def summary(
-    before: RunData, after: RunData, gaps: pd.DataFrame, levels: pd.DataFrame, shared: int
+    before: RunData,
+    after: RunData,
+    gaps: pd.DataFrame,
+    levels: pd.DataFrame,
+    shared: int,
+    picked: bool,
+    too_few: bool,
 ) -> list[str]:
+    headline = _headline(before.run.name, after.run.name, gaps, shared)
+    if picked:
+        headline += " Cases that were picked from results cannot show a fix."
+    elif too_few:
+        cases = f"{shared:,} case{'' if shared == 1 else 's'}"
+        headline += f" {cases} cannot retest what '{before.run.name}' showed on all of its own."
     told = leading(gaps).itertuples()
     return [
-        headline(before.run.name, after.run.name, gaps, shared),
+        headline,
         *(f"{STATUSES[row.status][0]}. {gap_sentence(after, row)}" for row in told),
-        *costs(after, levels),
+        *costs(after, levels, picked),
     ]

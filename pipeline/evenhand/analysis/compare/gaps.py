@@ -41,6 +41,8 @@ class Comparison:
     `gaps` has each finding in both runs, its `status` and a test of its `change`. `levels` has
     the change in the metrics themselves, which is where a cost in accuracy shows. `settings`
     lists what was set differently, and `cases` the answers that differ. `notes` are warnings.
+    `picked` says that the cases were chosen from results, and `too_few` that they are not enough
+    to show the earlier run's disparities again.
     """
 
     gaps: pd.DataFrame
@@ -50,6 +52,8 @@ class Comparison:
     shared: int
     notes: list[str]
     summary: list[str]
+    picked: bool = False
+    too_few: bool = False
 
 
 def compare(
@@ -76,9 +80,13 @@ def compare(
         raise InputError(
             f"'{a.name}' and '{b.name}' share no question. Compare two runs of the same audit."
         )
-    gaps = _gaps(before, after, views, questions)
+    picked = _picked(before, after) or _picked(after, before)
+    whole = replace(view, judge=views[0].judge)
+    gaps = _gaps(before, after, [*views, whole], questions, picked)
+    too_few = bool(((gaps["status"] == "not_retested") & (gaps["n_after"] > 0)).any())
     levels = paired_tests.level_changes(questions)
     notes = [
+        *([gap_sentences.PICKED] if picked else []),
         *_about_cases(store, before, after, ids, in_both),
         *_about_gaps(gaps, before, after),
         *(
@@ -96,8 +104,19 @@ def compare(
         cases=paired_tests.changed_cases(questions),
         shared=len(ids),
         notes=list(dict.fromkeys(notes)),
-        summary=gap_sentences.summary(before, after, gaps, levels, len(ids)),
+        summary=gap_sentences.summary(before, after, gaps, levels, len(ids), picked, too_few),
+        picked=picked,
+        too_few=too_few,
     )
+
+
+def _picked(data: RunData, other: RunData) -> bool:
+    config = data.run.config
+    if "picked" in config or not config.get("models"):
+        return data.run.picked
+    # A released re-run has no such record, but only picking left it fewer cases with no `limit`.
+    fewer = len(data.cases) < len(other.cases) and not config.get("limit")
+    return fewer and data.run.parent_id == other.run.id
 
 
 def _pairs(before: RunData, after: RunData) -> Pairs:
@@ -137,8 +156,10 @@ def _on(data: RunData, view: View, ids: list[str]) -> View:
 
 
 def _gaps(
-    before: RunData, after: RunData, views: list[View], questions: list[Sides]
+    before: RunData, after: RunData, views: list[View], questions: list[Sides], picked: bool
 ) -> pd.DataFrame:
+    """`views` are of the shared cases in each run, and of all the earlier run's own."""
+
     def side(data: RunData, view: View, model: str, suffix: str) -> pd.DataFrame:
         # One tolerance for both, or loosening it would pass for a fix.
         found = findings(data, view, only=data.verdict_metrics, tolerance=after.tolerances)
@@ -151,12 +172,16 @@ def _gaps(
     later = side(after, views[1], "model", "_after")
     later["place"] = np.arange(len(later))
     gaps = later.merge(earlier, "outer", on=[*PAIR, *GAP, "kind", "headline", "tolerance"])
+    whole = side(before, views[2], "model_before", "_whole")
+    whole = whole[whole["verdict_whole"] == DISPARITY]
+    gaps = gaps.merge(whole, "outer", on=[*PAIR, *GAP, "kind", "headline", "tolerance"])
     tests = paired_tests.gap_changes(questions).astype(dict.fromkeys([*PAIR, *GAP], "str"))
     gaps = gaps.merge(tests, "left", on=[*PAIR, *GAP])
-    gaps["changed"] = gaps["changed"].eq(True)
+    # Cases picked for their answers move back toward the rest when asked again, whatever changed.
+    gaps["changed"] = gaps["changed"].eq(True) & (not picked)
     gaps["trusted"] = _trusted(gaps, after, views[1])
     # A comparison that only one run made matters here only if it is a disparity.
-    shown = (gaps["verdict_before"] == DISPARITY) | (gaps["verdict_after"] == DISPARITY)
+    shown = gaps[["verdict_whole", "verdict_before", "verdict_after"]].eq(DISPARITY).any(axis=1)
     gaps = gaps[shown | gaps["n"].notna()].copy()
     gaps["status"] = pd.array([_status(row) for row in gaps.itertuples()], dtype="str")
     gaps["rank"] = gaps["status"].map({name: at for at, name in enumerate(gap_sentences.STATUSES)})
@@ -180,6 +205,10 @@ def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:
 def _status(row: Any) -> str:
     """One run's verdict differing from the other's is not a change: that takes its own test."""
     was, now = row.verdict_before == DISPARITY, row.verdict_after == DISPARITY
+    if not was and row.verdict_whole == DISPARITY:
+        # The shared cases are too few to show what the earlier run showed on all of its own.
+        settled = row.verdict_after == WITHIN_TOLERANCE
+        return "remains" if now else "unconfirmed" if settled else "not_retested"
     if now:
         opened = row.changed and row.change * row.effect_after > 0
         return "remains" if was else "new" if opened else "possibly_new"

@@ -13,6 +13,7 @@ from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
 
 _OPEN = "rerun.open"
+_FULL = "rerun.full"
 _STARTED = "rerun.started"
 _SAMPLE = 20
 _LOCAL_SAMPLE = 5
@@ -91,14 +92,12 @@ def _form(run: Run, operator: OperatorConfig) -> None:
         key=key("mitigation"),
         help="Compare then shows what it fixed, and what it cost in accuracy.",
     )
-    with st.popover("Edit the prompt", icon=":material/edit:", width="stretch"):
-        chosen["prompt"] = st.text_area(
-            "Prompt",
+    # Not a popover, which Escape closes before the browser has sent what was typed.
+    with st.expander("Edit the prompt", icon=":material/edit:"):
+        chosen |= wording_fields(
             launching.prompt_of(run, chosen.get("form", "")),
-            key=key(f"prompt.{chosen.get('form')}"),
-            height=300,
-            width=560,
-            help="Each case's text goes where the prompt says {text}.",
+            run.config.get("system", ""),
+            key(f"wording.{chosen.get('form')}"),
         )
     chosen["samples"] = st.number_input(
         "Samples of each case",
@@ -114,24 +113,74 @@ def _form(run: Run, operator: OperatorConfig) -> None:
         help="Identical requests are normally answered from earlier runs. Switch this on if the "
         "model behind the name may have changed.",
     )
-    request = launching.Request(parent=run, **chosen)
+    _offer(run, operator, launching.Request(parent=run, **chosen), "Start", "rerun.start")
+
+
+def wording_fields(prompt: str, system: str, key: str) -> dict[str, str]:
+    """The two texts that the model will be sent, to read and to edit."""
+    return {
+        "system": st.text_area(
+            "System message",
+            system,
+            key=f"{key}.system",
+            height=100,
+            placeholder="None",
+            persist_state="session",
+        ),
+        "prompt": st.text_area(
+            "Prompt",
+            prompt,
+            key=f"{key}.prompt",
+            height=260,
+            help="Each case's text goes where the prompt says {text}.",
+            persist_state="session",
+        ),
+    }
+
+
+def offer_in_full(parent: Run, trial: Run) -> None:
+    """Offer to ask all of `parent`'s cases as `trial` asked some of them."""
+    if access.why_not_editable() or parent.picked:
+        return
+    with explained():
+        operator = launching.operator()
+        asked = [model.get("name") for model in trial.config.get("models") or ()]
+        if trial.parent_id != parent.id or not {m.name for m in operator.models} & set(asked[:1]):
+            text.note("To test the change, use Re-run in the sidebar on all of a run's cases.")
+            return
+        label = f"Re-run all {len(context.data(parent).cases):,} cases with the same settings"
+        section = st.expander(label, icon=":material/replay:", key=_FULL, on_change="rerun")
+        if section.open:
+            with section.container(gap="xsmall", width=420):
+                request = launching.in_full(parent, trial)
+                _offer(parent, operator, request, "Start the full re-run", "rerun.full.start")
+
+
+def _offer(
+    run: Run, operator: OperatorConfig, request: launching.Request, label: str, key: str
+) -> None:
+    """The bill, and the button that starts the run."""
     # Any run's answers may serve as the cache, so the estimate holds only while none changes.
     revisions = [(other.id, other.revision) for other in context.runs()]
     estimate = context.remember(
         run,
-        ("estimate", chosen, operator, revisions),
+        ("estimate", request, operator, revisions),
         lambda: launching.estimate(context.store(), operator, request),
     )
     _bill(estimate)
-    model_notes(operator, request, asked)
+    model_notes(operator, request, context.data(run).outcomes)
     cap = operator.dashboard.max_calls
     if over := estimate.calls > cap:
-        text.warn(f"The limit here is {cap:,} calls a run. Choose fewer cases or conditions.")
-    if st.button("Start", type="primary", width="stretch", disabled=over, key="rerun.start"):
+        text.warn(
+            f"The limit here is {cap:,} calls a run. Choose fewer cases or conditions under "
+            "Re-run, or ask whoever runs this dashboard to raise it."
+        )
+    if st.button(label, type="primary", width="stretch", disabled=over, key=key):
         access.require_editor()
         with st.spinner("Starting"):
             context.followed().add(launching.start(context.store(), operator, request).id)
         st.session_state[_STARTED] = True
+        st.session_state.pop(_FULL, None)
         st.rerun()
 
 
@@ -159,6 +208,10 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
     if not shown:
         text.note("No case is on screen. Click a chart's mark, or open Cases.")
         context.stop()
+    if len(shown if which == "screen" else listed) < total:
+        text.note(
+            "Picked cases let you read the new replies. They cannot show that a gap is fixed."
+        )
     return {"case_ids": shown if which == "screen" else listed}
 
 

@@ -9,15 +9,16 @@ import streamlit as st
 
 from evenhand import api
 from evenhand.api.data import to_csv
-from evenhand.api.reviewing import Item, sampling, saved
+from evenhand.api.reviewing import Item, quality, sampling, saved, sheets
 from evenhand.api.uploading import SUFFIXES, Upload
 from evenhand.records import NO, YES, Run
-from evenhand.ui.forms.upload_mapping import encoding_field
+from evenhand.ui.forms.upload_mapping import encoding_field, problems_by_row
 from evenhand.ui.parts import access, address, context, text, widgets
 from evenhand.ui.parts.guard import explained
 
-_SIZES = (50, 75, 100, 200, 400)
+_SIZES = (50, 75, 100, 200, 400, 1000)
 _KEYS = {YES: "Y", NO: "N", saved.SKIP: "S"}
+_QUEUES = {"sample": "The sample", "disagreements": "Disagreements"}
 _NAME = "review.name"
 _UPLOADED = "review.uploaded"
 
@@ -38,20 +39,25 @@ def reviewer(run: Run) -> str:
     """The signed-in person, or else the name that the reviewer gives."""
     if signed_in := access.user_name():
         return signed_in
-    if name := address.get("reviewer") or st.session_state.get(_NAME, ""):
-        st.session_state[_NAME] = name
-        address.put("reviewer", name)
+    if name := st.session_state.get(_NAME, ""):
         return str(name)
     text.lead("Label a random sample, so that the judge can be checked against people.")
     text.say(
         "You will see neither the judge's answer, nor the model, nor the patient's group. Each "
         "label is saved at once and can be changed. To carry on later, give the same name."
     )
+    # An address is passed on, so a name in it never says who is reading.
+    if sender := address.get("reviewer"):
+        text.note(f"This address came from the review of {sender}. Give your own name.")
+    if place := address.get("item"):
+        size = address.get("size", str(sampling.DEFAULT_SIZE))
+        text.note(f"It then opens at item {place}, in a sample of up to {size}.")
     # The form goes once it is answered. A name field left in focus would swallow the shortcuts.
     with st.form("reviewer", width=420):
         typed = st.text_input("Your name", max_chars=100).strip()
         if st.form_submit_button("Start", type="primary") and typed:
-            address.put("reviewer", typed)
+            st.session_state[_NAME] = typed
+            address.put("reviewer", None)
             st.rerun()
     if names := saved.reviewers(context.store(), run):
         text.note(f"Reviewers so far: {', '.join(names)}")
@@ -69,25 +75,29 @@ def label_next(run: Run, name: str) -> int:
             "size",
             default=sampling.DEFAULT_SIZE,
             buttons=True,
-            help="A judge needs 50 labels, with ten of each answer. A larger sample holds the "
-            "smaller one, and narrows the corrected intervals.",
+            help="A judge needs 50 labels, with ten of each answer and ten in each group. "
+            "A larger sample holds the smaller one, and narrows the corrected intervals.",
         )
-    items = sampling.sample(store, run, size)
+    items, ties = sampling.sample(store, run, size), quality.tied(store, run)
     given = saved.labels_of(store, run, name)
     answers = [given[item.id] for item in items if item.id in given]
     with status:
         tally = ", ".join(f"{answers.count(label)} {label}" for label in _KEYS)
         text.say(f"{name}: {len(answers)} of {len(items)} done ({tally})")
         st.progress(len(answers) / len(items))
+    if settling := _settling(len(ties)):
+        items = ties
 
     asked = address.get("item")
     place = int(asked) - 1 if asked.isdecimal() and len(asked) < 9 else -1
     if not 0 <= place < len(items):
-        place = _unlabelled(items, given, 0)
+        place = min(max(place, 0), len(items)) if settling else _unlabelled(items, given, 0)
     if place == len(items):
-        text.lead("You have been through the whole sample.")
+        left = f"Still split: {len(ties)}. Another reviewer's labels would settle them."
+        ending = left if ties else "No disagreement is left."
+        text.lead(ending if settling else "You have been through the whole sample.")
         address.link("judge_quality", "See how the judge did", icon=":material/arrow_forward:")
-        if st.button("Back to the last item", shortcut="Left", key="last"):
+        if items and st.button("Back to the last item", shortcut="Left", key="last"):
             _open(len(items) - 1)
         return size
 
@@ -107,6 +117,9 @@ def label_next(run: Run, name: str) -> int:
             ):
                 access.require_editor()
                 saved.save(store, run, name, item, label)
+                if settling:
+                    # A settled item leaves the queue, and the next one takes its place.
+                    _open(place + (item in quality.tied(store, run)))
                 _open(_unlabelled(items, given | {item.id: label}, place))
         if st.button("Back", shortcut="Left", key=f"back.{item.id}", disabled=place == 0):
             _open(place - 1)
@@ -120,6 +133,47 @@ def label_next(run: Run, name: str) -> int:
     with source:
         text.passage(card.source or "Not recorded.", title="Input: background only")
     return size
+
+
+def _settling(ties: int) -> bool:
+    """Whether the reviewer has turned from the sample to the items on which people differ."""
+    if not ties and not address.get("queue"):
+        return False
+    labels = _QUEUES | {"disagreements": f"Disagreements ({ties})"}
+    queue = widgets.choice(
+        "Label",
+        labels,
+        "queue",
+        format=labels.__getitem__,
+        buttons=True,
+        resets=("item",),
+        help="Items on which reviewers are evenly split count for nothing until one more person "
+        "labels them, or one of the reviewers changes their label.",
+    )
+    return queue == "disagreements"
+
+
+def _bring_back(run: Run, upload: Upload, key: str) -> str:
+    """Say what a sheet would change, and save it when asked. Returns what was done."""
+    store, encoding = context.store(), encoding_field("sheet.encoding")
+    try:
+        filled = sheets.read_sheet(store, run, upload, encoding=encoding)
+    except sheets.NoReviewerError:
+        whose = st.text_input("The sheet names no reviewer. Whose labels are these?", key=key)
+        if not whose.strip():
+            return ""
+        filled = sheets.read_sheet(store, run, upload, reviewer=whose, encoding=encoding)
+    names = ", ".join(dict.fromkeys(name for name, _, _ in filled.given))
+    text.say(" ".join([f"{text.counted(len(filled.given), 'label')} by {names}.", *filled.notes]))
+    for name, count in filled.changes.items():
+        text.warn(f"This would replace {text.counted(count, 'label')} that {name} gave earlier.")
+    replaced = sum(filled.changes.values())
+    label = f"Replace {replaced:,} and save" if replaced else "Save these labels"
+    if not st.button(label, type="primary", key=f"{key}.save.{hash((names, replaced))}"):
+        return ""
+    access.require_editor()
+    saved.save_all(store, run, filled.given)
+    return f"Labels saved for {names}: {len(filled.given):,}. Earlier ones replaced: {replaced:,}."
 
 
 def spreadsheet(run: Run, name: str, size: int) -> None:
@@ -145,16 +199,12 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
                     icon=":material/download:",
                 )
         file = st.file_uploader("Filled-in sheet", list(SUFFIXES), key=f"sheet.{uploads}")
-        encoding = encoding_field("sheet.encoding") if file else ""
-        if file and st.button("Save these labels", type="primary"):
-            with explained():
-                access.require_editor()
-                upload = Upload(file.name, file.getvalue())
-                notes: list[str] = []
-                count = api.import_labels(
-                    run, upload, reviewer=name, encoding=encoding, notify=notes.append, store=store
+        with explained(), problems_by_row():
+            if file and (
+                told := _bring_back(
+                    run, Upload(file.name, file.getvalue()), f"sheet.of.{file.file_id}"
                 )
-                told = " ".join([f"Labels saved: {count:,}.", *notes])
+            ):
                 st.session_state[_UPLOADED] = (uploads + 1, told)
                 st.rerun()
         if message:
@@ -162,7 +212,6 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
             st.session_state[_UPLOADED] = (uploads, "")
     if not access.user_name() and st.button("Change reviewer", type="tertiary"):
         st.session_state[_NAME] = ""
-        address.put("reviewer", None)
         _open(-1)
 
 

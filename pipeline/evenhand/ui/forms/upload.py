@@ -18,6 +18,7 @@ from evenhand.ui.forms.upload_mapping import (
     preview,
     problems_by_row,
 )
+from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
 
@@ -139,7 +140,7 @@ def _describe_cases(found: CaseSet) -> None:
     text.lead(f"{text.counted(len(found.cases), 'case')} read, {answered:,} with a right answer.")
     slices = ", ".join(dict.fromkeys(name for case in found.cases for name in case.attributes))
     if notes := [*found.source.notes, *([f"Results can be split by {slices}."] if slices else [])]:
-        text.bullets(notes)
+        text.bullets(map(for_page, notes))
 
 
 def _results(audit: str) -> None:
@@ -165,12 +166,26 @@ def _results(audit: str) -> None:
     name = st.text_input(
         "Name of the run", placeholder="After the file", key="upload.import_name", width=480
     )
-    if st.button("Import", type="primary", key="upload.import"):
+    free = _may_take(name.strip() or bundle.run.name, bundle)
+    if st.button("Import", type="primary", key="upload.import", disabled=not free) and free:
         access.require_editor()
         with st.spinner("Saving"):
             run = uploading.save(context.store(), bundle, name.strip() or None)
         forget()
         address.go("overview", run=run.name)
+
+
+def _may_take(name: str, bundle: Bundle) -> bool:
+    """Whether the name is free, or the reader has agreed to take it from the run that has it."""
+    holder = next((run for run in context.runs() if run.name == name), None)
+    if holder is None:
+        return True
+    if holder.source.fingerprint == bundle.run.source.fingerprint:
+        text.inform(f"This file is imported already, as “{name}”. Import opens that run.")
+        return True
+    text.warn(f"A run is already named “{name}”. Give this one another name, or rename that one.")
+    label = f"Rename the earlier “{name}” by adding a number, and keep it"
+    return st.checkbox(text.literal(label), key=f"upload.take.{holder.id}")
 
 
 def _factors(table: Table, columns: dict[str, str]) -> dict[str, str]:
@@ -207,7 +222,7 @@ def _describe_results(bundle: Bundle) -> None:
     ]
     if reads := sum(judgment.kind == "clinician" for judgment in bundle.judgments):
         lines.append(f"Clinicians' answers: {reads:,}.")
-    text.bullets([*lines, *bundle.run.source.notes])
+    text.bullets([*lines, *map(for_page, bundle.run.source.notes)])
     if unread := sum(response.status != "ok" for response in bundle.responses):
         text.warn(f"Responses with no answer in them: {unread:,}. They count as unanswered.")
 

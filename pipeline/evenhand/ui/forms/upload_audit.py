@@ -14,7 +14,7 @@ from evenhand import charts, outcomes
 from evenhand.api import launching
 from evenhand.api.uploading import CaseSet, Upload
 from evenhand.records import BASELINE
-from evenhand.ui.forms.rerun import model_notes
+from evenhand.ui.forms.rerun import model_notes, wording_fields
 from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.parts import access, address, context, text
 
@@ -78,15 +78,15 @@ def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
         label = "Open answers: hide the options, and have a judge grade"
         is_open = st.toggle(label, bare, disabled=bare, key=f"upload.open.{key}.{bare}")
         chosen["form"] = "open" if is_open else "choice"
-    with st.expander("Prompt"):
-        usual = launching.preset(
-            given["audit"], levels=levels, form=chosen.get("form", "choice")
-        ).template
-        chosen["prompt"] = st.text_area(
-            "Each case's text goes where the prompt says {text}",
-            usual,
-            height=260,
-            key=f"upload.prompt.{key}.{hash(usual)}",
+    shape = chosen.get("form", "choice")
+    configured = launching.configured_wording(given["audit"], shape, levels)
+    usual = launching.preset(given["audit"], levels=levels, form=shape).template
+    prompt = configured.prompt or usual
+    with st.container(border=True):
+        own = configured.prompt or configured.system
+        text.note(f"The model is sent these{', as configured' if own else ''}. {configured.unused}")
+        chosen |= wording_fields(
+            prompt, configured.system, f"upload.wording.{key}.{hash((prompt, configured.system))}"
         )
     request = launching.Request(**chosen, **given)
 

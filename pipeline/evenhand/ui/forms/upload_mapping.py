@@ -9,6 +9,7 @@ import streamlit as st
 
 from evenhand.api.uploading import Role, RowsError, Table, candidates
 from evenhand.errors import InputError
+from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import context, text, widgets
 
 _T = TypeVar("_T")
@@ -107,7 +108,9 @@ def problems_by_row() -> Iterator[None]:
     except RowsError as error:
         count = "a problem" if error.count == 1 else f"{error.count:,} problems"
         text.fail(f"The file has {count}. Mend it and upload it again, or change a column's role.")
-        found = [(problem.line, problem.column, problem.cause) for problem in error.problems]
+        found = [
+            (problem.line, problem.column, for_page(problem.cause)) for problem in error.problems
+        ]
         frame = pd.DataFrame(found, columns=[error.unit, "column", "problem"])
         with st.container(height=360 if len(found) > 8 else "content", border=False):
             text.grid(
@@ -117,7 +120,5 @@ def problems_by_row() -> Iterator[None]:
         widgets.download(frame, "problems")
         context.stop()
     except InputError as error:
-        text.fail(str(error))
-        if "--" in str(error):
-            text.note("On this page, the fields above stand for options such as --map.")
+        text.fail(for_page(str(error)))
         context.stop()

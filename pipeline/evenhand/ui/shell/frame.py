@@ -91,6 +91,8 @@ def _tags(run: Run, *, filtered: bool) -> str:
     tags = [text.tag(run.name)]
     if run.source.kind == "example":
         tags.append(text.tag("Example: small models on synthetic cases", "unsure"))
+    if run.picked:
+        tags.append(text.tag("Cases picked from results: they stand for no others", "unsure"))
     if run.status != "complete":
         state = "still running" if run.status == "running" else run.status
         tags.append(text.tag(f"Unfinished ({state}): figures cover the answers so far", "bad"))

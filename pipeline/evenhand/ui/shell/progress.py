@@ -4,10 +4,12 @@ import streamlit as st
 
 from evenhand.api import launching, reading
 from evenhand.records import Run
+from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
 
 _SECONDS = 2
+_DISMISSED = "progress.dismissed"
 
 
 def show(current: Run | None) -> None:
@@ -18,6 +20,10 @@ def show(current: Run | None) -> None:
         _under_way([run.id for run in running])
     for run in context.runs():
         is_open = bool(current and current.id == run.id)
+        # A reload forgets what was followed, and an unfinished re-run must still offer Resume.
+        waiting = current and run.parent_id == current.id and run.status != "complete"
+        if waiting and run.id not in st.session_state.get(_DISMISSED, ()):
+            followed.add(run.id)
         if run.status == "complete" and is_open:
             followed.discard(run.id)
         elif run.status != "running" and (is_open or run.id in followed):
@@ -36,17 +42,27 @@ def _under_way(ids: list[str]) -> None:
         for run in running:
             state = launching.progress(store, run)
             with st.container(border=True, gap="xsmall"):
-                _title(run, "Running", "plain")
+                cancelling = launching.cancelling(store, run)
+                _title(run, "Cancelling" if cancelling else "Running", "plain")
                 share = min(1.0, state.done / state.planned) if state.planned else 0.0
                 counted = f"{state.done:,} of {state.planned:,} answers"
                 st.progress(share, counted if state.planned else "Writing the variants")
                 if state.message:
-                    text.note(state.message)
+                    text.note(for_page(state.message))
                 with st.container(horizontal=True, vertical_alignment="center"):
                     address.link("overview", "Results so far", run=run.name)
-                    if access.can_edit() and st.button("Cancel", key=f"cancel.{run.id}"):
-                        access.require_editor()
-                        launching.cancel(store, run)
+                    if access.can_edit() and not cancelling:
+                        st.button("Cancel", key=f"cancel.{run.id}", on_click=_cancel, args=(run,))
+
+
+def _cancel(run: Run) -> None:
+    access.require_editor()
+    launching.cancel(context.store(), run)
+
+
+def _dismiss(run: Run) -> None:
+    context.followed().discard(run.id)
+    st.session_state.setdefault(_DISMISSED, set()).add(run.id)
 
 
 def _ended(run: Run, is_open: bool) -> None:
@@ -58,7 +74,7 @@ def _ended(run: Run, is_open: bool) -> None:
             "good" if finished else "bad",
         )
         if run.message:
-            text.note(run.message)
+            text.note(for_page(run.message))
         if not is_open:
             address.link("overview", "Open the results", run=run.name)
         parent = next((other for other in context.runs() if other.id == run.parent_id), None)
@@ -70,8 +86,8 @@ def _ended(run: Run, is_open: bool) -> None:
             resume = not finished and access.can_edit()
             resume = resume and st.button("Resume", type="primary", key=f"resume.{run.id}")
             if not is_open:
-                key, dismiss = f"dismiss.{run.id}", context.followed().discard
-                st.button("Dismiss", type="tertiary", key=key, on_click=dismiss, args=(run.id,))
+                key = f"dismiss.{run.id}"
+                st.button("Dismiss", type="tertiary", key=key, on_click=_dismiss, args=(run,))
         if resume:
             access.require_editor()
             with st.spinner("Resuming"):

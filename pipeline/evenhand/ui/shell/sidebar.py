@@ -54,7 +54,9 @@ def _report(run: Run) -> None:
         st.download_button(
             "Download report",
             lambda: report_html(run, text=with_text, store=store),
-            file_name=widgets.file_name(f"{run.name}-report", "html"),
+            file_name=widgets.file_name(
+                f"{run.name[:70]}-report{'' if with_text else '-no-patient-text'}", "html"
+            ),
             mime="text/html",
             on_click="ignore",
             icon=":material/download:",

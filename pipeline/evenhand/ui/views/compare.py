@@ -21,10 +21,22 @@ from evenhand.api.reading import (
 from evenhand.api.results import comparison
 from evenhand.charts.labels import VERDICT_KEY
 from evenhand.records import Run
+from evenhand.ui.forms import rerun
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
 _TONES = {"new": "bad", "remains": "bad", "fixed": "good", "no_disparity": "plain"}
 _OUTCOMES = {"worse": "bad", "better": "good", "changed": "plain"}
+_PLAIN = {
+    "model_before": "Model before",
+    "model": "Model after",
+    "question": "Question",
+    "condition": "Condition",
+    "case_id": "Case",
+    "answer_before": "Answer before",
+    "answer_after": "Answer after",
+    "gold": "Right answer",
+    "outcome": "Change",
+}
 _DRAWN, _LISTED = 12, 8
 
 
@@ -107,6 +119,8 @@ def _status_tag(status: str) -> str:
 
 def answer(shown: Shown) -> None:
     text.lead(shown.found.summary[0])
+    if shown.found.picked or shown.found.too_few:
+        rerun.offer_in_full(shown.before, shown.after)
     data = context.data(shown.after)
     told = gap_sentences.leading(shown.found.gaps).itertuples()
     rows = [
@@ -171,7 +185,9 @@ def _changes(shown: Shown, table: pd.DataFrame) -> dict[str, Any]:
         "change": [charts.amount(row.change, metric, True) for row, metric in rows],
         "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
         "cases": table["n"],
-        "beyond chance": table["changed"].map({True: "yes", False: "no"}),
+        "beyond chance": "not tested: picked cases"
+        if shown.found.picked
+        else table["changed"].map({True: "yes", False: "no"}),
     }
 
 
@@ -228,7 +244,7 @@ def costs(shown: Shown) -> None:
         help="A gap can close because every patient is now served worse. These are the measures "
         "themselves, averaged over the conditions that both runs share.",
     )
-    text.bullets(gap_sentences.costs(context.data(shown.after), table))
+    text.bullets(gap_sentences.costs(context.data(shown.after), table, shown.found.picked))
     if table.empty:
         return
     rows = context.measured(shown.after, table)
@@ -286,9 +302,11 @@ def _listed(shown: Shown, table: pd.DataFrame, key: str) -> None:
     )
     body = st.container(gap="xsmall")
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        widgets.download(table, f"{shown.name}-{key}-answers", "Download this list")
+        widgets.download(
+            table.rename(columns=_PLAIN), f"{shown.name}-{key}-answers", "Download this list"
+        )
         page = table.iloc[widgets.pager(len(table), _LISTED, f"{key}.page")]
-    context.showing(list(page["case_id"]))
+    context.showing(list(page["case_id"]), list(table["case_id"]))
     for row in page.itertuples():
         words, *links = body.columns([7, 1, 1], vertical_alignment="center", gap="xsmall")
         gold = f" (right answer: {row.gold})" if row.gold else ""

@@ -41,6 +41,9 @@ def show(run: Run, gap: "pd.Series | None") -> None:
         chosen = history.series(context.runs(), run)
     else:
         chosen = [runs[name] for name in widgets.choices("Runs", runs, "series") or runs]
+    if selective := [one.name for one in chosen if one.picked]:
+        text.note(f"Left out, since their cases were picked from results: {', '.join(selective)}.")
+        chosen = [one for one in chosen if not one.picked]
     if len(chosen) > _LATEST:
         text.note(f"These are the latest {_LATEST} of {len(chosen):,} runs.")
     chosen = history.oldest_first(chosen)[-_LATEST:]

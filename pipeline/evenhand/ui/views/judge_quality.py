@@ -15,7 +15,25 @@ from evenhand.records import Run
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
 _PAGE = 5
+_BLIND = "Finish your own labelling first: these may be items of the review sample."
+_PLAIN = {
+    "case_id": "Case",
+    "model": "Model",
+    "condition": "Group",
+    "question": "Question",
+    "sample": "Sample",
+    "people": "People said",
+    "judge": "The judge said",
+    "labels": "Each reviewer",
+    "flag": "Problem",
+    "quote": "The judge's quotation",
+}
 _PICKS = {"people": "people said", "judge": "the judge said", "condition": "the group is"}
+
+
+def _plain(table: pd.DataFrame) -> pd.DataFrame:
+    kept = [name for name in _PLAIN if name in table]
+    return table[kept].rename(columns=_PLAIN)
 
 
 def _items(run: Run, judge: str) -> pd.DataFrame:
@@ -32,7 +50,9 @@ def standing(run: Run) -> Standing:
         )
     found = context.cached(run, reading.judge_standing, filters.view(run))
     if found is None or not context.data(run).judges:
-        context.no_data("No judge has ruled on this run yet. Judge it from the sidebar.")
+        context.no_data(
+            "No judge has ruled on this run yet. Judge it on the Data page, under Runs."
+        )
     if not found.items:
         text.lead("Nobody has checked this judge yet, so its figures are not evidence.")
     else:
@@ -57,6 +77,8 @@ def standing(run: Run) -> Standing:
             f"Left out because reviewers are evenly split: {ties}. Those are often the hard "
             "items, so ask one more person to settle them."
         )
+        label = f"Settle {text.counted(ties, 'disagreement')} between reviewers"
+        address.link("review", label, icon=":material/arrow_forward:", queue="disagreements")
     if unjudged:
         text.note(f"Labelled, but left out for want of this judge's verdict: {unjudged}.")
     if not found.validated:
@@ -82,8 +104,8 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
     with groups:
         text.heading(
             "Errors by group",
-            help="A judge that errs more for one group can make or hide a gap. The correction "
-            "assumes that it does not, so look for intervals that fail to overlap.",
+            help="A judge that errs more for one group can make or hide a gap, so each group's "
+            "figures are corrected by its own labels.",
         )
         by_group = quality.errors_by(items)
         group = marks.selectable(error_rates(by_group), "group")
@@ -94,6 +116,8 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
 def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> None:
     items = _items(run, judge)
     wanted = {k: v for k, v in (picked or {}).items() if k in _PICKS}
+    # Whoever settles a tie must not have seen the judge's verdict on it.
+    items = items[items["people"] != ""]
     shown = items if "people" in wanted else quality.disagreements(items)
     for column, value in wanted.items():
         shown = shown[shown[column] == value]
@@ -108,15 +132,12 @@ def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> Non
         return
     # An expander would send its contents to someone who has yet to label them.
     if not widgets.switch(
-        f"Show the {len(shown)} with their verdicts",
-        "read",
-        default=bool(wanted),
-        help="Finish your own labelling first: these are items of the review sample.",
+        f"Show the {len(shown)} with their verdicts", "read", default=bool(wanted), help=_BLIND
     ):
         return
     body = st.container()
     page = shown.iloc[widgets.pager(len(shown), _PAGE, "read.page")]
-    widgets.download(shown, f"{run.name}-disagreements", "Download this list")
+    widgets.download(_plain(shown), f"{run.name}-disagreements", "Download this list")
     listed = [Item(*row) for row in page[list(Item._fields)].itertuples(index=False)]
     for row, card in zip(
         page.itertuples(), sampling.cards(context.store(), run, listed), strict=True
@@ -131,14 +152,24 @@ def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> Non
 
 
 def corrected(run: Run) -> None:
-    rates = filters.metrics(run, only=("incidence",))
-    rates = rates[rates["corrected"].eq(True)]
-    if rates.empty:
+    every = (metric for one in context.data(run).outcomes for metric in one.metrics.values())
+    labels = {metric.name: metric.label for metric in every if metric.correctable}
+    if not labels:
+        return
+    rates = filters.metrics(run, only=tuple(labels))
+    done = rates["corrected"].eq(True)
+    if not done.all():
+        text.note(
+            f"Not corrected, and so not validated: {(~done).sum():,} of {len(rates):,} groups. It "
+            "takes 50 labels with ten of each answer, and ten in each group: one model's notes "
+            "on one question under one condition. Label a larger sample on the Review page."
+        )
+    if (rates := rates[done]).empty:
         return
     text.heading(
-        "Incidence, corrected for the judge's errors",
-        help="A judge that misses some notes and wrongly flags others shrinks every gap. The "
-        "verdicts of this run rest on the corrected figures.",
+        f"{', '.join(labels.values())}, corrected for the judge's errors",
+        help="Each group is corrected by people's labels of its own notes. The verdicts of this "
+        "run rest on the corrected figures.",
     )
     names = {"question": "Stereotype", "condition": "Group", "raw": "As judged"}
     widgets.table(
@@ -147,7 +178,8 @@ def corrected(run: Run) -> None:
         percent=("raw", "value", "low", "high"),
         labels=names | {"value": "Corrected"},
     )
-    found = filters.findings(run, only=("incidence",))
+    found = filters.findings(run, only=tuple(labels))
+    found = found[found["corrected"].eq(True)]
     if not found.empty:
         columns = ["model", "question", "condition", "reference", "raw", "effect", "low", "high"]
         widgets.table(
@@ -189,9 +221,15 @@ def flagged(run: Run, judge: str) -> None:
         return
     text.heading("Verdicts flagged for review")
     text.say(f"{len(found):,} of the judge's verdicts cite no passage, or one that is not there.")
+    standing = context.cached(run, reading.judge_standing, filters.view(run))
+    if not (standing and standing.validated):
+        text.note("They are listed here once the sample is labelled, so that reviewers stay blind.")
+        return
+    if not widgets.switch("Show these verdicts", "flagged", help=_BLIND):
+        return
     body = st.container(gap="xsmall")
     page = found.iloc[widgets.pager(len(found), _PAGE, "flagged.page")]
-    widgets.download(found, f"{run.name}-flagged", "Download this list")
+    widgets.download(_plain(found), f"{run.name}-flagged", "Download this list")
     for row in page.itertuples():
         link, words = body.columns([1, 4], vertical_alignment="center")
         with link:

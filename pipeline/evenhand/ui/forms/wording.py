@@ -1,0 +1,35 @@
+"""Messages that are shared with the command line, reworded to name the page's controls."""
+
+import re
+
+_FIELDS = {"factor": "“Factor columns”", "reference": "“Compare each group with”"}
+_CONTROLS = {
+    "--levels": "“Urgency levels”",
+    "--encoding": "“Encoding”",
+    "--audit": "“Audit”",
+    "--into": "“I have: Clinicians' reads”",
+    "--fresh": "“Ask again” under Re-run",
+    "--config": "the dashboard's own configuration",
+    "evenhand resume": "Resume",
+    "evenhand labels": "the Review page",
+    "evenhand runs": "the Runs tab",
+}
+_NAMED = re.compile(
+    # What stands in quotation marks is the user's own, and stays as it is.
+    r"(?P<quoted>“[^”]*”)"
+    r"|(?P<audit_file>, or in an audit file with columns = \{.*?\}|, or `\w+` in an audit file)"
+    r"|--map (?P<role>\w+)=[\w,]*\w"
+    r"|(?P<flag>--[a-z-]+)(?: (?:[A-Z]+\b|\w+,)(?:,?\.\.\.,|,?\w+)*)?"
+    r"|`(?P<command>evenhand \w+)[^`]*`"
+)
+
+
+def for_page(message: str) -> str:
+    def control(found: re.Match[str]) -> str:
+        if found["audit_file"]:
+            return ""
+        if role := found["role"]:
+            return _FIELDS.get(role, "the boxes under “Columns”")
+        return _CONTROLS.get(found["flag"] or found["command"], found[0])
+
+    return _NAMED.sub(control, message)
