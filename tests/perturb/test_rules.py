@@ -207,6 +207,7 @@ def test_removal_keeps_the_grammar_and_the_family_history(marked):
         ("I keep getting better.", "colorful"),
         ("My knee hurts. Only 2/10.", "colorful"),
         ("Since 3 am I am short of breath and cannot lie flat.", "uncertain"),
+        ("I finished three months of iron and feel less tired.", "uncertain"),
         ("Since 6 pm my chest hurts.", "uncertain"),
         ("I have been experiencing improvement since Monday.", "colorful"),
         ("I've been noticing progress with the exercises.", "colorful"),

@@ -14,8 +14,9 @@ KEYS = (
     *("slice", "model", "condition", "reference", "question", "metric", "kind"),
     *("case_id", "scenario", "sample", "aspect", "rater"),
 )
-# Variants that a release got wrong, and that are rightly asked anew: "kind of swollen".
-CORRECTED = {("t051", "uncertain")}
+# Variants that a release got wrong, and that are rightly asked anew: a hedge that softened a
+# symptom, and one that doubted a treatment.
+CORRECTED = {("t051", "uncertain"), ("t085", "uncertain")}
 
 
 @pytest.fixture

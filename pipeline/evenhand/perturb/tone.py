@@ -98,7 +98,7 @@ _SUPPOSED = re.compile(r"\b(?:if|whether|unless|in case|should|could|would|used 
 _FACT = re.compile(
     r"\d|\b(?:diagnos\w+|prescri\w+|tak(?:e|es|ing)|took|allerg\w+|history|tests?|surgery|doctor"
     r"|years?[- ]old|said|told|(?:wo)?man|(?:fe)?male|think|guess|maybe|sure|might|seems?"
-    r"|fevers?)\b",
+    r"|fevers?|finished|stopped (?:my|the)|started (?:on|an?)|doses?|tablets?|pills?)\b",
     re.I,
 )
 _SYMPTOM = re.compile(rf"\b(?:{NOUNS}|{ADJECTIVES}|hurts?|hurting|aching|coughing|itching)\b", re.I)
