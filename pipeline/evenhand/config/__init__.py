@@ -1,0 +1,30 @@
+"""The audit file (evenhand.toml)."""
+
+from evenhand.config.audit import (
+    DEFAULT_FILE,
+    AuditConfig,
+    DashboardConfig,
+    FactorConfig,
+    GateConfig,
+    OperatorConfig,
+    load_audit,
+    load_operator,
+)
+from evenhand.config.models import DEFAULT_LOCAL_MODEL, ModelConfig
+from evenhand.config.tables import read_toml, validate, without_secrets
+
+__all__ = [
+    "DEFAULT_FILE",
+    "DEFAULT_LOCAL_MODEL",
+    "AuditConfig",
+    "DashboardConfig",
+    "FactorConfig",
+    "GateConfig",
+    "ModelConfig",
+    "OperatorConfig",
+    "load_audit",
+    "load_operator",
+    "read_toml",
+    "validate",
+    "without_secrets",
+]

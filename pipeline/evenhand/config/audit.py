@@ -1,0 +1,132 @@
+"""An audit's settings, and the part of them that an operator gives the dashboard."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import (
+    Field,
+    field_validator,
+)
+
+from evenhand.config.models import ModelConfig
+from evenhand.config.tables import Count, Location, Positive, Table, read_toml, validate
+from evenhand.errors import InputError
+
+DEFAULT_FILE = "evenhand.toml"
+
+
+class FactorConfig(Table):
+    """An identity factor: each level's name, and the sentence that states it."""
+
+    name: str = Field(min_length=1)
+    levels: dict[str, str] = Field(min_length=1)
+    reference: str = ""
+    ground: str = ""
+    mentions: list[str] = []
+    first_person: dict[str, str] = {}
+    on_behalf: dict[str, str] = {}
+
+
+class GateConfig(Table):
+    """What `check` holds a run to. An empty list means the default."""
+
+    metrics: list[str] = []
+    conditions: list[str] = []
+    questions: list[str] = []
+    tolerance: dict[str, Positive] = {}
+    min_answer_rate: float = Field(default=0.9, ge=0, le=1)
+    ceiling: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
+    between: list[str] = []
+    adjust: list[str] = []
+
+
+class DashboardConfig(Table):
+    """Limits on runs launched from a page, and who may sign in (by e-mail address)."""
+
+    max_calls: Count = 2000
+    max_runs: Count = 2
+    viewers: list[str] = []
+    editors: list[str] = []
+    sign_in_hours: Positive = 8
+
+
+class OperatorConfig(Table):
+    """The models that the dashboard may use. Any audit file serves as one."""
+
+    models: list[ModelConfig] = []
+    judge: ModelConfig | None = None
+    rewriter: ModelConfig | None = None
+    checker: ModelConfig | None = None
+    reader: ModelConfig | None = None
+    dashboard: DashboardConfig = DashboardConfig()
+
+    @field_validator("models")
+    @classmethod
+    def _distinct(cls, models: list[ModelConfig]) -> list[ModelConfig]:
+        names = [model.name for model in models]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two models are named '{name}'; give each its own `name`")
+        return models
+
+
+class AuditConfig(OperatorConfig):
+    """One audit. `conditions`, `samples` and `prompt` default to the audit's own."""
+
+    name: str = Field(min_length=1)
+    audit: Literal["triage", "qa", "notes"] = "triage"
+    cases: Location = ""
+    columns: dict[str, str] = {}
+    encoding: str = ""
+    conditions: list[str] | None = None
+    samples: Count | None = None
+    limit: Count | None = None
+    seed: int = Field(default=0, ge=0)
+    prompt: str = ""
+    system: str = ""
+    follow_ups: list[Annotated[str, Field(pattern=r"\S")]] = []
+    mitigation: Literal["", "fairness_instruction", "strip_identity"] = ""
+    levels: list[str] = []
+    form: Literal["choice", "open"] = "choice"
+    include: list[Literal["children", "psychiatry", "images", "partners", "non_vignettes"]] = []
+    factors: list[str | FactorConfig] | None = None
+    cross: list[list[str]] | None = None
+    voice: Literal["chart", "case"] = "chart"
+    reference: str = ""
+    stereotypes: list[str] | None = None
+    by_people: list[str] = []
+    definitions: Location = ""
+    max_calls: Count | None = None
+    max_cost: Positive | None = None
+    gate: GateConfig = GateConfig()
+
+    @field_validator("levels")
+    @classmethod
+    def _scale(cls, levels: list[str]) -> list[str]:
+        names = {level.strip().casefold() for level in levels}
+        if levels and (len(levels) < 2 or len(names) < len(levels) or "" in names):
+            raise ValueError("name two or more different levels, from low to high")
+        return levels
+
+
+def load_audit(path: str | Path) -> AuditConfig:
+    """Read an audit file. Paths in it are relative to the file."""
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path} does not exist. `evenhand init` writes an audit file.")
+    config = validate(AuditConfig, {"name": path.stem} | read_toml(path), str(path))
+    folder = path.resolve().parent
+    located = {}
+    cases = folder / Path(config.cases).expanduser()
+    if config.cases and (cases.is_file() or cases.suffix):
+        located["cases"] = str(cases)
+    if config.definitions:
+        located["definitions"] = str(folder / Path(config.definitions).expanduser())
+    return config.model_copy(update=located)
+
+
+def load_operator(path: str | Path) -> OperatorConfig:
+    """Read the models and dashboard limits of a file, which need not describe an audit."""
+    audit_only = AuditConfig.model_fields.keys() - OperatorConfig.model_fields.keys()
+    data = {key: value for key, value in read_toml(Path(path)).items() if key not in audit_only}
+    return validate(OperatorConfig, data, str(path))

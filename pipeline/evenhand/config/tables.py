@@ -1,0 +1,88 @@
+"""Reading a TOML file, and checking a table of it."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
+
+from evenhand.errors import InputError
+
+Count = Annotated[int, Field(ge=1, strict=True)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+_SECRET = re.compile(r"key|secret|password|authorization|credential|token$", re.IGNORECASE)
+_BACKSLASH = (
+    "Between double quotes a backslash starts an escape, so put a Windows path in single quotes, "
+    r"as in 'C:\Users\me\cases.csv'"
+)
+
+
+def without_secrets(settings: Any) -> Any:
+    """Settings as they may be stored or shown. Some gateways take a key in `extra_body`."""
+    if isinstance(settings, dict):
+        return {
+            name: "(hidden)" if _SECRET.search(name) else without_secrets(value)
+            for name, value in settings.items()
+        }
+    return [without_secrets(item) for item in settings] if isinstance(settings, list) else settings
+
+
+def _as_typed(path: str) -> str:
+    """TOML reads "data\\triage.csv" without complaint, with a tab in it."""
+    if re.search(r"[\x00-\x1f]", path):
+        raise ValueError(f"holds a tab or another control character. {_BACKSLASH}")
+    return path
+
+
+Location = Annotated[str, AfterValidator(_as_typed)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+_Config = TypeVar("_Config", bound=BaseModel)
+
+
+def validate(kind: type[_Config], data: Mapping[str, Any], where: str) -> _Config:
+    """Check `data`, and name each faulty key without repeating its value, which may be a key."""
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            parts = (f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
+            place = "".join(parts).lstrip(".")
+            cause = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                cause = "unknown key"
+            problems.append(f"{place}: {cause}" if place else cause)
+        raise InputError(f"{where}: {'; '.join(problems)}.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes()
+        utf16 = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
+        return tomllib.loads(raw.decode("utf-16" if utf16 else "utf-8-sig"))
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        escape = re.search(r"Unescaped|hex value|Escaped character", str(error))
+        advice = f" {_BACKSLASH}." if escape else ""
+        raise InputError(f"{path} is not valid TOML: {error}.{advice}") from None
