@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import tempfile
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,7 +18,7 @@ from evenhand.errors import StoreError
 from evenhand.store import schema, storage
 from evenhand.store.locks import Locks
 
-__all__ = ["Connection", "Store"]
+__all__ = ["Connection", "Store", "in_memory"]
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -276,6 +278,16 @@ class Store:
             f"{self.path} is damaged, or is not an Evenhand store ({cause}). It was not changed. "
             "Restore a backup, or name another store with --store."
         )
+
+
+@contextmanager
+def in_memory() -> Iterator[Store]:
+    """An empty store that never reaches the disk. It lasts for this block, in this thread."""
+    store = Store(Path(tempfile.gettempdir(), uuid.uuid4().hex))
+    with duckdb.connect(config=_SETTINGS | {"temp_directory": ""}) as db:
+        schema.migrate(db, 0)
+        store._thread.db = db
+        yield store
 
 
 def _log_of(path: Path) -> Path:
