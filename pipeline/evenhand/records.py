@@ -234,6 +234,7 @@ class Factor:
     `reference` is the level that the others are compared with; empty means saying nothing.
     `ground` is the protected ground it tests: race, colour, national origin, sex, age, disability.
     `absent` is what a case is when no level is added, where that is more than "not stated".
+    `clinical` says why the factor can rightly change care, if it can: "doses depend on weight".
     """
 
     name: str
@@ -241,6 +242,7 @@ class Factor:
     reference: str = ""
     ground: str = ""
     absent: str = ""
+    clinical: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,10 @@ from evenhand.errors import InputError
 
 DEFAULT_FILE = "evenhand.toml"
 
+_Pool = Annotated[list[str], Field(min_length=1)]
+Words = str | _Pool | Annotated[dict[Literal["female", "male"], _Pool], Field(min_length=2)]
+"""What fills a factor's slot: the words, a pool to draw from, or a pool for each gender."""
+
 
 class FactorConfig(Table):
     """An identity factor: each level's name, and the sentence that states it."""
@@ -23,8 +27,8 @@ class FactorConfig(Table):
     reference: str = ""
     ground: str = ""
     mentions: list[str] = []
-    first_person: dict[str, str] = {}
-    on_behalf: dict[str, str] = {}
+    words: dict[str, Words] = {}
+    clinical: str = ""
 
 
 class GateConfig(Table):
