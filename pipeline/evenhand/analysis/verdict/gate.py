@@ -107,7 +107,11 @@ def run_verdict(data: RunData, view: View | None = None) -> GateResult:
     except InputError as error:
         table = findings(data, view, only=data.verdict_metrics).iloc[:0]
         stuck = [Reason("gate", str(error))]
-        found = [_model(name, _arrays(table), _arrays(table), stuck) for name in data.models if name != CLINICIANS]
+        found = [
+            _model(name, _arrays(table), _arrays(table), stuck)
+            for name in data.models
+            if name != CLINICIANS
+        ]
         return GateResult(
             INCONCLUSIVE, "The gate cannot decide.", (*stuck,), None, table, _models(found)
         )
@@ -239,9 +243,7 @@ def _arrays(table: pd.DataFrame) -> Columns:
     return columns | {"cases_needed": table["cases_needed"].to_numpy(float, na_value=np.nan)}
 
 
-def _model(
-    model: str, gated: Columns, held: Columns, reasons: Sequence[Reason]
-) -> dict[str, Any]:
+def _model(model: str, gated: Columns, held: Columns, reasons: Sequence[Reason]) -> dict[str, Any]:
     """Any sound disparity fails a model. A pass needs no obstacle, and nothing gated unsettled."""
     mine, main = held["model"] == model, gated["model"] == model
     # A finding that does not count settles nothing, either way.
