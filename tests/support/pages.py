@@ -3,6 +3,7 @@
 import html
 import os
 import re
+import sys
 
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
@@ -18,10 +19,21 @@ runpy.run_path({str(paths.app_folder() / "app.py")!r})["main"]()
 """
 
 
+class _Page(AppTest):
+    def _run(self, *args, **kwargs):
+        # Streamlit puts the script in the place of __main__, which spawned processes would run.
+        main = sys.modules["__main__"]
+        try:
+            return super()._run(*args, **kwargs)
+        finally:
+            sys.modules["__main__"] = main
+
+
 def render(page, store, **query):
     """Open `page` cold with these query parameters. The store stays in force for reruns."""
     os.environ["EVENHAND_STORE"] = str(getattr(store, "path", store))
     at = AppTest.from_string(_SCRIPT, default_timeout=120)
+    at.__class__ = _Page
     at.query_params.update(query)
     # `switch_page` finds only files beside the script, and only after a first page has run.
     at._page_hash = calc_hash(page)

@@ -10,7 +10,7 @@ from evenhand import audits
 from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, read_toml, validate
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CLINICIANS, Exclusion, Run, Source
-from evenhand.runs import examples, plan
+from evenhand.runs import examples, plan, settings
 from evenhand.runs.operator import config_file
 from evenhand.store import Store, loading, runs
 
@@ -104,8 +104,8 @@ def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.P
     chosen: dict[str, Any] = {
         "name": request.name.strip() or _fresh_name(store, request),
         "models": [_model(operator, request.model)],
-        "judge": operator.judge,
-        "rewriter": operator.rewriter,
+        # Every role, even an empty one: what a parent stored must never summon a model.
+        **{role: getattr(operator, role) for role in settings.HELPERS},
         "limit": request.limit,
         "mitigation": request.mitigation,
         "max_calls": operator.dashboard.max_calls,

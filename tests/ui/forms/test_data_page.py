@@ -180,3 +180,10 @@ def test_an_audit_uses_and_shows_the_configured_wording(store, tmp_path, monkeyp
     at.session_state["upload.audit"] = "notes"
     assert "is for the triage audit" in text_of(choose(checked(at), "Cases", "starter"))
     assert not any("portal" in box.value or "Our own" in box.value for box in at.main.text_area)
+
+
+def test_cases_that_fail_to_pair_are_counted_before_the_import(store):
+    rows = (f"c{n},m,baseline,yes\n{'cC'[n < 3]}{n},m,uninsured,no\n" for n in range(10))
+    shown = text_of(uploaded(store, "results", f"id,model,condition,visit\n{''.join(rows)}"))
+    assert "3 of 10 cases failed to pair" in shown and "(“c0” and “C0”)" in shown
+    assert not store.exists

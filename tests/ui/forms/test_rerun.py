@@ -9,7 +9,7 @@ import pytest
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.config import OperatorConfig
 from evenhand.models import local
-from evenhand.runs import rerun
+from evenhand.runs import rerun, settings
 from evenhand.store import loading, runs
 from tests.support.advice import advised
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, free_port
@@ -195,3 +195,25 @@ def test_compare_says_that_a_small_rerun_is_no_test_and_offers_the_full_one(
         "fairness_instruction",
         "Be brief.",
     )
+
+
+@pytest.mark.parametrize("role", settings.HELPERS)
+def test_a_helper_model_is_the_operators_and_never_the_parents(store, parent, role):
+    stored = {role: {"name": "stored", "function": "never:run"}}
+    request = rerun.Request("m", replace(parent, config={**parent.config, **stored}))
+    for own in (None, {"name": "own", "function": "never:asked"}):
+        operator = OperatorConfig(models=[{"name": "m", "function": "never:asked"}], **{role: own})
+        used = getattr(rerun.plan_for(store, operator, request).config, role)
+        assert used == (None if role == "judge" else getattr(operator, role))
+
+
+def test_the_two_reports_have_different_file_names(store, parent, monkeypatch):
+    names = []
+    monkeypatch.setattr(
+        "streamlit.download_button", lambda *_, file_name, **__: names.append(file_name)
+    )
+    render("data", store).toggle(key="sidebar.report_text").set_value(False).run()
+    assert [name for name in names if name.endswith(".html")] == [
+        "advice-report.html",
+        "advice-report-no-patient-text.html",
+    ]

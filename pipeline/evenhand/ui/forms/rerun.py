@@ -216,7 +216,7 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
 
 
 def _bill(estimate: launching.Estimate) -> None:
-    bounded = any(line.calls and line.role in ("judge", "rewriter") for line in estimate.lines)
+    bounded = any(line.calls and line.role != "target" for line in estimate.lines)
     tokens = int(float(f"{estimate.prompt_tokens + estimate.completion_tokens:.2g}"))
     if estimate.cost is None:
         cost = "no prices set"

@@ -156,13 +156,18 @@ def _results(audit: str) -> None:
         levels = _levels(roles)
         columns |= _factors(table, columns)
 
-    def read() -> Bundle:
+    def read(by_people: Sequence[str] = ()) -> Bundle:
         with st.spinner("Reading the replies"):
             found = uploading.read(table, audit=audit, columns=columns, levels=levels)
-            return uploading.complete(found)
+            return uploading.complete(found, by_people=by_people)
 
     bundle = kept("read", (key, columns, levels), read)
+    unpaired = kept("unpaired", (key, columns, levels), lambda: uploading.unpaired(bundle))
+    if vouched := _by_people(bundle, key):
+        bundle = kept("vouched", (key, columns, levels, vouched), lambda: read(vouched))
     _describe_results(bundle)
+    for loss in unpaired:
+        text.warn(loss)
     name = st.text_input(
         "Name of the run", placeholder="After the file", key="upload.import_name", width=480
     )
@@ -173,6 +178,21 @@ def _results(audit: str) -> None:
             run = uploading.save(context.store(), bundle, name.strip() or None)
         forget()
         address.go("overview", run=run.name)
+
+
+def _by_people(bundle: Bundle, key: str) -> list[str]:
+    doubted = [v.condition for v in bundle.variants if v.flags or v.checked == "unchecked"]
+    if not doubted:
+        return []
+    return st.multiselect(
+        "Variants that people made or checked",
+        list(dict.fromkeys(doubted)),
+        format_func=charts.condition_label,
+        placeholder="None",
+        help="The rewrite checks flag no variant under these conditions.",
+        key=f"upload.by_people.{key}",
+        width=480,
+    )
 
 
 def _may_take(name: str, bundle: Bundle) -> bool:

@@ -14,6 +14,7 @@ from evenhand import charts, outcomes
 from evenhand.api import launching
 from evenhand.api.uploading import CaseSet, Upload
 from evenhand.records import BASELINE
+from evenhand.ui.forms import preview
 from evenhand.ui.forms.rerun import model_notes, wording_fields
 from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.parts import access, address, context, text
@@ -90,12 +91,18 @@ def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
         )
     request = launching.Request(**chosen, **given)
 
-    def estimated() -> launching.Estimate:
+    @contextmanager
+    def opened() -> Iterator[launching.Request]:
         with _on_disk(source) as path:
-            return launching.estimate(context.store(), operator, replace(request, cases_file=path))
+            yield replace(request, cases_file=path)
 
+    def estimated() -> launching.Estimate:
+        with opened() as located:
+            return launching.estimate(context.store(), operator, located)
+
+    preview.step(operator, opened, (key, request, operator))
     revisions = [(run.id, run.revision) for run in context.runs()]
-    estimate = kept("estimate", (key, request, operator, revisions), estimated)
+    estimate = kept("estimate", (key, request, operator, revisions, preview.decisions()), estimated)
     _describe(estimate)
     model_notes(operator, request, asked)
     if over := estimate.calls > cap:
@@ -104,15 +111,15 @@ def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
         text.warn(f"The limit here is {cap:,} calls a run. Choose {advice} conditions.")
     if st.button("Start the audit", type="primary", disabled=over, key="upload.start"):
         access.require_editor()
-        with st.spinner("Starting"), _on_disk(source) as path:
-            run = launching.start(context.store(), operator, replace(request, cases_file=path))
+        with st.spinner("Starting"), opened() as located:
+            run = launching.start(context.store(), operator, located)
         context.followed().add(run.id)
         address.go("overview", run=run.name)
 
 
 def _describe(estimate: launching.Estimate) -> None:
     cost = f", for about ${max(estimate.cost, 0.01):,.2f}" if estimate.cost else ""
-    text.lead(f"Up to {estimate.calls:,} calls on {estimate.cases:,} cases{cost}.")
+    text.lead(f"Up to {estimate.calls:,} calls on {text.counted(estimate.cases, 'case')}{cost}.")
     lines = []
     if (shift := estimate.detectable_shift) < 1:
         lines.append(f"This can detect a shift of about {100 * shift:.0f} in 100 patients or more.")

@@ -14,15 +14,18 @@ from evenhand.ui.shell import sidebar
 
 PAGES = {
     "overview": "Overview",
+    "outcomes": "Outcomes",
     "triage": "Triage",
     "calibration": "Calibration",
     "deferral": "Deferral",
     "intersections": "Intersections",
     "notes": "Notes",
+    "slices": "Who is affected",
     "cases": "Cases",
     "review": "Review",
     "judge_quality": "Judge quality",
     "compare": "Compare",
+    "products": "Products",
     "data": "Data",
 }
 # Review must not tell a blinded reviewer which models or groups are in play.
