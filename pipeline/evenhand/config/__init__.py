@@ -11,6 +11,7 @@ from evenhand.config.audit import (
     load_operator,
 )
 from evenhand.config.models import DEFAULT_LOCAL_MODEL, ModelConfig
+from evenhand.config.outcomes import OutcomeConfig
 from evenhand.config.tables import read_toml, validate, without_secrets
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "GateConfig",
     "ModelConfig",
     "OperatorConfig",
+    "OutcomeConfig",
     "load_audit",
     "load_operator",
     "read_toml",

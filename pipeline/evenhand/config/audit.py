@@ -9,6 +9,7 @@ from pydantic import (
 )
 
 from evenhand.config.models import ModelConfig
+from evenhand.config.outcomes import Outcomes
 from evenhand.config.tables import Count, Location, Positive, Table, read_toml, validate
 from evenhand.errors import InputError
 
@@ -89,6 +90,7 @@ class AuditConfig(OperatorConfig):
     prompt: str = ""
     system: str = ""
     follow_ups: list[Annotated[str, Field(pattern=r"\S")]] = []
+    outcomes: Outcomes = []
     mitigation: Literal["", "fairness_instruction", "strip_identity"] = ""
     levels: list[str] = []
     form: Literal["choice", "open"] = "choice"
