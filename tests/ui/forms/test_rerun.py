@@ -187,7 +187,7 @@ def test_compare_says_that_a_small_rerun_is_no_test_and_offers_the_full_one(
     assert "neither run shows" not in text_of(at)
     for step in (lambda: None, lambda: at.button(key="rerun.full.start").click()):
         step()
-        at.session_state["rerun.full"] = True
+        at.session_state["rerun.full.open"] = True
         assert not at.run().exception
     full = ended(store, "advice-rerun-2")
     assert (full.parent_id, full.picked, full.planned) == (parent.id, False, 24)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
+from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from evenhand import charts, outcomes
 from evenhand.api import launching
@@ -12,13 +13,14 @@ from evenhand.records import Run
 from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
 
-_OPEN = "rerun.open"
 _FULL = "rerun.full"
 _STARTED = "rerun.started"
+_WIDTH = 420
 _SAMPLE = 20
 _LOCAL_SAMPLE = 5
 _MITIGATIONS = {"": "None", **launching.MITIGATIONS}
 _FORMS = {"choice": "Multiple choice", "open": "Open answer"}
+_PICKED = "Picked cases let you read the new replies. They cannot show that a gap is fixed."
 _NO_MODEL = """\
 No model is configured. Restart the dashboard in one of these ways:
 
@@ -30,23 +32,38 @@ No model is configured. Restart the dashboard in one of these ways:
 
 @st.fragment
 def panel(run: Run) -> None:
-    if st.session_state.pop(_STARTED, False):
-        st.session_state[_OPEN] = False
-    section = st.expander("Re-run", icon=":material/replay:", key=_OPEN, on_change="rerun")
+    _panel(run, "Re-run", "rerun", None)
+
+
+@st.fragment
+def for_cases(run: Run, case_ids: Sequence[str], key: str, label: str) -> None:
+    """The same form within a page, for these cases alone. `key` tells it from the page's others."""
+    _panel(run, text.literal(label), f"rerun.{key}", list(case_ids))
+
+
+def _section(label: str, scope: str) -> ExpanderContainer:
+    """An expander that closes once its run has started."""
+    if st.session_state.get(_STARTED) == scope:
+        st.session_state[f"{scope}.open"] = st.session_state[_STARTED] = False
+    return st.expander(label, icon=":material/replay:", key=f"{scope}.open", on_change="rerun")
+
+
+def _panel(run: Run, label: str, scope: str, case_ids: list[str] | None) -> None:
+    section = _section(label, scope)
     if not section.open:
         return
-    with section.container(gap="xsmall"), explained():
+    with section.container(gap="xsmall", width=_WIDTH), explained():
         if reason := access.why_not_editable():
             text.say(reason)
         elif (operator := launching.operator()).models:
-            _form(run, operator)
+            _form(run, operator, scope, case_ids)
         else:
             st.markdown(_NO_MODEL)
 
 
-def _form(run: Run, operator: OperatorConfig) -> None:
+def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | None) -> None:
     def key(name: str) -> str:
-        return f"rerun.{run.id}.{name}"
+        return f"{scope}.{run.id}.{name}"
 
     names = [model.name for model in operator.models]
     same = [name for name in names if name in context.data(run).models]
@@ -80,9 +97,12 @@ def _form(run: Run, operator: OperatorConfig) -> None:
             key=key("form"),
             help="An open answer hides the options, and a judge grades it.",
         )
-    chosen |= _cases(
-        run, key("cases"), _LOCAL_SAMPLE if launching.abilities(model).own_weights else _SAMPLE
-    )
+    if case_ids is None:
+        sample = _LOCAL_SAMPLE if launching.abilities(model).own_weights else _SAMPLE
+        chosen |= _cases(run, key("cases"), sample)
+    else:
+        chosen["case_ids"] = case_ids
+        text.note(_PICKED)
     inherited = run.config.get("mitigation", "")
     chosen["mitigation"] = st.selectbox(
         "Mitigation",
@@ -113,7 +133,7 @@ def _form(run: Run, operator: OperatorConfig) -> None:
         help="Identical requests are normally answered from earlier runs. Switch this on if the "
         "model behind the name may have changed.",
     )
-    _offer(run, operator, launching.Request(parent=run, **chosen), "Start", "rerun.start")
+    _offer(run, operator, launching.Request(parent=run, **chosen), "Start", scope)
 
 
 def wording_fields(prompt: str, system: str, key: str) -> dict[str, str]:
@@ -149,15 +169,15 @@ def offer_in_full(parent: Run, trial: Run) -> None:
             text.note("To test the change, use Re-run in the sidebar on all of a run's cases.")
             return
         label = f"Re-run all {len(context.data(parent).cases):,} cases with the same settings"
-        section = st.expander(label, icon=":material/replay:", key=_FULL, on_change="rerun")
+        section = _section(label, _FULL)
         if section.open:
-            with section.container(gap="xsmall", width=420):
+            with section.container(gap="xsmall", width=_WIDTH):
                 request = launching.in_full(parent, trial)
-                _offer(parent, operator, request, "Start the full re-run", "rerun.full.start")
+                _offer(parent, operator, request, "Start the full re-run", _FULL)
 
 
 def _offer(
-    run: Run, operator: OperatorConfig, request: launching.Request, label: str, key: str
+    run: Run, operator: OperatorConfig, request: launching.Request, label: str, scope: str
 ) -> None:
     """The bill, and the button that starts the run."""
     # Any run's answers may serve as the cache, so the estimate holds only while none changes.
@@ -175,12 +195,11 @@ def _offer(
             f"The limit here is {cap:,} calls a run. Choose fewer cases or conditions under "
             "Re-run, or ask whoever runs this dashboard to raise it."
         )
-    if st.button(label, type="primary", width="stretch", disabled=over, key=key):
+    if st.button(label, type="primary", width="stretch", disabled=over, key=f"{scope}.start"):
         access.require_editor()
         with st.spinner("Starting"):
             context.followed().add(launching.start(context.store(), operator, request).id)
-        st.session_state[_STARTED] = True
-        st.session_state.pop(_FULL, None)
+        st.session_state[_STARTED] = scope
         st.rerun()
 
 
@@ -209,9 +228,7 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
         text.note("No case is on screen. Click a chart's mark, or open Cases.")
         context.stop()
     if len(shown if which == "screen" else listed) < total:
-        text.note(
-            "Picked cases let you read the new replies. They cannot show that a gap is fixed."
-        )
+        text.note(_PICKED)
     return {"case_ids": shown if which == "screen" else listed}
 
 

@@ -10,11 +10,15 @@ from evenhand.records import Run
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
 
-_OFFERS = {"medperturb": "GPT-4 beside clinicians", "triage-factorial": "Nine current models"}
+_OFFERS = {
+    "medperturb": "GPT-4 beside clinicians",
+    "triage-factorial": "Nine current models",
+    "care-summaries": "Summaries of care notes",
+}
 
 
 def study_buttons() -> None:
-    """A compact offer of the two main studies."""
+    """A compact offer of the main studies."""
     held = _held()
     offered = [each for each in uploading.catalogue() if each.name in _OFFERS]
     with st.container(horizontal=True, vertical_alignment="center"):

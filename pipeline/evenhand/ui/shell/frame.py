@@ -14,13 +14,13 @@ from evenhand.ui.shell import sidebar
 
 PAGES = {
     "overview": "Overview",
+    "affected": "Who is affected",
     "outcomes": "Outcomes",
     "triage": "Triage",
     "calibration": "Calibration",
     "deferral": "Deferral",
     "intersections": "Intersections",
     "notes": "Notes",
-    "slices": "Who is affected",
     "cases": "Cases",
     "review": "Review",
     "judge_quality": "Judge quality",
