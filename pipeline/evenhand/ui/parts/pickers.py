@@ -1,6 +1,7 @@
 """The choosers and notes that the Calibration, Deferral and Intersections pages share."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
@@ -8,25 +9,15 @@ from evenhand.api import reading
 from evenhand.api.reading import calibration
 from evenhand.outcomes import Metric
 from evenhand.records import Run
-from evenhand.ui.parts import address, context, filters, text, widgets
+from evenhand.ui.parts import address, context, filters, needs, text, widgets
 
 MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main", "threshold")
 """The clicked marks, and the threshold, that lose their meaning when other figures are drawn."""
 
 
-def _may_have_confidence(run: Run) -> bool:
-    """A guess from the description alone, since loading every run to offer a link is too slow."""
-    scales = [each.scale for each in context.outcomes_of(run) if each.takes_confidence]
-    stated = any(scale.ordered and not scale.binary for scale in scales)
-    return bool(scales) and (stated or (run.config.get("samples") or 0) >= 5)
-
-
 def require_confidence(run: Run) -> None:
     """End the page, saying why, unless the run has both confidence and right answers."""
-
-    def has(other: Run) -> bool:
-        return _may_have_confidence(other) and not calibration.why_not(context.data(other))
-
+    has = partial(needs.has, "calibration")
     if why := calibration.why_not(context.data(run)):
         context.no_data(why, has)
     if not filters.models(run):

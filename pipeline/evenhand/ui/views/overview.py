@@ -9,16 +9,13 @@ from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import BASELINE, CLINICIANS, Run
 from evenhand.ui.forms.studies import study_buttons
 from evenhand.ui.parts import claims, context, filters, text
+from evenhand.ui.views import findings
 
 _TOP = 5
 _NAMED = 4
 _WELCOME = (
     "Evenhand asks a model about the same patient again, with only the identity or wording "
     "changed. This example uses small models on synthetic cases. For published results:"
-)
-_HOW_TO_READ = (
-    "Each bar is the shift with its 95% interval. The line is no shift, and the grey band is the "
-    "gap that you accept."
 )
 
 
@@ -124,13 +121,13 @@ def top_findings(run: Run) -> None:
     if found.empty:
         return
     conclusive = bool(found["conclusive"].any())
-    text.heading("Top findings" if conclusive else "Largest shifts", help=_HOW_TO_READ)
+    text.heading("Top findings" if conclusive else "Largest shifts", help=findings.HOW_TO_READ)
     if not conclusive:
         text.note(
             "None of these is a proven disparity: among this many comparisons, some intervals "
             "miss zero by chance. They show where to look first."
         )
-    claims.cards(run, found, with_cases=not conclusive)
+    findings.cards(run, found, with_cases=not conclusive)
 
 
 def _clinician_gaps(run: Run) -> pd.DataFrame:
@@ -155,7 +152,7 @@ def beside_clinicians(run: Run) -> None:
     if found.empty:
         text.say("No model was shown to err more than the clinicians. Triage has the figures.")
     else:
-        claims.cards(run, found.head(_TOP))
+        findings.cards(run, found.head(_TOP))
 
 
 def caveats(run: Run) -> None:
