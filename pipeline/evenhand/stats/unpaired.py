@@ -18,7 +18,7 @@ class Gap(NamedTuple):
     p: Array
 
 
-def _standardised(present: Array, strata: Array) -> Array:
+def standardised(present: Array, strata: Array) -> Array:
     """Weights by [group, row, case] that give both groups the mix of strata of the two together.
 
     A stratum that either group lacks gets no weight.
@@ -52,7 +52,7 @@ def gap(
         bounds: what the values lie within.
         alpha: the chance that the interval misses.
     """
-    weights = _standardised((values == values) & groups[:, None], strata)
+    weights = standardised((values == values) & groups[:, None], strata)
     own, reference = (
         means.mean(np.where(side > 0, values, np.nan), clusters, bounds, weights=side, alpha=alpha)
         for side in weights

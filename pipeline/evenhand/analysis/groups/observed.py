@@ -15,6 +15,7 @@ from evenhand.analysis.core.selection import Selection, attribute, selections
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import banded
 from evenhand.errors import InputError
+from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, UNKNOWN
 from evenhand.stats import unpaired
 from evenhand.stats.arrays import Array
@@ -83,14 +84,37 @@ def _note(adjust: Sequence[str], dropped: int, judged: bool) -> str:
     return note + " It is not corrected for the judge's errors." * judged
 
 
+def _values(selection: Selection, metric: Metric) -> Array:
+    """By [model, case, condition]: the baseline's alone, where the cases have one."""
+    data = selection.data
+    paired = BASELINE in data.conditions and _sole_conditions(data) is None
+    values = selection.alone(selection.values(metric))[:, : len(data.conditions)].swapaxes(1, 2)
+    return values[..., :1] if paired else values
+
+
+def _strata(data: RunData, adjust: Sequence[str]) -> Array:
+    strata = np.zeros(len(data.cases), int)
+    for name in adjust:
+        codes = pd.factorize(_groups(data, name))[0]
+        strata = pd.factorize(strata * (codes.max() + 1) + codes)[0]
+    return strata
+
+
+def members(
+    selection: Selection, metric: Metric, between: str, pair: Sequence[str], adjust: Sequence[str]
+) -> tuple[Array, Array]:
+    """The values by [model, case, condition] behind a gap, and weights by [group, model, case]."""
+    values, groups = _values(selection, metric), selection.take(_groups(selection.data, between))
+    present = (values == values).any(-1) & np.array([groups == one for one in pair])[:, None]
+    return values, unpaired.standardised(present, selection.take(_strata(selection.data, adjust)))
+
+
 def _gaps(
     selection: Selection, groups: Array, order: Sequence[str], strata: Array, adjust: Sequence[str]
 ) -> Iterator[rows.Columns]:
     data, groups, strata = selection.data, selection.take(groups), selection.take(strata)
-    paired = BASELINE in data.conditions and _sole_conditions(data) is None
-    shown = [data.conditions.index(BASELINE)] if paired else list(range(len(data.conditions)))
     for metric in selection.tested:
-        values = average(selection.alone(selection.values(metric))[:, shown].swapaxes(1, 2))
+        values = average(_values(selection, metric))
         for position, group in enumerate(order[1:]):
             sides = np.array([groups == group, groups == order[0]])
             gap = unpaired.gap(values, sides, strata, selection.clusters, metric.bounds, data.alpha)
@@ -135,10 +159,7 @@ def observed_gaps(
         raise InputError(f"A gap between values of '{between}' cannot be adjusted for '{between}'.")
     groups = _groups(data, between)
     order = _ordered(between, groups, view.reference)
-    strata = np.zeros(len(groups), int)
-    for name in adjust:
-        codes = pd.factorize(_groups(data, name))[0]
-        strata = pd.factorize(strata * (codes.max() + 1) + codes)[0]
+    strata = _strata(data, adjust)
     view = replace(view, reference="")
     columns = findings.gathered(
         [
