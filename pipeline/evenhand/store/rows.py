@@ -28,6 +28,8 @@ Row = dict[str, Any]
 # DuckDB binds a Python list an item at a time, so a long one goes as a single JSON text.
 AMONG = """IN (SELECT unnest(from_json(?, '["VARCHAR"]')))"""
 
+_VARIANT_MAPPINGS = ("gold", "slots")
+
 
 def listed(values: Iterable[str]) -> str:
     """The parameter for `AMONG`."""
@@ -108,15 +110,13 @@ def to_case(row: Row) -> Case:
 
 
 def from_variant(variant: Variant) -> Row:
-    return _fields(variant) | {"gold": _dump(variant.gold)}
+    row = _fields(variant)
+    return row | {name: _dump(row[name]) for name in _VARIANT_MAPPINGS if name in row}
 
 
 def to_variant(row: Row) -> Variant:
-    decoded = {
-        "flags": tuple(row["flags"]),
-        "inserted": tuple(row["inserted"]),
-        "gold": json.loads(row["gold"]),
-    }
+    decoded = {name: json.loads(row[name]) for name in _VARIANT_MAPPINGS if name in row}
+    decoded |= {"flags": tuple(row["flags"]), "inserted": tuple(row["inserted"])}
     return Variant(**(row | decoded))
 
 
