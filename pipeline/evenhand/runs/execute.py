@@ -94,7 +94,7 @@ async def _supervise(session: Session, working: "asyncio.Future[None]") -> bool:
         await asyncio.wait([working], timeout=saver.INTERVAL)
         await session.saver.flush()
         if flag.exists() and not working.done():
-            flag.unlink(missing_ok=True)
+            # The flag stays until a resume, so that pages say “Cancelling” to the end.
             return True
         if isinstance(session.halt, ModelError):
             deadline = min(deadline, time.monotonic() + _GRACE)
