@@ -17,6 +17,7 @@ from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import sync_playwright
 
+from evenhand.ui.shell.menu import PAGES
 from tests.support.endpoint import free_port
 
 PATIENCE = 90
@@ -99,9 +100,19 @@ class Tab:
         self.page.goto(f"{self.url}/{path}" + (f"?{urlencode(query, doseq=True)}" if query else ""))
         self.settle()
 
+    def listed(self):
+        """The titles in the menu."""
+        links = self.page.get_by_test_id("stHeader").get_by_test_id("stTopNavLink")
+        return [title.strip() for title in links.filter(visible=True).all_inner_texts()]
+
     def menu(self, title):
-        """Go to a page by the menu."""
-        self.page.get_by_test_id("stHeader").get_by_role("link", name=title).click()
+        """Go to a page by the menu or, if the run has no data for it, by its address."""
+        if title in self.listed():
+            header = self.page.get_by_test_id("stHeader")
+            header.get_by_role("link", name=title, exact=True).click()
+        else:
+            page = next(name for name, each in PAGES.items() if each == title)
+            self.open(f"{page}?{urlsplit(self.page.url).query}")
         self.page.get_by_role("heading", name=title, level=1).wait_for()
         self.settle()
 

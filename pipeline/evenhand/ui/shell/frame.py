@@ -1,4 +1,4 @@
-"""The menu, title, tags and sidebar around every page."""
+"""The title, tags and sidebar around every page."""
 
 import gc
 from functools import cache
@@ -10,24 +10,9 @@ from evenhand.records import Run
 from evenhand.ui.forms import studies
 from evenhand.ui.parts import address, context, filters, text
 from evenhand.ui.parts.guard import explained
-from evenhand.ui.shell import sidebar
+from evenhand.ui.shell import menu, sidebar
+from evenhand.ui.shell.menu import PAGES as PAGES
 
-PAGES = {
-    "overview": "Overview",
-    "affected": "Who is affected",
-    "outcomes": "Outcomes",
-    "triage": "Triage",
-    "calibration": "Calibration",
-    "deferral": "Deferral",
-    "intersections": "Intersections",
-    "notes": "Notes",
-    "cases": "Cases",
-    "review": "Review",
-    "judge_quality": "Judge quality",
-    "compare": "Compare",
-    "products": "Products",
-    "data": "Data",
-}
 # Review must not tell a blinded reviewer which models or groups are in play.
 _UNFILTERED = ("review", "data")
 _HERE = Path(__file__).parent
@@ -43,12 +28,7 @@ def prepare() -> None:
 
 
 def show_page() -> None:
-    pages = {
-        name: st.Page(address.script(name), title=title, default=name == "overview")
-        for name, title in PAGES.items()
-        if address.script(name).is_file()
-    }
-    page = st.navigation(list(pages.values()), position="top")
+    page = menu.opened()
     name = page.url_path or "overview"
     st.set_page_config(page_title=f"{page.title} · Evenhand")
     address.arrive(name)
@@ -59,6 +39,8 @@ def show_page() -> None:
     with explained():
         context.begin()
         run = context.selected_run()
+        with explained():
+            menu.fit(run)
         with st.sidebar:
             sidebar.run_picker(run)
             # Filled last, since Re-run offers the cases that the page lists.

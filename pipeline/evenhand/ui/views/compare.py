@@ -62,8 +62,12 @@ class Shown:
         return labels.get(name) or name.replace("_", " ").capitalize()
 
 
-def _questions(run: Run) -> set[str]:
-    return {question.name for question in run.design.questions}
+def comparable(run: Run) -> dict[str, Run]:
+    """The runs that share a question with this one, by name. It is among them."""
+    asked = {question.name for question in run.design.questions}
+    return {
+        one.name: one for one in context.runs() if asked & {q.name for q in one.design.questions}
+    }
 
 
 def _usual_pair(run: Run, others: list[Run]) -> tuple[Run, Run]:
@@ -79,7 +83,7 @@ def _usual_pair(run: Run, others: list[Run]) -> tuple[Run, Run]:
 
 def choose(run: Run) -> Shown:
     """Draw the two pickers, and compare what they hold."""
-    runs = {one.name: one for one in context.runs() if _questions(one) & _questions(run)}
+    runs = comparable(run)
     others = [one for one in runs.values() if one.id != run.id]
     if not others:
         context.no_data(

@@ -8,6 +8,7 @@ from evenhand.api import reading
 from evenhand.api.reading import history
 from evenhand.records import BASELINE, CLINICIANS, Run
 from evenhand.ui.parts import address, context, marks, text, widgets
+from evenhand.ui.views.compare import comparable
 
 _LATEST = 12
 _LEVEL = "level"
@@ -25,10 +26,7 @@ def show(run: Run, gap: "pd.Series | None") -> None:
     data = context.data(run)
     if not data.questions:
         return
-    asked = {question.name for question in data.questions}
-    runs = {
-        one.name: one for one in context.runs() if asked & {q.name for q in one.design.questions}
-    }
+    runs = comparable(run)
     follow = widgets.choice(
         "Follow",
         _SCOPES,

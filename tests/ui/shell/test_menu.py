@@ -1,0 +1,22 @@
+from tests.support import notes
+from tests.support.advice import advised
+from tests.support.pages import render, text_of
+
+
+def listed(at):
+    return set(at.session_state["menu.listed"])
+
+
+def test_the_menu_follows_the_run_and_a_hidden_page_offers_a_run_that_has_it(store):
+    advised(store, {"p": ("Y", {"m": "Y N"})})
+    judged = notes.copied_run(store, count=2)
+    at = render("judge_quality", store, run="advice")
+    assert "triage" in listed(at)
+    assert not listed(at) & {"notes", "review", "judge_quality", "intersections", "compare"}
+    assert "Nothing in this run is decided by a judge." in text_of(at)
+    assert f"Open {judged.name}" in text_of(at)
+
+    at.selectbox(key="sidebar.run").select(judged.name).run()
+    assert {"notes", "review", "judge_quality"} <= listed(at) and "triage" not in listed(at)
+    advised(store, {"p": ("Y", {"m": "Y Y"})}, name="again")
+    assert "compare" in listed(render("data", store, run="advice"))
