@@ -102,6 +102,7 @@ class AuditConfig(OperatorConfig):
     stereotypes: list[str] | None = None
     by_people: list[str] = []
     definitions: Location = ""
+    stop: Literal["never", "when_settled"] = "never"
     max_calls: Count | None = None
     max_cost: Positive | None = None
     gate: GateConfig = GateConfig()
