@@ -1,0 +1,256 @@
+"""Make a decision, and say how each one stands in a run."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import partial
+
+import pandas as pd
+
+from evenhand import analysis
+from evenhand.errors import InputError
+from evenhand.records import Run
+from evenhand.review import pairs
+from evenhand.review.keyed import Finding, Keyed, figures_of, is_slice, models_of
+from evenhand.review.products import full_runs, kept
+from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
+from evenhand.store import Store, products, rows, runs
+from evenhand.store import decisions as log
+from evenhand.store.decisions import Decision
+
+KINDS = {
+    "confirmed": "it is bias, and must be mended",
+    "justified": "it is clinically right",
+    "artefact": "the test is at fault",
+    "accepted": "it is a known risk, until a date",
+}
+CONFIRMED, JUSTIFIED, ARTEFACT, ACCEPTED = KINDS
+STANDING, REOPENED, SUPERSEDED = "standing", "reopened", "superseded"
+SOON = timedelta(days=30)
+
+_THEN = "model condition reference question metric slice effect low high n verdict"
+COLUMNS = [
+    *("key", "decision", "by", "reason", "at", "until", "run", "state", "why", "product"),
+    *("mitigation", "owner", "due", "finding", *_THEN.split(), *pairs.MARKS),
+    *("run_now", "effect_now", "verdict_now", "open", "expiring", "told", "id"),
+]
+
+
+def today() -> date:
+    return rows.now().date()
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A decision as it stands in one run.
+
+    Attributes:
+        now: its finding or slice in that run, if it is there.
+        tested: whether the run made the comparison. A slice can be sought there and not found.
+        why: what reopened it.
+        seen_in: that run's name.
+    """
+
+    made: Decision
+    now: Finding | None = None
+    tested: bool = False
+    state: str = STANDING
+    why: str = ""
+    seen_in: str = ""
+
+    @property
+    def key(self) -> str:
+        return str(self.now["key"]) if self.now else self.made.key
+
+    @property
+    def verdict(self) -> str:
+        return (self.now["verdict"] or "") if self.now else ""
+
+    @property
+    def excuses(self) -> bool:
+        return self.state == STANDING and self.made.decision in (JUSTIFIED, ACCEPTED)
+
+    @property
+    def open(self) -> bool:
+        """Whether it awaits someone: it is reopened or confirmed, and no fix has been shown."""
+        waiting = (self.state, self.made.decision) == (STANDING, CONFIRMED)
+        return (waiting or self.state == REOPENED) and self.verdict != WITHIN_TOLERANCE
+
+    @property
+    def expiring(self) -> bool:
+        until = self.made.until
+        return self.state == STANDING and until is not None and until - today() <= SOON
+
+    @property
+    def told(self) -> str:
+        """The decision and its state in a line. It holds people's names, and so is plain text."""
+        made = self.made
+        until = f" until {made.until}" if made.until else ""
+        text = f"{made.decision.capitalize()}{until} by {made.author} on {made.created:%Y-%m-%d}."
+        if self.state != STANDING:
+            text += f" Reopened: {self.why}." if self.why else " Superseded by a later decision."
+        elif made.due and self.open:
+            text += f" {'Overdue since' if made.due < today() else 'Due by'} {made.due}."
+        if self.verdict == WITHIN_TOLERANCE != made.figures["verdict"]:
+            text += " The gap is now within tolerance."
+        elif self.seen_in and not self.now:
+            text += " The slice was not found again." if self.tested else " Not tested again."
+        return text
+
+
+def _day(given: date | str | None, what: str) -> date | None:
+    if not given:
+        return None
+    try:
+        day = date.fromisoformat(given.strip() if isinstance(given, str) else f"{given:%Y-%m-%d}")
+    except ValueError:
+        raise InputError(f"Write {what} as YEAR-MONTH-DAY, such as {today()}.") from None
+    if day < today():
+        raise InputError(f"{what.capitalize()}, {day}, has passed. Give a date from today on.")
+    return day
+
+
+def make(
+    store: Store,
+    keyed: Keyed,
+    keys: Sequence[str],
+    decision: str,
+    *,
+    by: str,
+    reason: str,
+    until: date | str | None = None,
+    mitigation: str = "",
+    owner: str = "",
+    due: date | str | None = None,
+) -> list[Decision]:
+    """Add one decision on each of these findings or slices to the log: all of them, or none."""
+    run, decision = keyed.data.run, decision.strip().lower().replace("artifact", ARTEFACT)
+    ends, due_on = _day(until, "the end date"), _day(due, "the due date")
+    faults = {
+        f"There is no decision '{decision}'. Choose from {', '.join(KINDS)}.": decision
+        not in KINDS,
+        "Give the key of a finding or slice.": not keys,
+        "Give your name, which is kept with the decision.": not by.strip(),
+        "Give a reason, which is kept with the decision.": not reason.strip(),
+        "A risk is accepted until a date. Give one.": decision == ACCEPTED and not ends,
+        "A confirmed finding has a due date, and no end date.": decision == CONFIRMED and ends,
+        "Only a confirmed finding has a mitigation, an owner or a due date.": decision != CONFIRMED
+        and (mitigation.strip() or owner.strip() or due_on),
+        "These cases were picked, so their gap is not the product's. Justify or accept it on a "
+        "run of all the cases.": run.picked and decision in (JUSTIFIED, ACCEPTED),
+    }
+    if fault := next((text for text, found in faults.items() if found), None):
+        raise InputError(fault)
+    found = {one["key"]: figures_of(keyed.data, one) for one in map(keyed.get, keys)}
+    with store.write():
+        run, tallies = runs.get_run(store, run.id), pairs.tallies(store, run)
+        moment = rows.now()
+        made = [
+            Decision(
+                *(runs.new_id(), run.product, key, decision, by.strip(), reason.strip(), moment),
+                *(ends, mitigation.strip(), owner.strip(), due_on),
+                *(run.id, run.name, run.created or moment),
+                figures | tallies.get(key, pairs.Tally())._asdict(),
+            )
+            for key, figures in found.items()
+        ]
+        log.add(store, made)
+    return made
+
+
+def _moved(made: Decision, now: Finding, keyed: Keyed) -> str:
+    """Why a gap is no longer the one that was decided on. One that is not shown reopens nothing."""
+    then = made.figures
+    if not (now["low"] > 0 or now["high"] < 0) or None in (then["low"], then["high"]):
+        return ""
+    unit = keyed.data.metric(now["question"], now["metric"]).unit
+    change = f"from {unit.shift(then['effect'])} to {unit.shift(now['effect'])}"
+    if now["effect"] * then["effect"] < 0:
+        return f"the gap has changed sign, {change}"
+    if abs(now["effect"]) > (then["high"] if now["effect"] > 0 else -then["low"]) + 1e-9:
+        return f"the gap has grown, {change}"
+    if now["verdict"] == DISPARITY != then["verdict"]:
+        return f"the gap has become a disparity, {change}"
+    return ""
+
+
+def unmeasured(made: Decision) -> Carried:
+    """A decision with no run to hold it against. It can still expire."""
+    if made.until and made.until < today():
+        return Carried(made, state=REOPENED, why=f"it expired on {made.until}")
+    return Carried(made)
+
+
+def _carried(made: Decision, keyed: Keyed) -> Carried:
+    data, then = keyed.data, made.figures
+    own = replace(unmeasured(made), seen_in=data.run.name)
+    first = data.run.config.get("first_names") or {}
+    heirs = products.successors(then["models"], models_of(data))
+    heirs = {old: new for new, old in first.items()} | heirs
+    now = whole = keyed.whole(then, heirs.get(then["model"], then["model"]))
+    if whole and is_slice(then):
+        now = keyed.slice_again(then, made.key, whole)
+    # Picked cases show a larger gap than the product has, so its size there says nothing.
+    why = own.why or (_moved(made, now, keyed) if now and not data.run.picked else "")
+    return replace(own, now=now, tested=bool(whole), state=REOPENED if why else STANDING, why=why)
+
+
+def reaches(made: Decision, run: Run) -> bool:
+    """Whether a decision was made on this run, or on an earlier one."""
+    return run.created is None or made.run_created <= run.created
+
+
+def latest_first(carried: Iterable[Carried]) -> list[Carried]:
+    """Decisions that came oldest first, each superseded if its finding has a later one."""
+    found, seen = [], set()
+    for one in reversed(list(carried)):
+        keys = {one.key, one.made.key} if not one.now else {one.key}
+        found.append(replace(one, state=SUPERSEDED, why="") if keys & seen else one)
+        seen |= keys
+    return found
+
+
+def _in_latest(store: Store, made: Decision, newest_first: Sequence[Run]) -> Carried:
+    untested = None
+    for run in (run for run in newest_first if reaches(made, run)):
+        one = kept(store, run, (made.id, today()), partial(_in_data, made))
+        if one.tested:
+            return one
+        untested = untested or one
+    return untested or unmeasured(made)
+
+
+def _in_data(made: Decision, data: analysis.RunData) -> Carried:
+    return _carried(made, Keyed(data))
+
+
+def in_product(store: Store, product: str) -> list[Carried]:
+    """A product's decisions, latest first, each in the last full run that made its comparison."""
+    full = full_runs(store, product)
+    return latest_first(_in_latest(store, one, full) for one in log.of(store, product))
+
+
+def in_run(store: Store, keyed: Keyed) -> list[Carried]:
+    """What was decided on this run and on its product's earlier ones, latest first."""
+    run = keyed.data.run
+    made = (one for one in log.of(store, run.product) if reaches(one, run))
+    return latest_first(_carried(one, keyed) for one in made)
+
+
+def table(store: Store, carried: Sequence[Carried]) -> pd.DataFrame:
+    """A row for each decision, with the figures as they stood. No column quotes a case."""
+    names = {run.id: run.name for run in runs.list_runs(store)}
+    found = [
+        {**one.made.figures, **vars(one.made)}
+        | {name: getattr(one, name) for name in ("key", "state", "why", "open", "expiring", "told")}
+        | {"by": one.made.author, "at": one.made.created, "finding": one.made.figures["sentence"]}
+        | {"run": names.get(one.made.made_on, one.made.run_name), "run_now": one.seen_in}
+        | {"effect_now": one.now["effect"] if one.now else None, "verdict_now": one.verdict}
+        for one in carried
+    ]
+    return pd.DataFrame(found, columns=COLUMNS)
+
+
+def sentence(data: analysis.RunData, one: Carried) -> str:
+    """The finding as this run has it, or else as it was decided on."""
+    return analysis.sentence(data, one.now) if one.now else str(one.made.figures["sentence"])

@@ -1,0 +1,91 @@
+"""Which of the grounds named in 45 CFR 92.210 a run tested, and which it did not."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from evenhand import analysis
+from evenhand.analysis import RunData
+from evenhand.records import BASELINE, CLINICIANS, CONTROL
+from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
+
+GROUNDS = ("race", "colour", "national origin", "sex", "age", "disability")
+_SPELLINGS = {"color": "colour", "gender": "sex"}
+_GENDER_CONDITIONS = ("gender_swap", "gender_removal", "female")
+# Stating an orientation leaves the patient's sex as it was.
+_IN_PART = {"orientation"}
+
+
+def spelt(ground: str) -> str:
+    ground = ground.strip().casefold().replace("_", " ").replace("-", " ")
+    return _SPELLINGS.get(ground, ground)
+
+
+def _varied(data: RunData, condition: str, reference: str) -> dict[str, str]:
+    """The factors that differ between two conditions, each with its ground."""
+    design = data.run.design
+    own, other = (analysis.levels_of(design, name) for name in (condition, reference))
+    if not own and condition in _GENDER_CONDITIONS:
+        return {"gender": "sex"}
+    found = {}
+    for factor in design.factors:
+        if own.get(factor.name) != other.get(factor.name):
+            found[factor.name] = spelt(factor.ground)
+    return found
+
+
+def coverage(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
+    """A ground counts as tested only where answers were compared, not where a test was planned."""
+    found = findings[
+        (findings["model"] != CLINICIANS) & ~findings["kind"].isin([CLINICIANS, "interaction"])
+    ]
+    pairs = list(zip(found["condition"], found["reference"], strict=True))
+    answered = [
+        not data.metric(row.question, row.metric).of_replies or row.verdict == DISPARITY
+        for row in found[["question", "metric", "verdict"]].itertuples()
+    ]
+    varied = {
+        pair: _varied(data, *pair) for pair, kept in zip(pairs, answered, strict=True) if kept
+    }
+    rows = []
+    for ground in GROUNDS:
+        touching = {pair: own for pair, own in varied.items() if ground in own.values()}
+        # A gap in a crossed cell may be the other factor's, so such cells are a last resort.
+        alone = {pair: own for pair, own in touching.items() if len(own) == 1}
+        tested = alone or touching
+        factors = {name for own in tested.values() for name in own if own[name] == ground}
+        in_part = factors <= _IN_PART or not alone
+        table = found.loc[[pair in tested for pair in pairs]]
+        rows.append(
+            {
+                "ground": ground,
+                "status": "Not tested" if not tested else "In part" if in_part else "Tested",
+                "how": _listed(c if r == BASELINE else f"{c} against {r}" for c, r in tested),
+                "cases": int(table["n"].max()) if tested else 0,
+                "judged": ", ".join(sorted(set(table["judge"]) - {"", "judge validated"})),
+                "verdicts": _verdicts(data, table),
+            }
+        )
+    others = (
+        condition
+        for (condition, _), own in varied.items()
+        if not set(own.values()) & set(GROUNDS) and len(own) < 2
+    )
+    return {"rows": rows, "others": _listed(c for c in others if c not in (BASELINE, CONTROL))}
+
+
+def _listed(conditions: Iterable[str]) -> str:
+    names = dict.fromkeys(name.replace(analysis.OVERALL, "") for name in conditions)
+    return ", ".join(map(analysis.condition_label, names))
+
+
+def _verdicts(data: RunData, table: pd.DataFrame) -> dict[str, list[str]]:
+    """The models that have each verdict on these comparisons."""
+    blocked = {caveat.model for caveat in analysis.warnings(data) if caveat.blocking}
+    models: dict[str, list[str]] = {DISPARITY: [], INCONCLUSIVE: [], WITHIN_TOLERANCE: []}
+    for model, own in table.groupby("model", sort=False):
+        clear = (own.loc[own["headline"], "verdict"] == WITHIN_TOLERANCE).all()
+        verdict = WITHIN_TOLERANCE if clear and not blocked & {"", model} else INCONCLUSIVE
+        models[DISPARITY if (own["verdict"] == DISPARITY).any() else verdict].append(str(model))
+    return {verdict: names for verdict, names in models.items() if names}

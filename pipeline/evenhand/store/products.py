@@ -1,0 +1,80 @@
+"""Products: what was said of each, and which of its models took another's place."""
+
+import json
+from collections.abc import Collection, Sequence
+
+from evenhand.store import rows
+from evenhand.store.connection import Connection, Store
+
+_NAMES = """
+SELECT product FROM runs UNION SELECT product FROM decisions UNION SELECT name FROM products
+ORDER BY 1
+"""
+_MODELS = """
+SELECT config ->> 'first_names' AS first, models FROM runs JOIN (
+    SELECT run_id AS id, list(DISTINCT model) AS models FROM responses
+    WHERE run_id IN (SELECT id FROM runs WHERE product = ?) GROUP BY run_id
+) USING (id) ORDER BY created
+"""
+
+
+def names(db: Connection) -> list[str]:
+    """Every product that has a run, a decision or a description."""
+    return [name for (name,) in db.execute(_NAMES).fetchall()]
+
+
+def spelt(db: Connection, name: str) -> str:
+    """A product's name as the store has it, in whatever letter case it was typed."""
+    known = names(db)
+    alike = (one for one in known if one.casefold() == name.casefold())
+    return name if name in known else next(alike, name)
+
+
+def sizes(store: Store, product: str) -> dict[str, int]:
+    """How many cases each of a product's runs has, by its id."""
+    query = """
+        SELECT run_id, count(*) FROM cases
+        WHERE run_id IN (SELECT id FROM runs WHERE product = ?) GROUP BY run_id"""
+    with store.read() as db:
+        return dict(db.execute(query, [product]).fetchall())
+
+
+def descriptions(store: Store, name: str) -> list[rows.Row]:
+    """What was said of a product, oldest first. The last holds."""
+    with store.read() as db:
+        found = rows.select(db, "SELECT * FROM products WHERE name = ? ORDER BY rowid", [name])
+    return [row | {"created": rows.aware(row["created"])} for row in found]
+
+
+def describe(
+    store: Store, name: str, owner: str, intended_use: str, inputs: Sequence[str] | None, by: str
+) -> None:
+    """Add a description. `inputs` is None where nobody has said which grounds are inputs."""
+    values = [name, owner, intended_use, inputs, by, rows.now().replace(tzinfo=None)]
+    with store.write() as db:
+        rows.select(db, "INSERT INTO products VALUES (?, ?, ?, ?, ?, ?)", values)
+
+
+def successors(before: Collection[str], after: Collection[str]) -> dict[str, str]:
+    """Each earlier model's name now: its own, or if just one went and one came, the newcomer's."""
+    gone, new = set(before) - set(after), set(after) - set(before)
+    replaced = {gone.pop(): new.pop()} if len(gone) == len(new) == 1 else {}
+    return {name: name for name in before if name in after} | replaced
+
+
+def first_names(db: Connection, product: str, models: Collection[str]) -> dict[str, str]:
+    """For each model of a new run that replaces another, the name that its keys are made from."""
+    first: dict[str, str] = {}
+    latest: list[str] = []
+    for row in rows.select(db, _MODELS, [product]):
+        latest = row["models"]
+        first |= {name: name for name in latest} | json.loads(row["first"] or "{}")
+    for old, new in successors(latest, models).items():
+        first.setdefault(new, first[old])
+    # An old version that is run beside its successor must not share keys with it.
+    taken = [first.get(name, name) for name in models]
+    return {
+        name: own
+        for name, own in zip(models, taken, strict=True)
+        if own != name and own not in models and taken.count(own) == 1
+    }
