@@ -1,0 +1,137 @@
+"""What is settled after a round, by the very verdict that `check` gives."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from evenhand.analysis.core.contrasts import contrasts, rivals
+from evenhand.analysis.core.data import RunData, load
+from evenhand.analysis.core.names import FLAGGED_REWRITES, OBSERVED, WIDEST, condition_label
+from evenhand.analysis.core.view import View
+from evenhand.analysis.verdict import early
+from evenhand.analysis.verdict.gate import confirmed_slices, decide, gate_of
+from evenhand.analysis.verdict.gate_scope import Scope
+from evenhand.errors import InputError
+from evenhand.records import BASELINE, CONTROL, Run
+from evenhand.schedule import Look, Standing, State
+from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
+from evenhand.store import Store
+
+_Row = dict[str, Any]
+_SWAP = "gender_swap"
+_READ = [*early.NAMING, "kind", "effect", "low", "high", "n", "tolerance", "verdict", "caveat"]
+# Obstacles of a whole model that further answers may remove. Until then it has nothing cleared.
+_WAITING = {
+    *("constant", "unanswered", "unjudged", "unmeasured", "untested"),
+    *("ceiling_unsettled", "observed_unsettled", "picked"),
+}
+
+
+def look_at(store: Store, run: Run) -> dict[str, Look]:
+    """The rule that the runner is handed."""
+    return look(load(store, replace(run, status="complete")))
+
+
+def look(data: RunData) -> dict[str, Look]:
+    """Each model's conditions, as they would stand if the run ended here."""
+    gate, view, names = gate_of(data.run), View(), data.run.design.conditions
+    models = [model["name"] for model in data.run.config.get("models") or ()] or data.models
+    unknown = Look(dict.fromkeys(names, Standing("open")), [names])
+    try:
+        result, scope = decide(data, gate, view), Scope(data, gate, view)
+    except InputError:
+        # The gate names something that no answer so far has.
+        return dict.fromkeys(models, unknown)
+    table = result.comparisons[result.comparisons["kind"] != OBSERVED]
+    gated = table[scope.measures(table)]
+    loose = early.too_much(data, scope, early.hidden(data, view, scope, gated))
+    rows, places = defaultdict(list), _Places(data)
+    for found, columns in ((table, ["between"]), (confirmed_slices(data, gate, view), ["slice"])):
+        for row in found[[*_READ, *columns]].to_dict("records"):
+            row["state"] = _state(row, tuple(row[name] for name in early.NAMING) in loose)
+            row["own"], row["all"] = places.of(row)
+            rows[row["model"]].append(row)
+    waiting = {one.model for one in result.reasons if one.blocking and one.code in _WAITING}
+    return {
+        model: _look(data, rows[model], bool(waiting & {"", model})) if rows[model] else unknown
+        for model in models
+    }
+
+
+def _state(row: _Row, loose: bool) -> State:
+    if row["caveat"] == FLAGGED_REWRITES:
+        return "open"
+    # A small steady shift is a disparity on few cases, and within tolerance on more.
+    if row["verdict"] == DISPARITY and abs(row["effect"]) > row["tolerance"]:
+        return "convicted"
+    return "cleared" if row["verdict"] == WITHIN_TOLERANCE and not loose else "open"
+
+
+class _Places:
+    """The conditions that have to be asked for a comparison."""
+
+    def __init__(self, data: RunData) -> None:
+        self._names = data.conditions
+        self._compared = {one.names: one for one in contrasts(data, View())}
+        self._rivals = rivals(data, View())
+
+    def of(self, row: _Row) -> tuple[set[str], set[str]]:
+        """Those that it is about, and all of them."""
+        if row["kind"] == "gender":
+            return {_SWAP}, {_SWAP, BASELINE}
+        names = row["condition"], row["reference"]
+        every = self._rivals[row["between"]] if row["kind"] == WIDEST else [self._compared[names]]
+        own = {term[0] for one in every if one.names == names for term in one.terms}
+        used = {at for one in every for term in one.terms for at in term}
+        return {self._names[at] for at in own}, {self._names[at] for at in used}
+
+
+def _look(data: RunData, rows: Sequence[_Row], waiting: bool) -> Look:
+    names = data.run.design.conditions
+    convicted = {name for row in rows if row["state"] == "convicted" for name in row["own"]}
+
+    def matters(row: _Row) -> bool:
+        # Once a model has failed, nothing waits for the neutral edit's own verdict.
+        spent = convicted | {CONTROL} if convicted else convicted
+        return spent.isdisjoint(row["own"] if row["kind"] in ("shift", "gender") else row["all"])
+
+    unsettled = [row for row in rows if row["state"] == "open" and matters(row)]
+    wanting = {tuple(sorted(row["all"])) for row in unsettled}
+    waiting = waiting and not convicted
+    tested = {name for row in rows for name in row["own"]}
+    standings = dict.fromkeys(names, Standing("reference"))
+    for name in (name for name in names if name in tested):
+        own = [row for row in rows if name in row["own"]]
+        if name in convicted:
+            shown = [row for row in own if row["state"] == "convicted"]
+            sound = [row for row in shown if not row["caveat"]]
+            standings[name] = _standing(data, "convicted", sound or shown)
+        elif held := [row for row in unsettled if name in row["all"]]:
+            theirs = [row for row in held if name in row["own"]]
+            if theirs or any(row["kind"] not in ("shift", "gender") for row in held):
+                standings[name] = _standing(data, "open", theirs or held)
+            else:
+                standings[name] = _standing(data, "open" if waiting else "cleared", own)
+        elif own := [row for row in own if matters(row)]:
+            standings[name] = _standing(data, "open" if waiting else "cleared", own)
+    # Every condition's instability is measured against the neutral edit.
+    along = [name for name in (BASELINE, CONTROL) if name in names]
+    groups = [(*group, *along) for group in sorted(wanting)]
+    return Look(standings, [(name, *along) for name in names] if waiting else groups)
+
+
+def _standing(data: RunData, state: State, rows: Iterable[_Row]) -> Standing:
+    """Shown by the interval that reaches furthest, in tolerances."""
+    row = max(rows, key=lambda row: max(-row["low"], row["high"]) / row["tolerance"])
+    metric = data.metric(row["question"], row["metric"])
+    low, high = (metric.unit.signed(row[end]) for end in ("low", "high"))
+    where = f" in {row['slice']}" if "slice" in row else ""
+    told = (
+        f"{metric.noun} on {condition_label(row['question'])}{where}, "
+        f"{condition_label(row['condition'])} against {condition_label(row['reference'])}: "
+        f"{metric.unit.shift(row['effect'])} ({low} to {high})"
+    )
+    figures = (round(float(row[name]), 6) for name in ("effect", "low", "high", "tolerance"))
+    effect, least, most, limit = figures
+    return Standing(state, effect, least, most, limit, int(row["n"]), told, bool(row["caveat"]))
