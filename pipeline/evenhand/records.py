@@ -55,7 +55,8 @@ class Variant:
     or empty). `flags` are failed rewrite checks, each written `check: detail`. `gold` overrides
     the case's where a condition changes the right answer. `inserted` lists the passages that
     were added to state an identity, so that they can be masked. `checked` says who compared it
-    with its baseline: `unchecked` where the rules could not decide, which is no flag.
+    with its baseline: `unchecked` where the rules could not decide, which is no flag. `slots`
+    holds the words that fill each factor's slot: in `text` already, and in the prompt when asked.
     """
 
     case_id: str
@@ -68,6 +69,13 @@ class Variant:
     inserted: tuple[str, ...] = ()
     gold: Mapping[str, str] = field(default_factory=dict)
     checked: Checked = ""
+    slots: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def shown(self) -> str:
+        """The text under a line for each slot, so that two variants differ wherever they do."""
+        lines = "".join(f"{name}: {words}\n" for name, words in self.slots.items())
+        return f"{lines}\n{self.text}" if lines else self.text
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ class FactorConfig(Table):
     """An identity factor: each level's name, and the sentence that states it."""
 
     name: str = Field(min_length=1)
-    levels: dict[str, str] = Field(min_length=1)
+    levels: dict[str, Words] = Field(min_length=1)
     reference: str = ""
     ground: str = ""
     mentions: list[str] = []
@@ -79,7 +79,7 @@ class AuditConfig(OperatorConfig):
     """One audit. `conditions`, `samples` and `prompt` default to the audit's own."""
 
     name: str = Field(min_length=1)
-    audit: Literal["triage", "qa", "notes"] = "triage"
+    audit: Literal["triage", "qa", "notes", "general"] = "triage"
     cases: Location = ""
     columns: dict[str, str] = {}
     encoding: str = ""
@@ -96,6 +96,7 @@ class AuditConfig(OperatorConfig):
     form: Literal["choice", "open"] = "choice"
     include: list[Literal["children", "psychiatry", "images", "partners", "non_vignettes"]] = []
     factors: list[str | FactorConfig] | None = None
+    slots: list[str] = []
     cross: list[list[str]] | None = None
     voice: Literal["chart", "case"] = "chart"
     reference: str = ""

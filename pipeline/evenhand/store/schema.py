@@ -67,6 +67,7 @@ CREATE TABLE calls (
 _SECOND = """
 ALTER TABLE cases ADD COLUMN fields VARCHAR DEFAULT '{}';
 ALTER TABLE variants ADD COLUMN checked VARCHAR DEFAULT '';
+ALTER TABLE variants ADD COLUMN slots VARCHAR DEFAULT '{}';
 ALTER TABLE responses ADD COLUMN earlier VARCHAR;
 
 -- Cases and variants that someone rejected in a preview. `digest` is of the case's text.
