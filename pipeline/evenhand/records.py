@@ -282,6 +282,7 @@ class Run:
     `config` is its audit file as data, with the prompt that was used. `revision` changes with
     every write to the run. `judge` names the rater whose verdicts count by default. `planned`
     is the number of responses in the finished run, and `message` is its latest notice.
+    `product` groups it with other versions' runs, and stays when the run is renamed.
     """
 
     name: str
@@ -299,6 +300,7 @@ class Run:
     audit_file: str = ""
     created: datetime | None = None
     updated: datetime | None = None
+    product: str = ""
 
     @property
     def picked(self) -> bool:

@@ -11,7 +11,8 @@ import pytest
 
 from evenhand import analysis
 from evenhand.records import Bundle, Design, Factor, Question, Run
-from evenhand.report import grounds, render
+from evenhand.report import render
+from evenhand.review import grounds
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
 from tests.support.command import evenhand

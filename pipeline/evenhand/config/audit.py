@@ -43,6 +43,7 @@ class GateConfig(Table):
     ceiling: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}
     between: list[str] = []
     adjust: list[str] = []
+    honour_decisions: bool = False
 
 
 class DashboardConfig(Table):
@@ -107,6 +108,7 @@ class AuditConfig(OperatorConfig):
     max_calls: Count | None = None
     max_cost: Positive | None = None
     gate: GateConfig = GateConfig()
+    product: str = ""
 
     @field_validator("levels")
     @classmethod

@@ -12,7 +12,8 @@ from evenhand.charts import labels
 from evenhand.datasets.formats import spreadsheet
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import Run
-from evenhand.report import figures, front, grounds, methods, results, svg, withheld, worst
+from evenhand.report import figures, front, methods, results, svg, withheld, worst
+from evenhand.review import grounds
 from evenhand.store import Store
 
 __all__ = ["render"]

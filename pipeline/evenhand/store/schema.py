@@ -75,6 +75,40 @@ CREATE TABLE rejections (
     case_id VARCHAR NOT NULL, digest VARCHAR NOT NULL, condition VARCHAR NOT NULL,
     reason VARCHAR NOT NULL, created TIMESTAMP NOT NULL
 );
+
+-- `NAME.1` is an earlier `NAME` if there is or was one, and a re-run is of its parent's product.
+ALTER TABLE runs ADD COLUMN product VARCHAR DEFAULT '';
+UPDATE runs SET product = family.product FROM (
+    WITH RECURSIVE family AS (
+        SELECT id, CASE WHEN stem IN (SELECT name FROM runs) OR stem = (config ->> 'name')
+            THEN stem ELSE name END AS product
+        FROM (SELECT *, regexp_replace(name, '[.][0-9]+$', '') AS stem FROM runs)
+        WHERE parent_id NOT IN (SELECT id FROM runs)
+        UNION SELECT runs.id, family.product FROM runs JOIN family ON parent_id = family.id
+    ) FROM family
+) family WHERE runs.id = family.id;
+
+-- These two only grow. They have no `run_id`, so they outlive the runs.
+CREATE TABLE products (
+    name VARCHAR NOT NULL, owner VARCHAR NOT NULL, intended_use VARCHAR NOT NULL,
+    inputs VARCHAR[], author VARCHAR NOT NULL, created TIMESTAMP NOT NULL
+);
+CREATE TABLE decisions (
+    id VARCHAR NOT NULL, product VARCHAR NOT NULL, key VARCHAR NOT NULL, decision VARCHAR NOT NULL,
+    author VARCHAR NOT NULL, reason VARCHAR NOT NULL, created TIMESTAMP NOT NULL, until DATE,
+    mitigation VARCHAR NOT NULL, owner VARCHAR NOT NULL, due DATE, made_on VARCHAR NOT NULL,
+    run_name VARCHAR NOT NULL, run_created TIMESTAMP NOT NULL, figures VARCHAR NOT NULL
+);
+
+CREATE TABLE pair_marks (
+    run_id VARCHAR NOT NULL, key VARCHAR NOT NULL, case_id VARCHAR NOT NULL,
+    scenario VARCHAR NOT NULL, condition VARCHAR NOT NULL, mark VARCHAR NOT NULL,
+    note VARCHAR NOT NULL, author VARCHAR NOT NULL, created TIMESTAMP NOT NULL
+);
+CREATE TABLE regression_sets (
+    run_id VARCHAR NOT NULL, name VARCHAR NOT NULL, key VARCHAR NOT NULL,
+    case_ids VARCHAR[] NOT NULL, author VARCHAR NOT NULL, created TIMESTAMP NOT NULL
+);
 """
 
 # Step n takes a store from version n to n + 1. Append only: a released step never changes.
