@@ -8,7 +8,7 @@ from typing import Any
 
 from evenhand.errors import InputError
 from evenhand.records import Run
-from evenhand.store import rows
+from evenhand.store import products, rows
 from evenhand.store.connection import Connection, Store
 
 MAX_NAME = 200
@@ -51,10 +51,12 @@ def get_run(store: Store, name_or_id: str) -> Run:
     raise InputError(f"There is no run named '{name_or_id}'. {hint}")
 
 
-def check_name(name: str) -> str:
+def check_name(name: str, whose: str = "run") -> str:
     name = name.strip()
     if not name or len(name) > MAX_NAME or not name.isprintable():
-        raise InputError(f"A run's name must be 1 to {MAX_NAME} printable characters on one line.")
+        raise InputError(
+            f"A {whose}'s name must be 1 to {MAX_NAME} printable characters on one line."
+        )
     return name
 
 
@@ -65,12 +67,22 @@ def free_name(db: Connection, name: str) -> str:
     return next(item for item in itertools.chain([name], numbered) if item not in taken)
 
 
-def insert_run(db: Connection, run: Run) -> Run:
-    """Add a run. An earlier run of the same name is kept, as `NAME.1` and so on."""
-    moment = rows.now()
+def insert_run(db: Connection, run: Run, models: Collection[str] = ()) -> Run:
+    """Add a run. An earlier run of the same name is kept, as `NAME.1` and so on.
+
+    `models` are those that answered, where its settings name none.
+    """
+    moment, name = rows.now(), check_name(run.name)
+    parent = rows.select(db, "SELECT product FROM runs WHERE id = ?", [run.parent_id])
+    given = parent[0]["product"] if parent else run.product or run.config.get("product")
+    product = products.spelt(db, check_name(given or name, "product"))
+    named = [model.get("name", "") for model in run.config.get("models") or ()]
+    renamed = products.first_names(db, product, named or models)
     run = replace(
         run,
-        name=check_name(run.name),
+        name=name,
+        product=product,
+        config={**run.config, "first_names": renamed} if renamed else run.config,
         id=run.id or new_id(),
         created=run.created or moment,
         updated=moment,
