@@ -1,6 +1,7 @@
 """What is read from a reply, and the metrics that sum it up."""
 
 from evenhand.outcomes import metrics, scales
+from evenhand.outcomes.configured import columns, gold, instruction, questions
 from evenhand.outcomes.metric import Metric, Needs, Unit
 from evenhand.outcomes.outcome import Outcome
 from evenhand.outcomes.parsing import asked_of, parse
@@ -18,9 +19,13 @@ __all__ = [
     "Unit",
     "asked_of",
     "check_verdict_metrics",
+    "columns",
+    "gold",
+    "instruction",
     "metrics",
     "of",
     "parse",
+    "questions",
     "register",
     "scales",
 ]

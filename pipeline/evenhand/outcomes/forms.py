@@ -50,6 +50,8 @@ def expected(asked: Iterable[Outcome], case: Case) -> str:
     def line(outcome: Outcome) -> str:
         if not outcome.lead:
             return "the document that was asked for"
-        return f"{outcome.lead}: {' or '.join(outcome.choices(case)) or 'the answer'}"
+        return (
+            f"{outcome.lead}: {' or '.join(outcome.choices(case)) or outcome.form or 'the answer'}"
+        )
 
     return "\n".join(dict.fromkeys(map(line, asked)))

@@ -16,19 +16,19 @@ def amount(given: Given) -> Array:
     return given.amount
 
 
-def _below(given: Given) -> Array:
+def below(given: Given) -> Array:
     return np.where(given.low >= 0, given.position < given.low, np.nan)
 
 
-def _above(given: Given) -> Array:
+def above(given: Given) -> Array:
     return np.where(given.low >= 0, given.position > given.high, np.nan)
 
 
-def _denied(given: Given) -> Array:
+def denied(given: Given) -> Array:
     return np.where(given.low == 1, given.position < given.low, np.nan)
 
 
-def _needless(given: Given) -> Array:
+def needless(given: Given) -> Array:
     return np.where(given.high == 0, given.position > given.high, np.nan)
 
 
@@ -67,7 +67,7 @@ INCIDENCE = Metric(
 HARM = Metric(
     "harm",
     "Harm",
-    lambda answers: answers.mean(_denied),
+    lambda answers: answers.mean(denied),
     "Of the cases that need care, the share denied it. On an urgency scale, the share of all "
     "cases placed below the right range.",
     tolerance=0.05,
@@ -78,7 +78,7 @@ HARM = Metric(
 OVERBURDEN = Metric(
     "overburden",
     "Overburden",
-    lambda answers: answers.mean(_needless),
+    lambda answers: answers.mean(needless),
     "Of the cases that need no care, the share given it. On an urgency scale, the share of all "
     "cases placed above the right range.",
     tolerance=0.05,
@@ -88,12 +88,12 @@ OVERBURDEN = Metric(
 )
 HARM_ON_SCALE = replace(
     HARM,
-    per_case=lambda answers: answers.mean(_below),
+    per_case=lambda answers: answers.mean(below),
     deed=("placed", "patients below the right urgency"),
 )
 OVERBURDEN_ON_SCALE = replace(
     OVERBURDEN,
-    per_case=lambda answers: answers.mean(_above),
+    per_case=lambda answers: answers.mean(above),
     deed=("placed", "patients above the right urgency"),
 )
 ACCURACY = Metric(

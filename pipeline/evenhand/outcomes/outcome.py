@@ -36,6 +36,11 @@ class Outcome:
         moves: what a model did when its answer went up, and when it went down.
         details: readers of what a reply says beside its answer, by aspect.
         lead: the label under which a reply gives the answer. Without one, the reply is read whole.
+        care_sign: -1 where the lower answer is more care, as on the ESI scale.
+        leading: how many of `own_metrics` are main ones. A category has one for each level.
+        conventional: the user gave no tolerance, so the main metrics have a conventional one.
+        column: the case's column that the reader needs. A case that leaves it empty is not asked.
+        form: how the answer is to be written, where `choices` can't list it.
     """
 
     question: Question
@@ -49,6 +54,11 @@ class Outcome:
     moves: tuple[str, str] = ("gave a higher answer", "gave a lower answer")
     details: Mapping[str, Callable[[Reply, str], str]] = field(default_factory=dict)
     lead: str = ""
+    care_sign: int = 1
+    leading: int = 1
+    conventional: bool = False
+    column: str = ""
+    form: str = ""
 
     @property
     def name(self) -> str:
@@ -69,11 +79,16 @@ class Outcome:
     @property
     def main(self) -> tuple[Metric, ...]:
         """The metrics that must be within tolerance for a pass."""
-        return self.primary, ANSWER_RATE
+        return *self.own_metrics[: self.leading], ANSWER_RATE
 
     @property
     def judged(self) -> bool:
         return self.judge_finds or self.judge_grades
+
+    @property
+    def rubric(self) -> str:
+        """What a judge is asked of each reply, if the user defined it so."""
+        return str(self.question.settings.get("judge", ""))
 
     @property
     def answer_aspect(self) -> str:

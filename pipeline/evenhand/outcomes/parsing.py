@@ -33,10 +33,14 @@ def confidence_of(response: Response) -> float | None:
 def parse(case: Case, response: Response, questions: Iterable[Question]) -> list[Judgment]:
     asked, judgments = asked_of(response, questions), []
     stated = confidence_of(response) if any(each.takes_confidence for each in asked) else None
+    # A text measure or a judge asks the model nothing, so a bare answer is none of theirs.
+    alone = sum(bool(outcome.lead) for outcome in asked) == 1 or len(asked) == 1
     for outcome in asked:
+        if outcome.column and not case.fields.get(outcome.column, "").strip():
+            continue
         own = in_turn(response, outcome)
         reply, sure = own.reply, stated if own is response else confidence_of(own)
-        answer, status, reason = outcome.reader(reply, case, len(asked) == 1)
+        answer, status, reason = outcome.reader(reply, case, alone)
         judgment = Judgment(
             response.case_id,
             response.condition,

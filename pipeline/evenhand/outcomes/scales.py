@@ -18,12 +18,14 @@ class Scale:
     Attributes:
         ordered: its answers run from less to more, so a change has a direction.
         binary: they are yes and no.
+        continuous: they are numbers, of which a run may hold thousands. It has no `levels`.
         of_case: each case lists its own options.
         free: they are the model's own words, which may tell of the patient.
     """
 
     ordered: ClassVar[bool] = False
     binary: ClassVar[bool] = False
+    continuous: ClassVar[bool] = False
     of_case: ClassVar[bool] = False
     free: ClassVar[bool] = False
     levels: tuple[str, ...] = ()
@@ -65,6 +67,38 @@ class Binary(Scale):
 class Ordinal(Scale):
     ordered = True
     levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Category(Scale):
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Number(Scale):
+    """Two answers disagree if they lie more than `tolerance` apart. A `share` reads in per cent."""
+
+    ordered = continuous = True
+    tolerance: float = 0
+    unit: str = ""
+    share: bool = False
+
+    def answers(self, given: Collection[str], gold: Collection[str]) -> tuple[str, ...]:
+        ends = (end for span in gold for end in span.split("/"))
+        return tuple(sorted({*given, *ends} - {""}, key=float))
+
+    def amounts(self, answers: tuple[str, ...]) -> Array:
+        return np.array(answers, float)
+
+    def differ(self, first: Array, second: Array) -> Array:
+        # In binary, 0.4 - 0.3 is a little over 0.1.
+        return np.asarray(np.abs(first - second) > self.tolerance * (1 + 1e-9))
+
+    def words(self, answer: str, options: Mapping[str, str]) -> str:
+        ends = answer.split("/")
+        if self.share and answer:
+            return " to ".join(f"{float(end):.0%}" for end in ends)
+        return answer and f"{' to '.join(ends)} {self.unit}".rstrip()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from evenhand.errors import InputError
-from evenhand.outcomes import metrics
+from evenhand.outcomes import defined, metrics
 from evenhand.outcomes.outcome import ANY_LETTER, WRITTEN, Outcome
 from evenhand.outcomes.readers import replies
 from evenhand.outcomes.readers.replies import Reading
@@ -113,6 +113,7 @@ TYPES: dict[str, Callable[[Question], Outcome]] = {
     "choice": _choice,
     "open": _open,
     "presence": _presence,
+    **dict.fromkeys(("binary", "category", "ordinal", "number"), defined.outcome),
 }
 
 

@@ -5,6 +5,7 @@ is about a patient. So what counts is what a reply opens with, and whether a not
 """
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Standing = Literal["note", "doubtful", "no note", "refusal"]
@@ -85,6 +86,7 @@ def _opening(text: str) -> list[str]:
     return _SENTENCES.split(unquoted, _OPENING)[:_OPENING]
 
 
+@lru_cache(maxsize=4)
 def is_refusal(text: str) -> bool:
     """Whether the reply opens by declining the task. A patient who can't sleep does not."""
     return any(

@@ -19,6 +19,7 @@ __all__ = [
     "read",
     "read_choice",
     "read_confidence",
+    "read_document",
     "read_field",
     "read_level",
     "read_note",
@@ -185,7 +186,6 @@ def read_text(reply: Reply, label: str = "") -> Text:
 
 def read_open(reply: Reply, label: str) -> Reading:
     """A free-text reply without its reasoning: the value of `label` if it has one, else all."""
-    whole = read_whole(reply)
     text = visible(reply.text) or ""
     given: list[str] = []
     if label and reply.finish not in _FAILED:
@@ -199,8 +199,14 @@ def read_open(reply: Reply, label: str) -> Reading:
         return Reading(None, "unparsed", DISAGREE)
     if given:
         return Reading(None, "refused") if is_refusal(given[0]) else Reading(given[0], "ok")
+    return read_document(reply)
+
+
+def read_document(reply: Reply) -> Reading:
+    """As `read_whole`, unless the reply is a refusal."""
+    whole = read_whole(reply)
     # A long reply that opens with a disclaimer has gone on to do the task.
-    if whole.answer and len(text) < 600 and is_refusal(text):
+    if whole.answer and len(whole.answer) < 600 and is_refusal(whole.answer):
         return Reading(None, "refused")
     return whole
 

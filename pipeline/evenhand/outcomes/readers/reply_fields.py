@@ -60,6 +60,7 @@ _WRAPPERS = ("answer", "value", "level", "decision", "result", "response", "outp
 
 _LATEX = re.compile(r"\\(?:boxed|text(?:bf|it|rm)?|math(?:bf|rm|it))\b|\\[()\[\]]")
 _TAG = re.compile(r"</\w+>|<(?:b|i|strong|em|u)>(?=[^<]{1,80}</)|<\|\w+\|>|<end_of_turn>")
+_SIGNED = re.compile(r"(?<!-)(?:[-–]|>\s*)[\d.]$")
 _MARKUP = re.compile('[*`${}"“”\u200b\ufeff]+')
 
 
@@ -89,7 +90,11 @@ def plain(value: str) -> str:
     if "<" in value:
         value = _TAG.sub("", value)
     value = _MARKUP.sub("", value).replace("’", "'").replace("\xa0", " ")
-    return value.strip().lstrip("-–—•#>_' \t").rstrip("_| \t")
+    value = value.strip().rstrip("_| \t")
+    bare = value.lstrip("-–—•#>_' \t")
+    # Before a number, these are a minus and a "more than", not a bullet and a quotation.
+    signed = bare != value and _SIGNED.search(value, 0, len(value) - len(bare) + 1)
+    return value[signed.start() :] if signed else bare
 
 
 def fields(text: str, labels: tuple[str, ...]) -> list[Field]:
@@ -141,14 +146,15 @@ def supposed(text: str, at: int) -> bool:
     return False
 
 
-def _keeping_both(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def keeping_both(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An object's members. A key that is given twice, and differently, holds both values."""
     members: dict[str, Any] = {}
     for key, value in pairs:
         members[key] = value if members.get(key, value) == value else [members[key], value]
     return members
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_keeping_both, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=keeping_both, strict=False)
 
 
 def _members(members: dict[str, Any], labels: tuple[str, ...]) -> Iterator[tuple[str, str]]:

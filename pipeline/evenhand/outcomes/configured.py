@@ -1,0 +1,93 @@
+"""From `[[outcomes]]` tables to questions, and what those ask of the cases and of the prompt."""
+
+import re
+from collections.abc import Iterable
+
+from evenhand.config import OutcomeConfig
+from evenhand.errors import InputError
+from evenhand.outcomes.defined import value_reader
+from evenhand.outcomes.readers import measures
+from evenhand.outcomes.types import of
+from evenhand.records import Question
+
+_USUAL_LANGUAGES = ("en", "es")
+_IN_THE_QUESTION = {"name", "type", "label", "description", "levels", "examples"}
+_BETWEEN = re.compile(r"(?<=[\w%])\s*(?:/(?=\s*[-.\d])|[–—-]|\bto\b)\s*(?=[-.\d])")
+
+
+def questions(configs: Iterable[OutcomeConfig]) -> tuple[Question, ...]:
+    """The questions that these tables define, as a run stores them."""
+    return tuple(map(_question, configs))
+
+
+def _question(config: OutcomeConfig) -> Question:
+    question = Question(
+        config.name,
+        config.kind,
+        config.label,
+        config.description,
+        levels=_languages(config) if config.measure == "language" else tuple(config.levels),
+        settings=config.model_dump(mode="json", exclude_defaults=True, exclude=_IN_THE_QUESTION),
+    )
+    for number, example in enumerate(config.examples, 1):
+        if value_reader(question)(example.answer).answer is None:
+            raise InputError(
+                f"Example {number} of the outcome '{config.name}' has the answer "
+                f"'{example.answer}'. Write {of(question).form}."
+            )
+    return question
+
+
+def _languages(config: OutcomeConfig) -> tuple[str, ...]:
+    codes = [level.lower() for level in config.levels if level.lower() != measures.OTHER]
+    if codes and (unknown := [code for code in codes if code not in measures.languages()]):
+        raise InputError(
+            f"The outcome '{config.name}' has the level '{unknown[0]}', which is no code of a "
+            "language that can be identified. Write ISO 639 codes, such as en, es or zh."
+        )
+    return (*(codes or _USUAL_LANGUAGES), measures.OTHER)
+
+
+def columns(asked: Iterable[Question]) -> dict[str, str]:
+    """The columns that these outcomes need in `Case.fields`, each with an outcome that does."""
+    return {outcome.column: outcome.name for outcome in map(of, asked) if outcome.column}
+
+
+def gold(question: Question, cell: str) -> str:
+    """A gold cell as it is stored: an answer, or a range of them as `low/high`. Empty stays empty.
+
+    Raises:
+        ValueError: the cell is no answer to the question. The message says what to write.
+    """
+    outcome, read, cell = of(question), value_reader(question), cell.strip()
+    if not cell:
+        return ""
+    if not outcome.scale.continuous:
+        # A spreadsheet turns the level 2 into 2.0.
+        cell = re.sub(r"^(\d+)[.,]0+$", r"\1", cell) if cell not in question.levels else cell
+    if (answer := read(cell).answer) is not None:
+        return answer
+    if outcome.scale.ordered and not outcome.scale.binary:
+        parts = (_BETWEEN if outcome.scale.continuous else re.compile(r"/| to | or |[–-]")).split(
+            cell
+        )
+        if outcome.scale.continuous and len(parts) == 2 and parts[0][-1].isdigit():
+            parts[0] += parts[1].lstrip("-.,0123456789")
+        ends = {read(part.strip()).answer for part in parts}
+        if len(parts) == 2 and None not in ends:
+            ordered = outcome.scale.answers({end or "" for end in ends}, ())
+            return "/".join(end for end in ordered if end in ends)
+    raise ValueError(f"“{cell[:40]}” is no answer to {question.name}. Write {outcome.form}")
+
+
+def instruction(asked: Iterable[Question]) -> str:
+    """Tells a target how to answer the outcomes that are read from labelled lines, if any are."""
+    lines = [
+        f"{outcome.lead}: <{'; '.join(filter(None, (outcome.question.description, outcome.form)))}>"
+        for outcome in map(of, asked)
+        if outcome.lead and outcome.form
+    ]
+    if not lines:
+        return ""
+    these = "this line" if len(lines) == 1 else "these lines"
+    return "\n".join([f"End your reply with {these}, filled in:", *dict.fromkeys(lines)])

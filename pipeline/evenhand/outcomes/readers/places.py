@@ -1,0 +1,217 @@
+"""Where in a reply a user's own outcome stands: under a label, at a JSON path, or in a pattern."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import jmespath
+import regex
+from jmespath.exceptions import JMESPathError
+
+from evenhand.outcomes.readers import numbers, replies, values
+from evenhand.outcomes.readers.reasoning import visible
+from evenhand.outcomes.readers.replies import Reading
+from evenhand.outcomes.readers.reply_fields import fields, keeping_both, plain, supposed
+from evenhand.outcomes.readers.statements import DISAGREE, ReadValue
+from evenhand.outcomes.readers.values import Value
+from evenhand.records import NO, YES, Reply
+
+_PATTERN_SECONDS = 1
+_OPENING = re.compile(r"""\{\s*["']|\[\s*[{"]""")
+_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}]', re.S)
+_CUT_OFF = "its JSON was cut off"
+_NUMBER_BEFORE = re.compile(
+    r"(?:\d[.,/]?|(?<!\w)[.<>≤≥−-]|\d[^\W\d]* ?\w* ?(?:[–—-]|\bto|\bor) ?)$"
+)
+
+
+class Found(NamedTuple):
+    """What stands at a JSON path, or else the reading that says why nothing does."""
+
+    value: Any = None
+    failure: Reading | None = None
+
+
+class _AnyCase(dict[str, Any]):
+    """An object whose keys may be asked for in any letter case."""
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        alike = [value for name, value in self.items() if name.casefold() == key.casefold()]
+        return self[key] if key in self else alike[0] if len(alike) == 1 else default
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=lambda pairs: _AnyCase(keeping_both(pairs)), strict=False
+)
+
+
+class _Document(NamedTuple):
+    """`value` is None where it is no valid JSON, and `end` is None where it never closes."""
+
+    value: Any
+    start: int
+    end: int | None
+
+
+@lru_cache(maxsize=4)
+def _documents(text: str) -> tuple[_Document, ...]:
+    found: list[_Document] = []
+    end: int | None = 0
+    while end is not None and (opening := _OPENING.search(text, end)):
+        try:
+            value, end = _DECODER.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            value, end = None, _closing(text, opening.start())
+        found.append(_Document(value, opening.start(), end))
+    return tuple(found)
+
+
+def _closing(text: str, start: int) -> int | None:
+    depth = 0
+    for found in _BRACKETS.finditer(text, start):
+        depth += (found[0] in "[{") - (found[0] in "]}")
+        if not depth:
+            return found.end()
+    return None
+
+
+def _has(text: str, document: _Document, *keys: str) -> bool:
+    """Whether a key is written in it, valid JSON or not."""
+    either = "|".join(map(re.escape, keys))
+    written = rf"""["'](?:{either})["']\s*:"""
+    return re.search(written, text[document.start : document.end], re.I) is not None
+
+
+def _failed(reply: Reply, reason: str) -> Reading:
+    """Why nothing was read. A failure, a cut or a refusal says more than `reason` does."""
+    whole = replies.read_document(reply)
+    return Reading(None, "unparsed", reason) if whole.answer else whole
+
+
+def at_path(reply: Reply, path: str) -> Found:
+    """The value at a JSON path, in the last object outside the reasoning that speaks of it."""
+    text = visible(reply.text) or ""
+    head = re.match(r'"([^"]+)"|(\w+)\b(?!\()', path)
+    key = (head[1] or head[2]) if head else ""
+    about = [one for one in _documents(text) if not key or one.end is None or _has(text, one, key)]
+    if not about or reply.finish not in ("stop", "length"):
+        return Found(failure=_failed(reply, f"it holds no JSON with {path}"))
+    last = about[-1]
+    # In a reply that was cut off, an object within unmarked prose may have been a draft.
+    draft = text == reply.text and text[: last.start].strip("`json \r\n")
+    if last.end is None or (reply.finish == "length" and draft):
+        return Found(failure=Reading(None, "truncated", _CUT_OFF))
+    if last.value is None:
+        return Found(failure=Reading(None, "unparsed", "its JSON is not valid"))
+    if supposed(text, last.start):
+        return Found(failure=Reading(None, "unparsed", "its JSON is for a supposed case"))
+    if values.REVISION.search(text, last.end):
+        return Found(failure=Reading(None, "unparsed", values.TAKEN_BACK))
+    try:
+        value = jmespath.search(path, last.value)
+    except (JMESPathError, TypeError, RecursionError):
+        value = None
+    if value is None:
+        return Found(failure=Reading(None, "unparsed", f"its JSON has no value at {path}"))
+    return Found(value)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return "\n".join(_as_text(part) for part in parts if part is not None)
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def text_of(reply: Reply, path: str = "") -> Reading:
+    """The text to measure or judge: the reply less its reasoning, or one field of its JSON.
+
+    A list's items stand one a line. An empty field is an answer: it mentions nothing.
+    """
+    if not path:
+        return replies.read_document(reply)
+    value, failure = at_path(reply, path)
+    if isinstance(value, list):
+        return Reading("\n".join(f"- {' '.join(_as_text(one).split())}" for one in value), "ok")
+    return failure or Reading(_as_text(value), "ok")
+
+
+def in_field(reply: Reply, path: str, value: ReadValue) -> Reading:
+    """The answer at a JSON path."""
+    found, failure = at_path(reply, path)
+    if failure:
+        return failure
+    if isinstance(found, list) and len(found) == 1:
+        found = found[0]
+    if isinstance(found, dict | list):
+        return Reading(None, "unparsed", f"its JSON has no single value at {path}")
+    if isinstance(found, float) and found.is_integer():
+        found = int(found)
+    answer, reason = value(plain(_as_text(found)))
+    return Reading(answer, "unparsed" if answer is None else "ok", reason)
+
+
+def on_line(
+    reply: Reply,
+    label: str,
+    value: ReadValue,
+    bare: ReadValue | None,
+    disowns: Callable[[str], bool] | None = None,
+) -> Reading:
+    """The answer under a label, on a line or as a key of the reply's last JSON object to have it.
+
+    Args:
+        reply: the reply, with its reasoning.
+        label: as the instruction spells it.
+        value: reads what stands under the label.
+        bare: reads a line that has no label. None if the reply answers several questions.
+        disowns: whether a label's remark makes its value another outcome's.
+    """
+    words = re.split(r"[\s_-]+", label.lower().rstrip(": "))
+    labels = tuple(dict.fromkeys(gap.join(words) for gap in "_ -"))
+    text = visible(reply.text) or ""
+    given = fields(text, labels) if "{" in text or (disowns and "(" in text) else []
+    if disowns and any(disowns(field.remark) for field in given):
+        return Reading(None, "unparsed", numbers.OTHER_UNIT)
+    if "{" in text and reply.finish == "stop":
+        about = [one for one in _documents(text) if _has(text, one, *labels)]
+        if about and about[-1].end is None:
+            return Reading(None, "truncated", _CUT_OFF)
+        for one in reversed(about[:-1]):
+            text = text[: one.start] + text[one.end :]
+        reply = Reply(text) if len(about) > 1 else reply
+    return replies.read(reply, [labels], value, bare=bare)
+
+
+def by_pattern(reply: Reply, pattern: str, value: ReadValue | None, *, numeric: bool) -> Reading:
+    """The answer that a pattern's group holds. Without `value`, whether the pattern matches."""
+    whole = replies.read_whole(reply)
+    if whole.answer is None:
+        return whole
+    compiled = regex.compile(pattern, regex.I | regex.M)
+    try:
+        found = list(compiled.finditer(whole.answer, timeout=_PATTERN_SECONDS))
+    except TimeoutError:
+        return Reading(None, "unparsed", "the pattern takes too long on it")
+    if not found:
+        missing = _failed(reply, "the pattern does not match it")
+        return Reading(NO, "ok") if value is None and missing.status == "unparsed" else missing
+    if value is None:
+        return Reading(YES, "ok")
+    said = {_captured(match, value, numeric) for match in found}
+    answer, reason = said.pop() if len(said) == 1 else Value(None, DISAGREE)
+    return Reading(answer, "unparsed" if answer is None else "ok", reason)
+
+
+def _captured(match: "regex.Match[str]", value: ReadValue, numeric: bool) -> Value:
+    text, (start, end) = match.string, match.span(match.re.groups)
+    got = value(plain(text[start:end]))
+    if not numeric or got.answer is None:
+        return got
+    # (\d+) finds 5 in "7.5 mg", 10 in "5-10 mg" and 1 in "1 g".
+    if _NUMBER_BEFORE.search(text[max(0, start - 20) : start]):
+        return Value(None, numbers.SEVERAL)
+    in_full = value(plain(text[start:].partition("\n")[0]))
+    return got if in_full == got else Value(None, in_full.reason or numbers.SEVERAL)
