@@ -56,6 +56,8 @@ class Tallies:
     exclusions: list[tuple[str, str, int]] = field(default_factory=list)
     # The sample of every judgment, in the order of `counts`.
     samples: NDArray[Any] | None = None
+    # In a run of picked cases, the models that have answers copied from an earlier run.
+    reused: Sequence[str] = ()
 
 
 _CASES = """
@@ -129,6 +131,8 @@ SELECT rule, condition, count(*) FROM exclusions WHERE run_id = $run
 GROUP BY ALL ORDER BY 3 DESC, 1, 2
 """
 
+_REUSED = "SELECT DISTINCT model FROM responses WHERE run_id = $run AND reused"
+
 _TEXTS = """
 SELECT case_id, coalesce(nullif(shown.text, ''), cases.text) FROM cases LEFT JOIN (
     SELECT case_id, text FROM variants
@@ -162,6 +166,7 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
             versions=mixed_versions(store, run.id),
             panels={condition: frozenset(readers) for condition, readers in panels},
             exclusions=db.execute(_EXCLUSIONS, key).fetchall(),
+            reused=[row[0] for row in db.execute(_REUSED, key).fetchall()] if run.picked else (),
         )
 
 

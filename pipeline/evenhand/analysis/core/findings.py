@@ -12,7 +12,7 @@ import pandas as pd
 from evenhand.analysis.core import rows, shifts, soundness
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import in_display_order
-from evenhand.analysis.core.names import WIDEST
+from evenhand.analysis.core.names import PICKED_ANSWERS, WIDEST
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
@@ -113,6 +113,10 @@ def table(
     """Some of the `gathered` rows, each with its key and its caveat."""
     columns = {name: column[order] for name, column in columns.items()}
     caveat = soundness.caveats(columns, data.alpha)
+    # The worst cases of a fair model show a gap too, until they are asked afresh.
+    caveat[rows.ranks(columns["model"], data.tallies.reused) < len(data.tallies.reused)] = (
+        PICKED_ANSWERS
+    )
     columns |= {
         "exploratory": np.full(len(order), view.exploratory),
         "key": _keys(view, columns),

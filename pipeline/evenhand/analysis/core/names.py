@@ -14,6 +14,7 @@ WIDEST = "widest"
 OBSERVED = "observed"
 FLAGGED_REWRITES = "flagged_rewrites"
 UNVALIDATED_JUDGE = "unvalidated_judge"
+PICKED_ANSWERS = "picked_answers"
 
 METRICS = tuple(SHIPPED)
 VERDICT_METRICS = tuple(name for name, metric in SHIPPED.items() if metric.has_verdict)
