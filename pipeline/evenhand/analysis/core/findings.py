@@ -96,10 +96,17 @@ def _key(*naming: str) -> int:
     return _digest(about)
 
 
-def _keys(view: View, columns: rows.Columns) -> Array:
+def _keys(data: RunData, view: View, columns: Mapping[str, Any]) -> Array:
     scope = _digest([view.by, view.where]) if view.exploratory else 0
+    # A model that replaces another in a product keeps its keys.
+    first = data.run.config.get("first_names") or {}
     naming = zip(*(columns[name] for name in _NAMING), strict=True)
-    return rows.across(f"{_key(*one) ^ scope:012x}" for one in naming)
+    return rows.across(f"{_key(first.get(who, who), *one) ^ scope:012x}" for who, *one in naming)
+
+
+def key_of(data: RunData, finding: Mapping[str, Any]) -> str:
+    """The key that a finding has, or would have, in this run."""
+    return str(_keys(data, View(), {name: [finding.get(name, "")] for name in _NAMING})[0])
 
 
 def gathered(batches: Sequence[rows.Columns]) -> rows.Columns:
@@ -119,7 +126,7 @@ def table(
     )
     columns |= {
         "exploratory": np.full(len(order), view.exploratory),
-        "key": _keys(view, columns),
+        "key": _keys(data, view, columns),
         "caveat": caveat,
         "counts": columns["counts"] & (caveat == ""),
     }
