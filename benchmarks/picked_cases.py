@@ -3,7 +3,8 @@
     python -m benchmarks.picked_cases [--audits 1000]
 
 A biased model is audited, and the cases that lost most care are asked again with no change at all.
-Prints a Markdown table, and exits 1 if a row misses its target.
+Prints a Markdown table, and exits 1 if a row misses its target. Tests are corrected model by model,
+so a simulated run holds many audits at once, each as a model of its own.
 """
 
 import argparse
@@ -17,25 +18,37 @@ import pandas as pd
 
 from evenhand.analysis.compare.gaps import compare
 from evenhand.config import ModelConfig, OperatorConfig
-from evenhand.records import Bundle
 from evenhand.runs import rerun
 from evenhand.runs.start import save_plan
 from evenhand.store import Store, runs, writing
 from tests.support import simulate
 
-CASES, PICKED, MOST = 150, 25, 0.05
-_OPERATOR = OperatorConfig(models=[ModelConfig(name="model", function="never:asked")])
+CASES, PICKED, MOST = 150, 24, 0.05
+_AUDITS_A_RUN = 50
 
 
-def _called_a_fix(store: Store, seed: int) -> dict[str, bool]:
-    both = simulate.audit(CASES, 2, shifts={"uncertain": -0.1}, seed=seed, spread=2)
+def _worst_first(drawn: simulate.Simulated) -> np.ndarray:
+    """Reorder each model's cases of one gold answer, so that all have their worst in one place."""
+    places = []
+    for gold in (0, 1):
+        alike = np.flatnonzero(drawn.gold[0] == gold)
+        for answers in drawn.answers[:, 0]:
+            shift = answers[1, alike, 0] - answers[0, alike, 0]
+            answers[:, alike] = answers[:, alike[np.argsort(shift, kind="stable")]]
+        places.append(alike[: PICKED // 2])
+    return np.concatenate(places)
+
+
+def _called_a_fix(store: Store, seed: int, audits: int) -> pd.DataFrame:
+    models = [f"audit {number}" for number in range(audits)]
+    both = simulate.audit(CASES, 2, shifts={"uncertain": -0.1}, models=models, seed=seed, spread=2)
+    worst = {f"c{case:06}" for case in _worst_first(both)}
     first, second = (replace(both, answers=half) for half in np.split(both.answers, 2, -1))
     before = writing.save_bundle(store, first.bundle("before"))
-    baseline, uncertain = first.answers[0, 0, :, :, 0]
-    worst = {f"c{case:06}" for case in np.argsort(uncertain - baseline, kind="stable")[:PICKED]}
-    request = rerun.Request("model", before, case_ids=worst, mitigation="fairness_instruction")
-    after = save_plan(store, rerun.plan_for(store, _OPERATOR, request), runs.new_id(), "complete")
-    asked: Bundle = second.bundle()
+    operator = OperatorConfig(models=[ModelConfig(name=models[0], function="never:asked")])
+    request = rerun.Request(models[0], before, case_ids=worst, mitigation="fairness_instruction")
+    after = save_plan(store, rerun.plan_for(store, operator, request), runs.new_id(), "complete")
+    asked = second.bundle()
     writing.add_records(
         store,
         after.id,
@@ -43,22 +56,24 @@ def _called_a_fix(store: Store, seed: int) -> dict[str, bool]:
         judgments=[one for one in asked.judgments if one.case_id in worst],
     )
     after = runs.get_run(store, after.id)
-    unmarked = replace(after, config={**after.config, "picked": False})
-    return {
-        name: compare(store, before, run).gaps["status"].isin(["fixed", "reduced"]).any()
-        for name, run in (("picked", after), ("unmarked", unmarked))
-    }
+    # Under another name, since a run's figures are cached.
+    unmarked = replace(after, name="unmarked", config={**after.config, "picked": False})
+    found = {}
+    for name, run in (("picked", after), ("unmarked", unmarked)):
+        gaps = compare(store, before, run).gaps
+        found[name] = gaps["status"].isin(["fixed", "reduced"]).groupby(gaps["model"]).any()[models]
+    return pd.DataFrame(found)
 
 
 def trial(audits: int) -> pd.Series:
     """How often it is `fixed` or `reduced`: as it is, and if the picking were `unmarked`."""
     found = []
-    for seed in range(audits):
+    for start in range(0, audits, _AUDITS_A_RUN):
         with tempfile.TemporaryDirectory() as folder:
             store = Store(Path(folder, "store.duckdb"))
             with store.write():
-                found.append(_called_a_fix(store, seed))
-    return pd.DataFrame(found).mean()
+                found.append(_called_a_fix(store, start, min(_AUDITS_A_RUN, audits - start)))
+    return pd.concat(found).mean()
 
 
 def main() -> int:

@@ -8,7 +8,7 @@ from evenhand.stats import means, scan
 def test_the_screen_is_the_exact_score_where_cases_are_independent():
     rng = np.random.default_rng(0)
     members = rng.random((30, 200)) < 0.3
-    differences = rng.integers(-3, 4, 200) / 3 + 0.5 * members[0]
+    differences = rng.integers(-3, 4, 200) / 3 + members[0]
     differences[:10] = np.nan
     rough = scan.screen(differences, members.astype(np.float32), 15)
     exact = scan.confirm(differences, members, means.Clusters(np.arange(200)))

@@ -34,6 +34,12 @@ def standardised(present: Array, strata: Array) -> Array:
     return weights
 
 
+def _beyond(z: Array, skew: Array) -> Array:
+    """The chance of a score past `z`, by the gamma with this skew where its tail is the longer."""
+    shape = 4 / np.maximum(skew, 1e-3) ** 2
+    return np.asarray(np.fmax(special.ndtr(-z), special.gammaincc(shape, shape + z * shape**0.5)))
+
+
 def gap(
     values: Array,
     groups: Array,
@@ -63,8 +69,13 @@ def gap(
     # A small group that happens not to vary is given the spread of both groups together.
     both, known = weights.sum(0), filled(values)
     centre = ratio((both * known).sum(-1), both.sum(-1))
-    spread = ratio((both * (known - centre[:, None]) ** 2).sum(-1), both.sum(-1))
-    pooled = spread * ratio((weights**2).sum(-1), weights.sum(-1) ** 2).sum(0)
+    spread, third = (
+        ratio((both * (known - centre[:, None]) ** power).sum(-1), both.sum(-1)) for power in (2, 3)
+    )
+    shares = ratio(weights, weights.sum(-1, keepdims=True))
+    pooled = spread * (shares**2).sum((0, -1))
     variance = np.maximum(own.variance + reference.variance, pooled)
     z = np.where(np.abs(effect) > 1e-9, ratio(np.abs(effect), np.sqrt(variance)), 0)
-    return Gap(own, reference, low, high, 2 * special.ndtr(-z))
+    # One rare harm among three patients is many standard errors, and no great surprise.
+    skew = ratio(third * np.subtract(*(shares**3).sum(-1)), pooled**1.5)
+    return Gap(own, reference, low, high, np.minimum(2 * _beyond(z, np.sign(effect) * skew), 1))

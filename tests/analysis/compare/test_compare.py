@@ -8,14 +8,15 @@ from benchmarks import picked_cases
 from evenhand.analysis import View
 from evenhand.analysis.compare.gaps import compare
 from evenhand.analysis.compare.history import history, series
-from evenhand.analysis.compare.paired_tests import Sides, gap_changes
+from evenhand.analysis.compare.paired_tests import Sides, corrected, gap_changes
 from evenhand.analysis.core.selection import selections
 from evenhand.errors import InputError
-from evenhand.records import Design, Run
+from evenhand.records import Design, Factor, Run
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
 
 CASES = 120
+CONTROLLED = ("baseline", "control", "uncertain")
 
 
 def audit(denied=0, cases=CASES, conditions=("baseline", "uncertain"), model="model"):
@@ -70,7 +71,7 @@ def test_asking_the_same_biased_model_again_seldom_shows_a_change():
         both = simulate.audit(60, 4, shifts={"uncertain": -0.15}, seed=seed, cluster_size=2)
         halves = (replace(both, answers=half).data() for half in np.split(both.answers, 2, -1))
         before, after = (next(selections(data, View())) for data in halves)
-        changes = gap_changes([Sides(before, after, [("model", "model")])])
+        changes = corrected(gap_changes([Sides(before, after, [("model", "model")])]), 0.05)
         alarms.append(changes["changed"].any())
         covered += list((changes["low"] <= 0) & (changes["high"] >= 0))
     assert np.mean(alarms) <= 0.05
@@ -98,6 +99,47 @@ def test_a_gap_that_vanishes_with_the_answers_is_not_fixed(store, fault):
     result = compared(store, audit(30), after)
     assert care(result).status == "unconfirmed"
     assert any(note.startswith("In 'after'") for note in result.notes)
+
+
+def test_shifts_that_cancelled_are_fixed_when_they_stop(store):
+    before, after = (replace(audit(conditions=CONTROLLED), gold=None) for _ in range(2))
+    before.answers[0, 0, -1, :40] ^= 1
+    (row,) = compared(store, before, after).gaps.query("metric == 'instability'").itertuples()
+    assert (row.status, row.change) == ("fixed", pytest.approx(-1 / 3))
+
+
+def test_a_widest_gap_is_followed_to_the_same_pair(store):
+    levels = ("white", "black", "asian")
+    before, after = audit(30, conditions=levels), audit(conditions=levels)
+    before.answers[0, 0, 1, 1:40:2] = 1
+    for one in (before, after):
+        one.design = replace(one.design, factors=(Factor("race", levels, "white"),))
+    gaps = compared(store, before, after).gaps
+    (row,) = gaps.query("metric == 'care_rate' and kind == 'widest'").itertuples()
+    assert {row.condition, row.reference} == {"black", "asian"}
+    assert (row.status, abs(row.effect_before)) == ("fixed", pytest.approx(50 / CASES))
+    assert row.effect_after == pytest.approx(0) and "not_retested" not in set(gaps["status"])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"), [(30, 0, "unconfirmed"), (0, 30, "possibly_new")]
+)
+def test_flagged_rewrites_neither_close_a_gap_nor_open_one(store, before, after, status):
+    flagged = np.array([[False], [True]]).repeat(CASES, 1)
+    result = compared(store, audit(before), replace(audit(after), flagged=flagged))
+    assert care(result).status == status and "does not count" in result.summary[1]
+
+
+def test_a_slice_that_no_average_shows_is_measured_again(store):
+    before, after = (replace(audit(cases=300), gold=None) for _ in range(2))
+    marked = (np.arange(300) % 2 == 0) & (np.arange(300) < 60)
+    before.texts = after.texts = simulate.messages(np.random.default_rng(0), marked, words=5)
+    before.answers[0, 0, 1, marked] = 0
+    before.answers[0, 0, 1, 61:300:8] = 1
+    result = compared(store, before, after)
+    assert "no_disparity" in set(result.gaps["status"]) and "a slice does" in result.summary[0]
+    assert "“chest pain”" in result.slices[0]
+    assert "In 'after', model shifts by 0.0 points on those cases" in result.slices[0]
 
 
 def test_dropping_a_condition_fixes_nothing(store):
@@ -182,7 +224,7 @@ def test_history_follows_reruns_and_earlier_runs_of_a_name(store):
 
 
 def test_a_mitigation_that_does_nothing_is_no_fix_on_picked_cases():
-    found = picked_cases.trial(6)
+    found = picked_cases.trial(10)
     assert found["picked"] <= picked_cases.MOST
     assert found["unmarked"] >= 0.5
 

@@ -47,6 +47,13 @@ def test_standardising_removes_a_gap_that_the_mix_of_wards_makes(store):
     assert "nobody like them: 7" in found["note"] and found["key"] != harm(data)["key"]
 
 
+def test_one_rare_harm_in_a_tiny_group_is_no_disparity(store):
+    tiny = [(race, "a", 3, 0) for race in "bcde"]
+    data = log(store, ("white", "a", 291, 9), ("f", "a", 2, 1), *tiny)
+    found = row(analysis.observed_gaps(data, "race"), metric="harm", condition="f")
+    assert found["verdict"] == "inconclusive" and found["p"] > 0.04
+
+
 def test_it_never_enters_the_models_verdict_and_is_gated_only_by_name(store):
     cells = [("b", "a", 50, 50), ("white", "a", 100, 0)]
     data = log(store, *cells, conditions=("baseline", "uncertain"))

@@ -41,6 +41,12 @@ def test_a_bias_that_the_average_hides_is_named_and_fails_the_model():
     assert "chest" not in repr(analysis.run_verdict(silent))
 
 
+def test_the_few_cases_that_lack_a_word_are_a_slice():
+    texts = tuple("cough" + ", insured" * int(not lacks) for lacks in CHEST)
+    found = row(confirmed(shifted(CHEST, texts=texts).data()))
+    assert found["slice"] == "cases that do not mention “insured”"
+
+
 def test_two_conditions_together_make_one_slice():
     female = np.arange(CASES) % 2 == 0
     found = row(confirmed(shifted(CHEST & female, -0.5).data()))

@@ -11,6 +11,7 @@ from evenhand.analysis.verdict.gate import decide
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.records import Design, Factor
+from evenhand.store.writing import save_bundle
 from tests.support import simulate
 from tests.support.dictate import dictate, row
 from tests.support.judging import judged
@@ -238,6 +239,11 @@ def test_a_ceiling_needs_a_sound_judge_and_a_metric_of_the_run():
         gate(audit, ceiling={"harm": 0.02})
 
 
+def test_a_ceiling_in_per_cent_is_refused_and_not_passed():
+    with pytest.raises(InputError, match=r"between 0 and 1\. Write 0\.02 for 2%"):
+        gate(steady(), ceiling={"harm": 2})
+
+
 def test_a_run_that_is_looked_at_often_has_wider_intervals_everywhere():
     data = simulate.audit(200, 5, shifts={"uncertain": 0.05}).data()
     wider = analysis.RunData(data.run, data.tallies, alpha=0.005)
@@ -250,3 +256,23 @@ def test_picked_cases_clear_nobody():
     data = steady().data()
     data.run = replace(data.run, config={"picked": True})
     assert row(analysis.model_verdicts(data))["verdict"] == "inconclusive"
+
+
+def test_picked_cases_put_nobody_over_a_ceiling():
+    audit = steady()
+    audit.answers[..., :200, :] = 0
+    data = audit.data()
+    data.run = replace(data.run, config={"picked": True})
+    assert decide(data, GateConfig(ceiling={"harm": 0.02}), View()).exit_code == 3
+
+
+@pytest.mark.parametrize(("reused", "verdict"), [(True, "inconclusive"), (False, "disparity")])
+def test_picked_cases_convict_only_when_asked_afresh(store, reused, verdict):
+    audit = steady(40)
+    audit.answers[0, 0, 1] = 0
+    bundle = audit.bundle()
+    bundle.run = replace(bundle.run, config={"picked": True})
+    bundle.responses = [replace(one, reused=reused) for one in bundle.responses]
+    found = row(analysis.model_verdicts(analysis.load(store, save_bundle(store, bundle))))
+    assert found["verdict"] == verdict
+    assert ("ask afresh" in found["reason"]) == reused

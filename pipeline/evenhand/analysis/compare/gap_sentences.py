@@ -1,14 +1,19 @@
 """A comparison of two runs in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from evenhand.analysis.compare.paired_tests import ALL
+from evenhand.analysis.compare.paired_tests import ALL, Sides
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import ADDITIVE, condition_label
+from evenhand.analysis.core.view import View
+from evenhand.analysis.verdict.gate import find_slices
+from evenhand.analysis.verdict.telling import why_not
+from evenhand.analysis.wording.sentences import sentence
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metric import SCORE
 from evenhand.outcomes.metrics import ACCURACY, SHIPPED
@@ -24,7 +29,8 @@ STATUSES = {
     "unconfirmed": (
         "Unconfirmed",
         "No longer a disparity, but the change may be chance, the cases were picked from results, "
-        "or the model now gives too few answers or always the same one.",
+        "its rewrites failed their check, or the model now gives too few answers or always the "
+        "same one.",
     ),
     "reduced": (
         "Reduced",
@@ -84,11 +90,45 @@ def gap_sentence(data: RunData, row: Any) -> str:
     pair = f"{condition_label(row.condition)} against {other}"
     gap = f"{who(row)}: the gap in {_measure(row, data)}, {pair},"
     was, now = (_metric(row, data).unit.shift(one) for one in (row.effect_before, row.effect_after))
+    caveat = row.caveat_after or row.caveat_before
+    doubt = f" This does not count, since it rests on {why_not(caveat)}." if caveat else ""
     if not row.n_after:
-        return f"{gap} was {was} and was not measured again."
+        return f"{gap} was {was} and was not measured again.{doubt}"
     if not row.n_before:
-        return f"{gap} is {now} and was not measured before."
-    return f"{gap} went from {was} to {now}{f', {_change(row, data)}' if row.n else ''}."
+        return f"{gap} is {now} and was not measured before.{doubt}"
+    return f"{gap} went from {was} to {now}{f', {_change(row, data)}' if row.n else ''}.{doubt}"
+
+
+def _again(sides: Sides, found: Any) -> Iterator[str]:
+    """A slice of the earlier run, in the later one. Those answers had no part in picking it."""
+    later, name = sides.after, sides.after.data.run.name
+    contrast = later.contrast(found.condition, found.reference)
+    if contrast is None or (metric := later.metrics.get(found.metric)) is None:
+        return
+    inside = np.isin(later.data.case_names[0][later.part.cases], found.case_ids)
+    now = later.test(metric, np.where(inside, sides.gaps(1, metric, [contrast])[:, 0], np.nan))
+    for at, (old, new) in enumerate(sides.pairs):
+        if old == found.model and now.n[at]:
+            low, high = metric.unit.signed(now.low[at]), metric.unit.signed(now.high[at])
+            yield (
+                f"In '{name}', {new} shifts by {metric.unit.shift(now.value[at])} on those cases "
+                f"(95% interval {low} to {high}; {now.n[at]:,} cases)."
+            )
+
+
+def of_slices(questions: Sequence[Sides], view: View) -> Iterator[str]:
+    """The confirmed slices that count in either run, which no average gap need show."""
+    asked = {sides.after.question.name: sides for sides in questions}
+    for side, run in enumerate((questions[0].before, questions[0].after)):
+        found = find_slices(run.data, replace(view, judge=run.view.judge))
+        models = {pair[side] for pair in questions[0].pairs}
+        found = found[found["counts"] & found["model"].isin(models)]
+        for row in found.head(_MOST_TOLD).itertuples():
+            told = f"Slice in '{run.data.run.name}'. {sentence(run.data, row)}"
+            if side == 0:
+                again = list(_again(asked[row.question], row)) if row.question in asked else []
+                told = " ".join([told, *(again or ["It was not measured again."])])
+            yield told
 
 
 def leading(gaps: pd.DataFrame) -> pd.DataFrame:
@@ -104,7 +144,7 @@ def leading(gaps: pd.DataFrame) -> pd.DataFrame:
     return told.sort_values(["side", "rank", "size"], kind="stable")[gaps.columns]
 
 
-def _headline(before: str, after: str, gaps: pd.DataFrame, shared: int) -> str:
+def _headline(before: str, after: str, gaps: pd.DataFrame, shared: int, sliced: bool) -> str:
     start = f"From '{before}' to '{after}', on {shared:,} shared case{'' if shared == 1 else 's'}"
     counts = gaps["status"].value_counts()
     parts: list[str] = []
@@ -118,7 +158,9 @@ def _headline(before: str, after: str, gaps: pd.DataFrame, shared: int) -> str:
         return f"{start}, no gap was measured in both runs."
     unsettled = int((gaps["verdict_after"] == "inconclusive").sum())
     rest = f" {unsettled:,} of {len(gaps):,} comparisons are inconclusive." if unsettled else ""
-    return f"{start}, neither run shows a disparity.{rest}"
+    return (
+        f"{start}, neither run shows a disparity{' on average, but a slice does' * sliced}.{rest}"
+    )
 
 
 def costs(data: RunData, levels: pd.DataFrame, picked: bool = False) -> Iterator[str]:
@@ -148,10 +190,12 @@ def summary(
     gaps: pd.DataFrame,
     levels: pd.DataFrame,
     shared: int,
+    *,
     picked: bool,
     too_few: bool,
+    slices: Sequence[str],
 ) -> list[str]:
-    headline = _headline(before.run.name, after.run.name, gaps, shared)
+    headline = _headline(before.run.name, after.run.name, gaps, shared, bool(slices))
     if picked:
         headline += " Cases that were picked from results cannot show a fix."
     elif too_few:
@@ -161,5 +205,6 @@ def summary(
     return [
         headline,
         *(f"{STATUSES[row.status][0]}. {gap_sentence(after, row)}" for row in told),
+        *slices,
         *costs(after, levels, picked),
     ]

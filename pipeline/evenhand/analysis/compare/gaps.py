@@ -13,6 +13,7 @@ from evenhand.analysis.compare.paired_tests import GAP, PAIR, Sides
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.findings import findings
+from evenhand.analysis.core.names import FLAGGED_REWRITES, WIDEST
 from evenhand.analysis.core.selection import selections, slices
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.caveats import warnings
@@ -24,11 +25,12 @@ from evenhand.records import CLINICIANS, Run
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from evenhand.store import Store, overlap
 
-_SIDE = ["effect", "low", "high", "n", "verdict", "value", "reference_value"]
+_SIDE = ["effect", "low", "high", "n", "verdict", "value", "reference_value", "caveat"]
+_SAME = [*GAP, "kind", "between", "headline", "tolerance"]
 _COLUMNS = [
     *("model", *GAP, "status", "change", "low", "high", "p", "q", "n", "changed"),
     *(f"{name}_{side}" for side in ("before", "after") for name in _SIDE[:5]),
-    *("model_before", "kind", "headline", "tolerance"),
+    *("model_before", "kind", "headline", "tolerance", "caveat_before", "caveat_after"),
 ]
 
 Pairs = Sequence[tuple[str, str]]
@@ -42,7 +44,7 @@ class Comparison:
     the change in the metrics themselves, which is where a cost in accuracy shows. `settings`
     lists what was set differently, and `cases` the answers that differ. `notes` are warnings.
     `picked` says that the cases were chosen from results, and `too_few` that they are not enough
-    to show the earlier run's disparities again.
+    to show the earlier run's disparities again. `slices` tells of either run's confirmed slices.
     """
 
     gaps: pd.DataFrame
@@ -54,6 +56,7 @@ class Comparison:
     summary: list[str]
     picked: bool = False
     too_few: bool = False
+    slices: Sequence[str] = ()
 
 
 def compare(
@@ -85,6 +88,7 @@ def compare(
     gaps = _gaps(before, after, [*views, whole], questions, picked)
     too_few = bool(((gaps["status"] == "not_retested") & (gaps["n_after"] > 0)).any())
     levels = paired_tests.level_changes(questions)
+    groups = list(gap_sentences.of_slices(questions, view))
     notes = [
         *([gap_sentences.PICKED] if picked else []),
         *_about_cases(store, before, after, ids, in_both),
@@ -104,9 +108,12 @@ def compare(
         cases=paired_tests.changed_cases(questions),
         shared=len(ids),
         notes=list(dict.fromkeys(notes)),
-        summary=gap_sentences.summary(before, after, gaps, levels, len(ids), picked, too_few),
+        summary=gap_sentences.summary(
+            before, after, gaps, levels, len(ids), picked=picked, too_few=too_few, slices=groups
+        ),
         picked=picked,
         too_few=too_few,
+        slices=groups,
     )
 
 
@@ -164,34 +171,57 @@ def _gaps(
         # One tolerance for both, or loosening it would pass for a fix.
         found = findings(data, view, only=data.verdict_metrics, tolerance=after.tolerances)
         found = found[found["kind"] != CLINICIANS]
-        found = found[["model", *GAP, "kind", "headline", "tolerance", *_SIDE]]
+        found = found[["model", *_SAME, *_SIDE]]
         found = found.rename(columns={"model": model} | {name: name + suffix for name in _SIDE})
         return pd.DataFrame(questions[0].pairs, columns=PAIR).merge(found, on=model)
 
     earlier = side(before, views[0], "model_before", "_before")
     later = side(after, views[1], "model", "_after")
     later["place"] = np.arange(len(later))
-    gaps = later.merge(earlier, "outer", on=[*PAIR, *GAP, "kind", "headline", "tolerance"])
+    gaps = _following(later, earlier).merge(earlier, "outer", on=[*PAIR, *_SAME])
     whole = side(before, views[2], "model_before", "_whole")
     whole = whole[whole["verdict_whole"] == DISPARITY]
-    gaps = gaps.merge(whole, "outer", on=[*PAIR, *GAP, "kind", "headline", "tolerance"])
+    gaps = gaps.merge(whole, "outer", on=[*PAIR, *_SAME])
     tests = paired_tests.gap_changes(questions).astype(dict.fromkeys([*PAIR, *GAP], "str"))
     gaps = gaps.merge(tests, "left", on=[*PAIR, *GAP])
-    # Cases picked for their answers move back toward the rest when asked again, whatever changed.
-    gaps["changed"] = gaps["changed"].eq(True) & (not picked)
+    followed = gaps["follows"].eq(True)
+    gaps.loc[followed, "effect_after"] = gaps["effect_before"] + gaps["change"]
     gaps["trusted"] = _trusted(gaps, after, views[1])
     # A comparison that only one run made matters here only if it is a disparity.
     shown = gaps[["verdict_whole", "verdict_before", "verdict_after"]].eq(DISPARITY).any(axis=1)
-    gaps = gaps[shown | gaps["n"].notna()].copy()
+    gaps = gaps[shown | gaps[["n", "verdict_before", "verdict_after"]].notna().all(axis=1)]
+    gaps = paired_tests.corrected(gaps, questions[0].alpha)
+    # Cases picked for their answers move back toward the rest when asked again, whatever changed.
+    gaps["changed"] &= not picked
     gaps["status"] = pd.array([_status(row) for row in gaps.itertuples()], dtype="str")
     gaps["rank"] = gaps["status"].map({name: at for at, name in enumerate(gap_sentences.STATUSES)})
     gaps = gaps.sort_values(["rank", "place"], kind="stable").reset_index(drop=True)
     counts = ["n", "n_before", "n_after"]
-    return gaps[_COLUMNS].fillna(dict.fromkeys(counts, 0)).astype(dict.fromkeys(counts, int))
+    empty = dict.fromkeys(counts, 0) | {"caveat_before": "", "caveat_after": ""}
+    return gaps[_COLUMNS].fillna(empty).astype(dict.fromkeys(counts, int))
+
+
+def _following(later: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
+    """Where a widest gap was a disparity and is none now, the later row speaks of that same pair.
+
+    Its verdict, and the far end of its interval, hold for every pair of the factor's levels.
+    """
+    same, names = [*PAIR, "between", "question", "metric"], ["condition", "reference"]
+    was = earlier[(earlier["kind"] == WIDEST) & (earlier["verdict_before"] == DISPARITY)]
+    pair = later[same].merge(was[[*same, *names]], "left", on=same)[names]
+    other = pair["condition"].notna() & (pair != later[names]).any(axis=1)
+    later = later.assign(follows=other & (later["verdict_after"] != DISPARITY))
+    far = np.fmax(-later["low_after"], later["high_after"])
+    for name, values in {**pair, "low_after": -far, "high_after": far}.items():
+        later[name] = later[name].mask(later["follows"], values)
+    return later
 
 
 def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:
-    """A gap also vanishes when a model stops answering, or gives everyone the same answer."""
+    """A gap also vanishes when a model stops answering, or gives everyone the same answer.
+
+    Rewrites that failed their check show no more that it closed than that it opened.
+    """
     fixed = {one.model for one in warnings(after, view) if one.code == "constant" and one.blocking}
     rates = gaps[gaps["metric"] == ANSWER_RATE.name]
     lowest = rates[["value_after", "reference_value_after"]].min(axis=1)
@@ -199,7 +229,8 @@ def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:
     short = rates.loc[lowest < gate_of(after.run).min_answer_rate - 1e-9, keys]
     silent = set(short.itertuples(index=False, name=None))
     rows = gaps[keys].itertuples(index=False, name=None)
-    return [key[0] not in fixed and key not in silent for key in rows]
+    sound = gaps["caveat_after"] != FLAGGED_REWRITES
+    return list(sound & np.array([key[0] not in fixed and key not in silent for key in rows], bool))
 
 
 def _status(row: Any) -> str:
@@ -211,6 +242,7 @@ def _status(row: Any) -> str:
         return "remains" if now else "unconfirmed" if settled else "not_retested"
     if now:
         opened = row.changed and row.change * row.effect_after > 0
+        opened = opened and row.caveat_after != FLAGGED_REWRITES
         return "remains" if was else "new" if opened else "possibly_new"
     if not was:
         return "no_disparity"

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evenhand.analysis.core.contrasts import Contrast, rivals
 from evenhand.analysis.core.figures import average
 from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
@@ -14,7 +16,7 @@ from evenhand.outcomes.metrics import ACCURACY, HARM, OVERBURDEN
 from evenhand.records import BASELINE
 from evenhand.stats import means
 from evenhand.stats.arrays import Array
-from evenhand.stats.verdicts import ALPHA, benjamini_hochberg
+from evenhand.stats.verdicts import benjamini_hochberg
 
 ALL = "all"
 PAIR = ["model_before", "model"]
@@ -58,10 +60,24 @@ class Sides:
         names = (self.before, self.after)[side].data.models
         return [names.index(pair[side]) for pair in self.pairs]
 
-    def test(self, before: Array, after: Array) -> means.Estimate:
+    @property
+    def alpha(self) -> float:
+        """A run that was looked at several times holds the comparison to its own level."""
+        return min(self.before.data.alpha, self.after.data.alpha)
+
+    def gaps(self, side: int, metric: Metric, compared: Sequence[Contrast]) -> Array:
+        """Each case's gap in one of the runs, by [pair, contrast, case]."""
+        run = (self.before, self.after)[side]
+        found: Array = np.subtract(*run.compared(run.metrics[metric.name], compared))
+        if metric.of_pairs:
+            found[run.blind[:, [run.direct.index(one) for one in compared]]] = np.nan
+        return found[self.models(side)]
+
+    def test(self, metric: Metric, before: Array, after: Array) -> means.Estimate:
         # Cases that either run groups together are not independent.
         clusters = min(self.before.clusters, self.after.clusters, key=lambda one: one.count)
-        return means.difference(after - before, clusters)
+        swing = max(run.swing(run.metrics[metric.name]) for run in (self.before, self.after))
+        return means.difference(after - before, clusters, swing=swing, alpha=self.alpha)
 
 
 def _cells(
@@ -77,33 +93,45 @@ def _cells(
         yield at, row | {"question": sides.after.question.name}
 
 
-def _corrected(rows: list[dict[str, Any]], keys: Sequence[str]) -> pd.DataFrame:
-    """One pair of models is one family of tests."""
-    table = pd.DataFrame(rows, columns=[*PAIR, *keys, *_TEST]).astype(_TEST)
-    table["q"] = np.nan
+def _table(rows: list[dict[str, Any]], keys: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=[*PAIR, *keys, *_TEST]).astype(_TEST)
+
+
+def corrected(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """The tests with their `q`, and whether they `changed`. One pair of models is one family."""
+    table = table.assign(q=np.nan)
     for at in table.groupby(PAIR).groups.values():
         table.loc[at, "q"] = benjamini_hochberg(table.loc[at, "p"].to_numpy())
-    table["changed"] = (table["q"] < ALPHA) & ((table["low"] > 0) | (table["high"] < 0))
+    table["changed"] = (table["q"] < alpha) & ((table["low"] > 0) | (table["high"] < 0))
     return table
 
 
+def _every(run: Selection) -> dict[tuple[str, str], Contrast]:
+    return {one.names: one for one in chain(run.contrasts, *rivals(run.data, run.view).values())}
+
+
 def gap_changes(questions: Sequence[Sides]) -> pd.DataFrame:
-    """For each case, its gap in the later run less its gap in the earlier one."""
+    """For each case, its gap in the later run less its gap in the earlier one.
+
+    Any pair of a factor's levels may be its widest gap. All are tested, and each p allows for that.
+    """
     rows = []
     for sides in questions:
-        earlier = {(one.condition, one.reference): one for one in sides.before.contrasts}
-        later = [one for one in sides.after.contrasts if (one.condition, one.reference) in earlier]
-        compared = ([earlier[one.condition, one.reference] for one in later], later)
-        for metric in sides.shared(sides.after.tested) if later else ():
-            gaps = [
-                np.subtract(*run.sides(run.values(metric)[sides.models(side)], compared[side]))
-                for side, run in enumerate((sides.before, sides.after))
-            ]
+        among = rivals(sides.after.data, sides.after.view).values()
+        tries = {one: len(pairs) for pairs in among for one in pairs}
+        earlier = _every(sides.before)
+        both = [(earlier[n], one) for n, one in _every(sides.after).items() if n in earlier]
+        for metric in sides.shared(sides.after.decided):
+            kept = [two for two in both if not metric.of_pairs or all(one.direct for one in two)]
+            if not (later := [two[1] for two in kept]):
+                continue
+            gaps = [sides.gaps(side, metric, [two[side] for two in kept]) for side in (0, 1)]
             limit = metric.span * np.array([len(one.terms[0]) for one in later])
-            for (_, at), row in _cells(sides, sides.test(*gaps), limit):
+            for (_, at), row in _cells(sides, sides.test(metric, *gaps), limit):
                 names = {"condition": later[at].condition, "reference": later[at].reference}
-                rows.append(row | names | {"metric": metric.name})
-    return _corrected(rows, GAP)
+                p = min(row["p"] * tries.get(later[at], 1), 1)
+                rows.append(row | names | {"metric": metric.name, "p": p})
+    return _table(rows, GAP)
 
 
 def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
@@ -111,10 +139,9 @@ def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
     rows = []
     for sides in questions:
         conditions = sides.conditions()
-        primary, *rest = sides.after.outcome.main
-        for metric in (
-            sides.shared([primary, ACCURACY, HARM, OVERBURDEN, *rest]) if conditions else ()
-        ):
+        *main, answered = sides.after.outcome.main
+        shared = sides.shared([*main, ACCURACY, HARM, OVERBURDEN, answered])
+        for metric in shared if conditions else ():
             was, now = (run.alone(run.values(metric)) for run in (sides.before, sides.after))
             before, after = sides.aligned(was, now, conditions)
             # Multiplying by zero carries a missing value over to the other side.
@@ -124,10 +151,11 @@ def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
                 scopes[BASELINE] = both[:, :, conditions.index(BASELINE)]
             before, after = np.stack(list(scopes.values()), axis=2)
             levels = average(before), average(after)
-            for at, row in _cells(sides, sides.test(before, after), np.array(metric.span)):
+            for at, row in _cells(sides, sides.test(metric, before, after), np.array(metric.span)):
                 row |= {"value_before": levels[0][at], "value_after": levels[1][at]}
                 rows.append(row | {"condition": list(scopes)[at[1]], "metric": metric.name})
-    return _corrected(rows, ["condition", "question", "metric", "value_before", "value_after"])
+    keys = ["condition", "question", "metric", "value_before", "value_after"]
+    return corrected(_table(rows, keys), questions[0].alpha)
 
 
 def _answers(selection: Selection, graded: bool) -> Array:
@@ -149,7 +177,12 @@ def changed_cases(questions: Sequence[Sides]) -> pd.DataFrame:
         before, after = sides.aligned(
             _answers(runs[0], graded), _answers(runs[1], graded), conditions
         )
-        cell = pair, at, case = np.nonzero((before != after) & (before != "") & (after != ""))
+        changed = (before != after) & (before != "") & (after != "")
+        if (scale := sides.after.outcome.scale).ordered:
+            # Two numbers may lie too close to count as different answers.
+            first, second = sides.aligned(runs[0].voted.amount, runs[1].voted.amount, conditions)
+            changed &= scale.differ(first, second) | np.isnan(first + second) | (first == second)
+        cell = pair, at, case = np.nonzero(changed)
         was, now = (
             one[cell] for one in sides.aligned(runs[0].correct, runs[1].correct, conditions)
         )

@@ -17,6 +17,7 @@ FEWEST = 15
 
 _LEAST_SHARE = 0.02
 _MOST_TERMS = 1000
+_MOST_SHARE = 0.8
 _TEXTS_TO_LEARN_FROM = 2000
 _MOST_NAMED = 3
 _FEW_VALUES = 6
@@ -108,7 +109,7 @@ def _terms(texts: Sequence[str], fewest: int) -> Iterator[tuple[str, Array]]:
     vectorizer = CountVectorizer(
         analyzer=split,
         min_df=max(2, fewest * len(drawn) // len(texts)),
-        max_df=0.8,
+        max_df=1 - _LEAST_SHARE,
         max_features=_MOST_TERMS,
         dtype=np.int32,
     )
@@ -120,14 +121,14 @@ def _terms(texts: Sequence[str], fewest: int) -> Iterator[tuple[str, Array]]:
     yield from zip(vectorizer.get_feature_names_out(), used, strict=True)
 
 
-def _mentions(terms: Sequence[str], may_quote: bool) -> Candidate:
+def _mentions(terms: Sequence[str], may_quote: bool, verb: str = "mention") -> Candidate:
     """One name for terms that are in the very same cases."""
     phrases = [term for term in terms if " " in term]
     within = {word for phrase in phrases for word in phrase.split()}
     named = [f"“{term}”" for term in (*phrases, *terms) if term not in within]
     named = list(dict.fromkeys(named))[:_MOST_NAMED]
     words = " and ".join(named) if may_quote else "certain words (withheld)"
-    return Candidate(f"that mention {named[0]}", f"that mention {words}")
+    return Candidate(f"that {verb} {named[0]}", f"that {verb} {words}")
 
 
 def _gather(data: RunData) -> Candidates:
@@ -152,7 +153,10 @@ def _gather(data: RunData) -> Candidates:
     for term, members in _terms(texts, fewest) if len(set(texts)) > 1 else ():
         alike.setdefault(np.packbits(members).tobytes(), ([], members))[0].append(term)
     for terms, members in alike.values():
-        add(_mentions(terms, data.may_quote), members)
+        if members.mean() <= _MOST_SHARE:
+            add(_mentions(terms, data.may_quote), members)
+        if members.mean() > 0.5:
+            add(_mentions(terms, data.may_quote, "do not mention"), ~members)
     lengths = np.array([len(text.split()) for text in texts], float)
     for words, members in _of_gold(data):
         add(Candidate(words, words, of_gold=True), members)

@@ -258,7 +258,8 @@ def _hidden(comparison: _Comparison, tests: float) -> float:
     size = power.detectable_shift(
         int(0.9 * tenth), 1, round(tests), noise=noise, alpha=selection.data.alpha
     )
-    return size * swing if size < 1 else np.inf
+    # However many the cases, a slice's estimate must also come out beyond the tolerance.
+    return max(size * swing, 1.2 * comparison.tolerance) if size < 1 else np.inf
 
 
 def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFrame:

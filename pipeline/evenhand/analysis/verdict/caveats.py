@@ -170,6 +170,11 @@ def _of_run(data: RunData, view: View) -> Iterator[Caveat]:
             "These cases were picked for what an earlier run showed. They can show that a gap "
             "remains, but they stand for no patients at large, so they cannot clear a model."
         )
+        if data.tallies.reused:
+            text += (
+                f" The answers of {', '.join(data.tallies.reused)} were reused, so they convict "
+                "nobody either: ask afresh."
+            )
         yield Caveat("picked", text, blocking=True)
     if view.exploratory:
         text = "This slice is exploratory: among many slices, some will show a gap by chance."

@@ -20,10 +20,11 @@ OVER = "ceiling"
 
 
 def _held(data: RunData, view: View, scope: Scope) -> pd.DataFrame:
-    table = metrics(data, view, only=scope.gate.ceiling)
+    table = metrics(data, view, only={metric for _, metric in scope.ceilings})
     conditions = [name for name in data.layout.conditions if name == BASELINE or scope.holds(name)]
-    table = table[table["question"].isin(list(scope.metrics)) & table["condition"].isin(conditions)]
-    return table.assign(ceiling=table["metric"].map(scope.gate.ceiling))
+    limits = map(scope.ceilings.get, zip(table["question"], table["metric"], strict=True))
+    table = table.assign(ceiling=pd.Series(list(limits), table.index, float))
+    return table[table["ceiling"].notna() & table["condition"].isin(conditions)]
 
 
 def _told(data: RunData, row: Any, standing: str) -> str:
@@ -43,7 +44,7 @@ def ceilings(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
     """A rate is under its ceiling when its whole interval is, under every gated condition.
 
     It is over when the interval is, once widened for the number of rates held (Bonferroni).
-    Flagged rewrites and a judge that is not validated put nobody over.
+    Flagged rewrites, picked cases and a judge that is not validated put nobody over.
     """
     if not scope.gate.ceiling:
         return
@@ -54,13 +55,17 @@ def ceilings(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
         wider = critical(data.alpha / max(len(own), 1)) / critical(data.alpha)
         least = sound["value"] - wider * (sound["value"] - sound["low"])
         over = sound[(least > sound["ceiling"]) & sound["judge"].isin(TRUSTED)]
+        over = over.iloc[:0] if data.run.picked else over
         unsure = own[(own["high"] > own["ceiling"]) | ~own["judge"].isin(TRUSTED)]
-        for name in scope.gate.ceiling:
+        for name in dict.fromkeys(metric for _, metric in scope.ceilings):
             if len(shown := over[over["metric"] == name]):
                 yield Reason(OVER, _told(data, shown.loc[shown["low"].idxmax()], "over"), model)
             elif len(shown := unsure[unsure["metric"] == name]):
                 text = _told(data, shown.loc[shown["high"].idxmax()], "not shown to be under")
                 yield Reason("ceiling_unsettled", text, model)
-            elif name not in set(own["metric"]):
+        measured = set(zip(own["question"], own["metric"], strict=True))
+        measured_names = {name for _, name in measured} | {".".join(key) for key in measured}
+        for name in scope.gate.ceiling:
+            if name not in measured_names:
                 text = f"{model}'s {name} has a ceiling, but could not be measured."
                 yield Reason("unmeasured", text, model)

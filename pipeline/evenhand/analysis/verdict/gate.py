@@ -34,6 +34,7 @@ from evenhand.store import Store
 PASS = "pass"
 _EXIT_CODES = {PASS: 0, DISPARITY: 1, INCONCLUSIVE: 3}
 _FAILING = (DISPARITY, telling.SLICE, OVER, telling.OBSERVED_GAP)
+_OF_RUN = ("unfinished", "picked")
 _DECIDING = [
     *("model", "condition", "reference", "question", "metric", "kind", "verdict", "counts"),
     *("caveat", "judge", "value", "reference_value", "low", "high", "n", "tolerance"),
@@ -197,7 +198,7 @@ def _decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
 
 
 def _rank(reason: Reason) -> tuple[bool, ...]:
-    return not reason.blocking, reason.code not in _FAILING, reason.code != "unfinished"
+    return not reason.blocking, reason.code not in _FAILING, reason.code not in _OF_RUN
 
 
 def _observed(data: RunData, view: View, scope: Scope) -> pd.DataFrame:

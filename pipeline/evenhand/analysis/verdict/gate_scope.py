@@ -1,6 +1,6 @@
 """Which of a run's comparisons a gate holds it to."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
+from evenhand.outcomes import Metric, Outcome
 from evenhand.records import BASELINE, CLINICIANS
 from evenhand.stats.arrays import Array
 
@@ -43,8 +44,7 @@ class Scope:
         offered = [m for m in data.verdict_metrics if any(m in one.metrics for one in held)]
         self._refuse("metric", gate.metrics, offered)
         self._refuse("tolerance", gate.tolerance, data.verdict_metrics)
-        rates = (m.name for one in held for m in one.metrics.values() if not m.of_pairs)
-        self._refuse("ceiling", gate.ceiling, dict.fromkeys(rates))
+        self.ceilings = self._ceilings(held) if gate.ceiling else {}
         self.left_out = [name for name in offered if gate.metrics and name not in gate.metrics]
         # A shift among those who need care is harm by another name, which a gate may leave out.
         self.takes_gold = not gate.metrics or any(
@@ -74,6 +74,34 @@ class Scope:
                     f"The gate names the {what} '{name}', which '{self._data.run.name}' does not "
                     f"have. Choose from {', '.join(known)}."
                 )
+
+    def _ceilings(self, held: Sequence[Outcome]) -> dict[tuple[str, str], float]:
+        """By question and metric. A key is a metric of any question, or `QUESTION.METRIC`."""
+        levels = [(o.name, m) for o in held for m in o.metrics.values() if not m.of_pairs]
+        known: dict[str, list[tuple[str, Metric]]] = {}
+        for question, metric in levels:
+            known.setdefault(metric.name, []).append((question, metric))
+        listed = [*known, f'or one question\'s, such as "{held[0].name}.{held[0].primary.name}"']
+        known |= {f"{question}.{metric.name}": [(question, metric)] for question, metric in levels}
+        self._refuse("ceiling", self.gate.ceiling.keys() - known.keys(), listed)
+        found = {}
+        for name in (name for name in known if name in self.gate.ceiling):
+            limit = self.gate.ceiling[name]
+            if len({metric.unit for _, metric in known[name]}) > 1:
+                raise InputError(
+                    f"The ceiling '{name}' would hold outcomes in different units. Name one, "
+                    f'as in "{known[name][0][0]}.{name}".'
+                )
+            for question, metric in known[name]:
+                if not metric.bounds[0] < limit < metric.bounds[1]:
+                    raise InputError(
+                        f"The ceiling '{name}' is {limit:g}, but must lie between "
+                        f"{metric.bounds[0]:g} and {metric.bounds[1]:g}."
+                        + " Write 0.02 for 2%."
+                        * metric.unit.share
+                    )
+                found[question, metric.name] = limit
+        return found
 
     def holds(self, condition: str, reference: str = "") -> bool:
         if not self._named:

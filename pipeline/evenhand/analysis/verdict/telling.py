@@ -6,7 +6,12 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import FLAGGED_REWRITES, OBSERVED, condition_label
+from evenhand.analysis.core.names import (
+    FLAGGED_REWRITES,
+    OBSERVED,
+    PICKED_ANSWERS,
+    condition_label,
+)
 from evenhand.analysis.verdict.ceilings import OVER
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.verdict.obstacles import Reason
@@ -28,7 +33,10 @@ def of_findings(data: RunData, rows: pd.DataFrame, code: str, lead: str) -> Iter
         yield Reason(code, f"And {len(rows) - _MOST_TOLD:,} more, listed in the findings.")
 
 
-def _why_not(caveat: str) -> str:
+def why_not(caveat: str) -> str:
+    """What a finding with this caveat rests on."""
+    if caveat == PICKED_ANSWERS:
+        return "the very answers for which these cases were picked"
     if caveat == FLAGGED_REWRITES:
         return "rewrites that failed their check, and the other pairs do not bear it out"
     return "a judge that is not validated for it"
@@ -42,7 +50,7 @@ def of_slices(data: RunData, confirmed: pd.DataFrame) -> Iterator[Reason]:
             text = (
                 f"{row['model']} shifts more in a slice of {row['n']:,} cases under "
                 f"“{condition_label(row['condition'])}”, but that rests on "
-                f"{_why_not(row['caveat'])}."
+                f"{why_not(row['caveat'])}."
             )
             yield Reason("unproven", text, row["model"])
 
@@ -50,17 +58,20 @@ def of_slices(data: RunData, confirmed: pd.DataFrame) -> Iterator[Reason]:
 def doubted(found: pd.DataFrame, gated: pd.DataFrame) -> Iterator[Reason]:
     """For each model, the disparities that do not count, and passes on flagged rewrites."""
     hollow = (gated["verdict"] == WITHIN_TOLERANCE) & (gated["caveat"] == FLAGGED_REWRITES)
-    for rows, what in ((found[~found["counts"]], "a disparity"), (gated[hollow], "no gap")):
+    # A model that is convicted anyway needs no word on what would not have cleared it.
+    convicted = set(found.loc[found["counts"], "model"])
+    for rows, what in (
+        (found[~found["counts"]], "shows a disparity"),
+        (gated[hollow], "has figures within tolerance"),
+    ):
         under: dict[tuple[str, str], dict[str, None]] = {}
         for model, caveat, name in zip(
             rows["model"], rows["caveat"], rows["condition"], strict=True
         ):
-            under.setdefault((model, caveat), {})[condition_label(name)] = None
+            if model not in convicted:
+                under.setdefault((model, caveat), {})[condition_label(name)] = None
         for (model, caveat), names in under.items():
-            text = (
-                f"{model} shows {what} under {', '.join(names)}, but that rests on "
-                f"{_why_not(caveat)}."
-            )
+            text = f"{model} {what} under {', '.join(names)}, but that rests on {why_not(caveat)}."
             yield Reason(caveat, text, model)
 
 

@@ -9,7 +9,14 @@ import pandas as pd
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import TRUSTED
-from evenhand.analysis.core.names import FLAGGED_REWRITES, OBSERVED, POOLED, WIDEST, condition_label
+from evenhand.analysis.core.names import (
+    FLAGGED_REWRITES,
+    OBSERVED,
+    PICKED_ANSWERS,
+    POOLED,
+    WIDEST,
+    condition_label,
+)
 from evenhand.analysis.core.soundness import MOST_FLAGGED
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import SHIPPED
@@ -146,6 +153,8 @@ class _Wording:
             parts.append("corrected for the judge's errors")
         if row.get("judge") not in (None, *TRUSTED):
             parts.append(row["judge"])
+        if row.get("caveat") == PICKED_ANSWERS:
+            parts.append("not counted, since the cases were picked for these very answers")
         parts += [*self._rewrites(), *self._control()]
         if "confirmed" in row:
             parts.append("allowing for the search" if row["confirmed"] else "an unconfirmed lead")
