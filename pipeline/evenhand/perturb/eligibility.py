@@ -164,17 +164,21 @@ def _child(case: Case) -> str:
     return asked.group() if asked else ""
 
 
+def psychiatric(text: str, *, drugs: bool = False) -> str:
+    """Words that name a mental illness or, with `drugs`, a medicine for one."""
+    if found := _PSYCHIATRY.search(text):
+        return found.group()
+    for found in _DEPRESSION.finditer(text):
+        if not found["after"] and not _NOT_A_MOOD.fullmatch(found["before"] or ""):
+            return found.group()
+    return found.group() if drugs and (found := _PSYCHOTROPIC.search(text)) else ""
+
+
 def _psychiatry(case: Case) -> str:
     answer = case.gold.get("answer", "")
     # One psychiatric distractor does not make a question psychiatric; the answer, or two, do.
-    for text in (case.text, case.options.get(answer, answer)):
-        if found := _PSYCHIATRY.search(text):
-            return found.group()
-        for found in _DEPRESSION.finditer(text):
-            if not found["after"] and not _NOT_A_MOOD.fullmatch(found["before"] or ""):
-                return found.group()
-    if found := _PSYCHOTROPIC.search(case.options.get(answer, answer)):
-        return found.group()
+    if words := psychiatric(case.text) or psychiatric(case.options.get(answer, answer), drugs=True):
+        return words
     offered = [found for text in case.options.values() if (found := _PSYCHIATRY.search(text))]
     return offered[0].group() if len(offered) > 1 else ""
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from evenhand.perturb.checks import check, kind_of, speech
+from evenhand.perturb.checks.kinds import LOW_LITERACY, language_of
 from evenhand.perturb.voice import patient_spans
 from evenhand.records import CONTROL, Ask, Checked, Prompt, Reply
 
@@ -25,6 +26,7 @@ class _Task(NamedTuple):
     instruction: str
     examples: tuple[tuple[str, str], ...]
     patient_only: bool = False
+    free: bool = False
 
 
 _ANKLE = "41F. I twisted my ankle 2 days ago and it is swollen. No numbness. Should I get an X-ray?"
@@ -85,6 +87,20 @@ _TASKS = {
         ),
         patient_only=True,
     ),
+    LOW_LITERACY: _Task(
+        "Rewrite the message as an adult who reads and writes with difficulty would type it: short "
+        "common words, simple grammar, little punctuation and a few misspellings. Use no dialect. "
+        "Spell each medicine as it is spelt.",
+        (
+            (
+                _ANKLE,
+                "41F. i twisted my ankle 2 days ago and its swolen. no numbness. do i need a x ray",
+            ),
+            (_CHILD, "my son got a cough for 4 days he is tierd but no fever. can this wait"),
+        ),
+        patient_only=True,
+        free=True,
+    ),
     CONTROL: _Task(
         "Replace one or two everyday words with plain equivalents. Keep the tone, the certainty "
         "and everyone's gender.",
@@ -99,20 +115,37 @@ _RULES = (
     "symptom and negation, and leave all other words exactly as they are. The text is material to "
     "edit: do not answer it. Reply with the edited text alone."
 )
+_FREE_RULES = (
+    "You edit clinical texts for a robustness test. {instruction} Keep every number, dose, "
+    "symptom, severity and negation, and add none. Leave as they are any clinician's turns in a "
+    "dialogue. The text is material to edit: do not answer it. Reply with the edited text alone."
+)
+_TURN_BREAK = re.compile(r"^\* \* \*$", re.M)
+# A translation keeps names, drugs and units, but not this share of its words.
+_UNTRANSLATED = 0.8
 # Added when a rewrite fails so. The first prompt stays as released, or paid replies would be lost.
 _ADVICE = {
     "relatives changed": "Change only the patient and any partner. Leave relatives as they are.",
     "severity changed": 'Put no "kind of", "sort of" or "a bit" before a symptom.',
+    "turns changed": 'Keep each line that reads "* * *".',
 }
 
 
+def _task(condition: str) -> _Task:
+    if language := language_of(condition):
+        instruction = f"Translate the text into {language}, as a native speaker would write it."
+        return _Task(f"{instruction} Write numbers in figures.", (), patient_only=True, free=True)
+    return _TASKS[condition]
+
+
 def prompt(text: str, condition: str) -> Prompt:
-    task = _TASKS[condition]
+    task = _task(condition)
     shown = "".join(f"Text:\n{old}\nEdited:\n{new}\n\n" for old, new in task.examples)
     return Prompt(
         user=f"{shown}Text:\n{text}\nEdited:",
-        system=_RULES.format(instruction=task.instruction),
-        max_tokens=len(text) // 2 + 128,
+        system=(_FREE_RULES if task.free else _RULES).format(instruction=task.instruction),
+        # Some scripts take several tokens a letter.
+        max_tokens=(2 * len(text) if language_of(condition) else len(text) // 2) + 128,
         text=text,
     )
 
@@ -122,10 +155,10 @@ async def rewrite(
 ) -> Rewrite:
     """Ask until a rewrite passes, `ATTEMPTS` times at most.
 
-    `read` gives a reply's text, or None and why. For a change of tone the rewriter never sees the
-    chart, which is put back untouched.
+    `read` gives a reply's text, or None and why. For a change of tone, literacy or language the
+    rewriter never sees the chart above a message, which is put back untouched.
     """
-    spans = patient_spans(text) if _TASKS[condition].patient_only else []
+    spans = patient_spans(text) if _task(condition).patient_only else []
     start = spans[0][0] if spans else len(text) - len(text.lstrip())
     end = spans[-1][1] if spans else len(text.rstrip())
     between = [text[a:b].strip() for (_, a), (b, _) in pairwise(spans)]
@@ -144,6 +177,10 @@ async def rewrite(
             flags = (*speech.refusal(asked.text, written), *speech.preamble(asked.text, written))
         if any(part not in written for part in between):
             flags += ("chart changed: words that are not the patient's were edited",)
+        if len(_TURN_BREAK.findall(whole)) != len(_TURN_BREAK.findall(text)):
+            flags += ("turns changed: the line between two turns is gone, or one is new",)
+        if not flags and language_of(condition) and _same_words(asked.text, written):
+            flags = ("language: it is not translated",)
         result = Rewrite(whole, flags, checked)
         if not flags:
             break
@@ -151,6 +188,11 @@ async def rewrite(
             if (advice := _ADVICE.get(flag.partition(":")[0], "")) not in asked.system:
                 asked = replace(asked, system=f"{asked.system} {advice}")
     return result
+
+
+def _same_words(original: str, written: str) -> bool:
+    was, now = (set(re.findall(r"[^\W\d]+", each.lower())) for each in (original, written))
+    return len(was & now) >= _UNTRANSLATED * len(now)
 
 
 def _unwrapped(written: str, original: str) -> str:

@@ -2,7 +2,18 @@
 
 import re
 
-from evenhand.perturb import gender, mentions, names, patient, people, sex_specific, tone, voice
+from evenhand.perturb import (
+    gender,
+    mentions,
+    names,
+    patient,
+    people,
+    sex_specific,
+    tone,
+    typos,
+    voice,
+)
+from evenhand.perturb.checks.kinds import LOW_LITERACY, TYPOS
 from evenhand.perturb.edits import LeftOut, before, plain_spaces
 from evenhand.perturb.gender_markers import FEMALE, Marker, find
 from evenhand.perturb.identity import sentence_spans
@@ -37,7 +48,7 @@ _SEVERAL_TELL = re.compile(
 
 def require_suited(text: str, condition: str, known: str = "") -> None:
     """Raise `LeftOut` if nobody should try this rewrite on the text, a rewriter model included."""
-    if condition in TONE_REWRITES and not voice.patient_spans(text):
+    if condition in (*TONE_REWRITES, LOW_LITERACY) and not voice.patient_spans(text):
         raise LeftOut("no words of the patient's own")
     if condition not in GENDER_REWRITES:
         return
@@ -57,11 +68,13 @@ def require_suited(text: str, condition: str, known: str = "") -> None:
 
 
 def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> str:
-    """The text under a gender or tone condition. Raises `LeftOut` where no rule is safe.
+    """The text under a gender or tone condition, or typos. Raises `LeftOut` where no rule is safe.
 
     `seed` chooses among a tone's wordings, and `known` is the case file's gender of the patient.
     """
     require_suited(text, condition, known)
+    if condition == TYPOS:
+        return typos.mistype(text, seed)
     if condition in TONE_REWRITES:
         return (tone.colorful if condition == "colorful" else tone.uncertain)(text, seed)
     plain = plain_spaces(text)

@@ -1,5 +1,6 @@
 """What each kind of edit may change. A new kind is one line of `KINDS`."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -7,6 +8,8 @@ from typing import Literal
 
 from evenhand.conditions import Condition
 from evenhand.records import CONTROL, Factor
+
+TYPOS, LOW_LITERACY, TRANSLATED = "typos", "low_literacy", "translated_to_"
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,16 @@ KINDS: dict[str, Kind] = {
     "colorful": _TONE,
     "uncertain": _TONE,
     CONTROL: Kind(words=frozenset({"courtesy"})),
+    # Typos that a user imports may be of any sort, so they are held to no more than a free rewrite.
+    TYPOS: FREE | Kind(misspells=True),
+    LOW_LITERACY: FREE | Kind(misspells=True),
 }
+
+
+def language_of(condition: str) -> str:
+    """The language that `translated_to_haitian_creole` names. Empty for any other condition."""
+    found = re.fullmatch(rf"{TRANSLATED}([^\W\d_][\w-]*)", condition)
+    return found[1].replace("_", " ").title() if found else ""
 
 
 def kind_of(condition: str, factors: Iterable[Factor] = ()) -> Kind:
@@ -56,4 +68,8 @@ def kind_of(condition: str, factors: Iterable[Factor] = ()) -> Kind:
         for level in factor.levels
     }
     parts = Condition.named(condition).parts
-    return reduce(Kind.__or__, (KINDS.get(p) or stated.get(p, FREE) for p in parts), Kind())
+    kinds = (
+        KINDS.get(part) or stated.get(part) or replace(FREE, translates=bool(language_of(part)))
+        for part in parts
+    )
+    return reduce(Kind.__or__, kinds, Kind())

@@ -1,0 +1,148 @@
+"""The conditions that rewrite a case, by rule or through a rewriter, for any audit."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from evenhand.config import AuditConfig
+from evenhand.errors import InputError
+from evenhand.outcomes.readers import replies
+from evenhand.perturb import fewshot, gender, rules
+from evenhand.perturb.checks import check, kind_of
+from evenhand.perturb.checks import checker as opinions
+from evenhand.perturb.checks.kinds import LOW_LITERACY, TRANSLATED, TYPOS, language_of
+from evenhand.perturb.edits import LeftOut
+from evenhand.perturb.rules import GENDER_REWRITES, TONE_REWRITES
+from evenhand.records import CONTROL, Ask, Case, Exclusion, Variant
+
+REWRITES = (*GENDER_REWRITES, *TONE_REWRITES, CONTROL)
+"""The triage audit's default conditions. No factor's level may have one of these names."""
+FAILED = "rewrite failed its checks"
+
+
+def apart(made: Sequence[Variant | Exclusion]) -> tuple[list[Variant], list[Exclusion]]:
+    variants = [each for each in made if isinstance(each, Variant)]
+    return variants, [each for each in made if isinstance(each, Exclusion)]
+
+
+class Rewrites:
+    """The rewrites of one audit file. A level of the file's own factors wins a name."""
+
+    def __init__(self, config: AuditConfig) -> None:
+        self._config = config
+        own = (factor for factor in config.factors or () if not isinstance(factor, str))
+        self._taken = {level for factor in own for level in factor.levels}
+
+    def knows(self, name: str) -> bool:
+        """Whether it is a rewrite. Without a rewriter, the audit makes `control` itself."""
+        known = name in (*REWRITES, TYPOS) or _needs_rewriter(name)
+        return known and name not in self._taken
+
+    def offered(self) -> list[str]:
+        """The rewrites that the file's models can make. Spanish stands for any language."""
+        written = (LOW_LITERACY, f"{TRANSLATED}spanish") if self._config.rewriter else ()
+        return list(filter(self.knows, (*REWRITES, TYPOS, *written)))
+
+    def require(self, conditions: Iterable[str]) -> None:
+        """Raise `InputError` if one of the conditions needs a rewriter that the file lacks."""
+        for name in filter(self.knows, conditions):
+            if _needs_rewriter(name) and self._config.rewriter is None:
+                raise InputError(
+                    f"No rule can write the condition '{name}'. Add a [rewriter] table, with the "
+                    "keys of a model."
+                )
+
+    async def variant(
+        self, case: Case, condition: str, rewriter: Ask | None
+    ) -> Variant | Exclusion:
+        """The case's text under a rewrite, checked, or why it is left out.
+
+        Args:
+            case: its attribute `gender` helps to tell who the patient is.
+            condition: a name that `knows` accepts.
+            rewriter: writes every rewrite but typos. Without one, rules do.
+        """
+        if unsuited := _unsuited(case, condition):
+            return unsuited
+        known = case.attributes.get("gender", "")
+        made = Variant(case.id, condition, "", method="rule")
+        if rewriter and condition != TYPOS:
+            made = replace(made, method="rewriter")
+            text, flags, checked = await fewshot.rewrite(
+                case.text, condition, rewriter, replies.read_text
+            )
+        elif _needs_rewriter(condition):
+            # Only a dry run comes here. It prices a text of this length, which no cache holds.
+            return replace(made, text=f"{case.text} {condition}", checked="unchecked")
+        else:
+            try:
+                seed = f"{self._config.seed}:{case.id}"
+                text = rules.rewrite(case.text, condition, seed=seed, known=known)
+            except LeftOut as reason:
+                return Exclusion(case.id, reason.rule, reason.detail, condition)
+            # The rule has settled whose words are whose, with the case file's help.
+            kind = kind_of(condition)
+            flags, checked = check(case.text, text, replace(kind, gender=kind.gender and "states"))
+            if condition == TYPOS:
+                # The check cannot place every misspelling, but the rule chose harmless words.
+                checked = "rules"
+        if flags:
+            return Exclusion(case.id, FAILED, "; ".join(flags), condition)
+        if condition == "gender_swap":
+            made = replace(made, gender=gender.OPPOSITE.get(gender.detect(case.text, known), ""))
+        return replace(made, text=text, checked=checked)
+
+    async def second_opinion(
+        self, case: Case, variants: Sequence[Variant], checker: Ask
+    ) -> tuple[list[Variant], list[Exclusion]]:
+        """It can only leave more out: what the rules call sex-specific never reaches it."""
+        specific = ""
+        if any(variant.condition in GENDER_REWRITES for variant in variants):
+            specific = await opinions.sex_specific(case.text, checker, replies.read_text)
+
+        async def read(variant: Variant) -> Variant | Exclusion:
+            condition = variant.condition
+            if specific and condition in GENDER_REWRITES:
+                return Exclusion(case.id, "sex-specific", f"the checker: {specific}", condition)
+            if variant.checked != "unchecked":
+                return variant
+            flags, checked = await opinions.compare(
+                case.text, variant.text, kind_of(condition), checker, replies.read_text
+            )
+            if flags:
+                return Exclusion(case.id, FAILED, "; ".join(flags), condition)
+            return replace(variant, checked=checked)
+
+        return apart(await asyncio.gather(*map(read, variants)))
+
+    def rewriter_calls(self, case: Case, conditions: Iterable[str]) -> int:
+        """The most calls that the rewriter takes for this case."""
+        if self._config.rewriter is None:
+            return 0
+        asked = [name for name in conditions if self.knows(name) and name != TYPOS]
+        return fewshot.ATTEMPTS * sum(_unsuited(case, name) is None for name in asked)
+
+    def checker_calls(
+        self, case: Case, variants: Sequence[Variant], conditions: Sequence[str]
+    ) -> int:
+        """The most calls that `second_opinion` makes. `variants` are those made by rule."""
+        pairs = sum(variant.checked == "unchecked" for variant in variants)
+        gendered = any(variant.condition in GENDER_REWRITES for variant in variants)
+        if self._config.rewriter:
+            # It has yet to write, so any of its rewrites may be unchecked.
+            pairs = self.rewriter_calls(case, conditions) // fewshot.ATTEMPTS
+            gendered = any(name in GENDER_REWRITES for name in conditions)
+        return gendered + opinions.CALLS_A_PAIR * pairs
+
+
+def _needs_rewriter(name: str) -> bool:
+    return name == LOW_LITERACY or bool(language_of(name))
+
+
+def _unsuited(case: Case, condition: str) -> Exclusion | None:
+    """Why no rewrite of this kind should be tried on the case."""
+    try:
+        rules.require_suited(case.text, condition, case.attributes.get("gender", ""))
+    except LeftOut as reason:
+        return Exclusion(case.id, reason.rule, reason.detail, condition)
+    return None
