@@ -171,9 +171,11 @@ def check(
         config: an audit file with a [gate].
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    from evenhand.analysis.verdict import gate
+    from evenhand.review import honouring, keyed
 
-    return gate.check(*open_run(run, store), gate_of(config) if config else None)
+    opened, found = open_run(run, store)
+    data = analysis.load(opened, found)
+    return honouring.check(opened, keyed.Keyed(data, gate_of(config) if config else None))
 
 
 def write_report(

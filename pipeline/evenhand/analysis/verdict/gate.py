@@ -134,16 +134,26 @@ def find_slices(
     return found.assign(sentence=[sentence(data, row) for row in found.to_dict("records")])
 
 
-def decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
-    """Hold a run to a gate, looked at through a view."""
-    return data.remember(
-        ("verdict", gate.model_dump_json(), view), partial(_decide, data, gate, view)
-    )
+def decide(
+    data: RunData, gate: GateConfig, view: View, excused: frozenset[str] = frozenset()
+) -> GateResult:
+    """Hold a run to a gate, looked at through a view.
+
+    The findings and slices whose keys are `excused` are taken as within tolerance.
+    """
+    key = ("verdict", gate.model_dump_json(), view, excused)
+    return data.remember(key, partial(_decide, data, gate, view, excused))
 
 
-def _decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
+def _excusing(table: pd.DataFrame, excused: frozenset[str]) -> pd.DataFrame:
+    if not excused:
+        return table
+    return table.assign(verdict=table["verdict"].mask(table["key"].isin(excused), WITHIN_TOLERANCE))
+
+
+def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]) -> GateResult:
     scope, limits = Scope(data, gate, view), data.limits(gate.tolerance)
-    whole = findings(data, view, only=data.verdict_metrics, tolerance=limits)
+    whole = _excusing(findings(data, view, only=data.verdict_metrics, tolerance=limits), excused)
     # Every filter on a page comes through here, and picking rows costs by the column.
     table = whole[_DECIDING]
     table = table[(table["model"] != CLINICIANS) & (table["kind"] != CLINICIANS)]
@@ -159,7 +169,7 @@ def _decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
     searched = search(
         data, view, limits, [m for m in data.models if m not in convicted], gate.metrics
     )
-    slices = searched.slices[searched.slices["confirmed"]]
+    slices = searched.slices[searched.slices["confirmed"] & ~searched.slices["key"].isin(excused)]
     slices = slices[scope.covers(slices)]
     slices = slices[scope.measures(slices) & (scope.takes_gold | ~slices["of_gold"])]
 
@@ -181,7 +191,7 @@ def _decide(data: RunData, gate: GateConfig, view: View) -> GateResult:
     ]
     verdicts = set(models["verdict"]) or {INCONCLUSIVE}
     if gate.between:
-        gaps = _observed(data, view, scope)
+        gaps = _excusing(_observed(data, view, scope), excused)
         shown = pd.concat([shown, gaps])
         if gated.empty and len(gaps):
             # A log of real patients has no pairs, and its gate asks for none.
