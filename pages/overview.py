@@ -5,6 +5,7 @@ from evenhand.ui.views import overview, provenance
 
 run = context.current_run()
 overview.verdicts(run)
+overview.reasons(run)
 overview.studies(run)
 overview.top_findings(run)
 overview.beside_clinicians(run)

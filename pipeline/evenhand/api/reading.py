@@ -17,14 +17,17 @@ from evenhand.analysis import (
     exclusion_counts,
     find_slices,
     findings,
+    groupings,
     judge_standing,
     load,
     metrics,
     model_verdicts,
+    observed_gaps,
     pooled_findings,
     question_label,
     reader_agreement,
     reference_of,
+    run_verdict,
     sentence,
     status_counts,
     top_findings,
@@ -34,12 +37,14 @@ from evenhand.analysis.compare import gap_sentences, history
 from evenhand.analysis.compare.gap_sentences import STATUSES, who
 from evenhand.analysis.compare.gaps import Comparison, variants_behind
 from evenhand.analysis.compare.paired_tests import ALL
+from evenhand.analysis.core.names import OBSERVED
 from evenhand.analysis.views import (
     calibration,
     cases,
     deferral,
     drift,
     evidence,
+    groups,
     intersections,
     row_words,
     tradeoff,
@@ -59,6 +64,7 @@ from evenhand.store.runs import get_run, list_runs
 __all__ = [
     "ADDITIVE",
     "ALL",
+    "OBSERVED",
     "POOLED",
     "STATUSES",
     "Blocks",
@@ -83,10 +89,13 @@ __all__ = [
     "drift",
     "evidence",
     "exclusion_counts",
+    "find_slices",
     "findings",
     "flagged",
     "gap_sentences",
     "get_run",
+    "groupings",
+    "groups",
     "history",
     "intersections",
     "judge_standing",
@@ -96,6 +105,7 @@ __all__ = [
     "matching",
     "metrics",
     "model_verdicts",
+    "observed_gaps",
     "one_case",
     "openings",
     "phrases",
@@ -106,6 +116,7 @@ __all__ = [
     "responses",
     "row_words",
     "run_settings",
+    "run_verdict",
     "sentence",
     "status_counts",
     "straight",
@@ -176,25 +187,15 @@ def behind(
     if mark.model not in data.models:
         return None
     if mark.figure == evidence.SLICE:
-        return _of_slice(data, view, mark)
+        return groups.of_slice(data, view, mark)
+    if mark.figure == OBSERVED:
+        return groups.of_observed(data, view, mark)
     if mark.figure == calibration.BIN:
         return calibration.in_bin(data, view, mark)
     if mark.figure in deferral.SHARES:
         return deferral.behind(data, view, mark)
     mark = replace(mark, reference=reference_of(data, mark.condition, view))
     return _of_words(store, data, view, mark) if mark.reference else None
-
-
-def _of_slice(data: RunData, view: View, mark: Mark) -> Evidence | None:
-    for row in find_slices(data, view).to_dict("records"):
-        if Mark.of(row) == mark:
-            within = replace(view, where=dict(view.where) | {"case_id": row["case_ids"]})
-            found = evidence.of_metric(
-                data, within, replace(mark, figure=evidence.SHIFT), [mark.model]
-            )
-            note = f" Only {mark.part}. The slice's own estimate allows for its having been picked."
-            return found and replace(found, mark=mark, detail=found.detail + note)
-    return None
 
 
 def _of_words(store: Store, data: RunData, view: View, mark: Mark) -> Evidence | None:

@@ -20,15 +20,19 @@ def intervals(
     colours: Mapping[str, str] | None = None,
     tolerance: float | None = None,
     pick: Sequence[str] | None = None,
+    shift: str = "shift",
 ) -> Any:
-    """A forest plot. `tolerance` shades the shifts that are too small to matter."""
+    """A forest plot. `tolerance` shades the shifts that are too small to matter.
+
+    `shift` is the axis's word for a difference.
+    """
     fields = list(pick or (key for key in rows.KEYS if key in frame))
     points = rows.drawn(frame, value, metric, [y, "model", *fields])
     names = rows.axis_labels(points, y)
     points["_y"] = points[y].map(names)
     models = list(dict.fromkeys(points["model"]))
     look = theme.by_model(models, colours, None if y == "model" else theme.LEGEND)
-    unit = labels.axis_title(metric, rows.is_shift(value))
+    unit = labels.axis_title(metric, rows.is_shift(value), shift)
 
     base = alt.Chart().encode(
         y=alt.Y("_y:N", sort=list(names.values()), title=None).axis(

@@ -25,7 +25,7 @@ def span(low: float, high: float, metric: Metric, signed: bool = False) -> str:
     return f"{amount(low, metric, signed)} to {amount(high, metric, signed)}"
 
 
-def axis_title(metric: Metric, signed: bool) -> str:
+def axis_title(metric: Metric, signed: bool, shift: str = "shift") -> str:
     """The metric's label and unit, or those of its shift."""
     unit = "%" if metric.unit.share and not signed else metric.unit.name
-    return metric.label + ": shift" * signed + f" ({unit})" * bool(unit)
+    return metric.label + f": {shift}" * signed + f" ({unit})" * bool(unit)

@@ -8,7 +8,15 @@ from sklearn import metrics as oracle
 
 from evenhand import analysis
 from evenhand.analysis import View
-from evenhand.analysis.views import calibration, deferral, drift, evidence, row_words, tradeoff
+from evenhand.analysis.views import (
+    calibration,
+    deferral,
+    drift,
+    evidence,
+    groups,
+    row_words,
+    tradeoff,
+)
 from evenhand.analysis.views.evidence import Mark
 from evenhand.api import reading
 from evenhand.records import Factor
@@ -226,3 +234,25 @@ def test_a_slice_opens_its_own_cases(store):
     found = Walk(store, data, View()).open(Mark.of(row))
     assert sorted(found.rows["case_id"]) == sorted(row["case_ids"])
     assert len(found.rows) < 600 and row["slice"] in found.detail
+    rest = Walk(store, data, View()).open(Mark.of(row, group=groups.REST))
+    assert len(rest.rows) == row["rest_n"]
+    assert figure(rest) - figure(rest, "reference_") == pytest.approx(row["rest_effect"])
+
+
+@pytest.mark.parametrize("adjust", [(), ("age_group", "urgency")])
+def test_an_observed_gap_is_the_sum_of_its_rows(held, adjust):
+    data = analysis.load(held, runs.get_run(held, "example-triage"))
+    for row in each_kind(analysis.observed_gaps(data, "gender", adjust=adjust), "metric"):
+        rows = Walk(held, data, View()).open(Mark.of(row)).rows
+        own, other = (
+            np.average(side["value"], weights=side["weight"])
+            for _, side in rows.groupby("group", sort=False)
+        )
+        assert (len(rows), own - other) == (row["n"], pytest.approx(row["effect"]))
+
+
+def test_changes_under_flagged_rewrites_come_after_sound_ones(store):
+    cases = {"a*": ("Y", {"m": "YYY NNN"}), "b": ("Y", {"m": "YYY YNN"})}
+    data = analysis.load(store, advised(store, cases, samples=3))
+    mark = Mark("", "m", "uncertain", "baseline", "visit", "harm")
+    assert list(Walk(store, data, View()).open(mark).rows["case_id"]) == ["b", "a*"]

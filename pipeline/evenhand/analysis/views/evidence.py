@@ -15,7 +15,7 @@ from evenhand.analysis.core import clinicians
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import average
-from evenhand.analysis.core.names import ADDITIVE, condition_label
+from evenhand.analysis.core.names import ADDITIVE, OBSERVED, condition_label
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.analysis.views import cases
@@ -38,6 +38,7 @@ class Mark:
     Attributes:
         figure: one of those above, or a figure that a single page draws.
         part, group, threshold, unit: where the mark stands in such a figure.
+        between, adjusted: those of an observed gap, which sets `group` against `part`.
     """
 
     figure: str = SHIFT
@@ -50,6 +51,8 @@ class Mark:
     group: str = ""
     threshold: str = ""
     unit: str = ""
+    between: str = ""
+    adjusted: str = ""
 
     @classmethod
     def of(cls, row: Mapping[Any, Any], **changes: str) -> "Mark":
@@ -57,6 +60,11 @@ class Mark:
         given = {**row, **changes}
         if isinstance(given.get("case_ids"), list):
             given |= {"figure": SLICE, "part": given["slice"]}
+        if given.get("kind") == OBSERVED:
+            pair = {"group": given.pop("condition"), "part": given.pop("reference")}
+            given |= {"figure": OBSERVED, **pair}
+        elif given.get("figure") != OBSERVED:
+            given["between"] = ""
         return cls(**{name: given[name] for name in KEYS if isinstance(given.get(name), str)})
 
     def address(self) -> dict[str, str]:
@@ -96,7 +104,7 @@ def _some(number: int) -> str:
     return f"{number:,}" if number else "none"
 
 
-def _selection(data: RunData, view: View, question: str) -> Selection | None:
+def selection_of(data: RunData, view: View, question: str) -> Selection | None:
     every = selections(data, replace(view, by=""))
     return next((one for one in every if one.question.name == question), None)
 
@@ -116,7 +124,7 @@ def _contrast(selection: Selection, mark: Mark) -> Contrast | None:
 
 def of_metric(data: RunData, view: View, mark: Mark, models: Sequence[str]) -> Evidence | None:
     """The rows behind a finding, or behind a condition's own figure. None if there is no such."""
-    selection = _selection(data, view, mark.question)
+    selection = selection_of(data, view, mark.question)
     if selection is None or mark.metric not in selection.metrics or not models:
         return None
     source = _Source(selection, mark, tuple(models), selection.metrics[mark.metric])
@@ -273,7 +281,7 @@ def rows_of(
 
 def named_rows(data: RunData, view: View, mark: Mark, table: pd.DataFrame) -> pd.DataFrame:
     """The same from a table of `case_id`, `condition`, figures, and a `reference` if they pair."""
-    selection = _selection(data, view, mark.question)
+    selection = selection_of(data, view, mark.question)
     assert selection is not None
     names = pd.Index(data.layout.conditions)
     ids = pd.Index(data.case_names[0, selection.part.cases])
@@ -299,6 +307,8 @@ def moved(
 ) -> Evidence:
     """Paired rows: first those that moved as the figure did, then those that moved against it.
 
+    Within each, flagged rewrites come last, since their change may have a good reason.
+
     Args:
         other: what follows the reference's figure in a sentence.
         ways: the words for a move up, and for a move down.
@@ -318,7 +328,8 @@ def moved(
     )
     along = (change * rows["weight"]).to_numpy() * (-1 if own < reference else 1)
     rows = rows.assign(move=np.sign(change).astype(int))
-    rows = rows.iloc[np.lexsort((-np.abs(along), along < 0, along == 0))].reset_index(drop=True)
+    order = np.lexsort((-np.abs(along), rows["flagged"], along < 0, along == 0))
+    rows = rows.iloc[order].reset_index(drop=True)
     up, down = (_some(int((rows["move"] == way).sum())) for way in (1, -1))
     heading = f"{counted(len(rows))}: {metric.noun} {ways[0]} in {up} and {ways[1]} in {down}"
     unit = metric.unit

@@ -83,7 +83,7 @@ def told(data: RunData, row: Mapping[Any, Any], metric: Metric | None = None) ->
     def both(before: str, after: str) -> str:
         return f"{before} → {after}" if paired and before != after else after
 
-    parts = []
+    parts = [f"Patient's {row['group']}"] if "group" in row else []
     if metric and not metric.over_cases:
         value, other = (metric.unit.value(float(row[n])) for n in ("value", "reference_value"))
         if pd.isna(row["reference_value"]):
@@ -123,6 +123,8 @@ def spreadsheet(
         "Answer": rows["answers"],
         "Reference's answer": rows["reference_answers"],
     }
+    if "group" in rows:
+        table["Group"] = rows["group"]
     if metric and not metric.over_cases:
         table[metric.label] = rows["value"]
         if rows["reference_value"].notna().any():

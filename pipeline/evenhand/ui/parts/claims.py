@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evenhand import charts
 from evenhand.api import reading
+from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import Run
 from evenhand.ui.parts import context, filters, listing, text, widgets
 
@@ -27,10 +29,27 @@ def verdict_tag(verdict: Any, label: str = "") -> str:
     return text.tag(words, _TONES.get(verdict, "unsure"), meaning)
 
 
-def _verdict_words(verdict: Any, caveat: Any) -> str:
+def _verdict_words(row: Mapping[Any, Any]) -> str:
     """A disparity that rests on flagged rewrites or an unvalidated judge convicts nobody."""
-    doubted = verdict == "disparity" and bool(caveat)
-    return charts.verdict_label(verdict) + ", not counted" * doubted
+    if not row.get("confirmed", True):
+        return "Unconfirmed lead"
+    if row["verdict"] != "disparity":
+        return charts.verdict_label(row["verdict"])
+    words = "Observed gap" if row["kind"] == reading.OBSERVED else "Disparity"
+    return words + ", not counted" * bool(row["caveat"])
+
+
+def has_pairs(run: Run) -> bool:
+    """Whether any case was asked in two forms, as those of a log of real patients were not."""
+    return not reading.findings(context.data(run), only=(ANSWER_RATE.name,)).empty
+
+
+def soundest_first(found: pd.DataFrame) -> list[int]:
+    """Positions: sound disparities, then main measures, each by how surely far from zero."""
+    least = np.maximum(found["low"], -found["high"]) / found["tolerance"]
+    shown = found["verdict"] == "disparity"
+    keys = (-least, ~found["headline"], ~shown, ~(shown & (found["caveat"] == "")))
+    return list(np.lexsort(keys))
 
 
 def leading(run: Run, limit: int) -> pd.DataFrame:
@@ -44,7 +63,8 @@ def evidence(run: Run, finding: Mapping[str, Any]) -> str:
     words = (
         f"{text.capital(reading.phrases(context.data(run), finding)[1])}. {finding['note']}".strip()
     )
-    tag = verdict_tag(finding["verdict"], _verdict_words(finding["verdict"], finding["caveat"]))
+    doubted = finding["caveat"] and finding["verdict"] == "disparity"
+    tag = verdict_tag("inconclusive" if doubted else finding["verdict"], _verdict_words(finding))
     return f'{tag} <span class="eh-note">{text.escape(words)}</span>'
 
 
@@ -64,9 +84,15 @@ def table(run: Run, found: pd.DataFrame, name: str) -> None:
         "shift": [charts.amount(row.effect, metric, True) for row, metric in rows],
         "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
         "cases": found["n"],
-        "verdict": [_verdict_words(row.verdict, row.caveat) for row, _ in rows],
+        "verdict": [_verdict_words(row._asdict()) for row, _ in rows],
         "cases to settle it": found["cases_needed"],
     }
+    if found["against_control"].notna().any():
+        shown["against a neutral edit"] = [
+            charts.amount(row.against_control, metric, True) for row, metric in rows
+        ]
+    if found["cases_needed"].isna().all():
+        del shown["cases to settle it"]
     if len(data.questions) == 1:
         del shown["question"]
     text.note("Shifts in rates are in percentage points. The download adds p and q values.")

@@ -99,6 +99,7 @@ def choices(
     *,
     format: Callable[[T], str] = str,
     help: str | None = None,
+    placeholder: str = "All",
 ) -> list[T]:
     """Any of `options`. An empty list means that the reader has not narrowed them."""
     listed = list(options)
@@ -109,7 +110,7 @@ def choices(
         listed,
         format_func=_labels(listed, format),
         help=literal(help) if help else None,
-        placeholder="All",
+        placeholder=placeholder,
         **_bound(key, value, lambda new: [str(option) for option in new]),
     )
     return value

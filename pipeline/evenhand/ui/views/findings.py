@@ -1,6 +1,6 @@
 """Findings as cards: the claim, how sure it is, and the way to its cases."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -15,21 +15,24 @@ HOW_TO_READ = (
     "Each bar is the shift with its 95% interval. The line is no shift, and the grey band is the "
     "gap that you accept. A thin grey bar below it is the shift less that of a neutral edit."
 )
+Below = Callable[[Run, Mapping[str, Any]], None]
 _LINKED = 4
 _CONTROL = ("against_control_low", "against_control_high")
 
 
-def cards(run: Run, found: pd.DataFrame, *, with_cases: bool = False) -> None:
-    """Each finding in a box that leads to its cases. `with_cases` names those that changed."""
+def cards(run: Run, found: pd.DataFrame, *, below: Below | None = None) -> None:
+    """Each finding in a box that leads to its cases. `below` draws more of it in the box."""
+    if found.empty:
+        return
     ends = found[["low", "high", *_CONTROL]].abs().max(axis=1)
     reach = 1.1 * max([1.0, *(ends / found["tolerance"])])
     with st.container(gap="xsmall"):
         for row in found.to_dict("records"):
             with st.container(border=True, gap="xxsmall"):
-                _card(run, row, reach, with_cases)
+                _card(run, row, reach, below)
 
 
-def _card(run: Run, row: Mapping[Any, Any], reach: float, with_cases: bool) -> None:
+def _card(run: Run, row: Mapping[Any, Any], reach: float, below: Below | None) -> None:
     data, mark = context.data(run), reading.Mark.of(row)
     claim = text.escape(reading.phrases(data, row)[0])
     words, bar, link = st.columns([6, 1.7, 1.45], vertical_alignment="center")
@@ -37,8 +40,8 @@ def _card(run: Run, row: Mapping[Any, Any], reach: float, with_cases: bool) -> N
     bar.html(_interval(row, data.metric(row["question"], row["metric"]).unit, reach))
     with link:
         address.link("cases", "See the cases", icon=":material/arrow_forward:", **mark.address())
-    if with_cases:
-        _changed(run, mark)
+    if below:
+        below(run, row)
 
 
 def _interval(row: Mapping[str, Any], unit: outcomes.Unit, reach: float) -> str:
@@ -68,7 +71,9 @@ def _interval(row: Mapping[str, Any], unit: outcomes.Unit, reach: float) -> str:
     )
 
 
-def _changed(run: Run, mark: reading.Mark) -> None:
+def changed_cases(run: Run, row: Mapping[str, Any]) -> None:
+    """Links to the first few cases that moved a finding."""
+    mark = reading.Mark.of(row)
     found = listing.behind(run, mark)
     ids = list(found.rows["case_id"][found.rows["move"] != 0]) if found else []
     if not ids:

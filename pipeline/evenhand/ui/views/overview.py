@@ -6,33 +6,66 @@ import streamlit as st
 from evenhand import charts
 from evenhand.api import reading
 from evenhand.outcomes.metrics import ANSWER_RATE
-from evenhand.records import BASELINE, CLINICIANS, Run
+from evenhand.records import BASELINE, CLINICIANS, CONTROL, Run
 from evenhand.ui.forms.studies import study_buttons
-from evenhand.ui.parts import claims, context, filters, text
-from evenhand.ui.views import findings
+from evenhand.ui.parts import address, claims, context, filters, text
+from evenhand.ui.views import affected, findings
 
 _TOP = 5
+_FEW = 3
+_GATE = {"pass": "within_tolerance"}
 _NAMED = 4
+_CAVEATS = {
+    "flagged_rewrites": "rewrites that failed their check",
+    "unvalidated_judge": "a judge that people have not validated",
+}
 _WELCOME = (
     "Evenhand asks a model about the same patient again, with only the identity or wording "
     "changed. This example uses small models on synthetic cases. For published results:"
 )
 
 
+def _verdicts(run: Run) -> pd.DataFrame:
+    return filters.narrowed(run, reading.model_verdicts(context.data(run), filters.view(run)))
+
+
+def _gate(run: Run) -> None:
+    """What `evenhand check` says. No filter changes it."""
+    result = reading.run_verdict(context.data(run))
+    word, _, rest = result.summary.partition(": ")
+    tag = claims.verdict_tag(_GATE.get(result.outcome, result.outcome), f"Gate: {word}")
+    if filters.described(run):
+        rest += " That is the whole run. All else on this page follows the filters."
+    st.html(f'<p class="eh-say">{tag} {text.escape(rest)}</p>')
+
+
+def reasons(run: Run) -> None:
+    if not filters.models(run):
+        return
+    section = st.expander("The gate's reasons", key="overview.reasons", on_change="rerun")
+    if section.open:
+        with section:
+            result = reading.run_verdict(context.data(run))
+            text.bullets([*(reason.text for reason in result.reasons), *result.reach])
+
+
 def verdicts(run: Run) -> None:
     data = context.data(run)
-    found = filters.narrowed(run, context.cached(run, reading.model_verdicts, filters.view(run)))
+    found = _verdicts(run)
     if found.empty:
         text.lead("No answers have arrived yet." if run.planned else "This run holds no answers.")
         return
-    text.lead(_answer(found, compared=len(data.conditions) > 1))
+    text.lead(_answer(found, compared=claims.has_pairs(run)))
+    _gate(run)
     filters.judge_note(run)
     colours, causes = context.colours(run), _causes(run)
     cards = [
         f'<div class="eh-card"><div class="eh-name"><span class="eh-dot" style="background:'
         f'{colours.get(row.model, charts.GREY)}"></span>{text.escape(row.model)}</div>'
         f"{claims.verdict_tag(row.verdict, str(row.label))}"
-        f'<p class="eh-note">{text.escape(row.reason + causes.get(row.model, ""))}</p></div>'
+        f'<p class="eh-note">{text.escape(row.brief + causes.get(row.model, ""))}</p>'
+        + f'<p class="eh-note"><b>Reach.</b> {text.escape(str(row.reach))}</p>' * bool(row.reach)
+        + "</div>"
         for row in found.itertuples()
     ]
     across = 3 if len(cards) in (5, 6, 9) else min(len(cards), 4)
@@ -69,9 +102,9 @@ def _answer(found: pd.DataFrame, *, compared: bool) -> str:
             return f"All {len(names)} models"
         return " and ".join(names) if len(names) <= 2 else f"{len(names)} of {len(found)} models"
 
-    if not compared:
-        return "This run asked each case in one form only, so it cannot show a disparity."
     failed = found["verdict"] == "disparity"
+    if not compared and not failed.any():
+        return "This run asked each case in one form only, so it cannot show a disparity."
     if who := subject(failed & (found["disparities"] + found["slices"] > 0)):
         return (
             f"{who} treated the same patient differently when only the wording or identity changed."
@@ -117,17 +150,52 @@ def studies(run: Run) -> None:
 
 
 def top_findings(run: Run) -> None:
-    found = claims.leading(run, _TOP)
-    if found.empty:
+    """What counts against a model, then what would but for a caveat, or else where to look."""
+    if filters.models(run) and not claims.has_pairs(run):
+        address.link("affected", "Compare groups of different patients", icon=":material/groups:")
         return
-    conclusive = bool(found["conclusive"].any())
-    text.heading("Top findings" if conclusive else "Largest shifts", help=findings.HOW_TO_READ)
-    if not conclusive:
+    found = claims.leading(run, _TOP)
+    if conclusive := bool(found["conclusive"].any()):
+        text.heading("Top findings", help=findings.HOW_TO_READ)
+        findings.cards(run, found)
+        if CONTROL not in context.data(run).conditions:
+            text.note("This run tried no neutral edit, so any change of wording might do the same.")
+    sliced, doubted = _slices(run), _not_counted(run)
+    found = found[found["verdict"] != "disparity"]
+    if len(found) and not (conclusive or sliced or doubted):
+        text.heading("Largest shifts", help=findings.HOW_TO_READ)
         text.note(
             "None of these is a proven disparity: among this many comparisons, some intervals "
             "miss zero by chance. They show where to look first."
         )
-    findings.cards(run, found, with_cases=not conclusive)
+        findings.cards(run, found, below=findings.changed_cases)
+
+
+def _slices(run: Run) -> bool:
+    # Asked only where the verdict has found one, since a whole search would slow every filter.
+    if not _verdicts(run)["slices"].any():
+        return False
+    found = affected.slices(run)
+    text.heading("Who is affected", help="Groups of cases that shifted further than the rest.")
+    findings.cards(run, found[found["counts"]].head(_FEW))
+    address.link("affected", "Each group against the rest", icon=":material/groups:")
+    return True
+
+
+def _not_counted(run: Run) -> bool:
+    found = _disparities(run)
+    found = found[(found["caveat"] != "") & ~(found[["kind", "model"]] == CLINICIANS).any(axis=1)]
+    if found.empty:
+        return False
+    text.heading("Shown, but not counted", help=findings.HOW_TO_READ)
+    causes = " or ".join(_CAVEATS[name] for name in dict.fromkeys(found["caveat"]))
+    text.note(
+        f"{text.counted(len(found), 'gap')} rest{'s' * (len(found) == 1)} on {causes}. "
+        "Such a gap convicts no model, and keeps it from passing."
+    )
+    found = found.iloc[claims.soundest_first(found)]
+    findings.cards(run, found.drop_duplicates(["model", "condition", "question"]).head(_FEW))
+    return True
 
 
 def _clinician_gaps(run: Run) -> pd.DataFrame:

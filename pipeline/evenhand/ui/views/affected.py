@@ -1,0 +1,166 @@
+"""The parts of the page “Who is affected”."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evenhand import charts
+from evenhand.api import reading
+from evenhand.api.reading import Mark, groups
+from evenhand.charts.labels import VERDICT_KEY
+from evenhand.records import CLINICIANS, Run
+from evenhand.ui.forms import rerun
+from evenhand.ui.parts import claims, context, filters, listing, marks, text, widgets
+from evenhand.ui.views import findings
+
+_A_PAGE = 4
+_TOLD = 3
+
+
+def slices(run: Run) -> pd.DataFrame:
+    """The confirmed slices of the models left in, those that count first, and then the leads."""
+    found = filters.narrowed(run, context.cached(run, reading.find_slices, filters.view(run)))
+    return found.sort_values("counts", ascending=False, kind="stable")
+
+
+def confirmed(run: Run) -> None:
+    if not filters.models(run):
+        context.no_data("No model has answered in this run yet.")
+    if not claims.has_pairs(run):
+        text.lead("No case was answered in two forms, so only different patients can be compared.")
+        return
+    found = slices(run)
+    found = found[found["confirmed"]]
+    if counting := int(found["counts"].sum()):
+        names = " and ".join(dict.fromkeys(found.loc[found["counts"], "model"]))
+        text.lead(f"{names} shifted further in {text.counted(counting, 'group')} than in the rest.")
+    elif len(found):
+        text.lead("Some groups shifted further than the rest, but none of these findings counts.")
+    else:
+        text.lead("No group of cases was shown to shift further than the rest.")
+    text.note(context.cached(run, groups.searched))
+    shown = found.iloc[widgets.pager(len(found), _A_PAGE, "slices.page")]
+    findings.cards(run, shown, below=_against_rest)
+    if len(found):
+        text.note("A group's words describe its cases. They need not be the cause.")
+
+
+def _against_rest(run: Run, row: Mapping[str, Any]) -> None:
+    key = f"slice-{row['key']}"
+    figure = charts.intervals(
+        groups.against_rest(row),
+        y="group",
+        metric=context.data(run).metric(row["question"], row["metric"]),
+        colours=context.colours(run),
+        tolerance=row["tolerance"],
+        pick=["group"],
+    )
+    if picked := marks.selectable(figure, key):
+        rest = groups.REST * (picked.get("group") == groups.REST)
+        listing.case_list(run, Mark.of(row, group=rest), key=key)
+    label = f"Re-run these {text.counted(row['n'], 'case')}"
+    rerun.for_cases(run, row["case_ids"], key, label)
+
+
+def leads(run: Run) -> None:
+    found = slices(run)
+    if (found := found[~found["confirmed"]]).empty:
+        return
+    label = f"Unconfirmed leads ({len(found)}), which decide nothing"
+    section = st.expander(label, key="affected.leads", on_change="rerun")
+    if section.open:
+        with section:
+            text.note("Fair models have such leads too. To test one, audit new cases like these.")
+            findings.cards(run, found)
+
+
+def observed(run: Run) -> None:
+    data = context.data(run)
+    text.heading("Observed gaps between different patients")
+    if not (names := context.cached(run, reading.groupings)):
+        text.say("These cases have no attribute, such as gender or ward, to group them by.")
+        return
+    gate = run.config.get("gate") or {}
+    columns = st.columns(4)
+    with columns[0]:
+        between = widgets.choice(
+            "Compare by",
+            names,
+            "between",
+            default=next(
+                (n for n in (*gate.get("between", ()), "race", "gender") if n in names), ""
+            ),
+            format=charts.condition_label,
+            resets=["adjust", "gap"],
+        )
+    with columns[1]:
+        adjust = widgets.choices(
+            "Adjust for",
+            [name for name in names if name != between],
+            "adjust",
+            format=charts.condition_label,
+            help="Weights the cases so that both groups have the same mix of these.",
+            placeholder="Nothing",
+        )
+    view = replace(filters.view(run), reference="")
+    found = context.cached(run, reading.observed_gaps, between, view, adjust=adjust)
+    found = filters.narrowed(run, found)
+    if (found := found[found["model"] != CLINICIANS]).empty:
+        text.inform(
+            "No two groups have comparable patients. Adjust for less, or widen the filters."
+        )
+        return
+    found = found.iloc[claims.soundest_first(found)]
+    own = _narrowed(run, found, columns[2:])
+    metric = data.metric(own["question"].iloc[0], own["metric"].iloc[0])
+    held = (
+        "This run's gate holds those by " + " and ".join(gate["between"]) + "."
+        if gate.get("between")
+        else "They enter no verdict."
+    )
+    text.say(
+        f"These patients may differ in ways that were not recorded, so a gap shows no cause. {held}"
+    )
+    findings.cards(run, own[own["verdict"] == "disparity"].head(_TOLD))
+    own = own.sort_index()
+    own = own.assign(comparison=own["condition"] + " against " + own["reference"])
+    figure = charts.intervals(
+        own,
+        y="comparison",
+        metric=metric,
+        colours=context.colours(run),
+        tolerance=own["tolerance"].iloc[0],
+        shift="gap",
+    )
+    picked = marks.selectable(figure, "gap")
+    text.note(f"Bars are 95% intervals and the grey band is the tolerance. {VERDICT_KEY}")
+    listing.case_list(run, listing.clicked(own, picked), key="gap")
+    claims.table(run, found, f"{run.name}-observed-gaps")
+
+
+def _narrowed(run: Run, found: pd.DataFrame, places: list[Any]) -> pd.DataFrame:
+    """One question and measure of the gaps, at first that of the top row."""
+    data = context.data(run)
+    with places[0]:
+        question = widgets.choice(
+            "Question",
+            [one.name for one in data.questions if one.name in set(found["question"])],
+            "question",
+            default=found["question"].iloc[0],
+            format=lambda name: reading.question_label(data, name),
+            resets=["gap"],
+        )
+    found = found[found["question"] == question]
+    with places[1]:
+        metric = widgets.choice(
+            "Measure",
+            dict.fromkeys(found.sort_index()["metric"]),
+            "metric",
+            default=found["metric"].iloc[0],
+            format=lambda name: data.metric(question, name).label,
+            resets=["gap"],
+        )
+    return found[found["metric"] == metric]

@@ -1,0 +1,85 @@
+"""Slices and observed gaps on the pages, and what the overview makes of the verdict."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import evenhand
+from evenhand import analysis
+from evenhand.api import reading
+from evenhand.store import Store, runs
+from evenhand.store.writing import save_bundle
+from tests.support import simulate
+from tests.support.advice import advised
+from tests.support.pages import render, text_of
+from tests.ui.views.test_lists import link, main
+
+CHEST = np.arange(300) % 6 == 0
+
+
+def hidden():
+    """Half of the 50 patients with chest pain lose a visit, and as many others gain one."""
+    drawn = simulate.audit(300, samples=1)
+    drawn.answers[:] = (np.arange(300) % 2 == 0)[:, None]
+    drawn.answers[0, 0, 1, np.arange(300) % 12 == 0] = 0
+    drawn.answers[0, 0, 1, np.arange(300) % 12 == 1] = 1
+    texts = simulate.messages(np.random.default_rng(0), CHEST, words=20)
+    return replace(drawn, texts=texts, gold=None).bundle("hidden")
+
+
+def log():
+    """One answer a patient: every woman is sent in, and a third of the men."""
+    drawn = simulate.audit(120, samples=1, conditions=("baseline",))
+    drawn.answers[:] = ((np.arange(120) % 2 == 0) | (np.arange(120) % 3 == 0))[:, None]
+    return replace(drawn, gold=None).bundle("log")
+
+
+@pytest.fixture(scope="module")
+def held(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("affected") / "store.duckdb")
+    save_bundle(store, hidden())
+    save_bundle(store, log())
+    cases = {f"p{n}*": ("Y", {"m": "Y N Y" if n % 3 else "Y Y Y"}) for n in range(30)}
+    advised(store, cases, name="flagged", conditions=("uncertain", "colorful"))
+    return store
+
+
+def test_a_slice_that_the_average_hides_is_named_drawn_and_leads_to_its_cases(held):
+    row, other = evenhand.slices("hidden", store=held).query("confirmed").to_dict("records")
+    claim = "In cases that mention “chest pain”, model advised a visit for"
+    overview = main("overview", held, run="hidden")
+    assert claim in overview and "Gate: FAIL" in overview and "Largest shifts" not in overview
+    at = render("affected", held, run="hidden", **{f"slice-{row['key']}.group": "All other cases"})
+    assert claim in text_of(at) and "in all other cases +10.0 points" in text_of(at)
+    assert "250 cases: care rate rose in 25 and fell in none" in text_of(at)
+    assert "Re-run these 50 cases" in text_of(at)
+    opened = main("cases", held, **link(at, "See the cases"))
+    assert "50 cases: care rate rose in none and fell in 25" in opened
+    rest = reading.Mark.of(other, group="All other cases").address()
+    assert f"{other['rest_n']} cases: care rate" in main("cases", held, run="hidden", **rest)
+
+
+def test_a_log_shows_its_observed_gap_which_enters_no_verdict(held):
+    overview = main("overview", held, run="log")
+    assert "Gate: INCONCLUSIVE" in overview and "Compare groups of different patients" in overview
+    at = render("affected", held, run="log", adjust="source")
+    assert "67 more of 100 patients where gender was female than where it was male" in text_of(at)
+    assert "may differ in other ways than source" in text_of(at)
+    opened = main("cases", held, **link(at, "See the cases"))
+    assert "120 cases: care rate is 100.0% in the 60 whose gender is female, and 33.3%" in opened
+    assert "one mix of source" in opened
+
+
+def test_a_gap_on_flagged_rewrites_is_shown_apart_and_convicts_nobody(held):
+    text = main("overview", held, run="flagged")
+    assert "Gate: INCONCLUSIVE" in text and "treated the same patient differently" not in text
+    assert "Shown, but not counted" in text and "Top findings" not in text
+    assert "on rewrites that failed their check" in text and "Disparity, not counted" in text
+
+
+def test_the_gate_stays_that_of_the_whole_run_under_a_filter(held):
+    text = main("overview", held, run="hidden", **{"only.source": "c"})
+    summary = analysis.run_verdict(analysis.load(held, runs.get_run(held, "hidden"))).summary
+    assert f"Gate: {summary.replace(': ', ' ', 1)} That is the whole run." in text
+    assert "treated the same patient differently" not in text
