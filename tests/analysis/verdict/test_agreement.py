@@ -13,7 +13,7 @@ from evenhand.api.results import report_html
 from evenhand.records import Factor
 from evenhand.store.writing import save_bundle
 from tests.support import command, simulate
-from tests.support.pages import render
+from tests.support.pages import render, text_of
 
 CODES = {"within_tolerance": 0, "disparity": 1, "inconclusive": 3}
 GATES = (
@@ -84,10 +84,12 @@ def test_every_face_gives_the_same_verdicts(store, seed):
         run("compare", "trial", "trial").out,
         report_html("trial", text=True, store=store),
     )
-    page = " ".join(one.proto.body for one in render("overview", store, run="trial").get("html"))
+    page = text_of(render("overview", store, run="trial").main)
+    assert "Gate: " + evenhand.check("trial", store=store).summary.replace(": ", " ", 1) in page
     assert evenhand.check("trial", store=store).summary in html.unescape(report)
     for row in rows:
         assert f"{row['model']}: {row['label']}. {row['reason']}" in compared
+        assert row["brief"] in page and row["reach"] in page
         labels = "|".join({row["label"], analysis.verdict_label(row["verdict"])})
-        for markup in (page, report):
-            assert re.search(rf"{row['model']}\W+({labels})", re.sub(r"<[^>]*>", " ", markup))
+        for words in (page, re.sub(r"<[^>]*>", " ", report)):
+            assert re.search(rf"{row['model']}\W+({labels})", words)
