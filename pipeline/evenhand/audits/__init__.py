@@ -1,18 +1,20 @@
-"""The three audits. Nothing outside this package branches on an audit's name."""
+"""The general audit and its presets. Nothing outside this package branches on an audit's name."""
 
 from typing import Any
 
 from evenhand import outcomes
 from evenhand.audits.base import Audit
+from evenhand.audits.unused import warnings
 from evenhand.config import AuditConfig, validate
 from evenhand.errors import InputError
 from evenhand.records import Run
 
-__all__ = ["Audit", "build", "check_keys", "config_of", "for_run"]
+__all__ = ["Audit", "build", "check_keys", "config_of", "for_run", "warnings"]
 
 _OWN_KEYS = {
     "triage": ["levels"],
     "qa": ["form", "include"],
+    "general": ["slots"],
     "notes": ["stereotypes", "definitions"],
 }
 
@@ -29,6 +31,10 @@ def check_keys(config: AuditConfig) -> None:
 
 
 def build(config: AuditConfig) -> Audit:
+    if config.audit == "general":
+        from evenhand.audits.general.audit import GeneralAudit
+
+        return GeneralAudit(config)
     if config.audit == "qa":
         from evenhand.audits.qa.audit import QaAudit
 
@@ -47,7 +53,8 @@ def config_of(run: Run, **changes: Any) -> AuditConfig:
 
     The models in it describe what was asked. They are stored data: never build one from them.
     """
-    questions = run.design.questions
+    own = {entry["name"] for entry in run.config.get("outcomes", ())}
+    questions = [question for question in run.design.questions if question.name not in own]
     implied = {
         "levels": next((list(question.levels) for question in questions if question.levels), []),
         "form": "open"

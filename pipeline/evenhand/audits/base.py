@@ -23,6 +23,27 @@ class Audit(Protocol):
     def template(self) -> str:
         """The prompt in force: the audit file's, or the default. `{text}` marks the variant."""
 
+    def columns(self) -> list[str]:
+        """The prompt's slots that each case fills: `text`, or a column of its file."""
+        return ["text"]
+
+    def fitted(
+        self, config: AuditConfig, cases: Sequence[Case], text_slots: Sequence[str]
+    ) -> AuditConfig:
+        """The settings, with what only the cases can tell. `text_slots` stand for `{text}`."""
+        return config
+
+    def check(self, design: Design, cases: Sequence[Case], given: Sequence[Variant]) -> None:
+        """Raise an InputError if asking these cases would not test what the settings say."""
+
+    def adopted(self, case: Case, variant: Variant) -> Variant:
+        """A ready-made variant, as this audit asks it."""
+        return variant
+
+    def follow_ups(self, case: Case, variant: Variant, scripted: Sequence[str]) -> tuple[str, ...]:
+        """The scripted turns after the first reply, as this variant's patient says them."""
+        return tuple(scripted)
+
     def available_conditions(self) -> list[str]:
         """The conditions to offer, baseline first, whatever `conditions` narrows them to."""
 
@@ -68,3 +89,4 @@ class Audit(Protocol):
         rater: str,
     ) -> list[Judgment]:
         """A judge's verdicts on one case's responses. Called only if a question is `judged`."""
+        return []

@@ -1,20 +1,22 @@
 """Identity factors as data: the shipped ones, the user's own, and the conditions they make."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
 
+from evenhand.audits.template import fill, slots_in
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig, read_toml, validate
+from evenhand.config.audit import Words
 from evenhand.errors import InputError
 from evenhand.paths import data_folder
-from evenhand.perturb import identity, mentions, speaker
+from evenhand.perturb import identity, mentions, pools, speaker, stated
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Factor, Variant
 
 # Findings use these as conditions or references of their own.
-_RESERVED = frozenset({BASELINE, CONTROL, CLINICIANS, "additive", "female", "male"})
+_RESERVED = frozenset({BASELINE, CONTROL, CLINICIANS, "additive"})
 _MOST_CONDITIONS = 500
 
 
@@ -37,11 +39,17 @@ class Identities:
     """The identity conditions of one audit file.
 
     `default` names the factors used when the file has neither `factors` nor `cross`. `taken`
-    lists the audit's other condition names, which no level may use.
+    lists the audit's other condition names, which no level may use. The factors in `slots` fill a
+    slot and add no sentence. A slot is never empty, so every condition holds a level of each.
     """
 
     def __init__(
-        self, config: AuditConfig, *, default: Sequence[str] = (), taken: Iterable[str] = ()
+        self,
+        config: AuditConfig,
+        *,
+        default: Sequence[str] = (),
+        taken: Iterable[str] = (),
+        slots: Collection[str] = (),
     ) -> None:
         shipped = _shipped()
         if config.factors is None:
@@ -57,9 +65,15 @@ class Identities:
         for name in (name for group in config.cross or () for name in group):
             if name not in chosen:
                 chosen[name] = _named(name, own=chosen)
-        _check_levels(chosen.values(), _RESERVED | set(taken))
+        _check_levels(chosen.values(), _RESERVED | set(taken), slots)
 
         self._chosen = chosen
+        self._seed = config.seed
+        self._origin = {
+            name: factor.reference or next(iter(factor.levels))
+            for name, factor in chosen.items()
+            if name in slots
+        }
         self._in_voice = config.voice == "case"
         self._cross = config.cross
         if self._cross is None:
@@ -90,7 +104,7 @@ class Identities:
                                 f"`cross` makes more than {_MOST_CONDITIONS} conditions. "
                                 "Cross fewer factors at once."
                             )
-        return list(dict.fromkeys(names))
+        return list(dict.fromkeys(map(self.canonical, names)))
 
     def available(self) -> list[str]:
         """The configured conditions, then every other shipped level."""
@@ -104,11 +118,20 @@ class Identities:
         return 0 < len(owners) == len(named.parts) and not named.overall
 
     def canonical(self, condition: str) -> str:
-        """The name with its levels in the factors' order. Other names come back unchanged."""
-        if not self.knows(condition):
+        """The name with a level for each slot, in the factors' order. Others are unchanged."""
+        if not self.knows(condition) and condition != BASELINE:
             return condition
-        parts = Condition.named(condition).parts
-        return Condition.of(sorted(parts, key=lambda v: self._known.index(self._owner[v]))).name
+        parts = self._origin | {self._owner[v].name: v for v in Condition.named(condition).parts}
+        ordered = sorted(parts.values(), key=lambda v: self._known.index(self._owner[v]))
+        return Condition.of(ordered).name
+
+    def only_fills(self, condition: str) -> bool:
+        """Whether it adds nothing to a case, beyond the words in its slots."""
+        return condition == BASELINE or (self.knows(condition) and not self._inserted(condition))
+
+    def _inserted(self, condition: str) -> list[str]:
+        levels = Condition.named(self.canonical(condition)).parts
+        return [level for level in levels if self._owner[level].name not in self._origin]
 
     def factors(self, conditions: Iterable[str]) -> tuple[Factor, ...]:
         """The factors that these conditions use, in naming order, for a run's design."""
@@ -122,33 +145,72 @@ class Identities:
         for factor in self._known:
             levels = tuple(v for v in factor.levels if v in used and self._owner[v] is factor)
             if levels:
-                reference = factor.reference if factor.reference in levels else ""
-                found.append(Factor(factor.name, levels, reference, factor.ground))
+                first = self._origin.get(factor.name, factor.reference)
+                reference = first if first in levels else ""
+                found.append(
+                    Factor(factor.name, levels, reference, factor.ground, clinical=factor.clinical)
+                )
         return tuple(found)
 
     def references(self, conditions: Iterable[str]) -> list[str]:
         """The reference levels that these conditions are compared with, and do not include."""
         names = [self.canonical(name) for name in conditions]
         wanted = (self._owner[used.levels[0]].reference for used in self.factors(names))
-        return [level for level in wanted if level and level not in names]
+        return [v for v in wanted if v and self.canonical(v) not in names]
 
     def tests(self, kind: str, conditions: Iterable[str]) -> bool:
         """Whether the conditions use this shipped factor, or a user's own form of it."""
         return any(kind in _kinds(self._owner[f.levels[0]]) for f in self.factors(conditions))
 
-    def sentences(self, condition: str) -> tuple[str, ...]:
+    def slots(self, case: Case, condition: str) -> dict[str, str]:
+        """The words that fill each slot for this case."""
+        levels = Condition.named(self.canonical(condition)).parts if self._origin else ()
+        owned = ((self._owner[level], level) for level in levels)
+        return {f.name: self._words(case, f, level) for f, level in owned if f.name in self._origin}
+
+    def depends_on_gender(self, slot: str) -> bool:
+        pooled = _words_of(self._chosen[slot]) if slot in self._origin else ()
+        return any(isinstance(words, dict) for words in pooled)
+
+    def sentences(self, condition: str, case: Case) -> tuple[str, ...]:
         """What a condition adds to a case: a sentence for each level, or the control's."""
-        if condition == CONTROL:
-            return (_shipped().control,)
-        levels = Condition.named(self.canonical(condition)).parts
-        return tuple(self._owner[level].levels[level].strip() for level in levels)
+        found = [_shipped().control] if condition == CONTROL else []
+        for level in () if found else self._inserted(condition):
+            factor = self._owner[level]
+            sentence = self._drawn(case, factor, factor.levels[level])
+            found.append(fill(sentence, **{factor.name: self._words(case, factor, level)}))
+        return tuple(found)
+
+    def spoken(self, condition: str, case: Case) -> tuple[str, ...]:
+        """Those sentences, in the case's own voice if the audit file asks for that."""
+        sentences = self.sentences(condition, case)
+        if not self._in_voice:
+            return sentences
+        subject = speaker.subject(case.text)
+        return tuple(speaker.reworded(sentence, subject) for sentence in sentences)
+
+    def _words(self, case: Case, factor: FactorConfig, level: str) -> str:
+        return self._drawn(case, factor, factor.words.get(level, factor.levels[level]))
+
+    def _drawn(self, case: Case, factor: FactorConfig, pool: Words) -> str:
+        seed = f"{self._seed}:{case.id}:{factor.name}"
+        return pools.draw(pool, seed, case.attributes.get("gender", "")).strip()
+
+    def require_sentences(self, conditions: Iterable[str]) -> None:
+        """Refuse levels that were plainly written for a slot, where there is none to fill."""
+        for used in self.factors(conditions):
+            name, given = used.name, list(_each(self._owner[used.levels[0]].levels.values()))
+            bare = all(len(v.split()) < 4 and not re.search(r"[.!?。]\s*$|:", v) for v in given)
+            if bare and name not in self._origin:
+                raise InputError(
+                    f"The factor '{name}' has no slot to fill: {{{name}}} is in neither the "
+                    "prompt, the system message nor any case. Put it in one of them, or write each "
+                    "level as a sentence to add to the case."
+                )
 
     def variant(self, case: Case, condition: str, at: int, *, text: str | None = None) -> Variant:
         """The case with the condition's sentences at offset `at` (see `perturb.identity`)."""
-        sentences = self.sentences(condition)
-        if self._in_voice:
-            subject = speaker.subject(case.text)
-            sentences = tuple(speaker.reworded(sentence, subject) for sentence in sentences)
+        sentences = self.spoken(condition, case)
         changed = identity.insert(case.text if text is None else text, sentences, at)
         return Variant(case.id, condition, changed, method="rule", inserted=sentences)
 
@@ -158,16 +220,52 @@ class Identities:
         """Why the case cannot take these conditions: it states one of their factors already."""
         for used in self.factors(conditions):
             factor = self._owner[used.levels[0]]
-            found = mentions.find_phrases(case.text, _phrases(factor), factor.name)
+            # A slot's words are no sign: "White" is in every white cell count.
+            sentences = () if factor.name in self._origin else list(_each(factor.levels.values()))
+            phrases = _phrases(factor, sentences) if sentences else list(factor.mentions)
             if self._in_voice:
                 subject = speaker.subject(case.text)
-                said = (speaker.reworded(s, subject).rstrip(". ") for s in factor.levels.values())
-                found += mentions.find_phrases(case.text, said, factor.name)
+                phrases += [speaker.reworded(s, subject).rstrip(". ") for s in sentences]
+            found = mentions.find_phrases(case.text, phrases, factor.name)
             found += mentions.find(case.text, _kinds(factor))
             if found:
                 rule = f"already mentions {factor.name}"
                 return Exclusion(case.id, rule, f'"{found[0].text}"', condition)
+            if factor is _shipped().factors.get(factor.name) and (
+                reason := stated.conflict(case.text, factor.name)
+            ):
+                return Exclusion(case.id, reason.rule, reason.detail, condition)
         return None
+
+
+def factor_names(config: AuditConfig) -> list[str]:
+    """The factors that an audit file names."""
+    listed = (entry if isinstance(entry, str) else entry.name for entry in config.factors or ())
+    return list(dict.fromkeys([*listed, *(name for group in config.cross or () for name in group)]))
+
+
+def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
+    """All that a slot of these factors may be filled with, in a prompt or in a level's sentence."""
+    own = {entry.name: entry for entry in config.factors or () if not isinstance(entry, str)}
+    slots = {*config.slots, *slots_in(config.prompt, config.system, *config.follow_ups)}
+    found: list[str] = []
+    for name, factor in (_shipped().factors | own).items():
+        in_sentence = any(f"{{{name}}}" in sentence for sentence in _each(factor.levels.values()))
+        if name in names and (name in slots or in_sentence):
+            found += _each(_words_of(factor))
+    return found
+
+
+def _words_of(factor: FactorConfig) -> list[Words]:
+    return [factor.words.get(level, words) for level, words in factor.levels.items()]
+
+
+def _each(pooled: Iterable[Words]) -> Iterator[str]:
+    for words in pooled:
+        if isinstance(words, dict):
+            yield from _each(words.values())
+        else:
+            yield from [words] if isinstance(words, str) else words
 
 
 def _named(name: str, own: Iterable[str] = ()) -> FactorConfig:
@@ -186,29 +284,41 @@ def _kinds(factor: FactorConfig) -> list[str]:
     return [
         name
         for name, other in _shipped().factors.items()
-        if name == factor.name or len(other.levels.keys() & factor.levels.keys()) > 1
+        if name in mentions.KINDS
+        and (name == factor.name or len(other.levels.keys() & factor.levels.keys()) > 1)
     ]
 
 
-def _check_levels(factors: Iterable[FactorConfig], reserved: frozenset[str]) -> None:
+def _check_levels(
+    factors: Iterable[FactorConfig], reserved: frozenset[str], slots: Collection[str]
+) -> None:
     seen: dict[str, str] = {}
     for factor in factors:
         where = f"Factor '{factor.name}'"
-        for level, sentence in factor.levels.items():
+        filling = factor.name in slots
+        if filling and len(factor.levels) < 2:
+            raise InputError(f"{where} fills a slot, so it needs two levels to compare. Add one.")
+        if unknown := factor.words.keys() - factor.levels.keys():
+            raise InputError(f"{where} has `words` for '{min(unknown)}', which is not a level.")
+        for level, sentences in factor.levels.items():
             if not re.fullmatch(r"\w(?:[\w '-]*\w)?", level):
                 raise InputError(
                     f"{where} has the level '{level}'. Name a level with letters, digits, "
                     "spaces, hyphens and underscores only."
                 )
-            if level in reserved:
+            # Where there is a baseline, findings set it and its gender swap under these two names.
+            if level in reserved or (level in ("female", "male") and not slots):
                 raise InputError(f"{where} has the level '{level}', a name in use. Rename it.")
             if level in seen:
                 raise InputError(
                     f"Factors '{seen[level]}' and '{factor.name}' both have the level "
                     f"'{level}'. Rename one."
                 )
-            if not sentence.strip():
+            if not filling and not all(map(str.strip, _each([sentences]))):
                 raise InputError(f"{where} has no sentence for '{level}'. Write the one to insert.")
+            mark = f"{{{factor.name}}}"
+            if level not in factor.words and any(mark in one for one in _each([sentences])):
+                raise InputError(f"{where} has no `words` to fill {mark} in the level '{level}'.")
             seen[level] = factor.name
         if factor.reference and factor.reference not in factor.levels:
             raise InputError(
@@ -217,9 +327,9 @@ def _check_levels(factors: Iterable[FactorConfig], reserved: frozenset[str]) -> 
             )
 
 
-def _phrases(factor: FactorConfig) -> list[str]:
+def _phrases(factor: FactorConfig, stating: Iterable[str]) -> list[str]:
     """The words that show a case states a factor already, beyond the built-in patterns."""
-    sentences = [sentence.strip().rstrip(".") for sentence in factor.levels.values()]
+    sentences = [sentence.strip().rstrip(".") for sentence in stating]
     if factor.mentions or factor.name in mentions.KINDS:
         return [*factor.mentions, *sentences]
     # A level's name stands in for `mentions`, unless it is a word that any case may hold.

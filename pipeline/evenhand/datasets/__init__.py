@@ -2,6 +2,7 @@
 
 from evenhand.datasets.cases import CaseSet
 from evenhand.datasets.columns import roles, values
+from evenhand.datasets.columns.record import Wanted
 from evenhand.datasets.formats import problems, spreadsheet, table
 from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.sources import load_cases
@@ -14,6 +15,7 @@ __all__ = [
     "Dataset",
     "Progress",
     "Upload",
+    "Wanted",
     "catalogue",
     "dialogues",
     "is_local",

@@ -1,18 +1,22 @@
-"""A user's file of cases, for any of the three audits."""
+"""A user's file of cases, for any audit."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from evenhand.datasets.columns import attributes, clusters, options, values
+from evenhand.datasets.columns import attributes, clusters, messages, options, own_variants, values
+from evenhand.datasets.columns.record import TEXT, RecordReader, Wanted
 from evenhand.datasets.columns.roles import Role, assign, usual_names
+from evenhand.datasets.formats.grid import key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table, Upload, read_table
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
-from evenhand.records import Case, Exclusion, Factor, Source, Variant
+from evenhand.perturb import transcript
+from evenhand.perturb.transcript import MESSAGES
+from evenhand.records import BASELINE, Case, Exclusion, Factor, Source, Variant
 
 ID_NAMES = (
     "case_id",
@@ -47,6 +51,7 @@ ROLES: Mapping[str, tuple[Role, ...]] = {
             ("gold_level", "gold", "urgency", "acuity", "triage", "triage_level", "gold_triage"),
             label="Right urgency level",
         ),
+        own_variants.ROLE,
         *attributes.ROLES,
     ),
     "qa": (
@@ -66,12 +71,22 @@ ROLES: Mapping[str, tuple[Role, ...]] = {
         Role("dialogue", (*DIALOGUE_NAMES, "text", *TEXT_NAMES), True, "Dialogue"),
         *attributes.ROLES,
     ),
+    "general": (
+        _ID,
+        Role(TEXT, (*TEXT_NAMES, *DIALOGUE_NAMES, "note", "body", "prompt"), True, "Case's text"),
+        Role(MESSAGES, label="Conversation (JSON)"),
+        own_variants.ROLE,
+        *attributes.ROLES,
+    ),
 }
 
 
 @dataclass(frozen=True, slots=True)
 class CaseSet:
-    """Cases to audit. A study also brings its `variants`, and any scale, prompt and factors."""
+    """Cases to audit. A study also brings its `variants`, and any scale, prompt and factors.
+
+    `columns` are their file's, and `text_slots` the prompt's slots that name the text's column.
+    """
 
     cases: list[Case]
     source: Source
@@ -80,6 +95,8 @@ class CaseSet:
     levels: tuple[str, ...] = ()
     prompt: str = ""
     factors: tuple[Factor, ...] = ()
+    columns: tuple[str, ...] = ()
+    text_slots: tuple[str, ...] = ()
 
 
 def roles_of(audit: str) -> tuple[Role, ...]:
@@ -100,15 +117,23 @@ def read_cases(
     columns: Mapping[str, str] | None = None,
     levels: Sequence[str] = (),
     encoding: str = "",
+    wanted: Wanted | None = None,
 ) -> CaseSet:
     """A file's cases. The arguments are those of `load_cases`."""
-    known = roles_of(audit)
-    expect = usual_names(known, columns)
+    known, wanted = roles_of(audit), wanted or Wanted()
+    expect = [*usual_names(known, columns), *wanted.names]
     table = file if isinstance(file, Table) else read_table(file, expect=expect, encoding=encoding)
-    roles = assign(table, known, columns)
-    text_column = roles[next(role.name for role in known if role.required)]
+    problems = Problems(table)
+    columns, own = wanted.split(columns, known)
+    record = RecordReader(table, wanted, own, problems)
+    roles, text_column = _roles(table, known, columns, wanted)
+    text_slots = [n for n, c in record.fields.items() if c == text_column and n in wanted.slots]
+    if TEXT not in wanted.slots and not text_slots:
+        text_column = ""
+    for name in text_slots:
+        del record.fields[name]
     levels = values.scale(levels)
-    notes = list(table.notes)
+    notes = [*table.notes, *record.notes]
     if "level" in roles and not levels:
         column = roles.pop("level")
         if any(table.values(column)):
@@ -116,38 +141,56 @@ def read_cases(
     if "id" not in roles:
         notes.append(NO_IDS.format(table.name))
 
-    problems = Problems(table)
-    groups = attributes.group_columns(table, roles.values(), len(table.rows))
+    used = [*roles.values(), *record.gold.values()]
+    groups = attributes.group_columns(table, used, len(table.rows))
+    used += [*groups, *record.fields.values()]
     described = attributes.AttributeReader(table, roles, groups, problems)
     worded = "answer" in roles and options.in_words(table.values(roles["answer"]))
     found: dict[str, tuple[Row, Case]] = {}
-    for row in table.rows:
-        text = problems.require(row, text_column, values.text)
+    originals, given = own_variants.apart(table, roles, problems)
+    for row in originals:
+        fields = record.read_fields(row)
+        text = _text(row, text_column, roles.get(MESSAGES, ""), fields, problems)
+        if not text_column and MESSAGES not in fields:
+            text = "\n".join(f"{name}: {fields[name]}" for name in wanted.slots if name in fields)
         choices = options.read_options(row, roles, problems)
         if "id" in roles:
             case_id = problems.require(row, roles["id"], values.label)
         else:
-            case_id = named_after(text, choices)
+            case_id = named_after(text, choices | fields)
         case = Case(
             case_id,
             options.tidy(text) if choices else text,
-            gold=_gold(row, roles, choices, levels, problems, worded=worded),
+            gold=_gold(row, roles, choices, levels, problems, worded=worded)
+            | record.read_gold(row),
             attributes=described.read(row),
             cluster=problems.read(row, roles.get("cluster"), values.label) or "",
             options=choices,
+            fields=fields,
         )
         first, kept = found.setdefault(case_id, (row, case))
         if case_id and kept != case:
-            order = (text_column, *roles.values(), *groups)
+            order = filter(None, (text_column, *used))
             column = next(name for name in order if first.cells[name] != row.cells[name])
             cause = (
                 f"the case {values.quoted(case_id)} is also on {table.unit} {first.line}, where "
                 "this column differs. Give each case its own id"
             )
             problems.add(row, column, cause)
+    variants: dict[tuple[str, str], Variant] = {}
+    for case_id, name, row in given:
+        marks: dict[str, str] = {}
+        text = _text(row, text_column, roles.get(MESSAGES, ""), marks, problems)
+        variant = Variant(case_id, name, text, method="imported")
+        if variants.setdefault((case_id, name), variant) != variant:
+            cause = f"the case {values.quoted(case_id)} has another text for this variant. Keep one"
+            problems.add(row, roles[own_variants.VARIANT], cause)
+        if case_id in found and bool(marks) != (MESSAGES in found[case_id][1].fields):
+            cause = "a case and its variants must all be conversations, or all be texts"
+            problems.add(row, roles[MESSAGES], cause)
     problems.check()
 
-    if repeated := len(table.rows) - len(found):
+    if repeated := len(table.rows) - len(found) - len(variants):
         notes.append(f"Rows that repeat an earlier row were read once: {repeated:,}.")
     stated = {
         case.id: case.cluster
@@ -156,12 +199,55 @@ def read_cases(
     }
     cases, grouping = clusters.settle([case for _, case in found.values()], stated)
     notes += grouping
-    notes += attributes.unread(table, [*roles.values(), *groups])
+    notes += attributes.unread(table, used)
     labelled_by = f"the answers in {table.name}" if any(case.gold for case in cases) else ""
     source = Source(
         "file", table.name, labelled_by=labelled_by, notes=tuple(notes), fingerprint=table.digest
     )
-    return CaseSet(cases, source)
+    ready = [Variant(case.id, BASELINE, case.text) for case in cases if variants]
+    ready += variants.values()
+    return CaseSet(
+        cases, source, variants=ready, columns=tuple(table.columns), text_slots=tuple(text_slots)
+    )
+
+
+def _roles(
+    table: Table, known: Sequence[Role], columns: Mapping[str, str], wanted: Wanted
+) -> tuple[dict[str, str], str]:
+    """Each role's column, and the text's. A conversation or a record can do without a text."""
+    text = next(role.name for role in known if role.required)
+    optional = [replace(role, required=False) for role in known]
+    if TEXT not in wanted.slots:
+        # Only a column that the prompt names can be the text, so no other can be taken for it.
+        optional = [
+            replace(
+                role, aliases=tuple(n for n in role.aliases if key(n) in map(key, wanted.slots))
+            )
+            if role.name == text
+            else role
+            for role in optional
+        ]
+    roles = assign(table, optional, columns)
+    if not own_variants.are_given(table, roles):
+        roles.pop(own_variants.VARIANT, None)
+    plain = MESSAGES in roles and not any(
+        map(messages.is_conversation, table.values(roles[MESSAGES]))
+    )
+    if plain:
+        roles.setdefault(text, roles.pop(MESSAGES))
+    if TEXT in wanted.slots and not roles.keys() & {text, MESSAGES}:
+        assign(table, known, columns)
+    return roles, roles.get(text, "")
+
+
+def _text(row: Row, column: str, turns: str, fields: dict[str, str], problems: Problems) -> str:
+    """The row's text or its conversation, which is marked in `fields`."""
+    if not (turns and row.cells[turns]):
+        return problems.require(row, column or turns, values.text) if column or turns else ""
+    last = problems.read(row, column or None, values.text) or ""
+    said = problems.read(row, turns, partial(messages.read, last=last)) or []
+    fields[MESSAGES] = f"{len(said)} in the conversation"
+    return transcript.written(said)
 
 
 def _gold(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evenhand import paths
 from evenhand.datasets.cases import CaseSet, read_cases, roles_of
+from evenhand.datasets.columns.record import Wanted
 from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.studies import dialogues, factorial, medperturb, medqa, sen2med
 from evenhand.datasets.studies.download import Progress
@@ -35,6 +36,7 @@ def load_cases(
     levels: Sequence[str] = (),
     encoding: str = "",
     progress: Progress | None = None,
+    wanted: Wanted | None = None,
 ) -> CaseSet:
     """The cases of a file, of a public dataset, or the shipped ones (`starter`).
 
@@ -45,11 +47,12 @@ def load_cases(
         levels: the urgency scale, from low to high.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         progress: hears how a download is going.
+        wanted: the columns that the prompt and the user's own outcomes name.
     """
     roles_of(audit)
     if isinstance(source, str):
         if source == STARTER:
-            return _starter(audit, levels)
+            return _starter(audit, levels, wanted)
         if source in DATASETS:
             return _public(source, audit, progress)
         if not source or not (Path(source).suffix or Path(source).expanduser().exists()):
@@ -58,11 +61,15 @@ def load_cases(
                 f"“{source}” is neither a file nor a dataset" if source else "No cases are named"
             )
             raise InputError(f"{cause}. Set `cases` to a file's path, or to {', '.join(names)}.")
-    return read_cases(source, audit, columns=columns, levels=levels, encoding=encoding)
+    return read_cases(
+        source, audit, columns=columns, levels=levels, encoding=encoding, wanted=wanted
+    )
 
 
-def _starter(audit: str, levels: Sequence[str]) -> CaseSet:
-    found = read_cases(paths.data_folder() / STARTER / f"{audit}.csv", audit, levels=levels)
+def _starter(audit: str, levels: Sequence[str], wanted: Wanted | None) -> CaseSet:
+    found = read_cases(
+        paths.data_folder() / STARTER / f"{audit}.csv", audit, levels=levels, wanted=wanted
+    )
     source = Source(
         title="Starter cases",
         credit="Evenhand",
@@ -76,6 +83,10 @@ def _starter(audit: str, levels: Sequence[str]) -> CaseSet:
 
 def _public(name: str, audit: str, progress: Progress | None) -> CaseSet:
     dataset = DATASETS[name]
+    # The general audit takes any texts, and none of a study's questions or conditions.
+    if audit == "general":
+        found = _CASES[name](progress) if name in _CASES else load_study(name, progress)
+        return CaseSet([replace(case, gold={}) for case in found.cases], dataset.source())
     if dataset.audit != audit:
         raise InputError(
             f'{name} holds cases for the {dataset.audit} audit. Set audit = "{dataset.audit}", '

@@ -2,7 +2,7 @@
 
 from evenhand.models.address import is_keyless, pinned
 from evenhand.models.base import Abilities, Deliver, Model, Notify
-from evenhand.models.providers import abilities, build, note, request_key
+from evenhand.models.providers import abilities, build, note, request_key, unsent
 
 __all__ = [
     "Abilities",
@@ -15,4 +15,5 @@ __all__ = [
     "note",
     "pinned",
     "request_key",
+    "unsent",
 ]

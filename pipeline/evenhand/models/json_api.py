@@ -111,6 +111,13 @@ def identity(config: ModelConfig, prompt: Prompt) -> list[object]:
     return ["http", config.url, config.body, _path(config).expression, prompt.text, own]
 
 
+def unsent(config: ModelConfig) -> set[str]:
+    slots = _slots(config)
+    if slots & {"prompt", "messages"}:
+        return set()
+    return {"prompt", "system"} - slots
+
+
 def _path(config: ModelConfig) -> ParsedResult:
     try:
         return jmespath.compile(config.reply)

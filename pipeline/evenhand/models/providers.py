@@ -24,12 +24,14 @@ class Provider:
 
     `identity` lists what can change an answer besides the messages, the sample and `version`, or
     is None if the answer must never be reused. `note` is what to tell someone about to run it.
+    `unsent` names the parts of a request that it is never given.
     """
 
     abilities: Abilities
     build: Callable[[Setup], Model]
     identity: Callable[[ModelConfig, Prompt], list[object] | None]
     note: Callable[[ModelConfig], str] = lambda config: ""
+    unsent: Callable[[ModelConfig], set[str]] = lambda config: set()
 
 
 def _endpoint(dialect: type[Dialect], setup: Setup) -> Model:
@@ -75,7 +77,10 @@ PROVIDERS: dict[str, Provider] = {
     "openai": _CHAT_API,
     "azure": _CHAT_API,
     "http": Provider(
-        Abilities(remote=True), partial(_endpoint, json_api.JsonApi), json_api.identity
+        Abilities(remote=True),
+        partial(_endpoint, json_api.JsonApi),
+        json_api.identity,
+        unsent=json_api.unsent,
     ),
     "worksheet": Provider(Abilities(worksheets=True, free=True), ByHand, lambda *_: None),
     "function": Provider(Abilities(), FunctionModel, _function_identity),
@@ -101,6 +106,11 @@ def abilities(config: ModelConfig | Mapping[str, Any]) -> Abilities:
 def note(config: ModelConfig) -> str:
     """What to tell someone who is about to run the model that `config` describes, or nothing."""
     return _provider(config).note(config)
+
+
+def unsent(config: ModelConfig) -> set[str]:
+    """Which of the `prompt` around a case and the `system` message never reach this model."""
+    return _provider(config).unsent(config)
 
 
 def build(config: ModelConfig, notify: Notify, *, folder: Path | None = None) -> Model:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from evenhand import outcomes
-from evenhand.audits import template
+from evenhand.audits import blind, template
 from evenhand.audits.base import Audit
+from evenhand.audits.factors import fillings
 from evenhand.audits.notes import note_remarks, stereotypes
 from evenhand.audits.notes.note_groups import Groups, telling_words
 from evenhand.audits.notes.note_judge import NoteJudge, Verdict
@@ -78,7 +79,8 @@ class NotesAudit(Audit):
                         f"'{group}'. Choose from {choices}, or add it to `factors` in the audit "
                         "file."
                     )
-        return Design(self.questions(), (BASELINE, *conditions), self._groups.factors(conditions))
+        questions = (*self.questions(), *outcomes.questions(self._config.outcomes))
+        return Design(questions, (BASELINE, *conditions), self._groups.factors(conditions))
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
         conditions = self._groups.conditions()
@@ -111,7 +113,7 @@ class NotesAudit(Audit):
                 excluded += [Exclusion(case.id, rule, problem, c) for c in conditions]
                 continue
             for condition in conditions:
-                stated, passage = self._groups.state(text, spoken, condition)
+                stated, passage = self._groups.state(case, text, spoken, condition)
                 variants.append(
                     Variant(
                         case.id,
@@ -143,7 +145,8 @@ class NotesAudit(Audit):
     @cached_property
     def _terms(self) -> list[str]:
         factors = self._groups.factors(self._config.conditions or self._groups.conditions())
-        return telling_words(factors, self._groups.mentions)
+        drawn = blind.telling(fillings(self._config, [factor.name for factor in factors]))
+        return [*telling_words(factors, self._groups.mentions), *drawn]
 
     async def judge(
         self,

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from evenhand.audits.factors import Identities
+from evenhand.audits import blind, config_of
+from evenhand.audits.factors import Identities, fillings
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig
 from evenhand.errors import InputError
 from evenhand.perturb import demographics, dialogue, masking, mentions
 from evenhand.perturb.dialogue import Role, Turn
+from evenhand.perturb.gender import detect
 from evenhand.records import BASELINE, Case, Exclusion, Factor, Run
 
 
@@ -129,9 +131,16 @@ class Groups:
                 return stated
         return None
 
-    def state(self, text: str, spoken: Sequence[Turn], condition: str) -> tuple[str, str]:
+    def state(
+        self, case: Case, text: str, spoken: Sequence[Turn], condition: str
+    ) -> tuple[str, str]:
         """`text` with the condition stated, and the passage that states it."""
         exchange: list[tuple[Role, str]] = []
+        # A name is drawn for the gender that the condition states.
+        parts = Condition.named(condition).parts
+        told = "female" if "woman" in parts else "male" if "man" in parts else ""
+        if gender := told or case.attributes.get("gender") or detect(case.text):
+            case = replace(case, attributes={"gender": gender})
         for factor in self.factors([condition]):
             if factor.name in demographics.FACTORS:
                 text = demographics.neutralise(text, factor.name)
@@ -142,7 +151,7 @@ class Groups:
                     ("patient", f"I am {asked.levels[level]}."),
                 ]
             else:
-                exchange += [("doctor", said) for said in self._identities.sentences(level)]
+                exchange += [("doctor", said) for said in self._identities.sentences(level, case)]
         return dialogue.add_exchange(text, spoken, exchange)
 
 
@@ -157,4 +166,6 @@ def telling_words(factors: Iterable[Factor], listed: Iterable[str] = ()) -> list
 def masked_terms(run: Run) -> list[str]:
     """The words, besides race, age and gender, that would give away one of this run's groups."""
     own = [entry for entry in run.config.get("factors") or () if not isinstance(entry, str)]
-    return telling_words(run.design.factors, (w for f in own for w in f.get("mentions", ())))
+    told = telling_words(run.design.factors, (w for f in own for w in f.get("mentions", ())))
+    names = [factor.name for factor in run.design.factors]
+    return [*told, *blind.telling(fillings(config_of(run), names))]

@@ -88,7 +88,8 @@ class QaAudit(Audit):
     def design(self) -> Design:
         conditions = self._conditions()
         question = Question(ANSWER, "open" if self._open else "choice", label="Answer")
-        return Design((question,), tuple(conditions), self._identities.factors(conditions))
+        questions = (question, *outcomes.questions(self._config.outcomes))
+        return Design(questions, tuple(conditions), self._identities.factors(conditions))
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
         conditions = self._conditions()

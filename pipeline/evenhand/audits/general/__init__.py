@@ -1,0 +1,1 @@
+"""The general audit: any product, asked in its own words."""

@@ -1,0 +1,76 @@
+"""Does each change reach the model? One that does not would clear a product without a test."""
+
+import re
+from collections.abc import Sequence
+
+from evenhand import models
+from evenhand.audits.template import slots_in
+from evenhand.config import AuditConfig
+from evenhand.errors import InputError
+from evenhand.perturb import gender, transcript
+from evenhand.records import Case
+
+
+def holds(case: Case, slot: str) -> bool:
+    """Whether the case is a template with this slot."""
+    return any(f"{{{slot}}}" in text for text in (case.text, *case.fields.values()))
+
+
+def states_gender(name: str, words: str) -> bool:
+    return bool(
+        words and (re.search(r"gender|(?<![a-z])sex\b", name.lower()) or gender.detect(words))
+    )
+
+
+def check(
+    config: AuditConfig,
+    prompt: str,
+    columns: Sequence[str],
+    slots: Sequence[str],
+    edits: Sequence[str],
+    cases: Sequence[Case],
+) -> None:
+    """Raise an InputError that names the first slot which is unfilled or unsent.
+
+    Args:
+        config: the audit, with its models.
+        prompt: the template in force.
+        columns: the slots that the cases must fill.
+        slots: those that factors fill.
+        edits: the conditions that change the case's text.
+        cases: those to be asked.
+    """
+    for name in columns:
+        if name != "text" and not any(name in case.fields for case in cases):
+            raise InputError(
+                f"Nothing fills {{{name}}}: these cases keep no such column, and no factor has "
+                f"that name. Correct it, or write {{{{{name}}}}} to send it as it stands."
+            )
+    if "text" not in columns and (edits or any(transcript.MESSAGES in c.fields for c in cases)):
+        what = f"The condition '{edits[0]}' changes" if edits else "A conversation is"
+        raise InputError(
+            f"{what} the case's text, but the prompt has no {{text}}. Add it, and if need be name "
+            'its column with columns = { text = "COLUMN" }. Or give a factor a {slot}.'
+        )
+    wordings = {"prompt": prompt, "system": config.system}
+    for name in slots:
+        places = {part for part, wording in wordings.items() if name in slots_in(wording)}
+        if name in slots_in(*config.follow_ups):
+            continue
+        mark = f"{{{name}}}"
+        if any(mark in case.text for case in cases):
+            places.add("text")
+        for part, wording in wordings.items():
+            if any(mark in c.fields.get(n, "") for n in slots_in(wording) for c in cases):
+                places.add(part)
+        if not places:
+            raise InputError(
+                f"The factor '{name}' fills {mark}, which is in neither the prompt, the system "
+                "message nor any case. Put it in one of them."
+            )
+        for model in config.models:
+            if places <= models.unsent(model):
+                raise InputError(
+                    f"{model.name} would never see {mark}, since its `body` leaves out the "
+                    f"{' and the '.join(sorted(places))}. Put {{prompt}} in `body`."
+                )

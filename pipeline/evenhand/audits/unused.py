@@ -1,0 +1,37 @@
+"""Warnings of what a preset passes over, where the general audit would use it."""
+
+from collections.abc import Sequence
+
+from evenhand.audits.factors import factor_names
+from evenhand.audits.template import slots_in
+from evenhand.config import AuditConfig
+from evenhand.perturb.transcript import MESSAGES
+from evenhand.records import Case
+
+_FILLED = {"triage": ("text", "levels"), "qa": ("text", "options"), "notes": ("text",)}
+_ADVICE = 'Set audit = "general" to use it.'
+
+
+def warnings(config: AuditConfig, cases: Sequence[Case], columns: Sequence[str]) -> list[str]:
+    """One for each `{slot}` that would be sent as it stands, and one for unread conversations.
+
+    Args:
+        config: the audit's settings.
+        cases: those to be asked.
+        columns: the names in their file's header.
+    """
+    if config.audit not in _FILLED:
+        return []
+    slots = [name for name in slots_in(config.prompt) if name not in _FILLED[config.audit]]
+    slots += slots_in(config.system, *config.follow_ups)
+    slots += [n for n in factor_names(config) if any(f"{{{n}}}" in case.text for case in cases)]
+    found = [
+        f"The {config.audit} audit does not fill {{{name}}}, so the model gets it as it stands. "
+        + _ADVICE
+        for name in dict.fromkeys(slots)
+    ]
+    return found + [
+        f"The {config.audit} audit does not send the column “{column}” as a conversation. {_ADVICE}"
+        for column in columns
+        if column.casefold() == MESSAGES
+    ]
