@@ -41,7 +41,7 @@ def add_records(
 def save_bundle(store: Store, bundle: Bundle) -> Run:
     """Add a whole run, all or nothing. An earlier run of its name is kept as `NAME.1`."""
     with store.write() as db:
-        run = insert_run(db, bundle.run)
+        run = insert_run(db, bundle.run, {one.model for one in bundle.responses})
         add_records(
             store,
             run.id,
