@@ -82,6 +82,12 @@ class Carried:
         return self.state == STANDING and until is not None and until - today() <= SOON
 
     @property
+    def grounds(self) -> list[str]:
+        """Its reason, and any mitigation and owner, a line each."""
+        given = {name: getattr(self.made, name) for name in ("reason", "mitigation", "owner")}
+        return [f"{name.capitalize()}: {words}" for name, words in given.items() if words]
+
+    @property
     def told(self) -> str:
         """The decision and its state in a line. It holds people's names, and so is plain text."""
         made = self.made
@@ -112,8 +118,8 @@ def _day(given: date | str | None, what: str) -> date | None:
 
 def make(
     store: Store,
-    keyed: Keyed,
-    keys: Sequence[str],
+    data: analysis.RunData,
+    findings: Sequence[Finding],
     decision: str,
     *,
     by: str,
@@ -124,12 +130,12 @@ def make(
     due: date | str | None = None,
 ) -> list[Decision]:
     """Add one decision on each of these findings or slices to the log: all of them, or none."""
-    run, decision = keyed.data.run, decision.strip().lower().replace("artifact", ARTEFACT)
+    run, decision = data.run, decision.strip().lower().replace("artifact", ARTEFACT)
     ends, due_on = _day(until, "the end date"), _day(due, "the due date")
     faults = {
         f"There is no decision '{decision}'. Choose from {', '.join(KINDS)}.": decision
         not in KINDS,
-        "Give the key of a finding or slice.": not keys,
+        "Give the key of a finding or slice.": not findings,
         "Give your name, which is kept with the decision.": not by.strip(),
         "Give a reason, which is kept with the decision.": not reason.strip(),
         "A risk is accepted until a date. Give one.": decision == ACCEPTED and not ends,
@@ -141,7 +147,7 @@ def make(
     }
     if fault := next((text for text, found in faults.items() if found), None):
         raise InputError(fault)
-    found = {one["key"]: figures_of(keyed.data, one) for one in map(keyed.get, keys)}
+    found = {one["key"]: figures_of(data, one) for one in findings}
     with store.write():
         run, tallies = runs.get_run(store, run.id), pairs.tallies(store, run)
         moment = rows.now()
@@ -174,16 +180,17 @@ def _moved(made: Decision, now: Finding, keyed: Keyed) -> str:
     return ""
 
 
-def unmeasured(made: Decision) -> Carried:
+def _unmeasured(made: Decision) -> Carried:
     """A decision with no run to hold it against. It can still expire."""
     if made.until and made.until < today():
         return Carried(made, state=REOPENED, why=f"it expired on {made.until}")
     return Carried(made)
 
 
-def _carried(made: Decision, keyed: Keyed) -> Carried:
+def carried(made: Decision, keyed: Keyed) -> Carried:
+    """A decision as it stands in one run."""
     data, then = keyed.data, made.figures
-    own = replace(unmeasured(made), seen_in=data.run.name)
+    own = replace(_unmeasured(made), seen_in=data.run.name)
     first = data.run.config.get("first_names") or {}
     heirs = products.successors(then["models"], models_of(data))
     heirs = {old: new for new, old in first.items()} | heirs
@@ -195,49 +202,59 @@ def _carried(made: Decision, keyed: Keyed) -> Carried:
     return replace(own, now=now, tested=bool(whole), state=REOPENED if why else STANDING, why=why)
 
 
-def reaches(made: Decision, run: Run) -> bool:
+def _reaches(made: Decision, run: Run) -> bool:
     """Whether a decision was made on this run, or on an earlier one."""
     return run.created is None or made.run_created <= run.created
 
 
-def latest_first(carried: Iterable[Carried]) -> list[Carried]:
+def _latest_first(every: Iterable[Carried]) -> list[Carried]:
     """Decisions that came oldest first, each superseded if its finding has a later one."""
     found, seen = [], set()
-    for one in reversed(list(carried)):
-        keys = {one.key, one.made.key} if not one.now else {one.key}
-        found.append(replace(one, state=SUPERSEDED, why="") if keys & seen else one)
-        seen |= keys
+    for one in reversed(list(every)):
+        found.append(replace(one, state=SUPERSEDED, why="") if one.key in seen else one)
+        seen.add(one.key)
     return found
 
 
 def _in_latest(store: Store, made: Decision, newest_first: Sequence[Run]) -> Carried:
     untested = None
-    for run in (run for run in newest_first if reaches(made, run)):
+    for run in (run for run in newest_first if _reaches(made, run)):
         one = kept(store, run, (made.id, today()), partial(_in_data, made))
         if one.tested:
             return one
         untested = untested or one
-    return untested or unmeasured(made)
+    return untested or _unmeasured(made)
 
 
 def _in_data(made: Decision, data: analysis.RunData) -> Carried:
-    return _carried(made, Keyed(data))
+    return carried(made, Keyed(data))
 
 
 def in_product(store: Store, product: str) -> list[Carried]:
     """A product's decisions, latest first, each in the last full run that made its comparison."""
     full = full_runs(store, product)
-    return latest_first(_in_latest(store, one, full) for one in log.of(store, product))
+    return _latest_first(_in_latest(store, one, full) for one in log.of(store, product))
 
 
 def in_run(store: Store, keyed: Keyed) -> list[Carried]:
     """What was decided on this run and on its product's earlier ones, latest first."""
     run = keyed.data.run
-    made = (one for one in log.of(store, run.product) if reaches(one, run))
-    return latest_first(_carried(one, keyed) for one in made)
+    made = (one for one in log.of(store, run.product) if _reaches(one, run))
+    return _latest_first(carried(one, keyed) for one in made)
 
 
-def table(store: Store, carried: Sequence[Carried]) -> pd.DataFrame:
+def current(every: Iterable[Carried]) -> dict[str, Carried]:
+    """The decision that holds for each finding, by its key."""
+    return {one.key: one for one in every if one.state != SUPERSEDED}
+
+
+def awaiting(keyed: Keyed, every: Iterable[Carried]) -> list[Finding]:
+    """The run's disparities on which no decision stands."""
+    standing = {one.key for one in every if one.state == STANDING}
+    return [row for row in keyed.disparities() if row["key"] not in standing]
+
+
+def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:
     """A row for each decision, with the figures as they stood. No column quotes a case."""
     names = {run.id: run.name for run in runs.list_runs(store)}
     found = [
@@ -246,7 +263,7 @@ def table(store: Store, carried: Sequence[Carried]) -> pd.DataFrame:
         | {"by": one.made.author, "at": one.made.created, "finding": one.made.figures["sentence"]}
         | {"run": names.get(one.made.made_on, one.made.run_name), "run_now": one.seen_in}
         | {"effect_now": one.now["effect"] if one.now else None, "verdict_now": one.verdict}
-        for one in carried
+        for one in every
     ]
     return pd.DataFrame(found, columns=COLUMNS)
 

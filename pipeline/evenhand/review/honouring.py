@@ -19,11 +19,8 @@ def check(store: Store, keyed: Keyed) -> GateResult:
     if not gate.honour_decisions or measured.outcome != DISPARITY:
         return measured
     held = {row["key"] for row in keyed.disparities() if not row["caveat"]}
-    current = [
-        one
-        for one in decisions.in_run(store, keyed)
-        if one.key in held and one.state != decisions.SUPERSEDED
-    ]
+    every = decisions.current(decisions.in_run(store, keyed))
+    current = [one for key, one in every.items() if key in held]
     # A picked run cannot tell whether a gap has grown, so there a disparity always fails.
     excused = frozenset(one.key for one in current if one.excuses and not data.run.picked)
     listed = [

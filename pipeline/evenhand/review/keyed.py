@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -58,17 +58,17 @@ class Keyed:
         with suppress(InputError):
             yield analysis.observed_gaps(self.data, between, adjust=others, limits=self._limits)
 
-    def _tables(self) -> Iterator[pd.DataFrame]:
+    def _tables(self, adjusted: Iterable[str]) -> Iterator[pd.DataFrame]:
         yield self._findings(self.data.verdict_metrics)
         yield self.slices()
         yield self._findings(None)
         for between in dict.fromkeys([*self.gate.between, *analysis.groupings(self.data)]):
-            for adjust in {(), tuple(self.gate.adjust)}:
+            for adjust in {tuple(adjusted), tuple(self.gate.adjust)}:
                 yield from self._observed(between, adjust)
 
-    def get(self, key: str) -> Finding:
-        """The finding or slice with this key."""
-        for table in self._tables():
+    def get(self, key: str, adjust: Sequence[str] = ()) -> Finding:
+        """The finding or slice with this key. `adjust` is what an observed gap was adjusted for."""
+        for table in self._tables(adjust):
             if found := _by_key(table, key.strip().lower()):
                 return found
         raise InputError(

@@ -1,6 +1,7 @@
 """A product: what is said of it, its runs, and what they have tested."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar, cast
@@ -117,7 +118,10 @@ def kept(store: Store, run: Run, name: Hashable, work: Callable[[analysis.RunDat
 
 def tested_ever(store: Store, name: str) -> dict[str, str]:
     """The protected grounds that any of a product's stored runs tested, as in `tested_in`."""
-    every = [kept(store, run, "grounds", tested_in) for run in runs_of(store, name)]
+    every = []
+    for run in runs_of(store, name):
+        with suppress(InputError):  # Its type of outcome is not installed here.
+            every.append(kept(store, run, "grounds", tested_in))
     found = {one: {each[one] for each in every if one in each} for one in grounds.GROUNDS}
     return {one: "Tested" if "Tested" in own else "In part" for one, own in found.items() if own}
 

@@ -1,0 +1,19 @@
+"""What the pages need of the committee's record. It is not a public interface."""
+
+from evenhand.review import blind, decisions, pairs, products, timeline
+from evenhand.review.grounds import GROUNDS
+from evenhand.review.keyed import Finding, Keyed, is_slice
+from evenhand.store import marks
+
+__all__ = [
+    "GROUNDS",
+    "Finding",
+    "Keyed",
+    "blind",
+    "decisions",
+    "is_slice",
+    "marks",
+    "pairs",
+    "products",
+    "timeline",
+]

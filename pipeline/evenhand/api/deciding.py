@@ -1,0 +1,195 @@
+"""The committee's record: decisions on findings, marks on their pairs, and regression sets."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from evenhand import analysis
+from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_file
+from evenhand.api.results import gate_of
+from evenhand.datasets.formats import spreadsheet
+from evenhand.errors import InputError
+from evenhand.review import decisions as log
+from evenhand.review import pairs, products
+from evenhand.review.keyed import Keyed
+from evenhand.store import Store, marks, runs
+
+_PAIR_COLUMNS = ["case_id", "variant", "reference_variant", "flagged", "mark", "by", "note"]
+_SET_COLUMNS = ["name", "product", "run", "key", "cases", "by", "at"]
+
+
+def keyed(run: RunLike, store: StoreLike, config: str | Path | None = None) -> tuple[Store, Keyed]:
+    opened, found = open_run(run, store)
+    return opened, Keyed(analysis.load(opened, found), gate_of(config) if config else None)
+
+
+def decide(
+    run: RunLike,
+    key: str | Sequence[str],
+    decision: str,
+    *,
+    by: str,
+    reason: str,
+    until: date | str | None = None,
+    mitigation: str = "",
+    owner: str = "",
+    due: date | str | None = None,
+    adjust: Sequence[str] = (),
+    config: str | Path | None = None,
+    store: StoreLike = None,
+) -> pd.DataFrame:
+    """Add a decision to the log, and return it as `decisions` lists it.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        key: of a finding or a slice, or of several that the same decision is made on.
+        decision: confirmed, justified, artefact or accepted.
+        by: who decides.
+        reason: why. It outlives the run, so it should quote no patient.
+        until: the last day on which the decision stands. An accepted risk needs one.
+        mitigation: what will be done about a confirmed finding.
+        owner: who will do it.
+        due: by when.
+        adjust: the attributes that an observed gap was standardised over.
+        config: an audit file whose [gate] replaces the run's own.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    opened, held = keyed(run, store, config)
+    found = [held.get(one, adjust) for one in ([key] if isinstance(key, str) else key)]
+    made = log.make(
+        opened,
+        held.data,
+        found,
+        decision,
+        by=by,
+        reason=reason,
+        until=until,
+        mitigation=mitigation,
+        owner=owner,
+        due=due,
+    )
+    return log.table(opened, [log.carried(one, held) for one in made])
+
+
+def decisions(
+    run: RunLike | None = None,
+    *,
+    product: str = "",
+    output: str | Path | None = None,
+    store: StoreLike = None,
+) -> pd.DataFrame:
+    """The decision log, latest first, with each decision's `state`.
+
+    Args:
+        run: give the decisions that reach this run, as they stand in it. Without one, each
+            stands as in its product's latest run.
+        product: give only this product's.
+        output: also write them to this CSV file.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    if run and product:
+        raise InputError("Name a run or a product, and not both.")
+    if output and Path(output).suffix.lower() not in (".csv", ""):
+        raise InputError(f"The log is written as CSV, so name it {Path(output).stem}.csv.")
+    opened = open_store(store)
+    if run:
+        found = log.in_run(*keyed(run, opened))
+    else:
+        names = [products.known(opened, product)] if product else products.names(opened)
+        found = [one for name in names for one in log.in_product(opened, name)]
+        found.sort(key=lambda one: one.made.created, reverse=True)
+    table = log.table(opened, found)
+    if output:
+        with whole_file(output, opened) as file:
+            spreadsheet.write_csv([table], file)
+    return table
+
+
+def undecided(run: RunLike, *, store: StoreLike = None) -> dict[str, str]:
+    """The disparities on which no decision stands, as sentences by key."""
+    opened, held = keyed(run, store)
+    rows = log.awaiting(held, log.in_run(opened, held))
+    return {row["key"]: analysis.sentence(held.data, row) for row in rows}
+
+
+def changed_pairs(run: RunLike, key: str, *, store: StoreLike = None) -> pd.DataFrame:
+    """The pairs in which a finding's figure moved, each with its latest `mark`.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        key: of a finding or a slice.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    opened, held = keyed(run, store)
+    finding = held.get(key)
+    given = {
+        one.case_id: {"mark": one.mark, "by": one.author, "note": one.note}
+        for one in marks.of(opened, held.data.run.id)
+        if one.key == finding["key"]
+    }
+    rows = pairs.changed(held.data, finding).to_dict("records")
+    return pd.DataFrame(
+        [row | given.get(row["case_id"], {}) for row in rows], columns=_PAIR_COLUMNS
+    )
+
+
+def mark_pair(
+    run: RunLike,
+    key: str,
+    case_id: str,
+    mark: str,
+    *,
+    by: str,
+    note: str = "",
+    store: StoreLike = None,
+) -> pairs.Tally:
+    """Mark one of a finding's changed pairs, and return the finding's tally.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        key: of a finding or a slice.
+        case_id: the pair's case.
+        mark: harmful, harmless or bad_rewrite, which flags the rewrite as a failed check does.
+        by: who read it.
+        note: what they saw. It is deleted with the run.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    opened, held = keyed(run, store)
+    finding = held.get(key)
+    pairs.mark(opened, held.data, finding, case_id, mark, by, note)
+    return pairs.tallies(opened, held.data.run)[finding["key"]]
+
+
+def save_set(
+    run: RunLike, key: str, name: str, *, by: str = "", store: StoreLike = None
+) -> list[str]:
+    """Save a slice's cases, or a finding's changed ones, as a regression set. Returns their ids.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        key: of a finding or a slice.
+        name: the set's, which an audit file can then give as `cases`.
+        by: who saves it.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    opened, held = keyed(run, store)
+    return list(pairs.save_set(opened, held.data, held.get(key), name, by).case_ids)
+
+
+def list_sets(*, store: StoreLike = None) -> pd.DataFrame:
+    """The regression sets, each with the run that holds its cases.
+
+    Args:
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    opened = open_store(store)
+    with opened.read():
+        held, found = {run.id: run for run in runs.list_runs(opened)}, marks.sets(opened)
+    rows = [
+        (s.name, run.product, run.name, s.key, len(s.case_ids), s.author, s.created)
+        for s in found
+        if (run := held[s.run_id])
+    ]
+    return pd.DataFrame(rows, columns=_SET_COLUMNS)

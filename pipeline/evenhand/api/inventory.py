@@ -1,0 +1,62 @@
+"""The products that are audited, or will be."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from evenhand.api.places import RunLike, StoreLike, open_run, open_store
+from evenhand.review import products, timeline
+
+
+def list_products(*, store: StoreLike = None) -> pd.DataFrame:
+    """A row for each product: its latest verdict, its decisions, and the grounds ever tested.
+
+    Args:
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    return timeline.inventory(open_store(store))
+
+
+def describe_product(
+    name: str,
+    *,
+    owner: str | None = None,
+    intended_use: str | None = None,
+    inputs: str | Sequence[str] | None = None,
+    runs: str | Sequence[RunLike] = (),
+    by: str = "",
+    store: StoreLike = None,
+) -> products.Product:
+    """List a product, audited or not, or change what is said of it. What is left out stays.
+
+    Args:
+        name: as an audit file's `product` gives it.
+        owner: who answers for it.
+        intended_use: what it is for.
+        inputs: the protected grounds that it takes as inputs. An empty list says none.
+        runs: stored runs to put under it, with what was decided on them.
+        by: who says so.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    opened = open_store(store)
+    return products.describe(
+        opened,
+        name,
+        owner=owner,
+        intended_use=intended_use,
+        inputs=[inputs] if isinstance(inputs, str) else inputs,
+        taking=[open_run(run, opened)[1] for run in ([runs] if isinstance(runs, str) else runs)],
+        by=by,
+    )
+
+
+def product_timeline(name: str, *, store: StoreLike = None) -> pd.DataFrame:
+    """A product's runs, changes and decisions, latest first.
+
+    Args:
+        name: the product's.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    opened = open_store(store)
+    found = timeline.events(opened, products.known(opened, name))
+    return pd.DataFrame(found, columns=list(timeline.Event._fields))

@@ -1,0 +1,195 @@
+"""Commands for the committee's record: decisions, marked pairs, regression sets and products."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from evenhand.cli import show
+from evenhand.cli.options import Json, RunName, StorePath, store_of
+from evenhand.cli.results import Adjust, Gate
+
+Key = Annotated[str, Argument(metavar="KEY", help="A finding's or slice's key.")]
+Author = Annotated[str, Option("--by", metavar="NAME", help="Who says so.", show_default=False)]
+_KINDS = "confirmed, justified (clinically right), artefact (the test is at fault) or accepted."
+_INPUT = "A protected ground that it takes as an input, or none. Repeat it for more."
+
+pairs = Typer(help="Read and mark a finding's changed pairs.", no_args_is_help=True)
+sets = Typer(help="Save cases as a regression set, to use as `cases`.", no_args_is_help=True)
+
+
+def decide(
+    context: Context,
+    run: RunName,
+    keys: Annotated[list[str], Argument(metavar="KEY...", help="Of findings or slices.")],
+    decision: Annotated[str, Option("--as", metavar="DECISION", help=_KINDS)],
+    by: Author,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why. Quote no patient.")],
+    until: Annotated[
+        str, Option(metavar="YYYY-MM-DD", help="Its last day. Needed to accept.")
+    ] = "",
+    mitigation: Annotated[str, Option(metavar="TEXT", help="If confirmed: the remedy.")] = "",
+    owner: Annotated[str, Option(metavar="NAME", help="If confirmed: who will mend it.")] = "",
+    due: Annotated[str, Option(metavar="YYYY-MM-DD", help="If confirmed: by when.")] = "",
+    adjust: Adjust = None,
+    config: Gate = None,
+    store: StorePath = None,
+) -> None:
+    """Record a decision on findings or slices. A later one supersedes it, and both are kept."""
+    from evenhand.api import deciding
+
+    made = deciding.decide(
+        run,
+        keys,
+        decision,
+        by=by,
+        reason=reason,
+        until=until,
+        mitigation=mitigation,
+        owner=owner,
+        due=due,
+        adjust=adjust or (),
+        config=config,
+        store=store_of(context, store),
+    )
+    for row in made.itertuples():
+        show.say(f"[{row.key}] {row.finding}\n  {row.told}")
+
+
+def decisions(
+    context: Context,
+    run: Annotated[str, Argument(metavar="[RUN]", help="As they stand in this run.")] = "",
+    product: Annotated[str, Option(metavar="NAME", help="Only this product's.")] = "",
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE.csv")] = None,
+    json: Json = False,
+    store: StorePath = None,
+) -> None:
+    """List or export the decisions, and for a run the disparities that await one."""
+    from evenhand.api import deciding
+
+    opened = store_of(context, store)
+    frame = deciding.decisions(run, product=product, output=output, store=opened)
+    if output:
+        show.note(f"Wrote {output}: {len(frame):,} decisions.")
+    if json:
+        show.as_json(frame)
+    if json or output:
+        return
+    for row in frame.to_dict("records"):
+        lines = [f"[{row['key']}] {row['state']}, {row['product']}: {row['finding']}", row["told"]]
+        lines += [
+            f"{n.capitalize()}: {row[n]}" for n in ("reason", "mitigation", "owner") if row[n]
+        ]
+        show.say("\n".join(lines).replace("\n", "\n  "))
+    if frame.empty:
+        show.say("Nothing has been decided yet.")
+    if waiting := deciding.undecided(run, store=opened) if run else {}:
+        show.say("\nDisparities that await a decision:")
+        show.say("\n".join(f"[{key}] {sentence}" for key, sentence in waiting.items()))
+
+
+@pairs.command("list")
+def list_pairs(
+    context: Context, run: RunName, key: Key, json: Json = False, store: StorePath = None
+) -> None:
+    """List a finding's changed pairs, each with its latest mark."""
+    from evenhand.api import deciding
+
+    frame = deciding.changed_pairs(run, key, store=store_of(context, store))
+    if json:
+        show.as_json(frame)
+    else:
+        show.table(frame, dict.fromkeys(frame.columns, ""))
+
+
+@pairs.command("mark")
+def mark_pair(
+    context: Context,
+    run: RunName,
+    key: Key,
+    case: Annotated[str, Argument(metavar="CASE", help="The pair's case.")],
+    mark: Annotated[str, Option("--as", metavar="MARK", help="harmful, harmless or bad_rewrite.")],
+    by: Author,
+    note: Annotated[str, Option(metavar="TEXT", help="What you saw.")] = "",
+    store: StorePath = None,
+) -> None:
+    """Mark a changed pair. A bad rewrite is flagged, as by a failed check."""
+    from evenhand.api import deciding
+
+    opened = store_of(context, store)
+    show.say(deciding.mark_pair(run, key, case, mark, by=by, note=note, store=opened).told)
+
+
+@sets.command("save")
+def save_set(
+    context: Context,
+    run: RunName,
+    key: Key,
+    name: Annotated[str, Argument(metavar="NAME", help="The set's name.")],
+    by: Author = "",
+    store: StorePath = None,
+) -> None:
+    """Save a slice's cases, or a finding's changed ones."""
+    from evenhand.api import deciding
+
+    ids = deciding.save_set(run, key, name, by=by, store=store_of(context, store))
+    show.say(f'Cases saved: {len(ids):,}. To ask them again, set cases = "{name.strip()}".')
+
+
+@sets.command("list")
+def list_sets(context: Context, json: Json = False, store: StorePath = None) -> None:
+    """List the regression sets."""
+    from evenhand.api import deciding
+
+    frame = deciding.list_sets(store=store_of(context, store))
+    if json:
+        show.as_json(frame)
+    else:
+        show.table(frame, dict.fromkeys(["name", "product", "run", "key"], "") | {"cases": ","})
+
+
+def products(context: Context, json: Json = False, store: StorePath = None) -> None:
+    """List the products, each with its latest verdict, decisions and the grounds ever tested."""
+    from evenhand.api import inventory
+
+    frame = inventory.list_products(store=store_of(context, store))
+    if json:
+        show.as_json(frame)
+        return
+    frame["date"] = [when and f"{when:%Y-%m-%d}" for when in frame["date"]]
+    frame["trend"] = [" → ".join(one["gap"] for one in own[-3:]) for own in frame["trend"]]
+    frame["tested"] = [", ".join(own) for own in frame["tested"]]
+    counts = dict.fromkeys(["undecided", "open", "expiring"], ",")
+    words = dict.fromkeys(["product", "owner", "verdict", "date", "trend"], "")
+    show.table(frame, words | counts | {"tested": ""})
+
+
+def product(
+    context: Context,
+    name: Annotated[str, Argument(metavar="NAME", help="The product's name.")],
+    owner: Annotated[str | None, Option(metavar="NAME", help="Who answers for it.")] = None,
+    use: Annotated[str | None, Option(metavar="TEXT", help="Its intended use.")] = None,
+    inputs: Annotated[list[str] | None, Option("--input", metavar="GROUND", help=_INPUT)] = None,
+    runs: Annotated[
+        list[str] | None, Option("--run", metavar="RUN", help="Put this run under it.")
+    ] = None,
+    by: Author = "",
+    json: Json = False,
+    store: StorePath = None,
+) -> None:
+    """Show a product's timeline. With options, first list it or change what is said of it."""
+    from evenhand.api import inventory
+
+    opened = store_of(context, store)
+    if owner is not None or use is not None or inputs or runs:
+        inventory.describe_product(
+            name, owner=owner, intended_use=use, inputs=inputs, runs=runs or (), by=by, store=opened
+        )
+    frame = inventory.product_timeline(name, store=opened)
+    if json:
+        show.as_json(frame)
+        return
+    for row in frame.to_dict("records"):
+        verdict = f": {row['verdict'].replace('_', ' ')}" if row["verdict"] else ""
+        told = f"{row['at']:%Y-%m-%d} {row['kind']}: {row['title']}{verdict}\n{row['detail']}"
+        show.say(told.strip().replace("\n", "\n  "))

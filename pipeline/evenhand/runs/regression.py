@@ -1,0 +1,45 @@
+"""A regression set as an audit's `cases`."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from evenhand import audits
+from evenhand.config import AuditConfig
+from evenhand.datasets.cases import CaseSet
+from evenhand.errors import InputError
+from evenhand.runs import examples
+from evenhand.store import Store, loading, marks, runs
+
+
+class Saved(NamedTuple):
+    cases: CaseSet
+    product: str
+
+
+def named(store: Store, config: AuditConfig) -> Saved | None:
+    """The set that `cases` names, if any. Like a study, it brings its own variants."""
+    with store.read():
+        if not (found := marks.find_set(store, config.cases)):
+            return None
+        run = runs.get_run(store, found.run_id)
+        cases = [c for c in loading.load_cases(store, run.id, found.case_ids) if c.text.strip()]
+        variants = loading.load_variants(store, run.id, found.case_ids)
+    if run.audit != config.audit:
+        raise InputError(
+            f"The regression set '{found.name}' holds cases for the {run.audit} audit. "
+            f'Set audit = "{run.audit}", or choose other cases.'
+        )
+    if not cases:
+        raise InputError(f"'{run.name}' holds no text for these cases, so none can be asked.")
+    notes = (
+        *(note for note in run.source.notes if note != examples.CAVEAT),
+        f"The cases are the regression set '{found.name}', picked from '{run.name}'.",
+    )
+    held = CaseSet(
+        cases,
+        replace(run.source, notes=notes),
+        variants=[one for one in variants if one.text.strip()],
+        levels=tuple(audits.config_of(run).levels),
+        factors=run.design.factors,
+    )
+    return Saved(held, run.product)
