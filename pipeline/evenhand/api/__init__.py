@@ -6,6 +6,8 @@ they use `reading`, `launching`, `uploading` and `reviewing`, which are not a pu
 
 from evenhand.api.correcting import reread
 from evenhand.api.data import delete, export, import_run, list_datasets, list_runs, rename
+from evenhand.api.deciding import changed_pairs, decide, decisions, list_sets, mark_pair, save_set
+from evenhand.api.inventory import describe_product, list_products, product_timeline
 from evenhand.api.previewing import preview
 from evenhand.api.results import (
     check,
@@ -22,9 +24,13 @@ from evenhand.api.results import (
 from evenhand.api.running import estimate, init, judge, read_batch, resume, run, write_batch
 
 __all__ = [
+    "changed_pairs",
     "check",
     "compare",
+    "decide",
+    "decisions",
     "delete",
+    "describe_product",
     "estimate",
     "export",
     "findings",
@@ -35,14 +41,19 @@ __all__ = [
     "judge_quality",
     "label_sheet",
     "list_datasets",
+    "list_products",
     "list_runs",
+    "list_sets",
+    "mark_pair",
     "metrics",
     "preview",
+    "product_timeline",
     "read_batch",
     "rename",
     "reread",
     "resume",
     "run",
+    "save_set",
     "slices",
     "verdicts",
     "write_batch",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from evenhand.cli import dashboard, data, preview, reread, results, running
+from evenhand.cli import committee, dashboard, data, preview, reread, results, running
 from evenhand.errors import EvenhandError
 
 _FAULT = 70
@@ -35,6 +35,10 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "slices": results.slices,
     "compare": results.compare,
     "check": results.check,
+    "decide": committee.decide,
+    "decisions": committee.decisions,
+    "products": committee.products,
+    "product": committee.product,
     "report": results.report,
     "export": data.export,
     "judge": running.judge,
@@ -46,6 +50,8 @@ for _name, _command in _COMMANDS.items():
     app.command(_name)(_command)
 app.add_typer(running.batch, name="batch")
 app.add_typer(results.labels, name="labels")
+app.add_typer(committee.pairs, name="pairs")
+app.add_typer(committee.sets, name="sets")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -100,6 +100,8 @@ CREATE TABLE decisions (
     run_name VARCHAR NOT NULL, run_created TIMESTAMP NOT NULL, figures VARCHAR NOT NULL
 );
 
+-- The order in which clinicians joined, which decides the variants that each one reads.
+CREATE TABLE readers (product VARCHAR NOT NULL, name VARCHAR NOT NULL, seat INTEGER NOT NULL);
 CREATE TABLE pair_marks (
     run_id VARCHAR NOT NULL, key VARCHAR NOT NULL, case_id VARCHAR NOT NULL,
     scenario VARCHAR NOT NULL, condition VARCHAR NOT NULL, mark VARCHAR NOT NULL,
