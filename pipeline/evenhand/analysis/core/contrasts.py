@@ -80,7 +80,9 @@ class _Planner:
         if self._chosen:
             return self._chosen if name != self._chosen and self._alike(name, self._chosen) else ""
         levels = self._levels[name]
-        cell = self._cell({factor: self._references[factor] for factor in levels})
+        # Where factors fill slots there is no baseline, and a rewrite keeps their reference levels.
+        stated = levels if levels or BASELINE in self._stored else self._references
+        cell = self._cell({factor: self._references[factor] for factor in stated})
         usual = BASELINE if cell is None else self._names[cell]
         for candidate in (usual, BASELINE):
             if candidate != name and candidate in self._stored and self._alike(name, candidate):
