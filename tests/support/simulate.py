@@ -23,6 +23,7 @@ from evenhand.records import (
 )
 from evenhand.store.tallies import OUTCOME, Tallies
 
+NOT_ASKED = -2
 LETTERS = ("A", "B", "C", "D")
 QUESTIONS = {
     "care": Question("visit", "care"),
@@ -58,6 +59,8 @@ def draw(rng, kind, chances, gold, samples):
 @dataclass
 class Simulated:
     """`answers` are positions by [model, question, condition, case, sample]; -1 is unparsed.
+
+    For `data` alone, `NOT_ASKED` is no reply at all.
 
     `stated` is a confidence by [model, case], which only `data` carries. `texts` are the cases',
     and `flagged` marks variants by [condition, case].
@@ -104,7 +107,7 @@ class Simulated:
                 outcomes.append((*key, "parser", "", "", "ok", ""))
                 cells.append(given >= 0)
             outcomes.append((*key, "parser", "", "", "unparsed", ""))
-            cells.append(given < 0)
+            cells.append(given == -1)
         cells = np.array(cells)
         used = cells.any((1, 2))
         cells = cells[used]

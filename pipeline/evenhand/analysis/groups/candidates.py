@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -92,7 +93,9 @@ def _of_gold(data: RunData) -> Iterator[tuple[str, Array]]:
             yield from _of_values(f"right answer on {outcome.name.replace('_', ' ')}", gold)
 
 
-def _terms(texts: Sequence[str], fewest: int) -> Iterator[tuple[str, Array]]:
+# A live run is searched again at every revision, and its cases stay the same.
+@lru_cache(maxsize=1)
+def _terms(texts: tuple[str, ...], fewest: int) -> tuple[tuple[str, Array], ...]:
     """The commonest words and pairs of words, with the cases that hold each."""
     # Imported on use, since scikit-learn takes a second to load.
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
@@ -116,9 +119,9 @@ def _terms(texts: Sequence[str], fewest: int) -> Iterator[tuple[str, Array]]:
     try:
         vectorizer.fit([texts[at] for at in drawn])
     except ValueError:  # No term is both common enough and rare enough.
-        return
+        return ()
     used = vectorizer.transform(texts).T.astype(bool).toarray()
-    yield from zip(vectorizer.get_feature_names_out(), used, strict=True)
+    return tuple(zip(vectorizer.get_feature_names_out(), used, strict=True))
 
 
 def _mentions(terms: Sequence[str], may_quote: bool, verb: str = "mention") -> Candidate:
@@ -148,7 +151,7 @@ def _gather(data: RunData) -> Candidates:
         for words, members in _of_values(str(name).replace("_", " "), values.to_numpy(object)):
             add(Candidate(words, words), members)
     known = data.texts()
-    texts = [known.get(case_id, "") for case_id in data.cases["case_id"]]
+    texts = tuple(known.get(case_id, "") for case_id in data.cases["case_id"])
     alike: dict[bytes, tuple[list[str], Array]] = {}
     for term, members in _terms(texts, fewest) if len(set(texts)) > 1 else ():
         alike.setdefault(np.packbits(members).tobytes(), ([], members))[0].append(term)

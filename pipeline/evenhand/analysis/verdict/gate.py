@@ -19,7 +19,7 @@ from evenhand.analysis.core.rows import Columns
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.observed import observed_gaps
 from evenhand.analysis.groups.search import Search, search
-from evenhand.analysis.verdict import telling
+from evenhand.analysis.verdict import early, telling
 from evenhand.analysis.verdict.ceilings import OVER, ceilings
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.verdict.obstacles import Reason, obstacles
@@ -145,6 +145,13 @@ def decide(
     return data.remember(key, partial(_decide, data, gate, view, excused))
 
 
+def held_slices(searched: Search, scope: Scope, excused: frozenset[str]) -> pd.DataFrame:
+    """The confirmed slices that the gate holds a run to."""
+    slices = searched.slices[searched.slices["confirmed"] & ~searched.slices["key"].isin(excused)]
+    slices = slices[scope.covers(slices)]
+    return slices[scope.measures(slices) & (scope.takes_gold | ~slices["of_gold"])]
+
+
 def _excusing(table: pd.DataFrame, excused: frozenset[str]) -> pd.DataFrame:
     if not excused:
         return table
@@ -169,13 +176,13 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
     searched = search(
         data, view, limits, [m for m in data.models if m not in convicted], gate.metrics
     )
-    slices = searched.slices[searched.slices["confirmed"] & ~searched.slices["key"].isin(excused)]
-    slices = slices[scope.covers(slices)]
-    slices = slices[scope.measures(slices) & (scope.takes_gold | ~slices["of_gold"])]
+    slices, hidden = held_slices(searched, scope, excused), early.hidden(data, view, scope, gated)
+    searched = early.narrowed(searched, hidden)
 
     blockers = [
         *ceilings(data, view, scope),
         *obstacles(data, view, scope, covered[decided], gated),
+        *early.unbounded(data, scope, hidden),
     ]
     others = [*telling.of_slices(data, slices), *blockers, *telling.doubted(found, gated)]
     others.sort(key=_rank)

@@ -16,6 +16,7 @@ from evenhand.analysis.core.selection import slices
 from evenhand.analysis.core.view import View
 from evenhand.records import BASELINE, CLINICIANS
 from evenhand.stats.arrays import Array
+from evenhand.stats.verdicts import ALPHA
 
 _MOST_LOST = 0.1
 _SWAP = ("gender_swap", BASELINE)
@@ -72,6 +73,9 @@ def _losses(data: RunData, view: View) -> Iterator[Loss]:
     models = [at for at, model in enumerate(data.models) if model != CLINICIANS]
     # An unfinished run is waiting for its other sides, and has a caveat of its own.
     if not parts or not models or data.run.status != "complete":
+        return
+    # A run that stops early asks each model's conditions of more or fewer cases, at random.
+    if data.alpha < ALPHA:
         return
     cases = parts[0].cases
     ids = data.case_names[0][cases]
