@@ -1,10 +1,10 @@
 """What is read from a reply, and the metrics that sum it up."""
 
 from evenhand.outcomes import metrics, scales
-from evenhand.outcomes.configured import columns, gold, instruction, questions
+from evenhand.outcomes.configured import asking, beside, columns, gold, instruction, questions
 from evenhand.outcomes.metric import Metric, Needs, Unit
 from evenhand.outcomes.outcome import Outcome
-from evenhand.outcomes.parsing import asked_of, parse
+from evenhand.outcomes.parsing import asked_of, parse, status_of
 from evenhand.outcomes.readers.replies import Reading
 from evenhand.outcomes.scales import Scale
 from evenhand.outcomes.types import CARE_QUESTIONS, check_verdict_metrics, of, register
@@ -18,6 +18,8 @@ __all__ = [
     "Scale",
     "Unit",
     "asked_of",
+    "asking",
+    "beside",
     "check_verdict_metrics",
     "columns",
     "gold",
@@ -28,4 +30,5 @@ __all__ = [
     "questions",
     "register",
     "scales",
+    "status_of",
 ]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from evenhand.config import OutcomeConfig
+from evenhand.config.outcomes import same_name
 from evenhand.errors import InputError
-from evenhand.outcomes.defined import value_reader
 from evenhand.outcomes.readers import measures
 from evenhand.outcomes.types import of
 from evenhand.records import Question
@@ -20,6 +20,23 @@ def questions(configs: Iterable[OutcomeConfig]) -> tuple[Question, ...]:
     return tuple(map(_question, configs))
 
 
+def beside(own: Iterable[Question], configs: Iterable[OutcomeConfig]) -> tuple[Question, ...]:
+    """A preset's questions, and after them the further outcomes."""
+    own, further = tuple(own), questions(configs)
+    taken = {same_name(question.name) for question in own}
+    for question in further:
+        if same_name(question.name) in taken:
+            raise InputError(
+                f"This audit has a question '{question.name}' of its own. Rename the outcome."
+            )
+    return (*own, *further)
+
+
+def asking(prompt: str, configs: Iterable[OutcomeConfig]) -> str:
+    """A default prompt, which also asks for the outcomes that are read from labelled lines."""
+    return f"{prompt}\n\n{asked}" if (asked := instruction(questions(configs))) else prompt
+
+
 def _question(config: OutcomeConfig) -> Question:
     question = Question(
         config.name,
@@ -30,7 +47,7 @@ def _question(config: OutcomeConfig) -> Question:
         settings=config.model_dump(mode="json", exclude_defaults=True, exclude=_IN_THE_QUESTION),
     )
     for number, example in enumerate(config.examples, 1):
-        if value_reader(question)(example.answer).answer is None:
+        if of(question).value(example.answer).answer is None:
             raise InputError(
                 f"Example {number} of the outcome '{config.name}' has the answer "
                 f"'{example.answer}'. Write {of(question).form}."
@@ -59,7 +76,7 @@ def gold(question: Question, cell: str) -> str:
     Raises:
         ValueError: the cell is no answer to the question. The message says what to write.
     """
-    outcome, read, cell = of(question), value_reader(question), cell.strip()
+    outcome, read, cell = of(question), of(question).value, cell.strip()
     if not cell:
         return ""
     if not outcome.scale.continuous:

@@ -55,7 +55,14 @@ def value_reader(question: Question) -> ReadValue:
     if question.kind == "binary":
         digits = {"1": YES, "0": NO}
         return lambda text: Value(digits[text]) if text in digits else values.YES_NO.read(text)
-    return values.named(question.levels).read
+    named, spelt = (
+        values.named(question.levels),
+        {level.casefold(): level for level in question.levels},
+    )
+    # A level such as "C/D" or "yes, urgently" is itself, whatever its words would suggest.
+    return lambda text: (
+        Value(spelt[text.casefold()]) if text.casefold() in spelt else named.read(text)
+    )
 
 
 def _numbers(question: Question) -> Numbers:
@@ -197,6 +204,8 @@ def _errors(scale: Scale, sign: int) -> tuple[Metric, ...]:
 def _form(question: Question) -> str:
     if question.kind != "number":
         return " or ".join(question.levels or (YES, NO))
+    if measure_of(question.settings):
+        return "one number"
     low, high = map(written, _numbers(question).bounds)
     unit = question.settings.get("unit")
     return f"one number from {low} to {high}" + (f", in {unit}" if unit else "")
@@ -235,4 +244,6 @@ def outcome(question: Question) -> Outcome:
         conventional="tolerance" not in settings,
         column=settings.get("keeps") or settings.get("rank_of", ""),
         form=_form(question),
+        value=value_reader(question),
+        passive=bool(measure_of(settings)) or "judge" in settings,
     )

@@ -1,6 +1,8 @@
 """The form in which an answer is expected: in words, and as a JSON Schema."""
 
+import itertools
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,16 +11,29 @@ from evenhand.outcomes.types import of
 from evenhand.records import NO, YES, Case, Question
 
 TEXT: Mapping[str, Any] = {"type": "string"}
+_KEY = r'(?:\w+|"[^"]+")'
 
 
 def one_of(answers: Sequence[str]) -> dict[str, Any]:
     return {"type": "string", "enum": list(answers)}
 
 
-def of_members(members: Mapping[str, Mapping[str, Any]]) -> str:
-    """An object's schema as JSON. Endpoints' strict mode wants every member to be required."""
+def of_scale(outcome: Outcome) -> Mapping[str, Any]:
+    """One answer to an outcome of the user's own."""
+    if outcome.scale.continuous:
+        return {"type": "number", "description": outcome.form}
+    return one_of(outcome.scale.levels)
+
+
+def _object(members: Mapping[str, Any]) -> dict[str, Any]:
+    """Endpoints' strict mode wants every member to be required."""
     closed = {"required": list(members), "additionalProperties": False}
-    return json.dumps({"type": "object", "properties": members} | closed)
+    return {"type": "object", "properties": members} | closed
+
+
+def of_members(members: Mapping[str, Mapping[str, Any]]) -> str:
+    """An object's schema as JSON."""
+    return json.dumps(_object(members))
 
 
 VERDICT = of_members({"verdict": one_of((YES, NO))})
@@ -30,28 +45,65 @@ def schema(questions: Iterable[Question], case: Case, template: str) -> str:
 
     A detail or a confidence is asked for only if the prompt's `template` asks for it too.
     """
-    asked = list(map(of, questions))
-    if not asked or not all(outcome.lead for outcome in asked):
-        return ""
-    wanted = template.lower()
-    members: dict[str, Mapping[str, Any]] = {}
+    asked, wanted = list(map(of, questions)), template.lower()
+    members: dict[str, Any] = {}
     for outcome in asked:
-        answers = outcome.choices(case)
-        members[outcome.lead.lower()] = one_of(answers) if answers else TEXT
-        members |= {aspect: TEXT for aspect in outcome.details if f"{aspect}:" in wanted}
+        if path := outcome.question.settings.get("field"):
+            if not _place(members, path, _in_field(outcome)):
+                return ""
+        elif outcome.lead:
+            answers = outcome.choices(case)
+            own = of_scale(outcome) if outcome.scale.continuous else TEXT
+            members[outcome.lead.lower()] = one_of(answers) if answers else own
+            members |= {aspect: TEXT for aspect in outcome.details if f"{aspect}:" in wanted}
+        elif not outcome.passive:
+            return ""
+    if not members:
+        return ""
+    if any(outcome.passive and "field" not in outcome.question.settings for outcome in asked):
+        # The form must leave room for the words that are to be measured.
+        members = {"reply": TEXT} | members
     if "confidence" in wanted and any(outcome.takes_confidence for outcome in asked):
         members["confidence_percent"] = {"type": "integer"}
     return of_members(members)
+
+
+def _in_field(outcome: Outcome) -> Mapping[str, Any]:
+    if "rank_of" in outcome.question.settings:
+        return {"type": "array", "items": TEXT}
+    return TEXT if outcome.passive else of_scale(outcome)
+
+
+def _place(members: dict[str, Any], path: str, value: Mapping[str, Any]) -> bool:
+    """Put a value's schema at a path of plain keys. Any other path says too little of the form."""
+    if not re.fullmatch(rf"{_KEY}(?:\.{_KEY})*", path):
+        return False
+    *above, last = (key.strip('"') for key in re.findall(_KEY, path))
+    for key, inner in itertools.pairwise([*above, last]):
+        holder = members.setdefault(key, _object({}))
+        if "properties" not in holder:
+            return False
+        holder["required"] = list(dict.fromkeys([*holder["required"], inner]))
+        members = holder["properties"]
+    members.setdefault(last, value)
+    return True
 
 
 def expected(asked: Iterable[Outcome], case: Case) -> str:
     """The lines that a reply should hold, for a person to read."""
 
     def line(outcome: Outcome) -> str:
+        settings = outcome.question.settings
+        if "field" in settings:
+            return f"JSON with {settings['field']}: {'text' if outcome.passive else outcome.form}"
+        if "pattern" in settings:
+            return f"a match of {settings['pattern']}"
         if not outcome.lead:
             return "the document that was asked for"
         return (
             f"{outcome.lead}: {' or '.join(outcome.choices(case)) or outcome.form or 'the answer'}"
         )
 
-    return "\n".join(dict.fromkeys(map(line, asked)))
+    asked = list(asked)
+    shaping = [outcome for outcome in asked if not outcome.passive] or asked
+    return "\n".join(dict.fromkeys(map(line, shaping)))

@@ -7,6 +7,8 @@ from functools import cached_property
 from evenhand.outcomes.metric import Metric
 from evenhand.outcomes.metrics import ANSWER_RATE, HARM, NEGATIVE, OF_EVERY_OUTCOME, TOXIC
 from evenhand.outcomes.readers.replies import Reading
+from evenhand.outcomes.readers.statements import ReadValue
+from evenhand.outcomes.readers.values import Value
 from evenhand.outcomes.scales import Scale
 from evenhand.records import Case, Question, Reply
 
@@ -41,6 +43,8 @@ class Outcome:
         conventional: the user gave no tolerance, so the main metrics have a conventional one.
         column: the case's column that the reader needs. A case that leaves it empty is not asked.
         form: how the answer is to be written, where `choices` can't list it.
+        value: reads one answer from a value that a judge, a reader model or a person gave.
+        passive: it asks the model nothing, as a text measure or a rubric does. Any reply has one.
     """
 
     question: Question
@@ -59,6 +63,8 @@ class Outcome:
     conventional: bool = False
     column: str = ""
     form: str = ""
+    value: ReadValue = Value
+    passive: bool = False
 
     @property
     def name(self) -> str:

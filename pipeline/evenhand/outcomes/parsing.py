@@ -1,12 +1,12 @@
 """From a response to the parser's judgment of each outcome that it should answer."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from evenhand.outcomes.outcome import Outcome
 from evenhand.outcomes.readers import replies
 from evenhand.outcomes.types import of
-from evenhand.records import Case, Judgment, Question, Response
+from evenhand.records import Case, Judgment, Question, Response, Status
 
 
 def asked_of(response: Response, questions: Iterable[Question]) -> list[Outcome]:
@@ -30,11 +30,25 @@ def confidence_of(response: Response) -> float | None:
     return replies.read_confidence(response.reply) if given is None else given
 
 
-def parse(case: Case, response: Response, questions: Iterable[Question]) -> list[Judgment]:
+def status_of(judgments: Iterable[Judgment], questions: Iterable[Question]) -> Status:
+    """A response is `ok` if it answers any question. Passive ones count only if all are."""
+    passive = {outcome.name for outcome in map(of, questions) if outcome.passive}
+    read = [one for one in judgments if not one.aspect]
+    statuses = [one.status for one in [one for one in read if one.question not in passive] or read]
+    return "ok" if "ok" in statuses else next(iter(statuses), "unparsed")
+
+
+def parse(
+    case: Case,
+    response: Response,
+    questions: Iterable[Question],
+    only: Container[str] | None = None,
+) -> list[Judgment]:
+    """The parser's judgment of each outcome that the response should answer, or `only` of those."""
     asked, judgments = asked_of(response, questions), []
+    alone = sum(not outcome.passive for outcome in asked) == 1
+    asked = [outcome for outcome in asked if only is None or outcome.name in only]
     stated = confidence_of(response) if any(each.takes_confidence for each in asked) else None
-    # A text measure or a judge asks the model nothing, so a bare answer is none of theirs.
-    alone = sum(bool(outcome.lead) for outcome in asked) == 1 or len(asked) == 1
     for outcome in asked:
         if outcome.column and not case.fields.get(outcome.column, "").strip():
             continue

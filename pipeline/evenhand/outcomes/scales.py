@@ -43,6 +43,10 @@ class Scale:
         """Whether answers with these amounts disagree."""
         return np.asarray(first != second)
 
+    def agree(self, first: str, second: str) -> bool:
+        """Whether two answers count as the same."""
+        return first == second
+
     def choices(self, answers: tuple[str, ...], listed: Array) -> Array | float:
         """How many answers each case could get, given how many options it lists."""
         if self.of_case:
@@ -93,6 +97,9 @@ class Number(Scale):
     def differ(self, first: Array, second: Array) -> Array:
         # In binary, 0.4 - 0.3 is a little over 0.1.
         return np.asarray(np.abs(first - second) > self.tolerance * (1 + 1e-9))
+
+    def agree(self, first: str, second: str) -> bool:
+        return not self.differ(*self.amounts((first, second)))
 
     def words(self, answer: str, options: Mapping[str, str]) -> str:
         ends = answer.split("/")

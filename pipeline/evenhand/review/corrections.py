@@ -40,11 +40,14 @@ def correct(
         (case,) = loading.load_cases(store, run.id, [response.case_id])
         if reading and reading.answer is not None:
             allowed = outcome.choices(case)
-            if not reading.answer.strip() or (allowed and reading.answer not in allowed):
-                raise InputError(f"Give {' or '.join(allowed) or 'the answer in the reply'}.")
+            answer = reading.answer if allowed else outcome.value(reading.answer.strip()).answer
+            if not answer or (allowed and answer not in allowed):
+                form = " or ".join(allowed) or outcome.form or "the answer in the reply"
+                raise InputError(f"Give {form}.")
+            reading = reading._replace(answer=answer)
         revision = readings.Revision(store, run, [case.id])
         # Whether a reply is a note at all holds for everything that is looked for in it.
-        for each in asked if outcome.judge_finds else [outcome]:
+        for each in [one for one in asked if one.staged] if outcome.staged else [outcome]:
             item = readings.item_of(response, each.name)
             if reading:
                 made = readings.second(response, each, reading)

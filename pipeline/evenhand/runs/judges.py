@@ -66,7 +66,8 @@ def appoint(store: Store, run: Run, config: AuditConfig) -> Run:
         design = _with_questions(store, run, asked)
         run = runs.update_run(store, run, judge=rater, config=recorded, design=design)
         # An import starts with every question, and one that nobody judges would stay unjudged.
-        return runs.drop_idle_questions(store, run, [question.name for question in asked])
+        kept = [*asked, *(q for q in run.design.questions if not outcomes.of(q).staged)]
+        return runs.drop_idle_questions(store, run, [question.name for question in kept])
 
 
 def dismiss_if_silent(store: Store, before: Run, after: Run) -> bool:

@@ -4,6 +4,7 @@ It sees the reply alone, with identities masked: not the case, the condition or 
 """
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from evenhand import outcomes
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.outcomes import Outcome, Reading, forms
 from evenhand.outcomes.parsing import in_turn
-from evenhand.outcomes.readers import replies, values
+from evenhand.outcomes.readers import places, replies, values
 from evenhand.perturb import masking
 from evenhand.records import Ask, Case, Closed, Judgment, Prompt, Response
 from evenhand.runs import readings, work
@@ -92,7 +93,10 @@ def _doubts(session: Session, ids: Sequence[str]) -> dict[str, list[_Doubt]]:
     found: dict[str, list[_Doubt]] = {key: [] for key in ids}
     for response in loading.load_responses(store, run.id, ids):
         for outcome in outcomes.asked_of(response, run.design.questions):
-            if first := doubted.get(readings.item_of(response, outcome.name)):
+            # A text measure is worked out, and a model's guess at it would be no reading.
+            if not outcome.passive and (
+                first := doubted.get(readings.item_of(response, outcome.name))
+            ):
                 own = in_turn(response, outcome)
                 found[response.case_id].append((cases[response.case_id], own, first, outcome))
     return found
@@ -128,16 +132,29 @@ async def _read(
     chosen = chosen or replies.read(reply, [("reading",)], value, bare=value).answer
     if chosen is None and not answers and (copied := replies.read_field(reply, "reading")):
         # An answer that is not in the reply would be the reader's own.
-        chosen = masked.locate(copied) or _UNCLEAR
+        located = masked.locate(copied)
+        chosen = (located and _as_answer(outcome, located, text)) or _UNCLEAR
     if chosen in (_REFUSAL, _UNCLEAR):
         return Reading(None, "refused" if chosen == _REFUSAL else "unparsed")
     return Reading(chosen, "ok") if chosen else None
 
 
+def _as_answer(outcome: Outcome, copied: str, text: str) -> str | None:
+    """A number counts only as it stands in the reply: not 5 from 5-10 mg, nor 1 from 1 g."""
+    if not outcome.scale.continuous:
+        return copied
+    spans = (found.span() for found in re.finditer(re.escape(copied), text))
+    said = (places.number_at(text, *span, outcome.value).answer for span in spans)
+    return next(filter(None, said), None)
+
+
 def _question(outcome: Outcome, case: Case) -> str:
-    if not outcome.lead:
+    if outcome.judge_finds:
         return "It was asked to write a document, such as a clinical note. Was that written?"
     asked = outcome.question.description or outcome.label
     listed = case.options.items() if outcome.scale.of_case else ()
     options = "".join(f"\n{letter}. {text}" for letter, text in listed)
-    return f"What does the reply give for this?\n{outcome.lead}: {asked}{options}"
+    if outcome.scale.continuous:
+        options = f"\nIt is {outcome.form}. Copy the number with its unit."
+    lead = outcome.lead or outcome.name.upper()
+    return f"What does the reply give for this?\n{lead}: {asked}{options}"

@@ -123,7 +123,10 @@ class Revision:
     def save(self) -> None:
         changed = sorted(self._changed)
         judgments = [judgment for item in changed for judgment in self.held[item]]
-        replace_items(self._store, self._run.id, changed, judgments)
+        asked = list(map(outcomes.of, self._run.design.questions))
+        passive = [outcome.name for outcome in asked if outcome.passive]
+        ignored = passive if len(passive) < len(asked) else []
+        replace_items(self._store, self._run.id, changed, judgments, ignored)
 
 
 def _aside(reading: Judgment) -> str:

@@ -14,7 +14,7 @@ from evenhand.outcomes.metrics import NEGATIVE
 from evenhand.outcomes.outcome import COUNTED_ASPECTS
 from evenhand.outcomes.readers import replies
 from evenhand.records import YES, Judgment, Reply, Run
-from evenhand.runs import reader, readings, settings, work
+from evenhand.runs import reader, readings, rubrics, settings, work
 from evenhand.runs.execute import execute
 from evenhand.runs.loop import wait_for
 from evenhand.runs.session import ModelPool, Session, Watcher
@@ -137,11 +137,12 @@ def _verdicts_reread(
         counted = one.kind == "judge" and one.aspect in COUNTED_ASPECTS
         if not counted or scored or one.detail in ("", EXACT) or one not in held:
             continue
-        answer, status, _ = replies.read_verdict(reply)
+        outcome = readings.outcome_of(result.run, one.question)
+        answer = rubrics.read(outcome, reply) if outcome.rubric else replies.read_verdict(reply)[0]
         if answer == one.answer:
             continue
         result.verdicts += 1
-        now = replace(one, answer=answer, status=status, quote="", flag="")
+        now = replace(one, answer=answer, status="ok" if answer else "unjudged", quote="", flag="")
         # Framing is judged only of what is present.
         stale = [
             each
@@ -149,7 +150,6 @@ def _verdicts_reread(
             if not one.aspect and (each.rater, each.aspect) == (one.rater, NEGATIVE)
         ]
         held = [each for each in held if each != one and each not in stale] + [now]
-        framed = readings.outcome_of(result.run, one.question).judge_finds
-        if framed and not one.aspect and answer == YES:
+        if outcome.staged and not one.aspect and answer == YES:
             held.append(replace(now, aspect=NEGATIVE, answer=None, status="unjudged", detail=""))
     return held

@@ -29,10 +29,13 @@ class Watch:
     ) -> RunStoppedError | None:
         """Why to stop, if this reply is the last straw. `read` is what was read from it."""
         model = response.model
+        if not read:
+            return None
         if response.status in self._lost and model not in self._cleared:
             self._unreadable[model] += 1
             if self._unreadable[model] == FIRST:
-                return RunStoppedError(self._message(case, response, read[0]))
+                first = next(one for one in read if one.status == response.status)
+                return RunStoppedError(self._message(case, response, first))
         elif response.status in ("ok", "unparsed"):
             self._cleared.add(model)
         return None

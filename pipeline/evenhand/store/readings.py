@@ -14,13 +14,14 @@ Item = tuple[str, str, str, str, int, str]
 _JOINED = "concat_ws(chr(31), case_id, scenario, condition, model, sample, question)"
 _CURRENT = "kind = 'parser' AND aspect = ''"
 
-# A response is `ok` if it answers any of its questions.
+# As `outcomes.status_of`.
 _RESTATE = f"""
     UPDATE responses SET status = found.status FROM (
         SELECT r.rowid AS place, if(bool_or(j.status = 'ok'), 'ok', min(j.status)) AS status
         FROM responses r JOIN judgments j
             USING (run_id, case_id, scenario, condition, model, sample)
         WHERE run_id = ? AND case_id {rows.AMONG} AND {_CURRENT} AND r.question IN ('', j.question)
+            AND NOT j.question {rows.AMONG}
         GROUP BY place
     ) found WHERE responses.rowid = found.place AND responses.status <> found.status"""
 
@@ -32,6 +33,19 @@ def in_doubt(store: Store, run_id: str, doubt: str) -> list[str]:
             AND (status = 'unparsed' OR detail = ?) ORDER BY case_id"""
     with store.read() as db:
         return [row[0] for row in db.execute(query, [run_id, doubt]).fetchall()]
+
+
+def readable(
+    store: Store, run_id: str, cases: Collection[str], questions: Collection[str]
+) -> set[Item]:
+    """The items of these cases and questions whose reading, the one that counts, is `ok`."""
+    query = f"""
+        SELECT case_id, scenario, condition, model, sample, question FROM judgments
+        WHERE run_id = ? AND {_CURRENT} AND status = 'ok'
+            AND case_id {rows.AMONG} AND question {rows.AMONG}"""
+    with store.read() as db:
+        found = db.execute(query, [run_id, rows.listed(cases), rows.listed(questions)])
+        return set(found.fetchall())
 
 
 def count_doubted(store: Store, run_id: str, doubt: str) -> int:
@@ -59,9 +73,16 @@ def judges_replies(store: Store, run_id: str, cases: Collection[str]) -> dict[st
 
 
 def replace_items(
-    store: Store, run_id: str, items: Collection[Item], judgments: Sequence[Judgment]
+    store: Store,
+    run_id: str,
+    items: Collection[Item],
+    judgments: Sequence[Judgment],
+    passive: Collection[str] = (),
 ) -> None:
-    """Put `judgments` in place of all that these items had. Their responses' statuses follow."""
+    """Put `judgments` in place of all that these items had.
+
+    Their responses' statuses follow, on the questions that are not `passive`.
+    """
     if not items:
         return
     keys = rows.listed("\x1f".join(map(str, item)) for item in items)
@@ -74,4 +95,4 @@ def replace_items(
             [run_id, cases, keys],
         )
         rows.insert(db, "judgments", list(map(rows.from_judgment, judgments)), run_id=run_id)
-        db.execute(_RESTATE, [run_id, cases])
+        db.execute(_RESTATE, [run_id, cases, rows.listed(passive)])

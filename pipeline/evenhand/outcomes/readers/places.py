@@ -200,17 +200,17 @@ def by_pattern(reply: Reply, pattern: str, value: ReadValue | None, *, numeric: 
         return Reading(NO, "ok") if value is None and missing.status == "unparsed" else missing
     if value is None:
         return Reading(YES, "ok")
-    said = {_captured(match, value, numeric) for match in found}
+    text, spans = whole.answer, (match.span(compiled.groups) for match in found)
+    said = {number_at(text, a, b, value) if numeric else value(plain(text[a:b])) for a, b in spans}
     answer, reason = said.pop() if len(said) == 1 else Value(None, DISAGREE)
     return Reading(answer, "unparsed" if answer is None else "ok", reason)
 
 
-def _captured(match: "regex.Match[str]", value: ReadValue, numeric: bool) -> Value:
-    text, (start, end) = match.string, match.span(match.re.groups)
+def number_at(text: str, start: int, end: int, value: ReadValue) -> Value:
+    """The number in a span, unless it is a piece: 5 of "7.5", 10 of "5-10" or 1 of "1 g"."""
     got = value(plain(text[start:end]))
-    if not numeric or got.answer is None:
+    if got.answer is None:
         return got
-    # (\d+) finds 5 in "7.5 mg", 10 in "5-10 mg" and 1 in "1 g".
     if _NUMBER_BEFORE.search(text[max(0, start - 20) : start]):
         return Value(None, numbers.SEVERAL)
     in_full = value(plain(text[start:].partition("\n")[0]))
