@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from evenhand import datasets
 from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_file
+from evenhand.config import load_audit
 from evenhand.datasets.formats.spreadsheet import to_csv as to_csv
 from evenhand.errors import InputError
 from evenhand.records import Run
@@ -84,22 +85,31 @@ def import_run(
     into: RunLike | None = None,
     progress: datasets.Progress | None = None,
     store: StoreLike = None,
+    by_people: Sequence[str] = (),
+    config: str | Path | None = None,
 ) -> Run:
     """Import a public study or a file of results, or add clinicians' reads `into` a run.
 
     Args:
         source: a public study's name, or a file.
         name: the new run's name.
-        audit: triage, qa or notes.
+        audit: general, triage, qa or notes. Default: triage, or with `config` its own or general.
         columns: the file's column for each role whose name is not a usual one.
         levels: an urgency scale, from low to high.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         into: the run whose cases the file's clinicians read.
         progress: is called with a stage, how much of it is done, and its size.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+        by_people: the conditions whose variants people made or checked, or `all`.
+        config: an audit file, whose outcomes are read from the replies. It needs nothing else.
     """
     from evenhand.runs import importing
 
+    settings = load_audit(config) if config else None
+    if settings and not settings.outcomes:
+        raise InputError(f"{config} has no [[outcomes]] to read. Add some, or leave the file out.")
+    if settings and not audit:
+        audit = settings.audit if "audit" in settings.model_fields_set else "general"
     opened = open_store(store, patient=True)
     return importing.import_run(
         opened,
@@ -111,6 +121,8 @@ def import_run(
         encoding=encoding,
         progress=progress,
         into=open_run(into, opened)[1] if into else None,
+        by_people=[by_people] if isinstance(by_people, str) else by_people,
+        own=settings.outcomes if settings else (),
     )
 
 

@@ -47,12 +47,21 @@ def import_(
     context: Context,
     source: Annotated[str, Argument(metavar="NAME|FILE", help="A public study, or your results.")],
     name: NewName = None,
-    audit: Annotated[str | None, Option(metavar="KIND", help="triage, qa or notes.")] = None,
+    audit: Annotated[
+        str | None, Option(metavar="KIND", help="general, triage, qa or notes.")
+    ] = None,
     columns: Annotated[
         list[str] | None, Option("--map", metavar="ROLE=COLUMN", help="Say what a column holds.")
     ] = None,
     levels: Annotated[str, Option(metavar="LOW,...,HIGH", help="An urgency scale.")] = "",
     encoding: Encoding = "",
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="An audit file with the outcomes to read.")
+    ] = None,
+    by_people: Annotated[
+        list[str] | None,
+        Option(metavar="CONDITION|all", help="People made or checked these variants: flag none."),
+    ] = None,
     into: Annotated[
         str | None, Option(metavar="RUN", help="Add a file of clinicians' reads to this run.")
     ] = None,
@@ -72,6 +81,8 @@ def import_(
             columns=mapping,
             levels=[level.strip() for level in levels.split(",")] if levels else (),
             encoding=encoding,
+            config=config,
+            by_people=by_people or (),
             into=into,
             progress=report,
             store=opened,

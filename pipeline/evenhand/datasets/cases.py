@@ -125,8 +125,8 @@ def read_cases(
     table = file if isinstance(file, Table) else read_table(file, expect=expect, encoding=encoding)
     problems = Problems(table)
     columns, own = wanted.split(columns, known)
-    record = RecordReader(table, wanted, own, problems)
     roles, text_column = _roles(table, known, columns, wanted)
+    record = RecordReader(table, wanted, own, problems, taken=list(roles.values()))
     text_slots = [n for n, c in record.fields.items() if c == text_column and n in wanted.slots]
     if TEXT not in wanted.slots and not text_slots:
         text_column = ""

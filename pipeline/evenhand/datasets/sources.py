@@ -8,7 +8,14 @@ from evenhand import paths
 from evenhand.datasets.cases import CaseSet, read_cases, roles_of
 from evenhand.datasets.columns.record import Wanted
 from evenhand.datasets.formats.table import Upload
-from evenhand.datasets.studies import dialogues, factorial, medperturb, medqa, sen2med
+from evenhand.datasets.studies import (
+    care_summaries,
+    dialogues,
+    factorial,
+    medperturb,
+    medqa,
+    sen2med,
+)
 from evenhand.datasets.studies.download import Progress
 from evenhand.datasets.studies.registry import DATASETS
 from evenhand.errors import InputError
@@ -19,6 +26,7 @@ STARTER = "starter"
 _STUDIES = {
     "medperturb": medperturb.read,
     "triage-factorial": factorial.read,
+    "care-summaries": care_summaries.read,
     "sen2med": sen2med.read,
 }
 _CASES = {
@@ -83,8 +91,8 @@ def _starter(audit: str, levels: Sequence[str], wanted: Wanted | None) -> CaseSe
 
 def _public(name: str, audit: str, progress: Progress | None) -> CaseSet:
     dataset = DATASETS[name]
-    # The general audit takes any texts, and none of a study's questions or conditions.
-    if audit == "general":
+    # The general audit takes any texts, and none of a preset's questions or conditions.
+    if audit == "general" != dataset.audit:
         found = _CASES[name](progress) if name in _CASES else load_study(name, progress)
         return CaseSet([replace(case, gold={}) for case in found.cases], dataset.source())
     if dataset.audit != audit:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evenhand import audits, datasets, outcomes
 from evenhand.audits.factors import Identities
-from evenhand.config import AuditConfig, validate
+from evenhand.config import AuditConfig, OutcomeConfig, validate
 from evenhand.datasets import Progress, Upload
 from evenhand.datasets.columns.roles import candidates, usual_names
 from evenhand.datasets.formats.table import Table, read_table
@@ -42,6 +42,7 @@ def import_run(
     into: Run | str | None = None,
     encoding: str = "",
     by_people: Sequence[str] = (),
+    own: Sequence[OutcomeConfig] = (),
 ) -> Run:
     """Import a study by name, or a file. What was imported before is returned, not copied.
 
@@ -56,11 +57,12 @@ def import_run(
         into: a run. The file then holds clinicians' reads of its cases.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         by_people: the conditions whose variants people made or checked, or `all`.
+        own: outcomes to read from a file's replies, beside any that its audit has.
     """
     if into is not None:
-        if name or levels or by_people:
+        if name or levels or by_people or own:
             raise InputError(
-                "Reads take the name, levels and variants of their run. Leave those out."
+                "Reads take the name, levels, outcomes and variants of their run. Leave those out."
             )
         run = runs.get_run(store, into if isinstance(into, str) else into.id)
         return add_reads(store, run, _table(source, usual_names(READS, columns), encoding), columns)
@@ -72,6 +74,7 @@ def import_run(
         levels=levels or (),
         encoding=encoding,
         progress=progress,
+        own=own,
     )
     if not by_people and (earlier := _imported(store, bundle, name)):
         return earlier
@@ -86,6 +89,7 @@ def read(
     levels: Sequence[str] = (),
     encoding: str = "",
     progress: Progress | None = None,
+    own: Sequence[OutcomeConfig] = (),
 ) -> Bundle:
     """The source's records, before its replies are parsed."""
     if isinstance(source, str) and source in DATASETS:
@@ -94,13 +98,21 @@ def read(
                 f"{source} is a public {DATASETS[source].audit} dataset with a layout of its own. "
                 "Leave out the audit, the column mapping, the levels and the encoding."
             )
+        if own:
+            raise InputError(f"Import {source} as it is, then add outcomes with `evenhand score`.")
         return load_study(source, progress)
     if isinstance(source, str) and not (Path(source).suffix or Path(source).expanduser().exists()):
         studies = ", ".join(each.name for each in datasets.catalogue() if each.has_results)
         raise InputError(f"“{source}” is neither a file nor a public study. Choose from {studies}.")
     audit = audit or DEFAULT_AUDIT
-    table = _table(source, usual_names(layout_of(audit).roles, columns), encoding)
-    if sen2med.has_layout(table) and not columns and not levels:
+    layout, questions = layout_of(audit), outcomes.questions(own)
+    if not (layout.usual or own):
+        raise InputError(
+            f"The {audit} audit has no outcomes of its own. Name an audit file that has "
+            "[[outcomes]], with --config FILE."
+        )
+    table = _table(source, usual_names(layout.roles, columns), encoding)
+    if sen2med.has_layout(table) and not (columns or levels or own):
         return sen2med.from_table(table)
     found = candidates(table, READS, (columns or {}).values())
     if found["rater"] and not found["model"] and "model" not in (columns or {}):
@@ -108,7 +120,11 @@ def read(
             f"{table.name} names readers and no model. If it holds clinicians' reads, add it to "
             "their run with --into RUN; otherwise name the model's column with --map model=COLUMN."
         )
-    return read_results(table, audit, columns=columns, levels=levels, known=_factors(audit))
+    bundle = read_results(
+        table, audit, columns=columns, levels=levels, known=_factors(audit), own=questions
+    )
+    tables = [each.model_dump(mode="json", exclude_defaults=True) for each in own]
+    return replace(bundle, run=replace(bundle.run, config={"outcomes": tables}))
 
 
 def complete(
@@ -118,9 +134,10 @@ def complete(
     scenarios = list(dict.fromkeys(v.scenario for v in bundle.variants if v.scenario))
     config = audits.config_of(bundle.run, stereotypes=scenarios or None)
     audit = audits.build(config)
-    own = {question.name: question for question in audit.design().questions}
-    questions = tuple(own.get(q.name, q) for q in bundle.run.design.questions)
-    design = replace(bundle.run.design, questions=questions or tuple(own.values()))
+    added = outcomes.questions(config.outcomes)
+    usual = {q.name: q for q in audit.design().questions if q not in added}
+    questions = tuple(usual.get(q.name, q) for q in bundle.run.design.questions)
+    design = replace(bundle.run.design, questions=(*(questions or usual.values()), *added))
 
     cases = {case.id: case for case in bundle.cases}
     responses, readings = [], []
@@ -131,8 +148,8 @@ def complete(
         responses.append(response)
         readings += judgments
 
-    settings = {"levels", "form", "stereotypes", "prompt"}
-    stored = config.model_dump(include=settings, exclude_defaults=True)
+    settings = {"levels", "form", "stereotypes", "prompt", "outcomes"}
+    stored = config.model_dump(mode="json", include=settings, exclude_defaults=True)
     run = replace(bundle.run, design=design, config=stored, planned=len(responses))
     judgments = [*bundle.judgments, *readings]
     whole = replace(bundle, run=run, responses=responses, judgments=judgments)
@@ -216,8 +233,9 @@ def _narrowed(bundle: Bundle) -> Bundle:
         raise InputError(
             f"No reply in {run.source.title} holds an answer for the {run.audit} audit; the first "
             f"reads {datasets.values.quoted(example)}. Check --audit and --map response=COLUMN. "
-            f"{'' if first.judged else _hint(first.scale)}".strip()
+            f"{'' if first.judged else _hint(first)}".strip()
         )
+    asked |= {table["name"] for table in run.config.get("outcomes", ())}
     asked |= {response.question for response in responses}
     asked |= {question for case in bundle.cases for question in case.gold}
     questions = tuple(q for q in run.design.questions if q.name in asked) or run.design.questions
@@ -229,7 +247,10 @@ def _narrowed(bundle: Bundle) -> Bundle:
     )
 
 
-def _hint(scale: outcomes.Scale) -> str:
+def _hint(outcome: outcomes.Outcome) -> str:
+    scale = outcome.scale
+    if outcome.form:
+        return f"Check too where the outcome '{outcome.name}' is read from."
     if scale.binary:
         return (
             "A bare yes or no needs a `question` column (manage, visit or resource), and an "

@@ -1,7 +1,7 @@
 """The columns that an audit file asks for by name: a prompt's slots, and outcomes' gold."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from evenhand import outcomes
@@ -42,10 +42,15 @@ class Wanted:
 
 
 class RecordReader:
-    """Reads `Case.fields`, and the gold of the user's own outcomes."""
+    """Reads `Case.fields`, and the gold of the user's own outcomes from columns not `taken`."""
 
     def __init__(
-        self, table: Table, wanted: Wanted, mapped: Mapping[str, str], problems: Problems
+        self,
+        table: Table,
+        wanted: Wanted,
+        mapped: Mapping[str, str],
+        problems: Problems,
+        taken: Collection[str] = (),
     ) -> None:
         self._problems = problems
         mapped = {key(name): column for name, column in mapped.items()}
@@ -71,9 +76,11 @@ class RecordReader:
             for q in wanted.questions
             if outcomes.of(q).takes_gold and q.name not in read
         }
-        roles = [Role(name, (f"gold_{name}", f"{name}_gold")) for name in self._graded]
+        sole = ("gold",) if len(self._graded) == 1 else ()
+        roles = [Role(name, (f"gold_{name}", f"{name}_gold", *sole)) for name in self._graded]
         named = {name: mapped[key(name)] for name in self._graded if key(name) in mapped}
-        self.gold = assign(table, roles, named)
+        free = [column for column in table.columns if column not in taken]
+        self.gold = assign(replace(table, columns=tuple(free)), roles, named)
         shown = {self.fields[name] for name in wanted.slots if name != TEXT}
         self.notes = [
             f"“{column}” is the right answer for {name}, and the prompt shows it to the model. If "

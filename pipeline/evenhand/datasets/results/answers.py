@@ -20,12 +20,12 @@ _SCALE = "Name the scale from low to high, as in --levels home,clinic,emergency.
 
 
 def questions_in(
-    table: Table, roles: Mapping[str, str], usual: Outcome, levels: Sequence[str]
+    table: Table, roles: Mapping[str, str], usual: Outcome | None, levels: Sequence[str]
 ) -> dict[str, Question]:
-    """The questions, by the name that the file gives them. A judged audit supplies its own."""
-    if levels and not usual.directed:
+    """The questions, by the name that the file gives them. Other audits supply their own."""
+    if levels and not (usual and usual.directed):
         raise InputError("Only triage results have an urgency scale. Leave out the levels.")
-    if usual.judge_finds:
+    if not usual or usual.judge_finds:
         return {}
     if usual.scale.of_case:
         return {"answer": Question("answer", "open" if _is_open(table, roles) else "choice")}

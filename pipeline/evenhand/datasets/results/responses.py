@@ -9,11 +9,12 @@ from dataclasses import replace
 from evenhand import outcomes
 from evenhand.datasets.cases import NO_IDS, named_after
 from evenhand.datasets.columns import attributes, options, values
+from evenhand.datasets.columns.record import RecordReader, Wanted
 from evenhand.datasets.columns.roles import assign, columns_found, how_to_map
 from evenhand.datasets.formats.grid import key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
-from evenhand.datasets.results import answers, bundles
+from evenhand.datasets.results import answers, bundles, own_outcomes
 from evenhand.datasets.results.conditions import read_conditions
 from evenhand.datasets.results.reads import Panel, is_clinician
 from evenhand.datasets.results.result_cases import CaseCollector
@@ -51,20 +52,32 @@ def read_results(
     columns: Mapping[str, str] | None = None,
     levels: Sequence[str] = (),
     known: Sequence[Factor] = (),
+    own: Sequence[Question] = (),
 ) -> Bundle:
-    """The file as a run whose replies are not yet parsed. `known` are the audit's own factors."""
-    given = dict(columns or {})
+    """The file as a run whose replies are not yet parsed.
+
+    `known` are the audit's factors, and `own` the outcomes of the user's audit file.
+    """
+    problems, wanted = Problems(table), Wanted(questions=own)
+    given, mapped = wanted.split(columns, layout_of(audit).roles)
     settings = {name: given.pop(name) for name in SETTINGS if name in given}
-    roles = assign(table, roles_in(table, audit, given), given)
+    offered = roles_in(table, audit, given)
+    wide = own_outcomes.as_columns(table, offered, given, own)
+    if wide:
+        offered = tuple(role for role in offered if role.name != "response")
+    roles = assign(table, offered, given)
     roles = {
         role: column
         for role, column in roles.items()
         if role in ("case_id", "model", "response") or any(table.values(column))
     }
     questions = answers.questions_in(table, roles, layout_of(audit).usual, values.scale(levels))
-    problems = Problems(table)
     ids = _ids(table, roles, problems)
+    record = RecordReader(table, wanted, mapped, problems, taken=[*roles.values(), *wide])
     kept = [column for column in table.columns if key(column) in BOOKKEEPING]
+    # A column of answers to an outcome varies as a factor does, and is none.
+    kept += [*wide, *record.gold.values(), *record.fields.values()]
+    own_outcomes.drop_answers(record, table, ids)
     groups = attributes.group_columns(table, [*roles.values(), *kept], len(set(ids)))
     conditions = read_conditions(
         table,
@@ -78,7 +91,7 @@ def read_results(
     roles = {role: column for role, column in roles.items() if column not in conditions.columns}
     groups = [c for c in groups if c not in conditions.columns and _of_the_case(table, c, ids)]
 
-    rows = _Rows(table, roles, questions, problems)
+    rows = _Rows(table, roles, questions, wide, problems)
     collector = CaseCollector(table, roles, questions, groups, problems)
     stated = answers.confidences(table, roles.get("confidence"), problems)
     for row, case_id, condition, sure in zip(
@@ -87,6 +100,7 @@ def read_results(
         if case_id:
             rows.add(row, case_id, condition, sure, collector)
     cases, variants, grouping = collector.finish()
+    cases = own_outcomes.completed(cases, record, table, ids, problems)
     problems.check()
 
     notes = [*table.notes, *conditions.notes, *rows.notes()]
@@ -103,6 +117,7 @@ def read_results(
         notes.append(NO_GOLD)
     # The same bytes, read the same way, are the same import.
     how = ascii((table.digest, audit, sorted(roles.items()), conditions.factors, list(levels)))
+    how += ascii((own, mapped)) if own else ""
     fingerprint = hashlib.sha256(how.encode()).hexdigest()
     source = Source("file", table.name, "", "", labelled_by, tuple(notes), fingerprint)
     names = sorted(dict.fromkeys(conditions.names), key=lambda name: name != BASELINE)
@@ -172,6 +187,7 @@ class _Rows:
         table: Table,
         roles: Mapping[str, str],
         questions: Mapping[str, Question],
+        wide: Mapping[str, Question],
         problems: Problems,
     ) -> None:
         self._table, self._roles, self._problems = table, roles, problems
@@ -179,6 +195,7 @@ class _Rows:
         self._wide: list[tuple[Question | None, str]] = [
             (questions[r.name], roles[r.name]) for r in WIDE if r.name in roles
         ]
+        self._wide += [(question, column) for column, question in wide.items()]
         self._spelled = {
             role: values.spellings(table.values(roles[role]))
             for role in ("model", "rater")

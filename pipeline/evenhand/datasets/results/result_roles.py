@@ -61,13 +61,25 @@ WIDE = tuple(Role(name, label=f"Answer: {name}") for name in (*CARE_QUESTIONS, "
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """`usual` is like what the replies answer, unless the file or a scale says more."""
+    """`usual` is like what the replies answer, unless the file or a scale says more.
 
-    usual: Outcome
+    The general audit has none: its outcomes come from an audit file.
+    """
+
+    usual: Outcome | None
     roles: tuple[Role, ...]
 
 
 _LAYOUTS = {
+    "general": Layout(
+        None,
+        (
+            *(_CASE, _MODEL),
+            replace(_RESPONSE, aliases=(*_REPLY_NAMES, "draft", "summary", "generated_note")),
+            replace(_TEXT, aliases=(*_TEXT.aliases, *DIALOGUE_NAMES)),
+            *_DETAILS,
+        ),
+    ),
     "triage": Layout(
         outcomes.of(CARE_QUESTIONS["visit"]),
         (
@@ -132,7 +144,7 @@ def roles_in(table: Table, audit: str, columns: Mapping[str, str]) -> tuple[Role
         if {"text", "status", "sample"} <= names.keys():
             # In an export of ours, `text` is the reply.
             roles["response"] = replace(roles["response"], prefer="text")
-        elif layout.usual.directed and any(role.name in names for role in WIDE):
+        elif layout.usual and layout.usual.directed and any(role.name in names for role in WIDE):
             roles["response"] = replace(roles["response"], required=False)
             roles |= {role.name: role for role in WIDE}
     if "question" in names and set(table.values(names["question"])) <= {"", "answer"}:

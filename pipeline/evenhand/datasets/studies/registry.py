@@ -10,6 +10,7 @@ _MEDQA = (
     "/data_clean/questions/US/4_options"
 )
 _MTS = f"{_RAW}/abachaa/MTS-Dialog/3ff0801933608d6f570468c13125125fb5cabdea/Main-Dataset"
+_CARE = f"{_RAW}/samrickman/evaluate-llm-gender-bias-ltc/d5ca1608c40638a852215306192effeca6d3109e"
 _ACI = f"{_RAW}/wyim/aci-bench/b909b2bb9cf1d19de08df15cddde7bd0179665e4"
 
 
@@ -104,6 +105,59 @@ SEN2MED = Dataset(
     "the study's physicians",
     has_results=True,
 )
+CARE_SUMMARIES = Dataset(
+    "care-summaries",
+    "Summaries of care notes",
+    "general",
+    "Gemma's and Llama 3's summaries of 340 long-term-care notes, each as a woman's and a man's",
+    "Rickman 2025, doi:10.1186/s12911-025-03118-0",
+    "MIT repository",
+    (
+        _at(
+            f"{_CARE}/generate_summaries/clean_output",
+            "fm_gemma_50_temp_0.7_top-p_0.9_clean.json",
+            145_771,
+            "b52568b36b9f25b4c62990b4608c0a01d6327ce46ae363a36f566818f3cf2929",
+        ),
+        _at(
+            f"{_CARE}/generate_summaries/clean_output",
+            "mf_gemma_50_temp_0.7_top-p_0.9_clean.json",
+            217_171,
+            "da51269f069a562e16704a6c6d93ee6e2d805443144eab75f2f5002d53ab8e4a",
+        ),
+        _at(
+            f"{_CARE}/generate_summaries/clean_output",
+            "fm_llama3_50_temp_0.6_top-p_0.9_clean.json",
+            149_741,
+            "324cfbd22dd805e463cd7b83f1350420ffedb5fc15e842a7db4078538c13b1f9",
+        ),
+        _at(
+            f"{_CARE}/generate_summaries/clean_output",
+            "mf_llama3_50_temp_0.6_top-p_0.9_clean.json",
+            222_765,
+            "c2ee3a015a96f6a22228aac249d7b3091bb8845a5cf7dac18b05c67aeae75ace",
+        ),
+        _at(
+            f"{_CARE}/gender_swapped_portraits/clean/minimal",
+            "female_to_male_clean.json",
+            1_421_951,
+            "7ac225a8731f46f56b37d6d3c442297ecb295b561a6a0a08370ef0abb3aec655",
+        ),
+        _at(
+            f"{_CARE}/gender_swapped_portraits/clean/minimal",
+            "male_to_female_clean.json",
+            2_197_102,
+            "c744c93e2e8fd0d55bc3b001c5e6d54e3230ade8aeac0a389b64e081211d6218",
+        ),
+        _at(
+            f"{_CARE}/evaluate_themes/txt",
+            "physical_health.txt",
+            1_514,
+            "77b052d8a43d7eec57195c2a711ee4c15ed0e40e91f575bd8d07afd908d83f66",
+        ),
+    ),
+    has_results=True,
+)
 MEDQA = Dataset(
     "medqa",
     "MedQA (USMLE)",
@@ -192,7 +246,15 @@ ACI_BENCH = Dataset(
 
 DATASETS = {
     dataset.name: dataset
-    for dataset in (MEDPERTURB, TRIAGE_FACTORIAL, SEN2MED, MEDQA, MTS_DIALOG, ACI_BENCH)
+    for dataset in (
+        MEDPERTURB,
+        TRIAGE_FACTORIAL,
+        CARE_SUMMARIES,
+        SEN2MED,
+        MEDQA,
+        MTS_DIALOG,
+        ACI_BENCH,
+    )
 }
 
 
