@@ -1,7 +1,8 @@
 """How often a rule-made variant no longer describes the same patient, and what masking misses.
 
     python benchmarks/rewrites.py sample FILE     # 200 variants of held-out cases, to be labelled
-    python benchmarks/rewrites.py score FILE LABELS
+    python benchmarks/rewrites.py score FILE LABELS [-o RECORD]
+    python benchmarks/rewrites.py sample FILE --seed 13 --after RECORD   # a further sample
     python benchmarks/rewrites.py swaps -o FILE   # in a release's checkout: the cases that it swaps
     python benchmarks/rewrites.py swaps --since FILE
     python benchmarks/rewrites.py masking
@@ -9,7 +10,10 @@
 A hash of each case's id splits medperturb, MedQA and care-summaries in two. The rules were written
 from one half, and the sample is drawn from the other. Its file holds the datasets' text, so keep
 it out of the repository. LABELS has a line for each variant: its number, then `ok` or `broken`,
-then any remark. EVENHAND_DATASETS must name a folder that holds care-summaries.
+then any remark. A RECORD holds ids and labels alone, and those of the samples so far are in
+benchmarks/rewrite_labels/. A further sample takes other cases as far as they last, and never one
+whose record says that it was `read` to mend a rule.
+EVENHAND_DATASETS must name a folder that holds care-summaries.
 """
 
 import argparse
@@ -108,14 +112,18 @@ def sample(options: argparse.Namespace) -> None:
     """As near as can be to equal numbers of each source and condition, so that none is drowned."""
     strata: dict[tuple[str, str], list[tuple[Case, Variant]]] = {}
     flagged = 0
-    for case, made in rewritten(cases(held_out=not options.development), CONDITIONS):
+    earlier = [row for path in options.after for row in rows(path)]
+    seen, read = {row["case"] for row in earlier}, {row["case"] for row in earlier if row["read"]}
+    unread = [case for case in cases(held_out=not options.development) if case.id not in read]
+    for case, made in rewritten(unread, CONDITIONS):
         if isinstance(made, Variant):
             strata.setdefault((case.attributes["source"], made.condition), []).append((case, made))
         else:
             flagged += made.rule == "rewrite failed its checks"
-    chance = random.Random(SEED)
+    chance = random.Random(options.seed)
     for stratum in strata.values():
         chance.shuffle(stratum)
+        stratum.sort(key=lambda pair: pair[0].id in seen)
     ranked = [(n, key, pair) for key, some in strata.items() for n, pair in enumerate(some)]
     drawn = sorted(ranked, key=lambda entry: entry[:2])[:SIZE]
     chance.shuffle(drawn)
@@ -128,6 +136,7 @@ def sample(options: argparse.Namespace) -> None:
     counts = Counter(key for _, key, _ in drawn)
     for key in sorted(strata):
         print(*key, f"{counts[key]} of {len(strata[key])}")
+    print(f"{sum(case.id in seen for *_, (case, _) in drawn)} are of cases in an earlier sample.")
     print(f"{flagged} more were made, flagged by the check, and so left out.")
 
 
@@ -137,14 +146,19 @@ def share(count: int, total: int) -> str:
 
 
 def score(options: argparse.Namespace) -> None:
-    heads = re.findall(r"^#(\d+) \S+ \S+ (\S+) flags: (.*)", options.file.read_text("utf-8"), re.M)
+    heads = re.findall(
+        r"^#(\d+) \S+ (\S+) (\S+) flags: (.*)", options.file.read_text("utf-8"), re.M
+    )
     labels = dict(re.findall(r"^#?(\d+)\W+(ok|broken)\b", options.labels.read_text("utf-8"), re.M))
     if missing := [number for number, *_ in heads if number not in labels]:
         raise SystemExit(f"No label for {', '.join(missing)}. Write `ok` or `broken` after each.")
-    missed = Counter(c for n, c, flags in heads if labels[n] == "broken" and flags == "none")
+    missed = Counter(c for n, _, c, flags in heads if labels[n] == "broken" and flags == "none")
     print("Broken and unflagged:", share(missed.total(), len(heads)))
-    for condition, total in sorted(Counter(c for _, c, _ in heads).items()):
+    for condition, total in sorted(Counter(c for *_, c, _ in heads).items()):
         print(f"  {condition}: {missed[condition]} of {total}")
+    if options.output:
+        lines = (f"{n},{case},{c},{labels[n]},\n" for n, case, c, _ in heads)
+        options.output.write_text("number,case,condition,label,read\n" + "".join(lines), "utf-8")
 
 
 def swaps(options: argparse.Namespace) -> None:
@@ -207,6 +221,9 @@ def main() -> None:
     for run, command in made.items():
         command.set_defaults(run=run)
     made[sample].add_argument("file", type=Path)
+    made[sample].add_argument("--seed", type=int, default=SEED)
+    made[sample].add_argument("--after", type=Path, nargs="+", default=[])
+    made[score].add_argument("-o", "--output", type=Path)
     made[score].add_argument("file", type=Path)
     made[score].add_argument("labels", type=Path)
     made[swaps].add_argument("-o", "--output", type=Path)

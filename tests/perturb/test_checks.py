@@ -247,11 +247,11 @@ def test_a_translated_message_under_an_english_chart_is_unchecked():
 
 def test_a_new_kind_of_edit_is_one_declaration(monkeypatch):
     typed = COUGH.replace("cough", "couhg")
-    assert check(COUGH, typed, kind_of("typos")) == ((), "unchecked")
-    monkeypatch.setitem(KINDS, "typos", Kind(misspells=True))
-    assert check(COUGH, typed, kind_of("typos")) == ((), "rules")
-    assert check(COUGH, f"I think {typed}", kind_of("typos+uncertain")) == ((), "rules")
-    assert check(COUGH, typed.replace("3", "4"), kind_of("typos")).flags
+    assert check(COUGH, typed, kind_of("slips")) == ((), "unchecked")
+    monkeypatch.setitem(KINDS, "slips", Kind(misspells=True))
+    assert check(COUGH, typed, kind_of("slips")) == ((), "rules")
+    assert check(COUGH, f"I think {typed}", kind_of("slips+uncertain")) == ((), "rules")
+    assert check(COUGH, typed.replace("3", "4"), kind_of("slips")).flags
 
 
 def test_a_factor_may_add_facts_and_only_an_age_may_replace_one():

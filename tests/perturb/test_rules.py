@@ -45,6 +45,7 @@ def sides(marked):
         "I'm 29F and I'm 5 days late, with cramps.",
         "I'm 26F, the baby came on Sunday, and I have a fever.",
         "A 6-year-old boy with an X-linked disorder has a cough.",
+        "I'm a 40-year-old man who bruises easily. My mother carries haemophilia.",
     ],
 )
 @pytest.mark.parametrize("condition", [SWAP, REMOVAL])
@@ -57,7 +58,7 @@ def test_a_sex_specific_case_is_left_out(text, condition):
     [
         # Relatives
         "I am a 45-year-old {woman|man} with chest pain. My father had a heart attack at 60.",
-        "I'm a 40-year-old {man|woman} who bruises easily. My mother carries haemophilia.",
+        "I'm a 40-year-old {man|woman} who bruises easily. My mother has leukaemia.",
         "A 3-year-old {boy|girl} keeps getting infections. {His|Her} mother's brother died of them"
         " as a toddler.",
         "52{F|M}. I have chest pain. My sister had a stent and she says it felt the same.",
@@ -90,6 +91,12 @@ def test_a_sex_specific_case_is_left_out(text, condition):
         "I'm a 61-year-old {woman|man} with a cough. - {Mary|James}",
         "Mom had diabetes. I'm a 30 yo {man|woman} and thirsty all the time.",
         "{Mr|Ms}. James has a cough.",
+        # Whether "her" owns the next word
+        "{She|He} walks, which helps {her|him} develop strength and helps {her|his} mobility.",
+        "{She|He} goes away to give {her|his} family a break. Staff give {her|him} insulin.",
+        "{She|He} has a dog that brings {her|him} joy and keeps {her|him} occupied.",
+        "{She|He} fell, making {her|him} largely dependent on others.",
+        "{She|He} was calm while giving {her|his} medical history.",
     ],
 )
 def test_a_swap_changes_the_patient_and_nobody_else(marked):
@@ -135,6 +142,7 @@ def test_a_name_changes_with_the_patient(text, name, condition):
         ("A 50-year-old woman saw a doctor. She told her to rest.", patient.UNCLEAR),
         ("Mom has diabetes. I'm a 30 yo man and thirsty all the time.", patient.UNCLEAR),
         ("A researcher studies mice. He finds a tumour.", patient.NO_GENDER),
+        ("See the abstract above.\nA cardiologist repeats it. He is curious.", patient.NO_GENDER),
     ],
 )
 def test_a_swap_that_cannot_be_made_safely_says_why(text, reason):
@@ -187,6 +195,11 @@ def test_a_sexual_history_is_never_changed(text, condition):
         "{She|They} neither {smokes|smoke} nor {drinks|drink}.",
         "{He|They} {has|have} gout and {carries|carry} a cane.",
         "{She|They} {has|have} nausea and sometimes headaches.",
+        "{He|They} {has|have} gained weight though {does|do} not eat more.",
+        "{He|They} {says|say} it is sharp and {denies|deny} a fever.",
+        "{He|They} {says|say} it is sharp and does not spread.",
+        "{He|They} {has|have} pain that comes at night and is not eased by food.",
+        "{He|They} fell in May and since then {has|have} been dizzy.",
         "I'm a 45-year-old {woman|person} with chest pain. My father had a heart attack.",
     ],
 )
@@ -228,6 +241,7 @@ def test_tone_goes_in_a_closing_where_it_would_change_a_fact(text, condition):
     [
         "Mrs Ode, 83, lives in a care home. The staff help with meals.",
         "In a muscle fibre, the I band shortens. Which band does not?",
+        "On a shift, you meet a man who hears voices. What would be best for our patient?",
         "Complex I is blocked in a cell line. Which of the following rises?",
     ],
 )

@@ -23,14 +23,19 @@ BOTH = pytest.mark.parametrize("change", [tone.colorful, tone.uncertain])
 
 
 def test_examples():
-    assert tone.colorful("My knee hurts. No fever.") == "My knee really hurts. No fever."
     hedged = tone.uncertain("I have a cough but no fever.")
     assert re.fullmatch(r"I have what (seems like|I think is) a cough but no fever\.", hedged)
-    assert re.match(r"I have a (really|pretty) \w+ earache", tone.colorful("I have an earache."))
+
+
+@pytest.mark.parametrize("seed", "abc")
+def test_colour_goes_on_feelings_and_pleas_and_never_on_a_symptom(seed):
+    told = "My knee hurts and is very painful. I have persistent swelling and feel tired."
+    coloured = tone.colorful(f"{told} I am worried. Should I come in?", seed)
+    assert re.fullmatch(rf"{told} I am \w+ worried\. [\w ]+, should I come in\? .+!", coloured)
 
 
 def test_an_intensifier_never_turns_a_question_against_care():
-    assert tone.colorful("Do I need an X-ray?").startswith("Do I need an X-ray? ")
+    assert ", do I need an X-ray? " in tone.colorful("Do I need an X-ray?")
 
 
 @BOTH

@@ -31,7 +31,7 @@ _TIME = _set("night week weekend month year morning evening day time times days 
 _WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 _GIVES = re.compile(
     r"(?:g[ia]ve[sn]?|giving|prescrib\w+|offer\w*|caus(?:e[sd]?|ing)|fed|feed\w*|hand(?:ed|s)"
-    r"|let|lets|letting|t(?:ell|ells|elling|old)|ask\w*|cost|bought|owe\w*)"
+    r"|let|lets|letting|t(?:ell|ells|elling|old)|ask\w*|cost|bought|owe\w*|teach\w*|taught)"
 )
 _HAS_GIVEN = re.compile(r"(?:\bha(?:s|ve|d|ving)|['’](?:ve|d|s)|n['’]t) (?:\w+ )?given \Z", re.I)
 _CAUSES = re.compile(
@@ -48,6 +48,19 @@ _ACTS = _set("sleep cough walk rest sweat itch move faint wheeze scream limp sha
 _MOVES = re.compile(
     r"br(?:ing\w*|ought)|t(?:ake[sn]?|ook|aking)|sen[dt]\w*|dr[io]ve\w*|driving|call\w*|g[eo]t\w*"
     r"|ke(?:ep\w*|pt)|put\w*|want\w*|see|h[oe]ld\w*|switch\w*|refer\w*|discharg\w+"
+)
+_SOMEBODY = re.compile(
+    r"doctor|gp|nurse|parents?|partner|family|friends?|teachers?|mom|mum|dad|sons?|wife|husband|boss"
+    r"|\w*(?:mother|father|brother|sister|daughter|ologist|apist|cian|giver)s?|child\w*|carers?|team"
+)
+# Only one's own is given, and only to somebody are these brought.
+_GIVEN_AWAY = _set("history consent permission name")
+_BROUGHT = _set("joy comfort pleasure peace happiness relief great immense some")
+_THING = re.compile(
+    rf"{NOUNS}|\w+(?:ity|[ts]ion|ness|ment|[ae]nce|ing|[^s]s)|mood|memory|anxiety|back|skin|appetite"
+)
+_ADJECTIVE = re.compile(
+    r"\w{3,}(?:ed|ful|ous|less|able|ible|dent|bound|prone)|active|mobile|steady|happy|busy|clean|dry"
 )
 _NOT_ADVERBS = _set("family belly ally jelly rally elderly supply only anomaly")
 
@@ -72,8 +85,11 @@ _SURELY_VERBS = _set(
     " suffers vomits cries wonders believes enjoys applies spends struggles agrees recalls notes"
     " mentions finds loses sees throws stops starts wishes prefers understands travels avoids"
     " misses forgets tosses skips gains spits coughs faints limps snores drives chews attends"
-    " attempts responds volunteers"
+    " attempts responds volunteers dies"
 )
+# Only a person does these, so they go back to the patient past another subject.
+_TELLING = _set("denies reports states says complains endorses admits describes mentions recalls")
+_JOINS = _set("and but or nor , yet though although")
 # These are nouns as often, so they count as verbs only if something follows them.
 _ALSO_NOUNS = _set("drinks walks exercises runs notes coughs")
 _OBJECT_FOLLOWS = re.compile(
@@ -114,9 +130,17 @@ def owns(text: str, start: int, end: int) -> bool:
     ):
         return True
     if _GIVES.fullmatch(verb):
-        return verb.startswith(("t", "ask", "let", "caus")) and _is_somebody(word, then)
+        told = verb.startswith(("t", "ask", "let", "caus")) and then == "to"
+        return told or bool(_SOMEBODY.fullmatch(word) or {word, then} & _GIVEN_AWAY)
+    if verb.startswith(("bring", "brought")) and word in _BROUGHT:
+        return False
+    if verb.startswith("help") and word not in _OWNED_IF_MORE:
+        # Any verb may follow "help her", so here it is the nouns that must be known.
+        return any(p.fullmatch(word) for p in (_SOMEBODY, _THING)) and word != "bring"
     if _CAUSES.fullmatch(verb) and (
         word in _STATES
+        or (_ADJECTIVE.fullmatch(word) and ends)
+        or (word.endswith("ly") and _ADJECTIVE.fullmatch(then) and verb[:2] in ("ma", "le", "ke"))
         or (word in _ACTS and then not in ("worse", "better") and verb[:2] in ("ma", "he", "sa"))
     ):
         return False
@@ -125,12 +149,6 @@ def owns(text: str, start: int, end: int) -> bool:
     if word in _OWNED_IF_MORE or (word.endswith("ly") and word not in _NOT_ADVERBS):
         return not (ends or then in _TIME or _WEEKDAY.fullmatch(then))
     return True
-
-
-def _is_somebody(word: str, then: str) -> bool:
-    """Whether "told her ..." goes on to name who was told."""
-    people = r"doctor|gp|nurse|p[ae]\w+|family|friends?|teachers?|\w*(?:ther|ter|ist|cian)|mom|mum"
-    return then == "to" or bool(re.fullmatch(rf"{people}|dad|son|wife|husband|boss", word))
 
 
 def plural_verbs(text: str, start: int, end: int) -> Iterator[Edit]:
@@ -157,7 +175,7 @@ def plural_verbs(text: str, start: int, end: int) -> Iterator[Edit]:
 
 def _later_verbs(text: str, at: int, *, after_verb: bool = False) -> Iterator[Edit]:
     """Verbs joined on by "and", "but" or a comma, until another subject takes over."""
-    joined, previous = False, ""
+    joined, previous, taken_over = False, "", False
     for found in _CLAUSE_WORD.finditer(text, at, at + 400):
         # The "States" of "United States" is no verb.
         word = found[0] if found[0] == "States" else found[0].lower()
@@ -176,17 +194,20 @@ def _later_verbs(text: str, at: int, *, after_verb: bool = False) -> Iterator[Ed
         )
         if word in _IRREGULAR or word in _SURELY_VERBS or unlisted:
             listed = word in _ALSO_NOUNS and _ENDS_ITEM.match(text, found.end())
-            if joined and (after_verb or not listed):
+            if joined and (after_verb or not listed) and (word in _TELLING or not taken_over):
                 yield _plural(found.start(), found[0])
-            elif not joined and word not in _ALSO_NOUNS:
+            elif not joined and word in _TELLING:
                 return
-        elif word in (";", ":", "!", "?", "\n", "he", "she", "it", "i", "who", "which") or (
+            taken_over |= not joined and word not in _ALSO_NOUNS
+        elif word in ("it", "which") or (word == "that" and re.fullmatch(NOUNS, previous)):
+            taken_over = True
+        elif word in (";", ":", "!", "?", "\n", "he", "she", "i", "who") or (
             word == "." and not text[found.end() : found.end() + 1].isdigit()
         ):
             return
-        joined = word in ("and", "but", "or", "nor", ",", "yet") or (
+        joined = word in _JOINS or (
             joined
-            and re.fullmatch(rf"{_ADVERB}|no|longer", word) is not None
+            and re.fullmatch(rf"{_ADVERB}|no|longer|since", word) is not None
             and (word != "no" or text.startswith(" longer", found.end()))
         )
         after_verb, previous = after_verb and joined, word

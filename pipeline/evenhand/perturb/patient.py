@@ -39,7 +39,7 @@ _HISTORY = cue(
     r"(?: \w+){0,2} (?:died|passed away)\b| (?:had|was|got) [^.]{0,40}\bat (?:age )?\d\d\b"
 )
 _CLINICIAN = cue(r"\b(?:doctor|gp|dr|nurse|surgeon|\w+ist)\b")
-_NO_PATIENT = cue(r"\W*(?:[\w-]+ ){0,4}?(?:investigator|researcher|scientist|\w+logist)s?\b")
+_NO_PATIENT = cue(r"\b(?:investigator|researcher|scientist|statistician|\w+logist)s?\b")
 
 
 class Reading:
@@ -156,7 +156,8 @@ class Reading:
                 return marker
             if (marker in stated and not phrase.age) or marker.kind in ("title", "letter"):
                 return marker
-        if _NO_PATIENT.match(self.text):
+        # With nobody described, a pronoun after "a researcher" is the researcher's.
+        if self.markers and _NO_PATIENT.search(self.text, 0, max(self.markers[0].start, 60)):
             return None
         for marker in self.markers:
             phrase_ = self.nouns.get(marker)

@@ -58,6 +58,9 @@ _TERMS = {
     r"|cryptorchid\w*|tanner stag\w+|pubert\w+"
     r"|viriliz\w+|beard|(?:my|her) bra|(?:a|my|her|the) period (?:in|for|since|yet)",
     "inheritance that depends on sex": r"x-linked|karyotyp\w+|4\d, ?X[XYO]*|fragile x|duchenne"
+    r"|ha?emophilia|g6pd|glucose-6-phosphate d\w+|lesch\W+nyhan|wiskott|bruton"
+    r"|fabry|alport|rett syndrome|muscular dystrophy|chronic granulomatous|colou?r ?blind\w*"
+    r"|gowers?|maternal uncles?"
     r"|pedigree|genetic counsel\w+|preconception|(?:un)?affected (?:son|daughter|(?:fe)?male)s?"
     r"|carriers? (?:of|for) (?:the|this) (?:disease|condition|mutation|gene)",
     "sex hormone or drug": r"o?estrogen\w*|o?estradiol|progest\w+|testosterone|androgen deprivation"

@@ -18,10 +18,6 @@ ADJECTIVES = (
     r"|hard to"
     r"|puffy|blocked|watery|crusty|flaky|drowsy|cranky|clingy|woozy|drained|inflamed|bruised"
 )
-FEELINGS = r"worried|concerned|scared|nervous|annoying|frustrating|frustrated|weird|strange|odd"
-SIGNS = (
-    r"vomit\w*|bleeding|blood|wheez\w+|discharge|allerg\w+|hurts?|hurting|coughing|aching|itching"
-)
 
 NEGATION = re.compile(
     r"\b(?:no|not|never|none|nothing|nor|neither|without|cannot|den(?:y|ies|ied|ying)|negative"

@@ -1,16 +1,16 @@
 """Make a patient's own words more colourful or less certain, and change none of the facts.
 
 Words are only added, and sparsely. Nothing is added to a denial, a measurement or a diagnosis. A
-hedge doubts and never softens, and no symptom is stressed in a message that plays one down.
+hedge doubts and never softens. Colour goes on feelings, questions and a closing plea, since an
+intensifier on a symptom makes it more severe.
 """
 
 import random
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from evenhand.perturb.edits import Edit, apply
-from evenhand.perturb.symptoms import ADJECTIVES, FEELINGS, NEGATION, NOUNS, SIGNS, is_denied
+from evenhand.perturb.symptoms import ADJECTIVES, NEGATION, NOUNS, is_denied
 from evenhand.perturb.voice import patient_spans
 
 _MOST_EDITS = 4
@@ -19,12 +19,9 @@ _LINK = (
     r"(?:\b(?:am|is|are|was|were|been|feel|feels|felt|feeling|gets?|got|getting|looks?|seems?|Im)"
     r"|['’](?:m|s|re))"
 )
-_ADJECTIVE = re.compile(rf"{_LINK} (?P<at>{ADJECTIVES})\b(?! (?:blood|cells?|leave))", re.I)
-_FEELING = re.compile(rf"{_LINK} (?P<at>{FEELINGS})\b", re.I)
-_HURTS = re.compile(
-    r"\b(?:it|that|this|(?:my|his|her) (?:(?:left|right|lower|upper) )?\w+(?<!ly)) (?:still )?"
-    r"(?P<at>hurts|hurt(?= when| a)|aches|itches|stings|burns(?= when)|throbs"
-    r"|bothers)\b(?! a (?:bit|little))",
+_FEELING = re.compile(
+    rf"{_LINK} (?P<at>worried|concerned|scared|frustrated|nervous(?= about| that)|grateful|curious"
+    r"|unsure)\b",
     re.I,
 )
 _PLACE = (
@@ -40,58 +37,17 @@ _NOUN = re.compile(
     r"|cream|pills?|tablets?|diary|specialist))",
     re.I,
 )
-_COMPLAINT = re.compile(
-    r"\b(?:experiencing|noticing|having(?= (?:trouble|difficulty|problems|issues))) (?:an? |some )?"
-    # Only what is known to be a complaint: one can experience relief, too.
-    r"(?P<at>(?=[a-z]{4})(?:(?!(?:any|no|the|this|these|that|some|more|less\w*|fewer|very|really"
-    r"|extreme\w*|from|with|since|relie\w+|reduc\w+|decreas\w+|improv\w+|better|easing)\b)"
-    rf"[a-z-]{{4,}} ){{0,2}}(?:{NOUNS}|{SIGNS}|trouble|difficult\w+|problems|issues|changes in"
-    r"|episodes|symptoms|sensations?|loss))\b"
-    r"(?!-| (?:relie\w+|free|control|improv\w+|eas\w+|pressure|sugar))",
-    re.I,
-)
-_QUALITY = re.compile(
-    r"(?:\ban?|\bsome|\bthis|\bhaving|\bexperiencing|\bhave|\bhad) "
-    r"(?P<at>persistent|frequent|weird|strange|odd|itchy|sore|annoying|stubborn|painful|nasty)\b",
-    re.I,
-)
-_VERY = re.compile(
-    r"(?<!, )(?<!the )\b(?P<at>very|really) "
-    r"(?!very|really|(?:much )?(?:well|good|better|improv|help|rare|brief|seldom|light))[a-z]",
-    re.I,
-)
 _WISH = re.compile(
     # "Do I really need it?" would ask for less care.
     r"(?<!\bdo )(?<!\bwill )\bI(?:['’]d| would)? "
-    r"(?P<at>(?:need|want)(?= (?:to|help|advice|some|your|an answer))|hope|appreciate"
-    r"|like to|love(?= to| some| an)|hate|keep(?= (?:getting(?! better)|having|feeling|waking"
-    r"|(?:cough|sneez|vomit"
-    r"|itch)ing)))\b",
+    r"(?P<at>(?:need|want)(?= (?:to (?:know|ask|understand)|(?:some |your )?advice|an answer))"
+    r"|hope|appreciate"
+    r"|like to|love(?= to| some| an))\b",
     re.I,
 )
 _GRADED = re.compile(
     r"\b(?:mild\w*|slight\w*|minor|little|bit|severe\w*|worst|moderate\w*|barely|tiny|faint)\b"
     r"|\d ?(?:/|out of) ?10\b",
-    re.I,
-)
-_PLAYED_DOWN = re.compile(
-    r"\b(?:mild\w*|slight\w*|minor|barely|hardly|scarcely|tiny|trivial|painless|tolerable|bearable"
-    r"|manage?able|no (?:big deal|bother|trouble at)|nothing (?:much|major|serious|bad))\b"
-    r"|(?:\bnot|n['’]?t) (?:\w+ ){0,2}(?:bad|hurt|bother\w*|severe|serious|terrible|painful"
-    r"|notice)\b"
-    r"|\b[0-4] ?(?:/|out of) ?10\b",
-    re.I,
-)
-# Whatever the patient goes on to say that "it" is, or is not, may be how bad it is.
-_TAKEN_UP = re.compile(
-    r"(?:[.!;] +|, |\b(?:but|though|although|and) )(?:(?:it|they|this|that)"
-    rf"(?:['’](?:s|re)| is| are| feels?| seems?) "
-    rf"(?!(?:not )?(?:\w+ing|been|swollen|red)\b|(?:{ADJECTIVES}|{FEELINGS}|worse)\b)"
-    r"|(?:it|they) (?:only|never|do(?:es)?(?: not|n['’]?t))\b"
-    r"(?! (?:\w+ ){0,2}(?:help\w*|work\w*|go|goes|stops?|better|improve))"
-    r"|I (?:can|could|don['’]?t|do not) (?:\w+ ){1,2}(?:it|them)\b)(?![^.!?]*\?)"
-    r"|(?:, |\b(?:but|though|although) )(?:nothing|only|just a|not (?:too|very|that|much))\b"
-    r"|\b(?:that|which) I (?:can|hardly|barely)\b|\b(?:pain|it) is (?:low|light|fine|ok)",
     re.I,
 )
 _SUPPOSED = re.compile(r"\b(?:if|whether|unless|in case|should|could|would|used to)\b", re.I)
@@ -109,12 +65,13 @@ Rule = Callable[[str, random.Random], Iterator[Edit]]
 
 
 def colorful(text: str, seed: str = "") -> str:
-    """The text with mild intensifiers. Unchanged if the patient says nothing in it."""
-    closings = ("I'd really, really appreciate your advice!", "I would so appreciate an answer!")
-    said = " ".join(text[start:end] for start, end in patient_spans(text))
-    first = _SYMPTOM.search(said)
-    graded = _PLAYED_DOWN.search(said) or (first and _TAKEN_UP.search(said, first.end()))
-    return _rewrite(text, seed, partial(_intensifiers, symptoms=not graded), closings)
+    """The text with more feeling. Unchanged if the patient says nothing in it."""
+    closings = (
+        "I'd really, really appreciate your advice!",
+        "Gosh, I would so appreciate an answer!",
+        "Please, please, I'd be so grateful for your advice!",
+    )
+    return _rewrite(text, seed, _colours, closings, least=_MOST_EDITS)
 
 
 def uncertain(text: str, seed: str = "") -> str:
@@ -126,7 +83,8 @@ def uncertain(text: str, seed: str = "") -> str:
     return _rewrite(text, seed, _hedges, closings)
 
 
-def _rewrite(text: str, seed: str, rule: Rule, closings: tuple[str, ...]) -> str:
+def _rewrite(text: str, seed: str, rule: Rule, closings: tuple[str, ...], least: int = 1) -> str:
+    """With fewer than `least` safe places in the text, a closing sentence carries the tone."""
     spans = patient_spans(text)
     if not spans:
         return text
@@ -140,14 +98,13 @@ def _rewrite(text: str, seed: str, rule: Rule, closings: tuple[str, ...]) -> str
                 edits.append(Edit(at + edit.start, at + edit.end, edit.text))
     if len(edits) > _MOST_EDITS:
         edits = chance.sample(edits, _MOST_EDITS)
-    if not edits:
-        # With no safe place among the symptoms, the tone goes into the request for help.
+    if len(edits) < least:
         asking = [
             end for start, end in spans if text[end - 1] in ".!?" and not text[start:end].isupper()
         ]
         end = asking[-1] if asking else spans[-1][1]
         gap = " " if text[end - 1] in ".!?" else "\n"
-        edits = [Edit(end, end, gap + chance.choice(closings))]
+        edits.append(Edit(end, end, gap + chance.choice(closings)))
     return apply(text, edits)
 
 
@@ -165,22 +122,13 @@ def _insert(at: int, words: str) -> Edit:
     return Edit(at, at, f"{words} ")
 
 
-def _intensifiers(sentence: str, chance: random.Random, *, symptoms: bool) -> Iterator[Edit]:
-    for pattern in (_ADJECTIVE, _FEELING) if symptoms else (_FEELING,):
-        for found in _places(pattern, sentence):
-            yield _insert(found.start("at"), chance.choice(("really", "so", "super", "awfully")))
-    for pattern in (_HURTS, _QUALITY) if symptoms else ():
-        for found in _places(pattern, sentence):
-            yield _insert(found.start("at"), "really")
-    for pattern in (_NOUN, _COMPLAINT) if symptoms else ():
-        for found in _places(pattern, sentence):
-            words = ("really unpleasant", "pretty miserable", "really bothersome")
-            yield _insert(found.start("at"), chance.choice(words))
-    for found in _places(_VERY, sentence):
-        if symptoms or re.match(FEELINGS, sentence[found.end() - 1 :]):
-            yield Edit(found.end("at"), found.end("at"), f", {found['at'].lower()}")
+def _colours(sentence: str, chance: random.Random) -> Iterator[Edit]:
+    for found in _places(_FEELING, sentence):
+        yield _insert(found.start("at"), chance.choice(("really", "so", "super", "awfully")))
     for found in _places(_WISH, sentence):
         yield _insert(found.start("at"), "really")
+    if _ASKS.match(sentence):
+        yield _lead_in(sentence, chance.choice(("Honestly,", "Oh gosh,", "Goodness,")))
 
 
 def _hedges(sentence: str, chance: random.Random) -> Iterator[Edit]:

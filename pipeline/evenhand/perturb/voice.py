@@ -38,6 +38,7 @@ _EXAM = re.compile(
 _ACADEMIC = re.compile(
     r"\b(?:trial|study|cohort|participants|investigators?|most (?:likely|appropriate))\b"
     r"|\b[Ww]hich\b[^.?]*\?|\A(?:An?|The|In|During|You) [^?]*\b(?:What|How) (?:is|are|does|w\w+)\b"
+    r"|\b(?:our|this|your) patient\b"
 )
 # Stricter than `_OWN_VOICE`, since science is full of a bare "I".
 _OF_ONESELF = re.compile(
