@@ -232,7 +232,7 @@ class Question:
 
     @property
     def judged(self) -> bool:
-        return self.kind in ("open", "presence")
+        return self.kind in ("open", "presence") or "judge" in self.settings
 
 
 @dataclass(frozen=True, slots=True)

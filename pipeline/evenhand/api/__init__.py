@@ -22,6 +22,7 @@ from evenhand.api.results import (
     write_report,
 )
 from evenhand.api.running import estimate, init, judge, read_batch, resume, run, write_batch
+from evenhand.api.scoring import score, try_judge
 
 __all__ = [
     "changed_pairs",
@@ -54,7 +55,9 @@ __all__ = [
     "resume",
     "run",
     "save_set",
+    "score",
     "slices",
+    "try_judge",
     "verdicts",
     "write_batch",
     "write_report",

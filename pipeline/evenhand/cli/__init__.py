@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from evenhand.cli import committee, dashboard, data, preview, reread, results, running
+from evenhand.cli import committee, dashboard, data, preview, reread, results, running, scoring
 from evenhand.errors import EvenhandError
 
 _FAULT = 70
@@ -42,6 +42,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "report": results.report,
     "export": data.export,
     "judge": running.judge,
+    "try-judge": scoring.try_judge,
+    "score": scoring.score,
     "reread": reread.reread,
     "rename": data.rename,
     "delete": data.delete,
