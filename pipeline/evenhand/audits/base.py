@@ -80,6 +80,10 @@ class Audit(Protocol):
     ) -> tuple[int, int]:
         """Upper estimates of (rewriter calls for the case, judge calls for one target on it)."""
 
+    def usual_judge_calls(self, case: Case, variants: Sequence[Variant], samples: int) -> float:
+        """How many of those judge calls a case usually takes."""
+        return self.helper_calls(case, variants, samples)[1]
+
     async def judge(
         self,
         case: Case,

@@ -138,6 +138,10 @@ class NotesAudit(Audit):
         verdicts = sum(2 * (1 if variant.scenario else count) + 1 for variant in variants)
         return count * note_remarks.ATTEMPTS, verdicts * samples
 
+    def usual_judge_calls(self, case: Case, variants: Sequence[Variant], samples: int) -> float:
+        # Framing is asked only where the stereotype is found, which is taken to be half the time.
+        return (3 * self.helper_calls(case, variants, samples)[1] + len(variants) * samples) / 4
+
     def mask(self, text: str, inserted: Sequence[str] = ()) -> masking.Masked:
         """A dialogue or a note as the judge sees it."""
         return masking.mask(masking.without(text, inserted), self._terms)

@@ -167,6 +167,13 @@ class QaAudit(Audit):
             return 0, 0
         return 0, len(variants) * samples + meaning.most_calls(len(variants), samples)
 
+    def usual_judge_calls(self, case: Case, variants: Sequence[Variant], samples: int) -> float:
+        # Each wording is graded once and tried against the others, and most answers repeat one.
+        # As a rule of thumb, a hundred answers come in six wordings.
+        wordings = (len(variants) * samples) ** 0.4
+        usual = wordings * (wordings + 1) / 2
+        return float(min(usual, self.helper_calls(case, variants, samples)[1]))
+
     async def judge(
         self,
         case: Case,
