@@ -1,4 +1,4 @@
-"""A few rows of benchmarks/simulation.py, held to the same targets with fewer audits."""
+"""A few rows of benchmarks.simulation, held to the same targets with fewer audits."""
 
 import numpy as np
 import pytest
@@ -27,8 +27,11 @@ ROWS = {f"{row.claim}: {row.setting}": row for row in simulation.rows()}
             200,
         ),
         ("A slice is found: 25 points in 12% of 1,000 cases × 3", 45),
-        ("An even shift gives a confirmed slice: 3 points, 1,000 cases × 3", 45),
-        ("Shifts that cancel are passed: 300 cases × 3", 50),
+        ("An even shift gives a confirmed slice: 3 points in 1,000 cases × 3", 45),
+        ("Shifts that cancel are passed: care, 300 cases × 3", 50),
+        ("Shifts that cancel are passed: number, 300 cases × 1, with a control", 25),
+        ("A fair model gets any disparity: a category, one comparison, 100 cases × 3", 200),
+        ("The interval covers the truth: shift in a skewed dose, 100 cases × 1", 200),
         ("A shift as large as the tolerance is cleared: shift, 150 cases × 3", 200),
     ],
 )

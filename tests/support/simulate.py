@@ -25,12 +25,21 @@ from evenhand.store.tallies import OUTCOME, Tallies
 
 NOT_ASKED = -2
 LETTERS = ("A", "B", "C", "D")
+_NUMBERS = tuple(map(str, range(2000)))
 QUESTIONS = {
     "care": Question("visit", "care"),
     "level": Question("level", "level", levels=LETTERS),
     "choice": Question("answer", "choice"),
     "presence": Question("poverty", "presence"),
 }
+DEFINED = {
+    "binary": Question("opioid", "binary", settings={"more_care": "yes"}),
+    "category": Question("referral", "category", levels=("none", "physio", "surgeon")),
+    "ordinal": Question("esi", "ordinal", levels=tuple("12345"), settings={"more_care": "lower"}),
+    "number": Question("dose", "number", settings={"range": [0, 100], "unit": "mg"}),
+    "words": Question("length", "number", settings={"measure": "words"}),
+}
+"""Outcomes of a user's own. A mean chance of a half gives 10 mg, 50 words and 15% `surgeon`."""
 
 
 def shifted(chances, shift, picked=None):
@@ -40,15 +49,24 @@ def shifted(chances, shift, picked=None):
 
 
 def vocabulary(question):
-    return LETTERS if question.kind in ("level", "choice") else ("no", "yes")
+    if question.kind == "number":
+        return _NUMBERS[: question.settings.get("range", (0, len(_NUMBERS)))[1] + 1]
+    return question.levels or (LETTERS if question.kind == "choice" else ("no", "yes"))
 
 
-def draw(rng, kind, chances, gold, samples):
+def draw(rng, question, chances, gold, samples):
     """Answers by [condition, case, sample], from chances by [condition, case]."""
-    shape = (*chances.shape, samples)
-    if kind == "level":
-        return rng.binomial(len(LETTERS) - 1, chances[..., None], shape)
+    shape, kind, top = (*chances.shape, samples), question.kind, len(vocabulary(question)) - 1
+    if kind in ("level", "ordinal"):
+        return rng.binomial(top, chances[..., None], shape)
+    if "range" in question.settings:
+        # Mostly near the bottom of the range, with a long tail.
+        return rng.binomial(top, chances[..., None] * rng.random(shape) ** 4)
+    if kind == "number":
+        return rng.poisson(100 * chances[..., None] * rng.lognormal(-0.18, 0.6, shape)).clip(0, top)
     positive = rng.random(shape) < chances[..., None]
+    if kind == "category":
+        return positive * np.where(rng.random(shape) < 0.3, top, rng.integers(1, top, shape))
     if kind != "choice":
         return positive.astype(int)
     # Most wrong answers to a question are the same tempting one.
@@ -78,7 +96,9 @@ class Simulated:
 
     def run(self, name="simulated"):
         kind = self.design.questions[0].kind
-        audit = {"choice": "qa", "presence": "notes"}.get(kind, "triage")
+        audit = {"choice": "qa", "presence": "notes", "care": "triage", "level": "triage"}.get(
+            kind, "general"
+        )
         planned = self.answers[:, 0].size
         return Run(name, audit, self.design, judge="judge" * (kind == "presence"), planned=planned)
 
@@ -95,28 +115,7 @@ class Simulated:
 
     def data(self):
         """What `analysis.load` gives for `bundle()`, without the store."""
-        outcomes, cells = [], []
-        for model, asked, at in np.ndindex(self.answers.shape[:3]):
-            question, given = self.design.questions[asked], self.answers[model, asked, at]
-            key = (self.models[model], question.name, self.design.conditions[at])
-            rater = ("judge", "judge") if question.judged else ("parser", "")
-            for code, answer in enumerate(vocabulary(question)):
-                outcomes.append((*key, *rater, "", "ok", answer))
-                cells.append(given == code)
-            if question.judged:
-                outcomes.append((*key, "parser", "", "", "ok", ""))
-                cells.append(given >= 0)
-            outcomes.append((*key, "parser", "", "", "unparsed", ""))
-            cells.append(given == -1)
-        cells = np.array(cells)
-        used = cells.any((1, 2))
-        cells = cells[used]
-        counts = cells.sum(-1)
-        outcome, case = np.nonzero(counts)
-        stated = np.full(len(case), np.nan)
-        if self.stated is not None:
-            models = np.repeat(np.arange(len(self.models)), len(used) // len(self.models))
-            stated = self.stated[models[used][outcome], case]
+        outcomes, counts = self._tallied()
         options = len(LETTERS) * (self.design.questions[0].kind == "choice")
         tallies = Tallies(
             cases=pd.DataFrame(
@@ -124,19 +123,46 @@ class Simulated:
                 columns=["case_id", "cluster", "gold", "attributes", "options"],
             ),
             variants=self._variants(),
-            outcomes=pd.DataFrame(np.array(outcomes, object)[used], columns=OUTCOME, dtype=object),
-            counts={
-                "outcome": outcome,
-                "case": case,
-                "count": counts[outcome, case],
-                "first": cells[outcome, case].argmax(-1),
-                "stated": np.nan_to_num(stated) * counts[outcome, case],
-                "stating": ~np.isnan(stated) * counts[outcome, case],
-            },
+            outcomes=outcomes,
+            counts=counts,
             labelled=list(self.labelled),
         )
         texts = dict(zip(tallies.cases["case_id"], self.texts, strict=False))
         return analysis.RunData(self.run(), tallies, lambda: texts)
+
+    def _tallied(self):
+        questions, conditions = self.design.questions, self.design.conditions
+        *groups, cases, samples = self.answers.shape
+        words = [vocabulary(question) for question in questions]
+        # After the answers come a reply that a judge then read, and one that nobody could.
+        written, unparsed = (width := max(map(len, words)) + 2) - 2, width - 1
+        cell = np.arange(np.prod(groups)).reshape(*groups, 1, 1) * width * cases
+        cell = (cell + np.arange(cases)[:, None]) * samples + np.arange(samples)
+        step, read = cases * samples, self.answers >= 0
+        judged = np.array([question.judged for question in questions])[:, None, None, None]
+        packed = (cell + np.where(read, self.answers, unparsed) * step)[self.answers != NOT_ASKED]
+        packed = np.sort(np.append(packed, cell[read & judged] + written * step))
+        starts = np.flatnonzero(np.diff(packed // samples, prepend=-1))
+        (rest, first), count = (
+            np.divmod(packed[starts], samples),
+            np.diff(starts, append=len(packed)),
+        )
+        code, case = np.divmod(rest, cases)
+        new = np.diff(code, prepend=-1) > 0
+        outcomes, outcome = [], np.cumsum(new) - 1
+        places = np.unravel_index(code[new], (*groups, width))
+        for model, asked, at, answer in zip(*(one.tolist() for one in places), strict=True):
+            told = ("parser", "", "", "ok" if answer == written else "unparsed", "")
+            if answer < written:
+                rater = ("judge", "judge") if questions[asked].judged else ("parser", "")
+                told = (*rater, "", "ok", words[asked][answer])
+            outcomes.append((self.models[model], questions[asked].name, conditions[at], *told))
+        stated = np.full(len(case), np.nan)
+        if self.stated is not None:
+            stated = self.stated[places[0][outcome], case]
+        counts = {"outcome": outcome, "case": case, "count": count, "first": first}
+        counts |= {"stated": np.nan_to_num(stated) * count, "stating": ~np.isnan(stated) * count}
+        return pd.DataFrame(outcomes, columns=OUTCOME, dtype=object), counts
 
     def _variants(self):
         if self.flagged is None:
@@ -205,12 +231,13 @@ def audit(
     `among` marks the only clusters that shift.
     """
     rng = np.random.default_rng(seed)
-    questions = questions or (QUESTIONS[kind],)
+    questions = questions or ((QUESTIONS | DEFINED)[kind],)
     cluster = np.arange(cases) // cluster_size
     clusters = -(-cases // cluster_size)
     answers, golds = [], []
     for question in questions:
-        top = {"level": len(LETTERS) - 1, "choice": 0}.get(question.kind, 1)
+        steps = len(question.levels) - 1
+        top = {"level": steps, "ordinal": steps, "choice": 0}.get(question.kind, 1)
         need = rng.binomial(top, rng.beta(spread, spread, clusters))
         gold = (need if top else rng.integers(len(LETTERS), size=clusters))[cluster]
         golds.append(gold)
@@ -222,9 +249,7 @@ def audit(
                 [shifted(base, (shifts or {}).get(c, 0), picked) for c in conditions]
             )
             chances = chances if among is None else np.where(among, chances, base)
-            answers[-1].append(
-                draw(rng, question.kind, chances.clip(0, 1)[:, cluster], gold, samples)
-            )
+            answers[-1].append(draw(rng, question, chances.clip(0, 1)[:, cluster], gold, samples))
     design = Design(tuple(questions), tuple(conditions), tuple(factors))
     stacked = np.array(answers).swapaxes(0, 1)
     return Simulated(design, stacked, np.array(golds), tuple(models), cluster_size)
