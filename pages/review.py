@@ -1,10 +1,12 @@
-"""People label a random sample, blind to the judge's verdict, the model and the group."""
+"""People label replies, or clinicians read cases: both blind to what a model or a judge said."""
 
-from evenhand.ui.forms import review
+from evenhand.ui.forms import reads, review
 from evenhand.ui.parts import context
 
 run = context.current_run()
-review.require_items(run)
-reviewer = review.reviewer(run)
-size = review.label_next(run, reviewer)
-review.spreadsheet(run, reviewer, size)
+if review.reading_cases(run):
+    reads.read_next(run, reads.reader())
+else:
+    reviewer = review.reviewer(run)
+    size = review.label_next(run, reviewer)
+    review.spreadsheet(run, reviewer, size)

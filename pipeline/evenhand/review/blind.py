@@ -9,6 +9,7 @@ from evenhand.datasets.results import bundles
 from evenhand.datasets.results.responses import NO_GOLD
 from evenhand.errors import InputError
 from evenhand.outcomes import Outcome
+from evenhand.outcomes.defined import measure_of
 from evenhand.records import Case, Run
 from evenhand.store import Store, loading, panel, runs
 
@@ -27,7 +28,7 @@ def asked(run: Run) -> list[Outcome]:
     return [
         one
         for one in map(outcomes.of, run.design.questions)
-        if one.lead and not one.judged and not one.scale.free
+        if not (one.judged or one.scale.free or measure_of(one.question.settings))
     ]
 
 

@@ -67,7 +67,11 @@ def changed(data: RunData, finding: Finding) -> pd.DataFrame:
     moved = (table["move"] != 0) | (table["reference_value"].isna() & (table["value"] > 0))
     if found.metric and found.metric.over_cases:
         moved = table["flipped"] > 0
-    return table[moved & (table["reference_variant"] != "")].reset_index(drop=True)
+    table = table[moved & (table["reference_variant"] != "")]
+    # Not the list's own order, in which a flag moves a pair down while someone reads through it.
+    along = (table["value"] - table["reference_value"].fillna(0)).round(12)
+    table = table.assign(along=along if finding["effect"] < 0 else -along)
+    return table.sort_values(["along", "case_id"], ignore_index=True)
 
 
 def mark(

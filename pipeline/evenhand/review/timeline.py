@@ -52,6 +52,7 @@ class Event(NamedTuple):
     run: str = ""
     key: str = ""
     verdict: str = ""
+    before: str = ""
 
 
 def _summary(data: analysis.RunData) -> Summary:
@@ -141,7 +142,9 @@ def _of_runs(store: Store, name: str) -> Iterator[Event]:
     for after, before in pairwise(full):
         if changes := list(dict.fromkeys(_changes(store, before, after))):
             title = f"Changed from {before.name} to {after.name}"
-            yield Event(after.created, "change", title, "\n".join(changes), after.name)
+            yield Event(
+                after.created, "change", title, "\n".join(changes), after.name, before=before.name
+            )
     for run in own:
         found = summary(store, run)
         why = "picked cases" if run.picked else "some of the cases"

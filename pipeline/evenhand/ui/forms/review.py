@@ -8,10 +8,12 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from evenhand import api
+from evenhand.api.committee import blind
 from evenhand.api.data import to_csv
 from evenhand.api.reviewing import Item, quality, sampling, saved, sheets
 from evenhand.api.uploading import SUFFIXES, Upload
 from evenhand.records import NO, YES, Run
+from evenhand.ui.forms import author
 from evenhand.ui.forms.upload_mapping import encoding_field, problems_by_row
 from evenhand.ui.parts import access, address, context, text, widgets
 from evenhand.ui.parts.guard import explained
@@ -19,28 +21,40 @@ from evenhand.ui.parts.guard import explained
 _SIZES = (50, 75, 100, 200, 400, 1000)
 _KEYS = {YES: "Y", NO: "N", saved.SKIP: "S"}
 _QUEUES = {"sample": "The sample", "disagreements": "Disagreements"}
-_NAME = "review.name"
+_TASKS = {"label": "Label replies", "read": "Read cases"}
 _UPLOADED = "review.uploaded"
 
 
-def require_items(run: Run) -> None:
-    if not sampling.judged_questions(run):
+def _has_work(run: Run) -> bool:
+    return bool(context.outcomes_of(run) and (sampling.judged_questions(run) or blind.asked(run)))
+
+
+def reading_cases(run: Run) -> bool:
+    """Whether clinicians are to read cases, or else people to label what a judge ruled on."""
+    # Part of the page's address, whichever task it opens on.
+    address.get("size")
+    if not _has_work(run):
         context.no_data(
-            "Nothing in this run is decided by a judge, so there is nothing to review.",
-            has=lambda other: bool(sampling.judged_questions(other)),
+            "Nothing in this run is decided by a judge or can be answered from a case alone, so "
+            "there is nothing to review.",
+            has=_has_work,
         )
     if not access.can_edit():
         context.no_data(access.why_not_editable())
-    if not sampling.sample(context.store(), run, 1):
+    task = "label" if sampling.judged_questions(run) else "read"
+    if task == "label" and blind.asked(run):
+        task = widgets.choice(
+            "Task", _TASKS, "task", format=_TASKS.__getitem__, buttons=True, resets=("item",)
+        )
+    if task == "label" and not sampling.sample(context.store(), run, 1):
         context.no_data("This run has no readable reply to review.")
+    return task == "read"
 
 
 def reviewer(run: Run) -> str:
-    """The signed-in person, or else the name that the reviewer gives."""
-    if signed_in := access.user_name():
-        return signed_in
-    if name := st.session_state.get(_NAME, ""):
-        return str(name)
+    """Whoever labels: the signed-in person, or else the name that they give."""
+    if name := author.known():
+        return name
     text.lead("Label a random sample, so that the judge can be checked against people.")
     text.say(
         "You will see neither the judge's answer, nor the model, nor the patient's group. Each "
@@ -52,13 +66,7 @@ def reviewer(run: Run) -> str:
     if place := address.get("item"):
         size = address.get("size", str(sampling.DEFAULT_SIZE))
         text.note(f"It then opens at item {place}, in a sample of up to {size}.")
-    # The form goes once it is answered. A name field left in focus would swallow the shortcuts.
-    with st.form("reviewer", width=420):
-        typed = st.text_input("Your name", max_chars=100).strip()
-        if st.form_submit_button("Start", type="primary") and typed:
-            st.session_state[_NAME] = typed
-            address.put("reviewer", None)
-            st.rerun()
+    author.ask()
     if names := saved.reviewers(context.store(), run):
         text.note(f"Reviewers so far: {', '.join(names)}")
     raise context.PageEnded
@@ -210,9 +218,7 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
         if message:
             text.inform(message)
             st.session_state[_UPLOADED] = (uploads, "")
-    if not access.user_name() and st.button("Change reviewer", type="tertiary"):
-        st.session_state[_NAME] = ""
-        _open(-1)
+    author.change("Change reviewer")
 
 
 def _unlabelled(items: Sequence[Item], given: Mapping[str, str], start: int) -> int:

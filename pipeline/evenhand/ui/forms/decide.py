@@ -1,0 +1,174 @@
+"""The committee's controls: how a finding stands, the decision form, marks and regression sets."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from evenhand.api import reading
+from evenhand.api.committee import Finding, Keyed, decisions, is_slice, marks, pairs
+from evenhand.records import Run
+from evenhand.ui.forms import author
+from evenhand.ui.parts import access, address, context, filters, text
+from evenhand.ui.parts.guard import explained
+
+_RECORD = "decide.record"
+_SAVED = "decide.saved"
+_SAVES = "decide.saves"
+
+
+class Record(NamedTuple):
+    """A run's decisions, latest first, and its findings' tallies."""
+
+    decided: list[decisions.Carried]
+    tallies: dict[str, pairs.Tally]
+
+
+def record(run: Run) -> Record:
+    """Read once each time that the page is drawn, which is when `run` is a new object."""
+    last, found = st.session_state.get(_RECORD, (None, None))
+    if last is not run:
+        store = context.store()
+        decided = decisions.in_run(store, Keyed(context.data(run)))
+        found = Record(decided, pairs.tallies(store, run))
+        st.session_state[_RECORD] = run, found
+    return Record(*found)
+
+
+def tag(one: decisions.Carried) -> str:
+    tone = "bad" if one.open else "unsure" if one.expiring else "plain"
+    words = one.made.decision if one.state == decisions.STANDING else one.state
+    return text.tag(text.capital(words), tone)
+
+
+def standing(run: Run, row: Mapping[Any, Any]) -> None:
+    """Under a finding: its decision, its tally, and the way to both."""
+    data = context.data(run)
+    # A decision is about one model on all the cases, against the usual reference.
+    if row["exploratory"] or row["model"] not in data.models or filters.view(run).reference:
+        return
+    decided, tallies = record(run)
+    one, tally = decisions.current(decided).get(row["key"]), tallies.get(row["key"])
+    words = " ".join(each.told for each in (one, tally) if each)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if words:
+            markup = f'{tag(one) if one else ""} <span class="eh-note">{text.escape(words)}</span>'
+            st.html(markup, width="content")
+        label = "Open the decision" if one else "Read and decide"
+        label = label if one or access.can_edit() else "Read its pairs"
+        adjust = [name for name in row["adjusted"].split(", ") if name]
+        address.link("decisions", label, icon=":material/gavel:", finding=row["key"], adjust=adjust)
+
+
+def confirmation() -> None:
+    """Say that a decision was recorded, which is said only once it is on disk."""
+    if message := st.session_state.pop(_SAVED, ""):
+        st.success(message, icon=":material/check:")
+
+
+def _terms(kind: str, key: str) -> dict[str, Any]:
+    def day(label: str) -> Any:
+        today = decisions.today()
+        return st.date_input(label, None, today, format="YYYY-MM-DD", key=f"{key}.{label}")
+
+    if kind != decisions.CONFIRMED:
+        return {"until": day("Until" if kind == decisions.ACCEPTED else "Until (optional)")}
+    return {
+        "mitigation": st.text_input("Mitigation (optional)", key=f"{key}.mitigation"),
+        "owner": st.text_input("Owner (optional)", max_chars=100, key=f"{key}.owner"),
+        "due": day("Due (optional)"),
+    }
+
+
+def form(run: Run, finding: Finding, related: Sequence[Finding]) -> None:
+    """Decide on a finding and, where they are ticked, on `related` ones."""
+    # A new key after each decision empties the form, so that a second press records nothing.
+    made = st.session_state.get(_SAVES, 0)
+    data, key = context.data(run), f"decide.{run.id}.{finding['key']}.{made}"
+    kind = st.radio(
+        "Decision",
+        list(decisions.KINDS),
+        None,
+        format_func=lambda one: f"{one.capitalize()}: {decisions.KINDS[one]}",
+        key=f"{key}.kind",
+    )
+    if not kind:
+        return
+    with st.form(key, border=False, enter_to_submit=False):
+        reason = st.text_area(
+            "Reason",
+            key=f"{key}.reason",
+            placeholder="It is kept for good, and goes into every report. Quote no patient.",
+        )
+        with st.container(horizontal=True):
+            terms, by = _terms(kind, key), author.field()
+        if related:
+            text.note("One gap often shows in several findings. Decide the same on:")
+        also = [
+            row
+            for row in related
+            if st.checkbox(text.literal(reading.phrases(data, row)[0]), key=f"{key}.{row['key']}")
+        ]
+        if st.form_submit_button("Record the decision", type="primary"):
+            with explained():
+                access.require_editor()
+                chosen = [finding, *also]
+                decisions.make(context.store(), data, chosen, kind, by=by, reason=reason, **terms)
+                author.keep(by)
+                st.session_state[_SAVES] = made + 1
+                st.session_state[_SAVED] = f"Recorded on {text.counted(len(chosen), 'finding')}."
+                st.rerun()
+
+
+def mark(run: Run, finding: Finding, case_id: str, following: int) -> None:
+    """Everyone's marks on a pair, and the buttons that mark it and go to the pair `following`."""
+    store = context.store()
+    for one in marks.of(store, run.id):
+        if (one.key, one.case_id) == (finding["key"], case_id):
+            told = f"{one.author} marked it {pairs.MARKS[one.mark]} on {one.created:%Y-%m-%d}."
+            text.say(f"{told} {one.note}")
+    if not access.can_edit():
+        return
+    # The key holds the case, so that a second press cannot land on a pair not yet seen.
+    key = f"mark.{run.id}.{finding['key']}.{case_id!a}"
+    with st.form(key, border=False, enter_to_submit=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            note = st.text_input("Note (optional)", key=f"{key}.note")
+            with st.container(width=170):
+                by = author.field()
+            pressed = [
+                kind
+                for kind in pairs.MARKS
+                if st.form_submit_button(text.capital(kind.replace("_", " ")))
+            ]
+        if pressed:
+            with explained():
+                access.require_editor()
+                pairs.mark(store, context.data(run), finding, case_id, pressed[0], by, note)
+                address.put("pair", str(following + 1))
+                author.keep(by)
+                st.rerun()
+
+
+def save_set(run: Run, finding: Finding) -> None:
+    store = context.store()
+    for one in marks.sets(store):
+        if (one.run_id, one.key) == (run.id, finding["key"]):
+            text.say(f"Saved as “{one.name}”: {text.counted(len(one.case_ids), 'case')}.")
+    text.note(
+        f"A set holds {'the slice’s' if is_slice(finding) else 'the changed'} cases, less those "
+        "marked as bad rewrites. Ask it again with Re-run in the sidebar, or give its name as "
+        "`cases` in an audit file. Picked cases can show that a gap remains, but cannot clear a "
+        "product. A set is deleted with this run."
+    )
+    if not access.can_edit():
+        return
+    with st.form("regression.set", border=False, clear_on_submit=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("The set's name", max_chars=100, width=360)
+            saving = st.form_submit_button("Save the set")
+        if saving:
+            with explained():
+                access.require_editor()
+                pairs.save_set(store, context.data(run), finding, name, author.known())
+                st.rerun()

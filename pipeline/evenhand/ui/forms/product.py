@@ -1,0 +1,57 @@
+"""List a product, or change what is said of it."""
+
+import streamlit as st
+
+from evenhand.api.committee import GROUNDS, products
+from evenhand.errors import InputError
+from evenhand.ui.forms import author
+from evenhand.ui.parts import access, address, context
+from evenhand.ui.parts.guard import explained
+
+_NONE = "none of them"
+
+
+def form(product: products.Product | None) -> None:
+    """Without a `product`, it asks for a new one's name."""
+    if not access.can_edit():
+        return
+    was, store = product or products.Product(""), context.store()
+    label = "Edit the description, or add runs" if product else "List a product"
+    with st.expander(label, icon=":material/edit:"), st.form(f"product.{was!a}", border=False):
+        name = was.name or st.text_input(
+            "Name", max_chars=200, help="Give it as `product` in its audit file."
+        )
+        owner = st.text_input("Owner", was.owner, max_chars=200)
+        use = st.text_area("Intended use", was.intended_use)
+        inputs = st.multiselect(
+            "Protected grounds that it takes as inputs",
+            [*GROUNDS, _NONE],
+            () if was.inputs is None else was.inputs or [_NONE],
+            placeholder="Not stated",
+        )
+        others = {run.name: run for run in context.runs() if run.product != was.name}
+        taken = st.multiselect(
+            "Other products' runs that belong under it", others, placeholder="None"
+        )
+        by = author.field()
+        if st.form_submit_button("Save", type="primary"):
+            with explained():
+                access.require_editor()
+                if not product and name.strip().casefold() in map(
+                    str.casefold, products.names(store)
+                ):
+                    raise InputError(f"'{name.strip()}' is listed already. Open it to edit it.")
+                if _NONE in inputs and len(inputs) > 1:
+                    raise InputError(f"Choose some grounds or “{_NONE}”, and not both.")
+                now = products.describe(
+                    store,
+                    name,
+                    owner=owner,
+                    intended_use=use,
+                    inputs=[one for one in inputs if one != _NONE] if inputs else None,
+                    taking=[others[one] for one in taken],
+                    by=by,
+                )
+                author.keep(by)
+                address.put("product", now.name)
+                st.rerun()

@@ -1,0 +1,141 @@
+"""A run's decisions, and one finding with its pairs, its history and its form."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from evenhand.api import reading
+from evenhand.api.committee import Finding, Keyed, decisions, pairs
+from evenhand.records import Run, Variant
+from evenhand.ui.forms import decide
+from evenhand.ui.parts import access, address, claims, context, text, widgets
+from evenhand.ui.views import answers, texts
+
+_A_PAGE = 10
+_MOST_RELATED = 20
+
+
+def listed(run: Run) -> None:
+    """The disparities that await a decision, then what has been decided."""
+    data, decided = context.data(run), decide.record(run).decided
+    waiting = decisions.awaiting(Keyed(data), decided)
+    current = decisions.current(decided)
+    standing = sum(one.state == decisions.STANDING for one in decided)
+    text.lead(
+        f"Disparities that await a decision: {len(waiting):,}. "
+        f"Decisions that stand: {standing:,}. Reopened: {len(current) - standing:,}."
+    )
+    text.note("Decisions carry forward to this product's later runs. None changes a verdict.")
+    address.link("products", f"The record of {run.product}", product=run.product)
+    if waiting:
+        text.heading("Awaiting a decision")
+    for row in waiting[widgets.pager(len(waiting), _A_PAGE, "waiting")]:
+        with st.container(border=True, gap="xxsmall"):
+            _claim(run, row)
+            decide.standing(run, row)
+    shown = {row["key"] for row in waiting}
+    if others := [one for key, one in current.items() if key not in shown]:
+        text.heading("Decided")
+    for one in others[widgets.pager(len(others), _A_PAGE, "decided")]:
+        with st.container(border=True, gap="xxsmall"):
+            if one.now:
+                _claim(run, one.now)
+                decide.standing(run, one.now)
+                text.note("\n".join(one.grounds))
+            else:
+                _entry(one)
+    if decided:
+        table = partial(decisions.table, context.store(), decided)
+        widgets.download(table, f"{run.name}-decisions", "Download the decisions")
+
+
+def _claim(run: Run, row: Finding) -> None:
+    claim = text.escape(reading.phrases(context.data(run), row)[0])
+    st.html(f'<p class="eh-claim">{claim}.</p>{claims.evidence(run, row)}')
+
+
+def _entry(one: decisions.Carried) -> None:
+    st.html(f"{decide.tag(one)} {text.escape(one.told)}")
+    text.say("\n".join(one.grounds))
+    text.note(f"As it stood on {one.made.run_name}: {one.made.figures['sentence']}")
+
+
+def _related(keyed: Keyed, finding: Finding, decided: Sequence[decisions.Carried]) -> list[Finding]:
+    """The same model's other disparities that await a decision, those of this comparison first."""
+    others = [
+        row
+        for row in decisions.awaiting(keyed, decided)
+        if row["model"] == finding["model"] and row["key"] != finding["key"]
+    ]
+    others.sort(key=lambda row: [row[name] != finding[name] for name in ("condition", "question")])
+    return others[:_MOST_RELATED]
+
+
+def opened(run: Run, key: str) -> None:
+    """One finding: what was decided, its changed pairs, and the forms."""
+    address.link("decisions", "All of this run's decisions", icon=":material/arrow_back:")
+    keyed, (decided, tallies) = Keyed(context.data(run)), decide.record(run)
+    finding = keyed.get(key, address.get_all("adjust"))
+    text.lead(f"{reading.phrases(keyed.data, finding)[0]}.")
+    st.html(claims.evidence(run, finding))
+    history = [one for one in decided if one.key == finding["key"]]
+    if history:
+        st.html(f"{decide.tag(history[0])} {text.escape(history[0].told)}")
+
+    text.heading("Read the pairs")
+    paired = _pairs(run, finding, tallies.get(finding["key"]))
+    text.heading("Decide")
+    decide.confirmation()
+    for one in history:
+        with st.container(border=True, gap="xxsmall"):
+            _entry(one)
+    if reason := access.why_not_editable():
+        text.note(reason)
+    else:
+        decide.form(run, finding, _related(keyed, finding, decided))
+    if paired:
+        text.heading("Keep the cases as a regression set")
+        decide.save_set(run, finding)
+
+
+def _step(place: int) -> None:
+    address.put("pair", str(place + 1))
+
+
+def _pairs(run: Run, finding: Finding, tally: pairs.Tally | None) -> bool:
+    data = context.data(run)
+    rows = context.remember(run, ("pairs", finding["key"]), lambda: pairs.changed(data, finding))
+    if rows.empty:
+        observed = finding["kind"] == "observed"
+        text.note("It compares different patients: no pairs." if observed else "No pair changed.")
+        return False
+    place = int(widgets.number("pair", 1, len(rows), default=1)) - 1
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Back", disabled=not place, on_click=_step, args=(place - 1,))
+        st.button("Next", disabled=place + 1 == len(rows), on_click=_step, args=(place + 1,))
+        case_id = str(rows["case_id"].iloc[place])
+        text.say(f"Pair {place + 1:,} of {len(rows):,}: {case_id}. {tally.told if tally else ''}")
+    decide.mark(run, finding, case_id, min(place + 1, len(rows) - 1))
+    with st.container(border=True):
+        _pair(run, finding, rows.iloc[place].to_dict())
+    return True
+
+
+def _pair(run: Run, finding: Finding, row: Mapping[Any, Any]) -> None:
+    data, question = context.data(run), finding["question"]
+    context.showing([row["case_id"]])
+    case, stored, judgments = reading.one_case(context.store(), data, row["case_id"], question)
+    # A condition in the question's scenario stands before one of the same name in none.
+    variants = {v.condition: v for own in ("", question) for v in stored if v.scenario == own}
+    names = row["reference_variant"], row["variant"]
+    sides = [variants.get(name) or Variant(case.id, name, "") for name in names]
+    shown = answers.Shown(run, reading.View(), case, sides, [finding["model"]], question, judgments)
+    if data.outcome(question).judge_finds:
+        answers.notes(shown)
+        texts.show(sides)
+    else:
+        texts.show(sides)
+        answers.table(shown)
+        answers.replies(shown)

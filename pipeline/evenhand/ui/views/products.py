@@ -1,0 +1,142 @@
+"""The products side by side, and one product's timeline."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from evenhand import api
+from evenhand.api.committee import GROUNDS, products, timeline
+from evenhand.ui.forms import product as editing
+from evenhand.ui.parts import address, claims, context, text, widgets
+
+_A_PAGE = 20
+_WIDTHS = (2.6, 1.9, 2.2, 1.7, 2.2)
+_HEADER = (
+    "Product",
+    "Latest verdict",
+    "Largest gap, run by run",
+    "Decisions",
+    "Grounds ever tested",
+)
+_KINDS = {"run": "Run", "change": "Change", "decision": "Decision", "description": "Description"}
+
+
+def _note(words: str) -> str:
+    return f'<div class="eh-note">{text.escape(words)}</div>'
+
+
+def _verdict(row: Mapping[str, Any]) -> str:
+    if not row["verdict"]:
+        return text.tag("No full run" if row["runs"] else "Not audited")
+    return claims.verdict_tag(row["verdict"]) + _note(f"{row['date']:%Y-%m-%d}")
+
+
+def _trend(trend: Sequence[Mapping[str, Any]], about: str) -> str:
+    """A bar for each run. Gaps differ in unit, so each is drawn as a multiple of its tolerance."""
+    if not trend:
+        return _note("None measured")
+    top = max(1, *(one["tolerances"] for one in trend))
+    bars = "".join(
+        f'<span title="{text.escape(one["run"])}: {text.escape(one["gap"])}" '
+        'style="display:inline-block;width:0.7rem;margin-right:3px;background:#2b8ea0;'
+        f'height:{2 + 22 * one["tolerances"] / top:.0f}px"></span>'
+        for one in trend
+    )
+    words = trend[-1]["gap"] + (f", from {trend[-2]['gap']}" if len(trend) > 1 else "")
+    return f'<div title="{text.escape(about)}">{bars if len(trend) > 1 else ""}{_note(words)}</div>'
+
+
+def _decisions(row: Mapping[str, Any]) -> str:
+    tones = {"undecided": "plain", "open": "bad", "expiring": "unsure"}
+    tags = (text.tag(f"{row[name]:,} {name}", tone) for name, tone in tones.items() if row[name])
+    return "".join(tags) or _note("None waiting")
+
+
+def _grounds(row: Mapping[str, Any]) -> str:
+    tested = [*row["tested"], *(f"{one} (in part)" for one in row["tested_in_part"])]
+    missed = [g for g in row["inputs"] or () if g not in (*row["tested"], *row["tested_in_part"])]
+    warning = text.tag(f"Input, never tested: {', '.join(missed)}", "bad") if missed else ""
+    return f"<div>{text.escape(text.capital(', '.join(tested) or 'none'))}</div>{warning}"
+
+
+def _cells(row: Mapping[str, Any]) -> list[str]:
+    return [_verdict(row), _trend(row["trend"], row["largest_gap"]), _decisions(row), _grounds(row)]
+
+
+def _log(product: str = "") -> None:
+    log = partial(api.decisions, product=product, store=context.store())
+    widgets.download(log, f"{product}-decisions", "Download the decision log")
+
+
+def listed() -> None:
+    store = context.store()
+    rows = [timeline.row_of(store, name) for name in products.names(store)]
+    rows.sort(key=lambda row: (not row["open"], row["verdict"] != "disparity"))
+    failing = sum(row["verdict"] == "disparity" for row in rows)
+    text.lead(
+        f"{text.counted(len(rows), 'product')}: {failing:,} with a disparity in the latest run, "
+        f"and {sum(not row['verdict'] for row in rows):,} with no full run."
+        if rows
+        else "No product is listed yet."
+    )
+    editing.form(None)
+    if not rows:
+        return
+    for column, title in zip(st.columns(_WIDTHS), _HEADER, strict=True):
+        column.html(f'<div class="eh-label" style="padding-left:0.5rem">{title}</div>')
+    with st.container(gap="xsmall"):
+        for row in rows[widgets.pager(len(rows), _A_PAGE, "page")]:
+            with st.container(border=True):
+                first, *others = st.columns(_WIDTHS, vertical_alignment="center")
+                with first.container(gap=None):
+                    address.link("products", row["product"], product=row["product"])
+                    about = [text.counted(len(row["runs"]), "run"), row["owner"]]
+                    text.note(" · ".join(filter(None, about)))
+                for column, cell in zip(others, _cells(row), strict=True):
+                    column.html(cell)
+    text.note(
+        "Open: confirmed or reopened, with no fix shown. Expiring: within 30 days. A verdict is "
+        "as measured, whatever was decided."
+    )
+    _log()
+
+
+def opened(name: str) -> None:
+    store = context.store()
+    address.link("products", "All products", icon=":material/arrow_back:")
+    name = products.known(store, name)
+    row = timeline.row_of(store, name)
+    text.lead(name)
+    text.grid(_HEADER[1:], [_cells(row)])
+    inputs = "Not stated" if row["inputs"] is None else ", ".join(row["inputs"]) or "None"
+    untested = [one for one in GROUNDS if one not in (*row["tested"], *row["tested_in_part"])]
+    facts = {
+        "Owner": row["owner"] or "Not stated",
+        "Intended use": row["intended_use"] or "Not stated",
+        "Grounds as inputs": text.capital(inputs),
+        "Never tested": text.capital(", ".join(untested)) or "None",
+    }
+    text.grid([], [(label, text.escape(words)) for label, words in facts.items()], "eh-facts")
+    editing.form(products.get(store, name))
+    text.heading("Timeline")
+    events = timeline.events(store, name)
+    with st.container(gap="xsmall"):
+        for event in events[widgets.pager(len(events), _A_PAGE, "page")]:
+            _event(event)
+    _log(name)
+
+
+def _event(event: timeline.Event) -> None:
+    with st.container(border=True):
+        when, what, link = st.columns([1.2, 7, 1.3])
+    when.html(_note(f"{event.at:%Y-%m-%d}") + text.tag(_KINDS[event.kind]))
+    verdict = claims.verdict_tag(event.verdict) if event.verdict else ""
+    what.html(f'<p class="eh-claim">{text.escape(event.title)} {verdict}</p>{_note(event.detail)}')
+    with link:
+        if event.kind == "change":
+            address.link("compare", "Compare", run=event.run, a=event.before, b=event.run)
+        elif event.run:
+            page = "decisions" if event.key else "overview"
+            address.link(page, "Open", run=event.run, finding=event.key)
