@@ -124,3 +124,11 @@ def save_set(store: Store, data: RunData, finding: Finding, name: str, by: str) 
         saved = RegressionSet(run.id, name, finding["key"], ids, by.strip(), rows.now())
         marks.add_set(store, saved)
     return saved
+
+
+def sets_for(store: Store, run: Run) -> dict[str, tuple[Run, list[str]]]:
+    """The regression sets of a run's product and audit: the run that holds each, and its cases."""
+    with store.read():
+        own = {one.id: one for one in runs.list_runs(store) if one.product == run.product}
+        saved = [(one, own[one.run_id]) for one in marks.sets(store) if one.run_id in own]
+    return {one.name: (held, list(one.case_ids)) for one, held in saved if held.audit == run.audit}
