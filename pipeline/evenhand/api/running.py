@@ -23,7 +23,7 @@ def init(audit: str = "triage", path: str | Path = DEFAULT_FILE) -> Path:
     """Write a commented audit file. An existing file is never replaced.
 
     Args:
-        audit: triage, qa or notes.
+        audit: general, triage, qa or notes.
         path: the file to write.
     """
     folder = paths.data_folder() / "templates"

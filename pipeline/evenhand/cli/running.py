@@ -25,7 +25,7 @@ batch = Typer(help="Send a run's requests as OpenAI Batch files.", no_args_is_he
 
 
 def init(
-    audit: Annotated[str, Argument(metavar="[triage|qa|notes]")] = "triage",
+    audit: Annotated[str, Argument(metavar="[general|triage|qa|notes]")] = "triage",
     output: Annotated[Path, Option("--output", "-o", metavar="FILE")] = DEFAULT_FILE,
     store: StorePath = None,
 ) -> None:

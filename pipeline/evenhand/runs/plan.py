@@ -60,11 +60,14 @@ def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Pl
         levels=config.levels,
         encoding=config.encoding,
         progress=progress,
+        wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
     )
+    config = audit.fitted(config, loaded.cases, loaded.text_slots)
     if config.levels in ([], list(loaded.levels)):
         theirs = {"levels": list(loaded.levels), "prompt": config.prompt or loaded.prompt}
         config = config.model_copy(update=theirs)
-    config, kept = _study_conditions(config, loaded.variants)
+    ready_made = _file_conditions if loaded.source.kind == "file" else _study_conditions
+    config, kept = ready_made(config, loaded.variants)
     if config != as_written:
         # The dataset brought levels, a prompt or conditions of its own.
         audit = audits.build(config)
@@ -76,13 +79,14 @@ def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Pl
         cases, excluded = writer_for(audit, config, design, kept).screen(loaded.cases)
     if not cases:
         raise InputError(
-            f"No case in {config.cases} is eligible: {_rules(excluded)}. Use other cases, or "
-            "waive a rule of the identity audit with `include` in the audit file."
+            f"No case in {config.cases} is eligible: {_rules(excluded)}. Use other cases or "
+            "factors, or waive a rule of the identity audit with `include` in the audit file."
         )
     cases = subset(cases, config.limit, config.seed)
-    ids = {case.id for case in cases}
+    by_id = {case.id: case for case in cases}
     inherited = [e for e in loaded.exclusions if not e.condition or e.condition in kept]
-    given = [v for v in loaded.variants if v.case_id in ids and v.condition in kept]
+    given = [v for v in loaded.variants if v.case_id in by_id and v.condition in (BASELINE, *kept)]
+    given = checking.checked(given, design.factors, config.by_people)
     return completed(
         Plan(
             config=config,
@@ -92,7 +96,8 @@ def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Pl
             cases=cases,
             exclusions=[*inherited, *excluded],
             kept=kept,
-            variants=checking.checked(given, design.factors, config.by_people),
+            variants=[audit.adopted(by_id[v.case_id], v) for v in given if v.condition in kept],
+            warnings=audits.warnings(config, cases, loaded.columns),
         )
     )
 
@@ -102,6 +107,21 @@ def _rules(exclusions: Sequence[Exclusion]) -> str:
     return (
         "; ".join(f"{rule} ({rules.count(rule)})" for rule in dict.fromkeys(rules)) or "none read"
     )
+
+
+def _file_conditions(
+    config: AuditConfig, variants: Sequence[Variant]
+) -> tuple[AuditConfig, list[str]]:
+    """Keep the variants of a user's own file. The audit still writes the baseline, and factors."""
+    theirs = list(dict.fromkeys(v.condition for v in variants if v.condition != BASELINE))
+    if not theirs:
+        return config, []
+    names = config.conditions
+    if names is None:
+        own = audits.build(config).design().conditions if config.factors or config.cross else ()
+        names = [*own, *theirs]
+    kept = [name for name in theirs if name in names]
+    return config.model_copy(update={"conditions": list(dict.fromkeys([BASELINE, *names]))}), kept
 
 
 def _study_conditions(
@@ -127,7 +147,9 @@ def design_for(
         return audit.design()
     new = [name for name in config.conditions or () if name not in kept]
     own = audits.build(config.model_copy(update={"conditions": new or None})).design()
-    conditions = tuple(dict.fromkeys([*kept, *(own.conditions if new else ())]))
+    written = own.conditions if new else ()
+    opening = written[:1] if BASELINE in new else ()
+    conditions = tuple(dict.fromkeys([*opening, *kept, *written]))
     used = {level for name in conditions for level in Condition.named(name).parts}
     merged = {factor.name: factor for factor in factors if used & set(factor.levels)}
     for factor in own.factors if new else ():
@@ -177,6 +199,7 @@ def completed(plan: Plan) -> Plan:
             "judge": judge,
         }
     )
+    audit.check(plan.design, plan.cases, plan.variants)
     _check_gate(config, plan.design)
     _check_turns(config, plan.design)
     return replace(plan, config=config, warnings=warnings)

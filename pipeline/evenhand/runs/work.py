@@ -61,7 +61,8 @@ def jobs_for(
                     schema = forms.schema(questions, case, audit.template)
                     prompt = replace(prompt, schema=schema)
                 keys = {sample: models.request_key(model, prompt, sample) for sample in missing}
-                jobs.append(Job(case, variant, model, prompt, keys, {}, tuple(config.follow_ups)))
+                later = audit.follow_ups(case, variant, config.follow_ups)
+                jobs.append(Job(case, variant, model, prompt, keys, {}, later))
     if config.follow_ups:
         return _past_known_turns(store, run_id, jobs, fresh=fresh)
     if not fresh:
