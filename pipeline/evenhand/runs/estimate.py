@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from evenhand import models
+from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import ModelConfig
-from evenhand.records import Ask, Case, Exclusion, Prompt, Reply, Variant
-from evenhand.runs import budget, making, plan, work
+from evenhand.records import Ask, Case, Exclusion, Prompt, Reply, Run, Variant
+from evenhand.runs import budget, making, plan, rubrics, work
 from evenhand.runs.job import Job
 from evenhand.runs.loop import wait_for
 from evenhand.store import Store, progress, rejections
@@ -85,6 +86,8 @@ def estimate(store: Store, planned: plan.Plan, *, fresh: bool = False) -> Estima
 class _Estimator:
     def __init__(self, store: Store, planned: plan.Plan, fresh: bool) -> None:
         self.store, self.plan, self.fresh = store, planned, fresh
+        unsaved = Run("-", planned.config.audit, planned.design, config=planned.config.model_dump())
+        self.bench = rubrics.Bench(planned.audit, planned.design, masked_terms(unsaved))
         self.config = config = planned.config
         self.audit = planned.audit
         self.writer = plan.writer_for(planned.audit, config, planned.design, planned.kept)
@@ -216,10 +219,10 @@ class _Estimator:
             ]
             with suppress(_NotCachedError):
                 replay = self._replay("judge", earlier, used)
-                await self.audit.judge(case, variants, responses, replay, "")
+                await self.bench.judge(case, variants, responses, replay, "")
                 self.helpers["judge"][1].cached += len(used)
                 return
-        calls = self.audit.helper_calls(case, variants, self.result.samples)[1]
+        calls = self.bench.calls(case, variants, self.result.samples)
         shown = sum(budget.expected_tokens(target, jobs[0].prompt))
         self._count_helper("judge", calls, shown, _VERDICT)
 

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evenhand import models
+from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import ModelConfig
 from evenhand.errors import RunStoppedError
 from evenhand.records import Case, Reply, Response, Variant
-from evenhand.runs import making, plan, readings, unreadable, work
+from evenhand.runs import making, plan, readings, rubrics, unreadable, work
 from evenhand.runs.job import Job
 from evenhand.runs.session import Session, together
 from evenhand.store import loading, progress, rows, runs
+from evenhand.store.readings import Item as ReadItem
+from evenhand.store.readings import readable
 
 _Earlier = dict[str, progress.Call]
 
@@ -143,7 +146,9 @@ async def judge_responses(session: Session) -> None:
     waiting = progress.awaiting_judge(store, run.id, run.judge)
     total = sum(progress.count_responses(store, run.id).values())
     done = 0
-    Item = tuple[Case, list[Variant], list[Response], _Earlier]
+    bench = rubrics.Bench(session.audit, run.design, masked_terms(run))
+    by_rubric = [outcome.name for outcome in rubrics.of(run.design)]
+    Item = tuple[Case, list[Variant], list[Response], _Earlier, set[ReadItem]]
 
     def chunks() -> Iterator[list[Item]]:
         for chunk in work.chunks(waiting, 4 * total / max(1, len(waiting))):
@@ -153,21 +158,23 @@ async def judge_responses(session: Session) -> None:
                 variants = work.by_case(loading.load_variants(store, run.id, ids))
                 responses = work.by_case(readings.as_read(store, run, list(cases.values())))
                 earlier = session.earlier_calls("judge", ids)
+                read = readable(store, run.id, ids, by_rubric)
             yield [
                 (
                     cases[key],
                     variants[key],
                     [r for r in responses[key] if r.model == model],
                     earlier,
+                    read,
                 )
                 for key, model in chunk
             ]
 
     async def do(item: Item) -> None:
         nonlocal done
-        case, variants, responses, earlier = item
+        case, variants, responses, earlier, read = item
         ask = session.helper("judge", judge, case.id, earlier)
-        verdicts = await session.audit.judge(case, variants, responses, ask, run.judge)
+        verdicts = await bench.judge(case, variants, responses, ask, run.judge, read)
         done += 1
         batch = session.saver.batch
         batch.judged.append((case.id, responses[0].model))

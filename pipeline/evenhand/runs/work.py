@@ -9,7 +9,7 @@ from evenhand import audits, models, outcomes
 from evenhand.audits import Audit, mitigation
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.outcomes import forms
-from evenhand.records import Case, Design, Judgment, Response, Run, Status, Variant
+from evenhand.records import Case, Design, Judgment, Response, Run, Variant
 from evenhand.runs.job import TURN, Job, is_void
 from evenhand.store import Store, loading, progress
 
@@ -124,6 +124,4 @@ def pending(
 def parsed(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:
     """Parse a response. It is `ok` if it answers any of its questions."""
     judgments = outcomes.parse(case, response, design.questions)
-    statuses: list[Status] = [judgment.status for judgment in judgments if not judgment.aspect]
-    status: Status = "ok" if "ok" in statuses else next(iter(statuses), "unparsed")
-    return replace(response, status=status), judgments
+    return replace(response, status=outcomes.status_of(judgments, design.questions)), judgments
