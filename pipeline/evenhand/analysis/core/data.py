@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from evenhand import outcomes
+from evenhand import outcomes, schedule
 from evenhand.analysis.core.scores import Layout, Scores
 from evenhand.analysis.core.view import View
 from evenhand.errors import InputError
@@ -199,8 +199,9 @@ def load(store: Store, run: Run) -> RunData:
     _loaded.drop(lambda old: old[:2] == key[:2] and old[2] < run.revision)
     judged = [question.name for question in run.design.questions if outcomes.of(question).judged]
     texts = partial(case_texts, store, run.id)
+    alpha = planned.alpha if (planned := schedule.of(run)) else ALPHA
     return _loaded.get(
-        key, lambda: RunData(run, load_tallies(store, run, judged, COUNTED_ASPECTS), texts)
+        key, lambda: RunData(run, load_tallies(store, run, judged, COUNTED_ASPECTS), texts, alpha)
     )
 
 
