@@ -89,7 +89,7 @@ class Terms:
     """Whole words or phrases, in any letter case. A `*` after a word stands for any ending."""
 
     def __init__(self, terms: Sequence[str]) -> None:
-        folded = dict.fromkeys(" ".join(_fold(term).split()) for term in terms)
+        folded = dict.fromkeys(" ".join(_fold(term).replace("-", " ").split()) for term in terms)
         self._terms = [(re.split(r"[\s*-]", term)[0], _term(term)) for term in folded]
 
     def count(self, text: str) -> Value:
