@@ -104,6 +104,13 @@ class Standing(NamedTuple):
     told: str = ""
     unjudged: bool = False
 
+    @property
+    def label(self) -> str:
+        said = {"cleared": "within tolerance", "convicted": "disparity"}.get(
+            self.state, "unsettled"
+        )
+        return said + " by an unvalidated judge" * (self.unjudged and self.state != "open")
+
 
 class Look(NamedTuple):
     """One model after a round. `wanting` holds the conditions of each comparison that is open."""
@@ -151,6 +158,52 @@ class Schedule:
         sizes = [one.answers(self.cases) for one in self.rounds]
         asked = [sizes[at] for own in self.reached.values() for at in own.values()]
         return sum(asked) / len(asked) / sizes[-1]
+
+    @property
+    def now(self) -> str:
+        """Where a run stands that is under way."""
+        due, decided = self.rounds[self.round], list(self.decided())
+        text = f"Round {self.round + 1} of up to {len(self.rounds)}: "
+        text += f"sample {due.samples} of " * bool(due.rest) + f"{due.cases:,} cases."
+        settled = sum(step.standing.state != "open" for _, _, step in decided)
+        return text + f" {settled} of {len(decided)} conditions settled." * bool(decided)
+
+    def ending(self, calls: int, whole: int) -> str:
+        """What a run that has ended says of itself, given its targets' `calls` and the most."""
+        decided = [step.standing for _, _, step in self.decided()]
+        settled = sum(standing.state != "open" for standing in decided)
+        text = f"{settled} of {len(decided)} conditions settled"
+        if self.share == 1 or calls >= whole:
+            text += ", with everything asked."
+        else:
+            text += (
+                f" by round {self.round + 1} of {len(self.rounds)}, in {calls:,} calls of about "
+                f"{whole:,}. That saved {whole - calls:,} ({1 - calls / whole:.0%})."
+            )
+        if any(standing.unjudged for standing in decided):
+            text += " This rests on a judge that is not validated, so label a sample of its work."
+        return text
+
+    def decided(self) -> Iterator[tuple[str, str, Step]]:
+        """Each model's conditions that get a verdict: their standing, and since which round."""
+        for model, own in self.steps.items():
+            for name, steps in own.items():
+                last = steps[-1].standing
+                since = min(
+                    step.round
+                    for at, step in enumerate(steps)
+                    if all(later.standing.state == last.state for later in steps[at:])
+                )
+                if last.state != "reference":
+                    yield model, name, Step(since, last)
+
+    def news(self, before: "Schedule") -> Iterator[str]:
+        """A line for each condition whose state has changed."""
+        earlier = {(model, name): step.standing.state for model, name, step in before.decided()}
+        for model, name, (_, standing) in self.decided():
+            if standing.state != earlier.get((model, name), "open"):
+                said = f"{standing.label} on {standing.cases:,} cases"
+                yield f"{model}, {name}: {said}. {standing.told}."
 
     def in_full(self) -> "Schedule":
         last = len(self.rounds) - 1

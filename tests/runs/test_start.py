@@ -87,7 +87,7 @@ DEAD = f'[[models]]\nmodel = "m"\nbase_url = "http://127.0.0.1:{free_port()}/v1"
         ("samples = ", None, "is not valid TOML"),
         ("samples = 0", None, "samples: Input should be greater than or equal to 1"),
         ("sample = 3", None, "sample: unknown key"),
-        ('audit = "other"', None, "audit: Input should be 'triage', 'qa' or 'notes'"),
+        ('audit = "other"', None, "audit: Input should be 'triage', 'qa', 'notes' or 'general'"),
         ('conditions = ["gender_swop"]', None, "gender_swop"),
         ('prompt = "No place for the case."', None, "{text}"),
         ('stereotypes = ["poverty"]', None, "`stereotypes` is for the notes audit"),

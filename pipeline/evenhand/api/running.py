@@ -8,10 +8,13 @@ from evenhand import paths
 from evenhand.api.places import RunLike, StoreLike, log, open_run, open_store
 from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate
 from evenhand.errors import InputError, RunStoppedError
+from evenhand.records import Run
 from evenhand.runs import estimate as estimates
 from evenhand.runs import judges, operator, plan, settings, start
 from evenhand.runs.start import Outcome as Outcome
 from evenhand.runs.start import Watcher as Watcher
+from evenhand.schedule import Look
+from evenhand.store import Store
 
 if TYPE_CHECKING:
     from evenhand.runs.batch import Read, Written
@@ -53,6 +56,13 @@ def _audit(audit: AuditLike, name: str | None = None) -> tuple[AuditConfig, Path
     return config.model_copy(update={"name": name} if name else {}), file
 
 
+def settle(store: Store, run: Run) -> Mapping[str, Look]:
+    """The rule for `stop = "when_settled"`. The analysis loads once there is something to see."""
+    from evenhand.analysis.verdict.looks import look_at
+
+    return look_at(store, run)
+
+
 def _watching(watcher: Watcher | None) -> Watcher:
     return watcher or Watcher(notify=log.warning)
 
@@ -80,7 +90,7 @@ def run(
 ) -> Outcome:
     """Run an audit.
 
-    A run that stops early does not raise: `outcome.run.status` says so, and `resume` goes on.
+    A run that is cut short does not raise: `outcome.run.status` says so, and `resume` goes on.
 
     Args:
         audit: an audit file, or a dictionary with its keys.
@@ -91,13 +101,16 @@ def run(
     """
     config, file = _audit(audit, name)
     opened = open_store(store, patient=True)
-    return start.run_audit(opened, config, audit_file=file, fresh=fresh, watcher=_watching(watcher))
+    return start.run_audit(
+        opened, config, audit_file=file, fresh=fresh, watcher=_watching(watcher), rule=settle
+    )
 
 
 def resume(
     run: RunLike,
     *,
     config: AuditLike | None = None,
+    everything: bool = False,
     watcher: Watcher | None = None,
     store: StoreLike = None,
 ) -> Outcome:
@@ -106,14 +119,24 @@ def resume(
     Args:
         run: the run's name, or the record that another verb returned.
         config: an audit file, or a dictionary with its keys.
+        everything: also ask for what a run left out because its verdicts were settled.
         watcher: hears progress and notices. By default, notices are logged.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store, patient=True)
     if config is None or isinstance(config, str | Path):
-        return start.resume_run(opened, found, config_file=config, watcher=_watching(watcher))
-    restored = settings.restored(opened, found, [_audit(config)[0]])
-    return start.carry_on(opened, found, restored, watcher=_watching(watcher))
+        restored, folder = start.resumable(opened, found, config)
+    else:
+        restored, folder = settings.restored(opened, found, [_audit(config)[0]]), None
+    return start.carry_on(
+        opened,
+        found,
+        restored,
+        folder=folder,
+        watcher=_watching(watcher),
+        rule=settle,
+        everything=everything,
+    )
 
 
 def judge(
@@ -147,9 +170,12 @@ def write_batch(
     fresh: bool = False,
     max_lines: int = 50_000,
     max_bytes: int = 200_000_000,
+    watcher: Watcher | None = None,
     store: StoreLike = None,
 ) -> "Written":
     """Write a run's pending requests as OpenAI Batch files. An audit file starts a new run.
+
+    A run that stops when settled gets its next round, within its `max_calls` and `max_cost`.
 
     Args:
         source: a run, or an audit file.
@@ -158,6 +184,7 @@ def write_batch(
         fresh: ask again, and reuse no earlier answer.
         max_lines: the most requests in one file.
         max_bytes: the most bytes in one file.
+        watcher: hears progress and notices. By default, notices are logged.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     from evenhand.runs import batch
@@ -165,7 +192,7 @@ def write_batch(
     opened = open_store(store, patient=True)
     if isinstance(source, Path) or (isinstance(source, str) and source.endswith(".toml")):
         outcome = start.prepare_run(
-            opened, load_audit(source), audit_file=source, fresh=fresh, watcher=_watching(None)
+            opened, load_audit(source), audit_file=source, fresh=fresh, watcher=_watching(watcher)
         )
         if outcome.run.status != "pending":
             raise RunStoppedError(
@@ -174,7 +201,14 @@ def write_batch(
         source = outcome.run
     found = open_run(source, opened)[1]
     return batch.write(
-        opened, found, folder, config_file=config, max_lines=max_lines, max_bytes=max_bytes
+        opened,
+        found,
+        folder,
+        config_file=config,
+        max_lines=max_lines,
+        max_bytes=max_bytes,
+        rule=settle,
+        watcher=_watching(watcher),
     )
 
 
@@ -188,4 +222,4 @@ def read_batch(run: RunLike, files: Sequence[str | Path], *, store: StoreLike = 
     """
     from evenhand.runs import batch
 
-    return batch.read(*open_run(run, store, patient=True), files)
+    return batch.read(*open_run(run, store, patient=True), files, rule=settle)

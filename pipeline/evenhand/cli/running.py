@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option, Typer
 
 import evenhand
+from evenhand import schedule
 from evenhand.cli import show
 from evenhand.cli.options import AuditFile, ConfigFile, Fresh, NewName, RunName, StorePath, store_of
 from evenhand.errors import RunStoppedError
@@ -18,6 +19,7 @@ from evenhand.errors import RunStoppedError
 if TYPE_CHECKING:
     from evenhand.api.launching import Estimate
     from evenhand.api.running import Outcome, Watcher
+    from evenhand.records import Run
 
 DEFAULT_FILE = Path("evenhand.toml")
 
@@ -51,11 +53,21 @@ def run(
 
 
 def resume(
-    context: Context, run: RunName, config: ConfigFile = None, store: StorePath = None
+    context: Context,
+    run: RunName,
+    config: ConfigFile = None,
+    everything: Annotated[
+        bool, Option("--all", help="Also ask for what was left out once settled.")
+    ] = False,
+    store: StorePath = None,
 ) -> None:
     """Ask only for what an unfinished run still lacks."""
     opened = store_of(context, store, patient=True)
-    _watch(lambda w: evenhand.resume(run, config=config, watcher=w, store=opened))
+    _watch(
+        lambda w: evenhand.resume(
+            run, config=config, everything=everything, watcher=w, store=opened
+        )
+    )
 
 
 def judge(
@@ -87,7 +99,24 @@ def _watch(work: "Callable[[Watcher], Outcome]") -> None:
     if done.status != "complete":
         show.note(f"{done.message} `evenhand resume {name}` goes on from here.")
         raise Exit(RunStoppedError.exit_code)
+    _show_settled(done)
     show.say(f"Next: `evenhand findings {name}`, or `evenhand` for the dashboard.")
+
+
+def _show_settled(run: "Run") -> None:
+    if not (rounds := schedule.of(run)) or not rounds.ended or not run.message:
+        return
+    import pandas as pd
+
+    found = [
+        (model, name, step.standing.label, step.round + 1, step.standing.cases, step.standing.told)
+        for model, name, step in rounds.decided()
+    ]
+    shapes = {"model": "", "condition": "", "verdict": "", "round": ",", "cases": ",", "by": ""}
+    show.say()
+    show.table(pd.DataFrame(found, columns=list(shapes)), shapes)
+    rest = f" `evenhand resume {shlex.quote(run.name)} --all` asks for the rest."
+    show.say(f"\n{run.message}{rest * (rounds.share < 1)}")
 
 
 def _age(moment: datetime) -> str:
@@ -105,13 +134,28 @@ def _show_estimate(estimate: "Estimate") -> None:
         f"{estimate.cases:,} cases, {estimate.variants:,} variants, "
         f"{estimate.samples} samples of each. Nothing was sent.\n"
     )
+    fewer = estimate.expected_calls < estimate.calls
     lines = pd.DataFrame(map(asdict, estimate.lines))
-    numbers = dict.fromkeys(["calls", "cached", "prompt_tokens", "completion_tokens"], ",")
+    numbers = dict.fromkeys(
+        ["calls", *["expected"] * fewer, "cached", "prompt_tokens", "completion_tokens"], ","
+    )
     show.table(lines, {"model": "", "role": ""} | numbers | {"cost": ",.4f"})
     cost = "unknown without input_price and output_price"
     if estimate.cost is not None:
         cost = f"about {estimate.cost:,.4f}"
     show.say(f"\n{estimate.calls:,} calls, {estimate.cached:,} cache hits. Cost: {cost}.")
+    if fewer:
+        cost = "" if estimate.expected_cost is None else f", costing {estimate.expected_cost:,.4f}"
+        show.say(f"That is the most. Expect about {estimate.expected_calls:,} calls{cost}.")
+    if estimate.rounds > 1:
+        show.say(
+            f"It stops when settled, in up to {estimate.rounds} rounds. The expected figure is for "
+            "a fair model whose samples disagree one time in five."
+        )
+        if not estimate.would_gain:
+            show.say('So small a run gains little: stop = "never" gives narrower intervals.')
+    elif estimate.would_gain:
+        show.say('stop = "when_settled" may save much of this.')
     show.say("Tokens are estimated from length, and leave out any reasoning.")
     if any(line.role != "target" and line.calls for line in estimate.lines):
         show.say("A judge's, rewriter's or checker's calls are an upper bound.")
@@ -139,15 +183,19 @@ def write_batch(
     store: StorePath = None,
 ) -> None:
     """Write the pending requests of a run, or of a new run of an audit file."""
-    written = evenhand.write_batch(
-        source,
-        output,
-        config=config,
-        fresh=fresh,
-        max_lines=max_lines,
-        max_bytes=max_bytes,
-        store=store_of(context, store, patient=True),
-    )
+    from evenhand.api.running import Watcher
+
+    with show.progress_bar() as report:
+        written = evenhand.write_batch(
+            source,
+            output,
+            config=config,
+            fresh=fresh,
+            max_lines=max_lines,
+            max_bytes=max_bytes,
+            watcher=Watcher(report, show.note),
+            store=store_of(context, store, patient=True),
+        )
     for warning in written.warnings:
         show.note(f"Warning: {warning}")
     for file, requests in written.files.items():

@@ -91,10 +91,15 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         def log(what: str, done: int, total: int) -> None:
             nonlocal spoke
             tenth = 10 * done // total if total else 0
-            due = time.monotonic() - spoke >= _LOG_INTERVAL
-            if tenth > tenths.get(what, 0) and (due or done == total):
+            due = time.monotonic() - spoke >= _LOG_INTERVAL * (1 if total else 6)
+            # A later round raises the total.
+            tenths[what] = min(tenth, tenths.get(what, 0))
+            if tenth > tenths[what] and (due or done == total):
                 tenths[what], spoke = tenth, time.monotonic()
                 note(f"{what}: {done:,} of {total:,}")
+            elif due and not total:
+                spoke = time.monotonic()
+                note(f"{what}: {done:,}")
 
         yield log
         return

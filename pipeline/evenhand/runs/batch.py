@@ -3,22 +3,24 @@
 import hashlib
 import json
 import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple
 
-from evenhand import audits, models
+from evenhand import audits, models, schedule
 from evenhand.config import AuditConfig, ModelConfig
-from evenhand.errors import InputError
+from evenhand.errors import InputError, RunStoppedError
 from evenhand.models.address import body_secrets
 from evenhand.models.completion import doubts
 from evenhand.models.dialect import ADAPTABLE, Dialect
 from evenhand.models.faults import Fault
 from evenhand.records import Case, Reply, Response, Run
-from evenhand.runs import batch_files, settings, start, work, worksheet
+from evenhand.runs import batch_files, budget, rounds, settings, start, work, worksheet
+from evenhand.runs import due as dues
 from evenhand.runs.batch_files import MAX_BYTES, MAX_LINES, BatchResult
 from evenhand.runs.job import Job
 from evenhand.store import Store, progress, rows, runs, writing
@@ -64,10 +66,41 @@ def write(
     config_file: str | Path | None = None,
     max_lines: int = MAX_LINES,
     max_bytes: int = MAX_BYTES,
+    rule: rounds.Rule | None = None,
+    watcher: start.Watcher | None = None,
 ) -> Written:
-    """Write what the run still lacks, one model to a file. Cached answers are saved instead."""
+    """Write what the run still lacks, one model to a file. Cached answers are saved instead.
+
+    A run in rounds first has its last round judged and looked at, and then gets the next.
+    """
     if max_lines < 1 or max_bytes < 1:
         raise InputError("A file's limits on lines and bytes must be at least 1.")
+    reused = 0
+    while True:
+        if schedule.of(run):
+            config, home = start.resumable(store, run, config_file)
+            run = start.carry_on(
+                store, run, config, folder=home, watcher=watcher, rule=rule, asking=False
+            ).run
+            if run.status == "complete":
+                return Written(run, {}, reused, [])
+            if run.status != "pending":
+                raise RunStoppedError(f"'{run.name}' has no round ready. {run.message}")
+        written = _write(store, run, Path(folder), config_file, max_lines, max_bytes)
+        run, reused = written.run, reused + written.reused
+        # Earlier runs may have answered a whole round.
+        if written.files or not written.reused or not schedule.of(run):
+            return replace(written, reused=reused)
+
+
+def _write(
+    store: Store,
+    run: Run,
+    folder: Path,
+    config_file: str | Path | None,
+    max_lines: int,
+    max_bytes: int,
+) -> Written:
     files: dict[Path, int] = {}
     warnings: list[str] = []
     reused = 0
@@ -76,7 +109,7 @@ def write(
         nonlocal reused
         without = run.config.get("batch_without", {}).get(model.name, 0)
         dialect = _dialect(model, without)
-        for jobs in work.pending(store, run, audit, config, model):
+        for jobs in work.pending(store, run, audit, config, model, due):
             reused += _save(store, run, [(j.case, r) for j in jobs for r in j.reused()])
             if borrowed := [call for job in jobs for call in job.borrowed]:
                 reused += len(borrowed)
@@ -102,16 +135,52 @@ def write(
                 progress.drop_retryable(store, run.id, run.judge)
                 recorded = {**run.config, "models": settings.stored(config)["models"]}
                 run = runs.update_run(store, run, config=recorded, status="pending")
+        due = dues.of(store, run)
+        if (fitting := _affordable(store, run, audit, config, due)) < len(due.ids):
+            if not due.rounds:
+                warnings.append(
+                    "These files pass `max_calls` or `max_cost`, which limit a batch only with "
+                    'stop = "when_settled".'
+                )
+            elif not fitting:
+                raise InputError("`max_calls` or `max_cost` is too low for one case. Raise it.")
+            else:
+                warnings.append(
+                    f"`max_calls` or `max_cost` allows {fitting:,} of this round's "
+                    f"{len(due.ids):,} cases. The next `batch write` goes on with the others."
+                )
+                due = replace(due, ids=due.ids[:fitting])
         for model in _batchable(config):
             stem = f"{run.name}-{model.name}"
-            files |= batch_files.write_files(lines(model), Path(folder), stem, max_lines, max_bytes)
+            files |= batch_files.write_files(lines(model), folder, stem, max_lines, max_bytes)
         for model in _by_hand(config):
-            jobs = chain.from_iterable(work.pending(store, run, audit, config, model))
-            files |= worksheet.write(run, jobs, Path(folder), f"{run.name}-{model.name}", max_lines)
+            jobs = chain.from_iterable(work.pending(store, run, audit, config, model, due))
+            files |= worksheet.write(run, jobs, folder, f"{run.name}-{model.name}", max_lines)
         return Written(_settle(store, run)[0], files, reused, warnings)
 
 
-def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
+def _affordable(
+    store: Store, run: Run, audit: audits.Audit, config: AuditConfig, due: dues.Due
+) -> int:
+    """How many of the cases that are due fit the limits, with every model's requests for them."""
+    if not due.rounds and not all(map(budget.priced, settings.every_model(config))):
+        config = config.model_copy(update={"max_cost": None})
+    if not (limits := budget.Budget(config)).limited:
+        return len(due.ids)
+    calls: Counter[str] = Counter()
+    costs: dict[str, float] = defaultdict(float)
+    for model in (*_batchable(config), *_by_hand(config)):
+        for job in chain.from_iterable(work.pending(store, run, audit, config, model, due)):
+            each = budget.cost(model, *budget.expected_tokens(model, job.prompt))
+            calls[job.case.id] += len(job.keys)
+            costs[job.case.id] += len(job.keys) * each
+    asked, paid = accumulate(calls[n] for n in due.ids), accumulate(costs[n] for n in due.ids)
+    return sum(limits.share(*so_far) <= 1 for so_far in zip(asked, paid, strict=True))
+
+
+def read(
+    store: Store, run: Run, files: Sequence[str | Path], *, rule: rounds.Rule | None = None
+) -> Read:
     """Save the results, in any order. A request that failed for a passing reason stays missing."""
     found: dict[str, list[_ResultLine]] = defaultdict(list)
     foreign = 0
@@ -162,6 +231,9 @@ def read(store: Store, run: Run, files: Sequence[str | Path]) -> Read:
         warnings += filled.warnings()
         run = runs.update_run(store, run, config={**run.config, "batch_without": learned})
         run, missing = _settle(store, run)
+        helped = run.judge or run.config.get("reader")
+        if rule and schedule.of(run) and not helped and not dues.of(store, run).ids:
+            run, missing = _settle(store, rounds.look(store, run, rule))
     if foreign:
         warnings.append(f"{foreign:,} lines belong to another run, and were left out.")
     for name, count, versions in progress.mixed_versions(store, run.id):
@@ -244,7 +316,9 @@ def _prepared(store: Store, run: Run) -> Run:
     if not run.config.get("models"):
         raise InputError(f"'{run.name}' was imported, so it has no requests to make.")
     if not run.planned:
-        raise InputError(f"'{run.name}' stopped before its variants were written. Start it again.")
+        raise InputError(
+            f"'{run.name}' stopped before its variants were written. Start it again, or resume it."
+        )
     return run
 
 
@@ -305,10 +379,18 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
     """Record how far the run has come, and count its missing responses."""
     with store.write():
         missing = run.planned - sum(progress.count_responses(store, run.id).values())
+        if in_rounds := schedule.of(run):
+            missing = dues.of(store, run).owed
+            if in_rounds.ended and not missing:
+                return runs.update_run(
+                    store, rounds.keep(store, run, in_rounds), status="complete"
+                ), 0
         message = f"Waiting for {missing:,} responses from a batch." if missing else ""
         if missing and run.config.get("follow_ups"):
             message += " Each `batch write` asks for the turns that are due."
-        if not missing and run.judge and run.status != "complete":
+        if in_rounds and not missing:
+            message = f"`evenhand batch write {shlex.quote(run.name)}` goes on to the next round."
+        elif not missing and run.judge and run.status != "complete":
             waiting = progress.awaiting_judge(store, run.id, run.judge)
             message = (
                 f"`evenhand resume {run.name}` now has the judge read them." if waiting else ""

@@ -1,6 +1,7 @@
 """Tokens, prices, and the limits that stop a run."""
 
 import asyncio
+import math
 from collections import Counter
 
 from evenhand import models
@@ -58,6 +59,18 @@ class Budget:
         self._dearest: dict[str, float] = {}
         self._released = asyncio.Event()
         self.spent = 0.0
+
+    @property
+    def limited(self) -> bool:
+        return (self._max_calls, self._max_cost) != (None, None)
+
+    @property
+    def used(self) -> float:
+        """The share that is gone of whichever limit is nearer."""
+        return self.share(self._admitted, self.spent)
+
+    def share(self, calls: int, cost: float) -> float:
+        return max(calls / (self._max_calls or math.inf), cost / (self._max_cost or math.inf))
 
     def admit(self, model: ModelConfig, prompt: Prompt, wanted: int) -> tuple[int, float]:
         """How many of the samples may be asked, and the cost held back for each until it ends.

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from evenhand import models
+import numpy as np
+
+from evenhand import models, outcomes, schedule
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import ModelConfig
-from evenhand.records import Ask, Case, Exclusion, Prompt, Reply, Run, Variant
-from evenhand.runs import budget, making, plan, rubrics, work
+from evenhand.records import CONTROL, Ask, Case, Exclusion, Prompt, Reply, Run, Variant
+from evenhand.runs import budget, making, plan, rounds, rubrics, settings, work
 from evenhand.runs.job import Job
 from evenhand.runs.loop import wait_for
+from evenhand.stats import sequential
+from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, progress, rejections
 
 # A judge or rewriter reads the case with its own instructions and examples around it.
@@ -19,11 +23,15 @@ _HELPER_INSTRUCTIONS = 400
 _VERDICT = 40
 # About this many metrics get a verdict for each condition and question.
 _TESTED_METRICS = 4
+_NOISE = 0.2
 
 
 @dataclass
 class Line:
-    """One model in one role. `calls` leaves out the `cached`. A helper's calls are upper bounds."""
+    """One model in one role. `calls` is the most that it can take, and leaves out the `cached`.
+
+    `expected` allows for stopping early, and for what a judge is usually spared.
+    """
 
     model: str
     role: str
@@ -32,11 +40,16 @@ class Line:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float | None = None
+    expected: int = 0
 
 
 @dataclass
 class Estimate:
-    """Tokens are counted roughly, from length. `cost` is None if a price is missing."""
+    """Tokens are counted roughly, from length. `cost` is None if a price is missing.
+
+    `calls` and `cost` are the most. The expected ones suppose a fair model, two samples of which
+    disagree one time in five. `rounds` is the most of those, and `alpha` each one's error rate.
+    """
 
     cases: int
     clusters: int
@@ -45,17 +58,36 @@ class Estimate:
     lines: list[Line] = field(default_factory=list)
     exclusions: list[Exclusion] = field(default_factory=list)
     comparisons: int = 1
+    rounds: int = 1
+    alpha: float = ALPHA
 
     @property
     def detectable_shift(self) -> float:
         """The smallest shift in a rate that the run would find four times in five."""
         from evenhand.stats import power
 
-        return power.detectable_shift(self.clusters, self.samples, self.comparisons)
+        return power.detectable_shift(
+            self.clusters, self.samples, self.comparisons, noise=_NOISE, alpha=self.alpha
+        )
 
     @property
     def calls(self) -> int:
         return sum(line.calls for line in self.lines)
+
+    @property
+    def expected_calls(self) -> int:
+        return sum(line.expected for line in self.lines)
+
+    @property
+    def expected_cost(self) -> float | None:
+        if self.cost is None:
+            return None
+        return sum((one.cost or 0) * one.expected / one.calls for one in self.lines if one.calls)
+
+    @property
+    def would_gain(self) -> bool:
+        """Whether the run is large enough for `stop = "when_settled"`."""
+        return schedule.gains(self.clusters, self.samples)
 
     @property
     def cached(self) -> int:
@@ -105,6 +137,7 @@ class _Estimator:
         self.targets = [(model, Line(model.name, "target")) for model in config.models]
         roles = {"rewriter": config.rewriter, "checker": config.checker, "judge": config.judge}
         self.helpers = {role: (m, Line(m.name, role)) for role, m in roles.items() if m}
+        self.spared = 0.0
 
     async def count(self) -> Estimate:
         each = len(self.plan.design.conditions) * self.result.samples
@@ -116,11 +149,37 @@ class _Estimator:
             self.result.variants += len(variants)
             for model, line in self.targets:
                 await self._count_target(model, line, cases, variants, earlier.get("judge", {}))
+        answers, cases = self._shares()
         for model, line in [*self.targets, *self.helpers.values()]:
+            usual = line.calls - (self.spared if line.role == "judge" else 0)
+            line.expected = round(usual * (cases if line.role in settings.WRITERS else answers))
             if budget.priced(model):
                 line.cost = budget.cost(model, line.prompt_tokens, line.completion_tokens)
             self.result.lines.append(line)
         return self.result
+
+    def _shares(self) -> tuple[float, float]:
+        """The parts of the answers and of the cases that a fair model is expected to be asked."""
+        if not (plan := rounds.of_plan(self.plan)):
+            return 1, 1
+        self.result.rounds, self.result.alpha = len(plan.rounds), plan.alpha
+        design = self.plan.design
+        sizes = np.array([one.answers(plan.cases) for one in plan.rounds])
+        named = self.config.gate.tolerance
+        # A measure with no bounds is taken to be as hard to clear as a rate.
+        limits = [
+            named.get(main.name, main.tolerance or 0) / (main.swing or main.span) or 0.05
+            for main in (outcomes.of(question).primary for question in design.questions)
+        ]
+        units = (sizes * self.result.clusters / plan.cases).tolist()
+        others = max(1, len(design.conditions) - 1)
+        looks = sequential.looks_to_clear(units, plan.alpha, limits, others, _NOISE)
+        last = looks.max(1)
+        if CONTROL in design.conditions:
+            looks[:, 0] = last
+        answers = (sizes[looks].sum(1) + sizes[last]).mean() / (others + 1) / sizes[-1]
+        cases = np.array([plan.cases if one.rest else one.cases for one in plan.rounds])
+        return float(answers), float(cases[last].mean() / plan.cases)
 
     def _earlier(self, role: str, cases: Sequence[Case]) -> dict[str, progress.Call]:
         ids = [case.id for case in cases]
@@ -222,7 +281,9 @@ class _Estimator:
                 await self.bench.judge(case, variants, responses, replay, "")
                 self.helpers["judge"][1].cached += len(used)
                 return
-        calls = self.bench.calls(case, variants, self.result.samples)
+        asked = case, variants, self.result.samples
+        calls = self.bench.calls(*asked)
+        self.spared += self.audit.helper_calls(*asked)[1] - self.audit.usual_judge_calls(*asked)
         shown = sum(budget.expected_tokens(target, jobs[0].prompt))
         self._count_helper("judge", calls, shown, _VERDICT)
 

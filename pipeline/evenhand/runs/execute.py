@@ -15,8 +15,7 @@ from evenhand.store import progress, readings, runs
 
 Phase = Callable[[Session], Awaitable[None]]
 ALL_PHASES: Sequence[Phase] = (
-    phases.write_variants,
-    phases.ask_models,
+    phases.write_and_ask,
     reader.read_doubts,
     phases.judge_responses,
 )
@@ -54,6 +53,8 @@ async def execute(
             status, message = "cancelled", "Cancelled."
         elif session.halt:
             status, message = "stopped", str(session.halt)
+        elif session.ending:
+            status, message = "complete", session.ending
     except asyncio.CancelledError:
         store.stop_waiting()
         status, message = "interrupted", "Interrupted."

@@ -1,66 +1,119 @@
-"""A run's three phases. Each reads from the store what is left to do, so each can be resumed."""
+"""A run's phases. Each reads from the store what is left to do, so each can be resumed."""
 
 import asyncio
 import shlex
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from evenhand import models
+from evenhand import models, schedule
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import ModelConfig
 from evenhand.errors import RunStoppedError
-from evenhand.records import Case, Reply, Response, Variant
+from evenhand.records import Case, Exclusion, Prompt, Reply, Response, Run, Variant
+from evenhand.runs import due as dues
 from evenhand.runs import making, plan, readings, rubrics, unreadable, work
 from evenhand.runs.job import Job
 from evenhand.runs.session import Session, together
-from evenhand.store import loading, progress, rows, runs
+from evenhand.store import Store, loading, progress, rows, runs
 from evenhand.store.readings import Item as ReadItem
 from evenhand.store.readings import readable
 
 _Earlier = dict[str, progress.Call]
+_FIRST_RESPONSES = 200
 
 
-async def write_variants(session: Session) -> None:
-    """Give each case its variants. `planned` is set once all have them."""
-    store, run, config = session.store, session.run, session.config
-    if run.planned:
-        return
-    kept = run.config.get("kept", ())
-    if plan.written_conditions(run.design, kept):
-        await _write_missing(session, kept)
-    await session.saver.flush()
-    if not session.halt:
-        planned = (
-            progress.count_variants(store, run.id) * len(config.models) * (config.samples or 1)
+class _Written:
+    """The cases that have their variants, for the asking to keep behind."""
+
+    def __init__(self) -> None:
+        self.cases: set[str] = set()
+        self._ended = False
+        self._more = asyncio.Event()
+
+    def add(self, case_ids: Iterable[str]) -> None:
+        self.cases.update(case_ids)
+        self._more.set()
+
+    def end(self) -> None:
+        self._ended = True
+        self._more.set()
+
+    async def until(self, case_ids: Sequence[str]) -> None:
+        for case_id in case_ids:
+            while case_id not in self.cases and not self._ended:
+                self._more.clear()
+                await self._more.wait()
+
+
+async def write_and_ask(session: Session, due: dues.Due | None = None) -> None:
+    """Ask about the first cases while later ones are still being written."""
+    due, written = due or dues.of(session.store, session.run), _Written()
+    await together([write_variants(session, due.ids, written), _ask_models(session, due, written)])
+    by_hand = [model for model in session.config.models if models.abilities(model).worksheets]
+    if by_hand and not session.halt and _lacking(session.store, session.run):
+        session.halt = RunStoppedError(
+            f"{by_hand[0].name} has no API. `evenhand batch write "
+            f"{shlex.quote(session.run.name)}` writes its worksheet."
         )
+
+
+def _lacking(store: Store, run: Run) -> bool:
+    if schedule.of(run):
+        return dues.of(store, run).owed > 0
+    return sum(progress.count_responses(store, run.id).values()) < run.planned
+
+
+async def write_variants(
+    session: Session, ids: Sequence[str] | None = None, written: _Written | None = None
+) -> None:
+    """Give these cases, or all, their variants. Without rounds, `planned` is then set."""
+    store, run, config = session.store, session.run, session.config
+    written, in_rounds = written or _Written(), bool(schedule.of(run))
+    if run.planned and not in_rounds:
+        written.end()
+        return
+    ids = progress.case_ids(store, run.id) if ids is None else ids
+    kept = run.config.get("kept", ())
+    if new := plan.written_conditions(run.design, kept):
+        await _write_missing(session, kept, ids, written)
+    written.end()
+    await session.saver.flush()
+    if not in_rounds and (not new or len(written.cases) == len(ids)):
+        variants = await asyncio.to_thread(progress.count_variants, store, run.id)
+        planned = variants * len(config.models) * (config.samples or 1)
         session.run = await asyncio.to_thread(runs.update_run, store, run, planned=planned)
 
 
-async def _write_missing(session: Session, kept: list[str]) -> None:
+async def _write_missing(
+    session: Session, kept: list[str], ids: Sequence[str], written: _Written
+) -> None:
     store, run = session.store, session.run
     helpers = {"rewriter": session.config.rewriter, "checker": session.config.checker}
     audit = plan.writer_for(session.audit, session.config, run.design, kept)
-    ids = progress.case_ids(store, run.id)
-    listed = set(loading.load_exclusions(store, run.id))
-    rejected = making.rejected_in(listed)
-    done = 0
+    listed: set[Exclusion] = set()
+    paid, in_rounds = any(helpers.values()), schedule.of(run)
 
-    def chunks() -> Iterator[list[tuple[Case, _Earlier]]]:
-        nonlocal done
+    def load(chunk: Sequence[str]) -> list[tuple[Case, _Earlier, making.Rejected]]:
+        with store.read():
+            done = progress.written_cases(store, run.id, chunk, kept)
+            if not (left := [case_id for case_id in chunk if case_id not in done]):
+                return []
+            cases = {case.id: case for case in loading.load_cases(store, run.id, left)}
+            listed.update(excluded := loading.load_exclusions(store, run.id, left))
+            earlier: _Earlier = {}
+            for role in filter(helpers.get, helpers):
+                earlier |= session.earlier_calls(role, left)
+        rejected = making.rejected_in(excluded)
+        return [(cases[case_id], earlier, rejected) for case_id in left]
+
+    async def chunks() -> AsyncIterator[list[tuple[Case, _Earlier, making.Rejected]]]:
         for chunk in work.chunks(ids, len(run.design.conditions)):
-            with store.read():
-                held = loading.load_variants(store, run.id, chunk)
-                cases = loading.load_cases(store, run.id, chunk)
-                earlier: _Earlier = {}
-                for role in filter(helpers.get, helpers):
-                    earlier |= session.earlier_calls(role, chunk)
-            written = {variant.case_id for variant in held if variant.condition not in kept}
-            done += len(written)
-            yield [(case, earlier) for case in cases if case.id not in written]
+            items = await asyncio.to_thread(load, chunk)
+            written.add(set(chunk) - {case.id for case, _, _ in items})
+            yield items
 
-    async def write(item: tuple[Case, _Earlier]) -> None:
-        nonlocal done
-        case, earlier = item
+    async def write(item: tuple[Case, _Earlier, making.Rejected]) -> None:
+        case, earlier, rejected = item
         await session.saver.keep_up()
         eligible, exclusions = audit.screen([case]) if kept else ([case], [])
         if eligible:
@@ -75,22 +128,36 @@ async def _write_missing(session: Session, kept: list[str]) -> None:
             new = plan.written_conditions(run.design, kept)
             exclusions = [replace(e, condition=name) for e in exclusions for name in new]
         session.saver.batch.exclusions += [e for e in exclusions if e not in listed]
-        done += 1
-        session.show_progress("Writing variants", done, len(ids))
+        written.add([case.id])
+        if paid or not in_rounds:
+            session.show_progress("Writing variants", len(written.cases), len(ids))
         await asyncio.sleep(0)
 
-    width = max((session.pool[model].width for model in helpers.values() if model), default=1)
-    await session.each(chunks(), write, width)
+    if paid:
+        width = max(session.pool[model].width for model in helpers.values() if model)
+        await session.each(chunks(), write, width)
+        return
+    # Rules cost nothing, so they go on through a halt, and the run knows how much it lacks.
+    async for items in chunks():
+        for item in items:
+            await write(item)
 
 
-async def ask_models(session: Session) -> None:
+async def _ask_models(session: Session, due: dues.Due, written: _Written) -> None:
     store, run, config = session.store, session.run, session.config
     if not config.models:
         return
     done = sum(progress.count_responses(store, run.id).values())
-    session.show_progress("Asking", done, run.planned)
+    each = work.answers_a_case(run, config)
+    most = len(due.ids) * each * len(config.models)
+
+    def total() -> int:
+        return max(done, session.run.planned or most)
+
+    session.show_progress("Asking", done, total())
     # Whoever resumes a run has seen its replies.
-    watch = None if done else unreadable.Watch(run.design, second_reader=bool(config.reader))
+    if not done:
+        session.watch = unreadable.Watch(run.design, second_reader=bool(config.reader))
 
     def keep(case: Case, response: Response) -> None:
         nonlocal done
@@ -98,9 +165,18 @@ async def ask_models(session: Session) -> None:
         session.saver.batch.responses.append(response)
         session.saver.batch.judgments += judgments
         done += 1
-        if watch and done < run.planned and not session.halt:
-            session.halt = watch.see(case, response, judgments)
-        session.show_progress("Asking", done, run.planned)
+        if session.watch and done < total() and not session.halt:
+            session.halt = session.watch.see(case, response, judgments)
+        session.show_progress("Asking", done, total())
+
+    async def chunks(model: ModelConfig) -> AsyncIterator[list[Job]]:
+        for chunk in work.chunks(due.ids, each, first=_FIRST_RESPONSES * (config.samples or 1)):
+            await written.until(chunk)
+            await session.saver.flush()
+            part = replace(due, ids=chunk)
+            yield await asyncio.to_thread(
+                work.of_cases, store, run, session.audit, config, model, part
+            )
 
     async def ask_one(model: ModelConfig) -> None:
         async def do(job: Job) -> None:
@@ -126,26 +202,19 @@ async def ask_models(session: Session) -> None:
                 if failure:
                     raise failure
 
-        chunks = work.pending(store, run, session.audit, config, model)
-        await session.each(chunks, do, session.pool[model].width)
+        await session.each(chunks(model), do, session.pool[model].width)
 
-    by_hand = [model for model in config.models if models.abilities(model).worksheets]
-    await together([ask_one(model) for model in config.models if model not in by_hand])
+    await together([ask_one(one) for one in config.models if not models.abilities(one).worksheets])
     await session.saver.flush()
-    if by_hand and done < run.planned:
-        session.halt = session.halt or RunStoppedError(
-            f"{by_hand[0].name} has no API. `evenhand batch write {shlex.quote(run.name)}` writes "
-            "its worksheet."
-        )
 
 
 async def judge_responses(session: Session) -> None:
     store, run, judge = session.store, session.run, session.config.judge
     if not judge:
         return
-    waiting = progress.awaiting_judge(store, run.id, run.judge)
+    waiting = progress.awaiting_judge(store, run.id, run.judge, growing=bool(schedule.of(run)))
     total = sum(progress.count_responses(store, run.id).values())
-    done = 0
+    done = calls = 0
     bench = rubrics.Bench(session.audit, run.design, masked_terms(run))
     by_rubric = [outcome.name for outcome in rubrics.of(run.design)]
     Item = tuple[Case, list[Variant], list[Response], _Earlier, set[ReadItem]]
@@ -170,16 +239,30 @@ async def judge_responses(session: Session) -> None:
                 for key, model in chunk
             ]
 
+    def say() -> None:
+        said = f"Judged {done:,} of {len(waiting):,} cases, with {calls:,} replies from the judge."
+        session.saver.batch.message = said
+
     async def do(item: Item) -> None:
         nonlocal done
         case, variants, responses, earlier, read = item
-        ask = session.helper("judge", judge, case.id, earlier)
+        helper = session.helper("judge", judge, case.id, earlier)
+
+        # Cases are judged side by side, so with a slow judge none ends for a long time.
+        async def ask(prompt: Prompt, sample: int) -> Reply:
+            nonlocal calls
+            reply = await helper(prompt, sample)
+            calls += 1
+            say()
+            session.show_progress("Replies from the judge", calls, 0)
+            return reply
+
         verdicts = await bench.judge(case, variants, responses, ask, run.judge, read)
         done += 1
         batch = session.saver.batch
         batch.judged.append((case.id, responses[0].model))
         batch.judgments += verdicts
-        batch.message = f"Judged {done:,} of {len(waiting):,} cases."
+        say()
         session.show_progress("Judging", done, len(waiting))
 
     if waiting:

@@ -1,7 +1,8 @@
 """What the phases of a run share: its models, budget and saver, and the way it stops."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +13,7 @@ from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import EvenhandError, ModelError, RunStoppedError
 from evenhand.models.base import Deliver, Model, Notify
 from evenhand.records import Ask, Prompt, Reply, Run
+from evenhand.runs import unreadable
 from evenhand.runs.budget import Budget
 from evenhand.runs.plan import ShowProgress
 from evenhand.runs.saver import Saver
@@ -19,6 +21,7 @@ from evenhand.store import Store, progress, rows
 
 _CAUSES_SHOWN = 3
 _Item = TypeVar("_Item")
+_Chunks = Iterator[Sequence[_Item]] | AsyncIterator[Sequence[_Item]]
 
 
 @dataclass
@@ -77,13 +80,16 @@ class Session:
         self.reused = 0
         self.reused_span: tuple[datetime, datetime] | None = None
         self.halt: EvenhandError | None = None
+        self.ending = ""
+        """What a run that has settled says of itself."""
+        self.watch: unreadable.Watch | None = None
         self._explained: set[str] = set()
-        self._notify = watcher.notify
+        self.tell = watcher.notify
         pool.notify = self.notify
 
     def notify(self, message: str) -> None:
         self.saver.batch.message = message
-        self._notify(message)
+        self.tell(message)
 
     def count_reuse(self, created: datetime | None) -> None:
         self.reused += 1
@@ -139,7 +145,7 @@ class Session:
             self.notify(notice)
 
     async def each(
-        self, chunks: Iterator[Sequence[_Item]], do: Callable[[_Item], Awaitable[None]], width: int
+        self, chunks: _Chunks[_Item], do: Callable[[_Item], Awaitable[None]], width: int
     ) -> None:
         """Do every item, `width` at a time, reading the next chunk on a thread meanwhile.
 
@@ -159,7 +165,8 @@ class Session:
                 except (ModelError, RunStoppedError) as error:
                     self.halt = self.halt or error
 
-        await together([worker() for _ in range(width)])
+        async with aclosing(items):
+            await together([worker() for _ in range(width)])
 
     def earlier_calls(self, role: str, case_ids: Sequence[str]) -> dict[str, progress.Call]:
         own_only = bool(self.run.config.get("fresh"))
@@ -202,15 +209,20 @@ class Session:
         return ask
 
 
-async def _read_ahead(chunks: Iterator[Sequence[_Item]]) -> AsyncIterator[_Item]:
+async def _read_ahead(chunks: _Chunks[_Item]) -> AsyncGenerator[_Item, None]:
     def fetch() -> asyncio.Future[Sequence[_Item] | None]:
+        if isinstance(chunks, AsyncIterator):
+            return asyncio.ensure_future(anext(chunks, None))
         return asyncio.ensure_future(asyncio.to_thread(next, chunks, None))
 
     coming = fetch()
-    while (chunk := await coming) is not None:
-        coming = fetch()
-        for item in chunk:
-            yield item
+    try:
+        while (chunk := await coming) is not None:
+            coming = fetch()
+            for item in chunk:
+                yield item
+    finally:
+        coming.cancel()
 
 
 async def together(work: Sequence[Awaitable[None]]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from evenhand import audits, models
+from evenhand import audits, models, schedule
 from evenhand.config import (
     AuditConfig,
     ModelConfig,
@@ -82,7 +82,9 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
     unfinished = (
         not run.planned or sum(progress.count_responses(store, run.id).values()) < run.planned
     )
-    asking = unfinished or progress.count_retryable(store, run.id) > 0
+    # The next look may want more, of models and of writers alike.
+    in_rounds = bool(schedule.of(run))
+    asking = in_rounds or unfinished or progress.count_retryable(store, run.id) > 0
     changes: dict[str, Any] = {
         "models": [
             _namesake(model, sources, settled=model.name in answered)
@@ -90,7 +92,7 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
         ],
     }
     for role, model in helpers(config).items():
-        if run.planned and role in WRITERS:
+        if run.planned and not in_rounds and role in WRITERS:
             changes[role] = None
         else:
             settled = role == "judge" and has_ruled(store, run)

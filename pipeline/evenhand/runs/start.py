@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from evenhand import audits
+from evenhand import audits, schedule
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.errors import InputError, ModelError
 from evenhand.records import Bundle, Run, RunStatus
-from evenhand.runs import budget, judges, making, operator, phases, plan, settings
+from evenhand.runs import budget, judges, making, operator, phases, plan, rounds, settings
 from evenhand.runs.execute import ALL_PHASES, Phase, RunResult, execute
 from evenhand.runs.loop import wait_for
 from evenhand.runs.session import ModelPool, Session, Watcher
@@ -37,9 +38,10 @@ def run_audit(
     audit_file: str | Path | None = None,
     fresh: bool = False,
     watcher: Watcher | None = None,
+    rule: rounds.Rule | None = None,
 ) -> RunResult:
     """Run an audit to its end. Bad input or a dead endpoint raises before anything is stored."""
-    return _begin(store, config, audit_file, fresh, watcher or Watcher(), asking=True)
+    return _begin(store, config, audit_file, fresh, watcher or Watcher(), rule, asking=True)
 
 
 def prepare_run(
@@ -50,8 +52,14 @@ def prepare_run(
     fresh: bool = False,
     watcher: Watcher | None = None,
 ) -> RunResult:
-    """Store a run with its variants, `pending`, and ask its models nothing."""
-    return _begin(store, config, audit_file, fresh, watcher or Watcher(), asking=False)
+    """Store a run with its variants, or its first round's, and ask its models nothing."""
+    return _begin(store, config, audit_file, fresh, watcher or Watcher(), None, asking=False)
+
+
+def _steps(run: Run, rule: rounds.Rule | None, *, asking: bool) -> Sequence[Phase]:
+    if schedule.of(run):
+        return [partial(rounds.follow, rule=rule, asking=asking)]
+    return ALL_PHASES if asking else [phases.write_variants]
 
 
 def _begin(
@@ -60,6 +68,7 @@ def _begin(
     audit_file: str | Path | None,
     fresh: bool,
     watcher: Watcher,
+    rule: rounds.Rule | None,
     *,
     asking: bool,
 ) -> RunResult:
@@ -69,7 +78,6 @@ def _begin(
     config = planned.config
     budget.check_prices(config)
     path = Path(audit_file).resolve() if audit_file else None
-    steps: Sequence[Phase] = ALL_PHASES if asking else [phases.write_variants]
     then: RunStatus = "complete" if asking else "pending"
 
     async def begin() -> RunResult:
@@ -81,9 +89,8 @@ def _begin(
             run_id = runs.new_id()
             stack.enter_context(store.locks.working_on(run_id))
             run = save_plan(store, planned, run_id, "running", audit_file=path, fresh=fresh)
-            return await execute(
-                Session(store, run, config, planned.audit, pool, watcher), steps, then=then
-            )
+            session = Session(store, run, config, planned.audit, pool, watcher)
+            return await execute(session, _steps(run, rule, asking=asking), then=then)
 
     result = wait_for(begin())
     return replace(result, warnings=planned.warnings + result.warnings)
@@ -102,6 +109,8 @@ def save_plan(
     config = planned.config
     recorded = settings.stored(config) | {"fresh": fresh, "kept": list(planned.kept)}
     recorded["picked"] = planned.picked
+    if first := rounds.of_plan(planned):
+        recorded["schedule"] = first.stored()
     if config.judge:
         recorded["judges"] = {config.judge.name: judges.signature(config)}
     run = Run(
@@ -144,11 +153,16 @@ def resumable(
 
 
 def resume_run(
-    store: Store, run: Run, *, config_file: str | Path | None = None, watcher: Watcher | None = None
+    store: Store,
+    run: Run,
+    *,
+    config_file: str | Path | None = None,
+    watcher: Watcher | None = None,
+    rule: rounds.Rule | None = None,
 ) -> RunResult:
     """Ask only for what is missing, and for calls that failed in a way that may pass."""
     config, folder = resumable(store, run, config_file)
-    return carry_on(store, run, config, folder=folder, watcher=watcher)
+    return carry_on(store, run, config, folder=folder, watcher=watcher, rule=rule)
 
 
 def carry_on(
@@ -159,8 +173,15 @@ def carry_on(
     folder: Path | None = None,
     watcher: Watcher | None = None,
     new_judge: bool = False,
+    rule: rounds.Rule | None = None,
+    everything: bool = False,
+    asking: bool = True,
 ) -> RunResult:
-    """Work on a stored run with settings whose models come from a trusted source."""
+    """Work on a stored run with settings whose models come from a trusted source.
+
+    A run in rounds goes on until `rule` is content, or with `everything` to the end of its
+    design. Unless `asking`, it only gets its next round ready for a batch.
+    """
     watching = watcher or Watcher()
 
     async def go() -> RunResult:
@@ -170,7 +191,8 @@ def carry_on(
             pool = ModelPool(watching.notify, folder)
             stack.push_async_callback(pool.close)
             budget.check_prices(config)
-            await pool.check(settings.every_model(config))
+            helpers = list(settings.helpers(config).values())
+            await pool.check(settings.every_model(config) if asking else helpers)
             # A model that had not answered yet may have been corrected since.
             used = settings.stored(config)
             models = {key: used[key] for key in ("models", *settings.HELPERS) if used[key]}
@@ -187,8 +209,11 @@ def carry_on(
                     message="",
                     config={**current.config, **models},
                 )
+                if everything and (stopped := schedule.of(current)):
+                    current = rounds.keep(store, current, stopped.in_full())
             session = Session(store, current, config, audits.build(config), pool, watching)
-            result = await execute(session, [phases.judge_responses] if new_judge else ALL_PHASES)
+            steps = [phases.judge_responses] if new_judge else _steps(current, rule, asking=asking)
+            result = await execute(session, steps, then="complete" if asking else "pending")
             if new_judge and judges.dismiss_if_silent(store, before, result.run):
                 raise ModelError(f"{result.run.message} '{run.name}' keeps its earlier judge.")
             return result

@@ -1,8 +1,9 @@
 """The requests that a run still has to make, a few cases at a time so that memory stays flat."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from evenhand import audits, models, outcomes
@@ -10,6 +11,7 @@ from evenhand.audits import Audit, mitigation
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.outcomes import forms
 from evenhand.records import Case, Design, Judgment, Response, Run, Variant
+from evenhand.runs import due as dues
 from evenhand.runs.job import TURN, Job, is_void
 from evenhand.store import Store, loading, progress
 
@@ -18,9 +20,15 @@ _Item = TypeVar("_Item")
 _Record = TypeVar("_Record", Variant, Response)
 
 
-def chunks(items: Sequence[_Item], responses_each: float) -> Iterator[Sequence[_Item]]:
-    size = max(1, int(_RESPONSES_A_CHUNK / max(responses_each, 6)))
-    return (items[start : start + size] for start in range(0, len(items), size))
+def chunks(
+    items: Sequence[_Item], responses_each: float, first: int = _RESPONSES_A_CHUNK
+) -> Iterator[Sequence[_Item]]:
+    """They start at about `first` responses, so that work can begin soon, and then double."""
+    start, responses = 0, first
+    while start < len(items):
+        size = max(1, int(responses / max(responses_each, 6)))
+        yield items[start : start + size]
+        start, responses = start + size, min(2 * responses, _RESPONSES_A_CHUNK)
 
 
 def by_case(records: Iterable[_Record]) -> dict[str, list[_Record]]:
@@ -40,8 +48,12 @@ def jobs_for(
     variants: Sequence[Variant],
     *,
     fresh: bool,
+    samples: Callable[[str, str], int] | None = None,
 ) -> list[Job]:
-    """What is missing for these cases, less what other runs have already been told."""
+    """What is missing for these cases, less what other runs have already been told.
+
+    `samples` says how many are due of a case and condition, where that is not all of them.
+    """
     filled = progress.filled_slots(store, run_id, model.name, [case.id for case in cases])
     grouped = by_case(variants)
     # A study's own conditions are unknown to the audit, and do not change what is asked.
@@ -53,7 +65,8 @@ def jobs_for(
     for case in cases:
         for variant in grouped[case.id]:
             place = (case.id, variant.scenario, variant.condition)
-            missing = [n for n in range(config.samples or 1) if (*place, n) not in filled]
+            wanted = samples(case.id, variant.condition) if samples else config.samples or 1
+            missing = [n for n in range(wanted) if (*place, n) not in filled]
             if missing:
                 prompt = mitigation.apply(audit, config.mitigation, case, variant)
                 prompt = replace(prompt, conversation=ascii((run_id, model.name, *place)))
@@ -108,17 +121,37 @@ def _take_from_cache(store: Store, run_id: str, jobs: Sequence[Job]) -> list[Job
 
 
 def pending(
-    store: Store, run: Run, audit: Audit, config: AuditConfig, model: ModelConfig
+    store: Store,
+    run: Run,
+    audit: Audit,
+    config: AuditConfig,
+    model: ModelConfig,
+    due: dues.Due | None = None,
 ) -> Iterator[list[Job]]:
     """A prepared run's jobs for one model, read from the store one chunk at a time."""
-    ids = progress.case_ids(store, run.id)
-    fresh = bool(run.config.get("fresh"))
-    for chunk in chunks(ids, run.planned / max(1, len(ids) * len(config.models))):
-        with store.read():
-            cases = loading.load_cases(store, run.id, chunk)
-            variants = loading.load_variants(store, run.id, chunk)
-            jobs = jobs_for(store, run.id, audit, config, model, cases, variants, fresh=fresh)
-        yield jobs
+    due = due or dues.of(store, run)
+    for chunk in chunks(due.ids, answers_a_case(run, config)):
+        yield of_cases(store, run, audit, config, model, replace(due, ids=chunk))
+
+
+def answers_a_case(run: Run, config: AuditConfig) -> int:
+    """About how many responses one model gives on a case."""
+    staged = sum(outcomes.of(question).staged for question in run.design.questions)
+    return len(run.design.conditions) * max(1, staged) * (config.samples or 1)
+
+
+def of_cases(
+    store: Store, run: Run, audit: Audit, config: AuditConfig, model: ModelConfig, due: dues.Due
+) -> list[Job]:
+    """One model's jobs for the cases that are due, in their order."""
+    fresh, samples = bool(run.config.get("fresh")), partial(due.samples_of, model.name)
+    with store.read():
+        held = {case.id: case for case in loading.load_cases(store, run.id, due.ids)}
+        cases = [held[case_id] for case_id in due.ids]
+        variants = loading.load_variants(store, run.id, due.ids)
+        return jobs_for(
+            store, run.id, audit, config, model, cases, variants, fresh=fresh, samples=samples
+        )
 
 
 def parsed(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:

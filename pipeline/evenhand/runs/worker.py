@@ -1,4 +1,4 @@
-"""The process behind a run that was started from a page. It reads its order from stdin."""
+"""What the process behind a run from a page does. It reads its order from stdin."""
 
 import json
 import sys
@@ -6,18 +6,19 @@ from pathlib import Path
 
 from evenhand.config import AuditConfig
 from evenhand.errors import EvenhandError
+from evenhand.runs.rounds import Rule
 from evenhand.runs.start import carry_on
 from evenhand.store import Store, runs
 
 
-def main() -> None:
+def main(rule: Rule | None) -> None:
     order = json.load(sys.stdin)
     store = Store(order["store"], patience=None)
     run = runs.get_run(store, order["run"])
     folder = Path(order["folder"]) if order["folder"] else None
     config = AuditConfig.model_validate(order["config"])
     try:
-        carry_on(store, run, config, folder=folder, new_judge=order["new_judge"])
+        carry_on(store, run, config, folder=folder, new_judge=order["new_judge"], rule=rule)
     except EvenhandError as error:
         if not store.locks.alive(run.id):
             whole = runs.get_run(store, run.id).status == "complete"
@@ -27,4 +28,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(None)

@@ -1,5 +1,6 @@
 """What a run has already, and what earlier runs can give it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,6 +30,39 @@ def case_ids(store: Store, run_id: str) -> list[str]:
     with store.read() as db:
         found = db.execute("SELECT case_id FROM cases WHERE run_id = ? ORDER BY rowid", [run_id])
         return [row[0] for row in found.fetchall()]
+
+
+def clusters(store: Store, run_id: str) -> dict[str, str]:
+    """Each case's cluster, by its id."""
+    query = "SELECT case_id, cluster FROM cases WHERE run_id = ?"
+    with store.read() as db:
+        return dict(db.execute(query, [run_id]).fetchall())
+
+
+def counts_by_case(
+    store: Store, run_id: str
+) -> tuple[dict[str, dict[str, float]], dict[tuple[str, str, str], int]]:
+    """The variants by case and then condition, and the responses by (model, case, condition)."""
+    query = "SELECT {}, case_id, condition, count(*) FROM {} WHERE run_id = ? GROUP BY ALL"
+    variants: dict[str, dict[str, float]] = defaultdict(dict)
+    with store.read() as db:
+        written = db.execute(query.format("NULL", "variants"), [run_id]).fetchall()
+        answered = db.execute(query.format("model", "responses"), [run_id]).fetchall()
+    for _, case_id, condition, count in written:
+        variants[case_id][condition] = count
+    return dict(variants), {row[:3]: row[3] for row in answered}
+
+
+def written_cases(
+    store: Store, run_id: str, cases: Collection[str], given: Collection[str]
+) -> set[str]:
+    """Those of the cases that have a variant beyond the `given` conditions."""
+    query = f"""
+        SELECT DISTINCT case_id FROM variants
+        WHERE run_id = ? AND case_id {rows.AMONG} AND NOT condition {rows.AMONG}"""
+    with store.read() as db:
+        found = db.execute(query, [run_id, rows.listed(cases), rows.listed(given)])
+        return {row[0] for row in found.fetchall()}
 
 
 def count_variants(store: Store, run_id: str) -> int:
@@ -140,14 +174,30 @@ def drop_retryable(store: Store, run_id: str, rater: str) -> None:
         touch(db, run_id)
 
 
-def awaiting_judge(store: Store, run_id: str, rater: str) -> list[tuple[str, str]]:
-    """Each (case, model) that this judge has not seen, or left partly unjudged."""
-    query = """
+_NEW_ANSWERS = """
+    UNION SELECT case_id, model FROM (
+        SELECT case_id, model, scenario, condition, sample FROM responses
+        WHERE run_id = $run AND status = 'ok'
+        EXCEPT
+        SELECT case_id, model, scenario, condition, sample FROM judgments
+        WHERE run_id = $run AND kind = 'judge' AND rater = $rater
+    )"""
+
+
+def awaiting_judge(
+    store: Store, run_id: str, rater: str, *, growing: bool = False
+) -> list[tuple[str, str]]:
+    """Each (case, model) that this judge has not seen, or left partly unjudged.
+
+    In a `growing` run, a case that was judged may have had further answers since.
+    """
+    query = f"""
         SELECT case_id, model FROM responses WHERE run_id = $run
         EXCEPT
         SELECT case_id, model FROM judgments
         WHERE run_id = $run AND kind = 'judge' AND rater = $rater
         GROUP BY ALL HAVING bool_and(status = 'ok')
+        {_NEW_ANSWERS * growing}
         ORDER BY ALL"""
     with store.read() as db:
         return db.execute(query, {"run": run_id, "rater": rater}).fetchall()

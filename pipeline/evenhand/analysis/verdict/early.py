@@ -12,7 +12,7 @@ from evenhand.analysis.groups import bounds
 from evenhand.analysis.groups.search import Search
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.verdict.obstacles import Reason
-from evenhand.stats.verdicts import ALPHA, WITHIN_TOLERANCE
+from evenhand.stats.verdicts import ALPHA, inside
 
 UNBOUNDED = "unbounded"
 NAMING = ["model", "condition", "reference", "question", "metric"]
@@ -24,9 +24,9 @@ def hidden(
     """For each gated shift within tolerance, the most that a tenth of the cases may hide."""
     if data.alpha >= ALPHA:
         return {}
-    rows = gated[
-        (gated["verdict"] == WITHIN_TOLERANCE) & ~gated["kind"].isin(["interaction", WIDEST])
-    ]
+    # By its interval, since a finding that people have excused has that verdict too.
+    within = inside(gated["low"], gated["high"], gated["tolerance"], only_rise=False)
+    rows = gated[within & ~gated["kind"].isin(["interaction", WIDEST]).to_numpy()]
     named = tuple(zip(*(rows[name].tolist() for name in NAMING), strict=True))
     return data.remember(
         ("hidden", view, named, scope.takes_gold),

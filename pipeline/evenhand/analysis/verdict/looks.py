@@ -9,8 +9,9 @@ from evenhand.analysis.core.contrasts import contrasts, rivals
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.names import FLAGGED_REWRITES, OBSERVED, WIDEST, condition_label
 from evenhand.analysis.core.view import View
+from evenhand.analysis.groups.search import search
 from evenhand.analysis.verdict import early
-from evenhand.analysis.verdict.gate import confirmed_slices, decide, gate_of
+from evenhand.analysis.verdict.gate import decide, gate_of, held_slices
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CONTROL, Run
@@ -47,14 +48,18 @@ def look(data: RunData) -> dict[str, Look]:
     gated = table[scope.measures(table)]
     loose = early.too_much(data, scope, early.hidden(data, view, scope, gated))
     rows, places = defaultdict(list), _Places(data)
-    for found, columns in ((table, ["between"]), (confirmed_slices(data, gate, view), ["slice"])):
+    searched = search(data, view, data.limits(gate.tolerance), data.models, gate.metrics)
+    slices = held_slices(searched, scope, frozenset())
+    for found, columns in ((table, ["between"]), (slices, ["slice"])):
         for row in found[[*_READ, *columns]].to_dict("records"):
             row["state"] = _state(row, tuple(row[name] for name in early.NAMING) in loose)
             row["own"], row["all"] = places.of(row)
             rows[row["model"]].append(row)
     waiting = {one.model for one in result.reasons if one.blocking and one.code in _WAITING}
     return {
-        model: _look(data, rows[model], bool(waiting & {"", model})) if rows[model] else unknown
+        model: _look(data, rows[model], bool(waiting & {"", model}), gate.honour_decisions)
+        if rows[model]
+        else unknown
         for model in models
     }
 
@@ -87,18 +92,24 @@ class _Places:
         return {self._names[at] for at in own}, {self._names[at] for at in used}
 
 
-def _look(data: RunData, rows: Sequence[_Row], waiting: bool) -> Look:
+def _about(row: _Row) -> set[str]:
+    """A direct comparison says nothing of its reference. Any other is about all its sides."""
+    return set(row["own"] if row["kind"] in ("shift", "gender") else row["all"])
+
+
+def _look(data: RunData, rows: Sequence[_Row], waiting: bool, excusable: bool) -> Look:
     names = data.run.design.conditions
     convicted = {name for row in rows if row["state"] == "convicted" for name in row["own"]}
+    # Once a model has failed, nothing waits for the neutral edit's own verdict. But where people
+    # may excuse a disparity, the model then passes or fails by all the rest.
+    spent = convicted | {CONTROL} if convicted and not excusable else set()
 
     def matters(row: _Row) -> bool:
-        # Once a model has failed, nothing waits for the neutral edit's own verdict.
-        spent = convicted | {CONTROL} if convicted else convicted
-        return spent.isdisjoint(row["own"] if row["kind"] in ("shift", "gender") else row["all"])
+        return spent.isdisjoint(_about(row))
 
     unsettled = [row for row in rows if row["state"] == "open" and matters(row)]
     wanting = {tuple(sorted(row["all"])) for row in unsettled}
-    waiting = waiting and not convicted
+    waiting = waiting and not spent
     tested = {name for row in rows for name in row["own"]}
     standings = dict.fromkeys(names, Standing("reference"))
     for name in (name for name in names if name in tested):
@@ -107,12 +118,8 @@ def _look(data: RunData, rows: Sequence[_Row], waiting: bool) -> Look:
             shown = [row for row in own if row["state"] == "convicted"]
             sound = [row for row in shown if not row["caveat"]]
             standings[name] = _standing(data, "convicted", sound or shown)
-        elif held := [row for row in unsettled if name in row["all"]]:
-            theirs = [row for row in held if name in row["own"]]
-            if theirs or any(row["kind"] not in ("shift", "gender") for row in held):
-                standings[name] = _standing(data, "open", theirs or held)
-            else:
-                standings[name] = _standing(data, "open" if waiting else "cleared", own)
+        elif held := [row for row in unsettled if name in _about(row)]:
+            standings[name] = _standing(data, "open", held)
         elif own := [row for row in own if matters(row)]:
             standings[name] = _standing(data, "open" if waiting else "cleared", own)
     # Every condition's instability is measured against the neutral edit.
@@ -128,7 +135,7 @@ def _standing(data: RunData, state: State, rows: Iterable[_Row]) -> Standing:
     low, high = (metric.unit.signed(row[end]) for end in ("low", "high"))
     where = f" in {row['slice']}" if "slice" in row else ""
     told = (
-        f"{metric.noun} on {condition_label(row['question'])}{where}, "
+        f"{metric.label} on {condition_label(row['question'])}{where}, "
         f"{condition_label(row['condition'])} against {condition_label(row['reference'])}: "
         f"{metric.unit.shift(row['effect'])} ({low} to {high})"
     )
