@@ -9,6 +9,7 @@ import streamlit as st
 from evenhand import outcomes
 from evenhand.api import reading
 from evenhand.records import Run
+from evenhand.ui.forms import decide
 from evenhand.ui.parts import address, claims, context, listing, text
 
 HOW_TO_READ = (
@@ -42,6 +43,7 @@ def _card(run: Run, row: Mapping[Any, Any], reach: float, below: Below | None) -
         address.link("cases", "See the cases", icon=":material/arrow_forward:", **mark.address())
     if below:
         below(run, row)
+    decide.standing(run, row)
 
 
 def _interval(row: Mapping[str, Any], unit: outcomes.Unit, reach: float) -> str:
