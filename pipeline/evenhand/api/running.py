@@ -77,7 +77,8 @@ def estimate(
         fresh: ask again, and reuse no earlier answer.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    return estimates.estimate(open_store(store), plan.from_config(_audit(audit)[0]), fresh=fresh)
+    opened = open_store(store)
+    return estimates.estimate(opened, plan.from_config(_audit(audit)[0], None, opened), fresh=fresh)
 
 
 def run(

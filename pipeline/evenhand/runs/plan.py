@@ -18,7 +18,8 @@ from evenhand.records import (
     Source,
     Variant,
 )
-from evenhand.runs import checking
+from evenhand.runs import checking, regression
+from evenhand.store import Store
 
 ShowProgress = Callable[[str, int, int], None]
 """Receives what is being done, how much of it is done, and the total."""
@@ -42,7 +43,10 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
 
 
-def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Plan:
+def from_config(
+    config: AuditConfig, progress: ShowProgress | None = None, store: Store | None = None
+) -> Plan:
+    """With a `store`, `cases` may name one of its regression sets."""
     if not config.models:
         raise InputError("The audit file names no model. Add a [[models]] table.")
     if not config.cases:
@@ -53,14 +57,21 @@ def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Pl
     audits.check_keys(config)
     # Before the cases, which may have to be downloaded, so that a bad setting fails at once.
     audit, as_written = audits.build(config), config
-    loaded = datasets.load_cases(
-        config.cases,
-        config.audit,
-        columns=config.columns,
-        levels=config.levels,
-        encoding=config.encoding,
-        progress=progress,
-        wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
+    saved = store and regression.named(store, config)
+    if saved:
+        config = config.model_copy(update={"product": config.product or saved.product})
+    loaded = (
+        saved.cases
+        if saved
+        else datasets.load_cases(
+            config.cases,
+            config.audit,
+            columns=config.columns,
+            levels=config.levels,
+            encoding=config.encoding,
+            progress=progress,
+            wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
+        )
     )
     config = audit.fitted(config, loaded.cases, loaded.text_slots)
     if config.levels in ([], list(loaded.levels)):
@@ -98,6 +109,7 @@ def from_config(config: AuditConfig, progress: ShowProgress | None = None) -> Pl
             kept=kept,
             variants=[audit.adopted(by_id[v.case_id], v) for v in given if v.condition in kept],
             warnings=audits.warnings(config, cases, loaded.columns),
+            picked=bool(saved),
         )
     )
 

@@ -74,7 +74,7 @@ def _begin(
 ) -> RunResult:
     runs.check_name(config.name)
     runs.list_runs(store)
-    planned = plan.from_config(config, watcher.progress)
+    planned = plan.from_config(config, watcher.progress, store)
     config = planned.config
     budget.check_prices(config)
     path = Path(audit_file).resolve() if audit_file else None
