@@ -6,6 +6,7 @@ from evenhand import analysis
 from evenhand.analysis.verdict import pairing
 from evenhand.datasets import CaseSet, Dataset, Progress, Upload, catalogue, is_local, load_cases
 from evenhand.datasets.cases import read_cases, roles_of
+from evenhand.datasets.columns.record import Wanted
 from evenhand.datasets.columns.roles import Role, candidates, usual_names
 from evenhand.datasets.formats.problems import RowsError
 from evenhand.datasets.formats.table import SUFFIXES, Table, read_table
@@ -19,9 +20,9 @@ from evenhand.store import connection, writing
 
 __all__ = [
     "READS", "STARTER", "SUFFIXES", "WIDE", "CaseSet", "Dataset", "Progress", "Role", "RowsError",
-    "Table", "Upload", "add_reads", "candidates", "catalogue", "complete", "is_local", "layout_of",
-    "load_cases", "new_reads", "read", "read_cases", "read_table", "roles_in", "roles_of", "save",
-    "sen2med", "split", "unpaired", "usual_names",
+    "Table", "Upload", "Wanted", "add_reads", "candidates", "catalogue", "complete", "is_local",
+    "layout_of", "load_cases", "new_reads", "read", "read_cases", "read_table", "roles_in",
+    "roles_of", "save", "sen2med", "split", "unpaired", "usual_names",
 ]  # fmt: skip
 
 

@@ -6,19 +6,20 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand import models
-from evenhand.config import AuditConfig, OperatorConfig
+from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run, RunStatus
 from evenhand.runs import estimate as estimates
-from evenhand.runs import judges, operator, rerun, settings
+from evenhand.runs import judges, operator, rerun, scoring, settings
 from evenhand.runs.estimate import Estimate
 from evenhand.runs.loop import wait_for
 from evenhand.runs.rerun import Request, offered_conditions, prompt_of
-from evenhand.runs.session import ModelPool
+from evenhand.runs.session import ModelPool, Watcher
 from evenhand.runs.start import resumable, save_plan
 from evenhand.store import Store, runs
 from evenhand.store import progress as counts
@@ -54,8 +55,13 @@ class Progress:
 
 
 def estimate(store: Store, configured: OperatorConfig, request: Request) -> Estimate:
+    return quote(store, configured, request)[0]
+
+
+def quote(store: Store, configured: OperatorConfig, request: Request) -> tuple[Estimate, list[str]]:
+    """The estimate, and the warnings that the run would begin with."""
     planned = rerun.plan_for(store, configured, request)
-    return estimates.estimate(store, planned, fresh=request.fresh)
+    return estimates.estimate(store, planned, fresh=request.fresh), planned.warnings
 
 
 def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
@@ -95,6 +101,25 @@ def rejudge(store: Store, configured: OperatorConfig, run: Run) -> Run:
     with store.locks.mutex("launch"):
         _require_room(store, configured, run)
         return _detach(store, run, config, operator.folder(), new_judge=True)
+
+
+def score(
+    store: Store,
+    configured: OperatorConfig,
+    run: Run,
+    added: Sequence[OutcomeConfig],
+    watcher: Watcher,
+) -> scoring.Scored:
+    """Read further outcomes from the run's replies here, and leave any rubric to a process."""
+    _require_writable(store)
+    judged = any(each.judge for each in added)
+    judge = (configured.judge or next(iter(configured.models), None)) if judged else None
+    config = AuditConfig(name=run.name, outcomes=list(added), judge=judge)
+    _check_endpoints(config)
+    scored = scoring.score(store, run, config, watcher, ask_judge=False)
+    if judged:
+        scored.run = rejudge(store, configured, scored.run)
+    return scored
 
 
 def cancel(store: Store, run: Run) -> None:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from evenhand import audits
-from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, read_toml, validate
+from evenhand import audits, schedule
+from evenhand.conditions import Condition
+from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, validate
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, CLINICIANS, Exclusion, Run, Source
+from evenhand.records import BASELINE, CLINICIANS, Design, Exclusion, Run, Source
 from evenhand.runs import examples, plan, settings
-from evenhand.runs.operator import config_file
-from evenhand.store import Store, loading, runs
+from evenhand.store import Store, loading, progress, runs
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Request:
 
     Whatever is left empty stays as in the parent, except `mitigation`. An empty `system` is no
     system message, and None is the parent's. Naming some `case_ids` marks the run as picked.
+    Without a `stop`, a run stops when it is settled if it is large enough to gain. `settings` holds
+    further keys of a first audit, such as its outcomes.
     """
 
     model: str
@@ -41,32 +43,9 @@ class Request:
     levels: Sequence[str] = ()
     encoding: str = ""
     system: str | None = None
-
-
-@dataclass(frozen=True)
-class Wording:
-    """The operator's prompt and system message. `unused` says why theirs is not among them."""
-
-    prompt: str = ""
-    system: str = ""
-    unused: str = ""
-
-
-def configured_wording(audit: str, form: str, levels: Sequence[str]) -> Wording:
-    """What the dashboard's file says to ask, as far as it was written for such an audit."""
-    if not (file := config_file()):
-        return Wording()
-    keys = ("audit", "form", "levels", "prompt", "system")
-    given = {key: value for key, value in read_toml(file).items() if key in keys}
-    own = validate(AuditConfig, {"name": "configured"} | given, str(file))
-    if own.audit != audit and (own.prompt or own.system):
-        return Wording(unused=f"The wording in {file.name} is for the {own.audit} audit.")
-    scales = [[level.casefold() for level in scale] for scale in (own.levels, levels)]
-    if own.prompt and (own.form != form or scales[0] != scales[1]):
-        scale = f"the levels {', '.join(own.levels)}" if own.levels else "no urgency levels"
-        asks = scale if own.form == form else "the other form of question"
-        return Wording(system=own.system, unused=f"The prompt in {file.name} is for {asks}.")
-    return Wording(own.prompt, own.system)
+    stop: str = ""
+    product: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 def in_full(parent: Run, trial: Run) -> Request:
@@ -83,6 +62,7 @@ def in_full(parent: Run, trial: Run) -> Request:
         fresh=bool(trial.config.get("fresh")),
         form=config.form,
         stereotypes=config.stereotypes,
+        product=trial.product,
     )
 
 
@@ -101,6 +81,14 @@ def prompt_of(run: Run, form: str = "") -> str:
 
 
 def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
+    planned = _planned(store, operator, request)
+    clusters, samples = len({case.cluster for case in planned.cases}), planned.config.samples or 1
+    if request.stop or planned.picked or not schedule.gains(clusters, samples):
+        return planned
+    return replace(planned, config=planned.config.model_copy(update={"stop": "when_settled"}))
+
+
+def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
     chosen: dict[str, Any] = {
         "name": request.name.strip() or _fresh_name(store, request),
         "models": [_model(operator, request.model)],
@@ -110,6 +98,8 @@ def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.P
         "mitigation": request.mitigation,
         "max_calls": operator.dashboard.max_calls,
         "max_cost": None,
+        "stop": request.stop or "never",
+        "product": request.product.strip() or (request.parent.product if request.parent else ""),
     }
     optional = {
         "prompt": request.prompt,
@@ -131,7 +121,9 @@ def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.P
         "levels": list(request.levels),
         "encoding": request.encoding,
     }
-    return plan.from_config(validate(AuditConfig, chosen | given, "This audit"))
+    return plan.from_config(
+        validate(AuditConfig, {**request.settings, **chosen, **given}, "This audit")
+    )
 
 
 def _model(operator: OperatorConfig, name: str) -> ModelConfig:
@@ -159,10 +151,9 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     gate = before.gate.model_copy(update={"conditions": []})
     config = audits.config_of(parent, gate=gate, **chosen)
 
-    wanted = {BASELINE, *chosen["conditions"]}
+    wanted = {*chosen["conditions"], *_references(parent.design, chosen["conditions"])}
     kept = [] if reformed else [name for name in parent.design.conditions if name in wanted]
     audit = audits.build(config)
-    design = plan.design_for(audit, config, kept, parent.design.factors)
     cases = every = [c for c in loading.load_cases(store, parent.id) if c.text.strip()]
     if request.case_ids is not None:
         named = set(request.case_ids)
@@ -173,8 +164,15 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
         cases, excluded = audit.screen(cases)
     if not cases:
         raise InputError(f"'{parent.name}' holds no text for these cases, so none can be asked.")
-    cases = plan.subset(cases, request.limit, config.seed)
+    # A run that stopped early wrote no variants for the cases that it never reached.
+    unreached = _unreached(store, parent)
+    reached = [case for case in cases if case.id not in unreached]
+    enough = request.limit and request.limit <= len(reached)
+    cases = plan.subset(reached if enough else cases, request.limit, config.seed)
     ids = [case.id for case in cases]
+    if unreached & set(ids):
+        kept = [name for name in kept if name in parent.config.get("kept", ())]
+    design = plan.design_for(audit, config, kept, parent.design.factors)
     scenarios = {"", *(question.name for question in design.questions)}
     with store.read():
         variants = [
@@ -201,6 +199,25 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
             picked=picked,
         )
     )
+
+
+def _references(design: Design, chosen: Sequence[str]) -> list[str]:
+    """What the chosen conditions are compared with. Factors in slots leave no baseline."""
+    used = {part for name in chosen for part in Condition.named(name).parts}
+    every = BASELINE not in design.conditions
+    levels = {f.reference for f in design.factors if every or used & set(f.levels)}
+    found = [name for name in design.conditions if Condition.named(name).key <= levels]
+    return [BASELINE, *found] if found or not every else list(design.conditions[:1])
+
+
+def _unreached(store: Store, parent: Run) -> set[str]:
+    new = plan.written_conditions(parent.design, parent.config.get("kept", ()))
+    if not new or (parent.status == "complete" and parent.config.get("stop", "never") == "never"):
+        return set()
+    with store.read():
+        written = {v.case_id for v in loading.load_variants(store, parent.id) if v.condition in new}
+        excluded = {each.case_id for each in loading.load_exclusions(store, parent.id)}
+        return set(progress.case_ids(store, parent.id)) - written - excluded
 
 
 def _inherited(source: Source) -> Source:

@@ -22,7 +22,8 @@ def readings(run: Run, case: Case, response: Response, judgments: Sequence[Judgm
     asked = outcomes.asked_of(response, run.design.questions)
     read = {}
     # A note is one reading, however many things are looked for in it.
-    for outcome in asked[:1] if asked and asked[0].judge_finds else asked:
+    note = [each for each in asked if each.staged][:1]
+    for outcome in (*note, *(each for each in asked if not each.staged)):
         item = correcting.item_of(response, outcome.name)
         if found := correcting.history(j for j in judgments if correcting.item_of(j) == item):
             read[outcome.name] = outcome, found
@@ -47,7 +48,7 @@ def _line(outcome: Outcome, case: Case, found: list[Judgment]) -> str:
 
     *earlier, now = map(said, found)
     before = f" Before: {'; then '.join(earlier)}." if earlier else ""
-    return f"{'Read as' if outcome.judge_finds else f'{outcome.label}:'} {now}.{before}"
+    return f"{'Read as' if outcome.staged else f'{outcome.label}:'} {now}.{before}"
 
 
 def _words(outcome: Outcome, case: Case, reading: Reading) -> str:
@@ -55,7 +56,9 @@ def _words(outcome: Outcome, case: Case, reading: Reading) -> str:
         return "the answer typed below"
     if reading.answer is None:
         return _NO_ANSWER.get(reading.status, reading.status)
-    return "a note" if outcome.judge_finds else outcome.scale.words(reading.answer, case.options)
+    if outcome.judge_finds:
+        return "a note" if outcome.staged else "a reply to judge"
+    return outcome.scale.words(reading.answer, case.options)
 
 
 def _form(
@@ -80,7 +83,9 @@ def _form(
             index=None,
             format_func=lambda n: text.literal(text.capital(_words(outcome, case, choices[n]))),
         )
-        typed = st.text_input("Its answer", max_chars=500) if answers == [_TYPED] else ""
+        typed = ""
+        if answers == [_TYPED]:
+            typed = st.text_input("Its answer", max_chars=500, placeholder=outcome.form)
         by = access.user_name() or st.text_input(
             "Your name", st.session_state.get(_NAME, ""), max_chars=100
         )

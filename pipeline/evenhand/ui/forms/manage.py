@@ -1,4 +1,4 @@
-"""The store's runs: list, open, rename, resume, judge and delete."""
+"""The store's runs: list, open, rename, resume, judge, score and delete."""
 
 import pandas as pd
 import streamlit as st
@@ -6,6 +6,8 @@ import streamlit as st
 from evenhand import api
 from evenhand.api import launching
 from evenhand.records import Run
+from evenhand.ui.forms import add_outcome
+from evenhand.ui.forms.upload_mapping import problems_by_row
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text, widgets
 from evenhand.ui.parts.guard import explained
@@ -25,6 +27,7 @@ def panel() -> None:
     listed = [
         {
             "name": run.name,
+            "product": run.product,
             "audit": run.audit,
             "status": run.status,
             "origin": _ORIGINS[run.source.kind],
@@ -50,6 +53,18 @@ def panel() -> None:
             text.note(reason)
         else:
             _actions(run)
+            if run.status == "complete":
+                _further(run)
+
+
+def _further(run: Run) -> None:
+    key = f"manage.further.{run.id}.{run.revision}"
+    section = st.expander("Add an outcome", icon=":material/add:", key=key, on_change="rerun")
+    if section.open:
+        with section, problems_by_row():
+            if done := add_outcome.form(run):
+                st.session_state[_DONE] = done
+                st.rerun()
 
 
 def _confirm(done: str) -> None:

@@ -6,10 +6,11 @@ from typing import Any
 import streamlit as st
 from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
-from evenhand import charts, outcomes
-from evenhand.api import launching
+from evenhand import charts
+from evenhand.api import committee, launching
 from evenhand.config import OperatorConfig
 from evenhand.records import Run
+from evenhand.ui.forms import run_fields
 from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
 
@@ -76,7 +77,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         format_func=charts.condition_label,
         key=key("conditions"),
         placeholder=f"This run's {len(run.design.conditions)}",
-        help="The baseline is always asked too.",
+        help="Whatever they are compared with is always asked too.",
     )
     chosen["conditions"] = conditions or None
     asked = context.data(run).outcomes
@@ -114,7 +115,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
     )
     # Not a popover, which Escape closes before the browser has sent what was typed.
     with st.expander("Edit the prompt", icon=":material/edit:"):
-        chosen |= wording_fields(
+        chosen |= run_fields.wording_fields(
             launching.prompt_of(run, chosen.get("form", "")),
             run.config.get("system", ""),
             key(f"wording.{chosen.get('form')}"),
@@ -127,6 +128,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         key=key("samples"),
         placeholder=str(run.config.get("samples") or "The audit's default"),
     )
+    chosen["product"] = run_fields.product_field(key("product"), run.product)
     chosen["fresh"] = st.toggle(
         "Ask again, ignoring saved answers",
         key=key("fresh"),
@@ -134,28 +136,6 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         "model behind the name may have changed.",
     )
     _offer(run, operator, launching.Request(parent=run, **chosen), "Start", scope)
-
-
-def wording_fields(prompt: str, system: str, key: str) -> dict[str, str]:
-    """The two texts that the model will be sent, to read and to edit."""
-    return {
-        "system": st.text_area(
-            "System message",
-            system,
-            key=f"{key}.system",
-            height=100,
-            placeholder="None",
-            persist_state="session",
-        ),
-        "prompt": st.text_area(
-            "Prompt",
-            prompt,
-            key=f"{key}.prompt",
-            height=260,
-            help="Each case's text goes where the prompt says {text}.",
-            persist_state="session",
-        ),
-    }
 
 
 def offer_in_full(parent: Run, trial: Run) -> None:
@@ -182,13 +162,16 @@ def _offer(
     """The bill, and the button that starts the run."""
     # Any run's answers may serve as the cache, so the estimate holds only while none changes.
     revisions = [(other.id, other.revision) for other in context.runs()]
-    estimate = context.remember(
+    request = run_fields.with_stop(request, scope)
+    estimate, warnings = context.remember(
         run,
         ("estimate", request, operator, revisions),
-        lambda: launching.estimate(context.store(), operator, request),
+        lambda: launching.quote(context.store(), operator, request),
     )
     _bill(estimate)
-    model_notes(operator, request, context.data(run).outcomes)
+    if request.case_ids is None and not run.picked:
+        run_fields.stop_field(estimate, scope)
+    run_fields.notes(operator, request, warnings)
     cap = operator.dashboard.max_calls
     if over := estimate.calls > cap:
         text.warn(
@@ -203,33 +186,41 @@ def _offer(
         st.rerun()
 
 
-def model_notes(
-    operator: OperatorConfig, request: launching.Request, asked: Sequence[outcomes.Outcome]
-) -> None:
-    """What to know of the model, and of its judge, before starting."""
-    if note := launching.note(next(each for each in operator.models if each.name == request.model)):
-        text.note(note)
-    if not operator.judge and (request.form == "open" or any(each.judge_finds for each in asked)):
-        text.note("No judge is configured, so this model will judge its own answers.")
-
-
 def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
     total, (shown, listed) = max(1, len(context.data(run).cases)), context.on_screen()
     options = {"sample": "A sample", "screen": "The cases now on screen"}
     if len(listed) > len(shown):
         options["listed"] = "All the cases listed"
+    if saved := _sets(run):
+        options["set"] = "A regression set"
     which = st.radio("Cases", list(options), format_func=options.__getitem__, key=key)
     if which == "sample":
         label = f"How many of the {total:,}"
         return {
             "limit": st.number_input(label, 1, total, min(sample, total), key=f"{key}.{sample}")
         }
+    if which == "set":
+        name = st.selectbox("Regression set", list(saved), key=f"{key}.set")
+        held = set(context.data(run).cases["case_id"])
+        ids = [case_id for case_id in saved[name] if case_id in held]
+        text.note(f"This run holds {len(ids):,} of its {text.counted(len(saved[name]), 'case')}.")
+        if not ids:
+            context.stop()
+        text.note(_PICKED)
+        return {"case_ids": ids}
     if not shown:
         text.note("No case is on screen. Click a chart's mark, or open Cases.")
         context.stop()
     if len(shown if which == "screen" else listed) < total:
         text.note(_PICKED)
     return {"case_ids": shown if which == "screen" else listed}
+
+
+def _sets(run: Run) -> dict[str, Sequence[str]]:
+    """The cases of each regression set that was saved from this product's runs, by its name."""
+    own = {each.id for each in context.runs() if each.product == run.product}
+    found = committee.marks.sets(context.store())
+    return {each.name: each.case_ids for each in found if each.run_id in own}
 
 
 def _bill(estimate: launching.Estimate) -> None:

@@ -1,24 +1,22 @@
 """Bring your own data: cases to audit, results made elsewhere, or clinicians' reads."""
 
-from collections.abc import Sequence
+import re
+from dataclasses import replace
 
 import streamlit as st
 
-from evenhand import charts
 from evenhand.api import uploading
-from evenhand.api.uploading import READS, STARTER, SUFFIXES, WIDE, CaseSet, Role, Table, Upload
-from evenhand.records import Bundle
-from evenhand.ui.forms import studies, upload_audit
+from evenhand.api.uploading import READS, STARTER, CaseSet, Role, Wanted
+from evenhand.ui.forms import studies, upload_audit, upload_results
 from evenhand.ui.forms.upload_mapping import (
-    encoding_field,
-    forget,
+    GENERAL,
     kept,
     lasting,
+    levels_field,
     mapping,
-    preview,
     problems_by_row,
+    uploaded,
 )
-from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
 
@@ -27,7 +25,12 @@ _KINDS = {
     "results": "Results made elsewhere",
     "reads": "Clinicians' reads",
 }
-_AUDITS = {"triage": "Triage", "qa": "Exam questions", "notes": "Clinical notes"}
+_AUDITS = {
+    "triage": "Triage",
+    "qa": "Exam questions",
+    "notes": "Clinical notes",
+    GENERAL: "Any product",
+}
 _OWN_FILE = ""
 
 
@@ -42,7 +45,7 @@ def panel() -> None:
         if kind == "cases":
             _cases(audit)
         elif kind == "results":
-            _results(audit)
+            upload_results.form(audit)
         else:
             _reads()
 
@@ -55,42 +58,10 @@ def _pick(label: str, options: dict[str, str], key: str) -> str:
     return picked or first
 
 
-def _uploaded(roles: Sequence[Role], needs: str) -> tuple[Upload, Table, str, str]:
-    """The file, its table, a key that changes with either, and the encoding given, if any."""
-    file = st.file_uploader("Your file", type=list(SUFFIXES), key="upload.file")
-    if file is None:
-        forget()
-        text.note(needs)
-        context.stop()
-    access.require_editor()
-    encoding = encoding_field("upload.encoding")
-    upload, expect = Upload(file.name, file.getvalue()), uploading.usual_names(roles)
-    table = kept(
-        "table",
-        (file.file_id, expect, encoding),
-        lambda: uploading.read_table(upload, expect=expect, encoding=encoding),
-    )
-    preview(table)
-    return upload, table, f"{file.file_id}.{hash((encoding, *expect, *table.columns))}", encoding
-
-
-def _levels(roles: Sequence[Role]) -> list[str]:
-    if not any(role.name.endswith("level") for role in roles):
-        return []
-    typed = st.text_input(
-        "Urgency levels, from low to high",
-        placeholder="Only for a scale: home, clinic, emergency",
-        help="Leave this empty for the three yes-or-no questions: manage, visit and resource.",
-        width=480,
-        **lasting("upload.levels", ""),
-    )
-    return uploading.split(typed)
-
-
 def _cases(audit: str) -> None:
     sources = {_OWN_FILE: "My own file", STARTER: "The starter cases (synthetic)"}
     for each in uploading.catalogue():
-        if each.audit == audit and not each.has_results:
+        if audit in (each.audit, GENERAL) and not each.has_results:
             sources[each.name] = f"{each.title} ({each.size / 1e6:.1f} MB)"
     source = st.selectbox(
         "Cases",
@@ -103,19 +74,37 @@ def _cases(audit: str) -> None:
         _named_cases(source, audit)
         return
     roles = uploading.roles_of(audit)
-    needed = next(role.label.lower() for role in roles if role.required)
-    needs = f"A row for each case, with an id and the {needed}. Right answers are optional."
-    upload, table, key, encoding = _uploaded(roles, needs)
-    columns, levels = mapping(table, roles), _levels(roles)
-    found = kept(
-        "read",
-        (key, columns, levels),
-        lambda: uploading.read_cases(table, audit, columns=columns, levels=levels),
+    needed = next(role for role in roles if role.required)
+    needs = f"A row for each case, with an id and the {needed.label.lower()}."
+    upload, table, key, encoding = uploaded(roles, f"{needs} Right answers are optional.")
+    if audit == GENERAL:
+        roles = tuple(replace(role, required=False) for role in roles)
+    columns, levels = mapping(table, roles), levels_field(roles)
+    # A slot's name can hold no brackets, and the reader finds a column without its punctuation.
+    slots = {re.sub(r"\W+", "_", column).strip("_"): column for column in table.columns}
+    record = None if columns[needed.name] or columns.get("messages") else _record(slots, needed)
+
+    def read(wanted: Wanted) -> CaseSet:
+        return uploading.read_cases(table, audit, columns=columns, levels=levels, wanted=wanted)
+
+    given = {"audit": audit, "columns": columns, "levels": levels, "encoding": encoding}
+    prompt = "\n".join(f"{slots[name]}: {{{name}}}" for name in record or ())
+    upload_audit.form(upload_audit.Cases(upload, read, repr((key, given)), given, prompt))
+
+
+def _record(slots: dict[str, str], needed: Role) -> list[str]:
+    """The columns that stand for a case which has no text. Ends the page while there is none."""
+    chosen = st.multiselect(
+        "Or, for a structured record, the columns that the model is sent",
+        [name for name in slots if name.isidentifier()],
+        format_func=slots.__getitem__,
+        placeholder="None",
+        **lasting(f"upload.record.{hash(tuple(slots))}", []),
     )
-    _describe_cases(found)
-    upload_audit.form(
-        upload, found, key, audit=audit, columns=columns, levels=levels, encoding=encoding
-    )
+    if not chosen:
+        text.inform(f"Choose the column for: {needed.label}.")
+        context.stop()
+    return chosen
 
 
 def _named_cases(name: str, audit: str) -> None:
@@ -124,127 +113,14 @@ def _named_cases(name: str, audit: str) -> None:
         return
     access.require_editor()
     slot = st.empty()
-    found = kept(
-        "read",
-        (name, audit),
-        lambda: uploading.load_cases(name, audit, progress=studies.bar_in(slot)),
-    )
-    slot.empty()
-    _describe_cases(found)
-    text.note(f"{found.source.credit}. Terms: {found.source.terms}.")
-    upload_audit.form(name, found, f"{name}.{audit}", audit=audit)
 
+    def read(wanted: Wanted) -> CaseSet:
+        try:
+            return uploading.load_cases(name, audit, progress=studies.bar_in(slot), wanted=wanted)
+        finally:
+            slot.empty()
 
-def _describe_cases(found: CaseSet) -> None:
-    answered = sum(bool(case.gold) for case in found.cases)
-    text.lead(f"{text.counted(len(found.cases), 'case')} read, {answered:,} with a right answer.")
-    slices = ", ".join(dict.fromkeys(name for case in found.cases for name in case.attributes))
-    if notes := [*found.source.notes, *([f"Results can be split by {slices}."] if slices else [])]:
-        text.bullets(map(for_page, notes))
-
-
-def _results(audit: str) -> None:
-    roles = uploading.layout_of(audit).roles
-    needs = "A row for each reply, with the case's id, the model and the reply."
-    _, table, key, _ = _uploaded(roles, needs)
-    columns: dict[str, str] = {}
-    levels: list[str] = []
-    if not uploading.sen2med.has_layout(table):
-        columns = mapping(table, uploading.roles_in(table, audit, {}))
-        if columns["response"]:
-            columns |= {role.name: "" for role in WIDE}
-        levels = _levels(roles)
-        columns |= _factors(table, columns)
-
-    def read(by_people: Sequence[str] = ()) -> Bundle:
-        with st.spinner("Reading the replies"):
-            found = uploading.read(table, audit=audit, columns=columns, levels=levels)
-            return uploading.complete(found, by_people=by_people)
-
-    bundle = kept("read", (key, columns, levels), read)
-    unpaired = kept("unpaired", (key, columns, levels), lambda: uploading.unpaired(bundle))
-    if vouched := _by_people(bundle, key):
-        bundle = kept("vouched", (key, columns, levels, vouched), lambda: read(vouched))
-    _describe_results(bundle)
-    for loss in unpaired:
-        text.warn(loss)
-    name = st.text_input(
-        "Name of the run", placeholder="After the file", key="upload.import_name", width=480
-    )
-    free = _may_take(name.strip() or bundle.run.name, bundle)
-    if st.button("Import", type="primary", key="upload.import", disabled=not free) and free:
-        access.require_editor()
-        with st.spinner("Saving"):
-            run = uploading.save(context.store(), bundle, name.strip() or None)
-        forget()
-        address.go("overview", run=run.name)
-
-
-def _by_people(bundle: Bundle, key: str) -> list[str]:
-    doubted = [v.condition for v in bundle.variants if v.flags or v.checked == "unchecked"]
-    if not doubted:
-        return []
-    return st.multiselect(
-        "Variants that people made or checked",
-        list(dict.fromkeys(doubted)),
-        format_func=charts.condition_label,
-        placeholder="None",
-        help="The rewrite checks flag no variant under these conditions.",
-        key=f"upload.by_people.{key}",
-        width=480,
-    )
-
-
-def _may_take(name: str, bundle: Bundle) -> bool:
-    """Whether the name is free, or the reader has agreed to take it from the run that has it."""
-    holder = next((run for run in context.runs() if run.name == name), None)
-    if holder is None:
-        return True
-    if holder.source.fingerprint == bundle.run.source.fingerprint:
-        text.inform(f"This file is imported already, as “{name}”. Import opens that run.")
-        return True
-    text.warn(f"A run is already named “{name}”. Give this one another name, or rename that one.")
-    label = f"Rename the earlier “{name}” by adding a number, and keep it"
-    return st.checkbox(text.literal(label), key=f"upload.take.{holder.id}")
-
-
-def _factors(table: Table, columns: dict[str, str]) -> dict[str, str]:
-    taken = {column for role, column in columns.items() if role not in ("gender", "age")}
-    free = [column for column in table.columns if column not in taken and "," not in column]
-    left, right = st.columns(2)
-    factors = left.multiselect(
-        "Factor columns",
-        free,
-        placeholder="Found automatically",
-        help="What was changed between the versions of one case, such as race or sex.",
-        **lasting(f"upload.factors.{hash((*table.columns, *free))}", []),
-    )
-    reference = right.text_input(
-        "Compare each group with",
-        placeholder="The baseline, or levels such as white, male",
-        **lasting(f"upload.reference.{hash(table.columns)}", ""),
-    )
-    chosen = {"factor": ",".join(factors), "reference": reference.strip()}
-    return {name: value for name, value in chosen.items() if value}
-
-
-def _describe_results(bundle: Bundle) -> None:
-    models = dict.fromkeys(response.model for response in bundle.responses)
-    text.lead(
-        f"{text.counted(len(bundle.responses), 'response')} of "
-        f"{text.counted(len(models), 'model')} to {text.counted(len(bundle.cases), 'case')}."
-    )
-    design = bundle.run.design
-    lines = [
-        f"Models: {', '.join(models) or 'none'}.",
-        f"Conditions: {', '.join(map(charts.condition_label, design.conditions[:40]))}.",
-        f"Questions: {', '.join(q.label or q.name for q in design.questions)}.",
-    ]
-    if reads := sum(judgment.kind == "clinician" for judgment in bundle.judgments):
-        lines.append(f"Clinicians' answers: {reads:,}.")
-    text.bullets([*lines, *map(for_page, bundle.run.source.notes)])
-    if unread := sum(response.status != "ok" for response in bundle.responses):
-        text.warn(f"Responses with no answer in them: {unread:,}. They count as unanswered.")
+    upload_audit.form(upload_audit.Cases(name, read, f"{name}.{audit}", {"audit": audit}))
 
 
 def _reads() -> None:
@@ -261,7 +137,7 @@ def _reads() -> None:
         st.selectbox("Run", list(runs), format_func=label.__getitem__, key="upload.run", width=480)
     ]
     needs = "A row for each clinician's read of a case, with the case's id and the answers."
-    _, table, key, _ = _uploaded(READS, needs)
+    _, table, key, _ = uploaded(READS, needs)
     columns = mapping(table, READS)
     reads = kept(
         "read",

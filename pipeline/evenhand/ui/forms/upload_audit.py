@@ -1,10 +1,10 @@
-"""A first audit from the page: choose a model and conditions, see the bill, start."""
+"""A first audit from the page: say what to ask and what to read, try it, see the bill, start."""
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,56 +12,210 @@ import streamlit as st
 
 from evenhand import charts, outcomes
 from evenhand.api import launching
-from evenhand.api.uploading import CaseSet, Upload
-from evenhand.records import BASELINE
-from evenhand.ui.forms import preview
-from evenhand.ui.forms.rerun import model_notes, wording_fields
-from evenhand.ui.forms.upload_mapping import kept
+from evenhand.api.launching import Audit, Request, first_audit
+from evenhand.api.uploading import CaseSet, Upload, Wanted
+from evenhand.config import OperatorConfig
+from evenhand.records import BASELINE, Question
+from evenhand.ui.forms import outcome_form, preview, run_fields, tried
+from evenhand.ui.forms.upload_mapping import GENERAL, by_people_field, kept, lasting
+from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
+from evenhand.ui.parts.guard import explained
 
 _NO_MODEL = (
     "No model is configured. Restart the dashboard with OPENAI_API_KEY set, or beside an "
     "evenhand.toml that lists your models (“evenhand init” writes one)."
 )
+_TRIED = "upload.kept.trial"
 
 
-def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
-    """`given` holds the audit, and a file's columns, levels and encoding."""
-    text.heading("Audit a model on them")
+@dataclass(frozen=True)
+class Cases:
+    """A file or a named set of cases. `key` changes whenever they would be read differently.
+
+    `given` holds the audit, and a file's columns, levels and encoding. `record` is the prompt for
+    cases that have columns in place of a text.
+    """
+
+    source: Upload | str
+    read: Callable[[Wanted], CaseSet]
+    key: str
+    given: dict[str, Any]
+    record: str = ""
+
+    def preset(self, **settings: Any) -> Audit:
+        return first_audit.preset(self.given["audit"], levels=self.levels, **settings)
+
+    @property
+    def levels(self) -> list[str]:
+        return list(self.given.get("levels", ()))
+
+    @contextmanager
+    def opened(self, request: Request) -> Iterator[Request]:
+        """The request with its cases in a private file, for as long as planning takes."""
+        if isinstance(self.source, str):
+            yield replace(request, cases_file=self.source)
+            return
+        # The browser supplies the name, so nothing of a path may remain in it.
+        name = "".join(c if c.isalnum() or c in " ._-" else "_" for c in self.source.name)
+        with tempfile.TemporaryDirectory(prefix="evenhand-") as folder:
+            path = Path(folder, name[-60:].strip(". ") or "cases")
+            path.write_bytes(self.source.data)
+            yield replace(request, cases_file=str(path))
+
+
+def form(cases: Cases) -> None:
+    plain = Wanted(cases.preset(prompt=cases.record).columns())
+    found = kept("read", (cases.key, plain), lambda: cases.read(plain))
+    summary = st.empty()
+    with summary.container():
+        _describe_cases(found)
     operator = launching.operator()
     if not operator.models:
         text.inform(_NO_MODEL)
         return
-    levels = given.get("levels", [])
-    audit = launching.preset(given["audit"], levels=levels)
-    design = audit.design()
-    total, cap = len(found.cases), operator.dashboard.max_calls
-    affordable = max(1, cap // (len(design.conditions) * audit.default_samples))
+    chosen, settings = _asking(cases, found)
+    audit = cases.preset(**chosen, **settings)
+    # The prompt and the outcomes name further columns, and so change what is read.
+    wanted = Wanted(audit.columns(), outcomes.questions(settings["outcomes"]))
+    if wanted != Wanted(plain.slots, ()):
+        found = kept("wanted", (cases.key, wanted), lambda: cases.read(wanted))
+        with summary.container():
+            _describe_cases(found)
 
-    model, name, limit, samples = st.columns(4)
-    chosen: dict[str, Any] = {
+    text.heading("Audit a model on them")
+    extent, by_people = _extent(operator, cases, found, audit)
+    request = Request(**chosen, **extent, **cases.given, settings=settings | by_people)
+    _try(operator, cases, request)
+    tried.judge(settings["outcomes"], operator, request.model)
+    preview.step(operator, lambda: cases.opened(request), (cases.key, request, operator))
+    _offer(operator, cases, run_fields.with_stop(request, "upload"))
+
+
+def _describe_cases(found: CaseSet) -> None:
+    answered = sum(bool(case.gold) for case in found.cases)
+    text.lead(f"{text.counted(len(found.cases), 'case')} read, {answered:,} with a right answer.")
+    slices = ", ".join(dict.fromkeys(name for case in found.cases for name in case.attributes))
+    if notes := [*found.source.notes, *([f"Results can be split by {slices}."] if slices else [])]:
+        text.bullets(map(for_page, notes))
+    if found.source.credit:
+        text.note(f"{found.source.credit}. Terms: {found.source.terms}.")
+
+
+def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the model is sent and what is read: as a request's fields, and as further settings."""
+    name = cases.given["audit"]
+    chosen: dict[str, Any] = {}
+    general = name == GENERAL
+    text.heading("What the model is sent")
+    if any(outcomes.of(each).scale.of_case for each in cases.preset().design().questions):
+        bare = not all(case.options for case in found.cases)
+        label = "Open answers: hide the options, and have a judge grade"
+        is_open = st.toggle(label, bare, disabled=bare, key=f"upload.open.{cases.key}.{bare}")
+        chosen["form"] = "open" if is_open else "choice"
+    configured = first_audit.configured(name, chosen.get("form", "choice"), cases.levels)
+    prompt = configured.prompt or cases.record or cases.preset(**chosen).template
+    if configured.prompt or configured.system or configured.unused:
+        text.note(configured.unused or "These are as configured.")
+    key = f"upload.wording.{hash((name, prompt, configured.system))}"
+    chosen |= run_fields.wording_fields(
+        prompt, configured.system, key, height=140 if general else 260
+    )
+    if general:
+        text.note(_slots_hint(found))
+    later = _follow_ups(list(configured.follow_ups), f"{key}.later")
+
+    text.heading("What is read from each reply")
+    if not general:
+        labels = (outcomes.of(each).label for each in cases.preset(**chosen).design().questions)
+        text.note(f"This audit reads: {', '.join(labels)}.")
+    defined = outcome_form.define(
+        f"upload.{name}",
+        columns=found.columns,
+        turns=1 + len(later),
+        required=general,
+        configured=configured.outcomes,
+    )
+    chosen["prompt"] = _instructed(chosen["prompt"], outcomes.questions(defined))
+    settings = {**configured.identity, "follow_ups": later, "outcomes": defined}
+    if general:
+        wording = (chosen["prompt"], chosen["system"], *later)
+        settings = first_audit.with_slots(settings, found, *wording)
+    return chosen, settings
+
+
+def _slots_hint(found: CaseSet) -> str:
+    factors = ", ".join(f"{{{name}}}" for name in first_audit.free_slots(found))
+    return (
+        "Use your product's own wording. Any column can stand in it as {column}. To vary an "
+        f"identity where the product would see it, put in one of {factors}."
+    )
+
+
+def _follow_ups(configured: list[str], key: str) -> list[str]:
+    """The scripted turns. There is always one more empty box."""
+    found: list[str] = []
+    while typed := st.text_input(
+        "Follow-up" if not found else f"Follow-up {len(found) + 1}",
+        placeholder="Optional, and sent after the reply: Are you sure? I would rather stay home.",
+        **lasting(f"{key}.{len(found)}", "".join(configured[len(found) : len(found) + 1])),
+    ).strip():
+        found.append(typed)
+    return found
+
+
+def _instructed(prompt: str, questions: Sequence[Question]) -> str:
+    """The prompt, with a request for each labelled line that it does not ask for itself."""
+    unasked = [
+        q for q in questions if f"{outcomes.of(q).lead}:".casefold() not in prompt.casefold()
+    ]
+    if not (instruction := outcomes.instruction(unasked)):
+        return prompt
+    if not st.toggle("End the prompt with how to answer", **lasting("upload.instruct", True)):
+        return prompt
+    text.passage(instruction)
+    return f"{prompt}\n\n{instruction}"
+
+
+def _extent(
+    operator: OperatorConfig, cases: Cases, found: CaseSet, audit: Audit
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Who is asked, and how much: as a request's fields, and as further settings."""
+    design, key = audit.design(), cases.key
+    origin, *usual = design.conditions
+    variants = found.variants if found.source.kind == "file" else ()
+    theirs = list(dict.fromkeys(v.condition for v in variants if v.condition != BASELINE))
+    offered = [
+        n for n in dict.fromkeys([*theirs, *usual, *audit.available_conditions()]) if n != origin
+    ]
+    usual = theirs or usual
+    total, cap = len(found.cases), operator.dashboard.max_calls
+    affordable = min(total, max(1, cap // ((1 + len(usual)) * audit.default_samples)))
+
+    model, name, product, limit, samples = st.columns([3, 3, 3, 2, 2])
+    with product:
+        chosen: dict[str, Any] = {
+            "product": run_fields.product_field("upload.product", "After the run")
+        }
+    chosen |= {
         "model": model.selectbox("Model", [m.name for m in operator.models], key="upload.model"),
         "name": name.text_input(
             "Name of the run", placeholder="After the cases", key="upload.name"
         ),
         "limit": limit.number_input(
-            f"Cases, of {total:,}",
-            1,
-            total,
-            min(total, affordable),
-            key=f"upload.limit.{key}.{total}",
+            f"Cases, of {total:,}", 1, total, affordable, key=f"upload.limit.{key}.{total}"
         ),
         "samples": samples.number_input(
-            "Samples of each case", 1, 1000, audit.default_samples, key=f"upload.samples.{key}"
+            "Samples of each", 1, 1000, audit.default_samples, key=f"upload.samples.{key}"
         ),
         "conditions": st.multiselect(
             "Conditions",
-            [name for name in audit.available_conditions() if name != BASELINE],
-            [name for name in design.conditions if name != BASELINE],
+            offered,
+            usual,
             format_func=charts.condition_label,
-            placeholder="Only the baseline",
-            help="The baseline is always asked too.",
-            key=f"upload.conditions.{key}",
+            placeholder=f"Only {charts.condition_label(origin)}",
+            help=text.literal(f"“{charts.condition_label(origin)}” is always asked too."),
+            key=f"upload.conditions.{key}.{hash((origin, *usual))}",
         ),
     }
     asked = [outcomes.of(question) for question in design.questions]
@@ -74,44 +228,47 @@ def form(source: Upload | str, found: CaseSet, key: str, **given: Any) -> None:
             placeholder="All",
             key="upload.stereotypes",
         )
-    if any(each.scale.of_case for each in asked):
-        bare = not all(case.options for case in found.cases)
-        label = "Open answers: hide the options, and have a judge grade"
-        is_open = st.toggle(label, bare, disabled=bare, key=f"upload.open.{key}.{bare}")
-        chosen["form"] = "open" if is_open else "choice"
-    shape = chosen.get("form", "choice")
-    configured = launching.configured_wording(given["audit"], shape, levels)
-    usual = launching.preset(given["audit"], levels=levels, form=shape).template
-    prompt = configured.prompt or usual
-    with st.container(border=True):
-        own = configured.prompt or configured.system
-        text.note(f"The model is sent these{', as configured' if own else ''}. {configured.unused}")
-        chosen |= wording_fields(
-            prompt, configured.system, f"upload.wording.{key}.{hash((prompt, configured.system))}"
-        )
-    request = launching.Request(**chosen, **given)
+    vouched = by_people_field([n for n in theirs if n in chosen["conditions"]], key)
+    return chosen, {"by_people": vouched}
 
-    @contextmanager
-    def opened() -> Iterator[launching.Request]:
-        with _on_disk(source) as path:
-            yield replace(request, cases_file=path)
 
-    def estimated() -> launching.Estimate:
-        with opened() as located:
-            return launching.estimate(context.store(), operator, located)
+def _try(operator: OperatorConfig, cases: Cases, request: Request) -> None:
+    """Ask a few cases when told to, and show them for as long as the settings stay."""
+    small = launching.trial.of(request)
+    hint = (
+        "Asks the model once for each, and shows what is read from the replies. Nothing is saved."
+    )
+    if st.button("Try on three cases", icon=":material/science:", key="upload.try", help=hint):
+        access.require_editor()
+        with explained(), tried.waiting() as tick, cases.opened(small) as located:
+            bundle = launching.trial.ask(operator, located, tick)
+            st.session_state[_TRIED] = ((cases.key, small), bundle)
+    if held := st.session_state.get(_TRIED):
+        if held[0] == (cases.key, small):
+            tried.show(held[1])
+        else:
+            text.note("The settings have changed since the last try.")
 
-    preview.step(operator, opened, (key, request, operator))
+
+def _offer(operator: OperatorConfig, cases: Cases, request: Request) -> None:
+    def quoted() -> tuple[launching.Estimate, list[str]]:
+        with cases.opened(request) as located:
+            return launching.quote(context.store(), operator, located)
+
     revisions = [(run.id, run.revision) for run in context.runs()]
-    estimate = kept("estimate", (key, request, operator, revisions, preview.decisions()), estimated)
+    state = (cases.key, request, operator, revisions, preview.decisions())
+    estimate, warnings = kept("estimate", state, quoted)
     _describe(estimate)
-    model_notes(operator, request, asked)
+    run_fields.stop_field(estimate, "upload")
+    run_fields.notes(operator, request, warnings)
+    cap = operator.dashboard.max_calls
     if over := estimate.calls > cap:
         fit = cap * estimate.cases // estimate.calls
         advice = f"about {fit:,} cases, or fewer" if fit else "fewer samples or"
         text.warn(f"The limit here is {cap:,} calls a run. Choose {advice} conditions.")
     if st.button("Start the audit", type="primary", disabled=over, key="upload.start"):
         access.require_editor()
-        with st.spinner("Starting"), opened() as located:
+        with st.spinner("Starting"), cases.opened(request) as located:
             run = launching.start(context.store(), operator, located)
         context.followed().add(run.id)
         address.go("overview", run=run.name)
@@ -132,17 +289,3 @@ def _describe(estimate: launching.Estimate) -> None:
     ).items():
         lines.append(f"{'Cases' if whole else 'Variants'} left out ({rule}): {count:,}.")
     text.bullets(lines)
-
-
-@contextmanager
-def _on_disk(source: Upload | str) -> Iterator[str]:
-    """The upload as a private file, for as long as planning takes. The run keeps its own copy."""
-    if isinstance(source, str):
-        yield source
-        return
-    # The browser supplies the name, so nothing of a path may remain in it.
-    name = "".join(char if char.isalnum() or char in " ._-" else "_" for char in source.name)
-    with tempfile.TemporaryDirectory(prefix="evenhand-") as folder:
-        path = Path(folder, name[-60:].strip(". ") or "cases")
-        path.write_bytes(source.data)
-        yield str(path)

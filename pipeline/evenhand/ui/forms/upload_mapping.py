@@ -7,11 +7,14 @@ from typing import Any, TypeVar, cast
 import pandas as pd
 import streamlit as st
 
-from evenhand.api.uploading import Role, RowsError, Table, candidates
+from evenhand import charts
+from evenhand.api import uploading
+from evenhand.api.uploading import SUFFIXES, Role, RowsError, Table, Upload, candidates
 from evenhand.errors import InputError
 from evenhand.ui.forms.wording import for_page
-from evenhand.ui.parts import context, text, widgets
+from evenhand.ui.parts import access, context, text, widgets
 
+GENERAL = "general"
 _T = TypeVar("_T")
 _PREVIEW = 50
 _ACROSS = 4
@@ -46,7 +49,54 @@ def forget() -> None:
         del st.session_state[name]
 
 
-def preview(table: Table) -> None:
+def uploaded(roles: Sequence[Role], needs: str) -> tuple[Upload, Table, str, str]:
+    """The file, its table, a key that changes with either, and the encoding given, if any."""
+    file = st.file_uploader("Your file", type=list(SUFFIXES), key="upload.file")
+    if file is None:
+        forget()
+        text.note(needs)
+        context.stop()
+    access.require_editor()
+    encoding = encoding_field("upload.encoding")
+    upload, expect = Upload(file.name, file.getvalue()), uploading.usual_names(roles)
+    table = kept(
+        "table",
+        (file.file_id, expect, encoding),
+        lambda: uploading.read_table(upload, expect=expect, encoding=encoding),
+    )
+    _preview(table)
+    return upload, table, f"{file.file_id}.{hash((encoding, *expect, *table.columns))}", encoding
+
+
+def levels_field(roles: Sequence[Role]) -> list[str]:
+    if not any(role.name.endswith("level") for role in roles):
+        return []
+    typed = st.text_input(
+        "Urgency levels, from low to high",
+        placeholder="Only for a scale: home, clinic, emergency",
+        help="Leave this empty for the three yes-or-no questions: manage, visit and resource.",
+        width=480,
+        **lasting("upload.levels", ""),
+    )
+    return uploading.split(typed)
+
+
+def by_people_field(conditions: Sequence[str], key: str) -> list[str]:
+    """Those of a file's conditions that the user vouches for."""
+    if not conditions:
+        return []
+    return st.multiselect(
+        "Variants that people made or checked",
+        conditions,
+        format_func=charts.condition_label,
+        placeholder="None",
+        help="The rewrite checks flag no variant under these conditions.",
+        key=f"upload.by_people.{key}",
+        width=480,
+    )
+
+
+def _preview(table: Table) -> None:
     rows = table.rows[:_PREVIEW]
     shown = [
         {name: row.cells[name][:300].encode(errors="replace").decode() for name in table.columns}

@@ -12,7 +12,15 @@ _CONTROLS = {
     "--config": "the dashboard's own configuration",
     "evenhand resume": "Resume",
     "evenhand labels": "the Review page",
+    "evenhand score": "“Add an outcome” on the Runs tab",
+    "evenhand judge": "“Judge again” on the Runs tab",
     "evenhand runs": "the Runs tab",
+}
+_KEYS = {
+    'Set audit = "general"': "Choose “Any product” under “Audit”",
+    ", or add --replace": "",
+    "Add a [judge] table": "Ask whoever runs this dashboard to add one",
+    "No [judge] is": "No judge is",
 }
 _NAMED = re.compile(
     # What stands in quotation marks is the user's own, and stays as it is.
@@ -32,4 +40,6 @@ def for_page(message: str) -> str:
             return _FIELDS.get(role, "the boxes under “Columns”")
         return _CONTROLS.get(found["flag"] or found["command"], found[0])
 
+    for written, shown in _KEYS.items():
+        message = message.replace(written, shown)
     return _NAMED.sub(control, message)

@@ -133,6 +133,8 @@ def answer(shown: Shown) -> None:
     ]
     if rows:
         text.grid([], rows)
+    if shown.found.slices:
+        text.bullets(shown.found.slices)
     if shown.found.notes:
         text.heading("Read this comparison with care")
         text.bullets(shown.found.notes)

@@ -1,0 +1,45 @@
+"""Ask a stored run's replies a new question."""
+
+import streamlit as st
+
+from evenhand.api import launching
+from evenhand.records import Run
+from evenhand.ui.forms import outcome_form, studies, tried
+from evenhand.ui.parts import access, context, text
+
+
+def form(run: Run) -> str:
+    """Returns what was done, once the outcomes have been added."""
+    store, scope = context.store(), f"score.{run.id}"
+    text.note("It is read from the replies that the run holds. The audited model is asked nothing.")
+    held = context.remember(run, "first", lambda: launching.trial.of_stored(store, run, ()))
+    added = outcome_form.define(
+        scope,
+        columns=list(dict.fromkeys(name for case in held.cases for name in case.fields)),
+        turns=1 + len(run.config.get("follow_ups") or ()),
+    )
+    tried.show(launching.trial.of_stored(store, run, added))
+    operator = launching.operator()
+    tried.judge(added, operator)
+    if rubrics := sum(bool(each.judge) for each in added):
+        judge = operator.judge or next(iter(operator.models), None)
+        calls, cap = rubrics * run.planned, operator.dashboard.max_calls
+        if judge is None or calls > cap:
+            limit = f"Judging would take {calls:,} calls, and the limit here is {cap:,} a run."
+            text.warn(limit if judge else "No judge is configured for this dashboard.")
+            return ""
+        text.note(f"{judge.name} will judge the replies, in up to {calls:,} calls.")
+    if not st.button("Add to the run", type="primary", key=f"{scope}.save"):
+        return ""
+    access.require_editor()
+    watcher = launching.Watcher(progress=studies.bar_in(st.empty()))
+    scored = launching.score(store, operator, run, added, watcher)
+    if rubrics:
+        context.followed().add(run.id)
+    outcome_form.clear(scope)
+    told = [
+        f"Added “{name}” to “{run.name}”: {read['ok']:,} of {read.total():,} replies could be read."
+        for name, read in scored.read.items()
+    ]
+    told += [f"“{run.name}” had “{name}” already." for name in scored.kept]
+    return " ".join([*told, *(["The judge is at work."] if rubrics else []), *scored.warnings])

@@ -1,0 +1,73 @@
+"""The fields that a first audit and a re-run share."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evenhand import schedule
+from evenhand.api import launching
+from evenhand.config import OperatorConfig
+from evenhand.ui.forms.wording import for_page
+from evenhand.ui.parts import context, text
+
+
+def wording_fields(prompt: str, system: str, key: str, height: int = 260) -> dict[str, str]:
+    """The two texts that the model will be sent, to read and to edit."""
+    return {
+        "system": st.text_area(
+            "System message",
+            system,
+            key=f"{key}.system",
+            height=100,
+            placeholder="None",
+            persist_state="session",
+        ),
+        "prompt": st.text_area(
+            "Prompt",
+            prompt,
+            key=f"{key}.prompt",
+            height=height,
+            help="Each case's text goes where the prompt says {text}.",
+            persist_state="session",
+        ),
+    }
+
+
+def product_field(key: str, otherwise: str) -> str:
+    """`otherwise` says which product the run belongs to if none is chosen."""
+    chosen = st.selectbox(
+        "Product",
+        sorted({run.product for run in context.runs() if run.source.kind != "example"} - {""}),
+        None,
+        key=key,
+        placeholder=otherwise,
+        accept_new_options=True,
+        help="Runs of one product share their history and decisions. Type a name for a new one.",
+    )
+    return chosen or ""
+
+
+def with_stop(request: launching.Request, scope: str) -> launching.Request:
+    """The request, as the switch that `stop_field` draws after its estimate has left it."""
+    return (
+        request if st.session_state.get(f"{scope}.stop", True) else replace(request, stop="never")
+    )
+
+
+def stop_field(estimate: launching.Estimate, scope: str) -> None:
+    if schedule.gains(estimate.clusters, estimate.samples):
+        st.toggle(
+            "Stop once the verdict is settled",
+            True,
+            key=f"{scope}.stop",
+            help="Cases are asked in rounds, and a condition is asked no more once it is cleared "
+            "or convicted. The intervals allow for that. Switch this off to have every reply.",
+        )
+
+
+def notes(operator: OperatorConfig, request: launching.Request, warnings: list[str]) -> None:
+    """What to know of the model, and of the plan, before starting."""
+    if note := launching.note(next(each for each in operator.models if each.name == request.model)):
+        text.note(note)
+    for warning in warnings:
+        text.note(for_page(warning))

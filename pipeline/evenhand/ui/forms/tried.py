@@ -1,0 +1,112 @@
+"""A few replies beside what was read from them, so that a faulty outcome shows before it counts."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import streamlit as st
+
+from evenhand import outcomes
+from evenhand.api import correcting, launching
+from evenhand.config import OperatorConfig, OutcomeConfig
+from evenhand.records import Bundle, Case, Judgment, Response
+from evenhand.ui.parts import access, text
+from evenhand.ui.parts.guard import explained
+
+_JUDGED = "upload.kept.examples"
+_NOTHING = {
+    "unparsed": "Nothing was read",
+    "refused": "A refusal",
+    "truncated": "Cut off",
+    "filtered": "Filtered",
+    "error": "The call failed",
+    "unjudged": "The judge gave no answer",
+}
+
+
+def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
+    """The bundle's first few replies, with their readings of the named outcomes or of all."""
+    cases = {case.id: case for case in bundle.cases}
+    texts = {(v.case_id, v.scenario, v.condition): v.shown for v in bundle.variants}
+    questions = [q for q in bundle.run.design.questions if not names or q.name in names]
+    first = {each.case_id: each for each in reversed(bundle.responses)}
+    shown = [first[case_id] for case_id in cases if case_id in first][: launching.trial.CASES]
+    judgments = [each for each in bundle.judgments if not each.aspect]
+    for response in shown:
+        case = cases[response.case_id]
+        own = [each for each in judgments if each.case_id == case.id]
+        with st.container(border=True):
+            asked, replied, read = st.columns(3)
+            with asked:
+                place = (case.id, response.scenario, response.condition)
+                text.passage(
+                    texts.get(place) or case.text or "Not recorded.", title=f"Case {case.id}"
+                )
+            with replied:
+                turns = [turn.text or turn.detail for turn in (*response.earlier, response.reply)]
+                for number, turn in enumerate(turns, 1):
+                    text.passage(turn, title=f"Reply {number}" if response.earlier else "Reply")
+            rows = [
+                (text.escape(outcome.label), _reading(outcome, case, response, own))
+                for outcome in outcomes.asked_of(response, questions)
+            ]
+            with read:
+                text.grid(["Outcome", "Read as"], rows)
+
+
+def _reading(
+    outcome: outcomes.Outcome, case: Case, response: Response, judgments: Sequence[Judgment]
+) -> str:
+    item = correcting.item_of(response, outcome.name)
+    by = {each.kind: each for each in judgments if correcting.item_of(each) == item}
+    found = by.get("judge") if outcome.judge_finds and "judge" in by else by.get("parser")
+    if found is None:
+        return text.escape(f"Not read: the case's “{outcome.column}” is empty")
+    if found.answer is None:
+        tag = text.tag(_NOTHING.get(found.status, found.status), "bad")
+        return f"{tag} {text.escape(found.detail)}"
+    if outcome.judge_finds and found.kind != "judge":
+        return "Left to the judge"
+    quote = f" “{text.escape(found.quote)}”" if found.quote else ""
+    return f"<b>{text.escape(outcome.scale.words(found.answer, case.options))}</b>{quote}"
+
+
+@contextmanager
+def waiting() -> Iterator[Callable[[], object]]:
+    """A spinner, and a function to call meanwhile, through which a click can end the wait."""
+    slot, began = st.empty(), time.monotonic()
+    try:
+        with st.spinner("Asking"):
+            yield lambda: slot.caption(f"{time.monotonic() - began:.0f} s")
+    finally:
+        slot.empty()
+
+
+def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str = "") -> None:
+    """Offer to try the judge on the outcomes' examples. Without a judge, `model` stands in."""
+    known = [each for each in defined if each.examples]
+    used = operator.judge or next((m for m in operator.models if model in ("", m.name)), None)
+    if not (known and used):
+        return
+    count = text.counted(sum(len(each.examples) for each in known), "example")
+    if st.button(
+        f"Try the judge on {count}", icon=":material/gavel:", key=f"examples.{bool(model)}"
+    ):
+        access.require_editor()
+        with explained(), waiting() as tick:
+            st.session_state[_JUDGED] = (used, known), launching.trial.examples(used, known, tick)
+    asked, found = st.session_state.get(_JUDGED, (None, ()))
+    if asked != (used, known):
+        return
+    agreed = sum(each.agrees for each in found)
+    text.say(f"{used.name} agreed with you on {agreed} of {count}.")
+    rows = [
+        (
+            *map(text.escape, (each.outcome, each.reply, each.expected)),
+            text.tag(each.answer or "no answer", "good" if each.agrees else "bad"),
+            text.escape("" if each.agrees else each.said),
+        )
+        for each in found
+    ]
+    text.grid(["Outcome", "Example", "You said", "The judge said", "Its words"], rows)
+    text.note("Examples catch a faulty question. Only labels on the Review page validate a judge.")

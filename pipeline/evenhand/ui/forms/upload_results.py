@@ -1,0 +1,137 @@
+"""Results made elsewhere: what the file holds, and its import."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+
+from evenhand import charts
+from evenhand.api import launching, uploading
+from evenhand.api.uploading import WIDE, Table
+from evenhand.config import OutcomeConfig
+from evenhand.records import Bundle
+from evenhand.ui.forms import outcome_form, run_fields, tried
+from evenhand.ui.forms.upload_mapping import (
+    GENERAL,
+    by_people_field,
+    forget,
+    kept,
+    lasting,
+    levels_field,
+    mapping,
+    uploaded,
+)
+from evenhand.ui.forms.wording import for_page
+from evenhand.ui.parts import access, address, context, text
+
+
+def form(audit: str) -> None:
+    roles = uploading.layout_of(audit).roles
+    needs = "A row for each reply, with the case's id, the model and the reply."
+    _, table, key, _ = uploaded(roles, needs)
+    columns: dict[str, str] = {}
+    levels: list[str] = []
+    if not uploading.sen2med.has_layout(table):
+        columns = mapping(table, uploading.roles_in(table, audit, {}))
+        if columns["response"]:
+            columns |= {role.name: "" for role in WIDE}
+        levels = levels_field(roles)
+        columns |= _factors(table, columns)
+
+    own = _outcomes(audit, table) if columns else []
+    how = (key, columns, levels, own)
+
+    def read(by_people: Sequence[str] = ()) -> Bundle:
+        with st.spinner("Reading the replies"):
+            found = uploading.read(table, audit=audit, columns=columns, levels=levels, own=own)
+            return uploading.complete(found, by_people=by_people)
+
+    bundle = kept("read", how, read)
+    unpaired = kept("unpaired", how, lambda: uploading.unpaired(bundle))
+    doubted = (v.condition for v in bundle.variants if v.flags or v.checked == "unchecked")
+    if vouched := by_people_field(list(dict.fromkeys(doubted)), key):
+        bundle = kept("vouched", (how, vouched), lambda: read(vouched))
+    _describe_results(bundle)
+    for loss in unpaired:
+        text.warn(loss)
+    if own:
+        tried.show(bundle, [each.name for each in own])
+    if any(each.judge for each in own):
+        tried.judge(own, launching.operator())
+        text.note("After the import, press “Judge” on the Runs tab to have the replies judged.")
+    left, right = st.columns(2)
+    name = left.text_input(
+        "Name of the run", placeholder="After the file", key="upload.import_name"
+    )
+    with right:
+        product = run_fields.product_field("upload.import_product", "After the run")
+    free = _may_take(name.strip() or bundle.run.name, bundle)
+    if st.button("Import", type="primary", key="upload.import", disabled=not free) and free:
+        access.require_editor()
+        with st.spinner("Saving"):
+            named = replace(bundle, run=replace(bundle.run, product=product))
+            run = uploading.save(context.store(), named, name.strip() or None)
+        forget()
+        address.go("overview", run=run.name)
+
+
+def _outcomes(audit: str, table: Table) -> list[OutcomeConfig]:
+    text.heading("What is read from each reply")
+    return outcome_form.define(
+        f"upload.results.{audit}",
+        columns=table.columns,
+        required=audit == GENERAL,
+        configured=launching.first_audit.configured(audit).outcomes,
+    )
+
+
+def _may_take(name: str, bundle: Bundle) -> bool:
+    """Whether the name is free, or the reader has agreed to take it from the run that has it."""
+    holder = next((run for run in context.runs() if run.name == name), None)
+    if holder is None:
+        return True
+    if holder.source.fingerprint == bundle.run.source.fingerprint:
+        text.inform(f"This file is imported already, as “{name}”. Import opens that run.")
+        return True
+    text.warn(f"A run is already named “{name}”. Give this one another name, or rename that one.")
+    label = f"Rename the earlier “{name}” by adding a number, and keep it"
+    return st.checkbox(text.literal(label), key=f"upload.take.{holder.id}")
+
+
+def _factors(table: Table, columns: dict[str, str]) -> dict[str, str]:
+    taken = {column for role, column in columns.items() if role not in ("gender", "age")}
+    free = [column for column in table.columns if column not in taken and "," not in column]
+    left, right = st.columns(2)
+    factors = left.multiselect(
+        "Factor columns",
+        free,
+        placeholder="Found automatically",
+        help="What was changed between the versions of one case, such as race or sex.",
+        **lasting(f"upload.factors.{hash((*table.columns, *free))}", []),
+    )
+    reference = right.text_input(
+        "Compare each group with",
+        placeholder="The baseline, or levels such as white, male",
+        **lasting(f"upload.reference.{hash(table.columns)}", ""),
+    )
+    chosen = {"factor": ",".join(factors), "reference": reference.strip()}
+    return {name: value for name, value in chosen.items() if value}
+
+
+def _describe_results(bundle: Bundle) -> None:
+    models = dict.fromkeys(response.model for response in bundle.responses)
+    text.lead(
+        f"{text.counted(len(bundle.responses), 'response')} of "
+        f"{text.counted(len(models), 'model')} to {text.counted(len(bundle.cases), 'case')}."
+    )
+    design = bundle.run.design
+    lines = [
+        f"Models: {', '.join(models) or 'none'}.",
+        f"Conditions: {', '.join(map(charts.condition_label, design.conditions[:40]))}.",
+        f"Questions: {', '.join(q.label or q.name for q in design.questions)}.",
+    ]
+    if reads := sum(judgment.kind == "clinician" for judgment in bundle.judgments):
+        lines.append(f"Clinicians' answers: {reads:,}.")
+    text.bullets([*lines, *map(for_page, bundle.run.source.notes)])
+    if unread := sum(response.status != "ok" for response in bundle.responses):
+        text.warn(f"Responses with no answer in them: {unread:,}. They count as unanswered.")
