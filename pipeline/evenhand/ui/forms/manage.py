@@ -106,6 +106,7 @@ def _actions(run: Run) -> None:
         )
         with st.popover("Delete", disabled=running, key=f"manage.sure.{run.id}"):
             text.say(f"Delete “{run.name}”, with its answers and labels? This cannot be undone.")
+            text.note("Its marked pairs and regression sets go too. Decisions on it are kept.")
             delete = st.button("Delete for good", type="primary", key=f"manage.delete.{run.id}")
     if not (rename or cancel or resume or judge or delete):
         return

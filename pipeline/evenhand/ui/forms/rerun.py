@@ -135,7 +135,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         help="Identical requests are normally answered from earlier runs. Switch this on if the "
         "model behind the name may have changed.",
     )
-    _offer(run, operator, launching.Request(parent=run, **chosen), "Start", scope)
+    _offer(run, operator, launching.Request(**{"parent": run, **chosen}), "Start", scope)
 
 
 def offer_in_full(parent: Run, trial: Run) -> None:
@@ -191,7 +191,7 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
     options = {"sample": "A sample", "screen": "The cases now on screen"}
     if len(listed) > len(shown):
         options["listed"] = "All the cases listed"
-    if saved := _sets(run):
+    if saved := committee.pairs.sets_for(context.store(), run):
         options["set"] = "A regression set"
     which = st.radio("Cases", list(options), format_func=options.__getitem__, key=key)
     if which == "sample":
@@ -200,27 +200,15 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
             "limit": st.number_input(label, 1, total, min(sample, total), key=f"{key}.{sample}")
         }
     if which == "set":
-        name = st.selectbox("Regression set", list(saved), key=f"{key}.set")
-        held = set(context.data(run).cases["case_id"])
-        ids = [case_id for case_id in saved[name] if case_id in held]
-        text.note(f"This run holds {len(ids):,} of its {text.counted(len(saved[name]), 'case')}.")
-        if not ids:
-            context.stop()
+        parent, case_ids = saved[st.selectbox("Regression set", list(saved), key=f"{key}.set")]
         text.note(_PICKED)
-        return {"case_ids": ids}
+        return {"parent": parent, "case_ids": case_ids}
     if not shown:
         text.note("No case is on screen. Click a chart's mark, or open Cases.")
         context.stop()
     if len(shown if which == "screen" else listed) < total:
         text.note(_PICKED)
     return {"case_ids": shown if which == "screen" else listed}
-
-
-def _sets(run: Run) -> dict[str, Sequence[str]]:
-    """The cases of each regression set that was saved from this product's runs, by its name."""
-    own = {each.id for each in context.runs() if each.product == run.product}
-    found = committee.marks.sets(context.store())
-    return {each.name: each.case_ids for each in found if each.run_id in own}
 
 
 def _bill(estimate: launching.Estimate) -> None:

@@ -14,7 +14,8 @@ from evenhand.ui.shell import menu, sidebar
 from evenhand.ui.shell.menu import PAGES as PAGES
 
 # Review must not tell a blinded reviewer which models or groups are in play.
-_UNFILTERED = ("review", "data")
+_UNFILTERED = ("review", "data", "decisions", "products")
+_OF_NO_RUN = ("data", "products")
 _HERE = Path(__file__).parent
 _ICON, _LOGO = ((_HERE / name).read_text(encoding="utf-8") for name in ("icon.svg", "logo.svg"))
 _STYLE = f"<style>{(_HERE / 'style.css').read_text(encoding='utf-8')}</style>"
@@ -48,9 +49,9 @@ def show_page() -> None:
             if run and name not in _UNFILTERED:
                 sidebar.filter_panel(run)
         with explained():
-            if run and name != "data":
+            if run and name not in _OF_NO_RUN:
                 tags.html(_tags(run, filtered=name not in _UNFILTERED))
-            if context.runs() or name == "data":
+            if context.runs() or name in _OF_NO_RUN:
                 page.run()
             else:
                 _welcome()

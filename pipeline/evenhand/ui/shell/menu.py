@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from evenhand.records import Run
+from evenhand.ui.forms import review
 from evenhand.ui.parts import address, context, needs
 from evenhand.ui.views import compare
 
@@ -19,13 +20,14 @@ PAGES = {
     "intersections": "Intersections",
     "notes": "Notes",
     "cases": "Cases",
+    "decisions": "Decisions",
     "review": "Review",
     "judge_quality": "Judge quality",
     "compare": "Compare",
     "products": "Products",
     "data": "Data",
 }
-_ALWAYS = ("overview", "data")
+_ALWAYS = ("overview", "products", "data")
 _LISTED = "menu.listed"
 
 
@@ -34,7 +36,7 @@ def _judged(run: Run) -> bool:
 
 
 _NEEDS: dict[str, Callable[[Run], bool]] = {
-    "review": _judged,
+    "review": review.has_work,
     "judge_quality": _judged,
     "compare": lambda run: len(compare.comparable(run)) > 1,
 }
