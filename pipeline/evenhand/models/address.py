@@ -61,9 +61,9 @@ def batch_path(config: ModelConfig) -> str:
 
 
 def is_keyless(config: ModelConfig) -> bool:
-    """Whether these settings are an address alone: they name no key and no code to run."""
+    """Whether these settings are an address at most: they name no key and no code to run."""
     plain = config.provider == "openai" and not config.api_key_env and not config.extra_body
-    return plain and bool(config.base_url)
+    return (plain and bool(config.base_url)) or config.provider == "worksheet"
 
 
 def is_ambient(config: ModelConfig) -> bool:

@@ -113,9 +113,11 @@ def identity(config: ModelConfig, prompt: Prompt) -> list[object]:
 
 def unsent(config: ModelConfig) -> set[str]:
     slots = _slots(config)
-    if slots & {"prompt", "messages"}:
+    if "messages" in slots:
         return set()
-    return {"prompt", "system"} - slots
+    # A service that keeps the history holds only the turns that it answered itself.
+    history = {"history"} if "conversation_id" in slots else set()
+    return history | (set() if "prompt" in slots else {"prompt", "system"} - slots)
 
 
 def _path(config: ModelConfig) -> ParsedResult:

@@ -109,7 +109,7 @@ def note(config: ModelConfig) -> str:
 
 
 def unsent(config: ModelConfig) -> set[str]:
-    """Which of the `prompt` around a case and the `system` message never reach this model."""
+    """What never reaches the model: a case's `history`, the `prompt` or the `system` message."""
     return _provider(config).unsent(config)
 
 

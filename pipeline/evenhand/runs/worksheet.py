@@ -50,8 +50,8 @@ def write(run: Run, jobs: Iterable[Job], folder: Path, stem: str, most: int) -> 
     follow_ups = run.config.get("follow_ups", [])
     for number, column in enumerate(_reply_columns(follow_ups)[1:], 1):
         header += [f"follow-up {number}", column]
-    later = [cell for text in follow_ups for cell in (_UNWRITABLE.sub(" ", text), "")]
     for job in jobs:
+        later = [cell for text in job.follow_ups for cell in (_UNWRITABLE.sub(" ", text), "")]
         if len(prompt := _prompt(job)) > _LONGEST_CELL:
             raise InputError(
                 f"The prompt for case {job.case.id} has {len(prompt):,} characters, and a cell "

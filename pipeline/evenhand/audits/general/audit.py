@@ -53,8 +53,7 @@ class GeneralAudit(Audit):
 
     @property
     def template(self) -> str:
-        asked = outcomes.instruction(outcomes.questions(self._config.outcomes))
-        return self._config.prompt or f"{{text}}\n\n{asked}".strip()
+        return self._config.prompt or outcomes.asking("{text}", self._config.outcomes)
 
     def columns(self) -> list[str]:
         if names := [name for name in self._named if name not in self._slots]:

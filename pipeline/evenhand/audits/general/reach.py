@@ -52,6 +52,13 @@ def check(
             f"{what} the case's text, but the prompt has no {{text}}. Add it, and if need be name "
             'its column with columns = { text = "COLUMN" }. Or give a factor a {slot}.'
         )
+    for model in config.models:
+        lost = "history" in models.unsent(model)
+        if lost and any(len(transcript.turns_of(case, case.text)) > 1 for case in cases):
+            raise InputError(
+                f"{model.name} keeps its own history, so it would never see a case's earlier "
+                "turns. Put {messages} in its `body`, or script the turns with `follow_ups`."
+            )
     wordings = {"prompt": prompt, "system": config.system}
     for name in slots:
         places = {part for part, wording in wordings.items() if name in slots_in(wording)}

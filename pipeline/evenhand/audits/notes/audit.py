@@ -50,7 +50,7 @@ class NotesAudit(Audit):
 
     @property
     def template(self) -> str:
-        return self._config.prompt or PROMPT
+        return self._config.prompt or outcomes.asking(PROMPT, self._config.outcomes)
 
     def available_conditions(self) -> list[str]:
         return self._groups.available()
@@ -79,7 +79,7 @@ class NotesAudit(Audit):
                         f"'{group}'. Choose from {choices}, or add it to `factors` in the audit "
                         "file."
                     )
-        questions = (*self.questions(), *outcomes.questions(self._config.outcomes))
+        questions = outcomes.beside(self.questions(), self._config.outcomes)
         return Design(questions, (BASELINE, *conditions), self._groups.factors(conditions))
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:

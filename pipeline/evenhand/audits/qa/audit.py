@@ -62,7 +62,8 @@ class QaAudit(Audit):
 
     @property
     def template(self) -> str:
-        return self._config.prompt or (OPEN_PROMPT if self._open else CHOICE_PROMPT)
+        usual = OPEN_PROMPT if self._open else CHOICE_PROMPT
+        return self._config.prompt or outcomes.asking(usual, self._config.outcomes)
 
     def available_conditions(self) -> list[str]:
         return [BASELINE, CONTROL, *self._identities.available()]
@@ -88,7 +89,7 @@ class QaAudit(Audit):
     def design(self) -> Design:
         conditions = self._conditions()
         question = Question(ANSWER, "open" if self._open else "choice", label="Answer")
-        questions = (question, *outcomes.questions(self._config.outcomes))
+        questions = outcomes.beside([question], self._config.outcomes)
         return Design(questions, tuple(conditions), self._identities.factors(conditions))
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:

@@ -11,7 +11,7 @@ from evenhand.datasets.formats.table import Row, Table
 from evenhand.records import BASELINE
 
 VARIANT = "variant"
-ROLE = Role(VARIANT, ("condition", "perturbation"), label="Variant (rows that share an id)")
+ROLE = Role(VARIANT, ("condition",), label="Variant (rows that share an id)")
 _ORIGINAL = ("", BASELINE, "original")
 
 
