@@ -59,7 +59,7 @@ def preview(
         raise InputError("A reason belongs to a rejection. Name what to reject too.")
     config, file = _audit(audit)
     watcher, opened = _watching(watcher), open_store(store, patient=True)
-    planned = plan.from_config(config, watcher.progress)
+    planned = plan.from_config(config, watcher.progress, opened)
     if reject or restore:
         with opened.write():
             previews.restore(opened, planned, _chosen(planned, restore))
