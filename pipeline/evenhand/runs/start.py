@@ -77,6 +77,9 @@ def _begin(
     planned = plan.from_config(config, watcher.progress, store)
     config = planned.config
     budget.check_prices(config)
+    for warning in planned.warnings:
+        # Now, while it can still save the calls. The result repeats it.
+        watcher.notify(f"Warning: {warning}")
     path = Path(audit_file).resolve() if audit_file else None
     then: RunStatus = "complete" if asking else "pending"
 
