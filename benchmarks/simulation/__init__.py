@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.simulation import fair, figures, hidden
+from benchmarks.simulation import fair, figures, hidden, stopping
 from benchmarks.simulation.trials import Row
 
 SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
@@ -15,6 +15,8 @@ SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
     "covered": figures.covered,
     "covered-outcomes": figures.covered_own,
     "cleared": figures.cleared,
+    "stopping": stopping.rows,
+    "stopping-fair": stopping.fair,
     "limits": figures.limits,
 }
 
