@@ -68,10 +68,15 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
     """Store the new run and return once its process is at work."""
     _require_writable(store)
     planned = rerun.plan_for(store, configured, request)
-    calls, cap = estimates.estimate(store, planned, fresh=request.fresh).calls, configured.dashboard
+    bill, cap = estimates.estimate(store, planned, fresh=request.fresh), configured.dashboard
+    calls, config = bill.calls, planned.config
+    if bill.rounds > 1 and calls > cap.max_calls:
+        # It may well settle within the cap, which stops it if it does not.
+        calls, config = bill.expected_calls, _capped(config, configured)
     if calls > cap.max_calls:
+        bound = "up to" if calls == bill.calls else "about"
         raise InputError(
-            f"This run needs up to {calls:,} calls, and a run from the dashboard may make "
+            f"This run needs {bound} {calls:,} calls, and a run from the dashboard may make "
             f"{cap.max_calls:,}. Choose fewer cases or conditions, or use `evenhand run`."
         )
     _check_endpoints(planned.config)
@@ -80,7 +85,7 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
         if runs.find_run(store, planned.config.name):
             raise InputError(f"A run is already named '{planned.config.name}'. Choose another.")
         run = save_plan(store, planned, runs.new_id(), "pending", fresh=request.fresh)
-        return _detach(store, run, planned.config, operator.folder())
+        return _detach(store, run, config, operator.folder())
 
 
 def resume(store: Store, configured: OperatorConfig, run: Run) -> Run:
@@ -186,7 +191,7 @@ def _detach(
     before = runs.get_run(store, run.id).revision
     with log.open("wb") as output:
         worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", "evenhand.runs.worker"],
+            [sys.executable, "-P", "-m", "evenhand.api.worker"],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
