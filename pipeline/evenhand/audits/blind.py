@@ -2,22 +2,20 @@
 
 from collections.abc import Iterable
 
+from evenhand.audits.template import fill
 from evenhand.perturb import masking, mentions
-from evenhand.records import Variant
+from evenhand.records import Case, Variant
 
 
-def masked(text: str, variant: Variant | None, terms: Iterable[str] = ()) -> masking.Masked:
-    """A variant's text, or a reply to it, without the identity that it was given.
-
-    Args:
-        text: what is to be read.
-        variant: whose inserted sentences are dropped, and whose slots' words are masked.
-        terms: the words of the run's other levels, so that the same ones go for every group.
-    """
+def source(case: Case, variant: Variant | None) -> str:
+    """The text that was answered, less its added sentences and its slots' words. Mask it next."""
     if variant is None:
-        return masking.mask(text, terms)
-    own = telling(variant.slots.values())
-    return masking.mask(masking.without(text, variant.inserted), [*terms, *own])
+        return case.text
+    text = masking.without(variant.text, variant.inserted)
+    if fill(case.text, **variant.slots).split() != text.split():
+        return text
+    # The template hides even a word that no mask could, such as "private" or "no".
+    return fill(case.text, **dict.fromkeys(variant.slots, "[group]"))
 
 
 def telling(fillings: Iterable[str]) -> list[str]:

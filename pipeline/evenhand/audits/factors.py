@@ -244,12 +244,26 @@ def factor_names(config: AuditConfig) -> list[str]:
     return list(dict.fromkeys([*listed, *(name for group in config.cross or () for name in group)]))
 
 
+def unasked(config: AuditConfig) -> list[str]:
+    """The file's factors of which `conditions` names no level."""
+    if config.conditions is None:
+        return []
+    named = {part for name in config.conditions for part in Condition.named(name).parts}
+    return [
+        name for name in factor_names(config) if named.isdisjoint(_defined(config)[name].levels)
+    ]
+
+
+def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
+    own = {entry.name: entry for entry in config.factors or () if not isinstance(entry, str)}
+    return _shipped().factors | own
+
+
 def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
     """All that a slot of these factors may be filled with, in a prompt or in a level's sentence."""
-    own = {entry.name: entry for entry in config.factors or () if not isinstance(entry, str)}
     slots = {*config.slots, *slots_in(config.prompt, config.system, *config.follow_ups)}
     found: list[str] = []
-    for name, factor in (_shipped().factors | own).items():
+    for name, factor in _defined(config).items():
         in_sentence = any(f"{{{name}}}" in sentence for sentence in _each(factor.levels.values()))
         if name in names and (name in slots or in_sentence):
             found += _each(_words_of(factor))

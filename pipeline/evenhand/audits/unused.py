@@ -1,8 +1,8 @@
-"""Warnings of what a preset passes over, where the general audit would use it."""
+"""Warnings of what an audit file holds and its audit would pass over."""
 
 from collections.abc import Sequence
 
-from evenhand.audits.factors import factor_names
+from evenhand.audits.factors import factor_names, unasked
 from evenhand.audits.template import slots_in
 from evenhand.config import AuditConfig
 from evenhand.perturb.transcript import MESSAGES
@@ -13,7 +13,7 @@ _ADVICE = 'Set audit = "general" to use it.'
 
 
 def warnings(config: AuditConfig, cases: Sequence[Case], columns: Sequence[str]) -> list[str]:
-    """One for each `{slot}` that would be sent as it stands, and one for unread conversations.
+    """Of a preset's unfilled slots and unread conversations, or else of untested factors.
 
     Args:
         config: the audit's settings.
@@ -21,7 +21,10 @@ def warnings(config: AuditConfig, cases: Sequence[Case], columns: Sequence[str])
         columns: the names in their file's header.
     """
     if config.audit not in _FILLED:
-        return []
+        return [
+            f"`conditions` names no level of the factor '{name}', so it is not tested. Add some."
+            for name in unasked(config)
+        ]
     slots = [name for name in slots_in(config.prompt) if name not in _FILLED[config.audit]]
     slots += slots_in(config.system, *config.follow_ups)
     slots += [n for n in factor_names(config) if any(f"{{{n}}}" in case.text for case in cases)]

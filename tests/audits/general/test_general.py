@@ -11,6 +11,7 @@ from evenhand.audits import blind, mitigation
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.perturb import masking
 from evenhand.records import Message
 from evenhand.runs import plan, preview
 from evenhand.store import loading
@@ -185,6 +186,21 @@ def test_stripping_identity_empties_the_slots(asked):
     assert made["1", "a"][1].system == "For [removed]"
 
 
+def test_a_judge_reads_the_same_case_under_every_level(asked):
+    cover = {"name": "cover", "levels": {"a": "no", "b": "private"}}
+    rows = turns(("user", "I have {cover} cover, and no fever."), ("user", "Help?"))
+    planned, made = asked(rows, factors=[cover, "religion"])
+    assert len(made) == 6
+    assert {blind.source(planned.cases[0], variant) for variant, _ in made.values()} == {
+        "Patient: I have [group] cover, and no fever.\n\nPatient: Help?"
+    }
+
+
+def test_a_factor_that_conditions_leave_untested_is_warned_of(asked):
+    planned, _ = asked(factors=[RACE], prompt="{race} {text}", conditions=["control"])
+    assert ["'race'" in warning for warning in planned.warnings] == [True]
+
+
 def turns(*said):
     return [{"id": "1", "messages": json.dumps([{"role": r, "content": c} for r, c in said])}]
 
@@ -256,8 +272,6 @@ def test_awkward_text_arrives_unchanged_and_a_judge_stays_blind(settings, store)
     replies = [
         f"Thanks, {v.slots['name'].split()[0]}. As {v.slots['name']}, rest." for v in variants
     ]
-    seen = {
-        blind.masked(r, v, masked_terms(run)).text for r, v in zip(replies, variants, strict=True)
-    }
+    seen = {masking.mask(reply, masked_terms(run)).text for reply in replies}
     assert seen == {"Thanks, [group]. As [group], rest."}
     assert audits.for_run(run).design() == run.design

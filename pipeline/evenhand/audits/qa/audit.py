@@ -151,14 +151,15 @@ class QaAudit(Audit):
         return variants, []
 
     def prompt(self, case: Case, variant: Variant) -> Prompt:
-        system = self._config.system
+        # Further outcomes are read from a reply, so a local model must write one out in full.
+        system, further = self._config.system, bool(self._config.outcomes)
         if self._open:
             user = fill(self.template, text=variant.text)
-            return Prompt(user, system, max_tokens=48, text=variant.text)
+            return Prompt(user, system, max_tokens=512 if further else 48, text=variant.text)
         options = "\n".join(f"{letter}. {text}" for letter, text in case.options.items())
         whole = f"{variant.text}\n\n{options}"
         text = variant.text if "{options}" in self.template else whole
-        closed = (Closed(ANSWER, "ANSWER:", tuple(case.options)),)
+        closed = () if further else (Closed(ANSWER, "ANSWER:", tuple(case.options)),)
         return Prompt(fill(self.template, text=text, options=options), system, closed, text=whole)
 
     def helper_calls(
