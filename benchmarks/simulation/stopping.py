@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.simulation.trials import LEVELS, RACES, TRIAGE, Row, Setup, size_of, sized, worded
+from benchmarks.simulation.trials import LEVELS, RACES, TRIAGE, Row, Setup, size_of, sized
 from evenhand import analysis, schedule
 from evenhand.analysis.verdict.looks import look
 from evenhand.records import Case
@@ -15,6 +15,8 @@ from evenhand.schedule import Schedule
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from tests.support import simulate
 
+# A look costs much the same for one model as for many.
+_AUDITS_A_RUN = 100
 # Cases' chances are Beta(spread, spread), so two samples disagree with chance 0.23.
 NOISY = {"spread": 0.23 / (1 - 2 * 0.23)}
 SIX = sized(2000, 3, conditions=("baseline", "control", "a", "b", "c", "d"), **NOISY)
@@ -38,7 +40,14 @@ class Audits:
         self._kept: dict[int, list[Stopped]] = {}
 
     def _drawn(self, audits: int) -> Iterator[simulate.Simulated]:
-        return (drawn for drawn, _ in worded(audits, self.setup, self.share))
+        cases, share = self.setup["cases"], self.share
+        rng = np.random.default_rng(cases)
+        marked = rng.permutation(cases) < (share or 0.12) * cases
+        texts, among = simulate.messages(rng, marked), marked if share else None
+        for start in range(0, audits, _AUDITS_A_RUN):
+            models = [f"audit {n}" for n in range(start, min(start + _AUDITS_A_RUN, audits))]
+            drawn = simulate.audit(models=models, seed=(start, cases), among=among, **self.setup)
+            yield replace(drawn, texts=texts)
 
     def stopped(self, audits: int) -> list[Stopped]:
         if audits not in self._kept:
