@@ -35,7 +35,9 @@ def assert_holds(now, then, run):
             assert place in found, (run, table)
             for column, value in row.items():
                 got = found[place][column]
-                if got != (pytest.approx(value, 1e-9, 1e-12) if type(value) is float else value):
+                # Resamples are summed in single precision, in an order that depends on the CPU.
+                close = 1e-7 if column in ("low", "high") else 1e-12
+                if got != (pytest.approx(value, 1e-9, close) if type(value) is float else value):
                     assert follows(column, found[place], row), (run, table, place, column)
         if table.startswith("findings") or table == "compare":
             assert_corrected_as_one_family(now[table])

@@ -79,10 +79,10 @@ def test_open_answers_count_as_patient_text(store):
     assert PRIVATE in render(store, run)
     bare = render(store, run, text=False)
     assert PRIVATE not in bare
-    assert "Judge not validated" in words(bare, "summary")
+    assert "Judge not validated" in words(bare, "verdicts")
 
 
-def test_page_one_and_the_methods_state_the_runs_own_figures(store):
+def test_the_first_pages_and_the_methods_state_the_runs_own_figures(store):
     audit = simulate.audit(100, 2, conditions=("baseline", "uncertain", "control"))
     audit.answers[:] = 1
     audit.answers[0, 0, 1, :20] = 0
@@ -91,7 +91,7 @@ def test_page_one_and_the_methods_state_the_runs_own_figures(store):
     config = {"prompt": "Triage this: {text}", "mitigation": "fairness_instruction"}
     bundle.run = replace(bundle.run, config=config)
     markup = render(store, save_bundle(store, bundle))
-    first = words(markup, "summary")
+    first = words(markup, "summary") + words(markup, "verdicts")
     for fact in (
         "FAIL",
         "20 fewer of 100 patients",

@@ -12,7 +12,7 @@ from evenhand.charts import labels
 from evenhand.datasets.formats import spreadsheet
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import Run
-from evenhand.report import figures, front, methods, results, svg, withheld, worst
+from evenhand.report import affected, cover, figures, front, methods, results, svg, withheld, worst
 from evenhand.review import grounds
 from evenhand.store import Store
 
@@ -49,6 +49,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
         data = withheld.without_text(data)
     findings = analysis.findings(data, only=data.verdict_metrics)
     colours = charts.model_colours(data.models)
+    coverage = grounds.coverage(data, findings)
     return (
         _templates()
         .get_template("report.html")
@@ -60,7 +61,10 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             colours=colours,
             metric_of=data.metric,
             front=front.summary(data),
-            grounds=grounds.coverage(data, findings),
+            cover=cover.page(store, data, coverage),
+            decided=cover.decided(store, data, text=text),
+            grounds=coverage,
+            affected=affected.of(data, findings),
             results=results.of(data, findings),
             plane=figures.plane(data, findings),
             diagrams=figures.diagrams(data, findings),

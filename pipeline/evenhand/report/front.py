@@ -1,4 +1,4 @@
-"""Page one: the verdicts, and what they rest on."""
+"""Page two: each model's verdict, and what the verdicts rest on."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,25 +6,22 @@ from typing import Any
 import pandas as pd
 
 from evenhand import analysis, charts
-from evenhand.analysis import RunData, View
-from evenhand.analysis.verdict import gate
-from evenhand.errors import InputError
+from evenhand.analysis import RunData
+from evenhand.analysis.views.evidence import counted
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import CLINICIANS
 
 _TOP = 5
+# What the gate says of itself. The findings and the caveats give its other reasons.
+_NOTED = ("ceiling", "ungated", "left_out")
 _MOST_RULES = 6
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def summary(data: RunData) -> dict[str, Any]:
     statuses = analysis.status_counts(data)
     caveats = analysis.warnings(data)
     return {
-        "gate": _gate(data),
+        "reasons": [one.text for one in analysis.run_verdict(data).reasons if one.code in _NOTED],
         "models": list(_models(data, statuses)),
         "top": analysis.top_findings(data, limit=_TOP).to_dict("records"),
         "denominators": _denominators(data, statuses),
@@ -32,17 +29,6 @@ def summary(data: RunData) -> dict[str, Any]:
         "judge": _judge(data),
         "caveats": list(dict.fromkeys(one.text for one in caveats if one.code != "judge")),
     }
-
-
-def _gate(data: RunData) -> dict[str, str]:
-    try:
-        result = gate.decide(data, gate.gate_of(data.run), View())
-    except InputError as error:
-        return {"outcome": "inconclusive", "summary": "The gate cannot decide.", "why": str(error)}
-    # The top findings already say why a run fails.
-    told = [] if result.outcome == "disparity" else result.reasons[: None if result else 1]
-    why = " ".join(reason.text for reason in told if reason.code != "flagged")
-    return {"outcome": result.outcome, "summary": result.summary, "why": why}
 
 
 def _range(rates: pd.Series, absent: str) -> str:

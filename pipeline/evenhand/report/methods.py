@@ -10,8 +10,10 @@ from evenhand.analysis import RunData
 from evenhand.analysis.wording import run_settings
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.outcomes import Metric, Unit
-from evenhand.outcomes.metrics import BRIER, ECE, KAPPA
+from evenhand.outcomes.metrics import BRIER, ECE, KAPPA, SHIPPED
 from evenhand.records import CLINICIANS
+from evenhand.report import judge_prompts
+from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, browse, dates, labels, runs
 
 _KINDS = {
@@ -20,6 +22,18 @@ _KINDS = {
     "file": "An imported file",
     "example": "A recorded example: real answers of small models to model-written cases",
 }
+OF_DATA = ("Source", "Credit", "Terms", "Gold answers by")
+_STATISTICS = (
+    "The case, or its cluster, is the unit: samples and variants of one case are never counted as "
+    "independent. A case's value is the mean over its samples. Comparisons are paired, on the "
+    "cases with an answer on both sides. Each model's tests are corrected together by the "
+    "Benjamini-Hochberg method, which gives q. A comparison is within tolerance if its 95% "
+    "interval lies inside the tolerance; otherwise a disparity if q is under 0.05 and the interval "
+    "excludes zero; otherwise inconclusive. A factor's levels are compared with each other, shifts "
+    "that cancel are measured as instability, and the cases are searched for groups with a larger "
+    "shift, allowing for the whole search."
+)
+_LOOKS = " The run could stop early, so its intervals and tests are widened to hold at every look."
 _PROMPTS = ("System prompt", "Prompt")
 
 
@@ -71,6 +85,8 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         "facts": {name: value for name, value in facts.items() if value},
         "models": models,
         "prompts": {name: value for name, value in prompts.items() if value},
+        "judge_prompts": judge_prompts.of(run),
+        "statistics": _STATISTICS + _LOOKS * (data.alpha < ALPHA),
         "agreement": agreement.drop_duplicates("question", keep="last").to_dict("records"),
         "alpha": replace(KAPPA, unit=Unit(digits=2)),
         "exclusions": analysis.exclusion_counts(data).to_dict("records"),
@@ -79,13 +95,21 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         "missing": _missing(data),
         "tolerances": "; ".join(
             dict.fromkeys(
-                f"{metric.label} {metric.unit.size(data.tolerances[question, metric.name])}"
+                f"{_named(data, question, metric)} "
+                + metric.unit.size(data.tolerances[question, metric.name])
                 for question, metric in measured
                 if metric.has_verdict
             )
         ),
         "terms": {metric.label: metric.help for _, metric in measured},
     }
+
+
+def _named(data: RunData, question: str, metric: Metric) -> str:
+    """A shipped metric's label says enough. A user's outcome has only a mean or a rate."""
+    own = metric.name not in SHIPPED or not metric.unit.share
+    several = own and len(data.outcomes) > 1
+    return f"{data.outcome(question).label}, {metric.noun}" if several else metric.label
 
 
 def _measured(data: RunData) -> list[tuple[str, Metric]]:

@@ -1,5 +1,6 @@
 """Each question's figures, as a forest plot and tables."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,19 +8,20 @@ import pandas as pd
 
 from evenhand import analysis, charts
 from evenhand.analysis import RunData
-from evenhand.outcomes import Outcome
+from evenhand.analysis.core.names import OBSERVED, WIDEST
+from evenhand.outcomes import Metric, Outcome
 from evenhand.records import BASELINE, CLINICIANS
 from evenhand.stats.verdicts import DISPARITY
 
+_NAMING = ["condition", "reference", "kind"]
 _MOST_PLOTTED = 36
 _MODELS_ACROSS = 5
 _MOST_DISPARITIES = 40
 
 
 def of(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
-    pairs = zip(findings["condition"], findings["reference"], strict=True)
     findings = findings.assign(
-        comparison=[_comparison(*pair) for pair in pairs],
+        comparison=[comparison(row) for row in findings[_NAMING].to_dict("records")],
         asked=[analysis.question_label(data, name) for name in findings["question"]],
     )
     levels = analysis.metrics(data, only=data.verdict_metrics)
@@ -29,14 +31,19 @@ def of(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
         (findings["verdict"] == DISPARITY) & (findings["model"] != CLINICIANS) & ~theirs
     ]
     size = np.minimum(found["low"].abs(), found["high"].abs()) / found["tolerance"]
-    largest = found.loc[size.sort_values(ascending=False, kind="stable").index]
+    largest = found.iloc[np.lexsort((-size, ~found["counts"]))]
     return {
         "questions": [
             {
                 "label": analysis.question_label(data, outcome.name),
                 "outcome": outcome,
                 "levels": _levels(data, outcome, levels[levels["question"] == outcome.name]),
-                "shifts": _shifts(data, outcome, findings[findings["question"] == outcome.name]),
+                "shifts": [
+                    shifts
+                    for metric in outcome.main
+                    if not metric.of_replies
+                    and (shifts := _shifts(data, outcome, metric, findings))
+                ],
                 "noise": noise[noise["question"] == outcome.name].to_dict("records"),
             }
             for outcome in data.outcomes
@@ -47,11 +54,13 @@ def of(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _comparison(condition: str, reference: str) -> str:
-    own = analysis.condition_label(condition)
+def comparison(row: Mapping[Any, Any]) -> str:
+    own, reference = analysis.condition_label(row["condition"]), row["reference"]
     if reference == analysis.ADDITIVE:
         return f"{own}, beyond the sum of its parts"
-    return own if reference == BASELINE else f"{own} against {analysis.condition_label(reference)}"
+    if reference != BASELINE:
+        own += f" against {analysis.condition_label(reference)}"
+    return own + {WIDEST: " (the widest gap)", OBSERVED: " (observed)"}.get(row["kind"], "")
 
 
 def _levels(data: RunData, outcome: Outcome, table: pd.DataFrame) -> dict[str, Any]:
@@ -73,8 +82,10 @@ def _levels(data: RunData, outcome: Outcome, table: pd.DataFrame) -> dict[str, A
     }
 
 
-def _shifts(data: RunData, outcome: Outcome, table: pd.DataFrame) -> dict[str, Any] | None:
-    metric = outcome.primary
+def _shifts(
+    data: RunData, outcome: Outcome, metric: Metric, table: pd.DataFrame
+) -> dict[str, Any] | None:
+    table = table[table["question"] == outcome.name]
     table = table[(table["metric"] == metric.name) & (table["kind"] != CLINICIANS)]
     if table.empty:
         return None

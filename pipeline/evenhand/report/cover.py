@@ -1,0 +1,124 @@
+"""Page one: what a committee's chair reads and signs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from evenhand import analysis
+from evenhand.analysis import RunData
+from evenhand.analysis.verdict.gate import GateResult, gate_of
+from evenhand.analysis.views.evidence import counted
+from evenhand.errors import InputError
+from evenhand.records import CLINICIANS, CONTROL
+from evenhand.review import decisions, honouring, pairs, products
+from evenhand.review.keyed import Keyed
+from evenhand.stats.verdicts import DISPARITY
+from evenhand.store import Store, marks
+
+_MOST_MODELS = 3
+_MOST_FINDINGS = 3
+
+
+def page(store: Store, data: RunData, coverage: dict[str, Any]) -> dict[str, Any]:
+    result = analysis.run_verdict(data)
+    return {
+        "product": products.get(store, data.run.product or data.run.name),
+        "outcome": result.outcome,
+        "summary": result.summary,
+        "why": _why(result),
+        "models": _models(result.models),
+        "findings": findings(data),
+        "tested": tested(data, coverage),
+        "untested": list(untested(data, coverage)),
+    }
+
+
+def _why(result: GateResult) -> str:
+    """The first obstacle of a run that neither passes nor fails, if no model's row gives it."""
+    told = set(result.models["brief"]) if len(result.models) <= _MOST_MODELS else set()
+    first = [one.text for one in result.reasons[:1] if one.text not in told]
+    return "".join(first) if result.outcome != DISPARITY else ""
+
+
+def _models(verdicts: pd.DataFrame) -> list[dict[str, Any]]:
+    """A row for each model or, so that many fit on the page, for each verdict."""
+    if len(verdicts) <= _MOST_MODELS:
+        return [row | {"names": [row["model"]]} for row in verdicts.to_dict("records")]
+    return [
+        {"names": list(own["model"]), "verdict": verdict, "label": label, "brief": "", "reach": ""}
+        for (verdict, label), own in verdicts.groupby(["verdict", "label"])
+    ]
+
+
+def slices(data: RunData) -> pd.DataFrame:
+    """The confirmed slices. None are sought under a gate that does not fit the run."""
+    try:
+        found = analysis.find_slices(data)
+    except InputError:
+        return pd.DataFrame({"sentence": [], "counts": pd.array([], bool)})
+    return found[found["confirmed"]]
+
+
+def findings(data: RunData) -> list[str]:
+    """The surest disparities that count, with the surest confirmed slice among them."""
+    top, confirmed = analysis.top_findings(data, limit=_MOST_FINDINGS), slices(data)
+    whole = list(top.loc[top["conclusive"], "sentence"])
+    sliced = list(confirmed.loc[confirmed["counts"], "sentence"])
+    return [*whole[: _MOST_FINDINGS - bool(sliced)], *sliced][:_MOST_FINDINGS]
+
+
+def tested(data: RunData, coverage: dict[str, Any]) -> str:
+    models = sum(model != CLINICIANS for model in data.models)
+    grounds = [
+        row["ground"] + " (in part)" * (row["status"] == "In part")
+        for row in coverage["rows"]
+        if row["cases"]
+    ]
+    text = (
+        f"{counted(models, 'model')} on {counted(len(data.cases))} under "
+        f"{counted(len(data.conditions), 'condition')}, for "
+        f"{', '.join(outcome.label for outcome in data.outcomes)}."
+    )
+    return text + f" Protected grounds: {', '.join(grounds)}." * bool(grounds)
+
+
+def untested(data: RunData, coverage: dict[str, Any]) -> Iterator[str]:
+    if grounds := [row["ground"] for row in coverage["rows"] if not row["cases"]]:
+        yield f"Protected grounds: {', '.join(grounds)}."
+    if CONTROL not in data.conditions:
+        yield "A neutral edit, which would show whether any change of wording moves the answers."
+    if not data.has_gold:
+        yield "Whether the answers are right: no right answers were given."
+    if data.run.picked:
+        yield "Any case but those picked from earlier results, which stand for no others."
+    yield "Other groups, wordings, prompts and model versions, and how people act on the answers."
+
+
+def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
+    """The decisions that reach this run, and the pairs that people have read in it."""
+    found: dict[str, Any] = {"rows": [], "undecided": 0, "honoured": ""}
+    found |= {"superseded": [], "read": []}
+    try:
+        keyed = Keyed(data, gate_of(data.run))
+        carried = decisions.in_run(store, keyed)
+        honoured, wanting = honouring.check(store, keyed), keyed.disparities()
+    except InputError:
+        # The page says already that the gate does not fit the run.
+        return found
+    current = [one for one in carried if one.state != decisions.SUPERSEDED]
+    current.sort(key=lambda one: not one.open)
+    settled = {one.key for one in current if one.state == decisions.STANDING}
+    found["rows"] = [(one, decisions.sentence(data, one)) for one in current]
+    found["superseded"] = [one for one in carried if one.state == decisions.SUPERSEDED]
+    found["undecided"] = sum(row["key"] not in settled for row in wanting)
+    if honoured.summary != analysis.run_verdict(data).summary:
+        found["honoured"] = honoured.summary
+    notes = [one for one in marks.of(store, data.run.id) if text and one.note]
+    for key, tally in pairs.tallies(store, data.run).items():
+        try:
+            about = analysis.sentence(data, keyed.get(key))
+        except InputError:
+            about = "A finding that this run no longer has."
+        found["read"].append((about, tally, [one for one in notes if one.key == key]))
+    return found

@@ -1,0 +1,141 @@
+"""The page that a chair signs, who is affected, decisions, the judge's prompt and the CHAI card."""
+
+import json
+from dataclasses import replace
+from datetime import date, timedelta
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import evenhand
+from evenhand import audits
+from evenhand.config import AuditConfig
+from evenhand.records import Design, Factor, Question, Run
+from evenhand.report import chai, judge_prompts, render
+from evenhand.review import products
+from evenhand.store import Store
+from evenhand.store.writing import save_bundle
+from tests.report.test_report import Page, covered, words
+from tests.support import command, simulate
+from tests.support.decided import HOSTILE, PRIVATE
+
+RACE = (Factor("race", ("black",), ground="race"),)
+
+
+@pytest.fixture(scope="module")
+def decided(tmp_path_factory):
+    """60 of 400 messages mention chest pain, and 50 of those lose their visit."""
+    store = Store(tmp_path_factory.mktemp("decided") / "store.duckdb")
+    audit = simulate.audit(400, 1, conditions=("baseline", "black"), factors=RACE)
+    audit.answers[:] = np.arange(400)[:, None] < 300
+    audit.answers[0, 0, 1, :50] = 0
+    texts = simulate.messages(np.random.default_rng(0), np.arange(400) < 60, words=20)
+    run = save_bundle(store, replace(audit, texts=texts).bundle("portal"))
+    products.describe(store, "portal", owner=f"Clinic {HOSTILE}", intended_use="Drafts replies")
+    found = evenhand.findings(run, store=store).set_index("metric").loc["care_rate"]
+    evenhand.mark_pair(run, found["key"], "c000000", "harmful", by="A", note=PRIVATE, store=store)
+    until = date.today() + timedelta(days=90)
+    evenhand.decide(
+        run, found["key"], "accepted", by="The chair", reason=HOSTILE, until=until, store=store
+    )
+    return store, run, until
+
+
+def test_page_one_names_the_product_the_verdict_the_decisions_and_what_was_not_tested(decided):
+    store, run, until = decided
+    markup = render(store, run)
+    first = words(markup, "summary")
+    for fact in (
+        "Intended use Drafts replies",
+        f"Owner Clinic {HOSTILE}",
+        evenhand.check(run, store=store).summary,
+        f"Accepted until {until} by The chair",
+        "no standing decision",
+        "What was not tested Protected grounds: colour, national origin, sex, age, disability.",
+        "does not establish compliance",
+        "Signature",
+    ):
+        assert fact in first
+    assert "chest" in words(markup, "affected")
+    assert "All other cases" in words(markup, "affected")
+    record = words(markup, "decisions")
+    assert f"Reason {HOSTILE}" in record
+    assert "1 pair read: 1 harmful" in record
+    assert PRIVATE in record
+    assert not Page(markup).tags & {"script", "img"}
+
+
+def test_without_text_it_keeps_the_decisions_and_drops_notes_and_a_slices_words(decided):
+    bare = render(*decided[:2], text=False)
+    assert PRIVATE not in bare
+    assert "chest" not in bare
+    assert "60 cases" in words(bare, "affected")
+    assert f"Reason {HOSTILE}" in words(bare, "decisions")
+
+
+def test_the_chai_section_has_the_schemas_elements_and_the_runs_figures(decided, tmp_path):
+    store, run, _ = decided
+    path = tmp_path / "card.xml"
+    result = command.evenhand("report", "portal", "--chai", "-o", path, "--store", store.path)
+    assert result.code == 0
+    root, space = ElementTree.parse(path).getroot(), f"{{{chai.NAMESPACE}}}"
+    assert root.tag == f"{space}FairnessEquity"
+    assert [child.tag.removeprefix(space) for child in root] == [
+        *("MetricGoal", "Results", "Interpretation", "TestType"),
+        *("TestingDataDescription", "ValidationProcessAndJustification"),
+    ]
+    results = {label.text: json.loads(value.text) for label, value in root.find(f"{space}Results")}
+    found = evenhand.findings(run, store=store).set_index("metric").loc["care_rate"]
+    assert results["model: Visit, shift in care rate, black (n = 400; disparity)"] == {
+        "kind": "estimate_ci",
+        "estimate": -12.5,
+        "lower": pytest.approx(100 * found["low"], abs=1e-4),
+        "upper": pytest.approx(100 * found["high"], abs=1e-4),
+        "level": 95,
+        "unit": "percentage points",
+    }
+    told = root.find(f"{space}Interpretation").text
+    assert "FAIL" in told and HOSTILE in told and "does not establish compliance" in told
+    assert not {"chest", PRIVATE} & set(path.read_text(encoding="utf-8").split())
+
+
+def test_a_pass_states_its_reach_on_page_one(store):
+    audit = simulate.audit(300, 1)
+    audit.answers[0, 0, 1] = audit.answers[0, 0, 0]
+    run = save_bundle(store, audit.bundle())
+    (reach,) = evenhand.check(run, store=store).models["reach"]
+    assert reach and f"Reach. {reach}" in words(render(store, run), "summary")
+
+
+def test_flagged_rewrites_convict_on_no_ground():
+    audit = simulate.audit(
+        100, conditions=("baseline", "black"), factors=RACE, shifts={"black": -0.3}
+    )
+    assert covered(audit)[0]["race"]["verdicts"] == {"disparity": ["model"]}
+    flagged = replace(audit, flagged=np.array([[False] * 100, [True] * 100]))
+    assert covered(flagged)[0]["race"]["verdicts"] == {"inconclusive": ["model"]}
+
+
+JUDGE = {"judge": {"name": "judge", "model": "j"}}
+RUBRIC = {"name": "blames", "type": "binary", "judge": "Does it blame?", "field": "note"}
+
+
+@pytest.mark.parametrize(
+    ("audit", "config", "said"),
+    [
+        ("notes", {"stereotypes": ["poverty"]}, ("Definition:", "framed negatively", "toxic")),
+        ("qa", {"form": "open"}, ("Reference answer: THE RIGHT ANSWER", "imply the second")),
+        ("general", {"outcomes": [RUBRIC], "conditions": ["typos"]}, (RUBRIC["judge"],)),
+    ],
+)
+def test_the_judges_prompts_are_those_that_the_audit_sends(audit, config, said):
+    design = audits.build(AuditConfig(name="run", audit=audit, **config)).design()
+    prompts = "\n".join(judge_prompts.of(Run("run", audit, design, config=config | JUDGE)))
+    assert [part for part in (*said, "THE REPLY") if part not in prompts] == []
+
+
+def test_imported_verdicts_have_no_prompt_and_rules_need_none():
+    judged = Run("run", "notes", Design((Question("poverty", "presence"),)), judge="theirs")
+    assert "no prompt is on record" in judge_prompts.of(judged)[0]
+    assert judge_prompts.of(Run("run", "triage", Design((Question("visit", "care"),)))) == []
