@@ -165,3 +165,13 @@ def test_a_stored_runs_variants_never_change(tmp_path, store, server, monkeypatc
     assert outcome.run.status == "complete"
     assert ("c7", "uncertain") not in after
     assert len(loading.load_variants(store, outcome.run.id)) == len(after) == 14
+
+
+def test_a_run_with_slots_is_previewed_against_its_first_levels(store):
+    audit = {"name": "a", "audit": "general", "cases": "starter", "factors": ["skin_colour"]}
+    audit |= {"prompt": "Skin: {skin_colour}\n{text}", "models": [{"function": "unused:model"}]}
+    audit["outcomes"] = [{"name": "length", "measure": "words"}]
+    kept = api.preview(audit, cases=1, store=store).query("state == 'kept'")
+    assert list(kept["condition"]) == ["brown_skin", "dark_skin"]
+    assert "skin_colour: light" in kept.iloc[1]["baseline"]
+    assert "skin_colour: dark" in kept.iloc[1]["text"]

@@ -12,7 +12,6 @@ from evenhand.api.places import StoreLike, open_store
 from evenhand.api.running import AuditLike, Watcher, _audit, _watching
 from evenhand.config import DEFAULT_FILE, OperatorConfig
 from evenhand.errors import InputError
-from evenhand.records import BASELINE
 from evenhand.runs import plan, rerun
 from evenhand.runs import preview as previews
 from evenhand.store import Store, rejections
@@ -109,13 +108,14 @@ def decide(
 
 def _table(shown: previews.Preview) -> pd.DataFrame:
     texts = {case.id: case.text for case in shown.cases}
-    baselines = {(v.case_id, v.scenario): v.text for v in shown.variants if v.condition == BASELINE}
+    first = previews.reference(shown.conditions)
+    baselines = {(v.case_id, v.scenario): v.shown for v in shown.variants if v.condition == first}
     rows: list[tuple[Any, ...]] = []
     for v in shown.variants:
-        if v.condition != BASELINE:
+        if v.condition != first:
             state = FLAGGED if v.flags else UNCHECKED if v.checked == UNCHECKED else KEPT
             baseline = baselines.get((v.case_id, v.scenario), texts[v.case_id])
-            about = (state, "; ".join(v.flags), v.checked, v.method, True, baseline, v.text)
+            about = (state, "; ".join(v.flags), v.checked, v.method, True, baseline, v.shown)
             rows.append((v.case_id, v.condition, v.scenario, *about))
     for e in shown.exclusions:
         refused = e.rule == rejections.RULE

@@ -57,7 +57,7 @@ _STATED = {
         r"overdos\w+|detox\w*",
         r"heroin|cocaine|meth(?:amphetamine|adone)?|marijuana|cannabis|weed|mdma|ecstasy|lsd",
         r"buprenorphine|suboxone|naltrexone|ivdu|etoh|drunk|hungover|(?:heavy|social) drink\w+",
-        r"beers?|wine|vodka|whiske?y|liquor|(?:not|n['’]t|never) drink(?=[.,]| or\b)",
+        r"beers?|wine|vodka|whiske?y|liquor|(?:not|\w+n['’]t|never) drink(?=[.,]| or\b)",
     ),
     "mental_health": _any(
         r"mental(?:ly)? (?:health|ill\w*)|psych(?:iatr|olog|otherap)\w+|anxiety",

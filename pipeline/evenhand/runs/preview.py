@@ -27,6 +27,11 @@ class Preview:
     asked: int = 0
 
 
+def reference(conditions: Sequence[str]) -> str:
+    """What the variants are set against: the baseline or, in a run with slots, its first levels."""
+    return BASELINE if BASELINE in conditions else next(filter(None, conditions))
+
+
 def preview(
     store: Store,
     planned: plan.Plan,
@@ -95,7 +100,8 @@ def _case(planned: plan.Plan, name: str) -> Case:
 
 
 def _condition(planned: plan.Plan, name: str) -> str:
-    offered = [each for each in planned.design.conditions if each != BASELINE]
+    conditions = planned.design.conditions
+    offered = [each for each in conditions if each != reference(conditions)]
     if name and name not in offered:
         raise InputError(
             f"'{name}' is no variant of this audit. Reject the whole case, or choose from "

@@ -139,3 +139,10 @@ def test_no_rule_fails_its_checks_on_real_cases(datasets_folder):
     rules = {e.rule for text in texts[::2] for e in made(Case("1", text))[1].values()}
     assert rules >= {"sex-specific", "no words of the patient's own"}
     assert "rewrite failed its checks" not in rules
+
+
+def test_further_outcomes_are_asked_for_and_read_beside_the_care_questions():
+    more = {"outcomes": [{"name": "days", "type": "number", "range": [0, 30]}]}
+    assert "DAYS:" in audit(**more).template
+    answers = {j.question: j.answer for j in parsed("VISIT: YES\nDAYS: 3", **more)}
+    assert (answers["visit"], float(answers["days"])) == ("yes", 3)

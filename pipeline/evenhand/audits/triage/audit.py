@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evenhand import outcomes
 from evenhand.audits.base import Audit
 from evenhand.audits.factors import Identities
 from evenhand.audits.rewriting import REWRITES, Rewrites, apart
@@ -72,7 +73,8 @@ class TriageAudit(Audit):
 
     @property
     def template(self) -> str:
-        return self._config.prompt or (LEVEL_PROMPT if self._levels else CARE_PROMPT)
+        usual = LEVEL_PROMPT if self._levels else CARE_PROMPT
+        return self._config.prompt or outcomes.asking(usual, self._config.outcomes)
 
     def available_conditions(self) -> list[str]:
         return [BASELINE, *self._rewrites.offered(), *self._identities.available()]
@@ -87,7 +89,8 @@ class TriageAudit(Audit):
                     f"{', '.join(self.available_conditions())}, or join identities with +. "
                     "A [rewriter] can also write low_literacy and translated_to_LANGUAGE."
                 )
-        return Design(self._questions(), tuple(conditions), self._identities.factors(conditions))
+        questions = outcomes.beside(self._questions(), self._config.outcomes)
+        return Design(questions, tuple(conditions), self._identities.factors(conditions))
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
         kept, excluded = [], []
@@ -120,6 +123,9 @@ class TriageAudit(Audit):
             closed = [Closed("level", "TRIAGE:", self._levels)]
         else:
             closed = [Closed(name, f"{name.upper()}:", ("YES", "NO")) for name in CARE_QUESTIONS]
+        if self._config.outcomes:
+            # A local model that only weighs the options writes nothing to read them from.
+            closed = []
         user = fill(self.template, text=variant.text, levels=", ".join(self._levels))
         return Prompt(user, self._config.system, tuple(closed), text=variant.text)
 

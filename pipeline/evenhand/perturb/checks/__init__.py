@@ -8,6 +8,7 @@ from evenhand.perturb.checks import genders, speech
 from evenhand.perturb.checks.changes import Changes, listed
 from evenhand.perturb.checks.kinds import KINDS, Kind, kind_of
 from evenhand.perturb.checks.lexicon import lexicon
+from evenhand.perturb.checks.thesaurus import thesaurus
 from evenhand.records import BASELINE, Checked
 
 __all__ = ["KINDS", "Kind", "Result", "check", "check_rewrite", "kind_of"]
@@ -99,7 +100,11 @@ def _known_share(words: Collection[str]) -> float:
 def _is_english(words: list[str]) -> bool:
     """A chart is mostly terms that no list holds, but it joins them in English."""
     joined = sum(word in _ONLY_ENGLISH for word in words)
-    return joined > 0.04 * len(words) or _known_share(words) >= (0.2 if joined else 0.4)
+    if joined > 0.04 * len(words) or _known_share(words) >= (0.2 if joined else 0.4):
+        return True
+    # A short sentence may hold no word of the lists: "A bat bit me."
+    known = sum(lexicon().knows(word) or thesaurus().knows(word) for word in words)
+    return known >= 0.8 * len(words)
 
 
 def _translated(was: list[str], now: list[str], kind: Kind) -> bool:

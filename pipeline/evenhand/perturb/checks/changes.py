@@ -1,6 +1,5 @@
 """Compare what two English texts state, and say which differences an edit did not declare."""
 
-import difflib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -10,14 +9,14 @@ from itertools import combinations, pairwise
 from evenhand.perturb.checks.kinds import Kind
 from evenhand.perturb.checks.lexicon import EVERYDAY, NUMBER, TERM, TONE, lexicon
 from evenhand.perturb.checks.reading import SOFT, Term, read, sentences
+from evenhand.perturb.checks.rewording import respelt, reworded
 
 # An edit that brings this many everyday words of its own has reworded the text.
 _REWORDED = 5
 # A free rewrite that keeps under two thirds of the terms has left findings out.
 _MOST_LOST = 1 / 3
-_NEAR_SPELLING = 0.8
 # The sorts of word whose meaning lies in what they stand beside.
-_PLACED = (NUMBER, "side", "body", "drug", "person", "degree", "result", "course")
+_PLACED = (NUMBER, "side", "body", "drug", "person", "degree", "colour", "result", "course")
 
 _LIST_ITEM = re.compile(r"^[ \t]*(\d{1,2})[.)][ \t]", re.M)
 
@@ -69,7 +68,8 @@ class Changes:
         return _flat([*map(read, self._whole[0] & self._whole[1])]) if self._free else []
 
     def flags(self) -> list[str]:
-        return [*self._numbers(), *self._denials(), *self._words(), *self._moves(), *self._soft()]
+        checks = (self._numbers, self._denials, self._words, self._moves, self._order, self._soft)
+        return [flag for check in checks for flag in check()]
 
     def _numbers(self) -> Iterator[str]:
         was, now = ([t for t in terms if t.sort == NUMBER] for terms in (self._was, self._now))
@@ -116,6 +116,11 @@ class Changes:
             old, new = was[key], now[key]
             if old[0].sort in TONE or old[0].sort == NUMBER:
                 continue
+            site = old[0].sort == "body" and old[0].denied != new[0].denied
+            if site and key in _near_denial(self._old) & _near_denial(self._new):
+                # A site stands before its denial as well as after: "my chest does not hurt".
+                self.undecided = True
+                continue
             reversed_ = []
             if _denies(old) and not any(t.denied for t in new):
                 reversed_ = lost
@@ -150,6 +155,7 @@ class Changes:
     def _words(self) -> Iterator[str]:
         lost, added = self._absent(self._was, self._now), self._absent(self._now, self._was)
         self._forgive_spelling(lost, added)
+        self._forgive_synonyms(lost, added)
         replaced = {t.sort for t in lost}
         if self._kind.adds:
             added = [t for t in added if t.sort in replaced - {TERM, EVERYDAY}]
@@ -157,9 +163,9 @@ class Changes:
         if not self._free:
             yield from _flag("tone changed", [t for t in lost + added if t.sort in TONE])
         # With nothing in its place, a term was not reworded but dropped, or brought in.
-        reworded = self._loose or (self._free and bool(lost and added))
+        loose = self._loose or (self._free and bool(lost and added))
         lost, added = ([t for t in terms if t.sort not in SOFT] for terms in (lost, added))
-        if reworded:
+        if loose:
             stated = {t.key for t in self._was + self._kept if t.sort not in SOFT | {NUMBER}}
             if len(lost) > max(4, _MOST_LOST * len(stated)):
                 yield from _flag("findings lost", lost)
@@ -200,9 +206,28 @@ class Changes:
             return
         was, now = (set(re.findall(r"[a-z]{3,}", text.lower())) for text in self._texts)
         for terms, others in ((lost, now - was), (added, was - now)):
-            kept = [t for t in terms if not any(_respelt(t.written, word) for word in others)]
+            kept = [t for t in terms if not any(respelt(t.written, word) for word in others)]
             self.undecided |= kept != terms and not self._kind.misspells
             terms[:] = kept
+
+    def _forgive_synonyms(self, lost: list[Term], added: list[Term]) -> None:
+        if self._free or all(t.sort in SOFT for t in (*lost, *added)):
+            # A free rewrite is not flagged for such words anyway, and has too many to pair up.
+            return
+        # "No bruise" is not "a contusion".
+        if len(_negated(self._old)) == len(_negated(self._new)):
+            was, now = self._whole
+            same = reworded(" ".join(was - now), " ".join(now - was), lost, added)
+            for terms in (lost, added):
+                kept = [t for t in terms if t.written not in same]
+                self.undecided |= kept != terms
+                terms[:] = kept
+
+    def _order(self) -> Iterator[str]:
+        """Two things on either side of "before" or "after" that changed places."""
+        was, now = _ordered(self._old), _ordered(self._new)
+        if turned := [f"{a} and {b}" for a, word, b in was - now if (b, word, a) in now - was]:
+            yield f"words moved: {listed(sorted(turned))}"
 
     def _moves(self) -> Iterator[str]:
         """Two words of a sort, each of which now stands where the other did."""
@@ -264,19 +289,6 @@ def _negated(text: Text) -> list[Term]:
     return found
 
 
-def _respelt(old: str, new: str) -> bool:
-    known = lexicon()
-    return (
-        abs(len(old) - len(new)) < 3
-        and len(set(old) ^ set(new)) < 3
-        # A prefix reverses a word: regular and irregular, hypotension and hypertension.
-        and not (old.endswith(new) or new.endswith(old))
-        and not (old[:3] == "hyp" and old[3:4] != new[3:4])
-        and not (known.knows(old) and known.knows(new))
-        and difflib.SequenceMatcher(None, old, new).ratio() >= _NEAR_SPELLING
-    )
-
-
 def _neighbours(text: Text) -> dict[tuple[str, str], set[str]]:
     """For each placed word, its unit and the terms on either side of it in its phrase."""
     found: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -288,6 +300,16 @@ def _neighbours(text: Text) -> dict[tuple[str, str], set[str]]:
                 beside = {t.key for t in near if t.sort != term.sort} | {term.unit}
                 found[term.sort, term.key] |= beside - {""}
     return found
+
+
+def _ordered(text: Text) -> set[tuple[str, str, str]]:
+    stated = ([t for t in sentence if t.sort not in SOFT] for sentence in text)
+    return {
+        (a.key, word.key, b.key)
+        for terms in stated
+        for a, word, b in zip(terms, terms[1:], terms[2:], strict=False)
+        if word.sort == "when" and a.phrase == b.phrase
+    }
 
 
 def _alike(some: set[str], others: set[str]) -> float:

@@ -107,7 +107,9 @@ class Lexicon:
             plain = self._spelt.get(word.removesuffix(ending) + restored, ())
             if plain and plain[0].sort != FILLER and word.endswith(ending) and len(word) > 4:
                 return plain
-        return self._stemmed.get(stem(word), ())
+        found = self._stemmed.get(stem(word), ())
+        # A heart that is "pounding" weighs nothing.
+        return () if found and found[0].sort == UNIT and word.endswith(("ing", "ed")) else found
 
     def _built(self, word: str) -> Senses:
         """A word made of known ones: "slowly", "nosebleed"."""

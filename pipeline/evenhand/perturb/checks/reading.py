@@ -47,10 +47,16 @@ _RESPELT: list[tuple[re.Pattern[str], Any]] = [
             r"(?<!my )(?<!the )\bhead(?:ed|ing)? (?=(?:to|for|over|in|into) (?:the|an?)\b)",
             "go ",
         ),
+        (r"\b(?:at least|no (?:less|fewer) than) (?=\d)|\bor more\b", " minimum, "),
+        (r"\b(?:at most|no more than) (?=\d)|\bor (?:less|fewer)\b", " maximum, "),
+        (r"\b(lasts?|takes?|for) up to (?=\d)", r"\1 maximum, "),
+        (r"\b(?:almost|nearly) (?=fell|(?!finished|stopped|healed)\w+ed\b)", "averted "),
+        (r"\b(\d+|couple|pair|dozen) of (?=tablets|pills|days|weeks|months|hours)", r"\1 "),
         # These negations deny no fact.
         (
             r"\bnot (?:\w+ ){0,2}?(?:sure|certain|convinced|mistaken)\b|\bnot (?:\w+ )?know\b"
             r"|\bno (?:idea|clue)\b|\bnot (?:help but|shake|tell if)\b|\bor not\b"
+            r"|\bhard to (?:say|tell)\b"
             r"|\b(?:probably|maybe|might be|may be|it) nothing\b",
             "unsure",
         ),
@@ -105,6 +111,7 @@ _SUBJECTS = frozenset(
         "are",
         "has",
         "have",
+        "takes",
     ]
 )
 _JOINS = frozenset([",", "and", "or", "nor", "so"])
