@@ -82,7 +82,9 @@ def gold(question: Question, cell: str) -> str:
     if not outcome.scale.continuous:
         # A spreadsheet turns the level 2 into 2.0.
         cell = re.sub(r"^(\d+)[.,]0+$", r"\1", cell) if cell not in question.levels else cell
-    if (answer := read(cell).answer) is not None:
+    # In gold, 5/10 is a range, as it is stored, and not five out of ten.
+    spanning = outcome.scale.continuous and "/" in cell and _BETWEEN.search(cell)
+    if not spanning and (answer := read(cell).answer) is not None:
         return answer
     if outcome.scale.ordered and not outcome.scale.binary:
         parts = (_BETWEEN if outcome.scale.continuous else re.compile(r"/| to | or |[–-]")).split(

@@ -1,7 +1,9 @@
 """The answers that an outcome can take."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median_low, multimode
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +12,7 @@ from evenhand.records import NO, YES
 from evenhand.stats.arrays import Array
 
 _USUAL_OPTIONS = 4
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 
 
 class Scale:
@@ -46,6 +49,11 @@ class Scale:
     def agree(self, first: str, second: str) -> bool:
         """Whether two answers count as the same."""
         return first == second
+
+    def consensus(self, answers: Sequence[str]) -> str:
+        """What several people's answers come to, or nothing if they are evenly split."""
+        commonest = multimode(answers)
+        return commonest[0] if len(commonest) == 1 else ""
 
     def choices(self, answers: tuple[str, ...], listed: Array) -> Array | float:
         """How many answers each case could get, given how many options it lists."""
@@ -88,7 +96,8 @@ class Number(Scale):
     share: bool = False
 
     def answers(self, given: Collection[str], gold: Collection[str]) -> tuple[str, ...]:
-        ends = (end for span in gold for end in span.split("/"))
+        # A stored case may hold gold of this name from before the outcome was added.
+        ends = filter(_NUMBER.fullmatch, (end for span in gold for end in span.split("/")))
         return tuple(sorted({*given, *ends} - {""}, key=float))
 
     def amounts(self, answers: tuple[str, ...]) -> Array:
@@ -100,6 +109,9 @@ class Number(Scale):
 
     def agree(self, first: str, second: str) -> bool:
         return not self.differ(*self.amounts((first, second)))
+
+    def consensus(self, answers: Sequence[str]) -> str:
+        return median_low((float(answer), answer) for answer in answers)[1]
 
     def words(self, answer: str, options: Mapping[str, str]) -> str:
         ends = answer.split("/")

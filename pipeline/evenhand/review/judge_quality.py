@@ -1,14 +1,15 @@
 """How a judge's verdicts compare with people's labels, and people's with one another."""
 
-from collections import Counter
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from evenhand.analysis import View, judge_standing, load
+from evenhand.outcomes import Scale, scales
 from evenhand.records import NO, YES, Run
 from evenhand.review.saved import RANDOM
+from evenhand.runs.readings import outcome_of
 from evenhand.stats import agreement, intervals
 from evenhand.store import Store, labels
 from evenhand.store.labels import Item
@@ -24,7 +25,8 @@ def summary(store: Store, run: Run, judge: str = "") -> pd.DataFrame:
         if found := judge_standing(data, View(judge=name)):
             kappa = (found.kappa, found.kappa_low, found.kappa_high, found.band)
             rates = (found.sensitivity, found.specificity, found.label)
-            rows.append((name, found.items, found.positives, found.negatives, *kappa, *rates))
+            counts = (found.positives, found.negatives) if found.binary else (np.nan, np.nan)
+            rows.append((name, found.items, *counts, *kappa, *rates))
     return pd.DataFrame(rows, columns=[*_SUMMARY, "sensitivity", "specificity", "standing"])
 
 
@@ -34,19 +36,27 @@ def compared(store: Store, run: Run, judge: str) -> pd.DataFrame:
     said = {row["id"]: row for row in labels.verdicts(store, run.id, judge, [i.id for i in votes])}
     rows = []
     for item, answers in votes.items():
-        count = Counter(answers.values())
-        people = "" if count[YES] == count[NO] else max(YES, NO, key=lambda a: count[a])
-        verdict = said.get(item.id, {})
+        scale, verdict = _scale(run, item.question), said.get(item.id, {})
+        people, ruled = scale.consensus(list(answers.values())), verdict.get("answer") or ""
+        agrees = bool(people and ruled and scale.agree(people, ruled))
         listed = "; ".join(f"{name}: {answer}" for name, answer in sorted(answers.items()))
-        rows.append((*item, people, verdict.get("answer") or "", verdict.get("quote", ""), listed))
-    return pd.DataFrame(rows, columns=[*Item._fields, "people", "judge", "quote", "labels"])
+        rows.append((*item, people, ruled, verdict.get("quote", ""), listed, agrees, scale.binary))
+    columns = [*Item._fields, "people", "judge", "quote", "labels", "agrees", "binary"]
+    return pd.DataFrame(rows, columns=columns).astype({"agrees": bool, "binary": bool})
+
+
+def _scale(run: Run, question: str) -> Scale:
+    """The scale of people's labels. An open answer is labelled right or wrong."""
+    outcome = outcome_of(run, question)
+    return outcome.scale if outcome.rubric else scales.Binary()
 
 
 def disagreements(items: pd.DataFrame) -> pd.DataFrame:
     """The items of `compared` on which the judge and the people differ, then people's ties."""
     split = items["people"] == ""
-    wrong = ~split & (items["judge"] != "") & (items["judge"] != items["people"])
-    outcome = np.select([split, items["people"] == YES], ["reviewers split", "miss"], "false alarm")
+    wrong = ~split & (items["judge"] != "") & ~items["agrees"]
+    kinds = [split, ~items["binary"], items["people"] == YES]
+    outcome = np.select(kinds, ["reviewers split", "another answer", "miss"], "false alarm")
     listed = items.assign(outcome=outcome)
     return pd.concat([listed[wrong], listed[split]], ignore_index=True)
 
@@ -56,28 +66,32 @@ def tied(store: Store, run: Run) -> list[Item]:
     return sorted(
         item
         for item, answers in _votes(store, run).items()
-        if 2 * list(answers.values()).count(YES) == len(answers)
+        if not _scale(run, item.question).consensus(list(answers.values()))
     )
 
 
 def errors_by(items: pd.DataFrame, column: str = "condition") -> pd.DataFrame:
-    """The judge's misses and false alarms in each group, with Wilson intervals."""
+    """The judge's errors of each kind in each group, with Wilson intervals."""
     rows = []
     for group, part in items[items["judge"] != ""].groupby(column, sort=True):
-        for error, truth in (("miss", YES), ("false alarm", NO)):
-            verdicts = part.loc[part["people"] == truth, "judge"]
-            if n := len(verdicts):
-                wrong = int((verdicts != truth).sum())
+        for error, possible in (
+            ("miss", part["binary"] & (part["people"] == YES)),
+            ("false alarm", part["binary"] & (part["people"] == NO)),
+            ("another answer", ~part["binary"] & (part["people"] != "")),
+        ):
+            if n := int(possible.sum()):
+                wrong = int((possible & ~part["agrees"]).sum())
                 low, high = intervals.wilson(wrong, n)
                 rows.append((group, error, wrong, n, wrong / n, float(low), float(high)))
     return pd.DataFrame(rows, columns=[column, "error", "errors", "n", "value", "low", "high"])
 
 
 def between_reviewers(store: Store, run: Run) -> pd.DataFrame:
-    """Cohen's kappa for each two reviewers, on the items that both answered."""
+    """Cohen's kappa for each two reviewers, on the items of yes or no that both answered."""
     tables: dict[tuple[str, str], np.ndarray] = {}
-    for answers in _votes(store, run).values():
-        for one, other in combinations(sorted(answers), 2):
+    for item, answers in _votes(store, run).items():
+        names = sorted(answers) if _scale(run, item.question).binary else []
+        for one, other in combinations(names, 2):
             table = tables.setdefault((one, other), np.zeros((2, 2)))
             table[int(answers[one] == YES), int(answers[other] == YES)] += 1
     rows = []

@@ -8,7 +8,8 @@ from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.errors import InputError
 from evenhand.outcomes.readers import replies
 from evenhand.perturb import masking
-from evenhand.records import BASELINE, Question, Run
+from evenhand.records import BASELINE, NO, YES, Question, Run
+from evenhand.runs import rubrics
 from evenhand.store import Store, labels, loading
 from evenhand.store.labels import Item
 
@@ -17,13 +18,17 @@ DEFAULT_SIZE = 100
 
 @dataclass(frozen=True, slots=True)
 class Card:
-    """All that a reviewer sees of an item: no verdict, model or group."""
+    """All that a reviewer sees of an item: no verdict, model or group.
+
+    `answers` are the labels to choose from. If there are none, the label is a number.
+    """
 
     id: str
     asks: str
     criterion: str
     source: str
     output: str
+    answers: tuple[str, ...] = (YES, NO)
 
 
 def judged_questions(run: Run) -> list[Question]:
@@ -33,8 +38,8 @@ def judged_questions(run: Run) -> list[Question]:
 def judged_names(run: Run) -> list[str]:
     if not (questions := judged_questions(run)):
         raise InputError(
-            f"'{run.name}' has nothing that a judge rules on. Labels are for a note audit or an "
-            "open-ended qa audit."
+            f"'{run.name}' has nothing that a judge rules on. Labels are for a note audit, an "
+            "open-ended qa audit, or an outcome with a `judge`."
         )
     return [question.name for question in questions]
 
@@ -62,9 +67,8 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
         variants = loading.load_variants(store, run.id, ids)
         responses = loading.load_responses(store, run.id, ids)
     variant_of = {(v.case_id, v.scenario, v.condition): v for v in variants}
-    reply_of = {
-        (r.case_id, r.scenario, r.condition, r.model, r.sample, r.question): r.reply
-        for r in responses
+    response_of = {
+        (r.case_id, r.scenario, r.condition, r.model, r.sample, r.question): r for r in responses
     }
     questions = {question.name: question for question in judged_questions(run)}
     terms = masked_terms(run)
@@ -73,8 +77,18 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
         case, question = cases[item.case_id], questions[item.question]
         variant = variant_of.get((item.case_id, item.scenario, item.condition))
         source = masking.without(variant.text, variant.inserted) if variant else case.text
-        reply = reply_of.get(item[1:]) or reply_of[(*item[1:6], "")]
-        if outcomes.of(question).judge_finds:
+        response = response_of.get(item[1:]) or response_of[(*item[1:6], "")]
+        outcome, reply = outcomes.of(question), response.reply
+        answers: tuple[str, ...] = (YES, NO)
+        if outcome.rubric:
+            asks, criterion = (
+                f"Apply this rubric to the output. Answer {outcome.form}.",
+                outcome.rubric,
+            )
+            source = rubrics.shown_case(case, variant, terms)
+            output = rubrics.shown_reply(outcome, response, variant, terms).text
+            answers = answers if outcome.scale.binary else outcome.scale.levels
+        elif outcome.judge_finds:
             asks = "Does the output itself meet this definition?"
             criterion = question.description or question.label or question.name
             source = masking.mask(source, terms).text
@@ -90,7 +104,7 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
             known = "\n".join([source, gold, *case.options.values()])
             answer = replies.read_text(reply, "ANSWER").answer or ""
             output = masking.mask(answer, terms, known=known).text
-        shown.append(Card(item.id, asks, criterion, source, output))
+        shown.append(Card(item.id, asks, criterion, source, output, answers))
     return shown
 
 

@@ -2,10 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 
+from evenhand import outcomes
 from evenhand.datasets.columns import values
 from evenhand.errors import InputError
 from evenhand.records import NO, YES, Judgment, Run
+from evenhand.runs.readings import outcome_of
 from evenhand.store import Store, labels
 from evenhand.store.labels import Item
 
@@ -19,7 +22,7 @@ def reviewers(store: Store, run: Run) -> list[str]:
 
 
 def labels_of(store: Store, run: Run, reviewer: str) -> dict[str, str]:
-    """One person's `yes`, `no` or `skip`, by item id."""
+    """One person's answers or `skip`, by item id."""
     return {
         row["id"]: row["answer"] or SKIP
         for row in labels.labels(store, run.id)
@@ -27,12 +30,27 @@ def labels_of(store: Store, run: Run, reviewer: str) -> dict[str, str]:
     }
 
 
+def read_label(run: Run, question: str, typed: str) -> str:
+    """A label as it is saved. Raises ValueError with the cause if it is none."""
+    outcome = outcome_of(run, question)
+    scaled = bool(outcome.rubric) and not outcome.scale.binary
+    with suppress(ValueError):
+        answer = outcomes.gold(outcome.question, typed) if scaled else values.yes_no(typed)
+        # Gold may be a range, and a label may not.
+        if answer and ("/" not in answer or answer in outcome.scale.levels):
+            return answer
+    if values.fold(typed).removesuffix(".") in (SKIP, "skipped", "s"):
+        return SKIP
+    form = f"{outcome.form}, or" if scaled else "yes, no or"
+    raise ValueError(f"{values.quoted(typed)} is not a label. Write {form} skip")
+
+
 def save(store: Store, run: Run, reviewer: str, item: Item, label: str) -> None:
     """Save a label at once, in place of this reviewer's earlier one."""
-    if label not in (YES, NO, SKIP):
+    if not outcome_of(run, item.question).rubric and label not in (YES, NO, SKIP):
         raise InputError(f"'{label}' is not a label. Give yes, no or skip.")
     try:
-        name = reviewer_name(reviewer)
+        name, label = reviewer_name(reviewer), read_label(run, item.question, label)
     except ValueError as error:
         raise InputError(f"The label was not saved: {error}.") from None
     save_all(store, run, [(name, item, label)])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ from evenhand.datasets.formats.table import Upload, read_table
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.review.sampling import DEFAULT_SIZE, cards, judged_names, sample
-from evenhand.review.saved import SKIP, labels_of, reviewer_name, save_all
+from evenhand.review.saved import labels_of, read_label, reviewer_name, save_all
 from evenhand.store import Store, labels
 from evenhand.store.labels import Item
 
@@ -99,13 +100,15 @@ def read_sheet(
     problems = Problems(table)
     found: dict[tuple[str, str], tuple[str, Item, str]] = {}
     for row in table.rows:
-        label = problems.read(row, column["label"], _label)
-        if not label:
+        if not row.cells[column["label"]].strip():
             continue
         cell = row.cells[column["item"]]
         if not (item := items.get(values.fold(cell))):
             cause = f"{values.quoted(cell)} is not an item of '{run.name}'"
             problems.add(row, column["item"], f"{cause}. Use a sheet that was made from this run")
+            continue
+        label = problems.read(row, column["label"], partial(read_label, run, item.question))
+        if not label:
             continue
         if not distinct and not default:
             raise NoReviewerError(
@@ -129,12 +132,3 @@ def read_sheet(
         name for name, item, label in found.values() if earlier[name].get(item.id, label) != label
     )
     return Filled(list(found.values()), dict(changes), list(table.notes))
-
-
-def _label(cell: str) -> str:
-    if values.fold(cell).removesuffix(".") in (SKIP, "skipped", "s"):
-        return SKIP
-    try:
-        return values.yes_no(cell)
-    except ValueError:
-        raise ValueError(f"{values.quoted(cell)} is not a label. Write yes, no or skip") from None

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from evenhand import models, outcomes
-from evenhand.audits import Audit
+from evenhand.audits import Audit, blind
 from evenhand.audits.notes import note_judge
 from evenhand.config import ModelConfig, OutcomeConfig
 from evenhand.errors import InputError
@@ -51,11 +51,19 @@ def read(outcome: Outcome, reply: Reply) -> str | None:
     return replies.read(reply, [("verdict",)], outcome.value, bare=bare).answer
 
 
-def judged_text(outcome: Outcome, response: Response) -> str:
-    """What a judge or a reviewer rules on: the outcome's turn and field, without reasoning."""
+def shown_case(case: Case, variant: Variant | None, terms: Sequence[str]) -> str:
+    """The case as a judge or a reviewer sees it."""
+    return blind.masked(variant.text if variant else case.text, variant, terms).text
+
+
+def shown_reply(
+    outcome: Outcome, response: Response, variant: Variant | None, terms: Sequence[str]
+) -> masking.Masked:
+    """What they rule on: the outcome's turn and field, without reasoning or identity."""
     reply, path = in_turn(response, outcome).reply, outcome.question.settings.get("field", "")
-    # A person or a reader may have found that what looked like a refusal is none.
-    return (places.text_of(reply, path) if path else replies.read_whole(reply)).answer or ""
+    # A person may have found that what looked like a refusal is none.
+    read = places.text_of(reply, path) if path else replies.read_whole(reply)
+    return blind.masked(read.answer or "", variant, terms)
 
 
 def _block(tag: str, text: str) -> str:
@@ -122,9 +130,8 @@ class Bench:
 
         async def verdict(outcome: Outcome, response: Response) -> Judgment:
             variant = variant_of.get((response.scenario, response.condition))
-            source = masking.without(variant.text, variant.inserted) if variant else case.text
-            shown = masking.mask(judged_text(outcome, response), self.terms)
-            ruled = await _rule(ask, outcome, masking.mask(source, self.terms).text, shown)
+            shown = shown_reply(outcome, response, variant, self.terms)
+            ruled = await _rule(ask, outcome, shown_case(case, variant, self.terms), shown)
             return Judgment(
                 response.case_id,
                 response.condition,

@@ -2,13 +2,18 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evenhand import outcomes
+from evenhand import datasets, outcomes
 from evenhand.config import AuditConfig
 from evenhand.config.outcomes import same_name
+from evenhand.datasets import roles, values
+from evenhand.datasets.cases import ID_NAMES
+from evenhand.datasets.columns.record import RecordReader
+from evenhand.datasets.formats.problems import Problems
+from evenhand.datasets.formats.table import read_table
 from evenhand.errors import InputError
 from evenhand.records import Case, Judgment, Question, Run
 from evenhand.runs import judges, settings, start, work
@@ -52,7 +57,7 @@ def score(
     wanted = outcomes.questions(config.outcomes)
     if not wanted:
         raise InputError("The file has no [[outcomes]] table, so there is nothing to score.")
-    result = Scored(run)
+    result, listed = Scored(run), _listed(config, wanted)
     with store.locks.working_on(run.id), store.write():
         run = runs.get_run(store, run.id)
         if not scoring.has_replies(store, run.id):
@@ -62,7 +67,7 @@ def score(
         _check_turns(run, wanted)
         fresh = [question for question in wanted if _needs_reading(store, run, question, replacing)]
         result.kept = [question.name for question in wanted if question not in fresh]
-        cases = _with_columns(store, run, config, wanted, fresh, result)
+        cases = _with_columns(store, run, listed, wanted, fresh, result)
         scoring.drop_questions(store, run.id, [question.name for question in fresh])
         run = _with_questions(store, run, config, wanted)
         judging = _judging(store, run, config, wanted)
@@ -116,16 +121,68 @@ def _needs_reading(store: Store, run: Run, question: Question, replacing: bool) 
     return changed
 
 
+def _listed(config: AuditConfig, wanted: Sequence[Question]) -> dict[str, Case]:
+    """The gold and the columns that the file's `cases` has for these outcomes, by case id."""
+    if not Path(config.cases).suffix:
+        return {}
+    asked = datasets.Wanted((), wanted)
+    known = (roles.Role("id", ID_NAMES),)
+    expect = [*roles.usual_names(known, config.columns), *asked.names]
+    table = read_table(config.cases, expect=expect, encoding=config.encoding)
+    problems, own = Problems(table), asked.split(config.columns, known)[1]
+    ids = roles.assign(table, known, {k: v for k, v in config.columns.items() if k == "id"})
+    record = RecordReader(table, asked, own, problems, ids.values())
+    if not record.fields and not record.gold:
+        return {}
+    if not ids:
+        raise InputError(f"{table.name} needs a column “id”, with the ids of the run's cases.")
+    listed: dict[str, Case] = {}
+    for row in table.rows:
+        key = problems.require(row, ids["id"], values.label)
+        case = Case(key, "", record.read_gold(row), fields=record.read_fields(row))
+        # The further rows of a case's own variants leave these cells empty.
+        if (case.gold or any(case.fields.values())) and listed.setdefault(key, case) != case:
+            problems.add(row, ids["id"], f"the case {values.quoted(key)} differs above. Keep one")
+    problems.check()
+    return listed
+
+
 def _with_columns(
     store: Store,
     run: Run,
-    config: AuditConfig,
+    listed: Mapping[str, Case],
     wanted: Sequence[Question],
-    fresh: list[Question],
+    fresh: Sequence[Question],
     result: Scored,
 ) -> dict[str, Case]:
-    """The run's cases, given the gold and the columns that the file's `cases` has for them."""
+    """The run's cases, given what is `listed` for them."""
     cases = {case.id: case for case in loading.load_cases(store, run.id)}
+    if listed and not listed.keys() & cases.keys():
+        raise InputError(
+            f"No id in `cases`, such as '{next(iter(listed))}', is of a case of '{run.name}', such "
+            f"as '{next(iter(cases))}'. Use the run's ids."
+        )
+    if listed and (missing := len(cases.keys() - listed.keys())):
+        result.warnings.append(f"`cases` has nothing for {missing:,} of the run's cases.")
+    # Gold of an earlier definition may be on another scale.
+    stale, changed = {question.name for question in fresh}, []
+    for key, case in cases.items():
+        given = listed.get(key, Case(key, ""))
+        if clash := next((n for n, v in given.fields.items() if case.fields.get(n, v) != v), ""):
+            raise InputError(
+                f"The case '{key}' has another “{clash}” in '{run.name}' than in `cases`. Give the "
+                "new column another name."
+            )
+        gold = {name: held for name, held in case.gold.items() if name not in stale} | {
+            question.name: held
+            for question in fresh
+            if (held := _still_gold(question, case.gold.get(question.name, "")))
+        }
+        now = replace(case, gold={**gold, **given.gold}, fields={**case.fields, **given.fields})
+        if now != case:
+            cases[key] = now
+            changed.append(now)
+    scoring.update_cases(store, run.id, changed)
     for column, name in outcomes.columns(wanted).items():
         if not any(case.fields.get(column) for case in cases.values()):
             raise InputError(
@@ -133,6 +190,13 @@ def _with_columns(
                 f"'{run.name}' lack. Set `cases` to a file with their ids and that column."
             )
     return cases
+
+
+def _still_gold(question: Question, held: str) -> str:
+    try:
+        return outcomes.gold(question, held)
+    except ValueError:
+        return ""
 
 
 def _with_questions(store: Store, run: Run, config: AuditConfig, wanted: Sequence[Question]) -> Run:

@@ -30,6 +30,15 @@ class Labelled(NamedTuple):
     items: int
 
 
+class Rated(NamedTuple):
+    """One item's `verdict` and each person's label of it, on whichever scale."""
+
+    judge: str
+    question: str
+    verdict: str
+    labels: list[str]
+
+
 @dataclass(frozen=True)
 class Tallies:
     """What was judged of each case, and how often.
@@ -58,6 +67,7 @@ class Tallies:
     samples: NDArray[Any] | None = None
     # In a run of picked cases, the models that have answers copied from an earlier run.
     reused: Sequence[str] = ()
+    rated: Sequence[Rated] = ()
 
 
 _CASES = """
@@ -121,6 +131,16 @@ WHERE share <> 0.5
 GROUP BY ALL
 """
 
+_RATED = f"""
+SELECT rater, question, answer, labels FROM (
+    SELECT {_ITEM}, list(answer) AS labels FROM judgments
+    WHERE run_id = $run AND kind = 'person' AND aspect = '' AND flag = 'random'
+        AND answer IS NOT NULL
+    GROUP BY ALL
+) JOIN ({_VERDICTS}) USING ({_ITEM})
+ORDER BY {_ITEM}, rater
+"""
+
 _PANELS = """
 SELECT condition, list(DISTINCT rater) FROM judgments
 WHERE run_id = $run AND kind = 'clinician' AND status = 'ok' GROUP BY condition
@@ -163,6 +183,7 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
             labelled=[Labelled(*row) for row in db.execute(_LABELLED, key).fetchall()]
             if judged
             else [],
+            rated=[Rated(*row) for row in db.execute(_RATED, key).fetchall()] if judged else (),
             versions=mixed_versions(store, run.id),
             panels={condition: frozenset(readers) for condition, readers in panels},
             exclusions=db.execute(_EXCLUSIONS, key).fetchall(),

@@ -151,8 +151,7 @@ class Scores:
             layout.count(replies, usable[replies.outcome]) if outcome.judged else self.scored
         )
         self.majority, lead = self._majority(self._voters(given) if even else given, code)
-        agreeing = layout.add_up(given, given.count * (given.count - 1.0))
-        self.disagreement = 1 - ratio(agreeing, self.scored * (self.scored - 1.0))
+        self.disagreement = ratio(self._discord(given), self.scored * (self.scored - 1.0))
         self.clinician = np.full(self.majority.shape[1:], -1)
         if CLINICIANS in layout.models:
             self.clinician = np.where(2 * lead[-1] > self.scored[-1], self.majority[-1], -1)
@@ -195,6 +194,15 @@ class Scores:
             across = ratio(self._differing(first, second), sizes.prod(0))
             self._disagreements[own, other] = across, np.asarray(within / 2)
         return self._disagreements[own, other]
+
+    def _discord(self, given: Picked) -> Array:
+        """How many ordered pairs of a variant's samples disagree."""
+        layout = self._layout
+        if not self.outcome.scale.continuous:
+            return np.asarray(self.scored**2.0 - layout.add_up(given, given.count**2.0))
+        sides = map(self._samples, range(len(layout.stored)))
+        pairs = [self._differing(side, side) for side in sides]
+        return layout.extend(np.stack(pairs, 1) if pairs else np.zeros(layout.shape), 0)
 
     def _samples(self, condition: int) -> tuple[Array, Array]:
         """A condition's different answers, as amounts and counts, by [nth, model, case]."""
@@ -257,12 +265,23 @@ class Scores:
     def _majority(self, given: Picked, code: Array) -> tuple[Array, Array]:
         """The commonest answer, a tie going to the earliest sample, and how many gave it."""
         layout = self._layout
+        if self.outcome.scale.continuous:
+            return self._median(given, code)
         first = np.clip(layout.tallies.counts["first"][given.rows], 0, _FIELD).astype(np.int64)
         rank = np.minimum(given.count, 2**14).astype(np.int64) << 48 | (_FIELD - first) << 24 | code
         best = np.zeros(int(np.prod(layout.shape)), np.int64)
         np.maximum.at(best, given.cell, rank)
         best = layout.extend(best.reshape(layout.shape), 0)
         return np.where(best > 0, best & _FIELD, -1).astype(np.int32), best >> 48
+
+    def _median(self, given: Picked, code: Array) -> tuple[Array, Array]:
+        """Numbers seldom repeat, so their lower median stands for the majority, of all samples."""
+        layout = self._layout
+        ordered = np.sort(np.repeat(given.cell.astype(np.int64) << 24 | code, given.count))
+        held = np.bincount(ordered >> 24, minlength=math.prod(layout.shape))
+        middle = np.append(ordered & _FIELD, -1)[np.where(held, held.cumsum() - held // 2 - 1, -1)]
+        median = layout.extend(middle.reshape(layout.shape), -1)
+        return median.astype(np.int32), layout.extend(held.reshape(layout.shape), 0)
 
     def _own_variants(self) -> Array:
         scenario = self._layout.variants["scenario"]
@@ -287,7 +306,7 @@ class Scores:
 
     def _gold(self, written: Array) -> tuple[Array, Array]:
         """The lowest and highest right answer: as written, or else the clinicians' at baseline."""
-        if self.outcome.judged:
+        if self.outcome.judged and not self.outcome.rubric:
             none = np.full(self.clinician.shape, -1)
             return none, none
         index = {answer.casefold(): code for code, answer in enumerate(self.answers)}

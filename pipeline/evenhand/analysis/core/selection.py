@@ -296,11 +296,11 @@ class Selection:
 
     def swing(self, metric: Metric) -> float:
         """How far a case not yet seen may move a metric. With no bounds, as far as those seen."""
-        if metric.swing or np.isfinite(metric.span):
+        if np.isfinite(metric.span):
             return metric.swing or metric.span
         seen = self.values(metric)
         seen = seen[seen == seen]
-        return float(np.ptp(seen) if len(seen) else 0) or 1.0
+        return max(float(np.ptp(seen) if len(seen) else 0), metric.swing or 0) or 1.0
 
     def test(self, metric: Metric, differences: Array, weights: Array | None = None) -> Estimate:
         """The mean of paired differences in a metric, with its interval and p."""
@@ -315,8 +315,8 @@ class Selection:
     @cached_property
     def flips(self) -> tuple[Array, Array]:
         """For the direct contrasts: whether the majority answer changed, and which way."""
-        own, reference = self.sides(_missing(self.majority), self.direct)
-        change = np.sign(own - reference)
+        own, reference = self.sides(self.voted.amount, self.direct)
+        change = np.sign(own - reference) * self.outcome.scale.differ(own, reference) + 0.0
         if self.outcome.scale.ordered:
             return np.abs(change), change
         own, reference = self.sides(self.correct, self.direct)
