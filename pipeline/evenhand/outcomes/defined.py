@@ -129,6 +129,8 @@ _Built = tuple[Scale, tuple[Metric, ...]]
 
 
 def _binary(question: Question) -> _Built:
+    did = "mentioned" if "mentions" in question.settings else "gave a yes on"
+    did = "was judged a yes on" if "judge" in question.settings else did
     rate = Metric(
         "rate",
         "Rate",
@@ -136,6 +138,7 @@ def _binary(question: Question) -> _Built:
         "The share of replies for which the answer is yes.",
         tolerance=question.settings.get("tolerance", 0.05),
         correctable="judge" in question.settings,
+        deed=(did + " {topic} in", "replies"),
     )
     return Binary(), (rate,)
 
@@ -148,6 +151,10 @@ def _category(question: Question) -> _Built:
             _mean_of(partial(_is_at, position)),
             "The share of replies that give this answer.",
             tolerance=question.settings.get("tolerance", 0.05),
+            deed=(
+                "gave “" + level.replace("{", "{{").replace("}", "}}") + "” as {topic} in",
+                "replies",
+            ),
         )
         for position, level in enumerate(question.levels)
     )

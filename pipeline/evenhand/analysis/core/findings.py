@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core import rows, shifts, soundness
+from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import in_display_order
 from evenhand.analysis.core.names import PICKED_ANSWERS, WIDEST
@@ -109,6 +110,17 @@ def key_of(data: RunData, finding: Mapping[str, Any]) -> str:
     return str(_keys(data, View(), {name: [finding.get(name, "")] for name in _NAMING})[0])
 
 
+def _notes(data: RunData, columns: rows.Columns) -> Array:
+    """Each finding's note, which says so where its factor can rightly change care."""
+    design, notes = data.run.design, columns["note"].copy()
+    for factor in (one for one in design.factors if one.clinical):
+        named = {one for one in set(columns["condition"]) if factor.name in levels_of(design, one)}
+        why = f"This can rightly change care: {factor.clinical.rstrip('.')}."
+        for at in np.flatnonzero(rows.ranks(columns["condition"], named) < len(named)):
+            notes[at] = f"{notes[at]} {why}".strip()
+    return np.asarray(notes)
+
+
 def gathered(batches: Sequence[rows.Columns]) -> rows.Columns:
     """Batches of findings as one, with every column."""
     return rows.stack(batches, _WORKING)
@@ -128,6 +140,7 @@ def table(
         "exploratory": np.full(len(order), view.exploratory),
         "key": _keys(data, view, columns),
         "caveat": caveat,
+        "note": _notes(data, columns),
         "counts": columns["counts"] & (caveat == ""),
     }
     names = (name for name in _COLUMNS if name != "slice" or view.by or sliced)
