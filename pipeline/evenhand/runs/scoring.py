@@ -52,8 +52,12 @@ def score(
     *,
     folder: Path | None = None,
     replacing: bool = False,
+    ask_judge: bool = True,
 ) -> Scored:
-    """Read `config`'s outcomes from the run's replies, all or nothing, then ask any judge."""
+    """Read `config`'s outcomes from the run's replies, all or nothing, then ask any judge.
+
+    Without `ask_judge`, the caller has the run judged afterwards.
+    """
     wanted = outcomes.questions(config.outcomes)
     if not wanted:
         raise InputError("The file has no [[outcomes]] table, so there is nothing to score.")
@@ -74,7 +78,7 @@ def score(
         writing.add_records(
             store, run.id, judgments=_read(store, run, cases, fresh, watcher, result)
         )
-    if judging:
+    if judging and ask_judge:
         ended = start.carry_on(store, run, judging, folder=folder, watcher=watcher, new_judge=True)
         result.asked = ended.asked
         if ended.run.status != "complete":
