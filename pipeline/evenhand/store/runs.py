@@ -74,7 +74,7 @@ def insert_run(db: Connection, run: Run, models: Collection[str] = ()) -> Run:
     """
     moment, name = rows.now(), check_name(run.name)
     parent = rows.select(db, "SELECT product FROM runs WHERE id = ?", [run.parent_id])
-    given = parent[0]["product"] if parent else run.product or run.config.get("product")
+    given = run.product or run.config.get("product") or (parent[0]["product"] if parent else "")
     product = products.spelt(db, check_name(given or name, "product"))
     named = [model.get("name", "") for model in run.config.get("models") or ()]
     renamed = products.first_names(db, product, named or models)
