@@ -21,6 +21,9 @@ MEANING = "meaning"
 COUNTED_ASPECTS = ("", MEANING, NEGATIVE, TOXIC)
 """The aspects of a judgment that figures rest on. Any other is only shown with its case."""
 
+# Where in a reply an answer stands may change between two runs. These settings may not.
+_OF_THE_MEANING = ("measure", "mentions", "count", "keeps", "rank_of", "judge", "unit")
+
 Reader = Callable[[Reply, Case, bool], Reading]
 """Reads a reply about a case. The flag says that the reply answers no other question."""
 
@@ -125,4 +128,6 @@ class Outcome:
     def comparable(self, other: "Outcome") -> bool:
         """Whether two runs' figures for it mean the same. Options and free text are both graded."""
         same = self.primary.name == other.primary.name
+        ours, theirs = self.question.settings, other.question.settings
+        same = same and all(ours.get(key) == theirs.get(key) for key in _OF_THE_MEANING)
         return same and self.scale.levels == other.scale.levels
