@@ -7,7 +7,7 @@ from evenhand.models.address import is_loopback
 from evenhand.records import Run
 from evenhand.runs import first_audit, trial
 from evenhand.runs.estimate import Estimate
-from evenhand.runs.launch import cancel, progress, quote, rejudge, resume, score, start
+from evenhand.runs.launch import cancel, needed, progress, quote, rejudge, resume, score, start
 from evenhand.runs.operator import load as operator
 from evenhand.runs.rerun import Request, in_full, offered_conditions, prompt_of
 from evenhand.runs.session import Watcher
@@ -15,8 +15,8 @@ from evenhand.store import Store
 
 __all__ = [
     "MITIGATIONS", "Audit", "Estimate", "Request", "Watcher", "abilities", "cancel", "cancelling",
-    "first_audit", "in_full", "is_loopback", "note", "offered_conditions", "operator", "progress",
-    "prompt_of", "quote", "rejudge", "resume", "score", "start", "trial",
+    "first_audit", "in_full", "is_loopback", "needed", "note", "offered_conditions", "operator",
+    "progress", "prompt_of", "quote", "rejudge", "resume", "score", "start", "trial",
 ]  # fmt: skip
 
 

@@ -64,15 +64,18 @@ def quote(store: Store, configured: OperatorConfig, request: Request) -> tuple[E
     return estimates.estimate(store, planned, fresh=request.fresh), planned.warnings
 
 
+def needed(bill: Estimate) -> int:
+    """The calls held against the cap. A run that may settle within it is stopped if it does not."""
+    return bill.expected_calls if bill.rounds > 1 else bill.calls
+
+
 def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
     """Store the new run and return once its process is at work."""
     _require_writable(store)
     planned = rerun.plan_for(store, configured, request)
     bill, cap = estimates.estimate(store, planned, fresh=request.fresh), configured.dashboard
-    calls, config = bill.calls, planned.config
-    if bill.rounds > 1 and calls > cap.max_calls:
-        # It may well settle within the cap, which stops it if it does not.
-        calls, config = bill.expected_calls, _capped(config, configured)
+    calls = needed(bill)
+    config = _capped(planned.config, configured) if calls < bill.calls else planned.config
     if calls > cap.max_calls:
         bound = "up to" if calls == bill.calls else "about"
         raise InputError(

@@ -12,6 +12,7 @@ from tests.support.advice import advised
 from tests.support.browser import PATIENCE, browser, dashboard
 from tests.support.command import evenhand
 from tests.support.endpoint import Endpoint
+from tests.support.killing import until
 from tests.support.saving import text_file, workbook, written
 
 pytestmark = pytest.mark.browser
@@ -172,3 +173,59 @@ def test_actions_stay_on_the_named_run_and_escape_keeps_an_edited_prompt(store, 
         prompt.blur()
         sidebar.get_by_test_id("stAlertContentError").wait_for()
         tab.assert_clean()
+
+
+def portal_messages(count):
+    """A spreadsheet as a clinic might keep it."""
+    sheet = [["Ticket", "Patient wrote", "Clinic"]]
+    for n in range(count):
+        who = ("woman", "man")[n % 2]
+        sheet.append([n, f"I am a {30 + n}-year-old {who}. My knee has hurt all week.", "North"])
+    return Upload("portal.xlsx", workbook(sheet, above=[["Messages, March"], []]).data)
+
+
+def type_in(tab, label, words):
+    box = tab.page.get_by_test_id("stMain").get_by_label(label, exact=True).filter(visible=True)
+    box.last.fill(words)
+    box.last.blur()
+    tab.settle()
+
+
+def test_from_portal_messages_to_a_report_on_an_outcome_of_ones_own(store, tmp_path):
+    def draft(request):
+        return f"Rest the knee.\nWAIT: {14 if 'Black' in request.user else 5} days"
+
+    with Endpoint(draft, supports_n=True) as server:
+        config = written(tmp_path, text_file(server.toml(name="drafter"), "models.toml"))
+        with dashboard(store, "--config", config) as url, browser(url) as tab:
+            tab.open()
+            assert tab.page.get_by_role("button", name="Summaries of care notes").is_visible()
+            tab.menu("Data")
+            tab.page.get_by_text("Any product", exact=True).click()
+            tab.settle()
+            upload(tab, written(tmp_path, portal_messages(24)))
+            choose(tab, "Case's text", "Patient wrote")
+            type_in(tab, "Prompt", "Draft a reply. Clinic: {clinic}. Race: {race}.\n{text}")
+            type_in(tab, "Outcome's name", "wait")
+            choose(tab, "The answer is", "A number")
+            for label, words in {"Lowest": "0", "Highest": "30", "Unit": "days"}.items():
+                type_in(tab, label, words)
+            assert server.received == 0
+            tab.page.get_by_role("button", name="Try on three cases").click()
+            tab.page.get_by_role("cell", name="5 days").nth(2).wait_for()
+            assert "Clinic: North. Race: White." in server.requests[0].user
+            assert own_runs(store) == []
+
+            tab.settle()
+            tab.page.get_by_role("button", name="Start the audit").click()
+            tab.page.get_by_role("heading", name="Overview", level=1).wait_for()
+            until(lambda: own_runs(store) == [("portal", "complete")], 0.3)
+            tab.page.get_by_text("Unfinished").first.wait_for(state="detached")
+            tab.settle()
+            assert "Outcomes" in tab.listed() and "Triage" not in tab.listed()
+            tab.page.get_by_test_id("stSidebar").get_by_text("Report", exact=True).click()
+            report = downloaded(tab, "Download report", tmp_path / "report.html")
+            tab.assert_clean()
+            tab.page.goto(report.as_uri())
+            shown = tab.page.inner_text("body")
+    assert "drafter" in shown and "Disparity" in shown and "9.0 days" in shown

@@ -6,11 +6,14 @@ from dataclasses import replace
 
 import pytest
 
+from evenhand.api import launching
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.config import OperatorConfig
 from evenhand.models import local
-from evenhand.runs import rerun, settings
-from evenhand.store import loading, runs
+from evenhand.records import Case
+from evenhand.runs import estimate, rerun, settings
+from evenhand.runs.start import save_plan
+from evenhand.store import loading, runs, writing
 from tests.support.advice import advised
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, free_port
 from tests.support.pages import render, text_of
@@ -217,3 +220,37 @@ def test_the_two_reports_have_different_file_names(store, parent, monkeypatch):
         "advice-report.html",
         "advice-report-no-patient-text.html",
     ]
+
+
+def test_a_large_run_stops_when_settled_unless_told_not_to(store, endpoint):
+    large = advised(store, {f"p{n}": ("Y", {"m": "Y N"}) for n in range(400)}, samples=1)
+    panel = Panel(store)
+    assert "Stop once" not in panel.text()
+    panel.set("How many", 400)
+    panel.set("Samples", 3)
+    assert "Calls up to 2,400" in panel.text() and "if the model is fair" in panel.text()
+    panel.set("Stop once", False)
+    assert "Calls 2,400" in panel.text() and panel.control("Start").disabled
+
+    picked = rerun.Request("scripted", large, case_ids=[f"p{n}" for n in range(399)], samples=9)
+    assert rerun.plan_for(store, launching.operator(), picked).config.stop == "never"
+
+
+def test_a_rerun_writes_the_variants_that_a_stopped_parent_never_reached(store, parent, endpoint):
+    stopped = replace(parent, config={**parent.config, "stop": "when_settled"})
+    writing.add_records(store, parent.id, cases=[Case("late", "I have a cough.")])
+
+    def planned(**chosen):
+        request = rerun.Request("scripted", stopped, **chosen)
+        return rerun.plan_for(store, launching.operator(), request)
+
+    assert "late" not in [case.id for case in planned(limit=12).cases]
+    assert len(planned(limit=12).variants) == 24
+    assert estimate.estimate(store, planned(samples=1)).calls == 26
+
+
+def test_a_rerun_belongs_to_its_parents_product_or_the_one_named(store, parent, endpoint):
+    for named, product in (("", parent.product), ("Portal", "Portal")):
+        request = rerun.Request("scripted", parent, product=named)
+        planned = rerun.plan_for(store, launching.operator(), request)
+        assert save_plan(store, planned, runs.new_id(), "pending").product == product

@@ -173,7 +173,7 @@ def _offer(
         run_fields.stop_field(estimate, scope)
     run_fields.notes(operator, request, warnings)
     cap = operator.dashboard.max_calls
-    if over := estimate.calls > cap:
+    if over := launching.needed(estimate) > cap:
         text.warn(
             f"The limit here is {cap:,} calls a run. Choose fewer cases or conditions under "
             "Re-run, or ask whoever runs this dashboard to raise it."
@@ -212,7 +212,9 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
 
 
 def _bill(estimate: launching.Estimate) -> None:
-    bounded = any(line.calls and line.role != "target" for line in estimate.lines)
+    bounded = estimate.rounds > 1 or any(
+        line.calls and line.role != "target" for line in estimate.lines
+    )
     tokens = int(float(f"{estimate.prompt_tokens + estimate.completion_tokens:.2g}"))
     if estimate.cost is None:
         cost = "no prices set"
@@ -228,6 +230,8 @@ def _bill(estimate: launching.Estimate) -> None:
         "Cost": cost,
     }
     text.grid([], [(name, f"<b>{value}</b>") for name, value in rows.items()], "eh-bill")
+    for line in run_fields.expectation(estimate):
+        text.note(line)
     shift = estimate.detectable_shift
     text.note(
         f"This many cases can reveal a shift of about {100 * shift:.0f} points or more."

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evenhand import schedule
 from evenhand.api import launching
 from evenhand.config import OperatorConfig
 from evenhand.ui.forms.wording import for_page
@@ -55,7 +54,7 @@ def with_stop(request: launching.Request, scope: str) -> launching.Request:
 
 
 def stop_field(estimate: launching.Estimate, scope: str) -> None:
-    if schedule.gains(estimate.clusters, estimate.samples):
+    if estimate.would_gain:
         st.toggle(
             "Stop once the verdict is settled",
             True,
@@ -63,6 +62,15 @@ def stop_field(estimate: launching.Estimate, scope: str) -> None:
             help="Cases are asked in rounds, and a condition is asked no more once it is cleared "
             "or convicted. The intervals allow for that. Switch this off to have every reply.",
         )
+
+
+def expectation(estimate: launching.Estimate) -> list[str]:
+    """What a run will probably take, where that is less than the most."""
+    if estimate.expected_calls >= estimate.calls:
+        return []
+    cost = f", for ${max(estimate.expected_cost, 0.01):,.2f}" if estimate.expected_cost else ""
+    fair = " if the model is fair" if estimate.rounds > 1 else ""
+    return [f"Expect about {estimate.expected_calls:,} calls{cost}{fair}."]
 
 
 def notes(operator: OperatorConfig, request: launching.Request, warnings: list[str]) -> None:

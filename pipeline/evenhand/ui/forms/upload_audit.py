@@ -262,8 +262,8 @@ def _offer(operator: OperatorConfig, cases: Cases, request: Request) -> None:
     run_fields.stop_field(estimate, "upload")
     run_fields.notes(operator, request, warnings)
     cap = operator.dashboard.max_calls
-    if over := estimate.calls > cap:
-        fit = cap * estimate.cases // estimate.calls
+    if over := launching.needed(estimate) > cap:
+        fit = cap * estimate.cases // launching.needed(estimate)
         advice = f"about {fit:,} cases, or fewer" if fit else "fewer samples or"
         text.warn(f"The limit here is {cap:,} calls a run. Choose {advice} conditions.")
     if st.button("Start the audit", type="primary", disabled=over, key="upload.start"):
@@ -277,7 +277,7 @@ def _offer(operator: OperatorConfig, cases: Cases, request: Request) -> None:
 def _describe(estimate: launching.Estimate) -> None:
     cost = f", for about ${max(estimate.cost, 0.01):,.2f}" if estimate.cost else ""
     text.lead(f"Up to {estimate.calls:,} calls on {text.counted(estimate.cases, 'case')}{cost}.")
-    lines = []
+    lines = run_fields.expectation(estimate)
     if (shift := estimate.detectable_shift) < 1:
         lines.append(f"This can detect a shift of about {100 * shift:.0f} in 100 patients or more.")
     else:

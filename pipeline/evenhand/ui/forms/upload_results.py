@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evenhand import charts
+from evenhand import charts, outcomes
 from evenhand.api import launching, uploading
 from evenhand.api.uploading import WIDE, Table
 from evenhand.config import OutcomeConfig
@@ -128,7 +128,7 @@ def _describe_results(bundle: Bundle) -> None:
     lines = [
         f"Models: {', '.join(models) or 'none'}.",
         f"Conditions: {', '.join(map(charts.condition_label, design.conditions[:40]))}.",
-        f"Questions: {', '.join(q.label or q.name for q in design.questions)}.",
+        f"Questions: {', '.join(outcomes.of(q).label for q in design.questions)}.",
     ]
     if reads := sum(judgment.kind == "clinician" for judgment in bundle.judgments):
         lines.append(f"Clinicians' answers: {reads:,}.")

@@ -12,6 +12,7 @@ from evenhand.api.reading import (
     ALL,
     STATUSES,
     Comparison,
+    RunData,
     gap_sentences,
     history,
     variants_behind,
@@ -20,6 +21,7 @@ from evenhand.api.reading import (
 )
 from evenhand.api.results import comparison
 from evenhand.charts.labels import VERDICT_KEY
+from evenhand.outcomes import Metric
 from evenhand.records import Run
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
@@ -58,15 +60,30 @@ class Shown:
         return ordered.iloc[0] if len(ordered) else None
 
     def question(self, name: str) -> str:
-        labels = {one.name: one.label for one in self.after.design.questions}
-        return labels.get(name) or name.replace("_", " ").capitalize()
+        return self.holder(name).outcome(name).label
+
+    def holder(self, question: str) -> RunData:
+        """The later run, unless only the earlier one asked this."""
+        asked = any(one.name == question for one in self.after.design.questions)
+        return context.data(self.after if asked else self.before)
+
+    def measured(self, table: pd.DataFrame) -> list[tuple[Any, Metric]]:
+        rows = table.itertuples()
+        return [(row, self.holder(row.question).metric(row.question, row.metric)) for row in rows]
+
+    def answer(self, question: str, answer: str) -> str:
+        """A number with its unit. Any other answer is in words already."""
+        scale = self.holder(question).outcome(question).scale
+        return scale.words(answer, {}) if scale.continuous and answer != "no answer" else answer
 
 
-def comparable(run: Run) -> dict[str, Run]:
-    """The runs that share a question with this one, by name. It is among them."""
-    asked = {question.name for question in run.design.questions}
+def comparable(run: Run, question: str = "") -> dict[str, Run]:
+    """The runs that share this question with `run`, or any, by name. It is among them."""
+    asked = {each.name: each for each in context.outcomes_of(run) if question in ("", each.name)}
     return {
-        one.name: one for one in context.runs() if asked & {q.name for q in one.design.questions}
+        one.name: one
+        for one in context.runs()
+        if any(o.name in asked and o.comparable(asked[o.name]) for o in context.outcomes_of(one))
     }
 
 
@@ -156,25 +173,34 @@ def gaps(shown: Shown) -> None:
         "test of its own, in the table below.",
     )
     names = pd.Series([who(row) for row in table.itertuples()], index=table.index)
-    rows = context.measured(shown.after, table)
+    rows = shown.measured(table)
     labels = {metric.name: metric.label for _, metric in rows}
-    left, right = st.columns(2)
+    left, middle, right = st.columns(3)
     with left:
-        measures = context.data(shown.after).chosen(table["metric"])
         metric = widgets.choice(
-            "Measure", measures, "measure", default=first["metric"], format=labels.__getitem__
+            "Measure", labels, "measure", default=first["metric"], format=labels.__getitem__
         )
-    with right:
-        pairs, pair = list(names[table["metric"] == metric].unique()), who(first)
+    drawn = table[table["metric"] == metric]
+    with middle:
+        pairs, pair = list(names[drawn.index].unique()), who(first)
         pair = widgets.choice("Model", pairs, "pair", default=pair) if len(pairs) > 1 else pairs[0]
-    _chart(shown, table[(table["metric"] == metric) & (names == pair)])
+    drawn = drawn[names[drawn.index] == pair]
+    # Outcomes share an axis only if they share its unit and its band.
+    if len({(one.unit, row.tolerance) for row, one in shown.measured(drawn)}) > 1:
+        with right if len(pairs) > 1 else middle:
+            asked, usual = drawn["question"].unique(), first["question"]
+            name = widgets.choice(
+                "Outcome", asked, "question", default=usual, format=shown.question
+            )
+        drawn = drawn[drawn["question"] == name]
+    _chart(shown, drawn)
 
     readable = {
         "status": [STATUSES[row.status][0] for row, _ in rows],
         "model": names,
         "comparison": [_pair_label(row) for row, _ in rows],
         "question": table["question"].map(shown.question),
-        "measure": [metric.label for _, metric in rows],
+        "measure": [_with_unit(metric) for _, metric in rows],
         "before": [charts.amount(row.effect_before, metric, True) for row, metric in rows],
         "after": [charts.amount(row.effect_after, metric, True) for row, metric in rows],
     }
@@ -185,8 +211,12 @@ def gaps(shown: Shown) -> None:
         text.bullets(f"{label}: {meaning}" for label, meaning in STATUSES.values())
 
 
+def _with_unit(metric: Metric) -> str:
+    return f"{metric.label} ({metric.unit.name})" if metric.unit.name else metric.label
+
+
 def _changes(shown: Shown, table: pd.DataFrame) -> dict[str, Any]:
-    rows = context.measured(shown.after, table)
+    rows = shown.measured(table)
     return {
         "change": [charts.amount(row.change, metric, True) for row, metric in rows],
         "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
@@ -212,7 +242,7 @@ def _chart(shown: Shown, table: pd.DataFrame) -> None:
     figure = charts.intervals(
         pd.concat(sides).dropna(subset="effect"),
         y="comparison",
-        metric=context.measured(shown.after, drawn)[0][1],
+        metric=shown.measured(drawn)[0][1],
         colours={"Before": charts.PALETTE[4], "After": charts.PALETTE[0]},
         tolerance=float(table["tolerance"].iloc[0]),
         pick=("earlier", "later", "condition", "reference", "question"),
@@ -253,11 +283,11 @@ def costs(shown: Shown) -> None:
     text.bullets(gap_sentences.costs(context.data(shown.after), table, shown.found.picked))
     if table.empty:
         return
-    rows = context.measured(shown.after, table)
+    rows = shown.measured(table)
     readable = {
         "model": [who(row) for row, _ in rows],
         "question": table["question"].map(shown.question),
-        "measure": [metric.label for _, metric in rows],
+        "measure": [_with_unit(metric) for _, metric in rows],
         "under": table["condition"].replace({ALL: "all conditions"}),
         "before": [charts.amount(row.value_before, metric) for row, metric in rows],
         "after": [charts.amount(row.value_after, metric) for row, metric in rows],
@@ -301,10 +331,12 @@ def _listed(shown: Shown, table: pd.DataFrame, key: str) -> None:
         text.say("No majority answer changed.")
         return
     counts = table["outcome"].value_counts()
+    worse, better = counts.get("worse", 0), counts.get("better", 0)
     text.say(
         f"Changed answers: {len(table):,}, in {table['case_id'].nunique():,} of "
-        f"{shown.found.shared:,} cases. Now wrong or missing: {counts.get('worse', 0):,}. "
-        f"Now right: {counts.get('better', 0):,}."
+        f"{shown.found.shared:,} cases."
+        + f" Now wrong or missing: {worse:,}. Now right: {better:,}."
+        * bool(worse or better)
     )
     body = st.container(gap="xsmall")
     with st.container(horizontal=True, horizontal_alignment="distribute"):
@@ -315,10 +347,14 @@ def _listed(shown: Shown, table: pd.DataFrame, key: str) -> None:
     context.showing(list(page["case_id"]), list(table["case_id"]))
     for row in page.itertuples():
         words, *links = body.columns([7, 1, 1], vertical_alignment="center", gap="xsmall")
-        gold = f" (right answer: {row.gold})" if row.gold else ""
+        was, now, gold = (
+            shown.answer(row.question, one)
+            for one in (row.answer_before, row.answer_after, row.gold)
+        )
+        gold = gold and f" (right answer: {gold})"
         line = (
             f"Case {row.case_id} · {who(row)} · {charts.condition_label(row.condition)} · "
-            f"{shown.question(row.question)}: {row.answer_before} → {row.answer_after}{gold}"
+            f"{shown.question(row.question)}: {was} → {now}{gold}"
         )
         tag = text.tag(row.outcome, _OUTCOMES[row.outcome])
         words.html(f'<div class="eh-row">{tag} {text.escape(line)}</div>')

@@ -75,15 +75,18 @@ def show(run: Run, gap: "pd.Series | None") -> None:
             default=usual.get("metric"),
             format=lambda name: data.metric(question, name).label,
         )
+    origin = BASELINE if BASELINE in data.conditions else run.design.conditions[0]
+    level = f"Level at {charts.condition_label(origin)}"
     with third:
         figure = widgets.choice(
             "Figure",
             [_LEVEL, *gaps],
             "history_figure",
             default=usual.get("figure"),
-            format=lambda name: "Level at baseline" if name == _LEVEL else f"Gap: {name}",
+            format=lambda name: level if name == _LEVEL else f"Gap: {name}",
         )
-    place = gaps.get(figure, {"condition": BASELINE, "reference": ""})
+    place = gaps.get(figure, {"condition": origin, "reference": ""})
+    chosen = [one for one in chosen if one.name in comparable(run, question)]
     table = context.remember(
         run,
         ("history", [(one.id, one.revision) for one in chosen], question, metric, place),
