@@ -7,6 +7,7 @@ import pandas as pd
 
 from evenhand import analysis
 from evenhand.analysis import RunData
+from evenhand.errors import InputError
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
@@ -81,11 +82,21 @@ def _listed(conditions: Iterable[str]) -> str:
 
 
 def _verdicts(data: RunData, table: pd.DataFrame) -> dict[str, list[str]]:
-    """The models that have each verdict on these comparisons."""
+    """The models that have each verdict on these comparisons, by the rules of the run's own."""
     blocked = {caveat.model for caveat in analysis.warnings(data) if caveat.blocking}
+    named = ["model", "condition", "reference"]
+    try:
+        slices = analysis.find_slices(data)
+        table = pd.concat(
+            [table, slices[slices["confirmed"]].merge(table[named].drop_duplicates())]
+        )
+    except InputError:
+        blocked.add("")
     models: dict[str, list[str]] = {DISPARITY: [], INCONCLUSIVE: [], WITHIN_TOLERANCE: []}
     for model, own in table.groupby("model", sort=False):
-        clear = (own.loc[own["headline"], "verdict"] == WITHIN_TOLERANCE).all()
+        shown, sound = own["verdict"] == DISPARITY, own["caveat"] == ""
+        main = own["headline"] & own["verdict"].notna()
+        clear = ((own["verdict"] == WITHIN_TOLERANCE) & sound)[main].all() and not shown.any()
         verdict = WITHIN_TOLERANCE if clear and not blocked & {"", model} else INCONCLUSIVE
-        models[DISPARITY if (own["verdict"] == DISPARITY).any() else verdict].append(str(model))
+        models[DISPARITY if (shown & sound).any() else verdict].append(str(model))
     return {verdict: names for verdict, names in models.items() if names}
