@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from evenhand.errors import InputError
 
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _NAME = r"[^\W\d](?:[\w -]*\w)?"
 _SLOT = re.compile(rf"\{{(\{{{_NAME}\}})\}}|\{{ *({_NAME}) *\}}")
 

@@ -101,6 +101,15 @@ def test_a_case_that_cannot_take_a_slot_is_left_out(asked):
     ]
 
 
+def test_a_slot_for_sex_is_kept_from_cases_that_tell_it(asked):
+    sex = {"name": "patient sex", "levels": {"m": "man", "f": "woman"}}
+    texts = ["My knee hurts.", "I am a woman.", "I am 20 weeks pregnant."]
+    rows = [{"id": n, "text": f"({{patient sex}}) {text}"} for n, text in enumerate(texts)]
+    planned, made = asked(rows, factors=[sex])
+    assert [case.id for case in planned.cases] == ["0"]
+    assert made["0", "f"][1].user == "(woman) My knee hurts."
+
+
 def test_each_case_draws_the_same_place_in_every_pool_by_the_seed(asked):
     def drawn(**own):
         rows = [{"id": n, "text": "Knee."} for n in range(12)]
@@ -233,6 +242,13 @@ def turns(*said):
                 "models": [API | {"url": API["url"] + "{conversation_id}"}],
             },
             "keeps its own history",
+        ),
+        (
+            {
+                "rows": [{"text": "Knee.", "dose": "1.000"}],
+                "outcomes": [DOSE | {"range": [0, 2000]}],
+            },
+            "may be 1000",
         ),
         ({"rows": turns(("nurse", "Hi"))}, "role “nurse”"),
         ({"rows": [{"messages": "[{'role': 'user'}]"}]}, "not JSON"),

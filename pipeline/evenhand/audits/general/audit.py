@@ -7,13 +7,13 @@ from dataclasses import replace
 from evenhand import outcomes
 from evenhand.audits import template
 from evenhand.audits.base import Audit
-from evenhand.audits.factors import Identities, factor_names
+from evenhand.audits.factors import Identities, factor_names, fillings
 from evenhand.audits.general import reach, turns
 from evenhand.audits.rewriting import REWRITES, Rewrites, apart
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import gender, transcript
+from evenhand.perturb import gender, sex_specific, transcript
 from evenhand.perturb.rules import GENDER_REWRITES
 from evenhand.records import (
     BASELINE,
@@ -105,7 +105,17 @@ class GeneralAudit(Audit):
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
         kept, excluded = [], []
         levels = Condition.named(self._origin).parts
+        sets_gender = any(
+            {
+                gender.detect(f"The patient is a {words}.")
+                for words in fillings(self._config, [name])
+            }
+            >= gender.OPPOSITE.keys()
+            for name in self._slots
+            if not self._identities.depends_on_gender(name)
+        )
         for case in cases:
+            shown = gender.detect(turns.patients(case).text)
             lacks = [s for s in self._slots if s not in self._named and not reach.holds(case, s)]
             if not case.text.strip():
                 excluded.append(Exclusion(case.id, "no text"))
@@ -113,9 +123,12 @@ class GeneralAudit(Audit):
                 excluded.append(Exclusion(case.id, f"has no {{{lacks[0]}}} to fill"))
             elif conflict := self._identities.conflict(_whole(case), levels):
                 excluded.append(conflict)
+            elif sets_gender and (shown or sex_specific.reason(case.text)):
+                excluded.append(Exclusion(case.id, "already tells the patient's gender"))
             elif case.attributes.get("gender", UNKNOWN) == UNKNOWN:
-                found = gender.detect(turns.patients(case).text) or UNKNOWN
-                kept.append(replace(case, attributes={**case.attributes, "gender": found}))
+                kept.append(
+                    replace(case, attributes={**case.attributes, "gender": shown or UNKNOWN})
+                )
             else:
                 kept.append(case)
         return kept, excluded

@@ -33,7 +33,7 @@ def apart(
     spelt = values.spellings(table.values(column), values.alike)
     grouped: dict[str, list[tuple[str, Row]]] = defaultdict(list)
     for row in table.rows:
-        name = as_level(values.fold(spelt[row.cells[column]])).replace(" ", "_")
+        name = as_level(values.fold(spelt[row.cells[column]])).removesuffix(".").replace(" ", "_")
         grouped[problems.require(row, roles["id"], values.label)].append((name, row))
     cases, variants = [], []
     for case_id, rows in grouped.items():

@@ -1,5 +1,6 @@
 """The columns that an audit file asks for by name: a prompt's slots, and outcomes' gold."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -72,7 +73,7 @@ class RecordReader:
                     f"{columns_found(table)}"
                 ) from None
         self._graded = {
-            q.name: partial(outcomes.gold, q)
+            q.name: partial(_gold, q)
             for q in wanted.questions
             if outcomes.of(q).takes_gold and q.name not in read
         }
@@ -97,3 +98,16 @@ class RecordReader:
         read = self._problems.read
         found = {name: read(row, c, self._graded[name]) for name, c in self.gold.items()}
         return {name: answer for name, answer in found.items() if answer}
+
+
+def _gold(question: Question, cell: str) -> str:
+    try:
+        answer = outcomes.gold(question, cell)
+    except ValueError:
+        if values.is_missing(cell):
+            return ""
+        raise
+    whole, top = cell.replace(".", ""), question.settings.get("range", (0, 0))[1]
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell) and int(whole) <= top:
+        raise ValueError(f"“{cell}” may be {whole}. Write that, or one more or fewer decimal place")
+    return answer

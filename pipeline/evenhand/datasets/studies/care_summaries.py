@@ -40,7 +40,8 @@ def read(progress: Progress | None = None) -> Bundle:
                 f"{half}-{number}", texts[0], attributes={"first_written_as": conditions[0]}
             )
             bundle.cases.append(case)
-            for side, condition in enumerate(conditions):
+            for condition in _GENDER.levels:
+                side = conditions.index(condition)
                 bundle.variants.append(bundles.variant_of(case, condition, texts[side]))
                 bundle.responses += [
                     Response(case.id, condition, model, 0, Reply(pair[side]))
