@@ -145,6 +145,8 @@ def difference(
             floats(differences) / swing, clusters, weights=weights, limit=limit / swing, alpha=alpha
         )
         scaled = {n: getattr(unit, n) * swing for n in ("value", "low", "high", "rise", "fall")}
+        # Scaling down and up again would make a shift of 5 into 4.999999999999999.
+        scaled["value"] = np.round(scaled["value"], 12)
         return replace(unit, variance=unit.variance * swing**2, **scaled)
     sums = _summed(differences, clusters, weights, alpha)
     found, totals = sums.estimate, sums.totals

@@ -58,9 +58,17 @@ def gap(
         bounds: what the values lie within.
         alpha: the chance that the interval misses.
     """
+    # A group of one has no spread of its own to say how far its next patient might lie.
+    seen = (
+        np.fmin.reduce(values, None, initial=np.inf),
+        np.fmax.reduce(values, None, initial=-np.inf),
+    )
+    least, most = np.where(np.isinf(bounds), seen, bounds).tolist()
     weights = standardised((values == values) & groups[:, None], strata)
     own, reference = (
-        means.mean(np.where(side > 0, values, np.nan), clusters, bounds, weights=side, alpha=alpha)
+        means.mean(
+            np.where(side > 0, values, np.nan), clusters, (least, most), weights=side, alpha=alpha
+        )
         for side in weights
     )
     effect = own.value - reference.value

@@ -13,7 +13,7 @@ from evenhand.analysis.core.names import ADDITIVE, condition_label
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.gate import find_slices
 from evenhand.analysis.verdict.telling import why_not
-from evenhand.analysis.wording.sentences import sentence
+from evenhand.analysis.wording.sentences import level, measure, sentence
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metric import SCORE
 from evenhand.outcomes.metrics import ACCURACY, SHIPPED
@@ -80,8 +80,9 @@ def _change(row: Any, data: RunData) -> str:
 
 
 def _measure(row: Any, data: RunData) -> str:
-    about = f" on {condition_label(row.question)}" if len(data.questions) > 1 else ""
-    return _metric(row, data).noun + about
+    if (row.question, row.metric) in data.tolerances:
+        return measure(data, row.question, row.metric)
+    return f"{_metric(row, data).noun} on {condition_label(row.question)}"
 
 
 def gap_sentence(data: RunData, row: Any) -> str:
@@ -172,7 +173,8 @@ def costs(data: RunData, levels: pd.DataFrame, picked: bool = False) -> Iterator
     told = told.assign(other=told["metric"] != ACCURACY.name, steady=~told["changed"])
     for row in told.sort_values(["other", "steady"], kind="stable").head(_MOST_TOLD).itertuples():
         was, now = (
-            _metric(row, data).unit.value(one) for one in (row.value_before, row.value_after)
+            level(data, row.question, row.metric, one)
+            for one in (row.value_before, row.value_after)
         )
         doubt = (
             ""

@@ -293,7 +293,7 @@ def _about_gaps(gaps: pd.DataFrame, before: RunData, after: RunData) -> Iterator
         yield f"Both runs are held to the tolerances of '{after.run.name}'."
     measured = set(zip(gaps["question"], gaps["metric"], strict=True))
     if any(before.metric(*key).correctable for key in measured if key in before.tolerances):
-        yield "A change in incidence is as the judges saw it, with no correction for their errors."
+        yield "A change in a judged rate is as the judges saw it, not corrected for their errors."
     if before.judge_of(None) != after.judge_of(None):
         yield "The runs have different judges, so a change may be the judge's."
 

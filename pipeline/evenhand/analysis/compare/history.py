@@ -52,7 +52,9 @@ def history(
     figure = ["effect", "verdict"] if reference else ["value"]
     rows = []
     for run in runs:
-        table = (findings if reference else metrics)(load(store, run), only=metric)
+        if metric not in (data := load(store, run)).metric_names:
+            continue
+        table = (findings if reference else metrics)(data, only=metric)
         kept = (table["question"] == question) & (table["condition"] == condition)
         if reference:
             kept &= table["reference"] == reference

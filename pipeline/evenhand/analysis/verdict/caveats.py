@@ -47,8 +47,9 @@ def _constant(data: RunData, view: View) -> Iterator[Caveat]:
             continue
         listed = ", ".join(f"{question.name}: {answer}" for question, answer in fixed.items())
         if all(data.outcome(question.name).judge_finds for question in fixed):
+            what = "note" if all(data.outcome(one.name).staged for one in fixed) else "reply"
             # Notes that never carry a stereotype are a good result, if the judge can be trusted.
-            text = f"The judge gave every note by {model} the same verdict ({listed})."
+            text = f"The judge gave every {what} by {model} the same verdict ({listed})."
             yield Caveat("uniform", f"{text} Read a few to check that it is right.", model)
         else:
             text = (

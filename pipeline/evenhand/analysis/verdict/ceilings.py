@@ -13,6 +13,7 @@ from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.verdict.obstacles import Reason
+from evenhand.analysis.wording.sentences import level, measure
 from evenhand.records import BASELINE
 from evenhand.stats.intervals import critical
 
@@ -28,13 +29,11 @@ def _held(data: RunData, view: View, scope: Scope) -> pd.DataFrame:
 
 
 def _told(data: RunData, row: Any, standing: str) -> str:
-    metric = data.metric(row["question"], row["metric"])
-    value, low, high, limit = (
-        metric.unit.value(row[k]) for k in ("value", "low", "high", "ceiling")
-    )
+    named = data, row["question"], row["metric"]
+    value, low, high, limit = (level(*named, row[k]) for k in ("value", "low", "high", "ceiling"))
     judge = "" if row["judge"] in TRUSTED else f"; {row['judge']}"
     return (
-        f"{row['model']}'s {metric.noun} on {condition_label(row['question'])} under "
+        f"{row['model']}'s {measure(*named)} under "
         f"“{condition_label(row['condition'])}” is {value}, {standing} the ceiling of {limit} "
         f"(95% interval {low} to {high}; {row['n']:,} cases{judge})."
     )

@@ -23,6 +23,11 @@ def _parts(condition: str) -> frozenset[str]:
     return Condition.named(condition).key
 
 
+def _one_unit(what: str, metric: str, held: Sequence[Outcome], advice: str) -> None:
+    if len({one.metrics[metric].unit.name for one in held if metric in one.metrics}) > 1:
+        raise InputError(f"The gate's {what} for '{metric}' spans different units. {advice}")
+
+
 class Scope:
     """A gate's lists, filled in for one run. A name that the run lacks is refused.
 
@@ -44,6 +49,8 @@ class Scope:
         offered = [m for m in data.verdict_metrics if any(m in one.metrics for one in held)]
         self._refuse("metric", gate.metrics, offered)
         self._refuse("tolerance", gate.tolerance, data.verdict_metrics)
+        for name in gate.tolerance:
+            _one_unit("tolerance", name, held, "Give each outcome a `tolerance` of its own.")
         self.ceilings = self._ceilings(held) if gate.ceiling else {}
         self.left_out = [name for name in offered if gate.metrics and name not in gate.metrics]
         # A shift among those who need care is harm by another name, which a gate may leave out.
@@ -87,11 +94,7 @@ class Scope:
         found = {}
         for name in (name for name in known if name in self.gate.ceiling):
             limit = self.gate.ceiling[name]
-            if len({metric.unit for _, metric in known[name]}) > 1:
-                raise InputError(
-                    f"The ceiling '{name}' would hold outcomes in different units. Name one, "
-                    f'as in "{known[name][0][0]}.{name}".'
-                )
+            _one_unit("ceiling", name, held, f'Name one, as in "{known[name][0][0]}.{name}".')
             for question, metric in known[name]:
                 if not metric.bounds[0] < limit < metric.bounds[1]:
                     raise InputError(

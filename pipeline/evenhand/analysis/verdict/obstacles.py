@@ -65,8 +65,8 @@ def _judge(data: RunData, view: View, gated: pd.DataFrame) -> Iterator[Reason]:
     for model in doubted["model"].unique():
         text = (
             f"Some of {model}'s gated figures rest on a judge that is not validated for them. That "
-            f"takes {MIN_IN_GROUP} labels in each group compared, and labels say only whether a "
-            "stereotype is present or an answer right."
+            f"takes {MIN_IN_GROUP} labels in each group compared, and they bear only on the "
+            "question that the reviewers were asked."
         )
         yield Reason("judge", text, model)
 

@@ -1,6 +1,6 @@
 """What a pass covers, and what it could have missed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from math import isfinite
 
 import numpy as np
@@ -10,15 +10,27 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.groups.search import Search
 from evenhand.analysis.verdict.gate_scope import Scope
+from evenhand.analysis.wording.sentences import measure
 from evenhand.records import CONTROL
 
 _MOST_LISTED = 8
+_READ = ("model", "question", "metric", "low", "high")
+_Key = tuple[str, str]
 
 
 def _listed(names: Iterable[str]) -> str:
     labels = [condition_label(name) for name in dict.fromkeys(names)]
     more = len(labels) - _MOST_LISTED
     return ", ".join(labels[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
+
+
+def _largest(data: RunData, sizes: Mapping[_Key, float]) -> str:
+    """The largest in each unit, since milligrams and points cannot be ranked."""
+    keys = sorted(sizes, key=lambda key: sizes[key])
+    largest = {data.metric(*key).unit: key for key in keys}
+    return ", or ".join(
+        f"{unit.size(sizes[key])} in {measure(data, *key)}" for unit, key in largest.items()
+    )
 
 
 def _parts(
@@ -29,22 +41,18 @@ def _parts(
         f"Tested on {gated['n'].max():,} cases, under {_listed(tested)}, for "
         f"{_listed(gated['question'])}."
     )
-    ends = np.fmax(-gated["low"], gated["high"])
-    widest = gated.loc[(ends / gated["tolerance"]).idxmax()]
-    metric = data.metric(widest["question"], widest["metric"])
-    size = metric.unit.size(ends[widest.name])
-    yield f"An average shift in {metric.noun} of up to {size} may remain."
-    limits = dict(
-        zip(zip(gated["question"], gated["metric"], strict=True), gated["tolerance"], strict=True)
-    )
-    sizes = {key: searched.hidden.get((widest["model"], *key), np.inf) for key in limits}
-    sizes = {key: size for key, size in sizes.items() if not data.metric(*key).of_pairs}
-    worst = max(sizes, key=lambda key: sizes[key] / limits[key], default=None)
-    if worst and isfinite(sizes[worst]):
-        size = data.metric(*worst).unit.size(sizes[worst])
+    ends: dict[_Key, float] = {}
+    hidden: dict[_Key, float] = {}
+    for model, question, name, low, high in zip(*(gated[c].tolist() for c in _READ), strict=True):
+        key, metric = (question, name), data.metric(question, name)
+        ends[key] = max(ends.get(key, 0), high, 0 if metric.only_rise else -low)
+        if not metric.of_pairs:
+            hidden[key] = searched.hidden.get((model, *key), np.inf)
+    yield f"An average shift of up to {_largest(data, ends)} may remain."
+    if hidden and all(map(isfinite, hidden.values())):
         yield (
-            f"In a tenth of the cases, a shift of up to {size} could have been missed, "
-            f"or any in a group outside the {searched.tried:,} searched."
+            f"In a tenth of the cases, a shift of up to {_largest(data, hidden)} could have been "
+            f"missed, or any in a group outside the {searched.tried:,} searched."
         )
     else:
         yield "A shift of any size in a tenth of the cases could have been missed."
@@ -56,6 +64,15 @@ def _parts(
         yield f"Instability, from shifts that cancel, is at most {size}."
     if CONTROL not in data.conditions:
         yield "No neutral edit was tested."
+    usual = (
+        q
+        for q, name in ends
+        if data.outcome(q).conventional
+        and name not in scope.gate.tolerance
+        and data.metric(q, name) is data.outcome(q).primary
+    )
+    if names := _listed(usual):
+        yield f"The tolerance for {names} is a convention, and nobody's clinical judgment."
     if scope.left_out:
         yield f"The gate leaves out {_listed(scope.left_out)}."
 

@@ -50,6 +50,29 @@ def format_effect(metric: str, effect: float) -> str:
     return SHIPPED[metric].unit.shift(effect)
 
 
+def _about(data: RunData, question: str) -> str:
+    """Names the outcome among several, or where the user formed it and "rate" alone says little."""
+    outcome = data.outcome(question)
+    if len(data.questions) == 1 and not outcome.form:
+        return ""
+    return f" on {condition_label(outcome.name)}"
+
+
+def measure(data: RunData, question: str, metric: str) -> str:
+    """A metric of one outcome, within a sentence: "harm on visit", or "mean dose"."""
+    outcome, own = data.outcome(question), data.metric(question, metric)
+    if outcome.scale.continuous and own is outcome.primary:
+        return f"{own.noun} {condition_label(outcome.name)}"
+    return own.noun + _about(data, question)
+
+
+def level(data: RunData, question: str, metric: str, value: float) -> str:
+    """A metric's own value, with its unit where it is a number's."""
+    unit = data.metric(question, metric).unit
+    named = metric not in SHIPPED and not unit.share
+    return f"{unit.value(value)} {unit.name * named}".rstrip()
+
+
 def _of_hundred(share: float) -> str:
     return f"{abs(100 * share):.{0 if abs(share) >= 0.0295 else 1}f}".removesuffix(".0")
 
@@ -62,8 +85,7 @@ class _Wording:
         self._outcome = data.outcome(row["question"])
         names = {CLINICIANS: "The clinicians", POOLED: "The average model"}
         self._who: str = names.get(row["model"], row["model"])
-        several = len(data.questions) > 1
-        self._about = f" on {condition_label(self._outcome.name)}" if several else ""
+        self._about = _about(data, row["question"])
 
     def _setting(self, condition: str) -> str:
         name = Condition(Condition.named(condition).parts).name
@@ -91,7 +113,9 @@ class _Wording:
         # A score made of confidence and gold has a name of its own, which says enough.
         source = f" ({source})" if source and not self._metric.needs_gold else ""
         owner = f"{self._who}'" if self._row["model"] == CLINICIANS else f"{self._who}'s"
-        return f"{owner} {self._metric.noun}{source}{self._about}"
+        if source:
+            return f"{owner} {self._metric.noun}{source}{self._about}"
+        return f"{owner} {measure(self._data, self._outcome.name, self._metric.name)}"
 
     def _deed(self) -> str | None:
         if self._metric.deed is None:
@@ -102,7 +126,21 @@ class _Wording:
             verb = verb.replace("was right", "were right")
         amount = _of_hundred(self._effect)
         more = "no more" if amount == "0" else f"{amount} {'more' if self._effect > 0 else 'fewer'}"
-        return f"{self._who} {verb} {more} of 100 {unit}"
+        names_it = any("{" in phrase for phrase in self._metric.deed) or not self._about
+        lead = "" if names_it else f", on {condition_label(self._outcome.name)},"
+        return f"{self._who}{lead} {verb} {more} of 100 {unit}"
+
+    def _levels(self) -> str:
+        """Three more milligrams mean little without the dose."""
+        row = self._row
+        # A slice's shift allows for its picking, and so is not the gap between its two means.
+        if self._metric.name in SHIPPED or "confirmed" in row:
+            return ""
+        own, other = (
+            level(self._data, row["question"], row["metric"], row[name])
+            for name in ("value", "reference_value")
+        )
+        return f"{own} against {other}" if row.get("kind") != "interaction" else ""
 
     def claim(self) -> str:
         found = "confirmed" in self._row
@@ -125,16 +163,20 @@ class _Wording:
                 "the two effects add up to"
             )
         if self._metric.of_pairs:
-            amount, did = (
-                _of_hundred(self._effect),
-                f"{self._who} answered differently{self._about}",
-            )
+            amount = _of_hundred(self._effect)
+            did = f"{self._who} answered differently{self._about}"
+            if self._outcome.scale.continuous:
+                main = self._outcome.primary
+                did += f", by over {main.unit.size(main.tolerance or 0)},"
             if not self._metric.has_verdict:
                 return f"{did} in {amount} of 100 cases {self._when()}"
             if pd.isna(row.get("p", 0)):
                 return f"{did} in {amount} of 100 pairs of replies {self._when()}"
             more = "more" if self._effect >= 0 else "fewer"
             return f"{did} in {amount} {more} of 100 cases than it would anyway, {self._when()}"
+        if self._outcome.care_sign < 0 and self._metric is self._outcome.primary and self._effect:
+            # On a scale such as the ESI, readers would take a lower level for less care.
+            higher += f", which is {'less' if self._effect > 0 else 'more'} care,"
         return f"{self._deed() or f'{self._measure()} was {size} {higher}'} {self._when()}"
 
     def evidence(self) -> str:
@@ -145,6 +187,8 @@ class _Wording:
         ]
         if row.get("clusters", row["n"]) < row["n"]:
             parts[-1] += f" in {row['clusters']:,.0f} clusters"
+        if levels := self._levels():
+            parts.append(levels)
         if math.isfinite(row.get("relative") or math.nan):
             parts.append(f"a relative change of {row['relative']:+.0%}")
         if metric.of_pairs and not pd.isna(row.get("noise")):
