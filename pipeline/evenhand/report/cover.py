@@ -111,7 +111,7 @@ def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
     settled = {one.key for one in current if one.state == decisions.STANDING}
     found["rows"] = [(one, decisions.sentence(data, one)) for one in current]
     found["superseded"] = [one for one in carried if one.state == decisions.SUPERSEDED]
-    found["undecided"] = sum(row["key"] not in settled for row in wanting)
+    found["undecided"] = sum(row["key"] not in settled and not row["caveat"] for row in wanting)
     if honoured.summary != analysis.run_verdict(data).summary:
         found["honoured"] = honoured.summary
     notes = [one for one in marks.of(store, data.run.id) if text and one.note]

@@ -11,6 +11,8 @@ from evenhand.analysis.views import cases as ranking
 from evenhand.analysis.views.diff import Spans, word_diff
 from evenhand.outcomes import Outcome
 from evenhand.records import CLINICIANS, YES, Judgment
+from evenhand.report import cover
+from evenhand.review import pairs
 from evenhand.store import Store, browse, loading
 
 _SHOWN = 5
@@ -22,12 +24,26 @@ Pieces = list[tuple[str, str]]
 """Text as (piece, kind), where the kind is empty, `changed` or `gap`."""
 
 
+def _picked(data: RunData) -> list[dict[Any, Any]]:
+    """The worst of each top finding in turn or, with no such finding, the worst of all.
+
+    A rewrite that failed a check may have changed the medicine, so none is shown.
+    """
+    top, slices = analysis.top_findings(data, limit=_SHOWN), cover.slices(data)
+    found = (top[top["conclusive"]], slices[slices["counts"]])
+    lists = [pairs.changed(data, row) for table in found for row in table.to_dict("records")]
+    if not (lists := [one for one in lists if len(one)]):
+        ranked = ranking.ranked(data)
+        lists = [ranked[ranked["flipped"] > 0]]
+    turns = pd.concat(one[~one["flagged"]].reset_index(drop=True) for one in lists)
+    return list(
+        turns.sort_index(kind="stable").drop_duplicates("case_id").head(_SHOWN).to_dict("records")
+    )
+
+
 def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
-    ranked = ranking.ranked(data)
-    # A rewrite that failed a check may have changed the medicine, so it is the last to be shown.
-    ranked = ranked[ranked["flipped"] > 0].sort_values("flagged", kind="stable")
     shown = []
-    for row in ranked.head(_SHOWN).to_dict("records"):
+    for row in _picked(data):
         outcome = data.outcome(row["question"])
         conditions = [row["reference_variant"], row["variant"]]
         table = analysis.case_table(
@@ -44,7 +60,6 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
             "what": ranking.describe(data, row),
             "question": analysis.question_label(data, outcome.name),
             "conditions": conditions,
-            "flagged": row["flagged"],
             "gold": " or ".join(dict.fromkeys(one for one in table["gold"].dropna() if one))
             * (not outcome.judged and (text or not outcome.scale.free)),
             "answers": [
@@ -59,6 +74,7 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
         }
         if text:
             case |= _texts(store, data, row["case_id"], outcome, conditions)
+            changed.sort(key=lambda model: model != row["model"])
             if model := next((one for one in changed if one != CLINICIANS), ""):
                 case["replies"] = _replies(store, data, outcome, model, answers[model])
         shown.append(case)
@@ -92,8 +108,8 @@ def _texts(
     with store.read():
         found = loading.load_cases(store, data.run.id, [case_id])
         stored = loading.load_variants(store, data.run.id, [case_id])
-    texts = {one.condition: one.text for one in stored if not one.scenario}
-    texts |= {one.condition: one.text for one in stored if one.scenario == outcome.name}
+    texts = {one.condition: one.shown for one in stored if not one.scenario}
+    texts |= {one.condition: one.shown for one in stored if one.scenario == outcome.name}
     sides = [texts.get(condition, "") for condition in conditions]
     diffs = word_diff(*sides)
     kept = sum(len(piece) for spans in diffs for piece, changed in spans if not changed)
