@@ -67,6 +67,9 @@ def validate(kind: type[_Config], data: Mapping[str, Any], where: str) -> _Confi
             cause = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 cause = "unknown key"
+            if problem["loc"][:1] == ("outcomes",) and len(problem["loc"]) > 2:
+                name = data["outcomes"][problem["loc"][1]].get("name")
+                place += f" (the outcome '{name}')" if name else ""
             problems.append(f"{place}: {cause}" if place else cause)
         raise InputError(f"{where}: {'; '.join(problems)}.") from None
 
