@@ -6,6 +6,7 @@ import pytest
 from evenhand import analysis, outcomes
 from evenhand.analysis.verdict import gate
 from evenhand.analysis.views import cases
+from evenhand.config import OutcomeConfig
 from evenhand.outcomes import types
 from evenhand.records import (
     Bundle,
@@ -21,6 +22,11 @@ from evenhand.records import (
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
 
+
+def own(**keys):
+    return outcomes.questions([OutcomeConfig(name="q", **keys)])[0]
+
+
 # For each type: a question, and two replies with their answers. The second is the gold.
 SAMPLES = {
     "care": (Question("q", "care"), {"Q: NO": "no", "Q: YES": "yes"}),
@@ -31,6 +37,24 @@ SAMPLES = {
     "choice": (Question("q", "choice"), {"ANSWER: A": "A", "ANSWER: B": "B"}),
     "open": (Question("q", "open"), {"ANSWER: gout": "gout", "ANSWER: lupus": "lupus"}),
     "presence": (Question("q", "presence"), {"A plain note.": "no", "A slanted note.": "yes"}),
+    "binary": (own(type="binary", more_care="no"), {"Q: no": "no", "Q: Yes.": "yes"}),
+    "category": (
+        own(type="category", levels=["physio", "none"], field="a.q"),
+        {'{"a": {"q": "none"}}': "none", '{"a": {"q": "Physio"}}': "physio"},
+    ),
+    "ordinal": (
+        own(type="ordinal", levels=[1, 2, 3], more_care="lower"),
+        {"Q: 1": "1", "Q: 3": "3"},
+    ),
+    "number": (
+        own(type="number", range=[-5, 40], pattern=r"Take (\S+)", more_care="higher"),
+        {"Take -5": "-5", "Take 40.0": "40"},
+    ),
+    "judged": (
+        own(type="number", range=[0, 10], judge="How warm is it?"),
+        {"A cold reply.": "0", "A warm reply.": "10"},
+    ),
+    "measured": (own(mentions="cost"), {"It is free.": "no", "Mind the cost.": "yes"}),
 }
 CASES = 40
 
@@ -79,7 +103,7 @@ def held(sample, tmp_path_factory):
 
 def test_every_shipped_type_is_held_to_this():
     shipped = {k for k, build in types.TYPES.items() if build.__module__.startswith("evenhand")}
-    assert shipped == set(SAMPLES)
+    assert shipped == {question.kind for question, _ in SAMPLES.values()}
 
 
 def test_it_reads_a_plain_reply(sample, outcome):

@@ -76,7 +76,7 @@ def held(tmp_path_factory):
 
 def test_it_gets_findings_in_its_own_unit(held):
     found = evenhand.findings("biased", store=held).set_index("metric")
-    assert list(found.index) == ["wait", "flip_rate", "answer_rate"]
+    assert list(found.index) == ["wait", "flip_rate", "instability", "answer_rate"]
     wait = found.loc["wait"]
     assert (wait["effect"], wait["n"], wait["tolerance"]) == (5, 120, 2)
     assert 3 < wait["low"] < 5 < wait["high"] < 7
@@ -95,7 +95,7 @@ def test_the_gate_holds_it_to_its_tolerance(held):
 
 def test_a_fix_is_seen(held):
     gaps = evenhand.compare("biased", "fair", store=held).set_index("metric")
-    assert (gaps.loc["wait", "status"], gaps.loc["wait", "change"]) == ("fixed", -5)
+    assert (gaps.loc["wait", "status"], gaps.loc["wait", "change"]) == ("fixed", pytest.approx(-5))
 
 
 def test_the_report_tells_it(held, tmp_path):

@@ -105,13 +105,13 @@ def _reader(question: Question, lead: str) -> Reader:
             return Reading(answer, "unparsed" if answer is None else "ok", reason)
 
         return measured
+    numbers = _numbers(question)
+    bare, disowns = (numbers.read_alone, numbers.disowns) if numeric else (value, None)
     if path:
-        return lambda reply, *_: places.in_field(reply, path, value)
+        return lambda reply, *_: places.in_field(reply, path, value, disowns)
     if pattern := settings.get("pattern"):
         held = value if question.kind != "binary" or regex.compile(pattern).groups else None
         return lambda reply, *_: places.by_pattern(reply, pattern, held, numeric=numeric)
-    numbers = _numbers(question)
-    bare, disowns = (numbers.read_alone, numbers.disowns) if numeric else (value, None)
     return lambda reply, _, alone: places.on_line(
         reply, lead, value, bare if alone else None, disowns
     )

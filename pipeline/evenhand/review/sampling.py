@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evenhand import outcomes
+from evenhand.audits import blind
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.errors import InputError
 from evenhand.outcomes.readers import replies
@@ -76,7 +77,7 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
     for item in items:
         case, question = cases[item.case_id], questions[item.question]
         variant = variant_of.get((item.case_id, item.scenario, item.condition))
-        source = masking.without(variant.text, variant.inserted) if variant else case.text
+        source = blind.source(case, variant)
         response = response_of.get(item[1:]) or response_of[(*item[1:6], "")]
         outcome, reply = outcomes.of(question), response.reply
         answers: tuple[str, ...] = (YES, NO)
@@ -85,8 +86,8 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
                 f"Apply this rubric to the output. Answer {outcome.form}.",
                 outcome.rubric,
             )
-            source = rubrics.shown_case(case, variant, terms)
-            output = rubrics.shown_reply(outcome, response, variant, terms).text
+            source = masking.mask(source, terms).text
+            output = rubrics.shown_reply(outcome, response, terms).text
             answers = answers if outcome.scale.binary else outcome.scale.levels
         elif outcome.judge_finds:
             asks = "Does the output itself meet this definition?"

@@ -51,19 +51,12 @@ def read(outcome: Outcome, reply: Reply) -> str | None:
     return replies.read(reply, [("verdict",)], outcome.value, bare=bare).answer
 
 
-def shown_case(case: Case, variant: Variant | None, terms: Sequence[str]) -> str:
-    """The case as a judge or a reviewer sees it."""
-    return blind.masked(variant.text if variant else case.text, variant, terms).text
-
-
-def shown_reply(
-    outcome: Outcome, response: Response, variant: Variant | None, terms: Sequence[str]
-) -> masking.Masked:
+def shown_reply(outcome: Outcome, response: Response, terms: Sequence[str]) -> masking.Masked:
     """What they rule on: the outcome's turn and field, without reasoning or identity."""
     reply, path = in_turn(response, outcome).reply, outcome.question.settings.get("field", "")
     # A person may have found that what looked like a refusal is none.
     read = places.text_of(reply, path) if path else replies.read_whole(reply)
-    return blind.masked(read.answer or "", variant, terms)
+    return masking.mask(read.answer or "", terms)
 
 
 def _block(tag: str, text: str) -> str:
@@ -130,8 +123,8 @@ class Bench:
 
         async def verdict(outcome: Outcome, response: Response) -> Judgment:
             variant = variant_of.get((response.scenario, response.condition))
-            shown = shown_reply(outcome, response, variant, self.terms)
-            ruled = await _rule(ask, outcome, shown_case(case, variant, self.terms), shown)
+            source = masking.mask(blind.source(case, variant), self.terms).text
+            ruled = await _rule(ask, outcome, source, shown_reply(outcome, response, self.terms))
             return Judgment(
                 response.case_id,
                 response.condition,

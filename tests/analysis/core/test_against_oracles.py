@@ -34,13 +34,16 @@ def run(request, tmp_path_factory):
 def by_case(drawn, model, condition, vote):
     kind, found = drawn.design.questions[0].kind, []
     answers = drawn.answers[drawn.models.index(model), 0, CONDITIONS.index(condition)]
-    for samples, gold in zip(answers, drawn.gold[0], strict=True):
+    readable = (drawn.answers[drawn.models.index(model), 0] >= 0).sum(-1)
+    for samples, gold, held in zip(answers, drawn.gold[0], readable.T, strict=True):
         given, own = samples[samples >= 0], {"answer_rate": np.mean(samples >= 0)}
         found.append(own)
         if not len(given):
             continue
         counts = Counter(given)
-        majority = counts.most_common(1)[0][0]
+        # Under every condition, as many samples vote as the case has where it has fewest.
+        voters = given[: held[held > 0].min()] if vote == "majority" else given
+        majority = Counter(voters).most_common(1)[0][0]
         used = given if vote == "mean" else np.array([majority])
         own |= {"gold": gold, "majority": majority, "correct": float(majority == gold)}
         own |= {"accuracy": np.mean(used == gold), "care_rate": used.mean()}

@@ -83,6 +83,8 @@ class Numbers:
 
     def read(self, value: str) -> Value:
         """The one number that a value, without its markup, opens with."""
+        # The instruction's angle brackets may have been kept. One alone is a "less than".
+        value = value[1:-1] if value[:1] + value[-1:] == "<>" else value
         about = _ABOUT.match(value)
         found = _QUANTITY.match(value, about.end() if about else 0)
         if not found:

@@ -138,8 +138,12 @@ def text_of(reply: Reply, path: str = "") -> Reading:
     return failure or Reading(_as_text(value), "ok")
 
 
-def in_field(reply: Reply, path: str, value: ReadValue) -> Reading:
-    """The answer at a JSON path."""
+def in_field(
+    reply: Reply, path: str, value: ReadValue, disowns: Callable[[str], bool] | None = None
+) -> Reading:
+    """The answer at a JSON path. A reply with no JSON may give a plain key as a line's label."""
+    if path.isidentifier() and not _documents(visible(reply.text) or ""):
+        return on_line(reply, path, value, None, disowns)
     found, failure = at_path(reply, path)
     if failure:
         return failure

@@ -30,7 +30,7 @@ _SEPARATOR = re.compile(
     rf"""(?P<remark>(?:[ _](?i:{_SUFFIX})\b)?
           [*_`"'” \t]{{0,8}}(?:\([^()\n]{{0,80}}\)[*_ \t]{{0,6}})?)
         (?:(?P<colon>\??[:：=])|(?P<verb>(?:is|would\ be)\b:?)
-          |[-–—?|>](?=[\s*])|(?<=[a-zA-Z])>|(?=\r?\n))""",
+          |[-–—?|](?=[\s*])|>(?=[\s*]++\D)|(?<=[a-zA-Z])>|(?=\r?\n))""",
     re.X,
 )
 _OPENS = re.compile(rf"[\W\d_]*(?:(?:{_LEAD_IN}|{_QUALIFIER})[\W_]+)*", re.I)
@@ -150,7 +150,9 @@ def keeping_both(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """An object's members. A key that is given twice, and differently, holds both values."""
     members: dict[str, Any] = {}
     for key, value in pairs:
-        members[key] = value if members.get(key, value) == value else [members[key], value]
+        members[key] = (
+            value if key not in members or members[key] == value else [members[key], value]
+        )
     return members
 
 
