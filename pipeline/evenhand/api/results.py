@@ -179,19 +179,30 @@ def check(
 
 
 def write_report(
-    run: RunLike, output: str | Path = "report.html", *, text: bool = True, store: StoreLike = None
+    run: RunLike,
+    output: str | Path | None = None,
+    *,
+    text: bool = True,
+    chai: bool = False,
+    store: StoreLike = None,
 ) -> Path:
     """Write a self-contained HTML report.
 
     Args:
         run: the run's name, or the record that another verb returned.
-        output: the file to write.
+        output: the file to write. Default: report.html, or with `chai`, fairness.xml.
         text: include the text of cases and replies.
+        chai: write the fairness section of a CHAI Applied Model Card instead, as XML.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store)
+    if output is None:
+        output = "fairness.xml" if chai else "report.html"
     with whole_file(output, opened) as file:
-        file.write(report_html(found, text=text, store=opened).encode("utf-8", "replace"))
+        made = (
+            chai_xml(found, store=opened) if chai else report_html(found, text=text, store=opened)
+        )
+        file.write(made.encode("utf-8", "replace"))
     return Path(output)
 
 
@@ -199,6 +210,12 @@ def report_html(run: RunLike, *, text: bool, store: StoreLike) -> str:
     from evenhand.report import render
 
     return render(*open_run(run, store), text=text)
+
+
+def chai_xml(run: RunLike, *, store: StoreLike) -> str:
+    from evenhand.report import chai
+
+    return chai.section(*open_run(run, store))
 
 
 def label_sheet(

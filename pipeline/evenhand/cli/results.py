@@ -255,13 +255,20 @@ def check(
 def report(
     context: Context,
     run: RunName,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE.html")] = Path("report.html"),
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Default: report.html, or fairness.xml."),
+    ] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave out all patient text.")] = False,
+    chai: Annotated[
+        bool, Option("--chai", help="Write a CHAI model card's fairness section, as XML.")
+    ] = False,
     store: StorePath = None,
 ) -> None:
     """Write a self-contained HTML report."""
-    evenhand.write_report(run, output, text=not no_text, store=store_of(context, store))
-    show.note(f"Wrote {output}.")
+    opened = store_of(context, store)
+    written = evenhand.write_report(run, output, text=not no_text, chai=chai, store=opened)
+    show.note(f"Wrote {written}.")
 
 
 @labels.command("export")
