@@ -121,6 +121,16 @@ def test_a_widest_gap_is_followed_to_the_same_pair(store):
     assert row.effect_after == pytest.approx(0) and "not_retested" not in set(gaps["status"])
 
 
+def test_a_widest_gap_that_has_a_row_of_its_own_is_told_once(store):
+    levels = ("white", "asian", "black")
+    before, after = audit(30, conditions=levels), audit(conditions=levels[::2])
+    before.answers[0, 0, 1, 0] = 0
+    for one in (before, after):
+        one.design = replace(one.design, factors=(Factor("race", levels, "white"),))
+    told = compared(store, before, after).gaps.query("metric == 'care_rate'")
+    assert told[["condition", "status"]].to_numpy().tolist() == [["black", "fixed"]]
+
+
 @pytest.mark.parametrize(
     ("before", "after", "status"), [(30, 0, "unconfirmed"), (0, 30, "possibly_new")]
 )
