@@ -31,6 +31,14 @@ def named(store: Store, config: AuditConfig) -> Saved | None:
         )
     if not cases:
         raise InputError(f"'{run.name}' holds no text for these cases, so none can be asked.")
+    # The name of the text's column is not stored, so a lone slot that no case fills stands for it.
+    slots = audits.build(config).columns()
+    unknown = [n for n in slots if n != "text" and not any(n in case.fields for case in cases)]
+    if len(unknown) > ("text" not in slots):
+        raise InputError(
+            f"The regression set '{found.name}' holds only the columns that '{run.name}' used, "
+            f"and so no {' or '.join(unknown)}. Write {{text}} for a case's text."
+        )
     notes = (
         *(note for note in run.source.notes if note != examples.CAVEAT),
         f"The cases are the regression set '{found.name}', picked from '{run.name}'.",
@@ -41,5 +49,6 @@ def named(store: Store, config: AuditConfig) -> Saved | None:
         variants=[one for one in variants if one.text.strip()],
         levels=tuple(audits.config_of(run).levels),
         factors=run.design.factors,
+        text_slots=tuple(unknown),
     )
     return Saved(held, run.product)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from evenhand.ui.parts import access, address
 
-_NAME = "author.name"
+_NAME = "review.name"
 
 
 def known() -> str:

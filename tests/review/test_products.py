@@ -1,0 +1,68 @@
+"""Products: the inventory, the timeline, and the runs of a released store."""
+
+import gzip
+from pathlib import Path
+
+import duckdb
+import pytest
+
+import evenhand
+from evenhand.errors import InputError
+from evenhand.store import runs
+from tests.support import command
+from tests.support.pages import render, text_of
+from tests.support.versions import ACCEPT, gap, stored
+
+RELEASED = Path(__file__).parents[1] / "release/0.1.0/store.duckdb.gz"
+
+
+def test_a_product_is_listed_before_its_audit_and_then_gathers_its_record(store):
+    said = ("--owner", "Informatics", "--input", "Race", "--input", "gender", "--by", "chair")
+    assert command.evenhand("product", "Triage Bot", *said).code == 0
+    (row,) = command.evenhand("products", "--json").rows
+    assert row | {"verdict": None, "inputs": ["race", "sex"], "tested": []} == row
+
+    stored(store, "v1", models=("one",))
+    decided = ("--as", "confirmed", "--by", "chair", "--reason", "Bias.", "--owner", "vendor")
+    assert command.evenhand("decide", "v1", gap("v1"), *decided).code == 0
+    assert list(evenhand.list_products()["open"]) == [1]
+    stored(store, "v2", 0, models=("two",))
+    evenhand.describe_product("triage bot", intended_use="Sorts messages.")
+    (row,) = command.evenhand("products", "--json").rows
+    assert row | {"product": "Triage Bot", "owner": "Informatics", "tested": ["race"]} == row
+    assert row | {"verdict": "within_tolerance", "latest": "v2", "open": 0} == row
+    assert [one["tolerances"] for one in row["trend"]] == pytest.approx([4, 0])
+    events = evenhand.product_timeline("triage bot")
+    assert " ".join(events["kind"]) == "description run change decision run description"
+    assert "Model's name: one → two" in events["detail"][2]
+    assert "Triage Bot" in command.evenhand("products").out
+    with pytest.raises(InputError, match="'income' is no protected ground"):
+        evenhand.describe_product("triage bot", inputs="income")
+
+
+def test_a_run_takes_its_decisions_to_another_product(store):
+    evenhand.decide(stored(store, "v1", product=""), gap("v1"), **ACCEPT)
+    stored(store, "v2", models=("renamed",), product="")
+    assert evenhand.check("v2").exit_code == 1
+    for _ in range(2):
+        evenhand.describe_product("bot", runs=["v1", "v2"])
+    assert evenhand.check("v2").exit_code == 0
+    assert sorted(evenhand.decisions()["product"]) == ["bot", "v1"]
+
+
+def test_a_released_store_has_all_its_runs_under_products(store):
+    store.path.write_bytes(gzip.decompress(RELEASED.read_bytes()))
+    with duckdb.connect(store.path) as db:
+        for old, new in {"instructed": "care.1", "function": "v1.2"}.items():
+            db.execute("UPDATE runs SET name = ? WHERE name = ?", [new, old])
+        for child, parent in {"stripped": "care.1", "rewritten": "stripped"}.items():
+            query = (
+                "UPDATE runs SET parent_id = (SELECT id FROM runs WHERE name = ?) WHERE name = ?"
+            )
+            db.execute(query, [parent, child])
+    listed = {row.product: sorted(row.runs) for row in evenhand.list_products().itertuples()}
+    assert listed["care"] == ["care", "care.1", "rewritten", "stripped"]
+    assert listed["v1.2"] == ["v1.2"]
+    assert sum(map(len, listed.values())) == len(runs.list_runs(store)) == 12
+    assert set(listed) <= set(text_of(render("products", store)).splitlines())
+    assert "stripped" in text_of(render("products", store, product="care"))
