@@ -35,6 +35,7 @@ class Audit(Protocol):
 
     def check(self, design: Design, cases: Sequence[Case], given: Sequence[Variant]) -> None:
         """Raise an InputError if asking these cases would not test what the settings say."""
+        return
 
     def adopted(self, case: Case, variant: Variant) -> Variant:
         """A ready-made variant, as this audit asks it."""
