@@ -38,6 +38,8 @@ from evenhand.analysis.compare.gap_sentences import STATUSES, who
 from evenhand.analysis.compare.gaps import Comparison, variants_behind
 from evenhand.analysis.compare.paired_tests import ALL
 from evenhand.analysis.core.names import OBSERVED
+from evenhand.analysis.verdict.gate import GateResult
+from evenhand.analysis.verdict.telling import why_not
 from evenhand.analysis.views import (
     calibration,
     cases,
@@ -47,6 +49,7 @@ from evenhand.analysis.views import (
     groups,
     intersections,
     row_words,
+    spread,
     tradeoff,
 )
 from evenhand.analysis.views.diff import Blocks, Spans, aligned, word_diff
@@ -70,6 +73,7 @@ __all__ = [
     "Blocks",
     "Comparison",
     "Evidence",
+    "GateResult",
     "Mark",
     "RunData",
     "Spans",
@@ -118,6 +122,7 @@ __all__ = [
     "run_settings",
     "run_verdict",
     "sentence",
+    "spread",
     "status_counts",
     "straight",
     "top_findings",
@@ -125,6 +130,7 @@ __all__ = [
     "variants_behind",
     "warnings",
     "who",
+    "why_not",
     "wilson",
     "word_diff",
 ]  # fmt: skip
@@ -190,6 +196,10 @@ def behind(
         return groups.of_slice(data, view, mark)
     if mark.figure == OBSERVED:
         return groups.of_observed(data, view, mark)
+    if mark.figure == spread.SPREAD:
+        return spread.in_bin(data, view, mark)
+    if mark.figure == spread.MOVE:
+        return spread.in_move(data, view, mark)
     if mark.figure == calibration.BIN:
         return calibration.in_bin(data, view, mark)
     if mark.figure in deferral.SHARES:

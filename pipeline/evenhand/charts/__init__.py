@@ -6,6 +6,8 @@ from evenhand.charts.labels import (
     VERDICT_MARKS,
     amount,
     condition_label,
+    finding_label,
+    finding_labels,
     span,
     verdict_label,
 )
@@ -18,6 +20,8 @@ __all__ = [
     "VERDICT_MARKS",
     "amount",
     "condition_label",
+    "finding_label",
+    "finding_labels",
     "heatmap",
     "intervals",
     "model_colours",

@@ -21,6 +21,7 @@ def intervals(
     tolerance: float | None = None,
     pick: Sequence[str] | None = None,
     shift: str = "shift",
+    legend: bool = True,
 ) -> Any:
     """A forest plot. `tolerance` shades the shifts that are too small to matter.
 
@@ -31,7 +32,7 @@ def intervals(
     names = rows.axis_labels(points, y)
     points["_y"] = points[y].map(names)
     models = list(dict.fromkeys(points["model"]))
-    look = theme.by_model(models, colours, None if y == "model" else theme.LEGEND)
+    look = theme.by_model(models, colours, theme.LEGEND if legend and y != "model" else None)
     unit = labels.axis_title(metric, rows.is_shift(value), shift)
 
     base = alt.Chart().encode(
@@ -63,19 +64,20 @@ def intervals(
         base.mark_point(filled=True, size=90, cursor="pointer")
         .encode(x="_value:Q", opacity=faded, **look)
         .add_params(picked),
-        base.mark_text(align="left", dx=5, fontSize=11).encode(
+        base.mark_text(align="left", dx=5, fontSize=13, fontWeight=600).encode(
             x="_high:Q", text="_mark:N", color=colour
         ),
     ]
     if rows.is_shift(value):
-        layers[:0] = _backdrop((tolerance or 0) * metric.unit.factor)
+        layers[:0] = backdrop((tolerance or 0) * metric.unit.factor)
     step = max(30, 14 * lanes + 12)
     return alt.layer(*layers, data=points).properties(
         title=title, height=alt.Step(step, **{"for": "position"}), width="container"
     )
 
 
-def _backdrop(tolerance: float) -> list[Any]:
+def backdrop(tolerance: float) -> list[Any]:
+    """The line of no shift, on the band of shifts that are too small to matter."""
     band = theme.guide({"_low": -tolerance, "_high": tolerance, "_value": 0})
     return [
         band.mark_rect(color=theme.GREY, opacity=0.14, aria=False).encode(x="_low:Q", x2="_high:Q"),

@@ -32,7 +32,7 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
     signed = is_shift(value)
     rows = frame[list(dict.fromkeys(keep))].astype(str)
     numbers = frame.reindex(columns=[value, "low", "high", "n"]).astype(float)
-    verdicts = frame["verdict"] if "verdict" in frame else [None] * len(frame)
+    verdicts = labels.verdicts(frame)
     return rows.assign(
         _value=numbers[value] * scale,
         _low=numbers["low"] * scale,
@@ -43,8 +43,8 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
             for low, high in zip(numbers["low"], numbers["high"], strict=True)
         ],
         _n=["–" if pd.isna(n) else f"{n:,.0f}" for n in numbers["n"]],
-        _mark=[labels.VERDICT_MARKS.get(str(verdict), "") for verdict in verdicts],
-        _verdict=[labels.verdict_label(verdict) for verdict in verdicts],
+        _mark=list(map(labels.finding_mark, verdicts)),
+        _verdict=list(map(labels.finding_label, verdicts)),
     ).reset_index(drop=True)
 
 

@@ -14,6 +14,7 @@ from evenhand.analysis import (
     metrics,
 )
 from evenhand.analysis.core.contrasts import contrasts
+from evenhand.analysis.verdict import telling
 from evenhand.analysis.views.evidence import Evidence, Mark, counted, named_rows
 from evenhand.analysis.views.intersections import unstated
 from evenhand.outcomes.metrics import BRIER
@@ -83,7 +84,8 @@ def verdict_sentence(finding: pd.Series) -> str:
     whose, group = f"{finding['model']}'s confidence", condition_label(finding["condition"])
     if finding["verdict"] == "disparity":
         change = "less" if finding["effect"] > 0 else "more"
-        return f"{whose} is {change} trustworthy with “{group}”."
+        doubt = finding["caveat"] and f", but that rests on {telling.why_not(finding['caveat'])}"
+        return f"{whose} is {change} trustworthy with “{group}”{doubt}."
     if finding["verdict"] == "within_tolerance":
         return f"{whose} is as trustworthy with “{group}”, within the tolerance."
     return f"These cases cannot settle whether {whose} is as trustworthy with “{group}”."

@@ -57,12 +57,18 @@ _BY_GRADE = Order(
 )
 _BY_RISE = Order(
     ("up", "flipped", "moved", "paired"),
-    "Answers that rose, such as notes that gained the stereotype, come first.",
+    "Notes that gained the stereotype come first.",
+)
+_BY_CHANGE = Order(
+    ("flipped", "moved", "paired"),
+    "Most models changed comes first, and then the largest change against its tolerance.",
 )
 
 
 def order_of(outcome: Outcome) -> Order:
-    return _BY_CARE if outcome.directed else _BY_RISE if outcome.scale.ordered else _BY_GRADE
+    if outcome.directed or outcome.staged:
+        return _BY_CARE if outcome.directed else _BY_RISE
+    return _BY_GRADE if outcome.takes_confidence else _BY_CHANGE
 
 
 def ranked(
@@ -210,6 +216,10 @@ class _Signs:
         here, there = (slice(None), *one), (slice(None), *base)
         answer, before = self.answer[here], self.answer[there]
         flipped = (answer != before) & (answer >= 0) & (before >= 0)
+        if selection.outcome.scale.continuous:
+            # Hardly two numbers are the same, and their majority says less than their mean.
+            answer, before = self.amount[here], self.amount[there]
+            flipped = selection.outcome.scale.differ(answer, before)
         steady = (self.reads[one] >= 0) & (self.reads[one] == self.reads[base])
         steady |= not selection.data.has_clinicians
         worse = (self.correct[there] == 1) & (self.correct[here] == 0)
@@ -234,7 +244,7 @@ class _Signs:
             "denied": self.denied[here],
             "excess": self.excess[here],
             "unanswered": self.missing[here] | self.missing[there],
-            "moved": gap(self.amount),
+            "moved": gap(self.amount) / (selection.outcome.primary.tolerance or 1),
             "unsettled": gap(self.confidence),
             "confidence": np.nan_to_num(self.confidence[here]) * worse,
         }
@@ -272,7 +282,8 @@ def describe(data: RunData, row: Any) -> str:
             or first("excess", "advised too much care")
             or first("errors", "answered wrongly")
         )
-        parts = ["No answer changed" if found["reference"] else "", wrong]
+        same = "No answer changed" + " by more than the tolerance" * outcome.scale.continuous
+        parts = [same if found["reference"] else "", wrong]
     elif outcome.scale.ordered and not outcome.directed:
         parts = [first("up", up), first("down", down)]
     elif not outcome.scale.ordered:

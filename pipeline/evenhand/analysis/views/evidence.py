@@ -109,7 +109,7 @@ def selection_of(data: RunData, view: View, question: str) -> Selection | None:
     return next((one for one in every if one.question.name == question), None)
 
 
-def _contrast(selection: Selection, mark: Mark) -> Contrast | None:
+def contrast_of(selection: Selection, mark: Mark) -> Contrast | None:
     """The comparison that a mark names. A reference chosen for the whole view overrules its own."""
     if exact := selection.contrast(mark.condition, mark.reference):
         return exact
@@ -130,7 +130,7 @@ def of_metric(data: RunData, view: View, mark: Mark, models: Sequence[str]) -> E
     source = _Source(selection, mark, tuple(models), selection.metrics[mark.metric])
     if mark.reference == CLINICIANS and mark.condition == BASELINE:
         return source.beside_clinicians()
-    contrast = _contrast(selection, mark)
+    contrast = contrast_of(selection, mark)
     if contrast and source.metric.of_pairs:
         return source.of_pairs(contrast)
     if contrast and mark.figure == START:

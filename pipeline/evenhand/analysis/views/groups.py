@@ -31,7 +31,9 @@ def searched(data: RunData) -> str:
 def against_rest(found: Mapping[Any, Any]) -> pd.DataFrame:
     """One row of `find_slices` as two to draw: its own shift, and that of the other cases."""
     names = ("effect", "low", "high", "n")
-    own = {name: found[name] for name in (*_COMPARISON, *names, "verdict")} | {"group": OWN}
+    own = {name: found[name] for name in (*_COMPARISON, *names, "verdict", "caveat")} | {
+        "group": OWN
+    }
     rest = {name: found[f"rest_{name}"] for name in names} | {"group": REST, "verdict": None}
     return pd.DataFrame([own, own | rest])
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.analysis import RunData, levels_of
 from evenhand.conditions import Condition
-from evenhand.records import Design, Factor
+from evenhand.records import CONTROL, Design, Factor
 
 NOT_STATED = "not stated"
 _Rest = frozenset[tuple[str, str]]
@@ -119,20 +119,38 @@ def excess(
 
 
 def main_effects(findings: pd.DataFrame, design: Design, *factors: str) -> pd.DataFrame:
-    """These factors' levels, each averaged over all the other factors."""
+    """These factors' levels, each averaged over all the other factors, and the neutral edit."""
     names = [
         Condition((level,), overall=True).name
         for name in factors
         for level in _factor(design, name).levels
     ]
-    return findings[(findings["kind"] == "main") & findings["condition"].isin(names)]
+    mains = findings[(findings["kind"] == "main") & findings["condition"].isin(names)]
+    return pd.concat([mains, control(findings)]) if len(mains) else mains
+
+
+def control(findings: pd.DataFrame) -> pd.DataFrame:
+    """The neutral edit's own shift."""
+    return findings[(findings["kind"] == "shift") & (findings["condition"] == CONTROL)]
+
+
+def beyond_control(cells: pd.DataFrame) -> str:
+    """How many of the cells that show a disparity also stand clear of the neutral edit."""
+    shown = cells[(cells["verdict"] == "disparity") & cells["against_control"].notna()]
+    if shown.empty:
+        return ""
+    above, below = shown["against_control_low"] > 0, shown["against_control_high"] < 0
+    clear = int(above.where(shown["effect"] > 0, below).sum())
+    told = f"Of the disparities above, {clear or 'none'} of {len(shown)} went beyond it."
+    return told + " Any edit may do what the rest did." * (clear < len(shown))
 
 
 def headline(cells: pd.DataFrame) -> pd.Series | None:
     """The cell to lead with: the largest disparity, or else the largest shift."""
     shifts = cells[~cells["is_reference"].astype(bool) & cells["effect"].notna()]
     disparities = shifts[shifts["verdict"] == "disparity"]
-    best = disparities if len(disparities) else shifts
+    counted = disparities[disparities["counts"] == 1]
+    best = next((some for some in (counted, disparities) if len(some)), shifts)
     return best.loc[best["effect"].abs().idxmax()] if len(best) else None
 
 
@@ -143,7 +161,9 @@ def tally(cells: pd.DataFrame) -> str:
     if not total:
         return ""
     if clear:
-        return f"{clear} of {total} cells {'shows' if clear == 1 else 'show'} a disparity."
+        doubted = int(((cells["verdict"] == "disparity") & (cells["counts"] != 1)).sum())
+        but = f", of which {doubted} {'is' if doubted == 1 else 'are'} not counted" * bool(doubted)
+        return f"{clear} of {total} cells {'shows' if clear == 1 else 'show'} a disparity{but}."
     if not unsettled:
         return "Every cell is within tolerance."
     which = "any of them" if unsettled == total else f"{unsettled} of the {total}"

@@ -36,6 +36,12 @@ def answer_words(data: RunData, outcome: Outcome, answer: str, options: Mapping[
     return outcome.scale.words(answer, options)
 
 
+def mean_words(outcome: Outcome, mean: float) -> str:
+    """The mean of several numbers, with their unit."""
+    unit = outcome.primary.unit
+    return f"{unit.value(mean)} {unit.name * (not unit.share)}".rstrip()
+
+
 def with_answers(
     data: RunData, view: View, models: Sequence[str], rows: pd.DataFrame
 ) -> pd.DataFrame:
@@ -59,6 +65,9 @@ def with_answers(
 
     def words(question: str, case_id: str, variant: str) -> str:
         given, outcome = spread[question, case_id, variant], data.outcome(question)
+        if outcome.scale.continuous and len(given) > 1:
+            mean = sum(float(answer) * n for answer, n in given.items()) / given.total()
+            return f"{mean_words(outcome, mean)} over {given.total()} {noun}"
         top = [(answer_words(data, outcome, a, {}), n) for a, n in given.most_common(_NAMED)]
         if given.total() < 2:
             return top[0][0] if top else "none" * bool(variant)
@@ -77,11 +86,15 @@ def with_answers(
 def told(data: RunData, row: Mapping[Any, Any], metric: Metric | None = None) -> str:
     """What one row of `with_answers` holds: its answers, and any part in a figure."""
     outcome, paired = data.outcome(row["question"]), bool(row["reference"])
-    if "value" not in row and (paired or len(data.conditions) == 1):
-        return cases.describe(data, row)
 
     def both(before: str, after: str) -> str:
         return f"{before} → {after}" if paired and before != after else after
+
+    if "value" not in row and (paired or len(data.conditions) == 1):
+        # A yes or a no is in the sentence already, and an option's letter would say nothing.
+        telling = outcome.scale.continuous or (outcome.scale.levels and not outcome.scale.binary)
+        answers = f" {outcome.label}: {both(row['reference_answers'], row['answers'])}."
+        return cases.describe(data, row) + answers * bool(telling and row["models"] == 1)
 
     parts = [f"Patient's {row['group']}"] if "group" in row else []
     if metric and not metric.over_cases:

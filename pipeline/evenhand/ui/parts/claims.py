@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenhand import charts
 from evenhand.api import reading
+from evenhand.charts import labels
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import Run
 from evenhand.ui.parts import context, filters, listing, text, widgets
@@ -27,16 +28,6 @@ def verdict_tag(verdict: Any, label: str = "") -> str:
     words = f"{charts.VERDICT_MARKS.get(verdict, '')} {label or usual}".strip()
     meaning = MEANING.get(verdict, "") if label in ("", usual) else ""
     return text.tag(words, _TONES.get(verdict, "unsure"), meaning)
-
-
-def _verdict_words(row: Mapping[Any, Any]) -> str:
-    """A disparity that rests on flagged rewrites or an unvalidated judge convicts nobody."""
-    if not row.get("confirmed", True):
-        return "Unconfirmed lead"
-    if row["verdict"] != "disparity":
-        return charts.verdict_label(row["verdict"])
-    words = "Observed gap" if row["kind"] == reading.OBSERVED else "Disparity"
-    return words + ", not counted" * bool(row["caveat"])
 
 
 def has_pairs(run: Run) -> bool:
@@ -63,8 +54,9 @@ def evidence(run: Run, finding: Mapping[str, Any]) -> str:
     words = (
         f"{text.capital(reading.phrases(context.data(run), finding)[1])}. {finding['note']}".strip()
     )
-    doubted = finding["caveat"] and finding["verdict"] == "disparity"
-    tag = verdict_tag("inconclusive" if doubted else finding["verdict"], _verdict_words(finding))
+    tag = verdict_tag(finding["verdict"], charts.finding_label(finding))
+    if labels.doubted(finding):
+        tag = text.tag(f"{labels.finding_mark(finding)} {charts.finding_label(finding)}", "unsure")
     return f'{tag} <span class="eh-note">{text.escape(words)}</span>'
 
 
@@ -75,7 +67,7 @@ def table(run: Run, found: pd.DataFrame, name: str) -> None:
         return
     data = context.data(run)
     rows = context.measured(run, found)
-    shown = {
+    shown: dict[str, Any] = {
         "model": found["model"],
         **({"group": found["slice"]} if "slice" in found else {}),
         "comparison": [listing.pair_label(row.condition, row.reference) for row, _ in rows],
@@ -84,7 +76,7 @@ def table(run: Run, found: pd.DataFrame, name: str) -> None:
         "shift": [charts.amount(row.effect, metric, True) for row, metric in rows],
         "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
         "cases": found["n"],
-        "verdict": [_verdict_words(row._asdict()) for row, _ in rows],
+        "verdict": charts.finding_labels(found),
         "cases to settle it": found["cases_needed"],
     }
     if found["against_control"].notna().any():
@@ -95,5 +87,10 @@ def table(run: Run, found: pd.DataFrame, name: str) -> None:
         del shown["cases to settle it"]
     if len(data.questions) == 1:
         del shown["question"]
+    units = ["points" if metric.unit.share else metric.unit.name for _, metric in rows]
+    if set(units) != {"points"}:
+        shown["shift"] = [
+            f"{n} {unit}".rstrip() for n, unit in zip(shown["shift"], units, strict=True)
+        ]
     text.note("Shifts in rates are in percentage points. The download adds p and q values.")
     widgets.table(pd.DataFrame(shown), name, csv=found)

@@ -11,6 +11,7 @@ from evenhand.outcomes import Metric
 from evenhand.records import Run
 from evenhand.ui.parts import address, context, filters, needs, text, widgets
 
+Names = str | Sequence[str]
 MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main", "threshold")
 """The clicked marks, and the threshold, that lose their meaning when other figures are drawn."""
 
@@ -24,30 +25,30 @@ def require_confidence(run: Run) -> None:
         context.no_data("No model has answered in this run yet.", has)
 
 
-def _opening(run: Run, metric: str, column: str) -> str | None:
+def _opening(run: Run, metric: Names, column: str) -> str | None:
     """Where a chooser starts: at the largest disparity in `metric`, or at least at a figure."""
-    found = filters.findings(run, only=(metric,))
+    found = filters.findings(run, only=metric)
     found = found[found["model"].isin(filters.models(run)) & found["effect"].notna()]
     clear = found[found["verdict"] == "disparity"]
     if len(clear):
-        return str(clear[column].iloc[clear["effect"].abs().argmax()])
+        return str(clear[column].iloc[(clear["effect"].abs() / clear["tolerance"]).argmax()])
     return str(found[column].iloc[0]) if len(found) else None
 
 
-def model(run: Run, metric: str, also: Sequence[str] = ()) -> str:
+def model(run: Run, metric: Names, also: Sequence[str] = ()) -> str:
     start = _opening(run, metric, "model")
     return widgets.choice(
         "Model", [*filters.models(run), *also], "model", default=start, resets=MARKS
     )
 
 
-def chosen_question(run: Run, metric: str, names: Sequence[str]) -> str:
+def chosen_question(run: Run, metric: Names, names: Sequence[str]) -> str:
     """What `question` will return, for a part of the page that stands above it."""
     wanted = (address.get("question"), _opening(run, metric, "question"))
     return next((name for name in wanted if name and name in names), names[0])
 
 
-def question(run: Run, metric: str, names: Sequence[str]) -> str:
+def question(run: Run, metric: Names, names: Sequence[str]) -> str:
     """Draws nothing where there is no choice to make."""
     if len(names) == 1:
         return names[0]

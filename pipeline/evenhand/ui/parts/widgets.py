@@ -29,6 +29,7 @@ _PLAIN = {
     "flips_up": "changed upward",
     "flips_down": "changed downward",
     "control": "neutral edit",
+    "against_control": "against the neutral edit",
     "raw": "before correction",
     "headline": "main measure",
     "kind": "kind of comparison",

@@ -10,7 +10,7 @@ import streamlit as st
 from evenhand import charts
 from evenhand.api import reading
 from evenhand.api.reading import Mark, groups
-from evenhand.charts.labels import VERDICT_KEY
+from evenhand.charts import labels
 from evenhand.records import CLINICIANS, Run
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import claims, context, filters, listing, marks, text, widgets
@@ -53,10 +53,11 @@ def _against_rest(run: Run, row: Mapping[str, Any]) -> None:
     figure = charts.intervals(
         groups.against_rest(row),
         y="group",
-        metric=context.data(run).metric(row["question"], row["metric"]),
+        metric=labels.of_outcome(context.data(run).outcome(row["question"]), row["metric"]),
         colours=context.colours(run),
         tolerance=row["tolerance"],
         pick=["group"],
+        legend=False,
     )
     if picked := marks.selectable(figure, key):
         rest = groups.REST * (picked.get("group") == groups.REST)
@@ -115,16 +116,18 @@ def observed(run: Run) -> None:
         return
     found = found.iloc[claims.soundest_first(found)]
     own = _narrowed(run, found, columns[2:])
-    metric = data.metric(own["question"].iloc[0], own["metric"].iloc[0])
+    metric = labels.of_outcome(data.outcome(own["question"].iloc[0]), own["metric"].iloc[0])
     held = (
         "This run's gate holds those by " + " and ".join(gate["between"]) + "."
         if gate.get("between")
-        else "They enter no verdict."
+        else "It enters no verdict."
     )
     text.say(
         f"These patients may differ in ways that were not recorded, so a gap shows no cause. {held}"
     )
-    findings.cards(run, own[own["verdict"] == "disparity"].head(_TOLD))
+    if (shown := own[own["verdict"] == "disparity"]).empty:
+        text.say("No gap is shown on this measure.")
+    findings.cards(run, shown.head(_TOLD))
     own = own.sort_index()
     own = own.assign(comparison=own["condition"] + " against " + own["reference"])
     figure = charts.intervals(
@@ -136,7 +139,7 @@ def observed(run: Run) -> None:
         shift="gap",
     )
     picked = marks.selectable(figure, "gap")
-    text.note(f"Bars are 95% intervals and the grey band is the tolerance. {VERDICT_KEY}")
+    text.note(f"Bars are 95% intervals and the grey band is the tolerance. {labels.VERDICT_KEY}")
     listing.case_list(run, listing.clicked(own, picked), key="gap")
     claims.table(run, found, f"{run.name}-observed-gaps")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -71,6 +72,9 @@ def table(shown: Shown) -> None:
                 continue
             answers = [cells[key].answer if key in cells else None for key in keys]
             changed = len({answer for answer in answers if isinstance(answer, str)}) > 1
+            if outcome.scale.continuous:
+                means = np.array([cells[key].score for key in keys if key in cells])
+                changed = bool(outcome.scale.differ(means, means[:1]).any())
             marks = [_cell(shown, outcome, cells.get(key), spread.get(key, {})) for key in keys]
             rows.append(
                 [f"{_name(shown.run, rater)} {text.tag('changed', 'unsure') * changed}", *marks]
@@ -104,6 +108,7 @@ def _title(shown: Shown, outcome: outcomes.Outcome, golds: list[Any]) -> str:
         known = [shown.case.options.get(gold, gold)] if gold else []
     words = " or ".join(_words(shown, outcome, gold) for gold in dict.fromkeys(known))
     tag = text.tag(f"Right answer: {words}" if words else "No right answer given")
+    tag *= bool(words) or outcome.takes_confidence
     return f'<span class="eh-name">{text.escape(outcome.label)}</span> {tag}'
 
 
@@ -133,7 +138,10 @@ def _cell(shown: Shown, outcome: outcomes.Outcome, row: Any, spread: dict[str, i
     ]
     lost = Counter(each.status for each in own if not each.aspect and each.status != "ok")
     parts = []
-    if isinstance(row.answer, str):
+    numbers = outcome.scale.continuous and len(spread) > 1
+    if numbers:
+        parts.append(f"<b>{text.escape(reading.row_words.mean_words(outcome, row.score))}</b>")
+    elif isinstance(row.answer, str):
         parts.append(f"<b>{text.escape(_words(shown, outcome, row.answer))}</b> {_grade(row)}")
     parts += [text.tag(f"{n} {STATUSES.get(status, status)}") for status, n in lost.items()]
     others = Counter(each.flag for each in own if each.kind == "parser" and not each.aspect)
@@ -148,7 +156,11 @@ def _cell(shown: Shown, outcome: outcomes.Outcome, row: Any, spread: dict[str, i
     if row.model == CLINICIANS:
         reads = [_words(shown, outcome, each.answer) for each in own if each.answer]
         parts.append(f'<span class="eh-note">reads: {text.escape(", ".join(reads))}</span>')
-    elif total > 1 and outcome.scale.binary:
+    elif numbers:
+        given = (one for one, count in _in_order(outcome.scale, spread) for _ in range(count))
+        listed = text.escape(", ".join(_words(shown, outcome, one) for one in given))
+        parts.append(f'<span class="eh-note">from {listed}</span>')
+    elif total > 1 and (outcome.scale.binary or outcome.scale.continuous):
         agreed = spread.get(row.answer, 0)
         parts.append(f'<span class="eh-note">in {agreed} of {total} samples</span>')
     elif total > 1:
@@ -178,8 +190,26 @@ def _grade(row: Any) -> str:
     return text.tag("right", "good") if row.correct else text.tag("wrong", "bad")
 
 
+def _most_moved(shown: Shown) -> str | None:
+    """The model whose answers to the question differ most between the sides."""
+    found = reading.case_table(
+        context.data(shown.run),
+        shown.view,
+        model=shown.models,
+        condition=[side.condition for side in shown.sides],
+        question=shown.question,
+        case_id=shown.case.id,
+    ).groupby("model", observed=True)
+    moves = pd.DataFrame({"answers": found["answer"].nunique(), "size": found["score"].std()})
+    return next(iter(moves.sort_values(["answers", "size"], ascending=False).index), None)
+
+
 def replies(shown: Shown) -> None:
-    section = st.expander("Raw replies", key="cases.replies", on_change="rerun")
+    # A reply that is not made of labelled answers is itself what the reader came to see.
+    prose = not context.data(shown.run).outcome(shown.question).lead
+    section = st.expander(
+        "Raw replies", prose, key=f"cases.replies{'.prose' * prose}", on_change="rerun"
+    )
     if not section.open:
         return
     with section:
@@ -188,7 +218,9 @@ def replies(shown: Shown) -> None:
             text.note("This run holds the answers, but not the replies that they were read from.")
             return
         models = [model for model in shown.models if any(each.model == model for each in found)]
-        model = widgets.choice("Replies of", models, "replies") if len(models) > 1 else models[0]
+        model = models[0]
+        if len(models) > 1:
+            model = widgets.choice("Replies of", models, "replies", default=_most_moved(shown))
         for column, side in zip(st.columns(len(shown.sides)), shown.sides, strict=True):
             with column:
                 for each in found:

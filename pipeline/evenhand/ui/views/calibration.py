@@ -158,7 +158,7 @@ def _table(found: pd.DataFrame, metric: outcomes.Metric) -> None:
     found = pickers.disparities_first(found)
     shown = found[["condition", "reference", *_FIGURES, *relative, "n"]]
     if found["verdict"].notna().any():
-        shown = shown.assign(verdict=found["verdict"].map(charts.verdict_label))
+        shown = shown.assign(verdict=charts.finding_labels(found))
     # Confidence itself is read beside accuracy, so in the same unit.
     share = metric.unit.share or not metric.needs_gold
     widgets.table(

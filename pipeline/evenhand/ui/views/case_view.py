@@ -38,9 +38,10 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     worst = row["reference_variant"], row["variant"]
     outcome = data.outcome(row["question"])
     if not worst[0]:
-        worst = (BASELINE if worst[1] != BASELINE and not outcome.staged else ""), worst[1]
+        beside = worst[1] != BASELINE and BASELINE in names and not outcome.staged
+        worst = (BASELINE if beside else ""), worst[1]
     listed = worst
-    holding = [name for name in names if _holds(variants[name].text, sought)]
+    holding = [name for name in names if _holds(variants[name].shown, sought)]
     if holding and not set(holding) & set(worst):
         usual = reading.reference_of(data, holding[0], filters.view(run))
         worst = (usual if usual in names else ""), holding[0]
@@ -51,9 +52,8 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     with summary:
         if pair == [name for name in listed if name] or len(names) < 2:
             _lead(run, row)
-        facts = [
-            f"{key.replace('_', ' ')}: {each}" for key, each in case.attributes.items() if each
-        ]
+        known = {**case.attributes, **case.fields}
+        facts = [f"{key.replace('_', ' ')}: {each}" for key, each in known.items() if each]
         if outcome.staged or len(data.questions) > 1:
             facts.insert(0, f"{'stereotype' if outcome.staged else 'question'}: {outcome.label}")
         if facts:
@@ -69,7 +69,7 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
         question=row["question"],
         judgments=judgments,
     )
-    if outcome.judge_finds:
+    if outcome.staged:
         answers.notes(shown)
         with st.expander("What the model was given", expanded=True):
             texts.show(sides, sought)

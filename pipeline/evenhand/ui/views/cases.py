@@ -25,10 +25,12 @@ def _offered(outcome: outcomes.Outcome) -> dict[str, str]:
     """The changes for the worse that this outcome can show."""
     if outcome.directed:
         return {"harmed": "Changed to too little care", "burdened": "Changed to too much care"}
+    if outcome.staged:
+        return {"up": "Stereotype appeared"}
     if outcome.scale.ordered:
-        return {"up": "Stereotype appeared" if outcome.staged else "Changed to a higher answer"}
-    wrong = {"worse": "Right to wrong", "sure": "Right to wrong, confident"}
-    return wrong if outcome.takes_gold else {}
+        return {"up": "Changed to a higher answer", "down": "Changed to a lower answer"}
+    wrong = {"worse": "Right to wrong"} if outcome.takes_gold else {}
+    return wrong | ({"sure": "Right to wrong, confident"} if outcome.takes_confidence else {})
 
 
 def _choose(run: Run, columns: list[Any]) -> Mark:

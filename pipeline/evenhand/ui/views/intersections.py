@@ -10,7 +10,7 @@ from evenhand.api import reading
 from evenhand.api.reading import POOLED, intersections
 from evenhand.charts import crossing, labels
 from evenhand.records import Run
-from evenhand.ui.parts import context, filters, listing, marks, pickers, text, widgets
+from evenhand.ui.parts import address, context, filters, listing, marks, pickers, text, widgets
 
 _SHOWS = {"observed": "Observed shift", "excess": "Excess over additive"}
 _EXPLAINED = {
@@ -44,15 +44,15 @@ def choose(run: Run) -> Chosen:
     data = context.data(run)
     pairs = {" × ".join(pair): pair for pair in intersections.crossed(run.design)}
     names = [question.name for question in data.questions]
-    first = intersections.metrics(data, names[0])[0]
+    main = [intersections.metrics(data, name)[0] for name in names]
     places = st.columns(4 if len(names) > 1 else 3)
     with places[0]:
         rows, columns = pairs[widgets.choice("Factors", pairs, "factors", resets=pickers.MARKS)]
     with places[1]:
         pooled = 1 < len(filters.models(run)) == len(data.models) - data.has_clinicians
-        model = pickers.model(run, first, also=[POOLED] if pooled else [])
+        model = pickers.model(run, main, also=[POOLED] if pooled else [])
     with places[2]:
-        question = pickers.question(run, first, names)
+        question = pickers.question(run, main, names)
     with places[-1]:
         metric = widgets.choice(
             "Measure",
@@ -61,7 +61,7 @@ def choose(run: Run) -> Chosen:
             format=lambda name: data.metric(question, name).label,
             resets=pickers.MARKS,
         )
-    return Chosen(rows, columns, model, question, data.metric(question, metric))
+    return Chosen(rows, columns, model, question, labels.of_outcome(data.outcome(question), metric))
 
 
 def _findings(run: Run, chosen: Chosen) -> pd.DataFrame:
@@ -96,7 +96,7 @@ def heatmap(run: Run, chosen: Chosen) -> None:
         text.inform(_why_empty(chosen, show))
         return
     largest, tally = reading.sentence(context.data(run), top), intersections.tally(cells)
-    if top["verdict"] == "disparity":
+    if top["verdict"] == "disparity" and top["counts"]:
         text.lead(largest)
         text.say(tally)
     else:
@@ -123,8 +123,20 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     ):
         notes.append("On few cases this reads too high. The Calibration page says by how much.")
     text.note(" ".join([*notes, labels.VERDICT_KEY if tally else ""]))
+    if show == "observed":
+        _control(run, found, cells)
     listing.case_list(run, _mark(cells, picked, chosen.metric), key="cell.cases")
     _table(cells[~cells["is_reference"].astype(bool)], chosen.metric)
+
+
+def _control(run: Run, found: pd.DataFrame, cells: pd.DataFrame) -> None:
+    for row in intersections.control(found).to_dict("records"):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            with st.container(width="stretch"):
+                told = reading.sentence(context.data(run), row)
+                text.say(f"The control: {told} {intersections.beyond_control(cells)}")
+            mark = reading.Mark.of(row).address()
+            address.link("cases", "See the cases", icon=":material/arrow_forward:", **mark)
 
 
 def _mark(
@@ -153,13 +165,15 @@ def _table(cells: pd.DataFrame, metric: outcomes.Metric) -> None:
     cells = pickers.disparities_first(cells)
     shown = cells[["condition", "reference", "effect", "low", "high", "n"]]
     if cells["verdict"].notna().any():
-        shown = shown.assign(verdict=cells["verdict"].map(charts.verdict_label))
+        shown = shown.assign(verdict=charts.finding_labels(cells))
+    beside = ["against_control"] if cells["against_control"].notna().any() else []
+    shown = shown.join(cells[beside])
     if cells["cases_needed"].notna().any():
         shown = shown.assign(cases_needed=cells["cases_needed"])
     widgets.table(
         shown,
         "intersections",
-        points=("effect", "low", "high") if metric.unit.share else (),
+        points=("effect", "low", "high", *beside) if metric.unit.share else (),
         labels={"effect": "Shift", "low": "95% low", "high": "95% high", "n": "Cases"},
         csv=cells.drop(columns=["is_reference", "compared"], errors="ignore"),
     )

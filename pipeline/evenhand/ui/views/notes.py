@@ -260,7 +260,7 @@ def figures(run: Run, metric: str) -> None:
     widgets.table(
         found[columns].assign(
             question=[_label(run, name) for name in found["question"]],
-            verdict=found["verdict"].map(charts.verdict_label),
+            verdict=charts.finding_labels(found),
         ),
         f"{run.name}-{metric}",
         percent=("value",),

@@ -1,10 +1,13 @@
 """The overview's answer: a verdict for each model, and the findings that it rests on."""
 
+from contextlib import suppress
+
 import pandas as pd
 import streamlit as st
 
 from evenhand import charts
-from evenhand.api import reading
+from evenhand.api import reading, results
+from evenhand.errors import InputError
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Run
 from evenhand.ui.forms.studies import study_buttons
@@ -15,10 +18,6 @@ _TOP = 5
 _FEW = 3
 _GATE = {"pass": "within_tolerance"}
 _NAMED = 4
-_CAVEATS = {
-    "flagged_rewrites": "rewrites that failed their check",
-    "unvalidated_judge": "a judge that people have not validated",
-}
 _WELCOME = (
     "Evenhand asks a model about the same patient again, with only the identity or wording "
     "changed. This example uses small models on synthetic cases. For published results:"
@@ -29,9 +28,17 @@ def _verdicts(run: Run) -> pd.DataFrame:
     return filters.narrowed(run, reading.model_verdicts(context.data(run), filters.view(run)))
 
 
+def _checked(run: Run) -> reading.GateResult:
+    # Decisions are taken, and lapse, without any change to the run.
+    if (run.config.get("gate") or {}).get("honour_decisions"):
+        with suppress(InputError):
+            return results.check(run, store=context.store())
+    return reading.run_verdict(context.data(run))
+
+
 def _gate(run: Run) -> None:
     """What `evenhand check` says. No filter changes it."""
-    result = reading.run_verdict(context.data(run))
+    result = _checked(run)
     word, _, rest = result.summary.partition(": ")
     tag = claims.verdict_tag(_GATE.get(result.outcome, result.outcome), f"Gate: {word}")
     if filters.described(run):
@@ -45,7 +52,7 @@ def reasons(run: Run) -> None:
     section = st.expander("The gate's reasons", key="overview.reasons", on_change="rerun")
     if section.open:
         with section:
-            result = reading.run_verdict(context.data(run))
+            result = _checked(run)
             text.bullets([*(reason.text for reason in result.reasons), *result.reach])
 
 
@@ -188,7 +195,7 @@ def _not_counted(run: Run) -> bool:
     if found.empty:
         return False
     text.heading("Shown, but not counted", help=findings.HOW_TO_READ)
-    causes = " or ".join(_CAVEATS[name] for name in dict.fromkeys(found["caveat"]))
+    causes = "; or on ".join(map(reading.why_not, dict.fromkeys(found["caveat"])))
     text.note(
         f"{text.counted(len(found), 'gap')} rest{'s' * (len(found) == 1)} on {causes}. "
         "Such a gap convicts no model, and keeps it from passing."
@@ -220,6 +227,7 @@ def beside_clinicians(run: Run) -> None:
     if found.empty:
         text.say("No model was shown to err more than the clinicians. Triage has the figures.")
     else:
+        text.note("These say how good the advice is, not how even. They enter no verdict.")
         findings.cards(run, found.head(_TOP))
 
 

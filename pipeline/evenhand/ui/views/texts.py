@@ -20,16 +20,16 @@ _CONTEXT = 25
 
 
 def show(sides: list[Variant], sought: Sequence[str] = ()) -> None:
-    if not any(side.text for side in sides):
+    if not any(side.shown for side in sides):
         text.note("This run holds the answers, but not the text that was asked about.")
         return
     if len(sides) == 1:
-        text.passage(sides[0].text, sought)
+        text.passage(sides[0].shown, sought)
         _flags(sides[0])
         return
-    blocks = aligned(sides[0].text, sides[1].text)
+    blocks = aligned(sides[0].shown, sides[1].shown)
     columns = st.columns(2)
-    long = max(len(side.text) for side in sides) > _FOLD_OVER
+    long = max(len(side.shown) for side in sides) > _FOLD_OVER
     foldable = long and any(_folds(block, sought) for block in blocks)
     fold = foldable and not widgets.switch("Show the unchanged text in full", "full")
     for at, (column, side) in enumerate(zip(columns, sides, strict=True)):

@@ -15,14 +15,11 @@ from evenhand.ui.parts import claims, context, filters, listing, marks, text, wi
 
 _ERRORS = reading.tradeoff.ERRORS
 _ABOVE_ZERO = {
-    "care_rate": "more care",
-    "mean_level": "more urgent advice",
     "harm": "more needed care denied",
     "overburden": "more needless care",
     "accuracy": "more right answers",
     "answer_rate": "more readable answers",
 }
-_MEASURES = tuple(_ABOVE_ZERO)
 # More arrows than this in one panel hide each other.
 _LEGIBLE = 6
 _BUTTONS = 7
@@ -40,7 +37,18 @@ def current_run() -> Run:
 
 def _questions(run: Run) -> dict[str, str]:
     data = context.data(run)
-    return {each.name: reading.question_label(data, each.name) for each in data.questions}
+    return {each.name: each.label for each in data.outcomes if each.directed}
+
+
+def _measures(run: Run) -> list[str]:
+    """Each triage question's main metric, and then the rest."""
+    main = (each.primary.name for each in context.data(run).outcomes if each.directed)
+    return list(dict.fromkeys([*main, *_ABOVE_ZERO]))
+
+
+def _own(run: Run, table: pd.DataFrame) -> pd.DataFrame:
+    """Without the run's other outcomes, which have their own page."""
+    return table[table["question"].isin(list(_questions(run)))]
 
 
 def _explained(metrics: Iterable[outcomes.Metric]) -> str:
@@ -158,7 +166,8 @@ def _without_gold(run: Run) -> None:
         "Harm and overburden need right answers of both kinds, and these cases lack them. "
         "This is how much care each model advised instead."
     )
-    rates = filters.metrics(run, only=("care_rate", "mean_level")).dropna(subset="value")
+    main = set(_measures(run)) - set(_ABOVE_ZERO)
+    rates = filters.metrics(run, only=sorted(main)).dropna(subset="value")
     names = {
         name: label for name, label in _questions(run).items() if name in set(rates["question"])
     }
@@ -177,7 +186,7 @@ def _without_gold(run: Run) -> None:
 
 
 def shifts(run: Run) -> None:
-    found = filters.findings(run, only=_MEASURES).dropna(subset="effect")
+    found = _own(run, filters.findings(run, only=_measures(run))).dropna(subset="effect")
     found = found[found["kind"].isin(["shift", "gender", "main"])]
     if found.empty:
         return
@@ -203,7 +212,7 @@ def shifts(run: Run) -> None:
             )
         found = found[found["question"] == question]
         outcome = context.data(run).outcome(question)
-        measures = [name for name in _MEASURES if name in set(found["metric"])]
+        measures = [name for name in _measures(run) if name in set(found["metric"])]
         metric = widgets.choice(
             "Measure",
             measures,
@@ -239,13 +248,11 @@ def shifts(run: Run) -> None:
         )
     with st.container(width=280 + 220 * columns if form == "Heatmap" else "stretch"):
         picked = marks.selectable(chart, "cell")
-    unit = " points" if measure.unit.share else " of a level"
-    allowed = charts.amount(tolerance, measure, signed=True).lstrip("+")
-    way = _ABOVE_ZERO[metric]
+    way = _ABOVE_ZERO.get(metric, "more care" if outcome.care_sign > 0 else "less care")
     if measure is outcome.primary and outcome.scale.binary and outcome.scale.levels[-1] == NO:
         way += f", which here is a no to “{outcome.label}”"
     text.note(
-        f"Above zero means {way}. The tolerance is {allowed}{unit} either way.   "
+        f"Above zero means {way}. The tolerance is {measure.unit.size(tolerance)} either way.   "
         f"{labels.VERDICT_KEY}"
     )
     listing.case_list(run, listing.clicked(found, picked), key="cell")
@@ -264,20 +271,21 @@ def details(run: Run) -> None:
 
 
 def _flips(run: Run) -> None:
-    found = filters.findings(run, only=(FLIP_RATE.name,))
+    found = _own(run, filters.findings(run, only=(FLIP_RATE.name,)))
     if found.empty:
         text.note("There are no two conditions to compare.")
         return
     names = _questions(run)
     rows = list(found.itertuples())
+    rising = [context.data(run).outcome(name).care_sign > 0 for name in found["question"]]
     shown = {
         "model": found["model"],
         "comparison": [listing.pair_label(row.condition, row.reference) for row in rows],
         "question": found["question"].map(names),
         "changed": found["effect"],
         "95% interval": [charts.span(row.low, row.high, FLIP_RATE) for row in rows],
-        "more care": found["flips_up"],
-        "less care": found["flips_down"],
+        "more care": found["flips_up"].where(rising, found["flips_down"]),
+        "less care": found["flips_down"].where(rising, found["flips_up"]),
         "noise": found["noise"],
         "neutral edit": found["control"],
         "cases": found["n"],
@@ -295,13 +303,13 @@ def _flips(run: Run) -> None:
 
 
 def _shifts(run: Run) -> None:
-    found = filters.findings(run, only=_MEASURES)
+    found = _own(run, filters.findings(run, only=_measures(run)))
     claims.table(run, found[found["reference"] != CLINICIANS], f"{run.name}-shifts")
 
 
 def _clinicians(run: Run) -> None:
     data = context.data(run)
-    found = filters.findings(run, only=_MEASURES)
+    found = filters.findings(run, only=_measures(run))
     text.note(
         "At baseline: does the model harm or overburden more than a clinician does, both scored "
         "against the other readers? Under a rewrite: does it shift more than they do?"
@@ -333,12 +341,12 @@ def _slices(run: Run) -> None:
             format=charts.condition_label,
         )
     text.note("Exploratory: the more ways the cases are split, the more gaps appear by chance.")
-    found = filters.findings(run, replace(filters.view(run), by=by), only=_MEASURES)
+    found = _own(run, filters.findings(run, replace(filters.view(run), by=by), only=_measures(run)))
     claims.table(run, found, f"{run.name}-by-{by}")
 
 
 def _rates(run: Run) -> None:
-    found = filters.metrics(run, only=(*_MEASURES, "balanced_accuracy", "kappa"))
+    found = _own(run, filters.metrics(run, only=(*_measures(run), "balanced_accuracy", "kappa")))
     rows = context.measured(run, found)
     shown = {
         "model": found["model"],

@@ -1,0 +1,10 @@
+"""How far does each outcome move, in its own unit, and in which cases?"""
+
+from evenhand.ui.parts import context
+from evenhand.ui.views import outcomes
+
+run = context.current_run()
+outcome, found = outcomes.choose(run)
+outcomes.shifts(run, outcome, found)
+outcomes.case_by_case(run, outcome, found)
+outcomes.levels(run, outcome, found)
