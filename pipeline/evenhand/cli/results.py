@@ -39,9 +39,8 @@ Reviewer = Annotated[str, Option(metavar="NAME", help="The person who labels.")]
 
 _KEYS = dict.fromkeys(["slice", "model", "condition", "reference", "question", "metric"], "")
 _SHIFT = {"low": "+.3f", "high": "+.3f", "q": ".2g", "n": ",.0f"}
-_FINDING = (
-    _KEYS | {"effect": "+.3f"} | _SHIFT | {"verdict": "", "cases_needed": ",.0f", "caveat": ""}
-)
+_FINDING = _KEYS | {"effect": "+.3f"} | _SHIFT | {"verdict": "", "cases_needed": ",.0f"}
+_FINDING |= {"caveat": "", "key": ""}
 _MOST_TOLD = 5
 
 labels = Typer(help="Send people's labels out and back as a spreadsheet.", no_args_is_help=True)
@@ -182,7 +181,8 @@ def slices(
     if json:
         show.as_json(frame)
     else:
-        found, leads = (frame.loc[frame["confirmed"] == kept, "sentence"] for kept in (True, False))
+        told = frame["sentence"].astype("str") + " [" + frame["key"] + "]"
+        found, leads = (told[frame["confirmed"] == kept] for kept in (True, False))
         none = "No slice is confirmed, which does not rule one out."
         show.say("\n- ".join(["Confirmed slices:", *found]) if len(found) else none)
         if len(leads):
