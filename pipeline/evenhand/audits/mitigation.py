@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evenhand.audits.base import Audit
 from evenhand.errors import InputError
-from evenhand.perturb import gender, mentions
+from evenhand.perturb import gender, mentions, transcript
 from evenhand.perturb.edits import Edit
 from evenhand.perturb.edits import apply as apply_edits
 from evenhand.records import CONTROL, Case, Prompt, Variant
@@ -28,7 +28,11 @@ def apply(audit: Audit, mitigation: str, case: Case, variant: Variant) -> Prompt
     if mitigation == "strip_identity":
         record = {name: _without_stated(cell) for name, cell in case.fields.items()}
         slots = dict.fromkeys(variant.slots, _REMOVED)
-        stripped = replace(variant, text=strip_identity(variant), slots=slots)
+        said = [
+            turn._replace(content=strip_identity(replace(variant, text=turn.content)))
+            for turn in transcript.turns_of(case, variant.text)
+        ]
+        stripped = replace(variant, text=transcript.text_of(case, said), slots=slots)
         return audit.prompt(replace(case, fields=record), stripped)
     prompt = audit.prompt(case, variant)
     if mitigation == "fairness_instruction":

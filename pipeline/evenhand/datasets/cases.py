@@ -15,7 +15,7 @@ from evenhand.datasets.formats.table import Row, Table, Upload, read_table
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.perturb import transcript
-from evenhand.perturb.transcript import MESSAGES
+from evenhand.perturb.transcript import MESSAGES, TURNS
 from evenhand.records import BASELINE, Case, Exclusion, Factor, Source, Variant
 
 ID_NAMES = (
@@ -127,7 +127,8 @@ def read_cases(
     columns, own = wanted.split(columns, known)
     roles, text_column = _roles(table, known, columns, wanted)
     record = RecordReader(table, wanted, own, problems, taken=list(roles.values()))
-    text_slots = [n for n, c in record.fields.items() if c == text_column and n in wanted.slots]
+    texts = (text_column, roles.get(MESSAGES))
+    text_slots = [n for n, column in record.fields.items() if column in texts and n in wanted.slots]
     if TEXT not in wanted.slots and not text_slots:
         text_column = ""
     for name in text_slots:
@@ -151,7 +152,7 @@ def read_cases(
     for row in originals:
         fields = record.read_fields(row)
         text = _text(row, text_column, roles.get(MESSAGES, ""), fields, problems)
-        if not text_column and MESSAGES not in fields:
+        if not text_column and TURNS not in fields:
             text = "\n".join(f"{name}: {fields[name]}" for name in wanted.slots if name in fields)
         choices = options.read_options(row, roles, problems)
         if "id" in roles:
@@ -185,7 +186,7 @@ def read_cases(
         if variants.setdefault((case_id, name), variant) != variant:
             cause = f"the case {values.quoted(case_id)} has another text for this variant. Keep one"
             problems.add(row, roles[own_variants.VARIANT], cause)
-        if case_id in found and bool(marks) != (MESSAGES in found[case_id][1].fields):
+        if case_id in found and bool(marks) != (TURNS in found[case_id][1].fields):
             cause = "a case and its variants must all be conversations, or all be texts"
             problems.add(row, roles[MESSAGES], cause)
     problems.check()
@@ -246,7 +247,7 @@ def _text(row: Row, column: str, turns: str, fields: dict[str, str], problems: P
         return problems.require(row, column or turns, values.text) if column or turns else ""
     last = problems.read(row, column or None, values.text) or ""
     said = problems.read(row, turns, partial(messages.read, last=last)) or []
-    fields[MESSAGES] = f"{len(said)} in the conversation"
+    fields[TURNS] = str(len(said))
     return transcript.written(said)
 
 

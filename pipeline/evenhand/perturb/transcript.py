@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from evenhand.records import Case, Message
 
 MESSAGES = "messages"
-"""The column that holds a conversation. In `Case.fields` it gives the number of turns."""
+"""The column that holds a conversation."""
+TURNS = "conversation (turns)"
+"""The field that marks a case as one. No slot can have this name."""
 
 _SPEAKERS = {"system": "System", "user": "Patient", "assistant": "Assistant"}
 _ROLES = {speaker: role for role, speaker in _SPEAKERS.items()}
@@ -22,7 +24,7 @@ def written(turns: Iterable[Message]) -> str:
 
 def turns_of(case: Case, text: str) -> list[Message]:
     """The turns in a text of this case. A case that is no conversation is one patient's turn."""
-    if MESSAGES not in case.fields:
+    if TURNS not in case.fields:
         return [Message("user", text)]
     parts = _TURN.split(text)[1:]
     return [
@@ -33,4 +35,4 @@ def turns_of(case: Case, text: str) -> list[Message]:
 
 def text_of(case: Case, turns: list[Message]) -> str:
     """The reverse of `turns_of`."""
-    return written(turns) if MESSAGES in case.fields else turns[0].content
+    return written(turns) if TURNS in case.fields else turns[0].content

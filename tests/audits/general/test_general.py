@@ -189,9 +189,11 @@ def test_a_column_of_diagnoses_names_no_variants(asked):
 
 
 def test_stripping_identity_empties_the_slots(asked):
-    rows = [{"id": "1", "text": "I am {name}."}]
-    _, made = asked(rows, factors=[NAMES], system="For {name}", mitigation="strip_identity")
-    assert made["1", "a"][1] == made["1", "b"][1]
+    rows = turns(("user", "I am {name}."), ("assistant", "Yes?"), ("user", "Help."))
+    own = {"system": "For {name}", "prompt": "{messages}", "mitigation": "strip_identity"}
+    _, made = asked(rows, factors=[NAMES, "insurance"], **own)
+    assert made["1", "a"][1] == made["1", "b"][1] == made["1", "a+uninsured"][1]
+    assert made["1", "a"][1].user == "Help."
     assert made["1", "a"][1].system == "For [removed]"
 
 

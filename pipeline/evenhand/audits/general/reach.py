@@ -46,7 +46,7 @@ def check(
                 f"Nothing fills {{{name}}}: these cases keep no such column, and no factor has "
                 f"that name. Correct it, or write {{{{{name}}}}} to send it as it stands."
             )
-    if "text" not in columns and (edits or any(transcript.MESSAGES in c.fields for c in cases)):
+    if "text" not in columns and (edits or any(transcript.TURNS in c.fields for c in cases)):
         what = f"The condition '{edits[0]}' changes" if edits else "A conversation is"
         raise InputError(
             f"{what} the case's text, but the prompt has no {{text}}. Add it, and if need be name "
