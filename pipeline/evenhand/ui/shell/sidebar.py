@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.api.results import report_html
+from evenhand.api.results import chai_xml, report_html
 from evenhand.records import Run
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import access, address, context, filters, widgets
@@ -63,3 +63,12 @@ def _report(run: Run) -> None:
             width="stretch",
         )
         st.caption("One file that opens offline. It covers the whole run, whatever the filters.")
+        st.download_button(
+            "CHAI model card section",
+            lambda: chai_xml(run, store=store),
+            file_name=widgets.file_name(f"{run.name[:70]}-fairness", "xml"),
+            mime="application/xml",
+            on_click="ignore",
+            type="tertiary",
+            help="The fairness section of a CHAI Applied Model Card, without patient text.",
+        )
