@@ -28,6 +28,10 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
         if table == "responses" and run.config.get("follow_ups"):
             texts = "to_json(json_extract_string(t.earlier, '$[*].text'))"
             columns += f", {texts}::VARCHAR AS earlier_replies"
+        filled = "SELECT 1 FROM variants WHERE run_id = ? AND slots <> '{}' LIMIT 1"
+        if table == "variants" and db.execute(filled, [run.id]).fetchone():
+            # A slot in the prompt leaves the text the same under every level.
+            columns += ", t.slots"
         values: list[str] = []
         joins = """
             LEFT JOIN cases c USING (run_id, case_id)
