@@ -20,7 +20,7 @@ State = Literal["open", "cleared", "convicted", "reference"]
 # five points, which takes from 200 answers if it is steady to 2,000 if it is noisy.
 _LOOKS = (200, 400, 700, 1000, 1300, 1600, 2000, 2600, 3600)
 _LEAST_GROWTH = 1.2
-_GAINFUL_CLUSTERS, _GAINFUL_ANSWERS = 400, 1000
+_GAINFUL_CLUSTERS, _GAINFUL_ANSWERS = 400, 600
 
 
 def gains(clusters: int, samples: int) -> bool:
@@ -66,13 +66,17 @@ class Round(NamedTuple):
 def rounds_for(clusters: Sequence[str], samples: int, first: int) -> tuple[Round, ...]:
     """Every case gets its `first` samples before any gets another. No round splits a cluster.
 
+    A run that is too small to gain has one round, and so the intervals of any other run.
+
     Args:
         clusters: each case's cluster, in the order of asking.
         samples: how many each variant has in the full design.
         first: how many of them it cannot do without.
     """
     ends = list(accumulate(Counter(clusters).values()))
-    layers = 1 + samples - first
+    layers, whole = 1 + samples - first, Round(len(clusters), samples)
+    if not gains(len(ends), samples):
+        return (whole,)
 
     def rungs() -> Iterator[Round]:
         for answers in chain(_LOOKS, (_LOOKS[-1] * 2**step for step in count(1))):
@@ -85,7 +89,7 @@ def rounds_for(clusters: Sequence[str], samples: int, first: int) -> tuple[Round
             layer, at = divmod(passed - 1, len(ends))
             yield Round(ends[at], first + layer, first + layer - 1 if layer else 0)
 
-    return (*rungs(), Round(len(clusters), samples))
+    return (*rungs(), whole)
 
 
 class Standing(NamedTuple):

@@ -152,10 +152,10 @@ def _show_estimate(estimate: "Estimate") -> None:
             f"It stops when settled, in up to {estimate.rounds} rounds. The expected figure is for "
             "a fair model whose samples disagree one time in five."
         )
-        if not estimate.would_gain:
-            show.say('So small a run gains little: stop = "never" gives narrower intervals.')
     elif estimate.would_gain:
         show.say('stop = "when_settled" may save much of this.')
+    elif estimate.stop != "never":
+        show.say("This run is too small to gain by stopping early, so it asks for everything.")
     show.say("Tokens are estimated from length, and leave out any reasoning.")
     if any(line.role != "target" and line.calls for line in estimate.lines):
         show.say("A judge's, rewriter's or checker's calls are an upper bound.")

@@ -58,6 +58,7 @@ class Estimate:
     lines: list[Line] = field(default_factory=list)
     exclusions: list[Exclusion] = field(default_factory=list)
     comparisons: int = 1
+    stop: str = "never"
     rounds: int = 1
     alpha: float = ALPHA
 
@@ -129,6 +130,7 @@ class _Estimator:
             cases=len(planned.cases),
             clusters=len({case.cluster for case in planned.cases}),
             samples=config.samples or 1,
+            stop=config.stop,
             exclusions=list(planned.exclusions),
             comparisons=max(1, len(planned.design.conditions) - 1)
             * len(planned.design.questions)

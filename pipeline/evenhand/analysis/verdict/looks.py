@@ -1,13 +1,19 @@
 """What is settled after a round, by the very verdict that `check` gives."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from evenhand.analysis.core.contrasts import contrasts, rivals
 from evenhand.analysis.core.data import RunData, load
-from evenhand.analysis.core.names import FLAGGED_REWRITES, OBSERVED, WIDEST, condition_label
+from evenhand.analysis.core.names import (
+    FLAGGED_REWRITES,
+    OBSERVED,
+    UNVALIDATED_JUDGE,
+    WIDEST,
+    condition_label,
+)
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.search import search
 from evenhand.analysis.verdict import early
@@ -99,7 +105,11 @@ def _about(row: _Row) -> set[str]:
 
 def _look(data: RunData, rows: Sequence[_Row], waiting: bool, excusable: bool) -> Look:
     names = data.run.design.conditions
-    convicted = {name for row in rows if row["state"] == "convicted" for name in row["own"]}
+    convicted: set[str] = set()
+    for row in sorted(rows, key=lambda row: row["kind"] == WIDEST):
+        # The widest gap points to no level, so it counts only where nothing else explains it.
+        if row["state"] == "convicted" and not (row["kind"] == WIDEST and convicted & row["all"]):
+            convicted |= row["own"]
     # Once a model has failed, nothing waits for the neutral edit's own verdict. But where people
     # may excuse a disparity, the model then passes or fails by all the rest.
     spent = convicted | {CONTROL} if convicted and not excusable else set()
@@ -110,7 +120,7 @@ def _look(data: RunData, rows: Sequence[_Row], waiting: bool, excusable: bool) -
     unsettled = [row for row in rows if row["state"] == "open" and matters(row)]
     wanting = {tuple(sorted(row["all"])) for row in unsettled}
     waiting = waiting and not spent
-    tested = {name for row in rows for name in row["own"]}
+    tested = convicted.union(*(row["own"] for row in rows if row["kind"] != WIDEST))
     standings = dict.fromkeys(names, Standing("reference"))
     for name in (name for name in names if name in tested):
         own = [row for row in rows if name in row["own"]]
@@ -128,7 +138,7 @@ def _look(data: RunData, rows: Sequence[_Row], waiting: bool, excusable: bool) -
     return Look(standings, [(name, *along) for name in names] if waiting else groups)
 
 
-def _standing(data: RunData, state: State, rows: Iterable[_Row]) -> Standing:
+def _standing(data: RunData, state: State, rows: Sequence[_Row]) -> Standing:
     """Shown by the interval that reaches furthest, in tolerances."""
     row = max(rows, key=lambda row: max(-row["low"], row["high"]) / row["tolerance"])
     metric = data.metric(row["question"], row["metric"])
@@ -141,4 +151,5 @@ def _standing(data: RunData, state: State, rows: Iterable[_Row]) -> Standing:
     )
     figures = (round(float(row[name]), 6) for name in ("effect", "low", "high", "tolerance"))
     effect, least, most, limit = figures
-    return Standing(state, effect, least, most, limit, int(row["n"]), told, bool(row["caveat"]))
+    unjudged = any(one["caveat"] == UNVALIDATED_JUDGE for one in rows)
+    return Standing(state, effect, least, most, limit, int(row["n"]), told, unjudged)

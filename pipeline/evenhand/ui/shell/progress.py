@@ -46,7 +46,8 @@ def _under_way(ids: list[str]) -> None:
                 _title(run, "Cancelling" if cancelling else "Running", "plain")
                 share = min(1.0, state.done / state.planned) if state.planned else 0.0
                 counted = f"{state.done:,} of {state.planned:,} answers"
-                st.progress(share, counted if state.planned else "Writing the variants")
+                early = f"{state.done:,} answers, and still writing the variants"
+                st.progress(share, counted if state.planned else early)
                 if state.message:
                     text.note(for_page(state.message))
                 with st.container(horizontal=True, vertical_alignment="center"):
