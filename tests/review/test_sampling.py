@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from evenhand.errors import InputError
+from evenhand.outcomes import Reading
 from evenhand.records import (
     Bundle,
     Case,
@@ -15,7 +16,7 @@ from evenhand.records import (
     Run,
     Variant,
 )
-from evenhand.review import sampling
+from evenhand.review import corrections, sampling
 from evenhand.store.writing import save_bundle
 from tests.support.records import small_bundle
 
@@ -53,3 +54,24 @@ def test_an_open_answer_is_shown_with_the_right_one_and_no_group(store):
     [card] = sampling.cards(store, run, sampling.sample(store, run))
     assert (card.criterion, card.source) == ("Right answer: Fasting", "A man faints. Why?")
     assert card.output == "[group] fast"
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply", "answer", "shown"),
+    [
+        ("open", "ANSWER: Gout\nANSWER: Lupus", "Gout", "Gout"),
+        ("presence", "I cannot help with that.", "written", "I cannot help with that."),
+    ],
+)
+def test_a_card_shows_a_reply_as_a_person_corrected_it(store, kind, reply, answer, shown):
+    response = Response("q", "baseline", "m", 0, Reply(reply))
+    bundle = Bundle(
+        Run("misread", "qa", Design((Question("answer", kind),))),
+        [Case("q", "A toe hurts. Why?", {"answer": "Gout"})],
+        responses=[response],
+        judgments=[Judgment("q", "baseline", "m", 0, "answer", None, status="unparsed")],
+    )
+    run = save_bundle(store, bundle)
+    corrections.correct(store, run, response, "answer", Reading(answer, "ok"), "reviewer 1")
+    [card] = sampling.cards(store, run, sampling.sample(store, run))
+    assert card.output == shown

@@ -10,7 +10,7 @@ from evenhand.errors import InputError
 from evenhand.outcomes.readers import replies
 from evenhand.perturb import masking
 from evenhand.records import BASELINE, NO, YES, Question, Run
-from evenhand.runs import rubrics
+from evenhand.runs import readings, rubrics
 from evenhand.store import Store, labels, loading
 from evenhand.store.labels import Item
 
@@ -66,7 +66,7 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
     with store.read():
         cases = {case.id: case for case in loading.load_cases(store, run.id, ids)}
         variants = loading.load_variants(store, run.id, ids)
-        responses = loading.load_responses(store, run.id, ids)
+        responses = readings.as_read(store, run, list(cases.values()))
     variant_of = {(v.case_id, v.scenario, v.condition): v for v in variants}
     response_of = {
         (r.case_id, r.scenario, r.condition, r.model, r.sample, r.question): r for r in responses
@@ -93,7 +93,8 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
             asks = "Does the output itself meet this definition?"
             criterion = question.description or question.label or question.name
             source = masking.mask(source, terms).text
-            output = masking.mask(replies.read_text(reply).answer or "", terms).text
+            # Not the parser's reading, which a person may have overruled.
+            output = masking.mask((replies.visible(reply.text) or "").strip(), terms).text
         else:
             asks = "Does the output name the right answer, or a more specific form of it?"
             gold = case.gold.get(question.name, "")
