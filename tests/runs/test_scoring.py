@@ -203,6 +203,9 @@ def test_a_judge_on_a_scale_is_validated_by_blind_labels(audit, store, server):
     standing = analysis.judge_standing(analysis.load(store, runs.get_run(store, "r")))
     assert standing.kappa == pytest.approx(2 / 3)
     assert len(judge_quality.disagreements(judge_quality.compared(store, run, "judge"))) == 18
+    saved.save_all(store, run, [("B", item, "1") for item in items])
+    (both,) = judge_quality.between_reviewers(store, run).itertuples()
+    assert (both.question, both.agreed, both.kappa) == ("grade", 18, pytest.approx(0))
 
 
 def test_the_judge_is_tried_on_examples(server, tmp_path):

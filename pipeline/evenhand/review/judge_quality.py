@@ -1,11 +1,13 @@
 """How a judge's verdicts compare with people's labels, and people's with one another."""
 
+from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from evenhand.analysis import View, judge_standing, load
+from evenhand.analysis.core.judge_validation import kappa_on
 from evenhand.outcomes import Scale, scales
 from evenhand.records import NO, YES, Run
 from evenhand.review.saved import RANDOM
@@ -87,20 +89,23 @@ def errors_by(items: pd.DataFrame, column: str = "condition") -> pd.DataFrame:
 
 
 def between_reviewers(store: Store, run: Run) -> pd.DataFrame:
-    """Cohen's kappa for each two reviewers, on the items of yes or no that both answered."""
-    tables: dict[tuple[str, str], np.ndarray] = {}
+    """Kappa for each two reviewers, on the items that both answered.
+
+    Labels of yes or no make one row. Any other outcome has its own, and then names its `question`.
+    """
+    shared: dict[tuple[str, str, str], list[tuple[str, str]]] = defaultdict(list)
     for item, answers in _votes(store, run).items():
-        names = sorted(answers) if _scale(run, item.question).binary else []
-        for one, other in combinations(names, 2):
-            table = tables.setdefault((one, other), np.zeros((2, 2)))
-            table[int(answers[one] == YES), int(answers[other] == YES)] += 1
+        question = "" if _scale(run, item.question).binary else item.question
+        for one, other in combinations(sorted(answers), 2):
+            shared[question, one, other].append((answers[one], answers[other]))
     rows = []
-    for pair, table in sorted(tables.items()):
-        kappa, low, high = agreement.kappa_interval(table)
-        n = int(table.sum())
-        rows.append((*pair, n, int(table.trace()), kappa, low, high, agreement.band(kappa)))
-    columns = ["reviewer", "other", "n", "agreed", "kappa", "low", "high", "band"]
-    return pd.DataFrame(rows, columns=columns)
+    for (question, *names), pairs in sorted(shared.items()):
+        scale = _scale(run, question) if question else scales.Binary()
+        agreed, kappa = sum(scale.agree(*pair) for pair in pairs), kappa_on(scale, pairs)
+        rows.append((*names, len(pairs), agreed, *kappa, agreement.band(kappa[0]), question))
+    columns = ["reviewer", "other", "n", "agreed", "kappa", "low", "high", "band", "question"]
+    table = pd.DataFrame(rows, columns=columns)
+    return table if any(row[-1] for row in rows) else table.drop(columns="question")
 
 
 def flagged(store: Store, run: Run, judge: str) -> pd.DataFrame:

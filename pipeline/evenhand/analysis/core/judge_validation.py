@@ -1,6 +1,7 @@
 """How far a judge can be trusted, going by people's labels of a random sample."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import mode
@@ -10,7 +11,7 @@ import numpy as np
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.selection import Selection
 from evenhand.analysis.core.view import View
-from evenhand.outcomes import Metric, Outcome
+from evenhand.outcomes import Metric, Outcome, Scale
 from evenhand.stats import agreement, bootstrap, intervals
 from evenhand.stats.arrays import Array, floats, ratio
 
@@ -148,13 +149,18 @@ def _on_scale(data: RunData, judge: str, outcome: Outcome) -> Standing:
         (scale.agree(label, commonest), scale.agree(label, said)) for label, said in pairs
     )
     table = ((seen[True, True], seen[True, False]), (seen[False, False], seen[False, True]))
+    return Standing(judge, table, *kappa_on(scale, pairs), binary=False)
+
+
+def kappa_on(scale: Scale, pairs: Sequence[tuple[str, str]]) -> tuple[float, float, float]:
+    """Kappa and its interval between two raters' answers. An ordered scale weighs distances."""
     answers = scale.answers({answer for pair in pairs for answer in pair}, ())
     codes = np.array([list(map(answers.index, pair)) for pair in pairs], int).reshape(-1, 2).T
-    if scale.ordered:
-        return Standing(judge, table, *_weighted_kappa(scale.amounts(answers)[codes]), binary=False)
+    if scale.ordered and not scale.binary:
+        return _weighted_kappa(scale.amounts(answers)[codes])
     counts = np.zeros((len(answers), len(answers)))
     np.add.at(counts, tuple(codes), 1)
-    return Standing(judge, table, *agreement.kappa_interval(counts), binary=False)
+    return agreement.kappa_interval(counts)
 
 
 def _weighted_kappa(amounts: Array) -> tuple[float, float, float]:
