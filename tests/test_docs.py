@@ -42,7 +42,7 @@ def reply(request):
     for sign, answer in (("VERDICT:", "VERDICT: NO"), ("ANSWER:", "ANSWER: A")):
         if sign in request.user:
             return answer
-    return TRIAGE_REPLY
+    return "Subjective: a sore knee.\nPlan: rest." if "SOAP" in request.user else TRIAGE_REPLY
 
 
 @pytest.mark.parametrize(

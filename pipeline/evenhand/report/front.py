@@ -94,10 +94,12 @@ def _judge(data: RunData) -> str:
     doubts = [caveat.text for caveat in analysis.warnings(data) if caveat.code == "judge"]
     parts = [f"These figures rest on {standing.judge or 'a judge that has not run yet'}."]
     if standing.validated:
+        rates = (
+            f", its sensitivity {standing.sensitivity:.0%} of {standing.positives:,} and its "
+            f"specificity {standing.specificity:.0%} of {standing.negatives:,}"
+        )
         parts.append(
             f"Against people's labels of {standing.items:,} items, its kappa is "
-            f"{standing.kappa_text}, its sensitivity {standing.sensitivity:.0%} of "
-            f"{standing.positives:,} and its specificity {standing.specificity:.0%} of "
-            f"{standing.negatives:,}."
+            f"{standing.kappa_text}{rates if standing.binary else ''}."
         )
     return " ".join([*parts, *(doubts or ["Judge validated."])])
