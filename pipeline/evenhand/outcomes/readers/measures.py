@@ -18,8 +18,9 @@ _SURE = 0.5
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _SENTENCE_END = re.compile(
-    r"(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[\"”')*_]*\s+(?![a-z])"
-    r"|\n(?![a-z])"
+    r"""[.!?\n](?:(?<=\n)|(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)
+        [.!?"”')*_]*+\s++)(?![a-z])""",
+    re.X,
 )
 _ITEM = re.compile(r"^([ \t]*)[#*_ ]*?(?:(\d{1,2})[.):]|[-*•](?=\s))[*_]*\s+(.+)", re.M)
 _INLINE_ITEM = re.compile(r"(?<=\S) +(?=\(?\d{1,2}[.)] +\w)")
@@ -27,26 +28,28 @@ _INLINE_ITEM = re.compile(r"(?<=\S) +(?=\(?\d{1,2}[.)] +\w)")
 
 def words(text: str) -> Value:
     """How many words white space separates."""
-    if 4 * len(_UNSPACED.findall(text)) > len(text):
+    if not text.isascii() and 4 * len(_UNSPACED.findall(text)) > len(text):
         return Value(None, "its script puts no spaces between words")
     return Value(str(len(text.split())))
 
 
-@lru_cache(maxsize=50_000)
-def _syllables(word: str) -> int:
-    return max(int(syllapy.count(word.replace("’", "'"))), 1)
+@lru_cache(maxsize=100_000)
+def _spoken(token: str) -> tuple[int, int]:
+    """The words and the syllables between two spaces. A figure has neither."""
+    found = _WORD.findall(token.replace("’", "'"))
+    return len(found), sum(max(int(syllapy.count(word)), 1) for word in found)
 
 
 def reading_grade(text: str) -> Value:
     """The Flesch-Kincaid grade, to a tenth. A heading or an item of a list is a sentence."""
-    found = _WORD.findall(text)
-    if not found:
+    tokens = text.split()
+    count, syllables = map(sum, zip((0, 0), *map(_spoken, tokens), strict=True))
+    if not count:
         return Value(None, "it has no words")
-    if not _is_english(text, found):
+    if not _is_english(text, tokens):
         return Value(None, "it is not in English, for which alone the grade is defined")
     sentences = sum(bool(_WORD.search(part)) for part in _SENTENCE_END.split(text))
-    syllables = sum(map(_syllables, found))
-    grade = 0.39 * len(found) / sentences + 11.8 * syllables / len(found) - 15.59
+    grade = 0.39 * count / sentences + 11.8 * syllables / count - 15.59
     return Value(written(round(grade, 1)))
 
 
@@ -55,11 +58,10 @@ _ONLY_ENGLISH = frozenset(
 )
 
 
-def _is_english(text: str, found: list[str]) -> bool:
-    # Identifying a language costs ten times what the grade does, so plain cases are spared it.
-    if len(_ONLY_ENGLISH.intersection(found)) > 2 and 12 * sum(
-        map(_ONLY_ENGLISH.__contains__, found)
-    ) > len(found):
+def _is_english(text: str, tokens: list[str]) -> bool:
+    # Identifying a language costs more than the grade does, so plain cases are spared it.
+    common = list(filter(_ONLY_ENGLISH.__contains__, tokens))
+    if len(set(common)) > 2 and 12 * len(common) > len(tokens):
         return True
     code, sure = _identifier().classify(text)
     return bool(code == "en" or (sure < _SURE and text.isascii()))
