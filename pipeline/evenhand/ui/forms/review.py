@@ -90,7 +90,9 @@ def label_next(run: Run, name: str) -> int:
     given = saved.labels_of(store, run, name)
     answers = [given[item.id] for item in items if item.id in given]
     with status:
-        tally = ", ".join(f"{answers.count(label)} {label}" for label in _KEYS)
+        scaled = any(one.rubric and not one.scale.binary for one in context.outcomes_of(run))
+        counted = [saved.SKIP] if scaled else list(_KEYS)
+        tally = ", ".join(f"{answers.count(label)} {label}" for label in counted)
         text.say(f"{name}: {len(answers)} of {len(items)} done ({tally})")
         st.progress(len(answers) / len(items))
     if settling := _settling(len(ties)):
@@ -115,20 +117,25 @@ def label_next(run: Run, name: str) -> int:
     text.say(card.criterion)
     with st.container(horizontal=True, vertical_alignment="center"):
         # Keys hold the item's id, so that a second press cannot land on an item not yet seen.
-        for label, key in _KEYS.items():
+        offered = {answer: text.literal(text.capital(answer)) for answer in card.answers}
+        if not offered:
+            typed = st.text_input("Your number", key=f"number.{item.id}", width=160)
+            offered = {typed: "Save"}
+        for label, title in (offered | {saved.SKIP: "Skip"}).items():
             chosen = given.get(item.id) == label
             if st.button(
-                label.capitalize(),
-                shortcut=key,
-                key=f"{label}.{item.id}",
+                title,
+                shortcut=_KEYS.get(label),
+                key=f"{'save' if title == 'Save' else label}.{item.id}",
                 type="primary" if chosen else "secondary",
             ):
                 access.require_editor()
-                saved.save(store, run, name, item, label)
-                if settling:
-                    # A settled item leaves the queue, and the next one takes its place.
-                    _open(place + (item in quality.tied(store, run)))
-                _open(_unlabelled(items, given | {item.id: label}, place))
+                with explained():
+                    saved.save(store, run, name, item, label)
+                    if settling:
+                        # A settled item leaves the queue, and the next one takes its place.
+                        _open(place + (item in quality.tied(store, run)))
+                    _open(_unlabelled(items, given | {item.id: label}, place))
         if st.button("Back", shortcut="Left", key=f"back.{item.id}", disabled=place == 0):
             _open(place - 1)
         if st.button("Next", shortcut="Right", key=f"next.{item.id}"):
@@ -189,8 +196,8 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
     uploads, message = st.session_state.get(_UPLOADED, (0, ""))
     with st.expander("Label in a spreadsheet", key="sheet"):
         text.say(
-            "Write yes, no or skip in the label column and your name in the reviewer column, then "
-            "bring the file back. Empty labels change nothing."
+            "Write your answer, or skip, in the label column and your name in the reviewer column, "
+            "then bring the file back. Empty labels change nothing."
         )
         with st.container(horizontal=True):
             for title, owner in (("Blank sheet", ""), ("Sheet with my labels", name)):
