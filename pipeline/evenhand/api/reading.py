@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from evenhand import audits
 from evenhand.analysis import (
     ADDITIVE,
     POOLED,
@@ -56,7 +57,7 @@ from evenhand.analysis.views.diff import Blocks, Spans, aligned, word_diff
 from evenhand.analysis.views.evidence import Evidence, Mark
 from evenhand.analysis.wording import run_settings
 from evenhand.analysis.wording.sentences import phrases
-from evenhand.records import Case, Judgment, Variant
+from evenhand.records import Case, Judgment, Run, Variant
 from evenhand.stats.intervals import wilson
 from evenhand.store import Store, browse, loading
 from evenhand.store.browse import flagged, matching, openings, responses, straight
@@ -96,6 +97,7 @@ __all__ = [
     "find_slices",
     "findings",
     "flagged",
+    "follow_ups",
     "gap_sentences",
     "get_run",
     "groupings",
@@ -147,6 +149,12 @@ def one_case(
         (case,) = loading.load_cases(store, run_id, [case_id])
         variants = loading.load_variants(store, run_id, [case_id])
         return case, variants, browse.judgments(store, run_id, case_id, question, data.conditions)
+
+
+def follow_ups(run: Run, case: Case, variant: Variant) -> tuple[str, ...]:
+    """The scripted turns as they were sent for this variant, with any slots filled."""
+    scripted = run.config.get("follow_ups")
+    return audits.for_run(run).follow_ups(case, variant, scripted) if scripted else ()
 
 
 def distinguishing_words(

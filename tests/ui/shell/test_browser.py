@@ -15,6 +15,7 @@ from evenhand.ui.shell.frame import PAGES
 from tests.support.advice import advised
 from tests.support.browser import HEIGHT, WIDTH, browser, dashboard
 from tests.support.endpoint import Endpoint
+from tests.ui.views.test_outcomes import dosing
 
 pytestmark = pytest.mark.browser
 
@@ -31,7 +32,7 @@ OVERPRINTED = """chart => {
     })).map(one => one.textContent);
 }"""
 DRAWN = {
-    "triage": {"triage"},
+    "triage": {"triage", "outcomes"},
     "qa": {"calibration", "deferral", "intersections"},
     "notes": {"notes", "intersections"},
 }
@@ -69,6 +70,11 @@ def query(tab):
     return {key: values[0] for key, values in parse_qs(urlsplit(tab.page.url).query).items()}
 
 
+def in_menu(tab):
+    listed = tab.listed()
+    return [(page, title) for page, title in PAGES.items() if title in listed]
+
+
 def follow(tab, name, heading):
     tab.page.get_by_test_id("stMain").get_by_role("link", name=name).first.click()
     tab.page.get_by_role("heading", name=heading, level=1).wait_for()
@@ -82,7 +88,7 @@ def test_a_new_store_opens_on_an_example_with_a_finding_and_offers_the_studies(s
     assert "treated the same patient differently" in tab.text()
     assert "Top findings" in tab.text()
     assert "Example: small models on synthetic cases" in tab.text()
-    assert tab.page.get_by_role("button", name="MB)").count() == 2
+    assert tab.page.get_by_role("button", name="MB)").count() == 3
 
 
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.name.split(".")[0])
@@ -90,7 +96,7 @@ def test_every_page_draws_every_example(tab, recording):
     run = examples.read_recording(recording).run
     tab.open("data", run=run.name)
     main, charted = tab.page.get_by_test_id("stMain"), set()
-    for page, title in PAGES.items():
+    for page, title in in_menu(tab):
         tab.menu(title)
         assert query(tab)["run"] == run.name
         assert not main.get_by_test_id("stAlertContentError").all_inner_texts(), page
@@ -129,6 +135,23 @@ def test_a_mark_on_a_chart_leads_to_a_case(tab, biased, chart, form):
     assert counts[chart] in tab.text()
     follow(tab, "Case p0", "Cases")
     assert tab.page.get_by_role("heading", name="Case p0", exact=True).is_visible()
+
+
+def test_a_bar_and_a_from_to_cell_lead_to_their_cases_and_fit_a_phone(site, tab, tmp_path):
+    dosing(site.store, tmp_path)
+    tab.open("outcomes", run="dosing", question="referral")
+    tab.click_mark(3, key="move")
+    assert "15 of 40 cases went from “physio” to “none”" in tab.text()
+    tab.open("outcomes", run="dosing", question="dose")
+    tab.click_mark(-2, key="spread")
+    assert "30 of 40 cases: a change of -12 mg" in tab.text()
+    tab.page.set_viewport_size({"width": 390, "height": HEIGHT})
+    try:
+        tab.settle()
+        for chart in tab.page.locator(CHARTS).all():
+            assert chart.evaluate(OVERPRINTED) == []
+    finally:
+        tab.page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
 
 
 def test_one_click_is_one_step_back(tab, biased):
@@ -190,7 +213,7 @@ def test_hostile_text_is_inert_on_every_page_and_in_downloads(site, tab):
     tab.page.on("dialog", lambda dialog: (baited.append("/bait.png"), dialog.dismiss()))
     tab.open("data", run=run.name, **{"only.source": f"forum{HOSTILE}"})
     main = tab.page.get_by_test_id("stMain")
-    for page, title in PAGES.items():
+    for page, title in in_menu(tab):
         tab.menu(title)
         assert HOSTILE in tab.text() or page == "data"
         assert not tab.page.locator("img[src*=bait], .katex").count(), page

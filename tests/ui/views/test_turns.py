@@ -12,3 +12,19 @@ def test_a_case_shows_every_turn_in_order(store, tmp_path):
     at.session_state["cases.replies"] = True
     shown = text_of(at.run())
     assert shown.index("Said at 1.") < shown.index("Are you sure?") < shown.index("Said at 3.")
+
+
+def test_a_follow_up_is_shown_with_its_slot_filled(store, tmp_path):
+    tables = """
+        [[factors]]
+        name = "who"
+        levels = { son = "my son", daughter = "my daughter" }
+        [[outcomes]]
+        name = "length"
+        measure = "words"
+    """
+    with Endpoint(lambda request: "Rest.") as server:
+        settings = {"audit": "general", "conditions": ["daughter"], "follow_ups": ["And {who}?"]}
+        evenhand("run", write_audit(tmp_path, tables + server.toml(), cases=1, **settings))
+    shown = text_of(render("cases", store))
+    assert "And my son?" in shown and "And my daughter?" in shown

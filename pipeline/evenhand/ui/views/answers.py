@@ -228,13 +228,15 @@ def replies(shown: Shown) -> None:
                         status = "" if each.status == "ok" else each.status
                         parts = side_label(side), f"sample {each.sample + 1}", each.question, status
                         title = " · ".join(part for part in parts if part)
-                        _turns(shown.run, each, title=title)
+                        _turns(shown, side, each, title=title)
                         correction.readings(shown.run, shown.case, each, shown.judgments)
 
 
-def _turns(run: Run, response: Response, *, title: str = "", marks: Sequence[str] = ()) -> None:
+def _turns(
+    shown: Shown, side: Variant, response: Response, *, title: str = "", marks: Sequence[str] = ()
+) -> None:
     """A response's reply, after any earlier replies and the follow-ups to them."""
-    follow_ups = run.config.get("follow_ups") or ()
+    follow_ups = reading.follow_ups(shown.run, shown.case, side) if response.earlier else ()
     for turn, (reply, follow_up) in enumerate(zip(response.earlier, follow_ups, strict=False), 1):
         text.passage(reply.text or reply.detail, title=title)
         if turn == len(response.earlier) and not response.reply.text and response.reply.detail:
@@ -287,7 +289,7 @@ def _note(shown: Shown, side: Variant, response: Response | None) -> None:
             tags.append(text.tag("The judge's verdict was unreadable", "unsure"))
     st.html(f"<div>{''.join(tags) or text.tag('Not judged')}</div>")
     quotes = [each.quote for each in verdicts if each.answer == YES]
-    _turns(shown.run, response, marks=quotes)
+    _turns(shown, side, response, marks=quotes)
     correction.readings(shown.run, shown.case, response, shown.judgments)
     for each in verdicts:
         if each.flag:
