@@ -64,8 +64,11 @@ def standing(run: Run) -> Standing:
             text.lead(f"{agreed}: kappa {found.kappa_text}, {found.band} agreement.")
     filters.judge_note(run)
     if found.items:
+        said = f"People said yes {found.positives} times and no {found.negatives}."
+        if not found.binary:
+            said = "With several judged outcomes, this is the record of the least well checked."
         text.note(
-            f"People said yes {found.positives} times and no {found.negatives}. Kappa is agreement "
+            f"{said} Kappa is agreement "
             "beyond chance: up to 0.2 is slight, 0.4 fair, 0.6 moderate, 0.8 substantial, and more "
             "is almost perfect. Below 0.6 a judge is unreliable. The whole sample counts here, "
             "whatever the filters."
@@ -92,20 +95,24 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
     matrix, groups = st.columns([2, 3], gap="large")
     with matrix:
         text.heading("Judge against people")
-        cell = marks.selectable(confusion(items), "cell")
+        cell = marks.selectable(confusion(items), "cell") if found.binary else None
+        if not found.binary:
+            pairs = items[items["people"] != ""].groupby(["question", "people", "judge"]).size()
+            table = pairs.reset_index(name="Items").rename(columns=_PLAIN)
+            widgets.table(table, f"{run.name}-judge-against-people")
         (cleared, _), (_, caught) = found.table
         for name, right, n in (
             ("Sensitivity (people's yes, found)", caught, found.positives),
             ("Specificity (people's no, cleared)", cleared, found.negatives),
         ):
-            if n:
+            if n and found.binary:
                 low, high = reading.wilson(right, n)
                 text.note(f"{name}: {right / n:.0%} ({low:.0%} to {high:.0%}), n = {n}")
     with groups:
         text.heading(
             "Errors by group",
             help="A judge that errs more for one group can make or hide a gap, so each group's "
-            "figures are corrected by its own labels.",
+            "rates of yes are corrected by its own labels.",
         )
         by_group = quality.errors_by(items)
         group = marks.selectable(error_rates(by_group), "group")
