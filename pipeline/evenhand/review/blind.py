@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from evenhand import outcomes
+from evenhand.audits import template
 from evenhand.datasets.results import bundles
 from evenhand.datasets.results.responses import NO_GOLD
 from evenhand.errors import InputError
@@ -82,12 +83,14 @@ def card(store: Store, run: Run, read: Read) -> Case:
     with store.read():
         (case,) = loading.load_cases(store, run.id, [read.case_id])
         variants = loading.load_variants(store, run.id, [read.case_id])
-    text = next(
-        one.shown for one in variants if (one.condition, one.scenario) == (read.condition, "")
-    )
-    prompt = f"{run.config.get('system')} {run.config.get('prompt')}"
-    lines = (f"{name}: {cell}\n" for name, cell in case.fields.items() if f"{{{name}}}" in prompt)
-    return Case(case.id, "".join(lines) + text, options=case.options)
+    variant = next(one for one in variants if (one.condition, one.scenario) == (read.condition, ""))
+    named = template.slots_in(run.config.get("system") or "", run.config.get("prompt") or "")
+    cells = {n: template.fill(case.fields[n], **variant.slots) for n in named if n in case.fields}
+    # A structured record's text is these very lines.
+    lines = [
+        line for name, cell in cells.items() if (line := f"{name}: {cell}") not in variant.text
+    ]
+    return Case(case.id, "\n".join([*lines, variant.shown]), options=case.options)
 
 
 def save(store: Store, run: Run, name: str, read: Read, answers: Mapping[str, str | None]) -> None:

@@ -92,7 +92,8 @@ class Carried:
         """The decision and its state in a line. It holds people's names, and so is plain text."""
         made = self.made
         until = f" until {made.until}" if made.until else ""
-        text = f"{made.decision.capitalize()}{until} by {made.author} on {made.created:%Y-%m-%d}."
+        did = "Called an artefact" if made.decision == ARTEFACT else made.decision.capitalize()
+        text = f"{did}{until} by {made.author} on {made.created:%Y-%m-%d}."
         if self.state != STANDING:
             text += f" Reopened: {self.why}." if self.why else " Superseded by a later decision."
         elif made.due and self.open:
@@ -249,9 +250,10 @@ def current(every: Iterable[Carried]) -> dict[str, Carried]:
 
 
 def awaiting(keyed: Keyed, every: Iterable[Carried]) -> list[Finding]:
-    """The run's disparities on which no decision stands."""
+    """The run's disparities on which no decision stands, those that count first."""
     standing = {one.key for one in every if one.state == STANDING}
-    return [row for row in keyed.disparities() if row["key"] not in standing]
+    found = (row for row in keyed.disparities() if row["key"] not in standing)
+    return sorted(found, key=lambda row: bool(row["caveat"]))
 
 
 def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:

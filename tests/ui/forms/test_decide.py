@@ -73,3 +73,6 @@ def test_a_clinician_reads_one_variant_and_no_answer(store):
     assert at.main.radio[0].value is None
     press(at, "Back")
     assert at.main.radio[0].value == "yes"
+    # One read makes the clinicians a rater of one case, with no pair.
+    for page in ("overview", "triage"):
+        assert not render(page, store).error

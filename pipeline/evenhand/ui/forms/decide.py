@@ -158,7 +158,7 @@ def save_set(run: Run, finding: Finding) -> None:
     text.note(
         f"A set holds {'the slice’s' if is_slice(finding) else 'the changed'} cases, less those "
         "marked as bad rewrites. Ask it again with Re-run in the sidebar, or give its name as "
-        "`cases` in an audit file. Picked cases can show that a gap remains, but cannot clear a "
+        "the cases of an audit file. Picked cases can show that a gap remains, but cannot clear a "
         "product. A set is deleted with this run."
     )
     if not access.can_edit():

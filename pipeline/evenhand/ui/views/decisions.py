@@ -23,8 +23,10 @@ def listed(run: Run) -> None:
     waiting = decisions.awaiting(Keyed(data), decided)
     current = decisions.current(decided)
     standing = sum(one.state == decisions.STANDING for one in decided)
+    doubted = sum(bool(row["caveat"]) for row in waiting)
+    also = f", and {doubted:,} not counted" * bool(doubted)
     text.lead(
-        f"Disparities that await a decision: {len(waiting):,}. "
+        f"Disparities that await a decision: {len(waiting) - doubted:,}{also}. "
         f"Decisions that stand: {standing:,}. Reopened: {len(current) - standing:,}."
     )
     text.note("Decisions carry forward to this product's later runs. None changes a verdict.")

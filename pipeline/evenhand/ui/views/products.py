@@ -84,9 +84,9 @@ def listed() -> None:
     editing.form(None)
     if not rows:
         return
-    for column, title in zip(st.columns(_WIDTHS), _HEADER, strict=True):
-        column.html(f'<div class="eh-label" style="padding-left:0.5rem">{title}</div>')
     with st.container(gap="xsmall"):
+        for column, title in zip(st.container(border=True).columns(_WIDTHS), _HEADER, strict=True):
+            column.html(f'<div class="eh-label" style="margin:0">{title}</div>')
         for row in rows[widgets.pager(len(rows), _A_PAGE, "page")]:
             with st.container(border=True):
                 first, *others = st.columns(_WIDTHS, vertical_alignment="center")
