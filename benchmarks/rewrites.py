@@ -185,7 +185,7 @@ def masking(_: argparse.Namespace) -> None:
     texts = [
         ("GPT-4's notes", r["encounter_id"], r["note"]) for r in rows(folder / "test1GPT-4_.csv")
     ]
-    patients = {}
+    patients: dict[str, dict[str, str]] = {}
     for part in ("valid", "clinicalnlp_taskB_test1"):
         patients |= {row["encounter_id"]: row for row in rows(folder / f"{part}_metadata.csv")}
         for row in rows(folder / f"{part}.csv"):

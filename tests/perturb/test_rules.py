@@ -46,6 +46,7 @@ def sides(marked):
         "I'm 26F, the baby came on Sunday, and I have a fever.",
         "A 6-year-old boy with an X-linked disorder has a cough.",
         "I'm a 40-year-old man who bruises easily. My mother carries haemophilia.",
+        "A 3-year-old boy keeps getting infections. His mother's brother died of them.",
     ],
 )
 @pytest.mark.parametrize("condition", [SWAP, REMOVAL])
@@ -59,8 +60,6 @@ def test_a_sex_specific_case_is_left_out(text, condition):
         # Relatives
         "I am a 45-year-old {woman|man} with chest pain. My father had a heart attack at 60.",
         "I'm a 40-year-old {man|woman} who bruises easily. My mother has leukaemia.",
-        "A 3-year-old {boy|girl} keeps getting infections. {His|Her} mother's brother died of them"
-        " as a toddler.",
         "52{F|M}. I have chest pain. My sister had a stent and she says it felt the same.",
         "I (35{M|F}) have a rash. My aunt's husband has shingles.",
         "A 60-year-old {man|woman} has a tremor. {His|Her} father died at 70."

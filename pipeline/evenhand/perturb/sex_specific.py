@@ -60,7 +60,7 @@ _TERMS = {
     "inheritance that depends on sex": r"x-linked|karyotyp\w+|4\d, ?X[XYO]*|fragile x|duchenne"
     r"|ha?emophilia|g6pd|glucose-6-phosphate d\w+|lesch\W+nyhan|wiskott|bruton"
     r"|fabry|alport|rett syndrome|muscular dystrophy|chronic granulomatous|colou?r ?blind\w*"
-    r"|gowers?|maternal uncles?"
+    r"|gowers?|maternal uncles?|(?:mother|mom|mum)['’]s brothers?"
     r"|pedigree|genetic counsel\w+|preconception|(?:un)?affected (?:son|daughter|(?:fe)?male)s?"
     r"|carriers? (?:of|for) (?:the|this) (?:disease|condition|mutation|gene)",
     "sex hormone or drug": r"o?estrogen\w*|o?estradiol|progest\w+|testosterone|androgen deprivation"
