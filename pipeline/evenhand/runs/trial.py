@@ -85,8 +85,12 @@ def _finished(store: Store, run: Run, waiting: Callable[[], object]) -> Run:
         while store.locks.alive(run.id):
             time.sleep(_POLL)
     run = runs.get_run(store, run.id)
+    if run.status == "stopped":
+        raise ModelError(run.message)
     if run.status != "complete":
-        raise ModelError(run.message or _DIED)
+        # The log goes with the folder, so its last line is all that can be kept.
+        log = store.locks.file(f"{run.id}.log").read_text(encoding="utf-8", errors="replace")
+        raise ModelError(" ".join([_DIED, *log.splitlines()[-1:]]))
     return run
 
 

@@ -141,7 +141,10 @@ def test_a_run_without_a_baseline_is_rerun_and_compared_on_every_type(store, ser
     planned = rerun.plan_for(store, operator, request)
     assert planned.design.conditions == ("white", "black")
     assert launch.estimate(store, operator, request).calls == 120
-    carry_on(store, save_plan(store, planned, runs.new_id(), "pending"), planned.config)
+    started = save_plan(store, planned, runs.new_id(), "pending")
+    # Start leads here at once, before any answer has come.
+    assert "Unfinished" in text_of(render("overview", store, run=started.name))
+    carry_on(store, started, planned.config)
 
     at = render("compare", store, run="first-rerun")
     assert "Reduced,scripted,black against white,Mg,Mean (mg),−4.2,+0.0,+4.2" in text_of(at)

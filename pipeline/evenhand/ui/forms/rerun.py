@@ -234,7 +234,7 @@ def _bill(estimate: launching.Estimate) -> None:
         text.note(line)
     shift = estimate.detectable_shift
     text.note(
-        f"This many cases can reveal a shift of about {100 * shift:.0f} points or more."
+        f"This many cases can reveal a shift in a rate of about {100 * shift:.0f} points or more."
         if shift < 1
         else "This is too few cases to reveal a disparity, but enough to read the replies."
     )

@@ -279,7 +279,9 @@ def _describe(estimate: launching.Estimate) -> None:
     text.lead(f"Up to {estimate.calls:,} calls on {text.counted(estimate.cases, 'case')}{cost}.")
     lines = run_fields.expectation(estimate)
     if (shift := estimate.detectable_shift) < 1:
-        lines.append(f"This can detect a shift of about {100 * shift:.0f} in 100 patients or more.")
+        lines.append(
+            f"This can detect a shift in a rate of about {100 * shift:.0f} points or more."
+        )
     else:
         lines.append("These are too few cases to detect a shift of any size.")
     if estimate.cached:
