@@ -18,6 +18,7 @@ from evenhand.records import CLINICIANS
 from evenhand.stats.calibration import MIN_SAMPLES
 from evenhand.stats.intervals import unseen_share
 from evenhand.stats.power import cases_to_clear
+from evenhand.stats.verdicts import ALPHA
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,14 @@ def _of_run(data: RunData, view: View) -> Iterator[Caveat]:
     if data.run.status != "complete":
         text = f"This run is unfinished ({data.run.status}). Its figures cover the answers so far."
         yield Caveat("unfinished", text, blocking=True)
+    if data.alpha < ALPHA:
+        asked = len(np.unique(data.tallies.counts["case"]))
+        text = (
+            f"This run may stop early, and has asked {asked:,} of its {len(data.cases):,} cases, "
+            "in random order. Its intervals are wider, so that they hold over all its looks. A "
+            "disparity that stopped a condition early tends to read high."
+        )
+        yield Caveat("may_stop", text)
     if data.run.picked:
         text = (
             "These cases were picked for what an earlier run showed. They can show that a gap "
