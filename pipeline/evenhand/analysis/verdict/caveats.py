@@ -9,7 +9,7 @@ from evenhand.analysis.core.clinicians import panels_differ
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.counts import status_counts
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.judge_validation import MIN_EACH, MIN_ITEMS, MIN_KAPPA, judge_standing
+from evenhand.analysis.core.judge_validation import MIN_KAPPA, judge_standing
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.pairing import unpaired
@@ -121,11 +121,7 @@ def _judge(data: RunData, view: View) -> Iterator[Caveat]:
     if standing is None:
         return
     if not standing.validated:
-        text = (
-            f"Judge not validated: people have labelled {standing.items} of its verdicts "
-            f"({standing.positives} yes, {standing.negatives} no). It takes {MIN_ITEMS}, with "
-            f"{MIN_EACH} or more of each answer. Label a sample on the Review page."
-        )
+        text = f"Judge not validated: {standing.wanted}. Label a sample on the Review page."
         yield Caveat("judge", text, blocking=True)
         return
     scopes = {"": standing} | {
