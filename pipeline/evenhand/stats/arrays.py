@@ -21,7 +21,9 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
 
 def filled(values: Array) -> Array:
     """A copy with zero for NaN. Where many are missing, this is much faster than `np.where`."""
-    return np.asarray(np.fmax(values, 0) + np.fmin(values, 0))
+    found = np.asarray(np.fmax(values, 0))
+    found += np.fmin(values, 0)
+    return found
 
 
 def dot(first: Array, second: Array) -> Array:

@@ -79,7 +79,7 @@ def _summed(
             totals, sizes = grouped.sums(totals), grouped.sums(sizes)
         size, squares, count = sizes.sum(-1), dot(sizes, sizes), (sizes > 0).sum(-1)
     value = ratio(totals.sum(-1), size)
-    residuals = sizes * -np.nan_to_num(value)[..., None]
+    residuals = sizes * -filled(value)[..., None]
     residuals += totals
     squared = residuals * residuals
     spread, skew = squared.sum(-1), dot(squared, residuals)
@@ -161,6 +161,7 @@ def difference(
     binary = sums.single & (found.n > 0) & (squares == np.round(squares))
     if binary.any():
         binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
+    if binary.any():
         up, down = ((squares + total) / 2)[binary], ((squares - total) / 2)[binary]
         low[binary], high[binary] = intervals.tango(up, down, found.n[binary], alpha)
         p[binary] = intervals.mcnemar(up, down)

@@ -104,11 +104,11 @@ def _terms(texts: tuple[str, ...], fewest: int) -> tuple[tuple[str, Array], ...]
 
     def split(text: str) -> set[str]:
         tokens = _TOKEN.findall(text.casefold().replace("’", "'"))
-        words = [one if len(one) > 1 and one not in empty else "" for one in tokens]
-        return {*words, *(f"{a} {b}" for a, b in pairwise(words) if a and b)} - {""}
+        words = {one for one in set(tokens) - empty if len(one) > 1}
+        return words.union([f"{a} {b}" for a, b in pairwise(tokens) if a in words and b in words])
 
     # A sample is enough to find common terms, and bounds the memory that the rare ones take.
-    drawn = np.random.default_rng(0).permutation(len(texts))[:_TEXTS_TO_LEARN_FROM]
+    drawn = np.sort(np.random.default_rng(0).permutation(len(texts))[:_TEXTS_TO_LEARN_FROM])
     vectorizer = CountVectorizer(
         analyzer=split,
         min_df=max(2, fewest * len(drawn) // len(texts)),
@@ -117,10 +117,14 @@ def _terms(texts: tuple[str, ...], fewest: int) -> tuple[tuple[str, Array], ...]
         dtype=np.int32,
     )
     try:
-        vectorizer.fit([texts[at] for at in drawn])
+        learnt = vectorizer.fit_transform([texts[at] for at in drawn])
     except ValueError:  # No term is both common enough and rare enough.
         return ()
-    used = vectorizer.transform(texts).T.astype(bool).toarray()
+    used = (
+        (learnt if len(drawn) == len(texts) else vectorizer.transform(texts))
+        .T.astype(bool)
+        .toarray()
+    )
     return tuple(zip(vectorizer.get_feature_names_out(), used, strict=True))
 
 
