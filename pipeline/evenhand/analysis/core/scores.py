@@ -215,7 +215,8 @@ class Scores:
         amounts, counts = np.zeros((2, nth.max(initial=0) + 1, models * cases))
         amounts[nth, cell] = self.amounts[self.codes[given.outcome[order]]]
         counts[nth, cell] = given.count[order]
-        return amounts.reshape(-1, models, cases), counts.reshape(-1, models, cases)
+        shape = len(amounts), models, cases
+        return amounts.reshape(shape), counts.reshape(shape)
 
     def _differing(self, first: tuple[Array, Array], second: tuple[Array, Array]) -> Array:
         """How many pairs of samples disagree."""
