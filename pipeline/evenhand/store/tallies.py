@@ -227,18 +227,21 @@ def _counts(
     finally:
         db.unregister("tally_outcomes")
     packed = np.sort(packed)
-    starts = np.flatnonzero(np.diff(packed // _SAMPLES, prepend=-1))
-    cell, first = np.divmod(packed[starts], _SAMPLES)
+    # NumPy divides by a constant far faster than it takes a remainder.
+    cells = packed // _SAMPLES
+    samples = (packed - cells * _SAMPLES).astype(np.int32)
+    starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1])[: len(cells)])
+    cell = cells[starts]
+    outcome = cell // max(cases, 1)
     whole = {
-        "outcome": cell // max(cases, 1),
-        "case": cell % max(cases, 1),
+        "outcome": outcome,
+        "case": cell - outcome * cases,
         "count": np.diff(starts, append=len(packed)),
-        "first": first,
+        "first": samples[starts],
     }
     counts: dict[str, Any] = {name: values.astype(np.int32) for name, values in whole.items()}
     at = np.searchsorted(cell, confident["cell"])
     for name, kind in (("stated", np.float64), ("stating", np.int32)):
         counts[name] = np.zeros(len(cell), kind)
         counts[name][at] = confident[name]
-    samples = (packed % _SAMPLES).astype(np.int32)
     return numbered.drop_columns("position").to_pandas(), counts, samples

@@ -90,10 +90,10 @@ def _digest(about: object) -> int:
 @lru_cache(maxsize=2**14)
 def _key(*naming: str) -> int:
     """What a finding is about, and nothing that a later run could change."""
-    model, condition, reference, question, metric, kind, *rest = naming
+    condition, reference, question, metric, kind, *rest = naming
     sides = [(sorted(one.key), one.overall) for one in map(Condition.named, (condition, reference))]
     # Which two levels lie furthest apart is a result.
-    about = (model, [] if kind == WIDEST else sides, question, metric, kind, rest)
+    about = ([] if kind == WIDEST else sides, question, metric, kind, rest)
     return _digest(about)
 
 
@@ -101,8 +101,11 @@ def _keys(data: RunData, view: View, columns: Mapping[str, Any]) -> Array:
     scope = _digest([view.by, view.where]) if view.exploratory else 0
     # A model that replaces another in a product keeps its keys.
     first = data.run.config.get("first_names") or {}
-    naming = zip(*(columns[name] for name in _NAMING), strict=True)
-    return rows.across(f"{_key(first.get(who, who), *one) ^ scope:012x}" for who, *one in naming)
+    # The models share their comparisons, so each part is digested once and the parts combined.
+    models = {who: _digest(first.get(who, who)) ^ scope for who in set(columns["model"])}
+    about = map(_key, *(columns[name] for name in _NAMING[1:]))
+    whose = map(models.__getitem__, columns["model"])
+    return rows.across(f"{who ^ what:012x}" for who, what in zip(whose, about, strict=True))
 
 
 def key_of(data: RunData, finding: Mapping[str, Any]) -> str:

@@ -19,6 +19,7 @@ from evenhand.store.tallies import Tallies
 
 _SWAP = "gender_swap"
 _FIELD = 2**24 - 1
+_FEW_ANSWERS = 6
 
 
 def _positions(names: Array, known: Sequence[str]) -> Array:
@@ -187,12 +188,9 @@ class Scores:
         if (own, other) not in self._disagreements:
             first, second = self._samples(own), self._samples(other)
             sizes = self.scored[:, [own, other]].swapaxes(0, 1).astype(float)
-            within = sum(
-                ratio(self._differing(side, side), size * (size - 1))
-                for side, size in zip((first, second), sizes, strict=True)
-            )
             across = ratio(self._differing(first, second), sizes.prod(0))
-            self._disagreements[own, other] = across, np.asarray(within / 2)
+            within = (self.disagreement[:, own] + self.disagreement[:, other]) / 2
+            self._disagreements[own, other] = across, within
         return self._disagreements[own, other]
 
     def _discord(self, given: Picked) -> Array:
@@ -209,6 +207,10 @@ class Scores:
         layout, (models, _, cases) = self._layout, self._layout.shape
         given = layout.pick((self.codes >= 0) & (layout.condition == condition))
         cell = layout.model[given.outcome] * cases + given.cell % cases
+        if (held := len(self.answers)) in range(1, _FEW_ANSWERS):
+            cell += self.codes[given.outcome] * models * cases
+            each = np.bincount(cell, given.count, held * models * cases)
+            return self.amounts.reshape(held, 1, 1), each.reshape(held, models, cases)
         order = np.argsort(cell, kind="stable")
         cell = cell[order]
         nth = np.arange(len(cell)) - np.searchsorted(cell, cell)
