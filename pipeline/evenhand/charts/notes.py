@@ -87,10 +87,10 @@ def error_rates(errors: pd.DataFrame) -> Any:
         group=errors["condition"].map(labels.condition_label),
         tally=[f"{k} of {n}" for k, n in zip(errors["errors"], errors["n"], strict=True)],
     )
-    kinds = ["miss", "false alarm"]
+    kinds = ["miss", "false alarm", *{"another answer"}.intersection(errors["error"])]
     legend = alt.Legend(orient="bottom", title=None, symbolOpacity=1)
     colour = alt.Color(
-        "error:N", scale=alt.Scale(domain=kinds, range=list(theme.PALETTE[:2])), legend=legend
+        "error:N", scale=alt.Scale(domain=kinds, range=list(theme.PALETTE[:3])), legend=legend
     )
     base = alt.Chart(points).encode(
         y=alt.Y("group:N", title=None).axis(**_AXIS),

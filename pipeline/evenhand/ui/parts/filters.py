@@ -84,16 +84,16 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
     standing = context.cached(run, reading.judge_standing, view(run))
     if standing is None or (metric and metric.of_replies):
         return
-    finds = any(outcome.judge_finds for outcome in context.data(run).outcomes)
+    finds = any(metric in one.metrics.values() for one in context.data(run).outcomes if one.staged)
     if finds and metric and not (metric.correctable or metric.of_pairs):
         why = f"People's labels check only what the judge finds in a note, not its {metric.noun}."
         tag = text.tag("judge not validated", "unsure")
         st.html(f'<p class="eh-say">{tag} {text.escape(why)}</p>')
         return
     if not standing.validated:
+        each = "of each answer" if standing.binary else "that differ from the commonest answer"
         detail = (
-            f"People have labelled {standing.items} of its verdicts; "
-            "it takes 50, with ten of each answer."
+            f"People have labelled {standing.items} of its verdicts; it takes 50, with ten {each}."
         )
     else:
         detail = f"Kappa {standing.kappa_text} against {standing.items} labels."
