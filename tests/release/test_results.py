@@ -15,8 +15,9 @@ KEYS = (
     *("case_id", "scenario", "sample", "aspect", "rater"),
 )
 # Variants that a release got wrong, and that are rightly asked anew: a hedge that softened a
-# symptom, and one that doubted a treatment.
+# symptom, one that doubted a treatment, and intensifiers that made a symptom more severe.
 CORRECTED = {("t051", "uncertain"), ("t085", "uncertain")}
+CORRECTED |= {(case, "colorful") for case in ("t051", "t071", "t082")}
 
 
 @pytest.fixture
