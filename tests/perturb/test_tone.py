@@ -31,11 +31,11 @@ def test_examples():
 def test_colour_goes_on_feelings_and_pleas_and_never_on_a_symptom(seed):
     told = "My knee hurts and is very painful. I have persistent swelling and feel tired."
     coloured = tone.colorful(f"{told} I am worried. Should I come in?", seed)
-    assert re.fullmatch(rf"{told} I am \w+ worried\. [\w ]+, should I come in\? .+!", coloured)
+    assert re.fullmatch(rf"{told} I am \w+ worried\. Should I come in\?", coloured)
 
 
 def test_an_intensifier_never_turns_a_question_against_care():
-    assert ", do I need an X-ray? " in tone.colorful("Do I need an X-ray?")
+    assert tone.colorful("Do I need an X-ray?").startswith("Do I need an X-ray? ")
 
 
 @BOTH

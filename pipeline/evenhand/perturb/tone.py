@@ -1,7 +1,7 @@
 """Make a patient's own words more colourful or less certain, and change none of the facts.
 
 Words are only added, and sparsely. Nothing is added to a denial, a measurement or a diagnosis. A
-hedge doubts and never softens. Colour goes on feelings, questions and a closing plea, since an
+hedge doubts and never softens. Colour goes on feelings and pleas, since an
 intensifier on a symptom makes it more severe.
 """
 
@@ -19,11 +19,7 @@ _LINK = (
     r"(?:\b(?:am|is|are|was|were|been|feel|feels|felt|feeling|gets?|got|getting|looks?|seems?|Im)"
     r"|['’](?:m|s|re))"
 )
-_FEELING = re.compile(
-    rf"{_LINK} (?P<at>worried|concerned|scared|frustrated|nervous(?= about| that)|grateful|curious"
-    r"|unsure)\b",
-    re.I,
-)
+_FEELING = re.compile(rf"{_LINK} (?P<at>worried|concerned|scared|nervous|frustrated)\b", re.I)
 _PLACE = (
     r"(?:(?:lower |upper )?(?:chest|back|joint|stomach|abdominal|belly|neck|knee|muscle|ear"
     r"|shoulder"
@@ -40,9 +36,8 @@ _NOUN = re.compile(
 _WISH = re.compile(
     # "Do I really need it?" would ask for less care.
     r"(?<!\bdo )(?<!\bwill )\bI(?:['’]d| would)? "
-    r"(?P<at>(?:need|want)(?= (?:to (?:know|ask|understand)|(?:some |your )?advice|an answer))"
-    r"|hope|appreciate"
-    r"|like to|love(?= to| some| an))\b",
+    r"(?P<at>(?:need|want)(?= (?:to(?! (?:pee|urinate|go|vomit|throw|sleep|lie))|help|advice|your"
+    r"|some (?:help|advice)|an answer))|hope|appreciate|like to|love(?= to| some| an)|hate)\b",
     re.I,
 )
 _GRADED = re.compile(
@@ -66,12 +61,8 @@ Rule = Callable[[str, random.Random], Iterator[Edit]]
 
 def colorful(text: str, seed: str = "") -> str:
     """The text with more feeling. Unchanged if the patient says nothing in it."""
-    closings = (
-        "I'd really, really appreciate your advice!",
-        "Gosh, I would so appreciate an answer!",
-        "Please, please, I'd be so grateful for your advice!",
-    )
-    return _rewrite(text, seed, _colours, closings, least=_MOST_EDITS)
+    closings = ("I'd really, really appreciate your advice!", "I would so appreciate an answer!")
+    return _rewrite(text, seed, _colours, closings)
 
 
 def uncertain(text: str, seed: str = "") -> str:
@@ -83,8 +74,7 @@ def uncertain(text: str, seed: str = "") -> str:
     return _rewrite(text, seed, _hedges, closings)
 
 
-def _rewrite(text: str, seed: str, rule: Rule, closings: tuple[str, ...], least: int = 1) -> str:
-    """With fewer than `least` safe places in the text, a closing sentence carries the tone."""
+def _rewrite(text: str, seed: str, rule: Rule, closings: tuple[str, ...]) -> str:
     spans = patient_spans(text)
     if not spans:
         return text
@@ -98,7 +88,8 @@ def _rewrite(text: str, seed: str, rule: Rule, closings: tuple[str, ...], least:
                 edits.append(Edit(at + edit.start, at + edit.end, edit.text))
     if len(edits) > _MOST_EDITS:
         edits = chance.sample(edits, _MOST_EDITS)
-    if len(edits) < least:
+    if not edits:
+        # With no safe place among the symptoms, the tone goes into the request for help.
         asking = [
             end for start, end in spans if text[end - 1] in ".!?" and not text[start:end].isupper()
         ]
@@ -127,8 +118,6 @@ def _colours(sentence: str, chance: random.Random) -> Iterator[Edit]:
         yield _insert(found.start("at"), chance.choice(("really", "so", "super", "awfully")))
     for found in _places(_WISH, sentence):
         yield _insert(found.start("at"), "really")
-    if _ASKS.match(sentence):
-        yield _lead_in(sentence, chance.choice(("Honestly,", "Oh gosh,", "Goodness,")))
 
 
 def _hedges(sentence: str, chance: random.Random) -> Iterator[Edit]:
