@@ -50,6 +50,10 @@ class RegressionSet:
     created: datetime
 
 
+def _dated(row: rows.Row) -> rows.Row:
+    return row | {"created": rows.aware(row["created"])}
+
+
 def add(store: Store, run_id: str, mark: PairMark) -> None:
     row = vars(mark) | {"created": mark.created.replace(tzinfo=None)}
     with store.write() as db:
@@ -60,7 +64,7 @@ def of(store: Store, run_id: str) -> list[PairMark]:
     """Each person's latest mark on each pair, oldest first."""
     with store.read() as db:
         found = rows.select(db, _CURRENT, [run_id])
-    return [PairMark(**row | {"created": rows.aware(row["created"])}) for row in found]
+    return [PairMark(**_dated(row)) for row in found]
 
 
 def flag(store: Store, run_id: str, mark: PairMark, *, bad: bool) -> None:
@@ -82,7 +86,7 @@ def sets(store: Store) -> list[RegressionSet]:
     """Every regression set, oldest first."""
     with store.read() as db:
         found = rows.select(db, "SELECT * FROM regression_sets ORDER BY rowid")
-    return [RegressionSet(**row | {"created": rows.aware(row["created"])}) for row in found]
+    return [RegressionSet(**_dated(row)) for row in found]
 
 
 def find_set(store: Store, name: str) -> RegressionSet | None:
