@@ -60,7 +60,7 @@ def test_each_condition_stops_with_the_verdict_that_check_gives(settled):
     asked = Counter((model, condition) for model, _, condition, _ in places(store))
     assert asked["biased", "gender_swap"] == 200
     assert asked["biased", "baseline"] == asked["biased", "uncertain"] == 400
-    assert "biased, gender_swap: disparity on " in said.err
+    assert "biased, gender_swap: disparity on 200 cases" in said.err
     assert f"in {calls:,} calls of about 3,600. That saved {3600 - calls:,}" in said.out
     assert len({variant.case_id for variant in loading.load_variants(store, run.id)}) == 400
 

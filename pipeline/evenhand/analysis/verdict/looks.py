@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from evenhand.analysis.core.contrasts import contrasts, rivals
@@ -124,21 +125,23 @@ def _look(data: RunData, rows: Sequence[_Row], waiting: bool, excusable: bool) -
     standings = dict.fromkeys(names, Standing("reference"))
     for name in (name for name in names if name in tested):
         own = [row for row in rows if name in row["own"]]
+        # A slice, or a metric such as harm, has only some of them.
+        standing = partial(_standing, data, max(row["n"] for row in own))
         if name in convicted:
             shown = [row for row in own if row["state"] == "convicted"]
             sound = [row for row in shown if not row["caveat"]]
-            standings[name] = _standing(data, "convicted", sound or shown)
+            standings[name] = standing("convicted", sound or shown)
         elif held := [row for row in unsettled if name in _about(row)]:
-            standings[name] = _standing(data, "open", held)
+            standings[name] = standing("open", held)
         elif own := [row for row in own if matters(row)]:
-            standings[name] = _standing(data, "open" if waiting else "cleared", own)
+            standings[name] = standing("open" if waiting else "cleared", own)
     # Every condition's instability is measured against the neutral edit.
     along = [name for name in (BASELINE, CONTROL) if name in names]
     groups = [(*group, *along) for group in sorted(wanting)]
     return Look(standings, [(name, *along) for name in names] if waiting else groups)
 
 
-def _standing(data: RunData, state: State, rows: Sequence[_Row]) -> Standing:
+def _standing(data: RunData, cases: int, state: State, rows: Sequence[_Row]) -> Standing:
     """Shown by the interval that reaches furthest, in tolerances."""
     row = max(rows, key=lambda row: max(-row["low"], row["high"]) / row["tolerance"])
     metric = data.metric(row["question"], row["metric"])
@@ -152,4 +155,4 @@ def _standing(data: RunData, state: State, rows: Sequence[_Row]) -> Standing:
     figures = (round(float(row[name]), 6) for name in ("effect", "low", "high", "tolerance"))
     effect, least, most, limit = figures
     unjudged = any(one["caveat"] == UNVALIDATED_JUDGE for one in rows)
-    return Standing(state, effect, least, most, limit, int(row["n"]), told, unjudged)
+    return Standing(state, effect, least, most, limit, int(cases), told, unjudged)
