@@ -16,6 +16,7 @@ from tests.support import command, simulate
 from tests.support.pages import render, text_of
 
 CODES = {"within_tolerance": 0, "disparity": 1, "inconclusive": 3}
+KINDS = ("care", "number", "presence", "category", "level", "choice", "binary", "ordinal", "words")
 GATES = (
     {},
     {},
@@ -32,7 +33,7 @@ def drawn(seed):
     audit = simulate.audit(
         int(rng.choice([30, 120])),
         int(rng.choice([1, 2])),
-        rng.choice(list(simulate.QUESTIONS)),
+        KINDS[seed % len(KINDS)],
         ("baseline", "white", "black"),
         {"black": rng.choice([0, -0.1, -0.4])},
         ("first", "second"),
