@@ -229,7 +229,7 @@ def _repeats(gaps: pd.DataFrame) -> Array:
         )
     widest = (gaps["kind"] == WIDEST).to_numpy()
     own = set(compress(about, ~widest))
-    return widest & np.array([one in own for one in about], bool)
+    return np.asarray(widest & np.array([one in own for one in about], bool))
 
 
 def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:
