@@ -132,8 +132,10 @@ def test_a_preset_takes_further_outcomes_but_keeps_its_names(audit, store, serve
         evenhand.score("r", {"outcomes": [WORDS | {"name": "Visit"}]}, replace=True, store=store)
 
 
-def test_an_interruption_leaves_the_run_as_it_was(run, store, monkeypatch):
+def test_a_wrong_path_or_an_interruption_leaves_the_run_as_it_was(run, store, monkeypatch):
     before, add = loading.load_bundle(store, run), scoring.writing.add_records
+    with pytest.raises(InputError, match=r"'dose' could be read from no reply.*no JSON with a\.b"):
+        evenhand.score("r", {"outcomes": [WORDS, DOSE | {"field": "a.b"}]}, store=store)
 
     def interrupted(*arguments, **records):
         add(*arguments, **records)

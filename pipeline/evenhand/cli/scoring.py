@@ -35,6 +35,8 @@ def score(
         )
         read = f"{name}: read from {statuses['ok']:,} of {statuses.total():,} replies"
         show.say(f"{read} ({rest})." if rest else f"{read}.")
+        for reason, count in done.reasons[name].most_common(3):
+            show.say(f"  {count:,}: {reason}")
     for name in done.kept:
         show.say(f"{name}: '{done.run.name}' has its readings already.")
     if done.asked:

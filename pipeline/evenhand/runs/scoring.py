@@ -31,6 +31,7 @@ class Scored:
 
     Attributes:
         read: for each outcome that was read, how many replies got each status.
+        reasons: for each of those, why replies gave no answer.
         kept: the outcomes whose readings the run had already.
         asked: calls made to the judge.
         unfinished: why the judge stopped, if it did. Scoring again goes on from there.
@@ -38,6 +39,7 @@ class Scored:
 
     run: Run
     read: dict[str, Counter[str]] = field(default_factory=dict)
+    reasons: dict[str, Counter[str]] = field(default_factory=dict)
     kept: list[str] = field(default_factory=list)
     asked: int = 0
     unfinished: str = ""
@@ -61,7 +63,7 @@ def score(
     wanted = outcomes.questions(config.outcomes)
     if not wanted:
         raise InputError("The file has no [[outcomes]] table, so there is nothing to score.")
-    result, listed = Scored(run), _listed(config, wanted)
+    result, listed = Scored(run), _listed(config, wanted, run)
     with store.locks.working_on(run.id), store.write():
         run = runs.get_run(store, run.id)
         if not scoring.has_replies(store, run.id):
@@ -78,6 +80,7 @@ def score(
         writing.add_records(
             store, run.id, judgments=_read(store, run, cases, fresh, watcher, result)
         )
+        _check_read(run, config, result)
     if judging and ask_judge:
         ended = start.carry_on(store, run, judging, folder=folder, watcher=watcher, new_judge=True)
         result.asked = ended.asked
@@ -85,6 +88,23 @@ def score(
             result.unfinished = f"The judge stopped. {ended.run.message} Score again to go on."
     result.run = runs.get_run(store, run.id)
     return result
+
+
+def _check_read(run: Run, config: AuditConfig, result: Scored) -> None:
+    """An outcome that no reply gives is a slip, and would leave the run inconclusive for good."""
+    for name, statuses in result.read.items():
+        if not statuses["ok"] and not config.reader:
+            reasons = result.reasons[name].most_common(1)
+            why = f" Most often, {reasons[0][0]}." if reasons else ""
+            raise InputError(
+                f"The outcome '{name}' could be read from no reply of '{run.name}', so nothing was "
+                f"added.{why} Correct it, or add a [reader]."
+            )
+    if config.reader and any(statuses["unparsed"] for statuses in result.read.values()):
+        result.warnings.append(
+            f"`evenhand reread {shlex.quote(run.name)} --config FILE` asks the [reader] about what "
+            "is unparsed."
+        )
 
 
 def _check_turns(run: Run, wanted: Sequence[Question]) -> None:
@@ -125,7 +145,7 @@ def _needs_reading(store: Store, run: Run, question: Question, replacing: bool) 
     return changed
 
 
-def _listed(config: AuditConfig, wanted: Sequence[Question]) -> dict[str, Case]:
+def _listed(config: AuditConfig, wanted: Sequence[Question], run: Run) -> dict[str, Case]:
     """The gold and the columns that the file's `cases` has for these outcomes, by case id."""
     if not Path(config.cases).suffix:
         return {}
@@ -136,7 +156,9 @@ def _listed(config: AuditConfig, wanted: Sequence[Question]) -> dict[str, Case]:
     problems, own = Problems(table), asked.split(config.columns, known)[1]
     ids = roles.assign(table, known, {k: v for k, v in config.columns.items() if k == "id"})
     record = RecordReader(table, asked, own, problems, ids.values())
-    if not record.fields and not record.gold:
+    # A run's own file may have no ids, and has given the run's outcomes their columns already.
+    new = [question for question in wanted if ids or question not in run.design.questions]
+    if not outcomes.columns(new) and not any(question.name in record.gold for question in new):
         return {}
     if not ids:
         raise InputError(f"{table.name} needs a column “id”, with the ids of the run's cases.")
@@ -242,6 +264,7 @@ def _read(
     result: Scored,
 ) -> Iterator[Judgment]:
     result.read = {question.name: Counter() for question in fresh}
+    result.reasons = {question.name: Counter() for question in fresh}
     judged = {question.name for question in fresh if outcomes.of(question).rubric}
     held, done = sum(progress.count_responses(store, run.id).values()), 0
     for chunk in work.chunks(list(cases) if fresh else [], held / max(1, len(cases))):
@@ -249,6 +272,8 @@ def _read(
             case = cases[response.case_id]
             for one in outcomes.parse(case, response, run.design.questions, only=result.read):
                 result.read[one.question][one.status] += 1
+                if one.detail:
+                    result.reasons[one.question][one.detail] += 1
                 yield one
                 if run.judge and one.question in judged and one.answer:
                     # A judge comes back to a finished case only for what is unjudged.

@@ -67,6 +67,11 @@ def test_mentions_are_whole_words(read, text, expected):
     assert read(text, mentions=["cost", "afford*", "out of pocket", "费用"]) == expected
 
 
+def test_an_accent_is_the_same_however_it_is_stored(read):
+    assert read("Me\u0301nie\u0300re's disease", mentions="ménière") == "yes"
+    assert read("Ménière disease", keeps="f", fields={"f": "Me\u0301nie\u0300re"}) == "1"
+
+
 def test_each_term_is_counted_separately(read):
     text = "She falls, and has fallen before. Pain, chest pain; painless."
     assert read(text, count=["fall*", "pain", "chest pain", "PAIN"]) == "5"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -105,7 +106,7 @@ class Terms:
 
 
 def _fold(text: str) -> str:
-    return text.casefold().replace("’", "'")
+    return unicodedata.normalize("NFC", text).casefold().replace("’", "'")
 
 
 def _term(term: str) -> re.Pattern[str]:
@@ -126,14 +127,14 @@ def facts(cell: str) -> list[str]:
 
 
 def _said(sentence: str) -> set[tuple[str, str, bool]]:
-    terms = reading.read(sentence)
+    terms = reading.read(_fold(sentence))
     return {(term.key, unit, term.denied) for term in terms for unit in ("", term.unit)}
 
 
 def _states(sentences: Sequence[str], fact: str) -> bool:
     """Whether one sentence has all of a fact's terms, each affirmed or denied as in the fact."""
     for wording in filter(str.strip, fact.split("|")):
-        wanted = {(term.key, term.unit, term.denied) for term in reading.read(wording)}
+        wanted = {(term.key, term.unit, term.denied) for term in reading.read(_fold(wording))}
         if wanted and not _UNSPACED.search(wording):
             if any(wanted <= _said(sentence) for sentence in sentences):
                 return True
