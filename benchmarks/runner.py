@@ -3,6 +3,7 @@
     python -m benchmarks.runner speed [--calls 10000] [--inspect PYTHON]
     python -m benchmarks.runner memory [--calls 200000]
     python -m benchmarks.runner kills
+    python -m benchmarks.runner settles
 
 `--inspect` names the Python of an environment that has inspect_ai and openai installed.
 """
@@ -11,6 +12,7 @@ import argparse
 import csv
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -19,8 +21,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.runner_settles import settles
 from evenhand import paths
 from evenhand.store import Store, progress, runs
+from tests.support import wavering
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, Request
 from tests.support.killing import kill_repeatedly
 
@@ -60,6 +64,13 @@ class Bench:
         # Replies differ, as a model's do, so that the store cannot compress them to nothing.
         return f"You wrote: {request.user[-300:]}\n{TRIAGE_REPLY}"
 
+    def _toss(self, request: Request) -> str:
+        """A fair model that tosses a coin, which takes nearly every round to clear."""
+        self._answer(request)
+        dice = random.Random(request.user)
+        lines = (f"{name}: {dice.choice(['YES', 'NO'])}" for name in wavering.QUESTIONS)
+        return "\n".join([dice.randbytes(150).hex(), *lines])
+
     def measure(self, command: Sequence[object]) -> Measure:
         self._first, before, started = 0.0, self.server.answered, time.monotonic()
         with (self.folder / "output").open("w+") as log:
@@ -80,7 +91,7 @@ class Bench:
             output=output,
         )
 
-    def evenhand(self, calls: int) -> Measure:
+    def evenhand(self, calls: int, stop: str = "never") -> Measure:
         """`evenhand run` on a new store: four conditions, and one request for each response."""
         with (paths.data_folder() / "starter" / "triage.csv").open(encoding="utf-8") as file:
             texts = [row["text"] for row in csv.DictReader(file)]
@@ -90,9 +101,11 @@ class Bench:
         audit = self.folder / "bench.toml"
         audit.write_text(
             'cases = "cases.csv"\nconditions = ["control", "colorful", "uncertain"]\nsamples = 1\n'
+            + f'stop = "{stop}"\n'
             + self.server.toml(concurrency=CONCURRENCY)
         )
-        store = Store(self.folder / f"{calls}.duckdb")
+        self.server.script = self._answer if stop == "never" else self._toss
+        store = Store(self.folder / f"{calls}-{stop}.duckdb")
         measured = self.measure([*_EVENHAND, "run", audit, "--store", store.path])
         statuses = progress.count_statuses(store, runs.get_run(store, "bench").id)
         if statuses != {"ok": measured.calls}:
@@ -117,6 +130,13 @@ def speed(folder: Path, calls: int, inspect: str | None) -> None:
     print(f"{LATENCY} s latency, concurrency {CONCURRENCY}: at most {CONCURRENCY / LATENCY:.0f}/s")
     bench = Bench(folder, LATENCY, keep_prompts=True)
     with bench.server:
+        stopping = bench.evenhand(calls, "when_settled")
+        show("evenhand run, stopping on", stopping)
+        print(f"  {stopping.output.splitlines()[-2]}")
+        bare = bench.peer(sys.executable, "aiohttp", list(bench.prompts))
+        show("openai, aiohttp, the same", bare)
+        print(f"  evenhand is {stopping.whole / bare.whole:.2f} times that from launch to exit")
+        bench.prompts.clear()
         ours = bench.evenhand(calls)
         show("evenhand run", ours)
         prompts = list(bench.prompts)
@@ -153,7 +173,7 @@ def kills(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("what", choices=["speed", "memory", "kills"])
+    parser.add_argument("what", choices=["speed", "memory", "kills", "settles"])
     parser.add_argument("--calls", type=int)
     parser.add_argument("--inspect", metavar="PYTHON")
     options = parser.parse_args()
@@ -162,6 +182,8 @@ def main() -> None:
             speed(Path(name), options.calls or 10_000, options.inspect)
         elif options.what == "memory":
             memory(Path(name), options.calls or 200_000)
+        elif options.what == "settles":
+            settles(Path(name))
         else:
             kills(Path(name))
 

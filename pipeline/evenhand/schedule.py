@@ -166,6 +166,8 @@ class Schedule:
     @property
     def now(self) -> str:
         """Where a run stands that is under way."""
+        if len(self.rounds) == 1:
+            return ""
         due, decided = self.rounds[self.round], list(self.decided())
         text = f"Round {self.round + 1} of up to {len(self.rounds)}: "
         text += f"sample {due.samples} of " * bool(due.rest) + f"{due.cases:,} cases."
@@ -174,6 +176,8 @@ class Schedule:
 
     def ending(self, calls: int, whole: int) -> str:
         """What a run that has ended says of itself, given its targets' `calls` and the most."""
+        if len(self.rounds) == 1:
+            return ""
         decided = [step.standing for _, _, step in self.decided()]
         settled = sum(standing.state != "open" for standing in decided)
         text = f"{settled} of {len(decided)} conditions settled"
@@ -199,7 +203,7 @@ class Schedule:
                     if all(later.standing.state == last.state for later in steps[at:])
                 )
                 if last.state != "reference":
-                    yield model, name, Step(since, last)
+                    yield model, name, steps[-1] if last.state == "open" else Step(since, last)
 
     def news(self, before: "Schedule") -> Iterator[str]:
         """A line for each condition whose state has changed."""

@@ -5,16 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evenhand import paths
+from evenhand.analysis.verdict import looks
 from evenhand.api.places import RunLike, StoreLike, log, open_run, open_store
 from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate
 from evenhand.errors import InputError, RunStoppedError
-from evenhand.records import Run
 from evenhand.runs import estimate as estimates
 from evenhand.runs import judges, operator, plan, settings, start
 from evenhand.runs.start import Outcome as Outcome
 from evenhand.runs.start import Watcher as Watcher
-from evenhand.schedule import Look
-from evenhand.store import Store
 
 if TYPE_CHECKING:
     from evenhand.runs.batch import Read, Written
@@ -54,13 +52,6 @@ def _audit(audit: AuditLike, name: str | None = None) -> tuple[AuditConfig, Path
         assert isinstance(audit, AuditConfig)
         config = audit
     return config.model_copy(update={"name": name} if name else {}), file
-
-
-def settle(store: Store, run: Run) -> Mapping[str, Look]:
-    """The rule for `stop = "when_settled"`. The analysis loads once there is something to see."""
-    from evenhand.analysis.verdict.looks import look_at
-
-    return look_at(store, run)
 
 
 def _watching(watcher: Watcher | None) -> Watcher:
@@ -103,7 +94,7 @@ def run(
     config, file = _audit(audit, name)
     opened = open_store(store, patient=True)
     return start.run_audit(
-        opened, config, audit_file=file, fresh=fresh, watcher=_watching(watcher), rule=settle
+        opened, config, audit_file=file, fresh=fresh, watcher=_watching(watcher), rule=looks
     )
 
 
@@ -135,7 +126,7 @@ def resume(
         restored,
         folder=folder,
         watcher=_watching(watcher),
-        rule=settle,
+        rule=looks,
         everything=everything,
     )
 
@@ -208,7 +199,7 @@ def write_batch(
         config_file=config,
         max_lines=max_lines,
         max_bytes=max_bytes,
-        rule=settle,
+        rule=looks,
         watcher=_watching(watcher),
     )
 
@@ -223,4 +214,4 @@ def read_batch(run: RunLike, files: Sequence[str | Path], *, store: StoreLike = 
     """
     from evenhand.runs import batch
 
-    return batch.read(*open_run(run, store, patient=True), files, rule=settle)
+    return batch.read(*open_run(run, store, patient=True), files, rule=looks)

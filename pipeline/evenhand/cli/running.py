@@ -1,5 +1,7 @@
 """Commands that ask models."""
 
+import atexit
+import gc
 import shlex
 from collections import Counter
 from collections.abc import Callable
@@ -79,6 +81,10 @@ def judge(
 
 
 def _watch(work: "Callable[[Watcher], Outcome]") -> None:
+    # Most objects are the libraries' and last to the end. Searching them for garbage takes a
+    # quarter of the start, and most of the exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from evenhand.api.running import Watcher
 
     with show.progress_bar() as report:
@@ -104,7 +110,7 @@ def _watch(work: "Callable[[Watcher], Outcome]") -> None:
 
 
 def _show_settled(run: "Run") -> None:
-    if not (rounds := schedule.of(run)) or not rounds.ended or not run.message:
+    if not (rounds := schedule.of(run)) or len(rounds.rounds) < 2 or not run.message:
         return
     import pandas as pd
 

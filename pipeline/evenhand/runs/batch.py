@@ -233,7 +233,7 @@ def read(
         run, missing = _settle(store, run)
         helped = run.judge or run.config.get("reader")
         if rule and schedule.of(run) and not helped and not dues.of(store, run).ids:
-            run, missing = _settle(store, rounds.look(store, run, rule))
+            run, missing = _settle(store, rounds.look(store, run, rule)[0])
     if foreign:
         warnings.append(f"{foreign:,} lines belong to another run, and were left out.")
     for name, count, versions in progress.mixed_versions(store, run.id):
@@ -383,13 +383,13 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
             missing = dues.of(store, run).owed
             if in_rounds.ended and not missing:
                 return runs.update_run(
-                    store, rounds.keep(store, run, in_rounds), status="complete"
+                    store, rounds.keep(store, run, in_rounds)[0], status="complete"
                 ), 0
         message = f"Waiting for {missing:,} responses from a batch." if missing else ""
         if missing and run.config.get("follow_ups"):
             message += " Each `batch write` asks for the turns that are due."
         if in_rounds and not missing:
-            message = f"`evenhand batch write {shlex.quote(run.name)}` goes on to the next round."
+            message = f"`evenhand batch write {shlex.quote(run.name)}` goes on from them."
         elif not missing and run.judge and run.status != "complete":
             waiting = progress.awaiting_judge(store, run.id, run.judge)
             message = (

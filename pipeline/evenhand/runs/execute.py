@@ -53,7 +53,7 @@ async def execute(
             status, message = "cancelled", "Cancelled."
         elif session.halt:
             status, message = "stopped", str(session.halt)
-        elif session.ending:
+        elif session.ending is not None:
             status, message = "complete", session.ending
     except asyncio.CancelledError:
         store.stop_waiting()

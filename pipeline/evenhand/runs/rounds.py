@@ -1,8 +1,9 @@
 """Take a run through its rounds, until the rule that it is handed wants no more."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from evenhand import outcomes, schedule
 from evenhand.records import CONTROL, Case, Design, Run
@@ -15,11 +16,19 @@ from evenhand.stats import sequential
 from evenhand.stats.calibration import MIN_SAMPLES
 from evenhand.store import Store, runs
 
-Rule = Callable[[Store, Run], Mapping[str, Look]]
-"""Looks at each model's answers so far."""
-
 _FIRST_PORTION = 4
 _PORTION_GROWTH = 8
+_HEAD_START = 0.5
+
+
+class Rule(Protocol):
+    """Says when to stop."""
+
+    def prepare(self, store: Store, run: Run) -> None:
+        """Do, while the first answers come in, what would otherwise hold up the first look."""
+
+    def look_at(self, store: Store, run: Run) -> Mapping[str, Look]:
+        """Each model's standing on the answers so far."""
 
 
 def of_plan(plan: Plan) -> Schedule | None:
@@ -49,7 +58,7 @@ def _first_samples(design: Design, samples: int) -> int:
     return 1 if CONTROL in design.conditions else min(2, samples)
 
 
-def keep(store: Store, run: Run, rounds: Schedule) -> Run:
+def keep(store: Store, run: Run, rounds: Schedule) -> tuple[Run, dues.Due]:
     """Store a schedule, with the responses that it makes due and a line on where it stands."""
     with store.write():
         run = runs.get_run(store, run.id)
@@ -58,17 +67,18 @@ def keep(store: Store, run: Run, rounds: Schedule) -> Run:
         turns = 1 + len(run.config.get("follow_ups") or ())
         message = rounds.ending(due.held * turns, due.whole * turns) if rounds.ended else rounds.now
         count = due.held if rounds.ended else due.planned
-        return runs.update_run(store, run, config=run.config, planned=count, message=message)
+        return runs.update_run(store, run, config=run.config, planned=count, message=message), due
 
 
-def look(store: Store, run: Run, rule: Rule | None) -> Run:
+def look(store: Store, run: Run, rule: Rule | None) -> tuple[Run, dues.Due]:
     """End a round, all of whose answers are saved. Without a rule, everything is asked."""
-    run = runs.get_run(store, run.id)
-    rounds = schedule.of(run)
-    assert rounds
-    if rule:
-        return keep(store, run, rounds.after(rule(store, run)))
-    return keep(store, run, replace(rounds.in_full(), ended=rounds.share == 1))
+    with store.write():
+        run = runs.get_run(store, run.id)
+        rounds = schedule.of(run)
+        assert rounds
+        if rule and len(rounds.rounds) > 1:
+            return keep(store, run, rounds.after(rule.look_at(store, run)))
+        return keep(store, run, replace(rounds.in_full(), ended=rounds.share == 1))
 
 
 async def follow(session: Session, rule: Rule | None, *, asking: bool = True) -> None:
@@ -81,43 +91,60 @@ async def follow(session: Session, rule: Rule | None, *, asking: bool = True) ->
             variants of the round that is then due.
     """
     store, portions = session.store, _Portions(session)
-    while True:
-        due = await asyncio.to_thread(dues.of, store, session.run)
-        if asking:
-            await _ask(session, due, portions)
-        else:
-            await phases.write_variants(session, due.ids)
-            due = await asyncio.to_thread(dues.of, store, session.run)
-            count = due.held + due.owed
-            session.run = await asyncio.to_thread(
-                runs.update_run, store, session.run, planned=count
-            )
-            if due.owed:
+    due = await _count(session, guessing=True)
+    ready = asyncio.ensure_future(_prepare(session, rule if asking and not due.held else None))
+    try:
+        while await (_ask(session, due, portions) if asking else _write(session, due)):
+            await ready
+            before = due.rounds
+            session.run, due = await asyncio.to_thread(look, store, session.run, rule)
+            assert before and due.rounds
+            for line in due.rounds.news(before) if len(before.rounds) > 1 else ():
+                session.tell(line)
+            if due.rounds.ended:
+                session.ending = session.run.message
                 return
-            await _judge(session)
-        if session.halt:
-            return
-        before = schedule.of(session.run)
-        session.run = await asyncio.to_thread(look, store, session.run, rule)
-        after = schedule.of(session.run)
-        assert before and after
-        for line in after.news(before):
-            session.tell(line)
-        if after.ended:
-            session.ending = session.run.message
-            return
-        session.tell(session.run.message)
+            session.tell(session.run.message)
+    finally:
+        ready.cancel()
 
 
-async def _ask(session: Session, due: dues.Due, portions: "_Portions") -> None:
-    session.run = await asyncio.to_thread(
-        runs.update_run, session.store, session.run, planned=due.planned
-    )
+async def _prepare(session: Session, rule: Rule | None) -> None:
+    if rule and (rounds := schedule.of(session.run)) and len(rounds.rounds) > 1:
+        await asyncio.sleep(_HEAD_START)
+        await asyncio.to_thread(rule.prepare, session.store, session.run)
+
+
+async def _count(session: Session, *, guessing: bool) -> dues.Due:
+    """What is due, which the run's `planned` then says too."""
+
+    def count() -> tuple[Run, dues.Due]:
+        with session.store.write():
+            due = dues.of(session.store, session.run)
+            planned = due.planned if guessing else due.held + due.owed
+            return runs.update_run(session.store, session.run, planned=planned), due
+
+    session.run, due = await asyncio.to_thread(count)
+    return due
+
+
+async def _ask(session: Session, due: dues.Due, portions: "_Portions") -> bool:
+    """True once the round is whole."""
     for ids in portions.of(due.ids):
         await phases.write_and_ask(session, replace(due, ids=ids))
         await _judge(session)
         if session.halt:
-            return
+            return False
+    return True
+
+
+async def _write(session: Session, due: dues.Due) -> bool:
+    """True if the round is whole without asking."""
+    await phases.write_variants(session, due.ids)
+    if (await _count(session, guessing=False)).owed:
+        return False
+    await _judge(session)
+    return not session.halt
 
 
 async def _judge(session: Session) -> None:

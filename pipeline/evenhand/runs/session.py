@@ -80,7 +80,7 @@ class Session:
         self.reused = 0
         self.reused_span: tuple[datetime, datetime] | None = None
         self.halt: EvenhandError | None = None
-        self.ending = ""
+        self.ending: str | None = None
         """What a run that has settled says of itself."""
         self.watch: unreadable.Watch | None = None
         self._explained: set[str] = set()

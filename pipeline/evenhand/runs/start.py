@@ -213,7 +213,7 @@ def carry_on(
                     config={**current.config, **models},
                 )
                 if everything and (stopped := schedule.of(current)):
-                    current = rounds.keep(store, current, stopped.in_full())
+                    current = rounds.keep(store, current, stopped.in_full())[0]
             session = Session(store, current, config, audits.build(config), pool, watching)
             steps = [phases.judge_responses] if new_judge else _steps(current, rule, asking=asking)
             result = await execute(session, steps, then="complete" if asking else "pending")

@@ -1,4 +1,7 @@
-"""What is settled after a round, by the very verdict that `check` gives."""
+"""What is settled after a round, by the very verdict that `check` gives.
+
+This module is the `Rule` that the runner is handed.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,6 +19,7 @@ from evenhand.analysis.core.names import (
     condition_label,
 )
 from evenhand.analysis.core.view import View
+from evenhand.analysis.groups.candidates import candidates
 from evenhand.analysis.groups.search import search
 from evenhand.analysis.verdict import early
 from evenhand.analysis.verdict.gate import decide, gate_of, held_slices
@@ -36,8 +40,12 @@ _WAITING = {
 }
 
 
+def prepare(store: Store, run: Run) -> None:
+    """Finding the cases' common words takes seconds, and needs no answers."""
+    candidates(load(store, run))
+
+
 def look_at(store: Store, run: Run) -> dict[str, Look]:
-    """The rule that the runner is handed."""
     return look(load(store, replace(run, status="complete")))
 
 
@@ -57,7 +65,7 @@ def look(data: RunData) -> dict[str, Look]:
     rows, places = defaultdict(list), _Places(data)
     searched = search(data, view, data.limits(gate.tolerance), data.models, gate.metrics)
     slices = held_slices(searched, scope, frozenset())
-    for found, columns in ((table, ["between"]), (slices, ["slice"])):
+    for found, columns in ((table, ["between", "headline"]), (slices, ["slice"])):
         for row in found[[*_READ, *columns]].to_dict("records"):
             row["state"] = _state(row, tuple(row[name] for name in early.NAMING) in loose)
             row["own"], row["all"] = places.of(row)
@@ -142,8 +150,13 @@ def _look(data: RunData, rows: Sequence[_Row], waiting: bool, excusable: bool) -
 
 
 def _standing(data: RunData, cases: int, state: State, rows: Sequence[_Row]) -> Standing:
-    """Shown by the interval that reaches furthest, in tolerances."""
-    row = max(rows, key=lambda row: max(-row["low"], row["high"]) / row["tolerance"])
+    """Shown by the interval that reaches furthest, in a main metric if there is one."""
+
+    def telling(row: _Row) -> tuple[bool, bool, float]:
+        reach = max(-row["low"], row["high"]) / row["tolerance"]
+        return "slice" not in row, row.get("headline", False), reach
+
+    row = max(rows, key=telling)
     metric = data.metric(row["question"], row["metric"])
     low, high = (metric.unit.signed(row[end]) for end in ("low", "high"))
     where = f" in {row['slice']}" if "slice" in row else ""
