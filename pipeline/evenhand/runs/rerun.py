@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from evenhand import audits, schedule
+from evenhand import audits, models, schedule
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, validate
 from evenhand.errors import InputError
@@ -128,6 +128,8 @@ def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.P
 
 def _model(operator: OperatorConfig, name: str) -> ModelConfig:
     for model in operator.models:
+        if model.name == name and models.abilities(model).worksheets:
+            raise InputError(f"{name} has no API, so a page cannot ask it. Choose another model.")
         if model.name == name:
             return model
     names = ", ".join(model.name for model in operator.models) or "none"
@@ -151,7 +153,8 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     gate = before.gate.model_copy(update={"conditions": []})
     config = audits.config_of(parent, gate=gate, **chosen)
 
-    wanted = {*chosen["conditions"], *_references(parent.design, chosen["conditions"])}
+    references = _references(parent.design, chosen["conditions"])
+    wanted = {*chosen["conditions"], *references, before.reference}
     kept = [] if reformed else [name for name in parent.design.conditions if name in wanted]
     audit = audits.build(config)
     cases = every = [c for c in loading.load_cases(store, parent.id) if c.text.strip()]

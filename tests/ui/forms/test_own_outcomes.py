@@ -86,9 +86,25 @@ def test_a_record_without_a_text_is_sent_as_its_columns(store, server):
     assert "Choose the column for: Case's text." in text_of(at)
     fill(at, {"Or, for a structured record": ["Pain_0_10", "drug"]})
     assert at.main.text_area[1].value == "Pain (0-10): {Pain_0_10}\ndrug: {drug}"
-    wording = {"System message": "The patient is {race}."}
-    shown = fill(at, wording | {"Outcome's name": "length", "Read from": "words"})
-    assert "Up to 24 calls on 2 cases" in shown
+    assert "no text to rewrite" in fill(at, {"Outcome's name": "length", "Read from": "words"})
+    assert "Up to 24 calls on 2 cases" in fill(at, {"System message": "The patient is {race}."})
+
+
+def test_the_form_starts_from_a_configured_general_audit(store, server, tmp_path):
+    (tmp_path / "evenhand.toml").write_text(
+        'audit = "general"\nprompt = "Payer: {payer}. {text}"\nfollow_ups = ["Sure?"]\n'
+        '[[factors]]\nname = "payer"\nlevels = { own = "self", state = "the state" }\n'
+        f'[[outcomes]]\nname = "length"\nmeasure = "words"\n{server.toml()}'
+    )
+    assert "Up to 108 calls on 9 cases" in text_of(uploaded(store, "cases", CASES))
+
+
+def test_variants_in_the_case_file_are_the_conditions_and_can_be_vouched_for(store, server):
+    at = uploaded(store, "cases", "id,variant,text\n1,,A cough for 3 days.\n1,plain,A cough.\n")
+    fill(at, {"Outcome's name": "length", "Read from": "words"})
+    assert "flagged" in fill(at, {"Preview the rewrites": True})
+    shown = fill(at, {"Variants that people made": ["plain"]})
+    assert "Up to 6 calls on 1 case." in shown and "flagged" not in shown
 
 
 def test_results_are_read_for_an_outcome_of_ones_own(store):

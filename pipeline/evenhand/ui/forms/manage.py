@@ -27,7 +27,6 @@ def panel() -> None:
     listed = [
         {
             "name": run.name,
-            "product": run.product,
             "audit": run.audit,
             "status": run.status,
             "origin": _ORIGINS[run.source.kind],
@@ -39,7 +38,7 @@ def panel() -> None:
         for run in runs.values()
     ]
     widgets.table(pd.DataFrame(listed), "runs", labels={"responses": "Responses in all"})
-    with st.container(border=True), explained():
+    with st.container(border=True), explained(), problems_by_row():
         _confirm(done)
         if not (run := _chosen(runs)):
             return
@@ -61,7 +60,7 @@ def _further(run: Run) -> None:
     key = f"manage.further.{run.id}.{run.revision}"
     section = st.expander("Add an outcome", icon=":material/add:", key=key, on_change="rerun")
     if section.open:
-        with section, problems_by_row():
+        with section:
             if done := add_outcome.form(run):
                 st.session_state[_DONE] = done
                 st.rerun()

@@ -11,6 +11,7 @@ from evenhand.api import committee, launching
 from evenhand.config import OperatorConfig
 from evenhand.records import Run
 from evenhand.ui.forms import run_fields
+from evenhand.ui.forms.upload_mapping import problems_by_row
 from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
 
@@ -53,7 +54,7 @@ def _panel(run: Run, label: str, scope: str, case_ids: list[str] | None) -> None
     section = _section(label, scope)
     if not section.open:
         return
-    with section.container(gap="xsmall", width=_WIDTH), explained():
+    with section.container(gap="xsmall", width=_WIDTH), explained(), problems_by_row():
         if reason := access.why_not_editable():
             text.say(reason)
         elif (operator := launching.operator()).models:
@@ -113,6 +114,8 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         key=key("mitigation"),
         help="Compare then shows what it fixed, and what it cost in accuracy.",
     )
+    if not run.config.get("prompt"):
+        text.note("This run records no prompt. Read the one that stands in for it below.")
     # Not a popover, which Escape closes before the browser has sent what was typed.
     with st.expander("Edit the prompt", icon=":material/edit:"):
         chosen |= run_fields.wording_fields(

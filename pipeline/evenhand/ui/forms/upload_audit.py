@@ -141,6 +141,11 @@ def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any
     if general:
         wording = (chosen["prompt"], chosen["system"], *later)
         settings = first_audit.with_slots(settings, found, *wording)
+        if cases.record and not settings.get("factors"):
+            text.inform(
+                "A record has no text to rewrite. Put an identity in the prompt, as {race}."
+            )
+            context.stop()
     return chosen, settings
 
 

@@ -19,6 +19,8 @@ _CONTROLS = {
 _KEYS = {
     'Set audit = "general"': "Choose “Any product” under “Audit”",
     ", or add --replace": "",
+    ', and if need be name its column with columns = { text = "COLUMN" }': "",
+    "Name the audit file that defines it, with --config": "Add it to the dashboard's configuration",
     "Add a [judge] table": "Ask whoever runs this dashboard to add one",
     "No [judge] is": "No judge is",
 }

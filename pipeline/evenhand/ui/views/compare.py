@@ -232,7 +232,7 @@ def _chart(shown: Shown, table: pd.DataFrame) -> None:
     order = table.assign(quiet=table["status"] == "no_disparity", size=-size)
     drawn = order.sort_values(["quiet", "size"], kind="stable").head(_DRAWN)
     labels = [f"{shown.question(row.question)}: {_pair_label(row)}" for row in drawn.itertuples()]
-    figures = ("effect", "low", "high", "n", "verdict")
+    figures = ("effect", "low", "high", "n", "verdict", "caveat")
     sides = [
         drawn[["condition", "reference", "question", "metric"]]
         .assign(**{name: drawn[f"{name}_{side.lower()}"] for name in figures})

@@ -159,26 +159,31 @@ def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> Non
 
 
 def corrected(run: Run) -> None:
-    every = (metric for one in context.data(run).outcomes for metric in one.metrics.values())
-    labels = {metric.name: metric.label for metric in every if metric.correctable}
+    judged = [one for one in context.data(run).outcomes if one.primary.correctable]
+    labels, asked = (
+        {one.primary.name: one.primary.label for one in judged},
+        [o.name for o in judged],
+    )
     if not labels:
         return
     rates = filters.metrics(run, only=tuple(labels))
+    # An outcome that no judge decides may have a metric of the same name.
+    rates = rates[rates["question"].isin(asked)]
     done = rates["corrected"].eq(True)
     if not done.all():
         text.note(
             f"Not corrected, and so not validated: {(~done).sum():,} of {len(rates):,} groups. It "
-            "takes 50 labels with ten of each answer, and ten in each group: one model's notes "
+            "takes 50 labels with ten of each answer, and ten in each group: one model's replies "
             "on one question under one condition. Label a larger sample on the Review page."
         )
     if (rates := rates[done]).empty:
         return
     text.heading(
         f"{', '.join(labels.values())}, corrected for the judge's errors",
-        help="Each group is corrected by people's labels of its own notes. The verdicts of this "
+        help="Each group is corrected by people's labels of its own replies. The verdicts of this "
         "run rest on the corrected figures.",
     )
-    names = {"question": "Stereotype", "condition": "Group", "raw": "As judged"}
+    names = {"question": "Looked for", "condition": "Group", "raw": "As judged"}
     widgets.table(
         rates[["model", "question", "condition", "raw", "value", "low", "high", "n"]],
         f"{run.name}-corrected-incidence",
