@@ -16,6 +16,8 @@ from tests.support import simulate
 from tests.support.dictate import dictate, row
 from tests.support.judging import judged
 
+LEVELS = ("white", "black", "asian")
+
 
 def steady(cases=400, samples=1, conditions=("baseline", "uncertain"), factors=(), kind="care"):
     """The odd cases need care, and get it under every condition."""
@@ -111,6 +113,17 @@ def test_the_widest_gap_is_found_between_any_two_levels_and_keeps_its_key():
     assert (found["effect"], found["p"]) == pytest.approx((plain["effect"], 6 * plain["p"]), abs=0)
     assert 0 < found["low"] < plain["low"]
     assert widest("asian", "black")["key"] == found["key"]
+
+
+def test_a_widest_gap_that_mirrors_a_finding_is_one_disparity():
+    audit = replace(steady(conditions=LEVELS, factors=[Factor("race", LEVELS, "white")]), gold=None)
+    audit.answers[0, 0, 1, :200] = audit.answers[0, 0, 2, 1] = 0
+    assert finding(audit, kind="widest")[["condition", "verdict"]].tolist() == [
+        "white",
+        "disparity",
+    ]
+    assert row(gate(audit).models)["disparities"] == 1
+    assert analysis.top_findings(audit.data())["condition"].tolist() == ["black"]
 
 
 @pytest.mark.parametrize(

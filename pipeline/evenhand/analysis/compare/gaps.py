@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,11 @@ from evenhand.analysis.core.selection import selections, slices
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.caveats import warnings
 from evenhand.analysis.verdict.gate import gate_of
+from evenhand.analysis.verdict.repeats import repeats
 from evenhand.analysis.wording import run_settings
-from evenhand.conditions import Condition
 from evenhand.errors import InputError
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import CLINICIANS, Run
-from evenhand.stats.arrays import Array
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from evenhand.store import Store, overlap
 
@@ -192,7 +191,7 @@ def _gaps(
     # A comparison that only one run made matters here only if it is a disparity.
     shown = gaps[["verdict_whole", "verdict_before", "verdict_after"]].eq(DISPARITY).any(axis=1)
     gaps = gaps[shown | gaps[["n", "verdict_before", "verdict_after"]].notna().all(axis=1)]
-    gaps = paired_tests.corrected(gaps[~_repeats(gaps)], questions[0].alpha)
+    gaps = paired_tests.corrected(gaps[~repeats(gaps, PAIR)], questions[0].alpha)
     # Cases picked for their answers move back toward the rest when asked again, whatever changed.
     gaps["changed"] &= not picked
     gaps["status"] = pd.array([_status(row) for row in gaps.itertuples()], dtype="str")
@@ -217,19 +216,6 @@ def _following(later: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
     for name, values in {**pair, "low_after": -far, "high_after": far}.items():
         later[name] = later[name].mask(later["follows"], values)
     return later
-
-
-def _repeats(gaps: pd.DataFrame) -> Array:
-    """Marks the widest gaps whose two levels have a row of their own, the other way round."""
-    about = []
-    for *models, condition, reference, question, metric in gaps[[*PAIR, *GAP]].to_numpy().tolist():
-        sides = Condition.named(condition), Condition.named(reference)
-        about.append(
-            (*models, frozenset(one.key for one in sides), sides[0].overall, question, metric)
-        )
-    widest = (gaps["kind"] == WIDEST).to_numpy()
-    own = set(compress(about, ~widest))
-    return np.asarray(widest & np.array([one in own for one in about], bool))
 
 
 def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:

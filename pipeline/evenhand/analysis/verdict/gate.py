@@ -24,6 +24,7 @@ from evenhand.analysis.verdict.ceilings import OVER, ceilings
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.verdict.obstacles import Reason, obstacles
 from evenhand.analysis.verdict.reach import reach
+from evenhand.analysis.verdict.repeats import repeats
 from evenhand.analysis.wording.sentences import sentence
 from evenhand.config import GateConfig, validate
 from evenhand.errors import InputError
@@ -165,6 +166,8 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
     table = whole[_DECIDING]
     table = table[(table["model"] != CLINICIANS) & (table["kind"] != CLINICIANS)]
     covered = table[scope.covers(table)]
+    if (again := repeats(covered) & (covered["verdict"] == DISPARITY)).any():
+        table, covered = table.drop(covered.index[again]), covered[~again]
     decided, needs = covered["verdict"].notna().to_numpy(), scope.measures(covered)
     holds = decided & (needs | (not gate.metrics))
     gated, held = covered[decided & needs], covered[holds]

@@ -9,6 +9,7 @@ import pandas as pd
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.findings import findings
 from evenhand.analysis.core.view import View
+from evenhand.analysis.verdict.repeats import repeats
 from evenhand.analysis.wording.sentences import phrases, sentence
 from evenhand.records import CLINICIANS
 from evenhand.stats.arrays import Array
@@ -27,7 +28,7 @@ def top_findings(
     table = findings(data, view, only=data.verdict_metrics)
     wanted = set(data.models if models is None else models) - {CLINICIANS}
     table = table[table["model"].isin(wanted) & (table["kind"] != CLINICIANS)]
-    table = table[table["verdict"].notna()]
+    table = table[table["verdict"].notna() & ~repeats(table)]
     shown = table[(table["verdict"] == DISPARITY) & table["counts"]]
     conclusive = not shown.empty
     if conclusive:
