@@ -148,7 +148,8 @@ def _study_conditions(
     if config.conditions is None and special == theirs:
         config = config.model_copy(update={"conditions": theirs})
     kept = [condition for condition in special if condition in (config.conditions or ())]
-    return config, [BASELINE, *kept] if kept else []
+    original = [BASELINE] if any(v.condition == BASELINE for v in variants) else []
+    return config, [*original, *kept] if kept else []
 
 
 def design_for(
