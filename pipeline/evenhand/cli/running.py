@@ -167,6 +167,8 @@ def _show_estimate(estimate: "Estimate") -> None:
         show.say("A judge's, rewriter's or checker's calls are an upper bound.")
     for rule, count in Counter(exclusion.rule for exclusion in estimate.exclusions).items():
         show.say(f"Left out: {rule} ({count:,})")
+    for warning in estimate.warnings:
+        show.note(f"Warning: {warning}")
     shift = estimate.detectable_shift
     if shift < 1:
         show.say(

@@ -61,6 +61,7 @@ class Estimate:
     stop: str = "never"
     rounds: int = 1
     alpha: float = ALPHA
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def detectable_shift(self) -> float:
@@ -131,6 +132,7 @@ class _Estimator:
             clusters=len({case.cluster for case in planned.cases}),
             samples=config.samples or 1,
             stop=config.stop,
+            warnings=list(planned.warnings),
             exclusions=list(planned.exclusions),
             comparisons=max(1, len(planned.design.conditions) - 1)
             * len(planned.design.questions)
