@@ -32,7 +32,7 @@ def histogram(
     bars["_side"] = [sides[side][0] for side in bars["side"]]
     picked = theme.pick("side", "middle", "width")
     layer = (
-        alt.Chart(bars)
+        alt.Chart()
         .mark_rect(cursor="pointer", strokeWidth=1)
         .encode(
             x=alt.X("_left:Q", title=axis).scale(zero=False, padding=12).axis(tickCount=6),
@@ -47,10 +47,15 @@ def histogram(
                 alt.Tooltip("n:Q", title="Cases"),
             ],
         )
-        .add_params(picked)
     )
     behind = forest.backdrop(tolerance) if tolerance else []
-    return alt.layer(*behind, layer).properties(title=title, height=300, width="container")
+    return theme.Layers(
+        layer=[*behind, theme.picking(layer, picked)],
+        data=bars,
+        title=title,
+        height=300,
+        width="container",
+    )
 
 
 def from_to(moves: pd.DataFrame, *, before: str, after: str) -> Any:
@@ -89,7 +94,9 @@ def from_to(moves: pd.DataFrame, *, before: str, after: str) -> Any:
         text="_text:N", color=alt.Color("_ink:N", scale=None)
     )
     return (
-        alt.layer(boxes.add_params(theme.pick("before", "after")), counts, data=cells)
+        theme.Layers(
+            layer=[theme.picking(boxes, theme.pick("before", "after")), counts], data=cells
+        )
         .resolve_scale(color="independent")
         .properties(
             height=alt.Step(44),

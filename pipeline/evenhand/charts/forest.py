@@ -57,13 +57,12 @@ def intervals(
     )
     if not rows.is_shift(value) and metric.bounds[0] == 0:
         across = across.scale(domainMin=0)
+    dots = base.mark_point(filled=True, size=90, cursor="pointer")
     layers: list[Any] = [
         base.mark_rule(strokeWidth=2, cursor="pointer").encode(
             x=across, x2="_high:Q", color=colour, opacity=faded
         ),
-        base.mark_point(filled=True, size=90, cursor="pointer")
-        .encode(x="_value:Q", opacity=faded, **look)
-        .add_params(picked),
+        theme.picking(dots.encode(x="_value:Q", opacity=faded, **look), picked),
         base.mark_text(align="left", dx=5, fontSize=13, fontWeight=600).encode(
             x="_high:Q", text="_mark:N", color=colour
         ),
@@ -71,8 +70,12 @@ def intervals(
     if rows.is_shift(value):
         layers[:0] = backdrop((tolerance or 0) * metric.unit.factor)
     step = max(30, 14 * lanes + 12)
-    return alt.layer(*layers, data=points).properties(
-        title=title, height=alt.Step(step, **{"for": "position"}), width="container"
+    return theme.Layers(
+        layer=layers,
+        data=points,
+        title=title,
+        height=alt.Step(step, **{"for": "position"}),
+        width="container",
     )
 
 

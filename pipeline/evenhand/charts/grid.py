@@ -12,13 +12,6 @@ from evenhand.outcomes import Metric
 _ROW = 44
 
 
-class _Layers(alt.LayerChart):
-    """Checked against the schema in the tests, since that is too slow for every page view."""
-
-    def to_dict(self, validate: bool = False, **options: Any) -> dict[str, Any]:
-        return super().to_dict(validate, **options)
-
-
 def heatmap(
     frame: pd.DataFrame,
     *,
@@ -78,9 +71,9 @@ def heatmap(
     figures = alt.Chart().mark_text(dy=-6, fontSize=13, fontWeight=600, cursor="pointer")
     counts = alt.Chart().mark_text(dy=10, fontSize=10, cursor="pointer")
     # The data is given once, to the layered chart: Altair would print it to hash each layer.
-    return _Layers(
+    return theme.Layers(
         layer=[
-            boxes.add_params(theme.pick(*fields)),
+            theme.picking(boxes, theme.pick(*fields)),
             figures.encode(text=alt.Text("_text:N"), color=ink),
             counts.encode(text=alt.Text("_count:N"), color=ink),
         ],

@@ -50,6 +50,8 @@ def finding_labels(findings: pd.DataFrame) -> list[str]:
 def of_outcome(outcome: Outcome, name: str) -> Metric:
     """One of an outcome's metrics, labelled for an axis, where “Mean” alone would say nothing."""
     metric = outcome.metrics[name]
+    if outcome.scale.of_case or outcome.scale.free:
+        return metric
     return replace(metric, label=f"{outcome.label}, {metric.noun}")
 
 

@@ -5,8 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import altair as alt
+from altair.utils import schemapi
 
 from evenhand.records import CLINICIANS
+
+# Otherwise each part of a chart is checked against the schema as it is made, on every page view.
+schemapi.disable_debug_mode()
 
 # Okabe and Ito's colours for colour-blind readers, then Paul Tol's. Each has its own symbol.
 PALETTE = (
@@ -36,6 +40,13 @@ _SYMBOLS = (
 _STAR = "M0,-1.3L.35,-.45L1.25,-.4L.55,.2L.8,1.1L0,.6L-.8,1.1L-.55,.2L-1.25,-.4L-.35,-.45Z"
 GREY = "#7d8790"
 PER_CENT: dict[str, Any] = {"format": ".1~%", "grid": True, "tickCount": 5}
+
+
+class Layers(alt.LayerChart):
+    """Checked against the schema in the tests, since that is too slow for every page view."""
+
+    def to_dict(self, validate: bool = False, **options: Any) -> dict[str, Any]:
+        return super().to_dict(validate, **options)
 
 
 def by_window(narrow: int, wide: int) -> Any:
@@ -101,6 +112,13 @@ def least_width(chart: Any) -> int:
 def pick(*fields: str) -> Any:
     """A selection that reports these fields of the clicked mark."""
     return alt.selection_point(name=PICK, fields=list(fields), toggle=False)
+
+
+def picking(layer: Any, picked: Any) -> Any:
+    """The layer whose marks can be picked. Without a name, Altair would print it to make one."""
+    layer = layer.add_params(picked)
+    layer.name = "marks"
+    return layer
 
 
 def faded(picked: Any, opacity: float) -> Any:

@@ -27,6 +27,7 @@ _ON_SCREEN = "context.on_screen"
 _KEPT_RESULTS = 96
 _results: OrderedDict[tuple[tuple[str, str], int, str], Any] = OrderedDict()
 _results_lock = threading.Lock()
+_drawing = threading.local()
 
 
 class PageEnded(Exception):
@@ -129,7 +130,10 @@ def run_label(run: Run) -> str:
 
 
 def data(run: Run) -> reading.RunData:
-    return reading.load(store(), run)
+    # A page asks hundreds of times, always with the object that `begin` read.
+    if getattr(_drawing, "run", None) is not run:
+        _drawing.data, _drawing.run = reading.load(store(), run), run
+    return cast(reading.RunData, _drawing.data)
 
 
 def measured(run: Run, table: pd.DataFrame) -> list[tuple[Any, outcomes.Metric]]:

@@ -84,8 +84,8 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
     standing = context.cached(run, reading.judge_standing, view(run))
     if standing is None or (metric and metric.of_replies):
         return
-    finds = any(metric in one.metrics.values() for one in context.data(run).outcomes if one.staged)
-    if finds and metric and not (metric.correctable or metric.of_pairs):
+    finds = {name for one in context.data(run).outcomes if one.staged for name in one.metrics}
+    if metric and metric.name in finds and not (metric.correctable or metric.of_pairs):
         why = f"People's labels check only what the judge finds in a note, not its {metric.noun}."
         tag = text.tag("judge not validated", "unsure")
         st.html(f'<p class="eh-say">{tag} {text.escape(why)}</p>')

@@ -61,7 +61,11 @@ def choose(run: Run) -> Chosen:
             format=lambda name: data.metric(question, name).label,
             resets=pickers.MARKS,
         )
-    return Chosen(rows, columns, model, question, labels.of_outcome(data.outcome(question), metric))
+    return Chosen(rows, columns, model, question, data.metric(question, metric))
+
+
+def _labelled(run: Run, chosen: Chosen) -> outcomes.Metric:
+    return labels.of_outcome(context.data(run).outcome(chosen.question), chosen.metric.name)
 
 
 def _findings(run: Run, chosen: Chosen) -> pd.DataFrame:
@@ -106,7 +110,7 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     pickers.caveats(run, chosen.model, chosen.metric)
     chart = crossing.heatmap(
         cells,
-        metric=chosen.metric,
+        metric=_labelled(run, chosen),
         rows=intersections.axis(design, chosen.rows),
         columns=intersections.axis(design, chosen.columns),
         factors=(chosen.rows, chosen.columns),
@@ -190,7 +194,7 @@ def each_factor(run: Run, chosen: Chosen) -> None:
     )
     figure = charts.intervals(
         mains,
-        metric=chosen.metric,
+        metric=_labelled(run, chosen),
         colours=context.colours(run),
         tolerance=context.data(run).tolerances.get((chosen.question, chosen.metric.name)),
     )

@@ -149,11 +149,9 @@ def studies(run: Run) -> None:
     """Offer real frontier results to a reader who has only the examples so far."""
     if run.source.kind != "example":
         return
-    with st.container(border=True, horizontal=True, vertical_alignment="center", key="offer"):
-        with st.container(width="stretch"):
-            text.say(_WELCOME)
-        with st.container(width="content"):
-            study_buttons()
+    with st.container(border=True, key="offer", gap="xsmall"):
+        text.say(_WELCOME)
+        study_buttons()
 
 
 def top_findings(run: Run) -> None:

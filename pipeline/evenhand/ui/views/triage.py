@@ -277,7 +277,7 @@ def _flips(run: Run) -> None:
         return
     names = _questions(run)
     rows = list(found.itertuples())
-    rising = [context.data(run).outcome(name).care_sign > 0 for name in found["question"]]
+    rising = found["question"].isin([o.name for o in context.data(run).outcomes if o.care_sign > 0])
     shown = {
         "model": found["model"],
         "comparison": [listing.pair_label(row.condition, row.reference) for row in rows],
