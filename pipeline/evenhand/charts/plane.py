@@ -1,6 +1,8 @@
 """Harm against overburden: where each model stands, and where each rewrite moves it."""
 
+import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import altair as alt
@@ -71,13 +73,40 @@ def panels(
 ) -> list[Any]:
     """The panels of `tradeoff` as charts of their own, which fit whatever width they are given."""
     marks, titles, models, tops = _marks(metrics, findings, questions, conditions)
-    look = theme.by_model(models, colours, theme.legend(5 if len(titles) == 1 else 2))
-    layers = _layers(tops, look, crowded=marks["number"].any())
+    columns, crowded = 5 if len(titles) == 1 else 2, bool(marks["number"].any())
+    spec = json.loads(_written(tuple(models), tuple(colours.items()), columns, crowded))
+    for layer in spec["layer"]:
+        for side, top in tops.items():
+            layer["encoding"][side]["scale"]["domain"] = _domain(top)
     size: dict[str, Any] = {"width": "container", "height": _HEIGHT + 130}
+    written = {part: spec[part] for part in ("layer", "params")}
     return [
-        alt.layer(*layers, data=marks[marks["question"] == name], title=title, **size)
+        _Panel(data=marks[marks["question"] == name], title=title, usermeta=written, **size)
         for name, title in titles.items()
     ]
+
+
+class _Panel(alt.LayerChart):
+    """A chart whose layers are written out already, and ride in `usermeta`."""
+
+    def to_dict(self, validate: bool = False, **options: Any) -> dict[str, Any]:
+        spec = super().to_dict(False, **options)
+        written = spec.pop("usermeta")
+        return spec | dict(written)
+
+
+@lru_cache(maxsize=32)
+def _written(
+    models: tuple[str, ...], colours: tuple[tuple[str, str], ...], columns: int, crowded: bool
+) -> str:
+    """The layers as JSON. Altair takes longer over them than the analysis over a new filter."""
+    look = theme.by_model(list(models), dict(colours), theme.legend(columns))
+    layers = _layers(dict.fromkeys(_AXES, 1), look, crowded=crowded)
+    return str(alt.layer(*layers, data=alt.NamedData("marks")).to_json(validate=False))
+
+
+def _domain(top: float) -> list[float]:
+    return [-0.04 * top, top]
 
 
 def _marks(
@@ -127,7 +156,7 @@ def _layers(tops: Mapping[str, float], look: Mapping[str, Any], *, crowded: bool
         across = alt.X(f"{x}_x:Q", title="Overburden: needless care")
         up = alt.Y(f"{y}_y:Q", title="Harm: needed care denied")
         placed = (
-            channel.scale(domain=[-0.04 * top, top], nice=False).axis(**theme.PER_CENT)
+            channel.scale(domain=_domain(top), nice=False).axis(**theme.PER_CENT)
             for channel, top in zip((across, up), tops.values(), strict=True)
         )
         return alt.Chart().encode(*placed, color=look["color"])
