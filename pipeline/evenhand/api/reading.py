@@ -40,6 +40,7 @@ from evenhand.analysis.compare.gaps import Comparison, variants_behind
 from evenhand.analysis.compare.paired_tests import ALL
 from evenhand.analysis.core.names import OBSERVED
 from evenhand.analysis.verdict.gate import GateResult
+from evenhand.analysis.verdict.repeats import repeats
 from evenhand.analysis.verdict.telling import why_not
 from evenhand.analysis.views import (
     calibration,
@@ -119,6 +120,7 @@ __all__ = [
     "question_label",
     "reader_agreement",
     "reference_of",
+    "repeats",
     "responses",
     "row_words",
     "run_settings",

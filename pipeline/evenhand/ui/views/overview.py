@@ -128,7 +128,8 @@ def _answer(found: pd.DataFrame, *, compared: bool) -> str:
 def _disparities(run: Run) -> pd.DataFrame:
     def select(data: reading.RunData, view: reading.View) -> pd.DataFrame:
         found = reading.findings(data, view, only=data.verdict_metrics)
-        return found[found["verdict"] == "disparity"]
+        found = found[found["verdict"] == "disparity"]
+        return found[~reading.repeats(found)]
 
     return filters.narrowed(run, context.cached(run, select, filters.view(run)))
 
