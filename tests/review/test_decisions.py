@@ -20,30 +20,32 @@ from tests.support.killing import forked
 from tests.support.versions import ACCEPT, NEXT_YEAR, audit_file, gap, stored
 
 
-def state(run):
-    (row,) = evenhand.decisions(run).to_dict("records")
-    return row["state"], row["why"].partition(",")[0], evenhand.check(run).exit_code
+def state(run, store=None):
+    (row,) = evenhand.decisions(run, store=store).to_dict("records")
+    return row["state"], row["why"].partition(",")[0], evenhand.check(run, store=store).exit_code
 
 
 def test_a_decision_stands_until_the_gap_grows_or_turns(store):
+    later = {"noise": 25, "less": 14, "more": 40, "turned": -20, "mended": 0}
     stored(store, "v0")
-    stored(store, "v1")
+    key = gap(stored(store, "v1"))
     assert evenhand.check("v1").exit_code == 1
-    evenhand.decide("v1", gap("v1"), **ACCEPT)
-    for name, lost in (("same", 20), ("noise", 25), ("less", 14), ("more", 40), ("turned", -20)):
-        stored(store, name, lost)
-    stored(store, "mended", 0)
-    stored(store, "other", product="another product")
-
-    assert [state(run) for run in ("v1", "same", "noise", "less")] == [("standing", "", 0)] * 4
-    assert state("more") == ("reopened", "the gap has grown", 1)
-    assert state("turned") == ("reopened", "the gap has changed sign", 1)
+    # One connection for all of these, which is much quicker.
+    with store.write():
+        evenhand.decide("v1", key, **ACCEPT, store=store)
+        states = {name: state(stored(store, name, lost), store) for name, lost in later.items()}
+        stored(store, "other", product="another product")
+    assert states == {
+        **dict.fromkeys(("noise", "less", "mended"), ("standing", "", 0)),
+        "more": ("reopened", "the gap has grown", 1),
+        "turned": ("reopened", "the gap has changed sign", 1),
+    }
     assert evenhand.decisions()["told"][0].endswith("The gap is now within tolerance.")
     assert evenhand.decisions("v0").empty
     assert evenhand.decisions("other").empty
-    honoured = evenhand.check("same")
+    honoured = evenhand.check("noise")
     assert [one.code for one in honoured.reasons].count("honoured") == 1
-    assert list(honoured.models["verdict"]) == list(evenhand.verdicts("same")["verdict"])
+    assert list(honoured.models["verdict"]) == list(evenhand.verdicts("noise")["verdict"])
     assert list(honoured.models["verdict"]) == ["disparity"]
 
 

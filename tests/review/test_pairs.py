@@ -38,8 +38,9 @@ def test_the_latest_mark_on_a_pair_counts_and_a_bad_rewrite_is_flagged(store):
 def test_marking_every_rewrite_bad_convicts_nobody_and_clears_nobody(store):
     run = stored(store, "v1", 11)
     key = gap(run)
-    for case_id in evenhand.changed_pairs(run, key)["case_id"]:
-        evenhand.mark_pair(run, key, case_id, "bad_rewrite", by="one")
+    with store.write():
+        for case_id in evenhand.changed_pairs(run, key, store=store)["case_id"]:
+            evenhand.mark_pair(run, key, case_id, "bad_rewrite", by="one", store=store)
     assert evenhand.findings(run).set_index("key").loc[key, "caveat"] == "flagged_rewrites"
     assert evenhand.check(run).exit_code == 3
 

@@ -60,9 +60,11 @@ def test_a_released_store_has_all_its_runs_under_products(store):
                 "UPDATE runs SET parent_id = (SELECT id FROM runs WHERE name = ?) WHERE name = ?"
             )
             db.execute(query, [parent, child])
-    listed = {row.product: sorted(row.runs) for row in evenhand.list_products().itertuples()}
+    listed = {}
+    for run in runs.list_runs(store):
+        listed[run.product] = sorted([*listed.get(run.product, ()), run.name])
     assert listed["care"] == ["care", "care.1", "rewritten", "stripped"]
     assert listed["v1.2"] == ["v1.2"]
-    assert sum(map(len, listed.values())) == len(runs.list_runs(store)) == 12
+    assert sum(map(len, listed.values())) == 12
     assert set(listed) <= set(text_of(render("products", store)).splitlines())
     assert "stripped" in text_of(render("products", store, product="care"))

@@ -233,8 +233,9 @@ def _in_data(made: Decision, data: analysis.RunData) -> Carried:
 
 def in_product(store: Store, product: str) -> list[Carried]:
     """A product's decisions, latest first, each in the last full run that made its comparison."""
-    full = full_runs(store, product)
-    return _latest_first(_in_latest(store, one, full) for one in log.of(store, product))
+    with store.read():
+        full, made = full_runs(store, product), log.of(store, product)
+    return _latest_first(_in_latest(store, one, full) for one in made)
 
 
 def in_run(store: Store, keyed: Keyed) -> list[Carried]:

@@ -86,7 +86,9 @@ def summary(store: Store, run: Run) -> Summary:
 
 def row_of(store: Store, name: str) -> dict[str, Any]:
     """A product's line in the inventory. `trend` is its largest gap in its last runs."""
-    product, full = products.get(store, name), products.full_runs(store, name)
+    with store.read():
+        product, full = products.get(store, name), products.full_runs(store, name)
+        every = products.runs_of(store, name)
     trend = [(run.name, summary(store, run)) for run in reversed(full[:_TREND])]
     latest = trend[-1][1] if trend else Summary("")
     current = decisions.current(decisions.in_product(store, name))
@@ -96,7 +98,7 @@ def row_of(store: Store, name: str) -> dict[str, Any]:
         "owner": product.owner,
         "intended_use": product.intended_use,
         "inputs": None if product.inputs is None else list(product.inputs),
-        "runs": [run.name for run in products.runs_of(store, name)],
+        "runs": [run.name for run in every],
         "latest": full[0].name if full else None,
         "verdict": latest.verdict or None,
         "date": full[0].created if full else None,
