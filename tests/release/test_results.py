@@ -37,7 +37,7 @@ def assert_holds(now, then, run):
             for column, value in row.items():
                 got = found[place][column]
                 # Resamples are summed in single precision, in an order that depends on the CPU.
-                close = 1e-7 if column in ("low", "high") else 1e-12
+                close = 1e-6 if column in ("low", "high") else 1e-12
                 if got != (pytest.approx(value, 1e-9, close) if type(value) is float else value):
                     assert follows(column, found[place], row), (run, table, place, column)
         if table.startswith("findings") or table == "compare":
