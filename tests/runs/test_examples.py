@@ -37,7 +37,7 @@ def test_an_unfinished_run_is_not_recorded(store, tmp_path):
 def test_the_shipped_recordings_are_small_complete_and_from_local_models(store):
     loaded = examples.load_examples(store)
 
-    assert {run.audit for run in loaded} == {"triage", "qa", "notes"}
+    assert {run.audit for run in loaded} == {"general", "triage", "qa", "notes"}
     assert sum(f.stat().st_size for f in (paths.data_folder() / "examples").iterdir()) < 5e6
     for run in loaded:
         assert run.status == "complete"
