@@ -1,8 +1,13 @@
+import altair as alt
 import pandas as pd
 import pytest
 
 from evenhand import analysis, charts
-from evenhand.charts import coverage, theme
+from evenhand.analysis import View
+from evenhand.analysis.views import spread
+from evenhand.analysis.views.evidence import Mark
+from evenhand.charts import coverage, distribution, theme
+from evenhand.charts.plane import panels
 from evenhand.outcomes.metrics import BRIER, CARE_RATE, HARM, MEAN_LEVEL
 from tests.support import simulate
 from tests.support.advice import advised
@@ -100,3 +105,28 @@ def test_models_differ_in_colour_and_symbol_whatever_their_order():
 )
 def test_amounts_carry_their_units(value, metric, signed, shown):
     assert charts.amount(value, metric, signed) == shown
+
+
+def test_the_charts_that_pages_draw_unchecked_meet_the_schema(shifts):
+    data = simulate.audit(30, kind="level").data()
+    mark = Mark("", "model", "uncertain", "baseline", "level")
+    sides = {spread.CHANGE: ("change", theme.GREY)}
+    tables = analysis.metrics(data), analysis.findings(data)
+    looks = {"questions": {"level": "Level"}, "conditions": ["uncertain"], "colours": {}}
+    for chart in (
+        charts.intervals(shifts, metric=CARE_RATE, tolerance=0.05),
+        distribution.histogram(spread.bins(data, View(), mark), sides, axis="x", tolerance=0.1),
+        distribution.from_to(spread.moves(data, View(), mark), before="a", after="b"),
+        *panels(*tables, **looks),
+    ):
+        alt.LayerChart.validate(spec := chart.to_dict())
+        assert spec["params"][0]["name"] == theme.PICK
+
+
+def test_a_disparity_that_does_not_count_has_its_own_mark(shifts):
+    sound, doubted = (
+        charts.intervals(shifts.assign(caveat=caveat), metric=CARE_RATE).data.iloc[0]
+        for caveat in ("", "flagged_rewrites")
+    )
+    assert (sound["_mark"], doubted["_mark"]) == ("!", "(!)")
+    assert doubted["_verdict"] == "Disparity, not counted"

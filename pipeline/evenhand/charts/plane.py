@@ -1,6 +1,7 @@
 """Harm against overburden: where each model stands, and where each rewrite moves it."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -16,6 +17,7 @@ from evenhand.records import BASELINE, CLINICIANS
 _KEY = ["model", "condition", "question"]
 _AXES = {"x": OVERBURDEN, "y": HARM}
 _ENDS = ["value", "low", "high"]
+_ARROW = {"value": "head", "reference_value": "tail"}
 _WIDTH, _HEIGHT, _ACROSS = 750, 300, 3
 # The head stands back from its point, and turns with the arrow however wide the panel is drawn.
 _HEAD = "M0,1.4L.7,3.4L-.7,3.4Z"
@@ -25,13 +27,22 @@ _ANGLE = (
 )
 
 
-def _both(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """A row for each point, with overburden's columns ending `_x` and harm's `_y`."""
-    across, up = (
-        frame.loc[frame["metric"] == metric.name, [*_KEY, *columns]].dropna()
-        for metric in _AXES.values()
-    )
-    return across.merge(up, on=_KEY)
+_Points = dict[tuple[str, ...], dict[str, float]]
+
+
+def _both(frame: pd.DataFrame, columns: Mapping[str, str]) -> _Points:
+    """Each whole point's renamed `columns`, with overburden's ending `_x` and harm's `_y`."""
+    # A page has a few dozen points, on which pandas' joins would cost more than the analysis.
+    sides = {metric.name: side for side, metric in _AXES.items()}
+    found: _Points = {}
+    listed = (frame[name].tolist() for name in (*_KEY, "metric", *columns))
+    for model, condition, question, metric, *figures in zip(*listed, strict=True):
+        if metric in sides and not any(map(math.isnan, figures)):
+            names = (f"{name}_{sides[metric]}" for name in columns.values())
+            found.setdefault((model, condition, question), {}).update(
+                zip(names, figures, strict=True)
+            )
+    return {key: point for key, point in found.items() if len(point) == 2 * len(columns)}
 
 
 def tradeoff(
@@ -79,7 +90,7 @@ def panels(
         for side, top in tops.items():
             layer["encoding"][side]["scale"]["domain"] = _domain(top)
     size: dict[str, Any] = {"width": "container", "height": _HEIGHT + 130}
-    written = {part: spec[part] for part in ("layer", "params")}
+    written = {"written": json.dumps({part: spec[part] for part in ("layer", "params")})}
     return [
         _Panel(data=marks[marks["question"] == name], title=title, usermeta=written, **size)
         for name, title in titles.items()
@@ -91,7 +102,7 @@ class _Panel(alt.LayerChart):
 
     def to_dict(self, validate: bool = False, **options: Any) -> dict[str, Any]:
         spec = super().to_dict(False, **options)
-        written = spec.pop("usermeta")
+        written = json.loads(spec.pop("usermeta")["written"])
         return spec | dict(written)
 
 
@@ -116,39 +127,49 @@ def _marks(
     conditions: Sequence[str] | None,
 ) -> tuple[pd.DataFrame, dict[str, str], list[str], dict[str, float]]:
     """The rows to draw, the panels' titles, the models, and the top of each axis."""
-    shifts = findings[findings["kind"] == "shift"]
-    ends = shifts[[*_KEY, "metric"]].assign(head=shifts["value"], tail=shifts["reference_value"])
-    points, arrows = _both(metrics, [*_ENDS, "n"]), _both(ends, ["head", "tail"])
+    shifts = findings.loc[findings["kind"] == "shift", [*_KEY, "metric", *_ARROW]]
+    points, arrows = _both(metrics, {end: end for end in (*_ENDS, "n")}), _both(shifts, _ARROW)
     if conditions is None:
-        every = dict.fromkeys([*arrows["condition"], *points["condition"]])
-        conditions = [name for name in every if name != BASELINE]
+        conditions = list(dict.fromkeys(key[1] for key in (*arrows, *points) if key[1] != BASELINE))
     numbers = _numbers(conditions)
-    present = list(dict.fromkeys(points["question"]))
+    present = list(dict.fromkeys(key[2] for key in points))
     titles = {q: (questions or {}).get(q, q) for q in (questions or present) if q in present}
-    moved = (arrows["head_x"] != arrows["tail_x"]) | (arrows["head_y"] != arrows["tail_y"])
-    marks = points.merge(arrows[moved & arrows["condition"].isin(numbers)], on=_KEY, how="outer")
-    marks = marks[marks["question"].isin(titles)]
+    arrows = {
+        key: ends
+        for key, ends in arrows.items()
+        if key[1] in numbers and any(ends[f"head_{side}"] != ends[f"tail_{side}"] for side in _AXES)
+    }
+    blank = {f"{end}_{side}": math.nan for end in (*_ENDS, "n", *_ARROW.values()) for side in _AXES}
+    rows: list[dict[str, Any]] = []
     # References go last, so that they lie on top.
-    marks = marks.sort_values("condition", key=lambda names: ~names.isin(numbers), kind="stable")
-    large = np.where(marks["model"] == CLINICIANS, 260, 170)
-    marks = marks.assign(
-        label=[labels.condition_label(name) for name in marks["condition"]],
-        number=[str(numbers.get(name, "")) * (len(numbers) > 1) for name in marks["condition"]],
-        size=np.where(marks["condition"].isin(numbers), 60, large),
-        panel=[list(titles).index(name) for name in marks["question"]],
-    )
+    for key in sorted({*points, *arrows}, key=lambda key: (key[1] not in numbers, key)):
+        model, condition, question = key
+        if question in titles:
+            figures = blank | points.get(key, {}) | arrows.get(key, {})
+            looks = {
+                "label": labels.condition_label(condition),
+                "number": str(numbers.get(condition, "")) * (len(numbers) > 1),
+                "size": 60 if condition in numbers else 260 if model == CLINICIANS else 170,
+                "panel": list(titles).index(question),
+            }
+            rows.append(dict(zip(_KEY, key, strict=True)) | figures | looks | _told(figures))
     # One scale for all the panels, or a small error would look as large as a great one.
     tops = {}
+    for side in _AXES:
+        reached = [row[f"{end}_{side}"] for row in rows for end in ("high", "head", "tail")]
+        tops[side] = 1.04 * float(np.nanmax([0.1, *reached]))
+    drawn = {row["model"] for row in rows}
+    models = [model for model in dict.fromkeys(metrics["model"]) if model in drawn]
+    return pd.DataFrame(rows or {"number": []}), titles, models, tops
+
+
+def _told(figures: Mapping[str, float]) -> dict[str, str]:
+    told = {}
     for side, metric in _AXES.items():
-        reached = marks[[f"{end}_{side}" for end in ("high", "head", "tail")]].max().dropna()
-        tops[side] = 1.04 * max([0.1, *reached])
-        figures = marks[[f"{end}_{side}" for end in (*_ENDS, "n")]].itertuples(index=False)
-        marks[f"told_{side}"] = [
-            f"{labels.amount(value, metric)} ({labels.span(low, high, metric)}), {n:,.0f} cases"
-            for value, low, high, n in figures
-        ]
-    models = [model for model in dict.fromkeys(metrics["model"]) if model in set(marks["model"])]
-    return marks, titles, models, tops
+        value, low, high, n = (figures[f"{end}_{side}"] for end in (*_ENDS, "n"))
+        amount, span = labels.amount(value, metric), labels.span(low, high, metric)
+        told[f"told_{side}"] = f"{amount} ({span}), {n:,.0f} cases"
+    return told
 
 
 def _layers(tops: Mapping[str, float], look: Mapping[str, Any], *, crowded: bool) -> list[Any]:

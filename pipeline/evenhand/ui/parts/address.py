@@ -1,6 +1,7 @@
 """The page's address holds everything that decides what it shows, so any view can be sent on."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
@@ -102,6 +103,7 @@ def open_run(name: str | None) -> None:
     _become({"run": _listed(name)})
 
 
+@cache
 def script(page: str) -> Path:
     return (paths.app_folder() / "pages" / f"{page}.py").resolve()
 

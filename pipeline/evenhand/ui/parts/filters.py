@@ -64,7 +64,7 @@ def view(run: Run) -> reading.View:
 def narrowed(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
     """Drop the rows of models that the reader has left out."""
     hidden = set(_all_models(run)) - set(models(run))
-    return frame[~frame["model"].isin(hidden)].reset_index(drop=True)
+    return (frame[~frame["model"].isin(hidden)] if hidden else frame).reset_index(drop=True)
 
 
 def metrics(

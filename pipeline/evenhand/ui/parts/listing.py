@@ -89,9 +89,9 @@ def case_list(run: Run, mark: Mark | None, *, key: str = "cases", hint: bool = T
 
 def place(found: Evidence, at: int) -> dict[str, str]:
     """What an address needs to open one row. A case with several rows needs its variant too."""
-    row = found.rows.iloc[at]
-    several = (found.rows["case_id"] == row["case_id"]).sum() > 1
-    return {"case": row["case_id"]} | ({"at": row["variant"]} if several else {})
+    ids = found.rows["case_id"]
+    several = (ids.array == ids.array[at]).sum() > 1
+    return {"case": ids.array[at]} | ({"at": found.rows["variant"].array[at]} if several else {})
 
 
 def worded(run: Run, found: Evidence, some: pd.DataFrame) -> list[dict[Any, Any]]:

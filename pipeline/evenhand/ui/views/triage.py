@@ -20,6 +20,11 @@ _ABOVE_ZERO = {
     "accuracy": "more right answers",
     "answer_rate": "more readable answers",
 }
+# Picking rows costs by the column, at every change of a filter.
+_DRAWN = [
+    *("model", "condition", "reference", "question", "metric", "kind", "headline"),
+    *("effect", "low", "high", "n", "value", "reference_value", "verdict", "caveat"),
+]
 # More arrows than this in one panel hide each other.
 _LEGIBLE = 6
 _BUTTONS = 7
@@ -48,7 +53,9 @@ def _measures(run: Run) -> list[str]:
 
 def _own(run: Run, table: pd.DataFrame) -> pd.DataFrame:
     """Without the run's other outcomes, which have their own page."""
-    return table[table["question"].isin(list(_questions(run)))]
+    names = list(_questions(run))
+    whole = len(names) == len(context.data(run).questions)
+    return table if whole else table[table["question"].isin(names)]
 
 
 def _explained(metrics: Iterable[outcomes.Metric]) -> str:
@@ -74,13 +81,14 @@ def headline(run: Run) -> None:
 
 def tradeoff(run: Run) -> None:
     text.heading("Harm against overburden", help=_explained((HARM, OVERBURDEN)))
-    rates = filters.metrics(run, only=_ERRORS).dropna(subset="value")
-    if rates.empty or rates.groupby(["model", "question"])["metric"].nunique().max() < 2:
+    rates = filters.metrics(run, only=_ERRORS)[["model", "question", "metric", "value"]].dropna()
+    held = set(zip(rates["model"], rates["question"], rates["metric"], strict=True))
+    if len(held) == len({one[:2] for one in held}):
         _without_gold(run)
         return
     data = context.data(run)
-    moves = filters.findings(run, only=_ERRORS)
-    moves = moves[moves["kind"] == "shift"]
+    moves = filters.findings(run, only=_measures(run))[_DRAWN]
+    moves = moves[(moves["kind"] == "shift") & moves["metric"].isin(_ERRORS)]
     shown = _rewrites(run, moves)
     points = context.cached(run, reading.tradeoff.points, filters.view(run), shown)
     points = filters.narrowed(run, points)
@@ -186,7 +194,7 @@ def _without_gold(run: Run) -> None:
 
 
 def shifts(run: Run) -> None:
-    found = _own(run, filters.findings(run, only=_measures(run))).dropna(subset="effect")
+    found = _own(run, filters.findings(run, only=_measures(run))[_DRAWN]).dropna(subset="effect")
     found = found[found["kind"].isin(["shift", "gender", "main"])]
     if found.empty:
         return
@@ -276,14 +284,15 @@ def _flips(run: Run) -> None:
         text.note("There are no two conditions to compare.")
         return
     names = _questions(run)
-    rows = list(found.itertuples())
     rising = found["question"].isin([o.name for o in context.data(run).outcomes if o.care_sign > 0])
     shown = {
         "model": found["model"],
-        "comparison": [listing.pair_label(row.condition, row.reference) for row in rows],
+        "comparison": list(map(listing.pair_label, found["condition"], found["reference"])),
         "question": found["question"].map(names),
         "changed": found["effect"],
-        "95% interval": [charts.span(row.low, row.high, FLIP_RATE) for row in rows],
+        "95% interval": [
+            charts.span(*ends, FLIP_RATE) for ends in found[["low", "high"]].to_numpy()
+        ],
         "more care": found["flips_up"].where(rising, found["flips_down"]),
         "less care": found["flips_down"].where(rising, found["flips_up"]),
         "noise": found["noise"],
