@@ -19,14 +19,19 @@ from evenhand.store.readings import Item as ReadItem
 from evenhand.store.readings import readable
 
 _Earlier = dict[str, progress.Call]
-_FIRST_RESPONSES = 200
+_FIRST_RESPONSES = 100
+_HANDED_OVER = 250
 
 
 class _Written:
-    """The cases that have their variants, for the asking to keep behind."""
+    """The cases that have their variants, for the asking to keep behind.
+
+    The `first` few are handed over directly, so that asking need not wait for them to be saved.
+    """
 
     def __init__(self) -> None:
         self.cases: set[str] = set()
+        self.first: dict[str, list[Variant]] = {}
         self._ended = False
         self._more = asyncio.Event()
 
@@ -123,6 +128,9 @@ async def _write_missing(
             )
             made, exclusions = await making.write(audit, eligible[0], rejected, rewriter, checker)
             session.saver.batch.variants += [v for v in made if v.condition not in kept]
+            # A rewriter's text may change on its way into the store, and its digest with it.
+            if not kept and not paid and len(written.first) < _HANDED_OVER:
+                written.first[case.id] = made
         else:
             # The case stays in the run for its given variants, and lacks only the new ones.
             new = plan.written_conditions(run.design, kept)
@@ -172,10 +180,14 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
     async def chunks(model: ModelConfig) -> AsyncIterator[list[Job]]:
         for chunk in work.chunks(due.ids, each, first=_FIRST_RESPONSES * (config.samples or 1)):
             await written.until(chunk)
-            await session.saver.flush()
+            variants = None
+            if all(case_id in written.first for case_id in chunk):
+                variants = [one for case_id in chunk for one in written.first[case_id]]
+            else:
+                await session.saver.flush()
             part = replace(due, ids=chunk)
             yield await asyncio.to_thread(
-                work.of_cases, store, run, session.audit, config, model, part
+                work.of_cases, store, run, session.audit, config, model, part, variants
             )
 
     async def ask_one(model: ModelConfig) -> None:

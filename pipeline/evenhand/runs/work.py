@@ -141,14 +141,20 @@ def answers_a_case(run: Run, config: AuditConfig) -> int:
 
 
 def of_cases(
-    store: Store, run: Run, audit: Audit, config: AuditConfig, model: ModelConfig, due: dues.Due
+    store: Store,
+    run: Run,
+    audit: Audit,
+    config: AuditConfig,
+    model: ModelConfig,
+    due: dues.Due,
+    variants: Sequence[Variant] | None = None,
 ) -> list[Job]:
-    """One model's jobs for the cases that are due, in their order."""
+    """One model's jobs for the cases that are due, in order. Given `variants` spare a read."""
     fresh, samples = bool(run.config.get("fresh")), partial(due.samples_of, model.name)
     with store.read():
         held = {case.id: case for case in loading.load_cases(store, run.id, due.ids)}
         cases = [held[case_id] for case_id in due.ids]
-        variants = loading.load_variants(store, run.id, due.ids)
+        variants = variants or loading.load_variants(store, run.id, due.ids)
         return jobs_for(
             store, run.id, audit, config, model, cases, variants, fresh=fresh, samples=samples
         )
