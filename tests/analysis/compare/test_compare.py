@@ -152,6 +152,13 @@ def test_a_slice_that_no_average_shows_is_measured_again(store):
     assert "In 'after', model shifts by 0.0 points on those cases" in result.slices[0]
 
 
+def test_cases_that_a_run_never_asked_are_not_shared(store):
+    after = audit().bundle("after")
+    after.judgments = [one for one in after.judgments if one.case_id < "c000100"]
+    after.responses = [one for one in after.responses if one.case_id < "c000100"]
+    assert compared(store, audit(30), after).shared == 100
+
+
 def test_dropping_a_condition_fixes_nothing(store):
     result = compared(store, audit(30), audit(conditions=("baseline", "colorful")))
     assert (care(result).status, care(result).n) == ("not_retested", 0)

@@ -147,6 +147,11 @@ def _shared(
         cause = "the same ids stand for different texts" if in_both else "no case id is in both"
         raise InputError(f"{names} share no case: {cause}. Run both on the same cases.")
     for data in (before, after):
+        # A run that stopped early holds cases that it never asked.
+        ids &= set(data.case_names[0][np.unique(data.tallies.counts["case"])])
+    if not ids:
+        raise InputError(f"{names} have answers to no case in common. Resume them with --all.")
+    for data in (before, after):
         ids &= {
             case_id
             for part in slices(data, view)
