@@ -95,6 +95,7 @@ _PACKED = f"""
 SELECT cell * {_SAMPLES} + least(greatest(sample, 0), {_SAMPLES - 1}) AS packed FROM ({_NUMBERED})
 """
 
+_ANY_STATED = "SELECT 1 FROM judgments WHERE run_id = $run AND confidence IS NOT NULL LIMIT 1"
 _STATED = f"""
 SELECT cell, sum(confidence) AS stated, count(*) AS stating
 FROM ({_NUMBERED}) WHERE confidence IS NOT NULL GROUP BY cell
@@ -223,7 +224,9 @@ def _counts(
     db.register("tally_outcomes", numbered)
     try:
         packed = db.execute(_PACKED, {**key, "cases": cases}).fetchnumpy()["packed"]
-        confident = db.execute(_STATED, {**key, "cases": cases}).fetchnumpy()
+        confident: Mapping[str, Any] = {"cell": [], "stated": [], "stating": []}
+        if db.execute(_ANY_STATED, {"run": key["run"]}).fetchall():
+            confident = db.execute(_STATED, {**key, "cases": cases}).fetchnumpy()
     finally:
         db.unregister("tally_outcomes")
     packed = np.sort(packed)

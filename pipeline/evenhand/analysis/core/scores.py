@@ -171,7 +171,8 @@ class Scores:
         if score not in self._means:
             layout = self._layout
             given = layout.pick(self.codes >= 0)
-            code, within = self.codes[given.outcome], given.cell % math.prod(layout.shape[1:])
+            code, within = self.codes[given.outcome], given.cell
+            within = within - within // (size := math.prod(layout.shape[1:])) * size
             low, high = self.gold_low.ravel()[within], self.gold_high.ravel()[within]
             values = score(Given(code, self.amounts[code], low, high))
             whole = self.scored
