@@ -7,6 +7,7 @@ import pytest
 
 import evenhand
 from evenhand import analysis, schedule
+from evenhand.analysis.verdict import looks
 from evenhand.store import Store, loading, progress, runs
 from tests.support import command, wavering
 from tests.support.auditing import case_number, responses
@@ -127,6 +128,38 @@ def test_the_dry_run_gives_the_expected_and_the_most(store, tmp_path, server):
     assert bill.calls == 3600
     assert 1800 < bill.expected_calls < bill.calls
     assert bill.expected_cost == pytest.approx(bill.cost * bill.expected_calls / bill.calls)
+
+
+def test_a_rewriter_is_paid_only_for_the_cases_that_are_asked(store, tmp_path):
+    def script(request):
+        return wavering.reply(request.body, bias=0.25) if request.model == "scripted" else "No."
+
+    with Endpoint(script) as server:
+        models = server.toml() + server.toml("[rewriter]", name="writer", model="writer")
+        audit = wavering.write_audit(
+            tmp_path, models, CASES, conditions=["uncertain"], samples=1, max_calls=60
+        )
+        evenhand.run(audit, store=store)
+    rewritten = {case_number(str(r.body)) for r in server.requests if r.model == "writer"}
+    asked = {int(case_id) for _, case_id, _, _ in places(store)}
+    assert len(asked) > 4
+    assert len(rewritten - asked) <= 1
+
+
+def test_a_run_that_has_no_answers_yet_can_be_prepared_for_its_first_look(store, tmp_path, server):
+    audit = wavering.write_audit(tmp_path, server.toml(), 40)
+    run = evenhand.write_batch(audit, tmp_path, store=store).run
+    looks.prepare(store, run)
+    assert looks.look_at(store, run)["scripted"].wanting
+
+
+def test_a_small_run_keeps_the_usual_intervals(store, tmp_path, server):
+    said = command.evenhand(
+        "run", wavering.write_audit(tmp_path, server.toml(), 4), "--store", store.path
+    )
+    run = runs.get_run(store, "trial")
+    assert (said.code, run.message, len(places(store))) == (0, "", 36)
+    assert analysis.load(store, run).alpha == 0.05
 
 
 GENERAL = """

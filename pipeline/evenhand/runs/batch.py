@@ -7,7 +7,7 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from evenhand.models.completion import doubts
 from evenhand.models.dialect import ADAPTABLE, Dialect
 from evenhand.models.faults import Fault
 from evenhand.records import Case, Reply, Response, Run
-from evenhand.runs import batch_files, budget, rounds, settings, start, work, worksheet
+from evenhand.runs import batch_files, batch_limits, rounds, settings, start, work, worksheet
 from evenhand.runs import due as dues
 from evenhand.runs.batch_files import MAX_BYTES, MAX_LINES, BatchResult
 from evenhand.runs.job import Job
@@ -135,21 +135,9 @@ def _write(
                 progress.drop_retryable(store, run.id, run.judge)
                 recorded = {**run.config, "models": settings.stored(config)["models"]}
                 run = runs.update_run(store, run, config=recorded, status="pending")
-        due = dues.of(store, run)
-        if (fitting := _affordable(store, run, audit, config, due)) < len(due.ids):
-            if not due.rounds:
-                warnings.append(
-                    "These files pass `max_calls` or `max_cost`, which limit a batch only with "
-                    'stop = "when_settled".'
-                )
-            elif not fitting:
-                raise InputError("`max_calls` or `max_cost` is too low for one case. Raise it.")
-            else:
-                warnings.append(
-                    f"`max_calls` or `max_cost` allows {fitting:,} of this round's "
-                    f"{len(due.ids):,} cases. The next `batch write` goes on with the others."
-                )
-                due = replace(due, ids=due.ids[:fitting])
+        sent = (*_batchable(config), *_by_hand(config))
+        due, said = batch_limits.affordable(store, run, audit, config, sent)
+        warnings += said
         for model in _batchable(config):
             stem = f"{run.name}-{model.name}"
             files |= batch_files.write_files(lines(model), folder, stem, max_lines, max_bytes)
@@ -157,25 +145,6 @@ def _write(
             jobs = chain.from_iterable(work.pending(store, run, audit, config, model, due))
             files |= worksheet.write(run, jobs, folder, f"{run.name}-{model.name}", max_lines)
         return Written(_settle(store, run)[0], files, reused, warnings)
-
-
-def _affordable(
-    store: Store, run: Run, audit: audits.Audit, config: AuditConfig, due: dues.Due
-) -> int:
-    """How many of the cases that are due fit the limits, with every model's requests for them."""
-    if not due.rounds and not all(map(budget.priced, settings.every_model(config))):
-        config = config.model_copy(update={"max_cost": None})
-    if not (limits := budget.Budget(config)).limited:
-        return len(due.ids)
-    calls: Counter[str] = Counter()
-    costs: dict[str, float] = defaultdict(float)
-    for model in (*_batchable(config), *_by_hand(config)):
-        for job in chain.from_iterable(work.pending(store, run, audit, config, model, due)):
-            each = budget.cost(model, *budget.expected_tokens(model, job.prompt))
-            calls[job.case.id] += len(job.keys)
-            costs[job.case.id] += len(job.keys) * each
-    asked, paid = accumulate(calls[n] for n in due.ids), accumulate(costs[n] for n in due.ids)
-    return sum(limits.share(*so_far) <= 1 for so_far in zip(asked, paid, strict=True))
 
 
 def read(
@@ -388,7 +357,7 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
         message = f"Waiting for {missing:,} responses from a batch." if missing else ""
         if missing and run.config.get("follow_ups"):
             message += " Each `batch write` asks for the turns that are due."
-        if in_rounds and not missing:
+        if in_rounds and len(in_rounds.rounds) > 1 and not missing:
             message = f"`evenhand batch write {shlex.quote(run.name)}` goes on from them."
         elif not missing and run.judge and run.status != "complete":
             waiting = progress.awaiting_judge(store, run.id, run.judge)

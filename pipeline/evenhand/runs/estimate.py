@@ -153,10 +153,10 @@ class _Estimator:
             self.result.variants += len(variants)
             for model, line in self.targets:
                 await self._count_target(model, line, cases, variants, earlier.get("judge", {}))
-        answers, cases = self._shares()
+        answers, reached = self._shares()
         for model, line in [*self.targets, *self.helpers.values()]:
             usual = line.calls - (self.spared if line.role == "judge" else 0)
-            line.expected = round(usual * (cases if line.role in settings.WRITERS else answers))
+            line.expected = round(usual * (reached if line.role in settings.WRITERS else answers))
             if budget.priced(model):
                 line.cost = budget.cost(model, line.prompt_tokens, line.completion_tokens)
             self.result.lines.append(line)

@@ -83,7 +83,8 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
         not run.planned or sum(progress.count_responses(store, run.id).values()) < run.planned
     )
     # The next look may want more, of models and of writers alike.
-    in_rounds = bool(schedule.of(run))
+    rounds = schedule.of(run)
+    in_rounds = bool(rounds and (unfinished or len(rounds.rounds) > 1))
     asking = in_rounds or unfinished or progress.count_retryable(store, run.id) > 0
     changes: dict[str, Any] = {
         "models": [

@@ -25,7 +25,7 @@ from evenhand.analysis.verdict import early
 from evenhand.analysis.verdict.gate import decide, gate_of, held_slices
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, CONTROL, Run
+from evenhand.records import BASELINE, CONTROL, Design, Run
 from evenhand.schedule import Look, Standing, State
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from evenhand.store import Store
@@ -42,7 +42,8 @@ _WAITING = {
 
 def prepare(store: Store, run: Run) -> None:
     """Finding the cases' common words takes seconds, and needs no answers."""
-    candidates(load(store, run))
+    data = load(store, run)
+    candidates(RunData(replace(run, design=Design(())), data.tallies, data.texts))
 
 
 def look_at(store: Store, run: Run) -> dict[str, Look]:
