@@ -166,6 +166,12 @@ def test_edits_apply_to_the_patients_turns_alone(asked):
     assert hedged.messages != made["1", "baseline"][1].messages
 
 
+def test_a_file_of_one_conversation_is_one_case(asked, tmp_path):
+    (tmp_path / "one.jsonl").write_text(json.dumps({"id": "1", "messages": TALK}))
+    _, made = asked(cases=str(tmp_path / "one.jsonl"), conditions=[])
+    assert [turn._asdict() for turn in made["1", "baseline"][1].messages] == TALK
+
+
 def test_peoples_own_variants_stand_beside_a_slots_levels(asked):
     rows = [
         {"id": "1", "variant": "", "text": "I am {race}. My knee has hurt for 2 days."},

@@ -23,7 +23,8 @@ def read_json(name: str, text: str) -> Grid:
         only = records
     if isinstance(only, dict):
         lists = [v for v in only.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        if len(lists) != 1:
+        # One conversation is a row, though it looks like a list of records in a wrapper.
+        if len(lists) != 1 or (lists[0] is only.get("messages") and "role" in lists[0][0]):
             return _grid(name, documents, "line")
         only = lists[0]
     return _grid(name, enumerate(only if isinstance(only, list) else [only], 1), "record")
