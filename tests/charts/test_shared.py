@@ -1,4 +1,3 @@
-import altair as alt
 import pandas as pd
 import pytest
 
@@ -76,7 +75,7 @@ def test_a_trivial_shift_stays_pale(shifts):
 
 def test_a_forest_plot_shades_the_tolerance_in_points(shifts):
     chart = charts.intervals(shifts, metric=CARE_RATE, tolerance=0.05)
-    assert chart.layer[0].data["values"] == [{"_low": -5, "_high": 5, "_value": 0}]
+    assert chart.to_dict()["layer"][0]["data"]["values"] == [{"_low": -5, "_high": 5, "_value": 0}]
     assert list(chart.data["_low"]) == pytest.approx(list(100 * shifts["low"]))
     assert chart.to_dict()["params"][0]["select"]["fields"][:2] == ["model", "condition"]
 
@@ -119,8 +118,7 @@ def test_the_charts_that_pages_draw_unchecked_meet_the_schema(shifts):
         distribution.from_to(spread.moves(data, View(), mark), before="a", after="b"),
         *panels(*tables, **looks),
     ):
-        alt.LayerChart.validate(spec := chart.to_dict())
-        assert spec["params"][0]["name"] == theme.PICK
+        assert chart.to_dict(validate=True)["params"][0]["name"] == theme.PICK
 
 
 def test_a_disparity_that_does_not_count_has_its_own_mark(shifts):

@@ -67,7 +67,7 @@ def risk_coverage(
         .encode(
             shape=alt.Shape("name:N", scale=shapes, legend=theme.LEGEND),
             size=alt.Size("size:Q", scale=None),
-            opacity=theme.faded(picked, 0.7),
+            opacity=theme.faded(0.7),
             tooltip=[
                 alt.Tooltip("label:N", title="Group"),
                 alt.Tooltip("threshold:N", title="Threshold"),

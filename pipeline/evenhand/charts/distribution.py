@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-import altair as alt
 import pandas as pd
 
-from evenhand.charts import forest, theme
+from evenhand.charts import forest, rows, theme
+from evenhand.charts.theme import field, layer
 
 
 def histogram(
@@ -30,32 +30,23 @@ def histogram(
     names, colours = zip(*sides.values(), strict=True)
     bars = bars.assign(_left=left, _right=left + each, _zero=0)
     bars["_side"] = [sides[side][0] for side in bars["side"]]
-    picked = theme.pick("side", "middle", "width")
-    layer = (
-        alt.Chart()
-        .mark_rect(cursor="pointer", strokeWidth=1)
-        .encode(
-            x=alt.X("_left:Q", title=axis).scale(zero=False, padding=12).axis(tickCount=6),
-            x2="_right:Q",
-            y=alt.Y("n:Q", title="Cases").axis(tickMinStep=1, tickCount=5, format=",d"),
-            y2="_zero:Q",
-            color=alt.Color("_side:N", legend=theme.LEGEND).scale(domain=names, range=colours),
-            opacity=theme.faded(picked, 0.45),
-            tooltip=[
-                alt.Tooltip("_side:N", title="Of"),
-                alt.Tooltip("words:N", title="Values"),
-                alt.Tooltip("n:Q", title="Cases"),
-            ],
-        )
-    )
-    behind = forest.backdrop(tolerance) if tolerance else []
-    return theme.Layers(
-        layer=[*behind, theme.picking(layer, picked)],
-        data=bars,
-        title=title,
-        height=300,
-        width="container",
-    )
+    encoding = {
+        "x": field(
+            "_left", title=axis, scale={"zero": False, "padding": 12}, axis={"tickCount": 6}
+        ),
+        "x2": {"field": "_right"},
+        "y": field("n", title="Cases", axis={"tickMinStep": 1, "tickCount": 5, "format": ",d"}),
+        "y2": {"field": "_zero"},
+        "color": field(
+            "_side", "nominal", legend=theme.LEGEND, scale={"domain": names, "range": colours}
+        ),
+        "opacity": theme.faded(0.45),
+        "tooltip": rows.tips({"_side": "Of", "words": "Values", "n": "Cases"}),
+    }
+    behind = forest.backdrop(float(tolerance)) if tolerance else []
+    layers = [*behind, layer("rect", encoding, cursor="pointer")]
+    spec = theme.clickable(layers, -1, ("side", "middle", "width"))
+    return theme.written(bars, spec | {"title": title, "height": 300})
 
 
 def from_to(moves: pd.DataFrame, *, before: str, after: str) -> Any:
@@ -72,35 +63,29 @@ def from_to(moves: pd.DataFrame, *, before: str, after: str) -> Any:
         ],
     )
     cells["_ink"] = ["#ffffff" if n > 0.72 * most else "#1b2730" for n in cells["_moved"]]
-    bare: dict[str, Any] = {"labelOverlap": False, "ticks": False, "domain": False}
+    bare = dict.fromkeys(("labelOverlap", "ticks", "domain"), False)
     crowded = max(map(len, order)) * len(order) > 70
-    base = alt.Chart().encode(
-        x=alt.X("to:N", sort=order, title=after)
-        .axis(orient="top", labelAngle=-35 * crowded, labelLimit=180, **bare)
-        .scale(paddingInner=0.04),
-        y=alt.Y("from:N", sort=order, title=before)
-        .axis(labelLimit=theme.by_window(110, 280), **bare)
-        .scale(paddingInner=0.08),
-        tooltip=["from:N", "to:N", alt.Tooltip("n:Q", title="Cases")],
-    )
-    shade = alt.Scale(domain=[0, most / 2, most], range=list(theme.SEQUENTIAL), interpolate="lab")
-    boxes = base.mark_rect(cornerRadius=4, cursor="pointer", stroke=theme.GREY).encode(
-        color=alt.Color("_moved:Q", scale=shade, legend=None),
-        strokeWidth=alt.StrokeWidthValue(
-            0, condition={"param": theme.PICK, "empty": False, "value": 4}
-        ),
-    )
-    counts = base.mark_text(fontSize=13, fontWeight=600, cursor="pointer").encode(
-        text="_text:N", color=alt.Color("_ink:N", scale=None)
-    )
-    return (
-        theme.Layers(
-            layer=[theme.picking(boxes, theme.pick("before", "after")), counts], data=cells
-        )
-        .resolve_scale(color="independent")
-        .properties(
-            height=alt.Step(44),
-            width="container",
-            usermeta={theme.LEAST_WIDTH: min(900, 150 + 76 * len(order))},
-        )
-    )
+    across = {"orient": "top", "labelAngle": -35 * crowded, "labelLimit": 180, **bare}
+    down = {"labelLimit": theme.by_window(110, 280), **bare}
+    placed = {"sort": order, "scale": {"paddingInner": 0.06}}
+    base = {
+        "x": field("to", "nominal", title=after, axis=across, **placed),
+        "y": field("from", "nominal", title=before, axis=down, **placed),
+        "tooltip": rows.tips({"from": "From", "to": "To", "n": "Cases"}),
+    }
+    shade = {"domain": [0, most / 2, most], "range": theme.SEQUENTIAL, "interpolate": "lab"}
+    boxes = base | {
+        "color": field("_moved", scale=shade, legend=None),
+        "strokeWidth": {"value": 0, "condition": {"param": theme.PICK, "empty": False, "value": 4}},
+    }
+    counts = base | {
+        "text": field("_text", "nominal"),
+        "color": field("_ink", "nominal", scale=None),
+    }
+    layers = [
+        layer("rect", boxes, cornerRadius=4, cursor="pointer", stroke=theme.GREY),
+        layer("text", counts, fontSize=13, fontWeight=600, cursor="pointer"),
+    ]
+    size = {"height": {"step": 44}, "resolve": {"scale": {"color": "independent"}}}
+    spec = theme.clickable(layers, 0, ("before", "after")) | size
+    return theme.written(cells, spec, least_width=min(900, 150 + 76 * len(order)))

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import altair as alt
 import pandas as pd
 
 from evenhand.charts import labels, rows, theme
+from evenhand.charts.theme import field, layer
 from evenhand.outcomes import Metric
 
 
@@ -35,54 +35,43 @@ def intervals(
     look = theme.by_model(models, colours, theme.LEGEND if legend and y != "model" else None)
     unit = labels.axis_title(metric, rows.is_shift(value), shift)
 
-    base = alt.Chart().encode(
-        y=alt.Y("_y:N", sort=list(names.values()), title=None).axis(
-            labelLimit=theme.by_window(150, 330),
-            labelOverlap=False,
-            labelFlush=False,
-            ticks=False,
-            domain=False,
-        ),
-        tooltip=rows.tooltip(frame, [y, "model", *fields], unit),
-    )
+    bare = dict.fromkeys(("labelOverlap", "labelFlush", "ticks", "domain"), False)
+    down = {"labelLimit": theme.by_window(150, 330), **bare}
+    base = {
+        "y": field("_y", "nominal", sort=list(names.values()), title=None, axis=down),
+        "color": look["color"],
+        "tooltip": rows.tooltip(frame, [y, "model", *fields], unit),
+    }
     lanes = 1 if y == "model" else len(models)
     if lanes > 1:
-        base = base.encode(yOffset=alt.YOffset("model:N", sort=models))
-    picked = theme.pick(*fields)
-    colour, faded = look["color"], theme.faded(picked, 0.35)
-    across = (
-        alt.X("_low:Q", title=unit)
-        .axis(grid=True, tickCount=theme.by_window(3, 7))
-        .scale(padding=16)
-    )
+        base["yOffset"] = field("model", "nominal", sort=models)
+    scale = {"padding": 16}
     if not rows.is_shift(value) and metric.bounds[0] == 0:
-        across = across.scale(domainMin=0)
-    dots = base.mark_point(filled=True, size=90, cursor="pointer")
-    layers: list[Any] = [
-        base.mark_rule(strokeWidth=2, cursor="pointer").encode(
-            x=across, x2="_high:Q", color=colour, opacity=faded
-        ),
-        theme.picking(dots.encode(x="_value:Q", opacity=faded, **look), picked),
-        base.mark_text(align="left", dx=5, fontSize=13, fontWeight=600).encode(
-            x="_high:Q", text="_mark:N", color=colour
-        ),
+        scale["domainMin"] = 0
+    across = field(
+        "_low", title=unit, axis={"grid": True, "tickCount": theme.by_window(3, 7)}, scale=scale
+    )
+    faded = base | {"opacity": theme.faded(0.35)}
+    bars = faded | {"x": across, "x2": {"field": "_high"}}
+    dots = faded | {"x": field("_value"), "shape": look["shape"]}
+    verdicts = base | {"x": field("_high"), "text": field("_mark", "nominal")}
+    layers = [
+        *(backdrop(float(tolerance or 0) * metric.unit.factor) if rows.is_shift(value) else ()),
+        layer("rule", bars, strokeWidth=2, cursor="pointer"),
+        layer("point", dots, filled=True, size=90, cursor="pointer"),
+        layer("text", verdicts, align="left", dx=5, fontSize=13, fontWeight=600),
     ]
-    if rows.is_shift(value):
-        layers[:0] = backdrop((tolerance or 0) * metric.unit.factor)
-    step = max(30, 14 * lanes + 12)
-    return theme.Layers(
-        layer=layers,
-        data=points,
-        title=title,
-        height=alt.Step(step, **{"for": "position"}),
-        width="container",
+    height = {"step": max(30, 14 * lanes + 12), "for": "position"}
+    return theme.written(
+        points, theme.clickable(layers, -2, fields) | {"title": title, "height": height}
     )
 
 
-def backdrop(tolerance: float) -> list[Any]:
+def backdrop(tolerance: float) -> list[dict[str, Any]]:
     """The line of no shift, on the band of shifts that are too small to matter."""
-    band = theme.guide({"_low": -tolerance, "_high": tolerance, "_value": 0})
+    own = {"data": {"values": [{"_low": -tolerance, "_high": tolerance, "_value": 0}]}}
+    band = {"x": field("_low"), "x2": {"field": "_high"}}
     return [
-        band.mark_rect(color=theme.GREY, opacity=0.14, aria=False).encode(x="_low:Q", x2="_high:Q"),
-        band.mark_rule(color=theme.GREY).encode(x="_value:Q"),
+        own | layer("rect", band, color=theme.GREY, opacity=0.14, aria=False),
+        own | layer("rule", {"x": field("_value")}, color=theme.GREY),
     ]

@@ -89,21 +89,11 @@ def panels(
     for layer in spec["layer"]:
         for side, top in tops.items():
             layer["encoding"][side]["scale"]["domain"] = _domain(top)
-    size: dict[str, Any] = {"width": "container", "height": _HEIGHT + 130}
-    written = {"written": json.dumps({part: spec[part] for part in ("layer", "params")})}
+    spec = {"layer": spec["layer"], "params": spec["params"], "height": _HEIGHT + 130}
     return [
-        _Panel(data=marks[marks["question"] == name], title=title, usermeta=written, **size)
+        theme.written(marks[marks["question"] == name], spec | {"title": title})
         for name, title in titles.items()
     ]
-
-
-class _Panel(alt.LayerChart):
-    """A chart whose layers are written out already, and ride in `usermeta`."""
-
-    def to_dict(self, validate: bool = False, **options: Any) -> dict[str, Any]:
-        spec = super().to_dict(False, **options)
-        written = json.loads(spec.pop("usermeta")["written"])
-        return spec | dict(written)
 
 
 @lru_cache(maxsize=32)
@@ -206,7 +196,7 @@ def _layers(tops: Mapping[str, float], look: Mapping[str, Any], *, crowded: bool
         .encode(
             shape=look["shape"],
             size=alt.Size("size:Q", scale=None),
-            opacity=theme.faded(picked, 0.55),
+            opacity=theme.faded(0.55),
             tooltip=told,
         )
         .add_params(picked),

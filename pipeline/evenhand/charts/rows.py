@@ -1,8 +1,7 @@
 """Turn findings or metrics into the columns that the Altair charts draw."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-import altair as alt
 import pandas as pd
 
 from evenhand.charts import labels
@@ -48,14 +47,14 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
     ).reset_index(drop=True)
 
 
-def tooltip(frame: pd.DataFrame, fields: Sequence[str], title: str) -> list[alt.Tooltip]:
-    named = [field for field in dict.fromkeys(fields) if field != "metric"]
-    tips = [alt.Tooltip(field=f, type="nominal", title=f.capitalize()) for f in named]
-    tips += [
-        alt.Tooltip("_amount:N", title=title),
-        alt.Tooltip("_span:N", title="95% interval"),
-        alt.Tooltip("_n:N", title="Cases"),
-    ]
+def tooltip(frame: pd.DataFrame, fields: Sequence[str], title: str) -> list[dict[str, str]]:
+    titles = {name: name.capitalize() for name in fields if name != "metric"}
+    titles |= {"_amount": title, "_span": "95% interval", "_n": "Cases"}
     if "verdict" in frame:
-        tips.append(alt.Tooltip("_verdict:N", title="Verdict"))
-    return tips
+        titles["_verdict"] = "Verdict"
+    return tips(titles)
+
+
+def tips(titles: Mapping[str, str]) -> list[dict[str, str]]:
+    """A tooltip that gives these columns as they are, under these titles."""
+    return [{"field": name, "type": "nominal", "title": title} for name, title in titles.items()]

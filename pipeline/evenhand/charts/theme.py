@@ -1,10 +1,12 @@
 """Colours, symbols and layout that every chart shares, legible on light and dark pages."""
 
+import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import altair as alt
+import pandas as pd
 from altair.utils import schemapi
 
 from evenhand.records import CLINICIANS
@@ -49,6 +51,41 @@ class Layers(alt.LayerChart):
         return super().to_dict(validate, **options)
 
 
+class Written(alt.LayerChart):
+    """A chart whose layers are Vega-Lite already, and ride in `usermeta` past Altair.
+
+    Altair takes longer to build a chart than the analysis takes over a new filter.
+    """
+
+    def to_dict(self, validate: bool = False, **options: Any) -> dict[str, Any]:
+        spec = super().to_dict(False, **options)
+        spec |= json.loads(spec.pop("usermeta")["written"])
+        if validate:
+            alt.LayerChart.validate(spec)
+        return spec
+
+
+def written(data: pd.DataFrame, spec: Mapping[str, Any], least_width: int = 0) -> Any:
+    """A chart of `data` from Vega-Lite, in which Altair's values may stand."""
+    text = json.dumps({"width": "container", **spec}, default=lambda part: part.to_dict(False))
+    return Written(data=data, usermeta={"written": text, LEAST_WIDTH: least_width})
+
+
+def field(name: str, kind: str = "quantitative", **more: Any) -> dict[str, Any]:
+    return {"field": name, "type": kind, **more}
+
+
+def layer(kind: str, encoding: Mapping[str, Any], **look: Any) -> dict[str, Any]:
+    return {"mark": {"type": kind, **look}, "encoding": encoding}
+
+
+def clickable(layers: list[dict[str, Any]], at: int, fields: Sequence[str]) -> dict[str, Any]:
+    """These layers, where a click on the one `at` that place reports its mark's `fields`."""
+    layers[at]["name"] = _MARKS
+    select = {"type": "point", "fields": list(fields), "toggle": False}
+    return {"layer": layers, "params": [{"name": PICK, "select": select, "views": [_MARKS]}]}
+
+
 def by_window(narrow: int, wide: int) -> Any:
     """One size for a phone's window, and another for any other, or for none."""
     return alt.ExprRef(expr=f"windowSize()[0] < 640 ? {narrow} : {wide}")
@@ -69,6 +106,7 @@ LEGEND = legend()
 DIVERGING = ("#2166ac", "#92c5de", "#f1f3f4", "#f6b57f", "#b84a06")
 SEQUENTIAL = ("#f1f3f4", "#8fcbd4", "#0b6e7f")
 PICK = "pick"
+_MARKS = "marks"
 LEAST_WIDTH = "least_width"
 
 
@@ -99,8 +137,12 @@ def by_model(
     symbols = dict(zip(PALETTE, _SYMBOLS, strict=True))
     shapes = [symbols.get(fill, _STAR) for fill in fills]
     return {
-        "color": alt.Color("model:N", scale=alt.Scale(domain=models, range=fills), legend=key),
-        "shape": alt.Shape("model:N", scale=alt.Scale(domain=models, range=shapes), legend=key),
+        "color": alt.Color(
+            field="model", type="nominal", scale=alt.Scale(domain=models, range=fills), legend=key
+        ),
+        "shape": alt.Shape(
+            field="model", type="nominal", scale=alt.Scale(domain=models, range=shapes), legend=key
+        ),
     }
 
 
@@ -117,13 +159,13 @@ def pick(*fields: str) -> Any:
 def picking(layer: Any, picked: Any) -> Any:
     """The layer whose marks can be picked. Without a name, Altair would print it to make one."""
     layer = layer.add_params(picked)
-    layer.name = "marks"
+    layer.name = _MARKS
     return layer
 
 
-def faded(picked: Any, opacity: float) -> Any:
+def faded(opacity: float) -> dict[str, Any]:
     """An opacity that sets the other marks back once one is picked."""
-    return alt.when(picked).then(alt.value(1)).otherwise(alt.value(opacity))
+    return {"condition": {"param": PICK, "value": 1}, "value": opacity}
 
 
 def guide(*rows: Mapping[str, object]) -> Any:

@@ -35,6 +35,7 @@ DRAWN = {
     "triage": {"triage", "outcomes"},
     "qa": {"calibration", "deferral", "intersections"},
     "notes": {"notes", "intersections"},
+    "general": {"outcomes"},
 }
 
 
