@@ -189,8 +189,10 @@ def test_the_published_study_is_read_from_a_download(server, datasets_folder, mo
 
 
 def test_the_pins_are_those_of_the_manifest(datasets_folder):
-    with (datasets_folder / "MANIFEST.tsv").open() as manifest:
-        listed = {tuple(row.values()) for row in csv.DictReader(manifest, delimiter="\t")}
+    listed = set()
+    for path in datasets_folder.rglob("MANIFEST.tsv"):
+        with path.open() as manifest:
+            listed |= {tuple(row.values()) for row in csv.DictReader(manifest, delimiter="\t")}
     assert listed == {
         (f"{dataset.name}/{file.name}", file.sha256, file.url)
         for dataset in DATASETS.values()
