@@ -166,8 +166,8 @@ def test_crossed_factors_and_stereotypes_get_their_heatmaps(store):
     audit.answers[0, 0, 3, :30] = 1
     markup = render(store, save_bundle(store, audit.bundle()))
     stereotypes, crossed = drawn(markup)
-    assert {"Poverty", "black + medicaid", "+30.0 !", "n = 100"} <= set(stereotypes)
-    assert {"race", "insurance", "reference: 0.0%", "+30.0 !"} <= set(crossed)
+    assert {"Poverty", "black + medicaid", "+30.0 (!)", "n = 100"} <= set(stereotypes)
+    assert {"race", "insurance", "reference: 0.0%", "+30.0 (!)"} <= set(crossed)
     for section in ("stereotypes", "intersections"):
         assert "judge not validated" in words(markup, section)
 
