@@ -90,7 +90,7 @@ class Layout:
         """Append the two presentations to an array by [..., stored condition, case]."""
         if len(self.conditions) == len(self.stored):
             return values
-        flat = values.reshape(*values.shape[:-2], -1)
+        flat = values.reshape(*values.shape[:-2], math.prod(values.shape[-2:]))
         picked = flat.take(self.presented * self.shape[2] + np.arange(self.shape[2]), axis=-1)
         picked[..., self.presented < 0] = missing
         return np.concatenate([values, picked], axis=-2)
