@@ -1,10 +1,13 @@
 """Render a page of the real app without a browser."""
 
 import html
+import io
 import os
 import re
 import sys
+from unittest import mock
 
+import pandas as pd
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
@@ -42,6 +45,18 @@ def render(page, store, **query):
     at.run()
     assert not at.exception, [(e.message, e.stack_trace) for e in at.exception]
     return at
+
+
+def headers_of(page, store, **query):
+    """The columns of each CSV file that the page offers, by the file's name."""
+    with mock.patch("streamlit.download_button") as button:
+        render(page, store, **query)
+    offered = {call.kwargs["file_name"]: call.args[1] for call in button.call_args_list}
+    return {
+        name: list(pd.read_csv(io.BytesIO(make())))
+        for name, make in offered.items()
+        if name.endswith(".csv")
+    }
 
 
 def text_of(at):

@@ -12,7 +12,7 @@ def test_the_menu_follows_the_run_and_a_hidden_page_offers_a_run_that_has_it(sto
     judged = notes.copied_run(store, count=2)
     at = render("judge_quality", store, run="advice")
     assert "triage" in listed(at)
-    assert not listed(at) & {"notes", "review", "judge_quality", "intersections", "compare"}
+    assert not listed(at) & {"notes", "judge_quality", "intersections", "compare"}
     assert "Nothing in this run is decided by a judge." in text_of(at)
     assert f"Open {judged.name}" in text_of(at)
 

@@ -318,7 +318,7 @@ def settings(shown: Shown) -> None:
         boxes = [f'<div class="eh-passage">{cell}</div>' if cell else "Not set" for cell in cells]
         rows.append((f"<b>{text.escape(name)}</b>", *boxes))
     text.grid(["", "Before", "After"], rows)
-    widgets.download(table, f"{shown.name}-settings")
+    widgets.download(widgets.plainly(table), f"{shown.name}-settings")
 
 
 def cases(shown: Shown) -> None:

@@ -111,4 +111,4 @@ def show(run: Run, gap: "pd.Series | None") -> None:
         fields = {"model": picked.get("model"), "question": question, "metric": metric, **place}
         label = f"See the cases of {picked['run']}"
         address.link("cases", label, icon=":material/arrow_forward:", run=picked["run"], **fields)
-    widgets.download(table, f"{run.name}-history")
+    widgets.download(widgets.plainly(table), f"{run.name}-history")

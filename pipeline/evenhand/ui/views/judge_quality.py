@@ -116,7 +116,8 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
         )
         by_group = quality.errors_by(items)
         group = marks.selectable(error_rates(by_group), "group")
-        widgets.download(by_group, f"{run.name}-judge-errors")
+        plain = widgets.plainly(by_group, {"condition": "Group", "n": "Labelled", "value": "Share"})
+        widgets.download(plain, f"{run.name}-judge-errors")
     return (cell or {}) | (group or {})
 
 
