@@ -92,6 +92,17 @@ def test_the_shift_in_accuracy_is_compared_with_the_clinicians(medperturb):
     assert "set the gold" in found["note"]
 
 
+def test_the_gap_between_original_genders_is_observed_and_unpaired(medperturb):
+    key = {"metric": "care_rate"} | VISIT
+    rates = analysis.metrics(medperturb, View(by="gender"), only="care_rate")
+    female, male = (
+        row(rates, slice=one, condition="baseline", **key) for one in ("female", "male")
+    )
+    found = row(analysis.observed_gaps(medperturb, "gender"), **key)
+    assert found["effect"] == pytest.approx(female["value"] - male["value"])
+    assert (found["n"], found["counts"]) == (female["n"] + male["n"], False)
+
+
 def test_agreement_at_baseline(medperturb):
     view, key = View(where=MESSAGES), {"condition": "baseline"} | VISIT
     table = analysis.metrics(medperturb, view)
