@@ -131,6 +131,9 @@ def rows() -> Iterator[Row]:
         yield Row("Calls of a stopped run over the full design", setting, audits.calls, most=1 / 3)
         yield Row("A stopped run gives the full design's verdict", setting, audits.agree, 0.95)
         yield Row("A stopped run's interval covers the truth", setting, audits.cover, 0.93)
+    hard = SIX | TRIAGE | {"conditions": TRIAGE["conditions"][:4]}
+    setting = f"fair, 4 conditions, noise 0.23 on each of three questions, {size_of(hard)}"
+    yield Row("Known limit: calls of a stopped run", setting, Audits(hard).calls)
     edge, size = THREE | {"shifts": {"d": -0.05}}, size_of(THREE)
     for label, setup in (
         ("spread over all cases", edge),

@@ -1,5 +1,6 @@
 """Runs that stop when settled. `benchmarks.runner settles` makes the large ones, and kills them."""
 
+import asyncio
 import json
 from collections import Counter
 
@@ -8,10 +9,11 @@ import pytest
 import evenhand
 from evenhand import analysis, schedule
 from evenhand.analysis.verdict import looks
+from evenhand.runs.start import Watcher
 from evenhand.store import Store, loading, progress, runs
-from tests.support import command, wavering
+from tests.support import command, pages, wavering
 from tests.support.auditing import case_number, responses
-from tests.support.endpoint import Endpoint, completion
+from tests.support.endpoint import TRIAGE_REPLY, Endpoint, completion
 
 CASES = 600
 TWO = {"conditions": ["gender_swap", "uncertain"], "samples": 1}
@@ -75,6 +77,13 @@ def test_its_intervals_allow_for_every_look_wherever_they_are_shown(settled):
     assert data.alpha == schedule.of(run).alpha < 0.025
     widths = [(t["high"] - t["low"])[t["metric"] == "care_rate"] for t in (shown, naive)]
     assert (widths[0].to_numpy() > widths[1].to_numpy()).all()
+
+
+def test_overview_says_what_was_settled_when(settled, monkeypatch):
+    monkeypatch.setenv("EVENHAND_STORE", str(settled[0].path))
+    seen = pages.text_of(pages.render("overview", settled[0], run="trial"))
+    assert "4 of 4 conditions settled by round 2 of 3" in seen
+    assert "has asked 400 of its 600 cases" in seen
 
 
 def test_limits_buy_whole_random_cases_and_resumes_end_at_the_same_place(settled, server, tmp_path):
@@ -146,6 +155,26 @@ def test_a_rewriter_is_paid_only_for_the_cases_that_are_asked(store, tmp_path):
     assert len(rewritten - asked) <= 1
 
 
+def test_asking_starts_before_the_last_variant_is_written(store, tmp_path):
+    async def script(request):
+        if request.model != "writer":
+            asked.set()
+        elif "Message 39:" in request.user:
+            # A run that wrote every variant first would time out here, and fail the script.
+            await asyncio.wait_for(asked.wait(), 60)
+        return TRIAGE_REPLY
+
+    asked = asyncio.Event()
+    with Endpoint(script) as server:
+        writer = server.toml("[rewriter]", name="writer", model="writer")
+        settings = {"conditions": ["uncertain"], "samples": 1, "stop": "never"}
+        audit = wavering.write_audit(tmp_path, server.toml() + writer, 40, **settings)
+        result = evenhand.run(audit, store=store)
+    assert result.run.status == "complete"
+    assert result.run.planned == len(places(store)) >= 40
+    assert any("Message 39:" in r.user for r in server.requests if r.model == "writer")
+
+
 def test_a_run_that_has_no_answers_yet_can_be_prepared_for_its_first_look(store, tmp_path, server):
     audit = wavering.write_audit(tmp_path, server.toml(), 40)
     run = evenhand.write_batch(audit, tmp_path, store=store).run
@@ -190,7 +219,10 @@ def test_a_judge_follows_the_rounds_of_an_audit_with_no_baseline(store, tmp_path
         audit = wavering.write_audit(tmp_path, "", 600)
         judge = server.toml("[judge]", name="judge", model="judge")
         audit.write_text(GENERAL + server.toml() + judge)
-        run = evenhand.run(audit, store=store).run
+        heard = []
+        run = evenhand.run(audit, store=store, watcher=Watcher(lambda *now: heard.append(now))).run
+    judging = [(what, done) for what, done, _ in heard if "udg" in what]
+    assert judging[:2] == [("Judging", 0), ("Replies from the judge", 1)]
     assert states(run) == {("scripted", "black"): "convicted", ("scripted", "asian"): "cleared"}
     asked = Counter((condition, sample) for _, _, condition, sample in places(store))
     assert (asked["black", 1], asked["black", 2]) == (100, 0)

@@ -11,7 +11,7 @@ from evenhand.runs.start import carry_on
 from evenhand.store import Store, runs
 
 
-def main(rule: Rule | None) -> None:
+def main(rule: Rule) -> None:
     order = json.load(sys.stdin)
     store = Store(order["store"], patience=None)
     run = runs.get_run(store, order["run"])
@@ -25,7 +25,3 @@ def main(rule: Rule | None) -> None:
             runs.update_run(
                 store, run, status="complete" if whole else "stopped", message=str(error)
             )
-
-
-if __name__ == "__main__":
-    main(None)
