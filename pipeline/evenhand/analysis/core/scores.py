@@ -258,13 +258,15 @@ class Scores:
         quota = np.where(is_model, np.minimum(held, fewest), held)
         if tallies.samples is None or (quota == held).all():
             return given
-        row = np.repeat(np.arange(len(given.rows)), given.count)
+        # Only the few cells with too many samples are worth sorting.
+        cut = np.where((quota < held).ravel()[given.cell], given.count, 0)
+        row = np.repeat(np.arange(len(given.rows)), cut)
         ends = np.cumsum(tallies.counts["count"])[given.rows]
-        sample = tallies.samples[(ends - np.cumsum(given.count))[row] + np.arange(len(row))]
+        sample = tallies.samples[(ends - np.cumsum(cut))[row] + np.arange(len(row))]
         row = row[np.lexsort((sample, given.cell[row]))]
         cell = given.cell[row]
         votes = np.arange(len(row)) - np.searchsorted(cell, cell) < quota.ravel()[cell]
-        return replace(given, count=np.bincount(row[votes], minlength=len(given.rows)))
+        return replace(given, count=given.count - np.bincount(row[~votes], minlength=len(cut)))
 
     def _majority(self, given: Picked, code: Array) -> tuple[Array, Array]:
         """The commonest answer, a tie going to the earliest sample, and how many gave it."""
