@@ -101,7 +101,8 @@ def import_run(
         progress: is called with a stage, how much of it is done, and its size.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
         by_people: the conditions whose variants people made or checked, or `all`.
-        config: an audit file, whose outcomes are read from the replies. It needs nothing else.
+        config: an audit file, whose outcomes are read from the replies. Any factors, gate and
+            product in it apply too.
     """
     from evenhand.runs import importing
 
@@ -109,7 +110,7 @@ def import_run(
     if settings and not settings.outcomes:
         raise InputError(f"{config} has no [[outcomes]] to read. Add some, or leave the file out.")
     if settings and not audit:
-        audit = settings.audit if "audit" in settings.model_fields_set else "general"
+        audit = settings.audit if {"audit", "models"} & settings.model_fields_set else "general"
     opened = open_store(store, patient=True)
     return importing.import_run(
         opened,
@@ -123,6 +124,7 @@ def import_run(
         into=open_run(into, opened)[1] if into else None,
         by_people=[by_people] if isinstance(by_people, str) else by_people,
         own=settings.outcomes if settings else (),
+        settings=settings,
     )
 
 

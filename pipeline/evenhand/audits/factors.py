@@ -147,9 +147,7 @@ class Identities:
             if levels:
                 first = self._origin.get(factor.name, factor.reference)
                 reference = first if first in levels else ""
-                found.append(
-                    Factor(factor.name, levels, reference, factor.ground, clinical=factor.clinical)
-                )
+                found.append(_recorded(factor, levels, reference))
         return tuple(found)
 
     def references(self, conditions: Iterable[str]) -> list[str]:
@@ -244,6 +242,21 @@ def factor_names(config: AuditConfig) -> list[str]:
     return list(dict.fromkeys([*listed, *(name for group in config.cross or () for name in group)]))
 
 
+def declared(config: AuditConfig) -> tuple[Factor, ...]:
+    """Those factors with all their levels, for results that were made elsewhere."""
+    named = (_defined(config).get(name) or _named(name) for name in factor_names(config))
+    return tuple(_recorded(one, tuple(one.levels), one.reference) for one in named)
+
+
+def _recorded(factor: FactorConfig, levels: tuple[str, ...], reference: str) -> Factor:
+    """A user's own `race` or `age` is about the same ground as the shipped one, unless it says."""
+    name = factor.name.casefold()
+    # Given names may stand for a gender or an origin as well as for a race.
+    like = factor if name == "name" else _shipped().factors.get(name, factor)
+    ground = factor.ground or like.ground or ("sex" if name in ("sex", "gender") else "")
+    return Factor(factor.name, levels, reference, ground, clinical=factor.clinical or like.clinical)
+
+
 def unasked(config: AuditConfig) -> list[str]:
     """The file's factors of which `conditions` names no level."""
     if config.conditions is None:
@@ -314,7 +327,14 @@ def _check_levels(
             raise InputError(f"{where} fills a slot, so it needs two levels to compare. Add one.")
         if unknown := factor.words.keys() - factor.levels.keys():
             raise InputError(f"{where} has `words` for '{min(unknown)}', which is not a level.")
-        for level, sentences in factor.levels.items():
+        said = _words_of(factor) if filling else list(factor.levels.values())
+        for at, (level, sentences) in enumerate(factor.levels.items()):
+            twin = said.index(said[at])
+            if twin < at and (filling or f"{{{factor.name}}}" not in str(sentences)):
+                raise InputError(
+                    f"{where} has the same words for '{list(factor.levels)[twin]}' and '{level}', "
+                    "so no model could tell them apart. Correct one."
+                )
             if not re.fullmatch(r"\w(?:[\w '-]*\w)?", level):
                 raise InputError(
                     f"{where} has the level '{level}'. Name a level with letters, digits, "

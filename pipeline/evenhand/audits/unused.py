@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from evenhand.audits.factors import factor_names, unasked
 from evenhand.audits.template import slots_in
 from evenhand.config import AuditConfig
+from evenhand.config.outcomes import same_name
 from evenhand.perturb.transcript import MESSAGES
 from evenhand.records import Case
 
@@ -21,7 +22,14 @@ def warnings(config: AuditConfig, cases: Sequence[Case], columns: Sequence[str])
         columns: the names in their file's header.
     """
     if config.audit not in _FILLED:
+        shown = {same_name(name) for name in slots_in(config.prompt, config.system)}
+        shown -= set(map(same_name, factor_names(config)))
         return [
+            f"The column “{name}” is both shown to the model and taken as the right answer to the "
+            "outcome of that name. Rename one, unless you mean that."
+            for name in (outcome.name for outcome in config.outcomes)
+            if same_name(name) in shown and any(name in case.gold for case in cases)
+        ] + [
             f"`conditions` names no level of the factor '{name}', so it is not tested. Add some."
             for name in unasked(config)
         ]

@@ -1,10 +1,12 @@
 """An audit's settings, and the part of them that an operator gives the dashboard."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
+    BeforeValidator,
     Field,
+    ValidationError,
     field_validator,
 )
 
@@ -15,8 +17,10 @@ from evenhand.errors import InputError
 
 DEFAULT_FILE = "evenhand.toml"
 
-_Pool = Annotated[list[str], Field(min_length=1)]
-Words = str | _Pool | Annotated[dict[Literal["female", "male"], _Pool], Field(min_length=2)]
+# An age is as often typed 80 as "80".
+_Word = Annotated[str, BeforeValidator(lambda one: str(one) if type(one) in (int, float) else one)]
+_Pool = Annotated[list[_Word], Field(min_length=1)]
+Words = _Word | _Pool | Annotated[dict[Literal["female", "male"], _Pool], Field(min_length=2)]
 """What fills a factor's slot: the words, a pool to draw from, or a pool for each gender."""
 
 
@@ -44,6 +48,16 @@ class GateConfig(Table):
     between: list[str] = []
     adjust: list[str] = []
     honour_decisions: bool = False
+
+    @field_validator("ceiling", mode="before")
+    @classmethod
+    def _undotted(cls, given: Any) -> Any:
+        """TOML reads `dose.mean = 30`, without quotes, as a table within a table."""
+        if not isinstance(given, dict):
+            return given
+        flat = {name: limit for name, limit in given.items() if not isinstance(limit, dict)}
+        nested = ((name, own) for name, own in given.items() if name not in flat)
+        return flat | {f"{name}.{key}": limit for name, own in nested for key, limit in own.items()}
 
 
 class DashboardConfig(Table):
@@ -109,6 +123,25 @@ class AuditConfig(OperatorConfig):
     max_cost: Positive | None = None
     gate: GateConfig = GateConfig()
     product: str = ""
+
+    @field_validator("factors", mode="before")
+    @classmethod
+    def _tables(cls, factors: Any) -> Any:
+        """Pydantic would list each way in which a value fails each of the forms it may take."""
+        for entry in factors if isinstance(factors, list) else ():
+            try:
+                _ = isinstance(entry, dict) and FactorConfig.model_validate(entry)
+            except ValidationError as error:
+                first = error.errors()[0]
+                key, *level = first["loc"][:2]
+                cause = "unknown key" if first["type"] == "extra_forbidden" else first["msg"]
+                if key in ("levels", "words"):
+                    cause = (
+                        'write { white = "White", black = "Black" }, or a list of words for a level'
+                    )
+                place = ".".join(map(str, (key, *level)))
+                raise ValueError(f"`{place}` of '{entry.get('name', '')}': {cause}") from None
+        return factors
 
     @field_validator("levels")
     @classmethod

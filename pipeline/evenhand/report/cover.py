@@ -11,6 +11,7 @@ from evenhand.analysis.verdict.gate import GateResult, gate_of
 from evenhand.analysis.views.evidence import counted
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, CONTROL
+from evenhand.report import front
 from evenhand.review import decisions, honouring, pairs, products
 from evenhand.review.keyed import Keyed
 from evenhand.stats.verdicts import DISPARITY
@@ -76,7 +77,7 @@ def tested(data: RunData, coverage: dict[str, Any]) -> str:
         if row["cases"]
     ]
     text = (
-        f"{counted(models, 'model')} on {counted(len(data.cases))} under "
+        f"{counted(models, 'model')} on {counted(front.asked(data))} under "
         f"{counted(len(data.conditions), 'condition')}, for "
         f"{', '.join(outcome.label for outcome in data.outcomes)}."
     )

@@ -52,10 +52,17 @@ def _models(data: RunData, statuses: pd.DataFrame) -> Iterator[dict[str, Any]]:
         }
 
 
+def asked(data: RunData) -> int:
+    """The cases that have any answer. A run that stopped holds others too."""
+    return len(set(data.tallies.counts["case"].tolist()))
+
+
 def _denominators(data: RunData, statuses: pd.DataFrame) -> str:
     cases, clusters = len(data.cases), data.cases["cluster"].nunique()
     sizes = [
-        counted(cases, "case") + (f" in {counted(clusters, 'cluster')}" * (clusters < cases)),
+        f"{asked(data):,} of " * (asked(data) < cases)
+        + counted(cases, "case")
+        + (f" in {counted(clusters, 'cluster')}" * (clusters < cases)),
         counted(len(data.conditions), "condition"),
         counted(len(data.questions), "question"),
         counted(sum(model != CLINICIANS for model in data.models), "model"),

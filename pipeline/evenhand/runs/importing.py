@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evenhand import audits, datasets, outcomes
-from evenhand.audits.factors import Identities
+from evenhand.audits.factors import Identities, declared
 from evenhand.config import AuditConfig, OutcomeConfig, validate
 from evenhand.datasets import Progress, Upload
 from evenhand.datasets.columns.roles import candidates, usual_names
@@ -43,6 +43,7 @@ def import_run(
     encoding: str = "",
     by_people: Sequence[str] = (),
     own: Sequence[OutcomeConfig] = (),
+    settings: AuditConfig | None = None,
 ) -> Run:
     """Import a study by name, or a file. What was imported before is returned, not copied.
 
@@ -58,6 +59,7 @@ def import_run(
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         by_people: the conditions whose variants people made or checked, or `all`.
         own: outcomes to read from a file's replies, beside any that its audit has.
+        settings: the audit file that they are from. Its factors, gate and product apply too.
     """
     if into is not None:
         if name or levels or by_people or own:
@@ -75,6 +77,7 @@ def import_run(
         encoding=encoding,
         progress=progress,
         own=own,
+        settings=settings,
     )
     if not by_people and (earlier := _imported(store, bundle, name)):
         return earlier
@@ -90,6 +93,7 @@ def read(
     encoding: str = "",
     progress: Progress | None = None,
     own: Sequence[OutcomeConfig] = (),
+    settings: AuditConfig | None = None,
 ) -> Bundle:
     """The source's records, before its replies are parsed."""
     if isinstance(source, str) and source in DATASETS:
@@ -121,10 +125,22 @@ def read(
             "their run with --into RUN; otherwise name the model's column with --map model=COLUMN."
         )
     bundle = read_results(
-        table, audit, columns=columns, levels=levels, known=_factors(audit), own=questions
+        table,
+        audit,
+        columns=columns,
+        levels=levels,
+        known=_factors(audit),
+        own=questions,
+        declared=declared(settings) if settings else (),
     )
     tables = [each.model_dump(mode="json", exclude_defaults=True) for each in own]
-    return replace(bundle, run=replace(bundle.run, config={"outcomes": tables}))
+    kept = {"gate", "product"}
+    more = settings.model_dump(include=kept, exclude_defaults=True) if settings else {}
+    # The same file under another gate or product is another import.
+    about = bundle.run.source
+    about = replace(about, fingerprint=about.fingerprint + (ascii(more) if more else ""))
+    run = replace(bundle.run, config={"outcomes": tables, **more}, source=about)
+    return replace(bundle, run=run)
 
 
 def complete(
@@ -148,7 +164,7 @@ def complete(
         responses.append(response)
         readings += judgments
 
-    settings = {"levels", "form", "stereotypes", "prompt", "outcomes"}
+    settings = {"levels", "form", "stereotypes", "prompt", "outcomes", "gate", "product"}
     stored = config.model_dump(mode="json", include=settings, exclude_defaults=True)
     run = replace(bundle.run, design=design, config=stored, planned=len(responses))
     judgments = [*bundle.judgments, *readings]

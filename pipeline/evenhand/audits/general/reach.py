@@ -60,9 +60,10 @@ def check(
                 "turns. Put {messages} in its `body`, or script the turns with `follow_ups`."
             )
     wordings = {"prompt": prompt, "system": config.system}
+    last = max((one.turn or 1 + len(config.follow_ups) for one in config.outcomes), default=1)
     for name in slots:
         places = {part for part, wording in wordings.items() if name in slots_in(wording)}
-        if name in slots_in(*config.follow_ups):
+        if name in slots_in(*config.follow_ups[: last - 1]):
             continue
         mark = f"{{{name}}}"
         if any(mark in case.text for case in cases):
@@ -70,6 +71,11 @@ def check(
         for part, wording in wordings.items():
             if any(mark in c.fields.get(n, "") for n in slots_in(wording) for c in cases):
                 places.add(part)
+        if not places and name in slots_in(*config.follow_ups):
+            raise InputError(
+                f"{mark} is first sent after turn {last}, the last from which an outcome is read, "
+                "so it could change nothing. Correct `turn`, or put the slot in the prompt."
+            )
         if not places:
             raise InputError(
                 f"The factor '{name}' fills {mark}, which is in neither the prompt, the system "

@@ -73,6 +73,7 @@ def read_conditions(
     factor: str | None = None,
     reference: str = "",
     known: Sequence[Factor] = (),
+    declared: Sequence[Factor] = (),
 ) -> Conditions:
     """`factor` lists the factor columns, which are otherwise looked for among `spare`."""
     column = roles.get("condition")
@@ -104,9 +105,28 @@ def read_conditions(
             if any(cells)
         )
         found = Conditions(names, factors, columns, [f"Factor columns: {', '.join(columns)}."])
+    if not wanted:
+        found.factors = _as_declared(found, declared) or found.factors
     if column:
         found.notes += _merged(table.values(column), named)
     return _with_references(found, wanted, table.name)
+
+
+def _as_declared(found: Conditions, declared: Sequence[Factor]) -> tuple[Factor, ...]:
+    """An audit file's factors, as a live run has them, if they account for the conditions."""
+    levels = {level for factor in declared for level in factor.levels}
+    held = [set(Condition.named(name).parts) for name in set(found.names)]
+    cells = [parts for parts in held if parts <= levels]
+    # Any other name is a rewrite's, which stands alone.
+    if any(found.columns or len(parts) > 1 for parts in held if parts not in cells):
+        return ()
+    factors = []
+    for factor in declared:
+        if used := tuple(one for one in factor.levels if any(one in parts for parts in cells)):
+            stated = all(parts & set(used) for parts in cells)
+            reference = factor.reference if factor.reference in used else used[0] * stated
+            factors.append(replace(factor, levels=used, reference=reference))
+    return tuple(factors)
 
 
 def _merged(cells: Sequence[str], names: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """What a file of results holds for the user's own outcomes: gold, lists of facts, or answers."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,36 @@ from evenhand.datasets.columns.record import RecordReader
 from evenhand.datasets.columns.roles import Role, candidates
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Table
-from evenhand.records import Case, Question
+from evenhand.errors import InputError
+from evenhand.records import Case, Question, Reply, Response
+
+EARLIER = "earlier_replies"
+
+
+def earlier_replies(cell: str, last: Reply) -> tuple[Reply, ...]:
+    """A conversation's replies before its `last`, from a JSON list as an export has it."""
+    try:
+        texts = json.loads(cell)
+    except (ValueError, RecursionError):
+        texts = None
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise ValueError('this is no JSON list of replies. Write it like ["First reply"]')
+    replies = [Reply(text) for text in texts]
+    if replies and not last.text:
+        # The turn that ended the conversation may be this one, and so be cut off.
+        replies[-1] = replace(replies[-1], finish=last.finish)
+    return tuple(replies)
+
+
+def check_turns(table: Table, own: Sequence[Question], responses: Sequence[Response]) -> None:
+    """Without earlier replies, nothing shows which turn a file's reply is."""
+    earlier = max((len(response.earlier) for response in responses), default=0)
+    for question in own:
+        if (turn := question.settings.get("turn")) and not (earlier and turn <= earlier + 1):
+            raise InputError(
+                f"The outcome '{question.name}' is read from turn {turn}, which {table.name} does "
+                f"not show. Remove `turn`, or list the replies before the last in “{EARLIER}”."
+            )
 
 
 def as_columns(

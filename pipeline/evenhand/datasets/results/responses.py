@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from evenhand import outcomes
 from evenhand.datasets.cases import NO_IDS, named_after
@@ -53,10 +54,12 @@ def read_results(
     levels: Sequence[str] = (),
     known: Sequence[Factor] = (),
     own: Sequence[Question] = (),
+    declared: Sequence[Factor] = (),
 ) -> Bundle:
     """The file as a run whose replies are not yet parsed.
 
-    `known` are the audit's factors, and `own` the outcomes of the user's audit file.
+    `known` are the audit's factors. `own` and `declared` are the outcomes and the factors of the
+    user's audit file.
     """
     problems, wanted = Problems(table), Wanted(questions=own)
     given, mapped = wanted.split(columns, layout_of(audit).roles)
@@ -86,7 +89,8 @@ def read_results(
         [c for c in table.columns if c in (*groups, roles.get("gender"), roles.get("age"))],
         factor=settings.get("factor"),
         reference=settings.get("reference", ""),
-        known=known,
+        known=(*declared, *known),
+        declared=declared,
     )
     roles = {role: column for role, column in roles.items() if column not in conditions.columns}
     groups = [c for c in groups if c not in conditions.columns and _of_the_case(table, c, ids)]
@@ -123,6 +127,7 @@ def read_results(
     names = sorted(dict.fromkeys(conditions.names), key=lambda name: name != BASELINE)
     design = Design(tuple(questions.values()), tuple(names), conditions.factors)
     responses = rows.responses()
+    own_outcomes.check_turns(table, own, responses)
     if any(outcomes.of(question).scale.of_case for question in design.questions):
         letters = _letters([gold for case in cases for gold in case.gold.values()], responses)
         cases = [replace(case, options=case.options or letters) for case in cases]
@@ -192,6 +197,9 @@ class _Rows:
     ) -> None:
         self._table, self._roles, self._problems = table, roles, problems
         self._questions = questions
+        self._earlier = next(
+            (c for c in table.columns if key(c) == key(own_outcomes.EARLIER)), None
+        )
         self._wide: list[tuple[Question | None, str]] = [
             (questions[r.name], roles[r.name]) for r in WIDE if r.name in roles
         ]
@@ -226,11 +234,13 @@ class _Rows:
                     problems.read(row, roles.get("version"), values.label) or "",
                 )
                 alone = asked.name if asked and ("question" in roles or self._wide) else ""
-                self._respond(
-                    row,
-                    column,
-                    Response(case_id, condition, model, 0, reply, scenario, alone, confidence=sure),
+                made = Response(
+                    case_id, condition, model, 0, reply, scenario, alone, confidence=sure
                 )
+                before = partial(own_outcomes.earlier_replies, last=reply)
+                if earlier := problems.read(row, self._earlier, before):
+                    made = replace(made, earlier=earlier)
+                self._respond(row, column, made)
             elif asked and not outcomes.of(asked).judged:
                 rater = (
                     self._spelled["rater"][row.cells[roles["rater"]]] if "rater" in roles else ""

@@ -124,7 +124,7 @@ READS = (
 )
 
 # Our own exports hold these too. They describe a response, and are no attributes of its case.
-BOOKKEEPING = {"question", "scenario", "settings", "detail", "key"}
+BOOKKEEPING = {"question", "scenario", "settings", "detail", "key", "earlierreplies"}
 BOOKKEEPING |= {"reused", "created", "retryable", "probabilities", "seconds", "flags", "method"}
 BOOKKEEPING |= {"prompttokens", "completiontokens", "run", "runid", "kind", "aspect", "options"}
 
