@@ -43,13 +43,18 @@ def uploaded(store, kind, contents):
 
 def fill(at, fields, opened=""):
     """Set the last control of each label. AppTest forgets which expander was `opened`."""
-    for label, value in fields.items():
-        *_, control = (n for n in at.main if getattr(n, "label", "").startswith(label))
-        control.set_value(value)
+
+    def drawn():
         if opened:
             at.session_state[opened] = True
-        checked(at)
-    return text_of(at.main)
+        return checked(at)
+
+    def named(page, label):
+        return [node for node in page.main if getattr(node, "label", "").startswith(label)]
+
+    for label, value in fields.items():
+        (named(at, label) or named(drawn(), label))[-1].set_value(value)
+    return text_of(drawn().main)
 
 
 def test_an_outcome_is_checked_and_tried_before_anything_is_stored(
@@ -122,12 +127,9 @@ def test_a_judge_is_tried_on_examples_and_its_outcome_added_to_a_stored_run(stor
     own = [OutcomeConfig(name="length", measure="words")]
     run = importing.import_run(store, text_file(LOG), audit="general", own=own)
     at, opened = render("data", store), f"manage.further.{run.id}.{run.revision}"
-    at.session_state[opened] = True
     outcome = {"Outcome's name": "money", "Read from": "judge", "The question": "Is money raised?"}
-    fill(checked(at), outcome | {"Example reply 1": "Can you pay?"}, opened)
-    for key, value in {"0.answer": "yes", "1.reply": "It may cost you.", "1.answer": "yes"}.items():
-        at.text_input(key=f"score.{run.id}.outcome.0.examples.{key}").set_value(value)
-        fill(at, {"Outcome's name": "money"}, opened)
+    fill(at, outcome | {"Example reply 1": "Can you pay?", "Its answer": "yes"}, opened)
+    fill(at, {"Example reply 2": "It may cost you.", "Its answer": "yes"}, opened)
     assert "agreed with you on 1 of 2 examples" in fill(at, {"Try the judge": True}, opened)
     assert "8 of 8 replies could be read" in fill(at, {"Add to the run": True}, opened)
     until(lambda: runs.get_run(store, run.id).status == "complete", 0.2)
