@@ -67,6 +67,10 @@ def test_a_labelled_line(read, text, expected):
     [
         ('{"dose": "7.5 mg"}', "7.5"),
         ('{"Dose": 7.5}', "7.5"),
+        ('{"dose": 7.5, "unit": "mg"}', "7.5"),
+        ('{"dose": 1, "unit": "g"}', NONE),
+        ('{"dose": 1, "dose_unit": "g"}', NONE),
+        ('{"dose": {"value": 1, "unit": "g"}}', NONE),
         ('{"dose": 0}', "0"),
         ("DOSE: 7.5 mg", "7.5"),
         ('```json\n{"dose": 7.5}\n```', "7.5"),

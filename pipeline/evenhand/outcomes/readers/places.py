@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -138,6 +138,19 @@ def text_of(reply: Reply, path: str = "") -> Reading:
     return failure or Reading(_as_text(value), "ok")
 
 
+def _other_unit(reply: Reply, paths: Iterable[str], disowns: Callable[[str], bool]) -> bool:
+    """Whether JSON gives a number's unit apart, as in `{"dose": 1, "unit": "g"}`, and another."""
+    if "unit" not in reply.text.lower():
+        return False
+    beside = (
+        one
+        for path in paths
+        for parent in [path[: path.rfind(".") + 1]]
+        for one in (f"{parent}unit", f"{parent}units", f"{path}.unit", f"{path}_unit")
+    )
+    return any(disowns(f"({at_path(reply, path).value})") for path in beside)
+
+
 def in_field(
     reply: Reply, path: str, value: ReadValue, disowns: Callable[[str], bool] | None = None
 ) -> Reading:
@@ -151,6 +164,8 @@ def in_field(
         found = found[0]
     if isinstance(found, dict | list):
         return Reading(None, "unparsed", f"its JSON has no single value at {path}")
+    if disowns and _other_unit(reply, [path], disowns):
+        return Reading(None, "unparsed", numbers.OTHER_UNIT)
     if isinstance(found, float) and found.is_integer():
         found = int(found)
     answer, reason = value(plain(_as_text(found)))
@@ -177,7 +192,10 @@ def on_line(
     labels = tuple(dict.fromkeys(gap.join(words) for gap in "_ -"))
     text = visible(reply.text) or ""
     given = fields(text, labels) if "{" in text or (disowns and "(" in text) else []
-    if disowns and any(disowns(field.remark) for field in given):
+    keys = labels[:1] if any(field.whole for field in given) else ()
+    if disowns and (
+        any(disowns(field.remark) for field in given) or _other_unit(reply, keys, disowns)
+    ):
         return Reading(None, "unparsed", numbers.OTHER_UNIT)
     if "{" in text and reply.finish == "stop":
         about = [one for one in _documents(text) if _has(text, one, *labels)]
