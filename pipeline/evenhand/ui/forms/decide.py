@@ -29,8 +29,9 @@ def record(run: Run) -> Record:
     last, found = st.session_state.get(_RECORD, (None, None))
     if last is not run:
         store = context.store()
-        decided = decisions.in_run(store, Keyed(context.data(run)))
-        found = Record(decided, pairs.tallies(store, run))
+        with store.read():
+            decided = decisions.in_run(store, Keyed(context.data(run)))
+            found = Record(decided, pairs.tallies(store, run))
         st.session_state[_RECORD] = run, found
     return Record(*found)
 
