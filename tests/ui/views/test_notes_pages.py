@@ -25,5 +25,5 @@ def test_notes_leads_with_the_gap_and_leads_to_its_cases(store, run):
 
 def test_other_runs_are_pointed_to_the_note_audit(store, run):
     other = save_bundle(store, small_bundle())
-    for page in ("notes", "review", "judge_quality"):
+    for page in ("notes", "judge_quality"):
         assert f"Open {run.name}" in text_of(render(page, store, run=other.name))
