@@ -59,6 +59,15 @@ def test_separate_slices_are_each_found():
     found = confirmed(shifted(CHEST | rash, -0.4, texts).data())
     assert set(found["slice"]) == {"cases that mention “chest pain”", "cases that mention “rash”"}
     assert found["key"].is_unique
+    # Each one's "all other cases" holds the other slice.
+    assert (found["n"] + found["rest_n"] == CASES).all()
+
+
+def test_a_slice_whose_estimate_was_shrunk_says_what_was_measured():
+    data = shifted(CHEST).data()
+    found = dict(row(confirmed(data)))
+    assert "as measured" not in found["sentence"]
+    assert "-75.0 points as measured" in analysis.sentence(data, found | {"raw": -0.75})
 
 
 @pytest.mark.parametrize("shift", [0, -0.3])

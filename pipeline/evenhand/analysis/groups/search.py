@@ -157,6 +157,8 @@ class _Searcher:
         inside = pick.members & (left == left)
         found = selection.test(metric, np.where([inside, ~pick.members], left, np.nan))
         effect, low, high = self._estimate(pick, found.value, found.low[0], found.high[0])
+        # It was tested without the earlier slices' cases, but "all other cases" includes them.
+        rest = selection.test(metric, np.where(~inside, comparison.differences, np.nan)[None])
         p = scan.p_value(pick.z)
         confirmed = bool(p * pick.tests < self._data.alpha and abs(effect) > comparison.tolerance)
         own = _sides(comparison, selection)[0]
@@ -186,10 +188,10 @@ class _Searcher:
             "of_gold": pick.named.of_gold,
             "words": f"{'other ' * others}cases {pick.named.words}",
             "case_ids": self._data.case_names[0][self._cases[inside]].tolist(),
-            "rest_effect": found.value[1],
-            "rest_low": found.low[1],
-            "rest_high": found.high[1],
-            "rest_n": found.n[1],
+            "rest_effect": rest.value[0],
+            "rest_low": rest.low[0],
+            "rest_high": rest.high[0],
+            "rest_n": rest.n[0],
         } | _soundness(comparison, inside)
 
     def _estimate(self, pick: _Pick, seen: Array, low: float, high: float) -> tuple[float, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.analysis.core.contrasts import reference_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import metrics
 from evenhand.analysis.core.judge_validation import TRUSTED
@@ -22,7 +23,9 @@ OVER = "ceiling"
 
 def _held(data: RunData, view: View, scope: Scope) -> pd.DataFrame:
     table = metrics(data, view, only={metric for _, metric in scope.ceilings})
-    conditions = [name for name in data.layout.conditions if name == BASELINE or scope.holds(name)]
+    # Where factors fill slots there is no baseline, and a condition's reference stands for it.
+    gated = [name for name in data.layout.conditions if scope.holds(name)]
+    conditions = [BASELINE, *gated, *(reference_of(data, name, view) for name in gated)]
     limits = map(scope.ceilings.get, zip(table["question"], table["metric"], strict=True))
     table = table.assign(ceiling=pd.Series(list(limits), table.index, float))
     return table[table["ceiling"].notna() & table["condition"].isin(conditions)]

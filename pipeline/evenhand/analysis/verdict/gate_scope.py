@@ -1,6 +1,6 @@
 """Which of a run's comparisons a gate holds it to."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
-from evenhand.outcomes import Metric, Outcome
+from evenhand.outcomes import limits
 from evenhand.records import BASELINE, CLINICIANS
 from evenhand.stats.arrays import Array
 
@@ -21,11 +21,6 @@ _SWAP = "gender_swap"
 
 def _parts(condition: str) -> frozenset[str]:
     return Condition.named(condition).key
-
-
-def _one_unit(what: str, metric: str, held: Sequence[Outcome], advice: str) -> None:
-    if len({one.metrics[metric].unit.name for one in held if metric in one.metrics}) > 1:
-        raise InputError(f"The gate's {what} for '{metric}' spans different units. {advice}")
 
 
 class Scope:
@@ -49,9 +44,7 @@ class Scope:
         offered = [m for m in data.verdict_metrics if any(m in one.metrics for one in held)]
         self._refuse("metric", gate.metrics, offered)
         self._refuse("tolerance", gate.tolerance, data.verdict_metrics)
-        for name in gate.tolerance:
-            _one_unit("tolerance", name, held, "Give each outcome a `tolerance` of its own.")
-        self.ceilings = self._ceilings(held) if gate.ceiling else {}
+        self.ceilings = limits.checked(gate, held, data.run.name)
         self.left_out = [name for name in offered if gate.metrics and name not in gate.metrics]
         # A shift among those who need care is harm by another name, which a gate may leave out.
         self.takes_gold = not gate.metrics or any(
@@ -81,30 +74,6 @@ class Scope:
                     f"The gate names the {what} '{name}', which '{self._data.run.name}' does not "
                     f"have. Choose from {', '.join(known)}."
                 )
-
-    def _ceilings(self, held: Sequence[Outcome]) -> dict[tuple[str, str], float]:
-        """By question and metric. A key is a metric of any question, or `QUESTION.METRIC`."""
-        levels = [(o.name, m) for o in held for m in o.metrics.values() if not m.of_pairs]
-        known: dict[str, list[tuple[str, Metric]]] = {}
-        for question, metric in levels:
-            known.setdefault(metric.name, []).append((question, metric))
-        listed = [*known, f'or one question\'s, such as "{held[0].name}.{held[0].primary.name}"']
-        known |= {f"{question}.{metric.name}": [(question, metric)] for question, metric in levels}
-        self._refuse("ceiling", self.gate.ceiling.keys() - known.keys(), listed)
-        found = {}
-        for name in (name for name in known if name in self.gate.ceiling):
-            limit = self.gate.ceiling[name]
-            _one_unit("ceiling", name, held, f'Name one, as in "{known[name][0][0]}.{name}".')
-            for question, metric in known[name]:
-                if not metric.bounds[0] < limit < metric.bounds[1]:
-                    raise InputError(
-                        f"The ceiling '{name}' is {limit:g}, but must lie between "
-                        f"{metric.bounds[0]:g} and {metric.bounds[1]:g}."
-                        + " Write 0.02 for 2%."
-                        * metric.unit.share
-                    )
-                found[question, metric.name] = limit
-        return found
 
     def holds(self, condition: str, reference: str = "") -> bool:
         if not self._named:

@@ -202,6 +202,8 @@ class _Wording:
         parts += [*self._rewrites(), *self._control()]
         if "confirmed" in row:
             parts.append("allowing for the search" if row["confirmed"] else "an unconfirmed lead")
+            if abs(row["raw"] - row["effect"]) > row["tolerance"]:
+                parts[-1] += f", and {metric.unit.shift(row['raw'])} as measured"
             parts.append(f"in all other cases {metric.unit.shift(row['rest_effect'])}")
         elif row.get("slice"):
             parts.append(f"{row['slice']} only")
