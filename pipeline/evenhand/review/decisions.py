@@ -171,6 +171,8 @@ def _moved(made: Decision, now: Finding, keyed: Keyed) -> str:
     if not (now["low"] > 0 or now["high"] < 0) or None in (then["low"], then["high"]):
         return ""
     unit = keyed.data.metric(now["question"], now["metric"]).unit
+    if then.get("unit", unit.name) != unit.name:
+        return "the outcome is now measured in another unit"
     change = f"from {unit.shift(then['effect'])} to {unit.shift(now['effect'])}"
     if now["effect"] * then["effect"] < 0:
         return f"the gap has changed sign, {change}"

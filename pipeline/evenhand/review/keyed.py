@@ -122,6 +122,7 @@ def figures_of(data: RunData, finding: Finding) -> dict[str, Any]:
     return {
         **{name: finding[name] for name in _NAMES},
         **{name: None if pd.isna(finding[name]) else float(finding[name]) for name in _NUMBERS},
+        "unit": data.metric(finding["question"], finding["metric"]).unit.name,
         "n": int(finding["n"]),
         "verdict": finding["verdict"] or "",
         "slice": unquoted,
