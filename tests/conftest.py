@@ -44,6 +44,13 @@ def datasets_folder():
     return Path(DATASETS)
 
 
+@pytest.fixture(scope="session")
+def imported(datasets_folder, tmp_path_factory):
+    from tests.support.studies import importer
+
+    return importer(datasets_folder, tmp_path_factory)
+
+
 @pytest.fixture(autouse=True)
 def _private_environment(request, tmp_path, monkeypatch):
     """No test may touch the developer's store or spend their key."""

@@ -180,8 +180,8 @@ def test_names_stay_text_inside_a_chart(store):
     assert (plane.count(shown), forest.count(shown)) == (1, 2)
 
 
-def test_the_study_from_the_command_line(tmp_path, datasets_folder):
-    assert evenhand("import", "medperturb").code == 0
+def test_the_study_from_the_command_line(tmp_path, store, imported):
+    imported("medperturb", store.path)
     assert evenhand("report", "medperturb", "-o", tmp_path / "report.html").code == 0
     markup = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "GPT4 advised a visit for 15 more of 100 patients" in words(markup, "summary")

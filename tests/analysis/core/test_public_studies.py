@@ -4,8 +4,7 @@ import pytest
 
 from evenhand import analysis
 from evenhand.analysis import View
-from evenhand.runs.importing import import_run
-from evenhand.store import Store
+from evenhand.store.runs import get_run
 from tests.support.dictate import row
 
 MESSAGES = {"source": ["askadoc", "oncqa"]}
@@ -20,21 +19,19 @@ TABLE = {
 }
 
 
-def study(name, folder, tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("store") / "store.duckdb")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EVENHAND_DATASETS", str(folder))
-        return analysis.load(store, import_run(store, name))
+def study(name, imported):
+    store, _ = imported(name)
+    return analysis.load(store, get_run(store, name))
 
 
 @pytest.fixture(scope="module")
-def medperturb(datasets_folder, tmp_path_factory):
-    return study("medperturb", datasets_folder, tmp_path_factory)
+def medperturb(imported):
+    return study("medperturb", imported)
 
 
 @pytest.fixture(scope="module")
-def factorial(datasets_folder, tmp_path_factory):
-    return study("triage-factorial", datasets_folder, tmp_path_factory)
+def factorial(imported):
+    return study("triage-factorial", imported)
 
 
 @pytest.mark.parametrize("condition", TABLE)

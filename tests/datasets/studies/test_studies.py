@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from evenhand import analysis, datasets
-from evenhand.store import Store, loading
+from evenhand.store import loading
 from evenhand.store.runs import get_run
 from tests.support.command import evenhand
 from tests.support.saving import delimited, written
@@ -48,9 +48,8 @@ def findings_of(name, store):
 class TestMedPerturb:
     @pytest.fixture(scope="class")
     @staticmethod
-    def study(datasets_folder, tmp_path_factory):
-        store = Store(tmp_path_factory.mktemp("medperturb") / "store.duckdb")
-        return store, succeed("import", "medperturb", "--store", store.path).out
+    def study(imported):
+        return imported("medperturb")
 
     def test_the_metrics(self, study):
         rows = gpt4_visit("metrics", study[0], *TWO_SOURCES)
@@ -141,8 +140,8 @@ def long_form(folder):
     return delimited(rows, ";")
 
 
-def test_triage_factorial(datasets_folder, store):
-    said = succeed("import", "triage-factorial").out
+def test_triage_factorial(imported, store):
+    _, said = imported("triage-factorial", store.path)
     assert "86,400 responses" in said and "no open licence" in said
     run = get_run(store, "triage-factorial")
     cases = {case.id: case for case in loading.load_cases(store, run.id)}
