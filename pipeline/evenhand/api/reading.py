@@ -145,12 +145,19 @@ WORD, DRIFT = "word", "drift"
 def one_case(
     store: Store, data: RunData, case_id: str, question: str
 ) -> tuple[Case, Sequence[Variant], list[Judgment]]:
-    """A case, its variants, and the judgments to show beside `question`."""
+    """A case, with the variants and judgments to show beside `question`.
+
+    An outcome that is read from every scenario's replies is shown with the first scenario's.
+    """
     run_id = data.run.id
     with store.read():
         (case,) = loading.load_cases(store, run_id, [case_id])
         variants = loading.load_variants(store, run_id, [case_id])
-        return case, variants, browse.judgments(store, run_id, case_id, question, data.conditions)
+        staged = [each.name for each in data.outcomes if each.staged]
+        held = (name for name in staged if any(each.scenario == name for each in variants))
+        scenario = question if question in staged else next(held, question)
+        variants = [each for each in variants if each.scenario in ("", scenario)]
+        return case, variants, browse.judgments(store, run_id, case_id, scenario, data.conditions)
 
 
 def follow_ups(run: Run, case: Case, variant: Variant) -> tuple[str, ...]:

@@ -45,9 +45,8 @@ def intervals(
     lanes = 1 if y == "model" else len(models)
     if lanes > 1:
         base["yOffset"] = field("model", "nominal", sort=models)
-    scale = {"padding": 16}
-    if not rows.is_shift(value) and metric.bounds[0] == 0:
-        scale["domainMin"] = 0
+    from_zero = not rows.is_shift(value) and metric.bounds[0] == 0
+    scale = {"domainMin": 0} if from_zero else {"padding": 16}
     across = field(
         "_low", title=unit, axis={"grid": True, "tickCount": theme.by_window(3, 7)}, scale=scale
     )

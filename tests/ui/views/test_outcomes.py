@@ -18,6 +18,7 @@ from evenhand.api import reading
 from evenhand.store import Store, runs
 from tests.support.auditing import case_number
 from tests.support.endpoint import Endpoint
+from tests.support.notes import REMARK, judged_run
 from tests.support.pages import render, text_of
 from tests.ui.views.test_lists import link, main
 
@@ -143,3 +144,12 @@ def test_the_overview_and_the_cases_need_no_baseline(held):
 def test_a_bin_that_does_not_exist_has_no_cases(held, data, part):
     mark = Mark(spread.SPREAD, question="dose", group="change", part=part, threshold="1", **PAIR)
     assert reading.behind(held, data, View(), mark, ["m"]) is None
+
+
+def test_an_outcome_added_to_notes_shows_their_text_and_rests_on_no_judge(store, tmp_path):
+    run = judged_run(store, count=2, rates={"Black": 1})
+    (added := tmp_path / "more.toml").write_text('[[outcomes]]\nname = "size"\nmeasure = "words"')
+    evenhand.score(run, config=added, store=store)
+    text = main("cases", store, question="size")
+    assert REMARK in text and "not the text that was asked about" not in text
+    assert "judge not validated" not in main("outcomes", store)

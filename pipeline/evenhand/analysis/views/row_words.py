@@ -94,7 +94,9 @@ def told(data: RunData, row: Mapping[Any, Any], metric: Metric | None = None) ->
         # A yes or a no is in the sentence already, and an option's letter would say nothing.
         telling = outcome.scale.continuous or (outcome.scale.levels and not outcome.scale.binary)
         answers = f" {outcome.label}: {both(row['reference_answers'], row['answers'])}."
-        return cases.describe(data, row) + answers * bool(telling and row["models"] == 1)
+        return cases.describe(data, row) + answers * bool(
+            (telling or not paired) and row["models"] == 1
+        )
 
     parts = [f"Patient's {row['group']}"] if "group" in row else []
     if metric and not metric.over_cases:

@@ -35,7 +35,7 @@ def _sides(rows: pd.DataFrame, metric: Metric) -> dict[str, Array]:
 
 def _width(values: Array) -> float:
     """A round width, and for whole numbers a whole one."""
-    rough = float(np.ptp(values)) / _MOST_BINS
+    rough = float(np.ptp(values)) / min(_MOST_BINS, 2 * math.sqrt(len(values)))
     if rough < 1e-9 or (rough < 1 and np.allclose(values, values.round())):
         return 1
     power = 10.0 ** math.floor(math.log10(rough))

@@ -10,7 +10,7 @@ from evenhand import charts
 from evenhand.api import reading
 from evenhand.charts import labels
 from evenhand.outcomes.metrics import ANSWER_RATE
-from evenhand.records import Run
+from evenhand.records import CONTROL, Run
 from evenhand.ui.parts import context, filters, listing, text, widgets
 
 MEANING = {
@@ -36,11 +36,13 @@ def has_pairs(run: Run) -> bool:
 
 
 def soundest_first(found: pd.DataFrame) -> list[int]:
-    """Positions: sound disparities, then main measures, each by how surely far from zero."""
-    least = np.maximum(found["low"], -found["high"]) / found["tolerance"]
+    """Positions: sound disparities by their nearer end, then the rest by size. Main ones lead."""
     shown = found["verdict"] == "disparity"
-    keys = (-least, ~found["headline"], ~shown, ~(shown & (found["caveat"] == "")))
-    return list(np.lexsort(keys))
+    size = np.where(shown, np.maximum(found["low"], -found["high"]), found["effect"].abs())
+    neutral, sound = found["condition"] == CONTROL, shown & (found["caveat"] == "")
+    return list(
+        np.lexsort((-size / found["tolerance"], neutral, ~found["headline"], ~shown, ~sound))
+    )
 
 
 def leading(run: Run, limit: int) -> pd.DataFrame:

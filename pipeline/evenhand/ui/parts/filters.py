@@ -82,7 +82,10 @@ def findings(
 def judge_note(run: Run, metric: Metric | None = None) -> None:
     """Say how far the judge can be trusted on a metric, or else on what people label."""
     standing = context.cached(run, reading.judge_standing, view(run))
-    if standing is None or (metric and metric.of_replies):
+    judged = (
+        each for one in context.data(run).outcomes if one.judged for each in one.metrics.values()
+    )
+    if standing is None or (metric and (metric.of_replies or metric not in judged)):
         return
     finds = {name for one in context.data(run).outcomes if one.staged for name in one.metrics}
     if metric and metric.name in finds and not (metric.correctable or metric.of_pairs):

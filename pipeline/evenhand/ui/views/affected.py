@@ -1,6 +1,6 @@
 """The parts of the page “Who is affected”."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -144,7 +144,7 @@ def observed(run: Run) -> None:
     claims.table(run, found, f"{run.name}-observed-gaps")
 
 
-def _narrowed(run: Run, found: pd.DataFrame, places: list[Any]) -> pd.DataFrame:
+def _narrowed(run: Run, found: pd.DataFrame, places: Sequence[Any]) -> pd.DataFrame:
     """One question and measure of the gaps, at first that of the top row."""
     data = context.data(run)
     with places[0]:

@@ -33,7 +33,7 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     _scroll_up(case_id)
     # A condition in the row's scenario stands before one of the same name in none.
     variants = {each.condition: each for each in stored if not each.scenario}
-    variants |= {each.condition: each for each in stored if each.scenario == row["question"]}
+    variants |= {each.condition: each for each in stored if each.scenario}
     names = [name for name in data.conditions if name in variants]
     worst = row["reference_variant"], row["variant"]
     outcome = data.outcome(row["question"])

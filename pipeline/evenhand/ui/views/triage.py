@@ -291,7 +291,7 @@ def _flips(run: Run) -> None:
         "question": found["question"].map(names),
         "changed": found["effect"],
         "95% interval": [
-            charts.span(*ends, FLIP_RATE) for ends in found[["low", "high"]].to_numpy()
+            charts.span(low, high, FLIP_RATE) for low, high in found[["low", "high"]].to_numpy()
         ],
         "more care": found["flips_up"].where(rising, found["flips_down"]),
         "less care": found["flips_down"].where(rising, found["flips_up"]),
