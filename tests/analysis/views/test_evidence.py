@@ -24,7 +24,6 @@ from evenhand.runs.examples import load_examples
 from evenhand.store import Store, runs
 from tests.support import simulate
 from tests.support.advice import advised
-from tests.support.command import evenhand
 
 EXAMPLES = ["example-triage", "example-qa", "example-notes"]
 FILTERS = {
@@ -43,17 +42,21 @@ def held(tmp_path_factory):
     return store
 
 
+@pytest.fixture(scope="module")
+def stores(held):
+    """The store of each run."""
+    return dict.fromkeys(EXAMPLES, held)
+
+
 @pytest.fixture(
     params=[(name, on) for name in FILTERS for on in ("whole", "filtered")], ids="-".join
 )
-def walk(request, held, monkeypatch):
+def walk(request, stores):
     name, filtered = request.param
-    if name not in (run.name for run in runs.list_runs(held)):
-        request.getfixturevalue("datasets_folder")
-        monkeypatch.setenv("EVENHAND_STORE", str(held.path))
-        assert evenhand("import", name).code == 0
-    data = analysis.load(held, runs.get_run(held, name))
-    return Walk(held, data, FILTERS[name] if filtered == "filtered" else View())
+    if name not in stores:
+        stores[name] = request.getfixturevalue("imported")(name)[0]
+    data = analysis.load(stores[name], runs.get_run(stores[name], name))
+    return Walk(stores[name], data, FILTERS[name] if filtered == "filtered" else View())
 
 
 class Walk:

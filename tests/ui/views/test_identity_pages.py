@@ -1,7 +1,6 @@
 import pytest
 
 from evenhand.analysis.core.names import POOLED
-from tests.support.command import evenhand
 from tests.support.pages import render, text_of
 from tests.support.quiz import OPTIONS, quiz
 
@@ -85,8 +84,8 @@ def test_a_model_that_always_gives_one_letter_is_warned_about(store):
     assert any("same answer" in box.value for box in render("deferral", store).warning)
 
 
-def test_the_factorial_study_draws_its_diagram_and_its_race_by_sex_heatmap(store, datasets_folder):
-    assert evenhand("import", "triage-factorial").code == 0
+def test_the_factorial_study_draws_its_diagram_and_its_race_by_sex_heatmap(store, imported):
+    imported("triage-factorial", store.path)
     at = render("calibration", store, model="gemini-2.5-pro", confidence="stated")
     assert "gemini-2.5-pro is overconfident" in text_of(at)
     assert any("Answers right" in chart.proto.spec for chart in at.get("vega_lite_chart"))
