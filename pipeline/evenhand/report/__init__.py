@@ -33,6 +33,8 @@ def _templates() -> Environment:
         amount=charts.amount,
         span=charts.span,
         axis_title=labels.axis_title,
+        doubted=labels.doubted,
+        mark=labels.finding_mark,
         draw=svg.draw,
         FLIP_RATE=FLIP_RATE,
         condition_label=analysis.condition_label,

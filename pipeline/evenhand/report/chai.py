@@ -9,11 +9,11 @@ import pandas as pd
 
 from evenhand import analysis
 from evenhand.analysis import RunData
+from evenhand.charts.labels import finding_label
 from evenhand.records import CLINICIANS, Run
 from evenhand.report import cover, front, methods, results, withheld
 from evenhand.report.svg import printable
 from evenhand.review import grounds
-from evenhand.stats.verdicts import DISPARITY
 from evenhand.store import Store
 
 NAMESPACE = "https://mc.chai.org/v0.2/schema.xsd"
@@ -77,9 +77,7 @@ def _results(data: RunData) -> Iterator[tuple[str, dict[str, Any]]]:
             f"{row['model']}: {analysis.question_label(data, row['question'])}, shift in "
             f"{metric.noun}, {results.comparison(row)}"
             + f", in {row.get('slice')}" * ("confirmed" in row)
-            + f" (n = {row['n']}; {analysis.verdict_label(row['verdict']).lower()}"
-            + ", not counted" * (row["verdict"] == DISPARITY and bool(row["caveat"]))
-            + ")"
+            + f" (n = {row['n']}; {finding_label(row).lower()})"
         )
         effect, low, high = (
             round(metric.unit.factor * row[name], 4) for name in ("effect", "low", "high")
