@@ -355,7 +355,8 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
                     store, rounds.keep(store, run, in_rounds)[0], status="complete"
                 ), 0
         message = f"Waiting for {missing:,} responses from a batch." if missing else ""
-        if missing and run.config.get("follow_ups"):
+        batched = any(models.abilities(one).batches for one in run.config.get("models") or ())
+        if missing and batched and run.config.get("follow_ups"):
             message += " Each `batch write` asks for the turns that are due."
         if in_rounds and len(in_rounds.rounds) > 1 and not missing:
             message = f"`evenhand batch write {shlex.quote(run.name)}` goes on from them."

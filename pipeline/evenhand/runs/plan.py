@@ -8,6 +8,7 @@ from evenhand import audits, datasets, models, outcomes
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.outcomes import limits
 from evenhand.records import (
     BASELINE,
     Case,
@@ -213,7 +214,7 @@ def completed(plan: Plan) -> Plan:
         }
     )
     audit.check(plan.design, plan.cases, plan.variants)
-    _check_gate(config, plan.design)
+    _check_gate(config, plan.design, plan.cases)
     _check_turns(config, plan.design)
     return replace(plan, config=config, warnings=warnings)
 
@@ -228,7 +229,7 @@ def _check_turns(config: AuditConfig, design: Design) -> None:
             )
 
 
-def _check_gate(config: AuditConfig, design: Design) -> None:
+def _check_gate(config: AuditConfig, design: Design, cases: Sequence[Case]) -> None:
     """A misspelt gate should fail now, and not after the calls are paid for."""
     outcomes.check_verdict_metrics(config.gate.metrics, design.questions, "gate.metrics")
     outcomes.check_verdict_metrics(config.gate.tolerance, design.questions, "gate.tolerance")
@@ -236,6 +237,15 @@ def _check_gate(config: AuditConfig, design: Design) -> None:
     for name in config.gate.questions:
         if name not in known:
             raise InputError(f"gate.questions: '{name}' is not one of {', '.join(known)}.")
+    held = [outcomes.of(q) for q in design.questions if q.name in (config.gate.questions or known)]
+    limits.checked(config.gate, held, config.name)
+    for name in (*config.gate.between, *config.gate.adjust):
+        if not any(name in case.attributes for case in cases):
+            known = sorted({one for case in cases for one in case.attributes})
+            raise InputError(
+                f"The gate compares patients by '{name}', and the cases have no such attribute. "
+                + (f"Choose from {', '.join(known)}." if known else "They have none.")
+            )
     levels = [level for factor in design.factors for level in factor.levels]
     known = list(dict.fromkeys([*design.conditions, *levels, "female", "male"]))
     for name in config.gate.conditions:
