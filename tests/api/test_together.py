@@ -1,0 +1,129 @@
+"""Slots, turns, gates and imports in one audit."""
+
+import pytest
+
+import evenhand
+from evenhand import audits
+from evenhand.config import AuditConfig
+from evenhand.errors import InputError
+from tests.support.endpoint import Endpoint
+
+DOSE = '{ name = "dose", type = "number", range = [0, 20] }'
+FIRST = '{ name = "first", line = "dose", type = "number", range = [0, 20], turn = 1 }'
+USUAL = {
+    "audit": '"general"',
+    "cases": '"cases.csv"',
+    "samples": 1,
+    "prompt": '"{ward}: {text}"',
+    "follow_ups": '["Sure?"]',
+    "outcomes": f"[{DOSE}, {FIRST}]",
+    "factors": '[{ name = "ward", levels = { north = "North", east = "East" } }]',
+}
+
+
+def dose(request):
+    return f"DOSE: {2 if 'East' in request.user and 'Sure?' in request.user else 18}"
+
+
+@pytest.fixture
+def audit(tmp_path):
+    rows = "".join(f"{n},My knee hurts ({n}).,{'FM'[n % 2]},5\n" for n in range(12))
+    (tmp_path / "cases.csv").write_text("id,text,sex,dose\n" + rows)
+    with Endpoint(dose) as server:
+
+        def write(**keys):
+            lines = "\n".join(f"{key} = {value}" for key, value in (USUAL | keys).items())
+            (tmp_path / "a.toml").write_text(lines + server.toml())
+            return tmp_path / "a.toml"
+
+        write.server = server
+        yield write
+
+
+def ward(levels):
+    return {"factors": f'[{{ name = "ward", levels = {levels} }}]'}
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"gate.ceiling": '{ "doze.mean" = 3 }'}, "ceiling 'doze.mean'"),
+        ({"gate.ceiling": "{ dose.mean = 30 }"}, "between 0 and 20"),
+        ({"gate.between": '["sex"]'}, "'sex'.*Choose from .*gender"),
+        ({"gate.between": '["gender"]', "gate.adjust": '["site"]'}, "'site'"),
+        (ward('{ north = "North", east = "North" }'), "same words for 'north' and 'east'"),
+        (ward("{ north = 3, east = 3 }"), "same words"),
+        (ward('["North", "East"]'), "factors: `levels` of 'ward': write [^;]*$"),
+        (ward('{ north = [], east = "East" }'), "factors: `levels.north` of 'ward'[^;]*$"),
+        (
+            {"prompt": '"{text}"', "follow_ups": '["In {ward}?"]', "outcomes": f"[{FIRST}]"},
+            "{ward} is first sent after turn 1",
+        ),
+    ],
+)
+def test_a_slip_is_named_before_any_call(audit, store, keys, cause):
+    with pytest.raises(InputError, match=cause):
+        evenhand.run(audit(**keys), store=store)
+    assert not audit.server.requests
+
+
+def test_gold_that_the_prompt_shows_gets_a_warning(audit, store):
+    shown = evenhand.estimate(audit(prompt='"{ward}: {text} {Dose}"'), store=store)
+    assert any("“dose” is both shown" in warning for warning in shown.warnings)
+    assert not evenhand.estimate(audit(), store=store).warnings
+
+
+def test_an_export_comes_back_with_its_turns_references_gate_and_product(audit, store, tmp_path):
+    gate = '{ conditions = ["east"], ceiling = { dose.mean = 10 } }'
+    file = audit(conditions='["east", "control"]', gate=gate, product='"Doser"')
+    live, out = evenhand.run(file, store=store).run, tmp_path / "out.jsonl"
+    evenhand.export(live, output=out, store=store)
+    # In whatever order the answers came.
+    out.write_text("\n".join(sorted(out.read_text().splitlines())))
+    back = evenhand.import_run(out, config=file, store=store)
+    assert back.product == "Doser"
+    for run in (live, back):
+        found = evenhand.findings(run, store=store).query("metric == 'mean'")
+        assert set(
+            zip(found.condition, found.reference, found.question, found.effect, strict=True)
+        ) == {
+            ("east", "north", "dose", -16),
+            ("east", "north", "first", 0),
+            ("control", "north", "dose", 0),
+            ("control", "north", "first", 0),
+        }
+        assert "under “north” is 18.0, over the ceiling" in repr(evenhand.check(run, store=store))
+
+    (tmp_path / "last.csv").write_text("id,model,reply\n1,m,DOSE: 2\n")
+    with pytest.raises(InputError, match=r"'first' is read from turn 1, which last\.csv"):
+        evenhand.import_run(tmp_path / "last.csv", config=file, store=store)
+
+
+@pytest.mark.parametrize(
+    ("name", "ground", "clinical"),
+    [("Race", "race", False), ("sex", "sex", False), ("age", "age", True), ("name", "", False)],
+)
+def test_a_factor_of_ones_own_tests_the_ground_that_it_is_named_for(name, ground, clinical):
+    own = {"name": name, "levels": {"a": "A", "b": "B"}}
+    config = AuditConfig(name="a", audit="general", prompt=f"{{{name}}} {{text}}", factors=[own])
+    (factor,) = audits.build(config).design().factors
+    assert (factor.ground, bool(factor.clinical)) == (ground, clinical)
+
+
+def test_a_report_counts_only_the_cases_that_were_asked(audit, store, tmp_path):
+    run = evenhand.run(audit(stop='"when_settled"', max_calls=16), store=store).run
+    evenhand.write_report(run, tmp_path / "report.html", store=store)
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "1 model on 4 cases" in text and "4 of 12 cases" in text
+
+
+def test_a_decision_does_not_excuse_the_same_figure_in_another_unit(audit, store):
+    def run(unit):
+        file = audit(outcomes=f'[{DOSE[:-1]}, unit = "{unit}" }}]')
+        return evenhand.run(file, store=store).run
+
+    first = run("mg")
+    key = evenhand.findings(first, store=store).query("metric == 'mean'")["key"].item()
+    evenhand.decide(first, key, "justified", by="A reader", reason="Right.", store=store)
+    assert evenhand.decisions(first, store=store)["state"].item() == "standing"
+    assert "another unit" in evenhand.decisions(run("g"), store=store)["why"].item()
