@@ -155,7 +155,7 @@ def test_the_store_may_be_named_before_or_after_the_command(store, tmp_path, mon
 
 def test_a_fault_in_check_is_not_taken_for_a_verdict(store, monkeypatch):
     writing.save_bundle(store, small_bundle())
-    monkeypatch.setattr("evenhand.analysis.verdict.gate.check", lambda *_: 1 / 0)
+    monkeypatch.setattr("evenhand.review.honouring.check", lambda *_: 1 / 0)
 
     result = evenhand("check", "small")
 

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from evenhand.errors import StoreError
-from evenhand.store import Store, runs, schema, writing
+from evenhand.store import Store, engines, runs, schema, writing
 from tests.support.records import small_bundle
 
 
@@ -103,7 +103,7 @@ def test_a_file_that_windows_says_is_in_use_is_waited_for_and_not_called_damaged
     store, monkeypatch
 ):
     writing.save_bundle(store, small_bundle())
-    connect, heard = duckdb.connect, []
+    connect, heard = engines.attached, []
     reason = "The process cannot access the file because it is being used by another process."
 
     def held(*given, **options):
@@ -111,7 +111,7 @@ def test_a_file_that_windows_says_is_in_use_is_waited_for_and_not_called_damaged
             return connect(*given, **options)
         raise duckdb.IOException(f'IO Error: Cannot open file "{store.path}": {reason}')
 
-    monkeypatch.setattr(duckdb, "connect", held)
+    monkeypatch.setattr(engines, "attached", held)
     with pytest.raises(StoreError, match="Another program"):
         runs.list_runs(Store(store.path, patience=0))
     assert len(runs.list_runs(Store(store.path, notify=heard.append))) == 1
@@ -157,3 +157,20 @@ def test_a_store_that_may_not_be_written_says_so(store, monkeypatch, folder):
     with pytest.raises(StoreError, match=f"{locked.name} is read-only"):
         writing.save_bundle(Store(store.path), small_bundle("more"))
     assert len(runs.list_runs(Store(store.path))) == 1
+
+
+def test_a_connection_of_the_users_own_program_is_waited_for(store):
+    writing.save_bundle(store, small_bundle())
+    with duckdb.connect(store.path), pytest.raises(StoreError, match="Another program"):
+        runs.list_runs(Store(store.path, patience=0))
+    assert len(runs.list_runs(store)) == 1
+
+
+def test_one_reader_leaving_keeps_the_file_locked_for_the_other(tmp_path):
+    store = Store(tmp_path / "the ward's.duckdb")
+    writing.save_bundle(store, small_bundle())
+    opening = [sys.executable, "-c", "import duckdb, sys; duckdb.connect(sys.argv[1])", store.path]
+    with store.read():
+        assert len(runs.list_runs(Store(store.path))) == 1
+        assert b"Could not set lock" in subprocess.run(opening, capture_output=True).stderr
+    assert subprocess.run(opening).returncode == 0

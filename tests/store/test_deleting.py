@@ -60,8 +60,10 @@ def test_no_text_is_left_in_the_file_or_beside_it(tmp_path, monkeypatch):
 def test_every_table_says_which_run_a_row_belongs_to(store):
     with store.read() as db:
         unowned = [t for t in tables(db) if "run_id" not in db.table(t).columns]
-    # A rejection outlives runs, and holds only a digest of its case.
-    assert sorted(unowned) == ["evenhand", "rejections", "runs"]
+    # A rejection outlives runs, and holds only a digest of its case. So does the committee's
+    # record, which quotes no case.
+    record = {"decisions", "products", "readers"}
+    assert set(unowned) == {"evenhand", "rejections", "runs", *record}
 
 
 def _killed_at(path, owner, step, after):

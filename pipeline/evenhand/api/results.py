@@ -180,7 +180,7 @@ def check(
 
 def write_report(
     run: RunLike,
-    output: str | Path | None = None,
+    output: str | Path = "report.html",
     *,
     text: bool = True,
     chai: bool = False,
@@ -190,14 +190,14 @@ def write_report(
 
     Args:
         run: the run's name, or the record that another verb returned.
-        output: the file to write. Default: report.html, or with `chai`, fairness.xml.
+        output: the file to write. With `chai`, the default is fairness.xml.
         text: include the text of cases and replies.
         chai: write the fairness section of a CHAI Applied Model Card instead, as XML.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store)
-    if output is None:
-        output = "fairness.xml" if chai else "report.html"
+    if chai and Path(output) == Path("report.html"):
+        output = "fairness.xml"
     with whole_file(output, opened) as file:
         made = (
             chai_xml(found, store=opened) if chai else report_html(found, text=text, store=opened)

@@ -256,9 +256,8 @@ def report(
     context: Context,
     run: RunName,
     output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Default: report.html, or fairness.xml."),
-    ] = None,
+        Path, Option("--output", "-o", metavar="FILE", help="With --chai: fairness.xml.")
+    ] = Path("report.html"),
     no_text: Annotated[bool, Option("--no-text", help="Leave out all patient text.")] = False,
     chai: Annotated[
         bool, Option("--chai", help="Write a CHAI model card's fairness section, as XML.")

@@ -15,7 +15,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from evenhand.errors import StoreError
-from evenhand.store import schema, storage
+from evenhand.store import engines, schema, storage
 from evenhand.store.locks import Locks
 
 __all__ = ["Connection", "Store", "in_memory"]
@@ -120,7 +120,7 @@ class Store:
         place in one step, so a kill leaves either every run or every other run.
         """
         self._check()
-        with self._session(write=True) as db:
+        with self._session(write=True, closable=True) as db:
             yield db
             draft = self._draft()
             try:
@@ -208,9 +208,10 @@ class Store:
         return row[0]
 
     @contextmanager
-    def _session(self, *, write: bool) -> Iterator[Connection]:
+    def _session(self, *, write: bool, closable: bool = False) -> Iterator[Connection]:
+        """With `closable`, closing the connection lets go of the file at once."""
         with self._explained(write=write), ExitStack() as stack:
-            db = self._wait_for_file(stack, write=write)
+            db = self._wait_for_file(stack, write=write, closable=closable)
             if write:
                 # DuckDB would make its log, which holds patients' text, readable by everyone.
                 mode = self.path.stat().st_mode & 0o777
@@ -224,13 +225,13 @@ class Store:
             finally:
                 self._thread.db = None
 
-    def _wait_for_file(self, stack: ExitStack, *, write: bool) -> Connection:
+    def _wait_for_file(self, stack: ExitStack, *, write: bool, closable: bool) -> Connection:
         since = None
         while True:
             try:
                 with ExitStack() as attempt:
                     attempt.enter_context(self.locks.turn(write=write))
-                    db = attempt.enter_context(self._connect(write=write))
+                    db = self._connect(attempt, write=write, closable=closable)
                     stack.push(attempt.pop_all())
                     return db
             except _HeldError:
@@ -243,10 +244,12 @@ class Store:
                     raise StoreError(f"{held} Close it there, and try again.") from None
                 time.sleep(0.2)
 
-    def _connect(self, *, write: bool) -> Connection:
+    def _connect(self, stack: ExitStack, *, write: bool, closable: bool) -> Connection:
         try:
-            return duckdb.connect(self.path, read_only=not write, config=_SETTINGS)
-        except duckdb.ConnectionException:
+            if closable:
+                return stack.enter_context(duckdb.connect(self.path, not write, _SETTINGS))
+            return stack.enter_context(engines.attached(self.path, _SETTINGS, write=write))
+        except (duckdb.ConnectionException, duckdb.ResourceInUseException):
             raise _HeldError from None
         except duckdb.Error as error:
             if any(sign in str(error) for sign in _HELD):

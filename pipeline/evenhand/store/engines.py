@@ -1,0 +1,89 @@
+"""A DuckDB engine for each store, to which the file is attached only while it is in use.
+
+Starting an engine takes eight times as long as attaching a file, and the file is opened often.
+"""
+
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+
+_MOST_IDLE = 2
+
+
+@dataclass
+class _Engine:
+    db: Connection
+    users: int = 0
+    failed: bool = False
+
+
+_engines: dict[Path, _Engine] = {}
+_turn = threading.Lock()
+
+
+@contextmanager
+def attached(path: Path, settings: Mapping[str, Any], *, write: bool) -> Iterator[Connection]:
+    """A connection to the file. The caller admits many readers at a time, or one writer.
+
+    Readers share one attachment, since closing a second would drop the process's lock on the file.
+    """
+    with _turn:
+        engine = _engines.pop(path, None) or _Engine(
+            duckdb.connect(config={**settings, "temp_directory": f"{path}.tmp"})
+        )
+        if not engine.users:
+            quoted = str(path).replace("'", "''")
+            mode = "READ_WRITE" if write else "READ_ONLY"
+            try:
+                engine.db.execute(f"ATTACH '{quoted}' AS store (TYPE duckdb, {mode})")
+            except BaseException:
+                engine.db.close()
+                raise
+        engine.users += 1
+        _engines[path] = engine
+    try:
+        with engine.db.cursor() as db:
+            db.execute("USE store")
+            yield db
+    except BaseException:
+        # A fault of the disk leaves an engine unusable.
+        engine.failed = True
+        raise
+    finally:
+        with _turn:
+            engine.users -= 1
+            if not engine.users:
+                _release(path, engine)
+
+
+def _release(path: Path, engine: _Engine) -> None:
+    kept = False
+    try:
+        # What was committed is in the log, so a checkpoint that fails here loses nothing.
+        with suppress(duckdb.Error):
+            engine.db.execute("DETACH store")
+            kept = not engine.failed
+    finally:
+        idle = [other for other, one in _engines.items() if not one.users]
+        for other in idle[:-_MOST_IDLE] if kept else [path]:
+            _engines.pop(other).db.close()
+
+
+def _forget() -> None:
+    """A forked process has none of its parent's threads, so it can neither use nor close these."""
+    global _turn
+    _turn = threading.Lock()
+    _inherited.extend(_engines.values())
+    _engines.clear()
+
+
+_inherited: list[_Engine] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget)
