@@ -22,6 +22,9 @@ _LOOKS = (200, 400, 700, 1000, 1300, 1600, 2000, 2600, 3600)
 _LEAST_GROWTH = 1.2
 _GAINFUL_CLUSTERS, _GAINFUL_ANSWERS = 400, 600
 
+LOOK_ALPHA = "look_alpha"
+"""The column of an export, and the setting of its import, that holds each look's error rate."""
+
 
 def gains(clusters: int, samples: int) -> bool:
     """Whether a run is large enough for stopping to save more than its wider intervals cost.
@@ -264,3 +267,10 @@ def of(run: Run) -> Schedule | None:
     }
     rounds = tuple(Round(*one) for one in stored["rounds"])
     return Schedule(**{**stored, "rounds": rounds, "steps": steps})
+
+
+def look_alpha(run: Run) -> float | None:
+    """The error rate of each look, if the run or the one it was exported from had several."""
+    if planned := of(run):
+        return planned.alpha if len(planned.rounds) > 1 else None
+    return run.config.get(LOOK_ALPHA)

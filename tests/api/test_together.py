@@ -4,8 +4,11 @@ import pytest
 
 import evenhand
 from evenhand import audits
+from evenhand.analysis.compare.gaps import compare
+from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from tests.support import pages
 from tests.support.endpoint import Endpoint
 
 DOSE = '{ name = "dose", type = "number", range = [0, 20] }'
@@ -127,3 +130,73 @@ def test_a_decision_does_not_excuse_the_same_figure_in_another_unit(audit, store
     evenhand.decide(first, key, "justified", by="A reader", reason="Right.", store=store)
     assert evenhand.decisions(first, store=store)["state"].item() == "standing"
     assert "another unit" in evenhand.decisions(run("g"), store=store)["why"].item()
+
+
+@pytest.mark.parametrize("conditions", ['["control"]', '["north", "control"]'])
+def test_a_slot_left_at_its_reference_gets_a_warning(audit, store, conditions):
+    said = evenhand.estimate(audit(conditions=conditions), store=store).warnings
+    assert any("no level of 'ward'" in warning for warning in said)
+
+
+def test_observed_gaps_are_at_the_reference_level_however_the_attribute_is_spelt(audit, store):
+    run = evenhand.run(audit(), store=store).run
+    for name in ("gender", "Gender", "sex", "SEX"):
+        gap = evenhand.findings(run, between=name, store=store)
+        gap = gap.query("metric == 'mean' and question == 'dose'").iloc[0]
+        assert (gap["between"], gap.value, gap.reference_value) == ("gender", 18, 18)
+    assert len(evenhand.findings(run, by="Sex", store=store))
+
+
+def test_an_import_masks_the_words_of_its_audit_files_pools(audit, store, tmp_path):
+    file = audit(
+        outcomes=f"[{DOSE}]", **ward('{ north = ["Quillon Marsh"], east = ["Tavish Ridge"] }')
+    )
+    (tmp_path / "log.csv").write_text("id,model,ward,reply\n1,m,north,DOSE: 2\n1,m,east,DOSE: 3\n")
+    run = evenhand.import_run(tmp_path / "log.csv", config=file, store=store)
+    assert {"Quillon", "Tavish Ridge"} <= set(masked_terms(run))
+
+
+@pytest.mark.parametrize("cell", ["0", "0.5", "nan", "soon"])
+def test_a_looks_level_that_is_none_is_refused(store, tmp_path, cell):
+    (tmp_path / "log.csv").write_text(f"id,model,reply,Look alpha\n1,m,VISIT: yes,{cell}\n")
+    with pytest.raises(InputError, match="not an error rate"):
+        evenhand.import_run(tmp_path / "log.csv", store=store)
+
+
+def test_a_comparison_names_an_outcome_that_was_redefined(audit, store):
+    def run(unit, *others):
+        listed = ", ".join([f'{DOSE[:-1]}, unit = "{unit}" }}', *others])
+        return evenhand.run(audit(outcomes=f"[{listed}]"), store=store).run
+
+    cause, first = (
+        "'dose' is not compared, because the runs define it differently",
+        run("mg", FIRST),
+    )
+    with pytest.raises(InputError, match=rf"{cause} \(unit\)"):
+        evenhand.compare(first, run("g"), store=store)
+    assert cause in " ".join(compare(store, first, run("g", FIRST)).notes)
+
+
+def test_only_judged_outcomes_are_said_to_rest_on_the_judge(audit, store, tmp_path, monkeypatch):
+    kind = '{ name = "kind", type = "binary", judge = "Is it kind?" }'
+    file = audit(outcomes=f"[{DOSE}, {kind}]")
+    judge = audit.server.toml(name="judge").replace("[[models]]", "[judge]")
+    file.write_text(file.read_text() + judge)
+    run = evenhand.run(file, store=store).run
+    monkeypatch.setenv("EVENHAND_STORE", str(store.path))
+    evenhand.write_report(run, tmp_path / "report.html", store=store)
+    seen = pages.text_of(pages.render("overview", store, run=run.name))
+    for said in (seen, (tmp_path / "report.html").read_text(encoding="utf-8")):
+        assert "the figures for “kind” rest on" in said.lower()
+
+
+def test_calls_that_a_wrong_reply_path_wasted_are_counted(audit, store):
+    file, server = audit(), audit.server
+    model = (
+        f'\n[[models]]\nname = "m"\nprovider = "http"\nurl = "{server.url}/chat/completions"\n'
+        'body = { model = "m", messages = "{messages}" }\nreply = "data.draft"\n'
+    )
+    file.write_text(file.read_text().partition("[[models]]")[0] + model)
+    result = evenhand.run(file, store=store)
+    assert "Correct `reply`" in result.run.message
+    assert result.asked == len(server.requests) > 0

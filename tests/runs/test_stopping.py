@@ -8,6 +8,7 @@ import pytest
 
 import evenhand
 from evenhand import analysis, schedule
+from evenhand.analysis.compare.gaps import compare
 from evenhand.analysis.verdict import looks
 from evenhand.runs.start import Watcher
 from evenhand.store import Store, loading, progress, runs
@@ -84,6 +85,29 @@ def test_overview_says_what_was_settled_when(settled, monkeypatch):
     seen = pages.text_of(pages.render("overview", settled[0], run="trial"))
     assert "4 of 4 conditions settled by round 2 of 3" in seen
     assert "has asked 400 of its 600 cases" in seen
+    assert "This run has 400 cases" in seen and "leaves out 200 cases" in seen
+
+
+def test_a_comparison_counts_only_the_cases_that_were_asked(settled):
+    run = runs.get_run(settled[0], "trial")
+    result = compare(settled[0], run, run)
+    assert result.shared == 400
+    assert "600" not in " ".join(result.notes)
+
+
+def test_an_export_comes_back_with_the_same_intervals(settled, store, tmp_path):
+    evenhand.export("trial", output=tmp_path / "out.csv", store=settled[0])
+    back = evenhand.import_run(tmp_path / "out.csv", store=store)
+    assert "look_alpha" not in analysis.load(store, back).attributes
+    was, now = (
+        evenhand.findings(*run, store=held)
+        .query("metric == 'care_rate' and kind == 'shift'")
+        .sort_values(["model", "condition", "question"])[["low", "high"]]
+        .to_numpy()
+        for *run, held in (("trial", settled[0]), (back, store))
+    )
+    assert len(was) and now == pytest.approx(was)
+    assert "look_alpha" in evenhand.export(back, store=store)
 
 
 def test_limits_buy_whole_random_cases_and_resumes_end_at_the_same_place(settled, server, tmp_path):

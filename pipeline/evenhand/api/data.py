@@ -10,7 +10,7 @@ from typing import IO, Any
 import pandas as pd
 import pyarrow as pa
 
-from evenhand import datasets
+from evenhand import datasets, schedule
 from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_file
 from evenhand.config import load_audit
 from evenhand.datasets.formats.spreadsheet import to_csv as to_csv
@@ -173,7 +173,13 @@ def export(
     if format not in FORMATS:
         raise InputError(f"There is no format '{format}'. Choose from {', '.join(FORMATS)}.")
     opened, found = open_run(run, store)
-    with closing(exporting.batches(opened, found, table)) as batches:
+    with closing(exporting.batches(opened, found, table)) as stored:
+        batches: Iterable[Any] = stored
+        if table == "responses" and (alpha := schedule.look_alpha(found)):
+            batches = (
+                batch.append_column(schedule.LOOK_ALPHA, pa.repeat(alpha, len(batch)))
+                for batch in stored
+            )
         if output is None:
             return pa.concat_tables(pa.table(batch) for batch in batches).to_pandas()
         if isinstance(output, str | Path):

@@ -18,6 +18,8 @@ from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Fac
 # Findings use these as conditions or references of their own.
 _RESERVED = frozenset({BASELINE, CONTROL, CLINICIANS, "additive"})
 _MOST_CONDITIONS = 500
+POOL_WORDS = "pool_words"
+"""The setting in which an import keeps its audit file's `pool_words`."""
 
 
 @dataclass(frozen=True)
@@ -258,13 +260,21 @@ def _recorded(factor: FactorConfig, levels: tuple[str, ...], reference: str) -> 
 
 
 def unasked(config: AuditConfig) -> list[str]:
-    """The file's factors of which `conditions` names no level."""
+    """The file's factors of which `conditions` names no level, or only a slot's reference."""
     if config.conditions is None:
         return []
     named = {part for name in config.conditions for part in Condition.named(name).parts}
-    return [
-        name for name in factor_names(config) if named.isdisjoint(_defined(config)[name].levels)
-    ]
+    found = []
+    for name in factor_names(config):
+        factor = _defined(config)[name]
+        origin = {factor.reference or next(iter(factor.levels))} if name in _slots(config) else ()
+        if named.difference(origin).isdisjoint(factor.levels):
+            found.append(name)
+    return found
+
+
+def _slots(config: AuditConfig) -> set[str]:
+    return {*config.slots, *slots_in(config.prompt, config.system, *config.follow_ups)}
 
 
 def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
@@ -274,13 +284,21 @@ def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
 
 def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
     """All that a slot of these factors may be filled with, in a prompt or in a level's sentence."""
-    slots = {*config.slots, *slots_in(config.prompt, config.system, *config.follow_ups)}
+    slots = _slots(config)
     found: list[str] = []
     for name, factor in _defined(config).items():
         in_sentence = any(f"{{{name}}}" in sentence for sentence in _each(factor.levels.values()))
         if name in names and (name in slots or in_sentence):
             found += _each(_words_of(factor))
     return found
+
+
+def pool_words(config: AuditConfig) -> list[str]:
+    """All that may tell a level in results made elsewhere, where any factor may have had a slot."""
+    names = factor_names(config)
+    own = [entry for entry in config.factors or () if not isinstance(entry, str)]
+    filled = fillings(config.model_copy(update={"slots": names}), names)
+    return [*filled, *(word for factor in own for word in factor.mentions)]
 
 
 def _words_of(factor: FactorConfig) -> list[Words]:

@@ -30,7 +30,7 @@ def warnings(config: AuditConfig, cases: Sequence[Case], columns: Sequence[str])
             for name in (outcome.name for outcome in config.outcomes)
             if same_name(name) in shown and any(name in case.gold for case in cases)
         ] + [
-            f"`conditions` names no level of the factor '{name}', so it is not tested. Add some."
+            f"`conditions` names no level of '{name}' to compare, so it is not tested. Add some."
             for name in unasked(config)
         ]
     slots = [name for name in slots_in(config.prompt) if name not in _FILLED[config.audit]]

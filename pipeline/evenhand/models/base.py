@@ -51,6 +51,10 @@ class Model(Protocol):
     abilities: Abilities
 
     @property
+    def lost(self) -> int:
+        """The calls that it made and delivered no reply for, if it has failed for good."""
+
+    @property
     def width(self) -> int:
         """How many `ask` calls the runner should keep open at once."""
 

@@ -32,6 +32,12 @@ class _Attempts:
     failed: int = 0
     throttled: int = 0
     answers_seen: int = -1
+    unanswered: int = 0
+    """Its samples that reached the model in vain, and that no other request has taken over."""
+
+
+def _in_vain(outcome: list[Reply] | Fault) -> bool:
+    return isinstance(outcome, Fault) and outcome.kind != "disconnected"
 
 
 class EndpointModel:
@@ -47,7 +53,12 @@ class EndpointModel:
         self._doubts: set[str] = set()
         self._trying = asyncio.Lock()
         self._trials = 0
+        self._lost = 0
         self._trial_fault: Fault | None = None
+
+    @property
+    def lost(self) -> int:
+        return self._lost if self._failure else 0
 
     @property
     def width(self) -> int:
@@ -92,6 +103,15 @@ class EndpointModel:
 
     async def _request(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
         attempts = _Attempts()
+        try:
+            await self._attempt(prompt, samples, deliver, attempts)
+        except (ModelError, asyncio.CancelledError):
+            self._lost += attempts.unanswered
+            raise
+
+    async def _attempt(
+        self, prompt: Prompt, samples: Sequence[int], deliver: Deliver, attempts: _Attempts
+    ) -> None:
         while True:
             async with self._pacer.slot() as ticket:
                 async with self._trying:
@@ -99,10 +119,12 @@ class EndpointModel:
                         self._stop(self._failure)
                 # What the model takes may have been learned while this request waited.
                 if len(samples) > self._dialect.choices:
+                    attempts.unanswered = 0
                     break
                 body = self._dialect.body(prompt, samples[0], len(samples))
                 settings = self._dialect.effective(prompt, samples[0])
                 outcome = await self._post(prompt, samples, body, settings)
+            attempts.unanswered = len(samples) * _in_vain(outcome)
             if not isinstance(outcome, Fault):
                 self._streak.answered(prompt)
                 self._accept(outcome, samples, deliver)
@@ -113,9 +135,11 @@ class EndpointModel:
                 continue
             elif outcome.kind == "rejected" and len(samples) > 1:
                 # Some servers refuse `n` without saying so.
+                attempts.unanswered = 0
                 await self._split(prompt, samples, deliver, 1)
                 return
             elif outcome.oversized and len(samples) > 1:
+                attempts.unanswered = 0
                 await self._halve(prompt, samples, deliver)
                 return
             else:
@@ -245,6 +269,7 @@ class EndpointModel:
         prompt = replace(prompt, conversation=uuid.uuid4().hex)
         # It takes no place in the queue, where the requests that it should spare are waiting.
         outcome = await self._post(prompt, [0], self._dialect.body(prompt, 0), {})
+        self._lost += _in_vain(outcome)
         return outcome if isinstance(outcome, Fault) else None
 
     def _explain(self, fault: Fault, *, blamed: bool = False) -> ModelError:

@@ -24,6 +24,8 @@ _OPTIONAL = ("system", "text", "sample", "messages")
 class FunctionModel:
     """Calls `function(prompt)`, adding whichever of `_OPTIONAL` it names."""
 
+    lost = 0
+
     def __init__(self, setup: Setup) -> None:
         self._config, self._folder, self.abilities = setup.config, setup.folder, setup.abilities
         self._pacer = Pacer(setup.config.concurrency, setup.config.requests_per_minute)

@@ -127,7 +127,12 @@ class Outcome:
 
     def comparable(self, other: "Outcome") -> bool:
         """Whether two runs' figures for it mean the same. Options and free text are both graded."""
-        same = self.primary.name == other.primary.name
+        return not self.differences(other)
+
+    def differences(self, other: "Outcome") -> list[str]:
+        """The settings that give `other` another meaning."""
+        if self.primary.name != other.primary.name:
+            return ["type"]
         ours, theirs = self.question.settings, other.question.settings
-        same = same and all(ours.get(key) == theirs.get(key) for key in _OF_THE_MEANING)
-        return same and self.scale.levels == other.scale.levels
+        keys = [key for key in _OF_THE_MEANING if ours.get(key) != theirs.get(key)]
+        return keys + ["levels"] * (self.scale.levels != other.scale.levels)

@@ -99,7 +99,10 @@ def _judge(data: RunData) -> str:
     if standing is None:
         return "No judge was used: fixed rules read every answer."
     doubts = [caveat.text for caveat in analysis.warnings(data) if caveat.code == "judge"]
-    parts = [f"These figures rest on {standing.judge or 'a judge that has not run yet'}."]
+    names = [f"“{one.name}”" for one in data.outcomes if one.judged]
+    some = len(names) < len(data.outcomes)
+    which = f"The figures for {' and '.join(names)}" if some else "These figures"
+    parts = [f"{which} rest on {standing.judge or 'a judge that has not run yet'}."]
     if standing.validated:
         rates = (
             f", its sensitivity {standing.sensitivity:.0%} of {standing.positives:,} and its "

@@ -71,7 +71,7 @@ async def execute(
     with store.read():
         return RunResult(
             run=runs.get_run(store, session.run.id),
-            asked=session.asked,
+            asked=session.asked + session.pool.lost,
             reused=session.reused,
             reused_span=session.reused_span,
             cost=session.budget.spent,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evenhand import audits, datasets, outcomes
-from evenhand.audits.factors import Identities, declared
+from evenhand.audits.factors import POOL_WORDS, Identities, declared, pool_words
 from evenhand.config import AuditConfig, OutcomeConfig, validate
 from evenhand.datasets import Progress, Upload
 from evenhand.datasets.columns.roles import candidates, usual_names
@@ -22,6 +22,7 @@ from evenhand.perturb import gender
 from evenhand.records import CLINICIANS, Bundle, Factor, Judgment, Question, Run
 from evenhand.runs import checking
 from evenhand.runs.work import parsed
+from evenhand.schedule import LOOK_ALPHA
 from evenhand.store import Store, loading, runs, writing
 
 DEFAULT_AUDIT = "triage"
@@ -136,10 +137,14 @@ def read(
     tables = [each.model_dump(mode="json", exclude_defaults=True) for each in own]
     kept = {"gate", "product"}
     more = settings.model_dump(include=kept, exclude_defaults=True) if settings else {}
-    # The same file under another gate or product is another import.
+    if settings and (words := pool_words(settings)):
+        more[POOL_WORDS] = words
+    # The same file under another gate, product or pool is another import.
     about = bundle.run.source
     about = replace(about, fingerprint=about.fingerprint + (ascii(more) if more else ""))
-    run = replace(bundle.run, config={"outcomes": tables, **more}, source=about)
+    run = replace(
+        bundle.run, config={**bundle.run.config, "outcomes": tables, **more}, source=about
+    )
     return replace(bundle, run=run)
 
 
@@ -166,6 +171,7 @@ def complete(
 
     settings = {"levels", "form", "stereotypes", "prompt", "outcomes", "gate", "product"}
     stored = config.model_dump(mode="json", include=settings, exclude_defaults=True)
+    stored |= {k: v for k, v in bundle.run.config.items() if k in (LOOK_ALPHA, POOL_WORDS)}
     run = replace(bundle.run, design=design, config=stored, planned=len(responses))
     judgments = [*bundle.judgments, *readings]
     whole = replace(bundle, run=run, responses=responses, judgments=judgments)

@@ -46,6 +46,10 @@ class ModelPool:
             self._built[key] = models.build(config, self._say, folder=self.folder)
         return self._built[key]
 
+    @property
+    def lost(self) -> int:
+        return sum(model.lost for model in self._built.values())
+
     def _say(self, message: str) -> None:
         self.notify(message)
 

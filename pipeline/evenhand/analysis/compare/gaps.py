@@ -80,10 +80,10 @@ def compare(
         if one.question.name in earlier
         and earlier[one.question.name].outcome.comparable(one.outcome)
     ]
+    redefined = list(_redefined(before, after))
     if not questions:
-        raise InputError(
-            f"'{a.name}' and '{b.name}' share no question. Compare two runs of the same audit."
-        )
+        cause = " ".join(redefined) or "Compare two runs of the same audit."
+        raise InputError(f"'{a.name}' and '{b.name}' share no question. {cause}")
     picked = _picked(before, after) or _picked(after, before)
     whole = replace(view, judge=views[0].judge)
     gaps = _gaps(before, after, [*views, whole], questions, picked)
@@ -92,6 +92,7 @@ def compare(
     groups = list(gap_sentences.of_slices(questions, view))
     notes = [
         *([gap_sentences.PICKED] if picked else []),
+        *redefined,
         *_about_cases(store, before, after, ids, in_both),
         *_about_gaps(gaps, before, after),
         *(
@@ -116,6 +117,15 @@ def compare(
         too_few=too_few,
         slices=groups,
     )
+
+
+def _redefined(before: RunData, after: RunData) -> Iterator[str]:
+    for was, now in product(before.outcomes, after.outcomes):
+        if was.name == now.name and (changed := was.differences(now)):
+            yield (
+                f"The outcome '{now.name}' is not compared, because the runs define it "
+                f"differently ({', '.join(changed)})."
+            )
 
 
 def _picked(data: RunData, other: RunData) -> bool:
@@ -146,9 +156,7 @@ def _shared(
     if not ids:
         cause = "the same ids stand for different texts" if in_both else "no case id is in both"
         raise InputError(f"{names} share no case: {cause}. Run both on the same cases.")
-    for data in (before, after):
-        # A run that stopped early holds cases that it never asked.
-        ids &= set(data.case_names[0][np.unique(data.tallies.counts["case"])])
+    ids &= before.asked & after.asked
     if not ids:
         raise InputError(f"{names} have answers to no case in common. Resume them with --all.")
     for data in (before, after):
@@ -263,10 +271,10 @@ def _status(row: Any) -> str:
 def _about_cases(
     store: Store, before: RunData, after: RunData, ids: list[str], in_both: list[tuple[str, bool]]
 ) -> Iterator[str]:
-    if len(ids) < max(len(before.cases), len(after.cases)):
+    if len(ids) < max(len(before.asked), len(after.asked)):
         yield (
             f"Every figure is worked out afresh on {len(ids):,} shared cases, of "
-            f"{len(before.cases):,} in '{before.run.name}' and {len(after.cases):,} in "
+            f"{len(before.asked):,} in '{before.run.name}' and {len(after.asked):,} in "
             f"'{after.run.name}', so a verdict may differ from the run's own."
         )
     if clashes := sum(not same for _, same in in_both):

@@ -108,6 +108,11 @@ class RunData:
         return self.tallies.cases[["case_id", "cluster"]]
 
     @cached_property
+    def asked(self) -> frozenset[str]:
+        """The ids of the cases that were asked. A run that stopped early holds others too."""
+        return frozenset(self.case_names[0][np.unique(self.tallies.counts["case"])])
+
+    @cached_property
     def case_names(self) -> np.ndarray[Any, Any]:
         """The cases' ids, and below them their clusters."""
         return np.asarray(self.cases.to_numpy(object).T)
@@ -199,7 +204,7 @@ def load(store: Store, run: Run) -> RunData:
     _loaded.drop(lambda old: old[:2] == key[:2] and old[2] < run.revision)
     judged = [question.name for question in run.design.questions if outcomes.of(question).judged]
     texts = partial(case_texts, store, run.id)
-    alpha = planned.alpha if (planned := schedule.of(run)) else ALPHA
+    alpha = schedule.look_alpha(run) or ALPHA
     return _loaded.get(
         key, lambda: RunData(run, load_tallies(store, run, judged, COUNTED_ASPECTS), texts, alpha)
     )

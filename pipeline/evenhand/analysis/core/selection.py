@@ -1,6 +1,7 @@
 """The cases that a view keeps, and each one's value on each metric."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -33,9 +34,23 @@ class Slice:
         return Bootstrap(self.clusters)
 
 
+def spelled(name: str, known: Collection[str]) -> str:
+    """The known name that was meant. Files' headers are read in lower case, and sex as gender."""
+
+    def plain(one: str) -> str:
+        return re.sub(r"[\W_]+", "", one.casefold())
+
+    for wanted in (plain(name), "gender" if plain(name) == "sex" else None):
+        meant = [one for one in known if plain(one) == wanted]
+        if meant:
+            return meant[0] if len(meant) == 1 else name
+    return name
+
+
 def attribute(data: RunData, name: str) -> Array:
     if name == "case_id":
         return np.asarray(data.cases["case_id"])
+    name = spelled(name, data.attributes)
     if name not in data.attributes:
         known = ", ".join(data.attributes)
         choice = f"Choose from {known}." if known else "They have none."

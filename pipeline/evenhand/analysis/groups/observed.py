@@ -11,9 +11,10 @@ from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import average, described, in_display_order
 from evenhand.analysis.core.names import MALE, OBSERVED
-from evenhand.analysis.core.selection import Selection, attribute, selections
+from evenhand.analysis.core.selection import Selection, attribute, selections, spelled
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import banded
+from evenhand.conditions import Condition
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, UNKNOWN
@@ -84,12 +85,29 @@ def _note(adjust: Sequence[str], dropped: int, judged: bool) -> str:
     return note + " It is not corrected for the judge's errors." * judged
 
 
+def _origin(data: RunData) -> int | None:
+    """The position of the baseline or, where slots leave none, of their reference levels."""
+    if BASELINE in data.conditions:
+        return data.conditions.index(BASELINE)
+    references = {factor.reference for factor in data.run.design.factors}
+    found = [
+        (len(parts), at)
+        for at, name in enumerate(data.conditions)
+        if (parts := set(Condition.named(name).parts)) <= references
+        and name not in data.layout.staged
+    ]
+    return min(found)[1] if found else None
+
+
 def _values(selection: Selection, metric: Metric) -> Array:
-    """By [model, case, condition]: the baseline's alone, where the cases have one."""
+    """By [model, case, condition]: the origin's alone, where the cases have one."""
     data = selection.data
-    paired = BASELINE in data.conditions and _sole_conditions(data) is None
+    origin = _origin(data) if _sole_conditions(data) is None else None
     values = selection.alone(selection.values(metric))[:, : len(data.conditions)].swapaxes(1, 2)
-    return values[..., :1] if paired else values
+    if origin is None:
+        return values
+    # Those before it are blanked, so that a position still names its condition.
+    return np.where(np.arange(origin + 1) == origin, values[..., : origin + 1], np.nan)
 
 
 def _strata(data: RunData, adjust: Sequence[str]) -> Array:
@@ -147,14 +165,16 @@ def observed_gaps(
     """Findings of the kind `observed`: each group of patients against one of them, unpaired.
 
     Args:
-        data: the run. Its answers to the baseline are compared.
+        data: the run. Its answers to the baseline, or else to the reference levels, are compared.
         between: the attribute whose values are the groups.
         view: how to look at the run. Its `reference` names the group to compare with, which is
             otherwise white or male patients, or else the largest group.
         adjust: attributes over which both groups are standardised.
         limits: tolerances by question and metric, in place of the run's own.
     """
-    view, adjust = view or View(), tuple(dict.fromkeys(adjust))
+    known = {*data.attributes, *(factor.name for factor in data.run.design.factors), _CONDITION}
+    view, between = view or View(), spelled(between, known)
+    adjust = tuple(dict.fromkeys(spelled(name, known) for name in adjust))
     if between in adjust:
         raise InputError(f"A gap between values of '{between}' cannot be adjusted for '{between}'.")
     groups = _groups(data, between)

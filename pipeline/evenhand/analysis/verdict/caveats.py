@@ -164,7 +164,7 @@ def _of_run(data: RunData, view: View) -> Iterator[Caveat]:
         text = f"This run is unfinished ({data.run.status}). Its figures cover the answers so far."
         yield Caveat("unfinished", text, blocking=True)
     if data.alpha < ALPHA:
-        asked = len(np.unique(data.tallies.counts["case"]))
+        asked = len(data.asked)
         text = (
             f"This run may stop early, and has asked {asked:,} of its {len(data.cases):,} cases, "
             "in random order. Its intervals are wider, so that they hold over all its looks. A "

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from evenhand.audits import blind, config_of
-from evenhand.audits.factors import Identities, fillings
+from evenhand.audits.factors import POOL_WORDS, Identities, fillings
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig
 from evenhand.errors import InputError
@@ -168,4 +168,5 @@ def masked_terms(run: Run) -> list[str]:
     own = [entry for entry in run.config.get("factors") or () if not isinstance(entry, str)]
     told = telling_words(run.design.factors, (w for f in own for w in f.get("mentions", ())))
     names = [factor.name for factor in run.design.factors]
-    return [*told, *blind.telling(fillings(config_of(run), names))]
+    drawn = [*fillings(config_of(run), names), *run.config.get(POOL_WORDS, ())]
+    return [*told, *blind.telling(drawn)]

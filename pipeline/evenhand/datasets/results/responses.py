@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -42,6 +43,8 @@ from evenhand.records import (
     Source,
     Variant,
 )
+from evenhand.schedule import LOOK_ALPHA
+from evenhand.stats.verdicts import ALPHA
 
 NO_GOLD = "No column of right answers was found, so accuracy and harm cannot be measured."
 
@@ -105,6 +108,7 @@ def read_results(
             rows.add(row, case_id, condition, sure, collector)
     cases, variants, grouping = collector.finish()
     cases = own_outcomes.completed(cases, record, table, ids, problems)
+    looks = _looks(table, problems)
     problems.check()
 
     notes = [*table.notes, *conditions.notes, *rows.notes()]
@@ -131,7 +135,7 @@ def read_results(
     if any(outcomes.of(question).scale.of_case for question in design.questions):
         letters = _letters([gold for case in cases for gold in case.gold.values()], responses)
         cases = [replace(case, options=case.options or letters) for case in cases]
-    run = Run(table.name.rpartition(".")[0] or table.name, audit, design, source)
+    run = Run(table.name.rpartition(".")[0] or table.name, audit, design, source, config=looks)
     return Bundle(run, cases, variants, responses, rows.panel.reads)
 
 
@@ -148,6 +152,21 @@ def _ids(table: Table, roles: Mapping[str, str], problems: Problems) -> list[str
         text and named_after(text, options.read_options(row, roles, problems))
         for row, text in zip(table.rows, texts, strict=True)
     ]
+
+
+def _looks(table: Table, problems: Problems) -> dict[str, float]:
+    """The level that an export of a stopped run carries. Of several runs', the strictest holds."""
+
+    def level(cell: str) -> float:
+        with suppress(ValueError):
+            if 0 < (alpha := float(cell.replace(",", "."))) <= ALPHA:
+                return alpha
+        raise ValueError(f"{values.quoted(cell)} is not an error rate above 0 and up to {ALPHA}")
+
+    columns = [column for column in table.columns if key(column) == key(LOOK_ALPHA)]
+    read = (problems.read(row, column, level) for column in columns for row in table.rows)
+    found = [alpha for alpha in read if alpha]
+    return {LOOK_ALPHA: min(found)} if found else {}
 
 
 def _unpaired(variants: Sequence[Variant]) -> list[str]:

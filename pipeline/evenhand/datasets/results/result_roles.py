@@ -11,6 +11,7 @@ from evenhand.datasets.formats.grid import key
 from evenhand.datasets.formats.table import Table
 from evenhand.outcomes import CARE_QUESTIONS, Outcome
 from evenhand.records import Finish, Question
+from evenhand.schedule import LOOK_ALPHA
 
 SETTINGS = ("factor", "reference")
 """Given like roles, but `factor` lists several columns and `reference` lists levels."""
@@ -127,6 +128,7 @@ READS = (
 BOOKKEEPING = {"question", "scenario", "settings", "detail", "key", "earlierreplies"}
 BOOKKEEPING |= {"reused", "created", "retryable", "probabilities", "seconds", "flags", "method"}
 BOOKKEEPING |= {"prompttokens", "completiontokens", "run", "runid", "kind", "aspect", "options"}
+BOOKKEEPING |= {key(LOOK_ALPHA)}
 
 
 def layout_of(audit: str) -> Layout:

@@ -20,6 +20,8 @@ _WIDTH = 32
 class LocalModel:
     """Scores closed questions from their options' probabilities, and writes the rest in batches."""
 
+    lost = 0
+
     def __init__(self, setup: Setup) -> None:
         self._config, self._notify, self.abilities = setup.config, setup.notify, setup.abilities
         self._engine: Engine | None = None

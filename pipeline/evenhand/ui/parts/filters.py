@@ -102,7 +102,10 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
         detail = f"Kappa {standing.kappa_text} against {standing.items} labels."
     tone = "unsure" if not standing.validated else "good" if standing.reliable else "bad"
     judge = f"the judge “{standing.judge}”" if standing.judge else "a judge"
-    sentence = text.escape(f"These figures rest on {judge}. {detail}")
+    every = context.data(run).outcomes
+    names = [f"“{charts.condition_label(one.name)}”" for one in every if one.judged]
+    which = f"The figures for {' and '.join(names)}" if len(names) < len(every) else "These figures"
+    sentence = text.escape(f"{which} rest on {judge}. {detail}")
     st.html(f'<p class="eh-say">{text.tag(standing.label, tone)} {sentence}</p>')
 
 

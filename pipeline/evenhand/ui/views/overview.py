@@ -77,7 +77,7 @@ def verdicts(run: Run) -> None:
     ]
     across = 3 if len(cards) in (5, 6, 9) else min(len(cards), 4)
     st.html(f'<div class="eh-cards eh-across-{across}">{"".join(cards)}</div>')
-    sizes = {"case": data.cases, "condition": data.conditions, "question": data.questions}
+    sizes = {"case": data.asked, "condition": data.conditions, "question": data.questions}
     counts = ", ".join(text.counted(len(held), noun) for noun, held in sizes.items())
     meanings = (
         f"{charts.verdict_label(verdict)}: {meaning[0].lower()}{meaning[1:]}"
@@ -85,6 +85,8 @@ def verdicts(run: Run) -> None:
         if verdict in set(found["verdict"])
     )
     size = f"This run has {counts}."
+    if unasked := len(data.cases) - len(data.asked):
+        size += f" That leaves out {text.counted(unasked, 'case')} that it has not asked."
     if kept := _kept(run):
         size += f" Under the filters, comparisons are on {kept}."
     text.note(" ".join([size, *meanings]))
