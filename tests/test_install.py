@@ -63,7 +63,7 @@ def assert_opens_with_theme_and_examples(store, command, cwd):
     theme = tomllib.loads((ROOT / ".streamlit/config.toml").read_text())["theme"]["light"]
     red, green, blue = bytes.fromhex(theme["textColor"][1:])
     with dashboard(store, command=command, cwd=cwd) as url, browser(url) as tab:
-        tab.open("triage")
+        tab.open("triage", run="example-triage")
         assert tab.page.locator(".st-key-chart-point .role-mark.mark-symbol path").count()
         colour = tab.page.get_by_test_id("stApp").evaluate("app => getComputedStyle(app).color")
         assert colour == f"rgb({red}, {green}, {blue})"

@@ -19,8 +19,10 @@ def data_folder() -> Path:
     return app_folder() / "data"
 
 
-# A page asks for the store a hundred times.
-_resolved = lru_cache(maxsize=8)(Path.resolve)
+@lru_cache(maxsize=8)
+def _resolved(path: Path) -> Path:
+    # A page asks for the store a hundred times.
+    return path.resolve()
 
 
 def store_path(given: str | Path | None = None) -> Path:

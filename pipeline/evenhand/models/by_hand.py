@@ -9,6 +9,7 @@ from evenhand.records import Prompt
 
 class ByHand:
     width = 1
+    lost = 0
 
     def __init__(self, setup: Setup) -> None:
         self._name, self.abilities = setup.config.name, setup.abilities

@@ -55,7 +55,7 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
             for model in data.models
         }
         changed = [model for model, pair in answers.items() if _differ(*pair)]
-        case = {
+        case: dict[str, Any] = {
             "id": row["case_id"],
             "what": ranking.describe(data, row),
             "question": analysis.question_label(data, outcome.name),
