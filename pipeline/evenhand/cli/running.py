@@ -20,6 +20,7 @@ from evenhand.errors import RunStoppedError
 
 if TYPE_CHECKING:
     from evenhand.api.launching import Estimate
+    from evenhand.api.reading import Store
     from evenhand.api.running import Outcome, Watcher
     from evenhand.records import Run
 
@@ -47,7 +48,7 @@ def run(
     store: StorePath = None,
 ) -> None:
     """Run the audit that a file describes."""
-    opened = store_of(context, store, patient=True)
+    opened = _open(context, store)
     if dry_run:
         _show_estimate(evenhand.estimate(file, fresh=fresh, store=opened))
     else:
@@ -64,7 +65,7 @@ def resume(
     store: StorePath = None,
 ) -> None:
     """Ask only for what an unfinished run still lacks."""
-    opened = store_of(context, store, patient=True)
+    opened = _open(context, store)
     _watch(
         lambda w: evenhand.resume(
             run, config=config, everything=everything, watcher=w, store=opened
@@ -76,15 +77,19 @@ def judge(
     context: Context, run: RunName, config: ConfigFile = None, store: StorePath = None
 ) -> None:
     """Judge a run's responses, keeping other judges' verdicts."""
-    opened = store_of(context, store, patient=True)
+    opened = _open(context, store)
     _watch(lambda w: evenhand.judge(run, config=config, watcher=w, store=opened))
 
 
-def _watch(work: "Callable[[Watcher], Outcome]") -> None:
+def _open(context: Context, store: Path | None) -> "Store":
     # Most objects are the libraries' and last to the end. Searching them for garbage takes a
     # quarter of the start, and most of the exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    return store_of(context, store, patient=True)
+
+
+def _watch(work: "Callable[[Watcher], Outcome]") -> None:
     from evenhand.api.running import Watcher
 
     with show.progress_bar() as report:
@@ -202,7 +207,7 @@ def write_batch(
             max_lines=max_lines,
             max_bytes=max_bytes,
             watcher=Watcher(report, show.note),
-            store=store_of(context, store, patient=True),
+            store=_open(context, store),
         )
     for warning in written.warnings:
         show.note(f"Warning: {warning}")
@@ -221,7 +226,7 @@ def read_batch(
     store: StorePath = None,
 ) -> None:
     """Save a batch service's results and errors."""
-    read = evenhand.read_batch(run, files, store=store_of(context, store, patient=True))
+    read = evenhand.read_batch(run, files, store=_open(context, store))
     for warning in read.warnings:
         show.note(f"Warning: {warning}")
     show.say(f"Saved {read.saved:,} responses, and skipped {read.skipped:,} lines.")
