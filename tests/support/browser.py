@@ -22,6 +22,12 @@ from tests.support.endpoint import free_port
 
 PATIENCE = 90
 WIDTH, HEIGHT = 1366, 900
+# No other host resolves. Playwright's routing would block them too, but it turns the cache off.
+_FLAGS = [
+    "--disable-gpu",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 _IDLE = """() => {
     const app = document.querySelector('[data-testid="stApp"]');
     return app?.dataset.testScriptState === 'notRunning'
@@ -82,16 +88,12 @@ class Tab:
         self.page, self.url = page, url
         self.foreign, self.exceptions = [], []
         page.set_default_timeout(PATIENCE * 1000)
-        page.context.route(self._is_foreign, self._block)
+        page.context.on("request", self._note)
 
-    @staticmethod
-    def _is_foreign(url):
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and parts.hostname != "127.0.0.1"
-
-    def _block(self, route):
-        self.foreign.append(route.request.url)
-        route.abort()
+    def _note(self, request):
+        parts = urlsplit(request.url)
+        if parts.scheme in ("http", "https") and parts.hostname != "127.0.0.1":
+            self.foreign.append(request.url)
 
     def open(self, page="", **query):
         """Load a page's address cold."""
@@ -161,7 +163,7 @@ def browser(url, dark=False):
     """A tab in the system's Chromium, or else in Playwright's own."""
     found = shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=found, args=["--disable-gpu"])
+        chromium = playwright.chromium.launch(executable_path=found, args=_FLAGS)
         try:
             context = chromium.new_context(
                 viewport={"width": WIDTH, "height": HEIGHT},
