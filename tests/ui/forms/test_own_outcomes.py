@@ -2,15 +2,18 @@
 
 import json
 import tempfile
+from dataclasses import replace
 
 import pytest
 
 import evenhand as api
+from evenhand.api import reading
 from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.models import local
 from evenhand.runs import importing, launch, rerun
 from evenhand.runs.start import carry_on, save_plan
 from evenhand.store import runs
+from evenhand.ui.parts.text import literal
 from tests.support.endpoint import Endpoint, error
 from tests.support.killing import until
 from tests.support.pages import render, text_of
@@ -135,6 +138,18 @@ def test_a_judge_is_tried_on_examples_and_its_outcome_added_to_a_stored_run(stor
     until(lambda: runs.get_run(store, run.id).status == "complete", 0.2)
     (found,) = api.findings(run).query("metric == 'rate'").itertuples()
     assert (found.question, found.effect, found.n) == ("money", 1, 4)
+
+
+def test_a_run_that_ends_while_the_page_draws_does_not_wipe_its_confirmation(store, monkeypatch):
+    own = [OutcomeConfig(name="length", measure="words")]
+    run = importing.import_run(store, text_file(LOG), audit="general", own=own)
+    at = render("data", store)
+    first_looks = iter([[replace(run, status="running")]])
+    monkeypatch.setattr(
+        reading, "list_runs", lambda store: next(first_looks, None) or runs.list_runs(store)
+    )
+    at.session_state["manage.done"] = "Added it."
+    assert [box.value for box in checked(at).success] == [literal("Added it.")]
 
 
 def test_a_run_without_a_baseline_is_rerun_and_compared_on_every_type(store, server, tmp_path):

@@ -10,6 +10,7 @@ from evenhand.ui.parts.guard import explained
 
 _SECONDS = 2
 _DISMISSED = "progress.dismissed"
+_WITH_PAGE = "progress.with_page"
 
 
 def show(current: Run | None) -> None:
@@ -17,6 +18,7 @@ def show(current: Run | None) -> None:
     followed = context.followed()
     followed.update(run.id for run in running)
     if running:
+        st.session_state[_WITH_PAGE] = True
         _under_way([run.id for run in running])
     for run in context.runs():
         is_open = bool(current and current.id == run.id)
@@ -32,12 +34,14 @@ def show(current: Run | None) -> None:
 
 @st.fragment(run_every=_SECONDS)
 def _under_way(ids: list[str]) -> None:
+    with_page = st.session_state.pop(_WITH_PAGE, False)
     with explained():
         store = context.store()
         running = [
             run for run in reading.list_runs(store) if run.id in ids and run.status == "running"
         ]
-        if len(running) < len(ids):
+        # Starting a page again as it draws would wipe what it says only once.
+        if len(running) < len(ids) and not with_page:
             st.rerun()
         for run in running:
             state = launching.progress(store, run)
