@@ -14,7 +14,7 @@ from evenhand.store.connection import Connection, Store
 from evenhand.store.progress import mixed_versions
 
 OUTCOME = ("model", "question", "condition", "kind", "rater", "aspect", "status", "answer")
-_SAMPLES = 2**24
+_MOST_SAMPLES = 2**24
 
 
 class Labelled(NamedTuple):
@@ -86,16 +86,19 @@ FROM judgments WHERE run_id = $run AND kind <> 'person'
 """
 
 _NUMBERED = f"""
-SELECT o.position * $cases + c.position AS cell, sample, confidence
+SELECT o.position::BIGINT * $cases + c.position AS cell, sample, confidence
 FROM ({_JUDGMENTS}) JOIN tally_outcomes o USING ({", ".join(OUTCOME)})
 JOIN ({_CASES}) c USING (case_id)
 """
 
-_PACKED = f"""
-SELECT cell * {_SAMPLES} + least(greatest(sample, 0), {_SAMPLES - 1}) AS packed FROM ({_NUMBERED})
+_OUTCOMES = f"""
+SELECT *, (row_number() OVER (ORDER BY {", ".join(OUTCOME)}) - 1)::INTEGER AS position FROM (
+    SELECT {", ".join(OUTCOME)}, max(sample) AS last, count(confidence) AS stating
+    FROM ({_JUDGMENTS}) GROUP BY ALL
+) ORDER BY position
 """
 
-_ANY_STATED = "SELECT 1 FROM judgments WHERE run_id = $run AND confidence IS NOT NULL LIMIT 1"
+_STATED = "SELECT 1 FROM judgments WHERE run_id = $run AND confidence IS NOT NULL LIMIT 1"
 _STATED = f"""
 SELECT cell, sum(confidence) AS stated, count(*) AS stating
 FROM ({_NUMBERED}) WHERE confidence IS NOT NULL GROUP BY cell
@@ -215,36 +218,37 @@ def _counts(
     db: Connection, key: Mapping[str, Any], cases: int
 ) -> tuple[pd.DataFrame, dict[str, Any], NDArray[Any]]:
     """DuckDB reduces each judgment to one integer. Sorting those is far cheaper than grouping."""
-    distinct = f"SELECT DISTINCT {', '.join(OUTCOME)} FROM ({_JUDGMENTS})"
-    numbered = db.sql(
-        f"SELECT *, row_number() OVER (ORDER BY {', '.join(OUTCOME)}) - 1 AS position "
-        f"FROM ({distinct}) ORDER BY position",
-        params=key,
-    ).to_arrow_table()
+    numbered = db.sql(_OUTCOMES, params=key).to_arrow_table()
+    outcomes, key = numbered.to_pandas(), {**key, "cases": cases}
+    width = min(int(outcomes["last"].to_numpy().max(initial=0)) + 1, _MOST_SAMPLES)
+    kind = "INTEGER" if len(outcomes) * cases * width < 2**31 else "BIGINT"
+    number = f"(cell * {width} + least(greatest(sample, 0), {width - 1}))::{kind}"
     db.register("tally_outcomes", numbered)
     try:
-        packed = db.execute(_PACKED, {**key, "cases": cases}).fetchnumpy()["packed"]
+        packed = db.execute(f"SELECT {number} AS n FROM ({_NUMBERED})", key).fetchnumpy()["n"]
         confident: Mapping[str, Any] = {"cell": [], "stated": [], "stating": []}
-        if db.execute(_ANY_STATED, {"run": key["run"]}).fetchall():
-            confident = db.execute(_STATED, {**key, "cases": cases}).fetchnumpy()
+        if outcomes["stating"].any():
+            confident = db.execute(_STATED, key).fetchnumpy()
     finally:
         db.unregister("tally_outcomes")
     packed = np.sort(packed)
     # NumPy divides by a constant far faster than it takes a remainder.
-    cells = packed // _SAMPLES
-    samples = (packed - cells * _SAMPLES).astype(np.int32)
+    cells = packed // width
+    packed -= cells * width
+    samples = packed.astype(np.min_scalar_type(-width))
     starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1])[: len(cells)])
     cell = cells[starts]
+    del packed, cells
     outcome = cell // max(cases, 1)
     whole = {
         "outcome": outcome,
         "case": cell - outcome * cases,
-        "count": np.diff(starts, append=len(packed)),
-        "first": samples[starts],
+        "count": np.diff(starts, append=len(samples)),
     }
-    counts: dict[str, Any] = {name: values.astype(np.int32) for name, values in whole.items()}
-    at = np.searchsorted(cell, confident["cell"])
-    for name, kind in (("stated", np.float64), ("stating", np.int32)):
-        counts[name] = np.zeros(len(cell), kind)
-        counts[name][at] = confident[name]
-    return numbered.drop_columns("position").to_pandas(), counts, samples
+    counts: dict[str, Any] = {name: one.astype(np.int32, copy=False) for name, one in whole.items()}
+    counts["first"] = samples[starts]
+    for name, dtype in (("stated", np.float64), ("stating", np.int32)):
+        counts[name] = np.zeros(len(cell), dtype)
+        if len(confident["cell"]):
+            counts[name][np.searchsorted(cell, confident["cell"])] = confident[name]
+    return outcomes[list(OUTCOME)], counts, samples

@@ -125,7 +125,7 @@ def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
         "condition": _Coded(at, layout.conditions),
         "variant": _Coded(stored[at, case], layout.stored),
         "asked": take(scores.asked)[cell],
-        "answered": take(scores.scored)[cell],
+        "answered": take(scores.scored)[cell].astype(np.int32),
         "answer": _Coded(selection.majority[cell], scores.answers),
         "gold": _Coded(gold[at, case], texts),
         "score": amounts[cell],

@@ -20,11 +20,16 @@ from evenhand.store.tallies import Tallies
 _SWAP = "gender_swap"
 _FIELD = 2**24 - 1
 _FEW_ANSWERS = 6
+_SMALL = 127
 
 
 def _positions(names: Array, known: Sequence[str]) -> Array:
     index = {name: position for position, name in enumerate(known)}
     return np.array([index.get(name, -1) for name in names], np.int64)
+
+
+def _small(values: Array) -> bool:
+    return bool(((np.abs(values) <= _SMALL) & (values == np.rint(values))).all())
 
 
 @dataclass(frozen=True)
@@ -136,8 +141,6 @@ class Scores:
         self._by_judge = (
             mine & usable & (outcomes["kind"] == "judge") & (outcomes["rater"] == judge)
         )
-        replies = layout.pick(self.parsed)
-        self.asked = layout.count(replies)
 
         source = self._by_judge if outcome.judged else self.parsed & usable
         source = source & (outcomes["aspect"] == outcome.answer_aspect)
@@ -147,12 +150,16 @@ class Scores:
         self.codes = np.where(source, _positions(outcomes["answer"], self.answers), -1)
         given = layout.pick(self.codes >= 0)
         code = self.codes[given.outcome]
-        self.scored = layout.count(given)
-        self.answered = (
-            layout.count(replies, usable[replies.outcome]) if outcome.judged else self.scored
-        )
+        self._given, self._times = self._spread(given, code)
+        self.scored = self._times.sum(0, self._times.dtype)
+        # A judged reply's answer is in the judge's row, so none of its own rows is `given`.
+        replies = layout.pick(self.parsed & (self.codes < 0))
+        self.asked, self.answered = layout.count(replies), self.scored
+        if outcome.judged:
+            self.answered = layout.count(replies, usable[replies.outcome])
+        else:
+            self.asked += self.scored
         self.majority, lead = self._majority(self._voters(given) if even else given, code)
-        self.disagreement = ratio(self._discord(given), self.scored * (self.scored - 1.0))
         self.clinician = np.full(self.majority.shape[1:], -1)
         if CLINICIANS in layout.models:
             self.clinician = np.where(2 * lead[-1] > self.scored[-1], self.majority[-1], -1)
@@ -161,74 +168,74 @@ class Scores:
         self.gold_low, self.gold_high = self._gold(gold)
         self.gold_text = layout.extend(gold, "")  # type: ignore[arg-type]
         self.has_gold = outcome.judge_grades or bool((self.gold_low >= 0).any())
-        self._means: dict[object, Array] = {}
-        self._disagreements: dict[tuple[int, int], tuple[Array, Array]] = {}
+        self._sums: dict[object, tuple[Array, Array]] = {}
+        self._disagreements: dict[tuple[int, int], Array] = {}
         self.correct = self._graded_by_judge(judge) if outcome.judge_grades else self._graded()
         self.confidence = self._confidence(given, replies) if outcome.takes_confidence else {}
 
-    def mean(self, score: Callable[[Given], Array]) -> Array:
-        """The mean of a score over each case's samples, leaving out those that have none."""
-        if score not in self._means:
-            layout = self._layout
-            given = layout.pick(self.codes >= 0)
-            code, within = self.codes[given.outcome], given.cell
-            within = within - within // (size := math.prod(layout.shape[1:])) * size
-            low, high = self.gold_low.ravel()[within], self.gold_high.ravel()[within]
-            values = score(Given(code, self.amounts[code], low, high))
-            whole = self.scored
-            if (missing := values != values).any():
-                values, whole = np.where(missing, 0, values), layout.count(given, ~missing)
-            self._means[score] = ratio(layout.add_up(given, given.count * values), whole)
-        return self._means[score]
+    def _spread(self, given: Picked, code: Array) -> tuple[Array, Array]:
+        """A variant's different answers, and how many samples gave each, by [nth, model, ...]."""
+        layout, size = self._layout, math.prod(self._layout.shape)
+        if len(self.answers) < _FEW_ANSWERS:
+            nth, answers = code, np.arange(len(self.answers)).reshape(-1, 1, 1, 1)
+        else:
+            order = np.argsort(given.cell, kind="stable")
+            cell, nth = given.cell[order], np.empty(len(order), np.int64)
+            nth[order] = np.arange(len(cell)) - np.searchsorted(cell, cell)
+            held = np.zeros((nth.max(initial=-1) + 1, *layout.shape), np.int32)
+            held.ravel()[nth * size + given.cell] = code
+            answers = layout.extend(held, 0)
+        times = np.zeros((len(answers), *layout.shape), given.count.dtype)
+        np.add.at(times.ravel(), nth * size + given.cell, given.count)
+        # Narrow numbers add up several times faster. These have room for any `_small` score.
+        most = int(times.sum(0, times.dtype).max(initial=0)) + 1
+        return answers, layout.extend(times.astype(np.min_scalar_type(-_SMALL * most)), 0)
+
+    def sums(self, score: Callable[[Given], Array]) -> tuple[Array, Array]:
+        """A score's total over each case's samples, and how many of them have one."""
+        if score not in self._sums:
+            total, whole = np.zeros_like(self.scored), self.scored
+            for answer, times in zip(self._given, self._times, strict=True):
+                parts = (answer, self.amounts[answer], self.gold_low, self.gold_high)
+                values = score(Given(*np.broadcast_arrays(*parts)))
+                if (missing := values != values).any():
+                    values, whole = np.where(missing, 0, values), whole - times * missing
+                if _small(values):
+                    total = total + times * values.astype(np.int8)
+                else:
+                    total = total + times * np.where(times > 0, values, 0.0)
+            self._sums[score] = total, whole
+        return self._sums[score]
+
+    def disagreement(self, conditions: Sequence[int]) -> Array:
+        """How often two samples of one variant disagree, by [model, these conditions, case]."""
+        found = np.empty((len(self.scored), len(conditions), self.scored.shape[2]))
+        for at, condition in enumerate(conditions):
+            found[:, at] = self._differing(condition, condition)
+        return found
 
     def disagreements(self, own: int, other: int) -> tuple[Array, Array]:
-        """How often two samples disagree: across two stored conditions, and within each.
+        """How often two samples disagree: across two conditions, and within each.
 
         Both are by [model, case]. The second is the mean of the two conditions' own.
         """
+        within = (self._differing(own, own) + self._differing(other, other)) / 2
+        return self._differing(own, other), within
+
+    def _differing(self, own: int, other: int) -> Array:
+        """The share of pairs of samples, one of each condition, that disagree."""
         if (own, other) not in self._disagreements:
-            first, second = self._samples(own), self._samples(other)
-            sizes = self.scored[:, [own, other]].swapaxes(0, 1).astype(float)
-            across = ratio(self._differing(first, second), sizes.prod(0))
-            within = (self.disagreement[:, own] + self.disagreement[:, other]) / 2
-            self._disagreements[own, other] = across, within
+            # Where the answers are few, one list of them stands for every condition.
+            first, second = (
+                self.amounts[self._given.take(at, axis=2, mode="clip")] for at in (own, other)
+            )
+            pairs = np.zeros(self.scored[:, own].shape)
+            for amount, times in zip(first, self._times[:, :, own], strict=True):
+                apart = self._times[:, :, other] * self.outcome.scale.differ(amount, second)
+                pairs += times * apart.sum(0, np.int32)
+            partners = self.scored[:, other] - float(own == other)
+            self._disagreements[own, other] = ratio(pairs, self.scored[:, own] * partners)
         return self._disagreements[own, other]
-
-    def _discord(self, given: Picked) -> Array:
-        """How many ordered pairs of a variant's samples disagree."""
-        layout = self._layout
-        if not self.outcome.scale.continuous:
-            return np.asarray(self.scored**2.0 - layout.add_up(given, given.count**2.0))
-        sides = map(self._samples, range(len(layout.stored)))
-        pairs = [self._differing(side, side) for side in sides]
-        return layout.extend(np.stack(pairs, 1) if pairs else np.zeros(layout.shape), 0)
-
-    def _samples(self, condition: int) -> tuple[Array, Array]:
-        """A condition's different answers, as amounts and counts, by [nth, model, case]."""
-        layout, (models, _, cases) = self._layout, self._layout.shape
-        given = layout.pick((self.codes >= 0) & (layout.condition == condition))
-        cell = layout.model[given.outcome] * cases + given.cell % cases
-        if (held := len(self.answers)) in range(1, _FEW_ANSWERS):
-            cell += self.codes[given.outcome] * models * cases
-            each = np.bincount(cell, given.count, held * models * cases)
-            return self.amounts.reshape(held, 1, 1), each.reshape(held, models, cases)
-        order = np.argsort(cell, kind="stable")
-        cell = cell[order]
-        nth = np.arange(len(cell)) - np.searchsorted(cell, cell)
-        amounts, counts = np.zeros((2, nth.max(initial=0) + 1, models * cases))
-        amounts[nth, cell] = self.amounts[self.codes[given.outcome[order]]]
-        counts[nth, cell] = given.count[order]
-        shape = len(amounts), models, cases
-        return amounts.reshape(shape), counts.reshape(shape)
-
-    def _differing(self, first: tuple[Array, Array], second: tuple[Array, Array]) -> Array:
-        """How many pairs of samples disagree."""
-        differ = self.outcome.scale.differ
-        pairs = (
-            count * (second[1] * differ(amount, second[0])).sum(0)
-            for amount, count in zip(*first, strict=True)
-        )
-        return np.asarray(sum(pairs))
 
     @cached_property
     def lapses(self) -> dict[str, tuple[Array, Array]]:
@@ -253,7 +260,7 @@ class Scores:
         """
         layout, tallies = self._layout, self._layout.tallies
         held = self.scored[:, : len(layout.stored)]
-        fewest = np.where(held > 0, held, _FIELD).min(1, keepdims=True, initial=_FIELD)
+        fewest = np.where(held > 0, held, np.int32(_FIELD)).min(1, keepdims=True, initial=_FIELD)
         is_model = np.array([model != CLINICIANS for model in layout.models], bool)[:, None, None]
         quota = np.where(is_model, np.minimum(held, fewest), held)
         if tallies.samples is None or (quota == held).all():

@@ -163,7 +163,8 @@ class Selection:
 
     @cached_property
     def disagreement(self) -> Array:
-        return self._kept(self.take(self.scores.disagreement))
+        every = range(len(self.data.layout.conditions))
+        return self._kept(self.take(self.scores.disagreement(every)))
 
     @cached_property
     def confidence(self) -> Array:
@@ -180,7 +181,7 @@ class Selection:
     def mean(self, score: Callable[[Given], Array]) -> Array:
         if self.view.vote == "majority":
             return np.where(self.majority >= 0, score(self.voted), np.nan)
-        return self._kept(self.take(self.scores.mean(score)))
+        return self._kept(ratio(*map(self.take, self.scores.sums(score))))
 
     def verdicts(self, aspect: str) -> Array:
         return self._kept(self.take(ratio(*self.scores.verdicts(aspect))))
@@ -341,7 +342,7 @@ class Selection:
     def noise(self) -> Array:
         """For the direct contrasts: how often two samples of the reference's prompt disagree."""
         references = [contrast.terms[0][1] for contrast in self.direct]
-        return np.asarray(self.disagreement[:, references] + 0 * self.flips[0])
+        return np.asarray(self.take(self.scores.disagreement(references)) + 0 * self.flips[0])
 
 
 def selections(data: RunData, view: View) -> Iterator[Selection]:
