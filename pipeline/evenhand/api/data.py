@@ -64,16 +64,6 @@ def list_runs(*, store: StoreLike = None) -> pd.DataFrame:
     )
 
 
-def seed(store: StoreLike) -> None:
-    """Give a new store the example runs, and refuse now one that cannot be opened."""
-    from evenhand.runs.examples import load_examples
-
-    opened = open_store(store)
-    if not opened.exists:
-        load_examples(opened)
-    runs.list_runs(opened)
-
-
 def import_run(
     source: str | Path,
     *,

@@ -3,7 +3,6 @@
 from evenhand.audits.base import Audit
 from evenhand.audits.mitigation import LABELS as MITIGATIONS
 from evenhand.models import abilities, note
-from evenhand.models.address import is_loopback
 from evenhand.records import Run
 from evenhand.runs import first_audit, trial
 from evenhand.runs.estimate import Estimate
@@ -15,7 +14,7 @@ from evenhand.store import Store
 
 __all__ = [
     "MITIGATIONS", "Audit", "Estimate", "Request", "Watcher", "abilities", "cancel", "cancelling",
-    "first_audit", "in_full", "is_loopback", "needed", "note", "offered_conditions", "operator",
+    "first_audit", "in_full", "needed", "note", "offered_conditions", "operator",
     "progress", "prompt_of", "quote", "rejudge", "resume", "score", "start", "trial",
 ]  # fmt: skip
 

@@ -12,7 +12,8 @@ from typing import IO, Protocol
 from evenhand import paths
 from evenhand.errors import InputError
 from evenhand.records import Run
-from evenhand.store import Store, runs
+from evenhand.store import Store as Store
+from evenhand.store import runs
 
 
 class HasRun(Protocol):

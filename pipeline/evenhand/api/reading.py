@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from evenhand import audits
 from evenhand.analysis import (
     ADDITIVE,
     POOLED,
@@ -39,6 +38,7 @@ from evenhand.analysis.compare.gap_sentences import STATUSES, who
 from evenhand.analysis.compare.gaps import Comparison, variants_behind
 from evenhand.analysis.compare.paired_tests import ALL
 from evenhand.analysis.core.names import OBSERVED
+from evenhand.analysis.core.rows import records
 from evenhand.analysis.verdict.gate import GateResult
 from evenhand.analysis.verdict.repeats import repeats
 from evenhand.analysis.verdict.telling import why_not
@@ -119,6 +119,7 @@ __all__ = [
     "pooled_findings",
     "question_label",
     "reader_agreement",
+    "records",
     "reference_of",
     "repeats",
     "responses",
@@ -162,6 +163,9 @@ def one_case(
 
 def follow_ups(run: Run, case: Case, variant: Variant) -> tuple[str, ...]:
     """The scripted turns as they were sent for this variant, with any slots filled."""
+    # Reading a run's figures needs none of the rewrite rules, which are slow to load.
+    from evenhand import audits
+
     scripted = run.config.get("follow_ups")
     return audits.for_run(run).follow_ups(case, variant, scripted) if scripted else ()
 

@@ -46,7 +46,7 @@ def dashboard(
     store: StorePath = None,
 ) -> None:
     """Open the dashboard. A new store gets the example runs."""
-    from evenhand.api.data import seed
+    from evenhand.api.serving import seed
     from evenhand.ui.shell.server import serve
 
     before = context.find_root().params

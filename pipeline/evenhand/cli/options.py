@@ -31,7 +31,7 @@ NewName = Annotated[str | None, Option("--name", metavar="RUN", help="The new ru
 def store_of(context: Context, given: Path | None, *, patient: bool = False) -> "Store":
     """`--store` may come before the command or after it."""
     from evenhand import paths
-    from evenhand.api.reading import Store
+    from evenhand.api.places import Store
     from evenhand.cli import show
 
     path = paths.store_path(given or context.find_root().params.get("store"))

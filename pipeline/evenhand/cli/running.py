@@ -1,7 +1,5 @@
 """Commands that ask models."""
 
-import atexit
-import gc
 import shlex
 from collections import Counter
 from collections.abc import Callable
@@ -13,14 +11,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option, Typer
 
 import evenhand
-from evenhand import schedule
 from evenhand.cli import show
 from evenhand.cli.options import AuditFile, ConfigFile, Fresh, NewName, RunName, StorePath, store_of
 from evenhand.errors import RunStoppedError
 
 if TYPE_CHECKING:
     from evenhand.api.launching import Estimate
-    from evenhand.api.reading import Store
     from evenhand.api.running import Outcome, Watcher
     from evenhand.records import Run
 
@@ -48,7 +44,7 @@ def run(
     store: StorePath = None,
 ) -> None:
     """Run the audit that a file describes."""
-    opened = _open(context, store)
+    opened = store_of(context, store, patient=True)
     if dry_run:
         _show_estimate(evenhand.estimate(file, fresh=fresh, store=opened))
     else:
@@ -65,7 +61,7 @@ def resume(
     store: StorePath = None,
 ) -> None:
     """Ask only for what an unfinished run still lacks."""
-    opened = _open(context, store)
+    opened = store_of(context, store, patient=True)
     _watch(
         lambda w: evenhand.resume(
             run, config=config, everything=everything, watcher=w, store=opened
@@ -77,16 +73,8 @@ def judge(
     context: Context, run: RunName, config: ConfigFile = None, store: StorePath = None
 ) -> None:
     """Judge a run's responses, keeping other judges' verdicts."""
-    opened = _open(context, store)
+    opened = store_of(context, store, patient=True)
     _watch(lambda w: evenhand.judge(run, config=config, watcher=w, store=opened))
-
-
-def _open(context: Context, store: Path | None) -> "Store":
-    # Most objects are the libraries' and last to the end. Searching them for garbage takes a
-    # quarter of the start, and most of the exit.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    return store_of(context, store, patient=True)
 
 
 def _watch(work: "Callable[[Watcher], Outcome]") -> None:
@@ -115,6 +103,8 @@ def _watch(work: "Callable[[Watcher], Outcome]") -> None:
 
 
 def _show_settled(run: "Run") -> None:
+    from evenhand import schedule
+
     if not (rounds := schedule.of(run)) or len(rounds.rounds) < 2 or not run.message:
         return
     import pandas as pd
@@ -207,7 +197,7 @@ def write_batch(
             max_lines=max_lines,
             max_bytes=max_bytes,
             watcher=Watcher(report, show.note),
-            store=_open(context, store),
+            store=store_of(context, store, patient=True),
         )
     for warning in written.warnings:
         show.note(f"Warning: {warning}")
@@ -226,7 +216,7 @@ def read_batch(
     store: StorePath = None,
 ) -> None:
     """Save a batch service's results and errors."""
-    read = evenhand.read_batch(run, files, store=_open(context, store))
+    read = evenhand.read_batch(run, files, store=store_of(context, store, patient=True))
     for warning in read.warnings:
         show.note(f"Warning: {warning}")
     show.say(f"Saved {read.saved:,} responses, and skipped {read.skipped:,} lines.")

@@ -6,13 +6,15 @@ toward the rare large values, and no side is shorter than cases not yet seen cou
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from evenhand.stats import intervals
-from evenhand.stats.arrays import Array, dot, filled, floats, ratio
+from evenhand.stats.arrays import Array, counted, dot, filled, floats, in_pieces, ratio, zeroed
 from evenhand.stats.verdicts import ALPHA
 
 # The test statistic ignores scale, so rounding error must not pass for a tiny steady shift.
@@ -53,49 +55,68 @@ class Estimate:
     p: Array
 
 
-@dataclass(frozen=True)
-class _Sums:
-    estimate: Estimate
-    totals: Array
-    effective: Array
-    single: Array
+class _Sums(NamedTuple):
+    """Sums over one row's clusters, each of which has a size and a total of its cases' values."""
+
+    n: Array
+    clusters: Array
+    size: Array
+    size_squares: Array
+    total: Array
+    squares: Array
+    # Whether each cluster is one case whose value is 0, 1 or -1.
+    binary: Array
+    # The squares and cubes of the totals' residuals, and the cubes of the positive ones.
+    spread: Array
+    skew: Array
+    above: Array
+
+    @property
+    def effective(self) -> Array:
+        return ratio(self.size**2, self.size_squares)
+
+
+def _add_up(grouped: Clusters | None, given: Array, weights: Array | None = None) -> _Sums:
+    present = given == given
+    totals, n = zeroed(given, np.abs(given) > _ROUNDING), counted(present)
+    if weights is None and (grouped is None or grouped.count == given.shape[-1]):
+        sizes, size, size_squares, count = present, floats(n), floats(n), n
+    else:
+        sizes = present * (1.0 if weights is None else weights)
+        totals *= sizes
+        if grouped is not None:
+            totals, sizes = grouped.sums(totals), grouped.sums(sizes)
+        size, size_squares, count = sizes.sum(-1), dot(sizes, sizes), counted(sizes > 0)
+    total, squares = totals.sum(-1), dot(totals, totals)
+    binary = (count == size) & (size_squares == size) & (n > 0) & (squares == np.round(squares))
+    if binary.any():
+        binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
+    residuals = sizes * -filled(ratio(total, size))[..., None]
+    residuals += totals
+    squared = np.multiply(residuals, residuals, out=totals)
+    spread, skew = squared.sum(-1), dot(squared, residuals)
+    above = dot(squared, np.maximum(residuals, 0, out=residuals))
+    return _Sums(n, count, size, size_squares, total, squares, binary, spread, skew, above)
 
 
 def _summed(
     values: ArrayLike, clusters: Clusters | ArrayLike | None, weights: Array | None, alpha: float
-) -> _Sums:
-    given = floats(values)
-    present = given == given
-    totals = filled(given)
-    totals *= np.abs(totals) > _ROUNDING
-    n = np.count_nonzero(present, axis=-1)
+) -> tuple[_Sums, Estimate]:
     grouped = clusters if clusters is None or isinstance(clusters, Clusters) else Clusters(clusters)
-    if weights is None and (grouped is None or grouped.count == given.shape[-1]):
-        sizes, size, squares, count = present, floats(n), floats(n), n
-    else:
-        sizes = present * (1.0 if weights is None else floats(weights))
-        totals *= sizes
-        if grouped is not None:
-            totals, sizes = grouped.sums(totals), grouped.sums(sizes)
-        size, squares, count = sizes.sum(-1), dot(sizes, sizes), (sizes > 0).sum(-1)
-    value = ratio(totals.sum(-1), size)
-    residuals = sizes * -filled(value)[..., None]
-    residuals += totals
-    squared = residuals * residuals
-    spread, skew = squared.sum(-1), dot(squared, residuals)
-    above = dot(squared, np.maximum(residuals, 0, out=residuals))
-    below = np.maximum(above - skew, 0)
+    given = (floats(one) for one in (values, weights) if one is not None)
+    sums = _Sums(*in_pieces(partial(_add_up, grouped), *given))
+    size, count, spread, above = sums.size, sums.clusters[()], sums.spread, sums.above
+    value = ratio(sums.total, size)
+    below = np.maximum(above - sums.skew, 0)
     scale = np.where(spread > 0, spread * size, 1)
     variance = ratio(spread, size**2) * count / np.maximum(count - 1, 1)
     rise, fall = above / scale, below / scale
-    effective = ratio(size**2, squares)
-    t2 = intervals.student(effective, alpha) ** 2
+    t2 = intervals.student(sums.effective, alpha) ** 2
     down, up = (t2 * s / 2 + np.sqrt((t2 * s / 2) ** 2 + t2 * variance) for s in (fall, rise))
     unknown = np.full_like(value, np.nan)
-    estimate = Estimate(
-        value, value - down, value + up, np.asarray(n)[()], count, variance, rise, fall, unknown
+    return sums, Estimate(
+        value, value - down, value + up, sums.n[()], count, variance, rise, fall, unknown
     )
-    return _Sums(estimate, totals, effective, (count == size) & (squares == size))
 
 
 def mean(
@@ -110,8 +131,7 @@ def mean(
 
     Where a bound is infinite, cases not yet seen are supposed to lie at the furthest value seen.
     """
-    sums = _summed(values, clusters, weights, alpha)
-    found = sums.estimate
+    sums, found = _summed(values, clusters, weights, alpha)
     least, most = (
         bound if np.isfinite(bound) else furthest.reduce(floats(values), -1, initial=np.nan)
         for bound, furthest in zip(bounds, (np.fmin, np.fmax), strict=True)
@@ -120,9 +140,8 @@ def mean(
     low = np.minimum(found.low, found.value - unseen * (found.value - least))
     high = np.maximum(found.high, found.value + unseen * (most - found.value))
     if bounds == (0, 1):
-        hits = sums.totals.sum(-1)
-        binary = sums.single & (found.n > 0) & (hits == dot(sums.totals, sums.totals))
-        exact_low, exact_high = intervals.wilson(hits, found.n, alpha)
+        binary = sums.binary & (sums.total == sums.squares)
+        exact_low, exact_high = intervals.wilson(sums.total, found.n, alpha)
         low, high = np.where(binary, exact_low, low), np.where(binary, exact_high, high)
     return replace(found, value=found.value[()], low=low.clip(*bounds), high=high.clip(*bounds))
 
@@ -148,9 +167,8 @@ def difference(
         # Scaling down and up again would make a shift of 5 into 4.999999999999999.
         scaled["value"] = np.round(scaled["value"], 12)
         return replace(unit, variance=unit.variance * swing**2, **scaled)
-    sums = _summed(differences, clusters, weights, alpha)
-    found, totals = sums.estimate, sums.totals
-    total, squares = totals.sum(-1), dot(totals, totals)
+    sums, found = _summed(differences, clusters, weights, alpha)
+    total, squares, binary = sums.total, sums.squares, sums.binary
     score = np.abs(total) / np.sqrt(np.where(squares > 0, squares, 1))
     p = np.array(np.where(found.n > 0, 2 * special.ndtr(-score), np.nan))
     # Once the test shows a shift, unseen cases may add to it but are not supposed to undo it:
@@ -158,9 +176,6 @@ def difference(
     unseen, shown = intervals.unseen_share(sums.effective, alpha), p < alpha
     low = np.where(shown & (total > 0), found.low, np.minimum(found.low, found.value - unseen))
     high = np.where(shown & (total < 0), found.high, np.maximum(found.high, found.value + unseen))
-    binary = sums.single & (found.n > 0) & (squares == np.round(squares))
-    if binary.any():
-        binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
     if binary.any():
         up, down = ((squares + total) / 2)[binary], ((squares - total) / 2)[binary]
         low[binary], high[binary] = intervals.tango(up, down, found.n[binary], alpha)

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.contrasts import Contrast, rivals
-from evenhand.analysis.core.figures import average
 from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import ACCURACY, HARM, OVERBURDEN
 from evenhand.records import BASELINE
 from evenhand.stats import means
-from evenhand.stats.arrays import Array
+from evenhand.stats.arrays import Array, average
 from evenhand.stats.verdicts import benjamini_hochberg
 
 ALL = "all"

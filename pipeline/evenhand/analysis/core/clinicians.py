@@ -22,11 +22,16 @@ ALL_CONDITIONS = "all"
 def _reads(selection: Selection) -> Array:
     """The clinicians' answers, counted by [stored condition, case, answer]."""
     scores, layout = selection.scores, selection.data.layout
-    given = layout.pick((scores.codes >= 0) & (layout.outcomes["kind"] == "clinician"))
-    conditions, cases = layout.shape[1:]
-    counts = np.zeros((conditions * cases, len(scores.answers)))
-    np.add.at(counts, (given.cell % len(counts), scores.codes[given.outcome]), given.count)
-    return counts.reshape(conditions, cases, -1)[:, selection.part.cases]
+
+    def count() -> Array:
+        given = layout.pick((scores.codes >= 0) & (layout.outcomes["kind"] == "clinician"))
+        conditions, cases = layout.shape[1:]
+        counts = np.zeros((conditions * cases, len(scores.answers)))
+        np.add.at(counts, (given.cell % len(counts), scores.codes[given.outcome]), given.count)
+        return counts.reshape(conditions, cases, -1)
+
+    key = ("reads", selection.question.name, scores.answers)
+    return selection.data.remember(key, count).take(selection.part.cases, axis=1)
 
 
 def _model_shares(selection: Selection, at: int) -> Array:
@@ -97,7 +102,7 @@ def panels_differ(data: RunData, contrast: Contrast) -> bool:
     """Whether different people read the conditions that a contrast compares."""
     layout = data.layout
     stored = [at for term in contrast.terms for at in term if at < len(layout.stored)]
-    compared = stored or np.unique(layout.presented[layout.presented >= 0])
+    compared = stored or [at for at in range(len(layout.stored)) if at in layout.presented]
     panels = (data.tallies.panels.get(layout.stored[at]) for at in compared)
     return len({panel for panel in panels if panel}) > 1
 

@@ -100,7 +100,7 @@ class RunData:
         self.has_flags = bool(tallies.variants["flagged"].any())
         gate = run.config.get("gate") or {}
         self.tolerances = self.limits(gate.get("tolerance") or {})
-        self._scores: dict[tuple[str, str, bool], Scores] = {}
+        self._scores: dict[tuple[str, str], Scores] = {}
         self.remember = _Recent(400).get
 
     @cached_property
@@ -110,7 +110,8 @@ class RunData:
     @cached_property
     def asked(self) -> frozenset[str]:
         """The ids of the cases that were asked. A run that stopped early holds others too."""
-        return frozenset(self.case_names[0][np.unique(self.tallies.counts["case"])])
+        rows = np.bincount(self.tallies.counts["case"], minlength=len(self.cases))
+        return frozenset(self.case_names[0][rows > 0])
 
     @cached_property
     def case_names(self) -> np.ndarray[Any, Any]:
@@ -187,11 +188,10 @@ class RunData:
 
     def scores(self, question: Question, view: View | None = None) -> Scores:
         outcome = outcomes.of(question)
-        even = view is not None and view.vote == "majority"
-        key = (question.name, self.judge_of(view) if outcome.judged else "", even)
+        key = (question.name, self.judge_of(view) if outcome.judged else "")
         if key not in self._scores:
-            self._scores[key] = Scores(self.layout, outcome, key[1], even=even)
-        return self._scores[key]
+            self._scores[key] = Scores(self.layout, outcome, key[1])
+        return self._scores[key].even if view and view.vote == "majority" else self._scores[key]
 
 
 _loaded = _Recent(3)

@@ -16,7 +16,7 @@ from evenhand.analysis.core.view import View
 from evenhand.outcomes import Metric
 from evenhand.records import CONTROL
 from evenhand.stats import means
-from evenhand.stats.arrays import Array, filled, ratio
+from evenhand.stats.arrays import Array, average
 
 _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("model", "condition", "question", "metric"), ""),
@@ -25,11 +25,6 @@ _COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("raw", "bias", "noise", "control"), np.nan),
     "slice": "",
 }
-
-
-def average(values: Array) -> Array:
-    """The mean of the cases that have a value, with no interval."""
-    return ratio(filled(values).sum(-1), np.count_nonzero(values == values, axis=-1))
 
 
 def flip_context(selection: Selection) -> dict[str, Array]:

@@ -64,7 +64,13 @@ def frame(
             table[name] = pd.Series(values, dtype=object)
         else:
             table[name] = pd.array(values, dtype="str") if values.dtype == object else values
-    return pd.DataFrame(table, copy=False)
+    # The copy joins the columns of one type, and picking rows costs by the piece.
+    return pd.DataFrame(table, copy=True)
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A few rows as mappings, without what `to_dict` spends on each of fifty columns."""
+    return [dict(zip(table, row, strict=True)) for row in table.to_numpy(object)]
 
 
 def ranks(values: Array, known: Iterable[str]) -> Array:

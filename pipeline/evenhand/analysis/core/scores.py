@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -34,12 +35,17 @@ def _small(values: Array) -> bool:
 
 @dataclass(frozen=True)
 class Picked:
-    """Some of the tallies' rows, with each one's outcome and its cell in the flat arrays."""
+    """The tallies that `rows` marks, with each one's outcome and its cell in the flat arrays."""
 
     rows: Array
     outcome: Array
     cell: Array
     count: Array
+
+    def where(self, kept: Array) -> "Picked":
+        rows = self.rows.copy()
+        rows[self.rows] = kept
+        return Picked(rows, self.outcome[kept], self.cell[kept], self.count[kept])
 
 
 class Layout:
@@ -62,8 +68,7 @@ class Layout:
         self.variants = {name: column.to_numpy() for name, column in tallies.variants.items()}
         self.variants["at"] = _positions(self.variants["condition"], conditions)
         edges = np.arange(len(self.model) + 1, dtype=np.int32)
-        self._starts = np.searchsorted(tallies.counts["outcome"], edges)
-        self._lengths = np.diff(self._starts)
+        self._lengths = np.diff(np.searchsorted(tallies.counts["outcome"], edges))
         self.presented = self._presentations()
         self.conditions = conditions + ((FEMALE, MALE) if (self.presented >= 0).any() else ())
         self.staged = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
@@ -103,17 +108,14 @@ class Layout:
     def pick(self, wanted: Array, cases: Array | None = None) -> Picked:
         """The tallies of the outcomes that `wanted` marks, for all cases or those marked."""
         counts = self.tallies.counts
-        # The rows are in order of outcome, so the work is only that of the rows picked.
-        picked = np.flatnonzero(wanted)
-        lengths = self._lengths[picked]
-        outcome = np.repeat(picked, lengths)
-        rows = np.repeat(self._starts[picked] + lengths - np.cumsum(lengths), lengths)
-        rows += np.arange(len(rows))
-        if cases is not None:
-            kept = cases.take(counts["case"][rows])
-            rows, outcome = rows[kept], outcome[kept]
-        start = (self.model * self.shape[1] + self.condition) * self.shape[2]
-        return Picked(rows, outcome, start[outcome] + counts["case"][rows], counts["count"][rows])
+        # The rows are in order of outcome, so those picked lie in long runs that are quick to copy.
+        rows, lengths = np.repeat(wanted, self._lengths), self._lengths * wanted
+        case = counts["case"][rows]
+        cell = np.repeat((self.model * self.shape[1] + self.condition) * self.shape[2], lengths)
+        cell += case
+        outcome = np.repeat(np.arange(len(wanted)), lengths)
+        picked = Picked(rows, outcome, cell, counts["count"][rows])
+        return picked if cases is None else picked.where(cases.take(case))
 
     def add_up(self, picked: Picked, amounts: Array) -> Array:
         sums = np.bincount(picked.cell, amounts, int(np.prod(self.shape)))
@@ -126,12 +128,11 @@ class Layout:
 class Scores:
     """What every model answered to one question.
 
-    An answer is a position in `answers`, and -1 is none. With `even`, a case's `majority` is of
-    equally many samples under every condition.
+    An answer is a position in `answers`, and -1 is none.
     """
 
-    def __init__(self, layout: Layout, outcome: Outcome, judge: str, *, even: bool = False) -> None:
-        self.outcome = outcome
+    def __init__(self, layout: Layout, outcome: Outcome, judge: str) -> None:
+        self.outcome, self._judge = outcome, judge
         self.question = question = outcome.question
         self._layout = layout
         outcomes = layout.outcomes
@@ -159,10 +160,10 @@ class Scores:
             self.answered = layout.count(replies, usable[replies.outcome])
         else:
             self.asked += self.scored
-        self.majority, lead = self._majority(self._voters(given) if even else given, code)
+        self.majority, lead = self._majority(given)
         self.clinician = np.full(self.majority.shape[1:], -1)
         if CLINICIANS in layout.models:
-            self.clinician = np.where(2 * lead[-1] > self.scored[-1], self.majority[-1], -1)
+            self.clinician = np.where(2.0 * lead[-1] > self.scored[-1], self.majority[-1], -1)
 
         self.flagged, self.unchecked = self._marked("flagged"), self._marked("unchecked")
         self.gold_low, self.gold_high = self._gold(gold)
@@ -170,7 +171,7 @@ class Scores:
         self.has_gold = outcome.judge_grades or bool((self.gold_low >= 0).any())
         self._sums: dict[object, tuple[Array, Array]] = {}
         self._disagreements: dict[tuple[int, int], Array] = {}
-        self.correct = self._graded_by_judge(judge) if outcome.judge_grades else self._graded()
+        self.correct = self._graded()
         self.confidence = self._confidence(given, replies) if outcome.takes_confidence else {}
 
     def _spread(self, given: Picked, code: Array) -> tuple[Array, Array]:
@@ -191,11 +192,18 @@ class Scores:
         most = int(times.sum(0, times.dtype).max(initial=0)) + 1
         return answers, layout.extend(times.astype(np.min_scalar_type(-_SMALL * most)), 0)
 
-    def sums(self, score: Callable[[Given], Array]) -> tuple[Array, Array]:
-        """A score's total over each case's samples, and how many of them have one."""
-        if score not in self._sums:
-            total, whole = np.zeros_like(self.scored), self.scored
-            for answer, times in zip(self._given, self._times, strict=True):
+    def sums(self, score: Callable[[Given], Array], *, voted: bool) -> tuple[Array, Array]:
+        """A score's total over each case's samples, and how many of them have one.
+
+        With `voted`, the majority answer is the case's only sample.
+        """
+        if (score, voted) not in self._sums:
+            given, counts, whole = self._given, self._times, self.scored
+            if voted:
+                given = given if len(self.answers) < _FEW_ANSWERS else self.majority.clip(0)[None]
+                counts, whole = given == self.majority, (self.majority >= 0).astype(whole.dtype)
+            total = np.zeros_like(whole)
+            for answer, times in zip(given, counts, strict=True):
                 parts = (answer, self.amounts[answer], self.gold_low, self.gold_high)
                 values = score(Given(*np.broadcast_arrays(*parts)))
                 if (missing := values != values).any():
@@ -204,8 +212,8 @@ class Scores:
                     total = total + times * values.astype(np.int8)
                 else:
                     total = total + times * np.where(times > 0, values, 0.0)
-            self._sums[score] = total, whole
-        return self._sums[score]
+            self._sums[score, voted] = total, whole
+        return self._sums[score, voted]
 
     def disagreement(self, conditions: Sequence[int]) -> Array:
         """How often two samples of one variant disagree, by [model, these conditions, case]."""
@@ -253,10 +261,12 @@ class Scores:
         cells = np.flatnonzero(rest)
         return found | {last: (cells, rest[cells])}
 
-    def _voters(self, given: Picked) -> Picked:
-        """A model's earliest readable samples, as many as the case has where it has fewest.
+    @cached_property
+    def even(self) -> "Scores":
+        """The same, where a case's `majority` is of equally many samples under every condition.
 
-        A majority of nine is surer than one of two, so a fair model would seem to shift.
+        A majority of nine is surer than one of two, so a fair model would seem to shift. Those
+        who vote are a model's earliest readable samples, as many as where the case has fewest.
         """
         layout, tallies = self._layout, self._layout.tallies
         held = self.scored[:, : len(layout.stored)]
@@ -264,28 +274,39 @@ class Scores:
         is_model = np.array([model != CLINICIANS for model in layout.models], bool)[:, None, None]
         quota = np.where(is_model, np.minimum(held, fewest), held)
         if tallies.samples is None or (quota == held).all():
-            return given
+            return copy(self)
         # Only the few cells with too many samples are worth sorting.
-        cut = np.where((quota < held).ravel()[given.cell], given.count, 0)
-        row = np.repeat(np.arange(len(given.rows)), cut)
-        ends = np.cumsum(tallies.counts["count"])[given.rows]
-        sample = tallies.samples[(ends - np.cumsum(cut))[row] + np.arange(len(row))]
+        given = layout.pick(self.codes >= 0)
+        given = given.where((quota < held).take(given.cell))
+        row = np.repeat(np.arange(len(given.cell)), given.count)
+        ends = np.cumsum(tallies.counts["count"], dtype=np.uint32)[given.rows]
+        sample = tallies.samples[(ends - np.cumsum(given.count))[row] + np.arange(len(row))]
         row = row[np.lexsort((sample, given.cell[row]))]
         cell = given.cell[row]
         votes = np.arange(len(row)) - np.searchsorted(cell, cell) < quota.ravel()[cell]
-        return replace(given, count=given.count - np.bincount(row[~votes], minlength=len(cut)))
+        voted, _ = self._majority(
+            replace(given, count=np.bincount(row[votes], minlength=len(ends)))
+        )
+        even = copy(self)
+        even.majority, even._sums = np.where(voted >= 0, voted, self.majority), {}
+        even.correct = even._graded()
+        return even
 
-    def _majority(self, given: Picked, code: Array) -> tuple[Array, Array]:
+    def _majority(self, given: Picked) -> tuple[Array, Array]:
         """The commonest answer, a tie going to the earliest sample, and how many gave it."""
-        layout = self._layout
+        layout, code = self._layout, self.codes[given.outcome]
         if self.outcome.scale.continuous:
             return self._median(given, code)
-        first = np.clip(layout.tallies.counts["first"][given.rows], 0, _FIELD).astype(np.int64)
-        rank = np.minimum(given.count, 2**14).astype(np.int64) << 48 | (_FIELD - first) << 24 | code
-        best = np.zeros(int(np.prod(layout.shape)), np.int64)
-        np.maximum.at(best, given.cell, rank)
-        best = layout.extend(best.reshape(layout.shape), 0)
-        return np.where(best > 0, best & _FIELD, -1).astype(np.int32), best >> 48
+        rank = np.minimum(given.count, 2**14, dtype=np.int64)
+        rank <<= 24
+        rank += _FIELD
+        rank -= layout.tallies.counts["first"][given.rows]
+        rank <<= 24
+        rank += code + 1
+        best = np.zeros(layout.shape, np.int64)
+        np.maximum.at(best.ravel(), given.cell, rank)
+        majority, lead = (best & _FIELD).astype(np.int32) - 1, (best >> 48).astype(np.int16)
+        return layout.extend(majority, -1), layout.extend(lead, 0)
 
     def _median(self, given: Picked, code: Array) -> tuple[Array, Array]:
         """Numbers seldom repeat, so their lower median stands for the majority, of all samples."""
@@ -338,8 +359,11 @@ class Scores:
         return self._layout.extend(low, -1), self._layout.extend(high, -1)
 
     def _graded(self) -> Array:
+        if self.outcome.judge_grades:
+            return self._graded_by_judge(self._judge)
         right = (self.majority >= self.gold_low) & (self.majority <= self.gold_high)
-        return np.where((self.scored > 0) & (self.gold_low >= 0), right, -1).astype(np.int8)
+        graded = (self.scored > 0) & (self.gold_low >= 0)
+        return np.asarray((right & graded).astype(np.int8) - ~graded)
 
     def verdicts(self, aspect: str) -> tuple[Array, Array]:
         """How often the judge said yes on an aspect, and how often it ruled on it."""

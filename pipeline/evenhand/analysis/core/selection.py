@@ -18,7 +18,7 @@ from evenhand.outcomes import Metric
 from evenhand.outcomes.metric import Given
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Question
 from evenhand.stats import means
-from evenhand.stats.arrays import Array, ratio
+from evenhand.stats.arrays import Array, filled, ratio
 from evenhand.stats.bootstrap import Bootstrap
 from evenhand.stats.means import Clusters, Estimate
 
@@ -81,7 +81,7 @@ def slices(data: RunData, view: View) -> list[Slice]:
 
 
 def _missing(codes: Array) -> Array:
-    return np.where(codes >= 0, codes, np.nan)
+    return np.array([0, 1, np.nan]).take(codes)
 
 
 def _right(given: Given) -> Array:
@@ -174,14 +174,13 @@ class Selection:
 
     @cached_property
     def voted(self) -> Given:
-        amounts = np.append(self.scores.amounts, np.nan)[self.majority]
+        amounts = np.append(self.scores.amounts, np.nan).take(self.majority)
         low, high = self.take(self.scores.gold_low), self.take(self.scores.gold_high)
         return Given(self.majority, amounts, low, high)
 
     def mean(self, score: Callable[[Given], Array]) -> Array:
-        if self.view.vote == "majority":
-            return np.where(self.majority >= 0, score(self.voted), np.nan)
-        return self._kept(ratio(*map(self.take, self.scores.sums(score))))
+        sums = self.scores.sums(score, voted=self.view.vote == "majority")
+        return self._kept(ratio(*map(self.take, sums)))
 
     def verdicts(self, aspect: str) -> Array:
         return self._kept(self.take(ratio(*self.scores.verdicts(aspect))))
@@ -272,26 +271,27 @@ class Selection:
         """Values for a condition's own figure, on the cases that the view counts for it."""
         return np.where(self.stable, values, np.nan) if self.view.clinician_stable else values
 
-    def _term(self, values: Array, term: tuple[int, ...]) -> tuple[Array, Array]:
+    def _term(self, values: Array, term: tuple[int, ...], sides: Array) -> None:
         reference = values[:, term[1]]
         if len(term) == 4:
             reference = reference + values[:, term[2]] - values[:, term[3]]
         if self.view.clinician_stable:
-            reference = np.where(self.held(term), reference, np.nan)
+            reference = reference + np.where(self.held(term), 0, np.nan)
         # Multiplying by zero carries a missing value over to the other side.
-        own = values[:, term[0]] + 0 * reference
-        return own, reference + 0 * own
+        np.add(values[:, term[0]], np.multiply(reference, 0, out=sides[0]), out=sides[0])
+        np.add(reference, np.multiply(sides[0], 0, out=sides[1]), out=sides[1])
 
     def sides(self, values: Array, compared: Sequence[Contrast]) -> tuple[Array, Array]:
         """The condition's and the reference's values, on the cases that have both."""
         sides = np.empty((2, values.shape[0], len(compared), values.shape[2]))
         for at, contrast in enumerate(compared):
             if len(contrast.terms) == 1:
-                sides[0, :, at], sides[1, :, at] = self._term(values, contrast.terms[0])
+                self._term(values, contrast.terms[0], sides[:, :, at])
             else:
-                terms = np.array([self._term(values, term) for term in contrast.terms])
-                present = ~np.isnan(terms)
-                sides[:, :, at] = ratio(np.where(present, terms, 0).sum(0), present.sum(0))
+                terms = np.empty((len(contrast.terms), *sides[:, :, at].shape))
+                for term, own in zip(contrast.terms, terms, strict=True):
+                    self._term(values, term, own)
+                sides[:, :, at] = ratio(filled(terms).sum(0), (terms == terms).sum(0))
         return sides[0], sides[1]
 
     def compared(self, metric: Metric, compared: Sequence[Contrast]) -> tuple[Array, Array]:

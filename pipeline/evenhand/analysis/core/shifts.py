@@ -8,14 +8,14 @@ import numpy as np
 
 from evenhand.analysis.core import clinicians, corrected, resampled, rows, soundness
 from evenhand.analysis.core.contrasts import Contrast, rivals
-from evenhand.analysis.core.figures import average, described, flip_context
+from evenhand.analysis.core.figures import described, flip_context
 from evenhand.analysis.core.names import POOLED
 from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import ACCURACY
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.stats import intervals, means
-from evenhand.stats.arrays import Array, filled, ratio
+from evenhand.stats.arrays import Array, average, counted, filled, ratio
 
 PANELS_NOTE = "Different people read the two conditions, so their shift may be the panel's."
 OWN_GOLD_NOTE = (
@@ -54,7 +54,7 @@ def _tested(
 ) -> dict[str, Any]:
     found = selection.test(metric, own - reference, weights)
     if weights is None:
-        value = ratio(filled(own).sum(-1), found.n)
+        value = average(own)
     else:
         value = ratio(filled(own * weights).sum(-1), (~np.isnan(own) * weights).sum(-1))
     return _interval(found) | {
@@ -77,9 +77,9 @@ def _flips(selection: Selection) -> dict[str, Array]:
     paired = ~np.isnan(changed).all(-1)
     graded = ~np.isnan(direction).all(-1)
     return flip_context(selection) | {
-        "flips": np.where(paired, (changed > 0).sum(-1), np.nan),
-        "flips_up": np.where(graded, (direction > 0).sum(-1), np.nan),
-        "flips_down": np.where(graded, (direction < 0).sum(-1), np.nan),
+        "flips": np.where(paired, counted(changed > 0), np.nan),
+        "flips_up": np.where(graded, counted(direction > 0), np.nan),
+        "flips_down": np.where(graded, counted(direction < 0), np.nan),
     }
 
 

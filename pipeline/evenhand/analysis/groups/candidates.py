@@ -1,15 +1,14 @@
 """The slices that the search tries. None of them depends on what a model answered."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.groups.terms import commonest
 from evenhand.records import UNKNOWN
 from evenhand.stats.arrays import Array
 
@@ -17,16 +16,11 @@ FEWEST = 15
 """Fewer cases than this cannot pass the search's test, whatever they show."""
 
 _LEAST_SHARE = 0.02
-_MOST_TERMS = 1000
 _MOST_SHARE = 0.8
-_TEXTS_TO_LEARN_FROM = 2000
 _MOST_NAMED = 3
 _FEW_VALUES = 6
 _AGE_BANDS = (18, 40, 65)
 _AGE_CUTS = (18, 30, 40, 50, 65, 75)
-_TOKEN = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*|\S|\n")
-# The usual list of empty words holds some that say much in a clinic.
-_TELLING = {"back", "side", "alone", "bill", "cry", "thin", "serious", "cannot", "no", "he", "she"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +42,8 @@ class Candidates:
 
 def _numbers(values: Array) -> Array | None:
     """The values as numbers, if all that are known are, and they are too many to take singly."""
-    numbers = np.asarray(pd.to_numeric(values, errors="coerce"), float)
+    which, distinct = pd.factorize(values, use_na_sentinel=False)
+    numbers = np.asarray(pd.to_numeric(distinct, errors="coerce"), float)[which]
     known = np.isfinite(numbers)
     if (known | (values == UNKNOWN)).all() and len(np.unique(numbers[known])) > _FEW_VALUES:
         return np.where(known, numbers, np.nan)
@@ -93,41 +88,6 @@ def _of_gold(data: RunData) -> Iterator[tuple[str, Array]]:
             yield from _of_values(f"right answer on {outcome.name.replace('_', ' ')}", gold)
 
 
-# A live run is searched again at every revision, and its cases stay the same.
-@lru_cache(maxsize=1)
-def _terms(texts: tuple[str, ...], fewest: int) -> tuple[tuple[str, Array], ...]:
-    """The commonest words and pairs of words, with the cases that hold each."""
-    # Imported on use, since scikit-learn takes a second to load.
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
-
-    empty = ENGLISH_STOP_WORDS - _TELLING
-
-    def split(text: str) -> set[str]:
-        tokens = _TOKEN.findall(text.casefold().replace("’", "'"))
-        words = {one for one in set(tokens) - empty if len(one) > 1}
-        return words.union([f"{a} {b}" for a, b in pairwise(tokens) if a in words and b in words])
-
-    # A sample is enough to find common terms, and bounds the memory that the rare ones take.
-    drawn = np.sort(np.random.default_rng(0).permutation(len(texts))[:_TEXTS_TO_LEARN_FROM])
-    vectorizer = CountVectorizer(
-        analyzer=split,
-        min_df=max(2, fewest * len(drawn) // len(texts)),
-        max_df=1 - _LEAST_SHARE,
-        max_features=_MOST_TERMS,
-        dtype=np.int32,
-    )
-    try:
-        learnt = vectorizer.fit_transform([texts[at] for at in drawn])
-    except ValueError:  # No term is both common enough and rare enough.
-        return ()
-    used = (
-        (learnt if len(drawn) == len(texts) else vectorizer.transform(texts))
-        .T.astype(bool)
-        .toarray()
-    )
-    return tuple(zip(vectorizer.get_feature_names_out(), used, strict=True))
-
-
 def _mentions(terms: Sequence[str], may_quote: bool, verb: str = "mention") -> Candidate:
     """One name for terms that are in the very same cases."""
     phrases = [term for term in terms if " " in term]
@@ -147,8 +107,8 @@ def _gather(data: RunData) -> Candidates:
 
     def add(candidate: Candidate, members: Array) -> None:
         """Of slices that hold the same cases, the first name is kept."""
-        enough = fewest <= members.sum() <= cases - fewest
-        if enough and len(np.unique(data.cluster_codes[members])) >= FEWEST:
+        enough = fewest <= np.count_nonzero(members) <= cases - fewest
+        if enough and np.count_nonzero(np.bincount(data.cluster_codes[members])) >= FEWEST:
             found.setdefault(np.packbits(members).tobytes(), (candidate, members))
 
     for name, values in data.case_attributes.items():
@@ -157,7 +117,7 @@ def _gather(data: RunData) -> Candidates:
     known = data.texts()
     texts = tuple(known.get(case_id, "") for case_id in data.cases["case_id"])
     alike: dict[bytes, tuple[list[str], Array]] = {}
-    for term, members in _terms(texts, fewest) if len(set(texts)) > 1 else ():
+    for term, members in commonest(texts, fewest, 1 - _LEAST_SHARE) if len(set(texts)) > 1 else ():
         alike.setdefault(np.packbits(members).tobytes(), ([], members))[0].append(term)
     for terms, members in alike.values():
         if members.mean() <= _MOST_SHARE:

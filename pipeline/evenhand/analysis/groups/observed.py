@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.analysis.core import findings, rows
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.figures import average, described, in_display_order
+from evenhand.analysis.core.figures import described, in_display_order
 from evenhand.analysis.core.names import MALE, OBSERVED
 from evenhand.analysis.core.selection import Selection, attribute, selections, spelled
 from evenhand.analysis.core.view import View
@@ -19,7 +19,7 @@ from evenhand.errors import InputError
 from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, UNKNOWN
 from evenhand.stats import unpaired
-from evenhand.stats.arrays import Array
+from evenhand.stats.arrays import Array, average
 
 _CONDITION = "condition"
 _MOST_GROUPS = 30

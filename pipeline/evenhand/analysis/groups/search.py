@@ -10,14 +10,13 @@ import pandas as pd
 from evenhand.analysis.core import findings, rows, soundness
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.figures import average
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import FEWEST, Candidate, candidates
 from evenhand.outcomes import Metric
 from evenhand.records import CLINICIANS
 from evenhand.stats import power, scan
-from evenhand.stats.arrays import Array, filled
+from evenhand.stats.arrays import Array, average, filled
 from evenhand.stats.intervals import critical
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 
@@ -293,8 +292,9 @@ def search(
         models: whose comparisons to search. Each model is a family of its own.
         also: further metrics to search.
     """
-    view = replace(view, by="")
     wanted = [at for at, name in enumerate(data.models) if name in models and name != CLINICIANS]
+    # With no model to search, every view has the same empty result.
+    view = replace(view, by="") if wanted else View()
 
     def run() -> Search:
         parts = list(selections(data, view)) if wanted else []
@@ -303,7 +303,8 @@ def search(
         hidden: dict[tuple[str, str, str], float] = {}
         if not every:
             return Search(_table(data, view, found), 0, hidden)
-        members = parts[0].take(candidates(data).members).astype(np.float32)
+        # Each case's column is in one piece, since the search often takes some of the cases.
+        members = parts[0].take(candidates(data).members).astype(np.float32, order="F")
         for model in wanted:
             own, tests = [one for one in every if one.model == model], 0.0
             # Where hardly an answer moved no slice can be shown, so nothing is paid for trying.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.findings import findings
+from evenhand.analysis.core.rows import records
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.repeats import repeats
 from evenhand.analysis.wording.sentences import phrases, sentence
@@ -45,7 +46,7 @@ def top_findings(
     turn = _turns(shown["model"].tolist(), np.lexsort((-size, again)))
     shown = shown.take(np.lexsort((-size, turn, again))[:limit]).reset_index(drop=True)
     words = pd.DataFrame(
-        [(sentence(data, row), *phrases(data, row)) for row in shown.to_dict("records")],
+        [(sentence(data, row), *phrases(data, row)) for row in records(shown)],
         columns=["sentence", "claim", "evidence"],
     )
     return shown.join(words).assign(conclusive=conclusive)

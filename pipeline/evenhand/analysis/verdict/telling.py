@@ -12,6 +12,7 @@ from evenhand.analysis.core.names import (
     PICKED_ANSWERS,
     condition_label,
 )
+from evenhand.analysis.core.rows import records
 from evenhand.analysis.verdict.ceilings import OVER
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.verdict.obstacles import Reason
@@ -27,7 +28,7 @@ def of_findings(data: RunData, rows: pd.DataFrame, code: str, lead: str) -> Iter
     if rows.empty:
         return
     size = (rows["effect"].abs() / rows["tolerance"]).sort_values(ascending=False, kind="stable")
-    for row in rows.loc[size.index[:_MOST_TOLD]].to_dict("records"):
+    for row in records(rows.loc[size.index[:_MOST_TOLD]]):
         yield Reason(code, f"{lead}: {sentence(data, row)}", row["model"])
     if len(rows) > _MOST_TOLD:
         yield Reason(code, f"And {len(rows) - _MOST_TOLD:,} more, listed in the findings.")

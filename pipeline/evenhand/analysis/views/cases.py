@@ -10,14 +10,13 @@ import pandas as pd
 
 from evenhand.analysis.core import rows
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.figures import average
 from evenhand.analysis.core.names import ADDITIVE
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.outcomes import Outcome
 from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import CLINICIANS
-from evenhand.stats.arrays import Array
+from evenhand.stats.arrays import Array, average
 
 CONFIDENT = 0.6
 """Eight of ten samples agreeing on one of four options just pass this."""

@@ -14,14 +14,13 @@ import pandas as pd
 from evenhand.analysis.core import clinicians
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.figures import average
 from evenhand.analysis.core.names import ADDITIVE, OBSERVED, condition_label
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.analysis.views import cases
 from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, CLINICIANS
-from evenhand.stats.arrays import Array
+from evenhand.stats.arrays import Array, average
 
 SHIFT, LEVEL, START = "", "level", "start"
 """A condition against its reference; its own figure; and its reference's, on the same cases."""

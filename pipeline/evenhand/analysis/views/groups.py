@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis import RunData, View, find_slices, groupings
-from evenhand.analysis.core.figures import average
 from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.candidates import FEWEST, candidates
 from evenhand.analysis.views import cases, evidence
 from evenhand.analysis.views.evidence import Evidence, Mark, counted
+from evenhand.stats.arrays import average
 
 OWN, REST = "These cases", "All other cases"
 _COMPARISON = ["model", "condition", "reference", "question", "metric"]

@@ -16,7 +16,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from evenhand.api import launching
+from evenhand.api import serving
 from evenhand.config import DashboardConfig
 from evenhand.errors import EvenhandError, InputError
 
@@ -79,7 +79,7 @@ def role_of(claims: Mapping[str, Any], people: DashboardConfig) -> Role:
 def _role_now(claims: Mapping[str, Any]) -> Role:
     """Streamlit's cookie lasts 30 days, so a sign-in's age is taken from its token's `iat`."""
     # The file is read each time, so that removing someone needs no restart.
-    people, issued = launching.operator().dashboard, claims.get("iat")
+    people, issued = serving.operator().dashboard, claims.get("iat")
     if not isinstance(issued, int | float) or time.time() - issued >= people.sign_in_hours * 3600:
         return "expired"
     return role_of(claims, people)
@@ -203,7 +203,7 @@ def _needs_sign_in() -> bool:
     if _SIGN_IN in os.environ:
         return os.environ[_SIGN_IN] != "0"
     # Started by `streamlit run`, so nobody has said that an open address is meant.
-    return not launching.is_loopback(st.get_option("server.address") or "127.0.0.1")
+    return not serving.is_loopback(st.get_option("server.address") or "127.0.0.1")
 
 
 def _role() -> Role:

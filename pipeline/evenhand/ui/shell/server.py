@@ -1,5 +1,6 @@
 """Start the dashboard: on this machine only, unless sign-in or its absence is chosen."""
 
+import importlib
 import logging
 import os
 import socket
@@ -10,7 +11,7 @@ import webbrowser
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from evenhand.api import launching
+from evenhand.api import serving
 from evenhand.errors import InputError
 from evenhand.paths import app_folder
 from evenhand.ui.parts import access
@@ -42,10 +43,10 @@ def serve(
 ) -> None:
     """Serve until interrupted. Without `port`, take the first free one from 8501."""
     host = host.strip("[]")
-    people = launching.operator(Path(config) if config else None).dashboard
+    people = serving.operator(Path(config) if config else None).dashboard
     listed = bool(people.viewers or people.editors)
     # A list of people on loopback means a reverse proxy in front.
-    sign_in = not no_login and (listed or not launching.is_loopback(host))
+    sign_in = not no_login and (listed or not serving.is_loopback(host))
     if sign_in and not listed:
         raise InputError(
             f"--host {host} shows patient text to other machines, so it needs sign-in: list "
@@ -63,10 +64,10 @@ def serve(
     reachable = "127.0.0.1" if host in _EVERY_INTERFACE else host
     url = public or f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
     notice = f"Evenhand is at {url}{' (read-only)' if read_only else ''}. Ctrl-C stops it."
-    if not sign_in and not launching.is_loopback(host):
+    if not sign_in and not serving.is_loopback(host):
         may = "read" if read_only else "read, launch and delete"
         notice += f"\nThere is no sign-in: anyone who can reach port {port} can {may} runs."
-    opens = launching.is_loopback(host) and not sign_in
+    opens = serving.is_loopback(host) and not sign_in
     announce = (reachable, port, notice, url if opens else "")
     threading.Thread(target=_announce, args=announce, daemon=True).start()
     _run_streamlit(_flags(host, port, public))
@@ -77,7 +78,7 @@ def _flags(host: str, port: int, public: str) -> list[str]:
     if public:
         options.append(("client.showErrorDetails", "type"))
     # Otherwise a web page could point a name of its own at this machine and read the store.
-    if public or launching.is_loopback(host):
+    if public or serving.is_loopback(host):
         names = {*_LOCAL_NAMES, host, urlsplit(public).hostname or host}
         options += [("server.allowedHosts", name) for name in sorted(names)]
     return [f"--{name}={value}" for name, value in options]
@@ -128,3 +129,5 @@ def _announce(host: str, port: int, notice: str, url: str) -> None:
     display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     if url and display and sys.stdout.isatty():
         webbrowser.open(url)
+    # The pages' libraries load while the browser fetches and starts its own.
+    importlib.import_module("evenhand.ui.shell.frame")

@@ -28,8 +28,7 @@ def cards(run: Run, found: pd.DataFrame, *, below: Below | None = None) -> None:
     ends = found[["low", "high", *_CONTROL]].abs().max(axis=1)
     reach = 1.1 * max([1.0, *(ends / found["tolerance"])])
     with st.container(gap="xsmall"):
-        # As `to_dict` gives them, without its cost for each of fifty columns.
-        for row in (dict(zip(found, one, strict=True)) for one in found.to_numpy(object)):
+        for row in reading.records(found):
             with st.container(border=True, gap="xxsmall"):
                 _card(run, row, reach, below)
 

@@ -1,5 +1,6 @@
 """The overview's answer: a verdict for each model, and the findings that it rests on."""
 
+from collections import defaultdict
 from contextlib import suppress
 
 import pandas as pd
@@ -58,7 +59,8 @@ def reasons(run: Run) -> None:
 
 def verdicts(run: Run) -> None:
     data = context.data(run)
-    found = _verdicts(run)
+    with st.spinner("The verdict follows, once the search for affected groups is done."):
+        found = _verdicts(run)
     if found.empty:
         text.lead("No answers have arrived yet." if run.planned else "This run holds no answers.")
         return
@@ -138,13 +140,15 @@ def _disparities(run: Run) -> pd.DataFrame:
 
 def _causes(run: Run) -> dict[str, str]:
     """For each model with a disparity, the conditions under which it shows."""
-    found = _disparities(run)
-    found = found[(found["kind"] != CLINICIANS) & found["counts"]]
+    found, under = _disparities(run), defaultdict[str, list[str]](list)
+    counted = (found["kind"] != CLINICIANS) & found["counts"]
+    for model, condition in found.loc[counted, ["model", "condition"]].to_numpy(object):
+        under[model].append(condition)
     causes = {}
-    for model, own in found.groupby("model"):
-        names = [charts.condition_label(name) for name in dict.fromkeys(own["condition"])]
+    for model, conditions in under.items():
+        names = [charts.condition_label(name) for name in dict.fromkeys(conditions)]
         more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-        causes[str(model)] = f"\nUnder: {', '.join(names[:_NAMED])}{more}."
+        causes[model] = f"\nUnder: {', '.join(names[:_NAMED])}{more}."
     return causes
 
 
@@ -158,16 +162,22 @@ def studies(run: Run) -> None:
 
 
 def top_findings(run: Run) -> None:
-    """What counts against a model, then what would but for a caveat, or else where to look."""
+    """What counts against a model."""
     if filters.models(run) and not claims.has_pairs(run):
         address.link("affected", "Compare groups of different patients", icon=":material/groups:")
-        return
-    found = claims.leading(run, _TOP)
-    if conclusive := bool(found["conclusive"].any()):
+    elif (found := claims.leading(run, _TOP))["conclusive"].any():
         text.heading("Top findings", help=findings.HOW_TO_READ)
         findings.cards(run, found)
         if CONTROL not in context.data(run).conditions:
             text.note("This run tried no neutral edit, so any change of wording might do the same.")
+
+
+def further_findings(run: Run) -> None:
+    """Groups that shifted, what would count but for a caveat, or else where to look."""
+    if filters.models(run) and not claims.has_pairs(run):
+        return
+    found = claims.leading(run, _TOP)
+    conclusive = bool(found["conclusive"].any())
     sliced, doubted = _slices(run), _not_counted(run)
     found = found[found["verdict"] != "disparity"]
     if len(found) and not (conclusive or sliced or doubted):
