@@ -5,8 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from evenhand import collector
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+collector.spare()
 
 OPT_IN = {"local": "--local", "browser": "--browser-tests", "install": "--install"}
 DATASETS = os.environ.get("EVENHAND_DATASETS")

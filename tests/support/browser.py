@@ -27,6 +27,8 @@ _FLAGS = [
     "--disable-gpu",
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # A page lives for seconds, so optimising its scripts costs more than it saves.
+    "--js-flags=--no-maglev --no-turbofan",
 ]
 _IDLE = """() => {
     const app = document.querySelector('[data-testid="stApp"]');

@@ -16,9 +16,8 @@ from tests.support.endpoint import TRIAGE_REPLY, Endpoint
 
 PATIENCE = 300
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    ["evenhand.cli", "evenhand.runs.start", "evenhand.models.endpoint", "pandas", "aiohttp"]
-)
+_OURS = ("cli", "api.running", "api.results", "audits.triage.audit", "models.endpoint")
+_FORKS.set_forkserver_preload([*(f"evenhand.{name}" for name in _OURS), "aiohttp", __name__])
 
 
 @contextmanager

@@ -1,7 +1,11 @@
 """The process behind a run that was started from a page."""
 
-from evenhand.analysis.verdict import looks
-from evenhand.runs import worker
+from evenhand import collector
 
 if __name__ == "__main__":
+    collector.spare()
+
+    from evenhand.analysis.verdict import looks
+    from evenhand.runs import worker
+
     worker.main(looks)

@@ -1,7 +1,5 @@
 """The command line: a thin layer on `evenhand.api`, which each command imports only when run."""
 
-import atexit
-import gc
 import os
 import sys
 import traceback
@@ -9,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
+from evenhand import collector
 from evenhand.cli import committee, dashboard, data, preview, reread, results, running, scoring
 from evenhand.errors import EvenhandError
 
@@ -60,10 +59,7 @@ app.add_typer(committee.sets, name="sets")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit codes: 0 done, 1 `check` found a disparity, 2 bad input, 3 unfinished or unsettled."""
-    # Most objects are the libraries' and last to the end. Searching them for garbage takes a
-    # quarter of the start, and most of the exit.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collector.spare()
     try:
         app(args=arguments, prog_name="evenhand")
     except SystemExit as ended:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import ssl
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -48,11 +49,14 @@ class Connection:
         local = is_loopback(root.hostname or "")
         # The client takes the system's proxy on Windows and macOS, but not its exceptions.
         direct = local or proxy_bypass(root.netloc)
+        plain = local and root.scheme == "http"
         self._http = openai.DefaultAioHttpClient(
             # A redirect would take the patient's text, and perhaps the key, somewhere else.
             follow_redirects=False,
             # So would an HTTP_PROXY that forgets to exempt this machine.
-            trust_env=not (local and root.scheme == "http"),
+            trust_env=not plain,
+            # Root certificates are slow to read, and this context trusts nobody.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else True,
             mounts=dict.fromkeys(("http://", "https://", "all://")) if direct else None,
         )
         self._client = _Client(

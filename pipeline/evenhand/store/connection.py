@@ -79,8 +79,7 @@ class Store:
         if (db := getattr(self._thread, "db", None)) is not None:
             yield db
         elif not self.exists:
-            with duckdb.connect(config=_SETTINGS) as db:
-                schema.migrate(db, 0)
+            with engines.empty(_SETTINGS) as db:
                 yield db
         else:
             with self._session(write=False) as db:

@@ -14,6 +14,8 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
+from evenhand.store import schema
+
 _MOST_IDLE = 2
 
 
@@ -25,6 +27,7 @@ class _Engine:
 
 
 _engines: dict[Path, _Engine] = {}
+_empty: list[_Engine] = []
 _turn = threading.Lock()
 
 
@@ -63,6 +66,16 @@ def attached(path: Path, settings: Mapping[str, Any], *, write: bool) -> Iterato
                 _release(path, engine)
 
 
+def empty(settings: Mapping[str, Any]) -> Connection:
+    """A connection for reading a store that does not exist yet: every table, and no row."""
+    with _turn:
+        if not _empty:
+            db = duckdb.connect(config=dict(settings))
+            schema.migrate(db, 0)
+            _empty.append(_Engine(db))
+        return _empty[0].db.cursor()
+
+
 def _release(path: Path, engine: _Engine) -> None:
     kept = False
     try:
@@ -80,8 +93,9 @@ def _forget() -> None:
     """A forked process has none of its parent's threads, so it can neither use nor close these."""
     global _turn
     _turn = threading.Lock()
-    _inherited.extend(_engines.values())
+    _inherited.extend([*_engines.values(), *_empty])
     _engines.clear()
+    _empty.clear()
 
 
 _inherited: list[_Engine] = []

@@ -26,6 +26,7 @@ def prepare() -> None:
     st.set_page_config(page_title="Evenhand", page_icon=_ICON, layout="wide")
     st.logo(_LOGO, icon_image=_ICON, size="large")
     st.html(_STYLE)
+    _spare_libraries("")
 
 
 def show_page() -> None:
