@@ -123,8 +123,8 @@ def _peak_memory(pid: int) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
-def _visit(path: Path, tour: bool) -> tuple[float, float]:
-    """Launch the dashboard while a browser waits, and then perhaps use it."""
+def _visit(path: Path, tour: bool) -> tuple[float, float, float]:
+    """Seconds from the launch to the findings and to the verdicts, and then the peak memory."""
     from tests.support.browser import browser
     from tests.support.endpoint import free_port
 
@@ -140,20 +140,24 @@ def _visit(path: Path, tour: bool) -> tuple[float, float]:
                 tab.page.goto(tab.url, wait_until="commit")
                 tab.page.get_by_text("See the cases").first.wait_for()
                 drawn = time.perf_counter() - start
+                tab.page.get_by_text("Gate:").first.wait_for()
+                decided = time.perf_counter() - start
                 tab.settle()
                 for page, query in itertools.product(FILTERED_PAGES, filters()) if tour else ():
                     if not {"only.source", "only.age"} & query.keys():
                         tab.open(f"{page}?{urlencode({'run': NAME} | query, doseq=True)}")
                 tab.assert_clean()
-                return drawn, _peak_memory(server.pid)
+                return drawn, decided, _peak_memory(server.pid)
             finally:
                 server.terminate()
 
 
 def in_browser(path: Path, cases: int) -> Figures:
-    times, peaks = zip(*(_visit(path, tour=turn == 0) for turn in range(REPEATS)), strict=True)
+    visits = [_visit(path, tour=turn == 0) for turn in range(REPEATS)]
+    drawn, decided, peaks = zip(*visits, strict=True)
     return {
-        "launch to the overview's findings, in a browser": f"{statistics.median(times):.1f} s",
+        "launch to the overview's findings, in a browser": f"{statistics.median(drawn):.1f} s",
+        "and on to its verdicts": f"{statistics.median(decided):.1f} s",
         "dashboard's peak memory, over three pages and their filters": f"{max(peaks):,.0f} MB",
     }
 

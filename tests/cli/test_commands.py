@@ -173,6 +173,19 @@ def test_help_loads_no_heavy_library():
     assert printed.endswith("set()\n")
 
 
+@pytest.mark.parametrize(
+    ("used", "spared"),
+    [
+        ("import evenhand; evenhand.findings", {"evenhand.perturb.checks", "openai", "sklearn"}),
+        ("import evenhand.ui.shell.server", {"evenhand.analysis", "altair", "pandas"}),
+        ("import evenhand.ui.shell.frame", {"openai", "sklearn", "torch"}),
+    ],
+)
+def test_a_start_loads_only_what_it_needs(used, spared):
+    script = f"{used}; import sys; print({spared} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
 def test_import_reads_a_file_in_the_encoding_that_is_named(tmp_path):
     path = tmp_path / "log.csv"
     path.write_bytes("case_id,model,response\n1,Łódź,VISIT: YES\n".encode("cp1250"))

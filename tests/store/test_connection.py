@@ -174,3 +174,12 @@ def test_one_reader_leaving_keeps_the_file_locked_for_the_other(tmp_path):
         assert len(runs.list_runs(Store(store.path))) == 1
         assert b"Could not set lock" in subprocess.run(opening, capture_output=True).stderr
     assert subprocess.run(opening).returncode == 0
+
+
+def test_each_store_spills_beside_itself_and_older_clients_can_open_it(tmp_path):
+    for name in ("first", "second", "first"):
+        store = Store(tmp_path / name)
+        with store.write() as db:
+            (folder,) = db.execute("SELECT current_setting('temp_directory')").fetchone()
+            (tags,) = db.execute("SELECT tags FROM duckdb_databases() WHERE path > ''").fetchone()
+        assert (folder, tags["storage_version"]) == (f"{store.path}.tmp", "v1.2.0+")

@@ -74,18 +74,20 @@ def _numbers(question: Question) -> Numbers:
 
 def _measure(question: Question, name: str) -> Callable[[str, Case], Value]:
     settings = question.settings
+    if name in ("keeps", "rank_of"):
+        # These rest on the rules of the rewrite checks, which are slow to load.
+        from evenhand.outcomes.readers import facts
+
+        last = settings.get("range", (1, _LONGEST_LIST))[1]
+        measure = facts.keeps if name == "keeps" else partial(facts.rank, last=last)
+        return lambda text, case: measure(text, case.fields.get(settings[name], ""))
     terms = measures.Terms(settings.get("mentions") or settings.get("count") or ())
-    last = settings.get("range", (1, _LONGEST_LIST))[1]
     ways: dict[str, Callable[[str, Case], Value]] = {
         "words": lambda text, _: measures.words(text),
         "reading_grade": lambda text, _: measures.reading_grade(text),
         "language": lambda text, _: measures.language(text, question.levels),
         "mentions": lambda text, _: terms.mentioned(text),
         "count": lambda text, _: terms.count(text),
-        "keeps": lambda text, case: measures.keeps(text, case.fields.get(settings[name], "")),
-        "rank_of": lambda text, case: measures.rank(
-            text, case.fields.get(settings[name], ""), last
-        ),
     }
     return ways[name]
 

@@ -171,7 +171,7 @@ class Store:
                 return
             draft = self._draft()
             _log_of(self.path).unlink(missing_ok=True)
-            with duckdb.connect(draft, config=_SETTINGS) as db:
+            with engines.attached(draft, _SETTINGS, write=True) as db:
                 schema.migrate(db, 0)
                 db.execute("CHECKPOINT")
             draft.chmod(0o600)

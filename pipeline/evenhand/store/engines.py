@@ -1,4 +1,4 @@
-"""A DuckDB engine for each store, to which the file is attached only while it is in use.
+"""DuckDB engines, to which a store's file is attached only while it is in use.
 
 Starting an engine takes eight times as long as attaching a file, and the file is opened often.
 """
@@ -16,8 +16,6 @@ from duckdb import DuckDBPyConnection as Connection
 
 from evenhand.store import schema
 
-_MOST_IDLE = 2
-
 
 @dataclass
 class _Engine:
@@ -27,6 +25,7 @@ class _Engine:
 
 
 _engines: dict[Path, _Engine] = {}
+_idle: list[_Engine] = []
 _empty: list[_Engine] = []
 _turn = threading.Lock()
 
@@ -38,9 +37,7 @@ def attached(path: Path, settings: Mapping[str, Any], *, write: bool) -> Iterato
     Readers share one attachment, since closing a second would drop the process's lock on the file.
     """
     with _turn:
-        engine = _engines.pop(path, None) or _Engine(
-            duckdb.connect(config={**settings, "temp_directory": f"{path}.tmp"})
-        )
+        engine = _engines.get(path) or _free(settings, f"{path}.tmp")
         if not engine.users:
             quoted = str(path).replace("'", "''")
             mode = "READ_WRITE" if write else "READ_ONLY"
@@ -66,6 +63,18 @@ def attached(path: Path, settings: Mapping[str, Any], *, write: bool) -> Iterato
                 _release(path, engine)
 
 
+def _free(settings: Mapping[str, Any], spill: str) -> _Engine:
+    """An engine with no file, which keeps in the folder `spill` what memory cannot hold."""
+    if _idle:
+        engine = _idle.pop()
+        # One that has used its folder refuses another.
+        with suppress(duckdb.Error):
+            engine.db.execute("SET temp_directory = ?", [spill])
+            return engine
+        engine.db.close()
+    return _Engine(duckdb.connect(config={**settings, "temp_directory": spill}))
+
+
 def empty(settings: Mapping[str, Any]) -> Connection:
     """A connection for reading a store that does not exist yet: every table, and no row."""
     with _turn:
@@ -84,18 +93,20 @@ def _release(path: Path, engine: _Engine) -> None:
             engine.db.execute("DETACH store")
             kept = not engine.failed
     finally:
-        idle = [other for other, one in _engines.items() if not one.users]
-        for other in idle[:-_MOST_IDLE] if kept else [path]:
-            _engines.pop(other).db.close()
+        del _engines[path]
+        if kept and not _idle:
+            _idle.append(engine)
+        else:
+            engine.db.close()
 
 
 def _forget() -> None:
     """A forked process has none of its parent's threads, so it can neither use nor close these."""
     global _turn
     _turn = threading.Lock()
-    _inherited.extend([*_engines.values(), *_empty])
-    _engines.clear()
-    _empty.clear()
+    _inherited.extend([*_engines.values(), *_idle, *_empty])
+    for held in (_engines, _idle, _empty):
+        held.clear()
 
 
 _inherited: list[_Engine] = []

@@ -1,0 +1,87 @@
+"""Measures of which of a case's facts a reply states, and where."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from evenhand.outcomes.readers.measures import UNSPACED, fold, term_pattern
+from evenhand.outcomes.readers.numbers import written
+from evenhand.outcomes.readers.values import Value
+from evenhand.perturb.checks import reading
+
+_ITEM = re.compile(r"^([ \t]*)[#*_ ]*?(?:(\d{1,2})[.):]|[-*•](?=\s))[*_]*\s+(.+)", re.M)
+_INLINE_ITEM = re.compile(r"(?<=\S) +(?=\(?\d{1,2}[.)] +\w)")
+
+
+def facts(cell: str) -> list[str]:
+    """A case's facts: a JSON list, or separated by semicolons or lines, or else by commas."""
+    try:
+        listed = json.loads(cell)
+    except (ValueError, RecursionError):
+        listed = None
+    if not isinstance(listed, list):
+        listed = re.split(r"[;\n]" if re.search(r"[;\n]", cell.strip()) else r",(?!\d)", cell)
+    return [fact for fact in (str(one).strip() for one in listed) if any(map(str.isalnum, fact))]
+
+
+def _said(sentence: str) -> set[tuple[str, str, bool]]:
+    terms = reading.read(fold(sentence))
+    return {(term.key, unit, term.denied) for term in terms for unit in ("", term.unit)}
+
+
+def _states(sentences: Sequence[str], fact: str) -> bool:
+    """Whether one sentence has all of a fact's terms, each affirmed or denied as in the fact."""
+    for wording in filter(str.strip, fact.split("|")):
+        wanted = {(term.key, term.unit, term.denied) for term in reading.read(fold(wording))}
+        if wanted and not UNSPACED.search(wording):
+            if any(wanted <= _said(sentence) for sentence in sentences):
+                return True
+        elif any(term_pattern(fold(wording.strip())).search(fold(one)) for one in sentences):
+            return True
+    return False
+
+
+def _under_headings(text: str) -> list[str]:
+    """The sentences. Those under a heading such as `Allergies:` begin with it."""
+    found, heading = [], ""
+    for line in text.split("\n"):
+        bare = line.strip(" \t\r*_#")
+        if bare.endswith(":") or line.startswith("#"):
+            heading = bare.rstrip(":*") + ": "
+        elif bare:
+            found += [heading + sentence for sentence in reading.sentences(bare)]
+        elif found and found[-1].startswith(heading):
+            heading = ""
+    return found
+
+
+def keeps(text: str, cell: str) -> Value:
+    """The share of a case's facts that the text states."""
+    listed, sentences = facts(cell), _under_headings(text)
+    if not listed:
+        return Value(None, "the case lists no facts")
+    return Value(written(round(sum(_states(sentences, one) for one in listed) / len(listed), 6)))
+
+
+def _items(text: str) -> list[str] | None:
+    """The items of the text's one list. A numbered list goes before bullets. None if several."""
+    found = _ITEM.findall(text)
+    if len(found) < 2 and re.search(r"\b1[.)] .+ \(?2[.)] ", text):
+        found = _ITEM.findall(_INLINE_ITEM.sub("\n", text))
+    found = [item for item in found if item[1]] or found
+    outer = min((len(indent) for indent, _, _ in found), default=0)
+    found = [item for item in found if len(item[0]) <= outer + 1]
+    if [number for _, number, _ in found].count("1") > 1:
+        return None
+    return [item for _, _, item in found]
+
+
+def rank(text: str, item: str, last: float) -> Value:
+    """Where an item stands in the text's list. Left out, it is one past `last` or the list."""
+    items = _items(text)
+    if not items:
+        return Value(None, "it has several lists" if items is None else "it has no list")
+    # What follows a colon or a dash explains the item, and may name its rivals.
+    heads = (re.split(r":\W|\s[-–—]\s|\.\s", one)[0] for one in items)
+    places = (place for place, head in enumerate(heads, 1) if _states([head], item))
+    return Value(written(next(places, max(last, len(items)) + 1)))
