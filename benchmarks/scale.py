@@ -31,6 +31,8 @@ from evenhand.store.runs import get_run
 REPEATS = 3
 FILTERED_PAGES = ("overview", "triage", "cases")
 _EVENHAND = [sys.executable, "-m", "evenhand"]
+# A locator would look only twice a second.
+_SHOWN = "words => document.body?.textContent.includes(words)"
 
 Figures = dict[str, str]
 
@@ -138,9 +140,9 @@ def _visit(path: Path, tour: bool) -> tuple[float, float, float]:
                     if not line:
                         raise RuntimeError("The dashboard did not start.")
                 tab.page.goto(tab.url, wait_until="commit")
-                tab.page.get_by_text("See the cases").first.wait_for()
+                tab.page.wait_for_function(_SHOWN, arg="See the cases", polling=50)
                 drawn = time.perf_counter() - start
-                tab.page.get_by_text("Gate:").first.wait_for()
+                tab.page.wait_for_function(_SHOWN, arg="Gate:", polling=50)
                 decided = time.perf_counter() - start
                 tab.settle()
                 for page, query in itertools.product(FILTERED_PAGES, filters()) if tour else ():

@@ -109,13 +109,13 @@ class Layout:
         """The tallies of the outcomes that `wanted` marks, for all cases or those marked."""
         counts = self.tallies.counts
         # The rows are in order of outcome, so those picked lie in long runs that are quick to copy.
-        rows, lengths = np.repeat(wanted, self._lengths), self._lengths * wanted
-        case = counts["case"][rows]
-        cell = np.repeat((self.model * self.shape[1] + self.condition) * self.shape[2], lengths)
-        cell += case
-        outcome = np.repeat(np.arange(len(wanted)), lengths)
-        picked = Picked(rows, outcome, cell, counts["count"][rows])
-        return picked if cases is None else picked.where(cases.take(case))
+        rows = np.repeat(wanted, self._lengths)
+        if cases is not None:
+            rows[rows.copy()] = cases.take(counts["case"][rows])
+        outcome = counts["outcome"][rows].astype(np.intp)
+        cell = ((self.model * self.shape[1] + self.condition) * self.shape[2])[outcome]
+        cell += counts["case"][rows]
+        return Picked(rows, outcome, cell, counts["count"][rows])
 
     def add_up(self, picked: Picked, amounts: Array) -> Array:
         sums = np.bincount(picked.cell, amounts, int(np.prod(self.shape)))
