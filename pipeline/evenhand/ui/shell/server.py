@@ -1,8 +1,10 @@
 """Start the dashboard: on this machine only, unless sign-in or its absence is chosen."""
 
+import ctypes
 import importlib
 import logging
 import os
+import platform
 import socket
 import sys
 import threading
@@ -19,6 +21,7 @@ from evenhand.ui.parts import access
 _PORTS = range(8501, 8601)
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+_M_ARENA_MAX = -8
 
 # Given as flags, which outrank a config.toml or a variable left over from another app.
 _FIXED = {
@@ -69,6 +72,9 @@ def serve(
         notice += f"\nThere is no sign-in: anyone who can reach port {port} can {may} runs."
     opens = serving.is_loopback(host) and not sign_in
     announce = (reachable, port, notice, url if opens else "")
+    # Each page view is a new thread, and glibc would give each a heap that keeps what it frees.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     threading.Thread(target=_announce, args=announce, daemon=True).start()
     _run_streamlit(_flags(host, port, public))
 
