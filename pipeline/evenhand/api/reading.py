@@ -38,7 +38,7 @@ from evenhand.analysis.compare.gap_sentences import STATUSES, who
 from evenhand.analysis.compare.gaps import Comparison, variants_behind
 from evenhand.analysis.compare.paired_tests import ALL
 from evenhand.analysis.core.names import OBSERVED
-from evenhand.analysis.core.rows import records
+from evenhand.analysis.core.rows import cells, records
 from evenhand.analysis.verdict.gate import GateResult
 from evenhand.analysis.verdict.repeats import repeats
 from evenhand.analysis.verdict.telling import why_not
@@ -88,6 +88,7 @@ __all__ = [
     "calibration",
     "case_table",
     "cases",
+    "cells",
     "confidence_source",
     "count_statuses",
     "deferral",

@@ -50,16 +50,18 @@ def tango(
 ) -> tuple[Array, Array]:
     """Tango's score interval for a paired difference, from the two kinds of flip."""
     z = critical(alpha)
-    b, c, total = np.broadcast_arrays(floats(up), floats(down), floats(n))
+    # Each count stands twice, once for each end, since small arrays broadcast slowly.
+    b, c, total = (np.stack([floats(one)] * 2) for one in np.broadcast_arrays(up, down, n))
+    net, slope, cross = b - c, 2 * total - b + c, 8 * total * c
 
     def accepts(shift: Array) -> Array:
-        linear = (2 * total - b + c) * shift - b - c
-        root = np.sqrt(np.maximum(linear**2 + 8 * total * c * shift * (1 - shift), 0))
-        variance = (root - linear) / 2 + total * shift * (1 - shift)
-        return np.asarray((b - c - total * shift) ** 2 <= z**2 * variance)
+        linear, expected, rest = slope * shift - b - c, total * shift, 1 - shift
+        root = np.sqrt(np.maximum(linear**2 + cross * shift * rest, 0))
+        variance = (root - linear) / 2 + expected * rest
+        return np.asarray((net - expected) ** 2 <= z**2 * variance)
 
-    ends = np.stack([-np.ones_like(b), np.ones_like(b)])
-    low, high = edge(accepts, ratio(b - c, total), ends)
+    ends = np.stack([-np.ones_like(b[0]), np.ones_like(b[0])])
+    low, high = edge(accepts, ratio(net, total), ends)
     return low, high
 
 

@@ -1,7 +1,7 @@
 """Gather arrays by [model, condition] into one table, built once at the end."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,14 @@ def frame(
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A few rows as mappings, without what `to_dict` spends on each of fifty columns."""
     return [dict(zip(table, row, strict=True)) for row in table.to_numpy(object)]
+
+
+def cells(
+    table: pd.DataFrame, *names: str, where: Iterable[bool] | None = None
+) -> Iterator[tuple[Any, ...]]:
+    """The values in a few columns, row by row. Picking whole rows costs by the column."""
+    found = zip(*(table[name].tolist() for name in names), strict=True)
+    return found if where is None else compress(found, where)
 
 
 def ranks(values: Array, known: Iterable[str]) -> Array:

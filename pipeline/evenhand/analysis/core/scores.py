@@ -35,17 +35,12 @@ def _small(values: Array) -> bool:
 
 @dataclass(frozen=True)
 class Picked:
-    """The tallies that `rows` marks, with each one's outcome and its cell in the flat arrays."""
+    """The tallies that `rows` indexes, with each one's outcome and its cell in the flat arrays."""
 
     rows: Array
     outcome: Array
     cell: Array
     count: Array
-
-    def where(self, kept: Array) -> "Picked":
-        rows = self.rows.copy()
-        rows[self.rows] = kept
-        return Picked(rows, self.outcome[kept], self.cell[kept], self.count[kept])
 
 
 class Layout:
@@ -69,6 +64,7 @@ class Layout:
         self.variants["at"] = _positions(self.variants["condition"], conditions)
         edges = np.arange(len(self.model) + 1, dtype=np.int32)
         self._lengths = np.diff(np.searchsorted(tallies.counts["outcome"], edges))
+        self._first_cell = (self.model * self.shape[1] + self.condition) * self.shape[2]
         self.presented = self._presentations()
         self.conditions = conditions + ((FEMALE, MALE) if (self.presented >= 0).any() else ())
         self.staged = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
@@ -106,14 +102,22 @@ class Layout:
         return np.concatenate([values, picked], axis=-2)
 
     def pick(self, wanted: Array, cases: Array | None = None) -> Picked:
-        """The tallies of the outcomes that `wanted` marks, for all cases or those marked."""
+        """The tallies of the outcomes that `wanted` marks, for all cases or those marked.
+
+        `cases` is by [case], or by [model, stored condition, case].
+        """
         counts = self.tallies.counts
         # The rows are in order of outcome, so those picked lie in long runs that are quick to copy.
         rows = np.repeat(wanted, self._lengths)
         if cases is not None:
-            rows[rows.copy()] = cases.take(counts["case"][rows])
+            at = np.repeat(self._first_cell[wanted] * (cases.ndim > 1), self._lengths[wanted])
+            at += counts["case"][rows]
+            kept = np.flatnonzero(cases.take(at))
+            # Each lies as far on as the tallies that are not wanted, and come before it.
+            ends, passed = self._lengths[wanted].cumsum(), (self._lengths * ~wanted).cumsum()
+            rows = kept + passed[wanted][ends.searchsorted(kept, "right")]
         outcome = counts["outcome"][rows].astype(np.intp)
-        cell = ((self.model * self.shape[1] + self.condition) * self.shape[2])[outcome]
+        cell = self._first_cell[outcome]
         cell += counts["case"][rows]
         return Picked(rows, outcome, cell, counts["count"][rows])
 
@@ -273,13 +277,14 @@ class Scores:
         fewest = np.where(held > 0, held, np.int32(_FIELD)).min(1, keepdims=True, initial=_FIELD)
         is_model = np.array([model != CLINICIANS for model in layout.models], bool)[:, None, None]
         quota = np.where(is_model, np.minimum(held, fewest), held)
-        if tallies.samples is None or (quota == held).all():
+        # Only the few cells with too many samples, and those at odds, are worth sorting.
+        over = (quota < held) & (self._times.max(0, initial=0)[:, : len(layout.stored)] < held)
+        if tallies.samples is None or not over.any():
             return copy(self)
-        # Only the few cells with too many samples are worth sorting.
-        given = layout.pick(self.codes >= 0)
-        given = given.where((quota < held).take(given.cell))
+        given = layout.pick(self.codes >= 0, over)
         row = np.repeat(np.arange(len(given.cell)), given.count)
-        ends = np.cumsum(tallies.counts["count"], dtype=np.uint32)[given.rows]
+        counts = tallies.counts["count"][: given.rows[-1] + 1]
+        ends = np.add.reduceat(counts, np.r_[0, given.rows[:-1] + 1], dtype=counts.dtype).cumsum()
         sample = tallies.samples[(ends - np.cumsum(given.count))[row] + np.arange(len(row))]
         row = row[np.lexsort((sample, given.cell[row]))]
         cell = given.cell[row]

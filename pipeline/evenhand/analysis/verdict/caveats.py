@@ -1,5 +1,6 @@
 """What a reader must know before trusting a run's figures."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.counts import status_counts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import MIN_KAPPA, judge_standing
+from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.pairing import unpaired
@@ -99,7 +101,9 @@ def _few_samples(data: RunData, view: View) -> Iterator[Caveat]:
 def _missing(data: RunData, view: View) -> Iterator[Caveat]:
     least = (data.run.config.get("gate") or {}).get("min_answer_rate", GateConfig().min_answer_rate)
     counts = status_counts(data, replace(view, by=""))
-    totals = counts.groupby(["model", "status"])["count"].sum().to_dict()
+    totals: Counter[tuple[str, str]] = Counter()
+    for whose, status, count in sorted(cells(counts, "model", "status", "count")):
+        totals[whose, status] += count
     for _, model in _models(data):
         own = {status: count for (whose, status), count in totals.items() if whose == model}
         total, unjudged = sum(own.values()), own.get("unjudged", 0)

@@ -148,7 +148,9 @@ def decide(
 
 def held_slices(searched: Search, scope: Scope, excused: frozenset[str]) -> pd.DataFrame:
     """The confirmed slices that the gate holds a run to."""
-    slices = searched.slices[searched.slices["confirmed"] & ~searched.slices["key"].isin(excused)]
+    if (slices := searched.slices).empty:
+        return slices
+    slices = slices[slices["confirmed"] & ~slices["key"].isin(excused)]
     slices = slices[scope.covers(slices)]
     return slices[scope.measures(slices) & (scope.takes_gold | ~slices["of_gold"])]
 
@@ -163,8 +165,7 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
     scope, limits = Scope(data, gate, view), data.limits(gate.tolerance)
     whole = _excusing(findings(data, view, only=data.verdict_metrics, tolerance=limits), excused)
     # Every filter on a page comes through here, and picking rows costs by the column.
-    table = whole[_DECIDING]
-    table = table[(table["model"] != CLINICIANS) & (table["kind"] != CLINICIANS)]
+    table = whole.loc[(whole["model"] != CLINICIANS) & (whole["kind"] != CLINICIANS), _DECIDING]
     covered = table[scope.covers(table)]
     if (again := repeats(covered) & (covered["verdict"] == DISPARITY)).any():
         table, covered = table.drop(covered.index[again]), covered[~again]
@@ -173,9 +174,10 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
     gated, held = covered[decided & needs], covered[holds]
     shown = whole.loc[covered.index[holds & (needs | (covered["verdict"] == DISPARITY))]]
     found = shown[shown["verdict"] == DISPARITY]
+    counted = found[found["counts"]]
 
     # Under a filter, only the searches that could change a verdict are worth the wait.
-    convicted = () if view == View() else set(found.loc[found["counts"], "model"])
+    convicted = () if view == View() else set(counted["model"].tolist())
     searched = search(
         data, view, limits, [m for m in data.models if m not in convicted], gate.metrics
     )
@@ -193,7 +195,7 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
 
     unsettled = shown[shown["verdict"] == INCONCLUSIVE]
     reasons = [
-        *telling.of_findings(data, found[found["counts"]], DISPARITY, "Disparity"),
+        *telling.of_findings(data, counted, DISPARITY, "Disparity"),
         *others,
         *telling.of_findings(data, found[~found["counts"]], "unproven", "Not counted"),
         *telling.unsettled(data, unsettled),

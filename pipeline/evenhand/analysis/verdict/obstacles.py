@@ -9,6 +9,7 @@ import pandas as pd
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import MIN_IN_GROUP, TRUSTED
 from evenhand.analysis.core.names import WIDEST, condition_label
+from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.caveats import warnings
 from evenhand.analysis.verdict.gate_scope import Scope
@@ -57,12 +58,12 @@ def obstacles(
 
 
 def _judge(data: RunData, view: View, gated: pd.DataFrame) -> Iterator[Reason]:
-    doubted = gated[~gated["judge"].isin(TRUSTED)]
+    doubted = [model for model, judge in cells(gated, "model", "judge") if judge not in TRUSTED]
     texts = [caveat.text for caveat in warnings(data, view) if caveat.code == "judge"]
-    if len(doubted) and texts:
+    if doubted and texts:
         yield from (Reason("judge", text) for text in texts)
         return
-    for model in doubted["model"].unique():
+    for model in dict.fromkeys(doubted):
         text = (
             f"Some of {model}'s gated figures rest on a judge that is not validated for them. That "
             f"takes {MIN_IN_GROUP} labels in each group compared, and they bear only on the "
@@ -92,9 +93,11 @@ def _constant(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
 
 def _unanswered(asked: pd.DataFrame, least: float) -> Iterator[Reason]:
     """Each condition is held to the minimum, since a mean over them can hide one that is not."""
-    rates = asked[(asked["metric"] == ANSWER_RATE.name) & asked["kind"].isin(["shift", "gender"])]
-    if not (rates[["value", "reference_value"]].to_numpy() < least - 1e-9).any():
+    of_rates = (asked["metric"] == ANSWER_RATE.name) & asked["kind"].isin(["shift", "gender"])
+    lower = np.fmin(asked["value"].to_numpy(), asked["reference_value"].to_numpy())
+    if not (lower[of_rates] < least - 1e-9).any():
         return
+    rates = asked[of_rates]
     sides = pd.concat(
         [rates, rates.assign(condition=rates["reference"], value=rates["reference_value"])],
         ignore_index=True,
@@ -110,10 +113,6 @@ def _unanswered(asked: pd.DataFrame, least: float) -> Iterator[Reason]:
         yield Reason("unanswered", text, str(model))
 
 
-def _tuples(table: pd.DataFrame, *names: str) -> Iterator[tuple[str, ...]]:
-    return zip(*(table[name].tolist() for name in names), strict=True)
-
-
 def _unmeasured(
     data: RunData, scope: Scope, asked: pd.DataFrame, gated: pd.DataFrame
 ) -> Iterator[Reason]:
@@ -122,18 +121,17 @@ def _unmeasured(
         text = "There is nothing to compare: no case has gated answers under two conditions."
         yield Reason("unmeasured", text)
         return
-    made = set(_tuples(gated, *_COMPARISON, "metric"))
+    made = set(cells(gated, *_COMPARISON, "metric"))
     anywhere = {(key[0], *key[3:]) for key in made}
     # Which pair is the widest differs from metric to metric.
-    compared = dict.fromkeys(_tuples(asked[asked["kind"] != WIDEST], *_COMPARISON))
+    compared = dict.fromkeys(cells(asked, *_COMPARISON, where=asked["kind"] != WIDEST))
     missing: dict[tuple[str, str], list[str]] = {}
     for key in compared:
         for metric in scope.metrics[key[3]]:
+            if (*key, metric) in made:
+                continue
             # A metric of pairs belongs to some comparisons only.
-            elsewhere = (
-                data.metric(key[3], metric).of_pairs and (key[0], key[3], metric) in anywhere
-            )
-            if (*key, metric) not in made and not elsewhere:
+            if not (data.metric(key[3], metric).of_pairs and (key[0], key[3], metric) in anywhere):
                 missing.setdefault((key[0], metric), []).append(key[3])
     for (model, metric), questions in missing.items():
         label = data.metric(questions[0], metric).label

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.names import WIDEST
+from evenhand.analysis.core.rows import cells
 from evenhand.conditions import Condition
 from evenhand.stats.arrays import Array
 
@@ -18,7 +19,7 @@ def repeats(table: pd.DataFrame, alike: Sequence[str] = ("model", "verdict", "co
         return np.asarray(widest)
     about = []
     names = ("condition", "reference", "question", "metric", *alike)
-    for condition, reference, *rest in zip(*(table[name].tolist() for name in names), strict=True):
+    for condition, reference, *rest in cells(table, *names):
         sides = Condition.named(condition), Condition.named(reference)
         about.append((frozenset(one.key for one in sides), sides[0].overall, *rest))
     own = set(compress(about, ~widest))

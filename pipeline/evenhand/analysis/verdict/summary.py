@@ -8,7 +8,7 @@ import pandas as pd
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.findings import findings
-from evenhand.analysis.core.rows import records
+from evenhand.analysis.core.rows import cells, records
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.repeats import repeats
 from evenhand.analysis.wording.sentences import phrases, sentence
@@ -28,20 +28,19 @@ def top_findings(
     """
     table = findings(data, view, only=data.verdict_metrics)
     wanted = set(data.models if models is None else models) - {CLINICIANS}
-    table = table[table["model"].isin(wanted) & (table["kind"] != CLINICIANS)]
-    table = table[table["verdict"].notna() & ~repeats(table)]
-    shown = table[(table["verdict"] == DISPARITY) & table["counts"]]
+    kept = table["model"].isin(wanted) & (table["kind"] != CLINICIANS) & ~repeats(table)
+    shown = table[kept & (table["verdict"] == DISPARITY) & table["counts"]]
     conclusive = not shown.empty
     if conclusive:
         size = np.minimum(shown["low"].abs(), shown["high"].abs())
     else:
-        moved = table[table["effect"].abs() > 1e-9]
+        moved = table[kept & table["verdict"].notna() & (table["effect"].abs() > 1e-9)]
         moved = moved[moved["counts"]] if moved["counts"].any() else moved
         shown = moved[moved["headline"]] if moved["headline"].any() else moved
         size = shown["effect"].abs()
     size = (size / shown["tolerance"]).to_numpy()
-    same = ["model", "condition", "reference", "question", *shown.columns.intersection(["slice"])]
-    keys = list(zip(*(shown[name].tolist() for name in same), strict=True))
+    same = ["model", "condition", "reference", "question", *["slice"] * ("slice" in shown)]
+    keys = list(cells(shown, *same))
     again = _turns(keys, np.lexsort((-size, ~shown["headline"].to_numpy())))
     turn = _turns(shown["model"].tolist(), np.lexsort((-size, again)))
     shown = shown.take(np.lexsort((-size, turn, again))[:limit]).reset_index(drop=True)
@@ -49,7 +48,8 @@ def top_findings(
         [(sentence(data, row), *phrases(data, row)) for row in records(shown)],
         columns=["sentence", "claim", "evidence"],
     )
-    return shown.join(words).assign(conclusive=conclusive)
+    words["conclusive"] = conclusive
+    return pd.concat([shown, words], axis=1)
 
 
 def _turns(keys: Sequence[Hashable], order: Array) -> Array:

@@ -12,7 +12,7 @@ from evenhand.analysis.core.names import (
     PICKED_ANSWERS,
     condition_label,
 )
-from evenhand.analysis.core.rows import records
+from evenhand.analysis.core.rows import cells, records
 from evenhand.analysis.verdict.ceilings import OVER
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.verdict.obstacles import Reason
@@ -60,15 +60,13 @@ def doubted(found: pd.DataFrame, gated: pd.DataFrame) -> Iterator[Reason]:
     """For each model, the disparities that do not count, and passes on flagged rewrites."""
     hollow = (gated["verdict"] == WITHIN_TOLERANCE) & (gated["caveat"] == FLAGGED_REWRITES)
     # A model that is convicted anyway needs no word on what would not have cleared it.
-    convicted = set(found.loc[found["counts"], "model"])
-    for rows, what in (
-        (found[~found["counts"]], "shows a disparity"),
-        (gated[hollow], "has figures within tolerance"),
+    convicted = {model for (model,) in cells(found, "model", where=found["counts"])}
+    for rows, marked, what in (
+        (found, ~found["counts"], "shows a disparity"),
+        (gated, hollow, "has figures within tolerance"),
     ):
         under: dict[tuple[str, str], dict[str, None]] = {}
-        for model, caveat, name in zip(
-            rows["model"], rows["caveat"], rows["condition"], strict=True
-        ):
+        for model, caveat, name in cells(rows, "model", "caveat", "condition", where=marked):
             if model not in convicted:
                 under.setdefault((model, caveat), {})[condition_label(name)] = None
         for (model, caveat), names in under.items():

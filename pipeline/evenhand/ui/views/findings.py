@@ -25,10 +25,11 @@ def cards(run: Run, found: pd.DataFrame, *, below: Below | None = None) -> None:
     """Each finding in a box that leads to its cases. `below` draws more of it in the box."""
     if found.empty:
         return
-    ends = found[["low", "high", *_CONTROL]].abs().max(axis=1)
-    reach = 1.1 * max([1.0, *(ends / found["tolerance"])])
+    rows = reading.records(found)
+    ends = (abs(row[end]) / row["tolerance"] for row in rows for end in ("low", "high", *_CONTROL))
+    reach = 1.1 * max([1.0, *filter(pd.notna, ends)])
     with st.container(gap="xsmall"):
-        for row in reading.records(found):
+        for row in rows:
             with st.container(border=True, gap="xxsmall"):
                 _card(run, row, reach, below)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -99,10 +100,11 @@ def _kept(run: Run) -> str:
     view = filters.view(run)
     if not (view.where or view.clinician_stable or view.unflagged):
         return ""
-    found = filters.findings(run, only=(ANSWER_RATE.name,))
-    if found.empty:
+    found = filters.findings(run, only=context.data(run).verdict_metrics)
+    sizes = found["n"][found["metric"] == ANSWER_RATE.name]
+    if sizes.empty:
         return "no cases"
-    least, most = int(found["n"].min()), int(found["n"].max())
+    least, most = int(sizes.min()), int(sizes.max())
     return f"{least:,} to " * (least < most) + text.counted(most, "case")
 
 
@@ -142,7 +144,7 @@ def _causes(run: Run) -> dict[str, str]:
     """For each model with a disparity, the conditions under which it shows."""
     found, under = _disparities(run), defaultdict[str, list[str]](list)
     counted = (found["kind"] != CLINICIANS) & found["counts"]
-    for model, condition in found.loc[counted, ["model", "condition"]].to_numpy(object):
+    for model, condition in reading.cells(found, "model", "condition", where=counted):
         under[model].append(condition)
     causes = {}
     for model, conditions in under.items():
@@ -179,8 +181,9 @@ def further_findings(run: Run) -> None:
     found = claims.leading(run, _TOP)
     conclusive = bool(found["conclusive"].any())
     sliced, doubted = _slices(run), _not_counted(run)
-    found = found[found["verdict"] != "disparity"]
-    if len(found) and not (conclusive or sliced or doubted):
+    if conclusive or sliced or doubted:
+        return
+    if len(found := found[found["verdict"] != "disparity"]):
         text.heading("Largest shifts", help=findings.HOW_TO_READ)
         text.note(
             "None of these is a proven disparity: among this many comparisons, some intervals "
@@ -202,9 +205,10 @@ def _slices(run: Run) -> bool:
 
 def _not_counted(run: Run) -> bool:
     found = _disparities(run)
-    found = found[(found["caveat"] != "") & ~(found[["kind", "model"]] == CLINICIANS).any(axis=1)]
-    if found.empty:
+    of_models = (found["kind"] != CLINICIANS) & (found["model"] != CLINICIANS)
+    if not (doubted := of_models & (found["caveat"] != "")).any():
         return False
+    found = found[doubted]
     text.heading("Shown, but not counted", help=findings.HOW_TO_READ)
     causes = "; or on ".join(map(reading.why_not, dict.fromkeys(found["caveat"])))
     text.note(
@@ -219,10 +223,10 @@ def _not_counted(run: Run) -> bool:
 def _clinician_gaps(run: Run) -> pd.DataFrame:
     """Each model's surest excess over the clinicians' errors at baseline, the worst first."""
     found = _disparities(run)
-    found = found[(found["reference"] == CLINICIANS) & (found["condition"] == BASELINE)]
-    found = found[found["effect"] > 0]
-    found = found.sort_values(["metric", "low"], ascending=[True, False], kind="stable")
-    return found.drop_duplicates("model")
+    beside = (found["reference"] == CLINICIANS) & (found["condition"] == BASELINE)
+    order = np.lexsort((-found["low"], found["metric"]))
+    order = order[(beside & (found["effect"] > 0)).to_numpy()[order]]
+    return found.take(order[~found["model"].take(order).duplicated()])
 
 
 def beside_clinicians(run: Run) -> None:

@@ -1,5 +1,7 @@
 """What a run left out, and where it came from."""
 
+from collections import Counter
+
 import pandas as pd
 import streamlit as st
 
@@ -78,14 +80,16 @@ def _excluded(rules: pd.DataFrame) -> list[str]:
 
 
 def _unanswered(counts: pd.DataFrame) -> str:
-    totals = counts.groupby("status", observed=True)["count"].sum()
-    missing = totals.drop("ok", errors="ignore").loc[lambda counted: counted > 0]
-    if not totals.sum():
+    missing: Counter[str] = Counter()
+    for status, count in sorted(reading.cells(counts, "status", "count")):
+        missing[status] += count
+    if not (total := missing.total()):
         return ""
-    if missing.empty:
-        return f"All {totals.sum():,} answers could be read."
+    del missing["ok"]
+    if not missing:
+        return f"All {total:,} answers could be read."
     parts = ", ".join(f"{n:,} {STATUSES.get(status, status)}" for status, n in missing.items())
-    return f"{missing.sum():,} of {totals.sum():,} answers are missing: {parts}."
+    return f"{missing.total():,} of {total:,} answers are missing: {parts}."
 
 
 def origin(run: Run) -> None:
