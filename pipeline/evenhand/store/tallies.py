@@ -248,7 +248,8 @@ def _counts(
     counts: dict[str, Any] = {name: one.astype(np.int32, copy=False) for name, one in whole.items()}
     counts["first"] = samples[starts]
     for name, dtype in (("stated", np.float64), ("stating", np.int32)):
-        counts[name] = np.zeros(len(cell), dtype)
+        counts[name] = np.broadcast_to(dtype(0), len(cell))
         if len(confident["cell"]):
+            counts[name] = counts[name].copy()
             counts[name][np.searchsorted(cell, confident["cell"])] = confident[name]
     return outcomes[list(OUTCOME)], counts, samples

@@ -33,6 +33,12 @@ def _small(values: Array) -> bool:
     return bool(((np.abs(values) <= _SMALL) & (values == np.rint(values))).all())
 
 
+def _narrowed(sums: Array) -> Array:
+    """In a byte each where they fit, since they are kept for as long as the run is open."""
+    fits = sums.dtype.kind == "i" and max(-sums.min(initial=0), sums.max(initial=0)) <= _SMALL
+    return sums.astype(np.int8, copy=False) if fits else sums
+
+
 @dataclass(frozen=True)
 class Picked:
     """The tallies that `rows` indexes, with each one's outcome and its cell in the flat arrays."""
@@ -205,7 +211,7 @@ class Scores:
             given, counts, whole = self._given, self._times, self.scored
             if voted:
                 given = given if len(self.answers) < _FEW_ANSWERS else self.majority.clip(0)[None]
-                counts, whole = given == self.majority, (self.majority >= 0).astype(whole.dtype)
+                counts, whole = given == self.majority, (self.majority >= 0).astype(np.int8)
             total = np.zeros_like(whole)
             for answer, times in zip(given, counts, strict=True):
                 parts = (answer, self.amounts[answer], self.gold_low, self.gold_high)
@@ -216,7 +222,7 @@ class Scores:
                     total = total + times * values.astype(np.int8)
                 else:
                     total = total + times * np.where(times > 0, values, 0.0)
-            self._sums[score, voted] = total, whole
+            self._sums[score, voted] = _narrowed(total), _narrowed(whole)
         return self._sums[score, voted]
 
     def disagreement(self, conditions: Sequence[int]) -> Array:

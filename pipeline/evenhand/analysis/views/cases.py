@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,11 +96,10 @@ def ranked(
     view = replace(view or View(), by="")
     wanted = models or [model for model in data.models if model != CLINICIANS]
     who = [at for at, model in enumerate(data.models) if model in wanted]
-    batches = []
+    batches: list[rows.Columns] = []
     for selection in selections(data, view):
         if question in ("", selection.question.name):
-            signs = _Signs(selection, who)
-            batches += [signs.of(*pair) for pair in _pairs(selection, condition, reference)]
+            batches += starmap(_Signs(selection, who).of, _pairs(selection, condition, reference))
     found = rows.stack(batches, _COLUMNS)
 
     kept = found[having] > 0 if having else np.ones(len(found["case"]), bool)
