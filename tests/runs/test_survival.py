@@ -196,6 +196,24 @@ def test_ctrl_c_ends_a_wait_for_another_program(store, tmp_path):
     assert len(responses(store)) == 10
 
 
+def test_ctrl_c_with_nothing_to_save_and_the_store_held_says_how_to_go_on(store, tmp_path):
+    async def script(request):
+        await asyncio.Event().wait()
+
+    with (
+        Endpoint(script) as server,
+        command(store, "run", write_audit(tmp_path, server.toml())) as process,
+    ):
+        until(lambda: server.open == 8)
+        with store.locks.turn(write=True):
+            other = duckdb.connect(store.path)
+        with other:
+            os.kill(process.pid, signal.SIGINT)
+            code, output = ending(store, process)
+    assert code == 2
+    assert output.count("evenhand resume trial") == 1
+
+
 def test_two_runs_ten_readers_and_a_writer_meet_no_lock_error(store, tmp_path):
     stop, renames = tmp_path / "stop", 0
 

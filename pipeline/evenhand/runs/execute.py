@@ -1,6 +1,7 @@
 """Take a run through its phases, saving as it goes, and record how it ended."""
 
 import asyncio
+import shlex
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -45,6 +46,14 @@ async def execute(
     session: Session, steps: Sequence[Phase] = ALL_PHASES, *, then: RunStatus = "complete"
 ) -> RunResult:
     """The caller holds the run's lock. Ctrl-C saves what has arrived and ends as `interrupted`."""
+    try:
+        return await _execute(session, steps, then)
+    except StoreError as error:
+        resume = f"evenhand resume {shlex.quote(session.run.name)}"
+        raise StoreError(f"{error} `{resume}` then goes on from what was saved.") from None
+
+
+async def _execute(session: Session, steps: Sequence[Phase], then: RunStatus) -> RunResult:
     store = session.store
     status, message = then, ""
     working = asyncio.ensure_future(_work(session, steps))

@@ -1,11 +1,9 @@
 """Collect a run's records as they arrive, and write them in batches."""
 
 import asyncio
-import shlex
 import time
 from dataclasses import dataclass, field
 
-from evenhand.errors import StoreError
 from evenhand.records import Exclusion, Judgment, Response, Run, Variant
 from evenhand.store import Store, progress, runs, writing
 
@@ -57,9 +55,6 @@ class Saver:
     async def _save(self, batch: Batch) -> None:
         try:
             await asyncio.to_thread(self._write, batch)
-        except StoreError as error:
-            resume = f"evenhand resume {shlex.quote(self._run.name)}"
-            raise StoreError(f"{error} `{resume}` then goes on from what was saved.") from None
         finally:
             self._writing = None
 
