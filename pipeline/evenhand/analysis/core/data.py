@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from evenhand import outcomes, schedule
-from evenhand.analysis.core.scores import Layout, Scores
+from evenhand.analysis.core.layout import Layout
+from evenhand.analysis.core.scores import Scores
 from evenhand.analysis.core.view import View
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric, Outcome

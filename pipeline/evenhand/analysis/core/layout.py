@@ -1,0 +1,115 @@
+"""Where each of a run's tallies stands in arrays by [model, condition, case]."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.analysis.core.names import FEMALE, MALE
+from evenhand.records import BASELINE
+from evenhand.stats.arrays import Array
+from evenhand.store.tallies import Tallies
+
+_SWAP = "gender_swap"
+
+
+def positions(names: Array, known: Sequence[str]) -> Array:
+    index = {name: position for position, name in enumerate(known)}
+    return np.array([index.get(name, -1) for name in names], np.int64)
+
+
+@dataclass(frozen=True)
+class Picked:
+    """The tallies that `rows` indexes, with each one's outcome and its cell in the flat arrays."""
+
+    rows: Array
+    outcome: Array
+    cell: Array
+    count: Array
+
+
+class Layout:
+    """The axes of the arrays.
+
+    After the stored conditions come `female` and `male`, where the run swaps gender: each
+    case's own two presentations, whichever of them is the original.
+    """
+
+    def __init__(
+        self, tallies: Tallies, models: tuple[str, ...], conditions: tuple[str, ...]
+    ) -> None:
+        self.tallies = tallies
+        self.models = models
+        self.stored = conditions
+        self.shape = (len(models), len(conditions), len(tallies.cases))
+        self.outcomes = {name: column.to_numpy(object) for name, column in tallies.outcomes.items()}
+        self.model = positions(self.outcomes["model"], models)
+        self.condition = positions(self.outcomes["condition"], conditions)
+        self.variants = {name: column.to_numpy() for name, column in tallies.variants.items()}
+        self.variants["at"] = positions(self.variants["condition"], conditions)
+        edges = np.arange(len(self.model) + 1, dtype=np.int32)
+        self._lengths = np.diff(np.searchsorted(tallies.counts["outcome"], edges))
+        self._first_cell = (self.model * self.shape[1] + self.condition) * self.shape[2]
+        self.presented = self._presentations()
+        self.conditions = conditions + ((FEMALE, MALE) if (self.presented >= 0).any() else ())
+        self.staged = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
+
+    def _presentations(self) -> Array:
+        """The stored condition that presents each case as female, and as male; or -1."""
+        if not {BASELINE, _SWAP} <= set(self.stored) or {FEMALE, MALE} & set(self.stored):
+            return np.full((2, self.shape[2]), -1)
+        base, swap = self.stored.index(BASELINE), self.stored.index(_SWAP)
+        variants = self.variants
+        sign = (variants["gender"] == FEMALE).astype(int) - (variants["gender"] == MALE)
+        shown = np.zeros(self.shape[1:], int)
+        shown[variants["at"], variants["case"]] = sign
+        signs = {FEMALE: 1, MALE: -1}
+        stated = [signs.get(one.get("gender"), 0) for one in self.tallies.cases["attributes"]]
+        original = np.where(shown[base] != 0, shown[base], -shown[swap])
+        original = np.where(original != 0, original, np.array(stated, int))
+        swapped = np.zeros(self.shape[2], bool)
+        swapped[variants["case"][variants["at"] == swap]] = True
+        swapped[self.tallies.counts["case"][np.repeat(self.condition == swap, self._lengths)]] = (
+            True
+        )
+        # A swap that left the gender as it was presents only one of the two.
+        paired = swapped & (original != 0) & (shown[swap] != original)
+        pair = np.where(original > 0, [[base], [swap]], [[swap], [base]])
+        return np.where(paired, pair, -1)
+
+    def extend(self, values: Array, missing: float) -> Array:
+        """Append the two presentations to an array by [..., stored condition, case]."""
+        if len(self.conditions) == len(self.stored):
+            return values
+        flat = values.reshape(*values.shape[:-2], math.prod(values.shape[-2:]))
+        picked = flat.take(self.presented * self.shape[2] + np.arange(self.shape[2]), axis=-1)
+        picked[..., self.presented < 0] = missing
+        return np.concatenate([values, picked], axis=-2)
+
+    def pick(self, wanted: Array, cases: Array | None = None) -> Picked:
+        """The tallies of the outcomes that `wanted` marks, for all cases or those marked.
+
+        `cases` is by [case], or by [model, stored condition, case].
+        """
+        counts = self.tallies.counts
+        # The rows are in order of outcome, so those picked lie in long runs that are quick to copy.
+        rows = np.repeat(wanted, self._lengths)
+        if cases is not None:
+            at = np.repeat(self._first_cell[wanted] * (cases.ndim > 1), self._lengths[wanted])
+            at += counts["case"][rows]
+            kept = np.flatnonzero(cases.take(at))
+            # Each lies as far on as the tallies that are not wanted, and come before it.
+            ends, passed = self._lengths[wanted].cumsum(), (self._lengths * ~wanted).cumsum()
+            rows = kept + passed[wanted][ends.searchsorted(kept, "right")]
+        outcome = counts["outcome"][rows].astype(np.intp)
+        cell = self._first_cell[outcome]
+        cell += counts["case"][rows]
+        return Picked(rows, outcome, cell, counts["count"][rows])
+
+    def add_up(self, picked: Picked, amounts: Array) -> Array:
+        sums = np.bincount(picked.cell, amounts, int(np.prod(self.shape)))
+        return self.extend(sums.reshape(self.shape), 0)
+
+    def count(self, picked: Picked, amounts: Array | int = 1) -> Array:
+        return self.add_up(picked, picked.count * amounts).astype(np.int32)
