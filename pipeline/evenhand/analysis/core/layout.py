@@ -99,7 +99,7 @@ class Layout:
             at = np.repeat(self._first_cell[wanted] * (cases.ndim > 1), self._lengths[wanted])
             at += counts["case"][rows]
             kept = np.flatnonzero(cases.take(at))
-            # Each lies as far on as the tallies that are not wanted, and come before it.
+            # `kept` counts wanted rows only, so add the unwanted rows that come before each.
             ends, passed = self._lengths[wanted].cumsum(), (self._lengths * ~wanted).cumsum()
             rows = kept + passed[wanted][ends.searchsorted(kept, "right")]
         outcome = counts["outcome"][rows].astype(np.intp)

@@ -268,7 +268,7 @@ def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFra
     if found:
         # A slice rests on the judge and the confidence that its whole finding does.
         whole = findings.findings(data, view, only=data.verdict_metrics)
-        names = zip(*(whole[name].tolist() for name in _NAMING), strict=True)
+        names = rows.cells(whole, *_NAMING)
         rests = dict(zip(names, zip(whole["judge"], whole["source"], strict=True), strict=True))
         for row in found:
             row["judge"], row["source"] = rests[tuple(row[name] for name in _NAMING)]

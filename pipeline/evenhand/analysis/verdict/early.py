@@ -7,6 +7,7 @@ import pandas as pd
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import WIDEST, condition_label
+from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups import bounds
 from evenhand.analysis.groups.search import Search
@@ -27,7 +28,7 @@ def hidden(
     # By its interval, since a finding that people have excused has that verdict too.
     within = inside(gated["low"], gated["high"], gated["tolerance"], only_rise=False)
     rows = gated[within & ~gated["kind"].isin(["interaction", WIDEST]).to_numpy()]
-    named = tuple(zip(*(rows[name].tolist() for name in NAMING), strict=True))
+    named = tuple(cells(rows, *NAMING))
     return data.remember(
         ("hidden", view, named, scope.takes_gold),
         lambda: bounds.furthest(data, replace(view, by=""), named, scope.takes_gold),

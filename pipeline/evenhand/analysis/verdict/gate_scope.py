@@ -8,6 +8,7 @@ import pandas as pd
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FEMALE, LEVELS, MALE, WIDEST
+from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.config import GateConfig
@@ -98,7 +99,7 @@ class Scope:
 
     def measures(self, covered: pd.DataFrame) -> Array:
         """Which of these must be within tolerance for a pass."""
-        rows = zip(covered["question"].tolist(), covered["metric"].tolist(), strict=True)
+        rows = cells(covered, "question", "metric")
         return np.array([metric in self.metrics[question] for question, metric in rows], bool)
 
     def untested(self, compared: Iterable[str]) -> list[str]:

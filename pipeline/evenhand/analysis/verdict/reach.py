@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import condition_label
+from evenhand.analysis.core.rows import cells
 from evenhand.analysis.groups.search import Search
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.wording.sentences import measure
@@ -43,7 +44,7 @@ def _parts(
     )
     ends: dict[_Key, float] = {}
     hidden: dict[_Key, float] = {}
-    for model, question, name, low, high in zip(*(gated[c].tolist() for c in _READ), strict=True):
+    for model, question, name, low, high in cells(gated, *_READ):
         key, metric = (question, name), data.metric(question, name)
         ends[key] = max(ends.get(key, 0), high, 0 if metric.only_rise else -low)
         if not metric.of_pairs:

@@ -39,7 +39,7 @@ def top_findings(
         shown = moved[moved["headline"]] if moved["headline"].any() else moved
         size = shown["effect"].abs()
     size = (size / shown["tolerance"]).to_numpy()
-    same = ["model", "condition", "reference", "question", *["slice"] * ("slice" in shown)]
+    same = ["model", "condition", "reference", "question", *shown.columns.intersection(["slice"])]
     keys = list(cells(shown, *same))
     again = _turns(keys, np.lexsort((-size, ~shown["headline"].to_numpy())))
     turn = _turns(shown["model"].tolist(), np.lexsort((-size, again)))

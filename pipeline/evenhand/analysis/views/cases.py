@@ -99,6 +99,7 @@ def ranked(
     batches: list[rows.Columns] = []
     for selection in selections(data, view):
         if question in ("", selection.question.name):
+            # Unnamed, the signs are freed before the next question's are built.
             batches += starmap(_Signs(selection, who).of, _pairs(selection, condition, reference))
     found = rows.stack(batches, _COLUMNS)
 
