@@ -132,9 +132,20 @@ class Prompt:
         return (*opening, *self.earlier, Message("user", self.user))
 
 
+class ToolCall(NamedTuple):
+    """A tool that a model called. `arguments` is the text that it sent, which should be JSON."""
+
+    name: str
+    arguments: str = ""
+    id: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """What came back for one sample. `retryable` marks an error that asking again may cure."""
+    """What came back for one sample. `retryable` marks an error that asking again may cure.
+
+    `version` is the model that the endpoint named, and `fingerprint` its build, if it gave one.
+    """
 
     text: str
     finish: Finish = "stop"
@@ -146,6 +157,8 @@ class Reply:
     probabilities: Mapping[str, Mapping[str, float]] | None = None
     detail: str = ""
     retryable: bool = False
+    tool_calls: tuple[ToolCall, ...] = ()
+    fingerprint: str = ""
 
 
 Ask = Callable[[Prompt, int], Awaitable[Reply]]
@@ -283,6 +296,7 @@ class Run:
     every write to the run. `judge` names the rater whose verdicts count by default. `planned`
     is the number of responses in the finished run, and `message` is its latest notice.
     `product` groups it with other versions' runs, and stays when the run is renamed.
+    A `trial` tries something out, and is no version of that product.
     """
 
     name: str
@@ -301,6 +315,7 @@ class Run:
     created: datetime | None = None
     updated: datetime | None = None
     product: str = ""
+    trial: bool = False
 
     @property
     def picked(self) -> bool:

@@ -123,6 +123,9 @@ class AuditConfig(OperatorConfig):
     max_cost: Positive | None = None
     gate: GateConfig = GateConfig()
     product: str = ""
+    trial: bool | None = None
+    reuse: bool = False
+    identifiers: Literal["", "replace", "keep"] = ""
 
     @field_validator("factors", mode="before")
     @classmethod

@@ -19,6 +19,7 @@ from evenhand.records import (
     Response,
     Run,
     Source,
+    ToolCall,
     Variant,
 )
 from evenhand.store.connection import Connection
@@ -120,10 +121,19 @@ def to_variant(row: Row) -> Variant:
     return Variant(**(row | decoded))
 
 
+def _dump_calls(calls: Sequence[ToolCall]) -> str | None:
+    return json.dumps([call._asdict() for call in calls], ensure_ascii=False) if calls else None
+
+
+def _calls(stored: str | None) -> tuple[ToolCall, ...]:
+    return tuple(ToolCall(**call) for call in json.loads(stored)) if stored else ()
+
+
 def from_reply(reply: Reply, created: datetime | None) -> Row:
     return _fields(reply) | {
         "settings": _dump(reply.settings),
         "probabilities": _dump(reply.probabilities) if reply.probabilities else None,
+        "tool_calls": _dump_calls(reply.tool_calls),
         "created": _naive(created),
     }
 
@@ -132,13 +142,16 @@ def to_reply(row: Row) -> Reply:
     values = {name: row[name] for name in Reply.__slots__}
     values["settings"] = json.loads(values["settings"])
     values["probabilities"] = values["probabilities"] and json.loads(values["probabilities"])
+    values["tool_calls"] = _calls(values["tool_calls"])
     return Reply(**values)
 
 
 def from_response(response: Response) -> Row:
     row = _fields(response) | from_reply(response.reply, response.created)
     del row["reply"]
-    turns = [_fields(turn) for turn in response.earlier]
+    turns = [
+        _fields(turn) | {"tool_calls": _dump_calls(turn.tool_calls)} for turn in response.earlier
+    ]
     row["earlier"] = json.dumps(turns, ensure_ascii=False, default=str) if turns else None
     return row
 
@@ -147,7 +160,10 @@ def to_response(row: Row) -> Response:
     values = {name: row[name] for name in Response.__slots__ if name not in ("reply", "earlier")}
     values.update(reply=to_reply(row), created=aware(row["created"]))
     if turns := row.get("earlier"):
-        values["earlier"] = tuple(Reply(**turn) for turn in json.loads(turns))
+        values["earlier"] = tuple(
+            Reply(**turn | {"tool_calls": _calls(turn.get("tool_calls"))})
+            for turn in json.loads(turns)
+        )
     return Response(**values)
 
 

@@ -113,8 +113,16 @@ CREATE TABLE regression_sets (
 );
 """
 
+_THIRD = """
+ALTER TABLE responses ADD COLUMN tool_calls VARCHAR;
+ALTER TABLE responses ADD COLUMN fingerprint VARCHAR DEFAULT '';
+ALTER TABLE calls ADD COLUMN tool_calls VARCHAR;
+ALTER TABLE calls ADD COLUMN fingerprint VARCHAR DEFAULT '';
+ALTER TABLE runs ADD COLUMN trial BOOLEAN DEFAULT false;
+"""
+
 # Step n takes a store from version n to n + 1. Append only: a released step never changes.
-MIGRATIONS: list[str] = [_FIRST, _SECOND]
+MIGRATIONS: list[str] = [_FIRST, _SECOND, _THIRD]
 
 RUN_TABLES = ("cases", "variants", "responses", "judgments", "exclusions", "calls")
 
