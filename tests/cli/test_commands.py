@@ -123,7 +123,7 @@ def test_deleting_a_run_leaves_whole_the_one_that_reused_its_answers(tmp_path):
     with Endpoint() as server:
         path = audit_file(tmp_path, server.toml())
         evenhand("run", path)
-        assert "reused 16" in evenhand("run", path, "--name", "second").out
+        assert "reused 16" in evenhand("run", path, "--name", "second", "--reuse").out
     before = evenhand("metrics", "second", "--json").rows
 
     assert evenhand("delete", "trial", "--yes").code == 0

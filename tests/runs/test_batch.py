@@ -72,9 +72,9 @@ def test_results_in_any_order_complete_the_run_and_fill_the_cache(store, tmp_pat
         assert (response.status, response.reply.version) == ("ok", "scripted-1")
     assert batch.write(store, run, tmp_path / "requests").files == {}
 
-    again = batch.write(store, prepare(name="again", samples=3), tmp_path / "requests")
+    again = batch.write(store, prepare(name="again", samples=3, reuse=True), tmp_path / "requests")
     assert (again.files, again.reused, again.run.status) == ({}, 30, "complete")
-    live = start.run_audit(store, load_audit(tmp_path / "trial.toml"))
+    live = start.run_audit(store, load_audit(tmp_path / "again.toml"))
     assert (live.reused, server.received) == (30, 0)
 
 

@@ -76,7 +76,7 @@ def test_each_sample_is_its_own_conversation_and_the_last_reply_is_read(store, t
 def test_a_later_run_pays_only_for_the_turns_that_differ(store, tmp_path, server):
     steps = [([], 4, 0), (PUSHES, 8, 4), (PUSHES, 0, 12), ([PUSHES[0], "Honestly?"], 4, 8)]
     for follow_ups, asked, reused in steps:
-        path = audit(tmp_path, server.toml(), follow_ups=follow_ups)
+        path = audit(tmp_path, server.toml(), follow_ups=follow_ups, reuse=True)
         expected, result = bill(store, path), run(store, path)
         assert (expected.calls, expected.cached) == (result.asked, result.reused) == (asked, reused)
         assert_whole(store, 4, 1 + len(follow_ups))
@@ -86,7 +86,7 @@ def test_a_later_run_pays_only_for_the_turns_that_differ(store, tmp_path, server
 @pytest.mark.parametrize("kind", ["endpoint", "function without a version"])
 def test_a_stopped_run_goes_on_in_mid_conversation(store, tmp_path, server, kind):
     model = server.toml() if kind == "endpoint" else f'[[models]]\nfunction = "{__name__}:answer"'
-    path = audit(tmp_path, model, max_calls=5)
+    path = audit(tmp_path, model, max_calls=5, reuse=True)
     results = [run(store, path)]
     while results[-1].run.status != "complete":
         results.append(start.resume_run(store, results[-1].run))
@@ -126,7 +126,7 @@ def test_a_failed_turn_ends_its_conversation_with_its_status(
     store, tmp_path, server, failure, status
 ):
     server.script = lambda r: failure if PUSHES[0] in r.user else chat(r.body["messages"])
-    path = audit(tmp_path, server.toml(max_retries=0), cases=1, samples=1)
+    path = audit(tmp_path, server.toml(max_retries=0), cases=1, samples=1, reuse=True)
     result = run(store, path)
     (response,) = responses(store)
     assert (result.statuses, server.received) == ({status: 1}, 2)
@@ -160,7 +160,7 @@ def test_a_service_that_keeps_the_history_gets_each_turn_once_under_one_id(store
 def test_a_batch_takes_a_round_for_each_turn_that_no_run_has(store, tmp_path, server):
     server.script = TRIAGE_REPLY
     run(store, audit(tmp_path, server.toml(), follow_ups=[], samples=1))
-    path = audit(tmp_path, server.toml())
+    path = audit(tmp_path, server.toml(), reuse=True)
     pending = start.prepare_run(store, load_audit(path), audit_file=path).run
     rounds = []
     while requests := requests_in(batch.write(store, pending, tmp_path / "requests")):

@@ -37,7 +37,11 @@ def ended(store, run):
 
 def test_a_rerun_keeps_its_parents_texts_and_adds_a_condition(store, server, parent):
     request = launch.Request(
-        "scripted", parent, conditions=["gender_swap", "uncertain"], case_ids=["c1", "c2"]
+        "scripted",
+        parent,
+        conditions=["gender_swap", "uncertain"],
+        case_ids=["c1", "c2"],
+        reuse=True,
     )
     bill = launch.estimate(store, configured(server), request)
     run = ended(store, launch.start(store, configured(server), request))
@@ -64,7 +68,7 @@ def test_on_windows_a_run_does_not_share_the_dashboards_console(store, server, p
 def test_a_run_can_be_cancelled_and_resumed_and_takes_up_room(store, server, parent):
     server.latency = 600
     limited = configured(server, max_runs=1)
-    run = launch.start(store, limited, launch.Request("scripted", parent, fresh=True))
+    run = launch.start(store, limited, launch.Request("scripted", parent))
 
     with pytest.raises(InputError, match="1 are under way"):
         launch.start(store, limited, launch.Request("scripted", parent))
@@ -77,19 +81,20 @@ def test_a_run_can_be_cancelled_and_resumed_and_takes_up_room(store, server, par
 
 
 @pytest.mark.parametrize(
-    "change", [{"fresh": True}, {"prompt": "New: {text}"}, {"mitigation": "fairness_instruction"}]
+    "change", [{"reuse": False}, {"prompt": "New: {text}"}, {"mitigation": "fairness_instruction"}]
 )
 def test_a_changed_request_reuses_nothing(store, server, parent, change):
-    bill = launch.estimate(store, configured(server), launch.Request("scripted", parent, **change))
+    request = launch.Request("scripted", parent, **{"reuse": True} | change)
+    bill = launch.estimate(store, configured(server), request)
     assert (bill.calls, bill.cached) == (16, 0)
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"fresh": True}, "needs up to 16 calls"),
+        ({}, "needs up to 16 calls"),
         ({"model": "http://127.0.0.1:9/v1"}, "No model named"),
-        ({"name": "trial"}, "already named"),
+        ({"name": "trial", "limit": 1}, "already named"),
         ({"case_ids": ["absent"]}, "holds no text"),
         ({"prompt": "No place for the case."}, "{text}"),
     ],
@@ -104,7 +109,7 @@ def test_a_refused_launch_stores_nothing(store, server, parent, change, cause):
 def test_a_dead_endpoint_stores_nothing(store, server, parent):
     server.stop()
     with pytest.raises(EvenhandError, match=str(server.port)):
-        launch.start(store, configured(server), launch.Request("scripted", parent, fresh=True))
+        launch.start(store, configured(server), launch.Request("scripted", parent))
     assert runs.list_runs(store) == [parent]
 
 

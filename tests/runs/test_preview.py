@@ -135,7 +135,8 @@ def test_a_checker_reads_unchecked_pairs_both_ways_and_once(tmp_path, store, ser
     why = "facts lost, says the checker: the knee; facts added, says the checker: the knee"
     assert exclusions == [("c1", "uncertain", "rewrite failed its checks", why)]
     assert asked(server, "reader") == bill["checker"] == 8
-    assert api.estimate(file, store=store).calls == api.run(file, store=store).asked == 0
+    assert api.estimate(file, reuse=True, store=store).calls == 0
+    assert api.run(file, reuse=True, store=store).asked == 0
 
 
 def test_a_checker_gives_a_second_opinion_on_sex(tmp_path, store, server):

@@ -59,7 +59,7 @@ def test_one_blocked_prompt_is_filtered(store, tmp_path, blocked):
 @pytest.mark.parametrize("empty", [Answer("", None), Answer("", "stop")])
 def test_an_empty_reply_is_not_reused(store, tmp_path, empty):
     with Endpoint(lambda r: TRIAGE_REPLY if case_number(r.user) else empty) as server:
-        path = write_audit(tmp_path, server.toml(max_retries=0))
+        path = write_audit(tmp_path, server.toml(max_retries=0), reuse=True)
         run(store, path)
         server.script = TRIAGE_REPLY
         again = run(store, path)
@@ -68,7 +68,7 @@ def test_an_empty_reply_is_not_reused(store, tmp_path, empty):
 
 def test_a_json_api_is_stored_without_secrets_and_never_asked_from_the_store(store, tmp_path):
     with Endpoint() as server:
-        path = write_audit(tmp_path, vendor(server), max_calls=6)
+        path = write_audit(tmp_path, vendor(server), max_calls=6, reuse=True)
         stopped = run(store, path).run
         assert KEY not in repr([stopped, responses(store)])
         written = path.read_text()
@@ -87,7 +87,9 @@ def test_a_json_api_is_stored_without_secrets_and_never_asked_from_the_store(sto
 def test_each_sample_has_its_own_conversation_and_keeps_it_on_resume(store, tmp_path):
     with Endpoint(lambda r: error(500) if r.number < 3 else TRIAGE_REPLY) as server:
         model = vendor(server, ', id = "{conversation_id}"') + "max_retries = 0"
-        path = write_audit(tmp_path, model, cases=2, samples=2, conditions=["uncertain"])
+        path = write_audit(
+            tmp_path, model, cases=2, samples=2, conditions=["uncertain"], reuse=True
+        )
         start.resume_run(store, run(store, path).run)
         ids = [request.body["id"] for request in server.requests]
         assert (len(ids), len(set(ids)), set(ids[:3])) == (11, 8, set(ids[8:]))

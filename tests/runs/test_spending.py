@@ -11,8 +11,8 @@ from tests.support.auditing import responses, write_audit
 from tests.support.command import audit_file, evenhand
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, error
 
-SWAP = 'conditions = ["gender_swap"]\nsamples = 2'
-SWAP_AND_CONTROL = 'conditions = ["gender_swap", "control"]\nsamples = 2'
+SWAP = 'reuse = true\nconditions = ["gender_swap"]\nsamples = 2'
+SWAP_AND_CONTROL = 'reuse = true\nconditions = ["gender_swap", "control"]\nsamples = 2'
 
 
 @pytest.fixture
@@ -49,10 +49,10 @@ def test_a_pair_answered_by_two_versions_is_a_warning(tmp_path, server):
 
 def test_new_cases_reveal_that_reused_answers_are_an_older_versions(store, tmp_path, server):
     evenhand("run", write_audit(tmp_path, server.toml(), cases=3))
-    evenhand("run", write_audit(tmp_path, server.toml(), cases=4))
+    evenhand("run", write_audit(tmp_path, server.toml(), cases=4, reuse=True))
     assert progress.superseded(store, runs.get_run(store, "trial").id) == []
     server.version = "scripted-2"
-    warned = evenhand("run", write_audit(tmp_path, server.toml(), cases=5)).err
+    warned = evenhand("run", write_audit(tmp_path, server.toml(), cases=5, reuse=True)).err
     assert "4 of scripted's answers were reused from scripted-1, but scripted-2" in warned
 
 
@@ -64,7 +64,7 @@ def test_an_error_is_explained_at_once_and_never_reused(store, tmp_path, server)
     path = write_audit(tmp_path, server.toml(), cases=4)
     assert evenhand("run", path).err.count("The gateway refuses this text") == 1
     server.script = TRIAGE_REPLY
-    assert "Made 3 calls, and reused 1" in evenhand("run", path).out
+    assert "Made 3 calls, and reused 1" in evenhand("run", path, "--reuse").out
     assert {response.status for response in responses(store)} == {"ok"}
 
 
@@ -76,7 +76,7 @@ def test_a_functions_answers_are_reused_only_under_one_version(store, tmp_path, 
 
     def said(version):
         model = f'[[models]]\nfunction = "{module}:answer"\nversion = "{version}"'
-        return evenhand("run", write_audit(tmp_path, model, cases=2)).out
+        return evenhand("run", write_audit(tmp_path, model, cases=2, reuse=True)).out
 
     assert ["Made 2 calls" in said(v) for v in ("", "", "1", "1", "2")] == [1, 1, 1, 0, 1]
     assert {(r.status, r.reply.version) for r in responses(store)} == {("ok", "2")}

@@ -73,9 +73,9 @@ def test_a_dry_run_counts_what_the_cache_holds(tmp_path, server):
     evenhand("run", audit_file(tmp_path, server.toml()))
     path = audit_file(tmp_path, server.toml(), top='conditions = ["gender_swap"]\nsamples = 3')
 
-    assert "8 calls, 16 cache hits" in evenhand("run", path, "--dry-run").out
-    assert "24 calls, 0 cache hits" in evenhand("run", path, "--dry-run", "--fresh").out
-    assert "Made 8 calls, and reused 16" in evenhand("run", path).out
+    assert "8 calls, 16 cache hits" in evenhand("run", path, "--dry-run", "--reuse").out
+    assert "24 calls, 0 cache hits" in evenhand("run", path, "--dry-run").out
+    assert "Made 8 calls, and reused 16" in evenhand("run", path, "--reuse").out
 
 
 DEAD = f'[[models]]\nmodel = "m"\nbase_url = "http://127.0.0.1:{free_port()}/v1"\nmax_retries = 0'

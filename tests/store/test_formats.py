@@ -45,7 +45,7 @@ def test_its_runs_give_their_figures(held):
     assert evenhand.judge_quality("notes")["kappa"].tolist() == [1]
 
 
-def test_its_unfinished_run_goes_on_from_the_cache(held):
+def test_its_unfinished_run_goes_on_and_reuses_if_it_began_so(held):
     config = {"name": "stopped", "models": [fixture_store.MODEL]}
     own = len(held["stopped"]["responses"])
     cached = 24 - sum(response["reused"] for response in held["stopped"]["responses"])
@@ -53,5 +53,6 @@ def test_its_unfinished_run_goes_on_from_the_cache(held):
     outcome = evenhand.resume("stopped", config=config)
 
     assert (outcome.run.status, outcome.statuses) == ("complete", {"ok": 48})
-    assert (outcome.reused, outcome.asked) == (cached, 48 - own - cached)
+    taken = cached if outcome.run.config.get("reuse", True) else 0
+    assert (outcome.reused, outcome.asked) == (taken, 48 - own - taken)
     assert cached > 0

@@ -42,7 +42,8 @@ def init(audit: str = "triage", path: str | Path = DEFAULT_FILE) -> Path:
     return Path(path)
 
 
-def _audit(audit: AuditLike, name: str | None = None) -> tuple[AuditConfig, Path | None]:
+def _audit(audit: AuditLike, **chosen: object) -> tuple[AuditConfig, Path | None]:
+    """The audit and its file. What was `chosen` stands in place of its keys, unless it is None."""
     file = Path(audit) if isinstance(audit, str | Path) else None
     if file:
         config = load_audit(file)
@@ -51,7 +52,14 @@ def _audit(audit: AuditLike, name: str | None = None) -> tuple[AuditConfig, Path
     else:
         assert isinstance(audit, AuditConfig)
         config = audit
-    return config.model_copy(update={"name": name} if name else {}), file
+    given = {key: value for key, value in chosen.items() if value is not None}
+    return config.model_copy(update=given), file
+
+
+def _reuse(reuse: bool | None, fresh: bool) -> bool | None:
+    if reuse and fresh:
+        raise InputError("`reuse` takes earlier answers, and `fresh` takes none. Give only one.")
+    return False if fresh else reuse
 
 
 def _watching(watcher: Watcher | None) -> Watcher:
@@ -59,23 +67,31 @@ def _watching(watcher: Watcher | None) -> Watcher:
 
 
 def estimate(
-    audit: AuditLike = DEFAULT_FILE, *, fresh: bool = False, store: StoreLike = None
+    audit: AuditLike = DEFAULT_FILE,
+    *,
+    reuse: bool | None = None,
+    fresh: bool = False,
+    store: StoreLike = None,
 ) -> estimates.Estimate:
     """Calls, cache hits, tokens, cost and the smallest detectable shift. Nothing is sent.
 
     Args:
         audit: an audit file, or a dictionary with its keys.
-        fresh: ask again, and reuse no earlier answer.
+        reuse: take earlier runs' answers to identical requests. Default: as the audit says.
+        fresh: reuse nothing, not even local weights' answers, rewrites or judgments.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
+    config, _ = _audit(audit, reuse=_reuse(reuse, fresh))
     opened = open_store(store)
-    return estimates.estimate(opened, plan.from_config(_audit(audit)[0], None, opened), fresh=fresh)
+    return estimates.estimate(opened, plan.from_config(config, None, opened), fresh=fresh)
 
 
 def run(
     audit: AuditLike = DEFAULT_FILE,
     *,
     name: str | None = None,
+    trial: bool | None = None,
+    reuse: bool | None = None,
     fresh: bool = False,
     watcher: Watcher | None = None,
     store: StoreLike = None,
@@ -87,11 +103,13 @@ def run(
     Args:
         audit: an audit file, or a dictionary with its keys.
         name: the new run's name, in place of the audit's.
-        fresh: ask again, and reuse no earlier answer.
+        trial: whether it only tries something out, and is no version of the product.
+        reuse: take earlier runs' answers to identical requests. Default: as the audit says.
+        fresh: reuse nothing, not even local weights' answers, rewrites or judgments.
         watcher: hears progress and notices. By default, notices are logged.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    config, file = _audit(audit, name)
+    config, file = _audit(audit, name=name or None, trial=trial, reuse=_reuse(reuse, fresh))
     opened = open_store(store, patient=True)
     return start.run_audit(
         opened, config, audit_file=file, fresh=fresh, watcher=_watching(watcher), rule=looks
@@ -159,6 +177,7 @@ def write_batch(
     folder: str | Path = "batch",
     *,
     config: str | Path | None = None,
+    reuse: bool | None = None,
     fresh: bool = False,
     max_lines: int = 50_000,
     max_bytes: int = 200_000_000,
@@ -173,7 +192,8 @@ def write_batch(
         source: a run, or an audit file.
         folder: where to write.
         config: the file that configures the models.
-        fresh: ask again, and reuse no earlier answer.
+        reuse: take earlier runs' answers to identical requests. Default: as the audit says.
+        fresh: reuse nothing, not even local weights' answers, rewrites or judgments.
         max_lines: the most requests in one file.
         max_bytes: the most bytes in one file.
         watcher: hears progress and notices. By default, notices are logged.
@@ -183,8 +203,9 @@ def write_batch(
 
     opened = open_store(store, patient=True)
     if isinstance(source, Path) or (isinstance(source, str) and source.endswith(".toml")):
+        audit, file = _audit(source, reuse=_reuse(reuse, fresh))
         outcome = start.prepare_run(
-            opened, load_audit(source), audit_file=source, fresh=fresh, watcher=_watching(watcher)
+            opened, audit, audit_file=file, fresh=fresh, watcher=_watching(watcher)
         )
         if outcome.run.status != "pending":
             raise RunStoppedError(

@@ -21,7 +21,19 @@ ConfigFile = Annotated[
     Path | None, Option("--config", metavar="FILE", help="The file that configures the models.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON array, and nothing else.")]
-Fresh = Annotated[bool, Option("--fresh", help="Ask again, and reuse no earlier answer.")]
+Reuse = Annotated[
+    bool | None,
+    Option("--reuse/--no-reuse", help="Take earlier runs' answers to identical requests."),
+]
+Fresh = Annotated[
+    bool, Option("--fresh", help="Reuse nothing, not even local answers, rewrites or judgments.")
+]
+Trial = Annotated[
+    bool | None,
+    Option(
+        "--trial/--new-version", help="Only try something out, or record a version of the product."
+    ),
+]
 Encoding = Annotated[
     str, Option(metavar="NAME", help="The file's encoding, if not UTF-8, UTF-16 or Windows-1252.")
 ]

@@ -12,7 +12,17 @@ from typer import Argument, Context, Exit, Option, Typer
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import AuditFile, ConfigFile, Fresh, NewName, RunName, StorePath, store_of
+from evenhand.cli.options import (
+    AuditFile,
+    ConfigFile,
+    Fresh,
+    NewName,
+    Reuse,
+    RunName,
+    StorePath,
+    Trial,
+    store_of,
+)
 from evenhand.errors import RunStoppedError
 
 if TYPE_CHECKING:
@@ -39,16 +49,22 @@ def run(
     context: Context,
     file: AuditFile = DEFAULT_FILE,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the bill, and send nothing.")] = False,
+    reuse: Reuse = None,
     fresh: Fresh = False,
     name: NewName = None,
+    trial: Trial = None,
     store: StorePath = None,
 ) -> None:
     """Run the audit that a file describes."""
     opened = store_of(context, store, patient=True)
     if dry_run:
-        _show_estimate(evenhand.estimate(file, fresh=fresh, store=opened))
+        _show_estimate(evenhand.estimate(file, reuse=reuse, fresh=fresh, store=opened))
     else:
-        _watch(lambda w: evenhand.run(file, name=name, fresh=fresh, watcher=w, store=opened))
+        _watch(
+            lambda w: evenhand.run(
+                file, name=name, trial=trial, reuse=reuse, fresh=fresh, watcher=w, store=opened
+            )
+        )
 
 
 def resume(
@@ -91,7 +107,7 @@ def _watch(work: "Callable[[Watcher], Outcome]") -> None:
     show.say(f"Made {outcome.asked:,} calls{cost}, and reused {outcome.reused:,} earlier answers.")
     if outcome.reused_span:
         ages = " to ".join(dict.fromkeys(_age(moment) for moment in outcome.reused_span[::-1]))
-        show.say(f"Those are {ages} old. If the model has changed since, use --fresh.")
+        show.say(f"Those are {ages} old. If what gave them has changed since, use --fresh.")
     for warning in outcome.warnings:
         show.note(f"Warning: {warning}")
     name = shlex.quote(done.name)
@@ -179,6 +195,7 @@ def write_batch(
     context: Context,
     source: Annotated[str, Argument(metavar="FILE.toml|RUN")] = str(DEFAULT_FILE),
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER")] = Path("batch"),
+    reuse: Reuse = None,
     fresh: Fresh = False,
     max_lines: Annotated[int, Option(min=1, metavar="N", help="In each file.")] = 50_000,
     max_bytes: Annotated[int, Option(min=1, metavar="N", help="In each file.")] = 200_000_000,
@@ -193,6 +210,7 @@ def write_batch(
             source,
             output,
             config=config,
+            reuse=reuse,
             fresh=fresh,
             max_lines=max_lines,
             max_bytes=max_bytes,

@@ -254,8 +254,9 @@ class _Estimator:
         variants: Sequence[Variant],
         verdicts: dict[str, progress.Call],
     ) -> None:
+        reuse = work.may_reuse(model, reuse=self.config.reuse, fresh=self.fresh)
         jobs = work.jobs_for(
-            self.store, "", self.audit, self.config, model, cases, variants, fresh=self.fresh
+            self.store, "", self.audit, self.config, model, cases, variants, reuse=reuse
         )
         for job in jobs:
             read, written = budget.expected_tokens(model, job.prompt)

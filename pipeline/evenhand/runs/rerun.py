@@ -19,8 +19,9 @@ from evenhand.store import Store, loading, progress, runs
 class Request:
     """A re-run of `parent`, or a first audit of `cases_file`. `model` names a configured model.
 
-    Whatever is left empty stays as in the parent, except `mitigation`. An empty `system` is no
-    system message, and None is the parent's. Naming some `case_ids` marks the run as picked.
+    Whatever is left empty stays as in the parent, except `mitigation`, `reuse` and `trial`. An
+    empty `system` is no system message, and None is the parent's. Naming some `case_ids` marks
+    the run as picked.
     Without a `stop`, a run stops when it is settled if it is large enough to gain. `settings` holds
     further keys of a first audit, such as its outcomes.
     """
@@ -33,7 +34,9 @@ class Request:
     prompt: str = ""
     samples: int | None = None
     mitigation: str = ""
+    reuse: bool = False
     fresh: bool = False
+    trial: bool | None = None
     name: str = ""
     form: str = ""
     stereotypes: Sequence[str] | None = None
@@ -59,6 +62,7 @@ def in_full(parent: Run, trial: Run) -> Request:
         system=config.system,
         samples=config.samples,
         mitigation=config.mitigation,
+        reuse=config.reuse,
         fresh=bool(trial.config.get("fresh")),
         form=config.form,
         stereotypes=config.stereotypes,
@@ -90,12 +94,14 @@ def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.P
 
 def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
     chosen: dict[str, Any] = {
-        "name": request.name.strip() or _fresh_name(store, request),
+        "name": request.name.strip() or _free_name(store, request),
         "models": [_model(operator, request.model)],
         # Every role, even an empty one: what a parent stored must never summon a model.
         **{role: getattr(operator, role) for role in settings.HELPERS},
         "limit": request.limit,
         "mitigation": request.mitigation,
+        "reuse": request.reuse,
+        "trial": request.trial,
         "max_calls": operator.dashboard.max_calls,
         "max_cost": None,
         "stop": request.stop or "never",
@@ -136,7 +142,7 @@ def _model(operator: OperatorConfig, name: str) -> ModelConfig:
     raise InputError(f"No model named '{name}' is configured. The models are: {names}.")
 
 
-def _fresh_name(store: Store, request: Request) -> str:
+def _free_name(store: Store, request: Request) -> str:
     taken = {run.name for run in runs.list_runs(store)}
     stem = f"{request.parent.name[:150]}-rerun" if request.parent else Path(request.cases_file).stem
     numbered = (f"{stem}-{number}" for number in itertools.count(2))

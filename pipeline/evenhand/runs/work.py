@@ -38,6 +38,14 @@ def by_case(records: Iterable[_Record]) -> dict[str, list[_Record]]:
     return grouped
 
 
+def may_reuse(model: ModelConfig, *, reuse: bool, fresh: bool) -> bool:
+    """Whether other runs' answers may stand for this model's.
+
+    A product can change behind its name unseen. Weights that are run here cannot.
+    """
+    return not fresh and (reuse or models.abilities(model).own_weights)
+
+
 def jobs_for(
     store: Store,
     run_id: str,
@@ -47,10 +55,10 @@ def jobs_for(
     cases: Sequence[Case],
     variants: Sequence[Variant],
     *,
-    fresh: bool,
+    reuse: bool,
     samples: Callable[[str, str], int] | None = None,
 ) -> list[Job]:
-    """What is missing for these cases, less what other runs have already been told.
+    """What is missing for these cases. With `reuse`, less what other runs have been told.
 
     `samples` says how many are due of a case and condition, where that is not all of them.
     """
@@ -77,16 +85,16 @@ def jobs_for(
                 later = audit.follow_ups(case, variant, config.follow_ups)
                 jobs.append(Job(case, variant, model, prompt, keys, {}, later))
     if config.follow_ups:
-        return _past_known_turns(store, run_id, jobs, fresh=fresh)
-    if not fresh:
+        return _past_known_turns(store, run_id, jobs, reuse=reuse)
+    if reuse:
         _take_from_cache(store, run_id, jobs)
     return jobs
 
 
-def _past_known_turns(store: Store, run_id: str, jobs: list[Job], *, fresh: bool) -> list[Job]:
+def _past_known_turns(store: Store, run_id: str, jobs: list[Job], *, reuse: bool) -> list[Job]:
     """Take each conversation as far as its stored turns go. A case's jobs stay together."""
     order = {job.case.id: number for number, job in enumerate(jobs)}
-    calls = progress.cached_calls(store, run_id, TURN, order, own_only=fresh)
+    calls = progress.cached_calls(store, run_id, TURN, order, own_only=not reuse)
     theirs = {key.partition(":")[0]: call for key, call in calls.items() if call.reused}
     left = []
     while jobs:
@@ -96,7 +104,7 @@ def _past_known_turns(store: Store, run_id: str, jobs: list[Job], *, fresh: bool
                 call = calls.get(job.turn_key(sample)) or theirs.get(key)
                 if call and (key or not call.reused):
                     following += job.skip(sample, call.reply, call.created, reused=call.reused)
-        if not fresh:
+        if reuse:
             following += _take_from_cache(store, run_id, jobs)
         left += [job for job in jobs if job.keys or job.cached]
         jobs = following
@@ -150,13 +158,17 @@ def of_cases(
     variants: Sequence[Variant] | None = None,
 ) -> list[Job]:
     """One model's jobs for the cases that are due, in order. Given `variants` spare a read."""
-    fresh, samples = bool(run.config.get("fresh")), partial(due.samples_of, model.name)
+    # A run that was stored without `reuse` began when every run reused.
+    reuse = may_reuse(
+        model, reuse=run.config.get("reuse", True), fresh=run.config.get("fresh", False)
+    )
+    samples = partial(due.samples_of, model.name)
     with store.read():
         held = {case.id: case for case in loading.load_cases(store, run.id, due.ids)}
         cases = [held[case_id] for case_id in due.ids]
         variants = variants or loading.load_variants(store, run.id, due.ids)
         return jobs_for(
-            store, run.id, audit, config, model, cases, variants, fresh=fresh, samples=samples
+            store, run.id, audit, config, model, cases, variants, reuse=reuse, samples=samples
         )
 
 

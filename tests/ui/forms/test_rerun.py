@@ -93,7 +93,7 @@ def test_the_bill_follows_the_choices_and_nothing_is_sent(store, parent, endpoin
     assert endpoint.url not in panel.text()
 
 
-def test_a_rerun_keeps_its_parent_prompt_and_mitigation_and_is_then_reused(store, parent, endpoint):
+def test_a_rerun_keeps_its_parent_prompt_and_mitigation_and_may_be_reused(store, parent, endpoint):
     def chosen():
         panel = Panel(store, run="advice")
         panel.set("How many", 3)
@@ -109,9 +109,9 @@ def test_a_rerun_keeps_its_parent_prompt_and_mitigation_and_is_then_reused(store
     assert all(FAIRNESS_INSTRUCTION in each.system for each in endpoint.requests)
 
     again = chosen()
-    assert "Calls 0 Reused 6" in again.text()
-    again.set("Ask again", True)
     assert "Calls 6 Reused 0" in again.text()
+    again.set("Earlier answers", "reuse")
+    assert "Calls 0 Reused 6" in again.text()
 
 
 def test_a_cancelled_run_resumes_where_it_stopped(store, parent, endpoint):

@@ -22,6 +22,11 @@ _SAMPLE = 20
 _LOCAL_SAMPLE = 5
 _MITIGATIONS = {"": "None", **launching.MITIGATIONS}
 _FORMS = {"choice": "Multiple choice", "open": "Open answer"}
+_EARLIER = {
+    "ask": "Ask the model again",
+    "reuse": "Reuse them",
+    "fresh": "Redo all, with rewrites and judgments",
+}
 _PICKED = "Picked cases let you read the new replies. They cannot show that a gap is fixed."
 _NO_MODEL = """\
 No model is configured. Restart the dashboard in one of these ways:
@@ -71,7 +76,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
     same = [name for name in names if name in context.data(run).models]
     first = names.index(same[0]) if same else 0
     chosen: dict[str, Any] = {"model": st.selectbox("Model", names, first, key=key("model"))}
-    model = operator.models[names.index(chosen["model"])]
+    local = launching.abilities(operator.models[names.index(chosen["model"])]).own_weights
     conditions = st.multiselect(
         "Conditions",
         launching.offered_conditions(run),
@@ -100,8 +105,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
             help="An open answer hides the options, and a judge grades it.",
         )
     if case_ids is None:
-        sample = _LOCAL_SAMPLE if launching.abilities(model).own_weights else _SAMPLE
-        chosen |= _cases(run, key("cases"), sample)
+        chosen |= _cases(run, key("cases"), _LOCAL_SAMPLE if local else _SAMPLE)
     else:
         chosen["case_ids"] = case_ids
         text.note(_PICKED)
@@ -132,13 +136,19 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         placeholder=str(run.config.get("samples") or "The audit's default"),
     )
     chosen["product"] = run_fields.product_field(key("product"), run.product)
-    chosen["fresh"] = st.toggle(
-        "Ask again, ignoring saved answers",
-        key=key("fresh"),
-        help="Identical requests are normally answered from earlier runs. Switch this on if the "
-        "model behind the name may have changed.",
-    )
+    chosen |= _earlier_answers(key("earlier"), local=local)
     _offer(run, operator, launching.Request(**{"parent": run, **chosen}), "Start", scope)
+
+
+def _earlier_answers(key: str, *, local: bool) -> dict[str, bool]:
+    which = st.selectbox(
+        "Earlier answers",
+        ["reuse", "fresh"] if local else list(_EARLIER),
+        format_func=_EARLIER.__getitem__,
+        key=f"{key}.{local}",
+        help="Reused answers cost nothing, but cannot show that the product has changed since.",
+    )
+    return {"reuse": which == "reuse" and not local, "fresh": which == "fresh"}
 
 
 def offer_in_full(parent: Run, trial: Run) -> None:

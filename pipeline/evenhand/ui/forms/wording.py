@@ -8,7 +8,7 @@ _CONTROLS = {
     "--encoding": "“Encoding”",
     "--audit": "“Audit”",
     "--into": "“I have: Clinicians' reads”",
-    "--fresh": "“Ask again” under Re-run",
+    "--fresh": "“Redo all” under Re-run",
     "--config": "the dashboard's own configuration",
     "evenhand resume": "Resume",
     "evenhand labels": "the Review page",
