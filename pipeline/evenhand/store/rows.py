@@ -139,10 +139,10 @@ def from_reply(reply: Reply, created: datetime | None) -> Row:
 
 
 def to_reply(row: Row) -> Reply:
-    values = {name: row[name] for name in Reply.__slots__}
+    values = {name: row[name] for name in Reply.__slots__ if name in row}
     values["settings"] = json.loads(values["settings"])
     values["probabilities"] = values["probabilities"] and json.loads(values["probabilities"])
-    values["tool_calls"] = _calls(values["tool_calls"])
+    values["tool_calls"] = _calls(row.get("tool_calls"))
     return Reply(**values)
 
 
