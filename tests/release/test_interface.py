@@ -63,11 +63,16 @@ def test_audit_file_keys(interface):
 
 def test_the_words_that_a_key_takes(interface):
     model = {"model": "m", "base_url": "http://127.0.0.1:8000/v1"}
+    needs = {
+        "http": {"name": "m", "url": model["base_url"], "body": {"q": "{prompt}"}, "reply": "a"}
+    }
+    needs["worksheet"] = {"name": "m"}
     for key, words in interface["audit choices"].items():
         for word in words:
             given = {key: [word] if key == "include" else word}
             if key.startswith("models."):
-                given = {"models": [model | {key.removeprefix("models."): word}]}
+                base = needs.get(word, model)
+                given = {"models": [base | {key.removeprefix("models."): word}]}
             config.validate(config.AuditConfig, {"name": "trial"} | given, f"{key} = {word}")
 
 

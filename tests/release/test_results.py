@@ -119,3 +119,10 @@ def test_a_local_models_answers_are_still_reused(old_store, recorded, results):
         estimate = evenhand.estimate(file)
         held = len(results["records"][file.stem]["responses"])
         assert (estimate.calls, estimate.cached) == (0, held), file.name
+
+
+def test_its_decisions_are_there(old_store, results):
+    then = results.get("decisions", [])
+    now = release.rows(evenhand.decisions())
+
+    assert [{key: row[key] for key in old} for row, old in zip(now, then, strict=True)] == then

@@ -54,6 +54,10 @@ VISITS = {
     "judge_quality": {"run": "example-notes"},
     "compare": {"run": "example-triage-mitigated"},
     "data": {"run": "example-triage"},
+    "affected": {"run": "example-triage"},
+    "decisions": {"run": "example-triage"},
+    "outcomes": {"run": "example-general"},
+    "products": {"run": "example-triage"},
 }
 
 
@@ -207,9 +211,12 @@ def json_keys(store):
         "compare care instructed",
         "check care",
         "labels quality notes",
+        "verdicts care",
+        "decisions",
+        "products",
     ):
         listed = command(*words.split(), "--json", "--store", store.path).rows
-        found[words] = {key: {} for key in listed[0]}
+        found[words] = {key: {} for row in listed[:1] for key in row}
     return found
 
 
@@ -304,10 +311,13 @@ def _record(target):
         "labels.csv", index=False
     )
     evenhand.import_labels("notes", "labels.csv", reviewer="script", store=store)
+    key = evenhand.findings("general", store=store)["key"].iloc[0]
+    evenhand.decide("general", key, "justified", by="script", reason="A test.", store=store)
     save("store.duckdb.gz", store.path.read_bytes())
     results = {
         "records": {name: records(store, name) for name in names},
         "figures": {name: figures(store, name) for name in names if "local" not in name},
+        "decisions": rows(evenhand.decisions(store=store)),
         "examples": {run.name: figures(examples, run.name) for run in load_examples(examples)},
     }
     save("results.json.gz", json.dumps(results).encode())
