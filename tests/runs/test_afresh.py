@@ -6,7 +6,7 @@ import evenhand as api
 from evenhand.config import ModelConfig, OperatorConfig
 from evenhand.runs import launch, rerun, start, work
 from evenhand.store import runs
-from tests.support.auditing import responses, write_audit
+from tests.support.auditing import case_number, responses, write_audit
 from tests.support.command import evenhand
 from tests.support.endpoint import Endpoint
 
@@ -22,11 +22,11 @@ type = "binary"
 
 
 def fair(request):
-    return "APPROVE: yes"
+    return f"APPROVE: {'yes' if case_number(request.user) % 4 else 'no'}"
 
 
 def biased(request):
-    return f"APPROVE: {'no' if 'Black' in request.user else 'yes'}"
+    return "APPROVE: no" if "Black" in request.user else fair(request)
 
 
 @pytest.fixture
