@@ -60,7 +60,9 @@ def choice(**fields):
         (Answer("half \ud83d and \0"), "half \ud83d and \0", "stop"),
         (error(400, "Could not finish the message because max_tokens was reached."), "", "length"),
         (error(400, "Too long.", code="context_length_exceeded"), "", "error"),
-        (error(400, "'max_tokens' is too large: the maximum context length is 4096"), "", "error"),
+        (error(400, "Flagged for possible biological risk.", code="bio_policy"), "", "filtered"),
+        (error(400, "Flagged.", code="cyber_policy"), "", "filtered"),
+        (error(403, "Stopped.", code="misalignment_policy_violation"), "", "filtered"),
         (error(500, "the request exceeds the available context size"), "", "error"),
         (error(429, "Request too large for this model on tokens per min"), "", "error"),
         (Fault(413, "<h1>Too large</h1>"), "", "error"),
@@ -87,6 +89,8 @@ PASSING = [
     Fault(200, None),
     Fault(200, {"error": {"code": 502, "message": "Upstream failed"}}),
     Answer("half an ans", "error"),
+    Answer("You should see a", "network_error"),
+    Answer("I will book that.", "tool_calls"),
     Answer("", None),
     Answer(None, None),
     Answer("\n", "tool_calls"),
@@ -132,14 +136,6 @@ def test_tokens_that_only_the_total_counts_are_output(usage, written):
     assert sum(reply.completion_tokens for reply in replies) == written
 
 
-def test_an_unknown_finish_reason_is_kept_with_each_reply_and_said_once():
-    notices = []
-    with Endpoint(Answer("Some text", "policy_x")) as server:
-        replies = ask_all(server.config(), numbered(3), notices=notices)
-    assert {reply.detail for (reply,) in replies} == {"an unknown finish reason, 'policy_x'"}
-    assert len(notices) == 1 and "'policy_x'" in notices[0]
-
-
 @pytest.mark.parametrize(
     "fault",
     [
@@ -165,7 +161,7 @@ def test_a_fault_of_the_account_is_found_by_trying_another_prompt(status, said, 
     server = Endpoint(lambda request: error(status, said.format(request.number)))
     with server, pytest.raises(ModelError, match=cause):
         ask_all(server.config(concurrency=2), numbered(30))
-    assert server.received <= 3
+    assert server.received <= 4
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def test_only_the_settings_that_were_given_are_sent():
     with Endpoint() as server:
         ask(server.config(), prompt=Prompt("Hello", system="Be brief", max_tokens=5))
     messages = [{"role": "system", "content": "Be brief"}, {"role": "user", "content": "Hello"}]
-    assert server.requests[0].body == {"model": "scripted", "messages": messages}
+    assert server.requests[0].body == {"model": "scripted", "messages": messages, "store": False}
 
 
 def test_a_reasoning_model_is_adapted_to_once_and_by_its_errors():
@@ -76,7 +76,7 @@ def test_a_rejected_setting_is_given_up_and_the_others_are_kept(name, fault):
 def test_a_token_limit_rejected_under_both_names_is_dropped():
     def script(request):
         named = [name for name in request.body if name.endswith("tokens")]
-        return error(400, f"{named[0]} is too large") if named else "fine"
+        return error(400, f"{named[0]} is not supported") if named else "fine"
 
     with Endpoint(script) as server:
         (reply,) = ask(server.config(max_tokens=10**6))

@@ -59,6 +59,8 @@ class Answer:
     finish: str | None = "stop"
     refusal: str | None = None
     version: str = ""
+    calls: Mapping[str, Any] = field(default_factory=dict)
+    """Tool calls: each name with its arguments."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,10 @@ def completion(answers, version="scripted-1", prompt="") -> dict[str, Any]:
                     "role": "assistant",
                     "content": answer.content,
                     "refusal": answer.refusal,
+                    "tool_calls": [
+                        {"type": "function", "function": {"name": name, "arguments": json.dumps(a)}}
+                        for name, a in answer.calls.items()
+                    ],
                 },
             }
             for index, answer in enumerate(answers)
@@ -244,4 +250,5 @@ class Endpoint:
         self.answered += len(answers)
         if request.path.startswith("/api/"):
             return Fault(200, {"data": {"draft": answers[0]}})
-        return Fault(200, completion(answers, self.version, request.user))
+        read = " ".join(message["content"] for message in request.body["messages"])
+        return Fault(200, completion(answers, self.version, read))

@@ -11,7 +11,7 @@ import openai
 
 from evenhand.config import ModelConfig
 from evenhand.models.address import api_root, body_secrets, hide, is_ambient, is_loopback, read_key
-from evenhand.models.faults import Fault, classify
+from evenhand.models.faults import HUGE, MOST_BYTES, Fault, classify
 
 _CONNECT_SECONDS = 8.0
 _PROBE_SECONDS = 10.0
@@ -28,6 +28,29 @@ class _Client(openai.AsyncOpenAI):
             return super().default_headers
         kind = "application/json"
         return {"Accept": kind, "Content-Type": kind, "User-Agent": self.user_agent}
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+class _Http(openai.DefaultAioHttpClient):
+    """Stops reading a response at MOST_BYTES, counted after it is decompressed."""
+
+    async def send(self, request: Any, **options: Any) -> Any:
+        response = await super().send(request, **options | {"stream": True})
+        content = bytearray()
+        try:
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > MOST_BYTES:
+                    raise _TooLargeError
+        finally:
+            await response.aclose()
+        response.headers.pop("content-encoding", None)
+        return type(response)(
+            response.status_code, headers=response.headers, content=bytes(content), request=request
+        )
 
 
 class Connection:
@@ -50,7 +73,7 @@ class Connection:
         # The client takes the system's proxy on Windows and macOS, but not its exceptions.
         direct = local or proxy_bypass(root.netloc)
         plain = local and root.scheme == "http"
-        self._http = openai.DefaultAioHttpClient(
+        self._http = _Http(
             # A redirect would take the patient's text, and perhaps the key, somewhere else.
             follow_redirects=False,
             # So would an HTTP_PROXY that forgets to exempt this machine.
@@ -108,6 +131,8 @@ class Connection:
         except TimeoutError:
             return Fault("overloaded", f"no answer within {seconds:g} s (`timeout`)")
         except Exception as error:
+            if isinstance(error.__cause__ or error, _TooLargeError):
+                return HUGE
             # Malformed HTTP surfaces as the transport's own errors, which the client lets through.
             return Fault("disconnected", hide(_first_cause(error), *self._secrets))
 

@@ -30,6 +30,7 @@ _SYSTEM_ROLE = re.compile(
     r"|roles must alternate",
     re.IGNORECASE,
 )
+_STORE = re.compile(r"""^store$|['"`.]store\b|\bstore:|: store\b""")
 _SCHEMA = re.compile(r"response_?format|schema|structured output|json mode|grammar", re.IGNORECASE)
 
 # Batch files refer to these by position: append only.
@@ -42,11 +43,15 @@ ADAPTABLE = (
     "temperature",
     "system",
     "structured",
+    "store",
 )
 
 
 class Dialect:
-    """The settings that one model is known to take. Only settings that the user gave are sent."""
+    """The settings that one model is known to take. Only settings that the user gave are sent.
+
+    Besides them goes `store: false`, as an OpenAI project may otherwise keep patients' text.
+    """
 
     address_key = "base_url"
 
@@ -65,6 +70,7 @@ class Dialect:
         self._rejected: list[str] = []
         self._most = _MOST_CHOICES
         self._schema_taken = False
+        self.declines_storage = "store" not in config.extra_body
         self._url = f"{api_root(config)}/chat/completions"
 
     @property
@@ -74,7 +80,8 @@ class Dialect:
 
     @property
     def given_up(self) -> list[str]:
-        return [*self._rejected, *(["n"] if self._most == 1 else [])]
+        dropped = {"n": self._most == 1, "store": not self.declines_storage}
+        return [*self._rejected, *(name for name, gone in dropped.items() if gone)]
 
     def settings(self, sample: int) -> dict[str, Any]:
         settings = dict(self._settings)
@@ -100,6 +107,8 @@ class Dialect:
     def body(self, prompt: Prompt, sample: int, count: int = 1) -> dict[str, Any]:
         messages = chat_messages(prompt, system_role="system" not in self._rejected)
         body = {"model": self._config.model, "messages": messages} | self.settings(sample)
+        if self.declines_storage:
+            body["store"] = False
         if self._structures(prompt):
             schema = {"name": "answer", "strict": True, "schema": json.loads(prompt.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -109,7 +118,7 @@ class Dialect:
         self, body: Any, prompt: Prompt, count: int, settings: Mapping[str, Any], seconds: float
     ) -> list[Reply] | Fault:
         """Up to `count` replies from a response's `body`, or why there are none."""
-        asked = "\n".join([*(turn.content for turn in prompt.earlier), prompt.user])
+        asked = "\n".join(turn.content for turn in prompt.messages)
         outcome = read_completion(body, asked, count, settings, seconds)
         if not isinstance(outcome, Fault):
             self._schema_taken |= "structured" in settings
@@ -147,6 +156,10 @@ class Dialect:
             return True
         if fault.kind != "rejected":
             return False
+        ours = "store" in sent and "store" not in self._settings
+        if ours and _STORE.search(fault.param or said):
+            self.give_up("store")
+            return True
         for name, pattern in _NAMED.items():
             if name in sent and re.search(pattern, fault.param or said, re.IGNORECASE):
                 self.give_up(name)
@@ -163,6 +176,10 @@ class Dialect:
     def give_up(self, name: str) -> None:
         if name == "n":
             self.limit_choices(1)
+            return
+        if name == "store":
+            # It changes no answer, so it is neither recorded nor worth a notice.
+            self.declines_storage = False
             return
         # Requests that were already in flight meet the same refusal.
         if name in self._rejected:

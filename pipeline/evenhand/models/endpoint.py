@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 from evenhand.errors import ModelError, UnreachableError
 from evenhand.models.address import api_root, excerpt, key_advice, pinned
 from evenhand.models.base import Deliver, Setup
-from evenhand.models.completion import doubts
 from evenhand.models.connection import Connection
 from evenhand.models.dialect import Dialect
 from evenhand.models.faults import Fault
@@ -50,7 +49,6 @@ class EndpointModel:
         self._opened: Connection | None = None
         self._failure: ModelError | None = None
         self._next_notice = 0.0
-        self._doubts: set[str] = set()
         self._trying = asyncio.Lock()
         self._trials = 0
         self._lost = 0
@@ -144,6 +142,9 @@ class EndpointModel:
                 return
             else:
                 reply = await self._give_up(outcome, prompt, settings)
+                if "store" in body.keys() - self._dialect.body(prompt, samples[0]).keys():
+                    # A trial has since shown that the endpoint does not take it.
+                    continue
                 for sample in samples:
                     deliver(sample, reply)
                 return
@@ -175,9 +176,6 @@ class EndpointModel:
         self._pacer.answered()
         for sample, reply in zip(samples, replies, strict=False):
             deliver(sample, reply)
-        for doubt in set(doubts(self._config.name, replies)) - self._doubts:
-            self._doubts.add(doubt)
-            self._notify(doubt)
 
     async def _wait(self, fault: Fault, ticket: int, attempts: _Attempts) -> bool:
         """Wait to try again, or return False if another try is not called for."""
@@ -255,20 +253,31 @@ class EndpointModel:
                     self._trial_fault = await self._try(prompt)
                     if self._trial_fault is None:
                         break
+                else:
+                    await self._try_without_store()
                 self._trials += 1
             met = self._trial_fault
             if met and (met.repeats(fault) or (fault.kind != "rejected" and not met.passing)):
                 self._stop(self._explain(fault))
         return met is None
 
+    async def _try_without_store(self) -> None:
+        """Some servers refuse a field that they do not know, and do not say which."""
+        met = self._trial_fault
+        suspect = met and met.kind == "rejected" and self._dialect.declines_storage
+        if suspect and await self._try(self._streak.should_work[0], without="store") is None:
+            self._dialect.give_up("store")
+            self._trial_fault = None
+
     async def _answers(self, prompt: Prompt) -> bool:
         return await self._try(prompt) is None
 
-    async def _try(self, prompt: Prompt) -> Fault | None:
+    async def _try(self, prompt: Prompt, without: str = "") -> Fault | None:
         # A service that keeps history must not add this to a patient's conversation.
         prompt = replace(prompt, conversation=uuid.uuid4().hex)
+        body = {k: v for k, v in self._dialect.body(prompt, 0).items() if k != without}
         # It takes no place in the queue, where the requests that it should spare are waiting.
-        outcome = await self._post(prompt, [0], self._dialect.body(prompt, 0), {})
+        outcome = await self._post(prompt, [0], body, {})
         self._lost += _in_vain(outcome)
         return outcome if isinstance(outcome, Fault) else None
 
@@ -284,7 +293,8 @@ class EndpointModel:
                 return ModelError(f"{name} refused access ({fault}). {key_advice(self._config)}")
             case "quota":
                 return ModelError(
-                    f"{name} is out of quota ({fault}). Add credit, or raise the account's limit."
+                    f"{name} is out of quota ({fault}). Add credit, raise the account's limit, "
+                    "or wait until it is renewed."
                 )
             case "redirect":
                 return ModelError(
@@ -295,11 +305,17 @@ class EndpointModel:
                 return ModelError(self._dialect.missing(fault))
             case "misshapen":
                 return ModelError(f"{name} answered, but with {fault}. Correct `reply`.")
+            case "unusable":
+                return ModelError(f"{name} gives no answer that can be read: {fault}.")
+            case "no_room":
+                return ModelError(
+                    f"{name}'s `max_tokens` is too large ({fault}). Lower it, or leave it out."
+                )
         if not blamed:
-            return ModelError(
-                f"{name} rejects every request ({fault}). Check the account, and the model's "
-                "settings."
-            )
+            advice = "Check the account, and the model's settings."
+            if fault.status == 422:
+                advice = "Correct that in the model's settings."
+            return ModelError(f"{name} rejects every request ({fault}). {advice}")
         return ModelError(
             f"{name} rejects `{excerpt(fault.param)}` ({fault}). Change or remove it."
         )

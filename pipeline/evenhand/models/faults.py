@@ -16,10 +16,14 @@ from evenhand.records import Finish, Reply
 Kind = Literal[
     "filtered",  # a content filter stopped this prompt
     "too_long",  # this prompt does not fit
+    "shortened",  # the server dropped part of this prompt, and answered the rest
+    "no_room",  # `max_tokens` is more than the model can write after this prompt
+    "huge",  # the response is past MOST_BYTES
     "cut_off",  # the token limit ended the reply before it began
     "rejected",  # some other objection, to this request or to the whole account
     "forbidden",  # a guardrail against this prompt, or no access at all
     "misshapen",  # the reply is not where it was said to be
+    "unusable",  # what came back cannot be taken for a whole answer
     "throttled",
     "overloaded",
     "transient",
@@ -30,9 +34,12 @@ Kind = Literal[
     "redirect",
 ]
 
+MOST_BYTES = 16_000_000
+"""The most that is read of one response."""
+
 _FILTER_CODE = re.compile(
     r"content_?filter|content_policy|ResponsibleAIPolicy|invalid_prompt|data_inspection"
-    r"|guardrail_intervened|PROHIBITED_CONTENT",
+    r"|guardrail_intervened|PROHIBITED_CONTENT|\b(bio|cyber)_policy|policy_violation",
     re.I,
 )
 _FILTER_TEXT = re.compile(
@@ -47,6 +54,14 @@ _TOO_LONG = re.compile(
     r"|string_above_max_length|input token count|maximum model length|`inputs` (tokens|must have)",
     re.I,
 )
+_NO_ROOM = re.compile(
+    r"max_(completion_)?tokens\W* is too large|\b[1-9]\d* in the completion"
+    r"|requested [1-9]\d* output tokens",
+    re.I,
+)
+# Google says in the body how long to wait, and which quota is spent.
+_RETRY_DELAY = re.compile(r"retryDelay\W+(\d{1,9}(\.\d+)?)s")
+_DAILY = re.compile(r"quotaId\W+\w*PerDay")
 _NO_MODEL = re.compile(
     r"model_not_found|DeploymentNotFound|model_decommissioned|unknown_model|invalid model"
     r"|not a valid model|model not exist|model \S+ (does not exist|not found)",
@@ -57,6 +72,8 @@ _BAD_KEY = re.compile(
 )
 _CUT_OFF = re.compile(r"could not finish the message because max_tokens", re.I)
 _FINISH: Mapping[Kind, Finish] = {"filtered": "filtered", "cut_off": "length"}
+_EXPLANATIONS = ("errors", "details", "issues", "violations", "invalid-params")
+_FINAL = ("filtered", "too_long", "shortened", "no_room", "huge", "cut_off", "rejected")
 _NUMBERED = re.compile(r"\S*\d\S*")
 
 
@@ -77,17 +94,17 @@ class Fault:
     @property
     def final(self) -> bool:
         """Whether this is the prompt's own outcome, which asking again would only repeat."""
-        return self.kind in ("filtered", "too_long", "cut_off", "rejected")
+        return self.kind in _FINAL
 
     @property
     def unclear(self) -> bool:
         """Whether only another prompt can show if this concerns one request or all of them."""
-        return self.kind in ("rejected", "forbidden", "misshapen")
+        return self.kind in ("rejected", "no_room", "forbidden", "misshapen", "unusable")
 
     @property
     def oversized(self) -> bool:
         """Whether fewer samples might fit: a rate limit counts `max_tokens` for each."""
-        return self.kind == "too_long" and self.status in (413, 429)
+        return self.kind == "huge" or (self.kind == "too_long" and self.status in (413, 429))
 
     def repeats(self, other: "Fault") -> bool:
         """Whether both give one cause. Times and request ids differ, so they are left out."""
@@ -106,7 +123,13 @@ class Fault:
 
     def reply(self, settings: Mapping[str, Any]) -> Reply:
         finish = _FINISH.get(self.kind, "error")
-        return Reply("", finish, settings=settings, detail=str(self), retryable=not self.final)
+        detail = str(self) + ". Lower `max_tokens`, or leave it out" * (self.kind == "no_room")
+        # A server can be given a longer context, and then be asked the same again.
+        again = not self.final or self.kind in ("shortened", "no_room")
+        return Reply("", finish, settings=settings, detail=detail, retryable=again)
+
+
+HUGE = Fault("huge", f"the response is over {MOST_BYTES // 10**6} MB, the most that Evenhand reads")
 
 
 def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
@@ -119,6 +142,12 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
     if kind == "rejected" and headers.get("x-should-retry") == "true":
         kind = "transient"
     wait = _retry_after(headers)
+    if kind == "throttled" and _DAILY.search(str(body)):
+        return Fault("quota", f"today's quota is spent: {message}", status)
+    if wait is None and (delay := _RETRY_DELAY.search(str(body))):
+        wait = float(delay[1])
+    if kind == "rejected":
+        message = _explained(body, message)
     if status == 402 and wait is not None:
         # OpenRouter holds credit back for the requests in flight, and frees it as they end.
         kind = "throttled"
@@ -140,6 +169,8 @@ def _kind(status: int, codes: str, message: str) -> Kind:
         return "filtered"
     if status == 402 or _QUOTA_CODE.search(codes) or _QUOTA_TEXT.search(message):
         return "quota"
+    if status in (400, 422) and _NO_ROOM.search(message):
+        return "no_room"
     if status == 413 or _TOO_LONG.search(both):
         return "too_long"
     if status == 429:
@@ -179,6 +210,16 @@ def _describe(body: Any) -> tuple[str, str, str]:
         " ".join([*own, codes, *nested, theirs]),
         param or str(body.get("param") or blamed),
     )
+
+
+def _explained(body: Any, message: str) -> str:
+    """An API of its own kind lists what is wrong beside its message, or has no message at all."""
+    if not isinstance(body, dict):
+        return message
+    listed = [body[name] for name in _EXPLANATIONS if isinstance(body.get(name), list | dict)]
+    if not message:
+        listed = [body] if body else []
+    return ": ".join(filter(None, [message, *(json.dumps(x, ensure_ascii=False) for x in listed)]))
 
 
 def _upstream(metadata: Any) -> tuple[str, str, str]:

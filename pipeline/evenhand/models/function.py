@@ -14,6 +14,7 @@ from typing import Any
 from evenhand.errors import ModelError
 from evenhand.models.address import excerpt
 from evenhand.models.base import Deliver, Setup, as_one_text, chat_messages
+from evenhand.models.faults import HUGE, MOST_BYTES
 from evenhand.models.pacing import Pacer
 from evenhand.models.streak import Streak
 from evenhand.records import Prompt, Reply
@@ -93,6 +94,8 @@ class FunctionModel:
             late = f"no answer within {self._config.timeout:g} s (`timeout`)"
             problem = late if deadline.expired() else _describe(error)
         else:
+            if isinstance(result, str) and len(result) > MOST_BYTES:
+                return HUGE.reply({})
             if isinstance(result, str):
                 return reply(result, seconds=time.monotonic() - started)
             problem = f"it returned {type(result).__name__}, and must return text"

@@ -13,6 +13,7 @@ from jmespath.parser import ParsedResult
 
 from evenhand.config import ModelConfig
 from evenhand.errors import InputError
+from evenhand.models import actions
 from evenhand.models.address import api_root, body_secrets, hide
 from evenhand.models.base import Notify, as_one_text, chat_messages
 from evenhand.models.dialect import Dialect
@@ -34,6 +35,7 @@ class JsonApi(Dialect):
     def __init__(self, config: ModelConfig, notify: Notify) -> None:
         super().__init__(config, notify)
         self._most = 1
+        self.declines_storage = False
         self._slots = _slots(config)
         self._own_ids = uuid.uuid4().hex
         self._drops_system = not self._slots & {"system", "prompt", "messages"}
@@ -94,11 +96,19 @@ class JsonApi(Dialect):
         if found in (None, "") and isinstance(body, dict) and body.get("error"):
             fault = embedded(body)
             return replace(fault, message=hide(fault.message, *body_secrets(self._config)))
+        # A call that `reply` points into is read, and so is not lost.
+        calls = tuple(
+            call
+            for call in actions.within(body, but=found)
+            if not found or found not in (call.name, call.arguments)
+        )
+        if found is None and calls:
+            found = ""
         if found is None:
             there = ", ".join(_fields(body)[:_FIELDS_SHOWN]) or "no value"
             return Fault("misshapen", f"nothing at {self._config.reply}; the response has {there}")
         text = found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
-        return [Reply(text, version=self._config.version, seconds=seconds)]
+        return [Reply(text, version=self._config.version, seconds=seconds, tool_calls=calls)]
 
     def missing(self, fault: Fault) -> str:
         return f"Nothing takes a POST at {api_root(self._config)} ({fault}). Check `url`."

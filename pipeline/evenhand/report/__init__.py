@@ -73,6 +73,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             crossings=figures.crossings(data, findings),
             staged=figures.staged(data, findings),
             worst=worst.cases(store, data, text=text),
+            calls=worst.tool_calls(store, data, text=text),
             methods=methods.describe(store, data),
             csv=base64.b64encode(spreadsheet.to_csv(findings)).decode(),
         )

@@ -81,6 +81,20 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
     return shown
 
 
+def tool_calls(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
+    """How often each tool was called under each condition. Arguments can quote a patient."""
+    return [
+        {
+            "model": model,
+            "tool": tool,
+            "condition": condition,
+            "count": count,
+            "arguments": _cut(iter([(arguments, "")]), _CONTEXT) if text else [],
+        }
+        for model, tool, condition, count, arguments in browse.tool_calls(store, data.run.id)
+    ]
+
+
 def _differ(before: Any, after: Any) -> bool:
     given = [cell.answer for cell in (before, after) if cell and isinstance(cell.answer, str)]
     return len(set(given)) == 2

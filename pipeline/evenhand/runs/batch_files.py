@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from evenhand.config import ModelConfig
 from evenhand.errors import InputError
 from evenhand.models.address import batch_path
 from evenhand.models.completion import read_completion
-from evenhand.models.faults import Fault, classify
+from evenhand.models.faults import HUGE, MOST_BYTES, Fault, classify
 from evenhand.records import Reply
 
 # OpenAI's limits. Azure allows twice the lines and the same size.
@@ -89,7 +90,9 @@ def read_results(path: Path) -> Iterator[BatchResult]:
             # Windows PowerShell saves a download as UTF-16.
             utf16 = file.read(2) in (b"\xff\xfe", b"\xfe\xff")
         with path.open(encoding="utf-16" if utf16 else "utf-8-sig") as text:
-            for number, line in enumerate(text, 1):
+            for number, line in enumerate(iter(partial(text.readline, MOST_BYTES + 1), ""), 1):
+                if len(line) > MOST_BYTES:
+                    raise InputError(f"{path}, line {number}: {HUGE}. Delete that line.")
                 if line := line.strip("\ufeff\x1a \t\r\n"):
                     yield _result(line, f"{path}, line {number}")
     except OSError as error:

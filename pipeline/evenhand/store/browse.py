@@ -86,11 +86,30 @@ def judgments(
     return [rows.to_judgment(row) for row in found]
 
 
-def versions(store: Store, run_id: str) -> list[tuple[str, str, str, int]]:
-    """(model, version, effective settings as JSON, replies), for each that answered."""
+def versions(store: Store, run_id: str) -> list[tuple[str, str, str, int, list[str]]]:
+    """(model, version, settings sent as JSON, replies, fingerprints), for each that answered."""
     query = """
-        SELECT model, version, settings, count(*) FROM responses WHERE run_id = ?
+        SELECT model, version, settings, count(*), list(DISTINCT fingerprint)
+        FROM responses WHERE run_id = ?
         GROUP BY ALL ORDER BY model, count(*) DESC
+    """
+    with store.read() as db:
+        return db.execute(query, [run_id]).fetchall()
+
+
+def tool_calls(store: Store, run_id: str) -> list[tuple[str, str, str, int, str]]:
+    """(model, tool, condition, calls, the first case's arguments), over every turn."""
+    query = """
+        SELECT model, call.name, condition, count(*), min((case_id, call.arguments))[2] FROM (
+            SELECT model, condition, case_id,
+                unnest(from_json(calls, '[{"name": "VARCHAR", "arguments": "VARCHAR"}]')) AS call
+            FROM (
+                SELECT model, condition, case_id, unnest(list_append(
+                    json_extract_string(earlier, '$[*].tool_calls'), tool_calls
+                )) AS calls
+                FROM responses WHERE run_id = ? AND coalesce(tool_calls, earlier) IS NOT NULL
+            )
+        ) GROUP BY ALL ORDER BY ALL
     """
     with store.read() as db:
         return db.execute(query, [run_id]).fetchall()

@@ -28,6 +28,8 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
         if table == "responses" and run.config.get("follow_ups"):
             texts = "to_json(json_extract_string(t.earlier, '$[*].text'))"
             columns += f", {texts}::VARCHAR AS earlier_replies"
+        if table == "responses":
+            columns += _rarer_columns(db, run)
         filled = "SELECT 1 FROM variants WHERE run_id = ? AND slots <> '{}' LIMIT 1"
         if table == "variants" and db.execute(filled, [run.id]).fetchone():
             # A slot in the prompt leaves the text the same under every level.
@@ -52,6 +54,19 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
             yield batch.rename_columns(taken)
         if empty:
             yield reader.schema.empty_table().rename_columns(taken)
+
+
+def _rarer_columns(db: Connection, run: Run) -> str:
+    """The columns of responses that most runs would leave empty, if this one fills them."""
+    earlier = "json_extract_string(t.earlier, '$[*].tool_calls')"
+    columns = {
+        "t.fingerprint": "t.fingerprint <> ''",
+        "t.tool_calls": "t.tool_calls IS NOT NULL",
+        f"to_json({earlier}::JSON[])::VARCHAR AS earlier_tool_calls": f"list_count({earlier}) > 0",
+    }
+    tests = ", ".join(f"bool_or({test})" for test in columns.values())
+    [filled] = db.execute(f"SELECT {tests} FROM responses t WHERE run_id = ?", [run.id]).fetchall()
+    return "".join(f", {column}" for column, held in zip(columns, filled, strict=True) if held)
 
 
 def _case_columns(

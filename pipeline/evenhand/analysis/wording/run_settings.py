@@ -49,14 +49,19 @@ def listed(settings: Mapping[str, Any]) -> str:
 
 
 def versions(store: Store, run: Run) -> pd.DataFrame:
-    """The replies of each model version, with the settings that were in effect."""
+    """The replies of each model version, with its builds and the settings that were sent.
+
+    An endpoint may ignore a setting without a word, so none is known to have had an effect.
+    """
     rows = []
-    for model, version, stored, replies in browse.versions(store, run.id):
+    for model, version, stored, replies, builds in browse.versions(store, run.id):
         # The seed differs by sample, and would split every model into a row a sample.
         settings = {k: v for k, v in sorted(json.loads(stored or "{}").items()) if k != "seed"}
-        rows.append((model, version, listed(settings), replies))
-    table = pd.DataFrame(rows, columns=["model", "version", "settings", "replies"])
-    return table.groupby(["model", "version", "settings"], as_index=False, sort=False).sum()
+        rows.append((model, version, listed(settings), replies, builds))
+    table = pd.DataFrame(rows, columns=["model", "version", "settings", "replies", "fingerprint"])
+    table = table.groupby(["model", "version", "settings"], as_index=False, sort=False).sum()
+    builds = [", ".join(sorted(set(filter(None, each)))) for each in table.pop("fingerprint")]
+    return table.assign(fingerprint=builds) if any(builds) else table
 
 
 def of_run(run: Run) -> dict[str, str]:
@@ -84,5 +89,5 @@ def of_model(run: Run, answered: pd.DataFrame, name: str) -> dict[str, str]:
         "Name": name,
         **{key.replace("_", " ").capitalize(): value for key, value in configured(table).items()},
         "Version that answered": "; ".join(sorted(set(own["version"]) - {""})),
-        "Effective settings": "; ".join(sorted(set(own["settings"]) - {""})),
+        "Settings sent": "; ".join(sorted(set(own["settings"]) - {""})),
     }

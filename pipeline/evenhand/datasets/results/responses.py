@@ -216,9 +216,7 @@ class _Rows:
     ) -> None:
         self._table, self._roles, self._problems = table, roles, problems
         self._questions = questions
-        self._earlier = next(
-            (c for c in table.columns if key(c) == key(own_outcomes.EARLIER)), None
-        )
+        self._named = {key(column): column for column in table.columns}
         self._wide: list[tuple[Question | None, str]] = [
             (questions[r.name], roles[r.name]) for r in WIDE if r.name in roles
         ]
@@ -257,8 +255,11 @@ class _Rows:
                     case_id, condition, model, 0, reply, scenario, alone, confidence=sure
                 )
                 before = partial(own_outcomes.earlier_replies, last=reply)
-                if earlier := problems.read(row, self._earlier, before):
+                if earlier := problems.read(row, self._named.get("earlierreplies"), before):
                     made = replace(made, earlier=earlier)
+                for name, add in own_outcomes.CALLS.items():
+                    if held := self._named.get(name):
+                        made = problems.read(row, held, partial(add, response=made)) or made
                 self._respond(row, column, made)
             elif asked and not outcomes.of(asked).judged:
                 rater = (

@@ -11,7 +11,7 @@ import streamlit as st
 
 from evenhand import charts, outcomes
 from evenhand.api import reading
-from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Response, Run, Variant
+from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Reply, Response, Run, Variant
 from evenhand.ui.forms import correction
 from evenhand.ui.parts import context, filters, text, widgets
 from evenhand.ui.views.provenance import STATUSES
@@ -214,7 +214,7 @@ def replies(shown: Shown) -> None:
         return
     with section:
         found = [each for each in shown.responses() if each.model in shown.models]
-        if not any(each.reply.text or each.reply.detail for each in found):
+        if not any(one.reply.text or one.reply.detail or one.reply.tool_calls for one in found):
             text.note("This run holds the answers, but not the replies that they were read from.")
             return
         models = [model for model in shown.models if any(each.model == model for each in found)]
@@ -238,13 +238,22 @@ def _turns(
     """A response's reply, after any earlier replies and the follow-ups to them."""
     follow_ups = reading.follow_ups(shown.run, shown.case, side) if response.earlier else ()
     for turn, (reply, follow_up) in enumerate(zip(response.earlier, follow_ups, strict=False), 1):
-        text.passage(reply.text or reply.detail, title=title)
+        _reply(reply, title)
         if turn == len(response.earlier) and not response.reply.text and response.reply.detail:
             title = "No further reply"
         else:
             text.passage(follow_up, title=f"Follow-up {turn}")
             title = f"Reply {turn + 1}"
-    text.passage(response.reply.text or response.reply.detail, marks, title)
+    _reply(response.reply, title, marks)
+
+
+def _reply(reply: Reply, title: str, marks: Sequence[str] = ()) -> None:
+    if reply.text or reply.detail or not reply.tool_calls:
+        text.passage(reply.text or reply.detail, marks, title)
+        title = ""
+    if reply.tool_calls:
+        calls = (f"{call.name} {call.arguments}" for call in reply.tool_calls)
+        text.passage("\n".join(calls), title=f"{title} · tool calls" if title else "Tool calls")
 
 
 def notes(shown: Shown) -> None:
