@@ -23,4 +23,6 @@ def on_script_error(error: Exception) -> bool:
 
 
 # A plain script would be skipped, and sign-in with it, when a page's address is opened cold.
-app = st.App(main, middleware=access.middleware(), on_script_error=on_script_error)
+app = st.App(
+    main, lifespan=access.lifespan, middleware=access.middleware(), on_script_error=on_script_error
+)

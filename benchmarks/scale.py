@@ -139,7 +139,7 @@ def _visit(path: Path, tour: bool) -> tuple[float, float, float]:
                 while b"Evenhand is at" not in (line := server.stdout.readline()):
                     if not line:
                         raise RuntimeError("The dashboard did not start.")
-                tab.page.goto(tab.url, wait_until="commit")
+                tab.page.goto(line.split()[3].decode(), wait_until="commit")
                 tab.page.wait_for_function(_SHOWN, arg="See the cases", polling=50)
                 drawn = time.perf_counter() - start
                 tab.page.wait_for_function(_SHOWN, arg="Gate:", polling=50)

@@ -6,7 +6,6 @@ To look at pages:  python -m tests.support.browser STORE FOLDER "triage?run=NAME
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -45,7 +44,7 @@ _MARKS = '[data-testid="stVegaLiteChart"] .role-mark:is(.mark-rect, .mark-symbol
 
 @contextmanager
 def dashboard(store, *arguments, env=None, cwd=None, command=None):
-    """Run `evenhand dashboard` on a free loopback port, and yield its address."""
+    """Run `evenhand dashboard` on a free loopback port, and yield the link that it prints."""
     port = free_port()
     command = command or [sys.executable, "-m", "evenhand", "dashboard"]
     environment = os.environ | {"EVENHAND_STORE": str(getattr(store, "path", store))} | (env or {})
@@ -59,8 +58,7 @@ def dashboard(store, *arguments, env=None, cwd=None, command=None):
             stderr=subprocess.STDOUT,
         )
         try:
-            _wait_for(port, process)
-            yield f"http://127.0.0.1:{port}"
+            yield printed_link(process, Path(log.name))
         finally:
             process.terminate()
             try:
@@ -72,14 +70,12 @@ def dashboard(store, *arguments, env=None, cwd=None, command=None):
             print(Path(log.name).read_text()[-6000:])
 
 
-def _wait_for(port, process):
+def printed_link(process, log):
     deadline = time.monotonic() + PATIENCE
     while process.poll() is None and time.monotonic() < deadline:
-        try:
-            socket.create_connection(("127.0.0.1", port), timeout=1).close()
-            return
-        except OSError:
-            time.sleep(0.1)
+        if found := re.search(r"Evenhand is at (\S+)\s", log.read_text()):
+            return found[1]
+        time.sleep(0.1)
     raise AssertionError("the dashboard did not start")
 
 
@@ -162,7 +158,7 @@ class Tab:
 
 @contextmanager
 def browser(url, dark=False):
-    """A tab in the system's Chromium, or else in Playwright's own."""
+    """A tab in the system's Chromium, or else in Playwright's own, that has followed the link."""
     found = shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=found, args=_FLAGS)
@@ -172,7 +168,12 @@ def browser(url, dark=False):
                 color_scheme="dark" if dark else "light",
                 reduced_motion="reduce",
             )
-            yield Tab(context.new_page(), url)
+            address, _, token = url.partition("/?")
+            tab = Tab(context.new_page(), address)
+            if token:
+                # Any address takes the token, and this one loads no page.
+                tab.page.goto(f"{address}/_stcore/health?{token}")
+            yield tab
         finally:
             chromium.close()
 

@@ -13,7 +13,7 @@ Host = Annotated[
     Option(metavar="H", help="Any but loopback needs sign-in or --no-login [default: 127.0.0.1]."),
 ]
 ReadOnly = Annotated[bool, Option("--read-only", help="Refuse every change from a page.")]
-NoLogin = Annotated[bool, Option("--no-login", help="Serve other machines without sign-in.")]
+NoLogin = Annotated[bool, Option("--no-login", help="Ask for neither the link nor sign-in.")]
 
 
 def default(

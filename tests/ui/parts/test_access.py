@@ -143,7 +143,7 @@ def test_a_read_only_server_refuses_uploads_and_names_that_are_not_its_own(store
 
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
     upgrade["Sec-WebSocket-Key"] = "A" * 22 + "=="
-    with dashboard(store, "--read-only") as url:
+    with dashboard(store, "--read-only", "--no-login") as url:
         assert answer("GET", "/")[1]["X-Frame-Options"] == "SAMEORIGIN"
         assert answer("PUT", "/_stcore/upload_file/a/b")[::2] == (
             403,

@@ -3,8 +3,8 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal, NoReturn
 from urllib.parse import quote, unquote, urlsplit
 
@@ -19,10 +19,12 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from evenhand.api import serving
 from evenhand.config import DashboardConfig
 from evenhand.errors import EvenhandError, InputError
+from evenhand.ui.parts import launch_link
 
 Role = Literal["editor", "viewer", "stranger", "expired"]
 
 _SIGN_IN = "EVENHAND_SIGN_IN"
+_NO_LOGIN = "EVENHAND_NO_LOGIN"
 _READ_ONLY = "EVENHAND_READ_ONLY"
 _CALLBACK = "/oauth2callback"
 _AUTH_KEYS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
@@ -36,9 +38,10 @@ _PAGE = re.compile(r"[a-z_]*(\?[!-~]*)?")
 _signed_in: dict[str, dict[str, Any]] = {}
 
 
-def configure(*, sign_in: bool, read_only: bool) -> None:
+def configure(*, sign_in: bool, no_login: bool, read_only: bool) -> None:
     """Set the rules for this process. Nothing that a browser sends can change them."""
     os.environ[_SIGN_IN] = str(int(sign_in))
+    os.environ[_NO_LOGIN] = str(int(no_login))
     os.environ[_READ_ONLY] = str(int(read_only or is_read_only()))
 
 
@@ -147,6 +150,19 @@ def middleware() -> list[Middleware]:
     return [Middleware(_guard)]
 
 
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    """Print the link for `streamlit run`, which itself prints only the bare address."""
+    if _SIGN_IN not in os.environ and _needs_link():
+        host, port = st.get_option("server.address") or "127.0.0.1", st.get_option("server.port")
+        print(f"Evenhand is at {launch_link.to(address_of(host, port))}", flush=True)
+    yield
+
+
+def address_of(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
 def _guard(app: ASGIApp) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_amended(message: Message) -> None:
@@ -158,7 +174,9 @@ def _guard(app: ASGIApp) -> ASGIApp:
                     _keep_place(Request(scope), headers)
             await send(message)
 
-        if scope["type"] != "http":
+        if scope["type"] != "lifespan" and _needs_link() and (own := launch_link.intercept(scope)):
+            await own(scope, receive, send_amended)
+        elif scope["type"] != "http":
             await app(scope, receive, send)
         elif refusal := _upload_refusal(scope["path"]):
             await PlainTextResponse(refusal, 403)(scope, receive, send_amended)
@@ -204,6 +222,10 @@ def _needs_sign_in() -> bool:
         return os.environ[_SIGN_IN] != "0"
     # Started by `streamlit run`, so nobody has said that an open address is meant.
     return not serving.is_loopback(st.get_option("server.address") or "127.0.0.1")
+
+
+def _needs_link() -> bool:
+    return os.environ.get(_NO_LOGIN) != "1" and not _needs_sign_in()
 
 
 def _role() -> Role:

@@ -1,4 +1,4 @@
-"""Start the dashboard: on this machine only, unless sign-in or its absence is chosen."""
+"""Start the dashboard: for whoever has its link, unless sign-in or its absence is chosen."""
 
 import ctypes
 import importlib
@@ -9,14 +9,13 @@ import socket
 import sys
 import threading
 import time
-import webbrowser
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from evenhand.api import serving
 from evenhand.errors import InputError
 from evenhand.paths import app_folder
-from evenhand.ui.parts import access
+from evenhand.ui.parts import access, launch_link
 
 _PORTS = range(8501, 8601)
 _EVERY_INTERFACE = ("0.0.0.0", "::")
@@ -62,12 +61,14 @@ def serve(
     os.environ["EVENHAND_STORE"] = str(Path(store_path).resolve())
     if config:
         os.environ["EVENHAND_CONFIG"] = str(Path(config).resolve())
-    access.configure(sign_in=sign_in, read_only=read_only)
+    access.configure(sign_in=sign_in, no_login=no_login, read_only=read_only)
 
     reachable = "127.0.0.1" if host in _EVERY_INTERFACE else host
-    url = public or f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
-    notice = f"Evenhand is at {url}{' (read-only)' if read_only else ''}. Ctrl-C stops it."
-    if not sign_in and not serving.is_loopback(host):
+    url = public or access.address_of(reachable, port)
+    if not (sign_in or no_login):
+        url = launch_link.to(url)
+    notice = f"Evenhand is at {url}{' (read-only)' if read_only else ''}\nCtrl-C stops it."
+    if no_login:
         may = "read" if read_only else "read, launch and delete"
         notice += f"\nThere is no sign-in: anyone who can reach port {port} can {may} runs."
     opens = serving.is_loopback(host) and not sign_in
@@ -134,6 +135,6 @@ def _announce(host: str, port: int, notice: str, url: str) -> None:
     # Without a display, webbrowser would start a text browser in the user's terminal.
     display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     if url and display and sys.stdout.isatty():
-        webbrowser.open(url)
+        threading.Thread(target=launch_link.open_in_browser, args=[url], daemon=True).start()
     # The pages' libraries load while the browser fetches and starts its own.
     importlib.import_module("evenhand.ui.shell.frame")
