@@ -63,7 +63,7 @@ def test_every_table_says_which_run_a_row_belongs_to(store):
     # A rejection outlives runs, and holds only a digest of its case. So does the committee's
     # record, which quotes no case.
     record = {"decisions", "products", "readers"}
-    assert set(unowned) == {"evenhand", "rejections", "runs", *record}
+    assert set(unowned) == {"evenhand", "rejections", "runs", "versions", *record}
 
 
 def _killed_at(path, owner, step, after):

@@ -1,6 +1,6 @@
 """What the pages need of the committee's record. It is not a public interface."""
 
-from evenhand.review import blind, decisions, pairs, products, timeline
+from evenhand.review import blind, decisions, pairs, products, timeline, versions
 from evenhand.review.grounds import GROUNDS
 from evenhand.review.keyed import Finding, Keyed, is_slice
 from evenhand.store import marks
@@ -16,4 +16,5 @@ __all__ = [
     "pairs",
     "products",
     "timeline",
+    "versions",
 ]

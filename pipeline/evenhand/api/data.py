@@ -130,13 +130,15 @@ def rename(run: RunLike, name: str, *, store: StoreLike = None) -> Run:
 
 
 def delete(run: RunLike, *, store: StoreLike = None) -> None:
-    """Delete a run, with its labels. Other runs stay whole.
+    """Delete a run, with its labels. Other runs stay whole, and so does the product's record.
 
     Args:
         run: the run's name, or the record that another verb returned.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    runs.delete_run(*open_run(run, store))
+    from evenhand.review import versions
+
+    versions.delete(*open_run(run, store))
 
 
 def export(

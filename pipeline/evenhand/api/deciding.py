@@ -12,9 +12,10 @@ from evenhand.api.results import gate_of
 from evenhand.datasets.formats import spreadsheet
 from evenhand.errors import InputError
 from evenhand.review import decisions as log
-from evenhand.review import pairs, products
+from evenhand.review import pairs, products, versions
 from evenhand.review.keyed import Keyed
 from evenhand.store import Store, marks, runs
+from evenhand.store import decisions as stored
 
 _PAIR_COLUMNS = ["case_id", "variant", "reference_variant", "flagged", "mark", "by", "note"]
 _SET_COLUMNS = ["name", "product", "run", "key", "cases", "by", "at"]
@@ -84,7 +85,7 @@ def decisions(
 
     Args:
         run: give the decisions that reach this run, as they stand in it. Without one, each
-            stands as in its product's latest run.
+            stands as its product's versions have left it.
         product: give only this product's.
         output: also write them to this CSV file.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
@@ -98,7 +99,8 @@ def decisions(
         found = log.in_run(*keyed(run, opened))
     else:
         names = [products.known(opened, product)] if product else products.names(opened)
-        found = [one for name in names for one in log.in_product(opened, name)]
+        decided = versions.of(opened, [name for name in names if stored.of(opened, name)])
+        found = [one for own in decided.items() for one in log.in_product(opened, *own)]
         found.sort(key=lambda one: one.made.created, reverse=True)
     table = log.table(opened, found)
     if output:

@@ -5,16 +5,22 @@ from collections.abc import Sequence
 import pandas as pd
 
 from evenhand.api.places import RunLike, StoreLike, open_run, open_store
+from evenhand.errors import InputError
 from evenhand.review import products, timeline
 
 
 def list_products(*, store: StoreLike = None) -> pd.DataFrame:
-    """A row for each product: its latest verdict, its decisions, and the grounds ever tested.
+    """A row for each product: its verdict and `why`, its decisions, and the grounds ever tested.
 
     Args:
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     return timeline.inventory(open_store(store))
+
+
+def _named(runs: str | Sequence[RunLike]) -> list[str]:
+    given = [runs] if isinstance(runs, str) else runs
+    return [one if isinstance(one, str) else getattr(one, "run", one).id for one in given]
 
 
 def describe_product(
@@ -26,6 +32,8 @@ def describe_product(
     runs: str | Sequence[RunLike] = (),
     by: str = "",
     store: StoreLike = None,
+    versions: str | Sequence[RunLike] = (),
+    trials: str | Sequence[RunLike] = (),
 ) -> products.Product:
     """List a product, audited or not, or change what is said of it. What is left out stays.
 
@@ -37,15 +45,20 @@ def describe_product(
         runs: stored runs to put under it, with what was decided on them.
         by: who says so.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+        versions: runs of it that are versions, and so make its verdict.
+        trials: runs of it that only tried something out, and change nothing in its record.
     """
     opened = open_store(store)
+    if both := set(_named(versions)) & set(_named(trials)):
+        raise InputError(f"'{min(both)}' is either a version or a trial. Name it once.")
     return products.describe(
         opened,
         name,
         owner=owner,
         intended_use=intended_use,
         inputs=[inputs] if isinstance(inputs, str) else inputs,
-        taking=[open_run(run, opened)[1] for run in ([runs] if isinstance(runs, str) else runs)],
+        taking=[open_run(run, opened)[1] for run in _named(runs)],
+        trials=dict.fromkeys(_named(versions), False) | dict.fromkeys(_named(trials), True),
         by=by,
     )
 

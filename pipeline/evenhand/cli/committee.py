@@ -149,7 +149,7 @@ def list_sets(context: Context, json: Json = False, store: StorePath = None) -> 
 
 
 def products(context: Context, json: Json = False, store: StorePath = None) -> None:
-    """List the products, each with its latest verdict, decisions and the grounds ever tested."""
+    """List the products, each with its verdict, decisions and the grounds ever tested."""
     from evenhand.api import inventory
 
     frame = inventory.list_products(store=store_of(context, store))
@@ -162,6 +162,8 @@ def products(context: Context, json: Json = False, store: StorePath = None) -> N
     counts = dict.fromkeys(["undecided", "open", "expiring"], ",")
     words = dict.fromkeys(["product", "owner", "verdict", "date", "trend"], "")
     show.table(frame, words | counts | {"tested": ""})
+    for row in frame[frame["why"] != ""].itertuples():
+        show.say(f"\n{row.product}: {row.why}")
 
 
 def product(
@@ -173,6 +175,12 @@ def product(
     runs: Annotated[
         list[str] | None, Option("--run", metavar="RUN", help="Put this run under it.")
     ] = None,
+    versions: Annotated[
+        list[str] | None, Option("--version", metavar="RUN", help="This run is a version of it.")
+    ] = None,
+    trials: Annotated[
+        list[str] | None, Option("--trial", metavar="RUN", help="This run only tried something.")
+    ] = None,
     by: Author = "",
     json: Json = False,
     store: StorePath = None,
@@ -181,9 +189,17 @@ def product(
     from evenhand.api import inventory
 
     opened = store_of(context, store)
-    if owner is not None or use is not None or inputs or runs:
+    if owner is not None or use is not None or inputs or runs or versions or trials:
         inventory.describe_product(
-            name, owner=owner, intended_use=use, inputs=inputs, runs=runs or (), by=by, store=opened
+            name,
+            owner=owner,
+            intended_use=use,
+            inputs=inputs,
+            runs=runs or (),
+            versions=versions or (),
+            trials=trials or (),
+            by=by,
+            store=opened,
         )
     frame = inventory.product_timeline(name, store=opened)
     if json:

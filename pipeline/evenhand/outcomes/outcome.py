@@ -129,10 +129,13 @@ class Outcome:
         """Whether two runs' figures for it mean the same. Options and free text are both graded."""
         return not self.differences(other)
 
+    @property
+    def meaning(self) -> dict[str, object]:
+        """All that must be the same for two runs' figures to be comparable."""
+        settings = {key: self.question.settings.get(key) for key in _OF_THE_MEANING}
+        return {"type": self.primary.name, **settings, "levels": self.scale.levels}
+
     def differences(self, other: "Outcome") -> list[str]:
         """The settings that give `other` another meaning."""
-        if self.primary.name != other.primary.name:
-            return ["type"]
-        ours, theirs = self.question.settings, other.question.settings
-        keys = [key for key in _OF_THE_MEANING if ours.get(key) != theirs.get(key)]
-        return keys + ["levels"] * (self.scale.levels != other.scale.levels)
+        keys = [key for key, value in self.meaning.items() if value != other.meaning[key]]
+        return ["type"] if "type" in keys else keys

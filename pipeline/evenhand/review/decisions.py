@@ -1,6 +1,7 @@
 """Make a decision, and say how each one stands in a run."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
@@ -9,12 +10,14 @@ import pandas as pd
 
 from evenhand import analysis
 from evenhand.errors import InputError
+from evenhand.outcomes import Unit
 from evenhand.records import Run
-from evenhand.review import pairs
-from evenhand.review.keyed import Finding, Keyed, figures_of, is_slice, models_of
-from evenhand.review.products import full_runs, kept
+from evenhand.review import briefs, pairs
+from evenhand.review.keyed import Finding, Keyed, figures_of, heir, is_slice, models_of
+from evenhand.review.products import kept
+from evenhand.review.versions import Entry
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
-from evenhand.store import Store, products, rows, runs
+from evenhand.store import Store, rows, runs
 from evenhand.store import decisions as log
 from evenhand.store.decisions import Decision
 
@@ -49,6 +52,7 @@ class Carried:
         tested: whether the run made the comparison. A slice can be sought there and not found.
         why: what reopened it.
         seen_in: that run's name.
+        closed: whether that run is a version that shows the gap to be mended.
     """
 
     made: Decision
@@ -57,6 +61,7 @@ class Carried:
     state: str = STANDING
     why: str = ""
     seen_in: str = ""
+    closed: bool = False
 
     @property
     def key(self) -> str:
@@ -74,7 +79,7 @@ class Carried:
     def open(self) -> bool:
         """Whether it awaits someone: it is reopened or confirmed, and no fix has been shown."""
         waiting = (self.state, self.made.decision) == (STANDING, CONFIRMED)
-        return (waiting or self.state == REOPENED) and self.verdict != WITHIN_TOLERANCE
+        return (waiting or self.state == REOPENED) and not self.closed
 
     @property
     def expiring(self) -> bool:
@@ -99,7 +104,8 @@ class Carried:
         elif made.due and self.open:
             text += f" {'Overdue since' if made.due < today() else 'Due by'} {made.due}."
         if self.verdict == WITHIN_TOLERANCE != made.figures["verdict"]:
-            text += " The gap is now within tolerance."
+            unproven = f" The gap is within tolerance in '{self.seen_in}', which cannot close it."
+            text += " The gap is now within tolerance." if self.closed else unproven
         elif self.seen_in and not self.now:
             text += " The slice was not found again." if self.tested else " Not tested again."
         return text
@@ -145,6 +151,9 @@ def make(
         and (mitigation.strip() or owner.strip() or due_on),
         "These cases were picked, so their gap is not the product's. Justify or accept it on a "
         "run of all the cases.": run.picked and decision in (JUSTIFIED, ACCEPTED),
+        f"'{run.name}' is a trial, so its gap is not the product's. Justify or accept it on a "
+        "version, or first make this run one under Products.": run.trial
+        and decision in (JUSTIFIED, ACCEPTED),
     }
     if fault := next((text for text, found in faults.items() if found), None):
         raise InputError(fault)
@@ -165,12 +174,11 @@ def make(
     return made
 
 
-def _moved(made: Decision, now: Finding, keyed: Keyed) -> str:
+def _moved(made: Decision, now: briefs.Figures, unit: Unit) -> str:
     """Why a gap is no longer the one that was decided on. One that is not shown reopens nothing."""
     then = made.figures
     if not (now["low"] > 0 or now["high"] < 0) or None in (then["low"], then["high"]):
         return ""
-    unit = keyed.data.metric(now["question"], now["metric"]).unit
     if then.get("unit", unit.name) != unit.name:
         return "the outcome is now measured in another unit"
     change = f"from {unit.shift(then['effect'])} to {unit.shift(now['effect'])}"
@@ -194,18 +202,23 @@ def carried(made: Decision, keyed: Keyed) -> Carried:
     """A decision as it stands in one run."""
     data, then = keyed.data, made.figures
     own = replace(_unmeasured(made), seen_in=data.run.name)
-    first = data.run.config.get("first_names") or {}
-    heirs = products.successors(then["models"], models_of(data))
-    heirs = {old: new for new, old in first.items()} | heirs
-    now = whole = keyed.whole(then, heirs.get(then["model"], then["model"]))
+    model = heir(then, models_of(data), data.run.config.get("first_names") or {})
+    now = whole = keyed.whole(then, model)
     if whole and is_slice(then):
         now = keyed.slice_again(then, made.key, whole)
+    own = replace(own, now=now, tested=bool(whole))
     # Picked cases show a larger gap than the product has, so its size there says nothing.
-    why = own.why or (_moved(made, now, keyed) if now and not data.run.picked else "")
-    return replace(own, now=now, tested=bool(whole), state=REOPENED if why else STANDING, why=why)
+    if not now or data.run.picked:
+        return own
+    if own.verdict == WITHIN_TOLERANCE and not data.run.trial:
+        with suppress(InputError):  # A gate that does not fit the run closes nothing.
+            asked = {**then, "comparison": briefs.comparison(data, then)}
+            own = replace(own, closed=not briefs.of(data).why_open(asked))
+    why = own.why or _moved(made, now, data.metric(now["question"], now["metric"]).unit)
+    return replace(own, state=REOPENED if why else STANDING, why=why)
 
 
-def _reaches(made: Decision, run: Run) -> bool:
+def _reaches(made: Decision, run: Run | Entry) -> bool:
     """Whether a decision was made on this run, or on an earlier one."""
     return run.created is None or made.run_created <= run.created
 
@@ -219,25 +232,41 @@ def _latest_first(every: Iterable[Carried]) -> list[Carried]:
     return found
 
 
-def _in_latest(store: Store, made: Decision, newest_first: Sequence[Run]) -> Carried:
-    untested = None
-    for run in (run for run in newest_first if _reaches(made, run)):
-        one = kept(store, run, (made.id, today()), partial(_in_data, made))
-        if one.tested:
-            return one
-        untested = untested or one
-    return untested or _unmeasured(made)
-
-
 def _in_data(made: Decision, data: analysis.RunData) -> Carried:
     return carried(made, Keyed(data))
 
 
-def in_product(store: Store, product: str) -> list[Carried]:
-    """A product's decisions, latest first, each in the last full run that made its comparison."""
-    with store.read():
-        full, made = full_runs(store, product), log.of(store, product)
-    return _latest_first(_in_latest(store, one, full) for one in made)
+def _in_deleted(made: Decision, entry: Entry) -> Carried:
+    """A deleted version can still reopen a decision, by the disparities that it left on record."""
+    for now in (one for one in entry.brief.found if one["key"] == made.key):
+        if why := _moved(made, now, Unit(**now["written"])):
+            return Carried(made, dict(now), True, REOPENED, why, entry.name)
+    return _unmeasured(made)
+
+
+def _settles(one: Carried, entry: Entry) -> bool:
+    """Whether a version has the last word on a decision. A weaker one undoes no earlier one's."""
+    if not one.now:
+        return False
+    sound = not one.now.get("caveat") and one.now["model"] not in entry.brief.obstacles
+    shown = sound and one.verdict == DISPARITY and 2 * one.now["n"] > one.made.figures["n"]
+    return one.closed or shown or one.why != _unmeasured(one.made).why
+
+
+def _in_latest(store: Store, made: Decision, oldest_first: Sequence[Entry]) -> Carried:
+    seen = []
+    for entry in (one for one in reversed(oldest_first) if one.counts and _reaches(made, one)):
+        if entry.run:
+            seen.append(kept(store, entry.run, (made.id, today()), partial(_in_data, made)))
+        if _settles(one := seen[-1] if entry.run else _in_deleted(made, entry), entry):
+            # The latest news is still told, where it changes nothing.
+            return seen[0] if seen and seen[0].tested and not (one.closed or one.why) else one
+    return next((one for one in seen if one.tested), seen[0] if seen else _unmeasured(made))
+
+
+def in_product(store: Store, product: str, entries: Sequence[Entry]) -> list[Carried]:
+    """A product's decisions, latest first, each as its versions have left it."""
+    return _latest_first(_in_latest(store, one, entries) for one in log.of(store, product))
 
 
 def in_run(store: Store, keyed: Keyed) -> list[Carried]:

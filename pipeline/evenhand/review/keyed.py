@@ -1,6 +1,7 @@
 """A run's findings and slices by their keys, and what the log keeps of one."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,7 +15,9 @@ from evenhand.analysis.core.findings import key_of
 from evenhand.analysis.verdict.gate import decide, gate_of
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
+from evenhand.outcomes import Outcome
 from evenhand.records import CLINICIANS
+from evenhand.store.products import successors
 
 Finding = dict[str, Any]
 
@@ -36,8 +39,20 @@ def is_slice(finding: Mapping[str, Any]) -> bool:
     return bool(finding.get("slice"))
 
 
-def _digests(case_ids: Iterable[str]) -> set[str]:
-    return {hashlib.sha256(one.encode(errors="replace")).hexdigest()[:10] for one in case_ids}
+def digests(texts: Iterable[str]) -> set[str]:
+    return {hashlib.sha256(one.encode(errors="replace")).hexdigest()[:10] for one in texts}
+
+
+def meaning(outcome: Outcome) -> str:
+    """A digest of what an outcome measures. Its settings may quote a case."""
+    given = {key: value for key, value in outcome.meaning.items() if value}
+    return digests([json.dumps(given, sort_keys=True)]).pop()
+
+
+def heir(then: Mapping[str, Any], models: Sequence[str], first_names: Mapping[str, str]) -> str:
+    """The name, among a later run's models, of the one that a finding was about."""
+    heirs = {old: new for new, old in first_names.items()} | successors(then["models"], models)
+    return heirs.get(then["model"]) or str(then["model"])
 
 
 class Keyed:
@@ -109,7 +124,7 @@ class Keyed:
         then = set(figures["cases"])
         for row in table.to_dict("records"):
             own = {str(name): value for name, value in row.items()}
-            now = _digests(own["case_ids"])
+            now = digests(own["case_ids"])
             alike = len(then & now) >= _SAME_SLICE * len(then | now)
             if alike and key_of(self.data, own | {"slice": ""}) == whole["key"]:
                 return own
@@ -123,10 +138,11 @@ def figures_of(data: RunData, finding: Finding) -> dict[str, Any]:
         **{name: finding[name] for name in _NAMES},
         **{name: None if pd.isna(finding[name]) else float(finding[name]) for name in _NUMBERS},
         "unit": data.metric(finding["question"], finding["metric"]).unit.name,
+        "meaning": meaning(data.outcome(finding["question"])),
         "n": int(finding["n"]),
         "verdict": finding["verdict"] or "",
         "slice": unquoted,
         "sentence": analysis.sentence(data, finding | {"slice": unquoted}),
         "models": models_of(data),
-        "cases": sorted(_digests(finding.get("case_ids", ()))),
+        "cases": sorted(digests(finding.get("case_ids", ()))),
     }

@@ -1,7 +1,6 @@
-"""A product: what is said of it, its runs, and what they have tested."""
+"""A product: what is said of it, and which runs are its versions."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar, cast
@@ -10,7 +9,7 @@ from evenhand import analysis
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.review import grounds
-from evenhand.store import Store, decisions, products, runs
+from evenhand.store import Store, decisions, products, runs, versions
 
 _T = TypeVar("_T")
 
@@ -65,9 +64,13 @@ def describe(
     intended_use: str | None = None,
     inputs: Iterable[str] | None = None,
     taking: Sequence[Run] = (),
+    trials: Mapping[str, bool] | None = None,
     by: str = "",
 ) -> Product:
-    """List a product, or change what is said of it. What is None stays as it was."""
+    """List a product, or change what is said of it. What is None stays as it was.
+
+    `trials` says of some of its runs, by name or id, whether each is a trial.
+    """
     name, stated = runs.check_name(name, "product"), None if inputs is None else _grounds(inputs)
     with store.write() as db:
         name = products.spelt(db, name)
@@ -82,25 +85,20 @@ def describe(
             products.describe(store, name, now.owner, now.intended_use, now.inputs, by.strip())
         for run in taking:
             decisions.move_run(store, run, name)
+        for named, trial in (trials or {}).items():
+            _mark(store, name, named, trial=trial)
     return now
 
 
-def runs_of(store: Store, name: str) -> list[Run]:
-    """A product's runs, newest first."""
-    return [run for run in runs.list_runs(store) if run.product == name]
-
-
-def full_runs(store: Store, name: str) -> list[Run]:
-    """Those that speak for it: finished, and neither picked nor a re-run of a few of the cases."""
-    with store.read():
-        own, sizes = runs_of(store, name), products.sizes(store, name)
-    return [
-        run
-        for run in own
-        if run.status == "complete"
-        and not run.picked
-        and 2 * sizes.get(run.id, 0) > sizes.get(run.parent_id, 0)
-    ]
+def _mark(store: Store, product: str, name: str, *, trial: bool) -> None:
+    """Make one of a product's runs a trial or a version, even one that has been deleted."""
+    with store.write():
+        run = runs.find_run(store, name)
+        if run and run.product == product:
+            runs.update_run(store, run, trial=trial)
+        elif not versions.mark_deleted(store, product, name, trial=trial):
+            owner = runs.get_run(store, name).product
+            raise InputError(f"'{name}' is a run of '{owner}'. Put it under '{product}' first.")
 
 
 @lru_cache(maxsize=1024)
@@ -114,19 +112,3 @@ def kept(store: Store, run: Run, name: Hashable, work: Callable[[analysis.RunDat
     if name not in shelf:
         shelf[name] = work(analysis.load(store, run))
     return cast(_T, shelf[name])
-
-
-def tested_ever(store: Store, name: str) -> dict[str, str]:
-    """The protected grounds that any of a product's stored runs tested, as in `tested_in`."""
-    every = []
-    for run in runs_of(store, name):
-        with suppress(InputError):  # Its type of outcome is not installed here.
-            every.append(kept(store, run, "grounds", tested_in))
-    found = {one: {each[one] for each in every if one in each} for one in grounds.GROUNDS}
-    return {one: "Tested" if "Tested" in own else "In part" for one, own in found.items() if own}
-
-
-def tested_in(data: analysis.RunData) -> dict[str, str]:
-    """The protected grounds that a run tested, each with `Tested` or `In part`."""
-    found = grounds.coverage(data, analysis.findings(data, only=data.verdict_metrics))
-    return {row["ground"]: row["status"] for row in found["rows"] if row["cases"]}

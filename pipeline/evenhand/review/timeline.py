@@ -1,45 +1,25 @@
 """The products side by side, and one product's runs, changes and decisions in order of time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from evenhand import analysis
-from evenhand.analysis.verdict.gate import PASS
 from evenhand.analysis.wording import run_settings
-from evenhand.errors import InputError
-from evenhand.records import CLINICIANS, Run
-from evenhand.review import decisions, products
-from evenhand.review.keyed import Keyed, models_of
-from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
-from evenhand.store import Store
+from evenhand.records import Run
+from evenhand.review import decisions, products, versions
+from evenhand.review.grounds import GROUNDS
+from evenhand.review.versions import Entry
+from evenhand.store import Store, runs
 from evenhand.store import products as stored
 
 _TREND = 6
 _COLUMNS = (
     "product owner intended_use inputs runs latest verdict date largest_gap trend "
-    "undecided open expiring tested tested_in_part"
+    "undecided open expiring tested tested_in_part why trials"
 )
-
-
-class Summary(NamedTuple):
-    """A run in brief.
-
-    Attributes:
-        gap: its largest, in words, and `sentence` says of what.
-        size: that gap over its tolerance.
-        keys: of its disparities.
-    """
-
-    verdict: str
-    gap: str = ""
-    size: float = 0
-    sentence: str = ""
-    keys: tuple[str, ...] = ()
-    models: tuple[str, ...] = ()
 
 
 class Event(NamedTuple):
@@ -55,66 +35,50 @@ class Event(NamedTuple):
     before: str = ""
 
 
-def _summary(data: analysis.RunData) -> Summary:
-    outcome, keyed = analysis.run_verdict(data).outcome, Keyed(data)
-    found = Summary(
-        WITHIN_TOLERANCE if outcome == PASS else outcome,
-        keys=tuple(row["key"] for row in keyed.disparities() if not row["caveat"]),
-        models=tuple(models_of(data)),
-    )
-    table = analysis.findings(data, only=data.verdict_metrics)
-    table = table[(table["model"] != CLINICIANS) & (table["kind"] != CLINICIANS)]
-    shown = (table["verdict"] == DISPARITY) & table["counts"]
-    table = table[shown if shown.any() else table["headline"] & table["verdict"].notna()]
-    if table.empty:
-        return found
-    sizes = table["effect"].abs() / table["tolerance"]
-    row = table.iloc[int(sizes.argmax())]
-    gap = data.metric(row["question"], row["metric"]).unit.size(row["effect"])
-    return found._replace(
-        gap=gap, size=float(sizes.max()), sentence=analysis.sentence(data, row.to_dict())
-    )
-
-
-def summary(store: Store, run: Run) -> Summary:
-    """One run that cannot be analysed here must not hide the other products."""
-    try:
-        return products.kept(store, run, "summary", _summary)
-    except InputError as error:
-        return Summary(INCONCLUSIVE, sentence=str(error))
-
-
-def row_of(store: Store, name: str) -> dict[str, Any]:
-    """A product's line in the inventory. `trend` is its largest gap in its last runs."""
-    with store.read():
-        product, full = products.get(store, name), products.full_runs(store, name)
-        every = products.runs_of(store, name)
-    trend = [(run.name, summary(store, run)) for run in reversed(full[:_TREND])]
-    latest = trend[-1][1] if trend else Summary("")
-    current = decisions.current(decisions.in_product(store, name))
-    tested = products.tested_ever(store, name)
+def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) -> dict[str, Any]:
+    product, now = products.get(store, name), versions.standing(store, entries)
+    trend = [one for one in entries if one.speaks][-_TREND:]
+    current = decisions.current(decisions.in_product(store, name, entries))
+    tested = {pair for one in entries if one.run for pair in one.brief.grounds.items()}
+    whole = [ground for ground in GROUNDS if (ground, "Tested") in tested]
     return {
         "product": name,
         "owner": product.owner,
         "intended_use": product.intended_use,
         "inputs": None if product.inputs is None else list(product.inputs),
-        "runs": [run.name for run in every],
-        "latest": full[0].name if full else None,
-        "verdict": latest.verdict or None,
-        "date": full[0].created if full else None,
-        "largest_gap": latest.sentence,
-        "trend": [{"run": run, "gap": s.gap, "tolerances": s.size} for run, s in trend if s.gap],
-        "undecided": len(set(latest.keys) - set(current)),
+        "runs": [run.name for run in own],
+        "latest": now.latest and now.latest.name,
+        "verdict": now.verdict or None,
+        "date": now.latest and now.latest.created,
+        "largest_gap": now.latest.brief.sentence if now.latest else "",
+        "trend": [
+            {"run": one.name, "gap": one.brief.gap, "tolerances": one.brief.size}
+            for one in trend
+            if one.brief.gap
+        ],
+        "undecided": len({one.figures["key"] for one in now.open} - {"", *current}),
         "open": sum(one.open for one in current.values()),
         "expiring": sum(one.expiring for one in current.values()),
-        "tested": [ground for ground in tested if tested[ground] == "Tested"],
-        "tested_in_part": [ground for ground in tested if tested[ground] != "Tested"],
+        "tested": whole,
+        "tested_in_part": [g for g in GROUNDS if (g, "In part") in tested and g not in whole],
+        "why": now.why,
+        "trials": [run.name for run in own if run.trial],
     }
 
 
+def rows(store: Store, names: Sequence[str]) -> list[dict[str, Any]]:
+    """Each product's line in the inventory. `trend` is its largest gap in its last versions."""
+    found = versions.of(store, names)
+    with store.read():
+        every = runs.list_runs(store)
+        return [
+            _row(store, name, entries, [run for run in every if run.product == name])
+            for name, entries in found.items()
+        ]
+
+
 def inventory(store: Store) -> pd.DataFrame:
-    found = [row_of(store, name) for name in products.names(store)]
-    return pd.DataFrame(found, columns=_COLUMNS.split(), dtype=object)
+    return pd.DataFrame(rows(store, products.names(store)), columns=_COLUMNS.split(), dtype=object)
 
 
 def _settings(store: Store, run: Run, model: str) -> dict[str, str]:
@@ -122,8 +86,8 @@ def _settings(store: Store, run: Run, model: str) -> dict[str, str]:
     return {f"Model's {label.lower()}": value for label, value in own.items()}
 
 
-def _changes(store: Store, before: Run, after: Run) -> Iterator[str]:
-    old, new = (summary(store, run).models for run in (before, after))
+def _changes(store: Store, *sides: tuple[Run, Sequence[str]]) -> Iterator[str]:
+    (before, old), (after, new) = sides
     heirs = stored.successors(old, new)
     described = [(run_settings.of_run(before), run_settings.of_run(after))]
     described += [
@@ -139,27 +103,32 @@ def _changes(store: Store, before: Run, after: Run) -> Iterator[str]:
                 yield f"{label}: {' → '.join(values)}" if short else f"{label}: changed"
 
 
-def _of_runs(store: Store, name: str) -> Iterator[Event]:
-    own, full = products.runs_of(store, name), products.full_runs(store, name)
-    for after, before in pairwise(full):
-        if changes := list(dict.fromkeys(_changes(store, before, after))):
+def _of_runs(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
+    full = [(one.run, one.brief.models) for one in entries if one.run and one.speaks]
+    for sides in pairwise(full):
+        if changes := list(dict.fromkeys(_changes(store, *sides))):
+            (before, _), (after, _) = sides
             title = f"Changed from {before.name} to {after.name}"
             yield Event(
                 after.created, "change", title, "\n".join(changes), after.name, before=before.name
             )
-    for run in own:
-        found = summary(store, run)
-        why = "picked cases" if run.picked else "some of the cases"
-        why = why if run.status == "complete" else f"unfinished: {run.status}"
-        title = run.name if run in full else f"{run.name} ({why})"
+    now = versions.standing(store, entries)
+    for one in entries:
+        found, status = one.brief, one.run.status if one.run else "deleted"
+        about = ["trial"] * one.trial + [status] * (status != "complete")
+        title = one.name + f" ({', '.join(about)})" * bool(about)
         detail = "Largest gap: " * bool(found.gap) + found.sentence
-        yield Event(run.created, "run", title, detail, run.name, verdict=found.verdict)
+        if now.why and one is (now.latest or entries[-1]):
+            detail = f"{detail}\nThe product: {now.why}".strip()
+        name = one.name if one.run else ""
+        yield Event(one.created, "run", title, detail, name, verdict=found.verdict)
 
 
-def _of_decisions(store: Store, name: str) -> Iterator[Event]:
-    names = {run.id: run.name for run in products.runs_of(store, name)}
-    for one in decisions.in_product(store, name):
-        run = one.seen_in if one.now else names.get(one.made.made_on, "")
+def _of_decisions(store: Store, name: str, entries: Sequence[Entry]) -> Iterator[Event]:
+    names = {one.id: one.name for one in entries if one.run}
+    for one in decisions.in_product(store, name, entries):
+        here = one.now and one.seen_in in names.values()
+        run = one.seen_in if here else names.get(one.made.made_on, "")
         on = names.get(one.made.made_on, f"{one.made.run_name} (no longer here)")
         detail = "\n".join([f"On {on}: {one.made.figures['sentence']}", *one.grounds])
         yield Event(one.made.created, "decision", one.told, detail, run, one.key)
@@ -176,5 +145,8 @@ def _of_descriptions(store: Store, name: str) -> Iterator[Event]:
 
 def events(store: Store, name: str) -> list[Event]:
     """A product's history, latest first."""
-    found = [*_of_descriptions(store, name), *_of_runs(store, name), *_of_decisions(store, name)]
+    entries = versions.of(store, [name], trials=True)[name]
+    with store.read():
+        found = [*_of_descriptions(store, name), *_of_runs(store, entries)]
+        found += _of_decisions(store, name, entries)
     return sorted(found, key=lambda event: event.at.timestamp() if event.at else 0)[::-1]

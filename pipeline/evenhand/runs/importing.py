@@ -135,7 +135,7 @@ def read(
         declared=declared(settings) if settings else (),
     )
     tables = [each.model_dump(mode="json", exclude_defaults=True) for each in own]
-    kept = {"gate", "product"}
+    kept = {"gate", "product", "trial"}
     more = settings.model_dump(include=kept, exclude_defaults=True) if settings else {}
     if settings and (words := pool_words(settings)):
         more[POOL_WORDS] = words
@@ -169,7 +169,7 @@ def complete(
         responses.append(response)
         readings += judgments
 
-    settings = {"levels", "form", "stereotypes", "prompt", "outcomes", "gate", "product"}
+    settings = {"levels", "form", "stereotypes", "prompt", "outcomes", "gate", "product", "trial"}
     stored = config.model_dump(mode="json", include=settings, exclude_defaults=True)
     stored |= {k: v for k, v in bundle.run.config.items() if k in (LOOK_ALPHA, POOL_WORDS)}
     run = replace(bundle.run, design=design, config=stored, planned=len(responses))

@@ -8,10 +8,10 @@ from evenhand.store.connection import Connection, Store
 
 _NAMES = """
 SELECT product FROM runs UNION SELECT product FROM decisions UNION SELECT name FROM products
-ORDER BY 1
+UNION SELECT product FROM versions WHERE id NOT IN (SELECT id FROM runs) ORDER BY 1
 """
 _MODELS = """
-SELECT config ->> 'first_names' AS first, models FROM runs JOIN (
+SELECT config ->> 'first_names' AS first, models, trial FROM runs JOIN (
     SELECT run_id AS id, list(DISTINCT model) AS models FROM responses
     WHERE run_id IN (SELECT id FROM runs WHERE product = ?) GROUP BY run_id
 ) USING (id) ORDER BY created
@@ -19,7 +19,7 @@ SELECT config ->> 'first_names' AS first, models FROM runs JOIN (
 
 
 def names(db: Connection) -> list[str]:
-    """Every product that has a run, a decision or a description."""
+    """Every product that has a run, a decision, a description or a deleted version on record."""
     return [name for (name,) in db.execute(_NAMES).fetchall()]
 
 
@@ -28,15 +28,6 @@ def spelt(db: Connection, name: str) -> str:
     known = names(db)
     alike = (one for one in known if one.casefold() == name.casefold())
     return name if name in known else next(alike, name)
-
-
-def sizes(store: Store, product: str) -> dict[str, int]:
-    """How many cases each of a product's runs has, by its id."""
-    query = """
-        SELECT run_id, count(*) FROM cases
-        WHERE run_id IN (SELECT id FROM runs WHERE product = ?) GROUP BY run_id"""
-    with store.read() as db:
-        return dict(db.execute(query, [product]).fetchall())
 
 
 def descriptions(store: Store, name: str) -> list[rows.Row]:
@@ -67,8 +58,9 @@ def first_names(db: Connection, product: str, models: Collection[str]) -> dict[s
     first: dict[str, str] = {}
     latest: list[str] = []
     for row in rows.select(db, _MODELS, [product]):
-        latest = row["models"]
-        first |= {name: name for name in latest} | json.loads(row["first"] or "{}")
+        if not (row["trial"] and latest):
+            latest = row["models"]
+        first |= {name: name for name in row["models"]} | json.loads(row["first"] or "{}")
     for old, new in successors(latest, models).items():
         first.setdefault(new, first[old])
     # An old version that is run beside its successor must not share keys with it.

@@ -70,7 +70,8 @@ def free_name(db: Connection, name: str) -> str:
 def insert_run(db: Connection, run: Run, models: Collection[str] = ()) -> Run:
     """Add a run. An earlier run of the same name is kept, as `NAME.1` and so on.
 
-    `models` are those that answered, where its settings name none.
+    `models` are those that answered, where its settings name none. Unless they say whether it is a
+    `trial`, it is one if it is a re-run, asks picked cases or tries a mitigation.
     """
     moment, name = rows.now(), check_name(run.name)
     parent = rows.select(db, "SELECT product FROM runs WHERE id = ?", [run.parent_id])
@@ -78,8 +79,10 @@ def insert_run(db: Connection, run: Run, models: Collection[str] = ()) -> Run:
     product = products.spelt(db, check_name(given or name, "product"))
     named = [model.get("name", "") for model in run.config.get("models") or ()]
     renamed = products.first_names(db, product, named or models)
+    tried = run.trial or run.parent_id or run.picked or run.config.get("mitigation")
     run = replace(
         run,
+        trial=bool(tried if run.config.get("trial") is None else run.config["trial"]),
         name=name,
         product=product,
         config={**run.config, "first_names": renamed} if renamed else run.config,

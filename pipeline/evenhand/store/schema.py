@@ -116,9 +116,30 @@ CREATE TABLE regression_sets (
 _THIRD = """
 ALTER TABLE responses ADD COLUMN tool_calls VARCHAR;
 ALTER TABLE responses ADD COLUMN fingerprint VARCHAR DEFAULT '';
+ALTER TABLE responses ADD COLUMN request BIGINT;
+ALTER TABLE responses ADD COLUMN sent INTEGER;
 ALTER TABLE calls ADD COLUMN tool_calls VARCHAR;
 ALTER TABLE calls ADD COLUMN fingerprint VARCHAR DEFAULT '';
 ALTER TABLE runs ADD COLUMN trial BOOLEAN DEFAULT false;
+
+-- The first release did not record picking, but only that left a re-run fewer cases with no limit.
+UPDATE runs SET config = json_merge_patch(config, '{"picked": true}') WHERE id IN (
+    WITH sizes AS (SELECT run_id, count(*) AS size FROM cases GROUP BY run_id)
+    SELECT id FROM runs JOIN sizes own ON own.run_id = id JOIN sizes parent
+    ON parent.run_id = parent_id WHERE own.size < parent.size
+    AND NOT json_exists(config, 'picked') AND (config ->> 'limit') IS NULL
+);
+-- A re-run whose parent was deleted can be known only by the name that it was given.
+UPDATE runs SET trial = parent_id <> '' OR coalesce(config ->> 'picked', '') = 'true'
+    OR coalesce(config ->> 'mitigation', '') <> ''
+    OR (audit_file = '' AND regexp_matches(name, '-rerun(-[0-9]+)?$'));
+
+-- Each run in brief. It has no `run_id`, so that a deleted version's disparities stay on record.
+CREATE TABLE versions (
+    id VARCHAR NOT NULL, product VARCHAR NOT NULL, name VARCHAR NOT NULL,
+    created TIMESTAMP NOT NULL, trial BOOLEAN NOT NULL, stamp VARCHAR NOT NULL,
+    brief VARCHAR NOT NULL
+);
 """
 
 # Step n takes a store from version n to n + 1. Append only: a released step never changes.

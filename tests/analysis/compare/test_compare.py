@@ -246,12 +246,10 @@ def test_a_mitigation_that_does_nothing_is_no_fix_on_picked_cases():
     assert found["unmarked"] >= 0.5
 
 
-@pytest.mark.parametrize("config", [{"picked": True}, {"models": [{"name": "model"}]}])
-def test_picked_cases_show_no_change_either_way_and_say_why(store, config):
-    """The second is a re-run as the first release stored it."""
+def test_picked_cases_show_no_change_either_way_and_say_why(store):
     before = save_bundle(store, audit(30).bundle("before"))
     child = audit(cases=90).bundle("after")
-    child.run = replace(child.run, config=config, parent_id=before.id)
+    child.run = replace(child.run, config={"picked": True}, parent_id=before.id)
     after = save_bundle(store, child)
     result = compare(store, before, after)
     assert care(result).status == "unconfirmed"

@@ -84,7 +84,7 @@ def compare(
     if not questions:
         cause = " ".join(redefined) or "Compare two runs of the same audit."
         raise InputError(f"'{a.name}' and '{b.name}' share no question. {cause}")
-    picked = _picked(before, after) or _picked(after, before)
+    picked = a.picked or b.picked
     whole = replace(view, judge=views[0].judge)
     gaps = _gaps(before, after, [*views, whole], questions, picked)
     too_few = bool(((gaps["status"] == "not_retested") & (gaps["n_after"] > 0)).any())
@@ -126,15 +126,6 @@ def _redefined(before: RunData, after: RunData) -> Iterator[str]:
                 f"The outcome '{now.name}' is not compared, because the runs define it "
                 f"differently ({', '.join(changed)})."
             )
-
-
-def _picked(data: RunData, other: RunData) -> bool:
-    config = data.run.config
-    if "picked" in config or not config.get("models"):
-        return data.run.picked
-    # A released re-run has no such record, but only picking left it fewer cases with no `limit`.
-    fewer = len(data.cases) < len(other.cases) and not config.get("limit")
-    return fewer and data.run.parent_id == other.run.id
 
 
 def _pairs(before: RunData, after: RunData) -> Pairs:

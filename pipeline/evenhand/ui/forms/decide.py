@@ -1,6 +1,7 @@
 """The committee's controls: how a finding stands, the decision form, marks and regression sets."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -15,6 +16,7 @@ from evenhand.ui.parts.guard import explained
 _RECORD = "decide.record"
 _SAVED = "decide.saved"
 _SAVES = "decide.saves"
+_DAYS = date(1900, 1, 1), date(2199, 12, 31)
 
 
 class Record(NamedTuple):
@@ -69,8 +71,8 @@ def confirmation() -> None:
 
 def _terms(kind: str, key: str) -> dict[str, Any]:
     def day(label: str) -> Any:
-        today = decisions.today()
-        return st.date_input(label, None, today, format="YYYY-MM-DD", key=f"{key}.{label}")
+        # The picker drops a day outside its range in silence, so it is `make` that refuses one.
+        return st.date_input(label, None, *_DAYS, format="YYYY-MM-DD", key=f"{key}.{label}")
 
     if kind != decisions.CONFIRMED:
         return {"until": day("Until" if kind == decisions.ACCEPTED else "Until (optional)")}

@@ -29,6 +29,7 @@ def panel() -> None:
             "name": run.name,
             "audit": run.audit,
             "status": run.status,
+            "kind": "Trial" if run.trial else "Version",
             "origin": _ORIGINS[run.source.kind],
             "cases_from": run.source.title,
             "responses": run.planned,
@@ -105,7 +106,11 @@ def _actions(run: Run) -> None:
         )
         with st.popover("Delete", disabled=running, key=f"manage.sure.{run.id}"):
             text.say(f"Delete “{run.name}”, with its answers and labels? This cannot be undone.")
-            text.note("Its marked pairs and regression sets go too. Decisions on it are kept.")
+            text.note(
+                "Its marked pairs and regression sets go too. Decisions on it are kept. A "
+                "version's disparities stay on the product's record, and any that it closed "
+                "are open again."
+            )
             delete = st.button("Delete for good", type="primary", key=f"manage.delete.{run.id}")
     if not (rename or cancel or resume or judge or delete):
         return

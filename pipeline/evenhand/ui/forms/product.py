@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.api.committee import GROUNDS, products
+from evenhand.api.committee import GROUNDS, products, versions
 from evenhand.errors import InputError
 from evenhand.ui.forms import author
 from evenhand.ui.parts import access, address, context
@@ -16,7 +16,7 @@ def form(product: products.Product | None) -> None:
     if not access.can_edit():
         return
     was, store = product or products.Product(""), context.store()
-    label = "Edit the description, or add runs" if product else "List a product"
+    label = "Edit the description, add runs or mark trials" if product else "List a product"
     with st.expander(label, icon=":material/edit:"), st.form(f"product.{was!a}", border=False):
         name = was.name or st.text_input(
             "Name", max_chars=200, help="Give it as `product` in its audit file."
@@ -32,6 +32,22 @@ def form(product: products.Product | None) -> None:
         others = {run.name: run for run in context.runs() if run.product != was.name}
         taken = st.multiselect(
             "Other products' runs that belong under it", others, placeholder="None"
+        )
+        own = versions.of(store, [was.name], trials=True)[was.name] if product else []
+        tried = {one.id: one.trial for one in own}
+        names = {one.id: one.name + " (deleted)" * (not one.run) for one in own}
+        trials = (
+            []
+            if not own
+            else st.multiselect(
+                "Its runs that are only trials",
+                names,
+                [one.id for one in own if one.trial],
+                format_func=names.__getitem__,
+                placeholder="None",
+                help="The others are versions of the product. A trial never changes its verdict, "
+                "its decisions or the grounds tested.",
+            )
         )
         by = author.field()
         if st.form_submit_button("Save", type="primary"):
@@ -50,6 +66,9 @@ def form(product: products.Product | None) -> None:
                     intended_use=use,
                     inputs=[one for one in inputs if one != _NONE] if inputs else None,
                     taking=[others[one] for one in taken],
+                    trials={
+                        one: not then for one, then in tried.items() if (one in trials) != then
+                    },
                     by=by,
                 )
                 author.keep(by)

@@ -15,8 +15,8 @@ _A_PAGE = 20
 _WIDTHS = (2.6, 1.9, 2.2, 1.7, 2.2)
 _HEADER = (
     "Product",
-    "Latest verdict",
-    "Largest gap, run by run",
+    "Verdict",
+    "Largest gap, by version",
     "Decisions",
     "Grounds ever tested",
 )
@@ -29,8 +29,10 @@ def _note(words: str) -> str:
 
 def _verdict(row: Mapping[str, Any]) -> str:
     if not row["verdict"]:
-        return text.tag("No full run" if row["runs"] else "Not audited")
-    return claims.verdict_tag(row["verdict"]) + _note(f"{row['date']:%Y-%m-%d}")
+        return text.tag("No finished version" if row["runs"] else "Not audited")
+    return claims.verdict_tag(row["verdict"]) + _note(
+        f"{row['date']:%Y-%m-%d}" if row["date"] else ""
+    )
 
 
 def _trend(trend: Sequence[Mapping[str, Any]], about: str) -> str:
@@ -72,12 +74,12 @@ def _log(product: str = "") -> None:
 
 def listed() -> None:
     store = context.store()
-    rows = [timeline.row_of(store, name) for name in products.names(store)]
+    rows = timeline.rows(store, products.names(store))
     rows.sort(key=lambda row: (not row["open"], row["verdict"] != "disparity"))
     failing = sum(row["verdict"] == "disparity" for row in rows)
     text.lead(
-        f"{text.counted(len(rows), 'product')}: {failing:,} with a disparity in the latest run, "
-        f"and {sum(not row['verdict'] for row in rows):,} with no full run."
+        f"{text.counted(len(rows), 'product')}: {failing:,} with a disparity, "
+        f"and {sum(not row['verdict'] for row in rows):,} with no finished version."
         if rows
         else "No product is listed yet."
     )
@@ -96,9 +98,12 @@ def listed() -> None:
                     text.note(" · ".join(filter(None, about)))
                 for column, cell in zip(others, _cells(row), strict=True):
                     column.html(cell)
+                if row["why"]:
+                    text.note(row["why"])
     text.note(
         "Open: confirmed or reopened, with no fix shown. Expiring: within 30 days. A verdict is "
-        "as measured, whatever was decided."
+        "as measured, whatever was decided. A disparity stays until a later version tests it and "
+        "closes it, and trials change nothing."
     )
     _log()
 
@@ -107,9 +112,11 @@ def opened(name: str) -> None:
     store = context.store()
     address.link("products", "All products", icon=":material/arrow_back:")
     name = products.known(store, name)
-    row = timeline.row_of(store, name)
+    (row,) = timeline.rows(store, [name])
     text.lead(name)
     text.grid(_HEADER[1:], [_cells(row)])
+    if row["why"]:
+        text.say(row["why"])
     inputs = "Not stated" if row["inputs"] is None else ", ".join(row["inputs"]) or "None"
     untested = [one for one in GROUNDS if one not in (*row["tested"], *row["tested_in_part"])]
     facts = {
