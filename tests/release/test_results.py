@@ -90,7 +90,9 @@ def test_a_second_run_makes_no_call_and_reads_the_answers_alike(old_store, recor
     with release.endpoint() as server:
         for run, tables in results["figures"].items():
             received = server.received
-            outcome = evenhand.run(recorded / "audits" / f"{run}.toml", name=f"{run} again")
+            outcome = evenhand.run(
+                recorded / "audits" / f"{run}.toml", name=f"{run} again", reuse=True
+            )
             held = results["records"][run]
             made = release.rows(evenhand.export(outcome, "variants"))
             texts = {row["text"] for row in made}
