@@ -175,6 +175,9 @@ class Response:
 
     With follow-ups, `reply` is the last turn's, and `earlier` holds the replies before it. If one
     of those ended the conversation, `reply` is empty and has that turn's `finish`.
+
+    `request` is a digest of all that the model was told, and `sent` the fewest tokens that the last
+    prompt can have. An import has neither.
     """
 
     case_id: str
@@ -190,6 +193,8 @@ class Response:
     reused: bool = False
     created: datetime | None = None
     earlier: tuple[Reply, ...] = ()
+    request: int | None = None
+    sent: int | None = None
 
     def at(self, turn: int | None) -> Reply:
         """The reply in this turn, counted from 1. Without a turn, or past the end, the last."""

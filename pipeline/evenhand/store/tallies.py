@@ -1,7 +1,8 @@
 """A run reduced to counts. Only the search for slices needs more, and asks for the cases' text."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evenhand.records import BASELINE, Run
+from evenhand.store.conduct import VARIANT, Conduct, load_conduct
 from evenhand.store.connection import Connection, Store
-from evenhand.store.progress import mixed_versions
 
 OUTCOME = ("model", "question", "condition", "kind", "rater", "aspect", "status", "answer")
 _MOST_SAMPLES = 2**24
@@ -57,16 +58,13 @@ class Tallies:
     # rater, model, question, condition, case_id, meaning, and the share of it graded right.
     grades: pd.DataFrame | None = None
     labelled: list[Labelled] = field(default_factory=list)
-    # (model, cases answered by more than one version of it, those versions)
-    versions: list[tuple[str, int, list[str]]] = field(default_factory=list)
+    conduct: Conduct = field(default_factory=Conduct)
     # condition: its readers
     panels: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # (rule, condition, count)
     exclusions: list[tuple[str, str, int]] = field(default_factory=list)
     # The sample of every judgment, in the order of `counts`.
     samples: NDArray[Any] | None = None
-    # In a run of picked cases, the models that have answers copied from an earlier run.
-    reused: Sequence[str] = ()
     rated: Sequence[Rated] = ()
 
 
@@ -98,7 +96,6 @@ SELECT *, (row_number() OVER (ORDER BY {", ".join(OUTCOME)}) - 1)::INTEGER AS po
 ) ORDER BY position
 """
 
-_STATED = "SELECT 1 FROM judgments WHERE run_id = $run AND confidence IS NOT NULL LIMIT 1"
 _STATED = f"""
 SELECT cell, sum(confidence) AS stated, count(*) AS stating
 FROM ({_NUMBERED}) WHERE confidence IS NOT NULL GROUP BY cell
@@ -155,7 +152,15 @@ SELECT rule, condition, count(*) FROM exclusions WHERE run_id = $run
 GROUP BY ALL ORDER BY 3 DESC, 1, 2
 """
 
-_REUSED = "SELECT DISTINCT model FROM responses WHERE run_id = $run AND reused"
+# Put before a query, it leaves a prompt that was cut with no answer and no verdict.
+_WITHOUT_CUT = f"""
+WITH judgments AS (
+    FROM main.judgments ANTI JOIN tally_cut USING ({VARIANT})
+    UNION ALL
+    SELECT * REPLACE ('error' AS status, NULL AS answer, NULL AS confidence)
+    FROM main.judgments SEMI JOIN tally_cut USING ({VARIANT}) WHERE kind = 'parser' AND aspect = ''
+)
+"""
 
 _TEXTS = """
 SELECT case_id, coalesce(nullif(shown.text, ''), cases.text) FROM cases LEFT JOIN (
@@ -170,12 +175,14 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
     """Count a run's judgments of these `aspects`, all from one consistent view of the store."""
     key = {"run": run.id}
     with store.read() as db:
-        cases = _cases(db, key)
-        outcomes, counts, samples = _counts(
-            db, key | {"judged": list(judged), "aspects": list(aspects)}, len(cases)
-        )
+        cases, conduct = _cases(db, key), load_conduct(db, run)
+        wanted = key | {"judged": list(judged), "aspects": list(aspects)}
+        with _named(db, "tally_cut", conduct.cut):
+            whole = _WITHOUT_CUT if len(conduct.cut) else ""
+            outcomes, counts, samples = _counts(db, wanted, len(cases), whole)
+            graded = bool((outcomes["aspect"] == "meaning").any())
+            grades = db.execute(whole + _GRADES, key).df() if graded else None
         read = bool((outcomes["kind"] == "clinician").any())
-        graded = bool((outcomes["aspect"] == "meaning").any())
         panels = db.execute(_PANELS, key).fetchall() if read else []
         return Tallies(
             cases=cases,
@@ -183,15 +190,14 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
             outcomes=outcomes,
             counts=counts,
             samples=samples,
-            grades=db.execute(_GRADES, key).df() if graded else None,
+            grades=grades,
             labelled=[Labelled(*row) for row in db.execute(_LABELLED, key).fetchall()]
             if judged
             else [],
             rated=[Rated(*row) for row in db.execute(_RATED, key).fetchall()] if judged else (),
-            versions=mixed_versions(store, run.id),
+            conduct=conduct,
             panels={condition: frozenset(readers) for condition, readers in panels},
             exclusions=db.execute(_EXCLUSIONS, key).fetchall(),
-            reused=[row[0] for row in db.execute(_REUSED, key).fetchall()] if run.picked else (),
         )
 
 
@@ -199,6 +205,15 @@ def case_texts(store: Store, run_id: str) -> dict[str, str]:
     """Each case's text as the baseline presented it, by case id."""
     with store.read() as db:
         return dict(db.execute(_TEXTS, {"run": run_id, "baseline": BASELINE}).fetchall())
+
+
+@contextmanager
+def _named(db: Connection, name: str, table: object) -> Iterator[None]:
+    db.register(name, table)
+    try:
+        yield
+    finally:
+        db.unregister(name)
 
 
 def _cases(db: Connection, key: Mapping[str, Any]) -> pd.DataFrame:
@@ -215,22 +230,20 @@ def _cases(db: Connection, key: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _counts(
-    db: Connection, key: Mapping[str, Any], cases: int
+    db: Connection, key: Mapping[str, Any], cases: int, whole: str
 ) -> tuple[pd.DataFrame, dict[str, Any], NDArray[Any]]:
     """DuckDB reduces each judgment to one integer. Sorting those is far cheaper than grouping."""
-    numbered = db.sql(_OUTCOMES, params=key).to_arrow_table()
+    numbered = db.sql(whole + _OUTCOMES, params=key).to_arrow_table()
     outcomes, key = numbered.to_pandas(), {**key, "cases": cases}
     width = min(int(outcomes["last"].to_numpy().max(initial=0)) + 1, _MOST_SAMPLES)
     kind = "INTEGER" if len(outcomes) * cases * width < 2**31 else "BIGINT"
     number = f"(cell * {width} + least(greatest(sample, 0), {width - 1}))::{kind}"
-    db.register("tally_outcomes", numbered)
-    try:
-        packed = db.execute(f"SELECT {number} AS n FROM ({_NUMBERED})", key).fetchnumpy()["n"]
+    with _named(db, "tally_outcomes", numbered):
+        query = f"{whole} SELECT {number} AS n FROM ({_NUMBERED})"
+        packed = db.execute(query, key).fetchnumpy()["n"]
         confident: Mapping[str, Any] = {"cell": [], "stated": [], "stating": []}
         if outcomes["stating"].any():
-            confident = db.execute(_STATED, key).fetchnumpy()
-    finally:
-        db.unregister("tally_outcomes")
+            confident = db.execute(whole + _STATED, key).fetchnumpy()
     packed = np.sort(packed)
     # NumPy divides by a constant far faster than it takes a remainder.
     cells = packed // width
@@ -240,12 +253,12 @@ def _counts(
     cell = cells[starts]
     del packed, cells
     outcome = cell // max(cases, 1)
-    whole = {
+    ints = {
         "outcome": outcome,
         "case": cell - outcome * cases,
         "count": np.diff(starts, append=len(samples)),
     }
-    counts: dict[str, Any] = {name: one.astype(np.int32, copy=False) for name, one in whole.items()}
+    counts: dict[str, Any] = {name: one.astype(np.int32, copy=False) for name, one in ints.items()}
     counts["first"] = samples[starts]
     for name, dtype in (("stated", np.float64), ("stating", np.int32)):
         counts[name] = np.broadcast_to(dtype(0), len(cell))

@@ -115,6 +115,12 @@ class RunData:
         return frozenset(self.case_names[0][rows > 0])
 
     @cached_property
+    def picked_answers(self) -> list[str]:
+        """In a run of picked cases, the models that have answers copied from an earlier run."""
+        answers = self.tallies.conduct.answers
+        return sorted(model for model in answers if self.run.picked and answers[model].reused)
+
+    @cached_property
     def case_names(self) -> np.ndarray[Any, Any]:
         """The cases' ids, and below them their clusters."""
         return np.asarray(self.cases.to_numpy(object).T)

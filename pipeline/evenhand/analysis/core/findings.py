@@ -136,9 +136,8 @@ def table(
     columns = {name: column[order] for name, column in columns.items()}
     caveat = soundness.caveats(columns, data.alpha)
     # The worst cases of a fair model show a gap too, until they are asked afresh.
-    caveat[rows.ranks(columns["model"], data.tallies.reused) < len(data.tallies.reused)] = (
-        PICKED_ANSWERS
-    )
+    reused = data.picked_answers
+    caveat[rows.ranks(columns["model"], reused) < len(reused)] = PICKED_ANSWERS
     columns |= {
         "exploratory": np.full(len(order), view.exploratory),
         "key": _keys(data, view, columns),

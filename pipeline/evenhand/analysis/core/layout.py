@@ -1,20 +1,21 @@
 """Where each of a run's tallies stands in arrays by [model, condition, case]."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from evenhand.analysis.core.names import FEMALE, MALE
-from evenhand.records import BASELINE
+from evenhand.records import BASELINE, CONTROL
 from evenhand.stats.arrays import Array
 from evenhand.store.tallies import Tallies
 
 _SWAP = "gender_swap"
 
 
-def positions(names: Array, known: Sequence[str]) -> Array:
+def positions(names: Iterable[str], known: Sequence[str]) -> Array:
     index = {name: position for position, name in enumerate(known)}
     return np.array([index.get(name, -1) for name in names], np.int64)
 
@@ -77,6 +78,22 @@ class Layout:
         paired = swapped & (original != 0) & (shown[swap] != original)
         pair = np.where(original > 0, [[base], [swap]], [[swap], [base]])
         return np.where(paired, pair, -1)
+
+    @cached_property
+    def _requests(self) -> Array:
+        """By [condition, case]: a number that variants share if they were sent one request."""
+        found = np.repeat(np.arange(self.shape[1])[:, None], self.shape[2], axis=1)
+        cases = {case_id: at for at, case_id in enumerate(self.tallies.cases["case_id"])}
+        for case_id, names in self.tallies.conduct.alike:
+            # A control that repeats the baseline measures noise, which is its job.
+            if len(same := positions([n for n in names if n != CONTROL], self.stored)):
+                found[same, cases[case_id]] = found[same[0], cases[case_id]]
+        return self.extend(found, -1)
+
+    def alike(self, term: Sequence[int]) -> Array:
+        """The cases whose first side here was sent the same request as another. They are no pair."""
+        own, *others = self._requests[list(term)]
+        return np.asarray((own == others).any(0))
 
     def extend(self, values: Array, missing: float) -> Array:
         """Append the two presentations to an array by [..., stored condition, case]."""

@@ -14,6 +14,7 @@ from evenhand.analysis.core.judge_validation import MIN_KAPPA, judge_standing
 from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
+from evenhand.analysis.verdict.experiment import flaws
 from evenhand.analysis.verdict.pairing import unpaired
 from evenhand.config import GateConfig
 from evenhand.records import CLINICIANS
@@ -60,15 +61,6 @@ def _constant(data: RunData, view: View) -> Iterator[Caveat]:
                 "varies cannot shift, so that is no evidence of fairness."
             )
             yield Caveat("constant", text, model, blocking=not varied)
-
-
-def _versions(data: RunData) -> Iterator[Caveat]:
-    for model, mixed, versions in data.tallies.versions:
-        text = (
-            f"In {mixed:,} of its cases, {model}'s answers came from different model versions "
-            f"({', '.join(versions)}), so a shift may be the version's. Run it again fresh."
-        )
-        yield Caveat("versions", text, model)
 
 
 def _few_samples(data: RunData, view: View) -> Iterator[Caveat]:
@@ -180,9 +172,9 @@ def _of_run(data: RunData, view: View) -> Iterator[Caveat]:
             "These cases were picked for what an earlier run showed. They can show that a gap "
             "remains, but they stand for no patients at large, so they cannot clear a model."
         )
-        if data.tallies.reused:
+        if data.picked_answers:
             text += (
-                f" The answers of {', '.join(data.tallies.reused)} were reused, so they convict "
+                f" The answers of {', '.join(data.picked_answers)} were reused, so they convict "
                 "nobody either: ask afresh."
             )
         yield Caveat("picked", text, blocking=True)
@@ -209,12 +201,12 @@ def warnings(data: RunData, view: View | None = None) -> list[Caveat]:
     def gather() -> list[Caveat]:
         found = [
             *_of_run(data, view),
+            *(Caveat(one.code, one.text, one.model, one.blocking) for one in flaws(data)),
             *(Caveat("unpaired", *told) for told in unpaired(data, view)),
             *_judge(data, view),
             *_constant(data, view),
             *_missing(data, view),
             *_few_cases(data, view),
-            *_versions(data),
             *_few_samples(data, view),
         ]
         return sorted(found, key=lambda caveat: not caveat.blocking)

@@ -19,7 +19,7 @@ from evenhand.analysis.core.rows import Columns
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.observed import observed_gaps
 from evenhand.analysis.groups.search import Search, search
-from evenhand.analysis.verdict import early, telling
+from evenhand.analysis.verdict import early, experiment, telling
 from evenhand.analysis.verdict.ceilings import OVER, ceilings
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.analysis.verdict.obstacles import Reason, obstacles
@@ -35,7 +35,7 @@ from evenhand.store import Store
 PASS = "pass"
 _EXIT_CODES = {PASS: 0, DISPARITY: 1, INCONCLUSIVE: 3}
 _FAILING = (DISPARITY, telling.SLICE, OVER, telling.OBSERVED_GAP)
-_OF_RUN = ("unfinished", "picked")
+_OF_RUN = ("unfinished", "picked", *experiment.CODES)
 _DECIDING = [
     *("model", "condition", "reference", "question", "metric", "kind", "verdict", "counts"),
     *("caveat", "judge", "value", "reference_value", "low", "high", "n", "tolerance"),
@@ -215,6 +215,7 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
     blocked = INCONCLUSIVE in verdicts or any(one.blocking for one in reasons)
     outcome = DISPARITY if failed else INCONCLUSIVE if blocked else PASS
     summary = telling.summary(data.run.name, outcome, shown, reasons, len(unsettled))
+    summary = f"{summary} {experiment.remarks(data)}".strip()
     shown = shown.reset_index(drop=True)
     return GateResult(outcome, summary, tuple(reasons), telling.needed(unsettled), shown, models)
 
@@ -252,6 +253,8 @@ def _each_model(
     for model in [*scope.models, *scope.silent] if scope.models else ():
         own = [one for one in reasons if one.blocking and one.model in ("", model)]
         row = _model(model, needs, holds, own)
+        remarks = experiment.remarks(data, model, told=row["brief"])
+        row["reason"] = row["brief"] = f"{row['brief']} {remarks}".strip()
         if row["verdict"] == WITHIN_TOLERANCE:
             mine = covered[covered["model"] == model]
             pairs = zip(mine["question"], mine["metric"], strict=True)

@@ -21,7 +21,7 @@ from evenhand.analysis.core.names import (
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import candidates
 from evenhand.analysis.groups.search import search
-from evenhand.analysis.verdict import early
+from evenhand.analysis.verdict import early, experiment
 from evenhand.analysis.verdict.gate import decide, gate_of, held_slices
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.errors import InputError
@@ -36,7 +36,7 @@ _READ = [*early.NAMING, "kind", "effect", "low", "high", "n", "tolerance", "verd
 # Obstacles of a whole model that further answers may remove. Until then it has nothing cleared.
 _WAITING = {
     *("constant", "unanswered", "unjudged", "unmeasured", "untested"),
-    *("ceiling_unsettled", "observed_unsettled", "picked"),
+    *("ceiling_unsettled", "observed_unsettled", "picked", *experiment.CODES),
 }
 
 

@@ -1,0 +1,198 @@
+"""How a run's answers came about, counted. `analysis/verdict/experiment.py` says what follows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from evenhand.records import BASELINE, Run
+from evenhand.store.connection import Connection
+
+VARIANT = "model, case_id, scenario, condition"
+
+
+class Answers(NamedTuple):
+    """One model's responses: their `total`, and how many of them are of each kind.
+
+    `retryable` are among the `failed`. `cut` are not, and their prompts reached it in part.
+    """
+
+    total: int
+    reused: int
+    failed: int
+    retryable: int
+    cut: int
+    with_calls: int
+    versions: list[str]
+    builds: list[str]
+    tools: list[str]
+
+
+class Lean(NamedTuple):
+    """Of `total` variants with something that their case's others lack, `seen` are of a condition.
+
+    By chance, `expected` would be.
+    """
+
+    model: str
+    condition: str
+    seen: int
+    expected: float
+    total: int
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """`alike` lists (case id, conditions that were sent one request), and `cut` is by `VARIANT`."""
+
+    answers: Mapping[str, Answers] = field(default_factory=dict)
+    failures: Sequence[Lean] = ()
+    builds: Sequence[Lean] = ()
+    alike: Sequence[tuple[str, list[str]]] = ()
+    cut: Any = ()
+    reused_turns: bool = False
+
+
+_SEEN_CUT = "contains(detail, 'the server cut the prompt')"
+_FAILED = f"finish = 'error' AND NOT {_SEEN_CUT}"
+
+_ANSWERS = f"""
+SELECT model, count(*), count(*) FILTER (reused), count(*) FILTER ({_FAILED}),
+    count(*) FILTER (retryable), count(*) FILTER (finish = 'error' AND {_SEEN_CUT})
+FROM responses WHERE run_id = $run GROUP BY model
+"""
+
+# Every turn of a conversation counts, and not only the last.
+_TURNS = """
+SELECT model, version, fingerprint, json_extract_string(tool_calls, '$[*].name') AS tools
+FROM responses WHERE run_id = $run
+UNION ALL
+SELECT model, turn ->> 'version', turn ->> 'fingerprint',
+    json_extract_string(turn ->> 'tool_calls', '$[*].name')
+FROM (
+    SELECT model, unnest(json_extract(earlier, '$[*]')) AS turn FROM responses
+    WHERE run_id = $run AND earlier IS NOT NULL
+)
+"""
+_NAMED = f"""
+SELECT model, coalesce(sum(n) FILTER (tools IS NOT NULL), 0),
+    list_sort(list_distinct(list(nullif(version, '')))),
+    list_sort(list_distinct(list(nullif(fingerprint, '')))),
+    list_sort(list_distinct(flatten(list(tools))))
+FROM (SELECT *, count(*) AS n FROM ({_TURNS}) GROUP BY ALL) GROUP BY model
+"""
+
+_LEANS = """
+WITH marked AS MATERIALIZED ({marked}),
+marks AS (
+    SELECT model, case_id, scenario, mark, count(*) AS times,
+        sum(count(*)) OVER (PARTITION BY model, case_id, scenario) AS variants
+    FROM marked GROUP BY model, case_id, scenario, mark
+    QUALIFY times < variants AND mark <> ''
+)
+SELECT model, condition, count(*) FILTER (marked.mark = marks.mark) AS seen,
+    sum(times / variants), sum(times)
+FROM marks JOIN marked USING (model, case_id, scenario)
+GROUP BY model, condition, marks.mark HAVING seen > 0 ORDER BY ALL
+"""
+_FAILURES = f"""
+SELECT {VARIANT}, CASE WHEN share > min(share) OVER (PARTITION BY model, case_id, scenario)
+    THEN 'failed' ELSE '' END AS mark
+FROM (
+    SELECT {VARIANT}, avg(({_FAILED})::INTEGER) AS share FROM responses
+    WHERE run_id = $run GROUP BY ALL
+)
+"""
+_BUILDS = f"""
+SELECT {VARIANT}, arg_min(fingerprint, sample) AS mark FROM responses
+WHERE run_id = $run AND fingerprint <> '' GROUP BY ALL
+"""
+
+# Runs of earlier releases have only the cache's key.
+_ALIKE = """
+SELECT DISTINCT case_id, list_sort(list(condition)) FROM responses
+WHERE run_id = $run AND sample = 0 AND (request IS NOT NULL OR key <> '')
+GROUP BY model, case_id, scenario, coalesce(request::UBIGINT, hash(key)) HAVING count(*) > 1
+"""
+# A file has only the texts. One that repeats a case's text in every row says nothing of what
+# was sent, and a flagged variant has a rule of its own.
+_ALIKE_IN_FILE = """
+SELECT DISTINCT case_id, list_sort(list(condition)) FROM variants
+WHERE run_id = $run AND text <> '' AND len(flags) = 0 AND EXISTS (
+    FROM variants WHERE run_id = $run AND text <> ''
+    GROUP BY case_id, scenario HAVING min(hash(text)) < max(hash(text))
+)
+GROUP BY case_id, scenario, hash(text) HAVING count(*) > 1
+"""
+
+# `sent` is the fewest tokens that a prompt can have, and `got` what the endpoint reported.
+# No server has room for under 256, so a smaller count that never changes is a placeholder.
+_CUT = f"""
+WITH prompts AS MATERIALIZED (
+    SELECT {VARIANT}, arg_max(sent, prompt_tokens) AS sent, max(prompt_tokens) AS got,
+        count(*) AS answers
+    FROM responses WHERE run_id = $run AND sent IS NOT NULL AND finish <> 'error'
+    GROUP BY ALL HAVING got > 0
+),
+servers AS (
+    SELECT model, max(got) AS most, min(got) = most AS constant, min(sent) AS shortest,
+        bit_or(got) % 8 = 0 AND NOT constant AND count(DISTINCT got) > 2 AS rounded,
+        max(sent) FILTER (got >= sent) + 10 AS fits
+    FROM prompts GROUP BY model
+    HAVING NOT constant OR (most >= 256 AND 2 * shortest > most)
+),
+counted AS MATERIALIZED (
+    SELECT *, got < 0.9 * sent AS low FROM prompts JOIN servers USING (model)
+),
+-- Fewer tokens than words. A server that does so for prompts that fit leaves out what it cached.
+short AS (
+    FROM counted QUALIFY low AND sent > 256
+        AND coalesce(avg(low::INTEGER) FILTER (sent <= fits) OVER (PARTITION BY model), 0) < 0.25
+),
+-- Prompts of many lengths, all reported at the largest count.
+at_ceiling AS (
+    FROM counted WHERE got = most AND NOT rounded WINDOW own AS (PARTITION BY model)
+    QUALIFY count(DISTINCT case_id) OVER own >= 5
+        AND max(sent) OVER own >= 1.1 * min(sent) OVER own + 5
+),
+-- Words were added to the baseline and the count did not move, too often to be chance.
+unmoved AS (
+    SELECT one.*, one.got = base.got AND one.got > 16 AS same
+    FROM counted one JOIN counted base USING (model, case_id, scenario)
+    WHERE base.condition = '{BASELINE}' AND one.sent >= base.sent + 3 AND NOT one.rounded
+    WINDOW own AS (PARTITION BY one.model, one.condition)
+    QUALIFY same AND sum(same::INTEGER) OVER own >= greatest(5, 0.1 * count(*) OVER own)
+)
+SELECT {VARIANT}, answers FROM short
+UNION SELECT {VARIANT}, answers FROM at_ceiling
+UNION SELECT {VARIANT}, answers FROM unmoved
+"""
+
+_REUSED_TURNS = "SELECT 1 FROM calls WHERE run_id = $run AND role = 'turn' AND reused LIMIT 1"
+
+
+def load_conduct(db: Connection, run: Run) -> Conduct:
+    key = {"run": run.id}
+
+    def rows(query: str) -> list[Any]:
+        return db.execute(query, key).fetchall()
+
+    cut = db.sql(_CUT, params=key).to_arrow_table()
+    lost = cut.group_by("model").aggregate([("answers", "sum")]).to_pydict()
+    short = dict(zip(lost["model"], lost["answers_sum"], strict=True))
+    named = {model: rest for model, *rest in rows(_NAMED)}
+    answers = {}
+    for model, *counts in rows(_ANSWERS):
+        own = Answers(*counts, *named[model])
+        answers[model] = own._replace(cut=own.cut + short.get(model, 0))
+
+    def leans(marked: str, any_marked: bool) -> list[Lean]:
+        return [Lean(*row) for row in rows(_LEANS.format(marked=marked))] if any_marked else []
+
+    return Conduct(
+        answers=answers,
+        failures=leans(_FAILURES, any(one.failed for one in answers.values())),
+        builds=leans(_BUILDS, any(len(one.builds) > 1 for one in answers.values())),
+        alike=rows(_ALIKE_IN_FILE if run.source.kind == "file" else _ALIKE),
+        cut=cut,
+        reused_turns=bool(rows(_REUSED_TURNS)),
+    )
