@@ -42,6 +42,11 @@ _SHIFT = {"low": "+.3f", "high": "+.3f", "q": ".2g", "n": ",.0f"}
 _FINDING = _KEYS | {"effect": "+.3f"} | _SHIFT | {"verdict": "", "cases_needed": ",.0f"}
 _FINDING |= {"caveat": "", "key": ""}
 _MOST_TOLD = 5
+_WITHOUT_FINDINGS = {
+    "pass": "Within tolerance.",
+    "inconclusive": "Inconclusive: this run neither proves a disparity nor rules one out.",
+    "disparity": "This run fails for a reason that `evenhand check` gives.",
+}
 
 labels = Typer(help="Send people's labels out and back as a spreadsheet.", no_args_is_help=True)
 
@@ -127,9 +132,11 @@ def findings(
             data = reading.load(opened, reading.get_run(opened, run))
             top = reading.top_findings(data, reading.View(**view))
             if len(top):
-                conclusive = top["conclusive"].any()
-                none = "No disparity" + " counts" * bool((frame["verdict"] == "disparity").any())
-                show.say("\nTop findings:" if conclusive else f"\n{none}. The largest shifts:")
+                heading = "Top findings:"
+                if not top["conclusive"].any():
+                    outcome = reading.run_verdict(data, reading.View(**view | {"by": ""})).outcome
+                    heading = f"{_WITHOUT_FINDINGS[outcome]} The largest shifts:"
+                show.say(f"\n{heading}")
                 show.say("\n".join(f"- {sentence}" for sentence in top["sentence"]))
     _caveats(opened, run, view | {"reference": ""} if between else view)
 

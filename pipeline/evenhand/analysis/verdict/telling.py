@@ -39,7 +39,7 @@ def why_not(caveat: str) -> str:
     if caveat == PICKED_ANSWERS:
         return "the very answers for which these cases were picked"
     if caveat == FLAGGED_REWRITES:
-        return "rewrites that failed their check, and the other pairs do not bear it out"
+        return "rewrites that failed their check, and no sound pairs bear it out"
     return "a judge that is not validated for it"
 
 
@@ -62,7 +62,7 @@ def doubted(found: pd.DataFrame, gated: pd.DataFrame) -> Iterator[Reason]:
     # A model that is convicted anyway needs no word on what would not have cleared it.
     convicted = {model for (model,) in cells(found, "model", where=found["counts"])}
     for rows, marked, what in (
-        (found, ~found["counts"], "shows a disparity"),
+        (found, ~found["counts"], "shows a gap"),
         (gated, hollow, "has figures within tolerance"),
     ):
         under: dict[tuple[str, str], dict[str, None]] = {}

@@ -222,7 +222,8 @@ class _Wording:
         if row.get("flagged", 0) > MOST_FLAGGED:
             failed = f"{row['flagged']:.0%} of its rewrites failed a check"
             if row["caveat"] == FLAGGED_REWRITES:
-                yield f"not counted, since {failed} and the rest do not bear it out"
+                rest = " and the rest do not bear it out" * bool(row["flagged"] < 1)
+                yield f"not counted, since {failed}{rest}"
             else:
                 yield f"{failed}, and without them the interval is {self._span('unflagged')}"
         if share := row.get("unchecked", 0):

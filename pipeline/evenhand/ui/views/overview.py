@@ -65,7 +65,8 @@ def verdicts(run: Run) -> None:
     if found.empty:
         text.lead("No answers have arrived yet." if run.planned else "This run holds no answers.")
         return
-    text.lead(_answer(found, compared=claims.has_pairs(run)))
+    doubted = found["model"].isin(_doubted(run)["model"])
+    text.lead(_answer(found, doubted, compared=claims.has_pairs(run)))
     _gate(run)
     filters.judge_note(run)
     colours, causes = context.colours(run), _causes(run)
@@ -108,7 +109,7 @@ def _kept(run: Run) -> str:
     return f"{least:,} to " * (least < most) + text.counted(most, "case")
 
 
-def _answer(found: pd.DataFrame, *, compared: bool) -> str:
+def _answer(found: pd.DataFrame, doubted: pd.Series, *, compared: bool) -> str:
     def subject(chosen: pd.Series) -> str:
         names = list(found.loc[chosen, "model"])
         if len(names) == len(found) > 2:
@@ -124,6 +125,8 @@ def _answer(found: pd.DataFrame, *, compared: bool) -> str:
         )
     if failed.any():
         return str(found.loc[failed, "reason"].iloc[0])
+    if who := subject(doubted & (found["verdict"] == "inconclusive")):
+        return f"{who} showed a gap that this run can neither confirm nor rule out."
     if not (who := subject(found["verdict"] == "within_tolerance")):
         return "No disparity was shown, but this run cannot rule one out."
     rest = (found["verdict"] != "within_tolerance").any()
@@ -203,12 +206,16 @@ def _slices(run: Run) -> bool:
     return True
 
 
-def _not_counted(run: Run) -> bool:
+def _doubted(run: Run) -> pd.DataFrame:
+    """The models' disparities that do not count."""
     found = _disparities(run)
     of_models = (found["kind"] != CLINICIANS) & (found["model"] != CLINICIANS)
-    if not (doubted := of_models & (found["caveat"] != "")).any():
+    return found[of_models & (found["caveat"] != "")]
+
+
+def _not_counted(run: Run) -> bool:
+    if (found := _doubted(run)).empty:
         return False
-    found = found[doubted]
     text.heading("Shown, but not counted", help=findings.HOW_TO_READ)
     causes = "; or on ".join(map(reading.why_not, dict.fromkeys(found["caveat"])))
     text.note(
