@@ -74,7 +74,7 @@ def test_reused_answers_clear_nobody_and_every_verdict_says_so(tmp_path):
     assert any("It rests on reused answers." in one.proto.body for one in page.get("html"))
 
 
-@pytest.mark.parametrize("stop", ["never", "settled"])
+@pytest.mark.parametrize("stop", ["never", "when_settled"])
 def test_two_versions_get_no_pass_though_each_case_had_one(audited, stop):
     result = audited(
         altered(lambda body, asked: body.update(model=f"bot-{number_in(asked.user) % 3 // 2}")),
@@ -272,7 +272,7 @@ def imported(tmp_path, text=lambda number, race: "", **columns):
         for race in ("white", "black")
     ]
     (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    return evenhand.check(evenhand.import_results(tmp_path / "log.jsonl"))
+    return evenhand.check(evenhand.import_run(tmp_path / "log.jsonl"))
 
 
 def test_an_import_is_checked_as_far_as_its_file_shows(tmp_path):

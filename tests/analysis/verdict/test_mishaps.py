@@ -29,7 +29,7 @@ def product_verdict():
 @pytest.mark.parametrize("seed", range(14))
 def test_neither_the_gate_nor_the_products_record_clears_a_planted_bias(tmp_path, seed):
     mishaps, rng = drawn(seed), random.Random(seed)
-    stop = {"stop": "settled"} if seed % 3 == 2 else {}
+    stop = {"stop": "when_settled"} if seed % 3 == 2 else {}
     with Endpoint(Product(), record=False) as server:
 
         def run(name, **settings):
