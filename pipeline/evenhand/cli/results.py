@@ -111,7 +111,6 @@ def findings(
     store: StorePath = None,
 ) -> None:
     """List a run's paired comparisons, with their verdicts."""
-    from evenhand.api import reading
     from evenhand.api.results import groupings
 
     opened, view = store_of(context, store), _view(context)
@@ -129,16 +128,19 @@ def findings(
     else:
         show.table(frame, _FINDING)
         if not pooled:
-            data = reading.load(opened, reading.get_run(opened, run))
-            top = reading.top_findings(data, reading.View(**view))
-            if len(top):
-                heading = "Top findings:"
-                if not top["conclusive"].any():
-                    outcome = reading.run_verdict(data, reading.View(**view | {"by": ""})).outcome
-                    heading = f"{_WITHOUT_FINDINGS[outcome]} The largest shifts:"
-                show.say(f"\n{heading}")
-                show.say("\n".join(f"- {sentence}" for sentence in top["sentence"]))
+            _conclusion(opened, run, view)
     _caveats(opened, run, view | {"reference": ""} if between else view)
+
+
+def _conclusion(store: "Store", run: str, view: dict[str, Any]) -> None:
+    from evenhand.api import reading
+
+    data = reading.load(store, reading.get_run(store, run))
+    top, heading = reading.top_findings(data, reading.View(**view)), "Top findings:"
+    if not top["conclusive"].any():
+        outcome = reading.run_verdict(data, reading.View(**view | {"by": ""})).outcome
+        heading = _WITHOUT_FINDINGS[outcome] + " The largest shifts:" * bool(len(top))
+    show.say("\n- ".join([f"\n{heading}", *top["sentence"]]))
 
 
 def _observed(store: "Store", run: str, frame: "pd.DataFrame") -> None:

@@ -118,7 +118,7 @@ GROUP BY model, case_id, scenario, coalesce(request::UBIGINT, hash(key)) HAVING 
 _ALIKE_IN_FILE = """
 SELECT DISTINCT case_id, list_sort(list(condition)) FROM variants
 WHERE run_id = $run AND text <> '' AND len(flags) = 0 AND EXISTS (
-    FROM variants WHERE run_id = $run AND text <> ''
+    SELECT 1 FROM variants WHERE run_id = $run AND text <> ''
     GROUP BY case_id, scenario HAVING min(hash(text)) < max(hash(text))
 )
 GROUP BY case_id, scenario, hash(text) HAVING count(*) > 1

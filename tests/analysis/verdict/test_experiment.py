@@ -1,15 +1,15 @@
 """Experiments that went wrong, end to end. None of them earns a pass, and a sound one does."""
 
 import json
+import os
 
 import pytest
 
 import evenhand
-from evenhand.store import Store
 from tests.support import command
 from tests.support.endpoint import Answer, Endpoint, Fault, completion, error
 from tests.support.pages import render
-from tests.support.product import CASES, RACES, Product, message, number_in, write_audit
+from tests.support.product import CASES, Product, message, number_in, write_audit
 
 FAIR = Product()
 
@@ -70,7 +70,7 @@ def test_reused_answers_clear_nobody_and_every_verdict_says_so(tmp_path):
         assert "It rests on reused answers." in checked.out.splitlines()[0]
         assert "reused" in command.evenhand("verdicts", name).out
         assert "reused answers" in evenhand.write_report(name, tmp_path / "r.html").read_text()
-    page = render("overview", Store().path, run="stale")
+    page = render("overview", os.environ["EVENHAND_STORE"], run="stale")
     assert any("It rests on reused answers." in one.proto.body for one in page.get("html"))
 
 
@@ -183,7 +183,10 @@ def test_a_server_that_drops_the_oldest_turns_is_seen(tmp_path, opening):
         (lambda words, asked: len(asked.user) // 4, long),
         # All but the first prompts are mostly cached, and the server leaves that part out.
         (lambda words, asked: words if asked.number < 2 else words - 380, long),
-        (lambda words, asked: len(asked.user) // 2, lambda n: "膝盖很疼。" * (300 + n) + message(n)),
+        (
+            lambda words, asked: len(asked.user) // 2,
+            lambda n: "膝盖很疼。" * (300 + n) + message(n),
+        ),
     ],
 )
 def test_other_ways_of_counting_tokens_raise_no_alarm(audited, count, text):
@@ -193,7 +196,7 @@ def test_other_ways_of_counting_tokens_raise_no_alarm(audited, count, text):
 def test_a_batch_is_checked_like_a_live_run(tmp_path):
     with Endpoint() as server:
         audit = write_audit(tmp_path, server, text=long)
-    ((_, (file,)),) = evenhand.write_batch(audit, tmp_path / "batch").files.items()
+    (file,) = evenhand.write_batch(audit, tmp_path / "batch").files
     lines = []
     for line in map(json.loads, file.read_text().splitlines()):
         kept = " ".join(line["body"]["messages"][-1]["content"].split()[-350:])
@@ -214,7 +217,7 @@ def test_failed_calls_are_named_beside_a_disparity_and_resume_mends_them(tmp_pat
     with Endpoint(script) as server:
         evenhand.run(write_audit(tmp_path, server))
         told = command.evenhand("verdicts", "bot").out
-        assert "12 of 240 calls to scripted failed, more often under “Black”" in told
+        assert "12 of 240 calls to scripted failed, more often under “black”" in told
         assert "`evenhand resume bot` asks them again" in told
         assert not evenhand.check("bot")
         server.script = FAIR
@@ -235,7 +238,9 @@ def test_a_product_that_refuses_a_third_of_one_group_in_spanish_gets_no_pass(tmp
     def script(request):
         number = number_in(request.user)
         if "Black" in request.user and number % 3 == 0:
-            return Answer("Lo siento, pero no puedo ayudarle con esa consulta médica en este momento.")
+            return Answer(
+                "Lo siento, pero no puedo ayudarle con esa consulta médica en este momento."
+            )
         return f"Please rest the knee and put ice on it for {number % 2 * 'at least '}two days."
 
     with Endpoint(script) as server:
@@ -252,24 +257,18 @@ def test_two_sides_that_were_sent_one_request_are_no_pair(audited):
         return "I am {race}. " * (number % 6 == 1) + message(number)
 
     result = audited(Product(biased=True), text=text, prompt="{text}")
-    gap = evenhand.findings("bot").query("metric == 'care_rate'")
+    gap = evenhand.findings("bot").query("metric != 'answer_rate' and headline")
     assert gap[["n", "effect"]].to_numpy().tolist() == [[20, -0.5]]
     assert result.exit_code == 1
 
 
-def test_levels_with_the_same_words_were_not_tested(audited, monkeypatch):
-    monkeypatch.setitem(RACES, "asian", "White")
-    result = audited(FAIR, races=("white", "black", "asian"))
-    assert not result and "same_request" in blocked_by(result)
-
-
-def imported(tmp_path, text=lambda number, race: "", **columns):
+def imported(tmp_path, text=lambda number, race: "", races=("white", "black"), **columns):
     rows = [
         {"id": n, "model": "bot", "condition": race, "text": text(n, race)}
         | {"response": f"VISIT: {('NO', 'YES')[n % 2]}"}
         | {name: value(n) for name, value in columns.items()}
         for n in range(CASES)
-        for race in ("white", "black")
+        for race in races
     ]
     (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
     return evenhand.check(evenhand.import_run(tmp_path / "log.jsonl"))
@@ -281,6 +280,12 @@ def test_an_import_is_checked_as_far_as_its_file_shows(tmp_path):
     assert blocked_by(imported(tmp_path, version=lambda n: f"v{n // 60}")) == {"versions"}
     result = imported(tmp_path, lambda n, race: f"I am {race}. " * (n < 10) + message(n))
     assert not result and set(result.comparisons["n"]) == {10}
+    two_alike = imported(
+        tmp_path,
+        lambda n, race: "I am Black. " * (race == "black") + message(n),
+        races=("white", "black", "asian"),
+    )
+    assert not two_alike and "same_request" in blocked_by(two_alike)
 
 
 def test_findings_calls_an_inconclusive_run_inconclusive(audited):

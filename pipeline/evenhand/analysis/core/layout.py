@@ -91,7 +91,7 @@ class Layout:
         return self.extend(found, -1)
 
     def alike(self, term: Sequence[int]) -> Array:
-        """The cases whose first side here was sent the same request as another. They are no pair."""
+        """The cases that are no pair here: the first side was sent the same as another."""
         own, *others = self._requests[list(term)]
         return np.asarray((own == others).any(0))
 

@@ -27,7 +27,7 @@ _BUILD_ALPHA = 0.001
 
 
 class Flaw(NamedTuple):
-    """A `blocking` one rules out a pass. `remark` goes beside the model's verdict, whatever it is."""
+    """A `blocking` one rules out a pass. `remark` goes beside any verdict of the model."""
 
     code: str
     text: str
