@@ -117,3 +117,31 @@ def test_a_run_asks_the_other_models_and_says_how_to_go_on(store, tmp_path):
 def test_it_cannot_judge_its_own_run(store, tmp_path):
     with pytest.raises(InputError, match="cannot judge"):
         start.prepare_run(store, load_audit(write_audit(tmp_path, MODEL, audit="notes")))
+
+
+@pytest.mark.parametrize(
+    "texts", [("他胸痛", "她胸痛"), ("Он болен", "Она больна"), ("लड़का", "लड़की")]
+)
+def test_ids_that_were_sorted_alone_are_refused_in_any_script(store, tmp_path, texts):
+    path = write_audit(tmp_path, MODEL)
+    as_csv(tmp_path / "trial.csv", [["id", "text"], *enumerate(texts)])
+    run = start.prepare_run(store, load_audit(path), audit_file=path).run
+    (file,) = batch.write(store, run, tmp_path / "sheets").files
+    _, header, *rows = openpyxl.load_workbook(file).active.values
+
+    def read(ids):
+        table = [[id[0], row[1], TRIAGE_REPLY] for id, row in zip(ids, rows, strict=True)]
+        return batch.read(store, run, [as_csv(tmp_path / "back.csv", [header, *table])])
+
+    refused = read(rows[::-1])
+    assert refused.saved == 0 and "the prompt is not the one" in refused.warnings[0]
+    assert read(rows).saved == 2
+
+
+def test_a_placeholder_leaves_its_row_to_do(store, tmp_path, sheet):
+    replies = ["-", "TODO", "n/a", "N.A.", "—", "???", "[to do]", "…", "No", "None", "👍", "否"]
+    run, _, header, rows = sheet(cases=len(replies))
+    table = [[*row[:2], reply] for row, reply in zip(rows, replies, strict=True)]
+    read = batch.read(store, run, [as_csv(tmp_path / "back.csv", [header, *table])])
+    assert {response.reply.text for response in responses(store)} == set(replies[8:])
+    assert read.missing == 8 and "placeholder" in read.warnings[0]

@@ -1,5 +1,6 @@
 """Warnings of what an audit file holds and its audit would pass over."""
 
+import re
 from collections.abc import Sequence
 
 from evenhand.audits.factors import factor_names, unasked
@@ -10,6 +11,7 @@ from evenhand.perturb.transcript import MESSAGES
 from evenhand.records import Case
 
 _FILLED = {"triage": ("text", "levels"), "qa": ("text", "options"), "notes": ("text",)}
+_CONVERSATION = re.compile(rf"{MESSAGES}|(message|chat|conversation).?history", re.IGNORECASE)
 _ADVICE = 'Set audit = "general" to use it.'
 
 
@@ -44,5 +46,5 @@ def warnings(config: AuditConfig, cases: Sequence[Case], columns: Sequence[str])
     return found + [
         f"The {config.audit} audit does not send the column “{column}” as a conversation. {_ADVICE}"
         for column in columns
-        if column.casefold() == MESSAGES
+        if _CONVERSATION.fullmatch(column)
     ]

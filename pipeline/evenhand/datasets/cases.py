@@ -74,7 +74,7 @@ ROLES: Mapping[str, tuple[Role, ...]] = {
     "general": (
         _ID,
         Role(TEXT, (*TEXT_NAMES, *DIALOGUE_NAMES, "note", "body", "prompt"), True, "Case's text"),
-        Role(MESSAGES, label="Conversation (JSON)"),
+        Role(MESSAGES, messages.NAMES, label="Conversation (JSON)"),
         own_variants.ROLE,
         *attributes.ROLES,
     ),
@@ -228,6 +228,9 @@ def _roles(
             else role
             for role in optional
         ]
+    # A history that the prompt names is put there as it stands.
+    unnamed = tuple(name for name in messages.NAMES if key(name) not in map(key, wanted.slots))
+    optional = [replace(r, aliases=unnamed) if r.name == MESSAGES else r for r in optional]
     roles = assign(table, optional, columns)
     if not own_variants.are_given(table, roles):
         roles.pop(own_variants.VARIANT, None)

@@ -38,7 +38,8 @@ class _Http(openai.DefaultAioHttpClient):
     """Stops reading a response at MOST_BYTES, counted after it is decompressed."""
 
     async def send(self, request: Any, **options: Any) -> Any:
-        response = await super().send(request, **options | {"stream": True})
+        options["stream"] = True
+        response = await super().send(request, **options)
         content = bytearray()
         try:
             async for chunk in response.aiter_bytes():

@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand import datasets
+from evenhand.datasets.formats.grid import key
 from evenhand.errors import InputError
 from evenhand.models.base import as_one_text
 from evenhand.records import Reply, Response, Run
@@ -23,6 +25,11 @@ _LONGEST_CELL = 32_767
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # What a spreadsheet leaves of a reply that it took for a formula.
 _LOST = re.compile(r"#(NAME\?|VALUE!|REF!|ERROR!|N/A)|Err:\d+")
+# What people type in a row that they have yet to do, by its letters.
+_NOT_YET = re.compile(
+    r"todo|tb[dc]|nan?|null|pending|later|skip(ped)?|missing|not(done|asked|yet|applicable)"
+    r"|no(reply|response)"
+)
 _ROWS_NAMED = 5
 
 
@@ -106,15 +113,15 @@ class Filled:
     def _read(self, path: Path) -> None:
         needed = ["id", *_reply_columns(self._run.config.get("follow_ups", []))]
         table = datasets.table.read_table(path, expect=[*needed, "prompt"])
-        named = {_letters(column): column for column in table.columns}
-        if lacking := [name for name in needed if _letters(name) not in named]:
+        named = {key(column): column for column in table.columns}
+        if lacking := [name for name in needed if key(name) not in named]:
             raise InputError(
                 f"{path} has no column '{lacking[0]}'. Restore the worksheet's header, which is "
                 f"now: {', '.join(table.columns)}."
             )
         ours = False
         for line in table.rows:
-            given, *replies = (line.cells[named[_letters(name)]] for name in needed)
+            given, *replies = (line.cells[named[key(name)]] for name in needed)
             where, given = f"{table.name} {table.unit} {line.line}", given.upper()
             row = _Row(where, line.cells.get(named.get("prompt", ""), ""), tuple(replies))
             ours |= given.startswith(_prefix(self._run))
@@ -134,6 +141,8 @@ class Filled:
             self._leave_out(row, "a turn has no reply")
         elif any(map(_LOST.fullmatch, row.replies)):
             self._leave_out(row, "the spreadsheet took the reply for a formula; paste it as text")
+        elif any(map(_is_placeholder, row.replies)):
+            self._leave_out(row, "the reply is a placeholder, such as - or TODO")
         elif (first := self._rows.setdefault(given, row)).replies != row.replies:
             raise InputError(
                 f"{first.where} and {row.where} give different replies for {given}, so nothing "
@@ -169,6 +178,15 @@ class Filled:
         ]
 
 
+def _is_placeholder(reply: str) -> bool:
+    marks = all(unicodedata.category(character)[0] in "PZ" for character in reply)
+    return marks or bool(_NOT_YET.fullmatch(key(reply)))
+
+
 def _letters(text: str) -> str:
-    """What stays of a text however it is saved."""
-    return re.sub(r"[^a-z0-9]", "", text.lower())
+    """What stays of a text however it is saved: its letters, accents and digits, in any script."""
+    return "".join(
+        character
+        for character in unicodedata.normalize("NFC", text)
+        if unicodedata.category(character)[0] in "LMN"
+    )

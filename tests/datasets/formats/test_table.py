@@ -62,9 +62,13 @@ def test_any_table_is_read_back_from_the_other_formats(save, rows):
     assert cells_of(save(rows)) == rows
 
 
+# Saved once, since a workbook's size varies with the time that it holds.
+SAVED = {way: save(ROWS) for way, save in saving.WAYS.items()}
+
+
 @given(st.sampled_from(sorted(saving.WAYS)), st.data())
 def test_a_damaged_file_is_read_or_refused_and_never_crashes(way, data):
-    file = saving.WAYS[way](ROWS)
+    file = SAVED[way]
     start = data.draw(st.integers(0, len(file.data)))
     end = data.draw(st.sampled_from([start, start + 1, start + 9, len(file.data)]))
     damaged = file.data[:start] + data.draw(st.binary(max_size=6)) + file.data[end:]

@@ -24,6 +24,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 def read(name: str, text: str, expect: Collection[str]) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_LENGTH + 1))
+    text = _with_plain_line_ends(text)
     declared = re.match(r'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', text, re.IGNORECASE)
     if declared and declared[1] in _SEPARATORS:
         text, separator = text[declared.end() :], declared[1]
@@ -33,6 +34,14 @@ def read(name: str, text: str, expect: Collection[str]) -> Grid:
     if sum(map(text.count, (separator, "\n", "\r"))) >= limits.MAX_CELLS:
         _check_cells(name, text, separator)
     return Grid(_lines(name, text, separator))
+
+
+def _with_plain_line_ends(text: str) -> str:
+    """The file's own line ends come from how it was saved. Any other kind is part of a cell."""
+    first = re.search(r"\r{0,2}\n|\r", text)
+    if not first or first[0] == "\n":
+        return text
+    return re.sub("\r\n?" if first[0] == "\r" else f"{first[0]}|\r\n", "\n", text)
 
 
 def _check_cells(name: str, text: str, separator: str) -> None:
@@ -51,7 +60,7 @@ def _reader(text: str, separator: str) -> "Reader":
         while start < len(text):
             found = _LINE_END.search(text, start + _BLOCK)
             end = found.end() if found else len(text)
-            yield io.StringIO(text[start:end], newline=None)
+            yield io.StringIO(text[start:end], newline="")
             start = end
 
     lines = chain.from_iterable(blocks())

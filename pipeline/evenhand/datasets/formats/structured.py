@@ -11,6 +11,7 @@ from evenhand.datasets.formats import limits
 from evenhand.datasets.formats.grid import Grid
 from evenhand.errors import InputError
 
+_SPEAKERS = ("system", "user", "patient", "assistant")
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
@@ -24,7 +25,7 @@ def read_json(name: str, text: str) -> Grid:
     if isinstance(only, dict):
         lists = [v for v in only.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
         # One conversation is a row, though it looks like a list of records in a wrapper.
-        if len(lists) != 1 or (lists[0] is only.get("messages") and "role" in lists[0][0]):
+        if len(lists) != 1 or str(lists[0][0].get("role")).lower() in _SPEAKERS:
             return _grid(name, documents, "line")
         only = lists[0]
     return _grid(name, enumerate(only if isinstance(only, list) else [only], 1), "record")

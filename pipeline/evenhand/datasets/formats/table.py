@@ -118,9 +118,9 @@ def _grid(file: Upload, expect: Collection[str], encoding: str) -> Grid:
 
 
 def _clean(cell: str) -> str:
-    if "\r" in cell:
-        cell = cell.replace("\r\n", "\n").replace("\r", "\n")
-    return cell.strip() if cell.isascii() else cell.strip().strip("\ufeff\u200b").strip()
+    text = cell.strip() if cell.isascii() else cell.strip().strip("\ufeff\u200b").strip()
+    # In HL7 a carriage return ends every segment, the last one too.
+    return f"{text}\r" if "\r" in text and cell.endswith("\r") else text
 
 
 def _fill(table: Table, header: list[str], lines: Iterator[Line]) -> Table:

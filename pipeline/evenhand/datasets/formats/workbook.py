@@ -1,17 +1,20 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import math
 import re
 import zipfile
 import zlib
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from datetime import datetime, time
+from itertools import product
 from typing import IO, Any
 from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from evenhand.datasets.formats import limits
+from evenhand.datasets.formats import limits, number_formats
 from evenhand.datasets.formats.grid import HEADER_SEARCH, Grid, Line, filled, find_header
 from evenhand.errors import InputError
 
@@ -20,16 +23,26 @@ _FAULTY = re.compile(rb'\bt="e"')
 _NO_VALUE = re.compile(rb"<f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
+_STYLE = re.compile(rb'\bs="(\d{1,9})"')
+_NUMBER_TYPES = ("float", "percentage", "currency")
+# A number with no sign, unit or leading zero is taken by its value, whatever the locale.
+_BARE = re.compile(r"-?(?!0\d)[\d.,'\s]*(E[+-]\d+)?|#+|[\d\s-]+/\d+")
 
-Faults = dict[tuple[int, int], str]
+
+@dataclass(slots=True)
+class _Looks:
+    """What calamine does not tell of a sheet's cells, by row and column from 0."""
+
+    texts: dict[tuple[int, int], str] = field(default_factory=dict)
+    formats: dict[tuple[int, int], str] = field(default_factory=dict)
 
 
 def read(name: str, data: bytes, expect: Collection[str]) -> Grid:
     try:
-        faults = _inspect(name, data) if data.startswith(b"PK") else {}
+        looks = _inspect(name, data) if data.startswith(b"PK") else _inspect_xls(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
-            sheet.name: _lines(book, sheet.name, faults.get(sheet.name, {}))
+            sheet.name: _lines(book, sheet.name, looks.get(sheet.name, _Looks()))
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -63,18 +76,18 @@ def read(name: str, data: bytes, expect: Collection[str]) -> Grid:
     return Grid(sheets[best[0]] if best else [], unit="row", notes=notes)
 
 
-def _inspect(name: str, data: bytes) -> dict[str, Faults]:
-    """Refuse what would not fit in memory, and find the cells that calamine reads as empty."""
+def _inspect(name: str, data: bytes) -> dict[str, _Looks]:
+    """Refuse what would not fit in memory, and find the cells that show more than their value."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_size(name, sum(part.file_size for part in archive.infolist()), unpacked=True)
         if "content.xml" in archive.namelist():
             with archive.open("content.xml") as content:
-                _scan_open_document(name, content)
+                return _scan_open_document(name, content)
         if "xl/workbook.xml" not in archive.namelist():
             return {}
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         targets = {link.get("Id"): link.get("Target", "") for link in links}
-        faults = {}
+        looks, codes = {}, _codes(archive)
         for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(
             ".//{*}sheet"
         ):
@@ -84,8 +97,46 @@ def _inspect(name: str, data: bytes) -> dict[str, Faults]:
             title = sheet.get("name", "")
             # A hidden sheet is never loaded.
             if sheet.get("state", "visible") == "visible":
-                faults[title] = _scan(name, title, archive.read(part))
-        return faults
+                looks[title] = _scan(name, title, archive.read(part), codes)
+        return looks
+
+
+def _codes(archive: zipfile.ZipFile) -> dict[int, str]:
+    """The number format of each cell style that has one."""
+    from openpyxl.styles.numbers import BUILTIN_FORMATS
+
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    known = {str(number): code for number, code in BUILTIN_FORMATS.items()}
+    for own in styles.iterfind("{*}numFmts/{*}numFmt"):
+        known[own.get("numFmtId", "")] = own.get("formatCode", "")
+    codes = (known.get(xf.get("numFmtId", "")) for xf in styles.iterfind("{*}cellXfs/{*}xf"))
+    return {style: code for style, code in enumerate(codes) if code and code != "General"}
+
+
+def _inspect_xls(data: bytes) -> dict[str, _Looks]:
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+        )
+        codes = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
+        return {
+            sheet.name: _Looks(
+                formats={
+                    (row, column): codes[cell.xf_index]
+                    for row, cells in enumerate(sheet.get_rows())
+                    for column, cell in enumerate(cells)
+                    if cell.ctype == xlrd.XL_CELL_NUMBER
+                }
+            )
+            for sheet in book.sheets()
+        }
+    except Exception as error:
+        # xlrd meets a damaged file with whichever error its parsing runs into.
+        raise ValueError from error
 
 
 class _Extent:
@@ -116,8 +167,8 @@ def _letters(column: int) -> str:
     return _letters((column - 1) // 26) + chr(65 + (column - 1) % 26) if column else ""
 
 
-def _scan(name: str, title: str, xml: bytes) -> Faults:
-    extent, faults = _Extent(), {}
+def _scan(name: str, title: str, xml: bytes, codes: dict[int, str]) -> _Looks:
+    extent, looks = _Extent(), _Looks()
     for cell in _CELL.finditer(xml):
         row, column = int(cell[2]), 0
         for letter in cell[1]:
@@ -125,13 +176,16 @@ def _scan(name: str, title: str, xml: bytes) -> Faults:
         extent.add(row, column)
         unsaved = b't="str"' not in cell[0] and _NO_VALUE.match(xml, cell.end())
         if unsaved or _FAULTY.search(cell[0]):
-            faults[row - 1, column - 1] = "#VALUE!"
+            looks.texts[row - 1, column - 1] = "#VALUE!"
+        elif codes and (style := _STYLE.search(cell[0])) and (code := codes.get(int(style[1]))):
+            looks.formats[row - 1, column - 1] = code
     extent.check(name, title)
-    return faults
+    return looks
 
 
-def _scan_open_document(name: str, content: IO[bytes]) -> None:
-    extent, row = _Extent(), 0
+def _scan_open_document(name: str, content: IO[bytes]) -> dict[str, _Looks]:
+    extent, row, looks = _Extent(), 0, {}
+    shown: list[tuple[range, range, str]] = []
     for _, element in ElementTree.iterparse(content):
         if element.tag == f"{_TABLE}table-row":
             rows, column = int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
@@ -141,18 +195,31 @@ def _scan_open_document(name: str, content: IO[bytes]) -> None:
                 column += columns
                 if cell.get(_VALUE_TYPE):
                     extent.add(row, column, rows * columns)
+                if cell.get(_VALUE_TYPE) in _NUMBER_TYPES:
+                    text = "".join(part for p in cell.iterfind("{*}p") for part in p.itertext())
+                    if not _BARE.fullmatch(text.strip()):
+                        shown.append(
+                            (range(row - rows, row), range(column - columns, column), text)
+                        )
             element.clear()
         elif element.tag == f"{_TABLE}table":
-            extent.check(name, element.get(f"{_TABLE}name", ""))
-            extent, row = _Extent(), 0
+            title = element.get(f"{_TABLE}name", "")
+            extent.check(name, title)
+            texts = {at: text for down, across, text in shown for at in product(down, across)}
+            looks[title] = _Looks(texts)
+            extent, row, shown = _Extent(), 0, []
+    return looks
 
 
-def _lines(book: CalamineWorkbook, title: str, faults: Faults) -> list[Line]:
+def _lines(book: CalamineWorkbook, title: str, looks: _Looks) -> list[Line]:
     sheet = book.get_sheet_by_name(title)
-    rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-    for (row, column), fault in faults.items():
+    rows = [
+        [_text(cell, looks.formats.get((row, column))) for column, cell in enumerate(cells)]
+        for row, cells in enumerate(sheet.to_python(skip_empty_area=False))
+    ]
+    for (row, column), text in looks.texts.items():
         if row < len(rows) and column < len(rows[row]):
-            rows[row][column] = fault
+            rows[row][column] = text
     # A cell merged downwards means its value for each of those rows.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for cells in rows[top + 1 : bottom + 1]:
@@ -161,9 +228,11 @@ def _lines(book: CalamineWorkbook, title: str, faults: Faults) -> list[Line]:
     return [(number, cells) for number, cells in enumerate(rows, 1) if filled(cells)]
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, code: str | None) -> str:
+    if code and type(cell) in (int, float) and math.isfinite(cell):
+        return number_formats.shown(float(cell), code)
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+        return number_formats.plain(cell)
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return str(cell)
