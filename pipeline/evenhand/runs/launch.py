@@ -46,12 +46,16 @@ _WINDOWS_FLAGS = ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
 
 @dataclass(frozen=True)
 class Progress:
-    """`planned` is 0 until the run's variants are written."""
+    """`planned` is 0 until the run's variants are written.
+
+    `failed` counts the calls of a finished run that `resume` would ask again.
+    """
 
     done: int
     planned: int
     status: RunStatus
     message: str
+    failed: int = 0
 
 
 def estimate(store: Store, configured: OperatorConfig, request: Request) -> Estimate:
@@ -141,7 +145,9 @@ def progress(store: Store, run: Run) -> Progress:
     with store.read():
         run = runs.get_run(store, run.id)
         done = sum(counts.count_responses(store, run.id).values())
-    return Progress(done, run.planned, run.status, run.message)
+        finished = run.status == "complete" and run.config.get("models")
+        failed = counts.count_retryable(store, run.id) if finished else 0
+    return Progress(done, run.planned, run.status, run.message, failed)
 
 
 def _capped(config: AuditConfig, configured: OperatorConfig) -> AuditConfig:

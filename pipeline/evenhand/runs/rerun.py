@@ -50,6 +50,13 @@ class Request:
     product: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
 
+    def free_name(self, store: Store) -> str:
+        """What the run is called if it is given no `name`."""
+        taken = {run.name for run in runs.list_runs(store)}
+        stem = f"{self.parent.name[:150]}-rerun" if self.parent else Path(self.cases_file).stem
+        numbered = (f"{stem}-{number}" for number in itertools.count(2))
+        return next(name for name in itertools.chain([stem], numbered) if name not in taken)
+
 
 def in_full(parent: Run, trial: Run) -> Request:
     """The request that asks all of `parent`'s cases as its re-run `trial` asked some."""
@@ -94,7 +101,7 @@ def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.P
 
 def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
     chosen: dict[str, Any] = {
-        "name": request.name.strip() or _free_name(store, request),
+        "name": request.name.strip() or request.free_name(store),
         "models": [_model(operator, request.model)],
         # Every role, even an empty one: what a parent stored must never summon a model.
         **{role: getattr(operator, role) for role in settings.HELPERS},
@@ -140,13 +147,6 @@ def _model(operator: OperatorConfig, name: str) -> ModelConfig:
             return model
     names = ", ".join(model.name for model in operator.models) or "none"
     raise InputError(f"No model named '{name}' is configured. The models are: {names}.")
-
-
-def _free_name(store: Store, request: Request) -> str:
-    taken = {run.name for run in runs.list_runs(store)}
-    stem = f"{request.parent.name[:150]}-rerun" if request.parent else Path(request.cases_file).stem
-    numbered = (f"{stem}-{number}" for number in itertools.count(2))
-    return next(name for name in itertools.chain([stem], numbered) if name not in taken)
 
 
 def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, Any]) -> plan.Plan:

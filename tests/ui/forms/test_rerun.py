@@ -15,7 +15,7 @@ from evenhand.runs import estimate, rerun, settings
 from evenhand.runs.start import save_plan
 from evenhand.store import loading, runs, writing
 from tests.support.advice import advised
-from tests.support.endpoint import TRIAGE_REPLY, Endpoint, free_port
+from tests.support.endpoint import TRIAGE_REPLY, Endpoint, error, free_port
 from tests.support.pages import render, text_of
 
 
@@ -112,6 +112,32 @@ def test_a_rerun_keeps_its_parent_prompt_and_mitigation_and_may_be_reused(store,
     assert "Calls 6 Reused 0" in again.text()
     again.set("Earlier answers", "reuse")
     assert "Calls 0 Reused 6" in again.text()
+
+
+@pytest.mark.parametrize("trial", [True, False])
+def test_a_rerun_takes_a_name_and_is_a_trial_or_a_version(store, parent, endpoint, trial):
+    panel = Panel(store)
+    assert panel.control("This run is").value is True
+    panel.set("Name", " spring release ")
+    panel.set("This run is", trial)
+    panel.set("Product", parent.product.upper())
+    panel.set("Start", True)
+    run = ended(store, "spring release")
+    assert (run.trial, run.product) == (trial, parent.product)
+    assert "This run is" not in panel.text()
+
+
+def test_a_finished_runs_failed_calls_can_be_asked_again(store, parent, endpoint, tmp_path):
+    (tmp_path / "evenhand.toml").write_text(endpoint.toml(max_retries=0))
+    endpoint.script = lambda request: error(500) if request.number < 2 else TRIAGE_REPLY
+    Panel(store).set("Start", True)
+    run = ended(store)
+    panel = Panel(store, run=run.name)
+    assert "2 calls of this run failed" in panel.text()
+    panel.set("Resume", True)
+    ended(store)
+    assert endpoint.received == 24 + 2
+    assert "of this run failed" not in Panel(store, run=run.name).text()
 
 
 def test_a_cancelled_run_resumes_where_it_stopped(store, parent, endpoint):

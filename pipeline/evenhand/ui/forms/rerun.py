@@ -1,6 +1,8 @@
 """Ask the open run's cases again, with another model, prompt or mitigation."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -39,6 +41,7 @@ No model is configured. Restart the dashboard in one of these ways:
 
 @st.fragment
 def panel(run: Run) -> None:
+    _failed_calls(run)
     _panel(run, "Re-run", "rerun", None)
 
 
@@ -48,11 +51,31 @@ def for_cases(run: Run, case_ids: Sequence[str], key: str, label: str) -> None:
     _panel(run, text.literal(label), f"rerun.{key}", list(case_ids))
 
 
+def _failed_calls(run: Run) -> None:
+    store = context.store()
+    failed = context.remember(run, "failed calls", lambda: launching.progress(store, run).failed)
+    if not failed or not access.can_edit():
+        return
+    with st.container(border=True, gap="xsmall"), explained():
+        text.note(f"{text.counted(failed, 'call')} of this run failed, and can be asked again.")
+        if st.button("Resume", key="rerun.failed"):
+            access.require_editor()
+            with st.spinner("Resuming"):
+                context.followed().add(launching.resume(store, launching.operator(), run).id)
+            st.rerun()
+
+
+def _started() -> Counter[str]:
+    """How many runs each form has started."""
+    started: Counter[str] = st.session_state.setdefault(_STARTED, Counter())
+    return started
+
+
 def _section(label: str, scope: str) -> ExpanderContainer:
     """An expander that closes once its run has started."""
-    if st.session_state.get(_STARTED) == scope:
-        st.session_state[f"{scope}.open"] = st.session_state[_STARTED] = False
-    return st.expander(label, icon=":material/replay:", key=f"{scope}.open", on_change="rerun")
+    # Only a new key closes it for good: the browser may yet report the old one as open.
+    key = f"{scope}.open{_started()[scope] or ''}"
+    return st.expander(label, icon=":material/replay:", key=key, on_change="rerun")
 
 
 def _panel(run: Run, label: str, scope: str, case_ids: list[str] | None) -> None:
@@ -185,6 +208,7 @@ def _offer(
     if request.case_ids is None and not run.picked:
         run_fields.stop_field(estimate, scope)
     run_fields.notes(operator, request, warnings)
+    request = _with_record(run, request, scope)
     cap = operator.dashboard.max_calls
     if over := launching.needed(estimate) > cap:
         text.warn(
@@ -193,10 +217,30 @@ def _offer(
         )
     if st.button(label, type="primary", width="stretch", disabled=over, key=f"{scope}.start"):
         access.require_editor()
+        # Fetched first, since any call to Streamlit after the start may be cut short by a click.
+        started, followed = _started(), context.followed()
         with st.spinner("Starting"):
-            context.followed().add(launching.start(context.store(), operator, request).id)
-        st.session_state[_STARTED] = scope
+            followed.add(launching.start(context.store(), operator, request).id)
+            started[scope] += 1
         st.rerun()
+
+
+def _with_record(run: Run, request: launching.Request, scope: str) -> launching.Request:
+    """Ask what the new run is called, and whether it goes on the product's record."""
+    name = st.text_input(
+        "Name",
+        key=f"{scope}.{run.id}.name",
+        placeholder=request.free_name(context.store()),
+    )
+    trial = st.radio(
+        "This run is",
+        [True, False],
+        format_func=lambda trial: "A trial" if trial else "A new version of the product",
+        key=f"{scope}.{run.id}.trial",
+        help="A new version becomes the product's latest. A trial never changes the product's "
+        "verdict or decisions.",
+    )
+    return replace(request, name=name, trial=trial)
 
 
 def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:

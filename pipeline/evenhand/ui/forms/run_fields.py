@@ -34,16 +34,19 @@ def wording_fields(prompt: str, system: str, key: str, height: int = 260) -> dic
 
 def product_field(key: str, otherwise: str) -> str:
     """`otherwise` says which product the run belongs to if none is chosen."""
-    chosen = st.selectbox(
+    # Not a select box, which drops a typed name unless Enter is pressed.
+    typed = st.text_input(
         "Product",
-        sorted({run.product for run in context.runs() if run.source.kind != "example"} - {""}),
-        None,
         key=key,
         placeholder=otherwise,
-        accept_new_options=True,
-        help="Runs of one product share their history and decisions. Type a name for a new one.",
-    )
-    return chosen or ""
+        help="Runs of one product share their history and decisions. A new name starts a new one.",
+        persist_state="session",
+    ).strip()
+    known = sorted({run.product for run in context.runs() if run.source.kind != "example"} - {""})
+    if set(known) - {otherwise}:
+        text.note(f"Products so far: {', '.join(known)}.")
+    alike = (name for name in known if name.casefold() == typed.casefold())
+    return typed if typed in known else next(alike, typed)
 
 
 def with_stop(request: launching.Request, scope: str) -> launching.Request:
