@@ -15,11 +15,19 @@ from evenhand import audits, models, schedule
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.models.address import body_secrets
-from evenhand.models.completion import doubts
 from evenhand.models.dialect import ADAPTABLE, Dialect
 from evenhand.models.faults import Fault
 from evenhand.records import Case, Reply, Response, Run
-from evenhand.runs import batch_files, batch_limits, rounds, settings, start, work, worksheet
+from evenhand.runs import (
+    batch_files,
+    batch_limits,
+    failures,
+    rounds,
+    settings,
+    start,
+    work,
+    worksheet,
+)
 from evenhand.runs import due as dues
 from evenhand.runs.batch_files import MAX_BYTES, MAX_LINES, BatchResult
 from evenhand.runs.job import Job
@@ -220,7 +228,6 @@ class _Reader:
     failures: Counter[str] = field(default_factory=Counter)
     notices: dict[str, None] = field(default_factory=dict)
     turns: list[progress.Call] = field(default_factory=list)
-    doubts: set[str] = field(default_factory=set)
 
     def responses(self, job: Job, lines: list[_ResultLine]) -> Iterator[Response]:
         wanted = set(job.keys)
@@ -246,7 +253,6 @@ class _Reader:
         replies = []
         if not isinstance(outcome, Fault):
             replies = [replace(reply, settings=effective) for reply in outcome]
-            self.doubts.update(doubts(self.model.name, replies))
             if len(replies) == 1 < count:
                 dialect.give_up("n")
         elif (
@@ -275,7 +281,6 @@ class _Reader:
         failed = [f"{n:,} of {self.model.name}'s requests failed ({cause})." for cause, n in causes]
         return [
             *failed,
-            *sorted(self.doubts),
             *(f"In the next batch: {notice}" for notice in self.notices),
         ]
 
@@ -350,10 +355,11 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
         missing = run.planned - sum(progress.count_responses(store, run.id).values())
         if in_rounds := schedule.of(run):
             missing = dues.of(store, run).owed
-            if in_rounds.ended and not missing:
-                return runs.update_run(
-                    store, rounds.keep(store, run, in_rounds)[0], status="complete"
-                ), 0
+        if not missing and (cause := failures.unanswered(store, run)):
+            return runs.update_run(store, run, status="stopped", message=cause), 0
+        if in_rounds and in_rounds.ended and not missing:
+            ended = rounds.keep(store, run, in_rounds)[0]
+            return runs.update_run(store, ended, status="complete"), 0
         message = f"Waiting for {missing:,} responses from a batch." if missing else ""
         batched = any(models.abilities(one).batches for one in run.config.get("models") or ())
         if missing and batched and run.config.get("follow_ups"):

@@ -10,7 +10,7 @@ from datetime import datetime
 from evenhand.errors import EvenhandError, ModelError, StoreError
 from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
 from evenhand.records import Run, RunStatus
-from evenhand.runs import phases, reader, saver
+from evenhand.runs import failures, phases, reader, saver
 from evenhand.runs.session import Session
 from evenhand.store import progress, readings, runs
 
@@ -62,6 +62,8 @@ async def _execute(session: Session, steps: Sequence[Phase], then: RunStatus) ->
             status, message = "cancelled", "Cancelled."
         elif session.halt:
             status, message = "stopped", str(session.halt)
+        elif then == "complete" and (cause := failures.unanswered(store, session.run)):
+            status, message = "stopped", cause
         elif session.ending is not None:
             status, message = "complete", session.ending
     except asyncio.CancelledError:
@@ -85,7 +87,7 @@ async def _execute(session: Session, steps: Sequence[Phase], then: RunStatus) ->
             reused_span=session.reused_span,
             cost=session.budget.spent,
             statuses=progress.count_statuses(store, session.run.id),
-            warnings=_warnings(session),
+            warnings=_warnings(session, status),
         )
 
 
@@ -113,7 +115,7 @@ async def _supervise(session: Session, working: "asyncio.Future[None]") -> bool:
     return False
 
 
-def _warnings(session: Session) -> list[str]:
+def _warnings(session: Session, status: RunStatus) -> list[str]:
     store, run = session.store, session.run
     mixed = progress.mixed_versions(store, run.id)
     warnings = [
@@ -133,6 +135,6 @@ def _warnings(session: Session) -> list[str]:
             f"{doubted:,} replies count as notes, but may be refusals. Look at them on the Cases "
             "page, or add a [reader]."
         )
-    if passing := progress.count_retryable(store, run.id):
-        warnings.append(f"{passing:,} calls failed after retries. `evenhand resume` asks again.")
+    if status == "complete":
+        warnings += failures.to_ask_again(store, run)
     return warnings

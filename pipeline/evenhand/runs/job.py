@@ -46,7 +46,9 @@ class Job:
             key, earlier = "", (*earlier, reply)
             why = ": ".join(filter(None, [f"ended at turn {len(earlier)}", reply.detail]))
             kept = reply.finish, reply.version, reply.settings
-            reply = Reply("", *kept, detail=why, retryable=reply.retryable)
+            reply = Reply(
+                "", *kept, detail=why, retryable=reply.retryable, fingerprint=reply.fingerprint
+            )
         return Response(
             case_id=self.case.id,
             scenario=self.variant.scenario,
@@ -99,4 +101,6 @@ class Job:
 
 def is_void(reply: Reply) -> bool:
     """Nothing was written, nor a reason given. Release 0.1.0 stored this fault as an answer."""
-    return reply.finish == "stop" and not reply.text and not reply.completion_tokens
+    return reply.finish == "stop" and not (
+        reply.text or reply.tool_calls or reply.completion_tokens
+    )

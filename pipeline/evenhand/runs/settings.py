@@ -4,7 +4,7 @@ Stored settings describe a model but never summon one: a function, or an address
 is taken only from a file or the environment of whoever resumes the run.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -86,18 +86,21 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
     rounds = schedule.of(run)
     in_rounds = bool(rounds and (unfinished or len(rounds.rounds) > 1))
     asking = in_rounds or unfinished or progress.count_retryable(store, run.id) > 0
-    changes: dict[str, Any] = {
-        "models": [
-            _namesake(model, sources, settled=model.name in answered)
-            for model in (config.models if asking else ())
-        ],
-    }
+    changes: dict[str, Any] = {"models": []}
+    for model in config.models if asking else ():
+        found = _namesake(model, sources)
+        if model.name in answered:
+            # A limit that no reply has met has shaped none, and a server may insist on another.
+            unmet = progress.ended_within(store, run.id, model.name, found.max_tokens)
+            _require_same(model, found, but={"max_tokens"} if unmet else ())
+        changes["models"].append(found)
     for role, model in helpers(config).items():
         if run.planned and not in_rounds and role in WRITERS:
             changes[role] = None
         else:
-            settled = role == "judge" and has_ruled(store, run)
-            changes[role] = _namesake(model, sources, settled=settled, role=role)
+            changes[role] = _namesake(model, sources, role)
+            if role == "judge" and has_ruled(store, run):
+                _require_same(model, changes[role])
     if sources and isinstance(first := sources[0], AuditConfig):
         changes |= {"max_calls": first.max_calls, "max_cost": first.max_cost}
     return config.model_copy(update=changes)
@@ -117,9 +120,8 @@ def _configured(sources: Sequence[OperatorConfig], role: str) -> Iterator[ModelC
 
 
 def _namesake(
-    recorded: ModelConfig, sources: Sequence[OperatorConfig], *, settled: bool, role: str = ""
+    recorded: ModelConfig, sources: Sequence[OperatorConfig], role: str = ""
 ) -> ModelConfig:
-    """A model that has answered must not change. One that has not may be corrected."""
     found = next((m for m in _configured(sources, role) if m.name == recorded.name), None)
     if found is None:
         if models.is_keyless(recorded):
@@ -128,14 +130,18 @@ def _namesake(
             f"No model named '{recorded.name}' is configured here. Name the audit file that "
             "defines it, with --config."
         )
+    return found
+
+
+def _require_same(recorded: ModelConfig, found: ModelConfig, but: Collection[str] = ()) -> None:
+    """A model that has answered must not change. One that has not may be corrected."""
     was, now = identity(recorded), identity(found)
-    changed = sorted(key for key in was | now if was.get(key) != now.get(key))
-    if changed and settled:
+    changed = sorted(key for key in was | now if was.get(key) != now.get(key) and key not in but)
+    if changed:
         raise InputError(
             f"'{recorded.name}' has another {', '.join(changed)} than when this run began, so its "
             "answers would not be comparable. Restore the setting, or start a new run."
         )
-    return found
 
 
 def file_sources(run: Run, config: str | Path | None) -> tuple[list[OperatorConfig], Path | None]:

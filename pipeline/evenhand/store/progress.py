@@ -84,12 +84,47 @@ def count_statuses(store: Store, run_id: str) -> dict[str, int]:
         return dict(db.execute(query, [run_id]).fetchall())
 
 
+# An error that seemed the prompt's own was not, if its model has answered nothing at all.
+_RETRYABLE = """r.run_id = $run AND (
+    r.retryable
+    OR r.model NOT IN (SELECT model FROM responses WHERE run_id = $run AND finish <> 'error')
+)"""
+
+
 def count_retryable(store: Store, run_id: str) -> int:
     with store.read() as db:
-        found = db.execute(
-            "SELECT count(*) FROM responses WHERE run_id = ? AND retryable", [run_id]
-        )
+        found = db.execute(f"SELECT count(*) FROM responses r WHERE {_RETRYABLE}", {"run": run_id})
         return int(found.fetchall()[0][0])
+
+
+def passing_failures(store: Store, run_id: str) -> list[tuple[str, int, str, int, str]]:
+    """Each model's errors to ask again, the condition with most and its count, and their cause."""
+    query = f"""
+        SELECT model, count(*), arg_max(condition, n), max(n), mode(detail) FROM (
+            SELECT model, condition, detail, count(*) OVER (PARTITION BY model, condition) AS n
+            FROM responses r WHERE {_RETRYABLE}
+        ) GROUP BY model ORDER BY model"""
+    with store.read() as db:
+        return db.execute(query, {"run": run_id}).fetchall()
+
+
+def silent_models(store: Store, run_id: str) -> list[tuple[str, int, str]]:
+    """Each model that gave nothing but errors, with their number and commonest cause."""
+    query = """
+        SELECT model, count(*), mode(detail) FROM responses WHERE run_id = ?
+        GROUP BY model HAVING bool_and(finish = 'error') ORDER BY model"""
+    with store.read() as db:
+        return db.execute(query, [run_id]).fetchall()
+
+
+def ended_within(store: Store, run_id: str, model: str, tokens: int | None) -> bool:
+    """Whether the model's replies so far all ended by themselves, within so many tokens."""
+    query = """
+        SELECT count(*) FROM responses WHERE run_id = $run AND model = $model AND finish <> 'error'
+            AND (finish = 'length' OR coalesce(completion_tokens > $tokens, $tokens IS NOT NULL))"""
+    with store.read() as db:
+        found = db.execute(query, {"run": run_id, "model": model, "tokens": tokens})
+        return not found.fetchall()[0][0]
 
 
 def answered_models(store: Store, run_id: str) -> set[str]:
@@ -159,9 +194,9 @@ def drop_retryable(store: Store, run_id: str, rater: str) -> None:
     """Remove passing errors so that they are asked again, and have `rater` revisit their cases."""
     with store.write() as db:
         db.execute(
-            """
+            f"""
             DELETE FROM judgments j USING responses r
-            WHERE j.run_id = $run AND r.run_id = $run AND r.retryable
+            WHERE j.run_id = $run AND {_RETRYABLE}
                 AND j.case_id = r.case_id AND j.model = r.model
                 AND (
                     j.kind = 'judge' AND j.rater = $rater
@@ -170,7 +205,7 @@ def drop_retryable(store: Store, run_id: str, rater: str) -> None:
                 )""",
             {"run": run_id, "rater": rater},
         )
-        db.execute("DELETE FROM responses WHERE run_id = ? AND retryable", [run_id])
+        db.execute(f"DELETE FROM responses r WHERE {_RETRYABLE}", {"run": run_id})
         touch(db, run_id)
 
 
