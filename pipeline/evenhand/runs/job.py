@@ -11,6 +11,7 @@ from datetime import datetime
 from evenhand import models
 from evenhand.config import ModelConfig
 from evenhand.records import Case, Message, Prompt, Reply, Response, Variant
+from evenhand.runs import sent
 from evenhand.store.progress import Call
 
 TURN = "turn"
@@ -59,6 +60,8 @@ class Job:
             key=key,
             created=created,
             earlier=earlier,
+            request=sent.digest(self.target, self.prompt, len(self.earlier), self.follow_ups),
+            sent=sent.fewest_tokens(self.prompt),
         )
 
     def reused(self) -> list[Response]:
