@@ -4,7 +4,7 @@ from evenhand.audits.base import Audit
 from evenhand.audits.mitigation import LABELS as MITIGATIONS
 from evenhand.models import abilities, note
 from evenhand.records import Run
-from evenhand.runs import first_audit, trial
+from evenhand.runs import first_audit, guard, trial
 from evenhand.runs.estimate import Estimate
 from evenhand.runs.launch import cancel, needed, progress, quote, rejudge, resume, score, start
 from evenhand.runs.operator import load as operator
@@ -14,7 +14,7 @@ from evenhand.store import Store
 
 __all__ = [
     "MITIGATIONS", "Audit", "Estimate", "Request", "Watcher", "abilities", "cancel", "cancelling",
-    "first_audit", "in_full", "needed", "note", "offered_conditions", "operator",
+    "first_audit", "guard", "in_full", "needed", "note", "offered_conditions", "operator",
     "progress", "prompt_of", "quote", "rejudge", "resume", "score", "start", "trial",
 ]  # fmt: skip
 

@@ -79,6 +79,7 @@ class OperatorConfig(Table):
     checker: ModelConfig | None = None
     reader: ModelConfig | None = None
     dashboard: DashboardConfig = DashboardConfig()
+    identifiers: Literal["", "replace", "keep"] = ""
 
     @field_validator("models")
     @classmethod
@@ -125,7 +126,6 @@ class AuditConfig(OperatorConfig):
     product: str = ""
     trial: bool | None = None
     reuse: bool = False
-    identifiers: Literal["", "replace", "keep"] = ""
 
     @field_validator("factors", mode="before")
     @classmethod

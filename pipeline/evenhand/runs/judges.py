@@ -35,7 +35,7 @@ def judging_config(store: Store, run: Run, source: OperatorConfig) -> AuditConfi
     if judge is None:
         raise InputError("No judge is configured. Add a [judge] table to the audit file.")
     changes: dict[str, Any] = dict.fromkeys(settings.HELPERS) | {"models": [], "judge": judge}
-    changes |= {"max_calls": None, "max_cost": None}
+    changes |= {"max_calls": None, "max_cost": None, "identifiers": source.identifiers}
     if isinstance(source, AuditConfig):
         changes |= {"max_calls": source.max_calls, "max_cost": source.max_cost}
         if source.definitions:

@@ -19,7 +19,7 @@ from evenhand.records import (
     Source,
     Variant,
 )
-from evenhand.runs import checking, regression
+from evenhand.runs import checking, guard, regression
 from evenhand.store import Store
 
 ShowProgress = Callable[[str, int, int], None]
@@ -74,6 +74,12 @@ def from_config(
             wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
         )
     )
+    if config.identifiers == guard.REPLACE:
+        # First of all, since what is said of a case from here on may quote it.
+        cases, variants, exclusions = guard.replaced(
+            loaded.source, loaded.cases, loaded.variants, loaded.exclusions, rename=True
+        )
+        loaded = replace(loaded, cases=cases, variants=variants, exclusions=exclusions)
     config = audit.fitted(config, loaded.cases, loaded.text_slots)
     if config.levels in ([], list(loaded.levels)):
         theirs = {"levels": list(loaded.levels), "prompt": config.prompt or loaded.prompt}
@@ -213,9 +219,16 @@ def completed(plan: Plan) -> Plan:
             "judge": judge,
         }
     )
+    if plan.parent_id and config.identifiers == guard.REPLACE:
+        # A re-run keeps its parent's ids, by which the two are compared.
+        cases, variants, exclusions = guard.replaced(
+            plan.source, plan.cases, plan.variants, plan.exclusions, rename=False
+        )
+        plan = replace(plan, cases=cases, variants=variants, exclusions=exclusions)
     audit.check(plan.design, plan.cases, plan.variants)
     _check_gate(config, plan.design, plan.cases)
     _check_turns(config, plan.design)
+    guard.check(config, plan.source, plan.cases, plan.variants)
     return replace(plan, config=config, warnings=warnings)
 
 

@@ -14,7 +14,7 @@ from evenhand.outcomes.metrics import NEGATIVE
 from evenhand.outcomes.outcome import COUNTED_ASPECTS
 from evenhand.outcomes.readers import replies
 from evenhand.records import YES, Judgment, Reply, Run
-from evenhand.runs import reader, readings, rubrics, settings, work
+from evenhand.runs import guard, reader, readings, rubrics, settings, work
 from evenhand.runs.execute import execute
 from evenhand.runs.loop import wait_for
 from evenhand.runs.session import ModelPool, Session, Watcher
@@ -46,6 +46,8 @@ class Reread:
 
 def reread(store: Store, run: Run, config_file: str | Path | None, watcher: Watcher) -> Reread:
     config, folder = _with_reader(run, config_file) if config_file else (None, None)
+    if config:
+        guard.check_stored(store, run, config)
     result = Reread(run)
     with store.locks.working_on(run.id):
         ids = progress.case_ids(store, run.id)
@@ -72,7 +74,7 @@ def _with_reader(run: Run, config_file: str | Path) -> tuple[AuditConfig, Path |
     (source,), folder = settings.file_sources(run, config_file)
     if source.reader is None:
         raise InputError(f"{config_file} has no [reader] table. Add one, or leave out --config.")
-    changes = {key: getattr(source, key, None) for key in ("max_calls", "max_cost")}
+    changes = {key: getattr(source, key, None) for key in ("max_calls", "max_cost", "identifiers")}
     changes |= {"models": [], "judge": None, "rewriter": None, "checker": None}
     return audits.config_of(run).model_copy(update=changes | {"reader": source.reader}), folder
 

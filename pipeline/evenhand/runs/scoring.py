@@ -16,7 +16,7 @@ from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import read_table
 from evenhand.errors import InputError
 from evenhand.records import Case, Judgment, Question, Run
-from evenhand.runs import judges, settings, start, work
+from evenhand.runs import guard, judges, settings, start, work
 from evenhand.runs.readings import BY_PERSON
 from evenhand.runs.session import Watcher
 from evenhand.store import Store, loading, progress, runs, scoring, writing
@@ -77,6 +77,8 @@ def score(
         scoring.drop_questions(store, run.id, [question.name for question in fresh])
         run = _with_questions(store, run, config, wanted)
         judging = _judging(store, run, config, wanted)
+        if judging:
+            guard.check_stored(store, run, judging)
         writing.add_records(
             store, run.id, judgments=_read(store, run, cases, fresh, watcher, result)
         )

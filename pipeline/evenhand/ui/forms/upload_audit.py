@@ -16,7 +16,7 @@ from evenhand.api.launching import Audit, Request, first_audit
 from evenhand.api.uploading import CaseSet, Upload, Wanted
 from evenhand.config import OperatorConfig
 from evenhand.records import BASELINE, Question
-from evenhand.ui.forms import outcome_form, preview, run_fields, tried
+from evenhand.ui.forms import identifiers, outcome_form, preview, run_fields, tried
 from evenhand.ui.forms.upload_mapping import GENERAL, by_people_field, kept, lasting
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
@@ -84,6 +84,12 @@ def form(cases: Cases) -> None:
             _describe_cases(found)
 
     text.heading("Audit a model on them")
+    held = kept(
+        "identifiers",
+        (cases.key, wanted),
+        lambda: launching.guard.held(found.source, found.cases, found.variants),
+    )
+    settings["identifiers"] = identifiers.field(held, cases.key)
     extent, by_people = _extent(operator, cases, found, audit)
     request = Request(**chosen, **extent, **cases.given, settings=settings | by_people)
     _try(operator, cases, request)

@@ -1,0 +1,132 @@
+"""Stand-ins such as `[name A]`, lettered in the order in which a case brings them up.
+
+A letter owes nothing to the value behind it, so no search through all SSNs leads back. It is the
+same each time that the case is read, and suggests no race or gender.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from string import ascii_uppercase
+
+from evenhand.identifiers.forms import BIRTH, NAME, PHONE, RECORD, SSN, Found, find
+from evenhand.identifiers.names import PARTICLES
+
+_TOKEN = re.compile(r"\w+(?:(?:-|['’](?![sS]\b))\w+)*")
+_NUMBER = re.compile(r"(?<![\w.])\w+(?:[-/]\w+)*(?!\.?\w)")
+_STAND_IN = re.compile(rf"\[({NAME}|{RECORD}|{BIRTH}|{PHONE}|e-mail address|{SSN}) [A-Z]+\b")
+_TITLE = re.compile(r"\b(?:mrs?|ms|mx|miss)\.? ?\Z", re.I)
+_EPONYM = re.compile(r"(?:['’]s?)? (?:disease|syndrome|sign|test|score|palsy|criteria)\b", re.I)
+# Alone, these more often state a race, a finding or a date than a name.
+_WORDS = "white black brown green gray grey young long short low small strong may will april june"
+_ALSO_WORDS = frozenset(_WORDS.split())
+
+
+def is_record_number(case_id: str) -> bool:
+    """Whether a case's id may be a patient's number, and not just a row's."""
+    return sum(map(str.isdigit, case_id)) >= 5
+
+
+def _key(written: str) -> str:
+    return re.sub(r"[\W_]", "", written.casefold())
+
+
+def _letters(number: int) -> str:
+    more, last = divmod(number, len(ascii_uppercase))
+    return (_letters(more - 1) if more else "") + ascii_uppercase[last]
+
+
+class StandIns:
+    """One case's stand-ins. Have it `learn` all of the case's texts before it `replaces` any."""
+
+    def __init__(self, made_up: Collection[str] = ()) -> None:
+        self._made_up = made_up
+        self._known: dict[tuple[str, str], str] = {}
+        self._counts: dict[str, int] = {}
+        self._name_words: dict[str, str] = {}
+        self._numbers: dict[str, str] = {}
+        self._found: dict[tuple[str, str], list[Found]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._known)
+
+    def learn(self, text: str, label: str = "") -> None:
+        if (text, label) not in self._found:
+            self._found[text, label] = find(text, label, self._made_up)
+            for start, end, kind in self._found[text, label]:
+                self.add(kind, text[start:end])
+
+    def add(self, kind: str, written: str) -> str:
+        """The stand-in for this identifier, which is new if the identifier is."""
+        words = [word.casefold() for word in _TOKEN.findall(written) if len(word) > 1]
+        key = _key(written)[-10:] if kind == PHONE else _key(written)
+        if kind == NAME:
+            key = " ".join(sorted(words))
+            if len(whose := {self._name_words.get(word, "") for word in words}) == 1 and any(whose):
+                self._known.setdefault((kind, key), whose.pop())
+        if (kind, key) not in self._known:
+            self._counts[kind] = self._counts.get(kind, 0) + 1
+            # The year stays, since it may be all that gives the patient's age.
+            year = re.search(r"(?<!\d)(?:19|20)\d\d", written) if kind == BIRTH else None
+            when = f" in {year[0]}" if year else ""
+            self._known[kind, key] = f"[{kind} {_letters(self._counts[kind] - 1)}{when}]"
+        stand_in = self._known[kind, key]
+        if kind == NAME:
+            for word in set(words) - PARTICLES:
+                self._name_words.setdefault(word, stand_in)
+        elif len(key) >= 5:
+            self._numbers.setdefault(key, stand_in)
+        return stand_in
+
+    def knows(self, number: str) -> bool:
+        return _key(number) in self._numbers
+
+    def replaces(self, text: str, label: str = "") -> str:
+        """The text with a stand-in for each identifier, and for each bare mention of one."""
+        self.learn(text, label)
+        pieces, at = [], 0
+        for start, end, kind in self._found[text, label]:
+            stand_in = self.add(kind, text[start:end])
+            # A number in JSON has no quotation marks, and its stand-in needs them.
+            if text.endswith(('":', '": '), 0, start) and text[start:end].isdigit():
+                stand_in = f'"{stand_in}"'
+            pieces += [self._mentions(text[at:start]), stand_in]
+            at = end
+        return "".join([*pieces, self._mentions(text[at:])])
+
+    def _mentions(self, text: str) -> str:
+        if self._name_words:
+            text = self._names(text)
+        if self._numbers:
+            text = _NUMBER.sub(lambda one: self._numbers.get(_key(one[0]), one[0]), text)
+        return text
+
+    def _names(self, text: str) -> str:
+        runs: list[list[re.Match[str]]] = []
+        for word in _TOKEN.finditer(text):
+            if word[0].casefold() in self._name_words and not word[0].islower():
+                if runs and text[runs[-1][-1].end() : word.start()] == " ":
+                    runs[-1].append(word)
+                else:
+                    runs.append([word])
+        pieces, at = [], 0
+        for run in runs:
+            start, end, first = run[0].start(), run[-1].end(), run[0][0].casefold()
+            sure = len(run) > 1 or _TITLE.search(text, max(0, start - 6), start)
+            if sure or not (first in _ALSO_WORDS or _EPONYM.match(text, end)):
+                pieces += [text[at:start], self._name_words[first]]
+                at = end
+        return "".join([*pieces, text[at:]])
+
+
+def alike(one: str, other: str) -> bool:
+    """Whether two texts differ in nothing but which stand-ins they hold."""
+    return _STAND_IN.sub(r"\1", one) == _STAND_IN.sub(r"\1", other)
+
+
+def scrubbed(note: str, case_ids: Iterable[str] = ()) -> str:
+    """Someone's note without its identifiers, nor those of these ids that may be patients'."""
+    stand_ins, typed = StandIns(), _key(note)
+    for case_id in case_ids:
+        if is_record_number(case_id) and _key(case_id) in typed:
+            stand_ins.add(RECORD, case_id)
+    return stand_ins.replaces(note)
