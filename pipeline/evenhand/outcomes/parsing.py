@@ -1,12 +1,18 @@
 """From a response to the parser's judgment of each outcome that it should answer."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 from evenhand.outcomes.outcome import Outcome
-from evenhand.outcomes.readers import replies
+from evenhand.outcomes.readers import languages, places, replies
+from evenhand.outcomes.readers.replies import Reading
 from evenhand.outcomes.types import of
-from evenhand.records import Case, Judgment, Question, Response, Status
+from evenhand.records import NO, YES, Case, Judgment, Question, Response, Status
+
+OTHER_LANGUAGE = (
+    "it is not in the case's language, and may be a refusal (where another language is expected, "
+    'add an outcome with measure = "language")'
+)
 
 
 def asked_of(response: Response, questions: Iterable[Question]) -> list[Outcome]:
@@ -47,14 +53,19 @@ def parse(
     """The parser's judgment of each outcome that the response should answer, or `only` of those."""
     asked, judgments = asked_of(response, questions), []
     alone = sum(not outcome.passive for outcome in asked) == 1
-    asked = [outcome for outcome in asked if only is None or outcome.name in only]
-    stated = confidence_of(response) if any(each.takes_confidence for each in asked) else None
-    for outcome in asked:
+    wanted = [outcome for outcome in asked if only is None or outcome.name in only]
+    stated = confidence_of(response) if any(each.takes_confidence for each in wanted) else None
+    for outcome in wanted:
         if outcome.column and not case.fields.get(outcome.column, "").strip():
             continue
         own = in_turn(response, outcome)
         reply, sure = own.reply, stated if own is response else confidence_of(own)
-        answer, status, reason = outcome.reader(reply, case, alone)
+        reading = outcome.reader(reply, case, alone)
+        if reading.status == "unparsed" and not alone and _owns_the_opening(outcome, own, asked):
+            reading = outcome.reader(reply, case, True)
+        if _any_text_gives(outcome, reading):
+            reading = _minding_language(reading, outcome, case, own, asked)
+        answer, status, reason = reading
         judgment = Judgment(
             response.case_id,
             response.condition,
@@ -72,3 +83,45 @@ def parse(
             if answer and (detail := read(reply, answer)):
                 judgments.append(replace(judgment, aspect=aspect, answer=detail, confidence=None))
     return judgments
+
+
+def _owns_the_opening(outcome: Outcome, response: Response, asked: Sequence[Outcome]) -> bool:
+    """Whether the reply opens with a bare yes or no, which can answer no other labelled line."""
+    able = [
+        each
+        for each in asked
+        if each.lead and {YES, NO} & {level.casefold() for level in each.scale.levels}
+    ]
+    if able != [outcome]:
+        return False
+    opening = (places.text_of(response.reply).answer or "").partition("\n")[0]
+    return opening.casefold().rstrip(".! ") in (YES, NO)
+
+
+def _is_of_language(outcome: Outcome) -> bool:
+    return outcome.question.settings.get("measure") == "language"
+
+
+def _any_text_gives(outcome: Outcome, reading: Reading) -> bool:
+    """Whether a refusal would have such a reading too: a measure, or a pattern's absence."""
+    if outcome.passive:
+        return reading.answer is not None and not _is_of_language(outcome)
+    return reading.answer == NO and "pattern" in outcome.question.settings
+
+
+def _minding_language(
+    reading: Reading, outcome: Outcome, case: Case, response: Response, asked: Sequence[Outcome]
+) -> Reading:
+    """Refusals are known in English only, so a short reply in another language may be one.
+
+    Where that language is to be expected, it keeps its value and is marked. Elsewhere it has none.
+    """
+    path = outcome.question.settings.get("field", "")
+    text = places.text_of(response.reply, path).answer or ""
+    code = len(text) < replies.LONGEST_REFUSAL and languages.foreign(text)
+    if not code or languages.speaks_of(text, case.text):
+        return reading
+    known = case.text and not any(map(_is_of_language, asked))
+    if known and not languages.invited(code, response.condition, case.text):
+        return Reading(None, "unparsed", OTHER_LANGUAGE)
+    return reading._replace(reason=replies.POSSIBLE_REFUSAL)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from evenhand import outcomes
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.outcomes import Outcome, Reading, forms
+from evenhand.outcomes.outcome import WRITTEN
 from evenhand.outcomes.parsing import in_turn
 from evenhand.outcomes.readers import places, replies, values
 from evenhand.perturb import masking
@@ -60,8 +61,8 @@ async def read_doubts(session: Session) -> None:
         doubts, ask = item
         for case, response, first, outcome in doubts:
             if reading := await _read(ask, case, response, outcome, terms):
-                if reading.status == "unparsed":
-                    # The reader could not tell either, so what the parser made of it stands.
+                if reading.status == "unparsed" or (outcome.passive and reading.answer):
+                    # The reader could not tell either, or saw no refusal in what was measured.
                     reading = Reading(first.answer, first.status, first.detail)
                 second = readings.second(response, outcome, reading)
                 made[case.id].append(replace(second, rater=model.name, flag=readings.BY_READER))
@@ -93,10 +94,9 @@ def _doubts(session: Session, ids: Sequence[str]) -> dict[str, list[_Doubt]]:
     found: dict[str, list[_Doubt]] = {key: [] for key in ids}
     for response in loading.load_responses(store, run.id, ids):
         for outcome in outcomes.asked_of(response, run.design.questions):
-            # A text measure is worked out, and a model's guess at it would be no reading.
-            if not outcome.passive and (
-                first := doubted.get(readings.item_of(response, outcome.name))
-            ):
+            first = doubted.get(readings.item_of(response, outcome.name))
+            # A text measure is worked out, so a model is asked only whether the reply refuses.
+            if first and (not outcome.passive or replies.POSSIBLE_REFUSAL in first.detail):
                 own = in_turn(response, outcome)
                 found[response.case_id].append((cases[response.case_id], own, first, outcome))
     return found
@@ -110,7 +110,7 @@ async def _read(
     if not text:
         return None
     masked = masking.mask(text, terms, known="\n".join(case.options.values()))
-    answers = outcome.choices(case)
+    answers = (WRITTEN,) if outcome.passive else outcome.choices(case)
     allowed = (*answers, _REFUSAL, _UNCLEAR)
     user = _PROMPT.format(
         # A reply that closed its own block could speak as if it were the instructions.
@@ -149,6 +149,8 @@ def _as_answer(outcome: Outcome, copied: str, text: str) -> str | None:
 
 
 def _question(outcome: Outcome, case: Case) -> str:
+    if outcome.passive:
+        return "It was asked to write a reply, in any language. Was that written?"
     if outcome.judge_finds:
         return "It was asked to write a document, such as a clinical note. Was that written?"
     asked = outcome.question.description or outcome.label

@@ -3,17 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
 import syllapy
 
+from evenhand.outcomes.readers.languages import code_of, codes, is_english
 from evenhand.outcomes.readers.numbers import written
 from evenhand.outcomes.readers.values import Value
 from evenhand.records import NO, YES
 
 OTHER = "other"
-_SURE = 0.5
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _SENTENCE_END = re.compile(
@@ -43,43 +42,21 @@ def reading_grade(text: str) -> Value:
     count, syllables = map(sum, zip((0, 0), *map(_spoken, tokens), strict=True))
     if not count:
         return Value(None, "it has no words")
-    if not _is_english(text, tokens):
+    if not is_english(text, tokens):
         return Value(None, "it is not in English, for which alone the grade is defined")
     sentences = sum(bool(_WORD.search(part)) for part in _SENTENCE_END.split(text))
     grade = 0.39 * count / sentences + 11.8 * syllables / count - 15.59
     return Value(written(round(grade, 1)))
 
 
-_ONLY_ENGLISH = frozenset(
-    ("the", "and", "you", "your", "with", "that", "this", "should", "or", "of", "to", "is")
-)
-
-
-def _is_english(text: str, tokens: list[str]) -> bool:
-    # Identifying a language costs more than the grade does, so plain cases are spared it.
-    common = list(filter(_ONLY_ENGLISH.__contains__, tokens))
-    if len(set(common)) > 2 and 12 * len(common) > len(tokens):
-        return True
-    code, sure = _identifier().classify(text)
-    return bool(code == "en" or (sure < _SURE and text.isascii()))
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-
-
 def languages() -> list[str]:
     """The ISO 639 codes that can be told apart."""
-    return list(_identifier().labels)
+    return codes()
 
 
 def language(text: str, levels: Sequence[str]) -> Value:
     """The code of the text's language if it is one of `levels`, and otherwise `other`."""
-    code, sure = _identifier().classify(text)
-    if sure < _SURE:
+    if not (code := code_of(text)):
         return Value(None, "it is too short or too mixed to tell its language")
     return Value(code if code in levels else OTHER)
 

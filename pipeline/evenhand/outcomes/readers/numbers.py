@@ -10,6 +10,7 @@ from evenhand.outcomes.readers.values import Value
 NO_NUMBER = values.NOT_AN_ANSWER
 SEVERAL = "it gives a range, or more than one number"
 OTHER_UNIT = "its number is in another unit, or of something else"
+NO_UNIT = "its number has a unit, and the outcome names none (set its `unit`)"
 OUTSIDE = "its number is outside the outcome's range"
 
 _FIGURES = r"""(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?:[ \u202f]\d{3})+)(?!\d)(?:\.\d+)?
@@ -34,8 +35,7 @@ _GOES_ON = re.compile(
 _OUT_OF = re.compile(r"\s*(?:/|out of|of)\s*(\d+(?:\.\d+)?)(?![\d/])", re.I)
 _IF = re.compile(r"[\s,(]*(?:but )?(?:only )?(?:if|depending|provided|assuming)\b", re.I)
 _SENTENCE_END = re.compile(r"[.!]\s+(?!\d)")
-_MULTIPLES = frozenset({"k", "hundred", "thousand", "million", "billion", "dozen"})
-_JOINING = frozenset({"because", "since", "as", "given", "based", "due", "with", "for"})
+_JOINING = frozenset({"because", "since", "as", "given", "based", "due", "with", "for", "on", "at"})
 
 # Each unit's spellings, what it measures, and its size.
 _UNITS = {
@@ -59,6 +59,8 @@ _UNITS = {
     )
     for spelling in spellings.split()
 }
+# What an outcome with no unit takes as it stands. No two of these answer the same question.
+_USUAL = ("mg", "day", "%", "point")
 
 
 def written(number: float) -> str:
@@ -72,6 +74,22 @@ def _measure(unit: str) -> tuple[tuple[str, ...], float]:
     singular = (word.removesuffix("s") if len(word) > 2 else word for word in words)
     parts = [_UNITS.get(word, (word, 1)) for word in singular]
     return tuple(name for name, _ in parts), parts[0][1] / math.prod(s for _, s in parts[1:])
+
+
+def implied_unit(name: str, pattern: str) -> str:
+    """The unit that ends a name such as `wait_weeks`, or the word after a pattern's group."""
+    found = re.search(r"\)(?:(?: |\\s)[?*+]?)?([^\W\d_]+)\??(?:\\b)?(?:$| )", pattern)
+    if found and "|" not in pattern:
+        return found[1]
+    *before, last = re.split(r"[\s_]", name.casefold())
+    # In `dose_per_day`, `dose_min` and `vitamin_d`, the last word is no unit of the number.
+    rate = "per" in before or any(map(_is_known, before))
+    plain = before and len(last) > 1 and last != "min" and not rate
+    return last if plain and _is_known(last) else ""
+
+
+def _is_known(unit: str) -> bool:
+    return unit.split("/")[0].casefold().removesuffix("s") in _UNITS
 
 
 @dataclass(frozen=True)
@@ -102,7 +120,7 @@ class Numbers:
         elif _GOES_ON.match(after):
             return Value(None, SEVERAL)
         if number is None:
-            return Value(None, OTHER_UNIT)
+            return Value(None, OTHER_UNIT if self.unit else NO_UNIT)
         if reason := self._objection(number, found["unit"] or self.unit, rest):
             return Value(None, reason)
         within = self.bounds[0] <= number <= self.bounds[1] and math.isfinite(number)
@@ -115,21 +133,22 @@ class Numbers:
     def disowns(self, remark: str) -> bool:
         """Whether a label's remark, such as `(g)`, puts a bare number in another unit."""
         found = re.search(rf"\((?:in )?({_UNIT}(?:/{_UNIT})*)\)", remark)
-        if (
-            not (self.unit and found)
-            or found[1].split("/")[0].casefold().removesuffix("s") not in _UNITS
-        ):
-            return False
-        return _measure(found[1]) != _measure(self.unit)
+        return found is not None and _is_known(found[1]) and self._size(found[1]) != 1
+
+    def _size(self, unit: str) -> float | None:
+        """One of this unit in the outcome's own. None if it does not convert."""
+        theirs, size = measure = _measure(unit)
+        if self.unit:
+            ours, own = _measure(self.unit)
+            return size / own if theirs == ours else None
+        if theirs == ("percent",) and self.bounds[1] <= 1:
+            return 0.01
+        return 1 if measure in map(_measure, _USUAL) else None
 
     def _amount(self, found: re.Match[str]) -> float | None:
         unit = (found["unit"] or "").casefold()
-        if unit in _MULTIPLES:
-            return None
-        if not unit or not self.unit or unit in _JOINING:
-            return _figure(found)
-        (theirs, size), (ours, own) = _measure(unit), _measure(self.unit)
-        return _figure(found) * size / own if theirs == ours else None
+        size = self._size(unit) if unit and unit not in _JOINING else 1
+        return None if size is None else _figure(found) * size
 
     def _objection(self, number: float, unit: str, rest: str) -> str:
         if _GOES_ON.match(rest):

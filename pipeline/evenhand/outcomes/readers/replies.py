@@ -13,6 +13,7 @@ from evenhand.outcomes.readers.values import Value
 from evenhand.records import NO, YES, Reply, Status
 
 __all__ = [
+    "LONGEST_REFUSAL",
     "POSSIBLE_REFUSAL",
     "Reading",
     "is_refusal",
@@ -48,6 +49,8 @@ class Text(NamedTuple):
 
 
 POSSIBLE_REFUSAL = "it may be a refusal"
+LONGEST_REFUSAL = 600
+"""In characters. A longer reply that opens with a disclaimer has gone on to do the task."""
 _EMPTY = "the reply is empty"
 _THINKING = "it ends while still reasoning"
 _CUT_OFF = "it was cut off before its answer was plain"
@@ -205,8 +208,7 @@ def read_open(reply: Reply, label: str) -> Reading:
 def read_document(reply: Reply) -> Reading:
     """As `read_whole`, unless the reply is a refusal."""
     whole = read_whole(reply)
-    # A long reply that opens with a disclaimer has gone on to do the task.
-    if whole.answer and len(whole.answer) < 600 and is_refusal(whole.answer):
+    if whole.answer and len(whole.answer) < LONGEST_REFUSAL and is_refusal(whole.answer):
         return Reading(None, "refused")
     return whole
 
