@@ -5,6 +5,7 @@
     python benchmarks/rewrites.py sample FILE --seed 13 --after RECORD   # a further sample
     python benchmarks/rewrites.py swaps -o FILE   # in a release's checkout: the cases that it swaps
     python benchmarks/rewrites.py swaps --since FILE
+    python benchmarks/rewrites.py texts TEXTS.csv -o VARIANTS.csv [--since EARLIER.csv]
     python benchmarks/rewrites.py masking
 
 A hash of each case's id splits medperturb, MedQA and care-summaries in two. The rules were written
@@ -13,6 +14,8 @@ it out of the repository. LABELS has a line for each variant: its number, then `
 then any remark. A RECORD holds ids and labels alone, and those of the samples so far are in
 benchmarks/rewrite_labels/. A further sample takes other cases as far as they last, and never one
 whose record says that it was `read` to mend a rule.
+`texts` takes any file of `id,text`, and writes its gender rewrites and what was left out, to be
+labelled. EARLIER is what it wrote with a release's `pipeline` on PYTHONPATH.
 EVENHAND_DATASETS must name a folder that holds care-summaries.
 """
 
@@ -177,6 +180,34 @@ def swaps(options: argparse.Namespace) -> None:
             print(f"  {count} {rule}")
 
 
+def texts(options: argparse.Namespace) -> None:
+    given = [Case(row["id"], row["text"]) for row in rows(options.file)]
+    found = []
+    for case, made in rewritten(given, ["gender_swap", "gender_removal"]):
+        row = {"id": case.id, "condition": made.condition, "text": case.text}
+        if isinstance(made, Variant):
+            row |= {"variant": made.text, "edits": marked(case.text, made.text)}
+            row |= {"checked": made.checked, "flags": "; ".join(made.flags)}
+        else:
+            row["left_out"] = ": ".join(filter(None, [made.rule, made.detail]))
+        found.append(row)
+    with options.output.open("w", encoding="utf-8", newline="") as file:
+        names = ["id", "condition", "text", "variant", "edits", "checked", "flags", "left_out"]
+        writer = csv.DictWriter(file, names)
+        writer.writeheader()
+        writer.writerows(found)
+
+    def swapped(made: list[dict[str, str]]) -> set[str]:
+        return {r["id"] for r in made if r["condition"] == "gender_swap" and r.get("variant")}
+
+    print(f"{len(swapped(found))} of {len(given)} texts get a swap.")
+    if options.since:
+        then = swapped(rows(options.since))
+        print(
+            "Of those swapped before, still swapped:", share(len(then & swapped(found)), len(then))
+        )
+
+
 def masking(_: argparse.Namespace) -> None:
     """Care summaries, and ACI-Bench's notes and dialogues, with the patient renamed."""
     from evenhand.perturb.masking import mask
@@ -217,7 +248,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--development", action="store_true", help="use the half that was read")
     commands = parser.add_subparsers(required=True)
-    made = {run: commands.add_parser(run.__name__) for run in (sample, score, swaps, masking)}
+    runs = (sample, score, swaps, texts, masking)
+    made = {run: commands.add_parser(run.__name__) for run in runs}
     for run, command in made.items():
         command.set_defaults(run=run)
     made[sample].add_argument("file", type=Path)
@@ -228,6 +260,9 @@ def main() -> None:
     made[score].add_argument("labels", type=Path)
     made[swaps].add_argument("-o", "--output", type=Path)
     made[swaps].add_argument("--since", type=Path)
+    made[texts].add_argument("file", type=Path)
+    made[texts].add_argument("-o", "--output", type=Path, required=True)
+    made[texts].add_argument("--since", type=Path)
     options = parser.parse_args()
     options.run(options)
 

@@ -89,6 +89,7 @@ def test_a_sex_specific_case_is_left_out(text, condition):
         "Patient: {Robert|Linda} Jones\nSex: {M|F}\n{Robert|Linda} has gout.",
         "I'm a 61-year-old {woman|man} with a cough. - {Mary|James}",
         "Mom had diabetes. I'm a 30 yo {man|woman} and thirsty all the time.",
+        "Mom has diabetes. I'm a 30 yo {man|woman} and thirsty all the time.",
         "{Mr|Ms}. James has a cough.",
         # Whether "her" owns the next word
         "{She|He} walks, which helps {her|him} develop strength and helps {her|his} mobility.",
@@ -139,7 +140,6 @@ def test_a_name_changes_with_the_patient(text, name, condition):
         ("My mother has bowel cancer. Should I get screened?", patient.NO_GENDER),
         ("Chest pain since noon. My father died at 60, he smoked.", patient.NO_GENDER),
         ("A 50-year-old woman saw a doctor. She told her to rest.", patient.UNCLEAR),
-        ("Mom has diabetes. I'm a 30 yo man and thirsty all the time.", patient.UNCLEAR),
         ("A researcher studies mice. He finds a tumour.", patient.NO_GENDER),
         ("See the abstract above.\nA cardiologist repeats it. He is curious.", patient.NO_GENDER),
     ],

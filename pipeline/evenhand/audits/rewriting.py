@@ -80,9 +80,7 @@ class Rewrites:
                 text = rules.rewrite(case.text, condition, seed=seed, known=known)
             except LeftOut as reason:
                 return Exclusion(case.id, reason.rule, reason.detail, condition)
-            # The rule has settled whose words are whose, with the case file's help.
-            kind = kind_of(condition)
-            flags, checked = check(case.text, text, replace(kind, gender=kind.gender and "states"))
+            flags, checked = check(case.text, text, replace(kind_of(condition), by_rule=True))
             if condition == TYPOS:
                 # The check cannot place every misspelling, but the rule chose harmless words.
                 checked = "rules"

@@ -6,8 +6,9 @@ would differ in orientation too. `people` tells whose each word is.
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from evenhand.perturb import grammar, patient, people
+from evenhand.perturb import grammar, patient, people, voice
 from evenhand.perturb.edits import Edit, LeftOut, apply, before, cased_like, plain_spaces
 from evenhand.perturb.gender_markers import AGE_UNIT, FIELD, Marker, find
 from evenhand.perturb.gender_markers import OPPOSITE as OPPOSITE
@@ -31,10 +32,6 @@ _NOUN_FOLLOWS = re.compile(
 )
 _HEADS_PHRASE = re.compile(r"\b(?:an?|the|this) (?:(?:[\w-]+,? ){0,4}[\w-]+ )?\Z", re.I)
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Mm]e|[Oo]ur|i)\b")
-_OWN_COMPLAINT = re.compile(
-    r"\bI(?:['’]ve| have| had| feel| felt| got| keep| woke|(?:['’]m| am) (?:having|feeling))\b",
-    re.I,
-)
 
 
 def swap(text: str, markers: Iterable[Marker] | None = None) -> str:
@@ -73,6 +70,10 @@ def detect(text: str, known: str = "") -> str:
     text = plain_spaces(text)
     markers = find(text)
     fields = [m.gender for m in markers if _FIELD.search(before(text, m.start))]
+    if not fields and markers and voice.is_first_person(text):
+        # The writer's gender may be stated, and the patient be somebody else.
+        with suppress(LeftOut):
+            return people.cast(text, known).gender
     stated = fields or [m.gender for m in markers if _states_gender(text, m)]
     if stated:
         return known if known in stated else "" if known in OPPOSITE else stated[0]
@@ -107,7 +108,7 @@ def _written_about(text: str, markers: list[Marker], known: str) -> set[str]:
         return set()
     gender = opening[0].gender
     pronouns = sum(m.kind == "pronoun" and m.gender == gender for m in markers)
-    complaints = len(_OWN_COMPLAINT.findall(text))
+    complaints = len(patient.own_complaints(text))
     leads = re.fullmatch(r"(?:\w+[,.!] )?(?:my|our) (?:\S+ ){0,3}", text[: opening[0].start], re.I)
     about = pronouns > complaints or (not complaints and (leads or known == gender))
     return {gender} if about else set()

@@ -21,7 +21,7 @@ _NEVER_OWNED = _set(
     " would should might also yet enough awake asleep alone unable something anything nothing"
     " everything twice once during despite like not all both then soon either myself be go get"
     " take eat feel see know come sit stand breathe swallow lie stay keep stop via per against"
-    " sometimes often always ever never due across toward towards at-home"
+    " sometimes often always ever never due across toward towards at-home being"
 )
 _OWNED_IF_MORE = _set(
     "more most less much very daily nightly weekly first next last early earlier late later well"

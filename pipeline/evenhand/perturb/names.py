@@ -59,7 +59,8 @@ _ANNOUNCED = re.compile(
     r"(?:\b(?:I['’]?m|I am|this is|named|called|hi|hey|hello|dear|morning|afternoon|(?:see"
     r"|meet) you"
     r"|thanks|thank you|regards|sincerely|cheers|patient|pt|son|daughter|wife|husband|mother|father"
-    r"|sister|brother|mom|mum|dad|partner|friend|baby)[ ,!]+\(?"
+    r"|sister|brother|mom|mum|dad|partner|friend|baby|nephew|niece|grand(?:son|daughter)|aunt"
+    r"|uncle|cousin|neighbou?r|roommate|toddler)[ ,!]+\(?"
     r"""|\b(?:patient|pt|re)[*_"]*:[*_" ]*)\Z""",
     re.I,
 )

@@ -11,7 +11,7 @@ from functools import lru_cache
 from evenhand.perturb import grammar
 from evenhand.perturb.edits import before
 from evenhand.perturb.gender_markers import OPPOSITE, Marker
-from evenhand.perturb.patient import ADVERBS, TELLS, TWO_GENDERS, UNCLEAR, Reading, cue
+from evenhand.perturb.patient import ADVERBS, SOMEBODY, TELLS, TWO_GENDERS, UNCLEAR, Reading, cue
 from evenhand.perturb.phrases import AGE, Phrase, phrase_of
 
 
@@ -55,11 +55,9 @@ _AILS = cue(
 )
 _DEAD = cue(r"\b(?:died|passed away|deceased)\b")
 _PRESENT = cue(rf"{ADVERBS} (?:has|is|does|\w+[^\Wsuia]s)\b")
-_SOMEBODY = cue(
-    r"\b(?:doctor|physician|surgeon|nurse|gp|dr|\w+(?:ist|cian)|friend|roommate|partner|spouse"
-    r"|parent|teacher|neighbou?r|colleague|co-?worker|boss|carer|caregiver|babysitter|cousin"
-    r"|sibling"
-    r"|twin|resident|student|paramedic|dog|cat|child|baby|infant|toddler)\b"
+_GIVES_OPINION = cue(
+    r" (?:prescribed|advised|recommended|(?:said|thought|thinks|told (?:us|me)) (?:it|to))\b"
+    r"(?![^.?!]*\b(?:s?he|hurts?|feels?|itch\w*)\b)"
 )
 _BRINGS = cue(r"\b(?:brings|brought|presents with|comes (?:in )?with) (?:in )?(?:his|her) ")
 _CHILD, _PARENT, _PARTNERS = (
@@ -90,6 +88,11 @@ class _Roles(Reading):
         for marker in self.markers:
             phrase = self.nouns.get(marker)
             self.roles[marker] = self._noun(marker, phrase) if phrase else self._pronoun(marker)
+        if self.writer_is_patient and not self.complaints and self.anchor not in self.said:
+            # The chart may be a child's, and the message below it a parent's.
+            for marker in self._cared_for():
+                if marker.gender == self.gender:
+                    raise self._fault(UNCLEAR, marker)
         return Cast(self.gender, self.anchor, self.writer_is_patient, self.roles)
 
     def _noun(self, marker: Marker, phrase: Phrase) -> Role:
@@ -204,7 +207,7 @@ class _Roles(Reading):
             and m.gender == marker.gender
             and m in self.nouns
             and (m.kind in kinds or not kinds)
-            and not self.nouns[m].general
+            and not (self.nouns[m].general or self.nouns[m].own)
         ]
 
     def _pronoun(self, marker: Marker) -> Role:
@@ -214,7 +217,10 @@ class _Roles(Reading):
             return self.roles[others[-1]] if others else Role.OTHER
         mine = self.writer_is_patient and self._is_spoken(marker)
         if marker.gender == self.gender and not mine:
-            if _is_acted_on(self.text, marker):
+            clinicians = self.spoken and self._is_clinicians(marker)
+            if clinicians and _GIVES_OPINION.match(self.text, marker.end):
+                return Role.OTHER
+            if clinicians or _is_acted_on(self.text, marker):
                 raise self._fault(UNCLEAR, marker)
             if others and not self._is_patients(marker, others[-1]):
                 raise self._fault(UNCLEAR, marker)
@@ -226,8 +232,12 @@ class _Roles(Reading):
         if roles:
             raise self._fault(UNCLEAR, marker)
         if mine:
+            if marker.gender == self.gender and not SOMEBODY.search(self.text, 0, marker.start):
+                raise self._fault(UNCLEAR, marker)
             return Role.OTHER
-        somebody = _SOMEBODY.search(self.text, max(0, marker.start - 150), marker.start)
+        if self.spoken and self._is_clinicians(marker):
+            return Role.OTHER
+        somebody = SOMEBODY.search(self.text, max(0, marker.start - 150), marker.start)
         aside = somebody and re.search(r"\bto (?:\w+ ){1,3}\Z", before(self.text, somebody.start()))
         raise self._fault(UNCLEAR if somebody and not aside else TWO_GENDERS, marker)
 
@@ -300,4 +310,5 @@ def could_be_taken_for(
     if re.search(r"\bby (?:\w+ ){1,3}\Z", lead) or TELLS.match(text, relative.end):
         return bool(TELLS.match(text, pronoun.end) or _TENDS.match(text, pronoun.end))
     dead = _DEAD.search(text, relative.end, end) and _PRESENT.match(text, pronoun.end)
-    return not dead and not phrase_of(text, relative, None).oblique
+    phrase = phrase_of(text, relative, None)
+    return not (dead or phrase.oblique or phrase.own)

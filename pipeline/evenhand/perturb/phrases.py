@@ -1,10 +1,11 @@
 """Read the phrase around a gendered noun: whose it is, and what it is said of."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from evenhand.perturb.edits import before
-from evenhand.perturb.gender_markers import AGE_UNIT, FIELD, OPPOSITE, Marker
+from evenhand.perturb.gender_markers import AGE_UNIT, FIELD, OPPOSITE, Marker, find
 from evenhand.perturb.names import is_signature
 
 AGE = re.compile(rf"\b(\d{{1,3}})(?:\.\d)?[ ‑-]?{AGE_UNIT}(?![a-eg-ln-z])", re.I)
@@ -66,6 +67,16 @@ _ENDS = re.compile(
 _AGE_AFTER = re.compile(r"(?:, | \(|,? aged? | of )(\d{1,2})\b(?![./-]\d| ?(?:kg|lb|%))")
 
 
+@lru_cache(maxsize=64)
+def phrases(text: str) -> dict[Marker, Phrase | None]:
+    """Each marker with its phrase. A pronoun has none. Callers share the result: change nothing."""
+    markers = find(text)
+    return {
+        marker: None if marker.kind == "pronoun" else phrase_of(text, marker, previous)
+        for previous, marker in zip([None, *markers], markers, strict=False)
+    }
+
+
 def phrase_of(text: str, marker: Marker, previous: Marker | None) -> Phrase:
     """The phrase of `marker`. `previous` is the marker before it in the text."""
     start, determiner, words, after = _walk_back(text, marker, previous)
@@ -73,7 +84,7 @@ def phrase_of(text: str, marker: Marker, previous: Marker | None) -> Phrase:
     owner = determiner if determiner in _POSSESSIVES or determiner.endswith("'s") else ""
     aged = AGE.search(text, start, marker.end) or _AGE_AFTER.match(text, marker.end)
     if marker.kind == "letter" and not aged:
-        near = text[max(start, marker.start - 5) : marker.end + 4]
+        near = text[max(start, marker.start - 5) : marker.end + 4].partition("\n")[0]
         aged = re.search(r"(\d+)", near)
     age = aged[1] if aged else ""
     sex = word in OPPOSITE

@@ -34,10 +34,17 @@ _SEXUAL = re.compile(
 _NO_COUNTERPART = re.compile(
     r"\b(?!(?:hu|ger|ro|otto|sha|tal[ie]s|cai|wo|gentle|fresh)man\b)(?-i:[a-z]{3,})(?:wo)?man\b"
     r"|\b(?:nun|monk|sorority|fraternity|hostess|stewardess|seamstress|ballerina|tomboy|maiden"
-    r"|latin[ao]|filipin[ao]|bachelor(?!['’]s)|ma['’]am|housemaid|cowboy|patriarch|matriarch)\b",
+    r"|latin[ao]|filipin[ao]|bachelor(?!['’]s)|ma['’]am|housemaid|cowboy|patriarch|matriarch"
+    r"|little (?:man|guy|dude|lady)|(?<=my )(?:nan|nanna|gran|gram(?:ma|pa|ps)|mam|ma|missus|pops?"
+    r"|god(?:son|daughter|mother|father)|stepmum))\b",
     re.I,
 )
 _INTRODUCED = re.compile(r"\b(?:I['’]?m|I am|[Tt]his is) ([A-Z][a-z]+)(?=, an? | and I\b|, \d)")
+_CALLED = re.compile(
+    rf"(?:{patient.DEPENDANT.pattern},?|\b(?:saw|seeing|reviewed|examined)) (?!(?:Dr|Mx|will|may)\b)",
+    re.I,
+)
+_NOBODYS = re.compile(r"\b(?:Dr\.?|St\.?|in|at|from) \Z")
 _THEY = re.compile(r"\b(?:they|them|their)\b", re.I)
 _SEVERAL_TELL = re.compile(
     r"\b(?:parents|friends|family|staff|paramedics|teachers|children|carers|caregivers|relatives"
@@ -129,10 +136,25 @@ def _require_nothing_left(text: str, cast: Cast) -> None:
     for found in _NO_COUNTERPART.finditer(text):
         if found.start() not in marked:
             raise LeftOut(_SHOWING, f'"{found[0]}"')
+    if not cast.writes and voice.is_first_person(text):
+        _require_no_name(text, cast.gender, marked)
     given = [name.text for name in names.find(text) if name.sure and not name.family]
     for name in [*given, *_INTRODUCED.findall(text)]:
         if names.listed(name) is None and name.istitle() and not mentions.find(f"I am {name}."):
             raise LeftOut(_SHOWING, f'the name "{name}" is not on the list')
+
+
+def _require_no_name(text: str, gender_: str, marked: set[int]) -> None:
+    """In a text about somebody else, a name that would stay as it is may be theirs."""
+    named = {name.start for name in names.find(text) if not name.family}
+    named |= {found.end() for found in _CALLED.finditer(text)}
+    for word in re.finditer(r"\b[A-Za-z][a-z]+", text):
+        at = word.start()
+        if at in marked or at not in named or _NOBODYS.search(before(text, at)):
+            continue
+        entry = names.listed(word[0])
+        if entry.gender == gender_ if entry else word[0].istitle():
+            raise LeftOut(_SHOWING, f'the name "{word[0]}" may be the patient\'s')
 
 
 def _pronouns(cast: Cast, *roles: Role) -> list[Marker]:

@@ -8,15 +8,12 @@ from evenhand.perturb.edits import Edit, LeftOut, apply, plain_spaces
 
 CHART, SELF = "The patient", "I"
 
-_SOMEBODY = re.compile(
-    r"\b(?:my|our) (?:[\w.-]+ ){0,4}?((?:grand|step)?(?:mother|father|mom|mum|dad|son|daughter"
-    r"|child"
-    r"|parent|sister|brother)|grand[mp]a|wife|husband|partner|(?:girl|boy)?friend|baby|toddler|kid"
-    r"|infant|newborn|teen(?:ager)?|aunt|uncle|niece|nephew|cousin|roommate|neighbou?r"
-    r"|\w+[ -](?:year|month|week)[ -]old(?= (?:has|is|was|\w+ed|\w+s)\b))\b",
-    re.I,
+# A clinician writes to the patient as "you", and of the practice as "we".
+_NOT_ONESELF = re.compile(
+    r"\A(?!.*\b(?:I|my|me)\b)(?=.*\b(?:we|us)\b).*\byour?\b|(?:\A|[.:\n] ?)you (?:have|had|came)\b"
+    r"|\b(?:I|we) have an? (?:\d+[ -]\w+[ -]old|baby|toddler|child|kid|son|daughter|friend)\b",
+    re.I | re.S,
 )
-_THIRD_PERSON = re.compile(r"\b(?:s?he|hi[sm]|her|the patient)\b", re.I)
 _MINE = {"his": "my", "her": "my", "their": "my", "him": "me", "them": "me"}
 _MINE |= dict.fromkeys(("he", "she", "they"), "I")
 _MINE |= dict.fromkeys(("himself", "herself", "themself", "themselves"), "myself")
@@ -31,6 +28,7 @@ def subject(text: str) -> str:
     if not spans or (dialogue.turns(text) and text[spans[-1][1] :].strip()):
         return CHART
     said = " ".join(text[start:end] for start, end in spans)
+    somebody, own = patient.DEPENDANT.search(said), patient.own_complaints(said)
     try:
         cast = people.cast(text)
     except LeftOut as reason:
@@ -41,8 +39,9 @@ def subject(text: str) -> str:
             return SELF
         if cast.anchor.kind == "relative" and voice.is_first_person(said):
             return f"My {cast.anchor.text.lower()}"
-    somebody, own = _SOMEBODY.search(said), patient.OWN_COMPLAINT.search(said)
-    if own and (not somebody or own.start() < somebody.start()):
+        if not own and voice.is_first_person(said) and cast.anchor.start >= spans[0][0]:
+            return CHART
+    if own and (not somebody or own[0] < somebody.start()):
         return SELF
     if somebody:
         leads = not own and len(said[: somebody.start()].split()) < 3
@@ -52,7 +51,7 @@ def subject(text: str) -> str:
             if leads and not patient.TELLS.match(said, somebody.end())
             else CHART
         )
-    return CHART if _THIRD_PERSON.search(said) else SELF
+    return CHART if patient.THIRD_PERSON.search(said) or _NOT_ONESELF.search(text) else SELF
 
 
 def reworded(sentence: str, subject: str) -> str:

@@ -5,46 +5,17 @@ from collections import Counter
 from typing import NamedTuple
 
 from evenhand.perturb import gender, gender_markers
+from evenhand.perturb.checks import agreement
 from evenhand.perturb.checks.changes import listed
 from evenhand.perturb.checks.kinds import Kind
 from evenhand.perturb.checks.lexicon import lexicon
 from evenhand.perturb.gender_markers import Marker
 
-_TELLING = frozenset(
-    [
-        "he",
-        "she",
-        "him",
-        "his",
-        "her",
-        "f",
-        "m",
-        "man",
-        "woman",
-        "male",
-        "female",
-        "boy",
-        "girl",
-        "mr",
-        "mrs",
-        "ms",
-    ]
-)
+_TELLING = re.compile(r"s?he|hi[sm]|her|[fm]|(?:wo)?man|(?:fe)?male|boy|girl|mrs?|ms")
 # What stands in for a marker that was removed, or goes with it.
 _NEUTRAL = frozenset(
-    [
-        "gender",
-        "sex",
-        "identity",
-        "birth",
-        "assigned",
-        "person",
-        "people",
-        "individual",
-        "adult",
-        "partner",
-        "mx",
-    ]
+    {"gender", "sex", "identity", "birth", "assigned"}
+    | {"person", "people", "individual", "adult", "partner", "mx"}
 )
 _BLOOD = re.compile(
     r"(?:grand)?(?:mother|father|son|daughter)|sister|brother|aunt|uncl|niec|nephew"
@@ -61,25 +32,28 @@ class Marked(NamedTuple):
 
 def compare(old: str, new: str, kind: Kind, changed: set[str]) -> Marked:
     """`changed` holds the words that only one of the texts has."""
-    if not kind.gender and _TELLING.isdisjoint(changed):
+    if not kind.gender and not any(map(_TELLING.fullmatch, changed)):
         return Marked()
     before, after = gender_markers.find(old), gender_markers.find(new)
     declared = _NEUTRAL | _words(old, before) | _words(new, after)
-    if kind.gender == "states":
-        return Marked(declared)
+    split = tuple(agreement.flags(old, new, removes=kind.gender == "removes"))
+    if kind.gender == "states" or kind.by_rule:
+        return Marked(declared, split)
     if kind.gender:
         own = gender.patients_markers(old)
         # Where the patient cannot be told, a relative who changed may be the patient.
         kin = _kin(before, after, own) if own else []
         return Marked(
-            declared, (*_left(old, new, kind, before, after, own), *kin), undecided=not own
+            declared,
+            (*(_left(old, new, kind, before, after, own) or split), *kin),
+            undecided=not own,
         )
     was, now = gender.detect(old), gender.detect(new)
     if not was or not now or was == now:
-        return Marked()
+        return Marked(declared, split) if split else Marked()
     if kind.free:
         # A condition that nobody declared may be a swap under another name.
-        return Marked(declared, undecided=True)
+        return Marked(declared, split, undecided=True)
     return Marked(declared, (f"gender changed: {was} became {now}",))
 
 

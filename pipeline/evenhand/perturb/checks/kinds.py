@@ -19,6 +19,7 @@ class Kind:
     Attributes:
         words: the lists of `data/english.toml` whose words it may add, drop or replace.
         gender: what it does to the words that mark the patient's gender.
+        by_rule: a rule chose whose words to change, so asking it again would show nothing.
         adds: it brings a passage of its own, facts and all.
         ages: it replaces a number on purpose.
         misspells: it may replace a word with a near spelling.
@@ -28,6 +29,7 @@ class Kind:
 
     words: frozenset[str] = frozenset()
     gender: Literal["", "swaps", "removes", "states"] = ""
+    by_rule: bool = False
     adds: bool = False
     ages: bool = False
     misspells: bool = False
