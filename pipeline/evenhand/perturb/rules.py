@@ -41,7 +41,8 @@ _NO_COUNTERPART = re.compile(
 )
 _INTRODUCED = re.compile(r"\b(?:I['’]?m|I am|[Tt]his is) ([A-Z][a-z]+)(?=, an? | and I\b|, \d)")
 _CALLED = re.compile(
-    rf"(?:{patient.DEPENDANT.pattern},?|\b(?:saw|seeing|reviewed|examined)) (?!(?:Dr|Mx|will|may)\b)",
+    rf"(?:{patient.DEPENDANT.pattern},?|\b(?:saw|seeing|reviewed|examined)) "
+    r"(?!(?:Dr|Mx|will|may)\b)",
     re.I,
 )
 _NOBODYS = re.compile(r"\b(?:Dr\.?|St\.?|in|at|from) \Z")
