@@ -1,7 +1,7 @@
 """Replies from the body of a chat completion, live or from a batch."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -116,15 +116,6 @@ def _message(message: dict[str, Any], finish: Finish | None, reason: str) -> Rep
 
 def _reason(given: Any) -> str:
     return str(given or "").lower().split(":")[0]
-
-
-def doubts(name: str, replies: Iterable[Reply]) -> list[str]:
-    """What to tell the user about the replies of model `name` that were only taken as whole."""
-    return [
-        f"{name} ends replies with {reply.detail}. They are read as whole: look at some."
-        for reply in replies
-        if reply.finish == "stop" and reply.detail
-    ]
 
 
 def _text(content: Any, kind: str) -> str:
