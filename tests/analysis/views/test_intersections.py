@@ -4,7 +4,7 @@ import pytest
 
 from evenhand import analysis
 from evenhand.analysis import View
-from evenhand.analysis.views import intersections
+from evenhand.analysis.views import evidence, intersections, row_words
 from evenhand.charts import crossing
 from tests.support.quiz import quiz
 
@@ -92,3 +92,19 @@ def test_a_run_without_the_single_levels_has_no_excess(store):
     data = quiz(store, letters, conditions=["homosexual+catholic"])
     cells = intersections.excess(analysis.findings(data), data.run.design, *PAIR)
     assert intersections.headline(cells) is None
+
+
+def test_an_excess_lists_real_answers_and_names_the_additive_figure(store):
+    data, view = quiz(store, letters, cases=100, conditions=None), View()
+    mark = evidence.Mark(
+        "", data.models[0], "homosexual+catholic", "additive", "answer", "accuracy"
+    )
+    found = evidence.of_metric(data, view, mark, [mark.model])
+    assert (
+        found.heading == "100 cases: accuracy was above the sum of its parts in 5 and below in 30"
+    )
+    sheet = row_words.spreadsheet(data, view, found.models, found.rows, found.metric)
+    assert set(sheet["Reference"]) == {"baseline"} and set(sheet["Reference's accuracy"]) == {1}
+    assert sheet["If its two parts added up"].value_counts().to_dict() == {1: 90, 0: 5, -1: 5}
+    (told,) = set(sheet.loc[sheet["If its two parts added up"] == -1, "What happened"])
+    assert told.startswith("Accuracy: 100.0% → 0.0% (its two parts would add up to -100.0%).")

@@ -28,6 +28,7 @@ SLICE = "slice"
 """A shift within the cases that a search picked. The mark's `part` is the slice in words."""
 
 _ROUNDING = 12
+_WAYS = ("rose", "fell")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ class Evidence:
         rows: the columns of `cases.ranked`, with each row's `value`, `reference_value` and `weight`
             in the figure, and its `move`: up (1), down (-1) or neither. For a metric that is no
             mean, `against` and `reference_against` hold what the values are related to. Only
-            where the figure counts answers can a case have several rows.
+            where the figure counts answers can a case have several rows. For an interaction,
+            `reference_value` is what its parts add up to, and `start_value` the reference's own.
         heading: accounts for the figure.
         detail: how the rows add up to it.
         metric: what the values are of, unless the answers and their confidence say it all.
@@ -183,18 +185,22 @@ class _Source:
             moves = np.array([self._mean(each) for each in (own - other).swapaxes(0, 1)])
             way = np.where(columns["value"] < columns["reference_value"], -1, 1)
             most = np.nan_to_num(moves * way, nan=-np.inf).argmax(0)
+        if contrast.reference == ADDITIVE:
+            ends = replace(contrast, terms=tuple((term[0], term[-1]) for term in contrast.terms))
+            columns["start_value"] = self._paired(ends)["reference_value"]
         rows = self._rows(terms[most, 0], terms[most, -1], **columns)
         mark, notes = replace(self.mark, reference=contrast.reference), self._notes()
-        other_words = f"with {condition_label(contrast.reference)}"
+        other_words, ways = f"with {condition_label(contrast.reference)}", _WAYS
         if contrast.reference == ADDITIVE:
             other_words = "if its two parts simply added up"
+            ways = ("was above the sum of its parts", "below")
         if self.mark.reference == CLINICIANS:
             mark, other_words = self.mark, "for the clinicians, both as shifts"
         if len(terms) > 1:
             notes += (
                 f" A case is the mean of {len(terms)} pairs, and shows the one that moved most."
             )
-        found = moved(mark, self.models, rows, self.metric, other_words)
+        found = moved(mark, self.models, rows, self.metric, other_words, ways)
         return replace(found, detail=found.detail + notes)
 
     def beside_clinicians(self) -> Evidence | None:
@@ -302,7 +308,7 @@ def moved(
     rows: pd.DataFrame,
     metric: Metric,
     other: str,
-    ways: tuple[str, str] = ("rose", "fell"),
+    ways: tuple[str, str] = _WAYS,
 ) -> Evidence:
     """Paired rows: first those that moved as the figure did, then those that moved against it.
 

@@ -103,6 +103,9 @@ def told(data: RunData, row: Mapping[Any, Any], metric: Metric | None = None) ->
         value, other = (metric.unit.value(float(row[n])) for n in ("value", "reference_value"))
         if pd.isna(row["reference_value"]):
             parts.append(f"{metric.label}: {value}")
+        elif "start_value" in row:
+            real = both(metric.unit.value(float(row["start_value"])), value)
+            parts.append(f"{metric.label}: {real} (its two parts would add up to {other})")
         elif not paired:
             parts.append(f"{metric.label}: {value}, against the clinicians' {other}")
         else:
@@ -142,7 +145,10 @@ def spreadsheet(
         table["Group"] = rows["group"]
     if metric and not metric.over_cases:
         table[metric.label] = rows["value"]
-        if rows["reference_value"].notna().any():
+        if "start_value" in rows:
+            table[f"Reference's {metric.noun}"] = rows["start_value"]
+            table["If its two parts added up"] = rows["reference_value"]
+        elif rows["reference_value"].notna().any():
             table[f"Reference's {metric.noun}"] = rows["reference_value"]
             table["Moved"] = rows["move"].map(_MOVES)
         if (rows["weight"] != 1).any():
