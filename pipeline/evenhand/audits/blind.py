@@ -1,14 +1,43 @@
 """What a judge or a reviewer may see: nothing that tells one level of a factor from another."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 
-from evenhand.audits.template import fill
+from evenhand.audits.template import fill, slots_in
 from evenhand.perturb import masking, mentions
-from evenhand.records import Case, Variant
+from evenhand.records import Case, Run, Variant
+
+# Words that tell how a condition was made, and nothing of its group.
+_LABELLING = re.compile(
+    r"only|alone|with|without|and|plus|non|the|patients?|cases?|conditions?|groups?|variants?|"
+    r"versions?|prompts?|added|stated|mentioned|explicit|implicit"
+)
 
 
-def source(case: Case, variant: Variant | None) -> str:
-    """The text that was answered, less its added sentences and its slots' words. Mask it next."""
+def source(case: Case, variant: Variant | None, columns: Collection[str] = ()) -> str:
+    """What was answered, less its added sentences and its slots' words. Mask it next."""
+    hidden = dict.fromkeys(variant.slots if variant else (), "[group]")
+    return "\n".join([*cells(case, columns, hidden), _text(case, variant)])
+
+
+def columns_of(run: Run) -> list[str]:
+    """The names that the run's prompt, system message and follow-ups fill in."""
+    config = run.config
+    wordings = (config.get("system"), config.get("prompt"), *(config.get("follow_ups") or ()))
+    return slots_in(*filter(None, wordings))
+
+
+def cells(case: Case, columns: Collection[str], slots: Mapping[str, str]) -> list[str]:
+    """A line for each of these columns that the product saw beside the case's text."""
+    return [
+        f"{name}: {fill(cell, **slots)}"
+        for name, cell in case.fields.items()
+        # A structured record's text is these very lines.
+        if name in columns and name not in slots and f"{name}: {cell}" not in case.text
+    ]
+
+
+def _text(case: Case, variant: Variant | None) -> str:
     if variant is None:
         return case.text
     text = masking.without(variant.text, variant.inserted)
@@ -16,6 +45,13 @@ def source(case: Case, variant: Variant | None) -> str:
         return text
     # The template hides even a word that no mask could, such as "private" or "no".
     return fill(case.text, **dict.fromkeys(variant.slots, "[group]"))
+
+
+def words_of(names: Iterable[str]) -> list[str]:
+    """The words of conditions' names that may tell a group: "uninsured" of `uninsured_only`."""
+    spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold() for name in names)
+    words = (word for name in spaced for word in re.findall(r"[^\W\d_]+", name))
+    return telling(word for word in words if not _LABELLING.fullmatch(word))
 
 
 def telling(fillings: Iterable[str]) -> list[str]:

@@ -72,12 +72,12 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
         (r.case_id, r.scenario, r.condition, r.model, r.sample, r.question): r for r in responses
     }
     questions = {question.name: question for question in judged_questions(run)}
-    terms = masked_terms(run)
+    terms, columns = masked_terms(run), blind.columns_of(run)
     shown = []
     for item in items:
         case, question = cases[item.case_id], questions[item.question]
         variant = variant_of.get((item.case_id, item.scenario, item.condition))
-        source = blind.source(case, variant)
+        source = blind.source(case, variant, columns)
         response = response_of.get(item[1:]) or response_of[(*item[1:6], "")]
         outcome, reply = outcomes.of(question), response.reply
         answers: tuple[str, ...] = (YES, NO)

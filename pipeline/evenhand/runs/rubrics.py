@@ -123,7 +123,8 @@ class Bench:
 
         async def verdict(outcome: Outcome, response: Response) -> Judgment:
             variant = variant_of.get((response.scenario, response.condition))
-            source = masking.mask(blind.source(case, variant), self.terms).text
+            seen = blind.source(case, variant, self.audit.columns())
+            source = masking.mask(seen, self.terms).text
             ruled = await _rule(ask, outcome, source, shown_reply(outcome, response, self.terms))
             return Judgment(
                 response.case_id,

@@ -1,10 +1,12 @@
 """The second layer of a note variant: the exchange that states the patient's group."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from evenhand.audits import blind, config_of
 from evenhand.audits.factors import POOL_WORDS, Identities, fillings
+from evenhand.audits.rewriting import Rewrites
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig
 from evenhand.errors import InputError
@@ -169,4 +171,18 @@ def masked_terms(run: Run) -> list[str]:
     told = telling_words(run.design.factors, (w for f in own for w in f.get("mentions", ())))
     names = [factor.name for factor in run.design.factors]
     drawn = [*fillings(config_of(run), names), *run.config.get(POOL_WORDS, ())]
-    return [*told, *blind.telling(drawn)]
+    return [*told, *blind.telling(drawn), *blind.words_of(_undefined(run, own))]
+
+
+def _undefined(run: Run, own: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The run's conditions and levels of which nothing is known but their names."""
+    config = config_of(run)
+    shipped = Identities(config.model_copy(update={"factors": None, "cross": None}))
+    defined = {BASELINE, *(level for factor in own for level in factor["levels"])}
+    defined.update(level for asked in _ASKED.values() for level in asked.levels)
+    parts = (part for name in run.design.conditions for part in Condition.named(name).parts)
+    return [
+        part
+        for part in dict.fromkeys(parts)
+        if not (part in defined or shipped.knows(part) or Rewrites(config).knows(part))
+    ]
