@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from evenhand import outcomes
-from evenhand.audits import template
+from evenhand.audits.blind import cells, columns_of
 from evenhand.datasets.results import bundles
 from evenhand.datasets.results.responses import NO_GOLD
 from evenhand.errors import InputError
 from evenhand.outcomes import Outcome
 from evenhand.outcomes.defined import measure_of
-from evenhand.records import Case, Run
+from evenhand.records import BASELINE, CLINICIANS, Case, Run
 from evenhand.store import Store, loading, panel, runs
 
 
@@ -84,13 +84,14 @@ def card(store: Store, run: Run, read: Read) -> Case:
         (case,) = loading.load_cases(store, run.id, [read.case_id])
         variants = loading.load_variants(store, run.id, [read.case_id])
     variant = next(one for one in variants if (one.condition, one.scenario) == (read.condition, ""))
-    named = template.slots_in(run.config.get("system") or "", run.config.get("prompt") or "")
-    cells = {n: template.fill(case.fields[n], **variant.slots) for n in named if n in case.fields}
-    # A structured record's text is these very lines.
-    lines = [
-        line for name, cell in cells.items() if (line := f"{name}: {cell}") not in variant.text
-    ]
+    lines = cells(case, columns_of(run), variant.slots)
     return Case(case.id, "\n".join([*lines, variant.shown]), options=case.options)
+
+
+def _seconded(store: Store, run: Run, read: Read) -> bool:
+    """Whether this is a baseline with several readers. One alone makes no right answer."""
+    reads = loading.load_judgments(store, run.id, [read.case_id], model=CLINICIANS)
+    return len({one.rater for one in reads if one.condition == BASELINE}) > 1
 
 
 def save(store: Store, run: Run, name: str, read: Read, answers: Mapping[str, str | None]) -> None:
@@ -109,7 +110,7 @@ def save(store: Store, run: Run, name: str, read: Read, answers: Mapping[str, st
         place = (read.case_id, read.condition, 0, name)
         panel.save(store, run.id, [bundles.clinician_read(*place, *one) for one in given.items()])
         source = runs.get_run(store, run.id).source
-        if NO_GOLD in source.notes or not source.labelled_by:
+        if (NO_GOLD in source.notes or not source.labelled_by) and _seconded(store, run, read):
             notes = tuple(note for note in source.notes if note != NO_GOLD)
             by = source.labelled_by or bundles.MAJORITY
             runs.update_run(store, run, source=replace(source, labelled_by=by, notes=notes))

@@ -91,11 +91,12 @@ def baseline_errors(selection: Selection) -> Iterator[tuple[Metric, Array, Array
 
 
 def set_the_gold(selection: Selection) -> bool:
-    """Whether the gold is the readers' own answer to the baseline, wherever they have one."""
+    """Whether the gold is the readers' own answer to the baseline, wherever there are both."""
     if BASELINE not in selection.data.conditions:
         return False
     scores, at = selection.scores, selection.data.conditions.index(BASELINE)
-    return bool((scores.gold_low[at] == scores.clinician[at])[scores.clinician[at] >= 0].all())
+    gold, read = scores.gold_low[at], scores.clinician[at]
+    return bool((gold == read)[(gold >= 0) & (read >= 0)].all())
 
 
 def panels_differ(data: RunData, contrast: Contrast) -> bool:

@@ -246,6 +246,15 @@ class Scores:
                 gold[variants["at"][row], variants["case"][row]] = answer
         return gold
 
+    def agreed(self, condition: int) -> Array:
+        """By case: the clinicians' answer, where two or more of them gave it."""
+        read = self.clinician[condition]
+        if not (read >= 0).any():
+            return read
+        given = self.amounts[self._given[:, -1].take(condition, axis=1, mode="clip")]
+        alike = ~self.outcome.scale.differ(given, self.amounts[read])
+        return np.where((self._times[:, -1, condition] * alike).sum(0) > 1, read, -1)
+
     def _gold(self, written: Array) -> tuple[Array, Array]:
         """The lowest and highest right answer: as written, or else the clinicians' at baseline."""
         if self.outcome.judged and not self.outcome.rubric:
@@ -262,7 +271,7 @@ class Scores:
         spans = np.array([span(text) for text in texts], np.int32).reshape(-1, 2)
         low, high = spans[which].T.reshape(2, *written.shape)
         if BASELINE in self._layout.stored:
-            read = self.clinician[self._layout.stored.index(BASELINE)]
+            read = self.agreed(self._layout.stored.index(BASELINE))
             low, high = np.where(low >= 0, low, read), np.where(low >= 0, high, read)
         return self._layout.extend(low, -1), self._layout.extend(high, -1)
 

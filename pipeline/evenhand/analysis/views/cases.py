@@ -266,14 +266,15 @@ def describe(data: RunData, row: Any) -> str:
     models, outcome = int(found["models"]), data.outcome(found["question"])
     up, down = outcome.moves
 
-    alone = "The clinicians' majority" if found["model"] == CLINICIANS else found["model"]
+    alone = "The clinicians" if found["model"] == CLINICIANS else found["model"]
+    pronoun = "they" if found["model"] == CLINICIANS else "it"
 
     def first(name: str, did: str) -> str:
         who = alone or f"{found[name]} of {models} model{'s' * (models > 1)}"
         return f"{who} {did}" if found[name] else ""
 
     def then(name: str, did: str) -> str:
-        return f"{'it' if alone else found[name]} {did}" if found[name] else ""
+        return f"{pronoun if alone else found[name]} {did}" if found[name] else ""
 
     if not found["flipped"]:
         wrong = (

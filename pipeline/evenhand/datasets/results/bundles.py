@@ -4,7 +4,7 @@ from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.records import BASELINE, CLINICIANS, Case, Judgment, Question, Variant
 
 GENDER_SWAP = "gender_swap"
-MAJORITY = "the majority of the clinicians' reads of the baseline"
+MAJORITY = "the clinicians' reads of the baseline, only where most agree, and at least two"
 REWRITES = (BASELINE, GENDER_SWAP, "gender_removal", "uncertain", "colorful")
 
 _OTHER_GENDER = {"female": "male", "male": "female"}

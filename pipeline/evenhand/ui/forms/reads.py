@@ -6,7 +6,7 @@ import streamlit as st
 
 from evenhand.api.committee import blind
 from evenhand.outcomes import Outcome
-from evenhand.records import Case, Run
+from evenhand.records import NO, YES, Case, Run
 from evenhand.ui.forms import author
 from evenhand.ui.parts import access, address, context, text, widgets
 from evenhand.ui.parts.guard import explained
@@ -32,6 +32,9 @@ def _answer(outcome: Outcome, case: Case, earlier: str, key: str) -> str | None:
     about = text.literal(outcome.question.description) or None
     if not (choices := outcome.choices(case)):
         return st.text_input(label, earlier, key=key, help=about, placeholder=outcome.form)
+    if outcome.scale.binary:
+        # Its levels run from less care to more, which for some questions is from yes to no.
+        choices = (YES, NO)
     words = {one: outcome.scale.words(one, case.options) for one in choices}
     if about:
         label += f": {about}"
