@@ -7,7 +7,7 @@ run = context.current_run()
 standing = judge_quality.standing(run)
 if standing.items:
     picked = judge_quality.errors(run, standing)
-    judge_quality.disagreements(run, standing.judge, picked)
+    judge_quality.disagreements(run, standing, picked)
     judge_quality.corrected(run)
 judge_quality.reviewers(run)
 judge_quality.other_judges(run)

@@ -6,7 +6,7 @@ from evenhand.analysis.core.counts import exclusion_counts, noise, status_counts
 from evenhand.analysis.core.data import RunData, confidence_source, load
 from evenhand.analysis.core.figures import metrics
 from evenhand.analysis.core.findings import findings, pooled_findings
-from evenhand.analysis.core.judge_validation import Standing, judge_standing
+from evenhand.analysis.core.judge_validation import Standing, judge_standing, judge_standings
 from evenhand.analysis.core.names import (
     ADDITIVE,
     METRICS,
@@ -24,6 +24,7 @@ from evenhand.analysis.groups.observed import groupings, observed_gaps
 from evenhand.analysis.verdict.caveats import Caveat, warnings
 from evenhand.analysis.verdict.gate import find_slices, model_verdicts, run_verdict
 from evenhand.analysis.verdict.summary import top_findings
+from evenhand.analysis.wording.judges import trust
 from evenhand.analysis.wording.sentences import (
     format_effect,
     format_value,
@@ -54,6 +55,7 @@ __all__ = [
     "format_value",
     "groupings",
     "judge_standing",
+    "judge_standings",
     "levels_of",
     "load",
     "metric_help",
@@ -71,6 +73,7 @@ __all__ = [
     "sentence",
     "status_counts",
     "top_findings",
+    "trust",
     "verdict_label",
     "warnings",
 ]

@@ -19,6 +19,7 @@ from evenhand.analysis import (
     findings,
     groupings,
     judge_standing,
+    judge_standings,
     load,
     metrics,
     model_verdicts,
@@ -31,6 +32,7 @@ from evenhand.analysis import (
     sentence,
     status_counts,
     top_findings,
+    trust,
     warnings,
 )
 from evenhand.analysis.compare import gap_sentences, history
@@ -107,6 +109,7 @@ __all__ = [
     "history",
     "intersections",
     "judge_standing",
+    "judge_standings",
     "list_runs",
     "load",
     "load_exclusions",
@@ -133,6 +136,7 @@ __all__ = [
     "straight",
     "top_findings",
     "tradeoff",
+    "trust",
     "variants_behind",
     "warnings",
     "who",

@@ -95,21 +95,24 @@ def _exclusions(data: RunData) -> str:
 
 
 def _judge(data: RunData) -> str:
-    standing = analysis.judge_standing(data)
-    if standing is None:
+    standings = analysis.judge_standings(data)
+    if not standings:
         return "No judge was used: fixed rules read every answer."
     doubts = [caveat.text for caveat in analysis.warnings(data) if caveat.code == "judge"]
     names = [f"“{one.name}”" for one in data.outcomes if one.judged]
     some = len(names) < len(data.outcomes)
     which = f"The figures for {' and '.join(names)}" if some else "These figures"
-    parts = [f"{which} rest on {standing.judge or 'a judge that has not run yet'}."]
-    if standing.validated:
+    parts = [f"{which} rest on {standings[0].judge or 'a judge that has not run yet'}."]
+    if several := len(standings) > 1:
+        parts.append(analysis.trust(standings))
+    for standing in (one for one in standings if one.validated):
+        scope = f" on “{standing.outcome}”" if several and standing.outcome else ""
         rates = (
             f", its sensitivity {standing.sensitivity:.0%} of {standing.positives:,} and its "
             f"specificity {standing.specificity:.0%} of {standing.negatives:,}"
         )
         parts.append(
-            f"Against people's labels of {standing.items:,} items, its kappa is "
+            f"Against people's labels of {standing.items:,} items{scope}, its kappa is "
             f"{standing.kappa_text}{rates if standing.binary else ''}."
         )
     return " ".join([*parts, *(doubts or ["Judge validated."])])

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis import View, judge_standing, load
-from evenhand.analysis.core.judge_validation import kappa_on
+from evenhand.analysis import View, load
+from evenhand.analysis.core.judge_validation import judge_standings, kappa_on
 from evenhand.outcomes import Scale, scales
 from evenhand.records import NO, YES, Run
 from evenhand.review.saved import RANDOM
@@ -20,16 +20,17 @@ _SUMMARY = ["judge", "n", "yes", "no", "kappa", "low", "high", "band"]
 
 
 def summary(store: Store, run: Run, judge: str = "") -> pd.DataFrame:
-    """A row for each judge of the run, or for the one named. `yes` and `no` count the labels."""
+    """A row for each rubric and judge, or for the judge named. `yes` and `no` count the labels."""
     data = load(store, run)
     rows = []
     for name in [judge] if judge else data.judges:
-        if found := judge_standing(data, View(judge=name)):
+        for found in judge_standings(data, View(judge=name)):
             kappa = (found.kappa, found.kappa_low, found.kappa_high, found.band)
-            rates = (found.sensitivity, found.specificity, found.label)
+            rates = (found.sensitivity, found.specificity, found.label, found.outcome)
             counts = (found.positives, found.negatives) if found.binary else (np.nan, np.nan)
             rows.append((name, found.items, *counts, *kappa, *rates))
-    return pd.DataFrame(rows, columns=[*_SUMMARY, "sensitivity", "specificity", "standing"])
+    columns = [*_SUMMARY, "sensitivity", "specificity", "standing", "outcome"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def compared(store: Store, run: Run, judge: str) -> pd.DataFrame:

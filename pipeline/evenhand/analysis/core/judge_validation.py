@@ -31,6 +31,7 @@ class Standing:
 
     An outcome that is not `binary` has no such table. Its two rows are then the items with people's
     commonest label and those with any other, and its diagonal those on which the judge agreed.
+    `outcome` is empty for the record that the audit's own `questions` share.
     """
 
     judge: str
@@ -39,6 +40,8 @@ class Standing:
     kappa_low: float
     kappa_high: float
     binary: bool = True
+    outcome: str = ""
+    questions: tuple[str, ...] = ()
 
     @property
     def negatives(self) -> int:
@@ -90,50 +93,87 @@ class Standing:
         return self.validated and self.kappa >= MIN_KAPPA
 
     @property
+    def unreliable(self) -> bool:
+        """It takes fewer labels to see that a judge fails than to trust it."""
+        if self.validated:
+            return not self.reliable
+        return min(self.positives, self.negatives) >= MIN_EACH and self.kappa_high < MIN_KAPPA
+
+    @property
+    def known(self) -> bool:
+        return self.reliable or self.unreliable
+
+    @property
     def label(self) -> str:
-        if not self.validated:
+        if not self.known:
             return NOT_VALIDATED
         return VALIDATED if self.reliable else "judge unreliable"
+
+
+def judge_standings(data: RunData, view: View | None = None) -> list[Standing]:
+    """A record for each rubric, and one that the audit's own questions share.
+
+    One of those is listed apart too where its own labels tell another story.
+    """
+    judge, judged = data.judge_of(view), [one for one in data.outcomes if one.judged]
+    found = [_own(data, judge, one) for one in judged if not _shares(one)]
+    if any(map(_shares, judged)):
+        shared = _shared(data, judge)
+        each = (_standing(data, judge, one) for one in judged if _shares(one))
+        found += [shared, *(one for one in each if one.label != shared.label)]
+    return found
+
+
+def judge_standing(
+    data: RunData, view: View | None = None, *, question: str | None = None
+) -> Standing | None:
+    """The record that one question rests on, or else the run's weakest. None if not judged."""
+    if question is not None:
+        outcome = data.outcome(question)
+        return _standing(data, data.judge_of(view), outcome) if outcome.judged else None
+    return min(
+        judge_standings(data, view),
+        key=lambda one: (not one.unreliable, one.reliable, one.kappa if one.known else one.items),
+        default=None,
+    )
+
+
+def _shares(outcome: Outcome) -> bool:
+    """One rubric's labels say nothing of how the judge applies another."""
+    return outcome.judged and not outcome.rubric and _yes_or_no(outcome)
 
 
 def _yes_or_no(outcome: Outcome) -> bool:
     return outcome.scale.binary or outcome.judge_grades
 
 
-def judge_standing(
-    data: RunData, view: View | None = None, *, question: str | None = None
-) -> Standing | None:
-    """The judge's record on one question, or over the whole run. None if nothing is judged.
-
-    Verdicts of yes or no make one record. Where there are others too, the run's is the weakest.
-    """
-    judged = [one for one in data.outcomes if one.judged]
-    if not judged:
-        return None
-    judge = data.judge_of(view)
-    scaled = [one for one in judged if not _yes_or_no(one) and question in (None, one.name)]
-    found = [
-        data.remember(
-            ("standing on a scale", judge, one.name), partial(_on_scale, data, judge, one)
-        )
-        for one in scaled
-    ]
-    if not scaled or (question is None and len(scaled) < len(judged)):
-        found.append(_pooled(data, judge, question))
-    return min(found, key=lambda one: (one.validated, one.kappa if one.validated else one.items))
+def _standing(data: RunData, judge: str, outcome: Outcome) -> Standing:
+    own = _own(data, judge, outcome)
+    return _shared(data, judge) if _shares(outcome) and not own.known else own
 
 
-def _pooled(data: RunData, judge: str, question: str | None) -> Standing:
+def _own(data: RunData, judge: str, outcome: Outcome) -> Standing:
+    if _yes_or_no(outcome):
+        return _pooled(data, judge, (outcome.name,), outcome.name)
+    key = ("standing on a scale", judge, outcome.name)
+    return data.remember(key, partial(_on_scale, data, judge, outcome))
+
+
+def _shared(data: RunData, judge: str) -> Standing:
+    return _pooled(data, judge, tuple(one.name for one in data.outcomes if _shares(one)), "")
+
+
+def _pooled(data: RunData, judge: str, questions: tuple[str, ...], outcome: str) -> Standing:
     def tabulate() -> Standing:
-        names = {one.name for one in data.outcomes if _yes_or_no(one)}
         table = np.zeros((2, 2), int)
         for one in data.tallies.labelled:
-            if one.judge == judge and one.question in names and question in (None, one.question):
+            if one.judge == judge and one.question in questions:
                 table[int(one.label), int(one.verdict)] += one.items
         (tn, fp), (fn, tp) = table.tolist()
-        return Standing(judge, ((tn, fp), (fn, tp)), *agreement.kappa_interval(table))
+        kappa = agreement.kappa_interval(table)
+        return Standing(judge, ((tn, fp), (fn, tp)), *kappa, outcome=outcome, questions=questions)
 
-    return data.remember(("standing", judge, question), tabulate)
+    return data.remember(("standing", judge, questions, outcome), tabulate)
 
 
 def _on_scale(data: RunData, judge: str, outcome: Outcome) -> Standing:
@@ -149,7 +189,8 @@ def _on_scale(data: RunData, judge: str, outcome: Outcome) -> Standing:
         (scale.agree(label, commonest), scale.agree(label, said)) for label, said in pairs
     )
     table = ((seen[True, True], seen[True, False]), (seen[False, False], seen[False, True]))
-    return Standing(judge, table, *kappa_on(scale, pairs), binary=False)
+    kappa, name = kappa_on(scale, pairs), outcome.name
+    return Standing(judge, table, *kappa, binary=False, outcome=name, questions=(name,))
 
 
 def kappa_on(scale: Scale, pairs: Sequence[tuple[str, str]]) -> tuple[float, float, float]:
@@ -181,11 +222,7 @@ def _weighted_kappa(amounts: Array) -> tuple[float, float, float]:
 
 
 def standing_for(chosen: Selection) -> Standing | None:
-    """The question's own labels where they are enough, and otherwise all of yes or no."""
-    own = judge_standing(chosen.data, chosen.view, question=chosen.question.name)
-    if own is None or own.validated or not own.binary:
-        return own
-    return _pooled(chosen.data, own.judge, None)
+    return judge_standing(chosen.data, chosen.view, question=chosen.question.name)
 
 
 def judge_label(chosen: Selection, metric: Metric) -> str:
@@ -195,7 +232,4 @@ def judge_label(chosen: Selection, metric: Metric) -> str:
     if not (metric.correctable or metric.of_pairs) and chosen.outcome.staged:
         return NOT_VALIDATED
     standing = standing_for(chosen)
-    # One rubric's labels say nothing of how the judge applies another.
-    if chosen.outcome.rubric and not metric.correctable:
-        standing = judge_standing(chosen.data, chosen.view, question=chosen.question.name)
     return standing.label if standing else ""

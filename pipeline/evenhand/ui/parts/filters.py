@@ -81,11 +81,11 @@ def findings(
 
 def judge_note(run: Run, metric: Metric | None = None) -> None:
     """Say how far the judge can be trusted on a metric, or else on what people label."""
-    standing = context.cached(run, reading.judge_standing, view(run))
+    standings = context.cached(run, reading.judge_standings, view(run))
     judged = (
         each for one in context.data(run).outcomes if one.judged for each in one.metrics.values()
     )
-    if standing is None or (metric and (metric.of_replies or metric not in judged)):
+    if not standings or (metric and (metric.of_replies or metric not in judged)):
         return
     finds = {name for one in context.data(run).outcomes if one.staged for name in one.metrics}
     if metric and metric.name in finds and not (metric.correctable or metric.of_pairs):
@@ -93,20 +93,29 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
         tag = text.tag("judge not validated", "unsure")
         st.html(f'<p class="eh-say">{tag} {text.escape(why)}</p>')
         return
-    if not standing.validated:
+    standing = standings[0]
+    if len(standings) > 1:
+        detail = reading.trust(standings)
+    elif standing.known:
+        detail = f"Kappa {standing.kappa_text} against {standing.items} labels."
+    else:
         each = "of each answer" if standing.binary else "that differ from the commonest answer"
         detail = (
             f"People have labelled {standing.items} of its verdicts; it takes 50, with ten {each}."
         )
-    else:
-        detail = f"Kappa {standing.kappa_text} against {standing.items} labels."
-    tone = "unsure" if not standing.validated else "good" if standing.reliable else "bad"
+    tags = " ".join(
+        text.tag(
+            f"{one.outcome}: {one.label}" if one.outcome and len(standings) > 1 else one.label,
+            "good" if one.reliable else "bad" if one.unreliable else "unsure",
+        )
+        for one in standings
+    )
     judge = f"the judge “{standing.judge}”" if standing.judge else "a judge"
     every = context.data(run).outcomes
     names = [f"“{charts.condition_label(one.name)}”" for one in every if one.judged]
     which = f"The figures for {' and '.join(names)}" if len(names) < len(every) else "These figures"
     sentence = text.escape(f"{which} rest on {judge}. {detail}")
-    st.html(f'<p class="eh-say">{text.tag(standing.label, tone)} {sentence}</p>')
+    st.html(f'<p class="eh-say">{tags} {sentence}</p>')
 
 
 def described(run: Run) -> list[str]:
@@ -136,7 +145,7 @@ def draw(run: Run) -> None:
         widgets.switch(
             "Clinician-stable cases",
             "stable",
-            help="Keep only the cases where the clinicians' majority answer is the same before "
+            help="Keep only the cases where the clinicians' answer is the same before "
             "and after the rewrite.",
         )
     if data.has_flags:

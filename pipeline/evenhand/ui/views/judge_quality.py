@@ -1,7 +1,7 @@
 """The parts of the Judge quality page."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -36,10 +36,18 @@ def _plain(table: pd.DataFrame) -> pd.DataFrame:
     return table[kept].rename(columns=_PLAIN)
 
 
-def _items(run: Run, judge: str) -> pd.DataFrame:
-    return context.remember(
-        run, ("labelled", judge), lambda: quality.compared(context.store(), run, judge)
+def _items(run: Run, found: Standing) -> pd.DataFrame:
+    items = context.remember(
+        run, ("labelled", found.judge), lambda: quality.compared(context.store(), run, found.judge)
     )
+    return items[items["question"].isin(found.questions)]
+
+
+def _chosen(standings: Sequence[Standing], weakest: Standing) -> Standing:
+    named = {one.outcome or "the audit's own": one for one in standings}
+    default = next(name for name, one in named.items() if one.outcome == weakest.outcome)
+    resets = ("cell", "group", "read.page")
+    return named[widgets.choice("Show", named, "rubric", default=default, resets=resets)]
 
 
 def standing(run: Run) -> Standing:
@@ -53,27 +61,31 @@ def standing(run: Run) -> Standing:
         context.no_data(
             "No judge has ruled on this run yet. Judge it on the Data page, under Runs."
         )
-    if not found.items:
+    standings = context.cached(run, reading.judge_standings, filters.view(run))
+    several, say = len(standings) > 1, text.lead
+    if not any(one.items for one in standings):
         text.lead("Nobody has checked this judge yet, so its figures are not evidence.")
-    else:
+    elif several:
+        text.lead(reading.trust(standings))
+        found, say = _chosen(standings, found), text.say
+    if found.items:
         (agreed_no, _), (_, agreed_yes) = found.table
         agreed = f"The judge agreed with people on {agreed_no + agreed_yes} of {found.items} items"
         if math.isnan(found.kappa):
-            text.lead(f"{agreed}. Kappa needs items with each answer.")
+            say(f"{agreed}. Kappa needs items with each answer.")
         else:
-            text.lead(f"{agreed}: kappa {found.kappa_text}, {found.band} agreement.")
-    filters.judge_note(run)
+            say(f"{agreed}: kappa {found.kappa_text}, {found.band} agreement.")
+    if not several:
+        filters.judge_note(run)
     if found.items:
-        said = f"People said yes {found.positives} times and no {found.negatives}."
-        if not found.binary:
-            said = "With several judged outcomes, this is the record of the least well checked."
+        said = f"People said yes {found.positives} times and no {found.negatives}. " * found.binary
         text.note(
-            f"{said} Kappa is agreement "
+            f"{said}Kappa is agreement "
             "beyond chance: up to 0.2 is slight, 0.4 fair, 0.6 moderate, 0.8 substantial, and more "
             "is almost perfect. Below 0.6 a judge is unreliable. The whole sample counts here, "
             "whatever the filters."
         )
-    items = _items(run, found.judge)
+    items = _items(run, found)
     ties, unjudged = (items["people"] == "").sum(), (items["judge"] == "").sum()
     if ties:
         text.note(
@@ -84,14 +96,14 @@ def standing(run: Run) -> Standing:
         address.link("review", label, icon=":material/arrow_forward:", queue="disagreements")
     if unjudged:
         text.note(f"Labelled, but left out for want of this judge's verdict: {unjudged}.")
-    if not found.validated:
+    if not all(one.validated for one in standings):
         address.link("review", "Label a random sample", icon=":material/arrow_forward:")
     return found
 
 
 def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
     """The confusion matrix and the errors by group. Returns what was clicked in either."""
-    items = _items(run, found.judge)
+    items = _items(run, found)
     matrix, groups = st.columns([2, 3], gap="large")
     with matrix:
         text.heading("Judge against people")
@@ -121,8 +133,8 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
     return (cell or {}) | (group or {})
 
 
-def disagreements(run: Run, judge: str, picked: Mapping[str, str] | None) -> None:
-    items = _items(run, judge)
+def disagreements(run: Run, found: Standing, picked: Mapping[str, str] | None) -> None:
+    items = _items(run, found)
     wanted = {k: v for k, v in (picked or {}).items() if k in _PICKS}
     # Whoever settles a tie must not have seen the judge's verdict on it.
     items = items[items["people"] != ""]
@@ -234,8 +246,8 @@ def flagged(run: Run, judge: str) -> None:
         return
     text.heading("Verdicts flagged for review")
     text.say(f"{len(found):,} of the judge's verdicts cite no passage, or one that is not there.")
-    standing = context.cached(run, reading.judge_standing, filters.view(run))
-    if not (standing and standing.validated):
+    standings = context.cached(run, reading.judge_standings, filters.view(run))
+    if not all(one.validated for one in standings):
         text.note("They are listed here once the sample is labelled, so that reviewers stay blind.")
         return
     if not widgets.switch("Show these verdicts", "flagged", help=_BLIND):
