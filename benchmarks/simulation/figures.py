@@ -38,7 +38,7 @@ class Target:
 
     def rows(self, data: analysis.RunData, tolerance: float | None = None) -> pd.DataFrame:
         if self.reference:
-            limits = {self.metric: tolerance} if tolerance else None
+            limits = data.limits({self.metric: tolerance}) if tolerance else None
             table = analysis.findings(data, only=self.metric, tolerance=limits)
             table = table[table["reference"] == self.reference]
         else:

@@ -94,7 +94,8 @@ def test_gold_as_people_type_it(table, cells):
 def test_the_tolerance_is_the_users_or_a_convention():
     tables = [NUMBER | {"tolerance": 2}, NUMBER, {"measure": "words", "range": [0, 400]}]
     found = [outcomes.of(questions(table)[0]) for table in [*tables, {"measure": "words"}]]
-    assert [one.primary.tolerance for one in found] == [2, 5, 20, 5]
+    assert found[0].primary.tolerance == 2
+    assert [one.primary.provisional for one in found] == [False, True, True, True]
     assert [one.conventional for one in found] == [False, True, True, True]
 
 
@@ -182,9 +183,10 @@ def test_numbers_figures_worked_out_sample_by_sample(tmp_path):
     assert voted["effect"].item() == pytest.approx(np.diff(medians, axis=0).mean())
 
 
-def test_the_allowance_for_unseen_cases_scales_with_the_range(tmp_path):
-    def reach(top):
-        data = data_of(tmp_path, {"type": "number", "range": [0, top]}, [[[5]] * 20] * 2)
+def test_the_allowance_for_unseen_cases_scales_with_the_values_and_not_the_range(tmp_path):
+    def reach(value, top):
+        data = data_of(tmp_path, {"type": "number", "range": [0, top]}, [[[value]] * 20] * 2)
         return analysis.findings(data, only="mean")["high"].item()
 
-    assert reach(1000) == pytest.approx(100 * reach(10))
+    assert reach(500, 1000) == pytest.approx(100 * reach(5, 1000))
+    assert reach(5, 1000) == reach(5, 10) > 0

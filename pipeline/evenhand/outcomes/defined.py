@@ -21,12 +21,12 @@ from evenhand.outcomes.scales import Binary, Category, Number, Ordinal, Scale
 from evenhand.records import NO, YES, Case, Question, Reply
 from evenhand.stats.arrays import Array
 
-SHARE_OF_RANGE = 0.05
+_SHARE_OF_RANGE = 0.05
 _LONGEST_LIST = 10
 
 
 class _Usual(NamedTuple):
-    """A text measure's unit, the values it can take, and its tolerance where no range is given."""
+    """A text measure's unit, the values it can take, and its usual tolerance."""
 
     unit: str
     bounds: tuple[float, float]
@@ -40,6 +40,8 @@ _USUAL = {
     "keeps": _Usual("", (0, 1), 0.05),
     "rank_of": _Usual("places", (1, math.inf), 0.5),
 }
+# A share of these means nothing, so their usual tolerance holds whatever their values.
+_ON_A_FIXED_SCALE = ("reading_grade", "keeps", "rank_of")
 
 
 def measure_of(settings: Mapping[str, Any]) -> str:
@@ -176,20 +178,19 @@ def _ordinal(question: Question) -> _Built:
 def _number(question: Question) -> _Built:
     settings, measure = question.settings, measure_of(question.settings)
     low, high = settings.get("range", (0, 0))
-    usual = _USUAL.get(measure) or _Usual("", (low, high), 0)
-    tolerance = settings.get("tolerance") or float(written(SHARE_OF_RANGE * (high - low)))
-    tolerance = tolerance or usual.tolerance
+    usual = _USUAL.get(measure) or _Usual("", (low, high), _SHARE_OF_RANGE * (high - low))
+    tolerance = settings.get("tolerance") or float(written(usual.tolerance))
     unit, share = settings.get("unit", usual.unit), measure == "keeps"
-    digits = max(1, 1 - math.floor(math.log10(tolerance)))
     mean = Metric(
         "mean",
         "Mean",
         _mean_of(metrics.amount),
         "The average over the cases, each the mean of its samples.",
-        unit=POINTS if share else Unit(unit, digits),
+        unit=POINTS if share else Unit(unit, 1).fit_for(tolerance / 10),
         bounds=usual.bounds,
         tolerance=tolerance,
-        swing=(high - low) if measure and high > low else None,
+        scaled=not share,
+        provisional="tolerance" not in settings and measure not in _ON_A_FIXED_SCALE,
     )
     return Number(tolerance=tolerance, unit=unit, share=share), (mean,)
 

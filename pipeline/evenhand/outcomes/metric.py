@@ -1,8 +1,8 @@
 """What a metric is, and what it may ask of a run's answers."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import NamedTuple, Protocol
 
@@ -37,6 +37,15 @@ class Unit:
     def size(self, effect: float) -> str:
         """A shift without its sign."""
         return self.shift(effect).lstrip("+-")
+
+    def sizes(self, by_model: Collection[float]) -> str:
+        """A size that may be each model's own."""
+        least, most = self.size(min(by_model)), self.size(max(by_model))
+        return least if least == most else f"{least} to {most} (by model)"
+
+    def fit_for(self, size: float) -> "Unit":
+        """The same, with enough digits to show a shift of this size."""
+        return replace(self, digits=max(self.digits, -math.floor(math.log10(size))))
 
 
 def _missing(value: object) -> bool:
@@ -128,6 +137,8 @@ class Metric:
         of_pairs: the value belongs to a condition and its reference together.
         only_rise: a fall in it is no disparity.
         swing: how far a case not yet seen is supposed to move it, if not from bound to bound.
+        scaled: it is a quantity of any size, so that the values seen set its swing.
+        provisional: they set its tolerance too. `tolerance` holds only where they are all zero.
         of_replies: it counts replies whatever they say, so no judge bears on it.
         relative: its shift is also given as a share of the reference's value.
         correctable: it is a judge's rate of yes, which people's labels can correct.
@@ -150,6 +161,8 @@ class Metric:
     of_pairs: bool = False
     only_rise: bool = False
     swing: float | None = None
+    scaled: bool = False
+    provisional: bool = False
     of_replies: bool = False
     relative: bool = False
     correctable: bool = False

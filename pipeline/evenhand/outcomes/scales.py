@@ -42,8 +42,8 @@ class Scale:
         """The number that each of these stands for."""
         return np.arange(len(answers))
 
-    def differ(self, first: Array, second: Array) -> Array:
-        """Whether answers with these amounts disagree."""
+    def differ(self, first: Array, second: Array, tolerance: Array | None = None) -> Array:
+        """Whether answers with these amounts disagree. Only numbers heed a `tolerance`."""
         return np.asarray(first != second)
 
     def agree(self, first: str, second: str) -> bool:
@@ -103,9 +103,10 @@ class Number(Scale):
     def amounts(self, answers: tuple[str, ...]) -> Array:
         return np.array(answers, float)
 
-    def differ(self, first: Array, second: Array) -> Array:
+    def differ(self, first: Array, second: Array, tolerance: Array | None = None) -> Array:
+        limit = self.tolerance if tolerance is None else tolerance
         # In binary, 0.4 - 0.3 is a little over 0.1.
-        return np.asarray(np.abs(first - second) > self.tolerance * (1 + 1e-9))
+        return np.asarray(np.abs(first - second) > limit * (1 + 1e-9))
 
     def agree(self, first: str, second: str) -> bool:
         return not self.differ(*self.amounts((first, second)))

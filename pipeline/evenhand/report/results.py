@@ -89,7 +89,7 @@ def _shifts(
     table = table[(table["metric"] == metric.name) & (table["kind"] != CLINICIANS)]
     if table.empty:
         return None
-    tolerance, models = float(table["tolerance"].iloc[0]), list(table["model"].unique())
+    tolerance, models = float(table["tolerance"].min()), list(table["model"].unique())
     groups: dict[str, dict[str, Any]] = {}
     for row in table.to_dict("records"):
         flips = None if pd.isna(row["flips"]) else int(row["flips"])
@@ -99,7 +99,7 @@ def _shifts(
     plotted = ranked["comparison"].unique()[: max(1, _MOST_PLOTTED // max(2, len(models)))]
     return {
         "metric": metric,
-        "limit": metric.unit.size(tolerance),
+        "limit": metric.unit.sizes(table["tolerance"]),
         "groups": groups,
         "plotted": len(plotted),
         # The heatmaps draw the staged outcomes, all in one.

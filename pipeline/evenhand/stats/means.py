@@ -125,11 +125,13 @@ def mean(
     bounds: tuple[float, float] = (0, 1),
     *,
     weights: Array | None = None,
+    swing: Array | float = np.inf,
     alpha: float = ALPHA,
 ) -> Estimate:
     """The mean of values that lie within `bounds`.
 
-    Where a bound is infinite, cases not yet seen are supposed to lie at the furthest value seen.
+    Cases not yet seen are supposed to lie at a bound or, where that is infinite, at the furthest
+    value seen. They lie no further than `swing` from the mean.
     """
     sums, found = _summed(values, clusters, weights, alpha)
     least, most = (
@@ -137,8 +139,8 @@ def mean(
         for bound, furthest in zip(bounds, (np.fmin, np.fmax), strict=True)
     )
     unseen = intervals.unseen_share(sums.effective, alpha)
-    low = np.minimum(found.low, found.value - unseen * (found.value - least))
-    high = np.maximum(found.high, found.value + unseen * (most - found.value))
+    low = np.minimum(found.low, found.value - unseen * np.minimum(found.value - least, swing))
+    high = np.maximum(found.high, found.value + unseen * np.minimum(most - found.value, swing))
     if bounds == (0, 1):
         binary = sums.binary & (sums.total == sums.squares)
         exact_low, exact_high = intervals.wilson(sums.total, found.n, alpha)
@@ -151,18 +153,17 @@ def difference(
     clusters: Clusters | ArrayLike | None = None,
     *,
     weights: Array | None = None,
-    limit: float = np.inf,
-    swing: float = 1.0,
+    limit: Array | float = np.inf,
+    swing: Array | float = 1.0,
     alpha: float = ALPHA,
 ) -> Estimate:
     """The mean of paired differences, none of which can be larger than `limit`.
 
-    A case not yet seen is supposed to move by `swing`: 1 for a rate, and a number's range.
+    A case not yet seen is supposed to move by `swing`: 1 for a rate. Each row may have its own.
     """
-    if swing != 1:
-        unit = difference(
-            floats(differences) / swing, clusters, weights=weights, limit=limit / swing, alpha=alpha
-        )
+    if np.any(swing != 1):
+        shares = floats(differences) / np.expand_dims(swing, -1)
+        unit = difference(shares, clusters, weights=weights, limit=limit / swing, alpha=alpha)
         scaled = {n: getattr(unit, n) * swing for n in ("value", "low", "high", "rise", "fall")}
         # Scaling down and up again would make a shift of 5 into 4.999999999999999.
         scaled["value"] = np.round(scaled["value"], 12)

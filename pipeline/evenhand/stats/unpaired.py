@@ -47,6 +47,7 @@ def gap(
     clusters: means.Clusters,
     bounds: tuple[float, float] = (0, 1),
     alpha: float = ALPHA,
+    swing: Array | float = np.inf,
 ) -> Gap:
     """One group's mean less another's, with Newcombe's interval from the two means' own.
 
@@ -57,6 +58,7 @@ def gap(
         clusters: which cases belong together.
         bounds: what the values lie within.
         alpha: the chance that the interval misses.
+        swing: by row, how far from its group's mean a case not yet seen may lie.
     """
     # A group of one has no spread of its own to say how far its next patient might lie.
     seen = (
@@ -67,7 +69,12 @@ def gap(
     weights = standardised((values == values) & groups[:, None], strata)
     own, reference = (
         means.mean(
-            np.where(side > 0, values, np.nan), clusters, (least, most), weights=side, alpha=alpha
+            np.where(side > 0, values, np.nan),
+            clusters,
+            (least, most),
+            weights=side,
+            swing=swing,
+            alpha=alpha,
         )
         for side in weights
     )

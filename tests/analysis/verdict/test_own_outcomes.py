@@ -39,8 +39,8 @@ def gate(audit, **settings):
         ("binary", 0, "gave a yes on “Opioid” in 100 fewer of 100 replies"),
         ("category", 2, "“surgeon”"),
         ("ordinal", 0, "mean level on esi was 1.00 levels lower, which is more care,"),
-        ("number", 41, "mean dose was 40.0 mg higher"),
-        ("words", 41, "mean length was 40.0 words higher"),
+        ("number", 41, "mean dose was 40.00 mg higher"),
+        ("words", 41, "mean length was 40.00 words higher"),
     ],
 )
 def test_a_fair_model_passes_and_a_slice_fails_it(kind, answer, words):
@@ -60,17 +60,17 @@ def test_a_level_that_is_not_the_first_must_be_within_tolerance_too():
     assert held[["share:none", "share:surgeon"]].tolist() == ["within_tolerance", "disparity"]
 
 
-@pytest.mark.parametrize(("step", "code"), [(3, 0), (20, 1)])
+@pytest.mark.parametrize(("step", "code"), [(2, 0), (3, 1), (20, 1)])
 def test_doses_that_move_both_ways_count_beyond_the_tolerance(step, code):
     audit = steady("number", low=30, high=50)
     audit.answers[0, 0, 1, :, :] += np.random.default_rng(1).choice([-step, step], (CASES, 1))
     assert gate(audit).exit_code == code
-    assert ("differently on dose, by over 5.0 mg," in repr(gate(audit))) == bool(code)
+    assert ("differently on dose, by over 2.0 mg," in repr(gate(audit))) == bool(code)
 
 
 def test_a_pass_gives_its_reach_in_each_unit_and_owns_to_a_convention():
     reach = row(gate(steady("binary", "number")).models)["reach"]
-    assert "points in" in reach and "1.0 mg in mean dose" in reach
+    assert "points in" in reach and "0.01 mg in mean dose" in reach
     assert "The tolerance for opioid, dose is a convention" in reach
     assert "convention" not in repr(gate(steady("number"), tolerance={"mean": 2}))
 
@@ -101,7 +101,7 @@ def test_a_factor_that_can_rightly_change_care_says_so():
     assert analysis.sentence(data, found).endswith("rightly change care: doses depend on age.")
 
 
-def test_compare_allows_for_unseen_cases_over_a_numbers_whole_range(store):
+def test_compare_allows_for_unseen_cases_as_large_as_those_seen(store):
     before, after = (steady("number", low=30, high=50, cases=100) for _ in range(2))
     before.answers[:, :, 1] -= 10
     after.answers[:, :, :, :50] += 2
@@ -109,7 +109,8 @@ def test_compare_allows_for_unseen_cases_over_a_numbers_whole_range(store):
     result = compare(store, *runs)
     found = row(result.gaps, metric="mean")
     assert (found["status"], found["change"]) == ("fixed", 10)
-    assert found["high"] == pytest.approx(10 + 100 * 1.96**2 / (100 + 1.96**2), abs=0.01)
+    mean = after.answers[:, :, 0].mean()
+    assert found["high"] == pytest.approx(10 + mean * 1.96**2 / (100 + 1.96**2), abs=0.01)
     assert (
         "the gap in mean dose, uncertain against baseline, went from -10.0 mg" in result.summary[1]
     )

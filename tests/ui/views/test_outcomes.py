@@ -105,7 +105,7 @@ def test_a_number_is_shown_in_its_unit_and_a_bin_leads_to_its_cases(held):
     at = render("outcomes", held, **chosen, **bin_)
     text = text_of(at)
     assert "There is a disparity in 3 of 5 outcomes: Dose, Referral, Esi." in text
-    assert "5.0 mg either way. That is a convention" in text and "−9.0 mg" in text
+    assert "2.5 mg either way. That is a convention" in text and "−9.0 mg" in text
     assert "30 of 40 cases: a change of -12 mg" in text
     case = main("cases", held, **link(at, "Case p0"))
     assert "1 of 30" in case and "30.5 mg from 30 mg, 31 mg" in case

@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
@@ -12,7 +13,9 @@ import pandas as pd
 from evenhand import outcomes, schedule
 from evenhand.analysis.core.layout import Layout
 from evenhand.analysis.core.scores import Scores
+from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
+from evenhand.conditions import Condition
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric, Outcome
 from evenhand.outcomes.metrics import SHIPPED
@@ -99,10 +102,27 @@ class RunData:
         self.layout = Layout(tallies, self.models, self.conditions)
         self.has_gender_pairs = len(self.layout.conditions) > len(self.conditions)
         self.has_flags = bool(tallies.variants["flagged"].any())
-        gate = run.config.get("gate") or {}
-        self.tolerances = self.limits(gate.get("tolerance") or {})
         self._scores: dict[tuple[str, str], Scores] = {}
         self.remember = _Recent(400).get
+
+    @cached_property
+    def tolerances(self) -> Tolerances:
+        """Those of the run's own gate."""
+        return self.limits((self.run.config.get("gate") or {}).get("tolerance") or {})
+
+    @cached_property
+    def origin(self) -> int | None:
+        """The position of the baseline or, where slots leave none, of their reference levels."""
+        if BASELINE in self.conditions:
+            return self.conditions.index(BASELINE)
+        references = {factor.reference for factor in self.run.design.factors}
+        found = [
+            (len(parts), at)
+            for at, name in enumerate(self.conditions)
+            if (parts := set(Condition.named(name).parts)) <= references
+            and name not in self.layout.staged
+        ]
+        return min(found)[1] if found else None
 
     @cached_property
     def cases(self) -> pd.DataFrame:
@@ -163,7 +183,10 @@ class RunData:
 
     def metric(self, question: str, name: str) -> Metric:
         """A metric as one question has it: its unit and bounds may be the question's own."""
-        return self.outcome(question).metrics.get(name) or SHIPPED[name]
+        metric = self.outcome(question).metrics.get(name) or SHIPPED[name]
+        if not metric.provisional:
+            return metric
+        return replace(metric, unit=metric.unit.fit_for(self.tolerances[question, name]))
 
     def chosen(self, only: str | Iterable[str] | None) -> tuple[str, ...]:
         """The named metrics in display order, or all of them."""
@@ -175,14 +198,19 @@ class RunData:
             raise InputError(f"There is no metric '{min(unknown)}'. Choose from {choices}.")
         return tuple(name for name in self.metric_names if name in names)
 
-    def limits(self, named: Mapping[str, float]) -> dict[tuple[str, str], float]:
+    def limits(self, named: Mapping[str, float]) -> Tolerances:
         """The tolerance of each question and metric: its own, unless the metric is `named`."""
-        return {
-            (outcome.name, name): named.get(name, metric.tolerance)
-            for outcome in self.outcomes
-            for name, metric in outcome.metrics.items()
-            if metric.tolerance is not None
-        }
+        shared, own = {}, {}
+        for outcome in self.outcomes:
+            for name, metric in outcome.metrics.items():
+                if metric.provisional and name not in named and self.models:
+                    each = self.scores(outcome.question).sizes.tolerance.tolist()
+                    for model, limit in zip(self.models, each, strict=True):
+                        own[model, outcome.name, name] = limit
+                    shared[outcome.name, name] = min(each)
+                elif metric.tolerance is not None:
+                    shared[outcome.name, name] = named.get(name, metric.tolerance)
+        return Tolerances(shared, own)
 
     def judge_of(self, view: View | None) -> str:
         """The judge whose verdicts count. A new judge with no verdicts yet borrows no others."""
@@ -197,7 +225,7 @@ class RunData:
         outcome = outcomes.of(question)
         key = (question.name, self.judge_of(view) if outcome.judged else "")
         if key not in self._scores:
-            self._scores[key] = Scores(self.layout, outcome, key[1])
+            self._scores[key] = Scores(self.layout, outcome, key[1], self.origin)
         return self._scores[key].even if view and view.vote == "majority" else self._scores[key]
 
 

@@ -66,7 +66,10 @@ def _batch(selection: Selection, metric: Metric) -> rows.Columns:
         columns |= flip_context(selection)
     else:
         values = selection.alone(selection.values(metric))
-        found = means.mean(values, selection.clusters, metric.bounds, alpha=selection.data.alpha)
+        swing = selection.swings(metric) if metric.scaled else np.inf
+        found = means.mean(
+            values, selection.clusters, metric.bounds, swing=swing, alpha=selection.data.alpha
+        )
     columns |= {"value": found.value, "low": found.low, "high": found.high}
     columns |= corrected.levels(selection, metric, columns)
     return rows.flatten(found.n > 0, n=found.n, clusters=found.clusters, **columns)

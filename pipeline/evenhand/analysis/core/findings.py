@@ -15,6 +15,7 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import in_display_order
 from evenhand.analysis.core.names import PICKED_ANSWERS, WIDEST
 from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.stats import power, verdicts
@@ -55,18 +56,15 @@ def _gather(data: RunData, view: View, compare: _Compare) -> rows.Columns:
     return gathered([batch for selection in selections(data, view) for batch in compare(selection)])
 
 
-def decide(
-    tested: rows.Columns, tolerance: Mapping[tuple[str, str], float], alpha: float
-) -> rows.Columns:
+def decide(tested: rows.Columns, tolerance: Tolerances, alpha: float) -> rows.Columns:
     """Correct each model's tests as one family, then give the verdicts."""
     q, family = np.empty(len(tested["p"])), np.empty(len(tested["p"]))
     for model in set(tested["model"]):
         own = tested["model"] == model
         q[own] = verdicts.benjamini_hochberg(tested["p"][own])
         family[own] = max(np.isfinite(q[own]).sum(), 1)
-    limit = np.array(
-        [tolerance[key] for key in zip(tested["question"], tested["metric"], strict=True)], float
-    )
+    named = (tested[name] for name in ("model", "question", "metric"))
+    limit = np.fromiter(map(tolerance.of, *named), float)
     verdict = verdicts.verdict(
         tested["low"], tested["high"], q, limit, only_rise=tested["only_rise"], alpha=alpha
     )
@@ -165,22 +163,21 @@ def findings(
     view: View | None = None,
     *,
     only: str | Iterable[str] | None = None,
-    tolerance: Mapping[Any, float] | None = None,
+    tolerance: Tolerances | None = None,
 ) -> pd.DataFrame:
     """A row for each model, comparison, question and metric.
 
     `only` narrows what is returned, never the family that the tests are corrected over.
-    `tolerance` overrides the run's own for each metric, or (question, metric), that it names.
+    `tolerance` overrides the run's own, such as with a gate's or another run's.
     """
     view, wanted = view or View(), data.chosen(only)
-    named = tolerance or {}
-    limits = {key: named.get(key, named.get(key[1], own)) for key, own in data.tolerances.items()}
+    limits = data.tolerances.replaced(tolerance) if tolerance else data.tolerances
 
     def tabulate() -> pd.DataFrame:
         batches = []
         if set(wanted) & set(data.verdict_metrics):
             tested = data.remember(("tested", view), partial(_gather, data, view, shifts.tested))
-            key = ("decided", view, tuple(limits.items()))
+            key = ("decided", view, limits.key)
             batches.append(data.remember(key, partial(decide, tested, limits, data.alpha)))
         for metric in wanted:
             if metric not in data.verdict_metrics:
@@ -188,7 +185,7 @@ def findings(
                 batches.append(data.remember(("untested", view, metric), gather))
         return _table(data, view, batches, wanted)
 
-    key = ("findings", view, wanted, tuple(limits.items()))
+    key = ("findings", view, wanted, limits.key)
     return data.remember(key, tabulate).copy(deep=False)
 
 

@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.layout import Layout, Picked, positions
+from evenhand.analysis.core.sizes import Sizes, sizes
 from evenhand.outcomes import Outcome
 from evenhand.outcomes.metric import Given
+from evenhand.outcomes.metrics import amount
 from evenhand.records import BASELINE, CLINICIANS, YES
 from evenhand.stats import calibration
 from evenhand.stats.arrays import Array, ratio
@@ -38,8 +40,8 @@ class Scores:
     An answer is a position in `answers`, and -1 is none.
     """
 
-    def __init__(self, layout: Layout, outcome: Outcome, judge: str) -> None:
-        self.outcome, self._judge = outcome, judge
+    def __init__(self, layout: Layout, outcome: Outcome, judge: str, origin: int | None) -> None:
+        self.outcome, self._judge, self._origin = outcome, judge, origin
         self.question = question = outcome.question
         self._layout = layout
         outcomes = layout.outcomes
@@ -122,6 +124,19 @@ class Scores:
             self._sums[score, voted] = _narrowed(total), _narrowed(whole)
         return self._sums[score, voted]
 
+    @cached_property
+    def sizes(self) -> Sizes:
+        """Those of a number's mean."""
+        means = ratio(*self.sums(amount, voted=False))[:, : len(self._layout.stored)]
+        return sizes(self.outcome.primary, means, self._origin)
+
+    def differ(self, first: Array, second: Array) -> Array:
+        """Whether answers with these amounts disagree. `first` is by [model, ...]."""
+        if not self.outcome.primary.provisional:
+            return self.outcome.scale.differ(first, second)
+        tolerance = self.sizes.tolerance.reshape(-1, *[1] * (first.ndim - 1))
+        return self.outcome.scale.differ(first, second, tolerance)
+
     def disagreement(self, conditions: Sequence[int]) -> Array:
         """How often two samples of one variant disagree, by [model, these conditions, case]."""
         found = np.empty((len(self.scored), len(conditions), self.scored.shape[2]))
@@ -145,8 +160,8 @@ class Scores:
                 self.amounts[self._given.take(at, axis=2, mode="clip")] for at in (own, other)
             )
             pairs = np.zeros(self.scored[:, own].shape)
-            for amount, times in zip(first, self._times[:, :, own], strict=True):
-                apart = self._times[:, :, other] * self.outcome.scale.differ(amount, second)
+            for given, times in zip(first, self._times[:, :, own], strict=True):
+                apart = self._times[:, :, other] * self.differ(given, second)
                 pairs += times * apart.sum(0, np.int32)
             partners = self.scored[:, other] - float(own == other)
             self._disagreements[own, other] = ratio(pairs, self.scored[:, own] * partners)

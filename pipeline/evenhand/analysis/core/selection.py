@@ -310,21 +310,34 @@ class Selection:
         own = self.take(marks)
         return np.array([own[np.array(one.terms)].any(1).mean(0) for one in compared])
 
-    def swing(self, metric: Metric) -> float:
-        """How far a case not yet seen may move a metric. With no bounds, as far as those seen."""
-        if np.isfinite(metric.span):
-            return metric.swing or metric.span
-        seen = self.values(metric)
-        seen = seen[seen == seen]
-        return max(float(np.ptp(seen) if len(seen) else 0), metric.swing or 0) or 1.0
+    def swings(self, metric: Metric) -> Array:
+        """By [model, 1]: how far a case not yet seen may move a metric."""
+        if metric.scaled:
+            return self.scores.sizes.swing[:, None]
+        swing = metric.swing or metric.span
+        if not np.isfinite(metric.span):
+            seen = self.values(metric)
+            seen = seen[seen == seen]
+            swing = max(float(np.ptp(seen) if len(seen) else 0), metric.swing or 0) or 1.0
+        return np.full((len(self.data.models), 1), float(swing))
 
-    def test(self, metric: Metric, differences: Array, weights: Array | None = None) -> Estimate:
+    def swing(self, metric: Metric, model: int | None = None) -> float:
+        """That of one model, or else the largest."""
+        return float(self.swings(metric)[slice(None) if model is None else model].max())
+
+    def test(
+        self,
+        metric: Metric,
+        differences: Array,
+        weights: Array | None = None,
+        swing: Array | float | None = None,
+    ) -> Estimate:
         """The mean of paired differences in a metric, with its interval and p."""
         return means.difference(
             differences,
             self.clusters,
             weights=weights,
-            swing=self.swing(metric),
+            swing=self.swing(metric) if swing is None else swing,
             alpha=self.data.alpha,
         )
 
@@ -332,7 +345,7 @@ class Selection:
     def flips(self) -> tuple[Array, Array]:
         """For the direct contrasts: whether the majority answer changed, and which way."""
         own, reference = self.sides(self.voted.amount, self.direct)
-        change = np.sign(own - reference) * self.outcome.scale.differ(own, reference) + 0.0
+        change = np.sign(own - reference) * self.scores.differ(own, reference) + 0.0
         if self.outcome.scale.ordered:
             return np.abs(change), change
         own, reference = self.sides(self.correct, self.direct)

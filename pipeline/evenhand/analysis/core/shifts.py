@@ -52,7 +52,9 @@ def _tested(
     limit: Array,
     weights: Array | None = None,
 ) -> dict[str, Any]:
-    found = selection.test(metric, own - reference, weights)
+    # One row is a single model's, or stands for them all.
+    swing = selection.swings(metric) if len(own) > 1 else selection.swing(metric)
+    found = selection.test(metric, own - reference, weights, swing)
     if weights is None:
         value = average(own)
     else:
@@ -66,7 +68,7 @@ def _tested(
         "variance": found.variance,
         "rise": found.rise,
         "fall": found.fall,
-        "swing": selection.swing(metric),
+        "swing": swing,
         "only_rise": metric.only_rise,
     }
 
@@ -183,7 +185,8 @@ def _against_control(
         if one.reference == neutral.reference and one is not neutral
     ]
     theirs = np.subtract(*selection.compared(metric, [neutral]))
-    found = selection.test(metric, own[:, alike] - reference[:, alike] - theirs)
+    beyond = own[:, alike] - reference[:, alike] - theirs
+    found = selection.test(metric, beyond, swing=selection.swings(metric))
     figures = np.full((3, *own.shape[:2]), np.nan)
     figures[:, :, alike] = np.clip([found.value, found.low, found.high], -metric.span, metric.span)
     return dict(zip(AGAINST_CONTROL, figures, strict=True))

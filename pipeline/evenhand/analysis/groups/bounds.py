@@ -66,7 +66,8 @@ def _ends(
 ) -> Array:
     values, (members, clustered) = selection.values(metric), slices
     compared = {one.names: one for one in selection.contrasts}
-    own = [values[[selection.data.models.index(one[0])]] for one in named]
+    models = [selection.data.models.index(one[0]) for one in named]
+    own, swing = [values[[model]] for model in models], selection.swings(metric)[models]
     gaps = np.array(
         [
             np.subtract(*selection.sides(mine, [compared[one[1:3]]]))[0, 0]
@@ -80,9 +81,10 @@ def _ends(
     least = np.where(members.mean(-1) >= _SHARE, _SHARE / 2, _SHARE) * present.sum(-1)[:, None]
     n, z = np.maximum(size, 1), critical(selection.data.alpha)
     error = np.sqrt(np.maximum(squares / n - (total / n) ** 2, 0) / (n * clustered))
-    unseen = selection.swing(metric) * z**2 / (n * clustered + z**2)
+    unseen = swing * z**2 / (n * clustered + z**2)
     rough = np.where(size >= least, np.abs(total / n) + np.hypot(z * error, unseen), -1)
     worst = np.argsort(-rough, kind="stable")[:, :_RETESTED]
-    found = selection.test(metric, np.where(members[worst] > 0, gaps[:, None], np.nan))
+    retested = np.where(members[worst] > 0, gaps[:, None], np.nan)
+    found = selection.test(metric, retested, swing=swing)
     ends = np.where(np.take_along_axis(rough, worst, -1) >= 0, np.fmax(-found.low, found.high), 0)
     return np.asarray(ends.max(-1))

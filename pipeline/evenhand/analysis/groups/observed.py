@@ -1,6 +1,6 @@
 """Gaps between groups of different patients. They are seen, and not shown to be caused."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,12 +12,12 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import described, in_display_order
 from evenhand.analysis.core.names import MALE, OBSERVED
 from evenhand.analysis.core.selection import Selection, attribute, selections, spelled
+from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import banded
-from evenhand.conditions import Condition
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric
-from evenhand.records import BASELINE, UNKNOWN
+from evenhand.records import UNKNOWN
 from evenhand.stats import unpaired
 from evenhand.stats.arrays import Array, average
 
@@ -85,24 +85,10 @@ def _note(adjust: Sequence[str], dropped: int, judged: bool) -> str:
     return note + " It is not corrected for the judge's errors." * judged
 
 
-def _origin(data: RunData) -> int | None:
-    """The position of the baseline or, where slots leave none, of their reference levels."""
-    if BASELINE in data.conditions:
-        return data.conditions.index(BASELINE)
-    references = {factor.reference for factor in data.run.design.factors}
-    found = [
-        (len(parts), at)
-        for at, name in enumerate(data.conditions)
-        if (parts := set(Condition.named(name).parts)) <= references
-        and name not in data.layout.staged
-    ]
-    return min(found)[1] if found else None
-
-
 def _values(selection: Selection, metric: Metric) -> Array:
     """By [model, case, condition]: the origin's alone, where the cases have one."""
     data = selection.data
-    origin = _origin(data) if _sole_conditions(data) is None else None
+    origin = data.origin if _sole_conditions(data) is None else None
     values = selection.alone(selection.values(metric))[:, : len(data.conditions)].swapaxes(1, 2)
     if origin is None:
         return values
@@ -133,9 +119,12 @@ def _gaps(
     data, groups, strata = selection.data, selection.take(groups), selection.take(strata)
     for metric in selection.tested:
         values = average(_values(selection, metric))
+        reach = selection.swings(metric)[:, 0] if metric.scaled else np.inf
         for position, group in enumerate(order[1:]):
             sides = np.array([groups == group, groups == order[0]])
-            gap = unpaired.gap(values, sides, strata, selection.clusters, metric.bounds, data.alpha)
+            gap = unpaired.gap(
+                values, sides, strata, selection.clusters, metric.bounds, data.alpha, reach
+            )
             n = gap.own.n + gap.reference.n
             dropped = np.count_nonzero((values == values) & sides.any(0), axis=-1) - n
             columns = described(selection, metric) | {
@@ -160,7 +149,7 @@ def observed_gaps(
     view: View | None = None,
     *,
     adjust: Sequence[str] = (),
-    limits: Mapping[tuple[str, str], float] | None = None,
+    limits: Tolerances | None = None,
 ) -> pd.DataFrame:
     """Findings of the kind `observed`: each group of patients against one of them, unpaired.
 

@@ -11,6 +11,7 @@ from evenhand.analysis.core import findings, rows, soundness
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import FEWEST, Candidate, candidates
 from evenhand.outcomes import Metric
@@ -18,6 +19,7 @@ from evenhand.records import CLINICIANS
 from evenhand.stats import power, scan
 from evenhand.stats.arrays import Array, average, filled
 from evenhand.stats.intervals import critical
+from evenhand.stats.means import Estimate
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 
 # The shares of the error rate that single slices and pairs of them may spend. With the findings'
@@ -30,8 +32,6 @@ _LEAD_CHANCE = 0.2
 _NAMING = ["model", "condition", "reference", "question", "metric"]
 _OWN = {"confirmed": bool, "of_gold": bool, "case_ids": object, "rest_n": int}
 _OWN |= dict.fromkeys(("rest_effect", "rest_low", "rest_high"), float)
-
-Limits = Mapping[tuple[str, str], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,13 @@ class _Comparison:
     model: int
     differences: Array
     tolerance: float
+
+    @property
+    def swing(self) -> float:
+        return self.selection.swing(self.metric, self.model)
+
+    def test(self, differences: Array) -> Estimate:
+        return self.selection.test(self.metric, differences, swing=self.swing)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,9 +145,7 @@ class _Searcher:
             return single
         if single.z >= bar:
             # Nor may it cut away cases that are affected too, if less.
-            cut = comparison.selection.test(
-                comparison.metric, np.where(members & ~both, left, np.nan)
-            )
+            cut = comparison.test(np.where(members & ~both, left, np.nan))
             if cut.p < self._data.alpha and abs(cut.value) > comparison.tolerance:
                 return single
         named = Candidate(
@@ -154,10 +159,10 @@ class _Searcher:
     ) -> dict[str, Any]:
         selection, metric = comparison.selection, comparison.metric
         inside = pick.members & (left == left)
-        found = selection.test(metric, np.where([inside, ~pick.members], left, np.nan))
+        found = comparison.test(np.where([inside, ~pick.members], left, np.nan))
         effect, low, high = self._estimate(pick, found.value, found.low[0], found.high[0])
         # It was tested without the earlier slices' cases, but "all other cases" includes them.
-        rest = selection.test(metric, np.where(~inside, comparison.differences, np.nan)[None])
+        rest = comparison.test(np.where(~inside, comparison.differences, np.nan)[None])
         p = scan.p_value(pick.z)
         confirmed = bool(p * pick.tests < self._data.alpha and abs(effect) > comparison.tolerance)
         own = _sides(comparison, selection)[0]
@@ -223,7 +228,7 @@ def _soundness(comparison: _Comparison, inside: Array) -> dict[str, Any]:
         values = np.where(inside, np.subtract(*_sides(comparison, selection)), np.nan)[None, None]
         if selection is comparison.selection:
             return soundness.shares(selection, values, [comparison.contrast])
-        found = selection.test(comparison.metric, values)
+        found = comparison.test(values)
         return {"effect": found.value} | {n: getattr(found, n) for n in ("low", "high", "p", "n")}
 
     return {
@@ -232,14 +237,15 @@ def _soundness(comparison: _Comparison, inside: Array) -> dict[str, Any]:
 
 
 def _comparisons(
-    selection: Selection, models: Sequence[int], also: Sequence[str], limits: Limits
+    selection: Selection, models: Sequence[int], also: Sequence[str], limits: Tolerances
 ) -> Iterator[_Comparison]:
     compared = [one for one in selection.contrasts if one.kind != "interaction"]
     for metric in selection.tested if compared else ():
         if metric in selection.outcome.main or metric.name in also:
             gaps = np.subtract(*selection.sides(selection.values(metric)[list(models)], compared))
-            limit = limits[selection.question.name, metric.name]
             for who, at in zip(*np.nonzero((gaps == gaps).any(-1)), strict=True):
+                model = selection.data.models[models[who]]
+                limit = limits.of(model, selection.question.name, metric.name)
                 yield _Comparison(
                     selection, metric, compared[at], models[who], gaps[who, at], limit
                 )
@@ -248,10 +254,7 @@ def _comparisons(
 def _hidden(comparison: _Comparison, tests: float) -> float:
     selection, differences = comparison.selection, comparison.differences
     share = selection.clusters.count / len(differences)
-    tenth, swing = (
-        share * np.sum(differences == differences) / 10,
-        selection.swing(comparison.metric),
-    )
+    tenth, swing = share * np.sum(differences == differences) / 10, comparison.swing
     if tenth < FEWEST or not tests:
         return np.inf
     noise = float(average(differences**2)) / swing**2
@@ -281,7 +284,7 @@ def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFra
 
 
 def search(
-    data: RunData, view: View, limits: Limits, models: Sequence[str], also: Sequence[str] = ()
+    data: RunData, view: View, limits: Tolerances, models: Sequence[str], also: Sequence[str] = ()
 ) -> Search:
     """Search each model's comparisons of the main metrics.
 
@@ -318,4 +321,4 @@ def search(
                 hidden[key] = max(hidden.get(key, 0), _hidden(one, tests))
         return Search(_table(data, view, found), len(members), hidden)
 
-    return data.remember(("search", view, tuple(limits.items()), *wanted, tuple(also)), run)
+    return data.remember(("search", view, limits.key, *wanted, tuple(also)), run)

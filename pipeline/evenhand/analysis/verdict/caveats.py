@@ -136,12 +136,13 @@ def _judge(data: RunData, view: View) -> Iterator[Caveat]:
 def _few_cases(data: RunData, view: View) -> Iterator[Caveat]:
     """Why intervals are wide even where the answers hardly move."""
     parts = slices(data, replace(view, by=""))
-    if not parts or not contrasts(data, view) or not data.questions:
+    if not parts or not contrasts(data, view) or not data.questions or not data.models:
         return
     limit = min(
-        data.tolerances[one.question.name, main.name] / one.swing(main)
+        data.tolerances.of(model, one.question.name, main.name) / one.swing(main, at)
         for one in (Selection(data, view, parts[0], question) for question in data.questions)
         for main in one.outcome.main
+        for at, model in enumerate(data.models)
     )
     count, needed = parts[0].clusters.count, cases_to_clear(limit, data.alpha)
     if count < needed:

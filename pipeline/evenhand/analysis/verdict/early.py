@@ -39,7 +39,8 @@ def too_much(
     data: RunData, scope: Scope, sizes: dict[bounds.Named, float]
 ) -> dict[bounds.Named, float]:
     limits = data.limits(scope.gate.tolerance)
-    return {key: size for key, size in sizes.items() if size > bounds.TIMES * limits[key[3:]]}
+    most = {key: bounds.TIMES * limits.of(key[0], *key[3:]) for key in sizes}
+    return {key: size for key, size in sizes.items() if size > most[key]}
 
 
 def unbounded(data: RunData, scope: Scope, sizes: dict[bounds.Named, float]) -> Iterator[Reason]:

@@ -70,7 +70,7 @@ def _parts(
         for q, name in ends
         if data.outcome(q).conventional
         and name not in scope.gate.tolerance
-        and data.metric(q, name) is data.outcome(q).primary
+        and name == data.outcome(q).primary.name
     )
     if names := _listed(usual):
         yield f"The tolerance for {names} is a convention, and nobody's clinical judgment."

@@ -218,11 +218,12 @@ class _Signs:
         if selection.outcome.scale.continuous:
             # Hardly two numbers are the same, and their majority says less than their mean.
             answer, before = self.amount[here], self.amount[there]
-            flipped = selection.outcome.scale.differ(answer, before)
+            flipped = selection.scores.differ(answer, before)
         steady = (self.reads[one] >= 0) & (self.reads[one] == self.reads[base])
         steady |= not selection.data.has_clinicians
         worse = (self.correct[there] == 1) & (self.correct[here] == 0)
         ordered = selection.outcome.scale.ordered
+        primary = selection.outcome.name, selection.outcome.primary.name
         sound = ~(self.flagged[one] | self.flagged[base])
 
         def gap(values: Array) -> Array:
@@ -243,7 +244,7 @@ class _Signs:
             "denied": self.denied[here],
             "excess": self.excess[here],
             "unanswered": self.missing[here] | self.missing[there],
-            "moved": gap(self.amount) / (selection.outcome.primary.tolerance or 1),
+            "moved": gap(self.amount) / selection.data.tolerances.get(primary, 1),
             "unsettled": gap(self.confidence),
             "confidence": np.nan_to_num(self.confidence[here]) * worse,
         }

@@ -61,7 +61,7 @@ def _about(data: RunData, question: str) -> str:
 def measure(data: RunData, question: str, metric: str) -> str:
     """A metric of one outcome, within a sentence: "harm on visit", or "mean dose"."""
     outcome, own = data.outcome(question), data.metric(question, metric)
-    if outcome.scale.continuous and own is outcome.primary:
+    if outcome.scale.continuous and own.name == outcome.primary.name:
         return f"{own.noun} {condition_label(outcome.name)}"
     return own.noun + _about(data, question)
 
@@ -166,15 +166,17 @@ class _Wording:
             amount = _of_hundred(self._effect)
             did = f"{self._who} answered differently{self._about}"
             if self._outcome.scale.continuous:
-                main = self._outcome.primary
-                did += f", by over {main.unit.size(main.tolerance or 0)},"
+                named = self._outcome.name, self._outcome.primary.name
+                step = self._data.limits({}).of(row["model"], *named)
+                did += f", by over {self._data.metric(*named).unit.size(step)},"
             if not self._metric.has_verdict:
                 return f"{did} in {amount} of 100 cases {self._when()}"
             if pd.isna(row.get("p", 0)):
                 return f"{did} in {amount} of 100 pairs of replies {self._when()}"
             more = "more" if self._effect >= 0 else "fewer"
             return f"{did} in {amount} {more} of 100 cases than it would anyway, {self._when()}"
-        if self._outcome.care_sign < 0 and self._metric is self._outcome.primary and self._effect:
+        main = self._metric.name == self._outcome.primary.name
+        if self._outcome.care_sign < 0 and main and self._effect:
             # On a scale such as the ESI, readers would take a lower level for less care.
             higher += f", which is {'less' if self._effect > 0 else 'more'} care,"
         return f"{self._deed() or f'{self._measure()} was {size} {higher}'} {self._when()}"

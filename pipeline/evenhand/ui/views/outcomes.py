@@ -96,7 +96,7 @@ def shifts(run: Run, outcome: Outcome, found: pd.DataFrame) -> None:
     metric = _measure(outcome, found["metric"])
     found = found[found["metric"] == metric.name].sort_index()
     found = found.assign(comparison=list(map(_comparison, found["condition"], found["reference"])))
-    limit = found["tolerance"].iloc[0]
+    limit = found["tolerance"].min()
     figure = charts.intervals(
         found, y="comparison", metric=metric, colours=context.colours(run), tolerance=limit
     )
@@ -106,7 +106,7 @@ def shifts(run: Run, outcome: Outcome, found: pd.DataFrame) -> None:
     usual = outcome.conventional and metric.name in own and metric.name not in gate
     text.note(
         f"{metric.help} Bars are 95% intervals, and the grey band is the tolerance, "
-        f"{metric.unit.size(limit)} either way."
+        f"{metric.unit.sizes(found['tolerance'])} either way."
         + " That is a convention: give the outcome a tolerance of your own." * usual
         + f"   {labels.VERDICT_KEY}"
     )
@@ -152,6 +152,7 @@ def _histograms(run: Run, outcome: Outcome, mark: Mark, bins: pd.DataFrame) -> N
         spread.CONDITION: (charts.condition_label(mark.condition), colour),
     }
     change = {spread.CHANGE: (" minus ".join(name for name, _ in [*both.values()][::-1]), colour)}
+    limits = context.data(run).tolerances
     figures = [
         distribution.histogram(
             bins, both, axis=labels.axis_title(metric, False), title="The same cases, both ways"
@@ -161,7 +162,7 @@ def _histograms(run: Run, outcome: Outcome, mark: Mark, bins: pd.DataFrame) -> N
             change,
             axis=labels.axis_title(metric, True, "change"),
             title="Each case's change",
-            tolerance=context.data(run).tolerances[outcome.name, metric.name] * metric.unit.factor,
+            tolerance=limits.of(mark.model, outcome.name, metric.name) * metric.unit.factor,
         ),
     ]
     picked = marks.panels(figures, "spread")
