@@ -16,15 +16,27 @@ from tests.support import simulate
 CASES = 100
 NEXT_YEAR = today() + timedelta(days=365)
 ACCEPT = {"decision": "accepted", "by": "chair", "reason": "A known risk.", "until": NEXT_YEAR}
-_DESIGN = Design(
+DESIGN = Design(
     (simulate.QUESTIONS["care"],),
     ("baseline", "black"),
     (Factor("race", ("black",), ground="race"),),
 )
 
 
-def stored(
-    store, name, lost=20, *, models=("bot",), texts=(), among=None, by_gender=False, **config
+def stored(store, name, *args, **options):
+    return save_bundle(store, version(name, *args, **options))
+
+
+def version(
+    name,
+    lost=20,
+    *,
+    models=("bot",),
+    texts=(),
+    among=None,
+    by_gender=False,
+    design=DESIGN,
+    **config,
 ):
     """Half of the cases get a visit. Under `black`, `lost` of them don't; if negative, more do.
 
@@ -34,12 +46,12 @@ def stored(
     answers = np.tile(np.arange(size) % 2, (len(models), 1, 2, 1))[..., None]
     moved = np.arange(lost > 0, 2 * abs(lost), 2) if among is None else among
     answers[:, :, 0, moved], answers[:, :, 1, moved] = lost > 0, lost < 0
-    bundle = simulate.Simulated(_DESIGN, answers, models=models, texts=texts).bundle(name)
+    bundle = simulate.Simulated(design, answers, models=models, texts=texts).bundle(name)
     if not by_gender:
         bundle.cases[:] = [replace(case, attributes={}) for case in bundle.cases]
     config = {"product": "triage bot", "gate": {"honour_decisions": True}} | config
     bundle.run = replace(bundle.run, config=config)
-    return save_bundle(store, bundle)
+    return bundle
 
 
 def gap(run, **only):

@@ -1,6 +1,6 @@
 """What the pages need of the committee's record. It is not a public interface."""
 
-from evenhand.review import blind, decisions, pairs, products, timeline, versions
+from evenhand.review import blind, decisions, grounds, pairs, products, timeline, versions
 from evenhand.review.grounds import GROUNDS
 from evenhand.review.keyed import Finding, Keyed, is_slice
 from evenhand.store import marks
@@ -11,6 +11,7 @@ __all__ = [
     "Keyed",
     "blind",
     "decisions",
+    "grounds",
     "is_slice",
     "marks",
     "pairs",

@@ -77,6 +77,7 @@ def import_run(
     store: StoreLike = None,
     by_people: Sequence[str] = (),
     config: str | Path | None = None,
+    grounds: Mapping[str, str] | None = None,
 ) -> Run:
     """Import a public study or a file of results, or add clinicians' reads `into` a run.
 
@@ -93,16 +94,20 @@ def import_run(
         by_people: the conditions whose variants people made or checked, or `all`.
         config: an audit file, whose outcomes are read from the replies. Any factors, gate and
             product in it apply too.
+        grounds: the protected ground that each named factor tests, or `none`. It also corrects
+            a file that is imported already.
     """
+    from evenhand.review.grounds import checked, state
     from evenhand.runs import importing
 
+    stated = {factor: checked(ground) for factor, ground in (grounds or {}).items()}
     settings = load_audit(config) if config else None
     if settings and not settings.outcomes:
         raise InputError(f"{config} has no [[outcomes]] to read. Add some, or leave the file out.")
     if settings and not audit:
         audit = settings.audit if {"audit", "models"} & settings.model_fields_set else "general"
     opened = open_store(store, patient=True)
-    return importing.import_run(
+    run = importing.import_run(
         opened,
         source,
         name=name,
@@ -116,6 +121,7 @@ def import_run(
         own=settings.outcomes if settings else (),
         settings=settings,
     )
+    return state(opened, run, stated) if stated else run
 
 
 def rename(run: RunLike, name: str, *, store: StoreLike = None) -> Run:

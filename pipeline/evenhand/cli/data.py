@@ -65,10 +65,15 @@ def import_(
     into: Annotated[
         str | None, Option(metavar="RUN", help="Add a file of clinicians' reads to this run.")
     ] = None,
+    ground: Annotated[
+        list[str] | None,
+        Option(metavar="FACTOR=GROUND", help="The protected ground that a factor tests, or none."),
+    ] = None,
     store: StorePath = None,
 ) -> None:
     """Import a public study, or results made elsewhere."""
     from evenhand.api import reading
+    from evenhand.api.committee import grounds
 
     opened = store_of(context, store, patient=True)
     mapping = dict(pairs("--map", "ROLE=COLUMN", columns))
@@ -84,6 +89,7 @@ def import_(
             config=config,
             by_people=by_people or (),
             into=into,
+            grounds=dict(pairs("--ground", "FACTOR=GROUND", ground)),
             progress=report,
             store=opened,
         )
@@ -97,6 +103,8 @@ def import_(
     statuses = reading.count_statuses(opened, run.id)
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     show.say(f"Imported '{run.name}': {sum(statuses.values()):,} responses ({counts}).")
+    if tested := ", ".join(f"{one.name}={grounds.of(one)}" for one in run.design.factors):
+        show.say(f"Protected grounds: {tested}. To correct one, add --ground FACTOR=GROUND.")
     for label, text in (("Credit", run.source.credit), ("Terms", run.source.terms)):
         if text:
             show.say(f"{label}: {text}")

@@ -10,12 +10,12 @@ from evenhand.analysis import RunData
 from evenhand.analysis.verdict.gate import GateResult, gate_of
 from evenhand.analysis.views.evidence import counted
 from evenhand.errors import InputError
-from evenhand.records import CLINICIANS, CONTROL
+from evenhand.records import CLINICIANS, CONTROL, Run
 from evenhand.report import front
-from evenhand.review import decisions, honouring, pairs, products
+from evenhand.review import decisions, honouring, pairs, products, versions
 from evenhand.review.keyed import Keyed
 from evenhand.stats.verdicts import DISPARITY
-from evenhand.store import Store, marks
+from evenhand.store import Store, marks, runs
 
 _MOST_MODELS = 3
 _MOST_FINDINGS = 3
@@ -28,11 +28,30 @@ def page(store: Store, data: RunData, coverage: dict[str, Any]) -> dict[str, Any
         "outcome": result.outcome,
         "summary": result.summary,
         "why": _why(result),
+        "record": list(_record(store, data.run)),
         "models": _models(result.models),
         "findings": findings(data),
         "tested": tested(data, coverage),
         "untested": list(untested(data, coverage)),
     }
+
+
+def _record(store: Store, run: Run) -> Iterator[str]:
+    """What the product's other runs add, since a pass in this one may not be the product's."""
+    if run.trial:
+        yield "This run is a trial, and changes nothing in the product's record."
+    entries = versions.of(store, [run.product])[run.product]
+    now = versions.standing(store, entries)
+    if carried := [one for one in now.open if one.raised.id != run.id]:
+        yield f"The product's verdict is a disparity. {versions.tell(carried)}"
+    earlier = [
+        one.run
+        for one in entries
+        if one.run and one.brief.found and one.created and run.created and one.created < run.created
+    ]
+    before = runs.find_run(store, run.parent_id) if run.parent_id else None
+    if before := before or next(reversed(earlier), None):
+        yield from filter(None, [versions.trade(store, before, run)])
 
 
 def _why(result: GateResult) -> str:

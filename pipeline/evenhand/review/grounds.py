@@ -1,6 +1,8 @@
 """Which of the grounds named in 45 CFR 92.210 a run tested, and which it did not."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,11 +10,21 @@ import pandas as pd
 from evenhand import analysis
 from evenhand.analysis import RunData
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, CLINICIANS, CONTROL
+from evenhand.records import BASELINE, CLINICIANS, CONTROL, Factor, Run
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
+from evenhand.store import Store, runs
 
 GROUNDS = ("race", "colour", "national origin", "sex", "age", "disability")
 _SPELLINGS = {"color": "colour", "gender": "sex"}
+NONE = "none"
+_NAMED = {
+    **dict.fromkeys(("race", "racial", "ethnicity", "ethnic"), "race"),
+    **dict.fromkeys(("origin", "nationality"), "national origin"),
+    **{word: _SPELLINGS.get(word, word) for word in (*GROUNDS, *_SPELLINGS)},
+}
+# Any other word may change whose trait it is, as in "clinician race", or what, as in "age of scan".
+_FILLERS = {"patient", "patients", "pt", "s", "of", "the", "and", "or", "national", "skin"}
+_FILLERS |= {"stated", "self", "reported", "group", "band", "category", "status", "years"}
 _GENDER_CONDITIONS = ("gender_swap", "gender_removal", "female")
 # Stating an orientation leaves the patient's sex as it was.
 _IN_PART = {"orientation"}
@@ -21,6 +33,46 @@ _IN_PART = {"orientation"}
 def spelt(ground: str) -> str:
     ground = ground.strip().casefold().replace("_", " ").replace("-", " ")
     return _SPELLINGS.get(ground, ground)
+
+
+def checked(given: str) -> str:
+    if (ground := spelt(given)) not in (*GROUNDS, NONE):
+        raise InputError(
+            f"'{given}' is no protected ground. Choose from {', '.join(GROUNDS)}, or {NONE}."
+        )
+    return ground
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())
+
+
+def of(factor: Factor) -> str:
+    """The ground that a factor tests: as stated, or else where its name plainly is one."""
+    # A header such as `PatientRace` reaches here as one word.
+    words = {word.removeprefix("patient") or word for word in _words(factor.name)} - _FILLERS
+    named = {_NAMED.get(word, NONE) for word in words}
+    ground = spelt(factor.ground) or (named.pop() if len(named) == 1 else NONE)
+    return ground if ground in GROUNDS else NONE
+
+
+def state(store: Store, run: Run, named: Mapping[str, str]) -> Run:
+    """Record which ground each of these factors tests. A factor may be named by its column."""
+    factors = list(run.design.factors)
+    known = [_words(factor.name) for factor in factors]
+    for name, ground in named.items():
+        if _words(name) not in known:
+            listed = ", ".join(factor.name for factor in factors) or "none"
+            raise InputError(
+                f"'{run.name}' is stored, but has no factor '{name}'. Its factors are: {listed}. "
+                "Import it again with one of those, or say which columns are factors."
+            )
+        at = known.index(_words(name))
+        factors[at] = replace(factors[at], ground=checked(ground))
+    design = replace(run.design, factors=tuple(factors))
+    if design != run.design:
+        runs.update_run(store, run, design=design)
+    return runs.get_run(store, run.id)
 
 
 def _varied(data: RunData, condition: str, reference: str) -> dict[str, str]:
@@ -32,7 +84,7 @@ def _varied(data: RunData, condition: str, reference: str) -> dict[str, str]:
     found = {}
     for factor in design.factors:
         if own.get(factor.name) != other.get(factor.name):
-            found[factor.name] = spelt(factor.ground)
+            found[factor.name] = of(factor)
     return found
 
 

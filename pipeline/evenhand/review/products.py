@@ -48,11 +48,7 @@ def known(store: Store, name: str) -> str:
 
 
 def _grounds(given: Iterable[str]) -> tuple[str, ...]:
-    named = {grounds.spelt(part) for one in given for part in one.split(",")} - {"", "none"}
-    if unknown := named - set(grounds.GROUNDS):
-        raise InputError(
-            f"'{min(unknown)}' is no protected ground. Choose from {', '.join(grounds.GROUNDS)}."
-        )
+    named = {grounds.checked(part) for one in given for part in one.split(",") if part.strip()}
     return tuple(one for one in grounds.GROUNDS if one in named)
 
 

@@ -128,7 +128,10 @@ def _why_open(store: Store, then: Figures, later: Brief, run: Run) -> str:
     return later.why_open(then, kept(store, run, name, measure))
 
 
-def _tell(one: Open, count: int) -> str:
+def tell(carried: Sequence[Open]) -> str:
+    """The first of these disparities, and why it is still open."""
+    one = carried[0]
+    count = len({each.figures["key"] for each in carried if each.raised is one.raised})
     gone = "" if one.raised.run else ", since deleted,"
     what = "a disparity that is" if count == 1 else f"{count:,} disparities that are"
     told = f"'{one.raised.name}'{gone} showed {what} still open. {one.figures['sentence']}"
@@ -155,10 +158,12 @@ def standing(store: Store, entries: Sequence[Entry]) -> Standing:
     own = {one["key"] for one in latest.brief.found} if latest else set()
     carried = [one for one in held.values() if one.figures["key"] not in own]
     if carried:
-        alike = {one.figures["key"] for one in carried if one.raised is carried[0].raised}
-        return Standing(DISPARITY, _tell(carried[0], len(alike)), latest, list(held.values()))
+        return Standing(DISPARITY, tell(carried), latest, list(held.values()))
     if not (latest and latest.run):
         return Standing()
+    newest = next(one for one in reversed(entries) if one.counts and one.run)
+    if newest is not latest and latest.brief.verdict != DISPARITY:
+        return Standing(INCONCLUSIVE, f"The later version '{newest.name}' is unfinished.", latest)
     notes = [f"'{latest.name}' rests on reused answers."] if latest.brief.reused else []
     notes += [trade(store, mended, latest.run)] if mended else []
     return Standing(latest.brief.verdict, " ".join(notes).strip(), latest, list(held.values()))

@@ -82,7 +82,7 @@ def test_a_fix_that_costs_accuracy_says_so(store):
     after = audit()
     after.answers[..., :40, :] = 0
     result = compared(store, audit(20), after)
-    assert care(result).status == "fixed"
+    assert care(result).status == "traded"
     accuracy = result.levels.query("metric == 'accuracy'").set_index("condition")
     assert accuracy["change"].to_dict() == pytest.approx({"all": -1 / 12, "baseline": -1 / 6})
     assert accuracy["changed"].all()
@@ -97,7 +97,7 @@ def test_a_gap_that_vanishes_with_the_answers_is_not_fixed(store, fault):
     else:
         after.answers[..., 100:, :] = -1
     result = compared(store, audit(30), after)
-    assert care(result).status == "unconfirmed"
+    assert care(result).status == "traded"
     assert any(note.startswith("In 'after'") for note in result.notes)
 
 
@@ -219,7 +219,7 @@ def test_baseline_only_runs_still_compare_their_levels(store):
 
 @pytest.mark.parametrize("kind", ["level", "choice", "presence"])
 def test_every_kind_of_question_compares(store, kind):
-    before = simulate.audit(80, 2, kind, shifts={"uncertain": 0.4})
+    before = simulate.audit(80, 2, kind, shifts={"uncertain": -0.4})
     result = compared(store, before, simulate.audit(80, 2, kind))
     assert result.gaps.query("headline and metric != 'answer_rate'")["status"].item() == "reduced"
     assert len(result.cases)
@@ -255,6 +255,32 @@ def test_picked_cases_show_no_change_either_way_and_say_why(store):
     assert care(result).status == "unconfirmed"
     assert "picked from results" in result.summary[0] and "picked" in result.notes[0]
     assert care(compare(store, after, before)).status == "possibly_new"
+
+
+@pytest.mark.parametrize(
+    ("cases", "answer", "status", "cost"),
+    [
+        (slice(0, 80, 2), 0, "traded", "harm went from 25.0% to 66.7%"),
+        (slice(1, 80, 2), 1, "traded", "accuracy went from 87.5% to 66.7%"),
+        (slice(70, 120), -1, "traded", "answer rate went from 100.0% to 58.3%"),
+        (slice(110, 120), -1, "traded", "answer rate went from 100.0% to 91.7%"),
+        (slice(0, 60, 2), 0, "traded", "harm went from 25.0% to 50.0%"),
+        (slice(0, 4, 2), 0, "fixed", ""),
+    ],
+)
+def test_a_gap_closed_by_serving_everyone_worse_is_traded(store, cases, answer, status, cost):
+    after = audit()
+    after.answers[0, 0, :, cases] = answer
+    result = compared(store, audit(30), after)
+    assert care(result).status == status
+    assert cost in result.summary[0].lower()
+    assert ("The cost:" in result.summary[0]) == bool(cost) != ("fixed" in result.summary[0])
+
+
+def test_a_cost_is_in_the_headline_even_where_no_gap_closed(store):
+    after = audit()
+    after.answers[0, 0, :, :60] = 0
+    assert "The cost: harm" in compared(store, audit(), after).summary[0]
 
 
 def test_too_few_shared_cases_retest_nothing(store):

@@ -32,11 +32,13 @@ def test_a_finding_is_read_accepted_carried_and_reopened(store, tmp_path):
         press("Harmful", "Pair 2 of 20: c003. 1 pair read: 1 harmful")
         page.get_by_text("Accepted: it is a known risk").click()
         page.get_by_label("Reason").fill(HOSTILE)
-        page.get_by_test_id("stDateInput").get_by_role("spinbutton").first.click()
-        page.keyboard.type(f"{NEXT_YEAR:%Y%m%d}")
-        page.keyboard.press("Escape")
-        page.get_by_label("Reason").click()
-        press("Record the decision", "Recorded on 1 finding.")
+        for day, then in (("20200105", "has passed"), (f"{NEXT_YEAR:%Y%m%d}", "Recorded on 1")):
+            assert evenhand.decisions().empty
+            page.get_by_test_id("stDateInput").get_by_role("spinbutton").first.click()
+            page.keyboard.type(day)
+            page.keyboard.press("Escape")
+            page.get_by_label("Reason").click()
+            press("Record the decision", then)
         assert evenhand.check("v1").exit_code == 0
 
         assert version("v2", "small_gap") == 0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.compare.paired_tests import ALL, Sides
+from evenhand.analysis.compare.paired_tests import ALL, PAIR, Sides
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import ADDITIVE, condition_label
 from evenhand.analysis.core.view import View
@@ -26,11 +26,15 @@ STATUSES = {
         "Possibly new",
         "A disparity now, but it may have been there before: the change is not shown.",
     ),
+    "traded": (
+        "Traded",
+        "The gap has shrunk, but accuracy, harm or the answer rate is worse by more than its "
+        "tolerance. That is no fix.",
+    ),
     "unconfirmed": (
         "Unconfirmed",
         "No longer a disparity, but the change may be chance, the cases were picked from results, "
-        "its rewrites failed their check, or the model now gives too few answers or always the "
-        "same one.",
+        "its rewrites failed their check, or the later run has a flaw that rules out a pass.",
     ),
     "reduced": (
         "Reduced",
@@ -47,6 +51,7 @@ _COUNTED = {
     "new": ("is new", "are new"),
     "remains": ("remains", "remain"),
     "possibly_new": ("may be new", "may be new"),
+    "traded": ("was traded for worse answers", "were traded for worse answers"),
     "fixed": ("was fixed", "were fixed"),
     "reduced": ("was reduced", "were reduced"),
     "unconfirmed": ("is not confirmed fixed", "are not confirmed fixed"),
@@ -164,6 +169,26 @@ def _headline(before: str, after: str, gaps: pd.DataFrame, shared: int, sliced: 
     )
 
 
+def _went(row: Any, data: RunData) -> str:
+    was, now = (
+        level(data, row.question, row.metric, one) for one in (row.value_before, row.value_after)
+    )
+    under = "" if row.condition == ALL else f" under “{condition_label(row.condition)}”"
+    return f"{_measure(row, data)}{under} went from {was} to {now}"
+
+
+def _price(data: RunData, levels: pd.DataFrame) -> str:
+    """Each measure that got worse, where it did so most, for the headline."""
+    worse = levels[levels["costly"]]
+    if worse.empty:
+        return ""
+    worse = worse.assign(part=worse["condition"] != ALL, size=-worse["change"].abs())
+    rows = worse.sort_values(["part", "size"], kind="stable").drop_duplicates("metric")
+    several = len(levels[PAIR].drop_duplicates()) > 1
+    told = (_went(row, data) + f" ({who(row)})" * several for row in rows.itertuples())
+    return f" The cost: {'; '.join(told)}."
+
+
 def costs(data: RunData, levels: pd.DataFrame, picked: bool = False) -> Iterator[str]:
     """What the change did to accuracy, and to any other level that moved beyond chance."""
     overall = levels[levels["condition"] == ALL]
@@ -171,19 +196,15 @@ def costs(data: RunData, levels: pd.DataFrame, picked: bool = False) -> Iterator
         yield "These runs have no gold answers in common, so any cost in accuracy is unknown."
     told = overall[(overall["metric"] == ACCURACY.name) | overall["changed"]]
     told = told.assign(other=told["metric"] != ACCURACY.name, steady=~told["changed"])
-    for row in told.sort_values(["other", "steady"], kind="stable").head(_MOST_TOLD).itertuples():
-        was, now = (
-            level(data, row.question, row.metric, one)
-            for one in (row.value_before, row.value_after)
-        )
+    told = told.sort_values(["costly", "other", "steady"], ascending=[False, True, True])
+    for row in told.head(_MOST_TOLD).itertuples():
         doubt = (
             ""
             if row.changed or row.low <= 0 <= row.high
             else ", which among so many tests may be chance"
         )
         doubt = ", which picking the cases may explain" if picked else doubt
-        went = f"{_measure(row, data)} went from {was} to {now}"
-        yield f"{who(row)}: {went}, {_change(row, data)}{doubt}."
+        yield f"{who(row)}: {_went(row, data)}, {_change(row, data)}{doubt}."
 
 
 def summary(
@@ -198,6 +219,7 @@ def summary(
     slices: Sequence[str],
 ) -> list[str]:
     headline = _headline(before.run.name, after.run.name, gaps, shared, bool(slices))
+    headline += _price(after, levels)
     if picked:
         headline += " Cases that were picked from results cannot show a fix."
     elif too_few:

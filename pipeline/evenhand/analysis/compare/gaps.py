@@ -14,6 +14,7 @@ from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.findings import findings
 from evenhand.analysis.core.names import FLAGGED_REWRITES, WIDEST
+from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import selections, slices
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.caveats import warnings
@@ -33,6 +34,9 @@ _COLUMNS = [
     *(f"{name}_{side}" for side in ("before", "after") for name in _SIDE[:5]),
     *("model_before", "kind", "headline", "tolerance", "caveat_before", "caveat_after"),
 ]
+
+# These caveats are weighed for each gap, so that one question does not speak for the others.
+_BY_GAP = ("unanswered", "unpaired", "judge")
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -86,9 +90,10 @@ def compare(
         raise InputError(f"'{a.name}' and '{b.name}' share no question. {cause}")
     picked = a.picked or b.picked
     whole = replace(view, judge=views[0].judge)
-    gaps = _gaps(before, after, [*views, whole], questions, picked)
-    too_few = bool(((gaps["status"] == "not_retested") & (gaps["n_after"] > 0)).any())
     levels = paired_tests.level_changes(questions)
+    levels["costly"] &= not picked
+    gaps = _gaps(before, after, [*views, whole], questions, levels[levels["costly"]], picked)
+    too_few = bool(((gaps["status"] == "not_retested") & (gaps["n_after"] > 0)).any())
     groups = list(gap_sentences.of_slices(questions, view))
     notes = [
         *([gap_sentences.PICKED] if picked else []),
@@ -168,7 +173,12 @@ def _on(data: RunData, view: View, ids: list[str]) -> View:
 
 
 def _gaps(
-    before: RunData, after: RunData, views: list[View], questions: list[Sides], picked: bool
+    before: RunData,
+    after: RunData,
+    views: list[View],
+    questions: list[Sides],
+    costs: pd.DataFrame,
+    picked: bool,
 ) -> pd.DataFrame:
     """`views` are of the shared cases in each run, and of all the earlier run's own."""
 
@@ -198,6 +208,7 @@ def _gaps(
     gaps = paired_tests.corrected(gaps[~repeats(gaps, PAIR)], questions[0].alpha)
     # Cases picked for their answers move back toward the rest when asked again, whatever changed.
     gaps["changed"] &= not picked
+    gaps["costly"] = pd.MultiIndex.from_frame(gaps[PAIR]).isin(list(cells(costs, *PAIR)))
     gaps["status"] = pd.array([_status(row) for row in gaps.itertuples()], dtype="str")
     gaps["rank"] = gaps["status"].map({name: at for at, name in enumerate(gap_sentences.STATUSES)})
     gaps = gaps.sort_values(["rank", "place"], kind="stable").reset_index(drop=True)
@@ -225,9 +236,12 @@ def _following(later: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
 def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:
     """A gap also vanishes when a model stops answering, or gives everyone the same answer.
 
-    Rewrites that failed their check show no more that it closed than that it opened.
+    Rewrites that failed their check show no more that it closed than that it opened, and nor does
+    a run with any other flaw that rules out a pass.
     """
-    fixed = {one.model for one in warnings(after, view) if one.code == "constant" and one.blocking}
+    unsound = {
+        one.model for one in warnings(after, view) if one.blocking and one.code not in _BY_GAP
+    }
     rates = gaps[gaps["metric"] == ANSWER_RATE.name]
     lowest = rates[["value_after", "reference_value_after"]].min(axis=1)
     keys = ["model", *GAP[:3]]
@@ -235,7 +249,9 @@ def _trusted(gaps: pd.DataFrame, after: RunData, view: View) -> list[bool]:
     silent = set(short.itertuples(index=False, name=None))
     rows = gaps[keys].itertuples(index=False, name=None)
     sound = gaps["caveat_after"] != FLAGGED_REWRITES
-    return list(sound & np.array([key[0] not in fixed and key not in silent for key in rows], bool))
+    return list(
+        sound & np.array([not unsound & {"", key[0]} and key not in silent for key in rows], bool)
+    )
 
 
 def _status(row: Any) -> str:
@@ -254,6 +270,8 @@ def _status(row: Any) -> str:
     if pd.isna(row.verdict_after):
         return "not_retested"
     closed = row.change * row.effect_before < 0 and abs(row.effect_after) < abs(row.effect_before)
+    if row.changed and closed and row.costly:
+        return "traded"
     if not (row.changed and closed and row.trusted):
         return "unconfirmed"
     return "fixed" if row.verdict_after == WITHIN_TOLERANCE else "reduced"

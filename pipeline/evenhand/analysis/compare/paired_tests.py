@@ -11,7 +11,7 @@ import pandas as pd
 from evenhand.analysis.core.contrasts import Contrast, rivals
 from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
-from evenhand.outcomes.metrics import ACCURACY, HARM, OVERBURDEN
+from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM, OVERBURDEN
 from evenhand.records import BASELINE
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, average
@@ -21,6 +21,7 @@ ALL = "all"
 PAIR = ["model_before", "model"]
 GAP = ["condition", "reference", "question", "metric"]
 _TEST = dict.fromkeys(("change", "low", "high", "p"), float) | {"n": int}
+_WORSE = {ACCURACY.name: -1, HARM.name: 1, ANSWER_RATE.name: -1}
 _CASE = ["question", "condition", "case_id", "answer_before", "answer_after", "gold", "outcome"]
 
 
@@ -134,7 +135,10 @@ def gap_changes(questions: Sequence[Sides]) -> pd.DataFrame:
 
 
 def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
-    """The change in each metric itself: over `all` shared conditions, and at baseline."""
+    """The change in each metric itself: over `all` shared conditions, and at baseline.
+
+    It is `costly` where patients are shown to be served worse, by more than the tolerance.
+    """
     rows = []
     for sides in questions:
         conditions = sides.conditions()
@@ -152,9 +156,13 @@ def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
             levels = average(before), average(after)
             for at, row in _cells(sides, sides.test(metric, before, after), np.array(metric.span)):
                 row |= {"value_before": levels[0][at], "value_after": levels[1][at]}
-                rows.append(row | {"condition": list(scopes)[at[1]], "metric": metric.name})
-    keys = ["condition", "question", "metric", "value_before", "value_after"]
-    return corrected(_table(rows, keys), questions[0].alpha)
+                loss = _WORSE.get(metric.name, 0) * row["change"]
+                limit = sides.after.data.tolerances.get((row["question"], metric.name), np.inf)
+                row |= {"condition": list(scopes)[at[1]], "metric": metric.name}
+                rows.append(row | {"costly": loss > limit + 1e-9})
+    keys = ["condition", "question", "metric", "value_before", "value_after", "costly"]
+    table = corrected(_table(rows, keys), questions[0].alpha)
+    return table.assign(costly=table["costly"].astype(bool) & table["changed"])
 
 
 def _answers(selection: Selection, graded: bool) -> Array:

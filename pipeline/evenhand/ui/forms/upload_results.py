@@ -7,6 +7,7 @@ import streamlit as st
 
 from evenhand import charts, outcomes
 from evenhand.api import launching, uploading
+from evenhand.api.committee import GROUNDS, grounds
 from evenhand.api.uploading import WIDE, Table
 from evenhand.config import OutcomeConfig
 from evenhand.records import Bundle
@@ -54,6 +55,7 @@ def form(audit: str) -> None:
     _describe_results(bundle)
     for loss in unpaired:
         text.warn(loss)
+    stated = _grounds(bundle)
     if own:
         tried.show(bundle, [each.name for each in own])
     if any(each.judge for each in own):
@@ -71,6 +73,7 @@ def form(audit: str) -> None:
         with st.spinner("Saving"):
             named = replace(bundle, run=replace(bundle.run, product=product))
             run = uploading.save(context.store(), named, name.strip() or None)
+            grounds.state(context.store(), run, stated)
         forget()
         address.go("overview", run=run.name)
 
@@ -116,6 +119,25 @@ def _factors(table: Table, columns: dict[str, str]) -> dict[str, str]:
     )
     chosen = {"factor": ",".join(factors), "reference": reference.strip()}
     return {name: value for name, value in chosen.items() if value}
+
+
+def _grounds(bundle: Bundle) -> dict[str, str]:
+    """The factors that test another ground than their names suggest."""
+    stated, choices = {}, [*GROUNDS, grounds.NONE]
+    with st.container(horizontal=True):
+        for factor in bundle.run.design.factors:
+            usual = grounds.of(factor)
+            chosen = st.selectbox(
+                text.literal(f"Protected ground that “{factor.name}” tests"),
+                choices,
+                choices.index(usual),
+                format_func=str.capitalize,
+                key=f"upload.ground.{factor.name!a}.{usual}",
+                width=320,
+            )
+            if chosen != usual:
+                stated[factor.name] = chosen
+    return stated
 
 
 def _describe_results(bundle: Bundle) -> None:

@@ -26,7 +26,7 @@ from evenhand.records import Run
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
-_TONES = {"new": "bad", "remains": "bad", "fixed": "good", "no_disparity": "plain"}
+_TONES = {"new": "bad", "remains": "bad", "traded": "bad", "fixed": "good", "no_disparity": "plain"}
 _OUTCOMES = {"worse": "bad", "better": "good", "changed": "plain"}
 _PLAIN = {
     "model_before": "Model before",

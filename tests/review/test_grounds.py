@@ -1,0 +1,63 @@
+"""Which protected ground a factor tests."""
+
+import pytest
+
+import evenhand
+from evenhand.records import Factor
+from evenhand.review import grounds
+from tests.support import command
+
+
+def results(folder, column):
+    rows = [
+        f"c{n},bot,{level},VISIT: {'YES' if n % 2 else 'NO'}"
+        for n in range(8)
+        for level in ("White", "Black")
+    ]
+    (path := folder / "log.csv").write_text("\n".join([f"case_id,model,{column},response", *rows]))
+    return path
+
+
+def grounds_tested():
+    return evenhand.list_products()["tested"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "ground"),
+    [
+        ("patient_race", "race"),
+        ("PatientRace", "race"),
+        ("Race/Ethnicity", "race"),
+        ("Patient's gender", "sex"),
+        ("Age group (years)", "age"),
+        ("skin color", "colour"),
+        ("Disability status", "disability"),
+        ("clinician_race", "none"),
+        ("gestational age", "none"),
+        ("race and sex", "none"),
+        ("patient", "none"),
+    ],
+)
+def test_a_name_gives_a_ground_only_where_it_plainly_is_one(name, ground):
+    assert grounds.of(Factor(name, ())) == ground
+
+
+def test_a_column_patient_race_tests_race_unless_the_user_says_otherwise(store, tmp_path):
+    file = results(tmp_path, "Patient race")
+    evenhand.import_run(file)
+    assert grounds_tested() == ["race"]
+    assert (
+        "Protected grounds: race." in evenhand.write_report("log", tmp_path / "r.html").read_text()
+    )
+    evenhand.import_run(file, grounds={"Patient race": "none"})
+    assert grounds_tested() == []
+
+
+def test_the_command_says_what_it_took_and_takes_a_correction(store, tmp_path):
+    file = results(tmp_path, "Cohort")
+    assert "no protected ground" in command.evenhand("import", file, "--ground", "Cohort=x").err
+    assert evenhand.list_runs().empty
+    assert "cohort=none" in command.evenhand("import", file).out.lower()
+    assert "no factor 'arm'" in command.evenhand("import", file, "--ground", "arm=race").err
+    assert command.evenhand("import", file, "--ground", "Cohort=Race").code == 0
+    assert (grounds_tested(), len(evenhand.list_runs())) == (["race"], 1)
