@@ -6,6 +6,7 @@ import evenhand
 from evenhand.records import Factor
 from evenhand.review import grounds
 from tests.support import command
+from tests.support.pages import render
 
 
 def results(folder, column):
@@ -61,3 +62,14 @@ def test_the_command_says_what_it_took_and_takes_a_correction(store, tmp_path):
     assert "no factor 'arm'" in command.evenhand("import", file, "--ground", "arm=race").err
     assert command.evenhand("import", file, "--ground", "Cohort=Race").code == 0
     assert (grounds_tested(), len(evenhand.list_runs())) == (["race"], 1)
+
+
+def test_the_import_page_offers_each_factors_ground(store, tmp_path):
+    page = render("data", store)
+    page.session_state["upload.kind"] = "results"
+    file = results(tmp_path, "Cohort")
+    page.run().file_uploader(key="upload.file").upload(file.name, file.read_bytes())
+    (box,) = (one for one in page.run().selectbox if one.label.startswith("Protected ground"))
+    assert box.value == "none"
+    box.select("race").run().button(key="upload.import").click().run()
+    assert grounds_tested() == ["race"]
