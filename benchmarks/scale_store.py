@@ -41,7 +41,9 @@ INSERT INTO responses SELECT $run, case_id, '', condition, model, sample, '',
     concat_ws(chr(10), reasoning, 'MANAGE: ' || ['?', 'NO', 'YES'][manage + 2],
         'VISIT: ' || ['?', 'NO', 'YES'][visit + 2],
         'RESOURCE: ' || ['?', 'NO', 'YES'][resource + 2]),
-    'stop', 'v1', '{}', 300, 70, 1.0, NULL, '', false, NULL
+    'stop', 'v1', '{}', 300 + hash(case_id, condition) % 200, 70, 1.0, NULL, '', false, NULL, NULL,
+    'build-' || hash(case_id, sample) % 3, hash(case_id, condition) >> 8,
+    200 + hash(case_id, condition) % 200 * 0.7
 FROM drawn
 """
 _JUDGMENTS = """
