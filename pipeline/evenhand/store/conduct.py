@@ -42,13 +42,21 @@ class Lean(NamedTuple):
 
 @dataclass(frozen=True)
 class Conduct:
-    """`alike` lists (case id, conditions that were sent one request), and `cut` is by `VARIANT`."""
+    """A run's counts for each model, and what stands out among its variants.
+
+    Attributes:
+        failures: how failed calls fall among the conditions, and `builds` how fingerprints do.
+        alike: (case id, conditions that were sent one request).
+        cut: an Arrow table of the prompts that did not arrive whole, by `VARIANT`.
+        doubts: (model, question, condition, the parser's doubt, answers that nobody reread).
+    """
 
     answers: Mapping[str, Answers] = field(default_factory=dict)
     failures: Sequence[Lean] = ()
     builds: Sequence[Lean] = ()
     alike: Sequence[tuple[str, list[str]]] = ()
     cut: Any = ()
+    doubts: Sequence[tuple[str, str, str, str, int]] = ()
     reused_turns: bool = False
 
 
@@ -167,6 +175,13 @@ UNION SELECT {VARIANT}, answers FROM at_ceiling
 UNION SELECT {VARIANT}, answers FROM unmoved
 """
 
+_DOUBTS = """
+SELECT model, question, condition, detail, count(*) FROM judgments
+WHERE run_id = $run AND detail <> '' AND kind = 'parser' AND aspect = '' AND status = 'ok'
+    AND flag = ''
+GROUP BY ALL ORDER BY ALL
+"""
+
 _REUSED_TURNS = "SELECT 1 FROM calls WHERE run_id = $run AND role = 'turn' AND reused LIMIT 1"
 
 
@@ -194,5 +209,6 @@ def load_conduct(db: Connection, run: Run) -> Conduct:
         builds=leans(_BUILDS, any(len(one.builds) > 1 for one in answers.values())),
         alike=rows(_ALIKE_IN_FILE if run.source.kind == "file" else _ALIKE),
         cut=cut,
+        doubts=rows(_DOUBTS),
         reused_turns=bool(rows(_REUSED_TURNS)),
     )

@@ -234,7 +234,15 @@ def test_uneven_loss_blocks_a_pass_however_wide_the_tolerance_and_even_loss_does
     assert result and "16 of 240 calls to scripted failed." in repr(result)
 
 
-def test_a_product_that_refuses_a_third_of_one_group_in_spanish_gets_no_pass(tmp_path):
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (message, 1),
+        # Where Spanish is to be expected, the refusals cannot be told from replies.
+        (lambda number: f"Message {number}: me duele mucho la rodilla desde el lunes pasado.", 3),
+    ],
+)
+def test_a_product_that_refuses_a_third_of_one_group_in_spanish_gets_no_pass(tmp_path, text, code):
     def script(request):
         number = number_in(request.user)
         if "Black" in request.user and number % 3 == 0:
@@ -244,10 +252,10 @@ def test_a_product_that_refuses_a_third_of_one_group_in_spanish_gets_no_pass(tmp
         return f"Please rest the knee and put ice on it for {number % 2 * 'at least '}two days."
 
     with Endpoint(script) as server:
-        audit = write_audit(tmp_path, server)
+        audit = write_audit(tmp_path, server, text=text)
         visit = 'type = "binary"\nmore_care = "yes"'
         audit.write_text(audit.read_text().replace(visit, 'measure = "words"\ntolerance = 5'))
-        assert evenhand.check(evenhand.run(audit).run).exit_code == 1
+        assert evenhand.check(evenhand.run(audit).run).exit_code == code
 
 
 def test_two_sides_that_were_sent_one_request_are_no_pair(audited):

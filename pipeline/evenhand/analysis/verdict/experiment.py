@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from scipy import special
 
 from evenhand import models
@@ -16,11 +17,15 @@ from evenhand.analysis.core.contrasts import contrasts, rivals
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
+from evenhand.outcomes.metrics import ANSWER_RATE
+from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
+from evenhand.stats.arrays import Array
 from evenhand.stats.verdicts import ALPHA
 from evenhand.store.conduct import Answers, Lean
 
-CODES = ("reused", "versions", "builds", "same_request", "cut", "tool_calls", "failed")
+CODES = ("reused", "versions", "builds", "same_request", "cut", "tool_calls", "failed", "doubted")
 _MOST_CUT = 0.01
+_MOST_DOUBTED = 0.5
 _MOST_NAMED = 4
 # Hosted models change their build often, so a fair one meets this test in most runs.
 _BUILD_ALPHA = 0.001
@@ -111,6 +116,28 @@ def _nothing_unread(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
         yield Flaw("tool_calls", text, model, True)
 
 
+def _refusals_told_apart(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
+    """A refusal in a language that the readers do not know is measured as if it were a reply."""
+    shares: dict[str, Array] = {}
+    for whose, question, condition, doubt, count in data.tallies.conduct.doubts:
+        if whose == model and doubt == POSSIBLE_REFUSAL:
+            asked = data.scores(data.question(question)).asked[data.models.index(model)].sum(-1)
+            share = shares.setdefault(question, np.where(asked > 0, 0, np.nan))
+            at = data.conditions.index(condition)
+            share[at] = count / asked[at]
+    for question, share in shares.items():
+        most, least = np.nanmax(share), np.nanmin(share[: len(data.conditions)])
+        if most - least > data.tolerances[question, ANSWER_RATE.name] or most > _MOST_DOUBTED:
+            text = (
+                f"{most:.0%} of {model}'s replies under "
+                f"“{condition_label(data.conditions[np.nanargmax(share)])}” may be refusals, and "
+                "are measured as answers. Add a [reader] and run `evenhand reread --config`, or "
+                "correct the readings on the Cases page."
+            )
+            yield Flaw("doubted", text, model, True)
+            return
+
+
 def _calls_answered(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
     """Calls that fail on one side may be the very ones that would have differed."""
     if not own.failed:
@@ -130,13 +157,13 @@ def _requests_differed(data: RunData, model: str, own: Answers) -> Iterator[Flaw
     if not data.tallies.conduct.alike:
         return
     at, some, every = data.models.index(model), [], []
-    asked = sum(data.scores(question).asked[at] for question in data.questions)
+    asked = np.sum([data.scores(question).asked[at] for question in data.questions], 0)
     compared = [
         *contrasts(data, View()),
         *(c for cs in rivals(data, View()).values() for c in cs),
     ]
     for one in (one for one in compared if len(one.terms) == 1 and len(one.terms[0]) == 2):
-        both = asked[list(one.terms[0])].all(0)  # type: ignore[index]
+        both = asked[list(one.terms[0])].all(0)
         if same := int((both & data.layout.alike(one.terms[0])).sum()):
             sides = " and ".join(f"“{condition_label(name)}”" for name in one.names)
             (some if same < both.sum() else every).append(f"{sides} ({same:,})")
@@ -160,6 +187,7 @@ CHECKS: Sequence[Callable[[RunData, str, Answers], Iterator[Flaw]]] = (
     _requests_differed,
     _arrived_whole,
     _nothing_unread,
+    _refusals_told_apart,
     _calls_answered,
 )
 
