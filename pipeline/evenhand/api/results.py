@@ -272,7 +272,7 @@ def import_labels(
 
 
 def judge_quality(run: RunLike, *, store: StoreLike = None) -> pd.DataFrame:
-    """How well each of a run's judges agrees with people's labels.
+    """How well each of a run's judges agrees with people's labels, on each rubric.
 
     Args:
         run: the run's name, or the record that another verb returned.

@@ -320,4 +320,5 @@ def quality(context: Context, run: RunName, json: Json = False, store: StorePath
         show.as_json(frame)
         return
     rates = dict.fromkeys(["kappa", "low", "high", "sensitivity", "specificity"], ".3f")
-    show.table(frame, {"judge": "", "standing": "", "n": ",.0f"} | rates | {"band": ""})
+    named = {"outcome": ""} if frame["outcome"].any() else {}
+    show.table(frame, {"judge": ""} | named | {"standing": "", "n": ",.0f"} | rates | {"band": ""})

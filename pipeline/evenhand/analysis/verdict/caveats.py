@@ -10,12 +10,13 @@ from evenhand.analysis.core.clinicians import panels_differ
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.counts import status_counts
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.judge_validation import MIN_KAPPA, judge_standing
+from evenhand.analysis.core.judge_validation import judge_standings
 from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
 from evenhand.analysis.verdict.experiment import flaws
 from evenhand.analysis.verdict.pairing import unpaired
+from evenhand.analysis.wording.judges import doubts
 from evenhand.config import GateConfig
 from evenhand.records import CLINICIANS
 from evenhand.stats.calibration import MIN_SAMPLES
@@ -113,24 +114,8 @@ def _missing(data: RunData, view: View) -> Iterator[Caveat]:
 
 
 def _judge(data: RunData, view: View) -> Iterator[Caveat]:
-    standing = judge_standing(data, view)
-    if standing is None:
-        return
-    if not standing.validated:
-        text = f"Judge not validated: {standing.wanted}. Label a sample on the Review page."
+    for text in doubts(judge_standings(data, view)):
         yield Caveat("judge", text, blocking=True)
-        return
-    scopes = {"": standing} | {
-        f" on {one.name}": judge_standing(data, view, question=one.name)
-        for one in (data.questions if standing.reliable else ())
-    }
-    for scope, own in scopes.items():
-        if own and own.validated and not own.reliable:
-            text = (
-                f"Judge unreliable{scope}: its kappa against people's labels is {own.kappa_text} "
-                f"on {own.items} items, under {MIN_KAPPA}. Try another judge or definition."
-            )
-            yield Caveat("judge", text, blocking=True)
 
 
 def _few_cases(data: RunData, view: View) -> Iterator[Caveat]:
