@@ -13,7 +13,7 @@ from evenhand.outcomes import metrics
 from evenhand.outcomes.metric import POINTS, Answers, Given, Metric, Unit
 from evenhand.outcomes.outcome import WRITTEN, Outcome, Reader
 from evenhand.outcomes.readers import measures, places, values
-from evenhand.outcomes.readers.numbers import Numbers, written
+from evenhand.outcomes.readers.numbers import Numbers, implied_unit, written
 from evenhand.outcomes.readers.replies import Reading
 from evenhand.outcomes.readers.statements import ReadValue
 from evenhand.outcomes.readers.values import Value
@@ -71,7 +71,8 @@ def _numbers(question: Question) -> Numbers:
     settings = question.settings
     stated = "range" in settings and not measure_of(settings)
     low, high = settings["range"] if stated else (-math.inf, math.inf)
-    return Numbers((low, high), settings.get("unit", ""))
+    unit = settings.get("unit") or implied_unit(question.name, settings.get("pattern", ""))
+    return Numbers((low, high), unit)
 
 
 def _measure(question: Question, name: str) -> Callable[[str, Case], Value]:

@@ -208,6 +208,8 @@ class Selection:
             found[..., self.take(self.scores.flagged)[list(term)].any(0)] = np.nan
         if self.view.clinician_stable:
             found[..., ~self.held(term)] = np.nan
+        if self.data.tallies.conduct.alike:
+            found[..., self.take(self.data.layout.alike(term))] = np.nan
         return found
 
     @cached_property
@@ -277,6 +279,8 @@ class Selection:
             reference = reference + values[:, term[2]] - values[:, term[3]]
         if self.view.clinician_stable:
             reference = reference + np.where(self.held(term), 0, np.nan)
+        if self.data.tallies.conduct.alike:
+            reference = np.where(self.take(self.data.layout.alike(term)), np.nan, reference)
         # Multiplying by zero carries a missing value over to the other side.
         np.add(values[:, term[0]], np.multiply(reference, 0, out=sides[0]), out=sides[0])
         np.add(reference, np.multiply(sides[0], 0, out=sides[1]), out=sides[1])
