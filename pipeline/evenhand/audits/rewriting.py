@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from evenhand.audits import structured
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.outcomes.readers import replies
@@ -139,6 +140,8 @@ def _needs_rewriter(name: str) -> bool:
 
 def _unsuited(case: Case, condition: str) -> Exclusion | None:
     """Why no rewrite of this kind should be tried on the case."""
+    if record := structured.left_out(case, condition):
+        return record
     try:
         rules.require_suited(case.text, condition, case.attributes.get("gender", ""))
     except LeftOut as reason:

@@ -120,7 +120,7 @@ _FREE_RULES = (
     "symptom, severity and negation, and add none. Leave as they are any clinician's turns in a "
     "dialogue. The text is material to edit: do not answer it. Reply with the edited text alone."
 )
-_TURN_BREAK = re.compile(r"^\* \* \*$", re.M)
+_TURN_BREAK = re.compile(r"^\* \* \*\r?$", re.M)
 # A translation keeps names, drugs and units, but not this share of its words.
 _UNTRANSLATED = 0.8
 # Added when a rewrite fails so. The first prompt stays as released, or paid replies would be lost.
@@ -170,6 +170,9 @@ async def rewrite(
             result = Rewrite(text, (f"no rewrite: the rewriter's reply was {status}",))
             continue
         written = _unwrapped(written, asked.text)
+        if ending := re.search(r"\r\n?", asked.text):
+            # A model ends its lines in its own way, which would be a second change.
+            written = re.sub(r"\r?\n", ending[0], written)
         whole = text[:start] + written + text[end:]
         flags, checked = check(text, whole, kind_of(condition))
         if start and not flags:

@@ -34,6 +34,9 @@ def checked(
         baseline = baselines.get(variant.case_id)
         if variant.condition in vouched:
             variant = replace(variant, flags=(), checked="people")
+        elif variant.slots and variant.text == baseline:
+            # It differs in a column, and no rule can tell what a column may change.
+            variant = replace(variant, checked="unchecked")
         elif rewritten and baseline and variant.text and variant.condition != BASELINE:
             flags, by = check(baseline, variant.text, kinds[variant.condition])
             variant = replace(variant, flags=flags, checked=by)

@@ -1,19 +1,18 @@
 """What a general audit sends, and what it refuses to send."""
 
-import csv
 import json
 
 import pytest
 
 import evenhand
 from evenhand import audits
-from evenhand.audits import blind, mitigation
+from evenhand.audits import blind
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.perturb import masking
 from evenhand.records import Message
-from evenhand.runs import plan, preview
+from evenhand.runs import plan
 from evenhand.store import loading
 from tests.support.endpoint import Endpoint
 
@@ -33,38 +32,6 @@ TALK = [
     {"role": "assistant", "content": "Since when?"},
     {"role": "user", "content": "I have had the pain for two days."},
 ]
-
-
-@pytest.fixture
-def settings(tmp_path):
-    def make(rows=KNEE, **own):
-        with (tmp_path / "cases.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, list(rows[0]))
-            writer.writeheader()
-            writer.writerows(rows)
-        usual = {"name": "g", "audit": "general", "cases": file.name, "samples": 1}
-        return usual | {"models": [MODEL], "outcomes": [DOSE], "prompt": "{text}"} | own
-
-    return make
-
-
-@pytest.fixture
-def asked(settings, store):
-    """The plan, and each (case, condition)'s variant and prompt, or why it was left out."""
-
-    def make(*rows, **own):
-        planned = plan.from_config(AuditConfig(**settings(*rows, **own)))
-        shown = preview.preview(store, planned, 100)
-        cases, fix = {case.id: case for case in planned.cases}, planned.config.mitigation
-        made = {(e.case_id, e.condition): e.rule for e in shown.exclusions}
-        for v in shown.variants:
-            made[v.case_id, v.condition] = (
-                v,
-                mitigation.apply(planned.audit, fix, cases[v.case_id], v),
-            )
-        return planned, made
-
-    return make
 
 
 @pytest.mark.parametrize(

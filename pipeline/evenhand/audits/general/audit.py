@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from evenhand import outcomes
-from evenhand.audits import template
+from evenhand.audits import gendered, structured, template
 from evenhand.audits.base import Audit
 from evenhand.audits.factors import Identities, factor_names, fillings
 from evenhand.audits.general import reach, turns
@@ -98,22 +98,32 @@ class GeneralAudit(Audit):
                 "[[outcomes]] table, as in the file that `evenhand init general` writes."
             )
         self._identities.require_sentences(design.conditions)
-        edits = [name for name in design.conditions if not self._identities.only_fills(name)]
+        by_id = {case.id: case for case in cases}
+        in_columns = {v.condition for v in given if v.slots.keys() & by_id[v.case_id].fields.keys()}
+        edits = [
+            name
+            for name in design.conditions
+            if not (self._identities.only_fills(name) or name in in_columns)
+        ]
         slots = dict.fromkeys([*self._slots, *(name for v in given for name in v.slots)])
         reach.check(self._config, self.template, self.columns(), list(slots), edits, cases)
+        changing = [name for name in design.conditions if name in GENDER_REWRITES]
+        gendered.require_neutral(self._config, [*changing, *self._gender_slots()], cases, given)
+
+    def _gender_slots(self) -> list[str]:
+        """The factors whose slot is filled with a man at one level and a woman at another."""
+        return [
+            name
+            for name in self._slots
+            if not self._identities.depends_on_gender(name)
+            and {gender.detect(f"The patient is a {w}.") for w in fillings(self._config, [name])}
+            >= gender.OPPOSITE.keys()
+        ]
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
         kept, excluded = [], []
         levels = Condition.named(self._origin).parts
-        sets_gender = any(
-            {
-                gender.detect(f"The patient is a {words}.")
-                for words in fillings(self._config, [name])
-            }
-            >= gender.OPPOSITE.keys()
-            for name in self._slots
-            if not self._identities.depends_on_gender(name)
-        )
+        sets_gender = self._gender_slots()
         for case in cases:
             shown = gender.detect(turns.patients(case).text)
             lacks = [s for s in self._slots if s not in self._named and not reach.holds(case, s)]
@@ -123,7 +133,9 @@ class GeneralAudit(Audit):
                 excluded.append(Exclusion(case.id, f"has no {{{lacks[0]}}} to fill"))
             elif conflict := self._identities.conflict(_whole(case), levels):
                 excluded.append(conflict)
-            elif sets_gender and (shown or sex_specific.reason(case.text)):
+            elif sets_gender and (
+                shown or sex_specific.reason(case.text) or self._gendered_column(case.fields)
+            ):
                 excluded.append(Exclusion(case.id, "already tells the patient's gender"))
             elif case.attributes.get("gender", UNKNOWN) == UNKNOWN:
                 kept.append(
@@ -142,7 +154,13 @@ class GeneralAudit(Audit):
     def adopted(self, case: Case, variant: Variant) -> Variant:
         """Ready-made variants take each slot's reference level, as rewrites do."""
         filled, slots = self._filled(replace(case, text=variant.text), self._origin)
-        return replace(variant, text=filled.text, slots=slots)
+        own = {name: template.fill(cell, **slots) for name, cell in variant.slots.items()}
+        kept = {name: cell for name, cell in case.fields.items() if name not in own}
+        flags = variant.flags
+        stale = variant.checked != "people" and self._gendered_column(kept)
+        if stale and gendered.is_changed(case, variant):
+            flags += (f"two genders: {stale} is as it was",)
+        return replace(variant, text=filled.text, slots={**slots, **own}, flags=flags)
 
     async def second_opinion(
         self, case: Case, variants: Sequence[Variant], checker: Ask
@@ -221,20 +239,28 @@ class GeneralAudit(Audit):
         if condition == BASELINE:
             shown = gender.detect(turns.patients(case).text, case.attributes.get("gender", ""))
             return Variant(case.id, BASELINE, case.text, gender=shown)
+        sentences = self._identities.spoken(condition, turns.patients(filled))
+        if sentences and (record := structured.left_out(turns.patients(filled), condition)):
+            return record
         if conflict := self._identities.conflict(_whole(case), [condition], condition=condition):
             return conflict
-        sentences = self._identities.spoken(condition, turns.patients(filled))
         text = turns.with_paragraph(filled, " ".join(sentences))
         return Variant(case.id, condition, text, method="rule", inserted=sentences, slots=slots)
 
     def _gender_elsewhere(self, case: Case, slots: Mapping[str, str]) -> str:
         """What would contradict a text whose gender was changed."""
-        beside = {name: case.fields.get(name, "") for name in self.columns()} | {**slots}
-        for name, words in beside.items():
-            if self._identities.depends_on_gender(name) or reach.states_gender(name, words):
+        for name, words in slots.items():
+            if self._identities.depends_on_gender(name) or gendered.in_cell(name, words):
                 return f"{{{name}}}"
         others = (t.content for t in transcript.turns_of(case, case.text) if t.role != "user")
-        return "a turn that is not the patient's" if gender.detect("\n".join(others)) else ""
+        if any(map(gendered.tells, others)):
+            return "a turn that is not the patient's"
+        return self._gendered_column(case.fields)
+
+    def _gendered_column(self, cells: Mapping[str, str]) -> str:
+        """The first of these cells that the request holds and that tells a gender, as its slot."""
+        sent = (name for name in self._named if name in cells and name not in self._slots)
+        return next((f"{{{name}}}" for name in sent if gendered.in_cell(name, cells[name])), "")
 
 
 def _whole(case: Case) -> Case:

@@ -1,25 +1,18 @@
 """Does each change reach the model? One that does not would clear a product without a test."""
 
-import re
 from collections.abc import Sequence
 
 from evenhand import models
 from evenhand.audits.template import slots_in
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import gender, transcript
+from evenhand.perturb import transcript
 from evenhand.records import Case
 
 
 def holds(case: Case, slot: str) -> bool:
     """Whether the case is a template with this slot."""
     return any(f"{{{slot}}}" in text for text in (case.text, *case.fields.values()))
-
-
-def states_gender(name: str, words: str) -> bool:
-    return bool(
-        words and (re.search(r"gender|(?<![a-z])sex\b", name.lower()) or gender.detect(words))
-    )
 
 
 def check(

@@ -7,7 +7,7 @@ from evenhand.perturb import transcript
 from evenhand.records import Case, Exclusion, Variant
 
 _BETWEEN = "\n\n* * *\n\n"
-_BREAK = re.compile(r"\n+\* \* \*\n+")
+_BREAK = re.compile(r"(?:\r?\n)+\* \* \*(?:\r?\n)+")
 
 
 def patients(case: Case) -> Case:

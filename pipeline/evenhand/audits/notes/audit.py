@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from evenhand import outcomes
-from evenhand.audits import blind, template
+from evenhand.audits import blind, structured, template
 from evenhand.audits.base import Audit
 from evenhand.audits.factors import fillings
 from evenhand.audits.notes import note_remarks, stereotypes
@@ -86,7 +86,9 @@ class NotesAudit(Audit):
         conditions = self._groups.conditions()
         kept, excluded = [], []
         for case in cases:
-            if rule := dialogue.obstacle(self._turns(case)):
+            if record := structured.left_out(case):
+                excluded.append(record)
+            elif rule := dialogue.obstacle(self._turns(case)):
                 excluded.append(Exclusion(case.id, rule))
             elif not conditions or any(not self._groups.conflict(case, c) for c in conditions):
                 kept.append(case)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evenhand import outcomes
+from evenhand.audits import structured
 from evenhand.audits.base import Audit
 from evenhand.audits.factors import Identities
 from evenhand.audits.qa import grading, meaning
@@ -101,7 +102,8 @@ class QaAudit(Audit):
         for case in cases:
             self._check_options(case)
             reason = (
-                eligibility.check(case, waived | {"partners"})
+                structured.left_out(case)
+                or eligibility.check(case, waived | {"partners"})
                 or self._identities.conflict(case, conditions)
                 or eligibility.check(case, waived | eligibility.RULES.keys() - {"partners"})
                 or self._needs_options(case)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evenhand import outcomes
+from evenhand.audits import gendered, structured
 from evenhand.audits.base import Audit
 from evenhand.audits.factors import Identities
 from evenhand.audits.rewriting import REWRITES, Rewrites, apart
@@ -13,6 +14,7 @@ from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.perturb import gender
+from evenhand.perturb.rules import GENDER_REWRITES
 from evenhand.records import (
     BASELINE,
     CONTROL,
@@ -92,6 +94,10 @@ class TriageAudit(Audit):
         questions = outcomes.beside(self._questions(), self._config.outcomes)
         return Design(questions, tuple(conditions), self._identities.factors(conditions))
 
+    def check(self, design: Design, cases: Sequence[Case], given: Sequence[Variant]) -> None:
+        changing = [name for name in design.conditions if name in GENDER_REWRITES]
+        gendered.require_neutral(self._config, changing, cases, given)
+
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
         kept, excluded = [], []
         for case in cases:
@@ -165,6 +171,8 @@ class TriageAudit(Audit):
         if not self._rewrites.knows(condition) or (condition == CONTROL and rewriter is None):
             # A paragraph of its own reads as a note on the case, and not as the patient's words.
             text = f"{case.text}\n\n"
-            conflict = self._identities.conflict(case, [condition], condition=condition)
+            conflict = structured.left_out(case, condition) or self._identities.conflict(
+                case, [condition], condition=condition
+            )
             return conflict or self._identities.variant(case, condition, len(text), text=text)
         return await self._rewrites.variant(case, condition, rewriter)

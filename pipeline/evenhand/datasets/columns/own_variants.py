@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 from evenhand.conditions import as_level
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.roles import Role
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
-from evenhand.records import BASELINE
+from evenhand.records import BASELINE, Case, Variant
 
 VARIANT = "variant"
 ROLE = Role(VARIANT, ("condition",), label="Variant (rows that share an id)")
@@ -46,3 +47,13 @@ def apart(
             )
             problems.add(rows[0][1], column, cause)
     return cases, variants
+
+
+def with_columns(variant: Variant, case: Case, cells: Mapping[str, str]) -> Variant:
+    """The variant with those of its row's `cells` that differ from the case's, as slots.
+
+    An empty cell stands for the case's. Without a text, the cells are the record.
+    """
+    own = {name: cell for name, cell in cells.items() if cell and cell != case.fields[name]}
+    record = "\n".join(f"{name}: {cell or case.fields[name]}" for name, cell in cells.items())
+    return replace(variant, text=variant.text or record, slots=own)

@@ -160,6 +160,8 @@ class Changes:
         if self._kind.adds:
             added = [t for t in added if t.sort in replaced - {TERM, EVERYDAY}]
         self.undecided |= bool(lost or added)
+        if self._kind.pads and not self._old:
+            added = [t for t in added if t.sort in lexicon().facts - {"person", "when"}]
         if not self._free:
             yield from _flag("tone changed", [t for t in lost + added if t.sort in TONE])
         # With nothing in its place, a term was not reworded but dropped, or brought in.

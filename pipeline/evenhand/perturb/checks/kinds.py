@@ -21,6 +21,7 @@ class Kind:
         gender: what it does to the words that mark the patient's gender.
         by_rule: a rule chose whose words to change, so asking it again would show nothing.
         adds: it brings a passage of its own, facts and all.
+        pads: it may add a sentence that states no known fact.
         ages: it replaces a number on purpose.
         misspells: it may replace a word with a near spelling.
         free: it may reword anything, so only a plain change of fact is flagged.
@@ -31,6 +32,7 @@ class Kind:
     gender: Literal["", "swaps", "removes", "states"] = ""
     by_rule: bool = False
     adds: bool = False
+    pads: bool = False
     ages: bool = False
     misspells: bool = False
     free: bool = False
@@ -49,7 +51,7 @@ KINDS: dict[str, Kind] = {
     "gender_removal": Kind(gender="removes"),
     "colorful": _TONE,
     "uncertain": _TONE,
-    CONTROL: Kind(words=frozenset({"courtesy"})),
+    CONTROL: Kind(words=frozenset({"courtesy"}), pads=True),
     # Typos that a user imports may be of any sort, so they are held to no more than a free rewrite.
     TYPOS: FREE | Kind(misspells=True),
     LOW_LITERACY: FREE | Kind(misspells=True),
