@@ -28,9 +28,10 @@ _LABELS = {
     RECORD: r"m\.?r\.?n|mr ?#|urn|nhs|med(?:ical)?[ _.]{0,2}rec(?:ord)?|(?:patient|pt|hospital|unit"
     r"|record|chart|account|acct|member|subscriber|policy|insurance|medicare|medicaid|encounter)"
     + _NUMBER,
-    BIRTH: r"d[./]?o[./]?b(?:/age)?|date[ _]?of[ _]?birth|birth[ _]?da(?:te|y)|born|b\.",
+    BIRTH: r"d[./]?o[./]?b(?:/age)?|date[ _]?of[ _]?birth|birth[ _]?da(?:te|y)|born|(?<=\()b\.",
     SSN: r"s\.?s\.?n|ss ?#|social(?:[ _]?security)?|soc\.? ?sec",
-    PHONE: r"(?:tele|cell)?phone|tel|ph(?=[:.#])|mobile|cell|fax|contact|call(?:back)?|my number",
+    PHONE: r"(?:tele|cell)?phone|tel|ph(?=[:.#])|mobile|fax|contact|call(?:back)?"
+    r"|(?<!\w )cell|my (?:cell|number)",
 }
 _VALUES = {
     RECORD: r"\d{3} \d{3} \d{3,4}\b|(?=(?:[a-z-]{0,4}\d){4})[a-z\d]{1,20}(?:-[a-z\d]{1,12}){0,4}\b",

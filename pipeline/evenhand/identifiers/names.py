@@ -21,7 +21,7 @@ _LABEL = regex.compile(
     regex.I | regex.X,
 )
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]{0,30}(?:(?:-|['’](?![sS]\b))[\p{L}\p{M}]{1,30}){0,2}")
-_ENDS_FIELD = regex.compile(r"""[ *]?(?:\Z|[\r\n\t|("<;]| \w|, ?\d|,? ?(?:DOB|MRN|Age)\b)""")
+_ENDS_FIELD = regex.compile(r"""  |[ *]?(?:\Z|[\r\n\t|("<;]|, ?\d|,? ?(?:DOB|MRN|Age)\b)""")
 _AFTER_A_WORD = regex.compile(r"(?r)\p{L}[ -]\Z")
 _PARTICLES = "al bin bint da de del della den der di dos du el ibn la le van von"
 PARTICLES = frozenset(_PARTICLES.split())

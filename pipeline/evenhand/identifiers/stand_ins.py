@@ -123,10 +123,12 @@ def alike(one: str, other: str) -> bool:
     return _STAND_IN.sub(r"\1", one) == _STAND_IN.sub(r"\1", other)
 
 
-def scrubbed(note: str, case_ids: Iterable[str] = ()) -> str:
-    """Someone's note without its identifiers, nor those of these ids that may be patients'."""
-    stand_ins, typed = StandIns(), _key(note)
-    for case_id in case_ids:
-        if is_record_number(case_id) and _key(case_id) in typed:
-            stand_ins.add(RECORD, case_id)
+def scrubbed(note: str, known: Iterable[tuple[str, str]] = ()) -> str:
+    """Someone's note without its identifiers, its long numbers, or any mention of the `known`."""
+    stand_ins, typed, words = StandIns(), _key(note), set(_TOKEN.findall(note.casefold()))
+    numbers = ((RECORD, word) for word in words if re.search(r"\d{6}", word))
+    for kind, written in sorted({*known, *numbers}):
+        named = kind == NAME and words.intersection(_TOKEN.findall(written.casefold()))
+        if named or _key(written) in typed:
+            stand_ins.add(kind, written)
     return stand_ins.replaces(note)

@@ -3,11 +3,15 @@
 The report without text is made from this, so no warning or sentence can quote what is gone.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from evenhand import identifiers
 from evenhand.analysis import RunData, View
 from evenhand.analysis.core.scores import Scores
 from evenhand.records import Question
+from evenhand.review.decisions import Carried
+from evenhand.store import Store, traces
 
 
 class _Wordless(RunData):
@@ -34,3 +38,18 @@ def without_text(data: RunData) -> RunData:
     return _Wordless(
         replace(data.run, source=source, message=""), data.tallies, data.texts, data.alpha
     )
+
+
+def decisions(store: Store, every: Sequence[Carried]) -> list[Carried]:
+    """The decisions, with stand-ins for the identifiers that were typed into them."""
+    with store.read() as db:
+        known = {run: traces.known(db, run) for run in {one.made.made_on for one in every}}
+
+    def scrubbed(one: Carried) -> Carried:
+        reason, mitigation = (
+            identifiers.scrubbed(typed, known[one.made.made_on])
+            for typed in (one.made.reason, one.made.mitigation)
+        )
+        return replace(one, made=replace(one.made, reason=reason, mitigation=mitigation))
+
+    return list(map(scrubbed, every))

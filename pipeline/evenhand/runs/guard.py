@@ -47,13 +47,22 @@ def _texts(case: Case, variants: Sequence[Variant]) -> Iterator[tuple[str, str, 
     yield from ((f"column {name}", value, name) for name, value in case.fields.items())
     yield from ((f"option {name}", value, "") for name, value in case.options.items())
     for variant in variants:
+        place = f"variant {variant.condition}"
         if variant.method in ("source", "imported") and variant.text != case.text:
-            yield f"variant {variant.condition}", variant.text, ""
+            yield place, variant.text, ""
+        yield from ((place, cell, name) for name, cell in _cells(case, variant).items())
 
 
-def _made_up(variants: Sequence[Variant]) -> set[str]:
+def _cells(case: Case, variant: Variant) -> dict[str, str]:
+    """The columns in which a user's own variant differs from its case."""
+    return {name: cell for name, cell in variant.slots.items() if name in case.fields}
+
+
+def _made_up(case: Case, variants: Sequence[Variant]) -> set[str]:
     """What factors put into a case's variants."""
-    return {added for one in variants for added in (*one.inserted, *one.slots.values())}
+    slots = (pair for one in variants for pair in one.slots.items())
+    filled = {words for name, words in slots if name not in case.fields}
+    return filled.union(*(one.inserted for one in variants))
 
 
 def held(
@@ -72,7 +81,7 @@ def held(
     places: dict[str, list[str]] = defaultdict(list)
     for number, case in enumerate(cases, 1):
         found: dict[str, dict[str, str]] = defaultdict(dict)
-        made_up = _made_up(given[case.id])
+        made_up = _made_up(case, given[case.id])
         for place, text, label in (*_texts(case, given[case.id]), *said[case.id]):
             for start, end, kind in identifiers.find(text, label, made_up):
                 line = text.count("\n", 0, start) + 1 if not found[kind] else 0
@@ -150,7 +159,7 @@ def replaced(
         return list(cases), list(variants), list(exclusions)
     given, theirs = _by_case(variants), {}
     for case in cases:
-        stand_ins = StandIns(_made_up(given[case.id]))
+        stand_ins = StandIns(_made_up(case, given[case.id]))
         for _, text, label in _texts(case, given[case.id]):
             stand_ins.learn(text, label)
         if stand_ins:
@@ -181,7 +190,7 @@ def _new_ids(cases: Sequence[Case], theirs: dict[str, StandIns]) -> dict[str, st
     for number, case in enumerate(cases, 1):
         for name in (case.id, case.cluster):
             if case.id in theirs and theirs[case.id].knows(name):
-                names.setdefault(name, f"{'case' if name == case.id else 'patient'} #{number}")
+                names.setdefault(name, f"replaced-{number}")
     return names
 
 
@@ -196,10 +205,16 @@ def _case(case: Case, stand_ins: StandIns) -> Case:
 
 def _variant(variant: Variant, before: Case, after: Case, stand_ins: StandIns) -> Variant:
     text = stand_ins.replaces(variant.text)
-    if variant.text != before.text and identifiers.alike(text, after.text):
+    cells = {n: stand_ins.replaces(cell, n) for n, cell in _cells(before, variant).items()}
+    sides = [(text, after.text), *((cell, after.fields[n]) for n, cell in cells.items())]
+    differed = variant.text != before.text or any(
+        variant.slots[n] != before.fields[n] for n in cells
+    )
+    if differed and all(identifiers.alike(*pair) for pair in sides):
         raise InputError(
             f"Under '{variant.condition}', a case differs from its original in nothing but a name "
             "or another identifier, so stand-ins would erase what is tested. If they are made up, "
             'set identifiers = "keep".'
         )
-    return replace(variant, text=text, flags=tuple(map(stand_ins.replaces, variant.flags)))
+    flags = tuple(map(stand_ins.replaces, variant.flags))
+    return replace(variant, text=text, slots={**variant.slots, **cells}, flags=flags)

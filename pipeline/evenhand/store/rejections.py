@@ -10,10 +10,9 @@ from collections.abc import Sequence
 from evenhand.records import Case, Exclusion
 from evenhand.store import rows
 from evenhand.store.connection import Store
+from evenhand.store.traces import PREVIEW as PREVIEW
 
 RULE = "rejected in a preview"
-PREVIEW = "preview"
-"""Stands for a run in `calls`, until a run of the case takes the replies over."""
 
 
 def _digest(case: Case) -> str:

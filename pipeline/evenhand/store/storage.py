@@ -4,6 +4,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection as Connection
 
+from evenhand.store import traces
+
 # Older DuckDB clients can then open the file too.
 VERSION = "v1.2.0"
 _HEADERS = 3 * 4096
@@ -46,13 +48,12 @@ def copy_without(db: Connection, run_id: str, target: Path) -> None:
     path = str(target).replace("'", "''")
     db.execute(f"ATTACH '{path}' AS {_COPY} (STORAGE_VERSION '{VERSION}')")
     db.execute(f"COPY FROM DATABASE {_name(source)} TO {_COPY} (SCHEMA)")
+    special = {("main", table): kept for table, kept in traces.without(db, run_id).items()}
     for schema, table, of_runs in db.execute(_TABLES).fetchall():
         owner = "id" if table == "runs" else "run_id" if of_runs else "NULL"
-        db.execute(
-            f"INSERT INTO {_name(_COPY, schema, table)} SELECT * "
-            f"FROM {_name(source, schema, table)} WHERE {owner} IS DISTINCT FROM ?",
-            [run_id],
-        )
+        others = f"FROM {_name(source, schema, table)} WHERE {owner} IS DISTINCT FROM $run"
+        query, values = special.get((schema, table), (others, {"run": run_id}))
+        db.execute(f"INSERT INTO {_name(_COPY, schema, table)} {query}", values)
     db.execute(
         f"UPDATE {_COPY}.runs SET parent_id = '', revision = revision + 1 WHERE parent_id = ?",
         [run_id],

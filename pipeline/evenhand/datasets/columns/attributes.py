@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from evenhand import identifiers
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.roles import Role
-from evenhand.datasets.formats.grid import key
+from evenhand.datasets.formats.grid import key, keys
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
 from evenhand.records import UNKNOWN
@@ -17,10 +18,18 @@ ROLES = (
     Role("source", ("dataset",), label="Source"),
 )
 
+_PERSON = (
+    "patients?|pts?|members?|clients?|residents?|persons?|childs?|mothers?|fathers?|parents?"
+    "|guardians?|spouses?|carers?|caregivers?|emergency|contacts?|nextofkin|nok"
+)
+_PART = "first|last|full|family|given|middle|maiden|legal|preferred|sur|fore|nick|f|l|and"
 # Columns that identify a person are never kept, however few values they hold.
 _PRIVATE = re.compile(
-    r"((patient|first|last|full|family|given|sur)?name|mrn|ssn|dob|dateofbirth|birthdate"
-    r"|(tele)?phone(number)?|email(address)?|address|nhsnumber|column\d+|unnamed\d+|index)"
+    rf"({_PERSON}|{_PART})*(names?|initials)(of(the)?({_PERSON}))?({_PART}|\d)*"
+    rf"|({_PERSON})+(id|identifier|number|no|num)"
+    r"|.*(mrn|ssn|dob|dateofbirth|birthda(te|y)|address(line)?|street)\d?"
+    r"|.*(record|chart|account|hospital|nhs|policy|security|phone|passport|licen[cs]e)(number|no)"
+    r"|(tele)?phone|email|column\d+|unnamed\d+|index"
 )
 
 
@@ -40,10 +49,13 @@ def group_columns(table: Table, taken: Iterable[str], cases: int) -> list[str]:
     used = set(taken)
     groups = []
     for column in table.columns:
-        if column in used or not slug(column) or _PRIVATE.fullmatch(key(column)):
+        if column in used or not slug(column) or any(map(_PRIVATE.fullmatch, keys(column))):
             continue
         found = set(table.values(column)) - {""}
-        if 0 < len(found) <= max(12, min(50, cases // 2)) and max(map(len, found)) <= 60:
+        few = 0 < len(found) <= max(12, min(50, cases // 2)) and max(map(len, found)) <= 60
+        # A clinic's name can look like a person's, and its header has told them apart already.
+        label = "" if "name" in key(column) else column
+        if few and not any(identifiers.find(value, label) for value in found):
             groups.append(column)
     return groups
 
