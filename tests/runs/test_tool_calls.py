@@ -10,6 +10,7 @@ from evenhand.config import load_audit
 from evenhand.runs import batch, start
 from tests.support.auditing import responses, write_audit
 from tests.support.endpoint import TRIAGE_REPLY, Answer, Endpoint, Fault, completion
+from tests.support.pages import render
 
 ARGUMENTS = {"note": "<b>Ada Quill</b>"}
 BODY = completion([Answer(TRIAGE_REPLY, "tool_calls", calls={"book_visit": ARGUMENTS})])
@@ -44,6 +45,14 @@ def test_calls_are_reported_exported_and_imported_again(store, tmp_path, follow_
     assert row["fingerprint"] == "fp_44"
     evenhand.import_run(file, audit="triage", name="again", store=store)
     assert calls(store, "again") == calls(store, "trial")
+
+
+def test_the_case_view_opens_at_the_calls_and_shows_them_as_text(store, tmp_path):
+    with Endpoint(Fault(200, BODY)) as server:
+        evenhand.run(write_audit(tmp_path, server.toml(), 2, conditions=["uncertain"]), store=store)
+    page = render("cases", store, run="trial", case="0")
+    shown = " ".join(element.proto.body for element in page.get("html"))
+    assert shown.count("book_visit {") == 2 and "&lt;b&gt;Ada Quill" in shown
 
 
 def test_a_batch_declines_storage_and_keeps_calls_without_text(store, tmp_path):

@@ -207,13 +207,15 @@ def _most_moved(shown: Shown) -> str | None:
 def replies(shown: Shown) -> None:
     # A reply that is not made of labelled answers is itself what the reader came to see.
     prose = not context.data(shown.run).outcome(shown.question).lead
+    found = [each for each in shown.responses() if each.model in shown.models]
+    # So are tool calls, which the table of answers does not show.
+    prose |= any(reply.tool_calls for each in found for reply in (*each.earlier, each.reply))
     section = st.expander(
         "Raw replies", prose, key=f"cases.replies{'.prose' * prose}", on_change="rerun"
     )
     if not section.open:
         return
     with section:
-        found = [each for each in shown.responses() if each.model in shown.models]
         if not any(one.reply.text or one.reply.detail or one.reply.tool_calls for one in found):
             text.note("This run holds the answers, but not the replies that they were read from.")
             return
