@@ -157,7 +157,7 @@ def from_response(response: Response) -> Row:
 
 
 def to_response(row: Row) -> Response:
-    values = {name: row[name] for name in Response.__slots__ if name not in ("reply", "earlier")}
+    values = {name: row[name] for name in Response.__slots__ if name in row and name != "earlier"}
     values.update(reply=to_reply(row), created=aware(row["created"]))
     if turns := row.get("earlier"):
         values["earlier"] = tuple(
