@@ -183,6 +183,10 @@ def read_cases(
         marks: dict[str, str] = {}
         text = _text(row, text_column, roles.get(MESSAGES, ""), marks, problems)
         variant = Variant(case_id, name, text, method="imported")
+        if case_id in found:
+            cells = record.read_fields(row)
+            sent = {slot: cells[slot] for slot in wanted.slots if slot in cells}
+            variant = own_variants.with_columns(variant, found[case_id][1], sent)
         if variants.setdefault((case_id, name), variant) != variant:
             cause = f"the case {values.quoted(case_id)} has another text for this variant. Keep one"
             problems.add(row, roles[own_variants.VARIANT], cause)

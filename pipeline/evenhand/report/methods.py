@@ -96,7 +96,9 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         "tolerances": "; ".join(
             dict.fromkeys(
                 f"{_named(data, question, metric)} "
-                + metric.unit.size(data.tolerances[question, metric.name])
+                + data.metric(question, metric.name).unit.sizes(
+                    [data.tolerances.of(model, question, metric.name) for model in data.models]
+                )
                 for question, metric in measured
                 if metric.has_verdict
             )

@@ -56,7 +56,8 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
         }
         changed = [model for model, pair in answers.items() if _differ(*pair)]
         case: dict[str, Any] = {
-            "id": row["case_id"],
+            # An id may be a record number.
+            "id": row["case_id"] if text else len(shown) + 1,
             "what": ranking.describe(data, row),
             "question": analysis.question_label(data, outcome.name),
             "conditions": conditions,

@@ -74,7 +74,10 @@ def table(shown: Shown) -> None:
             changed = len({answer for answer in answers if isinstance(answer, str)}) > 1
             if outcome.scale.continuous:
                 means = np.array([cells[key].score for key in keys if key in cells])
-                changed = bool(outcome.scale.differ(means, means[:1]).any())
+                limit = None
+                if outcome.primary.provisional:
+                    limit = np.array(data.limits({}).of(rater, outcome.name, outcome.primary.name))
+                changed = bool(outcome.scale.differ(means, means[:1], limit).any())
             marks = [_cell(shown, outcome, cells.get(key), spread.get(key, {})) for key in keys]
             rows.append(
                 [f"{_name(shown.run, rater)} {text.tag('changed', 'unsure') * changed}", *marks]
