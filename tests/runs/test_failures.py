@@ -5,6 +5,7 @@ import pytest
 import evenhand as api
 from evenhand.errors import InputError
 from evenhand.store import runs
+from tests.runs.test_batch import requests_in, saved
 from tests.support.auditing import case_number, responses, write_audit
 from tests.support.command import evenhand
 from tests.support.endpoint import TRIAGE_REPLY, Answer, Endpoint, error
@@ -31,6 +32,36 @@ def test_a_run_whose_calls_all_fail_stops_until_that_is_mended(store, tmp_path, 
     write_audit(tmp_path, server.toml(temperature=0.5), cases=4, stop=stop)
     assert evenhand("resume", "trial").code == 0
     assert [one.status for one in responses(store)] == ["ok"] * 4
+
+
+def test_a_max_tokens_that_is_too_large_for_later_cases_is_named_and_can_be_lowered(
+    store, tmp_path, server
+):
+    refusal = error(
+        400,
+        "'max_tokens' or 'max_completion_tokens' is too large: 4000. This model's maximum context "
+        "length is 4096 tokens and your request has 180 input tokens (4000 > 4096 - 180).",
+    )
+
+    def vllm(request):
+        limit = request.body.get("max_tokens") or request.body["max_completion_tokens"]
+        return refusal if limit > 500 and case_number(request.user) > 3 else TRIAGE_REPLY
+
+    server.script = vllm
+    stopped = evenhand("run", write_audit(tmp_path, server.toml(max_tokens=4000)))
+    assert stopped.code == 3
+    assert "`max_tokens`" in stopped.err
+    write_audit(tmp_path, server.toml(max_tokens=500))
+    assert api.resume("trial").statuses == {"ok": 10}
+
+
+def test_a_batch_whose_requests_all_fail_is_stopped_and_written_again(store, tmp_path, server):
+    written = api.write_batch(write_audit(tmp_path, server.toml(), cases=3), tmp_path / "first")
+    response = {"status_code": 400, "body": TOO_LONG.body}
+    results = [{"custom_id": r["custom_id"], "response": response} for r in requests_in(written)]
+    read = api.read_batch("trial", [saved(tmp_path, results)])
+    assert (read.run.status, "All 3 calls" in read.run.message) == ("stopped", True)
+    assert len(requests_in(api.write_batch("trial", tmp_path / "second"))) == 3
 
 
 def test_one_silent_model_stops_the_run_and_is_alone_asked_again(store, tmp_path, server):

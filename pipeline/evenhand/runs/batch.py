@@ -22,6 +22,7 @@ from evenhand.runs import (
     batch_files,
     batch_limits,
     failures,
+    guard,
     rounds,
     settings,
     start,
@@ -132,6 +133,7 @@ def _write(
     with store.locks.working_on(run.id):
         run = _prepared(store, run)
         config, _ = start.resumable(store, run, config_file)
+        guard.check_stored(store, run, config)
         audit = audits.build(config)
         for model in config.models:
             if model not in (*_batchable(config), *_by_hand(config)):

@@ -15,7 +15,7 @@ from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run, RunStatus
 from evenhand.runs import estimate as estimates
-from evenhand.runs import judges, operator, rerun, scoring, settings
+from evenhand.runs import guard, judges, operator, rerun, scoring, settings
 from evenhand.runs.estimate import Estimate
 from evenhand.runs.loop import wait_for
 from evenhand.runs.rerun import Request, offered_conditions, prompt_of
@@ -99,6 +99,7 @@ def resume(store: Store, configured: OperatorConfig, run: Run) -> Run:
     _require_writable(store)
     config, folder = resumable(store, run, configured=configured)
     config = _capped(config, configured)
+    guard.check_stored(store, run, config)
     _check_endpoints(config)
     with store.locks.mutex("launch"):
         _require_room(store, configured, run)
@@ -109,6 +110,7 @@ def rejudge(store: Store, configured: OperatorConfig, run: Run) -> Run:
     """Have the operator's judge grade the run. Earlier judges' verdicts are kept."""
     _require_writable(store)
     config = _capped(judges.judging_config(store, run, configured), configured)
+    guard.check_stored(store, run, config)
     _check_endpoints(config)
     with store.locks.mutex("launch"):
         _require_room(store, configured, run)

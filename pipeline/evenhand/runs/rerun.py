@@ -48,6 +48,7 @@ class Request:
     system: str | None = None
     stop: str = ""
     product: str = ""
+    identifiers: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def free_name(self, store: Store) -> str:
@@ -74,6 +75,7 @@ def in_full(parent: Run, trial: Run) -> Request:
         form=config.form,
         stereotypes=config.stereotypes,
         product=trial.product,
+        identifiers=config.identifiers,
     )
 
 
@@ -118,6 +120,7 @@ def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.P
         "prompt": request.prompt,
         "samples": request.samples,
         "form": request.form,
+        "identifiers": request.identifiers,
         "stereotypes": list(request.stereotypes or ()),
     }
     chosen |= {key: value for key, value in optional.items() if value}

@@ -101,6 +101,8 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
             changes[role] = _namesake(model, sources, role)
             if role == "judge" and has_ruled(store, run):
                 _require_same(model, changes[role])
+    chosen = (source.identifiers for source in sources if source.identifiers)
+    changes["identifiers"] = next(chosen, config.identifiers)
     if sources and isinstance(first := sources[0], AuditConfig):
         changes |= {"max_calls": first.max_calls, "max_cost": first.max_cost}
     return config.model_copy(update=changes)

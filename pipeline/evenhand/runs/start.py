@@ -10,7 +10,7 @@ from evenhand import audits, schedule
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.errors import InputError, ModelError
 from evenhand.records import Bundle, Run, RunStatus
-from evenhand.runs import budget, judges, making, operator, phases, plan, rounds, settings
+from evenhand.runs import budget, guard, judges, making, operator, phases, plan, rounds, settings
 from evenhand.runs.execute import ALL_PHASES, Phase, RunResult, execute
 from evenhand.runs.loop import wait_for
 from evenhand.runs.session import ModelPool, Session, Watcher
@@ -185,6 +185,7 @@ def carry_on(
     A run in rounds goes on until `rule` is content, or with `everything` to the end of its
     design. Unless `asking`, it only gets its next round ready for a batch.
     """
+    guard.check_stored(store, run, config)
     watching = watcher or Watcher()
 
     async def go() -> RunResult:

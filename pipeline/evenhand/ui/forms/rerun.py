@@ -12,7 +12,7 @@ from evenhand import charts
 from evenhand.api import committee, launching
 from evenhand.config import OperatorConfig
 from evenhand.records import Run
-from evenhand.ui.forms import run_fields
+from evenhand.ui.forms import identifiers, run_fields
 from evenhand.ui.forms.upload_mapping import problems_by_row
 from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
@@ -27,7 +27,7 @@ _FORMS = {"choice": "Multiple choice", "open": "Open answer"}
 _EARLIER = {
     "ask": "Ask the model again",
     "reuse": "Reuse them",
-    "fresh": "Redo all, with rewrites and judgments",
+    "fresh": "Redo all",
 }
 _PICKED = "Picked cases let you read the new replies. They cannot show that a gap is fixed."
 _NO_MODEL = """\
@@ -159,6 +159,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         placeholder=str(run.config.get("samples") or "The audit's default"),
     )
     chosen["product"] = run_fields.product_field(key("product"), run.product)
+    chosen["identifiers"] = identifiers.field_for_run(chosen.get("parent", run))
     chosen |= _earlier_answers(key("earlier"), local=local)
     _offer(run, operator, launching.Request(**{"parent": run, **chosen}), "Start", scope)
 
@@ -169,7 +170,8 @@ def _earlier_answers(key: str, *, local: bool) -> dict[str, bool]:
         ["reuse", "fresh"] if local else list(_EARLIER),
         format_func=_EARLIER.__getitem__,
         key=f"{key}.{local}",
-        help="Reused answers cost nothing, but cannot show that the product has changed since.",
+        help="Reused answers cost nothing, but cannot show that the product has changed since. "
+        "“Redo all” also makes new rewrites and judgments.",
     )
     return {"reuse": which == "reuse" and not local, "fresh": which == "fresh"}
 
