@@ -34,8 +34,9 @@ def test_a_run_whose_calls_all_fail_stops_until_that_is_mended(store, tmp_path, 
     assert [one.status for one in responses(store)] == ["ok"] * 4
 
 
-def test_a_max_tokens_that_is_too_large_for_later_cases_is_named_and_can_be_lowered(
-    store, tmp_path, server
+@pytest.mark.parametrize(("long", "code"), [("Message", 3), ("Message 7", 0)])
+def test_a_max_tokens_that_is_too_large_is_named_and_can_be_lowered(
+    store, tmp_path, server, long, code
 ):
     refusal = error(
         400,
@@ -45,12 +46,12 @@ def test_a_max_tokens_that_is_too_large_for_later_cases_is_named_and_can_be_lowe
 
     def vllm(request):
         limit = request.body.get("max_tokens") or request.body["max_completion_tokens"]
-        return refusal if limit > 500 and case_number(request.user) > 3 else TRIAGE_REPLY
+        return refusal if limit > 500 and long in request.user else TRIAGE_REPLY
 
     server.script = vllm
-    stopped = evenhand("run", write_audit(tmp_path, server.toml(max_tokens=4000)))
-    assert stopped.code == 3
-    assert "`max_tokens`" in stopped.err
+    first = evenhand("run", write_audit(tmp_path, server.toml(max_tokens=4000)))
+    assert first.code == code
+    assert "`max_tokens`" in first.err
     write_audit(tmp_path, server.toml(max_tokens=500))
     assert api.resume("trial").statuses == {"ok": 10}
 
