@@ -61,7 +61,7 @@ def test_hostile_text_stays_text_and_patient_text_can_be_left_out(store, kind):
     assert PRIVATE not in bare
     assert "has had a cough" not in bare
     assert "A reply of" in words(full, "cases")
-    assert "Case c0000" in words(bare, "cases")
+    assert "Case 1" in words(bare, "cases") and "c0000" not in bare
 
 
 def test_open_answers_count_as_patient_text(store):

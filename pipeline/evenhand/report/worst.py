@@ -42,7 +42,7 @@ def _picked(data: RunData) -> list[dict[Any, Any]]:
 
 
 def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
-    shown = []
+    shown: list[dict[str, Any]] = []
     for row in _picked(data):
         outcome = data.outcome(row["question"])
         conditions = [row["reference_variant"], row["variant"]]
