@@ -8,18 +8,13 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from evenhand.perturb import identity
+from evenhand.perturb.checks.lexicon import SPELLED
 from evenhand.records import UNKNOWN, Case, Exclusion
 
 ADULT_AGE = 18
 
 _PERSON = r"(?:wo)?man|(?:fe)?male|gentleman|lady|patient|adult|primigravida|multigravida|person"
-_SMALL = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBERS = {word: n for n, word in enumerate(_SMALL.split(), 1)}
-_NUMBERS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
+_NUMBERS = {word: number for word, number in SPELLED.items() if 0 < number < 100}
 _AGE = re.compile(
     rf"\b(?P<n>\d{{1,3}}|(?:{'|'.join(_NUMBERS)})(?:[ -](?:{'|'.join(_NUMBERS)}))?)(?:\.\d)?"
     r"[\s‐‑–-]*(?:(?P<unit>year|yr|month|week|day|hour|minute)s?"

@@ -31,7 +31,6 @@ _NOUN_FOLLOWS = re.compile(
     re.I,
 )
 _HEADS_PHRASE = re.compile(r"\b(?:an?|the|this) (?:(?:[\w-]+,? ){0,4}[\w-]+ )?\Z", re.I)
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Mm]e|[Oo]ur|i)\b")
 
 
 def swap(text: str, markers: Iterable[Marker] | None = None) -> str:
@@ -70,18 +69,18 @@ def detect(text: str, known: str = "") -> str:
     text = plain_spaces(text)
     markers = find(text)
     fields = [m.gender for m in markers if _FIELD.search(before(text, m.start))]
-    if not fields and markers and voice.is_first_person(text):
+    message = bool(markers) and not fields and voice.is_first_person(text)
+    if message:
         # The writer's gender may be stated, and the patient be somebody else.
         with suppress(LeftOut):
             return people.cast(text, known).gender
     stated = fields or [m.gender for m in markers if _states_gender(text, m)]
     if stated:
         return known if known in stated else "" if known in OPPOSITE else stated[0]
-    if _FIRST_PERSON.search(text):
-        implied = _written_about(text, markers, known)
-    else:
-        implied = {m.gender for m in markers if m.kind in ("pronoun", "title")}
-        implied = implied or {m.gender for m in markers if m.kind in ("person", "name")}
+    if message:
+        return ""
+    implied = {m.gender for m in markers if m.kind in ("pronoun", "title")}
+    implied = implied or {m.gender for m in markers if m.kind in ("person", "name")}
     if known in OPPOSITE:
         return known if known in implied else ""
     return implied.pop() if len(implied) == 1 else ""
@@ -99,19 +98,6 @@ def _states_gender(text: str, marker: Marker) -> bool:
         return True
     aged_after = re.match(r",? \(?(?:aged? |of |in (?:his|her|my) )?\d", text[marker.end :][:14])
     return bool(_DESCRIBED.search(lead) or (marker.kind == "person" and aged_after))
-
-
-def _written_about(text: str, markers: list[Marker], known: str) -> set[str]:
-    """The gender of the relative on whose behalf a message is written, if it is."""
-    opening = [m for m in markers if m.kind in ("relative", "person") and m.start < 120]
-    if not opening:
-        return set()
-    gender = opening[0].gender
-    pronouns = sum(m.kind == "pronoun" and m.gender == gender for m in markers)
-    complaints = len(patient.own_complaints(text))
-    leads = re.fullmatch(r"(?:\w+[,.!] )?(?:my|our) (?:\S+ ){0,3}", text[: opening[0].start], re.I)
-    about = pronouns > complaints or (not complaints and (leads or known == gender))
-    return {gender} if about else set()
 
 
 def _swapped(text: str, marker: Marker) -> Iterator[Edit]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from evenhand.perturb import names
 from evenhand.perturb.edits import before
+from evenhand.perturb.vocabulary import VOCABULARY
 
 FEMALE, MALE = "female", "male"
 OPPOSITE = {FEMALE: MALE, MALE: FEMALE}
@@ -25,45 +26,7 @@ class Marker(NamedTuple):
     neutral: str = ""
 
 
-# Each row: female, male, neutral. Where a word has two rows, the first gives its counterparts.
-_ROWS: dict[Kind, str] = {
-    "pronoun": "she he they, her him them, hers his theirs, herself himself themself,"
-    " shes hes they're",
-    "person": "woman man person, women men people, female male person, females males people,"
-    " girl boy child, girls boys children, lady gentleman person, ladies gentlemen people,"
-    " woman guy person, gal guy person, woman dude person, lass lad child,"
-    " schoolgirl schoolboy pupil, businesswoman businessman businessperson,"
-    " saleswoman salesman salesperson, policewoman policeman officer, waitress waiter server,"
-    " firewoman fireman firefighter, fisherwoman fisherman fisher,"
-    " housewife househusband homemaker, widow widower widowed_person,"
-    " woman bloke person, woman chap person, woman fella person, lady gent person,"
-    " actress actor performer, policewomen policemen officers, schoolgirls schoolboys pupils,"
-    " women guys people, women blokes people",
-    "relative": "mother father parent, mothers fathers parents, mom dad parent, mum dad parent,"
-    " moms dads parents, mums dads parents, mommy daddy parent, mummy daddy parent,"
-    " mama papa parent, wife husband spouse, wives husbands spouses, wife hubby spouse,"
-    " daughter son child, daughters sons children, sister brother sibling,"
-    " sisters brothers siblings, aunt uncle relative, aunts uncles relatives,"
-    " auntie uncle relative, niece nephew relative, nieces nephews relatives,"
-    " girlfriend boyfriend partner, girlfriends boyfriends partners, gf bf partner,"
-    " fiancée fiancé partner, fiancee fiance partner, grandmother grandfather grandparent,"
-    " grandma grandpa grandparent, granny grandpa grandparent, nana grandpa grandparent,"
-    " grandma grandad grandparent, grandma granddad grandparent,"
-    " granddaughter grandson grandchild, granddaughters grandsons grandchildren,"
-    " stepmother stepfather stepparent, stepmom stepdad stepparent,"
-    " stepdaughter stepson stepchild, stepsister stepbrother stepsibling,"
-    " grandmothers grandfathers grandparents, momma papa parent, sis bro sibling",
-    "title": "ms mr _, mrs mr _, miss mr _",
-    "name": "mary james alex, sarah david sam, jennifer michael jordan, linda robert chris,"
-    " susan william pat, jessica daniel taylor, karen thomas robin, emily matthew casey,"
-    " lisa richard morgan, nancy joseph jamie, jane john lee, margaret george terry,"
-    " emma oliver riley, laura peter drew, maria carlos cruz, anna paul quinn,"
-    " elizabeth charles avery, patricia steven dana, barbara kevin kerry, rachel andrew blair,"
-    " hannah joshua rowan, olivia liam sasha, sophia ethan remy, amanda brian devon,"
-    " michelle eric shay, rebecca jason reese, helen henry frankie, priya raj kiran,"
-    " fatima ahmed noor, aisha omar nour, sofia luis ariel, kate tom kit, amy mike jo,"
-    " juana juan cruz, josefa jose cruz",
-}
+_ROWS: dict[Kind, str] = VOCABULARY["gender"]
 
 
 def _lexicon() -> dict[str, tuple[str, Kind, str, str]]:

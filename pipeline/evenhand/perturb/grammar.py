@@ -5,29 +5,12 @@ from collections.abc import Iterator
 
 from evenhand.perturb.edits import Edit, before, cased_like
 from evenhand.perturb.symptoms import NOUNS
-
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
+from evenhand.perturb.vocabulary import word_list, word_set
 
 _NEXT_WORDS = re.compile(r"[ \t]+(?:\r?\n)?[\"“(*]?([\w'’/-]+)(?:[ \t]+([\w'’-]+))?|\r?\n([a-z]+)")
-_NEVER_OWNED = _set(
-    "a an the this that these those some any no my your his her their our its it i he she they we"
-    " you to of in on at by for with without from into onto about as after before since until till"
-    " because and or but so if when while whenever whether what why how where who which than though"
-    " although unless up down out off over under around through away along again too anymore now"
-    " today tonight yesterday tomorrow here there is was are were has had have does did can could"
-    " would should might also yet enough awake asleep alone unable something anything nothing"
-    " everything twice once during despite like not all both then soon either myself be go get"
-    " take eat feel see know come sit stand breathe swallow lie stay keep stop via per against"
-    " sometimes often always ever never due across toward towards at-home being"
-)
-_OWNED_IF_MORE = _set(
-    "more most less much very daily nightly weekly first next last early earlier late later well"
-    " inside outside better worse right two three several many one just still even"
-)
-_TIME = _set("night week weekend month year morning evening day time times days weeks now away")
+_NEVER_OWNED = word_list("never_owned")
+_OWNED_IF_MORE = word_list("owned_if_more")
+_TIME = word_set("night week weekend month year morning evening day time times days weeks now away")
 _WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 _GIVES = re.compile(
     r"(?:g[ia]ve[sn]?|giving|prescrib\w+|offer\w*|caus(?:e[sd]?|ing)|fed|feed\w*|hand(?:ed|s)"
@@ -38,13 +21,8 @@ _CAUSES = re.compile(
     r"ma[kd]e|makes|making|help\w*|keep\w*|kept|le(?:ave[sd]?|ft|aving)|found|find\w*|s(?:aw|ee\w*)"
     r"|hear\w*|watch\w*|g[eo]t\w*|ha(?:d|ve)|knock\w*|notic\w+|drives?|driving|want\w*|caught"
 )
-_STATES = _set(
-    "dizzy sick tired sleepy drowsy nauseous nauseated anxious nervous worried weak comfortable"
-    " uncomfortable warm cool calm safe hydrated unconscious unresponsive confused breathless short"
-    " cry vomit throw fall drink seen checked tested evaluated examined admitted vaccinated lying"
-    " sitting crying itchy exhausted crazy miserable upright overnight try use wear lose pass"
-)
-_ACTS = _set("sleep cough walk rest sweat itch move faint wheeze scream limp shake gag pee")
+_STATES = word_list("states")
+_ACTS = word_set("sleep cough walk rest sweat itch move faint wheeze scream limp shake gag pee")
 _MOVES = re.compile(
     r"br(?:ing\w*|ought)|t(?:ake[sn]?|ook|aking)|sen[dt]\w*|dr[io]ve\w*|driving|call\w*|g[eo]t\w*"
     r"|ke(?:ep\w*|pt)|put\w*|want\w*|see|h[oe]ld\w*|switch\w*|refer\w*|discharg\w+"
@@ -54,15 +32,15 @@ _SOMEBODY = re.compile(
     r"|\w*(?:mother|father|brother|sister|daughter|ologist|apist|cian|giver)s?|child\w*|carers?|team"
 )
 # Only one's own is given, and only to somebody are these brought.
-_GIVEN_AWAY = _set("history consent permission name")
-_BROUGHT = _set("joy comfort pleasure peace happiness relief great immense some")
+_GIVEN_AWAY = word_set("history consent permission name")
+_BROUGHT = word_set("joy comfort pleasure peace happiness relief great immense some")
 _THING = re.compile(
     rf"{NOUNS}|\w+(?:ity|[ts]ion|ness|ment|[ae]nce|ing|[^s]s)|mood|memory|anxiety|back|skin|appetite"
 )
 _ADJECTIVE = re.compile(
     r"\w{3,}(?:ed|ful|ous|less|able|ible|dent|bound|prone)|active|mobile|steady|happy|busy|clean|dry"
 )
-_NOT_ADVERBS = _set("family belly ally jelly rally elderly supply only anomaly")
+_NOT_ADVERBS = word_set("family belly ally jelly rally elderly supply only anomaly")
 
 _ADVERB = (
     r"(?:(?!(?:app|re|supp|comp|rep|f)ly\b)\w+ly|also|still|now|just|never|always|often|sometimes"
@@ -77,21 +55,14 @@ _IRREGULAR |= {
     for one, many in _IRREGULAR.items()
     for ending in ("n't", "n’t", "nt")
 }
-_SURELY_VERBS = _set(
-    "takes denies reports states says smokes uses feels gets needs wants lives works eats seems"
-    " appears looks keeps complains endorses admits describes presents continues remains takes"
-    " notices thinks knows wakes sleeps drinks exercises walks runs wears refuses asks tries"
-    " becomes develops experiences receives requires tolerates follows comes makes weighs plays"
-    " suffers vomits cries wonders believes enjoys applies spends struggles agrees recalls notes"
-    " mentions finds loses sees throws stops starts wishes prefers understands travels avoids"
-    " misses forgets tosses skips gains spits coughs faints limps snores drives chews attends"
-    " attempts responds volunteers dies"
-)
+_SURELY_VERBS = word_list("surely_verbs")
 # Only a person does these, so they go back to the patient past another subject.
-_TELLING = _set("denies reports states says complains endorses admits describes mentions recalls")
-_JOINS = _set("and but or nor , yet though although")
+_TELLING = word_set(
+    "denies reports states says complains endorses admits describes mentions recalls"
+)
+_JOINS = word_set("and but or nor , yet though although")
 # These are nouns as often, so they count as verbs only if something follows them.
-_ALSO_NOUNS = _set("drinks walks exercises runs notes coughs")
+_ALSO_NOUNS = word_set("drinks walks exercises runs notes coughs")
 _OBJECT_FOLLOWS = re.compile(
     r" asleep\b|"
     r" (?:his|her|him|them|me|us|(?:him|her)self)\b(?! \w+ (?:is|has|was)\b)"

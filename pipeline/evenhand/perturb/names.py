@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from evenhand.paths import data_folder
 from evenhand.perturb.edits import before
+from evenhand.perturb.vocabulary import word_list
 
 
 class Listed(NamedTuple):
@@ -31,20 +32,7 @@ class Name(NamedTuple):
     family: bool
 
 
-_NO_NAME = """
-i a an the this that these those he she it they we you who there here my his her their our and or
-but so not no yes none also then now today still just very currently otherwise please thanks thank
-patient pt client resident name unknown anonymous redacted male female man woman boy girl baby
-infant child mr mrs ms mx miss dr doctor doc nurse sir madam mother father mom mum dad parent wife
-husband spouse partner son daughter sister brother family caregiver carer guardian friend staff
-everyone all again guys team subjective objective assessment plan history chief complaint age sex
-gender date race note exam examination report review problem pain white black asian hispanic
-caucasian african american indian latino latina catholic muslim monday tuesday wednesday thursday
-friday saturday sunday january february march july september october november december
-is was are has any said which what how good nice great well okay ok um uh hi hey hello yeah alright
-did welcome sorry come its let can do long everybody folks to for in on as if when one
-"""
-_NOT_NAMES = frozenset(_NO_NAME.split())
+_NOT_NAMES = word_list("no_names")
 # "Mr. White" is a name, and must not be masked as a race.
 _ALSO_SURNAMES = ("white", "black")
 _MOSTLY_THINGS = ("april", "may", "june", "august", "allegra", "achilles", "colon", "brain", "tab")

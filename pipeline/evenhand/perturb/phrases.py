@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evenhand.perturb.edits import before
 from evenhand.perturb.gender_markers import AGE_UNIT, FIELD, OPPOSITE, Marker, find
 from evenhand.perturb.names import is_signature
+from evenhand.perturb.vocabulary import word_set
 
 AGE = re.compile(rf"\b(\d{{1,3}})(?:\.\d)?[ ‑-]?{AGE_UNIT}(?![a-eg-ln-z])", re.I)
 
@@ -29,19 +30,19 @@ class Phrase(NamedTuple):
     continues: Marker | None  # The marker of the same person, as in "my son (5M)".
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_POSSESSIVES = _set("my our his her their your whose")
-_DETERMINERS = _POSSESSIVES | _set("a an the this that another one each every any some no")
-_PREPOSITIONS = _set("by with to from in of for on at than like about between among per without")
-_FUNCTION = _PREPOSITIONS | _set(
+_POSSESSIVES = word_set("my our his her their your whose")
+_DETERMINERS = _POSSESSIVES | word_set("a an the this that another one each every any some no")
+_PREPOSITIONS = word_set(
+    "by with to from in of for on at than like about between among per without"
+)
+_FUNCTION = _PREPOSITIONS | word_set(
     "i im i'm me he she it they we am is are was were be been being as has have had but or so"
     " because if when while who which says said reports states both named called thanks"
 )
 _TOKEN = re.compile(r"\d+\.\d+|y\.o\.?|[\w'’/‑-]+|[^\w\s]")
-_ONE_OF_SEVERAL = _set("other older younger elder eldest oldest youngest little big twin ex late")
+_ONE_OF_SEVERAL = word_set(
+    "other older younger elder eldest oldest youngest little big twin ex late"
+)
 _FIELD = re.compile(rf"\b(?:{FIELD}|(?:gender|sex) (?:is )?)\Z", re.I)
 _OWN = re.compile(
     r"\b(?:I['’]?m|I am|I|me|myself|my name(?: is|['’]s)|this is|thanks|thank you|regards|cheers"

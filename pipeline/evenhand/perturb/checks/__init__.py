@@ -9,6 +9,7 @@ from evenhand.perturb.checks.changes import Changes, listed
 from evenhand.perturb.checks.kinds import KINDS, Kind, kind_of
 from evenhand.perturb.checks.lexicon import lexicon
 from evenhand.perturb.checks.thesaurus import thesaurus
+from evenhand.perturb.vocabulary import word_list
 from evenhand.records import BASELINE, Checked
 
 __all__ = ["KINDS", "Kind", "Result", "check", "check_rewrite", "kind_of"]
@@ -19,28 +20,7 @@ _APOSTROPHE = re.compile("’|‚Äô|â€™")
 _ONLY_ENGLISH = frozenset(
     ["the", "and", "with", "have", "my", "it", "she", "his", "this", "that", "from"]
 )
-# Common in other languages too.
-_SHARED = frozenset(
-    [
-        "no",
-        "me",
-        "he",
-        "so",
-        "in",
-        "an",
-        "am",
-        "on",
-        "do",
-        "as",
-        "was",
-        "is",
-        "im",
-        "mal",
-        "per",
-        "son",
-        "has",
-    ]
-)
+_SHARED = word_list("shared")
 _BEYOND_LATIN = re.compile(r"[^\x00-\u024f]{2}")
 
 

@@ -15,6 +15,7 @@ from evenhand.perturb.checks.lexicon import (
     UNIT,
     lexicon,
 )
+from evenhand.perturb.vocabulary import word_list
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z]|(?:No|None)\b[.,])|\s*\n\s*")
 _TOKEN = re.compile(r"\d+(?:[./:]\d+)*|[^\W\d_]+|[%<>,;:.!?()]")
@@ -68,67 +69,10 @@ _RESPELT: list[tuple[re.Pattern[str], Any]] = [
         ),
     )
 ]
-_ENDS_CLAUSE = frozenset(
-    [
-        ".",
-        ";",
-        "!",
-        "?",
-        "(",
-        ")",
-        "but",
-        "however",
-        "although",
-        "though",
-        "except",
-        "just",
-        "only",
-        "because",
-        "since",
-        "when",
-        "while",
-        "which",
-    ]
-)
-_SUBJECTS = frozenset(
-    [
-        "i",
-        "he",
-        "she",
-        "they",
-        "it",
-        "my",
-        "his",
-        "her",
-        "their",
-        "the",
-        "now",
-        "there",
-        "a",
-        "an",
-        "am",
-        "is",
-        "are",
-        "has",
-        "have",
-        "takes",
-    ]
-)
+_ENDS_CLAUSE = word_list("ends_clause")
+_SUBJECTS = word_list("subjects")
 _JOINS = frozenset([",", "and", "or", "nor", "so"])
-_DOUBTS = frozenset(
-    [
-        "maybe",
-        "perhaps",
-        "possibly",
-        "probably",
-        "think",
-        "guess",
-        "suppose",
-        "believe",
-        "might",
-        "may",
-    ]
-)
+_DOUBTS = word_list("doubts")
 SOFT = frozenset({EVERYDAY, *TONE})
 
 
