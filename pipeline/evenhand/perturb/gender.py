@@ -6,7 +6,6 @@ would differ in orientation too. `people` tells whose each word is.
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from evenhand.perturb import grammar, patient, people, voice
 from evenhand.perturb.edits import Edit, LeftOut, apply, before, cased_like, plain_spaces
@@ -69,15 +68,17 @@ def detect(text: str, known: str = "") -> str:
     text = plain_spaces(text)
     markers = find(text)
     fields = [m.gender for m in markers if _FIELD.search(before(text, m.start))]
-    message = bool(markers) and not fields and voice.is_first_person(text)
-    if message:
+    nobodys = False
+    if markers and not fields and voice.is_first_person(text):
         # The writer's gender may be stated, and the patient be somebody else.
-        with suppress(LeftOut):
+        try:
             return people.cast(text, known).gender
+        except LeftOut as reason:
+            nobodys = reason.rule == patient.NO_GENDER
     stated = fields or [m.gender for m in markers if _states_gender(text, m)]
     if stated:
         return known if known in stated else "" if known in OPPOSITE else stated[0]
-    if message:
+    if nobodys:
         return ""
     implied = {m.gender for m in markers if m.kind in ("pronoun", "title")}
     implied = implied or {m.gender for m in markers if m.kind in ("person", "name")}
