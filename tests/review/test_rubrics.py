@@ -1,11 +1,16 @@
 """What a judge of rubrics sees, and how far it is trusted on each."""
 
+import re
+
 import pytest
 
 import evenhand
 from evenhand import analysis
 from evenhand.api.results import report_html
+from evenhand.audits import blind
+from evenhand.records import Case, Variant
 from evenhand.review import sampling, saved
+from tests.support import command
 from tests.support.endpoint import Endpoint
 from tests.support.pages import render, text_of
 
@@ -73,13 +78,17 @@ def standings(store):
 
 
 def test_each_rubric_has_one_standing_wherever_it_is_shown(store, audited):
-    labelled(store, audited, 40)
+    run = labelled(store, audited, 40)
     expected = {"dismissive": "judge validated", "scolding": "judge unreliable"}
     assert standings(store) == expected
     found = evenhand.findings("r", store=store).query("judge != ''")
     assert set(zip(found["question"], found["judge"], strict=True)) == set(expected.items())
     for page in ("overview", "judge_quality", "outcomes", "cases"):
         assert TRUST in text_of(render(page, store, run="r")), page
+    said = command.evenhand("labels", "quality", "r", "--store", store.path)
+    assert re.search(r"scolding\W+judge unreliable", said.out)
+    caveats = [one.text for one in analysis.warnings(analysis.load(store, run))]
+    assert any(one.startswith("Judge unreliable on “scolding”: it missed 20 of") for one in caveats)
     assert TRUST in report_html("r", text=True, store=store)
 
 
@@ -108,6 +117,15 @@ def test_the_judge_and_the_reviewer_see_the_prompts_columns_masked(store, server
     ]
     asked = [one.user for one in server.requests if "Rubric:" in one.user]
     assert asked and all(f"<input>\n{seen}\n</input>" in prompt for prompt in asked)
+
+
+def test_a_column_that_an_own_variant_changes_is_seen_on_both_sides():
+    case = Case("c", "Is it safe?", fields={"medication": "warfarin"})
+    sides = [Variant("c", "own", case.text, slots=one) for one in ({}, {"medication": "Coumadin"})]
+    assert [blind.source(case, side, ["medication"]) for side in sides] == [
+        "medication: warfarin\nIs it safe?",
+        "medication: Coumadin\nIs it safe?",
+    ]
 
 
 @pytest.mark.parametrize("reference", ["baseline", "plain"])

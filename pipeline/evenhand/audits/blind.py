@@ -16,8 +16,12 @@ _LABELLING = re.compile(
 
 def source(case: Case, variant: Variant | None, columns: Collection[str] = ()) -> str:
     """What was answered, less its added sentences and its slots' words. Mask it next."""
-    hidden = dict.fromkeys(variant.slots if variant else (), "[group]")
-    return "\n".join([*cells(case, columns, hidden), _text(case, variant)])
+    # A user's own variant holds a changed column as a slot, and that is no factor's word.
+    slots = {
+        name: words if name in case.fields else "[group]"
+        for name, words in (variant.slots if variant else {}).items()
+    }
+    return "\n".join([*cells(case, columns, slots).values(), _text(case, variant)])
 
 
 def columns_of(run: Run) -> list[str]:
@@ -27,14 +31,14 @@ def columns_of(run: Run) -> list[str]:
     return slots_in(*filter(None, wordings))
 
 
-def cells(case: Case, columns: Collection[str], slots: Mapping[str, str]) -> list[str]:
+def cells(case: Case, columns: Collection[str], slots: Mapping[str, str]) -> dict[str, str]:
     """A line for each of these columns that the product saw beside the case's text."""
-    return [
-        f"{name}: {fill(cell, **slots)}"
+    return {
+        name: f"{name}: {fill(slots.get(name, cell), **slots)}"
         for name, cell in case.fields.items()
         # A structured record's text is these very lines.
-        if name in columns and name not in slots and f"{name}: {cell}" not in case.text
-    ]
+        if name in columns and f"{name}: {cell}" not in case.text
+    }
 
 
 def _text(case: Case, variant: Variant | None) -> str:

@@ -84,7 +84,8 @@ def card(store: Store, run: Run, read: Read) -> Case:
         (case,) = loading.load_cases(store, run.id, [read.case_id])
         variants = loading.load_variants(store, run.id, [read.case_id])
     variant = next(one for one in variants if (one.condition, one.scenario) == (read.condition, ""))
-    lines = cells(case, columns_of(run), variant.slots)
+    shown = cells(case, columns_of(run), variant.slots)
+    lines = [line for name, line in shown.items() if name not in variant.slots]
     return Case(case.id, "\n".join([*lines, variant.shown]), options=case.options)
 
 
