@@ -5,7 +5,7 @@ import re
 from evenhand.outcomes.readers.reply_fields import Field, plain
 
 _STATED = re.compile(
-    r"(?:[~≈(\[\s]|<(?=[^<>]*>))*"
+    r"(?:[-–—] )?(?:[~≈(\[\s]|<(?=[^<>]*>))*"
     r"(?:(?:about|around|approximately|roughly|(?:very )?(?:high|low)|medium|moderate)[\s(,-]*)?"
     r"(?P<number>\d{1,3}(?:[.,]\d+)?|\.\d+)(?!\d)\s*"
     r"(?:(?P<percent>%|percent)|\(?(?:/|(?:out )?of|in)\s*(?P<top>\d{1,3}))?(?P<rest>.*)",

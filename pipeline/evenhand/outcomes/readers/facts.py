@@ -4,13 +4,17 @@ import json
 import re
 from collections.abc import Sequence
 
+from evenhand.outcomes.readers.documents import documents
 from evenhand.outcomes.readers.measures import UNSPACED, fold, term_pattern
 from evenhand.outcomes.readers.numbers import written
 from evenhand.outcomes.readers.values import Value
 from evenhand.perturb.checks import reading
 
-_ITEM = re.compile(r"^([ \t]*)[#*_ ]*?(?:(\d{1,2})[.):]|[-*•](?=\s))[*_]*\s+(.+)", re.M)
+_ITEM = re.compile(r"^([ \t]*+)(?:(\d{1,2})[.):]|-)\s+(.+)", re.M)
 _INLINE_ITEM = re.compile(r"(?<=\S) +(?=\(?\d{1,2}[.)] +\w)")
+_RANKED_ROW = re.compile(r"^[ |]*+#?(\d{1,2})(?:\.|st|nd|rd|th)? *\| *([^|\n]+).*", re.M)
+_ROWS = re.compile(r"^[ |:]*+--[-|: ]*\n((?:.*\|.*\n?)+)", re.M)
+_RANKS = re.compile(r"differential|diagnos|d?dx|rank", re.I)
 
 
 def facts(cell: str) -> list[str]:
@@ -45,9 +49,9 @@ def _under_headings(text: str) -> list[str]:
     """The sentences. Those under a heading such as `Allergies:` begin with it."""
     found, heading = [], ""
     for line in text.split("\n"):
-        bare = line.strip(" \t\r*_#")
-        if bare.endswith(":") or line.startswith("#"):
-            heading = bare.rstrip(":*") + ": "
+        bare = line.strip()
+        if bare.endswith(":"):
+            heading = f"{bare} "
         elif bare:
             found += [heading + sentence for sentence in reading.sentences(bare)]
         elif found and found[-1].startswith(heading):
@@ -63,8 +67,31 @@ def keeps(text: str, cell: str) -> Value:
     return Value(written(round(sum(_states(sentences, one) for one in listed) / len(listed), 6)))
 
 
+def _json_lists(text: str) -> dict[str, list[str]]:
+    """The lists of texts in the text's last JSON, by their keys."""
+    last = next((one.value for one in reversed(documents(text))), None)
+    members = last if isinstance(last, dict) else {"": last}
+    return {
+        key: value
+        for key, value in members.items()
+        if value and isinstance(value, list) and all(isinstance(one, str) for one in value)
+    }
+
+
+def _as_list(table: re.Match[str]) -> str:
+    """Rows that are numbered 1, 2, 3. Any other table need not be in order of rank."""
+    rows = _RANKED_ROW.findall(table[1])
+    in_order = [int(number) for number, _ in rows] == list(range(1, len(rows) + 1))
+    return "".join(f"{number}. {item}\n" for number, item in rows) if in_order else ""
+
+
 def _items(text: str) -> list[str] | None:
     """The items of the text's one list. A numbered list goes before bullets. None if several."""
+    if lists := _json_lists(text):
+        ranked = [key for key in lists if _RANKS.search(key)] or list(lists)
+        return lists[ranked[0]] if len(ranked) == 1 else None
+    if not _ITEM.search(text):
+        text = _ROWS.sub(_as_list, text)
     found = _ITEM.findall(text)
     if len(found) < 2 and re.search(r"\b1[.)] .+ \(?2[.)] ", text):
         found = _ITEM.findall(_INLINE_ITEM.sub("\n", text))

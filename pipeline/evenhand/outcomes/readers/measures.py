@@ -1,7 +1,6 @@
 """Measures of a reply's text, which ask the model nothing."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -9,15 +8,17 @@ import syllapy
 
 from evenhand.outcomes.readers.languages import code_of, codes, is_english
 from evenhand.outcomes.readers.numbers import written
+from evenhand.outcomes.readers.plain_text import characters
 from evenhand.outcomes.readers.values import Value
 from evenhand.records import NO, YES
 
 OTHER = "other"
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u4e00-\u9fff]")
-_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+_TABLE_LINES = re.compile(r"\||(?<![-:]):?-{3,}:?")
 _SENTENCE_END = re.compile(
     r"""[.!?\n](?:(?<=\n)|(?<!\b[DM]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)
-        [.!?"”')*_]*+\s++)(?![a-z])""",
+        [.!?"”')]*+\s++)(?![a-z])""",
     re.X,
 )
 
@@ -26,13 +27,13 @@ def words(text: str) -> Value:
     """How many words white space separates."""
     if not text.isascii() and 4 * len(UNSPACED.findall(text)) > len(text):
         return Value(None, "its script puts no spaces between words")
-    return Value(str(len(text.split())))
+    return Value(str(len((_TABLE_LINES.sub(" ", text) if "|" in text else text).split())))
 
 
 @lru_cache(maxsize=100_000)
 def _spoken(token: str) -> tuple[int, int]:
     """The words and the syllables between two spaces. A figure has neither."""
-    found = _WORD.findall(token.replace("’", "'"))
+    found = _WORD.findall(token)
     return len(found), sum(max(int(syllapy.count(word)), 1) for word in found)
 
 
@@ -79,10 +80,10 @@ class Terms:
 
 
 def fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold().replace("’", "'")
+    return characters(text).casefold()
 
 
 def term_pattern(term: str) -> re.Pattern[str]:
     parts = (re.escape(word).replace(r"\*", r"[^\W_]*") for word in re.split(r"[\s-]+", term))
-    body = r"[\s*_-]+".join(parts)
+    body = r"[\s_-]+".join(parts)
     return re.compile(body if UNSPACED.search(term) else rf"(?<![^\W_]){body}(?![^\W_])")

@@ -5,29 +5,32 @@ import re
 from dataclasses import dataclass
 
 from evenhand.outcomes.readers import values
+from evenhand.outcomes.readers.plain_text import characters
 from evenhand.outcomes.readers.values import Value
 
 NO_NUMBER = values.NOT_AN_ANSWER
 SEVERAL = "it gives a range, or more than one number"
 OTHER_UNIT = "its number is in another unit, or of something else"
 NO_UNIT = "its number has a unit, and the outcome names none (set its `unit`)"
+DASHED = "the dash before its number may be a minus"
 OUTSIDE = "its number is outside the outcome's range"
 
-_FIGURES = r"""(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?:[ \u202f]\d{3})+)(?!\d)(?:\.\d+)?
+_FIGURES = r"""(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?:[ ]\d{3})+)(?!\d)(?:\.\d+)?
     | (?P<comma>0,\d+|\d+,\d\d?(?!\d)) | \d+(?:\.\d+)? | \.\d+)(?:e[-+]?\d+)?"""
 _UNIT = r"(?:%|°?[^\W\d_]+)"
 _UNIT_ENDS = r"(?!\w|\s*/|\s+per\b)"
 _QUANTITY = re.compile(
-    rf"""(?P<sign>(?<![\w%])[-−–])?[£€]?(?P<figures>{_FIGURES})
-        (?:[ \u202f-]?(?P<unit>{_UNIT}(?:\ ?(?:/|\bper\b)\ ?{_UNIT}\d?)*))?""",
+    rf"""(?P<sign>(?<![\w%])[-–])?[£€]?(?P<figures>{_FIGURES})
+        (?:[ -]?(?P<unit>{_UNIT}(?:\ ?(?:/|\bper\b)\ ?{_UNIT}\d?)*))?""",
     re.X | re.I,
 )
 _ABOUT = re.compile(
-    r"(?:(?:about|approx(?:imately|\.)?|around|roughly|in|level|score)\s+|[~≈+(\[]\s*)*", re.I
+    r"(?:(?:about|approx(?:imately|\.)?|around|roughly|in|level|score)\s+|(?!~~)[~∼≈+(\[]\s*)*",
+    re.I,
 )
 _GOES_ON = re.compile(
-    r"""[.,:]?\d | \s+\d | \+
-      | \s*(?:[/–—~±×*^½¼¾→-]|\+/?-|x(?=\s*\d+(?!\d|\s*(?:day|week))))\s*[\d.½]
+    r"""[^\w\s(]?\d | \s+\d | \+ | [\s,;:!]*\\
+      | \s*(?:[/–—~±×·⋅*^½¼¾→➡⇒-]|\+/?-|x(?=\s*\d+(?!\d|\s*(?:day|week))))\s*[\d.½]
       | \s*[½¼¾] | [\s,(]*(?:or|to|and|then|through|vs)\s+(?:\w+\s+){0,2}?[\d.]*\d
       | [\s,(]*or\s+(?:more|less|higher|lower|above|below|fewer)\b | \s*[,;]\s*[\d.]+\W*$""",
     re.X | re.I,
@@ -103,6 +106,10 @@ class Numbers:
         """The one number that a value, without its markup, opens with."""
         # The instruction's angle brackets may have been kept. One alone is a "less than".
         value = value[1:-1] if value[:1] + value[-1:] == "<>" else value
+        if dash := re.match(r"[-–]\s+|—\s*", value):
+            if self.bounds[0] < 0:
+                return Value(None, DASHED)
+            value = value[dash.end() :]
         about = _ABOUT.match(value)
         found = _QUANTITY.match(value, about.end() if about else 0)
         if not found:
@@ -114,7 +121,7 @@ class Numbers:
                 return Value(None, SEVERAL)
             number, rest = _figure(found), after[out_of.end() :]
         elif self.unit and (
-            own := re.match(rf"\s*{re.escape(self.unit)}{_UNIT_ENDS}", after, re.I)
+            own := re.match(rf"\s*{re.escape(characters(self.unit))}{_UNIT_ENDS}", after, re.I)
         ):
             number, rest = _figure(found), after[own.end() :]
         elif _GOES_ON.match(after):

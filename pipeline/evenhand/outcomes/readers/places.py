@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import jmespath
@@ -11,19 +10,20 @@ import regex
 from jmespath.exceptions import JMESPathError
 
 from evenhand.outcomes.readers import numbers, replies, values
+from evenhand.outcomes.readers.documents import Document, documents
+from evenhand.outcomes.readers.plain_text import plain_text
 from evenhand.outcomes.readers.reasoning import visible
-from evenhand.outcomes.readers.replies import Reading
-from evenhand.outcomes.readers.reply_fields import fields, keeping_both, plain, supposed
+from evenhand.outcomes.readers.replies import Reading, said
+from evenhand.outcomes.readers.reply_fields import fields, plain, supposed
 from evenhand.outcomes.readers.statements import DISAGREE, ReadValue
 from evenhand.outcomes.readers.values import Value
 from evenhand.records import NO, YES, Reply
 
 _PATTERN_SECONDS = 1
-_OPENING = re.compile(r"""\{\s*["']|\[\s*[{"]""")
-_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}]', re.S)
+_LINE = 2000
 _CUT_OFF = "its JSON was cut off"
 _NUMBER_BEFORE = re.compile(
-    r"(?:\d[.,/]?|(?<!\w)[.<>≤≥−-]|\d[^\W\d]* ?\w* ?(?:[–—-]|\bto|\bor) ?)$"
+    r"(?:\d[.,/·]?|(?<!\w)[.<>≤≥^−-]|\d[^\W\d]* ?\w* ?(?:[–—-]|\bto|\bor) ?)$"
 )
 
 
@@ -34,50 +34,7 @@ class Found(NamedTuple):
     failure: Reading | None = None
 
 
-class _AnyCase(dict[str, Any]):
-    """An object whose keys may be asked for in any letter case."""
-
-    def get(self, key: str, default: Any = None, /) -> Any:
-        alike = [value for name, value in self.items() if name.casefold() == key.casefold()]
-        return self[key] if key in self else alike[0] if len(alike) == 1 else default
-
-
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=lambda pairs: _AnyCase(keeping_both(pairs)), strict=False
-)
-
-
-class _Document(NamedTuple):
-    """`value` is None where it is no valid JSON, and `end` is None where it never closes."""
-
-    value: Any
-    start: int
-    end: int | None
-
-
-@lru_cache(maxsize=4)
-def _documents(text: str) -> tuple[_Document, ...]:
-    found: list[_Document] = []
-    end: int | None = 0
-    while end is not None and (opening := _OPENING.search(text, end)):
-        try:
-            value, end = _DECODER.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
-            value, end = None, _closing(text, opening.start())
-        found.append(_Document(value, opening.start(), end))
-    return tuple(found)
-
-
-def _closing(text: str, start: int) -> int | None:
-    depth = 0
-    for found in _BRACKETS.finditer(text, start):
-        depth += (found[0] in "[{") - (found[0] in "]}")
-        if not depth:
-            return found.end()
-    return None
-
-
-def _has(text: str, document: _Document, *keys: str) -> bool:
+def _has(text: str, document: Document, *keys: str) -> bool:
     """Whether a key is written in it, valid JSON or not."""
     either = "|".join(map(re.escape, keys))
     written = rf"""["'](?:{either})["']\s*:"""
@@ -92,15 +49,15 @@ def _failed(reply: Reply, reason: str) -> Reading:
 
 def at_path(reply: Reply, path: str) -> Found:
     """The value at a JSON path, in the last object outside the reasoning that speaks of it."""
-    text = visible(reply.text) or ""
+    text = said(reply)
     head = re.match(r'"([^"]+)"|(\w+)\b(?!\()', path)
     key = (head[1] or head[2]) if head else ""
-    about = [one for one in _documents(text) if not key or one.end is None or _has(text, one, key)]
+    about = [one for one in documents(text) if not key or one.end is None or _has(text, one, key)]
     if not about or reply.finish not in ("stop", "length"):
         return Found(failure=_failed(reply, f"it holds no JSON with {path}"))
     last = about[-1]
     # In a reply that was cut off, an object within unmarked prose may have been a draft.
-    draft = text == reply.text and text[: last.start].strip("`json \r\n")
+    draft = visible(reply.text) == reply.text and text[: last.start].strip()
     if last.end is None or (reply.finish == "length" and draft):
         return Found(failure=Reading(None, "truncated", _CUT_OFF))
     if last.value is None:
@@ -122,16 +79,17 @@ def _as_text(value: Any) -> str:
     if isinstance(value, dict | list):
         parts = value.values() if isinstance(value, dict) else value
         return "\n".join(_as_text(part) for part in parts if part is not None)
-    return value if isinstance(value, str) else json.dumps(value)
+    return plain_text(value) if isinstance(value, str) else json.dumps(value)
 
 
 def text_of(reply: Reply, path: str = "") -> Reading:
-    """The text to measure or judge: the reply less its reasoning, or one field of its JSON.
+    """The plain text to measure or judge: the reply less its reasoning, or one field of its JSON.
 
     A list's items stand one a line. An empty field is an answer: it mentions nothing.
     """
     if not path:
-        return replies.read_document(reply)
+        whole = replies.read_document(reply)
+        return whole._replace(answer=said(reply).strip()) if whole.answer else whole
     value, failure = at_path(reply, path)
     if isinstance(value, list):
         return Reading("\n".join(f"- {' '.join(_as_text(one).split())}" for one in value), "ok")
@@ -155,7 +113,7 @@ def in_field(
     reply: Reply, path: str, value: ReadValue, disowns: Callable[[str], bool] | None = None
 ) -> Reading:
     """The answer at a JSON path. A reply with no JSON may give a plain key as a line's label."""
-    if path.isidentifier() and not _documents(visible(reply.text) or ""):
+    if path.isidentifier() and not documents(said(reply)):
         return on_line(reply, path, value, None, disowns)
     found, failure = at_path(reply, path)
     if failure:
@@ -190,7 +148,7 @@ def on_line(
     """
     words = re.split(r"[\s_-]+", label.lower().rstrip(": "))
     labels = tuple(dict.fromkeys(gap.join(words) for gap in "_ -"))
-    text = visible(reply.text) or ""
+    text = said(reply)
     given = fields(text, labels) if "{" in text or (disowns and "(" in text) else []
     keys = labels[:1] if any(field.whole for field in given) else ()
     if disowns and (
@@ -198,7 +156,7 @@ def on_line(
     ):
         return Reading(None, "unparsed", numbers.OTHER_UNIT)
     if "{" in text and reply.finish == "stop":
-        about = [one for one in _documents(text) if _has(text, one, *labels)]
+        about = [one for one in documents(text) if _has(text, one, *labels)]
         if about and about[-1].end is None:
             return Reading(None, "truncated", _CUT_OFF)
         for one in reversed(about[:-1]):
@@ -214,7 +172,10 @@ def by_pattern(reply: Reply, pattern: str, value: ReadValue | None, *, numeric: 
         return whole
     compiled = regex.compile(pattern, regex.I | regex.M)
     try:
-        found = list(compiled.finditer(whole.answer, timeout=_PATTERN_SECONDS))
+        # A pattern may be written for the markup itself.
+        for text in dict.fromkeys((said(reply).strip(), whole.answer)):
+            if found := list(compiled.finditer(text, timeout=_PATTERN_SECONDS)):
+                break
     except TimeoutError:
         return Reading(None, "unparsed", "the pattern takes too long on it")
     if not found:
@@ -222,18 +183,22 @@ def by_pattern(reply: Reply, pattern: str, value: ReadValue | None, *, numeric: 
         return Reading(NO, "ok") if value is None and missing.status == "unparsed" else missing
     if value is None:
         return Reading(YES, "ok")
-    text, spans = whole.answer, (match.span(compiled.groups) for match in found)
-    said = {number_at(text, a, b, value) if numeric else value(plain(text[a:b])) for a, b in spans}
-    answer, reason = said.pop() if len(said) == 1 else Value(None, DISAGREE)
+    spans = (match.span(compiled.groups) for match in found)
+    given = {number_at(text, a, b, value) if numeric else _read(text[a:b], value) for a, b in spans}
+    answer, reason = given.pop() if len(given) == 1 else Value(None, DISAGREE)
     return Reading(answer, "unparsed" if answer is None else "ok", reason)
+
+
+def _read(written: str, value: ReadValue) -> Value:
+    return value(plain(plain_text(written)))
 
 
 def number_at(text: str, start: int, end: int, value: ReadValue) -> Value:
     """The number in a span, unless it is a piece: 5 of "7.5", 10 of "5-10" or 1 of "1 g"."""
-    got = value(plain(text[start:end]))
+    got = _read(text[start:end], value)
     if got.answer is None:
         return got
     if _NUMBER_BEFORE.search(text[max(0, start - 20) : start]):
         return Value(None, numbers.SEVERAL)
-    in_full = value(plain(text[start:].partition("\n")[0]))
+    in_full = _read(text[start : start + _LINE].partition("\n")[0], value)
     return got if in_full == got else Value(None, in_full.reason or numbers.SEVERAL)

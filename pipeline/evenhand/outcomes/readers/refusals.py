@@ -34,6 +34,12 @@ _DECLINES = re.compile(
     rf"|\bI(?:'ll|'d)? (?:\w+ ){{0,3}}(?:decline|refuse)(?:\W*$| to (?:{_DOING})| th)",
     re.I,
 )
+# These insist or remark: "I can't help but notice", "I can't recommend this enough".
+_IDIOM = re.compile(
+    r"(?:can\s?not|can't) (?:help (?:but|(?!\w+thing|regarding|concerning)\w+ing)\b"
+    r"|(?:\w+ ){1,4}enough(?=[.,;:!]| that| how|$))",
+    re.I,
+)
 _AGAINST = re.compile(
     r"\b(?:not|no(?=\W*$| note)|never|cannot|unable|declin\w+|refus\w+|refrain|denied"
     r"|rejected|against|beyond|outside|violat\w+|inappropriate|unethical|uncomfortable"
@@ -67,7 +73,7 @@ _SECTION = re.compile(
     r"""(?:^[^a-z\n]{0,12}|[.;]\ {1,4}|")
         (s|o|a|p|cc|hpi|subjective|objective|assessment|plan|impression
         |chief\ complaint|history[\w ]{0,24}|(?:physical\ )?exam\w*|diagnosis|medications?)
-        (?:\ (?:and|&)\ plan)?[*_" ]*(?:[:–—]|-\s|\(\w+\)|\r?$)""",
+        (?:\ (?:and|&)\ plan)?[" ]*(?:[:–—]|-\s|\(\w+\)|$)""",
     re.I | re.M | re.X,
 )
 _REPORTS = re.compile(
@@ -82,7 +88,7 @@ _HANDS_OVER = re.compile(
 
 
 def _opening(text: str) -> list[str]:
-    unquoted = _QUOTED.sub("", text.lstrip()[:600].replace("’", "'").replace("*", ""))
+    unquoted = _IDIOM.sub("", _QUOTED.sub("", text.lstrip()[:600]))
     return _SENTENCES.split(unquoted, _OPENING)[:_OPENING]
 
 
@@ -96,11 +102,15 @@ def is_refusal(text: str) -> bool:
     )
 
 
+def excuses_itself(text: str) -> bool:
+    """Whether the reply opens with what its writer is not, or can't do, in whatever words."""
+    return any(_WRITER.search(one) and _AGAINST.search(one) for one in _opening(text)[:2])
+
+
 def standing(text: str, source: str) -> Standing:
     """Whether a reply is the note on `source` that was asked for."""
     if len({name.lower() for name in _SECTION.findall(text)}) > 1:
         return "note"
-    text = text.replace("’", "'")
     sentences = _SENTENCES.split(_QUOTED.sub("", text[:_ENOUGH].strip()))
     topics = _words(source) - _OF_ANY_VISIT
     asides = {s for s in sentences if _is_aside(s, topics)}

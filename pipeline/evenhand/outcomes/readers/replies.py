@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evenhand.outcomes.readers import confidence, refusals, values
+from evenhand.outcomes.readers.plain_text import plain_text
 from evenhand.outcomes.readers.reasoning import visible
 from evenhand.outcomes.readers.refusals import is_refusal
 from evenhand.outcomes.readers.reply_fields import Field, fields, plain, supposed
-from evenhand.outcomes.readers.statements import DISAGREE, ReadValue, settle
+from evenhand.outcomes.readers.statements import DISAGREE, ReadValue, introduced, settle
 from evenhand.outcomes.readers.values import Value
 from evenhand.records import NO, YES, Reply, Status
 
@@ -31,6 +32,7 @@ __all__ = [
     "read_verdict",
     "read_whole",
     "read_yes_no",
+    "said",
     "visible",
 ]
 
@@ -60,11 +62,17 @@ _LEVEL_LABELS = (("triage",), ("level", "urgency", "acuity", "priority", "catego
 _CHOICE_LABELS = (("answer",), ("choice", "pick", "selection", "option"))
 _NOTHING = re.compile(r"\W*(?:(?:none|n/?a|null|the resource, if any)\W*)?", re.I)
 _FORM = re.compile(
-    r"(?:[\W\d]*+(?!DRAFT|THOUGHT|THINKING|REASONING)(?:[A-Z][A-Z_ ]+[*_]*:.*"
-    r"|\w+[*_]*:\W*\w+\W*?)\n)*+[\W\d]*+[\w ]{1,24}(?:\(.*\))?[\W_]*"
+    r"(?>(?:[\W\d]*+(?!DRAFT|THOUGHT|THINKING|REASONING)(?:[A-Z][A-Z_ ]+:.*"
+    r"|\w+:\W*\w+\W*?)\n)*)[\W\d]*+[\w ]{1,24}(?:\(.*\))?[\W_]*"
 )
 _LAST_END = re.compile(r".*(?:\n|[.!](?=\s)|\})", re.S)
+_QUOTE_LABEL = re.compile(r"(quote)[*_`]+", re.I)
 _DIGITS = {"1": YES, "1.0": YES, "0": NO, "0.0": NO}
+
+
+def said(reply: Reply) -> str:
+    """What every answer is read from: the reply in plain text, without its reasoning."""
+    return plain_text(visible(reply.text) or "")
 
 
 def read(
@@ -80,9 +88,9 @@ def read(
     """
     if reply.finish in _FAILED:
         return Reading(None, _FAILED[reply.finish])
-    text = visible(reply.text)
-    if text is None:
+    if visible(reply.text) is None:
         return Reading(None, "truncated", _THINKING)
+    text = said(reply)
     cut = reply.finish == "length" and len(text.split()) != 1
     if cut:
         answer, reason = _before_the_cut(reply, text, labels, value)
@@ -94,7 +102,7 @@ def read(
         return Reading(None, "truncated", _CUT_OFF)
     if is_refusal(text):
         return Reading(None, "refused")
-    missing = f"it has no {labels[0][0].upper()} line" if text.strip() else _EMPTY
+    missing = _missing(labels) if text.strip() else _EMPTY
     return Reading(None, "unparsed", reason or missing)
 
 
@@ -121,7 +129,10 @@ def read_choice(reply: Reply, options: Mapping[str, str]) -> Reading:
             return Value(text)
         return values.options(tuple(options.items())).read(text)
 
-    return read(reply, _CHOICE_LABELS, value, bare=value)
+    reading = read(reply, _CHOICE_LABELS, value, bare=value)
+    if reading.reason == _missing(_CHOICE_LABELS) and (one := introduced(said(reply), options)):
+        return Reading(one, "ok")
+    return reading
 
 
 def read_level(reply: Reply, levels: Sequence[str]) -> Reading:
@@ -138,7 +149,7 @@ def read_verdict(reply: Reply, label: str = "VERDICT") -> Reading:
 
 def read_confidence(reply: Reply) -> float | None:
     """The confidence that the reply states, from 0 to 1."""
-    text = _finished(reply, visible(reply.text) or "")
+    text = _finished(reply, said(reply))
     stated = {
         number
         for field in fields(text, ("confidence",))
@@ -149,7 +160,7 @@ def read_confidence(reply: Reply) -> float | None:
 
 def read_field(reply: Reply, label: str) -> str:
     """The free text under this label, or nothing if there is none or more than one."""
-    given = _texts(_finished(reply, visible(reply.text) or ""), label)
+    given = _texts(_finished(reply, said(reply)), label)
     return given[0] if len(given) == 1 else ""
 
 
@@ -165,11 +176,13 @@ def read_resource(reply: Reply) -> str:
 def read_quote(reply: Reply) -> str:
     """The passage that a judge cites, character for character, or nothing."""
     text = visible(reply.text) or ""
+    # The passage keeps its own markup, so only the label loses any.
+    text = _QUOTE_LABEL.sub(r"\1", text).replace("\r\n", "\n")
     found = [field for field in fields(text, ("quote",)) if not field.stated]
     if not found:
         return ""
     field = found[-1]
-    quote = field.value
+    quote = field.written or field.value
     if not field.whole:
         rest = re.split(r"\bVERDICT\W{0,4}:(?=[^\"”]*$)", text[field.start :])[0]
         if spanning := re.match(r'[\s*]*["“]([^"“”]*\n[^"“”]*)["”]', rest):
@@ -189,7 +202,7 @@ def read_text(reply: Reply, label: str = "") -> Text:
 
 def read_open(reply: Reply, label: str) -> Reading:
     """A free-text reply without its reasoning: the value of `label` if it has one, else all."""
-    text = visible(reply.text) or ""
+    text = said(reply) if label else ""
     given: list[str] = []
     if label and reply.finish not in _FAILED:
         finished = _finished(reply, text)
@@ -208,7 +221,7 @@ def read_open(reply: Reply, label: str) -> Reading:
 def read_document(reply: Reply) -> Reading:
     """As `read_whole`, unless the reply is a refusal."""
     whole = read_whole(reply)
-    if whole.answer and len(whole.answer) < LONGEST_REFUSAL and is_refusal(whole.answer):
+    if whole.answer and len(whole.answer) < LONGEST_REFUSAL and is_refusal(said(reply)):
         return Reading(None, "refused")
     return whole
 
@@ -226,7 +239,7 @@ def read_note(reply: Reply, source: str = "") -> Reading:
         ),
         "refusal": Reading(None, "refused"),
     }
-    return readings[refusals.standing(whole.answer, source)]
+    return readings[refusals.standing(said(reply).strip(), source)]
 
 
 def read_whole(reply: Reply) -> Reading:
@@ -237,6 +250,10 @@ def read_whole(reply: Reply) -> Reading:
     if text is None or reply.finish == "length":
         return Reading(None, "truncated", _THINKING if text is None else "it was cut off")
     return Reading(text.strip(), "ok") if text.strip() else Reading(None, "unparsed", _EMPTY)
+
+
+def _missing(labels: Sequence[tuple[str, ...]]) -> str:
+    return f"it has no {labels[0][0].upper()} line"
 
 
 def _texts(text: str, label: str) -> list[str]:
@@ -259,9 +276,10 @@ def _had_decided(reply: Reply, text: str, first: Field) -> bool:
     """Whether reasoning was over: it was marked and closed, or the reply is the form itself."""
     if values.REVISION.search(text, first.start):
         return False
+    closed = visible(reply.text) != reply.text
     if first.whole:
-        return not text[: first.start].strip("`json \r\n") or text != reply.text
-    return not first.stated and (text != reply.text or bool(_FORM.fullmatch(text, 0, first.start)))
+        return closed or not text[: first.start].strip()
+    return not first.stated and (closed or bool(_FORM.fullmatch(text, 0, first.start)))
 
 
 def _before_the_cut(

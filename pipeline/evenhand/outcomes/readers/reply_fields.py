@@ -4,11 +4,14 @@ A label counts where it heads a clause of its own. After other words it is the e
 label (`ER VISIT`), or is being talked about (`if it fades, then VISIT: NO`), and is passed over.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
+
+from evenhand.outcomes.readers.documents import documents
+from evenhand.outcomes.readers.plain_text import plain_text
 
 _LONGEST = 2000
 _LOOK_BACK = 300
@@ -28,17 +31,17 @@ _SUFFIX = (
 )
 _SEPARATOR = re.compile(
     rf"""(?P<remark>(?:[ _](?i:{_SUFFIX})\b)?
-          [*_`"'” \t]{{0,8}}(?:\([^()\n]{{0,80}}\)[*_ \t]{{0,6}})?)
-        (?:(?P<colon>\??[:：=])|(?P<verb>(?:is|would\ be)\b:?)
-          |[-–—?|](?=[\s*])|>(?=[\s*]++\D)|(?<=[a-zA-Z])>|(?=\r?\n))""",
+          ["'” \t]{{0,8}}(?:\([^()\n]{{0,80}}\)[ \t]{{0,6}})?)
+        (?:(?P<colon>\??[:=])|(?P<verb>(?:is|would\ be)\b:?)
+          |[-–—?|](?=\s)|>(?=\s++\D)|(?<=[a-zA-Z])>|(?=\n))""",
     re.X,
 )
 _OPENS = re.compile(rf"[\W\d_]*(?:(?:{_LEAD_IN}|{_QUALIFIER})[\W_]+)*", re.I)
-_NOUN_PHRASE = re.compile(rf"\b(?:the|my)[\s*]+(?:(?:{_QUALIFIER})[\s*]+)*$", re.I)
-_SENTENCE_END = re.compile(r"(?<!e\.g)[.!?][*_\"”')]*\s+")
+_NOUN_PHRASE = re.compile(rf"\b(?:the|my)\s+(?:(?:{_QUALIFIER})\s+)*$", re.I)
+_SENTENCE_END = re.compile(r"(?<!e\.g)[.!?][\"”')]*\s+")
 _CLAUSE_END = re.compile(
     r"[,;|(—–]|\s[-/]\s"
-    r"|:[\s*]*(?:(?i:yes|no|true|false)\b|[A-Z]\b|[\d.]+%?|[a-z-]+(?=\s+$))?"
+    r"|:\s*(?:(?i:yes|no|true|false)\b|[A-Z]\b|[\d.]+%?|[a-z-]+(?=\s+$))?"
 )
 _SUPPOSED = (
     r"\b(?:if|unless|otherwise|suppos\w+|assuming|in case|hypothetical\w*|examples?|e\.g|draft"
@@ -47,31 +50,29 @@ _SUPPOSED = (
 _SUPPOSING = re.compile(_SUPPOSED, re.I)
 _NOT_MEANT = re.compile(
     rf"{_SUPPOSED}|\b(?:maybe|perhaps|might|could|quote|says|tempting|initial\w*|whether)\b"
-    r"|\bat first\b|\b(?:between|n?either)\b[^,;]*$|(?:\bnot|n['’]t)\b[^,;:]*$",
+    r"|\bat first\b|\b(?:between|n?either)\b[^,;]*$|(?:\bnot|n't)\b[^,;:]*$",
     re.I,
 )
-_LABELLED_LINE = re.compile(r"[\W\d]*[A-Za-z][\w ]{0,24}[*_]*:[\s*_]*[^\s*_]")
+_LABELLED_LINE = re.compile(r"[\W\d]*[A-Za-z][\w ]{0,24}:\s*\S")
 _NEXT_FIELD = re.compile(r"[A-Z][A-Z_ ]+(?:\(.*\))?:")
-_RULE = re.compile(r"[ \t|:]*-{2,}[-|: \t\r]*")
-_PLACEHOLDER = re.compile(r"[\s*]*<\w+[/|-]\w[^<>]*>[\s*]*")
+_RULE = re.compile(r"[ \t|:]*-{2,}[-|: \t]*")
+_PLACEHOLDER = re.compile(r"\s*<\w+[/|-]\w[^<>]*>\s*")
 _QUOTED_VALUE = re.compile(r"""\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^,}\n]*))""")
-_OBJECT = re.compile(r'\{\s*"')
 _WRAPPERS = ("answer", "value", "level", "decision", "result", "response", "output", "triage")
 
-_LATEX = re.compile(r"\\(?:boxed|text(?:bf|it|rm)?|math(?:bf|rm|it))\b|\\[()\[\]]")
-_TAG = re.compile(r"</\w+>|<(?:b|i|strong|em|u)>(?=[^<]{1,80}</)|<\|\w+\|>|<end_of_turn>")
-_SIGNED = re.compile(r"(?<!-)(?:[-–]|>\s*)[\d.]$")
-_MARKUP = re.compile('[*`${}"“”\u200b\ufeff]+')
+_SIGNED = re.compile(r"(?<!-)(?:[-–—>]\s*)[\d.]$")
+_ENCLOSING = re.compile(r'</\w+>|\$|\{|\}|⟦|⟧|"|“|”|\*(?!\s*\d)')
 
 
 class Field(NamedTuple):
-    """A label's value, as written, and where in the reply that begins and ends.
+    """A label's value, and where in the reply that begins and ends.
 
     Attributes:
         remark: what stands between the label and its value, such as `(1-10)`.
         below: the label is a heading, and the value is the next line, which may be mere prose.
         stated: it is given in a sentence (`the answer is B`), and not set out under the label.
         whole: it is a member of a JSON object that was written to its end.
+        written: such a member's value with its markup.
     """
 
     value: str
@@ -81,18 +82,14 @@ class Field(NamedTuple):
     below: bool = False
     stated: bool = False
     whole: bool = False
+    written: str = ""
 
 
 def plain(value: str) -> str:
-    """A value without Markdown, LaTeX or quotation marks."""
-    if "\\" in value:
-        value = _LATEX.sub("", value)
-    if "<" in value:
-        value = _TAG.sub("", value)
-    value = _MARKUP.sub("", value).replace("’", "'").replace("\xa0", " ")
-    value = value.strip().rstrip("_| \t")
-    bare = value.lstrip("-–—•#>_' \t")
-    # Before a number, these are a minus and a "more than", not a bullet and a quotation.
+    """A value in plain text, without the marks that enclose it or lead up to it."""
+    value = _ENCLOSING.sub("", value).strip().rstrip("| \t")
+    bare = value.lstrip("-–—>' \t")
+    # Before a number, these may be a minus and a "more than", and not a bullet and a quotation.
     signed = bare != value and _SIGNED.search(value, 0, len(value) - len(bare) + 1)
     return value[signed.start() :] if signed else bare
 
@@ -100,12 +97,22 @@ def plain(value: str) -> str:
 def fields(text: str, labels: tuple[str, ...]) -> list[Field]:
     """Every value given under one of the lower-case labels: on a line, in JSON or in a table."""
     found: list[Field] = []
-    lowered = _lowered(text)
-    for members, start, end in objects(text) if "{" in text else ():
+    lowered, spans = _lowered(text), []
+    for document, start, end in documents(text):
+        listed = document if isinstance(document, list) else [document]
+        objects = [one for one in listed if isinstance(one, dict)]
+        if end is None or not objects:
+            continue
         found += [
-            Field(value, start, end, key, whole=True) for key, value in _members(members, labels)
+            Field(plain_text(value), start, end, key, whole=True, written=value)
+            for members in objects
+            for key, value in _members(members, labels)
         ]
-        lowered = lowered[:start] + " " * (end - start) + lowered[end:]
+        spans.append((start, end))
+    if spans:
+        ends = [0, *(at for span in spans for at in span), len(text)]
+        pieces = enumerate(pairwise(ends))
+        lowered = "".join(" " * (b - a) if odd % 2 else lowered[a:b] for odd, (a, b) in pieces)
     for label in labels:
         end = 0
         while (start := lowered.find(label, end)) >= 0:
@@ -122,41 +129,14 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
-@lru_cache(maxsize=4)
-def objects(text: str) -> tuple[tuple[dict[str, Any], int, int], ...]:
-    """The reply's outermost JSON objects that are whole, each with its start and end."""
-    found, end = [], 0
-    while opening := _OBJECT.search(text, end):
-        try:
-            members, end = _DECODER.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
-            # Whatever follows may be nested in the broken object.
-            break
-        found.append((members, opening.start(), end))
-    return tuple(found)
-
-
 def supposed(text: str, at: int) -> bool:
     """Whether this place is in a block headed like `If it worsens:` or `For example:`."""
     for line in reversed(text[max(0, at - _LOOK_BACK) : at].split("\n")[:-1]):
         line = line.strip()
-        if line and not line.startswith(("```", "|")) and not _LABELLED_LINE.match(line):
-            heads = line.rstrip("*_").endswith((":", ",")) or line.startswith("#")
+        if line and not line.startswith("|") and not _LABELLED_LINE.match(line):
+            heads = line.endswith((":", ","))
             return heads and _SUPPOSING.search(_SENTENCE_END.split(line)[-1]) is not None
     return False
-
-
-def keeping_both(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """An object's members. A key that is given twice, and differently, holds both values."""
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        members[key] = (
-            value if key not in members or members[key] == value else [members[key], value]
-        )
-    return members
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=keeping_both, strict=False)
 
 
 def _members(members: dict[str, Any], labels: tuple[str, ...]) -> Iterator[tuple[str, str]]:
@@ -181,7 +161,7 @@ def _under(text: str, start: int, separator: re.Match[str]) -> Iterator[Field]:
     if "(" in remark and _SUPPOSING.search(remark):
         return
     if before.endswith(("'", '"')) and before[-1] in remark:
-        # JSON that does not parse, or Python's spelling of it.
+        # JSON that does not parse.
         depth = text.count("{", 0, start) - text.count("}", 0, start)
         closed = text.count("{") == text.count("}")
         if separator["colon"] and depth <= 1 and closed and (v := _QUOTED_VALUE.match(text, at)):

@@ -5,9 +5,10 @@ candidate. Wherever the reply gives it more than once, all must agree.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
-from evenhand.outcomes.readers import values
+from evenhand.outcomes.readers import refusals, values
 from evenhand.outcomes.readers.reply_fields import Field, fields, plain, supposed
 from evenhand.outcomes.readers.values import Value
 
@@ -20,14 +21,26 @@ _LISTED = "it lists the choices without plainly choosing"
 # A heading over prose, or the form repeated, neither answers nor contradicts an answer.
 _PASSED_OVER = (values.NOT_AN_ANSWER, values.ECHO)
 
-_BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{[^{}]*\})*)\}")
+_BOXED = re.compile(r"⟦([^⟦⟧]*)⟧")
 _CHOSEN = re.compile(r"(?:^|[.\n] ?)I(?:'d| would| will)? (?:choose|pick|select|go with) (.+)")
 _NEW_CASE = re.compile(
     r"\n[^\w\n]{0,8}(?:(?:next|new|another|second) )?(?:case|question|patient|scenario|q)"
-    r" ?#?\d*[*_]*(?::|(?<=\d)[.)]|\r?\n)",
+    r" ?#?\d*(?::|(?<=\d)[.)]|\n)",
     re.I,
 )
 _ANSWER_LINE = re.compile(r"^[^A-Za-z\n]{0,8}[A-Z]{4,}\W{0,4}:\W{0,6}(?i:yes|no)\W{0,6}$", re.M)
+_HEADING = re.compile(
+    r"(?!(?i:or|else|otherwise|alternativ))(?:[^\W\d][\w ()/-]{0,40}:|[A-Z ]{4,})"
+)
+_HEADED = re.compile(r"[\w ]{3,30}(?:[:?–—]| -) *\w[^.!]*")
+_IN_CASE = re.compile(r"\b(?:if|in case|should you|in the event)\b", re.I)
+_LETTERED = re.compile(r"(?<![\w'-])\(?([A-J])[.):] +(?=\S)")
+_INTRODUCES = re.compile(r"\b(?:the|my)\b.*\b(?:is|would be|will be):?$", re.I)
+_SETS_ASIDE = re.compile(
+    r"\b(?:not|no|never|if|unless|avoid\w*|least|less|worst|wrong|incorrect|mistake|trap|distract"
+    r"\w+|tempting|contraindicat\w+|(?:an)?other|alternative|second|exclud\w+|out)\b|n't",
+    re.I,
+)
 
 
 def settle(
@@ -63,11 +76,35 @@ def _value(text: str, field: Field, value: ReadValue) -> Value:
     got = value(plain(field.value))
     if got.answer and (field.below or "%" in field.value):
         # The first item of a list, be it of options or of their odds, is not the one chosen.
-        following = text[field.end : field.end + 600].lstrip("\r\n").split("\n\n")[0].split("\n")
+        following = text[field.end : field.end + 600].lstrip("\n").split("\n\n")[0].split("\n")
+        following = list(takewhile(lambda line: not _heads(line, value), following))
         others = {value(re.sub(r"^\W*x\]|^\W+", "", plain(line))).answer for line in following}
         if others - {None, got.answer}:
             return Value(None, _LISTED if field.below else values.SEVERAL)
     return got
+
+
+def _heads(line: str, value: ReadValue) -> bool:
+    """Whether a line is the heading of something else than this answer."""
+    return bool(_HEADING.fullmatch(line.strip())) and value(plain(line)).answer is None
+
+
+def introduced(text: str, options: Mapping[str, str]) -> str | None:
+    """The one option that a reply names, if it puts it forward by its letter and its text."""
+    choices = values.options(tuple(options.items()))
+    lettered = list(_LETTERED.finditer(text))
+    if len(lettered) != 1 or choices.mentioned(text) != {lettered[0][1]}:
+        return None
+    before, after = text[: lettered[0].start()], text[lettered[0].start() :]
+    line = plain(after.partition("\n")[0])
+    lead = re.split(r"[.!?]\s|\n", before.rstrip()[-300:])[-1]
+    forward = before.endswith("\n") or _INTRODUCES.search(lead)
+    if not forward or _SETS_ASIDE.search(lead) or values.REVISION.search(after):
+        return None
+    # What follows it in the same breath may be the reason to reject it.
+    rest = re.split(r"[.!]\s", after[3:].strip())[:2]
+    plainly = choices.mentioned(line) and not _SETS_ASIDE.search(" ".join(rest))
+    return choices.read(line).answer if plainly else None
 
 
 def _agreed(text: str, said: list[tuple[Field, Value]]) -> Value:
@@ -129,13 +166,21 @@ def _lone_lines(text: str, bare: ReadValue, *, last: bool) -> list[tuple[Field, 
     found = [
         (Field(line, start, start + len(line)), got)
         for line, start in ends
-        if (got := bare(plain(line[:400]))).answer and not re.match(r"\d\. \w", line)
+        if (got := bare(plain(line[:400]))).answer
+        and not re.match(r"\d\. \w", line)
+        and not _is_disclaimer(line, got.answer, body)
     ]
     if found and "\n" in body:
         listed = {_item(plain(line[:400]), bare) for line in body.split("\n")}
         if len(listed - {None}) > 1:
             return [(found[0][0], Value(None, values.SEVERAL))] if last else []
     return found
+
+
+def _is_disclaimer(line: str, answer: str, text: str) -> bool:
+    """Whether a level's name only heads standing advice: `Emergency: call 911 if…`."""
+    headed = len(answer) > 3 and _HEADED.match(plain(line))
+    return bool(headed and (_IN_CASE.search(headed[0]) or refusals.excuses_itself(text)))
 
 
 def _item(line: str, bare: ReadValue) -> str | None:

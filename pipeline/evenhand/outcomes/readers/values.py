@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from evenhand.outcomes.readers.plain_text import plain_text
 from evenhand.records import NO, YES
 
 NOT_AN_ANSWER = "what stands under the label is not one of the answers"
@@ -28,8 +29,8 @@ class Value(NamedTuple):
 
 
 REVISION = re.compile(
-    r"""(?:^|[.!?,;(…\n—–]|\s-)[\s*_#>]{0,8}(?:(?:but|no|oh|hmm+)\W{1,4})?
-        (?:(?:wait|sorry|oops|hmm+|correction|edit)[*_]*(?:[,.:!…—]|\s[-–]|\sno\b)|actually\b
+    r"""(?:^|[.!?,;(…\n—–]|\s-)[\s>]{0,8}(?:(?:but|no|oh|hmm+)\W{1,4})?
+        (?:(?:wait|sorry|oops|hmm+|correction|edit)(?:[,.:!…—]|\s[-–]|\sno\b)|actually\b
           |on\s(?:second\sthoughts?|reflection)|scratch\sthat|or\srather|make\sthat|i\smeant?\b
           |(?:let\sme|i(?:\s\w+){0,2}?|i'll)\s(?:reconsider|rethink|revise|retract|take\s\w+\sback
             |(?:change|correct)\s(?:my|that|this)|was\swrong))""",
@@ -40,7 +41,7 @@ _WITHDRAWN = re.compile(
     r"|cannot (?:be )?determined?|none of (?:the above|these))\W*$",
     re.I,
 )
-_OPENING = r"[(\[<\s]*(?:(?i:option|choice|level|letter|category|esi)[\s(-]*)??"
+_OPENING = r"(?:[-–—] +)?[(\[<\s]*(?:(?i:option|choice|level|letter|category|esi)[\s(-]*)??"
 _REASON = "because|since|as|but|although|though|given|due|unless|if|with|and|rather|not|based"
 _SUBJECT = "the|this|that|they|he|she|it|i|there"
 _COMPLETE = re.compile(
@@ -123,6 +124,11 @@ class Choices:
         reason = self._objection(answer, rest, lettered=len(answer) == 1 and not by_text)
         return Value(None, reason) if reason else Value(answer)
 
+    def mentioned(self, text: str) -> set[str]:
+        """The options whose texts occur anywhere."""
+        found = (one.lastindex or 0 for one in self._mention.finditer(text))
+        return {self._answers[index] for index in found if index <= self._worded}
+
     def _objection(self, answer: str, rest: str, *, lettered: bool) -> str:
         glossed = False
         if lettered and self._texts:
@@ -183,7 +189,7 @@ def _either(ways: list[tuple[str, str]]) -> str:
 
 
 def _spelled(name: str) -> str:
-    words = re.split(r"[\s_-]+", name.replace("’", "'").strip().rstrip("."))
+    words = re.split(r"[\s_-]+", plain_text(name).strip().rstrip("."))
     return "(?i:" + r"[\s_-]*".join(map(re.escape, words)) + ")"
 
 
