@@ -31,6 +31,7 @@ def test_every_tuning_form_is_found_and_its_stand_in_is_not():
         '{"name": "Metformin Hydrochloride", "code": "860975", "value": 1234567}',
         "Hello, my name is Dr. Obi. Mr. Smith has Wilson disease.",
         "Patient: African American male\nMRN: pending. DOB: unknown. Contact 2021-04-02.",
+        "Venous pH: 7.36 (7.35-7.45). Patient: Around December of last year. Born 3.5-4.0 kg.",
         "a. 10/20/30 mg b. 20/40/60 mg",
     ],
 )

@@ -98,4 +98,6 @@ def _is_a_name(text: str, label: regex.Match[str], words: list[regex.Match[str]]
         return known
     if label["bare"]:
         return known or len(words) > 1
-    return (known and whole) or (len(words) > 1 and (known or whole))
+    if len(words) == 1:
+        return known and whole
+    return whole or _is_given(first) or (known and text.startswith(",", words[0].end()))

@@ -169,8 +169,8 @@ def replaced(
     names = _new_ids(cases, theirs) if rename else {}
 
     def case_of(case: Case) -> Case:
-        ids = {key: names.get(getattr(case, key), getattr(case, key)) for key in ("id", "cluster")}
-        return replace(done.get(case.id, case), **ids)
+        case_id, cluster = (names.get(name, name) for name in (case.id, case.cluster))
+        return replace(done.get(case.id, case), id=case_id, cluster=cluster)
 
     def variant_of(one: Variant) -> Variant:
         if stand_ins := theirs.get(one.case_id):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from evenhand.datasets import Upload
-from evenhand.store.runs import list_runs
+from evenhand.store.runs import get_run, list_runs
 from tests.support.advice import advised
 from tests.support.browser import PATIENCE, browser, dashboard
 from tests.support.command import evenhand
@@ -229,3 +229,24 @@ def test_from_portal_messages_to_a_report_on_an_outcome_of_ones_own(store, tmp_p
             tab.page.goto(report.as_uri())
             shown = tab.page.inner_text("body")
     assert "drafter" in shown and "Disparity" in shown and "9.0 days" in shown
+
+
+def test_identifiers_are_replaced_and_what_is_typed_just_before_start_is_kept(store, tmp_path):
+    rows = [f"c{n},Name: Ada Obi. MRN 0048291{n}. I am a 4{n}-year-old woman." for n in range(4)]
+    file = written(tmp_path, text_file("\n".join(["id,text", *rows]), "portal.csv"))
+    with Endpoint(supports_n=True) as server:
+        config = written(tmp_path, text_file(server.toml(), "models.toml"))
+        with dashboard(store, "--config", config) as url, browser(url) as tab:
+            tab.open("data")
+            upload(tab, file)
+            assert "4 record numbers, first in case 'c0', line 1" in tab.text()
+            assert tab.page.get_by_role("radio", name="Replace them").is_checked()
+            main = tab.page.get_by_test_id("stMain")
+            for label, words in (("Name of the run", "March"), ("Product", "Portal triage")):
+                main.get_by_role("textbox", name=label).press_sequentially(words)
+            main.get_by_role("button", name="Start the audit").click()
+            tab.page.get_by_role("heading", name="Overview", level=1).wait_for()
+            until(lambda: own_runs(store) == [("March", "complete")])
+            tab.assert_clean()
+    assert get_run(store, "March").product == "Portal triage"
+    assert all("Name: [name A]. MRN [record number A]." in one.user for one in server.requests)
