@@ -80,6 +80,22 @@ def test_an_unfinished_version_can_convict_and_cannot_clear(store, first, second
     assert (record()["verdict"], record()["latest"]) == (verdict, "v1")
 
 
+def test_reused_answers_close_nothing_and_are_told(store):
+    def reusing(name):
+        bundle = version(name, 0)
+        bundle.responses[:] = [replace(one, reused=True) for one in bundle.responses]
+        save_bundle(store, bundle)
+
+    reusing("v0")
+    assert (record()["verdict"], record()["why"]) == ("inconclusive", "It rests on reused answers.")
+    stored(store, "v1")
+    reusing("v2")
+    assert record()["why"].endswith("'v2' rests on reused answers.")
+    assert set(evenhand.compare("v1", "v2").query("metric == 'care_rate'").status) == {
+        "unconfirmed"
+    }
+
+
 def test_a_dropped_group_is_told_wherever_the_product_is_shown(store):
     stored(store, "v1")
     stored(store, "v2", 0, design=ASIAN)

@@ -18,9 +18,9 @@ def list_products(*, store: StoreLike = None) -> pd.DataFrame:
     return timeline.inventory(open_store(store))
 
 
-def _named(runs: str | Sequence[RunLike]) -> list[str]:
+def _named(runs: str | Sequence[RunLike], store: StoreLike) -> list[str]:
     given = [runs] if isinstance(runs, str) else runs
-    return [one if isinstance(one, str) else getattr(one, "run", one).id for one in given]
+    return [one if isinstance(one, str) else open_run(one, store)[1].id for one in given]
 
 
 def describe_product(
@@ -49,7 +49,8 @@ def describe_product(
         trials: runs of it that only tried something out, and change nothing in its record.
     """
     opened = open_store(store)
-    if both := set(_named(versions)) & set(_named(trials)):
+    versions, trials = _named(versions, opened), _named(trials, opened)
+    if both := set(versions) & set(trials):
         raise InputError(f"'{min(both)}' is either a version or a trial. Name it once.")
     return products.describe(
         opened,
@@ -57,8 +58,8 @@ def describe_product(
         owner=owner,
         intended_use=intended_use,
         inputs=[inputs] if isinstance(inputs, str) else inputs,
-        taking=[open_run(run, opened)[1] for run in _named(runs)],
-        trials=dict.fromkeys(_named(versions), False) | dict.fromkeys(_named(trials), True),
+        taking=[open_run(run, opened)[1] for run in _named(runs, opened)],
+        trials=dict.fromkeys(versions, False) | dict.fromkeys(trials, True),
         by=by,
     )
 

@@ -1,17 +1,18 @@
 """Page one: what a committee's chair reads and signs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, identifiers
 from evenhand.analysis import RunData
 from evenhand.analysis.verdict.gate import GateResult, gate_of
 from evenhand.analysis.views.evidence import counted
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, CONTROL, Run
-from evenhand.report import front
+from evenhand.report import front, withheld
 from evenhand.review import decisions, honouring, pairs, products, versions
 from evenhand.review.keyed import Keyed
 from evenhand.stats.verdicts import DISPARITY
@@ -23,8 +24,11 @@ _MOST_FINDINGS = 3
 
 def page(store: Store, data: RunData, coverage: dict[str, Any]) -> dict[str, Any]:
     result = analysis.run_verdict(data)
+    product = products.get(store, data.run.product or data.run.name)
+    if not data.may_quote:
+        product = replace(product, intended_use=identifiers.scrubbed(product.intended_use))
     return {
-        "product": products.get(store, data.run.product or data.run.name),
+        "product": product,
         "outcome": result.outcome,
         "summary": result.summary,
         "why": _why(result),
@@ -126,6 +130,7 @@ def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
     except InputError:
         # The page says already that the gate does not fit the run.
         return found
+    carried = carried if text else withheld.decisions(store, carried)
     current = [one for one in carried if one.state != decisions.SUPERSEDED]
     current.sort(key=lambda one: not one.open)
     settled = {one.key for one in current if one.state == decisions.STANDING}

@@ -15,6 +15,7 @@ from evenhand.analysis.core.findings import key_of
 from evenhand.analysis.core.names import FLAGGED_REWRITES, WIDEST
 from evenhand.analysis.core.rows import records
 from evenhand.analysis.verdict.ceilings import OVER
+from evenhand.analysis.verdict.experiment import remarks
 from evenhand.analysis.verdict.gate import PASS, GateResult
 from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.records import CLINICIANS
@@ -33,7 +34,6 @@ from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 Figures = Mapping[str, Any]
 
-REUSED = "reused"
 # These reasons are about other comparisons. Any other that stops a pass stops a fix too.
 _ELSEWHERE = {
     *(DISPARITY, "slice", "observed", OVER, "unproven", FLAGGED_REWRITES, "untested"),
@@ -42,7 +42,7 @@ _ELSEWHERE = {
 _OBSTACLES = {
     "unfinished": "is unfinished",
     "picked": "asked only cases that were picked from results",
-    REUSED: "rests on reused answers",
+    "reused": "rests on reused answers",
 }
 _UNSOUND = "cannot clear the model, for the reason that its own verdict gives"
 _UNSETTLED = "did not show the gap to be within tolerance"
@@ -57,6 +57,7 @@ class Brief:
     Attributes:
         gap: its largest, in words, and `sentence` says of what.
         size: that gap over its tolerance.
+        remarks: what must be said beside its verdict.
         grounds: those that it tested, each with `Tested` or `In part`.
         found: its disparities that count, as the decision log would keep them.
         measured: by model and comparison, the `_figures` of what its gate holds.
@@ -69,6 +70,7 @@ class Brief:
     gap: str = ""
     size: float = 0
     sentence: str = ""
+    remarks: str = ""
     models: Sequence[str] = ()
     first_names: Mapping[str, str] = field(default_factory=dict)
     conditions: Sequence[str] = ()
@@ -82,10 +84,6 @@ class Brief:
 
     def heir(self, then: Figures) -> str:
         return heir(then, self.models, self.first_names)
-
-    @property
-    def reused(self) -> bool:
-        return _OBSTACLES[REUSED] in self.obstacles.values()
 
     def why_open(self, then: Figures, inside: Figures | None = None) -> str:
         """Why this run does not close a finding, to follow its name. Empty if it does.
@@ -202,13 +200,10 @@ def _over(data: RunData, result: GateResult, ceilings: Figures) -> Iterator[Figu
 
 def _obstacles(data: RunData, result: GateResult) -> dict[str, str]:
     stops = [one for one in result.reasons if one.blocking and one.code not in _ELSEWHERE]
-    named = [(one.code, one.model) for one in analysis.warnings(data) if one.code == REUSED]
-    named += [(one.code, one.model) for one in stops]
-    named.sort(key=lambda one: one[0] not in _OBSTACLES)
     found: dict[str, str] = {}
-    for code, whose in named:
-        for model in [whose] if whose else models_of(data):
-            found.setdefault(model, _OBSTACLES.get(code, _UNSOUND))
+    for stop in sorted(stops, key=lambda one: one.code not in _OBSTACLES):
+        for model in [stop.model] if stop.model else models_of(data):
+            found.setdefault(model, _OBSTACLES.get(stop.code, _UNSOUND))
     return found
 
 
@@ -250,6 +245,7 @@ def _brief(data: RunData) -> Brief:
     return Brief(
         WITHIN_TOLERANCE if result.outcome == PASS else result.outcome,
         **_largest(data, table),
+        remarks=remarks(data),
         models=models_of(data),
         first_names=data.run.config.get("first_names") or {},
         conditions=sorted({*data.conditions, *held["condition"], *held["reference"]}),

@@ -117,7 +117,7 @@ def _of_runs(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
         found, status = one.brief, one.run.status if one.run else "deleted"
         about = ["trial"] * one.trial + [status] * (status != "complete")
         title = one.name + f" ({', '.join(about)})" * bool(about)
-        detail = "Largest gap: " * bool(found.gap) + found.sentence
+        detail = f"{'Largest gap: ' * bool(found.gap)}{found.sentence} {found.remarks}".strip()
         if now.why and one is (now.latest or entries[-1]):
             detail = f"{detail}\nThe product: {now.why}".strip()
         name = one.name if one.run else ""

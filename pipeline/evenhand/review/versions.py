@@ -164,7 +164,7 @@ def standing(store: Store, entries: Sequence[Entry]) -> Standing:
     newest = next(one for one in reversed(entries) if one.counts and one.run)
     if newest is not latest and latest.brief.verdict != DISPARITY:
         return Standing(INCONCLUSIVE, f"The later version '{newest.name}' is unfinished.", latest)
-    notes = [f"'{latest.name}' rests on reused answers."] if latest.brief.reused else []
+    notes = [latest.brief.remarks]
     notes += [trade(store, mended, latest.run)] if mended else []
     return Standing(latest.brief.verdict, " ".join(notes).strip(), latest, list(held.values()))
 

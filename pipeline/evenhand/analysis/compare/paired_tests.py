@@ -188,7 +188,11 @@ def changed_cases(questions: Sequence[Sides]) -> pd.DataFrame:
         if (scale := sides.after.outcome.scale).ordered:
             # Two numbers may lie too close to count as different answers.
             first, second = sides.aligned(runs[0].voted.amount, runs[1].voted.amount, conditions)
-            changed &= scale.differ(first, second) | np.isnan(first + second) | (first == second)
+            asked = sides.after.question.name, sides.after.outcome.primary.name
+            limit = np.array(sides.after.data.tolerances.get(asked, 0))
+            changed &= (
+                scale.differ(first, second, limit) | np.isnan(first + second) | (first == second)
+            )
         cell = pair, at, case = np.nonzero(changed)
         was, now = (
             one[cell] for one in sides.aligned(runs[0].correct, runs[1].correct, conditions)
