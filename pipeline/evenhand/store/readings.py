@@ -64,6 +64,15 @@ def count_flags(store: Store, run_id: str) -> Counter[str]:
         return Counter(dict(db.execute(query, [run_id]).fetchall()))
 
 
+def count_answered(store: Store, run_id: str) -> Counter[tuple[str, bool]]:
+    """The readings that count, by their question and by whether they hold an answer."""
+    query = f"""
+        SELECT question, status = 'ok', count(*) FROM judgments
+        WHERE run_id = ? AND {_CURRENT} GROUP BY ALL"""
+    with store.read() as db:
+        return Counter({row[:2]: row[2] for row in db.execute(query, [run_id]).fetchall()})
+
+
 def judges_replies(store: Store, run_id: str, cases: Collection[str]) -> dict[str, Reply]:
     """What judges replied about these cases, by its text."""
     query = f"SELECT * FROM calls WHERE run_id = ? AND role = 'judge' AND case_id {rows.AMONG}"
