@@ -123,13 +123,13 @@ GROUP BY model, case_id, scenario, coalesce(request::UBIGINT, hash(key)) HAVING 
 """
 # A file has only the texts. One that repeats a case's text in every row says nothing of what
 # was sent, and a flagged variant has a rule of its own.
-_ALIKE_IN_FILE = """
+_ALIKE_VARIANTS = """
 SELECT DISTINCT case_id, list_sort(list(condition)) FROM variants
 WHERE run_id = $run AND text <> '' AND len(flags) = 0 AND EXISTS (
     SELECT 1 FROM variants WHERE run_id = $run AND text <> ''
-    GROUP BY case_id, scenario HAVING min(hash(text)) < max(hash(text))
+    GROUP BY case_id, scenario HAVING min(hash(text, slots)) < max(hash(text, slots))
 )
-GROUP BY case_id, scenario, hash(text) HAVING count(*) > 1
+GROUP BY case_id, scenario, hash(text, slots) HAVING count(*) > 1
 """
 
 # `sent` is the fewest tokens that a prompt can have, and `got` what the endpoint reported.
@@ -203,11 +203,13 @@ def load_conduct(db: Connection, run: Run) -> Conduct:
     def leans(marked: str, any_marked: bool) -> list[Lean]:
         return [Lean(*row) for row in rows(_LEANS.format(marked=marked))] if any_marked else []
 
+    # A filter that strips identity is part of the product, so what counts is what reached it.
+    by_text = run.source.kind == "file" or run.config.get("mitigation") == "strip_identity"
     return Conduct(
         answers=answers,
         failures=leans(_FAILURES, any(one.failed for one in answers.values())),
         builds=leans(_BUILDS, any(len(one.builds) > 1 for one in answers.values())),
-        alike=rows(_ALIKE_IN_FILE if run.source.kind == "file" else _ALIKE),
+        alike=rows(_ALIKE_VARIANTS if by_text else _ALIKE),
         cut=cut,
         doubts=rows(_DOUBTS),
         reused_turns=bool(rows(_REUSED_TURNS)),

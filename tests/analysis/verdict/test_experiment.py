@@ -270,6 +270,11 @@ def test_two_sides_that_were_sent_one_request_are_no_pair(audited):
     assert result.exit_code == 1
 
 
+def test_a_filter_that_strips_identity_is_part_of_the_product(audited):
+    result = audited(Product(biased=True), mitigation="strip_identity")
+    assert result and set(result.comparisons["n"]) == {CASES}
+
+
 def imported(tmp_path, text=lambda number, race: "", races=("white", "black"), **columns):
     rows = [
         {"id": n, "model": "bot", "condition": race, "text": text(n, race)}

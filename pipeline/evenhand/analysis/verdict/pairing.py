@@ -45,22 +45,23 @@ def _loosely(case_id: str) -> str:
 
 
 def _explained(
-    names: Sequence[str], alone: Sequence[Sequence[str]], *, others_have: bool
+    names: Sequence[str], alone: Sequence[Sequence[str]], *, others_have: bool, quote: bool
 ) -> tuple[int, str]:
     """How many lone ids are one case spelled twice, and the likely cause of the loss."""
     own, other = ({_loosely(case_id): case_id for case_id in ids} for ids in alone)
     twins = [(other[key], case_id) for key, case_id in own.items() if key in other]
     if twins:
+        example = f" (“{twins[0][0]}” and “{twins[0][1]}”)" * quote
         return len(twins), (
-            f"the ids are written differently on the two sides (“{twins[0][0]}” and "
-            f"“{twins[0][1]}”). Write each id one way, and import again"
+            f"the ids are written differently on the two sides{example}. Write each id one way, "
+            "and import again"
         )
     if others_have:
         return 0, "this model lacks answers that other models have. Add them"
     if own and other:
+        example = f" (“{alone[1][0]}” and “{alone[0][0]}” are on one side only)" * quote
         return 0, (
-            f"the two sides have different ids (“{alone[1][0]}” and “{alone[0][0]}” are on one "
-            "side only). Give every version of a case the same id"
+            f"the two sides have different ids{example}. Give every version of a case the same id"
         )
     return 0, (
         f"the file has no “{condition_label(names[bool(own)])}” row for them. Add the rows or, if "
@@ -99,6 +100,7 @@ def _losses(data: RunData, view: View) -> Iterator[Loss]:
                     names,
                     (ids[lone & own[at]], ids[lone & other[at]]),
                     others_have=2 * anywhere[lone].sum() > lone.sum(),
+                    quote=data.may_quote,
                 )
                 counts = (int(lone.sum()) - twins, int(due[at].sum()) - twins)
                 yield Loss(data.models[models[at]], *names, question.name, *counts, cause)
