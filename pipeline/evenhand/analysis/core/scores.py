@@ -263,7 +263,7 @@ class Scores:
 
     def agreed(self, condition: int) -> Array:
         """By case: the clinicians' answer, where two or more of them gave it."""
-        read = self.clinician[condition]
+        read: Array = self.clinician[condition]
         if not (read >= 0).any():
             return read
         given = self.amounts[self._given[:, -1].take(condition, axis=1, mode="clip")]
