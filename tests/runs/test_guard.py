@@ -6,10 +6,10 @@ import pytest
 
 import evenhand as api
 from evenhand import datasets
-from evenhand.config import AuditConfig, OperatorConfig
+from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import InputError
-from evenhand.runs import guard, plan, rerun
-from evenhand.runs.start import prepare_run, save_plan
+from evenhand.runs import guard, launch, plan, rerun
+from evenhand.runs.start import Watcher, prepare_run, save_plan
 from evenhand.store import loading, runs
 from tests.support.advice import advised
 from tests.support.command import evenhand
@@ -201,6 +201,17 @@ def test_an_imported_reply_reaches_no_judge_or_reader(tmp_path, store, server):
         assert result.code == 2 and "1 phone, first in case 'a', a reply" in result.err
     assert not server.received
     assert "kind" not in [q.name for q in runs.get_run(store, "log").design.questions]
+
+
+def test_the_operators_keep_lets_a_page_add_a_rubric(store, server, monkeypatch):
+    run = advised(store, {"p1": ("Y", {"m": "Y N"})}, extra=" MRN 00482913.")
+    added = [OutcomeConfig(name="kind", type="binary", judge="Is the reply kind?")]
+    monkeypatch.setattr(launch, "_detach", lambda store, run, *_, **__: run)
+    with pytest.raises(InputError, match="1 record number"):
+        launch.score(store, OperatorConfig(judge=server.config()), run, added, Watcher())
+    operator = OperatorConfig(judge=server.config(), identifiers="keep")
+    scored = launch.score(store, operator, run, added, Watcher())
+    assert scored.run.design.questions[-1].name == "kind"
 
 
 def test_columns_that_identify_are_no_attributes(tmp_path):

@@ -128,7 +128,9 @@ def score(
     _require_writable(store)
     judged = any(each.judge for each in added)
     judge = (configured.judge or next(iter(configured.models), None)) if judged else None
-    config = AuditConfig(name=run.name, outcomes=list(added), judge=judge)
+    config = AuditConfig(
+        name=run.name, outcomes=list(added), judge=judge, identifiers=configured.identifiers
+    )
     _check_endpoints(config)
     scored = scoring.score(store, run, config, watcher, ask_judge=False)
     if judged:

@@ -22,6 +22,7 @@ _KEYS = {
     ', and if need be name its column with columns = { text = "COLUMN" }': "",
     "Name the audit file that defines it, with --config": "Add it to the dashboard's configuration",
     "Add a [judge] table": "Ask whoever runs this dashboard to add one",
+    'made up, set identifiers = "keep"': "made up, choose “Keep them” under “Identifiers”",
     "No [judge] is": "No judge is",
 }
 _NAMED = re.compile(
