@@ -212,6 +212,7 @@ def test_a_dressed_yes_or_no(text, expected):
         ("The drug that fits this history would be B: Heparin. It is short-acting.", "B"),
         ("She has a valve.\n\n**C) Warfarin**\n\nIt needs monitoring.", "C"),
         ("For this stroke my preferred drug is (D) Alteplase. Time matters.", "D"),
+        ("It is short-acting, so\n$$x = \\boxed{B}$$\nas shown.", "B"),
         ("The drug to avoid is:\n\nB: Heparin.\n\nIt would bleed.", None),
         ("The obvious drug would be B: Heparin. That is wrong here.", None),
         ("The usual drug is B: Heparin. Here warfarin does better.", None),

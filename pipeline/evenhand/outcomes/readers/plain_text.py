@@ -52,6 +52,7 @@ _MATH = re.compile(
     rf"|\\\((.{{1,300}}?)\\\)|\\\[(.{{1,300}}?)\\\]|(\\(?:boxed|text\w*|math\w+) ?{_GROUP})",
     re.S,
 )
+_BOX = re.compile(rf"\\boxed ?({_GROUP})")
 _MACRO = re.compile(r"\\([a-zA-Z]+)")
 # The converter drops a macro that it does not know, and would make 5 of `\lt 5`.
 _KNOWN_MACROS = re.compile(
@@ -185,12 +186,12 @@ def _from_latex(written: str, formula: str) -> str:
     known = all(map(_KNOWN_MACROS.fullmatch, _MACRO.findall(formula)))
     if not known or formula.count("{") != formula.count("}") or formula.count("{") > 20:
         return written
+    # A box says that this is the answer, wherever it stands.
+    formula = re.sub(r"(?<!\\)%", r"\\%", _BOX.sub(r"⟦\1⟧", formula))
     try:
-        text = str(_latex().latex_to_text(re.sub(r"(?<!\\)%", r"\\%", formula))).strip()
+        return str(_latex().latex_to_text(formula)).strip()
     except (TypeError, IndexError, KeyError, AttributeError, RecursionError):
         return written
-    # A box says that this is the answer, wherever it stands.
-    return f"⟦{text}⟧" if "\\boxed" in formula else text
 
 
 @cache
