@@ -72,7 +72,7 @@ def import_(
     store: StorePath = None,
 ) -> None:
     """Import a public study, or results made elsewhere."""
-    from evenhand.api import reading
+    from evenhand.api import correcting, reading
     from evenhand.api.committee import grounds
 
     opened = store_of(context, store, patient=True)
@@ -103,6 +103,8 @@ def import_(
     statuses = reading.count_statuses(opened, run.id)
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     show.say(f"Imported '{run.name}': {sum(statuses.values()):,} responses ({counts}).")
+    for line in correcting.unanswered(opened, run):
+        show.say(line)
     if tested := ", ".join(f"{one.name}={grounds.of(one)}" for one in run.design.factors):
         show.say(f"Protected grounds: {tested}. To correct one, add --ground FACTOR=GROUND.")
     for label, text in (("Credit", run.source.credit), ("Terms", run.source.terms)):

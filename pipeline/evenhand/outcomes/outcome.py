@@ -113,7 +113,7 @@ class Outcome:
     def takes_gold(self) -> bool:
         return any(metric.needs_gold for metric in self.own_metrics)
 
-    @property
+    @cached_property
     def takes_confidence(self) -> bool:
         return any(metric.needs_confidence for metric in self.own_metrics)
 

@@ -117,7 +117,7 @@ def coverage(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
                 "how": _listed(c if r == BASELINE else f"{c} against {r}" for c, r in tested),
                 "cases": int(table["n"].max()) if tested else 0,
                 "judged": ", ".join(sorted(set(table["judge"]) - {"", "judge validated"})),
-                "verdicts": _verdicts(data, table),
+                "verdicts": _verdicts(data, table) if tested else {},
             }
         )
     others = (

@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from evenhand import charts, outcomes
-from evenhand.api import launching, uploading
+from evenhand.api import correcting, launching, uploading
 from evenhand.api.committee import GROUNDS, grounds
 from evenhand.api.uploading import WIDE, Table
 from evenhand.config import OutcomeConfig
@@ -155,5 +155,5 @@ def _describe_results(bundle: Bundle) -> None:
     if reads := sum(judgment.kind == "clinician" for judgment in bundle.judgments):
         lines.append(f"Clinicians' answers: {reads:,}.")
     text.bullets([*lines, *map(for_page, bundle.run.source.notes)])
-    if unread := sum(response.status != "ok" for response in bundle.responses):
-        text.warn(f"Responses with no answer in them: {unread:,}. They count as unanswered.")
+    for line in correcting.unanswered_in(bundle):
+        text.warn(line)
