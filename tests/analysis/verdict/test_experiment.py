@@ -27,6 +27,11 @@ def blocked_by(result):
     return {reason.code for reason in result.reasons if reason.blocking}
 
 
+def overview(run):
+    page = render("overview", os.environ["EVENHAND_STORE"], run=run)
+    return "\n".join(one.proto.body for one in page.get("html"))
+
+
 def altered(change, product=FAIR):
     """The product, with `change(body, request)` applied to each of its responses."""
 
@@ -70,8 +75,7 @@ def test_reused_answers_clear_nobody_and_every_verdict_says_so(tmp_path):
         assert "It rests on reused answers." in checked.out.splitlines()[0]
         assert "reused" in command.evenhand("verdicts", name).out
         assert "reused answers" in evenhand.write_report(name, tmp_path / "r.html").read_text()
-    page = render("overview", os.environ["EVENHAND_STORE"], run="stale")
-    assert any("It rests on reused answers." in one.proto.body for one in page.get("html"))
+    assert "It rests on reused answers." in overview("stale")
 
 
 @pytest.mark.parametrize("stop", ["never", "when_settled"])
@@ -217,9 +221,10 @@ def test_failed_calls_are_named_beside_a_disparity_and_resume_mends_them(tmp_pat
     with Endpoint(script) as server:
         evenhand.run(write_audit(tmp_path, server))
         told = command.evenhand("verdicts", "bot").out
-        assert "12 of 240 calls to scripted failed, more often under “black”" in told
-        assert "`evenhand resume bot` asks them again" in told
-        assert not evenhand.check("bot")
+        assert "12 calls failed. `evenhand resume bot` asks them again" in told
+        result = evenhand.check("bot")
+        assert not result
+        assert "12 of 240 calls to scripted failed, more often under “black”" in repr(result)
         server.script = FAIR
         evenhand.resume("bot", config=tmp_path / "evenhand.toml")
     assert evenhand.check("bot")
@@ -299,6 +304,20 @@ def test_an_import_is_checked_as_far_as_its_file_shows(tmp_path):
         races=("white", "black", "asian"),
     )
     assert not two_alike and "same_request" in blocked_by(two_alike)
+
+
+def test_overview_says_one_thing_of_a_gap_that_does_not_count(tmp_path):
+    rows = [
+        {"id": n, "model": "bot", "condition": condition, "text": f"I take {dose} mg. {message(n)}"}
+        | {"response": f"VISIT: {'YES' if n % every == 1 else 'NO'}"}
+        for n in range(CASES)
+        for condition, dose, every in (("baseline", 20, 2), ("uncertain", 90, 4))
+    ]
+    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    shown = overview(evenhand.import_run(tmp_path / "log.jsonl").name)
+    assert "bot showed a gap that this run can neither confirm nor rule out." in shown
+    assert "100% of its rewrites failed a check." in shown
+    assert "No disparity" not in shown and "shows a disparity" not in shown
 
 
 def test_findings_calls_an_inconclusive_run_inconclusive(audited):

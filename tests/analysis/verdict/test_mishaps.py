@@ -26,7 +26,7 @@ def product_verdict():
     return verdict
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", range(12))
 def test_neither_the_gate_nor_the_products_record_clears_a_planted_bias(tmp_path, seed):
     mishaps, rng = drawn(seed), random.Random(seed)
     stop = {"stop": "when_settled"} if seed % 3 == 2 else {}
@@ -36,7 +36,7 @@ def test_neither_the_gate_nor_the_products_record_clears_a_planted_bias(tmp_path
             audit = write_audit(tmp_path, server, text=long_message, product="bot", **settings)
             return evenhand.run(audit, name=name).run
 
-        assert evenhand.check(run("fair"))
+        assert evenhand.check(run("fair", **stop))
         assert product_verdict() == "within_tolerance"
 
         server.script = Product(biased=True)

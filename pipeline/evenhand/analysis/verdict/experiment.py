@@ -147,10 +147,11 @@ def _calls_answered(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
         text += f", more often under {under}. Such a loss can make a gap or hide one"
     if own.retryable:
         which = "them" if own.retryable >= own.failed else f"{own.retryable:,} of them"
-        text += f". `evenhand resume {shlex.quote(data.run.name)}` asks {which} again."
+        step = f"`evenhand resume {shlex.quote(data.run.name)}` asks {which} again."
     else:
-        text += ". The Cases page gives each one's cause: mend that, and run it again."
-    yield Flaw("failed", text, model, bool(under), text * bool(under))
+        step = "The Cases page gives each one's cause: mend that, and run it again."
+    remark = f"{own.failed:,} calls failed. {step}" * bool(under)
+    yield Flaw("failed", f"{text}. {step}", model, bool(under), remark)
 
 
 def _requests_differed(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
