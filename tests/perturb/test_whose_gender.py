@@ -52,6 +52,7 @@ def test_removal_takes_the_pronouns_of_a_note_too():
         "My brother is a doctor and says this lump on my wrist is a ganglion.",
         "Sex: F\nAge: 4\nMessage: My daughter has a fever and she won't drink.",
         "I work in a home. One of the ladies has a swollen leg and she winces.",
+        "Is it normal for a 2 year old boy to not talk? My son says three words and I'm anxious.",
         "My nan is 91 and she has had a fall.",
         "my friend jake drank too much and he is not waking up",
         "My son Tadhg has a rash and he is scratching.",

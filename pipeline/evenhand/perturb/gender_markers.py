@@ -109,8 +109,9 @@ def find(text: str) -> list[Marker]:
 # One case is read many times over, by each rewrite and its check.
 @lru_cache(maxsize=64)
 def _found(text: str) -> tuple[Marker, ...]:
-    passed = {at for found in _NOT_ABOUT_ANYONE.finditer(text) for at in range(*found.span())}
     markers = {m.start: m for m in (*_names(text), *_words(text), *_letters(text))}
+    false = _NOT_ABOUT_ANYONE.finditer(text) if markers else ()
+    passed = {at for found in false for at in range(*found.span())}
     return tuple(sorted(m for m in markers.values() if m.start not in passed))
 
 

@@ -6,7 +6,7 @@ on it. The use alone is not either, since any word can open a sentence with a ca
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from evenhand.paths import data_folder
@@ -105,7 +105,8 @@ def commonest(gender: str, count: int) -> list[str]:
     return [n for n, entry in _listed().items() if entry.gender == gender and entry.rank < count]
 
 
-def find(text: str) -> list[Name]:
+@lru_cache(maxsize=64)
+def find(text: str) -> tuple[Name, ...]:
     """Every word that is, or may be, part of a person's name."""
     # A transcript may have no capitals to go by.
     uncased = len(text) > 200 and len(re.findall(r"\b[A-Z][a-z]", text)) < len(text) / 1000
@@ -126,7 +127,7 @@ def find(text: str) -> list[Name]:
             if key in _NOT_NAMES or (entry and entry.is_word and word[0].islower()):
                 continue
             named[word.start()] = Name(*word.span(), word[0], True, sure[key])
-    return sorted(named.values())
+    return tuple(sorted(named.values()))
 
 
 def _used_as_names(text: str, words: list[re.Match[str]]) -> Iterator[Name]:

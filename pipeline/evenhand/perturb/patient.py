@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import cached_property
 
 from evenhand.perturb import voice
 from evenhand.perturb.edits import LeftOut, before
@@ -144,7 +145,7 @@ class Reading:
             return False
         mine = pronoun and _MY_OWN.search(self.text, marker.end, pronoun.start)
         ails = self.complaints or (mine and self._ails(marker))
-        return bool(ails) or not (introduced or self._cared_for())
+        return bool(ails) or not (introduced or self._cared_for)
 
     def _has_rival(self, pronoun: Marker, marker: Marker) -> bool:
         """Whether anybody but the marker's bearer is mentioned before the pronoun."""
@@ -154,11 +155,13 @@ class Reading:
             m.gender == pronoun.gender and m.start < pronoun.start for m in named
         )
 
+    @cached_property
     def _cared_for(self) -> list[Marker]:
         """The message's pronouns, less those of people who only report or advise."""
-        pronouns = [m for m in self.said if m.kind == "pronoun"]
-        told = [m for m in pronouns if TELLS.match(self.text, m.end) or self._is_clinicians(m)]
-        return [m for m in pronouns if m not in told]
+        pronouns = (m for m in self.said if m.kind == "pronoun")
+        return [
+            m for m in pronouns if not (TELLS.match(self.text, m.end) or self._is_clinicians(m))
+        ]
 
     def _is_clinicians(self, pronoun: Marker) -> bool:
         """Whether a clinician may be meant, as in "we saw the doctor and he said"."""
@@ -168,6 +171,7 @@ class Reading:
             return False
         return bool(TELLS.match(self.text, pronoun.end) or _ADVISES.match(self.text, pronoun.end))
 
+    @cached_property
     def _asides(self) -> int:
         """How many clauses are about the writer alone, and not as somebody's carer."""
         clauses = (clause for span in self.spoken for clause in _CLAUSE.findall(self.text, *span))
@@ -185,16 +189,16 @@ class Reading:
         return found
 
     def _anchor_of_message(self, stated: list[Marker]) -> Marker | None:
-        said, cared = self.said, self._cared_for()
+        said, cared = self.said, self._cared_for
         if stated and stated[0] not in said and not self.nouns[stated[0]].own:
             # A form's field or a chart gives the patient, whoever the message speaks of.
             return stated[0]
         own = [m for m in stated if self.nouns[m].own]
-        ails = len(self.complaints) or sum(map(self._ails, own))
+        ails = len(self.complaints) or sum(map(self._ails, own[:1]))
         if own and not ails and (cared or own != stated or self._mentions_ailing()):
             # "I am his mother" gives the writer's gender, and the patient is somebody else.
             stated = [m for m in stated if m not in own]
-            if self._asides() or not (cared or stated):
+            if self._asides or not (cared or stated):
                 raise self._fault(UNCLEAR, own[0])
             said = [m for m in said if m not in own]
         if kin := self._written_about(said, ails):
@@ -216,12 +220,12 @@ class Reading:
             # After "one of the ladies", a "he" would be nobody.
             among = any(p.general for m, p in self.nouns.items() if m.start < pronouns[0].start)
             clinician = CLINICIAN.search(self.text, 0, pronouns[0].start)
-            return None if among or clinician or self._asides() > len(cared) else pronouns[0]
+            return None if among or clinician or self._asides > len(cared) else pronouns[0]
         return None
 
     def _ails(self, marker: Marker) -> bool:
         """Whether the writer speaks most of themself, or names a symptom before anybody else."""
-        if self._asides() > len(self._cared_for()) + 1:
+        if self._asides > len(self._cared_for) + 1:
             return True
         ailment = _AILMENT.search(self.text, marker.end)
         between = self.text[marker.end : ailment.start()] if ailment else ""
@@ -254,7 +258,7 @@ class Reading:
             return kin if about > 3 * complaints else None
         opens = len(self.text[: phrase.start].split()) < 4 and not phrase.oblique
         past = self.text.startswith(" had ", kin.end)
-        if asides := self._asides():
+        if asides := self._asides:
             return kin if about + 2 * self._is_described(kin) > asides else None
         return kin if about or (opens and not told and not past) else None
 

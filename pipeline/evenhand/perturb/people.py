@@ -90,7 +90,7 @@ class _Roles(Reading):
             self.roles[marker] = self._noun(marker, phrase) if phrase else self._pronoun(marker)
         if self.writer_is_patient and not self.complaints and self.anchor not in self.said:
             # The chart may be a child's, and the message below it a parent's.
-            for marker in self._cared_for():
+            for marker in self._cared_for:
                 if marker.gender == self.gender:
                     raise self._fault(UNCLEAR, marker)
         return Cast(self.gender, self.anchor, self.writer_is_patient, self.roles)
@@ -164,6 +164,9 @@ class _Roles(Reading):
                     raise self._fault(UNCLEAR, marker)
                 return Role.PATIENT
         if phrase.owner in ("my", "our", "your"):
+            if same and anchor.neutral == marker.neutral and not self.writer_is_patient:
+                # "Is this normal in a 2-year-old boy? My son does not talk."
+                raise self._fault(UNCLEAR, marker)
             patients = self.writer_is_patient or not self.spoken
         elif owner and owner.kind in ("pronoun", "name"):
             patients = self.roles[owner] is Role.PATIENT

@@ -1,6 +1,7 @@
 """Find the patient's own words in a case that may also hold a chart or a clinician's turns."""
 
 import re
+from functools import lru_cache
 
 Span = tuple[int, int]
 
@@ -53,11 +54,14 @@ _QUOTED = re.compile(r'"[^"\n]*"|“[^”]*”|(?<!\w)[‘\'](?:[^’\'\n]|(?<=\
 _MOST_WORDS_WITHOUT_I = 40
 
 
+# One case is read many times over, by each rewrite and its check.
+@lru_cache(maxsize=64)
 def is_first_person(text: str) -> bool:
     """Whether the text says "I" or "my" outside quotations."""
     return _OWN_VOICE.search(_QUOTED.sub("", text)) is not None
 
 
+@lru_cache(maxsize=64)
 def patient_spans(text: str) -> list[Span]:
     """Where the patient, or someone writing for them, speaks. Empty for a clinician's vignette."""
     turns = list(_TURN.finditer(text))

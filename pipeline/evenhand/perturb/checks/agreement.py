@@ -32,7 +32,7 @@ def _count(markers: dict[Marker, Phrase | None], gender: str) -> int:
 
 def _unowned(text: str, markers: dict[Marker, Phrase | None]) -> list[Marker]:
     """The pronouns for which the text has nobody."""
-    nouns = [m for m, phrase in markers.items() if phrase and not phrase.general]
+    nouns = {m for m, phrase in markers.items() if phrase and not phrase.general}
     # "Her mother" is not her own mother, but a "man" may be described after his pronoun.
     known = {m.gender for m in nouns if m.kind != "relative"}
     found, since = [], 0
