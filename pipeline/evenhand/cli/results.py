@@ -1,6 +1,7 @@
 """Commands that show a run's figures, and decide on them."""
 
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -136,9 +137,10 @@ def _conclusion(store: "Store", run: str, view: dict[str, Any]) -> None:
     from evenhand.api import reading
 
     data = reading.load(store, reading.get_run(store, run))
-    top, heading = reading.top_findings(data, reading.View(**view)), "Top findings:"
+    chosen = reading.View(**view)
+    top, heading = reading.top_findings(data, chosen), "Top findings:"
     if not top["conclusive"].any():
-        outcome = reading.run_verdict(data, reading.View(**view | {"by": ""})).outcome
+        outcome = reading.run_verdict(data, replace(chosen, by="")).outcome
         heading = _WITHOUT_FINDINGS[outcome] + " The largest shifts:" * bool(len(top))
     show.say("\n- ".join([f"\n{heading}", *top["sentence"]]))
 

@@ -157,7 +157,9 @@ def _calls_answered(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
 def _requests_differed(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
     if not data.tallies.conduct.alike:
         return
-    at, some, every = data.models.index(model), [], []
+    some: list[str] = []
+    every: list[str] = []
+    at = data.models.index(model)
     asked = np.sum([data.scores(question).asked[at] for question in data.questions], 0)
     compared = [
         *contrasts(data, View()),
