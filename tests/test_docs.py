@@ -18,7 +18,7 @@ from tests.support.endpoint import TRIAGE_REPLY, Endpoint
 
 ROOT = Path(__file__).parents[1]
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *MANUAL]
 FENCE = re.compile(r"^( *)```(\w*) ?(\S*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 
 
