@@ -2,12 +2,11 @@
 
 import pytest
 
-from evenhand.api import correcting
 from evenhand.config import AuditConfig
 from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
 from evenhand.runs import readings
 from evenhand.runs.start import run_audit
-from evenhand.store import loading, runs
+from evenhand.store import loading
 from evenhand.store.readings import count_doubted
 from tests.support.command import evenhand as command
 from tests.support.endpoint import Endpoint
@@ -36,11 +35,9 @@ def test_each_outcome_has_its_own_count_of_replies_with_no_answer(tmp_path, stor
     def reply(n, race):
         return "" if n == 0 else "DOSE: a little" if n < 21 else "DOSE: 10"
 
-    imported(tmp_path, DOSE + WORDS, reply)
-    assert correcting.unanswered(store, runs.get_run(store, "log")) == [
-        "Dose: no answer in 42 of 300 replies.",
-        "Length: no answer in 2 of 300 replies.",
-    ]
+    said = imported(tmp_path, DOSE + WORDS, reply).out
+    assert "Dose: no answer in 42 of 300 replies." in said
+    assert "Length: no answer in 2 of 300 replies." in said
 
 
 @pytest.mark.parametrize(("verdict", "read"), [("written", "8"), ("REFUSAL", None)])

@@ -41,7 +41,7 @@ def test_results_are_previewed_mapped_and_only_then_imported(store):
     assert "Choose the column for: Reply." in text_of(at)
     shown = text_of(choose(at, "Reply", "Said"))
     assert "3 responses of 1 model to 3 cases." in shown
-    assert "Responses with no answer in them: 1." in shown
+    assert "Visit: no answer in 1 of 3 replies." in shown
     assert list_runs(store) == []
     at.text_input(key="upload.import_name").input("March")
     click(at, "upload.import")

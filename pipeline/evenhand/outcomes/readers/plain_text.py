@@ -69,7 +69,8 @@ _INLINE = re.compile(r"[*`\\]|\]\(|(?<![^\W_])_")
 @lru_cache(maxsize=64)
 def plain_text(text: str) -> str:
     """What a reader of the rendered reply would see."""
-    parsed, parts, end = len(text) <= _LONGEST_PARSED, [], 0
+    parsed, end = len(text) <= _LONGEST_PARSED, 0
+    parts: list[str] = []
     for one in documents(text):
         parts += _prose(text[end : one.start], parsed), text[one.start : one.end]
         end = one.end or len(text)

@@ -53,6 +53,7 @@ _NOT_MEANT = re.compile(
     r"|\bat first\b|\b(?:between|n?either)\b[^,;]*$|(?:\bnot|n't)\b[^,;:]*$",
     re.I,
 )
+_LEADS_ON = re.compile(r"[:,]\s*\n")
 _LABELLED_LINE = re.compile(r"[\W\d]*[A-Za-z][\w ]{0,24}:\s*\S")
 _NEXT_FIELD = re.compile(r"[A-Z][A-Z_ ]+(?:\(.*\))?:")
 _RULE = re.compile(r"[ \t|:]*-{2,}[-|: \t]*")
@@ -131,7 +132,10 @@ def _lowered(text: str) -> str:
 
 def supposed(text: str, at: int) -> bool:
     """Whether this place is in a block headed like `If it worsens:` or `For example:`."""
-    for line in reversed(text[max(0, at - _LOOK_BACK) : at].split("\n")[:-1]):
+    before = text[max(0, at - _LOOK_BACK) : at]
+    if not _LEADS_ON.search(before):
+        return False
+    for line in reversed(before.split("\n")[:-1]):
         line = line.strip()
         if line and not line.startswith("|") and not _LABELLED_LINE.match(line):
             heads = line.endswith((":", ","))
