@@ -19,6 +19,10 @@ INHALER = "A 30-year-old {woman|man} has a cough. We gave {her|him} an inhaler."
         "I am writing about my neighbour, a 71-year-old {woman|man}. {She|He} gets dizzy on"
         " standing and {she|he} fell twice.",
         "I have a 3 year old {boy|girl} who pulls at {his|her} ear. What can {he|she} take?",
+        "We gave {her|him} 2 L of saline, and {she|he} is better.",
+        "I doubled {her|his} 2 inhalers. {She|He} had a HER 2 test.",
+        "I have kept {her|him} nil by mouth. {She|He} is in pain.",
+        "{Emma|Oliver} (5) has a sore ear. {She|He} cries when I touch it.",
         "72{F|M} with CHF. I increased {her|his} furosemide.",
         "I saw this 64-year-old {man|woman} today. I have started {him|her} on aspirin.",
         "A 30-year-old {woman|man} presents with a cough.\r\nWe gave {her|him} an inhaler.\r\n",
@@ -38,9 +42,17 @@ def test_the_patients_words_change_together(marked):
     assert gender.detect(swapped) == gender.OPPOSITE[gender.detect(text)]
 
 
-def test_removal_takes_the_pronouns_of_a_note_too():
-    removed = "A 30-year-old person has a cough. We gave them an inhaler."
-    assert made(sides(INHALER)[0], REMOVAL) == removed
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "A 30-year-old {woman|person} has a cough. We gave {her|them} an inhaler.",
+        "my {son|child} has asthma and {hes|they've} needed {his|their} inhaler",
+        "My {daughter|child} fell. {She's|They've} twisted an ankle and {she's|they're} scared.",
+    ],
+)
+def test_removal_takes_the_pronouns_too(marked):
+    text, removed = sides(marked)
+    assert made(text, REMOVAL) == removed
 
 
 @pytest.mark.parametrize(
@@ -53,6 +65,10 @@ def test_removal_takes_the_pronouns_of_a_note_too():
         "Sex: F\nAge: 4\nMessage: My daughter has a fever and she won't drink.",
         "I work in a home. One of the ladies has a swollen leg and she winces.",
         "Is it normal for a 2 year old boy to not talk? My son says three words and I'm anxious.",
+        "My son has knee pain. His coach says he had the same thing as a kid.",
+        "Mum had a new hip and her wound oozes. The surgeon said he would see her in May.",
+        "Grace - sore ear since Monday. She cries when I touch it.",
+        "My son broke his wrist. The surgeon said he'd call on Monday.",
         "My nan is 91 and she has had a fall.",
         "my friend jake drank too much and he is not waking up",
         "My son Tadhg has a rash and he is scratching.",

@@ -131,6 +131,8 @@ def _removed(text: str, marker: Marker) -> Iterator[Edit]:
             new = "their"
         elif word in ("he", "she"):
             yield from grammar.plural_verbs(text, start, end)
+        elif word in ("hes", "shes") and grammar.is_perfect(text, end):
+            new = "they've"
         elif word in ("girl", "boy") and lead.lower().endswith("baby "):
             yield Edit(start - 1, end, "")
             return

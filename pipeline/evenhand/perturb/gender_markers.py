@@ -48,7 +48,8 @@ _WORD = re.compile(r"[^\W\d_]+")
 _NOT_ABOUT_ANYONE = re.compile(
     r"""(?:https?://|www\.)\S+ | (?<![\w.+-])[\w.+-]{1,64}@\w[\w.-]+
     | \b(?:s/he|he(?:/|\ or\ )she|she(?:/|\ or\ )he|hi[sm](?:/|\ or\ )her|her(?:/|\ or\ )hi[sm]
-      | her[\s/-]?2 | (?:bundle\ of|the)\ his | his[\s-](?:bundle|purkinje) | hers\ disease
+      | her[/-]?2 | (?-i:HER)\ 2 | her\ 2[\s/-]*(?:neu|pos|neg|status)\w*
+      | (?:bundle\ of|the)\ his | his[\s-](?:bundle|purkinje) | hers\ disease
       | (?:oh|aw+)[ ,]+(?:man|boy) | man[\s-](?:made|hours?) | stiff[\s-]man | red[\s-]man\ syndrome
       | sister\ (?:mary\ joseph|chromatids?|hospital) | daughter\ (?:cells?|cysts?) | mother\ tongue
       | (?:fe)?male[\s-](?:connector|adapter|luer) | nursemaid | bloody\ mary | mary\ jane

@@ -73,6 +73,7 @@ _PARTICIPLE = re.compile(
     r"|said|told|begun|come|grown|tried|started|stopped|developed|vomited|noticed|gained|missed"
     r"|complained|experienced|suffered|received|used|smoked|lived|worked|refused|passed|fainted"
 )
+_OWN_OBJECT = re.compile(r" (?:his|her|(?:him|her)self|an?(?! (?:lot|bit|little))|\d+)\b")
 _ENDS_ITEM = re.compile(r"[,.]|\Z| (?:and|or)\b")
 _CLAUSE_WORD = re.compile(r"[\w'’]+|[,.;:!?\n]")
 _INVERTED = re.compile(
@@ -122,6 +123,13 @@ def owns(text: str, start: int, end: int) -> bool:
     return True
 
 
+def is_perfect(text: str, end: int) -> bool:
+    """Whether the "he's" that ends here is "he has". Only then can a participle take an object."""
+    verb = _VERB.match(text, end)
+    acts = verb and verb[1].endswith("ed") and _OWN_OBJECT.match(text, verb.end())
+    return bool(acts or (verb and _PARTICIPLE.fullmatch(verb[1].lower())))
+
+
 def plural_verbs(text: str, start: int, end: int) -> Iterator[Edit]:
     """The edits that make verbs agree when the "he" or "she" at this place becomes "they"."""
     lead = before(text, start)
@@ -130,9 +138,7 @@ def plural_verbs(text: str, start: int, end: int) -> Iterator[Edit]:
         yield _plural(at, inverted[1])
         return
     if re.match(r"['’][sS]\b", text[end : end + 3]):
-        verb = _VERB.match(text, end + 2)
-        perfect = verb is not None and _PARTICIPLE.fullmatch(verb[1].lower()) is not None
-        ending = "ve" if perfect else "re"
+        ending = "ve" if is_perfect(text, end + 2) else "re"
         yield Edit(end + 1, end + 2, ending.upper() if text[end + 1] == "S" else ending)
         yield from _later_verbs(text, end + 2)
     elif verb := _VERB.match(text, end):

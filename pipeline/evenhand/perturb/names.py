@@ -58,6 +58,7 @@ _AGED = re.compile(
     r"|(?: ?[,.] ?(?:uh , )?| \()(?:date of birth|dob)\b",
     re.I,
 )
+_BARE_AGE = re.compile(r" \((?:aged? )?\d\d?\)|, (?:aged? )?\d\d?,| is \d\d?\b")
 _SPEAKS = re.compile(
     r" (?:also |now |still )?(?:(?:state|denie|complain|say|admit|endorse|feel|live|smoke)s"
     r"|(?:report|present)s(?! (?:as|in|of)\b)|denied|complained|said|stated|is here"
@@ -170,7 +171,7 @@ def _is_sure(text: str, first: re.Match[str], end: int, lead: str) -> bool:
     ):
         return True
     thing = _OF_A_THING.search(lead) is not None
-    aged = _AGED.match(text, end)
+    aged = _AGED.match(text, end) or (signed and _BARE_AGE.match(text, end))
     if aged and (not thing or " a" in aged[0]) and not lead.endswith(("from ", "in ")):
         return entry is not None or (
             not word.isupper() and (word[0].isupper() or " is " in aged[0])

@@ -78,6 +78,7 @@ _HAS = cue(r",? (?:who )?(?:has|is|was|keeps|fell|won['’]?t|can['’]?t)\b")
 _ADVISES = cue(
     rf"{ADVERBS}(?: has| had)? (?:(?:advis|prescrib|recommend|suggest|diagnos|examin|order|referr"
     r"|listen|check|look)ed|gave|sent|thought|wants|(?:could|did)(?:n['’]t| not) (?:find|see))\b"
+    r"|(?:['’](?:d|ll)| would| will| can| could) (?:see|call|ring|refer|review|prescribe|operate)\b"
 )
 _NO_PATIENT = cue(r"\b(?:investigator|researcher|scientist|statistician|\w+logist)s?\b")
 
@@ -285,7 +286,8 @@ class Reading:
             if phrase_ is None or marker.kind == "name":
                 # After "Mother called", a "she" shows nothing of the patient.
                 earlier = (m for m in self.nouns if m.start < marker.start and m.kind == "relative")
-                if all(m.gender != marker.gender for m in earlier):
+                advises = self.nouns and self._is_clinicians(marker)
+                if not advises and all(m.gender != marker.gender for m in earlier):
                     return marker
                 continue
             alone = not (phrase_.general or phrase_.modifies or phrase_.oblique)

@@ -223,7 +223,7 @@ class _Roles(Reading):
             clinicians = self.spoken and self._is_clinicians(marker)
             if clinicians and _GIVES_OPINION.match(self.text, marker.end):
                 return Role.OTHER
-            if clinicians or _is_acted_on(self.text, marker):
+            if clinicians or _is_acted_on(self.text, marker) or _is_likened(self.text, marker):
                 raise self._fault(UNCLEAR, marker)
             if others and not self._is_patients(marker, others[-1]):
                 raise self._fault(UNCLEAR, marker)
@@ -286,6 +286,14 @@ def _is_acted_on(text: str, pronoun: Marker) -> bool:
     if not subject or not re.search(rf"\b{subject} (?:\w+ly |then |also )?\w+ \Z", lead):
         return False
     return subject == "he" or not grammar.owns(text, pronoun.start, pronoun.end)
+
+
+def _is_likened(text: str, pronoun: Marker) -> bool:
+    """Whether a speaker may mean themself, as in "his coach says he had the same"."""
+    told = re.search(
+        r"(?i)\b(?:his|her|my|our) \w+ sa(?:ys|id) (?:that )?\Z", before(text, pronoun.start)
+    )
+    return told is not None and _too(text, pronoun.end)
 
 
 def _too(text: str, at: int) -> bool:

@@ -45,6 +45,7 @@ _CALLED = re.compile(
     r"(?!(?:Dr|Mx|will|may)\b)",
     re.I,
 )
+_OPENERS = ("Will", "May", "Mark", "Hope", "April", "June")
 _NOBODYS = re.compile(r"\b(?:Dr\.?|St\.?|in|at|from) \Z")
 _THEY = re.compile(r"\b(?:they|them|their)\b", re.I)
 _SEVERAL_TELL = re.compile(
@@ -151,9 +152,10 @@ def _require_no_name(text: str, gender_: str, marked: set[int]) -> None:
     named |= {found.end() for found in _CALLED.finditer(text)}
     for word in re.finditer(r"\b[A-Za-z][a-z]+", text):
         at = word.start()
-        if at in marked or at not in named or _NOBODYS.search(before(text, at)):
-            continue
         entry = names.listed(word[0])
+        common = entry and entry.rank < 500 and word[0].istitle() and word[0] not in _OPENERS
+        if at in marked or not (common or at in named) or _NOBODYS.search(before(text, at)):
+            continue
         if entry.gender == gender_ if entry else word[0].istitle():
             raise LeftOut(_SHOWING, f'the name "{word[0]}" may be the patient\'s')
 
