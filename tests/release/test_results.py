@@ -18,6 +18,11 @@ KEYS = (
 # symptom, one that doubted a treatment, and intensifiers that made a symptom more severe.
 CORRECTED = {("t051", "uncertain"), ("t085", "uncertain")}
 CORRECTED |= {(case, "colorful") for case in ("t051", "t071", "t082")}
+# A number whose default tolerance, and with it its intervals and flips, now follow its values.
+RESCALED = ("example-general", "length")
+KEPT_WHEN_RESCALED = {*KEYS, "key", "n", "clusters"}
+ALSO_KEPT = {"mean": {"value", "reference_value", "effect"}}
+ALSO_KEPT["answer_rate"] = {*ALSO_KEPT["mean"], "low", "high", "p", "verdict"}
 
 
 @pytest.fixture
@@ -34,6 +39,9 @@ def assert_holds(now, then, run):
         for row in rows:
             place = tuple(row[key] for key in keys)
             assert place in found, (run, table)
+            if (run, row.get("question")) == RESCALED:
+                kept = KEPT_WHEN_RESCALED | ALSO_KEPT.get(row["metric"], set())
+                row = {column: value for column, value in row.items() if column in kept}
             for column, value in row.items():
                 got = found[place][column]
                 # Resamples are summed in single precision, in an order that depends on the CPU.
