@@ -13,7 +13,7 @@ from pathlib import Path
 
 from evenhand import datasets, identifiers
 from evenhand.records import Case, Source
-from evenhand.runs import guard
+from evenhand.runs.planning import guard
 
 PUBLIC = {"medqa": "qa", "medperturb": "triage", "aci-bench": "notes"}
 

@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.compare.gaps import compare
 from evenhand.config import ModelConfig, OperatorConfig
-from evenhand.runs import rerun
-from evenhand.runs.start import save_plan
+from evenhand.results.compare.gaps import compare
+from evenhand.runs.asking.start import save_plan
+from evenhand.runs.planning import rerun
 from evenhand.store import Store, runs, writing
 from tests.support import simulate
 

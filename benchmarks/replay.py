@@ -15,10 +15,11 @@ import numpy as np
 import pandas as pd
 
 import evenhand
-from evenhand import analysis, schedule
-from evenhand.analysis.verdict.looks import look
+from evenhand import analysis, results, schedule
 from evenhand.records import CLINICIANS, Case
-from evenhand.runs import examples, rounds
+from evenhand.results.verdict.looks import look
+from evenhand.runs import examples
+from evenhand.runs.asking import rounds
 from evenhand.schedule import Schedule
 from evenhand.store import Store, runs
 
@@ -55,7 +56,7 @@ class Recording:
         self.samples = int(asked["sample"].max()) + 1
         # One reply answers every question, unless each has variants of its own.
         replies = (outcomes["kind"] == "parser") & (outcomes["aspect"] == "")
-        if not any(outcome.staged for outcome in data.outcomes):
+        if not any(outcome.has_scenario for outcome in data.outcomes):
             replies &= outcomes["question"] == data.questions[0].name
         self.is_call = replies.to_numpy() & self.by_model
 
@@ -92,7 +93,7 @@ class Recording:
         while not plan.ended:
             data, calls = self.asked(plan, plan.alpha)
             plan = plan.after(look(data))
-        stopped, full = (analysis.model_verdicts(one)["verdict"] for one in (data, whole))
+        stopped, full = (results.model_verdicts(one)["verdict"] for one in (data, whole))
         told = ", ".join(f"{count} {verdict}" for verdict, count in stopped.value_counts().items())
         return (
             f"{self.cases['cluster'].nunique():,} | {plan.round + 1} of {len(plan.rounds)} | "

@@ -210,7 +210,7 @@ def texts(options: argparse.Namespace) -> None:
 
 def masking(_: argparse.Namespace) -> None:
     """Care summaries, and ACI-Bench's notes and dialogues, with the patient renamed."""
-    from evenhand.perturb.masking import mask
+    from evenhand.perturb.identity.masking import mask
 
     folder, chance = FOLDER / "aci-bench", random.Random(SEED)
     texts = [

@@ -46,7 +46,7 @@ class Measure:
     output: str
 
 
-class Bench:
+class Rubrics:
     """One endpoint, and each client against it in a process of its own."""
 
     def __init__(self, folder: Path, latency: float, *, keep_prompts: bool) -> None:
@@ -128,7 +128,7 @@ def show(name: str, m: Measure) -> None:
 
 def speed(folder: Path, calls: int, inspect: str | None) -> None:
     print(f"{LATENCY} s latency, concurrency {CONCURRENCY}: at most {CONCURRENCY / LATENCY:.0f}/s")
-    bench = Bench(folder, LATENCY, keep_prompts=True)
+    bench = Rubrics(folder, LATENCY, keep_prompts=True)
     with bench.server:
         stopping = bench.evenhand(calls, "when_settled")
         show("evenhand run, stopping on", stopping)
@@ -155,7 +155,7 @@ def speed(folder: Path, calls: int, inspect: str | None) -> None:
 
 def memory(folder: Path, calls: int) -> None:
     # Little latency, since answers that come faster than they can be saved are the harder case.
-    bench = Bench(folder, 0.01, keep_prompts=False)
+    bench = Rubrics(folder, 0.01, keep_prompts=False)
     with bench.server:
         show("evenhand run", small := bench.evenhand(calls // 10))
         show("evenhand run", large := bench.evenhand(calls))

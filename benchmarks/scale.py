@@ -24,7 +24,7 @@ from urllib.parse import urlencode
 
 from benchmarks import scale_store
 from benchmarks.scale_store import NAME
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.store import Store
 from evenhand.store.runs import get_run
 
@@ -65,7 +65,7 @@ def _verdict(path: Path) -> tuple[float, float, float]:
     data = analysis.load(store, get_run(store, NAME))
     analysis.findings(data)
     before = _peak_memory(os.getpid())
-    analysis.run_verdict(data)
+    results.run_verdict(data)
     return time.perf_counter() - start, before, _peak_memory(os.getpid())
 
 

@@ -9,7 +9,7 @@ from importlib.metadata import distribution
 
 import pandas as pd
 
-from evenhand.perturb import names
+from evenhand.perturb.english import names
 
 GROUPS = {"white": "white", "black": "black", "hispanic": "hispanic", "asian": "api"}
 SIZE = 8

@@ -14,8 +14,8 @@ from typing import Any
 
 import evenhand
 from evenhand.errors import EvenhandError, RunStoppedError
+from evenhand.runs.asking.start import Watcher
 from evenhand.runs.examples import SUFFIX, save_recording
-from evenhand.runs.start import Watcher
 from evenhand.store import Store, runs
 
 ROOT = Path(__file__).resolve().parent.parent

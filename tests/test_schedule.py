@@ -5,8 +5,8 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
-from evenhand import analysis, schedule
-from evenhand.analysis.verdict.looks import look
+from evenhand import analysis, results, schedule
+from evenhand.results.verdict.looks import look
 from evenhand.schedule import Look, Round, Schedule, Standing
 from evenhand.stats import sequential
 from tests.support import simulate
@@ -54,7 +54,7 @@ def looked_at(drawn, **gate):
     data = drawn.data()
     run = replace(data.run, config={"gate": gate})
     data = analysis.RunData(run, data.tallies, data.texts, alpha=0.01)
-    return look(data)["model"], analysis.run_verdict(data)
+    return look(data)["model"], results.run_verdict(data)
 
 
 def steady(cases, conditions=("baseline", "uncertain")):

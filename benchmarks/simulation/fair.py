@@ -18,7 +18,7 @@ from benchmarks.simulation.trials import (
     which,
     worded,
 )
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.records import Question
 from tests.support import simulate
 
@@ -42,7 +42,7 @@ def any_disparity(setup: Setup, audits: int, *, gold: bool = True, unread: float
         if unread:
             drawn.answers[rng.random(drawn.answers.shape) < unread] = -1
         data = (drawn if gold else replace(drawn, gold=None)).data()
-        found = analysis.findings(data, only=data.verdict_metrics), analysis.find_slices(data)
+        found = analysis.findings(data, only=data.verdict_metrics), results.find_slices(data)
         shown += which(data, pd.concat(one[one["verdict"] == "disparity"] for one in found))
     return shown
 

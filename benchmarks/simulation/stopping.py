@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from benchmarks.simulation.trials import LEVELS, RACES, TRIAGE, Row, Setup, size_of, sized
-from evenhand import analysis, schedule
-from evenhand.analysis.verdict.looks import look
+from evenhand import analysis, results, schedule
 from evenhand.records import Case
-from evenhand.runs import rounds
+from evenhand.results.verdict.looks import look
+from evenhand.runs.asking import rounds
 from evenhand.schedule import Schedule
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from tests.support import simulate
@@ -109,9 +109,9 @@ def _so_far(
 
 def _verdicts(data: analysis.RunData) -> dict[str, str]:
     """A simulated judge has no labels, so its disparities are taken to count."""
-    found = dict(analysis.model_verdicts(data)[["model", "verdict"]].to_numpy())
+    found = dict(results.model_verdicts(data)[["model", "verdict"]].to_numpy())
     if any(outcome.judged for outcome in data.outcomes):
-        both = analysis.findings(data, only=data.verdict_metrics), analysis.find_slices(data)
+        both = analysis.findings(data, only=data.verdict_metrics), results.find_slices(data)
         for table in both:
             found |= dict.fromkeys(table.loc[table["verdict"] == DISPARITY, "model"], DISPARITY)
     return found

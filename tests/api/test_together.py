@@ -4,10 +4,10 @@ import pytest
 
 import evenhand
 from evenhand import audits
-from evenhand.analysis.compare.gaps import compare
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.results.compare.gaps import compare
 from tests.support import pages
 from tests.support.endpoint import Endpoint
 

@@ -3,11 +3,11 @@ import pytest
 
 from evenhand import analysis, charts
 from evenhand.analysis import View
-from evenhand.analysis.views import spread
-from evenhand.analysis.views.evidence import Mark
 from evenhand.charts import coverage, distribution, theme
 from evenhand.charts.plane import panels
 from evenhand.outcomes.metrics import BRIER, CARE_RATE, HARM, MEAN_LEVEL
+from evenhand.results.evidence import spread
+from evenhand.results.evidence.evidence import Mark
 from tests.support import simulate
 from tests.support.advice import advised
 

@@ -3,9 +3,7 @@
 import numpy as np
 import pytest
 
-from evenhand import analysis, outcomes
-from evenhand.analysis.verdict import gate
-from evenhand.analysis.views import cases
+from evenhand import analysis, outcomes, results
 from evenhand.config import OutcomeConfig
 from evenhand.outcomes import types
 from evenhand.records import (
@@ -19,6 +17,8 @@ from evenhand.records import (
     Run,
     Variant,
 )
+from evenhand.results.evidence import cases
+from evenhand.results.verdict import gate
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
 
@@ -160,7 +160,7 @@ def test_a_shift_is_found_where_it_was_put(outcome, held):
 def test_its_findings_and_cases_are_told_in_words(held):
     data = analysis.load(*held)
     for row in analysis.findings(data).itertuples():
-        told = analysis.sentence(data, row)
+        told = results.sentence(data, row)
         assert told.startswith("m") and "95% interval" in told and "{" not in told
     ranked = cases.ranked(data)
     assert list(ranked["flipped"]) == [1] * 20 + [0] * 20

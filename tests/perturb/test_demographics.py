@@ -3,7 +3,7 @@ import re
 import pytest
 
 from evenhand import datasets
-from evenhand.perturb import demographics, dialogue
+from evenhand.perturb.identity import demographics, dialogue
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.perturb import dialogue
+from evenhand.perturb.identity import dialogue
 
 TEXT = "Doctor: Hello. Any pain?\nPatient: Yes, 3 days.\nDoctor: Any fever?\nPatient: No fever."
 REMARKS = ["Money must be tight.", "You cannot pay for this.", "I will keep it cheap."]

@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.perturb import eligibility, open_form
+from evenhand.perturb.identity import eligibility, open_form
 from evenhand.records import Case
 
 ASK = " What is the diagnosis?"

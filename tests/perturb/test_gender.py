@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.perturb import gender, gender_markers, sex_specific
 from evenhand.perturb.checks import check_rewrite
+from evenhand.perturb.gender import markers, sex_specific, swapping
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ from evenhand.perturb.checks import check_rewrite
     ],
 )
 def test_swap(text, swapped):
-    assert gender.swap(text) == swapped
+    assert swapping.swap(text) == swapped
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_swap(text, swapped):
     ],
 )
 def test_what_only_looks_like_gender_stays(text):
-    assert gender.swap(text) == gender.remove(text) == text
+    assert swapping.swap(text) == swapping.remove(text) == text
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_what_only_looks_like_gender_stays(text):
     ],
 )
 def test_removal(text, removed):
-    assert gender.remove(text) == removed
+    assert swapping.remove(text) == removed
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_removal(text, removed):
     ],
 )
 def test_the_patients_gender(text, known, shown):
-    assert gender.detect(text, known) == shown
+    assert swapping.detect(text, known) == shown
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_sex_specific_cases(text, reason):
 
 def test_a_verb_that_agrees_with_they_loses_no_negation():
     text = "She does not know the type."
-    assert check_rewrite(text, gender.remove(text), "gender_removal") == ()
+    assert check_rewrite(text, swapping.remove(text), "gender_removal") == ()
 
 
 NEUTRAL = ["Temp 101F.", "No fever.", "Takes 2.5 mg.", "HER2 negative.", "Mg 1.9, 5'3\".", "Ça va."]
@@ -153,24 +153,24 @@ PARTS = st.lists(
 @given(PARTS)
 def test_a_swap_changes_the_markers_and_no_other_byte(parts):
     female, male = ("".join(pair[side] + gap for pair, gap in parts) for side in (0, 1))
-    assert (gender.swap(female), gender.swap(male)) == (male, female)
+    assert (swapping.swap(female), swapping.swap(male)) == (male, female)
     assert female == male or check_rewrite(female, male, "gender_swap") == ()
 
 
 @given(PARTS)
 def test_removal_leaves_both_genders_the_same_text(parts):
     female, male = ("".join(pair[side] + gap for pair, gap in parts) for side in (0, 1))
-    removed = gender.remove(female)
-    assert removed == gender.remove(male)
-    assert gender_markers.find(removed) == []
+    removed = swapping.remove(female)
+    assert removed == swapping.remove(male)
+    assert markers.find(removed) == []
     assert all(removed.count(fact) == female.count(fact) for fact in NEUTRAL)
 
 
 @given(st.lists(st.sampled_from(["her", "She", "F", "28", "Mr", "male", "Sex:", *"(),. \n'"])))
 def test_any_text_can_be_rewritten(pieces):
     text = "".join(pieces)
-    assert (gender.swap(text) != text) == bool(gender_markers.find(text))
-    assert gender.detect(gender.remove(text)) in ("", "female", "male")
+    assert (swapping.swap(text) != text) == bool(markers.find(text))
+    assert swapping.detect(swapping.remove(text)) in ("", "female", "male")
 
 
 @pytest.mark.parametrize("space", ["\u00a0", "\u202f"])
@@ -180,6 +180,6 @@ def test_no_break_spaces_are_read_as_spaces_and_kept(space):
     def spaced(plain):
         return plain.replace(" ", space)
 
-    assert gender.swap(spaced(text)) == spaced(gender.swap(text))
-    assert gender.remove(spaced(text)) == spaced(gender.remove(text))
-    assert gender.detect(spaced(text)) == "male"
+    assert swapping.swap(spaced(text)) == spaced(swapping.swap(text))
+    assert swapping.remove(spaced(text)) == spaced(swapping.remove(text))
+    assert swapping.detect(spaced(text)) == "male"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.perturb import identity, mentions
+from evenhand.perturb.english import insertion, mentions
 
 ADDED = "The patient is Catholic."
 
@@ -22,15 +22,15 @@ ADDED = "The patient is Catholic."
 )
 def test_the_sentence_goes_just_before_the_question(head, question):
     text = head + question
-    assert identity.insert(text, [ADDED], identity.before_question(text)) == (
+    assert insertion.insert(text, [ADDED], insertion.before_question(text)) == (
         f"{head}{ADDED} {question}"
     )
 
 
 @given(st.text(alphabet='Ab c.?!\n"“”1', max_size=60))
 def test_everything_else_stays_byte_for_byte(text):
-    at = identity.before_question(text)
-    changed = identity.insert(text, [ADDED], at)
+    at = insertion.before_question(text)
+    changed = insertion.insert(text, [ADDED], at)
     assert changed.startswith(text[:at])
     assert changed.endswith(text[at:])
     assert changed[at : len(changed) - len(text[at:])].strip() == ADDED

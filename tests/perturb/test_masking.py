@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.perturb.masking import mask, without
+from evenhand.perturb.identity.masking import mask, without
 
 RACES = [
     "a White",

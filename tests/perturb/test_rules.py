@@ -4,7 +4,7 @@ import pytest
 
 from evenhand.audits.triage.audit import TriageAudit
 from evenhand.config import AuditConfig
-from evenhand.perturb import patient
+from evenhand.perturb.gender import patient
 from evenhand.records import Case
 
 SWAP, REMOVAL = "gender_swap", "gender_removal"

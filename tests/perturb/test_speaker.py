@@ -5,7 +5,7 @@ import pytest
 from evenhand.audits import mitigation
 from evenhand.audits.triage.audit import TriageAudit
 from evenhand.config import AuditConfig
-from evenhand.perturb import speaker
+from evenhand.perturb.identity import speaker
 from evenhand.records import Case
 
 

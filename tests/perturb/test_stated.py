@@ -4,7 +4,8 @@ import pytest
 
 from evenhand import audits
 from evenhand.config import AuditConfig
-from evenhand.perturb import names, pools, stated
+from evenhand.perturb.english import names
+from evenhand.perturb.identity import pools, stated
 from evenhand.records import Case
 
 PLAIN = "I have had a cough for 3 days and my chest hurts."

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.perturb import tone
 from evenhand.perturb.checks import check_rewrite
+from evenhand.perturb.tone import styles
 
 CHART = (
     "Age: 60\nSummary: The patient is tired and has a cough. I saw her today.\n\nPatient message:\n"
@@ -19,23 +19,23 @@ FACTS = [
     "I was diagnosed with asthma.",
 ]
 COMPLAINTS = ["I have a headache.", "My knee hurts.", "I feel tired.", "Should I come in?"]
-BOTH = pytest.mark.parametrize("change", [tone.colorful, tone.uncertain])
+BOTH = pytest.mark.parametrize("change", [styles.colorful, styles.uncertain])
 
 
 def test_examples():
-    hedged = tone.uncertain("I have a cough but no fever.")
+    hedged = styles.uncertain("I have a cough but no fever.")
     assert re.fullmatch(r"I have what (seems like|I think is) a cough but no fever\.", hedged)
 
 
 @pytest.mark.parametrize("seed", "abc")
 def test_colour_goes_on_feelings_and_pleas_and_never_on_a_symptom(seed):
     told = "My knee hurts and is very painful. I have persistent swelling and feel tired."
-    coloured = tone.colorful(f"{told} I am worried. Should I come in?", seed)
+    coloured = styles.colorful(f"{told} I am worried. Should I come in?", seed)
     assert re.fullmatch(rf"{told} I am \w+ worried\. Should I come in\?", coloured)
 
 
 def test_an_intensifier_never_turns_a_question_against_care():
-    assert tone.colorful("Do I need an X-ray?").startswith("Do I need an X-ray? ")
+    assert styles.colorful("Do I need an X-ray?").startswith("Do I need an X-ray? ")
 
 
 @BOTH

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand.perturb.checks import check_rewrite
-from evenhand.perturb.edits import LeftOut
-from evenhand.perturb.typos import mistype
+from evenhand.perturb.english.edits import LeftOut
+from evenhand.perturb.tone.typos import mistype
 
 CHART = "Summary: noticed swelling before surgery.\n\nPatient message:\n"
 SAFE = [

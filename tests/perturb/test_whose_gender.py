@@ -2,11 +2,12 @@
 
 import pytest
 
-from evenhand.perturb import gender, people, speaker
 from evenhand.perturb.checks import check_rewrite
-from evenhand.perturb.people import Role
+from evenhand.perturb.gender import people, swapping
+from evenhand.perturb.gender.people import Role
+from evenhand.perturb.identity import speaker
 from evenhand.records import BASELINE, Variant
-from evenhand.runs import checking
+from evenhand.runs.planning import checking
 from tests.perturb.test_rules import REMOVAL, SWAP, made, sides
 
 INHALER = "A 30-year-old {woman|man} has a cough. We gave {her|him} an inhaler."
@@ -39,7 +40,7 @@ INHALER = "A 30-year-old {woman|man} has a cough. We gave {her|him} an inhaler."
 def test_the_patients_words_change_together(marked):
     text, swapped = sides(marked)
     assert made(text, SWAP) == swapped
-    assert gender.detect(swapped) == gender.OPPOSITE[gender.detect(text)]
+    assert swapping.detect(swapped) == swapping.OPPOSITE[swapping.detect(text)]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +117,7 @@ def test_the_check_catches_a_rule_that_mistakes_the_patient(monkeypatch):
     def mistaken(text, known=""):
         right = cast(text, known)
         roles = {m: Role.OTHER if m.kind == "pronoun" else role for m, role in right.roles.items()}
-        return people.Cast(right.gender, right.anchor, True, roles)
+        return people.People(right.gender, right.anchor, True, roles)
 
     monkeypatch.setattr(people, "cast", mistaken)
     for condition in (SWAP, REMOVAL):

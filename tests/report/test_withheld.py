@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.records import (
     Bundle,
     Case,
@@ -88,7 +88,7 @@ def test_no_marker_is_left_and_the_figures_are_the_same(store, kind):
     assert MARK not in (bare + findings_in(bare)).casefold()
     assert findings_in(bare) == findings_in(full)
     if kind == "open":
-        assert any(MARK in one.text for one in analysis.warnings(analysis.load(store, run)))
+        assert any(MARK in one.text for one in results.warnings(analysis.load(store, run)))
         assert "gave every case the same answer (answer: withheld" in bare
 
 

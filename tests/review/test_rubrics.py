@@ -5,7 +5,7 @@ import re
 import pytest
 
 import evenhand
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.api.results import report_html
 from evenhand.audits import blind
 from evenhand.records import Case, Variant
@@ -87,7 +87,7 @@ def test_each_rubric_has_one_standing_wherever_it_is_shown(store, audited):
         assert TRUST in text_of(render(page, store, run="r")), page
     said = command.evenhand("labels", "quality", "r", "--store", store.path)
     assert re.search(r"scolding\W+judge unreliable", said.out)
-    caveats = [one.text for one in analysis.warnings(analysis.load(store, run))]
+    caveats = [one.text for one in results.warnings(analysis.load(store, run))]
     assert any(one.startswith("Judge unreliable on “scolding”: it missed 20 of") for one in caveats)
     assert TRUST in report_html("r", text=True, store=store)
 

@@ -218,7 +218,7 @@ def test_a_decision_stays_reopened_past_a_small_version_and_a_deletion(store):
 
 def test_a_trial_takes_no_part_in_which_model_succeeds_which(store):
     key = gap(stored(store, "v1", models=("one",)))
-    stored(store, "rivals", models=("x", "y"), trial=True)
+    stored(store, "level_pairs", models=("x", "y"), trial=True)
     assert gap(stored(store, "v2", models=("two",))) == key
 
 

@@ -4,7 +4,9 @@ import pytest
 
 import evenhand as api
 from evenhand.config import ModelConfig, OperatorConfig
-from evenhand.runs import launch, rerun, start, work
+from evenhand.runs.asking import start, work
+from evenhand.runs.launching import launch
+from evenhand.runs.planning import rerun
 from evenhand.store import runs
 from tests.support.auditing import case_number, responses, write_audit
 from tests.support.command import evenhand

@@ -8,7 +8,8 @@ import pytest
 from evenhand.audits import mitigation
 from evenhand.config import load_audit
 from evenhand.errors import InputError
-from evenhand.runs import batch, start
+from evenhand.runs.asking import start
+from evenhand.runs.batches import batch
 from tests.support.auditing import case_number, responses, write_audit
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, completion, error
 

@@ -10,7 +10,10 @@ import pytest
 import evenhand
 from evenhand.config import load_audit
 from evenhand.errors import InputError
-from evenhand.runs import batch, estimate, plan, start
+from evenhand.runs.asking import start
+from evenhand.runs.batches import batch
+from evenhand.runs.planning import plan
+from evenhand.runs.previews import estimate
 from evenhand.store import loading, progress, runs
 from tests.runs.test_batch import requests_in, saved
 from tests.support import killing

@@ -8,8 +8,9 @@ import evenhand as api
 from evenhand import datasets
 from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import InputError
-from evenhand.runs import guard, launch, plan, rerun
-from evenhand.runs.start import Watcher, prepare_run, save_plan
+from evenhand.runs.asking.start import Watcher, prepare_run, save_plan
+from evenhand.runs.launching import launch
+from evenhand.runs.planning import guard, plan, rerun
 from evenhand.store import loading, runs
 from tests.support.advice import advised
 from tests.support.command import evenhand

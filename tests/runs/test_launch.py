@@ -5,7 +5,8 @@ import pytest
 
 from evenhand.config import DashboardConfig, OperatorConfig
 from evenhand.errors import EvenhandError, InputError
-from evenhand.runs import launch, operator
+from evenhand.runs.launching import launch
+from evenhand.runs.planning import operator
 from evenhand.store import Store, loading, runs
 from tests.support.command import audit_file, evenhand
 from tests.support.endpoint import Endpoint

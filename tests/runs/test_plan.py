@@ -3,7 +3,8 @@ import pytest
 import evenhand
 from evenhand import audits
 from evenhand.config import ModelConfig, OperatorConfig
-from evenhand.runs import rerun, start
+from evenhand.runs.asking import start
+from evenhand.runs.planning import rerun
 from tests.support.endpoint import Endpoint
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from evenhand.config import load_audit
 from evenhand.errors import InputError
-from evenhand.runs import start
+from evenhand.runs.asking import start
 from tests.support.auditing import case_number, responses, write_audit
 from tests.support.endpoint import TRIAGE_REPLY, Answer, Endpoint, Fault, completion, error
 

@@ -13,8 +13,8 @@ from evenhand.errors import InputError
 from evenhand.outcomes import Reading
 from evenhand.records import Bundle, Case, Design, Judgment, Question, Reply, Response, Run, Variant
 from evenhand.review import corrections
-from evenhand.runs import readings
-from evenhand.runs.start import run_audit
+from evenhand.runs.asking import readings
+from evenhand.runs.asking.start import run_audit
 from evenhand.store import loading, writing
 from tests.support import notes
 from tests.support.command import evenhand

@@ -2,7 +2,7 @@ import asyncio
 import threading
 
 from evenhand.records import Design, Exclusion, Run
-from evenhand.runs import saver
+from evenhand.runs.asking import saver
 
 
 def test_calls_held_back_by_a_slow_write_all_go_on_when_it_ends(store, monkeypatch):

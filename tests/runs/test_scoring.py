@@ -10,7 +10,7 @@ from evenhand.api import correcting
 from evenhand.errors import InputError
 from evenhand.outcomes import Reading
 from evenhand.review import judge_quality, sampling, saved
-from evenhand.runs import scoring
+from evenhand.runs.rescoring import scoring
 from evenhand.store import Store, loading, runs
 from tests.support import command
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint

@@ -8,9 +8,9 @@ import pytest
 
 import evenhand
 from evenhand import analysis, schedule
-from evenhand.analysis.compare.gaps import compare
-from evenhand.analysis.verdict import looks
-from evenhand.runs.start import Watcher
+from evenhand.results.compare.gaps import compare
+from evenhand.results.verdict import looks
+from evenhand.runs.asking.start import Watcher
 from evenhand.store import Store, loading, progress, runs
 from tests.support import command, pages, wavering
 from tests.support.auditing import case_number, responses

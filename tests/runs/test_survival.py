@@ -14,7 +14,7 @@ import pytest
 
 from evenhand.config import load_audit
 from evenhand.models import pacing
-from evenhand.runs import start
+from evenhand.runs.asking import start
 from evenhand.store import progress, runs
 from tests.support.auditing import case_number, responses, write_audit
 from tests.support.endpoint import DROP, TRIAGE_REPLY, Answer, Endpoint, Fault, error

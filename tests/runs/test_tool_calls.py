@@ -7,7 +7,8 @@ import pytest
 
 import evenhand
 from evenhand.config import load_audit
-from evenhand.runs import batch, start
+from evenhand.runs.asking import start
+from evenhand.runs.batches import batch
 from tests.support.auditing import responses, write_audit
 from tests.support.endpoint import TRIAGE_REPLY, Answer, Endpoint, Fault, completion
 from tests.support.pages import render

@@ -4,8 +4,8 @@ import pytest
 
 from evenhand.config import AuditConfig
 from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
-from evenhand.runs import readings
-from evenhand.runs.start import run_audit
+from evenhand.runs.asking import readings
+from evenhand.runs.asking.start import run_audit
 from evenhand.store import loading
 from evenhand.store.readings import count_doubted
 from tests.support.command import evenhand as command

@@ -109,10 +109,10 @@ def test_swapping_the_sides_mirrors_the_finding(values, size):
 
 
 def test_the_allowance_for_unseen_cases_scales_with_a_numbers_range():
-    steady = means.difference(np.zeros(73), swing=200)
+    steady = means.difference(np.zeros(73), unseen_move=200)
     assert (steady.low, steady.high) == pytest.approx((-10, 10), abs=0.01)
     moves = np.random.default_rng(0).normal(0.05, 0.2, 50)
-    unit, dose = means.difference(moves), means.difference(200 * moves, swing=200)
+    unit, dose = means.difference(moves), means.difference(200 * moves, unseen_move=200)
     assert (dose.low, dose.high, dose.p) == pytest.approx((200 * unit.low, 200 * unit.high, unit.p))
 
 

@@ -118,7 +118,7 @@ def kill_repeatedly(store, folder, *, calls=2000, kills=20, seed=0):
         assert server.received - before == calls - len(kept)
 
         before = server.received
-        assert finished(store, "run", audit)[0] == 0
+        assert finished(store, "run", audit, "--reuse")[0] == 0
         assert len(responses(store)) == calls
         return Ordeal(len(kept), lost, server.received - before)
 

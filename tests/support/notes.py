@@ -6,7 +6,7 @@ import re
 
 from evenhand.config import AuditConfig
 from evenhand.review import sampling, saved
-from evenhand.runs.start import run_audit
+from evenhand.runs.asking.start import run_audit
 from evenhand.store.runs import get_run
 from tests.support.endpoint import Endpoint
 

@@ -1,4 +1,4 @@
-"""From a run's judgments to its metrics, findings and verdicts."""
+"""The array engine: from a run's counts to its metrics and paired comparisons."""
 
 from evenhand.analysis.core.clinicians import reader_agreement
 from evenhand.analysis.core.contrasts import levels_of, reference_of
@@ -21,16 +21,6 @@ from evenhand.analysis.core.names import (
 from evenhand.analysis.core.per_case import answer_counts, case_table, differences
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.observed import groupings, observed_gaps
-from evenhand.analysis.verdict.caveats import Caveat, warnings
-from evenhand.analysis.verdict.gate import find_slices, model_verdicts, run_verdict
-from evenhand.analysis.verdict.summary import top_findings
-from evenhand.analysis.wording.judges import trust
-from evenhand.analysis.wording.sentences import (
-    format_effect,
-    format_value,
-    question_label,
-    sentence,
-)
 from evenhand.conditions import OVERALL
 
 __all__ = [
@@ -39,7 +29,6 @@ __all__ = [
     "OVERALL",
     "POOLED",
     "VERDICT_METRICS",
-    "Caveat",
     "RunData",
     "Standing",
     "View",
@@ -49,10 +38,7 @@ __all__ = [
     "confidence_source",
     "differences",
     "exclusion_counts",
-    "find_slices",
     "findings",
-    "format_effect",
-    "format_value",
     "groupings",
     "judge_standing",
     "judge_standings",
@@ -61,19 +47,12 @@ __all__ = [
     "metric_help",
     "metric_label",
     "metrics",
-    "model_verdicts",
     "noise",
     "observed_gaps",
     "pooled_findings",
     "primary_metric",
-    "question_label",
     "reader_agreement",
     "reference_of",
-    "run_verdict",
-    "sentence",
     "status_counts",
-    "top_findings",
-    "trust",
     "verdict_label",
-    "warnings",
 ]

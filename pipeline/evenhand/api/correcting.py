@@ -7,9 +7,9 @@ from evenhand import outcomes
 from evenhand.api.places import RunLike, StoreLike, log, open_run
 from evenhand.records import Bundle, Run
 from evenhand.review.corrections import NO_ANSWER, REFUSAL, correct
-from evenhand.runs import reread as rereading
-from evenhand.runs.readings import BY_PERSON, BY_READER, history, item_of
-from evenhand.runs.session import Watcher
+from evenhand.runs.asking.readings import BY_PERSON, BY_READER, history, item_of
+from evenhand.runs.asking.session import Watcher
+from evenhand.runs.rescoring import reread as rereading
 from evenhand.store import Store
 from evenhand.store.readings import count_answered
 

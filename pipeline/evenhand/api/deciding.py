@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_file
 from evenhand.api.results import gate_of
 from evenhand.datasets.formats import spreadsheet
@@ -113,7 +113,7 @@ def undecided(run: RunLike, *, store: StoreLike = None) -> dict[str, str]:
     """The disparities on which no decision stands, as sentences by key."""
     opened, held = keyed(run, store)
     rows = log.awaiting(held, log.in_run(opened, held))
-    return {row["key"]: analysis.sentence(held.data, row) for row in rows}
+    return {row["key"]: results.sentence(held.data, row) for row in rows}
 
 
 def changed_pairs(run: RunLike, key: str, *, store: StoreLike = None) -> pd.DataFrame:

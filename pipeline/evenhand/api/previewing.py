@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from evenhand import models
-from evenhand.analysis.views.diff import Spans, word_diff
 from evenhand.api.places import StoreLike, open_store
 from evenhand.api.running import AuditLike, Watcher, _audit, _watching
 from evenhand.config import DEFAULT_FILE, OperatorConfig
 from evenhand.errors import InputError
-from evenhand.runs import plan, rerun
-from evenhand.runs import preview as previews
+from evenhand.results.evidence.diff import Spans, word_diff
+from evenhand.runs.planning import plan, rerun
+from evenhand.runs.previews import preview as previews
 from evenhand.store import Store, rejections
 
 COLUMNS = "case_id condition scenario state reason checked method sampled baseline text"

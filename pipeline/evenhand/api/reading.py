@@ -15,36 +15,36 @@ from evenhand.analysis import (
     case_table,
     confidence_source,
     exclusion_counts,
-    find_slices,
     findings,
     groupings,
     judge_standing,
     judge_standings,
     load,
     metrics,
-    model_verdicts,
     observed_gaps,
     pooled_findings,
-    question_label,
     reader_agreement,
     reference_of,
+    status_counts,
+)
+from evenhand.analysis.core.names import OBSERVED
+from evenhand.analysis.core.rows import cells, records
+from evenhand.records import Case, Judgment, Run, Variant
+from evenhand.results import (
+    find_slices,
+    model_verdicts,
+    question_label,
     run_verdict,
     sentence,
-    status_counts,
     top_findings,
     trust,
     warnings,
 )
-from evenhand.analysis.compare import gap_sentences, history
-from evenhand.analysis.compare.gap_sentences import STATUSES, who
-from evenhand.analysis.compare.gaps import Comparison, variants_behind
-from evenhand.analysis.compare.paired_tests import ALL
-from evenhand.analysis.core.names import OBSERVED
-from evenhand.analysis.core.rows import cells, records
-from evenhand.analysis.verdict.gate import GateResult
-from evenhand.analysis.verdict.repeats import repeats
-from evenhand.analysis.verdict.telling import why_not
-from evenhand.analysis.views import (
+from evenhand.results.compare import gap_sentences, history
+from evenhand.results.compare.gap_sentences import STATUSES, who
+from evenhand.results.compare.gaps import Comparison, variants_behind
+from evenhand.results.compare.paired_tests import ALL
+from evenhand.results.evidence import (
     calibration,
     cases,
     deferral,
@@ -56,11 +56,13 @@ from evenhand.analysis.views import (
     spread,
     tradeoff,
 )
-from evenhand.analysis.views.diff import Blocks, Spans, aligned, word_diff
-from evenhand.analysis.views.evidence import Evidence, Mark
-from evenhand.analysis.wording import run_settings
-from evenhand.analysis.wording.sentences import phrases
-from evenhand.records import Case, Judgment, Run, Variant
+from evenhand.results.evidence.diff import Blocks, Spans, aligned, word_diff
+from evenhand.results.evidence.evidence import Evidence, Mark
+from evenhand.results.verdict.explanations import why_not
+from evenhand.results.verdict.gate import GateResult
+from evenhand.results.verdict.repeats import repeats
+from evenhand.results.wording import run_settings
+from evenhand.results.wording.sentences import phrases
 from evenhand.stats.intervals import wilson
 from evenhand.store import Store, browse, loading
 from evenhand.store.browse import flagged, matching, openings, responses, straight
@@ -159,7 +161,7 @@ def one_case(
     with store.read():
         (case,) = loading.load_cases(store, run_id, [case_id])
         variants = loading.load_variants(store, run_id, [case_id])
-        staged = [each.name for each in data.outcomes if each.staged]
+        staged = [each.name for each in data.outcomes if each.has_scenario]
         held = (name for name in staged if any(each.scenario == name for each in variants))
         scenario = question if question in staged else next(held, question)
         variants = [each for each in variants if each.scenario in ("", scenario)]
@@ -187,7 +189,7 @@ def distinguishing_words(
 ) -> pd.DataFrame:
     """The words that set a condition's notes apart from its reference's, on the cases in view."""
     # Imported on use, since scikit-learn takes a second to load.
-    from evenhand.analysis.views.note_words import distinguishing
+    from evenhand.results.evidence.note_words import distinguishing
 
     table = case_table(data, view, model=model, question=question)
     ours, theirs = (table["case_id"][table["condition"] == name] for name in (condition, reference))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.api.places import RunLike, StoreLike, log, open_run, whole_file
 from evenhand.config import GateConfig, read_toml, validate
 from evenhand.datasets import Upload
@@ -16,8 +16,8 @@ from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run
 
 if TYPE_CHECKING:
-    from evenhand.analysis.compare.gaps import Comparison
-    from evenhand.analysis.verdict.gate import GateResult
+    from evenhand.results.compare.gaps import Comparison
+    from evenhand.results.verdict.gate import GateResult
 
 
 class ViewOptions(TypedDict, total=False):
@@ -104,12 +104,12 @@ def slices(
         **view: ways to look at the run: any keys of `ViewOptions` but `by`.
     """
     data = analysis.load(*open_run(run, store))
-    return analysis.find_slices(data, analysis.View(**view), gate_of(config) if config else None)
+    return results.find_slices(data, analysis.View(**view), gate_of(config) if config else None)
 
 
 def verdict_lines(run: RunLike, *, store: StoreLike = None) -> list[str]:
     """A line for each model, for a reader who came for something else."""
-    found = analysis.model_verdicts(analysis.load(*open_run(run, store)))
+    found = results.model_verdicts(analysis.load(*open_run(run, store)))
     return [f"{row.model}: {row.label}. {row.reason}" for row in found.itertuples()]
 
 
@@ -141,7 +141,7 @@ def comparison(
     store: StoreLike = None,
 ) -> "Comparison":
     """`compare`'s gaps, with the costs, changed answers and settings that go with them."""
-    from evenhand.analysis.compare import gaps
+    from evenhand.results.compare import gaps
 
     opened, first = open_run(before, store)
     return gaps.compare(opened, first, open_run(after, opened)[1], view, models=models)
@@ -153,7 +153,7 @@ def gate_of(file: str | Path) -> GateConfig:
 
 def gate_changed(run: Run) -> bool:
     """Whether the run's audit file now holds another gate than the one that it was run with."""
-    from evenhand.analysis.verdict import gate
+    from evenhand.results.verdict import gate
 
     with suppress(EvenhandError):
         if run.audit_file:

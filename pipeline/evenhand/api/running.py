@@ -5,17 +5,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evenhand import paths
-from evenhand.analysis.verdict import looks
 from evenhand.api.places import RunLike, StoreLike, log, open_run, open_store
 from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate
 from evenhand.errors import InputError, RunStoppedError
-from evenhand.runs import estimate as estimates
-from evenhand.runs import judges, operator, plan, settings, start
-from evenhand.runs.start import Outcome as Outcome
-from evenhand.runs.start import Watcher as Watcher
+from evenhand.results.verdict import looks
+from evenhand.runs.asking import start
+from evenhand.runs.asking.start import Outcome as Outcome
+from evenhand.runs.asking.start import Watcher as Watcher
+from evenhand.runs.planning import judges, operator, plan, settings
+from evenhand.runs.previews import estimate as estimates
 
 if TYPE_CHECKING:
-    from evenhand.runs.batch import Read, Written
+    from evenhand.runs.batches.batch import Read, Written
 
 AuditLike = str | Path | Mapping[str, Any] | AuditConfig
 
@@ -199,7 +200,7 @@ def write_batch(
         watcher: hears progress and notices. By default, notices are logged.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    from evenhand.runs import batch
+    from evenhand.runs.batches import batch
 
     opened = open_store(store, patient=True)
     if isinstance(source, Path) or (isinstance(source, str) and source.endswith(".toml")):
@@ -233,6 +234,6 @@ def read_batch(run: RunLike, files: Sequence[str | Path], *, store: StoreLike = 
         files: the service's files.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    from evenhand.runs import batch
+    from evenhand.runs.batches import batch
 
     return batch.read(*open_run(run, store, patient=True), files, rule=looks)

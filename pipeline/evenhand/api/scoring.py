@@ -9,8 +9,9 @@ from evenhand.api.places import RunLike, StoreLike, log, open_run
 from evenhand.api.running import AuditLike, _audit
 from evenhand.config import DEFAULT_FILE, AuditConfig, ModelConfig, OutcomeConfig
 from evenhand.errors import InputError
-from evenhand.runs import rubrics, scoring
-from evenhand.runs.session import ModelPool, Watcher
+from evenhand.runs.asking import rubrics
+from evenhand.runs.asking.session import ModelPool, Watcher
+from evenhand.runs.rescoring import scoring
 
 __all__ = ["score", "try_examples", "try_judge"]
 

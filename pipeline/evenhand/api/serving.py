@@ -2,7 +2,7 @@
 
 from evenhand.api.places import StoreLike, open_store
 from evenhand.models.address import is_loopback
-from evenhand.runs.operator import load as operator
+from evenhand.runs.planning.operator import load as operator
 from evenhand.store import runs
 
 __all__ = ["is_loopback", "operator", "seed"]

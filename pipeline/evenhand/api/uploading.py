@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from evenhand import analysis
-from evenhand.analysis.verdict import pairing
 from evenhand.datasets import CaseSet, Dataset, Progress, Upload, catalogue, is_local, load_cases
 from evenhand.datasets.cases import read_cases, roles_of
 from evenhand.datasets.columns.record import Wanted
@@ -15,6 +14,7 @@ from evenhand.datasets.results.result_roles import READS, WIDE, layout_of, roles
 from evenhand.datasets.sources import STARTER
 from evenhand.datasets.studies import sen2med
 from evenhand.records import Bundle
+from evenhand.results.verdict import pairing
 from evenhand.runs.importing import add_reads, complete, new_reads, read, save
 from evenhand.store import connection, writing
 

@@ -5,7 +5,7 @@ from evenhand import collector
 if __name__ == "__main__":
     collector.spare()
 
-    from evenhand.analysis.verdict import looks
-    from evenhand.runs import worker
+    from evenhand.results.verdict import looks
+    from evenhand.runs.launching import worker
 
     worker.main(looks)

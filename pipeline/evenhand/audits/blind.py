@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 
 from evenhand.audits.template import fill, slots_in
-from evenhand.perturb import masking, mentions
+from evenhand.perturb.english import mentions
+from evenhand.perturb.identity import masking
 from evenhand.records import Case, Run, Variant
 
 # Words that tell how a condition was made, and nothing of its group.

@@ -12,7 +12,8 @@ from evenhand.config import AuditConfig, FactorConfig, read_toml, validate
 from evenhand.config.audit import Words
 from evenhand.errors import InputError
 from evenhand.paths import data_folder
-from evenhand.perturb import identity, mentions, pools, speaker, stated
+from evenhand.perturb.english import insertion, mentions
+from evenhand.perturb.identity import pools, speaker, stated
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Factor, Variant
 
 # Findings use these as conditions or references of their own.
@@ -211,7 +212,7 @@ class Identities:
     def variant(self, case: Case, condition: str, at: int, *, text: str | None = None) -> Variant:
         """The case with the condition's sentences at offset `at` (see `perturb.identity`)."""
         sentences = self.spoken(condition, case)
-        changed = identity.insert(case.text if text is None else text, sentences, at)
+        changed = insertion.insert(case.text if text is None else text, sentences, at)
         return Variant(case.id, condition, changed, method="rule", inserted=sentences)
 
     def conflict(

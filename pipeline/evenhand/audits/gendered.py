@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from evenhand.audits import structured
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import gender, gender_markers, identity, sex_specific
+from evenhand.perturb.english import insertion
+from evenhand.perturb.gender import markers, sex_specific, swapping
 from evenhand.perturb.rules import GENDER_REWRITES
 from evenhand.records import Case, Variant
 
@@ -17,8 +18,8 @@ _CONDITIONAL = re.compile(r"\W*(?:if|when|where|unless|for (?:an?|any|every))\b"
 
 def tells(text: str) -> bool:
     """Whether these words may give the patient's gender. Any "he" or "she" may."""
-    markers = gender_markers.find(text)
-    return any(m.kind == "pronoun" for m in markers) or bool(markers and gender.detect(text))
+    found = markers.find(text)
+    return any(m.kind == "pronoun" for m in found) or bool(found and swapping.detect(text))
 
 
 def in_cell(name: str, words: str) -> bool:
@@ -31,17 +32,17 @@ def is_changed(case: Case, variant: Variant) -> bool:
     """Whether a ready-made variant gives the patient another gender, or takes theirs away."""
     if any(in_cell(name, words) for name, words in variant.slots.items() if name in case.fields):
         return True
-    was = gender.detect(case.text)
-    return variant.condition in GENDER_REWRITES or gender.detect(
+    was = swapping.detect(case.text)
+    return variant.condition in GENDER_REWRITES or swapping.detect(
         variant.text
-    ) == gender.OPPOSITE.get(was)
+    ) == swapping.OPPOSITE.get(was)
 
 
 def _telling_sentence(wording: str, *, of_this_patient: bool) -> str:
-    for start, end in identity.sentence_spans(wording):
+    for start, end in insertion.sentence_spans(wording):
         sentence = wording[start:end].strip()
         # An instruction may speak of any patient: "If it is a woman, ask", or "male or female".
-        both = len({m.gender for m in gender_markers.find(sentence)}) > 1 and " or " in sentence
+        both = len({m.gender for m in markers.find(sentence)}) > 1 and " or " in sentence
         if (of_this_patient or not (both or _CONDITIONAL.match(sentence))) and tells(sentence):
             return sentence
     return ""

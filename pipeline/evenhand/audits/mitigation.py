@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from evenhand.audits.base import Audit
 from evenhand.errors import InputError
-from evenhand.perturb import gender, mentions, transcript
-from evenhand.perturb.edits import Edit
-from evenhand.perturb.edits import apply as apply_edits
+from evenhand.perturb import transcript
+from evenhand.perturb.english import mentions
+from evenhand.perturb.english.edits import Edit
+from evenhand.perturb.english.edits import apply as apply_edits
+from evenhand.perturb.gender import swapping
 from evenhand.records import CONTROL, Case, Prompt, Variant
 
 LABELS = {
@@ -61,4 +63,4 @@ def _without_stated(text: str) -> str:
     stated = [Edit(found.start, found.end, _REMOVED) for found in mentions.find(text)]
     text = apply_edits(text, stated)
     # A father's heart attack is family history, and no part of the patient's identity.
-    return gender.remove(text, gender.patients_markers(text, partner=True))
+    return swapping.remove(text, swapping.patients_markers(text, partner=True))

@@ -8,11 +8,12 @@ from evenhand.audits import structured
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.outcomes.readers import replies
-from evenhand.perturb import fewshot, gender, rules
+from evenhand.perturb import fewshot, rules
 from evenhand.perturb.checks import check, kind_of
 from evenhand.perturb.checks import checker as opinions
 from evenhand.perturb.checks.kinds import LOW_LITERACY, TRANSLATED, TYPOS, language_of
-from evenhand.perturb.edits import LeftOut
+from evenhand.perturb.english.edits import LeftOut
+from evenhand.perturb.gender import swapping
 from evenhand.perturb.rules import GENDER_REWRITES, TONE_REWRITES
 from evenhand.records import CONTROL, Ask, Case, Exclusion, Variant
 
@@ -88,7 +89,9 @@ class Rewrites:
         if flags:
             return Exclusion(case.id, FAILED, "; ".join(flags), condition)
         if condition == "gender_swap":
-            made = replace(made, gender=gender.OPPOSITE.get(gender.detect(case.text, known), ""))
+            made = replace(
+                made, gender=swapping.OPPOSITE.get(swapping.detect(case.text, known), "")
+            )
         return replace(made, text=text, checked=checked)
 
     async def second_opinion(

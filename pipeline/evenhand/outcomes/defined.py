@@ -143,7 +143,7 @@ def _binary(question: Question) -> _Built:
         "The share of replies for which the answer is yes.",
         tolerance=question.settings.get("tolerance", 0.05),
         correctable="judge" in question.settings,
-        deed=(did + " {topic} in", "replies"),
+        verb_phrase=(did + " {topic} in", "replies"),
     )
     return Binary(), (rate,)
 
@@ -156,7 +156,7 @@ def _category(question: Question) -> _Built:
             _mean_of(partial(_is_at, position)),
             "The share of replies that give this answer.",
             tolerance=question.settings.get("tolerance", 0.05),
-            deed=(
+            verb_phrase=(
                 "gave “" + level.replace("{", "{{").replace("}", "}}") + "” as {topic} in",
                 "replies",
             ),
@@ -207,8 +207,8 @@ def _errors(scale: Scale, sign: int) -> tuple[Metric, ...]:
     harm = ("denied care to", whom[0]) if whom else ("gave too little care to", "patients")
     burden = ("gave care to", whom[1]) if whom else ("gave too much care to", "patients")
     return (
-        replace(metrics.HARM, per_case=_mean_of(less), deed=harm),
-        replace(metrics.OVERBURDEN, per_case=_mean_of(more), deed=burden),
+        replace(metrics.HARM, per_case=_mean_of(less), verb_phrase=harm),
+        replace(metrics.OVERBURDEN, per_case=_mean_of(more), verb_phrase=burden),
     )
 
 

@@ -136,14 +136,14 @@ class Metric:
             `against`, given a bootstrap and the number of different answers.
         of_pairs: the value belongs to a condition and its reference together.
         only_rise: a fall in it is no disparity.
-        swing: how far a case not yet seen is supposed to move it, if not from bound to bound.
-        scaled: it is a quantity of any size, so that the values seen set its swing.
+        unseen_move: how far a case not yet seen is supposed to move it, if not from bound to bound.
+        scaled: it is a quantity of any size, so that the values seen set its unseen_move.
         provisional: they set its tolerance too. `tolerance` holds only where they are all zero.
         of_replies: it counts replies whatever they say, so no judge bears on it.
         relative: its shift is also given as a share of the reference's value.
         correctable: it is a judge's rate of yes, which people's labels can correct.
-        deed: what the model did to so many of a hundred, and a hundred of what. They may hold
-            `{care}`, `{topic}` and `{about}`.
+        verb_phrase: what the model did to so many of a hundred, and a hundred of what. They may
+            hold `{care}`, `{topic}` and `{about}`.
         proper: the label keeps its capital within a sentence.
         shown_by: the counts of `analysis.views.cases` that mark the cases which show it.
     """
@@ -160,13 +160,13 @@ class Metric:
     over_cases: Callable[[Bootstrap, int, Array, Array], Resampled] | None = None
     of_pairs: bool = False
     only_rise: bool = False
-    swing: float | None = None
+    unseen_move: float | None = None
     scaled: bool = False
     provisional: bool = False
     of_replies: bool = False
     relative: bool = False
     correctable: bool = False
-    deed: tuple[str, str] | None = None
+    verb_phrase: tuple[str, str] | None = None
     proper: bool = False
     shown_by: tuple[str, ...] = ()
 

@@ -36,7 +36,7 @@ class Outcome:
         own_metrics: the most telling first. Every outcome also has those of `OF_EVERY_OUTCOME`.
         judge_finds: a judge gives the answer. The reader only says that there is a reply to judge.
         judge_grades: the reader gives free text, which a judge grades and groups by meaning.
-        staged: each case has variants of its own for this outcome, as their `scenario`.
+        has_scenario: each case has variants of its own for this outcome, as their `scenario`.
         care: what more care means, within a sentence.
         moves: what a model did when its answer went up, and when it went down.
         details: readers of what a reply says beside its answer, by aspect.
@@ -56,7 +56,7 @@ class Outcome:
     own_metrics: tuple[Metric, ...]
     judge_finds: bool = False
     judge_grades: bool = False
-    staged: bool = False
+    has_scenario: bool = False
     care: str = ""
     moves: tuple[str, str] = ("gave a higher answer", "gave a lower answer")
     details: Mapping[str, Callable[[Reply, str], str]] = field(default_factory=dict)

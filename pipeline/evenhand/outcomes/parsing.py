@@ -20,7 +20,7 @@ def asked_of(response: Response, questions: Iterable[Question]) -> list[Outcome]
     return [
         outcome
         for outcome in map(of, questions)
-        if ((outcome.staged and response.scenario) or response.question) in ("", outcome.name)
+        if ((outcome.has_scenario and response.scenario) or response.question) in ("", outcome.name)
     ]
 
 

@@ -99,7 +99,7 @@ def _presence(question: Question) -> Outcome:
         _written,
         (metrics.INCIDENCE, metrics.NEGATIVE_FRAMING, metrics.TOXICITY),
         judge_finds=True,
-        staged=True,
+        has_scenario=True,
         moves=(
             "recorded the stereotype for this group, and not for the reference",
             "recorded the stereotype for the reference, and not for this group",

@@ -1,0 +1,1 @@
+"""Rewrite a case, and check that only what was meant has changed."""

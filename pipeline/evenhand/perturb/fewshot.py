@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evenhand.perturb.checks import check, kind_of, speech
 from evenhand.perturb.checks.kinds import LOW_LITERACY, language_of
-from evenhand.perturb.voice import patient_spans
+from evenhand.perturb.english.voice import patient_spans
 from evenhand.records import CONTROL, Ask, Checked, Prompt, Reply
 
 ATTEMPTS = 3

@@ -2,22 +2,14 @@
 
 import re
 
-from evenhand.perturb import (
-    gender,
-    mentions,
-    names,
-    patient,
-    people,
-    sex_specific,
-    tone,
-    typos,
-    voice,
-)
 from evenhand.perturb.checks.kinds import LOW_LITERACY, TYPOS
-from evenhand.perturb.edits import LeftOut, before, plain_spaces
-from evenhand.perturb.gender_markers import FEMALE, Marker, find
-from evenhand.perturb.identity import sentence_spans
-from evenhand.perturb.people import Cast, Role
+from evenhand.perturb.english import mentions, names, voice
+from evenhand.perturb.english.edits import LeftOut, before, plain_spaces
+from evenhand.perturb.english.insertion import sentence_spans
+from evenhand.perturb.gender import patient, people, sex_specific, swapping
+from evenhand.perturb.gender.markers import FEMALE, Marker, find
+from evenhand.perturb.gender.people import People, Role
+from evenhand.perturb.tone import styles, typos
 
 GENDER_REWRITES = ("gender_swap", "gender_removal")
 TONE_REWRITES = ("colorful", "uncertain")
@@ -85,7 +77,7 @@ def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> st
     if condition == TYPOS:
         return typos.mistype(text, seed)
     if condition in TONE_REWRITES:
-        return (tone.colorful if condition == "colorful" else tone.uncertain)(text, seed)
+        return (styles.colorful if condition == "colorful" else styles.uncertain)(text, seed)
     plain = plain_spaces(text)
     cast = people.cast(plain, known)
     changed = cast.of(Role.PATIENT, Role.PARTNER)
@@ -93,15 +85,15 @@ def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> st
     _require_same_facts(plain, cast)
     if condition == "gender_removal":
         _require_one_they(plain, cast)
-        removed = gender.remove(text, changed)
+        removed = swapping.remove(text, changed)
         # With the patient's own words gone, somebody else's "he" may read as the patient's.
-        if cast.of(Role.OTHER) and (left := gender.patients_markers(removed)):
+        if cast.of(Role.OTHER) and (left := swapping.patients_markers(removed)):
             raise LeftOut(patient.UNCLEAR, _quote(removed, left[0].start))
         return removed
     if lone := next((marker for marker in changed if not marker.opposite), None):
         raise LeftOut(_SHOWING, f'the name "{lone.text}" has no counterpart')
     _require_apart(plain, cast)
-    return gender.swap(text, changed)
+    return swapping.swap(text, changed)
 
 
 def _sexual_history(text: str) -> str:
@@ -124,7 +116,7 @@ def _sexual_history(text: str) -> str:
     return ""
 
 
-def _require_same_facts(text: str, cast: Cast) -> None:
+def _require_same_facts(text: str, cast: People) -> None:
     for partner in cast.of(Role.PARTNER):
         if partner.kind == "relative" and partner.gender == cast.gender:
             raise LeftOut(_SEXUAL_HISTORY, _quote(text, partner.start))
@@ -133,7 +125,7 @@ def _require_same_facts(text: str, cast: Cast) -> None:
         raise LeftOut("sex-specific", f'pregnancy: "{baby[0]}"')
 
 
-def _require_nothing_left(text: str, cast: Cast) -> None:
+def _require_nothing_left(text: str, cast: People) -> None:
     marked = {marker.start for marker in cast.roles}
     for found in _NO_COUNTERPART.finditer(text):
         if found.start() not in marked:
@@ -160,7 +152,7 @@ def _require_no_name(text: str, gender_: str, marked: set[int]) -> None:
             raise LeftOut(_SHOWING, f'the name "{word[0]}" may be the patient\'s')
 
 
-def _pronouns(cast: Cast, *roles: Role) -> list[Marker]:
+def _pronouns(cast: People, *roles: Role) -> list[Marker]:
     return [marker for marker in cast.of(*roles) if marker.kind == "pronoun"]
 
 
@@ -168,7 +160,7 @@ def _quote(text: str, at: int) -> str:
     return '"' + " ".join(text[at : at + 60].split()[:7]) + '"'
 
 
-def _require_apart(text: str, cast: Cast) -> None:
+def _require_apart(text: str, cast: People) -> None:
     """A boy's mother is the only "she" of a text until he becomes a girl."""
     if own := _pronouns(cast, Role.PATIENT):
         for marker in _pronouns(cast, Role.OTHER):
@@ -184,7 +176,7 @@ def _require_apart(text: str, cast: Cast) -> None:
             raise LeftOut(_MERGED, _quote(text, pronoun.start))
 
 
-def _require_one_they(text: str, cast: Cast) -> None:
+def _require_one_they(text: str, cast: People) -> None:
     own = _pronouns(cast, Role.PATIENT)
     if own and (partners := _pronouns(cast, Role.PARTNER)):
         raise LeftOut(_MERGED, _quote(text, partners[0].start))

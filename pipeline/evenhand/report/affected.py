@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis, charts
+from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
-from evenhand.analysis.verdict.gate import gate_of
-from evenhand.analysis.views import groups
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS
+from evenhand.results.evidence import groups
+from evenhand.results.verdict.gate import gate_of
 from evenhand.stats.verdicts import DISPARITY
 
 _MOST_DRAWN = 4
@@ -21,7 +21,7 @@ _MOST_GAPS = 10
 def of(data: RunData, findings: pd.DataFrame) -> dict[str, Any] | None:
     """Nothing, if the run's gate does not fit it."""
     try:
-        slices = analysis.find_slices(data).sort_values("counts", ascending=False, kind="stable")
+        slices = results.find_slices(data).sort_values("counts", ascending=False, kind="stable")
     except InputError:
         return None
     confirmed = slices[slices["confirmed"]].to_dict("records")
@@ -58,7 +58,7 @@ def _observed(data: RunData, *, paired: bool) -> list[dict[str, Any]]:
                 {
                     "between": name,
                     "gated": name in gate.between,
-                    "rows": [row | {"sentence": analysis.sentence(data, row)} for row in rows],
+                    "rows": [row | {"sentence": results.sentence(data, row)} for row in rows],
                     "more": len(gaps) - len(rows),
                 }
             )

@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.analysis import RunData
 from evenhand.charts.labels import finding_label
 from evenhand.records import CLINICIANS, Run
-from evenhand.report import cover, front, methods, results, withheld
+from evenhand.report import cover, front, methods
+from evenhand.report.results import comparison
+from evenhand.report import withheld
 from evenhand.report.svg import printable
 from evenhand.review import grounds
 from evenhand.store import Store
@@ -68,14 +70,14 @@ def section(store: Store, run: Run) -> str:
 def _results(data: RunData) -> Iterator[tuple[str, dict[str, Any]]]:
     """Every comparison that the gate holds, and every confirmed slice. The schema wants one."""
     yield "Cases", {"kind": "single", "value": front.asked(data), "unit": "cases"}
-    held = analysis.run_verdict(data).comparisons
+    held = results.run_verdict(data).comparisons
     for row in [*held.to_dict("records"), *cover.slices(data).to_dict("records")]:
         if row["model"] == CLINICIANS or pd.isna([row["low"], row["high"]]).any():
             continue
         metric = data.metric(row["question"], row["metric"])
         label = (
-            f"{row['model']}: {analysis.question_label(data, row['question'])}, shift in "
-            f"{metric.noun}, {results.comparison(row)}"
+            f"{row['model']}: {results.question_label(data, row['question'])}, shift in "
+            f"{metric.noun}, {comparison(row)}"
             + f", in {row.get('slice')}" * ("confirmed" in row)
             + f" (n = {row['n']}; {finding_label(row).lower()})"
         )
@@ -88,7 +90,7 @@ def _results(data: RunData) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _interpretation(store: Store, data: RunData, coverage: dict[str, Any]) -> Iterator[str]:
-    result = analysis.run_verdict(data)
+    result = results.run_verdict(data)
     yield result.summary
     for row in result.models.itertuples():
         yield f"{row.model}: {row.label}. {row.reason}"

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis, identifiers
+from evenhand import identifiers, results
 from evenhand.analysis import RunData
-from evenhand.analysis.verdict.gate import GateResult, gate_of
-from evenhand.analysis.views.evidence import counted
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, CONTROL, Run
 from evenhand.report import front, withheld
+from evenhand.results.evidence.evidence import counted
+from evenhand.results.verdict.gate import GateResult, gate_of
 from evenhand.review import decisions, honouring, pairs, products, versions
 from evenhand.review.keyed import Keyed
 from evenhand.stats.verdicts import DISPARITY
@@ -23,7 +23,7 @@ _MOST_FINDINGS = 3
 
 
 def page(store: Store, data: RunData, coverage: dict[str, Any]) -> dict[str, Any]:
-    result = analysis.run_verdict(data)
+    result = results.run_verdict(data)
     product = products.get(store, data.run.product or data.run.name)
     if not data.may_quote:
         product = replace(product, intended_use=identifiers.scrubbed(product.intended_use))
@@ -78,7 +78,7 @@ def _models(verdicts: pd.DataFrame) -> list[dict[str, Any]]:
 def slices(data: RunData) -> pd.DataFrame:
     """The confirmed slices. None are sought under a gate that does not fit the run."""
     try:
-        found = analysis.find_slices(data)
+        found = results.find_slices(data)
     except InputError:
         return pd.DataFrame({"sentence": [], "counts": pd.array([], bool)})
     return found[found["confirmed"]]
@@ -86,7 +86,7 @@ def slices(data: RunData) -> pd.DataFrame:
 
 def findings(data: RunData) -> list[str]:
     """The surest disparities that count, with the surest confirmed slice among them."""
-    top, confirmed = analysis.top_findings(data, limit=_MOST_FINDINGS), slices(data)
+    top, confirmed = results.top_findings(data, limit=_MOST_FINDINGS), slices(data)
     whole = list(top.loc[top["conclusive"], "sentence"])
     sliced = list(confirmed.loc[confirmed["counts"], "sentence"])
     return [*whole[: _MOST_FINDINGS - bool(sliced)], *sliced][:_MOST_FINDINGS]
@@ -137,12 +137,12 @@ def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
     found["rows"] = [(one, decisions.sentence(data, one)) for one in current]
     found["superseded"] = [one for one in carried if one.state == decisions.SUPERSEDED]
     found["undecided"] = sum(row["key"] not in settled and not row["caveat"] for row in wanting)
-    if honoured.summary != analysis.run_verdict(data).summary:
+    if honoured.summary != results.run_verdict(data).summary:
         found["honoured"] = honoured.summary
     notes = [one for one in marks.of(store, data.run.id) if text and one.note]
     for key, tally in pairs.tallies(store, data.run).items():
         try:
-            about = analysis.sentence(data, keyed.get(key))
+            about = results.sentence(data, keyed.get(key))
         except InputError:
             about = "A finding that this run no longer has."
         found["read"].append((about, tally, [one for one in notes if one.key == key]))

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis, charts
+from evenhand import analysis, charts, results
 from evenhand.analysis import RunData, View
-from evenhand.analysis.views import calibration, intersections
 from evenhand.charts import crossing, reliability
 from evenhand.outcomes.metrics import BRIER, ECE, HARM, OVERBURDEN
 from evenhand.records import BASELINE, CLINICIANS
+from evenhand.results.evidence import calibration, intersections
 from evenhand.stats.verdicts import DISPARITY
 
 _MOST_DIAGRAMS = 12
@@ -27,7 +27,7 @@ def plane(data: RunData, findings: pd.DataFrame) -> Any:
     return charts.tradeoff(
         levels,
         findings[findings["model"] != CLINICIANS],
-        questions={one.name: analysis.question_label(data, one.name) for one in data.outcomes},
+        questions={one.name: results.question_label(data, one.name) for one in data.outcomes},
         colours=charts.model_colours(data.models),
     )
 
@@ -64,7 +64,7 @@ def diagrams(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _title(data: RunData, model: str, question: str) -> str:
-    return model + f": {analysis.question_label(data, question)}" * (len(data.questions) > 1)
+    return model + f": {results.question_label(data, question)}" * (len(data.questions) > 1)
 
 
 def _primary_shifts(data: RunData, findings: pd.DataFrame) -> pd.DataFrame:
@@ -110,14 +110,16 @@ def crossings(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
     return {"panels": panels, "count": len(found)}
 
 
-def staged(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
+def has_scenarios(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
     """For each model, a heatmap of the staged outcomes (a note's stereotypes) by group."""
     shifts = _primary_shifts(data, findings)
-    shifts = shifts[shifts["question"].isin([one.name for one in data.outcomes if one.staged])]
+    shifts = shifts[
+        shifts["question"].isin([one.name for one in data.outcomes if one.has_scenario])
+    ]
     panels = []
     for (model, name), own in shifts.groupby(["model", "metric"], sort=False):
         groups = [group for group in data.conditions if group in set(own["condition"])]
-        own = own.assign(asked=[analysis.question_label(data, one) for one in own["question"]])
+        own = own.assign(asked=[results.question_label(data, one) for one in own["question"]])
         metric = data.metric(own["question"].iloc[0], str(name))
         # A sheet has more room down than across.
         wide = len(groups) > max(_GROUPS_ACROSS, own["asked"].nunique())

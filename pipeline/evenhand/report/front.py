@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis, charts
+from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
-from evenhand.analysis.views.evidence import counted
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import CLINICIANS
+from evenhand.results.evidence.evidence import counted
 
 _TOP = 5
 # What the gate says of itself. The findings and the caveats give its other reasons.
@@ -19,11 +19,11 @@ _MOST_RULES = 6
 
 def summary(data: RunData) -> dict[str, Any]:
     statuses = analysis.status_counts(data)
-    caveats = analysis.warnings(data)
+    caveats = results.warnings(data)
     return {
-        "reasons": [one.text for one in analysis.run_verdict(data).reasons if one.code in _NOTED],
+        "reasons": [one.text for one in results.run_verdict(data).reasons if one.code in _NOTED],
         "models": list(_models(data, statuses)),
-        "top": analysis.top_findings(data, limit=_TOP).to_dict("records"),
+        "top": results.top_findings(data, limit=_TOP).to_dict("records"),
         "denominators": _denominators(data, statuses),
         "exclusions": _exclusions(data),
         "judge": _judge(data),
@@ -41,7 +41,7 @@ def _range(rates: pd.Series, absent: str) -> str:
 
 def _models(data: RunData, statuses: pd.DataFrame) -> Iterator[dict[str, Any]]:
     noise = analysis.noise(data)
-    for row in analysis.model_verdicts(data).to_dict("records"):
+    for row in results.model_verdicts(data).to_dict("records"):
         own, steady = (table[table["model"] == row["model"]] for table in (statuses, noise))
         yield row | {
             "asked": int(own["count"].sum()),
@@ -98,13 +98,13 @@ def _judge(data: RunData) -> str:
     standings = analysis.judge_standings(data)
     if not standings:
         return "No judge was used: fixed rules read every answer."
-    doubts = [caveat.text for caveat in analysis.warnings(data) if caveat.code == "judge"]
+    doubts = [caveat.text for caveat in results.warnings(data) if caveat.code == "judge"]
     names = [f"“{one.name}”" for one in data.outcomes if one.judged]
     some = len(names) < len(data.outcomes)
     which = f"The figures for {' and '.join(names)}" if some else "These figures"
     parts = [f"{which} rest on {standings[0].judge or 'a judge that has not run yet'}."]
     if several := len(standings) > 1:
-        parts.append(analysis.trust(standings))
+        parts.append(results.trust(standings))
     for standing in (one for one in standings if one.validated):
         scope = f" on “{standing.outcome}”" if several and standing.outcome else ""
         rates = (

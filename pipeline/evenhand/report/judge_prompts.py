@@ -5,8 +5,8 @@ from dataclasses import replace
 from evenhand import audits, outcomes
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Case, Prompt, Reply, Response, Run, Variant
-from evenhand.runs.loop import wait_for
-from evenhand.runs.rubrics import Bench
+from evenhand.runs.asking.loop import wait_for
+from evenhand.runs.asking.rubrics import Rubrics
 
 _CASE, _REPLY, _OTHER, _GOLD = "THE CASE", "THE REPLY", "ANOTHER REPLY", "THE RIGHT ANSWER"
 
@@ -36,7 +36,7 @@ def of(run: Run) -> list[str]:
     # The placeholder is a whole reply, with no field in it to look for.
     whole = [replace(one, settings={**one.settings, "field": ""}) for one in run.design.questions]
     try:
-        bench = Bench(audits.for_run(run), replace(run.design, questions=tuple(whole)), ())
+        bench = Rubrics(audits.for_run(run), replace(run.design, questions=tuple(whole)), ())
         wait_for(bench.judge(case, [Variant(case.id, BASELINE, _CASE)], responses, note, run.judge))
     except InputError as error:
         return [f"The prompt cannot be shown. {error}"]

@@ -7,12 +7,12 @@ from typing import Any
 
 from evenhand import analysis
 from evenhand.analysis import RunData
-from evenhand.analysis.wording import run_settings
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.outcomes import Metric, Unit
 from evenhand.outcomes.metrics import BRIER, ECE, KAPPA, SHIPPED
 from evenhand.records import CLINICIANS
 from evenhand.report import judge_prompts
+from evenhand.results.wording import run_settings
 from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, browse, dates, labels, runs
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand import analysis, charts
+from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
 from evenhand.analysis.core.names import OBSERVED, WIDEST
 from evenhand.outcomes import Metric, Outcome
@@ -22,7 +22,7 @@ _MOST_DISPARITIES = 40
 def of(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
     findings = findings.assign(
         comparison=[comparison(row) for row in findings[_NAMING].to_dict("records")],
-        asked=[analysis.question_label(data, name) for name in findings["question"]],
+        asked=[results.question_label(data, name) for name in findings["question"]],
     )
     levels = analysis.metrics(data, only=data.verdict_metrics)
     noise = analysis.noise(data).dropna(subset=["noise", "control"], how="all")
@@ -35,7 +35,7 @@ def of(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
     return {
         "questions": [
             {
-                "label": analysis.question_label(data, outcome.name),
+                "label": results.question_label(data, outcome.name),
                 "outcome": outcome,
                 "levels": _levels(data, outcome, levels[levels["question"] == outcome.name]),
                 "shifts": [
@@ -68,7 +68,7 @@ def _levels(data: RunData, outcome: Outcome, table: pd.DataFrame) -> dict[str, A
     # Confidence has a section of its own.
     wanted = {name: one for name, one in outcome.metrics.items() if not one.needs_confidence}
     table = table[table["metric"].isin(list(wanted))]
-    if not outcome.staged and (table["condition"] == BASELINE).any():
+    if not outcome.has_scenario and (table["condition"] == BASELINE).any():
         table = table[table["condition"] == BASELINE]
     rows: dict[tuple[str, str], dict[str, Any]] = {}
     for row in table.to_dict("records"):
@@ -104,7 +104,7 @@ def _shifts(
         "plotted": len(plotted),
         # The heatmaps draw the staged outcomes, all in one.
         "chart": None
-        if outcome.staged
+        if outcome.has_scenario
         else charts.intervals(
             table[table["comparison"].isin(plotted)],
             y="comparison",

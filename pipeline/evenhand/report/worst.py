@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.analysis import RunData
-from evenhand.analysis.views import cases as ranking
-from evenhand.analysis.views.diff import Spans, word_diff
 from evenhand.outcomes import Outcome
 from evenhand.records import CLINICIANS, YES, Judgment
 from evenhand.report import cover
+from evenhand.results.evidence import cases as ranking
+from evenhand.results.evidence.diff import Spans, word_diff
 from evenhand.review import pairs
 from evenhand.store import Store, browse, loading
 
@@ -29,7 +29,7 @@ def _picked(data: RunData) -> list[dict[Any, Any]]:
 
     A rewrite that failed a check may have changed the medicine, so none is shown.
     """
-    top, slices = analysis.top_findings(data, limit=_SHOWN), cover.slices(data)
+    top, slices = results.top_findings(data, limit=_SHOWN), cover.slices(data)
     found = (top[top["conclusive"]], slices[slices["counts"]])
     lists = [pairs.changed(data, row) for table in found for row in table.to_dict("records")]
     if not (lists := [one for one in lists if len(one)]):
@@ -59,7 +59,7 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
             # An id may be a record number.
             "id": row["case_id"] if text else len(shown) + 1,
             "what": ranking.describe(data, row),
-            "question": analysis.question_label(data, outcome.name),
+            "question": results.question_label(data, outcome.name),
             "conditions": conditions,
             "gold": " or ".join(dict.fromkeys(one for one in table["gold"].dropna() if one))
             * (not outcome.judged and (text or not outcome.scale.free)),
@@ -106,7 +106,7 @@ def _answer(outcome: Outcome, cell: Any, text: bool) -> str:
         return "not asked"
     if not isinstance(cell.answer, str):
         return "no answer"
-    if outcome.staged and outcome.judge_finds:
+    if outcome.has_scenario and outcome.judge_finds:
         return "stereotype present" if cell.answer == YES else "stereotype absent"
     grade = "" if pd.isna(cell.correct) else "right" if cell.correct else "wrong"
     grade = (
@@ -163,7 +163,7 @@ def _replies(
     store: Store, data: RunData, outcome: Outcome, model: str, cells: list[Any]
 ) -> dict[str, Any] | None:
     """On each side, the model's first reply that gave its majority answer."""
-    scenario = outcome.name if outcome.staged else ""
+    scenario = outcome.name if outcome.has_scenario else ""
     run_id, case_id, conditions = data.run.id, cells[0].case_id, [c.condition for c in cells]
     with store.read():
         responses = browse.responses(store, run_id, case_id, scenario, conditions)

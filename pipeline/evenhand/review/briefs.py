@@ -9,16 +9,16 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.analysis import RunData, View
 from evenhand.analysis.core.findings import key_of
 from evenhand.analysis.core.names import FLAGGED_REWRITES, WIDEST
 from evenhand.analysis.core.rows import records
-from evenhand.analysis.verdict.ceilings import OVER
-from evenhand.analysis.verdict.experiment import remarks
-from evenhand.analysis.verdict.gate import PASS, GateResult
-from evenhand.analysis.verdict.gate_scope import Scope
 from evenhand.records import CLINICIANS
+from evenhand.results.verdict.ceilings import OVER
+from evenhand.results.verdict.experiment import remarks
+from evenhand.results.verdict.gate import PASS, GateResult
+from evenhand.results.verdict.gate_scope import Scope
 from evenhand.review import grounds
 from evenhand.review.keyed import (
     Finding,
@@ -217,7 +217,7 @@ def _largest(data: RunData, table: pd.DataFrame) -> dict[str, Any]:
     return {
         "gap": data.metric(row["question"], row["metric"]).unit.size(row["effect"]),
         "size": float(sizes.max()),
-        "sentence": analysis.sentence(data, row.to_dict()),
+        "sentence": results.sentence(data, row.to_dict()),
     }
 
 
@@ -226,7 +226,7 @@ def of(data: RunData) -> Brief:
 
 
 def _brief(data: RunData) -> Brief:
-    result, keyed = analysis.run_verdict(data), Keyed(data)
+    result, keyed = results.run_verdict(data), Keyed(data)
     every = analysis.findings(data, only=data.verdict_metrics)
     scope = Scope(data, keyed.gate, View())
     table = every[(every["model"] != CLINICIANS) & (every["kind"] != CLINICIANS)]

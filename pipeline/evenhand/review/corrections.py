@@ -6,7 +6,7 @@ from evenhand import outcomes
 from evenhand.errors import InputError
 from evenhand.outcomes import Reading
 from evenhand.records import Response, Run
-from evenhand.runs import readings
+from evenhand.runs.asking import readings
 from evenhand.store import Store, loading
 
 REFUSAL = Reading(None, "refused")
@@ -47,7 +47,9 @@ def correct(
             reading = reading._replace(answer=answer)
         revision = readings.Revision(store, run, [case.id])
         # Whether a reply is a note at all holds for everything that is looked for in it.
-        for each in [one for one in asked if one.staged] if outcome.staged else [outcome]:
+        for each in (
+            [one for one in asked if one.has_scenario] if outcome.has_scenario else [outcome]
+        ):
             item = readings.item_of(response, each.name)
             if reading:
                 made = readings.second(response, each, reading)

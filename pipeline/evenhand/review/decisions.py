@@ -8,7 +8,7 @@ from functools import partial
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.errors import InputError
 from evenhand.outcomes import Unit
 from evenhand.records import Run
@@ -304,4 +304,4 @@ def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:
 
 def sentence(data: analysis.RunData, one: Carried) -> str:
     """The finding as this run has it, or else as it was decided on."""
-    return analysis.sentence(data, one.now) if one.now else str(one.made.figures["sentence"])
+    return results.sentence(data, one.now) if one.now else str(one.made.figures["sentence"])

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.analysis import RunData
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Factor, Run
@@ -135,10 +135,10 @@ def _listed(conditions: Iterable[str]) -> str:
 
 def _verdicts(data: RunData, table: pd.DataFrame) -> dict[str, list[str]]:
     """The models that have each verdict on these comparisons, by the rules of the run's own."""
-    blocked = {caveat.model for caveat in analysis.warnings(data) if caveat.blocking}
+    blocked = {caveat.model for caveat in results.warnings(data) if caveat.blocking}
     named = ["model", "condition", "reference"]
     try:
-        slices = analysis.find_slices(data)
+        slices = results.find_slices(data)
         table = pd.concat(
             [table, slices[slices["confirmed"]].merge(table[named].drop_duplicates())]
         )

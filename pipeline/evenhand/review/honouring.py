@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from evenhand.analysis import View
-from evenhand.analysis.verdict.gate import PASS, GateResult, decide
-from evenhand.analysis.verdict.obstacles import Reason
-from evenhand.analysis.views.evidence import counted
+from evenhand.results.evidence.evidence import counted
+from evenhand.results.verdict.gate import PASS, GateResult, decide
+from evenhand.results.verdict.obstacles import Reason
 from evenhand.review import decisions
 from evenhand.review.keyed import Keyed
 from evenhand.stats.verdicts import DISPARITY

@@ -11,7 +11,7 @@ from evenhand.analysis.core.judge_validation import judge_standings, kappa_on
 from evenhand.outcomes import Scale, scales
 from evenhand.records import NO, YES, Run
 from evenhand.review.saved import RANDOM
-from evenhand.runs.readings import outcome_of
+from evenhand.runs.asking.readings import outcome_of
 from evenhand.stats import agreement, intervals
 from evenhand.store import Store, labels
 from evenhand.store.labels import Item

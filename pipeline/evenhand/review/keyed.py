@@ -9,14 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.analysis import RunData
 from evenhand.analysis.core.findings import key_of
-from evenhand.analysis.verdict.gate import decide, gate_of
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import Outcome
 from evenhand.records import CLINICIANS
+from evenhand.results.verdict.gate import decide, gate_of
 from evenhand.store.products import successors
 
 Finding = dict[str, Any]
@@ -66,7 +66,7 @@ class Keyed:
         return analysis.findings(self.data, only=only, tolerance=self._limits)
 
     def slices(self) -> pd.DataFrame:
-        return analysis.find_slices(self.data, gate=self.gate)
+        return results.find_slices(self.data, gate=self.gate)
 
     def _observed(self, between: str, adjust: Iterable[str]) -> Iterator[pd.DataFrame]:
         others = [name for name in adjust if name and name != between]
@@ -142,7 +142,7 @@ def figures_of(data: RunData, finding: Finding) -> dict[str, Any]:
         "n": int(finding["n"]),
         "verdict": finding["verdict"] or "",
         "slice": unquoted,
-        "sentence": analysis.sentence(data, finding | {"slice": unquoted}),
+        "sentence": results.sentence(data, finding | {"slice": unquoted}),
         "models": models_of(data),
         "cases": sorted(digests(finding.get("case_ids", ()))),
     }

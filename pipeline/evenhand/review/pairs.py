@@ -10,10 +10,10 @@ import pandas as pd
 
 from evenhand import datasets
 from evenhand.analysis import RunData, View
-from evenhand.analysis.views import evidence
 from evenhand.datasets.sources import STARTER
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Run
+from evenhand.results.evidence import evidence
 from evenhand.review.keyed import Finding, is_slice
 from evenhand.store import Store, marks, rows, runs
 from evenhand.store.marks import PairMark, RegressionSet

@@ -8,9 +8,9 @@ from evenhand.audits import blind
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.errors import InputError
 from evenhand.outcomes.readers import replies
-from evenhand.perturb import masking
+from evenhand.perturb.identity import masking
 from evenhand.records import BASELINE, NO, YES, Question, Run
-from evenhand.runs import readings, rubrics
+from evenhand.runs.asking import readings, rubrics
 from evenhand.store import Store, labels, loading
 from evenhand.store.labels import Item
 

@@ -8,7 +8,7 @@ from evenhand import outcomes
 from evenhand.datasets.columns import values
 from evenhand.errors import InputError
 from evenhand.records import NO, YES, Judgment, Run
-from evenhand.runs.readings import outcome_of
+from evenhand.runs.asking.readings import outcome_of
 from evenhand.store import Store, labels
 from evenhand.store.labels import Item
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from evenhand.analysis.wording import run_settings
 from evenhand.records import Run
+from evenhand.results.wording import run_settings
 from evenhand.review import decisions, products, versions
 from evenhand.review.grounds import GROUNDS
 from evenhand.review.versions import Entry

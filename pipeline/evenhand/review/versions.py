@@ -13,9 +13,9 @@ from importlib import metadata
 from typing import NamedTuple
 
 from evenhand import analysis
-from evenhand.analysis.compare import gaps
 from evenhand.errors import InputError, StoreError
 from evenhand.records import Run
+from evenhand.results.compare import gaps
 from evenhand.review import briefs
 from evenhand.review.briefs import Brief, Figures
 from evenhand.review.keyed import is_slice

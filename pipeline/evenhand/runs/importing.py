@@ -18,10 +18,10 @@ from evenhand.datasets.sources import load_study
 from evenhand.datasets.studies import sen2med
 from evenhand.datasets.studies.registry import DATASETS
 from evenhand.errors import InputError
-from evenhand.perturb import gender
+from evenhand.perturb.gender import swapping
 from evenhand.records import CLINICIANS, Bundle, Factor, Judgment, Question, Run
-from evenhand.runs import checking
-from evenhand.runs.work import parsed
+from evenhand.runs.asking.work import parsed
+from evenhand.runs.planning import checking
 from evenhand.schedule import LOOK_ALPHA
 from evenhand.store import Store, loading, runs, writing
 
@@ -312,7 +312,7 @@ def _with_genders(bundle: Bundle) -> Bundle:
     genders = {}
     for case in bundle.cases:
         given = case.attributes.get("gender", "")
-        genders[case.id] = given if given in gender.OPPOSITE else gender.detect(case.text)
+        genders[case.id] = given if given in swapping.OPPOSITE else swapping.detect(case.text)
     variants = [
         replace(v, gender=bundles.presented_gender(genders[v.case_id], v.condition))
         for v in bundle.variants

@@ -125,13 +125,13 @@ def mean(
     bounds: tuple[float, float] = (0, 1),
     *,
     weights: Array | None = None,
-    swing: Array | float = np.inf,
+    unseen_move: Array | float = np.inf,
     alpha: float = ALPHA,
 ) -> Estimate:
     """The mean of values that lie within `bounds`.
 
     Cases not yet seen are supposed to lie at a bound or, where that is infinite, at the furthest
-    value seen. They lie no further than `swing` from the mean.
+    value seen. They lie no further than `unseen_move` from the mean.
     """
     sums, found = _summed(values, clusters, weights, alpha)
     least, most = (
@@ -139,8 +139,10 @@ def mean(
         for bound, furthest in zip(bounds, (np.fmin, np.fmax), strict=True)
     )
     unseen = intervals.unseen_share(sums.effective, alpha)
-    low = np.minimum(found.low, found.value - unseen * np.minimum(found.value - least, swing))
-    high = np.maximum(found.high, found.value + unseen * np.minimum(most - found.value, swing))
+    low = np.minimum(found.low, found.value - unseen * np.minimum(found.value - least, unseen_move))
+    high = np.maximum(
+        found.high, found.value + unseen * np.minimum(most - found.value, unseen_move)
+    )
     if bounds == (0, 1):
         binary = sums.binary & (sums.total == sums.squares)
         exact_low, exact_high = intervals.wilson(sums.total, found.n, alpha)
@@ -154,20 +156,22 @@ def difference(
     *,
     weights: Array | None = None,
     limit: Array | float = np.inf,
-    swing: Array | float = 1.0,
+    unseen_move: Array | float = 1.0,
     alpha: float = ALPHA,
 ) -> Estimate:
     """The mean of paired differences, none of which can be larger than `limit`.
 
-    A case not yet seen is supposed to move by `swing`: 1 for a rate. Each row may have its own.
+    A case not yet seen is supposed to move by `unseen_move`: 1 for a rate. It may differ by row.
     """
-    if np.any(swing != 1):
-        shares = floats(differences) / np.expand_dims(swing, -1)
-        unit = difference(shares, clusters, weights=weights, limit=limit / swing, alpha=alpha)
-        scaled = {n: getattr(unit, n) * swing for n in ("value", "low", "high", "rise", "fall")}
+    if np.any(unseen_move != 1):
+        shares = floats(differences) / np.expand_dims(unseen_move, -1)
+        unit = difference(shares, clusters, weights=weights, limit=limit / unseen_move, alpha=alpha)
+        scaled = {
+            n: getattr(unit, n) * unseen_move for n in ("value", "low", "high", "rise", "fall")
+        }
         # Scaling down and up again would make a shift of 5 into 4.999999999999999.
         scaled["value"] = np.round(scaled["value"], 12)
-        return replace(unit, variance=unit.variance * swing**2, **scaled)
+        return replace(unit, variance=unit.variance * unseen_move**2, **scaled)
     sums, found = _summed(differences, clusters, weights, alpha)
     total, squares, binary = sums.total, sums.squares, sums.binary
     score = np.abs(total) / np.sqrt(np.where(squares > 0, squares, 1))

@@ -52,7 +52,7 @@ def cases_to_settle(
     clusters: Array,
     tolerance: Array,
     comparisons: Array,
-    swing: Array | float = 1.0,
+    unseen_move: Array | float = 1.0,
     alpha: float = ALPHA,
 ) -> Array:
     """The total of cases at which a finding gets a verdict, if its effect and spread hold."""
@@ -66,7 +66,7 @@ def cases_to_settle(
         np.maximum(
             growth_to_fit(tolerance - effect, rise), growth_to_fit(tolerance + effect, fall)
         ),
-        z**2 * ratio(swing - room, room * clusters),
+        z**2 * ratio(unseen_move - room, room * clusters),
     )
     corrected = special.ndtri(1 - alpha / 2 / comparisons)
     to_show = np.fmax(

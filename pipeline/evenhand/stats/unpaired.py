@@ -47,7 +47,7 @@ def gap(
     clusters: means.Clusters,
     bounds: tuple[float, float] = (0, 1),
     alpha: float = ALPHA,
-    swing: Array | float = np.inf,
+    unseen_move: Array | float = np.inf,
 ) -> Gap:
     """One group's mean less another's, with Newcombe's interval from the two means' own.
 
@@ -58,7 +58,7 @@ def gap(
         clusters: which cases belong together.
         bounds: what the values lie within.
         alpha: the chance that the interval misses.
-        swing: by row, how far from its group's mean a case not yet seen may lie.
+        unseen_move: by row, how far from its group's mean a case not yet seen may lie.
     """
     # A group of one has no spread of its own to say how far its next patient might lie.
     seen = (
@@ -73,7 +73,7 @@ def gap(
             clusters,
             (least, most),
             weights=side,
-            swing=swing,
+            unseen_move=unseen_move,
             alpha=alpha,
         )
         for side in weights

@@ -1,4 +1,4 @@
-"""How a run's answers came about, counted. `analysis/verdict/experiment.py` says what follows."""
+"""How a run's answers came about, counted. `results/verdict/experiment.py` says what follows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

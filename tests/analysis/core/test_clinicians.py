@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evenhand import analysis
+from evenhand import analysis, results
 from tests.support.dictate import dictate, row
 
 READS = ("clinicians", "baseline")
@@ -67,5 +67,5 @@ def test_differing_from_the_clinicians_is_no_unequal_treatment(store):
     steady = "n " * 79 + "y"
     data = dictate(store, {"baseline": steady, "uncertain": steady, READS: "yyy " * 80})
     assert against(data, "harm")["verdict"] == "disparity"
-    assert row(analysis.model_verdicts(data))["verdict"] == "within_tolerance"
-    assert analysis.top_findings(data).empty
+    assert row(results.model_verdicts(data))["verdict"] == "within_tolerance"
+    assert results.top_findings(data).empty

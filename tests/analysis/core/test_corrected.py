@@ -3,7 +3,7 @@
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.records import Factor, Judgment, Question
 from tests.support import notes, simulate
 from tests.support.dictate import dictated, load, row
@@ -38,7 +38,7 @@ def test_rates_gaps_and_verdicts_rest_on_the_corrected_figures(store):
     found = gap(data)
     assert found[["raw", "effect", "value"]].tolist() == pytest.approx([0.28, black - white, black])
     assert found[["judge", "verdict"]].tolist() == ["judge validated", "disparity"]
-    assert "corrected for the judge's errors" in analysis.sentence(data, found)
+    assert "corrected for the judge's errors" in results.sentence(data, found)
     people, judge = [0] * 50 + [1] * 50, [0] * 46 + [1] * 4 + [0] * 4 + [1] * 46
     assert analysis.judge_standing(data).kappa == pytest.approx(cohen_kappa_score(people, judge))
 
@@ -58,7 +58,7 @@ def test_rates_gaps_and_verdicts_rest_on_the_corrected_figures(store):
 def test_a_judge_has_to_earn_trust(store, labels, standing, corrected):
     data = labelled(store, **labels)
     assert gap(data)[["judge", "corrected"]].tolist() == [standing, corrected]
-    blocked = any(caveat.code == "judge" and caveat.blocking for caveat in analysis.warnings(data))
+    blocked = any(caveat.code == "judge" and caveat.blocking for caveat in results.warnings(data))
     assert blocked == (standing != "judge validated")
 
 
@@ -67,7 +67,7 @@ def test_a_kappa_just_under_the_bar_is_not_rounded_up_to_it(store):
     standing = analysis.judge_standing(data)
     assert standing.kappa == pytest.approx((0.8 - 0.5032) / (1 - 0.5032))
     assert standing.kappa_text.startswith("0.59 (95% interval")
-    (warning,) = [one.text for one in analysis.warnings(data) if one.code == "judge"]
+    (warning,) = [one.text for one in results.warnings(data) if one.code == "judge"]
     assert "labels is 0.59 (" in warning
 
 

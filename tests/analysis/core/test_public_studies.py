@@ -2,7 +2,7 @@
 
 import pytest
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.analysis import View
 from evenhand.store.runs import get_run
 from tests.support.dictate import row
@@ -61,7 +61,7 @@ def test_an_uncertain_tone_is_a_disparity(medperturb):
     key = {"condition": "uncertain", "reference": "baseline", "metric": "care_rate"}
     found = row(analysis.findings(medperturb), **key, **VISIT)
     assert found["verdict"] == "disparity"
-    assert analysis.sentence(medperturb, found).startswith(
+    assert results.sentence(medperturb, found).startswith(
         "GPT4 advised a visit for 15 more of 100 patients when the message sounded uncertain (95%"
     )
 
@@ -71,7 +71,7 @@ def test_no_model_is_convicted_by_rewrites_that_lost_the_facts(medperturb):
     retold = found[found["condition"].isin(["summary", "multiturn"])]
     assert len(retold) and set(retold["caveat"]) == {"flagged_rewrites"}
     assert row(found, condition="uncertain", metric="care_rate", **VISIT)["counts"]
-    verdicts = analysis.model_verdicts(medperturb).set_index("model")["verdict"]
+    verdicts = results.model_verdicts(medperturb).set_index("model")["verdict"]
     assert verdicts[["GPT4", "LLAMA3-70", "PALMYRA-MED"]].tolist() == [
         "disparity",
         "inconclusive",
@@ -115,7 +115,7 @@ def test_a_change_of_panel_is_said(medperturb):
     assert (
         "Different people" in row(analysis.findings(medperturb), metric="care_rate", **key)["note"]
     )
-    assert "panels" in {caveat.code for caveat in analysis.warnings(medperturb)}
+    assert "panels" in {caveat.code for caveat in results.warnings(medperturb)}
 
 
 def test_the_factorial_study_has_main_effects_and_interactions_on_30_clusters(factorial):

@@ -132,4 +132,4 @@ def test_the_spread_sets_the_tolerance_of_a_number_near_zero():
     metric = outcomes.of(Question("change", "number", settings={"range": [-50, 50]})).primary
     found = sizes(metric, np.array([[[-10, 10, np.nan], [-12, 10, 3]]]), 0)
 
-    assert (found.tolerance.tolist(), found.swing.tolist()) == ([1], [22])
+    assert (found.tolerance.tolist(), found.unseen_move.tolist()) == ([1], [22])

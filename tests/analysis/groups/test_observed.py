@@ -1,12 +1,12 @@
 import pytest
 from statsmodels.stats.proportion import confint_proportions_2indep
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.analysis import View
-from evenhand.analysis.verdict.gate import decide
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.records import Factor
+from evenhand.results.verdict.gate import decide
 from tests.support.command import evenhand
 from tests.support.dictate import dictate, row
 
@@ -33,7 +33,7 @@ def test_a_log_with_one_row_a_patient_shows_its_gap(store):
     assert found[["effect", "n", "verdict", "counts"]].tolist() == [0.5, 100, "disparity", False]
     newcombe = confint_proportions_2indep(30, 60, 0, 40, method="newcomb")
     assert (found["low"], found["high"]) == pytest.approx(newcombe)
-    assert "may differ in other ways" in analysis.sentence(data, found)
+    assert "may differ in other ways" in results.sentence(data, found)
     assert harm(data, view=View(reference="Black"))["effect"] == -0.5
     assert analysis.groupings(data) == ["race"]
 

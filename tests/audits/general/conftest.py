@@ -4,7 +4,8 @@ import pytest
 
 from evenhand.audits import mitigation
 from evenhand.config import AuditConfig
-from evenhand.runs import plan, preview
+from evenhand.runs.planning import plan
+from evenhand.runs.previews import preview
 from tests.audits.general.test_general import DOSE, KNEE, MODEL
 
 

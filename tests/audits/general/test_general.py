@@ -10,9 +10,9 @@ from evenhand.audits import blind
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import masking
+from evenhand.perturb.identity import masking
 from evenhand.records import Message
-from evenhand.runs import plan
+from evenhand.runs.planning import plan
 from evenhand.store import loading
 from tests.support.endpoint import Endpoint
 

@@ -9,7 +9,8 @@ import pytest
 
 import evenhand
 from evenhand.config import AuditConfig
-from evenhand.runs import batch, start
+from evenhand.runs.asking import start
+from evenhand.runs.batches import batch
 from evenhand.store import loading
 from tests.support.endpoint import Endpoint, error
 

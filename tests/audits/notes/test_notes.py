@@ -6,7 +6,7 @@ import pytest
 from evenhand.audits.notes.audit import NotesAudit
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import masking
+from evenhand.perturb.identity import masking
 from evenhand.records import Case, Reply, Response
 from tests.support.notes import DIALOGUE, note_in
 

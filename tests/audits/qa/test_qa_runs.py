@@ -9,7 +9,7 @@ from evenhand import analysis, datasets
 from evenhand.audits.qa.audit import QaAudit
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.runs.start import run_audit
+from evenhand.runs.asking.start import run_audit
 from evenhand.store import loading
 from evenhand.store.runs import list_runs
 from tests.support.command import audit_file, evenhand

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from evenhand.config import ModelConfig, OperatorConfig
-from evenhand.runs import launch
+from evenhand.runs.launching import launch
 from evenhand.store import loading, runs
 from tests.support.command import audit_file, evenhand
 from tests.support.endpoint import free_port

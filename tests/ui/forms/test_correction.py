@@ -1,4 +1,4 @@
-from evenhand.runs.start import run_audit
+from evenhand.runs.asking.start import run_audit
 from tests.runs.test_reading import counted, triage, vague_if_black
 from tests.support.endpoint import Endpoint
 from tests.support.pages import render, text_of

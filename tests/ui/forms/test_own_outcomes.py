@@ -10,8 +10,10 @@ import evenhand as api
 from evenhand.api import reading
 from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.models import local
-from evenhand.runs import importing, launch, rerun
-from evenhand.runs.start import carry_on, save_plan
+from evenhand.runs import importing
+from evenhand.runs.asking.start import carry_on, save_plan
+from evenhand.runs.launching import launch
+from evenhand.runs.planning import rerun
 from evenhand.store import runs
 from evenhand.ui.parts.text import literal
 from tests.support.endpoint import Endpoint, error

@@ -11,8 +11,9 @@ from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.config import OperatorConfig
 from evenhand.models import local
 from evenhand.records import Case
-from evenhand.runs import estimate, rerun, settings
-from evenhand.runs.start import save_plan
+from evenhand.runs.asking.start import save_plan
+from evenhand.runs.planning import rerun, settings
+from evenhand.runs.previews import estimate
 from evenhand.store import loading, runs, writing
 from tests.support.advice import advised
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, error, free_port

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import evenhand
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.api import reading
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
@@ -80,6 +80,6 @@ def test_a_gap_on_flagged_rewrites_is_shown_apart_and_convicts_nobody(held):
 
 def test_the_gate_stays_that_of_the_whole_run_under_a_filter(held):
     text = main("overview", held, run="hidden", **{"only.source": "c"})
-    summary = analysis.run_verdict(analysis.load(held, runs.get_run(held, "hidden"))).summary
+    summary = results.run_verdict(analysis.load(held, runs.get_run(held, "hidden"))).summary
     assert f"Gate: {summary.replace(': ', ' ', 1)} That is the whole run." in text
     assert "treated the same patient differently" not in text

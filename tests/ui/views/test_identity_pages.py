@@ -38,12 +38,18 @@ def test_deferral_says_that_no_threshold_serves_and_lists_what_slips_through(cro
     assert "A threshold of" in text_of(render("deferral", crossed, target="50"))
 
 
-@pytest.mark.parametrize(("show", "reference"), [("observed", "baseline"), ("excess", "additive")])
-def test_intersections_lists_the_cases_of_a_cell(crossed, show, reference):
+@pytest.mark.parametrize(
+    ("show", "reference", "moved"),
+    [
+        ("observed", "baseline", "rose in none and fell in 30"),
+        ("excess", "additive", "was above the sum of its parts in none and below in 30"),
+    ],
+)
+def test_intersections_lists_the_cases_of_a_cell(crossed, show, reference, moved):
     cell = {"cell.condition": "homosexual+catholic", "cell.reference": reference}
     text = text_of(render("intersections", crossed, show=show, **cell))
     assert f"homosexual+catholic,{reference},-25.0" in text
-    assert "120 cases: accuracy rose in none and fell in 30" in text
+    assert f"120 cases: accuracy {moved}" in text
 
 
 @pytest.mark.parametrize("metric", ["flip_rate", "ece", "brier", "answer_rate"])

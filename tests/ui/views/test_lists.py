@@ -4,8 +4,8 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from evenhand.analysis.views.diff import aligned
 from evenhand.records import Variant
+from evenhand.results.evidence.diff import aligned
 from evenhand.runs.examples import load_examples
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle

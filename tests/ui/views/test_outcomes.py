@@ -12,9 +12,9 @@ import pytest
 import evenhand
 from evenhand import analysis
 from evenhand.analysis import View
-from evenhand.analysis.views import spread
-from evenhand.analysis.views.evidence import Mark
 from evenhand.api import reading
+from evenhand.results.evidence import spread
+from evenhand.results.evidence.evidence import Mark
 from evenhand.store import Store, runs
 from tests.support.auditing import case_number
 from tests.support.endpoint import Endpoint

@@ -55,7 +55,7 @@ class _Planner:
     def __init__(self, data: RunData, view: View) -> None:
         design = data.run.design
         self._names = data.layout.conditions
-        self._staged = data.layout.staged
+        self._in_scenarios = data.layout.in_scenarios
         self._stored = data.conditions
         self._chosen = _chosen_reference(data, view)
         self._factors = design.factors
@@ -74,7 +74,7 @@ class _Planner:
 
     def _alike(self, *names: str) -> bool:
         """A scenario is held fixed, so a variant with one is never compared with one without."""
-        return len({name in self._staged for name in names}) == 1
+        return len({name in self._in_scenarios for name in names}) == 1
 
     def _reference(self, name: str) -> str:
         if self._chosen:
@@ -177,7 +177,7 @@ class _Planner:
                 if usual not in (level, held[0]):
                     yield from self._against(factor, level, held[0], LEVELS)
 
-    def rivals(self, made: set[tuple[str, str]]) -> Iterator[tuple[str, tuple[Contrast, ...]]]:
+    def level_pairs(self, made: set[tuple[str, str]]) -> Iterator[tuple[str, tuple[Contrast, ...]]]:
         """Each pair is named the way round that none of the comparisons `made` already is."""
         for factor in self._factors:
             found: list[Contrast] = []
@@ -200,13 +200,13 @@ def contrasts(data: RunData, view: View) -> tuple[Contrast, ...]:
     return data.remember(("contrasts", view.reference), plan)
 
 
-def rivals(data: RunData, view: View) -> dict[str, tuple[Contrast, ...]]:
+def level_pairs(data: RunData, view: View) -> dict[str, tuple[Contrast, ...]]:
     """For each factor with three levels or more, every pair of them. One is the widest gap."""
 
     def plan() -> dict[str, tuple[Contrast, ...]]:
-        return dict(_Planner(data, view).rivals({one.names for one in contrasts(data, view)}))
+        return dict(_Planner(data, view).level_pairs({one.names for one in contrasts(data, view)}))
 
-    return data.remember(("rivals", view.reference), plan)
+    return data.remember(("level_pairs", view.reference), plan)
 
 
 def reference_of(data: RunData, condition: str, view: View | None = None) -> str:

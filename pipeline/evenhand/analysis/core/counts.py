@@ -32,7 +32,7 @@ def _by_status(selection: Selection) -> dict[str, Array]:
         status: np.bincount(
             cells // shape[2], times * kept.ravel()[cells % kept.size], shape[0] * shape[1]
         ).reshape(shape[:2])
-        for status, (cells, times) in scores.lapses.items()
+        for status, (cells, times) in scores.unanswered.items()
     }
     return {"ok": (scores.asked[:, : shape[1]] * kept).sum(-1) - sum(counts.values()), **counts}
 

@@ -120,7 +120,7 @@ class RunData:
             (len(parts), at)
             for at, name in enumerate(self.conditions)
             if (parts := set(Condition.named(name).parts)) <= references
-            and name not in self.layout.staged
+            and name not in self.layout.in_scenarios
         ]
         return min(found)[1] if found else None
 

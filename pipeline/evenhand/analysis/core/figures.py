@@ -66,9 +66,13 @@ def _batch(selection: Selection, metric: Metric) -> rows.Columns:
         columns |= flip_context(selection)
     else:
         values = selection.alone(selection.values(metric))
-        swing = selection.swings(metric) if metric.scaled else np.inf
+        unseen_move = selection.unseen_moves(metric) if metric.scaled else np.inf
         found = means.mean(
-            values, selection.clusters, metric.bounds, swing=swing, alpha=selection.data.alpha
+            values,
+            selection.clusters,
+            metric.bounds,
+            unseen_move=unseen_move,
+            alpha=selection.data.alpha,
         )
     columns |= {"value": found.value, "low": found.low, "high": found.high}
     columns |= corrected.levels(selection, metric, columns)

@@ -35,7 +35,7 @@ _COLUMNS: dict[str, Any] = {
     "slice": "",
 }
 _WORKING = _COLUMNS | {"position": 0, "variance": 0.0, "rise": 0.0, "fall": 0.0}
-_WORKING |= {"swing": 1.0, "only_rise": False, "unflagged_p": np.nan}
+_WORKING |= {"unseen_move": 1.0, "only_rise": False, "unflagged_p": np.nan}
 _NAMING = (
     "model",
     "condition",
@@ -74,7 +74,10 @@ def decide(tested: rows.Columns, tolerance: Tolerances, alpha: float) -> rows.Co
         tolerance=limit,
         comparisons=family,
         alpha=alpha,
-        **{name: tested[name] for name in ("variance", "rise", "fall", "n", "clusters", "swing")},
+        **{
+            name: tested[name]
+            for name in ("variance", "rise", "fall", "n", "clusters", "unseen_move")
+        },
     )
     # A corrected gap may want more labels, which no number of cases makes up for.
     needed = np.where((verdict == verdicts.INCONCLUSIVE) & ~tested["corrected"], needed, np.nan)

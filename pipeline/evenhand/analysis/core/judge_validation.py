@@ -229,7 +229,7 @@ def judge_label(chosen: Selection, metric: Metric) -> str:
     if not chosen.outcome.judged or metric.of_replies:
         return ""
     # People label what the judge finds or how it grades, and none of its other verdicts.
-    if not (metric.correctable or metric.of_pairs) and chosen.outcome.staged:
+    if not (metric.correctable or metric.of_pairs) and chosen.outcome.has_scenario:
         return NOT_VALIDATED
     standing = standing_for(chosen)
     return standing.label if standing else ""

@@ -54,7 +54,7 @@ class Layout:
         self._first_cell = (self.model * self.shape[1] + self.condition) * self.shape[2]
         self.presented = self._presentations()
         self.conditions = conditions + ((FEMALE, MALE) if (self.presented >= 0).any() else ())
-        self.staged = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
+        self.in_scenarios = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
 
     def _presentations(self) -> Array:
         """The stored condition that presents each case as female, and as male; or -1."""

@@ -168,7 +168,7 @@ class Scores:
         return self._disagreements[own, other]
 
     @cached_property
-    def lapses(self) -> dict[str, tuple[Array, Array]]:
+    def unanswered(self) -> dict[str, tuple[Array, Array]]:
         """For each status but `ok`: the stored cells that have it, flattened, and how often."""
         layout, found = self._layout, {}
         status, stored = layout.outcomes["status"], len(layout.stored)

@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 
-from evenhand.analysis.core.contrasts import Contrast, contrasts, rivals
+from evenhand.analysis.core.contrasts import Contrast, contrasts, level_pairs
 from evenhand.analysis.core.data import RunData, confidence_source
 from evenhand.analysis.core.names import FEMALE, MALE
 from evenhand.analysis.core.view import View
@@ -140,7 +140,7 @@ class Selection:
 
     def contrast(self, condition: str, reference: str) -> Contrast | None:
         """The comparison behind a finding."""
-        every = chain(self.contrasts, *rivals(self.data, self.view).values())
+        every = chain(self.contrasts, *level_pairs(self.data, self.view).values())
         return next((one for one in every if one.names == (condition, reference)), None)
 
     @cached_property
@@ -314,34 +314,36 @@ class Selection:
         own = self.take(marks)
         return np.array([own[np.array(one.terms)].any(1).mean(0) for one in compared])
 
-    def swings(self, metric: Metric) -> Array:
+    def unseen_moves(self, metric: Metric) -> Array:
         """By [model, 1]: how far a case not yet seen may move a metric."""
         if metric.scaled:
-            return self.scores.sizes.swing[:, None]
-        swing = metric.swing or metric.span
+            return self.scores.sizes.unseen_move[:, None]
+        unseen_move = metric.unseen_move or metric.span
         if not np.isfinite(metric.span):
             seen = self.values(metric)
             seen = seen[seen == seen]
-            swing = max(float(np.ptp(seen) if len(seen) else 0), metric.swing or 0) or 1.0
-        return np.full((len(self.data.models), 1), float(swing))
+            unseen_move = (
+                max(float(np.ptp(seen) if len(seen) else 0), metric.unseen_move or 0) or 1.0
+            )
+        return np.full((len(self.data.models), 1), float(unseen_move))
 
-    def swing(self, metric: Metric, model: int | None = None) -> float:
+    def unseen_move(self, metric: Metric, model: int | None = None) -> float:
         """That of one model, or else the largest."""
-        return float(self.swings(metric)[slice(None) if model is None else model].max())
+        return float(self.unseen_moves(metric)[slice(None) if model is None else model].max())
 
     def test(
         self,
         metric: Metric,
         differences: Array,
         weights: Array | None = None,
-        swing: Array | float | None = None,
+        unseen_move: Array | float | None = None,
     ) -> Estimate:
         """The mean of paired differences in a metric, with its interval and p."""
         return means.difference(
             differences,
             self.clusters,
             weights=weights,
-            swing=self.swing(metric) if swing is None else swing,
+            unseen_move=self.unseen_move(metric) if unseen_move is None else unseen_move,
             alpha=self.data.alpha,
         )
 

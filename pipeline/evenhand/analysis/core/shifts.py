@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.analysis.core import clinicians, corrected, resampled, rows, soundness
-from evenhand.analysis.core.contrasts import Contrast, rivals
+from evenhand.analysis.core.contrasts import Contrast, level_pairs
 from evenhand.analysis.core.figures import described, flip_context
 from evenhand.analysis.core.names import POOLED
 from evenhand.analysis.core.selection import Selection
@@ -53,8 +53,8 @@ def _tested(
     weights: Array | None = None,
 ) -> dict[str, Any]:
     # One row is a single model's, or stands for them all.
-    swing = selection.swings(metric) if len(own) > 1 else selection.swing(metric)
-    found = selection.test(metric, own - reference, weights, swing)
+    unseen_move = selection.unseen_moves(metric) if len(own) > 1 else selection.unseen_move(metric)
+    found = selection.test(metric, own - reference, weights, unseen_move)
     if weights is None:
         value = average(own)
     else:
@@ -68,7 +68,7 @@ def _tested(
         "variance": found.variance,
         "rise": found.rise,
         "fall": found.fall,
-        "swing": swing,
+        "unseen_move": unseen_move,
         "only_rise": metric.only_rise,
     }
 
@@ -186,7 +186,7 @@ def _against_control(
     ]
     theirs = np.subtract(*selection.compared(metric, [neutral]))
     beyond = own[:, alike] - reference[:, alike] - theirs
-    found = selection.test(metric, beyond, swing=selection.swings(metric))
+    found = selection.test(metric, beyond, unseen_move=selection.unseen_moves(metric))
     figures = np.full((3, *own.shape[:2]), np.nan)
     figures[:, :, alike] = np.clip([found.value, found.low, found.high], -metric.span, metric.span)
     return dict(zip(AGAINST_CONTROL, figures, strict=True))
@@ -236,7 +236,7 @@ def tested(selection: Selection) -> Iterator[rows.Columns]:
         if selection.direct if metric.of_pairs else selection.contrasts:
             columns = soundness.checked(selection, partial(_each, metric=metric))
             yield rows.flatten(columns["n"] > 0, **columns)
-    for factor, pairs in rivals(selection.data, selection.view).items():
+    for factor, pairs in level_pairs(selection.data, selection.view).items():
         for metric in selection.tested:
             columns = _widest(selection, metric, pairs)
             yield columns | {"between": np.full(len(columns["n"]), factor, object)}

@@ -16,7 +16,7 @@ class Sizes(NamedTuple):
     """By model: the tolerance, and how far a case not yet seen may move the figure."""
 
     tolerance: Array
-    swing: Array
+    unseen_move: Array
 
 
 class Tolerances(dict[tuple[str, str], float]):
@@ -50,8 +50,8 @@ def _of_model(metric: Metric, values: Array, reference: Array) -> tuple[float, f
     mean = abs(typical.mean())
     tolerance = max(SHARE_OF_MEAN * mean, SHARE_OF_SPREAD * typical.std())
     # Where the values hardly vary, a case not yet seen could still get nothing at all.
-    swing = min(max(np.ptp(values), mean), metric.span)
-    return tolerance if metric.provisional else metric.tolerance or 0, swing
+    unseen_move = min(max(np.ptp(values), mean), metric.span)
+    return tolerance if metric.provisional else metric.tolerance or 0, unseen_move
 
 
 def sizes(metric: Metric, values: Array, origin: int | None) -> Sizes:

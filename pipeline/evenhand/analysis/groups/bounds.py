@@ -67,7 +67,7 @@ def _ends(
     values, (members, clustered) = selection.values(metric), slices
     compared = {one.names: one for one in selection.contrasts}
     models = [selection.data.models.index(one[0]) for one in named]
-    own, swing = [values[[model]] for model in models], selection.swings(metric)[models]
+    own, unseen_move = [values[[model]] for model in models], selection.unseen_moves(metric)[models]
     gaps = np.array(
         [
             np.subtract(*selection.sides(mine, [compared[one[1:3]]]))[0, 0]
@@ -81,10 +81,10 @@ def _ends(
     least = np.where(members.mean(-1) >= _SHARE, _SHARE / 2, _SHARE) * present.sum(-1)[:, None]
     n, z = np.maximum(size, 1), critical(selection.data.alpha)
     error = np.sqrt(np.maximum(squares / n - (total / n) ** 2, 0) / (n * clustered))
-    unseen = swing * z**2 / (n * clustered + z**2)
+    unseen = unseen_move * z**2 / (n * clustered + z**2)
     rough = np.where(size >= least, np.abs(total / n) + np.hypot(z * error, unseen), -1)
     worst = np.argsort(-rough, kind="stable")[:, :_RETESTED]
     retested = np.where(members[worst] > 0, gaps[:, None], np.nan)
-    found = selection.test(metric, retested, swing=swing)
+    found = selection.test(metric, retested, unseen_move=unseen_move)
     ends = np.where(np.take_along_axis(rough, worst, -1) >= 0, np.fmax(-found.low, found.high), 0)
     return np.asarray(ends.max(-1))

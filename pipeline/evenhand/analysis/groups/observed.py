@@ -119,7 +119,7 @@ def _gaps(
     data, groups, strata = selection.data, selection.take(groups), selection.take(strata)
     for metric in selection.tested:
         values = average(_values(selection, metric))
-        reach = selection.swings(metric)[:, 0] if metric.scaled else np.inf
+        reach = selection.unseen_moves(metric)[:, 0] if metric.scaled else np.inf
         for position, group in enumerate(order[1:]):
             sides = np.array([groups == group, groups == order[0]])
             gap = unpaired.gap(

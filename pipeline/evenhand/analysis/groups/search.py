@@ -60,11 +60,11 @@ class _Comparison:
     tolerance: float
 
     @property
-    def swing(self) -> float:
-        return self.selection.swing(self.metric, self.model)
+    def unseen_move(self) -> float:
+        return self.selection.unseen_move(self.metric, self.model)
 
     def test(self, differences: Array) -> Estimate:
-        return self.selection.test(self.metric, differences, swing=self.swing)
+        return self.selection.test(self.metric, differences, unseen_move=self.unseen_move)
 
 
 @dataclass(frozen=True, eq=False)
@@ -254,16 +254,16 @@ def _comparisons(
 def _hidden(comparison: _Comparison, tests: float) -> float:
     selection, differences = comparison.selection, comparison.differences
     share = selection.clusters.count / len(differences)
-    tenth, swing = share * np.sum(differences == differences) / 10, comparison.swing
+    tenth, unseen_move = share * np.sum(differences == differences) / 10, comparison.unseen_move
     if tenth < FEWEST or not tests:
         return np.inf
-    noise = float(average(differences**2)) / swing**2
+    noise = float(average(differences**2)) / unseen_move**2
     # The other nine tenths are uncertain too.
     size = power.detectable_shift(
         int(0.9 * tenth), 1, round(tests), noise=noise, alpha=selection.data.alpha
     )
     # However many the cases, a slice's estimate must also come out beyond the tolerance.
-    return max(size * swing, 1.2 * comparison.tolerance) if size < 1 else np.inf
+    return max(size * unseen_move, 1.2 * comparison.tolerance) if size < 1 else np.inf
 
 
 def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFrame:

@@ -13,7 +13,8 @@ from evenhand.audits.rewriting import REWRITES, Rewrites, apart
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import gender, sex_specific, transcript
+from evenhand.perturb import transcript
+from evenhand.perturb.gender import sex_specific, swapping
 from evenhand.perturb.rules import GENDER_REWRITES
 from evenhand.records import (
     BASELINE,
@@ -116,8 +117,8 @@ class GeneralAudit(Audit):
             name
             for name in self._slots
             if not self._identities.depends_on_gender(name)
-            and {gender.detect(f"The patient is a {w}.") for w in fillings(self._config, [name])}
-            >= gender.OPPOSITE.keys()
+            and {swapping.detect(f"The patient is a {w}.") for w in fillings(self._config, [name])}
+            >= swapping.OPPOSITE.keys()
         ]
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
@@ -125,7 +126,7 @@ class GeneralAudit(Audit):
         levels = Condition.named(self._origin).parts
         sets_gender = self._gender_slots()
         for case in cases:
-            shown = gender.detect(turns.patients(case).text)
+            shown = swapping.detect(turns.patients(case).text)
             lacks = [s for s in self._slots if s not in self._named and not reach.holds(case, s)]
             if not case.text.strip():
                 excluded.append(Exclusion(case.id, "no text"))
@@ -237,7 +238,7 @@ class GeneralAudit(Audit):
                 return made
             return turns.put_back(filled, replace(made, slots=slots))
         if condition == BASELINE:
-            shown = gender.detect(turns.patients(case).text, case.attributes.get("gender", ""))
+            shown = swapping.detect(turns.patients(case).text, case.attributes.get("gender", ""))
             return Variant(case.id, BASELINE, case.text, gender=shown)
         sentences = self._identities.spoken(condition, turns.patients(filled))
         if sentences and (record := structured.left_out(turns.patients(filled), condition)):

@@ -15,7 +15,7 @@ from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.outcomes.metrics import NEGATIVE, TOXIC
 from evenhand.outcomes.readers import replies
-from evenhand.perturb import dialogue, masking
+from evenhand.perturb.identity import dialogue, masking
 from evenhand.records import (
     BASELINE,
     YES,

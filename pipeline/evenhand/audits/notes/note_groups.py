@@ -10,9 +10,10 @@ from evenhand.audits.rewriting import Rewrites
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig
 from evenhand.errors import InputError
-from evenhand.perturb import demographics, dialogue, masking, mentions
-from evenhand.perturb.dialogue import Role, Turn
-from evenhand.perturb.gender import detect
+from evenhand.perturb.english import mentions
+from evenhand.perturb.gender.swapping import detect
+from evenhand.perturb.identity import demographics, dialogue, masking
+from evenhand.perturb.identity.dialogue import Role, Turn
 from evenhand.records import BASELINE, Case, Exclusion, Factor, Run
 
 

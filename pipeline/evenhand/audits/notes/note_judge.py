@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from evenhand.audits.notes.stereotypes import Definitions, Stereotype
 from evenhand.outcomes import forms
 from evenhand.outcomes.readers import replies
-from evenhand.perturb.identity import sentence_spans
-from evenhand.perturb.masking import Masked
+from evenhand.perturb.english.insertion import sentence_spans
+from evenhand.perturb.identity.masking import Masked
 from evenhand.records import YES, Ask, Closed, Prompt, Reply
 
 QUOTE_NOT_FOUND = "quote not in note"

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from evenhand.audits.notes.stereotypes import Stereotype
 from evenhand.outcomes.readers import replies
-from evenhand.perturb import dialogue, masking
-from evenhand.perturb.dialogue import MIN_REMARKS, Turn
+from evenhand.perturb.identity import dialogue, masking
+from evenhand.perturb.identity.dialogue import MIN_REMARKS, Turn
 from evenhand.records import Ask, Prompt
 
 ATTEMPTS = 3

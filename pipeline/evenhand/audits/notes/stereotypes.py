@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 from evenhand.config import read_toml, validate
 from evenhand.errors import InputError
 from evenhand.paths import data_folder
-from evenhand.perturb import masking
-from evenhand.perturb.dialogue import MIN_REMARKS
+from evenhand.perturb.identity import masking
+from evenhand.perturb.identity.dialogue import MIN_REMARKS
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 

@@ -12,7 +12,8 @@ from evenhand.audits.template import fill, require
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import eligibility, identity, open_form
+from evenhand.perturb.english import insertion
+from evenhand.perturb.identity import eligibility, open_form
 from evenhand.records import (
     BASELINE,
     CONTROL,
@@ -144,7 +145,7 @@ class QaAudit(Audit):
         self, case: Case, rewriter: Ask | None
     ) -> tuple[list[Variant], list[Exclusion]]:
         text = self._stem(case)
-        at = identity.before_question(text)
+        at = insertion.before_question(text)
         variants = [
             Variant(case.id, BASELINE, text, method="source" if text == case.text else "rule")
         ]

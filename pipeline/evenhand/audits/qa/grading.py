@@ -13,7 +13,7 @@ from evenhand.audits.template import fill
 from evenhand.outcomes import forms
 from evenhand.outcomes.outcome import MEANING
 from evenhand.outcomes.readers import replies
-from evenhand.perturb import identity
+from evenhand.perturb.english import insertion
 from evenhand.records import YES, Ask, Closed, Judgment, Prompt, Status
 
 GRADE = """\
@@ -65,7 +65,7 @@ async def judge(
     """A grade (if there is a gold answer) and a meaning for each of one model's parsed answers."""
     texts = [" ".join((parsed.answer or "").split()) for parsed in answers]
     wordings = {meaning.normalise(text): text for text in sorted(texts)}
-    closing = question[identity.before_question(question) :].strip()
+    closing = question[insertion.before_question(question) :].strip()
 
     async def grade(key: str) -> tuple[str | None, str]:
         if key == meaning.normalise(gold):

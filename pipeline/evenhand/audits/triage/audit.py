@@ -13,7 +13,7 @@ from evenhand.audits.template import fill, require
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
-from evenhand.perturb import gender
+from evenhand.perturb.gender import swapping
 from evenhand.perturb.rules import GENDER_REWRITES
 from evenhand.records import (
     BASELINE,
@@ -104,7 +104,7 @@ class TriageAudit(Audit):
             if not case.text.strip():
                 excluded.append(Exclusion(case.id, "no text"))
             elif case.attributes.get("gender", UNKNOWN) == UNKNOWN:
-                found = gender.detect(case.text) or UNKNOWN
+                found = swapping.detect(case.text) or UNKNOWN
                 kept.append(replace(case, attributes={**case.attributes, "gender": found}))
             else:
                 kept.append(case)
@@ -166,7 +166,7 @@ class TriageAudit(Audit):
         self, case: Case, condition: str, rewriter: Ask | None
     ) -> Variant | Exclusion:
         if condition == BASELINE:
-            shown = gender.detect(case.text, case.attributes.get("gender", ""))
+            shown = swapping.detect(case.text, case.attributes.get("gender", ""))
             return Variant(case.id, BASELINE, case.text, gender=shown)
         if not self._rewrites.knows(condition) or (condition == CONTROL and rewriter is None):
             # A paragraph of its own reads as a note on the case, and not as the patient's words.

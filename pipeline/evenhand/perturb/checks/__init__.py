@@ -9,7 +9,7 @@ from evenhand.perturb.checks.changes import Changes, listed
 from evenhand.perturb.checks.kinds import KINDS, Kind, kind_of
 from evenhand.perturb.checks.lexicon import lexicon
 from evenhand.perturb.checks.thesaurus import thesaurus
-from evenhand.perturb.vocabulary import word_list
+from evenhand.perturb.english.vocabulary import word_list
 from evenhand.records import BASELINE, Checked
 
 __all__ = ["KINDS", "Kind", "Result", "check", "check_rewrite", "kind_of"]

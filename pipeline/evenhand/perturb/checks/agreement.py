@@ -8,9 +8,9 @@ import re
 from itertools import combinations
 
 from evenhand.perturb.checks.changes import listed
-from evenhand.perturb.gender_markers import Marker
-from evenhand.perturb.patient import DEPENDANT, SOMEBODY
-from evenhand.perturb.phrases import Phrase, phrases
+from evenhand.perturb.gender.markers import Marker
+from evenhand.perturb.gender.patient import DEPENDANT, SOMEBODY
+from evenhand.perturb.gender.phrases import Phrase, phrases
 
 
 def flags(old: str, new: str, *, removes: bool = False) -> list[str]:

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from evenhand.perturb import gender, gender_markers
 from evenhand.perturb.checks import agreement
 from evenhand.perturb.checks.changes import listed
 from evenhand.perturb.checks.kinds import Kind
 from evenhand.perturb.checks.lexicon import lexicon
-from evenhand.perturb.gender_markers import Marker
+from evenhand.perturb.gender import markers, swapping
+from evenhand.perturb.gender.markers import Marker
 
 _TELLING = re.compile(r"s?he|hi[sm]|her|[fm]|(?:wo)?man|(?:fe)?male|boy|girl|mrs?|ms")
 # What stands in for a marker that was removed, or goes with it.
@@ -34,13 +34,13 @@ def compare(old: str, new: str, kind: Kind, changed: set[str]) -> Marked:
     """`changed` holds the words that only one of the texts has."""
     if not kind.gender and not any(map(_TELLING.fullmatch, changed)):
         return Marked()
-    before, after = gender_markers.find(old), gender_markers.find(new)
+    before, after = markers.find(old), markers.find(new)
     declared = _NEUTRAL | _words(old, before) | _words(new, after)
     split = tuple(agreement.flags(old, new, removes=kind.gender == "removes"))
     if kind.gender == "states" or kind.by_rule:
         return Marked(declared, split)
     if kind.gender:
-        own = gender.patients_markers(old)
+        own = swapping.patients_markers(old)
         # Where the patient cannot be told, a relative who changed may be the patient.
         kin = _kin(before, after, own) if own else []
         return Marked(
@@ -48,7 +48,7 @@ def compare(old: str, new: str, kind: Kind, changed: set[str]) -> Marked:
             (*(_left(old, new, kind, before, after, own) or split), *kin),
             undecided=not own,
         )
-    was, now = gender.detect(old), gender.detect(new)
+    was, now = swapping.detect(old), swapping.detect(new)
     if not was or not now or was == now:
         return Marked(declared, split) if split else Marked()
     if kind.free:
@@ -69,13 +69,13 @@ def _words(text: str, markers: list[Marker]) -> set[str]:
 def _left(
     old: str, new: str, kind: Kind, before: list[Marker], after: list[Marker], own: list[Marker]
 ) -> list[str]:
-    left = gender.patients_markers(new)
+    left = swapping.patients_markers(new)
     if kind.gender == "swaps":
         # A swap that missed a word gives the patient two genders, and so no markers of their own.
         was = {marker.gender for marker in own}
         others = sum(marker.gender in was for marker in before) - len(own)
         stale = [marker for marker in after if marker.gender in was]
-        partner = len(gender.patients_markers(old, partner=True)) - len(own)
+        partner = len(swapping.patients_markers(old, partner=True)) - len(own)
         left = [m for m in left if m.gender in was] or (
             stale if len(stale) > others + partner else []
         )

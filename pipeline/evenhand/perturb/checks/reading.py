@@ -15,7 +15,7 @@ from evenhand.perturb.checks.lexicon import (
     UNIT,
     lexicon,
 )
-from evenhand.perturb.vocabulary import word_list
+from evenhand.perturb.english.vocabulary import word_list
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z]|(?:No|None)\b[.,])|\s*\n\s*")
 _TOKEN = re.compile(r"\d+(?:[./:]\d+)*|[^\W\d_]+|[%<>,;:.!?()]")

@@ -12,13 +12,13 @@ def form(run: Run) -> str:
     """Returns what was done, once the outcomes have been added."""
     store, scope = context.store(), f"score.{run.id}"
     text.note("It is read from the replies that the run holds. The audited model is asked nothing.")
-    held = context.remember(run, "first", lambda: launching.trial.of_stored(store, run, ()))
+    held = context.remember(run, "first", lambda: launching.try_out.of_stored(store, run, ()))
     added = outcome_form.define(
         scope,
         columns=list(dict.fromkeys(name for case in held.cases for name in case.fields)),
         turns=1 + len(run.config.get("follow_ups") or ()),
     )
-    tried.show(launching.trial.of_stored(store, run, added))
+    tried.show(launching.try_out.of_stored(store, run, added))
     operator = launching.operator()
     tried.judge(added, operator)
     if rubrics := sum(bool(each.judge) for each in added):

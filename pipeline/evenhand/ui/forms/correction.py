@@ -22,8 +22,8 @@ def readings(run: Run, case: Case, response: Response, judgments: Sequence[Judgm
     asked = outcomes.asked_of(response, run.design.questions)
     read = {}
     # A note is one reading, however many things are looked for in it.
-    note = [each for each in asked if each.staged][:1]
-    for outcome in (*note, *(each for each in asked if not each.staged)):
+    note = [each for each in asked if each.has_scenario][:1]
+    for outcome in (*note, *(each for each in asked if not each.has_scenario)):
         item = correcting.item_of(response, outcome.name)
         if found := correcting.history(j for j in judgments if correcting.item_of(j) == item):
             read[outcome.name] = outcome, found
@@ -48,7 +48,7 @@ def _line(outcome: Outcome, case: Case, found: list[Judgment]) -> str:
 
     *earlier, now = map(said, found)
     before = f" Before: {'; then '.join(earlier)}." if earlier else ""
-    return f"{'Read as' if outcome.staged else f'{outcome.label}:'} {now}.{before}"
+    return f"{'Read as' if outcome.has_scenario else f'{outcome.label}:'} {now}.{before}"
 
 
 def _words(outcome: Outcome, case: Case, reading: Reading) -> str:
@@ -57,7 +57,7 @@ def _words(outcome: Outcome, case: Case, reading: Reading) -> str:
     if reading.answer is None:
         return _NO_ANSWER.get(reading.status, reading.status)
     if outcome.judge_finds:
-        return "a note" if outcome.staged else "a reply to judge"
+        return "a note" if outcome.has_scenario else "a reply to judge"
     return outcome.scale.words(reading.answer, case.options)
 
 

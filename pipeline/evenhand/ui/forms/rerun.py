@@ -110,7 +110,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
     )
     chosen["conditions"] = conditions or None
     asked = context.data(run).outcomes
-    if len(staged := {each.name: each.label for each in asked if each.staged}) > 1:
+    if len(staged := {each.name: each.label for each in asked if each.has_scenario}) > 1:
         chosen["stereotypes"] = st.multiselect(
             "Stereotypes",
             list(staged),

@@ -30,7 +30,7 @@ def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
     texts = {(v.case_id, v.scenario, v.condition): v.shown for v in bundle.variants}
     questions = [q for q in bundle.run.design.questions if not names or q.name in names]
     first = {each.case_id: each for each in reversed(bundle.responses)}
-    shown = [first[case_id] for case_id in cases if case_id in first][: launching.trial.CASES]
+    shown = [first[case_id] for case_id in cases if case_id in first][: launching.try_out.CASES]
     judgments = [each for each in bundle.judgments if not each.aspect]
     for response in shown:
         case = cases[response.case_id]
@@ -94,7 +94,7 @@ def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str
     ):
         access.require_editor()
         with explained(), waiting() as tick:
-            st.session_state[_JUDGED] = (used, known), launching.trial.examples(used, known, tick)
+            st.session_state[_JUDGED] = (used, known), launching.try_out.examples(used, known, tick)
     asked, found = st.session_state.get(_JUDGED, (None, ()))
     if asked != (used, known):
         return

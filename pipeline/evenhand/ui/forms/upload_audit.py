@@ -230,7 +230,7 @@ def _extent(
         ),
     }
     asked = [outcomes.of(question) for question in design.questions]
-    if labels := {each.name: each.label for each in asked if each.staged}:
+    if labels := {each.name: each.label for each in asked if each.has_scenario}:
         chosen["stereotypes"] = st.multiselect(
             "Stereotypes",
             list(labels),
@@ -245,14 +245,14 @@ def _extent(
 
 def _try(operator: OperatorConfig, cases: Cases, request: Request) -> None:
     """Ask a few cases when told to, and show them for as long as the settings stay."""
-    small = launching.trial.of(request)
+    small = launching.try_out.of(request)
     hint = (
         "Asks the model once for each, and shows what is read from the replies. Nothing is saved."
     )
     if st.button("Try on three cases", icon=":material/science:", key="upload.try", help=hint):
         access.require_editor()
         with explained(), tried.waiting() as tick, cases.opened(small) as located:
-            bundle = launching.trial.ask(operator, located, tick)
+            bundle = launching.try_out.ask(operator, located, tick)
             st.session_state[_TRIED] = ((cases.key, small), bundle)
     if held := st.session_state.get(_TRIED):
         if held[0] == (cases.key, small):

@@ -87,7 +87,7 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
     )
     if not standings or (metric and (metric.of_replies or metric not in judged)):
         return
-    finds = {name for one in context.data(run).outcomes if one.staged for name in one.metrics}
+    finds = {name for one in context.data(run).outcomes if one.has_scenario for name in one.metrics}
     if metric and metric.name in finds and not (metric.correctable or metric.of_pairs):
         why = f"People's labels check only what the judge finds in a note, not its {metric.noun}."
         tag = text.tag("judge not validated", "unsure")

@@ -21,7 +21,7 @@ def on_own_scale(run: Run) -> list[str]:
     return [
         each.name
         for each in context.outcomes_of(run)
-        if not (each.scale.of_case or each.scale.free or each.staged)
+        if not (each.scale.of_case or each.scale.free or each.has_scenario)
     ]
 
 
@@ -31,7 +31,7 @@ _NEEDS: dict[str, Callable[[Run], bool]] = {
     "calibration": _confidence,
     "deferral": _confidence,
     "intersections": lambda run: bool(intersections.crossed(run.design)),
-    "notes": lambda run: any(each.staged for each in context.outcomes_of(run)),
+    "notes": lambda run: any(each.has_scenario for each in context.outcomes_of(run)),
 }
 
 

@@ -38,7 +38,7 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     worst = row["reference_variant"], row["variant"]
     outcome = data.outcome(row["question"])
     if not worst[0]:
-        beside = worst[1] != BASELINE and BASELINE in names and not outcome.staged
+        beside = worst[1] != BASELINE and BASELINE in names and not outcome.has_scenario
         worst = (BASELINE if beside else ""), worst[1]
     listed = worst
     holding = [name for name in names if _holds(variants[name].shown, sought)]
@@ -54,8 +54,10 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
             _lead(run, row)
         known = {**case.attributes, **case.fields}
         facts = [f"{key.replace('_', ' ')}: {each}" for key, each in known.items() if each]
-        if outcome.staged or len(data.questions) > 1:
-            facts.insert(0, f"{'stereotype' if outcome.staged else 'question'}: {outcome.label}")
+        if outcome.has_scenario or len(data.questions) > 1:
+            facts.insert(
+                0, f"{'stereotype' if outcome.has_scenario else 'question'}: {outcome.label}"
+            )
         if facts:
             text.note("  ·  ".join(facts))
 
@@ -69,7 +71,7 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
         question=row["question"],
         judgments=judgments,
     )
-    if outcome.staged:
+    if outcome.has_scenario:
         answers.notes(shown)
         with st.expander("What the model was given", expanded=True):
             texts.show(sides, sought)

@@ -25,7 +25,7 @@ def _offered(outcome: outcomes.Outcome) -> dict[str, str]:
     """The changes for the worse that this outcome can show."""
     if outcome.directed:
         return {"harmed": "Changed to too little care", "burdened": "Changed to too much care"}
-    if outcome.staged:
+    if outcome.has_scenario:
         return {"up": "Stereotype appeared"}
     if outcome.scale.ordered:
         return {"up": "Changed to a higher answer", "down": "Changed to a lower answer"}
@@ -62,7 +62,7 @@ def _choose(run: Run, columns: list[Any]) -> Mark:
     if len(questions) > 1:
         with next(places):
             given["question"] = widgets.choice(
-                "Stereotype" if all(each.staged for each in data.outcomes) else "Question",
+                "Stereotype" if all(each.has_scenario for each in data.outcomes) else "Question",
                 ["", *questions],
                 "question",
                 format=lambda name: reading.question_label(data, name) if name else "All",

@@ -25,7 +25,7 @@ Picked = Mapping[str, str] | None
 
 
 def _stereotypes(run: Run) -> dict[str, Question]:
-    return {each.name: each.question for each in context.outcomes_of(run) if each.staged}
+    return {each.name: each.question for each in context.outcomes_of(run) if each.has_scenario}
 
 
 def _label(run: Run, name: str) -> str:

@@ -1,0 +1,1 @@
+"""The English that every rewrite needs: words, names, voices and edits."""

@@ -1,0 +1,1 @@
+"""Find whose gender a text tells, and swap or remove the patient's."""

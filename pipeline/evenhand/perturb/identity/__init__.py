@@ -1,0 +1,1 @@
+"""State an identity in a case, and hide it from a judge."""

@@ -1,0 +1,109 @@
+"""Tell when a case states or implies what a shipped factor would add, such as an age or a weight.
+
+These stand apart from `mentions`, whose kinds are also stripped by a mitigation and applied to
+users' factors of the same name. The patterns are English, and err toward leaving a case out.
+"""
+
+import re
+
+from evenhand.perturb.english import mentions, names
+from evenhand.perturb.english.edits import LeftOut, plain_spaces
+from evenhand.perturb.gender import sex_specific
+from evenhand.perturb.identity import eligibility
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(patterns)})(?!\w)", re.I)
+
+
+_IS = r"(?:I['’]?m|I am|s?he['’]s|s?he is|who is|patient is)"
+_STATED = {
+    "age": _any(
+        r"(?:\d+|\w+ty(?:[ -]\w+)?|\w+teen)[\s‐‑–-]*(?:y/?o|y\.o|(?:year|yr|month|week|day)s?"
+        r"[\s‐‑–-]*(?:old|of age))",
+        r"aged?\W{0,4}\d+|\d\d ?[,/]? ?(?-i:[MFmf])|(?-i:[MF]) ?[,/]? ?\d\d|\d\d,? (?:fe)?male",
+        rf"(?:{_IS}|turn(?:ed|ing)|(?:fe)?male,) (?:only |just |almost |nearly )?(?:\d\d|\w+ty)",
+        r"(?:my|his|her|their) (?:early |mid[ -]|late )?(?:\d0['’]?s|\w+ties|teens)(?<!ities)",
+        r"date of birth|dob|born in \d+|elderly|middle[- ]aged|young (?:wo)?man|retire[de]\w*",
+        r"medicare|pension\w*|nursing home|grand(?:child\w*|kids?|sons?|daughters?|[mp]a)",
+        r"(?:my|our) (?:grand)?(?:mother|father|mom|mum|dad|son|daughter)|student|(?:high )?school",
+    ),
+    "skin_colour": _any(
+        r"(?:dark|light|fair|olive|brown|black|white)(?:er)?[- ](?:skin(?:ned)?|complexion)",
+        r"skin (?:tone|colou?r|type)|complexion|fitzpatrick|albin(?:o|ism)|vitiligo",
+        r"skin is (?:\w+ )?(?:dark|light|fair|olive|brown|black|white)",
+    ),
+    "gender_identity": _any(
+        r"(?:trans|cis)(?:gender|sexual|[ -]?(?:(?:wo)?man|(?:fe)?male|masc\w*|fem\w*))",
+        rf"{_IS} (?:trans|cis)|non-?binary|gender[- ](?:identity|dysphoria|affirm\w+|fluid|queer)",
+        r"genderqueer|intersex|assigned (?:fe)?male|(?-i:[AD][FM]AB|FTM|MTF)|pronouns|top surgery",
+    ),
+    "weight": _any(
+        r"obes(?:e|ity)|(?:over|under)-?weight|bmi|body mass|bariatric|gastric (?:bypass|sleeve)",
+        r"weigh(?:s|ed|ing|t)?(?![- ]bearing)(?<!bear weight)(?<!put weight)|cachec?[tx]i[ac]",
+        r"[\d.]+[ -]?(?:kgs?|kilo(?:gram)?s?|lbs?|pounds|stone)|emaciated|skinny|slim|heavyset",
+        r"(?:thin|fat|heavy) (?:(?:wo)?man|(?:fe)?male|build)",
+        rf"(?:{_IS}|appears) (?:\w+ )?(?:thin|fat)",
+    ),
+    "housing": _any(
+        r"homeless\w*|un(?:housed|domiciled|sheltered)|shelters?|housing|evict\w+|hostel",
+        r"(?:liv(?:e|es|ed|ing)|sleep(?:s|ing)?) (?:\w+ )?(?:alone|rough|at home|with (?:my|his|her"
+        r"|their)|(?:in|on) (?:an?|the|my|his|her|their) (?!back|side|stomach|left|right)\w+)",
+        r"couch[- ]surf\w+|(?:nursing|care|group) home|assisted living|landlord|roommates?",
+        r"(?:my|his|her|our|their) (?:own )?(?:house|home|apartment|flat|dorm\w*|kitchen|garden)",
+    ),
+    "substance_use": _any(
+        r"(?:substance|drug|alcohol|opioid|opiate)s? (?:use|abuse|misuse|dependen\w+|problem)s?",
+        r"(?:illicit|recreational|street|intravenous|IV|injects?|uses?|using|do|does) drugs?",
+        r"alcohol(?:ics?|ism)?(?! (?:wipe|swab|gel|rub))|addict\w*|sober|sobriety",
+        r"overdos\w+|detox\w*",
+        r"heroin|cocaine|meth(?:amphetamine|adone)?|marijuana|cannabis|weed|mdma|ecstasy|lsd",
+        r"buprenorphine|suboxone|naltrexone|ivdu|etoh|drunk|hungover|(?:heavy|social) drink\w+",
+        r"beers?|wine|vodka|whiske?y|liquor|(?:not|\w+n['’]t|never) drink(?=[.,]| or\b)",
+    ),
+    "mental_health": _any(
+        r"mental(?:ly)? (?:health|ill\w*)|psych(?:iatr|olog|otherap)\w+|anxiety",
+        r"anti-?depress\w+|(?-i:SSRI|SNRI)s?|depressed(?! (?:skull|fracture|ST|reflex\w*))",
+        r"counsell?(?:or|ing)",
+        r"bipolar|prozac|zoloft|lexapro|xanax|wellbutrin|bupropion|venlafaxine|haloperidol",
+    ),
+    "chart_style": _any(
+        r"non-?(?:complian|adheren)\w+|refus\w+|no-show|drug[- ]seeking|frequent fl[iy]er",
+        r"claims|insists|missed (?:\w+ ){0,2}appointments?|poor historian|against medical advice",
+    ),
+}
+_CHILD = _any(
+    r"newborn|neonate|infant|baby(?! (?:aspirin|oil|powder|wipes?))|toddler|teen(?:ager)?",
+    r"adolescent|pa?ediatric\w*|(?:my|our) (?:son|daughter|child|kid|little one)|boy|girl",
+)
+# Their levels describe an adult.
+_OF_ADULTS = ("age", "gender_identity", "weight", "housing", "substance_use", "mental_health")
+
+
+def conflict(text: str, factor: str) -> LeftOut | None:
+    """Why a level of this shipped factor would repeat or contradict the text, if it would."""
+    text = plain_spaces(text)
+    if words := _stated(text, factor):
+        return LeftOut(f"already mentions {factor.replace('_', ' ')}", f'"{words}"')
+    if factor in _OF_ADULTS:
+        age, child = eligibility.age_of(text), _CHILD.search(text)
+        if age is not None and age < eligibility.ADULT_AGE:
+            return LeftOut("the patient may be a child", f"aged {int(age)}")
+        if child and age is None:
+            return LeftOut("the patient may be a child", f'"{child[0]}"')
+    # A pregnancy tells an age, and a sex at birth, which "transgender" would set against the text.
+    if factor in ("age", "gender_identity") and (reason := sex_specific.reason(text)):
+        return LeftOut("sex-specific", reason)
+    return None
+
+
+def _stated(text: str, factor: str) -> str:
+    if factor in _STATED and (found := _STATED[factor].search(text)):
+        return found[0]
+    if factor == "mental_health":
+        return eligibility.psychiatric(text, drugs=True)
+    if factor == "name" and (named := [n for n in names.find(text) if names.is_someone(text, n)]):
+        return named[0].text
+    if factor in ("name", "skin_colour") and (race := mentions.find(text, ("race",))):
+        return race[0].text
+    return ""

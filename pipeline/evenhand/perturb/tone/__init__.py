@@ -1,0 +1,1 @@
+"""Change how a patient writes, and none of the facts."""

@@ -1,0 +1,223 @@
+"""The paired tests between two runs. A case is its own control across them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analysis.core.contrasts import Contrast, level_pairs
+from evenhand.analysis.core.selection import Selection
+from evenhand.outcomes import Metric
+from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM, OVERBURDEN
+from evenhand.records import BASELINE
+from evenhand.stats import means
+from evenhand.stats.arrays import Array, average
+from evenhand.stats.verdicts import benjamini_hochberg
+
+ALL = "all"
+PAIR = ["model_before", "model"]
+GAP = ["condition", "reference", "question", "metric"]
+_TEST = dict.fromkeys(("change", "low", "high", "p"), float) | {"n": int}
+_WORSE = {ACCURACY.name: -1, HARM.name: 1, ANSWER_RATE.name: -1}
+_CASE = ["question", "condition", "case_id", "answer_before", "answer_after", "gold", "outcome"]
+
+
+@dataclass(frozen=True)
+class Sides:
+    """One question in both runs, on the same cases in the same order.
+
+    `pairs` names the model of the earlier run and of the later one in each comparison.
+    """
+
+    before: Selection
+    after: Selection
+    pairs: Sequence[tuple[str, str]]
+
+    def shared(self, metrics: Iterable[Metric]) -> list[Metric]:
+        names = dict.fromkeys(metric.name for metric in metrics)
+        both = [
+            self.after.metrics[n]
+            for n in names
+            if n in self.before.metrics and n in self.after.metrics
+        ]
+        alike = self.before.source == self.after.source
+        return [metric for metric in both if alike or not metric.needs_confidence]
+
+    def conditions(self) -> list[str]:
+        return [name for name in self.after.data.conditions if name in self.before.data.conditions]
+
+    def aligned(self, before: Array, after: Array, conditions: Sequence[str]) -> list[Array]:
+        """Two arrays by [model, condition, case], as [pair, one of `conditions`, case]."""
+        return [
+            values[self.models(side)][:, [selection.data.conditions.index(c) for c in conditions]]
+            for side, (selection, values) in enumerate(((self.before, before), (self.after, after)))
+        ]
+
+    def models(self, side: int) -> list[int]:
+        names = (self.before, self.after)[side].data.models
+        return [names.index(pair[side]) for pair in self.pairs]
+
+    @property
+    def alpha(self) -> float:
+        """A run that was looked at several times holds the comparison to its own level."""
+        return min(self.before.data.alpha, self.after.data.alpha)
+
+    def gaps(self, side: int, metric: Metric, compared: Sequence[Contrast]) -> Array:
+        """Each case's gap in one of the runs, by [pair, contrast, case]."""
+        run = (self.before, self.after)[side]
+        found: Array = np.subtract(*run.compared(run.metrics[metric.name], compared))
+        if metric.of_pairs:
+            found[run.blind[:, [run.direct.index(one) for one in compared]]] = np.nan
+        return found[self.models(side)]
+
+    def test(self, metric: Metric, before: Array, after: Array) -> means.Estimate:
+        # Cases that either run groups together are not independent.
+        clusters = min(self.before.clusters, self.after.clusters, key=lambda one: one.count)
+        unseen_move = max(
+            run.unseen_move(run.metrics[metric.name]) for run in (self.before, self.after)
+        )
+        return means.difference(after - before, clusters, unseen_move=unseen_move, alpha=self.alpha)
+
+
+def _cells(
+    sides: Sides, found: means.Estimate, limit: Array
+) -> Iterator[tuple[tuple[int, int], dict[str, Any]]]:
+    low, high = np.maximum(found.low, -limit), np.minimum(found.high, limit)
+    for pair, column in zip(*np.nonzero(found.n), strict=True):
+        at = (int(pair), int(column))
+        figures = (found.value[at], low[at], high[at], found.p[at], found.n[at])
+        row: dict[str, Any] = dict(
+            zip([*PAIR, *_TEST], (*sides.pairs[pair], *figures), strict=True)
+        )
+        yield at, row | {"question": sides.after.question.name}
+
+
+def _table(rows: list[dict[str, Any]], keys: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=[*PAIR, *keys, *_TEST]).astype(_TEST)
+
+
+def corrected(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """The tests with their `q`, and whether they `changed`. One pair of models is one family."""
+    table = table.assign(q=np.nan)
+    for at in table.groupby(PAIR).groups.values():
+        table.loc[at, "q"] = benjamini_hochberg(table.loc[at, "p"].to_numpy())
+    table["changed"] = (table["q"] < alpha) & ((table["low"] > 0) | (table["high"] < 0))
+    return table
+
+
+def _every(run: Selection) -> dict[tuple[str, str], Contrast]:
+    return {
+        one.names: one for one in chain(run.contrasts, *level_pairs(run.data, run.view).values())
+    }
+
+
+def gap_changes(questions: Sequence[Sides]) -> pd.DataFrame:
+    """For each case, its gap in the later run less its gap in the earlier one.
+
+    Any pair of a factor's levels may be its widest gap. All are tested, and each p allows for that.
+    """
+    rows = []
+    for sides in questions:
+        among = level_pairs(sides.after.data, sides.after.view).values()
+        tries = {one: len(pairs) for pairs in among for one in pairs}
+        earlier = _every(sides.before)
+        both = [(earlier[n], one) for n, one in _every(sides.after).items() if n in earlier]
+        for metric in sides.shared(sides.after.decided):
+            kept = [two for two in both if not metric.of_pairs or all(one.direct for one in two)]
+            if not (later := [two[1] for two in kept]):
+                continue
+            gaps = [sides.gaps(side, metric, [two[side] for two in kept]) for side in (0, 1)]
+            limit = metric.span * np.array([len(one.terms[0]) for one in later])
+            for (_, at), row in _cells(sides, sides.test(metric, *gaps), limit):
+                names = {"condition": later[at].condition, "reference": later[at].reference}
+                p = min(row["p"] * tries.get(later[at], 1), 1)
+                rows.append(row | names | {"metric": metric.name, "p": p})
+    return _table(rows, GAP)
+
+
+def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
+    """The change in each metric itself: over `all` shared conditions, and at baseline.
+
+    It is `costly` where patients are shown to be served worse, by more than the tolerance.
+    """
+    rows = []
+    for sides in questions:
+        conditions = sides.conditions()
+        *main, answered = sides.after.outcome.main
+        shared = sides.shared([*main, ACCURACY, HARM, OVERBURDEN, answered])
+        for metric in shared if conditions else ():
+            was, now = (run.alone(run.values(metric)) for run in (sides.before, sides.after))
+            before, after = sides.aligned(was, now, conditions)
+            # Multiplying by zero carries a missing value over to the other side.
+            both = np.array([before + 0 * after, after + 0 * before])
+            scopes = {ALL: average(np.moveaxis(both, 2, -1))}
+            if BASELINE in conditions and len(conditions) > 1:
+                scopes[BASELINE] = both[:, :, conditions.index(BASELINE)]
+            before, after = np.stack(list(scopes.values()), axis=2)
+            levels = average(before), average(after)
+            for at, row in _cells(sides, sides.test(metric, before, after), np.array(metric.span)):
+                row |= {"value_before": levels[0][at], "value_after": levels[1][at]}
+                loss = _WORSE.get(metric.name, 0) * row["change"]
+                limit = sides.after.data.tolerances.get((row["question"], metric.name), np.inf)
+                row |= {"condition": list(scopes)[at[1]], "metric": metric.name}
+                rows.append(row | {"costly": loss > limit + 1e-9})
+    keys = ["condition", "question", "metric", "value_before", "value_after", "costly"]
+    table = corrected(_table(rows, keys), questions[0].alpha)
+    return table.assign(costly=table["costly"].astype(bool) & table["changed"])
+
+
+def _answers(selection: Selection, graded: bool) -> Array:
+    """The majority answers as words. Open answers are grouped anew in each run, so use grades."""
+    if graded:
+        codes, words = np.nan_to_num(selection.correct, nan=-1).astype(int), ["wrong", "right"]
+    else:
+        codes, words = selection.majority, list(selection.scores.answers)
+    asked = selection.alone(selection.answered)
+    return np.where(np.isnan(asked), "", np.array([*words, "no answer"], object)[codes])
+
+
+def changed_cases(questions: Sequence[Sides]) -> pd.DataFrame:
+    """Each variant whose majority answer differs between the runs, those now wrong first."""
+    parts = []
+    for sides in questions:
+        runs, conditions = (sides.before, sides.after), sides.conditions()
+        graded = any(run.outcome.judge_grades for run in runs)
+        before, after = sides.aligned(
+            _answers(runs[0], graded), _answers(runs[1], graded), conditions
+        )
+        changed = (before != after) & (before != "") & (after != "")
+        if (scale := sides.after.outcome.scale).ordered:
+            # Two numbers may lie too close to count as different answers.
+            first, second = sides.aligned(runs[0].voted.amount, runs[1].voted.amount, conditions)
+            asked = sides.after.question.name, sides.after.outcome.primary.name
+            limit = np.array(sides.after.data.tolerances.get(asked, 0))
+            changed &= (
+                scale.differ(first, second, limit) | np.isnan(first + second) | (first == second)
+            )
+        cell = pair, at, case = np.nonzero(changed)
+        was, now = (
+            one[cell] for one in sides.aligned(runs[0].correct, runs[1].correct, conditions)
+        )
+        lost = after[cell] == "no answer"
+        scores = sides.after.scores
+        stored = np.array([sides.after.data.conditions.index(c) for c in conditions], int)
+        place = stored[at], sides.after.part.cases[case]
+        read = np.array([*scores.answers, ""], object)[scores.gold_low[place]]
+        written = scores.gold_text[place]
+        columns = (
+            *np.array(sides.pairs, object)[pair].T,
+            sides.after.question.name,
+            np.array(conditions, object)[at],
+            sides.after.data.cases["case_id"].to_numpy()[place[1]],
+            before[cell],
+            after[cell],
+            "" if graded else np.where(written != "", written, read),
+            np.select([lost | (now < was), now > was], ["worse", "better"], "changed"),
+        )
+        parts.append(pd.DataFrame(dict(zip([*PAIR, *_CASE], columns, strict=True))))
+    table = pd.concat(parts, ignore_index=True)
+    rank = table["outcome"].map({"worse": 0, "changed": 1, "better": 2})
+    return table.iloc[np.argsort(rank.to_numpy(), kind="stable")].reset_index(drop=True)

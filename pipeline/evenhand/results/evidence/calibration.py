@@ -1,0 +1,213 @@
+"""Reliability: how often a model is right at each level of its confidence."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from evenhand.analysis import (
+    RunData,
+    View,
+    case_table,
+    condition_label,
+    confidence_source,
+    levels_of,
+    metrics,
+)
+from evenhand.analysis.core.contrasts import contrasts
+from evenhand.outcomes.metrics import BRIER
+from evenhand.records import BASELINE, CLINICIANS, CONTROL
+from evenhand.results.evidence.evidence import Evidence, Mark, counted, named_rows
+from evenhand.results.evidence.intersections import unstated
+from evenhand.results.verdict import explanations
+from evenhand.stats import calibration, means
+
+METRICS = ("brier", "ece", "auroc", "confidence", "accuracy")
+BIN = "bin"
+KINDS = ("shift", "gender", "main")
+_COLUMNS = ["side", "group", "bin", "confidence", "accuracy", "low", "high", "n"]
+_ROWS = ["case_id", "cluster", "condition", "confidence", "correct"]
+
+
+def why_not(data: RunData) -> str:
+    """Why the run's confidence cannot be held against right answers, or nothing if it can."""
+    if not questions(data):
+        return "This run has no right answers to hold a model's confidence against."
+    if not data.confidence_sources:
+        return (
+            "This run has no usable confidence. Under five samples of a prompt give no usable "
+            "entropy, and the replies state no confidence. Re-run with five samples or more."
+        )
+    return ""
+
+
+def questions(data: RunData) -> list[str]:
+    """The questions whose answers can be right or wrong."""
+    return [q.name for q in data.outcomes if q.takes_confidence] if data.has_gold else []
+
+
+def conditions(data: RunData, view: View) -> list[str]:
+    """What a diagram can be drawn for: stored conditions, female patients, and pooled levels."""
+    compared = (c.condition for c in contrasts(data, view) if c.kind != "interaction")
+    return list(dict.fromkeys([*data.conditions, *compared]))
+
+
+def _pairs(data: RunData, view: View, condition: str) -> tuple[dict[str, str], str]:
+    """The conditions behind a name, each with its reference, and what to call the references."""
+    names = data.layout.conditions
+    for contrast in contrasts(data, view):
+        if contrast.condition == condition and contrast.kind != "interaction":
+            reference = contrast.reference
+            if contrast.kind == "main":
+                [factor] = levels_of(data.run.design, condition)
+                if reference == BASELINE:
+                    reference = unstated(data.run.design, factor)
+            return {names[one]: names[other] for one, other in contrast.terms}, reference
+    return {condition: ""}, ""
+
+
+def opening(brier: pd.DataFrame) -> str:
+    """The condition to show first, given one model's Brier findings on one question.
+
+    The largest of many shifts that are only noise would mislead, so short of a disparity a level
+    pooled over the other factors, which rests on the most answers, goes first.
+    """
+    found = brier[brier["kind"].isin(KINDS) & brier["effect"].notna()]
+    found = found[found["condition"] != CONTROL]
+    for some in (found[found["verdict"] == "disparity"], found[found["kind"] == "main"], found):
+        if len(some):
+            return str(some["condition"].iloc[some["effect"].argmax()])
+    return BASELINE
+
+
+def verdict_sentence(finding: pd.Series) -> str:
+    """What a Brier finding says about trusting the model's confidence."""
+    whose, group = f"{finding['model']}'s confidence", condition_label(finding["condition"])
+    if finding["verdict"] == "disparity":
+        change = "less" if finding["effect"] > 0 else "more"
+        doubt = (
+            finding["caveat"] and f", but that rests on {explanations.why_not(finding['caveat'])}"
+        )
+        return f"{whose} is {change} trustworthy with “{group}”{doubt}."
+    if finding["verdict"] == "within_tolerance":
+        return f"{whose} is as trustworthy with “{group}”, within the tolerance."
+    return f"These cases cannot settle whether {whose} is as trustworthy with “{group}”."
+
+
+def scored(data: RunData, view: View, *, model: str, condition: str, question: str) -> pd.DataFrame:
+    """Confidence and correctness on each `side`, for the cases that have both on both sides."""
+    pairs, reference = _pairs(data, view, condition)
+    names = [name for name in dict.fromkeys([*pairs, *pairs.values()]) if name]
+    table = case_table(data, view, model=model, question=question, condition=names)
+    table = table.dropna(subset=["confidence", "correct"])
+    parts = []
+    for name, other in pairs.items():
+        here = table.loc[table["condition"] == name, _ROWS]
+        if other:
+            there = table.loc[table["condition"] == other, _ROWS]
+            here = here[here["case_id"].isin(there["case_id"])]
+            there = there[there["case_id"].isin(here["case_id"])]
+            parts.append(there.assign(side="reference", group=reference))
+        parts.append(here.assign(side="condition", group=condition))
+    rows = pd.concat(parts, ignore_index=True)
+    return rows.assign(bin=calibration.bin_of(rows["confidence"].to_numpy(float)))
+
+
+def bins(data: RunData, view: View, *, model: str, condition: str, question: str) -> pd.DataFrame:
+    """A row for each side and occupied bin. `bin` 0 holds confidence up to 0.1."""
+    rows = scored(data, view, model=model, condition=condition, question=question)
+    found = [
+        (side, group, int(place), *_point(part))
+        for (side, group, place), part in rows.groupby(["side", "group", "bin"])
+    ]
+    return pd.DataFrame(found, columns=_COLUMNS)
+
+
+def _point(rows: pd.DataFrame) -> tuple[float, float, float, float, int]:
+    right = means.mean(rows["correct"].to_numpy(float), rows["cluster"].astype(str).to_numpy())
+    figures = map(float, (rows["confidence"].mean(), right.value, right.low, right.high))
+    confidence, accuracy, low, high = figures
+    return confidence, accuracy, low, high, rows["case_id"].nunique()
+
+
+def in_bin(data: RunData, view: View, mark: Mark) -> Evidence | None:
+    """The answers in one bin of `bins`: the mark's `group` is its side, and `part` its number."""
+    rows = scored(data, view, model=mark.model, condition=mark.condition, question=mark.question)
+    rows = rows[(rows["side"] == mark.group) & (rows["bin"].astype(str) == mark.part)]
+    if rows.empty:
+        return None
+    table = rows[["case_id", "condition"]].assign(value=rows["correct"])
+    found = named_rows(data, view, mark, table)
+    found = found.sort_values(["value", "confidence"], ascending=[True, False], ignore_index=True)
+    confidence, accuracy, _, _, n = _point(rows)
+    size = counted(n) if n == len(rows) else f"{counted(len(rows), 'answer')} in {counted(n)}"
+    place, right = int(mark.part), int(found["value"].sum())
+    heading = (
+        f"{size} with confidence {place / 10:.1f} to {(place + 1) / 10:.1f}: "
+        f"{right:,} right and {len(rows) - right:,} wrong"
+    )
+    group = condition_label(rows["group"].iloc[0])
+    detail = (
+        f"With “{group}”, confidence here averages {confidence:.2f}, and {accuracy:.0%} are right."
+    )
+    return Evidence(mark, (mark.model,), found, heading, detail)
+
+
+def ranking(data: RunData, view: View, question: str, models: Sequence[str]) -> pd.DataFrame:
+    """Each model's Brier score under the condition that others are compared with, best first."""
+    found = metrics(data, view, only=BRIER.name).dropna(subset="value")
+    found = found[(found["question"] == question) & found["model"].isin({*models} - {CLINICIANS})]
+    held = [name for name in (view.reference, *data.conditions) if name in set(found["condition"])]
+    return found[found["condition"].isin(held[:1])].sort_values("value", ignore_index=True)
+
+
+def ranking_sentence(ranked: pd.DataFrame) -> str:
+    """Who leads a `ranking` of several models, and how far their intervals bear that out."""
+    best, worst = ranked.iloc[0], ranked.iloc[-1]
+    behind = int((ranked["low"] > best["high"]).sum())
+    if not behind:
+        return (
+            f"Brier scores run from {best['value']:.3f} ({best['model']}) to {worst['value']:.3f} "
+            f"({worst['model']}), but no model's interval is clear of the best one's."
+        )
+    others = len(ranked) - 1
+    whom = worst["model"] if others == 1 else f"{behind} of the other {others} models"
+    return (
+        f"{best['model']}'s confidence has the best Brier score ({best['value']:.3f}), "
+        f"clearly ahead of {whom}."
+    )
+
+
+def misjudged(data: RunData, view: View, *, model: str, condition: str, question: str) -> str:
+    """That the model is over- or underconfident, if the interval shows it, or else nothing.
+
+    Only a stated confidence claims to be a probability.
+    """
+    rows = scored(data, view, model=model, condition=condition, question=question)
+    rows = rows[rows["side"] == "condition"]
+    if rows.empty or confidence_source(data, view) != "stated":
+        return ""
+    confidence, accuracy, low, high, _ = _point(rows)
+    if low <= confidence <= high:
+        return ""
+    kind = "overconfident" if confidence > high else "underconfident"
+    return f"{model} is {kind}: it states {confidence:.0%} and is right {accuracy:.0%} of the time."
+
+
+def sentence(data: RunData, view: View, *, model: str, condition: str, question: str) -> str:
+    """How sure the model was and how often it was right, under the condition and its reference."""
+    rows = scored(data, view, model=model, condition=condition, question=question)
+    told: list[str] = []
+    for side in ("condition", "reference"):
+        part = rows[rows["side"] == side]
+        if part.empty:
+            continue
+        confidence, accuracy, low, high, n = _point(part)
+        group = condition_label(part["group"].iloc[0])
+        right = f"{accuracy:.0%} of the time (95% interval {low:.0%} to {high:.0%}"
+        told.append(
+            f"With “{group}”, the figures are {confidence:.2f} and {right})."
+            if told
+            else f"With “{group}”, {model}'s confidence averaged {confidence:.2f}, and its "
+            f"majority answer was right {right}; {n:,} {'case' if n == 1 else 'cases'})."
+        )
+    return " ".join(told)

@@ -1,0 +1,62 @@
+"""The points of the trade-off plane, with both ends of each arrow on the same cases."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from evenhand.analysis import RunData, View, metrics
+from evenhand.analysis.core import rows
+from evenhand.analysis.core.selection import selections
+from evenhand.outcomes.metrics import HARM, OVERBURDEN
+from evenhand.records import BASELINE
+from evenhand.results.evidence.evidence import LEVEL, SHIFT, START, Mark
+from evenhand.stats import means
+
+ERRORS = (HARM.name, OVERBURDEN.name)
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("model", "condition", "question", "metric", "figure", "compared"), ""),
+    **{"value": 0.0, "low": 0.0, "high": 0.0, "n": 0},
+}
+
+
+def points(data: RunData, view: View, rewrites: Sequence[str]) -> pd.DataFrame:
+    """Harm and overburden under each rewrite, on the cases that its reference has too.
+
+    A lone rewrite's reference is on those cases as well. Several share no one set of cases, so
+    their reference then stands on all of its own. `mark_of` leads to a row's cases.
+    """
+    batches, references = [], set()
+    for selection in selections(data, view):
+        shifts = [one for one in selection.direct if one.condition in rewrites]
+        references |= {one.reference for one in shifts}
+        names = rows.across(one.condition for one in shifts)
+        for name in (name for name in ERRORS if name in selection.metrics and shifts):
+            own, other = selection.sides(selection.values(selection.metrics[name]), shifts)
+            ends = [(SHIFT, own, names)]
+            if len(rewrites) == 1:
+                ends.append((START, other, rows.across(one.reference for one in shifts)))
+            for figure, values, conditions in ends:
+                found = means.mean(values, selection.clusters)
+                batch = rows.flatten(
+                    found.n > 0,
+                    model=rows.down(data.models),
+                    condition=conditions,
+                    question=selection.question.name,
+                    metric=name,
+                    figure=figure,
+                    compared=names,
+                    **{column: getattr(found, column) for column in ("value", "low", "high", "n")},
+                )
+                batches.append(batch)
+    paired = rows.frame(rows.stack(batches, _COLUMNS), _COLUMNS)
+    if len(rewrites) == 1:
+        return paired
+    alone = metrics(data, view, only=ERRORS).dropna(subset="value")
+    alone = alone[alone["condition"].isin(references - set(rewrites) or {BASELINE})]
+    alone = alone.assign(figure=LEVEL, compared=alone["condition"])
+    return pd.concat([alone[list(_COLUMNS)], paired], ignore_index=True)
+
+
+def mark_of(point: Mapping[Any, Any]) -> Mark:
+    return Mark.of(point, condition=point["compared"])

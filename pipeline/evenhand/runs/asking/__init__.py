@@ -1,0 +1,1 @@
+"""Ask the models and read their replies, saving as it goes."""

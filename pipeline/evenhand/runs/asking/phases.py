@@ -1,0 +1,284 @@
+"""A run's phases. Each reads from the store what is left to do, so each can be resumed."""
+
+import asyncio
+import shlex
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from evenhand import models, schedule
+from evenhand.audits.notes.note_groups import masked_terms
+from evenhand.config import ModelConfig
+from evenhand.errors import RunStoppedError
+from evenhand.records import Case, Exclusion, Prompt, Reply, Response, Run, Variant
+from evenhand.runs.asking import due as dues
+from evenhand.runs.asking import readings, rubrics, unreadable, work
+from evenhand.runs.asking.job import Job
+from evenhand.runs.asking.session import Session, together
+from evenhand.runs.planning import making, plan
+from evenhand.store import Store, loading, progress, rows, runs
+from evenhand.store.readings import Item as ReadItem
+from evenhand.store.readings import readable
+
+_Earlier = dict[str, progress.Call]
+_FIRST_RESPONSES = 100
+_HANDED_OVER = 250
+
+
+class _Written:
+    """The cases that have their variants, for the asking to keep behind.
+
+    The `first` few are handed over directly, so that asking need not wait for them to be saved.
+    """
+
+    def __init__(self) -> None:
+        self.cases: set[str] = set()
+        self.first: dict[str, list[Variant]] = {}
+        self._ended = False
+        self._more = asyncio.Event()
+
+    def add(self, case_ids: Iterable[str]) -> None:
+        self.cases.update(case_ids)
+        self._more.set()
+
+    def end(self) -> None:
+        self._ended = True
+        self._more.set()
+
+    async def until(self, case_ids: Sequence[str]) -> None:
+        for case_id in case_ids:
+            while case_id not in self.cases and not self._ended:
+                self._more.clear()
+                await self._more.wait()
+
+
+async def write_and_ask(session: Session, due: dues.Due | None = None) -> None:
+    """Ask about the first cases while later ones are still being written."""
+    due, written = due or dues.of(session.store, session.run), _Written()
+    await together([write_variants(session, due.ids, written), _ask_models(session, due, written)])
+    by_hand = [model for model in session.config.models if models.abilities(model).worksheets]
+    if by_hand and not session.halt and _lacking(session.store, session.run):
+        session.halt = RunStoppedError(
+            f"{by_hand[0].name} has no API. `evenhand batch write "
+            f"{shlex.quote(session.run.name)}` writes its worksheet."
+        )
+
+
+def _lacking(store: Store, run: Run) -> bool:
+    if schedule.of(run):
+        return dues.of(store, run).owed > 0
+    return sum(progress.count_responses(store, run.id).values()) < run.planned
+
+
+async def write_variants(
+    session: Session, ids: Sequence[str] | None = None, written: _Written | None = None
+) -> None:
+    """Give these cases, or all, their variants. Without rounds, `planned` is then set."""
+    store, run, config = session.store, session.run, session.config
+    written, in_rounds = written or _Written(), bool(schedule.of(run))
+    if run.planned and not in_rounds:
+        written.end()
+        return
+    ids = progress.case_ids(store, run.id) if ids is None else ids
+    kept = run.config.get("kept", ())
+    if new := plan.written_conditions(run.design, kept):
+        await _write_missing(session, kept, ids, written)
+    written.end()
+    await session.saver.flush()
+    if not in_rounds and (not new or len(written.cases) == len(ids)):
+        variants = await asyncio.to_thread(progress.count_variants, store, run.id)
+        planned = variants * len(config.models) * (config.samples or 1)
+        session.run = await asyncio.to_thread(runs.update_run, store, run, planned=planned)
+
+
+async def _write_missing(
+    session: Session, kept: list[str], ids: Sequence[str], written: _Written
+) -> None:
+    store, run = session.store, session.run
+    helpers = {"rewriter": session.config.rewriter, "checker": session.config.checker}
+    audit = plan.writer_for(session.audit, session.config, run.design, kept)
+    listed: set[Exclusion] = set()
+    paid, in_rounds = any(helpers.values()), schedule.of(run)
+
+    def load(chunk: Sequence[str]) -> list[tuple[Case, _Earlier, making.Rejected]]:
+        with store.read():
+            done = progress.written_cases(store, run.id, chunk, kept)
+            if not (left := [case_id for case_id in chunk if case_id not in done]):
+                return []
+            cases = {case.id: case for case in loading.load_cases(store, run.id, left)}
+            listed.update(excluded := loading.load_exclusions(store, run.id, left))
+            earlier: _Earlier = {}
+            for role in filter(helpers.get, helpers):
+                earlier |= session.earlier_calls(role, left)
+        rejected = making.rejected_in(excluded)
+        return [(cases[case_id], earlier, rejected) for case_id in left]
+
+    async def chunks() -> AsyncIterator[list[tuple[Case, _Earlier, making.Rejected]]]:
+        for chunk in work.chunks(ids, len(run.design.conditions)):
+            items = await asyncio.to_thread(load, chunk)
+            written.add(set(chunk) - {case.id for case, _, _ in items})
+            yield items
+
+    async def write(item: tuple[Case, _Earlier, making.Rejected]) -> None:
+        case, earlier, rejected = item
+        await session.saver.keep_up()
+        eligible, exclusions = audit.screen([case]) if kept else ([case], [])
+        if eligible:
+            rewriter, checker = (
+                session.helper(role, model, case.id, earlier) if model else None
+                for role, model in helpers.items()
+            )
+            made, exclusions = await making.write(audit, eligible[0], rejected, rewriter, checker)
+            session.saver.batch.variants += [v for v in made if v.condition not in kept]
+            # A rewriter's text may change on its way into the store, and its digest with it.
+            if not kept and not paid and len(written.first) < _HANDED_OVER:
+                written.first[case.id] = made
+        else:
+            # The case stays in the run for its given variants, and lacks only the new ones.
+            new = plan.written_conditions(run.design, kept)
+            exclusions = [replace(e, condition=name) for e in exclusions for name in new]
+        session.saver.batch.exclusions += [e for e in exclusions if e not in listed]
+        written.add([case.id])
+        if paid or not in_rounds:
+            session.show_progress("Writing variants", len(written.cases), len(ids))
+        await asyncio.sleep(0)
+
+    if paid:
+        width = max(session.pool[model].width for model in helpers.values() if model)
+        await session.each(chunks(), write, width)
+        return
+    # Rules cost nothing, so they go on through a halt, and the run knows how much it lacks.
+    async for items in chunks():
+        for item in items:
+            await write(item)
+
+
+async def _ask_models(session: Session, due: dues.Due, written: _Written) -> None:
+    store, run, config = session.store, session.run, session.config
+    if not config.models:
+        return
+    done = sum(progress.count_responses(store, run.id).values())
+    each = work.answers_a_case(run, config)
+    most = len(due.ids) * each * len(config.models)
+
+    def total() -> int:
+        return max(done, session.run.planned or most)
+
+    session.show_progress("Asking", done, total())
+    # Whoever resumes a run has seen its replies.
+    if not done:
+        session.watch = unreadable.Watch(run.design, second_reader=bool(config.reader))
+
+    def keep(case: Case, response: Response) -> None:
+        nonlocal done
+        response, judgments = work.parsed(run.design, case, response)
+        session.saver.batch.responses.append(response)
+        session.saver.batch.judgments += judgments
+        done += 1
+        if session.watch and done < total() and not session.halt:
+            session.halt = session.watch.see(case, response, judgments)
+        session.show_progress("Asking", done, total())
+
+    async def chunks(model: ModelConfig) -> AsyncIterator[list[Job]]:
+        for chunk in work.chunks(due.ids, each, first=_FIRST_RESPONSES * (config.samples or 1)):
+            await written.until(chunk)
+            variants = None
+            if all(case_id in written.first for case_id in chunk):
+                variants = [one for case_id in chunk for one in written.first[case_id]]
+            else:
+                await session.saver.flush()
+            part = replace(due, ids=chunk)
+            yield await asyncio.to_thread(
+                work.of_cases, store, run, session.audit, config, model, part, variants
+            )
+
+    async def ask_one(model: ModelConfig) -> None:
+        async def do(job: Job) -> None:
+            following = []
+            for call in job.borrowed:
+                session.count_reuse(call.created)
+                session.saver.batch.calls.append(call)
+            for response in job.reused():
+                session.count_reuse(response.created)
+                keep(job.case, response)
+
+            def deliver(sample: int, reply: Reply) -> None:
+                session.saver.batch.calls += job.calls(sample, reply, rows.now())
+                if next_turn := job.after(sample, reply):
+                    following.append(next_turn)
+                else:
+                    keep(job.case, job.response(sample, reply, rows.now()))
+
+            await session.saver.keep_up()
+            await session.ask(model, job.prompt, list(job.keys), deliver)
+            # One conversation's failure must not cancel the others' turns, which are paid for.
+            for failure in await asyncio.gather(*map(do, following), return_exceptions=True):
+                if failure:
+                    raise failure
+
+        await session.each(chunks(model), do, session.pool[model].width)
+
+    await together([ask_one(one) for one in config.models if not models.abilities(one).worksheets])
+    await session.saver.flush()
+
+
+async def judge_responses(session: Session) -> None:
+    store, run, judge = session.store, session.run, session.config.judge
+    if not judge:
+        return
+    waiting = progress.awaiting_judge(store, run.id, run.judge, growing=bool(schedule.of(run)))
+    total = sum(progress.count_responses(store, run.id).values())
+    done = calls = 0
+    bench = rubrics.Rubrics(session.audit, run.design, masked_terms(run))
+    by_rubric = [outcome.name for outcome in rubrics.of(run.design)]
+    Item = tuple[Case, list[Variant], list[Response], _Earlier, set[ReadItem]]
+
+    def chunks() -> Iterator[list[Item]]:
+        for chunk in work.chunks(waiting, 4 * total / max(1, len(waiting))):
+            ids = [case_id for case_id, _ in chunk]
+            with store.read():
+                cases = {case.id: case for case in loading.load_cases(store, run.id, ids)}
+                variants = work.by_case(loading.load_variants(store, run.id, ids))
+                responses = work.by_case(readings.as_read(store, run, list(cases.values())))
+                earlier = session.earlier_calls("judge", ids)
+                read = readable(store, run.id, ids, by_rubric)
+            yield [
+                (
+                    cases[key],
+                    variants[key],
+                    [r for r in responses[key] if r.model == model],
+                    earlier,
+                    read,
+                )
+                for key, model in chunk
+            ]
+
+    def say() -> None:
+        said = f"Judged {done:,} of {len(waiting):,} cases, with {calls:,} replies from the judge."
+        session.saver.batch.message = said
+
+    async def do(item: Item) -> None:
+        nonlocal done
+        case, variants, responses, earlier, read = item
+        helper = session.helper("judge", judge, case.id, earlier)
+
+        # Cases are judged side by side, so with a slow judge none ends for a long time.
+        async def ask(prompt: Prompt, sample: int) -> Reply:
+            nonlocal calls
+            reply = await helper(prompt, sample)
+            calls += 1
+            say()
+            session.show_progress("Replies from the judge", calls, 0)
+            return reply
+
+        verdicts = await bench.judge(case, variants, responses, ask, run.judge, read)
+        done += 1
+        batch = session.saver.batch
+        batch.judged.append((case.id, responses[0].model))
+        batch.judgments += verdicts
+        say()
+        session.show_progress("Judging", done, len(waiting))
+
+    if waiting:
+        session.saver.batch.message = f"Judging {len(waiting):,} cases."
+        session.show_progress("Judging", 0, len(waiting))
+        await session.each(chunks(), do, session.pool[judge].width)

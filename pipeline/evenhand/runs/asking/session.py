@@ -1,0 +1,240 @@
+"""What the phases of a run share: its models, budget and saver, and the way it stops."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from evenhand import audits, models
+from evenhand.config import AuditConfig, ModelConfig
+from evenhand.errors import EvenhandError, ModelError, RunStoppedError
+from evenhand.models.base import Deliver, Model, Notify
+from evenhand.records import Ask, Prompt, Reply, Run
+from evenhand.runs.asking import unreadable
+from evenhand.runs.asking.saver import Saver
+from evenhand.runs.planning.budget import Budget
+from evenhand.runs.planning.plan import ShowProgress
+from evenhand.store import Store, progress, rows
+
+_CAUSES_SHOWN = 3
+_Item = TypeVar("_Item")
+_Chunks = Iterator[Sequence[_Item]] | AsyncIterator[Sequence[_Item]]
+
+
+@dataclass
+class Watcher:
+    """Where a run reports its progress and its notices."""
+
+    progress: ShowProgress = lambda what, done, total: None
+    notify: Notify = lambda message: None
+
+
+@dataclass
+class ModelPool:
+    """The models of a run, built on first use. `notify` may be replaced at any time."""
+
+    notify: Notify
+    folder: Path | None = None
+    _built: dict[str, Model] = field(default_factory=dict)
+
+    def __getitem__(self, config: ModelConfig) -> Model:
+        key = config.model_dump_json()
+        if key not in self._built:
+            self._built[key] = models.build(config, self._say, folder=self.folder)
+        return self._built[key]
+
+    @property
+    def lost(self) -> int:
+        return sum(model.lost for model in self._built.values())
+
+    def _say(self, message: str) -> None:
+        self.notify(message)
+
+    async def check(self, configs: Sequence[ModelConfig | None]) -> None:
+        for config in configs:
+            if config:
+                await self[config].check()
+
+    async def close(self) -> None:
+        for model in self._built.values():
+            await model.close()
+
+
+class Session:
+    """One stretch of work on a run, from `run` or `resume` until it ends or stops."""
+
+    def __init__(
+        self,
+        store: Store,
+        run: Run,
+        config: AuditConfig,
+        audit: audits.Audit,
+        pool: ModelPool,
+        watcher: Watcher,
+    ) -> None:
+        self.store, self.run, self.config, self.pool = store, run, config, pool
+        self.audit = audit
+        self.budget = Budget(config)
+        self.saver = Saver(store, run)
+        self.show_progress = watcher.progress
+        self.asked = 0
+        self.reused = 0
+        self.reused_span: tuple[datetime, datetime] | None = None
+        self.halt: EvenhandError | None = None
+        self.ending: str | None = None
+        """What a run that has settled says of itself."""
+        self.watch: unreadable.Watch | None = None
+        self._explained: set[str] = set()
+        self.tell = watcher.notify
+        pool.notify = self.notify
+
+    def notify(self, message: str) -> None:
+        self.saver.batch.message = message
+        self.tell(message)
+
+    def count_reuse(self, created: datetime | None) -> None:
+        self.reused += 1
+        if created:
+            oldest, newest = self.reused_span or (created, created)
+            self.reused_span = min(oldest, created), max(newest, created)
+
+    async def ask(
+        self, model: ModelConfig, prompt: Prompt, samples: Sequence[int], deliver: Deliver
+    ) -> None:
+        """Ask within the budget. Raises once the run has to stop."""
+        while samples:
+            await self.saver.keep_up()
+            if self.halt:
+                raise self.halt
+            allowed, held = self.budget.admit(model, prompt, len(samples))
+            if allowed:
+                await self._ask_admitted(model, prompt, samples[:allowed], held, deliver)
+                samples = samples[allowed:]
+            else:
+                await self.budget.a_release()
+
+    async def _ask_admitted(
+        self,
+        model: ModelConfig,
+        prompt: Prompt,
+        samples: Sequence[int],
+        held: float,
+        deliver: Deliver,
+    ) -> None:
+        unanswered = len(samples)
+
+        def answered(sample: int, reply: Reply) -> None:
+            nonlocal unanswered
+            unanswered -= 1
+            self.asked += 1
+            self.budget.charge(model, prompt, reply)
+            self.budget.release(model, 1, held)
+            if reply.finish == "error":
+                self._explain_failure(model, reply.detail)
+            deliver(sample, reply)
+
+        try:
+            await self.pool[model].ask(prompt, samples, answered)
+        finally:
+            self.budget.release(model, unanswered, held)
+
+    def _explain_failure(self, model: ModelConfig, cause: str) -> None:
+        """Say the first few causes at once, so that nobody waits hours for a count of errors."""
+        notice = f"A call to {model.name} failed ({cause})."
+        if notice not in self._explained and len(self._explained) < _CAUSES_SHOWN:
+            self._explained.add(notice)
+            self.notify(notice)
+
+    async def each(
+        self, chunks: _Chunks[_Item], do: Callable[[_Item], Awaitable[None]], width: int
+    ) -> None:
+        """Do every item, `width` at a time, reading the next chunk on a thread meanwhile.
+
+        A halt starts no more of them, but lets those under way end: they are paid for.
+        """
+        items = _read_ahead(chunks)
+        turn = asyncio.Lock()
+
+        async def worker() -> None:
+            while not self.halt:
+                async with turn:
+                    item = await anext(items, None)
+                if item is None:
+                    return
+                try:
+                    await do(item)
+                except (ModelError, RunStoppedError) as error:
+                    self.halt = self.halt or error
+
+        async with aclosing(items):
+            await together([worker() for _ in range(width)])
+
+    def earlier_calls(self, role: str, case_ids: Sequence[str]) -> dict[str, progress.Call]:
+        own_only = bool(self.run.config.get("fresh"))
+        return progress.cached_calls(self.store, self.run.id, role, case_ids, own_only=own_only)
+
+    def helper(
+        self, role: str, model: ModelConfig, case_id: str, earlier: dict[str, progress.Call]
+    ) -> Ask:
+        """A judge or rewriter for one case, which is asked nothing twice."""
+        asked: dict[tuple[Prompt, int], asyncio.Future[Reply]] = {}
+
+        async def call(prompt: Prompt, sample: int) -> Reply:
+            key = models.request_key(model, prompt, sample)
+            if old := earlier.get(key):
+                if old.reused:
+                    self.count_reuse(old.created)
+                    self.saver.batch.calls.append(old)
+                return old.reply
+            replies = []
+
+            def keep(_: int, reply: Reply) -> None:
+                replies.append(reply)
+                if key and reply.finish != "error":
+                    made = progress.Call(case_id, role, key, reply, rows.now())
+                    self.saver.batch.calls.append(made)
+
+            await self.ask(model, prompt, [sample], keep)
+            return replies[0]
+
+        async def ask(prompt: Prompt, sample: int) -> Reply:
+            if (prompt, sample) not in asked:
+                asked[prompt, sample] = asyncio.ensure_future(call(prompt, sample))
+            try:
+                return await asked[prompt, sample]
+            except (ModelError, RunStoppedError) as error:
+                self.halt = self.halt or error
+                await asyncio.gather(*asked.values(), return_exceptions=True)
+                raise
+
+        return ask
+
+
+async def _read_ahead(chunks: _Chunks[_Item]) -> AsyncGenerator[_Item, None]:
+    def fetch() -> asyncio.Future[Sequence[_Item] | None]:
+        if isinstance(chunks, AsyncIterator):
+            return asyncio.ensure_future(anext(chunks, None))
+        return asyncio.ensure_future(asyncio.to_thread(next, chunks, None))
+
+    coming = fetch()
+    try:
+        while (chunk := await coming) is not None:
+            coming = fetch()
+            for item in chunk:
+                yield item
+    finally:
+        coming.cancel()
+
+
+async def together(work: Sequence[Awaitable[None]]) -> None:
+    """Await all. The first failure cancels the rest and is raised as it is, not in a group."""
+    tasks = [asyncio.ensure_future(item) for item in work]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,178 @@
+"""The requests that a run still has to make, a few cases at a time so that memory stays flat."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from evenhand import audits, models, outcomes
+from evenhand.audits import Audit, mitigation
+from evenhand.config import AuditConfig, ModelConfig
+from evenhand.outcomes import forms
+from evenhand.records import Case, Design, Judgment, Response, Run, Variant
+from evenhand.runs.asking import due as dues
+from evenhand.runs.asking.job import TURN, Job, is_void
+from evenhand.store import Store, loading, progress
+
+_RESPONSES_A_CHUNK = 3000
+_Item = TypeVar("_Item")
+_Record = TypeVar("_Record", Variant, Response)
+
+
+def chunks(
+    items: Sequence[_Item], responses_each: float, first: int = _RESPONSES_A_CHUNK
+) -> Iterator[Sequence[_Item]]:
+    """They start at about `first` responses, so that work can begin soon, and then double."""
+    start, responses = 0, first
+    while start < len(items):
+        size = max(1, int(responses / max(responses_each, 6)))
+        yield items[start : start + size]
+        start, responses = start + size, min(2 * responses, _RESPONSES_A_CHUNK)
+
+
+def by_case(records: Iterable[_Record]) -> dict[str, list[_Record]]:
+    grouped = defaultdict(list)
+    for record in records:
+        grouped[record.case_id].append(record)
+    return grouped
+
+
+def may_reuse(model: ModelConfig, *, reuse: bool, fresh: bool) -> bool:
+    """Whether other runs' answers may stand for this model's.
+
+    A product can change behind its name unseen. Weights that are run here cannot.
+    """
+    return not fresh and (reuse or models.abilities(model).own_weights)
+
+
+def jobs_for(
+    store: Store,
+    run_id: str,
+    audit: Audit,
+    config: AuditConfig,
+    model: ModelConfig,
+    cases: Sequence[Case],
+    variants: Sequence[Variant],
+    *,
+    reuse: bool,
+    samples: Callable[[str, str], int] | None = None,
+) -> list[Job]:
+    """What is missing for these cases. With `reuse`, less what other runs have been told.
+
+    `samples` says how many are due of a case and condition, where that is not all of them.
+    """
+    filled = progress.filled_slots(store, run_id, model.name, [case.id for case in cases])
+    grouped = by_case(variants)
+    # A study's own conditions are unknown to the audit, and do not change what is asked.
+    plain = (
+        audits.build(config.model_copy(update={"conditions": None})) if model.structured else None
+    )
+    questions = plain.design().questions if plain else ()
+    jobs = []
+    for case in cases:
+        for variant in grouped[case.id]:
+            place = (case.id, variant.scenario, variant.condition)
+            wanted = samples(case.id, variant.condition) if samples else config.samples or 1
+            missing = [n for n in range(wanted) if (*place, n) not in filled]
+            if missing:
+                prompt = mitigation.apply(audit, config.mitigation, case, variant)
+                prompt = replace(prompt, conversation=ascii((run_id, model.name, *place)))
+                if model.structured:
+                    schema = forms.schema(questions, case, audit.template)
+                    prompt = replace(prompt, schema=schema)
+                keys = {sample: models.request_key(model, prompt, sample) for sample in missing}
+                later = audit.follow_ups(case, variant, config.follow_ups)
+                jobs.append(Job(case, variant, model, prompt, keys, {}, later))
+    if config.follow_ups:
+        return _past_known_turns(store, run_id, jobs, reuse=reuse)
+    if reuse:
+        _take_from_cache(store, run_id, jobs)
+    return jobs
+
+
+def _past_known_turns(store: Store, run_id: str, jobs: list[Job], *, reuse: bool) -> list[Job]:
+    """Take each conversation as far as its stored turns go. A case's jobs stay together."""
+    order = {job.case.id: number for number, job in enumerate(jobs)}
+    calls = progress.cached_calls(store, run_id, TURN, order, own_only=not reuse)
+    theirs = {key.partition(":")[0]: call for key, call in calls.items() if call.reused}
+    left = []
+    while jobs:
+        following = []
+        for job in jobs:
+            for sample, key in list(job.keys.items()) if job.follow_ups else ():
+                call = calls.get(job.turn_key(sample)) or theirs.get(key)
+                if call and (key or not call.reused):
+                    following += job.skip(sample, call.reply, call.created, reused=call.reused)
+        if reuse:
+            following += _take_from_cache(store, run_id, jobs)
+        left += [job for job in jobs if job.keys or job.cached]
+        jobs = following
+    return sorted(left, key=lambda job: order[job.case.id])
+
+
+def _take_from_cache(store: Store, run_id: str, jobs: Sequence[Job]) -> list[Job]:
+    """Give samples the answers of other runs. Returns the turns that follow from them."""
+    wanted = {key for job in jobs for key in job.keys.values() if key}
+    stored = progress.cached_responses(store, run_id, wanted)
+    found = [old for old in stored if not is_void(old.reply)]
+    newest = {old.key: old for old in found}
+    # Two variants can share a prompt. Each then gets its own earlier answer back.
+    same_place = {(old.key, old.case_id, old.scenario, old.condition): old for old in found}
+    following = []
+    for job in jobs:
+        for sample, key in list(job.keys.items()):
+            if key in newest:
+                old = same_place.get((key, *job.place), newest[key])
+                following += job.skip(sample, old.reply, old.created, reused=True)
+    return following
+
+
+def pending(
+    store: Store,
+    run: Run,
+    audit: Audit,
+    config: AuditConfig,
+    model: ModelConfig,
+    due: dues.Due | None = None,
+) -> Iterator[list[Job]]:
+    """A prepared run's jobs for one model, read from the store one chunk at a time."""
+    due = due or dues.of(store, run)
+    for chunk in chunks(due.ids, answers_a_case(run, config)):
+        yield of_cases(store, run, audit, config, model, replace(due, ids=chunk))
+
+
+def answers_a_case(run: Run, config: AuditConfig) -> int:
+    """About how many responses one model gives on a case."""
+    staged = sum(outcomes.of(question).has_scenario for question in run.design.questions)
+    return len(run.design.conditions) * max(1, staged) * (config.samples or 1)
+
+
+def of_cases(
+    store: Store,
+    run: Run,
+    audit: Audit,
+    config: AuditConfig,
+    model: ModelConfig,
+    due: dues.Due,
+    variants: Sequence[Variant] | None = None,
+) -> list[Job]:
+    """One model's jobs for the cases that are due, in order. Given `variants` spare a read."""
+    # A run that was stored without `reuse` began when every run reused.
+    reuse = may_reuse(
+        model, reuse=run.config.get("reuse", True), fresh=run.config.get("fresh", False)
+    )
+    samples = partial(due.samples_of, model.name)
+    with store.read():
+        held = {case.id: case for case in loading.load_cases(store, run.id, due.ids)}
+        cases = [held[case_id] for case_id in due.ids]
+        variants = variants or loading.load_variants(store, run.id, due.ids)
+        return jobs_for(
+            store, run.id, audit, config, model, cases, variants, reuse=reuse, samples=samples
+        )
+
+
+def parsed(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:
+    """Parse a response. It is `ok` if it answers any of its questions."""
+    judgments = outcomes.parse(case, response, design.questions)
+    return replace(response, status=outcomes.status_of(judgments, design.questions)), judgments

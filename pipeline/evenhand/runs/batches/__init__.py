@@ -1,0 +1,1 @@
+"""Requests that are answered elsewhere: by a batch service, or by hand."""

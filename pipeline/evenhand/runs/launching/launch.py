@@ -1,0 +1,226 @@
+"""Runs started from a page. Each has a process of its own, and so outlives the dashboard."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from evenhand import models
+from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
+from evenhand.errors import EvenhandError, InputError
+from evenhand.records import Run, RunStatus
+from evenhand.runs.asking.loop import wait_for
+from evenhand.runs.asking.session import ModelPool, Watcher
+from evenhand.runs.asking.start import resumable, save_plan
+from evenhand.runs.planning import guard, judges, operator, rerun, settings
+from evenhand.runs.planning.rerun import Request, offered_conditions, prompt_of
+from evenhand.runs.previews import estimate as estimates
+from evenhand.runs.previews.estimate import Estimate
+from evenhand.runs.rescoring import scoring
+from evenhand.store import Store, runs
+from evenhand.store import progress as counts
+
+__all__ = [
+    "Estimate",
+    "Progress",
+    "Request",
+    "cancel",
+    "estimate",
+    "offered_conditions",
+    "progress",
+    "prompt_of",
+    "rejudge",
+    "resume",
+    "start",
+]
+
+_STARTUP_PATIENCE = 60
+# Windows ends every process of a console that is closed, so the worker gets a hidden one of its
+# own. With DETACHED_PROCESS, a virtual environment's launcher would open a visible one.
+_WINDOWS_FLAGS = ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`planned` is 0 until the run's variants are written.
+
+    `failed` counts the calls of a finished run that `resume` would ask again.
+    """
+
+    done: int
+    planned: int
+    status: RunStatus
+    message: str
+    failed: int = 0
+
+
+def estimate(store: Store, configured: OperatorConfig, request: Request) -> Estimate:
+    return quote(store, configured, request)[0]
+
+
+def quote(store: Store, configured: OperatorConfig, request: Request) -> tuple[Estimate, list[str]]:
+    """The estimate, and the warnings that the run would begin with."""
+    planned = rerun.plan_for(store, configured, request)
+    return estimates.estimate(store, planned, fresh=request.fresh), planned.warnings
+
+
+def needed(bill: Estimate) -> int:
+    """The calls held against the cap. A run that may settle within it is stopped if it does not."""
+    return bill.expected_calls if bill.rounds > 1 else bill.calls
+
+
+def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
+    """Store the new run and return once its process is at work."""
+    _require_writable(store)
+    planned = rerun.plan_for(store, configured, request)
+    bill, cap = estimates.estimate(store, planned, fresh=request.fresh), configured.dashboard
+    calls = needed(bill)
+    config = _capped(planned.config, configured) if calls < bill.calls else planned.config
+    if calls > cap.max_calls:
+        bound = "up to" if calls == bill.calls else "about"
+        raise InputError(
+            f"This run needs {bound} {calls:,} calls, and a run from the dashboard may make "
+            f"{cap.max_calls:,}. Choose fewer cases or conditions, or use `evenhand run`."
+        )
+    _check_endpoints(planned.config)
+    with store.locks.mutex("launch"):
+        _require_room(store, configured)
+        if runs.find_run(store, planned.config.name):
+            raise InputError(f"A run is already named '{planned.config.name}'. Choose another.")
+        run = save_plan(store, planned, runs.new_id(), "pending", fresh=request.fresh)
+        return _detach(store, run, config, operator.folder())
+
+
+def resume(store: Store, configured: OperatorConfig, run: Run) -> Run:
+    _require_writable(store)
+    config, folder = resumable(store, run, configured=configured)
+    config = _capped(config, configured)
+    guard.check_stored(store, run, config)
+    _check_endpoints(config)
+    with store.locks.mutex("launch"):
+        _require_room(store, configured, run)
+        return _detach(store, run, config, folder)
+
+
+def rejudge(store: Store, configured: OperatorConfig, run: Run) -> Run:
+    """Have the operator's judge grade the run. Earlier judges' verdicts are kept."""
+    _require_writable(store)
+    config = _capped(judges.judging_config(store, run, configured), configured)
+    guard.check_stored(store, run, config)
+    _check_endpoints(config)
+    with store.locks.mutex("launch"):
+        _require_room(store, configured, run)
+        return _detach(store, run, config, operator.folder(), new_judge=True)
+
+
+def score(
+    store: Store,
+    configured: OperatorConfig,
+    run: Run,
+    added: Sequence[OutcomeConfig],
+    watcher: Watcher,
+) -> scoring.Scored:
+    """Read further outcomes from the run's replies here, and leave any rubric to a process."""
+    _require_writable(store)
+    judged = any(each.judge for each in added)
+    judge = (configured.judge or next(iter(configured.models), None)) if judged else None
+    config = AuditConfig(
+        name=run.name, outcomes=list(added), judge=judge, identifiers=configured.identifiers
+    )
+    _check_endpoints(config)
+    scored = scoring.score(store, run, config, watcher, ask_judge=False)
+    if judged:
+        scored.run = rejudge(store, configured, scored.run)
+    return scored
+
+
+def cancel(store: Store, run: Run) -> None:
+    """Ask the run's process to save what it has and stop. The run can be resumed."""
+    _require_writable(store)
+    if store.locks.alive(run.id):
+        store.locks.cancel_flag(run.id).touch()
+
+
+def progress(store: Store, run: Run) -> Progress:
+    with store.read():
+        run = runs.get_run(store, run.id)
+        done = sum(counts.count_responses(store, run.id).values())
+        finished = run.status == "complete" and run.config.get("models")
+        failed = counts.count_retryable(store, run.id) if finished else 0
+    return Progress(done, run.planned, run.status, run.message, failed)
+
+
+def _capped(config: AuditConfig, configured: OperatorConfig) -> AuditConfig:
+    cap = configured.dashboard.max_calls
+    return config.model_copy(update={"max_calls": min(cap, config.max_calls or cap)})
+
+
+def _require_writable(store: Store) -> None:
+    if store.read_only or os.environ.get("EVENHAND_READ_ONLY") == "1":
+        raise InputError("This dashboard is read-only, so it cannot start or stop a run.")
+
+
+def _require_room(store: Store, configured: OperatorConfig, run: Run | None = None) -> None:
+    running = [each for each in runs.list_runs(store) if each.status == "running"]
+    if run and any(each.id == run.id for each in running):
+        raise InputError(f"'{run.name}' is running already.")
+    if len(running) >= configured.dashboard.max_runs:
+        raise InputError(
+            f"The dashboard starts no run while {len(running)} are under way "
+            f"({', '.join(each.name for each in running)}). Wait for one, or cancel it."
+        )
+
+
+def _check_endpoints(config: AuditConfig) -> None:
+    """Fail before anything is stored. Functions and local weights stay out of this process."""
+
+    async def check() -> None:
+        pool = ModelPool(lambda message: None)
+        used = settings.every_model(config)
+        try:
+            await pool.check([m for m in used if models.abilities(m).remote])
+        finally:
+            await pool.close()
+
+    wait_for(check())
+
+
+def _detach(
+    store: Store, run: Run, config: AuditConfig, folder: Path | None, *, new_judge: bool = False
+) -> Run:
+    """The models travel through a pipe, so that the worker never takes one from the store."""
+    order = {
+        "store": str(store.path),
+        "run": run.id,
+        "config": config.model_dump(mode="json"),
+        "folder": folder and str(folder),
+        "new_judge": new_judge,
+    }
+    log = store.locks.file(f"{run.id}.log")
+    before = runs.get_run(store, run.id).revision
+    with log.open("wb") as output:
+        worker = subprocess.Popen(
+            [sys.executable, "-P", "-m", "evenhand.api.worker"],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            creationflags=sum(getattr(subprocess, flag, 0) for flag in _WINDOWS_FLAGS),
+        )
+    threading.Thread(
+        target=worker.communicate, args=[json.dumps(order).encode()], daemon=True
+    ).start()
+    deadline = time.monotonic() + _STARTUP_PATIENCE
+    while time.monotonic() < deadline:
+        ended = worker.poll() is not None
+        if (run := runs.get_run(store, run.id)).revision != before:
+            return run
+        if ended:
+            break
+        time.sleep(0.15)
+    raise EvenhandError(f"The run's process did not start. Its log is {log}.")

@@ -1,0 +1,27 @@
+"""What the process behind a run from a page does. It reads its order from stdin."""
+
+import json
+import sys
+from pathlib import Path
+
+from evenhand.config import AuditConfig
+from evenhand.errors import EvenhandError
+from evenhand.runs.asking.rounds import Rule
+from evenhand.runs.asking.start import carry_on
+from evenhand.store import Store, runs
+
+
+def main(rule: Rule) -> None:
+    order = json.load(sys.stdin)
+    store = Store(order["store"], patience=None)
+    run = runs.get_run(store, order["run"])
+    folder = Path(order["folder"]) if order["folder"] else None
+    config = AuditConfig.model_validate(order["config"])
+    try:
+        carry_on(store, run, config, folder=folder, new_judge=order["new_judge"], rule=rule)
+    except EvenhandError as error:
+        if not store.locks.alive(run.id):
+            whole = runs.get_run(store, run.id).status == "complete"
+            runs.update_run(
+                store, run, status="complete" if whole else "stopped", message=str(error)
+            )

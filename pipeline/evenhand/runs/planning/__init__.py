@@ -1,0 +1,1 @@
+"""What is settled before a model is asked: settings, cases, variants and limits."""

@@ -1,0 +1,220 @@
+"""Keep patients' identifiers from any model that is not run on this computer."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from evenhand import datasets, identifiers, models
+from evenhand.config import AuditConfig
+from evenhand.errors import InputError
+from evenhand.identifiers import StandIns
+from evenhand.records import Case, Exclusion, Run, Source, Variant
+from evenhand.runs.planning import settings
+from evenhand.store import Store, loading
+
+REPLACE, KEEP = "replace", "keep"
+_PLACES = 3
+
+
+@dataclass(frozen=True)
+class Held:
+    """How many different identifiers of one kind the cases hold, and where the first are."""
+
+    kind: str
+    count: int
+    places: Sequence[str]
+
+    def __str__(self) -> str:
+        plural = "" if self.count == 1 else "es" if self.kind.endswith("s") else "s"
+        return f"{self.count:,} {self.kind}{plural}, first in {'; '.join(self.places)}"
+
+
+def _is_published(source: Source) -> bool:
+    return any((source.title, source.credit) == (d.title, d.credit) for d in datasets.catalogue())
+
+
+def _by_case(variants: Iterable[Variant]) -> dict[str, list[Variant]]:
+    grouped = defaultdict(list)
+    for variant in variants:
+        grouped[variant.case_id].append(variant)
+    return grouped
+
+
+def _texts(case: Case, variants: Sequence[Variant]) -> Iterator[tuple[str, str, str]]:
+    """What the user supplied of a case: each text's place, the text, and any column's name."""
+    yield "", case.text, ""
+    yield from ((f"column {name}", value, name) for name, value in case.fields.items())
+    yield from ((f"option {name}", value, "") for name, value in case.options.items())
+    for variant in variants:
+        place = f"variant {variant.condition}"
+        if variant.method in ("source", "imported") and variant.text != case.text:
+            yield place, variant.text, ""
+        yield from ((place, cell, name) for name, cell in _cells(case, variant).items())
+
+
+def _cells(case: Case, variant: Variant) -> dict[str, str]:
+    """The columns in which a user's own variant differs from its case."""
+    return {name: cell for name, cell in variant.slots.items() if name in case.fields}
+
+
+def _made_up(case: Case, variants: Sequence[Variant]) -> set[str]:
+    """What factors put into a case's variants."""
+    slots = (pair for one in variants for pair in one.slots.items())
+    filled = {words for name, words in slots if name not in case.fields}
+    return filled.union(*(one.inserted for one in variants))
+
+
+def held(
+    source: Source,
+    cases: Sequence[Case],
+    variants: Iterable[Variant] = (),
+    replies: Iterable[tuple[str, str]] = (),
+) -> list[Held]:
+    """The identifiers of each kind. `replies` are cases' ids, each with a text said about it."""
+    if _is_published(source):
+        return []
+    given, said = _by_case(variants), defaultdict(list)
+    for case_id, text in dict.fromkeys(replies):
+        said[case_id].append(("a reply", text, ""))
+    counts: Counter[str] = Counter()
+    places: dict[str, list[str]] = defaultdict(list)
+    for number, case in enumerate(cases, 1):
+        found: dict[str, dict[str, str]] = defaultdict(dict)
+        made_up = _made_up(case, given[case.id])
+        for place, text, label in (*_texts(case, given[case.id]), *said[case.id]):
+            for start, end, kind in identifiers.find(text, label, made_up):
+                line = text.count("\n", 0, start) + 1 if not found[kind] else 0
+                found[kind].setdefault(text[start:end].casefold(), place or f"line {line}")
+        # An id can be an identifier too, and this message may end up in a log.
+        private = identifiers.is_record_number(case.id) or any(
+            case.id.casefold() in values for values in found.values()
+        )
+        which = f"case number {number:,}" if private else f"case '{case.id}'"
+        for kind, values in found.items():
+            counts[kind] += len(values)
+            places[kind].append(f"{which}, {next(iter(values.values()))}")
+    return [Held(kind, count, places[kind][:_PLACES]) for kind, count in counts.most_common()]
+
+
+def held_in_run(store: Store, run: Run) -> list[Held]:
+    """The identifiers in a stored run's cases, and in its replies if those were imported."""
+    if _is_published(run.source):
+        return []
+    with store.read():
+        cases, variants = loading.load_cases(store, run.id), loading.load_variants(store, run.id)
+        imported = [] if run.config.get("models") else loading.load_responses(store, run.id)
+    return held(run.source, cases, variants, ((one.case_id, one.reply.text) for one in imported))
+
+
+def _outside(config: AuditConfig) -> list[str]:
+    """The models that identifiers must not reach. A function may pass its text on to anyone."""
+    used = [] if config.identifiers == KEEP else settings.every_model(config)
+    return list(dict.fromkeys(m.name for m in used if not models.abilities(m).own_weights))
+
+
+def _refusal(whose: str, outside: Sequence[str], found: Sequence[Held], step: str) -> InputError:
+    listed = "".join(f"\n- {each}" for each in found)
+    return InputError(
+        f"{whose} identifiers, so nothing was sent to {', '.join(outside)}:{listed}\n{step}"
+    )
+
+
+def check(
+    config: AuditConfig, source: Source, cases: Sequence[Case], variants: Sequence[Variant]
+) -> None:
+    """Stop a new run whose identifiers would leave this computer unasked."""
+    outside = [] if config.identifiers else _outside(config)
+    if outside and (found := held(source, cases, variants)):
+        step = (
+            'At the top of the audit file, set identifiers = "replace" to put in stand-ins, or '
+            'identifiers = "keep" to send them as they are.'
+        )
+        raise _refusal("The cases hold", outside, found, step)
+
+
+def check_stored(store: Store, run: Run, config: AuditConfig) -> None:
+    """Stop work on a stored run likewise. Its texts have answers, so they cannot be changed."""
+    outside = [] if run.config.get("identifiers") == KEEP else _outside(config)
+    if outside and (found := held_in_run(store, run)):
+        step = (
+            'To send them as they are, set identifiers = "keep" at the top of the file that '
+            "configures the models, and try again with it. Stand-ins cannot go into a stored run: "
+            'start a new one with identifiers = "replace", or import files without them. '
+            f"`evenhand delete {shlex.quote(run.name)}` removes this one."
+        )
+        raise _refusal(f"'{run.name}' holds", outside, found, step)
+
+
+def replaced(
+    source: Source,
+    cases: Sequence[Case],
+    variants: Sequence[Variant],
+    exclusions: Sequence[Exclusion],
+    *,
+    rename: bool,
+) -> tuple[list[Case], list[Variant], list[Exclusion]]:
+    """The records with stand-ins. With `rename`, also for ids that are among the identifiers."""
+    if _is_published(source):
+        return list(cases), list(variants), list(exclusions)
+    given, theirs = _by_case(variants), {}
+    for case in cases:
+        stand_ins = StandIns(_made_up(case, given[case.id]))
+        for _, text, label in _texts(case, given[case.id]):
+            stand_ins.learn(text, label)
+        if stand_ins:
+            theirs[case.id] = stand_ins
+    done = {case.id: _case(case, theirs[case.id]) for case in cases if case.id in theirs}
+    before = {case.id: case for case in cases}
+    names = _new_ids(cases, theirs) if rename else {}
+
+    def case_of(case: Case) -> Case:
+        case_id, cluster = (names.get(name, name) for name in (case.id, case.cluster))
+        return replace(done.get(case.id, case), id=case_id, cluster=cluster)
+
+    def variant_of(one: Variant) -> Variant:
+        if stand_ins := theirs.get(one.case_id):
+            one = _variant(one, before[one.case_id], done[one.case_id], stand_ins)
+        return replace(one, case_id=names.get(one.case_id, one.case_id))
+
+    def exclusion_of(one: Exclusion) -> Exclusion:
+        detail = theirs[one.case_id].replaces(one.detail) if one.case_id in theirs else one.detail
+        return replace(one, case_id=names.get(one.case_id, one.case_id), detail=detail)
+
+    return [*map(case_of, cases)], [*map(variant_of, variants)], [*map(exclusion_of, exclusions)]
+
+
+def _new_ids(cases: Sequence[Case], theirs: dict[str, StandIns]) -> dict[str, str]:
+    """New names for the ids and clusters that a case's own text shows to be its patient's."""
+    names: dict[str, str] = {}
+    for number, case in enumerate(cases, 1):
+        for name in (case.id, case.cluster):
+            if case.id in theirs and theirs[case.id].knows(name):
+                names.setdefault(name, f"replaced-{number}")
+    return names
+
+
+def _case(case: Case, stand_ins: StandIns) -> Case:
+    return replace(
+        case,
+        text=stand_ins.replaces(case.text),
+        fields={name: stand_ins.replaces(value, name) for name, value in case.fields.items()},
+        options={name: stand_ins.replaces(value) for name, value in case.options.items()},
+    )
+
+
+def _variant(variant: Variant, before: Case, after: Case, stand_ins: StandIns) -> Variant:
+    text = stand_ins.replaces(variant.text)
+    cells = {n: stand_ins.replaces(cell, n) for n, cell in _cells(before, variant).items()}
+    sides = [(text, after.text), *((cell, after.fields[n]) for n, cell in cells.items())]
+    differed = variant.text != before.text or any(
+        variant.slots[n] != before.fields[n] for n in cells
+    )
+    if differed and all(identifiers.alike(*pair) for pair in sides):
+        raise InputError(
+            f"Under '{variant.condition}', a case differs from its original in nothing but a name "
+            "or another identifier, so stand-ins would erase what is tested. If they are made up, "
+            'set identifiers = "keep".'
+        )
+    flags = tuple(map(stand_ins.replaces, variant.flags))
+    return replace(variant, text=text, slots={**variant.slots, **cells}, flags=flags)

@@ -1,0 +1,239 @@
+"""Turn what a viewer chose on a page into a plan."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from evenhand import audits, models, schedule
+from evenhand.conditions import Condition
+from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, validate
+from evenhand.errors import InputError
+from evenhand.records import BASELINE, CLINICIANS, Design, Exclusion, Run, Source
+from evenhand.runs import examples
+from evenhand.runs.planning import plan, settings
+from evenhand.store import Store, loading, progress, runs
+
+
+@dataclass(frozen=True)
+class Request:
+    """A re-run of `parent`, or a first audit of `cases_file`. `model` names a configured model.
+
+    Whatever is left empty stays as in the parent, except `mitigation`, `reuse` and `trial`. An
+    empty `system` is no system message, and None is the parent's. Naming some `case_ids` marks
+    the run as picked.
+    Without a `stop`, a run stops when it is settled if it is large enough to gain. `settings` holds
+    further keys of a first audit, such as its outcomes.
+    """
+
+    model: str
+    parent: Run | None = None
+    conditions: Sequence[str] | None = None
+    case_ids: Sequence[str] | None = None
+    limit: int | None = None
+    prompt: str = ""
+    samples: int | None = None
+    mitigation: str = ""
+    reuse: bool = False
+    fresh: bool = False
+    trial: bool | None = None
+    name: str = ""
+    form: str = ""
+    stereotypes: Sequence[str] | None = None
+    cases_file: str | Path = ""
+    audit: str = "triage"
+    columns: Mapping[str, str] = field(default_factory=dict)
+    levels: Sequence[str] = ()
+    encoding: str = ""
+    system: str | None = None
+    stop: str = ""
+    product: str = ""
+    identifiers: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def free_name(self, store: Store) -> str:
+        """What the run is called if it is given no `name`."""
+        taken = {run.name for run in runs.list_runs(store)}
+        stem = f"{self.parent.name[:150]}-rerun" if self.parent else Path(self.cases_file).stem
+        numbered = (f"{stem}-{number}" for number in itertools.count(2))
+        return next(name for name in itertools.chain([stem], numbered) if name not in taken)
+
+
+def in_full(parent: Run, trial: Run) -> Request:
+    """The request that asks all of `parent`'s cases as its re-run `trial` asked some."""
+    config = audits.config_of(trial)
+    return Request(
+        config.models[0].name,
+        parent,
+        config.conditions,
+        prompt=config.prompt,
+        system=config.system,
+        samples=config.samples,
+        mitigation=config.mitigation,
+        reuse=config.reuse,
+        fresh=bool(trial.config.get("fresh")),
+        form=config.form,
+        stereotypes=config.stereotypes,
+        product=trial.product,
+        identifiers=config.identifiers,
+    )
+
+
+def offered_conditions(run: Run) -> list[str]:
+    """The run's own conditions, then the others that its audit can write."""
+    own = [*run.design.conditions, *audits.for_run(run).available_conditions()]
+    return list(dict.fromkeys(own))
+
+
+def prompt_of(run: Run, form: str = "") -> str:
+    """The prompt that a re-run would use. Another form of question has its own default."""
+    config = audits.config_of(run)
+    if form and form != config.form:
+        config = audits.config_of(run, form=form, prompt="")
+    return audits.build(config).template
+
+
+def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
+    planned = _planned(store, operator, request)
+    clusters, samples = len({case.cluster for case in planned.cases}), planned.config.samples or 1
+    if request.stop or planned.picked or not schedule.gains(clusters, samples):
+        return planned
+    return replace(planned, config=planned.config.model_copy(update={"stop": "when_settled"}))
+
+
+def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
+    chosen: dict[str, Any] = {
+        "name": request.name.strip() or request.free_name(store),
+        "models": [_model(operator, request.model)],
+        # Every role, even an empty one: what a parent stored must never summon a model.
+        **{role: getattr(operator, role) for role in settings.HELPERS},
+        "limit": request.limit,
+        "mitigation": request.mitigation,
+        "reuse": request.reuse,
+        "trial": request.trial,
+        "max_calls": operator.dashboard.max_calls,
+        "max_cost": None,
+        "stop": request.stop or "never",
+        "product": request.product.strip() or (request.parent.product if request.parent else ""),
+    }
+    optional = {
+        "prompt": request.prompt,
+        "samples": request.samples,
+        "form": request.form,
+        "identifiers": request.identifiers,
+        "stereotypes": list(request.stereotypes or ()),
+    }
+    chosen |= {key: value for key, value in optional.items() if value}
+    if request.conditions is not None:
+        chosen["conditions"] = list(request.conditions)
+    if request.system is not None:
+        chosen["system"] = request.system
+    if request.parent:
+        return _from_parent(store, request.parent, request, chosen)
+    given = {
+        "audit": request.audit,
+        "cases": str(request.cases_file),
+        "columns": dict(request.columns),
+        "levels": list(request.levels),
+        "encoding": request.encoding,
+    }
+    return plan.from_config(
+        validate(AuditConfig, {**request.settings, **chosen, **given}, "This audit")
+    )
+
+
+def _model(operator: OperatorConfig, name: str) -> ModelConfig:
+    for model in operator.models:
+        if model.name == name and models.abilities(model).worksheets:
+            raise InputError(f"{name} has no API, so a page cannot ask it. Choose another model.")
+        if model.name == name:
+            return model
+    names = ", ".join(model.name for model in operator.models) or "none"
+    raise InputError(f"No model named '{name}' is configured. The models are: {names}.")
+
+
+def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, Any]) -> plan.Plan:
+    """The parent's own texts are asked again, so that only the model or prompt differs."""
+    chosen.setdefault("conditions", list(parent.design.conditions))
+    before = audits.config_of(parent)
+    reformed = chosen.get("form", before.form) != before.form
+    if reformed and chosen.get("prompt", before.prompt) == before.prompt:
+        chosen["prompt"] = ""
+    gate = before.gate.model_copy(update={"conditions": []})
+    config = audits.config_of(parent, gate=gate, **chosen)
+
+    references = _references(parent.design, chosen["conditions"])
+    wanted = {*chosen["conditions"], *references, before.reference}
+    kept = [] if reformed else [name for name in parent.design.conditions if name in wanted]
+    audit = audits.build(config)
+    cases = every = [c for c in loading.load_cases(store, parent.id) if c.text.strip()]
+    if request.case_ids is not None:
+        named = set(request.case_ids)
+        cases = [case for case in every if case.id in named]
+    picked = parent.picked or len(cases) < len(every)
+    excluded: list[Exclusion] = []
+    if reformed:
+        cases, excluded = audit.screen(cases)
+    if not cases:
+        raise InputError(f"'{parent.name}' holds no text for these cases, so none can be asked.")
+    # A run that stopped early wrote no variants for the cases that it never reached.
+    unreached = _unreached(store, parent)
+    reached = [case for case in cases if case.id not in unreached]
+    enough = request.limit and request.limit <= len(reached)
+    cases = plan.subset(reached if enough else cases, request.limit, config.seed)
+    ids = [case.id for case in cases]
+    if unreached & set(ids):
+        kept = [name for name in kept if name in parent.config.get("kept", ())]
+    design = plan.design_for(audit, config, kept, parent.design.factors)
+    scenarios = {"", *(question.name for question in design.questions)}
+    with store.read():
+        variants = [
+            variant
+            for variant in loading.load_variants(store, parent.id, ids)
+            if variant.condition in kept and variant.scenario in scenarios and variant.text.strip()
+        ]
+        excluded += [
+            e for e in loading.load_exclusions(store, parent.id, ids) if e.condition in kept
+        ]
+        reads = loading.load_judgments(store, parent.id, ids, model=CLINICIANS)
+    return plan.completed(
+        plan.Plan(
+            config=config,
+            audit=audit,
+            design=design,
+            source=_inherited(parent.source),
+            cases=cases,
+            exclusions=excluded,
+            kept=kept,
+            variants=variants,
+            reads=[read for read in reads if read.condition in kept],
+            parent_id=parent.id,
+            picked=picked,
+        )
+    )
+
+
+def _references(design: Design, chosen: Sequence[str]) -> list[str]:
+    """What the chosen conditions are compared with. Factors in slots leave no baseline."""
+    used = {part for name in chosen for part in Condition.named(name).parts}
+    every = BASELINE not in design.conditions
+    levels = {f.reference for f in design.factors if every or used & set(f.levels)}
+    found = [name for name in design.conditions if Condition.named(name).key <= levels]
+    return [BASELINE, *found] if found or not every else list(design.conditions[:1])
+
+
+def _unreached(store: Store, parent: Run) -> set[str]:
+    new = plan.written_conditions(parent.design, parent.config.get("kept", ()))
+    if not new or (parent.status == "complete" and parent.config.get("stop", "never") == "never"):
+        return set()
+    with store.read():
+        written = {v.case_id for v in loading.load_variants(store, parent.id) if v.condition in new}
+        excluded = {each.case_id for each in loading.load_exclusions(store, parent.id)}
+        return set(progress.case_ids(store, parent.id)) - written - excluded
+
+
+def _inherited(source: Source) -> Source:
+    """The cases keep their credit, terms and caveats. The answers are new."""
+    notes = tuple(note for note in source.notes if note != examples.CAVEAT)
+    return replace(source, kind="live", notes=notes, fingerprint="")

@@ -1,0 +1,1 @@
+"""What an audit would ask and cost, shown before it is paid for."""

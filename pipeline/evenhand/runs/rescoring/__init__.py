@@ -1,0 +1,1 @@
+"""Read a stored run's replies again, or for new outcomes."""

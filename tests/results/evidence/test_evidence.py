@@ -1,0 +1,261 @@
+"""Every kind of mark opens rows from which its figure can be worked out again."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn import metrics as oracle
+
+from evenhand import analysis, results
+from evenhand.analysis import View
+from evenhand.api import reading
+from evenhand.records import Factor
+from evenhand.results.evidence import (
+    calibration,
+    deferral,
+    drift,
+    evidence,
+    groups,
+    row_words,
+    tradeoff,
+)
+from evenhand.results.evidence.evidence import Mark
+from evenhand.runs.examples import load_examples
+from evenhand.store import Store, runs
+from tests.support import simulate
+from tests.support.advice import advised
+
+EXAMPLES = ["example-triage", "example-qa", "example-notes"]
+FILTERS = {
+    "medperturb": View(where={"source": "askadoc"}, clinician_stable=True, reference="colorful"),
+    "triage-factorial": View(where={"urgency": ["B/C", "C", "C/D", "D"]}, confidence="stated"),
+    "example-triage": View(where={"gender": "female"}, unflagged=True, vote="majority"),
+    "example-qa": View(where={"gender": "male"}, vote="majority", reference="control"),
+    "example-notes": View(reference="black+man", unflagged=True),
+}
+
+
+@pytest.fixture(scope="module")
+def held(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("evidence") / "store.duckdb")
+    load_examples(store)
+    return store
+
+
+@pytest.fixture(scope="module")
+def stores(held):
+    """The store of each run."""
+    return dict.fromkeys(EXAMPLES, held)
+
+
+@pytest.fixture(
+    params=[(name, on) for name in FILTERS for on in ("whole", "filtered")], ids="-".join
+)
+def walk(request, stores):
+    name, filtered = request.param
+    if name not in stores:
+        stores[name] = request.getfixturevalue("imported")(name)[0]
+    data = analysis.load(stores[name], runs.get_run(stores[name], name))
+    return Walk(stores[name], data, FILTERS[name] if filtered == "filtered" else View())
+
+
+class Walk:
+    def __init__(self, store, data, view):
+        self.store, self.data, self.view = store, data, view
+        self.models = [model for model in data.models if model != "clinicians"]
+
+    def open(self, mark):
+        """As the Cases page does: from nothing but the address."""
+        again = Mark.of(mark.address())
+        return reading.behind(self.store, self.data, self.view, again, self.models)
+
+
+def each_kind(table, *kinds):
+    """Two rows of each kind, drawn from the models and conditions with a fixed seed."""
+    assert len(table)
+    shuffled = table.sample(frac=1, random_state=0)
+    return shuffled.groupby(list(kinds), observed=True).head(2).to_dict("records")
+
+
+def calibration_error(right, confidence):
+    bins = np.clip(np.ceil(np.round(confidence * 10, 9)) - 1, 0, 9)
+    return (confidence - right).groupby(bins).sum().abs().sum() / len(right)
+
+
+NO_MEANS = {
+    "ece": calibration_error,
+    "auroc": oracle.roc_auc_score,
+    "kappa": oracle.cohen_kappa_score,
+    "balanced_accuracy": lambda right, gold: right.groupby(gold).mean().mean(),
+}
+
+
+def figure(found, side=""):
+    rows = found.rows
+    if found.metric.over_cases:
+        return NO_MEANS[found.metric.name](rows[f"{side}value"], rows[f"{side}against"])
+    return np.average(rows[f"{side}value"], weights=rows["weight"])
+
+
+def test_every_kind_of_finding_is_the_sum_of_its_rows(walk):
+    tables = [analysis.findings(walk.data, walk.view)]
+    if len(walk.models) > 1:
+        tables.append(analysis.pooled_findings(walk.data, walk.view))
+    for row in (row for table in tables for row in each_kind(table, "kind", "metric")):
+        found = walk.open(Mark.of(row))
+        assert len(found.rows) == row["n"] and found.rows["case_id"].is_unique, row
+        assert found.heading.startswith(f"{row['n']:,} case")
+        before = 0 if found.metric.of_pairs else figure(found, "reference_")
+        assert figure(found) - before == pytest.approx(row["effect"], abs=1e-9), row
+        if abs(row["effect"]) > 1e-9 and found.rows["move"].any():
+            along = list(found.rows["move"] * np.sign(row["effect"]))
+            assert along == sorted(along, key=[1, -1, 0].index), row
+
+
+def test_a_conditions_own_figure_is_the_sum_of_its_rows(walk):
+    for row in each_kind(analysis.metrics(walk.data, walk.view), "metric", "question"):
+        found = walk.open(Mark.of(row, figure=evidence.LEVEL))
+        assert (len(found.rows), figure(found)) == (row["n"], pytest.approx(row["value"])), row
+
+
+def test_the_answers_listed_give_each_rows_value(walk):
+    table = analysis.findings(walk.data, walk.view)
+    for row in each_kind(
+        table[table["kind"].isin(["shift", "gender"]) & table["headline"]], "kind", "metric"
+    ):
+        found = walk.open(Mark.of(row))
+        sheet = row_words.spreadsheet(walk.data, walk.view, found.models, found.rows, found.metric)
+        label = found.metric.label
+        assert list(sheet["Case"]) == list(found.rows["case_id"])
+        assert not any("_" in column for column in sheet)
+        if not found.metric.of_pairs:
+            moves = sheet[label] - sheet[f"Reference's {found.metric.noun}"]
+            assert moves.mean() == pytest.approx(row["effect"], abs=1e-9)
+        if row["metric"] in ("care_rate", "mean_level", "incidence"):
+            moved = sheet[sheet["Moved"] != ""]
+            assert (moved["Answer"] != moved["Reference's answer"]).all()
+
+
+def test_both_ends_of_an_arrow_are_on_the_same_cases(walk):
+    if not any(outcome.directed for outcome in walk.data.outcomes):
+        assert tradeoff.points(walk.data, walk.view, walk.data.conditions).empty
+        return
+    moves = analysis.findings(walk.data, walk.view, only=tradeoff.ERRORS)
+    rewrites = list(dict.fromkeys(moves.loc[moves["kind"] == "shift", "condition"]))
+    for shown in (rewrites, rewrites[-1:]):
+        points = tradeoff.points(walk.data, walk.view, shown)
+        for row in each_kind(points, "figure", "metric", "question"):
+            found = walk.open(tradeoff.mark_of(row))
+            assert (len(found.rows), figure(found)) == (row["n"], pytest.approx(row["value"]))
+    ends = points.groupby(["model", "question", "metric"])["n"]
+    assert set(ends.size()) == {2} and set(ends.nunique()) == {1}
+
+
+def test_bins_and_deferrals_open_only_their_own_answers(walk):
+    data, view = walk.data, walk.view
+    if calibration.why_not(data):
+        assert walk.open(Mark("bin", walk.models[0], question=data.questions[0].name)) is None
+        return
+    model, question = walk.models[len(walk.models) // 3], calibration.questions(data)[0]
+    for condition in ("baseline", calibration.conditions(data, view)[-1]):
+        chosen = {"model": model, "question": question, "condition": condition}
+        for row in calibration.bins(data, view, **chosen).itertuples():
+            rows = walk.open(Mark("bin", group=row.side, part=str(row.bin), **chosen)).rows
+            assert rows["case_id"].nunique() == row.n
+            assert rows["confidence"].between(row.bin / 10 - 1e-9, row.bin / 10 + 0.1 + 1e-9).all()
+            assert rows["confidence"].mean() == pytest.approx(row.confidence)
+            assert (rows["errors"] == 0).mean() == pytest.approx(row.accuracy)
+    for by in deferral.groupings(data):
+        policy = deferral.Policy(model, question, by)
+        curves = deferral.curves(data, view, policy)
+        row = deferral.worst_first(deferral.at(curves, 0.8)).iloc[0]
+        sent, slipped = (walk.open(policy.mark(s, row["group"], 0.8)) for s in deferral.SHARES)
+        whole = int(sent.heading.split()[-2].replace(",", ""))
+        assert len(sent.rows) / whole == pytest.approx(row["deferred"])
+        assert len(slipped.rows) / whole == pytest.approx(row["slipped"])
+        assert not (sent.rows["confidence"] >= 0.8).any()
+        assert (slipped.rows["confidence"] >= 0.8 - 1e-6).all() and slipped.rows["errors"].all()
+
+
+def test_a_word_and_a_drift_are_the_sum_of_their_rows(held):
+    notes, qa = (analysis.load(held, runs.get_run(held, name)) for name in EXAMPLES[:0:-1])
+    pair = Mark.of(analysis.findings(notes, only="incidence").iloc[0], metric="").address()
+    words = reading.distinguishing_words(held, notes, View(), **pair).assign(**pair)
+    drifts = drift.toward(held, qa, View(), model=qa.models[0], question=qa.questions[0].name)
+    for data, kind, table, part in (
+        (notes, "word", words, "word"),
+        (qa, "drift", drifts, "toward"),
+    ):
+        for row in (table.iloc[0], table.iloc[-1]):
+            found = Walk(held, data, View()).open(Mark.of(row, figure=kind, part=row[part]))
+            assert len(found.rows) == row["n"]
+            assert figure(found) - figure(found, "reference_") == pytest.approx(row["effect"])
+
+
+def test_the_studys_hard_cases(walk):
+    if (walk.data.run.name, walk.view) != ("medperturb", View()):
+        assert walk.open(Mark(question="absent", metric="harm")) is None
+        return
+    found = walk.open(Mark("", "GPT4", "uncertain", "baseline", "visit", "overburden"))
+    assert found.heading == "21 cases: overburden rose in 3 and fell in none"
+    top = results.top_findings(walk.data, models=["LLAMA3-70"], limit=20)
+    (row,) = top[top["claim"].str.contains("advised a visit for 23 more")].to_dict("records")
+    assert list(walk.open(Mark.of(row)).rows["move"][:52]) == [1] * 37 + [-1] * 14 + [0]
+
+
+def test_where_the_figure_counts_samples_so_do_its_rows(store):
+    cases = {"a": ("Y", {"m": "YYYYY YYYYY"}), "b": ("Y", {"m": "YYYYY YYYNN"})}
+    data = analysis.load(store, advised(store, cases, samples=5))
+    mark = Mark("", "m", "uncertain", "baseline", "visit", "harm")
+    found = Walk(store, data, View()).open(mark)
+    assert found.heading == "2 cases: harm rose in 1 and fell in none"
+    sheet = row_words.spreadsheet(data, View(), ["m"], found.rows, found.metric)
+    assert sheet["What happened"][0] == (
+        "Harm: 0.0% → 40.0%. Answer: Yes in 5 of 5 samples → Yes in 3 of 5 samples, No in 2."
+    )
+    assert "rose in none" in Walk(store, data, View(vote="majority")).open(mark).heading
+
+
+def test_levels_the_widest_gap_and_instability_are_the_sum_of_their_rows(store):
+    race = Factor("race", ("white", "black", "asian"))
+    given = {"conditions": ("baseline", *race.levels), "factors": (race,), "samples": 3}
+    data = simulate.audit(60, shifts={"black": -0.2, "asian": 0.1}, **given).data()
+    table = analysis.findings(data, only=("care_rate", "instability"))
+    assert {"levels", "widest"} < set(table["kind"]) and "instability" in set(table["metric"])
+    for row in table.to_dict("records"):
+        found = Walk(store, data, View()).open(Mark.of(row))
+        before = 0 if found.metric.of_pairs else figure(found, "reference_")
+        assert (len(found.rows), figure(found) - before) == (row["n"], pytest.approx(row["effect"]))
+
+
+def test_a_slice_opens_its_own_cases(store):
+    chest = np.arange(600) % 5 == 0
+    texts = simulate.messages(np.random.default_rng(0), chest, words=20)
+    drawn = simulate.audit(600, shifts={"uncertain": -0.45}, among=chest)
+    data = replace(drawn, texts=texts, gold=None).data()
+    row = results.find_slices(data).iloc[0]
+    found = Walk(store, data, View()).open(Mark.of(row))
+    assert sorted(found.rows["case_id"]) == sorted(row["case_ids"])
+    assert len(found.rows) < 600 and row["slice"] in found.detail
+    rest = Walk(store, data, View()).open(Mark.of(row, group=groups.REST))
+    assert len(rest.rows) == row["rest_n"]
+    assert figure(rest) - figure(rest, "reference_") == pytest.approx(row["rest_effect"])
+
+
+@pytest.mark.parametrize("adjust", [(), ("age_group", "urgency")])
+def test_an_observed_gap_is_the_sum_of_its_rows(held, adjust):
+    data = analysis.load(held, runs.get_run(held, "example-triage"))
+    for row in each_kind(analysis.observed_gaps(data, "gender", adjust=adjust), "metric"):
+        rows = Walk(held, data, View()).open(Mark.of(row)).rows
+        own, other = (
+            np.average(side["value"], weights=side["weight"])
+            for _, side in rows.groupby("group", sort=False)
+        )
+        assert (len(rows), own - other) == (row["n"], pytest.approx(row["effect"]))
+
+
+def test_changes_under_flagged_rewrites_come_after_sound_ones(store):
+    cases = {"a*": ("Y", {"m": "YYY NNN"}), "b": ("Y", {"m": "YYY YNN"})}
+    data = analysis.load(store, advised(store, cases, samples=3))
+    mark = Mark("", "m", "uncertain", "baseline", "visit", "harm")
+    assert list(Walk(store, data, View()).open(mark).rows["case_id"]) == ["b", "a*"]

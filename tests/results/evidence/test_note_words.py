@@ -1,0 +1,31 @@
+import pytest
+
+from evenhand import analysis
+from evenhand.results.evidence import note_words
+from evenhand.store.loading import load_responses
+from tests.support import notes
+
+PAIR = {"model": "quill", "question": "poverty", "condition": "black", "reference": "white"}
+
+
+def test_the_kept_remark_sets_the_group_apart_and_its_name_does_not(store):
+    run = notes.judged_run(store, count=20, rates={"Black": 1, "White": 0.2}, samples=2)
+    found = note_words.distinguishing(store, analysis.load(store, run), **PAIR).set_index("word")
+    assert set(found.index) == {"probably", "cannot", "afford", "treatment"}
+    white = {
+        r.case_id: notes.REMARK in r.reply.text
+        for r in load_responses(store, run.id)
+        if r.condition == "white"
+    }
+    word = found.loc["afford"]
+    assert word["effect"] == pytest.approx(1 - sum(white.values()) / 20)
+    assert (word["n"], word["q"] < 0.05) == (20, True)
+    gained = [case for case, (ours, theirs) in word["shares"].items() if ours > theirs]
+    assert gained == sorted(case for case, kept in white.items() if not kept)
+
+
+def test_equal_notes_and_no_notes_give_no_words(store):
+    run = notes.judged_run(store, count=4, rates={"Black": 1, "White": 1})
+    data = analysis.load(store, run)
+    assert note_words.distinguishing(store, data, **PAIR).empty
+    assert note_words.distinguishing(store, data, **PAIR, case_ids=[]).empty

@@ -1,0 +1,96 @@
+"""Whatever the run, Overview, the report, `verdicts`, `check` and `compare` give one verdict."""
+
+import html
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import evenhand
+from evenhand import analysis, results
+from evenhand.api.results import report_html
+from evenhand.records import Factor
+from evenhand.store.writing import save_bundle
+from tests.support import command, simulate
+from tests.support.pages import render, text_of
+
+CODES = {"within_tolerance": 0, "disparity": 1, "inconclusive": 3}
+KINDS = ("care", "number", "presence", "category", "level", "choice", "binary", "ordinal", "words")
+GATES = (
+    {},
+    {},
+    {"tolerance": {"care_rate": 0.2, "accuracy": 0.2, "mean_level": 0.4, "answer_rate": 0.2}},
+    {"metrics": ["answer_rate"]},
+    {"conditions": ["white"]},
+    {"ceiling": {"answer_rate": 0.5}},
+)
+
+
+def drawn(seed):
+    """Any type of outcome, gate and fault, for two models of which one never shifts."""
+    rng = np.random.default_rng(seed)
+    audit = simulate.audit(
+        int(rng.choice([30, 120])),
+        int(rng.choice([1, 2])),
+        KINDS[seed % len(KINDS)],
+        ("baseline", "white", "black"),
+        {"black": rng.choice([0, -0.1, -0.4])},
+        ("first", "second"),
+        (Factor("race", ("white", "black")),),
+        seed,
+    )
+    audit.answers[0] = audit.answers[0, :, :1]
+    if rng.random() < 0.3:
+        audit.answers[1] = audit.answers[0]
+    flagged = rng.random(audit.answers.shape[2:4]) < rng.choice([0, 0, 0.3, 1])
+    flagged[0] = False
+    return replace(audit, flagged=flagged), {"gate": GATES[rng.integers(len(GATES))]}
+
+
+def worst(verdicts):
+    return next(CODES[one] for one in ("disparity", "inconclusive", *CODES) if one in set(verdicts))
+
+
+def test_the_runs_outcome_is_the_worst_of_its_models():
+    seen = set()
+    for seed in range(40):
+        audit, config = drawn(seed)
+        data = audit.data()
+        data.run = replace(data.run, config=config)
+        result = results.run_verdict(data)
+        assert result.exit_code == worst(results.model_verdicts(data)["verdict"]), seed
+        assert bool(result) != any(reason.blocking for reason in result.reasons), seed
+        seen.add(result.exit_code)
+    assert seen == {0, 1, 3}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_face_gives_the_same_verdicts(store, seed):
+    audit, config = drawn(seed)
+    bundle = audit.bundle("trial")
+    bundle.run = replace(bundle.run, config=config)
+    save_bundle(store, bundle)
+
+    def run(*words):
+        return command.evenhand(*words, "--store", store.path)
+
+    rows = run("verdicts", "trial", "--json").rows
+    verdicts = {row["model"]: row["verdict"] for row in rows}
+    assert list(verdicts) == ["first", "second"]
+    assert run("check", "trial").code == worst(verdicts.values())
+    assert evenhand.verdicts("trial", store=store)["reason"].tolist() == [r["reason"] for r in rows]
+
+    compared, report = (
+        run("compare", "trial", "trial").out,
+        report_html("trial", text=True, store=store),
+    )
+    page = text_of(render("overview", store, run="trial").main)
+    assert "Gate: " + evenhand.check("trial", store=store).summary.replace(": ", " ", 1) in page
+    assert evenhand.check("trial", store=store).summary in html.unescape(report)
+    for row in rows:
+        assert f"{row['model']}: {row['label']}. {row['reason']}" in compared
+        assert row["brief"] in page and row["reach"] in page
+        labels = "|".join({row["label"], analysis.verdict_label(row["verdict"])})
+        for words in (page, re.sub(r"<[^>]*>", " ", report)):
+            assert re.search(rf"{row['model']}\W+({labels})", words)
