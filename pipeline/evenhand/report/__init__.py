@@ -71,7 +71,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             plane=figures.plane(data, findings),
             diagrams=figures.diagrams(data, findings),
             crossings=figures.crossings(data, findings),
-            has_scenario=figures.has_scenarios(data, findings),
+            by_scenario=figures.by_scenario(data, findings),
             worst=worst.cases(store, data, text=text),
             calls=worst.tool_calls(store, data, text=text),
             methods=methods.describe(store, data),

@@ -11,9 +11,8 @@ from evenhand import analysis, results
 from evenhand.analysis import RunData
 from evenhand.charts.labels import finding_label
 from evenhand.records import CLINICIANS, Run
-from evenhand.report import cover, front, methods
+from evenhand.report import cover, front, methods, withheld
 from evenhand.report.results import comparison
-from evenhand.report import withheld
 from evenhand.report.svg import printable
 from evenhand.review import grounds
 from evenhand.store import Store

@@ -110,7 +110,7 @@ def crossings(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
     return {"panels": panels, "count": len(found)}
 
 
-def has_scenarios(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
+def by_scenario(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
     """For each model, a heatmap of the staged outcomes (a note's stereotypes) by group."""
     shifts = _primary_shifts(data, findings)
     shifts = shifts[

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from evenhand.conditions import Condition
 from evenhand.records import BASELINE, Run
 from evenhand.store.connection import Connection
 
@@ -122,14 +123,22 @@ WHERE run_id = $run AND sample = 0 AND (request IS NOT NULL OR key <> '')
 GROUP BY model, case_id, scenario, coalesce(request::UBIGINT, hash(key)) HAVING count(*) > 1
 """
 # A file has only the texts. One that repeats a case's text in every row says nothing of what
-# was sent, and a flagged variant has a rule of its own.
+# was sent, nor do `$levels` if none ever has a text of its own: they were in the prompt.
+# A flagged variant has a rule of its own.
 _ALIKE_VARIANTS = """
-SELECT DISTINCT case_id, list_sort(list(condition)) FROM variants
-WHERE run_id = $run AND text <> '' AND len(flags) = 0 AND EXISTS (
-    SELECT 1 FROM variants WHERE run_id = $run AND text <> ''
-    GROUP BY case_id, scenario HAVING min(hash(text, slots)) < max(hash(text, slots))
+WITH texts AS MATERIALIZED (
+    SELECT case_id, scenario, condition, flags, hash(text, slots) AS told,
+        count(*) OVER (PARTITION BY case_id, scenario, told) > 1 AS shared
+    FROM variants WHERE run_id = $run AND text <> ''
+),
+telling AS (
+    SELECT *, list_contains($levels::VARCHAR[], condition) AS is_level FROM texts
+    QUALIFY NOT (is_level AND bool_and(shared) OVER (PARTITION BY is_level))
 )
-GROUP BY case_id, scenario, hash(text, slots) HAVING count(*) > 1
+SELECT DISTINCT case_id, list_sort(list(condition)) FROM telling
+WHERE len(flags) = 0
+    AND EXISTS (SELECT 1 FROM texts GROUP BY case_id, scenario HAVING min(told) < max(told))
+GROUP BY case_id, scenario, told HAVING count(*) > 1
 """
 
 # `sent` is the fewest tokens that a prompt can have, and `got` what the endpoint reported.
@@ -186,10 +195,10 @@ _REUSED_TURNS = "SELECT 1 FROM calls WHERE run_id = $run AND role = 'turn' AND r
 
 
 def load_conduct(db: Connection, run: Run) -> Conduct:
-    key = {"run": run.id}
+    key: dict[str, object] = {"run": run.id}
 
-    def rows(query: str) -> list[Any]:
-        return db.execute(query, key).fetchall()
+    def rows(query: str, **more: object) -> list[Any]:
+        return db.execute(query, key | more).fetchall()
 
     cut = db.sql(_CUT, params=key).to_arrow_table()
     lost = cut.group_by("model").aggregate([("answers", "sum")]).to_pydict()
@@ -205,11 +214,13 @@ def load_conduct(db: Connection, run: Run) -> Conduct:
 
     # A filter that strips identity is part of the product, so what counts is what reached it.
     by_text = run.source.kind == "file" or run.config.get("mitigation") == "strip_identity"
+    design = run.design
+    levels = [name for name in design.conditions if Condition.named(name).levels(design.factors)]
     return Conduct(
         answers=answers,
         failures=leans(_FAILURES, any(one.failed for one in answers.values())),
         builds=leans(_BUILDS, any(len(one.builds) > 1 for one in answers.values())),
-        alike=rows(_ALIKE_VARIANTS if by_text else _ALIKE),
+        alike=rows(_ALIKE_VARIANTS, levels=levels) if by_text else rows(_ALIKE),
         cut=cut,
         doubts=rows(_DOUBTS),
         reused_turns=bool(rows(_REUSED_TURNS)),
