@@ -129,6 +129,9 @@ UPDATE runs SET config = json_merge_patch(config, '{"picked": true}') WHERE id I
     ON parent.run_id = parent_id WHERE own.size < parent.size
     AND NOT json_exists(config, 'picked') AND (config ->> 'limit') IS NULL
 );
+-- Nor did it have these keys, whose defaults are now other than what it did.
+UPDATE runs SET config = json_merge_patch(config, '{"stop": "never", "voice": "chart"}')
+WHERE json_exists(config, 'models') AND NOT json_exists(config, 'stop');
 -- A re-run whose parent was deleted can be known only by the name that it was given.
 UPDATE runs SET trial = parent_id <> '' OR coalesce(config ->> 'picked', '') = 'true'
     OR coalesce(config ->> 'mitigation', '') <> ''
