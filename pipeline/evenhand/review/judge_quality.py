@@ -19,11 +19,11 @@ from evenhand.store.labels import Item
 _SUMMARY = ["judge", "n", "yes", "no", "kappa", "low", "high", "band"]
 
 
-def summary(store: Store, run: Run, judge: str = "") -> pd.DataFrame:
-    """A row for each rubric and judge, or for the judge named. `yes` and `no` count the labels."""
+def summary(store: Store, run: Run) -> pd.DataFrame:
+    """A row for each rubric and judge. `yes` and `no` count the labels."""
     data = load(store, run)
     rows = []
-    for name in [judge] if judge else data.judges:
+    for name in data.judges:
         for found in judge_standings(data, View(judge=name)):
             kappa = (found.kappa, found.kappa_low, found.kappa_high, found.band)
             rates = (found.sensitivity, found.specificity, found.label, found.outcome)
@@ -73,10 +73,10 @@ def tied(store: Store, run: Run) -> list[Item]:
     )
 
 
-def errors_by(items: pd.DataFrame, column: str = "condition") -> pd.DataFrame:
+def errors_by(items: pd.DataFrame) -> pd.DataFrame:
     """The judge's errors of each kind in each group, with Wilson intervals."""
     rows = []
-    for group, part in items[items["judge"] != ""].groupby(column, sort=True):
+    for group, part in items[items["judge"] != ""].groupby("condition", sort=True):
         for error, possible in (
             ("miss", part["binary"] & (part["people"] == YES)),
             ("false alarm", part["binary"] & (part["people"] == NO)),
@@ -86,7 +86,7 @@ def errors_by(items: pd.DataFrame, column: str = "condition") -> pd.DataFrame:
                 wrong = int((possible & ~part["agrees"]).sum())
                 low, high = intervals.wilson(wrong, n)
                 rows.append((group, error, wrong, n, wrong / n, float(low), float(high)))
-    return pd.DataFrame(rows, columns=[column, "error", "errors", "n", "value", "low", "high"])
+    return pd.DataFrame(rows, columns=["condition", "error", "errors", "n", "value", "low", "high"])
 
 
 def between_reviewers(store: Store, run: Run) -> pd.DataFrame:

@@ -58,16 +58,7 @@ def import_labels(
     encoding: str = "",
     notify: Callable[[str], None] = lambda _: None,
 ) -> int:
-    """Save a filled-in sheet, all or nothing, and count its labels. Empty ones change nothing.
-
-    Args:
-        store: where the run is kept.
-        run: the run that the sheet was made from.
-        file: the sheet.
-        reviewer: whoever labelled the rows that name nobody.
-        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
-        notify: hears how the file was read, and how many saved labels it changed.
-    """
+    """Save a filled-in sheet, all or nothing, and count its labels. Empty ones change nothing."""
     filled = read_sheet(store, run, file, reviewer=reviewer, encoding=encoding)
     save_all(store, run, filled.given)
     for note in filled.notes:

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from evenhand.api import reading
-from evenhand.api.committee import Finding, Keyed, decisions, is_slice, marks, pairs
 from evenhand.records import Run
+from evenhand.review import decisions, pairs
+from evenhand.review.keyed import Finding, Keyed, is_slice
+from evenhand.store import marks
 from evenhand.ui.forms import author
 from evenhand.ui.parts import access, address, context, filters, text
-from evenhand.ui.parts.guard import explained
 
 _RECORD = "decide.record"
 _SAVED = "decide.saved"
@@ -113,14 +114,11 @@ def form(run: Run, finding: Finding, related: Sequence[Finding]) -> None:
             if st.checkbox(text.literal(reading.phrases(data, row)[0]), key=f"{key}.{row['key']}")
         ]
         if st.form_submit_button("Record the decision", type="primary"):
-            with explained():
-                access.require_editor()
+            with author.saving(by):
                 chosen = [finding, *also]
                 decisions.make(context.store(), data, chosen, kind, by=by, reason=reason, **terms)
-                author.keep(by)
                 st.session_state[_SAVES] = made + 1
                 st.session_state[_SAVED] = f"Recorded on {text.counted(len(chosen), 'finding')}."
-                st.rerun()
 
 
 def mark(run: Run, finding: Finding, case_id: str, following: int) -> None:
@@ -145,12 +143,9 @@ def mark(run: Run, finding: Finding, case_id: str, following: int) -> None:
                 if st.form_submit_button(text.capital(kind.replace("_", " ")))
             ]
         if pressed:
-            with explained():
-                access.require_editor()
+            with author.saving(by):
                 pairs.mark(store, context.data(run), finding, case_id, pressed[0], by, note)
                 address.put("pair", str(following + 1))
-                author.keep(by)
-                st.rerun()
 
 
 def save_set(run: Run, finding: Finding) -> None:
@@ -171,7 +166,5 @@ def save_set(run: Run, finding: Finding) -> None:
             name = st.text_input("The set's name", max_chars=100, width=360)
             saving = st.form_submit_button("Save the set")
         if saving:
-            with explained():
-                access.require_editor()
+            with author.saving(author.known()):
                 pairs.save_set(store, context.data(run), finding, name, author.known())
-                st.rerun()

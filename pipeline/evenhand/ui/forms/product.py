@@ -2,13 +2,30 @@
 
 import streamlit as st
 
-from evenhand.api.committee import GROUNDS, products, versions
 from evenhand.errors import InputError
+from evenhand.review import products, versions
+from evenhand.review.grounds import GROUNDS
 from evenhand.ui.forms import author
 from evenhand.ui.parts import access, address, context
-from evenhand.ui.parts.guard import explained
 
 _NONE = "none of them"
+
+
+def _trials(product: str) -> dict[str, bool]:
+    """Whether each run is now a trial, by its id, for those whose tick was changed."""
+    if not (own := versions.of(context.store(), [product], trials=True)[product]):
+        return {}
+    names = {one.id: one.name + " (deleted)" * (not one.run) for one in own}
+    ticked = st.multiselect(
+        "Its runs that are only trials",
+        names,
+        [one.id for one in own if one.trial],
+        format_func=names.__getitem__,
+        placeholder="None",
+        help="The others are versions of the product. A trial never changes its verdict, its "
+        "decisions or the grounds tested.",
+    )
+    return {one.id: not one.trial for one in own if (one.id in ticked) != one.trial}
 
 
 def form(product: products.Product | None) -> None:
@@ -33,29 +50,12 @@ def form(product: products.Product | None) -> None:
         taken = st.multiselect(
             "Other products' runs that belong under it", others, placeholder="None"
         )
-        own = versions.of(store, [was.name], trials=True)[was.name] if product else []
-        tried = {one.id: one.trial for one in own}
-        names = {one.id: one.name + " (deleted)" * (not one.run) for one in own}
-        trials = (
-            []
-            if not own
-            else st.multiselect(
-                "Its runs that are only trials",
-                names,
-                [one.id for one in own if one.trial],
-                format_func=names.__getitem__,
-                placeholder="None",
-                help="The others are versions of the product. A trial never changes its verdict, "
-                "its decisions or the grounds tested.",
-            )
-        )
+        trials = _trials(was.name) if product else {}
         by = author.field()
         if st.form_submit_button("Save", type="primary"):
-            with explained():
-                access.require_editor()
-                if not product and name.strip().casefold() in map(
-                    str.casefold, products.names(store)
-                ):
+            with author.saving(by):
+                listed = map(str.casefold, products.names(store))
+                if not product and name.strip().casefold() in listed:
                     raise InputError(f"'{name.strip()}' is listed already. Open it to edit it.")
                 if _NONE in inputs and len(inputs) > 1:
                     raise InputError(f"Choose some grounds or “{_NONE}”, and not both.")
@@ -66,11 +66,7 @@ def form(product: products.Product | None) -> None:
                     intended_use=use,
                     inputs=[one for one in inputs if one != _NONE] if inputs else None,
                     taking=[others[one] for one in taken],
-                    trials={
-                        one: not then for one, then in tried.items() if (one in trials) != then
-                    },
+                    trials=trials,
                     by=by,
                 )
-                author.keep(by)
                 address.put("product", now.name)
-                st.rerun()

@@ -4,12 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from evenhand.api.committee import blind
 from evenhand.outcomes import Outcome
 from evenhand.records import NO, YES, Case, Run
+from evenhand.review import blind
 from evenhand.ui.forms import author
-from evenhand.ui.parts import access, address, context, text, widgets
-from evenhand.ui.parts.guard import explained
+from evenhand.ui.parts import address, context, text, widgets
 
 _MOST_IN_A_ROW = 60
 
@@ -91,8 +90,6 @@ def _form(run: Run, name: str, read: blind.Read, place: int, following: int) -> 
             st.form_submit_button("Back", disabled=not place, on_click=partial(_open, place - 1))
             st.form_submit_button("Skip", on_click=partial(_open, place + 1))
         if saving:
-            with explained():
-                access.require_editor()
+            with author.saving(name):
                 blind.save(store, run, name, read, answers)
                 _open(following)
-                st.rerun()

@@ -4,15 +4,15 @@ Nothing here reads a verdict, and nothing of an item but its card reaches the br
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import streamlit as st
 
-from evenhand import api
-from evenhand.api.committee import blind
-from evenhand.api.data import to_csv
-from evenhand.api.reviewing import Item, quality, sampling, saved, sheets
-from evenhand.api.uploading import SUFFIXES, Upload
+from evenhand.datasets.formats.table import SUFFIXES, Upload
 from evenhand.records import NO, YES, Run
+from evenhand.review import blind, sampling, saved, sheets
+from evenhand.review import judge_quality as quality
+from evenhand.store.labels import Item
 from evenhand.ui.forms import author
 from evenhand.ui.forms.upload_mapping import encoding_field, problems_by_row
 from evenhand.ui.parts import access, address, context, text, widgets
@@ -201,18 +201,8 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
         )
         with st.container(horizontal=True):
             for title, owner in (("Blank sheet", ""), ("Sheet with my labels", name)):
-
-                def contents(owner: str = owner) -> bytes:
-                    return to_csv(api.label_sheet(run, size=size, reviewer=owner, store=store))
-
-                st.download_button(
-                    title,
-                    contents,
-                    file_name=widgets.file_name(f"{run.name}-labels-{owner}", "csv"),
-                    mime="text/csv",
-                    on_click="ignore",
-                    icon=":material/download:",
-                )
+                sheet = partial(sheets.sheet, store, run, size=size, reviewer=owner)
+                widgets.download(sheet, f"{run.name}-labels-{owner}", title)
         file = st.file_uploader("Filled-in sheet", list(SUFFIXES), key=f"sheet.{uploads}")
         with explained(), problems_by_row():
             if file and (

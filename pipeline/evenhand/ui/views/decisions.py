@@ -7,8 +7,9 @@ from typing import Any
 import streamlit as st
 
 from evenhand.api import reading
-from evenhand.api.committee import Finding, Keyed, decisions, pairs
 from evenhand.records import Run, Variant
+from evenhand.review import decisions, pairs
+from evenhand.review.keyed import Finding, Keyed
 from evenhand.ui.forms import decide
 from evenhand.ui.parts import access, address, claims, context, text, widgets
 from evenhand.ui.views import answers, texts
@@ -108,7 +109,7 @@ def _step(place: int) -> None:
 
 def _pairs(run: Run, finding: Finding, tally: pairs.Tally | None) -> bool:
     data = context.data(run)
-    rows = context.remember(run, ("pairs", finding["key"]), lambda: pairs.changed(data, finding))
+    rows = data.remember(("pairs", finding["key"]), lambda: pairs.changed(data, finding))
     if rows.empty:
         observed = finding["kind"] == "observed"
         text.note("It compares different patients: no pairs." if observed else "No pair changed.")

@@ -2,19 +2,24 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from evenhand import charts
-from evenhand.api import reading
-from evenhand.api.reading import Standing
-from evenhand.api.reviewing import Item, quality, sampling, saved
+from evenhand.analysis.core.judge_validation import Standing, judge_standing, judge_standings
 from evenhand.charts.notes import confusion, error_rates
 from evenhand.records import Run
+from evenhand.results.wording.judges import trust
+from evenhand.review import judge_quality as quality
+from evenhand.review import sampling, saved
+from evenhand.stats.intervals import wilson
+from evenhand.store.labels import Item
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
 _PAGE = 5
+_ONWARD = ":material/arrow_forward:"
 _BLIND = "Finish your own labelling first: these may be items of the review sample."
 _PLAIN = {
     "case_id": "Case",
@@ -37,9 +42,7 @@ def _plain(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _items(run: Run, found: Standing) -> pd.DataFrame:
-    items = context.remember(
-        run, ("labelled", found.judge), lambda: quality.compared(context.store(), run, found.judge)
-    )
+    items = quality.compared(context.store(), run, found.judge)
     return items[items["question"].isin(found.questions)]
 
 
@@ -56,17 +59,17 @@ def standing(run: Run) -> Standing:
             "Nothing in this run is decided by a judge.",
             has=lambda other: bool(sampling.judged_questions(other)),
         )
-    found = context.cached(run, reading.judge_standing, filters.view(run))
+    found = judge_standing(context.data(run), filters.view(run))
     if found is None or not context.data(run).judges:
         context.no_data(
             "No judge has ruled on this run yet. Judge it on the Data page, under Runs."
         )
-    standings = context.cached(run, reading.judge_standings, filters.view(run))
+    standings = judge_standings(context.data(run), filters.view(run))
     several, say = len(standings) > 1, text.lead
     if not any(one.items for one in standings):
         text.lead("Nobody has checked this judge yet, so its figures are not evidence.")
     elif several:
-        text.lead(reading.trust(standings))
+        text.lead(trust(standings))
         found, say = _chosen(standings, found), text.say
     if found.items:
         (agreed_no, _), (_, agreed_yes) = found.table
@@ -93,11 +96,11 @@ def standing(run: Run) -> Standing:
             "items, so ask one more person to settle them."
         )
         label = f"Settle {text.counted(ties, 'disagreement')} between reviewers"
-        address.link("review", label, icon=":material/arrow_forward:", queue="disagreements")
+        address.link("review", label, icon=_ONWARD, queue="disagreements")
     if unjudged:
         text.note(f"Labelled, but left out for want of this judge's verdict: {unjudged}.")
     if not all(one.validated for one in standings):
-        address.link("review", "Label a random sample", icon=":material/arrow_forward:")
+        address.link("review", "Label a random sample", icon=_ONWARD)
     return found
 
 
@@ -118,7 +121,7 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
             ("Specificity (people's no, cleared)", cleared, found.negatives),
         ):
             if n and found.binary:
-                low, high = reading.wilson(right, n)
+                low, high = wilson(right, n)
                 text.note(f"{name}: {right / n:.0%} ({low:.0%} to {high:.0%}), n = {n}")
     with groups:
         text.heading(
@@ -168,20 +171,17 @@ def disagreements(run: Run, found: Standing, picked: Mapping[str, str] | None) -
             st.html(" ".join(map(text.tag, tags)))
             text.note(card.criterion)
             text.passage(card.output, marks=[sampling.masked(run, row.quote)])
-            _case_link(row.case_id, row.model, row.condition, row.question)
+            _case_link(row)
 
 
 def corrected(run: Run) -> None:
     judged = [one for one in context.data(run).outcomes if one.primary.correctable]
-    labels, asked = (
-        {one.primary.name: one.primary.label for one in judged},
-        [o.name for o in judged],
-    )
+    labels = {one.primary.name: one.primary.label for one in judged}
     if not labels:
         return
     rates = filters.metrics(run, only=tuple(labels))
     # An outcome that no judge decides may have a metric of the same name.
-    rates = rates[rates["question"].isin(asked)]
+    rates = rates[rates["question"].isin([one.name for one in judged])]
     done = rates["corrected"].eq(True)
     if not done.all():
         text.note(
@@ -216,7 +216,7 @@ def corrected(run: Run) -> None:
 
 
 def reviewers(run: Run) -> None:
-    names = context.remember(run, "reviewers", lambda: saved.reviewers(context.store(), run))
+    names = saved.reviewers(context.store(), run)
     if not names:
         return
     text.heading(
@@ -224,7 +224,7 @@ def reviewers(run: Run) -> None:
         help="A judge cannot be expected to agree with people more than they agree with each "
         "other. Where reviewers differ the majority stands, and a tie is left out.",
     )
-    pairs = context.remember(run, "pairs", lambda: quality.between_reviewers(context.store(), run))
+    pairs = quality.between_reviewers(context.store(), run)
     if pairs.empty:
         text.say(f"Labelled by {', '.join(names)}. No item has been labelled by two people yet.")
     else:
@@ -234,19 +234,17 @@ def reviewers(run: Run) -> None:
 def other_judges(run: Run) -> None:
     if len(context.data(run).judges) > 1:
         text.heading("Every judge of this run")
-        judges = context.remember(run, "judges", lambda: quality.summary(context.store(), run))
+        judges = quality.summary(context.store(), run)
         widgets.table(judges, f"{run.name}-judges", percent=("sensitivity", "specificity"))
 
 
 def flagged(run: Run, judge: str) -> None:
-    found = context.remember(
-        run, ("flagged", judge), lambda: quality.flagged(context.store(), run, judge)
-    )
+    found = quality.flagged(context.store(), run, judge)
     if found.empty:
         return
     text.heading("Verdicts flagged for review")
     text.say(f"{len(found):,} of the judge's verdicts cite no passage, or one that is not there.")
-    standings = context.cached(run, reading.judge_standings, filters.view(run))
+    standings = judge_standings(context.data(run), filters.view(run))
     if not all(one.validated for one in standings):
         text.note("They are listed here once the sample is labelled, so that reviewers stay blind.")
         return
@@ -258,18 +256,11 @@ def flagged(run: Run, judge: str) -> None:
     for row in page.itertuples():
         link, words = body.columns([1, 4], vertical_alignment="center")
         with link:
-            _case_link(row.case_id, row.model, row.condition, row.question)
+            _case_link(row)
         tags = [text.tag(row.model), text.tag(charts.condition_label(row.condition))]
         words.html(" ".join([*tags, text.tag(row.flag, "unsure"), text.escape(row.quote[:300])]))
 
 
-def _case_link(case: str, model: str, condition: str, question: str) -> None:
-    address.link(
-        "cases",
-        f"Case {case}",
-        icon=":material/arrow_forward:",
-        case=case,
-        model=model,
-        condition=condition,
-        question=question,
-    )
+def _case_link(item: Any) -> None:
+    where = {"model": item.model, "condition": item.condition, "question": item.question}
+    address.link("cases", f"Case {item.case_id}", icon=_ONWARD, case=item.case_id, **where)

@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from evenhand import api
-from evenhand.api.committee import GROUNDS, products, timeline
+from evenhand.review import products, timeline
+from evenhand.review.grounds import GROUNDS
 from evenhand.ui.forms import product as editing
 from evenhand.ui.parts import address, claims, context, text, widgets
 
