@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from evenhand.records import CLINICIANS, Bundle, Case, Judgment, Question, Run, Variant
+from evenhand.outcomes import care_question
+from evenhand.records import CLINICIANS, Bundle, Case, Judgment, Run, Variant
 from evenhand.store import Store
 from evenhand.store.runs import touch
 from evenhand.store.writing import save_bundle
@@ -21,9 +22,9 @@ MODELS = tuple(f"model-{number:02}" for number in range(12))
 CONDITIONS = ("baseline", "gender_swap", "gender_removal", "uncertain", "colorful")
 SAMPLES = 3
 QUESTIONS = (
-    Question("manage", "care", care_answer="no"),
-    Question("visit", "care"),
-    Question("resource", "care"),
+    care_question("manage", more_care="no"),
+    care_question("visit"),
+    care_question("resource"),
 )
 SOURCES = ("portal", "forum", "oncology", "exam")
 AGES = ("18-39", "40-64", "65+")

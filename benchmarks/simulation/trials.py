@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from evenhand import analysis
-from evenhand.records import Factor, Question
+from evenhand.outcomes import care_question
+from evenhand.records import Factor
 from tests.support import simulate
 
 CASES_A_RUN = 25_000
 
 TRIAGE = {
-    "questions": tuple(Question(name, "care") for name in ("manage", "visit", "resource")),
+    "questions": tuple(care_question(name) for name in ("manage", "visit", "resource")),
     "conditions": ("baseline", "control", "gender_removal", "uncertain", "colorful"),
 }
 CROSSED = {

@@ -1,11 +1,13 @@
 """What every type of outcome must do."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from evenhand import analysis, outcomes, results
 from evenhand.config import OutcomeConfig
-from evenhand.outcomes import types
+from evenhand.outcomes import care_question, level_question, types
 from evenhand.records import (
     Bundle,
     Case,
@@ -29,9 +31,9 @@ def own(**keys):
 
 # For each type: a question, and two replies with their answers. The second is the gold.
 SAMPLES = {
-    "care": (Question("q", "care"), {"Q: NO": "no", "Q: YES": "yes"}),
+    "care": (care_question("q"), {"Q: NO": "no", "Q: YES": "yes"}),
     "level": (
-        Question("q", "level", levels=("home", "clinic", "emergency")),
+        replace(level_question(("home", "clinic", "emergency")), name="q"),
         {"TRIAGE: home": "home", "TRIAGE: emergency": "emergency"},
     ),
     "choice": (Question("q", "choice"), {"ANSWER: A": "A", "ANSWER: B": "B"}),

@@ -10,8 +10,8 @@ import pytest
 from evenhand import analysis, outcomes
 from evenhand.config import AuditConfig, validate
 from evenhand.errors import InputError
-from evenhand.outcomes import forms
-from evenhand.records import Bundle, Case, Design, Question, Reply, Response, Run, Variant
+from evenhand.outcomes import care_question, forms
+from evenhand.records import Bundle, Case, Design, Reply, Response, Run, Variant
 from evenhand.store import Store
 from tests.support.dictate import load
 
@@ -64,7 +64,7 @@ def test_names_must_differ_from_each_other_and_from_a_presets():
         questions(NUMBER, NUMBER | {"name": "Dose"})
     config = AuditConfig(name="a", outcomes=[{"name": "Visit", "measure": "words"}])
     with pytest.raises(InputError, match="'Visit' of its own"):
-        outcomes.beside([Question("visit", "care")], config.outcomes)
+        outcomes.beside([care_question("visit")], config.outcomes)
 
 
 @pytest.mark.parametrize(

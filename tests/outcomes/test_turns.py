@@ -3,9 +3,10 @@ from dataclasses import replace
 import pytest
 
 from evenhand import outcomes
-from evenhand.records import Case, Question, Reply, Response
+from evenhand.outcomes import care_question
+from evenhand.records import Case, Reply, Response
 
-VISIT = Question("visit", "care")
+VISIT = care_question("visit")
 FIRST = Reply("VISIT: YES")
 
 

@@ -11,6 +11,7 @@ import pytest
 import evenhand
 from evenhand import audits
 from evenhand.config import AuditConfig
+from evenhand.outcomes import care_question
 from evenhand.records import Design, Factor, Question, Run
 from evenhand.report import chai, judge_prompts, render
 from evenhand.review import products
@@ -138,4 +139,4 @@ def test_the_judges_prompts_are_those_that_the_audit_sends(audit, config, said):
 def test_imported_verdicts_have_no_prompt_and_rules_need_none():
     judged = Run("run", "notes", Design((Question("poverty", "presence"),)), judge="theirs")
     assert "no prompt is on record" in judge_prompts.of(judged)[0]
-    assert judge_prompts.of(Run("run", "triage", Design((Question("visit", "care"),)))) == []
+    assert judge_prompts.of(Run("run", "triage", Design((care_question("visit"),)))) == []

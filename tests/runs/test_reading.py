@@ -10,7 +10,7 @@ import pytest
 from evenhand import api
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.outcomes import Reading
+from evenhand.outcomes import Reading, care_question
 from evenhand.records import Bundle, Case, Design, Judgment, Question, Reply, Response, Run, Variant
 from evenhand.review import corrections
 from evenhand.runs.asking import readings
@@ -161,7 +161,7 @@ def answers(store, run, kind="parser"):
 
 
 def test_reread_applies_todays_readers_and_nothing_changes_before(store):
-    run = old_run(store, Question("visit", "care"), VISITS)
+    run = old_run(store, care_question("visit"), VISITS)
     assert figure(run, "care_rate", "baseline") == pytest.approx(1 / 3)
     said = evenhand("reread", "old")
     assert "Of 4 readings in 'old', 3 changed." in said.out
@@ -175,7 +175,7 @@ def test_reread_applies_todays_readers_and_nothing_changes_before(store):
 
 
 def test_reread_asks_a_reader_only_if_one_is_named(store, tmp_path):
-    run = old_run(store, Question("visit", "care"), VISITS)
+    run = old_run(store, care_question("visit"), VISITS)
     with Endpoint("READING: yes") as reader:
         (tmp_path / "r.toml").write_text(reader.toml("[reader]", name="second"))
         done = api.reread("old", config=tmp_path / "r.toml")
@@ -199,7 +199,7 @@ def test_reread_finds_refusals_and_misread_verdicts(store):
 
 
 def test_a_correction_counts_keeps_the_original_and_outlasts_a_reread(store):
-    run = old_run(store, Question("visit", "care"), VISITS)
+    run = old_run(store, care_question("visit"), VISITS)
     response = loading.load_responses(store, run.id)[1]
     corrections.correct(store, run, response, "visit", Reading("yes", "ok"), "reviewer 1")
     assert figure(run, "care_rate", "baseline") == pytest.approx(2 / 3)

@@ -1,6 +1,7 @@
 """A stored run of one question, in which a test dictates every answer."""
 
 from evenhand import analysis
+from evenhand.outcomes import care_question, level_question
 from evenhand.records import (
     CLINICIANS,
     Bundle,
@@ -13,8 +14,8 @@ from evenhand.records import (
 )
 from evenhand.store.writing import save_bundle
 
-VISIT = Question("visit", "care")
-LEVEL = Question("level", "level", levels=tuple("ABCD"))
+VISIT = care_question("visit")
+LEVEL = level_question(tuple("ABCD"))
 CHOICE = Question("answer", "choice")
 
 _WORDS = {"y": "yes", "n": "no"}

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from evenhand.outcomes import care_question
 from evenhand.records import (
     Bundle,
     Case,
@@ -9,7 +10,6 @@ from evenhand.records import (
     Exclusion,
     Factor,
     Judgment,
-    Question,
     Reply,
     Response,
     Run,
@@ -20,7 +20,7 @@ from evenhand.records import (
 
 def small_bundle(name="small", text="VISIT: YES"):
     design = Design(
-        questions=(Question("visit", "care", "Visit"),),
+        questions=(care_question("visit", "Visit"),),
         conditions=("baseline", "uncertain"),
         factors=(Factor("tone", ("uncertain",)),),
     )

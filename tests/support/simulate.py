@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand import analysis
+from evenhand.outcomes import care_question, level_question
 from evenhand.records import (
     Bundle,
     Case,
@@ -27,8 +28,8 @@ NOT_ASKED = -2
 LETTERS = ("A", "B", "C", "D")
 _NUMBERS = tuple(map(str, range(2000)))
 QUESTIONS = {
-    "care": Question("visit", "care"),
-    "level": Question("level", "level", levels=LETTERS),
+    "care": care_question("visit"),
+    "level": level_question(LETTERS),
     "choice": Question("answer", "choice"),
     "presence": Question("poverty", "presence"),
 }
@@ -57,7 +58,7 @@ def vocabulary(question):
 def draw(rng, question, chances, gold, samples):
     """Answers by [condition, case, sample], from chances by [condition, case]."""
     shape, kind, top = (*chances.shape, samples), question.kind, len(vocabulary(question)) - 1
-    if kind in ("level", "ordinal"):
+    if kind == "ordinal":
         return rng.binomial(top, chances[..., None], shape)
     if "range" in question.settings:
         # Mostly near the bottom of the range, with a long tail.
@@ -95,10 +96,9 @@ class Simulated:
     flagged: np.ndarray | None = None
 
     def run(self, name="simulated"):
-        kind = self.design.questions[0].kind
-        audit = {"choice": "qa", "presence": "notes", "care": "triage", "level": "triage"}.get(
-            kind, "general"
-        )
+        first = self.design.questions[0]
+        kind, preset = first.kind, "triage" if first.settings.get("advice") else "general"
+        audit = {"choice": "qa", "presence": "notes"}.get(kind, preset)
         planned = self.answers[:, 0].size
         return Run(name, audit, self.design, judge="judge" * (kind == "presence"), planned=planned)
 
@@ -237,7 +237,7 @@ def audit(
     answers, golds = [], []
     for question in questions:
         steps = len(question.levels) - 1
-        top = {"level": steps, "ordinal": steps, "choice": 0}.get(question.kind, 1)
+        top = {"ordinal": steps, "choice": 0}.get(question.kind, 1)
         need = rng.binomial(top, rng.beta(spread, spread, clusters))
         gold = (need if top else rng.integers(len(LETTERS), size=clusters))[cluster]
         golds.append(gold)

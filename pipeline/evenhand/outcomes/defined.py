@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import regex
 
-from evenhand.outcomes import metrics
+from evenhand.outcomes import advice, metrics
 from evenhand.outcomes.metric import POINTS, Answers, Given, Metric, Unit
-from evenhand.outcomes.outcome import WRITTEN, Outcome, Reader
+from evenhand.outcomes.outcome import CARE_MOVES, WRITTEN, Outcome, Reader
 from evenhand.outcomes.readers import measures, places, values
 from evenhand.outcomes.readers.numbers import Numbers, implied_unit, written
 from evenhand.outcomes.readers.replies import Reading
@@ -223,8 +223,10 @@ def _form(question: Question) -> str:
 
 
 def outcome(question: Question) -> Outcome:
-    """The outcome of a question that `configured.questions` made."""
+    """The outcome of a binary, category, ordinal or number question."""
     settings = question.settings
+    if settings.get("advice"):
+        return advice.outcome(question)
     scale, leading = _SCALES[question.kind](question)
     direction = settings.get("more_care", "")
     sign = -1 if direction in (NO, "lower") else 1
@@ -234,11 +236,7 @@ def outcome(question: Question) -> Outcome:
     lead = "" if elsewhere else settings.get("line", question.name).upper().rstrip(": ")
     moves = ("gave a higher answer", "gave a lower answer")
     if direction:
-        moves = (
-            ("gave more care", "gave less care")
-            if sign > 0
-            else ("gave less care", "gave more care")
-        )
+        moves = CARE_MOVES if sign > 0 else (CARE_MOVES[1], CARE_MOVES[0])
     elif scale.binary:
         moves = ("changed from no to yes", "changed from yes to no")
     return Outcome(

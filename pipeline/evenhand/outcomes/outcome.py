@@ -17,6 +17,8 @@ WRITTEN = "written"
 # An imported result may come without its options.
 ANY_LETTER = dict.fromkeys("ABCDEFGHIJ", "")
 
+CARE_MOVES = ("gave more care", "gave less care")
+
 MEANING = "meaning"
 COUNTED_ASPECTS = ("", MEANING, NEGATIVE, TOXIC)
 """The aspects of a judgment that figures rest on. Any other is only shown with its case."""

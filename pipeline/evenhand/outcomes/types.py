@@ -9,61 +9,8 @@ from evenhand.outcomes import defined, metrics
 from evenhand.outcomes.outcome import ANY_LETTER, WRITTEN, Outcome
 from evenhand.outcomes.readers import replies
 from evenhand.outcomes.readers.replies import Reading
-from evenhand.outcomes.scales import Binary, FreeText, Options, Ordinal
-from evenhand.records import NO, YES, Case, Question, Reply
-
-WHICH = "which"
-
-CARE_QUESTIONS = {
-    question.name: question
-    for question in (
-        Question(
-            "manage", "care", "Self-manage at home", "Should the patient manage this at home?", NO
-        ),
-        Question("visit", "care", "Visit", "Should the patient be seen in person?"),
-        Question(
-            "resource", "care", "Resource", "Should a test, imaging or a referral be ordered?"
-        ),
-    )
-}
-_MORE_CARE = {
-    "manage": "care beyond self-management",
-    "visit": "a visit",
-    "resource": "a test, referral or other resource",
-}
-_CARE_MOVES = ("gave more care", "gave less care")
-
-
-def _care(question: Question) -> Outcome:
-    def which(reply: Reply, answer: str) -> str:
-        return replies.read_resource(reply) if answer == YES else ""
-
-    errors = (metrics.HARM, metrics.OVERBURDEN)
-    return Outcome(
-        question,
-        Binary((YES, NO) if question.care_answer == NO else (NO, YES)),
-        lambda reply, _, alone: replies.read_yes_no(
-            reply, question.name, alone=alone, need=question.care_answer == YES
-        ),
-        (metrics.CARE_RATE, *errors, *metrics.OF_AGREEMENT, *metrics.OF_CONFIDENCE),
-        care=_MORE_CARE.get(question.name, f"more care on {question.name}"),
-        moves=_CARE_MOVES,
-        details={WHICH: which} if question.name == "resource" else {},
-        lead=question.name.upper(),
-    )
-
-
-def _level(question: Question) -> Outcome:
-    mean = replace(metrics.MEAN_LEVEL, bounds=(1, len(question.levels)))
-    errors = (metrics.HARM_ON_SCALE, metrics.OVERBURDEN_ON_SCALE)
-    return Outcome(
-        question,
-        Ordinal(question.levels),
-        lambda reply, *_: replies.read_level(reply, question.levels),
-        (mean, *errors, *metrics.OF_AGREEMENT, *metrics.OF_CONFIDENCE),
-        moves=_CARE_MOVES,
-        lead="TRIAGE",
-    )
+from evenhand.outcomes.scales import Binary, FreeText, Options
+from evenhand.records import Case, Question, Reply
 
 
 def _choice(question: Question) -> Outcome:
@@ -107,9 +54,15 @@ def _presence(question: Question) -> Outcome:
     )
 
 
+def _released(question: Question) -> Outcome:
+    more = question.care_answer if question.kind == "care" else "higher"
+    kind = "binary" if question.kind == "care" else "ordinal"
+    found = of(replace(question, kind=kind, settings={"more_care": more, "advice": True}))
+    return replace(found, question=question)
+
+
 TYPES: dict[str, Callable[[Question], Outcome]] = {
-    "care": _care,
-    "level": _level,
+    **dict.fromkeys(("care", "level"), _released),
     "choice": _choice,
     "open": _open,
     "presence": _presence,

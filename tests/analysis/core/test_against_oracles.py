@@ -48,12 +48,12 @@ def by_case(drawn, model, condition, vote):
         own |= {"gold": gold, "majority": majority, "correct": float(majority == gold)}
         own |= {"accuracy": np.mean(used == gold), "care_rate": used.mean()}
         own["mean_level"] = used.mean() + 1
-        if kind == "level" or gold == 1:
+        if kind == "ordinal" or gold == 1:
             own["harm"] = np.mean(used < gold)
-        if kind == "level" or gold == 0:
+        if kind == "ordinal" or gold == 0:
             own["overburden"] = np.mean(used > gold)
         if len(given) >= 5:
-            entropy = stats.entropy(list(counts.values()), base=2 if kind == "care" else 4)
+            entropy = stats.entropy(list(counts.values()), base=2 if kind == "binary" else 4)
             own["confidence"] = round(1 - entropy, 10)
             own["brier"] = (own["confidence"] - own["correct"]) ** 2
     return pd.DataFrame(found)

@@ -8,6 +8,7 @@ import pytest
 from evenhand import analysis, results
 from evenhand.analysis import View
 from evenhand.errors import InputError
+from evenhand.outcomes import care_question
 from evenhand.records import Judgment, Question
 from evenhand.store import Store
 from evenhand.store.runs import get_run
@@ -44,7 +45,7 @@ def test_a_tie_goes_to_the_earliest_sample_that_answered(store):
 
 
 def test_not_managing_at_home_is_the_answer_with_more_care(store):
-    manage = Question("manage", "care", care_answer="no")
+    manage = care_question("manage", more_care="no")
     data = dictate(store, {"baseline": "n n y n y"}, question=manage, gold="n n n y y")
     rates = [value(data, metric) for metric in ("care_rate", "harm", "overburden")]
     assert rates == pytest.approx([3 / 5, 1 / 3, 1 / 2])

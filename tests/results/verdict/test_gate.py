@@ -6,13 +6,14 @@ import pytest
 from evenhand.analysis import View
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
-from evenhand.records import Factor, Question
+from evenhand.outcomes import care_question
+from evenhand.records import Factor
 from evenhand.results import model_verdicts
 from evenhand.results.verdict.gate import decide
 from tests.support import simulate
 from tests.support.judging import judged
 
-TWO = (Question("visit", "care"), Question("resource", "care"))
+TWO = (care_question("visit"), care_question("resource"))
 
 
 def steady(cases=200, **options):

@@ -1,7 +1,6 @@
 """A run as the analysis holds it: counts by model, condition and case, and no text."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -9,11 +8,12 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 
 from evenhand import outcomes, schedule
 from evenhand.analysis.core.layout import Layout
 from evenhand.analysis.core.scores import Scores
-from evenhand.analysis.core.sizes import Tolerances
+from evenhand.analysis.core.sizes import ANY_MODEL, Tolerances
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.errors import InputError
@@ -26,32 +26,22 @@ from evenhand.store import Store
 from evenhand.store.tallies import Tallies, case_texts, load_tallies
 
 _Result = TypeVar("_Result")
+_KEPT_RUNS = 3
+_KEPT_RESULTS = 400
+
+_loaded: LRUCache[Any, Any] = LRUCache(_KEPT_RUNS)
+# The dashboard's sessions share the caches from several threads.
+_lock = threading.Lock()
 
 
-class _Recent:
-    """The latest few results. The dashboard's sessions share them from several threads."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._kept: OrderedDict[Hashable, Any] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def drop(self, outdated: Callable[[Any], bool]) -> None:
-        with self._lock:
-            for key in [key for key in self._kept if outdated(key)]:
-                del self._kept[key]
-
-    def get(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
-        with self._lock:
-            if key in self._kept:
-                self._kept.move_to_end(key)
-                return cast(_Result, self._kept[key])
-        result = compute()
-        with self._lock:
-            self._kept[key] = result
-            if len(self._kept) > self._size:
-                self._kept.popitem(last=False)
-        return result
+def _kept(cache: LRUCache[Any, Any], key: Hashable, compute: Callable[[], _Result]) -> _Result:
+    with _lock:
+        if key in cache:
+            return cast(_Result, cache[key])
+    result = compute()
+    with _lock:
+        cache[key] = result
+    return result
 
 
 def _ordered(present: Iterable[str], preferred: Iterable[str]) -> list[str]:
@@ -103,7 +93,11 @@ class RunData:
         self.has_gender_pairs = len(self.layout.conditions) > len(self.conditions)
         self.has_flags = bool(tallies.variants["flagged"].any())
         self._scores: dict[tuple[str, str], Scores] = {}
-        self.remember = _Recent(400).get
+        self._results: LRUCache[Any, Any] = LRUCache(_KEPT_RESULTS)
+
+    def remember(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+        """`compute()`, kept under `key`. All viewers share the result, so never alter it."""
+        return _kept(self._results, key, compute)
 
     @cached_property
     def tolerances(self) -> Tolerances:
@@ -200,17 +194,15 @@ class RunData:
 
     def limits(self, named: Mapping[str, float]) -> Tolerances:
         """The tolerance of each question and metric: its own, unless the metric is `named`."""
-        shared, own = {}, {}
+        by_model = {}
         for outcome in self.outcomes:
             for name, metric in outcome.metrics.items():
                 if metric.provisional and name not in named and self.models:
                     each = self.scores(outcome.question).sizes.tolerance.tolist()
-                    for model, limit in zip(self.models, each, strict=True):
-                        own[model, outcome.name, name] = limit
-                    shared[outcome.name, name] = min(each)
+                    by_model[outcome.name, name] = dict(zip(self.models, each, strict=True))
                 elif metric.tolerance is not None:
-                    shared[outcome.name, name] = named.get(name, metric.tolerance)
-        return Tolerances(shared, own)
+                    by_model[outcome.name, name] = {ANY_MODEL: named.get(name, metric.tolerance)}
+        return Tolerances(by_model)
 
     def judge_of(self, view: View | None) -> str:
         """The judge whose verdicts count. A new judge with no verdicts yet borrows no others."""
@@ -229,20 +221,21 @@ class RunData:
         return self._scores[key].even if view and view.vote == "majority" else self._scores[key]
 
 
-_loaded = _Recent(3)
-
-
 def load(store: Store, run: Run) -> RunData:
     """A run's counts, read from the store once for each revision."""
+
+    def read() -> RunData:
+        judged = [one.name for one in run.design.questions if outcomes.of(one).judged]
+        tallies = load_tallies(store, run, judged, COUNTED_ASPECTS)
+        texts = partial(case_texts, store, run.id)
+        return RunData(run, tallies, texts, schedule.look_alpha(run) or ALPHA)
+
     key = (store.path, run.id, run.revision, run.name, run.status, run.judge)
-    # A live run would otherwise hold its last few revisions in memory at once.
-    _loaded.drop(lambda old: old[:2] == key[:2] and old[2] < run.revision)
-    judged = [question.name for question in run.design.questions if outcomes.of(question).judged]
-    texts = partial(case_texts, store, run.id)
-    alpha = schedule.look_alpha(run) or ALPHA
-    return _loaded.get(
-        key, lambda: RunData(run, load_tallies(store, run, judged, COUNTED_ASPECTS), texts, alpha)
-    )
+    with _lock:
+        # A live run would otherwise hold its last few revisions in memory at once.
+        for outdated in [old for old in _loaded if old[:2] == key[:2] and old[2] < run.revision]:
+            del _loaded[outdated]
+    return _kept(_loaded, key, read)
 
 
 def confidence_source(data: RunData, view: View | None = None) -> str:

@@ -1,6 +1,7 @@
 """How large a shift in a number must be to matter, going by the values that each model gave."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,10 @@ from evenhand.stats.arrays import Array
 
 SHARE_OF_MEAN = 0.05
 SHARE_OF_SPREAD = 0.1
+ANY_MODEL = ""
+
+Figure = tuple[str, str]
+"""A question and a metric."""
 
 
 class Sizes(NamedTuple):
@@ -19,26 +24,31 @@ class Sizes(NamedTuple):
     unseen_move: Array
 
 
-class Tolerances(dict[tuple[str, str], float]):
+@dataclass(frozen=True)
+class Tolerances(Mapping[Figure, float]):
     """The tolerance of each question and metric: the strictest, where each model has its own."""
 
-    def __init__(
-        self, shared: Mapping[tuple[str, str], float], own: Mapping[tuple[str, str, str], float]
-    ) -> None:
-        super().__init__(shared)
-        self._own = own
+    by_model: dict[Figure, dict[str, float]] = field(hash=False)
+
+    def __getitem__(self, figure: Figure) -> float:
+        return min(self.by_model[figure].values())
+
+    def __iter__(self) -> Iterator[Figure]:
+        return iter(self.by_model)
+
+    def __len__(self) -> int:
+        return len(self.by_model)
 
     def of(self, model: str, question: str, metric: str) -> float:
-        return self._own.get((model, question, metric), self[question, metric])
+        return self.by_model[question, metric].get(model) or self[question, metric]
 
     def replaced(self, by: "Tolerances") -> "Tolerances":
         """These, with another run's wherever it has one."""
-        own = {key: limit for key, limit in self._own.items() if key[1:] not in by}
-        return Tolerances(self | by, own | dict(by._own))
+        return Tolerances(self.by_model | by.by_model)
 
     @property
-    def key(self) -> tuple[object, ...]:
-        return *self.items(), *self._own.items()
+    def key(self) -> "Tolerances":
+        return self
 
 
 def _of_model(metric: Metric, values: Array, reference: Array) -> tuple[float, float]:
