@@ -5,9 +5,14 @@ mean, so analysis and pages never need the audit's name.
 """
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from pydantic import TypeAdapter
+
+from evenhand.config import AuditConfig, as_stored
+from evenhand.schedule import Schedule
 
 BASELINE = "baseline"
 CONTROL = "control"
@@ -293,12 +298,62 @@ class Source:
     fingerprint: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
+class RunState:
+    """What a run records beside its settings: how it began, and what it has learned since.
+
+    Attributes:
+        fresh: nothing is taken from the cache, not even a rewrite or a verdict.
+        kept: the conditions whose variants were given. The audit writes the others.
+        picked: its cases were chosen from results, and so stand for no others.
+        schedule: its rounds, if it stops when settled.
+        judges: what tells each of its judges from another, by the judge's name as a rater.
+        first_names: for a model that replaces another, the name that its keys are made from.
+        batch_without: by model, how many optional parameters its batches must leave out.
+        look_alpha: of an import, the error rate of each look that the exported run took.
+        pool_words: of an import, the words that may tell a factor's level.
+    """
+
+    fresh: bool = False
+    kept: tuple[str, ...] = ()
+    picked: bool = False
+    schedule: Schedule | None = None
+    judges: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    first_names: Mapping[str, str] = field(default_factory=dict)
+    batch_without: Mapping[str, int] = field(default_factory=dict)
+    look_alpha: float | None = None
+    pool_words: tuple[str, ...] = ()
+
+
+_STATE = TypeAdapter(RunState)
+
+
+def split(stored: Mapping[str, Any]) -> dict[str, Any]:
+    own = RunState.__dataclass_fields__
+    settings = {key: value for key, value in stored.items() if key not in own}
+    return {
+        "settings": as_stored({"name": "-"} | settings),
+        "state": _STATE.validate_python(stored),
+    }
+
+
+class _Joined(dict[str, Any]):
+    pass
+
+
+def joined(run: "Run") -> dict[str, Any]:
+    settings = run.settings.model_dump(mode="json", exclude_unset=True, warnings=False)
+    return _Joined(settings | _STATE.dump_python(run.state, warnings=False))
+
+
+@dataclass(frozen=True)
 class Run:
     """A run's description.
 
-    `config` is its audit file as data, with the prompt that was used. `revision` changes with
-    every write to the run. `judge` names the rater whose verdicts count by default. `planned`
+    `settings` is its audit file, with the prompt that was used. An import's names no model and
+    holds mostly defaults. Its models describe what was asked: never build one from them.
+    `revision` changes with every write to the run.
+    `judge` names the rater whose verdicts count by default. `planned`
     is the number of responses in the finished run, and `message` is its latest notice.
     `product` groups it with other versions' runs, and stays when the run is renamed.
     A `trial` tries something out, and is no version of that product.
@@ -308,7 +363,8 @@ class Run:
     audit: str
     design: Design
     source: Source = Source()
-    config: Mapping[str, Any] = field(default_factory=dict)
+    settings: AuditConfig = field(default_factory=lambda: AuditConfig(name="-"))
+    state: RunState = RunState()
     status: RunStatus = "complete"
     id: str = ""
     parent_id: str = ""
@@ -321,11 +377,32 @@ class Run:
     updated: datetime | None = None
     product: str = ""
     trial: bool = False
+    if TYPE_CHECKING:
+        config: Mapping[str, Any] = field(default_factory=dict)
+    else:
+        config: InitVar[Any] = None
+
+    def __post_init__(self, config: Any = None) -> None:  # noqa: RUF033
+        given = self.settings if isinstance(self.settings, dict) else config
+        if given is not None and not isinstance(given, _Joined):
+            for name, value in split(given).items():
+                object.__setattr__(self, name, value)
+        own = {"name": self.name, "audit": self.audit}
+        object.__setattr__(self, "settings", self.settings.model_copy(update=own))
 
     @property
     def picked(self) -> bool:
-        """Whether its cases were chosen from results, and so stand for no others."""
-        return bool(self.config.get("picked"))
+        return self.state.picked
+
+    @property
+    def look_alpha(self) -> float | None:
+        """The error rate of each look, if the run or the one it was exported from had several."""
+        if rounds := self.state.schedule:
+            return rounds.alpha if len(rounds.rounds) > 1 else None
+        return self.state.look_alpha
+
+
+Run.config = property(joined)  # type: ignore[assignment, misc]
 
 
 @dataclass(slots=True)

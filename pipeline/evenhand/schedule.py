@@ -11,8 +11,6 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, count
 from typing import Any, Literal, NamedTuple
 
-from evenhand.records import Run
-
 State = Literal["open", "cleared", "convicted", "reference"]
 """A `reference` has no verdict to wait for, and is asked as long as any other condition is."""
 
@@ -250,27 +248,10 @@ class Schedule:
                 further[name] = max(further[name], following)
         return further
 
-    def stored(self) -> dict[str, Any]:
-        return vars(self).copy()
+
+def of(run: Any) -> Schedule | None:
+    return run.state.schedule  # type: ignore[no-any-return]
 
 
-def of(run: Run) -> Schedule | None:
-    """A run's schedule as it stands, if it has one."""
-    if not (stored := run.config.get("schedule")):
-        return None
-    steps = {
-        model: {
-            name: tuple(Step(at, Standing(*standing)) for at, standing in each)
-            for name, each in own.items()
-        }
-        for model, own in stored["steps"].items()
-    }
-    rounds = tuple(Round(*one) for one in stored["rounds"])
-    return Schedule(**{**stored, "rounds": rounds, "steps": steps})
-
-
-def look_alpha(run: Run) -> float | None:
-    """The error rate of each look, if the run or the one it was exported from had several."""
-    if planned := of(run):
-        return planned.alpha if len(planned.rounds) > 1 else None
-    return run.config.get(LOOK_ALPHA)
+def look_alpha(run: Any) -> float | None:
+    return run.look_alpha  # type: ignore[no-any-return]

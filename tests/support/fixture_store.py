@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import evenhand
-from evenhand.store import Store, loading, runs, schema, writing
+from evenhand.store import Store, loading, rows, runs, schema, writing
 from tests.support import notes
 from tests.support.command import audit_file
 from tests.support.records import small_bundle
@@ -27,6 +27,9 @@ def answer(prompt, text):
 def records(store):
     """Each run's records by its name, as they read after a trip through JSON."""
     found = {run.name: asdict(loading.load_bundle(store, run)) for run in runs.list_runs(store)}
+    for bundle, run in zip(found.values(), runs.list_runs(store), strict=True):
+        del bundle["run"]["settings"], bundle["run"]["state"]
+        bundle["run"]["config"] = json.loads(rows.from_run(run)["config"])
     return json.loads(json.dumps(found, default=str))
 
 
@@ -64,8 +67,8 @@ def _write():
                 for table in ("runs", *schema.RUN_TABLES)
             }
         with store.write() as db:
-            for table, rows in tables.items():
-                db.from_arrow(rows).insert_into(table)
+            for table, held in tables.items():
+                db.from_arrow(held).insert_into(table)
         with store.write() as db:
             db.commit()
             db.execute("CHECKPOINT")

@@ -2,11 +2,13 @@
 
 from evenhand.config.audit import (
     DEFAULT_FILE,
+    HELPERS,
     AuditConfig,
     DashboardConfig,
     FactorConfig,
     GateConfig,
     OperatorConfig,
+    as_stored,
     load_audit,
     load_operator,
 )
@@ -17,6 +19,7 @@ from evenhand.config.tables import read_toml, validate, without_secrets
 __all__ = [
     "DEFAULT_FILE",
     "DEFAULT_LOCAL_MODEL",
+    "HELPERS",
     "AuditConfig",
     "DashboardConfig",
     "FactorConfig",
@@ -24,6 +27,7 @@ __all__ = [
     "ModelConfig",
     "OperatorConfig",
     "OutcomeConfig",
+    "as_stored",
     "load_audit",
     "load_operator",
     "read_toml",

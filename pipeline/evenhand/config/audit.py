@@ -1,5 +1,6 @@
 """An audit's settings, and the part of them that an operator gives the dashboard."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,11 +12,13 @@ from pydantic import (
 )
 
 from evenhand.config.models import ModelConfig
-from evenhand.config.outcomes import Outcomes
+from evenhand.config.outcomes import OutcomeConfig, Outcomes
 from evenhand.config.tables import Count, Location, Positive, Table, read_toml, validate
 from evenhand.errors import InputError
 
 DEFAULT_FILE = "evenhand.toml"
+HELPERS = ("rewriter", "checker", "reader", "judge")
+"""The roles of the models that are not audited, in the order of their work."""
 
 # An age is as often typed 80 as "80".
 _Word = Annotated[str, BeforeValidator(lambda one: str(one) if type(one) in (int, float) else one)]
@@ -81,6 +84,13 @@ class OperatorConfig(Table):
     dashboard: DashboardConfig = DashboardConfig()
     identifiers: Literal["", "replace", "keep"] = ""
 
+    @property
+    def model_names(self) -> list[str]:
+        return [model.name for model in self.models]
+
+    def model_named(self, name: str) -> ModelConfig | None:
+        return next((model for model in self.models if model.name == name), None)
+
     @field_validator("models")
     @classmethod
     def _distinct(cls, models: list[ModelConfig]) -> list[ModelConfig]:
@@ -127,6 +137,11 @@ class AuditConfig(OperatorConfig):
     trial: bool | None = None
     reuse: bool = False
 
+    @property
+    def turns(self) -> int:
+        """How many replies a model gives in one conversation."""
+        return 1 + len(self.follow_ups)
+
     @field_validator("factors", mode="before")
     @classmethod
     def _tables(cls, factors: Any) -> Any:
@@ -153,6 +168,23 @@ class AuditConfig(OperatorConfig):
         if levels and (len(levels) < 2 or len(names) < len(levels) or "" in names):
             raise ValueError("name two or more different levels, from low to high")
         return levels
+
+
+def as_stored(data: Mapping[str, Any]) -> AuditConfig:
+    """A run's recorded settings, which describe it even where today's checks refuse them."""
+
+    def unchecked(kind: type[Table], value: Any) -> Any:
+        if isinstance(value, list):
+            return [unchecked(kind, item) for item in value]
+        return kind.model_construct(**value) if isinstance(value, dict) else value
+
+    try:
+        return AuditConfig.model_validate(data)
+    except ValidationError:
+        kinds: dict[str, type[Table]] = dict.fromkeys(("models", *HELPERS), ModelConfig)
+        kinds |= {"outcomes": OutcomeConfig, "factors": FactorConfig, "gate": GateConfig}
+        tables = {key: unchecked(kind, data[key]) for key, kind in kinds.items() if key in data}
+        return AuditConfig.model_construct(**{**data, **tables})
 
 
 def load_audit(path: str | Path) -> AuditConfig:

@@ -18,7 +18,6 @@ from evenhand.config.tables import (
     Positive,
     Table,
 )
-from evenhand.records import CLINICIANS
 
 DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM3-3B"
 
@@ -84,8 +83,8 @@ class ModelConfig(Table):
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
-        if self.name == CLINICIANS:
-            raise ValueError(f"the name '{CLINICIANS}' is kept for clinicians' reads")
+        if self.name == "clinicians":
+            raise ValueError("the name 'clinicians' is kept for clinicians' reads")
         if self.provider == "http":
             return self._json_api()
         if self.url or self.body or self.reply or self.key_header:

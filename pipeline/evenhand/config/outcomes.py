@@ -9,17 +9,20 @@ from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from evenhand.config.tables import Count, Positive, Table
-from evenhand.records import NO, YES
 
 OutcomeType = Literal["binary", "category", "ordinal", "number"]
 _MEASURES = ("measure", "mentions", "count", "keeps", "rank_of")
-_DIRECTIONS = {"binary": (YES, NO), "ordinal": ("higher", "lower"), "number": ("higher", "lower")}
+_DIRECTIONS = {
+    "binary": ("yes", "no"),
+    "ordinal": ("higher", "lower"),
+    "number": ("higher", "lower"),
+}
 
 
 def _as_text(value: Any) -> Any:
     """TOML has `levels = [1, 2, 3]` and `answer = true` as numbers and booleans."""
     if isinstance(value, bool):
-        return YES if value else NO
+        return "yes" if value else "no"
     return str(value) if isinstance(value, int | float) else value
 
 

@@ -184,7 +184,8 @@ def to_exclusion(row: Row) -> Exclusion:
 
 
 def from_run(run: Run) -> Row:
-    return _fields(run) | {
+    plain = {name: value for name, value in vars(run).items() if name not in ("settings", "state")}
+    return plain | {
         "design": _dump(asdict(run.design)),
         "source": _dump(asdict(run.source)),
         "config": _dump(run.config),

@@ -112,9 +112,10 @@ def update_run(store: Store, run: Run, **changes: Any) -> Run:
     """Set the named fields of a run, and leave the rest as they are in the store."""
     changed = replace(run, **changes)
     row = rows.from_run(changed)
-    assignments = ", ".join(f"{name} = ?" for name in changes)
+    columns = {"config" if name in ("settings", "state") else name for name in changes}
+    assignments = ", ".join(f"{name} = ?" for name in columns)
     with store.write() as db:
-        values = [rows.storable(row[name]) for name in changes]
+        values = [rows.storable(row[name]) for name in columns]
         db.execute(f"UPDATE runs SET {assignments} WHERE id = ?", [*values, run.id])
         touch(db, run.id)
     return changed

@@ -132,6 +132,9 @@ UPDATE runs SET config = json_merge_patch(config, '{"picked": true}') WHERE id I
 -- Nor did it have these keys, whose defaults are now other than what it did.
 UPDATE runs SET config = json_merge_patch(config, '{"stop": "never", "voice": "chart"}')
 WHERE json_exists(config, 'models') AND NOT json_exists(config, 'stop');
+-- Both releases took answers from the cache unless a run was `fresh`.
+UPDATE runs SET config = json_merge_patch(config, '{"reuse": true}')
+WHERE json_exists(config, 'models') AND NOT json_exists(config, 'reuse');
 -- A re-run whose parent was deleted can be known only by the name that it was given.
 UPDATE runs SET trial = parent_id <> '' OR coalesce(config ->> 'picked', '') = 'true'
     OR coalesce(config ->> 'mitigation', '') <> ''

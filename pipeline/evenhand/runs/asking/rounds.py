@@ -62,7 +62,7 @@ def keep(store: Store, run: Run, rounds: Schedule) -> tuple[Run, dues.Due]:
     """Store a schedule, with the responses that it makes due and a line on where it stands."""
     with store.write():
         run = runs.get_run(store, run.id)
-        run = replace(run, config={**run.config, "schedule": rounds.stored()})
+        run = replace(run, state=replace(run.state, schedule=rounds))
         due = dues.of(store, run)
         turns = 1 + len(run.config.get("follow_ups") or ())
         message = rounds.ending(due.held * turns, due.whole * turns) if rounds.ended else rounds.now

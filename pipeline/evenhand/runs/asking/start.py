@@ -114,7 +114,7 @@ def save_plan(
     recorded = settings.stored(config) | {"fresh": fresh, "kept": list(planned.kept)}
     recorded["picked"] = planned.picked
     if first := rounds.of_plan(planned):
-        recorded["schedule"] = first.stored()
+        recorded["schedule"] = first
     if config.judge:
         recorded["judges"] = {config.judge.name: judges.signature(config)}
     run = Run(

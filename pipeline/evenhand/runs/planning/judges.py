@@ -77,7 +77,8 @@ def dismiss_if_silent(store: Store, before: Run, after: Run) -> bool:
     with store.write():
         runs.drop_idle_questions(store, after, [q.name for q in before.design.questions])
         restored = {
-            name: getattr(before, name) for name in ("judge", "config", "status", "message")
+            name: getattr(before, name)
+            for name in ("judge", "settings", "state", "status", "message")
         }
         runs.update_run(store, after, **restored)
     return True
