@@ -22,7 +22,8 @@ def shifts():
 def plane(store, answers):
     cases = {f"c{n}": (gold, {"m": given}) for n, (gold, given) in enumerate(answers)}
     data = analysis.load(store, advised(store, cases))
-    return charts.tradeoff(analysis.metrics(data), analysis.findings(data))
+    (panel,) = panels(analysis.metrics(data), analysis.findings(data), questions={"visit": "Visit"})
+    return panel
 
 
 def test_a_point_is_overburden_across_and_harm_up_with_its_intervals(store):
@@ -75,7 +76,7 @@ def test_a_trivial_shift_stays_pale(shifts):
 
 def test_a_forest_plot_shades_the_tolerance_in_points(shifts):
     chart = charts.intervals(shifts, metric=CARE_RATE, tolerance=0.05)
-    assert chart.to_dict()["layer"][0]["data"]["values"] == [{"_low": -5, "_high": 5, "_value": 0}]
+    assert chart.layer[0].data["values"] == [{"_low": -5, "_high": 5, "_value": 0}]
     assert list(chart.data["_low"]) == pytest.approx(list(100 * shifts["low"]))
     assert chart.to_dict()["params"][0]["select"]["fields"][:2] == ["model", "condition"]
 
@@ -106,7 +107,7 @@ def test_amounts_carry_their_units(value, metric, signed, shown):
     assert charts.amount(value, metric, signed) == shown
 
 
-def test_the_charts_that_pages_draw_unchecked_meet_the_schema(shifts):
+def test_the_charts_that_can_be_clicked_meet_the_schema(shifts):
     data = simulate.audit(30, kind="level").data()
     mark = Mark("", "model", "uncertain", "baseline", "level")
     sides = {spread.CHANGE: ("change", theme.GREY)}

@@ -11,7 +11,6 @@ from evenhand.charts.labels import (
     span,
     verdict_label,
 )
-from evenhand.charts.plane import tradeoff
 from evenhand.charts.theme import GREY, PALETTE, model_colours
 
 __all__ = [
@@ -26,6 +25,5 @@ __all__ = [
     "intervals",
     "model_colours",
     "span",
-    "tradeoff",
     "verdict_label",
 ]

@@ -13,6 +13,12 @@ from evenhand.records import BASELINE
 
 _FAINT = "rgba(125,135,144,0.55)"
 _WRONG = "Of those, answered wrongly"
+_TIPS = {
+    "label": "Group",
+    "threshold": "Threshold",
+    "sent": "Deferred",
+    "wrong": "Of the rest, wrong",
+}
 _OF_CASES = replace(ANSWER_RATE, label="Cases")
 
 
@@ -68,12 +74,7 @@ def risk_coverage(
             shape=alt.Shape("name:N", scale=shapes, legend=theme.LEGEND),
             size=alt.Size("size:Q", scale=None),
             opacity=theme.faded(0.7),
-            tooltip=[
-                alt.Tooltip("label:N", title="Group"),
-                alt.Tooltip("threshold:N", title="Threshold"),
-                alt.Tooltip("sent:N", title="Deferred"),
-                alt.Tooltip("wrong:N", title="Of the rest, wrong"),
-            ],
+            tooltip=theme.tips(_TIPS),
         )
         .add_params(picked),
     ]

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import altair as alt
 import pandas as pd
 
-from evenhand.charts import forest, rows, theme
-from evenhand.charts.theme import field, layer
+from evenhand.charts import grid, theme
 
 
 def histogram(
@@ -30,23 +30,22 @@ def histogram(
     names, colours = zip(*sides.values(), strict=True)
     bars = bars.assign(_left=left, _right=left + each, _zero=0)
     bars["_side"] = [sides[side][0] for side in bars["side"]]
-    encoding = {
-        "x": field(
-            "_left", title=axis, scale={"zero": False, "padding": 12}, axis={"tickCount": 6}
-        ),
-        "x2": {"field": "_right"},
-        "y": field("n", title="Cases", axis={"tickMinStep": 1, "tickCount": 5, "format": ",d"}),
-        "y2": {"field": "_zero"},
-        "color": field(
-            "_side", "nominal", legend=theme.LEGEND, scale={"domain": names, "range": colours}
-        ),
-        "opacity": theme.faded(0.45),
-        "tooltip": rows.tips({"_side": "Of", "words": "Values", "n": "Cases"}),
-    }
-    behind = forest.backdrop(float(tolerance)) if tolerance else []
-    layers = [*behind, layer("rect", encoding, cursor="pointer")]
-    spec = theme.clickable(layers, -1, ("side", "middle", "width"))
-    return theme.written(bars, spec | {"title": title, "height": 300})
+    drawn = (
+        alt.Chart()
+        .mark_rect(cursor="pointer")
+        .encode(
+            x=alt.X("_left:Q", title=axis).scale(zero=False, padding=12).axis(tickCount=6),
+            x2="_right:Q",
+            y=alt.Y("n:Q", title="Cases").axis(tickMinStep=1, tickCount=5, format=",d"),
+            y2="_zero:Q",
+            color=alt.Color("_side:N", legend=theme.LEGEND).scale(domain=names, range=colours),
+            opacity=theme.faded(0.45),
+            tooltip=theme.tips({"_side": "Of", "words": "Values", "n": "Cases"}),
+        )
+        .add_params(theme.pick("side", "middle", "width"))
+    )
+    behind = theme.backdrop(float(tolerance)) if tolerance else []
+    return alt.layer(*behind, drawn, data=bars, title=title, height=300, width="container")
 
 
 def from_to(moves: pd.DataFrame, *, before: str, after: str) -> Any:
@@ -56,36 +55,20 @@ def from_to(moves: pd.DataFrame, *, before: str, after: str) -> Any:
     """
     order, changed = list(dict.fromkeys(moves["from"])), moves["before"] != moves["after"]
     most = max(5, int(moves["n"][changed].max()))
+    moved = moves["n"].where(changed, 0)
     cells = moves.assign(
-        _moved=moves["n"].where(changed, 0),
-        _text=[
-            f"{n:,}{'' if moved else ' same'}" for n, moved in zip(moves["n"], changed, strict=True)
-        ],
+        _moved=moved,
+        _ink=grid.inks(moved, most),
+        _text=moves["n"].map("{:,}".format),
+        _count=changed.map({True: "", False: "same"}),
     )
-    cells["_ink"] = ["#ffffff" if n > 0.72 * most else "#1b2730" for n in cells["_moved"]]
-    bare = dict.fromkeys(("labelOverlap", "ticks", "domain"), False)
-    crowded = max(map(len, order)) * len(order) > 70
-    across = {"orient": "top", "labelAngle": -35 * crowded, "labelLimit": 180, **bare}
-    down = {"labelLimit": theme.by_window(110, 280), **bare}
-    placed = {"sort": order, "scale": {"paddingInner": 0.06}}
-    base = {
-        "x": field("to", "nominal", title=after, axis=across, **placed),
-        "y": field("from", "nominal", title=before, axis=down, **placed),
-        "tooltip": rows.tips({"from": "From", "to": "To", "n": "Cases"}),
-    }
-    shade = {"domain": [0, most / 2, most], "range": theme.SEQUENTIAL, "interpolate": "lab"}
-    boxes = base | {
-        "color": field("_moved", scale=shade, legend=None),
-        "strokeWidth": {"value": 0, "condition": {"param": theme.PICK, "empty": False, "value": 4}},
-    }
-    counts = base | {
-        "text": field("_text", "nominal"),
-        "color": field("_ink", "nominal", scale=None),
-    }
-    layers = [
-        layer("rect", boxes, cornerRadius=4, cursor="pointer", stroke=theme.GREY),
-        layer("text", counts, fontSize=13, fontWeight=600, cursor="pointer"),
-    ]
-    size = {"height": {"step": 44}, "resolve": {"scale": {"color": "independent"}}}
-    spec = theme.clickable(layers, 0, ("before", "after")) | size
-    return theme.written(cells, spec, least_width=min(900, 150 + 76 * len(order)))
+    return grid.boxes(
+        cells,
+        x=alt.X("to:N", title=after, sort=order),
+        y=alt.Y("from:N", title=before, sort=order),
+        fill=alt.Color("_moved:Q", scale=grid.shades(most), legend=None),
+        tooltip=theme.tips({"from": "From", "to": "To", "n": "Cases"}),
+        pick=("before", "after"),
+        slanted=max(map(len, order)) * len(order) > 70,
+        least_width=150 + 76 * len(order),
+    )

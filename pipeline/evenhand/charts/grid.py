@@ -39,49 +39,70 @@ def heatmap(
     # The scale reaches past the tolerance, so that a trivial shift never looks dramatic.
     floor = 3 * (metric.tolerance or 0.05 * metric.span) * metric.unit.factor
     reach = max([floor, *cells["_value"].abs().dropna()])
-    if diverging:
-        stops = [-reach, -reach / 2, 0, reach / 2, reach]
-        scale = alt.Scale(domain=stops, range=list(theme.DIVERGING), interpolate="lab")
-    else:
-        stops = [0, reach / 2, reach]
-        scale = alt.Scale(domain=stops, range=list(theme.SEQUENTIAL), interpolate="lab")
-    cells["_ink"] = ["#ffffff" if abs(v) > 0.72 * reach else "#1b2730" for v in cells["_value"]]
+    shade = alt.Color("_value:Q", scale=shades(reach, diverging=diverging))
 
     unit = labels.axis_title(metric, rows.is_shift(value))
     longest = max(map(len, orders["_x"]), default=0)
     crowded = longest * len(orders["_x"]) > 100
-    bare: dict[str, Any] = {"labelOverlap": False, "ticks": False, "domain": False}
-    across = alt.Axis(orient="top", labelAngle=-35 if crowded else 0, labelLimit=220, **bare)
-    down = alt.Axis(labelLimit=theme.by_window(150, 280), **bare)
     names_width = min(150, 7 * max(map(len, orders["_y"]), default=0)) + 40
     cell = 56 if crowded else max(62, 7 * longest)
-    shared: dict[str, Any] = {
-        "x": alt.X("_x:N", sort=orders["_x"], title=None, axis=across).scale(paddingInner=0.04),
-        "y": alt.Y("_y:N", sort=orders["_y"], title=None, axis=down).scale(paddingInner=0.08),
-        "tooltip": rows.tooltip(frame, [x, y, *fields], unit),
-    }
     legend = alt.Legend(orient="bottom", gradientLength=220, gradientThickness=8, titleLimit=400)
-    outline = {"param": theme.PICK, "empty": False, "value": 4}
-    boxes = alt.Chart().mark_rect(cornerRadius=4, cursor="pointer", stroke=theme.GREY)
-    boxes = boxes.encode(
-        color=alt.Color("_value:Q", scale=scale, title=unit, legend=legend),
-        strokeWidth=alt.StrokeWidthValue(0, condition=outline),
-    )
-    ink = alt.Color("_ink:N", scale=None)
-    figures = alt.Chart().mark_text(dy=-6, fontSize=13, fontWeight=600, cursor="pointer")
-    counts = alt.Chart().mark_text(dy=10, fontSize=10, cursor="pointer")
-    # The data is given once, to the layered chart: Altair would print it to hash each layer.
-    return theme.Layers(
-        layer=[
-            theme.picking(boxes, theme.pick(*fields)),
-            figures.encode(text=alt.Text("_text:N"), color=ink),
-            counts.encode(text=alt.Text("_count:N"), color=ink),
-        ],
+    return boxes(
+        cells.assign(_ink=inks(cells["_value"], reach)),
+        x=alt.X("_x:N", sort=orders["_x"], title=None),
+        y=alt.Y("_y:N", sort=orders["_y"], title=None),
+        fill=shade.title(unit).legend(legend),
+        tooltip=rows.tooltip(frame, [x, y, *fields], unit),
+        pick=fields,
+        slanted=crowded,
+        least_width=names_width + cell * len(orders["_x"]),
+    ).properties(title=title)
+
+
+def shades(reach: float, *, diverging: bool = False) -> alt.Scale:
+    """Pale at zero, and darkest at `reach`."""
+    colours = theme.DIVERGING if diverging else theme.SEQUENTIAL
+    stops = [-reach, -reach / 2, 0, reach / 2, reach][-len(colours) :]
+    return alt.Scale(domain=stops, range=list(colours), interpolate="lab")
+
+
+def inks(values: pd.Series, reach: float) -> list[str]:
+    """The colour of text that can be read on each value's shade."""
+    return ["#ffffff" if abs(value) > 0.72 * reach else theme.INK for value in values]
+
+
+def boxes(
+    cells: pd.DataFrame,
+    *,
+    x: alt.X,
+    y: alt.Y,
+    fill: alt.Color,
+    tooltip: list[alt.Tooltip],
+    pick: Sequence[str],
+    slanted: bool = False,
+    least_width: int = 0,
+) -> Any:
+    """Boxes to click, each with its `_text` above its `_count`, in the colour `_ink`."""
+    across = alt.Axis(orient="top", labelAngle=-35 * slanted, labelLimit=220, **theme.BARE)
+    down = alt.Axis(labelLimit=theme.by_window(150, 280), **theme.BARE)
+    outline = alt.StrokeWidthValue(0, condition={"param": theme.PICK, "empty": False, "value": 4})
+    words = alt.Chart().encode(color=alt.Color("_ink:N", scale=None))
+    return alt.layer(
+        alt.Chart()
+        .mark_rect(cornerRadius=4, cursor="pointer", stroke=theme.GREY)
+        .encode(color=fill, strokeWidth=outline)
+        .add_params(theme.pick(*pick)),
+        words.mark_text(dy=-6, fontSize=13, fontWeight=600, cursor="pointer").encode(
+            text="_text:N"
+        ),
+        words.mark_text(dy=10, fontSize=10, cursor="pointer").encode(text="_count:N"),
         data=cells,
-        encoding=alt.SharedEncoding(**shared),
         resolve={"scale": {"color": "independent"}},
-        title=title,
         height=alt.Step(_ROW),
         width="container",
-        usermeta={theme.LEAST_WIDTH: min(900, names_width + cell * len(orders["_x"]))},
+        usermeta={theme.LEAST_WIDTH: min(900, least_width)},
+    ).encode(
+        x=x.axis(across).scale(paddingInner=0.04),
+        y=y.axis(down).scale(paddingInner=0.08),
+        tooltip=tooltip,
     )

@@ -28,21 +28,13 @@ def narrowing(frame: pd.DataFrame, colours: Mapping[str, str] | None = None) -> 
         .axis(labelLimit=theme.by_window(150, 400), ticks=False, domain=False)
         .scale(paddingInner=0.3),
         yOffset=alt.YOffset("round:O"),
-        tooltip=[
-            alt.Tooltip(name, title=title)
-            for name, title in {
-                "round:O": "Round",
-                "cases:Q": "Cases",
-                "verdict:N": "Verdict",
-                "told:N": "Interval",
-            }.items()
-        ],
+        tooltip=theme.tips(
+            {"round": "Round", "cases": "Cases", "verdict": "Verdict", "told": "Interval"}
+        ),
     )
-    band = theme.guide({"low": -1, "high": 1, "effect": 0})
     strong = alt.when("datum.latest").then(alt.value(1)).otherwise(alt.value(0.35))
     return alt.layer(
-        band.mark_rect(color=theme.GREY, opacity=0.14, aria=False).encode(x="low:Q", x2="high:Q"),
-        band.mark_rule(color=theme.GREY).encode(x="effect:Q"),
+        *theme.backdrop(1),
         base.mark_rule(strokeWidth=2.5).encode(
             x=across.axis(grid=False, tickMinStep=1),
             x2="high:Q",

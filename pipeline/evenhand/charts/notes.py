@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from evenhand.charts import labels, theme
+from evenhand.charts import grid, labels, theme
 from evenhand.records import NO, YES
 
 _CELLS = {
@@ -14,7 +14,7 @@ _CELLS = {
     (NO, YES): "false alarm",
     (NO, NO): "agree",
 }
-_AXIS: dict[str, Any] = {"ticks": False, "domain": False, "labelOverlap": False, "labelLimit": 200}
+_AXIS: dict[str, Any] = {"labelLimit": 200, **theme.BARE}
 
 
 def word_gaps(words: pd.DataFrame, condition: str, reference: str) -> Any:
@@ -32,11 +32,7 @@ def word_gaps(words: pd.DataFrame, condition: str, reference: str) -> Any:
     )
     base = alt.Chart(bars).encode(
         y=alt.Y("word:N", sort=list(bars["word"]), title=None).axis(**_AXIS),
-        tooltip=[
-            alt.Tooltip("word:N", title="Word"),
-            alt.Tooltip("shares:N", title="Notes that use it"),
-            alt.Tooltip("n:Q", title="Cases"),
-        ],
+        tooltip=theme.tips({"word": "Word", "shares": "Notes that use it", "n": "Cases"}),
     )
     colours = alt.Scale(domain=sides, range=[theme.DIVERGING[-1], theme.DIVERGING[0]])
     across = alt.X("effect:Q", title="Gap in notes that use it (points)")
@@ -62,23 +58,14 @@ def confusion(items: pd.DataFrame) -> Any:
         columns=["people", "judge", "meaning", "count"],
     )
     cells["fill"] = [theme.DIVERGING[1 if m == "agree" else 3] for m in cells["meaning"]]
-    base = alt.Chart(cells).encode(
-        x=alt.X("judge:N", sort=[YES, NO], title="The judge said")
-        .axis(orient="top", labelAngle=0, **_AXIS)
-        .scale(paddingInner=0.03),
-        y=alt.Y("people:N", sort=[YES, NO], title="People said")
-        .axis(**_AXIS)
-        .scale(paddingInner=0.05),
-        tooltip=["people:N", "judge:N", alt.Tooltip("count:Q", title="items")],
-    )
-    ink: dict[str, Any] = {"color": "#1b2730", "cursor": "pointer"}
-    return alt.layer(
-        base.mark_rect(cornerRadius=4, cursor="pointer")
-        .encode(color=alt.Color("fill:N", scale=None))
-        .add_params(theme.pick("people", "judge")),
-        base.mark_text(dy=-8, fontSize=22, fontWeight=600, **ink).encode(text="count:Q"),
-        base.mark_text(dy=14, fontSize=12, **ink).encode(text="meaning:N"),
-    ).properties(height=alt.Step(80), width="container")
+    return grid.boxes(
+        cells.assign(_text=cells["count"], _count=cells["meaning"], _ink=theme.INK),
+        x=alt.X("judge:N", sort=[YES, NO], title="The judge said"),
+        y=alt.Y("people:N", sort=[YES, NO], title="People said"),
+        fill=alt.Color("fill:N", scale=None),
+        tooltip=theme.tips({"people": "People", "judge": "Judge", "count": "Items"}),
+        pick=("people", "judge"),
+    ).properties(height=alt.Step(80))
 
 
 def error_rates(errors: pd.DataFrame) -> Any:

@@ -1,9 +1,7 @@
 """Harm against overburden: where each model stands, and where each rewrite moves it."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import altair as alt
@@ -18,7 +16,6 @@ _KEY = ["model", "condition", "question"]
 _AXES = {"x": OVERBURDEN, "y": HARM}
 _ENDS = ["value", "low", "high"]
 _ARROW = {"value": "head", "reference_value": "tail"}
-_WIDTH, _HEIGHT, _ACROSS = 750, 300, 3
 # The head stands back from its point, and turns with the arrow however wide the panel is drawn.
 _HEAD = "M0,1.4L.7,3.4L-.7,3.4Z"
 _ANGLE = (
@@ -45,15 +42,15 @@ def _both(frame: pd.DataFrame, columns: Mapping[str, str]) -> _Points:
     return {key: point for key, point in found.items() if len(point) == 2 * len(columns)}
 
 
-def tradeoff(
+def panels(
     metrics: pd.DataFrame,
     findings: pd.DataFrame,
     *,
-    questions: Mapping[str, str] | None = None,
+    questions: Mapping[str, str],
     conditions: Sequence[str] | None = None,
     colours: Mapping[str, str] | None = None,
-) -> Any:
-    """A panel for each question. A click reports a point's `model`, `condition` and `question`.
+) -> list[Any]:
+    """A chart for each question. A click reports a point's `model`, `condition` and `question`.
 
     Args:
         metrics: gives a point, with its intervals, for each model and condition.
@@ -62,68 +59,28 @@ def tradeoff(
         conditions: the rewrites to draw, numbered in this order. Any other point is large.
         colours: by model.
     """
-    marks, titles, models, tops = _marks(metrics, findings, questions, conditions)
-    across = min(_ACROSS, max(1, len(titles)))
-    names = alt.param(name="titles", value=list(titles.values()))
-    header = alt.Header(title=None, labelExpr="titles[datum.value]", labelFontSize=13)
-    layers = _layers(tops, theme.by_model(models, colours), crowded=marks["number"].any())
-    return (
-        alt.layer(*layers, data=marks, width=min(480, _WIDTH // across), height=_HEIGHT)
-        .facet(alt.Facet("panel:O", header=header), columns=across, spacing=24)
-        .add_params(names)
-    )
-
-
-def panels(
-    metrics: pd.DataFrame,
-    findings: pd.DataFrame,
-    *,
-    questions: Mapping[str, str],
-    conditions: Sequence[str],
-    colours: Mapping[str, str],
-) -> list[Any]:
-    """The panels of `tradeoff` as charts of their own, which fit whatever width they are given."""
-    marks, titles, models, tops = _marks(metrics, findings, questions, conditions)
-    columns, crowded = 5 if len(titles) == 1 else 2, bool(marks["number"].any())
-    spec = json.loads(_written(tuple(models), tuple(colours.items()), columns, crowded))
-    for layer in spec["layer"]:
-        for side, top in tops.items():
-            layer["encoding"][side]["scale"]["domain"] = _domain(top)
-    spec = {"layer": spec["layer"], "params": spec["params"], "height": _HEIGHT + 130}
+    marks = _marks(metrics, findings, conditions)
+    marks = marks[marks["question"].isin(list(questions))]
+    if marks.empty:
+        return []
+    titles = {name: title for name, title in questions.items() if name in set(marks["question"])}
+    models = [model for model in dict.fromkeys(metrics["model"]) if model in set(marks["model"])]
+    look = theme.by_model(models, colours, theme.legend(5 if len(titles) == 1 else 2))
+    chart = _layers(marks, look)
     return [
-        theme.written(marks[marks["question"] == name], spec | {"title": title})
+        chart.properties(data=marks[marks["question"] == name], title=title)
         for name, title in titles.items()
     ]
 
 
-@lru_cache(maxsize=32)
-def _written(
-    models: tuple[str, ...], colours: tuple[tuple[str, str], ...], columns: int, crowded: bool
-) -> str:
-    """The layers as JSON. Altair takes longer over them than the analysis over a new filter."""
-    look = theme.by_model(list(models), dict(colours), theme.legend(columns))
-    layers = _layers(dict.fromkeys(_AXES, 1), look, crowded=crowded)
-    return str(alt.layer(*layers, data=alt.NamedData("marks")).to_json(validate=False))
-
-
-def _domain(top: float) -> list[float]:
-    return [-0.04 * top, top]
-
-
 def _marks(
-    metrics: pd.DataFrame,
-    findings: pd.DataFrame,
-    questions: Mapping[str, str] | None,
-    conditions: Sequence[str] | None,
-) -> tuple[pd.DataFrame, dict[str, str], list[str], dict[str, float]]:
-    """The rows to draw, the panels' titles, the models, and the top of each axis."""
+    metrics: pd.DataFrame, findings: pd.DataFrame, conditions: Sequence[str] | None
+) -> pd.DataFrame:
     shifts = findings.loc[findings["kind"] == "shift", [*_KEY, "metric", *_ARROW]]
     points, arrows = _both(metrics, {end: end for end in (*_ENDS, "n")}), _both(shifts, _ARROW)
     if conditions is None:
         conditions = list(dict.fromkeys(key[1] for key in (*arrows, *points) if key[1] != BASELINE))
     numbers = _numbers(conditions)
-    present = list(dict.fromkeys(key[2] for key in points))
-    titles = {q: (questions or {}).get(q, q) for q in (questions or present) if q in present}
     arrows = {
         key: ends
         for key, ends in arrows.items()
@@ -133,24 +90,15 @@ def _marks(
     rows: list[dict[str, Any]] = []
     # References go last, so that they lie on top.
     for key in sorted({*points, *arrows}, key=lambda key: (key[1] not in numbers, key)):
-        model, condition, question = key
-        if question in titles:
-            figures = blank | points.get(key, {}) | arrows.get(key, {})
-            looks = {
-                "label": labels.condition_label(condition),
-                "number": str(numbers.get(condition, "")) * (len(numbers) > 1),
-                "size": 60 if condition in numbers else 260 if model == CLINICIANS else 170,
-                "panel": list(titles).index(question),
-            }
-            rows.append(dict(zip(_KEY, key, strict=True)) | figures | looks | _told(figures))
-    # One scale for all the panels, or a small error would look as large as a great one.
-    tops = {}
-    for side in _AXES:
-        reached = [row[f"{end}_{side}"] for row in rows for end in ("high", "head", "tail")]
-        tops[side] = 1.04 * float(np.nanmax([0.1, *reached]))
-    drawn = {row["model"] for row in rows}
-    models = [model for model in dict.fromkeys(metrics["model"]) if model in drawn]
-    return pd.DataFrame(rows or {"number": []}), titles, models, tops
+        model, condition, _ = key
+        figures = blank | points.get(key, {}) | arrows.get(key, {})
+        looks = {
+            "label": labels.condition_label(condition),
+            "number": str(numbers.get(condition, "")) * (len(numbers) > 1),
+            "size": 60 if condition in numbers else 260 if model == CLINICIANS else 170,
+        }
+        rows.append(dict(zip(_KEY, key, strict=True)) | figures | looks | _told(figures))
+    return pd.DataFrame(rows or {"question": []})
 
 
 def _told(figures: Mapping[str, float]) -> dict[str, str]:
@@ -162,46 +110,48 @@ def _told(figures: Mapping[str, float]) -> dict[str, str]:
     return told
 
 
-def _layers(tops: Mapping[str, float], look: Mapping[str, Any], *, crowded: bool) -> list[Any]:
-    def at(x: str, y: str) -> Any:
-        across = alt.X(f"{x}_x:Q", title="Overburden: needless care")
-        up = alt.Y(f"{y}_y:Q", title="Harm: needed care denied")
-        placed = (
-            channel.scale(domain=_domain(top), nice=False).axis(**theme.PER_CENT)
-            for channel, top in zip((across, up), tops.values(), strict=True)
-        )
-        return alt.Chart().encode(*placed, color=look["color"])
+def _layers(marks: pd.DataFrame, look: Mapping[str, Any]) -> Any:
+    def scale(side: str) -> alt.Scale:
+        # One scale for all the panels, or a small error would look as large as a great one.
+        reached = marks[[f"{end}_{side}" for end in ("high", "head", "tail")]]
+        top = 1.04 * float(np.nanmax(reached, initial=0.1))
+        return alt.Scale(domain=[-0.04 * top, top], nice=False)
 
-    told = [alt.Tooltip("model:N", title="Model"), alt.Tooltip("label:N", title="Condition")]
-    told += [alt.Tooltip(f"told_{side}:N", title=metric.label) for side, metric in _AXES.items()]
-    bar: dict[str, Any] = {"strokeWidth": 1.2, "opacity": 0.3 if crowded else 0.45}
+    axis = alt.Axis(**theme.PER_CENT)
+    across = alt.X("value_x:Q", title="Overburden: needless care", scale=scale("x"), axis=axis)
+    up = alt.Y("value_y:Q", title="Harm: needed care denied", scale=scale("y"), axis=axis)
+    told = {"model": "Model", "label": "Condition"}
+    told |= {f"told_{side}": metric.label for side, metric in _AXES.items()}
+    base, crowded = alt.Chart(), marks["number"].any()
+    bars = base.mark_rule(strokeWidth=1.2, opacity=0.3 if crowded else 0.45)
     arrow: dict[str, Any] = {"opacity": 0.55 if crowded else 0.8, "aria": False}
-    picked = theme.pick(*_KEY)
-    return [
-        at("low", "value").mark_rule(**bar).encode(x2="high_x:Q"),
-        at("value", "low").mark_rule(**bar).encode(y2="high_y:Q"),
-        at("tail", "tail")
-        .mark_rule(strokeWidth=0.8 if crowded else 1.8, **arrow)
-        .encode(x2="head_x:Q", y2="head_y:Q"),
-        at("tail", "tail").mark_point(filled=False, size=24, strokeWidth=1, **arrow),
-        at("head", "head").mark_point(
+    tails = base.encode(x="tail_x:Q", y="tail_y:Q")
+    return alt.layer(
+        bars.encode(x="low_x:Q", x2="high_x:Q"),
+        bars.encode(y="low_y:Q", y2="high_y:Q"),
+        tails.mark_rule(strokeWidth=0.8 if crowded else 1.8, **arrow).encode(
+            x2="head_x:Q", y2="head_y:Q"
+        ),
+        tails.mark_point(filled=False, size=24, strokeWidth=1, **arrow),
+        base.mark_point(
             shape=_HEAD,
             angle=alt.ExprRef(expr=_ANGLE),
             filled=True,
             size=30 if crowded else 70,
             **arrow,
-        ),
-        at("value", "value")
-        .mark_point(filled=True, cursor="pointer")
+        ).encode(x="head_x:Q", y="head_y:Q"),
+        base.mark_point(filled=True, cursor="pointer")
         .encode(
             shape=look["shape"],
             size=alt.Size("size:Q", scale=None),
             opacity=theme.faded(0.55),
-            tooltip=told,
+            tooltip=theme.tips(told),
         )
-        .add_params(picked),
-        at("value", "value").mark_text(dx=8, dy=-8, fontSize=10).encode(text="number:N"),
-    ]
+        .add_params(theme.pick(*_KEY)),
+        base.mark_text(dx=8, dy=-8, fontSize=10).encode(text="number:N"),
+        height=430,
+        width="container",
+    ).encode(across, up, look["color"])
 
 
 def _numbers(conditions: Sequence[str]) -> dict[str, int]:

@@ -54,12 +54,9 @@ def diagram(bins: pd.DataFrame, *, colour: str = theme.PALETTE[0], source: str =
     base = alt.Chart().encode(
         color=alt.Color("name:N", scale=scale(theme.GREY, colour), legend=theme.LEGEND)
     )
-    told = [
-        alt.Tooltip("name:N", title="Condition"),
-        alt.Tooltip("within:N", title="Confidence"),
-        alt.Tooltip("n:Q", title="Cases", format=","),
-        alt.Tooltip("right:N", title="Answers right"),
-    ]
+    told = theme.tips(
+        {"name": "Condition", "within": "Confidence", "n": "Cases", "right": "Answers right"}
+    )
     ink, picked = alt.Opacity("ink:Q", scale=None), theme.pick("side", "bin")
     corners = [
         {"x": 0.85, "y": 0.04, "text": "overconfident"},

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+import altair as alt
 import pandas as pd
 
-from evenhand.charts import labels
+from evenhand.charts import labels, theme
 from evenhand.outcomes import Metric
 
 KEYS = ("model", "condition", "reference", "question", "scenario", "metric")
@@ -47,14 +48,9 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
     ).reset_index(drop=True)
 
 
-def tooltip(frame: pd.DataFrame, fields: Sequence[str], title: str) -> list[dict[str, str]]:
+def tooltip(frame: pd.DataFrame, fields: Sequence[str], title: str) -> list[alt.Tooltip]:
     titles = {name: name.capitalize() for name in fields if name != "metric"}
     titles |= {"_amount": title, "_span": "95% interval", "_n": "Cases"}
     if "verdict" in frame:
         titles["_verdict"] = "Verdict"
-    return tips(titles)
-
-
-def tips(titles: Mapping[str, str]) -> list[dict[str, str]]:
-    """A tooltip that gives these columns as they are, under these titles."""
-    return [{"field": name, "type": "nominal", "title": title} for name, title in titles.items()]
+    return theme.tips(titles)

@@ -1,18 +1,12 @@
 """Colours, symbols and layout that every chart shares, legible on light and dark pages."""
 
-import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import altair as alt
-import pandas as pd
-from altair.utils import schemapi
 
 from evenhand.records import CLINICIANS
-
-# Otherwise each part of a chart is checked against the schema as it is made, on every page view.
-schemapi.disable_debug_mode()
 
 # Okabe and Ito's colours for colour-blind readers, then Paul Tol's. Each has its own symbol.
 PALETTE = (
@@ -42,48 +36,8 @@ _SYMBOLS = (
 _STAR = "M0,-1.3L.35,-.45L1.25,-.4L.55,.2L.8,1.1L0,.6L-.8,1.1L-.55,.2L-1.25,-.4L-.35,-.45Z"
 GREY = "#7d8790"
 PER_CENT: dict[str, Any] = {"format": ".1~%", "grid": True, "tickCount": 5}
-
-
-class Layers(alt.LayerChart):
-    """Checked against the schema in the tests, since that is too slow for every page view."""
-
-    def to_dict(self, validate: bool = False, **options: Any) -> dict[str, Any]:
-        return super().to_dict(validate, **options)
-
-
-class Written(alt.LayerChart):
-    """A chart whose layers are Vega-Lite already, and ride in `usermeta` past Altair.
-
-    Altair takes longer to build a chart than the analysis takes over a new filter.
-    """
-
-    def to_dict(self, validate: bool = False, **options: Any) -> dict[str, Any]:
-        spec = super().to_dict(False, **options)
-        spec |= json.loads(spec.pop("usermeta")["written"])
-        if validate:
-            alt.LayerChart.validate(spec)
-        return spec
-
-
-def written(data: pd.DataFrame, spec: Mapping[str, Any], least_width: int = 0) -> Any:
-    """A chart of `data` from Vega-Lite, in which Altair's values may stand."""
-    text = json.dumps({"width": "container", **spec}, default=lambda part: part.to_dict(False))
-    return Written(data=data, usermeta={"written": text, LEAST_WIDTH: least_width})
-
-
-def field(name: str, kind: str = "quantitative", **more: Any) -> dict[str, Any]:
-    return {"field": name, "type": kind, **more}
-
-
-def layer(kind: str, encoding: Mapping[str, Any], **look: Any) -> dict[str, Any]:
-    return {"mark": {"type": kind, **look}, "encoding": encoding}
-
-
-def clickable(layers: list[dict[str, Any]], at: int, fields: Sequence[str]) -> dict[str, Any]:
-    """These layers, where a click on the one `at` that place reports its mark's `fields`."""
-    layers[at]["name"] = _MARKS
-    select = {"type": "point", "fields": list(fields), "toggle": False}
-    return {"layer": layers, "params": [{"name": PICK, "select": select, "views": [_MARKS]}]}
+BARE: dict[str, Any] = {"labelOverlap": False, "ticks": False, "domain": False}
+INK = "#1b2730"
 
 
 def by_window(narrow: int, wide: int) -> Any:
@@ -106,7 +60,6 @@ LEGEND = legend()
 DIVERGING = ("#2166ac", "#92c5de", "#f1f3f4", "#f6b57f", "#b84a06")
 SEQUENTIAL = ("#f1f3f4", "#8fcbd4", "#0b6e7f")
 PICK = "pick"
-_MARKS = "marks"
 LEAST_WIDTH = "least_width"
 
 
@@ -156,16 +109,23 @@ def pick(*fields: str) -> Any:
     return alt.selection_point(name=PICK, fields=list(fields), toggle=False)
 
 
-def picking(layer: Any, picked: Any) -> Any:
-    """The layer whose marks can be picked. Without a name, Altair would print it to make one."""
-    layer = layer.add_params(picked)
-    layer.name = _MARKS
-    return layer
-
-
-def faded(opacity: float) -> dict[str, Any]:
+def faded(opacity: float) -> alt.OpacityValue:
     """An opacity that sets the other marks back once one is picked."""
-    return {"condition": {"param": PICK, "value": 1}, "value": opacity}
+    return alt.OpacityValue(opacity, condition={"param": PICK, "value": 1})
+
+
+def tips(titles: Mapping[str, str]) -> list[alt.Tooltip]:
+    """A tooltip that gives these columns as they are, under these titles."""
+    return [alt.Tooltip(field=name, type="nominal", title=title) for name, title in titles.items()]
+
+
+def backdrop(tolerance: float) -> list[Any]:
+    """The line of no shift, on the band of shifts that are too small to matter."""
+    own = guide({"_low": -tolerance, "_high": tolerance, "_value": 0})
+    return [
+        own.mark_rect(color=GREY, opacity=0.14, aria=False).encode(x="_low:Q", x2="_high:Q"),
+        own.mark_rule(color=GREY).encode(x="_value:Q"),
+    ]
 
 
 def guide(*rows: Mapping[str, object]) -> Any:

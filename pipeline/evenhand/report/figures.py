@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand import analysis, charts, results
 from evenhand.analysis import RunData, View
-from evenhand.charts import crossing, reliability
+from evenhand.charts import crossing, plane, reliability
 from evenhand.outcomes.metrics import BRIER, ECE, HARM, OVERBURDEN
 from evenhand.records import BASELINE, CLINICIANS
 from evenhand.results.evidence import calibration, intersections
@@ -18,13 +18,13 @@ _MOST_CROSSINGS = 4
 _GROUPS_ACROSS = 7
 
 
-def plane(data: RunData, findings: pd.DataFrame) -> Any:
+def planes(data: RunData, findings: pd.DataFrame) -> list[Any]:
     """Harm against overburden at baseline, with an arrow for each condition's shift."""
     levels = analysis.metrics(data, only=(HARM.name, OVERBURDEN.name)).dropna(subset="value")
     levels = levels[levels["condition"] == BASELINE]
     if not levels.duplicated(["model", "question"]).any():
-        return None
-    return charts.tradeoff(
+        return []
+    return plane.panels(
         levels,
         findings[findings["model"] != CLINICIANS],
         questions={one.name: results.question_label(data, one.name) for one in data.outcomes},
