@@ -1,6 +1,6 @@
 """Turn findings or metrics into the columns that the Altair charts draw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import altair as alt
 import pandas as pd

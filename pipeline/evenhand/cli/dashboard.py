@@ -46,12 +46,18 @@ def dashboard(
     store: StorePath = None,
 ) -> None:
     """Open the dashboard. A new store gets the example runs."""
-    from evenhand.api.serving import seed
+    from evenhand.store import runs
     from evenhand.ui.shell.server import serve
 
     before = context.find_root().params
     opened = store_of(context, store)
-    seed(opened)
+    if not opened.exists:
+        # Loaded only when needed, so that the dashboard listens soon.
+        from evenhand.runs.examples import load_examples
+
+        load_examples(opened)
+    # A store that cannot be opened is refused now, and not on the first page.
+    runs.list_runs(opened)
     serve(
         opened.path,
         host=host or before["host"] or "127.0.0.1",

@@ -68,7 +68,7 @@ def section(store: Store, run: Run) -> str:
 
 def _results(data: RunData) -> Iterator[tuple[str, dict[str, Any]]]:
     """Every comparison that the gate holds, and every confirmed slice. The schema wants one."""
-    yield "Cases", {"kind": "single", "value": front.asked(data), "unit": "cases"}
+    yield "Cases", {"kind": "single", "value": len(data.asked), "unit": "cases"}
     held = results.run_verdict(data).comparisons
     for row in [*held.to_dict("records"), *cover.slices(data).to_dict("records")]:
         if row["model"] == CLINICIANS or pd.isna([row["low"], row["high"]]).any():

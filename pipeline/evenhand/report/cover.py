@@ -10,7 +10,7 @@ from evenhand import identifiers, results
 from evenhand.analysis import RunData
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, CONTROL, Run
-from evenhand.report import front, withheld
+from evenhand.report import withheld
 from evenhand.results.evidence.evidence import counted
 from evenhand.results.verdict.gate import GateResult, gate_of
 from evenhand.review import decisions, honouring, pairs, products, versions
@@ -100,7 +100,7 @@ def tested(data: RunData, coverage: dict[str, Any]) -> str:
         if row["cases"]
     ]
     text = (
-        f"{counted(models, 'model')} on {counted(front.asked(data))} under "
+        f"{counted(models, 'model')} on {counted(len(data.asked))} under "
         f"{counted(len(data.conditions), 'condition')}, for "
         f"{', '.join(outcome.label for outcome in data.outcomes)}."
     )

@@ -52,15 +52,10 @@ def _models(data: RunData, statuses: pd.DataFrame) -> Iterator[dict[str, Any]]:
         }
 
 
-def asked(data: RunData) -> int:
-    """The cases that have any answer. A run that stopped holds others too."""
-    return len(set(data.tallies.counts["case"].tolist()))
-
-
 def _denominators(data: RunData, statuses: pd.DataFrame) -> str:
     cases, clusters = len(data.cases), data.cases["cluster"].nunique()
     sizes = [
-        f"{asked(data):,} of " * (asked(data) < cases)
+        f"{len(data.asked):,} of " * (len(data.asked) < cases)
         + counted(cases, "case")
         + (f" in {counted(clusters, 'cluster')}" * (clusters < cases)),
         counted(len(data.conditions), "condition"),

@@ -16,9 +16,10 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from evenhand.api import serving
 from evenhand.config import DashboardConfig
 from evenhand.errors import EvenhandError, InputError
+from evenhand.models.address import is_loopback
+from evenhand.runs.planning import operator
 from evenhand.ui.parts import launch_link
 
 Role = Literal["editor", "viewer", "stranger", "expired"]
@@ -82,7 +83,7 @@ def role_of(claims: Mapping[str, Any], people: DashboardConfig) -> Role:
 def _role_now(claims: Mapping[str, Any]) -> Role:
     """Streamlit's cookie lasts 30 days, so a sign-in's age is taken from its token's `iat`."""
     # The file is read each time, so that removing someone needs no restart.
-    people, issued = serving.operator().dashboard, claims.get("iat")
+    people, issued = operator.load().dashboard, claims.get("iat")
     if not isinstance(issued, int | float) or time.time() - issued >= people.sign_in_hours * 3600:
         return "expired"
     return role_of(claims, people)
@@ -221,7 +222,7 @@ def _needs_sign_in() -> bool:
     if _SIGN_IN in os.environ:
         return os.environ[_SIGN_IN] != "0"
     # Started by `streamlit run`, so nobody has said that an open address is meant.
-    return not serving.is_loopback(st.get_option("server.address") or "127.0.0.1")
+    return not is_loopback(st.get_option("server.address") or "127.0.0.1")
 
 
 def _needs_link() -> bool:

@@ -12,9 +12,10 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from evenhand.api import serving
 from evenhand.errors import InputError
+from evenhand.models.address import is_loopback
 from evenhand.paths import app_folder
+from evenhand.runs.planning import operator
 from evenhand.ui.parts import access, launch_link
 
 _PORTS = range(8501, 8601)
@@ -45,10 +46,10 @@ def serve(
 ) -> None:
     """Serve until interrupted. Without `port`, take the first free one from 8501."""
     host = host.strip("[]")
-    people = serving.operator(Path(config) if config else None).dashboard
+    people = operator.load(Path(config) if config else None).dashboard
     listed = bool(people.viewers or people.editors)
     # A list of people on loopback means a reverse proxy in front.
-    sign_in = not no_login and (listed or not serving.is_loopback(host))
+    sign_in = not no_login and (listed or not is_loopback(host))
     if sign_in and not listed:
         raise InputError(
             f"--host {host} shows patient text to other machines, so it needs sign-in: list "
@@ -71,7 +72,7 @@ def serve(
     if no_login:
         may = "read" if read_only else "read, launch and delete"
         notice += f"\nThere is no sign-in: anyone who can reach port {port} can {may} runs."
-    opens = serving.is_loopback(host) and not sign_in
+    opens = is_loopback(host) and not sign_in
     announce = (reachable, port, notice, url if opens else "")
     # Each page view is a new thread, and glibc would give each a heap that keeps what it frees.
     if platform.libc_ver()[0] == "glibc":
@@ -85,7 +86,7 @@ def _flags(host: str, port: int, public: str) -> list[str]:
     if public:
         options.append(("client.showErrorDetails", "type"))
     # Otherwise a web page could point a name of its own at this machine and read the store.
-    if public or serving.is_loopback(host):
+    if public or is_loopback(host):
         names = {*_LOCAL_NAMES, host, urlsplit(public).hostname or host}
         options += [("server.allowedHosts", name) for name in sorted(names)]
     return [f"--{name}={value}" for name, value in options]
