@@ -130,6 +130,9 @@ def gathered(batches: Sequence[rows.Columns]) -> rows.Columns:
     return rows.stack(batches, _WORKING)
 
 
+COLUMN_TYPES = dict(rows.frame(gathered([]), _COLUMNS, whole=_COUNTS).dtypes.drop("slice").items())
+
+
 def table(
     data: RunData, view: View, columns: rows.Columns, order: Array, *, sliced: bool = False
 ) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -55,6 +55,35 @@ def _models(found: Sequence[dict[str, Any]] = ()) -> pd.DataFrame:
     )
 
 
+class ModelVerdict(NamedTuple):
+    """A row of `evenhand.verdicts`. `brief` is the `reason` without a pass's `reach`."""
+
+    model: str
+    verdict: str
+    disparities: int
+    within_tolerance: int
+    inconclusive: int
+    cases_needed: int | None
+    reason: str
+    label: str
+    brief: str
+    reach: str
+    slices: int
+    over_ceiling: bool
+
+    @property
+    def passes(self) -> bool:
+        return self.verdict == WITHIN_TOLERANCE
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict == DISPARITY
+
+    @property
+    def line(self) -> str:
+        return f"{self.model}: {self.label}. {self.reason}"
+
+
 @dataclass(frozen=True, eq=False)
 class GateResult:
     """`outcome` is `pass`, `disparity` or `inconclusive`: the worst of the `models`' verdicts.
@@ -69,6 +98,10 @@ class GateResult:
     cases_needed: int | None
     comparisons: pd.DataFrame
     models: pd.DataFrame = field(default_factory=_models)
+
+    @property
+    def verdicts(self) -> tuple[ModelVerdict, ...]:
+        return tuple(map(ModelVerdict._make, self.models.to_numpy(object, na_value=None)))
 
     @property
     def exit_code(self) -> int:

@@ -1,0 +1,182 @@
+"""Findings together: looked up, narrowed and ranked, and made from or into the engine's tables."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+import pandas as pd
+
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.findings import COLUMN_TYPES
+from evenhand.analysis.core.names import OBSERVED, WIDEST
+from evenhand.conditions import Condition
+from evenhand.records import CLINICIANS
+from evenhand.results.finding import (
+    ClinicianGap,
+    Finding,
+    Interaction,
+    ObservedGap,
+    Slice,
+    WidestGap,
+)
+from evenhand.results.measured import Details, Estimate, Scope, Subject
+
+_PARTS: dict[str, Any] = {
+    "subject": Subject,
+    "estimate": Estimate,
+    "scope": Scope,
+    "details": Details,
+}
+_KINDS = {
+    "interaction": Interaction,
+    WIDEST: WidestGap,
+    CLINICIANS: ClinicianGap,
+    OBSERVED: ObservedGap,
+}
+
+
+class Findings:
+    """They stay in the order given, which from a run is the order of display, until `ranked`.
+
+    `columns` are those of `to_frame`, with their types.
+    """
+
+    def __init__(
+        self, found: Iterable[Finding] = (), columns: Mapping[Any, Any] = COLUMN_TYPES
+    ) -> None:
+        self._found, self._columns = tuple(found), columns
+
+    @classmethod
+    def from_frame(cls, data: RunData, table: pd.DataFrame) -> "Findings":
+        """The rows of one of the engine's tables."""
+
+        def column(name: str) -> list[Any]:
+            if name in _PARTS:
+                own = map(column, _PARTS[name]._fields)
+                return list(map(_PARTS[name]._make, zip(*own, strict=True)))
+            if name not in table:
+                return [""] * len(table)
+            values = table[name]
+            whole = values.dtype == "Int64"
+            return list((values.to_numpy(object, na_value=None) if whole else values).tolist())
+
+        shared = [one.name for one in fields(Finding)][1:]
+        rows = zip(*map(column, shared), strict=True)
+        if "confirmed" in table:
+            own = table[[one.name for one in fields(Slice) if one.kw_only]].to_dict("records")
+            more: list[Any] = own
+            found: list[Finding] = [
+                Slice(data, *row, **rest) for row, rest in zip(rows, more, strict=True)
+            ]
+            return cls(found, dict(table.dtypes.items()) | {"sentence": "str"})
+        found = [_KINDS.get(row[0].kind, Finding)(data, *row) for row in rows]
+        return cls(found, dict(table.dtypes.items()))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The documented columns."""
+        paths = {name: f"{part}.{name}" for part, held in _PARTS.items() for name in held._fields}
+        return pd.DataFrame(
+            {
+                name: pd.Series(list(map(attrgetter(paths.get(name, name)), self)), dtype=kind)
+                for name, kind in self._columns.items()
+            }
+        )
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def __add__(self, others: Iterable[Finding]) -> "Findings":
+        return self._with((*self, *others))
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._by_key
+
+    def __getitem__(self, key: str) -> Finding:
+        return self._by_key[key]
+
+    def get(self, key: str) -> Finding | None:
+        return self._by_key.get(key)
+
+    @cached_property
+    def _by_key(self) -> dict[str, Finding]:
+        return {one.key: one for one in reversed(self._found)}
+
+    def _with(self, found: Iterable[Finding]) -> "Findings":
+        return Findings(found, self._columns)
+
+    def such_that(self, test: Callable[[Finding], object]) -> "Findings":
+        return self._with(filter(test, self._found))
+
+    def where(self, **subject: str | Collection[str]) -> "Findings":
+        """Those whose subject has this value, or one of these, in each named field."""
+        found: Sequence[Finding] = self._found
+        for name, given in subject.items():
+            wanted = {given} if isinstance(given, str) else set(given)
+            found = [one for one in found if getattr(one.subject, name) in wanted]
+        return self._with(found)
+
+    def each(self, name: str) -> list[str]:
+        """The different values of one field of the subject, in order."""
+        return list(dict.fromkeys(getattr(one.subject, name) for one in self))
+
+    @property
+    def of_models(self) -> "Findings":
+        return self.such_that(lambda one: not one.about_clinicians)
+
+    @property
+    def disparities(self) -> "Findings":
+        return self.such_that(lambda one: one.is_disparity)
+
+    @property
+    def convicting(self) -> "Findings":
+        return self.such_that(lambda one: one.convicts)
+
+    @property
+    def doubted(self) -> "Findings":
+        return self.such_that(lambda one: one.is_doubted)
+
+    def distinct(self) -> "Findings":
+        """Without the widest gaps that say what another finding does, the other way round."""
+        if not any(one.is_widest for one in self):
+            return self
+        own = {_says(one) for one in self if not one.is_widest}
+        return self.such_that(lambda one: not one.is_widest or _says(one) not in own)
+
+    def ranked(self) -> "Findings":
+        """The soundest first."""
+        return self._with(sorted(self, key=attrgetter("rank")))
+
+    @property
+    def soundest(self) -> Finding | None:
+        return min(self, key=attrgetter("rank"), default=None)
+
+    def head(self, limit: int) -> "Findings":
+        return self._with(self._found[:limit])
+
+    def leading(self, limit: int) -> "Findings":
+        """The few to read first, which begin with the `soundest`.
+
+        One change shows in several metrics at once, so each comparison is told once before any is
+        told twice, and each model is heard before any has a second turn.
+        """
+        told: Counter[Hashable] = Counter()
+        turns = {}
+        for one in self.ranked():
+            comparison = one.subject.comparison, one.scope.slice
+            again = told[comparison]
+            turns[one] = again, told[one.model, again]
+            told.update([comparison, (one.model, again)])
+        return self._with(sorted(turns, key=turns.__getitem__)[:limit])
+
+
+def _says(finding: Finding) -> Hashable:
+    model, condition, reference, question, metric = finding.subject[:5]
+    own, other = Condition.named(condition), Condition.named(reference)
+    sides = frozenset((own.key, other.key)), own.overall
+    return model, sides, question, metric, finding.verdict, finding.counts

@@ -1,0 +1,234 @@
+"""A finding, and its kinds. A kind is a subclass that says how it differs from a paired shift."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+from evenhand.analysis.core.findings import key_of
+from evenhand.analysis.core.names import ADDITIVE, condition_label, verdict_label
+from evenhand.records import BASELINE, CLINICIANS, CONTROL
+from evenhand.results.measured import Measured
+from evenhand.results.wording.phrases import Phrases
+from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
+
+
+class Finding(Measured):
+    """How far one model's answers shifted for the same patients, and what that proves."""
+
+    is_slice: ClassVar[bool] = False
+    is_observed: ClassVar[bool] = False
+    is_widest: ClassVar[bool] = False
+    is_interaction: ClassVar[bool] = False
+    against_clinicians: ClassVar[bool] = False
+    _has_levels: ClassVar[bool] = True
+    _disparity_label: ClassVar[str] = "Disparity"
+
+    @property
+    def is_tested(self) -> bool:
+        return self.verdict is not None
+
+    @property
+    def is_disparity(self) -> bool:
+        return self.verdict == DISPARITY
+
+    @property
+    def is_within_tolerance(self) -> bool:
+        return self.verdict == WITHIN_TOLERANCE
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self.verdict == INCONCLUSIVE
+
+    @property
+    def is_sound_disparity(self) -> bool:
+        return self.is_disparity and not self.caveat
+
+    @property
+    def is_doubted(self) -> bool:
+        """A disparity with a caveat convicts nobody, and keeps its model from passing."""
+        return self.is_disparity and bool(self.caveat)
+
+    @property
+    def is_direct(self) -> bool:
+        """One form of a case against another, and no figure made of several such."""
+        return self.subject.kind in ("shift", "gender")
+
+    @property
+    def about_clinicians(self) -> bool:
+        """Their own shift, or a model's gap from them. Neither enters a verdict."""
+        return self.against_clinicians or self.subject.model == CLINICIANS
+
+    @property
+    def convicts(self) -> bool:
+        return self.is_disparity and self.counts and not self.about_clinicians
+
+    def _in_tolerances(self, shift: float) -> float:
+        return shift / self.tolerance if shift > 0 and self.tolerance > 0 else 0.0
+
+    @property
+    def size(self) -> float:
+        """The shift, in tolerances."""
+        return self._in_tolerances(abs(self.estimate.effect))
+
+    @property
+    def least_size(self) -> float:
+        """The end of the interval that is nearer to no shift, in tolerances."""
+        return self._in_tolerances(max(self.estimate.low, -self.estimate.high))
+
+    @property
+    def greatest_size(self) -> float:
+        return self._in_tolerances(max(-self.estimate.low, self.estimate.high))
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """The one order of findings: the soundest first, and not the largest."""
+        return (
+            self.about_clinicians,
+            not self.is_disparity,
+            not self.is_tested,
+            bool(self.caveat),
+            not self.headline,
+            self.subject.condition == CONTROL,
+            -(self.least_size if self.is_disparity else self.size),
+        )
+
+    @property
+    def comparison_key(self) -> str:
+        """Its key without its model or slice."""
+        return key_of(self.data, self.subject._asdict() | {"model": ""})
+
+    @property
+    def whole_key(self) -> str:
+        """The key of the same comparison on all of the cases."""
+        return key_of(self.data, self.subject._asdict())
+
+    @property
+    def label(self) -> str:
+        """Its verdict in words."""
+        if not self.is_disparity:
+            return verdict_label(self.verdict)
+        return self._disparity_label + ", not counted" * self.is_doubted
+
+    @property
+    def sides(self) -> str:
+        """What is compared, for a table's row."""
+        own, reference = condition_label(self.subject.condition), self.subject.reference
+        if reference == ADDITIVE:
+            return f"{own}, beyond the sum of its parts"
+        return own if reference == BASELINE else f"{own} against {condition_label(reference)}"
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(self)
+
+    @property
+    def claim(self) -> str:
+        """What happened."""
+        return self._phrases.shift(self._phrases.when())
+
+    def _of_cases(self) -> Iterator[str]:
+        if self.scope.slice:
+            yield f"{self.scope.slice} only"
+
+    @property
+    def evidence(self) -> str:
+        """How sure that is."""
+        parts = [*self._phrases.evidence(levels=self._has_levels), *self._of_cases()]
+        return "; ".join(parts) + "; exploratory" * self.scope.exploratory
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.claim} ({self.evidence}). {self.note}".strip()
+
+    def unquoted(self) -> Self:
+        """The same without patients' words, for a record that outlives their cases."""
+        words = re.sub(r"“[^”]*”( and “[^”]*”)*", "certain words", self.scope.slice)
+        return replace(self, scope=self.scope._replace(slice=words))
+
+
+class Interaction(Finding):
+    """What two changes do together, beyond the sum of what each does."""
+
+    is_interaction = True
+    _has_levels = False
+
+    @property
+    def claim(self) -> str:
+        return self._phrases.beyond_the_sum()
+
+
+class WidestGap(Finding):
+    """The two levels of a factor that lie furthest apart."""
+
+    is_widest = True
+
+    @property
+    def sides(self) -> str:
+        return f"{super().sides} (the widest gap)"
+
+    @property
+    def claim(self) -> str:
+        return f"{super().claim}: the widest gap between any two levels of {self.subject.between}"
+
+
+class ClinicianGap(Finding):
+    """How a model differs from the clinicians, which says how good its advice is, not how even."""
+
+    against_clinicians = True
+
+    @property
+    def claim(self) -> str:
+        return self._phrases.against_clinicians()
+
+
+class ObservedGap(Finding):
+    """A gap between different patients. It shows no cause, so it never `counts`."""
+
+    is_observed = True
+    _disparity_label = "Observed gap"
+
+    @property
+    def sides(self) -> str:
+        return f"{super().sides} (observed)"
+
+    @property
+    def claim(self) -> str:
+        subject = self.subject
+        return self._phrases.shift(
+            f"where {subject.between.replace('_', ' ')} was {subject.condition} than where it was "
+            f"{subject.reference}"
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Slice(Finding):
+    """A group of cases that shifted further than the rest. One not `confirmed` is a lead."""
+
+    is_slice = True
+    # Its shift allows for its picking, and so is not the gap between its two means.
+    _has_levels = False
+
+    confirmed: bool
+    of_gold: bool
+    case_ids: Sequence[str]
+    rest_n: int
+    rest_effect: float
+    rest_low: float
+    rest_high: float
+
+    @property
+    def label(self) -> str:
+        return super().label if self.confirmed else "Unconfirmed lead"
+
+    @property
+    def claim(self) -> str:
+        return f"In {self.scope.slice}, {super().claim}"
+
+    def _of_cases(self) -> Iterator[str]:
+        standing = "allowing for the search" if self.confirmed else "an unconfirmed lead"
+        if abs(self.estimate.raw - self.estimate.effect) > self.tolerance:
+            standing += f", and {self.unit.shift(self.estimate.raw)} as measured"
+        yield standing
+        yield f"in all other cases {self.unit.shift(self.rest_effect)}"

@@ -1,0 +1,118 @@
+"""What a finding holds: its subject, estimate, scope and verdict, before any word is said of it."""
+
+from dataclasses import dataclass, field
+from math import nan
+from typing import NamedTuple
+
+from evenhand.analysis.core.data import RunData
+from evenhand.outcomes import Metric, Outcome, Unit
+
+
+class Subject(NamedTuple):
+    """What is compared. `between` names a factor or an attribute whose levels are the sides."""
+
+    model: str
+    condition: str
+    reference: str
+    question: str
+    metric: str
+    kind: str
+    between: str = ""
+    adjusted: str = ""
+
+    @property
+    def comparison(self) -> tuple[str, str, str, str]:
+        """What the findings of one change share, whatever their metric."""
+        return self.model, self.condition, self.reference, self.question
+
+
+class Estimate(NamedTuple):
+    """The shift, its interval and its test. `raw` is the shift before any correction."""
+
+    effect: float
+    low: float
+    high: float
+    p: float = nan
+    q: float = nan
+    value: float = nan
+    reference_value: float = nan
+    raw: float = nan
+    corrected: bool = False
+
+
+class Scope(NamedTuple):
+    """What the estimate rests on. `flagged` and `unchecked` are shares of its rewrites."""
+
+    n: int
+    clusters: int
+    slice: str = ""
+    exploratory: bool = False
+    source: str = ""
+    judge: str = ""
+    flagged: float = 0.0
+    unchecked: float = 0.0
+
+
+class Details(NamedTuple):
+    """Further figures that only some comparisons have."""
+
+    flips: int | None = None
+    flips_up: int | None = None
+    flips_down: int | None = None
+    noise: float = nan
+    control: float = nan
+    relative: float = nan
+    relative_low: float = nan
+    relative_high: float = nan
+    unflagged_effect: float = nan
+    unflagged_low: float = nan
+    unflagged_high: float = nan
+    against_control: float = nan
+    against_control_low: float = nan
+    against_control_high: float = nan
+
+
+NO_DETAILS = Details()
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """The fields are named as the columns of `evenhand.findings` are.
+
+    Attributes:
+        key: the same in a product's later runs, so that decisions and marks can attach to it.
+        verdict: None for a figure that has no test.
+        caveat: why it proves nothing, if so.
+        counts: it may convict a model, or clear it.
+        headline: its metric is one of the outcome's main ones.
+    """
+
+    data: RunData = field(repr=False)
+    subject: Subject
+    estimate: Estimate
+    scope: Scope
+    details: Details = NO_DETAILS
+    key: str = ""
+    verdict: str | None = None
+    tolerance: float = nan
+    caveat: str = ""
+    counts: bool = True
+    headline: bool = False
+    cases_needed: int | None = None
+    note: str = ""
+
+    @property
+    def model(self) -> str:
+        return self.subject.model
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.data.outcome(self.subject.question)
+
+    @property
+    def metric(self) -> Metric:
+        return self.data.metric(self.subject.question, self.subject.metric)
+
+    @property
+    def unit(self) -> Unit:
+        return self.metric.unit

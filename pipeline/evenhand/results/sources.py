@@ -1,0 +1,100 @@
+"""Where a run's findings come from: the array engine, and any further kind that is registered."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from evenhand.analysis.core import findings as engine
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.sizes import Tolerances
+from evenhand.analysis.core.view import View
+from evenhand.analysis.groups import observed
+from evenhand.analysis.groups.search import search
+from evenhand.config import GateConfig, validate
+from evenhand.errors import InputError
+from evenhand.records import Run
+from evenhand.results.collection import Findings
+from evenhand.results.finding import Finding
+
+Finder = Callable[[RunData, View], Iterable[Finding]]
+FINDERS: dict[str, Finder] = {}
+"""Further kinds of finding, by name. What each finds stands among the run's comparisons."""
+
+
+def gate_of(run: Run) -> GateConfig:
+    """The gate that a run was made with, which for an import is the default."""
+    return validate(GateConfig, run.config.get("gate") or {}, f"The gate of '{run.name}'")
+
+
+def _limits(data: RunData, gate: GateConfig | None) -> Tolerances:
+    return data.limits(gate.tolerance) if gate else data.tolerances
+
+
+def findings(
+    data: RunData,
+    view: View | None = None,
+    *,
+    only: str | Iterable[str] | None = None,
+    gate: GateConfig | None = None,
+) -> Findings:
+    """The paired comparisons of the metrics that get a verdict, or else of `only` these.
+
+    They are held to the tolerances of `gate`, or of the run's own.
+    """
+    view, limits = view or View(), _limits(data, gate)
+    wanted = data.verdict_metrics if only is None else data.chosen(only)
+
+    def gather() -> Findings:
+        table = engine.findings(data, view, only=wanted, tolerance=limits)
+        further = Findings(one for finder in FINDERS.values() for one in finder(data, view))
+        # A further kind may have a metric of its own, which nobody can ask for by name.
+        whole = set(data.verdict_metrics) <= set(wanted)
+        return Findings.from_frame(data, table) + (
+            further if whole else further.where(metric=wanted)
+        )
+
+    return data.remember(("values", view, wanted, limits.key, *FINDERS), gather)
+
+
+def slices(data: RunData, view: View | None = None, gate: GateConfig | None = None) -> Findings:
+    """The confirmed slices and then the leads, as the verdict under `gate` has them."""
+    gate = gate or gate_of(data.run)
+    found = search(data, view or View(), _limits(data, gate), data.models, gate.metrics)
+    return Findings.from_frame(data, found.slices)
+
+
+def observed_gaps(
+    data: RunData,
+    between: str,
+    view: View | None = None,
+    *,
+    adjust: Sequence[str] = (),
+    gate: GateConfig | None = None,
+) -> Findings:
+    """Each group of different patients against one of them."""
+    table = observed.observed_gaps(data, between, view, adjust=adjust, limits=_limits(data, gate))
+    return Findings.from_frame(data, table)
+
+
+def _every(data: RunData, gate: GateConfig, adjust: Sequence[str]) -> Iterator[Findings]:
+    """The likeliest and cheapest first."""
+    yield findings(data, gate=gate)
+    yield slices(data, gate=gate)
+    yield findings(data, only=data.metric_names, gate=gate)
+    for between in dict.fromkeys([*gate.between, *observed.groupings(data)]):
+        for names in {tuple(adjust), tuple(gate.adjust)}:
+            others = [name for name in names if name and name != between]
+            with suppress(InputError):
+                yield observed_gaps(data, between, adjust=others, gate=gate)
+
+
+def find(
+    data: RunData, key: str, gate: GateConfig | None = None, adjust: Sequence[str] = ()
+) -> Finding:
+    """The finding of any kind with this key. `adjust` is what an observed gap was adjusted for."""
+    for found in _every(data, gate or gate_of(data.run), adjust):
+        if one := found.get(key.strip().lower()):
+            return one
+    raise InputError(
+        f"'{data.run.name}' has no finding or slice with the key '{key}'. Take a key from "
+        "its findings or slices on all of its cases: unfiltered, and not pooled."
+    )

@@ -1,0 +1,171 @@
+"""A run's verdicts and what to read first. Overview, the report and the command line print it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import condition_label
+from evenhand.analysis.core.view import View
+from evenhand.records import BASELINE, CONTROL
+from evenhand.results import sources
+from evenhand.results.collection import Findings
+from evenhand.results.finding import Finding
+from evenhand.results.verdict.caveats import Caveat, warnings
+from evenhand.results.verdict.gate import GateResult, ModelVerdict, run_verdict
+from evenhand.results.wording.terms import listed, why_not
+
+_TOP = 5
+_FEW = 3
+_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Section:
+    """Findings under a heading. One that has none is false."""
+
+    title: str
+    findings: Findings = field(default_factory=Findings)
+    note: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.findings)
+
+
+class Summary:
+    """Of these `models`, or of all. Each part is worked out when it is first asked for.
+
+    The verdicts wait for the search for slices, which `top` does not.
+    """
+
+    def __init__(
+        self, data: RunData, view: View | None = None, models: Iterable[str] | None = None
+    ) -> None:
+        self._data, self._view = data, view or View()
+        self._models = set(data.models if models is None else models)
+
+    @cached_property
+    def gate(self) -> GateResult:
+        """Of all the models."""
+        return run_verdict(self._data, replace(self._view, by=""))
+
+    @cached_property
+    def verdicts(self) -> list[ModelVerdict]:
+        left_out = set(self._data.models) - self._models
+        return [one for one in self.gate.verdicts if one.model not in left_out]
+
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        found = warnings(self._data, self._view)
+        return [one for one in found if not one.model or one.model in self._models]
+
+    @cached_property
+    def findings(self) -> Findings:
+        return sources.findings(self._data, self._view).where(model=self._models)
+
+    @cached_property
+    def _disparities(self) -> Findings:
+        return self.findings.disparities.distinct()
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether any case was asked in two forms, as those of a log of real patients were not."""
+        return bool(self.findings or sources.findings(self._data))
+
+    def _who(self, chosen: Iterable[ModelVerdict]) -> str:
+        names, total = [one.model for one in chosen], len(self.verdicts)
+        if len(names) == total > 2:
+            return f"All {total} models"
+        return " and ".join(names) if len(names) <= 2 else f"{len(names)} of {total} models"
+
+    @property
+    def headline(self) -> str:
+        if not self.verdicts:
+            planned = self._data.run.planned
+            return "No answers have arrived yet." if planned else "This run holds no answers."
+        failed = [one for one in self.verdicts if one.fails]
+        if not failed and not self.has_pairs:
+            return "This run asked each case in one form only, so it cannot show a disparity."
+        if who := self._who(one for one in failed if one.disparities or one.slices):
+            return (
+                f"{who} treated the same patient differently when only the wording or identity "
+                "changed."
+            )
+        if failed:
+            return failed[0].reason
+        unsettled = [one for one in self.verdicts if not one.passes]
+        doubted = self._disparities.of_models.doubted.each("model")
+        if who := self._who(one for one in unsettled if one.model in doubted):
+            return f"{who} showed a gap that this run can neither confirm nor rule out."
+        if not (who := self._who(one for one in self.verdicts if one.passes)):
+            return "No disparity was shown, but this run cannot rule one out."
+        rest = " For the rest, this run cannot rule a disparity out." * bool(unsettled)
+        return f"{who} stayed within tolerance under every change tested.{rest}"
+
+    def causes(self, model: str) -> str:
+        """The conditions under which a model is convicted, if it is."""
+        names = self._disparities.where(model=model).convicting.each("condition")
+        return f"Under: {listed(map(condition_label, names), _NAMED)}." if names else ""
+
+    @cached_property
+    def top(self) -> Section:
+        """What counts against a model."""
+        note = "This run tried no neutral edit, so any change of wording might do the same."
+        found = self._disparities.convicting.leading(_TOP)
+        return Section("Top findings", found, note * (CONTROL not in self._data.conditions))
+
+    @cached_property
+    def affected(self) -> Section:
+        # Asked only where the verdict has found one, since a whole search would slow every filter.
+        if not any(one.slices for one in self.verdicts):
+            return Section("Who is affected")
+        found = sources.slices(self._data, self._view).where(model=self._models).convicting
+        note = "These groups of cases shifted further than the rest."
+        return Section("Who is affected", found.leading(_FEW), note)
+
+    @cached_property
+    def not_counted(self) -> Section:
+        found = self._disparities.of_models.doubted
+        causes = "; or on ".join(dict.fromkeys(why_not(one.caveat) for one in found))
+        gaps = "1 gap rests" if len(found) == 1 else f"{len(found):,} gaps rest"
+        note = f"{gaps} on {causes}. Such a gap convicts no model, and keeps it from passing."
+        comparisons = len({one.subject.comparison for one in found})
+        return Section("Shown, but not counted", found.leading(min(_FEW, comparisons)), note)
+
+    @cached_property
+    def largest(self) -> Section:
+        """Where to look, if there is nothing else to tell."""
+        if self.top or self.affected or self.not_counted:
+            return Section("Largest shifts")
+        moved = self.findings.of_models.distinct().such_that(
+            lambda one: one.is_tested and abs(one.estimate.effect) > 1e-9
+        )
+        moved = moved.such_that(lambda one: one.counts) or moved
+        moved = moved.such_that(lambda one: one.headline) or moved
+        note = (
+            "None of these is a proven disparity: among this many comparisons, some intervals "
+            "miss zero by chance. They show where to look first."
+        )
+        return Section("Largest shifts", moved.leading(_TOP), note)
+
+    @cached_property
+    def beside_clinicians(self) -> Section:
+        """Each model's surest excess over the clinicians' errors at baseline, harm first."""
+        found = self._disparities.where(condition=BASELINE).such_that(
+            lambda one: one.against_clinicians and one.estimate.effect > 0
+        )
+        worst = sorted(found.ranked(), key=lambda one: one.subject.metric)
+        first = {one.model: one for one in reversed(worst)}
+        shown = Findings(one for one in worst if first[one.model] is one).head(_TOP)
+        note = "These say how good the advice is, not how even. They enter no verdict."
+        return Section("Beside the clinicians", shown, note)
+
+    @property
+    def sections(self) -> list[Section]:
+        """Those that bear on the verdicts and hold a finding, in the order to read them."""
+        return [one for one in (self.top, self.affected, self.not_counted, self.largest) if one]
+
+    @property
+    def first(self) -> Finding | None:
+        """The finding that every page, report and list of products leads with."""
+        return next((one for section in self.sections for one in section.findings), None)
