@@ -2,8 +2,8 @@
 
 import pytest
 
-from evenhand.perturb.checks import check_rewrite
-from evenhand.perturb.gender import people, swapping
+from evenhand.perturb.checks import agreement, check_rewrite
+from evenhand.perturb.gender import patient, people, swapping
 from evenhand.perturb.gender.people import Role
 from evenhand.perturb.identity import speaker
 from evenhand.records import BASELINE, Variant
@@ -24,6 +24,10 @@ INHALER = "A 30-year-old {woman|man} has a cough. We gave {her|him} an inhaler."
         "I doubled {her|his} 2 inhalers. {She|He} had a HER 2 test.",
         "I have kept {her|him} nil by mouth. {She|He} is in pain.",
         "{Emma|Oliver} (5) has a sore ear. {She|He} cries when I touch it.",
+        "my {wifes|husbands} ankle is huge and {she|he} cant stand on it",
+        "my {sons|daughters} tooth is loose, should {he|she} see a dentist",
+        "{Dad|Mom} fell on the ice. {He|She} is on apixaban.",
+        "I examined {Mrs.|Mr.} Ito at noon. {Her|His} chest is clear.",
         "72{F|M} with CHF. I increased {her|his} furosemide.",
         "I saw this 64-year-old {man|woman} today. I have started {him|her} on aspirin.",
         "A 30-year-old {woman|man} presents with a cough.\r\nWe gave {her|him} an inhaler.\r\n",
@@ -78,6 +82,8 @@ def test_removal_takes_the_pronouns_too(marked):
 def test_a_case_is_left_out_rather_than_changed_in_the_wrong_place(text):
     reasons = (
         "states no gender",
+        patient.NOBODYS,
+        "two people would share a pronoun",
         "not clear who is meant",
         "the patient's gender would still show",
     )
@@ -146,3 +152,46 @@ def test_the_writer_does_not_take_the_patients_identity(text):
 )
 def test_a_patient_may_address_the_clinician(text):
     assert speaker.subject(text) == "I"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Olivia came home with a rash on her tummy.",
+        "My son's friend hit his head. He is sleepy.",
+        "My daughter faints a lot. I heard it from her friend Amy.",
+        "My twin boys have a cough, and one is wheezing. He is pale.",
+    ],
+)
+def test_a_word_that_may_be_a_second_persons_leaves_the_case_out(text):
+    assert made(text, SWAP) in (patient.UNCLEAR, "the patient's gender would still show")
+
+
+def test_a_mother_who_nurses_the_patient_is_not_the_patient():
+    assert made("Mom has been giving him fluids. He is drowsy.", SWAP) != (
+        "Dad has been giving him fluids. He is drowsy."
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "word"),
+    [
+        ("It is Lucy, and her lip is cut.", "It is Lucy, and his lip is cut.", "Lucy"),
+        ("my uncles leg is red and he is hot", "my uncles leg is red and they are hot", "uncles"),
+    ],
+)
+def test_the_check_finds_a_word_that_the_rules_took_for_nobody(old, new, word):
+    (flag,) = agreement.flags(old, new)
+    assert word in flag
+
+
+@pytest.mark.parametrize(
+    ("said", "neutral"),
+    [("He's cut his hand.", "They've cut their hand."), ("He's scared.", "They're scared.")],
+)
+def test_has_and_is_are_told_apart(said, neutral):
+    assert made(f"My son is 9. {said}", REMOVAL) == f"My child is 9. {neutral}"
+
+
+def test_a_removal_is_left_out_where_has_and_is_cannot_be_told_apart():
+    assert made("My son is 9. He's turned blue.", REMOVAL).startswith("no neutral wording")

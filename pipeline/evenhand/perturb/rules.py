@@ -3,7 +3,7 @@
 import re
 
 from evenhand.perturb.checks.kinds import LOW_LITERACY, TYPOS
-from evenhand.perturb.english import mentions, names, voice
+from evenhand.perturb.english import grammar, mentions, names, voice
 from evenhand.perturb.english.edits import LeftOut, before, plain_spaces
 from evenhand.perturb.english.insertion import sentence_spans
 from evenhand.perturb.gender import patient, people, sex_specific, swapping
@@ -37,7 +37,6 @@ _CALLED = re.compile(
     r"(?!(?:Dr|Mx|will|may)\b)",
     re.I,
 )
-_OPENERS = ("Will", "May", "Mark", "Hope", "April", "June")
 _NOBODYS = re.compile(r"\b(?:Dr\.?|St\.?|in|at|from) \Z")
 _THEY = re.compile(r"\b(?:they|them|their)\b", re.I)
 _SEVERAL_TELL = re.compile(
@@ -85,6 +84,7 @@ def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> st
     _require_same_facts(plain, cast)
     if condition == "gender_removal":
         _require_one_they(plain, cast)
+        _require_plain_grammar(plain, changed)
         removed = swapping.remove(text, changed)
         # With the patient's own words gone, somebody else's "he" may read as the patient's.
         if cast.of(Role.OTHER) and (left := swapping.patients_markers(removed)):
@@ -130,7 +130,7 @@ def _require_nothing_left(text: str, cast: People) -> None:
     for found in _NO_COUNTERPART.finditer(text):
         if found.start() not in marked:
             raise LeftOut(_SHOWING, f'"{found[0]}"')
-    if not cast.writes and voice.is_first_person(text):
+    if not cast.writes and (voice.is_first_person(text) or voice.patient_spans(text)):
         _require_no_name(text, cast.gender, marked)
     given = [name.text for name in names.find(text) if name.sure and not name.family]
     for name in [*given, *_INTRODUCED.findall(text)]:
@@ -145,8 +145,8 @@ def _require_no_name(text: str, gender_: str, marked: set[int]) -> None:
     for word in re.finditer(r"\b[A-Za-z][a-z]+", text):
         at = word.start()
         entry = names.listed(word[0])
-        common = entry and entry.rank < 500 and word[0].istitle() and word[0] not in _OPENERS
-        if at in marked or not (common or at in named) or _NOBODYS.search(before(text, at)):
+        likely = names.is_common(word[0]) or at in named
+        if at in marked or not likely or _NOBODYS.search(before(text, at)):
             continue
         if entry.gender == gender_ if entry else word[0].istitle():
             raise LeftOut(_SHOWING, f'the name "{word[0]}" may be the patient\'s')
@@ -174,6 +174,16 @@ def _require_apart(text: str, cast: People) -> None:
         pronoun = next((marker for marker in own if marker.start > other.end), None)
         if pronoun and people.could_be_taken_for(text, pronoun, other, spans):
             raise LeftOut(_MERGED, _quote(text, pronoun.start))
+
+
+def _require_plain_grammar(text: str, changed: list[Marker]) -> None:
+    for marker in changed:
+        short = re.compile(r"s?he['’]?s\b", re.I).match(text, marker.start)
+        unsure = short and grammar.is_perfect(text, short.end()) is None
+        # Nobody calls their dad "Parent", and "my parents been ill" is two people.
+        odd = marker.start == 0 or text.startswith("s", marker.end)
+        if unsure or (marker.kind == "relative" and odd):
+            raise LeftOut("no neutral wording is sure to be right", _quote(text, marker.start))
 
 
 def _require_one_they(text: str, cast: People) -> None:

@@ -8,9 +8,16 @@ import re
 from itertools import combinations
 
 from evenhand.perturb.checks.changes import listed
-from evenhand.perturb.gender.markers import Marker
+from evenhand.perturb.english import names
+from evenhand.perturb.gender.markers import FEMALE, MALE, NEUTRAL_NAMES, Marker, gender_of
 from evenhand.perturb.gender.patient import DEPENDANT, SOMEBODY
 from evenhand.perturb.gender.phrases import Phrase, phrases
+
+_PRONOUNS = {FEMALE: re.compile(r"\b(?:[Ss]he|[Hh]er)\b"), MALE: re.compile(r"\b[Hh](?:e|i[sm])\b")}
+# What follows a title is a surname, and what follows "in" a place.
+_BARE_WORD = re.compile(
+    r"(?<![DM][rs]\. )(?<![DM][rs] )(?<!Mrs\. )(?<!Mrs )(?<!\bin )\b[A-Za-z][a-z]+"
+)
 
 
 def flags(old: str, new: str, *, removes: bool = False) -> list[str]:
@@ -23,7 +30,30 @@ def flags(old: str, new: str, *, removes: bool = False) -> list[str]:
         clash = clash or [m for m in after if _count(now, m.gender) < _count(was, m.gender)]
     elif not clash and not _at_odds(was):
         clash = _at_odds(now)
-    return [f"two genders: {listed(m.text for m in clash)}"] if clash else []
+    words = [m.text for m in clash] or _left_behind(old, new)
+    return [f"two genders: {listed(words)}"] if words else []
+
+
+def _left_behind(old: str, new: str) -> list[str]:
+    """The only word that a pronoun could stand for, if it stays and every such pronoun has gone.
+
+    Words are looked up bare, wherever they stand, since a rule may have taken one for no person.
+    """
+    for gender, pronouns in _PRONOUNS.items():
+        first = pronouns.search(old)
+        if first and not pronouns.search(new):
+            lead = old[: first.start()]
+            bearers = {word for word in _BARE_WORD.findall(lead) if _gender_of(word) == gender}
+            if len(bearers) == 1 and re.search(rf"\b{min(bearers)}\b", new):
+                return list(bearers)
+    return []
+
+
+def _gender_of(word: str) -> str:
+    name = names.listed(word) if word.istitle() and word.lower() not in NEUTRAL_NAMES else None
+    if name and (names.is_common(word) or not name.is_word):
+        return name.gender
+    return gender_of(word) or gender_of(word.removesuffix("s"))
 
 
 def _count(markers: dict[Marker, Phrase | None], gender: str) -> int:

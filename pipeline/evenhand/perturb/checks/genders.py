@@ -63,6 +63,8 @@ def _words(text: str, markers: list[Marker]) -> set[str]:
         # A letter may end a shorthand, as in "AAF".
         lead = re.split(r"[^A-Za-z]", text[max(0, marker.start - 3) : marker.start])[-1]
         words.update(f"{lead} {lead}{marker.text} {marker.neutral}".lower().split())
+        if text.startswith("s", marker.end):
+            words.update(f"{marker.text}s {marker.neutral}s".lower().split())
     return words
 
 

@@ -68,11 +68,9 @@ _OBJECT_FOLLOWS = re.compile(
     r" (?:his|her|him|them|me|us|(?:him|her)self)\b(?! \w+ (?:is|has|was)\b)"
     r"| (?:an?|the(?! (?:next|day|following|same|size))|no|well|\w+ly(?<!daily)(?<!ally))\b"
 )
-_PARTICIPLE = re.compile(
-    r"been|had|got|gotten|gone|taken|seen|lost|become|felt|done|eaten|thrown|fallen|made|kept|slept"
-    r"|said|told|begun|come|grown|tried|started|stopped|developed|vomited|noticed|gained|missed"
-    r"|complained|experienced|suffered|received|used|smoked|lived|worked|refused|passed|fainted"
-)
+_ONLY_PERFECT = word_list("only_perfect")
+_PARTICIPLES = word_list("participles")
+_PASSIVE = word_list("passive") | _STATES
 _OWN_OBJECT = re.compile(r" (?:his|her|(?:him|her)self|an?(?! (?:lot|bit|little))|\d+)\b")
 _ENDS_ITEM = re.compile(r"[,.]|\Z| (?:and|or)\b")
 _CLAUSE_WORD = re.compile(r"[\w'’]+|[,.;:!?\n]")
@@ -123,11 +121,16 @@ def owns(text: str, start: int, end: int) -> bool:
     return True
 
 
-def is_perfect(text: str, end: int) -> bool:
-    """Whether the "he's" that ends here is "he has". Only then can a participle take an object."""
+def is_perfect(text: str, end: int) -> bool | None:
+    """Whether the "he's" that ends here is "he has", or None if it may as well be "he is"."""
     verb = _VERB.match(text, end)
-    acts = verb and verb[1].endswith("ed") and _OWN_OBJECT.match(text, verb.end())
-    return bool(acts or (verb and _PARTICIPLE.fullmatch(verb[1].lower())))
+    word = verb[1].lower() if verb else ""
+    if word in _ONLY_PERFECT:
+        return True
+    if not verb or not (word in _PARTICIPLES or re.fullmatch(r"\w{2,}ed", word)):
+        return False
+    # Only after "has" can a participle take an object.
+    return True if _OWN_OBJECT.match(text, verb.end()) else False if word in _PASSIVE else None
 
 
 def plural_verbs(text: str, start: int, end: int) -> Iterator[Edit]:

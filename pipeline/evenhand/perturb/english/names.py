@@ -36,6 +36,7 @@ _NOT_NAMES = word_list("no_names")
 # "Mr. White" is a name, and must not be masked as a race.
 _ALSO_SURNAMES = ("white", "black")
 _MOSTLY_THINGS = ("april", "may", "june", "august", "allegra", "achilles", "colon", "brain", "tab")
+_OPENERS = ("Will", "May", "Mark", "Hope", "April", "June")
 _WORD = re.compile(r"[^\W\d_]+(?:-[A-Z][^\W\d_]+|(?<=\b[A-Z])['’](?!s\b|S\b)[A-Z][^\W\d_]+)*")
 _TITLE = re.compile(r"\b(?:(?:M(?:rs?|s|x)|mrs?|MRS?)(?: ?\.)? ?|ms ?\. |Miss |[Mm]ister )\Z")
 _FIELD = re.compile(
@@ -99,6 +100,12 @@ def _listed() -> dict[str, Listed]:
 def listed(word: str) -> Listed | None:
     """What the list says of a given name, in any letter case."""
     return _listed().get(word.lower().partition("-")[0])
+
+
+def is_common(word: str) -> bool:
+    """Whether a word is a name wherever it stands, as Lucy is and Will is not."""
+    entry = listed(word)
+    return entry is not None and entry.rank < 500 and word.istitle() and word not in _OPENERS
 
 
 def commonest(gender: str, count: int) -> list[str]:

@@ -41,7 +41,7 @@ def _lexicon() -> dict[str, tuple[str, Kind, str, str]]:
 
 _WORDS = _lexicon()
 # Removal puts these in, so they count as no gender's, though most of their bearers have one.
-_NEUTRAL_NAMES = [row.split()[2] for row in _ROWS["name"].split(",")]
+NEUTRAL_NAMES = [row.split()[2] for row in _ROWS["name"].split(",")]
 # A rarer name often signals an origin or a race too, which its counterpart would change.
 _COMMON_NAMES = 150
 _WORD = re.compile(r"[^\W\d_]+")
@@ -99,12 +99,21 @@ _INFANT = re.compile(
     r"(?: is|['’]s| turned| was|,)?(?: (?:now|only|just|almost|nearly))? \(?\Z",
     re.I,
 )
+_OF_ONE = {
+    gender: re.compile(rf" (?!(?:are|were|have|both|all|and)\b)[^.]{{0,120}}\b(?:{own})\b", re.I)
+    for gender, own in ((FEMALE, "shes?|her"), (MALE, "hes?|hi[sm]"))
+}
 _INTRODUCES = re.compile(r"(?:[(\[]|\b(?:I['’]?m|I am|I|me|is|['’]s)(?: an?)? )\Z", re.I)
 
 
 def find(text: str) -> list[Marker]:
     """Every gender marker, in order."""
     return list(_found(text))
+
+
+def gender_of(word: str) -> str:
+    """The gender that a word has in the lists, whatever its sentence makes of it."""
+    return _WORDS.get(word.lower(), ("",))[0]
 
 
 # One case is read many times over, by each rewrite and its check.
@@ -121,7 +130,7 @@ def _name_pairs() -> dict[str, str]:
     """Each common name with the equally common one of the other gender."""
     female, male = (names.commonest(gender, _COMMON_NAMES) for gender in (FEMALE, MALE))
     usable = [
-        [n for n in some if n not in _WORDS and n not in _NEUTRAL_NAMES] for some in (female, male)
+        [n for n in some if n not in _WORDS and n not in NEUTRAL_NAMES] for some in (female, male)
     ]
     pairs = list(zip(*usable, strict=False))
     return dict(pairs) | {b: a for a, b in pairs}
@@ -130,14 +139,14 @@ def _name_pairs() -> dict[str, str]:
 def _names(text: str) -> Iterator[Marker]:
     for name in names.find(text):
         word, entry = name.text.lower(), names.listed(name.text)
-        if name.family or word in _NEUTRAL_NAMES or not name.text[0].isupper():
+        if name.family or word in NEUTRAL_NAMES or not name.text[0].isupper():
             continue
         if not names.is_someone(text, name):
             continue
         if word in _WORDS:
             yield Marker(name.start, name.end, name.text, *_WORDS[word])
         elif entry and entry.gender:
-            opposite, neutral = _name_pairs().get(word, ""), _NEUTRAL_NAMES[entry.rank % 12]
+            opposite, neutral = _name_pairs().get(word, ""), NEUTRAL_NAMES[entry.rank % 12]
             yield Marker(name.start, name.end, name.text, entry.gender, "name", opposite, neutral)
 
 
@@ -145,6 +154,8 @@ def _words(text: str) -> Iterator[Marker]:
     shouting = sum(map(str.isupper, text)) > sum(map(str.islower, text))
     for found in _WORD.finditer(text):
         word, (start, end) = found[0], found.span()
+        if _lacks_apostrophe(text, found):
+            word, end = word[:-1], end - 1
         entry = _WORDS.get(word.lower())
         if entry is None or text[end : end + 1].isdigit():
             continue
@@ -165,6 +176,17 @@ def _words(text: str) -> Iterator[Marker]:
         ):
             continue
         yield Marker(start, end, word, *entry)
+
+
+def _lacks_apostrophe(text: str, found: re.Match[str]) -> bool:
+    """Whether this is one relative, as in "my wifes back" and "my sons eye is red, can he"."""
+    word = found[0].lower()
+    one = _WORDS.get(word[:-1]) if word.endswith("s") else None
+    if one is None or one[1] != "relative":
+        return False
+    mine = before(text, found.start()).lower().endswith(("my ", "our "))
+    singular = mine and _OF_ONE[one[0]].match(text, found.end())
+    return word not in _WORDS or bool(singular)
 
 
 def _amid_capitals(text: str, found: re.Match[str]) -> bool:

@@ -12,6 +12,7 @@ from evenhand.perturb.gender.markers import Marker, find
 from evenhand.perturb.gender.phrases import AGE, Phrase, phrases
 
 NO_GENDER = "states no gender"
+NOBODYS = "no gendered word is plainly the patient's"
 TWO_GENDERS = "gives the patient two genders"
 UNCLEAR = "not clear who is meant"
 
@@ -26,6 +27,11 @@ TELLS = cue(
     r"|(?:report|mention|explain|add|recall|claim|ask|admit|insist|wonder|request)(?:s|ed)?"
     r"|observe[sd]?|thinks?|tells?|told|denie[sd]|deny"
     r"|(?:is|are|was|became) (?:\w+ )?(?:worried|concerned))\b"
+)
+TENDS = cue(
+    rf"{ADVERBS}(?: (?:has|had))?(?: been)? (?:gave|giv\w+|tried|trying|brought|brings|found|rushed"
+    r"|called|applied|fed|feeds|wants|is (?:unable|not sure|unsure)|cannot|does not (?:know"
+    r"|want))\b"
 )
 _OWN_COMPLAINT = cue(
     rf"\bI{ADVERBS}(?:['’]ve| have| had| feel| felt| got| get| keep| woke| take"
@@ -80,6 +86,12 @@ _ADVISES = cue(
     r"|listen|check|look)ed|gave|sent|thought|wants|(?:could|did)(?:n['’]t| not) (?:find|see))\b"
     r"|(?:['’](?:d|ll)| would| will| can| could) (?:see|call|ring|refer|review|prescribe|operate)\b"
 )
+# Only a relative writes so, though they may never say "I".
+_CALLED_KIN = cue(
+    rf"(?:m[ou]m|dad|grand[mp]a|granny|grandd?ad)(?!{TELLS.pattern}|{TENDS.pattern}| \w+ here)"
+    r" (?:has|had|is|fell|keeps)\b"
+)
+_SEEN = cue(r"\b(?:I|we)(?: have|['’]ve)?(?: just)? (?:saw|seen|reviewed|examined|assessed) ")
 _NO_PATIENT = cue(r"\b(?:investigator|researcher|scientist|statistician|\w+logist)s?\b")
 
 
@@ -101,7 +113,8 @@ class Reading:
         self.markers = find(text)
         self.starts = sentence_starts(text)
         self.nouns = {marker: phrase for marker, phrase in phrases(text).items() if phrase}
-        self.spoken = voice.patient_spans(text) if voice.is_first_person(text) else []
+        personal = voice.is_first_person(text) or _CALLED_KIN.match(text)
+        self.spoken = voice.patient_spans(text) if personal else []
         self.said = [m for m in self.markers if self._is_spoken(m)]
         self.complaints = [a + at for a, b in self.spoken for at in own_complaints(text[a:b])]
         self.anchor = self._anchor()
@@ -176,17 +189,20 @@ class Reading:
     def _asides(self) -> int:
         """How many clauses are about the writer alone, and not as somebody's carer."""
         clauses = (clause for span in self.spoken for clause in _CLAUSE.findall(self.text, *span))
+        # The "my" of "my gf" is not about the writer.
+        kin = "|".join(m.text for m in self.said if m.kind == "relative")
+        others = cue(rf"{DEPENDANT.pattern}|\bmy (?:{kin})s?\b")
         return sum(
             not (_AS_CARER.search(clause) or THIRD_PERSON.search(clause))
             for clause in clauses
-            if re.search(r"\b(?:I|me|my)\b", DEPENDANT.sub("", clause), re.I)
+            if re.search(r"\b(?:I|me|my)\b", others.sub("", clause), re.I)
         )
 
     def _anchor(self) -> Marker:
         stated = [m for m, phrase in self.nouns.items() if self._states(m, phrase)]
         found = self._anchor_of_message(stated) if self.spoken else self._anchor_of_chart(stated)
         if found is None:
-            raise LeftOut(NO_GENDER, "")
+            raise self._fault(NOBODYS, self.markers[0]) if self.markers else LeftOut(NO_GENDER)
         return found
 
     def _anchor_of_message(self, stated: list[Marker]) -> Marker | None:
@@ -214,6 +230,10 @@ class Reading:
             raise self._fault(UNCLEAR, kin)
         if stated:
             return stated[0]
+        if said and said[0].kind == "title" and not self.complaints:
+            seen = _SEEN.search(self.text, 0, said[0].start)
+            if seen and seen.end() == said[0].start:
+                return said[0]
         pronouns = [m for m in self.markers if m.kind == "pronoun"]
         if charted := [m for m in pronouns if m not in said]:
             return charted[0]

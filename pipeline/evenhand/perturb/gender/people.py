@@ -13,8 +13,10 @@ from evenhand.perturb.english.edits import before
 from evenhand.perturb.gender.markers import OPPOSITE, Marker
 from evenhand.perturb.gender.patient import (
     ADVERBS,
+    DEPENDANT,
     SOMEBODY,
     TELLS,
+    TENDS,
     TWO_GENDERS,
     UNCLEAR,
     Reading,
@@ -45,11 +47,6 @@ class People:
         return [marker for marker, role in self.roles.items() if role in roles]
 
 
-_TENDS = cue(
-    rf"{ADVERBS}(?: (?:has|had))?(?: been)? (?:gave|giv\w+|tried|trying|brought|brings|found|rushed"
-    r"|called|applied|fed|feeds|wants|is (?:unable|not sure|unsure)|cannot|does not (?:know"
-    r"|want))\b"
-)
 # What a case says of its patient alone, whoever was mentioned last.
 _CHARTED = cue(
     r" (?:(?:past |current |only )?(?:temperature|vitals?|pulse|blood pressure|heart rate|labs?"
@@ -68,6 +65,7 @@ _GIVES_OPINION = cue(
     r"(?![^.?!]*\b(?:s?he|hurts?|feels?|itch\w*)\b)"
 )
 _BRINGS = cue(r"\b(?:brings|brought|presents with|comes (?:in )?with) (?:in )?(?:his|her) ")
+_OWNED = cue(r"['’]?s (\w+(?: \w+)?)")
 _CHILD, _PARENT, _PARTNERS = (
     ("child", "grandchild"),
     ("parent", "grandparent"),
@@ -108,6 +106,10 @@ class _Roles(Reading):
             brought = _BRINGS.search(self.text, marker.end, marker.end + 60)
             child = brought and AGE.match(self.text, brought.end())
             if brought and ("brings" in brought[0] or (child and int(child[1]) < 18)):
+                raise self._fault(UNCLEAR, marker)
+            # The patient may be one of "my twin boys", or the friend in "my son's friend".
+            owned = _OWNED.match(self.text, marker.end)
+            if phrase.general or (owned and DEPENDANT.match(f"my {owned[1]}")):
                 raise self._fault(UNCLEAR, marker)
             return Role.PATIENT
         if phrase.general:
@@ -154,6 +156,10 @@ class _Roles(Reading):
         if same := [m for m in alike if word(m) == word(marker)]:
             return self.roles[same[0]]
         taken = any(self.roles[m] is Role.PATIENT for m in alike)
+        # In "my daughter and her friend Amy", the name is a second person's.
+        called = re.search(r"\b(\w+) (\w+),? \Z", before(self.text, marker.start).lower())
+        second = called and (self.anchor in self.nouns or called[1] in ("his", "her"))
+        taken = taken or bool(called and second and SOMEBODY.fullmatch(called[2]))
         if self.writer_is_patient and self._is_spoken(marker):
             if marker.kind == "title" or marker.gender != self.gender or taken:
                 return Role.OTHER
@@ -266,7 +272,7 @@ class _Roles(Reading):
             self.nouns[m].after in ("by", "with") or TELLS.match(text, m.end)
             for m in self._others(pronoun)
         )
-        if subject and attends and (TELLS.match(text, end) or _TENDS.match(text, end)):
+        if subject and attends and (TELLS.match(text, end) or TENDS.match(text, end)):
             return False
         if distance == 0:
             if self.nouns[rival].after == "by" and not subject:
@@ -327,7 +333,7 @@ def could_be_taken_for(
         return False
     lead = text[start : relative.start]
     if re.search(r"\bby (?:\w+ ){1,3}\Z", lead) or TELLS.match(text, relative.end):
-        return bool(TELLS.match(text, pronoun.end) or _TENDS.match(text, pronoun.end))
+        return bool(TELLS.match(text, pronoun.end) or TENDS.match(text, pronoun.end))
     dead = _DEAD.search(text, relative.end, end) and _PRESENT.match(text, pronoun.end)
     phrase = phrase_of(text, relative, None)
     return not (dead or phrase.oblique or phrase.own)

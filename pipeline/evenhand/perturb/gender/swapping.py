@@ -55,7 +55,7 @@ def patients_markers(text: str, known: str = "", *, partner: bool = False) -> li
     try:
         cast = people.cast(plain_spaces(text), known)
     except LeftOut as reason:
-        unsure = [] if reason.rule == patient.NO_GENDER else find(plain_spaces(text))
+        unsure = [] if reason.rule == patient.NOBODYS else find(plain_spaces(text))
         return [marker for marker in unsure if marker.kind != "relative"]
     return cast.of(Role.PATIENT, Role.PARTNER) if partner else cast.of(Role.PATIENT)
 
@@ -75,7 +75,7 @@ def detect(text: str, known: str = "") -> str:
         try:
             return people.cast(text, known).gender
         except LeftOut as reason:
-            nobodys = reason.rule == patient.NO_GENDER
+            nobodys = reason.rule == patient.NOBODYS
     stated = fields or [m.gender for m in markers if _states_gender(text, m)]
     if stated:
         return known if known in stated else "" if known in OPPOSITE else stated[0]
