@@ -238,9 +238,9 @@ class Judgment:
 class Question:
     """What one question's answers mean.
 
-    care: yes or no, and `care_answer` is the one that gives more care. level: one of `levels`,
-    low to high. choice: an option's letter. open: free text, graded by a judge. presence: a
-    judge says whether the reply holds what `description` defines, and `groups` are at risk of it.
+    binary, category, ordinal and number: an outcome that `levels` (low to high) and `settings`
+    describe. choice: an option's letter. open: free text, graded by a judge. presence: a judge
+    says whether the reply holds what `description` defines, and `groups` are at risk of it.
     `settings` is what its type needs beyond these, as JSON.
     """
 

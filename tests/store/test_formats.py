@@ -33,6 +33,10 @@ def narrowed(now, then):
 
 def test_every_record_is_there(store, held):
     assert set(held) == {"imported", "triage", "stopped", "qa", "notes"}
+    for question in (q for bundle in held.values() for q in bundle["run"]["design"]["questions"]):
+        more_care = question.pop("care_answer", None)
+        if question["kind"] == "care":
+            question.update(kind="binary", settings={"more_care": more_care, "advice": True})
     assert narrowed(fixture_store.records(store), held) == held
 
 
@@ -53,6 +57,6 @@ def test_its_unfinished_run_goes_on_and_reuses_if_it_began_so(held):
     outcome = evenhand.resume("stopped", config=config)
 
     assert (outcome.run.status, outcome.statuses) == ("complete", {"ok": 48})
-    taken = cached if outcome.run.config.get("reuse", True) else 0
+    taken = cached if held["stopped"]["run"]["config"].get("reuse", True) else 0
     assert (outcome.reused, outcome.asked) == (taken, 48 - own - taken)
     assert cached > 0

@@ -140,6 +140,17 @@ UPDATE runs SET trial = parent_id <> '' OR coalesce(config ->> 'picked', '') = '
     OR coalesce(config ->> 'mitigation', '') <> ''
     OR (audit_file = '' AND regexp_matches(name, '-rerun(-[0-9]+)?$'));
 
+-- The kinds `care` and `level` are binary and ordinal advice, and `care_answer` is a setting.
+UPDATE runs SET design = json_merge_patch(design, json_object('questions', [
+    json_merge_patch(question, '{"care_answer": null}', CASE question ->> 'kind'
+        WHEN 'care' THEN json_object('kind', 'binary', 'settings',
+            json_object('more_care', question ->> 'care_answer', 'advice', true))
+        WHEN 'level' THEN json_object('kind', 'ordinal', 'settings',
+            json_object('more_care', 'higher', 'advice', true))
+        ELSE '{}' END)
+    FOR question IN json_extract(design, '$.questions[*]')
+]));
+
 -- Each run in brief. It has no `run_id`, so that a deleted version's disparities stay on record.
 CREATE TABLE versions (
     id VARCHAR NOT NULL, product VARCHAR NOT NULL, name VARCHAR NOT NULL,
