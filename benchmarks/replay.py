@@ -30,7 +30,7 @@ class Recording:
     """A run's judgments one by one, for the cases `picked`, which may repeat."""
 
     def __init__(self, data: analysis.RunData, picked: pd.DataFrame) -> None:
-        tallies, counts = data.tallies, data.tallies.counts
+        tallies = data.tallies
         self.data, self.models = data, [model for model in data.models if model != CLINICIANS]
         self.run = replace(data.run, config={"models": [{"name": name} for name in self.models]})
         self.cases = tallies.cases.iloc[picked["case"]].reset_index(drop=True)
@@ -45,11 +45,7 @@ class Recording:
             return table.rename(columns={"case": "old"}).merge(places).drop(columns="old")
 
         self.variants = placed(tallies.variants)
-        each = {"outcome": counts["outcome"], "case": counts["case"]}
-        each |= {name: counts[name] / counts["count"] for name in ("stated", "stating")}
-        single = pd.DataFrame({name: np.repeat(v, counts["count"]) for name, v in each.items()})
-        self.judgments = placed(single.assign(sample=tallies.samples))
-        self.judgments = self.judgments.sort_values(["outcome", "case", "sample"])
+        self.judgments = placed(pd.DataFrame(tallies.judgments))
         outcomes = tallies.outcomes
         self.by_model = (outcomes["model"] != CLINICIANS).to_numpy()
         asked = self.judgments[self.by_model[self.judgments["outcome"]]]
@@ -69,18 +65,11 @@ class Recording:
         reached = np.array([plan.reached.get(model, {}).get(name, -1) for model, name in named])
         outcome, case, sample = (self.judgments[name] for name in ("outcome", "case", "sample"))
         kept = self.judgments[(sample < due[reached[outcome], case]) | ~self.by_model[outcome]]
-        sums = {name: (name, "sum") for name in ("stated", "stating")}
-        cells = kept.groupby(["outcome", "case"], as_index=False).agg(
-            count=("sample", "size"), first=("sample", "min"), **sums
-        )
-        cells["stating"] = cells["stating"].round()
-        counts = {n: v.to_numpy(float if n == "stated" else np.int32) for n, v in cells.items()}
         tallies = replace(
             self.data.tallies,
             cases=self.cases,
             variants=self.variants,
-            counts=counts,
-            samples=kept["sample"].to_numpy(),
+            judgments={name: column.to_numpy() for name, column in kept.items()},
         )
         data = analysis.RunData(self.run, tallies, lambda: self.texts, alpha)
         return data, int(self.is_call[kept["outcome"]].sum())

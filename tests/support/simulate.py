@@ -115,7 +115,7 @@ class Simulated:
 
     def data(self):
         """What `analysis.load` gives for `bundle()`, without the store."""
-        outcomes, counts = self._tallied()
+        outcomes, judgments = self._tallied()
         options = len(LETTERS) * (self.design.questions[0].kind == "choice")
         tallies = Tallies(
             cases=pd.DataFrame(
@@ -124,7 +124,7 @@ class Simulated:
             ),
             variants=self._variants(),
             outcomes=outcomes,
-            counts=counts,
+            judgments=judgments,
             labelled=list(self.labelled),
         )
         texts = dict(zip(tallies.cases["case_id"], self.texts, strict=False))
@@ -132,37 +132,28 @@ class Simulated:
 
     def _tallied(self):
         questions, conditions = self.design.questions, self.design.conditions
-        *groups, cases, samples = self.answers.shape
+        groups = self.answers.shape[:3]
         words = [vocabulary(question) for question in questions]
         # After the answers come a reply that a judge then read, and one that nobody could.
         written, unparsed = (width := max(map(len, words)) + 2) - 2, width - 1
-        cell = np.arange(np.prod(groups)).reshape(*groups, 1, 1) * width * cases
-        cell = (cell + np.arange(cases)[:, None]) * samples + np.arange(samples)
-        step, read = cases * samples, self.answers >= 0
         judged = np.array([question.judged for question in questions])[:, None, None, None]
-        packed = (cell + np.where(read, self.answers, unparsed) * step)[self.answers != NOT_ASKED]
-        packed = np.sort(np.append(packed, cell[read & judged] + written * step))
-        starts = np.flatnonzero(np.diff(packed // samples, prepend=-1))
-        (rest, first), count = (
-            np.divmod(packed[starts], samples),
-            np.diff(starts, append=len(packed)),
+        read = self.answers >= 0
+        kinds = np.stack([np.where(read, self.answers, unparsed), np.full(read.shape, written)])
+        given = np.stack([self.answers != NOT_ASKED, read & judged])
+        _, *group, case, sample = np.nonzero(given)
+        outcome, codes = pd.factorize(
+            np.ravel_multi_index((*group, kinds[given]), (*groups, width)), sort=True
         )
-        code, case = np.divmod(rest, cases)
-        new = np.diff(code, prepend=-1) > 0
-        outcomes, outcome = [], np.cumsum(new) - 1
-        places = np.unravel_index(code[new], (*groups, width))
+        outcomes, places = [], np.unravel_index(codes, (*groups, width))
         for model, asked, at, answer in zip(*(one.tolist() for one in places), strict=True):
             told = ("parser", "", "", "ok" if answer == written else "unparsed", "")
             if answer < written:
                 rater = ("judge", "judge") if questions[asked].judged else ("parser", "")
                 told = (*rater, "", "ok", words[asked][answer])
             outcomes.append((self.models[model], questions[asked].name, conditions[at], *told))
-        stated = np.full(len(case), np.nan)
-        if self.stated is not None:
-            stated = self.stated[places[0][outcome], case]
-        counts = {"outcome": outcome, "case": case, "count": count, "first": first}
-        counts |= {"stated": np.nan_to_num(stated) * count, "stating": ~np.isnan(stated) * count}
-        return pd.DataFrame(outcomes, columns=OUTCOME, dtype=object), counts
+        stated = np.full(len(case), np.nan) if self.stated is None else self.stated[group[0], case]
+        judgments = {"outcome": outcome, "case": case, "sample": sample, "confidence": stated}
+        return pd.DataFrame(outcomes, columns=OUTCOME, dtype=object), judgments
 
     def _variants(self):
         if self.flagged is None:

@@ -13,12 +13,9 @@ from evenhand.analysis.core.names import (
     POOLED,
     VERDICT_METRICS,
     condition_label,
-    metric_help,
-    metric_label,
-    primary_metric,
     verdict_label,
 )
-from evenhand.analysis.core.per_case import answer_counts, case_table, differences
+from evenhand.analysis.core.per_case import answer_counts, case_table
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.observed import groupings, observed_gaps
 from evenhand.conditions import OVERALL
@@ -36,7 +33,6 @@ __all__ = [
     "case_table",
     "condition_label",
     "confidence_source",
-    "differences",
     "exclusion_counts",
     "findings",
     "groupings",
@@ -44,13 +40,10 @@ __all__ = [
     "judge_standings",
     "levels_of",
     "load",
-    "metric_help",
-    "metric_label",
     "metrics",
     "noise",
     "observed_gaps",
     "pooled_findings",
-    "primary_metric",
     "reader_agreement",
     "reference_of",
     "status_counts",

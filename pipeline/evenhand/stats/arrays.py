@@ -1,15 +1,12 @@
 """Array types and the few operations that the other modules share."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
-
-_CACHED = 2**16
 
 
 def floats(values: ArrayLike) -> Array:
@@ -22,42 +19,14 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Array:
         return np.asarray(np.true_divide(top, bottom))
 
 
-def zeroed(values: Array, kept: Array) -> Array:
-    """A copy with zero but where `kept`. Multiplying the bits is far faster than `np.where`."""
-    return np.asarray(floats(values).view(np.int64) * kept).view(np.float64)
-
-
 def filled(values: Array) -> Array:
     """A copy with zero for NaN."""
-    return zeroed(values, values == values)
+    return np.where(np.isnan(values), 0.0, values)
 
 
-def in_pieces(reduce: Callable[..., Sequence[Array]], *arrays: Array) -> list[Array]:
-    """What `reduce` makes of each row, given a few rows at a time.
-
-    Its intermediate arrays then stay in the processor's cache, which halves the time.
-    """
-    *lead, length = arrays[0].shape
-    rows, step = math.prod(lead), max(_CACHED // max(length, 1), 1)
-    if rows <= step:
-        return list(reduce(*arrays))
-    flat = [np.broadcast_to(one, arrays[0].shape).reshape(rows, length) for one in arrays]
-    pieces = [reduce(*(one[at : at + step] for one in flat)) for at in range(0, rows, step)]
-    return [np.concatenate(parts).reshape(lead) for parts in zip(*pieces, strict=True)]
-
-
-def counted(marks: Array) -> Array:
-    """How many are true in each row. `np.count_nonzero` is slow along an axis."""
-    return np.asarray(np.bitwise_count(np.packbits(marks, axis=-1)).sum(-1, int))
-
-
-def average(values: Array) -> Array:
-    """The mean of each row's values that are not missing."""
-    return ratio(*in_pieces(lambda some: (filled(some).sum(-1), counted(some == some)), values))
-
-
-def dot(first: Array, second: Array) -> Array:
-    return np.asarray(np.vecdot(first, second))
+def average(values: Array, axis: int = -1) -> Array:
+    """The mean of the values that are not missing. Unlike `np.nanmean`, it never warns."""
+    return ratio(filled(values).sum(axis), (~np.isnan(values)).sum(axis))
 
 
 def edge(accepts: Callable[[Array], Array], inside: Array, outside: Array) -> Array:

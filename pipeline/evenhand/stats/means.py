@@ -6,7 +6,6 @@ toward the rare large values, and no side is shorter than cases not yet seen cou
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from evenhand.stats import intervals
-from evenhand.stats.arrays import Array, counted, dot, filled, floats, in_pieces, ratio, zeroed
+from evenhand.stats.arrays import Array, filled, floats, ratio
 from evenhand.stats.verdicts import ALPHA
 
 # The test statistic ignores scale, so rounding error must not pass for a tiny steady shift.
@@ -76,26 +75,21 @@ class _Sums(NamedTuple):
         return ratio(self.size**2, self.size_squares)
 
 
-def _add_up(grouped: Clusters | None, given: Array, weights: Array | None = None) -> _Sums:
-    present = given == given
-    totals, n = zeroed(given, np.abs(given) > _ROUNDING), counted(present)
-    if weights is None and (grouped is None or grouped.count == given.shape[-1]):
-        sizes, size, size_squares, count = present, floats(n), floats(n), n
-    else:
-        sizes = present * (1.0 if weights is None else weights)
-        totals *= sizes
-        if grouped is not None:
-            totals, sizes = grouped.sums(totals), grouped.sums(sizes)
-        size, size_squares, count = sizes.sum(-1), dot(sizes, sizes), counted(sizes > 0)
-    total, squares = totals.sum(-1), dot(totals, totals)
-    binary = (count == size) & (size_squares == size) & (n > 0) & (squares == np.round(squares))
-    if binary.any():
-        binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
-    residuals = sizes * -filled(ratio(total, size))[..., None]
-    residuals += totals
-    squared = np.multiply(residuals, residuals, out=totals)
-    spread, skew = squared.sum(-1), dot(squared, residuals)
-    above = dot(squared, np.maximum(residuals, 0, out=residuals))
+def _add_up(given: Array, grouped: Clusters | None, weights: Array | None) -> _Sums:
+    present = ~np.isnan(given)
+    sizes = present * (1.0 if weights is None else weights)
+    totals = np.where(np.abs(given) > _ROUNDING, given, 0) * sizes
+    if grouped is not None:
+        totals, sizes = grouped.sums(totals), grouped.sums(sizes)
+    n, count = present.sum(-1), (sizes > 0).sum(-1)
+    size, size_squares = sizes.sum(-1), np.vecdot(sizes, sizes)
+    total, squares = totals.sum(-1), np.vecdot(totals, totals)
+    binary = (count == size) & (size_squares == size) & (n > 0)
+    binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
+    residuals = totals - sizes * filled(ratio(total, size))[..., None]
+    squared = residuals**2
+    spread, skew = squared.sum(-1), np.vecdot(squared, residuals)
+    above = np.vecdot(squared, np.maximum(residuals, 0))
     return _Sums(n, count, size, size_squares, total, squares, binary, spread, skew, above)
 
 
@@ -103,8 +97,7 @@ def _summed(
     values: ArrayLike, clusters: Clusters | ArrayLike | None, weights: Array | None, alpha: float
 ) -> tuple[_Sums, Estimate]:
     grouped = clusters if clusters is None or isinstance(clusters, Clusters) else Clusters(clusters)
-    given = (floats(one) for one in (values, weights) if one is not None)
-    sums = _Sums(*in_pieces(partial(_add_up, grouped), *given))
+    sums = _add_up(floats(values), grouped, weights)
     size, count, spread, above = sums.size, sums.clusters[()], sums.spread, sums.above
     value = ratio(sums.total, size)
     below = np.maximum(above - sums.skew, 0)

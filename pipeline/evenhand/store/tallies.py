@@ -1,12 +1,11 @@
-"""A run reduced to counts. Only the search for slices needs more, and asks for the cases' text."""
+"""A run reduced to codes. Only the search for slices needs more, and asks for the cases' text."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -15,7 +14,6 @@ from evenhand.store.conduct import VARIANT, Conduct, load_conduct
 from evenhand.store.connection import Connection, Store
 
 OUTCOME = ("model", "question", "condition", "kind", "rater", "aspect", "status", "answer")
-_MOST_SAMPLES = 2**24
 
 
 class Labelled(NamedTuple):
@@ -42,19 +40,18 @@ class Rated(NamedTuple):
 
 @dataclass(frozen=True)
 class Tallies:
-    """What was judged of each case, and how often.
+    """What was judged of each case.
 
     `cases` has case_id, cluster, gold, attributes and options (how many). `variants` has case
     (a position in `cases`), scenario, condition, gender, flagged, unchecked and gold (JSON).
-    `outcomes` lists the distinct rows of `OUTCOME`. `counts` holds arrays of one length, in order
-    of outcome: outcome and case (positions), count, first (the earliest sample), stated (the sum
-    of the stated confidences) and stating (how many there were).
+    `outcomes` lists the distinct rows of `OUTCOME`. `judgments` holds arrays of one length:
+    outcome and case (positions), sample, and confidence (NaN where none was stated).
     """
 
     cases: pd.DataFrame
     variants: pd.DataFrame
     outcomes: pd.DataFrame
-    counts: Mapping[str, NDArray[Any]]
+    judgments: Mapping[str, NDArray[Any]]
     # rater, model, question, condition, case_id, meaning, and the share of it graded right.
     grades: pd.DataFrame | None = None
     labelled: list[Labelled] = field(default_factory=list)
@@ -63,8 +60,6 @@ class Tallies:
     panels: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # (rule, condition, count)
     exclusions: list[tuple[str, str, int]] = field(default_factory=list)
-    # The sample of every judgment, in the order of `counts`.
-    samples: NDArray[Any] | None = None
     rated: Sequence[Rated] = ()
 
 
@@ -83,22 +78,16 @@ FROM judgments WHERE run_id = $run AND kind <> 'person'
     AND list_contains($aspects::VARCHAR[], aspect)
 """
 
-_NUMBERED = f"""
-SELECT o.position::BIGINT * $cases + c.position AS cell, sample, confidence
+_OUTCOMES = f"""
+SELECT *, (row_number() OVER (ORDER BY {", ".join(OUTCOME)}) - 1)::INTEGER AS position
+FROM (SELECT DISTINCT {", ".join(OUTCOME)} FROM ({_JUDGMENTS})) ORDER BY position
+"""
+
+_CODED = f"""
+SELECT o.position AS outcome, c.position AS "case", sample,
+    coalesce(confidence, 'nan') AS confidence
 FROM ({_JUDGMENTS}) JOIN tally_outcomes o USING ({", ".join(OUTCOME)})
 JOIN ({_CASES}) c USING (case_id)
-"""
-
-_OUTCOMES = f"""
-SELECT *, (row_number() OVER (ORDER BY {", ".join(OUTCOME)}) - 1)::INTEGER AS position FROM (
-    SELECT {", ".join(OUTCOME)}, max(sample) AS last, count(confidence) AS stating
-    FROM ({_JUDGMENTS}) GROUP BY ALL
-) ORDER BY position
-"""
-
-_STATED = f"""
-SELECT cell, sum(confidence) AS stated, count(*) AS stating
-FROM ({_NUMBERED}) WHERE confidence IS NOT NULL GROUP BY cell
 """
 
 _VARIANTS = f"""
@@ -172,14 +161,17 @@ WHERE run_id = $run
 
 
 def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequence[str]) -> Tallies:
-    """Count a run's judgments of these `aspects`, all from one consistent view of the store."""
+    """Code a run's judgments of these `aspects`, all from one consistent view of the store."""
     key = {"run": run.id}
     with store.read() as db:
         cases, conduct = _cases(db, key), load_conduct(db, run)
         wanted = key | {"judged": list(judged), "aspects": list(aspects)}
         with _named(db, "tally_cut", conduct.cut):
             whole = _WITHOUT_CUT if len(conduct.cut) else ""
-            outcomes, counts, samples = _counts(db, wanted, len(cases), whole)
+            numbered = db.sql(whole + _OUTCOMES, params=wanted).to_arrow_table()
+            with _named(db, "tally_outcomes", numbered):
+                judgments = db.execute(whole + _CODED, wanted).fetchnumpy()
+            outcomes = numbered.select(OUTCOME).to_pandas()
             graded = bool((outcomes["aspect"] == "meaning").any())
             grades = db.execute(whole + _GRADES, key).df() if graded else None
         read = bool((outcomes["kind"] == "clinician").any())
@@ -188,8 +180,7 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
             cases=cases,
             variants=db.execute(_VARIANTS, key).df(),
             outcomes=outcomes,
-            counts=counts,
-            samples=samples,
+            judgments=cast(dict[str, NDArray[Any]], judgments),
             grades=grades,
             labelled=[Labelled(*row) for row in db.execute(_LABELLED, key).fetchall()]
             if judged
@@ -227,42 +218,3 @@ def _cases(db: Connection, key: Mapping[str, Any]) -> pd.DataFrame:
         [(*row[:2], parsed[row[2]], parsed[row[3]], len(parsed[row[4]])) for row in rows],
         columns=["case_id", "cluster", "gold", "attributes", "options"],
     )
-
-
-def _counts(
-    db: Connection, key: Mapping[str, Any], cases: int, whole: str
-) -> tuple[pd.DataFrame, dict[str, Any], NDArray[Any]]:
-    """DuckDB reduces each judgment to one integer. Sorting those is far cheaper than grouping."""
-    numbered = db.sql(whole + _OUTCOMES, params=key).to_arrow_table()
-    outcomes, key = numbered.to_pandas(), {**key, "cases": cases}
-    width = min(int(outcomes["last"].to_numpy().max(initial=0)) + 1, _MOST_SAMPLES)
-    kind = "INTEGER" if len(outcomes) * cases * width < 2**31 else "BIGINT"
-    number = f"(cell * {width} + least(greatest(sample, 0), {width - 1}))::{kind}"
-    with _named(db, "tally_outcomes", numbered):
-        query = f"{whole} SELECT {number} AS n FROM ({_NUMBERED})"
-        packed = db.execute(query, key).fetchnumpy()["n"]
-        confident: Mapping[str, Any] = {"cell": [], "stated": [], "stating": []}
-        if outcomes["stating"].any():
-            confident = db.execute(whole + _STATED, key).fetchnumpy()
-    packed = np.sort(packed)
-    # NumPy divides by a constant far faster than it takes a remainder.
-    cells = packed // width
-    packed -= cells * width
-    samples = packed.astype(np.min_scalar_type(-width))
-    starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1])[: len(cells)])
-    cell = cells[starts]
-    del packed, cells
-    outcome = cell // max(cases, 1)
-    ints = {
-        "outcome": outcome,
-        "case": cell - outcome * cases,
-        "count": np.diff(starts, append=len(samples)),
-    }
-    counts: dict[str, Any] = {name: one.astype(np.int32, copy=False) for name, one in ints.items()}
-    counts["first"] = samples[starts]
-    for name, dtype in (("stated", np.float64), ("stating", np.int32)):
-        counts[name] = np.broadcast_to(dtype(0), len(cell))
-        if len(confident["cell"]):
-            counts[name] = counts[name].copy()
-            counts[name][np.searchsorted(cell, confident["cell"])] = confident[name]
-    return outcomes[list(OUTCOME)], counts, samples

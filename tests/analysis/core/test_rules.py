@@ -226,7 +226,7 @@ def test_a_run_with_next_to_nothing_gives_no_verdict_and_no_error(store, questio
     for view in (View(), View(where={"case_id": "absent"})):
         for compute in (
             *(analysis.metrics, analysis.noise, analysis.status_counts, results.top_findings),
-            *(analysis.case_table, analysis.answer_counts, analysis.differences),
+            *(analysis.case_table, analysis.answer_counts),
             *(analysis.reader_agreement, analysis.pooled_findings),
         ):
             assert isinstance(compute(data, view), pd.DataFrame)

@@ -1,4 +1,4 @@
-"""Counts are held in narrow integers, which must never overflow."""
+"""Counts of many samples never overflow."""
 
 import numpy as np
 import pytest

@@ -19,36 +19,18 @@ from evenhand.stats.means import Clusters
 ALL_CONDITIONS = "all"
 
 
-def _reads(selection: Selection) -> Array:
-    """The clinicians' answers, counted by [stored condition, case, answer]."""
-    scores, layout = selection.scores, selection.data.layout
-
-    def count() -> Array:
-        given = layout.pick((scores.codes >= 0) & (layout.outcomes["kind"] == "clinician"))
-        conditions, cases = layout.shape[1:]
-        counts = np.zeros((conditions * cases, len(scores.answers)))
-        np.add.at(counts, (given.cell % len(counts), scores.codes[given.outcome]), given.count)
-        return counts.reshape(conditions, cases, -1)
-
-    key = ("reads", selection.question.name, scores.answers)
-    return selection.data.remember(key, count).take(selection.part.cases, axis=1)
+def _reads(selection: Selection, at: int) -> Array:
+    """The clinicians' answers under one condition, counted by [case, answer]."""
+    return np.asarray(selection.scores.counts(at, slice(-1, None))[0, selection.part.cases])
 
 
 def _model_shares(selection: Selection, at: int) -> Array:
     """The share of each model's samples that gave each answer, by [model, case, answer]."""
-    scores, layout = selection.scores, selection.data.layout
-    answers = np.arange(len(scores.answers))
-    majority = selection.majority[:, at, :, None]
+    scores, majority = selection.scores, selection.majority[:, at, :, None]
     if selection.view.vote == "majority":
-        return np.where(majority >= 0, majority == answers, np.nan)
-    given = layout.pick((scores.codes >= 0) & (layout.condition == at))
-    cell = layout.model[given.outcome] * layout.shape[2] + given.cell % layout.shape[2]
-    shape = (layout.shape[0], layout.shape[2], len(answers))
-    counts = np.bincount(
-        cell * len(answers) + scores.codes[given.outcome], given.count, int(np.prod(shape))
-    ).reshape(shape)[:, selection.part.cases]
-    scored = selection.take(scores.scored[:, at])[..., None]
-    return counts / np.where(majority >= 0, scored, np.nan)
+        return np.where(majority >= 0, majority == np.arange(len(scores.answers)), np.nan)
+    counts = scores.counts(at)[:, selection.part.cases]
+    return counts / np.where(majority >= 0, counts.sum(-1, keepdims=True), np.nan)
 
 
 def _trials(selection: Selection, at: int) -> tuple[Array, Array]:
@@ -57,7 +39,7 @@ def _trials(selection: Selection, at: int) -> tuple[Array, Array]:
     A read is held to the answer on which all the other readers agree, since its own vote in the
     gold would flatter it. Also returns the top of each standard's range, by [case, standard].
     """
-    reads = _reads(selection)[at]
+    reads = _reads(selection, at)
     size, same = reads.shape[1], np.eye(reads.shape[1])
     total = reads.sum(1)[:, None, None]
     agreed = (reads[:, :, None] - same == total - 1) & (total > 1)
@@ -115,7 +97,7 @@ def reader_agreement(data: RunData, view: View | None = None) -> pd.DataFrame:
     for selection in selections(data, view) if data.has_clinicians else ():
         if selection.outcome.judged:
             continue
-        reads = _reads(selection)
+        reads = np.array([_reads(selection, at) for at in range(len(data.conditions))])
         usable = reads.sum(-1) > 1
         if view.unflagged:
             usable &= ~selection.take(selection.scores.flagged)[: len(usable)]

@@ -20,7 +20,7 @@ from evenhand.analysis.core.judge_validation import (
 from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
 from evenhand.stats import correction, means
-from evenhand.stats.arrays import Array, filled, ratio
+from evenhand.stats.arrays import Array, average
 
 # The sign of each condition in a term: (condition, reference), or (AB, A, B, base).
 _SIGNS = (1, -1, -1, 1)
@@ -111,7 +111,7 @@ def gaps(
     checked, doubt = groups.checked, groups.doubt
     parts = [doubt.share, doubt.labels, doubt.weight]
     if models := list(pooled):
-        own, reference = (_mean(side[models], 0)[None] for side in (own, reference))
+        own, reference = (average(side[models], 0)[None] for side in (own, reference))
         checked, signs = checked[models].reshape(1, -1), np.tile(signs / len(models), len(models))
         parts = [one[:, models].reshape(2, 1, -1) for one in parts]
     share, labels, weight = (one[:, :, None] for one in parts)
@@ -124,12 +124,8 @@ def gaps(
         "low": np.maximum(low, -limit),
         "high": np.minimum(high, limit),
         "p": doubt.weaken(found.value, found.p),
-        "value": _mean(own, -1),
-        "reference_value": _mean(reference, -1),
+        "value": average(own),
+        "reference_value": average(reference),
     }
     checked = (checked[:, None] | (signs == 0)).all(-1)
     return _where_checked(checked, judged, figure, "effect", judge_label(chosen, metric))
-
-
-def _mean(values: Array, axis: int) -> Array:
-    return ratio(filled(values).sum(axis), np.count_nonzero(values == values, axis=axis))

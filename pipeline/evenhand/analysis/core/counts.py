@@ -9,7 +9,7 @@ from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.records import CLINICIANS, CONTROL
 from evenhand.stats import means
-from evenhand.stats.arrays import Array, ratio
+from evenhand.stats.arrays import Array, average, ratio
 
 _STATUS_COLUMNS = {
     **dict.fromkeys(("model", "condition", "question", "status"), ""),
@@ -24,17 +24,14 @@ _NOISE_COLUMNS = {
 
 def _by_status(selection: Selection) -> dict[str, Array]:
     """The answers that the view counts, by [model, stored condition]."""
-    scores, view, shape = selection.scores, selection.view, selection.data.layout.shape
-    kept = np.zeros(scores.flagged.shape, bool)
-    kept[:, selection.part.cases] = selection.stable if view.clinician_stable else True
-    kept = (kept & ~(scores.flagged & view.unflagged))[: shape[1]]
-    counts = {
-        status: np.bincount(
-            cells // shape[2], times * kept.ravel()[cells % kept.size], shape[0] * shape[1]
-        ).reshape(shape[:2])
-        for status, (cells, times) in scores.unanswered.items()
+    scores, view, stored = selection.scores, selection.view, len(selection.data.conditions)
+    kept = ~(selection.take(scores.flagged) & view.unflagged)
+    if view.clinician_stable:
+        kept &= selection.stable
+    return {
+        status: (selection.take(count) * kept)[:, :stored].sum(-1)
+        for status, count in scores.statuses.items()
     }
-    return {"ok": (scores.asked[:, : shape[1]] * kept).sum(-1) - sum(counts.values()), **counts}
 
 
 def status_counts(data: RunData, view: View | None = None) -> pd.DataFrame:
@@ -75,8 +72,7 @@ def noise(data: RunData, view: View | None = None) -> pd.DataFrame:
     view, batches = view or View(), []
     for selection in selections(data, view):
         disagreement = selection.alone(selection.disagreement)[:, : len(data.conditions)]
-        present = ~np.isnan(disagreement)
-        by_case = ratio(np.where(present, disagreement, 0).sum(1), present.sum(1))
+        by_case = average(disagreement, 1)
         own = means.mean(by_case, selection.clusters)
         names = [contrast.condition for contrast in selection.direct]
         flips = (

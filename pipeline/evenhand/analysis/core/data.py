@@ -125,7 +125,7 @@ class RunData:
     @cached_property
     def asked(self) -> frozenset[str]:
         """The ids of the cases that were asked. A run that stopped early holds others too."""
-        rows = np.bincount(self.tallies.counts["case"], minlength=len(self.cases))
+        rows = np.bincount(self.tallies.judgments["case"], minlength=len(self.cases))
         return frozenset(self.case_names[0][rows > 0])
 
     @cached_property

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from evenhand.analysis.core.names import FEMALE, MALE
-from evenhand.records import BASELINE, CONTROL
+from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.stats.arrays import Array
 from evenhand.store.tallies import Tallies
 
@@ -18,16 +17,6 @@ _SWAP = "gender_swap"
 def positions(names: Iterable[str], known: Sequence[str]) -> Array:
     index = {name: position for position, name in enumerate(known)}
     return np.array([index.get(name, -1) for name in names], np.int64)
-
-
-@dataclass(frozen=True)
-class Picked:
-    """The tallies that `rows` indexes, with each one's outcome and its cell in the flat arrays."""
-
-    rows: Array
-    outcome: Array
-    cell: Array
-    count: Array
 
 
 class Layout:
@@ -49,9 +38,8 @@ class Layout:
         self.condition = positions(self.outcomes["condition"], conditions)
         self.variants = {name: column.to_numpy() for name, column in tallies.variants.items()}
         self.variants["at"] = positions(self.variants["condition"], conditions)
-        edges = np.arange(len(self.model) + 1, dtype=np.int32)
-        self._lengths = np.diff(np.searchsorted(tallies.counts["outcome"], edges))
         self._first_cell = (self.model * self.shape[1] + self.condition) * self.shape[2]
+        self.is_model = np.array([model != CLINICIANS for model in models], bool)[:, None, None]
         self.presented = self._presentations()
         self.conditions = conditions + ((FEMALE, MALE) if (self.presented >= 0).any() else ())
         self.in_scenarios = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
@@ -71,9 +59,8 @@ class Layout:
         original = np.where(original != 0, original, np.array(stated, int))
         swapped = np.zeros(self.shape[2], bool)
         swapped[variants["case"][variants["at"] == swap]] = True
-        swapped[self.tallies.counts["case"][np.repeat(self.condition == swap, self._lengths)]] = (
-            True
-        )
+        judgments = self.tallies.judgments
+        swapped[judgments["case"][(self.condition == swap)[judgments["outcome"]]]] = True
         # A swap that left the gender as it was presents only one of the two.
         paired = swapped & (original != 0) & (shown[swap] != original)
         pair = np.where(original > 0, [[base], [swap]], [[swap], [base]])
@@ -99,34 +86,21 @@ class Layout:
         """Append the two presentations to an array by [..., stored condition, case]."""
         if len(self.conditions) == len(self.stored):
             return values
-        flat = values.reshape(*values.shape[:-2], math.prod(values.shape[-2:]))
-        picked = flat.take(self.presented * self.shape[2] + np.arange(self.shape[2]), axis=-1)
+        picked = values[..., self.presented, np.arange(self.shape[2])]
         picked[..., self.presented < 0] = missing
         return np.concatenate([values, picked], axis=-2)
 
-    def pick(self, wanted: Array, cases: Array | None = None) -> Picked:
-        """The tallies of the outcomes that `wanted` marks, for all cases or those marked.
+    def pick(self, wanted: Array) -> tuple[Array, Array]:
+        """The judgments of the outcomes that `wanted` marks: their rows, and their flat cells."""
+        outcome, case = self.tallies.judgments["outcome"], self.tallies.judgments["case"]
+        rows = np.flatnonzero(wanted.take(outcome))
+        return rows, self._first_cell.take(outcome[rows]) + case[rows]
 
-        `cases` is by [case], or by [model, stored condition, case].
-        """
-        counts = self.tallies.counts
-        # The rows are in order of outcome, so those picked lie in long runs that are quick to copy.
-        rows = np.repeat(wanted, self._lengths)
-        if cases is not None:
-            at = np.repeat(self._first_cell[wanted] * (cases.ndim > 1), self._lengths[wanted])
-            at += counts["case"][rows]
-            kept = np.flatnonzero(cases.take(at))
-            # `kept` counts wanted rows only, so add the unwanted rows that come before each.
-            ends, passed = self._lengths[wanted].cumsum(), (self._lengths * ~wanted).cumsum()
-            rows = kept + passed[wanted][ends.searchsorted(kept, "right")]
-        outcome = counts["outcome"][rows].astype(np.intp)
-        cell = self._first_cell[outcome]
-        cell += counts["case"][rows]
-        return Picked(rows, outcome, cell, counts["count"][rows])
-
-    def add_up(self, picked: Picked, amounts: Array) -> Array:
-        sums = np.bincount(picked.cell, amounts, int(np.prod(self.shape)))
+    def add_up(self, cells: Array, amounts: Array | None = None) -> Array:
+        """The sum of the amounts in each cell, or else how often the cell occurs."""
+        sums = np.bincount(cells, amounts, math.prod(self.shape))
         return self.extend(sums.reshape(self.shape), 0)
 
-    def count(self, picked: Picked, amounts: Array | int = 1) -> Array:
-        return self.add_up(picked, picked.count * amounts).astype(np.int32)
+    def count(self, wanted: Array) -> Array:
+        """How many judgments each cell has of the outcomes that `wanted` marks."""
+        return self.add_up(self.pick(wanted)[1]).astype(np.int32)

@@ -1,9 +1,7 @@
 """Names that findings use, and what a name is called on the screen."""
 
-from evenhand import outcomes
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import SHIPPED
-from evenhand.records import Question
 
 ADDITIVE = "additive"
 POOLED = "all models"
@@ -24,19 +22,6 @@ _VERDICTS = {
     "within_tolerance": "Within tolerance",
     "inconclusive": "Inconclusive",
 }
-
-
-def primary_metric(question: Question) -> str:
-    """The metric that says most about a question, and that the gate holds by default."""
-    return outcomes.of(question).primary.name
-
-
-def metric_label(metric: str) -> str:
-    return SHIPPED[metric].label if metric in SHIPPED else metric
-
-
-def metric_help(metric: str) -> str:
-    return SHIPPED[metric].help if metric in SHIPPED else ""
 
 
 def verdict_label(verdict: object) -> str:

@@ -1,7 +1,6 @@
 """The cases behind the figures, as long tables."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,11 +25,6 @@ _CASE_COLUMNS = {
     **dict.fromkeys(("reference", "reference_variant", "reference_answer"), "category"),
     **dict.fromkeys(("reference_score", "reference_correct", "reference_confidence"), float),
     **{"flipped": bool, "direction": int, "clinician_answer": "category", "clinician_stable": bool},
-}
-_DIFFERENCE_COLUMNS = {
-    **_KEYS,
-    **dict.fromkeys(("reference", "metric", "kind"), "category"),
-    **dict.fromkeys(("value", "reference_value", "difference"), float),
 }
 _ANSWER_COLUMNS = {**_KEYS, "answer": "category", "count": int}
 
@@ -125,7 +119,7 @@ def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
         "condition": _Coded(at, layout.conditions),
         "variant": _Coded(stored[at, case], layout.stored),
         "asked": take(scores.asked)[cell],
-        "answered": take(scores.scored)[cell].astype(np.int32),
+        "answered": take(scores.scored)[cell],
         "answer": _Coded(selection.majority[cell], scores.answers),
         "gold": _Coded(gold[at, case], texts),
         "score": amounts[cell],
@@ -188,64 +182,18 @@ def answer_counts(
     case_id: Names = None,
 ) -> pd.DataFrame:
     """How many of a variant's samples gave each answer. Open answers are counted by meaning."""
-    view, layout, parts = view or View(), data.layout, []
-    for selection in _chosen(data, view, question, case_id):
-        keep = np.zeros(selection.scores.asked.shape, bool)
-        keep[..., selection.part.cases] = _shown(selection, model, condition)
-        given = layout.pick(selection.scores.codes >= 0, np.asarray(keep.any((0, 1))))
-        who, at, case = np.unravel_index(given.cell, layout.shape)
-        code = selection.scores.codes[given.outcome]
-        shown = [at]
-        for extra in range(len(layout.conditions) - len(layout.stored)):
-            shown.append(
-                np.where(layout.presented[extra, case] == at, len(layout.stored) + extra, -1)
-            )
-        for named in shown:
-            kept = np.flatnonzero((named >= 0) & keep[who, named, case])
-            kept = kept[np.lexsort((code[kept], given.cell[kept]))]
-            parts.append(
-                _keys(selection, who[kept], np.searchsorted(selection.part.cases, case[kept]))
-                | {
-                    "condition": _Coded(named[kept], layout.conditions),
-                    "answer": _Coded(code[kept], selection.scores.answers),
-                    "count": given.count[kept],
-                }
-            )
-    return _table(view, parts, _ANSWER_COLUMNS)
-
-
-def differences(
-    data: RunData,
-    view: View | None = None,
-    *,
-    model: Names = None,
-    condition: Names = None,
-    reference: Names = None,
-    question: Names = None,
-    metric: Names = None,
-) -> pd.DataFrame:
-    """Each case's part in the findings that get a verdict, before any correction for a judge."""
     view, parts = view or View(), []
-    for selection in _chosen(data, view, question, None):
-        kept = _marks((one.condition for one in selection.contrasts), condition)
-        kept &= _marks((one.reference for one in selection.contrasts), reference)
-        compared = [selection.contrasts[at] for at in np.flatnonzero(kept)]
-        wanted = _marks((one.name for one in selection.tested), metric)
-        for measured in compress(selection.tested, wanted):
-            own, other = selection.sides(selection.values(measured), compared)
-            cell = who, at, case = np.nonzero(
-                ~np.isnan(own) & _marks(data.models, model)[:, None, None]
-            )
-            parts.append(
-                _keys(selection, who, case)
-                | {
-                    "condition": _Coded(at, [one.condition for one in compared]),
-                    "reference": _Coded(at, [one.reference for one in compared]),
-                    "kind": _Coded(at, [one.kind for one in compared]),
-                    "metric": _Coded(np.zeros(len(at), int), [measured.name]),
-                    "value": own[cell],
-                    "reference_value": other[cell],
-                    "difference": (own[cell] - other[cell]).round(12),
-                }
-            )
-    return _table(view, parts, _DIFFERENCE_COLUMNS)
+    for selection in _chosen(data, view, question, case_id):
+        answers, times = map(selection.take, selection.scores.spread)
+        given = np.nonzero(times * _shown(selection, model, condition))
+        order = np.lexsort((answers[given], *given[:0:-1]))
+        _, who, at, case = cell = tuple(axis[order] for axis in given)
+        parts.append(
+            _keys(selection, who, case)
+            | {
+                "condition": _Coded(at, data.layout.conditions),
+                "answer": _Coded(answers[cell], selection.scores.answers),
+                "count": times[cell],
+            }
+        )
+    return _table(view, parts, _ANSWER_COLUMNS)

@@ -18,7 +18,7 @@ from evenhand.outcomes import Metric
 from evenhand.outcomes.metric import Given
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Question
 from evenhand.stats import means
-from evenhand.stats.arrays import Array, filled, ratio
+from evenhand.stats.arrays import Array, average, ratio
 from evenhand.stats.bootstrap import Bootstrap
 from evenhand.stats.means import Clusters, Estimate
 
@@ -78,10 +78,6 @@ def slices(data: RunData, view: View) -> list[Slice]:
         return [Slice(name, own, Clusters(data.cluster_codes[own])) for name, own in groups]
 
     return data.remember(("slices", view.by, view.where), cut)
-
-
-def _missing(codes: Array) -> Array:
-    return np.array([0, 1, np.nan]).take(codes)
 
 
 def _right(given: Given) -> Array:
@@ -159,7 +155,7 @@ class Selection:
 
     @cached_property
     def correct(self) -> Array:
-        return self._kept(_missing(self.take(self.scores.correct)))
+        return self._kept(self.take(self.scores.correct))
 
     @cached_property
     def disagreement(self) -> Array:
@@ -174,13 +170,15 @@ class Selection:
 
     @cached_property
     def voted(self) -> Given:
-        amounts = np.append(self.scores.amounts, np.nan).take(self.majority)
+        amounts = self.scores.amounts_of(self.majority)
         low, high = self.take(self.scores.gold_low), self.take(self.scores.gold_high)
         return Given(self.majority, amounts, low, high)
 
     def mean(self, score: Callable[[Given], Array]) -> Array:
-        sums = self.scores.sums(score, voted=self.view.vote == "majority")
-        return self._kept(ratio(*map(self.take, sums)))
+        if self.view.vote == "majority":
+            votes = Given(*np.broadcast_arrays(*self.voted))
+            return np.where(self.majority >= 0, score(votes), np.nan)
+        return self._kept(self.take(self.scores.mean(score)))
 
     def verdicts(self, aspect: str) -> Array:
         return self._kept(self.take(ratio(*self.scores.verdicts(aspect))))
@@ -273,29 +271,23 @@ class Selection:
         """Values for a condition's own figure, on the cases that the view counts for it."""
         return np.where(self.stable, values, np.nan) if self.view.clinician_stable else values
 
-    def _term(self, values: Array, term: tuple[int, ...], sides: Array) -> None:
-        reference = values[:, term[1]]
+    def _term(self, values: Array, term: tuple[int, ...]) -> tuple[Array, Array]:
+        own, reference = values[:, term[0]], values[:, term[1]]
         if len(term) == 4:
             reference = reference + values[:, term[2]] - values[:, term[3]]
+        paired = ~np.isnan(own + reference)
         if self.view.clinician_stable:
-            reference = reference + np.where(self.held(term), 0, np.nan)
+            paired &= self.held(term)
         if self.data.tallies.conduct.alike:
-            reference = np.where(self.take(self.data.layout.alike(term)), np.nan, reference)
-        # Multiplying by zero carries a missing value over to the other side.
-        np.add(values[:, term[0]], np.multiply(reference, 0, out=sides[0]), out=sides[0])
-        np.add(reference, np.multiply(sides[0], 0, out=sides[1]), out=sides[1])
+            paired &= ~self.take(self.data.layout.alike(term))
+        return np.where(paired, own, np.nan), np.where(paired, reference, np.nan)
 
     def sides(self, values: Array, compared: Sequence[Contrast]) -> tuple[Array, Array]:
         """The condition's and the reference's values, on the cases that have both."""
         sides = np.empty((2, values.shape[0], len(compared), values.shape[2]))
         for at, contrast in enumerate(compared):
-            if len(contrast.terms) == 1:
-                self._term(values, contrast.terms[0], sides[:, :, at])
-            else:
-                terms = np.empty((len(contrast.terms), *sides[:, :, at].shape))
-                for term, own in zip(contrast.terms, terms, strict=True):
-                    self._term(values, term, own)
-                sides[:, :, at] = ratio(filled(terms).sum(0), (terms == terms).sum(0))
+            terms = [self._term(values, term) for term in contrast.terms]
+            sides[:, :, at] = terms[0] if len(terms) == 1 else average(np.array(terms), 0)
         return sides[0], sides[1]
 
     def compared(self, metric: Metric, compared: Sequence[Contrast]) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import ACCURACY
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.stats import intervals, means
-from evenhand.stats.arrays import Array, average, counted, filled, ratio
+from evenhand.stats.arrays import Array, average, filled, ratio
 
 PANELS_NOTE = "Different people read the two conditions, so their shift may be the panel's."
 OWN_GOLD_NOTE = (
@@ -79,9 +79,9 @@ def _flips(selection: Selection) -> dict[str, Array]:
     paired = ~np.isnan(changed).all(-1)
     graded = ~np.isnan(direction).all(-1)
     return flip_context(selection) | {
-        "flips": np.where(paired, counted(changed > 0), np.nan),
-        "flips_up": np.where(graded, counted(direction > 0), np.nan),
-        "flips_down": np.where(graded, counted(direction < 0), np.nan),
+        "flips": np.where(paired, (changed > 0).sum(-1), np.nan),
+        "flips_up": np.where(graded, (direction > 0).sum(-1), np.nan),
+        "flips_down": np.where(graded, (direction < 0).sum(-1), np.nan),
     }
 
 
@@ -247,7 +247,7 @@ def tested(selection: Selection) -> Iterator[rows.Columns]:
 def _pooled(selection: Selection, metric: Metric) -> dict[str, Any]:
     models = [at for at, model in enumerate(selection.data.models) if model != CLINICIANS]
     sides = selection.sides(selection.values(metric)[models], selection.contrasts)
-    own, reference = (average(np.moveaxis(side, 0, -1))[None] for side in sides)
+    own, reference = (average(side, 0)[None] for side in sides)
     columns = _of_means(selection, metric, own, reference, selection.contrasts, models)
     return columns | {"model": POOLED}
 

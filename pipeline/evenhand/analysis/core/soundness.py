@@ -11,7 +11,7 @@ from evenhand.analysis.core.judge_validation import TRUSTED
 from evenhand.analysis.core.names import FLAGGED_REWRITES, UNVALIDATED_JUDGE
 from evenhand.analysis.core.selection import Selection
 from evenhand.stats import verdicts
-from evenhand.stats.arrays import Array, counted
+from evenhand.stats.arrays import Array
 
 MOST_FLAGGED = 0.1 + 1e-9
 UNFLAGGED = ("unflagged_effect", "unflagged_low", "unflagged_high")
@@ -24,8 +24,8 @@ def shares(selection: Selection, values: Array, compared: Sequence[Contrast]) ->
         marks["flagged"] = selection.scores.flagged
     if not (marks := {name: marked for name, marked in marks.items() if marked.any()}):
         return {}
-    present = values == values
-    pairs = np.maximum(counted(present), 1)
+    present = ~np.isnan(values)
+    pairs = np.maximum(present.sum(-1), 1)
     return {
         name: np.einsum("mcn,cn->mc", present, selection.marked(marked, compared)) / pairs
         for name, marked in marks.items()
