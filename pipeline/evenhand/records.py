@@ -26,8 +26,6 @@ Status = Literal["ok", "unparsed", "refused", "filtered", "truncated", "error", 
 RaterKind = Literal["parser", "judge", "person", "clinician"]
 Checked = Literal["", "rules", "checker", "people", "unchecked"]
 RunStatus = Literal["running", "complete", "interrupted", "stopped", "cancelled", "pending"]
-QuestionKind = str
-"""The name of an outcome type. Any may be registered, so it is no fixed list."""
 
 
 @dataclass(frozen=True, slots=True)

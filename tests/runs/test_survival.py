@@ -31,7 +31,7 @@ from tests.support.killing import (
 
 def saved(store):
     run = runs.find_run(store, "trial")
-    return sum(progress.count_responses(store, run.id).values()) if run else 0
+    return progress.total_responses(store, run.id) if run else 0
 
 
 def test_kills_lose_no_saved_answer_and_repeat_none(store, tmp_path):

@@ -55,8 +55,8 @@ def _write():
         draft = Store(Path(folder, "draft.duckdb"))
         _fill(draft)
         for run in runs.list_runs(draft):
-            named = {"cases": Path(run.config["cases"]).name} if "cases" in run.config else {}
-            runs.update_run(draft, run, config=run.config | named)
+            named = run.settings.but(cases=Path(run.settings.cases).name)
+            runs.update_run(draft, run, settings=named)
         # A copy, since the draft's freed blocks still hold the temporary folder's name.
         store = Store(Path(folder, "store.duckdb"))
         with store.write():
@@ -64,7 +64,7 @@ def _write():
         with draft.read() as db:
             tables = {
                 table: db.sql(f"FROM {table}").to_arrow_table()
-                for table in ("runs", *schema.RUN_TABLES)
+                for table in ("runs", "calls", *rows.TABLES)
             }
         with store.write() as db:
             for table, held in tables.items():

@@ -51,7 +51,7 @@ def list_runs(*, store: StoreLike = None) -> pd.DataFrame:
     with opened.read():
         found = runs.list_runs(opened)
         names = {run.id: run.name for run in found}
-        held = {run.id: sum(counts.count_responses(opened, run.id).values()) for run in found}
+        held = {run.id: counts.total_responses(opened, run.id) for run in found}
     return pd.DataFrame(
         [
             (

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -50,6 +50,10 @@ Location = Annotated[str, AfterValidator(_as_typed)]
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with these values, which are not checked."""
+        return self.model_copy(update=changes)
 
 
 _Config = TypeVar("_Config", bound=BaseModel)

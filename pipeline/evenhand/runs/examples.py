@@ -3,7 +3,7 @@
 import gzip
 import json
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,6 @@ CAVEAT = (
     "An example: small local models on synthetic, model-written and model-labelled cases. "
     "It shows how Evenhand works, and says nothing about clinical models."
 )
-_TABLES: dict[str, tuple[Any, Any]] = {
-    "cases": (rows.from_case, rows.to_case),
-    "variants": (rows.from_variant, rows.to_variant),
-    "responses": (rows.from_response, rows.to_response),
-    "judgments": (rows.from_judgment, rows.to_judgment),
-    "exclusions": (rows.from_exclusion, rows.to_exclusion),
-}
 
 
 def save_recording(store: Store, run: Run, path: Path) -> None:
@@ -31,14 +24,13 @@ def save_recording(store: Store, run: Run, path: Path) -> None:
     run = runs.get_run(store, run.id)
     if run.status != "complete":
         raise InputError(f"'{run.name}' is {run.status}. Only a complete run can be recorded.")
-    config = dict(run.config)
-    for key in ("cases", "definitions"):
-        config[key] = Path(config.get(key, "")).name
+    files = {key: Path(getattr(run.settings, key)).name for key in ("cases", "definitions")}
+    run = replace(run, settings=run.settings.but(**files), audit_file="", revision=0)
     bundle = loading.load_bundle(store, run)
     bundle.responses = [replace(response, key="") for response in bundle.responses]
-    data = {"run": rows.from_run(replace(run, config=config, audit_file="", revision=0))} | {
+    data = {"run": rows.from_run(run)} | {
         table: [as_row(record) for record in getattr(bundle, table)]
-        for table, (as_row, _) in _TABLES.items()
+        for table, (as_row, _) in rows.TABLES.items()
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(gzip.compress(json.dumps(data, default=str).encode(), mtime=0))
@@ -46,7 +38,7 @@ def save_recording(store: Store, run: Run, path: Path) -> None:
 
 def _dated(row: dict[str, Any]) -> dict[str, Any]:
     times = (key for key in ("created", "updated") if row.get(key))
-    return row | {key: datetime.fromisoformat(row[key]) for key in times}
+    return row | {key: datetime.fromisoformat(row[key]).replace(tzinfo=UTC) for key in times}
 
 
 def read_recording(path: Path) -> Bundle:
@@ -54,7 +46,7 @@ def read_recording(path: Path) -> Bundle:
     run = rows.to_run(data["run"])
     notes = tuple(dict.fromkeys([CAVEAT, *run.source.notes]))
     run = replace(run, source=replace(run.source, kind="example", notes=notes))
-    records = {table: list(map(make, data[table])) for table, (_, make) in _TABLES.items()}
+    records = {table: list(map(make, data[table])) for table, (_, make) in rows.TABLES.items()}
     return Bundle(run, **records)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import datetime
 
 from evenhand.records import Judgment, Response
 from evenhand.store import rows
@@ -39,15 +40,13 @@ def matching(store: Store, run_id: str, words: str) -> list[str]:
     # Translating every text is slow, and only a word with such a mark in it needs that.
     if set(TYPED) & set("".join(wanted.values())):
         read, given = f"translate({read}, $set, $typed)", given | {"set": TYPESET, "typed": TYPED}
-    with store.read() as db:
-        return [case_id for (case_id,) in db.execute(query.format(read=read), given).fetchall()]
+    return rows.column(store, query.format(read=read), given)
 
 
 def openings(store: Store, run_id: str, case_ids: Sequence[str]) -> dict[str, str]:
     """How each of these cases begins, on one line, after any long preamble that all share."""
     query = f"SELECT case_id, text FROM cases WHERE run_id = ? AND case_id IN ({_places(case_ids)})"
-    with store.read() as db:
-        found = db.execute(query, [run_id, *case_ids]).fetchall()
+    found = rows.fetch(store, query, [run_id, *case_ids])
     lines = {case_id: " ".join(text.split()) for case_id, text in found}
     shared = os.path.commonprefix(list(lines.values())).rfind(" ")  # noqa: RUF071
     if len(set(lines.values())) > 1 and shared > _PREAMBLE:
@@ -67,8 +66,7 @@ def _of_case(
             AND condition IN ({_places(conditions)})
         ORDER BY model, sample, question
     """
-    with store.read() as db:
-        return rows.select(db, query, [run_id, case_id, scenario, *conditions])
+    return rows.select(store, query, [run_id, case_id, scenario, *conditions])
 
 
 def responses(
@@ -83,7 +81,7 @@ def judgments(
     store: Store, run_id: str, case_id: str, scenario: str, conditions: Sequence[str]
 ) -> list[Judgment]:
     found = _of_case(store, "judgments", run_id, case_id, scenario, conditions)
-    return [rows.to_judgment(row) for row in found]
+    return [Judgment(**row) for row in found]
 
 
 def versions(store: Store, run_id: str) -> list[tuple[str, str, str, int, list[str]]]:
@@ -93,8 +91,16 @@ def versions(store: Store, run_id: str) -> list[tuple[str, str, str, int, list[s
         FROM responses WHERE run_id = ?
         GROUP BY ALL ORDER BY model, count(*) DESC
     """
-    with store.read() as db:
-        return db.execute(query, [run_id]).fetchall()
+    return rows.fetch(store, query, [run_id])
+
+
+def answered(store: Store, run_id: str) -> list[tuple[str, datetime | None, datetime | None, int]]:
+    """(model, first reply, last reply, replies reused from an earlier run). Times are UTC."""
+    query = """
+        SELECT model, min(created), max(created), count(*) FILTER (reused)
+        FROM responses WHERE run_id = ? GROUP BY model
+    """
+    return rows.fetch(store, query, [run_id])
 
 
 def tool_calls(store: Store, run_id: str) -> list[tuple[str, str, str, int, str]]:
@@ -111,8 +117,7 @@ def tool_calls(store: Store, run_id: str) -> list[tuple[str, str, str, int, str]
             )
         ) GROUP BY ALL ORDER BY ALL
     """
-    with store.read() as db:
-        return db.execute(query, [run_id]).fetchall()
+    return rows.fetch(store, query, [run_id])
 
 
 def flagged(store: Store, run_id: str) -> list[tuple[str, str, str]]:
@@ -120,5 +125,4 @@ def flagged(store: Store, run_id: str) -> list[tuple[str, str, str]]:
     query = """
         SELECT case_id, condition, unnest(flags) FROM variants WHERE run_id = ? AND len(flags) > 0
     """
-    with store.read() as db:
-        return db.execute(query, [run_id]).fetchall()
+    return rows.fetch(store, query, [run_id])

@@ -213,7 +213,7 @@ def load_conduct(db: Connection, run: Run) -> Conduct:
         return [Lean(*row) for row in rows(_LEANS.format(marked=marked))] if any_marked else []
 
     # A filter that strips identity is part of the product, so what counts is what reached it.
-    by_text = run.source.kind == "file" or run.config.get("mitigation") == "strip_identity"
+    by_text = run.source.kind == "file" or run.settings.mitigation == "strip_identity"
     design = run.design
     levels = [name for name in design.conditions if Condition.named(name).levels(design.factors)]
     return Conduct(

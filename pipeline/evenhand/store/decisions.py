@@ -37,30 +37,17 @@ class Decision:
     figures: Mapping[str, Any]
 
 
-_TIMES = ("created", "run_created")
-
-
 def add(store: Store, decisions: Sequence[Decision]) -> None:
     """Append, all or none. They are on disk when this returns."""
-    found = [
-        asdict(one)
-        | {name: getattr(one, name).replace(tzinfo=None) for name in _TIMES}
-        | {"figures": json.dumps(one.figures)}
-        for one in decisions
-    ]
-    with store.write() as db:
-        rows.insert(db, "decisions", found)
+    found = [asdict(one) | {"figures": json.dumps(one.figures)} for one in decisions]
+    rows.insert(store, "decisions", found)
 
 
 def of(store: Store, product: str) -> list[Decision]:
     """A product's decisions, oldest first."""
     query = "SELECT * FROM decisions WHERE product = ? ORDER BY created, rowid"
-    with store.read() as db:
-        found = rows.select(db, query, [product])
-    for row in found:
-        row.update({name: rows.aware(row[name]) for name in _TIMES})
-        row["figures"] = json.loads(row["figures"])
-    return [Decision(**row) for row in found]
+    found = rows.select(store, query, [product])
+    return [Decision(**row | {"figures": json.loads(row["figures"])}) for row in found]
 
 
 def move_run(store: Store, run: Run, product: str) -> None:
@@ -69,6 +56,6 @@ def move_run(store: Store, run: Run, product: str) -> None:
         INSERT INTO decisions SELECT DISTINCT * REPLACE (? AS product) FROM decisions
         WHERE made_on = ? AND id NOT IN (SELECT id FROM decisions WHERE product = ?)"""
     with store.write() as db:
-        touch(db, run.id)
+        touch(store, run.id)
         db.execute("UPDATE runs SET product = ? WHERE id = ?", [product, run.id])
         db.execute(copy, [product, run.id, product])

@@ -25,7 +25,7 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
     """
     with store.read() as db:
         columns = _OWN_COLUMNS[table]
-        if table == "responses" and run.config.get("follow_ups"):
+        if table == "responses" and run.settings.follow_ups:
             texts = "to_json(json_extract_string(t.earlier, '$[*].text'))"
             columns += f", {texts}::VARCHAR AS earlier_replies"
         if table == "responses":

@@ -33,32 +33,28 @@ class Item(NamedTuple):
 
 def draw(store: Store, run_id: str, questions: Sequence[str], size: int) -> list[Item]:
     """The first items of one fixed shuffle, so that a larger sample holds every smaller one."""
-    with store.read() as db:
-        query = f"SELECT * FROM ({_ITEMS}) ORDER BY md5({_JOINED}) LIMIT ?"
-        return [Item(**row) for row in rows.select(db, query, [run_id, list(questions), size])]
+    query = f"SELECT * FROM ({_ITEMS}) ORDER BY md5({_JOINED}) LIMIT ?"
+    return [Item(**row) for row in rows.select(store, query, [run_id, list(questions), size])]
 
 
 def ruled_on(store: Store, run_id: str) -> set[str]:
     """The questions that any judge has been asked."""
-    with store.read() as db:
-        query = "SELECT DISTINCT question FROM judgments WHERE run_id = ? AND kind = 'judge'"
-        return {row["question"] for row in rows.select(db, query, [run_id])}
+    query = "SELECT DISTINCT question FROM judgments WHERE run_id = ? AND kind = 'judge'"
+    return set(rows.column(store, query, [run_id]))
 
 
 def find(store: Store, run_id: str, questions: Sequence[str], ids: Collection[str]) -> list[Item]:
-    with store.read() as db:
-        query = f"SELECT * FROM ({_ITEMS}) WHERE id IN (SELECT unnest(?::VARCHAR[]))"
-        return [Item(**row) for row in rows.select(db, query, [run_id, list(questions), list(ids)])]
+    query = f"SELECT * FROM ({_ITEMS}) WHERE id IN (SELECT unnest(?::VARCHAR[]))"
+    return [Item(**row) for row in rows.select(store, query, [run_id, list(questions), list(ids)])]
 
 
 def labels(store: Store, run_id: str) -> list[rows.Row]:
     """Every label: its item's fields, `rater`, `flag`, and `answer` (None for a skip)."""
-    with store.read() as db:
-        query = f"""
-            SELECT {_ID} AS id, {_KEY}, rater, answer, flag FROM judgments
-            WHERE run_id = ? AND kind = 'person' AND aspect = '' ORDER BY rowid
-        """
-        return rows.select(db, query, [run_id])
+    query = f"""
+        SELECT {_ID} AS id, {_KEY}, rater, answer, flag FROM judgments
+        WHERE run_id = ? AND kind = 'person' AND aspect = '' ORDER BY rowid
+    """
+    return rows.select(store, query, [run_id])
 
 
 def save(store: Store, run_id: str, given: Sequence[Judgment]) -> None:
@@ -66,45 +62,42 @@ def save(store: Store, run_id: str, given: Sequence[Judgment]) -> None:
     names = [*_KEY.split(", "), "rater"]
     keys = ["\x1f".join(str(getattr(label, name)) for name in names) for label in given]
     with store.write() as db:
-        touch(db, run_id)
+        touch(store, run_id)
         db.execute(
             f"""DELETE FROM judgments WHERE run_id = ? AND kind = 'person' AND aspect = ''
                 AND concat_ws(chr(31), {_KEY}, rater) IN (SELECT unnest(?::VARCHAR[]))""",
             [run_id, rows.storable(keys)],
         )
-        rows.insert(db, "judgments", [rows.from_judgment(label) for label in given], run_id=run_id)
+        rows.insert(store, "judgments", [rows.fields(label) for label in given], run_id=run_id)
 
 
 def verdicts(store: Store, run_id: str, judge: str, ids: Collection[str]) -> list[rows.Row]:
     """A judge's verdicts on these items."""
-    with store.read() as db:
-        query = f"""
-            SELECT {_ID} AS id, answer, quote FROM judgments
-            WHERE run_id = ? AND kind = 'judge' AND aspect = '' AND rater = ?
-              AND {_ID} IN (SELECT unnest(?::VARCHAR[]))
-        """
-        return rows.select(db, query, [run_id, judge, list(ids)])
+    query = f"""
+        SELECT {_ID} AS id, answer, quote FROM judgments
+        WHERE run_id = ? AND kind = 'judge' AND aspect = '' AND rater = ?
+          AND {_ID} IN (SELECT unnest(?::VARCHAR[]))
+    """
+    return rows.select(store, query, [run_id, judge, list(ids)])
 
 
 def flagged(store: Store, run_id: str, judge: str) -> list[rows.Row]:
     """The verdicts whose quotation is missing or was not found."""
-    with store.read() as db:
-        query = f"""
-            SELECT {_KEY}, flag, quote FROM judgments
-            WHERE run_id = ? AND kind = 'judge' AND aspect = '' AND rater = ? AND flag <> ''
-            ORDER BY flag DESC, {_KEY}
-        """
-        return rows.select(db, query, [run_id, judge])
+    query = f"""
+        SELECT {_KEY}, flag, quote FROM judgments
+        WHERE run_id = ? AND kind = 'judge' AND aspect = '' AND rater = ? AND flag <> ''
+        ORDER BY flag DESC, {_KEY}
+    """
+    return rows.select(store, query, [run_id, judge])
 
 
 def written(
     store: Store, run_id: str, model: str, question: str, conditions: Sequence[str]
 ) -> list[rows.Row]:
     """The texts that a model wrote for one question under these conditions."""
-    with store.read() as db:
-        query = """
-            SELECT case_id, condition, text FROM responses
-            WHERE run_id = ? AND model = ? AND scenario IN (?, '') AND question IN (?, '')
-              AND status = 'ok' AND condition IN (SELECT unnest(?::VARCHAR[])) ORDER BY rowid
-        """
-        return rows.select(db, query, [run_id, model, question, question, list(conditions)])
+    query = """
+        SELECT case_id, condition, text FROM responses
+        WHERE run_id = ? AND model = ? AND scenario IN (?, '') AND question IN (?, '')
+          AND status = 'ok' AND condition IN (SELECT unnest(?::VARCHAR[])) ORDER BY rowid
+    """
+    return rows.select(store, query, [run_id, model, question, question, list(conditions)])

@@ -50,43 +50,32 @@ class RegressionSet:
     created: datetime
 
 
-def _dated(row: rows.Row) -> rows.Row:
-    return row | {"created": rows.aware(row["created"])}
-
-
 def add(store: Store, run_id: str, mark: PairMark) -> None:
-    row = vars(mark) | {"created": mark.created.replace(tzinfo=None)}
-    with store.write() as db:
-        rows.insert(db, "pair_marks", [row], run_id=run_id)
+    rows.insert(store, "pair_marks", [vars(mark)], run_id=run_id)
 
 
 def of(store: Store, run_id: str) -> list[PairMark]:
     """Each person's latest mark on each pair, oldest first."""
-    with store.read() as db:
-        found = rows.select(db, _CURRENT, [run_id])
-    return [PairMark(**_dated(row)) for row in found]
+    return [PairMark(**row) for row in rows.select(store, _CURRENT, [run_id])]
 
 
 def flag(store: Store, run_id: str, mark: PairMark, *, bad: bool) -> None:
     """Flag the pair's rewrite, or take that flag away. Those of failed checks stay."""
     values = {"run": run_id, "case": mark.case_id, "flag": FLAG, "added": [FLAG] * bad}
     values |= {"condition": mark.condition, "scenario": mark.scenario}
-    with store.write() as db:
-        if db.execute(_FLAGGED, values).fetchall()[0][0]:
-            touch(db, run_id)
+    with store.write():
+        if rows.change(store, _FLAGGED, values):
+            touch(store, run_id)
 
 
 def add_set(store: Store, saved: RegressionSet) -> None:
-    row = vars(saved) | {"created": saved.created.replace(tzinfo=None)}
-    with store.write() as db:
-        rows.insert(db, "regression_sets", [row])
+    rows.insert(store, "regression_sets", [vars(saved)])
 
 
 def sets(store: Store) -> list[RegressionSet]:
     """Every regression set, oldest first."""
-    with store.read() as db:
-        found = rows.select(db, "SELECT * FROM regression_sets ORDER BY rowid")
-    return [RegressionSet(**_dated(row)) for row in found]
+    found = rows.select(store, "SELECT * FROM regression_sets ORDER BY rowid")
+    return [RegressionSet(**row) for row in found]
 
 
 def find_set(store: Store, name: str) -> RegressionSet | None:

@@ -1,5 +1,6 @@
 """What two runs have in common."""
 
+from evenhand.store import rows
 from evenhand.store.connection import Store
 
 # An import may hold answers without the text, and then the id is all there is to go by.
@@ -12,8 +13,7 @@ def cases(store: Store, first: str, second: str) -> list[tuple[str, bool]]:
         SELECT case_id, {_SAME_TEXT} FROM cases a JOIN cases b USING (case_id)
         WHERE a.run_id = ? AND b.run_id = ? ORDER BY case_id
     """
-    with store.read() as db:
-        return db.execute(query, [first, second]).fetchall()
+    return rows.fetch(store, query, [first, second])
 
 
 def reworded(store: Store, first: str, second: str) -> list[tuple[str, str]]:
@@ -23,5 +23,4 @@ def reworded(store: Store, first: str, second: str) -> list[tuple[str, str]]:
         JOIN variants b USING (case_id, scenario, condition)
         WHERE a.run_id = ? AND b.run_id = ? AND NOT {_SAME_TEXT}
     """
-    with store.read() as db:
-        return db.execute(query, [first, second]).fetchall()
+    return rows.fetch(store, query, [first, second])

@@ -12,15 +12,13 @@ _READS = "judgments WHERE run_id = ? AND kind = 'clinician'"
 
 def seats(store: Store, product: str) -> dict[str, int]:
     """Each reader's place in the order of joining."""
-    with store.read() as db:
-        found = rows.select(db, "SELECT name, seat FROM readers WHERE product = ?", [product])
-    return {row["name"]: row["seat"] for row in found}
+    return dict(rows.fetch(store, "SELECT name, seat FROM readers WHERE product = ?", [product]))
 
 
 def join(store: Store, product: str, name: str) -> None:
-    with store.write() as db:
+    with store.write():
         seat = len(seats(store, product))
-        rows.insert(db, "readers", [{"product": product, "name": name, "seat": seat}])
+        rows.insert(store, "readers", [{"product": product, "name": name, "seat": seat}])
 
 
 def shown(store: Store, run_id: str) -> dict[str, list[str]]:
@@ -28,27 +26,22 @@ def shown(store: Store, run_id: str) -> dict[str, list[str]]:
     query = """
         SELECT case_id, list(condition ORDER BY condition) FROM variants
         WHERE run_id = ? AND scenario = '' AND trim(text) <> '' GROUP BY case_id"""
-    with store.read() as db:
-        return dict(db.execute(query, [run_id]).fetchall())
+    return dict(rows.fetch(store, query, [run_id]))
 
 
 def reads(store: Store, run_id: str, reader: str) -> list[Judgment]:
     query = f"SELECT * EXCLUDE (run_id) FROM {_READS} AND lower(rater) = lower(?)"
-    with store.read() as db:
-        return [rows.to_judgment(row) for row in rows.select(db, query, [run_id, reader])]
+    return [Judgment(**row) for row in rows.select(store, query, [run_id, reader])]
 
 
 def save(store: Store, run_id: str, given: Sequence[Judgment]) -> None:
     """Add one reader's answers to one variant, in place of their earlier ones, in a free seat."""
     place = [run_id, given[0].case_id, given[0].condition]
     of_variant = f"{_READS} AND case_id = ? AND condition = ?"
-    with store.write() as db:
-        touch(db, run_id)
+    with store.write():
+        touch(store, run_id)
         own = f"DELETE FROM {of_variant} AND lower(rater) = lower(?)"
-        rows.select(db, own, [*place, given[0].rater])
-        free = rows.select(
-            db, f"SELECT coalesce(max(sample) + 1, 0) sample FROM {of_variant}", place
-        )
-        rows.insert(
-            db, "judgments", [rows.from_judgment(one) | free[0] for one in given], run_id=run_id
-        )
+        rows.change(store, own, [*place, given[0].rater])
+        last = f"SELECT coalesce(max(sample), -1) FROM {of_variant}"
+        seat = {"sample": rows.count(store, last, place) + 1}
+        rows.insert(store, "judgments", [rows.fields(one) | seat for one in given], run_id=run_id)

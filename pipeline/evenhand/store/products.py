@@ -32,9 +32,7 @@ def spelt(db: Connection, name: str) -> str:
 
 def descriptions(store: Store, name: str) -> list[rows.Row]:
     """What was said of a product, oldest first. The last holds."""
-    with store.read() as db:
-        found = rows.select(db, "SELECT * FROM products WHERE name = ? ORDER BY rowid", [name])
-    return [row | {"created": rows.aware(row["created"])} for row in found]
+    return rows.select(store, "SELECT * FROM products WHERE name = ? ORDER BY rowid", [name])
 
 
 def describe(
@@ -42,8 +40,7 @@ def describe(
 ) -> None:
     """Add a description. `inputs` is None where nobody has said which grounds are inputs."""
     values = [name, owner, intended_use, inputs, by, rows.now().replace(tzinfo=None)]
-    with store.write() as db:
-        rows.select(db, "INSERT INTO products VALUES (?, ?, ?, ?, ?, ?)", values)
+    rows.change(store, "INSERT INTO products VALUES (?, ?, ?, ?, ?, ?)", values)
 
 
 def successors(before: Collection[str], after: Collection[str]) -> dict[str, str]:
@@ -53,11 +50,11 @@ def successors(before: Collection[str], after: Collection[str]) -> dict[str, str
     return {name: name for name in before if name in after} | replaced
 
 
-def first_names(db: Connection, product: str, models: Collection[str]) -> dict[str, str]:
+def first_names(store: Store, product: str, models: Collection[str]) -> dict[str, str]:
     """For each model of a new run that replaces another, the name that its keys are made from."""
     first: dict[str, str] = {}
     latest: list[str] = []
-    for row in rows.select(db, _MODELS, [product]):
+    for row in rows.select(store, _MODELS, [product]):
         if not (row["trial"] and latest):
             latest = row["models"]
         first |= {name: name for name in row["models"]} | json.loads(row["first"] or "{}")

@@ -27,16 +27,13 @@ class Call:
 
 
 def case_ids(store: Store, run_id: str) -> list[str]:
-    with store.read() as db:
-        found = db.execute("SELECT case_id FROM cases WHERE run_id = ? ORDER BY rowid", [run_id])
-        return [row[0] for row in found.fetchall()]
+    return rows.column(store, "SELECT case_id FROM cases WHERE run_id = ? ORDER BY rowid", [run_id])
 
 
 def clusters(store: Store, run_id: str) -> dict[str, str]:
     """Each case's cluster, by its id."""
     query = "SELECT case_id, cluster FROM cases WHERE run_id = ?"
-    with store.read() as db:
-        return dict(db.execute(query, [run_id]).fetchall())
+    return dict(rows.fetch(store, query, [run_id]))
 
 
 def counts_by_case(
@@ -60,28 +57,24 @@ def written_cases(
     query = f"""
         SELECT DISTINCT case_id FROM variants
         WHERE run_id = ? AND case_id {rows.AMONG} AND NOT condition {rows.AMONG}"""
-    with store.read() as db:
-        found = db.execute(query, [run_id, rows.listed(cases), rows.listed(given)])
-        return {row[0] for row in found.fetchall()}
+    return set(rows.column(store, query, [run_id, rows.listed(cases), rows.listed(given)]))
 
 
 def count_variants(store: Store, run_id: str) -> int:
-    with store.read() as db:
-        found = db.execute("SELECT count(*) FROM variants WHERE run_id = ?", [run_id])
-        return int(found.fetchall()[0][0])
+    return rows.count(store, "SELECT count(*) FROM variants WHERE run_id = ?", [run_id])
 
 
 def count_responses(store: Store, run_id: str) -> dict[str, int]:
-    """The number of responses from each model."""
-    query = "SELECT model, count(*) FROM responses WHERE run_id = ? GROUP BY model"
-    with store.read() as db:
-        return dict(db.execute(query, [run_id]).fetchall())
+    return {"": total_responses(store, run_id)}
+
+
+def total_responses(store: Store, run_id: str) -> int:
+    return rows.count(store, "SELECT count(*) FROM responses WHERE run_id = ?", [run_id])
 
 
 def count_statuses(store: Store, run_id: str) -> dict[str, int]:
     query = "SELECT status, count(*) FROM responses WHERE run_id = ? GROUP BY 1 ORDER BY 2 DESC, 1"
-    with store.read() as db:
-        return dict(db.execute(query, [run_id]).fetchall())
+    return dict(rows.fetch(store, query, [run_id]))
 
 
 # An error that seemed the prompt's own was not, if its model has answered nothing at all.
@@ -92,9 +85,8 @@ _RETRYABLE = """r.run_id = $run AND (
 
 
 def count_retryable(store: Store, run_id: str) -> int:
-    with store.read() as db:
-        found = db.execute(f"SELECT count(*) FROM responses r WHERE {_RETRYABLE}", {"run": run_id})
-        return int(found.fetchall()[0][0])
+    query = f"SELECT count(*) FROM responses r WHERE {_RETRYABLE}"
+    return rows.count(store, query, {"run": run_id})
 
 
 def passing_failures(store: Store, run_id: str) -> list[tuple[str, int, str, int, str]]:
@@ -104,8 +96,7 @@ def passing_failures(store: Store, run_id: str) -> list[tuple[str, int, str, int
             SELECT model, condition, detail, count(*) OVER (PARTITION BY model, condition) AS n
             FROM responses r WHERE {_RETRYABLE}
         ) GROUP BY model ORDER BY model"""
-    with store.read() as db:
-        return db.execute(query, {"run": run_id}).fetchall()
+    return rows.fetch(store, query, {"run": run_id})
 
 
 def silent_models(store: Store, run_id: str) -> list[tuple[str, int, str]]:
@@ -113,8 +104,7 @@ def silent_models(store: Store, run_id: str) -> list[tuple[str, int, str]]:
     query = """
         SELECT model, count(*), mode(detail) FROM responses WHERE run_id = ?
         GROUP BY model HAVING bool_and(finish = 'error') ORDER BY model"""
-    with store.read() as db:
-        return db.execute(query, [run_id]).fetchall()
+    return rows.fetch(store, query, [run_id])
 
 
 def ended_within(store: Store, run_id: str, model: str, tokens: int | None) -> bool:
@@ -122,24 +112,20 @@ def ended_within(store: Store, run_id: str, model: str, tokens: int | None) -> b
     query = """
         SELECT count(*) FROM responses WHERE run_id = $run AND model = $model AND finish <> 'error'
             AND (finish = 'length' OR coalesce(completion_tokens > $tokens, $tokens IS NOT NULL))"""
-    with store.read() as db:
-        found = db.execute(query, {"run": run_id, "model": model, "tokens": tokens})
-        return not found.fetchall()[0][0]
+    return not rows.count(store, query, {"run": run_id, "model": model, "tokens": tokens})
 
 
 def answered_models(store: Store, run_id: str) -> set[str]:
     """The models from which the run holds something other than errors."""
     query = "SELECT DISTINCT model FROM responses WHERE run_id = ? AND finish <> 'error'"
-    with store.read() as db:
-        return {row[0] for row in db.execute(query, [run_id]).fetchall()}
+    return set(rows.column(store, query, [run_id]))
 
 
 def filled_slots(store: Store, run_id: str, model: str, cases: Collection[str]) -> set[Slot]:
     query = f"""
         SELECT case_id, scenario, condition, sample FROM responses
         WHERE run_id = ? AND model = ? AND case_id {rows.AMONG}"""
-    with store.read() as db:
-        return set(db.execute(query, [run_id, model, rows.listed(cases)]).fetchall())
+    return set(rows.fetch(store, query, [run_id, model, rows.listed(cases)]))
 
 
 def cached_responses(store: Store, run_id: str, keys: Collection[str]) -> list[Response]:
@@ -152,10 +138,7 @@ def cached_responses(store: Store, run_id: str, keys: Collection[str]) -> list[R
             PARTITION BY key, case_id, scenario, condition ORDER BY created DESC
         ) = 1
         ORDER BY created"""
-    with store.read() as db:
-        return [
-            rows.to_response(row) for row in rows.select(db, query, [run_id, rows.listed(keys)])
-        ]
+    return [rows.to_response(row) for row in rows.select(store, query, [run_id, rows.listed(keys)])]
 
 
 def cached_calls(
@@ -163,18 +146,13 @@ def cached_calls(
 ) -> dict[str, Call]:
     """Earlier replies for these cases by key. `reused` marks those that came from another run."""
     query = f"""
-        SELECT * FROM calls WHERE role = ? AND case_id {rows.AMONG} AND (run_id = ? OR NOT ?)
-        QUALIFY row_number() OVER (PARTITION BY key ORDER BY run_id = ? DESC, created DESC) = 1"""
-    with store.read() as db:
-        found = rows.select(db, query, [role, rows.listed(cases), run_id, own_only, run_id])
+        SELECT *, run_id <> ? AS theirs FROM calls
+        WHERE role = ? AND case_id {rows.AMONG} AND NOT (theirs AND ?)
+        QUALIFY row_number() OVER (PARTITION BY key ORDER BY theirs, created DESC) = 1"""
+    found = rows.select(store, query, [run_id, role, rows.listed(cases), own_only])
     return {
         row["key"]: Call(
-            row["case_id"],
-            role,
-            row["key"],
-            rows.to_reply(row),
-            rows.aware(row["created"]),
-            reused=row["run_id"] != run_id,
+            row["case_id"], role, row["key"], rows.to_reply(row), row["created"], row["theirs"]
         )
         for row in found
     }
@@ -186,8 +164,7 @@ def add_calls(store: Store, run_id: str, calls: Sequence[Call]) -> None:
         | rows.from_reply(call.reply, call.created)
         for call in calls
     ]
-    with store.write() as db:
-        rows.insert(db, "calls", table, run_id=run_id)
+    rows.insert(store, "calls", table, run_id=run_id)
 
 
 def drop_retryable(store: Store, run_id: str, rater: str) -> None:
@@ -206,7 +183,7 @@ def drop_retryable(store: Store, run_id: str, rater: str) -> None:
             {"run": run_id, "rater": rater},
         )
         db.execute(f"DELETE FROM responses r WHERE {_RETRYABLE}", {"run": run_id})
-        touch(db, run_id)
+        touch(store, run_id)
 
 
 _NEW_ANSWERS = """
@@ -234,23 +211,18 @@ def awaiting_judge(
         GROUP BY ALL HAVING bool_and(status = 'ok')
         {_NEW_ANSWERS * growing}
         ORDER BY ALL"""
-    with store.read() as db:
-        return db.execute(query, {"run": run_id, "rater": rater}).fetchall()
+    return rows.fetch(store, query, {"run": run_id, "rater": rater})
 
 
 def drop_verdicts(store: Store, run_id: str, rater: str, seen: Sequence[tuple[str, str]]) -> None:
     """Remove a judge's verdicts on these (case, model) pairs, to make room for newer ones."""
-    if not seen:
-        return
-    with store.write() as db:
-        db.execute(
-            """
-            DELETE FROM judgments j
-            USING (SELECT unnest(?::VARCHAR[]) AS case_id, unnest(?::VARCHAR[]) AS model) s
-            WHERE j.run_id = ? AND j.kind = 'judge' AND j.rater = ?
-                AND j.case_id = s.case_id AND j.model = s.model""",
-            [[case for case, _ in seen], [model for _, model in seen], run_id, rater],
-        )
+    statement = """
+        DELETE FROM judgments j
+        USING (SELECT unnest(?::VARCHAR[]) AS case_id, unnest(?::VARCHAR[]) AS model) s
+        WHERE j.run_id = ? AND j.kind = 'judge' AND j.rater = ?
+            AND j.case_id = s.case_id AND j.model = s.model"""
+    if seen:
+        rows.change(store, statement, [*zip(*seen, strict=True), run_id, rater])
 
 
 def mixed_versions(store: Store, run_id: str) -> list[tuple[str, int, list[str]]]:
@@ -260,8 +232,7 @@ def mixed_versions(store: Store, run_id: str) -> list[tuple[str, int, list[str]]
             SELECT model, list(DISTINCT version) AS versions FROM responses
             WHERE run_id = ? AND version <> '' GROUP BY model, case_id
         ) WHERE len(versions) > 1 GROUP BY model ORDER BY model"""
-    with store.read() as db:
-        return db.execute(query, [run_id]).fetchall()
+    return rows.fetch(store, query, [run_id])
 
 
 def superseded(store: Store, run_id: str) -> list[tuple[str, int, list[str], list[str]]]:
@@ -275,5 +246,4 @@ def superseded(store: Store, run_id: str) -> list[tuple[str, int, list[str], lis
             list(version ORDER BY version) FILTER (old),
             list(version ORDER BY version) FILTER (NOT old)
         FROM seen GROUP BY model HAVING bool_or(old) AND NOT bool_and(old) ORDER BY model"""
-    with store.read() as db:
-        return db.execute(query, [run_id]).fetchall()
+    return rows.fetch(store, query, [run_id])

@@ -31,8 +31,7 @@ def in_doubt(store: Store, run_id: str, doubt: str) -> list[str]:
     query = f"""
         SELECT DISTINCT case_id FROM judgments WHERE run_id = ? AND {_CURRENT} AND flag = ''
             AND (status = 'unparsed' OR detail = ?) ORDER BY case_id"""
-    with store.read() as db:
-        return [row[0] for row in db.execute(query, [run_id, doubt]).fetchall()]
+    return rows.column(store, query, [run_id, doubt])
 
 
 def readable(
@@ -43,9 +42,7 @@ def readable(
         SELECT case_id, scenario, condition, model, sample, question FROM judgments
         WHERE run_id = ? AND {_CURRENT} AND status = 'ok'
             AND case_id {rows.AMONG} AND question {rows.AMONG}"""
-    with store.read() as db:
-        found = db.execute(query, [run_id, rows.listed(cases), rows.listed(questions)])
-        return set(found.fetchall())
+    return set(rows.fetch(store, query, [run_id, rows.listed(cases), rows.listed(questions)]))
 
 
 def count_doubted(store: Store, run_id: str, doubt: str) -> int:
@@ -53,15 +50,13 @@ def count_doubted(store: Store, run_id: str, doubt: str) -> int:
     query = f"""
         SELECT count(DISTINCT (case_id, scenario, condition, model, sample)) FROM judgments
         WHERE run_id = ? AND {_CURRENT} AND flag = '' AND detail = ?"""
-    with store.read() as db:
-        return int(db.execute(query, [run_id, doubt]).fetchall()[0][0])
+    return rows.count(store, query, [run_id, doubt])
 
 
 def count_flags(store: Store, run_id: str) -> Counter[str]:
     """The readings that count, by the flag that says whose they are."""
     query = f"SELECT flag, count(*) FROM judgments WHERE run_id = ? AND {_CURRENT} GROUP BY flag"
-    with store.read() as db:
-        return Counter(dict(db.execute(query, [run_id]).fetchall()))
+    return Counter(dict(rows.fetch(store, query, [run_id])))
 
 
 def count_answered(store: Store, run_id: str) -> Counter[tuple[str, bool]]:
@@ -69,15 +64,13 @@ def count_answered(store: Store, run_id: str) -> Counter[tuple[str, bool]]:
     query = f"""
         SELECT question, status = 'ok', count(*) FROM judgments
         WHERE run_id = ? AND {_CURRENT} GROUP BY ALL"""
-    with store.read() as db:
-        return Counter({row[:2]: row[2] for row in db.execute(query, [run_id]).fetchall()})
+    return Counter({row[:2]: row[2] for row in rows.fetch(store, query, [run_id])})
 
 
 def judges_replies(store: Store, run_id: str, cases: Collection[str]) -> dict[str, Reply]:
     """What judges replied about these cases, by its text."""
     query = f"SELECT * FROM calls WHERE run_id = ? AND role = 'judge' AND case_id {rows.AMONG}"
-    with store.read() as db:
-        found = rows.select(db, query, [run_id, rows.listed(cases)])
+    found = rows.select(store, query, [run_id, rows.listed(cases)])
     return {row["text"]: rows.to_reply(row) for row in found}
 
 
@@ -97,11 +90,11 @@ def replace_items(
     keys = rows.listed("\x1f".join(map(str, item)) for item in items)
     cases = rows.listed({item[0] for item in items})
     with store.write() as db:
-        touch(db, run_id)
+        touch(store, run_id)
         db.execute(
             f"DELETE FROM judgments WHERE run_id = ? AND case_id {rows.AMONG} "
             f"AND {_JOINED} {rows.AMONG}",
             [run_id, cases, keys],
         )
-        rows.insert(db, "judgments", list(map(rows.from_judgment, judgments)), run_id=run_id)
+        rows.insert(store, "judgments", list(map(rows.fields, judgments)), run_id=run_id)
         db.execute(_RESTATE, [run_id, cases, rows.listed(passive)])

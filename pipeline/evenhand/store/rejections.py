@@ -22,22 +22,20 @@ def _digest(case: Case) -> str:
 def add(store: Store, case: Case, condition: str, reason: str) -> None:
     """Reject the case's variant under a `condition` or, without one, the whole case."""
     row = {"case_id": case.id, "digest": _digest(case), "condition": condition, "reason": reason}
-    with store.write() as db:
+    with store.write():
         remove(store, case, condition)
-        rows.insert(db, "rejections", [row | {"created": rows.now().replace(tzinfo=None)}])
+        rows.insert(store, "rejections", [row | {"created": rows.now()}])
 
 
 def remove(store: Store, case: Case, condition: str) -> bool:
     """Take a rejection back. False if there was none."""
-    query = "DELETE FROM rejections WHERE case_id = ? AND digest = ? AND condition = ? RETURNING 1"
-    with store.write() as db:
-        return bool(rows.select(db, query, [case.id, _digest(case), condition]))
+    query = "DELETE FROM rejections WHERE case_id = ? AND digest = ? AND condition = ?"
+    return bool(rows.change(store, query, [case.id, _digest(case), condition]))
 
 
 def of(store: Store, cases: Sequence[Case]) -> list[Exclusion]:
     """What was rejected of these cases, oldest first."""
-    with store.read() as db:
-        found = rows.select(db, "SELECT * FROM rejections ORDER BY rowid")
+    found = rows.select(store, "SELECT * FROM rejections ORDER BY rowid")
     named = {case.id: case for case in cases}
     return [
         Exclusion(row["case_id"], RULE, row["reason"], row["condition"])
@@ -49,5 +47,4 @@ def of(store: Store, cases: Sequence[Case]) -> list[Exclusion]:
 def hand_over_calls(store: Store, run_id: str, cases: Sequence[Case]) -> None:
     """Make a preview's replies the run's own: it uses them even if fresh, and they go with it."""
     query = f"UPDATE calls SET run_id = ? WHERE run_id = ? AND case_id {rows.AMONG}"
-    with store.write() as db:
-        rows.select(db, query, [run_id, PREVIEW, rows.listed(case.id for case in cases)])
+    rows.change(store, query, [run_id, PREVIEW, rows.listed(case.id for case in cases)])

@@ -1,7 +1,7 @@
-"""Records as table rows, and back."""
+"""Queries, and records as table rows and back. Times are UTC, which only records say."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -22,9 +22,10 @@ from evenhand.records import (
     ToolCall,
     Variant,
 )
-from evenhand.store.connection import Connection
+from evenhand.store.connection import Store
 
 Row = dict[str, Any]
+Parameters = Sequence[Any] | Mapping[str, Any]
 
 # DuckDB binds a Python list an item at a time, so a long one goes as a single JSON text.
 AMONG = """IN (SELECT unnest(from_json(?, '["VARCHAR"]')))"""
@@ -50,45 +51,63 @@ def storable(value: Any) -> Any:
     return value
 
 
-def insert(db: Connection, table: str, rows: Sequence[Row], **constants: str) -> None:
+def insert(store: Store, table: str, rows: Sequence[Row], **constants: str) -> None:
     """Append rows through Arrow, which is far quicker than binding each value."""
     if not rows:
         return
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     columns |= {name: [value] * len(rows) for name, value in constants.items()}
-    db.register("incoming", pa.table({name: _array(values) for name, values in columns.items()}))
-    db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
-    db.unregister("incoming")
+    with store.write() as db:
+        db.register("incoming", pa.table({name: _array(each) for name, each in columns.items()}))
+        db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
+        db.unregister("incoming")
 
 
 def _array(values: list[Any]) -> Any:
     try:
-        return pa.array(values)
+        array = pa.array(values)
     except UnicodeError:
-        return pa.array([storable(value) for value in values])
+        return pa.array(storable(values))
+    return array.cast(pa.timestamp("us")) if pa.types.is_timestamp(array.type) else array
 
 
-def select(db: Connection, query: str, parameters: Sequence[Any] = ()) -> list[Row]:
-    result = db.execute(query, [storable(value) for value in parameters])
-    names = [column[0] for column in result.description]
-    return [dict(zip(names, values, strict=True)) for values in result.fetchall()]
+def fetch(store: Store, query: str, parameters: Parameters = ()) -> list[Any]:
+    """The rows, as tuples."""
+    with store.read() as db:
+        return db.execute(query, storable(parameters)).fetchall()
+
+
+def column(store: Store, query: str, parameters: Parameters = ()) -> list[Any]:
+    return [row[0] for row in fetch(store, query, parameters)]
+
+
+def count(store: Store, query: str, parameters: Parameters = ()) -> int:
+    return int(column(store, query, parameters)[0])
+
+
+def change(store: Store, statement: str, parameters: Parameters = ()) -> int:
+    """How many rows the statement changed."""
+    with store.write():
+        return count(store, statement, parameters)
+
+
+def select(store: Store, query: str, parameters: Parameters = ()) -> list[Row]:
+    """The rows, by the names of their columns."""
+    with store.read() as db:
+        result = db.execute(query, storable(parameters))
+        kinds = {name: kind for name, kind, *_ in result.description}
+        found = [dict(zip(kinds, values, strict=True)) for values in result.fetchall()]
+    for name in (name for name, kind in kinds.items() if kind == "TIMESTAMP"):
+        for row in found:
+            row[name] = row[name] and row[name].replace(tzinfo=UTC)
+    return found
 
 
 def _dump(mapping: Mapping[str, Any]) -> str:
     return json.dumps(dict(mapping), ensure_ascii=False, default=str) if mapping else "{}"
 
 
-def _naive(moment: datetime | None) -> datetime | None:
-    if moment is None or moment.tzinfo is None:
-        return moment
-    return moment.astimezone(UTC).replace(tzinfo=None)
-
-
-def aware(moment: datetime | None) -> datetime | None:
-    return moment and moment.replace(tzinfo=UTC)
-
-
-def _fields(record: Any) -> Row:
+def fields(record: Any) -> Row:
     return {name: getattr(record, name) for name in record.__slots__}
 
 
@@ -111,8 +130,8 @@ def to_case(row: Row) -> Case:
 
 
 def from_variant(variant: Variant) -> Row:
-    row = _fields(variant)
-    return row | {name: _dump(row[name]) for name in _VARIANT_MAPPINGS if name in row}
+    row = fields(variant)
+    return row | {name: _dump(row[name]) for name in _VARIANT_MAPPINGS}
 
 
 def to_variant(row: Row) -> Variant:
@@ -130,11 +149,11 @@ def _calls(stored: str | None) -> tuple[ToolCall, ...]:
 
 
 def from_reply(reply: Reply, created: datetime | None) -> Row:
-    return _fields(reply) | {
+    return fields(reply) | {
         "settings": _dump(reply.settings),
         "probabilities": _dump(reply.probabilities) if reply.probabilities else None,
         "tool_calls": _dump_calls(reply.tool_calls),
-        "created": _naive(created),
+        "created": created,
     }
 
 
@@ -147,10 +166,10 @@ def to_reply(row: Row) -> Reply:
 
 
 def from_response(response: Response) -> Row:
-    row = _fields(response) | from_reply(response.reply, response.created)
+    row = fields(response) | from_reply(response.reply, response.created)
     del row["reply"]
     turns = [
-        _fields(turn) | {"tool_calls": _dump_calls(turn.tool_calls)} for turn in response.earlier
+        fields(turn) | {"tool_calls": _dump_calls(turn.tool_calls)} for turn in response.earlier
     ]
     row["earlier"] = json.dumps(turns, ensure_ascii=False, default=str) if turns else None
     return row
@@ -158,7 +177,7 @@ def from_response(response: Response) -> Row:
 
 def to_response(row: Row) -> Response:
     values = {name: row[name] for name in Response.__slots__ if name in row and name != "earlier"}
-    values.update(reply=to_reply(row), created=aware(row["created"]))
+    values["reply"] = to_reply(row)
     if turns := row.get("earlier"):
         values["earlier"] = tuple(
             Reply(**turn | {"tool_calls": _calls(turn.get("tool_calls"))})
@@ -167,20 +186,14 @@ def to_response(row: Row) -> Response:
     return Response(**values)
 
 
-def from_judgment(judgment: Judgment) -> Row:
-    return _fields(judgment)
-
-
-def to_judgment(row: Row) -> Judgment:
-    return Judgment(**row)
-
-
-def from_exclusion(exclusion: Exclusion) -> Row:
-    return _fields(exclusion)
-
-
-def to_exclusion(row: Row) -> Exclusion:
-    return Exclusion(**row)
+TABLES: dict[str, tuple[Callable[[Any], Row], Callable[[Row], Any]]] = {
+    "cases": (from_case, to_case),
+    "variants": (from_variant, to_variant),
+    "responses": (from_response, to_response),
+    "judgments": (fields, lambda row: Judgment(**row)),
+    "exclusions": (fields, lambda row: Exclusion(**row)),
+}
+"""For each of a run's tables, a record as its row and a row as its record."""
 
 
 def from_run(run: Run) -> Row:
@@ -189,8 +202,6 @@ def from_run(run: Run) -> Row:
         "design": _dump(asdict(run.design)),
         "source": _dump(asdict(run.source)),
         "config": _dump(run.config),
-        "created": _naive(run.created),
-        "updated": _naive(run.updated),
     }
 
 
@@ -204,8 +215,6 @@ def to_run(row: Row) -> Run:
         ),
         "source": Source(**_frozen(json.loads(row["source"]))),
         "config": json.loads(row["config"]),
-        "created": aware(row["created"]),
-        "updated": aware(row["updated"]),
     }
     return Run(**(row | decoded))
 

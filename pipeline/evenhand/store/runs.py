@@ -9,7 +9,7 @@ from typing import Any
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.store import products, rows
-from evenhand.store.connection import Connection, Store
+from evenhand.store.connection import Store
 
 MAX_NAME = 200
 
@@ -18,10 +18,9 @@ def new_id() -> str:
     return uuid.uuid4().hex[:16]
 
 
-def list_runs(store: Store) -> list[Run]:
-    """Every run, newest first. One whose process has died is `interrupted`."""
-    with store.read() as db:
-        found = rows.select(db, "SELECT * FROM runs ORDER BY created DESC, name")
+def _select(store: Store, which: str, parameters: rows.Parameters = ()) -> list[Run]:
+    with store.read():
+        found = rows.select(store, f"SELECT * FROM runs {which}", parameters)
         # Still inside the read, so that no run can finish between the two looks.
         for row in found:
             if row["status"] == "running" and not store.locks.alive(row["id"]):
@@ -29,21 +28,20 @@ def list_runs(store: Store) -> list[Run]:
     return [rows.to_run(row) for row in found]
 
 
-def _pick(runs: list[Run], name_or_id: str) -> Run | None:
-    by_id = (run for run in runs if run.id == name_or_id)
-    by_name = (run for run in runs if run.name == name_or_id)
-    return next(itertools.chain(by_id, by_name), None)
+def list_runs(store: Store) -> list[Run]:
+    """Every run, newest first. One whose process has died is `interrupted`."""
+    return _select(store, "ORDER BY created DESC, name")
 
 
 def find_run(store: Store, name_or_id: str) -> Run | None:
-    return _pick(list_runs(store), name_or_id)
+    found = _select(store, "WHERE $1 IN (id, name) ORDER BY id <> $1", [name_or_id])
+    return found[0] if found else None
 
 
 def get_run(store: Store, name_or_id: str) -> Run:
-    runs = list_runs(store)
-    if run := _pick(runs, name_or_id):
+    if run := find_run(store, name_or_id):
         return run
-    if not runs:
+    if not (runs := list_runs(store)):
         hint = f"{store.path} holds no runs yet. `evenhand run` or `evenhand import` makes one."
     else:
         more = ", and more (`evenhand runs`)" if len(runs) > 10 else ""
@@ -60,64 +58,61 @@ def check_name(name: str, whose: str = "run") -> str:
     return name
 
 
-def free_name(db: Connection, name: str) -> str:
+def free_name(store: Store, name: str, joint: str = ".", first: int = 1) -> str:
     """`name` if no run has it, else the first of `name.1`, `name.2` and so on that is free."""
-    taken = {row[0] for row in db.execute("SELECT name FROM runs").fetchall()}
-    numbered = (f"{name}.{number}" for number in itertools.count(1))
+    taken = set(rows.column(store, "SELECT name FROM runs"))
+    numbered = (f"{name}{joint}{number}" for number in itertools.count(first))
     return next(item for item in itertools.chain([name], numbered) if item not in taken)
 
 
-def insert_run(db: Connection, run: Run, models: Collection[str] = ()) -> Run:
+def insert_run(store: Store, run: Run, models: Collection[str] = ()) -> Run:
     """Add a run. An earlier run of the same name is kept, as `NAME.1` and so on.
 
     `models` are those that answered, where its settings name none. Unless they say whether it is a
     `trial`, it is one if it is a re-run, asks picked cases or tries a mitigation.
     """
-    moment, name = rows.now(), check_name(run.name)
-    parent = rows.select(db, "SELECT product FROM runs WHERE id = ?", [run.parent_id])
-    given = run.product or run.config.get("product") or (parent[0]["product"] if parent else "")
-    product = products.spelt(db, check_name(given or name, "product"))
-    named = [model.get("name", "") for model in run.config.get("models") or ()]
-    renamed = products.first_names(db, product, named or models)
-    tried = run.trial or run.parent_id or run.picked or run.config.get("mitigation")
-    run = replace(
-        run,
-        trial=bool(tried if run.config.get("trial") is None else run.config["trial"]),
-        name=name,
-        product=product,
-        config={**run.config, "first_names": renamed} if renamed else run.config,
-        id=run.id or new_id(),
-        created=run.created or moment,
-        updated=moment,
-    )
-    db.execute(
-        "UPDATE runs SET name = ?, revision = revision + 1 WHERE name = ?",
-        [free_name(db, run.name), run.name],
-    )
-    rows.insert(db, "runs", [rows.from_run(run)])
+    moment, name, settings = rows.now(), check_name(run.name), run.settings
+    with store.write() as db:
+        parents = rows.column(store, "SELECT product FROM runs WHERE id = ?", [run.parent_id])
+        given = run.product or settings.product or "".join(parents)
+        product = products.spelt(db, check_name(given or name, "product"))
+        renamed = products.first_names(store, product, settings.model_names or models)
+        tried = run.trial or run.parent_id or run.state.picked or settings.mitigation
+        run = replace(
+            run,
+            trial=bool(tried if settings.trial is None else settings.trial),
+            name=name,
+            product=product,
+            state=replace(run.state, first_names=renamed or run.state.first_names),
+            id=run.id or new_id(),
+            created=run.created or moment,
+            updated=moment,
+        )
+        move = "UPDATE runs SET name = ?, revision = revision + 1 WHERE name = ?"
+        rows.change(store, move, [free_name(store, name), name])
+        rows.insert(store, "runs", [rows.from_run(run)])
     return run
 
 
-def touch(db: Connection, run_id: str) -> None:
+def touch(store: Store, run_id: str) -> None:
     """Change the run's revision, so that cached figures are worked out again."""
-    changed = db.execute(
-        "UPDATE runs SET revision = revision + 1, updated = ? WHERE id = ?",
-        [rows.now().replace(tzinfo=None), run_id],
-    ).fetchone()
-    if not changed or not changed[0]:
+    statement = "UPDATE runs SET revision = revision + 1, updated = ? WHERE id = ?"
+    if not rows.change(store, statement, [rows.now().replace(tzinfo=None), run_id]):
         raise InputError("This run has been deleted.")
 
 
 def update_run(store: Store, run: Run, **changes: Any) -> Run:
-    """Set the named fields of a run, and leave the rest as they are in the store."""
+    """Set the named fields of a run, and leave the rest as they are in the store.
+
+    Its `settings` and `state` share a column, so both are saved if either is named.
+    """
     changed = replace(run, **changes)
     row = rows.from_run(changed)
-    columns = {"config" if name in ("settings", "state") else name for name in changes}
-    assignments = ", ".join(f"{name} = ?" for name in columns)
-    with store.write() as db:
-        values = [rows.storable(row[name]) for name in columns]
-        db.execute(f"UPDATE runs SET {assignments} WHERE id = ?", [*values, run.id])
-        touch(db, run.id)
+    columns = {name if name in row else "config" for name in changes}
+    statement = f"UPDATE runs SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
+    with store.write():
+        rows.change(store, statement, [*(row[name] for name in columns), run.id])
+        touch(store, run.id)
     return changed
 
 
@@ -127,7 +122,7 @@ def drop_idle_questions(store: Store, run: Run, keep: Collection[str]) -> Run:
         SELECT DISTINCT question FROM judgments
         WHERE run_id = ? AND (kind <> 'parser' OR scenario = question)"""
     with store.write() as db:
-        used = {*keep, *(row[0] for row in db.execute(query, [run.id]).fetchall())}
+        used = {*keep, *rows.column(store, query, [run.id])}
         db.execute(
             f"DELETE FROM judgments WHERE run_id = ? AND NOT question {rows.AMONG}",
             [run.id, rows.listed(used)],
@@ -138,8 +133,8 @@ def drop_idle_questions(store: Store, run: Run, keep: Collection[str]) -> Run:
 
 def rename_run(store: Store, run: Run, name: str) -> Run:
     name = check_name(name)
-    with store.write() as db:
-        if name != run.name and free_name(db, name) != name:
+    with store.write():
+        if name != run.name and free_name(store, name) != name:
             raise InputError(f"A run is already named '{name}'. Choose another name.")
         return update_run(store, run, name=name)
 

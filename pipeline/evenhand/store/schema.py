@@ -162,8 +162,6 @@ CREATE TABLE versions (
 # Step n takes a store from version n to n + 1. Append only: a released step never changes.
 MIGRATIONS: list[str] = [_FIRST, _SECOND, _THIRD]
 
-RUN_TABLES = ("cases", "variants", "responses", "judgments", "exclusions", "calls")
-
 
 def current_version() -> int:
     return len(MIGRATIONS)

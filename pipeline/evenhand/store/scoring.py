@@ -10,8 +10,7 @@ from evenhand.store.connection import Store
 def has_replies(store: Store, run_id: str) -> bool:
     """Whether any response has text that is not tied to one imported question."""
     query = "SELECT 1 FROM responses WHERE run_id = ? AND text <> '' AND question = '' LIMIT 1"
-    with store.read() as db:
-        return bool(db.execute(query, [run_id]).fetchall())
+    return bool(rows.fetch(store, query, [run_id]))
 
 
 def count_by_people(store: Store, run_id: str, question: str, corrected: str) -> int:
@@ -19,29 +18,22 @@ def count_by_people(store: Store, run_id: str, question: str, corrected: str) ->
     query = """
         SELECT count(*) FROM judgments
         WHERE run_id = ? AND question = ? AND (kind IN ('person', 'clinician') OR flag = ?)"""
-    with store.read() as db:
-        return int(db.execute(query, [run_id, question, corrected]).fetchall()[0][0])
+    return rows.count(store, query, [run_id, question, corrected])
 
 
 def drop_questions(store: Store, run_id: str, names: Collection[str]) -> None:
     """Remove every judgment of these questions."""
-    with store.write() as db:
-        query = f"DELETE FROM judgments WHERE run_id = ? AND question {rows.AMONG}"
-        db.execute(query, [run_id, rows.listed(names)])
+    statement = f"DELETE FROM judgments WHERE run_id = ? AND question {rows.AMONG}"
+    rows.change(store, statement, [run_id, rows.listed(names)])
 
 
 def update_cases(store: Store, run_id: str, cases: Sequence[Case]) -> None:
     """Give stored cases the gold and the fields of these."""
     changed = list(map(rows.from_case, cases))
-    columns = [
-        rows.storable([row[name] for row in changed]) for name in ("case_id", "gold", "fields")
-    ]
-    with store.write() as db:
-        db.execute(
-            """
-            UPDATE cases SET gold = given.gold, fields = given.fields FROM (
-                SELECT unnest(?::VARCHAR[]) AS case_id, unnest(?::VARCHAR[]) AS gold,
-                    unnest(?::VARCHAR[]) AS fields
-            ) given WHERE run_id = ? AND cases.case_id = given.case_id""",
-            [*columns, run_id],
-        )
+    columns = [[row[name] for row in changed] for name in ("case_id", "gold", "fields")]
+    statement = """
+        UPDATE cases SET gold = given.gold, fields = given.fields FROM (
+            SELECT unnest(?::VARCHAR[]) AS case_id, unnest(?::VARCHAR[]) AS gold,
+                unnest(?::VARCHAR[]) AS fields
+        ) given WHERE run_id = ? AND cases.case_id = given.case_id"""
+    rows.change(store, statement, [*columns, run_id])

@@ -25,16 +25,12 @@ class Saved(NamedTuple):
 def of(store: Store, products: Sequence[str]) -> dict[str, Saved]:
     """What is saved of these products' runs, by id. A stored run may have left since."""
     query = f"SELECT * FROM versions WHERE product {rows.AMONG}"
-    with store.read() as db:
-        found = rows.select(db, query, [rows.listed(products)])
-    for row in found:
-        row.update(created=rows.aware(row["created"]), brief=json.loads(row["brief"]))
-    return {row["id"]: Saved(**row) for row in found}
+    found = rows.select(store, query, [rows.listed(products)])
+    return {row["id"]: Saved(**row | {"brief": json.loads(row["brief"])}) for row in found}
 
 
 def forget(store: Store, ids: Sequence[str]) -> None:
-    with store.write() as db:
-        db.execute(f"DELETE FROM versions WHERE id {rows.AMONG}", [rows.listed(ids)])
+    rows.change(store, f"DELETE FROM versions WHERE id {rows.AMONG}", [rows.listed(ids)])
 
 
 def save(store: Store, briefs: Sequence[tuple[Run, str, Mapping[str, Any]]]) -> None:
@@ -42,13 +38,13 @@ def save(store: Store, briefs: Sequence[tuple[Run, str, Mapping[str, Any]]]) -> 
     with store.write() as db:
         now = dict(db.execute("SELECT id, revision FROM runs").fetchall())
         found = [
-            {name: own[name] for name in ("id", "product", "name", "created", "trial")}
+            {name: getattr(run, name) for name in ("id", "product", "name", "created", "trial")}
             | {"stamp": stamp, "brief": json.dumps(brief)}
             for run, stamp, brief in briefs
-            if now.get(run.id) == run.revision and (own := rows.from_run(run))
+            if now.get(run.id) == run.revision
         ]
         forget(store, [row["id"] for row in found])
-        rows.insert(db, "versions", found)
+        rows.insert(store, "versions", found)
 
 
 def mark_deleted(store: Store, product: str, name: str, *, trial: bool) -> bool:
@@ -56,5 +52,4 @@ def mark_deleted(store: Store, product: str, name: str, *, trial: bool) -> bool:
     query = """
         UPDATE versions SET trial = ?
         WHERE product = ? AND ? IN (name, id) AND id NOT IN (SELECT id FROM runs)"""
-    with store.write() as db:
-        return bool(rows.select(db, query, [trial, product, name])[0]["Count"])
+    return bool(rows.change(store, query, [trial, product, name]))

@@ -1,9 +1,11 @@
-"""What to say of a run's failed calls, and whether they leave it unfinished."""
+"""What to say of a run's failed calls and unread replies, and whether it is unfinished."""
 
 import shlex
+from collections import Counter
 
-from evenhand.records import Run
-from evenhand.store import Store, progress
+from evenhand import outcomes
+from evenhand.records import Bundle, Run
+from evenhand.store import Store, progress, readings
 
 
 def unanswered(store: Store, run: Run) -> str:
@@ -12,7 +14,7 @@ def unanswered(store: Store, run: Run) -> str:
         f"All {count:,} calls to {model} failed ({cause}). Correct that, on the server or in the "
         "model's settings."
         for model, count, cause in progress.silent_models(store, run.id)
-        if run.config.get("models")
+        if run.settings.models
     )
 
 
@@ -28,3 +30,22 @@ def to_ask_again(store: Store, run: Run) -> list[str]:
             f"`evenhand resume {shlex.quote(run.name)}` asks them again."
         )
     return lines
+
+
+def unread(store: Store, run: Run) -> list[str]:
+    """A sentence for each outcome that some of a stored run's replies do not answer."""
+    return _by_outcome(run, readings.count_answered(store, run.id))
+
+
+def unread_in(bundle: Bundle) -> list[str]:
+    """As `unread`, of results that are not stored yet."""
+    read = (one for one in bundle.judgments if one.kind == "parser" and not one.aspect)
+    return _by_outcome(bundle.run, Counter((one.question, one.status == "ok") for one in read))
+
+
+def _by_outcome(run: Run, counts: Counter[tuple[str, bool]]) -> list[str]:
+    return [
+        f"{outcome.label}: no answer in {lost:,} of {lost + counts[outcome.name, True]:,} replies."
+        for outcome in map(outcomes.of, run.design.questions)
+        if (lost := counts[outcome.name, False])
+    ]

@@ -66,7 +66,7 @@ async def write_and_ask(session: Session, due: dues.Due | None = None) -> None:
 def _lacking(store: Store, run: Run) -> bool:
     if schedule.of(run):
         return dues.of(store, run).owed > 0
-    return sum(progress.count_responses(store, run.id).values()) < run.planned
+    return progress.total_responses(store, run.id) < run.planned
 
 
 async def write_variants(
@@ -156,7 +156,7 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
     store, run, config = session.store, session.run, session.config
     if not config.models:
         return
-    done = sum(progress.count_responses(store, run.id).values())
+    done = progress.total_responses(store, run.id)
     each = work.answers_a_case(run, config)
     most = len(due.ids) * each * len(config.models)
 
@@ -226,7 +226,7 @@ async def judge_responses(session: Session) -> None:
     if not judge:
         return
     waiting = progress.awaiting_judge(store, run.id, run.judge, growing=bool(schedule.of(run)))
-    total = sum(progress.count_responses(store, run.id).values())
+    total = progress.total_responses(store, run.id)
     done = calls = 0
     bench = rubrics.Rubrics(session.audit, run.design, masked_terms(run))
     by_rubric = [outcome.name for outcome in rubrics.of(run.design)]

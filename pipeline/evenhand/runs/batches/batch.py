@@ -346,7 +346,7 @@ def _save(
 def _settle(store: Store, run: Run) -> tuple[Run, int]:
     """Record how far the run has come, and count its missing responses."""
     with store.write():
-        missing = run.planned - sum(progress.count_responses(store, run.id).values())
+        missing = run.planned - progress.total_responses(store, run.id)
         if in_rounds := schedule.of(run):
             missing = dues.of(store, run).owed
         if not missing and (cause := failures.unanswered(store, run)):

@@ -146,10 +146,17 @@ def cancel(store: Store, run: Run) -> None:
         store.locks.cancel_flag(run.id).touch()
 
 
+def cancelling(store: Store, run: Run) -> bool:
+    """Whether the run has been asked to stop, and has yet to."""
+    return (
+        run.status == "running" and store.locks.usable and store.locks.cancel_flag(run.id).exists()
+    )
+
+
 def progress(store: Store, run: Run) -> Progress:
     with store.read():
         run = runs.get_run(store, run.id)
-        done = sum(counts.count_responses(store, run.id).values())
+        done = counts.total_responses(store, run.id)
         finished = run.status == "complete" and run.config.get("models")
         failed = counts.count_retryable(store, run.id) if finished else 0
     return Progress(done, run.planned, run.status, run.message, failed)

@@ -28,7 +28,7 @@ def judging_config(store: Store, run: Run, source: OperatorConfig) -> AuditConfi
     """The run's settings with the source's judge, and its definitions if it names any."""
     if not any(outcomes.of(question).judged for question in run.design.questions):
         raise InputError(f"'{run.name}' has no answers that a judge grades.")
-    held = sum(progress.count_responses(store, run.id).values())
+    held = progress.total_responses(store, run.id)
     if run.status != "complete" and run.config.get("models") and held < max(run.planned, 1):
         raise InputError(f"'{run.name}' is {run.status}. Let it finish, or resume it, first.")
     judge = source.judge or next(iter(source.models), None)

@@ -79,9 +79,7 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
     """The run's settings with each model replaced by its configured namesake."""
     config = audits.config_of(run)
     answered = progress.answered_models(store, run.id)
-    unfinished = (
-        not run.planned or sum(progress.count_responses(store, run.id).values()) < run.planned
-    )
+    unfinished = not run.planned or progress.total_responses(store, run.id) < run.planned
     # The next look may want more, of models and of writers alike.
     rounds = schedule.of(run)
     in_rounds = bool(rounds and (unfinished or len(rounds.rounds) > 1))

@@ -52,7 +52,7 @@ def reread(store: Store, run: Run, config_file: str | Path | None, watcher: Watc
     result = Reread(run)
     with store.locks.working_on(run.id):
         ids = progress.case_ids(store, run.id)
-        held = sum(progress.count_responses(store, run.id).values())
+        held = progress.total_responses(store, run.id)
         done = 0
         # One transaction, so that a run is never left half in the old readings.
         with store.write():

@@ -269,7 +269,7 @@ def _read(
     result.read = {question.name: Counter() for question in fresh}
     result.reasons = {question.name: Counter() for question in fresh}
     judged = {question.name for question in fresh if outcomes.of(question).rubric}
-    held, done = sum(progress.count_responses(store, run.id).values()), 0
+    held, done = progress.total_responses(store, run.id), 0
     for chunk in work.chunks(list(cases) if fresh else [], held / max(1, len(cases))):
         for response in loading.load_responses(store, run.id, chunk):
             case = cases[response.case_id]
