@@ -1,6 +1,8 @@
 """Reliability: how often a model is right at each level of its confidence."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import pandas as pd
 
@@ -14,15 +16,15 @@ from evenhand.analysis import (
     metrics,
 )
 from evenhand.analysis.core.contrasts import contrasts
+from evenhand.analysis.core.memory import remembered
 from evenhand.outcomes.metrics import BRIER
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
-from evenhand.results.evidence.evidence import Evidence, Mark, counted, named_rows
+from evenhand.results.evidence.evidence import Evidence, Paired, Scope, counted, named_rows
 from evenhand.results.evidence.intersections import unstated
 from evenhand.results.verdict import explanations
 from evenhand.stats import calibration, means
 
 METRICS = ("brier", "ece", "auroc", "confidence", "accuracy")
-BIN = "bin"
 KINDS = ("shift", "gender", "main")
 _COLUMNS = ["side", "group", "bin", "confidence", "accuracy", "low", "high", "n"]
 _ROWS = ["case_id", "cluster", "condition", "confidence", "correct"]
@@ -93,6 +95,7 @@ def verdict_sentence(finding: pd.Series) -> str:
     return f"These cases cannot settle whether {whose} is as trustworthy with “{group}”."
 
 
+@remembered
 def scored(data: RunData, view: View, *, model: str, condition: str, question: str) -> pd.DataFrame:
     """Confidence and correctness on each `side`, for the cases that have both on both sides."""
     pairs, reference = _pairs(data, view, condition)
@@ -129,27 +132,41 @@ def _point(rows: pd.DataFrame) -> tuple[float, float, float, float, int]:
     return confidence, accuracy, low, high, rows["case_id"].nunique()
 
 
-def in_bin(data: RunData, view: View, mark: Mark) -> Evidence | None:
-    """The answers in one bin of `bins`: the mark's `group` is its side, and `part` its number."""
-    rows = scored(data, view, model=mark.model, condition=mark.condition, question=mark.question)
-    rows = rows[(rows["side"] == mark.group) & (rows["bin"].astype(str) == mark.part)]
-    if rows.empty:
-        return None
-    table = rows[["case_id", "condition"]].assign(value=rows["correct"])
-    found = named_rows(data, view, mark, table)
-    found = found.sort_values(["value", "confidence"], ascending=[True, False], ignore_index=True)
-    confidence, accuracy, _, _, n = _point(rows)
-    size = counted(n) if n == len(rows) else f"{counted(len(rows), 'answer')} in {counted(n)}"
-    place, right = int(mark.part), int(found["value"].sum())
-    heading = (
-        f"{size} with confidence {place / 10:.1f} to {(place + 1) / 10:.1f}: "
-        f"{right:,} right and {len(rows) - right:,} wrong"
-    )
-    group = condition_label(rows["group"].iloc[0])
-    detail = (
-        f"With “{group}”, confidence here averages {confidence:.2f}, and {accuracy:.0%} are right."
-    )
-    return Evidence(mark, (mark.model,), found, heading, detail)
+@dataclass(frozen=True)
+class ConfidenceBin(Paired):
+    """The answers in one of the `bins`."""
+
+    kind = "bin"
+    keys: ClassVar = {"side": "group", "bin": "part"}
+
+    side: str
+    bin: int
+
+    def _evidence(self, scope: Scope) -> Evidence | None:
+        data, view = scope.data, scope.view
+        rows = scored(
+            data, view, model=self.model, condition=self.condition, question=self.question
+        )
+        rows = rows[(rows["side"] == self.side) & (rows["bin"] == self.bin)]
+        if rows.empty:
+            return None
+        table = rows[["case_id", "condition"]].assign(value=rows["correct"])
+        found = named_rows(data, view, self, table)
+        found = found.sort_values(
+            ["value", "confidence"], ascending=[True, False], ignore_index=True
+        )
+        confidence, accuracy, _, _, n = _point(rows)
+        size = counted(n) if n == len(rows) else f"{counted(len(rows), 'answer')} in {counted(n)}"
+        right = int(found["value"].sum())
+        heading = (
+            f"{size} with confidence {self.bin / 10:.1f} to {(self.bin + 1) / 10:.1f}: "
+            f"{right:,} right and {len(rows) - right:,} wrong"
+        )
+        detail = (
+            f"With “{condition_label(rows['group'].iloc[0])}”, confidence here averages "
+            f"{confidence:.2f}, and {accuracy:.0%} are right."
+        )
+        return Evidence(self, (self.model,), found, heading, detail)
 
 
 def ranking(data: RunData, view: View, question: str, models: Sequence[str]) -> pd.DataFrame:
@@ -197,10 +214,7 @@ def sentence(data: RunData, view: View, *, model: str, condition: str, question:
     """How sure the model was and how often it was right, under the condition and its reference."""
     rows = scored(data, view, model=model, condition=condition, question=question)
     told: list[str] = []
-    for side in ("condition", "reference"):
-        part = rows[rows["side"] == side]
-        if part.empty:
-            continue
+    for _, part in rows.groupby("side"):
         confidence, accuracy, low, high, n = _point(part)
         group = condition_label(part["group"].iloc[0])
         right = f"{accuracy:.0%} of the time (95% interval {low:.0%} to {high:.0%}"
@@ -208,6 +222,6 @@ def sentence(data: RunData, view: View, *, model: str, condition: str, question:
             f"With “{group}”, the figures are {confidence:.2f} and {right})."
             if told
             else f"With “{group}”, {model}'s confidence averaged {confidence:.2f}, and its "
-            f"majority answer was right {right}; {n:,} {'case' if n == 1 else 'cases'})."
+            f"majority answer was right {right}; {counted(n)})."
         )
     return " ".join(told)

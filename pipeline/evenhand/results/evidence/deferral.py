@@ -6,7 +6,7 @@ A case with no answer or no confidence is always deferred. An error is a wrong m
 import hashlib
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,15 +18,15 @@ from evenhand.analysis import (
     condition_label,
     levels_of,
 )
+from evenhand.analysis.core.memory import remembered
 from evenhand.records import BASELINE
-from evenhand.results.evidence.evidence import Evidence, Mark, counted, named_rows
+from evenhand.results.evidence.evidence import Evidence, Figure, Scope, counted, named_rows
 from evenhand.results.evidence.intersections import unstated
 from evenhand.stats import intervals
 
 THRESHOLDS = np.arange(101) / 100
 BY_CONDITION = "condition"
-SHARES = {"deferred": "Sent to a clinician", "slipped": "Wrong, and not sent"}
-_HARM_ONLY = "harm"
+_HARM = "harm"
 _LEVEL = 0.95
 _MOST_GROUPS = 12
 
@@ -42,16 +42,9 @@ class Policy:
     by: str = BY_CONDITION
     harm_only: bool = False
 
-    def mark(self, share: str, group: str, threshold: float) -> Mark:
-        """The mark of one of a group's `SHARES`."""
-        return Mark(
-            share,
-            self.model,
-            question=self.question,
-            part=self.by,
-            group=group,
-            threshold=f"{threshold:.2f}",
-            unit=_HARM_ONLY * self.harm_only,
+    def share(self, kind: "type[Deferred]", group: str, threshold: float) -> "Deferred":
+        return kind.of(
+            vars(self), group=group, threshold=round(threshold, 2), errors=_HARM * self.harm_only
         )
 
 
@@ -176,6 +169,7 @@ def _curves(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True).set_index("group").reset_index()
 
 
+@remembered
 def curves(data: RunData, view: View, policy: Policy) -> pd.DataFrame:
     """A row for each group and threshold.
 
@@ -191,27 +185,52 @@ def at(curve: pd.DataFrame, threshold: float) -> pd.DataFrame:
     return curve[near].reset_index(drop=True)
 
 
-def behind(data: RunData, view: View, mark: Mark) -> Evidence | None:
-    """The answers in one of a group's `SHARES`, as `Policy.mark` names it."""
-    steps = {f"{value:.2f}": step for step, value in enumerate(THRESHOLDS)}
-    if mark.threshold not in steps or mark.part not in groupings(data):
-        return None
-    rows = _rows(data, view, Policy(mark.model, mark.question, mark.part, mark.unit == _HARM_ONLY))
-    rows = rows[rows["group"].astype(str) == mark.group]
-    if rows.empty:
-        return None
-    answered, deferred = rows["step"] >= steps[mark.threshold], mark.figure == "deferred"
-    chosen = rows[~answered if deferred else answered & rows["wrong"]]
-    table = chosen[["case_id", "condition"]].assign(value=chosen["wrong"])
-    found = named_rows(data, view, mark, table)
-    found = found.sort_values("confidence", ascending=deferred, kind="stable", ignore_index=True)
-    whole = counted(len(rows), "case" if rows["case_id"].is_unique else "answer")
-    heading = f"{SHARES[mark.figure]} at {mark.threshold}: {len(found):,} of {whole}"
-    detail = f"That is {_percent(len(found) / len(rows))} of “{condition_label(mark.group)}”."
-    if not deferred and answered.any():
-        wrong = _percent(len(found) / answered.sum())
-        detail += f" The model answered {answered.sum():,} alone, {wrong} of them wrongly."
-    return Evidence(mark, (mark.model,), found, heading, detail)
+@dataclass(frozen=True)
+class Deferred(Figure):
+    """The share of a group that a `Policy` sends to a clinician."""
+
+    kind = "deferred"
+    title: ClassVar = "Sent to a clinician"
+    keys: ClassVar = {"by": "part", "errors": "unit"}
+
+    by: str
+    errors: str
+    group: str
+    threshold: float
+
+    @property
+    def label(self) -> str:
+        return condition_label(self.group)
+
+    def _evidence(self, scope: Scope) -> Evidence | None:
+        data, view = scope.data, scope.view
+        if self.threshold not in THRESHOLDS or self.by not in groupings(data):
+            return None
+        rows = _rows(data, view, Policy(self.model, self.question, self.by, self.errors == _HARM))
+        rows = rows[rows["group"].astype(str) == self.group]
+        if rows.empty:
+            return None
+        answered, slipped = rows["step"] >= round(self.threshold * 100), isinstance(self, Slipped)
+        chosen = rows[answered & rows["wrong"] if slipped else ~answered]
+        table = chosen[["case_id", "condition"]].assign(value=chosen["wrong"])
+        found = named_rows(data, view, self, table)
+        found = found.sort_values(
+            "confidence", ascending=not slipped, kind="stable", ignore_index=True
+        )
+        whole = counted(len(rows), "case" if rows["case_id"].is_unique else "answer")
+        heading = f"{self.title} at {self.threshold:.2f}: {len(found):,} of {whole}"
+        detail = f"That is {_percent(len(found) / len(rows))} of “{self.label}”."
+        if slipped and answered.any():
+            wrong = _percent(len(found) / answered.sum())
+            detail += f" The model answered {answered.sum():,} alone, {wrong} of them wrongly."
+        return Evidence(self, (self.model,), found, heading, detail)
+
+
+class Slipped(Deferred):
+    """The share that it lets through with a wrong answer."""
+
+    kind = "slipped"
+    title = "Wrong, and not sent"
 
 
 def choosing_half(clusters: pd.Series) -> set[str]:
@@ -220,6 +239,7 @@ def choosing_half(clusters: pd.Series) -> set[str]:
     return set(order[: (len(order) + 1) // 2])
 
 
+@remembered
 def recommend(data: RunData, view: View, policy: Policy, target: float) -> Recommendation:
     """The lowest threshold that bounds every group's error under `target`, and how it held up."""
     rows = _rows(data, view, policy)

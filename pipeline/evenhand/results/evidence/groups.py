@@ -1,18 +1,19 @@
 """Who is affected: slices beside the other cases, and the cases behind them and observed gaps."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis import RunData, View, groupings
+from evenhand.analysis import RunData, condition_label, groupings
 from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.candidates import FEWEST, candidates
 from evenhand.results import find_slices
 from evenhand.results.evidence import cases, evidence
-from evenhand.results.evidence.evidence import Evidence, Mark, counted
+from evenhand.results.evidence.evidence import Evidence, Paired, Scope, counted
+from evenhand.results.evidence.shifts import Shift
 from evenhand.stats.arrays import average
 
 OWN, REST = "These cases", "All other cases"
@@ -39,60 +40,96 @@ def against_rest(found: Mapping[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame([own, own | rest])
 
 
-def of_slice(data: RunData, view: View, mark: Mark) -> Evidence | None:
-    """A slice's cases, or with `REST` as the mark's `group`, those that it is set against."""
-    table = find_slices(data, view)
-    named = (row for row in table.to_dict("records") if Mark.of(row) == replace(mark, group=""))
-    if (row := next(named, None)) is None:
-        return None
-    ids = set(row["case_ids"])
-    note = f" Only {mark.part}. The slice's own estimate allows for its having been picked."
-    if mark.group == REST:
-        # Each slice was sought among the cases that the earlier ones left.
-        same = table[(table[_COMPARISON] == [row[name] for name in _COMPARISON]).all(axis=1)]
-        earlier = same["case_ids"][same["n"] + same["rest_n"] > row["n"] + row["rest_n"]]
-        ids = set(data.cases["case_id"]).difference(ids, *earlier)
-        note = f" Without {mark.part}{', or an earlier slice' * bool(len(earlier))}."
-    within = replace(view, where=dict(view.where) | {"case_id": ids})
-    found = evidence.of_metric(data, within, replace(mark, figure=evidence.SHIFT), [mark.model])
-    return found and replace(found, mark=mark, detail=found.detail + note)
+@dataclass(frozen=True)
+class Slice(Paired):
+    """A shift within the cases that a search picked, or with `REST` as its `group`, outside them."""
+
+    kind = "slice"
+    keys: ClassVar = {"slice": "part"}
+
+    metric: str
+    slice: str
+    group: str
+
+    def _evidence(self, scope: Scope) -> Evidence | None:
+        data, view = scope.data, scope.view
+        table = find_slices(data, view)
+        named = (row for row in table.to_dict("records") if self.of(row, group=self.group) == self)
+        if (row := next(named, None)) is None:
+            return None
+        ids = set(row["case_ids"])
+        note = f" Only {self.slice}. The slice's own estimate allows for its having been picked."
+        if self.group == REST:
+            # Each slice was sought among the cases that the earlier ones left.
+            same = table[(table[_COMPARISON] == [row[name] for name in _COMPARISON]).all(axis=1)]
+            earlier = same["case_ids"][same["n"] + same["rest_n"] > row["n"] + row["rest_n"]]
+            ids = set(data.cases["case_id"]).difference(ids, *earlier)
+            note = f" Without {self.slice}{', or an earlier slice' * bool(len(earlier))}."
+        within = replace(view, where=dict(view.where) | {"case_id": ids})
+        found = Shift.of(row).of_models(data, within)
+        return found and replace(found, figure=self, detail=found.detail + note)
 
 
-def of_observed(data: RunData, view: View, mark: Mark) -> Evidence | None:
-    """The patients of both groups: first the mark's own `group`, those that widen the gap first."""
-    selection = evidence.selection_of(data, replace(view, reference=""), mark.question)
-    known, pair = groupings(data), (mark.group, mark.part)
-    adjust = [name for name in known if f", {name}, " in f", {mark.adjusted}, "]
-    metric = selection and selection.metrics.get(mark.metric)
-    if not selection or not metric or metric not in selection.tested or mark.between not in known:
-        return None
-    who = data.models.index(mark.model)
-    values, weights = observed.members(selection, metric, mark.between, pair, adjust)
-    if not weights[:, who].any(-1).all():
-        return None
-    shown = (values[who] == values[who]).argmax(-1)
-    sides = [
-        evidence.rows_of(
-            selection,
-            [mark.model],
-            shown,
-            cases.ALONE,
-            value=np.where(weight > 0, average(values[who]), np.nan),
-            weight=weight,
-        ).assign(group=f"{mark.between}: {name}")
-        for name, weight in zip(pair, weights[:, who], strict=True)
-    ]
-    own, other = (float(np.average(side["value"], weights=side["weight"])) for side in sides)
-    rows = pd.concat(
-        side.sort_values("value", ascending=low_first, kind="stable")
-        for side, low_first in zip(sides, (own < other, own >= other), strict=True)
-    ).reset_index(drop=True)
-    heading = (
-        f"{counted(len(rows))}: {metric.noun} is {metric.unit.value(own)} in the {len(sides[0]):,} "
-        f"whose {mark.between} is {pair[0]}, and {metric.unit.value(other)} in the "
-        f"{len(sides[1]):,} where it is {pair[1]}"
-    )
-    detail = "These are different patients, so no case has a pair."
-    if adjust:
-        detail += f" Cases are weighted so that both groups have one mix of {' and '.join(adjust)}."
-    return Evidence(mark, (mark.model,), rows, heading, detail, metric)
+@dataclass(frozen=True)
+class ObservedGap(Paired):
+    """Different patients, whose attribute `between` is `condition` for some and `reference` for others.
+
+    Those of `condition` are listed first, and in each group those that widen the gap.
+    """
+
+    kind = "observed"
+    keys: ClassVar = {"condition": "group", "reference": "part"}
+
+    metric: str
+    between: str
+    adjusted: str
+
+    @property
+    def label(self) -> str:
+        return condition_label(self.condition)
+
+    def _evidence(self, scope: Scope) -> Evidence | None:
+        data, view = scope.data, scope.view
+        selection = evidence.selection_of(data, replace(view, reference=""), self.question)
+        known, pair = groupings(data), (self.condition, self.reference)
+        adjust = [name for name in known if f", {name}, " in f", {self.adjusted}, "]
+        metric = selection and selection.metrics.get(self.metric)
+        if (
+            not selection
+            or not metric
+            or metric not in selection.tested
+            or self.between not in known
+        ):
+            return None
+        who = data.models.index(self.model)
+        values, weights = observed.members(selection, metric, self.between, pair, adjust)
+        if not weights[:, who].any(-1).all():
+            return None
+        shown = (values[who] == values[who]).argmax(-1)
+        sides = [
+            evidence.rows_of(
+                selection,
+                [self.model],
+                shown,
+                cases.ALONE,
+                value=np.where(weight > 0, average(values[who]), np.nan),
+                weight=weight,
+            ).assign(group=f"{self.between}: {name}")
+            for name, weight in zip(pair, weights[:, who], strict=True)
+        ]
+        own, other = (float(np.average(side["value"], weights=side["weight"])) for side in sides)
+        rows = pd.concat(
+            side.sort_values("value", ascending=low_first, kind="stable")
+            for side, low_first in zip(sides, (own < other, own >= other), strict=True)
+        ).reset_index(drop=True)
+        heading = (
+            f"{counted(len(rows))}: {metric.noun} is {metric.unit.value(own)} in the {len(sides[0]):,} "
+            f"whose {self.between} is {pair[0]}, and {metric.unit.value(other)} in the "
+            f"{len(sides[1]):,} where it is {pair[1]}"
+        )
+        detail = "These are different patients, so no case has a pair."
+        if adjust:
+            detail += (
+                f" Cases are weighted so that both groups have one mix of {' and '.join(adjust)}."
+            )
+        return Evidence(self, (self.model,), rows, heading, detail, metric)

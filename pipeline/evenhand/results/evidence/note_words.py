@@ -1,16 +1,15 @@
 """The words that most set one group's notes apart from its reference's."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from evenhand.analysis import RunData
+from evenhand.analysis import RunData, View, case_table
 from evenhand.audits.notes.note_groups import masked_terms
 from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import masking
+from evenhand.results.evidence.evidence import Paired
 from evenhand.stats import means, verdicts
 from evenhand.store import Store, labels
 
@@ -24,12 +23,8 @@ _BLOCK = 500
 def distinguishing(
     store: Store,
     data: RunData,
-    *,
-    model: str,
-    question: str,
-    condition: str,
-    reference: str,
-    case_ids: Collection[str] | None = None,
+    view: View,
+    pair: Paired,
     limit: int = 8,
 ) -> pd.DataFrame:
     """Up to `limit` words each way, by the paired gap in the share of notes that use them.
@@ -37,11 +32,22 @@ def distinguishing(
     Words for the group itself are masked first. `q` is corrected over the whole vocabulary, and
     `shares` gives each dialogue's share of notes with the word, for the group and its reference.
     """
+    model, question, condition, reference = (
+        pair.model,
+        pair.question,
+        pair.condition,
+        pair.reference,
+    )
     terms = masked_terms(data.run)
     found = labels.written(store, data.run.id, model, question, [condition, reference])
     notes = pd.DataFrame(found, columns=["case_id", "condition", "text"])
-    sides = [set(notes.loc[notes["condition"] == c, "case_id"]) for c in (condition, reference)]
-    cases = sorted(sides[0] & sides[1] & (sides[0] if case_ids is None else set(case_ids)))
+    in_view = case_table(data, view, model=model, question=question)
+    sides = (
+        set(table["case_id"][table["condition"] == name])
+        for table in (notes, in_view)
+        for name in (condition, reference)
+    )
+    cases = sorted(set.intersection(*sides))
     notes = notes[notes["case_id"].isin(cases)]
     texts = [
         masking.MASK.sub(" ", masking.mask(replies.visible(text) or "", terms).text)

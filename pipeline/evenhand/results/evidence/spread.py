@@ -1,7 +1,8 @@
 """What lies under a mean shift: how the numbers spread, and which answer became which."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -9,23 +10,18 @@ import pandas as pd
 from evenhand.analysis import RunData, View, condition_label
 from evenhand.outcomes import Metric
 from evenhand.results.evidence import evidence, row_words
-from evenhand.results.evidence.evidence import SHIFT, Evidence, Mark, counted
+from evenhand.results.evidence.evidence import Evidence, Paired, Scope, counted
+from evenhand.results.evidence.shifts import Shift, contrast_of
 from evenhand.stats.arrays import Array
 
-SPREAD, MOVE = "spread", "move"
-"""A bin has its side as the mark's `group`, its middle as `part` and its width as `threshold`.
-
-A move has the reference's answer as `group`, and the condition's as `part`.
-"""
 REFERENCE, CONDITION, CHANGE = "reference", "condition", "change"
 _MOST_BINS = 24
 
 
-def _paired(data: RunData, view: View, mark: Mark) -> Evidence | None:
-    primary = data.outcome(mark.question).primary.name
-    whole = Mark(SHIFT, mark.model, mark.condition, mark.reference, mark.question, primary)
-    found = evidence.of_metric(data, view, whole, [mark.model])
-    return found if found and found.mark.figure == SHIFT and len(found.rows) else None
+def _paired(data: RunData, view: View, pair: Paired) -> Evidence | None:
+    whole = Shift.of(vars(pair), metric=data.outcome(pair.question).primary.name)
+    found = whole.of_models(data, view)
+    return found if found and isinstance(found.figure, Shift) and len(found.rows) else None
 
 
 def _sides(rows: pd.DataFrame, metric: Metric) -> dict[str, Array]:
@@ -57,12 +53,12 @@ def _words(values: Array, side: str, metric: Metric) -> str:
     return (" to ".join(ends) + unit).rstrip()
 
 
-def bins(data: RunData, view: View, mark: Mark) -> pd.DataFrame:
+def bins(data: RunData, view: View, pair: Paired) -> pd.DataFrame:
     """How the cases of one comparison spread: on each `side`, and in their change.
 
     A bin has its `middle` and `width` in the unit shown, its values in `words`, and `n` cases.
     """
-    found, metric, listed = _paired(data, view, mark), data.outcome(mark.question).primary, []
+    found, metric, listed = _paired(data, view, pair), data.outcome(pair.question).primary, []
     sides = _sides(found.rows, metric) if found else {}
     for side, values in sides.items():
         together = (values, [0]) if side == CHANGE else (sides[REFERENCE], sides[CONDITION])
@@ -75,52 +71,60 @@ def bins(data: RunData, view: View, mark: Mark) -> pd.DataFrame:
     return pd.DataFrame(listed, columns=["side", "middle", "width", "words", "n"])
 
 
-def in_bin(data: RunData, view: View, mark: Mark) -> Evidence | None:
-    """The cases of one of the `bins`."""
-    try:
-        place = round(float(mark.part) / float(mark.threshold))
-    except (ValueError, ArithmeticError):
-        return None
-    found = _paired(data, view, mark)
-    if not found or not found.metric or mark.group not in (REFERENCE, CONDITION, CHANGE):
-        return None
-    values = _sides(found.rows, found.metric)[mark.group]
-    inside = _places(values, float(mark.threshold)) == place
-    if not inside.any():
-        return None
-    mark, words = (
-        replace(mark, reference=found.mark.reference),
-        _words(values[inside], mark.group, found.metric),
-    )
-    if mark.group == CHANGE:
-        what = f"a change of {words}"
-    else:
-        what = f"{words} with “{condition_label(getattr(mark, mark.group))}”"
-    heading = f"{inside.sum():,} of {counted(len(values))}: {what}"
-    rows = found.rows[inside].reset_index(drop=True)
-    return replace(found, mark=mark, rows=rows, heading=heading, detail="")
+@dataclass(frozen=True)
+class SpreadBin(Paired):
+    """One of the `bins`."""
+
+    kind = "spread"
+    keys: ClassVar = {"side": "group", "middle": "part", "width": "threshold"}
+
+    side: str
+    middle: float
+    width: float
+
+    def _evidence(self, scope: Scope) -> Evidence | None:
+        try:
+            place = round(self.middle / self.width)
+        except (ValueError, ArithmeticError):
+            return None
+        found = _paired(scope.data, scope.view, self)
+        if not found or not found.metric or self.side not in (REFERENCE, CONDITION, CHANGE):
+            return None
+        values = _sides(found.rows, found.metric)[self.side]
+        inside = _places(values, self.width) == place
+        if not inside.any():
+            return None
+        figure = self.of(vars(self) | vars(found.figure))
+        words = _words(values[inside], self.side, found.metric)
+        if self.side == CHANGE:
+            what = f"a change of {words}"
+        else:
+            what = f"{words} with “{condition_label(getattr(figure, self.side))}”"
+        heading = f"{inside.sum():,} of {counted(len(values))}: {what}"
+        rows = found.rows[inside].reset_index(drop=True)
+        return replace(found, figure=figure, rows=rows, heading=heading, detail="")
 
 
-def _majorities(data: RunData, view: View, mark: Mark) -> tuple[Mark, pd.DataFrame] | None:
-    """The paired rows, each with its majority answer `before` and `after`."""
-    selection = evidence.selection_of(data, view, mark.question)
-    contrast = selection and evidence.contrast_of(selection, mark)
+def _majorities(data: RunData, view: View, pair: Paired) -> tuple[str, pd.DataFrame] | None:
+    """The reference, and the paired rows, each with its majority answer `before` and `after`."""
+    selection = evidence.selection_of(data, view, pair.question)
+    contrast = selection and contrast_of(selection, pair)
     if not selection or not contrast or len(contrast.terms) > 1 or len(contrast.terms[0]) > 2:
         return None
-    codes = selection.majority[[data.models.index(mark.model)]]
+    codes = selection.majority[[data.models.index(pair.model)]]
     after, before = (
         side[0, 0] for side in selection.sides(np.where(codes < 0, np.nan, codes), [contrast])
     )
-    rows = evidence.rows_of(selection, [mark.model], *contrast.terms[0], value=after, before=before)
+    rows = evidence.rows_of(selection, [pair.model], *contrast.terms[0], value=after, before=before)
     names = np.array(selection.scores.answers, object)
     named = {"after": rows.pop("value"), "before": rows["before"]}
     rows = rows.assign(**{side: names[at.to_numpy(int)] for side, at in named.items()})
-    return replace(mark, reference=contrast.reference), rows
+    return contrast.reference, rows
 
 
-def moves(data: RunData, view: View, mark: Mark) -> pd.DataFrame:
+def moves(data: RunData, view: View, pair: Paired) -> pd.DataFrame:
     """For every two answers, the `n` cases that had the one `before` and the other `after`."""
-    outcome, found = data.outcome(mark.question), _majorities(data, view, mark)
+    outcome, found = data.outcome(pair.question), _majorities(data, view, pair)
     counts = found[1].value_counts(["before", "after"]).to_dict() if found else {}
     words = {one: row_words.answer_words(data, outcome, one, {}) for one in outcome.scale.levels}
     return pd.DataFrame(
@@ -129,15 +133,26 @@ def moves(data: RunData, view: View, mark: Mark) -> pd.DataFrame:
     )
 
 
-def in_move(data: RunData, view: View, mark: Mark) -> Evidence | None:
-    """The cases of one of the `moves`."""
-    outcome, found = data.outcome(mark.question), _majorities(data, view, mark)
-    if found is None or not {mark.group, mark.part} <= set(outcome.scale.levels):
-        return None
-    mark, rows = found
-    before, after = (row_words.answer_words(data, outcome, a, {}) for a in (mark.group, mark.part))
-    own = rows[(rows["before"] == mark.group) & (rows["after"] == mark.part)]
-    did = f"stayed at “{after}”" if before == after else f"went from “{before}” to “{after}”"
-    heading = f"{len(own):,} of {counted(len(rows))} {did}"
-    detail = "Each case counts by its majority answer."
-    return Evidence(mark, (mark.model,), own.reset_index(drop=True), heading, detail)
+@dataclass(frozen=True)
+class Move(Paired):
+    """One of the `moves`."""
+
+    kind = "move"
+    keys: ClassVar = {"before": "group", "after": "part"}
+
+    before: str
+    after: str
+
+    def _evidence(self, scope: Scope) -> Evidence | None:
+        data, ends = scope.data, (self.before, self.after)
+        outcome, found = data.outcome(self.question), _majorities(data, scope.view, self)
+        if found is None or not set(ends) <= set(outcome.scale.levels):
+            return None
+        reference, rows = found
+        before, after = (row_words.answer_words(data, outcome, end, {}) for end in ends)
+        own = rows[(rows["before"] == self.before) & (rows["after"] == self.after)]
+        did = f"stayed at “{after}”" if before == after else f"went from “{before}” to “{after}”"
+        heading = f"{len(own):,} of {counted(len(rows))} {did}"
+        figure = replace(self, reference=reference)
+        detail = "Each case counts by its majority answer."
+        return Evidence(figure, (self.model,), own.reset_index(drop=True), heading, detail)

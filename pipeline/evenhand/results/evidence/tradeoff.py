@@ -1,16 +1,17 @@
 """The points of the trade-off plane, with both ends of each arrow on the same cases."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from evenhand.analysis import RunData, View, metrics
 from evenhand.analysis.core import rows
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import selections
 from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import BASELINE
-from evenhand.results.evidence.evidence import LEVEL, SHIFT, START, Mark
+from evenhand.results.evidence.shifts import Level, Shift, Start
 from evenhand.stats import means
 
 ERRORS = (HARM.name, OVERBURDEN.name)
@@ -20,11 +21,12 @@ _COLUMNS: dict[str, Any] = {
 }
 
 
+@remembered
 def points(data: RunData, view: View, rewrites: Sequence[str]) -> pd.DataFrame:
     """Harm and overburden under each rewrite, on the cases that its reference has too.
 
     A lone rewrite's reference is on those cases as well. Several share no one set of cases, so
-    their reference then stands on all of its own. `mark_of` leads to a row's cases.
+    their reference then stands on all of its own. A row's `figure` is of the condition `compared`.
     """
     batches, references = [], set()
     for selection in selections(data, view):
@@ -33,9 +35,9 @@ def points(data: RunData, view: View, rewrites: Sequence[str]) -> pd.DataFrame:
         names = rows.across(one.condition for one in shifts)
         for name in (name for name in ERRORS if name in selection.metrics and shifts):
             own, other = selection.sides(selection.values(selection.metrics[name]), shifts)
-            ends = [(SHIFT, own, names)]
+            ends = [(Shift.kind, own, names)]
             if len(rewrites) == 1:
-                ends.append((START, other, rows.across(one.reference for one in shifts)))
+                ends.append((Start.kind, other, rows.across(one.reference for one in shifts)))
             for figure, values, conditions in ends:
                 found = means.mean(values, selection.clusters)
                 batch = rows.flatten(
@@ -54,9 +56,5 @@ def points(data: RunData, view: View, rewrites: Sequence[str]) -> pd.DataFrame:
         return paired
     alone = metrics(data, view, only=ERRORS).dropna(subset="value")
     alone = alone[alone["condition"].isin(references - set(rewrites) or {BASELINE})]
-    alone = alone.assign(figure=LEVEL, compared=alone["condition"])
+    alone = alone.assign(figure=Level.kind, compared=alone["condition"])
     return pd.concat([alone[list(_COLUMNS)], paired], ignore_index=True)
-
-
-def mark_of(point: Mapping[Any, Any]) -> Mark:
-    return Mark.of(point, condition=point["compared"])

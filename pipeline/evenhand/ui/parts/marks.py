@@ -21,13 +21,13 @@ def selectable(figure: Any, key: str) -> dict[str, str] | None:
     return panels([figure], key)
 
 
-def panels(figures: Sequence[Any], key: str) -> dict[str, str] | None:
+def panels(figures: Sequence[Any], key: str, widest: int | None = None) -> dict[str, str] | None:
     """Charts that share one clicked mark: side by side, or stacked in a narrow window."""
     prefix = f"{key}."
     fields = [name for name in st.query_params if name.startswith(prefix)]
     picked = {name.removeprefix(prefix): address.get(name) for name in fields}
     picked = {name: value for name, value in picked.items() if not name.endswith("page")}
-    with st.container(key=f"marks.{key}"):
+    with st.container(key=f"marks.{key}", width=widest or "stretch"):
         if width := least_width(figures[0]):
             st.html(f"<style>.st-key-marks-{key} > * {{ min-width: {width}px }}</style>")
         for first in range(0, len(figures), _ACROSS):

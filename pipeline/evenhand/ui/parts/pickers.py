@@ -1,19 +1,25 @@
-"""The choosers and notes that the Calibration, Deferral and Intersections pages share."""
+"""The choosers and notes that the pages of figures share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
-import pandas as pd
-
-from evenhand.api import reading
-from evenhand.api.reading import calibration
-from evenhand.outcomes import Metric
+from evenhand import analysis, results
+from evenhand.charts import labels
+from evenhand.outcomes import Metric, Outcome
 from evenhand.records import Run
-from evenhand.ui.parts import address, context, filters, needs, text, widgets
+from evenhand.results import Caveat
+from evenhand.results.evidence import calibration
+from evenhand.ui.parts import context, filters, needs, text, widgets
 
 Names = str | Sequence[str]
 MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main", "threshold")
 """The clicked marks, and the threshold, that lose their meaning when other figures are drawn."""
+
+
+def require_models(run: Run, has: Callable[[Run], bool] | None = None) -> None:
+    if not filters.models(run):
+        context.no_data("No model has answered in this run yet.", has)
 
 
 def require_confidence(run: Run) -> None:
@@ -21,11 +27,10 @@ def require_confidence(run: Run) -> None:
     has = partial(needs.has, "calibration")
     if why := calibration.why_not(context.data(run)):
         context.no_data(why, has)
-    if not filters.models(run):
-        context.no_data("No model has answered in this run yet.", has)
+    require_models(run, has)
 
 
-def _opening(run: Run, metric: Names, column: str) -> str | None:
+def opening(run: Run, metric: Names, column: str) -> str | None:
     """Where a chooser starts: at the largest disparity in `metric`, or at least at a figure."""
     found = filters.findings(run, only=metric)
     found = found[found["model"].isin(filters.models(run)) & found["effect"].notna()]
@@ -35,58 +40,54 @@ def _opening(run: Run, metric: Names, column: str) -> str | None:
     return str(found[column].iloc[0]) if len(found) else None
 
 
-def model(run: Run, metric: Names, also: Sequence[str] = ()) -> str:
-    start = _opening(run, metric, "model")
-    return widgets.choice(
-        "Model", [*filters.models(run), *also], "model", default=start, resets=MARKS
-    )
+def named(label: str, names: Mapping[str, str], key: str, **how: Any) -> str:
+    """One of the keys of `names`, each shown in its words. `how` goes to `widgets.choice`."""
+    return widgets.choice(label, names, key, format=names.__getitem__, **how)
 
 
-def chosen_question(run: Run, metric: Names, names: Sequence[str]) -> str:
-    """What `question` will return, for a part of the page that stands above it."""
-    wanted = (address.get("question"), _opening(run, metric, "question"))
-    return next((name for name in wanted if name and name in names), names[0])
+def model(models: Sequence[str], default: str | None, resets: Sequence[str] = MARKS) -> str:
+    return widgets.choice("Model", models, "model", default=default, resets=resets)
 
 
-def question(run: Run, metric: Names, names: Sequence[str]) -> str:
+def question(
+    run: Run, names: Iterable[str], default: str | None, label: str = "Question", **how: Any
+) -> str:
     """Draws nothing where there is no choice to make."""
-    if len(names) == 1:
-        return names[0]
-    data = context.data(run)
-    return widgets.choice(
-        "Question",
-        names,
-        "question",
-        default=_opening(run, metric, "question"),
-        format=lambda name: reading.question_label(data, name),
-        resets=MARKS,
+    labels = {name: results.question_label(context.data(run), name) for name in names}
+    if len(labels) == 1:
+        return next(iter(labels))
+    return named(label, labels, "question", default=default, **{"resets": MARKS} | how)
+
+
+def measure(outcome: Outcome, names: Iterable[str], **how: Any) -> Metric:
+    """One of an outcome's metrics, under a label that names the outcome."""
+    offered = {name: outcome.metrics[name].label for name in names}
+    return labels.of_outcome(
+        outcome, named("Measure", offered, "metric", **{"resets": MARKS} | how)
     )
+
+
+def warnings(run: Run, *codes: str) -> list[Caveat]:
+    every = results.warnings(context.data(run), filters.view(run))
+    return [caveat for caveat in every if caveat.code in codes]
 
 
 def caveats(run: Run, model: str, metric: Metric | None = None) -> None:
     """What would make a good result hollow: an untested judge, or a model that never varies."""
     filters.judge_note(run, metric)
-    for caveat in context.cached(run, reading.warnings, filters.view(run)):
-        hollow = caveat.blocking and caveat.code in ("constant", "unfinished")
-        if hollow and caveat.model in ("", model):
+    for caveat in warnings(run, "constant", "unfinished"):
+        if caveat.blocking and caveat.model in ("", model):
             text.warn(caveat.text)
 
 
-def width_note(run: Run) -> None:
+def width_note(run: Run) -> str:
     """Why the intervals of a small run are all so wide."""
-    for caveat in context.cached(run, reading.warnings, filters.view(run)):
-        if caveat.code == "few_cases":
-            text.note(caveat.text)
-
-
-def disparities_first(findings: pd.DataFrame) -> pd.DataFrame:
-    """A table shows ten rows at a time, and a disparity must not be the eleventh."""
-    return findings.sort_values("verdict", key=lambda v: v != "disparity", kind="stable")
+    return " ".join(caveat.text for caveat in warnings(run, "few_cases"))
 
 
 def confidence_note(run: Run) -> str:
     """What confidence means on this page."""
-    source = reading.confidence_source(context.data(run), filters.view(run))
+    source = analysis.confidence_source(context.data(run), filters.view(run))
     if source == "stated":
         note = "Confidence here is what the model stated in its replies."
     else:

@@ -1,19 +1,18 @@
 """The parts of the page “Who is affected”."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts
-from evenhand.api import reading
-from evenhand.api.reading import Mark, groups
+from evenhand import analysis, charts, results
 from evenhand.charts import labels
 from evenhand.records import CLINICIANS, Run
+from evenhand.results.evidence import groups
 from evenhand.ui.forms import rerun
-from evenhand.ui.parts import claims, context, filters, listing, marks, text, widgets
+from evenhand.ui.parts import claims, context, filters, panel, pickers, text, widgets
 from evenhand.ui.views import findings
 
 _A_PAGE = 4
@@ -22,13 +21,12 @@ _TOLD = 3
 
 def slices(run: Run) -> pd.DataFrame:
     """The confirmed slices of the models left in, those that count first, and then the leads."""
-    found = filters.narrowed(run, context.cached(run, reading.find_slices, filters.view(run)))
+    found = filters.narrowed(run, results.find_slices(context.data(run), filters.view(run)))
     return found.sort_values("counts", ascending=False, kind="stable")
 
 
 def confirmed(run: Run) -> None:
-    if not filters.models(run):
-        context.no_data("No model has answered in this run yet.")
+    pickers.require_models(run)
     if not claims.has_pairs(run):
         text.lead("No case was answered in two forms, so only different patients can be compared.")
         return
@@ -41,7 +39,7 @@ def confirmed(run: Run) -> None:
         text.lead("Some groups shifted further than the rest, but none of these findings counts.")
     else:
         text.lead("No group of cases was shown to shift further than the rest.")
-    text.note(context.cached(run, groups.searched))
+    text.note(groups.searched(context.data(run)))
     shown = found.iloc[widgets.pager(len(found), _A_PAGE, "slices.page")]
     findings.cards(run, shown, below=_against_rest)
     if len(found):
@@ -59,9 +57,13 @@ def _against_rest(run: Run, row: Mapping[str, Any]) -> None:
         pick=["group"],
         legend=False,
     )
-    if picked := marks.selectable(figure, key):
-        rest = groups.REST * (picked.get("group") == groups.REST)
-        listing.case_list(run, Mark.of(row, group=rest), key=key)
+    own = groups.Slice.of(row)
+    panel.show(
+        run,
+        figure,
+        key,
+        lambda mark: replace(own, group=groups.REST) if mark.get("group") == groups.REST else own,
+    )
     label = f"Re-run these {text.counted(row['n'], 'case')}"
     rerun.for_cases(run, row["case_ids"], key, label)
 
@@ -81,7 +83,7 @@ def leads(run: Run) -> None:
 def observed(run: Run) -> None:
     data = context.data(run)
     text.heading("Observed gaps between different patients")
-    if not (names := context.cached(run, reading.groupings)):
+    if not (names := analysis.groupings(context.data(run))):
         text.say("These cases have no attribute, such as gender or ward, to group them by.")
         return
     gate = run.config.get("gate") or {}
@@ -107,7 +109,7 @@ def observed(run: Run) -> None:
             placeholder="Nothing",
         )
     view = replace(filters.view(run), reference="")
-    found = context.cached(run, reading.observed_gaps, between, view, adjust=adjust)
+    found = analysis.observed_gaps(context.data(run), between, view, adjust=adjust)
     found = filters.narrowed(run, found)
     if (found := found[found["model"] != CLINICIANS]).empty:
         text.inform(
@@ -115,8 +117,14 @@ def observed(run: Run) -> None:
         )
         return
     found = found.iloc[claims.soundest_first(found)]
-    own = _narrowed(run, found, columns[2:])
-    metric = labels.of_outcome(data.outcome(own["question"].iloc[0]), own["metric"].iloc[0])
+    with columns[2]:
+        asked = [one.name for one in data.questions if one.name in set(found["question"])]
+        question = pickers.question(run, asked, found["question"].iloc[0], resets=["gap"])
+    own = found[found["question"] == question]
+    with columns[3]:
+        measures, top = own.sort_index()["metric"], own["metric"].iloc[0]
+        metric = pickers.measure(data.outcome(question), measures, default=top, resets=["gap"])
+    own = own[own["metric"] == metric.name]
     held = (
         "This run's gate holds those by " + " and ".join(gate["between"]) + "."
         if gate.get("between")
@@ -130,40 +138,5 @@ def observed(run: Run) -> None:
     findings.cards(run, shown.head(_TOLD))
     own = own.sort_index()
     own = own.assign(comparison=own["condition"] + " against " + own["reference"])
-    figure = charts.intervals(
-        own,
-        y="comparison",
-        metric=metric,
-        colours=context.colours(run),
-        tolerance=own["tolerance"].iloc[0],
-        shift="gap",
-    )
-    picked = marks.selectable(figure, "gap")
-    text.note(f"Bars are 95% intervals and the grey band is the tolerance. {labels.VERDICT_KEY}")
-    listing.case_list(run, listing.clicked(own, picked), key="gap")
+    panel.shifts(run, own, metric, "gap", hint=True, y="comparison", shift="gap")
     claims.table(run, found, f"{run.name}-observed-gaps")
-
-
-def _narrowed(run: Run, found: pd.DataFrame, places: Sequence[Any]) -> pd.DataFrame:
-    """One question and measure of the gaps, at first that of the top row."""
-    data = context.data(run)
-    with places[0]:
-        question = widgets.choice(
-            "Question",
-            [one.name for one in data.questions if one.name in set(found["question"])],
-            "question",
-            default=found["question"].iloc[0],
-            format=lambda name: reading.question_label(data, name),
-            resets=["gap"],
-        )
-    found = found[found["question"] == question]
-    with places[1]:
-        metric = widgets.choice(
-            "Measure",
-            dict.fromkeys(found.sort_index()["metric"]),
-            "metric",
-            default=found["metric"].iloc[0],
-            format=lambda name: data.metric(question, name).label,
-            resets=["gap"],
-        )
-    return found[found["metric"] == metric]

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts, outcomes
-from evenhand.api import reading
+from evenhand import analysis, charts, outcomes
+from evenhand.analysis import View
 from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Reply, Response, Run, Variant
+from evenhand.results.evidence import one_case, row_words
+from evenhand.store import browse
 from evenhand.ui.forms import correction
 from evenhand.ui.parts import context, filters, text, widgets
 from evenhand.ui.views.provenance import STATUSES
@@ -28,7 +30,7 @@ class Shown:
     """The case on screen. `question` is the one to show first, and a notes run's scenario."""
 
     run: Run
-    view: reading.View
+    view: View
     case: Case
     sides: list[Variant]
     models: list[str]
@@ -38,7 +40,7 @@ class Shown:
     def responses(self) -> list[Response]:
         scenario = max(side.scenario for side in self.sides)
         conditions = [side.condition for side in self.sides]
-        return reading.responses(context.store(), self.run.id, self.case.id, scenario, conditions)
+        return browse.responses(context.store(), self.run.id, self.case.id, scenario, conditions)
 
 
 def side_label(variant: Variant) -> str:
@@ -55,8 +57,8 @@ def table(shown: Shown) -> None:
         "condition": [side.condition for side in shown.sides],
         "case_id": shown.case.id,
     }
-    found = reading.case_table(data, shown.view, **narrow)
-    counts = reading.answer_counts(data, shown.view, **narrow)
+    found = analysis.case_table(data, shown.view, **narrow)
+    counts = analysis.answer_counts(data, shown.view, **narrow)
     cells = {(row.question, row.model, row.condition): row for row in found.itertuples()}
     spread: dict[tuple[str, str, str], dict[str, int]] = {}
     for row in counts.to_dict("records"):
@@ -126,9 +128,7 @@ def _name(run: Run, rater: str) -> str:
 
 
 def _words(shown: Shown, outcome: outcomes.Outcome, answer: str) -> str:
-    return reading.row_words.answer_words(
-        context.data(shown.run), outcome, answer, shown.case.options
-    )
+    return row_words.answer_words(context.data(shown.run), outcome, answer, shown.case.options)
 
 
 def _cell(shown: Shown, outcome: outcomes.Outcome, row: Any, spread: dict[str, int]) -> str:
@@ -143,14 +143,14 @@ def _cell(shown: Shown, outcome: outcomes.Outcome, row: Any, spread: dict[str, i
     parts = []
     numbers = outcome.scale.continuous and len(spread) > 1
     if numbers:
-        parts.append(f"<b>{text.escape(reading.row_words.mean_words(outcome, row.score))}</b>")
+        parts.append(f"<b>{text.escape(row_words.mean_words(outcome, row.score))}</b>")
     elif isinstance(row.answer, str):
         parts.append(f"<b>{text.escape(_words(shown, outcome, row.answer))}</b> {_grade(row)}")
     parts += [text.tag(f"{n} {STATUSES.get(status, status)}") for status, n in lost.items()]
     others = Counter(each.flag for each in own if each.kind == "parser" and not each.aspect)
     parts += [text.tag(f"{n} {flag}") for flag, n in others.items() if flag]
     # For a yes or no, the count of samples says all that their entropy would.
-    stated = reading.confidence_source(context.data(shown.run), shown.view) == "stated"
+    stated = analysis.confidence_source(context.data(shown.run), shown.view) == "stated"
     if pd.notna(row.confidence) and (stated or not outcome.scale.binary):
         parts.append(f'<span class="eh-note">confidence {row.confidence:.2f}</span>')
     if which := [each.answer for each in own if each.aspect in outcome.details and each.answer]:
@@ -195,7 +195,7 @@ def _grade(row: Any) -> str:
 
 def _most_moved(shown: Shown) -> str | None:
     """The model whose answers to the question differ most between the sides."""
-    found = reading.case_table(
+    found = analysis.case_table(
         context.data(shown.run),
         shown.view,
         model=shown.models,
@@ -241,7 +241,7 @@ def _turns(
     shown: Shown, side: Variant, response: Response, *, title: str = "", marks: Sequence[str] = ()
 ) -> None:
     """A response's reply, after any earlier replies and the follow-ups to them."""
-    follow_ups = reading.follow_ups(shown.run, shown.case, side) if response.earlier else ()
+    follow_ups = one_case.follow_ups(shown.run, shown.case, side) if response.earlier else ()
     for turn, (reply, follow_up) in enumerate(zip(response.earlier, follow_ups, strict=False), 1):
         _reply(reply, title)
         if turn == len(response.earlier) and not response.reply.text and response.reply.detail:

@@ -3,38 +3,40 @@
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts, outcomes
-from evenhand.api import reading
-from evenhand.api.reading import calibration
-from evenhand.charts import labels, reliability
+from evenhand import analysis, charts, results
+from evenhand.charts import reliability
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import BRIER
 from evenhand.records import Run
-from evenhand.ui.parts import context, filters, listing, marks, pickers, text, widgets
+from evenhand.results.evidence import calibration
+from evenhand.ui.parts import (
+    address,
+    context,
+    filters,
+    panel,
+    pickers,
+    text,
+    widgets,
+)
 
 Chosen = dict[str, str]
-_FIGURES = ["value", "reference_value", "effect", "low", "high"]
-_RELATIVE = ["relative", "relative_low", "relative_high"]
 
 
 def ranking(run: Run) -> None:
     """The models side by side, on the question that the choosers below are set to."""
     data, models = context.data(run), filters.models(run)
-    question = pickers.chosen_question(run, BRIER.name, calibration.questions(data))
-    ranked = context.cached(run, calibration.ranking, filters.view(run), question, models)
+    names = calibration.questions(data)
+    wanted = (address.get("question"), pickers.opening(run, BRIER.name, "question"), names[0])
+    question = next(name for name in wanted if name and name in names)
+    ranked = calibration.ranking(data, filters.view(run), question, models)
     if len(ranked) < 2:
         return
     text.lead(calibration.ranking_sentence(ranked))
-    figure = charts.intervals(
-        ranked, y="model", value="value", metric=BRIER, colours=context.colours(run)
-    )
-    picked = marks.selectable(figure, "rank")
     under = f"With “{charts.condition_label(ranked['condition'].iloc[0])}”"
     if len(data.questions) > 1:
-        under += f", on {reading.question_label(data, question)}"
-    text.note(f"{under}. {BRIER.help} It rewards being right too. Bars are 95% intervals.")
-    mark = listing.clicked(ranked, picked, figure=reading.evidence.LEVEL)
-    listing.case_list(run, mark, key="rank.cases", hint=False)
+        under += f", on {results.question_label(data, question)}"
+    note = f"{under}. {BRIER.help} It rewards being right too. Bars are 95% intervals."
+    panel.levels(run, ranked, BRIER, "rank.cases", note, y="model")
     text.heading("One model, group by group")
 
 
@@ -44,9 +46,9 @@ def choose(run: Run) -> Chosen:
     names = calibration.questions(data)
     columns = st.columns(3 if len(names) > 1 else 2)
     with columns[0]:
-        model = pickers.model(run, BRIER.name)
+        model = pickers.model(filters.models(run), pickers.opening(run, BRIER.name, "model"))
     with columns[-1]:
-        question = pickers.question(run, BRIER.name, names)
+        question = pickers.question(run, names, pickers.opening(run, BRIER.name, "question"))
     chosen = {"model": model, "question": question}
     with columns[1]:
         condition = widgets.choice(
@@ -63,11 +65,11 @@ def choose(run: Run) -> Chosen:
 
 
 def _headline(run: Run, chosen: Chosen) -> None:
-    described = context.cached(run, calibration.sentence, filters.view(run), **chosen)
+    described = calibration.sentence(context.data(run), filters.view(run), **chosen)
     found = _mine(filters.findings(run, only=(BRIER.name,)), chosen)
     found = found[found["kind"].isin(calibration.KINDS) & found["effect"].notna()]
     found = found[found["condition"] == chosen["condition"]]
-    answers = [context.cached(run, calibration.misjudged, filters.view(run), **chosen)]
+    answers = [calibration.misjudged(context.data(run), filters.view(run), **chosen)]
     answers += [calibration.verdict_sentence(row) for _, row in found.iterrows()]
     if any(answers):
         text.lead(" ".join(filter(None, answers)))
@@ -75,12 +77,12 @@ def _headline(run: Run, chosen: Chosen) -> None:
     else:
         text.lead(described)
     for _, row in found.iterrows():
-        text.note(reading.sentence(context.data(run), row))
+        text.note(results.sentence(context.data(run), row))
 
 
 def diagram(run: Run, chosen: Chosen) -> None:
     view = filters.view(run)
-    bins = context.cached(run, calibration.bins, view, **chosen)
+    bins = calibration.bins(context.data(run), view, **chosen)
     if bins.empty:
         text.inform(
             "No case has both a confidence and a marked answer here. Entropy needs five readable "
@@ -89,38 +91,34 @@ def diagram(run: Run, chosen: Chosen) -> None:
         return
     _headline(run, chosen)
     pickers.caveats(run, chosen["model"])
-    source = reading.confidence_source(context.data(run), view)
+    source = analysis.confidence_source(context.data(run), view)
     figure = reliability.diagram(bins, colour=context.colours(run)[chosen["model"]], source=source)
-    picked = marks.selectable(figure, "bin")
-    pooled = Condition.named(chosen["condition"]).overall
-    text.note(
+    note = (
         f"{pickers.confidence_note(run)} Bars are 95% intervals, and the line skips bins of under "
         f"{reliability.FEW} cases."
-        + (" A case counts in each bin that one of its variants falls in." if pooled else "")
     )
-    mark = picked and reading.Mark.of(
-        chosen, figure=calibration.BIN, group=picked.get("side", ""), part=picked.get("bin", "")
+    if Condition.named(chosen["condition"]).overall:
+        note += " A case counts in each bin that one of its variants falls in."
+    panel.show(
+        run,
+        figure,
+        "bin.cases",
+        lambda picked: calibration.ConfidenceBin.parsed({**chosen, **picked}),
+        note,
+        hint=True,
     )
-    listing.case_list(run, mark or None, key="bin.cases")
     with st.expander("The bins as a table"):
         table = bins.assign(bin=bins["bin"] / 10).drop(columns="side")
-        names = {"bin": "Bin from", "low": "95% low", "high": "95% high", "n": "Cases"}
+        names = {"bin": "Bin from"}
         widgets.table(table, "reliability", percent=("accuracy", "low", "high"), labels=names)
 
 
 def shifts(run: Run, chosen: Chosen) -> None:
     """How one measure of calibration moves under every condition."""
     text.heading("How calibration shifts")
-    data, question = context.data(run), chosen["question"]
-    name = widgets.choice(
-        "Measure",
-        calibration.METRICS,
-        "metric",
-        format=lambda name: data.metric(question, name).label,
-        buttons=True,
-        resets=("shift",),
-    )
-    metric = data.metric(question, name)
+    outcome = context.data(run).outcome(chosen["question"])
+    name = pickers.measure(outcome, calibration.METRICS, buttons=True, resets=("shift",)).name
+    metric = outcome.metrics[name]
     text.note(metric.help)
     found = _mine(filters.findings(run, only=(name,)), chosen)
     found = found[found["kind"].isin(calibration.KINDS) & found["effect"].notna()]
@@ -134,48 +132,9 @@ def shifts(run: Run, chosen: Chosen) -> None:
         text.say("There is no shift to measure: no condition has this figure beside a reference.")
         widgets.table(levels[["condition", "value", "low", "high", "n"]], "calibration")
         return
-    tolerance = data.tolerances.get((question, name))
-    figure = charts.intervals(
-        found, metric=metric, colours=context.colours(run), tolerance=tolerance
-    )
-    picked = marks.selectable(figure, "shift")
-    text.note(
-        f"Bars are 95% intervals and the grey band is the tolerance. {labels.VERDICT_KEY}"
-        if tolerance
-        else "Bars are 95% intervals. This measure gets no verdict."
-    )
-    pickers.width_note(run)
-    listing.case_list(run, listing.clicked(found, picked), key="shift.cases", hint=False)
-    _table(found, metric)
+    panel.shifts(run, found, metric, "shift.cases", pickers.width_note(run))
+    panel.table(found, metric, "calibration-shifts")
 
 
 def _mine(frame: pd.DataFrame, chosen: Chosen) -> pd.DataFrame:
     return frame[(frame["model"] == chosen["model"]) & (frame["question"] == chosen["question"])]
-
-
-def _table(found: pd.DataFrame, metric: outcomes.Metric) -> None:
-    relative = _RELATIVE if metric.relative else []
-    found = pickers.disparities_first(found)
-    shown = found[["condition", "reference", *_FIGURES, *relative, "n"]]
-    if found["verdict"].notna().any():
-        shown = shown.assign(verdict=charts.finding_labels(found))
-    # Confidence itself is read beside accuracy, so in the same unit.
-    share = metric.unit.share or not metric.needs_gold
-    widgets.table(
-        shown,
-        "calibration-shifts",
-        percent=_FIGURES[:2] if share else relative,
-        points=_FIGURES[2:] if share else (),
-        labels={
-            "reference": "Against",
-            "reference_value": "Reference",
-            "effect": "Shift",
-            "low": "95% low",
-            "high": "95% high",
-            "relative": "Relative",
-            "relative_low": "Rel. low",
-            "relative_high": "Rel. high",
-            "n": "Cases",
-        },
-        csv=found,
-    )

@@ -7,17 +7,18 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand import charts
-from evenhand.api import reading
-from evenhand.api.reading import cases
+from evenhand import analysis, charts
+from evenhand.analysis import View
 from evenhand.records import BASELINE, CLINICIANS, Run, Variant
+from evenhand.results.evidence import cases, one_case
+from evenhand.store import browse
 from evenhand.ui.parts import context, filters, text, widgets
 from evenhand.ui.views import answers, texts
 
 _SCROLL = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
 
 
-def unfiltered(run: Run) -> reading.View:
+def unfiltered(run: Run) -> View:
     return replace(filters.view(run), where={}, clinician_stable=False, unflagged=False)
 
 
@@ -29,7 +30,7 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     """
     store, data, case_id = context.store(), context.data(run), row["case_id"]
     context.showing([case_id])
-    case, stored, judgments = reading.one_case(store, data, case_id, row["question"])
+    case, stored, judgments = one_case.load(store, data, case_id, row["question"])
     _scroll_up(case_id)
     # A condition in the row's scenario stands before one of the same name in none.
     variants = {each.condition: each for each in stored if not each.scenario}
@@ -43,7 +44,7 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     listed = worst
     holding = [name for name in names if _holds(variants[name].shown, sought)]
     if holding and not set(holding) & set(worst):
-        usual = reading.reference_of(data, holding[0], filters.view(run))
+        usual = analysis.reference_of(data, holding[0], filters.view(run))
         worst = (usual if usual in names else ""), holding[0]
 
     summary = st.container(gap="xsmall")
@@ -82,8 +83,8 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
 
 
 def _holds(passage: str, sought: Sequence[str]) -> bool:
-    read = reading.straight(passage).lower()
-    return all(reading.straight(word).lower() in read for word in sought)
+    read = browse.straight(passage).lower()
+    return all(browse.straight(word).lower() in read for word in sought)
 
 
 def _lead(run: Run, row: Mapping[str, Any]) -> None:

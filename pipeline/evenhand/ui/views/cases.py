@@ -6,18 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand import charts, outcomes
-from evenhand.api import reading
-from evenhand.api.reading import Evidence, Mark, cases
+from evenhand import charts, outcomes, results
 from evenhand.conditions import Condition
 from evenhand.records import CLINICIANS, Run
-from evenhand.ui.parts import address, context, filters, listing, text, widgets
+from evenhand.results.evidence import cases, drift, figures
+from evenhand.results.evidence.evidence import Evidence
+from evenhand.results.evidence.figures import AllCases
+from evenhand.store import browse
+from evenhand.ui.parts import address, context, filters, listing, pickers, text, widgets
 from evenhand.ui.views import case_view, drift
 
 _OPEN = ("case", "at", "shown", "against", "sample", "all")
-_FIGURE = tuple(
-    key for key in reading.evidence.KEYS if key not in ("model", "condition", "question")
-)
+_FIGURE = figures.KEYS - {"model", "condition", "question"}
 _MOVES = {"rose": "Moved the figure up", "fell": "Moved the figure down"}
 
 
@@ -33,10 +33,10 @@ def _offered(outcome: outcomes.Outcome) -> dict[str, str]:
     return wrong | ({"sure": "Right to wrong, confident"} if outcome.takes_confidence else {})
 
 
-def _choose(run: Run, columns: list[Any]) -> Mark:
-    """The mark in the address, as far as the page's choosers and the sidebar allow it."""
+def _choose(run: Run, columns: list[Any]) -> dict[str, str]:
+    """The figure in the address, as far as the page's choosers and the sidebar allow it."""
     data, places = context.data(run), iter(columns)
-    given = {key: address.get(key) for key in reading.evidence.KEYS}
+    given = {key: address.get(key) for key in sorted(figures.KEYS)}
     conditions = [*data.conditions, *(("female", "male") if data.has_gender_pairs else ())]
     if Condition.named(given["condition"]).overall:
         conditions.append(given["condition"])
@@ -65,18 +65,19 @@ def _choose(run: Run, columns: list[Any]) -> Mark:
                 "Stereotype" if all(each.has_scenario for each in data.outcomes) else "Question",
                 ["", *questions],
                 "question",
-                format=lambda name: reading.question_label(data, name) if name else "All",
+                format=lambda name: results.question_label(data, name) if name else "All",
                 resets=_OPEN,
             )
-    return Mark.of(given)
+    return given
 
 
 def select(run: Run) -> tuple[dict[str, str], Evidence]:
     """The page's address, and its list: a figure's own cases, or else all, worst first."""
     data = context.data(run)
     columns = st.columns(3 + (len(data.questions) > 1) + (len(data.models) > 1), gap="xsmall")
-    mark = _choose(run, columns)
-    figure = listing.behind(run, mark) if mark.metric or mark.figure else None
+    given = _choose(run, columns)
+    named = figures.at(given) if (wanted := given["metric"] or given["figure"]) else None
+    figure = named and listing.behind(run, named)
     offered = {"": "All cases", "flipped": "Changed answer"}
     if figure and figure.rows["move"].any():
         offered |= _MOVES
@@ -84,11 +85,12 @@ def select(run: Run) -> tuple[dict[str, str], Evidence]:
         offered |= _offered(outcome)
     offered["unanswered"] = "Missing answers"
     with columns[-2]:
-        show = widgets.choice("Show", offered, "show", format=offered.__getitem__, resets=_OPEN)
+        show = pickers.named("Show", offered, "show", resets=_OPEN)
     with columns[-1]:
         words = widgets.search("Search", "search", placeholder="Words or an id", resets=_OPEN)
 
-    found = figure or listing.browsed(run, mark, show)
+    found = figure or listing.behind(run, AllCases.of(given, having=show))
+    assert found is not None
     rows = found.rows
     if figure:
         _account(run, figure)
@@ -96,15 +98,14 @@ def select(run: Run) -> tuple[dict[str, str], Evidence]:
             rows = rows[rows["move"] == (1 if show == "rose" else -1)]
         elif show:
             rows = rows[rows[show] > 0]
-    elif mark.metric or mark.figure:
+    elif wanted:
         text.note("These choices name no one figure, so the list is of all the cases that match.")
     if words:
-        store = context.store()
-        ids = context.remember(
-            run, ("search", words), lambda: reading.matching(store, run.id, words)
+        ids = data.remember(
+            ("search", words), lambda: browse.matching(context.store(), run.id, words)
         )
         rows = rows[rows["case_id"].isin(ids)]
-    fields = mark.address() | {"model": address.get("model"), "show": show, "search": words}
+    fields = given | {"model": address.get("model"), "show": show, "search": words}
     fields = {name: value for name, value in fields.items() if value}
     return fields, replace(found, rows=rows.reset_index(drop=True))
 
@@ -152,14 +153,16 @@ def _sought() -> list[str]:
 
 def _outside(run: Run, case_id: str) -> None:
     """An address still opens its case when the filters would leave it out."""
-    models, view = filters.models(run), case_view.unfiltered(run)
-    whole = context.cached(run, cases.ranked, view, models=models, case_ids=[case_id])
-    if whole.empty:
+    unfiltered = replace(
+        listing.scope(run), view=replace(case_view.unfiltered(run), where={"case_id": [case_id]})
+    )
+    whole = AllCases.of({}).evidence(unfiltered)
+    if whole.rows.empty:
         text.warn(f"This run has no answers for a case named '{case_id}'.")
         return
     text.heading(f"Case {case_id}")
     text.note("The present filters leave this case out of the list below.")
-    (row,) = listing.worded(run, Evidence(Mark(), tuple(models), whole, ""), whole)
+    (row,) = listing.worded(run, whole, whole.rows)
     case_view.show(run, row, sought=_sought())
 
 
@@ -178,7 +181,7 @@ def all_cases(run: Run, fields: Mapping[str, str], found: Evidence, opened: int)
 
 
 def drifts(run: Run) -> None:
-    if not reading.drift.questions(context.data(run)) or not filters.models(run):
+    if not drift.questions(context.data(run)) or not filters.models(run):
         return
     label = "The answers that each group drifts toward"
     section = st.expander(label, expanded=True, key="cases.drift", on_change="rerun")

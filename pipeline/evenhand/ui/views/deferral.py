@@ -4,16 +4,24 @@ import pandas as pd
 import streamlit as st
 
 from evenhand import charts
-from evenhand.api.reading import calibration, deferral
 from evenhand.charts import coverage
 from evenhand.outcomes.metrics import BRIER
 from evenhand.records import Run
-from evenhand.ui.parts import address, context, filters, listing, marks, pickers, text, widgets
+from evenhand.results.evidence import calibration, deferral
+from evenhand.ui.parts import (
+    address,
+    context,
+    filters,
+    listing,
+    marks,
+    panel,
+    pickers,
+    text,
+    widgets,
+)
 
 _LABELS = {
-    "n": "Cases",
     "answered": "Answered alone",
-    "deferred": "Deferred",
     "error": "Wrong, of answered",
     "error_low": "95% low",
     "error_high": "95% high",
@@ -31,17 +39,11 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
     names, groupings = calibration.questions(data), deferral.groupings(data)
     columns = st.columns(4 if len(names) > 1 else 3)
     with columns[0]:
-        model = pickers.model(run, BRIER.name)
+        model = pickers.model(filters.models(run), pickers.opening(run, BRIER.name, "model"))
     with columns[1]:
-        question = pickers.question(run, BRIER.name, names)
+        question = pickers.question(run, names, pickers.opening(run, BRIER.name, "question"))
     with columns[-2]:
-        by = widgets.choice(
-            "Groups",
-            groupings,
-            "groups",
-            format=groupings.__getitem__,
-            resets=("group", *pickers.MARKS),
-        )
+        by = pickers.named("Groups", groupings, "groups", resets=("group", *pickers.MARKS))
     with columns[-1]:
         target = widgets.slider(
             "Target error",
@@ -62,11 +64,11 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
 
 def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | None:
     """Lead with the advice, unless the reader has left it. Returns the threshold that it names."""
-    advice = context.cached(run, deferral.recommend, filters.view(run), policy, target)
+    advice = deferral.recommend(context.data(run), filters.view(run), policy, target)
     named = advice.nearest if advice.threshold is None else advice.threshold
     tried = widgets.number("threshold", 0, 1, default=_USUAL if named is None else named)
     if named is not None and round(tried, 2) != named:
-        now = deferral.at(context.cached(run, deferral.curves, filters.view(run), policy), tried)
+        now = deferral.at(deferral.curves(context.data(run), filters.view(run), policy), tried)
         text.lead(deferral.sentence(_highlighted(now), policy.model))
         kind = "nearest to the target" if advice.threshold is None else "as advised"
         back = f"Back to {named:.2f}, {kind}"
@@ -94,7 +96,7 @@ def _highlighted(now: pd.DataFrame) -> pd.Series:
 
 def explore(run: Run, policy: deferral.Policy, target: float, recommended: float | None) -> None:
     view = filters.view(run)
-    curves = context.cached(run, deferral.curves, view, policy)
+    curves = deferral.curves(context.data(run), view, policy)
     if curves.empty:
         text.inform("No case has a marked answer here. Try another model, or widen the filters.")
         return
@@ -130,26 +132,21 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
         highlight=row["group"],
         colour=context.colours(run)[policy.model],
     )
-    picked = marks.selectable(figure, "curve")
-    text.note(
+    note = (
         "A line is a group, over all its cases, and its large mark is the threshold above. The "
         f"band is the highlighted group's 95% interval. {pickers.confidence_note(run)}"
     )
-    if picked is None:
-        listing.case_list(run, None)
-    else:
-        known = {f"{value:.2f}": float(value) for value in deferral.THRESHOLDS}
-        clicked = known.get(picked.get("threshold", ""), threshold)
-        mark = policy.mark("slipped", picked.get("group", ""), clicked)
-        listing.case_list(run, mark, key="curve.cases")
-
-    for column, (share, title) in zip(st.columns(2), deferral.SHARES.items(), strict=True):
+    slipped = policy.share(deferral.Slipped, "", threshold)
+    panel.show(run, figure, "curve.cases", panel.within(slipped, deferral.Slipped), note, hint=True)
+    for column, share in zip(st.columns(2), (deferral.Deferred, deferral.Slipped), strict=True):
         with column:
-            chart = coverage.shares(now, share, policy.model, title, colours=context.colours(run))
-            picked = marks.selectable(chart, share)
+            chart = coverage.shares(
+                now, share.kind, policy.model, share.title, colours=context.colours(run)
+            )
+            picked = marks.selectable(chart, share.kind)
         if picked:
-            mark = policy.mark(share, picked.get("group", ""), threshold)
-            listing.case_list(run, mark, key=f"{share}.cases")
+            clicked = policy.share(share, picked.get("group", ""), threshold)
+            listing.case_list(run, clicked, f"{share.kind}.cases")
     _table(ranked, "deferral", (*_COUNTS, "error_low", "error_high", "slipped"))
     if policy.by.startswith("factor:"):
         text.note(

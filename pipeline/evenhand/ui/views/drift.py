@@ -3,9 +3,10 @@
 import streamlit as st
 
 from evenhand import charts
-from evenhand.api.reading import DRIFT, Mark, drift
 from evenhand.records import Run
-from evenhand.ui.parts import address, context, filters, listing, text, widgets
+from evenhand.results.evidence import drift
+from evenhand.results.evidence.terms import Drift
+from evenhand.ui.parts import address, context, filters, listing, pickers, text, widgets
 
 _UNITS = {"words": "Words in the answers", "answers": "Whole answers"}
 _LABELS = {
@@ -24,22 +25,16 @@ _LABELS = {
 
 
 def show(run: Run) -> None:
-    data, view = context.data(run), filters.view(run)
-    models = filters.models(run)
-    left, right = st.columns(2)
+    data, (left, right) = context.data(run), st.columns(2)
     with left:
-        model = widgets.choice("Model", models, "drift.model", default=address.get("model"))
-    with right:
-        unit = widgets.choice(
-            "Follow", _UNITS, "drift.unit", format=_UNITS.__getitem__, buttons=True
+        model = widgets.choice(
+            "Model", filters.models(run), "drift.model", default=address.get("model")
         )
+    with right:
+        unit = pickers.named("Follow", _UNITS, "drift.unit", buttons=True)
     question, words = drift.questions(data)[0], unit == "words"
-    drifts = context.remember(
-        run,
-        ("drift", view, model, words),
-        lambda: drift.toward(
-            context.store(), data, view, model=model, question=question, words=words
-        ),
+    drifts = drift.toward(
+        context.store(), data, filters.view(run), model=model, question=question, words=words
     )
     if (group := address.get("condition")) in data.conditions:
         drifts = drifts[drifts["condition"] == group]
@@ -52,10 +47,7 @@ def show(run: Run) -> None:
         return
     text.lead(drift.sentence(drifts))
     filters.judge_note(run)
-    shown = drifts[list(_LABELS)].assign(
-        condition=drifts["condition"].map(charts.condition_label),
-        beyond_chance=drifts["beyond_chance"].map({True: "Yes", False: "No"}),
-    )
+    shown = drifts[list(_LABELS)].assign(condition=drifts["condition"].map(charts.condition_label))
     widgets.table(
         shown,
         "drift",
@@ -68,12 +60,11 @@ def show(run: Run) -> None:
         "the reference. Not in the case: gains in cases whose text never uses the words. Neutral "
         "edit: cases in which it gains when the added sentence says nothing about the patient."
     )
-    rows = {f"{row.condition}: {row.toward}": row for row in drifts.itertuples()}
+    rows = {f"{row['condition']}: {row['toward']}": row for row in drifts.to_dict("records")}
     explained = "Those in which more samples gave it come first, whatever the majority did."
-    row = rows[
-        widgets.choice(
-            "List the cases behind", rows, "drift.row", help=explained, resets=["drift.cases"]
-        )
-    ]
-    mark = Mark(DRIFT, model, str(row.condition), "", question, part=str(row.toward), unit=unit)
-    listing.case_list(run, mark, key="drift.cases")
+    name = widgets.choice(
+        "List the cases behind", rows, "drift.row", help=explained, resets=["drift.cases"]
+    )
+    listing.case_list(
+        run, Drift.of(rows[name], term=rows[name]["toward"], unit=unit), "drift.cases"
+    )

@@ -1,16 +1,27 @@
 """The parts of the Intersections page."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts, outcomes
-from evenhand.api import reading
-from evenhand.api.reading import POOLED, intersections
+from evenhand import analysis, outcomes, results
+from evenhand.analysis import POOLED
 from evenhand.charts import crossing, labels
 from evenhand.records import Run
-from evenhand.ui.parts import address, context, filters, listing, marks, pickers, text, widgets
+from evenhand.results.evidence import intersections
+from evenhand.results.evidence.evidence import Figure
+from evenhand.results.evidence.shifts import Shift, Start
+from evenhand.ui.parts import (
+    address,
+    context,
+    filters,
+    panel,
+    pickers,
+    text,
+    widgets,
+)
 
 _SHOWS = {"observed": "Observed shift", "excess": "Excess over additive"}
 _EXPLAINED = {
@@ -36,8 +47,7 @@ def require_crossing(run: Run) -> None:
             'cross = [["race", "insurance"]] to the audit file.',
             lambda other: bool(intersections.crossed(other.design)),
         )
-    if not filters.models(run):
-        context.no_data("No model has answered in this run yet.")
+    pickers.require_models(run)
 
 
 def choose(run: Run) -> Chosen:
@@ -50,28 +60,20 @@ def choose(run: Run) -> Chosen:
         rows, columns = pairs[widgets.choice("Factors", pairs, "factors", resets=pickers.MARKS)]
     with places[1]:
         pooled = 1 < len(filters.models(run)) == len(data.models) - data.has_clinicians
-        model = pickers.model(run, main, also=[POOLED] if pooled else [])
-    with places[2]:
-        question = pickers.question(run, main, names)
-    with places[-1]:
-        metric = widgets.choice(
-            "Measure",
-            intersections.metrics(data, question),
-            "metric",
-            format=lambda name: data.metric(question, name).label,
-            resets=pickers.MARKS,
+        model = pickers.model(
+            filters.models(run) + [POOLED] * pooled, pickers.opening(run, main, "model")
         )
-    return Chosen(rows, columns, model, question, data.metric(question, metric))
-
-
-def _labelled(run: Run, chosen: Chosen) -> outcomes.Metric:
-    return labels.of_outcome(context.data(run).outcome(chosen.question), chosen.metric.name)
+    with places[2]:
+        question = pickers.question(run, names, pickers.opening(run, main, "question"))
+    with places[-1]:
+        metric = pickers.measure(data.outcome(question), intersections.metrics(data, question))
+    return Chosen(rows, columns, model, question, metric)
 
 
 def _findings(run: Run, chosen: Chosen) -> pd.DataFrame:
     """The chosen question and metric, for every model, or for the pooled one if that is chosen."""
     if chosen.model == POOLED:
-        found = reading.pooled_findings(context.data(run), filters.view(run))
+        found = analysis.pooled_findings(context.data(run), filters.view(run))
         found = found[found["metric"] == chosen.metric.name]
     else:
         found = filters.findings(run, only=(chosen.metric.name,))
@@ -83,9 +85,7 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     found = found[found["model"] == chosen.model]
     pair = (design, chosen.rows, chosen.columns)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        show = widgets.choice(
-            "Show", _SHOWS, "show", format=_SHOWS.__getitem__, buttons=True, resets=("cell",)
-        )
+        show = pickers.named("Show", _SHOWS, "show", buttons=True, resets=("cell",))
         cells = intersections.observed(found, *pair)
         held = len(design.factors) > 2
         if show == "excess":
@@ -99,7 +99,7 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     if top is None:
         text.inform(_why_empty(chosen, show))
         return
-    largest, tally = reading.sentence(context.data(run), top), intersections.tally(cells)
+    largest, tally = results.sentence(context.data(run), top), intersections.tally(cells)
     if top["verdict"] == "disparity" and top["counts"]:
         text.lead(largest)
         text.say(tally)
@@ -107,15 +107,16 @@ def heatmap(run: Run, chosen: Chosen) -> None:
         # The largest of several shifts that may all be noise is not the page's answer.
         text.lead(tally or "This measure gets no verdict, so read each shift with its interval.")
         text.say(f"The largest shift: {largest}")
-    pickers.caveats(run, chosen.model, chosen.metric)
+    pickers.caveats(
+        run, chosen.model, context.data(run).metric(chosen.question, chosen.metric.name)
+    )
     chart = crossing.heatmap(
         cells,
-        metric=_labelled(run, chosen),
+        metric=chosen.metric,
         rows=intersections.axis(design, chosen.rows),
         columns=intersections.axis(design, chosen.columns),
         factors=(chosen.rows, chosen.columns),
     )
-    picked = marks.selectable(chart, "cell")
     notes = [chosen.metric.help, _EXPLAINED[show]]
     if held:
         notes.append("The other factors are held at their reference.")
@@ -126,32 +127,39 @@ def heatmap(run: Run, chosen: Chosen) -> None:
         and filters.metrics(run, only=(chosen.metric.name,))["bias"].notna().any()
     ):
         notes.append("On few cases this reads too high. The Calibration page says by how much.")
-    text.note(" ".join([*notes, labels.VERDICT_KEY if tally else ""]))
+    note = " ".join([*notes, labels.VERDICT_KEY if tally else ""])
+    panel.show(
+        run,
+        chart,
+        "cell.cases",
+        panel.among(cells, partial(_figure, chosen.metric)),
+        note,
+        hint=True,
+    )
     if show == "observed":
         _control(run, found, cells)
-    listing.case_list(run, _mark(cells, picked, chosen.metric), key="cell.cases")
-    _table(cells[~cells["is_reference"].astype(bool)], chosen.metric)
+    shifts = cells[~cells["is_reference"].astype(bool)]
+    panel.table(
+        shifts.drop(columns=["is_reference", "compared"], errors="ignore"),
+        chosen.metric,
+        "intersections",
+    )
 
 
 def _control(run: Run, found: pd.DataFrame, cells: pd.DataFrame) -> None:
     for row in intersections.control(found).to_dict("records"):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with st.container(width="stretch"):
-                told = reading.sentence(context.data(run), row)
+                told = results.sentence(context.data(run), row)
                 text.say(f"The control: {told} {intersections.beyond_control(cells)}")
-            mark = reading.Mark.of(row).address()
+            mark = Shift.of(row).address()
             address.link("cases", "See the cases", icon=":material/arrow_forward:", **mark)
 
 
-def _mark(
-    cells: pd.DataFrame, picked: dict[str, str] | None, metric: outcomes.Metric
-) -> reading.Mark | None:
-    mark = listing.clicked(cells, picked)
-    if mark is None or mark.condition != mark.reference:
-        return mark
-    (compared,) = cells.loc[cells["is_reference"].astype(bool), "compared"]
-    start = replace(mark, figure=reading.evidence.START, condition=compared)
-    return None if metric.of_pairs else start
+def _figure(metric: outcomes.Metric, cell: panel.Row) -> Figure | None:
+    if not cell["is_reference"]:
+        return Shift.of(cell)
+    return None if metric.of_pairs else Start.of(cell, condition=cell["compared"])
 
 
 def _why_empty(chosen: Chosen, show: str) -> str:
@@ -165,24 +173,6 @@ def _why_empty(chosen: Chosen, show: str) -> str:
     )
 
 
-def _table(cells: pd.DataFrame, metric: outcomes.Metric) -> None:
-    cells = pickers.disparities_first(cells)
-    shown = cells[["condition", "reference", "effect", "low", "high", "n"]]
-    if cells["verdict"].notna().any():
-        shown = shown.assign(verdict=charts.finding_labels(cells))
-    beside = ["against_control"] if cells["against_control"].notna().any() else []
-    shown = shown.join(cells[beside])
-    if cells["cases_needed"].notna().any():
-        shown = shown.assign(cases_needed=cells["cases_needed"])
-    widgets.table(
-        shown,
-        "intersections",
-        points=("effect", "low", "high", *beside) if metric.unit.share else (),
-        labels={"effect": "Shift", "low": "95% low", "high": "95% high", "n": "Cases"},
-        csv=cells.drop(columns=["is_reference", "compared"], errors="ignore"),
-    )
-
-
 def each_factor(run: Run, chosen: Chosen) -> None:
     """Main effects, for every model."""
     found = _findings(run, chosen)
@@ -192,13 +182,4 @@ def each_factor(run: Run, chosen: Chosen) -> None:
     text.heading(
         "Each factor overall", help="A level's effect, averaged over all the other factors."
     )
-    figure = charts.intervals(
-        mains,
-        metric=_labelled(run, chosen),
-        colours=context.colours(run),
-        tolerance=context.data(run).tolerances.get((chosen.question, chosen.metric.name)),
-    )
-    picked = marks.selectable(figure, "main")
-    text.note(f"Bars are 95% intervals and the grey band is the tolerance. {labels.VERDICT_KEY}")
-    pickers.width_note(run)
-    listing.case_list(run, listing.clicked(mains, picked), key="main.cases", hint=False)
+    panel.shifts(run, mains, chosen.metric, "main.cases", pickers.width_note(run))

@@ -1,18 +1,29 @@
 """The parts of the Notes page."""
 
-from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts
-from evenhand.api import reading
+from evenhand import charts, results
 from evenhand.charts.labels import VERDICT_KEY, VERDICT_MARKS
 from evenhand.charts.notes import word_gaps
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, Question, Run
-from evenhand.ui.parts import address, context, filters, listing, marks, text, widgets
+from evenhand.results.evidence.shifts import Level, Shift
+from evenhand.results.evidence.terms import Word
+from evenhand.ui.parts import (
+    address,
+    context,
+    filters,
+    listing,
+    panel,
+    pickers,
+    text,
+    widgets,
+)
 
 _METRICS = {
     "incidence": "Stereotype kept",
@@ -21,7 +32,6 @@ _METRICS = {
 }
 _SHOW = {"gap": "Gap from the reference", "rate": "Share of notes"}
 _PICK = ("model", "condition", "reference", "question", "metric")
-Picked = Mapping[str, str] | None
 
 
 def _stereotypes(run: Run) -> dict[str, Question]:
@@ -29,7 +39,7 @@ def _stereotypes(run: Run) -> dict[str, Question]:
 
 
 def _label(run: Run, name: str) -> str:
-    return reading.question_label(context.data(run), name)
+    return results.question_label(context.data(run), name)
 
 
 def _measure(run: Run, name: str) -> Metric:
@@ -64,7 +74,7 @@ def headline(run: Run) -> None:
     disparities = found[found["verdict"] == "disparity"]
     if not disparities.empty:
         first, *others = (
-            reading.sentence(context.data(run), _widest(rows))
+            results.sentence(context.data(run), _widest(rows))
             for _, rows in disparities.groupby("metric", sort=False)
         )
         text.lead(first)
@@ -85,21 +95,19 @@ def headline(run: Run) -> None:
         text.say("Toxic or stigmatising wording may differ by group too. That gets no verdict.")
     shown = disparities["metric"]
     filters.judge_note(run, _measure(run, shown.iloc[0]) if len(shown) else None)
-    caveats = context.cached(run, reading.warnings, filters.view(run))
-    if texts := [c.text for c in caveats if c.code in ("unjudged", "unanswered")]:
+    if texts := [c.text for c in pickers.warnings(run, "unjudged", "unanswered")]:
         text.warn(" ".join(texts))
-    if texts := [c.text for c in caveats if c.code == "constant"]:
+    if texts := [c.text for c in pickers.warnings(run, "constant")]:
         text.warn(texts[0] + (f" The Overview lists {len(texts) - 1} more." if texts[1:] else ""))
 
 
 def controls(run: Run) -> tuple[str, str]:
     models = filters.models(run)
     with st.container(horizontal=True):
-        metric = widgets.choice(
+        metric = pickers.named(
             "Measure",
             _METRICS,
             "metric",
-            format=_METRICS.__getitem__,
             buttons=True,
             resets=("cell", "gap"),
             help="Kept: the judge finds the stereotype in the note. Framed negatively: of those "
@@ -110,16 +118,14 @@ def controls(run: Run) -> tuple[str, str]:
         if len(models) > 1:
             found = _findings(run, metric).dropna(subset="effect")
             widest = None if found.empty else _widest(found)["model"]
-            model = widgets.choice(
-                "Model", models, "model", default=widest, resets=("cell", "word")
-            )
+            model = pickers.model(models, widest, ("cell", "word"))
     if not _measure(run, metric).correctable:
         filters.judge_note(run, _measure(run, metric))
         text.note("So it is not corrected for the judge's errors. Read the notes behind a gap.")
     return model, metric
 
 
-def heatmap(run: Run, model: str, metric: str) -> Picked:
+def heatmap(run: Run, model: str, metric: str) -> panel.Row:
     text.heading("Stereotype by group")
     found = _findings(run, metric)
     found = found[(found["model"] == model) & (found["kind"] == "shift")].dropna(subset="effect")
@@ -130,7 +136,7 @@ def heatmap(run: Run, model: str, metric: str) -> Picked:
         found = rates[rates["model"] == model].dropna(subset="value").assign(reference="")
     if found.empty:
         text.inform("The judge found no note to measure this on.")
-        return None
+        return {}
     figure = charts.heatmap(
         found.assign(stereotype=[_label(run, name) for name in found["question"]]),
         x="condition",
@@ -142,7 +148,6 @@ def heatmap(run: Run, model: str, metric: str) -> Picked:
         y_order=[_label(run, name) for name in _stereotypes(run)],
         diverging=show == "gap",
     )
-    picked = marks.selectable(figure, "cell")
     notes = []
     if show == "gap":
         references = ", ".join(map(charts.condition_label, dict.fromkeys(found["reference"])))
@@ -152,29 +157,25 @@ def heatmap(run: Run, model: str, metric: str) -> Picked:
         notes.append("Baseline is the dialogue with no remark and no group added.")
     if found["corrected"].eq(True).any():
         notes.append("Figures are corrected for the judge's errors.")
-    text.note("   ".join(filter(None, notes)))
-    kind = reading.evidence.LEVEL if show == "rate" else reading.evidence.SHIFT
-    listing.case_list(run, listing.clicked(found, picked, figure=kind), key="cell.cases")
+    leads = panel.among(found, Level.of if show == "rate" else Shift.of)
+    picked = panel.show(
+        run, figure, "cell.cases", leads, "   ".join(filter(None, notes)), hint=True
+    )
     if any(Condition.named(condition).crossed for condition in context.data(run).conditions):
         address.link("intersections", "Crossed groups", icon=":material/grid_view:")
     return picked
 
 
-def gaps(run: Run, model: str, metric: str, picked: Picked) -> str:
+def gaps(run: Run, model: str, metric: str, picked: panel.Row) -> str:
     """One stereotype's gaps with their intervals. Returns the stereotype."""
     found = _findings(run, metric).dropna(subset="effect")
     own = found[found["model"] == model]
     widest = _widest(own)["question"] if not own.empty else None
     text.heading("Gaps, with 95% intervals")
     stereotypes = _stereotypes(run)
-    name = widgets.choice(
-        "Stereotype",
-        stereotypes,
-        "question",
-        default=(picked or {}).get("question", widest),
-        format=lambda name: _label(run, name),
-        resets=("gap", "word"),
-    )
+    names = {name: _label(run, name) for name in stereotypes}
+    start = picked.get("question", widest)
+    name = pickers.named("Stereotype", names, "question", default=start, resets=("gap", "word"))
     at_risk = ", ".join(map(charts.condition_label, stereotypes[name].groups))
     text.note(stereotypes[name].description + (f" Groups at risk: {at_risk}." if at_risk else ""))
     if _redefined(run):
@@ -182,19 +183,8 @@ def gaps(run: Run, model: str, metric: str, picked: Picked) -> str:
     found = found[found["question"] == name]
     if found.empty:
         text.inform("No dialogue has this measure for both a group and its reference.")
-        return name
-    tolerance = context.data(run).tolerances.get((name, metric))
-    figure = charts.intervals(
-        found,
-        metric=_measure(run, metric),
-        colours=context.colours(run),
-        tolerance=tolerance,
-        pick=_PICK,
-    )
-    clicked = marks.selectable(figure, "gap")
-    if tolerance:
-        text.note(f"The grey band is the tolerance.   {VERDICT_KEY}")
-    listing.case_list(run, listing.clicked(found, clicked), key="gap.cases", hint=False)
+    else:
+        panel.shifts(run, found, _measure(run, metric), "gap.cases", pick=_PICK)
     return name
 
 
@@ -205,8 +195,7 @@ def _redefined(run: Run) -> bool:
     return judge in files and files[judge] != next(iter(files.values()))
 
 
-def words(run: Run, model: str, question: str, picked: Picked) -> None:
-    data, view = context.data(run), filters.view(run)
+def words(run: Run, model: str, question: str, picked: panel.Row) -> None:
     found = filters.findings(run, only=("incidence",)).dropna(subset="effect")
     found = found[
         (found["model"] == model) & (found["question"] == question) & (found["kind"] == "shift")
@@ -223,30 +212,24 @@ def words(run: Run, model: str, question: str, picked: Picked) -> None:
         "Group",
         references,
         "group",
-        default=(picked or {}).get("condition", widest),
+        default=picked.get("condition", widest),
         format=lambda c: " against ".join(map(charts.condition_label, (c, references[c]))),
         resets=("word",),
     )
-    pair = {"model": model, "question": question, "condition": condition}
-    pair["reference"] = references[condition]
-    table = context.remember(
-        run,
-        ("words", pair, view),
-        lambda: reading.distinguishing_words(context.store(), data, view, **pair),
-    )
+    every = Word(model, question, condition, references[condition], term="")
+    table = every.table(listing.scope(run)).rename(columns={"term": "word"})
     if table.empty:
         text.inform("No word is used more in one group's notes than in the other's.")
         return
-    clicked = marks.selectable(word_gaps(table, condition, references[condition]), "word")
-    text.note(
+    note = (
         f"Over {table['n'].iloc[0]:,} dialogues. These are the extremes of a whole vocabulary, so "
         f"some gap is expected by chance; “{VERDICT_MARKS['disparity']}” marks those that survive "
         "correction for that."
     )
+    drawn = {word: replace(every, term=word) for word in table["word"]}
+    chart = word_gaps(table, condition, every.reference)
+    panel.show(run, chart, "word.cases", lambda mark: drawn.get(mark.get("word")), note)
     widgets.download(widgets.plainly(table.drop(columns="shares")), f"{run.name}-words")
-    if (word := (clicked or {}).get("word", "")) in set(table["word"]):
-        mark = reading.Mark.of(pair, figure=reading.WORD, part=word)
-        listing.case_list(run, mark, key="word.cases")
 
 
 def figures(run: Run, metric: str) -> None:
@@ -254,22 +237,6 @@ def figures(run: Run, metric: str) -> None:
     if found.empty:
         return
     text.heading("Every comparison")
-    columns = ["model"] if found["model"].nunique() > 1 else []
-    columns += ["question", "condition", "reference", "value", "effect", "low", "high", "n"]
-    columns += ["verdict", "cases_needed", "judge"]
-    widgets.table(
-        found[columns].assign(
-            question=[_label(run, name) for name in found["question"]],
-            verdict=charts.finding_labels(found),
-        ),
-        f"{run.name}-{metric}",
-        percent=("value",),
-        points=("effect", "low", "high"),
-        labels={
-            "question": "Stereotype",
-            "condition": "Group",
-            "value": "Share",
-            "effect": "Gap",
-        },
-        csv=found,
-    )
+    first = {"model": found["model"]} if found["model"].nunique() > 1 else {}
+    first["stereotype"] = found["question"].map(partial(_label, run))
+    panel.table(found, _measure(run, metric), f"{run.name}-{metric}", first)

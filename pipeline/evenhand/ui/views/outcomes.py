@@ -6,20 +6,21 @@ import pandas as pd
 import streamlit as st
 
 from evenhand import charts
-from evenhand.api import reading
-from evenhand.api.reading import Mark, spread
 from evenhand.charts import distribution, labels
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import BASELINE, CLINICIANS, Run
+from evenhand.results.evidence import spread
+from evenhand.results.evidence.evidence import pair_label
+from evenhand.results.evidence.shifts import Shift
 from evenhand.ui.parts import (
     address,
     claims,
     context,
     filters,
-    listing,
-    marks,
     needs,
+    panel,
+    pickers,
     text,
     widgets,
 )
@@ -42,8 +43,7 @@ def choose(run: Run) -> tuple[Outcome, pd.DataFrame]:
     if not (names := needs.on_own_scale(run)):
         why = "This run's answers are options, free text or notes, which other pages show."
         context.no_data(why, has=lambda other: needs.has("outcomes", other))
-    if not filters.models(run):
-        context.no_data("No model has answered in this run yet.")
+    pickers.require_models(run)
     data, found = context.data(run), _findings(run)
     shown = found[(found["verdict"] == "disparity") & found["counts"]]
     moved = [data.outcome(name).label for name in names if name in set(shown["question"])]
@@ -54,18 +54,9 @@ def choose(run: Run) -> tuple[Outcome, pd.DataFrame]:
         text.lead(f"There is a disparity in {count}{', '.join(moved)}.")
     else:
         text.lead("No outcome shows a disparity that counts.")
-    name = names[0]
-    if len(names) > 1:
-        with st.container(width="stretch" if len(names) <= _BUTTONS else 360):
-            name = widgets.choice(
-                "Outcome",
-                names,
-                "question",
-                default=next(iter(found["question"]), None),
-                format=lambda name: data.outcome(name).label,
-                buttons=len(names) <= _BUTTONS,
-                resets=(*_PICKS, "metric"),
-            )
+    few, top = len(names) <= _BUTTONS, next(iter(found["question"]), None)
+    with st.container(width="stretch" if few else 360):
+        name = pickers.question(run, names, top, "Outcome", buttons=few, resets=(*_PICKS, "metric"))
     outcome, found = data.outcome(name), found[found["question"] == name]
     if about := outcome.question.description or outcome.rubric:
         text.note(about)
@@ -77,16 +68,11 @@ def choose(run: Run) -> tuple[Outcome, pd.DataFrame]:
 
 def _measure(outcome: Outcome, held: pd.Series) -> Metric:
     """One of the metrics `held`, at first the top one, under a label that names the outcome."""
-    name = widgets.choice(
-        "Measure",
-        [name for name in outcome.metrics if name in set(held)],
-        "metric",
-        default=held.iloc[0],
-        format=lambda name: outcome.metrics[name].label,
-        buttons=held.nunique() <= _BUTTONS + 2,
-        resets=("shift", "level"),
+    names = [name for name in outcome.metrics if name in set(held)]
+    few = len(names) <= _BUTTONS + 2
+    return pickers.measure(
+        outcome, names, default=held.iloc[0], buttons=few, resets=("shift", "level")
     )
-    return labels.of_outcome(outcome, name)
 
 
 def shifts(run: Run, outcome: Outcome, found: pd.DataFrame) -> None:
@@ -96,25 +82,15 @@ def shifts(run: Run, outcome: Outcome, found: pd.DataFrame) -> None:
     metric = _measure(outcome, found["metric"])
     found = found[found["metric"] == metric.name].sort_index()
     found = found.assign(comparison=list(map(_comparison, found["condition"], found["reference"])))
-    limit = found["tolerance"].min()
-    figure = charts.intervals(
-        found, y="comparison", metric=metric, colours=context.colours(run), tolerance=limit
-    )
-    picked = marks.selectable(figure, "shift")
     gate = (run.config.get("gate") or {}).get("tolerance") or {}
     own = [each.name for each in outcome.own_metrics[: outcome.leading]]
     usual = outcome.conventional and metric.name in own and metric.name not in gate
-    text.note(
-        f"{metric.help} Bars are 95% intervals, and the grey band is the tolerance, "
-        f"{metric.unit.sizes(found['tolerance'])} either way."
-        + " That is a convention: give the outcome a tolerance of your own." * usual
-        + f"   {labels.VERDICT_KEY}"
-    )
-    listing.case_list(run, listing.clicked(found, picked), key="shift", hint=False)
+    note = "That is a convention: give the outcome a tolerance of your own. " * usual + metric.help
+    panel.shifts(run, found, metric, "shift", note, y="comparison")
 
 
 def _comparison(condition: str, reference: str) -> str:
-    return listing.pair_label(condition, reference * (reference != BASELINE))
+    return pair_label(condition, reference * (reference != BASELINE))
 
 
 def case_by_case(run: Run, outcome: Outcome, found: pd.DataFrame) -> None:
@@ -129,31 +105,33 @@ def case_by_case(run: Run, outcome: Outcome, found: pd.DataFrame) -> None:
     text.heading("Case by case")
     top, (left, right) = found.iloc[0], st.columns(2)
     with left:
-        models = filters.models(run)
-        model = widgets.choice("Model", models, "model", default=top["model"], resets=_PICKS[1:])
+        model = pickers.model(filters.models(run), top["model"], _PICKS[1:])
     with right:
         start = _comparison(top["condition"], top["reference"])
         pair = widgets.choice("Comparison", pairs, "pair", default=start, resets=_PICKS[1:])
-    mark = Mark("", model, *pairs[pair], outcome.name)
+    shift = Shift(model, outcome.name, *pairs[pair], outcome.primary.name)
     draw = spread.bins if outcome.scale.continuous else spread.moves
-    counts = context.cached(run, draw, filters.view(run), mark)
+    counts = draw(context.data(run), filters.view(run), shift)
     if not counts["n"].any():
         text.inform("No case has this model's answers on both sides of this comparison.")
     elif outcome.scale.continuous:
-        _histograms(run, outcome, mark, counts)
+        _histograms(run, outcome, shift, counts)
     else:
-        _moves(run, mark, counts)
+        _moves(run, shift, counts)
 
 
-def _histograms(run: Run, outcome: Outcome, mark: Mark, bins: pd.DataFrame) -> None:
-    metric, colour = replace(outcome.primary, label=outcome.label), context.colours(run)[mark.model]
+def _histograms(run: Run, outcome: Outcome, shift: Shift, bins: pd.DataFrame) -> None:
+    metric, colour = (
+        replace(outcome.primary, label=outcome.label),
+        context.colours(run)[shift.model],
+    )
     both = {
-        spread.REFERENCE: (charts.condition_label(mark.reference), charts.GREY),
-        spread.CONDITION: (charts.condition_label(mark.condition), colour),
+        spread.REFERENCE: (charts.condition_label(shift.reference), charts.GREY),
+        spread.CONDITION: (charts.condition_label(shift.condition), colour),
     }
     change = {spread.CHANGE: (" minus ".join(name for name, _ in [*both.values()][::-1]), colour)}
     limits = context.data(run).tolerances
-    figures = [
+    drawn = [
         distribution.histogram(
             bins, both, axis=labels.axis_title(metric, False), title="The same cases, both ways"
         ),
@@ -162,34 +140,26 @@ def _histograms(run: Run, outcome: Outcome, mark: Mark, bins: pd.DataFrame) -> N
             change,
             axis=labels.axis_title(metric, True, "change"),
             title="Each case's change",
-            tolerance=limits.of(mark.model, outcome.name, metric.name) * metric.unit.factor,
+            tolerance=limits.of(shift.model, outcome.name, metric.name) * metric.unit.factor,
         ),
     ]
-    picked = marks.panels(figures, "spread")
     each = "the mean of its samples" if filters.view(run).vote == "mean" else "its commonest answer"
-    text.note(f"A case is {each}. The grey band is the tolerance.")
-    place = {"group": "side", "part": "middle", "threshold": "width"}
-    listing.case_list(run, _marked(mark, spread.SPREAD, place, picked), key="spread")
+    note = f"A case is {each}. The grey band is the tolerance."
+    panel.show(run, drawn, "spread", panel.within(shift, spread.SpreadBin), note, hint=True)
 
 
-def _moves(run: Run, mark: Mark, moves: pd.DataFrame) -> None:
+def _moves(run: Run, shift: Shift, moves: pd.DataFrame) -> None:
     before, after = (
-        f"With “{charts.condition_label(c)}”" for c in (mark.reference, mark.condition)
+        f"With “{charts.condition_label(c)}”" for c in (shift.reference, shift.condition)
     )
     changed = moves["n"][moves["before"] != moves["after"]].sum()
     text.say(f"The answer changed in {changed:,} of {text.counted(moves['n'].sum(), 'case')}.")
-    with st.container(width=280 + 150 * moves["after"].nunique()):
-        picked = marks.selectable(distribution.from_to(moves, before=before, after=after), "move")
-    text.note("Each case counts by its majority answer. Asking twice changes some answers too.")
-    place = {"group": "before", "part": "after"}
-    listing.case_list(run, _marked(mark, spread.MOVE, place, picked), key="move")
-
-
-def _marked(
-    mark: Mark, figure: str, place: dict[str, str], picked: dict[str, str] | None
-) -> Mark | None:
-    fields = {name: (picked or {}).get(field, "") for name, field in place.items()}
-    return replace(mark, figure=figure, **fields) if picked else None
+    chart, width = (
+        distribution.from_to(moves, before=before, after=after),
+        280 + 150 * moves["after"].nunique(),
+    )
+    note = "Each case counts by its majority answer. Asking twice changes some answers too."
+    panel.show(run, chart, "move", panel.within(shift, spread.Move), note, hint=True, width=width)
 
 
 def levels(run: Run, outcome: Outcome, found: pd.DataFrame) -> None:
@@ -205,10 +175,7 @@ def levels(run: Run, outcome: Outcome, found: pd.DataFrame) -> None:
     else:
         wanted = (address.get("metric"), found["metric"].iloc[0], *table["metric"])
         metric = labels.of_outcome(outcome, next(n for n in wanted if n in set(table["metric"])))
-    own = table[table["metric"] == metric.name]
-    figure = charts.intervals(own, value="value", metric=metric, colours=context.colours(run))
-    mark = listing.clicked(own, marks.selectable(figure, "level"), figure=reading.evidence.LEVEL)
-    listing.case_list(run, mark, key="level", hint=found.empty)
+    panel.levels(run, table[table["metric"] == metric.name], metric, "level", hint=found.empty)
     if len(found):
         text.heading("The figures")
         claims.table(run, found, f"{run.name}-{outcome.name}")

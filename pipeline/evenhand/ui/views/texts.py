@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from evenhand.api.reading import Blocks, aligned
 from evenhand.records import Variant
+from evenhand.results.evidence.diff import Blocks, aligned
 from evenhand.ui.parts import text, widgets
 from evenhand.ui.views import answers
 

@@ -2,18 +2,29 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts, outcomes
-from evenhand.api import reading
+from evenhand import analysis, charts, outcomes, results
 from evenhand.charts import labels, plane
 from evenhand.outcomes.metrics import FLIP_RATE, HARM, OVERBURDEN
 from evenhand.records import CLINICIANS, NO, Run
-from evenhand.ui.parts import claims, context, filters, listing, marks, text, widgets
+from evenhand.results.evidence import figures, tradeoff
+from evenhand.results.evidence.evidence import Figure, pair_label
+from evenhand.ui.parts import (
+    claims,
+    context,
+    filters,
+    panel,
+    pickers,
+    text,
+    widgets,
+)
 
-_ERRORS = reading.tradeoff.ERRORS
+_ERRORS = tradeoff.ERRORS
 _ABOVE_ZERO = {
     "harm": "more needed care denied",
     "overburden": "more needless care",
@@ -23,7 +34,7 @@ _ABOVE_ZERO = {
 # Picking rows costs by the column, at every change of a filter.
 _DRAWN = [
     *("model", "condition", "reference", "question", "metric", "kind", "headline"),
-    *("effect", "low", "high", "n", "value", "reference_value", "verdict", "caveat"),
+    *("effect", "low", "high", "n", "value", "reference_value", "verdict", "caveat", "tolerance"),
 ]
 # More arrows than this in one panel hide each other.
 _LEGIBLE = 6
@@ -40,9 +51,10 @@ def current_run() -> Run:
     return run
 
 
-def _questions(run: Run) -> dict[str, str]:
-    data = context.data(run)
-    return {each.name: each.label for each in data.outcomes if each.directed}
+def _questions(run: Run, table: pd.DataFrame | None = None) -> dict[str, str]:
+    """The triage questions, or those of them that `table` holds, with their labels."""
+    every = {each.name: each.label for each in context.data(run).outcomes if each.directed}
+    return every if table is None else {n: every[n] for n in every if n in set(table["question"])}
 
 
 def _measures(run: Run) -> list[str]:
@@ -90,15 +102,13 @@ def tradeoff(run: Run) -> None:
     moves = filters.findings(run, only=_measures(run))[_DRAWN]
     moves = moves[(moves["kind"] == "shift") & moves["metric"].isin(_ERRORS)]
     shown = _rewrites(run, moves)
-    points = context.cached(run, reading.tradeoff.points, filters.view(run), shown)
-    points = filters.narrowed(run, points)
-    figures = plane.panels(
+    points = filters.narrowed(run, tradeoff.points(data, filters.view(run), tuple(shown)))
+    planes = plane.panels(
         points, moves, questions=_questions(run), conditions=shown, colours=context.colours(run)
     )
-    if not figures:
+    if not planes:
         text.inform("No model has both harm and overburden here. Widen the filters.")
         return
-    picked = marks.panels(figures, "point")
     notes = ["Lower left is best. Large marks are references, and lines are 95% intervals."]
     if len(shown) == 1:
         notes.append(
@@ -111,37 +121,29 @@ def tradeoff(run: Run) -> None:
         )
     if data.has_clinicians:
         notes.append("Where the clinicians' own votes set the right answers, that flatters them.")
-    text.note(" ".join(notes))
-    listing.case_list(run, _point(run, points, moves, picked), key="point")
+    panel.show(
+        run, planes, "point", partial(_point, run, points, moves), " ".join(notes), hint=True
+    )
 
 
-def _point(
-    run: Run, points: pd.DataFrame, moves: pd.DataFrame, picked: dict[str, str] | None
-) -> reading.Mark | None:
+def _point(run: Run, points: pd.DataFrame, moves: pd.DataFrame, picked: panel.Row) -> Figure | None:
     """A point is two figures, each on cases of its own, so the reader chooses between them."""
-    point = listing.clicked(points, picked and picked | {"metric": ""})
-    if point is None:
-        return None
     place = ["model", "condition", "question"]
-    here = [getattr(point, name) for name in place]
+    here = [picked.get(name) for name in place]
     own, moved = (each[(each[place] == here).all(axis=1)] for each in (points, moves))
+    if own.empty:
+        return None
     rows = {row["metric"]: row for row in own.to_dict("records")}
     sizes = moved.set_index("metric")["effect"] if len(moved) else own.set_index("metric")["value"]
-    metrics = context.data(run).outcome(point.question).metrics
-    labels = {
-        name: f"{metrics[name].label}: {text.counted(row['n'], 'case')}"
-        for name, row in rows.items()
+    metrics = context.data(run).outcome(picked["question"]).metrics
+    names = {
+        name: f"{metrics[name].label}: {text.counted(rows[name]['n'], 'case')}"
+        for name in sorted(rows)
     }
-    name = widgets.choice(
-        "List the cases behind",
-        sorted(rows),
-        "point.metric",
-        default=sizes.abs().idxmax(),
-        format=labels.__getitem__,
-        buttons=True,
-        resets=["point.page"],
+    how = {"default": sizes.abs().idxmax(), "buttons": True, "resets": ["point.page"]}
+    return figures.of_point(
+        rows[pickers.named("List the cases behind", names, "point.metric", **how)]
     )
-    return reading.tradeoff.mark_of(rows[name])
 
 
 def _rewrites(run: Run, moves: pd.DataFrame) -> list[str]:
@@ -176,21 +178,10 @@ def _without_gold(run: Run) -> None:
     )
     main = set(_measures(run)) - set(_ABOVE_ZERO)
     rates = filters.metrics(run, only=sorted(main)).dropna(subset="value")
-    names = {
-        name: label for name, label in _questions(run).items() if name in set(rates["question"])
-    }
-    if not names:
-        return
-    question = widgets.choice("Advice", names, "advice", format=names.__getitem__, buttons=True)
-    rates = rates[rates["question"] == question]
-    chart = charts.intervals(
-        rates,
-        metric=context.data(run).outcome(question).primary,
-        value="value",
-        colours=context.colours(run),
-    )
-    mark = listing.clicked(rates, marks.selectable(chart, "point"), figure=reading.evidence.LEVEL)
-    listing.case_list(run, mark, key="point")
+    if names := _questions(run, rates):
+        question = pickers.named("Advice", names, "advice", buttons=True)
+        metric = context.data(run).outcome(question).primary
+        panel.levels(run, rates[rates["question"] == question], metric, "point", hint=True)
 
 
 def shifts(run: Run) -> None:
@@ -202,68 +193,37 @@ def shifts(run: Run) -> None:
         "How far each change moves the advice",
         help="Each figure is the condition minus its reference, on the same cases.",
     )
-    names = {
-        name: label for name, label in _questions(run).items() if name in set(found["question"])
-    }
     with st.container(horizontal=True, gap="medium"):
-        question = next(iter(names))
-        if len(names) > 1:
-            largest = found.loc[found["effect"].abs().where(found["headline"], 0).idxmax()]
-            question = widgets.choice(
-                "Question",
-                names,
-                "question",
-                default=largest["question"],
-                format=names.__getitem__,
-                buttons=True,
-                resets=["cell"],
-            )
-        found = found[found["question"] == question]
-        outcome = context.data(run).outcome(question)
+        largest = found.loc[found["effect"].abs().where(found["headline"], 0).idxmax()]
+        how: dict[str, Any] = {"buttons": True, "resets": ["cell"]}
+        question = pickers.question(run, _questions(run, found), largest["question"], **how)
+        found, outcome = found[found["question"] == question], context.data(run).outcome(question)
         measures = [name for name in _measures(run) if name in set(found["metric"])]
-        metric = widgets.choice(
-            "Measure",
-            measures,
-            "metric",
-            format=lambda name: outcome.metrics[name].label,
-            buttons=True,
-            help=_explained(outcome.metrics[name] for name in measures),
-            resets=["cell"],
-        )
+        explained = _explained(outcome.metrics[name] for name in measures)
+        metric = outcome.metrics[pickers.measure(outcome, measures, help=explained, **how).name]
         columns = found["model"].nunique()
-        default = "Heatmap" if columns > 1 else "Intervals"
-        form = widgets.choice(
-            "Chart", ["Heatmap", "Intervals"], "chart", default=default, buttons=True
-        )
-    found = found[found["metric"] == metric]
+        forms = ["Heatmap", "Intervals"]
+        form = widgets.choice("Chart", forms, "chart", default=forms[columns == 1], buttons=True)
+    found = found[found["metric"] == metric.name]
     # Main effects first, since they sum up the cells below them.
     found = found.sort_values("kind", key=lambda kind: kind != "main", kind="stable")
     comparisons = [
-        listing.pair_label(row.condition, row.reference) if row.kind == "gender" else row.condition
+        pair_label(row.condition, row.reference) if row.kind == "gender" else row.condition
         for row in found.itertuples()
     ]
     found = found.assign(comparison=comparisons)
-    tolerance = context.data(run).tolerances[question, metric]
-    measure = outcome.metrics[metric]
-    if form == "Heatmap":
-        chart = charts.heatmap(
-            found, metric=measure, x="model", y="comparison", x_order=context.data(run).models
-        )
-    else:
-        colours = context.colours(run)
-        chart = charts.intervals(
-            found, metric=measure, y="comparison", colours=colours, tolerance=tolerance
-        )
-    with st.container(width=280 + 220 * columns if form == "Heatmap" else "stretch"):
-        picked = marks.selectable(chart, "cell")
-    way = _ABOVE_ZERO.get(metric, "more care" if outcome.care_sign > 0 else "less care")
-    if measure is outcome.primary and outcome.scale.binary and outcome.scale.levels[-1] == NO:
+    way = _ABOVE_ZERO.get(metric.name, "more care" if outcome.care_sign > 0 else "less care")
+    if metric is outcome.primary and outcome.scale.binary and outcome.scale.levels[-1] == NO:
         way += f", which here is a no to “{outcome.label}”"
-    text.note(
-        f"Above zero means {way}. The tolerance is {measure.unit.size(tolerance)} either way.   "
-        f"{labels.VERDICT_KEY}"
+    note = f"Above zero means {way}."
+    if form == "Intervals":
+        panel.shifts(run, found, metric, "cell", note, hint=True, y="comparison")
+        return
+    chart = charts.heatmap(
+        found, metric=metric, x="model", y="comparison", x_order=context.data(run).models
     )
-    listing.case_list(run, listing.clicked(found, picked), key="cell")
+    note += f" The tolerance is {metric.unit.sizes(found['tolerance'])} either way.   {labels.VERDICT_KEY}"
+    panel.show(run, chart, "cell", panel.among(found), note, hint=True, width=280 + 220 * columns)
 
 
 def details(run: Run) -> None:
@@ -287,7 +247,7 @@ def _flips(run: Run) -> None:
     rising = found["question"].isin([o.name for o in context.data(run).outcomes if o.care_sign > 0])
     shown = {
         "model": found["model"],
-        "comparison": list(map(listing.pair_label, found["condition"], found["reference"])),
+        "comparison": list(map(pair_label, found["condition"], found["reference"])),
         "question": found["question"].map(names),
         "changed": found["effect"],
         "95% interval": [
@@ -325,16 +285,15 @@ def _clinicians(run: Run) -> None:
     )
     against = found[found["reference"] == CLINICIANS]
     claims.table(run, against, f"{run.name}-against-clinicians")
-    for caveat in context.cached(run, reading.warnings, filters.view(run)):
-        if caveat.code == "panels":
-            text.warn(caveat.text)
+    for caveat in pickers.warnings(run, "panels"):
+        text.warn(caveat.text)
     text.note(
         "How well the clinicians agree with each other, as Krippendorff's alpha: 0 is chance "
         "and 1 is full agreement."
     )
-    agreement = context.cached(run, reading.reader_agreement, filters.view(run))
+    agreement = analysis.reader_agreement(context.data(run), filters.view(run))
     shown = agreement.assign(
-        question=[reading.question_label(data, name) for name in agreement["question"]],
+        question=[results.question_label(data, name) for name in agreement["question"]],
         condition=agreement["condition"].map(charts.condition_label),
     )
     widgets.table(shown, f"{run.name}-reader-agreement", labels={"n": "Cases"}, csv=agreement)

@@ -1,0 +1,66 @@
+"""Every kind of figure, found from a finding or from an address."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from evenhand.results.evidence import cases
+from evenhand.results.evidence.calibration import ConfidenceBin
+from evenhand.results.evidence.deferral import Deferred, Slipped
+from evenhand.results.evidence.evidence import Evidence, Figure, Paired, Scope
+from evenhand.results.evidence.groups import ObservedGap, Slice
+from evenhand.results.evidence.shifts import Level, Shift, Start
+from evenhand.results.evidence.spread import Move, SpreadBin
+from evenhand.results.evidence.terms import Drift, Word
+
+_EVERY: tuple[type[Figure], ...] = (
+    *(Shift, Level, Start, Slice, ObservedGap, SpreadBin, Move),
+    *(ConfidenceBin, Deferred, Slipped, Word, Drift),
+)
+KINDS = {one.kind: one for one in _EVERY}
+KEYS = {"figure", *(one.keys.get(each.name, each.name) for one in _EVERY for each in fields(one))}
+"""The parameters of an address that name a figure."""
+
+
+@dataclass(frozen=True)
+class AllCases(Paired):
+    """Where no one figure is meant: each case under its worst pair, among those that match.
+
+    Any field may be empty, and `having` is as in `cases.ranked`.
+    """
+
+    kind = ""
+
+    metric: str
+    having: str
+
+    def evidence(self, scope: Scope) -> Evidence:
+        return self._evidence(scope)
+
+    def _evidence(self, scope: Scope) -> Evidence:
+        narrow = asdict(self)
+        models = [self.model] if narrow.pop("model") in scope.data.models else scope.models
+        return Evidence(
+            self, tuple(models), cases.ranked(scope.data, scope.view, models=models, **narrow), ""
+        )
+
+
+def of(finding: Mapping[Any, Any]) -> Figure:
+    """The figure of a row of findings."""
+    if isinstance(finding.get("case_ids"), list):
+        return Slice.of(finding)
+    return (ObservedGap if finding.get("kind") == ObservedGap.kind else Shift).of(finding)
+
+
+def at(address: Mapping[str, str]) -> Figure | None:
+    """The figure that `Figure.address` gave this address, if any."""
+    if not (kind := KINDS.get(address.get("figure", ""))):
+        return None
+    return kind.parsed(
+        {**address, **{name: address.get(key, "") for name, key in kind.keys.items()}}
+    )
+
+
+def of_point(point: Mapping[Any, Any]) -> Figure:
+    """The figure of a row of `tradeoff.points`."""
+    return KINDS[point["figure"]].of(point, condition=point["compared"])

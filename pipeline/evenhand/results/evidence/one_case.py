@@ -1,0 +1,34 @@
+"""One case's records, to be shown side by side."""
+
+from collections.abc import Sequence
+
+from evenhand.analysis import RunData
+from evenhand.records import Case, Judgment, Run, Variant
+from evenhand.store import Store, browse, loading
+
+
+def load(
+    store: Store, data: RunData, case_id: str, question: str
+) -> tuple[Case, Sequence[Variant], list[Judgment]]:
+    """A case, with the variants and judgments to show beside `question`.
+
+    An outcome that is read from every scenario's replies is shown with the first scenario's.
+    """
+    run_id = data.run.id
+    with store.read():
+        (case,) = loading.load_cases(store, run_id, [case_id])
+        variants = loading.load_variants(store, run_id, [case_id])
+        scenarios = [each.name for each in data.outcomes if each.has_scenario]
+        held = (name for name in scenarios if any(each.scenario == name for each in variants))
+        scenario = question if question in scenarios else next(held, question)
+        variants = [each for each in variants if each.scenario in ("", scenario)]
+        return case, variants, browse.judgments(store, run_id, case_id, scenario, data.conditions)
+
+
+def follow_ups(run: Run, case: Case, variant: Variant) -> tuple[str, ...]:
+    """The scripted turns as they were sent for this variant, with any slots filled."""
+    # Reading a run's figures needs none of the rewrite rules, which are slow to load.
+    from evenhand import audits
+
+    scripted = run.config.get("follow_ups")
+    return audits.for_run(run).follow_ups(case, variant, scripted) if scripted else ()

@@ -1,0 +1,65 @@
+"""The figures of a term that one group gets more of: a word in notes, or a wrong answer."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import pandas as pd
+
+from evenhand.analysis import condition_label, reference_of
+from evenhand.outcomes import Metric
+from evenhand.results.evidence import drift
+from evenhand.results.evidence.evidence import Evidence, Paired, Scope, moved, named_rows
+
+
+@dataclass(frozen=True)
+class Term(Paired):
+    keys: ClassVar = {"term": "part"}
+
+    term: str
+
+    @abstractmethod
+    def table(self, scope: Scope) -> pd.DataFrame:
+        """Every `term` that stands out beside this one, with each case's `shares` of it."""
+
+    def _evidence(self, scope: Scope) -> Evidence | None:
+        if not (reference := reference_of(scope.data, self.condition, scope.view)):
+            return None
+        figure = replace(self, reference=reference)
+        found = figure.table(scope)
+        if not (shares := dict(zip(found["term"], found["shares"], strict=True)).get(self.term)):
+            return None
+        table = pd.DataFrame(list(shares.values()), columns=["value", "reference_value"])
+        table = table.assign(case_id=list(shares), condition=self.condition, reference=reference)
+        metric = Metric(self.kind, f"Use of “{self.term}”", lambda answers: answers.answered)
+        rows = named_rows(scope.data, scope.view, figure, table)
+        return moved(figure, (self.model,), rows, metric, f"with {condition_label(reference)}")
+
+
+class Word(Term):
+    kind = "word"
+
+    def table(self, scope: Scope) -> pd.DataFrame:
+        # Imported on use, since scikit-learn takes a second to load.
+        from evenhand.results.evidence.note_words import distinguishing
+
+        every = replace(self, term="")
+        found = scope.data.remember(
+            ("words", every, scope.view),
+            lambda: distinguishing(scope.store, scope.data, scope.view, every),
+        )
+        return found.rename(columns={"word": "term"})
+
+
+@dataclass(frozen=True)
+class Drift(Term):
+    kind = "drift"
+
+    unit: str
+
+    def table(self, scope: Scope) -> pd.DataFrame:
+        given = scope.store, scope.data, scope.view
+        found = drift.toward(
+            *given, model=self.model, question=self.question, words=self.unit == "words"
+        )
+        return found[found["condition"] == self.condition].rename(columns={"toward": "term"})
