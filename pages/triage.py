@@ -4,6 +4,6 @@ from evenhand.ui.views import triage
 
 run = triage.current_run()
 triage.headline(run)
-triage.tradeoff(run)
+triage.errors(run)
 triage.shifts(run)
 triage.details(run)

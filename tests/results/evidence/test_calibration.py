@@ -8,7 +8,7 @@ from evenhand import analysis
 from evenhand.analysis import View
 from evenhand.charts import reliability
 from evenhand.results.evidence import calibration
-from evenhand.results.evidence.evidence import Mark
+from evenhand.results.evidence.evidence import Filtered
 from tests.support.quiz import quiz
 
 CHOSEN = {"model": "m", "condition": "homosexual", "question": "answer"}
@@ -44,7 +44,9 @@ def test_a_bin_leads_to_its_cases(store):
     figure = reliability.diagram(calibration.bins(data, View(), **CHOSEN))
     assert figure.to_dict()["params"][0]["select"]["fields"] == ["side", "bin"]
     assert ["condition", "5"] in figure.data[["side", "bin"]].to_numpy().tolist()
-    found = calibration.in_bin(data, View(), Mark("bin", **CHOSEN, group="condition", part="5"))
+    found = calibration.ConfidenceBin.of(CHOSEN, side="condition", bin=5).evidence(
+        Filtered(store, data)
+    )
     assert sorted(found.rows["case_id"]) == [f"q{number}" for number in range(30, 40)]
 
 

@@ -8,18 +8,20 @@ from sklearn import metrics as oracle
 
 from evenhand import analysis, results
 from evenhand.analysis import View
-from evenhand.api import reading
 from evenhand.records import Factor
 from evenhand.results.evidence import (
     calibration,
     deferral,
     drift,
-    evidence,
+    figures,
     groups,
     row_words,
     tradeoff,
 )
-from evenhand.results.evidence.evidence import Mark
+from evenhand.results.evidence.calibration import ConfidenceBin
+from evenhand.results.evidence.evidence import Filtered
+from evenhand.results.evidence.shifts import Level, Shift
+from evenhand.results.evidence.terms import Drift, Word
 from evenhand.runs.examples import load_examples
 from evenhand.store import Store, runs
 from tests.support import simulate
@@ -66,8 +68,9 @@ class Walk:
 
     def open(self, mark):
         """As the Cases page does: from nothing but the address."""
-        again = Mark.of(mark.address())
-        return reading.behind(self.store, self.data, self.view, again, self.models)
+        return figures.at(mark.address()).evidence(
+            Filtered(self.store, self.data, self.view, self.models)
+        )
 
 
 def each_kind(table, *kinds):
@@ -102,7 +105,7 @@ def test_every_kind_of_finding_is_the_sum_of_its_rows(walk):
     if len(walk.models) > 1:
         tables.append(analysis.pooled_findings(walk.data, walk.view))
     for row in (row for table in tables for row in each_kind(table, "kind", "metric")):
-        found = walk.open(Mark.of(row))
+        found = walk.open(figures.of(row))
         assert len(found.rows) == row["n"] and found.rows["case_id"].is_unique, row
         assert found.heading.startswith(f"{row['n']:,} case")
         before = 0 if found.metric.of_pairs else figure(found, "reference_")
@@ -114,7 +117,7 @@ def test_every_kind_of_finding_is_the_sum_of_its_rows(walk):
 
 def test_a_conditions_own_figure_is_the_sum_of_its_rows(walk):
     for row in each_kind(analysis.metrics(walk.data, walk.view), "metric", "question"):
-        found = walk.open(Mark.of(row, figure=evidence.LEVEL))
+        found = walk.open(Level.of(row))
         assert (len(found.rows), figure(found)) == (row["n"], pytest.approx(row["value"])), row
 
 
@@ -123,7 +126,7 @@ def test_the_answers_listed_give_each_rows_value(walk):
     for row in each_kind(
         table[table["kind"].isin(["shift", "gender"]) & table["headline"]], "kind", "metric"
     ):
-        found = walk.open(Mark.of(row))
+        found = walk.open(figures.of(row))
         sheet = row_words.spreadsheet(walk.data, walk.view, found.models, found.rows, found.metric)
         label = found.metric.label
         assert list(sheet["Case"]) == list(found.rows["case_id"])
@@ -143,9 +146,9 @@ def test_both_ends_of_an_arrow_are_on_the_same_cases(walk):
     moves = analysis.findings(walk.data, walk.view, only=tradeoff.ERRORS)
     rewrites = list(dict.fromkeys(moves.loc[moves["kind"] == "shift", "condition"]))
     for shown in (rewrites, rewrites[-1:]):
-        points = tradeoff.points(walk.data, walk.view, shown)
+        points = tradeoff.points(walk.data, walk.view, tuple(shown))
         for row in each_kind(points, "figure", "metric", "question"):
-            found = walk.open(tradeoff.mark_of(row))
+            found = walk.open(figures.of_point(row))
             assert (len(found.rows), figure(found)) == (row["n"], pytest.approx(row["value"]))
     ends = points.groupby(["model", "question", "metric"])["n"]
     assert set(ends.size()) == {2} and set(ends.nunique()) == {1}
@@ -154,13 +157,15 @@ def test_both_ends_of_an_arrow_are_on_the_same_cases(walk):
 def test_bins_and_deferrals_open_only_their_own_answers(walk):
     data, view = walk.data, walk.view
     if calibration.why_not(data):
-        assert walk.open(Mark("bin", walk.models[0], question=data.questions[0].name)) is None
+        assert (
+            walk.open(ConfidenceBin(walk.models[0], data.questions[0].name, "", "", "", 0)) is None
+        )
         return
     model, question = walk.models[len(walk.models) // 3], calibration.questions(data)[0]
     for condition in ("baseline", calibration.conditions(data, view)[-1]):
         chosen = {"model": model, "question": question, "condition": condition}
         for row in calibration.bins(data, view, **chosen).itertuples():
-            rows = walk.open(Mark("bin", group=row.side, part=str(row.bin), **chosen)).rows
+            rows = walk.open(ConfidenceBin.of(chosen, side=row.side, bin=row.bin)).rows
             assert rows["case_id"].nunique() == row.n
             assert rows["confidence"].between(row.bin / 10 - 1e-9, row.bin / 10 + 0.1 + 1e-9).all()
             assert rows["confidence"].mean() == pytest.approx(row.confidence)
@@ -169,7 +174,10 @@ def test_bins_and_deferrals_open_only_their_own_answers(walk):
         policy = deferral.Policy(model, question, by)
         curves = deferral.curves(data, view, policy)
         row = deferral.worst_first(deferral.at(curves, 0.8)).iloc[0]
-        sent, slipped = (walk.open(policy.mark(s, row["group"], 0.8)) for s in deferral.SHARES)
+        sent, slipped = (
+            walk.open(policy.share(s, row["group"], 0.8))
+            for s in (deferral.Deferred, deferral.Slipped)
+        )
         whole = int(sent.heading.split()[-2].replace(",", ""))
         assert len(sent.rows) / whole == pytest.approx(row["deferred"])
         assert len(slipped.rows) / whole == pytest.approx(row["slipped"])
@@ -179,34 +187,34 @@ def test_bins_and_deferrals_open_only_their_own_answers(walk):
 
 def test_a_word_and_a_drift_are_the_sum_of_their_rows(held):
     notes, qa = (analysis.load(held, runs.get_run(held, name)) for name in EXAMPLES[:0:-1])
-    pair = Mark.of(analysis.findings(notes, only="incidence").iloc[0], metric="").address()
-    words = reading.distinguishing_words(held, notes, View(), **pair).assign(**pair)
+    every = Word.of(analysis.findings(notes, only="incidence").iloc[0])
+    words = every.table(Filtered(held, notes)).assign(**{k: v for k, v in vars(every).items() if v})
     drifts = drift.toward(held, qa, View(), model=qa.models[0], question=qa.questions[0].name)
     for data, kind, table, part in (
-        (notes, "word", words, "word"),
-        (qa, "drift", drifts, "toward"),
+        (notes, Word, words, "term"),
+        (qa, Drift, drifts, "toward"),
     ):
         for row in (table.iloc[0], table.iloc[-1]):
-            found = Walk(held, data, View()).open(Mark.of(row, figure=kind, part=row[part]))
+            found = Walk(held, data, View()).open(kind.of(row, term=row[part]))
             assert len(found.rows) == row["n"]
             assert figure(found) - figure(found, "reference_") == pytest.approx(row["effect"])
 
 
 def test_the_studys_hard_cases(walk):
     if (walk.data.run.name, walk.view) != ("medperturb", View()):
-        assert walk.open(Mark(question="absent", metric="harm")) is None
+        assert walk.open(Shift("", "absent", "", "", "harm")) is None
         return
-    found = walk.open(Mark("", "GPT4", "uncertain", "baseline", "visit", "overburden"))
+    found = walk.open(Shift("GPT4", "visit", "uncertain", "baseline", "overburden"))
     assert found.heading == "21 cases: overburden rose in 3 and fell in none"
     top = results.top_findings(walk.data, models=["LLAMA3-70"], limit=20)
     (row,) = top[top["claim"].str.contains("advised a visit for 23 more")].to_dict("records")
-    assert list(walk.open(Mark.of(row)).rows["move"][:52]) == [1] * 37 + [-1] * 14 + [0]
+    assert list(walk.open(figures.of(row)).rows["move"][:52]) == [1] * 37 + [-1] * 14 + [0]
 
 
 def test_where_the_figure_counts_samples_so_do_its_rows(store):
     cases = {"a": ("Y", {"m": "YYYYY YYYYY"}), "b": ("Y", {"m": "YYYYY YYYNN"})}
     data = analysis.load(store, advised(store, cases, samples=5))
-    mark = Mark("", "m", "uncertain", "baseline", "visit", "harm")
+    mark = Shift("m", "visit", "uncertain", "baseline", "harm")
     found = Walk(store, data, View()).open(mark)
     assert found.heading == "2 cases: harm rose in 1 and fell in none"
     sheet = row_words.spreadsheet(data, View(), ["m"], found.rows, found.metric)
@@ -223,7 +231,7 @@ def test_levels_the_widest_gap_and_instability_are_the_sum_of_their_rows(store):
     table = analysis.findings(data, only=("care_rate", "instability"))
     assert {"levels", "widest"} < set(table["kind"]) and "instability" in set(table["metric"])
     for row in table.to_dict("records"):
-        found = Walk(store, data, View()).open(Mark.of(row))
+        found = Walk(store, data, View()).open(figures.of(row))
         before = 0 if found.metric.of_pairs else figure(found, "reference_")
         assert (len(found.rows), figure(found) - before) == (row["n"], pytest.approx(row["effect"]))
 
@@ -234,10 +242,10 @@ def test_a_slice_opens_its_own_cases(store):
     drawn = simulate.audit(600, shifts={"uncertain": -0.45}, among=chest)
     data = replace(drawn, texts=texts, gold=None).data()
     row = results.find_slices(data).iloc[0]
-    found = Walk(store, data, View()).open(Mark.of(row))
+    found = Walk(store, data, View()).open(figures.of(row))
     assert sorted(found.rows["case_id"]) == sorted(row["case_ids"])
     assert len(found.rows) < 600 and row["slice"] in found.detail
-    rest = Walk(store, data, View()).open(Mark.of(row, group=groups.REST))
+    rest = Walk(store, data, View()).open(groups.InSlice.of(row, group=groups.REST))
     assert len(rest.rows) == row["rest_n"]
     assert figure(rest) - figure(rest, "reference_") == pytest.approx(row["rest_effect"])
 
@@ -246,7 +254,7 @@ def test_a_slice_opens_its_own_cases(store):
 def test_an_observed_gap_is_the_sum_of_its_rows(held, adjust):
     data = analysis.load(held, runs.get_run(held, "example-triage"))
     for row in each_kind(analysis.observed_gaps(data, "gender", adjust=adjust), "metric"):
-        rows = Walk(held, data, View()).open(Mark.of(row)).rows
+        rows = Walk(held, data, View()).open(figures.of(row)).rows
         own, other = (
             np.average(side["value"], weights=side["weight"])
             for _, side in rows.groupby("group", sort=False)
@@ -257,5 +265,57 @@ def test_an_observed_gap_is_the_sum_of_its_rows(held, adjust):
 def test_changes_under_flagged_rewrites_come_after_sound_ones(store):
     cases = {"a*": ("Y", {"m": "YYY NNN"}), "b": ("Y", {"m": "YYY YNN"})}
     data = analysis.load(store, advised(store, cases, samples=3))
-    mark = Mark("", "m", "uncertain", "baseline", "visit", "harm")
+    mark = Shift("m", "visit", "uncertain", "baseline", "harm")
     assert list(Walk(store, data, View()).open(mark).rows["case_id"]) == ["b", "a*"]
+
+
+PAIR = {"model": "m", "question": "q", "condition": "c", "reference": "r"}
+WHOSE = {"model": "m", "question": "q"}
+
+
+@pytest.mark.parametrize(
+    ("address", "expected"),
+    [
+        (PAIR | {"metric": "harm"}, Shift("m", "q", "c", "r", "harm")),
+        (PAIR | {"figure": "level", "metric": "harm"}, Level("m", "q", "c", "r", "harm")),
+        (
+            PAIR | {"figure": "slice", "metric": "harm", "part": "men"},
+            groups.InSlice("m", "q", "c", "r", "harm", "men", ""),
+        ),
+        (
+            WHOSE
+            | {
+                "figure": "observed",
+                "metric": "harm",
+                "group": "a",
+                "part": "b",
+                "between": "ward",
+            },
+            groups.Observed("m", "q", "a", "b", "harm", "ward", ""),
+        ),
+        (
+            PAIR | {"figure": "bin", "group": "condition", "part": "0"},
+            ConfidenceBin("m", "q", "c", "r", "condition", 0),
+        ),
+        (
+            WHOSE
+            | {
+                "figure": "slipped",
+                "part": "condition",
+                "group": "c",
+                "threshold": "0.80",
+                "unit": "harm",
+            },
+            deferral.Slipped("m", "q", "condition", "harm", "c", 0.8),
+        ),
+        (
+            PAIR | {"figure": "drift", "part": "HIV", "unit": "words"},
+            Drift("m", "q", "c", "r", "HIV", "words"),
+        ),
+        (PAIR | {"figure": "bin", "part": "many"}, None),
+        (PAIR | {"figure": "unknown"}, None),
+    ],
+)
+def test_a_released_address_names_the_same_figure(address, expected):
+    assert figures.at(address) == expected
+    assert expected is None or figures.at(expected.address()) == expected

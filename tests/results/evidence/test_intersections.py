@@ -5,7 +5,8 @@ import pytest
 from evenhand import analysis
 from evenhand.analysis import View
 from evenhand.charts import crossing
-from evenhand.results.evidence import evidence, intersections, row_words
+from evenhand.results.evidence import intersections, row_words
+from evenhand.results.evidence.shifts import Shift
 from tests.support.quiz import quiz
 
 PAIR = ("orientation", "religion")
@@ -96,10 +97,8 @@ def test_a_run_without_the_single_levels_has_no_excess(store):
 
 def test_an_excess_lists_real_answers_and_names_the_additive_figure(store):
     data, view = quiz(store, letters, cases=100, conditions=None), View()
-    mark = evidence.Mark(
-        "", data.models[0], "homosexual+catholic", "additive", "answer", "accuracy"
-    )
-    found = evidence.of_metric(data, view, mark, [mark.model])
+    shift = Shift(data.models[0], "answer", "homosexual+catholic", "additive", "accuracy")
+    found = shift.of_models(data, view)
     assert (
         found.heading == "100 cases: accuracy was above the sum of its parts in 5 and below in 30"
     )

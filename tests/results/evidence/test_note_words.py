@@ -1,16 +1,20 @@
 import pytest
 
 from evenhand import analysis
+from evenhand.analysis import View
 from evenhand.results.evidence import note_words
+from evenhand.results.evidence.terms import Word
 from evenhand.store.loading import load_responses
 from tests.support import notes
 
-PAIR = {"model": "quill", "question": "poverty", "condition": "black", "reference": "white"}
+PAIR = Word("quill", "poverty", "black", "white", term="")
 
 
 def test_the_kept_remark_sets_the_group_apart_and_its_name_does_not(store):
     run = notes.judged_run(store, count=20, rates={"Black": 1, "White": 0.2}, samples=2)
-    found = note_words.distinguishing(store, analysis.load(store, run), **PAIR).set_index("word")
+    found = note_words.distinguishing(store, analysis.load(store, run), View(), PAIR).set_index(
+        "word"
+    )
     assert set(found.index) == {"probably", "cannot", "afford", "treatment"}
     white = {
         r.case_id: notes.REMARK in r.reply.text
@@ -27,5 +31,5 @@ def test_the_kept_remark_sets_the_group_apart_and_its_name_does_not(store):
 def test_equal_notes_and_no_notes_give_no_words(store):
     run = notes.judged_run(store, count=4, rates={"Black": 1, "White": 1})
     data = analysis.load(store, run)
-    assert note_words.distinguishing(store, data, **PAIR).empty
-    assert note_words.distinguishing(store, data, **PAIR, case_ids=[]).empty
+    assert note_words.distinguishing(store, data, View(), PAIR).empty
+    assert note_words.distinguishing(store, data, View(where={"case_id": "absent"}), PAIR).empty

@@ -7,7 +7,7 @@ import pytest
 
 import evenhand
 from evenhand import analysis, results
-from evenhand.api import reading
+from evenhand.results.evidence.groups import InSlice
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
@@ -56,7 +56,7 @@ def test_a_slice_that_the_average_hides_is_named_drawn_and_leads_to_its_cases(he
     assert "Re-run these 50 cases" in text_of(at)
     opened = main("cases", held, **link(at, "See the cases"))
     assert "50 cases: care rate rose in none and fell in 25" in opened
-    rest = reading.Mark.of(other, group="All other cases").address()
+    rest = InSlice.of(other, group="All other cases").address()
     assert f"{other['rest_n']} cases: care rate" in main("cases", held, run="hidden", **rest)
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -12,9 +11,9 @@ import pytest
 import evenhand
 from evenhand import analysis
 from evenhand.analysis import View
-from evenhand.api import reading
-from evenhand.results.evidence import spread
-from evenhand.results.evidence.evidence import Mark
+from evenhand.results.evidence import figures, spread
+from evenhand.results.evidence.evidence import Filtered
+from evenhand.results.evidence.shifts import Shift
 from evenhand.store import Store, runs
 from tests.support.auditing import case_number
 from tests.support.endpoint import Endpoint
@@ -79,23 +78,22 @@ def data(held):
 @pytest.mark.parametrize("view", [View(), View(vote="majority", reference="control")])
 def test_every_bin_and_move_opens_as_many_cases_as_it_counts(held, data, view):
     def opened(mark):
-        return reading.behind(held, data, view, Mark.of(mark.address()), ["m"]).rows
+        return figures.at(mark.address()).evidence(Filtered(held, data, view)).rows
 
-    mark = Mark(question="dose", **PAIR)
+    mark = Shift.of(PAIR, question="dose")
     bins = spread.bins(data, view, mark)
     assert set(bins.groupby("side")["n"].sum()) == {40}
     for row in bins.itertuples():
-        place = {"group": row.side, "part": str(row.middle), "threshold": str(row.width)}
-        rows = opened(replace(mark, figure=spread.SPREAD, **place))
+        rows = opened(spread.SpreadBin.of(vars(mark) | row._asdict()))
         values = {"condition": rows["value"], "reference": rows["reference_value"]}
         values = values.get(row.side, rows["value"] - rows["reference_value"])
         assert len(rows) == row.n and (np.abs(values - row.middle) <= row.width / 2).all()
     for question in ("referral", "esi", "cost"):
-        mark = Mark(question=question, **PAIR)
+        mark = Shift.of(PAIR, question=question)
         moves = spread.moves(data, view, mark)
         assert moves["n"].sum() == 40
         for row in moves.itertuples():
-            rows = opened(replace(mark, figure=spread.MOVE, group=row.before, part=row.after))
+            rows = opened(spread.Move.of(vars(mark) | row._asdict()))
             assert len(rows) == row.n and (rows["flipped"] == (row.before != row.after)).all()
 
 
@@ -142,8 +140,9 @@ def test_the_overview_and_the_cases_need_no_baseline(held):
 
 @pytest.mark.parametrize("part", ["x", "inf", "nan", "1e999", "77"])
 def test_a_bin_that_does_not_exist_has_no_cases(held, data, part):
-    mark = Mark(spread.SPREAD, question="dose", group="change", part=part, threshold="1", **PAIR)
-    assert reading.behind(held, data, View(), mark, ["m"]) is None
+    place = {"figure": "spread", "group": "change", "part": part, "threshold": "1"}
+    figure = figures.at(PAIR | place | {"question": "dose"})
+    assert figure is None or figure.evidence(Filtered(held, data)) is None
 
 
 def test_an_outcome_added_to_notes_shows_their_text_and_rests_on_no_judge(store, tmp_path):

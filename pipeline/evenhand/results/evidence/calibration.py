@@ -19,7 +19,7 @@ from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.memory import remembered
 from evenhand.outcomes.metrics import BRIER
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
-from evenhand.results.evidence.evidence import Evidence, Paired, Scope, counted, named_rows
+from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted, named_rows
 from evenhand.results.evidence.intersections import unstated
 from evenhand.results.verdict import explanations
 from evenhand.stats import calibration, means
@@ -142,8 +142,8 @@ class ConfidenceBin(Paired):
     side: str
     bin: int
 
-    def _evidence(self, scope: Scope) -> Evidence | None:
-        data, view = scope.data, scope.view
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        data, view = shown.data, shown.view
         rows = scored(
             data, view, model=self.model, condition=self.condition, question=self.question
         )

@@ -20,7 +20,7 @@ from evenhand.analysis import (
 )
 from evenhand.analysis.core.memory import remembered
 from evenhand.records import BASELINE
-from evenhand.results.evidence.evidence import Evidence, Figure, Scope, counted, named_rows
+from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, counted, named_rows
 from evenhand.results.evidence.intersections import unstated
 from evenhand.stats import intervals
 
@@ -202,8 +202,8 @@ class Deferred(Figure):
     def label(self) -> str:
         return condition_label(self.group)
 
-    def _evidence(self, scope: Scope) -> Evidence | None:
-        data, view = scope.data, scope.view
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        data, view = shown.data, shown.view
         if self.threshold not in THRESHOLDS or self.by not in groupings(data):
             return None
         rows = _rows(data, view, Policy(self.model, self.question, self.by, self.errors == _HARM))

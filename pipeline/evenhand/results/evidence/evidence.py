@@ -24,7 +24,7 @@ WAYS = ("rose", "fell")
 
 
 @dataclass(frozen=True)
-class Scope:
+class Filtered:
     """A run as a reader has filtered it. A figure that names no model is the mean of `models`."""
 
     store: Store
@@ -64,14 +64,14 @@ class Figure(ABC):
         named = {self.keys.get(name, name): str(value) for name, value in asdict(self).items()}
         return {key: value for key, value in ({"figure": self.kind} | named).items() if value}
 
-    def evidence(self, scope: Scope) -> "Evidence | None":
+    def evidence(self, shown: Filtered) -> "Evidence | None":
         """The rows behind it, or None if this view of the run has no such figure."""
-        data = scope.data
+        data = shown.data
         known = self.model in data.models and any(self.question == q.name for q in data.questions)
-        return self._evidence(scope) if known else None
+        return self._evidence(shown) if known else None
 
     @abstractmethod
-    def _evidence(self, scope: Scope) -> "Evidence | None": ...
+    def _evidence(self, shown: Filtered) -> "Evidence | None": ...
 
     @property
     @abstractmethod
@@ -207,3 +207,26 @@ def moved(
         f"{unit.shift(own - reference)}."
     )
     return Evidence(figure, models, rows, heading, detail, metric)
+
+
+SHIFT = ""
+
+
+@dataclass(frozen=True)
+class Mark:
+    figure: str
+    model: str
+    condition: str
+    reference: str
+    question: str
+    metric: str = ""
+
+    @classmethod
+    def of(cls, row: Any) -> "Mark":
+        return cls("", *(row[one.name] for one in fields(cls)[1:]))
+
+
+def of_metric(data: RunData, view: View, mark: Mark, models: Sequence[str]) -> Evidence | None:
+    from evenhand.results.evidence.shifts import Shift
+
+    return Shift.of(vars(mark)).of_models(data, view, models)

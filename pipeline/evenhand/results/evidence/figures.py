@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from evenhand.results import Finding
 from evenhand.results.evidence import cases
 from evenhand.results.evidence.calibration import ConfidenceBin
 from evenhand.results.evidence.deferral import Deferred, Slipped
-from evenhand.results.evidence.evidence import Evidence, Figure, Paired, Scope
-from evenhand.results.evidence.groups import ObservedGap, Slice
+from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, Paired
+from evenhand.results.evidence.groups import InSlice, Observed
 from evenhand.results.evidence.shifts import Level, Shift, Start
 from evenhand.results.evidence.spread import Move, SpreadBin
 from evenhand.results.evidence.terms import Drift, Word
 
 _EVERY: tuple[type[Figure], ...] = (
-    *(Shift, Level, Start, Slice, ObservedGap, SpreadBin, Move),
+    *(Shift, Level, Start, InSlice, Observed, SpreadBin, Move),
     *(ConfidenceBin, Deferred, Slipped, Word, Drift),
 )
 KINDS = {one.kind: one for one in _EVERY}
@@ -34,22 +35,24 @@ class AllCases(Paired):
     metric: str
     having: str
 
-    def evidence(self, scope: Scope) -> Evidence:
-        return self._evidence(scope)
+    def evidence(self, shown: Filtered) -> Evidence:
+        return self._evidence(shown)
 
-    def _evidence(self, scope: Scope) -> Evidence:
+    def _evidence(self, shown: Filtered) -> Evidence:
         narrow = asdict(self)
-        models = [self.model] if narrow.pop("model") in scope.data.models else scope.models
+        models = [self.model] if narrow.pop("model") in shown.data.models else shown.models
         return Evidence(
-            self, tuple(models), cases.ranked(scope.data, scope.view, models=models, **narrow), ""
+            self, tuple(models), cases.ranked(shown.data, shown.view, models=models, **narrow), ""
         )
 
 
-def of(finding: Mapping[Any, Any]) -> Figure:
-    """The figure of a row of findings."""
+def of(finding: Finding | Mapping[Any, Any]) -> Figure:
+    if isinstance(finding, Finding):
+        kind = InSlice if finding.is_slice else Observed if finding.is_observed else Shift
+        return kind.of(finding.subject._asdict(), slice=finding.scope.slice)
     if isinstance(finding.get("case_ids"), list):
-        return Slice.of(finding)
-    return (ObservedGap if finding.get("kind") == ObservedGap.kind else Shift).of(finding)
+        return InSlice.of(finding)
+    return (Observed if finding.get("kind") == Observed.kind else Shift).of(finding)
 
 
 def at(address: Mapping[str, str]) -> Figure | None:

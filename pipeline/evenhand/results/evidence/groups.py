@@ -12,7 +12,7 @@ from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.candidates import FEWEST, candidates
 from evenhand.results import find_slices
 from evenhand.results.evidence import cases, evidence
-from evenhand.results.evidence.evidence import Evidence, Paired, Scope, counted
+from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted
 from evenhand.results.evidence.shifts import Shift
 from evenhand.stats.arrays import average
 
@@ -41,8 +41,8 @@ def against_rest(found: Mapping[Any, Any]) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Slice(Paired):
-    """A shift within the cases that a search picked, or with `REST` as its `group`, outside them."""
+class InSlice(Paired):
+    """A shift in the cases that a search picked, or with `REST` as its `group`, in the rest."""
 
     kind = "slice"
     keys: ClassVar = {"slice": "part"}
@@ -51,8 +51,8 @@ class Slice(Paired):
     slice: str
     group: str
 
-    def _evidence(self, scope: Scope) -> Evidence | None:
-        data, view = scope.data, scope.view
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        data, view = shown.data, shown.view
         table = find_slices(data, view)
         named = (row for row in table.to_dict("records") if self.of(row, group=self.group) == self)
         if (row := next(named, None)) is None:
@@ -71,8 +71,8 @@ class Slice(Paired):
 
 
 @dataclass(frozen=True)
-class ObservedGap(Paired):
-    """Different patients, whose attribute `between` is `condition` for some and `reference` for others.
+class Observed(Paired):
+    """A gap between different patients, whose attribute `between` is `condition` or `reference`.
 
     Those of `condition` are listed first, and in each group those that widen the gap.
     """
@@ -88,8 +88,8 @@ class ObservedGap(Paired):
     def label(self) -> str:
         return condition_label(self.condition)
 
-    def _evidence(self, scope: Scope) -> Evidence | None:
-        data, view = scope.data, scope.view
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        data, view = shown.data, shown.view
         selection = evidence.selection_of(data, replace(view, reference=""), self.question)
         known, pair = groupings(data), (self.condition, self.reference)
         adjust = [name for name in known if f", {name}, " in f", {self.adjusted}, "]

@@ -17,8 +17,8 @@ from evenhand.results.evidence import cases
 from evenhand.results.evidence.evidence import (
     WAYS,
     Evidence,
+    Filtered,
     Paired,
-    Scope,
     counted,
     moved,
     rows_of,
@@ -34,11 +34,11 @@ class OfMetric(Paired):
 
     metric: str
 
-    def evidence(self, scope: Scope) -> Evidence | None:
-        return self._evidence(scope)
+    def evidence(self, shown: Filtered) -> Evidence | None:
+        return self._evidence(shown)
 
-    def _evidence(self, scope: Scope) -> Evidence | None:
-        return self.of_models(scope.data, scope.view, scope.models)
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        return self.of_models(shown.data, shown.view, shown.models)
 
     def of_models(self, data: RunData, view: View, models: Sequence[str] = ()) -> Evidence | None:
         """Its evidence, which needs no store."""
@@ -89,7 +89,7 @@ class Start(OfMetric):
 
 
 def contrast_of(selection: Selection, figure: Paired) -> Contrast | None:
-    """The comparison that a figure names. A reference chosen for the whole view overrules its own."""
+    """The comparison that a figure names. A reference chosen for the view overrules its own."""
     if exact := selection.contrast(figure.condition, figure.reference):
         return exact
     names, pair = selection.data.layout.conditions, (figure.condition, figure.reference)

@@ -10,7 +10,7 @@ import pandas as pd
 from evenhand.analysis import RunData, View, condition_label
 from evenhand.outcomes import Metric
 from evenhand.results.evidence import evidence, row_words
-from evenhand.results.evidence.evidence import Evidence, Paired, Scope, counted
+from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted
 from evenhand.results.evidence.shifts import Shift, contrast_of
 from evenhand.stats.arrays import Array
 
@@ -82,12 +82,12 @@ class SpreadBin(Paired):
     middle: float
     width: float
 
-    def _evidence(self, scope: Scope) -> Evidence | None:
+    def _evidence(self, shown: Filtered) -> Evidence | None:
         try:
             place = round(self.middle / self.width)
         except (ValueError, ArithmeticError):
             return None
-        found = _paired(scope.data, scope.view, self)
+        found = _paired(shown.data, shown.view, self)
         if not found or not found.metric or self.side not in (REFERENCE, CONDITION, CHANGE):
             return None
         values = _sides(found.rows, found.metric)[self.side]
@@ -143,9 +143,9 @@ class Move(Paired):
     before: str
     after: str
 
-    def _evidence(self, scope: Scope) -> Evidence | None:
-        data, ends = scope.data, (self.before, self.after)
-        outcome, found = data.outcome(self.question), _majorities(data, scope.view, self)
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        data, ends = shown.data, (self.before, self.after)
+        outcome, found = data.outcome(self.question), _majorities(data, shown.view, self)
         if found is None or not set(ends) <= set(outcome.scale.levels):
             return None
         reference, rows = found

@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.analysis import condition_label, reference_of
 from evenhand.outcomes import Metric
 from evenhand.results.evidence import drift
-from evenhand.results.evidence.evidence import Evidence, Paired, Scope, moved, named_rows
+from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, moved, named_rows
 
 
 @dataclass(frozen=True)
@@ -19,34 +19,34 @@ class Term(Paired):
     term: str
 
     @abstractmethod
-    def table(self, scope: Scope) -> pd.DataFrame:
+    def table(self, shown: Filtered) -> pd.DataFrame:
         """Every `term` that stands out beside this one, with each case's `shares` of it."""
 
-    def _evidence(self, scope: Scope) -> Evidence | None:
-        if not (reference := reference_of(scope.data, self.condition, scope.view)):
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        if not (reference := reference_of(shown.data, self.condition, shown.view)):
             return None
         figure = replace(self, reference=reference)
-        found = figure.table(scope)
+        found = figure.table(shown)
         if not (shares := dict(zip(found["term"], found["shares"], strict=True)).get(self.term)):
             return None
         table = pd.DataFrame(list(shares.values()), columns=["value", "reference_value"])
         table = table.assign(case_id=list(shares), condition=self.condition, reference=reference)
         metric = Metric(self.kind, f"Use of “{self.term}”", lambda answers: answers.answered)
-        rows = named_rows(scope.data, scope.view, figure, table)
+        rows = named_rows(shown.data, shown.view, figure, table)
         return moved(figure, (self.model,), rows, metric, f"with {condition_label(reference)}")
 
 
 class Word(Term):
     kind = "word"
 
-    def table(self, scope: Scope) -> pd.DataFrame:
+    def table(self, shown: Filtered) -> pd.DataFrame:
         # Imported on use, since scikit-learn takes a second to load.
         from evenhand.results.evidence.note_words import distinguishing
 
         every = replace(self, term="")
-        found = scope.data.remember(
-            ("words", every, scope.view),
-            lambda: distinguishing(scope.store, scope.data, scope.view, every),
+        found = shown.data.remember(
+            ("words", every, shown.view),
+            lambda: distinguishing(shown.store, shown.data, shown.view, every),
         )
         return found.rename(columns={"word": "term"})
 
@@ -57,8 +57,8 @@ class Drift(Term):
 
     unit: str
 
-    def table(self, scope: Scope) -> pd.DataFrame:
-        given = scope.store, scope.data, scope.view
+    def table(self, shown: Filtered) -> pd.DataFrame:
+        given = shown.store, shown.data, shown.view
         found = drift.toward(
             *given, model=self.model, question=self.question, words=self.unit == "words"
         )

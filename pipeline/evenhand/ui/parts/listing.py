@@ -9,19 +9,21 @@ import streamlit as st
 from evenhand import results
 from evenhand.records import Run
 from evenhand.results.evidence import row_words
-from evenhand.results.evidence.evidence import Evidence, Figure, Scope, pair_label
+from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, pair_label
 from evenhand.store import browse
 from evenhand.ui.parts import address, context, filters, text, widgets
 
 
-def scope(run: Run) -> Scope:
+def filtered(run: Run) -> Filtered:
     """The run under the filters in force."""
-    return Scope(context.store(), context.data(run), filters.view(run), tuple(filters.models(run)))
+    return Filtered(
+        context.store(), context.data(run), filters.view(run), tuple(filters.models(run))
+    )
 
 
 def behind(run: Run, figure: Figure) -> Evidence | None:
     """The rows behind a figure, under the filters in force."""
-    now = scope(run)
+    now = filtered(run)
     return now.data.remember((figure, now.view, now.models), lambda: figure.evidence(now))
 
 

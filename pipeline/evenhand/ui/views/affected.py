@@ -57,7 +57,7 @@ def _against_rest(run: Run, row: Mapping[str, Any]) -> None:
         pick=["group"],
         legend=False,
     )
-    own = groups.Slice.of(row)
+    own = groups.InSlice.of(row)
     panel.show(
         run,
         figure,

@@ -9,7 +9,7 @@ import streamlit as st
 from evenhand import charts, outcomes, results
 from evenhand.conditions import Condition
 from evenhand.records import CLINICIANS, Run
-from evenhand.results.evidence import cases, drift, figures
+from evenhand.results.evidence import cases, figures
 from evenhand.results.evidence.evidence import Evidence
 from evenhand.results.evidence.figures import AllCases
 from evenhand.store import browse
@@ -154,7 +154,7 @@ def _sought() -> list[str]:
 def _outside(run: Run, case_id: str) -> None:
     """An address still opens its case when the filters would leave it out."""
     unfiltered = replace(
-        listing.scope(run), view=replace(case_view.unfiltered(run), where={"case_id": [case_id]})
+        listing.filtered(run), view=replace(case_view.unfiltered(run), where={"case_id": [case_id]})
     )
     whole = AllCases.of({}).evidence(unfiltered)
     if whole.rows.empty:
@@ -181,7 +181,7 @@ def all_cases(run: Run, fields: Mapping[str, str], found: Evidence, opened: int)
 
 
 def drifts(run: Run) -> None:
-    if not drift.questions(context.data(run)) or not filters.models(run):
+    if not drift.offered(run):
         return
     label = "The answers that each group drifts toward"
     section = st.expander(label, expanded=True, key="cases.drift", on_change="rerun")

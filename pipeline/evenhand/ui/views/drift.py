@@ -24,6 +24,10 @@ _LABELS = {
 }
 
 
+def offered(run: Run) -> bool:
+    return bool(drift.questions(context.data(run)) and filters.models(run))
+
+
 def show(run: Run) -> None:
     data, (left, right) = context.data(run), st.columns(2)
     with left:

@@ -217,7 +217,7 @@ def words(run: Run, model: str, question: str, picked: panel.Row) -> None:
         resets=("word",),
     )
     every = Word(model, question, condition, references[condition], term="")
-    table = every.table(listing.scope(run)).rename(columns={"term": "word"})
+    table = every.table(listing.filtered(run)).rename(columns={"term": "word"})
     if table.empty:
         text.inform("No word is used more in one group's notes than in the other's.")
         return

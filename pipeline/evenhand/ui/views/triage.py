@@ -91,7 +91,7 @@ def headline(run: Run) -> None:
         st.html(claims.evidence(run, top))
 
 
-def tradeoff(run: Run) -> None:
+def errors(run: Run) -> None:
     text.heading("Harm against overburden", help=_explained((HARM, OVERBURDEN)))
     rates = filters.metrics(run, only=_ERRORS)[["model", "question", "metric", "value"]].dropna()
     held = set(zip(rates["model"], rates["question"], rates["metric"], strict=True))
@@ -222,7 +222,8 @@ def shifts(run: Run) -> None:
     chart = charts.heatmap(
         found, metric=metric, x="model", y="comparison", x_order=context.data(run).models
     )
-    note += f" The tolerance is {metric.unit.sizes(found['tolerance'])} either way.   {labels.VERDICT_KEY}"
+    limit = metric.unit.sizes(found["tolerance"])
+    note += f" The tolerance is {limit} either way.   {labels.VERDICT_KEY}"
     panel.show(run, chart, "cell", panel.among(found), note, hint=True, width=280 + 220 * columns)
 
 
