@@ -4,6 +4,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from evenhand.analysis import View
 from evenhand.results.evidence import deferral
+from evenhand.results.evidence.evidence import Filtered
 from tests.support.quiz import quiz
 
 POLICY = deferral.Policy("m", "answer")
@@ -26,9 +27,12 @@ def test_the_curve_matches_a_worked_example(store):
     assert sure["bound"] == pytest.approx(proportion_confint(4, 24, 0.1, "beta")[1])
     wilson = proportion_confint(4, 24, method="wilson")
     assert (sure["error_low"], sure["error_high"]) == pytest.approx(wilson)
-    slipped = deferral.behind(data, View(), POLICY.mark("slipped", "baseline", 1))
+    slipped = POLICY.share(deferral.Slipped, "baseline", 1).evidence(Filtered(store, data))
     assert list(slipped.rows["case_id"]) == ["q20", "q21", "q22", "q23"]
-    assert len(deferral.behind(data, View(), POLICY.mark("deferred", "baseline", 1)).rows) == 16
+    assert (
+        len(POLICY.share(deferral.Deferred, "baseline", 1).evidence(Filtered(store, data)).rows)
+        == 16
+    )
 
 
 def test_the_lowest_safe_threshold_is_recommended_and_confirmed(store):

@@ -123,9 +123,9 @@ class Observed(Paired):
             for side, low_first in zip(sides, (own < other, own >= other), strict=True)
         ).reset_index(drop=True)
         heading = (
-            f"{counted(len(rows))}: {metric.noun} is {metric.unit.value(own)} in the {len(sides[0]):,} "
-            f"whose {self.between} is {pair[0]}, and {metric.unit.value(other)} in the "
-            f"{len(sides[1]):,} where it is {pair[1]}"
+            f"{counted(len(rows))}: {metric.noun} is {metric.unit.value(own)} in the "
+            f"{len(sides[0]):,} whose {self.between} is {pair[0]}, and {metric.unit.value(other)} "
+            f"in the {len(sides[1]):,} where it is {pair[1]}"
         )
         detail = "These are different patients, so no case has a pair."
         if adjust:

@@ -125,7 +125,7 @@ def table(
 ) -> None:
     """One metric's findings, in the columns that they fill. `first` adds columns before those."""
     # A table shows ten rows at a time, and a disparity must not be the eleventh.
-    columns = ["condition", "reference", *_VALUES, *_SHIFTS, *_RELATIVE, "n"]
+    columns = ["condition", "reference", *_SHIFTS, *_VALUES, *_RELATIVE, "n"]
     shown = pd.DataFrame({**(first or {}), **found[columns]}).assign(
         verdict=pd.Series(charts.finding_labels(found), found.index).where(
             found["verdict"].notna()
