@@ -1,7 +1,5 @@
 """What the faces read of a run: its tables, its sentences and its records. Nothing here writes."""
 
-
-
 from typing import Any
 
 from evenhand.analysis import (
@@ -143,7 +141,6 @@ __all__ = [
     "wilson",
     "word_diff",
 ]  # fmt: skip
-
 
 
 def one_case(store: Store, data: RunData, case_id: str, question: str) -> Any:
