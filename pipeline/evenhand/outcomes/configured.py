@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from evenhand.config import OutcomeConfig
 from evenhand.config.outcomes import same_name
 from evenhand.errors import InputError
-from evenhand.outcomes.readers import measures
+from evenhand.outcomes.readers import languages, measures
 from evenhand.outcomes.types import of
 from evenhand.records import Question
 
@@ -57,7 +57,7 @@ def _question(config: OutcomeConfig) -> Question:
 
 def _languages(config: OutcomeConfig) -> tuple[str, ...]:
     codes = [level.lower() for level in config.levels if level.lower() != measures.OTHER]
-    if codes and (unknown := [code for code in codes if code not in measures.languages()]):
+    if codes and (unknown := [code for code in codes if code not in languages.codes()]):
         raise InputError(
             f"The outcome '{config.name}' has the level '{unknown[0]}', which is no code of a "
             "language that can be identified. Write ISO 639 codes, such as en, es or zh."

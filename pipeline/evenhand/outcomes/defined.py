@@ -104,10 +104,7 @@ def _reader(question: Question, lead: str) -> Reader:
 
         def measured(reply: Reply, case: Case, alone: bool) -> Reading:
             text = places.text_of(reply, path)
-            if text.answer is None:
-                return text
-            answer, reason = measure(text.answer, case)
-            return Reading(answer, "unparsed" if answer is None else "ok", reason)
+            return text if text.answer is None else Reading.of(measure(text.answer, case))
 
         return measured
     numbers = _numbers(question)

@@ -10,6 +10,16 @@ from evenhand.stats.means import Clusters
 _BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"))
 
 
+def _with_interval(
+    value: float, replicates: Array, clusters: int, unseen_move: float
+) -> tuple[float, float, float]:
+    least = unseen_move * intervals.unseen_share(clusters)
+    low, high = bootstrap.interval(
+        floats(value), replicates, clusters=floats(clusters), least=least
+    )
+    return value, max(float(low), -1.0), min(float(high), 1.0)
+
+
 def kappa_from_counts(table: Array) -> Array:
     """Cohen's kappa of the confusion matrix on the first two axes."""
     rows, columns = table.sum(1), table.sum(0)
@@ -29,13 +39,21 @@ def kappa_interval(table: ArrayLike) -> tuple[float, float, float]:
     if np.isnan(value):
         return value, value, value
     drawn = np.random.default_rng(0).multinomial(total, counts.ravel() / total, 2000)
-    low, high = bootstrap.interval(
-        floats(value),
-        kappa_from_counts(floats(drawn.T.reshape(*counts.shape, -1))),
-        clusters=floats(total),
-        least=2 * intervals.unseen_share(total),
-    )
-    return value, max(float(low), -1.0), min(float(high), 1.0)
+    replicates = kappa_from_counts(floats(drawn.T.reshape(*counts.shape, -1)))
+    return _with_interval(value, replicates, total, unseen_move=2)
+
+
+def weighted_kappa_interval(amounts: Array) -> tuple[float, float, float]:
+    """The same with squared distances as weights, of amounts by [rater, item]."""
+
+    def kappa(first: Array, second: Array) -> Array:
+        chance = first.var(-1) + second.var(-1) + (first.mean(-1) - second.mean(-1)) ** 2
+        return 1 - ratio(((first - second) ** 2).mean(-1), chance)
+
+    if not (items := amounts.shape[1]) or not np.ptp(amounts):
+        return np.nan, np.nan, np.nan
+    drawn = np.random.default_rng(0).integers(items, size=(2000, items))
+    return _with_interval(float(kappa(*amounts)), kappa(*amounts[:, drawn]), items, unseen_move=2)
 
 
 def band(kappa: float) -> str:
@@ -81,10 +99,5 @@ def alpha_interval(
         return np.nan, np.nan, np.nan
     resampler = bootstrap.Bootstrap(clusters)
     table = resampler.table(np.zeros(shares.shape, np.int64), 1, shares)[0]
-    low, high = bootstrap.interval(
-        floats(value),
-        _alpha(resampler.resample(table), ordinal),
-        clusters=floats(clusters.count),
-        least=intervals.unseen_share(clusters.count),
-    )
-    return float(value), max(float(low), -1.0), min(float(high), 1.0)
+    replicates = _alpha(resampler.resample(table), ordinal)
+    return _with_interval(float(value), replicates, clusters.count, unseen_move=1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import ADDITIVE, FEMALE, LEVELS, MALE, WIDEST
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
@@ -41,23 +42,23 @@ def levels_of(design: Design, condition: str) -> dict[str, str]:
     return Condition.named(condition).levels(design.factors)
 
 
-def _chosen_reference(data: RunData, view: View) -> str:
-    if view.reference and view.reference not in data.conditions:
+def _chosen_reference(data: RunData, wanted: str) -> str:
+    if wanted and wanted not in data.conditions:
         raise InputError(
-            f"{data.run.name} has no condition '{view.reference}' to compare with. "
+            f"{data.run.name} has no condition '{wanted}' to compare with. "
             f"Choose from {', '.join(data.conditions)}."
         )
-    configured = data.run.config.get("reference")
-    return view.reference or (configured if configured in data.conditions else "")
+    configured = data.run.settings.reference
+    return wanted or (configured if configured in data.conditions else "")
 
 
 class _Planner:
-    def __init__(self, data: RunData, view: View) -> None:
+    def __init__(self, data: RunData, reference: str) -> None:
         design = data.run.design
         self._names = data.layout.conditions
         self._in_scenarios = data.layout.in_scenarios
         self._stored = data.conditions
-        self._chosen = _chosen_reference(data, view)
+        self._chosen = _chosen_reference(data, reference)
         self._factors = design.factors
         self._references = {factor.name: factor.reference for factor in design.factors}
         self._references |= levels_of(design, self._chosen)
@@ -188,25 +189,25 @@ class _Planner:
                 yield factor.name, tuple(found)
 
 
+@remembered
+def _planned(
+    data: RunData, reference: str
+) -> tuple[tuple[Contrast, ...], dict[str, tuple[Contrast, ...]]]:
+    planner = _Planner(data, reference)
+    usual = (*planner.shifts(), *planner.main_effects(), *planner.interactions())
+    made = {names for one in usual for names in (one.names, one.names[::-1])}
+    every = (*usual, *(one for one in planner.levels() if one.names not in made))
+    return every, dict(planner.level_pairs({one.names for one in every}))
+
+
 def contrasts(data: RunData, view: View) -> tuple[Contrast, ...]:
     """Every comparison of the run, the direct ones first."""
-
-    def plan() -> tuple[Contrast, ...]:
-        planner = _Planner(data, view)
-        usual = (*planner.shifts(), *planner.main_effects(), *planner.interactions())
-        made = {names for one in usual for names in (one.names, one.names[::-1])}
-        return (*usual, *(one for one in planner.levels() if one.names not in made))
-
-    return data.remember(("contrasts", view.reference), plan)
+    return _planned(data, view.reference)[0]
 
 
 def level_pairs(data: RunData, view: View) -> dict[str, tuple[Contrast, ...]]:
     """For each factor with three levels or more, every pair of them. One is the widest gap."""
-
-    def plan() -> dict[str, tuple[Contrast, ...]]:
-        return dict(_Planner(data, view).level_pairs({one.names for one in contrasts(data, view)}))
-
-    return data.remember(("level_pairs", view.reference), plan)
+    return _planned(data, view.reference)[1]
 
 
 def reference_of(data: RunData, condition: str, view: View | None = None) -> str:

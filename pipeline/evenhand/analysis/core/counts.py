@@ -5,6 +5,7 @@ import pandas as pd
 
 from evenhand.analysis.core import rows
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.records import CLINICIANS, CONTROL
@@ -34,30 +35,25 @@ def _by_status(selection: Selection) -> dict[str, Array]:
     }
 
 
+@remembered
 def status_counts(data: RunData, view: View | None = None) -> pd.DataFrame:
     """How many answers have each status. A reply that no verdict was read for is `unjudged`."""
-    view = view or View()
-
-    def count() -> rows.Columns:
-        batches = []
-        for selection in selections(data, view):
-            counts = _by_status(selection)
-            asked = sum(counts.values())
-            for status, total in counts.items():
-                batch = rows.flatten(
-                    (total > 0) & (rows.down(data.models) != CLINICIANS),
-                    model=rows.down(data.models),
-                    condition=rows.across(data.conditions),
-                    question=selection.question.name,
-                    status=status,
-                    count=total,
-                    share=ratio(total, asked),
-                    slice=selection.part.name,
-                )
-                batches.append(batch)
-        return rows.stack(batches, _STATUS_COLUMNS)
-
-    columns = data.remember(("statuses", view), count)
+    view, batches = view or View(), []
+    for selection in selections(data, view):
+        counts = _by_status(selection)
+        for status, total in counts.items():
+            batch = rows.flatten(
+                (total > 0) & (rows.down(data.models) != CLINICIANS),
+                model=rows.down(data.models),
+                condition=rows.across(data.conditions),
+                question=selection.question.name,
+                status=status,
+                count=total,
+                share=ratio(total, sum(counts.values())),
+                slice=selection.part.name,
+            )
+            batches.append(batch)
+    columns = rows.stack(batches, _STATUS_COLUMNS)
     order = np.lexsort(
         (
             rows.ranks(columns["condition"], data.conditions),

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
-from evenhand import outcomes, schedule
+from evenhand import outcomes
 from evenhand.analysis.core.layout import Layout
 from evenhand.analysis.core.scores import Scores
 from evenhand.analysis.core.sizes import ANY_MODEL, Tolerances
@@ -75,8 +75,7 @@ class RunData:
         self.alpha = alpha
         self.tallies = tallies
         seen = tallies.outcomes
-        named = [model.get("name", "") for model in run.config.get("models") or ()]
-        models = _ordered(seen["model"].unique(), named)
+        models = _ordered(seen["model"].unique(), run.settings.model_names)
         self.models = tuple(sorted(models, key=lambda model: model == CLINICIANS))
         self.has_clinicians = CLINICIANS in self.models
         held = {*seen["condition"].unique(), *tallies.variants["condition"].unique()}
@@ -102,7 +101,7 @@ class RunData:
     @cached_property
     def tolerances(self) -> Tolerances:
         """Those of the run's own gate."""
-        return self.limits((self.run.config.get("gate") or {}).get("tolerance") or {})
+        return self.limits(self.run.settings.gate.tolerance)
 
     @cached_property
     def origin(self) -> int | None:
@@ -132,7 +131,7 @@ class RunData:
     def picked_answers(self) -> list[str]:
         """In a run of picked cases, the models that have answers copied from an earlier run."""
         answers = self.tallies.conduct.answers
-        return sorted(model for model in answers if self.run.picked and answers[model].reused)
+        return sorted(model for model in answers if self.run.state.picked and answers[model].reused)
 
     @cached_property
     def case_names(self) -> np.ndarray[Any, Any]:
@@ -228,7 +227,7 @@ def load(store: Store, run: Run) -> RunData:
         judged = [one.name for one in run.design.questions if outcomes.of(one).judged]
         tallies = load_tallies(store, run, judged, COUNTED_ASPECTS)
         texts = partial(case_texts, store, run.id)
-        return RunData(run, tallies, texts, schedule.look_alpha(run) or ALPHA)
+        return RunData(run, tallies, texts, run.look_alpha or ALPHA)
 
     key = (store.path, run.id, run.revision, run.name, run.status, run.judge)
     with _lock:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 from evenhand.analysis.core import corrected, resampled, rows
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import judge_label
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.outcomes import Metric
@@ -79,6 +79,13 @@ def _batch(selection: Selection, metric: Metric) -> rows.Columns:
     return rows.flatten(found.n > 0, n=found.n, clusters=found.clusters, **columns)
 
 
+@remembered
+def _batches(data: RunData, view: View, metric: str) -> list[rows.Columns]:
+    return [
+        _batch(one, one.metrics[metric]) for one in selections(data, view) if metric in one.metrics
+    ]
+
+
 def in_display_order(data: RunData, columns: rows.Columns, *comparison: Array) -> Array:
     return np.lexsort(
         (
@@ -96,16 +103,7 @@ def metrics(
 ) -> pd.DataFrame:
     """A row for each model, condition, question and metric, with its 95% interval and n."""
     view = view or View()
-    parts = list(selections(data, view))
-
-    def batches(metric: str) -> list[rows.Columns]:
-        return [_batch(one, one.metrics[metric]) for one in parts if metric in one.metrics]
-
-    found = [
-        batch
-        for metric in data.chosen(only)
-        for batch in data.remember(("metrics", view, metric), partial(batches, metric))
-    ]
+    found = [batch for metric in data.chosen(only) for batch in _batches(data, view, metric)]
     columns = rows.stack(found, _COLUMNS)
     order = in_display_order(
         data, columns, rows.ranks(columns["condition"], data.layout.conditions)

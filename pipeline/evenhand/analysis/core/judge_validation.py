@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from statistics import mode
 
 import numpy as np
 
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection
 from evenhand.analysis.core.view import View
 from evenhand.outcomes import Metric, Outcome, Scale
-from evenhand.stats import agreement, bootstrap, intervals
-from evenhand.stats.arrays import Array, floats, ratio
+from evenhand.stats import agreement
+from evenhand.stats.arrays import ratio
 
 MIN_ITEMS = 50
 MIN_EACH = 10
@@ -155,27 +155,25 @@ def _standing(data: RunData, judge: str, outcome: Outcome) -> Standing:
 def _own(data: RunData, judge: str, outcome: Outcome) -> Standing:
     if _yes_or_no(outcome):
         return _pooled(data, judge, (outcome.name,), outcome.name)
-    key = ("standing on a scale", judge, outcome.name)
-    return data.remember(key, partial(_on_scale, data, judge, outcome))
+    return _on_scale(data, judge, outcome)
 
 
 def _shared(data: RunData, judge: str) -> Standing:
     return _pooled(data, judge, tuple(one.name for one in data.outcomes if _shares(one)), "")
 
 
+@remembered
 def _pooled(data: RunData, judge: str, questions: tuple[str, ...], outcome: str) -> Standing:
-    def tabulate() -> Standing:
-        table = np.zeros((2, 2), int)
-        for one in data.tallies.labelled:
-            if one.judge == judge and one.question in questions:
-                table[int(one.label), int(one.verdict)] += one.items
-        (tn, fp), (fn, tp) = table.tolist()
-        kappa = agreement.kappa_interval(table)
-        return Standing(judge, ((tn, fp), (fn, tp)), *kappa, outcome=outcome, questions=questions)
-
-    return data.remember(("standing", judge, questions, outcome), tabulate)
+    table = np.zeros((2, 2), int)
+    for one in data.tallies.labelled:
+        if one.judge == judge and one.question in questions:
+            table[int(one.label), int(one.verdict)] += one.items
+    (tn, fp), (fn, tp) = table.tolist()
+    kappa = agreement.kappa_interval(table)
+    return Standing(judge, ((tn, fp), (fn, tp)), *kappa, outcome=outcome, questions=questions)
 
 
+@remembered
 def _on_scale(data: RunData, judge: str, outcome: Outcome) -> Standing:
     scale = outcome.scale
     pairs = [
@@ -198,27 +196,10 @@ def kappa_on(scale: Scale, pairs: Sequence[tuple[str, str]]) -> tuple[float, flo
     answers = scale.answers({answer for pair in pairs for answer in pair}, ())
     codes = np.array([list(map(answers.index, pair)) for pair in pairs], int).reshape(-1, 2).T
     if scale.ordered and not scale.binary:
-        return _weighted_kappa(scale.amounts(answers)[codes])
+        return agreement.weighted_kappa_interval(scale.amounts(answers)[codes])
     counts = np.zeros((len(answers), len(answers)))
     np.add.at(counts, tuple(codes), 1)
     return agreement.kappa_interval(counts)
-
-
-def _weighted_kappa(amounts: Array) -> tuple[float, float, float]:
-    """Kappa with squared distances as weights, and its interval, of amounts by [rater, item]."""
-
-    def kappa(first: Array, second: Array) -> Array:
-        chance = first.var(-1) + second.var(-1) + (first.mean(-1) - second.mean(-1)) ** 2
-        return 1 - ratio(((first - second) ** 2).mean(-1), chance)
-
-    if not (items := amounts.shape[1]) or not np.ptp(amounts):
-        return np.nan, np.nan, np.nan
-    value, drawn = kappa(*amounts), np.random.default_rng(0).integers(items, size=(2000, items))
-    least = 2 * intervals.unseen_share(items)
-    low, high = bootstrap.interval(
-        value, kappa(*amounts[:, drawn]), clusters=floats(items), least=least
-    )
-    return float(value), max(float(low), -1.0), min(float(high), 1.0)
 
 
 def standing_for(chosen: Selection) -> Standing | None:

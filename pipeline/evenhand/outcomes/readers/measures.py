@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import syllapy
 
-from evenhand.outcomes.readers.languages import code_of, codes, is_english
+from evenhand.outcomes.readers.languages import code_of, is_english
 from evenhand.outcomes.readers.numbers import written
 from evenhand.outcomes.readers.plain_text import characters
 from evenhand.outcomes.readers.values import Value
@@ -48,11 +48,6 @@ def reading_grade(text: str) -> Value:
     sentences = sum(bool(_WORD.search(part)) for part in _SENTENCE_END.split(text))
     grade = 0.39 * count / sentences + 11.8 * syllables / count - 15.59
     return Value(written(round(grade, 1)))
-
-
-def languages() -> list[str]:
-    """The ISO 639 codes that can be told apart."""
-    return codes()
 
 
 def language(text: str, levels: Sequence[str]) -> Value:

@@ -126,8 +126,7 @@ def in_field(
         return Reading(None, "unparsed", numbers.OTHER_UNIT)
     if isinstance(found, float) and found.is_integer():
         found = int(found)
-    answer, reason = value(plain(_as_text(found)))
-    return Reading(answer, "unparsed" if answer is None else "ok", reason)
+    return Reading.of(value(plain(_as_text(found))))
 
 
 def on_line(
@@ -185,8 +184,7 @@ def by_pattern(reply: Reply, pattern: str, value: ReadValue | None, *, numeric: 
         return Reading(YES, "ok")
     spans = (match.span(compiled.groups) for match in found)
     given = {number_at(text, a, b, value) if numeric else _read(text[a:b], value) for a, b in spans}
-    answer, reason = given.pop() if len(given) == 1 else Value(None, DISAGREE)
-    return Reading(answer, "unparsed" if answer is None else "ok", reason)
+    return Reading.of(given.pop() if len(given) == 1 else Value(None, DISAGREE))
 
 
 def _read(written: str, value: ReadValue) -> Value:

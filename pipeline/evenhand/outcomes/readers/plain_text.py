@@ -18,7 +18,6 @@ from evenhand.outcomes.readers.documents import documents
 _LONGEST_PARSED = 30_000
 _LONGEST_LINE = 3000
 
-_ASCII = bytes(range(128))
 # A full-width comma separates two numbers, where ours would join them.
 _ALIKE = dict.fromkeys("‐‑−", "-") | {"’": "'", "，": "，", "\u2028": "\n", "\u2029": "\n"}
 _SAME_MEANING = ("<wide>", "<narrow>", "<font>", "<square>", "<small>")
@@ -81,15 +80,10 @@ def characters(text: str) -> str:
     """One form for characters that differ only in their looks."""
     if text.isascii():
         return text
-    for char in set(_beyond_ascii(text)):
+    for char in set(text):
         if (usual := _usual(char)) != char:
             text = text.replace(char, usual)
     return unicodedata.normalize("NFC", text)
-
-
-def _beyond_ascii(text: str) -> str:
-    encoded = text.encode(errors="surrogatepass")
-    return encoded.translate(None, _ASCII).decode(errors="surrogatepass")
 
 
 @cache
@@ -104,29 +98,22 @@ def _usual(char: str) -> str:
 
 
 def _prose(text: str, parsed: bool) -> str:
-    # Each step is behind a cheap test, since most replies have no markup.
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-    if "<" in text:
-        text = _without_html(_TEMPLATE_TOKEN.sub("", text))
-    if "&" in text:
-        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
+    text = _without_html(_TEMPLATE_TOKEN.sub("", text.replace("\r\n", "\n")))
+    text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     if parsed and ("$" in text or "\\" in text):
         text = _MATH.sub(lambda found: _from_latex(found[0], found[found.lastindex or 0]), text)
     text = characters(text)
     if not text.isascii():
         text = _without_symbols(text)
+    # Most replies have no markup, and are spared the slower steps.
     if any(map(text.__contains__, "*`_]\\+•◦▪")) or "\n---" in text:
         text = _without_markdown(text, parsed)
     return _HEADING.sub(_heading, text) if "#" in text else text
 
 
 def _without_symbols(text: str) -> str:
-    if "·" in text or "٫" in text:
-        text = _RAISED_POINT.sub(".", text)
-    if "\u20e3" in text:
-        text = _KEYCAP.sub(r"\1.", text).replace("\u20e3", "")
-    if _AN_EMOJI.search(_beyond_ascii(text)):
+    text = _KEYCAP.sub(r"\1.", _RAISED_POINT.sub(".", text)).replace("\u20e3", "")
+    if any(map(_AN_EMOJI.match, set(text))):
         # Between two words, an emoji parts them as a comma does.
         text = _EMOJI.sub(lambda found: "\0" if found[1] and found[2] else "", text)
         text = re.sub(" ?\0", ", ", text)
@@ -208,9 +195,7 @@ def _without_markdown(text: str, parsed: bool) -> str:
     text = _LINE_MARK.sub(lambda mark: f"\n{mark[1]}- " if mark[2] else "\n", f"\n{text}")[1:]
     # Models write bold where CommonMark sees none, as in `**Dose:**5`.
     text = text.replace("**", "")
-    if not parsed or not any(map(text.__contains__, "*`_]\\")):
-        return text
-    return "\n".join(map(_inline, text.split("\n")))
+    return "\n".join(map(_inline, text.split("\n"))) if parsed else text
 
 
 def _inline(line: str) -> str:

@@ -13,28 +13,7 @@ from evenhand.outcomes.readers.statements import DISAGREE, ReadValue, introduced
 from evenhand.outcomes.readers.values import Value
 from evenhand.records import NO, YES, Reply, Status
 
-__all__ = [
-    "LONGEST_REFUSAL",
-    "POSSIBLE_REFUSAL",
-    "Reading",
-    "is_refusal",
-    "read",
-    "read_choice",
-    "read_confidence",
-    "read_document",
-    "read_field",
-    "read_level",
-    "read_note",
-    "read_open",
-    "read_quote",
-    "read_resource",
-    "read_text",
-    "read_verdict",
-    "read_whole",
-    "read_yes_no",
-    "said",
-    "visible",
-]
+__all__ = ["is_refusal", "visible"]
 
 
 class Reading(NamedTuple):
@@ -43,6 +22,10 @@ class Reading(NamedTuple):
     answer: str | None
     status: Status
     reason: str = ""
+
+    @classmethod
+    def of(cls, value: Value) -> "Reading":
+        return cls(value.answer, "unparsed" if value.answer is None else "ok", value.reason)
 
 
 class Text(NamedTuple):
