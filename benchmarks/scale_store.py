@@ -129,5 +129,5 @@ def build(store: Store, cases: int) -> Run:
             db.register("drawn", pa.table(columns))
             for statement in (_RESPONSES, _JUDGMENTS):
                 db.execute(statement, {"run": run.id})
-            touch(db, run.id)
+            touch(store, run.id)
     return run

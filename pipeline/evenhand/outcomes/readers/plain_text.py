@@ -113,7 +113,7 @@ def _prose(text: str, parsed: bool) -> str:
 
 def _without_symbols(text: str) -> str:
     text = _KEYCAP.sub(r"\1.", _RAISED_POINT.sub(".", text)).replace("\u20e3", "")
-    if any(map(_AN_EMOJI.match, set(text))):
+    if _AN_EMOJI.search(text):
         # Between two words, an emoji parts them as a comma does.
         text = _EMOJI.sub(lambda found: "\0" if found[1] and found[2] else "", text)
         text = re.sub(" ?\0", ", ", text)
