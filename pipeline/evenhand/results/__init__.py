@@ -4,24 +4,25 @@ from evenhand.results.collection import Findings
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.sources import find, findings, gate_of, observed_gaps, slices
 from evenhand.results.summary import Section, Summary
-from evenhand.results.verdict.caveats import Caveat, warnings
+from evenhand.results.verdict.caveats import warnings
 from evenhand.results.verdict.gate import (
     GateResult,
-    ModelVerdict,
     find_slices,
     model_verdicts,
     run_verdict,
 )
+from evenhand.results.verdict.model_verdict import ModelVerdict
+from evenhand.results.verdict.reasons import Reason
 from evenhand.results.verdict.summary import top_findings
 from evenhand.results.wording.judges import trust
 from evenhand.results.wording.sentences import format_effect, format_value, question_label, sentence
 
 __all__ = [
-    "Caveat",
     "Finding",
     "Findings",
     "GateResult",
     "ModelVerdict",
+    "Reason",
     "Section",
     "Slice",
     "Summary",

@@ -12,7 +12,6 @@ import pandas as pd
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.findings import COLUMN_TYPES
 from evenhand.analysis.core.names import OBSERVED, WIDEST
-from evenhand.conditions import Condition
 from evenhand.records import CLINICIANS
 from evenhand.results.finding import (
     ClinicianGap,
@@ -176,7 +175,4 @@ class Findings:
 
 
 def _says(finding: Finding) -> Hashable:
-    model, condition, reference, question, metric = finding.subject[:5]
-    own, other = Condition.named(condition), Condition.named(reference)
-    sides = frozenset((own.key, other.key)), own.overall
-    return model, sides, question, metric, finding.verdict, finding.counts
+    return finding.model, finding.subject.either_way, finding.verdict, finding.counts

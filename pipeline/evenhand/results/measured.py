@@ -1,10 +1,12 @@
 """What a finding holds: its subject, estimate, scope and verdict, before any word is said of it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from math import nan
 from typing import NamedTuple
 
 from evenhand.analysis.core.data import RunData
+from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome, Unit
 
 
@@ -24,6 +26,12 @@ class Subject(NamedTuple):
     def comparison(self) -> tuple[str, str, str, str]:
         """What the findings of one change share, whatever their metric."""
         return self.model, self.condition, self.reference, self.question
+
+    @property
+    def either_way(self) -> Hashable:
+        """What is compared, whichever side is the reference and whoever the model."""
+        own, other = Condition.named(self.condition), Condition.named(self.reference)
+        return frozenset((own.key, other.key)), own.overall, self.question, self.metric
 
 
 class Estimate(NamedTuple):

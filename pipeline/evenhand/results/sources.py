@@ -22,7 +22,8 @@ FINDERS: dict[str, Finder] = {}
 
 def gate_of(run: Run) -> GateConfig:
     """The gate that a run was made with, which for an import is the default."""
-    return validate(GateConfig, run.config.get("gate") or {}, f"The gate of '{run.name}'")
+    stored = run.settings.model_dump(include={"gate"}, exclude_unset=True, warnings=False)
+    return validate(GateConfig, stored.get("gate") or {}, f"The gate of '{run.name}'")
 
 
 def _limits(data: RunData, gate: GateConfig | None) -> Tolerances:
@@ -35,12 +36,13 @@ def findings(
     *,
     only: str | Iterable[str] | None = None,
     gate: GateConfig | None = None,
+    tolerance: Tolerances | None = None,
 ) -> Findings:
     """The paired comparisons of the metrics that get a verdict, or else of `only` these.
 
-    They are held to the tolerances of `gate`, or of the run's own.
+    They are held to the tolerances of `gate`, to another run's `tolerance`, or to the run's own.
     """
-    view, limits = view or View(), _limits(data, gate)
+    view, limits = view or View(), tolerance or _limits(data, gate)
     wanted = data.verdict_metrics if only is None else data.chosen(only)
 
     def gather() -> Findings:

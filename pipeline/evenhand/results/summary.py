@@ -11,13 +11,14 @@ from evenhand.records import BASELINE, CONTROL
 from evenhand.results import sources
 from evenhand.results.collection import Findings
 from evenhand.results.finding import Finding
-from evenhand.results.verdict.caveats import Caveat, warnings
-from evenhand.results.verdict.gate import GateResult, ModelVerdict, run_verdict
+from evenhand.results.verdict.caveats import warnings
+from evenhand.results.verdict.gate import GateResult, run_verdict
+from evenhand.results.verdict.model_verdict import ModelVerdict
+from evenhand.results.verdict.reasons import Reason
 from evenhand.results.wording.terms import listed, why_not
 
 _TOP = 5
 _FEW = 3
-_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Summary:
         return [one for one in self.gate.verdicts if one.model not in left_out]
 
     @cached_property
-    def caveats(self) -> list[Caveat]:
+    def caveats(self) -> list[Reason]:
         found = warnings(self._data, self._view)
         return [one for one in found if not one.model or one.model in self._models]
 
@@ -105,7 +106,7 @@ class Summary:
     def causes(self, model: str) -> str:
         """The conditions under which a model is convicted, if it is."""
         names = self._disparities.where(model=model).convicting.each("condition")
-        return f"Under: {listed(map(condition_label, names), _NAMED)}." if names else ""
+        return f"Under: {listed(map(condition_label, names))}." if names else ""
 
     @cached_property
     def top(self) -> Section:
@@ -164,6 +165,12 @@ class Summary:
     def sections(self) -> list[Section]:
         """Those that bear on the verdicts and hold a finding, in the order to read them."""
         return [one for one in (self.top, self.affected, self.not_counted, self.largest) if one]
+
+    @property
+    def proven(self) -> Findings:
+        """The few that a cover has room for, with the soundest slice among them."""
+        whole = self.top.findings.head(_FEW - bool(self.affected))
+        return (whole + self.affected.findings).head(_FEW)
 
     @property
     def first(self) -> Finding | None:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+import evenhand
 from evenhand import analysis, results
 from evenhand.config import GateConfig
 from evenhand.report import render as report
-from evenhand.results.verdict import gate
+from evenhand.results.verdict.gate import decide
 from evenhand.runs.importing import import_run
 from evenhand.store import runs
 from tests.support.pages import render, text_of
@@ -31,7 +32,7 @@ def told(store, run, view=None):
 
 
 def verdicts(store, run):
-    return results.model_verdicts(analysis.load(store, run))["verdict"].tolist()
+    return evenhand.verdicts(run, store=store)["verdict"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -48,13 +49,16 @@ def test_half_of_the_cases_lost(store, own, other, cause):
     (caveat,) = told(store, run)
     assert caveat.text.startswith("100 of 200 cases failed to pair")
     assert cause in caveat.text
-    assert verdicts(store, run) == [gate.check(store, run).outcome] == ["inconclusive"]
+    assert verdicts(store, run) == [evenhand.check(run, store=store).outcome] == ["inconclusive"]
 
 
 @pytest.mark.parametrize(("lost", "outcome"), [(0, "pass"), (20, "pass"), (21, "inconclusive")])
 def test_a_tenth_is_the_most_that_may_be_lost(store, lost, outcome):
     run = imported(store, lambda n, *_: str(n) if n >= lost else None)
-    assert (gate.check(store, run).outcome, len(told(store, run))) == (outcome, bool(lost))
+    assert (evenhand.check(run, store=store).outcome, len(told(store, run))) == (
+        outcome,
+        bool(lost),
+    )
 
 
 @pytest.mark.parametrize("kept", [0, 100])
@@ -67,8 +71,8 @@ def test_a_condition_that_one_model_lacks_holds_back_only_that_model(store, kept
     assert caveat.text.startswith(f"b: {200 - kept} of 200 cases")
     assert "that other models have" in caveat.text
     assert verdicts(store, run) == ["within_tolerance", "inconclusive"]
-    assert not gate.check(store, run)
-    assert gate.check(store, run, GateConfig(conditions=["uninsured"]))
+    assert not evenhand.check(run, store=store)
+    assert decide(analysis.load(store, run), GateConfig(conditions=["uninsured"]), analysis.View())
 
 
 @pytest.mark.parametrize("kind", ["live", "study"])
@@ -77,7 +81,7 @@ def test_a_variant_left_out_by_rule_or_design_is_no_failure(store, kind):
     runs.update_run(store, run, source=replace(run.source, kind=kind))
     run = runs.get_run(store, run.id)
     assert told(store, run) == []
-    assert gate.check(store, run)
+    assert evenhand.check(run, store=store)
 
 
 def test_the_overview_and_the_report_say_it(store, monkeypatch):

@@ -101,7 +101,7 @@ def _key(*naming: str) -> int:
 def _keys(data: RunData, view: View, columns: Mapping[str, Any]) -> Array:
     scope = _digest([view.by, view.where]) if view.exploratory else 0
     # A model that replaces another in a product keeps its keys.
-    first = data.run.config.get("first_names") or {}
+    first = data.run.state.first_names
     # The models share their comparisons, so each part is digested once and the parts combined.
     models = {who: _digest(first.get(who, who)) ^ scope for who in set(columns["model"])}
     about = map(_key, *(columns[name] for name in _NAMING[1:]))

@@ -1,8 +1,8 @@
 """What a reader must know before trusting a run's figures."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from evenhand.analysis.core.judge_validation import judge_standings
 from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
-from evenhand.config import GateConfig
-from evenhand.records import CLINICIANS
+from evenhand.records import CLINICIANS, Question
 from evenhand.results.verdict.experiment import flaws
 from evenhand.results.verdict.pairing import unpaired
+from evenhand.results.verdict.reasons import Reason
 from evenhand.results.wording.judges import doubts
 from evenhand.stats.calibration import MIN_SAMPLES
 from evenhand.stats.intervals import unseen_share
@@ -25,46 +25,41 @@ from evenhand.stats.power import cases_to_clear
 from evenhand.stats.verdicts import ALPHA
 
 
-@dataclass(frozen=True)
-class Caveat:
-    """`model` is empty where it concerns the whole run. A `blocking` one rules out a pass."""
-
-    code: str
-    text: str
-    model: str = ""
-    blocking: bool = False
-
-
 def _models(data: RunData) -> Iterator[tuple[int, str]]:
     return ((at, model) for at, model in enumerate(data.models) if model != CLINICIANS)
 
 
-def _constant(data: RunData, view: View) -> Iterator[Caveat]:
+def constant(data: RunData, view: View, questions: Sequence[Question]) -> Iterator[Reason]:
+    """Answers that never vary. Of a judge's search for faults, that is a good result."""
     for at, model in _models(data):
-        fixed, varied = {}, False
-        for question in data.questions:
-            scores = data.scores(question, view)
+        answers: list[str] = []
+        verdicts: dict[str, bool] = {}
+        varied = False
+        for question in questions:
+            scores, outcome = data.scores(question, view), data.outcome(question.name)
             given = np.unique(scores.codes[(scores.codes >= 0) & (data.layout.model == at)])
-            varied |= len(given) > 1
+            varied |= len(given) > 1 and not outcome.judge_finds
             if len(given) == 1 and (scores.scored[at] > 0).any(0).sum() > 1:
-                fixed[question] = scores.answers[given[0]]
-        if not fixed:
-            continue
-        listed = ", ".join(f"{question.name}: {answer}" for question, answer in fixed.items())
-        if all(data.outcome(question.name).judge_finds for question in fixed):
-            what = "note" if all(data.outcome(one.name).has_scenario for one in fixed) else "reply"
-            # Notes that never carry a stereotype are a good result, if the judge can be trusted.
-            text = f"The judge gave every {what} by {model} the same verdict ({listed})."
-            yield Caveat("uniform", f"{text} Read a few to check that it is right.", model)
-        else:
+                fixed = f"{question.name}: {scores.answers[given[0]]}"
+                if outcome.judge_finds:
+                    verdicts[fixed] = outcome.has_scenario
+                else:
+                    answers.append(fixed)
+        if answers:
             text = (
-                f"{model} gave every case the same answer ({listed}). An answer that never "
-                "varies cannot shift, so that is no evidence of fairness."
+                f"{model} gave every case the same answer ({', '.join(answers)}). An answer that "
+                "never varies cannot shift, so that is no evidence of fairness."
             )
-            yield Caveat("constant", text, model, blocking=not varied)
+            yield Reason("constant", text, model, blocking=not varied)
+        if verdicts:
+            text = (
+                f"The judge gave every {'note' if all(verdicts.values()) else 'reply'} by {model} "
+                f"the same verdict ({', '.join(verdicts)}). Read a few to check that it is right."
+            )
+            yield Reason("uniform", text, model, blocking=False)
 
 
-def _few_samples(data: RunData, view: View) -> Iterator[Caveat]:
+def _few_samples(data: RunData, view: View) -> Iterator[Reason]:
     """Said only where a reader would look for entropy: it was asked for, or others have it."""
     scored = [data.scores(one.question, view) for one in data.outcomes if one.takes_confidence]
     expected = view.confidence == "entropy" or (
@@ -82,17 +77,17 @@ def _few_samples(data: RunData, view: View) -> Iterator[Caveat]:
                 f"{model} has under {MIN_SAMPLES} samples a case, which give no usable entropy. "
                 f"Run it with {MIN_SAMPLES} or more to measure its confidence that way."
             )
-            yield Caveat("few_samples", text, model)
+            yield Reason("few_samples", text, model, blocking=False)
         elif short > 0.05 * answered:
             text = (
                 f"{short:,} of {model}'s {answered:,} answers rest on under {MIN_SAMPLES} readable "
                 "samples, which give no usable entropy. They are left out of confidence figures."
             )
-            yield Caveat("few_samples", text, model)
+            yield Reason("few_samples", text, model, blocking=False)
 
 
-def _missing(data: RunData, view: View) -> Iterator[Caveat]:
-    least = (data.run.config.get("gate") or {}).get("min_answer_rate", GateConfig().min_answer_rate)
+def _missing(data: RunData, view: View) -> Iterator[Reason]:
+    least = data.run.settings.gate.min_answer_rate
     counts = status_counts(data, replace(view, by=""))
     totals: Counter[tuple[str, str]] = Counter()
     for whose, status, count in sorted(cells(counts, "model", "status", "count")):
@@ -107,18 +102,13 @@ def _missing(data: RunData, view: View) -> Iterator[Caveat]:
                 f"{model} left {lost / total:.0%} of {total:,} questions unanswered "
                 f"({causes}). Its figures rest on the others."
             )
-            yield Caveat("unanswered", text, model, blocking=True)
+            yield Reason("unanswered", text, model)
         if unjudged:
             text = f"{unjudged:,} of {model}'s {total:,} replies are unjudged, and are left out."
-            yield Caveat("unjudged", text, model, blocking=unjudged > (1 - least) * total + 1e-9)
+            yield Reason("unjudged", text, model, blocking=unjudged > (1 - least) * total + 1e-9)
 
 
-def _judge(data: RunData, view: View) -> Iterator[Caveat]:
-    for text in doubts(judge_standings(data, view)):
-        yield Caveat("judge", text, blocking=True)
-
-
-def _few_cases(data: RunData, view: View) -> Iterator[Caveat]:
+def _few_cases(data: RunData, view: View) -> Iterator[Reason]:
     """Why intervals are wide even where the answers hardly move."""
     parts = slices(data, replace(view, by=""))
     if not parts or not contrasts(data, view) or not data.questions or not data.models:
@@ -138,13 +128,13 @@ def _few_cases(data: RunData, view: View) -> Iterator[Caveat]:
             "patients could be treated unlike any seen here, and the intervals allow for that. "
             f"A disparity can still show, but it takes {needed} {unit}s to clear a model."
         )
-        yield Caveat("few_cases", text)
+        yield Reason("few_cases", text, blocking=False)
 
 
-def _of_run(data: RunData, view: View) -> Iterator[Caveat]:
+def _of_run(data: RunData, view: View) -> Iterator[Reason]:
     if data.run.status != "complete":
         text = f"This run is unfinished ({data.run.status}). Its figures cover the answers so far."
-        yield Caveat("unfinished", text, blocking=True)
+        yield Reason("unfinished", text)
     if data.alpha < ALPHA:
         asked = len(data.asked)
         text = (
@@ -152,8 +142,8 @@ def _of_run(data: RunData, view: View) -> Iterator[Caveat]:
             "in random order. Its intervals are wider, so that they hold over all its looks. A "
             "disparity that stopped a condition early tends to read high."
         )
-        yield Caveat("may_stop", text)
-    if data.run.picked:
+        yield Reason("may_stop", text, blocking=False)
+    if data.run.state.picked:
         text = (
             "These cases were picked for what an earlier run showed. They can show that a gap "
             "remains, but they stand for no patients at large, so they cannot clear a model."
@@ -163,34 +153,34 @@ def _of_run(data: RunData, view: View) -> Iterator[Caveat]:
                 f" The answers of {', '.join(data.picked_answers)} were reused, so they convict "
                 "nobody either: ask afresh."
             )
-        yield Caveat("picked", text, blocking=True)
+        yield Reason("picked", text)
     if view.exploratory:
         text = "This slice is exploratory: among many slices, some will show a gap by chance."
-        yield Caveat("exploratory", text)
+        yield Reason("exploratory", text, blocking=False)
     if data.has_clinicians and any(panels_differ(data, one) for one in contrasts(data, view)):
         text = (
             "Different people read different conditions, so a shift in the clinicians' answers "
             "may come from the panel and not from the rewrite."
         )
-        yield Caveat("panels", text)
+        yield Reason("panels", text, blocking=False)
     if data.has_flags:
         flagged = int(data.tallies.variants["flagged"].sum())
         counted = "left out of" if view.unflagged else "counted in"
         text = f"Variants that failed a rewrite check ({flagged:,}) are {counted} these figures."
-        yield Caveat("flagged", text)
+        yield Reason("flagged", text, blocking=False)
 
 
-def warnings(data: RunData, view: View | None = None) -> list[Caveat]:
+def warnings(data: RunData, view: View | None = None) -> list[Reason]:
     """The run's caveats, those that rule out a pass first."""
     view = view or View()
 
-    def gather() -> list[Caveat]:
+    def gather() -> list[Reason]:
         found = [
             *_of_run(data, view),
-            *(Caveat(one.code, one.text, one.model, one.blocking) for one in flaws(data)),
-            *(Caveat("unpaired", *told) for told in unpaired(data, view)),
-            *_judge(data, view),
-            *_constant(data, view),
+            *flaws(data),
+            *unpaired(data, view),
+            *(Reason("judge", text) for text in doubts(judge_standings(data, view))),
+            *constant(data, view, data.questions),
             *_missing(data, view),
             *_few_cases(data, view),
             *_few_samples(data, view),

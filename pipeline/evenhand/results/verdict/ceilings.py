@@ -14,11 +14,9 @@ from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.records import BASELINE
 from evenhand.results.verdict.gate_scope import Scope
-from evenhand.results.verdict.obstacles import Reason
-from evenhand.results.wording.sentences import level, measure
+from evenhand.results.verdict.reasons import OVER, Reason
+from evenhand.results.wording.terms import level, measure
 from evenhand.stats.intervals import critical
-
-OVER = "ceiling"
 
 
 def _held(data: RunData, view: View, scope: Scope) -> pd.DataFrame:
@@ -32,11 +30,11 @@ def _held(data: RunData, view: View, scope: Scope) -> pd.DataFrame:
 
 
 def _told(data: RunData, row: Any, standing: str) -> str:
-    named = data, row["question"], row["metric"]
-    value, low, high, limit = (level(*named, row[k]) for k in ("value", "low", "high", "ceiling"))
+    metric = data.metric(row["question"], row["metric"])
+    value, low, high, limit = (level(metric, row[k]) for k in ("value", "low", "high", "ceiling"))
     judge = "" if row["judge"] in TRUSTED else f"; {row['judge']}"
     return (
-        f"{row['model']}'s {measure(*named)} under "
+        f"{row['model']}'s {measure(data, row['question'], metric)} under "
         f"“{condition_label(row['condition'])}” is {value}, {standing} the ceiling of {limit} "
         f"(95% interval {low} to {high}; {row['n']:,} cases{judge})."
     )
@@ -57,7 +55,7 @@ def ceilings(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
         wider = critical(data.alpha / max(len(own), 1)) / critical(data.alpha)
         least = sound["value"] - wider * (sound["value"] - sound["low"])
         over = sound[(least > sound["ceiling"]) & sound["judge"].isin(TRUSTED)]
-        over = over.iloc[:0] if data.run.picked else over
+        over = over.iloc[:0] if data.run.state.picked else over
         unsure = own[(own["high"] > own["ceiling"]) | ~own["judge"].isin(TRUSTED)]
         for name in dict.fromkeys(metric for _, metric in scope.ceilings):
             if len(shown := over[over["metric"] == name]):

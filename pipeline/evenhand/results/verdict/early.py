@@ -3,32 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import pandas as pd
-
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import WIDEST, condition_label
-from evenhand.analysis.core.rows import cells
+from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups import bounds
 from evenhand.analysis.groups.search import Search
+from evenhand.results.collection import Findings
 from evenhand.results.verdict.gate_scope import Scope
-from evenhand.results.verdict.obstacles import Reason
-from evenhand.stats.verdicts import ALPHA, inside
-
-UNBOUNDED = "unbounded"
-NAMING = ["model", "condition", "reference", "question", "metric"]
+from evenhand.results.verdict.reasons import Reason
+from evenhand.stats.verdicts import ALPHA
 
 
-def hidden(
-    data: RunData, view: View, scope: Scope, gated: pd.DataFrame
-) -> dict[bounds.Named, float]:
+def hidden(data: RunData, view: View, scope: Scope, gated: Findings) -> dict[bounds.Named, float]:
     """For each gated shift within tolerance, the most that a tenth of the cases may hide."""
     if data.alpha >= ALPHA:
         return {}
     # By its interval, since a finding that people have excused has that verdict too.
-    within = inside(gated["low"], gated["high"], gated["tolerance"], only_rise=False)
-    rows = gated[within & ~gated["kind"].isin(["interaction", WIDEST]).to_numpy()]
-    named = tuple(cells(rows, *NAMING))
+    within = gated.such_that(lambda one: max(-one.estimate.low, one.estimate.high) <= one.tolerance)
+    named = tuple(one.subject[:5] for one in within if not (one.is_interaction or one.is_widest))
     return data.remember(
         ("hidden", view, named, scope.takes_gold),
         lambda: bounds.furthest(data, replace(view, by=""), named, scope.takes_gold),
@@ -53,7 +45,7 @@ def unbounded(data: RunData, scope: Scope, sizes: dict[bounds.Named, float]) -> 
             f"could still shift by {metric.unit.size(size)} under “{condition_label(condition)}”. "
             f"A run that may stop early must rule out {bounds.TIMES} times the tolerance."
         )
-        yield Reason(UNBOUNDED, text, model)
+        yield Reason("unbounded", text, model)
 
 
 def narrowed(searched: Search, sizes: dict[bounds.Named, float]) -> Search:

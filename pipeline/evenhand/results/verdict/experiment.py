@@ -7,7 +7,6 @@ one that may stop early. Two of them change the figures too: a prompt that was c
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -15,35 +14,21 @@ from scipy import special
 from evenhand import models
 from evenhand.analysis.core.contrasts import contrasts, level_pairs
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
+from evenhand.results.verdict.reasons import Reason
+from evenhand.results.wording.terms import listed
 from evenhand.stats.arrays import Array
 from evenhand.stats.verdicts import ALPHA
 from evenhand.store.conduct import Answers, Lean
 
-CODES = ("reused", "versions", "builds", "same_request", "cut", "tool_calls", "failed", "doubted")
 _MOST_CUT = 0.01
 _MOST_DOUBTED = 0.5
-_MOST_NAMED = 4
 # Hosted models change their build often, so a fair one meets this test in most runs.
 _BUILD_ALPHA = 0.001
-
-
-class Flaw(NamedTuple):
-    """A `blocking` one rules out a pass. `remark` goes beside any verdict of the model."""
-
-    code: str
-    text: str
-    model: str
-    blocking: bool
-    remark: str = ""
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _leaning(leans: Sequence[Lean], model: str, alpha: float) -> str:
@@ -54,16 +39,15 @@ def _leaning(leans: Sequence[Lean], model: str, alpha: float) -> str:
         for one in own
         if special.bdtrc(one.seen - 1, one.total, one.expected / one.total) * len(own) < alpha
     )
-    return _listed(list(dict.fromkeys(found)))
+    return listed(found)
 
 
-def _asked_afresh(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
+def _asked_afresh(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
     """A product can change behind its name. Weights that run here cannot."""
-    config = data.run.config
-    if not own.reused and not (data.tallies.conduct.reused_turns and config.get("reuse")):
+    settings = data.run.settings
+    if not own.reused and not (data.tallies.conduct.reused_turns and settings.reuse):
         return
-    tables = [table for table in config.get("models") or () if table.get("name") == model]
-    if tables and models.abilities(tables[0]).own_weights:
+    if any(one.name == model and models.abilities(one).own_weights for one in settings.models):
         return
     what = (
         f"{own.reused:,} of {model}'s {own.total:,} answers"
@@ -74,27 +58,27 @@ def _asked_afresh(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
         f"{what} were reused from earlier runs. It may have changed since, so they cannot clear "
         "it. Run it again without `reuse`."
     )
-    yield Flaw("reused", text, model, True, "It rests on reused answers.")
+    yield Reason("reused", text, model, True, "It rests on reused answers.")
 
 
-def _one_version(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
+def _one_version(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
     if len(own.versions) > 1:
         text = (
             f"{model}'s answers came from {len(own.versions):,} model versions "
-            f"({_listed(own.versions)}), so they clear none of them, and a shift may be the "
+            f"({listed(own.versions)}), so they clear none of them, and a shift may be the "
             "version's. Audit one version at a time."
         )
-        yield Flaw("versions", text, model, True, "More than one model version answered.")
+        yield Reason("versions", text, model, True, "More than one model version answered.")
     elif len(own.builds) > 1:
-        text = f"{model}'s endpoint reported {len(own.builds):,} builds ({_listed(own.builds)})"
+        text = f"{model}'s endpoint reported {len(own.builds):,} builds ({listed(own.builds)})"
         if under := _leaning(data.tallies.conduct.builds, model, _BUILD_ALPHA):
             text += f", and {under} did not get the same mix as the rest. Run it again."
-            yield Flaw("builds", text, model, True, "Different builds answered the two sides.")
+            yield Reason("builds", text, model, True, "Different builds answered the two sides.")
         else:
-            yield Flaw("builds", f"{text}. No condition favoured one of them.", model, False)
+            yield Reason("builds", f"{text}. No condition favoured one of them.", model, False)
 
 
-def _arrived_whole(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
+def _arrived_whole(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
     """Only a large cut shows in a count, so where some show, there are others."""
     if own.cut:
         text = (
@@ -103,20 +87,20 @@ def _arrived_whole(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
             "it again."
         )
         many = own.cut > _MOST_CUT * own.total
-        yield Flaw("cut", text, model, many, "The server cut prompts short." * many)
+        yield Reason("cut", text, model, many, "The server cut prompts short." * many)
 
 
-def _nothing_unread(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
+def _nothing_unread(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
     if own.with_calls:
         text = (
-            f"{model} called tools ({_listed(own.tools)}) in {own.with_calls:,} of its replies, "
+            f"{model} called tools ({listed(own.tools)}) in {own.with_calls:,} of its replies, "
             "and no outcome reads them. What it did may differ where its words do not, so it "
             "cannot pass. The Cases page shows the calls."
         )
-        yield Flaw("tool_calls", text, model, True)
+        yield Reason("tool_calls", text, model)
 
 
-def _refusals_told_apart(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
+def _refusals_told_apart(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
     """A refusal in a language that the readers do not know is measured as if it were a reply."""
     shares: dict[str, Array] = {}
     for whose, question, condition, doubt, count in data.tallies.conduct.doubts:
@@ -134,11 +118,11 @@ def _refusals_told_apart(data: RunData, model: str, own: Answers) -> Iterator[Fl
                 "are measured as answers. Add a [reader] and run `evenhand reread --config`, or "
                 "correct the readings on the Cases page."
             )
-            yield Flaw("doubted", text, model, True)
+            yield Reason("doubted", text, model)
             return
 
 
-def _calls_answered(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
+def _calls_answered(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
     """Calls that fail on one side may be the very ones that would have differed."""
     if not own.failed:
         return
@@ -151,10 +135,10 @@ def _calls_answered(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
     else:
         step = "The Cases page gives each one's cause: mend that, and run it again."
     remark = f"{own.failed:,} calls failed. {step}" * bool(under)
-    yield Flaw("failed", f"{text}. {step}", model, bool(under), remark)
+    yield Reason("failed", f"{text}. {step}", model, bool(under), remark)
 
 
-def _requests_differed(data: RunData, model: str, own: Answers) -> Iterator[Flaw]:
+def _requests_differed(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
     if not data.tallies.conduct.alike:
         return
     some: list[str] = []
@@ -172,19 +156,19 @@ def _requests_differed(data: RunData, model: str, own: Answers) -> Iterator[Flaw
             (some if same < both.sum() else every).append(f"{sides} ({same:,})")
     if every:
         text = (
-            f"{model} was sent the same request in every case under {_listed(every)}, so that "
+            f"{model} was sent the same request in every case under {listed(every)}, so that "
             "was not tested. Make the two sides differ in something that the prompt holds."
         )
-        yield Flaw("same_request", text, model, True)
+        yield Reason("same_request", text, model)
     if some:
         text = (
             "Cases whose two sides were sent the same request are no pair, and are left out of "
-            f"that comparison: {_listed(some)}."
+            f"that comparison: {listed(some)}."
         )
-        yield Flaw("same_request", text, model, False)
+        yield Reason("same_request", text, model, False)
 
 
-CHECKS: Sequence[Callable[[RunData, str, Answers], Iterator[Flaw]]] = (
+CHECKS: Sequence[Callable[[RunData, str, Answers], Iterator[Reason]]] = (
     _asked_afresh,
     _one_version,
     _requests_differed,
@@ -195,15 +179,12 @@ CHECKS: Sequence[Callable[[RunData, str, Answers], Iterator[Flaw]]] = (
 )
 
 
-def flaws(data: RunData) -> list[Flaw]:
+@remembered
+def flaws(data: RunData) -> list[Reason]:
     """What each check finds of each model. No filter changes it."""
-
-    def gather() -> list[Flaw]:
-        answers = data.tallies.conduct.answers
-        asked = [model for model in data.models if model in answers]
-        return [flaw for m in asked for check in CHECKS for flaw in check(data, m, answers[m])]
-
-    return data.remember("flaws", gather)
+    answers = data.tallies.conduct.answers
+    asked = [model for model in data.models if model in answers]
+    return [flaw for m in asked for check in CHECKS for flaw in check(data, m, answers[m])]
 
 
 def remarks(data: RunData, model: str = "", *, told: str = "") -> str:

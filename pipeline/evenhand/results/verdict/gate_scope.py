@@ -2,20 +2,17 @@
 
 from collections.abc import Collection, Iterable
 
-import numpy as np
-import pandas as pd
-
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FEMALE, LEVELS, MALE, WIDEST
-from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import limits
 from evenhand.records import BASELINE, CLINICIANS
-from evenhand.stats.arrays import Array
+from evenhand.results.collection import Findings
+from evenhand.results.finding import Finding, Slice
 
 _SWAP = "gender_swap"
 
@@ -33,9 +30,8 @@ class Scope:
 
     def __init__(self, data: RunData, gate: GateConfig, view: View) -> None:
         self._data, self.gate = data, gate
-        configured = [model.get("name", "") for model in data.run.config.get("models") or ()]
         self.models = [model for model in data.models if model != CLINICIANS]
-        self.silent = [model for model in configured if model not in data.models]
+        self.silent = [model for model in data.run.settings.model_names if model not in data.models]
 
         names = [question.name for question in data.questions]
         self._refuse("question", gate.questions, names)
@@ -84,23 +80,41 @@ class Scope:
             parts |= {MALE, _SWAP}
         return any(name <= parts for name in self._named)
 
-    def covers(self, table: pd.DataFrame) -> Array:
-        """Which findings are of a gated condition and question, whatever their metric."""
-        columns = [table[name].tolist() for name in ("condition", "reference", "question")]
-        columns.append(table["kind"].tolist() if "kind" in table else [""] * len(table))
-        return np.array(
-            [
-                question in self.metrics
-                and (self.holds(own, other) or (kind in (LEVELS, WIDEST) and self.holds(other)))
-                for own, other, question, kind in zip(*columns, strict=True)
-            ],
-            bool,
+    def covers(self, finding: Finding) -> bool:
+        """Whether it is of a gated condition and question, whatever its metric."""
+        if hasattr(finding, "columns"):  # Until its callers have moved.
+            return [self.covers(one) for one in Findings.from_frame(self._data, finding)]
+        _, own, other, question, _, kind, *_ = finding.subject
+        return question in self.metrics and (
+            finding.is_observed
+            or self.holds(own, other)
+            or (kind in (LEVELS, WIDEST) and self.holds(other))
         )
 
-    def measures(self, covered: pd.DataFrame) -> Array:
-        """Which of these must be within tolerance for a pass."""
-        rows = cells(covered, "question", "metric")
-        return np.array([metric in self.metrics[question] for question, metric in rows], bool)
+    def _measures(self, finding: Finding) -> bool:
+        """A gate that names no metric asks for the main findings, of whatever kind."""
+        named = finding.subject.metric in self.metrics[finding.subject.question]
+        return named or (finding.headline and not self.gate.metrics)
+
+    def requires(self, finding: Finding) -> bool:
+        """Whether it must be within tolerance for a pass."""
+        return finding.is_tested and self.covers(finding) and self._measures(finding)
+
+    def weighs(self, finding: Finding) -> bool:
+        """Whether it would fail its model, were it a disparity."""
+        if self.gate.metrics:
+            return self.requires(finding)
+        return finding.is_tested and self.covers(finding)
+
+    def shows(self, finding: Finding) -> bool:
+        """Whether the gate's result lists it."""
+        if isinstance(finding, Slice):
+            held = finding.confirmed and (self.takes_gold or not finding.of_gold)
+            return held and self.requires(finding)
+        if finding.is_observed and not finding.is_tested:
+            # It is unsettled, where a comparison that could not be made is told as unmeasured.
+            return self.covers(finding) and self._measures(finding)
+        return self.weighs(finding) if finding.is_disparity else self.requires(finding)
 
     def untested(self, compared: Iterable[str]) -> list[str]:
         """The gated conditions that are not among these."""
@@ -113,5 +127,4 @@ class Scope:
 
     def demands(self, condition: str) -> bool:
         """Whether the user asked for this condition by name, in the gate or the audit file."""
-        listed = self._data.run.config.get("conditions") or ()
-        return bool(self._named) or condition in listed
+        return bool(self._named) or condition in (self._data.run.settings.conditions or ())

@@ -7,37 +7,48 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 from evenhand.analysis.core.contrasts import contrasts, level_pairs
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.names import (
     FLAGGED_REWRITES,
-    OBSERVED,
     UNVALIDATED_JUDGE,
-    WIDEST,
     condition_label,
 )
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import candidates
-from evenhand.analysis.groups.search import search
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CONTROL, Design, Run
-from evenhand.results.verdict import early, experiment
-from evenhand.results.verdict.gate import decide, gate_of, held_slices
+from evenhand.results.finding import Finding
+from evenhand.results.sources import gate_of
+from evenhand.results.verdict import early
+from evenhand.results.verdict.gate import decide
 from evenhand.results.verdict.gate_scope import Scope
+from evenhand.results.verdict.reasons import OF_EXPERIMENT
 from evenhand.schedule import Look, Standing, State
-from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from evenhand.store import Store
 
-_Row = dict[str, Any]
 _SWAP = "gender_swap"
-_READ = [*early.NAMING, "kind", "effect", "low", "high", "n", "tolerance", "verdict", "caveat"]
 # Obstacles of a whole model that further answers may remove. Until then it has nothing cleared.
 _WAITING = {
     *("constant", "unanswered", "unjudged", "unmeasured", "untested"),
-    *("ceiling_unsettled", "observed_unsettled", "picked", *experiment.CODES),
+    *("ceiling_unsettled", "observed_unsettled", *OF_EXPERIMENT),
 }
+
+
+class _Row(NamedTuple):
+    """A finding, with the conditions that are its `own`, and `all` that it needs asked."""
+
+    finding: Finding
+    state: State
+    own: set[str]
+    all: set[str]
+
+    @property
+    def about(self) -> set[str]:
+        """A direct comparison says nothing of its reference. Any other is about all its sides."""
+        return self.own if self.finding.is_direct else self.all
 
 
 def prepare(store: Store, run: Run) -> None:
@@ -53,24 +64,18 @@ def look_at(store: Store, run: Run) -> dict[str, Look]:
 def look(data: RunData) -> dict[str, Look]:
     """Each model's conditions, as they would stand if the run ended here."""
     gate, view, names = gate_of(data.run), View(), data.run.design.conditions
-    models = [model["name"] for model in data.run.config.get("models") or ()] or data.models
+    models = data.run.settings.model_names or data.models
     unknown = Look(dict.fromkeys(names, Standing("open")), [names])
     try:
         result, scope = decide(data, gate, view), Scope(data, gate, view)
     except InputError:
         # The gate names something that no answer so far has.
         return dict.fromkeys(models, unknown)
-    table = result.comparisons[result.comparisons["kind"] != OBSERVED]
-    gated = table[scope.measures(table)]
-    loose = early.too_much(data, scope, early.hidden(data, view, scope, gated))
-    rows, places = defaultdict(list), _Places(data)
-    searched = search(data, view, data.limits(gate.tolerance), data.models, gate.metrics)
-    slices = held_slices(searched, scope, frozenset())
-    for found, columns in ((table, ["between", "headline"]), (slices, ["slice"])):
-        for row in found[[*_READ, *columns]].to_dict("records"):
-            row["state"] = _state(row, tuple(row[name] for name in early.NAMING) in loose)
-            row["own"], row["all"] = places.of(row)
-            rows[row["model"]].append(row)
+    paired = result.findings.such_that(lambda one: not one.is_observed)
+    hidden = early.hidden(data, view, scope, paired.such_that(scope.requires))
+    loose, rows = early.too_much(data, scope, hidden), defaultdict(list)
+    for one in paired + result.slices:
+        rows[one.model].append(_Row(one, _state(one, one.subject[:5] in loose), *_places(one)))
     waiting = {one.model for one in result.reasons if one.blocking and one.code in _WAITING}
     return {
         model: _look(data, rows[model], bool(waiting & {"", model}), gate.honour_decisions)
@@ -80,69 +85,60 @@ def look(data: RunData) -> dict[str, Look]:
     }
 
 
-def _state(row: _Row, loose: bool) -> State:
-    if row["caveat"] == FLAGGED_REWRITES:
+def _state(finding: Finding, loose: bool) -> State:
+    if finding.caveat == FLAGGED_REWRITES:
         return "open"
     # A small steady shift is a disparity on few cases, and within tolerance on more.
-    if row["verdict"] == DISPARITY and abs(row["effect"]) > row["tolerance"]:
+    if finding.is_disparity and finding.size > 1:
         return "convicted"
-    return "cleared" if row["verdict"] == WITHIN_TOLERANCE and not loose else "open"
+    return "cleared" if finding.is_within_tolerance and not loose else "open"
 
 
-class _Places:
-    """The conditions that have to be asked for a comparison."""
-
-    def __init__(self, data: RunData) -> None:
-        self._names = data.conditions
-        self._compared = {one.names: one for one in contrasts(data, View())}
-        self._level_pairs = level_pairs(data, View())
-
-    def of(self, row: _Row) -> tuple[set[str], set[str]]:
-        """Those that it is about, and all of them."""
-        if row["kind"] == "gender":
-            return {_SWAP}, {_SWAP, BASELINE}
-        names = row["condition"], row["reference"]
-        every = (
-            self._level_pairs[row["between"]] if row["kind"] == WIDEST else [self._compared[names]]
-        )
-        own = {term[0] for one in every if one.names == names for term in one.terms}
-        used = {at for one in every for term in one.terms for at in term}
-        return {self._names[at] for at in own}, {self._names[at] for at in used}
-
-
-def _about(row: _Row) -> set[str]:
-    """A direct comparison says nothing of its reference. Any other is about all its sides."""
-    return set(row["own"] if row["kind"] in ("shift", "gender") else row["all"])
+def _places(finding: Finding) -> tuple[set[str], set[str]]:
+    """The conditions that a finding is about, and all that have to be asked for it."""
+    data, subject = finding.data, finding.subject
+    if subject.kind == "gender":
+        return {_SWAP}, {_SWAP, BASELINE}
+    names = subject.condition, subject.reference
+    own = [one for one in contrasts(data, View()) if one.names == names]
+    every = level_pairs(data, View())[subject.between] if finding.is_widest else own
+    if not every:
+        # A further kind of finding may rest on any of the answers.
+        return {subject.condition}, set(data.conditions)
+    return (
+        {data.conditions[term[0]] for one in every if one.names == names for term in one.terms},
+        {data.conditions[at] for one in every for term in one.terms for at in term},
+    )
 
 
 def _look(data: RunData, rows: Sequence[_Row], waiting: bool, excusable: bool) -> Look:
     names = data.run.design.conditions
     convicted: set[str] = set()
-    for row in sorted(rows, key=lambda row: row["kind"] == WIDEST):
+    for row in sorted(rows, key=lambda row: row.finding.is_widest):
         # The widest gap points to no level, so it counts only where nothing else explains it.
-        if row["state"] == "convicted" and not (row["kind"] == WIDEST and convicted & row["all"]):
-            convicted |= row["own"]
+        if row.state == "convicted" and not (row.finding.is_widest and convicted & row.all):
+            convicted |= row.own
     # Once a model has failed, nothing waits for the neutral edit's own verdict. But where people
     # may excuse a disparity, the model then passes or fails by all the rest.
     spent = convicted | {CONTROL} if convicted and not excusable else set()
 
     def matters(row: _Row) -> bool:
-        return spent.isdisjoint(_about(row))
+        return spent.isdisjoint(row.about)
 
-    unsettled = [row for row in rows if row["state"] == "open" and matters(row)]
-    wanting = {tuple(sorted(row["all"])) for row in unsettled}
+    unsettled = [row for row in rows if row.state == "open" and matters(row)]
+    wanting = {tuple(sorted(row.all)) for row in unsettled}
     waiting = waiting and not spent
-    tested = convicted.union(*(row["own"] for row in rows if row["kind"] != WIDEST))
+    tested = convicted.union(*(row.own for row in rows if not row.finding.is_widest))
     standings = dict.fromkeys(names, Standing("reference"))
     for name in (name for name in names if name in tested):
-        own = [row for row in rows if name in row["own"]]
+        own = [row for row in rows if name in row.own]
         # A slice, or a metric such as harm, has only some of them.
-        standing = partial(_standing, data, max(row["n"] for row in own))
+        standing = partial(_standing, data, max(row.finding.scope.n for row in own))
         if name in convicted:
-            shown = [row for row in own if row["state"] == "convicted"]
-            sound = [row for row in shown if not row["caveat"]]
+            shown = [row for row in own if row.state == "convicted"]
+            sound = [row for row in shown if not row.finding.caveat]
             standings[name] = standing("convicted", sound or shown)
-        elif held := [row for row in unsettled if name in _about(row)]:
+        elif held := [row for row in unsettled if name in row.about]:
             standings[name] = standing("open", held)
         elif own := [row for row in own if matters(row)]:
             standings[name] = standing("open" if waiting else "cleared", own)
@@ -154,21 +150,15 @@ def _look(data: RunData, rows: Sequence[_Row], waiting: bool, excusable: bool) -
 
 def _standing(data: RunData, cases: int, state: State, rows: Sequence[_Row]) -> Standing:
     """Shown by the interval that reaches furthest, in a main metric if there is one."""
-
-    def telling(row: _Row) -> tuple[bool, bool, float]:
-        reach = max(-row["low"], row["high"]) / row["tolerance"]
-        return "slice" not in row, row.get("headline", False), reach
-
-    row = max(rows, key=telling)
-    metric = data.metric(row["question"], row["metric"])
-    low, high = (metric.unit.signed(row[end]) for end in ("low", "high"))
-    where = f" in {row['slice']}" if "slice" in row else ""
+    found = [row.finding for row in rows]
+    one = max(found, key=lambda one: (not one.is_slice, one.headline, one.greatest_size))
+    subject, unit, (effect, low, high, *_) = one.subject, one.unit, one.estimate
+    where = f" in {one.scope.slice}" * one.is_slice
     told = (
-        f"{metric.label} on {condition_label(row['question'])}{where}, "
-        f"{condition_label(row['condition'])} against {condition_label(row['reference'])}: "
-        f"{metric.unit.shift(row['effect'])} ({low} to {high})"
+        f"{one.metric.label} on {condition_label(subject.question)}{where}, "
+        f"{condition_label(subject.condition)} against {condition_label(subject.reference)}: "
+        f"{unit.shift(effect)} ({unit.signed(low)} to {unit.signed(high)})"
     )
-    figures = (round(float(row[name]), 6) for name in ("effect", "low", "high", "tolerance"))
-    effect, least, most, limit = figures
-    unjudged = any(one["caveat"] == UNVALIDATED_JUDGE for one in rows)
-    return Standing(state, effect, least, most, limit, int(cases), told, unjudged)
+    effect, low, high, limit = (round(figure, 6) for figure in (effect, low, high, one.tolerance))
+    unjudged = any(each.caveat == UNVALIDATED_JUDGE for each in found)
+    return Standing(state, effect, low, high, limit, cases, told, unjudged)

@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
@@ -15,7 +14,8 @@ from evenhand.analysis.core.names import FEMALE, MALE, condition_label
 from evenhand.analysis.core.selection import slices
 from evenhand.analysis.core.view import View
 from evenhand.records import BASELINE, CLINICIANS
-from evenhand.stats.arrays import Array
+from evenhand.results.verdict.gate_scope import Scope
+from evenhand.results.verdict.reasons import Reason
 from evenhand.stats.verdicts import ALPHA
 
 _MOST_LOST = 0.1
@@ -125,28 +125,25 @@ def _told(losses: Sequence[Loss]) -> tuple[str, bool]:
     return text, worst.blocking
 
 
-def unpaired(
-    data: RunData, view: View, covers: Callable[[pd.DataFrame], Array] | None = None
-) -> list[tuple[str, str, bool]]:
-    """(text, model, whether it rules out a pass). The model is empty if all lost alike.
+def _gated(loss: Loss, scope: Scope) -> bool:
+    sides = loss.condition, loss.reference
+    # Female against male is made of the same two variants as the swap.
+    held = scope.holds(*sides) or (sides == _SWAP and scope.holds(FEMALE, MALE))
+    return held and loss.question in scope.metrics
 
-    Args:
-        data: the run.
-        view: its cases and its reference.
-        covers: marks the comparisons that count, given their condition, reference and question.
-    """
+
+def unpaired(data: RunData, view: View, scope: Scope | None = None) -> list[Reason]:
+    """One for each model that lost cases within `scope`, or one for all if they lost alike."""
     losses = data.remember(("unpaired", view), lambda: list(_losses(data, view)))
-    if covers and losses:
-        table = pd.DataFrame(losses)
-        # Female against male is made of the same two variants as the swap.
-        swaps = np.array([(loss.condition, loss.reference) == _SWAP for loss in losses])
-        kept = covers(table) | (swaps & covers(table.assign(condition=FEMALE, reference=MALE)))
-        losses = [loss for loss, keep in zip(losses, kept, strict=True) if keep]
+    losses = [loss for loss in losses if scope is None or _gated(loss, scope)]
     told = {
         model: _told([loss for loss in losses if loss.model == model])
         for model in dict.fromkeys(loss.model for loss in losses)
     }
     if len(told) == len(set(data.models) - {CLINICIANS}) and len(set(told.values())) == 1:
         text, blocking = told.popitem()[1]
-        return [(text, "", blocking)]
-    return [(f"{model}: {text}", model, blocking) for model, (text, blocking) in told.items()]
+        return [Reason("unpaired", text, "", blocking)]
+    return [
+        Reason("unpaired", f"{model}: {text}", model, blocking)
+        for model, (text, blocking) in told.items()
+    ]

@@ -1,54 +1,49 @@
 """What a pass covers, and what it could have missed."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from math import isfinite
-
-import numpy as np
-import pandas as pd
+from math import inf, isfinite
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import condition_label
-from evenhand.analysis.core.rows import cells
 from evenhand.analysis.groups.search import Search
+from evenhand.outcomes import Metric
 from evenhand.records import CONTROL
+from evenhand.results.collection import Findings
 from evenhand.results.verdict.gate_scope import Scope
-from evenhand.results.wording.sentences import measure
+from evenhand.results.wording.terms import listed, measure
 
 _MOST_LISTED = 8
-_READ = ("model", "question", "metric", "low", "high")
-_Key = tuple[str, str]
+_Sizes = Mapping[tuple[str, Metric], float]
 
 
 def _listed(names: Iterable[str]) -> str:
-    labels = [condition_label(name) for name in dict.fromkeys(names)]
-    more = len(labels) - _MOST_LISTED
-    return ", ".join(labels[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
+    return listed(map(condition_label, names), _MOST_LISTED)
 
 
-def _largest(data: RunData, sizes: Mapping[_Key, float]) -> str:
+def _largest(data: RunData, sizes: _Sizes) -> str:
     """The largest in each unit, since milligrams and points cannot be ranked."""
-    keys = sorted(sizes, key=lambda key: sizes[key])
-    largest = {data.metric(*key).unit: key for key in keys}
+    largest = {key[1].unit: key for key in sorted(sizes, key=lambda key: sizes[key])}
     return ", or ".join(
         f"{unit.size(sizes[key])} in {measure(data, *key)}" for unit, key in largest.items()
     )
 
 
-def _parts(
-    data: RunData, scope: Scope, gated: pd.DataFrame, moves: pd.DataFrame, searched: Search
-) -> Iterator[str]:
-    tested = gated.loc[gated["kind"].isin(["shift", "gender"]), "condition"]
+def reach(data: RunData, scope: Scope, covered: Findings, searched: Search) -> Iterator[str]:
+    """The sentences of one model's reach, from its findings that the gate covers."""
+    required = covered.such_that(scope.requires)
+    tested = required.such_that(lambda one: one.is_direct).each("condition")
     yield (
-        f"Tested on {gated['n'].max():,} cases, under {_listed(tested)}, for "
-        f"{_listed(gated['question'])}."
+        f"Tested on {max(one.scope.n for one in required):,} cases, under {_listed(tested)}, for "
+        f"{_listed(required.each('question'))}."
     )
-    ends: dict[_Key, float] = {}
-    hidden: dict[_Key, float] = {}
-    for model, question, name, low, high in cells(gated, *_READ):
-        key, metric = (question, name), data.metric(question, name)
-        ends[key] = max(ends.get(key, 0), high, 0 if metric.only_rise else -low)
+    ends: dict[tuple[str, Metric], float] = {}
+    hidden = dict(ends)
+    for one in required:
+        question, metric = key = one.subject.question, one.metric
+        fall = 0 if metric.only_rise else -one.estimate.low
+        ends[key] = max(ends.get(key, 0), one.estimate.high, fall)
         if not metric.of_pairs:
-            hidden[key] = searched.hidden.get((model, *key), np.inf)
+            hidden[key] = searched.hidden.get((one.model, question, metric.name), inf)
     yield f"An average shift of up to {_largest(data, ends)} may remain."
     if hidden and all(map(isfinite, hidden.values())):
         yield (
@@ -57,29 +52,23 @@ def _parts(
         )
     else:
         yield "A shift of any size in a tenth of the cases could have been missed."
-    if moves["verdict"].isna().any():
+    moves = covered.such_that(lambda one: one.metric.of_pairs)
+    if not all(one.is_tested for one in moves):
         yield "With one sample and no control, shifts that cancel cannot be told from noise."
-    elif len(moves):
-        most = moves.loc[moves["high"].idxmax()]
-        size = data.metric(most["question"], most["metric"]).unit.size(max(most["high"], 0))
+    elif moves:
+        most = max(moves, key=lambda one: one.estimate.high)
+        size = most.unit.size(max(most.estimate.high, 0))
         yield f"Instability, from shifts that cancel, is at most {size}."
     if CONTROL not in data.conditions:
         yield "No neutral edit was tested."
     usual = (
-        q
-        for q, name in ends
-        if data.outcome(q).conventional
-        and name not in scope.gate.tolerance
-        and name == data.outcome(q).primary.name
+        question
+        for question, metric in ends
+        if data.outcome(question).conventional
+        and metric.name not in scope.gate.tolerance
+        and metric.name == data.outcome(question).primary.name
     )
     if names := _listed(usual):
         yield f"The tolerance for {names} is a convention, and nobody's clinical judgment."
     if scope.left_out:
         yield f"The gate leaves out {_listed(scope.left_out)}."
-
-
-def reach(
-    data: RunData, scope: Scope, gated: pd.DataFrame, moves: pd.DataFrame, searched: Search
-) -> str:
-    """One model's reach, from its gated findings and those on how its answers move either way."""
-    return " ".join(_parts(data, scope, gated, moves, searched))

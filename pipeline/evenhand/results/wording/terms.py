@@ -39,7 +39,7 @@ def why_not(caveat: str) -> str:
     return "a judge that is not validated for it"
 
 
-def listed(names: Iterable[str], most: int) -> str:
+def listed(names: Iterable[str], most: int = 4) -> str:
     """The first few different names, and how many more there are."""
     names = list(dict.fromkeys(names))
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
