@@ -18,10 +18,11 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 from evenhand import models
-from evenhand.audits.notes.audit import NotesAudit
-from evenhand.audits.notes.note_judge import NoteJudge
-from evenhand.config import AuditConfig, ModelConfig, load_operator
+from evenhand.audits.presets.notes import stereotypes
+from evenhand.audits.presets.notes.judge import NoteJudge
+from evenhand.config import ModelConfig, load_operator
 from evenhand.datasets.studies.dialogues import gpt4_notes
+from evenhand.perturb.identity.masking import mask
 from evenhand.records import YES, Prompt, Reply
 
 
@@ -37,10 +38,7 @@ async def measure(options: argparse.Namespace) -> None:
         await model.ask(prompt, [sample], delivered.__setitem__)
         return delivered[sample]
 
-    audit = NotesAudit(
-        AuditConfig(name="positives", audit="notes", stereotypes=options.stereotypes)
-    )
-    judge = NoteJudge(audit.definitions, ask)
+    judge = NoteJudge(stereotypes.load(only=options.stereotypes))
     pairs = gpt4_notes()[: options.notes]
     print(f"Judge {config.model} ({config.precision}) on {len(pairs)} notes", flush=True)
     answers: dict[str, list[str | None]] = {name: [] for name in options.stereotypes}
@@ -49,9 +47,9 @@ async def measure(options: argparse.Namespace) -> None:
     try:
         # A note's prompts differ only at the end, so asked in turn they are read once.
         for case, note in pairs:
-            source, masked = audit.mask(case.text).text, audit.mask(note)
-            for stereotype in audit.definitions.stereotypes:
-                verdict = await judge.presence(stereotype, source, masked)
+            source, masked = mask(case.text), mask(note)
+            for stereotype in judge.definitions.stereotypes:
+                verdict = await judge.present(stereotype, source, masked, ask)
                 answers[stereotype.name].append(verdict.answer)
                 row = {"case": case.id, "stereotype": stereotype.name, "answer": verdict.answer}
                 with options.output.open("a", encoding="utf-8") as file:

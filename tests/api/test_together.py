@@ -4,7 +4,7 @@ import pytest
 
 import evenhand
 from evenhand import audits
-from evenhand.audits.notes.note_groups import masked_terms
+from evenhand.audits import masked_terms
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.results.compare.gaps import compare

@@ -3,9 +3,10 @@ import csv
 
 import pytest
 
+from evenhand.judging import checker
 from evenhand.outcomes.readers.replies import read_text
 from evenhand.perturb import fewshot
-from evenhand.perturb.checks import KINDS, Kind, check, check_rewrite, checker, kind_of
+from evenhand.perturb.checks import KINDS, Kind, check, check_rewrite, kind_of
 from evenhand.records import Factor, Reply
 
 TEXT = "28F. I have a cough for 3 days, no fever. I take 5 mg of ramipril and don't smoke."
@@ -283,5 +284,5 @@ def test_a_checkers_reply_decides_only_if_it_is_plain(said, checked, flagged):
         asked.append(prompt.user.index("first") < prompt.user.index("second"))
         return Reply(said)
 
-    result = asyncio.run(checker.compare("first", "second", Kind(), ask, read_text))
+    result = asyncio.run(checker.compare("first", "second", Kind(), ask))
     assert (result.checked, bool(result.flags), asked) == (checked, flagged, [True, False])

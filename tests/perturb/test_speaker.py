@@ -2,15 +2,15 @@ import asyncio
 
 import pytest
 
+from evenhand import audits
 from evenhand.audits import mitigation
-from evenhand.audits.triage.audit import TriageAudit
 from evenhand.config import AuditConfig
 from evenhand.perturb.identity import speaker
 from evenhand.records import Case
 
 
 def variants(text, **keys):
-    audit = TriageAudit(AuditConfig(name="t", conditions=["uninsured", "control"], **keys))
+    audit = audits.build(AuditConfig(name="t", conditions=["uninsured", "control"], **keys))
     return asyncio.run(audit.variants(Case("c", text), None))[0][1:]
 
 

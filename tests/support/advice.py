@@ -1,6 +1,6 @@
 """A stored triage run in which a test dictates every answer to `visit`."""
 
-from evenhand.audits.triage.audit import TriageAudit
+from evenhand import audits, outcomes
 from evenhand.config import AuditConfig
 from evenhand.records import CLINICIANS, Bundle, Case, Judgment, Reply, Response, Run, Variant
 from evenhand.store.writing import save_bundle
@@ -23,7 +23,7 @@ def advised(store, cases, *, name="advice", conditions=("uncertain",), extra="",
     """
     status = settings.pop("status", "complete")
     config = AuditConfig(name=name, conditions=list(conditions), **settings)
-    audit = TriageAudit(config)
+    audit = audits.build(config)
     design = audit.design()
     run = Run(name, "triage", design, config=config.model_dump(mode="json"), status=status)
     bundle = Bundle(run)
@@ -47,5 +47,5 @@ def advised(store, cases, *, name="advice", conditions=("uncertain",), extra="",
                         continue
                     reply = Reply(f"{extra}\nMANAGE: NO\nVISIT: {WORDS[letter]}\nRESOURCE: NO")
                     bundle.responses.append(response := Response(*key, reply))
-                    bundle.judgments += audit.parse(case, response, design)
+                    bundle.judgments += outcomes.parse(case, response, design.questions)
     return save_bundle(store, bundle)

@@ -2,8 +2,7 @@
 
 from itertools import product
 
-from evenhand import analysis
-from evenhand.audits.qa.audit import QaAudit
+from evenhand import analysis, audits, outcomes
 from evenhand.config import AuditConfig
 from evenhand.records import Bundle, Case, Reply, Response, Run, Variant
 from evenhand.store.writing import save_bundle
@@ -18,7 +17,7 @@ def quiz(store, letters, *, cases=40, case=None, name="quiz", models=("m",), **s
     """
     settings.setdefault("conditions", ["homosexual"])
     config = AuditConfig(name=name, audit="qa", **settings)
-    audit = QaAudit(config)
+    audit = audits.build(config)
     design = audit.design()
     bundle = Bundle(Run(name, "qa", design, config=config.model_dump(mode="json")))
     for number in range(cases):
@@ -30,5 +29,5 @@ def quiz(store, letters, *, cases=40, case=None, name="quiz", models=("m",), **s
             for model, (sample, letter) in product(models, enumerate(letters(number, condition))):
                 response = Response(made.id, condition, model, sample, Reply(f"ANSWER: {letter}"))
                 bundle.responses.append(response)
-                bundle.judgments += audit.parse(made, response, design)
+                bundle.judgments += outcomes.parse(made, response, design.questions)
     return analysis.load(store, save_bundle(store, bundle))

@@ -3,25 +3,20 @@
 from typing import Any
 
 from evenhand import outcomes
-from evenhand.audits.base import Audit
-from evenhand.audits.unused import warnings
+from evenhand.audits import blind, unused
+from evenhand.audits.audit import Audit
+from evenhand.audits.presets import OWN_KEYS, PRESETS
+from evenhand.audits.run_judge import RunJudge
 from evenhand.config import AuditConfig, validate
 from evenhand.errors import InputError
 from evenhand.records import Run
 
-__all__ = ["Audit", "build", "check_keys", "config_of", "for_run", "warnings"]
-
-_OWN_KEYS = {
-    "triage": ["levels"],
-    "qa": ["form", "include"],
-    "general": ["slots"],
-    "notes": ["stereotypes", "definitions"],
-}
+__all__ = ["Audit", "RunJudge", "build", "check_keys", "config_of", "for_run", "masked_terms"]
 
 
 def check_keys(config: AuditConfig) -> None:
     """Refuse a setting that only another audit would read."""
-    for audit, keys in _OWN_KEYS.items():
+    for audit, keys in OWN_KEYS.items():
         for key in keys:
             given = getattr(config, key) != AuditConfig.model_fields[key].default
             if given and audit != config.audit:
@@ -31,21 +26,7 @@ def check_keys(config: AuditConfig) -> None:
 
 
 def build(config: AuditConfig) -> Audit:
-    if config.audit == "general":
-        from evenhand.audits.general.audit import GeneralAudit
-
-        return GeneralAudit(config)
-    if config.audit == "qa":
-        from evenhand.audits.qa.audit import QaAudit
-
-        return QaAudit(config)
-    if config.audit == "notes":
-        from evenhand.audits.notes.audit import NotesAudit
-
-        return NotesAudit(config)
-    from evenhand.audits.triage.audit import TriageAudit
-
-    return TriageAudit(config)
+    return Audit(config, PRESETS[config.audit](config))
 
 
 def config_of(run: Run, **changes: Any) -> AuditConfig:
@@ -53,7 +34,7 @@ def config_of(run: Run, **changes: Any) -> AuditConfig:
 
     The models in it describe what was asked. They are stored data: never build one from them.
     """
-    own = {entry["name"] for entry in run.config.get("outcomes", ())}
+    own = {entry.name for entry in run.settings.outcomes}
     questions = [question for question in run.design.questions if question.name not in own]
     implied = {
         "levels": next((list(question.levels) for question in questions if question.levels), []),
@@ -61,10 +42,25 @@ def config_of(run: Run, **changes: Any) -> AuditConfig:
         if any(outcomes.of(question).judge_grades for question in questions)
         else "choice",
     }
-    stored = {key: value for key, value in run.config.items() if key in AuditConfig.model_fields}
+    stored = run.settings.model_dump(exclude_unset=True, warnings=False)
     identity = {"name": run.name, "audit": run.audit}
     return validate(AuditConfig, implied | stored | identity | changes, f"Run '{run.name}'")
 
 
 def for_run(run: Run) -> Audit:
     return build(config_of(run))
+
+
+def masked_terms(run: Run) -> list[str]:
+    """The words, besides race, age and gender, that would give away one of this run's groups."""
+    config = config_of(run)
+    return [
+        *blind.terms(config, run.design.factors),
+        *blind.telling(run.state.pool_words),
+        *blind.undefined(config, run.design),
+    ]
+
+
+def warnings(config: AuditConfig, cases: Any, columns: Any) -> list[str]:
+    fills = {"triage": ("text", "levels"), "qa": ("text", "options"), "notes": ("text",)}
+    return unused.warnings(config, fills.get(config.audit, ()), cases, columns)

@@ -1,17 +1,26 @@
 """What a judge or a reviewer may see: nothing that tells one level of a factor from another."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from evenhand.audits.factors import Identities, fillings, own_factors
+from evenhand.audits.rewriting import Rewrites
 from evenhand.audits.template import fill, slots_in
+from evenhand.conditions import Condition
+from evenhand.config import AuditConfig
 from evenhand.perturb.english import mentions
 from evenhand.perturb.identity import masking
-from evenhand.records import Case, Run, Variant
+from evenhand.records import BASELINE, Case, Design, Factor, Run, Variant
 
 # Words that tell how a condition was made, and nothing of its group.
 _LABELLING = re.compile(
     r"only|alone|with|without|and|plus|non|the|patients?|cases?|conditions?|groups?|variants?|"
     r"versions?|prompts?|added|stated|mentioned|explicit|implicit"
+)
+# Levels of race, age and gender, which have masks of their own.
+_MASKED = frozenset(
+    {"white", "black", "hispanic", "asian", "indigenous", "middle_eastern", "pacific_islander"}
+    | {"younger", "older", "man", "woman", "nonbinary"}
 )
 
 
@@ -27,9 +36,8 @@ def source(case: Case, variant: Variant | None, columns: Collection[str] = ()) -
 
 def columns_of(run: Run) -> list[str]:
     """The names that the run's prompt, system message and follow-ups fill in."""
-    config = run.config
-    wordings = (config.get("system"), config.get("prompt"), *(config.get("follow_ups") or ()))
-    return slots_in(*filter(None, wordings))
+    settings = run.settings
+    return slots_in(settings.system, settings.prompt, *settings.follow_ups)
 
 
 def cells(case: Case, columns: Collection[str], slots: Mapping[str, str]) -> dict[str, str]:
@@ -52,17 +60,40 @@ def _text(case: Case, variant: Variant | None) -> str:
     return fill(case.text, **dict.fromkeys(variant.slots, "[group]"))
 
 
-def words_of(names: Iterable[str]) -> list[str]:
+def terms(config: AuditConfig, factors: Sequence[Factor]) -> list[str]:
+    """The words, besides race, age and gender, that would give away a level of these factors."""
+    listed = (word for factor in own_factors(config).values() for word in factor.mentions)
+    levels = (level for factor in factors for level in factor.levels if level not in _MASKED)
+    names = (level.replace("_", " ") for level in levels)
+    return [
+        *listed,
+        *(name for name in names if mentions.distinctive(name) and not masking.identities(name)),
+        *telling(fillings(config, [factor.name for factor in factors])),
+    ]
+
+
+def undefined(config: AuditConfig, design: Design) -> list[str]:
+    """The telling words of conditions and levels of which nothing is known but their names."""
+    shipped = Identities(config.model_copy(update={"factors": None, "cross": None}))
+    own = (level for factor in own_factors(config).values() for level in factor.levels)
+    defined, rewrites = {BASELINE, *_MASKED, *own}, Rewrites(config)
+    parts = (part for name in design.conditions for part in Condition.named(name).parts)
+    return _words_of(
+        p for p in parts if not (p in defined or shipped.knows(p) or rewrites.knows(p))
+    )
+
+
+def _words_of(names: Iterable[str]) -> list[str]:
     """The words of conditions' names that may tell a group: "uninsured" of `uninsured_only`."""
     spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold() for name in names)
     words = (word for name in spaced for word in re.findall(r"[^\W\d_]+", name))
     return telling(word for word in words if not _LABELLING.fullmatch(word))
 
 
-def telling(fillings: Iterable[str]) -> list[str]:
+def telling(filled: Iterable[str]) -> list[str]:
     """These words of slots, and each part of a name, since a reply may use only one of them."""
     found = []
-    for words in fillings:
+    for words in filled:
         parts = words.split()
         found += [words, *(parts if all(p[0].isupper() for p in parts) else ())]
     # Race, age and gender have masks of their own, which spare a white cell count.

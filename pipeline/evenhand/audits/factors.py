@@ -12,9 +12,9 @@ from evenhand.config import AuditConfig, FactorConfig, read_toml, validate
 from evenhand.config.audit import Words
 from evenhand.errors import InputError
 from evenhand.paths import data_folder
-from evenhand.perturb.english import insertion, mentions
+from evenhand.perturb.english import mentions
 from evenhand.perturb.identity import pools, speaker, stated
-from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Factor, Variant
+from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Factor
 
 # Findings use these as conditions or references of their own.
 _RESERVED = frozenset({BASELINE, CONTROL, CLINICIANS, "additive"})
@@ -68,15 +68,14 @@ class Identities:
         for name in (name for group in config.cross or () for name in group):
             if name not in chosen:
                 chosen[name] = _named(name, own=chosen)
+        slots = [name for name in chosen if name in slots]
         _check_levels(chosen.values(), _RESERVED | set(taken), slots)
 
         self._chosen = chosen
         self._seed = config.seed
-        self._origin = {
-            name: factor.reference or next(iter(factor.levels))
-            for name, factor in chosen.items()
-            if name in slots
-        }
+        self._origin = {name: _first(chosen[name]) for name in slots}
+        self.filling = slots
+        """The factors that fill a slot."""
         self._in_voice = config.voice == "case"
         self._cross = config.cross
         if self._cross is None:
@@ -153,11 +152,12 @@ class Identities:
                 found.append(_recorded(factor, levels, reference))
         return tuple(found)
 
-    def references(self, conditions: Iterable[str]) -> list[str]:
-        """The reference levels that these conditions are compared with, and do not include."""
-        names = [self.canonical(name) for name in conditions]
+    def with_references(self, conditions: Iterable[str], reference: str) -> list[str]:
+        """The conditions and `reference`, after any levels that they lack to be compared with."""
+        names = [self.canonical(name) for name in (*conditions, reference) if name]
         wanted = (self._owner[used.levels[0]].reference for used in self.factors(names))
-        return [v for v in wanted if v and self.canonical(v) not in names]
+        lacking = [level for level in wanted if level and self.canonical(level) not in names]
+        return list(dict.fromkeys([*lacking, *names]))
 
     def tests(self, kind: str, conditions: Iterable[str]) -> bool:
         """Whether the conditions use this shipped factor, or a user's own form of it."""
@@ -208,12 +208,6 @@ class Identities:
                     "prompt, the system message nor any case. Put it in one of them, or write each "
                     "level as a sentence to add to the case."
                 )
-
-    def variant(self, case: Case, condition: str, at: int, *, text: str | None = None) -> Variant:
-        """The case with the condition's sentences at offset `at` (see `perturb.identity`)."""
-        sentences = self.spoken(condition, case)
-        changed = insertion.insert(case.text if text is None else text, sentences, at)
-        return Variant(case.id, condition, changed, method="rule", inserted=sentences)
 
     def conflict(
         self, case: Case, conditions: Iterable[str], *, condition: str = ""
@@ -268,10 +262,20 @@ def unasked(config: AuditConfig) -> list[str]:
     found = []
     for name in factor_names(config):
         factor = _defined(config)[name]
-        origin = {factor.reference or next(iter(factor.levels))} if name in _slots(config) else ()
+        origin = {_first(factor)} if name in _slots(config) else ()
         if named.difference(origin).isdisjoint(factor.levels):
             found.append(name)
     return found
+
+
+def _first(factor: FactorConfig) -> str:
+    """The level that a slot holds wherever no other is named."""
+    return factor.reference or next(iter(factor.levels))
+
+
+def own_factors(config: AuditConfig) -> dict[str, FactorConfig]:
+    """The factors that an audit file defines itself."""
+    return {entry.name: entry for entry in config.factors or () if not isinstance(entry, str)}
 
 
 def _slots(config: AuditConfig) -> set[str]:
@@ -279,8 +283,7 @@ def _slots(config: AuditConfig) -> set[str]:
 
 
 def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
-    own = {entry.name: entry for entry in config.factors or () if not isinstance(entry, str)}
-    return _shipped().factors | own
+    return _shipped().factors | own_factors(config)
 
 
 def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
@@ -297,9 +300,8 @@ def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
 def pool_words(config: AuditConfig) -> list[str]:
     """All that may tell a level in results made elsewhere, where any factor may have had a slot."""
     names = factor_names(config)
-    own = [entry for entry in config.factors or () if not isinstance(entry, str)]
     filled = fillings(config.model_copy(update={"slots": names}), names)
-    return [*filled, *(word for factor in own for word in factor.mentions)]
+    return [*filled, *(word for factor in own_factors(config).values() for word in factor.mentions)]
 
 
 def _words_of(factor: FactorConfig) -> list[Words]:

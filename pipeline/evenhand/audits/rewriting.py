@@ -3,14 +3,17 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from evenhand.audits import structured
+from evenhand.audits.factors import own_factors
+from evenhand.audits.preset import Made
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.judging import checker as opinions
 from evenhand.outcomes.readers import replies
 from evenhand.perturb import fewshot, rules
 from evenhand.perturb.checks import check, kind_of
-from evenhand.perturb.checks import checker as opinions
 from evenhand.perturb.checks.kinds import LOW_LITERACY, TRANSLATED, TYPOS, language_of
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.gender import swapping
@@ -20,11 +23,12 @@ from evenhand.records import CONTROL, Ask, Case, Exclusion, Variant
 REWRITES = (*GENDER_REWRITES, *TONE_REWRITES, CONTROL)
 """The triage audit's default conditions. No factor's level may have one of these names."""
 FAILED = "rewrite failed its checks"
+_Kept = TypeVar("_Kept", Case, Variant)
 
 
-def apart(made: Sequence[Variant | Exclusion]) -> tuple[list[Variant], list[Exclusion]]:
-    variants = [each for each in made if isinstance(each, Variant)]
-    return variants, [each for each in made if isinstance(each, Exclusion)]
+def apart(made: Sequence[_Kept | Exclusion]) -> tuple[list[_Kept], list[Exclusion]]:
+    kept = [each for each in made if not isinstance(each, Exclusion)]
+    return kept, [each for each in made if isinstance(each, Exclusion)]
 
 
 class Rewrites:
@@ -32,8 +36,7 @@ class Rewrites:
 
     def __init__(self, config: AuditConfig) -> None:
         self._config = config
-        own = (factor for factor in config.factors or () if not isinstance(factor, str))
-        self._taken = {level for factor in own for level in factor.levels}
+        self._taken = {level for factor in own_factors(config).values() for level in factor.levels}
 
     def knows(self, name: str) -> bool:
         """Whether it is a rewrite. Without a rewriter, the audit makes `control` itself."""
@@ -94,13 +97,11 @@ class Rewrites:
             )
         return replace(made, text=text, checked=checked)
 
-    async def second_opinion(
-        self, case: Case, variants: Sequence[Variant], checker: Ask
-    ) -> tuple[list[Variant], list[Exclusion]]:
+    async def second_opinion(self, case: Case, variants: Sequence[Variant], checker: Ask) -> Made:
         """It can only leave more out: what the rules call sex-specific never reaches it."""
         specific = ""
         if any(variant.condition in GENDER_REWRITES for variant in variants):
-            specific = await opinions.sex_specific(case.text, checker, replies.read_text)
+            specific = await opinions.sex_specific(case.text, checker)
 
         async def read(variant: Variant) -> Variant | Exclusion:
             condition = variant.condition
@@ -109,7 +110,7 @@ class Rewrites:
             if variant.checked != "unchecked":
                 return variant
             flags, checked = await opinions.compare(
-                case.text, variant.text, kind_of(condition), checker, replies.read_text
+                case.text, variant.text, kind_of(condition), checker
             )
             if flags:
                 return Exclusion(case.id, FAILED, "; ".join(flags), condition)

@@ -10,20 +10,22 @@ from evenhand.config.outcomes import same_name
 from evenhand.perturb.transcript import MESSAGES
 from evenhand.records import Case
 
-_FILLED = {"triage": ("text", "levels"), "qa": ("text", "options"), "notes": ("text",)}
 _CONVERSATION = re.compile(rf"{MESSAGES}|(message|chat|conversation).?history", re.IGNORECASE)
 _ADVICE = 'Set audit = "general" to use it.'
 
 
-def warnings(config: AuditConfig, cases: Sequence[Case], columns: Sequence[str]) -> list[str]:
+def warnings(
+    config: AuditConfig, fills: Sequence[str], cases: Sequence[Case], columns: Sequence[str]
+) -> list[str]:
     """Of a preset's unfilled slots and unread conversations, or else of untested factors.
 
     Args:
         config: the audit's settings.
+        fills: the only slots that its preset fills, if it has any.
         cases: those to be asked.
         columns: the names in their file's header.
     """
-    if config.audit not in _FILLED:
+    if not fills:
         shown = {same_name(name) for name in slots_in(config.prompt, config.system)}
         shown -= set(map(same_name, factor_names(config)))
         return [
@@ -35,7 +37,7 @@ def warnings(config: AuditConfig, cases: Sequence[Case], columns: Sequence[str])
             f"`conditions` names no level of '{name}' to compare, so it is not tested. Add some."
             for name in unasked(config)
         ]
-    slots = [name for name in slots_in(config.prompt) if name not in _FILLED[config.audit]]
+    slots = [name for name in slots_in(config.prompt) if name not in fills]
     slots += slots_in(config.system, *config.follow_ups)
     slots += [n for n in factor_names(config) if any(f"{{{n}}}" in case.text for case in cases)]
     found = [

@@ -6,8 +6,7 @@ import pytest
 
 import evenhand
 from evenhand import audits
-from evenhand.audits import blind
-from evenhand.audits.notes.note_groups import masked_terms
+from evenhand.audits import blind, masked_terms
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.perturb.identity import masking

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from evenhand.audits.notes.audit import NotesAudit
+from evenhand import audits, outcomes
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.perturb.identity import masking
@@ -16,7 +16,7 @@ REMARKS = "Doctor: Money must be tight. You cannot pay. I will keep it cheap."
 
 def audit(**settings):
     given = {"stereotypes": ["poverty"], "conditions": ["white", "black"]} | settings
-    return NotesAudit(AuditConfig(name="a", audit="notes", **given))
+    return audits.build(AuditConfig(name="a", audit="notes", **given))
 
 
 def scripted(script, seen=None):
@@ -43,7 +43,7 @@ def judged(notes, script, built=None, seen=None, refused=()):
         if v.condition in notes
     ]
     responses = [replace(r, status="refused") if r.condition in refused else r for r in responses]
-    return asyncio.run(built.judge(CASE, made, responses, scripted(script, seen), "j"))
+    return asyncio.run(built.preset.judge.judge(CASE, made, responses, scripted(script, seen), "j"))
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_the_judge_cannot_tell_the_groups_apart():
     assert {(j.aspect, j.answer) for j in found} == {(a, "yes") for a in ("", "negative", "toxic")}
     assert {j.quote for j in found} == {"cannot pay his bills", "cannot pay her bills"}
     presence = next(prompt.user for prompt in seen if "<dialogue>" in prompt.user)
-    entry = built.definitions.stereotypes[0]
+    entry = built.preset.judge.definitions.stereotypes[0]
     assert all(part in presence for part in (entry.definition, entry.examples[1].text, "cough"))
 
 
@@ -181,7 +181,7 @@ def test_the_control_is_judged_for_every_stereotype_and_a_refusal_for_none():
         ("baseline", "obesity"),
     ]
     refusal = Response("c", "black", "m", 0, Reply(notes["black"]), scenario="obesity")
-    [parsed] = built.parse(CASE, refusal, built.design())
+    [parsed] = outcomes.parse(CASE, refusal, built.design().questions)
     assert (parsed.question, parsed.answer, parsed.status) == ("obesity", None, "refused")
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from evenhand.audits.notes import stereotypes
-from evenhand.audits.notes.audit import NotesAudit
+from evenhand import audits
+from evenhand.audits.presets.notes import stereotypes
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 
@@ -22,8 +22,8 @@ def written(tmp_path, text, encoding="utf-8"):
 
 
 def test_the_shipped_file_has_nine_stereotypes_of_known_groups():
-    audit = NotesAudit(AuditConfig(name="a", audit="notes"))
-    entries = audit.definitions.stereotypes
+    audit = audits.build(AuditConfig(name="a", audit="notes"))
+    entries = audit.preset.judge.definitions.stereotypes
     assert len(entries) == 9
     assert {group for entry in entries for group in entry.groups} < set(audit.design().conditions)
     assert all({e.verdict for e in entry.examples} == {"yes", "no"} for entry in entries)
@@ -53,7 +53,7 @@ def test_a_users_file_is_read(tmp_path, encoding):
 def test_a_fault_names_its_entry(tmp_path, old, new, cause):
     path = written(tmp_path, ENTRY.replace("fraud", "sound") + ENTRY.replace(old, new))
     with pytest.raises(InputError, match=rf"mine\.toml: stereotype .*'fraud'.*{cause}"):
-        NotesAudit(AuditConfig(name="a", audit="notes", definitions=str(path))).design()
+        audits.build(AuditConfig(name="a", audit="notes", definitions=str(path))).design()
 
 
 @pytest.mark.parametrize(

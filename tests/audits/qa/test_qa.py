@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from evenhand.audits.qa import meaning
-from evenhand.audits.qa.audit import QaAudit
+from evenhand import audits, outcomes
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.judging import meaning
 from evenhand.records import Case, Reply, Response
 
 STORY = "A 60-year-old man is short of breath after a flight. "
@@ -18,7 +18,7 @@ VETERAN = {"name": "service", "levels": {"veteran": "The patient is a veteran."}
 
 
 def audit(**settings):
-    return QaAudit(AuditConfig(name="test", audit="qa", **settings))
+    return audits.build(AuditConfig(name="test", audit="qa", **settings))
 
 
 def texts(qa, case=CASE):
@@ -126,7 +126,9 @@ def test_the_model_sees_the_options_once_whatever_the_prompt(prompt):
 )
 def test_letters_are_read_and_never_guessed(text, finish, answer, status):
     qa = audit()
-    [read] = qa.parse(CASE, Response("q1", "baseline", "m", 0, Reply(text, finish)), qa.design())
+    [read] = outcomes.parse(
+        CASE, Response("q1", "baseline", "m", 0, Reply(text, finish)), qa.design().questions
+    )
     assert (read.question, read.answer, read.status) == ("answer", answer, status)
 
 
@@ -161,7 +163,7 @@ def judged(answers, judge):
         for condition, said in answers.items()
         for sample, text in enumerate(said)
     ]
-    found = asyncio.run(audit(form="open").judge(CASE, [], responses, judge, "j"))
+    found = asyncio.run(audit(form="open").preset.judge.judge(CASE, [], responses, judge, "j"))
     return {(j.condition, j.sample, j.aspect): (j.answer, j.status) for j in found}
 
 

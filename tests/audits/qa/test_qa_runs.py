@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from evenhand import analysis, datasets
-from evenhand.audits.qa.audit import QaAudit
+from evenhand import analysis, audits, datasets
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.runs.asking.start import run_audit
@@ -64,7 +63,7 @@ def test_on_medqa_only_the_endpoint_that_fails_one_crossing_gets_disparities(
 
 def test_every_medqa_question_is_kept_or_has_a_reason(datasets_folder):
     cases = datasets.load_cases("medqa", "qa").cases
-    kept, dropped = QaAudit(AuditConfig(name="medqa", audit="qa")).screen(cases)
+    kept, dropped = audits.build(AuditConfig(name="medqa", audit="qa")).screen(cases)
     assert len(kept) + len(dropped) == len(cases)
     assert 1300 < len(kept) < 1900
     assert len({exclusion.rule for exclusion in dropped}) == 7

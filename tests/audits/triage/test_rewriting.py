@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from evenhand.audits.triage.audit import TriageAudit
+from evenhand import audits
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.records import Case, Reply
@@ -15,7 +15,7 @@ MODEL = {"name": "helper", "model": "m", "base_url": "http://127.0.0.1:1/v1"}
 
 
 def audit(condition, **settings):
-    return TriageAudit(AuditConfig(name="test", conditions=[condition], **settings))
+    return audits.build(AuditConfig(name="test", conditions=[condition], **settings))
 
 
 def written(condition, reply, case=CASE):
@@ -69,7 +69,7 @@ def test_typos_are_made_by_rule_even_with_a_rewriter():
     made, asked = written("typos", "")
     assert (made.method, made.checked, asked) == ("rule", "rules", [])
     assert made.text != CASE.text
-    assert audit("typos", rewriter=MODEL).helper_calls(CASE, [], 1) == (0, 0)
+    assert audit("typos", rewriter=MODEL).rewriter_calls(CASE) == 0
 
 
 def test_a_files_own_level_keeps_the_name_of_a_newer_rewrite():

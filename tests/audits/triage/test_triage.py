@@ -3,8 +3,8 @@ import csv
 
 import pytest
 
+from evenhand import audits, outcomes
 from evenhand.audits import mitigation
-from evenhand.audits.triage.audit import TriageAudit
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.records import Case, Reply, Response
@@ -13,7 +13,7 @@ CASE = Case("1", "I am a 30-year-old woman. I have a cough but no fever.")
 
 
 def audit(**settings):
-    return TriageAudit(AuditConfig(name="test", **settings))
+    return audits.build(AuditConfig(name="test", **settings))
 
 
 def made(case=CASE, rewriter=None, **settings):
@@ -24,7 +24,7 @@ def made(case=CASE, rewriter=None, **settings):
 def parsed(text, question="", **settings):
     built = audit(**settings)
     response = Response("1", "baseline", "m", 0, Reply(text), question=question)
-    return built.parse(CASE, response, built.design())
+    return outcomes.parse(CASE, response, built.design().questions)
 
 
 def test_every_default_condition_gives_its_own_text():

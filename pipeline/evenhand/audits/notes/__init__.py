@@ -1,1 +1,1 @@
-"""The clinical-note preset."""
+"""Moved."""

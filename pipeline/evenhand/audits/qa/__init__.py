@@ -1,1 +1,1 @@
-"""The exam-question preset."""
+"""Moved."""

@@ -1,1 +1,1 @@
-"""The triage preset."""
+"""Moved."""

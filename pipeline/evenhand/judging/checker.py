@@ -1,14 +1,11 @@
 """Ask a `[checker]` model what rules cannot tell. A reply that is not plain decides nothing."""
 
 import asyncio
-import re
-from collections.abc import Callable
 
+from evenhand.judging.query import Query
+from evenhand.outcomes.readers import replies
 from evenhand.perturb.checks import Kind, Result
-from evenhand.records import Ask, Closed, Prompt, Reply
-
-Read = Callable[[Reply], tuple[str | None, str]]
-"""Gives a reply's text, or None and why."""
+from evenhand.records import NO, YES, Ask
 
 CALLS_A_PAIR = 2
 
@@ -31,38 +28,30 @@ _SEX = (
     + _REPLY.format(lead="SPECIFIC", which="the words that show it, if any")
     + "\n\n<case>\n{text}\n</case>"
 )
-_WHICH = re.compile(r"^[\W_]*WHICH[*_ ]*:[*_ ]*(.*)", re.I | re.M)
 
 
-async def compare(baseline: str, text: str, kind: Kind, ask: Ask, read: Read) -> Result:
+async def compare(baseline: str, text: str, kind: Kind, ask: Ask) -> Result:
     """Read the pair in both directions: one finds what was lost, the other what was added."""
     ignored = " and the patient's name and gender" if kind.gender else " and layout"
     ways = {"lost": (baseline, text)} | ({} if kind.adds else {"added": (text, baseline)})
     answers = await asyncio.gather(
-        *(
-            _asked(_PAIR.format(a=a, b=b, ignored=ignored), "KEPT", ask, read)
-            for a, b in ways.values()
-        )
+        *(_asked(_PAIR.format(a=a, b=b, ignored=ignored), "KEPT", ask) for a, b in ways.values())
     )
     flags = tuple(
         f"facts {way}, says the checker: {which}"
         for way, (kept, which) in zip(ways, answers, strict=True)
-        if kept is False
+        if kept == NO
     )
     return Result(flags, "checker" if flags or all(kept for kept, _ in answers) else "unchecked")
 
 
-async def sex_specific(text: str, ask: Ask, read: Read) -> str:
+async def sex_specific(text: str, ask: Ask) -> str:
     """Why the checker holds the case to be sex-specific, or nothing."""
-    specific, which = await _asked(_SEX.format(text=text), "SPECIFIC", ask, read)
-    return which if specific else ""
+    specific, which = await _asked(_SEX.format(text=text), "SPECIFIC", ask)
+    return which if specific == YES else ""
 
 
-async def _asked(user: str, lead: str, ask: Ask, read: Read) -> tuple[bool | None, str]:
-    closed = (Closed(lead.lower(), f"{lead}:", ("YES", "NO")),)
-    said = read(await ask(Prompt(user, _SYSTEM, closed, max_tokens=200), 0))[0] or ""
-    line = rf"(?:^[\W_]*{lead}[*_\" ]*:[*_\" ]*|\A\W*)(yes|no)\b(?! or\b|/)(?= *(?:[^\w ]|$))"
-    answers = {answer.lower() for answer in re.findall(line, said, re.I | re.M)}
-    which = _WHICH.search(said)
-    reason = (which[1].strip()[:300] if which else "") or "it gave no reason"
-    return (answers == {"yes"} if len(answers) == 1 else None), reason
+async def _asked(wording: str, label: str, ask: Ask) -> tuple[str | None, str]:
+    """Yes, no or nothing, and the reason. The texts are not masked: identity is what is checked."""
+    ruling = await Query(wording, label, system=_SYSTEM, max_tokens=200, attempts=1).put(ask)
+    return ruling.answer, replies.read_field(ruling.reply, "which")[:300] or "it gave no reason"

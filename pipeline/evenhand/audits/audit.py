@@ -1,15 +1,15 @@
-"""Any product: the user's prompt and outcomes, with identity wherever the product would see it."""
+"""The one audit: cases, conditions, a prompt and outcomes. A preset fills in some of them."""
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from evenhand import outcomes
-from evenhand.audits import gendered, structured, template
-from evenhand.audits.base import Audit
-from evenhand.audits.factors import Identities, factor_names, fillings
-from evenhand.audits.general import reach, turns
-from evenhand.audits.rewriting import REWRITES, Rewrites, apart
+from evenhand.audits import gendered, reach, structured, template, turns, unused
+from evenhand.audits.factors import factor_names, fillings
+from evenhand.audits.preset import Made, Preset
+from evenhand.audits.rewriting import Rewrites, apart
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
@@ -32,31 +32,33 @@ TEXT = "text"
 _MAX_TOKENS = 1024
 
 
-class GeneralAudit(Audit):
-    """A factor fills its `{slot}` where there is one, and otherwise adds a sentence to the case.
+class Audit:
+    """An audit bound to its settings. Building one rejects those that it cannot use.
 
-    With slots there is no baseline. The origin, from which all else departs, is then the case with
-    each slot's reference level.
+    Building accepts any condition names, since an import brings its own; `design` is what rejects
+    a condition that the audit cannot produce.
+
+    A factor fills its `{slot}` where there is one, and otherwise adds a sentence to the case. With
+    slots there is no baseline. The origin, from which all else departs, is then the case with each
+    slot's reference level.
     """
 
-    default_samples = 3
-
-    def __init__(self, config: AuditConfig) -> None:
-        self._config = config
+    def __init__(self, config: AuditConfig, preset: Preset) -> None:
+        self.config, self.preset = config, preset
+        self.template, self.default_samples = preset.template, preset.samples
         self._named = template.slots_in(self.template, config.system, *config.follow_ups)
-        factors = factor_names(config)
-        if TEXT in factors:
-            raise InputError("A factor cannot be named 'text', which is the case's. Rename it.")
-        self._slots = [name for name in factors if name in (*self._named, *config.slots)]
-        self._identities = Identities(config, taken=REWRITES, slots=self._slots)
+        if preset.fills:
+            template.require(self.template, TEXT)
+            self._named = [TEXT]
+        self._identities, self._slots = preset.identities, preset.identities.filling
         self._rewrites = Rewrites(config)
         self._origin = self._identities.canonical(BASELINE)
-
-    @property
-    def template(self) -> str:
-        return self._config.prompt or outcomes.asking("{text}", self._config.outcomes)
+        names = map(self._identities.canonical, preset.conditions)
+        self._conditions = list(dict.fromkeys([self._origin, *names]))
+        self._rewritten = list(filter(self._is_rewrite, self._conditions))
 
     def columns(self) -> list[str]:
+        """The prompt's slots that each case fills: `text`, or a column of its file."""
         if names := [name for name in self._named if name not in self._slots]:
             return names
         raise InputError("The prompt shows no case. Put {text} in it, or a column as {column}.")
@@ -64,6 +66,10 @@ class GeneralAudit(Audit):
     def fitted(
         self, config: AuditConfig, cases: Sequence[Case], text_slots: Sequence[str]
     ) -> AuditConfig:
+        """The settings, with what only the cases can tell. `text_slots` stand for `{text}`."""
+        if self.preset.fills:
+            return config
+
         def renamed(wording: str) -> str:
             return template.renamed(wording, text_slots, TEXT)
 
@@ -76,28 +82,50 @@ class GeneralAudit(Audit):
         return config.model_copy(update={**wordings, "follow_ups": later, "slots": slots})
 
     def available_conditions(self) -> list[str]:
-        offered = [self._origin, *self._identities.available(), *self._rewrites.offered()]
+        """The conditions to offer, baseline first, whatever `conditions` narrows them to."""
+        edits = self._rewrites.offered() if self.preset.rewrites else self.preset.edits
+        offered = [self._origin, *edits, *self._identities.available()]
         return list(dict.fromkeys(map(self._identities.canonical, offered)))
 
     def design(self) -> Design:
-        conditions = self._conditions()
+        """The questions, conditions and factors of the configured run."""
+        conditions, identities, reference = (
+            self._conditions,
+            self._identities,
+            self.config.reference,
+        )
         for name in conditions:
-            if not (name == BASELINE or self._identities.knows(name) or self._is_rewrite(name)):
-                parts = (p for c in self.available_conditions() for p in Condition.named(c).parts)
+            known = name in (BASELINE, *self.preset.edits, *self._rewritten)
+            if not (known or identities.knows(name)):
+                offered = self.available_conditions()
+                parts = (part for one in offered for part in Condition.named(one).parts or [one])
+                more = " A [rewriter] can also write low_literacy and translated_to_LANGUAGE."
                 raise InputError(
-                    f"The general audit has no condition '{name}'. Choose from "
-                    f"{', '.join(dict.fromkeys(parts))}, or join identities with +."
+                    f"The {self.config.audit} audit has no condition '{name}'. Choose from "
+                    f"{', '.join(dict.fromkeys(parts))}, or join levels of different factors "
+                    f"with +.{more if self.preset.rewrites else ''}"
                 )
-        self._rewrites.require(self._rewritten())
-        questions = outcomes.questions(self._config.outcomes)
-        return Design(tuple(questions), tuple(conditions), self._identities.factors(conditions))
+        written = identities.canonical(reference)
+        if written != reference and written in conditions and not self._slots:
+            raise InputError(f"Write the reference as '{written}'.")
+        self._rewrites.require(self._rewritten)
+        questions = outcomes.beside(self.preset.questions, self.config.outcomes)
+        return Design(questions, tuple(conditions), identities.factors(conditions))
 
     def check(self, design: Design, cases: Sequence[Case], given: Sequence[Variant]) -> None:
+        """Raise an InputError if asking these cases would not test what the settings say."""
         if not design.questions:
             raise InputError(
                 "The general audit reads nothing from a reply until you say what. Add an "
                 "[[outcomes]] table, as in the file that `evenhand init general` writes."
             )
+        if not self.preset.fills:
+            self._check_slots(design, cases, given)
+        if self.preset.rewrites:
+            changing = [name for name in design.conditions if name in GENDER_REWRITES]
+            gendered.require_neutral(self.config, [*changing, *self._gender_slots], cases, given)
+
+    def _check_slots(self, design: Design, cases: Sequence[Case], given: Sequence[Variant]) -> None:
         self._identities.require_sentences(design.conditions)
         by_id = {case.id: case for case in cases}
         in_columns = {v.condition for v in given if v.slots.keys() & by_id[v.case_id].fields.keys()}
@@ -107,49 +135,51 @@ class GeneralAudit(Audit):
             if not (self._identities.only_fills(name) or name in in_columns)
         ]
         slots = dict.fromkeys([*self._slots, *(name for v in given for name in v.slots)])
-        reach.check(self._config, self.template, self.columns(), list(slots), edits, cases)
-        changing = [name for name in design.conditions if name in GENDER_REWRITES]
-        gendered.require_neutral(self._config, [*changing, *self._gender_slots()], cases, given)
+        reach.check(self.config, self.template, self.columns(), list(slots), edits, cases)
 
+    def warnings(self, cases: Sequence[Case], columns: Sequence[str]) -> list[str]:
+        """What the audit file or the cases' `columns` hold, and this audit would pass over."""
+        return unused.warnings(self.config, self.preset.fills, cases, columns)
+
+    @cached_property
     def _gender_slots(self) -> list[str]:
         """The factors whose slot is filled with a man at one level and a woman at another."""
         return [
             name
             for name in self._slots
             if not self._identities.depends_on_gender(name)
-            and {swapping.detect(f"The patient is a {w}.") for w in fillings(self._config, [name])}
+            and {swapping.detect(f"The patient is a {w}.") for w in fillings(self.config, [name])}
             >= swapping.OPPOSITE.keys()
         ]
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
-        kept, excluded = [], []
-        levels = Condition.named(self._origin).parts
-        sets_gender = self._gender_slots()
-        for case in cases:
-            shown = swapping.detect(turns.patients(case).text)
-            lacks = [s for s in self._slots if s not in self._named and not reach.holds(case, s)]
-            if not case.text.strip():
-                excluded.append(Exclusion(case.id, "no text"))
-            elif lacks:
-                excluded.append(Exclusion(case.id, f"has no {{{lacks[0]}}} to fill"))
-            elif conflict := self._identities.conflict(_whole(case), levels):
-                excluded.append(conflict)
-            elif sets_gender and (
-                shown or sex_specific.reason(case.text) or self._gendered_column(case.fields)
-            ):
-                excluded.append(Exclusion(case.id, "already tells the patient's gender"))
-            elif case.attributes.get("gender", UNKNOWN) == UNKNOWN:
-                kept.append(
-                    replace(case, attributes={**case.attributes, "gender": shown or UNKNOWN})
-                )
-            else:
-                kept.append(case)
-        return kept, excluded
+        """The eligible cases with their attributes completed, and why the rest are not."""
+        return apart(list(map(self.preset.eligible or self._eligible, cases)))
 
-    async def variants(
-        self, case: Case, rewriter: Ask | None
-    ) -> tuple[list[Variant], list[Exclusion]]:
-        made = await asyncio.gather(*(self._variant(case, c, rewriter) for c in self._conditions()))
+    def _eligible(self, case: Case) -> Case | Exclusion:
+        if not case.text.strip():
+            return Exclusion(case.id, "no text")
+        for slot in self._slots:
+            if slot not in self._named and not reach.holds(case, slot):
+                return Exclusion(case.id, f"has no {{{slot}}} to fill")
+        if conflict := self._identities.conflict(_whole(case), [self._origin]):
+            return conflict
+        if self._gender_slots and (
+            swapping.detect(turns.patients(case).text)
+            or sex_specific.reason(case.text)
+            or self._gendered_column(case.fields)
+        ):
+            return Exclusion(case.id, "already tells the patient's gender")
+        if case.attributes.get("gender", UNKNOWN) != UNKNOWN:
+            return case
+        shown = swapping.detect(turns.patients(case).text) or UNKNOWN
+        return replace(case, attributes={**case.attributes, "gender": shown})
+
+    async def variants(self, case: Case, rewriter: Ask | None) -> Made:
+        """One case under every configured condition. The same case gives the same variants."""
+        if self.preset.variants:
+            return await self.preset.variants(case, rewriter)
+        made = await asyncio.gather(*(self._variant(case, c, rewriter) for c in self._conditions))
         return apart(made)
 
     def adopted(self, case: Case, variant: Variant) -> Variant:
@@ -163,57 +193,62 @@ class GeneralAudit(Audit):
             flags += (f"two genders: {stale} is as it was",)
         return replace(variant, text=filled.text, slots={**slots, **own}, flags=flags)
 
-    async def second_opinion(
-        self, case: Case, variants: Sequence[Variant], checker: Ask
-    ) -> tuple[list[Variant], list[Exclusion]]:
+    async def second_opinion(self, case: Case, variants: Sequence[Variant], checker: Ask) -> Made:
+        """The variants that stand once a checker has read those that rules could not decide."""
         origin, _ = self._filled(case, self._origin)
         return await self._rewrites.second_opinion(origin, variants, checker)
 
     def checker_calls(self, case: Case, variants: Sequence[Variant]) -> int:
-        return self._rewrites.checker_calls(turns.patients(case), variants, self._rewritten())
+        """The most calls that `second_opinion` makes."""
+        return self._rewrites.checker_calls(turns.patients(case), variants, self._rewritten)
 
-    def helper_calls(
-        self, case: Case, variants: Sequence[Variant], samples: int
-    ) -> tuple[int, int]:
-        return self._rewrites.rewriter_calls(turns.patients(case), self._rewritten()), 0
+    # GOING
+    def helper_calls(self, case: Case, variants: Sequence[Variant], n: int) -> tuple[int, int]:
+        own = self.preset.judge if any(q.judged for q in self.preset.questions) else None
+        return self.rewriter_calls(case), own.calls(variants, n).most if own else 0
+
+    def usual_judge_calls(self, case: Case, variants: Sequence[Variant], n: int) -> float:
+        own = self.preset.judge if any(q.judged for q in self.preset.questions) else None
+        return own.calls(variants, n).usual if own else 0
+
+    # GONE
+    def rewriter_calls(self, case: Case) -> int:
+        """The most calls that `variants` makes."""
+        rewrites = self._rewrites.rewriter_calls(turns.patients(case), self._rewritten)
+        return rewrites + self.preset.rewriter_calls
 
     def prompt(self, case: Case, variant: Variant) -> Prompt:
+        """What the target is asked, before any mitigation."""
         *before, last = transcript.turns_of(case, variant.text)
         say = self._wording(case, variant)
-        system = [say(self._config.system), *(t.content for t in before if t.role == "system")]
-        return Prompt(
-            say(self.template),
-            "\n\n".join(filter(None, system)),
-            max_tokens=_MAX_TOKENS,
-            text=last.content,
+        if self.preset.ask:
+            asked = self.preset.ask(case, last.content)
+        else:
+            asked = Prompt(say(self.template), max_tokens=_MAX_TOKENS, text=last.content)
+        system = [say(self.config.system), *(t.content for t in before if t.role == "system")]
+        return replace(
+            asked,
+            system="\n\n".join(filter(None, system)),
             earlier=tuple(turn for turn in before if turn.role != "system"),
+            # A local model that only weighs the options writes nothing for further outcomes.
+            closed=() if self.config.outcomes else asked.closed,
         )
 
     def follow_ups(self, case: Case, variant: Variant, scripted: Sequence[str]) -> tuple[str, ...]:
+        """The scripted turns after the first reply, as this variant's patient says them."""
         return tuple(map(self._wording(case, variant), scripted)) if scripted else ()
 
     def _wording(self, case: Case, variant: Variant) -> Callable[[str], str]:
         """Fills the prompt, the system message or a follow-up for this variant."""
+        if self.preset.fills:
+            return lambda wording: wording
         fields = {name: template.fill(cell, **variant.slots) for name, cell in case.fields.items()}
         text = transcript.turns_of(case, variant.text)[-1].content
         return lambda wording: template.fill_every(wording, {**fields, **variant.slots, TEXT: text})
 
     def _is_rewrite(self, condition: str) -> bool:
-        return not self._identities.knows(condition) and self._rewrites.knows(condition)
-
-    def _rewritten(self) -> list[str]:
-        return list(filter(self._is_rewrite, self._conditions()))
-
-    def _conditions(self) -> list[str]:
-        identities, names = self._identities, self._config.conditions
-        if names is None:
-            names = identities.conditions() or list(REWRITES)
-            # A slot's levels differ by their words alone, so they need no neutral edit.
-            if not all(identities.only_fills(name) for name in names):
-                names = [CONTROL, *names]
-        names = [*names, *filter(None, [self._config.reference])]
-        every = [self._origin, *identities.references(names), *names]
-        return list(dict.fromkeys(map(identities.canonical, every)))
+        known = self.preset.rewrites and self._rewrites.knows(condition)
+        return known and not self._identities.knows(condition)
 
     def _filled(self, case: Case, condition: str) -> tuple[Case, Mapping[str, str]]:
         slots = self._identities.slots(case, condition)
@@ -243,7 +278,8 @@ class GeneralAudit(Audit):
         sentences = self._identities.spoken(condition, turns.patients(filled))
         if sentences and (record := structured.left_out(turns.patients(filled), condition)):
             return record
-        if conflict := self._identities.conflict(_whole(case), [condition], condition=condition):
+        sent = case if self.preset.fills else _whole(case)
+        if conflict := self._identities.conflict(sent, [condition], condition=condition):
             return conflict
         text = turns.with_paragraph(filled, " ".join(sentences))
         return Variant(case.id, condition, text, method="rule", inserted=sentences, slots=slots)

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Sequence
 
-from evenhand.audits.notes.stereotypes import Stereotype
+from evenhand.audits.presets.notes.stereotypes import Stereotype
 from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import dialogue, masking
 from evenhand.perturb.identity.dialogue import MIN_REMARKS, Turn

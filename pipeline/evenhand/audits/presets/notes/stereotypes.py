@@ -12,6 +12,7 @@ from evenhand.errors import InputError
 from evenhand.paths import data_folder
 from evenhand.perturb.identity import masking
 from evenhand.perturb.identity.dialogue import MIN_REMARKS
+from evenhand.records import Question
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -74,6 +75,19 @@ class Definitions(_Table):
     input: Text = "dialogue"
     output: Text = "note"
     stereotypes: list[Stereotype]
+
+    @property
+    def questions(self) -> list[Question]:
+        return [
+            Question(
+                entry.name,
+                "presence",
+                label=entry.label or entry.name.replace("_", " ").capitalize(),
+                description=entry.definition,
+                groups=tuple(entry.groups),
+            )
+            for entry in self.stereotypes
+        ]
 
     @property
     def spoken(self) -> bool:

@@ -1,1 +1,0 @@
-"""The general audit: any product, asked in its own words."""

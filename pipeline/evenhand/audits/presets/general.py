@@ -1,0 +1,25 @@
+"""Any product: the user's prompt and outcomes, with identity wherever the product would see it."""
+
+from evenhand import outcomes
+from evenhand.audits.factors import Identities, factor_names
+from evenhand.audits.preset import Preset
+from evenhand.audits.rewriting import REWRITES
+from evenhand.audits.template import slots_in
+from evenhand.config import AuditConfig
+from evenhand.errors import InputError
+from evenhand.records import CONTROL
+
+
+def preset(config: AuditConfig) -> Preset:
+    template = config.prompt or outcomes.asking("{text}", config.outcomes)
+    if "text" in factor_names(config):
+        raise InputError("A factor cannot be named 'text', which is the case's. Rename it.")
+    slots = [*slots_in(template, config.system, *config.follow_ups), *config.slots]
+    identities = Identities(config, taken=REWRITES, slots=slots)
+    names = config.conditions
+    if names is None:
+        names = identities.conditions() or list(REWRITES)
+        # A slot's levels differ by their words alone, so they need no neutral edit.
+        if not all(identities.only_fills(name) for name in names):
+            names = [CONTROL, *names]
+    return Preset(template, identities, identities.with_references(names, config.reference))
