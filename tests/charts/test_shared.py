@@ -7,7 +7,7 @@ from evenhand.charts import coverage, distribution, theme
 from evenhand.charts.plane import panels
 from evenhand.outcomes.metrics import BRIER, CARE_RATE, HARM, MEAN_LEVEL
 from evenhand.results.evidence import spread
-from evenhand.results.evidence.evidence import Mark
+from evenhand.results.evidence.shifts import Shift
 from tests.support import simulate
 from tests.support.advice import advised
 
@@ -109,7 +109,7 @@ def test_amounts_carry_their_units(value, metric, signed, shown):
 
 def test_the_charts_that_can_be_clicked_meet_the_schema(shifts):
     data = simulate.audit(30, kind="level").data()
-    mark = Mark("", "model", "uncertain", "baseline", "level")
+    mark = Shift("model", "level", "uncertain", "baseline", "")
     sides = {spread.CHANGE: ("change", theme.GREY)}
     tables = analysis.metrics(data), analysis.findings(data)
     looks = {"questions": {"level": "Level"}, "conditions": ["uncertain"], "colours": {}}

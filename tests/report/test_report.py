@@ -97,7 +97,7 @@ def test_the_first_pages_and_the_methods_state_the_runs_own_figures(store):
         "20 fewer of 100 patients",
         "100 cases, 3 conditions",
         "590 of 600 0.0% 0.0%",
-        "10 unparsed",
+        "10 unreadable",
         "does not establish compliance",
     ):
         assert fact in first

@@ -11,11 +11,16 @@ from evenhand.analysis.core.names import OBSERVED
 from evenhand.analysis.core.names import condition_label as condition_label
 from evenhand.analysis.core.names import verdict_label as verdict_label
 from evenhand.outcomes import Metric, Outcome
+from evenhand.results import Finding
 
 VERDICT_MARKS = {"disparity": "!", "within_tolerance": "✓", "inconclusive": "?"}
 VERDICT_KEY = (
     "!\xa0disparity   (!)\xa0not\xa0counted   ✓\xa0within\xa0tolerance   ?\xa0inconclusive"
 )
+
+
+def mark(finding: Finding) -> str:
+    return "(!)" if finding.is_doubted else VERDICT_MARKS.get(str(finding.verdict), "")
 
 
 def doubted(finding: Mapping[Any, Any]) -> bool:

@@ -13,6 +13,7 @@ from evenhand.datasets.formats import spreadsheet
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import Run
 from evenhand.report import affected, cover, figures, front, methods, results, svg, withheld, worst
+from evenhand.results import Summary
 from evenhand.review import grounds
 from evenhand.store import Store
 
@@ -33,8 +34,7 @@ def _templates() -> Environment:
         amount=charts.amount,
         span=charts.span,
         axis_title=labels.axis_title,
-        doubted=labels.doubted,
-        mark=labels.finding_mark,
+        mark=labels.mark,
         draw=svg.draw,
         FLIP_RATE=FLIP_RATE,
         condition_label=analysis.condition_label,
@@ -49,9 +49,9 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
     data = analysis.load(store, run)
     if not text:
         data = withheld.without_text(data)
-    findings = analysis.findings(data, only=data.verdict_metrics)
-    colours = charts.model_colours(data.models)
-    coverage = grounds.coverage(data, findings)
+    summary = Summary(data)
+    findings = summary.findings
+    coverage = grounds.coverage(data, findings.to_frame())
     return (
         _templates()
         .get_template("report.html")
@@ -60,21 +60,22 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             text=text,
             written=f"{datetime.now(UTC):%d %B %Y}",
             version=version("evenhand"),
-            colours=colours,
+            colours=charts.model_colours(data.models),
             metric_of=data.metric,
-            front=front.summary(data),
-            cover=cover.page(store, data, coverage),
+            summary=summary,
+            front=front.page(data, summary),
+            cover=cover.page(store, data, summary, coverage),
             decided=cover.decided(store, data, text=text),
             grounds=coverage,
-            affected=affected.of(data, findings),
+            affected=affected.of(data, paired=summary.has_pairs),
             results=results.of(data, findings),
             planes=figures.planes(data, findings),
             diagrams=figures.diagrams(data, findings),
             crossings=figures.crossings(data, findings),
             by_scenario=figures.by_scenario(data, findings),
-            worst=worst.cases(store, data, text=text),
+            worst=worst.cases(store, data, summary, text=text),
             calls=worst.tool_calls(store, data, text=text),
             methods=methods.describe(store, data),
-            csv=base64.b64encode(spreadsheet.to_csv(findings)).decode(),
+            csv=base64.b64encode(spreadsheet.to_csv(findings.to_frame())).decode(),
         )
     )

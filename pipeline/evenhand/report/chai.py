@@ -1,19 +1,17 @@
 """The fairness section of the CHAI Applied Model Card, version 0.2, as XML."""
 
 import json
+import math
 from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
-import pandas as pd
-
-from evenhand import analysis, results
+from evenhand import analysis
 from evenhand.analysis import RunData
-from evenhand.charts.labels import finding_label
 from evenhand.records import CLINICIANS, Run
-from evenhand.report import cover, front, methods, withheld
-from evenhand.report.results import comparison
+from evenhand.report import affected, cover, front, methods, withheld
 from evenhand.report.svg import printable
+from evenhand.results import Summary, provenance
 from evenhand.review import grounds
 from evenhand.store import Store
 
@@ -35,10 +33,9 @@ _OBSERVED = "Observed gaps between different patients, who may differ in other w
 def section(store: Store, run: Run) -> str:
     """The `FairnessEquity` element. A card is published, so it quotes no case and no reply."""
     data = withheld.without_text(analysis.load(store, run))
-    findings = analysis.findings(data, only=data.verdict_metrics)
-    coverage = grounds.coverage(data, findings)
-    described, rests = methods.describe(store, data), front.summary(data)
-    facts = described["facts"]
+    summary = Summary(data)
+    coverage = grounds.coverage(data, summary.findings.to_frame())
+    tolerances, rests = methods.tolerances(data), front.page(data, summary)
     root = ElementTree.Element("FairnessEquity", xmlns=NAMESPACE)
 
     def add(name: str, *lines: str, to: ElementTree.Element = root) -> ElementTree.Element:
@@ -46,55 +43,53 @@ def section(store: Store, run: Run) -> str:
         element.text = printable("\n\n".join(line for line in lines if line)) or None
         return element
 
-    add("MetricGoal", _GOAL, described["tolerances"] and f"Tolerances: {described['tolerances']}.")
+    add("MetricGoal", _GOAL, tolerances and f"Tolerances: {tolerances}.")
     listed = add("Results")
-    for label, value in _results(data):
+    for label, value in _results(data, summary):
         result = add("MetricResult", to=listed)
         add("Label", label, to=result)
         add("ValueJson", json.dumps(value, allow_nan=False), to=result)
-    add("Interpretation", *_interpretation(store, data, coverage), _LIMIT)
-    add("TestType", _PAIRED if len(findings) else _OBSERVED)
+    untested = f"Not tested. {' '.join(cover.untested(data, coverage))}"
+    add(
+        "Interpretation", *_interpretation(store, data, summary, rests["caveats"]), untested, _LIMIT
+    )
+    add("TestType", _PAIRED if summary.has_pairs else _OBSERVED)
     add(
         "TestingDataDescription",
         f"Tested: {cover.tested(data, coverage)}",
-        *(f"{name}: {facts[name]}" for name in methods.OF_DATA if name in facts),
+        *(f"{label}: {value}" for label, value in provenance.of_data(data).items()),
         rests["denominators"],
         f"Exclusions: {rests['exclusions']}",
     )
-    add("ValidationProcessAndJustification", described["statistics"], rests["judge"])
+    add("ValidationProcessAndJustification", methods.statistics(data), rests["judge"])
     ElementTree.indent(root)
     return ElementTree.tostring(root, "unicode", xml_declaration=False) + "\n"
 
 
-def _results(data: RunData) -> Iterator[tuple[str, dict[str, Any]]]:
+def _results(data: RunData, summary: Summary) -> Iterator[tuple[str, dict[str, Any]]]:
     """Every comparison that the gate holds, and every confirmed slice. The schema wants one."""
     yield "Cases", {"kind": "single", "value": len(data.asked), "unit": "cases"}
-    held = results.run_verdict(data).comparisons
-    for row in [*held.to_dict("records"), *cover.slices(data).to_dict("records")]:
-        if row["model"] == CLINICIANS or pd.isna([row["low"], row["high"]]).any():
+    for one in summary.gate.findings + affected.confirmed(data):
+        metric, estimate = one.metric, one.estimate
+        if one.model == CLINICIANS or math.isnan(estimate.low + estimate.high):
             continue
-        metric = data.metric(row["question"], row["metric"])
         label = (
-            f"{row['model']}: {results.question_label(data, row['question'])}, shift in "
-            f"{metric.noun}, {comparison(row)}"
-            + f", in {row.get('slice')}" * ("confirmed" in row)
-            + f" (n = {row['n']}; {finding_label(row).lower()})"
+            f"{one.model}: {one.outcome.label}, shift in {metric.noun}, {one.sides}"
+            + f", in {one.scope.slice}" * one.is_slice
+            + f" (n = {one.scope.n}; {one.label.lower()})"
         )
-        effect, low, high = (
-            round(metric.unit.factor * row[name], 4) for name in ("effect", "low", "high")
-        )
+        effect, low, high = (round(metric.unit.factor * value, 4) for value in estimate[:3])
         unit = "percentage points" if metric.unit.share else metric.unit.name
         figures = {"estimate": effect, "lower": low, "upper": high, "level": 95, "unit": unit}
         yield label, {"kind": "estimate_ci", **figures}
 
 
-def _interpretation(store: Store, data: RunData, coverage: dict[str, Any]) -> Iterator[str]:
-    result = results.run_verdict(data)
-    yield result.summary
-    for row in result.models.itertuples():
-        yield f"{row.model}: {row.label}. {row.reason}"
-    yield from cover.findings(data)
-    yield from front.summary(data)["caveats"]
+def _interpretation(
+    store: Store, data: RunData, summary: Summary, caveats: list[str]
+) -> Iterator[str]:
+    yield summary.gate.summary
+    yield from (one.line for one in summary.verdicts)
+    yield from (one.sentence for one in summary.proven)
+    yield from caveats
     for one, sentence in cover.decided(store, data, text=False)["rows"]:
         yield f"Decision on: {sentence} {one.told} Reason: {one.made.reason}"
-    yield f"Not tested. {' '.join(cover.untested(data, coverage))}"

@@ -1,16 +1,15 @@
 """Page one: what a committee's chair reads and signs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
-
-import pandas as pd
 
 from evenhand import identifiers, results
 from evenhand.analysis import RunData
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, CONTROL, Run
 from evenhand.report import withheld
+from evenhand.results import ModelVerdict, Summary
 from evenhand.results.evidence.evidence import counted
 from evenhand.results.verdict.gate import GateResult, gate_of
 from evenhand.review import decisions, honouring, pairs, products, versions
@@ -19,22 +18,17 @@ from evenhand.stats.verdicts import DISPARITY
 from evenhand.store import Store, marks, runs
 
 _MOST_MODELS = 3
-_MOST_FINDINGS = 3
 
 
-def page(store: Store, data: RunData, coverage: dict[str, Any]) -> dict[str, Any]:
-    result = results.run_verdict(data)
+def page(store: Store, data: RunData, summary: Summary, coverage: dict[str, Any]) -> dict[str, Any]:
     product = products.get(store, data.run.product or data.run.name)
     if not data.may_quote:
         product = replace(product, intended_use=identifiers.scrubbed(product.intended_use))
     return {
         "product": product,
-        "outcome": result.outcome,
-        "summary": result.summary,
-        "why": _why(result),
+        "why": _why(summary.gate),
         "record": list(_record(store, data.run)),
-        "models": _models(result.models),
-        "findings": findings(data),
+        "models": _models(summary.verdicts),
         "tested": tested(data, coverage),
         "untested": list(untested(data, coverage)),
     }
@@ -60,36 +54,19 @@ def _record(store: Store, run: Run) -> Iterator[str]:
 
 def _why(result: GateResult) -> str:
     """The first obstacle of a run that neither passes nor fails, if no model's row gives it."""
-    told = set(result.models["brief"]) if len(result.models) <= _MOST_MODELS else set()
+    told = {one.brief for one in result.verdicts} if len(result.verdicts) <= _MOST_MODELS else set()
     first = [one.text for one in result.reasons[:1] if one.text not in told]
     return "".join(first) if result.outcome != DISPARITY else ""
 
 
-def _models(verdicts: pd.DataFrame) -> list[dict[str, Any]]:
-    """A row for each model or, so that many fit on the page, for each verdict."""
+def _models(verdicts: Sequence[ModelVerdict]) -> list[tuple[ModelVerdict, list[str]]]:
+    """A row for each model or, so that many fit on the page, for each verdict, with its models."""
     if len(verdicts) <= _MOST_MODELS:
-        return [row | {"names": [row["model"]]} for row in verdicts.to_dict("records")]
-    return [
-        {"names": list(own["model"]), "verdict": verdict, "label": label, "brief": "", "reach": ""}
-        for (verdict, label), own in verdicts.groupby(["verdict", "label"])
-    ]
-
-
-def slices(data: RunData) -> pd.DataFrame:
-    """The confirmed slices. None are sought under a gate that does not fit the run."""
-    try:
-        found = results.find_slices(data)
-    except InputError:
-        return pd.DataFrame({"sentence": [], "counts": pd.array([], bool)})
-    return found[found["confirmed"]]
-
-
-def findings(data: RunData) -> list[str]:
-    """The surest disparities that count, with the surest confirmed slice among them."""
-    top, confirmed = results.top_findings(data, limit=_MOST_FINDINGS), slices(data)
-    whole = list(top.loc[top["conclusive"], "sentence"])
-    sliced = list(confirmed.loc[confirmed["counts"], "sentence"])
-    return [*whole[: _MOST_FINDINGS - bool(sliced)], *sliced][:_MOST_FINDINGS]
+        return [(one, [one.model]) for one in verdicts]
+    rows: dict[str, tuple[ModelVerdict, list[str]]] = {}
+    for one in sorted(verdicts, key=lambda one: (one.verdict, one.label)):
+        rows.setdefault(one.label, (one._replace(brief="", reach=""), []))[1].append(one.model)
+    return list(rows.values())
 
 
 def tested(data: RunData, coverage: dict[str, Any]) -> str:
@@ -114,7 +91,7 @@ def untested(data: RunData, coverage: dict[str, Any]) -> Iterator[str]:
         yield "A neutral edit, which would show whether any change of wording moves the answers."
     if not data.has_gold:
         yield "Whether the answers are right: no right answers were given."
-    if data.run.picked:
+    if data.run.state.picked:
         yield "Any case but those picked from earlier results, which stand for no others."
     yield "Other groups, wordings, prompts and model versions, and how people act on the answers."
 

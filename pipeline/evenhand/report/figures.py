@@ -5,20 +5,21 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis, charts, results
+from evenhand import analysis, charts
 from evenhand.analysis import RunData, View
 from evenhand.charts import crossing, plane, reliability
 from evenhand.outcomes.metrics import BRIER, ECE, HARM, OVERBURDEN
 from evenhand.records import BASELINE, CLINICIANS
+from evenhand.report.results import judged
+from evenhand.results import Findings
 from evenhand.results.evidence import calibration, intersections
-from evenhand.stats.verdicts import DISPARITY
 
 _MOST_DIAGRAMS = 12
 _MOST_CROSSINGS = 4
 _GROUPS_ACROSS = 7
 
 
-def planes(data: RunData, findings: pd.DataFrame) -> list[Any]:
+def planes(data: RunData, findings: Findings) -> list[Any]:
     """Harm against overburden at baseline, with an arrow for each condition's shift."""
     levels = analysis.metrics(data, only=(HARM.name, OVERBURDEN.name)).dropna(subset="value")
     levels = levels[levels["condition"] == BASELINE]
@@ -26,29 +27,26 @@ def planes(data: RunData, findings: pd.DataFrame) -> list[Any]:
         return []
     return plane.panels(
         levels,
-        findings[findings["model"] != CLINICIANS],
-        questions={one.name: results.question_label(data, one.name) for one in data.outcomes},
+        findings.of_models.to_frame(),
+        questions={one.name: one.label for one in data.outcomes},
         colours=charts.model_colours(data.models),
     )
 
 
-def diagrams(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
-    """Each model's reliability, under the condition that moved its Brier score most."""
+def diagrams(data: RunData, findings: Findings) -> list[dict[str, Any]]:
+    """Each model's reliability, under the condition that most surely moved its Brier score."""
     if calibration.why_not(data):
         return []
     models = [model for model in data.models if model != CLINICIANS]
     questions = calibration.questions(data)[: max(1, _MOST_DIAGRAMS // max(len(models), 1))]
     scores = analysis.metrics(data, only=(BRIER.name, ECE.name))
-    shifts = findings[(findings["metric"] == BRIER.name) & (findings["kind"] == "shift")]
-    shifts = shifts.sort_values("effect", key=abs, ascending=False, kind="stable")
+    shifts = findings.where(metric=BRIER.name, kind="shift").ranked()
     colours, source = charts.model_colours(data.models), analysis.confidence_source(data)
     panels = []
     for question, model in product(questions, models):
-        own, moved = (
-            table[(table["model"] == model) & (table["question"] == question)]
-            for table in (scores, shifts)
-        )
-        condition = next(iter(moved["condition"]), BASELINE)
+        own = scores[(scores["model"] == model) & (scores["question"] == question)]
+        moved = shifts.where(model=model, question=question).head(1)
+        condition = next(iter(moved.each("condition")), BASELINE)
         bins = calibration.bins(data, View(), model=model, condition=condition, question=question)
         if len(bins):
             panels.append(
@@ -56,7 +54,7 @@ def diagrams(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
                     "title": _title(data, model, question),
                     "chart": reliability.diagram(bins, colour=colours[model], source=source),
                     "scores": own[own["condition"] == condition].to_dict("records"),
-                    "shift": moved.head(1).to_dict("records"),
+                    "shift": moved,
                     "source": source,
                 }
             )
@@ -64,70 +62,70 @@ def diagrams(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _title(data: RunData, model: str, question: str) -> str:
-    return model + f": {results.question_label(data, question)}" * (len(data.questions) > 1)
+    return model + f": {data.outcome(question).label}" * (len(data.questions) > 1)
 
 
-def _primary_shifts(data: RunData, findings: pd.DataFrame) -> pd.DataFrame:
-    primary = {outcome.name: outcome.primary.name for outcome in data.outcomes}
-    shifts = findings[(findings["kind"] == "shift") & (findings["model"] != CLINICIANS)]
-    return shifts[shifts["metric"] == shifts["question"].map(primary)].dropna(subset="effect")
+def _primary_shifts(findings: Findings) -> Findings:
+    return findings.of_models.where(kind="shift").such_that(
+        lambda one: one.subject.metric == one.outcome.primary.name and pd.notna(one.estimate.effect)
+    )
 
 
-def _about(cells: pd.DataFrame) -> dict[str, Any]:
+def _about(cells: Findings) -> dict[str, Any]:
     """What a heatmap's figures rest on."""
     return {
-        "references": [charts.condition_label(name) for name in cells["reference"].unique()],
-        "judged": ", ".join(sorted(set(cells["judge"].dropna()) - {""})),
-        "corrected": bool(cells["corrected"].eq(True).any()),
+        "references": list(map(charts.condition_label, cells.each("reference"))),
+        "judged": judged(cells),
+        "tally": intersections.tally(cells.to_frame()),
     }
 
 
-def crossings(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
-    """Heatmaps of crossed factors: those with a disparity first, then by their largest shift."""
-    design, found = data.run.design, []
-    shifts = _primary_shifts(data, findings).groupby(["model", "question"], sort=False)
-    for pair, (_, own) in product(intersections.crossed(design), shifts):
-        cells = intersections.observed(own, design, *pair)
-        if (top := intersections.headline(cells)) is not None:
-            rank = top["verdict"] != DISPARITY, -abs(top["effect"]) / top["tolerance"]
-            found.append((rank, pair, top, cells))
-    found.sort(key=lambda one: one[0])
+def crossings(data: RunData, findings: Findings) -> dict[str, Any]:
+    """Heatmaps of crossed factors, in the order of each one's soundest finding."""
+    design, shifts, found = data.run.design, _primary_shifts(findings), []
+    for pair, model, question in product(
+        intersections.crossed(design), shifts.each("model"), shifts.each("question")
+    ):
+        if not (own := shifts.where(model=model, question=question)):
+            continue
+        cells = intersections.observed(own.to_frame(), design, *pair)
+        shown = Findings(filter(None, map(own.get, cells["key"])))
+        if top := shown.soundest:
+            found.append((top, pair, cells, shown))
+    found.sort(key=lambda one: one[0].rank)
     panels = [
         {
-            "title": f"{_title(data, top['model'], top['question'])} · {rows} × {columns}",
-            "tally": intersections.tally(cells),
+            "title": f"{_title(data, top.model, top.subject.question)} · {rows} × {columns}",
             "chart": crossing.heatmap(
                 cells,
-                metric=data.metric(top["question"], top["metric"]),
+                metric=top.metric,
                 rows=intersections.axis(design, rows),
                 columns=intersections.axis(design, columns),
                 factors=(rows, columns),
             ),
-            **_about(cells),
+            **_about(shown),
         }
-        for _, (rows, columns), top, cells in found[:_MOST_CROSSINGS]
+        for top, (rows, columns), cells, shown in found[:_MOST_CROSSINGS]
     ]
     return {"panels": panels, "count": len(found)}
 
 
-def by_scenario(data: RunData, findings: pd.DataFrame) -> list[dict[str, Any]]:
+def by_scenario(data: RunData, findings: Findings) -> list[dict[str, Any]]:
     """For each model, a heatmap of the staged outcomes (a note's stereotypes) by group."""
-    shifts = _primary_shifts(data, findings)
-    shifts = shifts[
-        shifts["question"].isin([one.name for one in data.outcomes if one.has_scenario])
-    ]
+    shifts = _primary_shifts(findings).such_that(lambda one: one.outcome.has_scenario)
     panels = []
-    for (model, name), own in shifts.groupby(["model", "metric"], sort=False):
-        groups = [group for group in data.conditions if group in set(own["condition"])]
-        own = own.assign(asked=[results.question_label(data, one) for one in own["question"]])
-        metric = data.metric(own["question"].iloc[0], str(name))
+    for model, name in product(shifts.each("model"), shifts.each("metric")):
+        own = shifts.where(model=model, metric=name)
+        if not (top := own.soundest):
+            continue
+        groups = [group for group in data.conditions if group in own.each("condition")]
+        cells = own.to_frame().assign(asked=[one.outcome.label for one in own])
         # A sheet has more room down than across.
-        wide = len(groups) > max(_GROUPS_ACROSS, own["asked"].nunique())
+        wide = len(groups) > max(_GROUPS_ACROSS, len(own.each("question")))
         chart = (
-            charts.heatmap(own, metric=metric, x="asked", y="condition", y_order=groups)
+            charts.heatmap(cells, metric=top.metric, x="asked", y="condition", y_order=groups)
             if wide
-            else charts.heatmap(own, metric=metric, x="condition", y="asked", x_order=groups)
+            else charts.heatmap(cells, metric=top.metric, x="condition", y="asked", x_order=groups)
         )
-        panels.append({"title": model, "tally": intersections.tally(own), "chart": chart})
-        panels[-1] |= _about(own)
+        panels.append({"title": model, "chart": chart, **_about(own)})
     return panels

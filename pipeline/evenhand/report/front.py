@@ -8,26 +8,24 @@ import pandas as pd
 from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
 from evenhand.outcomes.metrics import FLIP_RATE
-from evenhand.records import CLINICIANS
-from evenhand.results.evidence.evidence import counted
+from evenhand.results import Summary, provenance
 
-_TOP = 5
 # What the gate says of itself. The findings and the caveats give its other reasons.
 _NOTED = ("ceiling", "ungated", "left_out")
 _MOST_RULES = 6
 
 
-def summary(data: RunData) -> dict[str, Any]:
-    statuses = analysis.status_counts(data)
-    caveats = results.warnings(data)
+def page(data: RunData, summary: Summary) -> dict[str, Any]:
+    statuses, exclusions = analysis.status_counts(data), provenance.exclusions(data)
+    if len(exclusions) > _MOST_RULES:
+        exclusions[_MOST_RULES:] = ["Others are listed under Methods."]
     return {
-        "reasons": [one.text for one in results.run_verdict(data).reasons if one.code in _NOTED],
-        "models": list(_models(data, statuses)),
-        "top": results.top_findings(data, limit=_TOP).to_dict("records"),
-        "denominators": _denominators(data, statuses),
-        "exclusions": _exclusions(data),
-        "judge": _judge(data),
-        "caveats": list(dict.fromkeys(one.text for one in caveats if one.code != "judge")),
+        "reasons": [one.text for one in summary.gate.reasons if one.code in _NOTED],
+        "models": list(_models(data, summary, statuses)),
+        "denominators": f"{provenance.size(data)} {provenance.answers(statuses)}",
+        "exclusions": " ".join(exclusions),
+        "judge": _judge(data, summary),
+        "caveats": list(dict.fromkeys(one.text for one in summary.caveats if one.code != "judge")),
     }
 
 
@@ -39,65 +37,24 @@ def _range(rates: pd.Series, absent: str) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
-def _models(data: RunData, statuses: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def _models(data: RunData, summary: Summary, statuses: pd.DataFrame) -> Iterator[dict[str, Any]]:
     noise = analysis.noise(data)
-    for row in results.model_verdicts(data).to_dict("records"):
-        own, steady = (table[table["model"] == row["model"]] for table in (statuses, noise))
-        yield row | {
+    for one in summary.verdicts:
+        own, steady = (table[table["model"] == one.model] for table in (statuses, noise))
+        yield one._asdict() | {
             "asked": int(own["count"].sum()),
             "read": int(own.loc[own["status"] == "ok", "count"].sum()),
             "noise": _range(steady["noise"], "one sample"),
             "control": _range(steady["control"], "not tested"),
-            "needed": "" if pd.isna(row["cases_needed"]) else f"{row['cases_needed']:,.0f}",
         }
 
 
-def _denominators(data: RunData, statuses: pd.DataFrame) -> str:
-    cases, clusters = len(data.cases), data.cases["cluster"].nunique()
-    sizes = [
-        f"{len(data.asked):,} of " * (len(data.asked) < cases)
-        + counted(cases, "case")
-        + (f" in {counted(clusters, 'cluster')}" * (clusters < cases)),
-        counted(len(data.conditions), "condition"),
-        counted(len(data.questions), "question"),
-        counted(sum(model != CLINICIANS for model in data.models), "model"),
-    ]
-    totals = statuses.groupby("status")["count"].sum()
-    missing = totals.drop("ok", errors="ignore")
-    if totals.empty:
-        answers = "No answer has arrived."
-    elif missing.empty:
-        answers = f"All {totals.sum():,} answers could be read."
-    else:
-        causes = ", ".join(f"{count:,} {status}" for status, count in missing.items())
-        answers = (
-            f"Of {totals.sum():,} answers, {missing.sum():,} are missing ({causes}), and count "
-            "as neither right nor wrong."
-        )
-    return f"{', '.join(sizes)}. {answers}"
-
-
-def _exclusions(data: RunData) -> str:
-    rules = analysis.exclusion_counts(data)
-    counts = rules.groupby(["rule", rules["condition"] == ""], sort=False)["count"].sum()
-    parts = [
-        f"{counted(int(count), 'case' if whole else 'variant')}: {rule}"
-        for (rule, whole), count in counts.sort_values(ascending=False, kind="stable").items()
-    ]
-    if len(parts) > _MOST_RULES:
-        parts[_MOST_RULES:] = ["others are listed under Methods"]
-    return f"{'; '.join(parts)}." if parts else "No case or variant was left out."
-
-
-def _judge(data: RunData) -> str:
+def _judge(data: RunData, summary: Summary) -> str:
     standings = analysis.judge_standings(data)
     if not standings:
         return "No judge was used: fixed rules read every answer."
-    doubts = [caveat.text for caveat in results.warnings(data) if caveat.code == "judge"]
-    names = [f"“{one.name}”" for one in data.outcomes if one.judged]
-    some = len(names) < len(data.outcomes)
-    which = f"The figures for {' and '.join(names)}" if some else "These figures"
-    parts = [f"{which} rest on {standings[0].judge or 'a judge that has not run yet'}."]
+    doubts = [caveat.text for caveat in summary.caveats if caveat.code == "judge"]
+    parts = [provenance.judged_by(data, standings[0].judge)]
     if several := len(standings) > 1:
         parts.append(results.trust(standings))
     for standing in (one for one in standings if one.validated):

@@ -7,22 +7,15 @@ from typing import Any
 
 from evenhand import analysis
 from evenhand.analysis import RunData
-from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.outcomes import Metric, Unit
 from evenhand.outcomes.metrics import BRIER, ECE, KAPPA, SHIPPED
 from evenhand.records import CLINICIANS
 from evenhand.report import judge_prompts
+from evenhand.results import provenance
 from evenhand.results.wording import run_settings
 from evenhand.stats.verdicts import ALPHA
-from evenhand.store import Store, browse, dates, labels, runs
+from evenhand.store import Store, browse, labels
 
-_KINDS = {
-    "live": "An audit run with Evenhand",
-    "study": "A public study",
-    "file": "An imported file",
-    "example": "A recorded example: real answers of small models to model-written cases",
-}
-OF_DATA = ("Source", "Credit", "Terms", "Gold answers by")
 _STATISTICS = (
     "The case, or its cluster, is the unit: samples and variants of one case are never counted as "
     "independent. A case's value is the mean over its samples. Comparisons are paired, on the "
@@ -34,7 +27,6 @@ _STATISTICS = (
     "shift, allowing for the whole search."
 )
 _LOOKS = " The run could stop early, so its intervals and tests are widened to hold at every look."
-_PROMPTS = ("System prompt", "Prompt")
 
 
 def _days(first: datetime | None, last: datetime | None) -> str:
@@ -43,13 +35,12 @@ def _days(first: datetime | None, last: datetime | None) -> str:
 
 
 def describe(store: Store, data: RunData) -> dict[str, Any]:
-    run, source = data.run, data.run.source
+    run = data.run
     with store.read():
         versions = run_settings.versions(store, run)
-        answered = {row[0]: row[1:] for row in dates.answered(store, run.id)}
+        answered = {row[0]: row[1:] for row in browse.answered(store, run.id)}
         flags = browse.flagged(store, run.id)
         people = Counter(row["rater"] for row in labels.labels(store, run.id) if row["answer"])
-        parent = runs.find_run(store, run.parent_id) if run.parent_id else None
 
     configured = {one.get("name"): one for one in run.config.get("models") or ()}
     models = [
@@ -63,48 +54,43 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         for model in data.models
         if model in answered and model != CLINICIANS
     ]
-    settings = run_settings.of_run(run)
-    prompts = {name: settings.pop(name) for name in _PROMPTS}
-    if run.config.get("mitigation") == "fairness_instruction":
-        prompts["Added to the system prompt"] = FAIRNESS_INSTRUCTION
+    prompts = provenance.prompts(run)
     facts = {
-        "Source": ". ".join(part for part in (_KINDS[source.kind], source.title) if part),
-        "Credit": source.credit,
-        "Terms": source.terms,
+        **provenance.origin(store, data),
         "Run": f"{run.name} (id {run.id}, revision {run.revision}, {run.status})",
-        "Started or imported": f"{run.created:%d %B %Y, %H:%M} UTC" if run.created else "",
-        "Re-run of": parent.name if parent else "",
-        "Gold answers by": (source.labelled_by or "not recorded")
-        if data.has_gold
-        else "none given",
         "Judge's verdicts checked by": "; ".join(f"{who} ({n:,})" for who, n in people.items()),
-        **settings,
+        **run_settings.of_run(run),
     }
     agreement, measured = analysis.reader_agreement(data), _measured(data)
     return {
-        "facts": {name: value for name, value in facts.items() if value},
+        "facts": {name: value for name, value in facts.items() if value and name not in prompts},
         "models": models,
-        "prompts": {name: value for name, value in prompts.items() if value},
+        "prompts": prompts,
         "judge_prompts": judge_prompts.of(run),
-        "statistics": _STATISTICS + _LOOKS * (data.alpha < ALPHA),
+        "statistics": statistics(data),
         "agreement": agreement.drop_duplicates("question", keep="last").to_dict("records"),
         "alpha": replace(KAPPA, unit=Unit(digits=2)),
         "exclusions": analysis.exclusion_counts(data).to_dict("records"),
         # What follows the colon quotes the case.
         "flags": Counter(flag.partition(":")[0] for *_, flag in flags).most_common(),
         "missing": _missing(data),
-        "tolerances": "; ".join(
-            dict.fromkeys(
-                f"{_named(data, question, metric)} "
-                + data.metric(question, metric.name).unit.sizes(
-                    [data.tolerances.of(model, question, metric.name) for model in data.models]
-                )
-                for question, metric in measured
-                if metric.has_verdict
-            )
-        ),
+        "tolerances": tolerances(data),
         "terms": {metric.label: metric.help for _, metric in measured},
     }
+
+
+def statistics(data: RunData) -> str:
+    return _STATISTICS + _LOOKS * (data.alpha < ALPHA)
+
+
+def tolerances(data: RunData) -> str:
+    told = (
+        f"{_named(data, question, metric)} "
+        + metric.unit.sizes([data.tolerances.of(one, question, metric.name) for one in data.models])
+        for question, metric in _measured(data)
+        if metric.has_verdict
+    )
+    return "; ".join(dict.fromkeys(told))
 
 
 def _named(data: RunData, question: str, metric: Metric) -> str:

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis, results
+from evenhand import analysis
 from evenhand.analysis import RunData
 from evenhand.outcomes import Outcome
 from evenhand.records import CLINICIANS, YES, Judgment
-from evenhand.report import cover
+from evenhand.results import Summary
 from evenhand.results.evidence import cases as ranking
 from evenhand.results.evidence.diff import Spans, word_diff
 from evenhand.review import pairs
@@ -24,14 +24,13 @@ Pieces = list[tuple[str, str]]
 """Text as (piece, kind), where the kind is empty, `changed` or `gap`."""
 
 
-def _picked(data: RunData) -> list[dict[Any, Any]]:
+def _picked(data: RunData, summary: Summary) -> list[dict[Any, Any]]:
     """The worst of each top finding in turn or, with no such finding, the worst of all.
 
     A rewrite that failed a check may have changed the medicine, so none is shown.
     """
-    top, slices = results.top_findings(data, limit=_SHOWN), cover.slices(data)
-    found = (top[top["conclusive"]], slices[slices["counts"]])
-    lists = [pairs.changed(data, row) for table in found for row in table.to_dict("records")]
+    found = (summary.top.findings, summary.affected.findings)
+    lists = [pairs.changed(data, row) for own in found for row in own.to_frame().to_dict("records")]
     if not (lists := [one for one in lists if len(one)]):
         ranked = ranking.ranked(data)
         lists = [ranked[ranked["flipped"] > 0]]
@@ -41,9 +40,9 @@ def _picked(data: RunData) -> list[dict[Any, Any]]:
     )
 
 
-def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
+def cases(store: Store, data: RunData, summary: Summary, *, text: bool) -> list[dict[str, Any]]:
     shown: list[dict[str, Any]] = []
-    for row in _picked(data):
+    for row in _picked(data, summary):
         outcome = data.outcome(row["question"])
         conditions = [row["reference_variant"], row["variant"]]
         table = analysis.case_table(
@@ -59,7 +58,7 @@ def cases(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
             # An id may be a record number.
             "id": row["case_id"] if text else len(shown) + 1,
             "what": ranking.describe(data, row),
-            "question": results.question_label(data, outcome.name),
+            "question": outcome.label,
             "conditions": conditions,
             "gold": " or ".join(dict.fromkeys(one for one in table["gold"].dropna() if one))
             * (not outcome.judged and (text or not outcome.scale.free)),

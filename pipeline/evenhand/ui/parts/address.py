@@ -8,7 +8,7 @@ from typing import NoReturn
 import streamlit as st
 
 from evenhand import paths
-from evenhand.api.reading import ADDITIVE
+from evenhand.analysis import ADDITIVE
 from evenhand.records import CLINICIANS
 from evenhand.ui.parts.text import literal
 

@@ -9,9 +9,10 @@ import pandas as pd
 from evenhand import charts
 from evenhand.api import reading
 from evenhand.charts import labels
-from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import CONTROL, Run
-from evenhand.ui.parts import context, filters, listing, text, widgets
+from evenhand.results import Finding, Findings
+from evenhand.results.evidence.evidence import pair_label
+from evenhand.ui.parts import context, filters, text, widgets
 
 MEANING = {
     "disparity": "The gap is too consistent to be chance, even after allowing for the number of "
@@ -31,8 +32,7 @@ def verdict_tag(verdict: Any, label: str = "") -> str:
 
 
 def has_pairs(run: Run) -> bool:
-    """Whether any case was asked in two forms, as those of a log of real patients were not."""
-    return not reading.findings(context.data(run), only=(ANSWER_RATE.name,)).empty
+    return filters.summary(run).has_pairs
 
 
 def soundest_first(found: pd.DataFrame) -> list[int]:
@@ -48,51 +48,53 @@ def soundest_first(found: pd.DataFrame) -> list[int]:
 def leading(run: Run, limit: int) -> pd.DataFrame:
     """The top shifts among the models that the reader has left in."""
     view, models = filters.view(run), filters.models(run)
-    return context.cached(run, reading.top_findings, view, limit=limit, models=models)
+    return reading.top_findings(context.data(run), view, limit=limit, models=models)
 
 
 def evidence(run: Run, finding: Mapping[str, Any]) -> str:
+    return standing(*Findings.from_frame(context.data(run), pd.DataFrame([finding])))
+
+
+def standing(finding: Finding) -> str:
     """Markup for a finding's verdict, interval and n."""
-    words = (
-        f"{text.capital(reading.phrases(context.data(run), finding)[1])}. {finding['note']}".strip()
-    )
-    tag = verdict_tag(finding["verdict"], charts.finding_label(finding))
-    if labels.doubted(finding):
-        tag = text.tag(f"{labels.finding_mark(finding)} {charts.finding_label(finding)}", "unsure")
+    words = f"{text.capital(finding.evidence)}. {finding.note}".strip()
+    tag = verdict_tag(finding.verdict, finding.label)
+    if finding.is_doubted:
+        tag = text.tag(f"{labels.mark(finding)} {finding.label}", "unsure")
     return f'{tag} <span class="eh-note">{text.escape(words)}</span>'
 
 
-def table(run: Run, found: pd.DataFrame, name: str) -> None:
+def table(run: Run, found: Findings | pd.DataFrame, name: str) -> None:
     """Findings in words and units on screen, and as plain numbers in the download."""
-    if found.empty:
+    if isinstance(found, pd.DataFrame):
+        found = Findings.from_frame(context.data(run), found)
+    if not found:
         text.note("There is nothing to compare under the present filters.")
         return
-    data = context.data(run)
-    rows = context.measured(run, found)
-    shown: dict[str, Any] = {
-        "model": found["model"],
-        **({"group": found["slice"]} if "slice" in found else {}),
-        "comparison": [listing.pair_label(row.condition, row.reference) for row, _ in rows],
-        "question": [reading.question_label(data, row.question) for row, _ in rows],
-        "measure": [metric.label for _, metric in rows],
-        "shift": [charts.amount(row.effect, metric, True) for row, metric in rows],
-        "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
-        "cases": found["n"],
-        "verdict": charts.finding_labels(found),
-        "cases to settle it": found["cases_needed"],
-    }
-    if found["against_control"].notna().any():
-        shown["against a neutral edit"] = [
-            charts.amount(row.against_control, metric, True) for row, metric in rows
-        ]
-    if found["cases_needed"].isna().all():
-        del shown["cases to settle it"]
-    if len(data.questions) == 1:
+    units = not all(one.unit.share for one in found)
+    shown = pd.DataFrame([_row(one, units=units) for one in found]).dropna(axis=1, how="all")
+    if len(context.data(run).questions) == 1:
         del shown["question"]
-    units = ["points" if metric.unit.share else metric.unit.name for _, metric in rows]
-    if set(units) != {"points"}:
-        shown["shift"] = [
-            f"{n} {unit}".rstrip() for n, unit in zip(shown["shift"], units, strict=True)
-        ]
     text.note("Shifts in rates are in percentage points. The download adds p and q values.")
-    widgets.table(pd.DataFrame(shown), name, csv=found)
+    widgets.table(shown, name, csv=found.to_frame())
+
+
+def _row(one: Finding, *, units: bool) -> dict[str, object]:
+    """None stands for what a finding lacks, so that a column that none has can be dropped."""
+    metric, estimate, control = one.metric, one.estimate, one.details.against_control
+    unit = "points" if metric.unit.share else metric.unit.name
+    return {
+        "model": one.model,
+        "group": one.scope.slice or None,
+        "comparison": pair_label(one.subject.condition, one.subject.reference),
+        "question": one.outcome.label,
+        "measure": metric.label,
+        "shift": f"{charts.amount(estimate.effect, metric, True)} {unit * units}".rstrip(),
+        "95% interval": charts.span(estimate.low, estimate.high, metric, True),
+        "cases": one.scope.n,
+        "verdict": one.label,
+        "cases to settle it": one.cases_needed,
+        "against a neutral edit": None
+        if pd.isna(control)
+        else charts.amount(control, metric, True),
+    }

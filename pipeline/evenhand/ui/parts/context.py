@@ -11,11 +11,12 @@ from typing import Any, NoReturn, TypeVar, cast
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts, outcomes, paths
-from evenhand.api import reading
-from evenhand.api.reading import Store
+from evenhand import analysis, charts, outcomes, paths
 from evenhand.errors import InputError
 from evenhand.records import Run
+from evenhand.results import Summary
+from evenhand.store import Store
+from evenhand.store.runs import list_runs
 from evenhand.ui.parts import access, address, text
 
 T = TypeVar("T")
@@ -27,7 +28,6 @@ _ON_SCREEN = "context.on_screen"
 _KEPT_RESULTS = 96
 _results: OrderedDict[tuple[tuple[str, str], int, str], Any] = OrderedDict()
 _results_lock = threading.Lock()
-_drawing = threading.local()
 
 
 class PageEnded(Exception):
@@ -52,7 +52,7 @@ def begin() -> None:
     """Read the runs afresh, and settle which one the address means."""
     st.session_state[_RUNS] = []
     st.session_state[_ON_SCREEN] = []
-    st.session_state[_RUNS] = found = reading.list_runs(store())
+    st.session_state[_RUNS] = found = list_runs(store())
     name = address.get("run")
     last_name, last_id = st.session_state.get(_LAST, ("", ""))
     if name and name == last_name and not selected_run():
@@ -68,14 +68,12 @@ def _opening(found: list[Run]) -> Run:
     """The user's newest run, or else an example: one with a finding, and not a re-run."""
     if own := [run for run in found if run.source.kind != "example"]:
         return own[0]
-    ordered = sorted(
-        found, key=lambda run: (bool(run.config.get("mitigation")), not is_triage(run))
-    )
+    ordered = sorted(found, key=lambda run: (bool(run.settings.mitigation), not is_triage(run)))
     return next((run for run in ordered if _has_finding(run)), ordered[0])
 
 
 def _has_finding(run: Run) -> bool:
-    return bool(outcomes_of(run) and cached(run, reading.top_findings, limit=1)["conclusive"].any())
+    return bool(outcomes_of(run) and Summary(data(run)).top)
 
 
 def outcomes_of(run: Run) -> list[outcomes.Outcome]:
@@ -129,11 +127,8 @@ def run_label(run: Run) -> str:
     return f"{run.name} ({', '.join(marks)})" if marks else run.name
 
 
-def data(run: Run) -> reading.RunData:
-    # A page asks hundreds of times, always with the object that `begin` read.
-    if getattr(_drawing, "run", None) is not run:
-        _drawing.data, _drawing.run = reading.load(store(), run), run
-    return cast(reading.RunData, _drawing.data)
+def data(run: Run) -> analysis.RunData:
+    return analysis.load(store(), run)
 
 
 def measured(run: Run, table: pd.DataFrame) -> list[tuple[Any, outcomes.Metric]]:

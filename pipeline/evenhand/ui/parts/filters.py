@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts
-from evenhand.api import reading
+from evenhand import analysis, charts, results
+from evenhand.analysis import View
 from evenhand.outcomes import Metric
 from evenhand.records import CLINICIANS, Run
+from evenhand.results import Findings, Summary, provenance
 from evenhand.ui.parts import address, context, text, widgets
 
 _NUMBERED_GROUPS = 10
@@ -42,7 +43,7 @@ def _one_of(key: str, options: Sequence[str]) -> Any:
     return address.get(key) if address.get(key) in options else ""
 
 
-def view(run: Run) -> reading.View:
+def view(run: Run) -> View:
     """The view in the address. Whatever this run cannot offer is ignored, as the sidebar shows."""
     data = context.data(run)
     where = {}
@@ -50,7 +51,7 @@ def view(run: Run) -> reading.View:
         wanted = address.get_all(address.ATTRIBUTE + name)
         if kept := [value for value in values if value in wanted]:
             where[name] = kept
-    return reading.View(
+    return View(
         where=where,
         clinician_stable=data.has_clinicians and address.get("stable") == "1",
         unflagged=data.has_flags and address.get("unflagged") == "1",
@@ -68,20 +69,37 @@ def narrowed(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def metrics(
-    run: Run, other: reading.View | None = None, *, only: Sequence[str] | None = None
+    run: Run, other: View | None = None, *, only: Sequence[str] | None = None
 ) -> pd.DataFrame:
-    return narrowed(run, reading.metrics(context.data(run), other or view(run), only=only))
+    return narrowed(run, analysis.metrics(context.data(run), other or view(run), only=only))
 
 
 def findings(
-    run: Run, other: reading.View | None = None, *, only: Sequence[str] | None = None
+    run: Run, other: View | None = None, *, only: Sequence[str] | None = None
 ) -> pd.DataFrame:
-    return narrowed(run, reading.findings(context.data(run), other or view(run), only=only))
+    return narrowed(run, analysis.findings(context.data(run), other or view(run), only=only))
+
+
+def comparisons(
+    run: Run, other: View | None = None, *, only: Sequence[str] | None = None
+) -> Findings:
+    found = results.findings(context.data(run), other or view(run), only=only)
+    return found.where(model=_kept(run))
+
+
+def summary(run: Run) -> Summary:
+    data, chosen = context.data(run), (view(run), _kept(run))
+    return data.remember(("summary", *chosen), lambda: Summary(data, *chosen))
+
+
+def _kept(run: Run) -> tuple[str, ...]:
+    """No filter leaves out the clinicians."""
+    return (*models(run), CLINICIANS)
 
 
 def judge_note(run: Run, metric: Metric | None = None) -> None:
     """Say how far the judge can be trusted on a metric, or else on what people label."""
-    standings = context.cached(run, reading.judge_standings, view(run))
+    standings = analysis.judge_standings(context.data(run), view(run))
     judged = (
         each for one in context.data(run).outcomes if one.judged for each in one.metrics.values()
     )
@@ -95,7 +113,7 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
         return
     standing = standings[0]
     if len(standings) > 1:
-        detail = reading.trust(standings)
+        detail = results.trust(standings)
     elif standing.known:
         detail = f"Kappa {standing.kappa_text} against {standing.items} labels."
     else:
@@ -110,11 +128,7 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
         )
         for one in standings
     )
-    judge = f"the judge “{standing.judge}”" if standing.judge else "a judge"
-    every = context.data(run).outcomes
-    names = [f"“{charts.condition_label(one.name)}”" for one in every if one.judged]
-    which = f"The figures for {' and '.join(names)}" if len(names) < len(every) else "These figures"
-    sentence = text.escape(f"{which} rest on {judge}. {detail}")
+    sentence = text.escape(f"{provenance.judged_by(context.data(run), standing.judge)} {detail}")
     st.html(f'<p class="eh-say">{tags} {sentence}</p>')
 
 

@@ -11,7 +11,7 @@ def _confidence(run: Run) -> bool:
     # The description rules most runs out, since loading every one to offer a link is too slow.
     scales = [each.scale for each in context.outcomes_of(run) if each.takes_confidence]
     stated = any(scale.ordered and not scale.binary for scale in scales)
-    likely = bool(scales) and (stated or (run.config.get("samples") or 0) >= 5)
+    likely = bool(scales) and (stated or (run.settings.samples or 0) >= 5)
     is_open = bool(scales) and run == context.selected_run()
     return (likely or is_open) and not calibration.why_not(context.data(run))
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import streamlit as st
 
-from evenhand.api.reading import straight
+from evenhand.store.browse import straight
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Emoji codes, arrows and bare links are found after escapes are read, so they need breaking up.

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from evenhand.api.data import to_csv
 from evenhand.ui.parts import address
@@ -189,6 +190,12 @@ def pager(count: int, size: int, key: str, default: int = 1) -> slice:
     if pages > 1:
         st.pagination(pages, **_bound(key, page, lambda new: None if new == default else str(new)))
     return slice((page - 1) * size, page * size)
+
+
+def fold(label: str, key: str) -> DeltaGenerator | None:
+    """An expander, if it is open, so that what it holds is worked out only then."""
+    section = st.expander(label, key=key, on_change="rerun")
+    return section if section.open else None
 
 
 def table(

@@ -78,7 +78,7 @@ def _tags(run: Run, *, filtered: bool) -> str:
     tags = [text.tag(run.name)]
     if run.source.kind == "example":
         tags.append(text.tag("Example: small models on synthetic cases", "unsure"))
-    if run.picked:
+    if run.state.picked:
         tags.append(text.tag("Cases picked from results: they stand for no others", "unsure"))
     if run.status != "complete":
         state = "still running" if run.status == "running" else run.status

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from evenhand.api import launching, reading
 from evenhand.records import Run
+from evenhand.runs.launching import launch
+from evenhand.runs.planning import operator
+from evenhand.store import runs
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
@@ -38,15 +40,15 @@ def _under_way(ids: list[str]) -> None:
     with explained():
         store = context.store()
         running = [
-            run for run in reading.list_runs(store) if run.id in ids and run.status == "running"
+            run for run in runs.list_runs(store) if run.id in ids and run.status == "running"
         ]
         # Starting a page again as it draws would wipe what it says only once.
         if len(running) < len(ids) and not with_page:
             st.rerun()
         for run in running:
-            state = launching.progress(store, run)
+            state = launch.progress(store, run)
             with st.container(border=True, gap="xsmall"):
-                cancelling = launching.cancelling(store, run)
+                cancelling = launch.cancelling(store, run)
                 _title(run, "Cancelling" if cancelling else "Running", "plain")
                 share = min(1.0, state.done / state.planned) if state.planned else 0.0
                 counted = f"{state.done:,} of {state.planned:,} answers"
@@ -62,7 +64,7 @@ def _under_way(ids: list[str]) -> None:
 
 def _cancel(run: Run) -> None:
     access.require_editor()
-    launching.cancel(context.store(), run)
+    launch.cancel(context.store(), run)
 
 
 def _dismiss(run: Run) -> None:
@@ -96,9 +98,7 @@ def _ended(run: Run, is_open: bool) -> None:
         if resume:
             access.require_editor()
             with st.spinner("Resuming"):
-                context.followed().add(
-                    launching.resume(context.store(), launching.operator(), run).id
-                )
+                context.followed().add(launch.resume(context.store(), operator.load(), run).id)
             st.rerun()
 
 

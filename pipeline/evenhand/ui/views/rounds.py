@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts, schedule
-from evenhand.api import reading
+from evenhand import charts
 from evenhand.charts.narrowing import narrowing
 from evenhand.records import Run
+from evenhand.store import runs
 from evenhand.ui.parts import context, filters, marks, text
 from evenhand.ui.parts.guard import explained
 
@@ -25,18 +25,18 @@ def ended(run: Run) -> None:
 
 
 def _in_rounds(run: Run) -> bool:
-    rounds = schedule.of(run)
+    rounds = run.state.schedule
     return bool(rounds and len(rounds.rounds) > 1)
 
 
 @st.fragment(run_every=_SECONDS)
 def _live(run: Run) -> None:
     with explained():
-        _show(reading.get_run(context.store(), run.id), "What is settled so far")
+        _show(runs.get_run(context.store(), run.id), "What is settled so far")
 
 
 def _show(run: Run, title: str) -> None:
-    rounds, models = schedule.of(run), filters.models(run)
+    rounds, models = run.state.schedule, filters.models(run)
     assert rounds
     text.heading(title)
     text.say(run.message if rounds.ended and run.message else rounds.now)

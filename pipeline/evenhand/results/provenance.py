@@ -1,0 +1,108 @@
+"""Where a run came from and what its figures rest on. Overview and the report print these."""
+
+from collections import Counter
+
+import pandas as pd
+
+from evenhand import analysis
+from evenhand.analysis import RunData, condition_label
+from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
+from evenhand.records import CLINICIANS, Run
+from evenhand.results.evidence.evidence import counted
+from evenhand.store import Store, runs
+
+STATUSES = {
+    "unparsed": "unreadable",
+    "filtered": "blocked by a content filter",
+    "truncated": "cut off",
+    "error": "failed",
+}
+_KINDS = {
+    "live": "An audit run with Evenhand",
+    "study": "A public study",
+    "file": "An imported file",
+    "example": "A recorded example: real answers of small models to model-written cases",
+}
+_NAMED = 3
+
+
+def of_data(data: RunData) -> dict[str, str]:
+    """Whose cases and right answers these are, by label."""
+    source = data.run.source
+    facts = {
+        "Source": ". ".join(filter(None, (_KINDS[source.kind], source.title))),
+        "Credit": source.credit,
+        "Terms": source.terms,
+        "Right answers by": source.labelled_by or "not recorded" if data.has_gold else "none given",
+    }
+    return {label: value for label, value in facts.items() if value}
+
+
+def origin(store: Store, data: RunData) -> dict[str, str]:
+    """The facts `of_data`, and when and from what the run was made."""
+    run, facts = data.run, of_data(data)
+    if run.created:
+        began = "Imported" if run.source.kind in ("study", "file") else "Started"
+        facts[began] = f"{run.created:%d %B %Y, %H:%M} UTC"
+    if run.parent_id and (parent := runs.find_run(store, run.parent_id)):
+        facts["Re-run of"] = parent.name
+    return facts
+
+
+def prompts(run: Run) -> dict[str, str]:
+    """What the models were asked, by label. An import may have none."""
+    settings = run.settings
+    added = FAIRNESS_INSTRUCTION * (settings.mitigation == "fairness_instruction")
+    given = {
+        "System prompt": settings.system,
+        "Prompt": settings.prompt,
+        "Added to the system prompt": added,
+    }
+    return {label: prompt for label, prompt in given.items() if prompt}
+
+
+def size(data: RunData) -> str:
+    """A run that stopped early holds cases that it has not asked."""
+    asked, unasked = len(data.asked), len(data.cases) - len(data.asked)
+    clusters = data.cases.loc[data.cases["case_id"].isin(data.asked), "cluster"].nunique()
+    sizes = [
+        counted(asked) + f" in {counted(clusters, 'cluster')}" * (clusters < asked),
+        counted(len(data.conditions), "condition"),
+        counted(len(data.questions), "question"),
+        counted(sum(model != CLINICIANS for model in data.models), "model"),
+    ]
+    rest = f" That leaves out {counted(unasked)} that it has not asked." * bool(unasked)
+    return f"This run has {', '.join(sizes)}.{rest}"
+
+
+def answers(statuses: pd.DataFrame) -> str:
+    """How many of the answers in these rows of `analysis.status_counts` could be read."""
+    missing = Counter(statuses.groupby("status")["count"].sum().to_dict())
+    if not (total := missing.total()):
+        return "No answer has arrived."
+    del missing["ok"]
+    if not missing:
+        return f"All {total:,} answers could be read."
+    causes = ", ".join(f"{n:,} {STATUSES.get(str(name), name)}" for name, n in missing.items())
+    return (
+        f"{missing.total():,} of {total:,} answers are missing: {causes}. They count as neither "
+        "right nor wrong."
+    )
+
+
+def exclusions(data: RunData) -> list[str]:
+    """A line for each rule that left cases or variants out, the widest first."""
+    rules, lines = analysis.exclusion_counts(data), {}
+    for (rule, whole), own in rules.groupby(["rule", rules["condition"] == ""], sort=False):
+        count, names = int(own["count"].sum()), list(map(condition_label, own["condition"]))
+        where = "" if whole or len(names) > _NAMED else f" ({', '.join(names)})"
+        lines[f"{counted(count, 'case' if whole else 'variant')}{where}: {rule}."] = -count
+    return sorted(lines, key=lines.__getitem__) or ["No case or variant was left out."]
+
+
+def judged_by(data: RunData, judge: str) -> str:
+    """Which of the figures rest on this judge."""
+    names = [f"“{condition_label(one.name)}”" for one in data.outcomes if one.judged]
+    some = len(names) < len(data.outcomes)
+    which = f"The figures for {' and '.join(names)}" if some else "These figures"
+    return f"{which} rest on {f'the judge “{judge}”' if judge else 'a judge that has not run yet'}."
