@@ -20,5 +20,6 @@ def judged(true, labels, hits=1.0, alarms=0.0, seed=0, by_case=False):
     for item in rng.choice(present.size, labels, replace=False):
         model, asked, at, case, _ = place = np.unravel_index(item, present.shape)
         group = (design.questions[asked].name, true.models[model], design.conditions[at])
-        labelled.append(Labelled("judge", *group, case, present[place], verdicts[place], 1))
+        verdict, label = ("yes" if said[place] else "no" for said in (verdicts, present))
+        labelled.append(Labelled("judge", *group, case, verdict, [label]))
     return replace(true, answers=verdicts.astype(int), labelled=tuple(labelled))

@@ -55,61 +55,45 @@ class Estimate:
 
 
 class _Sums(NamedTuple):
-    """Sums over one row's clusters, each of which has a size and a total of its cases' values."""
+    """Of one row's clusters: their effective number, and their totals' sum and sum of squares.
 
-    n: Array
-    clusters: Array
-    size: Array
-    size_squares: Array
+    `binary` says that each cluster is one case, whose value is 0, 1 or -1.
+    """
+
+    effective: Array
     total: Array
     squares: Array
-    # Whether each cluster is one case whose value is 0, 1 or -1.
     binary: Array
-    # The squares and cubes of the totals' residuals, and the cubes of the positive ones.
-    spread: Array
-    skew: Array
-    above: Array
-
-    @property
-    def effective(self) -> Array:
-        return ratio(self.size**2, self.size_squares)
-
-
-def _add_up(given: Array, grouped: Clusters | None, weights: Array | None) -> _Sums:
-    present = ~np.isnan(given)
-    sizes = present * (1.0 if weights is None else weights)
-    totals = np.where(np.abs(given) > _ROUNDING, given, 0) * sizes
-    if grouped is not None:
-        totals, sizes = grouped.sums(totals), grouped.sums(sizes)
-    n, count = present.sum(-1), (sizes > 0).sum(-1)
-    size, size_squares = sizes.sum(-1), np.vecdot(sizes, sizes)
-    total, squares = totals.sum(-1), np.vecdot(totals, totals)
-    binary = (count == size) & (size_squares == size) & (n > 0)
-    binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
-    residuals = totals - sizes * filled(ratio(total, size))[..., None]
-    squared = residuals**2
-    spread, skew = squared.sum(-1), np.vecdot(squared, residuals)
-    above = np.vecdot(squared, np.maximum(residuals, 0))
-    return _Sums(n, count, size, size_squares, total, squares, binary, spread, skew, above)
 
 
 def _summed(
     values: ArrayLike, clusters: Clusters | ArrayLike | None, weights: Array | None, alpha: float
 ) -> tuple[_Sums, Estimate]:
-    grouped = clusters if clusters is None or isinstance(clusters, Clusters) else Clusters(clusters)
-    sums = _add_up(floats(values), grouped, weights)
-    size, count, spread, above = sums.size, sums.clusters[()], sums.spread, sums.above
+    given = floats(values)
+    present = ~np.isnan(given)
+    sizes = present * (1.0 if weights is None else weights)
+    totals = np.where(np.abs(given) > _ROUNDING, given, 0) * sizes
+    if clusters is not None:
+        grouped = clusters if isinstance(clusters, Clusters) else Clusters(clusters)
+        totals, sizes = grouped.sums(totals), grouped.sums(sizes)
+    n, count = present.sum(-1), (sizes > 0).sum(-1)
+    size, size_squares = sizes.sum(-1), np.vecdot(sizes, sizes)
+    binary = (count == size) & (size_squares == size) & (n > 0)
+    binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
+    sums = _Sums(ratio(size**2, size_squares), totals.sum(-1), np.vecdot(totals, totals), binary)
+
     value = ratio(sums.total, size)
-    below = np.maximum(above - sums.skew, 0)
-    scale = np.where(spread > 0, spread * size, 1)
+    residuals = totals - sizes * filled(value)[..., None]
+    squared = residuals**2
+    spread = squared.sum(-1)
     variance = ratio(spread, size**2) * count / np.maximum(count - 1, 1)
-    rise, fall = above / scale, below / scale
+    scale = np.where(spread > 0, spread * size, 1)
+    rise = np.vecdot(squared, np.maximum(residuals, 0)) / scale
+    fall = np.maximum(rise - np.vecdot(squared, residuals) / scale, 0)
     t2 = intervals.student(sums.effective, alpha) ** 2
     down, up = (t2 * s / 2 + np.sqrt((t2 * s / 2) ** 2 + t2 * variance) for s in (fall, rise))
     unknown = np.full_like(value, np.nan)
-    return sums, Estimate(
-        value, value - down, value + up, sums.n[()], count, variance, rise, fall, unknown
-    )
+    return sums, Estimate(value, value - down, value + up, n, count, variance, rise, fall, unknown)
 
 
 def mean(
@@ -148,17 +132,16 @@ def difference(
     clusters: Clusters | ArrayLike | None = None,
     *,
     weights: Array | None = None,
-    limit: Array | float = np.inf,
     unseen_move: Array | float = 1.0,
     alpha: float = ALPHA,
 ) -> Estimate:
-    """The mean of paired differences, none of which can be larger than `limit`.
+    """The mean of paired differences.
 
     A case not yet seen is supposed to move by `unseen_move`: 1 for a rate. It may differ by row.
     """
     if np.any(unseen_move != 1):
         shares = floats(differences) / np.expand_dims(unseen_move, -1)
-        unit = difference(shares, clusters, weights=weights, limit=limit / unseen_move, alpha=alpha)
+        unit = difference(shares, clusters, weights=weights, alpha=alpha)
         scaled = {
             n: getattr(unit, n) * unseen_move for n in ("value", "low", "high", "rise", "fall")
         }
@@ -178,5 +161,4 @@ def difference(
         up, down = ((squares + total) / 2)[binary], ((squares - total) / 2)[binary]
         low[binary], high[binary] = intervals.tango(up, down, found.n[binary], alpha)
         p[binary] = intervals.mcnemar(up, down)
-    low, high = np.maximum(low, -limit), np.minimum(high, limit)
-    return replace(found, value=found.value[()], low=low, high=high, p=p[()])
+    return replace(found, value=found.value[()], low=low[()], high=high[()], p=p[()])

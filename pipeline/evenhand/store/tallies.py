@@ -17,23 +17,13 @@ OUTCOME = ("model", "question", "condition", "kind", "rater", "aspect", "status"
 
 
 class Labelled(NamedTuple):
-    """So many `items` of one case (a position), by whether people, and the judge, said yes."""
+    """One item of a case (a position): the judge's `verdict`, and each person's label of it."""
 
     judge: str
     question: str
     model: str
     condition: str
     case: int
-    label: bool
-    verdict: bool
-    items: int
-
-
-class Rated(NamedTuple):
-    """One item's `verdict` and each person's label of it, on whichever scale."""
-
-    judge: str
-    question: str
     verdict: str
     labels: list[str]
 
@@ -60,7 +50,6 @@ class Tallies:
     panels: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # (rule, condition, count)
     exclusions: list[tuple[str, str, int]] = field(default_factory=list)
-    rated: Sequence[Rated] = ()
 
 
 _CASES = """
@@ -110,24 +99,12 @@ GROUP BY ALL
 """
 
 _LABELLED = f"""
-SELECT rater, question, model, condition, position, share > 0.5, answer = 'yes', count(*)
-FROM (
-    SELECT {_ITEM}, avg((answer = 'yes')::INTEGER) AS share FROM judgments
-    WHERE run_id = $run AND kind = 'person' AND aspect = '' AND flag = 'random'
-        AND answer IS NOT NULL
-    GROUP BY ALL
-) JOIN ({_VERDICTS}) USING ({_ITEM}) JOIN ({_CASES}) USING (case_id)
-WHERE share <> 0.5
-GROUP BY ALL
-"""
-
-_RATED = f"""
-SELECT rater, question, answer, labels FROM (
+SELECT rater, question, model, condition, position, answer, labels FROM (
     SELECT {_ITEM}, list(answer) AS labels FROM judgments
     WHERE run_id = $run AND kind = 'person' AND aspect = '' AND flag = 'random'
         AND answer IS NOT NULL
     GROUP BY ALL
-) JOIN ({_VERDICTS}) USING ({_ITEM})
+) JOIN ({_VERDICTS}) USING ({_ITEM}) JOIN ({_CASES}) USING (case_id)
 ORDER BY {_ITEM}, rater
 """
 
@@ -176,16 +153,14 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
             grades = db.execute(whole + _GRADES, key).df() if graded else None
         read = bool((outcomes["kind"] == "clinician").any())
         panels = db.execute(_PANELS, key).fetchall() if read else []
+        labelled = db.execute(_LABELLED, key).fetchall() if judged else []
         return Tallies(
             cases=cases,
             variants=db.execute(_VARIANTS, key).df(),
             outcomes=outcomes,
             judgments=cast(dict[str, NDArray[Any]], judgments),
             grades=grades,
-            labelled=[Labelled(*row) for row in db.execute(_LABELLED, key).fetchall()]
-            if judged
-            else [],
-            rated=[Rated(*row) for row in db.execute(_RATED, key).fetchall()] if judged else (),
+            labelled=[Labelled(*row) for row in labelled],
             conduct=conduct,
             panels={condition: frozenset(readers) for condition, readers in panels},
             exclusions=db.execute(_EXCLUSIONS, key).fetchall(),

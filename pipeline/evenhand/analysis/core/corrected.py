@@ -15,10 +15,12 @@ from evenhand.analysis.core.judge_validation import (
     MIN_ITEMS,
     NOT_VALIDATED,
     judge_label,
+    labelled,
     standing_for,
 )
 from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
+from evenhand.records import YES
 from evenhand.stats import correction, means
 from evenhand.stats.arrays import Array, average
 
@@ -39,11 +41,9 @@ def _labels(chosen: Selection) -> Array:
     """Labelled notes by [people's label, verdict, model, condition, case]."""
     data, layout = chosen.data, chosen.data.layout
     counts = np.zeros((2, 2, *layout.shape), int)
-    mine = (data.judge_of(chosen.view), chosen.question.name)
-    for one in data.tallies.labelled:
-        if (one.judge, one.question) == mine:
-            group = layout.models.index(one.model), layout.stored.index(one.condition)
-            counts[int(one.label), int(one.verdict), *group, one.case] += one.items
+    for label, one in labelled(data, data.judge_of(chosen.view), chosen.question.name):
+        group = layout.models.index(one.model), layout.stored.index(one.condition)
+        counts[int(label == YES), int(one.verdict == YES), *group, one.case] += 1
     return chosen.take(layout.extend(counts, 0))
 
 

@@ -12,8 +12,10 @@ from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection
 from evenhand.analysis.core.view import View
 from evenhand.outcomes import Metric, Outcome, Scale
+from evenhand.records import YES
 from evenhand.stats import agreement
 from evenhand.stats.arrays import ratio
+from evenhand.store.tallies import Labelled
 
 MIN_ITEMS = 50
 MIN_EACH = 10
@@ -138,6 +140,13 @@ def judge_standing(
     )
 
 
+def labelled(data: RunData, judge: str, question: str) -> list[tuple[str, Labelled]]:
+    """The items that people labelled, each with their label. An even split gives none."""
+    consensus = data.outcome(question).scale.consensus
+    own = (one for one in data.tallies.labelled if (one.judge, one.question) == (judge, question))
+    return [(label, one) for one in own if (label := consensus(one.labels))]
+
+
 def _shares(outcome: Outcome) -> bool:
     """One rubric's labels say nothing of how the judge applies another."""
     return outcome.judged and not outcome.rubric and _yes_or_no(outcome)
@@ -165,9 +174,9 @@ def _shared(data: RunData, judge: str) -> Standing:
 @remembered
 def _pooled(data: RunData, judge: str, questions: tuple[str, ...], outcome: str) -> Standing:
     table = np.zeros((2, 2), int)
-    for one in data.tallies.labelled:
-        if one.judge == judge and one.question in questions:
-            table[int(one.label), int(one.verdict)] += one.items
+    for question in questions:
+        for label, one in labelled(data, judge, question):
+            table[int(label == YES), int(one.verdict == YES)] += 1
     (tn, fp), (fn, tp) = table.tolist()
     kappa = agreement.kappa_interval(table)
     return Standing(judge, ((tn, fp), (fn, tp)), *kappa, outcome=outcome, questions=questions)
@@ -176,12 +185,7 @@ def _pooled(data: RunData, judge: str, questions: tuple[str, ...], outcome: str)
 @remembered
 def _on_scale(data: RunData, judge: str, outcome: Outcome) -> Standing:
     scale = outcome.scale
-    pairs = [
-        (label, one.verdict)
-        for one in data.tallies.rated
-        if (one.judge, one.question) == (judge, outcome.name)
-        and (label := scale.consensus(one.labels))
-    ]
+    pairs = [(label, one.verdict) for label, one in labelled(data, judge, outcome.name)]
     commonest = mode(label for label, _ in pairs) if pairs else ""
     seen = Counter(
         (scale.agree(label, commonest), scale.agree(label, said)) for label, said in pairs

@@ -1,7 +1,7 @@
 """The cases behind the figures, as long tables."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,21 +34,9 @@ def _marks(names: Iterable[str], wanted: Names) -> Array:
     return np.array([kept is None or name in kept for name in names], bool)
 
 
-class _Coded(NamedTuple):
-    """Labels as positions among `names`, which may repeat. A code of -1 is missing."""
-
-    codes: Array
-    names: Sequence[str]
-
-
-def _categorical(pieces: Sequence[_Coded]) -> pd.Categorical:
-    index: dict[str, int] = {}
-    codes = [
-        np.array([*(index.setdefault(name, len(index)) for name in piece.names), -1])[piece.codes]
-        for piece in pieces
-    ]
-    names = pd.Index(list(index), dtype="str")
-    return pd.Categorical.from_codes(np.concatenate(codes), names, validate=False)
+def _named(codes: Array, names: Sequence[str]) -> pd.Categorical:
+    """The names at these positions. A name may stand at several, and -1 is missing."""
+    return pd.Categorical(names, list(dict.fromkeys(names))).take(codes, allow_fill=True)
 
 
 def _chosen(data: RunData, view: View, question: Names, case_id: Names) -> Iterator[Selection]:
@@ -68,23 +56,18 @@ def _keys(selection: Selection, model: Array, case: Array) -> dict[str, Any]:
     data, same = selection.data, np.zeros(len(case), int)
     ids, clusters = data.case_names[:, selection.part.cases].tolist()
     return {
-        "slice": _Coded(same, [selection.part.name]),
-        "model": _Coded(model, data.models),
-        "question": _Coded(same, [selection.question.name]),
-        "case_id": _Coded(case, ids),
-        "cluster": _Coded(case, clusters),
+        "slice": _named(same, [selection.part.name]),
+        "model": _named(model, data.models),
+        "question": _named(same, [selection.question.name]),
+        "case_id": _named(case, ids),
+        "cluster": _named(case, clusters),
     }
 
 
 def _table(view: View, parts: list[dict[str, Any]], columns: Mapping[str, Any]) -> pd.DataFrame:
-    table: dict[str, Any] = {}
-    for name, kind in {**columns, **({"slice": "category"} if view.by else {})}.items():
-        pieces = [part[name] for part in parts]
-        if not pieces:
-            table[name] = pd.Series([], dtype=kind)
-        else:
-            table[name] = _categorical(pieces) if kind == "category" else np.concatenate(pieces)
-    return pd.DataFrame(table, copy=False)
+    kinds = {**columns, **({"slice": "category"} if view.by else {})}
+    frames = [pd.DataFrame(part) for part in parts] or [pd.DataFrame(columns=list(kinds))]
+    return pd.concat(frames, ignore_index=True)[list(kinds)].astype(kinds)
 
 
 def _shown(selection: Selection, model: Names, condition: Names) -> Array:
@@ -116,12 +99,12 @@ def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
     pair = (model[paired], contrast[at[paired]], case[paired])
     flipped[paired], direction[paired] = (np.nan_to_num(one[pair]) for one in selection.flips)
     return _keys(selection, model, case) | {
-        "condition": _Coded(at, layout.conditions),
-        "variant": _Coded(stored[at, case], layout.stored),
+        "condition": _named(at, layout.conditions),
+        "variant": _named(stored[at, case], layout.stored),
         "asked": take(scores.asked)[cell],
         "answered": take(scores.scored)[cell],
-        "answer": _Coded(selection.majority[cell], scores.answers),
-        "gold": _Coded(gold[at, case], texts),
+        "answer": _named(selection.majority[cell], scores.answers),
+        "gold": _named(gold[at, case], texts),
         "score": amounts[cell],
         "accuracy": selection.values(ACCURACY, "mean")[cell],
         "correct": selection.correct[cell],
@@ -129,17 +112,17 @@ def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
         "overburden": selection.values(OVERBURDEN, "majority")[cell],
         "confidence": selection.confidence[cell],
         "flagged": take(scores.flagged)[at, case],
-        "reference": _Coded(other + 1, ("", *layout.conditions)),
-        "reference_variant": _Coded(
+        "reference": _named(other + 1, ("", *layout.conditions)),
+        "reference_variant": _named(
             np.where(paired, stored[other, case] + 1, 0), ("", *layout.stored)
         ),
-        "reference_answer": _Coded(across(selection.majority, -1), scores.answers),
+        "reference_answer": _named(across(selection.majority, -1), scores.answers),
         "reference_score": across(amounts),
         "reference_correct": across(selection.correct),
         "reference_confidence": across(selection.confidence),
         "flipped": flipped > 0,
         "direction": direction,
-        "clinician_answer": _Coded(take(scores.clinician)[at, case], scores.answers),
+        "clinician_answer": _named(take(scores.clinician)[at, case], scores.answers),
         "clinician_stable": selection.stable[at, case],
     }
 
@@ -191,8 +174,8 @@ def answer_counts(
         parts.append(
             _keys(selection, who, case)
             | {
-                "condition": _Coded(at, data.layout.conditions),
-                "answer": _Coded(answers[cell], selection.scores.answers),
+                "condition": _named(at, data.layout.conditions),
+                "answer": _named(answers[cell], selection.scores.answers),
                 "count": times[cell],
             }
         )

@@ -30,6 +30,8 @@ def visible(text: str) -> str | None:
         return text.rpartition(_BARE_FINAL)[2]
     if _BARE_ANALYSIS.match(text):
         return None
+    if "<" not in text and "[" not in text and "◁" not in text:
+        return text
     kept: list[str] = []
     start, thinking = 0, False
     for marker in _MARKER.finditer(text):
