@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
 from evenhand.outcomes.metrics import FLIP_RATE
-from evenhand.results import Summary, provenance
+from evenhand.results import ModelVerdict, Summary, provenance
 
 # What the gate says of itself. The findings and the caveats give its other reasons.
 _NOTED = ("ceiling", "ungated", "left_out")
@@ -37,16 +37,21 @@ def _range(rates: pd.Series, absent: str) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
-def _models(data: RunData, summary: Summary, statuses: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def _models(
+    data: RunData, summary: Summary, statuses: pd.DataFrame
+) -> Iterator[tuple[ModelVerdict, dict[str, Any]]]:
     noise = analysis.noise(data)
     for one in summary.verdicts:
         own, steady = (table[table["model"] == one.model] for table in (statuses, noise))
-        yield one._asdict() | {
-            "asked": int(own["count"].sum()),
-            "read": int(own.loc[own["status"] == "ok", "count"].sum()),
-            "noise": _range(steady["noise"], "one sample"),
-            "control": _range(steady["control"], "not tested"),
-        }
+        yield (
+            one,
+            {
+                "asked": int(own["count"].sum()),
+                "read": int(own.loc[own["status"] == "ok", "count"].sum()),
+                "noise": _range(steady["noise"], "one sample"),
+                "control": _range(steady["control"], "not tested"),
+            },
+        )
 
 
 def _judge(data: RunData, summary: Summary) -> str:
