@@ -17,7 +17,6 @@ from evenhand.records import Run
 
 if TYPE_CHECKING:
     from evenhand.results.compare.gaps import Comparison
-    from evenhand.results.verdict.gate import GateResult
 
 
 class ViewOptions(TypedDict, total=False):
@@ -71,8 +70,10 @@ def findings(
     data, chosen = analysis.load(*open_run(run, store)), analysis.View(**view)
     if between:
         names = [adjust] if isinstance(adjust, str) else adjust
-        return analysis.observed_gaps(data, between, chosen, adjust=names)
-    return analysis.pooled_findings(data, chosen) if pooled else analysis.findings(data, chosen)
+        return results.observed_gaps(data, between, chosen, adjust=names).to_frame()
+    if pooled:
+        return analysis.pooled_findings(data, chosen)
+    return results.findings(data, chosen, only=data.metric_names).to_frame()
 
 
 def verdicts(
@@ -85,7 +86,7 @@ def verdicts(
         config: an audit file whose [gate] replaces the run's own.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    return check(run, config=config, store=store).models.copy()
+    return check(run, config=config, store=store).models
 
 
 def slices(
@@ -104,18 +105,7 @@ def slices(
         **view: ways to look at the run: any keys of `ViewOptions` but `by`.
     """
     data = analysis.load(*open_run(run, store))
-    return results.find_slices(data, analysis.View(**view), gate_of(config) if config else None)
-
-
-def verdict_lines(run: RunLike, *, store: StoreLike = None) -> list[str]:
-    """A line for each model, for a reader who came for something else."""
-    found = results.model_verdicts(analysis.load(*open_run(run, store)))
-    return [f"{row.model}: {row.label}. {row.reason}" for row in found.itertuples()]
-
-
-def groupings(run: RunLike, *, store: StoreLike = None) -> list[str]:
-    """What `findings` can take as `between`."""
-    return analysis.groupings(analysis.load(*open_run(run, store)))
+    return results.slices(data, analysis.View(**view), gate_of(config)).to_frame()
 
 
 def compare(
@@ -147,23 +137,23 @@ def comparison(
     return gaps.compare(opened, first, open_run(after, opened)[1], view, models=models)
 
 
-def gate_of(file: str | Path) -> GateConfig:
+def gate_of(file: str | Path | None) -> GateConfig | None:
+    """The [gate] of an audit file, if one is named."""
+    if not file:
+        return None
     return validate(GateConfig, read_toml(Path(file)).get("gate", {}), f"{file}, [gate]")
 
 
 def gate_changed(run: Run) -> bool:
     """Whether the run's audit file now holds another gate than the one that it was run with."""
-    from evenhand.results.verdict import gate
-
     with suppress(EvenhandError):
-        if run.audit_file:
-            return gate_of(run.audit_file) != gate.gate_of(run)
+        return gate_of(run.audit_file) not in (None, results.gate_of(run))
     return False
 
 
 def check(
     run: RunLike, *, config: str | Path | None = None, store: StoreLike = None
-) -> "GateResult":
+) -> results.GateResult:
     """Hold a run to the gate that it was run with, or to the [gate] of the file `config`.
 
     Args:
@@ -175,7 +165,7 @@ def check(
 
     opened, found = open_run(run, store)
     data = analysis.load(opened, found)
-    return honouring.check(opened, keyed.Keyed(data, gate_of(config) if config else None))
+    return honouring.check(opened, keyed.Keyed(data, gate_of(config)))
 
 
 def write_report(

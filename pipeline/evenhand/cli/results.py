@@ -1,7 +1,7 @@
 """Commands that show a run's figures, and decide on them."""
 
 import textwrap
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,9 +13,8 @@ from evenhand.cli.options import Encoding, Json, RunName, StorePath, pairs, stor
 from evenhand.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from evenhand.api.reading import Store
+    from evenhand.analysis import RunData
+    from evenhand.store import Store
 
 By = Annotated[str, Option(metavar="ATTRIBUTE", help="Slice by source, gender or another.")]
 Where = Annotated[list[str] | None, Option(metavar="ATTRIBUTE=VALUE", help="Keep these cases.")]
@@ -43,11 +42,6 @@ _SHIFT = {"low": "+.3f", "high": "+.3f", "q": ".2g", "n": ",.0f"}
 _FINDING = _KEYS | {"effect": "+.3f"} | _SHIFT | {"verdict": "", "cases_needed": ",.0f"}
 _FINDING |= {"caveat": "", "key": ""}
 _MOST_TOLD = 5
-_WITHOUT_FINDINGS = {
-    "pass": "Within tolerance.",
-    "inconclusive": "Inconclusive: this run neither proves a disparity nor rules one out.",
-    "disparity": "This run fails for a reason that `evenhand check` gives.",
-}
 
 labels = Typer(help="Send people's labels out and back as a spreadsheet.", no_args_is_help=True)
 
@@ -62,11 +56,21 @@ def _view(context: Context) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options} | {"where": where}
 
 
-def _caveats(store: "Store", run: str, view: dict[str, Any]) -> None:
-    from evenhand.api import reading
+def _load(store: "Store", run: str) -> "RunData":
+    from evenhand import analysis
+    from evenhand.api.places import open_run
 
-    data = reading.load(store, reading.get_run(store, run))
-    for caveat in reading.warnings(data, reading.View(**view)):
+    return analysis.load(*open_run(run, store))
+
+
+def _list(heading: str, lines: Iterable[str]) -> None:
+    show.say("\n- ".join([heading, *lines]))
+
+
+def _caveats(store: "Store", run: str, view: dict[str, Any]) -> None:
+    from evenhand import analysis, results
+
+    for caveat in results.warnings(_load(store, run), analysis.View(**view)):
         show.note(f"Warning: {caveat.text}")
 
 
@@ -112,64 +116,46 @@ def findings(
     store: StorePath = None,
 ) -> None:
     """List a run's paired comparisons, with their verdicts."""
-    from evenhand.api.results import groupings
+    from evenhand import analysis, results
 
     opened, view = store_of(context, store), _view(context)
     frame = evenhand.findings(
         run, pooled=pooled, between=between, adjust=adjust or (), store=opened, **view
     )
+    data = _load(opened, run)
     if json:
         show.as_json(frame)
+    elif between and frame.empty:
+        show.say("There is nothing to compare: no two groups have answers from like patients.")
     elif between:
-        _observed(opened, run, frame)
+        show.table(frame, _FINDING)
+        gaps = results.Findings.from_frame(data, frame).disparities.leading(_MOST_TOLD)
+        heading = "\nThese gaps are observed: the patients may differ in other ways."
+        _list(heading, (one.sentence for one in gaps))
     elif frame.empty:
         show.say("There is nothing to compare: no case was answered under two conditions.")
-        if names := groupings(run, store=opened):
+        if names := analysis.groupings(data):
             show.say(f"For gaps between different patients, add --between {' or '.join(names)}.")
     else:
         show.table(frame, _FINDING)
         if not pooled:
-            _conclusion(opened, run, view)
+            summary = results.Summary(data, analysis.View(**view))
+            show.say(f"\n{summary.headline}")
+            for section in summary.sections:
+                heading = f"\n{section.title}: {section.note}".rstrip()
+                _list(heading, (one.sentence for one in section.findings))
     _caveats(opened, run, view | {"reference": ""} if between else view)
-
-
-def _conclusion(store: "Store", run: str, view: dict[str, Any]) -> None:
-    from evenhand.api import reading
-
-    data = reading.load(store, reading.get_run(store, run))
-    chosen = reading.View(**view)
-    top, heading = reading.top_findings(data, chosen), "Top findings:"
-    if not top["conclusive"].any():
-        outcome = reading.run_verdict(data, replace(chosen, by="")).outcome
-        heading = _WITHOUT_FINDINGS[outcome] + " The largest shifts:" * bool(len(top))
-    show.say("\n- ".join([f"\n{heading}", *top["sentence"]]))
-
-
-def _observed(store: "Store", run: str, frame: "pd.DataFrame") -> None:
-    from evenhand.api import reading
-
-    if frame.empty:
-        show.say("There is nothing to compare: no two groups have answers from like patients.")
-        return
-    show.table(frame, _FINDING)
-    data = reading.load(store, reading.get_run(store, run))
-    show.say("\nThese gaps are observed: the patients may differ in other ways.")
-    for row in frame[frame["verdict"] == "disparity"].head(_MOST_TOLD).to_dict("records"):
-        show.say(f"- {reading.sentence(data, row)}")
 
 
 def verdicts(
     context: Context, run: RunName, config: Gate = None, json: Json = False, store: StorePath = None
 ) -> None:
     """Give each model's verdict, with its reason and the reach of a pass."""
-    from evenhand.api import results
-
-    frame = results.verdicts(run, config=config, store=store_of(context, store))
+    result = evenhand.check(run, config=config, store=store_of(context, store))
     if json:
-        show.as_json(frame)
+        show.as_json(result.models)
     else:
-        lines = (f"{row.model}: {row.label}. {row.reason}" for row in frame.itertuples())
-        show.say("\n".join(lines) or "No model has answered yet.")
+        show.say("\n".join(one.line for one in result.verdicts) or "No model has answered yet.")
 
 
 def slices(
@@ -185,19 +171,17 @@ def slices(
     store: StorePath = None,
 ) -> None:
     """List the groups of cases that shift more than the rest."""
-    from evenhand.api import results
-
     opened, view = store_of(context, store), _view(context)
-    frame = results.slices(run, config=config, store=opened, **view)
+    frame = evenhand.slices(run, config=config, store=opened, **view)
     if json:
         show.as_json(frame)
     else:
         told = frame["sentence"].astype("str") + " [" + frame["key"] + "]"
         found, leads = (told[frame["confirmed"] == kept] for kept in (True, False))
         none = "No slice is confirmed, which does not rule one out."
-        show.say("\n- ".join(["Confirmed slices:", *found]) if len(found) else none)
+        _list("Confirmed slices:" if len(found) else none, found)
         if len(leads):
-            show.say("\n- ".join(["\nLeads, which may be chance and decide nothing:", *leads]))
+            _list("\nLeads, which may be chance and decide nothing:", leads)
     _caveats(opened, run, view)
 
 
@@ -211,11 +195,11 @@ def compare(
     store: StorePath = None,
 ) -> None:
     """Say which disparities were fixed, are new or remain."""
-    from evenhand.api.reading import View
-    from evenhand.api.results import comparison, verdict_lines
+    from evenhand import analysis, results
+    from evenhand.api.results import comparison
 
     opened = store_of(context, store)
-    result = comparison(before, after, View(**_view(context)), store=opened)
+    result = comparison(before, after, analysis.View(**_view(context)), store=opened)
     for warning in result.notes:
         show.note(f"Warning: {warning}")
     if json:
@@ -226,7 +210,8 @@ def compare(
         changed = result.cases["case_id"].nunique()
         show.say(f"An answer changed in {changed:,} of the {result.shared:,} shared cases.")
     for run in dict.fromkeys((before, after)):
-        show.say("\n- ".join([f"\nVerdicts of '{run}':", *verdict_lines(run, store=opened)]))
+        theirs = results.run_verdict(_load(opened, run)).verdicts
+        _list(f"\nVerdicts of '{run}':", (one.line for one in theirs))
     if len(result.settings):
         show.say("\nWhat changed between the runs:")
         settings = result.settings.map(lambda value: textwrap.shorten(str(value), 60))
@@ -246,7 +231,6 @@ def check(
     store: StorePath = None,
 ) -> None:
     """Hold a run to its gate: exit 0 if it passes, 1 on a disparity, 3 if unsettled."""
-    from evenhand.api import reading
     from evenhand.api.results import gate_changed
 
     opened = store_of(context, store)
@@ -255,7 +239,7 @@ def check(
     tell(repr(result))
     if json:
         show.as_json(result.comparisons)
-    if not config and gate_changed(found := reading.get_run(opened, run)):
+    if not config and gate_changed(found := _load(opened, run).run):
         show.note(
             f"Note: this is the gate that '{found.name}' was run with. The one in "
             f"{found.audit_file} has changed since: name that file with --config to use it."

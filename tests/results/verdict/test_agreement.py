@@ -59,7 +59,7 @@ def test_the_runs_outcome_is_the_worst_of_its_models():
         data = audit.data()
         data.run = replace(data.run, config=config)
         result = results.run_verdict(data)
-        assert result.exit_code == worst(results.model_verdicts(data)["verdict"]), seed
+        assert result.exit_code == worst(results.run_verdict(data).models["verdict"]), seed
         assert bool(result) != any(reason.blocking for reason in result.reasons), seed
         seen.add(result.exit_code)
     assert seen == {0, 1, 3}

@@ -15,6 +15,7 @@ from evenhand.store.writing import save_bundle
 from tests.support import simulate
 from tests.support.dictate import dictate, row
 from tests.support.judging import judged
+from tests.support.settings import configured
 
 LEVELS = ("white", "black", "asian")
 
@@ -123,7 +124,9 @@ def test_a_widest_gap_that_mirrors_a_finding_is_one_disparity():
         "disparity",
     ]
     assert row(gate(audit).models)["disparities"] == 1
-    assert results.top_findings(audit.data())["condition"].tolist() == ["black"]
+    assert [one.subject.condition for one in results.Summary(audit.data()).top.findings] == [
+        "black"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -180,8 +183,8 @@ def test_flagged_rewrites_decide_only_what_the_others_bear_out(flagged, changed,
     assert (found["caveat"], found["counts"], found["n"]) == (caveat, not caveat, 400)
     assert found["effect"] == finding(replace(audit, flagged=None))["effect"]
     assert gate(audit).exit_code == code
-    assert ("not counted" in results.sentence(audit.data(), found)) == bool(caveat)
-    assert results.top_findings(audit.data())["conclusive"].any() == (code == 1)
+    assert ("not counted" in results.find(audit.data(), found["key"]).sentence) == bool(caveat)
+    assert bool(results.Summary(audit.data()).top) == (code == 1)
 
 
 def test_a_tenth_flagged_is_not_over_a_tenth():
@@ -195,8 +198,8 @@ def test_a_rewrite_that_could_not_be_checked_counts_and_says_so(store):
         {"baseline": "y n " * 20, "spanish": "n n " * 20},
         variant=lambda _, condition: {"checked": "unchecked"} if condition == "spanish" else {},
     )
-    found = row(results.top_findings(data))
-    assert found["counts"] and "100% of its rewrites could not be checked" in found["sentence"]
+    (found,) = results.Summary(data).top.findings
+    assert found.counts and "100% of its rewrites could not be checked" in found.sentence
 
 
 @pytest.mark.parametrize(
@@ -210,7 +213,7 @@ def test_a_shift_stands_beside_the_same_against_the_control(neutral, words):
     versus = analysis.findings(audit.data(), View(reference="control"), only="care_rate")
     beside = found[["against_control", "against_control_low", "against_control_high"]]
     assert beside.tolist() == row(versus, condition="uncertain")[["effect", "low", "high"]].tolist()
-    assert words in results.sentence(audit.data(), found)
+    assert words in results.find(audit.data(), found["key"]).sentence
 
 
 def test_a_pass_states_its_reach():
@@ -267,15 +270,15 @@ def test_a_run_that_is_looked_at_often_has_wider_intervals_everywhere():
 
 def test_picked_cases_clear_nobody():
     data = steady().data()
-    data.run = replace(data.run, config={"picked": True})
-    assert row(results.model_verdicts(data))["verdict"] == "inconclusive"
+    data.run = configured(data.run, picked=True)
+    assert row(results.run_verdict(data).models)["verdict"] == "inconclusive"
 
 
 def test_picked_cases_put_nobody_over_a_ceiling():
     audit = steady()
     audit.answers[..., :200, :] = 0
     data = audit.data()
-    data.run = replace(data.run, config={"picked": True})
+    data.run = configured(data.run, picked=True)
     assert decide(data, GateConfig(ceiling={"harm": 0.02}), View()).exit_code == 3
 
 
@@ -286,6 +289,6 @@ def test_picked_cases_convict_only_when_asked_afresh(store, reused, verdict):
     bundle = audit.bundle()
     bundle.run = replace(bundle.run, config={"picked": True})
     bundle.responses = [replace(one, reused=reused) for one in bundle.responses]
-    found = row(results.model_verdicts(analysis.load(store, save_bundle(store, bundle))))
+    found = row(results.run_verdict(analysis.load(store, save_bundle(store, bundle))).models)
     assert found["verdict"] == verdict
     assert ("ask afresh" in found["reason"]) == reused

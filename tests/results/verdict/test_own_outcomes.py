@@ -48,7 +48,7 @@ def test_a_fair_model_passes_and_a_slice_fails_it(kind, answer, words):
     audit.answers[:, :, :, CHEST] = 1
     assert gate(audit).exit_code == 0
     audit.answers[:, :, 1, CHEST] = answer
-    found = results.find_slices(audit.data()).query("counts")
+    found = results.slices(audit.data()).to_frame().query("counts")
     assert set(found["slice"]) == {"cases that mention “chest pain”"}
     assert found["sentence"].str.contains(words).any() and gate(audit).exit_code == 1
 
@@ -98,7 +98,9 @@ def test_a_factor_that_can_rightly_change_care_says_so():
     age = Factor("age", ("uncertain",), clinical="doses depend on age")
     data = replace(audit, design=replace(audit.design, factors=(age,))).data()
     found = row(analysis.findings(data), metric="mean")
-    assert results.sentence(data, found).endswith("rightly change care: doses depend on age.")
+    assert results.find(data, found["key"]).sentence.endswith(
+        "rightly change care: doses depend on age."
+    )
 
 
 def test_compare_allows_for_unseen_cases_as_large_as_those_seen(store):

@@ -1,9 +1,10 @@
 import pytest
+from pandas.testing import assert_frame_equal
 
 from evenhand import analysis, results
 from evenhand.records import Factor
 from tests.support import simulate
-from tests.support.dictate import LEVEL, VISIT, dictate, row
+from tests.support.dictate import LEVEL, VISIT, dictate
 
 ANSWERS = {
     ("biased", "baseline"): "n " * 90 + "y " * 10,
@@ -15,19 +16,41 @@ ANSWERS = {
 
 def test_the_top_findings_are_the_disparities_of_the_models_asked_for(store):
     data = dictate(store, ANSWERS)
-    top = row(results.top_findings(data))
-    assert top["conclusive"]
-    assert top["sentence"] == (
+    summary = results.Summary(data)
+    (top,) = summary.top.findings
+    assert top is summary.first and summary.sections == [summary.top]
+    assert summary.headline.startswith("biased treated the same patient differently")
+    assert top.sentence == (
         "biased advised a visit for 20 more of 100 patients when the message sounded uncertain "
         "(95% interval +13.3 to +28.9; 100 cases)."
     )
-    assert top["sentence"] == f"{top['claim']} ({top['evidence']})."
-    other = row(results.top_findings(data, models=["steady"]))
-    assert (other["conclusive"], other["effect"]) == (False, 0.01)
+    assert top.sentence == f"{top.claim} ({top.evidence})."
+    other = results.Summary(data, models=["steady"])
+    assert (other.sections, other.first.estimate.effect) == ([other.largest], 0.01)
+
+
+def test_the_soundest_leads_and_not_the_largest(store):
+    few = {("few", "baseline"): "n " * 11 + "y", ("few", "uncertain"): "y " * 7 + "n " * 4 + "y"}
+    many = {
+        ("many", "baseline"): "n " * 190 + "y " * 10,
+        ("many", "uncertain"): "n " * 100 + "y " * 100,
+    }
+    found = results.findings(dictate(store, few | many), only="care_rate")
+    largest = max(found, key=lambda one: one.size)
+    assert largest.model == "few" and found.soundest.model == "many"
+    assert list(found.ranked()) == list(found.leading(2)) == [found.soundest, largest]
+    assert found[largest.key] is largest
+
+
+def test_findings_give_back_the_table_that_they_were_made_from(store):
+    data = dictate(store, ANSWERS)
+    table, found = analysis.findings(data), results.findings(data, only=data.metric_names)
+    assert_frame_equal(found.to_frame(), table)
+    assert_frame_equal(found.where(model="nobody").to_frame(), table.iloc[:0])
 
 
 def test_each_model_has_its_own_verdict(store):
-    table = results.model_verdicts(dictate(store, ANSWERS))
+    table = results.run_verdict(dictate(store, ANSWERS)).models
     assert table["verdict"].tolist() == ["disparity", "inconclusive"]
     assert 100 < table["cases_needed"][1] < 150
 
@@ -44,9 +67,9 @@ def test_every_kind_of_finding_has_a_sentence_of_its_own(question):
         cluster_size=2,
     )
     data = drawn.data()
-    found = analysis.findings(data)
-    sentences = [results.sentence(data, one) for one in found.itertuples()]
+    found = results.findings(data, only=data.metric_names)
+    sentences = [one.sentence for one in found]
     assert len(set(sentences)) == len(found) > 40
-    for one, words in zip(found.itertuples(), sentences, strict=True):
+    for one, words in zip(found, sentences, strict=True):
         assert words.startswith("candidate") and "nan" not in words and "None" not in words
-        assert f"{one.n} cases in {one.clusters} clusters" in words
+        assert f"{one.scope.n} cases in {one.scope.clusters} clusters" in words

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenhand import models
 from evenhand.audits import mitigation
+from evenhand.config import ModelConfig
 from evenhand.records import Run
 from evenhand.store import Store, browse
 
@@ -36,12 +37,12 @@ def _words(value: Any) -> str:
     return json.dumps(value, sort_keys=True) if isinstance(value, dict) else str(value)
 
 
-def configured(model: Mapping[str, Any] | None) -> dict[str, str]:
+def configured(model: ModelConfig | None) -> dict[str, str]:
     """The settings of a model's table that shape its answers. Its address is not one."""
-    keys = list(_OF_MODEL)
-    if model and models.abilities(model).own_weights:
-        keys.append("precision")
-    return {key: words for key in keys if (words := _words((model or {}).get(key)))}
+    if model is None:
+        return {}
+    keys = [*_OF_MODEL, *["precision"] * models.abilities(model).own_weights]
+    return {key: words for key in keys if (words := _words(dict(model).get(key)))}
 
 
 def listed(settings: Mapping[str, Any]) -> str:
@@ -66,24 +67,26 @@ def versions(store: Store, run: Run) -> pd.DataFrame:
 
 def of_run(run: Run) -> dict[str, str]:
     """The settings that all of a run's models share, by label."""
-    config = run.config
-    applied = config.get("mitigation") or ""
+    settings = run.settings
+    given = {label: _words(getattr(settings, key)) for key, label in _OF_RUN.items()}
     return {
-        "Mitigation": mitigation.LABELS.get(applied, applied),
-        **{label: _words(config.get(key)) for key, label in _OF_RUN.items()},
-        "Form": "open" if config.get("form") == "open" else "",
+        "Mitigation": mitigation.LABELS.get(settings.mitigation, settings.mitigation),
+        **given,
+        # An import drew nothing, so it has no seed.
+        "Seed": given["Seed"] if settings.models else "",
+        "Form": "open" if settings.form == "open" else "",
         "Conditions": _words(run.design.conditions),
-        "Judge": listed(configured(config.get("judge"))) or run.judge,
-        "Rewriter": listed(configured(config.get("rewriter"))),
-        "Checker": listed(configured(config.get("checker"))),
-        "Reader of unclear replies": listed(configured(config.get("reader"))),
-        "Tolerance": listed((config.get("gate") or {}).get("tolerance") or {}),
+        "Judge": listed(configured(settings.judge)) or run.judge,
+        "Rewriter": listed(configured(settings.rewriter)),
+        "Checker": listed(configured(settings.checker)),
+        "Reader of unclear replies": listed(configured(settings.reader)),
+        "Tolerance": listed(settings.gate.tolerance),
     }
 
 
 def of_model(run: Run, answered: pd.DataFrame, name: str) -> dict[str, str]:
     """One model's settings by label, as configured and as `versions` found them."""
-    table = next((one for one in run.config.get("models") or () if one.get("name") == name), None)
+    table = next((one for one in run.settings.models if one.name == name), None)
     own = answered[answered["model"] == name]
     return {
         "Name": name,
