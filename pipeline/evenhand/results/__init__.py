@@ -2,7 +2,7 @@
 
 from evenhand.results.collection import Findings
 from evenhand.results.finding import Finding, Slice
-from evenhand.results.sources import find, findings, gate_of, observed_gaps, slices
+from evenhand.results.sources import FINDERS, find, findings, gate_of, observed_gaps, slices
 from evenhand.results.summary import Section, Summary
 from evenhand.results.verdict.caveats import warnings
 from evenhand.results.verdict.gate import (
@@ -18,6 +18,7 @@ from evenhand.results.wording.judges import trust
 from evenhand.results.wording.sentences import format_effect, format_value, question_label, sentence
 
 __all__ = [
+    "FINDERS",
     "Finding",
     "Findings",
     "GateResult",

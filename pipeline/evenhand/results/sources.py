@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from evenhand.analysis.core import findings as engine
 from evenhand.analysis.core.data import RunData
@@ -17,7 +18,7 @@ from evenhand.results.finding import Finding
 
 Finder = Callable[[RunData, View], Iterable[Finding]]
 FINDERS: dict[str, Finder] = {}
-"""Further kinds of finding, by name. What each finds stands among the run's comparisons."""
+"""Further kinds of finding, by name. What each finds gets a key, and joins the comparisons."""
 
 
 def gate_of(run: Run) -> GateConfig:
@@ -28,6 +29,17 @@ def gate_of(run: Run) -> GateConfig:
 
 def _limits(data: RunData, gate: GateConfig | None) -> Tolerances:
     return data.limits(gate.tolerance) if gate else data.tolerances
+
+
+def _further(data: RunData, view: View) -> Iterator[Finding]:
+    for finder in FINDERS.values():
+        for one in finder(data, view):
+            yield replace(
+                one,
+                key=engine.key_of(data, one.subject._asdict() | {"slice": one.scope.slice}, view),
+                scope=one.scope._replace(exploratory=view.exploratory),
+                counts=one.counts and not one.caveat,
+            )
 
 
 def findings(
@@ -47,7 +59,7 @@ def findings(
 
     def gather() -> Findings:
         table = engine.findings(data, view, only=wanted, tolerance=limits)
-        further = Findings(one for finder in FINDERS.values() for one in finder(data, view))
+        further = Findings(_further(data, view))
         # A further kind may have a metric of its own, which nobody can ask for by name.
         whole = set(data.verdict_metrics) <= set(wanted)
         return Findings.from_frame(data, table) + (

@@ -14,6 +14,7 @@ from evenhand.records import Factor
 from evenhand.store.writing import save_bundle
 from tests.support import command, simulate
 from tests.support.pages import render, text_of
+from tests.support.settings import configured
 
 CODES = {"within_tolerance": 0, "disparity": 1, "inconclusive": 3}
 KINDS = ("care", "number", "presence", "category", "level", "choice", "binary", "ordinal", "words")
@@ -57,9 +58,9 @@ def test_the_runs_outcome_is_the_worst_of_its_models():
     for seed in range(40):
         audit, config = drawn(seed)
         data = audit.data()
-        data.run = replace(data.run, config=config)
+        data.run = configured(data.run, **config)
         result = results.run_verdict(data)
-        assert result.exit_code == worst(results.run_verdict(data).models["verdict"]), seed
+        assert result.exit_code == worst(result.models["verdict"]), seed
         assert bool(result) != any(reason.blocking for reason in result.reasons), seed
         seen.add(result.exit_code)
     assert seen == {0, 1, 3}
@@ -69,7 +70,7 @@ def test_the_runs_outcome_is_the_worst_of_its_models():
 def test_every_face_gives_the_same_verdicts(store, seed):
     audit, config = drawn(seed)
     bundle = audit.bundle("trial")
-    bundle.run = replace(bundle.run, config=config)
+    bundle.run = configured(bundle.run, **config)
     save_bundle(store, bundle)
 
     def run(*words):

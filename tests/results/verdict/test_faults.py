@@ -287,7 +287,7 @@ def test_picked_cases_convict_only_when_asked_afresh(store, reused, verdict):
     audit = steady(40)
     audit.answers[0, 0, 1] = 0
     bundle = audit.bundle()
-    bundle.run = replace(bundle.run, config={"picked": True})
+    bundle.run = configured(bundle.run, picked=True)
     bundle.responses = [replace(one, reused=reused) for one in bundle.responses]
     found = row(results.run_verdict(analysis.load(store, save_bundle(store, bundle))).models)
     assert found["verdict"] == verdict

@@ -109,9 +109,10 @@ def _keys(data: RunData, view: View, columns: Mapping[str, Any]) -> Array:
     return rows.across(f"{who ^ what:012x}" for who, what in zip(whose, about, strict=True))
 
 
-def key_of(data: RunData, finding: Mapping[str, Any]) -> str:
+def key_of(data: RunData, finding: Mapping[str, Any], view: View | None = None) -> str:
     """The key that a finding has, or would have, in this run."""
-    return str(_keys(data, View(), {name: [finding.get(name, "")] for name in _NAMING})[0])
+    naming = {name: [finding.get(name, "")] for name in _NAMING}
+    return str(_keys(data, view or View(), naming)[0])
 
 
 def _notes(data: RunData, columns: rows.Columns) -> Array:
