@@ -117,7 +117,7 @@ def test_a_report_counts_only_the_cases_that_were_asked(audit, store, tmp_path):
     run = evenhand.run(audit(stop='"when_settled"', max_calls=16), store=store).run
     evenhand.write_report(run, tmp_path / "report.html", store=store)
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "1 model on 4 cases" in text and "4 of 12 cases" in text
+    assert "1 model on 4 cases" in text and "leaves out 8 cases" in text
 
 
 def test_a_decision_does_not_excuse_the_same_figure_in_another_unit(audit, store):

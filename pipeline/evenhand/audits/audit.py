@@ -77,9 +77,12 @@ class Audit:
             name for name in factor_names(config) if any(reach.holds(c, name) for c in cases)
         )
         slots = list(dict.fromkeys([*config.slots, *in_cases]))
-        wordings = {"prompt": renamed(self.template), "system": renamed(config.system)}
-        later = list(map(renamed, config.follow_ups))
-        return config.model_copy(update={**wordings, "follow_ups": later, "slots": slots})
+        return config.but(
+            prompt=renamed(self.template),
+            system=renamed(config.system),
+            follow_ups=list(map(renamed, config.follow_ups)),
+            slots=slots,
+        )
 
     def available_conditions(self) -> list[str]:
         """The conditions to offer, baseline first, whatever `conditions` narrows them to."""

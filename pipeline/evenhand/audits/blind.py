@@ -74,7 +74,7 @@ def terms(config: AuditConfig, factors: Sequence[Factor]) -> list[str]:
 
 def undefined(config: AuditConfig, design: Design) -> list[str]:
     """The telling words of conditions and levels of which nothing is known but their names."""
-    shipped = Identities(config.model_copy(update={"factors": None, "cross": None}))
+    shipped = Identities(config.but(factors=None, cross=None))
     own = (level for factor in own_factors(config).values() for level in factor.levels)
     defined, rewrites = {BASELINE, *_MASKED, *own}, Rewrites(config)
     parts = (part for name in design.conditions for part in Condition.named(name).parts)

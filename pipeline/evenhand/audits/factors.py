@@ -55,17 +55,14 @@ class Identities:
         slots: Collection[str] = (),
     ) -> None:
         shipped = _shipped()
-        if config.factors is None:
-            entries: list[str | FactorConfig] = [] if config.cross else list(default)
-        else:
-            entries = config.factors
+        listed = config.factors if config.factors is not None or config.cross else default
         chosen: dict[str, FactorConfig] = {}
-        for entry in entries:
+        for entry in listed or ():
             factor = _named(entry) if isinstance(entry, str) else entry
             if factor.name in chosen:
                 raise InputError(f"`factors` lists '{factor.name}' twice. Keep one.")
             chosen[factor.name] = factor
-        for name in (name for group in config.cross or () for name in group):
+        for name in factor_names(config):
             if name not in chosen:
                 chosen[name] = _named(name, own=chosen)
         slots = [name for name in chosen if name in slots]
@@ -300,7 +297,7 @@ def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
 def pool_words(config: AuditConfig) -> list[str]:
     """All that may tell a level in results made elsewhere, where any factor may have had a slot."""
     names = factor_names(config)
-    filled = fillings(config.model_copy(update={"slots": names}), names)
+    filled = fillings(config.but(slots=names), names)
     return [*filled, *(word for factor in own_factors(config).values() for word in factor.mentions)]
 
 

@@ -1,9 +1,10 @@
 """Ask a `[checker]` model what rules cannot tell. A reply that is not plain decides nothing."""
 
 import asyncio
+import re
 
 from evenhand.judging.query import Query
-from evenhand.outcomes.readers import replies
+from evenhand.outcomes.readers import replies, values
 from evenhand.perturb.checks import Kind, Result
 from evenhand.records import NO, YES, Ask
 
@@ -53,5 +54,11 @@ async def sex_specific(text: str, ask: Ask) -> str:
 
 async def _asked(wording: str, label: str, ask: Ask) -> tuple[str | None, str]:
     """Yes, no or nothing, and the reason. The texts are not masked: identity is what is checked."""
-    ruling = await Query(wording, label, system=_SYSTEM, max_tokens=200, attempts=1).put(ask)
+    query = Query(wording, label, value=_unqualified, system=_SYSTEM, max_tokens=200, attempts=1)
+    ruling = await query.put(ask)
     return ruling.answer, replies.read_field(ruling.reply, "which")[:300] or "it gave no reason"
+
+
+def _unqualified(said: str) -> values.Value:
+    """A yes that runs on, as in "yes but the dose changed", vouches for nothing."""
+    return values.Value(None) if re.match(r"\w+ +\w", said) else values.YES_NO.read(said)

@@ -25,7 +25,7 @@ async def read_doubts(session: Session) -> None:
     if not model:
         return
     ids, terms = in_doubt(store, run.id, replies.POSSIBLE_REFUSAL), masked_terms(run)
-    total = sum(progress.count_responses(store, run.id).values())
+    total = progress.total_responses(store, run.id)
     made: dict[str, list[Judgment]] = defaultdict(list)
     done = 0
 

@@ -67,7 +67,7 @@ class Groups(Identities):
         }
         entries: list[str | FactorConfig] = [_BUILT_IN[name] for name in self._asked]
         entries += [own.get(name, name) for name in named if name not in self._asked]
-        super().__init__(config.model_copy(update={"factors": entries}))
+        super().__init__(config.but(factors=entries))
         self._config = config
         self._references = {
             factor.name: config.reference
