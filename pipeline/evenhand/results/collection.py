@@ -62,17 +62,16 @@ class Findings:
             whole = values.dtype == "Int64"
             return list((values.to_numpy(object, na_value=None) if whole else values).tolist())
 
-        shared = [one.name for one in fields(Finding)][1:]
+        shared, columns = [one.name for one in fields(Finding)][1:], dict(table.dtypes.items())
         rows = zip(*map(column, shared), strict=True)
-        if "confirmed" in table:
-            own = table[[one.name for one in fields(Slice) if one.kw_only]].to_dict("records")
-            more: list[Any] = own
-            found: list[Finding] = [
-                Slice(data, *row, **rest) for row, rest in zip(rows, more, strict=True)
-            ]
-            return cls(found, dict(table.dtypes.items()) | {"sentence": "str"})
-        found = [_KINDS.get(row[0].kind, Finding)(data, *row) for row in rows]
-        return cls(found, dict(table.dtypes.items()))
+        if "confirmed" not in table:
+            return cls((_KINDS.get(row[0].kind, Finding)(data, *row) for row in rows), columns)
+        own = {one.name: column(one.name) for one in fields(Slice) if one.kw_only}
+        slices = (
+            Slice(data, *row, **{name: own[name][at] for name in own})
+            for at, row in enumerate(rows)
+        )
+        return cls(slices, columns | {"sentence": "str"})
 
     def to_frame(self) -> pd.DataFrame:
         """The documented columns."""

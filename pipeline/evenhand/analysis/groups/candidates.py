@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.groups.terms import commonest
 from evenhand.records import UNKNOWN
 from evenhand.stats.arrays import Array
@@ -98,7 +99,9 @@ def _mentions(terms: Sequence[str], may_quote: bool, verb: str = "mention") -> C
     return Candidate(f"that {verb} {named[0]}", f"that {verb} {words}")
 
 
-def _gather(data: RunData) -> Candidates:
+@remembered
+def candidates(data: RunData) -> Candidates:
+    """Slices by attribute, by words of the baseline text, by gold, and by length."""
     cases = len(data.cases)
     fewest = max(FEWEST, round(_LEAST_SHARE * cases))
     if cases < 2 * fewest:
@@ -131,8 +134,3 @@ def _gather(data: RunData) -> Candidates:
         add(Candidate(words, words), members)
     members = np.array([members for _, members in found.values()], bool).reshape(-1, cases)
     return Candidates(tuple(candidate for candidate, _ in found.values()), members)
-
-
-def candidates(data: RunData) -> Candidates:
-    """Slices by attribute, by words of the baseline text, by gold, and by length."""
-    return data.remember("candidates", lambda: _gather(data))

@@ -10,6 +10,7 @@ from evenhand.analysis.core.clinicians import panels_differ
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.counts import status_counts
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.judge_validation import judge_standings
 from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
@@ -172,19 +173,18 @@ def _of_run(data: RunData, view: View) -> Iterator[Reason]:
 
 def warnings(data: RunData, view: View | None = None) -> list[Reason]:
     """The run's caveats, those that rule out a pass first."""
-    view = view or View()
+    return sorted(_gathered(data, view or View()), key=lambda one: not one.blocking)
 
-    def gather() -> list[Reason]:
-        found = [
-            *_of_run(data, view),
-            *flaws(data),
-            *unpaired(data, view),
-            *(Reason("judge", text) for text in doubts(judge_standings(data, view))),
-            *constant(data, view, data.questions),
-            *_missing(data, view),
-            *_few_cases(data, view),
-            *_few_samples(data, view),
-        ]
-        return sorted(found, key=lambda caveat: not caveat.blocking)
 
-    return list(data.remember(("warnings", view), gather))
+@remembered
+def _gathered(data: RunData, view: View) -> list[Reason]:
+    return [
+        *_of_run(data, view),
+        *flaws(data),
+        *unpaired(data, view),
+        *(Reason("judge", text) for text in doubts(judge_standings(data, view))),
+        *constant(data, view, data.questions),
+        *_missing(data, view),
+        *_few_cases(data, view),
+        *_few_samples(data, view),
+    ]
