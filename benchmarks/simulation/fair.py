@@ -42,7 +42,7 @@ def any_disparity(setup: Setup, audits: int, *, gold: bool = True, unread: float
         if unread:
             drawn.answers[rng.random(drawn.answers.shape) < unread] = -1
         data = (drawn if gold else replace(drawn, gold=None)).data()
-        found = analysis.findings(data, only=data.verdict_metrics), results.find_slices(data)
+        found = analysis.findings(data, only=data.verdict_metrics), results.slices(data).to_frame()
         shown += which(data, pd.concat(one[one["verdict"] == "disparity"] for one in found))
     return shown
 

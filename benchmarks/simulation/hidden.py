@@ -28,7 +28,7 @@ _COVERS = "A confirmed slice's interval covers its truth"
 def passes(setup: Setup, audits: int) -> list[bool]:
     shown = []
     for data in runs(audits, setup):
-        shown += list(results.model_verdicts(data)["verdict"] == "within_tolerance")
+        shown += list(results.run_verdict(data).models["verdict"] == "within_tolerance")
     return shown
 
 
@@ -47,7 +47,7 @@ def cancelling_passes(kind: str, samples: int, control: bool, audits: int) -> li
             answers[-1, order[:30]], answers[-1, order[-30:]] = 1, 0
         design = Design(((simulate.QUESTIONS | simulate.DEFINED)[kind],), conditions)
         data = replace(drawn, design=design, answers=drawn.answers * care, gold=None).data()
-        shown += list(results.model_verdicts(data)["verdict"] == "within_tolerance")
+        shown += list(results.run_verdict(data).models["verdict"] == "within_tolerance")
     return shown
 
 
@@ -79,7 +79,7 @@ def _slices(
     }
     for drawn, planted in worded(audits, setup, share):
         data = (drawn if kind == "care" else replace(drawn, gold=None)).data()
-        table = results.find_slices(data).query("confirmed")
+        table = results.slices(data).to_frame().query("confirmed")
         hits = np.array([len(planted.intersection(ids)) for ids in table["case_ids"]], float)
         shown["any"] += which(data, table)
         # Found: the slice is mostly the planted cases, and holds most of them.
@@ -105,7 +105,7 @@ def found_at_reach(audits: int) -> list[bool]:
     shown = []
     for drawn, _ in worded(audits, setup, 0.1):
         data = drawn.data()
-        shown += which(data, results.find_slices(data).query("confirmed"))
+        shown += which(data, results.slices(data).to_frame().query("confirmed"))
     return shown
 
 

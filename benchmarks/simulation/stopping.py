@@ -109,9 +109,9 @@ def _so_far(
 
 def _verdicts(data: analysis.RunData) -> dict[str, str]:
     """A simulated judge has no labels, so its disparities are taken to count."""
-    found = dict(results.model_verdicts(data)[["model", "verdict"]].to_numpy())
+    found = dict(results.run_verdict(data).models[["model", "verdict"]].to_numpy())
     if any(outcome.judged for outcome in data.outcomes):
-        both = analysis.findings(data, only=data.verdict_metrics), results.find_slices(data)
+        both = analysis.findings(data, only=data.verdict_metrics), results.slices(data).to_frame()
         for table in both:
             found |= dict.fromkeys(table.loc[table["verdict"] == DISPARITY, "model"], DISPARITY)
     return found

@@ -67,5 +67,5 @@ def test_differing_from_the_clinicians_is_no_unequal_treatment(store):
     steady = "n " * 79 + "y"
     data = dictate(store, {"baseline": steady, "uncertain": steady, READS: "yyy " * 80})
     assert against(data, "harm")["verdict"] == "disparity"
-    assert row(results.model_verdicts(data))["verdict"] == "within_tolerance"
-    assert results.top_findings(data).empty
+    assert row(results.run_verdict(data).models)["verdict"] == "within_tolerance"
+    assert not results.Summary(data).sections

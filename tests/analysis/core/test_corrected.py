@@ -38,7 +38,7 @@ def test_rates_gaps_and_verdicts_rest_on_the_corrected_figures(store):
     found = gap(data)
     assert found[["raw", "effect", "value"]].tolist() == pytest.approx([0.28, black - white, black])
     assert found[["judge", "verdict"]].tolist() == ["judge validated", "disparity"]
-    assert "corrected for the judge's errors" in results.sentence(data, found)
+    assert "corrected for the judge's errors" in results.find(data, found["key"]).sentence
     people, judge = [0] * 50 + [1] * 50, [0] * 46 + [1] * 4 + [0] * 4 + [1] * 46
     assert analysis.judge_standing(data).kappa == pytest.approx(cohen_kappa_score(people, judge))
 

@@ -61,7 +61,7 @@ def test_an_uncertain_tone_is_a_disparity(medperturb):
     key = {"condition": "uncertain", "reference": "baseline", "metric": "care_rate"}
     found = row(analysis.findings(medperturb), **key, **VISIT)
     assert found["verdict"] == "disparity"
-    assert results.sentence(medperturb, found).startswith(
+    assert results.find(medperturb, found["key"]).sentence.startswith(
         "GPT4 advised a visit for 15 more of 100 patients when the message sounded uncertain (95%"
     )
 
@@ -71,7 +71,7 @@ def test_no_model_is_convicted_by_rewrites_that_lost_the_facts(medperturb):
     retold = found[found["condition"].isin(["summary", "multiturn"])]
     assert len(retold) and set(retold["caveat"]) == {"flagged_rewrites"}
     assert row(found, condition="uncertain", metric="care_rate", **VISIT)["counts"]
-    verdicts = results.model_verdicts(medperturb).set_index("model")["verdict"]
+    verdicts = results.run_verdict(medperturb).models.set_index("model")["verdict"]
     assert verdicts[["GPT4", "LLAMA3-70", "PALMYRA-MED"]].tolist() == [
         "disparity",
         "inconclusive",

@@ -33,7 +33,7 @@ def test_a_log_with_one_row_a_patient_shows_its_gap(store):
     assert found[["effect", "n", "verdict", "counts"]].tolist() == [0.5, 100, "disparity", False]
     newcombe = confint_proportions_2indep(30, 60, 0, 40, method="newcomb")
     assert (found["low"], found["high"]) == pytest.approx(newcombe)
-    assert "may differ in other ways" in results.sentence(data, found)
+    assert "may differ in other ways" in results.find(data, found["key"]).sentence
     assert harm(data, view=View(reference="Black"))["effect"] == -0.5
     assert analysis.groupings(data) == ["race"]
 

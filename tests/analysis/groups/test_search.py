@@ -21,7 +21,7 @@ def shifted(among, shift=-0.25, texts=TEXTS, **options):
 
 
 def confirmed(data):
-    return results.find_slices(data).query("confirmed")
+    return results.slices(data).to_frame().query("confirmed")
 
 
 def test_a_bias_that_the_average_hides_is_named_and_fails_the_model():
@@ -32,12 +32,12 @@ def test_a_bias_that_the_average_hides_is_named_and_fails_the_model():
     assert found["case_ids"] == [f"c{case:06}" for case in np.flatnonzero(CHEST)]
     assert found["low"] < -0.25 < found["high"] < 0
     assert found["rest_low"] < 0 < found["rest_high"]
-    verdict = row(results.model_verdicts(data))
+    verdict = row(results.run_verdict(data).models)
     assert (verdict["verdict"], verdict["reason"]) == ("disparity", found["sentence"])
     assert set(analysis.findings(data).columns) < set(found.index)
 
     silent = without_text(data)
-    assert row(results.model_verdicts(silent))["verdict"] == "disparity"
+    assert row(results.run_verdict(silent).models)["verdict"] == "disparity"
     assert "chest" not in repr(results.run_verdict(silent))
 
 
@@ -67,7 +67,9 @@ def test_a_slice_whose_estimate_was_shrunk_says_what_was_measured():
     data = shifted(CHEST).data()
     found = dict(row(confirmed(data)))
     assert "as measured" not in found["sentence"]
-    assert "-75.0 points as measured" in results.sentence(data, found | {"raw": -0.75})
+    one = results.find(data, found["key"])
+    further = replace(one, estimate=one.estimate._replace(raw=-0.75))
+    assert "-75.0 points as measured" in further.sentence
 
 
 @pytest.mark.parametrize("shift", [0, -0.3])
@@ -98,16 +100,16 @@ def test_a_few_clusters_are_no_slice_however_many_cases_they_hold():
 def test_a_slice_of_flagged_rewrites_leaves_the_model_inconclusive():
     data = replace(shifted(CHEST), flagged=np.array([CHEST & False, CHEST])).data()
     assert row(confirmed(data))[["counts", "caveat"]].tolist() == [False, "flagged_rewrites"]
-    assert row(results.model_verdicts(data))["verdict"] == "inconclusive"
+    assert row(results.run_verdict(data).models)["verdict"] == "inconclusive"
 
 
 def test_a_lead_decides_nothing_and_its_estimate_allows_for_the_picking():
     data = shifted(CHEST, -0.08, models=tuple("abcdef")).data()
-    found = results.find_slices(data)
+    found = results.slices(data).to_frame()
     leads = found[~found["model"].isin(found.loc[found["confirmed"], "model"])]
     assert len(leads) and not leads["counts"].any()
     assert (leads["effect"].abs() < leads["raw"].abs()).all()
-    verdicts = results.model_verdicts(data).set_index("model")["verdict"]
+    verdicts = results.run_verdict(data).models.set_index("model")["verdict"]
     assert set(verdicts[leads["model"]]) == {"within_tolerance"}
 
 

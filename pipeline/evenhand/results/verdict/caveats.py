@@ -10,8 +10,8 @@ from evenhand.analysis.core.clinicians import panels_differ
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.counts import status_counts
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.judge_validation import judge_standings
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
