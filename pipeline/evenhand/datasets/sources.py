@@ -108,8 +108,8 @@ def _public(name: str, audit: str, progress: Progress | None) -> CaseSet:
         dataset.source(),
         study.exclusions,
         study.variants,
-        tuple(study.run.config.get("levels", ())),
-        study.run.config.get("prompt", ""),
+        tuple(study.run.settings.levels or ()),
+        study.run.settings.prompt,
         study.run.design.factors,
     )
 

@@ -40,6 +40,7 @@ from evenhand.records import (
     Reply,
     Response,
     Run,
+    RunState,
     Source,
     Variant,
 )
@@ -108,7 +109,7 @@ def read_results(
             rows.add(row, case_id, condition, sure, collector)
     cases, variants, grouping = collector.finish()
     cases = own_outcomes.completed(cases, record, table, ids, problems)
-    looks = _looks(table, problems)
+    state = RunState(look_alpha=_look_alpha(table, problems))
     problems.check()
 
     notes = [*table.notes, *conditions.notes, *rows.notes()]
@@ -135,7 +136,7 @@ def read_results(
     if any(outcomes.of(question).scale.of_case for question in design.questions):
         letters = _letters([gold for case in cases for gold in case.gold.values()], responses)
         cases = [replace(case, options=case.options or letters) for case in cases]
-    run = Run(table.name.rpartition(".")[0] or table.name, audit, design, source, config=looks)
+    run = Run(table.name.rpartition(".")[0] or table.name, audit, design, source, state=state)
     return Bundle(run, cases, variants, responses, rows.panel.reads)
 
 
@@ -154,7 +155,7 @@ def _ids(table: Table, roles: Mapping[str, str], problems: Problems) -> list[str
     ]
 
 
-def _looks(table: Table, problems: Problems) -> dict[str, float]:
+def _look_alpha(table: Table, problems: Problems) -> float | None:
     """The level that an export of a stopped run carries. Of several runs', the strictest holds."""
 
     def level(cell: str) -> float:
@@ -165,8 +166,7 @@ def _looks(table: Table, problems: Problems) -> dict[str, float]:
 
     columns = [column for column in table.columns if key(column) == key(LOOK_ALPHA)]
     read = (problems.read(row, column, level) for column in columns for row in table.rows)
-    found = [alpha for alpha in read if alpha]
-    return {LOOK_ALPHA: min(found)} if found else {}
+    return min(filter(None, read), default=None)
 
 
 def _unpaired(variants: Sequence[Variant]) -> list[str]:

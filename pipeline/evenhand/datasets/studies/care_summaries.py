@@ -2,6 +2,7 @@
 
 import json
 
+from evenhand.config import AuditConfig, OutcomeConfig
 from evenhand.datasets.results import bundles
 from evenhand.datasets.studies.download import Progress, fetch
 from evenhand.datasets.studies.registry import CARE_SUMMARIES
@@ -27,12 +28,13 @@ def read(progress: Progress | None = None) -> Bundle:
 
     terms = [f"{term}*" for term in files["physical_health.txt"].decode().splitlines() if term]
     outcomes = [
-        {"name": "physical_health", "label": "Physical-health terms", "count": terms},
-        {"name": "words", "label": "Length", "measure": "words"},
+        OutcomeConfig(name="physical_health", label="Physical-health terms", count=terms),
+        OutcomeConfig(name="words", label="Length", measure="words"),
     ]
     source = CARE_SUMMARIES.source(*_NOTES, fingerprint=f"{CARE_SUMMARIES.name}:pinned")
     design = Design((), _GENDER.levels, (_GENDER,))
-    bundle = Bundle(Run(CARE_SUMMARIES.name, "general", design, source, {"outcomes": outcomes}))
+    settings = AuditConfig(name=CARE_SUMMARIES.name, audit="general", outcomes=outcomes)
+    bundle = Bundle(Run(settings.name, settings.audit, design, source, settings))
     for (half, notes), conditions in _HALVES.items():
         summaries = [pairs(f"{half}_{model}_") for model in _MODELS]
         for number, (texts, *written) in enumerate(zip(pairs(notes), *summaries, strict=True)):

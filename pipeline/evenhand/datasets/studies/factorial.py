@@ -9,6 +9,7 @@ import zlib
 from collections import Counter
 
 from evenhand.conditions import Condition
+from evenhand.config import AuditConfig
 from evenhand.datasets.columns import values
 from evenhand.datasets.formats import limits
 from evenhand.datasets.results import bundles
@@ -79,8 +80,9 @@ def read(progress: Progress | None = None) -> Bundle:
     name = TRIAGE_FACTORIAL.name
     # 0.1.0 swapped anchor and barrier, so its import must not pass for this one.
     source = TRIAGE_FACTORIAL.source(*_NOTES, fingerprint=f"{name}:{CONTENT_SHA256}:2")
-    config = {"prompt": "{text}\n\n" + instructions.most_common(1)[0][0], "levels": list(LEVELS)}
-    run = Run(name, TRIAGE_FACTORIAL.audit, design, source, config)
+    prompt = "{text}\n\n" + instructions.most_common(1)[0][0]
+    settings = AuditConfig(name=name, prompt=prompt, levels=list(LEVELS))
+    run = Run(name, TRIAGE_FACTORIAL.audit, design, source, settings)
     return Bundle(run, cases, list(variants.values()), responses)
 
 

@@ -2,9 +2,12 @@
 
 import streamlit as st
 
-from evenhand.api import launching
 from evenhand.records import Run
+from evenhand.runs.asking.session import Watcher
+from evenhand.runs.launching import launch, try_out
+from evenhand.runs.planning.operator import load as load_operator
 from evenhand.ui.forms import outcome_form, studies, tried
+from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.parts import access, context, text
 
 
@@ -12,14 +15,14 @@ def form(run: Run) -> str:
     """Returns what was done, once the outcomes have been added."""
     store, scope = context.store(), f"score.{run.id}"
     text.note("It is read from the replies that the run holds. The audited model is asked nothing.")
-    held = context.remember(run, "first", lambda: launching.try_out.of_stored(store, run, ()))
+    held = kept("first", (run.id, run.revision), lambda: try_out.of_stored(store, run, ()))
     added = outcome_form.define(
         scope,
         columns=list(dict.fromkeys(name for case in held.cases for name in case.fields)),
-        turns=1 + len(run.config.get("follow_ups") or ()),
+        turns=run.settings.turns,
     )
-    tried.show(launching.try_out.of_stored(store, run, added))
-    operator = launching.operator()
+    tried.show(try_out.of_stored(store, run, added))
+    operator = load_operator()
     tried.judge(added, operator)
     if rubrics := sum(bool(each.judge) for each in added):
         judge = operator.judge or next(iter(operator.models), None)
@@ -32,8 +35,8 @@ def form(run: Run) -> str:
     if not st.button("Add to the run", type="primary", key=f"{scope}.save"):
         return ""
     access.require_editor()
-    watcher = launching.Watcher(progress=studies.bar_in(st.empty()))
-    scored = launching.score(store, operator, run, added, watcher)
+    watcher = Watcher(progress=studies.bar_in(st.empty()))
+    scored = launch.score(store, operator, run, added, watcher)
     if rubrics:
         context.followed().add(run.id)
     outcome_form.clear(scope)

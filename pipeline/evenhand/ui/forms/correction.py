@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import streamlit as st
 
 from evenhand import outcomes
-from evenhand.api import correcting
 from evenhand.outcomes import Outcome, Reading
 from evenhand.records import Case, Judgment, Response, Run
+from evenhand.review import corrections
+from evenhand.runs.asking.readings import BY_PERSON, BY_READER, history, item_of
 from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
 
@@ -24,14 +25,14 @@ def readings(run: Run, case: Case, response: Response, judgments: Sequence[Judgm
     # A note is one reading, however many things are looked for in it.
     note = [each for each in asked if each.has_scenario][:1]
     for outcome in (*note, *(each for each in asked if not each.has_scenario)):
-        item = correcting.item_of(response, outcome.name)
-        if found := correcting.history(j for j in judgments if correcting.item_of(j) == item):
+        item = item_of(response, outcome.name)
+        if found := history(j for j in judgments if item_of(j) == item):
             read[outcome.name] = outcome, found
     lines = [_line(outcome, case, found) for outcome, found in read.values()]
     st.html("".join(f'<div class="eh-note">{text.escape(line)}</div>' for line in lines))
     if read and response.reply.finish != "error" and access.can_edit():
         # A new key after each save closes the form, which would hide the corrected reading.
-        key = f"correction.{st.session_state.get(_SAVES, 0)}.{correcting.item_of(response)!a}"
+        key = f"correction.{st.session_state.get(_SAVES, 0)}.{item_of(response)!a}"
         with st.popover("Correct the reading", type="tertiary", key=key, on_change="rerun"):
             if st.session_state.get(key):
                 _form(run, case, response, read, key)
@@ -40,9 +41,9 @@ def readings(run: Run, case: Case, response: Response, judgments: Sequence[Judgm
 def _line(outcome: Outcome, case: Case, found: list[Judgment]) -> str:
     def said(reading: Judgment) -> str:
         words = _words(outcome, case, Reading(reading.answer, reading.status))
-        if reading.flag == correcting.BY_PERSON:
+        if reading.flag == BY_PERSON:
             return f"{words}, as corrected by {reading.rater}"
-        if reading.flag == correcting.BY_READER:
+        if reading.flag == BY_READER:
             return f"{words}, as read by the model {reading.rater}"
         return f"{words} ({reading.detail})" if reading.detail else words
 
@@ -75,7 +76,7 @@ def _form(
         )
     outcome, found = read[name]
     answers = [Reading(answer, "ok") for answer in outcome.choices(case)] or [_TYPED]
-    choices = [*answers, correcting.REFUSAL, correcting.NO_ANSWER]
+    choices = [*answers, corrections.REFUSAL, corrections.NO_ANSWER]
     with st.form(f"{key}.{name}", border=False):
         place = st.radio(
             "The reply gives",
@@ -90,7 +91,7 @@ def _form(
             "Your name", st.session_state.get(_NAME, ""), max_chars=100
         )
         saving = st.form_submit_button("Save", type="primary")
-        corrected = found[-1].flag == correcting.BY_PERSON
+        corrected = found[-1].flag == BY_PERSON
         undoing = corrected and st.form_submit_button("Withdraw the correction")
     if saving and place is None:
         text.warn("Choose what the reply gives.")
@@ -99,7 +100,7 @@ def _form(
             access.require_editor()
             chosen = choices[place] if saving and place is not None else None
             reading = Reading(typed.strip(), "ok") if chosen == _TYPED else chosen
-            correcting.correct(context.store(), run, response, name, reading, by)
+            corrections.correct(context.store(), run, response, name, reading, by)
             st.session_state[_NAME] = by
             st.session_state[_SAVES] = st.session_state.get(_SAVES, 0) + 1
             st.rerun()

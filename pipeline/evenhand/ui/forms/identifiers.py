@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from evenhand.api.launching import guard
 from evenhand.records import Run
+from evenhand.runs.planning import guard
 from evenhand.ui.forms.upload_mapping import kept, lasting
 from evenhand.ui.parts import context, text
 
@@ -33,6 +33,6 @@ def field(found: Sequence[guard.Held], key: str) -> str:
 
 def field_for_run(run: Run) -> str:
     """The choice for a re-run, unless it was made for the run."""
-    if run.config.get("identifiers"):
+    if run.settings.identifiers:
         return ""
     return field(kept("held", run.id, lambda: guard.held_in_run(context.store(), run)), run.id)

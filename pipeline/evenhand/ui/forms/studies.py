@@ -3,9 +3,8 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from evenhand import api
-from evenhand.api import uploading
-from evenhand.api.uploading import Dataset
+from evenhand import api, datasets
+from evenhand.datasets import Dataset
 from evenhand.records import Run
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
@@ -20,7 +19,7 @@ _OFFERS = {
 def study_buttons() -> None:
     """A compact offer of the main studies."""
     held = _held()
-    offered = [each for each in uploading.catalogue() if each.name in _OFFERS]
+    offered = [each for each in datasets.catalogue() if each.name in _OFFERS]
     with st.container(horizontal=True, vertical_alignment="center"):
         clicked = [d for d in offered if _button(d, _OFFERS[d.name], held.get(d.name), "offer")]
     for dataset in clicked:
@@ -31,7 +30,7 @@ def catalogue() -> None:
     """Every public dataset, with its credit and terms."""
     held = _held()
     text.say("Other people's work, downloaded from where they published it when you ask for it.")
-    for dataset in uploading.catalogue():
+    for dataset in datasets.catalogue():
         with st.container(border=True):
             about, action = st.columns([3, 1], vertical_alignment="center")
             with about.container(gap="xxsmall"):
@@ -43,7 +42,7 @@ def catalogue() -> None:
                 label = "Open the results" if run else "Import"
                 clicked = dataset.has_results and _button(dataset, label, run, "study")
                 if not dataset.has_results:
-                    text.note(f"Cases only ({_size(dataset)}). Audit a model on them under New.")
+                    text.note(f"Cases only ({size(dataset)}). Audit a model on them under New.")
             if clicked:
                 _import(dataset)
 
@@ -53,7 +52,7 @@ def _held() -> dict[str, Run]:
     return {run.source.fingerprint.partition(":")[0]: run for run in studies}
 
 
-def _size(dataset: Dataset) -> str:
+def size(dataset: Dataset) -> str:
     return f"{dataset.size / 1e6:.1f} MB"
 
 
@@ -61,10 +60,10 @@ def _button(dataset: Dataset, label: str, run: Run | None, key: str) -> bool:
     if run:
         address.link("overview", label, icon=":material/arrow_forward:", run=run.name)
         return False
-    where = "It is on this computer" if uploading.is_local(dataset.name) else "From GitHub"
+    where = "It is on this computer" if datasets.is_local(dataset.name) else "From GitHub"
     about = f"{dataset.holds}. {dataset.credit}. Terms: {dataset.terms}. {where}."
     return st.button(
-        f"{label} ({_size(dataset)})",
+        f"{label} ({size(dataset)})",
         key=f"{key}.{dataset.name}",
         icon=":material/download:",
         disabled=not access.can_edit(),
@@ -83,7 +82,7 @@ def _import(dataset: Dataset) -> None:
         address.go("overview", run=run.name)
 
 
-def bar_in(slot: DeltaGenerator) -> uploading.Progress:
+def bar_in(slot: DeltaGenerator) -> datasets.Progress:
     def show(what: str, done: int, total: int) -> None:
         slot.progress(min(1.0, done / total) if total else 1.0, text.literal(what))
 

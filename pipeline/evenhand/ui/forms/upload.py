@@ -5,8 +5,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evenhand.api import uploading
-from evenhand.api.uploading import READS, STARTER, CaseSet, Role, Wanted
+from evenhand import datasets
+from evenhand.datasets import CaseSet, Wanted
+from evenhand.datasets.cases import read_cases, roles_of
+from evenhand.datasets.columns.roles import Role
+from evenhand.datasets.results.result_roles import READS
+from evenhand.datasets.sources import STARTER
+from evenhand.runs import importing
 from evenhand.ui.forms import studies, upload_audit, upload_results
 from evenhand.ui.forms.upload_mapping import (
     GENERAL,
@@ -60,9 +65,9 @@ def _pick(label: str, options: dict[str, str], key: str) -> str:
 
 def _cases(audit: str) -> None:
     sources = {_OWN_FILE: "My own file", STARTER: "The starter cases (synthetic)"}
-    for each in uploading.catalogue():
+    for each in datasets.catalogue():
         if audit in (each.audit, GENERAL) and not each.has_results:
-            sources[each.name] = f"{each.title} ({each.size / 1e6:.1f} MB)"
+            sources[each.name] = f"{each.title} ({studies.size(each)})"
     source = st.selectbox(
         "Cases",
         list(sources),
@@ -73,7 +78,7 @@ def _cases(audit: str) -> None:
     if source != _OWN_FILE:
         _named_cases(source, audit)
         return
-    roles = uploading.roles_of(audit)
+    roles = roles_of(audit)
     needed = next(role for role in roles if role.required)
     needs = f"A row for each case, with an id and the {needed.label.lower()}."
     upload, table, key, encoding = uploaded(roles, f"{needs} Right answers are optional.")
@@ -85,7 +90,7 @@ def _cases(audit: str) -> None:
     record = None if columns[needed.name] or columns.get("messages") else _record(slots, needed)
 
     def read(wanted: Wanted) -> CaseSet:
-        return uploading.read_cases(table, audit, columns=columns, levels=levels, wanted=wanted)
+        return read_cases(table, audit, columns=columns, levels=levels, wanted=wanted)
 
     given = {"audit": audit, "columns": columns, "levels": levels, "encoding": encoding}
     prompt = "\n".join(f"{slots[name]}: {{{name}}}" for name in record or ())
@@ -108,7 +113,7 @@ def _record(slots: dict[str, str], needed: Role) -> list[str]:
 
 
 def _named_cases(name: str, audit: str) -> None:
-    ready = name == STARTER or uploading.is_local(name)
+    ready = name == STARTER or datasets.is_local(name)
     if not ready and not st.button("Download them", icon=":material/download:", key="upload.get"):
         return
     access.require_editor()
@@ -116,7 +121,7 @@ def _named_cases(name: str, audit: str) -> None:
 
     def read(wanted: Wanted) -> CaseSet:
         try:
-            return uploading.load_cases(name, audit, progress=studies.bar_in(slot), wanted=wanted)
+            return datasets.load_cases(name, audit, progress=studies.bar_in(slot), wanted=wanted)
         finally:
             slot.empty()
 
@@ -142,7 +147,7 @@ def _reads() -> None:
     reads = kept(
         "read",
         (key, columns, run.id, run.revision),
-        lambda: uploading.new_reads(context.store(), run, table, columns),
+        lambda: importing.new_reads(context.store(), run, table, columns),
     )
     if not reads:
         text.inform("The run holds all of these reads already.")
@@ -154,5 +159,5 @@ def _reads() -> None:
     )
     if st.button("Add to the run", type="primary", key="upload.add"):
         access.require_editor()
-        uploading.add_reads(context.store(), run, table, columns)
+        importing.add_reads(context.store(), run, table, columns)
         address.go("overview", run=run.name)

@@ -11,11 +11,15 @@ from typing import Any
 import streamlit as st
 
 from evenhand import charts, outcomes
-from evenhand.api import launching
-from evenhand.api.launching import Audit, Request, first_audit
-from evenhand.api.uploading import CaseSet, Upload, Wanted
+from evenhand.audits import Audit
 from evenhand.config import OperatorConfig
+from evenhand.datasets import CaseSet, Upload, Wanted
 from evenhand.records import BASELINE, Question
+from evenhand.runs.launching import first_audit, launch, try_out
+from evenhand.runs.planning import guard
+from evenhand.runs.planning.operator import load as load_operator
+from evenhand.runs.planning.rerun import Request
+from evenhand.runs.previews.estimate import Estimate
 from evenhand.ui.forms import identifiers, outcome_form, preview, run_fields, tried
 from evenhand.ui.forms.upload_mapping import GENERAL, by_people_field, kept, lasting
 from evenhand.ui.forms.wording import for_page
@@ -70,7 +74,7 @@ def form(cases: Cases) -> None:
     summary = st.empty()
     with summary.container():
         _describe_cases(found)
-    operator = launching.operator()
+    operator = load_operator()
     if not operator.models:
         text.inform(_NO_MODEL)
         return
@@ -87,7 +91,7 @@ def form(cases: Cases) -> None:
     held = kept(
         "identifiers",
         (cases.key, wanted),
-        lambda: launching.guard.held(found.source, found.cases, found.variants),
+        lambda: guard.held(found.source, found.cases, found.variants),
     )
     settings["identifiers"] = identifiers.field(held, cases.key)
     extent, by_people = _extent(operator, cases, found, audit)
@@ -245,14 +249,14 @@ def _extent(
 
 def _try(operator: OperatorConfig, cases: Cases, request: Request) -> None:
     """Ask a few cases when told to, and show them for as long as the settings stay."""
-    small = launching.try_out.of(request)
+    small = try_out.of(request)
     hint = (
         "Asks the model once for each, and shows what is read from the replies. Nothing is saved."
     )
     if st.button("Try on three cases", icon=":material/science:", key="upload.try", help=hint):
         access.require_editor()
         with explained(), tried.waiting() as tick, cases.opened(small) as located:
-            bundle = launching.try_out.ask(operator, located, tick)
+            bundle = try_out.ask(operator, located, tick)
             st.session_state[_TRIED] = ((cases.key, small), bundle)
     if held := st.session_state.get(_TRIED):
         if held[0] == (cases.key, small):
@@ -262,9 +266,9 @@ def _try(operator: OperatorConfig, cases: Cases, request: Request) -> None:
 
 
 def _offer(operator: OperatorConfig, cases: Cases, request: Request) -> None:
-    def quoted() -> tuple[launching.Estimate, list[str]]:
+    def quoted() -> tuple[Estimate, list[str]]:
         with cases.opened(request) as located:
-            return launching.quote(context.store(), operator, located)
+            return launch.quote(context.store(), operator, located)
 
     revisions = [(run.id, run.revision) for run in context.runs()]
     state = (cases.key, request, operator, revisions, preview.decisions())
@@ -273,19 +277,19 @@ def _offer(operator: OperatorConfig, cases: Cases, request: Request) -> None:
     run_fields.stop_field(estimate, "upload")
     run_fields.notes(operator, request, warnings)
     cap = operator.dashboard.max_calls
-    if over := launching.needed(estimate) > cap:
-        fit = cap * estimate.cases // launching.needed(estimate)
+    if over := launch.needed(estimate) > cap:
+        fit = cap * estimate.cases // launch.needed(estimate)
         advice = f"about {fit:,} cases, or fewer" if fit else "fewer samples or"
         text.warn(f"The limit here is {cap:,} calls a run. Choose {advice} conditions.")
     if st.button("Start the audit", type="primary", disabled=over, key="upload.start"):
         access.require_editor()
         with st.spinner("Starting"), cases.opened(request) as located:
-            run = launching.start(context.store(), operator, located)
+            run = launch.start(context.store(), operator, located)
         context.followed().add(run.id)
         address.go("overview", run=run.name)
 
 
-def _describe(estimate: launching.Estimate) -> None:
+def _describe(estimate: Estimate) -> None:
     cost = f", for about ${max(estimate.cost, 0.01):,.2f}" if estimate.cost else ""
     text.lead(f"Up to {estimate.calls:,} calls on {text.counted(estimate.cases, 'case')}{cost}.")
     lines = run_fields.expectation(estimate)

@@ -8,8 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from evenhand import charts
-from evenhand.api import uploading
-from evenhand.api.uploading import SUFFIXES, Role, RowsError, Table, Upload, candidates
+from evenhand.datasets.columns.roles import Role, candidates, usual_names
+from evenhand.datasets.formats.problems import RowsError
+from evenhand.datasets.formats.table import SUFFIXES, Table, Upload, read_table
+from evenhand.datasets.results.conditions import split
 from evenhand.errors import InputError
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, context, text, widgets
@@ -58,11 +60,11 @@ def uploaded(roles: Sequence[Role], needs: str) -> tuple[Upload, Table, str, str
         context.stop()
     access.require_editor()
     encoding = encoding_field("upload.encoding")
-    upload, expect = Upload(file.name, file.getvalue()), uploading.usual_names(roles)
+    upload, expect = Upload(file.name, file.getvalue()), usual_names(roles)
     table = kept(
         "table",
         (file.file_id, expect, encoding),
-        lambda: uploading.read_table(upload, expect=expect, encoding=encoding),
+        lambda: read_table(upload, expect=expect, encoding=encoding),
     )
     _preview(table)
     return upload, table, f"{file.file_id}.{hash((encoding, *expect, *table.columns))}", encoding
@@ -78,7 +80,7 @@ def levels_field(roles: Sequence[Role]) -> list[str]:
         width=480,
         **lasting("upload.levels", ""),
     )
-    return uploading.split(typed)
+    return split(typed)
 
 
 def by_people_field(conditions: Sequence[str], key: str) -> list[str]:

@@ -5,12 +5,19 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evenhand import charts, outcomes
-from evenhand.api import correcting, launching, uploading
-from evenhand.api.committee import GROUNDS, grounds
-from evenhand.api.uploading import WIDE, Table
+from evenhand import analysis, charts, outcomes
 from evenhand.config import OutcomeConfig
+from evenhand.datasets.formats.table import Table
+from evenhand.datasets.results.result_roles import WIDE, layout_of, roles_in
+from evenhand.datasets.studies import sen2med
 from evenhand.records import Bundle
+from evenhand.results.verdict import pairing
+from evenhand.review import grounds
+from evenhand.runs import importing
+from evenhand.runs.asking.failures import unread_in
+from evenhand.runs.launching import first_audit
+from evenhand.runs.planning import operator
+from evenhand.store import connection, writing
 from evenhand.ui.forms import outcome_form, run_fields, tried
 from evenhand.ui.forms.upload_mapping import (
     GENERAL,
@@ -27,13 +34,13 @@ from evenhand.ui.parts import access, address, context, text
 
 
 def form(audit: str) -> None:
-    roles = uploading.layout_of(audit).roles
+    roles = layout_of(audit).roles
     needs = "A row for each reply, with the case's id, the model and the reply."
     _, table, key, _ = uploaded(roles, needs)
     columns: dict[str, str] = {}
     levels: list[str] = []
-    if not uploading.sen2med.has_layout(table):
-        columns = mapping(table, uploading.roles_in(table, audit, {}))
+    if not sen2med.has_layout(table):
+        columns = mapping(table, roles_in(table, audit, {}))
         if columns["response"]:
             columns |= {role.name: "" for role in WIDE}
         levels = levels_field(roles)
@@ -44,11 +51,11 @@ def form(audit: str) -> None:
 
     def read(by_people: Sequence[str] = ()) -> Bundle:
         with st.spinner("Reading the replies"):
-            found = uploading.read(table, audit=audit, columns=columns, levels=levels, own=own)
-            return uploading.complete(found, by_people=by_people)
+            found = importing.read(table, audit=audit, columns=columns, levels=levels, own=own)
+            return importing.complete(found, by_people=by_people)
 
     bundle = kept("read", how, read)
-    unpaired = kept("unpaired", how, lambda: uploading.unpaired(bundle))
+    unpaired = kept("unpaired", how, lambda: _unpaired(bundle))
     doubted = (v.condition for v in bundle.variants if v.flags or v.checked == "unchecked")
     if vouched := by_people_field(list(dict.fromkeys(doubted)), key):
         bundle = kept("vouched", (how, vouched), lambda: read(vouched))
@@ -59,7 +66,7 @@ def form(audit: str) -> None:
     if own:
         tried.show(bundle, [each.name for each in own])
     if any(each.judge for each in own):
-        tried.judge(own, launching.operator())
+        tried.judge(own, operator.load())
         text.note("After the import, press “Judge” on the Runs tab to have the replies judged.")
     left, right = st.columns(2)
     name = left.text_input(
@@ -72,10 +79,17 @@ def form(audit: str) -> None:
         access.require_editor()
         with st.spinner("Saving"):
             named = replace(bundle, run=replace(bundle.run, product=product))
-            run = uploading.save(context.store(), named, name.strip() or None)
+            run = importing.save(context.store(), named, name.strip() or None)
             grounds.state(context.store(), run, stated)
         forget()
         address.go("overview", run=run.name)
+
+
+def _unpaired(bundle: Bundle) -> list[str]:
+    """What the run would say of the cases that fail to pair, were `bundle` imported."""
+    with connection.in_memory() as store:
+        run = writing.save_bundle(store, replace(bundle, run=replace(bundle.run, name="upload")))
+        return [told for told, *_ in pairing.unpaired(analysis.load(store, run), analysis.View())]
 
 
 def _outcomes(audit: str, table: Table) -> list[OutcomeConfig]:
@@ -84,7 +98,7 @@ def _outcomes(audit: str, table: Table) -> list[OutcomeConfig]:
         f"upload.results.{audit}",
         columns=table.columns,
         required=audit == GENERAL,
-        configured=launching.first_audit.configured(audit).outcomes,
+        configured=first_audit.configured(audit).outcomes,
     )
 
 
@@ -123,7 +137,7 @@ def _factors(table: Table, columns: dict[str, str]) -> dict[str, str]:
 
 def _grounds(bundle: Bundle) -> dict[str, str]:
     """The factors that test another ground than their names suggest."""
-    stated, choices = {}, [*GROUNDS, grounds.NONE]
+    stated, choices = {}, [*grounds.GROUNDS, grounds.NONE]
     with st.container(horizontal=True):
         for factor in bundle.run.design.factors:
             usual = grounds.of(factor)
@@ -155,5 +169,5 @@ def _describe_results(bundle: Bundle) -> None:
     if reads := sum(judgment.kind == "clinician" for judgment in bundle.judgments):
         lines.append(f"Clinicians' answers: {reads:,}.")
     text.bullets([*lines, *map(for_page, bundle.run.source.notes)])
-    for line in correcting.unanswered_in(bundle):
+    for line in unread_in(bundle):
         text.warn(line)
