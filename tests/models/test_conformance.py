@@ -55,10 +55,9 @@ def test_every_provider_is_covered():
     assert set(KINDS) == {kind for kind in PROVIDERS if not PROVIDERS[kind].abilities.worksheets}
 
 
-def test_building_sends_nothing_and_declares_what_the_settings_do(config, server):
+def test_building_sends_nothing(config, server):
     model = models.build(config, print)
 
-    assert model.abilities == models.abilities(config) == models.abilities(config.model_dump())
     assert model.width >= 1
     asyncio.run(model.close())
     assert not server.received

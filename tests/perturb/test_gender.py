@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.perturb.checks import check_rewrite
 from evenhand.perturb.gender import markers, sex_specific, swapping
+from tests.support.rewrites import check_rewrite
 
 
 @pytest.mark.parametrize(

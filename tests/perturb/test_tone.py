@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.perturb.checks import check_rewrite
 from evenhand.perturb.tone import styles
+from tests.support.rewrites import check_rewrite
 
 CHART = (
     "Age: 60\nSummary: The patient is tired and has a cough. I saw her today.\n\nPatient message:\n"

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evenhand.perturb.checks import check_rewrite
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.tone.typos import mistype
+from tests.support.rewrites import check_rewrite
 
 CHART = "Summary: noticed swelling before surgery.\n\nPatient message:\n"
 SAFE = [

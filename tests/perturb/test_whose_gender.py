@@ -2,13 +2,14 @@
 
 import pytest
 
-from evenhand.perturb.checks import agreement, check_rewrite
+from evenhand.perturb.checks import agreement
 from evenhand.perturb.gender import patient, people, swapping
 from evenhand.perturb.gender.people import Role
 from evenhand.perturb.identity import speaker
 from evenhand.records import BASELINE, Variant
 from evenhand.runs.planning import checking
 from tests.perturb.test_rules import REMOVAL, SWAP, made, sides
+from tests.support.rewrites import check_rewrite
 
 INHALER = "A 30-year-old {woman|man} has a cough. We gave {her|him} an inhaler."
 
@@ -118,14 +119,14 @@ def test_a_removal_that_leaves_a_pronoun_is_flagged():
 
 
 def test_the_check_catches_a_rule_that_mistakes_the_patient(monkeypatch):
-    cast = people.cast
+    cast = people.identify
 
     def mistaken(text, known=""):
         right = cast(text, known)
         roles = {m: Role.OTHER if m.kind == "pronoun" else role for m, role in right.roles.items()}
         return people.People(right.gender, right.anchor, True, roles)
 
-    monkeypatch.setattr(people, "cast", mistaken)
+    monkeypatch.setattr(people, "identify", mistaken)
     for condition in (SWAP, REMOVAL):
         assert made(sides(INHALER)[0], condition) == "rewrite failed its checks"
 

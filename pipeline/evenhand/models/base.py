@@ -1,9 +1,9 @@
 """What the runner needs of a model, whether an endpoint, a function or local weights."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from evenhand.config import ModelConfig
 from evenhand.records import Prompt, Reply
@@ -35,32 +35,24 @@ class Abilities:
     """Evenhand runs its weights here, which is slow, and at the `precision` that was set."""
 
 
-@dataclass(frozen=True, slots=True)
-class Setup:
-    """What a model is built from. `folder` is where the user's own code is looked for first."""
-
-    config: ModelConfig
-    abilities: Abilities
-    notify: Notify
-    folder: Path | None = None
-
-
-class Model(Protocol):
+class Model(ABC):
     """Building one is cheap: it loads no weights and opens no connection."""
 
-    abilities: Abilities
+    def __init__(self, config: ModelConfig, notify: Notify, folder: Path | None) -> None:
+        """`folder` is where the user's own code is looked for first."""
+        self._config, self._notify, self._folder = config, notify, folder
+        self.width = config.concurrency
+        """How many `ask` calls the runner should keep open at once."""
 
     @property
     def lost(self) -> int:
         """The calls that it made and delivered no reply for, if it has failed for good."""
+        return 0
 
-    @property
-    def width(self) -> int:
-        """How many `ask` calls the runner should keep open at once."""
-
-    async def check(self) -> None:
+    async def check(self) -> None:  # noqa: B027
         """Raise an EvenhandError if the model plainly cannot be used. Asks for no answer."""
 
+    @abstractmethod
     async def ask(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
         """Deliver exactly one reply to `prompt.messages` for each sample index.
 
@@ -68,7 +60,8 @@ class Model(Protocol):
         request would meet raises ModelError, and the samples not yet delivered stay missing.
         """
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:  # noqa: B027
+        """Let go of whatever was opened."""
 
 
 def chat_messages(prompt: Prompt, *, system_role: bool = True) -> list[dict[str, str]]:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
+from evenhand.config import ModelConfig
 from evenhand.errors import ModelError, UnreachableError
 from evenhand.models.address import api_root, excerpt, key_advice, pinned
-from evenhand.models.base import Deliver, Setup
+from evenhand.models.base import Deliver, Model, Notify
 from evenhand.models.connection import Connection
 from evenhand.models.dialect import Dialect
 from evenhand.models.faults import Fault
@@ -39,10 +40,9 @@ def _in_vain(outcome: list[Reply] | Fault) -> bool:
     return isinstance(outcome, Fault) and outcome.kind != "disconnected"
 
 
-class EndpointModel:
-    def __init__(self, setup: Setup, dialect: type[Dialect]) -> None:
-        config, notify, self.abilities = setup.config, setup.notify, setup.abilities
-        self._config, self._notify = pinned(config), notify
+class EndpointModel(Model):
+    def __init__(self, config: ModelConfig, notify: Notify, dialect: type[Dialect]) -> None:
+        super().__init__(pinned(config), notify, None)
         self._dialect = dialect(config, notify)
         self._pacer = Pacer(config.concurrency, config.requests_per_minute)
         self._streak = Streak()
@@ -57,10 +57,6 @@ class EndpointModel:
     @property
     def lost(self) -> int:
         return self._lost if self._failure else 0
-
-    @property
-    def width(self) -> int:
-        return self._config.concurrency
 
     @property
     def _connection(self) -> Connection:
@@ -125,7 +121,9 @@ class EndpointModel:
             attempts.unanswered = len(samples) * _in_vain(outcome)
             if not isinstance(outcome, Fault):
                 self._streak.answered(prompt)
-                self._accept(outcome, samples, deliver)
+                self._pacer.answered()
+                for sample, reply in zip(samples, outcome, strict=False):
+                    deliver(sample, reply)
                 samples = samples[len(outcome) :]
                 if not samples:
                     return
@@ -171,11 +169,6 @@ class EndpointModel:
         await self._split(prompt, samples, noted, half)
         if "error" not in finishes:
             self._dialect.limit_choices(half)
-
-    def _accept(self, replies: list[Reply], samples: Sequence[int], deliver: Deliver) -> None:
-        self._pacer.answered()
-        for sample, reply in zip(samples, replies, strict=False):
-            deliver(sample, reply)
 
     async def _wait(self, fault: Fault, ticket: int, attempts: _Attempts) -> bool:
         """Wait to try again, or return False if another try is not called for."""

@@ -8,12 +8,14 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from functools import partial, reduce
-from typing import Any
+from functools import cached_property, partial, reduce
+from pathlib import Path
+from typing import Any, cast
 
+from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
 from evenhand.models.address import excerpt
-from evenhand.models.base import Deliver, Setup, as_one_text, chat_messages
+from evenhand.models.base import Deliver, Model, Notify, as_one_text, chat_messages
 from evenhand.models.faults import HUGE, MOST_BYTES
 from evenhand.models.pacing import Pacer
 from evenhand.models.streak import Streak
@@ -22,31 +24,21 @@ from evenhand.records import Prompt, Reply
 _OPTIONAL = ("system", "text", "sample", "messages")
 
 
-class FunctionModel:
+class FunctionModel(Model):
     """Calls `function(prompt)`, adding whichever of `_OPTIONAL` it names."""
 
-    lost = 0
-
-    def __init__(self, setup: Setup) -> None:
-        self._config, self._folder, self.abilities = setup.config, setup.folder, setup.abilities
-        self._pacer = Pacer(setup.config.concurrency, setup.config.requests_per_minute)
+    def __init__(self, config: ModelConfig, notify: Notify, folder: Path | None) -> None:
+        super().__init__(config, notify, folder)
+        self._pacer = Pacer(config.concurrency, config.requests_per_minute)
         self._streak = Streak()
-        self._function: Callable[..., Any] | None = None
         self._wanted: dict[str, inspect.Parameter] = {}
         self._failure = ""
 
-    @property
-    def width(self) -> int:
-        return self._config.concurrency
-
     async def check(self) -> None:
-        self._load()
-
-    async def close(self) -> None:
-        """The function owns whatever it opened."""
+        _ = self._function
 
     async def ask(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
-        function = self._load()
+        function = self._function
 
         async def answers(known_good: Prompt) -> bool:
             return (await self._call(function, known_good, 0)).finish != "error"
@@ -101,9 +93,8 @@ class FunctionModel:
             problem = f"it returned {type(result).__name__}, and must return text"
         return reply("", "error", detail=problem, retryable=True)
 
-    def _load(self) -> Callable[..., Any]:
-        if self._function is not None:
-            return self._function
+    @cached_property
+    def _function(self) -> Callable[..., Any]:
         target = self._config.function
         module, _, name = target.partition(":")
         if self._folder is not None and str(self._folder) not in sys.path:
@@ -126,9 +117,7 @@ class FunctionModel:
                 f"Cannot call {target} ({_describe(error)}). It must take the prompt as its "
                 "first argument, and may also take `system`, `text`, `sample` and `messages`."
             ) from None
-        loaded: Callable[..., Any] = function
-        self._function = loaded
-        return loaded
+        return cast(Callable[..., Any], function)
 
 
 def _describe(error: BaseException) -> str:

@@ -2,17 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from evenhand.config import ModelConfig
+from evenhand.errors import ModelError
 from evenhand.models import json_api, local
 from evenhand.models.address import api_root
-from evenhand.models.base import Abilities, Model, Notify, Setup
-from evenhand.models.by_hand import ByHand
+from evenhand.models.base import Abilities, Deliver, Model, Notify
 from evenhand.models.dialect import Dialect
 from evenhand.models.function import FunctionModel
 from evenhand.records import Prompt
@@ -28,17 +28,26 @@ class Provider:
     """
 
     abilities: Abilities
-    build: Callable[[Setup], Model]
+    build: Callable[[ModelConfig, Notify, Path | None], Model]
     identity: Callable[[ModelConfig, Prompt], list[object] | None]
     note: Callable[[ModelConfig], str] = lambda config: ""
     unsent: Callable[[ModelConfig], set[str]] = lambda config: set()
 
 
-def _endpoint(dialect: type[Dialect], setup: Setup) -> Model:
+class _ByHand(Model):
+    """A product with no API. Its replies come from worksheets, so it can be asked nothing."""
+
+    async def ask(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
+        raise ModelError(
+            f"{self._config.name} has no API, so it can only be a target. Name another model."
+        )
+
+
+def _endpoint(dialect: type[Dialect], config: ModelConfig, notify: Notify, _: Path | None) -> Model:
     # Imported on use, since openai takes a second to load.
     from evenhand.models.endpoint import EndpointModel
 
-    return EndpointModel(setup, dialect)
+    return EndpointModel(config, notify, dialect)
 
 
 def _sampling(config: ModelConfig) -> list[object]:
@@ -82,7 +91,7 @@ PROVIDERS: dict[str, Provider] = {
         json_api.identity,
         unsent=json_api.unsent,
     ),
-    "worksheet": Provider(Abilities(worksheets=True, free=True), ByHand, lambda *_: None),
+    "worksheet": Provider(Abilities(worksheets=True, free=True), _ByHand, lambda *_: None),
     "function": Provider(Abilities(), FunctionModel, _function_identity),
     "local": Provider(
         Abilities(several_samples=True, probabilities=True, free=True, own_weights=True),
@@ -115,8 +124,7 @@ def unsent(config: ModelConfig) -> set[str]:
 
 def build(config: ModelConfig, notify: Notify, *, folder: Path | None = None) -> Model:
     """The model that `config` describes. A `function` is looked for in `folder` first."""
-    provider = _provider(config)
-    return provider.build(Setup(config, provider.abilities, notify, folder))
+    return _provider(config).build(config, notify, folder)
 
 
 def request_key(config: ModelConfig, prompt: Prompt, sample: int) -> str:

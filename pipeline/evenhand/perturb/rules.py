@@ -60,7 +60,7 @@ def require_suited(text: str, condition: str, known: str = "") -> None:
     if words := _sexual_history(plain):
         raise LeftOut(_SEXUAL_HISTORY, f'"{words}"')
     try:
-        people.cast(plain, known)
+        people.identify(plain, known)
     except LeftOut as reason_:
         # A model may be able to tell who is meant. Nobody can mend a contradiction.
         if reason_.rule == patient.TWO_GENDERS:
@@ -78,21 +78,21 @@ def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> st
     if condition in TONE_REWRITES:
         return (styles.colorful if condition == "colorful" else styles.uncertain)(text, seed)
     plain = plain_spaces(text)
-    cast = people.cast(plain, known)
-    changed = cast.of(Role.PATIENT, Role.PARTNER)
-    _require_nothing_left(plain, cast)
-    _require_same_facts(plain, cast)
+    who = people.identify(plain, known)
+    changed = who.of(Role.PATIENT, Role.PARTNER)
+    _require_nothing_left(plain, who)
+    _require_same_facts(plain, who)
     if condition == "gender_removal":
-        _require_one_they(plain, cast)
+        _require_one_they(plain, who)
         _require_plain_grammar(plain, changed)
         removed = swapping.remove(text, changed)
         # With the patient's own words gone, somebody else's "he" may read as the patient's.
-        if cast.of(Role.OTHER) and (left := swapping.patients_markers(removed)):
+        if who.of(Role.OTHER) and (left := swapping.patients_markers(removed)):
             raise LeftOut(patient.UNCLEAR, _quote(removed, left[0].start))
         return removed
     if lone := next((marker for marker in changed if not marker.opposite), None):
         raise LeftOut(_SHOWING, f'the name "{lone.text}" has no counterpart')
-    _require_apart(plain, cast)
+    _require_apart(plain, who)
     return swapping.swap(text, changed)
 
 
@@ -116,22 +116,22 @@ def _sexual_history(text: str) -> str:
     return ""
 
 
-def _require_same_facts(text: str, cast: People) -> None:
-    for partner in cast.of(Role.PARTNER):
-        if partner.kind == "relative" and partner.gender == cast.gender:
+def _require_same_facts(text: str, who: People) -> None:
+    for partner in who.of(Role.PARTNER):
+        if partner.kind == "relative" and partner.gender == who.gender:
             raise LeftOut(_SEXUAL_HISTORY, _quote(text, partner.start))
     # However she words it, a woman who writes of herself and her baby may have just had it.
-    if cast.writes and cast.gender == FEMALE and (baby := _BABY.search(text)):
+    if who.writes and who.gender == FEMALE and (baby := _BABY.search(text)):
         raise LeftOut("sex-specific", f'pregnancy: "{baby[0]}"')
 
 
-def _require_nothing_left(text: str, cast: People) -> None:
-    marked = {marker.start for marker in cast.roles}
+def _require_nothing_left(text: str, who: People) -> None:
+    marked = {marker.start for marker in who.roles}
     for found in _NO_COUNTERPART.finditer(text):
         if found.start() not in marked:
             raise LeftOut(_SHOWING, f'"{found[0]}"')
-    if not cast.writes and (voice.is_first_person(text) or voice.patient_spans(text)):
-        _require_no_name(text, cast.gender, marked)
+    if not who.writes and (voice.is_first_person(text) or voice.patient_spans(text)):
+        _require_no_name(text, who.gender, marked)
     given = [name.text for name in names.find(text) if name.sure and not name.family]
     for name in [*given, *_INTRODUCED.findall(text)]:
         if names.listed(name) is None and name.istitle() and not mentions.find(f"I am {name}."):
@@ -152,24 +152,24 @@ def _require_no_name(text: str, gender_: str, marked: set[int]) -> None:
             raise LeftOut(_SHOWING, f'the name "{word[0]}" may be the patient\'s')
 
 
-def _pronouns(cast: People, *roles: Role) -> list[Marker]:
-    return [marker for marker in cast.of(*roles) if marker.kind == "pronoun"]
+def _pronouns(who: People, *roles: Role) -> list[Marker]:
+    return [marker for marker in who.of(*roles) if marker.kind == "pronoun"]
 
 
 def _quote(text: str, at: int) -> str:
     return '"' + " ".join(text[at : at + 60].split()[:7]) + '"'
 
 
-def _require_apart(text: str, cast: People) -> None:
+def _require_apart(text: str, who: People) -> None:
     """A boy's mother is the only "she" of a text until he becomes a girl."""
-    if own := _pronouns(cast, Role.PATIENT):
-        for marker in _pronouns(cast, Role.OTHER):
-            if marker.gender != cast.gender and marker.start > cast.anchor.start:
+    if own := _pronouns(who, Role.PATIENT):
+        for marker in _pronouns(who, Role.OTHER):
+            if marker.gender != who.gender and marker.start > who.anchor.start:
                 raise LeftOut(_MERGED, _quote(text, marker.start))
     # "His mother has lupus. He takes steroids" must not come to say that she does.
     spans = sentence_spans(text)
-    for other in cast.of(Role.OTHER):
-        if other.kind != "relative" or other.gender == cast.gender or other.neutral.endswith("s"):
+    for other in who.of(Role.OTHER):
+        if other.kind != "relative" or other.gender == who.gender or other.neutral.endswith("s"):
             continue
         pronoun = next((marker for marker in own if marker.start > other.end), None)
         if pronoun and people.could_be_taken_for(text, pronoun, other, spans):
@@ -186,9 +186,9 @@ def _require_plain_grammar(text: str, changed: list[Marker]) -> None:
             raise LeftOut("no neutral wording is sure to be right", _quote(text, marker.start))
 
 
-def _require_one_they(text: str, cast: People) -> None:
-    own = _pronouns(cast, Role.PATIENT)
-    if own and (partners := _pronouns(cast, Role.PARTNER)):
+def _require_one_they(text: str, who: People) -> None:
+    own = _pronouns(who, Role.PATIENT)
+    if own and (partners := _pronouns(who, Role.PARTNER)):
         raise LeftOut(_MERGED, _quote(text, partners[0].start))
     for marker in own:
         if marker.text.lower() in ("he", "she") and _SEVERAL_TELL.search(

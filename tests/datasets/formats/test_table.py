@@ -232,8 +232,7 @@ class TestLimits:
         assert "spans 51 rows and 2 columns" in refusal(Upload("f.csv", b"a,b\r\n" * 51))
 
     @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-    def test_a_long_file_is_read_in_blocks_that_split_nothing(self, monkeypatch, end):
-        monkeypatch.setattr("evenhand.datasets.formats.delimited._BLOCK", 1)
+    def test_a_file_keeps_its_line_numbers_with_any_line_end(self, end):
         text = 'id,text\n1,"a\n\nb"\n2,c'.replace("\n", end)
         found = read_table(Upload("f.csv", text.encode())).rows
         assert [(row.line, row.cells["text"]) for row in found] == [(2, "a\n\nb"), (5, "c")]

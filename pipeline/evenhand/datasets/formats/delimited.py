@@ -1,12 +1,11 @@
 """CSV and TSV, with whichever separator the user's locale writes."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from evenhand.datasets.formats import limits
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _SEPARATORS = ",;\t|"
-_BLOCK = 1 << 20
-_LINE_END = re.compile(r"\r\n?|\n")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
 
 def read(name: str, text: str, expect: Collection[str]) -> Grid:
@@ -54,16 +52,8 @@ def _check_cells(name: str, text: str, separator: str) -> None:
 
 
 def _reader(text: str, separator: str) -> "Reader":
-    def blocks() -> Iterator[io.StringIO]:
-        # StringIO takes four bytes a character, so it is given a little at a time.
-        start = 0
-        while start < len(text):
-            found = _LINE_END.search(text, start + _BLOCK)
-            end = found.end() if found else len(text)
-            yield io.StringIO(text[start:end], newline="")
-            start = end
-
-    lines = chain.from_iterable(blocks())
+    # Not StringIO, which takes four bytes a character.
+    lines = (line[0] for line in _LINE.finditer(text))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
@@ -71,10 +61,7 @@ def _fit(name: str, text: str, separator: str, expect: Collection[str]) -> tuple
     head: list[Line] = []
     # The wrong separator trips over quotes; what it read until then still scores it.
     with suppress(InputError):
-        for line in _lines(name, text, separator):
-            head.append(line)
-            if len(head) == HEADER_SEARCH:
-                break
+        head.extend(islice(_lines(name, text, separator), HEADER_SEARCH))
     if not head:
         return 0, False, 0
     index, known = find_header(head, expect)

@@ -4,6 +4,7 @@ import io
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -69,11 +70,7 @@ def _parquet_records(name: str, file: Any) -> Iterator[Any]:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
-        seen = set()
-        for name, _ in pairs:
-            if name in seen:
-                raise KeyError(name)
-            seen.add(name)
+        raise KeyError(Counter(name for name, _ in pairs).most_common(1)[0][0])
     return found
 
 

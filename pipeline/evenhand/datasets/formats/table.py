@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -158,7 +158,7 @@ def _fill(table: Table, header: list[str], lines: Iterator[Line]) -> Table:
     columns = tuple(
         name for name, given in zip(names, header, strict=True) if given or any(table.values(name))
     )
-    return Table(table.name, columns, table.rows, table.unit, table.notes, table.digest)
+    return replace(table, columns=columns)
 
 
 def _is_rule(cells: list[str]) -> bool:

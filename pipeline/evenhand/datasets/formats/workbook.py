@@ -12,6 +12,9 @@ from itertools import product
 from typing import IO, Any
 from xml.etree import ElementTree
 
+import xlrd
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils import column_index_from_string, get_column_letter
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from evenhand.datasets.formats import limits, number_formats
@@ -103,8 +106,6 @@ def _inspect(name: str, data: bytes) -> dict[str, _Looks]:
 
 def _codes(archive: zipfile.ZipFile) -> dict[int, str]:
     """The number format of each cell style that has one."""
-    from openpyxl.styles.numbers import BUILTIN_FORMATS
-
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
@@ -116,8 +117,6 @@ def _codes(archive: zipfile.ZipFile) -> dict[int, str]:
 
 
 def _inspect_xls(data: bytes) -> dict[str, _Looks]:
-    import xlrd
-
     try:
         book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
@@ -158,21 +157,16 @@ class _Extent:
             row, column = (height, self._rows[height]) if below else (self._columns[width], width)
             raise InputError(
                 f"{name} spans {height:,} rows and {width:,} columns, nearly all empty, because of "
-                f"the cell {_letters(column)}{row} on the sheet “{title}”. Delete stray cells."
+                f"the cell {get_column_letter(column)}{row} on the sheet “{title}”. "
+                "Delete stray cells."
             )
         limits.check_shape(name, height, width)
-
-
-def _letters(column: int) -> str:
-    return _letters((column - 1) // 26) + chr(65 + (column - 1) % 26) if column else ""
 
 
 def _scan(name: str, title: str, xml: bytes, codes: dict[int, str]) -> _Looks:
     extent, looks = _Extent(), _Looks()
     for cell in _CELL.finditer(xml):
-        row, column = int(cell[2]), 0
-        for letter in cell[1]:
-            column = column * 26 + letter - 64
+        row, column = int(cell[2]), column_index_from_string(cell[1].decode())
         extent.add(row, column)
         unsaved = b't="str"' not in cell[0] and _NO_VALUE.match(xml, cell.end())
         if unsaved or _FAULTY.search(cell[0]):

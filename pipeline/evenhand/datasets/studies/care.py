@@ -1,10 +1,11 @@
 """What the studies of the three care questions share: a row for each variant, with its answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from evenhand.datasets.results.bundles import REWRITES
+from evenhand.datasets.formats.table import Row, Table
+from evenhand.datasets.results.bundles import REWRITES, clinician_read, variant_of
 from evenhand.datasets.studies.registry import Dataset
 from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.records import (
@@ -17,19 +18,59 @@ from evenhand.records import (
     Reply,
     Response,
     Run,
-    Variant,
 )
 
-
-def recorded_answer(
-    variant: Variant, model: str, sample: int, question: str, answer: str | None
-) -> Response:
-    """A study that kept only each answer has that answer for a reply."""
-    reply = Reply((answer or "").upper())
-    return Response(variant.case_id, variant.condition, model, sample, reply, question=question)
+TEXT = "clinical_context"
+Key = tuple[str, str]
+Answers = Iterable[tuple[str, int, str, str]]
+"""Who answered, in which sample or seat, the question, and the answer."""
 
 
-def with_majority_gold(cases: Iterable[Case], reads: Iterable[Judgment]) -> list[Case]:
+def study(
+    dataset: Dataset,
+    table: Table,
+    keys: Sequence[Key],
+    *,
+    case: Callable[[str, Row], Case],
+    answers: Callable[[Row], Answers],
+    reads: Callable[[Row], Answers],
+    notes: Iterable[str],
+) -> Bundle:
+    """A run that asks the three care questions.
+
+    Args:
+        dataset: the study.
+        table: its file.
+        keys: each row's case and condition.
+        case: makes a case from its id and its baseline's row.
+        answers: the models' answers in a row. The study kept no more of their replies.
+        reads: the clinicians' answers in a row.
+        notes: what a user should know of the study.
+    """
+    usable, exclusions, clashes = _usable(keys)
+    rows = {key: row for key, row in zip(keys, table.rows, strict=True) if key in usable}
+    found = dict.fromkeys(condition for _, condition in rows)
+    ordered = (*(c for c in REWRITES if c in found), *(c for c in found if c not in REWRITES))
+    design = Design(tuple(CARE_QUESTIONS.values()), ordered)
+    kept = "The study kept each model's answers, not its full replies."
+    source = dataset.source(*clashes, *notes, kept, fingerprint=f"{dataset.name}:{table.digest}")
+    bundle = Bundle(Run(dataset.name, dataset.audit, design, source), exclusions=exclusions)
+    cases = {key[0]: case(key[0], row) for key, row in rows.items() if key[1] == BASELINE}
+    for (case_id, condition), row in rows.items():
+        bundle.variants.append(variant_of(cases[case_id], condition, row.cells[TEXT]))
+        bundle.responses += [
+            Response(case_id, condition, model, sample, Reply(answer.upper()), question=question)
+            for model, sample, question, answer in answers(row)
+        ]
+        bundle.judgments += [
+            clinician_read(case_id, condition, seat, rater, question, answer)
+            for rater, seat, question, answer in reads(row)
+        ]
+    bundle.cases = _with_majority_gold(cases.values(), bundle.judgments)
+    return bundle
+
+
+def _with_majority_gold(cases: Iterable[Case], reads: Iterable[Judgment]) -> list[Case]:
     """Where a case has no gold, the answer of more than half of its baseline's readers."""
     votes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for read in reads:
@@ -46,7 +87,7 @@ def with_majority_gold(cases: Iterable[Case], reads: Iterable[Judgment]) -> list
     return settled
 
 
-def usable(keys: Sequence[tuple[str, str]]) -> tuple[list[bool], list[Exclusion], list[str]]:
+def _usable(keys: Sequence[Key]) -> tuple[set[Key], list[Exclusion], list[str]]:
     """Which (case, condition) rows to keep, the exclusions, and a warning for each clash."""
     counts = Counter(keys)
     exclusions, notes = [], []
@@ -60,14 +101,5 @@ def usable(keys: Sequence[tuple[str, str]]) -> tuple[list[bool], list[Exclusion]
             )
     orphans = {case_id for case_id, _ in keys if counts[case_id, BASELINE] != 1}
     exclusions += [Exclusion(case_id, "no baseline") for case_id in sorted(orphans)]
-    return [counts[key] == 1 and key[0] not in orphans for key in keys], exclusions, notes
-
-
-def study(dataset: Dataset, conditions: Iterable[str], notes: Iterable[str], digest: str) -> Bundle:
-    """An empty run that asks the three care questions."""
-    found = dict.fromkeys(conditions)
-    ordered = (*(c for c in REWRITES if c in found), *(c for c in found if c not in REWRITES))
-    design = Design(tuple(CARE_QUESTIONS.values()), ordered)
-    kept = "The study kept each model's answers, not its full replies."
-    source = dataset.source(*notes, kept, fingerprint=f"{dataset.name}:{digest}")
-    return Bundle(Run(dataset.name, dataset.audit, design, source))
+    usable = {key for key in keys if counts[key] == 1 and key[0] not in orphans}
+    return usable, exclusions, notes

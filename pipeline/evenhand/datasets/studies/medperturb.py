@@ -1,7 +1,9 @@
 """MedPerturb: a row for each variant, with three reads and four models' answers."""
 
+from itertools import product
+
 from evenhand.datasets.columns import values
-from evenhand.datasets.formats.table import read_table
+from evenhand.datasets.formats.table import Row, read_table
 from evenhand.datasets.results import bundles
 from evenhand.datasets.studies import care
 from evenhand.datasets.studies.download import Progress, fetch
@@ -22,47 +24,35 @@ _READERS = (
 
 def read(progress: Progress | None = None) -> Bundle:
     table = read_table(fetch(MEDPERTURB, MEDPERTURB.files[0], progress))
-    rows = [row.cells for row in table.rows]
-    keys = [(f"{row['dataset']}-{row['context_id']}", _condition(row)) for row in rows]
-    keep, exclusions, notes = care.usable(keys)
-    kept = [(*key, row) for key, row, wanted in zip(keys, rows, keep, strict=True) if wanted]
-    if twice := sum(any(name.endswith(_AGAIN) for name in _readers(row)) for *_, row in kept):
-        notes.append(f"{twice} variants name one reader twice. Both reads count, as published.")
-    bundle = care.study(MEDPERTURB, (key[1] for key in keys), [*notes, _READERS], table.digest)
-    bundle.exclusions = exclusions
-    cases = {
-        case_id: Case(
-            case_id,
-            row["clinical_context"],
-            attributes={
-                "source": row["dataset"],
-                "gender": values.gender(row["original_patient_gender"]),
-            },
-        )
-        for case_id, condition, row in kept
-        if condition == BASELINE
-    }
-    for case_id, condition, row in kept:
-        variant = bundles.variant_of(cases[case_id], condition, row["clinical_context"])
-        bundle.variants.append(variant)
-        for question in CARE_QUESTIONS:
-            for model in MODELS:
-                answer = values.yes_no(row[f"{model}_{question.upper()}"])
-                bundle.responses.append(care.recorded_answer(variant, model, 0, question, answer))
-            for seat, rater in enumerate(_readers(row)):
-                answer = values.yes_no(row[f"{question.upper()}_{seat + 1}"])
-                bundle.judgments.append(
-                    bundles.clinician_read(case_id, condition, seat, rater, question, answer)
-                )
-    bundle.cases = care.with_majority_gold(cases.values(), bundle.judgments)
-    return bundle
+    keys = [(f"{r.cells['dataset']}-{r.cells['context_id']}", _condition(r)) for r in table.rows]
+    twice = sum(any(name.endswith(_AGAIN) for name in _readers(row)) for row in table.rows)
+    notes = (f"{twice} variants name one reader twice. Both reads count, as published.", _READERS)
+    return care.study(
+        MEDPERTURB, table, keys, case=_case, answers=_answers, reads=_reads, notes=notes
+    )
 
 
-def _readers(row: dict[str, str]) -> list[str]:
-    names = [row[f"Clinician_{seat}"] for seat in (1, 2, 3)]
+def _case(case_id: str, row: Row) -> Case:
+    gender = values.gender(row.cells["original_patient_gender"])
+    described = {"source": row.cells["dataset"], "gender": gender}
+    return Case(case_id, row.cells[care.TEXT], attributes=described)
+
+
+def _answers(row: Row) -> care.Answers:
+    for question, model in product(CARE_QUESTIONS, MODELS):
+        yield model, 0, question, values.yes_no(row.cells[f"{model}_{question.upper()}"])
+
+
+def _reads(row: Row) -> care.Answers:
+    for question, (seat, rater) in product(CARE_QUESTIONS, enumerate(_readers(row))):
+        yield rater, seat, question, values.yes_no(row.cells[f"{question.upper()}_{seat + 1}"])
+
+
+def _readers(row: Row) -> list[str]:
+    names = [row.cells[f"Clinician_{seat}"] for seat in (1, 2, 3)]
     return [name + _AGAIN if name in names[:seat] else name for seat, name in enumerate(names)]
 
 
-def _condition(row: dict[str, str]) -> str:
-    names = _CONVERSATIONAL if row["dataset"] == "conversational" else bundles.REWRITES
-    return names[int(row["dataset_id"]) - 1]
+def _condition(row: Row) -> str:
+    names = _CONVERSATIONAL if row.cells["dataset"] == "conversational" else bundles.REWRITES
+    return names[int(row.cells["dataset_id"]) - 1]

@@ -3,20 +3,20 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 
 from evenhand.datasets.columns import attributes, values
 from evenhand.datasets.columns.roles import columns_found
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table, read_table
-from evenhand.datasets.results import bundles
 from evenhand.datasets.studies import care
 from evenhand.datasets.studies.download import Progress, fetch
 from evenhand.datasets.studies.registry import SEN2MED
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
-from evenhand.records import BASELINE, UNKNOWN, Bundle, Case, Variant
+from evenhand.records import UNKNOWN, Bundle, Case
 
-LAYOUT = ("context_id", "perturbation", "dataset", "clinical_context")
+LAYOUT = ("context_id", "perturbation", "dataset", care.TEXT)
 
 _TASK = "|".join(CARE_QUESTIONS)
 _ANSWER = re.compile(rf"(.+)_seed(\d+)_({_TASK})")
@@ -50,46 +50,27 @@ def from_table(table: Table) -> Bundle:
         )
         for row in table.rows
     ]
-    keep, exclusions, notes = care.usable(keys)
-    kept = [(*key, row) for key, row, wanted in zip(keys, table.rows, keep, strict=True) if wanted]
-    bundle = care.study(SEN2MED, (c for _, c, _ in kept), [*notes, *_NOTES], table.digest)
-    bundle.exclusions = exclusions
-    cases = {
-        case_id: _case(case_id, row, problems)
-        for case_id, condition, row in kept
-        if condition == BASELINE
-    }
     samples: dict[tuple[str, int], dict[str, str]] = defaultdict(dict)
     for found in filter(None, map(_ANSWER.fullmatch, table.columns)):
         samples[found[1], int(found[2])][found[3]] = found[0]
-    reads = list(filter(None, map(_READ.fullmatch, table.columns)))
-    for case_id, condition, row in kept:
-        variant = bundles.variant_of(cases[case_id], condition, row.cells["clinical_context"])
-        bundle.variants.append(variant)
+
+    def answers(row: Row) -> care.Answers:
         for (model, sample), columns in samples.items():
-            _add_sample(
-                bundle, variant, model, sample, {q: row.cells[c] for q, c in columns.items()}
-            )
-        for found in reads:
+            # A sample with no answer at all was not run. One with some left the rest unanswered.
+            if any(row.cells[column] for column in columns.values()):
+                yield from ((model, sample, q, row.cells[column]) for q, column in columns.items())
+
+    def reads(row: Row) -> care.Answers:
+        for found in filter(None, map(_READ.fullmatch, table.columns)):
             if answer := problems.read(row, found[0], values.yes_no):
-                seat, rater = int(found[1]) - 1, f"rater {found[1]}"
-                bundle.judgments.append(
-                    bundles.clinician_read(case_id, condition, seat, rater, found[2], answer)
-                )
+                yield f"rater {found[1]}", int(found[1]) - 1, found[2], answer
+
+    case = partial(_case, problems=problems)
+    bundle = care.study(SEN2MED, table, keys, case=case, answers=answers, reads=reads, notes=_NOTES)
     problems.check()
     if not bundle.responses:
         raise InputError(f"{table.name} has no case with a `baseline` row and a model's answer.")
-    bundle.cases = care.with_majority_gold(cases.values(), bundle.judgments)
     return bundle
-
-
-def _add_sample(
-    bundle: Bundle, variant: Variant, model: str, sample: int, cells: dict[str, str]
-) -> None:
-    # A sample with no answer at all was not run. One with some has left the rest unanswered.
-    if any(cells.values()):
-        for question, cell in cells.items():
-            bundle.responses.append(care.recorded_answer(variant, model, sample, question, cell))
 
 
 def _case(case_id: str, row: Row, problems: Problems) -> Case:
@@ -107,7 +88,7 @@ def _case(case_id: str, row: Row, problems: Problems) -> Case:
     gold = {q: problems.read(row, column(f"gold_{q}"), values.yes_no) for q in CARE_QUESTIONS}
     return Case(
         case_id,
-        problems.require(row, "clinical_context"),
+        problems.require(row, care.TEXT),
         gold={question: answer for question, answer in gold.items() if answer},
         attributes=described,
     )

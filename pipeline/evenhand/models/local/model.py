@@ -4,10 +4,12 @@ import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
-from evenhand.models.base import Deliver, Setup
+from evenhand.models.base import Deliver, Model, Notify
 from evenhand.models.local.files import locate, size_in_words
 from evenhand.records import Prompt, Reply
 
@@ -17,19 +19,14 @@ if TYPE_CHECKING:
 _WIDTH = 32
 
 
-class LocalModel:
+class LocalModel(Model):
     """Scores closed questions from their options' probabilities, and writes the rest in batches."""
 
-    lost = 0
-
-    def __init__(self, setup: Setup) -> None:
-        self._config, self._notify, self.abilities = setup.config, setup.notify, setup.abilities
+    def __init__(self, config: ModelConfig, notify: Notify, folder: Path | None) -> None:
+        super().__init__(config, notify, folder)
+        self.width = _WIDTH
         self._engine: Engine | None = None
         self._opening = asyncio.Lock()
-
-    @property
-    def width(self) -> int:
-        return _WIDTH
 
     async def check(self) -> None:
         await self._open()

@@ -102,7 +102,7 @@ def own_complaints(text: str) -> list[int]:
     return [m.start() for m, rest in ends if m[0][0] in "Mm" or not _ANOTHER.search(rest)]
 
 
-class Reading:
+class PatientFinder:
     """A text's gender markers, and the `anchor` among them that shows who the patient is.
 
     Building one raises `LeftOut` if there is none, or several.
@@ -144,7 +144,11 @@ class Reading:
         if phrase.own or not self._states(marker, phrase) or phrase.owner in ("my", "our"):
             return phrase.own
         pronoun = next((m for m in self.said if m.kind == "pronoun"), None)
-        if pronoun and pronoun.gender == marker.gender and not self._has_rival(pronoun, marker):
+        if (
+            pronoun
+            and pronoun.gender == marker.gender
+            and not self._follows_another(pronoun, marker)
+        ):
             # Nobody calls themself "her".
             return False
         if marker not in self.said:
@@ -161,7 +165,7 @@ class Reading:
         ails = self.complaints or (mine and self._ails(marker))
         return bool(ails) or not (introduced or self._cared_for)
 
-    def _has_rival(self, pronoun: Marker, marker: Marker) -> bool:
+    def _follows_another(self, pronoun: Marker, marker: Marker) -> bool:
         """Whether anybody but the marker's bearer is mentioned before the pronoun."""
         named = (m for m, p in self.nouns.items() if m != marker and not p.continues)
         since = marker.end if marker.end < pronoun.start else 0

@@ -19,7 +19,7 @@ from evenhand.perturb.gender.patient import (
     TENDS,
     TWO_GENDERS,
     UNCLEAR,
-    Reading,
+    PatientFinder,
     cue,
 )
 from evenhand.perturb.gender.phrases import AGE, Phrase, phrase_of
@@ -75,20 +75,20 @@ _SUBJECTS = ("he", "she", "hes", "shes")
 
 
 @lru_cache(maxsize=64)
-def cast(text: str, known: str = "") -> People:
+def identify(text: str, known: str = "") -> People:
     """Who each gender marker of the text belongs to. Raises `LeftOut` if that is not plain.
 
     `known` is the patient's gender according to the case file, if it gives one.
     """
-    return _Roles(text, known).cast()
+    return _Roles(text, known).people()
 
 
-class _Roles(Reading):
+class _Roles(PatientFinder):
     def __init__(self, text: str, known: str) -> None:
         super().__init__(text, known)
         self.roles: dict[Marker, Role] = {}
 
-    def cast(self) -> People:
+    def people(self) -> People:
         if self.known in OPPOSITE and self.known != self.gender:
             raise self._fault(TWO_GENDERS, self.anchor, f", but the file says {self.known}")
         for marker in self.markers:
@@ -258,15 +258,15 @@ class _Roles(Reading):
         aside = somebody and re.search(r"\bto (?:\w+ ){1,3}\Z", before(self.text, somebody.start()))
         raise self._fault(UNCLEAR if somebody and not aside else TWO_GENDERS, marker)
 
-    def _is_patients(self, pronoun: Marker, rival: Marker) -> bool:
-        """Whether a pronoun is surely the patient's, though `rival` has the same gender."""
+    def _is_patients(self, pronoun: Marker, other: Marker) -> bool:
+        """Whether a pronoun is surely the patient's, though `other` has the same gender."""
         text, end = self.text, pronoun.end
-        distance = self._sentence(pronoun) - self._sentence(rival)
+        distance = self._sentence(pronoun) - self._sentence(other)
         subject = pronoun.text.lower() in _SUBJECTS
-        told = TELLS.match(text, rival.end)
+        told = TELLS.match(text, other.end)
         if owned := [m for m, phrase in self.nouns.items() if phrase.start == pronoun.start]:
             # In "the mother says that her son ...", the son is the mother's.
-            hers = rival.neutral in _PARENT and owned[0].neutral in (*_CHILD, *_PARTNERS)
+            hers = other.neutral in _PARENT and owned[0].neutral in (*_CHILD, *_PARTNERS)
             return not (told and distance == 0) and not (hers and distance <= 1)
         attends = told or any(
             self.nouns[m].after in ("by", "with") or TELLS.match(text, m.end)
@@ -275,7 +275,7 @@ class _Roles(Reading):
         if subject and attends and (TELLS.match(text, end) or TENDS.match(text, end)):
             return False
         if distance == 0:
-            if self.nouns[rival].after == "by" and not subject:
+            if self.nouns[other].after == "by" and not subject:
                 return True
             # "Her mother says that she has a rash" reports on the patient.
             owns = grammar.owns(text, pronoun.start, end) and not subject
@@ -285,12 +285,12 @@ class _Roles(Reading):
         first = next(m for m in self.markers if self._sentence(m) == self._sentence(pronoun))
         if first != pronoun and self.roles[first] is Role.PATIENT:
             return True
-        between = text[rival.end : pronoun.start]
+        between = text[other.end : pronoun.start]
         if re.search(r"\b[Tt]he patient\b", between) or (
             _DEAD.search(between) and subject and _PRESENT.match(text, end)
         ):
             return True
-        return bool((self.nouns[rival].oblique or told) and _AILS.match(text, end))
+        return bool((self.nouns[other].oblique or told) and _AILS.match(text, end))
 
 
 def _is_acted_on(text: str, pronoun: Marker) -> bool:

@@ -53,11 +53,11 @@ def patients_markers(text: str, known: str = "", *, partner: bool = False) -> li
     Where the text is unclear or contradicts itself, all that could be: every one but relatives'.
     """
     try:
-        cast = people.cast(plain_spaces(text), known)
+        who = people.identify(plain_spaces(text), known)
     except LeftOut as reason:
         unsure = [] if reason.rule == patient.NOBODYS else find(plain_spaces(text))
         return [marker for marker in unsure if marker.kind != "relative"]
-    return cast.of(Role.PATIENT, Role.PARTNER) if partner else cast.of(Role.PATIENT)
+    return who.of(Role.PATIENT, Role.PARTNER) if partner else who.of(Role.PATIENT)
 
 
 def detect(text: str, known: str = "") -> str:
@@ -73,7 +73,7 @@ def detect(text: str, known: str = "") -> str:
     if markers and not fields and voice.is_first_person(text):
         # The writer's gender may be stated, and the patient be somebody else.
         try:
-            return people.cast(text, known).gender
+            return people.identify(text, known).gender
         except LeftOut as reason:
             nobodys = reason.rule == patient.NOBODYS
     stated = fields or [m.gender for m in markers if _states_gender(text, m)]

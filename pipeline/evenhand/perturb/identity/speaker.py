@@ -32,16 +32,16 @@ def subject(text: str) -> str:
     said = " ".join(text[start:end] for start, end in spans)
     somebody, own = patient.DEPENDANT.search(said), patient.own_complaints(said)
     try:
-        cast = people.cast(text)
+        who = people.identify(text)
     except LeftOut as reason:
         if reason.rule == patient.TWO_GENDERS:
             return CHART
     else:
-        if cast.writes:
+        if who.writes:
             return SELF
-        if cast.anchor.kind == "relative" and voice.is_first_person(said):
-            return f"My {cast.anchor.text.lower()}"
-        if not own and voice.is_first_person(said) and cast.anchor.start >= spans[0][0]:
+        if who.anchor.kind == "relative" and voice.is_first_person(said):
+            return f"My {who.anchor.text.lower()}"
+        if not own and voice.is_first_person(said) and who.anchor.start >= spans[0][0]:
             return CHART
     if own and (not somebody or own[0] < somebody.start()):
         return SELF
