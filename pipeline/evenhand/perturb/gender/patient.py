@@ -144,11 +144,7 @@ class PatientFinder:
         if phrase.own or not self._states(marker, phrase) or phrase.owner in ("my", "our"):
             return phrase.own
         pronoun = next((m for m in self.said if m.kind == "pronoun"), None)
-        if (
-            pronoun
-            and pronoun.gender == marker.gender
-            and not self._follows_another(pronoun, marker)
-        ):
+        if pronoun and pronoun.gender == marker.gender and not self._has_other(pronoun, marker):
             # Nobody calls themself "her".
             return False
         if marker not in self.said:
@@ -165,7 +161,7 @@ class PatientFinder:
         ails = self.complaints or (mine and self._ails(marker))
         return bool(ails) or not (introduced or self._cared_for)
 
-    def _follows_another(self, pronoun: Marker, marker: Marker) -> bool:
+    def _has_other(self, pronoun: Marker, marker: Marker) -> bool:
         """Whether anybody but the marker's bearer is mentioned before the pronoun."""
         named = (m for m, p in self.nouns.items() if m != marker and not p.continues)
         since = marker.end if marker.end < pronoun.start else 0
