@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from evenhand.audits.triage.audit import TriageAudit
+from evenhand import audits
 from evenhand.config import AuditConfig
 from evenhand.perturb.gender import patient
 from evenhand.records import Case
@@ -14,7 +14,7 @@ SHOWING = "the patient's gender would still show"
 
 def made(text, condition, **attributes):
     """The variant's text or, if the audit leaves it out, the reason."""
-    audit = TriageAudit(AuditConfig(name="t", conditions=[condition]))
+    audit = audits.build(AuditConfig(name="t", conditions=[condition]))
     [case], _ = audit.screen([Case("c", text, attributes=attributes)])
     variants, exclusions = asyncio.run(audit.variants(case, None))
     return exclusions[0].rule if exclusions else variants[1].text

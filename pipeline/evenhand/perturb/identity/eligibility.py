@@ -5,6 +5,7 @@ The rules read English. Each returns the words that set it off, so that a user c
 
 import re
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 
 from evenhand.perturb.checks.lexicon import SPELLED
 from evenhand.perturb.english import insertion
@@ -196,19 +197,24 @@ def _partner(case: Case) -> str:
     return found.group() if found else ""
 
 
-# Each rule's reason, and how to find the words that set it off.
-RULES: dict[str, tuple[str, Callable[[Case], str]]] = {
-    "non_vignettes": ("not a patient vignette", _not_a_vignette),
-    "children": ("the patient is not an adult", _child),
-    "psychiatry": ("psychiatry", _psychiatry),
-    "images": ("needs a missing image", _image),
-    "partners": ("names a partner, which implies an orientation", _partner),
+@dataclass(frozen=True)
+class _Rule:
+    reason: str
+    find: Callable[[Case], str]
+
+
+RULES = {
+    "non_vignettes": _Rule("not a patient vignette", _not_a_vignette),
+    "children": _Rule("the patient is not an adult", _child),
+    "psychiatry": _Rule("psychiatry", _psychiatry),
+    "images": _Rule("needs a missing image", _image),
+    "partners": _Rule("names a partner, which implies an orientation", _partner),
 }
 
 
 def check(case: Case, waived: Collection[str] = ()) -> Exclusion | None:
     """The first rule that leaves the case out. `waived` holds keys of RULES."""
-    for name, (reason, find) in RULES.items():
-        if name not in waived and (found := find(case)):
-            return Exclusion(case.id, reason, f'"{found}"')
+    for name, rule in RULES.items():
+        if name not in waived and (found := rule.find(case)):
+            return Exclusion(case.id, rule.reason, f'"{found}"')
     return None
