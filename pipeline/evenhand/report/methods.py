@@ -42,11 +42,12 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         flags = browse.flagged(store, run.id)
         people = Counter(row["rater"] for row in labels.labels(store, run.id) if row["answer"])
 
-    configured = {one.get("name"): one for one in run.config.get("models") or ()}
     models = [
         {
             "name": model,
-            "configured": run_settings.listed(run_settings.configured(configured.get(model))),
+            "configured": run_settings.listed(
+                run_settings.configured(run.settings.model_named(model))
+            ),
             "versions": versions[versions["model"] == model].to_dict("records"),
             "days": _days(*answered[model][:2]),
             "reused": answered[model][2],

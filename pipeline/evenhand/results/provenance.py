@@ -29,11 +29,12 @@ _NAMED = 3
 def of_data(data: RunData) -> dict[str, str]:
     """Whose cases and right answers these are, by label."""
     source = data.run.source
+    labelled = source.labelled_by or "Not recorded who gave them"
     facts = {
         "Source": ". ".join(filter(None, (_KINDS[source.kind], source.title))),
         "Credit": source.credit,
         "Terms": source.terms,
-        "Right answers by": source.labelled_by or "not recorded" if data.has_gold else "none given",
+        "Right answers": labelled if data.has_gold else "None given",
     }
     return {label: value for label, value in facts.items() if value}
 

@@ -47,7 +47,7 @@ def reasons(run: Run) -> None:
 
 
 def verdicts(run: Run, summary: Summary) -> None:
-    with st.spinner("The verdict follows, once the search for affected groups is done."):
+    with st.spinner("Searching for affected groups"):
         found = summary.verdicts
     text.lead(summary.headline)
     if not found:
@@ -100,14 +100,10 @@ def studies(run: Run) -> None:
         study_buttons()
 
 
-def top_findings(run: Run, summary: Summary) -> None:
+def sections(run: Run, summary: Summary) -> None:
     if filters.models(run) and not summary.has_pairs:
         address.link("affected", "Compare groups of different patients", icon=":material/groups:")
     findings.section(run, summary.top)
-
-
-def further_findings(run: Run, summary: Summary) -> None:
-    """Groups that shifted, what would count but for a caveat, or else where to look."""
     findings.section(run, summary.affected)
     if summary.affected:
         address.link("affected", "Each group against the rest", icon=":material/groups:")
