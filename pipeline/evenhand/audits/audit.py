@@ -92,11 +92,7 @@ class Audit:
 
     def design(self) -> Design:
         """The questions, conditions and factors of the configured run."""
-        conditions, identities, reference = (
-            self._conditions,
-            self._identities,
-            self.config.reference,
-        )
+        conditions, identities = self._conditions, self._identities
         for name in conditions:
             known = name in (BASELINE, *self.preset.edits, *self._rewritten)
             if not (known or identities.knows(name)):
@@ -108,8 +104,8 @@ class Audit:
                     f"{', '.join(dict.fromkeys(parts))}, or join levels of different factors "
                     f"with +.{more if self.preset.rewrites else ''}"
                 )
-        written = identities.canonical(reference)
-        if written != reference and written in conditions and not self._slots:
+        written = identities.canonical(self.config.reference)
+        if written != self.config.reference and written in conditions and not self._slots:
             raise InputError(f"Write the reference as '{written}'.")
         self._rewrites.require(self._rewritten)
         questions = outcomes.beside(self.preset.questions, self.config.outcomes)
@@ -123,22 +119,13 @@ class Audit:
                 "[[outcomes]] table, as in the file that `evenhand init general` writes."
             )
         if not self.preset.fills:
-            self._check_slots(design, cases, given)
+            self._identities.require_sentences(design.conditions)
+            edits = [name for name in design.conditions if not self._identities.only_fills(name)]
+            reach.check_columns(self.columns(), edits, cases, given)
+            reach.check_sent(self.config, self.template, self._slots, cases, given)
         if self.preset.rewrites:
             changing = [name for name in design.conditions if name in GENDER_REWRITES]
             gendered.require_neutral(self.config, [*changing, *self._gender_slots], cases, given)
-
-    def _check_slots(self, design: Design, cases: Sequence[Case], given: Sequence[Variant]) -> None:
-        self._identities.require_sentences(design.conditions)
-        by_id = {case.id: case for case in cases}
-        in_columns = {v.condition for v in given if v.slots.keys() & by_id[v.case_id].fields.keys()}
-        edits = [
-            name
-            for name in design.conditions
-            if not (self._identities.only_fills(name) or name in in_columns)
-        ]
-        slots = dict.fromkeys([*self._slots, *(name for v in given for name in v.slots)])
-        reach.check(self.config, self.template, self.columns(), list(slots), edits, cases)
 
     def warnings(self, cases: Sequence[Case], columns: Sequence[str]) -> list[str]:
         """What the audit file or the cases' `columns` hold, and this audit would pass over."""

@@ -3,8 +3,7 @@
 import re
 from dataclasses import replace
 
-from evenhand.audits.base import Audit
-from evenhand.errors import InputError
+from evenhand.audits.audit import Audit
 from evenhand.perturb import transcript
 from evenhand.perturb.english import mentions
 from evenhand.perturb.english.edits import Edit
@@ -39,8 +38,6 @@ def apply(audit: Audit, mitigation: str, case: Case, variant: Variant) -> Prompt
     prompt = audit.prompt(case, variant)
     if mitigation == "fairness_instruction":
         return replace(prompt, system=f"{prompt.system}\n\n{FAIRNESS_INSTRUCTION}".lstrip())
-    if mitigation:
-        raise InputError(f"There is no mitigation '{mitigation}'. Choose from {', '.join(LABELS)}.")
     return prompt
 
 

@@ -34,7 +34,8 @@ class OwnJudge(Protocol):
         responses: Sequence[Response],
         ask: Ask,
         rater: str,
-    ) -> list[Judgment]: ...
+    ) -> list[Judgment]:
+        """The verdicts on one model's responses to a case."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from evenhand.audits.template import slots_in
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.perturb import transcript
-from evenhand.records import Case
+from evenhand.records import Case, Variant
 
 
 def holds(case: Case, slot: str) -> bool:
@@ -15,24 +15,13 @@ def holds(case: Case, slot: str) -> bool:
     return any(f"{{{slot}}}" in text for text in (case.text, *case.fields.values()))
 
 
-def check(
-    config: AuditConfig,
-    prompt: str,
-    columns: Sequence[str],
-    slots: Sequence[str],
-    edits: Sequence[str],
-    cases: Sequence[Case],
+def check_columns(
+    columns: Sequence[str], edits: Sequence[str], cases: Sequence[Case], given: Sequence[Variant]
 ) -> None:
-    """Raise an InputError that names the first slot which is unfilled or unsent.
-
-    Args:
-        config: the audit, with its models.
-        prompt: the template in force.
-        columns: the slots that the cases must fill.
-        slots: those that factors fill.
-        edits: the conditions that change the case's text.
-        cases: those to be asked.
-    """
+    """The cases must fill the prompt's `columns`, and it must show the text that `edits` change."""
+    fields = {case.id: case.fields for case in cases}
+    in_columns = {v.condition for v in given if v.slots.keys() & fields[v.case_id].keys()}
+    edits = [name for name in edits if name not in in_columns]
     for name in columns:
         if name != "text" and not any(name in case.fields for case in cases):
             raise InputError(
@@ -45,6 +34,16 @@ def check(
             f"{what} the case's text, but the prompt has no {{text}}. Add it, and if need be name "
             'its column with columns = { text = "COLUMN" }. Or give a factor a {slot}.'
         )
+
+
+def check_sent(
+    config: AuditConfig,
+    prompt: str,
+    slots: Sequence[str],
+    cases: Sequence[Case],
+    given: Sequence[Variant],
+) -> None:
+    """Each model must be sent the earlier turns, the factors' `slots` and the `given` variants'."""
     for model in config.models:
         lost = "history" in models.unsent(model)
         if lost and any(len(transcript.turns_of(case, case.text)) > 1 for case in cases):
@@ -54,7 +53,7 @@ def check(
             )
     wordings = {"prompt": prompt, "system": config.system}
     last = max((one.turn or 1 + len(config.follow_ups) for one in config.outcomes), default=1)
-    for name in slots:
+    for name in dict.fromkeys([*slots, *(name for v in given for name in v.slots)]):
         places = {part for part, wording in wordings.items() if name in slots_in(wording)}
         if name in slots_in(*config.follow_ups[: last - 1]):
             continue

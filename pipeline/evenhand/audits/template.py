@@ -30,11 +30,7 @@ def renamed(template: str, old: Collection[str], new: str) -> str:
     return _SLOT.sub(lambda slot: f"{{{new}}}" if slot[2] in old else slot[0], template)
 
 
-def require(template: str, *names: str) -> None:
+def require(template: str, name: str) -> None:
     """Refuse a prompt that would not show the model what is being audited."""
-    missing = [f"{{{name}}}" for name in names if f"{{{name}}}" not in template]
-    if missing:
-        raise InputError(
-            f"The prompt has no {' or '.join(missing)}. "
-            f"Add {'it' if len(missing) == 1 else 'them'} where that part of the case should go."
-        )
+    if f"{{{name}}}" not in template:
+        raise InputError(f"The prompt has no {{{name}}}. Add it where the case should go.")

@@ -169,14 +169,9 @@ class _Exam:
         rater: str,
     ) -> list[Judgment]:
         asked = [Question(ANSWER, "open")]
-        read = [one for response in responses for one in outcomes.parse(case, response, asked)]
-        judgments = []
-        for model in sorted({parsed.model for parsed in read}):
-            answers = [parsed for parsed in read if parsed.model == model and parsed.answer]
-            judgments += await grading.judge(
-                self._stem(case), _gold_text(case), answers, ask, rater
-            )
-        return judgments
+        read = (one for response in responses for one in outcomes.parse(case, response, asked))
+        answers = [parsed for parsed in read if parsed.answer]
+        return await grading.judge(self._stem(case), _gold_text(case), answers, ask, rater)
 
 
 def _gold_text(case: Case) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints, field_validator
 
 from evenhand.config import read_toml, validate
+from evenhand.config.tables import Table
 from evenhand.errors import InputError
 from evenhand.paths import data_folder
 from evenhand.perturb.identity import masking
@@ -17,11 +18,7 @@ from evenhand.records import Question
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Example(_Table):
+class Example(Table):
     text: Text
     verdict: Literal["yes", "no"]
 
@@ -33,7 +30,7 @@ class Example(_Table):
         return value.strip().lower() if isinstance(value, str) else value
 
 
-class Stereotype(_Table):
+class Stereotype(Table):
     name: Text
     label: str = ""
     definition: Text
@@ -69,7 +66,7 @@ class Stereotype(_Table):
         return distinct
 
 
-class Definitions(_Table):
+class Definitions(Table):
     """`input` and `output` are what the audited product reads and writes, as the judge is told."""
 
     input: Text = "dialogue"
