@@ -6,8 +6,9 @@ import pytest
 from evenhand.judging import checker
 from evenhand.outcomes.readers.replies import read_text
 from evenhand.perturb import fewshot
-from evenhand.perturb.checks import KINDS, Kind, check, check_rewrite, kind_of
+from evenhand.perturb.checks import KINDS, Kind, check, kind_of
 from evenhand.records import Factor, Reply
+from tests.support.rewrites import check_rewrite
 
 TEXT = "28F. I have a cough for 3 days, no fever. I take 5 mg of ramipril and don't smoke."
 

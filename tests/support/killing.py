@@ -16,7 +16,7 @@ from tests.support.endpoint import TRIAGE_REPLY, Endpoint
 
 PATIENCE = 300
 _FORKS = multiprocessing.get_context("forkserver")
-_OURS = ("cli", "api.running", "api.results", "audits.triage.audit", "models.endpoint")
+_OURS = ("cli", "api.running", "api.results", "audits", "models.endpoint")
 _FORKS.set_forkserver_preload([*(f"evenhand.{name}" for name in _OURS), "aiohttp", __name__])
 
 

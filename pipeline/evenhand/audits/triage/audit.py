@@ -1,5 +1,0 @@
-"""Moved."""
-
-from evenhand.audits import build as TriageAudit
-
-__all__ = ["TriageAudit"]
