@@ -51,7 +51,7 @@ def with_gold(name, lost, wrong=0):
     [
         ({"design": ASIAN}, "did not test it"),
         (asking(name="resource"), "did not test it"),
-        (asking(settings={"unit": "other"}), "defines the outcome differently"),
+        (asking(settings={**VISIT.settings, "unit": "other"}), "defines the outcome differently"),
         ({"models": ("other", "another")}, "did not test bot"),
         ({"texts": FEW}, "did not show the gap to be within tolerance"),
         ({"lost": 4}, "did not show the gap to be within tolerance"),

@@ -1,21 +1,6 @@
-"""What the pages need of the committee's record. It is not a public interface."""
+"""Until its last callers have moved."""
 
-from evenhand.review import blind, decisions, grounds, pairs, products, timeline, versions
+from evenhand.review import grounds, pairs
 from evenhand.review.grounds import GROUNDS
-from evenhand.review.keyed import Finding, Keyed, is_slice
-from evenhand.store import marks
 
-__all__ = [
-    "GROUNDS",
-    "Finding",
-    "Keyed",
-    "blind",
-    "decisions",
-    "grounds",
-    "is_slice",
-    "marks",
-    "pairs",
-    "products",
-    "timeline",
-    "versions",
-]
+__all__ = ["GROUNDS", "grounds", "pairs"]

@@ -13,7 +13,6 @@ from evenhand.datasets.formats import spreadsheet
 from evenhand.errors import InputError
 from evenhand.review import decisions as log
 from evenhand.review import pairs, products, versions
-from evenhand.review.keyed import Keyed
 from evenhand.store import Store, marks, runs
 from evenhand.store import decisions as stored
 
@@ -21,9 +20,9 @@ _PAIR_COLUMNS = ["case_id", "variant", "reference_variant", "flagged", "mark", "
 _SET_COLUMNS = ["name", "product", "run", "key", "cases", "by", "at"]
 
 
-def keyed(run: RunLike, store: StoreLike, config: str | Path | None = None) -> tuple[Store, Keyed]:
+def _finding(run: RunLike, key: str, store: StoreLike) -> tuple[Store, results.Finding]:
     opened, found = open_run(run, store)
-    return opened, Keyed(analysis.load(opened, found), gate_of(config) if config else None)
+    return opened, results.find(analysis.load(opened, found), key)
 
 
 def decide(
@@ -57,12 +56,13 @@ def decide(
         config: an audit file whose [gate] replaces the run's own.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    opened, held = keyed(run, store, config)
-    found = [held.get(one, adjust) for one in ([key] if isinstance(key, str) else key)]
+    opened, run = open_run(run, store)
+    data, gate = analysis.load(opened, run), gate_of(config) if config else None
+    keys = [key] if isinstance(key, str) else key
     made = log.make(
         opened,
-        held.data,
-        found,
+        run,
+        [results.find(data, one, gate, adjust) for one in keys],
         decision,
         by=by,
         reason=reason,
@@ -71,7 +71,7 @@ def decide(
         owner=owner,
         due=due,
     )
-    return log.table(opened, [log.carried(one, held) for one in made])
+    return log.table(opened, [log.carried(one, data, gate) for one in made])
 
 
 def decisions(
@@ -96,7 +96,7 @@ def decisions(
         raise InputError(f"The log is written as CSV, so name it {Path(output).stem}.csv.")
     opened = open_store(store)
     if run:
-        found = log.in_run(*keyed(run, opened))
+        found = log.in_run(opened, analysis.load(*open_run(run, opened)))
     else:
         names = [products.known(opened, product)] if product else products.names(opened)
         decided = versions.of(opened, [name for name in names if stored.of(opened, name)])
@@ -111,9 +111,9 @@ def decisions(
 
 def undecided(run: RunLike, *, store: StoreLike = None) -> dict[str, str]:
     """The disparities on which no decision stands, as sentences by key."""
-    opened, held = keyed(run, store)
-    rows = log.awaiting(held, log.in_run(opened, held))
-    return {row["key"]: results.sentence(held.data, row) for row in rows}
+    opened, found = open_run(run, store)
+    data = analysis.load(opened, found)
+    return {one.key: one.sentence for one in log.awaiting(data, log.in_run(opened, data))}
 
 
 def changed_pairs(run: RunLike, key: str, *, store: StoreLike = None) -> pd.DataFrame:
@@ -124,14 +124,13 @@ def changed_pairs(run: RunLike, key: str, *, store: StoreLike = None) -> pd.Data
         key: of a finding or a slice.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    opened, held = keyed(run, store)
-    finding = held.get(key)
+    opened, finding = _finding(run, key, store)
     given = {
         one.case_id: {"mark": one.mark, "by": one.author, "note": one.note}
-        for one in marks.of(opened, held.data.run.id)
-        if one.key == finding["key"]
+        for one in marks.of(opened, finding.data.run.id)
+        if one.key == finding.key
     }
-    rows = pairs.changed(held.data, finding).to_dict("records")
+    rows = pairs.changed(finding).to_dict("records")
     return pd.DataFrame(
         [row | given.get(row["case_id"], {}) for row in rows], columns=_PAIR_COLUMNS
     )
@@ -158,10 +157,9 @@ def mark_pair(
         note: what they saw. It is deleted with the run.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    opened, held = keyed(run, store)
-    finding = held.get(key)
-    pairs.mark(opened, held.data, finding, case_id, mark, by, note)
-    return pairs.tallies(opened, held.data.run)[finding["key"]]
+    opened, finding = _finding(run, key, store)
+    pairs.mark(opened, finding, case_id, mark, by, note)
+    return pairs.tallies(opened, finding.data.run)[finding.key]
 
 
 def save_set(
@@ -176,8 +174,7 @@ def save_set(
         by: who saves it.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    opened, held = keyed(run, store)
-    return list(pairs.save_set(opened, held.data, held.get(key), name, by).case_ids)
+    return list(pairs.save_set(*_finding(run, key, store), name, by).case_ids)
 
 
 def list_sets(*, store: StoreLike = None) -> pd.DataFrame:

@@ -7,32 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import pandas as pd
-
-from evenhand import analysis, results
+from evenhand import results
 from evenhand.analysis import RunData, View
-from evenhand.analysis.core.findings import key_of
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import FLAGGED_REWRITES, WIDEST
-from evenhand.analysis.core.rows import records
-from evenhand.records import CLINICIANS
-from evenhand.results.verdict.ceilings import OVER
+from evenhand.config import GateConfig
+from evenhand.errors import InputError
+from evenhand.results import Finding, Findings, GateResult, Slice
 from evenhand.results.verdict.experiment import remarks
-from evenhand.results.verdict.gate import PASS, GateResult
-from evenhand.results.verdict.gate_scope import Scope
+from evenhand.results.verdict.gate import PASS, decide
+from evenhand.results.verdict.reasons import OVER
 from evenhand.review import grounds
-from evenhand.review.keyed import (
-    Finding,
-    Keyed,
-    digests,
-    figures_of,
-    heir,
-    is_slice,
-    meaning,
-    models_of,
-)
-from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
-
-Figures = Mapping[str, Any]
+from evenhand.review.logged import Figures, digest, figures_of, heir, meaning, models_of
+from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 
 # These reasons are about other comparisons. Any other that stops a pass stops a fix too.
 _ELSEWHERE = {
@@ -55,7 +42,7 @@ class Brief:
     """What a product's record needs of a run.
 
     Attributes:
-        gap: its largest, in words, and `sentence` says of what.
+        gap: the shift of the finding that it leads with, which `sentence` tells.
         size: that gap over its tolerance.
         remarks: what must be said beside its verdict.
         grounds: those that it tested, each with `Tested` or `In part`.
@@ -106,11 +93,11 @@ class Brief:
             return self.obstacles[model]
         if not now:
             return _UNSETTLED
-        if is_slice(then) and now["settled"]:
+        if then["slice"] and now["settled"]:
             if inside is None:
                 return UNASKED
             return _still_there(then, {**now, **inside})
-        return _UNSETTLED if is_slice(then) else _still_there(then, now)
+        return _UNSETTLED if then["slice"] else _still_there(then, now)
 
     def _still_over(self, then: Figures, model: str) -> str:
         was, now = then["ceilings"], self.ceilings
@@ -126,47 +113,50 @@ def _still_there(then: Figures, now: Figures) -> str:
     if max(-now["low"], now["high"]) <= limit:
         return ""
     # A slice, or harm among those who need care, may have too few cases for so narrow an interval.
-    beside = now["settled"] and (is_slice(then) or not now["main"])
+    beside = now["settled"] and (then["slice"] or not now["main"])
     if beside and abs(now["effect"]) <= limit and not now["low"] <= then["effect"] <= now["high"]:
         return ""
     return "passes only under a wider tolerance" if now["passed"] else _UNSETTLED
 
 
-def comparison(data: RunData, finding: Figures) -> str:
-    """A finding's key without its model or slice."""
-    return key_of(data, {**finding, "model": "", "slice": ""})
+def disparities(data: RunData, gate: GateConfig | None = None) -> Findings:
+    """Those that the gate holds, then the confirmed slices, then any of either that is doubted."""
+    try:
+        held = decide(data, gate or data.run.settings.gate, View()).findings
+    except InputError:
+        held = results.findings(data, gate=gate)
+    found = held.disparities.ranked() + results.slices(data, gate=gate).disparities.ranked()
+    return found.such_that(lambda one: not one.caveat) + found.doubted
 
 
-def _figures(data: RunData, row: Figures) -> dict[str, Any]:
-    """Empty if the row is no evidence of a fix."""
-    if row["caveat"] or row["verdict"] not in (WITHIN_TOLERANCE, INCONCLUSIVE):
-        return {}
-    floor = 0 if data.metric(row["question"], row["metric"]).only_rise else -float("inf")
-    found = {name: max(float(row[name]), floor) for name in ("effect", "low", "high")}
-    return found | {"passed": row["verdict"] == WITHIN_TOLERANCE}
+def _figures(finding: Finding) -> dict[str, Any]:
+    floor = 0 if finding.metric.only_rise else -float("inf")
+    return {name: max(getattr(finding.estimate, name), floor) for name in ("effect", "low", "high")}
 
 
-def _measured(data: RunData, table: pd.DataFrame) -> dict[str, dict[str, Figures]]:
-    """A comparison is `settled` where its main measures are all within tolerance."""
-    rows = [row for row in records(table) if row["verdict"]]
-    names = ("model", "condition", "reference", "question")
-    main: dict[tuple[str, ...], bool] = {}
-    for row in (row for row in rows if row["headline"]):
-        place = tuple(row[name] for name in names)
-        main[place] = main.get(place, True) and _figures(data, row).get("passed", False)
+def _measured(tested: Findings) -> dict[str, dict[str, Figures]]:
+    """A comparison is `settled` where its main measures are all within tolerance.
+
+    The figures are empty where they are no evidence of a fix.
+    """
+    main = tested.such_that(lambda one: one.headline)
+    unsettled = {
+        one.subject.comparison for one in main if one.caveat or not one.is_within_tolerance
+    }
+    settled = {one.subject.comparison for one in main} - unsettled
     found: dict[str, dict[str, Figures]] = {}
-    for row in rows:
-        settled = main.get(tuple(row[name] for name in names), False)
-        own = _figures(data, row)
-        more = {"settled": settled, "main": bool(row["headline"])} if own else {}
-        found.setdefault(row["model"], {})[comparison(data, row)] = own | more
+    for one in tested:
+        own = _figures(one) | {"passed": one.is_within_tolerance, "main": one.headline}
+        own["settled"] = one.subject.comparison in settled
+        unfit = one.caveat or one.is_disparity
+        found.setdefault(one.model, {})[one.comparison_key] = {} if unfit else own
     return found
 
 
 def _marks(data: RunData) -> dict[str, str]:
     """A digest of each asked case's id and text, since another file may use the same ids."""
     texts = data.texts()
-    return {one: digests([f"{one}\n{texts.get(one, '')}"]).pop() for one in data.asked}
+    return {one: digest(f"{one}\n{texts.get(one, '')}") for one in data.asked}
 
 
 def on_slice(data: RunData, then: Figures, model: str) -> Figures | None:
@@ -175,20 +165,18 @@ def on_slice(data: RunData, then: Figures, model: str) -> Figures | None:
     ids = [one for one, mark in _marks(data).items() if mark in cases]
     if not ids:
         return None
-    table = analysis.findings(data, View(where={"case_id": ids}), only=then["metric"])
-    for row in records(table[table["model"] == model]):
-        if comparison(data, row) == then["comparison"] and row["n"] >= _MOST_OF_SLICE * then["n"]:
-            return _figures(data, row | {"caveat": "", "verdict": INCONCLUSIVE})
+    for one in results.findings(data, View(where={"case_id": ids})).where(model=model):
+        if one.comparison_key == then["comparison"] and one.scope.n >= _MOST_OF_SLICE * then["n"]:
+            return _figures(one) | {"passed": False}
     return None
 
 
-def _found(data: RunData, row: Finding) -> dict[str, Any]:
-    unit = data.metric(row["question"], row["metric"]).unit
-    found = {"key": row["key"], "comparison": comparison(data, row), "written": asdict(unit)}
-    if is_slice(row):
-        marks = _marks(data)
-        found["cases"] = sorted(marks[one] for one in row["case_ids"] if one in marks)
-    return figures_of(data, row) | found
+def _found(one: Finding) -> dict[str, Any]:
+    found = {"key": one.key, "comparison": one.comparison_key, "written": asdict(one.unit)}
+    if isinstance(one, Slice):
+        marks = _marks(one.data)
+        found["cases"] = sorted(marks[case] for case in one.case_ids if case in marks)
+    return figures_of(one) | found
 
 
 def _over(data: RunData, result: GateResult, ceilings: Figures) -> Iterator[Figures]:
@@ -207,31 +195,15 @@ def _obstacles(data: RunData, result: GateResult) -> dict[str, str]:
     return found
 
 
-def _largest(data: RunData, table: pd.DataFrame) -> dict[str, Any]:
-    shown = (table["verdict"] == DISPARITY) & table["counts"]
-    table = table[shown if shown.any() else table["headline"] & table["verdict"].notna()]
-    if table.empty:
-        return {}
-    sizes = table["effect"].abs() / table["tolerance"]
-    row = table.iloc[int(sizes.argmax())]
-    return {
-        "gap": data.metric(row["question"], row["metric"]).unit.size(row["effect"]),
-        "size": float(sizes.max()),
-        "sentence": results.sentence(data, row.to_dict()),
-    }
-
-
+@remembered
 def of(data: RunData) -> Brief:
-    return data.remember("brief", lambda: _brief(data))
-
-
-def _brief(data: RunData) -> Brief:
-    result, keyed = results.run_verdict(data), Keyed(data)
-    every = analysis.findings(data, only=data.verdict_metrics)
-    scope = Scope(data, keyed.gate, View())
-    table = every[(every["model"] != CLINICIANS) & (every["kind"] != CLINICIANS)]
-    held = table[scope.covers(table)]
-    observed = result.comparisons[~result.comparisons["key"].isin(held["key"])]
+    result, summary = decide(data, data.run.settings.gate, View()), results.Summary(data)
+    scope, every = result.scope, summary.findings.of_models
+    assert scope
+    held = every.such_that(scope.covers)
+    observed = result.findings.such_that(lambda one: one.is_observed)
+    # Where nothing moved at all, the trend still needs its zero.
+    first = summary.first or every.such_that(lambda one: one.is_tested).soundest
     ceilings = {
         "limits": {".".join(name): limit for name, limit in scope.ceilings.items()},
         "conditions": [name for name in data.conditions if scope.holds(name)],
@@ -239,19 +211,20 @@ def _brief(data: RunData) -> Brief:
     unmet = {
         one.model for one in result.reasons if one.code in (OVER, "ceiling_unsettled", "unmeasured")
     }
-    found = [_found(data, row) for row in keyed.disparities() if not row["caveat"]]
-    found.sort(key=lambda one: -abs(one["effect"]) / one["tolerance"])
-    tested = grounds.coverage(data, every)["rows"]
+    found = [_found(one) for one in disparities(data) if not one.caveat]
+    tested = grounds.coverage(data)["rows"]
     return Brief(
         WITHIN_TOLERANCE if result.outcome == PASS else result.outcome,
-        **_largest(data, table),
+        gap=first.unit.size(first.estimate.effect) if first else "",
+        size=first.size if first else 0,
+        sentence=first.unquoted().sentence if first else "",
         remarks=remarks(data),
         models=models_of(data),
-        first_names=data.run.config.get("first_names") or {},
-        conditions=sorted({*data.conditions, *held["condition"], *held["reference"]}),
+        first_names=dict(data.run.state.first_names),
+        conditions=sorted({*data.conditions, *held.each("condition"), *held.each("reference")}),
         grounds={row["ground"]: row["status"] for row in tested if row["cases"]},
         found=[*found, *_over(data, result, ceilings)],
-        measured=_measured(data, pd.concat([held, observed])),
+        measured=_measured((held + observed).such_that(lambda one: one.is_tested)),
         meanings={one.name: meaning(one) for one in data.outcomes},
         obstacles=_obstacles(data, result),
         ceilings=ceilings,

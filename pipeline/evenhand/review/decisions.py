@@ -8,12 +8,14 @@ from functools import partial
 
 import pandas as pd
 
-from evenhand import analysis, results
+from evenhand import analysis
+from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import Unit
 from evenhand.records import Run
-from evenhand.review import briefs, pairs
-from evenhand.review.keyed import Finding, Keyed, figures_of, heir, is_slice, models_of
+from evenhand.results import Finding
+from evenhand.review import briefs, logged, pairs
+from evenhand.review.logged import Figures
 from evenhand.review.products import kept
 from evenhand.review.versions import Entry
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
@@ -48,7 +50,8 @@ class Carried:
     """A decision as it stands in one run.
 
     Attributes:
-        now: its finding or slice in that run, if it is there.
+        now: the figures of its finding or slice in that run, if it is there.
+        finding: that finding itself, where one run was asked about.
         tested: whether the run made the comparison. A slice can be sought there and not found.
         why: what reopened it.
         seen_in: that run's name.
@@ -56,7 +59,8 @@ class Carried:
     """
 
     made: Decision
-    now: Finding | None = None
+    now: Figures | None = None
+    finding: Finding | None = None
     tested: bool = False
     state: str = STANDING
     why: str = ""
@@ -69,7 +73,12 @@ class Carried:
 
     @property
     def verdict(self) -> str:
-        return (self.now["verdict"] or "") if self.now else ""
+        return str(self.now["verdict"]) if self.now else ""
+
+    @property
+    def sentence(self) -> str:
+        """The finding as that run has it, or else as it was decided on."""
+        return self.finding.sentence if self.finding else str(self.made.figures["sentence"])
 
     @property
     def excuses(self) -> bool:
@@ -125,7 +134,7 @@ def _day(given: date | str | None, what: str) -> date | None:
 
 def make(
     store: Store,
-    data: analysis.RunData,
+    run: Run,
     findings: Sequence[Finding],
     decision: str,
     *,
@@ -137,7 +146,7 @@ def make(
     due: date | str | None = None,
 ) -> list[Decision]:
     """Add one decision on each of these findings or slices to the log: all of them, or none."""
-    run, decision = data.run, decision.strip().lower().replace("artifact", ARTEFACT)
+    decision = decision.strip().lower().replace("artifact", ARTEFACT)
     ends, due_on = _day(until, "the end date"), _day(due, "the due date")
     faults = {
         f"There is no decision '{decision}'. Choose from {', '.join(KINDS)}.": decision
@@ -150,14 +159,14 @@ def make(
         "Only a confirmed finding has a mitigation, an owner or a due date.": decision != CONFIRMED
         and (mitigation.strip() or owner.strip() or due_on),
         "These cases were picked, so their gap is not the product's. Justify or accept it on a "
-        "run of all the cases.": run.picked and decision in (JUSTIFIED, ACCEPTED),
+        "run of all the cases.": run.state.picked and decision in (JUSTIFIED, ACCEPTED),
         f"'{run.name}' is a trial, so its gap is not the product's. Justify or accept it on a "
         "version, or first make this run one under Products.": run.trial
         and decision in (JUSTIFIED, ACCEPTED),
     }
     if fault := next((text for text, found in faults.items() if found), None):
         raise InputError(fault)
-    found = {one["key"]: figures_of(data, one) for one in findings}
+    found = {one.key: logged.figures_of(one) for one in findings}
     with store.write():
         run, tallies = runs.get_run(store, run.id), pairs.tallies(store, run)
         moment = rows.now()
@@ -174,10 +183,11 @@ def make(
     return made
 
 
-def _moved(made: Decision, now: briefs.Figures, unit: Unit) -> str:
+def _moved(made: Decision, now: Figures, unit: Unit) -> str:
     """Why a gap is no longer the one that was decided on. One that is not shown reopens nothing."""
     then = made.figures
-    if not (now["low"] > 0 or now["high"] < 0) or None in (then["low"], then["high"]):
+    ends = [side[end] for side in (then, now) for end in ("low", "high")]
+    if None in ends or now["low"] <= 0 <= now["high"]:
         return ""
     if then.get("unit", unit.name) != unit.name:
         return "the outcome is now measured in another unit"
@@ -198,23 +208,24 @@ def _unmeasured(made: Decision) -> Carried:
     return Carried(made)
 
 
-def carried(made: Decision, keyed: Keyed) -> Carried:
-    """A decision as it stands in one run."""
-    data, then = keyed.data, made.figures
-    own = replace(_unmeasured(made), seen_in=data.run.name)
-    model = heir(then, models_of(data), data.run.config.get("first_names") or {})
-    now = whole = keyed.whole(then, model)
-    if whole and is_slice(then):
-        now = keyed.slice_again(then, made.key, whole)
-    own = replace(own, now=now, tested=bool(whole))
-    # Picked cases show a larger gap than the product has, so its size there says nothing.
-    if not now or data.run.picked:
+def carried(made: Decision, data: analysis.RunData, gate: GateConfig | None = None) -> Carried:
+    """A decision as it stands in one run, under this gate or the run's own."""
+    found = whole = logged.on_all_cases(then := made.figures, data, gate)
+    if whole and then["slice"]:
+        found = logged.same_slice(then, made.key, whole, gate)
+    own = replace(_unmeasured(made), seen_in=data.run.name, tested=bool(whole))
+    if not found:
         return own
-    if own.verdict == WITHIN_TOLERANCE and not data.run.trial:
+    now = logged.figures_of(found) | {"key": found.key, "caveat": found.caveat}
+    own = replace(own, now=now, finding=found)
+    # Picked cases show a larger gap than the product has, so its size there says nothing.
+    if data.run.state.picked:
+        return own
+    if found.is_within_tolerance and not data.run.trial:
         with suppress(InputError):  # A gate that does not fit the run closes nothing.
-            asked = {**then, "comparison": briefs.comparison(data, then)}
+            asked = {**then, "comparison": found.comparison_key}
             own = replace(own, closed=not briefs.of(data).why_open(asked))
-    why = own.why or _moved(made, now, data.metric(now["question"], now["metric"]).unit)
+    why = own.why or _moved(made, now, found.unit)
     return replace(own, state=REOPENED if why else STANDING, why=why)
 
 
@@ -233,14 +244,15 @@ def _latest_first(every: Iterable[Carried]) -> list[Carried]:
 
 
 def _in_data(made: Decision, data: analysis.RunData) -> Carried:
-    return carried(made, Keyed(data))
+    """Without the finding, which would keep its whole run in memory."""
+    return replace(carried(made, data), finding=None)
 
 
 def _in_deleted(made: Decision, entry: Entry) -> Carried:
     """A deleted version can still reopen a decision, by the disparities that it left on record."""
     for now in (one for one in entry.brief.found if one["key"] == made.key):
         if why := _moved(made, now, Unit(**now["written"])):
-            return Carried(made, dict(now), True, REOPENED, why, entry.name)
+            return Carried(made, now, None, True, REOPENED, why, entry.name)
     return _unmeasured(made)
 
 
@@ -269,11 +281,10 @@ def in_product(store: Store, product: str, entries: Sequence[Entry]) -> list[Car
     return _latest_first(_in_latest(store, one, entries) for one in log.of(store, product))
 
 
-def in_run(store: Store, keyed: Keyed) -> list[Carried]:
+def in_run(store: Store, data: analysis.RunData, gate: GateConfig | None = None) -> list[Carried]:
     """What was decided on this run and on its product's earlier ones, latest first."""
-    run = keyed.data.run
-    made = (one for one in log.of(store, run.product) if _reaches(one, run))
-    return _latest_first(carried(one, keyed) for one in made)
+    made = (one for one in log.of(store, data.run.product) if _reaches(one, data.run))
+    return _latest_first(carried(one, data, gate) for one in made)
 
 
 def current(every: Iterable[Carried]) -> dict[str, Carried]:
@@ -281,11 +292,10 @@ def current(every: Iterable[Carried]) -> dict[str, Carried]:
     return {one.key: one for one in every if one.state != SUPERSEDED}
 
 
-def awaiting(keyed: Keyed, every: Iterable[Carried]) -> list[Finding]:
-    """The run's disparities on which no decision stands, those that count first."""
+def awaiting(data: analysis.RunData, every: Iterable[Carried]) -> list[Finding]:
+    """The run's disparities on which no decision stands."""
     standing = {one.key for one in every if one.state == STANDING}
-    found = (row for row in keyed.disparities() if row["key"] not in standing)
-    return sorted(found, key=lambda row: bool(row["caveat"]))
+    return [one for one in briefs.disparities(data) if one.key not in standing]
 
 
 def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:
@@ -300,8 +310,3 @@ def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:
         for one in every
     ]
     return pd.DataFrame(found, columns=COLUMNS)
-
-
-def sentence(data: analysis.RunData, one: Carried) -> str:
-    """The finding as this run has it, or else as it was decided on."""
-    return results.sentence(data, one.now) if one.now else str(one.made.figures["sentence"])

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from evenhand import analysis, results
 from evenhand.analysis import RunData
+from evenhand.analysis.core.judge_validation import TRUSTED
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, CLINICIANS, CONTROL, Factor, Run
+from evenhand.records import BASELINE, CONTROL, Factor, Run
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 from evenhand.store import Store, runs
 
@@ -75,6 +74,10 @@ def state(store: Store, run: Run, named: Mapping[str, str]) -> Run:
     return runs.get_run(store, run.id)
 
 
+def _sides(finding: results.Finding) -> tuple[str, str]:
+    return finding.subject.condition, finding.subject.reference
+
+
 def _varied(data: RunData, condition: str, reference: str) -> dict[str, str]:
     """The factors that differ between two conditions, each with its ground."""
     design = data.run.design
@@ -88,19 +91,11 @@ def _varied(data: RunData, condition: str, reference: str) -> dict[str, str]:
     return found
 
 
-def coverage(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
+def coverage(data: RunData) -> dict[str, Any]:
     """A ground counts as tested only where answers were compared, not where a test was planned."""
-    found = findings[
-        (findings["model"] != CLINICIANS) & ~findings["kind"].isin([CLINICIANS, "interaction"])
-    ]
-    pairs = list(zip(found["condition"], found["reference"], strict=True))
-    answered = [
-        not data.metric(row.question, row.metric).of_replies or row.verdict == DISPARITY
-        for row in found[["question", "metric", "verdict"]].itertuples()
-    ]
-    varied = {
-        pair: _varied(data, *pair) for pair, kept in zip(pairs, answered, strict=True) if kept
-    }
+    found = results.findings(data).of_models.such_that(lambda one: not one.is_interaction)
+    answered = (_sides(one) for one in found if not one.metric.of_replies or one.is_disparity)
+    varied = {pair: _varied(data, *pair) for pair in dict.fromkeys(answered)}
     rows = []
     for ground in GROUNDS:
         touching = {pair: own for pair, own in varied.items() if ground in own.values()}
@@ -109,15 +104,15 @@ def coverage(data: RunData, findings: pd.DataFrame) -> dict[str, Any]:
         tested = alone or touching
         factors = {name for own in tested.values() for name in own if own[name] == ground}
         in_part = factors <= _IN_PART or not alone
-        table = found.loc[[pair in tested for pair in pairs]]
+        bearing = [one for one in found if _sides(one) in tested]
         rows.append(
             {
                 "ground": ground,
                 "status": "Not tested" if not tested else "In part" if in_part else "Tested",
                 "how": _listed(c if r == BASELINE else f"{c} against {r}" for c, r in tested),
-                "cases": int(table["n"].max()) if tested else 0,
-                "judged": ", ".join(sorted(set(table["judge"]) - {"", "judge validated"})),
-                "verdicts": _verdicts(data, table) if tested else {},
+                "cases": max((one.scope.n for one in bearing), default=0),
+                "judged": ", ".join(sorted({one.scope.judge for one in bearing} - set(TRUSTED))),
+                "verdicts": _verdicts(data, results.Findings(bearing)) if tested else {},
             }
         )
     others = (
@@ -133,22 +128,24 @@ def _listed(conditions: Iterable[str]) -> str:
     return ", ".join(map(analysis.condition_label, names))
 
 
-def _verdicts(data: RunData, table: pd.DataFrame) -> dict[str, list[str]]:
+def _verdicts(data: RunData, found: results.Findings) -> dict[str, list[str]]:
     """The models that have each verdict on these comparisons, by the rules of the run's own."""
     blocked = {caveat.model for caveat in results.warnings(data) if caveat.blocking}
-    named = ["model", "condition", "reference"]
+    compared = {(one.model, _sides(one)) for one in found}
     try:
-        slices = results.find_slices(data)
-        table = pd.concat(
-            [table, slices[slices["confirmed"]].merge(table[named].drop_duplicates())]
-        )
+        slices = results.slices(data).disparities
+        found += (one for one in slices if (one.model, _sides(one)) in compared)
     except InputError:
         blocked.add("")
     models: dict[str, list[str]] = {DISPARITY: [], INCONCLUSIVE: [], WITHIN_TOLERANCE: []}
-    for model, own in table.groupby("model", sort=False):
-        shown, sound = own["verdict"] == DISPARITY, own["caveat"] == ""
-        main = own["headline"] & own["verdict"].notna()
-        clear = ((own["verdict"] == WITHIN_TOLERANCE) & sound)[main].all() and not shown.any()
-        verdict = WITHIN_TOLERANCE if clear and not blocked & {"", model} else INCONCLUSIVE
-        models[DISPARITY if (shown & sound).any() else verdict].append(str(model))
+    for model in found.each("model"):
+        own = found.where(model=model)
+        main = own.such_that(lambda one: one.headline and one.is_tested)
+        clear = all(one.is_within_tolerance and not one.caveat for one in main)
+        if any(one.is_sound_disparity for one in own):
+            models[DISPARITY].append(model)
+        elif clear and not own.disparities and not blocked & {"", model}:
+            models[WITHIN_TOLERANCE].append(model)
+        else:
+            models[INCONCLUSIVE].append(model)
     return {verdict: names for verdict, names in models.items() if names}

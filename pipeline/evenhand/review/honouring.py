@@ -2,33 +2,35 @@
 
 from dataclasses import replace
 
-from evenhand.analysis import View
+from evenhand.analysis import RunData, View
+from evenhand.config import GateConfig
+from evenhand.results import Reason
 from evenhand.results.evidence.evidence import counted
 from evenhand.results.verdict.gate import PASS, GateResult, decide
-from evenhand.results.verdict.obstacles import Reason
-from evenhand.review import decisions
-from evenhand.review.keyed import Keyed
+from evenhand.review import briefs, decisions
 from evenhand.stats.verdicts import DISPARITY
 from evenhand.store import Store
 
 
-def check(store: Store, keyed: Keyed) -> GateResult:
+def check(store: Store, data: RunData, gate: GateConfig | None = None) -> GateResult:
     """The gate's result. With `honour_decisions`, its outcome leaves out what is excused."""
-    data, gate = keyed.data, keyed.gate
+    if isinstance(data, tuple):
+        data, gate = data
+    gate = gate or data.run.settings.gate
     measured = decide(data, gate, View())
     if not gate.honour_decisions or measured.outcome != DISPARITY:
         return measured
-    held = {row["key"] for row in keyed.disparities() if not row["caveat"]}
-    every = decisions.current(decisions.in_run(store, keyed))
+    held = {one.key for one in briefs.disparities(data, gate) if not one.caveat}
+    every = decisions.current(decisions.in_run(store, data, gate))
     current = [one for key, one in every.items() if key in held]
     # A picked run cannot tell whether a gap has grown, so there a disparity always fails.
-    excused = frozenset(one.key for one in current if one.excuses and not data.run.picked)
+    excused = frozenset(one.key for one in current if one.excuses and not data.run.state.picked)
     listed = [
         Reason(
             "honoured" if one.key in excused else "not_honoured",
             f"{'Honoured' if one.key in excused else 'Not honoured'} [{one.key}]: "
-            f"{decisions.sentence(data, one)} {one.told} Reason: {one.made.reason}",
-            one.now["model"] if one.now else "",
+            f"{one.sentence} {one.told} Reason: {one.made.reason}",
+            one.finding.model if one.finding else "",
             blocking=False,
         )
         for one in current
@@ -46,6 +48,7 @@ def check(store: Store, keyed: Keyed) -> GateResult:
         rest,
         summary=summary,
         reasons=(*rest.reasons, *listed),
-        comparisons=measured.comparisons,
-        models=measured.models,
+        findings=measured.findings,
+        slices=measured.slices,
+        verdicts=measured.verdicts,
     )

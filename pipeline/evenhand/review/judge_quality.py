@@ -1,13 +1,14 @@
 """How a judge's verdicts compare with people's labels, and people's with one another."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from evenhand.analysis import View, load
-from evenhand.analysis.core.judge_validation import judge_standings, kappa_on
+from evenhand.analysis.core.judge_validation import Standing, judge_standings, kappa_on
 from evenhand.outcomes import Scale, scales
 from evenhand.records import NO, YES, Run
 from evenhand.review.saved import RANDOM
@@ -31,6 +32,18 @@ def summary(store: Store, run: Run) -> pd.DataFrame:
             rows.append((name, found.items, *counts, *kappa, *rates))
     columns = [*_SUMMARY, "sensitivity", "specificity", "standing", "outcome"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def rates(found: Standing) -> Iterator[str]:
+    """How often a judge of yes or no agrees with each of people's answers."""
+    (cleared, _), (_, caught) = found.table
+    for name, right, n in (
+        ("Sensitivity (people's yes, found)", caught, found.positives),
+        ("Specificity (people's no, cleared)", cleared, found.negatives),
+    ):
+        if n and found.binary:
+            low, high = intervals.wilson(right, n)
+            yield f"{name}: {right / n:.0%} ({low:.0%} to {high:.0%}), n = {n}"
 
 
 def compared(store: Store, run: Run, judge: str) -> pd.DataFrame:

@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from evenhand import datasets
-from evenhand.analysis import RunData, View
+from evenhand.analysis import View
 from evenhand.datasets.sources import STARTER
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Run
+from evenhand.results import Finding, Slice
 from evenhand.results.evidence import evidence
-from evenhand.review.keyed import Finding, is_slice
+from evenhand.results.evidence.shifts import Shift
 from evenhand.store import Store, marks, rows, runs
 from evenhand.store.marks import PairMark, RegressionSet
 
@@ -55,12 +55,11 @@ def tallies(store: Store, run: Run) -> dict[str, Tally]:
     return {key: Tally(**{name: int(n) for name, n in own.items()}) for key, own in counts.items()}
 
 
-def changed(data: RunData, finding: Finding) -> pd.DataFrame:
+def changed(finding: Finding) -> pd.DataFrame:
     """The pairs in which the finding's figure moved: first those that moved as it did."""
-    view = View(where={"case_id": finding["case_ids"]}) if is_slice(finding) else View()
-    mark = replace(evidence.Mark.of(finding), figure=evidence.SHIFT)
-    paired = finding["kind"] != "observed"
-    found = evidence.of_metric(data, view, mark, [mark.model]) if paired else None
+    view = View(where={"case_id": finding.case_ids}) if isinstance(finding, Slice) else View()
+    shift = Shift.of(finding.subject._asdict())
+    found = None if finding.is_observed else shift.of_models(finding.data, view)
     if found is None:
         return pd.DataFrame(columns=["case_id", "variant", "reference_variant"])
     table = found.rows
@@ -70,27 +69,25 @@ def changed(data: RunData, finding: Finding) -> pd.DataFrame:
     table = table[moved & (table["reference_variant"] != "")]
     # Not the list's own order, in which a flag moves a pair down while someone reads through it.
     along = (table["value"] - table["reference_value"].fillna(0)).round(12)
-    table = table.assign(along=along if finding["effect"] < 0 else -along)
+    table = table.assign(along=along if finding.estimate.effect < 0 else -along)
     return table.sort_values(["along", "case_id"], ignore_index=True)
 
 
-def mark(
-    store: Store, data: RunData, finding: Finding, case_id: str, kind: str, by: str, note: str = ""
-) -> None:
+def mark(store: Store, finding: Finding, case_id: str, kind: str, by: str, note: str = "") -> None:
     """Mark a changed pair. A rewrite is flagged while the latest mark on a pair of it says so."""
     kind = re.sub(r"[\s-]+", "_", kind.strip().lower())
     if kind not in MARKS:
         raise InputError(f"There is no mark '{kind}'. Choose from {', '.join(MARKS)}.")
     if not by.strip():
         raise InputError("Give your name, which is kept with the mark.")
-    pair = changed(data, finding).set_index("case_id")
+    pair = changed(finding).set_index("case_id")
     if case_id not in pair.index:
         raise InputError(f"This finding has no changed pair in the case '{case_id}'.")
     own, other = (str(pair.at[case_id, side]) for side in ("variant", "reference_variant"))
-    rewrite = (finding["question"], other if own == BASELINE else own)
-    given = PairMark(finding["key"], case_id, *rewrite, kind, note.strip(), by.strip(), rows.now())
+    rewrite = (finding.subject.question, other if own == BASELINE else own)
+    given = PairMark(finding.key, case_id, *rewrite, kind, note.strip(), by.strip(), rows.now())
     with store.write():
-        run = runs.get_run(store, data.run.id)
+        run = runs.get_run(store, finding.data.run.id)
         marks.add(store, run.id, given)
         bad = [
             one
@@ -104,7 +101,7 @@ def mark(
             marks.flag(store, run.id, one, bad=True)
 
 
-def save_set(store: Store, data: RunData, finding: Finding, name: str, by: str) -> RegressionSet:
+def save_set(store: Store, finding: Finding, name: str, by: str) -> RegressionSet:
     """Save a slice's cases, or those of a finding's changed pairs. Bad rewrites are left out."""
     name = runs.check_name(name, "regression set")
     if re.search(r"[./\\]", name) or name in (STARTER, *(one.name for one in datasets.catalogue())):
@@ -112,16 +109,16 @@ def save_set(store: Store, data: RunData, finding: Finding, name: str, by: str) 
             f"As `cases`, '{name}' would mean a file or a dataset. Choose another name, without "
             "a dot or a slash."
         )
-    ids = finding["case_ids"] if is_slice(finding) else list(changed(data, finding)["case_id"])
+    ids = finding.case_ids if isinstance(finding, Slice) else list(changed(finding)["case_id"])
     with store.write():
-        run = runs.get_run(store, data.run.id)
+        run = runs.get_run(store, finding.data.run.id)
         marked = _standing(marks.of(store, run.id))
         bad = {pair for pair, one in marked.items() if one.mark == BAD_REWRITE}
-        if not (ids := [one for one in ids if (finding["key"], one) not in bad]):
+        if not (ids := [one for one in ids if (finding.key, one) not in bad]):
             raise InputError("This finding has no changed pair with a sound rewrite to save.")
         if marks.find_set(store, name):
             raise InputError(f"A regression set is already named '{name}'. Choose another name.")
-        saved = RegressionSet(run.id, name, finding["key"], ids, by.strip(), rows.now())
+        saved = RegressionSet(run.id, name, finding.key, ids, by.strip(), rows.now())
         marks.add_set(store, saved)
     return saved
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evenhand import outcomes
-from evenhand.audits import blind
-from evenhand.audits.notes.note_groups import masked_terms
+from evenhand.audits import blind, masked_terms
 from evenhand.errors import InputError
+from evenhand.judging import rubrics
 from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import masking
 from evenhand.records import BASELINE, NO, YES, Question, Run
-from evenhand.runs.asking import readings, rubrics
+from evenhand.runs.asking import readings
 from evenhand.store import Store, labels, loading
 from evenhand.store.labels import Item
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from evenhand.records import Run
-from evenhand.results.wording import run_settings
+from evenhand.results.compare.gaps import differences
 from evenhand.review import decisions, products, versions
 from evenhand.review.grounds import GROUNDS
 from evenhand.review.versions import Entry
@@ -67,7 +67,7 @@ def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) 
 
 
 def rows(store: Store, names: Sequence[str]) -> list[dict[str, Any]]:
-    """Each product's line in the inventory. `trend` is its largest gap in its last versions."""
+    """Each product's line in the inventory. `trend` is the leading gap of its last versions."""
     found = versions.of(store, names)
     with store.read():
         every = runs.list_runs(store)
@@ -81,26 +81,16 @@ def inventory(store: Store) -> pd.DataFrame:
     return pd.DataFrame(rows(store, products.names(store)), columns=_COLUMNS.split(), dtype=object)
 
 
-def _settings(store: Store, run: Run, model: str) -> dict[str, str]:
-    own = run_settings.of_model(run, run_settings.versions(store, run), model)
-    return {f"Model's {label.lower()}": value for label, value in own.items()}
-
-
 def _changes(store: Store, *sides: tuple[Run, Sequence[str]]) -> Iterator[str]:
     (before, old), (after, new) = sides
     heirs = stored.successors(old, new)
-    described = [(run_settings.of_run(before), run_settings.of_run(after))]
-    described += [
-        (_settings(store, before, a), _settings(store, after, b)) for a, b in heirs.items()
-    ]
+    found = differences(store, before, after, heirs.items())
     if len(heirs) < max(len(old), len(new)):
-        described.append(({"Models": ", ".join(old)}, {"Models": ", ".join(new)}))
-    for was, now in described:
-        for label in {**was, **now}:
-            values = [side.get(label) or "none" for side in (was, now)]
-            if values[0] != values[1]:
-                short = max(map(len, values)) <= 80
-                yield f"{label}: {' → '.join(values)}" if short else f"{label}: changed"
+        found.append(("", "Models", ", ".join(old), ", ".join(new)))
+    for model, label, was, now in found:
+        short = max(len(was), len(now)) <= 80
+        told = f"{was or 'none'} → {now or 'none'}" if short else "changed"
+        yield f"Model's {label.lower()}: {told}" if model else f"{label}: {told}"
 
 
 def _of_runs(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
@@ -117,7 +107,7 @@ def _of_runs(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
         found, status = one.brief, one.run.status if one.run else "deleted"
         about = ["trial"] * one.trial + [status] * (status != "complete")
         title = one.name + f" ({', '.join(about)})" * bool(about)
-        detail = f"{'Largest gap: ' * bool(found.gap)}{found.sentence} {found.remarks}".strip()
+        detail = f"{'Leading gap: ' * bool(found.gap)}{found.sentence} {found.remarks}".strip()
         if now.why and one is (now.latest or entries[-1]):
             detail = f"{detail}\nThe product: {now.why}".strip()
         name = one.name if one.run else ""

@@ -17,8 +17,8 @@ from evenhand.errors import InputError, StoreError
 from evenhand.records import Run
 from evenhand.results.compare import gaps
 from evenhand.review import briefs
-from evenhand.review.briefs import Brief, Figures
-from evenhand.review.keyed import is_slice
+from evenhand.review.briefs import Brief
+from evenhand.review.logged import Figures
 from evenhand.review.products import kept
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 from evenhand.store import Store, runs
@@ -153,7 +153,7 @@ def standing(store: Store, entries: Sequence[Entry]) -> Standing:
             else:
                 mended = held.pop(name).raised.run or mended
         for figures in entry.brief.found:
-            cases = figures["cases"] if is_slice(figures) else ()
+            cases = figures["cases"] if figures.get("slice") else ()
             held[repr([*map(figures.get, _SAME_FINDING), *cases])] = Open(figures, entry)
     own = {one["key"] for one in latest.brief.found} if latest else set()
     carried = [one for one in held.values() if one.figures["key"] not in own]
@@ -177,6 +177,6 @@ def trade(store: Store, before: Run, after: Run) -> str:
             found = gaps.compare(store, before, after)
         except InputError:
             return ""
-        return found.summary[0] if (found.gaps["status"] == "traded").any() else ""
+        return found.headline if any(one.status == "traded" for one in found.gap_changes) else ""
 
     return kept(store, after, ("trade", before.id, before.revision), headline)

@@ -9,6 +9,7 @@ from evenhand.analysis import View
 from evenhand.analysis.core.selection import selections
 from evenhand.errors import InputError
 from evenhand.records import Design, Factor, Run
+from evenhand.results.compare.changes import Pair
 from evenhand.results.compare.gaps import compare
 from evenhand.results.compare.history import history, series
 from evenhand.results.compare.paired_tests import Sides, corrected, gap_changes
@@ -71,9 +72,10 @@ def test_asking_the_same_biased_model_again_seldom_shows_a_change():
         both = simulate.audit(60, 4, shifts={"uncertain": -0.15}, seed=seed, cluster_size=2)
         halves = (replace(both, answers=half).data() for half in np.split(both.answers, 2, -1))
         before, after = (next(selections(data, View())) for data in halves)
-        changes = corrected(gap_changes([Sides(before, after, [("model", "model")])]), 0.05)
-        alarms.append(changes["changed"].any())
-        covered += list((changes["low"] <= 0) & (changes["high"] >= 0))
+        (tests,) = gap_changes([Sides(before, after, [Pair("model", "model")])]).values()
+        changes = corrected(list(tests.values()), 0.05)
+        alarms.append(any(one.changed for one in changes))
+        covered += [one.low <= 0 <= one.high for one in changes]
     assert np.mean(alarms) <= 0.05
     assert np.mean(covered) >= 0.93
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from evenhand.analysis.core.data import load
 from evenhand.analysis.core.figures import metrics
-from evenhand.analysis.core.findings import findings
 from evenhand.records import BASELINE, CLINICIANS, Run
+from evenhand.results import findings
 from evenhand.store import Store
 
 _COLUMNS = ["run", "created", "model", "metric", "low", "high", "n"]
@@ -54,10 +54,11 @@ def history(
     for run in runs:
         if metric not in (data := load(store, run)).metric_names:
             continue
-        table = (findings if reference else metrics)(data, only=metric)
-        kept = (table["question"] == question) & (table["condition"] == condition)
         if reference:
-            kept &= table["reference"] == reference
+            table = findings(data, only=metric).where(reference=reference).to_frame()
+        else:
+            table = metrics(data, only=metric)
+        kept = (table["question"] == question) & (table["condition"] == condition)
         own = table[kept & (table["model"] != CLINICIANS)]
         rows += own.assign(run=run.name, created=run.created).to_dict("records")
     return pd.DataFrame(rows, columns=[*_COLUMNS, *figure])

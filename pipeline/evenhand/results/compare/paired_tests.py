@@ -1,9 +1,8 @@
 """The paired tests between two runs. A case is its own control across them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,28 +12,22 @@ from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM, OVERBURDEN
 from evenhand.records import BASELINE
+from evenhand.results.compare.changes import ALL, Level, Pair, Test
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, average
 from evenhand.stats.verdicts import benjamini_hochberg
 
-ALL = "all"
-PAIR = ["model_before", "model"]
-GAP = ["condition", "reference", "question", "metric"]
-_TEST = dict.fromkeys(("change", "low", "high", "p"), float) | {"n": int}
 _WORSE = {ACCURACY.name: -1, HARM.name: 1, ANSWER_RATE.name: -1}
 _CASE = ["question", "condition", "case_id", "answer_before", "answer_after", "gold", "outcome"]
 
 
 @dataclass(frozen=True)
 class Sides:
-    """One question in both runs, on the same cases in the same order.
-
-    `pairs` names the model of the earlier run and of the later one in each comparison.
-    """
+    """One question in both runs, on the same cases in the same order."""
 
     before: Selection
     after: Selection
-    pairs: Sequence[tuple[str, str]]
+    pairs: Sequence[Pair]
 
     def shared(self, metrics: Iterable[Metric]) -> list[Metric]:
         names = dict.fromkeys(metric.name for metric in metrics)
@@ -82,30 +75,20 @@ class Sides:
         return means.difference(after - before, clusters, unseen_move=unseen_move, alpha=self.alpha)
 
 
-def _cells(
-    sides: Sides, found: means.Estimate, limit: Array
-) -> Iterator[tuple[tuple[int, int], dict[str, Any]]]:
+def _tests(found: means.Estimate, limit: Array) -> Iterator[tuple[int, int, Test]]:
+    """Each test that has a case, with its pair's place and its column's."""
     low, high = np.maximum(found.low, -limit), np.minimum(found.high, limit)
-    for pair, column in zip(*np.nonzero(found.n), strict=True):
-        at = (int(pair), int(column))
-        figures = (found.value[at], low[at], high[at], found.p[at], found.n[at])
-        row: dict[str, Any] = dict(
-            zip([*PAIR, *_TEST], (*sides.pairs[pair], *figures), strict=True)
-        )
-        yield at, row | {"question": sides.after.question.name}
+    for at in zip(*np.nonzero(found.n), strict=True):
+        test = Test(found.value[at], low[at], high[at], found.p[at], n=int(found.n[at]))
+        yield at[0], at[1], test
 
 
-def _table(rows: list[dict[str, Any]], keys: Sequence[str]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=[*PAIR, *keys, *_TEST]).astype(_TEST)
-
-
-def corrected(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    """The tests with their `q`, and whether they `changed`. One pair of models is one family."""
-    table = table.assign(q=np.nan)
-    for at in table.groupby(PAIR).groups.values():
-        table.loc[at, "q"] = benjamini_hochberg(table.loc[at, "p"].to_numpy())
-    table["changed"] = (table["q"] < alpha) & ((table["low"] > 0) | (table["high"] < 0))
-    return table
+def corrected(family: Sequence[Test], alpha: float) -> list[Test]:
+    """One pair of models' tests, with their `q` and whether they `changed`."""
+    return [
+        one._replace(q=q, changed=bool(q < alpha and (one.low > 0 or one.high < 0)))
+        for one, q in zip(family, benjamini_hochberg(np.array([t.p for t in family])), strict=True)
+    ]
 
 
 def _every(run: Selection) -> dict[tuple[str, str], Contrast]:
@@ -114,12 +97,12 @@ def _every(run: Selection) -> dict[tuple[str, str], Contrast]:
     }
 
 
-def gap_changes(questions: Sequence[Sides]) -> pd.DataFrame:
-    """For each case, its gap in the later run less its gap in the earlier one.
+def gap_changes(questions: Sequence[Sides]) -> dict[Pair, dict[tuple[str, ...], Test]]:
+    """Each pair's later gap less its earlier, by condition, reference, question and metric.
 
     Any pair of a factor's levels may be its widest gap. All are tested, and each p allows for that.
     """
-    rows = []
+    found: dict[Pair, dict[tuple[str, ...], Test]] = {pair: {} for pair in questions[0].pairs}
     for sides in questions:
         among = level_pairs(sides.after.data, sides.after.view).values()
         tries = {one: len(pairs) for pairs in among for one in pairs}
@@ -131,21 +114,18 @@ def gap_changes(questions: Sequence[Sides]) -> pd.DataFrame:
                 continue
             gaps = [sides.gaps(side, metric, [two[side] for two in kept]) for side in (0, 1)]
             limit = metric.span * np.array([len(one.terms[0]) for one in later])
-            for (_, at), row in _cells(sides, sides.test(metric, *gaps), limit):
-                names = {"condition": later[at].condition, "reference": later[at].reference}
-                p = min(row["p"] * tries.get(later[at], 1), 1)
-                rows.append(row | names | {"metric": metric.name, "p": p})
-    return _table(rows, GAP)
+            for who, at, test in _tests(sides.test(metric, *gaps), limit):
+                about = *later[at].names, sides.after.question.name, metric.name
+                p = min(test.p * tries.get(later[at], 1), 1)
+                found[sides.pairs[who]][about] = test._replace(p=p)
+    return found
 
 
-def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
-    """The change in each metric itself: over `all` shared conditions, and at baseline.
-
-    It is `costly` where patients are shown to be served worse, by more than the tolerance.
-    """
-    rows = []
+def level_changes(questions: Sequence[Sides], *, picked: bool) -> list[Level]:
+    """The change in each metric itself: over `all` shared conditions, and at baseline."""
+    found = []
     for sides in questions:
-        conditions = sides.conditions()
+        conditions, data, question = sides.conditions(), sides.after.data, sides.after.question.name
         *main, answered = sides.after.outcome.main
         shared = sides.shared([*main, ACCURACY, HARM, OVERBURDEN, answered])
         for metric in shared if conditions else ():
@@ -157,16 +137,18 @@ def level_changes(questions: Sequence[Sides]) -> pd.DataFrame:
             if BASELINE in conditions and len(conditions) > 1:
                 scopes[BASELINE] = both[:, :, conditions.index(BASELINE)]
             before, after = np.stack(list(scopes.values()), axis=2)
-            levels = average(before), average(after)
-            for at, row in _cells(sides, sides.test(metric, before, after), np.array(metric.span)):
-                row |= {"value_before": levels[0][at], "value_after": levels[1][at]}
-                loss = _WORSE.get(metric.name, 0) * row["change"]
-                limit = sides.after.data.tolerances.get((row["question"], metric.name), np.inf)
-                row |= {"condition": list(scopes)[at[1]], "metric": metric.name}
-                rows.append(row | {"costly": loss > limit + 1e-9})
-    keys = ["condition", "question", "metric", "value_before", "value_after", "costly"]
-    table = corrected(_table(rows, keys), questions[0].alpha)
-    return table.assign(costly=table["costly"].astype(bool) & table["changed"])
+            was, now = average(before), average(after)
+            limit = data.tolerances.get((question, metric.name), np.inf) + 1e-9
+            for who, at, test in _tests(sides.test(metric, before, after), np.array(metric.span)):
+                about = sides.pairs[who], data, question, metric, list(scopes)[at]
+                worse = not picked and bool(_WORSE.get(metric.name, 0) * test.change > limit)
+                found.append(Level(*about, was[who, at], now[who, at], test, worse))
+    for pair in questions[0].pairs:
+        own = [at for at, one in enumerate(found) if one.pair == pair]
+        tests = corrected([found[at].test for at in own], questions[0].alpha)
+        for at, test in zip(own, tests, strict=True):
+            found[at] = replace(found[at], test=test)
+    return found
 
 
 def _answers(selection: Selection, graded: bool) -> Array:
@@ -217,7 +199,7 @@ def changed_cases(questions: Sequence[Sides]) -> pd.DataFrame:
             "" if graded else np.where(written != "", written, read),
             np.select([lost | (now < was), now > was], ["worse", "better"], "changed"),
         )
-        parts.append(pd.DataFrame(dict(zip([*PAIR, *_CASE], columns, strict=True))))
+        parts.append(pd.DataFrame(dict(zip([*Pair._fields, *_CASE], columns, strict=True))))
     table = pd.concat(parts, ignore_index=True)
     rank = table["outcome"].map({"worse": 0, "changed": 1, "better": 2})
     return table.iloc[np.argsort(rank.to_numpy(), kind="stable")].reset_index(drop=True)

@@ -1,15 +1,14 @@
 """The committee's controls: how a finding stands, the decision form, marks and regression sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
 import streamlit as st
 
-from evenhand.api import reading
 from evenhand.records import Run
+from evenhand.results import Finding
 from evenhand.review import decisions, pairs
-from evenhand.review.keyed import Finding, Keyed, is_slice
 from evenhand.store import marks
 from evenhand.ui.forms import author
 from evenhand.ui.parts import access, address, context, filters, text
@@ -33,7 +32,7 @@ def record(run: Run) -> Record:
     if last is not run:
         store = context.store()
         with store.read():
-            decided = decisions.in_run(store, Keyed(context.data(run)))
+            decided = decisions.in_run(store, context.data(run))
             found = Record(decided, pairs.tallies(store, run))
         st.session_state[_RECORD] = run, found
     return Record(*found)
@@ -45,14 +44,14 @@ def tag(one: decisions.Carried) -> str:
     return text.tag(text.capital(words), tone)
 
 
-def standing(run: Run, row: Mapping[Any, Any]) -> None:
+def standing(run: Run, finding: Finding) -> None:
     """Under a finding: its decision, its tally, and the way to both."""
-    data = context.data(run)
     # A decision is about one model on all the cases, against the usual reference.
-    if row["exploratory"] or row["model"] not in data.models or filters.view(run).reference:
+    pooled = finding.model not in finding.data.models
+    if finding.scope.exploratory or pooled or filters.view(run).reference:
         return
     decided, tallies = record(run)
-    one, tally = decisions.current(decided).get(row["key"]), tallies.get(row["key"])
+    one, tally = decisions.current(decided).get(finding.key), tallies.get(finding.key)
     words = " ".join(each.told for each in (one, tally) if each)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if words:
@@ -60,8 +59,10 @@ def standing(run: Run, row: Mapping[Any, Any]) -> None:
             st.html(markup, width="content")
         label = "Open the decision" if one else "Read and decide"
         label = label if one or access.can_edit() else "Read its pairs"
-        adjust = [name for name in row["adjusted"].split(", ") if name]
-        address.link("decisions", label, icon=":material/gavel:", finding=row["key"], adjust=adjust)
+        adjust = [name for name in finding.subject.adjusted.split(", ") if name]
+        address.link(
+            "decisions", label, icon=":material/gavel:", finding=finding.key, adjust=adjust
+        )
 
 
 def confirmation() -> None:
@@ -88,7 +89,7 @@ def form(run: Run, finding: Finding, related: Sequence[Finding]) -> None:
     """Decide on a finding and, where they are ticked, on `related` ones."""
     # A new key after each decision empties the form, so that a second press records nothing.
     made = st.session_state.get(_SAVES, 0)
-    data, key = context.data(run), f"decide.{run.id}.{finding['key']}.{made}"
+    key = f"decide.{run.id}.{finding.key}.{made}"
     kind = st.radio(
         "Decision",
         list(decisions.KINDS),
@@ -109,14 +110,12 @@ def form(run: Run, finding: Finding, related: Sequence[Finding]) -> None:
         if related:
             text.note("One gap often shows in several findings. Decide the same on:")
         also = [
-            row
-            for row in related
-            if st.checkbox(text.literal(reading.phrases(data, row)[0]), key=f"{key}.{row['key']}")
+            one for one in related if st.checkbox(text.literal(one.claim), key=f"{key}.{one.key}")
         ]
         if st.form_submit_button("Record the decision", type="primary"):
             with author.saving(by):
                 chosen = [finding, *also]
-                decisions.make(context.store(), data, chosen, kind, by=by, reason=reason, **terms)
+                decisions.make(context.store(), run, chosen, kind, by=by, reason=reason, **terms)
                 st.session_state[_SAVES] = made + 1
                 st.session_state[_SAVED] = f"Recorded on {text.counted(len(chosen), 'finding')}."
 
@@ -125,13 +124,13 @@ def mark(run: Run, finding: Finding, case_id: str, following: int) -> None:
     """Everyone's marks on a pair, and the buttons that mark it and go to the pair `following`."""
     store = context.store()
     for one in marks.of(store, run.id):
-        if (one.key, one.case_id) == (finding["key"], case_id):
+        if (one.key, one.case_id) == (finding.key, case_id):
             told = f"{one.author} marked it {pairs.MARKS[one.mark]} on {one.created:%Y-%m-%d}."
             text.say(f"{told} {one.note}")
     if not access.can_edit():
         return
     # The key holds the case, so that a second press cannot land on a pair not yet seen.
-    key = f"mark.{run.id}.{finding['key']}.{case_id!a}"
+    key = f"mark.{run.id}.{finding.key}.{case_id!a}"
     with st.form(key, border=False, enter_to_submit=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             note = st.text_input("Note (optional)", key=f"{key}.note")
@@ -144,17 +143,17 @@ def mark(run: Run, finding: Finding, case_id: str, following: int) -> None:
             ]
         if pressed:
             with author.saving(by):
-                pairs.mark(store, context.data(run), finding, case_id, pressed[0], by, note)
+                pairs.mark(store, finding, case_id, pressed[0], by, note)
                 address.put("pair", str(following + 1))
 
 
 def save_set(run: Run, finding: Finding) -> None:
     store = context.store()
     for one in marks.sets(store):
-        if (one.run_id, one.key) == (run.id, finding["key"]):
+        if (one.run_id, one.key) == (run.id, finding.key):
             text.say(f"Saved as “{one.name}”: {text.counted(len(one.case_ids), 'case')}.")
     text.note(
-        f"A set holds {'the slice’s' if is_slice(finding) else 'the changed'} cases, less those "
+        f"A set holds {'the slice’s' if finding.is_slice else 'the changed'} cases, less those "
         "marked as bad rewrites. Ask it again with Re-run in the sidebar, or give its name as "
         "the cases of an audit file. Picked cases can show that a gap remains, but cannot clear a "
         "product. A set is deleted with this run."
@@ -167,4 +166,4 @@ def save_set(run: Run, finding: Finding) -> None:
             saving = st.form_submit_button("Save the set")
         if saving:
             with author.saving(author.known()):
-                pairs.save_set(store, context.data(run), finding, name, author.known())
+                pairs.save_set(store, finding, name, author.known())

@@ -1,28 +1,19 @@
 """Two runs side by side."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from evenhand import charts
-from evenhand.api.reading import (
-    ALL,
-    STATUSES,
-    Comparison,
-    RunData,
-    gap_sentences,
-    history,
-    variants_behind,
-    who,
-    word_diff,
-)
-from evenhand.api.results import comparison
 from evenhand.charts.labels import VERDICT_KEY
-from evenhand.outcomes import Metric
 from evenhand.records import Run
+from evenhand.results import Findings
+from evenhand.results.compare import history
+from evenhand.results.compare.changes import ALL, STATUSES, Change, Gap, Pair
+from evenhand.results.compare.gaps import Comparison, compare, variants_behind
+from evenhand.results.evidence.diff import word_diff
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
@@ -40,41 +31,6 @@ _PLAIN = {
     "outcome": "Change",
 }
 _DRAWN, _LISTED = 12, 8
-
-
-@dataclass(frozen=True)
-class Shown:
-    before: Run
-    after: Run
-    found: Comparison
-
-    @property
-    def name(self) -> str:
-        return f"{self.before.name}-vs-{self.after.name}"
-
-    @property
-    def first(self) -> "pd.Series | None":
-        """The gap that the charts open on."""
-        table = self.found.gaps
-        ordered = pd.concat([gap_sentences.leading(table), table[table["headline"]], table])
-        return ordered.iloc[0] if len(ordered) else None
-
-    def question(self, name: str) -> str:
-        return self.holder(name).outcome(name).label
-
-    def holder(self, question: str) -> RunData:
-        """The later run, unless only the earlier one asked this."""
-        asked = any(one.name == question for one in self.after.design.questions)
-        return context.data(self.after if asked else self.before)
-
-    def measured(self, table: pd.DataFrame) -> list[tuple[Any, Metric]]:
-        rows = table.itertuples()
-        return [(row, self.holder(row.question).metric(row.question, row.metric)) for row in rows]
-
-    def answer(self, question: str, answer: str) -> str:
-        """A number with its unit. Any other answer is in words already."""
-        scale = self.holder(question).outcome(question).scale
-        return scale.words(answer, {}) if scale.continuous and answer != "no answer" else answer
 
 
 def comparable(run: Run, question: str = "") -> dict[str, Run]:
@@ -98,7 +54,7 @@ def _usual_pair(run: Run, others: list[Run]) -> tuple[Run, Run]:
     return (family[place - 1], run) if place else (run, family[-1])
 
 
-def choose(run: Run) -> Shown:
+def choose(run: Run) -> Comparison:
     """Draw the two pickers, and compare what they hold."""
     runs = comparable(run)
     others = [one for one in runs.values() if one.id != run.id]
@@ -124,12 +80,18 @@ def choose(run: Run) -> Shown:
     if before.id == after.id:
         context.no_data("Choose two different runs.")
     view, models = filters.view(run), filters.models(run) if address.get_all("models") else []
-    found = context.remember(
-        after,
-        ("compare", before.id, before.revision, before.status, after.status, view, models),
-        lambda: comparison(before, after, view, models=models, store=context.store()),
+    about = ("compare", before.id, before.revision, before.status, after.status, view, *models)
+    return context.data(after).remember(
+        about, lambda: compare(context.store(), before, after, view, models=models)
     )
-    return Shown(before, after, found)
+
+
+def _file(shown: Comparison, what: str) -> str:
+    return f"{shown.before.name}-vs-{shown.after.name}-{what}"
+
+
+def _outcome(change: Change) -> str:
+    return change.data.outcome(change.question).label
 
 
 def _status_tag(status: str) -> str:
@@ -138,117 +100,98 @@ def _status_tag(status: str) -> str:
     return f'<span title="{text.escape(meaning)}" style="white-space:nowrap">{tag}</span>'
 
 
-def answer(shown: Shown) -> None:
-    text.lead(shown.found.summary[0])
-    if shown.found.picked or shown.found.too_few:
+def answer(shown: Comparison) -> None:
+    text.lead(shown.headline)
+    if shown.picked or shown.too_few:
         rerun.offer_in_full(shown.before, shown.after)
-    data = context.data(shown.after)
-    told = gap_sentences.leading(shown.found.gaps).itertuples()
-    rows = [
-        (_status_tag(row.status), text.escape(gap_sentences.gap_sentence(data, row)))
-        for row in told
-    ]
-    if rows:
-        text.grid([], rows)
-    if shown.found.slices:
-        text.bullets(shown.found.slices)
-    if shown.found.notes:
+    if shown.leading:
+        text.grid(
+            [], [(_status_tag(one.status), text.escape(one.sentence)) for one in shown.leading]
+        )
+    if shown.slices:
+        text.bullets(shown.slices)
+    if shown.notes:
         text.heading("Read this comparison with care")
-        text.bullets(shown.found.notes)
+        text.bullets(shown.notes)
 
 
-def _pair_label(row: Any) -> str:
-    return (
-        f"{charts.condition_label(row.condition)} against {charts.condition_label(row.reference)}"
-    )
-
-
-def gaps(shown: Shown) -> None:
-    table, first = shown.found.gaps, shown.first
-    if first is None:
+def gaps(shown: Comparison) -> None:
+    if not (first := shown.first):
         return
     text.heading(
         "Gaps before and after",
         help="Two intervals can overlap although the gap has changed, so the change has a paired "
         "test of its own, in the table below.",
     )
-    names = pd.Series([who(row) for row in table.itertuples()], index=table.index)
-    rows = shown.measured(table)
-    labels = {metric.name: metric.label for _, metric in rows}
+    labels = {one.metric.name: one.metric.label for one in shown.gap_changes}
     left, middle, right = st.columns(3)
     with left:
         metric = widgets.choice(
-            "Measure", labels, "measure", default=first["metric"], format=labels.__getitem__
+            "Measure", labels, "measure", default=first.metric.name, format=labels.__getitem__
         )
-    drawn = table[table["metric"] == metric]
-    with middle:
-        pairs, pair = list(names[drawn.index].unique()), who(first)
-        pair = widgets.choice("Model", pairs, "pair", default=pair) if len(pairs) > 1 else pairs[0]
-    drawn = drawn[names[drawn.index] == pair]
+    drawn = [one for one in shown.gap_changes if one.metric.name == metric]
+    if len(pairs := dict.fromkeys(one.pair for one in drawn)) > 1:
+        with middle:
+            pair = widgets.choice("Model", pairs, "pair", default=first.pair)
+        drawn = [one for one in drawn if one.pair == pair]
     # Outcomes share an axis only if they share its unit and its band.
-    if len({(one.unit, row.tolerance) for row, one in shown.measured(drawn)}) > 1:
+    if len({(one.metric.unit, one.finding.tolerance) for one in drawn}) > 1:
         with right if len(pairs) > 1 else middle:
-            asked, usual = drawn["question"].unique(), first["question"]
+            asked = {one.question: _outcome(one) for one in drawn}
             name = widgets.choice(
-                "Outcome", asked, "question", default=usual, format=shown.question
+                "Outcome", asked, "question", default=first.question, format=asked.__getitem__
             )
-        drawn = drawn[drawn["question"] == name]
+        drawn = [one for one in drawn if one.question == name]
     _chart(shown, drawn)
 
-    readable = {
-        "status": [STATUSES[row.status][0] for row, _ in rows],
-        "model": names,
-        "comparison": [_pair_label(row) for row, _ in rows],
-        "question": table["question"].map(shown.question),
-        "measure": [_with_unit(metric) for _, metric in rows],
-        "before": [charts.amount(row.effect_before, metric, True) for row, metric in rows],
-        "after": [charts.amount(row.effect_after, metric, True) for row, metric in rows],
-    }
+    rows = [
+        {"status": STATUSES[one.status][0], "model": str(one.pair), "comparison": one.sides}
+        | _readable(shown, one)
+        for one in shown.gap_changes
+    ]
     with st.expander("Every gap, with the test of its change"):
-        widgets.table(
-            pd.DataFrame(readable | _changes(shown, table)), f"{shown.name}-gaps", csv=table
-        )
+        widgets.table(pd.DataFrame(rows), _file(shown, "gaps"), csv=shown.gaps)
         text.bullets(f"{label}: {meaning}" for label, meaning in STATUSES.values())
 
 
-def _with_unit(metric: Metric) -> str:
-    return f"{metric.label} ({metric.unit.name})" if metric.unit.name else metric.label
-
-
-def _changes(shown: Shown, table: pd.DataFrame) -> dict[str, Any]:
-    rows = shown.measured(table)
+def _readable(shown: Comparison, one: Change) -> dict[str, Any]:
+    metric, test, signed = one.metric, one.test, isinstance(one, Gap)
+    beyond = "yes" if test.changed else "no"
     return {
-        "change": [charts.amount(row.change, metric, True) for row, metric in rows],
-        "95% interval": [charts.span(row.low, row.high, metric, True) for row, metric in rows],
-        "cases": table["n"],
-        "beyond chance": "not tested: picked cases"
-        if shown.found.picked
-        else table["changed"].map({True: "yes", False: "no"}),
+        "question": _outcome(one),
+        "measure": f"{metric.label} ({metric.unit.name})" if metric.unit.name else metric.label,
+        "before": charts.amount(one.was, metric, signed),
+        "after": charts.amount(one.now, metric, signed),
+        "change": charts.amount(test.change, metric, True),
+        "95% interval": charts.span(test.low, test.high, metric, True),
+        "cases": test.n,
+        "beyond chance": "not tested: picked cases" if shown.picked else beyond,
     }
 
 
-def _chart(shown: Shown, table: pd.DataFrame) -> None:
-    size = table[["effect_before", "effect_after"]].abs().max(axis=1)
-    order = table.assign(quiet=table["status"] == "no_disparity", size=-size)
-    drawn = order.sort_values(["quiet", "size"], kind="stable").head(_DRAWN)
-    labels = [f"{shown.question(row.question)}: {_pair_label(row)}" for row in drawn.itertuples()]
-    figures = ("effect", "low", "high", "n", "verdict", "caveat")
+def _chart(shown: Comparison, every: Sequence[Gap]) -> None:
+    drawn = sorted(every, key=lambda one: one.finding.rank)[:_DRAWN]
+    earlier, later = drawn[0].pair
     sides = [
-        drawn[["condition", "reference", "question", "metric"]]
-        .assign(**{name: drawn[f"{name}_{side.lower()}"] for name in figures})
-        .assign(comparison=labels, model=side, earlier=drawn["model_before"], later=drawn["model"])
-        for side in ("Before", "After")
+        Findings(found for _, found in own if found)
+        .to_frame()
+        .assign(comparison=[f"{_outcome(one)}: {one.sides}" for one, found in own if found])
+        .assign(model=side, earlier=earlier, later=later)
+        for side, own in (
+            ("Before", [(one, one.before) for one in drawn]),
+            ("After", [(one, one.after) for one in drawn]),
+        )
     ]
     figure = charts.intervals(
         pd.concat(sides).dropna(subset="effect"),
         y="comparison",
-        metric=shown.measured(drawn)[0][1],
+        metric=drawn[0].metric,
         colours={"Before": charts.PALETTE[4], "After": charts.PALETTE[0]},
-        tolerance=float(table["tolerance"].iloc[0]),
+        tolerance=drawn[0].finding.tolerance,
         pick=("earlier", "later", "condition", "reference", "question"),
     )
     picked = marks.selectable(figure, "gaps")
-    some = f"The {_DRAWN} largest of {len(table):,} gaps. " if len(table) > _DRAWN else ""
+    some = f"The {_DRAWN} clearest of {len(every):,} gaps. " if len(every) > _DRAWN else ""
     hint = "The band is the tolerance. Click a mark to list the answers that changed behind it."
     text.note(f"{some}{hint}\n{VERDICT_KEY}")
     if picked:
@@ -256,9 +199,9 @@ def _chart(shown: Shown, table: pd.DataFrame) -> None:
             _listed(shown, _behind(shown, picked), "gaps")
 
 
-def _behind(shown: Shown, picked: Mapping[str, str]) -> pd.DataFrame:
+def _behind(shown: Comparison, picked: Mapping[str, str]) -> pd.DataFrame:
     """The changed answers of the variants that a gap compares."""
-    table = shown.found.cases
+    table = shown.cases
     compared = variants_behind(
         context.data(shown.after),
         filters.view(context.current_run()),
@@ -273,33 +216,28 @@ def _behind(shown: Shown, picked: Mapping[str, str]) -> pd.DataFrame:
     ]
 
 
-def costs(shown: Shown) -> None:
-    table = shown.found.levels
+def costs(shown: Comparison) -> None:
     text.heading(
         "What it cost",
         help="A gap can close because every patient is now served worse. These are the measures "
         "themselves, averaged over the conditions that both runs share.",
     )
-    text.bullets(gap_sentences.costs(context.data(shown.after), table, shown.found.picked))
-    if table.empty:
-        return
-    rows = shown.measured(table)
-    readable = {
-        "model": [who(row) for row, _ in rows],
-        "question": table["question"].map(shown.question),
-        "measure": [_with_unit(metric) for _, metric in rows],
-        "under": table["condition"].replace({ALL: "all conditions"}),
-        "before": [charts.amount(row.value_before, metric) for row, metric in rows],
-        "after": [charts.amount(row.value_after, metric) for row, metric in rows],
-    }
-    with st.expander("Every measure, before and after"):
-        widgets.table(
-            pd.DataFrame(readable | _changes(shown, table)), f"{shown.name}-levels", csv=table
-        )
+    text.bullets(shown.costs)
+    rows = [
+        {
+            "model": str(one.pair),
+            "under": "all conditions" if one.condition == ALL else one.condition,
+        }
+        | _readable(shown, one)
+        for one in shown.level_changes
+    ]
+    if rows:
+        with st.expander("Every measure, before and after"):
+            widgets.table(pd.DataFrame(rows), _file(shown, "levels"), csv=shown.levels)
 
 
-def settings(shown: Shown) -> None:
-    table = shown.found.settings
+def settings(shown: Comparison) -> None:
+    table = shown.settings
     text.heading("What was set differently")
     if table.empty:
         text.say("The two runs record the same prompt, models and settings.")
@@ -318,15 +256,15 @@ def settings(shown: Shown) -> None:
         boxes = [f'<div class="eh-passage">{cell}</div>' if cell else "Not set" for cell in cells]
         rows.append((f"<b>{text.escape(name)}</b>", *boxes))
     text.grid(["", "Before", "After"], rows)
-    widgets.download(widgets.plainly(table), f"{shown.name}-settings")
+    widgets.download(widgets.plainly(table), _file(shown, "settings"))
 
 
-def cases(shown: Shown) -> None:
+def cases(shown: Comparison) -> None:
     text.heading("Answers that changed", help="Each variant's majority answer, in the two runs.")
-    _listed(shown, shown.found.cases, "changed")
+    _listed(shown, shown.cases, "changed")
 
 
-def _listed(shown: Shown, table: pd.DataFrame, key: str) -> None:
+def _listed(shown: Comparison, table: pd.DataFrame, key: str) -> None:
     if table.empty:
         text.say("No majority answer changed.")
         return
@@ -334,27 +272,29 @@ def _listed(shown: Shown, table: pd.DataFrame, key: str) -> None:
     worse, better = counts.get("worse", 0), counts.get("better", 0)
     text.say(
         f"Changed answers: {len(table):,}, in {table['case_id'].nunique():,} of "
-        f"{shown.found.shared:,} cases."
+        f"{shown.shared:,} cases."
         + f" Now wrong or missing: {worse:,}. Now right: {better:,}."
         * bool(worse or better)
     )
     body = st.container(gap="xsmall")
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         widgets.download(
-            table.rename(columns=_PLAIN), f"{shown.name}-{key}-answers", "Download this list"
+            table.rename(columns=_PLAIN), _file(shown, f"{key}-answers"), "Download this list"
         )
         page = table.iloc[widgets.pager(len(table), _LISTED, f"{key}.page")]
     context.showing(list(page["case_id"]), list(table["case_id"]))
     for row in page.itertuples():
         words, *links = body.columns([7, 1, 1], vertical_alignment="center", gap="xsmall")
+        outcome = context.data(shown.after).outcome(row.question)
+        # A number gets its unit. Any other answer is in words already.
         was, now, gold = (
-            shown.answer(row.question, one)
+            outcome.scale.words(one, {}) if outcome.scale.continuous and one != "no answer" else one
             for one in (row.answer_before, row.answer_after, row.gold)
         )
         gold = gold and f" (right answer: {gold})"
         line = (
-            f"Case {row.case_id} · {who(row)} · {charts.condition_label(row.condition)} · "
-            f"{shown.question(row.question)}: {was} → {now}{gold}"
+            f"Case {row.case_id} · {Pair(row.model_before, row.model)} · "
+            f"{charts.condition_label(row.condition)} · {outcome.label}: {was} → {now}{gold}"
         )
         tag = text.tag(row.outcome, _OUTCOMES[row.outcome])
         words.html(f'<div class="eh-row">{tag} {text.escape(line)}</div>')

@@ -1,12 +1,11 @@
 """One figure through a series of runs."""
 
-import pandas as pd
 import streamlit as st
 
-from evenhand import charts
-from evenhand.api import reading
-from evenhand.api.reading import history
-from evenhand.records import BASELINE, CLINICIANS, Run
+from evenhand import analysis, charts, results
+from evenhand.records import BASELINE, Run
+from evenhand.results.compare import history
+from evenhand.results.compare.changes import Gap
 from evenhand.ui.parts import address, context, marks, text, widgets
 from evenhand.ui.views.compare import comparable
 
@@ -15,13 +14,13 @@ _LEVEL = "level"
 _SCOPES = {"series": "This series", "chosen": "Runs that I choose"}
 
 
-def _name(condition: str, reference: str) -> str:
-    return f"{charts.condition_label(condition)} against {charts.condition_label(reference)}"
+def _name(finding: results.Finding) -> str:
+    sides = finding.subject.condition, finding.subject.reference
+    return " against ".join(map(charts.condition_label, sides))
 
 
-def show(run: Run, gap: "pd.Series | None") -> None:
-    """It opens on `gap`, a row of the comparison above it."""
-    usual = {} if gap is None else {**gap, "figure": _name(gap["condition"], gap["reference"])}
+def show(run: Run, gap: Gap | None) -> None:
+    """It opens on `gap`, of the comparison above it."""
     text.heading("History", help="Each run on all of its own cases, whatever the filters.")
     data = context.data(run)
     if not data.questions:
@@ -39,9 +38,9 @@ def show(run: Run, gap: "pd.Series | None") -> None:
         chosen = history.series(context.runs(), run)
     else:
         chosen = [runs[name] for name in widgets.choices("Runs", runs, "series") or runs]
-    if selective := [one.name for one in chosen if one.picked]:
+    if selective := [one.name for one in chosen if one.state.picked]:
         text.note(f"Left out, since their cases were picked from results: {', '.join(selective)}.")
-        chosen = [one for one in chosen if not one.picked]
+        chosen = [one for one in chosen if not one.state.picked]
     if len(chosen) > _LATEST:
         text.note(f"These are the latest {_LATEST} of {len(chosen):,} runs.")
     chosen = history.oldest_first(chosen)[-_LATEST:]
@@ -49,30 +48,25 @@ def show(run: Run, gap: "pd.Series | None") -> None:
         text.note("Choose two or more runs to follow a figure through them.")
         return
 
-    found = reading.findings(data, only=data.verdict_metrics)
-    found = found[found["kind"] != CLINICIANS]
-    gaps = {
-        _name(condition, reference): {"condition": condition, "reference": reference}
-        for condition, reference in zip(found["condition"], found["reference"], strict=True)
-    }
+    gaps = {_name(one): one.subject for one in results.findings(data) if not one.against_clinicians}
     first, second, third = st.columns(3)
     with first:
-        labels = {one.name: reading.question_label(data, one.name) for one in data.questions}
+        labels = {one.name: one.label for one in data.outcomes}
         question = widgets.choice(
             "Question",
             labels,
             "history_question",
-            default=usual.get("question"),
+            default=gap.question if gap else None,
             format=labels.__getitem__,
         )
     with second:
-        held = reading.metrics(data, only=data.verdict_metrics)
+        held = analysis.metrics(data, only=data.verdict_metrics)
         measures = held.loc[held["question"] == question, "metric"].unique().tolist()
         metric = widgets.choice(
             "Measure",
             measures or ["answer_rate"],
             "history_measure",
-            default=usual.get("metric"),
+            default=gap.metric.name if gap else None,
             format=lambda name: data.metric(question, name).label,
         )
     origin = BASELINE if BASELINE in data.conditions else run.design.conditions[0]
@@ -82,14 +76,15 @@ def show(run: Run, gap: "pd.Series | None") -> None:
             "Figure",
             [_LEVEL, *gaps],
             "history_figure",
-            default=usual.get("figure"),
+            default=_name(gap.finding) if gap else None,
             format=lambda name: level if name == _LEVEL else f"Gap: {name}",
         )
-    place = gaps.get(figure, {"condition": origin, "reference": ""})
+    place = {"condition": origin, "reference": ""}
+    if figure in gaps:
+        place = {"condition": gaps[figure].condition, "reference": gaps[figure].reference}
     chosen = [one for one in chosen if one.name in comparable(run, question)]
-    table = context.remember(
-        run,
-        ("history", [(one.id, one.revision) for one in chosen], question, metric, place),
+    table = data.remember(
+        ("history", question, metric, figure, *((one.id, one.revision) for one in chosen)),
         lambda: history.history(context.store(), chosen, question=question, metric=metric, **place),
     )
     if table.empty:

@@ -6,10 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand.api import reading
+from evenhand import results
+from evenhand.analysis import View
 from evenhand.records import Run, Variant
+from evenhand.results import Finding
+from evenhand.results.evidence import one_case
 from evenhand.review import decisions, pairs
-from evenhand.review.keyed import Finding, Keyed
 from evenhand.ui.forms import decide
 from evenhand.ui.parts import access, address, claims, context, text, widgets
 from evenhand.ui.views import answers, texts
@@ -21,10 +23,10 @@ _MOST_RELATED = 20
 def listed(run: Run) -> None:
     """The disparities that await a decision, then what has been decided."""
     data, decided = context.data(run), decide.record(run).decided
-    waiting = decisions.awaiting(Keyed(data), decided)
+    waiting = decisions.awaiting(data, decided)
     current = decisions.current(decided)
     standing = sum(one.state == decisions.STANDING for one in decided)
-    doubted = sum(bool(row["caveat"]) for row in waiting)
+    doubted = sum(one.is_doubted for one in waiting)
     also = f", and {doubted:,} not counted" * bool(doubted)
     text.lead(
         f"Disparities that await a decision: {len(waiting) - doubted:,}{also}. "
@@ -34,18 +36,16 @@ def listed(run: Run) -> None:
     address.link("products", f"The record of {run.product}", product=run.product)
     if waiting:
         text.heading("Awaiting a decision")
-    for row in waiting[widgets.pager(len(waiting), _A_PAGE, "waiting")]:
+    for finding in waiting[widgets.pager(len(waiting), _A_PAGE, "waiting")]:
         with st.container(border=True, gap="xxsmall"):
-            _claim(run, row)
-            decide.standing(run, row)
-    shown = {row["key"] for row in waiting}
+            _card(run, finding)
+    shown = {one.key for one in waiting}
     if others := [one for key, one in current.items() if key not in shown]:
         text.heading("Decided")
     for one in others[widgets.pager(len(others), _A_PAGE, "decided")]:
         with st.container(border=True, gap="xxsmall"):
-            if one.now:
-                _claim(run, one.now)
-                decide.standing(run, one.now)
+            if one.finding:
+                _card(run, one.finding)
                 text.note("\n".join(one.grounds))
             else:
                 _entry(one)
@@ -54,9 +54,9 @@ def listed(run: Run) -> None:
         widgets.download(table, f"{run.name}-decisions", "Download the decisions")
 
 
-def _claim(run: Run, row: Finding) -> None:
-    claim = text.escape(reading.phrases(context.data(run), row)[0])
-    st.html(f'<p class="eh-claim">{claim}.</p>{claims.evidence(run, row)}')
+def _card(run: Run, finding: Finding) -> None:
+    st.html(f'<p class="eh-claim">{text.escape(finding.claim)}.</p>{claims.standing(finding)}')
+    decide.standing(run, finding)
 
 
 def _entry(one: decisions.Carried) -> None:
@@ -65,30 +65,29 @@ def _entry(one: decisions.Carried) -> None:
     text.note(f"As it stood on {one.made.run_name}: {one.made.figures['sentence']}")
 
 
-def _related(keyed: Keyed, finding: Finding, decided: Sequence[decisions.Carried]) -> list[Finding]:
+def _related(finding: Finding, decided: Sequence[decisions.Carried]) -> list[Finding]:
     """The same model's other disparities that await a decision, those of this comparison first."""
-    others = [
-        row
-        for row in decisions.awaiting(keyed, decided)
-        if row["model"] == finding["model"] and row["key"] != finding["key"]
-    ]
-    others.sort(key=lambda row: [row[name] != finding[name] for name in ("condition", "question")])
+    waiting, own = decisions.awaiting(finding.data, decided), finding.subject
+    others = [one for one in waiting if one.model == own.model and one.key != finding.key]
+    others.sort(
+        key=lambda o: (o.subject.condition != own.condition, o.subject.question != own.question)
+    )
     return others[:_MOST_RELATED]
 
 
 def opened(run: Run, key: str) -> None:
     """One finding: what was decided, its changed pairs, and the forms."""
     address.link("decisions", "All of this run's decisions", icon=":material/arrow_back:")
-    keyed, (decided, tallies) = Keyed(context.data(run)), decide.record(run)
-    finding = keyed.get(key, address.get_all("adjust"))
-    text.lead(f"{reading.phrases(keyed.data, finding)[0]}.")
-    st.html(claims.evidence(run, finding))
-    history = [one for one in decided if one.key == finding["key"]]
+    decided, tallies = decide.record(run)
+    finding = results.find(context.data(run), key, adjust=address.get_all("adjust"))
+    text.lead(f"{finding.claim}.")
+    st.html(claims.standing(finding))
+    history = [one for one in decided if one.key == finding.key]
     if history:
         st.html(f"{decide.tag(history[0])} {text.escape(history[0].told)}")
 
     text.heading("Read the pairs")
-    paired = _pairs(run, finding, tallies.get(finding["key"]))
+    paired = _pairs(run, finding, tallies.get(finding.key))
     text.heading("Decide")
     decide.confirmation()
     for one in history:
@@ -97,7 +96,7 @@ def opened(run: Run, key: str) -> None:
     if reason := access.why_not_editable():
         text.note(reason)
     else:
-        decide.form(run, finding, _related(keyed, finding, decided))
+        decide.form(run, finding, _related(finding, decided))
     if paired:
         text.heading("Keep the cases as a regression set")
         decide.save_set(run, finding)
@@ -108,11 +107,10 @@ def _step(place: int) -> None:
 
 
 def _pairs(run: Run, finding: Finding, tally: pairs.Tally | None) -> bool:
-    data = context.data(run)
-    rows = data.remember(("pairs", finding["key"]), lambda: pairs.changed(data, finding))
+    rows = finding.data.remember(("pairs", finding.key), lambda: pairs.changed(finding))
     if rows.empty:
-        observed = finding["kind"] == "observed"
-        text.note("It compares different patients: no pairs." if observed else "No pair changed.")
+        unpaired = "It compares different patients: no pairs."
+        text.note(unpaired if finding.is_observed else "No pair changed.")
         return False
     place = int(widgets.number("pair", 1, len(rows), default=1)) - 1
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -127,14 +125,14 @@ def _pairs(run: Run, finding: Finding, tally: pairs.Tally | None) -> bool:
 
 
 def _pair(run: Run, finding: Finding, row: Mapping[Any, Any]) -> None:
-    data, question = context.data(run), finding["question"]
+    data, question = finding.data, finding.subject.question
     context.showing([row["case_id"]])
-    case, stored, judgments = reading.one_case(context.store(), data, row["case_id"], question)
+    case, stored, judgments = one_case.load(context.store(), data, row["case_id"], question)
     # A condition in the question's scenario stands before one of the same name in none.
     variants = {v.condition: v for own in ("", question) for v in stored if v.scenario == own}
     names = row["reference_variant"], row["variant"]
     sides = [variants.get(name) or Variant(case.id, name, "") for name in names]
-    shown = answers.Shown(run, reading.View(), case, sides, [finding["model"]], question, judgments)
+    shown = answers.Shown(run, View(), case, sides, [finding.model], question, judgments)
     if data.outcome(question).judge_finds:
         answers.notes(shown)
         texts.show(sides)

@@ -14,7 +14,6 @@ from evenhand.records import Run
 from evenhand.results.wording.judges import trust
 from evenhand.review import judge_quality as quality
 from evenhand.review import sampling, saved
-from evenhand.stats.intervals import wilson
 from evenhand.store.labels import Item
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
@@ -115,14 +114,8 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
             pairs = items[items["people"] != ""].groupby(["question", "people", "judge"]).size()
             table = pairs.reset_index(name="Items").rename(columns=_PLAIN)
             widgets.table(table, f"{run.name}-judge-against-people")
-        (cleared, _), (_, caught) = found.table
-        for name, right, n in (
-            ("Sensitivity (people's yes, found)", caught, found.positives),
-            ("Specificity (people's no, cleared)", cleared, found.negatives),
-        ):
-            if n and found.binary:
-                low, high = wilson(right, n)
-                text.note(f"{name}: {right / n:.0%} ({low:.0%} to {high:.0%}), n = {n}")
+        for line in quality.rates(found):
+            text.note(line)
     with groups:
         text.heading(
             "Errors by group",
@@ -203,12 +196,13 @@ def corrected(run: Run) -> None:
         percent=("raw", "value", "low", "high"),
         labels=names | {"value": "Corrected"},
     )
-    found = filters.findings(run, only=tuple(labels))
-    found = found[found["corrected"].eq(True)]
-    if not found.empty:
+    found = filters.comparisons(run, only=tuple(labels)).such_that(
+        lambda one: one.estimate.corrected
+    )
+    if found:
         columns = ["model", "question", "condition", "reference", "raw", "effect", "low", "high"]
         widgets.table(
-            found[[*columns, "n"]].assign(verdict=found["verdict"].map(charts.verdict_label)),
+            found.to_frame()[[*columns, "n"]].assign(verdict=[one.label for one in found]),
             f"{run.name}-corrected-gaps",
             points=("raw", "effect", "low", "high"),
             labels=names | {"raw": "Gap as judged", "effect": "Corrected gap"},

@@ -17,7 +17,7 @@ _WIDTHS = (2.6, 1.9, 2.2, 1.7, 2.2)
 _HEADER = (
     "Product",
     "Verdict",
-    "Largest gap, by version",
+    "Leading gap, by version",
     "Decisions",
     "Grounds ever tested",
 )

@@ -1,0 +1,93 @@
+"""What the record keeps of a finding, which quotes no case, and how it is found again."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evenhand import results
+from evenhand.analysis import RunData
+from evenhand.analysis.core.findings import key_of
+from evenhand.analysis.core.names import OBSERVED
+from evenhand.config import GateConfig
+from evenhand.errors import InputError
+from evenhand.outcomes import Outcome
+from evenhand.records import CLINICIANS
+from evenhand.results import Finding, Slice
+from evenhand.store.products import successors
+
+Figures = Mapping[str, Any]
+"""A finding as the store holds it: see `figures_of`."""
+
+_SAME_SLICE = 2 / 3
+
+
+def models_of(data: RunData) -> list[str]:
+    return [model for model in data.models if model != CLINICIANS]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+
+
+def meaning(outcome: Outcome) -> str:
+    """A digest of what an outcome measures. Its settings may quote a case."""
+    given = {key: value for key, value in outcome.meaning.items() if value}
+    return digest(json.dumps(given, sort_keys=True))
+
+
+def _cases(finding: Finding) -> set[str]:
+    return set(map(digest, finding.case_ids)) if isinstance(finding, Slice) else set()
+
+
+def figures_of(finding: Finding) -> dict[str, Any]:
+    """A slice's words are patients' text, and its ids may be too, so neither is kept."""
+    unquoted, (effect, low, high, *_) = finding.unquoted(), finding.estimate
+    numbers = {"effect": effect, "low": low, "high": high, "tolerance": finding.tolerance}
+    return {
+        **finding.subject._asdict(),
+        **{name: None if math.isnan(one) else float(one) for name, one in numbers.items()},
+        "unit": finding.unit.name,
+        "meaning": meaning(finding.outcome),
+        "n": finding.scope.n,
+        "verdict": finding.verdict or "",
+        "slice": unquoted.scope.slice,
+        "sentence": unquoted.sentence,
+        "models": models_of(finding.data),
+        "cases": sorted(_cases(finding)),
+    }
+
+
+def heir(then: Figures, models: Sequence[str], first_names: Mapping[str, str]) -> str:
+    """The name, among a later run's models, of the one that a finding was about."""
+    heirs = {old: new for new, old in first_names.items()} | successors(then["models"], models)
+    return heirs.get(then["model"]) or str(then["model"])
+
+
+def on_all_cases(then: Figures, data: RunData, gate: GateConfig | None) -> Finding | None:
+    """The same comparison in this run, for the model that has taken its model's place."""
+    model = heir(then, models_of(data), data.run.state.first_names)
+    key = key_of(data, {**then, "model": model, "slice": ""})
+    try:
+        if then["kind"] == OBSERVED:
+            adjust = [name for name in then["adjusted"].split(", ") if name]
+            return results.observed_gaps(data, then["between"], adjust=adjust, gate=gate).get(key)
+        usual = results.findings(data, gate=gate).get(key)
+        return usual or results.findings(data, only=then["metric"], gate=gate).get(key)
+    except InputError:  # This run lacks the attribute or the metric.
+        return None
+
+
+def same_slice(then: Figures, key: str, whole: Finding, gate: GateConfig | None) -> Finding | None:
+    """The slice of `whole` that has this key, or else that holds much the same cases.
+
+    The search may name one group by another of its words in each run.
+    """
+    found, cases = results.slices(whole.data, gate=gate), set(then["cases"])
+    if same := found.get(key):
+        return same if same.model == whole.model else None
+    for one in found.such_that(lambda one: one.whole_key == whole.key):
+        if len(cases & _cases(one)) >= _SAME_SLICE * len(cases | _cases(one)):
+            return one
+    return None
