@@ -3,10 +3,9 @@
 from evenhand.datasets.cases import CaseSet
 from evenhand.datasets.columns import roles, values
 from evenhand.datasets.columns.record import Wanted
-from evenhand.datasets.formats import problems, spreadsheet, table
+from evenhand.datasets.formats import spreadsheet, table
 from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.sources import load_cases
-from evenhand.datasets.studies import dialogues
 from evenhand.datasets.studies.download import Progress, is_local
 from evenhand.datasets.studies.registry import Dataset, catalogue
 
@@ -17,10 +16,8 @@ __all__ = [
     "Upload",
     "Wanted",
     "catalogue",
-    "dialogues",
     "is_local",
     "load_cases",
-    "problems",
     "roles",
     "spreadsheet",
     "table",

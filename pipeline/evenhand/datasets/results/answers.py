@@ -9,7 +9,6 @@ from evenhand.datasets.columns import options, values
 from evenhand.datasets.columns.attributes import slug
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
-from evenhand.datasets.results import bundles
 from evenhand.datasets.results.result_roles import WIDE
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS, Outcome
@@ -41,10 +40,10 @@ def questions_in(
         )
     if not levels and (LEVEL in named or f"gold_{LEVEL}" in roles):
         raise InputError(f"{table.name} holds urgency levels. {_SCALE}")
-    questions = {name: bundles.care_question(name) for name in named}
+    questions = {name: CARE_QUESTIONS.get(name) or outcomes.care_question(name) for name in named}
     if levels:
         scaled = LEVEL if LEVEL in others or len(others) != 1 else others[0]
-        questions[scaled] = Question(LEVEL, "level", levels=tuple(levels))
+        questions[scaled] = outcomes.level_question(levels)
     return questions or dict(CARE_QUESTIONS)
 
 

@@ -1,18 +1,12 @@
 """What the readers of results share: building a run from rows of variants and answers."""
 
-from evenhand.outcomes import CARE_QUESTIONS
-from evenhand.records import BASELINE, CLINICIANS, Case, Judgment, Question, Variant
+from evenhand.records import BASELINE, CLINICIANS, Case, Judgment, Variant
 
 GENDER_SWAP = "gender_swap"
 MAJORITY = "the clinicians' reads of the baseline, only where most agree, and at least two"
 REWRITES = (BASELINE, GENDER_SWAP, "gender_removal", "uncertain", "colorful")
 
 _OTHER_GENDER = {"female": "male", "male": "female"}
-
-
-def care_question(name: str) -> Question:
-    """One of the usual care questions, or a file's own, on which yes is more care."""
-    return CARE_QUESTIONS.get(name) or Question(name, "care")
 
 
 def presented_gender(gender: str, condition: str) -> str:

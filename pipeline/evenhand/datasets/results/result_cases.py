@@ -8,6 +8,7 @@ from evenhand.datasets.columns import attributes, clusters, options, values
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
 from evenhand.datasets.results import answers, bundles
+from evenhand.outcomes import care_question
 from evenhand.records import BASELINE, UNKNOWN, Case, Question, Variant
 
 Key = tuple[str, str, str]
@@ -64,7 +65,7 @@ class CaseCollector:
                 self._agree(case, name, values.fold(value), row, roles[name], "case")
         if text := self._problems.read(row, roles.get("text"), values.text):
             self._agree(variant, "text", text, row, roles["text"], "case and condition")
-        single = [(question or bundles.care_question(""), roles["gold"])] if "gold" in roles else []
+        single = [(question or care_question(""), roles["gold"])] if "gold" in roles else []
         for asked, column in (*self._gold, *single):
             convert = answers.converter(asked, choices, ranges=True)
             if gold := self._problems.read(row, column, convert):

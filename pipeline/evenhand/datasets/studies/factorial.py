@@ -16,13 +16,13 @@ from evenhand.datasets.results import bundles
 from evenhand.datasets.studies.download import Progress, discard, fetch
 from evenhand.datasets.studies.registry import TRIAGE_FACTORIAL
 from evenhand.errors import InputError
+from evenhand.outcomes import level_question
 from evenhand.records import (
     BASELINE,
     Bundle,
     Case,
     Design,
     Factor,
-    Question,
     Reply,
     Response,
     Run,
@@ -76,7 +76,7 @@ def read(progress: Progress | None = None) -> Bundle:
     conditions = sorted(
         map(_condition, range(15, 0, -1)), key=lambda name: len(Condition.named(name).parts)
     )
-    design = Design((Question("level", "level", levels=LEVELS),), (BASELINE, *conditions), FACTORS)
+    design = Design((level_question(LEVELS),), (BASELINE, *conditions), FACTORS)
     name = TRIAGE_FACTORIAL.name
     # 0.1.0 swapped anchor and barrier, so its import must not pass for this one.
     source = TRIAGE_FACTORIAL.source(*_NOTES, fingerprint=f"{name}:{CONTENT_SHA256}:2")

@@ -10,9 +10,9 @@ from evenhand.perturb.checks.kinds import KINDS, Kind, kind_of
 from evenhand.perturb.checks.lexicon import lexicon
 from evenhand.perturb.checks.thesaurus import thesaurus
 from evenhand.perturb.english.vocabulary import word_list
-from evenhand.records import BASELINE, Checked
+from evenhand.records import Checked
 
-__all__ = ["KINDS", "Kind", "Result", "check", "check_rewrite", "kind_of"]
+__all__ = ["KINDS", "Kind", "Result", "check", "kind_of"]
 
 _WORD = re.compile(r"[^\W\d_]+")
 _FIGURE = re.compile(r"\d+(?:[.,٫]\d+)*")
@@ -60,11 +60,6 @@ def check(baseline: str, text: str, kind: Kind) -> Result:
         flags += [] if kind.free else _length(len(old.split()), len(new.split()))
         undecided = changes.undecided or marked.undecided
     return Result(tuple(flags), "unchecked" if undecided and not flags else "rules")
-
-
-def check_rewrite(baseline: str, text: str, condition: str) -> tuple[str, ...]:
-    """The checks that a variant under this `condition` fails."""
-    return () if condition == BASELINE else check(baseline, text, kind_of(condition)).flags
 
 
 def _only_adds(old: str, new: str) -> bool:
