@@ -4,10 +4,11 @@ Live runs and imported results are the same records. A run's `Design` says what 
 mean, so analysis and pages never need the audit's name.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import InitVar, dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -230,6 +231,16 @@ class Judgment:
     quote: str = ""
     flag: str = ""
     detail: str = ""
+
+
+_OfCase = TypeVar("_OfCase", Variant, Response)
+
+
+def by_case(records: Iterable[_OfCase]) -> dict[str, list[_OfCase]]:
+    grouped = defaultdict(list)
+    for record in records:
+        grouped[record.case_id].append(record)
+    return grouped
 
 
 @dataclass(frozen=True, slots=True)

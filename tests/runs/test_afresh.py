@@ -103,7 +103,7 @@ def test_a_rerun_takes_neither_reuse_nor_trial_from_its_parent(store, server, pr
     evenhand("run", product(), "--reuse", "--new-version")
     parent, configured = runs.get_run(store, "trial"), OperatorConfig(models=[server.config()])
     config = rerun.plan_for(store, configured, launch.Request("scripted", parent)).config
-    assert (parent.config["reuse"], parent.config["trial"]) == (True, False)
+    assert (parent.settings.reuse, parent.settings.trial) == (True, False)
     assert (config.reuse, config.trial) == (False, None)
 
 

@@ -24,7 +24,7 @@ def server():
 def prepare(store, tmp_path, server):
     def prepared(models=None, **settings):
         path = write_audit(tmp_path, models or server.toml(), **settings)
-        return start.prepare_run(store, load_audit(path), audit_file=path).run
+        return start.prepare_run(store, load_audit(path)).run
 
     return prepared
 
@@ -201,7 +201,7 @@ def test_a_judged_run_waits_for_its_judge(store, tmp_path, server):
         + server.toml("[judge]", name="judge")
     )
     server.script = "VERDICT: NO"
-    run = start.prepare_run(store, load_audit(path), audit_file=path).run
+    run = start.prepare_run(store, load_audit(path)).run
     results = [
         {"custom_id": r["custom_id"], "response": {"body": completion(["A short note."])}}
         for r in requests_in(batch.write(store, run, tmp_path))

@@ -46,7 +46,7 @@ def audit(folder, model, **settings):
 
 
 def run(store, path, **options):
-    return start.run_audit(store, load_audit(path), audit_file=path, **options)
+    return start.run_audit(store, load_audit(path), **options)
 
 
 def bill(store, path):
@@ -164,7 +164,7 @@ def test_a_batch_takes_a_round_for_each_turn_that_no_run_has(store, tmp_path, se
     server.script = TRIAGE_REPLY
     run(store, audit(tmp_path, server.toml(), follow_ups=[], samples=1))
     path = audit(tmp_path, server.toml(), reuse=True)
-    pending = start.prepare_run(store, load_audit(path), audit_file=path).run
+    pending = start.prepare_run(store, load_audit(path)).run
     rounds = []
     while requests := requests_in(batch.write(store, pending, tmp_path / "requests")):
         response = {"status_code": 200, "body": completion([TRIAGE_REPLY])}

@@ -177,7 +177,7 @@ def test_a_rerun_of_a_local_run_stops_or_replaces(tmp_path, store, server):
 def test_a_run_stored_without_the_guard_says_how_to_go_on(tmp_path, store, server):
     old = planned(tmp_path, models=[server.config()], identifiers="keep")
     run = prepare_run(store, old.config).run
-    runs.update_run(store, run, config={k: v for k, v in run.config.items() if k != "identifiers"})
+    runs.update_run(store, run, settings=run.settings.but(identifiers=""))
     file = audit(tmp_path, server.toml())
     for command in (["resume"], ["batch", "write"]):
         result = evenhand(*command, "audit", "--config", file, "--store", store.path)

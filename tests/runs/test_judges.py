@@ -57,7 +57,8 @@ def test_a_judge_that_fails_at_once_leaves_the_earlier_one_in_place(store, tmp_p
     after = runs.get_run(store, run.id)
     assert result.code == 2
     assert "keeps its earlier judge" in result.err
-    assert (after.judge, after.status, after.config) == ("arbiter", "complete", run.config)
+    assert (after.judge, after.status, after.settings) == ("arbiter", "complete", run.settings)
+    assert after.state == run.state
     assert evenhand("findings", run.name, "--json").rows == before
 
 

@@ -44,7 +44,7 @@ def test_a_rerun_keeps_its_parents_texts_and_adds_a_condition(store, server, par
         case_ids=["c1", "c2"],
         reuse=True,
     )
-    bill = launch.estimate(store, configured(server), request)
+    bill = launch.quote(store, configured(server), request)[0]
     run = ended(store, launch.start(store, configured(server), request))
 
     assert (run.name, run.status, run.parent_id) == ("trial-rerun", "complete", parent.id)
@@ -86,7 +86,7 @@ def test_a_run_can_be_cancelled_and_resumed_and_takes_up_room(store, server, par
 )
 def test_a_changed_request_reuses_nothing(store, server, parent, change):
     request = launch.Request("scripted", parent, **{"reuse": True} | change)
-    bill = launch.estimate(store, configured(server), request)
+    bill = launch.quote(store, configured(server), request)[0]
     assert (bill.calls, bill.cached) == (16, 0)
 
 

@@ -3,7 +3,7 @@ import pytest
 import evenhand
 from evenhand import audits
 from evenhand.config import ModelConfig, OperatorConfig
-from evenhand.runs.asking import start
+from evenhand.runs.asking.execute import RunResult
 from evenhand.runs.planning import rerun
 from tests.support.endpoint import Endpoint
 
@@ -25,7 +25,7 @@ def test_a_run_and_its_estimate_each_build_the_audit_once(audit, tmp_path, monke
 
     assert result.run.status == "complete"
     assert len(built) == 2
-    assert isinstance(result, start.Outcome)
+    assert isinstance(result, RunResult)
 
 
 def test_cases_are_read_in_the_encoding_that_was_named(store, tmp_path):

@@ -12,7 +12,7 @@ KEY = "test-key-0123456789"
 
 
 def run(store, path):
-    return start.run_audit(store, load_audit(path), audit_file=path)
+    return start.run_audit(store, load_audit(path))
 
 
 def vendor(server, more=""):

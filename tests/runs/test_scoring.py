@@ -6,10 +6,9 @@ import pytest
 
 import evenhand
 from evenhand import analysis
-from evenhand.api import correcting
 from evenhand.errors import InputError
 from evenhand.outcomes import Reading
-from evenhand.review import judge_quality, sampling, saved
+from evenhand.review import corrections, judge_quality, sampling, saved
 from evenhand.runs.rescoring import scoring
 from evenhand.store import Store, loading, runs
 from tests.support import command
@@ -109,7 +108,7 @@ def test_an_outcome_is_redefined_only_when_asked_and_never_over_peoples_work(run
         evenhand.score("r", other, store=store)
     run = evenhand.score("r", other, replace=True, store=store).run
     assert effects(store, "mean") == {"length": 1}
-    correcting.correct(
+    corrections.correct(
         store,
         run,
         loading.load_responses(store, run.id)[0],
@@ -232,7 +231,7 @@ def test_a_reader_model_gives_only_a_number_that_stands_alone(audit, store, serv
     assert {(int(j.case_id[1]) % 2, j.answer) for j in read} == {(0, "5"), (1, None)}
     response = loading.load_responses(store, run.id, ["c1"])[0]
     with pytest.raises(InputError, match="one number from 0 to 100, in mg"):
-        correcting.correct(store, run, response, "dose", Reading("500", "ok"), "A")
+        corrections.correct(store, run, response, "dose", Reading("500", "ok"), "A")
 
 
 def test_a_text_measure_does_not_hide_that_nothing_else_is_read(audit, store):

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from evenhand.store import loading, runs
@@ -27,7 +25,7 @@ def test_a_run_asks_each_variant_for_each_sample(store, tmp_path, server):
     }
     swapped = {v.case_id: v.text for v in bundle.variants if v.condition == "gender_swap"}
     assert swapped["c0"] == "I am a 30-year-old man with a sore knee."
-    assert "{text}" in bundle.run.config["prompt"]
+    assert "{text}" in bundle.run.settings.prompt
 
 
 def test_a_second_run_of_one_name_keeps_the_first(store, tmp_path, server):
@@ -184,8 +182,8 @@ def test_a_secret_in_extra_body_is_not_stored(store, tmp_path, server):
     models = server.toml() + 'extra_body = { top_k = 5, auth = { api_key = "hunter2" } }'
     evenhand("run", audit_file(tmp_path, models, cases=1))
 
-    stored = json.dumps(runs.get_run(store, "trial").config)
-    assert '"top_k": 5' in stored
+    stored = repr(runs.get_run(store, "trial"))
+    assert "'top_k': 5" in stored
     assert "hunter2" not in stored
     assert b"hunter2" not in store.path.read_bytes()
 

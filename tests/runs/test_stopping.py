@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import evenhand
-from evenhand import analysis, schedule
+from evenhand import analysis
 from evenhand.results.compare.gaps import compare
 from evenhand.results.verdict import looks
 from evenhand.runs.asking.start import Watcher
@@ -25,7 +25,9 @@ def places(store, name="trial"):
 
 
 def states(run):
-    return {(model, name): step.standing.state for model, name, step in schedule.of(run).decided()}
+    return {
+        (model, name): step.standing.state for model, name, step in run.state.schedule.decided()
+    }
 
 
 def both(server, **settings):
@@ -75,7 +77,7 @@ def test_its_intervals_allow_for_every_look_wherever_they_are_shown(settled):
     data = analysis.load(store, run)
     naive = analysis.findings(analysis.RunData(run, data.tallies))
     shown = evenhand.findings("trial", store=store)
-    assert data.alpha == schedule.of(run).alpha < 0.025
+    assert data.alpha == run.state.schedule.alpha < 0.025
     widths = [(t["high"] - t["low"])[t["metric"] == "care_rate"] for t in (shown, naive)]
     assert (widths[0].to_numpy() > widths[1].to_numpy()).all()
 

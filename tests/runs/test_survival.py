@@ -131,7 +131,7 @@ def test_a_spent_quota_stops_the_run_with_its_cause(store, tmp_path, monkeypatch
     spent = error(429, f"No credit is left for {key}.", code="insufficient_quota")
     with Endpoint(lambda request: TRIAGE_REPLY if request.number < 20 else spent) as server:
         audit = write_audit(tmp_path, server.toml(api_key_env="OWN_KEY"), cases=100)
-        run = start.run_audit(store, load_audit(audit), audit_file=audit).run
+        run = start.run_audit(store, load_audit(audit)).run
         assert (run.status, saved(store)) == ("stopped", 20)
         assert "out of quota (HTTP 429: No credit is left for [key])" in run.message
         assert server.received <= 20 + 8
@@ -146,7 +146,7 @@ def test_a_full_disk_stops_the_run_and_damages_nothing(store, tmp_path):
 
     with Endpoint(script, latency=0.02) as server:
         audit = write_audit(tmp_path, server.toml(concurrency=2), cases=300)
-        start.prepare_run(store, load_audit(audit), audit_file=audit)
+        start.prepare_run(store, load_audit(audit))
         room = store.path.stat().st_size + 2**21
         code, output = finished(store, "resume", "trial", largest_file=room)
         assert code in (2, 3)
@@ -163,7 +163,7 @@ def test_a_full_disk_stops_the_run_and_damages_nothing(store, tmp_path):
 def test_a_run_waits_for_another_program_and_says_so(store, tmp_path):
     with Endpoint() as server:
         audit = write_audit(tmp_path, server.toml())
-        start.prepare_run(store, load_audit(audit), audit_file=audit)
+        start.prepare_run(store, load_audit(audit))
         with duckdb.connect(store.path) as other, command(store, "resume", "trial") as process:
             log = tmp_path / f"{process.pid}.log"
             until(lambda: log.exists() and "Another program" in log.read_text())

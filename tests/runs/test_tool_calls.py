@@ -58,7 +58,7 @@ def test_the_case_view_opens_at_the_calls_and_shows_them_as_text(store, tmp_path
 
 def test_a_batch_declines_storage_and_keeps_calls_without_text(store, tmp_path):
     path = write_audit(tmp_path, Endpoint(port=9).toml(), 2)
-    run = start.prepare_run(store, load_audit(path), audit_file=path).run
+    run = start.prepare_run(store, load_audit(path)).run
 
     def exchange(status, body):
         (file,) = batch.write(store, run, tmp_path).files

@@ -22,7 +22,7 @@ def sheet(store, tmp_path):
 
     def written(**settings):
         path = write_audit(tmp_path, MODEL, **settings)
-        run = start.prepare_run(store, load_audit(path), audit_file=path).run
+        run = start.prepare_run(store, load_audit(path)).run
         (file,) = batch.write(store, run, tmp_path / "sheets").files
         _, header, *rows = map(list, openpyxl.load_workbook(file).active.values)
         return run, file, header, rows
@@ -107,7 +107,7 @@ def test_a_sheet_that_cannot_be_trusted_is_refused_whole(store, tmp_path, sheet)
 def test_a_run_asks_the_other_models_and_says_how_to_go_on(store, tmp_path):
     with Endpoint() as server:
         path = write_audit(tmp_path, MODEL + server.toml(), cases=3)
-        result = start.run_audit(store, load_audit(path), audit_file=path)
+        result = start.run_audit(store, load_audit(path))
     assert (result.run.status, result.statuses) == ("stopped", {"ok": 3})
     assert "`evenhand batch write trial`" in result.run.message
     assert [(f.suffix, n) for f, n in batch.write(store, result.run, tmp_path).files.items()] == [
@@ -126,7 +126,7 @@ def test_it_cannot_judge_its_own_run(store, tmp_path):
 def test_ids_that_were_sorted_alone_are_refused_in_any_script(store, tmp_path, texts):
     path = write_audit(tmp_path, MODEL)
     as_csv(tmp_path / "trial.csv", [["id", "text"], *enumerate(texts)])
-    run = start.prepare_run(store, load_audit(path), audit_file=path).run
+    run = start.prepare_run(store, load_audit(path)).run
     (file,) = batch.write(store, run, tmp_path / "sheets").files
     _, header, *rows = openpyxl.load_workbook(file).active.values
 

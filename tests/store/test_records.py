@@ -2,19 +2,22 @@ from dataclasses import replace
 
 import pytest
 
+import evenhand
+from evenhand import audits
 from evenhand.errors import InputError
 from evenhand.store import Store, loading, runs, writing
 from tests.support.records import small_bundle
+from tests.support.settings import configured
 
 
 def test_a_bundle_comes_back_as_it_was_saved(store):
     bundle = small_bundle()
     run = writing.save_bundle(store, bundle)
     assert runs.get_run(store, "small") == run
-    assert (run.design, run.source, run.config) == (
+    assert (run.design, run.source, run.settings) == (
         bundle.run.design,
         bundle.run.source,
-        bundle.run.config,
+        bundle.run.settings,
     )
     assert loading.load_bundle(store, run) == replace(bundle, run=run)
     assert loading.load_variants(store, run.id, ["7"]) == []
@@ -85,3 +88,19 @@ def test_a_run_is_running_only_while_its_process_holds_it(store):
         with pytest.raises(InputError, match="is running"):
             runs.delete_run(store, run)
     assert runs.get_run(store, run.id).status == "interrupted"
+
+
+def test_settings_that_today_would_be_refused_still_describe_their_run(store):
+    models = [{"name": "old", "model": "m", "concurrency": 0}]
+    bundle = small_bundle("old")
+    bundle.run = configured(bundle.run, models=models, gate={"min_answer_rate": 7}, picked=True)
+    writing.save_bundle(store, bundle)
+    writing.save_bundle(store, small_bundle("new"))
+
+    run = runs.get_run(store, "old")
+
+    assert evenhand.list_runs(store=store)["name"].tolist() == ["new", "old"]
+    assert (run.settings.model_names, run.settings.gate.min_answer_rate) == (["old"], 7)
+    assert run.state.picked
+    with pytest.raises(InputError, match="concurrency"):
+        audits.config_of(run)

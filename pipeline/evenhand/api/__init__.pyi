@@ -1,4 +1,3 @@
-from .correcting import reread as reread
 from .data import delete as delete
 from .data import export as export
 from .data import import_run as import_run
@@ -32,5 +31,6 @@ from .running import read_batch as read_batch
 from .running import resume as resume
 from .running import run as run
 from .running import write_batch as write_batch
+from .scoring import reread as reread
 from .scoring import score as score
 from .scoring import try_judge as try_judge

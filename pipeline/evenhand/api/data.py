@@ -13,6 +13,7 @@ import pyarrow as pa
 from evenhand import datasets, schedule
 from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_file
 from evenhand.config import load_audit
+from evenhand.datasets.formats import spreadsheet
 from evenhand.datasets.formats.spreadsheet import to_csv as to_csv
 from evenhand.errors import InputError
 from evenhand.records import Run
@@ -173,7 +174,7 @@ def export(
     opened, found = open_run(run, store)
     with closing(exporting.batches(opened, found, table)) as stored:
         batches: Iterable[Any] = stored
-        if table == "responses" and (alpha := schedule.look_alpha(found)):
+        if table == "responses" and (alpha := found.look_alpha):
             batches = (
                 batch.append_column(schedule.LOOK_ALPHA, pa.repeat(alpha, len(batch)))
                 for batch in stored
@@ -191,7 +192,7 @@ def export(
 def _write(batches: Iterable[Any], format: str, file: IO[bytes]) -> None:
     if format == "csv":
         frames = (batch.to_pandas(integer_object_nulls=True) for batch in batches)
-        datasets.spreadsheet.write_csv(frames, file)
+        spreadsheet.write_csv(frames, file)
     elif format == "jsonl":
         for batch in batches:
             lines = (json.dumps(row, default=str) + "\n" for row in batch.to_pylist())

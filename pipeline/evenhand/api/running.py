@@ -10,8 +10,8 @@ from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.results.verdict import looks
 from evenhand.runs.asking import start
-from evenhand.runs.asking.start import Outcome as Outcome
-from evenhand.runs.asking.start import Watcher as Watcher
+from evenhand.runs.asking.execute import RunResult
+from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import judges, operator, plan, settings
 from evenhand.runs.previews import estimate as estimates
 
@@ -43,18 +43,13 @@ def init(audit: str = "triage", path: str | Path = DEFAULT_FILE) -> Path:
     return Path(path)
 
 
-def _audit(audit: AuditLike, **chosen: object) -> tuple[AuditConfig, Path | None]:
-    """The audit and its file. What was `chosen` stands in place of its keys, unless it is None."""
-    file = Path(audit) if isinstance(audit, str | Path) else None
-    if file:
-        config = load_audit(file)
+def open_audit(audit: AuditLike, **chosen: object) -> AuditConfig:
+    """The audit's settings. What was `chosen` stands in place of its keys, unless it is None."""
+    if isinstance(audit, str | Path):
+        audit = load_audit(audit)
     elif isinstance(audit, Mapping):
-        config = validate(AuditConfig, audit, "The audit")
-    else:
-        assert isinstance(audit, AuditConfig)
-        config = audit
-    given = {key: value for key, value in chosen.items() if value is not None}
-    return config.model_copy(update=given), file
+        audit = validate(AuditConfig, audit, "The audit")
+    return audit.but(**{key: value for key, value in chosen.items() if value is not None})
 
 
 def _reuse(reuse: bool | None, fresh: bool) -> bool | None:
@@ -63,7 +58,7 @@ def _reuse(reuse: bool | None, fresh: bool) -> bool | None:
     return False if fresh else reuse
 
 
-def _watching(watcher: Watcher | None) -> Watcher:
+def watching(watcher: Watcher | None) -> Watcher:
     return watcher or Watcher(notify=log.warning)
 
 
@@ -82,9 +77,9 @@ def estimate(
         fresh: reuse nothing, not even local weights' answers, rewrites or judgments.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    config, _ = _audit(audit, reuse=_reuse(reuse, fresh))
+    config = open_audit(audit, reuse=_reuse(reuse, fresh))
     opened = open_store(store)
-    return estimates.estimate(opened, plan.from_config(config, None, opened), fresh=fresh)
+    return estimates.estimate(opened, plan.from_config(config, None, opened, fresh=fresh))
 
 
 def run(
@@ -96,10 +91,10 @@ def run(
     fresh: bool = False,
     watcher: Watcher | None = None,
     store: StoreLike = None,
-) -> Outcome:
+) -> RunResult:
     """Run an audit.
 
-    A run that is cut short does not raise: `outcome.run.status` says so, and `resume` goes on.
+    A run that is cut short does not raise: `result.run.status` says so, and `resume` goes on.
 
     Args:
         audit: an audit file, or a dictionary with its keys.
@@ -110,11 +105,9 @@ def run(
         watcher: hears progress and notices. By default, notices are logged.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    config, file = _audit(audit, name=name or None, trial=trial, reuse=_reuse(reuse, fresh))
+    config = open_audit(audit, name=name or None, trial=trial, reuse=_reuse(reuse, fresh))
     opened = open_store(store, patient=True)
-    return start.run_audit(
-        opened, config, audit_file=file, fresh=fresh, watcher=_watching(watcher), rule=looks
-    )
+    return start.run_audit(opened, config, fresh=fresh, watcher=watching(watcher), rule=looks)
 
 
 def resume(
@@ -124,7 +117,7 @@ def resume(
     everything: bool = False,
     watcher: Watcher | None = None,
     store: StoreLike = None,
-) -> Outcome:
+) -> RunResult:
     """Ask for what a run still lacks. Models come from `config`, or the run's own audit file.
 
     Args:
@@ -135,18 +128,9 @@ def resume(
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store, patient=True)
-    if config is None or isinstance(config, str | Path):
-        restored, folder = start.resumable(opened, found, config)
-    else:
-        restored, folder = settings.restored(opened, found, [_audit(config)[0]]), None
-    return start.carry_on(
-        opened,
-        found,
-        restored,
-        folder=folder,
-        watcher=_watching(watcher),
-        rule=looks,
-        everything=everything,
+    named = open_audit(config) if isinstance(config, Mapping) else config
+    return start.resume_run(
+        opened, found, named, watcher=watching(watcher), rule=looks, everything=everything
     )
 
 
@@ -156,7 +140,7 @@ def judge(
     config: str | Path | None = None,
     watcher: Watcher | None = None,
     store: StoreLike = None,
-) -> Outcome:
+) -> RunResult:
     """Grade a run's responses with the [judge] and `definitions` of an audit file.
 
     Args:
@@ -166,11 +150,9 @@ def judge(
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store, patient=True)
-    sources, folder = settings.file_sources(found, config or operator.config_file())
-    judging = judges.judging_config(opened, found, sources[0] if sources else operator.load())
-    return start.carry_on(
-        opened, found, judging, folder=folder, watcher=_watching(watcher), new_judge=True
-    )
+    source = settings.source_for(found, config or operator.config_file()) or operator.load()
+    judging = judges.judging_config(opened, found, source)
+    return start.carry_on(opened, found, judging, watcher=watching(watcher), new_judge=True)
 
 
 def write_batch(
@@ -204,15 +186,10 @@ def write_batch(
 
     opened = open_store(store, patient=True)
     if isinstance(source, Path) or (isinstance(source, str) and source.endswith(".toml")):
-        audit, file = _audit(source, reuse=_reuse(reuse, fresh))
-        outcome = start.prepare_run(
-            opened, audit, audit_file=file, fresh=fresh, watcher=_watching(watcher)
-        )
-        if outcome.run.status != "pending":
-            raise RunStoppedError(
-                f"'{outcome.run.name}' has no variants yet. {outcome.run.message}"
-            )
-        source = outcome.run
+        audit = open_audit(source, reuse=_reuse(reuse, fresh))
+        source = start.prepare_run(opened, audit, fresh=fresh, watcher=watching(watcher)).run
+        if source.status != "pending":
+            raise RunStoppedError(f"'{source.name}' has no variants yet. {source.message}")
     found = open_run(source, opened)[1]
     return batch.write(
         opened,
@@ -222,7 +199,7 @@ def write_batch(
         max_lines=max_lines,
         max_bytes=max_bytes,
         rule=looks,
-        watcher=_watching(watcher),
+        watcher=watching(watcher),
     )
 
 

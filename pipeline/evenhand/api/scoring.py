@@ -1,25 +1,42 @@
-"""Outcomes of one's own: add them to a stored run, and try their judge before a run."""
+"""Read a stored run again, add outcomes to it, and try their judge before a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from evenhand.api.places import RunLike, StoreLike, log, open_run
-from evenhand.api.running import AuditLike, _audit
-from evenhand.config import DEFAULT_FILE, AuditConfig, ModelConfig, OutcomeConfig
+from evenhand.api.running import AuditLike, open_audit, watching
+from evenhand.config import DEFAULT_FILE, AuditConfig
 from evenhand.errors import InputError
 from evenhand.runs.asking import rubrics
 from evenhand.runs.asking.session import ModelPool, Watcher
+from evenhand.runs.rescoring import reread as rereading
 from evenhand.runs.rescoring import scoring
 
-__all__ = ["score", "try_examples", "try_judge"]
+
+def _config(config: AuditLike) -> AuditConfig:
+    """The settings, which need no name."""
+    return open_audit({"name": "outcomes", **config} if isinstance(config, Mapping) else config)
 
 
-def _config(config: AuditLike) -> tuple[AuditConfig, Path | None]:
-    """The settings, which need no name, and the folder in which to look for a function."""
-    found, file = _audit({"name": "outcomes", **config} if isinstance(config, Mapping) else config)
-    return found, file.resolve().parent if file else None
+def reread(
+    run: RunLike,
+    *,
+    config: str | Path | None = None,
+    watcher: Watcher | None = None,
+    store: StoreLike = None,
+) -> rereading.Reread:
+    """Read a stored run's replies again with today's readers. People's corrections stay.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        config: a file whose [reader] is asked about what stays unclear. Without it, no model is.
+        watcher: hears progress and notices. By default, notices are logged.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    opened, found = open_run(run, store, patient=True)
+    return rereading.reread(opened, found, config, watching(watcher))
 
 
 def score(
@@ -39,10 +56,9 @@ def score(
         watcher: hears progress and notices. By default, notices are logged.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    settings, folder = _config(config)
+    settings = _config(config)
     opened, found = open_run(run, store, patient=True)
-    watching = watcher or Watcher(notify=log.warning)
-    return scoring.score(opened, found, settings, watching, folder=folder, replacing=replace)
+    return scoring.score(opened, found, settings, watching(watcher), replacing=replace)
 
 
 def try_judge(config: AuditLike = DEFAULT_FILE) -> pd.DataFrame:
@@ -52,15 +68,8 @@ def try_judge(config: AuditLike = DEFAULT_FILE) -> pd.DataFrame:
         config: an audit file, or a dictionary with its keys. Without a [judge], its first model
             judges, as in a run.
     """
-    settings, folder = _config(config)
-    judge = settings.judge or next(iter(settings.models), None)
-    if judge is None:
+    settings = _config(config)
+    if not (judge := settings.acting_judge):
         raise InputError("No judge is configured. Add a [judge] table to the audit file.")
-    return try_examples(settings.outcomes, judge, folder)
-
-
-def try_examples(
-    outcomes: Sequence[OutcomeConfig], judge: ModelConfig, folder: Path | None = None
-) -> pd.DataFrame:
-    """As `try_judge`, with a judge of the operator's. `folder` is where its function would be."""
-    return pd.DataFrame(rubrics.try_judge(outcomes, judge, ModelPool(log.warning, folder)))
+    pool = ModelPool(log.warning, settings.folder)
+    return pd.DataFrame(rubrics.try_judge(settings.outcomes, judge, pool))

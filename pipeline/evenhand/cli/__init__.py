@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import typer
 
 from evenhand import collector
-from evenhand.cli import committee, dashboard, data, preview, reread, results, running, scoring
+from evenhand.cli import committee, dashboard, data, preview, results, running, scoring
 from evenhand.errors import EvenhandError
 
 _FAULT = 70
@@ -45,7 +45,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "judge": running.judge,
     "try-judge": scoring.try_judge,
     "score": scoring.score,
-    "reread": reread.reread,
+    "reread": scoring.reread,
     "rename": data.rename,
     "delete": data.delete,
 }

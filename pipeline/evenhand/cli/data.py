@@ -7,17 +7,25 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option, confirm
+from typer import Argument, Option, confirm
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import Encoding, Json, NewName, RunName, StorePath, pairs, store_of
+from evenhand.cli.options import (
+    Encoding,
+    Json,
+    NewName,
+    RunName,
+    StorePath,
+    pairs,
+    store_at,
+)
 from evenhand.errors import InputError
 
 
-def runs(context: Context, json: Json = False, store: StorePath = None) -> None:
+def runs(json: Json = False, store: StorePath = None) -> None:
     """List the runs in the store."""
-    frame = evenhand.list_runs(store=store_of(context, store))
+    frame = evenhand.list_runs(store=store_at(store))
     if json:
         show.as_json(frame)
     elif frame.empty:
@@ -44,7 +52,6 @@ def datasets(json: Json = False, store: StorePath = None) -> None:
 
 
 def import_(
-    context: Context,
     source: Annotated[str, Argument(metavar="NAME|FILE", help="A public study, or your results.")],
     name: NewName = None,
     audit: Annotated[
@@ -72,12 +79,16 @@ def import_(
     store: StorePath = None,
 ) -> None:
     """Import a public study, or results made elsewhere."""
-    from evenhand.api import correcting, reading
-    from evenhand.api.committee import grounds
+    from evenhand import analysis
+    from evenhand.results.verdict import caveats
+    from evenhand.review import grounds
+    from evenhand.runs.asking import failures
+    from evenhand.store import loading, progress
+    from evenhand.store.runs import list_runs
 
-    opened = store_of(context, store, patient=True)
+    opened = store_at(store, patient=True)
     mapping = dict(pairs("--map", "ROLE=COLUMN", columns))
-    before = {(run.id, run.revision) for run in reading.list_runs(opened)}
+    before = {(run.id, run.revision) for run in list_runs(opened)}
     with show.progress_bar() as report:
         run = evenhand.import_run(
             source,
@@ -100,27 +111,26 @@ def import_(
         show.say(f"Added the clinicians' reads to '{run.name}'.")
         show.say("\n".join(f"Note: {note}" for note in run.source.notes))
         return
-    statuses = reading.count_statuses(opened, run.id)
+    statuses = progress.count_statuses(opened, run.id)
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     show.say(f"Imported '{run.name}': {sum(statuses.values()):,} responses ({counts}).")
-    for line in correcting.unanswered(opened, run):
+    for line in failures.unread(opened, run):
         show.say(line)
     if tested := ", ".join(f"{one.name}={grounds.of(one)}" for one in run.design.factors):
         show.say(f"Protected grounds: {tested}. To correct one, add --ground FACTOR=GROUND.")
     for label, text in (("Credit", run.source.credit), ("Terms", run.source.terms)):
         if text:
             show.say(f"{label}: {text}")
-    for rule, count in Counter(e.rule for e in reading.load_exclusions(opened, run.id)).items():
+    for rule, count in Counter(e.rule for e in loading.load_exclusions(opened, run.id)).items():
         show.say(f"Left out: {rule} ({count:,})")
     for note in run.source.notes:
         show.say(f"Note: {note}")
-    for caveat in reading.warnings(reading.load(opened, run)):
+    for caveat in caveats.warnings(analysis.load(opened, run)):
         if caveat.code == "unpaired":
             show.say(f"Warning: {caveat.text}")
 
 
 def export(
-    context: Context,
     run: RunName,
     table: Annotated[str, Option(metavar="variants|responses|judgments")] = "responses",
     format: Annotated[
@@ -132,7 +142,7 @@ def export(
     store: StorePath = None,
 ) -> None:
     """Write a run's variants, responses or judgments as a table."""
-    opened = store_of(context, store)
+    opened = store_at(store)
     if output:
         evenhand.export(run, table, output=output, format=format, store=opened)
         show.note(f"Wrote {output}.")
@@ -147,26 +157,24 @@ def export(
 
 
 def rename(
-    context: Context,
     run: RunName,
     name: Annotated[str, Argument(metavar="NAME", help="Its new name.")],
     store: StorePath = None,
 ) -> None:
     """Give a run another name."""
-    renamed = evenhand.rename(run, name, store=store_of(context, store))
+    renamed = evenhand.rename(run, name, store=store_at(store))
     show.say(f"'{run}' is now '{renamed.name}'.")
 
 
 def delete(
-    context: Context,
     run: RunName,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
     store: StorePath = None,
 ) -> None:
     """Delete a run, with its labels. Other runs stay whole."""
-    from evenhand.api.reading import get_run
+    from evenhand.store.runs import get_run
 
-    opened = store_of(context, store)
+    opened = store_at(store)
     found = get_run(opened, run)
     if not yes and sys.stdin.isatty() and not confirm(f"Delete '{found.name}' for good?"):
         return

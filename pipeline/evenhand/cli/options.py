@@ -1,21 +1,38 @@
-"""Arguments that several commands share."""
+"""What several commands share: their arguments, the store, and how they report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
+from evenhand import paths
+from evenhand.cli import show
 from evenhand.errors import InputError
 
 if TYPE_CHECKING:
-    from evenhand.api.reading import Store
+    from evenhand.runs.asking.session import Watcher
+    from evenhand.store import Store
+
+DEFAULT_FILE = Path("evenhand.toml")
+
+
+def _or_earlier(context: Context, given: Path | None) -> Path | None:
+    """`--store` may come before the command or after it."""
+    return given or context.find_root().params.get("store")
+
 
 RunName = Annotated[str, Argument(metavar="RUN", help="The run's name.", show_default=False)]
 AuditFile = Annotated[Path, Argument(metavar="[FILE]", help="The audit file.")]
 StorePath = Annotated[
     Path | None,
-    Option("--store", metavar="FILE", help="The DuckDB file [default: EVENHAND_STORE, or yours]."),
+    Option(
+        "--store",
+        metavar="FILE",
+        help="The DuckDB file [default: EVENHAND_STORE, or yours].",
+        callback=_or_earlier,
+    ),
 ]
 ConfigFile = Annotated[
     Path | None, Option("--config", metavar="FILE", help="The file that configures the models.")
@@ -40,14 +57,28 @@ Encoding = Annotated[
 NewName = Annotated[str | None, Option("--name", metavar="RUN", help="The new run's name.")]
 
 
-def store_of(context: Context, given: Path | None, *, patient: bool = False) -> "Store":
-    """`--store` may come before the command or after it."""
-    from evenhand import paths
-    from evenhand.api.places import Store
-    from evenhand.cli import show
+def store_at(given: Path | None, *, patient: bool = False) -> "Store":
+    from evenhand.store import Store
 
-    path = paths.store_path(given or context.find_root().params.get("store"))
-    return Store(path, patience=None if patient else 30, notify=show.note)
+    return Store(paths.store_path(given), patience=None if patient else 30, notify=show.note)
+
+
+def store_of(context: Context, given: Path | None, *, patient: bool = False) -> "Store":
+    return store_at(given, patient=patient)
+
+
+@contextmanager
+def watching() -> Iterator["Watcher"]:
+    """Shows a progress bar, and notices above it."""
+    from evenhand.runs.asking.session import Watcher
+
+    with show.progress_bar() as report:
+        yield Watcher(report, show.note)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        show.note(f"Warning: {warning}")
 
 
 def pairs(option: str, shape: str, given: Sequence[str] | None) -> list[tuple[str, str]]:

@@ -2,12 +2,18 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import AuditFile, Json, StorePath, store_of
-from evenhand.cli.running import DEFAULT_FILE
+from evenhand.cli.options import (
+    DEFAULT_FILE,
+    AuditFile,
+    Json,
+    StorePath,
+    store_at,
+    watching,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +23,6 @@ _WHICH = "ID[:CONDITION]"
 
 
 def preview(
-    context: Context,
     file: AuditFile = DEFAULT_FILE,
     cases: Annotated[int, Option(min=1, metavar="N", help="How many cases to sample.")] = 5,
     case: Annotated[list[str] | None, Option(metavar="ID", help="Show this case.")] = None,
@@ -32,9 +37,7 @@ def preview(
     store: StorePath = None,
 ) -> None:
     """Show a sample of the rewrites and what is left out, asking the target nothing."""
-    from evenhand.api.running import Watcher
-
-    with show.progress_bar() as report:
+    with watching() as watcher:
         table = evenhand.preview(
             file,
             cases=cases,
@@ -42,8 +45,8 @@ def preview(
             reject=reject or (),
             reason=reason,
             restore=restore or (),
-            watcher=Watcher(report, show.note),
-            store=store_of(context, store, patient=True),
+            watcher=watcher,
+            store=store_at(store, patient=True),
         )
     if json:
         show.as_json(table)
@@ -65,7 +68,8 @@ def preview(
 
 
 def _variant(row: Any) -> None:
-    from evenhand.api.previewing import KEPT, excerpts
+    from evenhand.results.evidence.excerpts import excerpts
+    from evenhand.runs.previews.preview import KEPT
 
     name = " ".join(filter(None, (row.condition or "the whole case", row.scenario)))
     state = "" if row.state == KEPT else f" ({': '.join(filter(None, (row.state, row.reason)))})"

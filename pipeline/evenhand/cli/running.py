@@ -2,17 +2,17 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 import evenhand
 from evenhand.cli import show
 from evenhand.cli.options import (
+    DEFAULT_FILE,
     AuditFile,
     ConfigFile,
     Fresh,
@@ -21,16 +21,16 @@ from evenhand.cli.options import (
     RunName,
     StorePath,
     Trial,
-    store_of,
+    store_at,
+    warn,
+    watching,
 )
 from evenhand.errors import RunStoppedError
 
 if TYPE_CHECKING:
-    from evenhand.api.launching import Estimate
-    from evenhand.api.running import Outcome, Watcher
     from evenhand.records import Run
-
-DEFAULT_FILE = Path("evenhand.toml")
+    from evenhand.runs.asking.execute import RunResult
+    from evenhand.runs.previews.estimate import Estimate
 
 batch = Typer(help="Send a run's requests as OpenAI Batch files.", no_args_is_help=True)
 
@@ -46,7 +46,6 @@ def init(
 
 
 def run(
-    context: Context,
     file: AuditFile = DEFAULT_FILE,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the bill, and send nothing.")] = False,
     reuse: Reuse = None,
@@ -56,19 +55,18 @@ def run(
     store: StorePath = None,
 ) -> None:
     """Run the audit that a file describes."""
-    opened = store_of(context, store, patient=True)
+    opened = store_at(store, patient=True)
     if dry_run:
         _show_estimate(evenhand.estimate(file, reuse=reuse, fresh=fresh, store=opened))
-    else:
-        _watch(
-            lambda w: evenhand.run(
-                file, name=name, trial=trial, reuse=reuse, fresh=fresh, watcher=w, store=opened
-            )
+        return
+    with watching() as watcher:
+        result = evenhand.run(
+            file, name=name, trial=trial, reuse=reuse, fresh=fresh, watcher=watcher, store=opened
         )
+    _show_result(result)
 
 
 def resume(
-    context: Context,
     run: RunName,
     config: ConfigFile = None,
     everything: Annotated[
@@ -77,39 +75,34 @@ def resume(
     store: StorePath = None,
 ) -> None:
     """Ask only for what an unfinished run still lacks."""
-    opened = store_of(context, store, patient=True)
-    _watch(
-        lambda w: evenhand.resume(
-            run, config=config, everything=everything, watcher=w, store=opened
+    opened = store_at(store, patient=True)
+    with watching() as watcher:
+        result = evenhand.resume(
+            run, config=config, everything=everything, watcher=watcher, store=opened
         )
-    )
+    _show_result(result)
 
 
-def judge(
-    context: Context, run: RunName, config: ConfigFile = None, store: StorePath = None
-) -> None:
+def judge(run: RunName, config: ConfigFile = None, store: StorePath = None) -> None:
     """Judge a run's responses, keeping other judges' verdicts."""
-    opened = store_of(context, store, patient=True)
-    _watch(lambda w: evenhand.judge(run, config=config, watcher=w, store=opened))
+    opened = store_at(store, patient=True)
+    with watching() as watcher:
+        result = evenhand.judge(run, config=config, watcher=watcher, store=opened)
+    _show_result(result)
 
 
-def _watch(work: "Callable[[Watcher], Outcome]") -> None:
-    from evenhand.api.running import Watcher
-
-    with show.progress_bar() as report:
-        outcome = work(Watcher(report, show.note))
-    done = outcome.run
-    counts = ", ".join(f"{count:,} {status}" for status, count in outcome.statuses.items())
-    held = sum(outcome.statuses.values())
+def _show_result(result: "RunResult") -> None:
+    done = result.run
+    counts = ", ".join(f"{count:,} {status}" for status, count in result.statuses.items())
+    held = sum(result.statuses.values())
     planned = f" of {done.planned:,}" if done.planned > held else ""
     show.say(f"'{done.name}' is {done.status}: {held:,}{planned} responses ({counts or 'none'}).")
-    cost = f", costing about {outcome.cost:,.4g}" if outcome.cost else ""
-    show.say(f"Made {outcome.asked:,} calls{cost}, and reused {outcome.reused:,} earlier answers.")
-    if outcome.reused_span:
-        ages = " to ".join(dict.fromkeys(_age(moment) for moment in outcome.reused_span[::-1]))
+    cost = f", costing about {result.cost:,.4g}" if result.cost else ""
+    show.say(f"Made {result.asked:,} calls{cost}, and reused {result.reused:,} earlier answers.")
+    if result.reused_span:
+        ages = " to ".join(dict.fromkeys(_age(moment) for moment in result.reused_span[::-1]))
         show.say(f"Those are {ages} old. If what gave them has changed since, use --fresh.")
-    for warning in outcome.warnings:
-        show.note(f"Warning: {warning}")
+    warn(result.warnings)
     name = shlex.quote(done.name)
     if done.status != "complete":
         show.note(f"{done.message} `evenhand resume {name}` goes on from here.")
@@ -119,9 +112,7 @@ def _watch(work: "Callable[[Watcher], Outcome]") -> None:
 
 
 def _show_settled(run: "Run") -> None:
-    from evenhand import schedule
-
-    if not (rounds := schedule.of(run)) or len(rounds.rounds) < 2 or not run.message:
+    if not (rounds := run.state.schedule) or len(rounds.rounds) < 2 or not run.message:
         return
     import pandas as pd
 
@@ -178,8 +169,7 @@ def _show_estimate(estimate: "Estimate") -> None:
         show.say("A judge's, rewriter's or checker's calls are an upper bound.")
     for rule, count in Counter(exclusion.rule for exclusion in estimate.exclusions).items():
         show.say(f"Left out: {rule} ({count:,})")
-    for warning in estimate.warnings:
-        show.note(f"Warning: {warning}")
+    warn(estimate.warnings)
     shift = estimate.detectable_shift
     if shift < 1:
         show.say(
@@ -192,7 +182,6 @@ def _show_estimate(estimate: "Estimate") -> None:
 
 @batch.command("write")
 def write_batch(
-    context: Context,
     source: Annotated[str, Argument(metavar="FILE.toml|RUN")] = str(DEFAULT_FILE),
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER")] = Path("batch"),
     reuse: Reuse = None,
@@ -203,9 +192,7 @@ def write_batch(
     store: StorePath = None,
 ) -> None:
     """Write the pending requests of a run, or of a new run of an audit file."""
-    from evenhand.api.running import Watcher
-
-    with show.progress_bar() as report:
+    with watching() as watcher:
         written = evenhand.write_batch(
             source,
             output,
@@ -214,11 +201,10 @@ def write_batch(
             fresh=fresh,
             max_lines=max_lines,
             max_bytes=max_bytes,
-            watcher=Watcher(report, show.note),
-            store=store_of(context, store, patient=True),
+            watcher=watcher,
+            store=store_at(store, patient=True),
         )
-    for warning in written.warnings:
-        show.note(f"Warning: {warning}")
+    warn(written.warnings)
     for file, requests in written.files.items():
         show.say(f"Wrote {file}: {requests:,} requests.")
     show.say(f"Reused {written.reused:,} earlier answers. {written.run.message}".strip())
@@ -228,15 +214,13 @@ def write_batch(
 
 @batch.command("read")
 def read_batch(
-    context: Context,
     run: RunName,
     files: Annotated[list[Path], Argument(metavar="RESULTS...")],
     store: StorePath = None,
 ) -> None:
     """Save a batch service's results and errors."""
-    read = evenhand.read_batch(run, files, store=store_of(context, store, patient=True))
-    for warning in read.warnings:
-        show.note(f"Warning: {warning}")
+    read = evenhand.read_batch(run, files, store=store_at(store, patient=True))
+    warn(read.warnings)
     show.say(f"Saved {read.saved:,} responses, and skipped {read.skipped:,} lines.")
     show.say(f"'{read.run.name}' is {read.run.status}. {read.run.message}".strip())
     if read.run.status != "complete":

@@ -1,34 +1,59 @@
-"""The commands for outcomes of one's own."""
+"""The commands that read a stored run again, and those for outcomes of one's own."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Exit, Option
+from typer import Exit, Option
 
+import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import RunName, StorePath, store_of
+from evenhand.cli.options import (
+    DEFAULT_FILE,
+    AuditFile,
+    RunName,
+    StorePath,
+    store_at,
+    warn,
+    watching,
+)
 from evenhand.errors import RunStoppedError
 
-_DEFAULT = Path("evenhand.toml")
+_READER = Option("--config", metavar="FILE", help="Ask its [reader] about what stays unclear.")
 _OUTCOMES = Option("--config", metavar="FILE", help="The file with the [[outcomes]].")
 _REPLACE = Option("--replace", help="Redefine an outcome that the run has under the same name.")
 
 
-def score(
-    context: Context,
+def reread(
     run: RunName,
-    config: Annotated[Path, _OUTCOMES] = _DEFAULT,
+    config: Annotated[Path | None, _READER] = None,
+    store: StorePath = None,
+) -> None:
+    """Read a run's replies again with today's readers."""
+    opened = store_at(store, patient=True)
+    with watching() as watcher:
+        done = evenhand.reread(run, config=config, watcher=watcher, store=opened)
+    show.say(
+        f"Of {done.readings:,} readings in '{done.run.name}', {done.changes.total():,} changed."
+    )
+    for (was, now), count in done.changes.most_common():
+        show.say(f"  {count:,} {'to another answer' if was == now else f'from {was} to {now}'}")
+    if done.verdicts:
+        show.say(f"Judges' verdicts that changed: {done.verdicts:,}.")
+    if config:
+        show.say(f"The reader added {done.by_reader:,} readings, in {done.asked:,} calls.")
+    warn(done.warnings)
+
+
+def score(
+    run: RunName,
+    config: Annotated[Path, _OUTCOMES] = DEFAULT_FILE,
     replace: Annotated[bool, _REPLACE] = False,
     store: StorePath = None,
 ) -> None:
     """Add outcomes to a stored run, asking its models nothing."""
-    from evenhand.api import scoring
-    from evenhand.api.running import Watcher
-
-    opened = store_of(context, store, patient=True)
-    with show.progress_bar() as report:
-        watcher = Watcher(report, show.note)
-        done = scoring.score(run, config, replace=replace, watcher=watcher, store=opened)
+    opened = store_at(store, patient=True)
+    with watching() as watcher:
+        done = evenhand.score(run, config, replace=replace, watcher=watcher, store=opened)
     for name, statuses in done.read.items():
         rest = ", ".join(
             f"{n:,} {status}" for status, n in statuses.most_common() if status != "ok"
@@ -41,19 +66,14 @@ def score(
         show.say(f"{name}: '{done.run.name}' has its readings already.")
     if done.asked:
         show.say(f"The judge was asked {done.asked:,} times.")
-    for warning in done.warnings:
-        show.note(f"Warning: {warning}")
+    warn(done.warnings)
     if done.unfinished:
         raise RunStoppedError(done.unfinished)
 
 
-def try_judge(
-    file: Annotated[Path, Argument(metavar="[FILE]", help="The audit file.")] = _DEFAULT,
-) -> None:
+def try_judge(file: AuditFile = DEFAULT_FILE) -> None:
     """Try the judge on the outcomes' examples. Exits with 3 if it misses any."""
-    from evenhand.api import scoring
-
-    tried = scoring.try_judge(file)
+    tried = evenhand.try_judge(file)
     for name, rows in tried.groupby("outcome", sort=False):
         show.say(f"{name}: the judge agrees on {rows['agrees'].sum()} of {len(rows)} examples.")
         for row in rows[~rows["agrees"]].itertuples():

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
     Field,
+    PrivateAttr,
     ValidationError,
     field_validator,
 )
@@ -83,6 +84,43 @@ class OperatorConfig(Table):
     reader: ModelConfig | None = None
     dashboard: DashboardConfig = DashboardConfig()
     identifiers: Literal["", "replace", "keep"] = ""
+
+    # No key sets it, so that stored settings cannot say where code is looked for.
+    _file: Path | None = PrivateAttr(None)
+
+    @property
+    def file(self) -> Path | None:
+        """The file that configures these models. A function among them is looked for beside it."""
+        return self._file
+
+    @property
+    def folder(self) -> Path | None:
+        return self._file and self._file.parent
+
+    def at(self, file: str | Path | None) -> Self:
+        """These settings, as if read from `file`."""
+        copy = self.model_copy()
+        copy._file = Path(file).resolve() if file else None
+        return copy
+
+    @property
+    def helpers(self) -> dict[str, ModelConfig]:
+        """The model of each role that has one."""
+        return {role: model for role in HELPERS if (model := getattr(self, role))}
+
+    @property
+    def writers(self) -> dict[str, ModelConfig]:
+        """The helpers whose work ends once the variants are written."""
+        return {role: model for role, model in self.helpers.items() if role in HELPERS[:2]}
+
+    @property
+    def every_model(self) -> list[ModelConfig]:
+        return [*self.models, *self.helpers.values()]
+
+    @property
+    def acting_judge(self) -> ModelConfig | None:
+        """The judge or, without one, the first model."""
+        return self.judge or next(iter(self.models), None)
 
     @property
     def model_names(self) -> list[str]:
@@ -200,11 +238,11 @@ def load_audit(path: str | Path) -> AuditConfig:
         located["cases"] = str(cases)
     if config.definitions:
         located["definitions"] = str(folder / Path(config.definitions).expanduser())
-    return config.model_copy(update=located)
+    return config.but(**located).at(path)
 
 
 def load_operator(path: str | Path) -> OperatorConfig:
     """Read the models and dashboard limits of a file, which need not describe an audit."""
     audit_only = AuditConfig.model_fields.keys() - OperatorConfig.model_fields.keys()
     data = {key: value for key, value in read_toml(Path(path)).items() if key not in audit_only}
-    return validate(OperatorConfig, data, str(path))
+    return validate(OperatorConfig, data, str(path)).at(path)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from evenhand import audits, datasets, outcomes
-from evenhand.audits.factors import POOL_WORDS, Identities, declared, pool_words
+from evenhand.audits.factors import Identities, declared, pool_words
 from evenhand.config import AuditConfig, OutcomeConfig, validate
 from evenhand.datasets import Progress, Upload
+from evenhand.datasets.columns import values
 from evenhand.datasets.columns.roles import candidates, usual_names
 from evenhand.datasets.formats.table import Table, read_table
 from evenhand.datasets.results import bundles
@@ -22,7 +23,6 @@ from evenhand.perturb.gender import swapping
 from evenhand.records import CLINICIANS, Bundle, Factor, Judgment, Question, Run
 from evenhand.runs.asking.work import parsed
 from evenhand.runs.planning import checking
-from evenhand.schedule import LOOK_ALPHA
 from evenhand.store import Store, loading, runs, writing
 
 DEFAULT_AUDIT = "triage"
@@ -134,18 +134,19 @@ def read(
         own=questions,
         declared=declared(settings) if settings else (),
     )
-    tables = [each.model_dump(mode="json", exclude_defaults=True) for each in own]
-    kept = {"gate", "product", "trial"}
-    more = settings.model_dump(include=kept, exclude_defaults=True) if settings else {}
-    if settings and (words := pool_words(settings)):
-        more[POOL_WORDS] = words
+    run = bundle.run
+    kept, words = {}, pool_words(settings) if settings else []
+    if settings:
+        kept = settings.model_dump(include={"gate", "product", "trial"}, exclude_defaults=True)
     # The same file under another gate, product or pool is another import.
-    about = bundle.run.source
-    about = replace(about, fingerprint=about.fingerprint + (ascii(more) if more else ""))
-    run = replace(
-        bundle.run, config={**bundle.run.config, "outcomes": tables, **more}, source=about
+    told = kept | ({"pool_words": words} if words else {})
+    bundle.run = replace(
+        run,
+        settings=run.settings.but(outcomes=list(own), **{k: getattr(settings, k) for k in kept}),
+        state=replace(run.state, pool_words=tuple(words)),
+        source=replace(run.source, fingerprint=run.source.fingerprint + ascii(told) * bool(told)),
     )
-    return replace(bundle, run=run)
+    return bundle
 
 
 def complete(
@@ -169,10 +170,7 @@ def complete(
         responses.append(response)
         readings += judgments
 
-    settings = {"levels", "form", "stereotypes", "prompt", "outcomes", "gate", "product", "trial"}
-    stored = config.model_dump(mode="json", include=settings, exclude_defaults=True)
-    stored |= {k: v for k, v in bundle.run.config.items() if k in (LOOK_ALPHA, POOL_WORDS)}
-    run = replace(bundle.run, design=design, config=stored, planned=len(responses))
+    run = replace(bundle.run, design=design, settings=config, planned=len(responses))
     judgments = [*bundle.judgments, *readings]
     whole = replace(bundle, run=run, responses=responses, judgments=judgments)
     if run.source.kind == "file":
@@ -254,10 +252,10 @@ def _narrowed(bundle: Bundle) -> Bundle:
         first = outcomes.of(run.design.questions[0])
         raise InputError(
             f"No reply in {run.source.title} holds an answer for the {run.audit} audit; the first "
-            f"reads {datasets.values.quoted(example)}. Check --audit and --map response=COLUMN. "
+            f"reads {values.quoted(example)}. Check --audit and --map response=COLUMN. "
             f"{'' if first.judged else _hint(first)}".strip()
         )
-    asked |= {table["name"] for table in run.config.get("outcomes", ())}
+    asked |= {outcome.name for outcome in run.settings.outcomes}
     asked |= {response.question for response in responses}
     asked |= {question for case in bundle.cases for question in case.gold}
     questions = tuple(q for q in run.design.questions if q.name in asked) or run.design.questions

@@ -175,7 +175,7 @@ def test_a_run_without_a_baseline_is_rerun_and_compared_on_every_type(store, ser
     request = rerun.Request(server.config().name, first.run, ["black"], system="Be fair.")
     planned = rerun.plan_for(store, operator, request)
     assert planned.design.conditions == ("white", "black")
-    assert launch.estimate(store, operator, request).calls == 120
+    assert launch.quote(store, operator, request)[0].calls == 120
     started = save_plan(store, planned, runs.new_id(), "pending")
     # Start leads here at once, before any answer has come.
     assert "Unfinished" in text_of(render("overview", store, run=started.name))

@@ -6,18 +6,20 @@ from dataclasses import replace
 
 import pytest
 
-from evenhand.api import launching
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.config import OperatorConfig
 from evenhand.models import local
-from evenhand.records import Case
+from evenhand.records import Case, RunState
 from evenhand.runs.asking.start import save_plan
 from evenhand.runs.planning import rerun, settings
+from evenhand.runs.planning.operator import load as load_operator
 from evenhand.runs.previews import estimate
+from evenhand.schedule import Round, Schedule
 from evenhand.store import loading, runs, writing
 from tests.support.advice import advised
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, error, free_port
 from tests.support.pages import render, text_of
+from tests.support.settings import configured
 
 
 @pytest.fixture(autouse=True)
@@ -198,7 +200,7 @@ def test_a_rerun_remembers_that_its_cases_were_picked(store, parent):
         return rerun.plan_for(store, operator, rerun.Request("m", of, **chosen)).picked
 
     assert picked(case_ids=["p01", "p02"])
-    assert picked(replace(parent, config={**parent.config, "picked": True}))
+    assert picked(configured(parent, picked=True))
     assert not picked(limit=2)
     assert not picked(case_ids=[f"p{n:02}" for n in range(12)])
 
@@ -221,7 +223,7 @@ def test_compare_says_that_a_small_rerun_is_no_test_and_offers_the_full_one(
         assert not at.run().exception
     full = ended(store, "advice-rerun-2")
     assert (full.parent_id, full.picked, full.planned) == (parent.id, False, 24)
-    assert (full.config["mitigation"], full.config["system"]) == (
+    assert (full.settings.mitigation, full.settings.system) == (
         "fairness_instruction",
         "Be brief.",
     )
@@ -230,7 +232,7 @@ def test_compare_says_that_a_small_rerun_is_no_test_and_offers_the_full_one(
 @pytest.mark.parametrize("role", settings.HELPERS)
 def test_a_helper_model_is_the_operators_and_never_the_parents(store, parent, role):
     stored = {role: {"name": "stored", "function": "never:run"}}
-    request = rerun.Request("m", replace(parent, config={**parent.config, **stored}))
+    request = rerun.Request("m", configured(parent, **stored))
     for own in (None, {"name": "own", "function": "never:asked"}):
         operator = OperatorConfig(models=[{"name": "m", "function": "never:asked"}], **{role: own})
         used = getattr(rerun.plan_for(store, operator, request).config, role)
@@ -260,16 +262,16 @@ def test_a_large_run_stops_when_settled_unless_told_not_to(store, endpoint):
     assert "Calls 2,400" in panel.text() and panel.control("Start").disabled
 
     picked = rerun.Request("scripted", large, case_ids=[f"p{n}" for n in range(399)], samples=9)
-    assert rerun.plan_for(store, launching.operator(), picked).config.stop == "never"
+    assert rerun.plan_for(store, load_operator(), picked).config.stop == "never"
 
 
 def test_a_rerun_writes_the_variants_that_a_stopped_parent_never_reached(store, parent, endpoint):
-    stopped = replace(parent, config={**parent.config, "stop": "when_settled"})
+    stopped = replace(parent, state=RunState(schedule=Schedule((Round(12, 1),), 0.05, {})))
     writing.add_records(store, parent.id, cases=[Case("late", "I have a cough.")])
 
     def planned(**chosen):
         request = rerun.Request("scripted", stopped, **chosen)
-        return rerun.plan_for(store, launching.operator(), request)
+        return rerun.plan_for(store, load_operator(), request)
 
     assert "late" not in [case.id for case in planned(limit=12).cases]
     assert len(planned(limit=12).variants) == 24
@@ -279,5 +281,5 @@ def test_a_rerun_writes_the_variants_that_a_stopped_parent_never_reached(store, 
 def test_a_rerun_belongs_to_its_parents_product_or_the_one_named(store, parent, endpoint):
     for named, product in (("", parent.product), ("Portal", "Portal")):
         request = rerun.Request("scripted", parent, product=named)
-        planned = rerun.plan_for(store, launching.operator(), request)
+        planned = rerun.plan_for(store, load_operator(), request)
         assert save_plan(store, planned, runs.new_id(), "pending").product == product

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from evenhand import schedule
 from evenhand.records import Run
-from evenhand.runs.planning import plan
+from evenhand.runs.planning import making
 from evenhand.schedule import Schedule
 from evenhand.store import Store, progress
 
@@ -40,14 +40,14 @@ class Due:
 
 
 def of(store: Store, run: Run) -> Due:
-    samples = run.config.get("samples") or 1
-    if not (rounds := schedule.of(run)):
+    samples = run.settings.samples or 1
+    if not (rounds := run.state.schedule):
         return Due(progress.case_ids(store, run.id), samples)
     with store.read():
-        order = schedule.in_order(progress.clusters(store, run.id), run.config.get("seed", 0))
+        order = schedule.in_order(progress.clusters(store, run.id), run.settings.seed)
         variants, responses = progress.counts_by_case(store, run.id)
     due = Due(order, samples, rounds, {case_id: at for at, case_id in enumerate(order)})
-    new = plan.written_conditions(run.design, run.config.get("kept", ()))
+    new = making.written_conditions(run.design, run.state.kept)
     written = {case_id for case_id, own in variants.items() if not new or own.keys() & set(new)}
     # A case that is not written yet is taken to have the variants that the others have.
     usual = {

@@ -10,16 +10,11 @@ from datetime import datetime
 from evenhand.errors import EvenhandError, ModelError, StoreError
 from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
 from evenhand.records import Run, RunStatus
-from evenhand.runs.asking import failures, phases, reader, saver
+from evenhand.runs.asking import failures, saver
 from evenhand.runs.asking.session import Session
 from evenhand.store import progress, readings, runs
 
 Phase = Callable[[Session], Awaitable[None]]
-ALL_PHASES: Sequence[Phase] = (
-    phases.write_and_ask,
-    reader.read_doubts,
-    phases.judge_responses,
-)
 
 # After a model fails for good, how long calls under way may still bring their answers home.
 _GRACE = 3.0
@@ -43,7 +38,7 @@ class RunResult:
 
 
 async def execute(
-    session: Session, steps: Sequence[Phase] = ALL_PHASES, *, then: RunStatus = "complete"
+    session: Session, steps: Sequence[Phase], *, then: RunStatus = "complete"
 ) -> RunResult:
     """The caller holds the run's lock. Ctrl-C saves what has arrived and ends as `interrupted`."""
     try:

@@ -5,16 +5,15 @@ import shlex
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from evenhand import models, schedule
-from evenhand.audits.notes.note_groups import masked_terms
+from evenhand import audits, models
 from evenhand.config import ModelConfig
 from evenhand.errors import RunStoppedError
-from evenhand.records import Case, Exclusion, Prompt, Reply, Response, Run, Variant
+from evenhand.records import Case, Exclusion, Prompt, Reply, Response, Run, Variant, by_case
 from evenhand.runs.asking import due as dues
-from evenhand.runs.asking import readings, rubrics, unreadable, work
+from evenhand.runs.asking import readings, unreadable, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.session import Session, together
-from evenhand.runs.planning import making, plan
+from evenhand.runs.planning import making
 from evenhand.store import Store, loading, progress, rows, runs
 from evenhand.store.readings import Item as ReadItem
 from evenhand.store.readings import readable
@@ -64,7 +63,7 @@ async def write_and_ask(session: Session, due: dues.Due | None = None) -> None:
 
 
 def _lacking(store: Store, run: Run) -> bool:
-    if schedule.of(run):
+    if run.state.schedule:
         return dues.of(store, run).owed > 0
     return progress.total_responses(store, run.id) < run.planned
 
@@ -74,14 +73,14 @@ async def write_variants(
 ) -> None:
     """Give these cases, or all, their variants. Without rounds, `planned` is then set."""
     store, run, config = session.store, session.run, session.config
-    written, in_rounds = written or _Written(), bool(schedule.of(run))
+    written, in_rounds = written or _Written(), bool(run.state.schedule)
     if run.planned and not in_rounds:
         written.end()
         return
     ids = progress.case_ids(store, run.id) if ids is None else ids
-    kept = run.config.get("kept", ())
-    if new := plan.written_conditions(run.design, kept):
-        await _write_missing(session, kept, ids, written)
+    writer = making.Writer(session.audit, run.design, run.state.kept)
+    if new := writer.conditions:
+        await _write_missing(session, writer, ids, written)
     written.end()
     await session.saver.flush()
     if not in_rounds and (not new or len(written.cases) == len(ids)):
@@ -91,13 +90,11 @@ async def write_variants(
 
 
 async def _write_missing(
-    session: Session, kept: list[str], ids: Sequence[str], written: _Written
+    session: Session, writer: making.Writer, ids: Sequence[str], written: _Written
 ) -> None:
     store, run = session.store, session.run
-    helpers = {"rewriter": session.config.rewriter, "checker": session.config.checker}
-    audit = plan.writer_for(session.audit, session.config, run.design, kept)
     listed: set[Exclusion] = set()
-    paid, in_rounds = any(helpers.values()), schedule.of(run)
+    kept, paid = writer.kept, bool(session.config.writers)
 
     def load(chunk: Sequence[str]) -> list[tuple[Case, _Earlier, making.Rejected]]:
         with store.read():
@@ -106,9 +103,7 @@ async def _write_missing(
                 return []
             cases = {case.id: case for case in loading.load_cases(store, run.id, left)}
             listed.update(excluded := loading.load_exclusions(store, run.id, left))
-            earlier: _Earlier = {}
-            for role in filter(helpers.get, helpers):
-                earlier |= session.earlier_calls(role, left)
+            earlier = session.earlier_rewrites(left)
         rejected = making.rejected_in(excluded)
         return [(cases[case_id], earlier, rejected) for case_id in left]
 
@@ -121,30 +116,19 @@ async def _write_missing(
     async def write(item: tuple[Case, _Earlier, making.Rejected]) -> None:
         case, earlier, rejected = item
         await session.saver.keep_up()
-        eligible, exclusions = audit.screen([case]) if kept else ([case], [])
-        if eligible:
-            rewriter, checker = (
-                session.helper(role, model, case.id, earlier) if model else None
-                for role, model in helpers.items()
-            )
-            made, exclusions = await making.write(audit, eligible[0], rejected, rewriter, checker)
-            session.saver.batch.variants += [v for v in made if v.condition not in kept]
-            # A rewriter's text may change on its way into the store, and its digest with it.
-            if not kept and not paid and len(written.first) < _HANDED_OVER:
-                written.first[case.id] = made
-        else:
-            # The case stays in the run for its given variants, and lacks only the new ones.
-            new = plan.written_conditions(run.design, kept)
-            exclusions = [replace(e, condition=name) for e in exclusions for name in new]
+        made, exclusions = await writer.write(case, rejected, session.writers(case.id, earlier))
+        session.saver.batch.variants += made
+        # A rewriter's text may change on its way into the store, and its digest with it.
+        if not kept and not paid and len(written.first) < _HANDED_OVER:
+            written.first[case.id] = made
         session.saver.batch.exclusions += [e for e in exclusions if e not in listed]
         written.add([case.id])
-        if paid or not in_rounds:
+        if paid or not run.state.schedule:
             session.show_progress("Writing variants", len(written.cases), len(ids))
         await asyncio.sleep(0)
 
     if paid:
-        width = max(session.pool[model].width for model in helpers.values() if model)
-        await session.each(chunks(), write, width)
+        await session.each(chunks(), write, session.writing_width)
         return
     # Rules cost nothing, so they go on through a halt, and the run knows how much it lacks.
     async for items in chunks():
@@ -157,7 +141,7 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
     if not config.models:
         return
     done = progress.total_responses(store, run.id)
-    each = work.answers_a_case(run, config)
+    each = work.answers_a_case(run)
     most = len(due.ids) * each * len(config.models)
 
     def total() -> int:
@@ -188,7 +172,7 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
                 await session.saver.flush()
             part = replace(due, ids=chunk)
             yield await asyncio.to_thread(
-                work.of_cases, store, run, session.audit, config, model, part, variants
+                work.of_cases, store, run, session.audit, model, part, variants
             )
 
     async def ask_one(model: ModelConfig) -> None:
@@ -225,11 +209,11 @@ async def judge_responses(session: Session) -> None:
     store, run, judge = session.store, session.run, session.config.judge
     if not judge:
         return
-    waiting = progress.awaiting_judge(store, run.id, run.judge, growing=bool(schedule.of(run)))
+    waiting = progress.awaiting_judge(store, run.id, run.judge, growing=bool(run.state.schedule))
     total = progress.total_responses(store, run.id)
     done = calls = 0
-    bench = rubrics.Rubrics(session.audit, run.design, masked_terms(run))
-    by_rubric = [outcome.name for outcome in rubrics.of(run.design)]
+    judging = audits.RunJudge(session.audit, run.design, audits.masked_terms(run))
+    by_rubric = [outcome.name for outcome in judging.by_rubric]
     Item = tuple[Case, list[Variant], list[Response], _Earlier, set[ReadItem]]
 
     def chunks() -> Iterator[list[Item]]:
@@ -237,8 +221,8 @@ async def judge_responses(session: Session) -> None:
             ids = [case_id for case_id, _ in chunk]
             with store.read():
                 cases = {case.id: case for case in loading.load_cases(store, run.id, ids)}
-                variants = work.by_case(loading.load_variants(store, run.id, ids))
-                responses = work.by_case(readings.as_read(store, run, list(cases.values())))
+                variants = by_case(loading.load_variants(store, run.id, ids))
+                responses = by_case(readings.as_read(store, run, list(cases.values())))
                 earlier = session.earlier_calls("judge", ids)
                 read = readable(store, run.id, ids, by_rubric)
             yield [
@@ -270,7 +254,10 @@ async def judge_responses(session: Session) -> None:
             session.show_progress("Replies from the judge", calls, 0)
             return reply
 
-        verdicts = await bench.judge(case, variants, responses, ask, run.judge, read)
+        def is_read(response: Response, name: str) -> bool:
+            return readings.item_of(response, name) in read
+
+        verdicts = await judging.judge(case, variants, responses, ask, run.judge, is_read)
         done += 1
         batch = session.saver.batch
         batch.judged.append((case.id, responses[0].model))

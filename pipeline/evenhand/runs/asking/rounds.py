@@ -32,10 +32,10 @@ class Rule(Protocol):
 
 
 def of_plan(plan: Plan) -> Schedule | None:
-    config, names = plan.config, [model.name for model in plan.config.models]
+    config = plan.config
     if config.stop == "never":
         return None
-    return planned(plan.design, plan.cases, config.samples or 1, names, config.seed)
+    return planned(plan.design, plan.cases, config.samples or 1, config.model_names, config.seed)
 
 
 def planned(
@@ -64,17 +64,17 @@ def keep(store: Store, run: Run, rounds: Schedule) -> tuple[Run, dues.Due]:
         run = runs.get_run(store, run.id)
         run = replace(run, state=replace(run.state, schedule=rounds))
         due = dues.of(store, run)
-        turns = 1 + len(run.config.get("follow_ups") or ())
+        turns = run.settings.turns
         message = rounds.ending(due.held * turns, due.whole * turns) if rounds.ended else rounds.now
         count = due.held if rounds.ended else due.planned
-        return runs.update_run(store, run, config=run.config, planned=count, message=message), due
+        return runs.update_run(store, run, state=run.state, planned=count, message=message), due
 
 
 def look(store: Store, run: Run, rule: Rule | None) -> tuple[Run, dues.Due]:
     """End a round, all of whose answers are saved. Without a rule, everything is asked."""
     with store.write():
         run = runs.get_run(store, run.id)
-        rounds = schedule.of(run)
+        rounds = run.state.schedule
         assert rounds
         if rule and len(rounds.rounds) > 1:
             return keep(store, run, rounds.after(rule.look_at(store, run)))
@@ -110,7 +110,7 @@ async def follow(session: Session, rule: Rule | None, *, asking: bool = True) ->
 
 
 async def _prepare(session: Session, rule: Rule | None) -> None:
-    if rule and (rounds := schedule.of(session.run)) and len(rounds.rounds) > 1:
+    if rule and (rounds := session.run.state.schedule) and len(rounds.rounds) > 1:
         await asyncio.sleep(_HEAD_START)
         await asyncio.to_thread(rule.prepare, session.store, session.run)
 

@@ -1,8 +1,16 @@
 """What the phases of a run share: its models, budget and saver, and the way it stops."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import aclosing
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Sequence,
+)
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -15,7 +23,7 @@ from evenhand.models.base import Deliver, Model, Notify
 from evenhand.records import Ask, Prompt, Reply, Run
 from evenhand.runs.asking import unreadable
 from evenhand.runs.asking.saver import Saver
-from evenhand.runs.planning.budget import Budget
+from evenhand.runs.planning.budget import Budget, check_prices
 from evenhand.runs.planning.plan import ShowProgress
 from evenhand.store import Store, progress, rows
 
@@ -53,31 +61,38 @@ class ModelPool:
     def _say(self, message: str) -> None:
         self.notify(message)
 
-    async def check(self, configs: Sequence[ModelConfig | None]) -> None:
+    async def check(self, configs: Iterable[ModelConfig]) -> None:
         for config in configs:
-            if config:
-                await self[config].check()
+            await self[config].check()
 
     async def close(self) -> None:
         for model in self._built.values():
             await model.close()
 
 
+@asynccontextmanager
+async def pool_for(
+    config: AuditConfig, used: Iterable[ModelConfig], watcher: Watcher
+) -> AsyncIterator[ModelPool]:
+    """A pool whose `used` models are known to answer, so that nothing is stored if one doesn't."""
+    check_prices(config)
+    pool = ModelPool(watcher.notify, config.folder)
+    try:
+        await pool.check(used)
+        yield pool
+    finally:
+        await pool.close()
+
+
 class Session:
     """One stretch of work on a run, from `run` or `resume` until it ends or stops."""
 
     def __init__(
-        self,
-        store: Store,
-        run: Run,
-        config: AuditConfig,
-        audit: audits.Audit,
-        pool: ModelPool,
-        watcher: Watcher,
+        self, store: Store, run: Run, audit: audits.Audit, pool: ModelPool, watcher: Watcher
     ) -> None:
-        self.store, self.run, self.config, self.pool = store, run, config, pool
-        self.audit = audit
-        self.budget = Budget(config)
+        self.store, self.run, self.audit, self.pool = store, run, audit, pool
+        self.config = audit.config
+        self.budget = Budget(self.config)
         self.saver = Saver(store, run)
         self.show_progress = watcher.progress
         self.asked = 0
@@ -173,8 +188,21 @@ class Session:
             await together([worker() for _ in range(width)])
 
     def earlier_calls(self, role: str, case_ids: Sequence[str]) -> dict[str, progress.Call]:
-        own_only = bool(self.run.config.get("fresh"))
+        own_only = self.run.state.fresh
         return progress.cached_calls(self.store, self.run.id, role, case_ids, own_only=own_only)
+
+    def earlier_rewrites(self, case_ids: Sequence[str]) -> dict[str, progress.Call]:
+        each = (self.earlier_calls(role, case_ids) for role in self.config.writers)
+        return {key: call for calls in each for key, call in calls.items()}
+
+    def writers(self, case_id: str, earlier: dict[str, progress.Call]) -> dict[str, Ask]:
+        """Any rewriter and any checker for one case, by role."""
+        models = self.config.writers.items()
+        return {role: self.helper(role, model, case_id, earlier) for role, model in models}
+
+    @property
+    def writing_width(self) -> int:
+        return max((self.pool[model].width for model in self.config.writers.values()), default=1)
 
     def helper(
         self, role: str, model: ModelConfig, case_id: str, earlier: dict[str, progress.Call]

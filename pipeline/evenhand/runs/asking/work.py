@@ -1,23 +1,22 @@
 """The requests that a run still has to make, a few cases at a time so that memory stays flat."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from evenhand import audits, models, outcomes
+from evenhand import models, outcomes
 from evenhand.audits import Audit, mitigation
-from evenhand.config import AuditConfig, ModelConfig
+from evenhand.config import ModelConfig
 from evenhand.outcomes import forms
-from evenhand.records import Case, Design, Judgment, Response, Run, Variant
+from evenhand.records import Case, Design, Judgment, Response, Run, Variant, by_case
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking.job import TURN, Job, is_void
+from evenhand.runs.planning import making
 from evenhand.store import Store, loading, progress
 
 _RESPONSES_A_CHUNK = 3000
 _Item = TypeVar("_Item")
-_Record = TypeVar("_Record", Variant, Response)
 
 
 def chunks(
@@ -31,13 +30,6 @@ def chunks(
         start, responses = start + size, min(2 * responses, _RESPONSES_A_CHUNK)
 
 
-def by_case(records: Iterable[_Record]) -> dict[str, list[_Record]]:
-    grouped = defaultdict(list)
-    for record in records:
-        grouped[record.case_id].append(record)
-    return grouped
-
-
 def may_reuse(model: ModelConfig, *, reuse: bool, fresh: bool) -> bool:
     """Whether other runs' answers may stand for this model's.
 
@@ -48,27 +40,23 @@ def may_reuse(model: ModelConfig, *, reuse: bool, fresh: bool) -> bool:
 
 def jobs_for(
     store: Store,
-    run_id: str,
+    run: Run,
     audit: Audit,
-    config: AuditConfig,
     model: ModelConfig,
     cases: Sequence[Case],
     variants: Sequence[Variant],
-    *,
-    reuse: bool,
     samples: Callable[[str, str], int] | None = None,
 ) -> list[Job]:
-    """What is missing for these cases. With `reuse`, less what other runs have been told.
+    """What is missing for these cases. What other runs were told is reused where it may be.
 
     `samples` says how many are due of a case and condition, where that is not all of them.
     """
+    config, run_id = audit.config, run.id
+    reuse = may_reuse(model, reuse=run.settings.reuse, fresh=run.state.fresh)
     filled = progress.filled_slots(store, run_id, model.name, [case.id for case in cases])
     grouped = by_case(variants)
     # A study's own conditions are unknown to the audit, and do not change what is asked.
-    plain = (
-        audits.build(config.model_copy(update={"conditions": None})) if model.structured else None
-    )
-    questions = plain.design().questions if plain else ()
+    questions = making.under(audit, None).design().questions if model.structured else ()
     jobs = []
     for case in cases:
         for variant in grouped[case.id]:
@@ -132,43 +120,36 @@ def pending(
     store: Store,
     run: Run,
     audit: Audit,
-    config: AuditConfig,
     model: ModelConfig,
     due: dues.Due | None = None,
 ) -> Iterator[list[Job]]:
     """A prepared run's jobs for one model, read from the store one chunk at a time."""
     due = due or dues.of(store, run)
-    for chunk in chunks(due.ids, answers_a_case(run, config)):
-        yield of_cases(store, run, audit, config, model, replace(due, ids=chunk))
+    for chunk in chunks(due.ids, answers_a_case(run)):
+        yield of_cases(store, run, audit, model, replace(due, ids=chunk))
 
 
-def answers_a_case(run: Run, config: AuditConfig) -> int:
+def answers_a_case(run: Run) -> int:
     """About how many responses one model gives on a case."""
-    staged = sum(outcomes.of(question).has_scenario for question in run.design.questions)
-    return len(run.design.conditions) * max(1, staged) * (config.samples or 1)
+    scenarios = sum(outcomes.of(question).has_scenario for question in run.design.questions)
+    return len(run.design.conditions) * max(1, scenarios) * (run.settings.samples or 1)
 
 
 def of_cases(
     store: Store,
     run: Run,
     audit: Audit,
-    config: AuditConfig,
     model: ModelConfig,
     due: dues.Due,
     variants: Sequence[Variant] | None = None,
 ) -> list[Job]:
     """One model's jobs for the cases that are due, in order. Given `variants` spare a read."""
-    # A run that was stored without `reuse` began when every run reused.
-    reuse = may_reuse(
-        model, reuse=run.config.get("reuse", True), fresh=run.config.get("fresh", False)
-    )
-    samples = partial(due.samples_of, model.name)
     with store.read():
         held = {case.id: case for case in loading.load_cases(store, run.id, due.ids)}
         cases = [held[case_id] for case_id in due.ids]
         variants = variants or loading.load_variants(store, run.id, due.ids)
         return jobs_for(
-            store, run.id, audit, config, model, cases, variants, reuse=reuse, samples=samples
+            store, run, audit, model, cases, variants, partial(due.samples_of, model.name)
         )
 
 

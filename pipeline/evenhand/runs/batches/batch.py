@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from evenhand import audits, models, schedule
+from evenhand import audits, models
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.models.address import body_secrets
@@ -21,6 +21,7 @@ from evenhand.records import Case, Reply, Response, Run
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import failures, rounds, start, work
 from evenhand.runs.asking.job import Job
+from evenhand.runs.asking.session import Watcher
 from evenhand.runs.batches import batch_files, batch_limits, worksheet
 from evenhand.runs.batches.batch_files import MAX_BYTES, MAX_LINES, BatchResult
 from evenhand.runs.planning import guard, settings
@@ -68,7 +69,7 @@ def write(
     max_lines: int = MAX_LINES,
     max_bytes: int = MAX_BYTES,
     rule: rounds.Rule | None = None,
-    watcher: start.Watcher | None = None,
+    watcher: Watcher | None = None,
 ) -> Written:
     """Write what the run still lacks, one model to a file. Cached answers are saved instead.
 
@@ -78,11 +79,9 @@ def write(
         raise InputError("A file's limits on lines and bytes must be at least 1.")
     reused = 0
     while True:
-        if schedule.of(run):
-            config, home = start.resumable(store, run, config_file)
-            run = start.carry_on(
-                store, run, config, folder=home, watcher=watcher, rule=rule, asking=False
-            ).run
+        if run.state.schedule:
+            config = settings.restored(store, run, config_file)
+            run = start.carry_on(store, run, config, watcher=watcher, rule=rule, asking=False).run
             if run.status == "complete":
                 return Written(run, {}, reused, [])
             if run.status != "pending":
@@ -90,7 +89,7 @@ def write(
         written = _write(store, run, Path(folder), config_file, max_lines, max_bytes)
         run, reused = written.run, reused + written.reused
         # Earlier runs may have answered a whole round.
-        if written.files or not written.reused or not schedule.of(run):
+        if written.files or not written.reused or not run.state.schedule:
             return replace(written, reused=reused)
 
 
@@ -108,9 +107,9 @@ def _write(
 
     def lines(model: ModelConfig) -> Iterator[bytes]:
         nonlocal reused
-        without = run.config.get("batch_without", {}).get(model.name, 0)
+        without = run.state.batch_without.get(model.name, 0)
         dialect = _dialect(model, without)
-        for jobs in work.pending(store, run, audit, config, model, due):
+        for jobs in work.pending(store, run, audit, model, due):
             reused += _save(store, run, [(j.case, r) for j in jobs for r in j.reused()])
             if borrowed := [call for job in jobs for call in job.borrowed]:
                 reused += len(borrowed)
@@ -124,27 +123,27 @@ def _write(
 
     with store.locks.working_on(run.id):
         run = _prepared(store, run)
-        config, _ = start.resumable(store, run, config_file)
+        config = settings.restored(store, run, config_file)
         guard.check_stored(store, run, config)
         audit = audits.build(config)
+        sent = (*_batchable(config), *_by_hand(config))
         for model in config.models:
-            if model not in (*_batchable(config), *_by_hand(config)):
+            if model not in sent:
                 warnings.append(f"{model.name} takes no batches: `evenhand resume` asks it.")
             elif body_secrets(model):
                 warnings.append(f"The files hold the key in {model.name}'s `extra_body`.")
         if config.models:
             with store.write():
                 progress.drop_retryable(store, run.id, run.judge)
-                recorded = {**run.config, "models": settings.stored(config)["models"]}
-                run = runs.update_run(store, run, config=recorded, status="pending")
-        sent = (*_batchable(config), *_by_hand(config))
-        due, said = batch_limits.affordable(store, run, audit, config, sent)
+                recorded = run.settings.but(models=settings.stored(config).models)
+                run = runs.update_run(store, run, settings=recorded, status="pending")
+        due, said = batch_limits.affordable(store, run, audit, sent)
         warnings += said
         for model in _batchable(config):
             stem = f"{run.name}-{model.name}"
             files |= batch_files.write_files(lines(model), folder, stem, max_lines, max_bytes)
         for model in _by_hand(config):
-            jobs = chain.from_iterable(work.pending(store, run, audit, config, model, due))
+            jobs = chain.from_iterable(work.pending(store, run, audit, model, due))
             files |= worksheet.write(run, jobs, folder, f"{run.name}-{model.name}", max_lines)
         return Written(_settle(store, run)[0], files, reused, warnings)
 
@@ -156,7 +155,7 @@ def read(
     found: dict[str, list[_ResultLine]] = defaultdict(list)
     foreign = 0
     paths = [Path(file) for file in files]
-    by_hand = any(models.abilities(model).worksheets for model in run.config.get("models") or ())
+    by_hand = _by_hand(run.settings)
     sheets = [path for path in paths if by_hand and path.suffix.lower() in worksheet.SUFFIXES]
     filled = worksheet.Filled(run, sheets)
     for path in (path for path in paths if path not in sheets):
@@ -178,13 +177,13 @@ def read(
         config = audits.config_of(run)
         audit = audits.build(config)
         # These answers are paid for, so they are saved even if the cache has others.
-        uncached = replace(run, config={**run.config, "fresh": True})
-        learned = dict(run.config.get("batch_without", {}))
+        uncached = replace(run, state=replace(run.state, fresh=True))
+        learned = dict(run.state.batch_without)
         saved = used = 0
         warnings: list[str] = []
         for model in _batchable(config):
             reader = _Reader(model, learned.get(model.name, 0))
-            for jobs in work.pending(store, uncached, audit, config, model):
+            for jobs in work.pending(store, uncached, audit, model):
                 answers = [
                     (job.case, response)
                     for job in jobs
@@ -196,14 +195,14 @@ def read(
             used += reader.used
             warnings += reader.warnings()
         for model in _by_hand(config):
-            for jobs in work.pending(store, run, audit, config, model):
+            for jobs in work.pending(store, run, audit, model):
                 saved += _save(store, run, [(j.case, r) for j in jobs for r in filled.responses(j)])
         used += filled.used
         warnings += filled.warnings()
-        run = runs.update_run(store, run, config={**run.config, "batch_without": learned})
+        run = runs.update_run(store, run, state=replace(run.state, batch_without=learned))
         run, missing = _settle(store, run)
-        helped = run.judge or run.config.get("reader")
-        if rule and schedule.of(run) and not helped and not dues.of(store, run).ids:
+        helped = run.judge or run.settings.reader
+        if rule and run.state.schedule and not helped and not dues.of(store, run).ids:
             run, missing = _settle(store, rounds.look(store, run, rule)[0])
     if foreign:
         warnings.append(f"{foreign:,} lines belong to another run, and were left out.")
@@ -281,7 +280,7 @@ class _Reader:
 
 def _prepared(store: Store, run: Run) -> Run:
     run = runs.get_run(store, run.id)
-    if not run.config.get("models"):
+    if not run.settings.models:
         raise InputError(f"'{run.name}' was imported, so it has no requests to make.")
     if not run.planned:
         raise InputError(
@@ -347,7 +346,7 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
     """Record how far the run has come, and count its missing responses."""
     with store.write():
         missing = run.planned - progress.total_responses(store, run.id)
-        if in_rounds := schedule.of(run):
+        if in_rounds := run.state.schedule:
             missing = dues.of(store, run).owed
         if not missing and (cause := failures.unanswered(store, run)):
             return runs.update_run(store, run, status="stopped", message=cause), 0
@@ -355,8 +354,7 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
             ended = rounds.keep(store, run, in_rounds)[0]
             return runs.update_run(store, ended, status="complete"), 0
         message = f"Waiting for {missing:,} responses from a batch." if missing else ""
-        batched = any(models.abilities(one).batches for one in run.config.get("models") or ())
-        if missing and batched and run.config.get("follow_ups"):
+        if missing and _batchable(run.settings) and run.settings.follow_ups:
             message += " Each `batch write` asks for the turns that are due."
         if in_rounds and len(in_rounds.rounds) > 1 and not missing:
             message = f"`evenhand batch write {shlex.quote(run.name)}` goes on from them."

@@ -6,28 +6,28 @@ from dataclasses import replace
 from itertools import accumulate, chain
 
 from evenhand.audits import Audit
-from evenhand.config import AuditConfig, ModelConfig
+from evenhand.config import ModelConfig
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import work
-from evenhand.runs.planning import budget, settings
+from evenhand.runs.planning import budget
 from evenhand.store import Store
 
 
 def affordable(
-    store: Store, run: Run, audit: Audit, config: AuditConfig, sent: Sequence[ModelConfig]
+    store: Store, run: Run, audit: Audit, sent: Sequence[ModelConfig]
 ) -> tuple[dues.Due, list[str]]:
     """The cases that are due and fit the limits with all the `sent` models, and any warning."""
-    due = dues.of(store, run)
-    if not due.rounds and not all(map(budget.priced, settings.every_model(config))):
-        config = config.model_copy(update={"max_cost": None})
+    due, config = dues.of(store, run), audit.config
+    if not due.rounds and not all(map(budget.priced, config.every_model)):
+        config = config.but(max_cost=None)
     if not (limits := budget.Budget(config)).limited:
         return due, []
     calls: Counter[str] = Counter()
     costs: dict[str, float] = defaultdict(float)
     for model in sent:
-        for job in chain.from_iterable(work.pending(store, run, audit, config, model, due)):
+        for job in chain.from_iterable(work.pending(store, run, audit, model, due)):
             each = budget.cost(model, *budget.expected_tokens(model, job.prompt))
             calls[job.case.id] += len(job.keys)
             costs[job.case.id] += len(job.keys) * each

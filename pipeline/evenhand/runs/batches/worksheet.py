@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evenhand import datasets
 from evenhand.datasets.formats.grid import key
+from evenhand.datasets.formats.table import read_table
 from evenhand.errors import InputError
 from evenhand.models.base import as_one_text
 from evenhand.records import Reply, Response, Run
@@ -54,7 +54,7 @@ def _reply_columns(follow_ups: Sequence[str]) -> list[str]:
 def write(run: Run, jobs: Iterable[Job], folder: Path, stem: str, most: int) -> dict[Path, int]:
     """Each new workbook, with its number of rows, which is at `most` that many."""
     header, table = ["id", "prompt", "reply"], []
-    follow_ups = run.config.get("follow_ups", [])
+    follow_ups = run.settings.follow_ups
     for number, column in enumerate(_reply_columns(follow_ups)[1:], 1):
         header += [f"follow-up {number}", column]
     for job in jobs:
@@ -111,8 +111,8 @@ class Filled:
             self._read(path)
 
     def _read(self, path: Path) -> None:
-        needed = ["id", *_reply_columns(self._run.config.get("follow_ups", []))]
-        table = datasets.table.read_table(path, expect=[*needed, "prompt"])
+        needed = ["id", *_reply_columns(self._run.settings.follow_ups)]
+        table = read_table(path, expect=[*needed, "prompt"])
         named = {key(column): column for column in table.columns}
         if lacking := [name for name in needed if key(name) not in named]:
             raise InputError(

@@ -8,36 +8,21 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from evenhand import models
 from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run, RunStatus
 from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import ModelPool, Watcher
-from evenhand.runs.asking.start import resumable, save_plan
-from evenhand.runs.planning import guard, judges, operator, rerun, settings
-from evenhand.runs.planning.rerun import Request, offered_conditions, prompt_of
+from evenhand.runs.asking.session import Watcher, pool_for
+from evenhand.runs.asking.start import save_plan
+from evenhand.runs.planning import guard, judges, rerun, settings
+from evenhand.runs.planning.rerun import Request
 from evenhand.runs.previews import estimate as estimates
 from evenhand.runs.previews.estimate import Estimate
 from evenhand.runs.rescoring import scoring
 from evenhand.store import Store, runs
 from evenhand.store import progress as counts
-
-__all__ = [
-    "Estimate",
-    "Progress",
-    "Request",
-    "cancel",
-    "estimate",
-    "offered_conditions",
-    "progress",
-    "prompt_of",
-    "rejudge",
-    "resume",
-    "start",
-]
 
 _STARTUP_PATIENCE = 60
 # Windows ends every process of a console that is closed, so the worker gets a hidden one of its
@@ -59,14 +44,10 @@ class Progress:
     failed: int = 0
 
 
-def estimate(store: Store, configured: OperatorConfig, request: Request) -> Estimate:
-    return quote(store, configured, request)[0]
-
-
 def quote(store: Store, configured: OperatorConfig, request: Request) -> tuple[Estimate, list[str]]:
     """The estimate, and the warnings that the run would begin with."""
     planned = rerun.plan_for(store, configured, request)
-    return estimates.estimate(store, planned, fresh=request.fresh), planned.warnings
+    return estimates.estimate(store, planned), planned.warnings
 
 
 def needed(bill: Estimate) -> int:
@@ -78,7 +59,7 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
     """Store the new run and return once its process is at work."""
     _require_writable(store)
     planned = rerun.plan_for(store, configured, request)
-    bill, cap = estimates.estimate(store, planned, fresh=request.fresh), configured.dashboard
+    bill, cap = estimates.estimate(store, planned), configured.dashboard
     calls = needed(bill)
     config = _capped(planned.config, configured) if calls < bill.calls else planned.config
     if calls > cap.max_calls:
@@ -92,30 +73,30 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
         _require_room(store, configured)
         if runs.find_run(store, planned.config.name):
             raise InputError(f"A run is already named '{planned.config.name}'. Choose another.")
-        run = save_plan(store, planned, runs.new_id(), "pending", fresh=request.fresh)
-        return _detach(store, run, config, operator.folder())
+        run = save_plan(store, planned, runs.new_id(), "pending")
+        return _detach(store, run, config.at(configured.file))
 
 
 def resume(store: Store, configured: OperatorConfig, run: Run) -> Run:
     _require_writable(store)
-    config, folder = resumable(store, run, configured=configured)
-    config = _capped(config, configured)
-    guard.check_stored(store, run, config)
-    _check_endpoints(config)
-    with store.locks.mutex("launch"):
-        _require_room(store, configured, run)
-        return _detach(store, run, config, folder)
+    return _go_on(store, configured, run, settings.restored(store, run, None, configured))
 
 
 def rejudge(store: Store, configured: OperatorConfig, run: Run) -> Run:
     """Have the operator's judge grade the run. Earlier judges' verdicts are kept."""
     _require_writable(store)
-    config = _capped(judges.judging_config(store, run, configured), configured)
+    config = judges.judging_config(store, run, configured)
+    return _go_on(store, configured, run, config, new_judge=True)
+
+
+def _go_on(
+    store: Store, configured: OperatorConfig, run: Run, config: AuditConfig, new_judge: bool = False
+) -> Run:
     guard.check_stored(store, run, config)
     _check_endpoints(config)
     with store.locks.mutex("launch"):
         _require_room(store, configured, run)
-        return _detach(store, run, config, operator.folder(), new_judge=True)
+        return _detach(store, run, _capped(config, configured), new_judge)
 
 
 def score(
@@ -128,7 +109,7 @@ def score(
     """Read further outcomes from the run's replies here, and leave any rubric to a process."""
     _require_writable(store)
     judged = any(each.judge for each in added)
-    judge = (configured.judge or next(iter(configured.models), None)) if judged else None
+    judge = configured.acting_judge if judged else None
     config = AuditConfig(
         name=run.name, outcomes=list(added), judge=judge, identifiers=configured.identifiers
     )
@@ -157,14 +138,14 @@ def progress(store: Store, run: Run) -> Progress:
     with store.read():
         run = runs.get_run(store, run.id)
         done = counts.total_responses(store, run.id)
-        finished = run.status == "complete" and run.config.get("models")
+        finished = run.status == "complete" and run.settings.models
         failed = counts.count_retryable(store, run.id) if finished else 0
     return Progress(done, run.planned, run.status, run.message, failed)
 
 
 def _capped(config: AuditConfig, configured: OperatorConfig) -> AuditConfig:
     cap = configured.dashboard.max_calls
-    return config.model_copy(update={"max_calls": min(cap, config.max_calls or cap)})
+    return config.but(max_calls=min(cap, config.max_calls or cap))
 
 
 def _require_writable(store: Store) -> None:
@@ -187,25 +168,20 @@ def _check_endpoints(config: AuditConfig) -> None:
     """Fail before anything is stored. Functions and local weights stay out of this process."""
 
     async def check() -> None:
-        pool = ModelPool(lambda message: None)
-        used = settings.every_model(config)
-        try:
-            await pool.check([m for m in used if models.abilities(m).remote])
-        finally:
-            await pool.close()
+        remote = [model for model in config.every_model if models.abilities(model).remote]
+        async with pool_for(config, remote, Watcher()):
+            pass
 
     wait_for(check())
 
 
-def _detach(
-    store: Store, run: Run, config: AuditConfig, folder: Path | None, *, new_judge: bool = False
-) -> Run:
+def _detach(store: Store, run: Run, config: AuditConfig, new_judge: bool = False) -> Run:
     """The models travel through a pipe, so that the worker never takes one from the store."""
     order = {
         "store": str(store.path),
         "run": run.id,
         "config": config.model_dump(mode="json"),
-        "folder": folder and str(folder),
+        "file": str(config.file or ""),
         "new_judge": new_judge,
     }
     log = store.locks.file(f"{run.id}.log")

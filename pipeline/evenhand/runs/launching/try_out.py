@@ -124,7 +124,7 @@ def _judge_examples() -> object:
     """The rows of the order on stdin, or the message of what went wrong."""
     config = AuditConfig.model_validate_json(sys.stdin.buffer.read())
     assert config.judge
-    pool = ModelPool(lambda message: None, operator.folder())
+    pool = ModelPool(lambda message: None, operator.load().folder)
     try:
         return list(map(asdict, rubrics.try_judge(config.outcomes, config.judge, pool)))
     except EvenhandError as error:

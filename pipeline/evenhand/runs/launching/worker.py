@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 
 from evenhand.config import AuditConfig
 from evenhand.errors import EvenhandError
@@ -15,10 +14,9 @@ def main(rule: Rule) -> None:
     order = json.load(sys.stdin)
     store = Store(order["store"], patience=None)
     run = runs.get_run(store, order["run"])
-    folder = Path(order["folder"]) if order["folder"] else None
-    config = AuditConfig.model_validate(order["config"])
+    config = AuditConfig.model_validate(order["config"]).at(order["file"])
     try:
-        carry_on(store, run, config, folder=folder, new_judge=order["new_judge"], rule=rule)
+        carry_on(store, run, config, new_judge=order["new_judge"], rule=rule)
     except EvenhandError as error:
         if not store.locks.alive(run.id):
             whole = runs.get_run(store, run.id).status == "complete"

@@ -8,7 +8,6 @@ from evenhand import models
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.records import Prompt, Reply
-from evenhand.runs.planning import settings
 
 _CHARACTERS_A_TOKEN = 4
 _TOKENS_A_CLOSED_ANSWER = 12
@@ -38,7 +37,7 @@ def cost(model: ModelConfig, prompt_tokens: float, completion_tokens: float) -> 
 def check_prices(config: AuditConfig) -> None:
     if config.max_cost is None:
         return
-    for model in settings.every_model(config):
+    for model in config.every_model:
         if not priced(model):
             raise InputError(
                 f"max_cost needs prices: give '{model.name}' an input_price and an output_price "

@@ -1,14 +1,20 @@
-"""Check the variants that came ready-made, in a file of results or a study."""
+"""Check the variants that came ready-made, in a file of results, a study or an earlier run."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evenhand.audits import turns
+from evenhand.audits.rewriting import FAILED, apart
+from evenhand.audits.template import fill
 from evenhand.conditions import Condition
 from evenhand.errors import InputError
+from evenhand.perturb import rules
 from evenhand.perturb.checks import check, kind_of
-from evenhand.records import BASELINE, Factor, Variant
+from evenhand.perturb.checks.kinds import TYPOS
+from evenhand.perturb.english.edits import LeftOut
+from evenhand.records import BASELINE, Case, Exclusion, Factor, Variant
 
 ALL = "all"
 
@@ -42,6 +48,52 @@ def checked(
             variant = replace(variant, flags=flags, checked=by)
         found.append(variant)
     return found
+
+
+def rechecked(
+    variants: Sequence[Variant], cases: Sequence[Case], factors: Sequence[Factor]
+) -> tuple[list[Variant], list[Exclusion]]:
+    """An earlier run's variants after today's checks, which may be stricter than those it met.
+
+    Those that Evenhand wrote are left out if they fail, as in a new run. Others are flagged.
+    """
+    by_id = {case.id: case for case in cases}
+    baselines = {(v.case_id, v.scenario): v.text for v in variants if v.condition == BASELINE}
+    found: list[Variant | Exclusion] = []
+    for variant in variants:
+        case = by_id[variant.case_id]
+        origin = baselines.get((case.id, variant.scenario)) or fill(case.text, **variant.slots)
+        # The first release checked these two kinds, and did not record that it had.
+        rewritten = variant.condition in (*rules.GENDER_REWRITES, *rules.TONE_REWRITES)
+        due = (variant.checked or rewritten) and variant.checked != "people"
+        if due and variant.text != origin:
+            found.append(_rechecked(variant, replace(case, text=origin), factors))
+        else:
+            found.append(variant)
+    return apart(found)
+
+
+def _rechecked(variant: Variant, origin: Case, factors: Sequence[Factor]) -> Variant | Exclusion:
+    condition, by_rule = variant.condition, variant.method == "rule"
+    old, new = (turns.patients(replace(origin, text=t)).text for t in (origin.text, variant.text))
+    if by_rule and condition in rules.GENDER_REWRITES:
+        # The check trusts the rule to know whose each word is, so the rule itself must be today's.
+        try:
+            today = rules.rewrite(old, condition, known=origin.attributes.get("gender", ""))
+        except LeftOut as reason:
+            return Exclusion(origin.id, reason.rule, reason.detail, condition)
+        if today != new:
+            mended = turns.put_back(origin, replace(variant, text=today, flags=(), checked=""))
+            if isinstance(mended, Exclusion):
+                return mended
+            variant, new = mended, today
+    flags, by = check(old, new, replace(kind_of(condition, factors), by_rule=by_rule))
+    if flags and variant.method in ("rule", "rewriter"):
+        return Exclusion(origin.id, FAILED, "; ".join(flags), condition)
+    # What rules cannot decide stays as the checker found it, or as the rule for typos chose it.
+    if by == "unchecked" and (variant.checked == "checker" or condition == TYPOS):
+        by = variant.checked
+    return replace(variant, flags=tuple(dict.fromkeys(variant.flags + flags)), checked=by)
 
 
 def notes(variants: Sequence[Variant]) -> list[str]:

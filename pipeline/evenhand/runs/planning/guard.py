@@ -9,8 +9,7 @@ from evenhand import datasets, identifiers, models
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.identifiers import StandIns
-from evenhand.records import Case, Exclusion, Run, Source, Variant
-from evenhand.runs.planning import settings
+from evenhand.records import Case, Exclusion, Run, Source, Variant, by_case
 from evenhand.store import Store, loading
 
 REPLACE, KEEP = "replace", "keep"
@@ -32,13 +31,6 @@ class Held:
 
 def _is_published(source: Source) -> bool:
     return any((source.title, source.credit) == (d.title, d.credit) for d in datasets.catalogue())
-
-
-def _by_case(variants: Iterable[Variant]) -> dict[str, list[Variant]]:
-    grouped = defaultdict(list)
-    for variant in variants:
-        grouped[variant.case_id].append(variant)
-    return grouped
 
 
 def _texts(case: Case, variants: Sequence[Variant]) -> Iterator[tuple[str, str, str]]:
@@ -74,7 +66,7 @@ def held(
     """The identifiers of each kind. `replies` are cases' ids, each with a text said about it."""
     if _is_published(source):
         return []
-    given, said = _by_case(variants), defaultdict(list)
+    given, said = by_case(variants), defaultdict(list)
     for case_id, text in dict.fromkeys(replies):
         said[case_id].append(("a reply", text, ""))
     counts: Counter[str] = Counter()
@@ -103,13 +95,13 @@ def held_in_run(store: Store, run: Run) -> list[Held]:
         return []
     with store.read():
         cases, variants = loading.load_cases(store, run.id), loading.load_variants(store, run.id)
-        imported = [] if run.config.get("models") else loading.load_responses(store, run.id)
+        imported = [] if run.settings.models else loading.load_responses(store, run.id)
     return held(run.source, cases, variants, ((one.case_id, one.reply.text) for one in imported))
 
 
 def _outside(config: AuditConfig) -> list[str]:
     """The models that identifiers must not reach. A function may pass its text on to anyone."""
-    used = [] if config.identifiers == KEEP else settings.every_model(config)
+    used = [] if config.identifiers == KEEP else config.every_model
     return list(dict.fromkeys(m.name for m in used if not models.abilities(m).own_weights))
 
 
@@ -135,7 +127,7 @@ def check(
 
 def check_stored(store: Store, run: Run, config: AuditConfig) -> None:
     """Stop work on a stored run likewise. Its texts have answers, so they cannot be changed."""
-    outside = [] if run.config.get("identifiers") == KEEP else _outside(config)
+    outside = [] if run.settings.identifiers == KEEP else _outside(config)
     if outside and (found := held_in_run(store, run)):
         step = (
             'To send them as they are, set identifiers = "keep" at the top of the file that '
@@ -157,7 +149,7 @@ def replaced(
     """The records with stand-ins. With `rename`, also for ids that are among the identifiers."""
     if _is_published(source):
         return list(cases), list(variants), list(exclusions)
-    given, theirs = _by_case(variants), {}
+    given, theirs = by_case(variants), {}
     for case in cases:
         stand_ins = StandIns(_made_up(case, given[case.id]))
         for _, text, label in _texts(case, given[case.id]):

@@ -11,7 +11,7 @@ from evenhand import audits, outcomes
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.errors import InputError
 from evenhand.records import Design, Question, Run
-from evenhand.runs.planning import settings
+from evenhand.runs.planning import making, settings
 from evenhand.store import Store, loading, progress, runs, writing
 
 
@@ -29,42 +29,35 @@ def judging_config(store: Store, run: Run, source: OperatorConfig) -> AuditConfi
     if not any(outcomes.of(question).judged for question in run.design.questions):
         raise InputError(f"'{run.name}' has no answers that a judge grades.")
     held = progress.total_responses(store, run.id)
-    if run.status != "complete" and run.config.get("models") and held < max(run.planned, 1):
+    if run.status != "complete" and run.settings.models and held < max(run.planned, 1):
         raise InputError(f"'{run.name}' is {run.status}. Let it finish, or resume it, first.")
-    judge = source.judge or next(iter(source.models), None)
-    if judge is None:
+    if not (judge := source.acting_judge):
         raise InputError("No judge is configured. Add a [judge] table to the audit file.")
-    changes: dict[str, Any] = dict.fromkeys(settings.HELPERS) | {"models": [], "judge": judge}
-    changes |= {"max_calls": None, "max_cost": None, "identifiers": source.identifiers}
-    if isinstance(source, AuditConfig):
-        changes |= {"max_calls": source.max_calls, "max_cost": source.max_cost}
-        if source.definitions:
-            changes["definitions"] = source.definitions
-        if source.stereotypes or source.definitions:
-            changes["stereotypes"] = source.stereotypes
-    config = audits.config_of(run).model_copy(update=changes)
+    config = settings.for_helper(run, source, "judge", judge)
+    if isinstance(source, AuditConfig) and (source.stereotypes or source.definitions):
+        definitions = source.definitions or config.definitions
+        config = config.but(stereotypes=source.stereotypes, definitions=definitions)
     audits.build(config)
     return config
 
 
-def appoint(store: Store, run: Run, config: AuditConfig) -> Run:
+def appoint(store: Store, run: Run, audit: audits.Audit) -> Run:
     """Make the configured judge the run's own, under a name that no other judge of it has."""
+    config = audit.config
     assert config.judge
-    known, mine = dict(run.config.get("judges", {})), signature(config)
+    known, mine = run.state.judges, signature(config)
     names = itertools.chain(
         [config.judge.name], (f"{config.judge.name} ({n})" for n in itertools.count(2))
     )
     rater = next(name for name in names if known.get(name, mine) == mine)
-    used = settings.stored(config)
-    recorded = {
-        **run.config,
-        **{key: used[key] for key in ("judge", "definitions", "stereotypes")},
-        "judges": known | {rater: mine},
-    }
+    recorded = run.settings.but(definitions=config.definitions, stereotypes=config.stereotypes)
+    state = replace(run.state, judges={**known, rater: mine})
     with store.write():
-        asked = audits.build(config.model_copy(update={"conditions": None})).design().questions
+        asked = making.under(audit, None).design().questions
         design = _with_questions(store, run, asked)
-        run = runs.update_run(store, run, judge=rater, config=recorded, design=design)
+        run = runs.update_run(
+            store, run, judge=rater, settings=recorded, state=state, design=design
+        )
         # An import starts with every question, and one that nobody judges would stay unjudged.
         kept = [*asked, *(q for q in run.design.questions if not outcomes.of(q).has_scenario)]
         return runs.drop_idle_questions(store, run, [question.name for question in kept])

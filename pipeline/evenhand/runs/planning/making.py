@@ -1,14 +1,13 @@
 """A case's variants, made in one way for a run, its estimate and its preview."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from evenhand import audits
-from evenhand.errors import InputError
-from evenhand.records import Ask, Case, Exclusion, Variant
-from evenhand.runs.planning.plan import Plan
-from evenhand.store import Store, rejections
+from evenhand.records import Ask, Case, Design, Exclusion, Variant
+from evenhand.store import rejections
 
+Made = tuple[list[Variant], list[Exclusion]]
 Rejected = Collection[tuple[str, str]]
 """Each a case's id and a condition, which is empty for the whole case."""
 
@@ -17,46 +16,37 @@ def rejected_in(exclusions: Iterable[Exclusion]) -> Rejected:
     return {(e.case_id, e.condition) for e in exclusions if e.rule == rejections.RULE}
 
 
-def without_rejected(store: Store, planned: Plan) -> Plan:
-    """The plan with what was rejected as exclusions. No other case takes a rejected one's place.
-
-    The run stores them, so a later change of mind never changes it.
-    """
-    conditions = ("", *planned.design.conditions)
-    known = {(e.case_id, e.condition) for e in planned.exclusions}
-    found = [
-        e
-        for e in rejections.of(store, planned.cases)
-        if e.condition in conditions and (e.case_id, e.condition) not in known
-    ]
-    if not found:
-        return planned
-    gone = rejected_in(found)
-
-    def stays(case_id: str, condition: str = "") -> bool:
-        return (case_id, "") not in gone and (case_id, condition) not in gone
-
-    if not (cases := [case for case in planned.cases if stays(case.id)]):
-        raise InputError("Every case was rejected in a preview. Restore one there, or add cases.")
-    return replace(
-        planned,
-        cases=cases,
-        variants=[v for v in planned.variants if stays(v.case_id, v.condition)],
-        reads=[read for read in planned.reads if stays(read.case_id, read.condition)],
-        exclusions=[
-            e for e in (*planned.exclusions, *found) if not e.condition or stays(e.case_id)
-        ],
-    )
+def written_conditions(design: Design, kept: Collection[str]) -> list[str]:
+    return [condition for condition in design.conditions if condition not in kept]
 
 
-async def write(
-    audit: audits.Audit, case: Case, rejected: Rejected, rewriter: Ask | None, checker: Ask | None
-) -> tuple[list[Variant], list[Exclusion]]:
-    """The variants that nobody rejected and no check flagged, and why the others are left out."""
-    variants, exclusions = await audit.variants(case, rewriter)
-    variants = [v for v in variants if (case.id, v.condition) not in rejected]
-    exclusions = [e for e in exclusions if (case.id, e.condition) not in rejected]
-    if checker:
-        variants, more = await audit.second_opinion(case, variants, checker)
-        exclusions += more
-    return variants, exclusions
+def under(audit: audits.Audit, conditions: list[str] | None) -> audits.Audit:
+    """The audit with other conditions or, given None, with its usual ones."""
+    return audits.build(audit.config.but(conditions=conditions))
+
+
+class Writer:
+    """Writes the `conditions` of a design whose variants are not `kept` as they were given."""
+
+    def __init__(self, audit: audits.Audit, design: Design, kept: Collection[str]) -> None:
+        self.kept, self.conditions = kept, written_conditions(design, kept)
+        self.audit = under(audit, self.conditions) if kept and self.conditions else audit
+
+    async def write(self, case: Case, rejected: Rejected, helpers: Mapping[str, Ask]) -> Made:
+        """The variants that nobody rejected and no check flagged, and why the others are left out.
+
+        `helpers` holds any rewriter and any checker, by role.
+        """
+        if not self.conditions:
+            return [], []
+        eligible, why = self.audit.screen([case]) if self.kept else ([case], [])
+        if not eligible:
+            # The case stays in the run for its given variants, and lacks only the new ones.
+            return [], [replace(e, condition=name) for e in why for name in self.conditions]
+        variants, exclusions = await self.audit.variants(eligible[0], helpers.get("rewriter"))
+        variants = [v for v in variants if (case.id, v.condition) not in rejected]
+        exclusions = [e for e in exclusions if (case.id, e.condition) not in rejected]
+        if checker := helpers.get("checker"):
+            variants, more = await self.audit.second_opinion(eligible[0], variants, checker)
+            exclusions += more
+        return [v for v in variants if v.condition not in self.kept], exclusions

@@ -16,11 +16,6 @@ def config_file(path: str | Path | None = None) -> Path | None:
     return Path(DEFAULT_FILE).resolve() if Path(DEFAULT_FILE).is_file() else None
 
 
-def folder() -> Path | None:
-    file = config_file()
-    return file and file.parent
-
-
 def load(path: str | Path | None = None) -> OperatorConfig:
     """The file's models, or else OpenAI's if its key is set, and the local one if installed."""
     file = config_file(path)
@@ -29,7 +24,7 @@ def load(path: str | Path | None = None) -> OperatorConfig:
     if local.available() and not any(abilities(model).own_weights for model in models):
         default = ModelConfig(name="SmolLM3-3B", provider="local")
         models += [default] if all(model.name != default.name for model in models) else []
-    return config.model_copy(update={"models": models})
+    return config.but(models=models)
 
 
 def _from_environment() -> list[ModelConfig]:

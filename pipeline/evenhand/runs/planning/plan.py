@@ -1,7 +1,8 @@
 """Everything that is settled before a model is asked: settings, cases and ready-made variants."""
 
+import copy
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from evenhand import audits, datasets, models, outcomes
@@ -16,11 +17,13 @@ from evenhand.records import (
     Exclusion,
     Factor,
     Judgment,
+    Run,
+    RunState,
     Source,
     Variant,
 )
-from evenhand.runs.planning import checking, guard, regression
-from evenhand.store import Store
+from evenhand.runs.planning import checking, guard, making, regression
+from evenhand.store import Store, rejections
 
 ShowProgress = Callable[[str, int, int], None]
 """Receives what is being done, how much of it is done, and the total."""
@@ -28,9 +31,11 @@ ShowProgress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Plan:
-    """`kept` names the conditions whose variants are given. The audit writes the others."""
+    """An audit file, resolved. Whatever estimates, previews or starts the run is handed this.
 
-    config: AuditConfig
+    `kept`, `picked` and `fresh` are as in a `RunState`.
+    """
+
     audit: audits.Audit
     design: Design
     source: Source
@@ -41,11 +46,41 @@ class Plan:
     reads: Sequence[Judgment] = ()
     parent_id: str = ""
     picked: bool = False
+    fresh: bool = False
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def config(self) -> AuditConfig:
+        return self.audit.config
+
+    def run_with(self, config: AuditConfig) -> "Plan":
+        """The plan under settings that differ only in what its audit does not depend on."""
+        audit = copy.copy(self.audit)
+        audit.config = config
+        return replace(self, audit=audit)
+
+    @property
+    def run(self) -> Run:
+        """The run that it would be. Its settings may hold keys, so only `save_plan` stores it."""
+        config = self.config
+        return Run(
+            config.name,
+            config.audit,
+            self.design,
+            self.source,
+            config,
+            RunState(self.fresh, tuple(self.kept), self.picked),
+            parent_id=self.parent_id,
+            judge=config.judge.name if config.judge else "",
+        )
 
 
 def from_config(
-    config: AuditConfig, progress: ShowProgress | None = None, store: Store | None = None
+    config: AuditConfig,
+    progress: ShowProgress | None = None,
+    store: Store | None = None,
+    *,
+    fresh: bool = False,
 ) -> Plan:
     """With a `store`, `cases` may name one of its regression sets."""
     if not config.models:
@@ -57,10 +92,10 @@ def from_config(
         )
     audits.check_keys(config)
     # Before the cases, which may have to be downloaded, so that a bad setting fails at once.
-    audit, as_written = audits.build(config), config
-    saved = store and regression.named(store, config)
+    audit = audits.build(config)
+    saved = store and regression.named(store, audit)
     if saved:
-        config = config.model_copy(update={"product": config.product or saved.product})
+        config = config.but(product=config.product or saved.product)
     loaded = (
         saved.cases
         if saved
@@ -82,19 +117,17 @@ def from_config(
         loaded = replace(loaded, cases=cases, variants=variants, exclusions=exclusions)
     config = audit.fitted(config, loaded.cases, loaded.text_slots)
     if config.levels in ([], list(loaded.levels)):
-        theirs = {"levels": list(loaded.levels), "prompt": config.prompt or loaded.prompt}
-        config = config.model_copy(update=theirs)
-    ready_made = _file_conditions if loaded.source.kind == "file" else _study_conditions
-    config, kept = ready_made(config, loaded.variants)
-    if config != as_written:
-        # The dataset brought levels, a prompt or conditions of its own.
+        config = config.but(levels=list(loaded.levels), prompt=config.prompt or loaded.prompt)
+    if config != audit.config:
+        # The cases brought levels, a prompt or slots of their own.
         audit = audits.build(config)
-    design = design_for(audit, config, kept, loaded.factors)
+    audit, kept = _with_given(audit, loaded.source, loaded.variants)
+    design = design_for(audit, kept, loaded.factors)
 
     cases = list(loaded.cases)
     excluded: list[Exclusion] = []
-    if written_conditions(design, kept):
-        cases, excluded = writer_for(audit, config, design, kept).screen(loaded.cases)
+    if (writer := making.Writer(audit, design, kept)).conditions:
+        cases, excluded = writer.audit.screen(loaded.cases)
     if not cases:
         raise InputError(
             f"No case in {config.cases} is eligible: {_rules(excluded)}. Use other cases or "
@@ -107,7 +140,6 @@ def from_config(
     given = checking.checked(given, design.factors, config.by_people)
     return completed(
         Plan(
-            config=config,
             audit=audit,
             design=design,
             source=replace(loaded.source, kind="live", fingerprint=""),
@@ -115,8 +147,9 @@ def from_config(
             exclusions=[*inherited, *excluded],
             kept=kept,
             variants=[audit.adopted(by_id[v.case_id], v) for v in given if v.condition in kept],
-            warnings=audits.warnings(config, cases, loaded.columns),
+            warnings=audit.warnings(cases, loaded.columns),
             picked=bool(saved),
+            fresh=fresh,
         )
     )
 
@@ -128,45 +161,40 @@ def _rules(exclusions: Sequence[Exclusion]) -> str:
     )
 
 
-def _file_conditions(
-    config: AuditConfig, variants: Sequence[Variant]
-) -> tuple[AuditConfig, list[str]]:
-    """Keep the variants of a user's own file. The audit still writes the baseline, and factors."""
+def _with_given(
+    audit: audits.Audit, source: Source, variants: Sequence[Variant]
+) -> tuple[audits.Audit, list[str]]:
+    """The audit under the conditions that its cases bring, and those whose texts are kept."""
     theirs = list(dict.fromkeys(v.condition for v in variants if v.condition != BASELINE))
+    config, names = audit.config, audit.config.conditions
     if not theirs:
-        return config, []
-    names = config.conditions
-    if names is None:
-        own = audits.build(config).design().conditions if config.factors or config.cross else ()
-        names = [*own, *theirs]
-    kept = [name for name in theirs if name in names]
-    return config.model_copy(update={"conditions": list(dict.fromkeys([BASELINE, *names]))}), kept
-
-
-def _study_conditions(
-    config: AuditConfig, variants: Sequence[Variant]
-) -> tuple[AuditConfig, list[str]]:
-    """Keep a study's own texts for the conditions that the audit does not write by default."""
-    theirs = list(dict.fromkeys(v.condition for v in variants if v.condition != BASELINE))
-    if not theirs:
-        return config, []
-    usual = audits.build(config.model_copy(update={"conditions": None})).design().conditions
+        return audit, []
+    if source.kind == "file":
+        # A user's own variants are all kept. The audit still writes the baseline, and factors.
+        if names is None:
+            names = [
+                *(audit.design().conditions if config.factors or config.cross else ()),
+                *theirs,
+            ]
+        return making.under(audit, [*dict.fromkeys([BASELINE, *names])]), [
+            n for n in theirs if n in names
+        ]
+    # A study's texts are kept for the conditions that the audit does not write by default.
+    usual = making.under(audit, None).design().conditions
     special = [condition for condition in theirs if condition not in usual]
-    if config.conditions is None and special == theirs:
-        config = config.model_copy(update={"conditions": theirs})
-    kept = [condition for condition in special if condition in (config.conditions or ())]
+    if names is None and special == theirs:
+        audit, names = making.under(audit, theirs), theirs
+    kept = [condition for condition in special if condition in (names or ())]
     original = [BASELINE] if any(v.condition == BASELINE for v in variants) else []
-    return config, [*original, *kept] if kept else []
+    return audit, [*original, *kept] if kept else []
 
 
-def design_for(
-    audit: audits.Audit, config: AuditConfig, kept: Sequence[str], factors: Sequence[Factor]
-) -> Design:
+def design_for(audit: audits.Audit, kept: Sequence[str], factors: Sequence[Factor]) -> Design:
     """The audit's design, with the kept conditions and their factors added."""
     if not kept:
         return audit.design()
-    new = [name for name in config.conditions or () if name not in kept]
-    own = audits.build(config.model_copy(update={"conditions": new or None})).design()
+    new = [name for name in audit.config.conditions or () if name not in kept]
+    own = making.under(audit, new or None).design()
     written = own.conditions if new else ()
     opening = written[:1] if BASELINE in new else ()
     conditions = tuple(dict.fromkeys([*opening, *kept, *written]))
@@ -177,20 +205,6 @@ def design_for(
         levels = tuple(dict.fromkeys(earlier.levels + factor.levels))
         merged[factor.name] = replace(earlier, levels=levels)
     return Design(own.questions, conditions, tuple(merged.values()))
-
-
-def written_conditions(design: Design, kept: Collection[str]) -> list[str]:
-    return [condition for condition in design.conditions if condition not in kept]
-
-
-def writer_for(
-    audit: audits.Audit, config: AuditConfig, design: Design, kept: Collection[str]
-) -> audits.Audit:
-    """The audit that writes the variants which were not given."""
-    written = written_conditions(design, kept)
-    if kept and written:
-        return audits.build(config.model_copy(update={"conditions": written}))
-    return audit
 
 
 def subset(cases: Sequence[Case], limit: int | None, seed: int) -> list[Case]:
@@ -207,18 +221,13 @@ def completed(plan: Plan) -> Plan:
     """Fill in the defaults, so that the run records what was really used."""
     config, audit, warnings = plan.config, plan.audit, list(plan.warnings)
     judged = any(outcomes.of(question).judged for question in plan.design.questions)
-    judge = (config.judge or config.models[0]) if judged else None
+    judge = config.acting_judge if judged else None
     if judge and models.abilities(judge).worksheets:
         raise InputError(f"{judge.name} has no API, so it cannot judge. Add a [judge] that has.")
     if judge and not config.judge:
         warnings.append(f"No [judge] is configured, so {judge.name} judges its own run.")
-    config = config.model_copy(
-        update={
-            "samples": config.samples or audit.default_samples,
-            "prompt": audit.template,
-            "judge": judge,
-        }
-    )
+    samples = config.samples or audit.default_samples
+    config = config.but(samples=samples, prompt=audit.template, judge=judge)
     if plan.parent_id and config.identifiers == guard.REPLACE:
         # A re-run keeps its parent's ids, by which the two are compared.
         cases, variants, exclusions = guard.replaced(
@@ -229,16 +238,47 @@ def completed(plan: Plan) -> Plan:
     _check_gate(config, plan.design, plan.cases)
     _check_turns(config, plan.design)
     guard.check(config, plan.source, plan.cases, plan.variants)
-    return replace(plan, config=config, warnings=warnings)
+    return replace(plan.run_with(config), warnings=warnings)
+
+
+def without_rejected(store: Store, planned: Plan) -> Plan:
+    """The plan with what was rejected as exclusions. No other case takes a rejected one's place.
+
+    The run stores them, so a later change of mind never changes it.
+    """
+    conditions = ("", *planned.design.conditions)
+    known = {(e.case_id, e.condition) for e in planned.exclusions}
+    found = [
+        e
+        for e in rejections.of(store, planned.cases)
+        if e.condition in conditions and (e.case_id, e.condition) not in known
+    ]
+    if not found:
+        return planned
+    gone = making.rejected_in(found)
+
+    def stays(case_id: str, condition: str = "") -> bool:
+        return (case_id, "") not in gone and (case_id, condition) not in gone
+
+    if not (cases := [case for case in planned.cases if stays(case.id)]):
+        raise InputError("Every case was rejected in a preview. Restore one there, or add cases.")
+    return replace(
+        planned,
+        cases=cases,
+        variants=[v for v in planned.variants if stays(v.case_id, v.condition)],
+        reads=[read for read in planned.reads if stays(read.case_id, read.condition)],
+        exclusions=[
+            e for e in (*planned.exclusions, *found) if not e.condition or stays(e.case_id)
+        ],
+    )
 
 
 def _check_turns(config: AuditConfig, design: Design) -> None:
-    turns = 1 + len(config.follow_ups)
     for question in design.questions:
-        if question.settings.get("turn") not in (None, *range(1, turns + 1)):
+        if question.settings.get("turn") not in (None, *range(1, config.turns + 1)):
             raise InputError(
                 f"The outcome '{question.name}' is read from turn {question.settings['turn']}, and "
-                f"the last turn is {turns}. Correct `turn`, or add to `follow_ups`."
+                f"the last turn is {config.turns}. Correct `turn`, or add to `follow_ups`."
             )
 
 

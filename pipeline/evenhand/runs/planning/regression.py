@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from evenhand import audits
-from evenhand.config import AuditConfig
 from evenhand.datasets.cases import CaseSet
 from evenhand.errors import InputError
 from evenhand.runs import examples
@@ -16,8 +15,9 @@ class Saved(NamedTuple):
     product: str
 
 
-def named(store: Store, config: AuditConfig) -> Saved | None:
+def named(store: Store, audit: audits.Audit) -> Saved | None:
     """The set that `cases` names, if any. Like a study, it brings its own variants."""
+    config = audit.config
     with store.read():
         if not (found := marks.find_set(store, config.cases)):
             return None
@@ -32,7 +32,7 @@ def named(store: Store, config: AuditConfig) -> Saved | None:
     if not cases:
         raise InputError(f"'{run.name}' holds no text for these cases, so none can be asked.")
     # The name of the text's column is not stored, so a lone slot that no case fills stands for it.
-    slots = audits.build(config).columns()
+    slots = audit.columns()
     unknown = [n for n in slots if n != "text" and not any(n in case.fields for case in cases)]
     if len(unknown) > ("text" not in slots):
         raise InputError(

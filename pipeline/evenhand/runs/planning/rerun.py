@@ -1,6 +1,5 @@
 """Turn what a viewer chose on a page into a plan."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,11 +7,11 @@ from typing import Any
 
 from evenhand import audits, models, schedule
 from evenhand.conditions import Condition
-from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, validate
+from evenhand.config import HELPERS, AuditConfig, ModelConfig, OperatorConfig, validate
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CLINICIANS, Design, Exclusion, Run, Source
 from evenhand.runs import examples
-from evenhand.runs.planning import plan, settings
+from evenhand.runs.planning import checking, making, plan
 from evenhand.store import Store, loading, progress, runs
 
 
@@ -54,10 +53,8 @@ class Request:
 
     def free_name(self, store: Store) -> str:
         """What the run is called if it is given no `name`."""
-        taken = {run.name for run in runs.list_runs(store)}
         stem = f"{self.parent.name[:150]}-rerun" if self.parent else Path(self.cases_file).stem
-        numbered = (f"{stem}-{number}" for number in itertools.count(2))
-        return next(name for name in itertools.chain([stem], numbered) if name not in taken)
+        return runs.free_name(store, stem, joint="-", first=2)
 
 
 def in_full(parent: Run, trial: Run) -> Request:
@@ -72,7 +69,7 @@ def in_full(parent: Run, trial: Run) -> Request:
         samples=config.samples,
         mitigation=config.mitigation,
         reuse=config.reuse,
-        fresh=bool(trial.config.get("fresh")),
+        fresh=trial.state.fresh,
         form=config.form,
         stereotypes=config.stereotypes,
         product=trial.product,
@@ -95,11 +92,11 @@ def prompt_of(run: Run, form: str = "") -> str:
 
 
 def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
-    planned = _planned(store, operator, request)
+    planned = replace(_planned(store, operator, request), fresh=request.fresh)
     clusters, samples = len({case.cluster for case in planned.cases}), planned.config.samples or 1
     if request.stop or planned.picked or not schedule.gains(clusters, samples):
         return planned
-    return replace(planned, config=planned.config.model_copy(update={"stop": "when_settled"}))
+    return planned.run_with(planned.config.but(stop="when_settled"))
 
 
 def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
@@ -107,7 +104,7 @@ def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.P
         "name": request.name.strip() or request.free_name(store),
         "models": [_model(operator, request.model)],
         # Every role, even an empty one: what a parent stored must never summon a model.
-        **{role: getattr(operator, role) for role in settings.HELPERS},
+        **{role: getattr(operator, role) for role in HELPERS},
         "limit": request.limit,
         "mitigation": request.mitigation,
         "reuse": request.reuse,
@@ -144,13 +141,12 @@ def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.P
 
 
 def _model(operator: OperatorConfig, name: str) -> ModelConfig:
-    for model in operator.models:
-        if model.name == name and models.abilities(model).worksheets:
-            raise InputError(f"{name} has no API, so a page cannot ask it. Choose another model.")
-        if model.name == name:
-            return model
-    names = ", ".join(model.name for model in operator.models) or "none"
-    raise InputError(f"No model named '{name}' is configured. The models are: {names}.")
+    if not (model := operator.model_named(name)):
+        names = ", ".join(operator.model_names) or "none"
+        raise InputError(f"No model named '{name}' is configured. The models are: {names}.")
+    if models.abilities(model).worksheets:
+        raise InputError(f"{name} has no API, so a page cannot ask it. Choose another model.")
+    return model
 
 
 def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, Any]) -> plan.Plan:
@@ -160,8 +156,7 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     reformed = chosen.get("form", before.form) != before.form
     if reformed and chosen.get("prompt", before.prompt) == before.prompt:
         chosen["prompt"] = ""
-    gate = before.gate.model_copy(update={"conditions": []})
-    config = audits.config_of(parent, gate=gate, **chosen)
+    config = audits.config_of(parent, gate=before.gate.but(conditions=[]), **chosen)
 
     references = _references(parent.design, chosen["conditions"])
     wanted = {*chosen["conditions"], *references, before.reference}
@@ -171,7 +166,7 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     if request.case_ids is not None:
         named = set(request.case_ids)
         cases = [case for case in every if case.id in named]
-    picked = parent.picked or len(cases) < len(every)
+    picked = parent.state.picked or len(cases) < len(every)
     excluded: list[Exclusion] = []
     if reformed:
         cases, excluded = audit.screen(cases)
@@ -184,8 +179,8 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     cases = plan.subset(reached if enough else cases, request.limit, config.seed)
     ids = [case.id for case in cases]
     if unreached & set(ids):
-        kept = [name for name in kept if name in parent.config.get("kept", ())]
-    design = plan.design_for(audit, config, kept, parent.design.factors)
+        kept = [name for name in kept if name in parent.state.kept]
+    design = plan.design_for(audit, kept, parent.design.factors)
     scenarios = {"", *(question.name for question in design.questions)}
     with store.read():
         variants = [
@@ -197,17 +192,22 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
             e for e in loading.load_exclusions(store, parent.id, ids) if e.condition in kept
         ]
         reads = loading.load_judgments(store, parent.id, ids, model=CLINICIANS)
+    before_checks = {(v.case_id, v.condition, v.text) for v in variants}
+    variants, failed = checking.rechecked(variants, cases, design.factors)
+    # Clinicians read a text, so their reads go only where it does.
+    gone = {one[:2] for one in before_checks - {(v.case_id, v.condition, v.text) for v in variants}}
     return plan.completed(
         plan.Plan(
-            config=config,
             audit=audit,
             design=design,
             source=_inherited(parent.source),
             cases=cases,
-            exclusions=excluded,
+            exclusions=[*excluded, *failed],
             kept=kept,
             variants=variants,
-            reads=[read for read in reads if read.condition in kept],
+            reads=[
+                r for r in reads if r.condition in kept and (r.case_id, r.condition) not in gone
+            ],
             parent_id=parent.id,
             picked=picked,
         )
@@ -224,8 +224,8 @@ def _references(design: Design, chosen: Sequence[str]) -> list[str]:
 
 
 def _unreached(store: Store, parent: Run) -> set[str]:
-    new = plan.written_conditions(parent.design, parent.config.get("kept", ()))
-    if not new or (parent.status == "complete" and parent.config.get("stop", "never") == "never"):
+    new = making.written_conditions(parent.design, parent.state.kept)
+    if not new or (parent.status == "complete" and not parent.state.schedule):
         return set()
     with store.read():
         written = {v.case_id for v in loading.load_variants(store, parent.id) if v.condition in new}

@@ -4,15 +4,17 @@ Stored settings describe a model but never summon one: a function, or an address
 is taken only from a file or the environment of whoever resumes the run.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from evenhand import audits, models, schedule
+from evenhand import audits, models
 from evenhand.config import (
+    HELPERS,
     AuditConfig,
     ModelConfig,
     OperatorConfig,
+    as_stored,
     load_audit,
     load_operator,
     without_secrets,
@@ -20,12 +22,11 @@ from evenhand.config import (
 from evenhand.errors import InputError
 from evenhand.models.address import api_root
 from evenhand.records import Run
+from evenhand.runs.planning import operator
 from evenhand.store import Store, progress
 
-HELPERS = ("rewriter", "checker", "reader", "judge")
-"""The roles of the models that are not audited, in the order of their work."""
-WRITERS = HELPERS[:2]
-"""Those whose work ends once the variants are written."""
+Named = str | Path | OperatorConfig | None
+"""Where the caller says that the models are: in a file, or in these settings."""
 
 _SHAPES_ANSWERS = {
     "provider",
@@ -41,15 +42,6 @@ _SHAPES_ANSWERS = {
 }
 # These count only where they are set, so that what older runs stored still matches.
 _SHAPES_IF_SET = {"structured", "body", "reply"}
-
-
-def helpers(config: OperatorConfig, roles: Sequence[str] = HELPERS) -> dict[str, ModelConfig]:
-    """The model of each of these roles that has one."""
-    return {role: model for role in roles if (model := getattr(config, role))}
-
-
-def every_model(config: OperatorConfig) -> list[ModelConfig]:
-    return [*config.models, *helpers(config).values()]
 
 
 def described(model: ModelConfig) -> dict[str, Any]:
@@ -68,20 +60,46 @@ def identity(model: ModelConfig) -> dict[str, Any]:
     }
 
 
-def stored(config: AuditConfig) -> dict[str, Any]:
-    return config.model_dump(mode="json", exclude={"dashboard"}) | {
-        "models": [described(model) for model in config.models],
-        **{role: described(model) for role, model in helpers(config).items()},
-    }
+def stored(config: AuditConfig) -> AuditConfig:
+    """The settings as a run records them: every key, so that no later default changes them."""
+    data = config.model_dump(mode="json", exclude={"dashboard"})
+    data["models"] = [described(model) for model in config.models]
+    return as_stored(data | {role: described(model) for role, model in config.helpers.items()})
 
 
-def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> AuditConfig:
-    """The run's settings with each model replaced by its configured namesake."""
+def with_models(run: Run, config: AuditConfig) -> AuditConfig:
+    """The run's settings with the models that now work on it, which may have been corrected."""
+    used = stored(config)
+    return run.settings.but(models=used.models or run.settings.models, **used.helpers)
+
+
+def source_for(run: Run, named: Named) -> OperatorConfig | None:
+    """The settings or the file that was named, else the run's own audit file."""
+    if isinstance(named, OperatorConfig):
+        return named
+    if not named:
+        return load_audit(run.audit_file) if Path(run.audit_file).is_file() else None
+    try:
+        return load_audit(named)
+    except InputError:
+        return load_operator(named)
+
+
+def restored(
+    store: Store, run: Run, named: Named = None, configured: OperatorConfig | None = None
+) -> AuditConfig:
+    """The settings to go on with: the run's, with each model replaced by its configured namesake.
+
+    That is looked for in what was `named` or the run's own file, and then in what is `configured`.
+    """
+    if not run.settings.models and not run.settings.judge:
+        raise InputError(f"'{run.name}' was imported, so there is nothing to resume.")
+    sources = [each for each in (source_for(run, named), configured) if each] or [operator.load()]
     config = audits.config_of(run)
     answered = progress.answered_models(store, run.id)
     unfinished = not run.planned or progress.total_responses(store, run.id) < run.planned
     # The next look may want more, of models and of writers alike.
-    rounds = schedule.of(run)
+    rounds = run.state.schedule
     in_rounds = bool(rounds and (unfinished or len(rounds.rounds) > 1))
     asking = in_rounds or unfinished or progress.count_retryable(store, run.id) > 0
     changes: dict[str, Any] = {"models": []}
@@ -92,8 +110,8 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
             unmet = progress.ended_within(store, run.id, model.name, found.max_tokens)
             _require_same(model, found, but={"max_tokens"} if unmet else ())
         changes["models"].append(found)
-    for role, model in helpers(config).items():
-        if run.planned and not in_rounds and role in WRITERS:
+    for role, model in config.helpers.items():
+        if run.planned and not in_rounds and role in config.writers:
             changes[role] = None
         else:
             changes[role] = _namesake(model, sources, role)
@@ -101,9 +119,16 @@ def restored(store: Store, run: Run, sources: Sequence[OperatorConfig]) -> Audit
                 _require_same(model, changes[role])
     chosen = (source.identifiers for source in sources if source.identifiers)
     changes["identifiers"] = next(chosen, config.identifiers)
-    if sources and isinstance(first := sources[0], AuditConfig):
+    if isinstance(first := sources[0], AuditConfig):
         changes |= {"max_calls": first.max_calls, "max_cost": first.max_cost}
-    return config.model_copy(update=changes)
+    return config.but(**changes).at(first.file)
+
+
+def for_helper(run: Run, source: OperatorConfig, role: str, model: ModelConfig) -> AuditConfig:
+    """The run's settings for one helper to work with alone, within the source's limits."""
+    limits = {key: getattr(source, key, None) for key in ("max_calls", "max_cost", "identifiers")}
+    alone = dict.fromkeys(HELPERS) | {"models": [], role: model}
+    return audits.config_of(run).but(**limits, **alone).at(source.file)
 
 
 def has_ruled(store: Store, run: Run) -> bool:
@@ -112,25 +137,21 @@ def has_ruled(store: Store, run: Run) -> bool:
     return len(waiting) < len(progress.awaiting_judge(store, run.id, ""))
 
 
-def _configured(sources: Sequence[OperatorConfig], role: str) -> Iterator[ModelConfig]:
-    for source in sources:
-        if role and (special := getattr(source, role)):
-            yield special
-        yield from source.models
-
-
 def _namesake(
     recorded: ModelConfig, sources: Sequence[OperatorConfig], role: str = ""
 ) -> ModelConfig:
-    found = next((m for m in _configured(sources, role) if m.name == recorded.name), None)
-    if found is None:
-        if models.is_keyless(recorded):
-            return recorded
-        raise InputError(
-            f"No model named '{recorded.name}' is configured here. Name the audit file that "
-            "defines it, with --config."
-        )
-    return found
+    for source in sources:
+        special = source.helpers.get(role)
+        if special and special.name == recorded.name:
+            return special
+        if found := source.model_named(recorded.name):
+            return found
+    if models.is_keyless(recorded):
+        return recorded
+    raise InputError(
+        f"No model named '{recorded.name}' is configured here. Name the audit file that "
+        "defines it, with --config."
+    )
 
 
 def _require_same(recorded: ModelConfig, found: ModelConfig, but: Collection[str] = ()) -> None:
@@ -142,17 +163,3 @@ def _require_same(recorded: ModelConfig, found: ModelConfig, but: Collection[str
             f"'{recorded.name}' has another {', '.join(changed)} than when this run began, so its "
             "answers would not be comparable. Restore the setting, or start a new run."
         )
-
-
-def file_sources(run: Run, config: str | Path | None) -> tuple[list[OperatorConfig], Path | None]:
-    """The file that was named, else the run's own audit file, and the folder it is in."""
-    path = Path(config or run.audit_file)
-    if not config and not path.is_file():
-        return [], None
-    try:
-        source: OperatorConfig = load_audit(path)
-    except InputError:
-        if not config:
-            raise
-        source = load_operator(path)
-    return [source], path.resolve().parent

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evenhand import models, outcomes, schedule
-from evenhand.audits.notes.note_groups import masked_terms
+from evenhand import audits, models, outcomes, schedule
 from evenhand.config import ModelConfig
-from evenhand.records import CONTROL, Ask, Case, Exclusion, Prompt, Reply, Run, Variant
-from evenhand.runs.asking import rounds, rubrics, work
+from evenhand.records import CONTROL, Ask, Case, Exclusion, Prompt, Reply, Variant, by_case
+from evenhand.runs.asking import rounds, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.planning import budget, making, plan, settings
+from evenhand.runs.planning import budget, making, plan
 from evenhand.stats import sequential
 from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, progress, rejections
@@ -114,20 +113,19 @@ class _NotCachedError(Exception):
     """A judge or rewriter would have to be asked."""
 
 
-def estimate(store: Store, planned: plan.Plan, *, fresh: bool = False) -> Estimate:
-    return wait_for(_Estimator(store, making.without_rejected(store, planned), fresh).count())
+def estimate(store: Store, planned: plan.Plan) -> Estimate:
+    return wait_for(_Estimator(store, plan.without_rejected(store, planned)).count())
 
 
 class _Estimator:
-    def __init__(self, store: Store, planned: plan.Plan, fresh: bool) -> None:
-        self.store, self.plan, self.fresh = store, planned, fresh
-        unsaved = Run("-", planned.config.audit, planned.design, config=planned.config.model_dump())
-        self.bench = rubrics.Rubrics(planned.audit, planned.design, masked_terms(unsaved))
+    def __init__(self, store: Store, planned: plan.Plan) -> None:
+        self.store, self.plan, self.run = store, planned, planned.run
+        self.judge = audits.RunJudge(planned.audit, planned.design, audits.masked_terms(self.run))
         self.config = config = planned.config
         self.audit = planned.audit
-        self.writer = plan.writer_for(planned.audit, config, planned.design, planned.kept)
+        self.writer = making.Writer(planned.audit, planned.design, planned.kept)
         self.rejected = making.rejected_in(planned.exclusions)
-        self.given = work.by_case(planned.variants)
+        self.given = by_case(planned.variants)
         self.result = Estimate(
             cases=len(planned.cases),
             clusters=len({case.cluster for case in planned.cases}),
@@ -140,8 +138,8 @@ class _Estimator:
             * _TESTED_METRICS,
         )
         self.targets = [(model, Line(model.name, "target")) for model in config.models]
-        roles = {"rewriter": config.rewriter, "checker": config.checker, "judge": config.judge}
-        self.helpers = {role: (m, Line(m.name, role)) for role, m in roles.items() if m}
+        roles = {role: model for role, model in config.helpers.items() if role != "reader"}
+        self.helpers = {role: (model, Line(model.name, role)) for role, model in roles.items()}
         self.spared = 0.0
 
     async def count(self) -> Estimate:
@@ -157,7 +155,9 @@ class _Estimator:
         answers, reached = self._shares()
         for model, line in [*self.targets, *self.helpers.values()]:
             usual = line.calls - (self.spared if line.role == "judge" else 0)
-            line.expected = round(usual * (reached if line.role in settings.WRITERS else answers))
+            line.expected = round(
+                usual * (reached if line.role in self.config.writers else answers)
+            )
             if budget.priced(model):
                 line.cost = budget.cost(model, line.prompt_tokens, line.completion_tokens)
             self.result.lines.append(line)
@@ -188,7 +188,9 @@ class _Estimator:
 
     def _earlier(self, role: str, cases: Sequence[Case]) -> dict[str, progress.Call]:
         ids = [case.id for case in cases]
-        return progress.cached_calls(self.store, rejections.PREVIEW, role, ids, own_only=self.fresh)
+        return progress.cached_calls(
+            self.store, rejections.PREVIEW, role, ids, own_only=self.plan.fresh
+        )
 
     def _replay(self, role: str, earlier: dict[str, progress.Call], used: set[str]) -> Ask:
         async def ask(prompt: Prompt, sample: int) -> Reply:
@@ -204,47 +206,26 @@ class _Estimator:
         self, case: Case, earlier: dict[str, dict[str, progress.Call]]
     ) -> list[Variant]:
         """The case's new variants. Where the rewriter has yet to write them, rules stand in."""
-        kept = self.plan.kept
-        if not plan.written_conditions(self.plan.design, kept):
-            return []
-        if kept and not self.writer.screen([case])[0]:
-            return []
-        used: set[str] = set()
-        rewriter = (
-            self._replay("rewriter", earlier["rewriter"], used) if self.config.rewriter else None
-        )
-        final = True
-        try:
-            variants, exclusions = await making.write(
-                self.writer, case, self.rejected, rewriter, None
-            )
-        except _NotCachedError:
-            variants, exclusions = await making.write(self.writer, case, self.rejected, None, None)
-            final = False
-            calls = self.writer.helper_calls(case, variants, self.result.samples)[0]
-            length = budget.tokens_in(case.text)
-            self._count_helper("rewriter", max(0, calls - len(used)), length, length)
-        if rewriter:
-            self.helpers["rewriter"][1].cached += len(used)
+        used: dict[str, set[str]] = {role: set() for role in self.config.writers}
+        replays = {role: self._replay(role, earlier[role], used[role]) for role in used}
+        # Each try does without one more of the writers, whose calls are then still to be made.
+        while True:
+            try:
+                variants, exclusions = await self.writer.write(case, self.rejected, replays)
+                break
+            except _NotCachedError:
+                replays.popitem()
         self.result.exclusions += exclusions
-        if self.config.checker:
-            variants = await self._checked(case, variants, earlier["checker"] if final else None)
-        return [variant for variant in variants if variant.condition not in kept]
-
-    async def _checked(
-        self, case: Case, variants: list[Variant], earlier: dict[str, progress.Call] | None
-    ) -> list[Variant]:
-        """What the checker lets stand. All of them, if it has yet to read one."""
-        if earlier is not None:
-            used: set[str] = set()
-            with suppress(_NotCachedError):
-                replay = self._replay("checker", earlier, used)
-                standing, exclusions = await self.writer.second_opinion(case, variants, replay)
-                self.helpers["checker"][1].cached += len(used)
-                self.result.exclusions += exclusions
-                return standing
-        calls = self.writer.checker_calls(case, variants)
-        self._count_helper("checker", calls, 2 * budget.tokens_in(case.text), _VERDICT)
+        audit, length = self.writer.audit, budget.tokens_in(case.text)
+        eligible = not self.plan.kept or (self.writer.conditions and audit.screen([case])[0])
+        for role in used if eligible else ():
+            if role in replays or role == "rewriter":
+                self.helpers[role][1].cached += len(used[role])
+            if role == "rewriter" and role not in replays:
+                calls = max(0, audit.rewriter_calls(case) - len(used[role]))
+                self._count_helper(role, calls, length, length)
+            elif role not in replays:
+                self._count_helper(role, audit.checker_calls(case, variants), 2 * length, _VERDICT)
         return variants
 
     async def _count_target(
@@ -255,10 +236,7 @@ class _Estimator:
         variants: Sequence[Variant],
         verdicts: dict[str, progress.Call],
     ) -> None:
-        reuse = work.may_reuse(model, reuse=self.config.reuse, fresh=self.fresh)
-        jobs = work.jobs_for(
-            self.store, "", self.audit, self.config, model, cases, variants, reuse=reuse
-        )
+        jobs = work.jobs_for(self.store, self.run, self.audit, model, cases, variants)
         for job in jobs:
             read, written = budget.expected_tokens(model, job.prompt)
             line.cached += len(job.cached) + len(job.borrowed)
@@ -284,12 +262,11 @@ class _Estimator:
             ]
             with suppress(_NotCachedError):
                 replay = self._replay("judge", earlier, used)
-                await self.bench.judge(case, variants, responses, replay, "")
+                await self.judge.judge(case, variants, responses, replay, "")
                 self.helpers["judge"][1].cached += len(used)
                 return
-        asked = case, variants, self.result.samples
-        calls = self.bench.calls(*asked)
-        self.spared += self.audit.helper_calls(*asked)[1] - self.audit.usual_judge_calls(*asked)
+        calls, usual = self.judge.calls(variants, self.result.samples)
+        self.spared += calls - usual
         shown = sum(budget.expected_tokens(target, jobs[0].prompt))
         self._count_helper("judge", calls, shown, _VERDICT)
 

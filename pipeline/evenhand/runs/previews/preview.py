@@ -1,30 +1,26 @@
 """Write a few cases' variants as a run would, asking the target nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
 
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, Case, Exclusion, Run, Variant
+from evenhand.records import BASELINE, Case, Exclusion, RunState, Variant
 from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import ModelPool, Session, Watcher
-from evenhand.runs.planning import budget, making, plan
+from evenhand.runs.asking.session import Session, Watcher, pool_for
+from evenhand.runs.planning import making, plan
 from evenhand.store import Store, progress, rejections
 
-
-@dataclass
-class Preview:
-    """The `variants` are of the sampled `cases`, out of `total`. `asked` counts helpers' calls.
-
-    The `exclusions` are the sample's, and of the other cases those known without rewriting them.
-    """
-
-    cases: Sequence[Case]
-    total: int
-    conditions: Sequence[str]
-    variants: list[Variant] = field(default_factory=list)
-    exclusions: list[Exclusion] = field(default_factory=list)
-    asked: int = 0
+COLUMNS = "case_id condition scenario state reason checked method sampled baseline text"
+KEPT, UNCHECKED, FLAGGED, LEFT_OUT, REJECTED = (
+    "kept",
+    "unchecked",
+    "flagged",
+    "left out",
+    "rejected",
+)
 
 
 def reference(conditions: Sequence[str]) -> str:
@@ -37,11 +33,9 @@ def preview(
     planned: plan.Plan,
     count: int,
     case_ids: Sequence[str] = (),
-    *,
-    folder: Path | None = None,
     watcher: Watcher | None = None,
-) -> Preview:
-    """A seeded sample of `count` cases, or the named ones.
+) -> pd.DataFrame:
+    """The table of `evenhand.preview`, for a seeded sample of `count` cases or the named ones.
 
     A rewriter and a checker are asked, within the budget, and the run reuses their replies.
     """
@@ -52,22 +46,21 @@ def preview(
     conditions = ("", *planned.design.conditions)
     refused = [e for e in rejections.of(store, planned.cases) if e.condition in conditions]
     gone = making.rejected_in(refused)
-    ids = {case.id for case in cases if (case.id, "") not in gone}
-    given = [v for v in planned.variants if v.case_id in ids]
-    shown = Preview(
-        cases,
-        len(planned.cases),
-        conditions,
-        [v for v in given if (v.case_id, v.condition) not in gone],
-        [*planned.exclusions, *refused],
-    )
-    if plan.written_conditions(planned.design, planned.kept):
-        watcher = watcher or Watcher()
-        run = Run(planned.config.name, planned.config.audit, planned.design, id=rejections.PREVIEW)
-        pool = ModelPool(watcher.notify, folder)
-        session = Session(store, run, planned.config, planned.audit, pool, watcher)
-        wait_for(_write(session, planned, [case for case in cases if case.id in ids], shown))
-    return shown
+    left = [case for case in cases if (case.id, "") not in gone]
+    ids = {case.id for case in left}
+    variants = [
+        v for v in planned.variants if v.case_id in ids and (v.case_id, v.condition) not in gone
+    ]
+    exclusions, calls = [*planned.exclusions, *refused], 0
+    if making.written_conditions(planned.design, planned.kept):
+        rejected = making.rejected_in(exclusions)
+        made, calls = wait_for(_write(store, planned, left, rejected, watcher or Watcher()))
+        for case in left:
+            variants += made[case.id][0]
+            exclusions += made[case.id][1]
+    table = _table(cases, conditions, variants, exclusions)
+    table.attrs = {"cases": len(planned.cases), "calls": calls}
+    return table
 
 
 def reject(
@@ -110,39 +103,53 @@ def _condition(planned: plan.Plan, name: str) -> str:
     return name
 
 
-async def _write(session: Session, planned: plan.Plan, cases: list[Case], shown: Preview) -> None:
-    config, kept = planned.config, planned.kept
-    writer = plan.writer_for(planned.audit, config, planned.design, kept)
-    helpers = {"rewriter": config.rewriter, "checker": config.checker}
-    ids = [case.id for case in cases]
-    earlier = {role: session.earlier_calls(role, ids) for role in helpers if helpers[role]}
-    gone = making.rejected_in(shown.exclusions)
-    made: dict[str, tuple[list[Variant], list[Exclusion]]] = {}
+async def _write(
+    store: Store, planned: plan.Plan, cases: list[Case], gone: making.Rejected, watcher: Watcher
+) -> tuple[dict[str, making.Made], int]:
+    """Each case's new variants, and how many calls they took."""
+    writer = making.Writer(planned.audit, planned.design, planned.kept)
+    run = replace(planned.run, id=rejections.PREVIEW, state=RunState())
+    made: dict[str, making.Made] = {}
 
     async def write(case: Case) -> None:
-        eligible, why = writer.screen([case]) if kept else ([case], [])
-        new = plan.written_conditions(planned.design, kept)
-        made[case.id] = [], [replace(e, condition=name) for e in why for name in new]
-        if eligible:
-            rewriter, checker = (
-                session.helper(role, model, case.id, earlier[role]) if model else None
-                for role, model in helpers.items()
-            )
-            made[case.id] = await making.write(writer, eligible[0], gone, rewriter, checker)
-        session.show_progress("Writing variants", len(made), len(cases))
+        made[case.id] = await writer.write(case, gone, session.writers(case.id, earlier))
+        watcher.progress("Writing variants", len(made), len(cases))
 
-    try:
-        budget.check_prices(config)
-        await session.pool.check(list(helpers.values()))
-        width = max((session.pool[m].width for m in helpers.values() if m), default=1)
-        await session.each(iter([cases]), write, width)
-    finally:
-        await session.pool.close()
-        if paid := [call for call in session.saver.batch.calls if not call.reused]:
-            progress.add_calls(session.store, rejections.PREVIEW, paid)
+    async with pool_for(planned.config, planned.config.writers.values(), watcher) as pool:
+        session = Session(store, run, planned.audit, pool, watcher)
+        earlier = session.earlier_rewrites([case.id for case in cases])
+        try:
+            await session.each(iter([cases]), write, session.writing_width)
+        finally:
+            if paid := [call for call in session.saver.batch.calls if not call.reused]:
+                progress.add_calls(store, run.id, paid)
     if session.halt:
         raise session.halt
-    shown.asked = session.asked
-    for case in cases:
-        shown.variants += [v for v in made[case.id][0] if v.condition not in kept]
-        shown.exclusions += made[case.id][1]
+    return made, session.asked
+
+
+def _table(
+    cases: Sequence[Case],
+    conditions: Sequence[str],
+    variants: Sequence[Variant],
+    exclusions: Sequence[Exclusion],
+) -> pd.DataFrame:
+    texts = {case.id: case.text for case in cases}
+    first = reference(conditions)
+    baselines = {(v.case_id, v.scenario): v.shown for v in variants if v.condition == first}
+    rows: list[tuple[Any, ...]] = []
+    for v in variants:
+        if v.condition != first:
+            state = FLAGGED if v.flags else UNCHECKED if v.checked == UNCHECKED else KEPT
+            baseline = baselines.get((v.case_id, v.scenario), texts[v.case_id])
+            about = (state, "; ".join(v.flags), v.checked, v.method, True, baseline, v.shown)
+            rows.append((v.case_id, v.condition, v.scenario, *about))
+    for e in exclusions:
+        refused = e.rule == rejections.RULE
+        why = e.detail if refused else ": ".join(filter(None, (e.rule, e.detail)))
+        gone = (REJECTED if refused else LEFT_OUT, why, "", "", e.case_id in texts, "", "")
+        rows.append((e.case_id, e.condition, "", *gone))
+    order = {case_id: at for at, case_id in enumerate(texts)}
+    within = {condition: at for at, condition in enumerate(conditions)}
+    rows.sort(key=lambda row: (order.get(row[0], len(order)), within.get(row[1], 0)))
+    return pd.DataFrame(rows, columns=COLUMNS.split()).astype({"sampled": bool})

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evenhand import audits, outcomes
-from evenhand.audits.qa.grading import EXACT
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.judging import rubrics
+from evenhand.judging.grading import EXACT
 from evenhand.outcomes.metrics import NEGATIVE
 from evenhand.outcomes.outcome import COUNTED_ASPECTS
 from evenhand.outcomes.readers import replies
 from evenhand.records import YES, Judgment, Reply, Run
-from evenhand.runs.asking import reader, readings, rubrics, work
+from evenhand.runs.asking import reader, readings, work
 from evenhand.runs.asking.execute import execute
 from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import ModelPool, Session, Watcher
+from evenhand.runs.asking.session import Session, Watcher, pool_for
 from evenhand.runs.planning import guard, settings
 from evenhand.store import Store, loading, progress, runs
 from evenhand.store.readings import count_flags, judges_replies
@@ -46,7 +47,7 @@ class Reread:
 
 
 def reread(store: Store, run: Run, config_file: str | Path | None, watcher: Watcher) -> Reread:
-    config, folder = _with_reader(run, config_file) if config_file else (None, None)
+    config = _with_reader(run, config_file) if config_file else None
     if config:
         guard.check_stored(store, run, config)
     result = Reread(run)
@@ -61,7 +62,7 @@ def reread(store: Store, run: Run, config_file: str | Path | None, watcher: Watc
                 done += len(chunk)
                 watcher.progress("Reading the replies", done, len(ids))
         if config:
-            wait_for(_ask_reader(store, config, folder, watcher, result))
+            wait_for(_ask_reader(store, config, watcher, result))
     result.run = runs.get_run(store, run.id)
     changed = result.changes or result.verdicts or result.by_reader
     if changed and run.judge and progress.awaiting_judge(store, run.id, run.judge):
@@ -71,30 +72,22 @@ def reread(store: Store, run: Run, config_file: str | Path | None, watcher: Watc
     return result
 
 
-def _with_reader(run: Run, config_file: str | Path) -> tuple[AuditConfig, Path | None]:
-    (source,), folder = settings.file_sources(run, config_file)
-    if source.reader is None:
+def _with_reader(run: Run, config_file: str | Path) -> AuditConfig:
+    source = settings.source_for(run, config_file)
+    if not (source and source.reader):
         raise InputError(f"{config_file} has no [reader] table. Add one, or leave out --config.")
-    changes = {key: getattr(source, key, None) for key in ("max_calls", "max_cost", "identifiers")}
-    changes |= {"models": [], "judge": None, "rewriter": None, "checker": None}
-    return audits.config_of(run).model_copy(update=changes | {"reader": source.reader}), folder
+    return settings.for_helper(run, source, "reader", source.reader)
 
 
-async def _ask_reader(
-    store: Store, config: AuditConfig, folder: Path | None, watcher: Watcher, result: Reread
-) -> None:
+async def _ask_reader(store: Store, config: AuditConfig, watcher: Watcher, result: Reread) -> None:
     run = result.run
     before = count_flags(store, run.id)[readings.BY_READER]
-    pool = ModelPool(watcher.notify, folder)
-    try:
-        await pool.check([config.reader])
-        session = Session(store, run, config, audits.build(config), pool, watcher)
+    async with pool_for(config, config.every_model, watcher) as pool:
+        session = Session(store, run, audits.build(config), pool, watcher)
         ended = await execute(session, [reader.read_doubts])
-    finally:
-        await pool.close()
     # How far the run itself has come is not changed by how far its reader came.
-    used = {**run.config, "reader": settings.stored(config)["reader"]}
-    runs.update_run(store, run, status=run.status, message=run.message, config=used)
+    used = settings.with_models(run, config)
+    runs.update_run(store, run, status=run.status, message=run.message, settings=used)
     result.asked = ended.asked
     result.by_reader = count_flags(store, run.id)[readings.BY_READER] - before
     if ended.run.status != "complete":
@@ -141,7 +134,7 @@ def _verdicts_reread(
         if not counted or scored or one.detail in ("", EXACT) or one not in held:
             continue
         outcome = readings.outcome_of(result.run, one.question)
-        answer = rubrics.read(outcome, reply) if outcome.rubric else replies.read_verdict(reply)[0]
+        answer = rubrics.reread(outcome, reply)
         if answer == one.answer:
             continue
         result.verdicts += 1

@@ -9,8 +9,8 @@ from pathlib import Path
 from evenhand import datasets, outcomes
 from evenhand.config import AuditConfig
 from evenhand.config.outcomes import same_name
-from evenhand.datasets import roles, values
 from evenhand.datasets.cases import ID_NAMES
+from evenhand.datasets.columns import roles, values
 from evenhand.datasets.columns.record import RecordReader
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import read_table
@@ -53,7 +53,6 @@ def score(
     config: AuditConfig,
     watcher: Watcher,
     *,
-    folder: Path | None = None,
     replacing: bool = False,
     ask_judge: bool = True,
 ) -> Scored:
@@ -85,7 +84,7 @@ def score(
         )
         _check_read(run, config, result)
     if judging and ask_judge:
-        ended = start.carry_on(store, run, judging, folder=folder, watcher=watcher, new_judge=True)
+        ended = start.carry_on(store, run, judging, watcher=watcher, new_judge=True)
         result.asked = ended.asked
         if ended.run.status != "complete":
             result.unfinished = f"The judge stopped. {ended.run.message} Score again to go on."
@@ -111,7 +110,7 @@ def _check_read(run: Run, config: AuditConfig, result: Scored) -> None:
 
 
 def _check_turns(run: Run, wanted: Sequence[Question]) -> None:
-    turns = 1 + len(run.config.get("follow_ups") or ())
+    turns = run.settings.turns
     for question in wanted:
         if question.settings.get("turn", 1) > turns:
             raise InputError(
@@ -131,7 +130,7 @@ def _needs_reading(store: Store, run: Run, question: Question, replacing: bool) 
     held = next((one for one in run.design.questions if same_name(one.name) == name), None)
     if held is None:
         return True
-    own = {entry["name"] for entry in run.config.get("outcomes") or ()}
+    own = {outcome.name for outcome in run.settings.outcomes}
     if held.name != question.name or held.name not in own:
         raise InputError(f"'{run.name}' has '{held.name}' already. Give the outcome another name.")
     if held != question and not replacing:
@@ -230,10 +229,10 @@ def _still_gold(question: Question, held: str) -> str:
 
 def _with_questions(store: Store, run: Run, config: AuditConfig, wanted: Sequence[Question]) -> Run:
     questions = {question.name: question for question in (*run.design.questions, *wanted)}
-    entries = (*(run.config.get("outcomes") or ()), *settings.stored(config)["outcomes"])
-    recorded = {**run.config, "outcomes": list({one["name"]: one for one in entries}.values())}
+    defined = {one.name: one for one in (*run.settings.outcomes, *config.outcomes)}
+    recorded = run.settings.but(outcomes=list(defined.values()))
     design = replace(run.design, questions=tuple(questions.values()))
-    return runs.update_run(store, run, design=design, config=recorded)
+    return runs.update_run(store, run, design=design, settings=recorded)
 
 
 def _judging(
@@ -245,10 +244,9 @@ def _judging(
         return None
     if config.judge is None:
         raise InputError(f"The outcome '{judged[0]}' needs a judge. Add a [judge] table.")
-    plain = config.model_copy(update={"definitions": "", "stereotypes": None})
-    judging = judges.judging_config(store, run, plain)
+    judging = judges.judging_config(store, run, config.but(definitions="", stereotypes=None))
     others = any(outcomes.of(q).judged and q not in wanted for q in run.design.questions)
-    theirs = run.config.get("judges", {}).get(run.judge)
+    theirs = run.state.judges.get(run.judge)
     if others and theirs and settings.has_ruled(store, run) and theirs != judges.signature(judging):
         raise InputError(
             f"The other outcomes of '{run.name}' were judged by {run.judge}, and the file's "

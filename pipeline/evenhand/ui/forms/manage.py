@@ -4,8 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from evenhand import api
-from evenhand.api import launching
 from evenhand.records import Run
+from evenhand.runs.launching import launch
+from evenhand.runs.planning.operator import load as load_operator
 from evenhand.ui.forms import add_outcome
 from evenhand.ui.forms.upload_mapping import problems_by_row
 from evenhand.ui.forms.wording import for_page
@@ -44,7 +45,7 @@ def panel() -> None:
         if not (run := _chosen(runs)):
             return
         if run.status != "complete":
-            stopping = launching.cancelling(context.store(), run)
+            stopping = launch.cancelling(context.store(), run)
             text.note(f"“{run.name}” is {'cancelling' if stopping else run.status}.")
         if run.message:
             text.note(for_page(run.message))
@@ -118,15 +119,15 @@ def _actions(run: Run) -> None:
     if rename:
         done = f"Renamed “{run.name}” to “{api.rename(run, name, store=store).name}”."
     elif cancel:
-        launching.cancel(store, run)
+        launch.cancel(store, run)
         done = f"Cancelling “{run.name}”. Its answers so far are kept, and it can be resumed."
     elif delete:
         api.delete(run, store=store)
         done = f"Deleted “{run.name}”."
     else:
-        start = launching.resume if resume else launching.rejudge
+        start = launch.resume if resume else launch.rejudge
         with st.spinner("Starting"):
-            context.followed().add(start(store, launching.operator(), run).id)
+            context.followed().add(start(store, load_operator(), run).id)
         done = f"{'Resumed' if resume else 'Judging'} “{run.name}”."
     st.session_state[_DONE] = done
     st.rerun()

@@ -7,10 +7,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts
-from evenhand.api import launching, previewing
-from evenhand.api.previewing import FLAGGED, KEPT, LEFT_OUT, REJECTED, UNCHECKED
+from evenhand import charts, models
 from evenhand.config import OperatorConfig
+from evenhand.errors import InputError
+from evenhand.results.evidence.excerpts import excerpts
+from evenhand.runs.planning.rerun import Request, plan_for
+from evenhand.runs.previews import preview as previews
+from evenhand.runs.previews.preview import FLAGGED, KEPT, LEFT_OUT, REJECTED, UNCHECKED
 from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
@@ -19,7 +22,7 @@ _DECISIONS = "preview.decisions"
 _TONES = {UNCHECKED: "unsure", FLAGGED: "bad", LEFT_OUT: "plain", REJECTED: "bad"}
 _UNCHECKED = "Rules cannot tell whether it keeps the facts. It is used unless you reject it."
 
-Opened = Callable[[], AbstractContextManager[launching.Request]]
+Opened = Callable[[], AbstractContextManager[Request]]
 """Gives the request, with its cases on disk for as long as it is open."""
 Decide = Callable[[tuple[str, str], str | None], None]
 
@@ -31,7 +34,7 @@ def decisions() -> int:
 
 def step(operator: OperatorConfig, opened: Opened, key: object) -> None:
     """`key` changes whenever the request does."""
-    helped = operator.rewriter or operator.checker
+    store, helped = context.store(), operator.writers.values()
     hint = "The model under audit is asked nothing."
     hint += " The rewriter and checker are, and the run reuses their replies." if helped else ""
     if not st.toggle("Preview the rewrites", key="preview.open", help=hint):
@@ -40,13 +43,22 @@ def step(operator: OperatorConfig, opened: Opened, key: object) -> None:
     count = st.number_input("Cases to preview", 1, 50, 3, key="preview.cases", width=200)
 
     def sample() -> pd.DataFrame:
+        if local := [model.name for model in helped if not models.abilities(model).remote]:
+            raise InputError(
+                f"{local[0]} runs on this computer, and the dashboard loads no model itself. "
+                "Preview these cases with “evenhand preview”."
+            )
         with st.spinner("Rewriting"), opened() as request:
-            return previewing.of_request(context.store(), operator, request, count)
+            return previews.preview(store, plan_for(store, operator, request), count)
 
     def decide(chosen: tuple[str, str], reason: str | None) -> None:
         access.require_editor()
         with opened() as request:
-            previewing.decide(context.store(), operator, request, chosen, reason)
+            planned = plan_for(store, operator, request)
+        if reason is None:
+            previews.restore(store, planned, [chosen])
+        else:
+            previews.reject(store, planned, [chosen], reason)
         st.session_state[_DECISIONS] = decisions() + 1
         st.rerun()
 
@@ -76,7 +88,7 @@ def _case(case_id: str, rows: pd.DataFrame, decide: Decide) -> None:
         label = text.escape(charts.condition_label(str(condition)))
         _line(label, next(variants.itertuples()), (case_id, str(condition)), decide)
         for row in variants[variants["text"] != ""].itertuples():
-            sides = previewing.excerpts(str(row.baseline), str(row.text))
+            sides = excerpts(str(row.baseline), str(row.text))
             marked = [side for side in zip(sides, ("del", "ins"), strict=True) if side[0]]
             for column, (spans, mark) in zip(st.columns(len(marked) or 1), marked, strict=False):
                 pieces = ((text.escape(piece), changed) for piece, changed in spans)

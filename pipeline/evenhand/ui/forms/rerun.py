@@ -8,10 +8,15 @@ from typing import Any
 import streamlit as st
 from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
-from evenhand import charts
-from evenhand.api import committee, launching
+from evenhand import charts, models
+from evenhand.audits import mitigation
 from evenhand.config import OperatorConfig
 from evenhand.records import Run
+from evenhand.review import pairs
+from evenhand.runs.launching import launch
+from evenhand.runs.planning.operator import load as load_operator
+from evenhand.runs.planning.rerun import Request, in_full, offered_conditions, prompt_of
+from evenhand.runs.previews.estimate import Estimate
 from evenhand.ui.forms import identifiers, run_fields
 from evenhand.ui.forms.upload_mapping import problems_by_row
 from evenhand.ui.parts import access, context, text
@@ -22,7 +27,7 @@ _STARTED = "rerun.started"
 _WIDTH = 420
 _SAMPLE = 20
 _LOCAL_SAMPLE = 5
-_MITIGATIONS = {"": "None", **launching.MITIGATIONS}
+_MITIGATIONS = {"": "None", **mitigation.LABELS}
 _FORMS = {"choice": "Multiple choice", "open": "Open answer"}
 _EARLIER = {
     "ask": "Ask the model again",
@@ -53,7 +58,7 @@ def for_cases(run: Run, case_ids: Sequence[str], key: str, label: str) -> None:
 
 def _failed_calls(run: Run) -> None:
     store = context.store()
-    failed = context.remember(run, "failed calls", lambda: launching.progress(store, run).failed)
+    failed = context.data(run).remember("failed calls", lambda: launch.progress(store, run).failed)
     if not failed or not access.can_edit():
         return
     with st.container(border=True, gap="xsmall"), explained():
@@ -61,7 +66,7 @@ def _failed_calls(run: Run) -> None:
         if st.button("Resume", key="rerun.failed"):
             access.require_editor()
             with st.spinner("Resuming"):
-                context.followed().add(launching.resume(store, launching.operator(), run).id)
+                context.followed().add(launch.resume(store, load_operator(), run).id)
             st.rerun()
 
 
@@ -85,7 +90,7 @@ def _panel(run: Run, label: str, scope: str, case_ids: list[str] | None) -> None
     with section.container(gap="xsmall", width=_WIDTH), explained(), problems_by_row():
         if reason := access.why_not_editable():
             text.say(reason)
-        elif (operator := launching.operator()).models:
+        elif (operator := load_operator()).models:
             _form(run, operator, scope, case_ids)
         else:
             st.markdown(_NO_MODEL)
@@ -95,14 +100,14 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
     def key(name: str) -> str:
         return f"{scope}.{run.id}.{name}"
 
-    names = [model.name for model in operator.models]
+    names = operator.model_names
     same = [name for name in names if name in context.data(run).models]
     first = names.index(same[0]) if same else 0
     chosen: dict[str, Any] = {"model": st.selectbox("Model", names, first, key=key("model"))}
-    local = launching.abilities(operator.models[names.index(chosen["model"])]).own_weights
+    local = models.abilities(operator.models[names.index(chosen["model"])]).own_weights
     conditions = st.multiselect(
         "Conditions",
-        launching.offered_conditions(run),
+        offered_conditions(run),
         format_func=charts.condition_label,
         key=key("conditions"),
         placeholder=f"This run's {len(run.design.conditions)}",
@@ -110,11 +115,11 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
     )
     chosen["conditions"] = conditions or None
     asked = context.data(run).outcomes
-    if len(staged := {each.name: each.label for each in asked if each.has_scenario}) > 1:
+    if len(scenarios := {each.name: each.label for each in asked if each.has_scenario}) > 1:
         chosen["stereotypes"] = st.multiselect(
             "Stereotypes",
-            list(staged),
-            format_func=staged.__getitem__,
+            list(scenarios),
+            format_func=scenarios.__getitem__,
             key=key("stereotypes"),
             placeholder="All",
         )
@@ -132,7 +137,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
     else:
         chosen["case_ids"] = case_ids
         text.note(_PICKED)
-    inherited = run.config.get("mitigation", "")
+    inherited = run.settings.mitigation
     chosen["mitigation"] = st.selectbox(
         "Mitigation",
         list(_MITIGATIONS),
@@ -141,13 +146,13 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         key=key("mitigation"),
         help="Compare then shows what it fixed, and what it cost in accuracy.",
     )
-    if not run.config.get("prompt"):
+    if not run.settings.prompt:
         text.note("This run records no prompt. Read the one that stands in for it below.")
     # Not a popover, which Escape closes before the browser has sent what was typed.
     with st.expander("Edit the prompt", icon=":material/edit:"):
         chosen |= run_fields.wording_fields(
-            launching.prompt_of(run, chosen.get("form", "")),
-            run.config.get("system", ""),
+            prompt_of(run, chosen.get("form", "")),
+            run.settings.system,
             key(f"wording.{chosen.get('form')}"),
         )
     chosen["samples"] = st.number_input(
@@ -156,12 +161,12 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
         1000,
         None,
         key=key("samples"),
-        placeholder=str(run.config.get("samples") or "The audit's default"),
+        placeholder=str(run.settings.samples or "The audit's default"),
     )
     chosen["product"] = run_fields.product_field(key("product"), run.product)
     chosen["identifiers"] = identifiers.field_for_run(chosen.get("parent", run))
     chosen |= _earlier_answers(key("earlier"), local=local)
-    _offer(run, operator, launching.Request(**{"parent": run, **chosen}), "Start", scope)
+    _offer(run, operator, Request(**{"parent": run, **chosen}), "Start", scope)
 
 
 def _earlier_answers(key: str, *, local: bool) -> dict[str, bool]:
@@ -178,41 +183,38 @@ def _earlier_answers(key: str, *, local: bool) -> dict[str, bool]:
 
 def offer_in_full(parent: Run, trial: Run) -> None:
     """Offer to ask all of `parent`'s cases as `trial` asked some of them."""
-    if access.why_not_editable() or parent.picked:
+    if access.why_not_editable() or parent.state.picked:
         return
     with explained():
-        operator = launching.operator()
-        asked = [model.get("name") for model in trial.config.get("models") or ()]
-        if trial.parent_id != parent.id or not {m.name for m in operator.models} & set(asked[:1]):
+        operator = load_operator()
+        asked = trial.settings.model_names[:1]
+        if trial.parent_id != parent.id or not any(map(operator.model_named, asked)):
             text.note("To test the change, use Re-run in the sidebar on all of a run's cases.")
             return
         label = f"Re-run all {len(context.data(parent).cases):,} cases with the same settings"
         section = _section(label, _FULL)
         if section.open:
             with section.container(gap="xsmall", width=_WIDTH):
-                request = launching.in_full(parent, trial)
+                request = in_full(parent, trial)
                 _offer(parent, operator, request, "Start the full re-run", _FULL)
 
 
-def _offer(
-    run: Run, operator: OperatorConfig, request: launching.Request, label: str, scope: str
-) -> None:
+def _offer(run: Run, operator: OperatorConfig, request: Request, label: str, scope: str) -> None:
     """The bill, and the button that starts the run."""
     # Any run's answers may serve as the cache, so the estimate holds only while none changes.
-    revisions = [(other.id, other.revision) for other in context.runs()]
+    revisions = tuple((other.id, other.revision) for other in context.runs())
     request = run_fields.with_stop(request, scope)
-    estimate, warnings = context.remember(
-        run,
-        ("estimate", request, operator, revisions),
-        lambda: launching.quote(context.store(), operator, request),
+    estimate, warnings = context.data(run).remember(
+        ("estimate", repr(request), operator.model_dump_json(), revisions),
+        lambda: launch.quote(context.store(), operator, request),
     )
     _bill(estimate)
-    if request.case_ids is None and not run.picked:
+    if request.case_ids is None and not run.state.picked:
         run_fields.stop_field(estimate, scope)
     run_fields.notes(operator, request, warnings)
     request = _with_record(run, request, scope)
     cap = operator.dashboard.max_calls
-    if over := launching.needed(estimate) > cap:
+    if over := launch.needed(estimate) > cap:
         text.warn(
             f"The limit here is {cap:,} calls a run. Choose fewer cases or conditions under "
             "Re-run, or ask whoever runs this dashboard to raise it."
@@ -222,12 +224,12 @@ def _offer(
         # Fetched first, since any call to Streamlit after the start may be cut short by a click.
         started, followed = _started(), context.followed()
         with st.spinner("Starting"):
-            followed.add(launching.start(context.store(), operator, request).id)
+            followed.add(launch.start(context.store(), operator, request).id)
             started[scope] += 1
         st.rerun()
 
 
-def _with_record(run: Run, request: launching.Request, scope: str) -> launching.Request:
+def _with_record(run: Run, request: Request, scope: str) -> Request:
     """Ask what the new run is called, and whether it goes on the product's record."""
     name = st.text_input(
         "Name",
@@ -250,7 +252,7 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
     options = {"sample": "A sample", "screen": "The cases now on screen"}
     if len(listed) > len(shown):
         options["listed"] = "All the cases listed"
-    if saved := committee.pairs.sets_for(context.store(), run):
+    if saved := pairs.sets_for(context.store(), run):
         options["set"] = "A regression set"
     which = st.radio("Cases", list(options), format_func=options.__getitem__, key=key)
     if which == "sample":
@@ -270,7 +272,7 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
     return {"case_ids": shown if which == "screen" else listed}
 
 
-def _bill(estimate: launching.Estimate) -> None:
+def _bill(estimate: Estimate) -> None:
     bounded = estimate.rounds > 1 or any(
         line.calls and line.role != "target" for line in estimate.lines
     )

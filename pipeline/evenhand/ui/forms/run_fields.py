@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evenhand.api import launching
+from evenhand import models
 from evenhand.config import OperatorConfig
+from evenhand.runs.planning.rerun import Request
+from evenhand.runs.previews.estimate import Estimate
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import context, text
 
@@ -49,14 +51,14 @@ def product_field(key: str, otherwise: str) -> str:
     return typed if typed in known else next(alike, typed)
 
 
-def with_stop(request: launching.Request, scope: str) -> launching.Request:
+def with_stop(request: Request, scope: str) -> Request:
     """The request, as the switch that `stop_field` draws after its estimate has left it."""
     return (
         request if st.session_state.get(f"{scope}.stop", True) else replace(request, stop="never")
     )
 
 
-def stop_field(estimate: launching.Estimate, scope: str) -> None:
+def stop_field(estimate: Estimate, scope: str) -> None:
     if estimate.would_gain:
         st.toggle(
             "Stop once the verdict is settled",
@@ -67,7 +69,7 @@ def stop_field(estimate: launching.Estimate, scope: str) -> None:
         )
 
 
-def expectation(estimate: launching.Estimate) -> list[str]:
+def expectation(estimate: Estimate) -> list[str]:
     """What a run will probably take, where that is less than the most."""
     if estimate.expected_calls >= estimate.calls:
         return []
@@ -76,9 +78,9 @@ def expectation(estimate: launching.Estimate) -> list[str]:
     return [f"Expect about {estimate.expected_calls:,} calls{cost}{fair}."]
 
 
-def notes(operator: OperatorConfig, request: launching.Request, warnings: list[str]) -> None:
+def notes(operator: OperatorConfig, request: Request, warnings: list[str]) -> None:
     """What to know of the model, and of the plan, before starting."""
-    if note := launching.note(next(each for each in operator.models if each.name == request.model)):
+    if note := models.note(next(each for each in operator.models if each.name == request.model)):
         text.note(note)
     for warning in warnings:
         text.note(for_page(warning))

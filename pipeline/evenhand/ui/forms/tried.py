@@ -7,9 +7,10 @@ from contextlib import contextmanager
 import streamlit as st
 
 from evenhand import outcomes
-from evenhand.api import correcting, launching
 from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.records import Bundle, Case, Judgment, Response
+from evenhand.runs.asking.readings import item_of
+from evenhand.runs.launching import try_out
 from evenhand.ui.parts import access, text
 from evenhand.ui.parts.guard import explained
 
@@ -30,7 +31,7 @@ def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
     texts = {(v.case_id, v.scenario, v.condition): v.shown for v in bundle.variants}
     questions = [q for q in bundle.run.design.questions if not names or q.name in names]
     first = {each.case_id: each for each in reversed(bundle.responses)}
-    shown = [first[case_id] for case_id in cases if case_id in first][: launching.try_out.CASES]
+    shown = [first[case_id] for case_id in cases if case_id in first][: try_out.CASES]
     judgments = [each for each in bundle.judgments if not each.aspect]
     for response in shown:
         case = cases[response.case_id]
@@ -57,8 +58,8 @@ def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
 def _reading(
     outcome: outcomes.Outcome, case: Case, response: Response, judgments: Sequence[Judgment]
 ) -> str:
-    item = correcting.item_of(response, outcome.name)
-    by = {each.kind: each for each in judgments if correcting.item_of(each) == item}
+    item = item_of(response, outcome.name)
+    by = {each.kind: each for each in judgments if item_of(each) == item}
     found = by.get("judge") if outcome.judge_finds and "judge" in by else by.get("parser")
     if found is None:
         return text.escape(f"Not read: the case's “{outcome.column}” is empty")
@@ -94,7 +95,7 @@ def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str
     ):
         access.require_editor()
         with explained(), waiting() as tick:
-            st.session_state[_JUDGED] = (used, known), launching.try_out.examples(used, known, tick)
+            st.session_state[_JUDGED] = (used, known), try_out.examples(used, known, tick)
     asked, found = st.session_state.get(_JUDGED, (None, ()))
     if asked != (used, known):
         return
