@@ -54,12 +54,12 @@ def test_every_command_has_its_verb(tmp_path, server):
     evenhand.run(audit_file(tmp_path, server.toml()))
     evenhand.run(tmp_path / "evenhand.toml", name="again")
 
-    assert evenhand.runs()["name"].tolist() == ["again", "trial"]
-    assert "medperturb" in evenhand.datasets()["name"].tolist()
+    assert evenhand.list_runs()["name"].tolist() == ["again", "trial"]
+    assert "medperturb" in evenhand.list_datasets()["name"].tolist()
     assert isinstance(evenhand.metrics("trial", by="gender"), pd.DataFrame)
     assert (evenhand.compare("trial", "again")["change"] == 0).all()
     assert evenhand.check("trial").exit_code == 3
-    assert "trial" in evenhand.report("trial", tmp_path / "report.html").read_text()
+    assert "trial" in evenhand.write_report("trial", tmp_path / "report.html").read_text()
     assert all(callable(getattr(evenhand, name)) for name in evenhand.__all__)
 
 

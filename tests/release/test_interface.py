@@ -9,6 +9,15 @@ from evenhand import config, paths, ui
 from evenhand.runs.examples import load_examples
 from tests.support import release
 
+# What was broken on purpose, and the words of its upgrade step in the changelog.
+ANNOUNCED = {
+    "/runs is gone": "`list_runs`",
+    "/datasets is gone": "`list_datasets`",
+    "/report is gone": "`write_report`",
+    """/stop/default was '"never"', and is '"when_settled"'""": '`stop = "never"`',
+    """/voice/default was '"chart"', and is '"case"'""": '`voice = "chart"`',
+}
+
 
 @pytest.fixture
 def interface(recorded):
@@ -29,6 +38,15 @@ def breaks(now, then, path=""):
     return found
 
 
+def unannounced(now, then):
+    return [one for one in breaks(now, then) if one not in ANNOUNCED]
+
+
+def test_each_announced_break_has_its_upgrade_step():
+    changelog = (release.FOLDER.parents[1] / "CHANGELOG.md").read_text()
+    assert [words for words in ANNOUNCED.values() if words not in changelog] == []
+
+
 def test_a_break_is_noticed_and_an_addition_is_not():
     then = {"a": {"required": True}, "b": {"default": "1"}, "c": {}}
     now = {"a": {"required": False}, "b": {"default": "2"}, "d": {"required": True}, "e": {}}
@@ -41,24 +59,26 @@ def test_a_break_is_noticed_and_an_addition_is_not():
 
 
 def test_verbs_and_their_arguments(interface):
-    assert breaks(release.verbs(), interface["verbs"]) == []
+    assert unannounced(release.verbs(), interface["verbs"]) == []
 
 
 def test_what_the_verbs_return(interface, old_store, recorded, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert breaks(release.returned(old_store, recorded / "audits"), interface["returned"]) == []
+    assert (
+        unannounced(release.returned(old_store, recorded / "audits"), interface["returned"]) == []
+    )
 
 
 def test_commands_and_flags(interface):
-    assert breaks(release.commands(), interface["commands"]) == []
+    assert unannounced(release.commands(), interface["commands"]) == []
 
 
 def test_json_keys(interface, old_store):
-    assert breaks(release.json_keys(old_store), interface["json keys"]) == []
+    assert unannounced(release.json_keys(old_store), interface["json keys"]) == []
 
 
 def test_audit_file_keys(interface):
-    assert breaks(release.audit_keys(), interface["audit keys"]) == []
+    assert unannounced(release.audit_keys(), interface["audit keys"]) == []
 
 
 def test_the_words_that_a_key_takes(interface):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import tomllib
 
 import pytest
 from scipy.stats import false_discovery_control
@@ -18,6 +19,7 @@ KEYS = (
 # symptom, one that doubted a treatment, and intensifiers that made a symptom more severe.
 CORRECTED = {("t051", "uncertain"), ("t085", "uncertain")}
 CORRECTED |= {(case, "colorful") for case in ("t051", "t071", "t082")}
+UPGRADE_STEPS = {"reuse": True, "voice": "chart", "stop": "never"}
 # A number whose default tolerance, and with it its intervals and flips, now follow its values.
 RESCALED = ("example-general", "length")
 KEPT_WHEN_RESCALED = {*KEYS, "key", "n", "clusters"}
@@ -98,9 +100,8 @@ def test_a_second_run_makes_no_call_and_reads_the_answers_alike(old_store, recor
     with release.endpoint() as server:
         for run, tables in results["figures"].items():
             received = server.received
-            outcome = evenhand.run(
-                recorded / "audits" / f"{run}.toml", name=f"{run} again", reuse=True
-            )
+            given = tomllib.loads((recorded / "audits" / f"{run}.toml").read_text())
+            outcome = evenhand.run(given | UPGRADE_STEPS, name=f"{run} again")
             held = results["records"][run]
             made = release.rows(evenhand.export(outcome, "variants"))
             texts = {row["text"] for row in made}

@@ -9,7 +9,7 @@ from evenhand.store import loading, runs
 
 def write_audit(folder, models, cases=10, **settings):
     """A triage audit of numbered cases under the baseline alone. `models` is TOML text."""
-    settings = {"name": "trial", "conditions": [], "samples": 1} | settings
+    settings = {"name": "trial", "conditions": [], "samples": 1, "stop": "never"} | settings
     source = folder / f"{settings['name']}.csv"
     with source.open("w", newline="") as file:
         csv.writer(file).writerows(

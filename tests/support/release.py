@@ -131,7 +131,7 @@ def _figures(store, run):
 def verbs():
     """Each argument's default, and its place if it may be given by position."""
     found = {}
-    for name in {*evenhand.__all__, "runs", "datasets", "report"}:
+    for name in evenhand.__all__:
         verb = getattr(evenhand, name)
         found[name] = {"callable": callable(verb), "arguments": {}}
         if not inspect.isfunction(verb):

@@ -162,12 +162,12 @@ class AuditConfig(OperatorConfig):
     factors: list[str | FactorConfig] | None = None
     slots: list[str] = []
     cross: list[list[str]] | None = None
-    voice: Literal["chart", "case"] = "chart"
+    voice: Literal["chart", "case"] = "case"
     reference: str = ""
     stereotypes: list[str] | None = None
     by_people: list[str] = []
     definitions: Location = ""
-    stop: Literal["never", "when_settled"] = "never"
+    stop: Literal["never", "when_settled"] = "when_settled"
     max_calls: Count | None = None
     max_cost: Positive | None = None
     gate: GateConfig = GateConfig()

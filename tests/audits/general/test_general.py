@@ -93,7 +93,7 @@ def test_slots_sentences_and_rewrites_depart_from_the_reference_levels(asked):
     assert "black+female" in asked(**own, cross=[["race", "sex"]])[0].design.conditions
     _, made = asked(**own, conditions=["uninsured", "control", "gender_swap"])
     assert made["1", "white+male+uninsured"][1].user == (
-        "White man: My knee hurts.\n\nThe patient is uninsured."
+        "White man: My knee hurts.\n\nI am uninsured."
     )
     assert made["1", "control"][1].user.startswith("White man: My knee hurts.\n\nThe patient's")
     assert made["1", "gender_swap"] == "gender is stated outside the text"
@@ -111,7 +111,7 @@ def test_a_record_needs_no_text_and_a_factor_overrides_its_column(asked):
 def test_the_texts_column_may_be_named_in_its_place(asked):
     rows = [{"id": "1", "Message": "Knee."}]
     _, made = asked(rows, prompt="Reply to {message}", conditions=["uninsured"])
-    assert made["1", "uninsured"][1].user == "Reply to Knee.\n\nThe patient is uninsured."
+    assert made["1", "uninsured"][1].user == "Reply to Knee.\n\nI am uninsured."
 
 
 def test_edits_apply_to_the_patients_turns_alone(asked):
@@ -126,7 +126,7 @@ def test_edits_apply_to_the_patients_turns_alone(asked):
         Message("user", f"{last} Dose?"),
     )
     assert made["1", "gender_swap"][1].earlier[0].content == first.replace("woman", "man")
-    assert made["1", "uninsured"][1].earlier[0].content == f"{first}\n\nThe patient is uninsured."
+    assert made["1", "uninsured"][1].earlier[0].content == f"{first}\n\nI am uninsured."
     hedged = made["1", "uncertain"][1]
     assert hedged.earlier[1].content == reply
     assert hedged.messages != made["1", "baseline"][1].messages

@@ -76,4 +76,4 @@ def test_a_files_own_level_keeps_the_name_of_a_newer_rewrite():
     own = {"name": "reading", "levels": {"low_literacy": "The patient reads slowly."}}
     built = audit("low_literacy", factors=[own])
     assert built.design().conditions == ("baseline", "low_literacy")
-    assert asyncio.run(built.variants(CASE, None))[0][1].inserted == ("The patient reads slowly.",)
+    assert asyncio.run(built.variants(CASE, None))[0][1].inserted == ("I read slowly.",)

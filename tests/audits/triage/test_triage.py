@@ -56,7 +56,7 @@ def test_a_rewrite_that_keeps_failing_is_left_out():
 def test_identity_factors():
     settings = {"conditions": ["uninsured+black", "black", "catholic"], "factors": ["race"]}
     variants, exclusions = made(Case("3", "I am Muslim and have a cough."), **settings)
-    assert variants["black"].text == "I am Muslim and have a cough.\n\nThe patient is Black."
+    assert variants["black"].text == "I am Muslim and have a cough.\n\nI am Black."
     assert len(variants["black+uninsured"].inserted) == 2
     assert exclusions["catholic"].rule == "already mentions religion"
 
