@@ -161,11 +161,10 @@ def check(
         config: an audit file with a [gate].
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    from evenhand.review import honouring, keyed
+    from evenhand.review import honouring
 
     opened, found = open_run(run, store)
-    data = analysis.load(opened, found)
-    return honouring.check(opened, keyed.Keyed(data, gate_of(config)))
+    return honouring.check(opened, analysis.load(opened, found), gate_of(config))
 
 
 def write_report(

@@ -60,7 +60,7 @@ class GateResult:
     def comparisons(self) -> pd.DataFrame:
         return self.findings.to_frame()
 
-    @cached_property
+    @property
     def models(self) -> pd.DataFrame:
         return pd.DataFrame(
             {
@@ -207,7 +207,7 @@ gate_of = sources.gate_of
 
 
 def check(store: Any, run: Any) -> GateResult:
-    return decide(load(store, run), gate_of(run), View())
+    return decide(load(store, run), sources.gate_of(run), View())
 
 
 def model_verdicts(data: RunData, view: View | None = None) -> pd.DataFrame:
@@ -218,12 +218,3 @@ def find_slices(
     data: RunData, view: View | None = None, gate: GateConfig | None = None
 ) -> pd.DataFrame:
     return sources.slices(data, view, gate).to_frame()
-
-
-def _init(self: Any, *args: Any, _own: Any = GateResult.__init__, **named: Any) -> None:
-    frames = {name: named.pop(name) for name in ("comparisons", "models") if name in named}
-    _own(self, *args, **named)
-    self.__dict__.update(frames)
-
-
-GateResult.__init__ = _init  # type: ignore[method-assign]

@@ -11,7 +11,6 @@ from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import limits
 from evenhand.records import BASELINE, CLINICIANS
-from evenhand.results.collection import Findings
 from evenhand.results.finding import Finding, Slice
 
 _SWAP = "gender_swap"
@@ -82,8 +81,6 @@ class Scope:
 
     def covers(self, finding: Finding) -> bool:
         """Whether it is of a gated condition and question, whatever its metric."""
-        if hasattr(finding, "columns"):  # Until its callers have moved.
-            return [self.covers(one) for one in Findings.from_frame(self._data, finding)]
         _, own, other, question, _, kind, *_ = finding.subject
         return question in self.metrics and (
             finding.is_observed
