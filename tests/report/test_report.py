@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from evenhand import analysis
 from evenhand.records import Bundle, Design, Factor, Question, Run
 from evenhand.report import render
 from evenhand.review import grounds
@@ -120,7 +119,7 @@ def test_a_run_with_no_answers_or_a_faulty_gate_still_has_a_report(store):
 
 def covered(audit):
     data = audit.data()
-    found = grounds.coverage(data, analysis.findings(data, only=data.verdict_metrics))
+    found = grounds.coverage(data)
     return {row["ground"]: row for row in found["rows"] if row["cases"]}, found["others"]
 
 

@@ -51,7 +51,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
         data = withheld.without_text(data)
     summary = Summary(data)
     findings = summary.findings
-    coverage = grounds.coverage(data, findings.to_frame())
+    coverage = grounds.coverage(data)
     return (
         _templates()
         .get_template("report.html")

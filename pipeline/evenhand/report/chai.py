@@ -34,7 +34,7 @@ def section(store: Store, run: Run) -> str:
     """The `FairnessEquity` element. A card is published, so it quotes no case and no reply."""
     data = withheld.without_text(analysis.load(store, run))
     summary = Summary(data)
-    coverage = grounds.coverage(data, summary.findings.to_frame())
+    coverage = grounds.coverage(data)
     tolerances, rests = methods.tolerances(data), front.page(data, summary)
     root = ElementTree.Element("FairnessEquity", xmlns=NAMESPACE)
 

@@ -11,9 +11,8 @@ from evenhand.records import CLINICIANS, CONTROL, Run
 from evenhand.report import withheld
 from evenhand.results import ModelVerdict, Summary
 from evenhand.results.evidence.evidence import counted
-from evenhand.results.verdict.gate import GateResult, gate_of
+from evenhand.results.verdict.gate import GateResult
 from evenhand.review import decisions, honouring, pairs, products, versions
-from evenhand.review.keyed import Keyed
 from evenhand.stats.verdicts import DISPARITY
 from evenhand.store import Store, marks, runs
 
@@ -101,25 +100,22 @@ def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
     found: dict[str, Any] = {"rows": [], "undecided": 0, "honoured": ""}
     found |= {"superseded": [], "read": []}
     try:
-        keyed = Keyed(data, gate_of(data.run))
-        carried = decisions.in_run(store, keyed)
-        honoured, wanting = honouring.check(store, keyed), keyed.disparities()
+        carried, honoured = decisions.in_run(store, data), honouring.check(store, data)
     except InputError:
         # The page says already that the gate does not fit the run.
         return found
     carried = carried if text else withheld.decisions(store, carried)
     current = [one for one in carried if one.state != decisions.SUPERSEDED]
     current.sort(key=lambda one: not one.open)
-    settled = {one.key for one in current if one.state == decisions.STANDING}
-    found["rows"] = [(one, decisions.sentence(data, one)) for one in current]
+    found["rows"] = [(one, one.sentence) for one in current]
     found["superseded"] = [one for one in carried if one.state == decisions.SUPERSEDED]
-    found["undecided"] = sum(row["key"] not in settled and not row["caveat"] for row in wanting)
+    found["undecided"] = sum(not one.caveat for one in decisions.awaiting(data, carried))
     if honoured.summary != results.run_verdict(data).summary:
         found["honoured"] = honoured.summary
     notes = [one for one in marks.of(store, data.run.id) if text and one.note]
     for key, tally in pairs.tallies(store, data.run).items():
         try:
-            about = results.sentence(data, keyed.get(key))
+            about = results.find(data, key).sentence
         except InputError:
             about = "A finding that this run no longer has."
         found["read"].append((about, tally, [one for one in notes if one.key == key]))

@@ -30,7 +30,7 @@ def _picked(data: RunData, summary: Summary) -> list[dict[Any, Any]]:
     A rewrite that failed a check may have changed the medicine, so none is shown.
     """
     found = (summary.top.findings, summary.affected.findings)
-    lists = [pairs.changed(data, row) for own in found for row in own.to_frame().to_dict("records")]
+    lists = [pairs.changed(one) for own in found for one in own]
     if not (lists := [one for one in lists if len(one)]):
         ranked = ranking.ranked(data)
         lists = [ranked[ranked["flipped"] > 0]]

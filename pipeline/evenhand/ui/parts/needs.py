@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from evenhand.api.reading import calibration, intersections
 from evenhand.records import Run
+from evenhand.results.evidence import calibration, intersections
 from evenhand.ui.parts import context
 
 

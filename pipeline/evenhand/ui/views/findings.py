@@ -1,7 +1,6 @@
 """Findings as cards: the claim, how sure it is, and the way to its cases."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -19,10 +18,6 @@ _HOW_TO_READ = (
 )
 Below = Callable[[Run, Finding], None]
 _LINKED = 4
-
-
-def _row(one: Finding) -> dict[str, Any]:
-    return reading.records(Findings([one]).to_frame())[0]
 
 
 def section(run: Run, shown: Section, *, below: Below | None = None) -> None:
@@ -64,7 +59,7 @@ def _card(run: Run, one: Finding, reach: float, below: Below | None) -> None:
         address.link("cases", "See the cases", icon=":material/arrow_forward:", **figure.address())
     if below:
         below(run, one)
-    decide.standing(run, _row(one))
+    decide.standing(run, one)
 
 
 def _interval(one: Finding, reach: float) -> str:
