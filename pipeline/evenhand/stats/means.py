@@ -70,26 +70,30 @@ def _summed(
     values: ArrayLike, clusters: Clusters | ArrayLike | None, weights: Array | None, alpha: float
 ) -> tuple[_Sums, Estimate]:
     given = floats(values)
-    present = ~np.isnan(given)
-    sizes = present * (1.0 if weights is None else weights)
-    totals = np.where(np.abs(given) > _ROUNDING, given, 0) * sizes
-    if clusters is not None:
-        grouped = clusters if isinstance(clusters, Clusters) else Clusters(clusters)
-        totals, sizes = grouped.sums(totals), grouped.sums(sizes)
-    n, count = present.sum(-1), (sizes > 0).sum(-1)
-    size, size_squares = sizes.sum(-1), np.vecdot(sizes, sizes)
+    totals, sizes = filled(given), ~np.isnan(given)
+    totals *= (totals > _ROUNDING) | (totals < -_ROUNDING)
+    n = count = size = size_squares = sizes.sum(-1)
+    grouped = clusters if clusters is None or isinstance(clusters, Clusters) else Clusters(clusters)
+    # Most runs have neither, and a filter's time on a large one goes mainly to these sums.
+    if weights is not None or (grouped is not None and grouped.count < given.shape[-1]):
+        sizes = sizes * (1.0 if weights is None else weights)
+        totals *= sizes
+        if grouped is not None:
+            totals, sizes = grouped.sums(totals), grouped.sums(sizes)
+        count, size, size_squares = (sizes > 0).sum(-1), sizes.sum(-1), np.vecdot(sizes, sizes)
+    total, squares = totals.sum(-1), np.vecdot(totals, totals)
     binary = (count == size) & (size_squares == size) & (n > 0)
-    binary &= ((totals == 0) | (np.abs(totals) == 1)).all(-1)
-    sums = _Sums(ratio(size**2, size_squares), totals.sum(-1), np.vecdot(totals, totals), binary)
+    binary &= ((totals == 0) | (totals == 1) | (totals == -1)).all(-1)
+    sums = _Sums(ratio(size**2, size_squares), total, squares, binary)
 
-    value = ratio(sums.total, size)
-    residuals = totals - sizes * filled(value)[..., None]
+    value = ratio(total, size)
+    residuals = np.subtract(totals, sizes * filled(value)[..., None], out=totals)
     squared = residuals**2
-    spread = squared.sum(-1)
-    variance = ratio(spread, size**2) * count / np.maximum(count - 1, 1)
+    spread, skew = squared.sum(-1), np.vecdot(squared, residuals)
+    above = np.vecdot(squared, np.maximum(residuals, 0, out=residuals))
     scale = np.where(spread > 0, spread * size, 1)
-    rise = np.vecdot(squared, np.maximum(residuals, 0)) / scale
-    fall = np.maximum(rise - np.vecdot(squared, residuals) / scale, 0)
+    variance = ratio(spread, size**2) * count / np.maximum(count - 1, 1)
+    rise, fall = above / scale, np.maximum(above - skew, 0) / scale
     t2 = intervals.student(sums.effective, alpha) ** 2
     down, up = (t2 * s / 2 + np.sqrt((t2 * s / 2) ** 2 + t2 * variance) for s in (fall, rise))
     unknown = np.full_like(value, np.nan)

@@ -233,7 +233,8 @@ def load(store: Store, run: Run) -> RunData:
     with _lock:
         # A live run would otherwise hold its last few revisions in memory at once.
         for outdated in [old for old in _loaded if old[:2] == key[:2] and old[2] < run.revision]:
-            del _loaded[outdated]
+            # Its findings refer back to it, and would keep it alive.
+            _loaded.pop(outdated)._results.clear()
     return _kept(_loaded, key, read)
 
 
