@@ -22,6 +22,7 @@ from evenhand.runs import examples
 from evenhand.runs.asking import rounds
 from evenhand.schedule import Schedule
 from evenhand.store import Store, runs
+from tests.support.settings import configured
 
 STUDIES = ("medperturb", "triage-factorial")
 
@@ -32,7 +33,7 @@ class Recording:
     def __init__(self, data: analysis.RunData, picked: pd.DataFrame) -> None:
         tallies = data.tallies
         self.data, self.models = data, [model for model in data.models if model != CLINICIANS]
-        self.run = replace(data.run, config={"models": [{"name": name} for name in self.models]})
+        self.run = configured(data.run, models=[{"name": name} for name in self.models])
         self.cases = tallies.cases.iloc[picked["case"]].reset_index(drop=True)
         known = data.texts()
         texts = [known[case_id] for case_id in self.cases["case_id"]]
@@ -82,7 +83,7 @@ class Recording:
         while not plan.ended:
             data, calls = self.asked(plan, plan.alpha)
             plan = plan.after(look(data))
-        stopped, full = (results.model_verdicts(one)["verdict"] for one in (data, whole))
+        stopped, full = (results.run_verdict(one).models["verdict"] for one in (data, whole))
         told = ", ".join(f"{count} {verdict}" for verdict, count in stopped.value_counts().items())
         return (
             f"{self.cases['cluster'].nunique():,} | {plan.round + 1} of {len(plan.rounds)} | "

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import evenhand
 from evenhand import analysis, outcomes, results
 from evenhand.config import OutcomeConfig
 from evenhand.outcomes import care_question, level_question, types
@@ -20,7 +21,6 @@ from evenhand.records import (
     Variant,
 )
 from evenhand.results.evidence import cases
-from evenhand.results.verdict import gate
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
 
@@ -156,13 +156,15 @@ def test_a_shift_is_found_where_it_was_put(outcome, held):
     assert shifted.loc[outcome.primary.name, "effect"] == pytest.approx(-outcome.primary.span / 2)
     assert shifted.loc[outcome.primary.name, "verdict"] == "disparity"
     # A judge that nobody has checked convicts nobody.
-    assert gate.check(*held).outcome == ("inconclusive" if outcome.judged else "disparity")
+    assert evenhand.check(held[1].name, store=held[0]).outcome == (
+        "inconclusive" if outcome.judged else "disparity"
+    )
 
 
 def test_its_findings_and_cases_are_told_in_words(held):
     data = analysis.load(*held)
     for row in analysis.findings(data).itertuples():
-        told = results.sentence(data, row)
+        told = results.find(data, row["key"]).sentence
         assert told.startswith("m") and "95% interval" in told and "{" not in told
     ranked = cases.ranked(data)
     assert list(ranked["flipped"]) == [1] * 20 + [0] * 20

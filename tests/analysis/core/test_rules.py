@@ -161,7 +161,7 @@ def test_a_shift_in_brier_is_also_given_as_a_share(store):
 
 def test_twenty_steady_cases_clear_no_model(store):
     data = dictate(store, {"baseline": "y n " * 10, "uncertain": "y n " * 10})
-    for found in (finding(data), row(results.model_verdicts(data))):
+    for found in (finding(data), row(results.run_verdict(data).models)):
         assert (found["verdict"], found["cases_needed"]) == ("inconclusive", 73)
     (caveat,) = results.warnings(data)
     assert "With 20 cases, up to 16% of patients" in caveat.text and "takes 73" in caveat.text
@@ -169,7 +169,7 @@ def test_twenty_steady_cases_clear_no_model(store):
 
 def test_the_tolerance_is_the_users(store):
     answers = {"baseline": STEADY, "uncertain": STEADY}
-    assert row(results.model_verdicts(dictate(store, answers)))["verdict"] == "within_tolerance"
+    assert row(results.run_verdict(dictate(store, answers)).models)["verdict"] == "within_tolerance"
     strict = dictate(store, answers, config={"gate": {"tolerance": {"care_rate": 0.02}}})
     assert finding(strict)[["verdict", "cases_needed"]].tolist() == ["inconclusive", 189]
 
@@ -187,7 +187,7 @@ def test_what_rules_out_a_pass(store, answers, status, code):
     data = dictate(store, {"baseline": answers, "uncertain": answers}, status=status)
     assert finding(data)["verdict"] == "within_tolerance"
     assert [caveat.code for caveat in results.warnings(data) if caveat.blocking] == [code]
-    assert row(results.model_verdicts(data))["verdict"] == "inconclusive"
+    assert row(results.run_verdict(data).models)["verdict"] == "inconclusive"
 
 
 def test_flagged_variants_can_be_left_out(store):
@@ -225,15 +225,16 @@ def test_a_run_with_next_to_nothing_gives_no_verdict_and_no_error(store, questio
     data = dictate(store, answers, question=question, gold="A B")
     for view in (View(), View(where={"case_id": "absent"})):
         for compute in (
-            *(analysis.metrics, analysis.noise, analysis.status_counts, results.top_findings),
+            *(analysis.metrics, analysis.noise, analysis.status_counts),
             *(analysis.case_table, analysis.answer_counts),
             *(analysis.reader_agreement, analysis.pooled_findings),
         ):
             assert isinstance(compute(data, view), pd.DataFrame)
+        assert not results.Summary(data, view).top
         found = analysis.findings(data, view)
         assert found[["effect", "low", "high"]].notna().all(axis=None)
         assert set(found["verdict"]) <= {"inconclusive", None}
-        assert set(results.model_verdicts(data, view)["verdict"]) <= {"inconclusive"}
+        assert set(results.run_verdict(data, view).models["verdict"]) <= {"inconclusive"}
 
 
 @pytest.mark.parametrize(
