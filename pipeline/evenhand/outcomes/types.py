@@ -1,7 +1,6 @@
 """The types of outcome, by the `kind` that a stored question names."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import lru_cache
 
 from evenhand.errors import InputError
@@ -54,15 +53,7 @@ def _presence(question: Question) -> Outcome:
     )
 
 
-def _released(question: Question) -> Outcome:
-    more = question.care_answer if question.kind == "care" else "higher"
-    kind = "binary" if question.kind == "care" else "ordinal"
-    found = of(replace(question, kind=kind, settings={"more_care": more, "advice": True}))
-    return replace(found, question=question)
-
-
 TYPES: dict[str, Callable[[Question], Outcome]] = {
-    **dict.fromkeys(("care", "level"), _released),
     "choice": _choice,
     "open": _open,
     "presence": _presence,
