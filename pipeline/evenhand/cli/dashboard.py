@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Context, Exit, Option
 
 from evenhand.cli import show
-from evenhand.cli.options import ConfigFile, StorePath, store_of
+from evenhand.cli.options import ConfigFile, StorePath, store_at
 
 Port = Annotated[int | None, Option(min=1, max=65535, metavar="N", help="[default: 8501]")]
 Host = Annotated[
@@ -50,7 +50,7 @@ def dashboard(
     from evenhand.ui.shell.server import serve
 
     before = context.find_root().params
-    opened = store_of(context, store)
+    opened = store_at(store)
     if not opened.exists:
         # Loaded only when needed, so that the dashboard listens soon.
         from evenhand.runs.examples import load_examples

@@ -91,5 +91,5 @@ def _interpretation(
     yield from (one.line for one in summary.verdicts)
     yield from (one.sentence for one in summary.proven)
     yield from caveats
-    for one, sentence in cover.decided(store, data, text=False)["rows"]:
-        yield f"Decision on: {sentence} {one.told} Reason: {one.made.reason}"
+    for one in cover.decided(store, data, text=False)["rows"]:
+        yield f"Decision on: {one.sentence} {one.told} Reason: {one.made.reason}"

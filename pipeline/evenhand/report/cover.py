@@ -106,8 +106,7 @@ def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
         return found
     carried = carried if text else withheld.decisions(store, carried)
     current = [one for one in carried if one.state != decisions.SUPERSEDED]
-    current.sort(key=lambda one: not one.open)
-    found["rows"] = [(one, one.sentence) for one in current]
+    found["rows"] = sorted(current, key=lambda one: not one.open)
     found["superseded"] = [one for one in carried if one.state == decisions.SUPERSEDED]
     found["undecided"] = sum(not one.caveat for one in decisions.awaiting(data, carried))
     if honoured.summary != results.run_verdict(data).summary:

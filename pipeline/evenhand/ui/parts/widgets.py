@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from evenhand.api.data import to_csv
+from evenhand.datasets.formats.spreadsheet import to_csv
 from evenhand.ui.parts import address
 from evenhand.ui.parts.text import literal
 
