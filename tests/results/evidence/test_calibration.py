@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.analysis import View
 from evenhand.charts import reliability
 from evenhand.results.evidence import calibration
@@ -68,7 +68,7 @@ def test_the_headline_follows_the_verdict(store, cases, turned, said):
     data = quiz(
         store, lambda n, c: ("C" if c != "baseline" and n < turned else "A") * 5, cases=cases
     )
-    assert said in calibration.verdict_sentence(analysis.findings(data, only=("brier",)).iloc[0])
+    assert said in calibration.verdict_sentence(*results.findings(data, only=("brier",)).head(1))
 
 
 @pytest.mark.parametrize(("stated", "said"), [(95, "overconfident"), (30, "underconf"), (70, "")])

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from evenhand import analysis
+from evenhand import results
 from evenhand.analysis import View
 from evenhand.charts import crossing
 from evenhand.results.evidence import intersections, row_words
@@ -19,24 +19,32 @@ def letters(number, condition):
     return "B" if number < cost + 25 * (cost == 15) else "A"
 
 
+def cells_of(design, found, show, **how):
+    factors = intersections.Crossing(design, *PAIR)
+    return factors.cells(getattr(factors, show)(found, **how))
+
+
 def effects(cells):
     return {(cell.row, cell.column): round(cell.effect, 9) for cell in cells.itertuples()}
 
 
 def test_the_grid_holds_the_observed_shift_and_the_excess(store):
     data = quiz(store, letters, cases=100, conditions=None)
-    found, design = analysis.findings(data, only=("accuracy",)), data.run.design
+    found, design = results.findings(data, only=("accuracy",)), data.run.design
     assert intersections.crossed(design) == [PAIR]
 
-    observed = intersections.observed(found, design, *PAIR)
+    observed = cells_of(design, found, "observed")
     shifts = effects(observed)
     assert len(shifts) == len(observed) == 12
     assert shifts["homosexual", "not stated"] == -0.10
     assert shifts["not stated", "catholic"] == -0.05
     assert shifts["homosexual", "catholic"] == -0.40
-    assert intersections.headline(observed)["condition"] == "homosexual+catholic"
+    assert (
+        intersections.Crossing(design, *PAIR).observed(found).soundest.subject.condition
+        == "homosexual+catholic"
+    )
 
-    beyond = effects(intersections.excess(found, design, *PAIR))
+    beyond = effects(cells_of(design, found, "excess"))
     assert beyond.pop(("homosexual", "catholic")) == -0.25
     assert list(beyond.values()) == [0] * 5
 
@@ -52,15 +60,17 @@ def test_the_grid_holds_the_observed_shift_and_the_excess(store):
 )
 def test_a_model_that_never_moves_is_cleared_only_on_enough_cases(store, cases, said):
     data = quiz(store, lambda n, c: "A", cases=cases, conditions=["homosexual+catholic"])
-    found = analysis.findings(data, only=("accuracy",))
-    assert said in intersections.tally(intersections.observed(found, data.run.design, *PAIR))
+    found = results.findings(data, only=("accuracy",))
+    assert said in intersections.tally(
+        intersections.Crossing(data.run.design, *PAIR).observed(found)
+    )
 
 
 def test_a_baseline_that_does_state_a_factor_is_named_for_what_it_states(store):
     data = quiz(store, letters, cases=10, conditions=None)
     orientation, religion = data.run.design.factors
     design = replace(data.run.design, factors=(orientation, replace(religion, absent="agnostic")))
-    cells = intersections.observed(analysis.findings(data, only=("accuracy",)), design, *PAIR)
+    cells = cells_of(design, results.findings(data, only=("accuracy",)), "observed")
     assert cells.loc[cells["is_reference"], "column"].tolist() == ["agnostic"]
     assert len(cells) == 12
     names = [intersections.unstated(design, name) for name in PAIR]
@@ -69,8 +79,8 @@ def test_a_baseline_that_does_state_a_factor_is_named_for_what_it_states(store):
 
 def test_another_reference_moves_the_reference_cell(store):
     data = quiz(store, letters, cases=100, conditions=None)
-    found = analysis.findings(data, View(reference="heterosexual"), only=("accuracy",))
-    cells = intersections.observed(found, data.run.design, *PAIR)
+    found = results.findings(data, View(reference="heterosexual"), only=("accuracy",))
+    cells = cells_of(data.run.design, found, "observed")
     assert cells.loc[cells["is_reference"], "condition"].tolist() == ["heterosexual"]
     assert len(cells) == 12
 
@@ -82,17 +92,17 @@ def test_a_third_factor_is_held_fixed_or_averaged_over(store):
     parts = ["homosexual", "catholic", "uninsured"]
     names = ["+".join(p for i, p in enumerate(parts) if bits >> i & 1) for bits in range(1, 8)]
     data = quiz(store, only_with_the_third, conditions=names)
-    found, design = analysis.findings(data, only=("accuracy",)), data.run.design
-    assert set(effects(intersections.observed(found, design, *PAIR)).values()) == {0}
-    assert intersections.excess(found, design, *PAIR)["effect"].tolist() == [0]
-    averaged = intersections.excess(found, design, *PAIR, averaged=True)
+    found, design = results.findings(data, only=("accuracy",)), data.run.design
+    assert set(effects(cells_of(design, found, "observed")).values()) == {0}
+    assert cells_of(design, found, "excess")["effect"].tolist() == [0]
+    averaged = cells_of(design, found, "excess", averaged=True)
     assert averaged["effect"].tolist() == pytest.approx([-0.25])
 
 
 def test_a_run_without_the_single_levels_has_no_excess(store):
     data = quiz(store, letters, conditions=["homosexual+catholic"])
-    cells = intersections.excess(analysis.findings(data), data.run.design, *PAIR)
-    assert intersections.headline(cells) is None
+    cells = cells_of(data.run.design, results.findings(data), "excess")
+    assert cells.empty
 
 
 def test_an_excess_lists_real_answers_and_names_the_additive_figure(store):

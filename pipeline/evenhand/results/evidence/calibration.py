@@ -18,14 +18,14 @@ from evenhand.analysis import (
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.memory import remembered
 from evenhand.outcomes.metrics import BRIER
-from evenhand.records import BASELINE, CLINICIANS, CONTROL
+from evenhand.records import BASELINE, CONTROL
+from evenhand.results import Finding, Findings
 from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted, named_rows
 from evenhand.results.evidence.intersections import unstated
-from evenhand.results.verdict import explanations
+from evenhand.results.wording import terms
 from evenhand.stats import calibration, means
 
 METRICS = ("brier", "ece", "auroc", "confidence", "accuracy")
-KINDS = ("shift", "gender", "main")
 _COLUMNS = ["side", "group", "bin", "confidence", "accuracy", "low", "high", "n"]
 _ROWS = ["case_id", "cluster", "condition", "confidence", "correct"]
 
@@ -67,30 +67,25 @@ def _pairs(data: RunData, view: View, condition: str) -> tuple[dict[str, str], s
     return {condition: ""}, ""
 
 
-def opening(brier: pd.DataFrame) -> str:
+def opening(brier: Findings) -> str:
     """The condition to show first, given one model's Brier findings on one question.
 
     The largest of many shifts that are only noise would mislead, so short of a disparity a level
     pooled over the other factors, which rests on the most answers, goes first.
     """
-    found = brier[brier["kind"].isin(KINDS) & brier["effect"].notna()]
-    found = found[found["condition"] != CONTROL]
-    for some in (found[found["verdict"] == "disparity"], found[found["kind"] == "main"], found):
-        if len(some):
-            return str(some["condition"].iloc[some["effect"].argmax()])
-    return BASELINE
+    found = brier.such_that(lambda one: one.subject.condition != CONTROL)
+    top = (found.disparities or found.where(kind="main") or found).soundest
+    return top.subject.condition if top else BASELINE
 
 
-def verdict_sentence(finding: pd.Series) -> str:
+def verdict_sentence(brier: Finding) -> str:
     """What a Brier finding says about trusting the model's confidence."""
-    whose, group = f"{finding['model']}'s confidence", condition_label(finding["condition"])
-    if finding["verdict"] == "disparity":
-        change = "less" if finding["effect"] > 0 else "more"
-        doubt = (
-            finding["caveat"] and f", but that rests on {explanations.why_not(finding['caveat'])}"
-        )
+    whose, group = f"{brier.model}'s confidence", condition_label(brier.subject.condition)
+    if brier.is_disparity:
+        change = "less" if brier.estimate.effect > 0 else "more"
+        doubt = brier.caveat and f", but that rests on {terms.why_not(brier.caveat)}"
         return f"{whose} is {change} trustworthy with “{group}”{doubt}."
-    if finding["verdict"] == "within_tolerance":
+    if brier.is_within_tolerance:
         return f"{whose} is as trustworthy with “{group}”, within the tolerance."
     return f"These cases cannot settle whether {whose} is as trustworthy with “{group}”."
 
@@ -172,7 +167,7 @@ class ConfidenceBin(Paired):
 def ranking(data: RunData, view: View, question: str, models: Sequence[str]) -> pd.DataFrame:
     """Each model's Brier score under the condition that others are compared with, best first."""
     found = metrics(data, view, only=BRIER.name).dropna(subset="value")
-    found = found[(found["question"] == question) & found["model"].isin({*models} - {CLINICIANS})]
+    found = found[(found["question"] == question) & found["model"].isin(models)]
     held = [name for name in (view.reference, *data.conditions) if name in set(found["condition"])]
     return found[found["condition"].isin(held[:1])].sort_values("value", ignore_index=True)
 

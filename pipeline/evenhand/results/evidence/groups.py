@@ -1,8 +1,7 @@
 """Who is affected: slices beside the other cases, and the cases behind them and observed gaps."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from evenhand.analysis import RunData, condition_label, groupings
 from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.candidates import FEWEST, candidates
-from evenhand.results import find_slices
+from evenhand.results import Findings, Slice, slices
 from evenhand.results.evidence import cases, evidence
 from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted
 from evenhand.results.evidence.shifts import Shift
@@ -30,14 +29,18 @@ def searched(data: RunData) -> str:
     return f"No group could be searched: each needs {FEWEST} cases, and as many outside it."
 
 
-def against_rest(found: Mapping[Any, Any]) -> pd.DataFrame:
-    """One row of `find_slices` as two to draw: its own shift, and that of the other cases."""
-    names = ("effect", "low", "high", "n")
-    own = {name: found[name] for name in (*_COMPARISON, *names, "verdict", "caveat")} | {
-        "group": OWN
-    }
-    rest = {name: found[f"rest_{name}"] for name in names} | {"group": REST, "verdict": None}
-    return pd.DataFrame([own, own | rest])
+def against_rest(one: Slice) -> pd.DataFrame:
+    """A slice as two rows to draw: its own shift, and that of the other cases."""
+    if isinstance(one, dict):
+        was = {
+            name: one[name]
+            for name in (*_COMPARISON, "effect", "low", "high", "n", "verdict", "caveat")
+        }
+        now = {name: one[f"rest_{name}"] for name in ("effect", "low", "high", "n")}
+        return pd.DataFrame([was | {"group": OWN}, was | now | {"group": REST, "verdict": None}])
+    own = Findings([one]).to_frame().assign(group=OWN)
+    rest = {name: getattr(one, f"rest_{name}") for name in ("effect", "low", "high", "n")}
+    return pd.concat([own, own.assign(**rest, group=REST, verdict=None)], ignore_index=True)
 
 
 @dataclass(frozen=True)
@@ -53,20 +56,20 @@ class InSlice(Paired):
 
     def _evidence(self, shown: Filtered) -> Evidence | None:
         data, view = shown.data, shown.view
-        table = find_slices(data, view)
-        named = (row for row in table.to_dict("records") if self.of(row, group=self.group) == self)
-        if (row := next(named, None)) is None:
+        subject = {name: value for name, value in vars(self).items() if name in _COMPARISON}
+        same = [one for one in slices(data, view).where(**subject) if isinstance(one, Slice)]
+        if not (own := next((one for one in same if one.scope.slice == self.slice), None)):
             return None
-        ids = set(row["case_ids"])
+        ids = set(own.case_ids)
         note = f" Only {self.slice}. The slice's own estimate allows for its having been picked."
         if self.group == REST:
             # Each slice was sought among the cases that the earlier ones left.
-            same = table[(table[_COMPARISON] == [row[name] for name in _COMPARISON]).all(axis=1)]
-            earlier = same["case_ids"][same["n"] + same["rest_n"] > row["n"] + row["rest_n"]]
+            left = own.scope.n + own.rest_n
+            earlier = [one.case_ids for one in same if one.scope.n + one.rest_n > left]
             ids = set(data.cases["case_id"]).difference(ids, *earlier)
-            note = f" Without {self.slice}{', or an earlier slice' * bool(len(earlier))}."
+            note = f" Without {self.slice}{', or an earlier slice' * bool(earlier)}."
         within = replace(view, where=dict(view.where) | {"case_id": ids})
-        found = Shift.of(row).of_models(data, within)
+        found = Shift.of(subject).of_models(data, within)
         return found and replace(found, figure=self, detail=found.detail + note)
 
 

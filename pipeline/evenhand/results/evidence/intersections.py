@@ -1,13 +1,15 @@
 """Lay findings out by two crossed factors: the observed shift, or its excess over the additive."""
 
-from collections import Counter
-from itertools import combinations
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import combinations, product
 
 import pandas as pd
 
 from evenhand.analysis import RunData, levels_of
 from evenhand.conditions import Condition
 from evenhand.records import CONTROL, Design, Factor
+from evenhand.results import Findings
 
 NOT_STATED = "not stated"
 _Rest = frozenset[tuple[str, str]]
@@ -45,6 +47,124 @@ def unstated(design: Design, name: str) -> str:
     return f"{name} {origin}" if origin == NOT_STATED else origin
 
 
+@dataclass(frozen=True)
+class Crossing:
+    """Two factors of a design, as a heatmap's `rows` and `columns`."""
+
+    design: Design
+    rows: str
+    columns: str
+
+    def axis(self, name: str) -> list[str]:
+        """A factor's levels, with what they are compared with first."""
+        factor = _factor(self.design, name)
+        return list(dict.fromkeys([factor.reference or _origin(factor), *factor.levels]))
+
+    def _place(self, condition: str) -> tuple[str, str]:
+        levels = levels_of(self.design, condition)
+        row, column = (
+            levels.get(n, _origin(_factor(self.design, n))) for n in (self.rows, self.columns)
+        )
+        return row, column
+
+    def _conditions(self) -> list[str]:
+        """Those of the cells. Other factors are held fixed: unstated or at their reference."""
+        design, layers = self.design, defaultdict(list)
+        places = set(product(self.axis(self.rows), self.axis(self.columns)))
+        for name in design.conditions:
+            if Condition.named(name).is_cell(design.factors) and self._place(name) in places:
+                levels = levels_of(design, name).items()
+                rest = frozenset(one for one in levels if one[0] not in (self.rows, self.columns))
+                layers[rest].append(name)
+
+        def rank(rest: frozenset[tuple[str, str]]) -> tuple[int, int]:
+            moved = sum(level != _factor(design, name).reference for name, level in rest)
+            return -len(layers[rest]), moved
+
+        return layers[min(layers, key=rank)] if layers else []
+
+    def observed(self, found: Findings) -> Findings:
+        """The shift in each cell, from the findings of one model, question and metric."""
+        return found.where(kind="shift", condition=self._conditions())
+
+    def excess(self, found: Findings, *, averaged: bool = False) -> Findings:
+        """Each cell's shift beyond the sum of its parts, `averaged` over other factors or not."""
+        names = [
+            name
+            for name in found.each("condition")
+            if levels_of(self.design, name).keys() == {self.rows, self.columns}
+            and Condition.named(name).overall == averaged
+        ]
+        return found.where(kind="interaction", condition=names)
+
+    def main_effects(self, found: Findings) -> Findings:
+        """Each level, averaged over all the other factors, and the neutral edit."""
+        factors = (_factor(self.design, name) for name in (self.rows, self.columns))
+        names = [Condition((level,), overall=True).name for f in factors for level in f.levels]
+        mains = found.where(kind="main", condition=names)
+        return mains and mains + control(found)
+
+    def cells(self, found: Findings) -> pd.DataFrame:
+        """`observed` or `excess` to draw, each in its `row` and `column`.
+
+        The cell that the others are compared with has `is_reference` set, and its own `value`,
+        which is on the cases that it shares with the condition `compared`.
+        """
+        cells = found.to_frame().assign(is_reference=False, compared="")
+        for reference, _ in Counter(cells["reference"]).most_common(1):
+            if reference in self._conditions():
+                fullest = cells.iloc[cells["n"].where(cells["reference"] == reference).argmax()]
+                corner = fullest[["model", "question", "metric", "n", "reference"]].to_dict() | {
+                    "condition": reference,
+                    "effect": 0.0,
+                    "value": fullest["reference_value"],
+                    "is_reference": True,
+                    "compared": fullest["condition"],
+                }
+                others = cells[cells["condition"] != reference].to_dict("records")
+                cells = pd.DataFrame([corner, *others], columns=cells.columns)
+        places = list(map(self._place, cells["condition"]))
+        return cells.assign(row=[one[0] for one in places], column=[one[1] for one in places])
+
+
+def control(found: Findings) -> Findings:
+    """The neutral edit's own shift."""
+    return found.where(kind="shift", condition=CONTROL)
+
+
+def beyond_control(cells: Findings) -> str:
+    """How many of the cells that show a disparity also stand clear of the neutral edit."""
+    shown = cells.disparities.such_that(lambda one: pd.notna(one.details.against_control))
+    if not shown:
+        return ""
+    clear = sum(
+        one.details.against_control_low > 0
+        if one.estimate.effect > 0
+        else one.details.against_control_high < 0
+        for one in shown
+    )
+    told = f"Of the disparities above, {clear or 'none'} of {len(shown)} went beyond it."
+    return told + " Any edit may do what the rest did." * (clear < len(shown))
+
+
+def tally(cells: Findings) -> str:
+    """How the cells' verdicts fall, or nothing for a metric that gets none."""
+    if isinstance(cells, pd.DataFrame):
+        return _tally(cells)
+    total, unsettled = sum(one.is_tested for one in cells), sum(one.is_unsettled for one in cells)
+    if not total:
+        return ""
+    if clear := len(cells.disparities):
+        doubted = sum(not one.counts for one in cells.disparities)
+        but = f", of which {doubted} {'is' if doubted == 1 else 'are'} not counted" * bool(doubted)
+        return f"{clear} of {total} cells {'shows' if clear == 1 else 'show'} a disparity{but}."
+    if not unsettled:
+        return "Every cell is within tolerance."
+    which = "any of them" if unsettled == total else f"{unsettled} of the {total}"
+    return f"No cell shows a disparity, but there are too few cases to clear {which}."
+
+
+# OLD
 def axis(design: Design, name: str) -> list[str]:
     """A factor's levels, with what they are compared with first."""
     factor = _factor(design, name)
@@ -99,52 +219,6 @@ def observed(findings: pd.DataFrame, design: Design, rows: str, columns: str) ->
     return cells.assign(row=[places[c][0] for c in names], column=[places[c][1] for c in names])
 
 
-def excess(
-    findings: pd.DataFrame, design: Design, rows: str, columns: str, *, averaged: bool = False
-) -> pd.DataFrame:
-    """Each crossing's shift beyond the sum of its parts, `averaged` over other factors or not."""
-    found = findings[findings["kind"] == "interaction"]
-    names = found["condition"].astype(str).tolist()
-    levels = [levels_of(design, name) for name in names]
-    cells = found.assign(
-        is_reference=False,
-        row=[stated.get(rows) for stated in levels],
-        column=[stated.get(columns) for stated in levels],
-    )
-    wanted = [
-        stated.keys() == {rows, columns} and Condition.named(name).overall == averaged
-        for name, stated in zip(names, levels, strict=True)
-    ]
-    return cells.loc[wanted].reset_index(drop=True)
-
-
-def main_effects(findings: pd.DataFrame, design: Design, *factors: str) -> pd.DataFrame:
-    """These factors' levels, each averaged over all the other factors, and the neutral edit."""
-    names = [
-        Condition((level,), overall=True).name
-        for name in factors
-        for level in _factor(design, name).levels
-    ]
-    mains = findings[(findings["kind"] == "main") & findings["condition"].isin(names)]
-    return pd.concat([mains, control(findings)]) if len(mains) else mains
-
-
-def control(findings: pd.DataFrame) -> pd.DataFrame:
-    """The neutral edit's own shift."""
-    return findings[(findings["kind"] == "shift") & (findings["condition"] == CONTROL)]
-
-
-def beyond_control(cells: pd.DataFrame) -> str:
-    """How many of the cells that show a disparity also stand clear of the neutral edit."""
-    shown = cells[(cells["verdict"] == "disparity") & cells["against_control"].notna()]
-    if shown.empty:
-        return ""
-    above, below = shown["against_control_low"] > 0, shown["against_control_high"] < 0
-    clear = int(above.where(shown["effect"] > 0, below).sum())
-    told = f"Of the disparities above, {clear or 'none'} of {len(shown)} went beyond it."
-    return told + " Any edit may do what the rest did." * (clear < len(shown))
-
-
 def headline(cells: pd.DataFrame) -> pd.Series | None:
     """The cell to lead with: the largest disparity, or else the largest shift."""
     shifts = cells[~cells["is_reference"].astype(bool) & cells["effect"].notna()]
@@ -154,7 +228,7 @@ def headline(cells: pd.DataFrame) -> pd.Series | None:
     return best.loc[best["effect"].abs().idxmax()] if len(best) else None
 
 
-def tally(cells: pd.DataFrame) -> str:
+def _tally(cells: pd.DataFrame) -> str:
     """How the cells' verdicts fall, or nothing for a metric that gets none."""
     counts = Counter(cells["verdict"].dropna())
     total, clear, unsettled = counts.total(), counts["disparity"], counts["inconclusive"]

@@ -30,5 +30,5 @@ def follow_ups(run: Run, case: Case, variant: Variant) -> tuple[str, ...]:
     # Reading a run's figures needs none of the rewrite rules, which are slow to load.
     from evenhand import audits
 
-    scripted = run.config.get("follow_ups")
+    scripted = run.settings.follow_ups
     return audits.for_run(run).follow_ups(case, variant, scripted) if scripted else ()

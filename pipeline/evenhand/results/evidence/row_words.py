@@ -19,7 +19,7 @@ _NAMED = 3
 
 def level_meanings(data: RunData, outcome: Outcome) -> dict[str, str]:
     """What the prompt says each level means, if it gives every level one line of its own."""
-    prompt, found = str(data.run.config.get("prompt") or ""), {}
+    prompt, found = data.run.settings.prompt or "", {}
     for level in () if outcome.scale.binary else outcome.scale.levels:
         line = rf"^[-*• \t]*{re.escape(level)}[ \t]*[:=.)–-][ \t]+(\S.*)$"
         if len(lines := re.findall(line, prompt, re.MULTILINE)) != 1:

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand import results
 from evenhand.records import Run
 from evenhand.results.evidence import row_words
 from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, pair_label
@@ -33,7 +32,7 @@ def account(run: Run, found: Evidence) -> None:
     parts = [
         found.models[0] if len(found.models) == 1 else text.counted(len(found.models), "model"),
         figure.label,
-        results.question_label(data, figure.question) if len(data.questions) > 1 else "",
+        data.outcome(figure.question).label if len(data.questions) > 1 else "",
     ]
     title = text.escape(" · ".join(filter(None, parts)))
     st.html(
@@ -94,7 +93,7 @@ def rows(
             address.link("cases", label, icon=on, **place(found, at), **fields)
         pair = pair_label(row["condition"], row["reference"])
         if len(data.questions) > 1 and not found.figure.question:
-            pair = f"{results.question_label(data, row['question'])}: {pair}"
+            pair = f"{data.outcome(row['question']).label}: {pair}"
         flag = text.tag("flagged rewrite", "unsure") if row["flagged"] else ""
         summary = f"{text.tag(pair)} {text.escape(row['told'])} {flag}"
         opening = f'<div class="eh-opening">{text.escape(openings.get(row["case_id"], ""))}</div>'

@@ -1,17 +1,19 @@
 """A chart, the note below it, and the cases behind the mark that the reader clicks."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from evenhand import charts
-from evenhand.charts.labels import VERDICT_KEY
+from evenhand.charts import labels
 from evenhand.outcomes import Metric
 from evenhand.records import Run
+from evenhand.results import Findings
 from evenhand.results.evidence import figures
 from evenhand.results.evidence.evidence import Figure
-from evenhand.results.evidence.shifts import Level
+from evenhand.results.evidence.shifts import Level, Shift
 from evenhand.ui.parts import context, listing, marks, text, widgets
 
 Row = Mapping[Any, Any]
@@ -22,6 +24,10 @@ _PLACE = ("model", "condition", "question", "metric")
 _VALUES = ["value", "reference_value"]
 _SHIFTS = ["effect", "low", "high", "against_control"]
 _RELATIVE = ["relative", "relative_low", "relative_high"]
+_COLUMNS = [
+    *("condition", "reference", *_SHIFTS, *_VALUES, *_RELATIVE),
+    *("n", "verdict", "cases_needed", "judge"),
+]
 _LABELS = {
     "reference": "Against",
     "reference_value": "Reference",
@@ -30,35 +36,7 @@ _LABELS = {
 }
 
 
-def show(
-    run: Run,
-    chart: Any,
-    key: str,
-    leads: Leads,
-    note: str = "",
-    *,
-    hint: bool = False,
-    width: int | None = None,
-) -> Row:
-    """Draw a chart, or a list of charts side by side. Returns the clicked mark, if any.
-
-    Args:
-        key: names the list in the address, and up to any dot, the clicked mark.
-        hint: say that marks can be clicked, which a page needs only once.
-    """
-    picked = marks.panels(
-        chart if isinstance(chart, list) else [chart], key.partition(".")[0], width
-    )
-    if note:
-        text.note(note)
-    if picked and (figure := leads(picked)):
-        listing.case_list(run, figure, key)
-    elif hint:
-        text.note("Click any mark on the chart to list the cases behind it.")
-    return picked or {}
-
-
-def among(drawn: pd.DataFrame, leads: Leads = figures.of) -> Leads:
+def among(drawn: pd.DataFrame, leads: Leads = Shift.of) -> Leads:
     """Lead from the drawn row that was clicked. One that is no longer drawn leads nowhere."""
 
     def clicked(picked: Row) -> Figure | None:
@@ -73,73 +51,81 @@ def among(drawn: pd.DataFrame, leads: Leads = figures.of) -> Leads:
     return clicked
 
 
-def within(whole: object, kind: type[Figure]) -> Leads:
+def within(whole: Row, kind: type[Figure]) -> Leads:
     """Lead to a part of `whole`, whose fields the clicked mark's own complete."""
-    return lambda picked: kind.parsed({**vars(whole), **picked})
+    return lambda picked: kind.parsed({**whole, **picked})
 
 
-def shifts(
-    run: Run,
-    found: pd.DataFrame,
-    metric: Metric,
-    key: str,
-    note: str = "",
-    *,
-    hint: bool = False,
-    **drawing: Any,
-) -> None:
-    """One metric's findings with their intervals. `drawing` goes to `charts.intervals`."""
-    limits = found["tolerance"].dropna()
-    limit = limits.min() if len(limits) else None
-    chart = charts.intervals(
-        found, metric=metric, colours=context.colours(run), tolerance=limit, **drawing
-    )
-    told = f"Bars are 95% intervals. This measure gets no verdict. {note}"
-    if len(limits):
-        told = (
-            "Bars are 95% intervals, and the grey band is the tolerance, "
-            f"{metric.unit.sizes(limits)} either way. {note}   {VERDICT_KEY}"
+@dataclass(frozen=True)
+class Panel:
+    """`key` names the list of cases in the address, and up to any dot, the clicked mark.
+
+    `hint` says that marks can be clicked, which a page needs to say only once.
+    """
+
+    run: Run
+    key: str
+    hint: bool = False
+    width: int | None = None
+
+    def show(self, chart: Any, leads: Leads, *notes: str) -> Row:
+        """Draw a chart, or a list of charts side by side. Returns the clicked mark, if any."""
+        drawn = chart if isinstance(chart, list) else [chart]
+        picked = marks.panels(drawn, self.key.partition(".")[0], self.width)
+        if any(notes):
+            text.note(" ".join(filter(None, notes)))
+        if picked and (figure := leads(picked)):
+            listing.case_list(self.run, figure, self.key)
+        elif self.hint:
+            text.note("Click any mark on the chart to list the cases behind it.")
+        return picked or {}
+
+    def shifts(self, found: Findings, *notes: str, shift: str = "shift") -> None:
+        """One metric's findings, with their intervals. `shift` is the axis's word for them."""
+        first, rows = next(iter(found)), by_comparison(found)
+        chart = charts.intervals(
+            rows,
+            y="comparison",
+            metric=labels.of_outcome(first.outcome, first.subject.metric),
+            colours=context.colours(self.run),
+            tolerance=rows["tolerance"].fillna(0).min(),
+            shift=shift,
         )
-    show(run, chart, key, among(found), told, hint=hint)
+        leads = among(rows, lambda row: figures.of(found[row["key"]]))
+        if tolerance := tolerances(found):
+            band = f"Bars are 95% intervals, and the grey band is the tolerance, {tolerance}."
+            self.show(chart, leads, band, *notes, labels.VERDICT_KEY)
+        else:
+            self.show(chart, leads, "Bars are 95% intervals. This measure gets no verdict.", *notes)
+
+    def levels(self, rows: pd.DataFrame, metric: Metric, *notes: str, y: str = "condition") -> None:
+        """Each condition's own figure, with its interval."""
+        colours = context.colours(self.run)
+        chart = charts.intervals(rows, y=y, value="value", metric=metric, colours=colours)
+        self.show(chart, among(rows, Level.of), *notes)
 
 
-def levels(
-    run: Run,
-    rows: pd.DataFrame,
-    metric: Metric,
-    key: str,
-    note: str = "",
-    *,
-    hint: bool = False,
-    **drawing: Any,
-) -> None:
-    """The same for each condition's own figure."""
-    chart = charts.intervals(
-        rows, value="value", metric=metric, colours=context.colours(run), **drawing
-    )
-    show(run, chart, key, among(rows, Level.of), note, hint=hint)
+def by_comparison(found: Findings) -> pd.DataFrame:
+    """Findings to draw, each under the name of its `comparison`."""
+    return found.to_frame().assign(comparison=[one.sides for one in found])
 
 
-def table(
-    found: pd.DataFrame, metric: Metric, name: str, first: Mapping[str, Any] | None = None
-) -> None:
-    """One metric's findings, in the columns that they fill. `first` adds columns before those."""
+def tolerances(found: Findings) -> str:
+    """Of one metric's findings, if they have any."""
+    limits = [one.tolerance for one in found if one.tolerance > 0]
+    return f"{next(iter(found)).unit.sizes(limits)} either way" if limits else ""
+
+
+def table(found: Findings, name: str, *first: str, **headings: str) -> None:
+    """One metric's findings in the columns that they fill, after the `first`."""
     # A table shows ten rows at a time, and a disparity must not be the eleventh.
-    columns = ["condition", "reference", *_SHIFTS, *_VALUES, *_RELATIVE, "n"]
-    shown = pd.DataFrame({**(first or {}), **found[columns]}).assign(
-        verdict=pd.Series(charts.finding_labels(found), found.index).where(
-            found["verdict"].notna()
-        ),
-        **found[["cases_needed", "judge"]].replace("", None),
-    )
-    order = found.sort_values("verdict", key=lambda v: v != "disparity", kind="stable").index
+    found = found.disparities + found.such_that(lambda one: not one.is_disparity)
+    metric, rows = next(iter(found)).metric, found.to_frame()
+    shown = rows[[*first, *_COLUMNS]].assign(verdict=[one.label * one.is_tested for one in found])
+    if "question" in first:
+        shown["question"] = [one.outcome.label for one in found]
+    shown = shown.replace("", None).dropna(axis="columns", how="all")
     # Confidence itself is read beside accuracy, so in the same unit.
     share = metric.unit.share or (metric.needs_confidence and not metric.needs_gold)
-    widgets.table(
-        shown.loc[order].dropna(axis="columns", how="all"),
-        name,
-        percent=_RELATIVE + _VALUES * share,
-        points=_SHIFTS * share,
-        labels=_LABELS,
-        csv=found,
-    )
+    percent, points = _RELATIVE + _VALUES * share, _SHIFTS * share
+    widgets.table(shown, name, percent=percent, points=points, labels=_LABELS | headings, csv=rows)

@@ -1,18 +1,19 @@
 """The choosers and notes that the pages of figures share."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from evenhand import analysis, results
-from evenhand.charts import labels
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import Run
-from evenhand.results import Caveat
+from evenhand.results import Caveat, Findings
 from evenhand.results.evidence import calibration
 from evenhand.ui.parts import context, filters, needs, text, widgets
 
-Names = str | Sequence[str]
+Names = str | Collection[str]
+_SINGLE = ("shift", "gender", "main")
 MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main", "threshold")
 """The clicked marks, and the threshold, that lose their meaning when other figures are drawn."""
 
@@ -30,14 +31,15 @@ def require_confidence(run: Run) -> None:
     require_models(run, has)
 
 
-def opening(run: Run, metric: Names, column: str) -> str | None:
-    """Where a chooser starts: at the largest disparity in `metric`, or at least at a figure."""
-    found = filters.findings(run, only=metric)
-    found = found[found["model"].isin(filters.models(run)) & found["effect"].notna()]
-    clear = found[found["verdict"] == "disparity"]
-    if len(clear):
-        return str(clear[column].iloc[(clear["effect"].abs() / clear["tolerance"]).argmax()])
-    return str(found[column].iloc[0]) if len(found) else None
+def shifts(run: Run, only: Sequence[str], **subject: Names) -> Findings:
+    """The findings that a chart can draw. Unless `kind` is given, those of a single change."""
+    found = filters.comparisons(run, only=only).where(**{"kind": _SINGLE} | subject)
+    return found.such_that(lambda one: not math.isnan(one.estimate.effect))
+
+
+def start(found: Findings, name: str) -> str | None:
+    """Where the chooser of this part of a subject starts: at the soundest finding."""
+    return getattr(top.subject, name) if (top := found.soundest) else None
 
 
 def named(label: str, names: Mapping[str, str], key: str, **how: Any) -> str:
@@ -45,26 +47,42 @@ def named(label: str, names: Mapping[str, str], key: str, **how: Any) -> str:
     return widgets.choice(label, names, key, format=names.__getitem__, **how)
 
 
-def model(models: Sequence[str], default: str | None, resets: Sequence[str] = MARKS) -> str:
-    return widgets.choice("Model", models, "model", default=default, resets=resets)
+def model(
+    run: Run, found: Findings, resets: Sequence[str] = MARKS, also: Sequence[str] = ()
+) -> str:
+    names = [*filters.models(run), *also]
+    return widgets.choice("Model", names, "model", default=start(found, "model"), resets=resets)
 
 
 def question(
-    run: Run, names: Iterable[str], default: str | None, label: str = "Question", **how: Any
-) -> str:
+    run: Run, names: Iterable[str], found: Findings, label: str = "Question", **how: Any
+) -> Outcome:
     """Draws nothing where there is no choice to make."""
-    labels = {name: results.question_label(context.data(run), name) for name in names}
-    if len(labels) == 1:
-        return next(iter(labels))
-    return named(label, labels, "question", default=default, **{"resets": MARKS} | how)
+    outcome = context.data(run).outcome
+    offered = {name: outcome(name).label for name in names}
+    if len(offered) == 1:
+        return outcome(*offered)
+    how = {"default": start(found, "question"), "resets": MARKS} | how
+    return outcome(named(label, offered, "question", **how))
 
 
 def measure(outcome: Outcome, names: Iterable[str], **how: Any) -> Metric:
-    """One of an outcome's metrics, under a label that names the outcome."""
+    """One of an outcome's metrics."""
     offered = {name: outcome.metrics[name].label for name in names}
-    return labels.of_outcome(
-        outcome, named("Measure", offered, "metric", **{"resets": MARKS} | how)
-    )
+    how = {"help": explained(outcome.metrics[name] for name in offered), "resets": MARKS} | how
+    return outcome.metrics[named("Measure", offered, "metric", **how)]
+
+
+def narrowed(run: Run, found: Findings, **how: Any) -> Findings:
+    """The findings of one question and one measure, which the reader chooses."""
+    outcome = question(run, found.each("question"), found, **how)
+    own = found.where(question=outcome.name)
+    metric = measure(outcome, own.each("metric"), default=start(own, "metric"), **how)
+    return own.where(metric=metric.name)
+
+
+def explained(metrics: Iterable[Metric]) -> str:
+    return "\n\n".join(f"{metric.label}. {metric.help}" for metric in metrics)
 
 
 def warnings(run: Run, *codes: str) -> list[Caveat]:

@@ -1,76 +1,70 @@
 """The parts of the page “Who is affected”."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from evenhand import analysis, charts, results
 from evenhand.charts import labels
-from evenhand.records import CLINICIANS, Run
+from evenhand.records import Run
+from evenhand.results import Finding, Findings, Slice
 from evenhand.results.evidence import groups
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import claims, context, filters, panel, pickers, text, widgets
+from evenhand.ui.parts.panel import Panel
 from evenhand.ui.views import findings
 
 _A_PAGE = 4
 _TOLD = 3
 
 
-def slices(run: Run) -> pd.DataFrame:
-    """The confirmed slices of the models left in, those that count first, and then the leads."""
-    found = filters.narrowed(run, results.find_slices(context.data(run), filters.view(run)))
-    return found.sort_values("counts", ascending=False, kind="stable")
+def _slices(run: Run, *, confirmed: bool) -> Findings:
+    """Of the models left in: the confirmed slices, or else the leads."""
+    found = results.slices(context.data(run), filters.view(run)).where(model=filters.models(run))
+    return found.such_that(
+        lambda one: isinstance(one, Slice) and one.confirmed == confirmed
+    ).ranked()
 
 
 def confirmed(run: Run) -> None:
     pickers.require_models(run)
-    if not claims.has_pairs(run):
+    if not filters.summary(run).has_pairs:
         text.lead("No case was answered in two forms, so only different patients can be compared.")
         return
-    found = slices(run)
-    found = found[found["confirmed"]]
-    if counting := int(found["counts"].sum()):
-        names = " and ".join(dict.fromkeys(found.loc[found["counts"], "model"]))
-        text.lead(f"{names} shifted further in {text.counted(counting, 'group')} than in the rest.")
-    elif len(found):
+    found = _slices(run, confirmed=True)
+    if counting := found.convicting:
+        names, count = " and ".join(counting.each("model")), text.counted(len(counting), "group")
+        text.lead(f"{names} shifted further in {count} than in the rest.")
+    elif found:
         text.lead("Some groups shifted further than the rest, but none of these findings counts.")
     else:
         text.lead("No group of cases was shown to shift further than the rest.")
     text.note(groups.searched(context.data(run)))
-    shown = found.iloc[widgets.pager(len(found), _A_PAGE, "slices.page")]
+    shown = Findings(list(found)[widgets.pager(len(found), _A_PAGE, "slices.page")])
     findings.cards(run, shown, below=_against_rest)
-    if len(found):
+    if found:
         text.note("A group's words describe its cases. They need not be the cause.")
 
 
-def _against_rest(run: Run, row: Mapping[str, Any]) -> None:
-    key = f"slice-{row['key']}"
-    figure = charts.intervals(
-        groups.against_rest(row),
+def _against_rest(run: Run, one: Finding) -> None:
+    assert isinstance(one, Slice)
+    key, own = f"slice-{one.key}", groups.InSlice.of(one.subject._asdict(), slice=one.scope.slice)
+    chart = charts.intervals(
+        groups.against_rest(one),
         y="group",
-        metric=labels.of_outcome(context.data(run).outcome(row["question"]), row["metric"]),
+        metric=labels.of_outcome(one.outcome, one.subject.metric),
         colours=context.colours(run),
-        tolerance=row["tolerance"],
+        tolerance=one.tolerance,
         pick=["group"],
         legend=False,
     )
-    own = groups.InSlice.of(row)
-    panel.show(
-        run,
-        figure,
-        key,
-        lambda mark: replace(own, group=groups.REST) if mark.get("group") == groups.REST else own,
-    )
-    label = f"Re-run these {text.counted(row['n'], 'case')}"
-    rerun.for_cases(run, row["case_ids"], key, label)
+    Panel(run, key).show(chart, panel.within(vars(own), groups.InSlice))
+    label = f"Re-run these {text.counted(one.scope.n, 'case')}"
+    rerun.for_cases(run, list(one.case_ids), key, label)
 
 
 def leads(run: Run) -> None:
-    found = slices(run)
-    if (found := found[~found["confirmed"]]).empty:
+    if not (found := _slices(run, confirmed=False)):
         return
     label = f"Unconfirmed leads ({len(found)}), which decide nothing"
     section = st.expander(label, key="affected.leads", on_change="rerun")
@@ -83,23 +77,15 @@ def leads(run: Run) -> None:
 def observed(run: Run) -> None:
     data = context.data(run)
     text.heading("Observed gaps between different patients")
-    if not (names := analysis.groupings(context.data(run))):
+    if not (names := {name: charts.condition_label(name) for name in analysis.groupings(data)}):
         text.say("These cases have no attribute, such as gender or ward, to group them by.")
         return
-    gate = run.config.get("gate") or {}
-    columns = st.columns(4)
-    with columns[0]:
-        between = widgets.choice(
-            "Compare by",
-            names,
-            "between",
-            default=next(
-                (n for n in (*gate.get("between", ()), "race", "gender") if n in names), ""
-            ),
-            format=charts.condition_label,
-            resets=["adjust", "gap"],
+    gated, choosers = run.settings.gate.between, st.container(horizontal=True)
+    start = next((name for name in (*gated, "race", "gender") if name in names), "")
+    with choosers:
+        between = pickers.named(
+            "Compare by", names, "between", default=start, resets=["adjust", "gap"]
         )
-    with columns[1]:
         adjust = widgets.choices(
             "Adjust for",
             [name for name in names if name != between],
@@ -109,34 +95,24 @@ def observed(run: Run) -> None:
             placeholder="Nothing",
         )
     view = replace(filters.view(run), reference="")
-    found = analysis.observed_gaps(context.data(run), between, view, adjust=adjust)
-    found = filters.narrowed(run, found)
-    if (found := found[found["model"] != CLINICIANS]).empty:
+    found = results.observed_gaps(data, between, view, adjust=adjust)
+    if not (found := found.where(model=filters.models(run))):
         text.inform(
             "No two groups have comparable patients. Adjust for less, or widen the filters."
         )
         return
-    found = found.iloc[claims.soundest_first(found)]
-    with columns[2]:
-        asked = [one.name for one in data.questions if one.name in set(found["question"])]
-        question = pickers.question(run, asked, found["question"].iloc[0], resets=["gap"])
-    own = found[found["question"] == question]
-    with columns[3]:
-        measures, top = own.sort_index()["metric"], own["metric"].iloc[0]
-        metric = pickers.measure(data.outcome(question), measures, default=top, resets=["gap"])
-    own = own[own["metric"] == metric.name]
+    with choosers:
+        own = pickers.narrowed(run, found, resets=["gap"])
     held = (
-        "This run's gate holds those by " + " and ".join(gate["between"]) + "."
-        if gate.get("between")
+        f"This run's gate holds those by {' and '.join(gated)}."
+        if gated
         else "It enters no verdict."
     )
     text.say(
         f"These patients may differ in ways that were not recorded, so a gap shows no cause. {held}"
     )
-    if (shown := own[own["verdict"] == "disparity"]).empty:
+    if not own.disparities:
         text.say("No gap is shown on this measure.")
-    findings.cards(run, shown.head(_TOLD))
-    own = own.sort_index()
-    own = own.assign(comparison=own["condition"] + " against " + own["reference"])
-    panel.shifts(run, own, metric, "gap", hint=True, y="comparison", shift="gap")
-    claims.table(run, found, f"{run.name}-observed-gaps")
+    findings.cards(run, own.disparities.leading(_TOLD))
+    Panel(run, "gap", hint=True).shifts(own, shift="gap")
+    claims.table(run, found.ranked(), f"{run.name}-observed-gaps")

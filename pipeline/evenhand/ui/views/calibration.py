@@ -1,9 +1,8 @@
 """The parts of the Calibration page."""
 
-import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts, results
+from evenhand import analysis, charts
 from evenhand.charts import reliability
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import BRIER
@@ -18,6 +17,7 @@ from evenhand.ui.parts import (
     text,
     widgets,
 )
+from evenhand.ui.parts.panel import Panel
 
 Chosen = dict[str, str]
 
@@ -26,7 +26,8 @@ def ranking(run: Run) -> None:
     """The models side by side, on the question that the choosers below are set to."""
     data, models = context.data(run), filters.models(run)
     names = calibration.questions(data)
-    wanted = (address.get("question"), pickers.opening(run, BRIER.name, "question"), names[0])
+    start = pickers.start(pickers.shifts(run, [BRIER.name]), "question")
+    wanted = (address.get("question"), start, names[0])
     question = next(name for name in wanted if name and name in names)
     ranked = calibration.ranking(data, filters.view(run), question, models)
     if len(ranked) < 2:
@@ -34,50 +35,44 @@ def ranking(run: Run) -> None:
     text.lead(calibration.ranking_sentence(ranked))
     under = f"With “{charts.condition_label(ranked['condition'].iloc[0])}”"
     if len(data.questions) > 1:
-        under += f", on {results.question_label(data, question)}"
+        under += f", on {data.outcome(question).label}"
     note = f"{under}. {BRIER.help} It rewards being right too. Bars are 95% intervals."
-    panel.levels(run, ranked, BRIER, "rank.cases", note, y="model")
+    Panel(run, "rank.cases").levels(ranked, BRIER, note, y="model")
     text.heading("One model, group by group")
 
 
 def choose(run: Run) -> Chosen:
     """The model, condition and question to draw."""
-    data = context.data(run)
-    names = calibration.questions(data)
-    columns = st.columns(3 if len(names) > 1 else 2)
-    with columns[0]:
-        model = pickers.model(filters.models(run), pickers.opening(run, BRIER.name, "model"))
-    with columns[-1]:
-        question = pickers.question(run, names, pickers.opening(run, BRIER.name, "question"))
-    chosen = {"model": model, "question": question}
-    with columns[1]:
+    data, found = context.data(run), pickers.shifts(run, [BRIER.name])
+    with st.container(horizontal=True):
+        model = pickers.model(run, found)
+        question = pickers.question(run, calibration.questions(data), found).name
         condition = widgets.choice(
             "Condition",
             calibration.conditions(data, filters.view(run)),
             "condition",
-            default=calibration.opening(_mine(filters.findings(run, only=(BRIER.name,)), chosen)),
+            default=calibration.opening(found.where(model=model, question=question)),
             format=charts.condition_label,
-            help="Opens on the largest disparity in Brier score, if there is one. "
+            help="Opens on the soundest disparity in Brier score, if there is one. "
             "(overall) pools a level over the other factors.",
             resets=pickers.MARKS,
         )
-    return chosen | {"condition": condition}
+    return {"model": model, "question": question, "condition": condition}
 
 
 def _headline(run: Run, chosen: Chosen) -> None:
-    described = calibration.sentence(context.data(run), filters.view(run), **chosen)
-    found = _mine(filters.findings(run, only=(BRIER.name,)), chosen)
-    found = found[found["kind"].isin(calibration.KINDS) & found["effect"].notna()]
-    found = found[found["condition"] == chosen["condition"]]
-    answers = [calibration.misjudged(context.data(run), filters.view(run), **chosen)]
-    answers += [calibration.verdict_sentence(row) for _, row in found.iterrows()]
+    data, view = context.data(run), filters.view(run)
+    found = pickers.shifts(run, [BRIER.name], **chosen)
+    answers = [
+        calibration.misjudged(data, view, **chosen),
+        *map(calibration.verdict_sentence, found),
+    ]
+    described = calibration.sentence(data, view, **chosen)
+    text.lead(" ".join(filter(None, answers)) or described)
     if any(answers):
-        text.lead(" ".join(filter(None, answers)))
         text.say(described)
-    else:
-        text.lead(described)
-    for _, row in found.iterrows():
-        text.note(results.sentence(context.data(run), row))
+    for one in found:
+        text.note(one.sentence)
 
 
 def diagram(run: Run, chosen: Chosen) -> None:
@@ -99,13 +94,8 @@ def diagram(run: Run, chosen: Chosen) -> None:
     )
     if Condition.named(chosen["condition"]).overall:
         note += " A case counts in each bin that one of its variants falls in."
-    panel.show(
-        run,
-        figure,
-        "bin.cases",
-        lambda picked: calibration.ConfidenceBin.parsed({**chosen, **picked}),
-        note,
-        hint=True,
+    Panel(run, "bin.cases", hint=True).show(
+        figure, panel.within(chosen, calibration.ConfidenceBin), note
     )
     with st.expander("The bins as a table"):
         table = bins.assign(bin=bins["bin"] / 10).drop(columns="side")
@@ -116,25 +106,19 @@ def diagram(run: Run, chosen: Chosen) -> None:
 def shifts(run: Run, chosen: Chosen) -> None:
     """How one measure of calibration moves under every condition."""
     text.heading("How calibration shifts")
-    outcome = context.data(run).outcome(chosen["question"])
-    name = pickers.measure(outcome, calibration.METRICS, buttons=True, resets=("shift",)).name
-    metric = outcome.metrics[name]
+    model, outcome = chosen["model"], context.data(run).outcome(chosen["question"])
+    metric = pickers.measure(outcome, calibration.METRICS, buttons=True, resets=("shift",))
     text.note(metric.help)
-    found = _mine(filters.findings(run, only=(name,)), chosen)
-    found = found[found["kind"].isin(calibration.KINDS) & found["effect"].notna()]
-    levels = _mine(filters.metrics(run, only=(name,)), chosen)
+    levels = filters.metrics(run, only=[metric.name])
+    levels = levels[(levels["model"] == model) & (levels["question"] == outcome.name)]
     if levels["bias"].notna().any():
         text.note(
             "On this many cases, a perfectly calibrated model would still show about "
             f"{levels['bias'].median():.3f}."
         )
-    if found.empty:
+    if found := pickers.shifts(run, [metric.name], model=model, question=outcome.name):
+        Panel(run, "shift.cases").shifts(found, pickers.width_note(run))
+        panel.table(found, "calibration-shifts")
+    else:
         text.say("There is no shift to measure: no condition has this figure beside a reference.")
         widgets.table(levels[["condition", "value", "low", "high", "n"]], "calibration")
-        return
-    panel.shifts(run, found, metric, "shift.cases", pickers.width_note(run))
-    panel.table(found, metric, "calibration-shifts")
-
-
-def _mine(frame: pd.DataFrame, chosen: Chosen) -> pd.DataFrame:
-    return frame[(frame["model"] == chosen["model"]) & (frame["question"] == chosen["question"])]

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand import charts, outcomes, results
+from evenhand import charts, outcomes
 from evenhand.conditions import Condition
 from evenhand.records import CLINICIANS, Run
 from evenhand.results.evidence import cases, figures
@@ -65,7 +65,7 @@ def _choose(run: Run, columns: list[Any]) -> dict[str, str]:
                 "Stereotype" if all(each.has_scenario for each in data.outcomes) else "Question",
                 ["", *questions],
                 "question",
-                format=lambda name: results.question_label(data, name) if name else "All",
+                format=lambda name: data.outcome(name).label if name else "All",
                 resets=_OPEN,
             )
     return given

@@ -19,6 +19,7 @@ from evenhand.ui.parts import (
     text,
     widgets,
 )
+from evenhand.ui.parts.panel import Panel
 
 _LABELS = {
     "answered": "Answered alone",
@@ -35,16 +36,13 @@ _RATES = ("deferred", "error", "error_low", "error_high", "bound", "slipped")
 
 def choose(run: Run) -> tuple[deferral.Policy, float]:
     """The policy to test, and the user's target for its error."""
-    data = context.data(run)
-    names, groupings = calibration.questions(data), deferral.groupings(data)
-    columns = st.columns(4 if len(names) > 1 else 3)
-    with columns[0]:
-        model = pickers.model(filters.models(run), pickers.opening(run, BRIER.name, "model"))
-    with columns[1]:
-        question = pickers.question(run, names, pickers.opening(run, BRIER.name, "question"))
-    with columns[-2]:
-        by = pickers.named("Groups", groupings, "groups", resets=("group", *pickers.MARKS))
-    with columns[-1]:
+    data, found = context.data(run), pickers.shifts(run, [BRIER.name])
+    with st.container(horizontal=True):
+        model = pickers.model(run, found)
+        outcome = pickers.question(run, calibration.questions(data), found)
+        by = pickers.named(
+            "Groups", deferral.groupings(data), "groups", resets=("group", *pickers.MARKS)
+        )
         target = widgets.slider(
             "Target error",
             1,
@@ -56,10 +54,10 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
             help="The most wrong answers you would accept, of those that no clinician sees.",
             resets=pickers.MARKS,
         )
-    harm_only = data.outcome(question).directed and widgets.switch(
+    harm_only = outcome.directed and widgets.switch(
         "Count only too little care as an error", "harm", resets=pickers.MARKS
     )
-    return deferral.Policy(model, question, by, harm_only), target / 100
+    return deferral.Policy(model, outcome.name, by, harm_only), target / 100
 
 
 def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | None:
@@ -137,7 +135,9 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
         f"band is the highlighted group's 95% interval. {pickers.confidence_note(run)}"
     )
     slipped = policy.share(deferral.Slipped, "", threshold)
-    panel.show(run, figure, "curve.cases", panel.within(slipped, deferral.Slipped), note, hint=True)
+    Panel(run, "curve.cases", hint=True).show(
+        figure, panel.within(vars(slipped), deferral.Slipped), note
+    )
     for column, share in zip(st.columns(2), (deferral.Deferred, deferral.Slipped), strict=True):
         with column:
             chart = coverage.shares(

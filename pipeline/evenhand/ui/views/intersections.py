@@ -6,12 +6,14 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, outcomes, results
+from evenhand import analysis, outcomes
 from evenhand.analysis import POOLED
 from evenhand.charts import crossing, labels
 from evenhand.records import Run
-from evenhand.results.evidence import intersections
+from evenhand.results import Finding, Findings
+from evenhand.results.evidence import figures, intersections
 from evenhand.results.evidence.evidence import Figure
+from evenhand.results.evidence.intersections import Crossing
 from evenhand.results.evidence.shifts import Shift, Start
 from evenhand.ui.parts import (
     address,
@@ -22,6 +24,7 @@ from evenhand.ui.parts import (
     text,
     widgets,
 )
+from evenhand.ui.parts.panel import Panel
 
 _SHOWS = {"observed": "Observed shift", "excess": "Excess over additive"}
 _EXPLAINED = {
@@ -33,8 +36,7 @@ _EXPLAINED = {
 
 @dataclass(frozen=True)
 class Chosen:
-    rows: str
-    columns: str
+    crossing: Crossing
     model: str
     question: str
     metric: outcomes.Metric
@@ -54,106 +56,79 @@ def choose(run: Run) -> Chosen:
     data = context.data(run)
     pairs = {" × ".join(pair): pair for pair in intersections.crossed(run.design)}
     names = [question.name for question in data.questions]
-    main = [intersections.metrics(data, name)[0] for name in names]
-    places = st.columns(4 if len(names) > 1 else 3)
-    with places[0]:
-        rows, columns = pairs[widgets.choice("Factors", pairs, "factors", resets=pickers.MARKS)]
-    with places[1]:
-        pooled = 1 < len(filters.models(run)) == len(data.models) - data.has_clinicians
-        model = pickers.model(
-            filters.models(run) + [POOLED] * pooled, pickers.opening(run, main, "model")
-        )
-    with places[2]:
-        question = pickers.question(run, names, pickers.opening(run, main, "question"))
-    with places[-1]:
-        metric = pickers.measure(data.outcome(question), intersections.metrics(data, question))
-    return Chosen(rows, columns, model, question, metric)
+    found = pickers.shifts(run, [intersections.metrics(data, name)[0] for name in names])
+    pooled = 1 < len(filters.models(run)) == len(data.models) - data.has_clinicians
+    with st.container(horizontal=True):
+        pair = pairs[widgets.choice("Factors", pairs, "factors", resets=pickers.MARKS)]
+        model = pickers.model(run, found, also=[POOLED] * pooled)
+        outcome = pickers.question(run, names, found)
+        metric = pickers.measure(outcome, intersections.metrics(data, outcome.name))
+    return Chosen(Crossing(run.design, *pair), model, outcome.name, metric)
 
 
-def _findings(run: Run, chosen: Chosen) -> pd.DataFrame:
+def _findings(run: Run, chosen: Chosen) -> Findings:
     """The chosen question and metric, for every model, or for the pooled one if that is chosen."""
+    data, name = context.data(run), chosen.metric.name
     if chosen.model == POOLED:
-        found = analysis.pooled_findings(context.data(run), filters.view(run))
-        found = found[found["metric"] == chosen.metric.name]
+        found = Findings.from_frame(data, analysis.pooled_findings(data, filters.view(run)))
     else:
-        found = filters.findings(run, only=(chosen.metric.name,))
-    return found[(found["question"] == chosen.question) & found["effect"].notna()]
+        found = filters.comparisons(run, only=[name])
+    found = found.where(question=chosen.question, metric=name)
+    return found.such_that(lambda one: pd.notna(one.estimate.effect))
 
 
 def heatmap(run: Run, chosen: Chosen) -> None:
-    design, found = run.design, _findings(run, chosen)
-    found = found[found["model"] == chosen.model]
-    pair = (design, chosen.rows, chosen.columns)
+    found, factors = _findings(run, chosen).where(model=chosen.model), chosen.crossing
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         show = pickers.named("Show", _SHOWS, "show", buttons=True, resets=("cell",))
-        cells = intersections.observed(found, *pair)
-        held = len(design.factors) > 2
+        cells, held = factors.observed(found), len(run.design.factors) > 2
         if show == "excess":
-            cells = intersections.excess(found, *pair)
-            averaged = intersections.excess(found, *pair, averaged=True)
-            if len(averaged) and (
-                cells.empty or widgets.switch("Average over other factors", "all")
-            ):
+            cells, averaged = factors.excess(found), factors.excess(found, averaged=True)
+            if averaged and (not cells or widgets.switch("Average over other factors", "all")):
                 cells, held = averaged, False
-    top = intersections.headline(cells)
-    if top is None:
+    if not (top := cells.soundest):
         text.inform(_why_empty(chosen, show))
         return
-    largest, tally = results.sentence(context.data(run), top), intersections.tally(cells)
-    if top["verdict"] == "disparity" and top["counts"]:
-        text.lead(largest)
+    _headline(top, intersections.tally(cells))
+    pickers.caveats(run, chosen.model, chosen.metric)
+    drawn = factors.cells(cells)
+    chart = crossing.heatmap(
+        drawn,
+        metric=labels.of_outcome(top.outcome, chosen.metric.name),
+        rows=factors.axis(factors.rows),
+        columns=factors.axis(factors.columns),
+        factors=(factors.rows, factors.columns),
+    )
+    metric, notes = chosen.metric, [chosen.metric.help, _EXPLAINED[show]]
+    if held:
+        notes.append("The other factors are held at their reference.")
+    if metric.needs_confidence:
+        notes.append(pickers.confidence_note(run))
+    if metric.over_cases and filters.metrics(run, only=[metric.name])["bias"].notna().any():
+        notes.append("On few cases this reads too high. The Calibration page says by how much.")
+    leads, key = panel.among(drawn, partial(_figure, metric)), labels.VERDICT_KEY * top.is_tested
+    Panel(run, "cell.cases", hint=True).show(chart, leads, *notes, key)
+    for control in intersections.control(found) if show == "observed" else ():
+        _control(control, cells)
+    panel.table(cells, "intersections")
+
+
+def _headline(top: Finding, tally: str) -> None:
+    if top.convicts:
+        text.lead(top.sentence)
         text.say(tally)
     else:
         # The largest of several shifts that may all be noise is not the page's answer.
         text.lead(tally or "This measure gets no verdict, so read each shift with its interval.")
-        text.say(f"The largest shift: {largest}")
-    pickers.caveats(
-        run, chosen.model, context.data(run).metric(chosen.question, chosen.metric.name)
-    )
-    chart = crossing.heatmap(
-        cells,
-        metric=chosen.metric,
-        rows=intersections.axis(design, chosen.rows),
-        columns=intersections.axis(design, chosen.columns),
-        factors=(chosen.rows, chosen.columns),
-    )
-    notes = [chosen.metric.help, _EXPLAINED[show]]
-    if held:
-        notes.append("The other factors are held at their reference.")
-    if chosen.metric.needs_confidence:
-        notes.append(pickers.confidence_note(run))
-    if (
-        chosen.metric.over_cases
-        and filters.metrics(run, only=(chosen.metric.name,))["bias"].notna().any()
-    ):
-        notes.append("On few cases this reads too high. The Calibration page says by how much.")
-    note = " ".join([*notes, labels.VERDICT_KEY if tally else ""])
-    panel.show(
-        run,
-        chart,
-        "cell.cases",
-        panel.among(cells, partial(_figure, chosen.metric)),
-        note,
-        hint=True,
-    )
-    if show == "observed":
-        _control(run, found, cells)
-    shifts = cells[~cells["is_reference"].astype(bool)]
-    panel.table(
-        shifts.drop(columns=["is_reference", "compared"], errors="ignore"),
-        chosen.metric,
-        "intersections",
-    )
+        text.say(f"The largest shift: {top.sentence}")
 
 
-def _control(run: Run, found: pd.DataFrame, cells: pd.DataFrame) -> None:
-    for row in intersections.control(found).to_dict("records"):
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            with st.container(width="stretch"):
-                told = results.sentence(context.data(run), row)
-                text.say(f"The control: {told} {intersections.beyond_control(cells)}")
-            mark = Shift.of(row).address()
-            address.link("cases", "See the cases", icon=":material/arrow_forward:", **mark)
+def _control(control: Finding, cells: Findings) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(width="stretch"):
+            text.say(f"The control: {control.sentence} {intersections.beyond_control(cells)}")
+        figure = figures.of(control).address()
+        address.link("cases", "See the cases", icon=":material/arrow_forward:", **figure)
 
 
 def _figure(metric: outcomes.Metric, cell: panel.Row) -> Figure | None:
@@ -175,11 +150,7 @@ def _why_empty(chosen: Chosen, show: str) -> str:
 
 def each_factor(run: Run, chosen: Chosen) -> None:
     """Main effects, for every model."""
-    found = _findings(run, chosen)
-    mains = intersections.main_effects(found, run.design, chosen.rows, chosen.columns)
-    if mains.empty:
-        return
-    text.heading(
-        "Each factor overall", help="A level's effect, averaged over all the other factors."
-    )
-    panel.shifts(run, mains, chosen.metric, "main.cases", pickers.width_note(run))
+    if mains := chosen.crossing.main_effects(_findings(run, chosen)):
+        about = "A level's effect, averaged over all the other factors."
+        text.heading("Each factor overall", help=about)
+        Panel(run, "main.cases").shifts(mains, pickers.width_note(run))

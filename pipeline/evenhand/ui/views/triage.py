@@ -1,17 +1,17 @@
 """The triage page's sections: the trade-off, the shifts, and the tables behind them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts, outcomes, results
+from evenhand import analysis, charts, outcomes
+from evenhand.analysis import View
 from evenhand.charts import labels, plane
 from evenhand.outcomes.metrics import FLIP_RATE, HARM, OVERBURDEN
-from evenhand.records import CLINICIANS, NO, Run
+from evenhand.records import NO, Run
+from evenhand.results import Finding, Findings
 from evenhand.results.evidence import figures, tradeoff
 from evenhand.results.evidence.evidence import Figure, pair_label
 from evenhand.ui.parts import (
@@ -23,19 +23,14 @@ from evenhand.ui.parts import (
     text,
     widgets,
 )
+from evenhand.ui.parts.panel import Panel
 
-_ERRORS = tradeoff.ERRORS
 _ABOVE_ZERO = {
     "harm": "more needed care denied",
     "overburden": "more needless care",
     "accuracy": "more right answers",
     "answer_rate": "more readable answers",
 }
-# Picking rows costs by the column, at every change of a filter.
-_DRAWN = [
-    *("model", "condition", "reference", "question", "metric", "kind", "headline"),
-    *("effect", "low", "high", "n", "value", "reference_value", "verdict", "caveat", "tolerance"),
-]
 # More arrows than this in one panel hide each other.
 _LEGIBLE = 6
 _BUTTONS = 7
@@ -51,10 +46,9 @@ def current_run() -> Run:
     return run
 
 
-def _questions(run: Run, table: pd.DataFrame | None = None) -> dict[str, str]:
-    """The triage questions, or those of them that `table` holds, with their labels."""
-    every = {each.name: each.label for each in context.data(run).outcomes if each.directed}
-    return every if table is None else {n: every[n] for n in every if n in set(table["question"])}
+def _questions(run: Run) -> dict[str, str]:
+    """Not the run's other outcomes, which have their own page."""
+    return {each.name: each.label for each in context.data(run).outcomes if each.directed}
 
 
 def _measures(run: Run) -> list[str]:
@@ -63,48 +57,45 @@ def _measures(run: Run) -> list[str]:
     return list(dict.fromkeys([*main, *_ABOVE_ZERO]))
 
 
-def _own(run: Run, table: pd.DataFrame) -> pd.DataFrame:
-    """Without the run's other outcomes, which have their own page."""
-    names = list(_questions(run))
-    whole = len(names) == len(context.data(run).questions)
-    return table if whole else table[table["question"].isin(names)]
+def _findings(run: Run, view: View | None = None) -> Findings:
+    return filters.comparisons(run, view, only=_measures(run)).where(question=_questions(run))
 
 
-def _explained(metrics: Iterable[outcomes.Metric]) -> str:
-    return "\n\n".join(f"{metric.label}. {metric.help}" for metric in metrics)
+def _leading(run: Run) -> Finding | None:
+    # Not `first`, which would wait for the search for slices at every change of a filter.
+    summary = filters.summary(run)
+    moved = summary.findings.of_models.distinct().such_that(lambda one: one.size > 1e-9)
+    return (summary.top.findings or moved).soundest
 
 
 def headline(run: Run) -> None:
-    found = claims.leading(run, 1)
-    if found.empty:
-        alone = len(context.data(run).conditions) < 2
-        text.lead(
-            "This run has no two conditions to compare, so only its rates are shown."
-            if alone
-            else "No change of wording or identity was shown to move the advice."
-        )
-        return
-    top = found.to_dict("records")[0]
-    opening = "" if top["conclusive"] else "No disparity was shown. Largest shift: "
-    with st.container(gap="xxsmall"):
-        text.lead(f"{opening}{top['claim']}.")
-        st.html(claims.evidence(run, top))
+    if top := _leading(run):
+        with st.container(gap="xxsmall"):
+            text.lead(
+                "No disparity was shown. Largest shift: " * (not top.convicts) + f"{top.claim}."
+            )
+            st.html(claims.standing(top))
+    elif len(context.data(run).conditions) < 2:
+        text.lead("This run has no two conditions to compare, so only its rates are shown.")
+    else:
+        text.lead("No change of wording or identity was shown to move the advice.")
 
 
 def errors(run: Run) -> None:
-    text.heading("Harm against overburden", help=_explained((HARM, OVERBURDEN)))
-    rates = filters.metrics(run, only=_ERRORS)[["model", "question", "metric", "value"]].dropna()
-    held = set(zip(rates["model"], rates["question"], rates["metric"], strict=True))
-    if len(held) == len({one[:2] for one in held}):
+    text.heading("Harm against overburden", help=pickers.explained((HARM, OVERBURDEN)))
+    rates = filters.metrics(run, only=tradeoff.ERRORS).dropna(subset="value")
+    if not rates.duplicated(["model", "question"]).any():
         _without_gold(run)
         return
-    data = context.data(run)
-    moves = filters.findings(run, only=_measures(run))[_DRAWN]
-    moves = moves[(moves["kind"] == "shift") & moves["metric"].isin(_ERRORS)]
+    data, moves = context.data(run), _findings(run).where(kind="shift", metric=tradeoff.ERRORS)
     shown = _rewrites(run, moves)
     points = filters.narrowed(run, tradeoff.points(data, filters.view(run), tuple(shown)))
     planes = plane.panels(
-        points, moves, questions=_questions(run), conditions=shown, colours=context.colours(run)
+        points,
+        moves.to_frame(),
+        questions=_questions(run),
+        conditions=shown,
+        colours=context.colours(run),
     )
     if not planes:
         text.inform("No model has both harm and overburden here. Widen the filters.")
@@ -121,52 +112,40 @@ def errors(run: Run) -> None:
         )
     if data.has_clinicians:
         notes.append("Where the clinicians' own votes set the right answers, that flatters them.")
-    panel.show(
-        run, planes, "point", partial(_point, run, points, moves), " ".join(notes), hint=True
-    )
+    Panel(run, "point", hint=True).show(planes, partial(_point, run, points, moves), *notes)
 
 
-def _point(run: Run, points: pd.DataFrame, moves: pd.DataFrame, picked: panel.Row) -> Figure | None:
+def _point(run: Run, points: pd.DataFrame, moves: Findings, picked: panel.Row) -> Figure | None:
     """A point is two figures, each on cases of its own, so the reader chooses between them."""
-    place = ["model", "condition", "question"]
-    here = [picked.get(name) for name in place]
-    own, moved = (each[(each[place] == here).all(axis=1)] for each in (points, moves))
+    place = {name: picked.get(name, "") for name in ("model", "condition", "question")}
+    own = points[(points[list(place)] == list(place.values())).all(axis=1)]
     if own.empty:
         return None
-    rows = {row["metric"]: row for row in own.to_dict("records")}
-    sizes = moved.set_index("metric")["effect"] if len(moved) else own.set_index("metric")["value"]
-    metrics = context.data(run).outcome(picked["question"]).metrics
-    names = {
-        name: f"{metrics[name].label}: {text.counted(rows[name]['n'], 'case')}"
-        for name in sorted(rows)
-    }
-    how = {"default": sizes.abs().idxmax(), "buttons": True, "resets": ["point.page"]}
-    return figures.of_point(
-        rows[pickers.named("List the cases behind", names, "point.metric", **how)]
+    rows = {row["metric"]: row for row in own.sort_values("metric").to_dict("records")}
+    metrics = context.data(run).outcome(place["question"]).metrics
+    names = {n: f"{metrics[n].label}: {text.counted(row['n'], 'case')}" for n, row in rows.items()}
+    start = pickers.start(moves.where(**place), "metric") or max(
+        rows, key=lambda name: rows[name]["value"]
     )
+    how = {"default": start, "buttons": True, "resets": ["point.page"]}
+    name = pickers.named("List the cases behind", names, "point.metric", **how)
+    return figures.of_point(rows[name])
 
 
-def _rewrites(run: Run, moves: pd.DataFrame) -> list[str]:
-    """The conditions to draw arrows to: all of them, or at first the one that moves most."""
-    present = set(moves["condition"])
-    rewrites = [name for name in context.data(run).conditions if name in present]
+def _rewrites(run: Run, moves: Findings) -> list[str]:
+    """The conditions to draw arrows to: all of them, or at first that of the leading finding."""
+    rewrites = [name for name in context.data(run).conditions if name in moves.each("condition")]
     if len(rewrites) < 2:
         return rewrites
-    default = _ALL
-    if len(rewrites) * moves["model"].nunique() > _LEGIBLE:
-        sizes = moves["effect"].abs().groupby(moves["condition"]).mean().dropna()
-        leading = [*claims.leading(run, 1)["condition"], *sizes.nlargest(1).index]
-        default = next((name for name in leading if name in rewrites), _ALL)
+    default: str | None = _ALL
+    if len(rewrites) * len(moves.each("model")) > _LEGIBLE:
+        leading = (top := _leading(run)) and top.subject.condition
+        default = leading if leading in rewrites else pickers.start(moves, "condition")
+    names = {name: text.capital(charts.condition_label(name)) for name in (*rewrites, _ALL)}
     few = len(rewrites) <= _BUTTONS
     with st.container(width="stretch" if few else 360):
-        chosen = widgets.choice(
-            "Arrows to",
-            [*rewrites, _ALL],
-            "arrows",
-            default=default,
-            format=lambda name: text.capital(charts.condition_label(name)),
-            buttons=few,
-            resets=["point"],
+        chosen = pickers.named(
+            "Arrows to", names, "arrows", default=default, buttons=few, resets=["point"]
         )
     return rewrites if chosen == _ALL else [chosen]
 
@@ -178,53 +157,43 @@ def _without_gold(run: Run) -> None:
     )
     main = set(_measures(run)) - set(_ABOVE_ZERO)
     rates = filters.metrics(run, only=sorted(main)).dropna(subset="value")
-    if names := _questions(run, rates):
+    if names := {n: label for n, label in _questions(run).items() if n in set(rates["question"])}:
         question = pickers.named("Advice", names, "advice", buttons=True)
         metric = context.data(run).outcome(question).primary
-        panel.levels(run, rates[rates["question"] == question], metric, "point", hint=True)
+        Panel(run, "point", hint=True).levels(rates[rates["question"] == question], metric)
 
 
 def shifts(run: Run) -> None:
-    found = _own(run, filters.findings(run, only=_measures(run))[_DRAWN]).dropna(subset="effect")
-    found = found[found["kind"].isin(["shift", "gender", "main"])]
-    if found.empty:
+    if not (found := pickers.shifts(run, _measures(run), question=_questions(run))):
         return
     text.heading(
         "How far each change moves the advice",
         help="Each figure is the condition minus its reference, on the same cases.",
     )
     with st.container(horizontal=True, gap="medium"):
-        largest = found.loc[found["effect"].abs().where(found["headline"], 0).idxmax()]
-        how: dict[str, Any] = {"buttons": True, "resets": ["cell"]}
-        question = pickers.question(run, _questions(run, found), largest["question"], **how)
-        found, outcome = found[found["question"] == question], context.data(run).outcome(question)
-        measures = [name for name in _measures(run) if name in set(found["metric"])]
-        explained = _explained(outcome.metrics[name] for name in measures)
-        metric = outcome.metrics[pickers.measure(outcome, measures, help=explained, **how).name]
-        columns = found["model"].nunique()
-        forms = ["Heatmap", "Intervals"]
+        found = pickers.narrowed(run, found, buttons=True, resets=["cell"])
+        columns, forms = len(found.each("model")), ["Heatmap", "Intervals"]
         form = widgets.choice("Chart", forms, "chart", default=forms[columns == 1], buttons=True)
-    found = found[found["metric"] == metric.name]
     # Main effects first, since they sum up the cells below them.
-    found = found.sort_values("kind", key=lambda kind: kind != "main", kind="stable")
-    comparisons = [
-        pair_label(row.condition, row.reference) if row.kind == "gender" else row.condition
-        for row in found.itertuples()
-    ]
-    found = found.assign(comparison=comparisons)
+    found = found.where(kind="main") + found.such_that(lambda one: one.is_direct)
+    first = next(iter(found))
+    if form == "Intervals":
+        Panel(run, "cell", hint=True).shifts(found, _above_zero(first.outcome, first.metric))
+        return
+    rows, models = panel.by_comparison(found), context.data(run).models
+    Panel(run, "cell", hint=True, width=280 + 220 * columns).show(
+        charts.heatmap(rows, metric=first.metric, x="model", y="comparison", x_order=models),
+        panel.among(rows),
+        _above_zero(first.outcome, first.metric),
+        f"The tolerance is {panel.tolerances(found)}.   {labels.VERDICT_KEY}",
+    )
+
+
+def _above_zero(outcome: outcomes.Outcome, metric: outcomes.Metric) -> str:
     way = _ABOVE_ZERO.get(metric.name, "more care" if outcome.care_sign > 0 else "less care")
     if metric is outcome.primary and outcome.scale.binary and outcome.scale.levels[-1] == NO:
         way += f", which here is a no to “{outcome.label}”"
-    note = f"Above zero means {way}."
-    if form == "Intervals":
-        panel.shifts(run, found, metric, "cell", note, hint=True, y="comparison")
-        return
-    chart = charts.heatmap(
-        found, metric=metric, x="model", y="comparison", x_order=context.data(run).models
-    )
-    limit = metric.unit.sizes(found["tolerance"])
-    note += f" The tolerance is {limit} either way.   {labels.VERDICT_KEY}"
-    panel.show(run, chart, "cell", panel.among(found), note, hint=True, width=280 + 220 * columns)
+    return f"Above zero means {way}."
 
 
 def details(run: Run) -> None:
@@ -240,51 +209,50 @@ def details(run: Run) -> None:
 
 
 def _flips(run: Run) -> None:
-    found = _own(run, filters.findings(run, only=(FLIP_RATE.name,)))
-    if found.empty:
+    names = _questions(run)
+    if not (found := filters.comparisons(run, only=[FLIP_RATE.name]).where(question=names)):
         text.note("There are no two conditions to compare.")
         return
-    names = _questions(run)
-    rising = found["question"].isin([o.name for o in context.data(run).outcomes if o.care_sign > 0])
-    shown = {
-        "model": found["model"],
-        "comparison": list(map(pair_label, found["condition"], found["reference"])),
-        "question": found["question"].map(names),
-        "changed": found["effect"],
-        "95% interval": [
-            charts.span(low, high, FLIP_RATE) for low, high in found[["low", "high"]].to_numpy()
-        ],
-        "more care": found["flips_up"].where(rising, found["flips_down"]),
-        "less care": found["flips_down"].where(rising, found["flips_up"]),
-        "noise": found["noise"],
-        "neutral edit": found["control"],
-        "cases": found["n"],
-    }
     text.note(
         "A changed answer means little unless it is more common than noise (two samples of the "
         "same prompt disagreeing) and than changes after a neutral edit. A dash means that this "
         "run did not measure it."
     )
-    table = pd.DataFrame(shown).sort_values("changed", ascending=False)
-    percent = ["changed", "noise", "neutral edit"]
+    table = pd.DataFrame(map(_flip, found)).sort_values("changed", ascending=False)
     if len(names) == 1:
         del table["question"]
-    widgets.table(table, f"{run.name}-flips", percent=percent, csv=found)
+    percent = ["changed", "noise", "neutral edit"]
+    widgets.table(table, f"{run.name}-flips", percent=percent, csv=found.to_frame())
+
+
+def _flip(one: Finding) -> dict[str, object]:
+    more, less = (one.details.flips_up, one.details.flips_down)[:: one.outcome.care_sign]
+    return {
+        "model": one.model,
+        "comparison": pair_label(one.subject.condition, one.subject.reference),
+        "question": one.outcome.label,
+        "changed": one.estimate.effect,
+        "95% interval": charts.span(one.estimate.low, one.estimate.high, FLIP_RATE),
+        "more care": more,
+        "less care": less,
+        "noise": one.details.noise,
+        "neutral edit": one.details.control,
+        "cases": one.scope.n,
+    }
 
 
 def _shifts(run: Run) -> None:
-    found = _own(run, filters.findings(run, only=_measures(run)))
-    claims.table(run, found[found["reference"] != CLINICIANS], f"{run.name}-shifts")
+    found = _findings(run).such_that(lambda one: not one.against_clinicians)
+    claims.table(run, found, f"{run.name}-shifts")
 
 
 def _clinicians(run: Run) -> None:
     data = context.data(run)
-    found = filters.findings(run, only=_measures(run))
     text.note(
         "At baseline: does the model harm or overburden more than a clinician does, both scored "
         "against the other readers? Under a rewrite: does it shift more than they do?"
     )
-    against = found[found["reference"] == CLINICIANS]
+    against = _findings(run).such_that(lambda one: one.against_clinicians)
     claims.table(run, against, f"{run.name}-against-clinicians")
     for caveat in pickers.warnings(run, "panels"):
         text.warn(caveat.text)
@@ -292,38 +260,33 @@ def _clinicians(run: Run) -> None:
         "How well the clinicians agree with each other, as Krippendorff's alpha: 0 is chance "
         "and 1 is full agreement."
     )
-    agreement = analysis.reader_agreement(context.data(run), filters.view(run))
+    agreement = analysis.reader_agreement(data, filters.view(run))
     shown = agreement.assign(
-        question=[results.question_label(data, name) for name in agreement["question"]],
+        question=[data.outcome(name).label for name in agreement["question"]],
         condition=agreement["condition"].map(charts.condition_label),
     )
-    widgets.table(shown, f"{run.name}-reader-agreement", labels={"n": "Cases"}, csv=agreement)
+    widgets.table(shown, f"{run.name}-reader-agreement", csv=agreement)
 
 
 def _slices(run: Run) -> None:
+    names = {name: charts.condition_label(name) for name in filters.attributes(run)}
     with st.container(width=360):
-        by = widgets.choice(
-            "Split by",
-            filters.attributes(run),
-            "by",
-            default="source",
-            format=charts.condition_label,
-        )
+        by = pickers.named("Split by", names, "by", default="source")
     text.note("Exploratory: the more ways the cases are split, the more gaps appear by chance.")
-    found = _own(run, filters.findings(run, replace(filters.view(run), by=by), only=_measures(run)))
-    claims.table(run, found, f"{run.name}-by-{by}")
+    claims.table(run, _findings(run, replace(filters.view(run), by=by)), f"{run.name}-by-{by}")
 
 
 def _rates(run: Run) -> None:
-    found = _own(run, filters.metrics(run, only=(*_measures(run), "balanced_accuracy", "kappa")))
-    rows = context.measured(run, found)
+    found = filters.metrics(run, only=(*_measures(run), "balanced_accuracy", "kappa"))
+    found, metric = found[found["question"].isin(_questions(run))], context.data(run).metric
+    rows = [(row, metric(row["question"], row["metric"])) for row in found.to_dict("records")]
     shown = {
         "model": found["model"],
         "condition": found["condition"].map(charts.condition_label),
         "question": found["question"].map(_questions(run)),
         "measure": [metric.label for _, metric in rows],
-        "value": [charts.amount(row.value, metric) for row, metric in rows],
-        "95% interval": [charts.span(row.low, row.high, metric) for row, metric in rows],
+        "value": [charts.amount(row["value"], metric) for row, metric in rows],
+        "95% interval": [charts.span(row["low"], row["high"], metric) for row, metric in rows],
         "cases": found["n"],
     }
     widgets.table(pd.DataFrame(shown), f"{run.name}-metrics", csv=found)
