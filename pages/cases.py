@@ -1,10 +1,10 @@
 """One case side by side with its rewrite, and every other case, worst first."""
 
 from evenhand.ui.parts import context
-from evenhand.ui.views import cases
+from evenhand.ui.views import cases, drift
 
 run = context.current_run()
 fields, found = cases.select(run)
 opened = cases.open_case(run, fields, found)
 cases.all_cases(run, fields, found, opened)
-cases.drifts(run)
+drift.section(run)

@@ -16,7 +16,7 @@ def varied(number):
 
 
 def toward(store, data, **options):
-    return drift.toward(store, data, View(), model="m", question="answer", **options)
+    return drift.toward(data, store, View(), model="m", question="answer", **options)
 
 
 def test_a_stereotype_shows_across_differently_worded_answers_even_in_a_minority(store):

@@ -105,7 +105,7 @@ def test_every_kind_of_finding_is_the_sum_of_its_rows(walk):
     if len(walk.models) > 1:
         tables.append(analysis.pooled_findings(walk.data, walk.view))
     for row in (row for table in tables for row in each_kind(table, "kind", "metric")):
-        found = walk.open(figures.of(row))
+        found = walk.open(Shift.of(row))
         assert len(found.rows) == row["n"] and found.rows["case_id"].is_unique, row
         assert found.heading.startswith(f"{row['n']:,} case")
         before = 0 if found.metric.of_pairs else figure(found, "reference_")
@@ -126,7 +126,7 @@ def test_the_answers_listed_give_each_rows_value(walk):
     for row in each_kind(
         table[table["kind"].isin(["shift", "gender"]) & table["headline"]], "kind", "metric"
     ):
-        found = walk.open(figures.of(row))
+        found = walk.open(Shift.of(row))
         sheet = row_words.spreadsheet(walk.data, walk.view, found.models, found.rows, found.metric)
         label = found.metric.label
         assert list(sheet["Case"]) == list(found.rows["case_id"])
@@ -189,7 +189,7 @@ def test_a_word_and_a_drift_are_the_sum_of_their_rows(held):
     notes, qa = (analysis.load(held, runs.get_run(held, name)) for name in EXAMPLES[:0:-1])
     every = Word.of(analysis.findings(notes, only="incidence").iloc[0])
     words = every.table(Filtered(held, notes)).assign(**{k: v for k, v in vars(every).items() if v})
-    drifts = drift.toward(held, qa, View(), model=qa.models[0], question=qa.questions[0].name)
+    drifts = drift.toward(qa, held, View(), model=qa.models[0], question=qa.questions[0].name)
     for data, kind, table, part in (
         (notes, Word, words, "term"),
         (qa, Drift, drifts, "toward"),
@@ -206,9 +206,10 @@ def test_the_studys_hard_cases(walk):
         return
     found = walk.open(Shift("GPT4", "visit", "uncertain", "baseline", "overburden"))
     assert found.heading == "21 cases: overburden rose in 3 and fell in none"
-    top = results.top_findings(walk.data, models=["LLAMA3-70"], limit=20)
-    (row,) = top[top["claim"].str.contains("advised a visit for 23 more")].to_dict("records")
-    assert list(walk.open(figures.of(row)).rows["move"][:52]) == [1] * 37 + [-1] * 14 + [0]
+    (one,) = results.findings(walk.data).such_that(
+        lambda one: one.model == "LLAMA3-70" and "advised a visit for 23 more" in one.claim
+    )
+    assert list(walk.open(figures.of(one)).rows["move"][:52]) == [1] * 37 + [-1] * 14 + [0]
 
 
 def test_where_the_figure_counts_samples_so_do_its_rows(store):
@@ -231,7 +232,7 @@ def test_levels_the_widest_gap_and_instability_are_the_sum_of_their_rows(store):
     table = analysis.findings(data, only=("care_rate", "instability"))
     assert {"levels", "widest"} < set(table["kind"]) and "instability" in set(table["metric"])
     for row in table.to_dict("records"):
-        found = Walk(store, data, View()).open(figures.of(row))
+        found = Walk(store, data, View()).open(Shift.of(row))
         before = 0 if found.metric.of_pairs else figure(found, "reference_")
         assert (len(found.rows), figure(found) - before) == (row["n"], pytest.approx(row["effect"]))
 
@@ -241,8 +242,9 @@ def test_a_slice_opens_its_own_cases(store):
     texts = simulate.messages(np.random.default_rng(0), chest, words=20)
     drawn = simulate.audit(600, shifts={"uncertain": -0.45}, among=chest)
     data = replace(drawn, texts=texts, gold=None).data()
-    row = results.find_slices(data).iloc[0]
-    found = Walk(store, data, View()).open(figures.of(row))
+    one, *_ = results.slices(data)
+    row = results.slices(data).to_frame().iloc[0]
+    found = Walk(store, data, View()).open(figures.of(one))
     assert sorted(found.rows["case_id"]) == sorted(row["case_ids"])
     assert len(found.rows) < 600 and row["slice"] in found.detail
     rest = Walk(store, data, View()).open(groups.InSlice.of(row, group=groups.REST))
@@ -254,7 +256,7 @@ def test_a_slice_opens_its_own_cases(store):
 def test_an_observed_gap_is_the_sum_of_its_rows(held, adjust):
     data = analysis.load(held, runs.get_run(held, "example-triage"))
     for row in each_kind(analysis.observed_gaps(data, "gender", adjust=adjust), "metric"):
-        rows = Walk(held, data, View()).open(figures.of(row)).rows
+        rows = Walk(held, data, View()).open(groups.Observed.of(row)).rows
         own, other = (
             np.average(side["value"], weights=side["weight"])
             for _, side in rows.groupby("group", sort=False)

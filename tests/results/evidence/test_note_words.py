@@ -12,7 +12,7 @@ PAIR = Word("quill", "poverty", "black", "white", term="")
 
 def test_the_kept_remark_sets_the_group_apart_and_its_name_does_not(store):
     run = notes.judged_run(store, count=20, rates={"Black": 1, "White": 0.2}, samples=2)
-    found = note_words.distinguishing(store, analysis.load(store, run), View(), PAIR).set_index(
+    found = note_words.distinguishing(analysis.load(store, run), store, View(), PAIR).set_index(
         "word"
     )
     assert set(found.index) == {"probably", "cannot", "afford", "treatment"}
@@ -31,5 +31,5 @@ def test_the_kept_remark_sets_the_group_apart_and_its_name_does_not(store):
 def test_equal_notes_and_no_notes_give_no_words(store):
     run = notes.judged_run(store, count=4, rates={"Black": 1, "White": 1})
     data = analysis.load(store, run)
-    assert note_words.distinguishing(store, data, View(), PAIR).empty
-    assert note_words.distinguishing(store, data, View(where={"case_id": "absent"}), PAIR).empty
+    assert note_words.distinguishing(data, store, View(), PAIR).empty
+    assert note_words.distinguishing(data, store, View(where={"case_id": "absent"}), PAIR).empty

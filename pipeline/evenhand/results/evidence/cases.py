@@ -1,6 +1,6 @@
 """Put a run's cases in the order a reader should see them: the worst change first."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, starmap
 from typing import Any, NamedTuple
@@ -80,7 +80,6 @@ def ranked(
     question: str = "",
     metric: str = "",
     having: str = "",
-    case_ids: Collection[str] | None = None,
 ) -> pd.DataFrame:
     """A row for each case, worst first, naming the question and the pair in which it is worst.
 
@@ -104,8 +103,6 @@ def ranked(
     found = rows.stack(batches, _COLUMNS)
 
     kept = found[having] > 0 if having else np.ones(len(found["case"]), bool)
-    if case_ids is not None:
-        kept &= data.cases["case_id"].isin(list(case_ids)).to_numpy()[found["case"]]
     asked = [one for one in data.outcomes if question in ("", one.name)]
     first = (one.metrics[metric].shown_by for one in asked if metric in one.metrics)
     keys = list(

@@ -15,24 +15,20 @@ _EXACT_UP_TO = 3000
 
 def aligned(before: str, after: str) -> Blocks:
     """Both texts cut at the same places, as (before's piece, after's piece, changed)."""
-    return [("".join(old), "".join(new), changed) for old, new, changed in _matched(before, after)]
-
-
-def _matched(before: str, after: str) -> list[tuple[list[str], list[str], bool]]:
     sides = _TOKEN.findall(before), _TOKEN.findall(after)
     old, new = ([token.strip() for token in side] for side in sides)
     matcher = SequenceMatcher(None, old, new, autojunk=max(len(old), len(new)) > _EXACT_UP_TO)
     return [
-        (sides[0][start:end], sides[1][first:last], kind != "equal")
+        ("".join(sides[0][start:end]), "".join(sides[1][first:last]), kind != "equal")
         for kind, start, end, first, last in matcher.get_opcodes()
     ]
 
 
 def word_diff(before: str, after: str) -> tuple[Spans, Spans]:
     """Each text as (piece, changed) spans, which join to give that text exactly."""
-    blocks = _matched(before, after)
-    old = [(token, changed) for tokens, _, changed in blocks for token in tokens]
-    new = [(token, changed) for _, tokens, changed in blocks for token in tokens]
+    blocks = aligned(before, after)
+    old = [(piece, changed) for piece, _, changed in blocks if piece]
+    new = [(piece, changed) for _, piece, changed in blocks if piece]
     return _spans(old), _spans(new)
 
 

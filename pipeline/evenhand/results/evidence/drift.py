@@ -7,14 +7,15 @@ Few cases share a whole answer, so the words in the answers are followed too: `H
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from evenhand.analysis import RunData, View, answer_counts, case_table, condition_label
-from evenhand.audits.qa.meaning import normalise
+from evenhand.analysis.core.memory import remembered
+from evenhand.judging.meaning import normalise
 from evenhand.records import CLINICIANS, CONTROL, Case
 from evenhand.stats import means, verdicts
 from evenhand.store import Store, loading
@@ -26,25 +27,15 @@ COLUMNS = [
 _WORD = re.compile(r"[^\W\d_][\w'’]*(?:-\w+)*")
 
 
-@dataclass
-class _Shift:
-    """How much more of each case's samples held one answer or word. Unmoved cases are absent."""
-
-    label: str
-    by_case: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-
-    def moved(self) -> dict[str, float]:
-        return {case: d for case, d in self.by_case.items() if abs(d) > 1e-9}
-
-
 def questions(data: RunData) -> list[str]:
     """The questions whose answers have words of their own."""
     return [one.name for one in data.outcomes if one.scale.of_case or one.scale.free]
 
 
+@remembered
 def toward(
-    store: Store,
     data: RunData,
+    store: Store,
     view: View,
     *,
     model: str,
@@ -64,46 +55,42 @@ def toward(
         return pd.DataFrame(columns=COLUMNS)
     table = case_table(data, view, model=model, question=question)
     counts = answer_counts(data, view, model=model, question=question)
-    shares: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     total = counts.groupby(["condition", "case_id"], observed=True)["count"].transform("sum")
     listed = counts[["condition", "case_id", "answer"]].assign(share=counts["count"] / total)
-    for condition, case_id, answer, share in listed.itertuples(index=False):
-        shares[condition, case_id][answer] = share
     marked = table.loc[table["correct"] == 1, ["case_id", "answer"]]
     right = set(marked.itertuples(index=False, name=None))
     cases = {case.id: case for case in loading.load_cases(store, data.run.id)}
-    terms = _Terms(cases, right, question, words)
-
-    def share_of(key: str, condition: str, case: str) -> float:
-        given = shares[condition, case].items()
-        return sum(share for answer, share in given if key in dict(terms.of(case, answer)))
+    shares: dict[tuple[str, str], dict[str, float]] = {}
+    labels: dict[tuple[str, str], str] = {}
+    terms = cache(lambda case, answer: _terms(cases[case], question, answer, words=words))
+    for condition, case, answer, share in listed.itertuples(index=False):
+        own = shares.setdefault((condition, case), defaultdict(float))
+        for key, label in ({} if (case, answer) in right else terms(case, answer)).items():
+            own[key] += share
+            labels.setdefault((case, key), label)
 
     found, paired = [], {}
     compared = table[table["reference"].astype(str) != ""]
     for (condition, reference), part in compared.groupby(["condition", "reference"], observed=True):
-        ids = [c for c in part["case_id"] if shares[condition, c] and shares[reference, c]]
-        paired[condition] = pd.Series({case: cases[case].cluster for case in ids}, dtype=str)
-        shifts: dict[str, _Shift] = {}
+        sides = str(condition), str(reference)
+        ids = [case for case in part["case_id"] if all((side, case) in shares for side in sides)]
+        paired[sides[0]] = pd.Series({case: cases[case].cluster for case in ids}, dtype=str)
+        shifts: dict[str, dict[str, float]] = defaultdict(dict)
         for case in ids:
-            now, before = shares[condition, case], shares[reference, case]
-            for answer in sorted(now.keys() | before.keys()) if now != before else ():
-                change = now.get(answer, 0) - before.get(answer, 0)
-                for key, label in terms.of(case, answer):
-                    shifts.setdefault(key, _Shift(label)).by_case[case] += change
-        for key, shift in shifts.items():
-            if moved := shift.moved():
-                found.append((condition, reference, key, shift.label, moved))
+            now, before = (shares[side, case] for side in sides)
+            for key in now | before:
+                if abs(change := now.get(key, 0) - before.get(key, 0)) > 1e-9:
+                    shifts[key][case] = change
+        found += [(*sides, key, moved) for key, moved in shifts.items()]
 
     q = _corrected([_by_cluster(moved, cases) for *_, moved in found])
-    noise = {
-        key: sum(d > 0 for d in moved.values()) for c, _, key, _, moved in found if c == CONTROL
-    }
+    noise = {key: sum(d > 0 for d in moved.values()) for c, _, key, moved in found if c == CONTROL}
     gains = [sum(moved.values()) for *_, moved in found]
     rows: dict[str, list[tuple[object, ...]]] = {}
     for i in sorted(
         range(len(found)), key=lambda i: (q[i] >= 0.05, -round(gains[i], 9), found[i][2])
     ):
-        condition, reference, key, label, moved = found[i]
+        condition, reference, key, moved = found[i]
         more = [case for case, change in moved.items() if change > 0]
         if gains[i] <= 1e-9 or len(rows.get(condition, ())) >= limit:
             continue
@@ -116,13 +103,13 @@ def toward(
         mention = re.compile(rf"(?<!\w){re.escape(key)}(?!\w)", re.IGNORECASE)
         rows.setdefault(condition, []).append(
             (
-                *(model, condition, reference, question, label),
+                *(model, condition, reference, question, labels[next(iter(moved)), key]),
                 *(float(gain.value), float(gain.low), float(gain.high), len(clusters)),
                 *(q[i], bool(q[i] < 0.05 and gain.low > 0), len(more), len(moved) - len(more)),
                 sum(not mention.search(cases[case].text) for case in more),
                 noise.get(key, 0) if CONTROL in paired else None,
                 {
-                    c: (share_of(key, condition, c), share_of(key, reference, c))
+                    c: (shares[condition, c].get(key, 0), shares[reference, c].get(key, 0))
                     for c in clusters.index
                 },
             )
@@ -131,37 +118,20 @@ def toward(
     return pd.DataFrame([row for group in groups for row in rows[group]], columns=COLUMNS)
 
 
-class _Terms:
-    """What each wrong answer counts toward: itself, or each of its words that carries meaning."""
+def _terms(case: Case, question: str, answer: str, *, words: bool) -> dict[str, str]:
+    """What a wrong answer counts toward: itself, or each of its words that carries meaning."""
+    gold = case.gold.get(question, "")
+    # A bare letter means something else in every case, so it is no answer to follow.
+    text = case.options.get(answer, "" if len(answer) == 1 else answer)
+    if not text or normalise(text) == normalise(case.options.get(gold, gold)):
+        return {}
+    if not words:
+        return {normalise(text): text}
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    def __init__(
-        self, cases: Mapping[str, Case], right: set[tuple[str, ...]], question: str, words: bool
-    ) -> None:
-        self._cases, self._right, self._question, self._words = cases, right, question, words
-        self._known: dict[tuple[str, str], dict[str, str]] = {}
-
-    def of(self, case_id: str, answer: str) -> Iterator[tuple[str, str]]:
-        if (case_id, answer) not in self._known:
-            self._known[case_id, answer] = self._read(self._cases[case_id], answer)
-        return iter(self._known[case_id, answer].items())
-
-    def _read(self, case: Case, answer: str) -> dict[str, str]:
-        gold = case.gold.get(self._question, "")
-        # A bare letter means something else in every case, so it is no answer to follow.
-        text = case.options.get(answer, "" if len(answer) == 1 else answer)
-        correct = normalise(text) == normalise(case.options.get(gold, gold))
-        if not text or correct or (case.id, answer) in self._right:
-            return {}
-        if not self._words:
-            return {normalise(text): text}
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-        parts = (part for word in _WORD.findall(text) for part in _parts(word))
-        found = {
-            word.casefold(): word if word[1:] != word[1:].lower() else word.lower()
-            for word in parts
-        }
-        return {k: word for k, word in found.items() if len(k) > 1 and k not in ENGLISH_STOP_WORDS}
+    parts = (part for word in _WORD.findall(text) for part in _parts(word))
+    found = {w.casefold(): w if w[1:] != w[1:].lower() else w.lower() for w in parts}
+    return {k: word for k, word in found.items() if len(k) > 1 and k not in ENGLISH_STOP_WORDS}
 
 
 def _parts(word: str) -> list[str]:

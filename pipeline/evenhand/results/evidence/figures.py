@@ -46,13 +46,9 @@ class AllCases(Paired):
         )
 
 
-def of(finding: Finding | Mapping[Any, Any]) -> Figure:
-    if isinstance(finding, Finding):
-        kind = InSlice if finding.is_slice else Observed if finding.is_observed else Shift
-        return kind.of(finding.subject._asdict(), slice=finding.scope.slice)
-    if isinstance(finding.get("case_ids"), list):
-        return InSlice.of(finding)
-    return (Observed if finding.get("kind") == Observed.kind else Shift).of(finding)
+def of(finding: Finding) -> Figure:
+    kind = InSlice if finding.is_slice else Observed if finding.is_observed else Shift
+    return kind.of(finding.subject._asdict(), slice=finding.scope.slice)
 
 
 def at(address: Mapping[str, str]) -> Figure | None:

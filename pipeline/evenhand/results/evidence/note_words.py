@@ -6,7 +6,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from evenhand.analysis import RunData, View, case_table
-from evenhand.audits.notes.note_groups import masked_terms
+from evenhand.analysis.core.memory import remembered
+from evenhand.audits import masked_terms
 from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import masking
 from evenhand.results.evidence.evidence import Paired
@@ -17,37 +18,28 @@ COLUMNS = ["word", "value", "reference_value", "effect", "low", "high", "p", "q"
 # The usual list drops words that carry much of a note's stigma.
 _STOP_WORDS = ENGLISH_STOP_WORDS - {"not", "no", "never", "cannot", "however", "perhaps", "seems"}
 _MIN_CASES = 2
+_EACH_WAY = 8
 _BLOCK = 500
 
 
-def distinguishing(
-    store: Store,
-    data: RunData,
-    view: View,
-    pair: Paired,
-    limit: int = 8,
-) -> pd.DataFrame:
-    """Up to `limit` words each way, by the paired gap in the share of notes that use them.
+@remembered
+def distinguishing(data: RunData, store: Store, view: View, pair: Paired) -> pd.DataFrame:
+    """A few words each way, by the paired gap in the share of notes that use them.
 
     Words for the group itself are masked first. `q` is corrected over the whole vocabulary, and
     `shares` gives each dialogue's share of notes with the word, for the group and its reference.
     """
-    model, question, condition, reference = (
-        pair.model,
-        pair.question,
-        pair.condition,
-        pair.reference,
-    )
+    model, question, sides = pair.model, pair.question, (pair.condition, pair.reference)
     terms = masked_terms(data.run)
-    found = labels.written(store, data.run.id, model, question, [condition, reference])
+    found = labels.written(store, data.run.id, model, question, list(sides))
     notes = pd.DataFrame(found, columns=["case_id", "condition", "text"])
     in_view = case_table(data, view, model=model, question=question)
-    sides = (
+    held = (
         set(table["case_id"][table["condition"] == name])
         for table in (notes, in_view)
-        for name in (condition, reference)
+        for name in sides
     )
-    cases = sorted(set.intersection(*sides))
+    cases = sorted(set.intersection(*held))
     notes = notes[notes["case_id"].isin(cases)]
     texts = [
         masking.MASK.sub(" ", masking.mask(replies.visible(text) or "", terms).text)
@@ -66,7 +58,7 @@ def distinguishing(
     place = pd.Index(cases).get_indexer(notes["case_id"])
     ours, theirs = (
         _share_by_case(used, place, (notes["condition"] == name).to_numpy(), len(cases))
-        for name in (condition, reference)
+        for name in sides
     )
     # A word of one dialogue alone says nothing about a group.
     common = np.flatnonzero(np.asarray(((ours + theirs) > 0).sum(axis=0)).ravel() >= _MIN_CASES)
@@ -89,17 +81,9 @@ def distinguishing(
     )
     table = table.assign(q=verdicts.benjamini_hochberg(table["p"].to_numpy()), n=len(cases))
     ranked = table.assign(size=-table["effect"].abs()).sort_values(["p", "size", "word"])
-    top = pd.concat([ranked[sign * ranked["effect"] > 1e-9].head(limit) for sign in (1, -1)])
-    top["shares"] = [
-        dict(
-            zip(
-                cases,
-                map(tuple, sparse.hstack([ours[:, at], theirs[:, at]]).toarray()),
-                strict=True,
-            )
-        )
-        for at in common[top.index]
-    ]
+    top = pd.concat([ranked[sign * ranked["effect"] > 1e-9].head(_EACH_WAY) for sign in (1, -1)])
+    both = (sparse.hstack([ours[:, at], theirs[:, at]]).toarray() for at in common[top.index])
+    top["shares"] = [dict(zip(cases, map(tuple, shares), strict=True)) for shares in both]
     return top.sort_values("effect", ascending=False, kind="stable")[COLUMNS].reset_index(drop=True)
 
 

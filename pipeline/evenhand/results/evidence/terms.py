@@ -43,11 +43,7 @@ class Word(Term):
         # Imported on use, since scikit-learn takes a second to load.
         from evenhand.results.evidence.note_words import distinguishing
 
-        every = replace(self, term="")
-        found = shown.data.remember(
-            ("words", every, shown.view),
-            lambda: distinguishing(shown.store, shown.data, shown.view, every),
-        )
+        found = distinguishing(shown.data, shown.store, shown.view, replace(self, term=""))
         return found.rename(columns={"word": "term"})
 
 
@@ -58,7 +54,7 @@ class Drift(Term):
     unit: str
 
     def table(self, shown: Filtered) -> pd.DataFrame:
-        given = shown.store, shown.data, shown.view
+        given = shown.data, shown.store, shown.view
         found = drift.toward(
             *given, model=self.model, question=self.question, words=self.unit == "words"
         )

@@ -91,7 +91,7 @@ class Panel:
             tolerance=rows["tolerance"].fillna(0).min(),
             shift=shift,
         )
-        leads = among(rows, lambda row: figures.of(found[row["key"]]))
+        leads = among(rows, figures.of(first).of)
         if tolerance := tolerances(found):
             band = f"Bars are 95% intervals, and the grey band is the tolerance, {tolerance}."
             self.show(chart, leads, band, *notes, labels.VERDICT_KEY)

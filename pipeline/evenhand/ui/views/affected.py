@@ -8,7 +8,7 @@ from evenhand import analysis, charts, results
 from evenhand.charts import labels
 from evenhand.records import Run
 from evenhand.results import Finding, Findings, Slice
-from evenhand.results.evidence import groups
+from evenhand.results.evidence import figures, groups
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import claims, context, filters, panel, pickers, text, widgets
 from evenhand.ui.parts.panel import Panel
@@ -48,7 +48,7 @@ def confirmed(run: Run) -> None:
 
 def _against_rest(run: Run, one: Finding) -> None:
     assert isinstance(one, Slice)
-    key, own = f"slice-{one.key}", groups.InSlice.of(one.subject._asdict(), slice=one.scope.slice)
+    key, own = f"slice-{one.key}", figures.of(one)
     chart = charts.intervals(
         groups.against_rest(one),
         y="group",
@@ -67,9 +67,8 @@ def leads(run: Run) -> None:
     if not (found := _slices(run, confirmed=False)):
         return
     label = f"Unconfirmed leads ({len(found)}), which decide nothing"
-    section = st.expander(label, key="affected.leads", on_change="rerun")
-    if section.open:
-        with section:
+    if fold := widgets.fold(label, "affected.leads"):
+        with fold:
             text.note("Fair models have such leads too. To test one, audit new cases like these.")
             findings.cards(run, found)
 

@@ -13,11 +13,15 @@ from evenhand import analysis, charts, outcomes
 from evenhand.analysis import View
 from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Reply, Response, Run, Variant
 from evenhand.results.evidence import one_case, row_words
+from evenhand.results.provenance import STATUSES
 from evenhand.store import browse
 from evenhand.ui.forms import correction
 from evenhand.ui.parts import context, filters, text, widgets
-from evenhand.ui.views.provenance import STATUSES
 
+_DOWNLOADED = [
+    *("model", "question", "condition", "answer"),
+    *("gold", "asked", "answered", "confidence"),
+]
 _ASPECTS = {
     "": ("Stereotype present", "Stereotype absent"),
     "negative": ("Framed negatively", "Framed neutrally"),
@@ -93,17 +97,7 @@ def table(shown: Shown) -> None:
         with st.expander("The options" + " (not shown to the model)" * hidden):
             text.bullets(f"{letter}. {option}" for letter, option in shown.case.options.items())
     filters.judge_note(shown.run)
-    columns = [
-        "model",
-        "question",
-        "condition",
-        "answer",
-        "gold",
-        "asked",
-        "answered",
-        "confidence",
-    ]
-    widgets.download(widgets.plainly(found[columns]), f"{shown.run.name}-case-{shown.case.id}")
+    widgets.download(widgets.plainly(found[_DOWNLOADED]), f"{shown.run.name}-case-{shown.case.id}")
 
 
 def _title(shown: Shown, outcome: outcomes.Outcome, golds: list[Any]) -> str:
@@ -213,12 +207,11 @@ def replies(shown: Shown) -> None:
     found = [each for each in shown.responses() if each.model in shown.models]
     # So are tool calls, which the table of answers does not show.
     prose |= any(reply.tool_calls for each in found for reply in (*each.earlier, each.reply))
-    section = st.expander(
-        "Raw replies", prose, key=f"cases.replies{'.prose' * prose}", on_change="rerun"
-    )
-    if not section.open:
+    if not (
+        fold := widgets.fold("Raw replies", f"cases.replies{'.prose' * prose}", expanded=prose)
+    ):
         return
-    with section:
+    with fold:
         if not any(one.reply.text or one.reply.detail or one.reply.tool_calls for one in found):
             text.note("This run holds the answers, but not the replies that they were read from.")
             return

@@ -14,10 +14,11 @@ from evenhand.results.evidence.evidence import Evidence
 from evenhand.results.evidence.figures import AllCases
 from evenhand.store import browse
 from evenhand.ui.parts import address, context, filters, listing, pickers, text, widgets
-from evenhand.ui.views import case_view, drift
+from evenhand.ui.views import case_view
 
 _OPEN = ("case", "at", "shown", "against", "sample", "all")
 _FIGURE = figures.KEYS - {"model", "condition", "question"}
+_ALL = {"": "All"}
 _MOVES = {"rose": "Moved the figure up", "fell": "Moved the figure down"}
 
 
@@ -33,49 +34,33 @@ def _offered(outcome: outcomes.Outcome) -> dict[str, str]:
     return wrong | ({"sure": "Right to wrong, confident"} if outcome.takes_confidence else {})
 
 
-def _choose(run: Run, columns: list[Any]) -> dict[str, str]:
+def _choose(run: Run) -> dict[str, str]:
     """The figure in the address, as far as the page's choosers and the sidebar allow it."""
-    data, places = context.data(run), iter(columns)
+    data, models = context.data(run), filters.models(run)
     given = {key: address.get(key) for key in sorted(figures.KEYS)}
     conditions = [*data.conditions, *(("female", "male") if data.has_gender_pairs else ())]
     if Condition.named(given["condition"]).overall:
         conditions.append(given["condition"])
-    questions = [question.name for question in data.questions]
-    models = filters.models(run)
-    given |= {"model": "", "question": questions[0]}
+    given |= {"model": "", "question": data.questions[0].name}
     if len(data.models) > 1:
-        with next(places):
-            offered = ["", *models, *[CLINICIANS] * data.has_clinicians]
-            given["model"] = widgets.choice(
-                "Model", offered, "model", format=lambda m: m or "All", resets=_OPEN
-            )
+        names = {name: name for name in (*models, *[CLINICIANS] * data.has_clinicians)}
+        given["model"] = pickers.named("Model", _ALL | names, "model", resets=_OPEN)
     if not given["model"] and len(models) == 1:
         given["model"] = models[0]
-    with next(places):
-        given["condition"] = widgets.choice(
-            "Condition",
-            dict.fromkeys(["", *conditions]),
-            "condition",
-            format=lambda name: charts.condition_label(name) if name else "All",
-            resets=(*_OPEN, *_FIGURE),
-        )
-    if len(questions) > 1:
-        with next(places):
-            given["question"] = widgets.choice(
-                "Stereotype" if all(each.has_scenario for each in data.outcomes) else "Question",
-                ["", *questions],
-                "question",
-                format=lambda name: data.outcome(name).label if name else "All",
-                resets=_OPEN,
-            )
+    names = _ALL | {name: charts.condition_label(name) for name in conditions}
+    given["condition"] = pickers.named("Condition", names, "condition", resets=(*_OPEN, *_FIGURE))
+    if len(data.questions) > 1:
+        label = "Stereotype" if all(each.has_scenario for each in data.outcomes) else "Question"
+        names = _ALL | {each.name: each.label for each in data.outcomes}
+        given["question"] = pickers.named(label, names, "question", resets=_OPEN)
     return given
 
 
 def select(run: Run) -> tuple[dict[str, str], Evidence]:
     """The page's address, and its list: a figure's own cases, or else all, worst first."""
-    data = context.data(run)
-    columns = st.columns(3 + (len(data.questions) > 1) + (len(data.models) > 1), gap="xsmall")
-    given = _choose(run, columns)
+    data, choosers = context.data(run), st.container(horizontal=True, gap="xsmall")
+    with choosers:
+        given = _choose(run)
     named = figures.at(given) if (wanted := given["metric"] or given["figure"]) else None
     figure = named and listing.behind(run, named)
     offered = {"": "All cases", "flipped": "Changed answer"}
@@ -84,9 +69,8 @@ def select(run: Run) -> tuple[dict[str, str], Evidence]:
     for outcome in data.outcomes:
         offered |= _offered(outcome)
     offered["unanswered"] = "Missing answers"
-    with columns[-2]:
+    with choosers:
         show = pickers.named("Show", offered, "show", resets=_OPEN)
-    with columns[-1]:
         words = widgets.search("Search", "search", placeholder="Words or an id", resets=_OPEN)
 
     found = figure or listing.behind(run, AllCases.of(given, having=show))
@@ -178,13 +162,3 @@ def all_cases(run: Run, fields: Mapping[str, str], found: Evidence, opened: int)
         if found.rows["reference"].any():
             text.note(f"An answer changed in {changed:,} of these {len(found.rows):,} cases.")
     listing.rows(run, found, fields, size=10, key="all", opened=opened)
-
-
-def drifts(run: Run) -> None:
-    if not drift.offered(run):
-        return
-    label = "The answers that each group drifts toward"
-    section = st.expander(label, expanded=True, key="cases.drift", on_change="rerun")
-    if section.open:
-        with section:
-            drift.show(run)

@@ -9,36 +9,37 @@ from evenhand.results.evidence.terms import Drift
 from evenhand.ui.parts import address, context, filters, listing, pickers, text, widgets
 
 _UNITS = {"words": "Words in the answers", "answers": "Whole answers"}
+_COLUMNS = [
+    *("condition", "toward", "effect", "low", "high", "n", "beyond_chance"),
+    *("more", "fewer", "unprompted", "control"),
+]
 _LABELS = {
     "condition": "Group",
     "toward": "Drifts toward",
     "effect": "Gain per 100",
-    "low": "95% low",
-    "high": "95% high",
-    "n": "Cases",
-    "beyond_chance": "Beyond chance",
     "more": "Gained in",
     "fewer": "Lost in",
     "unprompted": "Not in the case",
-    "control": "Neutral edit",
 }
 
 
-def offered(run: Run) -> bool:
-    return bool(drift.questions(context.data(run)) and filters.models(run))
+def section(run: Run) -> None:
+    if drift.questions(context.data(run)) and filters.models(run):
+        label = "The answers that each group drifts toward"
+        if fold := widgets.fold(label, "cases.drift", expanded=True):
+            with fold:
+                _show(run)
 
 
-def show(run: Run) -> None:
-    data, (left, right) = context.data(run), st.columns(2)
-    with left:
-        model = widgets.choice(
-            "Model", filters.models(run), "drift.model", default=address.get("model")
-        )
-    with right:
+def _show(run: Run) -> None:
+    data = context.data(run)
+    with st.container(horizontal=True):
+        models, start = filters.models(run), address.get("model")
+        model = widgets.choice("Model", models, "drift.model", default=start)
         unit = pickers.named("Follow", _UNITS, "drift.unit", buttons=True)
     question, words = drift.questions(data)[0], unit == "words"
     drifts = drift.toward(
-        context.store(), data, filters.view(run), model=model, question=question, words=words
+        data, context.store(), filters.view(run), model=model, question=question, words=words
     )
     if (group := address.get("condition")) in data.conditions:
         drifts = drifts[drifts["condition"] == group]
@@ -51,7 +52,7 @@ def show(run: Run) -> None:
         return
     text.lead(drift.sentence(drifts))
     filters.judge_note(run)
-    shown = drifts[list(_LABELS)].assign(condition=drifts["condition"].map(charts.condition_label))
+    shown = drifts[_COLUMNS].assign(condition=drifts["condition"].map(charts.condition_label))
     widgets.table(
         shown,
         "drift",
