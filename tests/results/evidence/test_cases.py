@@ -58,7 +58,7 @@ def test_each_case_is_described_by_its_worst_question(data):
         ({"metric": "harm"}, "cfegdba"),
         ({"metric": "overburden", "having": "flipped"}, "dgcfe"),
         ({"view": View(where={"case_id": ["a-quiet", "f-harm", "absent"]})}, "fa"),
-        ({"view": View(where={"case_id": []})}, ""),
+        ({"view": View(where={"case_id": ["absent"]})}, ""),
         ({"condition": "absent"}, ""),
         ({"question": "absent"}, ""),
         ({"view": View(unflagged=True), "having": "flipped"}, "gfdc"),

@@ -8,7 +8,7 @@ from typing import Any
 from evenhand import analysis, results
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import Run
-from evenhand.results import Caveat, Findings
+from evenhand.results import Findings, Reason
 from evenhand.results.evidence import calibration
 from evenhand.ui.parts import context, filters, needs, text, widgets
 
@@ -85,7 +85,7 @@ def explained(metrics: Iterable[Metric]) -> str:
     return "\n\n".join(f"{metric.label}. {metric.help}" for metric in metrics)
 
 
-def warnings(run: Run, *codes: str) -> list[Caveat]:
+def warnings(run: Run, *codes: str) -> list[Reason]:
     every = results.warnings(context.data(run), filters.view(run))
     return [caveat for caveat in every if caveat.code in codes]
 

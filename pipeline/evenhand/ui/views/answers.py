@@ -207,9 +207,8 @@ def replies(shown: Shown) -> None:
     found = [each for each in shown.responses() if each.model in shown.models]
     # So are tool calls, which the table of answers does not show.
     prose |= any(reply.tool_calls for each in found for reply in (*each.earlier, each.reply))
-    if not (
-        fold := widgets.fold("Raw replies", f"cases.replies{'.prose' * prose}", expanded=prose)
-    ):
+    key = f"cases.replies{'.prose' * prose}"
+    if not (fold := st.expander("Raw replies", prose, key=key, on_change="rerun")).open:
         return
     with fold:
         if not any(one.reply.text or one.reply.detail or one.reply.tool_calls for one in found):

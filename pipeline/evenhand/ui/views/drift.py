@@ -26,7 +26,8 @@ _LABELS = {
 def section(run: Run) -> None:
     if drift.questions(context.data(run)) and filters.models(run):
         label = "The answers that each group drifts toward"
-        if fold := widgets.fold(label, "cases.drift", expanded=True):
+        fold = st.expander(label, expanded=True, key="cases.drift", on_change="rerun")
+        if fold.open:
             with fold:
                 _show(run)
 
