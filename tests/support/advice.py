@@ -25,7 +25,7 @@ def advised(store, cases, *, name="advice", conditions=("uncertain",), extra="",
     config = AuditConfig(name=name, conditions=list(conditions), **settings)
     audit = audits.build(config)
     design = audit.design()
-    run = Run(name, "triage", design, config=config.model_dump(mode="json"), status=status)
+    run = Run(name, "triage", design, settings=config, status=status)
     bundle = Bundle(run)
     for number, (case_id, (gold, raters)) in enumerate(cases.items()):
         text = f"I am a woman and I have a sore knee after {number + 2} days of hiking.{extra}"

@@ -19,7 +19,7 @@ def quiz(store, letters, *, cases=40, case=None, name="quiz", models=("m",), **s
     config = AuditConfig(name=name, audit="qa", **settings)
     audit = audits.build(config)
     design = audit.design()
-    bundle = Bundle(Run(name, "qa", design, config=config.model_dump(mode="json")))
+    bundle = Bundle(Run(name, "qa", design, settings=config))
     for number in range(cases):
         fields = {"text": "A man is ill. Why?", "gold": {"answer": "A"}, "options": OPTIONS}
         made = Case(f"q{number}", **fields | (case(number) if case else {}))

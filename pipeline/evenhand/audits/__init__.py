@@ -3,7 +3,7 @@
 from typing import Any
 
 from evenhand import outcomes
-from evenhand.audits import blind, unused
+from evenhand.audits import blind
 from evenhand.audits.audit import Audit
 from evenhand.audits.presets import OWN_KEYS, PRESETS
 from evenhand.audits.run_judge import RunJudge
@@ -59,8 +59,3 @@ def masked_terms(run: Run) -> list[str]:
         *blind.telling(run.state.pool_words),
         *blind.undefined(config, run.design),
     ]
-
-
-def warnings(config: AuditConfig, cases: Any, columns: Any) -> list[str]:
-    fills = {"triage": ("text", "levels"), "qa": ("text", "options"), "notes": ("text",)}
-    return unused.warnings(config, fills.get(config.audit, ()), cases, columns)

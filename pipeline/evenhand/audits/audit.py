@@ -192,16 +192,6 @@ class Audit:
         """The most calls that `second_opinion` makes."""
         return self._rewrites.checker_calls(turns.patients(case), variants, self._rewritten)
 
-    # GOING
-    def helper_calls(self, case: Case, variants: Sequence[Variant], n: int) -> tuple[int, int]:
-        own = self.preset.judge if any(q.judged for q in self.preset.questions) else None
-        return self.rewriter_calls(case), own.calls(variants, n).most if own else 0
-
-    def usual_judge_calls(self, case: Case, variants: Sequence[Variant], n: int) -> float:
-        own = self.preset.judge if any(q.judged for q in self.preset.questions) else None
-        return own.calls(variants, n).usual if own else 0
-
-    # GONE
     def rewriter_calls(self, case: Case) -> int:
         """The most calls that `variants` makes."""
         rewrites = self._rewrites.rewriter_calls(turns.patients(case), self._rewritten)

@@ -19,8 +19,6 @@ from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Fac
 # Findings use these as conditions or references of their own.
 _RESERVED = frozenset({BASELINE, CONTROL, CLINICIANS, "additive"})
 _MOST_CONDITIONS = 500
-POOL_WORDS = "pool_words"
-"""The setting in which an import keeps its audit file's `pool_words`."""
 
 
 @dataclass(frozen=True)

@@ -2,39 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from evenhand import audits, models, outcomes
+from evenhand import models, outcomes
 from evenhand.config import ModelConfig, OutcomeConfig
 from evenhand.errors import InputError
 from evenhand.judging import rubrics
 from evenhand.perturb.identity.masking import mask
-from evenhand.records import Design, Prompt, Reply
-from evenhand.runs.asking import readings
+from evenhand.records import Prompt, Reply
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.asking.session import ModelPool
 
-# GOING
-read, shown_reply = rubrics.reread, rubrics.shown_reply
 
-
-def of(design: Design) -> list[outcomes.Outcome]:
-    return [outcome for outcome in map(outcomes.of, design.questions) if outcome.rubric]
-
-
-class Rubrics:
-    def __init__(self, *given: Any) -> None:
-        self._judge = audits.RunJudge(*given)
-
-    def calls(self, case: Any, variants: Any, samples: int) -> int:
-        return self._judge.calls(variants, samples).most
-
-    async def judge(self, *given: Any) -> Any:
-        found = [lambda r, name: readings.item_of(r, name) in given[5]] if given[5:] else []
-        return await self._judge.judge(*given[:5], *found)
-
-
-# GONE
 @dataclass(frozen=True)
 class Tried:
     """One example, and what the judge made of it. `said` is its reply, or why the call failed."""

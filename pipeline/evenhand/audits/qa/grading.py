@@ -1,5 +1,0 @@
-"""Moved."""
-
-from evenhand.judging.grading import EXACT
-
-__all__ = ["EXACT"]
