@@ -164,7 +164,7 @@ def test_a_shift_is_found_where_it_was_put(outcome, held):
 def test_its_findings_and_cases_are_told_in_words(held):
     data = analysis.load(*held)
     for row in analysis.findings(data).itertuples():
-        told = results.find(data, row["key"]).sentence
+        told = results.find(data, row.key).sentence
         assert told.startswith("m") and "95% interval" in told and "{" not in told
     ranked = cases.ranked(data)
     assert list(ranked["flipped"]) == [1] * 20 + [0] * 20
