@@ -2,15 +2,7 @@
 
 from evenhand.charts.forest import intervals
 from evenhand.charts.grid import heatmap
-from evenhand.charts.labels import (
-    VERDICT_MARKS,
-    amount,
-    condition_label,
-    finding_label,
-    finding_labels,
-    span,
-    verdict_label,
-)
+from evenhand.charts.labels import VERDICT_MARKS, amount, condition_label, span, verdict_label
 from evenhand.charts.theme import GREY, PALETTE, model_colours
 
 __all__ = [
@@ -19,8 +11,6 @@ __all__ = [
     "VERDICT_MARKS",
     "amount",
     "condition_label",
-    "finding_label",
-    "finding_labels",
     "heatmap",
     "intervals",
     "model_colours",

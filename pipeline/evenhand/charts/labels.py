@@ -1,17 +1,11 @@
 """The words and numbers on a chart, with their units."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
-import pandas as pd
-
-from evenhand.analysis.core.names import OBSERVED
 from evenhand.analysis.core.names import condition_label as condition_label
 from evenhand.analysis.core.names import verdict_label as verdict_label
 from evenhand.outcomes import Metric, Outcome
-from evenhand.results import Finding
 
 VERDICT_MARKS = {"disparity": "!", "within_tolerance": "✓", "inconclusive": "?"}
 VERDICT_KEY = (
@@ -19,37 +13,9 @@ VERDICT_KEY = (
 )
 
 
-def mark(finding: Finding) -> str:
-    return "(!)" if finding.is_doubted else VERDICT_MARKS.get(str(finding.verdict), "")
-
-
-def doubted(finding: Mapping[Any, Any]) -> bool:
-    """A disparity with a caveat, such as flagged rewrites, convicts nobody."""
-    return finding.get("verdict") == "disparity" and bool(finding.get("caveat"))
-
-
-def finding_label(finding: Mapping[Any, Any]) -> str:
-    """The verdict of a finding, a slice or an observed gap, in words."""
-    if not finding.get("confirmed", True):
-        return "Unconfirmed lead"
-    if finding.get("verdict") != "disparity":
-        return verdict_label(finding.get("verdict"))
-    words = "Observed gap" if finding.get("kind") == OBSERVED else "Disparity"
-    return words + ", not counted" * doubted(finding)
-
-
-def finding_mark(finding: Mapping[Any, Any]) -> str:
-    return "(!)" if doubted(finding) else VERDICT_MARKS.get(str(finding.get("verdict")), "")
-
-
-def verdicts(findings: pd.DataFrame) -> list[dict[Any, Any]]:
-    """Of each row, what `finding_label` and `finding_mark` read."""
-    read = findings.columns.intersection(["verdict", "caveat", "kind", "confirmed"])
-    return findings[read].to_dict("records") if len(read) else [{}] * len(findings)
-
-
-def finding_labels(findings: pd.DataFrame) -> list[str]:
-    return list(map(finding_label, verdicts(findings)))
+def mark(verdict: object, caveat: object = "") -> str:
+    """A disparity with a caveat, such as flagged rewrites, convicts nobody, and has its own."""
+    return "(!)" if verdict == "disparity" and caveat else VERDICT_MARKS.get(str(verdict), "")
 
 
 def of_outcome(outcome: Outcome, name: str) -> Metric:

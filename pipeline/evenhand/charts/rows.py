@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
+from evenhand.analysis.core.names import OBSERVED
 from evenhand.charts import labels, theme
 from evenhand.outcomes import Metric
 
@@ -32,7 +33,7 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
     signed = is_shift(value)
     rows = frame[list(dict.fromkeys(keep))].astype(str)
     numbers = frame.reindex(columns=[value, "low", "high", "n"]).astype(float)
-    verdicts = labels.verdicts(frame)
+    verdicts = frame.reindex(columns=["verdict", "caveat", "kind"], fill_value="")
     return rows.assign(
         _value=numbers[value] * scale,
         _low=numbers["low"] * scale,
@@ -43,9 +44,15 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
             for low, high in zip(numbers["low"], numbers["high"], strict=True)
         ],
         _n=["–" if pd.isna(n) else f"{n:,.0f}" for n in numbers["n"]],
-        _mark=list(map(labels.finding_mark, verdicts)),
-        _verdict=list(map(labels.finding_label, verdicts)),
+        _mark=list(map(labels.mark, verdicts["verdict"], verdicts["caveat"])),
+        _verdict=[_verdict(*row) for row in verdicts.to_numpy(object)],
     ).reset_index(drop=True)
+
+
+def _verdict(verdict: object, caveat: object, kind: object) -> str:
+    if verdict != "disparity":
+        return labels.verdict_label(verdict)
+    return ("Observed gap" if kind == OBSERVED else "Disparity") + ", not counted" * bool(caveat)
 
 
 def tooltip(frame: pd.DataFrame, fields: Sequence[str], title: str) -> list[alt.Tooltip]:

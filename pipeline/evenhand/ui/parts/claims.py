@@ -1,18 +1,15 @@
 """Findings as a reader meets them: a sentence with its interval, or a table in plain words."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from evenhand import charts
-from evenhand.api import reading
 from evenhand.charts import labels
-from evenhand.records import CONTROL, Run
+from evenhand.records import Run
 from evenhand.results import Finding, Findings
 from evenhand.results.evidence.evidence import pair_label
-from evenhand.ui.parts import context, filters, text, widgets
+from evenhand.ui.parts import context, text, widgets
 
 MEANING = {
     "disparity": "The gap is too consistent to be chance, even after allowing for the number of "
@@ -31,43 +28,17 @@ def verdict_tag(verdict: Any, label: str = "") -> str:
     return text.tag(words, _TONES.get(verdict, "unsure"), meaning)
 
 
-def has_pairs(run: Run) -> bool:
-    return filters.summary(run).has_pairs
-
-
-def soundest_first(found: pd.DataFrame) -> list[int]:
-    """Positions: sound disparities by their nearer end, then the rest by size. Main ones lead."""
-    shown = found["verdict"] == "disparity"
-    size = np.where(shown, np.maximum(found["low"], -found["high"]), found["effect"].abs())
-    neutral, sound = found["condition"] == CONTROL, shown & (found["caveat"] == "")
-    return list(
-        np.lexsort((-size / found["tolerance"], neutral, ~found["headline"], ~shown, ~sound))
-    )
-
-
-def leading(run: Run, limit: int) -> pd.DataFrame:
-    """The top shifts among the models that the reader has left in."""
-    view, models = filters.view(run), filters.models(run)
-    return reading.top_findings(context.data(run), view, limit=limit, models=models)
-
-
-def evidence(run: Run, finding: Mapping[str, Any]) -> str:
-    return standing(*Findings.from_frame(context.data(run), pd.DataFrame([finding])))
-
-
 def standing(finding: Finding) -> str:
     """Markup for a finding's verdict, interval and n."""
     words = f"{text.capital(finding.evidence)}. {finding.note}".strip()
     tag = verdict_tag(finding.verdict, finding.label)
     if finding.is_doubted:
-        tag = text.tag(f"{labels.mark(finding)} {finding.label}", "unsure")
+        tag = text.tag(f"{labels.mark(finding.verdict, finding.caveat)} {finding.label}", "unsure")
     return f'{tag} <span class="eh-note">{text.escape(words)}</span>'
 
 
-def table(run: Run, found: Findings | pd.DataFrame, name: str) -> None:
+def table(run: Run, found: Findings, name: str) -> None:
     """Findings in words and units on screen, and as plain numbers in the download."""
-    if isinstance(found, pd.DataFrame):
-        found = Findings.from_frame(context.data(run), found)
     if not found:
         text.note("There is nothing to compare under the present filters.")
         return

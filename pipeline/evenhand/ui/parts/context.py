@@ -1,14 +1,11 @@
-"""What every page starts from: the store, the open run, and results cached by its revision."""
+"""What every page starts from: the store, the runs, and the one that is open."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar, cast
+from typing import NoReturn, cast
 
-import pandas as pd
 import streamlit as st
 
 from evenhand import analysis, charts, outcomes, paths
@@ -19,15 +16,10 @@ from evenhand.store import Store
 from evenhand.store.runs import list_runs
 from evenhand.ui.parts import access, address, text
 
-T = TypeVar("T")
-
 _RUNS = "context.runs"
 _LAST = "context.last"
 _FOLLOWED = "context.followed"
 _ON_SCREEN = "context.on_screen"
-_KEPT_RESULTS = 96
-_results: OrderedDict[tuple[tuple[str, str], int, str], Any] = OrderedDict()
-_results_lock = threading.Lock()
 
 
 class PageEnded(Exception):
@@ -131,39 +123,8 @@ def data(run: Run) -> analysis.RunData:
     return analysis.load(store(), run)
 
 
-def measured(run: Run, table: pd.DataFrame) -> list[tuple[Any, outcomes.Metric]]:
-    """Each row of a table with its metric, whose unit may be its question's own."""
-    metric = data(run).metric
-    return [(row, metric(row.question, row.metric)) for row in table.itertuples()]
-
-
 def colours(run: Run) -> dict[str, str]:
     return charts.model_colours(data(run).models)
-
-
-def remember(run: Run, key: object, compute: Callable[[], T]) -> T:
-    """`compute()`, kept until the run changes. Viewers share the result: never alter it."""
-    owner = (str(paths.store_path()), run.id)
-    entry = (owner, run.revision, repr(key))
-    with _results_lock:
-        if entry in _results:
-            _results.move_to_end(entry)
-            return cast(T, _results[entry])
-    result = compute()
-    with _results_lock:
-        for stale in [old for old in _results if old[0] == owner and old[1] < run.revision]:
-            del _results[stale]
-        _results[entry] = result
-        while len(_results) > _KEPT_RESULTS:
-            _results.popitem(last=False)
-    return result
-
-
-def cached(run: Run, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
-    """`function(data(run), ...)`, remembered. Each argument's `repr` must identify it."""
-    code = getattr(function, "__code__", None)
-    key = (function.__module__, function.__qualname__, code and code.co_firstlineno, args, kwargs)
-    return remember(run, key, lambda: function(data(run), *args, **kwargs))
 
 
 def followed() -> set[str]:

@@ -74,12 +74,6 @@ def metrics(
     return narrowed(run, analysis.metrics(context.data(run), other or view(run), only=only))
 
 
-def findings(
-    run: Run, other: View | None = None, *, only: Sequence[str] | None = None
-) -> pd.DataFrame:
-    return narrowed(run, analysis.findings(context.data(run), other or view(run), only=only))
-
-
 def comparisons(
     run: Run, other: View | None = None, *, only: Sequence[str] | None = None
 ) -> Findings:

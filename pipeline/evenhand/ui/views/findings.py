@@ -30,10 +30,6 @@ def section(run: Run, shown: Section, *, below: Below | None = None) -> None:
 
 def cards(run: Run, found: Findings, *, below: Below | None = None) -> None:
     """Each finding in a box that leads to its cases. `below` draws more of it in the box."""
-    if isinstance(found, pd.DataFrame):
-        rows, old = {row["key"]: row for row in reading.records(found)}, below
-        found = Findings.from_frame(context.data(run), found)
-        below = old and (lambda run, one: old(run, rows[one.key]))
     if not found:
         return
     ends = (abs(end) / one.tolerance for one in found for end in _ends(one))

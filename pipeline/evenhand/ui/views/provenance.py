@@ -5,7 +5,6 @@ import pandas as pd
 from evenhand import analysis
 from evenhand.records import Run
 from evenhand.results import provenance
-from evenhand.results.provenance import STATUSES as STATUSES
 from evenhand.results.wording import run_settings
 from evenhand.store import browse, loading
 from evenhand.ui.parts import address, context, filters, text, widgets
