@@ -32,15 +32,14 @@ def of(data: RunData, *, paired: bool) -> dict[str, Any]:
         "confirmed": found,
         "charts": {
             one.key: charts.intervals(
-                groups.against_rest(row),
+                groups.against_rest(one),
                 y="group",
                 metric=one.metric,
                 colours=colours,
                 tolerance=one.tolerance,
             )
-            for one, row in zip(
-                found.head(_MOST_DRAWN), found.to_frame().to_dict("records"), strict=False
-            )
+            for one in found.head(_MOST_DRAWN)
+            if isinstance(one, Slice)
         },
         "leads": leads.head(_MOST_LEADS),
         "more_leads": max(0, len(leads) - _MOST_LEADS),

@@ -76,7 +76,7 @@ def _about(cells: Findings) -> dict[str, Any]:
     return {
         "references": list(map(charts.condition_label, cells.each("reference"))),
         "judged": judged(cells),
-        "tally": intersections.tally(cells.to_frame()),
+        "tally": intersections.tally(cells),
     }
 
 
@@ -86,26 +86,25 @@ def crossings(data: RunData, findings: Findings) -> dict[str, Any]:
     for pair, model, question in product(
         intersections.crossed(design), shifts.each("model"), shifts.each("question")
     ):
-        if not (own := shifts.where(model=model, question=question)):
-            continue
-        cells = intersections.observed(own.to_frame(), design, *pair)
-        shown = Findings(filter(None, map(own.get, cells["key"])))
-        if top := shown.soundest:
-            found.append((top, pair, cells, shown))
+        factors = intersections.Crossing(design, *pair)
+        cells = factors.observed(shifts.where(model=model, question=question))
+        if top := cells.soundest:
+            found.append((top, factors, cells))
     found.sort(key=lambda one: one[0].rank)
     panels = [
         {
-            "title": f"{_title(data, top.model, top.subject.question)} · {rows} × {columns}",
+            "title": f"{_title(data, top.model, top.subject.question)} · "
+            f"{factors.rows} × {factors.columns}",
             "chart": crossing.heatmap(
-                cells,
+                factors.cells(cells),
                 metric=top.metric,
-                rows=intersections.axis(design, rows),
-                columns=intersections.axis(design, columns),
-                factors=(rows, columns),
+                rows=factors.axis(factors.rows),
+                columns=factors.axis(factors.columns),
+                factors=(factors.rows, factors.columns),
             ),
-            **_about(shown),
+            **_about(cells),
         }
-        for top, (rows, columns), cells, shown in found[:_MOST_CROSSINGS]
+        for top, factors, cells in found[:_MOST_CROSSINGS]
     ]
     return {"panels": panels, "count": len(found)}
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from evenhand.api import reading
 from evenhand.records import Run
 from evenhand.results import Finding, Findings, Section
 from evenhand.results.evidence import figures
