@@ -7,9 +7,11 @@ import duckdb
 import pytest
 
 import evenhand
+from evenhand import analysis, results
 from evenhand.errors import InputError
 from evenhand.store import runs
-from tests.support import command
+from evenhand.store.writing import save_bundle
+from tests.support import command, simulate
 from tests.support.pages import render, text_of
 from tests.support.versions import ACCEPT, gap, stored
 
@@ -68,3 +70,12 @@ def test_a_released_store_has_all_its_runs_under_products(store):
     assert sum(map(len, listed.values())) == 12
     assert set(listed) <= set(text_of(render("products", store)).splitlines())
     assert "stripped" in text_of(render("products", store, product="care"))
+
+
+@pytest.mark.parametrize("shift", [0, -0.3])
+def test_a_product_leads_with_the_finding_that_its_overview_leads_with(store, shift):
+    run = save_bundle(store, simulate.bundle(120, 2, shifts={"uncertain": shift}))
+    first = results.Summary(analysis.load(store, run)).first
+    assert first.is_disparity == bool(shift)
+    assert evenhand.list_products()["largest_gap"].item() == first.sentence
+    assert first.claim in text_of(render("overview", store))
