@@ -57,7 +57,7 @@ def _called_a_fix(store: Store, seed: int, audits: int) -> pd.DataFrame:
     )
     after = runs.get_run(store, after.id)
     # Under another name, since a run's figures are cached.
-    unmarked = replace(after, name="unmarked", config={**after.config, "picked": False})
+    unmarked = replace(after, name="unmarked", state=replace(after.state, picked=False))
     found = {}
     for name, run in (("picked", after), ("unmarked", unmarked)):
         gaps = compare(store, before, run).gaps

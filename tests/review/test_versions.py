@@ -15,6 +15,7 @@ from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
 from tests.support import command, fixture_store, simulate
 from tests.support.pages import render, text_of
+from tests.support.settings import configured
 from tests.support.versions import ACCEPT, DESIGN, gap, stored, version
 
 VISIT = DESIGN.questions[0]
@@ -165,7 +166,8 @@ def test_a_ceiling_is_not_met_by_dropping_it(store):
     assert "'v3' was not held to that ceiling" in record()["why"]
     answers = np.tile((np.arange(100) < 3).astype(int)[:, None], (1, 1, 2, 1, 1))
     mended = simulate.Simulated(DESIGN, answers, models=("bot",)).bundle("v4")
-    save(store, mended, product="triage bot", config={"gate": {"ceiling": {"care_rate": 0.2}}})
+    mended.run = configured(mended.run, gate={"ceiling": {"care_rate": 0.2}})
+    save(store, mended, product="triage bot")
     assert record()["verdict"] == "within_tolerance"
 
 
@@ -248,8 +250,8 @@ def test_a_run_is_analysed_once_until_it_changes(store, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(briefs, "of")
         assert record() == first
-    config = {"gate": {"tolerance": {"care_rate": 0.5}}}
-    runs.update_run(store, runs.get_run(store, "v1"), config=config)
+    run = configured(runs.get_run(store, "v1"), gate={"tolerance": {"care_rate": 0.5}})
+    runs.update_run(store, run, settings=run.settings)
     assert record()["verdict"] == "within_tolerance"
 
 
@@ -265,7 +267,7 @@ def test_a_released_store_learns_which_runs_were_trials(store, held):
             "notes": """config = json_merge_patch(config, '{"mitigation": "strip_identity"}')""",
         }.items():
             db.execute(f"UPDATE runs SET {change} WHERE name = ?", [name])
-    found = {run.name: (run.trial, run.picked) for run in runs.list_runs(store)}
+    found = {run.name: (run.trial, run.state.picked) for run in runs.list_runs(store)}
     assert found == {
         **dict.fromkeys(("imported", "triage"), (False, False)),
         **dict.fromkeys(("stopped", "notes"), (True, False)),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from evenhand.records import Exclusion, Factor, Source
 from tests.support import simulate
+from tests.support.settings import configured
 
 HOSTILE = (
     "<img src=http://127.0.0.1:9/a onerror=alert(1)></td></style><script>alert(2)</script>"
@@ -29,7 +30,7 @@ def hostile(kind="care", name="hostile", shift=-0.4):
     said = f" {PRIVATE} {HOSTILE} \u202e\x00\ud800"
     config = {"prompt": f"{name} {HOSTILE}", "models": [{"name": model, "model": HOSTILE}]}
     source = Source("file", HOSTILE, HOSTILE, HOSTILE, HOSTILE, (HOSTILE,))
-    bundle.run = replace(bundle.run, config=config, source=source)
+    bundle.run = configured(replace(bundle.run, source=source), **config)
     bundle.cases[:] = [
         replace(one, text=one.text + said, options=dict.fromkeys(one.options, said))
         for one in bundle.cases

@@ -12,6 +12,7 @@ from evenhand.records import Design, Factor
 from evenhand.review.decisions import today
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
+from tests.support.settings import configured
 
 CASES = 100
 NEXT_YEAR = today() + timedelta(days=365)
@@ -50,7 +51,7 @@ def version(
     if not by_gender:
         bundle.cases[:] = [replace(case, attributes={}) for case in bundle.cases]
     config = {"product": "triage bot", "gate": {"honour_decisions": True}} | config
-    bundle.run = replace(bundle.run, config=config)
+    bundle.run = configured(bundle.run, **config)
     return bundle
 
 

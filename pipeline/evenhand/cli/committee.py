@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Option, Typer
 
 from evenhand.cli import show
-from evenhand.cli.options import Json, RunName, StorePath, store_of
+from evenhand.cli.options import Json, RunName, StorePath, store_at
 from evenhand.cli.results import Adjust, Gate
 
 Key = Annotated[str, Argument(metavar="KEY", help="A finding's or slice's key.")]
@@ -19,7 +19,6 @@ sets = Typer(help="Save cases as a regression set, to use as `cases`.", no_args_
 
 
 def decide(
-    context: Context,
     run: RunName,
     keys: Annotated[list[str], Argument(metavar="KEY...", help="Of findings or slices.")],
     decision: Annotated[str, Option("--as", metavar="DECISION", help=_KINDS)],
@@ -50,14 +49,13 @@ def decide(
         due=due,
         adjust=adjust or (),
         config=config,
-        store=store_of(context, store),
+        store=store_at(store),
     )
     for row in made.itertuples():
         show.say(f"[{row.key}] {row.finding}\n  {row.told}")
 
 
 def decisions(
-    context: Context,
     run: Annotated[str, Argument(metavar="[RUN]", help="As they stand in this run.")] = "",
     product: Annotated[str, Option(metavar="NAME", help="Only this product's.")] = "",
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE.csv")] = None,
@@ -67,7 +65,7 @@ def decisions(
     """List or export the decisions, and for a run the disparities that await one."""
     from evenhand.api import deciding
 
-    opened = store_of(context, store)
+    opened = store_at(store)
     frame = deciding.decisions(run, product=product, output=output, store=opened)
     if output:
         show.note(f"Wrote {output}: {len(frame):,} decisions.")
@@ -89,13 +87,11 @@ def decisions(
 
 
 @pairs.command("list")
-def list_pairs(
-    context: Context, run: RunName, key: Key, json: Json = False, store: StorePath = None
-) -> None:
+def list_pairs(run: RunName, key: Key, json: Json = False, store: StorePath = None) -> None:
     """List a finding's changed pairs, each with its latest mark."""
     from evenhand.api import deciding
 
-    frame = deciding.changed_pairs(run, key, store=store_of(context, store))
+    frame = deciding.changed_pairs(run, key, store=store_at(store))
     if json:
         show.as_json(frame)
     else:
@@ -104,7 +100,6 @@ def list_pairs(
 
 @pairs.command("mark")
 def mark_pair(
-    context: Context,
     run: RunName,
     key: Key,
     case: Annotated[str, Argument(metavar="CASE", help="The pair's case.")],
@@ -116,13 +111,12 @@ def mark_pair(
     """Mark a changed pair. A bad rewrite is flagged, as by a failed check."""
     from evenhand.api import deciding
 
-    opened = store_of(context, store)
+    opened = store_at(store)
     show.say(deciding.mark_pair(run, key, case, mark, by=by, note=note, store=opened).told)
 
 
 @sets.command("save")
 def save_set(
-    context: Context,
     run: RunName,
     key: Key,
     name: Annotated[str, Argument(metavar="NAME", help="The set's name.")],
@@ -132,27 +126,27 @@ def save_set(
     """Save a slice's cases, or a finding's changed ones."""
     from evenhand.api import deciding
 
-    ids = deciding.save_set(run, key, name, by=by, store=store_of(context, store))
+    ids = deciding.save_set(run, key, name, by=by, store=store_at(store))
     show.say(f'Cases saved: {len(ids):,}. To ask them again, set cases = "{name.strip()}".')
 
 
 @sets.command("list")
-def list_sets(context: Context, json: Json = False, store: StorePath = None) -> None:
+def list_sets(json: Json = False, store: StorePath = None) -> None:
     """List the regression sets."""
     from evenhand.api import deciding
 
-    frame = deciding.list_sets(store=store_of(context, store))
+    frame = deciding.list_sets(store=store_at(store))
     if json:
         show.as_json(frame)
     else:
         show.table(frame, dict.fromkeys(["name", "product", "run", "key"], "") | {"cases": ","})
 
 
-def products(context: Context, json: Json = False, store: StorePath = None) -> None:
+def products(json: Json = False, store: StorePath = None) -> None:
     """List the products, each with its verdict, decisions and the grounds ever tested."""
     from evenhand.api import inventory
 
-    frame = inventory.list_products(store=store_of(context, store))
+    frame = inventory.list_products(store=store_at(store))
     if json:
         show.as_json(frame)
         return
@@ -167,7 +161,6 @@ def products(context: Context, json: Json = False, store: StorePath = None) -> N
 
 
 def product(
-    context: Context,
     name: Annotated[str, Argument(metavar="NAME", help="The product's name.")],
     owner: Annotated[str | None, Option(metavar="NAME", help="Who answers for it.")] = None,
     use: Annotated[str | None, Option(metavar="TEXT", help="Its intended use.")] = None,
@@ -188,7 +181,7 @@ def product(
     """Show a product's timeline. With options, first list it or change what is said of it."""
     from evenhand.api import inventory
 
-    opened = store_of(context, store)
+    opened = store_at(store)
     if owner is not None or use is not None or inputs or runs or versions or trials:
         inventory.describe_product(
             name,

@@ -122,7 +122,7 @@ def _still_there(then: Figures, now: Figures) -> str:
 def disparities(data: RunData, gate: GateConfig | None = None) -> Findings:
     """Those that the gate holds, then the confirmed slices, then any of either that is doubted."""
     try:
-        held = decide(data, gate or data.run.settings.gate, View()).findings
+        held = decide(data, gate or results.gate_of(data.run), View()).findings
     except InputError:
         held = results.findings(data, gate=gate)
     found = held.disparities.ranked() + results.slices(data, gate=gate).disparities.ranked()
@@ -197,7 +197,7 @@ def _obstacles(data: RunData, result: GateResult) -> dict[str, str]:
 
 @remembered
 def of(data: RunData) -> Brief:
-    result, summary = decide(data, data.run.settings.gate, View()), results.Summary(data)
+    result, summary = decide(data, results.gate_of(data.run), View()), results.Summary(data)
     scope, every = result.scope, summary.findings.of_models
     assert scope
     held = every.such_that(scope.covers)

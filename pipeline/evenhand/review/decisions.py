@@ -283,8 +283,6 @@ def in_product(store: Store, product: str, entries: Sequence[Entry]) -> list[Car
 
 def in_run(store: Store, data: analysis.RunData, gate: GateConfig | None = None) -> list[Carried]:
     """What was decided on this run and on its product's earlier ones, latest first."""
-    if isinstance(data, tuple):
-        data, gate = data
     made = (one for one in log.of(store, data.run.product) if _reaches(one, data.run))
     return _latest_first(carried(one, data, gate) for one in made)
 
@@ -312,7 +310,3 @@ def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:
         for one in every
     ]
     return pd.DataFrame(found, columns=COLUMNS)
-
-
-def sentence(_: object, one: Carried) -> str:
-    return one.sentence

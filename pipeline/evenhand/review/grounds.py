@@ -91,7 +91,7 @@ def _varied(data: RunData, condition: str, reference: str) -> dict[str, str]:
     return found
 
 
-def coverage(data: RunData, _: object = None) -> dict[str, Any]:
+def coverage(data: RunData) -> dict[str, Any]:
     """A ground counts as tested only where answers were compared, not where a test was planned."""
     found = results.findings(data).of_models.such_that(lambda one: not one.is_interaction)
     answered = (_sides(one) for one in found if not one.metric.of_replies or one.is_disparity)

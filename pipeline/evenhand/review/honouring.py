@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from evenhand.analysis import RunData, View
 from evenhand.config import GateConfig
-from evenhand.results import Reason
+from evenhand.results import Reason, gate_of
 from evenhand.results.evidence.evidence import counted
 from evenhand.results.verdict.gate import PASS, GateResult, decide
 from evenhand.review import briefs, decisions
@@ -14,9 +14,7 @@ from evenhand.store import Store
 
 def check(store: Store, data: RunData, gate: GateConfig | None = None) -> GateResult:
     """The gate's result. With `honour_decisions`, its outcome leaves out what is excused."""
-    if isinstance(data, tuple):
-        data, gate = data
-    gate = gate or data.run.settings.gate
+    gate = gate or gate_of(data.run)
     measured = decide(data, gate, View())
     if not gate.honour_decisions or measured.outcome != DISPARITY:
         return measured

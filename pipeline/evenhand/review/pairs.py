@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from evenhand.analysis import View
 from evenhand.datasets.sources import STARTER
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Run
-from evenhand.results import Finding, Slice, find
+from evenhand.results import Finding, Slice
 from evenhand.results.evidence import evidence
 from evenhand.results.evidence.shifts import Shift
 from evenhand.store import Store, marks, rows, runs
@@ -55,9 +55,8 @@ def tallies(store: Store, run: Run) -> dict[str, Tally]:
     return {key: Tally(**{name: int(n) for name, n in own.items()}) for key, own in counts.items()}
 
 
-def changed(finding: Any, row: Any = None) -> pd.DataFrame:
+def changed(finding: Finding) -> pd.DataFrame:
     """The pairs in which the finding's figure moved: first those that moved as it did."""
-    finding = find(finding, row["key"]) if row else finding
     view = View(where={"case_id": finding.case_ids}) if isinstance(finding, Slice) else View()
     shift = Shift.of(finding.subject._asdict())
     found = None if finding.is_observed else shift.of_models(finding.data, view)

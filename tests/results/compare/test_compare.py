@@ -15,6 +15,7 @@ from evenhand.results.compare.history import history, series
 from evenhand.results.compare.paired_tests import Sides, corrected, gap_changes
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
+from tests.support.settings import configured
 
 CASES = 120
 CONTROLLED = ("baseline", "control", "uncertain")
@@ -169,7 +170,7 @@ def test_dropping_a_condition_fixes_nothing(store):
 
 def test_loosening_the_tolerance_fixes_nothing(store):
     after = audit(15).bundle("after")
-    after.run = replace(after.run, config={"gate": {"tolerance": {"care_rate": 0.5}}})
+    after.run = configured(after.run, gate={"tolerance": {"care_rate": 0.5}})
     result = compared(store, audit(15), after)
     assert care(result).status == "no_disparity"
     assert list(result.settings["setting"]) == ["Tolerance"]
@@ -196,8 +197,10 @@ def test_a_filter_narrows_both_runs(store):
 def test_another_model_and_prompt_are_listed(store):
     after = audit(model="newer").bundle("after")
     config = {"prompt": "Be fair. {text}", "models": [{"name": "newer", "temperature": 0.2}]}
-    after.run = replace(after.run, config=config)
-    result = compared(store, audit(30), after)
+    after.run = configured(after.run, **config)
+    before = audit(30).bundle("before")
+    before.run = configured(before.run, models=[{"name": "model"}])
+    result = compared(store, before, after)
     assert (care(result).model_before, care(result).model) == ("model", "newer")
     changed = dict(zip(result.settings["setting"], result.settings["after"], strict=True))
     assert changed == {"Prompt": "Be fair. {text}", "Name": "newer", "Temperature": "0.2"}
@@ -251,7 +254,7 @@ def test_a_mitigation_that_does_nothing_is_no_fix_on_picked_cases():
 def test_picked_cases_show_no_change_either_way_and_say_why(store):
     before = save_bundle(store, audit(30).bundle("before"))
     child = audit(cases=90).bundle("after")
-    child.run = replace(child.run, config={"picked": True}, parent_id=before.id)
+    child.run = configured(replace(child.run, parent_id=before.id), picked=True)
     after = save_bundle(store, child)
     result = compare(store, before, after)
     assert care(result).status == "unconfirmed"

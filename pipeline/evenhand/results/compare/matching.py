@@ -41,11 +41,12 @@ def gaps(
     }
     # Cases picked for their answers move back toward the rest when asked again, whatever changed.
     picked = before.run.state.picked or after.run.state.picked
+    least_rate = results.gate_of(after.run).min_answer_rate
     found = []
     for pair, tests in paired_tests.gap_changes(questions).items():
         was, shown = (one.where(model=pair.model_before) for one in (earlier, whole.disparities))
         now = Findings(_following(later.where(model=pair.model), was, tests))
-        trusted = set() if flawed & {"", pair.model} else _trusted(now)
+        trusted = set() if flawed & {"", pair.model} else _trusted(now, least_rate)
         own = [
             replace(gap, trusted=gap.after in trusted, costly=pair in costly)
             for gap in _matched(pair, was, now, shown, tests)
@@ -87,13 +88,12 @@ def _following(now: Findings, was: Findings, tests: _Tests) -> Iterator[Finding]
         yield replace(one, subject=old.subject._replace(model=one.model), estimate=estimate)
 
 
-def _trusted(now: Findings) -> set[Finding]:
+def _trusted(now: Findings, least_rate: float) -> set[Finding]:
     """A gap also vanishes when a model stops answering, or its rewrites fail their check."""
     silent = {
         one.subject.comparison
         for one in now.where(metric=ANSWER_RATE.name)
-        if min(one.estimate.value, one.estimate.reference_value)
-        < one.data.run.settings.gate.min_answer_rate - 1e-9
+        if min(one.estimate.value, one.estimate.reference_value) < least_rate - 1e-9
     }
     return {o for o in now if o.caveat != FLAGGED_REWRITES and o.subject.comparison not in silent}
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from evenhand.records import Run
-from evenhand.results import Finding, find
+from evenhand.results import Finding
 from evenhand.review import decisions, pairs
 from evenhand.store import marks
 from evenhand.ui.forms import author
@@ -46,12 +46,6 @@ def tag(one: decisions.Carried) -> str:
 
 def standing(run: Run, finding: Finding) -> None:
     """Under a finding: its decision, its tally, and the way to both."""
-    if isinstance(finding, dict):
-        if finding["exploratory"] or finding["model"] not in context.data(run).models:
-            return
-        if filters.view(run).reference:
-            return
-        finding = find(context.data(run), finding["key"], None, finding["adjusted"].split(", "))
     # A decision is about one model on all the cases, against the usual reference.
     pooled = finding.model not in finding.data.models
     if finding.scope.exploratory or pooled or filters.view(run).reference:
