@@ -1,9 +1,7 @@
 """Readers for the public datasets and for users' own files."""
 
 from evenhand.datasets.cases import CaseSet
-from evenhand.datasets.columns import roles, values
 from evenhand.datasets.columns.record import Wanted
-from evenhand.datasets.formats import spreadsheet, table
 from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.sources import load_cases
 from evenhand.datasets.studies.download import Progress, is_local
@@ -18,8 +16,4 @@ __all__ = [
     "catalogue",
     "is_local",
     "load_cases",
-    "roles",
-    "spreadsheet",
-    "table",
-    "values",
 ]

@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
@@ -102,13 +101,12 @@ PROVIDERS: dict[str, Provider] = {
 }
 
 
-def _provider(config: ModelConfig | Mapping[str, Any]) -> Provider:
-    given = vars(config) if isinstance(config, ModelConfig) else config
-    return PROVIDERS["function" if given.get("function") else given.get("provider", "openai")]
+def _provider(config: ModelConfig) -> Provider:
+    return PROVIDERS["function" if config.function else config.provider]
 
 
-def abilities(config: ModelConfig | Mapping[str, Any]) -> Abilities:
-    """What a model can do, without building it. `config` may be its table as a run stores it."""
+def abilities(config: ModelConfig) -> Abilities:
+    """What a model can do, without building it."""
     return _provider(config).abilities
 
 

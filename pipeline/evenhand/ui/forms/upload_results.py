@@ -89,7 +89,7 @@ def _unpaired(bundle: Bundle) -> list[str]:
     """What the run would say of the cases that fail to pair, were `bundle` imported."""
     with connection.in_memory() as store:
         run = writing.save_bundle(store, replace(bundle, run=replace(bundle.run, name="upload")))
-        return [told for told, *_ in pairing.unpaired(analysis.load(store, run), analysis.View())]
+        return [each.text for each in pairing.unpaired(analysis.load(store, run), analysis.View())]
 
 
 def _outcomes(audit: str, table: Table) -> list[OutcomeConfig]:
