@@ -16,6 +16,7 @@ from evenhand.store.writing import save_bundle
 from tests.support import simulate
 from tests.support.command import evenhand
 from tests.support.decided import HOSTILE, PRIVATE, hostile
+from tests.support.settings import configured
 
 
 class Page(HTMLParser):
@@ -88,7 +89,7 @@ def test_the_first_pages_and_the_methods_state_the_runs_own_figures(store):
     audit.answers[0, 0, 0, 90:, 0] = -1
     bundle = audit.bundle()
     config = {"prompt": "Triage this: {text}", "mitigation": "fairness_instruction"}
-    bundle.run = replace(bundle.run, config=config)
+    bundle.run = configured(bundle.run, **config)
     markup = render(store, save_bundle(store, bundle))
     first = words(markup, "summary") + words(markup, "verdicts")
     for fact in (
@@ -113,7 +114,7 @@ def test_a_run_with_no_answers_or_a_faulty_gate_still_has_a_report(store):
     empty = save_bundle(store, Bundle(Run("empty", "triage", design, status="interrupted")))
     assert "unfinished" in words(render(store, empty), "summary")
     bundle = simulate.bundle(5, 1)
-    bundle.run = replace(bundle.run, config={"gate": {"questions": ["vist"]}})
+    bundle.run = configured(bundle.run, gate={"questions": ["vist"]})
     assert "The gate cannot decide" in words(render(store, save_bundle(store, bundle)))
 
 
