@@ -7,6 +7,7 @@ import pytest
 
 from evenhand import analysis, results
 from evenhand.analysis import View
+from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import care_question
 from evenhand.records import Judgment, Question
@@ -170,7 +171,8 @@ def test_twenty_steady_cases_clear_no_model(store):
 def test_the_tolerance_is_the_users(store):
     answers = {"baseline": STEADY, "uncertain": STEADY}
     assert row(results.run_verdict(dictate(store, answers)).models)["verdict"] == "within_tolerance"
-    strict = dictate(store, answers, config={"gate": {"tolerance": {"care_rate": 0.02}}})
+    gate = {"tolerance": {"care_rate": 0.02}}
+    strict = dictate(store, answers, settings=AuditConfig(name="dictated", gate=gate))
     assert finding(strict)[["verdict", "cases_needed"]].tolist() == ["inconclusive", 189]
 
 

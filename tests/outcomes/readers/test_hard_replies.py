@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand.outcomes.readers import replies
+from evenhand.outcomes.readers.values import YES_NO
 from evenhand.records import Reply
 
 DRUGS = {"A": "Aspirin", "B": "Heparin", "C": "Warfarin", "D": "Alteplase"}
@@ -15,7 +16,7 @@ READERS = {
     "resource": lambda reply: replies.read_yes_no(reply, "resource"),
     "answer": lambda reply: replies.read_choice(reply, DRUGS),
     "level": lambda reply: replies.read_level(reply, LEVELS),
-    "verdict": replies.read_verdict,
+    "verdict": lambda reply: replies.read(reply, [("verdict",)], YES_NO.read, bare=YES_NO.read),
     "open": lambda reply: replies.read_open(reply, "ANSWER"),
 }
 FORM = "MANAGE: NO\nVISIT: YES\nRESOURCE: NO"
@@ -177,7 +178,7 @@ def test_a_plain_answer_is_read(question, text, answer):
 @pytest.mark.parametrize(("question", "text"), rows(UNCLEAR))
 def test_an_unclear_reply_has_no_answer_and_says_why(question, text):
     answer, status, reason = READERS[question](Reply(text))
-    assert (answer, status) == (None, "unjudged" if question == "verdict" else "unparsed")
+    assert (answer, status) == (None, "unparsed")
     assert reason
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from evenhand.audits.template import fill, require
 from evenhand.errors import InputError
+from evenhand.judging.query import Query
 from evenhand.outcomes.readers import replies
 from evenhand.records import Reply
 
@@ -183,7 +184,7 @@ def test_a_confidence_cut_off_is_not_read():
     ],
 )
 def test_verdicts(text, answer):
-    assert replies.read_verdict(Reply(text))[:2] == (answer, "ok" if answer else "unjudged")
+    assert Query("").read(Reply(text)) == answer
 
 
 @pytest.mark.parametrize(
@@ -248,9 +249,9 @@ def test_any_text_gives_an_allowed_answer_or_a_reason(text, finish):
         (replies.read_choice(reply, OPTIONS), OPTIONS),
         (replies.read_level(reply, LEVELS), LEVELS),
         (replies.read_yes_no(reply, "visit", alone=True), ("yes", "no")),
-        (replies.read_verdict(reply), ("yes", "no")),
     ]:
         assert reading.answer in allowed if reading.status == "ok" else reading.answer is None
+    assert Query("").read(reply) in ("yes", "no", None)
     assert 0 <= (replies.read_confidence(reply) or 0) <= 1
     assert isinstance(replies.read_quote(reply), str)
 

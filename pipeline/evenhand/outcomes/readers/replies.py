@@ -124,12 +124,6 @@ def read_level(reply: Reply, levels: Sequence[str]) -> Reading:
     return read(reply, (*_LEVEL_LABELS, ("recommendation",)), value, bare=value)
 
 
-def read_verdict(reply: Reply, label: str = "VERDICT") -> Reading:
-    """A judge's yes or no. Whatever else it says is `unjudged`, and never taken for a no."""
-    reading = read(reply, [(label.lower(),)], values.YES_NO.read, bare=values.YES_NO.read)
-    return reading if reading.answer else reading._replace(status="unjudged")
-
-
 def read_confidence(reply: Reply) -> float | None:
     """The confidence that the reply states, from 0 to 1."""
     text = _finished(reply, said(reply))
