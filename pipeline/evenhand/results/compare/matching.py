@@ -13,6 +13,7 @@ from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.results import Finding, Findings
 from evenhand.results.compare import paired_tests
 from evenhand.results.compare.changes import STATUSES, Gap, Pair, Test
+from evenhand.results.measured import Subject
 
 # These caveats are weighed for each gap, so that one question does not speak for the others.
 _BY_GAP = ("unanswered", "unpaired", "judge")
@@ -57,12 +58,20 @@ def gaps(
     return sorted(found, key=lambda one: list(STATUSES).index(one.status))
 
 
+def _about(one: Finding) -> Subject:
+    return one.subject._replace(model="")
+
+
+def _test(tests: _Tests, about: Subject) -> Test:
+    return tests.get((about.condition, about.reference, about.question, about.metric), Test())
+
+
 def _matched(pair: Pair, was: Findings, now: Findings, whole: Findings, tests: _Tests) -> list[Gap]:
     """A comparison that only one run made matters here only if it is a disparity."""
-    sides = [{one.subject[1:]: one for one in found} for found in (was, now, whole)]
+    sides = [{_about(one): one for one in found} for found in (was, now, whole)]
     kept = []
     for about in {**sides[1], **sides[0], **sides[2]}:
-        gap = Gap.of(pair, tests.get(about[:4], Test()), *(side.get(about) for side in sides))
+        gap = Gap.of(pair, _test(tests, about), *(side.get(about) for side in sides))
         both = all(one and one.is_tested for one in (gap.before, gap.after))
         if gap.finding.is_disparity or (gap.test.n and both):
             kept.append(gap)
@@ -76,14 +85,14 @@ def _following(now: Findings, was: Findings, tests: _Tests) -> Iterator[Finding]
 
     Its verdict, and the far end of its interval, hold for every pair of the factor's levels.
     """
-    widest = {one.subject[3:]: one for one in was.disparities if one.is_widest}
+    widest = {one.comparison_key: one for one in was.disparities if one.is_widest}
     for one in now:
-        old = widest.get(one.subject[3:])
-        if not old or one.is_disparity or old.subject[1:] == one.subject[1:]:
+        old = widest.get(one.comparison_key) if one.is_widest else None
+        if not old or one.is_disparity or _about(old) == _about(one):
             yield one
             continue
         far = max(-one.estimate.low, one.estimate.high)
-        effect = old.estimate.effect + tests.get(old.subject[1:5], Test()).change
+        effect = old.estimate.effect + _test(tests, old.subject).change
         estimate = one.estimate._replace(effect=effect, low=-far, high=far)
         yield replace(one, subject=old.subject._replace(model=one.model), estimate=estimate)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -41,7 +42,8 @@ def _plain(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _items(run: Run, found: Standing) -> pd.DataFrame:
-    items = quality.compared(context.store(), run, found.judge)
+    compare = partial(quality.compared, context.store(), run, found.judge)
+    items = context.data(run).remember(("labelled", found.judge), compare)
     return items[items["question"].isin(found.questions)]
 
 
