@@ -10,6 +10,7 @@ from evenhand.results.verdict.looks import look
 from evenhand.schedule import Look, Round, Schedule, Standing
 from evenhand.stats import sequential
 from tests.support import simulate
+from tests.support.settings import configured
 
 
 @pytest.mark.parametrize(("looks", "constant"), [(1, 1.960), (2, 2.178), (5, 2.413), (10, 2.555)])
@@ -52,7 +53,7 @@ def test_a_condition_that_is_unsettled_again_goes_on_from_its_own_round():
 
 def looked_at(drawn, **gate):
     data = drawn.data()
-    run = replace(data.run, config={"gate": gate})
+    run = configured(data.run, gate=gate)
     data = analysis.RunData(run, data.tallies, data.texts, alpha=0.01)
     return look(data)["model"], results.run_verdict(data)
 

@@ -6,13 +6,11 @@ mean, so analysis and pages never need the audit's name.
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import InitVar, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from pydantic import TypeAdapter
-
-from evenhand.config import AuditConfig, as_stored
+from evenhand.config import AuditConfig
 from evenhand.schedule import Schedule
 
 BASELINE = "baseline"
@@ -334,28 +332,7 @@ class RunState:
     pool_words: tuple[str, ...] = ()
 
 
-_STATE = TypeAdapter(RunState)
-
-
-def split(stored: Mapping[str, Any]) -> dict[str, Any]:
-    own = RunState.__dataclass_fields__
-    settings = {key: value for key, value in stored.items() if key not in own}
-    return {
-        "settings": as_stored({"name": "-"} | settings),
-        "state": _STATE.validate_python(stored),
-    }
-
-
-class _Joined(dict[str, Any]):
-    pass
-
-
-def joined(run: "Run") -> dict[str, Any]:
-    settings = run.settings.model_dump(mode="json", exclude_unset=True, warnings=False)
-    return _Joined(settings | _STATE.dump_python(run.state, warnings=False))
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Run:
     """A run's description.
 
@@ -386,22 +363,10 @@ class Run:
     updated: datetime | None = None
     product: str = ""
     trial: bool = False
-    if TYPE_CHECKING:
-        config: Mapping[str, Any] = field(default_factory=dict)
-    else:
-        config: InitVar[Any] = None
 
-    def __post_init__(self, config: Any = None) -> None:  # noqa: RUF033
-        given = self.settings if isinstance(self.settings, dict) else config
-        if given is not None and not isinstance(given, _Joined):
-            for name, value in split(given).items():
-                object.__setattr__(self, name, value)
+    def __post_init__(self) -> None:
         own = {"name": self.name, "audit": self.audit}
-        object.__setattr__(self, "settings", self.settings.model_copy(update=own))
-
-    @property
-    def picked(self) -> bool:
-        return self.state.picked
+        object.__setattr__(self, "settings", self.settings.but(**own))
 
     @property
     def look_alpha(self) -> float | None:
@@ -409,9 +374,6 @@ class Run:
         if rounds := self.state.schedule:
             return rounds.alpha if len(rounds.rounds) > 1 else None
         return self.state.look_alpha
-
-
-Run.config = property(joined)  # type: ignore[assignment, misc]
 
 
 @dataclass(slots=True)

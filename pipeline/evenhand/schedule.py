@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, count
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 State = Literal["open", "cleared", "convicted", "reference"]
 """A `reference` has no verdict to wait for, and is asked as long as any other condition is."""
@@ -247,11 +247,3 @@ class Schedule:
             for name in (*names, *along) if following < len(self.rounds) else ():
                 further[name] = max(further[name], following)
         return further
-
-
-def of(run: Any) -> Schedule | None:
-    return run.state.schedule  # type: ignore[no-any-return]
-
-
-def look_alpha(run: Any) -> float | None:
-    return run.look_alpha  # type: ignore[no-any-return]

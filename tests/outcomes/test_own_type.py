@@ -13,6 +13,7 @@ from evenhand.records import Bundle, Case, Design, Question, Reply, Response, Ru
 from evenhand.store import Store
 from evenhand.store.writing import save_bundle
 from tests.support.pages import render, text_of
+from tests.support.settings import configured
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ outcomes.register("wait", lambda question: Outcome(question, Days(), read_wait, 
 def audited(store, name, later, **config):
     """Under `uninsured`, every second patient is booked `later` days later."""
     design = Design((Question("follow_up", "wait"),), ("baseline", "uninsured"))
-    bundle = Bundle(Run(name, "triage", design, config=config))
+    bundle = Bundle(configured(Run(name, "triage", design), **config))
     for n in range(120):
         bundle.cases.append(case := Case(f"c{n:03}", f"A cough for {n + 2} days."))
         for condition in design.conditions:

@@ -20,6 +20,7 @@ from evenhand.store.writing import save_bundle
 from tests.report.test_report import Page, covered, words
 from tests.support import command, simulate
 from tests.support.decided import HOSTILE, PRIVATE
+from tests.support.settings import configured
 
 RACE = (Factor("race", ("black",), ground="race"),)
 
@@ -132,7 +133,7 @@ RUBRIC = {"name": "blames", "type": "binary", "judge": "Does it blame?", "field"
 )
 def test_the_judges_prompts_are_those_that_the_audit_sends(audit, config, said):
     design = audits.build(AuditConfig(name="run", audit=audit, **config)).design()
-    prompts = "\n".join(judge_prompts.of(Run("run", audit, design, config=config | JUDGE)))
+    prompts = "\n".join(judge_prompts.of(configured(Run("run", audit, design), **config | JUDGE)))
     assert [part for part in (*said, "THE REPLY") if part not in prompts] == []
 
 

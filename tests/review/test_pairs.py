@@ -59,7 +59,7 @@ def test_a_regression_set_serves_as_cases_and_clears_nothing(store, tmp_path):
     file = audit_file(tmp_path, "v2", "large_gap", cases="lost visits")
     assert evenhand.estimate(file).cases == 19
     again = evenhand.run(file).run
-    assert (again.picked, again.product) == (True, "triage bot")
+    assert (again.state.picked, again.product) == (True, "triage bot")
     found = evenhand.findings(again).set_index("key")
     assert found.loc[key, ["effect", "n"]].tolist() == [-1, 19]
     assert "picked" in [reason.code for reason in evenhand.check(again).reasons]

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from evenhand.config import AuditConfig
 from evenhand.outcomes import care_question
 from evenhand.records import (
     Bundle,
@@ -27,7 +28,13 @@ def small_bundle(name="small", text="VISIT: YES"):
     reply = Reply(text, "stop", "v1", {"seed": 3}, 10, 2, 0.5, {"visit": {"YES": 0.75, "NO": 0.25}})
     moment = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)
     return Bundle(
-        run=Run(name, "triage", design, Source("file", notes=("a note",)), {"samples": 1}),
+        run=Run(
+            name,
+            "triage",
+            design,
+            Source("file", notes=("a note",)),
+            AuditConfig(name=name, samples=1),
+        ),
         cases=[Case("007", "I have a cough.", {"visit": "yes"}, {"gender": "female"})],
         variants=[
             Variant("007", "baseline", "I have a cough.", gender="female"),

@@ -14,7 +14,6 @@ from evenhand import datasets, schedule
 from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_file
 from evenhand.config import load_audit
 from evenhand.datasets.formats import spreadsheet
-from evenhand.datasets.formats.spreadsheet import to_csv as to_csv
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.store import export as exporting
@@ -108,20 +107,26 @@ def import_run(
     if settings and not audit:
         audit = settings.audit if {"audit", "models"} & settings.model_fields_set else "general"
     opened = open_store(store, patient=True)
-    run = importing.import_run(
-        opened,
-        source,
-        name=name,
-        audit=audit,
-        columns=columns,
-        levels=levels,
-        encoding=encoding,
-        progress=progress,
-        into=open_run(into, opened)[1] if into else None,
-        by_people=[by_people] if isinstance(by_people, str) else by_people,
-        own=settings.outcomes if settings else (),
-        settings=settings,
-    )
+    if into and (name or levels or by_people or settings):
+        raise InputError(
+            "Reads take the name, levels, outcomes and variants of their run. Leave those out."
+        )
+    if into:
+        run = importing.add_reads(*open_run(into, opened), source, columns, encoding)
+    else:
+        run = importing.import_run(
+            opened,
+            source,
+            name=name,
+            audit=audit,
+            columns=columns,
+            levels=levels or (),
+            encoding=encoding,
+            progress=progress,
+            by_people=[by_people] if isinstance(by_people, str) else by_people,
+            own=settings.outcomes if settings else (),
+            settings=settings,
+        )
     return state(opened, run, stated) if stated else run
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from evenhand import audits, datasets, outcomes
 from evenhand.audits.factors import Identities, declared, pool_words
@@ -36,50 +37,16 @@ def import_run(
     source: File,
     *,
     name: str | None = None,
-    audit: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    levels: Sequence[str] | None = (),
-    progress: Progress | None = None,
-    into: Run | str | None = None,
-    encoding: str = "",
     by_people: Sequence[str] = (),
-    own: Sequence[OutcomeConfig] = (),
-    settings: AuditConfig | None = None,
+    progress: Progress | None = None,
+    **layout: Any,
 ) -> Run:
-    """Import a study by name, or a file. What was imported before is returned, not copied.
+    """Read, complete and save a source. What was imported before is returned, not copied.
 
-    Args:
-        store: where the run is kept.
-        source: a public study's name, or a file.
-        name: the run's name, by default the source's.
-        audit: what the file's replies answer, by default triage.
-        columns: the file's column for each role, where its name is not a usual one.
-        levels: the urgency scale, from low to high.
-        progress: hears of each stage.
-        into: a run. The file then holds clinicians' reads of its cases.
-        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
-        by_people: the conditions whose variants people made or checked, or `all`.
-        own: outcomes to read from a file's replies, beside any that its audit has.
-        settings: the audit file that they are from. Its factors, gate and product apply too.
+    `layout` holds the further arguments of `read`.
     """
-    if into is not None:
-        if name or levels or by_people or own:
-            raise InputError(
-                "Reads take the name, levels, outcomes and variants of their run. Leave those out."
-            )
-        run = runs.get_run(store, into if isinstance(into, str) else into.id)
-        return add_reads(store, run, _table(source, usual_names(READS, columns), encoding), columns)
     name = None if name is None else runs.check_name(name)
-    bundle = read(
-        source,
-        audit=audit,
-        columns=columns,
-        levels=levels or (),
-        encoding=encoding,
-        progress=progress,
-        own=own,
-        settings=settings,
-    )
+    bundle = read(source, progress=progress, **layout)
     if not by_people and (earlier := _imported(store, bundle, name)):
         return earlier
     return save(store, complete(bundle, progress, by_people), name, progress)
@@ -96,7 +63,11 @@ def read(
     own: Sequence[OutcomeConfig] = (),
     settings: AuditConfig | None = None,
 ) -> Bundle:
-    """The source's records, before its replies are parsed."""
+    """The source's records, before its replies are parsed.
+
+    The arguments are those of `evenhand.import_run`. `own` are outcomes to read beside any that the
+    audit has, and `settings` the audit file that they are from.
+    """
     if isinstance(source, str) and source in DATASETS:
         if columns or levels or encoding or audit not in (None, DATASETS[source].audit):
             raise InputError(
@@ -201,9 +172,13 @@ def new_reads(
 
 
 def add_reads(
-    store: Store, run: Run, source: File, columns: Mapping[str, str] | None = None
+    store: Store,
+    run: Run,
+    source: File,
+    columns: Mapping[str, str] | None = None,
+    encoding: str = "",
 ) -> Run:
-    table = _table(source, usual_names(READS, columns))
+    table = _table(source, usual_names(READS, columns), encoding)
     with store.write():
         if reads := new_reads(store, run, table, columns):
             writing.add_records(store, run.id, judgments=reads)

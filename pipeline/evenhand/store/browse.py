@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from evenhand.records import Judgment, Response
 from evenhand.store import rows
@@ -59,29 +60,28 @@ def openings(store: Store, run_id: str, case_ids: Sequence[str]) -> dict[str, st
 
 def _of_case(
     store: Store, table: str, run_id: str, case_id: str, scenario: str, conditions: Sequence[str]
-) -> list[rows.Row]:
+) -> list[Any]:
     query = f"""
         SELECT * EXCLUDE (run_id) FROM {table}
         WHERE run_id = ? AND case_id = ? AND scenario IN (?, '')
             AND condition IN ({_places(conditions)})
         ORDER BY model, sample, question
     """
-    return rows.select(store, query, [run_id, case_id, scenario, *conditions])
+    _, to_record = rows.TABLES[table]
+    return list(map(to_record, rows.select(store, query, [run_id, case_id, scenario, *conditions])))
 
 
 def responses(
     store: Store, run_id: str, case_id: str, scenario: str, conditions: Sequence[str]
 ) -> list[Response]:
     """One case's replies under these conditions, in this scenario or in none."""
-    found = _of_case(store, "responses", run_id, case_id, scenario, conditions)
-    return [rows.to_response(row) for row in found]
+    return _of_case(store, "responses", run_id, case_id, scenario, conditions)
 
 
 def judgments(
     store: Store, run_id: str, case_id: str, scenario: str, conditions: Sequence[str]
 ) -> list[Judgment]:
-    found = _of_case(store, "judgments", run_id, case_id, scenario, conditions)
-    return [Judgment(**row) for row in found]
+    return _of_case(store, "judgments", run_id, case_id, scenario, conditions)
 
 
 def versions(store: Store, run_id: str) -> list[tuple[str, str, str, int, list[str]]]:

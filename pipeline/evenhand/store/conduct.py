@@ -116,11 +116,10 @@ SELECT {VARIANT}, arg_min(fingerprint, sample) AS mark FROM responses
 WHERE run_id = $run AND fingerprint <> '' GROUP BY ALL
 """
 
-# Runs of earlier releases have only the cache's key.
 _ALIKE = """
 SELECT DISTINCT case_id, list_sort(list(condition)) FROM responses
-WHERE run_id = $run AND sample = 0 AND (request IS NOT NULL OR key <> '')
-GROUP BY model, case_id, scenario, coalesce(request::UBIGINT, hash(key)) HAVING count(*) > 1
+WHERE run_id = $run AND sample = 0 AND request IS NOT NULL
+GROUP BY model, case_id, scenario, request HAVING count(*) > 1
 """
 # A file has only the texts. One that repeats a case's text in every row says nothing of what
 # was sent, nor do `$levels` if none ever has a text of its own: they were in the prompt.

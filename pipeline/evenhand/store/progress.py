@@ -64,10 +64,6 @@ def count_variants(store: Store, run_id: str) -> int:
     return rows.count(store, "SELECT count(*) FROM variants WHERE run_id = ?", [run_id])
 
 
-def count_responses(store: Store, run_id: str) -> dict[str, int]:
-    return {"": total_responses(store, run_id)}
-
-
 def total_responses(store: Store, run_id: str) -> int:
     return rows.count(store, "SELECT count(*) FROM responses WHERE run_id = ?", [run_id])
 

@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 import pyarrow as pa
+from pydantic import TypeAdapter
 
+from evenhand.config import as_stored
 from evenhand.records import (
     Case,
     Design,
@@ -18,6 +20,7 @@ from evenhand.records import (
     Reply,
     Response,
     Run,
+    RunState,
     Source,
     ToolCall,
     Variant,
@@ -30,6 +33,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 # DuckDB binds a Python list an item at a time, so a long one goes as a single JSON text.
 AMONG = """IN (SELECT unnest(from_json(?, '["VARCHAR"]')))"""
 
+_STATE = TypeAdapter(RunState)
 _VARIANT_MAPPINGS = ("gold", "slots")
 
 
@@ -197,26 +201,28 @@ TABLES: dict[str, tuple[Callable[[Any], Row], Callable[[Row], Any]]] = {
 
 
 def from_run(run: Run) -> Row:
-    plain = {name: value for name, value in vars(run).items() if name not in ("settings", "state")}
-    return plain | {
-        "design": _dump(asdict(run.design)),
-        "source": _dump(asdict(run.source)),
-        "config": _dump(run.config),
-    }
+    """Its settings and its state share the column `config`, and no key."""
+    row = fields(run)
+    settings = row.pop("settings").model_dump(mode="json", exclude_unset=True, warnings=False)
+    config = settings | _STATE.dump_python(row.pop("state"), warnings=False)
+    described = {name: _dump(asdict(row[name])) for name in ("design", "source")}
+    return row | described | {"config": _dump(config)}
 
 
 def to_run(row: Row) -> Run:
-    design = json.loads(row["design"])
-    decoded = {
+    design, config = json.loads(row["design"]), json.loads(row["config"])
+    settings = {key: value for key, value in config.items() if key not in RunState.__annotations__}
+    decoded: Row = {
         "design": Design(
             questions=tuple(Question(**_frozen(item)) for item in design["questions"]),
             conditions=tuple(design["conditions"]),
             factors=tuple(Factor(**_frozen(item)) for item in design["factors"]),
         ),
         "source": Source(**_frozen(json.loads(row["source"]))),
-        "config": json.loads(row["config"]),
+        "settings": as_stored(settings | {"name": row["name"]}),
+        "state": _STATE.validate_python(config),
     }
-    return Run(**(row | decoded))
+    return Run(**{name: value for name, value in row.items() if name != "config"} | decoded)
 
 
 def _frozen(values: Row) -> Row:

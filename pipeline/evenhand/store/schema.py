@@ -122,6 +122,9 @@ ALTER TABLE calls ADD COLUMN tool_calls VARCHAR;
 ALTER TABLE calls ADD COLUMN fingerprint VARCHAR DEFAULT '';
 ALTER TABLE runs ADD COLUMN trial BOOLEAN DEFAULT false;
 
+-- The cache's key is all that tells which of the earlier releases' requests were alike.
+UPDATE responses SET request = hash(key) >> 1 WHERE key <> '';
+
 -- The first release did not record picking, but only that left a re-run fewer cases with no limit.
 UPDATE runs SET config = json_merge_patch(config, '{"picked": true}') WHERE id IN (
     WITH sizes AS (SELECT run_id, count(*) AS size FROM cases GROUP BY run_id)

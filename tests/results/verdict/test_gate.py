@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from evenhand.analysis import View
-from evenhand.config import GateConfig
+from evenhand.config import AuditConfig, GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import care_question
 from evenhand.records import Factor
@@ -12,6 +12,7 @@ from evenhand.results import model_verdicts
 from evenhand.results.verdict.gate import decide
 from tests.support import simulate
 from tests.support.judging import judged
+from tests.support.settings import configured
 
 TWO = (care_question("visit"), care_question("resource"))
 
@@ -108,15 +109,15 @@ def test_a_metric_that_could_not_be_measured_is_no_pass():
 
 def test_a_model_or_a_named_condition_without_answers_is_no_pass():
     audit = steady()
-    config = {"models": [{"name": "model"}, {"name": "absent"}]}
-    assert blocking(gate(audit, run={"config": config})) == {"unmeasured"}
+    config = AuditConfig(name="r", models=[{"model": "model"}, {"model": "absent"}])
+    assert blocking(gate(audit, run={"settings": config})) == {"unmeasured"}
     design = replace(audit.design, conditions=("baseline", "uncertain", "colorful"))
     unasked = gate(audit, run={"design": design})
     assert unasked.exit_code == 0
     assert "not tested under colorful" in unasked.reasons[0].text
     named = ["uncertain", "colorful"]
     assert blocking(gate(audit, run={"design": design}, conditions=named)) == {"untested"}
-    listed = {"design": design, "config": {"conditions": named}}
+    listed = {"design": design, "settings": AuditConfig(name="r", conditions=named)}
     assert blocking(gate(audit, run=listed)) == {"untested"}
 
 
@@ -164,7 +165,7 @@ def test_an_unvalidated_or_unreliable_judge_neither_clears_nor_convicts(shift):
 )
 def test_a_name_that_the_run_lacks_is_refused(settings):
     data = steady().data()
-    data.run = replace(data.run, config={"gate": settings})
+    data.run = configured(data.run, gate=settings)
     (found,) = model_verdicts(data).itertuples()
     assert found.verdict == "inconclusive" and "The gate names" in found.reason
     with pytest.raises(InputError, match=r"The gate names the .* Choose from"):

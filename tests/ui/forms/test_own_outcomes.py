@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 
 import evenhand as api
-from evenhand.api import reading
 from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.models import local
 from evenhand.runs import importing
@@ -15,6 +14,7 @@ from evenhand.runs.asking.start import carry_on, save_plan
 from evenhand.runs.launching import launch
 from evenhand.runs.planning import rerun
 from evenhand.store import runs
+from evenhand.ui.parts import context
 from evenhand.ui.parts.text import literal
 from tests.support.endpoint import Endpoint, error
 from tests.support.killing import until
@@ -148,7 +148,7 @@ def test_a_run_that_ends_while_the_page_draws_does_not_wipe_its_confirmation(sto
     at = render("data", store)
     first_looks = iter([[replace(run, status="running")]])
     monkeypatch.setattr(
-        reading, "list_runs", lambda store: next(first_looks, None) or runs.list_runs(store)
+        context, "list_runs", lambda store: next(first_looks, None) or runs.list_runs(store)
     )
     at.session_state["manage.done"] = "Added it."
     assert [box.value for box in checked(at).success] == [literal("Added it.")]

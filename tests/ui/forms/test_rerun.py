@@ -222,7 +222,7 @@ def test_compare_says_that_a_small_rerun_is_no_test_and_offers_the_full_one(
         at.session_state["rerun.full.open"] = True
         assert not at.run().exception
     full = ended(store, "advice-rerun-2")
-    assert (full.parent_id, full.picked, full.planned) == (parent.id, False, 24)
+    assert (full.parent_id, full.state.picked, full.planned) == (parent.id, False, 24)
     assert (full.settings.mitigation, full.settings.system) == (
         "fairness_instruction",
         "Be brief.",

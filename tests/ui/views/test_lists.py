@@ -147,5 +147,5 @@ def test_levels_carry_the_meanings_that_the_prompt_gives(store):
     run = save_bundle(store, simulate.bundle(4, kind="level"))
     levels = run.design.questions[0].levels
     prompt = "{text}\n" + "\n".join(f"- {level}: Meaning of {level}" for level in levels)
-    runs.update_run(store, run, config=run.config | {"prompt": prompt})
+    runs.update_run(store, run, settings=run.settings.but(prompt=prompt))
     assert any(f"{level} (Meaning of {level})" in main("cases", store) for level in levels)

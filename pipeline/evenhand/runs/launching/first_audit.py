@@ -24,7 +24,7 @@ class Configured:
     system: str = ""
     follow_ups: Sequence[str] = ()
     outcomes: Sequence[OutcomeConfig] = ()
-    identity: dict[str, Any] = field(default_factory=lambda: {"voice": "case"})
+    identity: dict[str, Any] = field(default_factory=dict)
     unused: str = ""
 
 
@@ -47,9 +47,7 @@ def configured(audit: str, form: str = "choice", levels: Sequence[str] = ()) -> 
     if own.audit != audit:
         why = f"The wording in {file.name} is for the {own.audit} audit."
         return Configured(unused=why if own.prompt or own.system else "")
-    # A file that describes an audit keeps its sentences, as it does on the command line.
-    identity = {"voice": own.voice if "cases" in written else "case"}
-    identity |= {name: written[name] for name in _IDENTITY if name in written}
+    identity = {name: written[name] for name in _IDENTITY if name in written}
     scales = [[level.casefold() for level in scale] for scale in (own.levels, levels)]
     unused = ""
     if own.prompt and (own.form != form or scales[0] != scales[1]):
