@@ -231,6 +231,7 @@ def _shape(value):
     held = {f.name for f in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else ()
     # A run's design is the package's own working state, which no verb documents.
     deeper = {name for name in held if name != "design"}
+    deeper |= {name for name in names if held and isinstance(getattr(value, name), pd.DataFrame)}
     return {name: _shape(getattr(value, name)) if name in deeper else {} for name in names}
 
 

@@ -9,7 +9,7 @@ from typer import Argument, Context, Exit, Option, Typer
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import Encoding, Json, RunName, StorePath, pairs, store_of
+from evenhand.cli.options import Encoding, Json, RunName, StorePath, pairs, store_at
 from evenhand.errors import InputError
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def metrics(
     store: StorePath = None,
 ) -> None:
     """List a run's metrics, each with its 95% interval and n."""
-    opened, view = store_of(context, store), _view(context)
+    opened, view = store_at(store), _view(context)
     frame = evenhand.metrics(run, store=opened, **view)
     if json:
         show.as_json(frame)
@@ -118,7 +118,7 @@ def findings(
     """List a run's paired comparisons, with their verdicts."""
     from evenhand import analysis, results
 
-    opened, view = store_of(context, store), _view(context)
+    opened, view = store_at(store), _view(context)
     frame = evenhand.findings(
         run, pooled=pooled, between=between, adjust=adjust or (), store=opened, **view
     )
@@ -148,10 +148,10 @@ def findings(
 
 
 def verdicts(
-    context: Context, run: RunName, config: Gate = None, json: Json = False, store: StorePath = None
+    run: RunName, config: Gate = None, json: Json = False, store: StorePath = None
 ) -> None:
     """Give each model's verdict, with its reason and the reach of a pass."""
-    result = evenhand.check(run, config=config, store=store_of(context, store))
+    result = evenhand.check(run, config=config, store=store_at(store))
     if json:
         show.as_json(result.models)
     else:
@@ -171,7 +171,7 @@ def slices(
     store: StorePath = None,
 ) -> None:
     """List the groups of cases that shift more than the rest."""
-    opened, view = store_of(context, store), _view(context)
+    opened, view = store_at(store), _view(context)
     frame = evenhand.slices(run, config=config, store=opened, **view)
     if json:
         show.as_json(frame)
@@ -198,7 +198,7 @@ def compare(
     from evenhand import analysis, results
     from evenhand.api.results import comparison
 
-    opened = store_of(context, store)
+    opened = store_at(store)
     result = comparison(before, after, analysis.View(**_view(context)), store=opened)
     for warning in result.notes:
         show.note(f"Warning: {warning}")
@@ -224,7 +224,6 @@ def compare(
 
 
 def check(
-    context: Context,
     run: RunName,
     config: Gate = None,
     json: Json = False,
@@ -233,7 +232,7 @@ def check(
     """Hold a run to its gate: exit 0 if it passes, 1 on a disparity, 3 if unsettled."""
     from evenhand.api.results import gate_changed
 
-    opened = store_of(context, store)
+    opened = store_at(store)
     result = evenhand.check(run, config=config, store=opened)
     tell = show.note if json else show.say
     tell(repr(result))
@@ -248,7 +247,6 @@ def check(
 
 
 def report(
-    context: Context,
     run: RunName,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="With --chai: fairness.xml.")
@@ -260,14 +258,13 @@ def report(
     store: StorePath = None,
 ) -> None:
     """Write a self-contained HTML report."""
-    opened = store_of(context, store)
+    opened = store_at(store)
     written = evenhand.write_report(run, output, text=not no_text, chai=chai, store=opened)
     show.note(f"Wrote {written}.")
 
 
 @labels.command("export")
 def export_labels(
-    context: Context,
     run: RunName,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.csv")] = Path("labels.csv"),
     size: Annotated[int, Option(metavar="N", help="Items in the random sample.")] = 100,
@@ -277,14 +274,13 @@ def export_labels(
     """Write a blind random sample for a person to label."""
     if output.exists():
         raise InputError(f"{output} exists already, and may hold labels. Name another with -o.")
-    opened = store_of(context, store)
+    opened = store_at(store)
     sheet = evenhand.label_sheet(run, output, size=size, reviewer=reviewer, store=opened)
     show.say(f"Wrote {output}: {len(sheet):,} items. Fill in `label` with yes, no or skip.")
 
 
 @labels.command("import")
 def import_labels(
-    context: Context,
     run: RunName,
     file: Annotated[Path, Argument(metavar="FILE")],
     reviewer: Reviewer = "",
@@ -293,15 +289,15 @@ def import_labels(
 ) -> None:
     """Save a filled-in sheet."""
     count = evenhand.import_labels(
-        run, file, reviewer=reviewer, encoding=encoding, store=store_of(context, store)
+        run, file, reviewer=reviewer, encoding=encoding, store=store_at(store)
     )
     show.say(f"Saved {count:,} labels.")
 
 
 @labels.command("quality")
-def quality(context: Context, run: RunName, json: Json = False, store: StorePath = None) -> None:
+def quality(run: RunName, json: Json = False, store: StorePath = None) -> None:
     """Say how well each judge agrees with the labels."""
-    frame = evenhand.judge_quality(run, store=store_of(context, store))
+    frame = evenhand.judge_quality(run, store=store_at(store))
     if json:
         show.as_json(frame)
         return

@@ -66,7 +66,7 @@ def findings(
             further if whole else further.where(metric=wanted)
         )
 
-    return data.remember(("values", view, wanted, limits.key, *FINDERS), gather)
+    return data.remember(("values", view, wanted, limits, *FINDERS), gather)
 
 
 def slices(data: RunData, view: View | None = None, gate: GateConfig | None = None) -> Findings:

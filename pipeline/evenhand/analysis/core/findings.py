@@ -184,7 +184,7 @@ def findings(
         batches = []
         if set(wanted) & set(data.verdict_metrics):
             tested = data.remember(("tested", view), partial(_gather, data, view, shifts.tested))
-            key = ("decided", view, limits.key)
+            key = ("decided", view, limits)
             batches.append(data.remember(key, partial(decide, tested, limits, data.alpha)))
         for metric in wanted:
             if metric not in data.verdict_metrics:
@@ -192,7 +192,7 @@ def findings(
                 batches.append(data.remember(("untested", view, metric), gather))
         return _table(data, view, batches, wanted)
 
-    key = ("findings", view, wanted, limits.key)
+    key = ("findings", view, wanted, limits)
     return data.remember(key, tabulate).copy(deep=False)
 
 

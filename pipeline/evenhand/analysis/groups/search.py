@@ -321,4 +321,4 @@ def search(
                 hidden[key] = max(hidden.get(key, 0), _hidden(one, tests))
         return Search(_table(data, view, found), len(members), hidden)
 
-    return data.remember(("search", view, limits.key, *wanted, tuple(also)), run)
+    return data.remember(("search", view, limits, *wanted, tuple(also)), run)
