@@ -1,5 +1,0 @@
-"""Moved."""
-
-from evenhand.audits.audit import Audit
-
-__all__ = ["Audit"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from evenhand.audits import masked_terms
-
-__all__ = ["masked_terms"]

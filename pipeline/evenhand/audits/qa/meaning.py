@@ -1,5 +1,0 @@
-"""Moved."""
-
-from evenhand.judging.meaning import normalise
-
-__all__ = ["normalise"]
