@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -29,3 +30,11 @@ def test_both_tell_the_same_findings_in_the_same_order(store, shift, title):
         assert re.search(".*?".join(map(re.escape, told)), words, re.DOTALL)
         assert provenance.size(data) in words
         assert all(fact in words for fact in provenance.origin(store, data).values())
+
+
+def test_the_report_names_the_answer_that_gives_more_care(store):
+    bundle = simulate.audit(20).bundle()
+    (question,) = bundle.run.design.questions
+    question = replace(question, settings=question.settings | {"more_care": "no"})
+    bundle.run = replace(bundle.run, design=replace(bundle.run.design, questions=(question,)))
+    assert "The answer that gives more care is “no”." in render(store, save_bundle(store, bundle))
