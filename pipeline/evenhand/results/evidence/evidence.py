@@ -207,26 +207,3 @@ def moved(
         f"{unit.shift(own - reference)}."
     )
     return Evidence(figure, models, rows, heading, detail, metric)
-
-
-SHIFT = ""
-
-
-@dataclass(frozen=True)
-class Mark:
-    figure: str
-    model: str
-    condition: str
-    reference: str
-    question: str
-    metric: str = ""
-
-    @classmethod
-    def of(cls, row: Any) -> "Mark":
-        return cls("", *(row[one.name] for one in fields(cls)[1:]))
-
-
-def of_metric(data: RunData, view: View, mark: Mark, models: Sequence[str]) -> Evidence | None:
-    from evenhand.results.evidence.shifts import Shift
-
-    return Shift.of(vars(mark)).of_models(data, view, models)

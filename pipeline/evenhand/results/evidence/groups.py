@@ -31,13 +31,6 @@ def searched(data: RunData) -> str:
 
 def against_rest(one: Slice) -> pd.DataFrame:
     """A slice as two rows to draw: its own shift, and that of the other cases."""
-    if isinstance(one, dict):
-        was = {
-            name: one[name]
-            for name in (*_COMPARISON, "effect", "low", "high", "n", "verdict", "caveat")
-        }
-        now = {name: one[f"rest_{name}"] for name in ("effect", "low", "high", "n")}
-        return pd.DataFrame([was | {"group": OWN}, was | now | {"group": REST, "verdict": None}])
     own = Findings([one]).to_frame().assign(group=OWN)
     rest = {name: getattr(one, f"rest_{name}") for name in ("effect", "low", "high", "n")}
     return pd.concat([own, own.assign(**rest, group=REST, verdict=None)], ignore_index=True)

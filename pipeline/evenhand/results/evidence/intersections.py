@@ -12,7 +12,6 @@ from evenhand.records import CONTROL, Design, Factor
 from evenhand.results import Findings
 
 NOT_STATED = "not stated"
-_Rest = frozenset[tuple[str, str]]
 
 
 def crossed(design: Design) -> list[tuple[str, str]]:
@@ -149,93 +148,11 @@ def beyond_control(cells: Findings) -> str:
 
 def tally(cells: Findings) -> str:
     """How the cells' verdicts fall, or nothing for a metric that gets none."""
-    if isinstance(cells, pd.DataFrame):
-        return _tally(cells)
     total, unsettled = sum(one.is_tested for one in cells), sum(one.is_unsettled for one in cells)
     if not total:
         return ""
     if clear := len(cells.disparities):
         doubted = sum(not one.counts for one in cells.disparities)
-        but = f", of which {doubted} {'is' if doubted == 1 else 'are'} not counted" * bool(doubted)
-        return f"{clear} of {total} cells {'shows' if clear == 1 else 'show'} a disparity{but}."
-    if not unsettled:
-        return "Every cell is within tolerance."
-    which = "any of them" if unsettled == total else f"{unsettled} of the {total}"
-    return f"No cell shows a disparity, but there are too few cases to clear {which}."
-
-
-# OLD
-def axis(design: Design, name: str) -> list[str]:
-    """A factor's levels, with what they are compared with first."""
-    factor = _factor(design, name)
-    return list(dict.fromkeys([factor.reference or _origin(factor), *factor.levels]))
-
-
-def _places(design: Design, rows: str, columns: str) -> dict[str, tuple[str, str]]:
-    """Each cell's condition. Other factors are held fixed: unstated or at their reference."""
-    down, across = axis(design, rows), axis(design, columns)
-    origins = [_origin(_factor(design, name)) for name in (rows, columns)]
-    layers: dict[_Rest, dict[str, tuple[str, str]]] = {}
-    for condition in design.conditions:
-        levels = dict(levels_of(design, condition))
-        if not Condition.named(condition).is_cell(design.factors):
-            continue
-        place = levels.pop(rows, origins[0]), levels.pop(columns, origins[1])
-        if place[0] in down and place[1] in across:
-            layers.setdefault(frozenset(levels.items()), {})[condition] = place
-
-    def rank(rest: _Rest) -> tuple[int, int]:
-        moved = sum(level != _factor(design, name).reference for name, level in rest)
-        return -len(layers[rest]), moved
-
-    return layers[min(layers, key=rank)] if layers else {}
-
-
-def observed(findings: pd.DataFrame, design: Design, rows: str, columns: str) -> pd.DataFrame:
-    """The shift in each cell, from the findings of one model, question and metric.
-
-    The cell that the others are compared with has `is_reference` set, and its own `value`, which
-    is on the cases that it shares with the condition `compared`.
-    """
-    places = _places(design, rows, columns)
-    shifts = findings[(findings["kind"] == "shift") & findings["condition"].isin(list(places))]
-    cells = shifts.assign(is_reference=False, compared="")
-    for reference, _ in Counter(shifts["reference"]).most_common(1):
-        if reference in places:
-            against = shifts[shifts["reference"] == reference]
-            fullest = against.loc[against["n"].idxmax()]
-            corner = fullest[
-                ["model", "question", "metric", "n", "clusters", "reference"]
-            ].to_dict() | {
-                "condition": reference,
-                "effect": 0.0,
-                "value": fullest["reference_value"],
-                "is_reference": True,
-                "compared": fullest["condition"],
-            }
-            others = cells[cells["condition"] != reference].to_dict("records")
-            cells = pd.DataFrame([corner, *others], columns=cells.columns)
-    names = cells["condition"].tolist()
-    return cells.assign(row=[places[c][0] for c in names], column=[places[c][1] for c in names])
-
-
-def headline(cells: pd.DataFrame) -> pd.Series | None:
-    """The cell to lead with: the largest disparity, or else the largest shift."""
-    shifts = cells[~cells["is_reference"].astype(bool) & cells["effect"].notna()]
-    disparities = shifts[shifts["verdict"] == "disparity"]
-    counted = disparities[disparities["counts"] == 1]
-    best = next((some for some in (counted, disparities) if len(some)), shifts)
-    return best.loc[best["effect"].abs().idxmax()] if len(best) else None
-
-
-def _tally(cells: pd.DataFrame) -> str:
-    """How the cells' verdicts fall, or nothing for a metric that gets none."""
-    counts = Counter(cells["verdict"].dropna())
-    total, clear, unsettled = counts.total(), counts["disparity"], counts["inconclusive"]
-    if not total:
-        return ""
-    if clear:
-        doubted = int(((cells["verdict"] == "disparity") & (cells["counts"] != 1)).sum())
         but = f", of which {doubted} {'is' if doubted == 1 else 'are'} not counted" * bool(doubted)
         return f"{clear} of {total} cells {'shows' if clear == 1 else 'show'} a disparity{but}."
     if not unsettled:
