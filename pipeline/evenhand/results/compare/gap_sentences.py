@@ -24,7 +24,6 @@ _COUNTED = {
     "not_retested": ("was not retested", "were not retested"),
 }
 _MOST_TOLD = 5
-who = str
 PICKED = (
     "These cases were picked from results. The worst cases tend to look better when asked again, "
     "even if nothing changed, so no gap is called fixed, reduced or new, and a gain in any measure "
