@@ -255,7 +255,6 @@ class Question:
     kind: str
     label: str = ""
     description: str = ""
-    care_answer: str = YES
     levels: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)

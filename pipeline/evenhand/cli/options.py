@@ -63,10 +63,6 @@ def store_at(given: Path | None, *, patient: bool = False) -> "Store":
     return Store(paths.store_path(given), patience=None if patient else 30, notify=show.note)
 
 
-def store_of(context: Context, given: Path | None, *, patient: bool = False) -> "Store":
-    return store_at(given, patient=patient)
-
-
 @contextmanager
 def watching() -> Iterator["Watcher"]:
     """Shows a progress bar, and notices above it."""
