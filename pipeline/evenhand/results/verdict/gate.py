@@ -5,11 +5,10 @@ Every page, report and command that gives a verdict takes it from `decide`.
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
 
 import pandas as pd
 
-from evenhand.analysis.core.data import RunData, load
+from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.search import Search, search
 from evenhand.config import GateConfig
@@ -200,21 +199,3 @@ def _verdict(
         brief=f"{found.brief} {experiment.remarks(data, model, told=found.brief)}".strip(),
         reach=" ".join(reach(data, scope, covered, searched)) if found.passes else "",
     )
-
-
-# Until their callers have moved.
-gate_of = sources.gate_of
-
-
-def check(store: Any, run: Any) -> GateResult:
-    return decide(load(store, run), sources.gate_of(run), View())
-
-
-def model_verdicts(data: RunData, view: View | None = None) -> pd.DataFrame:
-    return run_verdict(data, view).models.copy()
-
-
-def find_slices(
-    data: RunData, view: View | None = None, gate: GateConfig | None = None
-) -> pd.DataFrame:
-    return sources.slices(data, view, gate).to_frame()

@@ -37,6 +37,3 @@ class Reason:
     def rank(self) -> tuple[bool, ...]:
         """What fails a run comes first, and then what is wrong with the whole experiment."""
         return not self.blocking, not self.fails, self.code not in ("unfinished", *OF_EXPERIMENT)
-
-    def __iter__(self) -> object:  # Until its callers have moved.
-        return iter([self.text])
