@@ -68,11 +68,6 @@ def frame(
     return pd.DataFrame(table, copy=True)
 
 
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """A few rows as mappings, without what `to_dict` spends on each of fifty columns."""
-    return [dict(zip(table, row, strict=True)) for row in table.to_numpy(object)]
-
-
 def cells(
     table: pd.DataFrame, *names: str, where: Iterable[bool] | None = None
 ) -> Iterator[tuple[Any, ...]]:

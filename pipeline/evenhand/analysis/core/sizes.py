@@ -46,10 +46,6 @@ class Tolerances(Mapping[Figure, float]):
         """These, with another run's wherever it has one."""
         return Tolerances(self.by_model | by.by_model)
 
-    @property
-    def key(self) -> "Tolerances":
-        return self
-
 
 def _of_model(metric: Metric, values: Array, reference: Array) -> tuple[float, float]:
     values, reference = values[~np.isnan(values)], reference[~np.isnan(reference)]
