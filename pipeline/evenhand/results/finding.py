@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isnan
 from typing import ClassVar, Self
 
 from evenhand.analysis.core.findings import key_of
@@ -92,6 +93,8 @@ class Finding(Measured):
             not self.headline,
             self.subject.condition == CONTROL,
             -(self.least_size if self.is_disparity else self.size),
+            # A measure without a tolerance has no size.
+            0 if isnan(self.estimate.effect) else -abs(self.estimate.effect),
         )
 
     @property
