@@ -8,7 +8,7 @@ from evenhand.config import AuditConfig, GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import care_question
 from evenhand.records import Factor
-from evenhand.results import model_verdicts
+from evenhand.results import run_verdict
 from evenhand.results.verdict.gate import decide
 from tests.support import simulate
 from tests.support.judging import judged
@@ -166,7 +166,7 @@ def test_an_unvalidated_or_unreliable_judge_neither_clears_nor_convicts(shift):
 def test_a_name_that_the_run_lacks_is_refused(settings):
     data = steady().data()
     data.run = configured(data.run, gate=settings)
-    (found,) = model_verdicts(data).itertuples()
+    (found,) = run_verdict(data).verdicts
     assert found.verdict == "inconclusive" and "The gate names" in found.reason
     with pytest.raises(InputError, match=r"The gate names the .* Choose from"):
         gate(steady(), **settings)
