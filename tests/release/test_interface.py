@@ -14,6 +14,8 @@ ANNOUNCED = {
     "/runs is gone": "`list_runs`",
     "/datasets is gone": "`list_datasets`",
     "/report is gone": "`write_report`",
+    **dict.fromkeys(("/run/config is gone", "/rename/config is gone"), "`run.settings.prompt`"),
+    **dict.fromkeys(("/run/picked is gone", "/rename/picked is gone"), "`run.state.picked`"),
     """/stop/default was '"never"', and is '"when_settled"'""": '`stop = "never"`',
     """/voice/default was '"chart"', and is '"case"'""": '`voice = "chart"`',
 }
@@ -39,7 +41,7 @@ def breaks(now, then, path=""):
 
 
 def unannounced(now, then):
-    return [one for one in breaks(now, then) if one not in ANNOUNCED]
+    return [one for one in breaks(now, then) if not one.endswith(tuple(ANNOUNCED))]
 
 
 def test_each_announced_break_has_its_upgrade_step():
