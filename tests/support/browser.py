@@ -16,7 +16,7 @@ from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from evenhand.ui.shell.menu import PAGES
+from evenhand.ui.shell.menu import PAGES, PLACES
 from tests.support.endpoint import free_port
 
 PATIENCE = 90
@@ -100,17 +100,41 @@ class Tab:
         self.page.goto(f"{self.url}/{path}" + (f"?{urlencode(query, doseq=True)}" if query else ""))
         self.settle()
 
+    def places(self):
+        return (
+            self.page.get_by_test_id("stHeader")
+            .get_by_test_id("stTopNavSection")
+            .filter(visible=True)
+        )
+
+    @contextmanager
+    def _dropped(self, place):
+        """The links under one of the menu's places."""
+        place.click()
+        links = self.page.get_by_test_id("stTopNavDropdownLink")
+        links.first.wait_for()
+        yield links
+        self.page.keyboard.press("Escape")
+        links.first.wait_for(state="detached")
+
     def listed(self):
         """The titles in the menu."""
-        links = self.page.get_by_test_id("stHeader").get_by_test_id("stTopNavLink")
-        return [title.strip() for title in links.filter(visible=True).all_inner_texts()]
+        titles = []
+        for place in self.places().all():
+            with self._dropped(place) as links:
+                titles += [title.strip() for title in links.all_inner_texts()]
+        return titles
 
     def menu(self, title):
         """Go to a page by the menu or, if the run has no data for it, by its address."""
-        if title in self.listed():
-            header = self.page.get_by_test_id("stHeader")
-            header.get_by_role("link", name=title, exact=True).click()
-        else:
+        name = next(place for place, pages in PLACES.items() if title in pages.values())
+        listed = False
+        for place in self.places().filter(has_text=name).all():
+            with self._dropped(place) as links:
+                link = links.filter(has=self.page.get_by_text(title, exact=True))
+                if listed := link.count():
+                    link.click()
+        if not listed:
             page = next(name for name, each in PAGES.items() if each == title)
             self.open(f"{page}?{urlsplit(self.page.url).query}")
         self.page.get_by_role("heading", name=title, level=1).wait_for()

@@ -90,6 +90,10 @@ def test_a_new_store_opens_on_an_example_with_a_finding_and_offers_the_studies(s
     assert "Top findings" in tab.text()
     assert "Example: small models on synthetic cases" in tab.text()
     assert tab.page.get_by_role("button", name="MB)").count() == 3
+    places = [place.strip() for place in tab.places().all_inner_texts()]
+    assert places == ["Results", "Cases", "Committee", "Set-up"]
+    follow(tab, "Start an audit", "Data")
+    assert tab.page.get_by_role("radio", name="Any product").is_checked()
 
 
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.name.split(".")[0])

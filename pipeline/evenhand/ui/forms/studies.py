@@ -20,7 +20,7 @@ def study_buttons() -> None:
     """A compact offer of the main studies."""
     held = _held()
     offered = [each for each in datasets.catalogue() if each.name in _OFFERS]
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
         clicked = [d for d in offered if _button(d, _OFFERS[d.name], held.get(d.name), "offer")]
     for dataset in clicked:
         _import(dataset)
@@ -66,6 +66,7 @@ def _button(dataset: Dataset, label: str, run: Run | None, key: str) -> bool:
         f"{label} ({size(dataset)})",
         key=f"{key}.{dataset.name}",
         icon=":material/download:",
+        type="tertiary" if key == "offer" else "secondary",
         disabled=not access.can_edit(),
         help=text.literal(access.why_not_editable() or about),
     )

@@ -45,7 +45,9 @@ def panel() -> None:
         return
     with st.container(horizontal=True, gap="large"):
         kind = _pick("I have", _KINDS, "upload.kind")
-        audit = "" if kind == "reads" else _pick("Audit", _AUDITS, "upload.audit")
+        audit = (
+            "" if kind == "reads" else _pick("Audit", _AUDITS, "upload.audit", address.get("audit"))
+        )
     with explained(), problems_by_row():
         if kind == "cases":
             _cases(audit)
@@ -55,8 +57,8 @@ def panel() -> None:
             _reads()
 
 
-def _pick(label: str, options: dict[str, str], key: str) -> str:
-    first = next(iter(options))
+def _pick(label: str, options: dict[str, str], key: str, wanted: str = "") -> str:
+    first = wanted if wanted in options else next(iter(options))
     picked = st.segmented_control(
         label, list(options), default=first, format_func=options.__getitem__, required=True, key=key
     )

@@ -18,6 +18,7 @@ from evenhand.ui.parts import access, address, text
 
 _RUNS = "context.runs"
 _LAST = "context.last"
+_OPENING = "context.opening"
 _FOLLOWED = "context.followed"
 _ON_SCREEN = "context.on_screen"
 
@@ -51,9 +52,16 @@ def begin() -> None:
         # The open run was renamed or deleted under the reader.
         address.open_run(next((run.name for run in found if run.id == last_id), None))
     if found and not address.get("run"):
-        address.put("run", _opening(found).name)
+        opening = _opening(found)
+        st.session_state[_OPENING] = opening.id
+        address.put("run", opening.name)
     if run := selected_run():
         st.session_state[_LAST] = (run.name, run.id)
+
+
+def is_first_screen(run: Run) -> bool:
+    """Whether the reader has yet to choose a run, and was given this one."""
+    return st.session_state.get(_OPENING) == run.id
 
 
 def _opening(found: list[Run]) -> Run:

@@ -7,10 +7,9 @@ from pathlib import Path
 import streamlit as st
 
 from evenhand.records import Run
-from evenhand.ui.forms import studies
 from evenhand.ui.parts import address, context, filters, text
 from evenhand.ui.parts.guard import explained
-from evenhand.ui.shell import menu, sidebar
+from evenhand.ui.shell import menu, sidebar, start
 from evenhand.ui.shell.menu import PAGES as PAGES
 
 # Review must not tell a blinded reviewer which models or groups are in play.
@@ -35,6 +34,7 @@ def show_page() -> None:
     st.set_page_config(page_title=f"{page.title} · Evenhand")
     address.arrive(name)
     address.restore()
+    above = st.container()
     with st.container(horizontal=True, vertical_alignment="center", key="title"):
         st.title(page.title, anchor=False, width="content")
         tags = st.container(width="stretch")
@@ -52,6 +52,9 @@ def show_page() -> None:
         with explained():
             if run and name not in _OF_NO_RUN:
                 tags.html(_tags(run, filtered=name not in _UNFILTERED))
+            if run and name == "overview" and context.is_first_screen(run):
+                with above:
+                    start.offers()
             if context.runs() or name in _OF_NO_RUN:
                 page.run()
             else:
@@ -63,9 +66,8 @@ def show_page() -> None:
 
 def _welcome() -> None:
     text.lead("Does the same patient get a different answer when only the wording changes?")
-    text.say("This store holds no runs yet. Open a public study, or audit your own cases.")
-    studies.study_buttons()
-    address.link("data", "Upload your own cases or results", icon=":material/upload:")
+    text.say("This store holds no runs yet.")
+    start.offers()
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The menu lists the pages that the open run has data for. The others still open by address."""
+"""Four places, each with the pages that the open run has data for. The others open by address."""
 
 from collections.abc import Callable, Collection
 
@@ -10,23 +10,23 @@ from evenhand.ui.forms import review
 from evenhand.ui.parts import address, context, needs
 from evenhand.ui.views import compare
 
-PAGES = {
-    "overview": "Overview",
-    "affected": "Who is affected",
-    "outcomes": "Outcomes",
-    "triage": "Triage",
-    "calibration": "Calibration",
-    "deferral": "Deferral",
-    "intersections": "Intersections",
-    "notes": "Notes",
-    "cases": "Cases",
-    "decisions": "Decisions",
-    "review": "Review",
-    "judge_quality": "Judge quality",
-    "compare": "Compare",
-    "products": "Products",
-    "data": "Data",
+PLACES = {
+    "Results": {
+        "overview": "Overview",
+        "affected": "Who is affected",
+        "outcomes": "Outcomes",
+        "triage": "Triage",
+        "calibration": "Calibration",
+        "deferral": "Deferral",
+        "intersections": "Intersections",
+        "notes": "Notes",
+        "compare": "Compare",
+    },
+    "Cases": {"cases": "Cases", "review": "Review", "judge_quality": "Judge quality"},
+    "Committee": {"decisions": "Decisions", "products": "Products"},
+    "Set-up": {"data": "Data"},
 }
+PAGES = {name: title for pages in PLACES.values() for name, title in pages.items()}
 _ALWAYS = ("overview", "products", "data")
 _LISTED = "menu.listed"
 
@@ -62,14 +62,13 @@ def fit(run: Run | None) -> None:
 
 
 def _draw(listed: Collection[str]) -> Page:
-    pages = [
-        st.Page(
+    def page(name: str) -> Page:
+        return st.Page(
             address.script(name),
-            title=title,
+            title=PAGES[name],
             default=name == "overview",
             visibility="visible" if name in listed else "hidden",
         )
-        for name, title in PAGES.items()
-        if address.script(name).is_file()
-    ]
-    return st.navigation(pages, position="top")
+
+    places = {place: list(map(page, names)) for place, names in PLACES.items()}
+    return st.navigation(places, position="top")

@@ -10,15 +10,10 @@ from evenhand.errors import InputError
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import Run
 from evenhand.results import GateResult, ModelVerdict, Summary, provenance, run_verdict
-from evenhand.ui.forms.studies import study_buttons
 from evenhand.ui.parts import address, claims, context, filters, text, widgets
 from evenhand.ui.views import findings
 
 _GATE = {"pass": "within_tolerance"}
-_WELCOME = (
-    "Evenhand asks a model about the same patient again, with only the identity or wording "
-    "changed. This example uses small models on synthetic cases. For published results:"
-)
 
 
 def _checked(run: Run) -> GateResult:
@@ -89,15 +84,6 @@ def _kept(run: Run) -> str:
         return "no cases"
     least, most = min(sizes), max(sizes)
     return f"{least:,} to " * (least < most) + text.counted(most, "case")
-
-
-def studies(run: Run) -> None:
-    """Offer real frontier results to a reader who has only the examples so far."""
-    if run.source.kind != "example":
-        return
-    with st.container(border=True, key="offer", gap="xsmall"):
-        text.say(_WELCOME)
-        study_buttons()
 
 
 def sections(run: Run, summary: Summary) -> None:
