@@ -40,7 +40,10 @@ def describe(
 ) -> None:
     """Add a description. `inputs` is None where nobody has said which grounds are inputs."""
     values = [name, owner, intended_use, inputs, by, rows.now().replace(tzinfo=None)]
-    rows.change(store, "INSERT INTO products VALUES (?, ?, ?, ?, ?, ?)", values)
+    query = """
+        INSERT INTO products (name, owner, intended_use, inputs, author, created)
+        VALUES (?, ?, ?, ?, ?, ?)"""
+    rows.change(store, query, values)
 
 
 def successors(before: Collection[str], after: Collection[str]) -> dict[str, str]:
