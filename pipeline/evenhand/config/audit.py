@@ -29,7 +29,10 @@ Words = _Word | _Pool | Annotated[dict[Literal["female", "male"], _Pool], Field(
 
 
 class FactorConfig(Table):
-    """An identity factor: each level's name, and the sentence that states it."""
+    """An identity factor: each level's name, and the sentence that states it.
+
+    With a `path`, a level is the value that is set there, in a JSON record.
+    """
 
     name: str = Field(min_length=1)
     levels: dict[str, Words] = Field(min_length=1)
@@ -38,6 +41,7 @@ class FactorConfig(Table):
     mentions: list[str] = []
     words: dict[str, Words] = {}
     clinical: str = ""
+    path: str = ""
 
 
 class GateConfig(Table):
