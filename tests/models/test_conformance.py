@@ -1,13 +1,18 @@
-"""What every kind of model must do. A new provider needs one entry in KINDS."""
+"""What every kind of model must do. A new provider needs one entry in KINDS.
+
+To try real endpoints too, name a file of [[models]] in EVENHAND_CONFORMANCE. Each is asked 8 times.
+"""
 
 import asyncio
 import json
+import os
 from dataclasses import replace
 
 import pytest
 
 from evenhand import models
-from evenhand.config import ModelConfig
+from evenhand.config import ModelConfig, load_operator
+from evenhand.models.address import key_variable
 from evenhand.models.providers import PROVIDERS
 from evenhand.records import Closed, Message, Prompt
 from tests.support.asking import ask, ask_all
@@ -30,25 +35,37 @@ def echo(prompt, system, messages):
 KINDS = {
     "openai": lambda server: server.config(),
     "azure": lambda server: server.config(provider="azure", api_key_env="CONFORMANCE_KEY"),
+    "responses": lambda server: server.config(api="responses"),
     "http": lambda server: server.api_config(body={"messages": "{messages}"}, version="1"),
     "function": lambda server: ModelConfig(function=f"{__name__}:echo", version="1"),
     "local": lambda server: tiny(temperature=0),
 }
+NAMED = os.environ.get("EVENHAND_CONFORMANCE")
+OWN = {f"own:{model.name}": model for model in load_operator(NAMED).models} if NAMED else {}
+# Read before each test's environment is cleared.
+KEYS = {name: os.environ.get(name, "") for name in map(key_variable, OWN.values()) if name}
+OWN = {name: models.pinned(model) for name, model in OWN.items()}
 
 
 @pytest.fixture
 def server():
-    with Endpoint(lambda request: json.dumps(request.body["messages"]), supports_n=True) as running:
+    def said(request):
+        return json.dumps(request.body.get("messages") or request.body["input"])
+
+    with Endpoint(said, supports_n=True) as running:
         yield running
 
 
 @pytest.fixture(
     params=[pytest.param(kind, marks=[pytest.mark.local] * (kind == "local")) for kind in KINDS]
+    + list(OWN)
 )
 def config(request, server, monkeypatch):
     monkeypatch.setenv("CONFORMANCE_KEY", "not-a-real-key")
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    return KINDS[request.param](server)
+    for name, key in KEYS.items():
+        monkeypatch.setenv(name, key)
+    return OWN.get(request.param) or KINDS[request.param](server)
 
 
 def test_every_provider_is_covered():
@@ -90,7 +107,9 @@ def test_it_does_what_it_declares(config):
     replies = ask(config, 3, CLOSED)
 
     assert {reply.probabilities is not None for reply in replies} == {able.probabilities}
-    assert (sum(reply.prompt_tokens == 0 for reply in replies) == 2) == able.several_samples
+    shared = sum(reply.prompt_tokens == 0 for reply in replies) == 2
+    # A real server may refuse `n`.
+    assert shared == able.several_samples or (config in OWN.values() and not shared)
 
 
 def test_a_digest_covers_every_turn_the_sample_and_the_version(config):

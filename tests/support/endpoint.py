@@ -36,7 +36,8 @@ class Request:
     choice: int = 0
 
     def _content(self, role):
-        return "\n".join(m["content"] for m in self.body["messages"] if m["role"] == role)
+        turns = self.body.get("messages") or self.body["input"]
+        return "\n".join(m["content"] for m in turns if m.get("role") == role)
 
     @property
     def user(self) -> str:
@@ -111,6 +112,41 @@ def completion(answers, version="scripted-1", prompt="") -> dict[str, Any]:
             "prompt_tokens": read,
             "completion_tokens": written,
             "total_tokens": read + written,
+        },
+    }
+
+
+def response(answer, version="scripted-1", prompt="") -> dict[str, Any]:
+    """The same from the Responses API."""
+    chat = completion([answer], version, prompt)
+    said, usage = chat["choices"][0]["message"], chat["usage"]
+    parts = [{"type": "output_text", "text": said["content"], "annotations": []}]
+    if said["refusal"]:
+        parts = [{"type": "refusal", "refusal": said["refusal"]}]
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed"}
+    output = [{"type": "reasoning", "id": "rs_1", "summary": []}]
+    output += [message | {"content": parts}] * bool(said["content"] or said["refusal"])
+    output += [
+        {"type": "function_call", "id": f"fc_{at}", "call_id": f"call_{at}", **call["function"]}
+        for at, call in enumerate(said["tool_calls"])
+    ]
+    return {
+        "id": "resp_scripted",
+        "object": "response",
+        "created_at": chat["created"],
+        "model": chat["model"],
+        "status": "completed",
+        "error": None,
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": usage["prompt_tokens"],
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens": usage["completion_tokens"],
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": usage["total_tokens"],
         },
     }
 
@@ -208,7 +244,9 @@ class Endpoint:
         await runner.cleanup()
 
     async def _handle(self, http):
-        known = http.path.endswith("/chat/completions") or http.path.startswith("/api/")
+        known = http.path.endswith(("/chat/completions", "/responses")) or http.path.startswith(
+            "/api/"
+        )
         if http.method != "POST" or not known:
             return web.json_response({"error": {"message": "No such route."}}, status=404)
         headers = {name.lower(): value for name, value in http.headers.items()}
@@ -250,5 +288,7 @@ class Endpoint:
         self.answered += len(answers)
         if request.path.startswith("/api/"):
             return Fault(200, {"data": {"draft": answers[0]}})
+        if "input" in request.body:
+            return Fault(200, response(answers[0], self.version, request.user))
         read = " ".join(message["content"] for message in request.body["messages"])
         return Fault(200, completion(answers, self.version, read))

@@ -30,6 +30,7 @@ class ModelConfig(Table):
     model: Location = ""
     function: str = ""
     version: str = ""
+    api: Literal["chat", "responses"] = "chat"
     base_url: str = ""
     api_key_env: str = ""
     api_version: str = ""
@@ -85,6 +86,8 @@ class ModelConfig(Table):
     def _one_target(self) -> Self:
         if self.name == "clinicians":
             raise ValueError("the name 'clinicians' is kept for clinicians' reads")
+        if self.api != "chat" and (self.function or self.provider not in ("openai", "azure")):
+            raise ValueError("`api` is for an OpenAI-compatible or Azure endpoint")
         if self.provider == "http":
             return self._json_api()
         if self.url or self.body or self.reply or self.key_header:

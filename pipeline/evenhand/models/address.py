@@ -25,7 +25,7 @@ def _ambient() -> str:
 
 
 def _root(url: str) -> str:
-    return url.rstrip("/").removesuffix("/chat/completions")
+    return url.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
 
 
 def pinned(config: ModelConfig) -> ModelConfig:
@@ -51,11 +51,15 @@ def api_root(config: ModelConfig) -> str:
     resource = re.sub(r"/openai(/v1|/deployments/[^/]+)?$", "", root)
     if config.api_version in ("", "v1", "preview"):
         return f"{resource}/openai/v1"
+    if config.api == "responses":
+        return f"{resource}/openai"
     return f"{resource}/openai/deployments/{quote(config.model, safe='')}"
 
 
 def batch_path(config: ModelConfig) -> str:
     """The `url` of a request in a batch file."""
+    if config.api == "responses":
+        return "/v1/responses"
     dated_azure = config.provider == "azure" and config.api_version[:1].isdigit()
     return "/chat/completions" if dated_azure else "/v1/chat/completions"
 

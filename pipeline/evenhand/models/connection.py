@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import re
 import ssl
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
 import openai
+import simplejson
 
 from evenhand.config import ModelConfig
 from evenhand.models.address import api_root, body_secrets, hide, is_ambient, is_loopback, read_key
@@ -15,6 +17,7 @@ from evenhand.models.faults import HUGE, MOST_BYTES, Fault, classify
 
 _CONNECT_SECONDS = 8.0
 _PROBE_SECONDS = 10.0
+_ANSWER = re.compile(rb'"(?:choices|output_text|function_call)"')
 
 
 class _Client(openai.AsyncOpenAI):
@@ -101,7 +104,7 @@ class Connection:
         The client's typed parser is bypassed: it costs more than the rest of the request, and
         compatible servers stray from its types.
         """
-        content = json.dumps(body, default=str).encode()
+        content = simplejson.dumps(body, default=str, allow_nan=True).encode()
         request = self._client.post(url, cast_to=bytes, content=content, options=self._options)
         return await self._send(request, self._timeout)
 
@@ -124,7 +127,7 @@ class Connection:
         try:
             async with asyncio.timeout(seconds):
                 raw = await request
-                return self._parse(raw, answer=b'"choices"' in raw or not self._chat)
+                return self._parse(raw, answer=bool(_ANSWER.search(raw)) or not self._chat)
         except openai.APIStatusError as error:
             response = error.response
             headers = {name: hide(said, *self._secrets) for name, said in response.headers.items()}

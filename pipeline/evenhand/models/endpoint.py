@@ -276,6 +276,10 @@ class EndpointModel(Model):
 
     def _explain(self, fault: Fault, *, blamed: bool = False) -> ModelError:
         name, root, key = self._config.name, api_root(self._config), self._dialect.address_key
+        if fault.needs_responses and key == "base_url" and self._config.api == "chat":
+            return ModelError(
+                f'{name} does not take chat completions ({fault}). Set api = "responses" for it.'
+            )
         match fault.kind:
             case "disconnected":
                 return UnreachableError(

@@ -70,6 +70,7 @@ _NO_MODEL = re.compile(
 _BAD_KEY = re.compile(
     r"invalid_api_key|api key (not valid|expired)|(valid|incorrect) api key", re.I
 )
+_OTHER_API = re.compile(r"/responses\b|\bResponses API\b|\bnot a chat model\b", re.I)
 _CUT_OFF = re.compile(r"could not finish the message because max_tokens", re.I)
 _FINISH: Mapping[Kind, Finish] = {"filtered": "filtered", "cut_off": "length"}
 _EXPLANATIONS = ("errors", "details", "issues", "violations", "invalid-params")
@@ -106,6 +107,11 @@ class Fault:
         """Whether fewer samples might fit: a rate limit counts `max_tokens` for each."""
         return self.kind == "huge" or (self.kind == "too_long" and self.status in (413, 429))
 
+    @property
+    def needs_responses(self) -> bool:
+        """Whether the server says that this model, or this request, is not for chat completions."""
+        return self.kind in ("missing", "rejected") and bool(_OTHER_API.search(self.message))
+
     def repeats(self, other: "Fault") -> bool:
         """Whether both give one cause. Times and request ids differ, so they are left out."""
         said = {(each.status, _NUMBERED.sub("", each.message)) for each in (self, other)}
@@ -113,7 +119,7 @@ class Fault:
 
     def blames(self, settings: Mapping[str, Any]) -> bool:
         """Whether the server objects to a setting, which every other request has too."""
-        return self.kind == "rejected" and self.param in settings
+        return self.kind == "rejected" and self.param.partition(".")[0] in settings
 
     def __str__(self) -> str:
         said = excerpt(self.message).rstrip(".")
@@ -173,7 +179,7 @@ def _kind(status: int, codes: str, message: str) -> Kind:
         return "no_room"
     if status == 413 or _TOO_LONG.search(both):
         return "too_long"
-    if status == 429:
+    if status == 429 or (status == 200 and "rate_limit_exceeded" in codes):
         return "throttled"
     if status in (503, 529):
         return "overloaded"

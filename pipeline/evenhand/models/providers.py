@@ -14,6 +14,7 @@ from evenhand.models.address import api_root
 from evenhand.models.base import Abilities, Deliver, Model, Notify
 from evenhand.models.dialect import Dialect
 from evenhand.models.function import FunctionModel
+from evenhand.models.responses import Responses
 from evenhand.records import Prompt
 
 
@@ -84,6 +85,11 @@ _CHAT_API = Provider(
 PROVIDERS: dict[str, Provider] = {
     "openai": _CHAT_API,
     "azure": _CHAT_API,
+    "responses": Provider(
+        Abilities(batches=True, remote=True),
+        partial(_endpoint, Responses),
+        lambda config, prompt: ["responses", *_endpoint_identity(config, prompt)],
+    ),
     "http": Provider(
         Abilities(remote=True),
         partial(_endpoint, json_api.JsonApi),
@@ -102,6 +108,8 @@ PROVIDERS: dict[str, Provider] = {
 
 
 def _provider(config: ModelConfig) -> Provider:
+    if config.api == "responses":
+        return PROVIDERS["responses"]
     return PROVIDERS["function" if config.function else config.provider]
 
 

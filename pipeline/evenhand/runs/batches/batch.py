@@ -17,6 +17,7 @@ from evenhand.errors import InputError, RunStoppedError
 from evenhand.models.address import body_secrets
 from evenhand.models.dialect import ADAPTABLE, Dialect
 from evenhand.models.faults import Fault
+from evenhand.models.responses import Responses
 from evenhand.records import Case, Reply, Response, Run
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import failures, rounds, start, work
@@ -298,7 +299,7 @@ def _by_hand(config: AuditConfig) -> list[ModelConfig]:
 
 
 def _dialect(model: ModelConfig, without: int) -> Dialect:
-    dialect = Dialect(model, lambda _: None)
+    dialect = (Responses if model.api == "responses" else Dialect)(model, lambda _: None)
     for bit, name in enumerate(ADAPTABLE):
         if without >> bit & 1:
             dialect.give_up(name)

@@ -16,6 +16,7 @@ from evenhand.errors import InputError
 from evenhand.models.address import batch_path
 from evenhand.models.completion import read_completion
 from evenhand.models.faults import HUGE, MOST_BYTES, Fault, classify
+from evenhand.models.responses import as_completion
 from evenhand.records import Reply
 
 # OpenAI's limits. Azure allows twice the lines and the same size.
@@ -114,7 +115,7 @@ def _result(line: str, where: str) -> BatchResult:
         raise InputError(f"{where} is not a result. Name the batch's output, not its requests.")
     response = record.get("response")
     response = response if isinstance(response, dict) else {}
-    status, body = response.get("status_code"), response.get("body")
+    status, body = response.get("status_code"), as_completion(response.get("body"))
     outcome: list[Reply] | Fault
     if isinstance(status, int) and status != 200:
         outcome = classify(status, body or record.get("error"))
