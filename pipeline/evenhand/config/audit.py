@@ -56,6 +56,7 @@ class GateConfig(Table):
     between: list[str] = []
     adjust: list[str] = []
     honour_decisions: bool = False
+    against: str = ""
 
     @field_validator("ceiling", mode="before")
     @classmethod
