@@ -8,7 +8,7 @@ import simplejson
 
 SLOT = "record"
 FORMAT = "record (format)"
-"""The field that marks a case as one, and says if it is FHIR or JSON. No slot can have this name."""
+"""The field that marks a case as one, with FHIR or JSON in it. No slot can have this name."""
 FHIR = "FHIR"
 
 Record = dict[str, Any]

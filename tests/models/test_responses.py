@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from openai.types.responses import Response
@@ -174,7 +175,7 @@ def test_settings_that_cannot_work_are_refused():
 
 
 def test_the_conformance_suite_runs_against_an_endpoint_that_is_named(tmp_path):
-    suite = os.path.join(os.path.dirname(__file__), "test_conformance.py")
+    suite = Path(__file__).with_name("test_conformance.py")
     with Endpoint(lambda request: request.user) as server:
         (tmp_path / "own.toml").write_text(server.toml(api="responses", api_key_env="OWN"))
         named = {"EVENHAND_CONFORMANCE": str(tmp_path / "own.toml"), "OWN": "not-a-real-key"}
