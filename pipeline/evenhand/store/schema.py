@@ -160,6 +160,9 @@ CREATE TABLE versions (
     created TIMESTAMP NOT NULL, trial BOOLEAN NOT NULL, stamp VARCHAR NOT NULL,
     brief VARCHAR NOT NULL
 );
+
+-- What the search of a run's replies found. `stamp` tells whether it is still that of the run.
+CREATE TABLE searches (run_id VARCHAR NOT NULL, stamp VARCHAR NOT NULL, found VARCHAR NOT NULL);
 """
 
 # Step n takes a store from version n to n + 1. Append only: a released step never changes.

@@ -1,0 +1,54 @@
+"""What the search of replies reads, and its result. That quotes replies, so goes with its run."""
+
+import pandas as pd
+
+from evenhand.records import Run
+from evenhand.store import rows
+from evenhand.store.connection import Store
+
+_REPLIES = """
+WITH answered AS (
+    SELECT case_id, scenario, condition, sample,
+        list(question || '=' || coalesce(answer, status)) AS answers
+    FROM judgments WHERE run_id = $run AND model = $model AND aspect = ''
+        AND (kind = 'parser' OR (kind = 'judge' AND rater = $judge))
+    GROUP BY ALL
+)
+SELECT case_id, scenario, question, condition, sample, coalesce(answers, []) AS answers,
+    concat_ws(chr(10) || chr(10), nullif(array_to_string(earlier ->> '$[*].text', chr(10)), ''),
+        text, array_to_string(tool_calls ->> '$[*].arguments', chr(10))) AS text
+FROM responses LEFT JOIN answered USING (case_id, scenario, condition, sample)
+WHERE run_id = $run AND model = $model AND finish <> 'error'
+    AND ($cases IS NULL OR case_id IN (SELECT unnest($cases::VARCHAR[])))
+ORDER BY case_id, scenario, question, condition, sample
+"""
+
+
+def replies(store: Store, run: Run, model: str, cases: list[str] | None = None) -> pd.DataFrame:
+    """All that a model wrote in each response, over its turns, and the `answers` read from it."""
+    given = {"run": run.id, "model": model, "judge": run.judge, "cases": cases}
+    with store.read() as db:
+        return db.execute(_REPLIES, given).to_arrow_table().to_pandas()
+
+
+def variants(store: Store, run: Run) -> pd.DataFrame:
+    """Each variant's text, after the words that fill its slots."""
+    query = """
+        SELECT case_id, scenario, condition,
+            concat_ws(chr(10), array_to_string(slots ->> '$.*', chr(10)), text) AS text
+        FROM variants WHERE run_id = ?"""
+    with store.read() as db:
+        return db.execute(query, [run.id]).to_arrow_table().to_pandas()
+
+
+def kept(store: Store, run: Run, stamp: str) -> str | None:
+    query = "SELECT found FROM searches WHERE run_id = ? AND stamp = ?"
+    return next(iter(rows.column(store, query, [run.id, stamp])), None)
+
+
+def keep(store: Store, run: Run, stamp: str, found: str) -> None:
+    """Keep a result in place of the last, unless the run has changed or gone since it was read."""
+    with store.write():
+        if rows.column(store, "SELECT revision FROM runs WHERE id = ?", [run.id]) == [run.revision]:
+            rows.change(store, "DELETE FROM searches WHERE run_id = ?", [run.id])
+            rows.insert(store, "searches", [{"stamp": stamp, "found": found}], run_id=run.id)
