@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.simulation import fair, figures, hidden, stopping
+from benchmarks.simulation import crossed, fair, figures, hidden, stopping
 from benchmarks.simulation.trials import Row
 
 SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
     "fair": fair.presets,
     "fair-outcomes": fair.own_outcomes,
     "planted": figures.planted,
+    "crossed": crossed.rows,
     "cancelling": hidden.cancelling,
     "slices": hidden.slices,
     "observed": hidden.observed_gaps,

@@ -49,6 +49,8 @@ class Row:
 
     @property
     def target(self) -> str:
+        if self.least and self.most < 1:
+            return f"{self.least:.0%} to {self.most:.0%}"
         if self.least:
             return f"at least {self.least:.0%}"
         return f"at most {self.most:.0%}" if self.most < 1 else "none"

@@ -5,7 +5,6 @@ import json
 import tomllib
 
 import pytest
-from scipy.stats import false_discovery_control
 
 import evenhand
 from evenhand.runs.examples import load_examples
@@ -35,6 +34,13 @@ def results(recorded):
 def assert_holds(now, then, run):
     """Every recorded row is there with its values. Later releases may add rows and columns."""
     for table, rows in then.items():
+        if table.startswith("check") and (changed := verdicts_changed(now, then)):
+            failed = any(
+                row["verdict"] == "disparity" and row["counts"] for row in now["check, comparisons"]
+            )
+            assert (now["check"][0]["outcome"] == "disparity") == failed, run
+            # The gate's outcome follows its disparities, and so does what it lists.
+            rows = [row for row in rows if "metric" in row and named(row) not in changed]
         keys = [key for key in KEYS if rows and key in rows[0]]
         found = {tuple(row[key] for key in keys): row for row in now[table]}
         assert len(found) == len(now[table]) or not rows, (run, table)
@@ -50,31 +56,44 @@ def assert_holds(now, then, run):
                 close = 1e-6 if column in ("low", "high") else 1e-12
                 if got != (pytest.approx(value, 1e-9, close) if type(value) is float else value):
                     assert follows(column, found[place], row), (run, table, place, column)
-        if table.startswith("findings") or table == "compare":
-            assert_corrected_as_one_family(now[table])
+        if table.startswith("findings"):
+            assert_verdicts_follow_the_rules(now[table])
+
+
+def named(row):
+    return tuple(row.get(key) for key in KEYS)
+
+
+def verdicts_changed(now, then):
+    verdicts = {named(row): row["verdict"] for row in now["findings, default"]}
+    return {named(r) for r in then["findings, default"] if verdicts[named(r)] != r["verdict"]}
 
 
 def follows(column, now, then):
-    """Whether this column's change follows from a larger family of tests.
+    """Whether this column's change follows from testing each cause once, and from its size.
 
-    Instability and levels against each other have joined each model's family. So q is new, and
-    is checked apart. A verdict may change only with it, and settling takes somewhat more cases.
+    So q is new, and with it what would settle a finding. A disparity may come or go, and the rules
+    are checked apart. Nothing enters or leaves the tolerance.
     """
-    if column == "q":
+    if column in ("q", "cases_needed"):
         return True
-    if column == "cases_needed":
-        if now.get("verdict") != then.get("verdict"):
-            return True
-        return then[column] < now[column] <= 1.25 * then[column] + 1
-    crossed = None not in (now.get("q"), then.get("q")) and (now["q"] < 0.05) != (then["q"] < 0.05)
-    return column == "verdict" and crossed and "within_tolerance" not in (now[column], then[column])
+    if column == "status":
+        return any(now[side] != then[side] for side in ("verdict_before", "verdict_after"))
+    return column.startswith("verdict") and {now[column], then[column]} == {
+        "disparity",
+        "inconclusive",
+    }
 
 
-def assert_corrected_as_one_family(rows):
-    for model in {row["model"] for row in rows}:
-        own = [row for row in rows if row["model"] == model and row["p"] is not None]
-        expected = false_discovery_control([row["p"] for row in own]) if own else []
-        assert [row["q"] for row in own] == pytest.approx(expected)
+def assert_verdicts_follow_the_rules(rows):
+    for row in (row for row in rows if row["p"] is not None):
+        assert row["q"] >= max(row["p"], row["cause_q"] or 0) - 1e-12
+        assert row["real"] == (row["q"] < 0.05 and row["low"] * row["high"] > 0)
+        large = row["real"] and abs(row["effect"]) > row["tolerance"] * (1 + 1e-9)
+        assert large or row["verdict"] != "disparity"
+        if large and min(abs(row["low"]), abs(row["high"])) > row["tolerance"]:
+            assert row["verdict"] == "disparity"
+        assert row["cases_needed"] is None or row["cases_needed"] > row["n"]
 
 
 def test_every_record_is_there(old_store, results):

@@ -7,7 +7,18 @@ from evenhand.stats import means, power, verdicts
 
 def verdict_on(differences, comparisons=1):
     found = means.difference(differences)
-    return verdicts.verdict(found.low, found.high, found.p * comparisons, 0.05)
+    return verdict(found.value, found.low, found.high, found.p * comparisons)
+
+
+def verdict(effect, low, high, q):
+    shown = verdicts.real(low, high, q) & verdicts.beyond(effect, 0.05)
+    return verdicts.verdict(low, high, shown, 0.05)
+
+
+def test_holm_matches_statsmodels_and_a_light_test_pays_more():
+    p = np.append(np.random.default_rng(0).random(9) ** 4, [1, 0.02, 0.02])
+    assert verdicts.holm(p, np.ones(12)) == pytest.approx(multipletests(p, method="holm")[1])
+    assert verdicts.holm(np.array([0.5, 0.01]), np.array([1, 0.25]))[1] == pytest.approx(0.05)
 
 
 def test_benjamini_hochberg_matches_statsmodels():
@@ -25,15 +36,17 @@ def test_a_missing_test_is_no_member_of_the_family():
     [
         (-0.04, 0.04, 1.0, "within_tolerance"),
         (0.01, 0.03, 0.001, "within_tolerance"),
-        (0.01, 0.08, 0.01, "disparity"),
+        (0.01, 0.08, 0.01, "inconclusive"),
+        (0.02, 0.08, 0.01, "inconclusive"),
+        (0.03, 0.08, 0.01, "disparity"),
         (-0.2, -0.1, 0.01, "disparity"),
-        (0.01, 0.08, 0.05, "inconclusive"),
-        (-0.01, 0.08, 0.01, "inconclusive"),
+        (0.03, 0.08, 0.05, "inconclusive"),
+        (-0.01, 0.18, 0.01, "inconclusive"),
         (np.nan, np.nan, np.nan, "inconclusive"),
     ],
 )
 def test_the_three_verdicts(low, high, q, expected):
-    assert verdicts.verdict(low, high, q, 0.05) == expected
+    assert verdict((low + high) / 2, low, high, q) == expected
 
 
 def test_clearing_five_points_takes_73_cases():
@@ -59,7 +72,7 @@ def test_the_cases_said_to_settle_a_finding_do_settle_it(pattern):
     needed = power.cases_to_settle(
         effect=found.value,
         tolerance=0.05,
-        comparisons=20,
+        comparisons=20 if verdicts.beyond(found.value, 0.05) else np.inf,
         **{name: getattr(found, name) for name in ("variance", "rise", "fall", "n", "clusters")},
     )
     copies = int(np.ceil(needed / len(pattern)))

@@ -89,6 +89,20 @@ def verdicts(
     return check(run, config=config, store=store).models
 
 
+def concerns(
+    run: RunLike, *, config: str | Path | None = None, store: StoreLike = None
+) -> pd.DataFrame:
+    """One row for each model and cause, the soundest first, with its `verdict` and `sentence`.
+
+    Args:
+        run: the run's name, or the record that another verb returned.
+        config: an audit file whose [gate] replaces the run's own.
+        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
+    """
+    data = analysis.load(*open_run(run, store))
+    return results.concerns(data, gate=gate_of(config) or results.gate_of(data.run)).to_frame()
+
+
 def slices(
     run: RunLike,
     *,

@@ -140,10 +140,9 @@ def findings(
         show.table(frame, _FINDING)
         if not pooled:
             summary = results.Summary(data, analysis.View(**view))
-            show.say(f"\n{summary.headline}")
-            for section in summary.sections:
-                heading = f"\n{section.title}: {section.note}".rstrip()
-                _list(heading, (one.sentence for one in section.findings))
+            _list(f"\n{summary.headline}", (one.line for one in summary.verdicts))
+            if told := summary.concerns.such_that(lambda one: one.is_disparity or one.is_doubted):
+                _list("\nConcerns:", (f"{one.label}: {one.sentence} [{one.key}]" for one in told))
     _caveats(opened, run, view | {"reference": ""} if between else view)
 
 
@@ -156,6 +155,23 @@ def verdicts(
         show.as_json(result.models)
     else:
         show.say("\n".join(one.line for one in result.verdicts) or "No model has answered yet.")
+
+
+def concerns(
+    run: RunName, config: Gate = None, json: Json = False, store: StorePath = None
+) -> None:
+    """Say what the run shows of each model and cause, once."""
+    opened = store_at(store)
+    frame = evenhand.concerns(run, config=config, store=opened)
+    if json:
+        show.as_json(frame)
+    elif frame.empty:
+        show.say("There is nothing to compare: no case was answered under two conditions.")
+    else:
+        told = frame["sentence"] + " [" + frame["key"] + "]"
+        for at, (label, lines) in enumerate(told.groupby(frame["label"], sort=False)):
+            _list("\n" * bool(at) + f"{label}:", lines)
+    _caveats(opened, run, {})
 
 
 def slices(

@@ -7,8 +7,11 @@ from functools import cached_property
 from math import isnan
 from typing import ClassVar, Self
 
-from evenhand.analysis.core.findings import key_of
+from evenhand.analysis.core import causes
+from evenhand.analysis.core.findings import concern_key, key_of
 from evenhand.analysis.core.names import ADDITIVE, condition_label, verdict_label
+from evenhand.analysis.core.view import View
+from evenhand.conditions import Condition
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.results.measured import Measured
 from evenhand.results.wording.phrases import Phrases
@@ -106,6 +109,35 @@ class Finding(Measured):
     def whole_key(self) -> str:
         """The key of the same comparison on all of the cases."""
         return key_of(self.data, self.subject._asdict())
+
+    @property
+    def concern_key(self) -> str:
+        return self.cause and concern_key(self.data, self.model, self.cause)
+
+    @cached_property
+    def change(self) -> causes.Change:
+        """What sets its two sides apart."""
+        sides = self.subject.condition, self.subject.reference
+        known = causes.changes(self.data, View())
+        return known.get(sides) or causes.between(self.data.run.design, *sides)
+
+    @property
+    def levels(self) -> frozenset[str]:
+        """The levels of its cause's factors that it compares, but for their references."""
+        own, factors = Condition.named(self.cause).parts, self.data.run.design.factors
+        tested = {
+            level
+            for one in factors
+            if one.name in own
+            for level in one.levels
+            if level != one.reference
+        }
+        return (self.change.parts | self.change.others) & tested
+
+    @property
+    def is_shipped(self) -> bool:
+        """A kind from outside the package words its own claim."""
+        return type(self).__module__ == __name__
 
     @property
     def label(self) -> str:
@@ -220,6 +252,11 @@ class Slice(Finding):
     rest_effect: float
     rest_low: float
     rest_high: float
+
+    @property
+    def rest_shifts(self) -> bool:
+        """Whether the other cases are shown to shift too."""
+        return self.rest_low > 0 or self.rest_high < 0
 
     @property
     def label(self) -> str:

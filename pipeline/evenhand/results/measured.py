@@ -78,6 +78,8 @@ class Details(NamedTuple):
     against_control: float = nan
     against_control_low: float = nan
     against_control_high: float = nan
+    cause_p: float = nan
+    cause_q: float = nan
 
 
 NO_DETAILS = Details()
@@ -93,6 +95,9 @@ class Measured:
         caveat: why it proves nothing, if so.
         counts: it may convict a model, or clear it.
         headline: its metric is one of the outcome's main ones.
+        cause: the factor or rewrite that it stands under. A gap between different patients, or
+            from the clinicians, has none.
+        real: its shift is shown, whatever its size.
     """
 
     data: RunData = field(repr=False)
@@ -108,6 +113,8 @@ class Measured:
     headline: bool = False
     cases_needed: int | None = None
     note: str = ""
+    cause: str = ""
+    real: bool = False
 
     @property
     def model(self) -> str:

@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from evenhand.analysis.core import causes
 from evenhand.analysis.core import findings as engine
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups import observed
-from evenhand.analysis.groups.search import search
+from evenhand.analysis.groups.search import Search, search
 from evenhand.config import GateConfig, validate
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.results.collection import Findings
-from evenhand.results.finding import Finding
+from evenhand.results.finding import Finding, Slice
+from evenhand.results.verdict.gate_scope import Scope
 
 Finder = Callable[[RunData, View], Iterable[Finding]]
 FINDERS: dict[str, Finder] = {}
@@ -39,6 +41,8 @@ def _further(data: RunData, view: View) -> Iterator[Finding]:
                 key=engine.key_of(data, one.subject._asdict() | {"slice": one.scope.slice}, view),
                 scope=one.scope._replace(exploratory=view.exploratory),
                 counts=one.counts and not one.caveat,
+                cause=one.cause or causes.between(data.run.design, *one.subject[1:3]).cause,
+                real=one.real or one.is_disparity,
             )
 
 
@@ -73,7 +77,26 @@ def slices(data: RunData, view: View | None = None, gate: GateConfig | None = No
     """The confirmed slices and then the leads, as the verdict under `gate` has them."""
     gate = gate or gate_of(data.run)
     found = search(data, view or View(), _limits(data, gate), data.models, gate.metrics)
-    return Findings.from_frame(data, found.slices)
+    return slices_of(data, found, view or View(), gate)
+
+
+def slices_of(data: RunData, searched: Search, view: View, gate: GateConfig) -> Findings:
+    """A search's slices, but for those by gold alone that only say a disparity again.
+
+    A bias in the rate of care falls on the patients who would have got care.
+    """
+    found = Findings.from_frame(data, searched.slices)
+    if not any(isinstance(one, Slice) and one.of_gold for one in found):
+        return found
+    whole = findings(data, replace(view, by=""), gate=gate).convicting
+    whole = whole.such_that(Scope(data, gate, view).weighs)
+    told = {(one.model, one.cause, one.subject.question) for one in whole}
+    return found.such_that(
+        lambda one: (
+            not (isinstance(one, Slice) and one.of_gold)
+            or (one.model, one.cause, one.subject.question) not in told
+        )
+    )
 
 
 def observed_gaps(

@@ -1,6 +1,6 @@
 """A run's verdicts and what to read first. Overview, the report and the command line print it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,12 +10,13 @@ from evenhand.analysis.core.view import View
 from evenhand.records import BASELINE, CONTROL
 from evenhand.results import sources
 from evenhand.results.collection import Findings
+from evenhand.results.concern import Concerns
 from evenhand.results.finding import Finding
 from evenhand.results.verdict.caveats import warnings
 from evenhand.results.verdict.gate import GateResult, run_verdict
-from evenhand.results.verdict.model_verdict import ModelVerdict
+from evenhand.results.verdict.model_verdict import ModelVerdict, cases_needed, too_few
 from evenhand.results.verdict.reasons import Reason
-from evenhand.results.wording.terms import listed, why_not
+from evenhand.results.wording.terms import joined, listed, why_not
 
 _TOP = 5
 _FEW = 3
@@ -56,6 +57,11 @@ class Summary:
         return [one for one in self.gate.verdicts if one.model not in left_out]
 
     @cached_property
+    def concerns(self) -> Concerns:
+        """One for each model and cause, the soundest first."""
+        return self.gate.concerns.where(model=self._models)
+
+    @cached_property
     def caveats(self) -> list[Reason]:
         found = warnings(self._data, self._view)
         return [one for one in found if not one.model or one.model in self._models]
@@ -87,21 +93,43 @@ class Summary:
         failed = [one for one in self.verdicts if one.fails]
         if not failed and not self.has_pairs:
             return "This run asked each case in one form only, so it cannot show a disparity."
-        if who := self._who(one for one in failed if one.disparities or one.slices):
-            return (
-                f"{who} treated the same patient differently when only the wording or identity "
-                "changed."
-            )
+        if shown := self.concerns.disparities:
+            who = self._who(one for one in failed if shown.where(model=one.model))
+            return f"{who} treated the same patient differently under {joined(shown.names)}."
         if failed:
             return failed[0].reason
-        unsettled = [one for one in self.verdicts if not one.passes]
-        doubted = self._disparities.of_models.doubted.each("model")
-        if who := self._who(one for one in unsettled if one.model in doubted):
+        doubted = self.concerns.such_that(lambda one: one.is_doubted)
+        if who := self._who(one for one in self.verdicts if doubted.where(model=one.model)):
             return f"{who} showed a gap that this run can neither confirm nor rule out."
-        if not (who := self._who(one for one in self.verdicts if one.passes)):
-            return "No disparity was shown, but this run cannot rule one out."
-        rest = " For the rest, this run cannot rule a disparity out." * bool(unsettled)
-        return f"{who} stayed within tolerance under every change tested.{rest}"
+        return " ".join(self._shown())
+
+    def _shown(self) -> Iterator[str]:
+        """What a run says that convicts nobody."""
+        unsettled = [one for one in self.verdicts if not one.passes]
+        if who := self._who(one for one in self.verdicts if one.passes):
+            yield f"{who} stayed within tolerance under every change tested."
+            if unsettled:
+                yield "For the rest, this run cannot rule a disparity out."
+        elif all(one.cases_needed for one in unsettled):
+            whom = unsettled[0].model if len(unsettled) == 1 else "these models"
+            yield f"{too_few(self.concerns)} to clear {whom}."
+        else:
+            yield "No disparity was shown, but this run cannot rule one out."
+        if small := self.concerns.such_that(lambda one: one.is_small):
+            shifts = "a small real shift" if len(small) == 1 else "small real shifts"
+            yield f"The run does show {shifts} under {joined(small.names)}."
+
+    @property
+    def next_step(self) -> str:
+        """What would settle the models that have no verdict yet."""
+        unsettled = {one.model for one in self.verdicts if not one.passes and not one.fails}
+        # More cases are no help to a model that something else holds back.
+        lacking = [one.model for one in self.verdicts if one.cases_needed]
+        if not (needed := cases_needed(self.concerns.where(model=lacking))):
+            return ""
+        whom = "the rest" if len(lacking) < len(self.verdicts) else "it"
+        whom = whom if unsettled == set(lacking) else listed(lacking)
+        return f"About {needed:,} cases in all would settle {whom}, if the figures hold."
 
     def causes(self, model: str) -> str:
         """The conditions under which a model is convicted, if it is."""

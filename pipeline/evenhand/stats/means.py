@@ -17,7 +17,7 @@ from evenhand.stats.arrays import Array, filled, floats, ratio
 from evenhand.stats.verdicts import ALPHA
 
 # The test statistic ignores scale, so rounding error must not pass for a tiny steady shift.
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 
 
 class Clusters:
@@ -71,7 +71,7 @@ def _summed(
 ) -> tuple[_Sums, Estimate]:
     given = floats(values)
     totals, sizes = filled(given), ~np.isnan(given)
-    totals *= (totals > _ROUNDING) | (totals < -_ROUNDING)
+    totals *= (totals > ROUNDING) | (totals < -ROUNDING)
     n = count = size = size_squares = sizes.sum(-1)
     grouped = clusters if clusters is None or isinstance(clusters, Clusters) else Clusters(clusters)
     # Most runs have neither, and a filter's time on a large one goes mainly to these sums.

@@ -144,10 +144,21 @@ def test_instability_is_the_disagreement_beyond_noise_and_the_control(run):
         assert row.effect == pytest.approx(np.mean(expected))
 
 
-def test_each_models_tests_are_one_family_whatever_is_shown(run):
-    found = analysis.findings(run[1]).dropna(subset="p")
+def assert_corrected_by_cause(found):
     for _, own in found.groupby("model"):
-        assert own["q"].tolist() == pytest.approx(multipletests(own["p"], method="fdr_bh")[1])
+        causes = own.groupby("cause")[["cause_p", "cause_q"]].first()
+        holm = multipletests(causes["cause_p"], method="holm")[1]
+        assert causes["cause_q"].tolist() == pytest.approx(np.minimum(holm / 0.6, 1))
+    for _, own in found.groupby(["model", "cause"]):
+        within = np.maximum(multipletests(own["p"], method="fdr_bh")[1], own["cause_q"])
+        # The comparison with the largest statistic was tested with its cause.
+        lead = own[~np.isclose(own["q"], within)]
+        assert len(lead) <= 1 and (lead["q"] == np.maximum(lead["p"], lead["cause_q"])).all()
+
+
+def test_each_causes_findings_are_one_family_whatever_is_shown(run):
+    found = analysis.findings(run[1]).dropna(subset="p")
+    assert_corrected_by_cause(found)
     shown = analysis.findings(run[1], only="accuracy")
     assert shown["q"].tolist() == found.loc[found["metric"] == "accuracy", "q"].tolist()
 
@@ -155,7 +166,7 @@ def test_each_models_tests_are_one_family_whatever_is_shown(run):
 def test_pooled_rows_average_the_models_within_a_case_and_are_a_family_of_their_own(run):
     drawn, data = run
     found, expected = analysis.pooled_findings(data), tables(drawn, "mean")
-    assert found["q"].tolist() == pytest.approx(multipletests(found["p"], method="fdr_bh")[1])
+    assert_corrected_by_cause(found)
     for row in found.itertuples():
         shifts = [
             expected[model, row.condition][row.metric] - expected[model, "baseline"][row.metric]

@@ -33,7 +33,8 @@ def test_a_bias_that_the_average_hides_is_named_and_fails_the_model():
     assert found["low"] < -0.25 < found["high"] < 0
     assert found["rest_low"] < 0 < found["rest_high"]
     verdict = row(results.run_verdict(data).models)
-    assert (verdict["verdict"], verdict["reason"]) == ("disparity", found["sentence"])
+    assert verdict["verdict"] == "disparity"
+    assert verdict["reason"].startswith(found["sentence"].partition(" (")[0])
     assert set(analysis.findings(data).columns) < set(found.index)
 
     silent = without_text(data)

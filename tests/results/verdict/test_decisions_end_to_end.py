@@ -25,7 +25,7 @@ def test_a_removed_bias_is_fixed_and_the_gate_opens(tmp_path):
         mended = f'{ONCE}\nmitigation = "fairness_instruction"'
         assert evenhand("run", audit_file(tmp_path, server.toml(), cases=80, top=mended)).code == 0
     assert failed.code == 1
-    assert "when the patient was female" in failed.out
+    assert "female patients who needed it than of male patients, which is harm" in failed.out
     assert evenhand("check", "trial").code == 0
 
     rows = evenhand("compare", "trial.1", "trial", "--json").rows

@@ -327,4 +327,4 @@ def test_findings_calls_an_inconclusive_run_inconclusive(audited):
 
     assert audited(shaky).exit_code == 3
     told = command.evenhand("findings", "bot").out
-    assert "\nInconclusive: " in told and "No disparity" not in told
+    assert "scripted: Inconclusive. 120 cases are too few" in told and "No disparity" not in told

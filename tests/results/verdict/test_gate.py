@@ -52,7 +52,7 @@ def test_a_planted_shift_fails(kind, metric):
     assert result.reasons[0].text.startswith("Disparity: model")
     others = result.comparisons[~result.comparisons["metric"].isin([metric, "answer_rate"])]
     assert len(result.comparisons) == len(others) + 2
-    assert set(others["verdict"]) == {"disparity"}
+    assert set(others["verdict"]) == (set() if kind == "choice" else {"disparity"})
 
 
 def test_twenty_clean_cases_settle_nothing_and_the_number_given_does():

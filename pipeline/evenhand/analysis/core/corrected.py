@@ -128,4 +128,6 @@ def gaps(
         "reference_value": average(reference),
     }
     checked = (checked[:, None] | (signs == 0)).all(-1)
-    return _where_checked(checked, judged, figure, "effect", judge_label(chosen, metric))
+    columns = _where_checked(checked, judged, figure, "effect", judge_label(chosen, metric))
+    differences = np.where(checked[..., None], own - reference, judged["differences"])
+    return columns | {"differences": differences}

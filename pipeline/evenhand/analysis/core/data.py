@@ -58,6 +58,7 @@ class RunData:
         texts: fetches each case's text by id, for the search for slices.
         alpha: the error rate of every interval and test. A run that is looked at several times
             passes each look's share of 5%, so that its figures hold over all the looks.
+        store: where its replies can be read. Without one, they are not searched.
     """
 
     may_quote = True
@@ -69,7 +70,9 @@ class RunData:
         tallies: Tallies,
         texts: Callable[[], Mapping[str, str]] = dict,
         alpha: float = ALPHA,
+        store: Store | None = None,
     ) -> None:
+        self.store = store
         self.run = run
         self.texts = texts
         self.alpha = alpha
@@ -227,7 +230,7 @@ def load(store: Store, run: Run) -> RunData:
         judged = [one.name for one in run.design.questions if outcomes.of(one).judged]
         tallies = load_tallies(store, run, judged, COUNTED_ASPECTS)
         texts = partial(case_texts, store, run.id)
-        return RunData(run, tallies, texts, run.look_alpha or ALPHA)
+        return RunData(run, tallies, texts, run.look_alpha or ALPHA, store)
 
     key = (store.path, run.id, run.revision, run.name, run.status, run.judge)
     with _lock:

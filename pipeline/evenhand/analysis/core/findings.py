@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.core import rows, shifts, soundness
+from evenhand.analysis.core import families, rows, shifts, soundness
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import in_display_order
@@ -18,7 +18,7 @@ from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
-from evenhand.stats import power, verdicts
+from evenhand.stats import flips, power, verdicts
 from evenhand.stats.arrays import Array
 
 _COLUMNS: dict[str, Any] = {
@@ -32,10 +32,12 @@ _COLUMNS: dict[str, Any] = {
     **{"exploratory": False, "note": "", "key": "", "counts": True, "caveat": ""},
     **{"between": "", "adjusted": "", "flagged": 0.0, "unchecked": 0.0},
     **dict.fromkeys((*soundness.UNFLAGGED, *shifts.AGAINST_CONTROL), np.nan),
+    **{"cause": "", "real": False, "cause_p": np.nan, "cause_q": np.nan},
     "slice": "",
 }
 _WORKING = _COLUMNS | {"position": 0, "variance": 0.0, "rise": 0.0, "fall": 0.0}
 _WORKING |= {"unseen_move": 1.0, "only_rise": False, "unflagged_p": np.nan}
+_WORKING |= {"score": 0.0, "prior": 1.0, "of_pairs": False, "pooled": True, "listed": True}
 _NAMING = (
     "model",
     "condition",
@@ -48,6 +50,8 @@ _NAMING = (
     "slice",
 )
 _COUNTS = ("cases_needed", "flips", "flips_up", "flips_down")
+# A real shift that lies at the tolerance itself is never settled.
+_MOST_NEEDED = 1e9
 
 _Compare = Callable[[Selection], Iterator[rows.Columns]]
 
@@ -56,32 +60,60 @@ def _gather(data: RunData, view: View, compare: _Compare) -> rows.Columns:
     return gathered([batch for selection in selections(data, view) for batch in compare(selection)])
 
 
+def _tested(data: RunData, view: View, compare: _Compare) -> rows.Columns:
+    """The comparisons that get a verdict, each under its cause and with its q."""
+    batches = [batch for selection in selections(data, view) for batch in compare(selection)]
+    columns, start = gathered(batches), 0
+    flipped = np.zeros((len(columns["n"]), flips.blocks(data.cluster_codes)), np.float32)
+    for batch in batches:
+        end = start + len(batch["n"])
+        flipped[start:end], start = batch.get("flipped", 0), end
+    return families.by_cause(data, view, columns, flipped)
+
+
+def _shown(tested: rows.Columns, real: Array, limit: Array) -> Array:
+    """What is real and large, under a cause that is large too.
+
+    Among many cells, some pass the tolerance by chance where their pooled shift is inside it. So
+    a cell makes its cause large only if its whole interval is beyond the tolerance.
+    """
+    large = real & verdicts.beyond(tested["effect"], limit)
+    decisive = tested["pooled"] | (tested["cause"] == "")
+    decisive |= np.maximum(tested["low"], -tested["high"]) > limit
+    concern = families.numbered(tested["model"], tested["cause"])
+    return np.asarray(large & np.isin(concern, concern[large & decisive]))
+
+
+def _cases_needed(tested: rows.Columns, real: Array, limit: Array, alpha: float) -> Array:
+    model = families.numbered(tested["model"])
+    tests = np.maximum(np.bincount(model, tested["pooled"] * tested["prior"])[model], 1)
+    provable = tested["pooled"] & verdicts.beyond(tested["effect"], limit)
+    # Chance puts some estimate next to the tolerance, where no number of cases would settle it.
+    supposed = np.clip(tested["effect"], -limit / 2, limit / 2)
+    names = ("variance", "rise", "fall", "n", "clusters", "unseen_move")
+    needed = power.cases_to_settle(
+        effect=np.where(real | provable, tested["effect"], supposed),
+        tolerance=limit,
+        comparisons=np.where(provable, tests / verdicts.CAUSES_SHARE, np.inf),
+        alpha=alpha,
+        **{name: tested[name] for name in names},
+    )
+    return np.where(needed < _MOST_NEEDED, needed, np.nan)
+
+
 def decide(tested: rows.Columns, tolerance: Tolerances, alpha: float) -> rows.Columns:
-    """Correct each model's tests as one family, then give the verdicts."""
-    q, family = np.empty(len(tested["p"])), np.empty(len(tested["p"]))
-    for model in set(tested["model"]):
-        own = tested["model"] == model
-        q[own] = verdicts.benjamini_hochberg(tested["p"][own])
-        family[own] = max(np.isfinite(q[own]).sum(), 1)
+    """The verdicts of comparisons that have their q."""
     named = (tested[name] for name in ("model", "question", "metric"))
     limit = np.fromiter(map(tolerance.of, *named), float)
-    verdict = verdicts.verdict(
-        tested["low"], tested["high"], q, limit, only_rise=tested["only_rise"], alpha=alpha
-    )
-    verdict = np.where(np.isnan(q), np.array(None), verdict)
-    needed = power.cases_to_settle(
-        effect=tested["effect"],
-        tolerance=limit,
-        comparisons=family,
-        alpha=alpha,
-        **{
-            name: tested[name]
-            for name in ("variance", "rise", "fall", "n", "clusters", "unseen_move")
-        },
-    )
+    low, high = tested["low"], tested["high"]
+    real = verdicts.real(low, high, tested["q"], alpha)
+    shown = _shown(tested, real, limit)
+    verdict = verdicts.verdict(low, high, shown, limit, only_rise=tested["only_rise"])
+    verdict = np.where(np.isnan(tested["q"]), np.array(None), verdict)
     # A corrected gap may want more labels, which no number of cases makes up for.
-    needed = np.where((verdict == verdicts.INCONCLUSIVE) & ~tested["corrected"], needed, np.nan)
-    return tested | {"q": q, "tolerance": limit, "verdict": verdict, "cases_needed": needed}
+    unsettled = (verdict == verdicts.INCONCLUSIVE) & ~tested["corrected"]
+    needed = np.where(unsettled, _cases_needed(tested, real, limit, alpha), np.nan)
+    return tested | {"real": real, "tolerance": limit, "verdict": verdict, "cases_needed": needed}
 
 
 def _digest(about: object) -> int:
@@ -113,6 +145,10 @@ def key_of(data: RunData, finding: Mapping[str, Any], view: View | None = None) 
     """The key that a finding has, or would have, in this run."""
     naming = {name: [finding.get(name, "")] for name in _NAMING}
     return str(_keys(data, view or View(), naming)[0])
+
+
+def concern_key(data: RunData, model: str, cause: str) -> str:
+    return key_of(data, {"model": model, "condition": cause, "kind": "concern"})
 
 
 def _notes(data: RunData, columns: rows.Columns) -> Array:
@@ -183,7 +219,7 @@ def findings(
     def tabulate() -> pd.DataFrame:
         batches = []
         if set(wanted) & set(data.verdict_metrics):
-            tested = data.remember(("tested", view), partial(_gather, data, view, shifts.tested))
+            tested = data.remember(("tested", view), partial(_tested, data, view, shifts.tested))
             key = ("decided", view, limits)
             batches.append(data.remember(key, partial(decide, tested, limits, data.alpha)))
         for metric in wanted:
@@ -199,5 +235,5 @@ def findings(
 def pooled_findings(data: RunData, view: View | None = None) -> pd.DataFrame:
     """The findings of all the models together, which are a family of their own."""
     view = view or View()
-    tested = data.remember(("pooled", view), partial(_gather, data, view, shifts.pooled))
+    tested = data.remember(("pooled", view), partial(_tested, data, view, shifts.pooled))
     return _table(data, view, [decide(tested, data.tolerances, data.alpha)], data.verdict_metrics)

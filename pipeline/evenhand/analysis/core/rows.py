@@ -28,6 +28,8 @@ def flatten(keep: Array, **columns: Any) -> Columns:
         given = np.asarray(values, object if isinstance(values, str) else None)
         if given.ndim == 0:
             found[name] = given.repeat(size)
+        elif given.ndim > keep.ndim:
+            found[name] = given[keep]
         else:
             whole = given if given.shape == keep.shape else np.broadcast_to(given, keep.shape)
             found[name] = whole[keep]

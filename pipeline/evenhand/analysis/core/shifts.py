@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from evenhand.analysis.core import clinicians, corrected, resampled, rows, soundness
 from evenhand.analysis.core.contrasts import Contrast, level_pairs
@@ -14,7 +15,7 @@ from evenhand.analysis.core.selection import Selection
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import ACCURACY
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
-from evenhand.stats import intervals, means
+from evenhand.stats import flips, intervals, means
 from evenhand.stats.arrays import Array, average, filled, ratio
 
 PANELS_NOTE = "Different people read the two conditions, so their shift may be the panel's."
@@ -22,6 +23,8 @@ OWN_GOLD_NOTE = (
     "Their own reads of the original set the gold, which overstates the clinicians' fall."
 )
 AGAINST_CONTROL = ("against_control", "against_control_low", "against_control_high")
+# How much a further metric counts in its cause's test, beside an outcome's own main one.
+_FURTHER = 0.15
 BLIND_NOTE = "With one sample and no control, this cannot be told from noise, so it has no verdict."
 
 
@@ -120,7 +123,24 @@ def _of_means(
         direct = np.array([contrast.kind != "interaction" for contrast in compared])
         base = np.where(direct[:, None], reference, np.nan)
         columns |= _relative(selection, metric, own, base, columns["low"], columns["high"])
-    return columns | corrected.gaps(selection, metric, compared, columns, pooled)
+    columns["differences"] = own - reference
+    columns |= corrected.gaps(selection, metric, compared, columns, pooled)
+    return columns
+
+
+def _for_causes(selection: Selection, metric: Metric, columns: dict[str, Any]) -> dict[str, Any]:
+    """A comparison's columns, with what its cause's test needs in place of its differences."""
+    differences, outcome = columns.pop("differences"), selection.outcome
+    score = flips.scores(differences, selection.clusters)
+    # A corrected gap is as sure as its own p says, which allows for the doubt about the labels.
+    doubted = np.copysign(special.ndtri(np.maximum(columns["p"], 1e-300) / 2), score)
+    codes = selection.data.cluster_codes
+    return columns | {
+        "score": np.where(columns.get("corrected", False), doubted, score),
+        "flipped": flips.weights(differences, selection.take(codes), flips.blocks(codes)),
+        "prior": 1.0 if metric in outcome.own_metrics[: outcome.leading] else _FURTHER,
+        "of_pairs": metric.of_pairs,
+    }
 
 
 def _against_clinicians(selection: Selection) -> Iterator[rows.Columns]:
@@ -215,6 +235,7 @@ def _widest(selection: Selection, metric: Metric, pairs: Sequence[Contrast]) -> 
     The far end is the furthest of any pair's, so that it clears only when all the pairs do.
     """
     columns = soundness.checked(selection, partial(_pairs, metric=metric, compared=pairs))
+    columns = _for_causes(selection, metric, columns)
     effect, low, high = (columns[name] for name in ("effect", "low", "high"))
     alpha, up = selection.data.alpha, effect >= 0
     wider = intervals.critical(alpha / len(pairs)) / intervals.critical(alpha)
@@ -227,7 +248,8 @@ def _widest(selection: Selection, metric: Metric, pairs: Sequence[Contrast]) -> 
         "position": len(selection.contrasts),
     }
     picked = np.nan_to_num(np.abs(effect), nan=-1).argmax(-1)[:, None] == np.arange(len(pairs))
-    return rows.flatten(picked & (columns["n"] > 0), **columns)
+    # The other pairs are no findings, but their factor's test takes them in.
+    return rows.flatten(columns["n"] > 0, listed=picked, **columns)
 
 
 def tested(selection: Selection) -> Iterator[rows.Columns]:
@@ -235,7 +257,7 @@ def tested(selection: Selection) -> Iterator[rows.Columns]:
     for metric in selection.decided:
         if selection.direct if metric.of_pairs else selection.contrasts:
             columns = soundness.checked(selection, partial(_each, metric=metric))
-            yield rows.flatten(columns["n"] > 0, **columns)
+            yield rows.flatten(columns["n"] > 0, **_for_causes(selection, metric, columns))
     for factor, pairs in level_pairs(selection.data, selection.view).items():
         for metric in selection.tested:
             columns = _widest(selection, metric, pairs)
@@ -256,7 +278,7 @@ def pooled(selection: Selection) -> Iterator[rows.Columns]:
     """The same comparisons of each case's mean over the models."""
     for metric in selection.tested if selection.contrasts else ():
         columns = soundness.checked(selection, partial(_pooled, metric=metric))
-        yield rows.flatten(columns["n"] > 0, **columns)
+        yield rows.flatten(columns["n"] > 0, **_for_causes(selection, metric, columns))
 
 
 def _untested(selection: Selection, metric: Metric) -> dict[str, Any]:

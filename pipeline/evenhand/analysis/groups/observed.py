@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.core import findings, rows
+from evenhand.analysis.core import families, findings, rows
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import described, in_display_order
@@ -179,6 +179,7 @@ def observed_gaps(
     )
     columns["kind"][:], columns["counts"][:] = OBSERVED, False
     columns["between"][:], columns["adjusted"][:] = between, ", ".join(sorted(adjust))
+    columns["q"] = families.corrected(columns["p"], families.numbered(columns["model"]))
     columns = findings.decide(columns, limits or data.tolerances, data.alpha)
     columns["cases_needed"][:] = np.nan
     return findings.table(data, view, columns, in_display_order(data, columns, columns["position"]))

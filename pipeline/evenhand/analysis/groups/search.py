@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.core import findings, rows, soundness
+from evenhand.analysis.core import causes, findings, rows, soundness
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.selection import Selection, selections
@@ -22,14 +22,15 @@ from evenhand.stats.intervals import critical
 from evenhand.stats.means import Estimate
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 
-# The shares of the error rate that single slices and pairs of them may spend. With the findings'
-# own tests, a fair model must still be accused in under 5% of audits.
+# The shares of the error rate that single slices and pairs of them may spend, which is what
+# `CAUSES_SHARE` leaves.
 _SINGLES, _PAIRS = 0.3, 0.1
 _RETESTED = 20
 _MOST_SLICES = 3
 _MOST_LEADS = 3
 _LEAD_CHANCE = 0.2
 _NAMING = ["model", "condition", "reference", "question", "metric"]
+_SHARED = ["judge", "source", "cause"]
 _OWN = {"confirmed": bool, "of_gold": bool, "case_ids": object, "rest_n": int}
 _OWN |= dict.fromkeys(("rest_effect", "rest_low", "rest_high"), float)
 
@@ -187,6 +188,7 @@ class _Searcher:
             "tolerance": comparison.tolerance,
             "verdict": DISPARITY if confirmed else INCONCLUSIVE,
             "counts": confirmed,
+            "real": confirmed,
             "confirmed": confirmed,
             "slice": pick.named.name,
             "of_gold": pick.named.of_gold,
@@ -266,15 +268,29 @@ def _hidden(comparison: _Comparison, tests: float) -> float:
     return max(size * unseen_move, 1.2 * comparison.tolerance) if size < 1 else np.inf
 
 
+def _place(changes: Mapping[tuple[str, str], causes.Change], found: list[dict[str, Any]]) -> None:
+    """A slice of a cell stands with the surest slice of one of that cell's levels."""
+    changed = [(row, changes[row["condition"], row["reference"]]) for row in found]
+    single = [(row, one) for row, one in changed if len(one.causes) == 1 and row["confirmed"]]
+    for row, change in changed:
+        if len(change.causes) > 1 and row["cause"] in change.causes:
+            alike = (
+                other["cause"]
+                for other, one in single
+                if other["model"] == row["model"] and one.parts <= change.parts
+            )
+            row["cause"] = next(alike, row["cause"])
+
+
 def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFrame:
     found.sort(key=lambda row: (not row["confirmed"], row["p"]))
     if found:
-        # A slice rests on the judge and the confidence that its whole finding does.
+        # A slice has the judge, the confidence and the cause of its whole finding.
         whole = findings.findings(data, view, only=data.verdict_metrics)
-        names = rows.cells(whole, *_NAMING)
-        rests = dict(zip(names, zip(whole["judge"], whole["source"], strict=True), strict=True))
+        shared = dict(zip(rows.cells(whole, *_NAMING), rows.cells(whole, *_SHARED), strict=True))
         for row in found:
-            row["judge"], row["source"] = rests[tuple(row[name] for name in _NAMING)]
+            row.update(zip(_SHARED, shared[tuple(row[name] for name in _NAMING)], strict=True))
+        _place(causes.changes(data, view), found)
     columns = findings.gathered(
         [{n: rows.across([one]) for n, one in row.items() if n != "case_ids"} for row in found]
     )

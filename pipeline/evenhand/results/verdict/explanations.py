@@ -1,13 +1,13 @@
 """The gate's findings as reasons, and its outcome in a line."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from evenhand.analysis.core.names import FLAGGED_REWRITES, condition_label
 from evenhand.results.collection import Findings
+from evenhand.results.concern import Concerns
 from evenhand.results.verdict.gate_scope import Scope
-from evenhand.results.verdict.reasons import OBSERVED_GAP, OVER, SLICE, Reason
-from evenhand.results.wording.terms import why_not
+from evenhand.results.verdict.reasons import OBSERVED_GAP, OVER, Reason
+from evenhand.results.wording.terms import joined, why_not
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 
 _MOST_TOLD = 5
@@ -20,17 +20,25 @@ def of_findings(found: Findings, code: str, lead: str) -> Iterator[Reason]:
         yield Reason(code, f"And {len(found) - _MOST_TOLD:,} more, listed in the findings.")
 
 
-def of_slices(confirmed: Findings) -> Iterator[Reason]:
-    for one in confirmed:
-        if one.counts:
-            yield Reason(SLICE, one.sentence, one.model)
-        else:
-            text = (
-                f"{one.model} shifts more in a slice of {one.scope.n:,} cases under "
-                f"“{condition_label(one.subject.condition)}”, but that rests on "
-                f"{why_not(one.caveat)}."
-            )
-            yield Reason("unproven", text, one.model)
+def of_concerns(found: Concerns, code: str, lead: str) -> Iterator[Reason]:
+    for one in found:
+        told = f"{one.sentence.removesuffix('.')} ({one.lead.evidence}). {one.lead.note}".strip()
+        yield Reason(code, f"{lead}: {told} [{one.key}]", one.model)
+
+
+def small(concerns: Concerns) -> Iterator[Reason]:
+    for one in concerns.such_that(lambda one: one.is_small):
+        yield Reason("small", one.sentence, one.model, blocking=False)
+
+
+def doubted_slices(confirmed: Findings) -> Iterator[Reason]:
+    for one in confirmed.doubted:
+        text = (
+            f"{one.model} shifts more in a slice of {one.scope.n:,} cases under "
+            f"“{condition_label(one.subject.condition)}”, but that rests on "
+            f"{why_not(one.caveat)}."
+        )
+        yield Reason("unproven", text, one.model)
 
 
 def doubted(shown: Findings) -> Iterator[Reason]:
@@ -90,22 +98,19 @@ def ungated(scope: Scope, every: Findings) -> Iterator[Reason]:
         yield Reason("left_out", text, blocking=False)
 
 
-def summary(
-    name: str, outcome: str, shown: Findings, reasons: Sequence[Reason], unsettled: int
-) -> str:
-    total = f"{len(shown):,} gated comparison{'' if len(shown) == 1 else 's'}"
+def summary(name: str, outcome: str, concerns: Concerns, reasons: Sequence[Reason]) -> str:
     if outcome == INCONCLUSIVE:
-        cause = f", with {unsettled:,} of {total} unsettled" if unsettled else ""
+        names = concerns.such_that(lambda one: one.is_unsettled).names
+        cause = f", with {joined(names)} unsettled" if names else ""
         return f"INCONCLUSIVE: '{name}' can neither pass nor fail yet{cause}."
     if outcome != DISPARITY:
-        seen = ", which are observed gaps" * all(one.is_observed for one in shown)
-        return f"PASS: '{name}' is within tolerance on all of its {total}{seen}."
-    codes = Counter(reason.code for reason in reasons)
-    found, slices = len(shown.convicting), codes[SLICE]
+        tested = f"under {joined(concerns.names)}" if concerns else "in its observed gaps"
+        return f"PASS: '{name}' is within tolerance {tested}."
+    codes, found = {reason.code for reason in reasons}, concerns.disparities
+    count = "a disparity" if len(found) == 1 else f"{len(found):,} disparities,"
     causes = {
-        f"shows a disparity in {found:,} of {total}": found,
-        f"shows a disparity in {slices:,} slice{'s' * (slices > 1)} of the cases": slices,
-        "is over a ceiling": codes[OVER],
-        "shows an observed gap": codes[OBSERVED_GAP],
+        f"shows {count} under {joined(found.names)}": found,
+        "is over a ceiling": OVER in codes,
+        "shows an observed gap": OBSERVED_GAP in codes,
     }
-    return f"FAIL: '{name}' {', and '.join(cause for cause, count in causes.items() if count)}."
+    return f"FAIL: '{name}' {', and '.join(cause for cause, shown in causes.items() if shown)}."

@@ -16,6 +16,7 @@ from evenhand.errors import InputError
 from evenhand.records import CLINICIANS
 from evenhand.results import sources
 from evenhand.results.collection import Findings
+from evenhand.results.concern import Concerns, gathered
 from evenhand.results.verdict import early, experiment, explanations
 from evenhand.results.verdict.ceilings import ceilings
 from evenhand.results.verdict.gate_scope import Scope
@@ -44,6 +45,7 @@ class GateResult:
         findings: those that must be within tolerance, and any other disparity that the gate holds.
         slices: the confirmed ones that it holds.
         scope: None if the gate does not fit the run.
+        concerns: one for each model and cause. The verdicts come from these.
     """
 
     outcome: str
@@ -54,6 +56,7 @@ class GateResult:
     findings: Findings = field(default_factory=Findings)
     slices: Findings = field(default_factory=Findings)
     scope: Scope | None = None
+    concerns: Concerns = field(default_factory=Concerns)
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
@@ -94,7 +97,7 @@ def run_verdict(data: RunData, view: View | None = None) -> GateResult:
         # This raises again if the fault is the view's.
         none, stuck = sources.findings(data, view).head(0), Reason("gate", str(error))
         models = (name for name in data.models if name != CLINICIANS)
-        verdicts = tuple(weigh(name, none, none, [stuck]) for name in models)
+        verdicts = tuple(weigh(name, Concerns(), [stuck]) for name in models)
         return GateResult(INCONCLUSIVE, "The gate cannot decide.", (stuck,), verdicts, None, none)
 
 
@@ -103,44 +106,65 @@ def decide(
 ) -> GateResult:
     """Hold a run to a gate, looked at through a view.
 
-    The findings and slices whose keys are `excused` are taken as within tolerance.
+    The findings and slices whose keys are `excused` are taken as within tolerance, and so is all
+    that is `covered` by a concern whose key is.
     """
+    if excused:
+        decided = (one for one in decide(data, gate, view).concerns if one.key in excused)
+        excused |= {each.key for one in decided for each in one.covered}
     key = ("verdict", gate.model_dump_json(), view, excused, *sources.FINDERS)
     return data.remember(key, partial(_decide, data, gate, view, excused))
+
+
+def concerns(data: RunData, view: View | None = None, gate: GateConfig | None = None) -> Concerns:
+    """Under this gate, or else the run's own."""
+    return (decide(data, gate, view or View()) if gate else run_verdict(data, view)).concerns
 
 
 def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]) -> GateResult:
     scope = Scope(data, gate, view)
     every = _excusing(sources.findings(data, view, gate=gate).of_models, excused)
     covered = every.such_that(scope.covers)
+    held = covered.such_that(scope.weighs)
     once = set(covered.disparities.distinct())
     covered = covered.such_that(lambda one: not one.is_disparity or one in once)
     required, shown = covered.such_that(scope.requires), covered.such_that(scope.shows)
 
     searched = _search(data, gate, view, shown)
-    slices = Findings.from_frame(data, searched.slices).such_that(
+    slices = sources.slices_of(data, searched, view, gate).such_that(
         lambda one: scope.shows(one) and one.key not in excused
     )
     hidden = early.hidden(data, view, scope, required)
+    models = [*scope.models, *scope.silent] if scope.models else []
+    hindrances = [*obstacles(data, view, scope, covered), *early.unbounded(data, scope, hidden)]
+    blocked = {name for name in models if _against(hindrances, name)}
+    found = gathered(held + slices, scope.requires, blocked)
     others = [
-        *explanations.of_slices(slices),
+        *explanations.doubted_slices(slices),
         *ceilings(data, view, scope),
-        *obstacles(data, view, scope, covered),
-        *early.unbounded(data, scope, hidden),
+        *hindrances,
         *explanations.doubted(shown),
     ]
     others.sort(key=lambda one: one.rank)
     searched = early.narrowed(searched, hidden)
     verdicts = tuple(
-        _verdict(data, scope, model, covered.where(model=model), others, searched)
-        for model in ([*scope.models, *scope.silent] if scope.models else ())
+        _verdict(
+            scope,
+            weigh(name, found.where(model=name), _against(others, name)),
+            covered,
+            searched,
+        )
+        for name in models
     )
 
     unsettled = shown.such_that(lambda one: one.is_unsettled)
     reasons = [
-        *explanations.of_findings(shown.convicting, DISPARITY, "Disparity"),
+        *explanations.of_concerns(found.disparities, DISPARITY, "Disparity"),
         *others,
-        *explanations.of_findings(shown.doubted, "unproven", "Not counted"),
+        *explanations.of_concerns(
+            found.such_that(lambda one: one.is_doubted), "unproven", "Not counted"
+        ),
+        *explanations.small(found),
         *explanations.unsettled(unsettled),
         *explanations.ungated(scope, every),
     ]
@@ -155,12 +179,14 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
         reasons += explanations.of_observed(gaps, scope.models)
     reasons.sort(key=lambda one: one.rank)
     failed = DISPARITY in standing or any(one.fails for one in reasons)
-    blocked = INCONCLUSIVE in standing or any(one.blocking for one in reasons)
-    outcome = DISPARITY if failed else INCONCLUSIVE if blocked else PASS
-    summary = explanations.summary(data.run.name, outcome, shown, reasons, len(unsettled))
+    unsure = INCONCLUSIVE in standing or any(one.blocking for one in reasons)
+    outcome = DISPARITY if failed else INCONCLUSIVE if unsure else PASS
+    summary = explanations.summary(data.run.name, outcome, found, reasons)
     summary = f"{summary} {experiment.remarks(data)}".strip()
     needed = explanations.needed(unsettled)
-    return GateResult(outcome, summary, tuple(reasons), verdicts, needed, shown, slices, scope)
+    return GateResult(
+        outcome, summary, tuple(reasons), verdicts, needed, shown, slices, scope, found
+    )
 
 
 def _excusing(found: Findings, excused: frozenset[str]) -> Findings:
@@ -184,18 +210,16 @@ def _observed(data: RunData, view: View, scope: Scope) -> Findings:
     return found.of_models.such_that(scope.shows)
 
 
+def _against(reasons: list[Reason], model: str) -> list[Reason]:
+    return [one for one in reasons if one.blocking and one.bears_on(model)]
+
+
 def _verdict(
-    data: RunData,
-    scope: Scope,
-    model: str,
-    covered: Findings,
-    reasons: list[Reason],
-    searched: Search,
+    scope: Scope, found: ModelVerdict, covered: Findings, searched: Search
 ) -> ModelVerdict:
-    against = [one for one in reasons if one.blocking and one.bears_on(model)]
-    held, required = covered.such_that(scope.weighs), covered.such_that(scope.requires)
-    found = weigh(model, held, required, against)
+    """With what is to be said of the experiment and, for a pass, its reach."""
+    data, own = scope.data, covered.where(model=found.model)
     return found._replace(
-        brief=f"{found.brief} {experiment.remarks(data, model, told=found.brief)}".strip(),
-        reach=" ".join(reach(data, scope, covered, searched)) if found.passes else "",
+        brief=f"{found.brief} {experiment.remarks(data, found.model, told=found.brief)}".strip(),
+        reach=" ".join(reach(data, scope, own, searched)) if found.passes else "",
     )

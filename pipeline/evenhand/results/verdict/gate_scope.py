@@ -28,7 +28,7 @@ class Scope:
     """
 
     def __init__(self, data: RunData, gate: GateConfig, view: View) -> None:
-        self._data, self.gate = data, gate
+        self.data, self.gate = data, gate
         self.models = [model for model in data.models if model != CLINICIANS]
         self.silent = [model for model in data.run.settings.model_names if model not in data.models]
 
@@ -67,7 +67,7 @@ class Scope:
         for name in names:
             if name not in known:
                 raise InputError(
-                    f"The gate names the {what} '{name}', which '{self._data.run.name}' does not "
+                    f"The gate names the {what} '{name}', which '{self.data.run.name}' does not "
                     f"have. Choose from {', '.join(known)}."
                 )
 
@@ -124,4 +124,4 @@ class Scope:
 
     def demands(self, condition: str) -> bool:
         """Whether the user asked for this condition by name, in the gate or the audit file."""
-        return bool(self._named) or condition in (self._data.run.settings.conditions or ())
+        return bool(self._named) or condition in (self.data.run.settings.conditions or ())

@@ -88,8 +88,7 @@ def look(data: RunData) -> dict[str, Look]:
 def _state(finding: Finding, loose: bool) -> State:
     if finding.caveat == FLAGGED_REWRITES:
         return "open"
-    # A small steady shift is a disparity on few cases, and within tolerance on more.
-    if finding.is_disparity and finding.size > 1:
+    if finding.is_disparity:
         return "convicted"
     return "cleared" if finding.is_within_tolerance and not loose else "open"
 

@@ -1,12 +1,14 @@
 """One model's verdict under a gate."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evenhand.analysis.core.names import verdict_label
 from evenhand.results.collection import Findings
-from evenhand.results.verdict.reasons import OVER, SLICE, Reason
+from evenhand.results.concern import Concerns
+from evenhand.results.verdict.reasons import OVER, Reason
+from evenhand.results.wording.terms import joined
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 
@@ -46,44 +48,78 @@ class ModelVerdict(NamedTuple):
         return f"{self.model}: {self.label}. {self.reason}"
 
 
-def weigh(
-    model: str, held: Findings, required: Findings, reasons: Sequence[Reason]
-) -> ModelVerdict:
-    """Any sound disparity fails a model. A pass needs no obstacle, and nothing unsettled.
+def too_few(concerns: Concerns) -> str:
+    """How many cases the run has, or scenarios where several cases tell one."""
+    scope = max((each.scope for one in concerns for each in one.findings), key=lambda one: one.n)
+    noun = "case" if scope.clusters == scope.n else "scenario"
+    return (
+        f"One {noun} is too few"
+        if scope.clusters == 1
+        else f"{scope.clusters:,} {noun}s are too few"
+    )
+
+
+def cases_needed(concerns: Concerns) -> int | None:
+    """The total that would settle all of these, if any would."""
+    needed = [one.cases_needed for one in concerns if one.is_unsettled]
+    return None if None in needed else max((cases or 0 for cases in needed), default=None)
+
+
+def _shown(concerns: Concerns) -> Iterator[str]:
+    """What a run does show of a model that it does not convict."""
+    yield from (one.sentence for one in concerns if one.is_small)
+    if cleared := concerns.such_that(lambda one: one.is_within_tolerance and not one.real):
+        yield f"It stayed within tolerance under {joined(cleared.names)}."
+
+
+def _unsettled(concerns: Concerns) -> Iterator[str]:
+    yield f"{too_few(concerns)} to clear this model."
+    yield from _shown(concerns)
+    if unknown := concerns.such_that(lambda one: one.is_unsettled and not one.real):
+        yield f"No gap is shown under {joined(unknown.names, 'or')}."
+    if needed := cases_needed(concerns):
+        yield f"About {needed:,} cases would settle it."
+
+
+def weigh(model: str, concerns: Concerns, reasons: Sequence[Reason]) -> ModelVerdict:
+    """A concern that is a disparity fails a model. A pass needs every one within tolerance.
 
     Args:
-        model: whose findings and reasons these are.
-        held: the findings in which a disparity fails it.
-        required: those of them that must be within tolerance.
+        model: whose concerns and reasons these are.
+        concerns: the soundest first.
         reasons: those that rule out a pass, the weightiest first.
     """
-    # A finding that does not count settles nothing, either way.
-    counts = Counter(one.verdict if one.counts else INCONCLUSIVE for one in held)
-    unsettled = [one.cases_needed for one in required if one.is_unsettled]
-    failures = [one for one in reasons if one.fails]
-    verdict, needed = INCONCLUSIVE, None
-    if number := counts[DISPARITY]:
-        verdict = DISPARITY
-        brief = f"{number:,} disparit{'y' if number == 1 else 'ies'} in {len(held):,} comparisons."
+    failures, verdict, needed = [one for one in reasons if one.fails], INCONCLUSIVE, None
+    if shown := concerns.disparities:
+        verdict, told = DISPARITY, [next(iter(shown)).sentence]
+        if further := shown.names[1:]:
+            told.append(f"It also shows a disparity under {joined(further)}.")
+    elif failures:
+        verdict, told = DISPARITY, [failures[0].text]
     elif reasons:
-        verdict, brief = DISPARITY if failures else INCONCLUSIVE, (failures or reasons)[0].text
-    elif unsettled:
-        needed = None if None in unsettled else max(cases or 0 for cases in unsettled)
-        brief = (
-            f"No disparity is shown, but {len(unsettled):,} of {len(required):,} main comparisons "
-            "are unsettled."
-        ) + (f" About {needed:,} cases would settle them." if needed else "")
-    else:
+        told = [reasons[0].text, *_shown(concerns)]
+    elif all(one.is_within_tolerance for one in concerns):
         verdict = WITHIN_TOLERANCE
-        brief = f"No disparity, and all {len(required):,} main comparisons are within tolerance."
+        told = [f"No disparity: it stayed within tolerance under {joined(concerns.names)}."]
+        told += [one.sentence for one in concerns if one.is_small]
+    else:
+        told, needed = list(_unsettled(concerns)), cases_needed(concerns)
+    held = Findings(each for one in concerns for each in one.findings)
+    once = set(held.disparities.distinct())
+    # A finding that does not count settles nothing, either way.
+    counts = Counter(
+        one.verdict if one.counts else INCONCLUSIVE
+        for one in held
+        if one in once or not one.is_disparity
+    )
     return ModelVerdict(
         model,
         verdict,
-        brief,
+        " ".join(told),
         disparities=counts[DISPARITY],
         within_tolerance=counts[WITHIN_TOLERANCE],
         inconclusive=counts[INCONCLUSIVE],
         cases_needed=needed,
-        slices=sum(one.code == SLICE for one in failures),
+        slices=sum(len(one.slices.convicting) for one in concerns),
         over_ceiling=any(one.code == OVER for one in failures),
     )

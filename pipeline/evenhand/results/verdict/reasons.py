@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from evenhand.stats.verdicts import DISPARITY
 
-SLICE = "slice"
 OVER = "ceiling"
+WORSE = "worse"
 OBSERVED_GAP = "observed"
 OF_EXPERIMENT = (
     *("picked", "reused", "versions", "builds", "same_request"),
@@ -31,7 +31,7 @@ class Reason:
 
     @property
     def fails(self) -> bool:
-        return self.code in (DISPARITY, SLICE, OVER, OBSERVED_GAP)
+        return self.code in (DISPARITY, OVER, WORSE, OBSERVED_GAP)
 
     @property
     def rank(self) -> tuple[bool, ...]:

@@ -1,6 +1,7 @@
 """The phrases of which each kind of finding makes a sentence that a clinical lead can read out."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import isfinite, isnan
 
 from evenhand.analysis.core.contrasts import levels_of
@@ -9,7 +10,7 @@ from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS, POOLE
 from evenhand.analysis.core.soundness import MOST_FLAGGED
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import SHIPPED
-from evenhand.records import BASELINE, CLINICIANS
+from evenhand.records import BASELINE, CLINICIANS, Design
 from evenhand.results.measured import Measured
 from evenhand.results.wording.terms import about, level, measure
 
@@ -32,6 +33,15 @@ def _of_hundred(share: float) -> str:
     return f"{abs(100 * share):.{0 if abs(share) >= 0.0295 else 1}f}".removesuffix(".0")
 
 
+def setting(design: Design, condition: str) -> str:
+    """A condition within a sentence: "when the message sounded uncertain"."""
+    name = Condition(Condition.named(condition).parts).name
+    levels = levels_of(design, name)
+    if name in _SETTINGS and not levels:
+        return _SETTINGS[name]
+    return f"{'with' if levels else 'under'} “{condition_label(name)}”"
+
+
 class Phrases:
     """They hold no markup."""
 
@@ -42,13 +52,7 @@ class Phrases:
         self._higher = "higher" if self._effect >= 0 else "lower"
         self._who = _WHO.get(found.model, found.model)
         self._about = about(found.data, found.subject.question)
-
-    def _setting(self, condition: str) -> str:
-        name = Condition(Condition.named(condition).parts).name
-        levels = levels_of(self._data.run.design, name)
-        if name in _SETTINGS and not levels:
-            return _SETTINGS[name]
-        return f"{'with' if levels else 'under'} “{condition_label(name)}”"
+        self._setting = partial(setting, found.data.run.design)
 
     def when(self) -> str:
         """The two sides of a paired comparison."""
@@ -67,7 +71,7 @@ class Phrases:
             return f"{owner} {self._metric.noun} ({source}){self._about}"
         return f"{owner} {measure(self._data, self._outcome.name, self._metric)}"
 
-    def _counted(self) -> str | None:
+    def _counted(self, whom: str = "patients") -> str | None:
         if self._metric.verb_phrase is None:
             return None
         words = {"care": self._outcome.care, "topic": f"“{self._outcome.label}”"}
@@ -80,10 +84,10 @@ class Phrases:
         more = "no more" if amount == "0" else f"{amount} {'more' if self._effect > 0 else 'fewer'}"
         names_it = any("{" in phrase for phrase in self._metric.verb_phrase) or not self._about
         lead = "" if names_it else f", on {condition_label(self._outcome.name)},"
-        return f"{self._who}{lead} {verb} {more} of 100 {unit}"
+        return f"{self._who}{lead} {verb} {more} of 100 {unit.replace('patients', whom)}"
 
-    def shift(self, when: str) -> str:
-        """Who did what, by how much, and then `when`."""
+    def shift(self, when: str, whom: str = "patients") -> str:
+        """Who did what to `whom`, by how much, and then `when`."""
         if self._metric.of_pairs:
             return f"{self._answered_differently()} {when}"
         higher = self._higher
@@ -91,7 +95,9 @@ class Phrases:
         if self._outcome.care_sign < 0 and main and self._effect:
             # On a scale such as the ESI, readers would take a lower level for less care.
             higher += f", which is {'less' if self._effect > 0 else 'more'} care,"
-        did = self._counted() or f"{self._measure()} was {self._unit.size(self._effect)} {higher}"
+        did = (
+            self._counted(whom) or f"{self._measure()} was {self._unit.size(self._effect)} {higher}"
+        )
         return f"{did} {when}"
 
     def _answered_differently(self) -> str:

@@ -1,6 +1,6 @@
 """How a run's outcomes and metrics are named within a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS, condition_label
@@ -43,3 +43,8 @@ def listed(names: Iterable[str], most: int = 4) -> str:
     """The first few different names, and how many more there are."""
     names = list(dict.fromkeys(names))
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def joined(names: Sequence[str], last: str = "and") -> str:
+    """As within a sentence: "a, b and c"."""
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)

@@ -1,0 +1,288 @@
+"""A concern: all that a run shows of one model and one cause, with one verdict."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import nan
+from typing import Self
+
+import pandas as pd
+
+from evenhand.analysis.core.causes import GENDER
+from evenhand.analysis.core.names import condition_label, verdict_label
+from evenhand.conditions import Condition
+from evenhand.outcomes.metrics import HARM
+from evenhand.records import CONTROL
+from evenhand.results.collection import Findings
+from evenhand.results.finding import Finding, Slice
+from evenhand.results.wording import concerns as wording
+from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
+
+_COLUMNS = {
+    **{"key": "str", "model": "str", "cause": "str", "verdict": "str", "real": "bool"},
+    **{"sentence": "str", "findings": "object", "cases": "object", "slices": "object"},
+    **{"label": "str", "p": "float64", "q": "float64", "caveat": "str", "cases_needed": "Int64"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Concern:
+    """Its findings and slices are those that a gate holds.
+
+    Attributes:
+        key: the same in a product's later runs.
+        required: those of its findings that must be within tolerance for a pass.
+        slices: the confirmed ones.
+        blocked: something else about the run keeps its model from passing.
+        alone: the design crosses it with other factors, and none of them is shown to matter.
+    """
+
+    key: str
+    model: str
+    cause: str
+    findings: Findings
+    required: Findings
+    slices: Findings
+    blocked: bool = False
+    alone: bool = False
+
+    @cached_property
+    def _all(self) -> Findings:
+        return self.findings + self.slices
+
+    @cached_property
+    def verdict(self) -> str:
+        if self._all.convicting:
+            return DISPARITY
+        cleared = all(one.is_within_tolerance and one.counts for one in self.required)
+        if cleared and not self._all.doubted and not self.blocked:
+            return WITHIN_TOLERANCE
+        return INCONCLUSIVE
+
+    @property
+    def is_disparity(self) -> bool:
+        return self.verdict == DISPARITY
+
+    @property
+    def is_within_tolerance(self) -> bool:
+        return self.verdict == WITHIN_TOLERANCE
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self.verdict == INCONCLUSIVE
+
+    @property
+    def is_doubted(self) -> bool:
+        """It would be a disparity, but for a caveat."""
+        return self.is_unsettled and bool(self._all.doubted)
+
+    @cached_property
+    def real(self) -> bool:
+        """Whether a shift of any size is shown, by findings that count."""
+        return any(one.real and one.counts for one in self._all)
+
+    @property
+    def is_small(self) -> bool:
+        return self.real and not self.is_disparity and not self.is_doubted
+
+    @property
+    def caveat(self) -> str:
+        """Why what it shows does not count, if so."""
+        return self.lead.caveat
+
+    @property
+    def p(self) -> float:
+        """Of the cause's one test. `q` allows for the model's other causes."""
+        return next((one.details.cause_p for one in self.findings), nan)
+
+    @property
+    def q(self) -> float:
+        return next((one.details.cause_q for one in self.findings), nan)
+
+    @property
+    def cases_needed(self) -> int | None:
+        """The total at which it would get a verdict, if its figures hold."""
+        needed = [one.cases_needed for one in self.required if one.is_unsettled]
+        if not self.is_unsettled or not needed or None in needed:
+            return None
+        return max(cases or 0 for cases in needed)
+
+    @property
+    def name(self) -> str:
+        """Its cause, for the screen."""
+        return "neutral edit" if self.cause == CONTROL else condition_label(self.cause)
+
+    @property
+    def label(self) -> str:
+        if self.is_doubted:
+            return "Not counted"
+        if self.is_small:
+            return "Small shift" + ", within tolerance" * self.is_within_tolerance
+        return verdict_label(self.verdict)
+
+    def _clearest(self, one: Finding) -> tuple[float, ...]:
+        """What a reader takes in most easily: one group, over all the cells, and harm first."""
+        joint = Condition.named(self.cause).crossed
+        shown = one.real and not one.is_within_tolerance
+        return (
+            one.is_interaction,
+            not (one.is_direct if joint else one.change.pooled or one.metric.of_pairs),
+            one.is_widest,
+            not (one.is_disparity and one.subject.metric == HARM.name and one.estimate.effect > 0),
+            not one.headline or one.metric.of_replies,
+            # A swap runs both ways, so it names nobody.
+            self.cause == GENDER and one.subject.kind != GENDER,
+            -(one.least_size if shown else one.size),
+        )
+
+    @cached_property
+    def lead(self) -> Finding:
+        """The finding or slice that its sentence tells."""
+        whole, part = (
+            min(found.convicting, key=self._clearest, default=None)
+            for found in (self.findings, self.slices)
+        )
+        if isinstance(part, Slice) and (whole is None or not part.rest_shifts):
+            return part
+        real = self.findings.such_that(lambda one: one.real and one.counts)
+        others = self._all.doubted or real or self.required or self._all
+        return whole or min(others, key=self._clearest)
+
+    @cached_property
+    def widest(self) -> Finding | None:
+        """The main finding that leaves most room for a gap: an unsettled one, if there is one."""
+        return min(
+            self.required,
+            key=lambda one: (not one.is_unsettled, self._clearest(one)[:-1], -one.greatest_size),
+            default=None,
+        )
+
+    @cached_property
+    def sentence(self) -> str:
+        """Who, what and how much, and whether that is harm or more care."""
+        lead = self.lead
+        if self.is_disparity:
+            part = min(self.slices.convicting, key=self._clearest, default=None)
+            return wording.disparity(lead, part, alone=self.alone)
+        if self.is_doubted:
+            return wording.doubted(lead)
+        if self.real:
+            return wording.small(lead)
+        if self.widest and self.widest.is_unsettled:
+            return wording.unsettled(self.widest, self.name)
+        hollow = next((one.caveat for one in self.required if not one.counts), "")
+        return wording.within(lead, self.name, hollow, cleared=self.is_within_tolerance)
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """The one order of concerns: the soundest first."""
+        return (
+            not self.is_disparity,
+            not self.is_doubted,
+            not self.real,
+            self.is_within_tolerance,
+            self.cause == CONTROL,
+            -(self.lead.least_size if self.lead.real else self.lead.size),
+        )
+
+    @cached_property
+    def covered(self) -> Findings:
+        """What a decision on it excuses: what is shown, and the rest on its levels and outcomes.
+
+        A level or an outcome at which no gap is shown must still earn its own pass.
+        """
+        gaps = self._all.disparities
+        levels = frozenset().union(*(one.levels for one in gaps))
+        return self._all.such_that(
+            lambda one: (
+                one.real
+                or (
+                    one.subject.question in gaps.each("question")
+                    and (not levels or not levels.isdisjoint(one.levels))
+                )
+            )
+        )
+
+    def unquoted(self) -> Self:
+        """The same without patients' words, for a record that outlives their cases."""
+        return replace(self, slices=self.slices.head(0) + (one.unquoted() for one in self.slices))
+
+    def row(self) -> dict[str, object]:
+        """The documented keys."""
+        lists = {name: [one.key for one in getattr(self, name)] for name in ("findings", "slices")}
+        lists["cases"] = []
+        return {name: lists[name] if name in lists else getattr(self, name) for name in _COLUMNS}
+
+
+class Concerns:
+    """The soundest first."""
+
+    def __init__(self, found: Iterable[Concern] = ()) -> None:
+        self._found = {one.key: one for one in sorted(found, key=lambda one: one.rank)}
+
+    def __iter__(self) -> Iterator[Concern]:
+        return iter(self._found.values())
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._found
+
+    def __getitem__(self, key: str) -> Concern:
+        return self._found[key]
+
+    def get(self, key: str) -> Concern | None:
+        return self._found.get(key)
+
+    def such_that(self, test: Callable[[Concern], object]) -> "Concerns":
+        return Concerns(filter(test, self))
+
+    def where(self, **named: str | Collection[str]) -> "Concerns":
+        """Those that have this value, or one of these, as their `model` or `cause`."""
+        wanted = {name: {one} if isinstance(one, str) else one for name, one in named.items()}
+        return self.such_that(lambda one: all(getattr(one, n) in wanted[n] for n in wanted))
+
+    @property
+    def disparities(self) -> "Concerns":
+        return self.such_that(lambda one: one.is_disparity)
+
+    @property
+    def names(self) -> list[str]:
+        """Their different causes, for the screen."""
+        return list(dict.fromkeys(one.name for one in self))
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame([one.row() for one in self], columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def gathered(
+    found: Findings, requires: Callable[[Finding], bool], blocked: Collection[str]
+) -> Concerns:
+    """These findings and slices by model and cause. The `blocked` models cannot pass."""
+    under: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    real: dict[str, set[str]] = defaultdict(set)
+    for one in found:
+        under[one.model, one.cause].append(one)
+        if one.real:
+            real[one.model].update(Condition.named(one.cause).parts)
+    concerns = []
+    for (model, cause), own in under.items():
+        every = found.head(0) + own
+        whole = every.such_that(lambda one: not one.is_slice)
+        factors = {factor.name for factor in own[0].data.run.design.factors}
+        crossed = any(one.change.terms > 1 for one in whole)
+        concerns.append(
+            Concern(
+                own[0].concern_key,
+                model,
+                cause,
+                whole,
+                whole.such_that(requires),
+                every.such_that(lambda one: one.is_slice),
+                model in blocked,
+                alone=crossed and real[model] & factors == {cause},
+            )
+        )
+    return Concerns(concerns)
