@@ -4,7 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ class Cases:
     """A file or a named set of cases. `key` changes whenever they would be read differently.
 
     `given` holds the audit, and a file's columns, levels and encoding. `record` is the prompt for
-    cases that have columns in place of a text.
+    cases that have columns in place of a text, and `identity` the factors set in JSON records.
     """
 
     source: Upload | str
@@ -46,6 +46,7 @@ class Cases:
     key: str
     given: dict[str, Any]
     record: str = ""
+    identity: dict[str, Any] = field(default_factory=dict)
 
     def preset(self, **settings: Any) -> Audit:
         return first_audit.preset(self.given["audit"], levels=self.levels, **settings)
@@ -147,10 +148,11 @@ def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any
         configured=configured.outcomes,
     )
     chosen["prompt"] = _instructed(chosen["prompt"], outcomes.questions(defined))
-    settings = {**configured.identity, "follow_ups": later, "outcomes": defined}
+    settings = {**configured.identity, **cases.identity, "follow_ups": later, "outcomes": defined}
     if general:
         wording = (chosen["prompt"], chosen["system"], *later)
         settings = first_audit.with_slots(settings, found, *wording)
+        settings["slots"] += cases.identity.get("slots", [])
         if cases.record and not settings.get("factors"):
             text.inform(
                 "A record has no text to rewrite. Put an identity in the prompt, as {race}."
@@ -204,6 +206,8 @@ def _extent(
         n for n in dict.fromkeys([*theirs, *usual, *audit.available_conditions()]) if n != origin
     ]
     usual = theirs or usual
+    # A record can be neither reworded nor given a sentence.
+    offered = usual if cases.identity else offered
     total, cap = len(found.cases), operator.dashboard.max_calls
     affordable = min(total, max(1, cap // ((1 + len(usual)) * audit.default_samples)))
 
