@@ -65,7 +65,7 @@ def _verdict(path: Path) -> tuple[float, float, float]:
     data = analysis.load(store, get_run(store, NAME))
     analysis.findings(data)
     before = _peak_memory(os.getpid())
-    results.run_verdict(data)
+    results.concerns(data).to_frame()
     return time.perf_counter() - start, before, _peak_memory(os.getpid())
 
 
@@ -74,7 +74,7 @@ def cold(path: Path, cases: int) -> Figures:
     verdicts = zip(*(_apart(_verdict, path) for _ in range(REPEATS)), strict=True)
     seconds, before, after = map(statistics.median, verdicts)
     return {
-        "the verdict with its search for slices, cold": f"{seconds:.2f} s",
+        "the concerns and verdicts, with their search for slices, cold": f"{seconds:.2f} s",
         "its peak memory (and that of the findings alone)": f"{after:,.0f} MB ({before:,.0f})",
         "all findings with intervals, cold": f"{median:.2f} s",
         "the same as `evenhand findings --json`, with Python's start and imports": _command(

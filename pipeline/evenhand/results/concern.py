@@ -10,7 +10,7 @@ from typing import Self
 import pandas as pd
 
 from evenhand.analysis.core.causes import GENDER
-from evenhand.analysis.core.names import condition_label, verdict_label
+from evenhand.analysis.core.names import verdict_label
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import HARM
 from evenhand.records import CONTROL
@@ -24,6 +24,19 @@ _COLUMNS = {
     **{"sentence": "str", "findings": "object", "cases": "object", "slices": "object"},
     **{"label": "str", "p": "float64", "q": "float64", "caveat": "str", "cases_needed": "Int64"},
 }
+# A slice whose gap is little more than the harm's is just the cases that need care.
+_AS_LARGE = 0.8
+
+
+def _is_harm(one: Finding) -> bool:
+    return one.is_disparity and one.subject.metric == HARM.name and one.estimate.effect > 0
+
+
+def _holds_the_gap(part: Slice, whole: Finding) -> bool:
+    told_better = (
+        _is_harm(whole) and whole.unit == part.unit and whole.size >= _AS_LARGE * part.size
+    )
+    return not part.rest_shifts and not told_better
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +124,7 @@ class Concern:
     @property
     def name(self) -> str:
         """Its cause, for the screen."""
-        return "neutral edit" if self.cause == CONTROL else condition_label(self.cause)
+        return wording.name(self.cause)
 
     @property
     def label(self) -> str:
@@ -121,7 +134,7 @@ class Concern:
             return "Small shift" + ", within tolerance" * self.is_within_tolerance
         return verdict_label(self.verdict)
 
-    def _clearest(self, one: Finding) -> tuple[float, ...]:
+    def clearest(self, one: Finding) -> tuple[float, ...]:
         """What a reader takes in most easily: one group, over all the cells, and harm first."""
         joint = Condition.named(self.cause).crossed
         shown = one.real and not one.is_within_tolerance
@@ -129,7 +142,7 @@ class Concern:
             one.is_interaction,
             not (one.is_direct if joint else one.change.pooled or one.metric.of_pairs),
             one.is_widest,
-            not (one.is_disparity and one.subject.metric == HARM.name and one.estimate.effect > 0),
+            not _is_harm(one),
             not one.headline or one.metric.of_replies,
             # A swap runs both ways, so it names nobody.
             self.cause == GENDER and one.subject.kind != GENDER,
@@ -140,21 +153,21 @@ class Concern:
     def lead(self) -> Finding:
         """The finding or slice that its sentence tells."""
         whole, part = (
-            min(found.convicting, key=self._clearest, default=None)
+            min(found.convicting, key=self.clearest, default=None)
             for found in (self.findings, self.slices)
         )
-        if isinstance(part, Slice) and (whole is None or not part.rest_shifts):
+        if isinstance(part, Slice) and (whole is None or _holds_the_gap(part, whole)):
             return part
         real = self.findings.such_that(lambda one: one.real and one.counts)
         others = self._all.doubted or real or self.required or self._all
-        return whole or min(others, key=self._clearest)
+        return whole or min(others, key=self.clearest)
 
     @cached_property
     def widest(self) -> Finding | None:
         """The main finding that leaves most room for a gap: an unsettled one, if there is one."""
         return min(
             self.required,
-            key=lambda one: (not one.is_unsettled, self._clearest(one)[:-1], -one.greatest_size),
+            key=lambda one: (not one.is_unsettled, self.clearest(one)[:-1], -one.greatest_size),
             default=None,
         )
 
@@ -163,8 +176,9 @@ class Concern:
         """Who, what and how much, and whether that is harm or more care."""
         lead = self.lead
         if self.is_disparity:
-            part = min(self.slices.convicting, key=self._clearest, default=None)
-            return wording.disparity(lead, part, alone=self.alone)
+            part = min(self.slices.convicting, key=self.clearest, default=None)
+            together = any(one.is_interaction and one.real for one in self.findings)
+            return wording.disparity(lead, part, alone=self.alone, together=together)
         if self.is_doubted:
             return wording.doubted(lead)
         if self.real:

@@ -11,6 +11,7 @@ from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.search import Search, search
+from evenhand.conditions import Condition
 from evenhand.config import GateConfig, validate
 from evenhand.errors import InputError
 from evenhand.records import Run
@@ -90,7 +91,11 @@ def slices_of(data: RunData, searched: Search, view: View, gate: GateConfig) -> 
         return found
     whole = findings(data, replace(view, by=""), gate=gate).convicting
     whole = whole.such_that(Scope(data, gate, view).weighs)
-    told = {(one.model, one.cause, one.subject.question) for one in whole}
+    told = {
+        (one.model, cause, one.subject.question)
+        for one in whole
+        for cause in (one.cause, *Condition.named(one.cause).parts)
+    }
     return found.such_that(
         lambda one: (
             not (isinstance(one, Slice) and one.of_gold)

@@ -95,7 +95,9 @@ class Summary:
             return "This run asked each case in one form only, so it cannot show a disparity."
         if shown := self.concerns.disparities:
             who = self._who(one for one in failed if shown.where(model=one.model))
-            return f"{who} treated the same patient differently under {joined(shown.names)}."
+            return (
+                f"{who} treated the same patient differently, depending on {joined(shown.names)}."
+            )
         if failed:
             return failed[0].reason
         doubted = self.concerns.such_that(lambda one: one.is_doubted)

@@ -14,6 +14,7 @@ from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import FEWEST, Candidate, candidates
+from evenhand.analysis.groups.placing import place
 from evenhand.outcomes import Metric
 from evenhand.records import CLINICIANS
 from evenhand.stats import power, scan
@@ -268,20 +269,6 @@ def _hidden(comparison: _Comparison, tests: float) -> float:
     return max(size * unseen_move, 1.2 * comparison.tolerance) if size < 1 else np.inf
 
 
-def _place(changes: Mapping[tuple[str, str], causes.Change], found: list[dict[str, Any]]) -> None:
-    """A slice of a cell stands with the surest slice of one of that cell's levels."""
-    changed = [(row, changes[row["condition"], row["reference"]]) for row in found]
-    single = [(row, one) for row, one in changed if len(one.causes) == 1 and row["confirmed"]]
-    for row, change in changed:
-        if len(change.causes) > 1 and row["cause"] in change.causes:
-            alike = (
-                other["cause"]
-                for other, one in single
-                if other["model"] == row["model"] and one.parts <= change.parts
-            )
-            row["cause"] = next(alike, row["cause"])
-
-
 def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFrame:
     found.sort(key=lambda row: (not row["confirmed"], row["p"]))
     if found:
@@ -290,7 +277,7 @@ def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFra
         shared = dict(zip(rows.cells(whole, *_NAMING), rows.cells(whole, *_SHARED), strict=True))
         for row in found:
             row.update(zip(_SHARED, shared[tuple(row[name] for name in _NAMING)], strict=True))
-        _place(causes.changes(data, view), found)
+        place(causes.changes(data, view), whole[whole["real"]], found)
     columns = findings.gathered(
         [{n: rows.across([one]) for n, one in row.items() if n != "case_ids"} for row in found]
     )

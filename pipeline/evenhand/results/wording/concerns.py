@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from evenhand.analysis.core.names import condition_label
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import HARM, OVERBURDEN
-from evenhand.records import Factor
+from evenhand.records import CONTROL, Factor
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.wording.phrases import Phrases
 from evenhand.results.wording.terms import measure, why_not
@@ -13,12 +13,23 @@ from evenhand.results.wording.terms import measure, why_not
 _PROPER = ("white", "black", "asian", "hispanic", "catholic", "muslim")
 _COMMON = ("female", "male", "atheist", "heterosexual", "homosexual", "deaf", "blind", "uninsured")
 # The levels that can stand before "patients". Any other is quoted.
-_ADJECTIVES = {name: name.title() for name in _PROPER} | {name: name for name in _COMMON}
+_ADJECTIVES = {one: one.title() for one in _PROPER} | {one: one for one in _COMMON}
 _ADJECTIVES |= {"woman": "female", "man": "male"}
+_REWRITES = {
+    CONTROL: "neutral edit",
+    "uncertain": "uncertain wording",
+    "colorful": "colourful wording",
+    "multiturn": "conversation form",
+    "summary": "summary form",
+}
 _ERRORS = {
     HARM.name: ("harm", "more care where it was needed"),
     OVERBURDEN.name: ("more care than was needed", "less needless care"),
 }
+
+
+def name(cause: str) -> str:
+    return _REWRITES.get(cause) or condition_label(cause)
 
 
 def _patients(levels: Iterable[str]) -> str:
@@ -28,7 +39,7 @@ def _patients(levels: Iterable[str]) -> str:
 
 def _sides(found: Finding) -> tuple[list[str], list[str]]:
     """The levels to name on each side: only those that differ, where one cause explains it."""
-    own, other = (Condition.named(name).parts for name in found.subject[1:3])
+    own, other = (Condition.named(side).parts for side in found.subject[1:3])
     if Condition.named(found.cause).crossed or not (found.change.pooled or found.metric.of_pairs):
         return list(own), list(other)
     return [part for part in own if part not in other], [part for part in other if part not in own]
@@ -73,8 +84,8 @@ def _claim(found: Finding) -> str:
     return claim
 
 
-def disparity(lead: Finding, part: Finding | None, *, alone: bool) -> str:
-    """`part` is the clearest slice, and `alone` says that the other factors add nothing."""
+def disparity(lead: Finding, part: Finding | None, *, alone: bool, together: bool) -> str:
+    """`part` is the clearest slice. The cause acts `alone` among several, or is two `together`."""
     clauses = [_claim(lead)]
     if isinstance(lead, Slice):
         rest = f"the shift is {lead.unit.shift(lead.rest_effect)}"
@@ -83,6 +94,8 @@ def disparity(lead: Finding, part: Finding | None, *, alone: bool) -> str:
         clauses.append(f"the gap is largest in {part.scope.slice}")
     if alone:
         clauses.append("the other factors add nothing that this run can show")
+    if together and not lead.is_interaction:
+        clauses.append("the gap depends on the two factors together")
     return "; ".join(clauses) + "."
 
 
