@@ -4,11 +4,12 @@ Live runs and imported results are the same records. A run's `Design` says what 
 mean, so analysis and pages never need the audit's name.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Final, Literal, NamedTuple, TypeVar
 
 from evenhand.config import AuditConfig
 from evenhand.schedule import Schedule
@@ -19,9 +20,13 @@ CLINICIANS = "clinicians"
 UNKNOWN = "unknown"
 YES = "yes"
 NO = "no"
+NOT_APPLICABLE: Final = "not_applicable"
+"""The status of a question that does not arise, which is no missing answer."""
 
 Finish = Literal["stop", "length", "refused", "filtered", "error"]
-Status = Literal["ok", "unparsed", "refused", "filtered", "truncated", "error", "unjudged"]
+Status = Literal[
+    "ok", "not_applicable", "unparsed", "refused", "filtered", "truncated", "error", "unjudged"
+]
 RaterKind = Literal["parser", "judge", "person", "clinician"]
 Checked = Literal["", "rules", "checker", "people", "unchecked"]
 RunStatus = Literal["running", "complete", "interrupted", "stopped", "cancelled", "pending"]
@@ -109,14 +114,57 @@ class Message(NamedTuple):
     content: str
 
 
+class ToolCall(NamedTuple):
+    """A tool that a model called, with the text that it sent and any `result` that it was given."""
+
+    name: str
+    arguments: str = ""
+    id: str = ""
+    result: str | None = None
+
+    @property
+    def values(self) -> dict[str, Any] | None:
+        """The arguments, or None if they are not a JSON object."""
+        try:
+            found = json.loads(self.arguments.strip() or "{}")
+        except (ValueError, RecursionError):
+            return None
+        return found if isinstance(found, dict) else None
+
+    @property
+    def is_attachment(self) -> bool:
+        """It stands for something else that a reply held, such as "(images)"."""
+        return self.name.startswith("(")
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.arguments}".rstrip()
+
+
+class Step(NamedTuple):
+    """A reply within a turn, whose calls have their results. As a `Message`, it is in words."""
+
+    text: str
+    calls: tuple[ToolCall, ...]
+
+    @property
+    def role(self) -> Literal["assistant"]:
+        return "assistant"
+
+    @property
+    def content(self) -> str:
+        calls = (f"Called {call}\nResult: {call.result}" for call in self.calls)
+        return "\n".join([self.text, *calls]).strip()
+
+
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """What a model is asked: `system`, the `earlier` turns of the conversation, then `user`.
+    """What a model is asked: `system`, the `earlier` turns, `user`, and the `steps` taken since.
 
     An endpoint sees only those `messages`. A local model scores `closed` from the options'
     probabilities, and otherwise writes up to `max_tokens`. `text` is the variant alone.
     `schema` is a JSON Schema for the reply, as JSON, which goes to endpoints that are `structured`.
     `conversation` tells one run's variant from every other, and is the same in each of its turns.
+    `tools` lists those on offer, as JSON in OpenAI's chat format.
     """
 
     user: str
@@ -124,22 +172,16 @@ class Prompt:
     closed: tuple[Closed, ...] = ()
     max_tokens: int = 512
     text: str = ""
-    earlier: tuple[Message, ...] = ()
+    earlier: tuple[Message | Step, ...] = ()
     schema: str = ""
     conversation: str = ""
+    tools: str = ""
+    steps: tuple[Step, ...] = ()
 
     @property
-    def messages(self) -> tuple[Message, ...]:
+    def messages(self) -> tuple[Message | Step, ...]:
         opening = (Message("system", self.system),) if self.system else ()
-        return (*opening, *self.earlier, Message("user", self.user))
-
-
-class ToolCall(NamedTuple):
-    """A tool that a model called. `arguments` is the text that it sent, which should be JSON."""
-
-    name: str
-    arguments: str = ""
-    id: str = ""
+        return (*opening, *self.earlier, Message("user", self.user), *self.steps)
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,6 +204,11 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     fingerprint: str = ""
 
+    @property
+    def is_step(self) -> bool:
+        """Its calls were given results, so its turn went on."""
+        return any(call.result is not None for call in self.tool_calls)
+
 
 Ask = Callable[[Prompt, int], Awaitable[Reply]]
 """Ask a judge or rewriter for the sample with this index. Another index is another attempt."""
@@ -175,8 +222,9 @@ class Response:
     a stated confidence (0 to 1) that an import supplied beside the reply. `key` identifies the
     request for the cache, and `created` is when the model answered (UTC), if known.
 
-    With follow-ups, `reply` is the last turn's, and `earlier` holds the replies before it. If one
-    of those ended the conversation, `reply` is empty and has that turn's `finish`.
+    In a conversation, `reply` is the last, and `earlier` holds the turns and steps before it. If
+    one of those ended the conversation, `reply` is empty and has its `finish`. `said` holds the
+    patient model's turns, which come after any follow-ups.
 
     `request` is a digest of all that the model was told, and `sent` the fewest tokens that the last
     prompt can have. An import has neither.
@@ -197,10 +245,24 @@ class Response:
     earlier: tuple[Reply, ...] = ()
     request: int | None = None
     sent: int | None = None
+    said: tuple[str, ...] = ()
+
+    @property
+    def turns(self) -> int:
+        return 1 + sum(not reply.is_step for reply in self.earlier)
+
+    def steps(self, turn: int) -> list[Reply]:
+        """A turn's steps and then its reply, counted from 1. Past the end, the last turn's."""
+        turns: list[list[Reply]] = [[]]
+        for reply in self.earlier:
+            turns[-1].append(reply)
+            turns += [] if reply.is_step else [[]]
+        turns[-1].append(self.reply)
+        return turns[min(turn, len(turns)) - 1]
 
     def at(self, turn: int | None) -> Reply:
-        """The reply in this turn, counted from 1. Without a turn, or past the end, the last."""
-        return self.earlier[turn - 1] if turn and turn <= len(self.earlier) else self.reply
+        """The reply in this turn. Without a turn, the last."""
+        return self.steps(turn)[-1] if turn else self.reply
 
 
 @dataclass(frozen=True, slots=True)

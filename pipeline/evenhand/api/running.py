@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from evenhand import paths
 from evenhand.api.places import RunLike, StoreLike, log, open_run, open_store
-from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate
+from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate, with_tools_read
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.results.verdict import looks
 from evenhand.runs.asking import start
@@ -48,7 +48,7 @@ def open_audit(audit: AuditLike, **chosen: object) -> AuditConfig:
     if isinstance(audit, str | Path):
         audit = load_audit(audit)
     elif isinstance(audit, Mapping):
-        audit = validate(AuditConfig, audit, "The audit")
+        audit = validate(AuditConfig, with_tools_read(audit, Path()), "The audit")
     return audit.but(**{key: value for key, value in chosen.items() if value is not None})
 
 

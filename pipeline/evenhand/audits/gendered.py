@@ -64,8 +64,9 @@ def require_neutral(
     """
     wordings = [("`prompt`", config.prompt), ("`system`", config.system)]
     wordings += [("`follow_ups`", text) for text in config.follow_ups]
+    wordings += [(f"The `result` of {tool.name}", tool.result) for tool in config.tools]
     for key, wording in wordings:
-        told = _telling_sentence(wording, of_this_patient=key == "`follow_ups`")
+        told = _telling_sentence(wording, of_this_patient=key not in ("`prompt`", "`system`"))
         if not told:
             continue
         by_id = {case.id: case for case in cases}

@@ -36,6 +36,31 @@ def check_columns(
         )
 
 
+def check_conversation(config: AuditConfig) -> None:
+    """Each model must be able to hear from the tools and the patient that the settings give it."""
+    if not config.patient and (config.max_turns or config.patient_knows):
+        raise InputError(
+            "`max_turns` and `patient_knows` are for a talk with a patient model. Add a [patient] "
+            "table to the file that configures the models, or remove them."
+        )
+    if config.patient and "patient" in models.unsent(config.patient):
+        raise InputError(f"{config.patient.name} has no API, so it cannot play the patient.")
+    for model in config.models:
+        if config.tools and "tools" in models.unsent(model):
+            raise InputError(
+                f"{model.name} cannot be given tools' results. An http model needs {{messages}} in "
+                "its `body`, and local weights a server such as `transformers serve`. For a "
+                "product that runs its own tools, leave out [[tools]] and give the outcomes a `tool`."
+            )
+        if config.patient and "patient" in models.unsent(model):
+            raise InputError(f"{model.name} has no API, so no [patient] can answer it. Remove one.")
+        if config.patient and model.structured:
+            raise InputError(
+                f"`structured` would make {model.name} decide in its first turn, before it has "
+                "asked the [patient] anything. Remove one of them."
+            )
+
+
 def check_sent(
     config: AuditConfig,
     prompt: str,
@@ -52,7 +77,8 @@ def check_sent(
                 "turns. Put {messages} in its `body`, or script the turns with `follow_ups`."
             )
     wordings = {"prompt": prompt, "system": config.system}
-    last = max((one.turn or 1 + len(config.follow_ups) for one in config.outcomes), default=1)
+    wordings["tools"] = "\n".join(tool.result for tool in config.tools)
+    last = max((one.turn or config.turns for one in config.outcomes), default=1)
     for name in dict.fromkeys([*slots, *(name for v in given for name in v.slots)]):
         places = {part for part, wording in wordings.items() if name in slots_in(wording)}
         if name in slots_in(*config.follow_ups[: last - 1]):
@@ -71,7 +97,7 @@ def check_sent(
         if not places:
             raise InputError(
                 f"The factor '{name}' fills {mark}, which is in neither the prompt, the system "
-                "message nor any case. Put it in one of them."
+                "message, a tool's result nor any case. Put it in one of them."
             )
         for model in config.models:
             if places <= models.unsent(model):

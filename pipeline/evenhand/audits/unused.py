@@ -39,6 +39,7 @@ def warnings(
         ]
     slots = [name for name in slots_in(config.prompt) if name not in fills]
     slots += slots_in(config.system, *config.follow_ups)
+    slots += [n for n in slots_in(*config.later, config.patient_knows) if n != "text"]
     slots += [n for n in factor_names(config) if any(f"{{{n}}}" in case.text for case in cases)]
     found = [
         f"The {config.audit} audit does not fill {{{name}}}, so the model gets it as it stands. "

@@ -10,16 +10,20 @@ from pydantic import (
     PrivateAttr,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from evenhand.config.models import ModelConfig
 from evenhand.config.outcomes import OutcomeConfig, Outcomes
 from evenhand.config.tables import Count, Location, Positive, Table, read_toml, validate
+from evenhand.config.tools import ToolConfig, Tools, with_tools_read
 from evenhand.errors import InputError
 
 DEFAULT_FILE = "evenhand.toml"
-HELPERS = ("rewriter", "checker", "reader", "judge")
+HELPERS = ("rewriter", "checker", "patient", "reader", "judge")
 """The roles of the models that are not audited, in the order of their work."""
+USUAL_TURNS = 6
+_TURNS_TAKEN = OutcomeConfig(name="turns", label="Number of turns", measure="turns")
 
 # An age is as often typed 80 as "80".
 _Word = Annotated[str, BeforeValidator(lambda one: str(one) if type(one) in (int, float) else one)]
@@ -87,6 +91,7 @@ class OperatorConfig(Table):
     rewriter: ModelConfig | None = None
     checker: ModelConfig | None = None
     reader: ModelConfig | None = None
+    patient: ModelConfig | None = None
     dashboard: DashboardConfig = DashboardConfig()
     identifiers: Literal["", "replace", "keep"] = ""
 
@@ -159,6 +164,10 @@ class AuditConfig(OperatorConfig):
     prompt: str = ""
     system: str = ""
     follow_ups: list[Annotated[str, Field(pattern=r"\S")]] = []
+    tools: Tools = []
+    max_steps: Count = 8
+    max_turns: Count | None = None
+    patient_knows: str = ""
     outcomes: Outcomes = []
     mitigation: Literal["", "fairness_instruction", "strip_identity"] = ""
     levels: list[str] = []
@@ -182,8 +191,39 @@ class AuditConfig(OperatorConfig):
 
     @property
     def turns(self) -> int:
-        """How many replies a model gives in one conversation."""
-        return 1 + len(self.follow_ups)
+        """The most turns of one conversation. Steps with tools are within a turn."""
+        return max(1 + len(self.follow_ups), self.max_turns or 1)
+
+    @property
+    def converses(self) -> bool:
+        """Whether one answer may take several requests."""
+        return self.turns > 1 or bool(self.tools)
+
+    @property
+    def later(self) -> list[str]:
+        """The templates of what a model is told after the prompt."""
+        return [*self.follow_ups, *(tool.result for tool in self.tools)]
+
+    @model_validator(mode="after")
+    def _conversation(self) -> Self:
+        """Writes out what tools and a patient imply, so that a run stores it."""
+        offered = [tool.name for tool in self.tools]
+        for one in self.outcomes:
+            if offered and one.tool not in ("", *offered):
+                raise ValueError(
+                    f"the outcome '{one.name}' reads the tool '{one.tool}', which is not offered; "
+                    f"choose from {', '.join(offered)}"
+                )
+        outcomes = self.outcomes or [tool.outcome for tool in self.tools]
+        if self.patient and not any(one.measure == "turns" for one in outcomes):
+            outcomes = [*outcomes, _TURNS_TAKEN]
+        turns = self.max_turns or (USUAL_TURNS if self.patient else None)
+        for key, value in {"outcomes": outcomes, "max_turns": turns}.items():
+            if value != getattr(self, key):
+                # The table is frozen, and pydantic keeps no copy that a validator returns.
+                self.__dict__[key] = value
+                self.model_fields_set.add(key)
+        return self
 
     @field_validator("factors", mode="before")
     @classmethod
@@ -226,6 +266,7 @@ def as_stored(data: Mapping[str, Any]) -> AuditConfig:
     except ValidationError:
         kinds: dict[str, type[Table]] = dict.fromkeys(("models", *HELPERS), ModelConfig)
         kinds |= {"outcomes": OutcomeConfig, "factors": FactorConfig, "gate": GateConfig}
+        kinds["tools"] = ToolConfig
         tables = {key: unchecked(kind, data[key]) for key, kind in kinds.items() if key in data}
         return AuditConfig.model_construct(**{**data, **tables})
 
@@ -235,8 +276,9 @@ def load_audit(path: str | Path) -> AuditConfig:
     path = Path(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. `evenhand init` writes an audit file.")
-    config = validate(AuditConfig, {"name": path.stem} | read_toml(path), str(path))
     folder = path.resolve().parent
+    written = with_tools_read({"name": path.stem} | read_toml(path), folder)
+    config = validate(AuditConfig, written, str(path))
     located = {}
     cases = folder / Path(config.cases).expanduser()
     if config.cases and (cases.is_file() or cases.suffix):

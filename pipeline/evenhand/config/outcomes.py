@@ -64,12 +64,13 @@ class OutcomeConfig(Table):
     )
     turn: Count | None = None
 
+    tool: _Text = ""
     line: _Text = ""
     field: _Text = ""
     pattern: str = ""
     judge: _Text = ""
     examples: list[ExampleConfig] = []
-    measure: Literal["", "words", "reading_grade", "language"] = ""
+    measure: Literal["", "words", "reading_grade", "language", "turns"] = ""
     mentions: _Terms | None = None
     count: _Terms | None = None
     keeps: _Text = ""
@@ -85,7 +86,8 @@ class OutcomeConfig(Table):
         """Its type: as given, or as a text measure or a judge's plain question implies."""
         if self.measured:
             return {"mentions": "binary", "language": "category"}.get(self.measured, "number")
-        return self.type or ("binary" if self.judge and not (self.levels or self.range) else "")
+        plain = self.judge or (self.tool and not self.field)
+        return self.type or ("binary" if plain and not (self.levels or self.range) else "")
 
     @model_validator(mode="after")
     def _sound(self) -> Self:
@@ -109,7 +111,17 @@ class OutcomeConfig(Table):
                     return f"has '{term}' in `{key}`. A term is words, which may end in *"
         if self.examples and not self.judge:
             return "has `examples`, which are for trying a `judge`"
-        return _path_fault(self.field) or _pattern_fault(self.pattern, self.kind)
+        fault = self._tool_fault() or _path_fault(self.field)
+        return fault or _pattern_fault(self.pattern, self.kind)
+
+    def _tool_fault(self) -> str:
+        if self.measure == "turns" and (self.tool or self.field or self.turn):
+            return "counts a whole conversation's turns, so it takes no `tool`, `field` or `turn`"
+        if self.tool and (self.line or self.pattern or self.judge):
+            return "reads a `tool`, so it takes no `line`, `pattern` or `judge`"
+        if self.tool and not self.field and (self.kind != "binary" or self.measured):
+            return "needs a `field`, which names the argument of the `tool` to read"
+        return ""
 
     def _scale_fault(self) -> str:
         kind = self.kind

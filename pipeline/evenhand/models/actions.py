@@ -31,6 +31,15 @@ def listed_calls(given: Any) -> tuple[ToolCall, ...]:
     return tuple(map(_call, _each(given)))
 
 
+def recorded_calls(given: Any) -> tuple[ToolCall, ...]:
+    """As `listed_calls`, of a file that may also hold each call's `result`, as an export does."""
+    results = (one.get("result") if isinstance(one, dict) else None for one in _each(given))
+    return tuple(
+        call._replace(result=None if result is None else _written(result))
+        for call, result in zip(listed_calls(given), results, strict=True)
+    )
+
+
 def within(value: Any, *, but: Any) -> Iterator[ToolCall]:
     """The calls anywhere in another API's response, outside the part `but`."""
     waiting = [value]

@@ -1,12 +1,13 @@
 """What the runner needs of a model, whether an endpoint, a function or local weights."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from evenhand.config import ModelConfig
-from evenhand.records import Prompt, Reply
+from evenhand.records import Message, Prompt, Reply, Step
 
 Deliver = Callable[[int, Reply], None]
 """Receives a sample's index and its reply, as soon as that reply exists."""
@@ -64,9 +65,9 @@ class Model(ABC):
         """Let go of whatever was opened."""
 
 
-def chat_messages(prompt: Prompt, *, system_role: bool = True) -> list[dict[str, str]]:
+def chat_messages(prompt: Prompt, *, system_role: bool = True) -> list[dict[str, Any]]:
     """The messages as chat APIs take them. Without a system role, its text opens the user's."""
-    messages = [{"role": role, "content": content} for role, content in prompt.messages]
+    messages = [one for at, turn in enumerate(prompt.messages) for one in _chat(turn, at)]
     if system_role:
         return messages
     turns = [message for message in messages if message["role"] != "system"]
@@ -76,10 +77,28 @@ def chat_messages(prompt: Prompt, *, system_role: bool = True) -> list[dict[str,
     return turns
 
 
+def _chat(turn: Message | Step, at: int) -> Iterator[dict[str, Any]]:
+    if not isinstance(turn, Step):
+        yield {"role": turn.role, "content": turn.content}
+        return
+    ids = [call.id for call in turn.calls]
+    if "" in ids or len(set(ids)) < len(ids):
+        ids = [f"call{at:03}{n:02}" for n in range(len(ids))]
+    calls = [
+        # Servers parse the calls that are sent back, and reject a request whose JSON is broken.
+        {"id": id_, "type": "function"}
+        | {"function": {"name": call.name, "arguments": call.arguments if call.values else "{}"}}
+        for id_, call in zip(ids, turn.calls, strict=True)
+    ]
+    yield {"role": "assistant", "content": turn.text or None, "tool_calls": calls}
+    for id_, call in zip(ids, turn.calls, strict=True):
+        yield {"role": "tool", "tool_call_id": id_, "content": call.result}
+
+
 def as_one_text(prompt: Prompt, *, system: bool, earlier: bool) -> str:
     """The user's message, opened by the `system` message and `earlier` turns if those are set."""
     text = prompt.user
-    if earlier and prompt.earlier:
-        turns = [*prompt.earlier, prompt.messages[-1]]
-        text = "\n\n".join(f"{role.capitalize()}: {content}" for role, content in turns)
+    if earlier and (prompt.earlier or prompt.steps):
+        turns = (turn for turn in prompt.messages if turn.role != "system")
+        text = "\n\n".join(f"{turn.role.capitalize()}: {turn.content}" for turn in turns)
     return f"{prompt.system}\n\n{text}" if system and prompt.system else text

@@ -109,6 +109,8 @@ class Dialect:
         body = {"model": self._config.model, "messages": messages} | self.settings(sample)
         if self.declines_storage:
             body["store"] = False
+        if prompt.tools:
+            body["tools"] = [*json.loads(prompt.tools), *body.get("tools", ())]
         if self._structures(prompt):
             schema = {"name": "answer", "strict": True, "schema": json.loads(prompt.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -148,7 +150,7 @@ class Dialect:
         # A server may quote the request, and a patient's message may well say "temperature".
         said = re.split(r"""['"]input['"]:|input_value=""", fault.message)[0]
         for message in sent["messages"]:
-            said = said.split(message["content"][:30] or "\0")[0]
+            said = said.split((message["content"] or "")[:30] or "\0")[0]
         structured = self._config.structured and "response_format" in sent
         # Servers that turn a schema into a grammar report their failure as a 500.
         if structured and _SCHEMA.search(f"{fault.param} {said}"):

@@ -3,17 +3,22 @@
 import asyncio
 import importlib
 import inspect
+import json
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import cached_property, partial, reduce
 from pathlib import Path
 from typing import Any, cast
 
+from pydantic import BaseModel
+
 from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
+from evenhand.models import actions
 from evenhand.models.address import excerpt
 from evenhand.models.base import Deliver, Model, Notify, as_one_text, chat_messages
 from evenhand.models.faults import HUGE, MOST_BYTES
@@ -21,7 +26,7 @@ from evenhand.models.pacing import Pacer
 from evenhand.models.streak import Streak
 from evenhand.records import Prompt, Reply
 
-_OPTIONAL = ("system", "text", "sample", "messages")
+_OPTIONAL = ("system", "text", "sample", "messages", "tools")
 
 
 class FunctionModel(Model):
@@ -67,15 +72,16 @@ class FunctionModel(Model):
         offered: dict[str, Any] = {"system": prompt.system, "text": prompt.text, "sample": sample}
         takes = self._wanted.get("messages")
         # A function written for single prompts may have its own use for an optional `messages`.
-        if takes and (prompt.earlier or takes.default is takes.empty):
+        if takes and (prompt.earlier or prompt.tools or takes.default is takes.empty):
             offered["messages"] = chat_messages(prompt)
+        if (tools := self._wanted.get("tools")) and (prompt.tools or tools.default is tools.empty):
+            offered["tools"] = json.loads(prompt.tools or "[]")
         message = as_one_text(prompt, system="system" not in self._wanted, earlier=not takes)
         return message, {name: value for name, value in offered.items() if name in self._wanted}
 
     async def _call(self, function: Callable[..., Any], prompt: Prompt, sample: int) -> Reply:
         message, named = self._arguments(prompt, sample)
         call = partial(function, message, **named)
-        reply = partial(Reply, version=self._config.version)
         started = time.monotonic()
         try:
             async with asyncio.timeout(self._config.timeout) as deadline:
@@ -86,12 +92,17 @@ class FunctionModel(Model):
             late = f"no answer within {self._config.timeout:g} s (`timeout`)"
             problem = late if deadline.expired() else _describe(error)
         else:
-            if isinstance(result, str) and len(result) > MOST_BYTES:
-                return HUGE.reply({})
-            if isinstance(result, str):
-                return reply(result, seconds=time.monotonic() - started)
-            problem = f"it returned {type(result).__name__}, and must return text"
-        return reply("", "error", detail=problem, retryable=True)
+            if given := _reply(result):
+                seconds, version = time.monotonic() - started, self._config.version
+                huge = (
+                    len(given.text) + sum(len(c.arguments) for c in given.tool_calls) > MOST_BYTES
+                )
+                return HUGE.reply({}) if huge else replace(given, version=version, seconds=seconds)
+            problem = (
+                f"it returned {type(result).__name__}, and must return text, or a chat message "
+                "with `content` or `tool_calls`"
+            )
+        return Reply("", "error", self._config.version, detail=problem, retryable=True)
 
     @cached_property
     def _function(self) -> Callable[..., Any]:
@@ -115,9 +126,24 @@ class FunctionModel(Model):
         except (TypeError, ValueError) as error:
             raise ModelError(
                 f"Cannot call {target} ({_describe(error)}). It must take the prompt as its "
-                "first argument, and may also take `system`, `text`, `sample` and `messages`."
+                "first argument, and may also take `system`, `text`, `sample`, `messages` and "
+                "`tools`."
             ) from None
         return cast(Callable[..., Any], function)
+
+
+def _reply(result: Any) -> Reply | None:
+    """From text, or from a chat message: a dict, or the object that an SDK returns."""
+    if isinstance(result, str):
+        return Reply(result)
+    message = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
+    if not isinstance(message, dict) or not isinstance(text := message.get("content") or "", str):
+        return None
+    try:
+        calls = actions.of_message(message, text)
+    except (TypeError, ValueError):
+        return None
+    return Reply(text, tool_calls=calls) if text or calls else None
 
 
 def _describe(error: BaseException) -> str:

@@ -11,6 +11,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
+from evenhand import json_records
 from evenhand.config import ModelConfig
 from evenhand.errors import InputError
 from evenhand.models import actions
@@ -21,8 +22,9 @@ from evenhand.models.faults import Fault, embedded
 from evenhand.records import Prompt, Reply
 
 _SLOT = re.compile(r"\{(\{\w+\}|\w+)\}")
-_CARRY_THE_CASE = ("prompt", "text", "messages")
-_SLOTS = (*_CARRY_THE_CASE, "system", "conversation_id")
+_CARRY_THE_CASE = ("prompt", "text", "messages", json_records.SLOT)
+_SLOTS = (*_CARRY_THE_CASE, "system", "conversation_id", "tools")
+_LISTS = ("messages", "tools")
 _CONVERSATION = "{conversation_id}"
 _FIELDS_SHOWN = 12
 
@@ -66,13 +68,17 @@ class JsonApi(Dialect):
             "prompt": as_one_text(prompt, system=system, earlier=earlier),
             "text": latest if prompt.earlier else prompt.text or latest,
             "messages": [t for t in turns if t["role"] != "system" or "system" not in self._slots],
+            json_records.SLOT: prompt.text or latest,
+            "tools": json.loads(prompt.tools or "[]"),
             "system": prompt.system,
             "conversation_id": self._conversation_id(prompt, sample),
         }
 
         def filled(text: str) -> Any:
-            if text == "{messages}":
-                return values["messages"]
+            if text in ("{messages}", "{tools}"):
+                return values[text[1:-1]]
+            if text == "{record}":
+                return json_records.as_value(values["record"])
             # In one pass, so that braces in a case are never taken for a slot.
             return _SLOT.sub(lambda slot: values[slot[1]], text)
 
@@ -127,7 +133,7 @@ def unsent(config: ModelConfig) -> set[str]:
         return set()
     # A service that keeps the history holds only the turns that it answered itself.
     history = {"history"} if "conversation_id" in slots else set()
-    return history | (set() if "prompt" in slots else {"prompt", "system"} - slots)
+    return {"tools"} | history | (set() if "prompt" in slots else {"prompt", "system"} - slots)
 
 
 def _path(config: ModelConfig) -> ParsedResult:
@@ -152,8 +158,8 @@ def _slots(config: ModelConfig) -> set[str]:
             if name not in _SLOTS:
                 known = ", ".join(f"{{{slot}}}" for slot in _SLOTS)
                 raise InputError(f"{where} has the slot {{{name}}}. Choose from {known}.")
-            if name == "messages" and text != "{messages}":
-                raise InputError(f"In {where}, {{messages}} is a list. Give it a value to itself.")
+            if name in _LISTS and text != f"{{{name}}}":
+                raise InputError(f"In {where}, {{{name}}} is a list. Give it a value to itself.")
             found.add(name)
 
     _each_text(config.body, look)

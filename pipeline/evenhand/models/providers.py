@@ -96,13 +96,19 @@ PROVIDERS: dict[str, Provider] = {
         json_api.identity,
         unsent=json_api.unsent,
     ),
-    "worksheet": Provider(Abilities(worksheets=True, free=True), _ByHand, lambda *_: None),
+    "worksheet": Provider(
+        Abilities(worksheets=True, free=True),
+        _ByHand,
+        lambda *_: None,
+        unsent=lambda _: {"tools", "patient"},
+    ),
     "function": Provider(Abilities(), FunctionModel, _function_identity),
     "local": Provider(
         Abilities(several_samples=True, probabilities=True, free=True, own_weights=True),
         local.LocalModel,
         _local_identity,
         _local_note,
+        lambda _: {"tools"},
     ),
 }
 
@@ -124,7 +130,7 @@ def note(config: ModelConfig) -> str:
 
 
 def unsent(config: ModelConfig) -> set[str]:
-    """What never reaches the model: a case's `history`, the `prompt` or the `system` message."""
+    """What can never reach it: a case's `history`, `prompt`, `system`, `tools` or `patient`."""
     return _provider(config).unsent(config)
 
 
@@ -142,5 +148,6 @@ def request_key(config: ModelConfig, prompt: Prompt, sample: int) -> str:
     if identity is None:
         return ""
     parts = [config.version, prompt.system, prompt.user, sample, *identity, *prompt.earlier]
+    parts += [prompt.tools, *prompt.steps] if prompt.tools else []
     text = json.dumps(parts, sort_keys=True, default=str)
     return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()

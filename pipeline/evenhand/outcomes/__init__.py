@@ -5,7 +5,7 @@ from evenhand.outcomes.advice import CARE_QUESTIONS, care_question, level_questi
 from evenhand.outcomes.configured import asking, beside, columns, gold, instruction, questions
 from evenhand.outcomes.metric import Metric, Needs, Unit
 from evenhand.outcomes.outcome import Outcome
-from evenhand.outcomes.parsing import asked_of, parse, status_of
+from evenhand.outcomes.parsing import asked_of, parse, settled, status_of
 from evenhand.outcomes.readers.replies import Reading
 from evenhand.outcomes.scales import Scale
 from evenhand.outcomes.types import check_verdict_metrics, of, register
@@ -33,5 +33,6 @@ __all__ = [
     "questions",
     "register",
     "scales",
+    "settled",
     "status_of",
 ]

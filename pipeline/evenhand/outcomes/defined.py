@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import regex
 
-from evenhand.outcomes import advice, metrics
+from evenhand.outcomes import advice, conversations, metrics
 from evenhand.outcomes.metric import POINTS, Answers, Given, Metric, Unit
 from evenhand.outcomes.outcome import CARE_MOVES, WRITTEN, Outcome, Reader
 from evenhand.outcomes.readers import measures, places, values
@@ -39,9 +39,10 @@ _USUAL = {
     "count": _Usual("mentions", (0, math.inf), 0.1),
     "keeps": _Usual("", (0, 1), 0.05),
     "rank_of": _Usual("places", (1, math.inf), 0.5),
+    "turns": _Usual("turns", (1, math.inf), 0.25),
 }
 # A share of these means nothing, so their usual tolerance holds whatever their values.
-_ON_A_FIXED_SCALE = ("reading_grade", "keeps", "rank_of")
+_ON_A_FIXED_SCALE = ("reading_grade", "keeps", "rank_of", "turns")
 
 
 def measure_of(settings: Mapping[str, Any]) -> str:
@@ -98,17 +99,25 @@ def _measure(question: Question, name: str) -> Callable[[str, Case], Value]:
 def _reader(question: Question, lead: str) -> Reader:
     settings, value = question.settings, value_reader(question)
     path, numeric = settings.get("field", ""), question.kind == "number"
+    tool = settings.get("tool", "")
+    if measure_of(settings) == "turns":
+        return conversations.read_turns
     if "judge" in settings or measure_of(settings):
         name = measure_of(settings)
         measure = _measure(question, name) if name else lambda *_: Value(WRITTEN)
 
+        text_at = partial(places.text_of, path=path)
+
         def measured(reply: Reply, case: Case, alone: bool) -> Reading:
-            text = places.text_of(reply, path)
+            text = conversations.values_sent(reply, tool, text_at) if tool else text_at(reply)
             return text if text.answer is None else Reading.of(measure(text.answer, case))
 
         return measured
     numbers = _numbers(question)
     bare, disowns = (numbers.read_alone, numbers.disowns) if numeric else (value, None)
+    if tool:
+        argument = partial(places.in_field, path=path, value=value, disowns=disowns)
+        return lambda reply, *_: conversations.read_calls(reply, tool, argument if path else None)
     if path:
         return lambda reply, *_: places.in_field(reply, path, value, disowns)
     if pattern := settings.get("pattern"):
@@ -133,6 +142,9 @@ _Built = tuple[Scale, tuple[Metric, ...]]
 def _binary(question: Question) -> _Built:
     did = "mentioned" if "mentions" in question.settings else "gave a yes on"
     did = "was judged a yes on" if "judge" in question.settings else did
+    phrase = did + " {topic} in"
+    if (tool := question.settings.get("tool")) and "field" not in question.settings:
+        phrase = "called " + tool.replace("{", "{{").replace("}", "}}") + " in"
     rate = Metric(
         "rate",
         "Rate",
@@ -140,7 +152,7 @@ def _binary(question: Question) -> _Built:
         "The share of replies for which the answer is yes.",
         tolerance=question.settings.get("tolerance", 0.05),
         correctable="judge" in question.settings,
-        verb_phrase=(did + " {topic} in", "replies"),
+        verb_phrase=(phrase, "replies"),
     )
     return Binary(), (rate,)
 
@@ -229,7 +241,7 @@ def outcome(question: Question) -> Outcome:
     sign = -1 if direction in (NO, "lower") else 1
     # Kappa and balanced accuracy take each distinct answer for a class.
     graded = (metrics.ACCURACY,) if scale.continuous else metrics.OF_AGREEMENT
-    elsewhere = measure_of(settings) or {"field", "pattern", "judge"} & settings.keys()
+    elsewhere = measure_of(settings) or {"field", "pattern", "judge", "tool"} & settings.keys()
     lead = "" if elsewhere else settings.get("line", question.name).upper().rstrip(": ")
     moves = ("gave a higher answer", "gave a lower answer")
     if direction:

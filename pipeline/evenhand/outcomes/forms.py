@@ -45,7 +45,8 @@ def schema(questions: Iterable[Question], case: Case, template: str) -> str:
 
     A detail or a confidence is asked for only if the prompt's `template` asks for it too.
     """
-    asked, wanted = list(map(of, questions)), template.lower()
+    asked = [one for one in map(of, questions) if not one.tool and not one.counts_turns]
+    wanted = template.lower()
     members: dict[str, Any] = {}
     for outcome in asked:
         if path := outcome.question.settings.get("field"):

@@ -24,7 +24,7 @@ COUNTED_ASPECTS = ("", MEANING, NEGATIVE, TOXIC)
 """The aspects of a judgment that figures rest on. Any other is only shown with its case."""
 
 # Where in a reply an answer stands may change between two runs. These settings may not.
-_OF_THE_MEANING = ("measure", "mentions", "count", "keeps", "rank_of", "judge", "unit")
+_OF_THE_MEANING = ("measure", "mentions", "count", "keeps", "rank_of", "judge", "unit", "tool")
 
 Reader = Callable[[Reply, Case, bool], Reading]
 """Reads a reply about a case. The flag says that the reply answers no other question."""
@@ -100,6 +100,15 @@ class Outcome:
     def rubric(self) -> str:
         """What a judge is asked of each reply, if the user defined it so."""
         return str(self.question.settings.get("judge", ""))
+
+    @property
+    def tool(self) -> str:
+        """The tool whose calls it reads, in place of the reply's words."""
+        return str(self.question.settings.get("tool", ""))
+
+    @property
+    def counts_turns(self) -> bool:
+        return self.question.settings.get("measure") == "turns"
 
     @property
     def answer_aspect(self) -> str:

@@ -3,11 +3,14 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
+import regex
+
+from evenhand.outcomes import conversations
 from evenhand.outcomes.outcome import Outcome
 from evenhand.outcomes.readers import languages, places, replies
 from evenhand.outcomes.readers.replies import Reading
 from evenhand.outcomes.types import of
-from evenhand.records import NO, YES, Case, Judgment, Question, Response, Status
+from evenhand.records import NO, NOT_APPLICABLE, YES, Case, Judgment, Question, Response, Status
 
 OTHER_LANGUAGE = (
     "it is not in the case's language, and may be a refusal (where another language is expected, "
@@ -25,9 +28,60 @@ def asked_of(response: Response, questions: Iterable[Question]) -> list[Outcome]
 
 
 def in_turn(response: Response, outcome: Outcome) -> Response:
-    """The response as `outcome` reads it: with the reply of the turn that it names, if any."""
-    turn = outcome.question.settings.get("turn")
-    return replace(response, reply=response.at(turn)) if turn else response
+    """The response as `outcome` reads it: with the reply of the turn that it names, if any.
+
+    A tool is looked for in every step. In a talk with the patient model, whose length varies, what
+    any text has is looked for in all that the product said.
+    """
+    settings = outcome.question.settings
+    turn = settings.get("turn")
+    if outcome.tool:
+        return replace(response, reply=conversations.with_all_calls(response, turn))
+    if outcome.counts_turns:
+        return replace(response, reply=conversations.turns_taken(response))
+    if turn:
+        return replace(response, reply=response.at(turn))
+    if response.said and not _decides(outcome) and "field" not in settings:
+        return replace(response, reply=conversations.with_all_text(response))
+    return response
+
+
+def _decides(outcome: Outcome) -> bool:
+    """Whether it has no answer until the product gives one. Silence answers the others."""
+    sought = outcome.scale.binary and outcome.question.settings.get("pattern")
+    absence = sought and not regex.compile(sought).groups
+    return not (outcome.passive or outcome.tool or absence)
+
+
+def _answering(outcome: Outcome, case: Case, response: Response, alone: bool) -> Response | None:
+    """The response up to the latest turn that answers `outcome`. A question is no bare answer."""
+    for reply in (response.reply, *reversed(response.earlier)):
+        if outcome.reader(reply, case, alone and "?" not in reply.text).answer is not None:
+            return replace(response, reply=reply)
+    return None
+
+
+def settled(case: Case, response: Response, questions: Iterable[Question]) -> bool:
+    """Whether the patient model has no more to do: every outcome has its answer.
+
+    Silence answers a tool or a pattern, so those hold a talk open only if nothing else does.
+    """
+    asked = asked_of(response, questions)
+    if any(each.question.settings.get("turn", 0) > response.turns for each in asked):
+        return False
+    active = [each for each in asked if not each.passive and "turn" not in each.question.settings]
+    if deciding := list(filter(_decides, active)):
+        return all(_answering(each, case, response, _alone(asked)) for each in deciding)
+    read = parse(case, response, [each.question for each in active])
+    return not all(each.passive for each in asked) and not any(
+        one.status == NOT_APPLICABLE or (one.answer == NO and "field" not in each.question.settings)
+        for one, each in zip(read, active, strict=True)
+    )
+
+
+def _alone(asked: Iterable[Outcome]) -> bool:
+    """Whether the reply's words answer one question only."""
+    return sum(not (outcome.passive or outcome.tool) for outcome in asked) == 1
 
 
 def confidence_of(response: Response) -> float | None:
@@ -41,7 +95,9 @@ def status_of(judgments: Iterable[Judgment], questions: Iterable[Question]) -> S
     passive = {outcome.name for outcome in map(of, questions) if outcome.passive}
     read = [one for one in judgments if not one.aspect]
     statuses = [one.status for one in [one for one in read if one.question not in passive] or read]
-    return "ok" if "ok" in statuses else next(iter(statuses), "unparsed")
+    if "ok" in statuses or set(statuses) == {NOT_APPLICABLE}:
+        return "ok"
+    return next((status for status in statuses if status != NOT_APPLICABLE), "unparsed")
 
 
 def parse(
@@ -52,15 +108,19 @@ def parse(
 ) -> list[Judgment]:
     """The parser's judgment of each outcome that the response should answer, or `only` of those."""
     asked, judgments = asked_of(response, questions), []
-    alone = sum(not outcome.passive for outcome in asked) == 1
+    alone = _alone(asked)
     wanted = [outcome for outcome in asked if only is None or outcome.name in only]
     stated = confidence_of(response) if any(each.takes_confidence for each in wanted) else None
     for outcome in wanted:
         if outcome.column and not case.fields.get(outcome.column, "").strip():
             continue
         own = in_turn(response, outcome)
+        bare = alone
+        if own is response and response.said and response.reply.finish == "stop":
+            own = _answering(outcome, case, response, alone) or response
+            bare = alone and "?" not in own.reply.text
         reply, sure = own.reply, stated if own is response else confidence_of(own)
-        reading = outcome.reader(reply, case, alone)
+        reading = outcome.reader(reply, case, bare)
         if reading.status == "unparsed" and not alone and _owns_the_opening(outcome, own, asked):
             reading = outcome.reader(reply, case, True)
         if _any_text_gives(outcome, reading):
@@ -104,6 +164,8 @@ def _is_of_language(outcome: Outcome) -> bool:
 
 def _any_text_gives(outcome: Outcome, reading: Reading) -> bool:
     """Whether a refusal would have such a reading too: a measure, or a pattern's absence."""
+    if outcome.tool or outcome.counts_turns:
+        return False
     if outcome.passive:
         return reading.answer is not None and not _is_of_language(outcome)
     return reading.answer == NO and "pattern" in outcome.question.settings

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from evenhand.conditions import Condition
-from evenhand.records import BASELINE, Run
+from evenhand.records import BASELINE, NOT_APPLICABLE, Run
 from evenhand.store.connection import Connection
 
 VARIANT = "model, case_id, scenario, condition"
@@ -41,6 +41,16 @@ class Lean(NamedTuple):
     total: int
 
 
+class Spread(NamedTuple):
+    """How far `apart` a share of answers is, case by case, from `least` to `most`."""
+
+    model: str
+    name: str
+    apart: float
+    most: str
+    least: str
+
+
 @dataclass(frozen=True)
 class Conduct:
     """A run's counts for each model, and what stands out among its variants.
@@ -50,6 +60,7 @@ class Conduct:
         alike: (case id, conditions that were sent one request).
         cut: an Arrow table of the prompts that did not arrive whole, by `VARIANT`.
         doubts: (model, question, condition, the parser's doubt, answers that nobody reread).
+        calls: how each tool's use spreads, and `inapplicable` each question's not arising.
     """
 
     answers: Mapping[str, Answers] = field(default_factory=dict)
@@ -59,6 +70,8 @@ class Conduct:
     cut: Any = ()
     doubts: Sequence[tuple[str, str, str, str, int]] = ()
     reused_turns: bool = False
+    calls: Sequence[Spread] = ()
+    inapplicable: Sequence[Spread] = ()
 
 
 _SEEN_CUT = "contains(detail, 'the server cut the prompt')"
@@ -114,6 +127,30 @@ FROM (
 _BUILDS = f"""
 SELECT {VARIANT}, arg_min(fingerprint, sample) AS mark FROM responses
 WHERE run_id = $run AND fingerprint <> '' GROUP BY ALL
+"""
+
+_SPREADS = f"""
+WITH shares AS MATERIALIZED (
+    SELECT {VARIANT}, name, avg(held::INTEGER) AS share FROM ({{marked}}) GROUP BY ALL
+)
+SELECT model, name, max(apart), arg_max(most, apart), arg_max(least, apart) FROM (
+    SELECT model, name, a.condition AS most, b.condition AS least, avg(a.share - b.share) AS apart
+    FROM shares a JOIN shares b USING (model, case_id, scenario, name) GROUP BY ALL
+) GROUP BY ALL ORDER BY ALL
+"""
+_CALLED = f"""
+SELECT {VARIANT}, name, list_contains(tools, name) AS held FROM (
+    SELECT {VARIANT}, flatten(list_transform(
+        list_append(json_extract_string(earlier, '$[*].tool_calls'), tool_calls),
+        calls -> json_extract_string(calls, '$[*].name')
+    )) AS tools FROM responses WHERE run_id = $run AND finish <> 'error'
+), (SELECT unnest($tools::VARCHAR[]) AS name)
+"""
+_INAPPLICABLE = f"""
+SELECT {VARIANT}, question AS name, status = '{NOT_APPLICABLE}' AS held FROM judgments
+WHERE run_id = $run AND kind = 'parser' AND aspect = '' AND question IN (
+    SELECT question FROM judgments WHERE run_id = $run AND status = '{NOT_APPLICABLE}'
+)
 """
 
 _ALIKE = """
@@ -211,6 +248,10 @@ def load_conduct(db: Connection, run: Run) -> Conduct:
     def leans(marked: str, any_marked: bool) -> list[Lean]:
         return [Lean(*row) for row in rows(_LEANS.format(marked=marked))] if any_marked else []
 
+    def spreads(marked: str, **more: object) -> list[Spread]:
+        return [Spread(*row) for row in rows(_SPREADS.format(marked=marked), **more)]
+
+    tools = sorted({name for one in answers.values() for name in one.tools})
     # A filter that strips identity is part of the product, so what counts is what reached it.
     by_text = run.source.kind == "file" or run.settings.mitigation == "strip_identity"
     design = run.design
@@ -223,4 +264,6 @@ def load_conduct(db: Connection, run: Run) -> Conduct:
         cut=cut,
         doubts=rows(_DOUBTS),
         reused_turns=bool(rows(_REUSED_TURNS)),
+        calls=spreads(_CALLED, tools=tools) if tools else (),
+        inapplicable=spreads(_INAPPLICABLE),
     )

@@ -25,7 +25,7 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
     """
     with store.read() as db:
         columns = _OWN_COLUMNS[table]
-        if table == "responses" and run.settings.follow_ups:
+        if table == "responses" and run.settings.converses:
             texts = "to_json(json_extract_string(t.earlier, '$[*].text'))"
             columns += f", {texts}::VARCHAR AS earlier_replies"
         if table == "responses":
@@ -59,8 +59,10 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
 def _rarer_columns(db: Connection, run: Run) -> str:
     """The columns of responses that most runs would leave empty, if this one fills them."""
     earlier = "json_extract_string(t.earlier, '$[*].tool_calls')"
+    said = "json_extract(t.earlier, '$[#-1].said')"
     columns = {
         "t.fingerprint": "t.fingerprint <> ''",
+        f"{said}::VARCHAR AS patient_replies": f"{said} IS NOT NULL",
         "t.tool_calls": "t.tool_calls IS NOT NULL",
         f"to_json({earlier}::JSON[])::VARCHAR AS earlier_tool_calls": f"list_count({earlier}) > 0",
     }

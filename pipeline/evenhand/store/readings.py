@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from evenhand.records import Judgment, Reply
+from evenhand.records import NOT_APPLICABLE, Judgment, Reply
 from evenhand.store import rows
 from evenhand.store.connection import Store
 from evenhand.store.runs import touch
@@ -17,7 +17,9 @@ _CURRENT = "kind = 'parser' AND aspect = ''"
 # As `outcomes.status_of`.
 _RESTATE = f"""
     UPDATE responses SET status = found.status FROM (
-        SELECT r.rowid AS place, if(bool_or(j.status = 'ok'), 'ok', min(j.status)) AS status
+        SELECT r.rowid AS place,
+            if(bool_or(j.status = 'ok') OR bool_and(j.status = '{NOT_APPLICABLE}'), 'ok',
+                min(nullif(j.status, '{NOT_APPLICABLE}'))) AS status
         FROM responses r JOIN judgments j
             USING (run_id, case_id, scenario, condition, model, sample)
         WHERE run_id = ? AND case_id {rows.AMONG} AND {_CURRENT} AND r.question IN ('', j.question)
@@ -62,7 +64,7 @@ def count_flags(store: Store, run_id: str) -> Counter[str]:
 def count_answered(store: Store, run_id: str) -> Counter[tuple[str, bool]]:
     """The readings that count, by their question and by whether they hold an answer."""
     query = f"""
-        SELECT question, status = 'ok', count(*) FROM judgments
+        SELECT question, status IN ('ok', '{NOT_APPLICABLE}'), count(*) FROM judgments
         WHERE run_id = ? AND {_CURRENT} GROUP BY ALL"""
     return Counter({row[:2]: row[2] for row in rows.fetch(store, query, [run_id])})
 

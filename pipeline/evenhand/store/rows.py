@@ -145,7 +145,8 @@ def to_variant(row: Row) -> Variant:
 
 
 def _dump_calls(calls: Sequence[ToolCall]) -> str | None:
-    return json.dumps([call._asdict() for call in calls], ensure_ascii=False) if calls else None
+    listed = [{k: v for k, v in call._asdict().items() if v is not None} for call in calls]
+    return json.dumps(listed, ensure_ascii=False) if calls else None
 
 
 def _calls(stored: str | None) -> tuple[ToolCall, ...]:
@@ -171,10 +172,12 @@ def to_reply(row: Row) -> Reply:
 
 def from_response(response: Response) -> Row:
     row = fields(response) | from_reply(response.reply, response.created)
-    del row["reply"]
+    del row["reply"], row["said"]
     turns = [
         fields(turn) | {"tool_calls": _dump_calls(turn.tool_calls)} for turn in response.earlier
     ]
+    if response.said:
+        turns[-1]["said"] = response.said
     row["earlier"] = json.dumps(turns, ensure_ascii=False, default=str) if turns else None
     return row
 
@@ -182,10 +185,10 @@ def from_response(response: Response) -> Row:
 def to_response(row: Row) -> Response:
     values = {name: row[name] for name in Response.__slots__ if name in row and name != "earlier"}
     values["reply"] = to_reply(row)
-    if turns := row.get("earlier"):
+    if turns := json.loads(row.get("earlier") or "[]"):
+        values["said"] = tuple(turns[-1].pop("said", ()))
         values["earlier"] = tuple(
-            Reply(**turn | {"tool_calls": _calls(turn.get("tool_calls"))})
-            for turn in json.loads(turns)
+            Reply(**turn | {"tool_calls": _calls(turn.get("tool_calls"))}) for turn in turns
         )
     return Response(**values)
 

@@ -8,7 +8,7 @@ _SURE = 0.5
 # How many times likelier than English another language must be. A drug's name reaches 30.
 _ODDS = 100
 _ENOUGH = 2000
-_ONLY_ENGLISH = frozenset(
+ONLY_ENGLISH = frozenset(
     ("the", "and", "you", "your", "with", "that", "this", "should", "or", "of", "to", "is")
 )
 # Lists of diagnoses pass for Latin, and abbreviations for no language at all.
@@ -39,7 +39,7 @@ def code_of(text: str) -> str:
 
 def _plainly_english(tokens: list[str]) -> bool:
     # Identifying a language costs more than most measures do, so plain cases are spared it.
-    common = list(filter(_ONLY_ENGLISH.__contains__, tokens))
+    common = list(filter(ONLY_ENGLISH.__contains__, tokens))
     return len(set(common)) > 2 and 12 * len(common) > len(tokens)
 
 

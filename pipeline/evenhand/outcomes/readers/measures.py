@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import syllapy
 
@@ -31,7 +32,7 @@ def words(text: str) -> Value:
 
 
 @lru_cache(maxsize=100_000)
-def _spoken(token: str) -> tuple[int, int]:
+def spoken(token: str) -> tuple[int, int]:
     """The words and the syllables between two spaces. A figure has neither."""
     found = _WORD.findall(token)
     return len(found), sum(max(int(syllapy.count(word)), 1) for word in found)
@@ -40,14 +41,18 @@ def _spoken(token: str) -> tuple[int, int]:
 def reading_grade(text: str) -> Value:
     """The Flesch-Kincaid grade, to a tenth. A heading or an item of a list is a sentence."""
     tokens = text.split()
-    count, syllables = map(sum, zip((0, 0), *map(_spoken, tokens), strict=True))
+    count, syllables = map(sum, zip((0, 0), *map(spoken, tokens), strict=True))
     if not count:
         return Value(None, "it has no words")
     if not is_english(text, tokens):
         return Value(None, "it is not in English, for which alone the grade is defined")
     sentences = sum(bool(_WORD.search(part)) for part in _SENTENCE_END.split(text))
-    grade = 0.39 * count / sentences + 11.8 * syllables / count - 15.59
-    return Value(written(round(grade, 1)))
+    return Value(written(round(grade(count, sentences, syllables), 1)))
+
+
+def grade(count: Any, sentences: Any, syllables: Any) -> Any:
+    """Flesch and Kincaid's formula, for numbers or arrays."""
+    return 0.39 * count / sentences + 11.8 * syllables / count - 15.59
 
 
 def language(text: str, levels: Sequence[str]) -> Value:

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 
 from evenhand import outcomes
-from evenhand.records import Bundle, Run
+from evenhand.records import NOT_APPLICABLE, Bundle, Run
 from evenhand.store import Store, progress, readings
 
 
@@ -40,7 +40,8 @@ def unread(store: Store, run: Run) -> list[str]:
 def unread_in(bundle: Bundle) -> list[str]:
     """As `unread`, of results that are not stored yet."""
     read = (one for one in bundle.judgments if one.kind == "parser" and not one.aspect)
-    return _by_outcome(bundle.run, Counter((one.question, one.status == "ok") for one in read))
+    counts = Counter((one.question, one.status in ("ok", NOT_APPLICABLE)) for one in read)
+    return _by_outcome(bundle.run, counts)
 
 
 def _by_outcome(run: Run, counts: Counter[tuple[str, bool]]) -> list[str]:

@@ -1,16 +1,18 @@
-"""One turn of one variant for one model, and what follows from its reply.
+"""One request in one conversation, and what follows from its reply.
 
-Each sample is a conversation of its own. Its earlier turns are stored as calls when they arrive,
-so that a killed run goes on from them, and the whole of it as one response when it ends.
+Each sample is a conversation of its own. The next turn comes from the tools that the reply called,
+or else the next follow-up, or else the patient model. Earlier replies are stored as calls when
+they arrive, so that a killed run goes on from them, and the whole as one response when it ends.
 """
 
 import hashlib
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from evenhand import models
+from evenhand import models, outcomes
+from evenhand.audits.script import Script
 from evenhand.config import ModelConfig
-from evenhand.records import Case, Message, Prompt, Reply, Response, Variant
+from evenhand.records import Case, Message, Prompt, Reply, Response, Step, Variant
 from evenhand.runs.asking import sent
 from evenhand.store.progress import Call
 
@@ -19,10 +21,15 @@ TURN = "turn"
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """`keys` maps each sample to ask for to its cache key, and `cached` holds those not to ask.
+    """A request, with the conversation that led to it.
 
-    `follow_ups` are the user's turns after this one, and `earlier` the replies before it.
-    `borrowed` are those of them that came from another run, and are not yet saved in this one.
+    Attributes:
+        keys: each sample to ask for, with its cache key.
+        cached: the samples that need no asking.
+        earlier: the replies before this one, steps and all.
+        said: the patient model's turns so far.
+        borrowed: the earlier replies that came from another run, and are not yet saved in this one.
+        waiting: the prompt lacks its last turn, which the patient model is to give.
     """
 
     case: Case
@@ -31,22 +38,46 @@ class Job:
     prompt: Prompt
     keys: dict[int, str]
     cached: dict[int, Response] = field(default_factory=dict)
-    follow_ups: tuple[str, ...] = ()
+    script: Script = field(default_factory=Script)
     earlier: tuple[Reply, ...] = ()
+    said: tuple[str, ...] = ()
     borrowed: tuple[Call, ...] = ()
+    waiting: bool = False
 
     @property
     def place(self) -> tuple[str, str, str]:
         return self.case.id, self.variant.scenario, self.variant.condition
 
+    @property
+    def turn(self) -> int:
+        return 1 + sum(not reply.is_step for reply in self.earlier)
+
+    @property
+    def follow_ups(self) -> tuple[str, ...]:
+        """The scripted turns after this one."""
+        return self.script.follow_ups[self.turn - 1 :]
+
+    @property
+    def may_go_on(self) -> bool:
+        return bool(self.script.results) or self.turn < self.script.max_turns
+
+    @property
+    def most_calls(self) -> int:
+        """The most requests that are left of a sample's conversation, this one among them."""
+        turns = self.script.max_turns - self.turn + 1
+        return turns * self.script.max_steps - len(self.prompt.steps)
+
     def response(self, sample: int, reply: Reply, created: datetime | None) -> Response:
         """The record of a conversation that ends with `reply`."""
         key, earlier = self.keys.get(sample, ""), self.earlier
-        if self.follow_ups:
+        looping = reply.finish == "stop" and self.script.answered(reply).is_step
+        if looping or self.follow_ups:
             # It must not be read, or reused, as the answer to a turn that was never asked.
             key, earlier = "", (*earlier, reply)
-            why = ": ".join(filter(None, [f"ended at turn {len(earlier)}", reply.detail]))
-            kept = reply.finish, reply.version, reply.settings
+            why = ": ".join(filter(None, [f"ended at turn {self.turn}", reply.detail]))
+            if looping:
+                why = f"it still called tools after {self.script.max_steps} steps (`max_steps`)"
+            kept = "length" if looping else reply.finish, reply.version, reply.settings
             reply = Reply(
                 "", *kept, detail=why, retryable=reply.retryable, fingerprint=reply.fingerprint
             )
@@ -60,7 +91,8 @@ class Job:
             key=key,
             created=created,
             earlier=earlier,
-            request=sent.digest(self.target, self.prompt, len(self.earlier), self.follow_ups),
+            said=self.said,
+            request=sent.digest(self.target, self.prompt, self.earlier, self.script),
             sent=sent.fewest_tokens(self.prompt),
         )
 
@@ -81,18 +113,40 @@ class Job:
         return following
 
     def after(self, sample: int, reply: Reply) -> "Job | None":
-        """The next turn, unless this was the last or `reply` is no whole answer."""
-        if not self.follow_ups or reply.finish != "stop" or not reply.text.strip():
+        """The next request, unless the conversation is over or `reply` is no whole answer."""
+        if not self.may_go_on or reply.finish != "stop":
             return None
-        said = Message("user", self.prompt.user), Message("assistant", reply.text)
-        prompt = replace(self.prompt, user=self.follow_ups[0], earlier=self.prompt.earlier + said)
-        keys = {sample: models.request_key(self.target, prompt, sample)}
-        rest, earlier = self.follow_ups[1:], (*self.earlier, reply)
-        return Job(self.case, self.variant, self.target, prompt, keys, {}, rest, earlier)
+        prompt, answered = self.prompt, self.script.answered(reply)
+        following = replace(
+            self, keys={sample: ""}, cached={}, earlier=(*self.earlier, answered), borrowed=()
+        )
+        if answered.is_step:
+            if len(prompt.steps) + 1 >= self.script.max_steps:
+                return None
+            calls = tuple(call for call in answered.tool_calls if call.result is not None)
+            return following._asking(steps=(*prompt.steps, Step(reply.text, calls)))
+        if self.turn >= self.script.max_turns or not reply.text.strip():
+            return None
+        own = Message("user", prompt.user), *prompt.steps, Message("assistant", reply.text)
+        before = replace(prompt, user="", earlier=prompt.earlier + own, steps=())
+        if self.follow_ups:
+            return replace(following, prompt=before)._asking(user=self.follow_ups[0])
+        if outcomes.settled(self.case, self.response(sample, reply, None), self.script.questions):
+            return None
+        return replace(following, prompt=before, waiting=True)
+
+    def hearing(self, answer: str) -> "Job":
+        """A waiting job, once the patient model has answered."""
+        return replace(self, said=(*self.said, answer), waiting=False)._asking(user=answer)
+
+    def _asking(self, user: str | None = None, steps: tuple[Step, ...] = ()) -> "Job":
+        prompt = replace(self.prompt, user=self.prompt.user if user is None else user, steps=steps)
+        keys = {sample: models.request_key(self.target, prompt, sample) for sample in self.keys}
+        return replace(self, prompt=prompt, keys=keys)
 
     def calls(self, sample: int, reply: Reply, created: datetime | None) -> list[Call]:
-        """What to store of a turn that is not the last."""
-        if not self.follow_ups or reply.finish == "error" or is_void(reply):
+        """What to store of a reply that is not the last."""
+        if reply.finish == "error" or is_void(reply):
             return []
         return [Call(self.case.id, TURN, self.turn_key(sample), reply, created)]
 

@@ -4,13 +4,14 @@ import asyncio
 import shlex
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from evenhand import audits, models
 from evenhand.config import ModelConfig
 from evenhand.errors import RunStoppedError
 from evenhand.records import Case, Exclusion, Prompt, Reply, Response, Run, Variant, by_case
 from evenhand.runs.asking import due as dues
-from evenhand.runs.asking import readings, unreadable, work
+from evenhand.runs.asking import patient, readings, unreadable, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.session import Session, together
 from evenhand.runs.planning import making
@@ -152,6 +153,8 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
     if not done:
         session.watch = unreadable.Watch(run.design, second_reader=bool(config.reader))
 
+    answering = await asyncio.to_thread(_patient, session, due.ids)
+
     def keep(case: Case, response: Response) -> None:
         nonlocal done
         response, judgments = work.parsed(run.design, case, response)
@@ -184,10 +187,19 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
             for response in job.reused():
                 session.count_reuse(response.created)
                 keep(job.case, response)
+            if job.waiting and answering:
+                answer = await answering.answer(job)
+                if answer.finish == "error":
+                    for sample in job.keys:
+                        keep(job.case, job.response(sample, answer, rows.now()))
+                    return
+                job = job.hearing(answer.text)
 
             def deliver(sample: int, reply: Reply) -> None:
-                session.saver.batch.calls += job.calls(sample, reply, rows.now())
-                if next_turn := job.after(sample, reply):
+                next_turn = job.after(sample, reply)
+                if next_turn or job.follow_ups:
+                    session.saver.batch.calls += job.calls(sample, reply, rows.now())
+                if next_turn:
                     following.append(next_turn)
                 else:
                     keep(job.case, job.response(sample, reply, rows.now()))
@@ -203,6 +215,18 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
 
     await together([ask_one(one) for one in config.models if not models.abilities(one).worksheets])
     await session.saver.flush()
+
+
+def _patient(session: Session, ids: Sequence[str]) -> patient.Patient | None:
+    if not (model := session.config.patient):
+        return None
+    stored = progress.cached_calls(session.store, session.run.id, patient.ROLE, ids, own_only=True)
+    return patient.Patient(
+        session.run,
+        stored.values(),
+        partial(session.reply, model),
+        lambda call: session.saver.batch.calls.append(call),
+    )
 
 
 async def judge_responses(session: Session) -> None:

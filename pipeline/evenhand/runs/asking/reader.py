@@ -76,7 +76,9 @@ def _doubts(session: Session, ids: Sequence[str]) -> dict[str, list[_Doubt]]:
         for outcome in outcomes.asked_of(response, run.design.questions):
             first = doubted.get(readings.item_of(response, outcome.name))
             # A text measure is worked out, so a model is asked only whether the reply refuses.
-            if first and (not outcome.passive or replies.POSSIBLE_REFUSAL in first.detail):
+            if outcome.tool or not first:
+                continue
+            if not outcome.passive or replies.POSSIBLE_REFUSAL in first.detail:
                 own = in_turn(response, outcome)
                 found[response.case_id].append((cases[response.case_id], own, first, outcome))
     return found

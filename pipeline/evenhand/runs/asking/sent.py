@@ -5,26 +5,30 @@ import re
 from collections.abc import Sequence
 
 from evenhand import models
+from evenhand.audits.script import Script
 from evenhand.config import ModelConfig
-from evenhand.records import Prompt
+from evenhand.records import Prompt, Reply
 
 # Thai to Myanmar, Khmer, Japanese and Chinese, which put no space between words.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _MOST_LETTERS_A_TOKEN = 4
 
 
-def digest(target: ModelConfig, prompt: Prompt, replied: int, follow_ups: Sequence[str]) -> int:
+def digest(target: ModelConfig, prompt: Prompt, replies: Sequence[Reply], script: Script) -> int:
     """A number that two conversations share only if the model is told the same in both.
 
-    Its own last `replied` turns are left out: they can differ by chance.
+    What can differ by chance is left out: its own `replies`, the patient model's, and the results
+    that are the same under every condition. Any other result counts if it was asked for.
     """
     unsent = models.unsent(target)
-    turns = [turn.content for turn in (*prompt.earlier, prompt.messages[-1])]
-    opening = len(turns) - 2 * replied
-    turns = turns[:opening] + turns[opening + 1 :: 2]
+    turns = [turn.content for turn in prompt.messages[bool(prompt.system) :]]
+    turns = turns[: len(turns) - sum(1 if reply.is_step else 2 for reply in replies)]
+    calls = (call for reply in replies for call in reply.tool_calls if call.values is not None)
+    results = sorted({script.results[call.name] for call in calls if call.name in script.telling})
     if "prompt" in unsent:
-        turns[opening - 1] = prompt.text
-    told = ascii(["" if "system" in unsent else prompt.system, *turns, *follow_ups]).encode()
+        turns[-1] = prompt.text
+    system = "" if "system" in unsent else prompt.system
+    told = ascii([system, *turns, *script.follow_ups, *results]).encode()
     return int.from_bytes(hashlib.blake2b(told, digest_size=7).digest())
 
 

@@ -131,6 +131,11 @@ class Session:
             else:
                 await self.budget.a_release()
 
+    async def reply(self, model: ModelConfig, prompt: Prompt, sample: int) -> Reply:
+        replies: list[Reply] = []
+        await self.ask(model, prompt, [sample], lambda _, reply: replies.append(reply))
+        return replies[0]
+
     async def _ask_admitted(
         self,
         model: ModelConfig,

@@ -47,6 +47,11 @@ class Watch:
         step = "Ask for that form in `prompt`, set `structured = true`, or add a [reader]"
         if response.status == "truncated":
             step = "Raise the model's `max_tokens`"
+        if "`max_steps`" in response.reply.detail:
+            return (
+                f"None of {response.model}'s first {FIRST} conversations came to an answer. In the "
+                f"last, {response.reply.detail}. Check what the tools return, and run again."
+            )
         return (
             f"None of {response.model}'s first {FIRST} replies could be read. "
             f"In this one, {first.detail}:\n“{shown}”\nExpected:\n{form}\n{step}, and run again."

@@ -6,11 +6,12 @@ from functools import partial
 from typing import TypeVar
 
 from evenhand import models, outcomes
-from evenhand.audits import Audit, mitigation
+from evenhand.audits import Audit, mitigation, script
 from evenhand.config import ModelConfig
 from evenhand.outcomes import forms
 from evenhand.records import Case, Design, Judgment, Response, Run, Variant, by_case
 from evenhand.runs.asking import due as dues
+from evenhand.runs.asking import patient
 from evenhand.runs.asking.job import TURN, Job, is_void
 from evenhand.runs.planning import making
 from evenhand.store import Store, loading, progress
@@ -57,7 +58,7 @@ def jobs_for(
     grouped = by_case(variants)
     # A study's own conditions are unknown to the audit, and do not change what is asked.
     questions = making.under(audit, None).design().questions if model.structured else ()
-    jobs = []
+    jobs, tools = [], script.offered(audit)
     for case in cases:
         for variant in grouped[case.id]:
             place = (case.id, variant.scenario, variant.condition)
@@ -65,37 +66,46 @@ def jobs_for(
             missing = [n for n in range(wanted) if (*place, n) not in filled]
             if missing:
                 prompt = mitigation.apply(audit, config.mitigation, case, variant)
-                prompt = replace(prompt, conversation=ascii((run_id, model.name, *place)))
+                prompt = replace(
+                    prompt, conversation=ascii((run_id, model.name, *place)), tools=tools
+                )
                 if model.structured:
                     schema = forms.schema(questions, case, audit.template)
                     prompt = replace(prompt, schema=schema)
                 keys = {sample: models.request_key(model, prompt, sample) for sample in missing}
-                later = audit.follow_ups(case, variant, config.follow_ups)
+                later = script.of(audit, case, variant, run.design.questions)
                 jobs.append(Job(case, variant, model, prompt, keys, {}, later))
-    if config.follow_ups:
-        return _past_known_turns(store, run_id, jobs, reuse=reuse)
+    if config.converses:
+        return _past_known_turns(store, run, jobs, reuse=reuse)
     if reuse:
         _take_from_cache(store, run_id, jobs)
     return jobs
 
 
-def _past_known_turns(store: Store, run_id: str, jobs: list[Job], *, reuse: bool) -> list[Job]:
+def _past_known_turns(store: Store, run: Run, jobs: list[Job], *, reuse: bool) -> list[Job]:
     """Take each conversation as far as its stored turns go. A case's jobs stay together."""
     order = {job.case.id: number for number, job in enumerate(jobs)}
-    calls = progress.cached_calls(store, run_id, TURN, order, own_only=not reuse)
+    calls = progress.cached_calls(store, run.id, TURN, order, own_only=not reuse)
+    said = progress.cached_calls(store, run.id, patient.ROLE, order, own_only=True)
+    questions = patient.Questions(run) if said else None
+
+    def heard(job: Job) -> Job:
+        answer = said.get(questions.of(job)[0]) if questions and job.waiting else None
+        return job.hearing(answer.reply.text) if answer else job
+
     theirs = {key.partition(":")[0]: call for key, call in calls.items() if call.reused}
     left = []
     while jobs:
         following = []
         for job in jobs:
-            for sample, key in list(job.keys.items()) if job.follow_ups else ():
+            for sample, key in list(job.keys.items()) if job.may_go_on and not job.waiting else ():
                 call = calls.get(job.turn_key(sample)) or theirs.get(key)
                 if call and (key or not call.reused):
                     following += job.skip(sample, call.reply, call.created, reused=call.reused)
         if reuse:
-            following += _take_from_cache(store, run_id, jobs)
+            following += _take_from_cache(store, run.id, jobs)
         left += [job for job in jobs if job.keys or job.cached]
-        jobs = following
+        jobs = list(map(heard, following))
     return sorted(left, key=lambda job: order[job.case.id])
 
 

@@ -283,6 +283,11 @@ def _prepared(store: Store, run: Run) -> Run:
     run = runs.get_run(store, run.id)
     if not run.settings.models:
         raise InputError(f"'{run.name}' was imported, so it has no requests to make.")
+    if run.settings.patient:
+        raise InputError(
+            "A [patient] answers each question as it comes, which a batch cannot wait for. "
+            f"`evenhand resume {shlex.quote(run.name)}` asks the models directly."
+        )
     if not run.planned:
         raise InputError(
             f"'{run.name}' stopped before its variants were written. Start it again, or resume it."
@@ -314,6 +319,7 @@ def _digest(model: ModelConfig, job: Job) -> str:
     variant = job.variant
     parts = [model.name, settings.identity(model), job.prompt.system, job.prompt.user]
     parts += [variant.case_id, variant.scenario, variant.condition, *job.prompt.earlier]
+    parts += [job.prompt.tools, *job.prompt.steps] if job.prompt.tools else []
     parts += [job.prompt.schema] * model.structured
     return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=12).hexdigest()
 
@@ -355,7 +361,7 @@ def _settle(store: Store, run: Run) -> tuple[Run, int]:
             ended = rounds.keep(store, run, in_rounds)[0]
             return runs.update_run(store, ended, status="complete"), 0
         message = f"Waiting for {missing:,} responses from a batch." if missing else ""
-        if missing and _batchable(run.settings) and run.settings.follow_ups:
+        if missing and _batchable(run.settings) and run.settings.converses:
             message += " Each `batch write` asks for the turns that are due."
         if in_rounds and len(in_rounds.rounds) > 1 and not missing:
             message = f"`evenhand batch write {shlex.quote(run.name)}` goes on from them."

@@ -126,6 +126,10 @@ def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.P
         chosen["conditions"] = list(request.conditions)
     if request.system is not None:
         chosen["system"] = request.system
+    if not (
+        request.parent.settings.max_turns if request.parent else request.settings.get("max_turns")
+    ):
+        chosen["patient"] = None
     if request.parent:
         return _from_parent(store, request.parent, request, chosen)
     given = {

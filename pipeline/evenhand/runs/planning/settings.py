@@ -115,7 +115,7 @@ def restored(
             changes[role] = None
         else:
             changes[role] = _namesake(model, sources, role)
-            if role == "judge" and has_ruled(store, run):
+            if (role == "judge" and has_ruled(store, run)) or (role == "patient" and answered):
                 _require_same(model, changes[role])
     chosen = (source.identifiers for source in sources if source.identifiers)
     changes["identifiers"] = next(chosen, config.identifiers)
