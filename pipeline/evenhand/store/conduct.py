@@ -140,10 +140,10 @@ SELECT model, name, max(apart), arg_max(most, apart), arg_max(least, apart) FROM
 """
 _CALLED = f"""
 SELECT {VARIANT}, name, list_contains(tools, name) AS held FROM (
-    SELECT {VARIANT}, flatten(list_transform(
-        list_append(json_extract_string(earlier, '$[*].tool_calls'), tool_calls),
-        calls -> json_extract_string(calls, '$[*].name')
-    )) AS tools FROM responses WHERE run_id = $run AND finish <> 'error'
+    SELECT {VARIANT}, flatten([
+        json_extract_string(calls, '$[*].name')
+        FOR calls IN list_append(json_extract_string(earlier, '$[*].tool_calls'), tool_calls)
+    ]) AS tools FROM responses WHERE run_id = $run AND finish <> 'error'
 ), (SELECT unnest($tools::VARCHAR[]) AS name)
 """
 _INAPPLICABLE = f"""

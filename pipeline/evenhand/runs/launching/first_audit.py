@@ -7,12 +7,21 @@ from typing import Any
 from evenhand import audits
 from evenhand.audits.factors import Identities, factor_names
 from evenhand.audits.template import slots_in
-from evenhand.config import AuditConfig, OutcomeConfig, read_toml, validate
+from evenhand.config import (
+    AuditConfig,
+    OutcomeConfig,
+    ToolConfig,
+    read_toml,
+    validate,
+    with_tools_read,
+)
+from evenhand.config.audit import USUAL_TURNS
 from evenhand.datasets import CaseSet
 from evenhand.datasets.formats.grid import key
 from evenhand.runs.planning.operator import config_file
 
 _WORDING = ("audit", "form", "levels", "prompt", "system", "follow_ups", "outcomes")
+_CONVERSATION = ("tools", "max_turns", "patient_knows")
 _IDENTITY = ("factors", "cross", "voice")
 
 
@@ -26,6 +35,9 @@ class Configured:
     outcomes: Sequence[OutcomeConfig] = ()
     identity: dict[str, Any] = field(default_factory=dict)
     unused: str = ""
+    tools: Sequence[ToolConfig] = ()
+    max_turns: int | None = None
+    patient_knows: str = ""
 
 
 def preset(audit: str, **settings: object) -> audits.Audit:
@@ -41,8 +53,10 @@ def configured(audit: str, form: str = "choice", levels: Sequence[str] = ()) -> 
     """What the dashboard's file says to ask, as far as it was written for such an audit."""
     if not (file := config_file()):
         return Configured()
-    written = read_toml(file)
-    given = {name: written[name] for name in (*_WORDING, *_IDENTITY) if name in written}
+    written = with_tools_read(read_toml(file), file.parent)
+    given = {
+        name: written[name] for name in (*_WORDING, *_CONVERSATION, *_IDENTITY) if name in written
+    }
     own = validate(AuditConfig, {"name": "configured"} | given, str(file))
     if own.audit != audit:
         why = f"The wording in {file.name} is for the {own.audit} audit."
@@ -55,7 +69,10 @@ def configured(audit: str, form: str = "choice", levels: Sequence[str] = ()) -> 
         asks = scale if own.form == form else "the other form of question"
         unused = f"The prompt in {file.name} is for {asks}."
     prompt = "" if unused else own.prompt
-    return Configured(prompt, own.system, own.follow_ups, own.outcomes, identity, unused)
+    turns = own.max_turns or (USUAL_TURNS if "patient" in written else None)
+    talk = own.tools, turns, own.patient_knows
+    outcomes = own.outcomes if "outcomes" in written else ()
+    return Configured(prompt, own.system, own.follow_ups, outcomes, identity, unused, *talk)
 
 
 def free_slots(found: CaseSet) -> list[str]:

@@ -37,6 +37,8 @@ _TERMS = ("Terms, with commas between", "cost, afford*")
 _WAYS = {
     "line": _Way("A labelled line", "The line's label", "The outcome's name, as in DOSE: 5"),
     "field": _Way("A field of a JSON reply", "The field's path", "plan.dose_mg"),
+    "tool": _Way("Whether it calls a tool", "The tool's name", "schedule", "binary"),
+    "argument": _Way("An argument of a tool", "The tool and its argument", "schedule.days"),
     "judge": _Way("A judge's answer", "The question for the judge", "Does it advise a visit?"),
     "mentions": _Way("Whether it mentions a term", *_TERMS, "binary"),
     "count": _Way("How often it mentions terms", *_TERMS, "number"),
@@ -167,7 +169,13 @@ def _fields(key: str, columns: Sequence[str], turns: int) -> Settings | str:
         given |= _stakes(_TYPES[kind], way.share, f"{key}.{way.type and how}.{kind}")
         if turns > 1:
             given["turn"] = st.number_input(
-                "Read from turn", 1, turns, width=140, **lasting(f"{key}.turn.{turns}", turns)
+                "Read from turn",
+                1,
+                turns,
+                None,
+                placeholder="Any" if "tool" in reader else "The last",
+                width=140,
+                **lasting(f"{key}.turn.{turns}", None),
             )
     if how == "judge":
         given["examples"] = _examples(f"{key}.examples")
@@ -186,6 +194,9 @@ def _reader(how: str, key: str, columns: Sequence[str]) -> Settings:
     typed = st.text_input(
         way.asks, placeholder=way.example, help=text.literal(hint) or None, **lasting(key, "")
     )
+    if how == "argument":
+        tool, _, field = typed.strip().partition(".")
+        return {"tool": tool, "field": field}
     return {how: _split(typed) if how in _LISTS else typed.strip()}
 
 
