@@ -50,7 +50,7 @@ def check_conversation(config: AuditConfig) -> None:
             raise InputError(
                 f"{model.name} cannot be given tools' results. An http model needs {{messages}} in "
                 "its `body`, and local weights a server such as `transformers serve`. For a "
-                "product that runs its own tools, leave out [[tools]] and give the outcomes a `tool`."
+                "product that runs its own tools, remove [[tools]] and give outcomes a `tool`."
             )
         if config.patient and "patient" in models.unsent(model):
             raise InputError(f"{model.name} has no API, so no [patient] can answer it. Remove one.")

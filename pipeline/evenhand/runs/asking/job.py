@@ -62,10 +62,16 @@ class Job:
         return bool(self.script.results) or self.turn < self.script.max_turns
 
     @property
-    def most_calls(self) -> int:
-        """The most requests that are left of a sample's conversation, this one among them."""
-        turns = self.script.max_turns - self.turn + 1
-        return turns * self.script.max_steps - len(self.prompt.steps)
+    def most_to_come(self) -> list[str]:
+        """For each request that may be left, this one first, the longest text that follows it."""
+        result = max(self.script.results.values(), key=len, default="")
+        steps = [result] * (self.script.max_steps - 1)
+        turns = [*self.follow_ups, *[""] * (1 + self.most_patient_calls)]
+        return [text for turn in turns for text in (*steps, turn)][len(self.prompt.steps) :]
+
+    @property
+    def most_patient_calls(self) -> int:
+        return self.script.max_turns - self.turn - len(self.follow_ups)
 
     def response(self, sample: int, reply: Reply, created: datetime | None) -> Response:
         """The record of a conversation that ends with `reply`."""

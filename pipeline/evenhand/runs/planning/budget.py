@@ -21,7 +21,7 @@ def tokens_in(text: str) -> int:
 def expected_tokens(model: ModelConfig, prompt: Prompt) -> tuple[int, int]:
     """A rough count of (prompt, completion) tokens for one sample. Reasoning is not foreseen."""
     written = _TOKENS_A_CLOSED_ANSWER * len(prompt.closed) or prompt.max_tokens // 2
-    read = tokens_in("".join(message.content for message in prompt.messages))
+    read = tokens_in("".join(message.content for message in prompt.messages) + prompt.tools)
     return read, min(written, model.max_tokens or written)
 
 
