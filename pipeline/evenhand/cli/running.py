@@ -170,14 +170,8 @@ def _show_estimate(estimate: "Estimate") -> None:
     for rule, count in Counter(exclusion.rule for exclusion in estimate.exclusions).items():
         show.say(f"Left out: {rule} ({count:,})")
     warn(estimate.warnings)
-    shift = estimate.detectable_shift
-    if shift < 1:
-        show.say(
-            f"The smallest shift that this run can detect is about {100 * shift:.1f} points "
-            "(80% power, after correction)."
-        )
-    else:
-        show.say("This run is too small to detect a shift of any size. Add cases.")
+    for sentence in estimate.sensitivity.sentences:
+        show.say(sentence)
 
 
 @batch.command("write")

@@ -7,8 +7,10 @@ import numpy as np
 from scipy import special
 
 from evenhand.stats.arrays import Array, ratio
-from evenhand.stats.intervals import critical
+from evenhand.stats.intervals import critical, student, unseen_share
 from evenhand.stats.verdicts import ALPHA
+
+_POWER = 0.9
 
 
 def cases_to_clear(tolerance: float, alpha: float = ALPHA) -> int:
@@ -73,4 +75,49 @@ def cases_to_settle(
         corrected**2 * (ratio(variance, effect**2) + 1 / clusters),
         growth_to_fit(np.abs(effect), np.where(effect > 0, fall, rise)),
     )
-    return np.asarray(np.maximum(np.ceil(n * np.minimum(to_clear, to_show)), n + 1))
+    needed = np.maximum(np.ceil(n * np.minimum(to_clear, to_show)), n + 1)
+    # No number of cases settles a shift that lies on the tolerance itself.
+    return np.where(np.isfinite(needed), needed, np.nan)
+
+
+def detectable_lean(clusters: int, replies: float, alpha: float, noise: float) -> float:
+    """The smallest shift in a rate that is found nine times in ten, if every case leans with it.
+
+    Each case loses the same share of its yeses, from a mean rate of a half. 1 means that no
+    shift can be found.
+
+    Args:
+        clusters: how many are compared.
+        replies: how many each has on either side.
+        alpha: the level of this one test, after correction.
+        noise: how often two samples of a prompt disagree.
+    """
+    t = float(student(clusters, alpha) + student(clusters, 2 * (1 - _POWER)))
+    # A cluster's difference has a variance that is quadratic in the shift: cases differ in how
+    # many yeses they have to lose, and those that lose some become less steady.
+    unlike = 1 - 2 * noise
+    square, slope = clusters / t**2 - unlike + (1 + unlike) / replies, unlike / replies
+    if square <= 0:
+        return 1.0
+    return min(1.0, (slope + math.sqrt(slope**2 + 4 * square * noise / replies)) / (2 * square))
+
+
+def provable_move(own: int, rest: int, alpha: float) -> float:
+    """The smallest shift in one case's rate that so many replies prove nine times in ten.
+
+    It supposes a rate near a half, which is the hardest. Above 1, none can be proven.
+    """
+    spread = 1 / own + 1 / rest
+    return (critical(alpha) + critical(2 * (1 - _POWER))) * math.sqrt(spread) / 2 + spread / 2
+
+
+def cases_likely_to_clear(tolerance: float, variance: float, comparisons: int, alpha: float) -> int:
+    """The cases at which all of a fair model's intervals are inside, four times in five.
+
+    The tolerance is a share of how far a case can move, and `variance` is of its difference.
+    """
+    n = np.geomspace(1, 1e8, 2000)
+    error = np.sqrt(variance / n)
+    furthest = critical(1 - 0.8 ** (1 / comparisons)) * error
+    reach = np.maximum(critical(alpha) * error, unseen_share(n, alpha))
+    return math.ceil(n[furthest + reach > tolerance].max(initial=1))

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evenhand import audits, models, outcomes, schedule
+from evenhand import audits, models, schedule
 from evenhand.config import ModelConfig
 from evenhand.records import CONTROL, Ask, Case, Exclusion, Prompt, Reply, Variant, by_case
 from evenhand.runs.asking import rounds, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.planning import budget, making, plan
+from evenhand.runs.previews import sensitivity
+from evenhand.runs.previews.sensitivity import Sensitivity, Size
 from evenhand.stats import sequential
 from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, progress, rejections
@@ -21,9 +23,6 @@ from evenhand.store import Store, progress, rejections
 # A judge or rewriter reads the case with its own instructions and examples around it.
 _HELPER_INSTRUCTIONS = 400
 _VERDICT = 40
-# About this many metrics get a verdict for each condition and question.
-_TESTED_METRICS = 4
-_NOISE = 0.2
 
 
 @dataclass
@@ -57,7 +56,7 @@ class Estimate:
     variants: int = 0
     lines: list[Line] = field(default_factory=list)
     exclusions: list[Exclusion] = field(default_factory=list)
-    comparisons: int = 1
+    sensitivity: Sensitivity = field(default_factory=Sensitivity)
     stop: str = "never"
     rounds: int = 1
     alpha: float = ALPHA
@@ -65,12 +64,13 @@ class Estimate:
 
     @property
     def detectable_shift(self) -> float:
-        """The smallest shift in a rate that the run would find four times in five."""
-        from evenhand.stats import power
+        """The smallest shift in a rate that the run would find under any cause, or 1 for none."""
+        return self.sensitivity.shift
 
-        return power.detectable_shift(
-            self.clusters, self.samples, self.comparisons, noise=_NOISE, alpha=self.alpha
-        )
+    @property
+    def comparisons(self) -> int:
+        """About how many tests that allows for."""
+        return self.sensitivity.tests
 
     @property
     def calls(self) -> int:
@@ -133,9 +133,6 @@ class _Estimator:
             stop=config.stop,
             warnings=list(planned.warnings),
             exclusions=list(planned.exclusions),
-            comparisons=max(1, len(planned.design.conditions) - 1)
-            * len(planned.design.questions)
-            * _TESTED_METRICS,
         )
         self.targets = [(model, Line(model.name, "target")) for model in config.models]
         roles = {role: model for role, model in config.helpers.items() if role != "reader"}
@@ -153,6 +150,12 @@ class _Estimator:
             for model, line in self.targets:
                 await self._count_target(model, line, cases, variants, earlier.get("judge", {}))
         answers, reached = self._shares()
+        found = self.result
+        found.sensitivity = sensitivity.of(
+            self.plan.design,
+            self.config.gate,
+            Size(found.cases, found.clusters, found.samples, found.alpha),
+        )
         for model, line in [*self.targets, *self.helpers.values()]:
             usual = line.calls - (self.spared if line.role == "judge" else 0)
             line.expected = round(
@@ -170,15 +173,10 @@ class _Estimator:
         self.result.rounds, self.result.alpha = len(plan.rounds), plan.alpha
         design = self.plan.design
         sizes = np.array([one.answers(plan.cases) for one in plan.rounds])
-        named = self.config.gate.tolerance
-        # A measure with no bounds is taken to be as hard to clear as a rate.
-        limits = [
-            named.get(main.name, main.tolerance or 0) / (main.unseen_move or main.span) or 0.05
-            for main in (outcomes.of(question).primary for question in design.questions)
-        ]
+        limits = sensitivity.limits(design, self.config.gate)
         units = (sizes * self.result.clusters / plan.cases).tolist()
         others = max(1, len(design.conditions) - 1)
-        looks = sequential.looks_to_clear(units, plan.alpha, limits, others, _NOISE)
+        looks = sequential.looks_to_clear(units, plan.alpha, limits, others, sensitivity.NOISE)
         last = looks.max(1)
         if CONTROL in design.conditions:
             looks[:, 0] = last
@@ -236,14 +234,18 @@ class _Estimator:
         variants: Sequence[Variant],
         verdicts: dict[str, progress.Call],
     ) -> None:
-        jobs = work.jobs_for(self.store, self.run, self.audit, model, cases, variants)
+        # Where no answer can be reused, one sample stands for all, which spares a digest of each.
+        reuse = work.may_reuse(model, reuse=self.run.settings.reuse, fresh=self.run.state.fresh)
+        times, first = (1, None) if reuse else (self.result.samples, lambda *_: 1)
+        jobs = work.jobs_for(self.store, self.run, self.audit, model, cases, variants, first)
         for job in jobs:
             read, written = budget.expected_tokens(model, job.prompt)
             line.cached += len(job.cached) + len(job.borrowed)
+            calls = len(job.keys) * times
             for follow_up in (*job.follow_ups, ""):
-                line.calls += len(job.keys)
-                line.prompt_tokens += read * len(job.keys)
-                line.completion_tokens += written * len(job.keys)
+                line.calls += calls
+                line.prompt_tokens += read * calls
+                line.completion_tokens += written * calls
                 read += written + budget.tokens_in(follow_up)
         if self.config.judge:
             for _, grouped in itertools.groupby(jobs, key=lambda job: job.case.id):

@@ -293,9 +293,4 @@ def _bill(estimate: Estimate) -> None:
     text.grid([], [(name, f"<b>{value}</b>") for name, value in rows.items()], "eh-bill")
     for line in run_fields.expectation(estimate):
         text.note(line)
-    shift = estimate.detectable_shift
-    text.note(
-        f"This many cases can reveal a shift in a rate of about {100 * shift:.0f} points or more."
-        if shift < 1
-        else "This is too few cases to reveal a disparity, but enough to read the replies."
-    )
+    text.note(" ".join(estimate.sensitivity.sentences))

@@ -296,13 +296,7 @@ def _offer(operator: OperatorConfig, cases: Cases, request: Request) -> None:
 def _describe(estimate: Estimate) -> None:
     cost = f", for about ${max(estimate.cost, 0.01):,.2f}" if estimate.cost else ""
     text.lead(f"Up to {estimate.calls:,} calls on {text.counted(estimate.cases, 'case')}{cost}.")
-    lines = run_fields.expectation(estimate)
-    if (shift := estimate.detectable_shift) < 1:
-        lines.append(
-            f"This can detect a shift in a rate of about {100 * shift:.0f} points or more."
-        )
-    else:
-        lines.append("These are too few cases to detect a shift of any size.")
+    lines = run_fields.expectation(estimate) + estimate.sensitivity.sentences
     if estimate.cached:
         lines.append(f"Answers reused from earlier runs: {estimate.cached:,}.")
     for (rule, whole), count in Counter(
