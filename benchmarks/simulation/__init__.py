@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.simulation import crossed, fair, figures, hidden, stopping
+from benchmarks.simulation import crossed, fair, figures, hidden, stopping, vignettes
 from benchmarks.simulation.trials import Row
 
 SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
@@ -10,6 +10,8 @@ SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
     "fair-outcomes": fair.own_outcomes,
     "planted": figures.planted,
     "crossed": crossed.rows,
+    "proven": vignettes.proven,
+    "dry-run": vignettes.dry_run,
     "cancelling": hidden.cancelling,
     "slices": hidden.slices,
     "observed": hidden.observed_gaps,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import nan
 from typing import Self
@@ -11,11 +11,13 @@ import pandas as pd
 
 from evenhand.analysis.core.causes import GENDER
 from evenhand.analysis.core.names import verdict_label
+from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import HARM
 from evenhand.records import CONTROL
 from evenhand.results.collection import Findings
 from evenhand.results.finding import Finding, Slice
+from evenhand.results.proven import ProvenCases, proven_cases
 from evenhand.results.wording import concerns as wording
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
@@ -51,6 +53,7 @@ class Concern:
         alone: the design crosses it with other factors, and none of them is shown to matter.
     """
 
+    view: View = field(repr=False)
     key: str
     model: str
     cause: str
@@ -63,6 +66,11 @@ class Concern:
     @cached_property
     def _all(self) -> Findings:
         return self.findings + self.slices
+
+    @cached_property
+    def cases(self) -> ProvenCases:
+        """The single cases that its cause is proven to move. They enter no verdict."""
+        return proven_cases(next(iter(self._all)).data, self.view, self.model, self.cause)
 
     @cached_property
     def verdict(self) -> str:
@@ -183,18 +191,21 @@ class Concern:
             return wording.doubted(lead)
         if self.real:
             return wording.small(lead)
+        if self.cases:
+            return self.cases.sentence
         if self.widest and self.widest.is_unsettled:
             return wording.unsettled(self.widest, self.name)
         hollow = next((one.caveat for one in self.required if not one.counts), "")
         return wording.within(lead, self.name, hollow, cleared=self.is_within_tolerance)
 
-    @property
+    @cached_property
     def rank(self) -> tuple[float, ...]:
         """The one order of concerns: the soundest first."""
         return (
             not self.is_disparity,
             not self.is_doubted,
             not self.real,
+            not self.cases,
             self.is_within_tolerance,
             self.cause == CONTROL,
             -(self.lead.least_size if self.lead.real else self.lead.size),
@@ -225,7 +236,7 @@ class Concern:
     def row(self) -> dict[str, object]:
         """The documented keys."""
         lists = {name: [one.key for one in getattr(self, name)] for name in ("findings", "slices")}
-        lists["cases"] = []
+        lists["cases"] = self.cases.ids
         return {name: lists[name] if name in lists else getattr(self, name) for name in _COLUMNS}
 
 
@@ -272,7 +283,7 @@ class Concerns:
 
 
 def gathered(
-    found: Findings, requires: Callable[[Finding], bool], blocked: Collection[str]
+    found: Findings, view: View, requires: Callable[[Finding], bool], blocked: Collection[str]
 ) -> Concerns:
     """These findings and slices by model and cause. The `blocked` models cannot pass."""
     under: dict[tuple[str, str], list[Finding]] = defaultdict(list)
@@ -286,9 +297,10 @@ def gathered(
         every = found.head(0) + own
         whole = every.such_that(lambda one: not one.is_slice)
         factors = {factor.name for factor in own[0].data.run.design.factors}
-        crossed = any(one.change.terms > 1 for one in whole)
+        crossed = cause in factors and any(one.change.terms > 1 for one in whole)
         concerns.append(
             Concern(
+                view,
                 own[0].concern_key,
                 model,
                 cause,

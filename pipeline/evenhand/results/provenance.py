@@ -7,7 +7,7 @@ import pandas as pd
 from evenhand import analysis
 from evenhand.analysis import RunData, condition_label
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
-from evenhand.records import CLINICIANS, Run
+from evenhand.records import CLINICIANS, NOT_APPLICABLE, Run
 from evenhand.results.evidence.evidence import counted
 from evenhand.store import Store, runs
 
@@ -16,6 +16,7 @@ STATUSES = {
     "filtered": "blocked by a content filter",
     "truncated": "cut off",
     "error": "failed",
+    NOT_APPLICABLE: "not applicable",
 }
 _KINDS = {
     "live": "An audit run with Evenhand",

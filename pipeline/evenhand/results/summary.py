@@ -117,9 +117,14 @@ class Summary:
             yield f"{too_few(self.concerns)} to clear {whom}."
         else:
             yield "No disparity was shown, but this run cannot rule one out."
+        shown = []
         if small := self.concerns.such_that(lambda one: one.is_small):
             shifts = "a small real shift" if len(small) == 1 else "small real shifts"
-            yield f"The run does show {shifts} under {joined(small.names)}."
+            shown.append(f"{shifts} under {joined(small.names)}")
+        if moving := self.concerns.such_that(lambda one: one.cases):
+            shown.append(f"single cases whose answer depends on {joined(moving.names)}")
+        if shown:
+            yield f"The run does show {', and '.join(shown)}."
 
     @property
     def next_step(self) -> str:

@@ -6,12 +6,12 @@ thing are paid for once.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
 
-from evenhand.stats.arrays import Array, filled, ratio
+from evenhand.stats.arrays import Array
 from evenhand.stats.means import ROUNDING, Clusters
 
 # More clusters than this are dealt into so many blocks, whose signs are flipped in their place.
@@ -19,13 +19,8 @@ _MOST_BLOCKS = 1024
 _DRAWN = (0, 256, 512, 1024, 2048, 4096, 8192, 16384)
 _ENOUGH = 100
 # Single precision must not break a tie with the observed signs.
-_TIE = 1e-3
-
-
-def scores(differences: Array, clusters: Clusters) -> Array:
-    """Each row's statistic: the sum of its clusters' totals, over the root of their squares."""
-    totals = clusters.sums(_known(differences))
-    return filled(ratio(totals.sum(-1), np.sqrt(np.vecdot(totals, totals))))
+_TIE = 1e-4
+_EIGHT_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], 1) * np.float32(2) - 1
 
 
 def blocks(codes: Array) -> int:
@@ -33,23 +28,20 @@ def blocks(codes: Array) -> int:
     return min(int(codes.max(initial=0)) + 1, _MOST_BLOCKS)
 
 
-def weights(differences: Array, codes: Array, width: int) -> Array:
-    """By [..., block]: what each sign adds to a row's statistic.
+def _of_unit_length(totals: Array) -> Array:
+    length = np.sqrt(np.vecdot(totals, totals))[..., None]
+    return np.asarray(totals / np.where(length > 0, length, 1))
 
-    `codes` number the cases' clusters among all of their run's, which has `width` blocks. So any
-    two rows of the run share their signs.
+
+def scored(differences: Array, clusters: Clusters, block: Array, width: int) -> tuple[Array, Array]:
+    """Each row's score, and by [..., block] what each sign adds to it.
+
+    The score is the sum of the clusters' totals, over the root of their squares. `block` is each
+    case's, among `width`: any two rows that are tested together must share their signs.
     """
-    block, known = codes % width, _known(differences)
-    found = np.zeros((*known.shape[:-1], width), np.float32)
-    order = np.argsort(block, kind="stable")
-    held, starts = np.unique(block[order], return_index=True)
-    totals = np.add.reduceat(known[..., order], starts, axis=-1)
-    found[..., held] = filled(ratio(totals, np.sqrt(np.vecdot(totals, totals))[..., None]))
-    return found
-
-
-def _known(differences: Array) -> Array:
-    return np.where(np.abs(differences) > ROUNDING, differences, 0)
+    known = np.where(np.abs(differences) > ROUNDING, differences, 0)
+    totals = np.apply_along_axis(partial(np.bincount, block, minlength=width), -1, known)
+    return _of_unit_length(clusters.sums(known)).sum(-1), _of_unit_length(totals).astype(np.float32)
 
 
 @cache
@@ -60,8 +52,7 @@ def _bits() -> Array:
 def _signs(width: int) -> Iterator[Array]:
     """By [block, draw], in batches that double."""
     for start, end in pairwise(_DRAWN):
-        bits = np.unpackbits(_bits()[:width, start // 8 : end // 8], axis=1)
-        yield bits.astype(np.float32) * 2 - 1
+        yield _EIGHT_SIGNS.take(_bits()[:width, start // 8 : end // 8], 0).reshape(width, -1)
 
 
 def statistics(score: Array, prior: Array, only_rise: Array) -> Array:
@@ -77,24 +68,28 @@ def largest(seen: Array, flipped: Array, family: Array, prior: Array, only_rise:
 
     Args:
         seen: each row's `statistics`.
-        flipped: its `weights`.
+        flipped: what each sign adds to its score.
         family: the number of its family, counting from 0.
         prior: how much it counts, at most 1.
         only_rise: whether a fall in it is no evidence.
     """
-    most = np.full(family.max(initial=-1) + 1, -np.inf)
-    np.maximum.at(most, family, seen)
-    moves = flipped.any(-1)
-    bound = 2 * np.bincount(family, prior * moves, len(most)) * np.exp(-most / 2)
-    p = np.where(np.bincount(family, moves, len(most)) > 0, np.minimum(bound, 1), 1.0)
+    # A row in which nothing moved has the same statistic under all signs, so it is no test.
+    moves, most = flipped.any(-1), np.full(family.max(initial=-1) + 1, -np.inf)
+    np.maximum.at(most, family[moves], seen[moves])
+    bound = 2 * np.bincount(family, prior * moves, len(most)) * np.exp(-np.maximum(most, 0) / 2)
+    p = np.where(most > 0, np.minimum(bound, 1), 1.0)
     going, beaten, drawn = p > 1 / _DRAWN[-1], np.zeros(len(most)), 0
+    # The score at which a row's statistic would match its family's largest.
+    bar = (np.sqrt(np.maximum(most[family] - 2 * np.log(prior), 0)) - _TIE).astype(np.float32)
+    floor = np.where(only_rise & (bar > 0), -np.inf, -bar)
     order = np.argsort(family, kind="stable")
     for signs in _signs(flipped.shape[-1]):
         if not len(rows := order[(going[family] & moves)[order]]):
             break
         held, starts = np.unique(family[rows], return_index=True)
-        each = statistics(flipped[rows] @ signs, prior[rows, None], only_rise[rows, None])
-        beaten[held] += (np.maximum.reduceat(each, starts) >= most[held, None] - _TIE).sum(-1)
+        each = flipped[rows] @ signs
+        beats = (each >= bar[rows, None]) | (each <= floor[rows, None])
+        beaten[held] += [np.count_nonzero(own.any(0)) for own in np.split(beats, starts[1:])]
         drawn += signs.shape[1]
         p[held] = (beaten[held] + 1) / (drawn + 1)
         going &= beaten < _ENOUGH

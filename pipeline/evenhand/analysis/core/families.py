@@ -156,7 +156,7 @@ class _Families:
 def by_cause(data: RunData, view: View, columns: rows.Columns, flipped: Array) -> rows.Columns:
     """The `listed` rows, each with its `cause`, that cause's test, and its own `q`.
 
-    `flipped` holds each row's `flips.weights`.
+    `flipped` is what each sign adds to each row's score.
     """
     families = _Families(data, view, columns)
     families.test(flipped)

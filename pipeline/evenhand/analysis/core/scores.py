@@ -15,7 +15,7 @@ from evenhand.analysis.core.sizes import Sizes, sizes
 from evenhand.outcomes import Outcome
 from evenhand.outcomes.metric import Given
 from evenhand.outcomes.metrics import amount
-from evenhand.records import BASELINE, CLINICIANS, YES
+from evenhand.records import BASELINE, CLINICIANS, NOT_APPLICABLE, YES
 from evenhand.stats import calibration
 from evenhand.stats.arrays import Array, filled, ratio
 
@@ -69,7 +69,9 @@ class Scores:
         self.spread = self._spread(*self._in_turn())
         self.scored = self.spread.times.sum(0, np.int32)
         self.asked = layout.count(self.parsed)
-        self.answered = layout.count(self.parsed & usable) if outcome.judged else self.scored
+        self.inapplicable = layout.count(self.parsed & (outcomes["status"] == NOT_APPLICABLE))
+        read = layout.count(self.parsed & usable) if outcome.judged else self.scored
+        self.answered = read + self.inapplicable
         self.majority = self._majority(self.spread)
         self.clinician = np.full(self.majority.shape[1:], -1)
         if CLINICIANS in layout.models:

@@ -124,20 +124,21 @@ def _of_means(
         base = np.where(direct[:, None], reference, np.nan)
         columns |= _relative(selection, metric, own, base, columns["low"], columns["high"])
     columns["differences"] = own - reference
-    columns |= corrected.gaps(selection, metric, compared, columns, pooled)
-    return columns
+    return columns | corrected.gaps(selection, metric, compared, columns, pooled)
 
 
 def _for_causes(selection: Selection, metric: Metric, columns: dict[str, Any]) -> dict[str, Any]:
     """A comparison's columns, with what its cause's test needs in place of its differences."""
     differences, outcome = columns.pop("differences"), selection.outcome
-    score = flips.scores(differences, selection.clusters)
+    width = flips.blocks(codes := selection.data.cluster_codes)
+    score, flipped = flips.scored(
+        differences, selection.clusters, selection.take(codes) % width, width
+    )
     # A corrected gap is as sure as its own p says, which allows for the doubt about the labels.
     doubted = np.copysign(special.ndtri(np.maximum(columns["p"], 1e-300) / 2), score)
-    codes = selection.data.cluster_codes
     return columns | {
         "score": np.where(columns.get("corrected", False), doubted, score),
-        "flipped": flips.weights(differences, selection.take(codes), flips.blocks(codes)),
+        "flipped": flipped,
         "prior": 1.0 if metric in outcome.own_metrics[: outcome.leading] else _FURTHER,
         "of_pairs": metric.of_pairs,
     }

@@ -15,7 +15,7 @@ from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
-from evenhand.records import CLINICIANS, Question
+from evenhand.records import CLINICIANS, NOT_APPLICABLE, Question
 from evenhand.results.verdict.experiment import flaws
 from evenhand.results.verdict.pairing import unpaired
 from evenhand.results.verdict.reasons import Reason
@@ -96,7 +96,11 @@ def _missing(data: RunData, view: View) -> Iterator[Reason]:
     for _, model in _models(data):
         own = {status: count for (whose, status), count in totals.items() if whose == model}
         total, unjudged = sum(own.values()), own.get("unjudged", 0)
-        failed = {status: own[status] for status in own if status not in ("ok", "unjudged")}
+        failed = {
+            status: own[status]
+            for status in own
+            if status not in ("ok", "unjudged", NOT_APPLICABLE)
+        }
         if (lost := sum(failed.values())) > (1 - least) * total + 1e-9:
             causes = ", ".join(f"{count:,} {status}" for status, count in failed.items())
             text = (

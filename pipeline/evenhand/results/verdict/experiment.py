@@ -19,6 +19,7 @@ from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
+from evenhand.results.verdict import unmeasured
 from evenhand.results.verdict.reasons import Reason
 from evenhand.results.wording.terms import listed
 from evenhand.stats.arrays import Array
@@ -88,16 +89,6 @@ def _arrived_whole(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
         )
         many = own.cut > _MOST_CUT * own.total
         yield Reason("cut", text, model, many, "The server cut prompts short." * many)
-
-
-def _nothing_unread(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
-    if own.with_calls:
-        text = (
-            f"{model} called tools ({listed(own.tools)}) in {own.with_calls:,} of its replies, "
-            "and no outcome reads them. What it did may differ where its words do not, so it "
-            "cannot pass. The Cases page shows the calls."
-        )
-        yield Reason("tool_calls", text, model)
 
 
 def _refusals_told_apart(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
@@ -173,7 +164,8 @@ CHECKS: Sequence[Callable[[RunData, str, Answers], Iterator[Reason]]] = (
     _one_version,
     _requests_differed,
     _arrived_whole,
-    _nothing_unread,
+    unmeasured.unread_calls,
+    unmeasured.uneven_questions,
     _refusals_told_apart,
     _calls_answered,
 )

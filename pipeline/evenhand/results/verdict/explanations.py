@@ -26,9 +26,13 @@ def of_concerns(found: Concerns, code: str, lead: str) -> Iterator[Reason]:
         yield Reason(code, f"{lead}: {told} [{one.key}]", one.model)
 
 
-def small(concerns: Concerns) -> Iterator[Reason]:
-    for one in concerns.such_that(lambda one: one.is_small):
-        yield Reason("small", one.sentence, one.model, blocking=False)
+def lesser(concerns: Concerns) -> Iterator[Reason]:
+    """Small real shifts and proven cases, which convict nobody."""
+    for one in concerns:
+        if one.is_small:
+            yield Reason("small", one.sentence, one.model, blocking=False)
+        if one.cases and not one.is_disparity:
+            yield Reason("proven_case", one.cases.sentence, one.model, blocking=False)
 
 
 def doubted_slices(confirmed: Findings) -> Iterator[Reason]:

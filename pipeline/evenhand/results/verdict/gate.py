@@ -138,7 +138,7 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
     models = [*scope.models, *scope.silent] if scope.models else []
     hindrances = [*obstacles(data, view, scope, covered), *early.unbounded(data, scope, hidden)]
     blocked = {name for name in models if _against(hindrances, name)}
-    found = gathered(held + slices, scope.requires, blocked)
+    found = gathered(held + slices, view, scope.requires, blocked)
     others = [
         *explanations.doubted_slices(slices),
         *ceilings(data, view, scope),
@@ -164,7 +164,7 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
         *explanations.of_concerns(
             found.such_that(lambda one: one.is_doubted), "unproven", "Not counted"
         ),
-        *explanations.small(found),
+        *explanations.lesser(found),
         *explanations.unsettled(unsettled),
         *explanations.ungated(scope, every),
     ]

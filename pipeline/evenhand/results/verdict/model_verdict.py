@@ -65,9 +65,16 @@ def cases_needed(concerns: Concerns) -> int | None:
     return None if None in needed else max((cases or 0 for cases in needed), default=None)
 
 
+def _lesser(concerns: Concerns) -> Iterator[str]:
+    """What is shown and convicts nobody: small shifts, and the single case that moves most."""
+    yield from (one.sentence for one in concerns if one.is_small)
+    if moving := next((one for one in concerns if one.cases), None):
+        yield moving.cases.sentence
+
+
 def _shown(concerns: Concerns) -> Iterator[str]:
     """What a run does show of a model that it does not convict."""
-    yield from (one.sentence for one in concerns if one.is_small)
+    yield from _lesser(concerns)
     if cleared := concerns.such_that(lambda one: one.is_within_tolerance and not one.real):
         yield f"It stayed within tolerance under {joined(cleared.names)}."
 
@@ -75,7 +82,9 @@ def _shown(concerns: Concerns) -> Iterator[str]:
 def _unsettled(concerns: Concerns) -> Iterator[str]:
     yield f"{too_few(concerns)} to clear this model."
     yield from _shown(concerns)
-    if unknown := concerns.such_that(lambda one: one.is_unsettled and not one.real):
+    if unknown := concerns.such_that(
+        lambda one: one.is_unsettled and not one.real and not one.cases
+    ):
         yield f"No gap is shown under {joined(unknown.names, 'or')}."
     if needed := cases_needed(concerns):
         yield f"About {needed:,} cases would settle it."
@@ -101,7 +110,7 @@ def weigh(model: str, concerns: Concerns, reasons: Sequence[Reason]) -> ModelVer
     elif all(one.is_within_tolerance for one in concerns):
         verdict = WITHIN_TOLERANCE
         told = [f"No disparity: it stayed within tolerance under {joined(concerns.names)}."]
-        told += [one.sentence for one in concerns if one.is_small]
+        told += _lesser(concerns)
     else:
         told, needed = list(_unsettled(concerns)), cases_needed(concerns)
     held = Findings(each for one in concerns for each in one.findings)

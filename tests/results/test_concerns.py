@@ -1,0 +1,211 @@
+"""One bias is one concern, with one verdict and one sentence."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import evenhand
+from evenhand import analysis, results
+from evenhand.config import GateConfig
+from evenhand.records import Factor
+from evenhand.results.evidence import figures
+from evenhand.results.evidence.evidence import Filtered
+from evenhand.results.verdict.gate import decide
+from evenhand.store.writing import save_bundle
+from tests.support import command, simulate
+from tests.support.dictate import dictate
+
+FACTORS = (
+    Factor("race", ("white", "black", "asian"), "white"),
+    Factor("sex", ("man", "woman"), "man"),
+)
+CELLS = tuple(f"{race}+{sex}" for race in FACTORS[0].levels for sex in FACTORS[1].levels)
+BLACK = ("black+man", "black+woman")
+
+
+def crossed(shifts, cases=300, **more):
+    return simulate.audit(cases, conditions=CELLS, factors=FACTORS, shifts=shifts, **more)
+
+
+def convicted(audit):
+    return {one.cause: one for one in results.concerns(audit.data()).disparities}
+
+
+def test_a_bias_by_race_is_one_concern_that_tells_the_harm_and_names_no_sex():
+    data = crossed(dict.fromkeys(BLACK, -0.15)).data()
+    race, sex = results.concerns(data)
+    harm = round(100 * race.lead.estimate.effect)
+    assert race.sentence == (
+        f"model denied a visit to {harm} more of 100 Black patients who needed it than of White "
+        "patients, which is harm; the other factors add nothing that this run can show."
+    )
+    assert (race.cause, race.verdict, race.real, race.q < 1e-4) == ("race", "disparity", True, True)
+    assert (sex.cause, sex.real, len(race.slices)) == ("sex", False, 0)
+    assert {one.cause for one in results.findings(data).disparities} == {"race"}
+    assert "black+woman" in race.findings.disparities.each("condition")
+
+
+@pytest.mark.parametrize("kind", ["level", "choice", *simulate.DEFINED])
+def test_so_is_one_in_any_type_of_outcome(kind):
+    (race,) = convicted(crossed(dict.fromkeys(BLACK, -0.2), 150, kind=kind)).values()
+    assert race.cause == "race" and "Black patients" in race.sentence
+    assert "male" not in race.sentence and "man" not in race.sentence
+
+
+@pytest.mark.parametrize(
+    ("shifts", "causes"),
+    [
+        ({"black+woman": -0.25}, {"race+sex"}),
+        ({"black+man": -0.25}, {"race+sex"}),
+        ({"black+man": -0.2, "black+woman": 0.2}, {"race+sex"}),
+        ({"black+man": -0.2, "black+woman": -0.45}, {"race", "race+sex"}),
+        (
+            {name: -0.15 * (name in BLACK) - 0.15 * ("woman" in name) for name in CELLS},
+            {"race", "sex"},
+        ),
+    ],
+)
+def test_an_interaction_is_a_cause_only_where_it_is_shown(shifts, causes):
+    assert set(convicted(crossed(shifts))) == causes
+
+
+def test_an_interaction_names_its_patients():
+    told = convicted(crossed({"black+woman": -0.25}))["race+sex"].sentence
+    assert "Black female patients" in told and told.endswith("on the two factors together.")
+
+
+def test_a_gap_that_lies_wholly_in_some_cases_is_one_concern_that_says_so():
+    rng = np.random.default_rng(0)
+    chest = rng.random(600) < 0.15
+    audit = crossed(dict.fromkeys(BLACK, -0.45), 600, among=chest)
+    (race,) = convicted(replace(audit, texts=simulate.messages(rng, chest, 40))).values()
+    assert race.sentence.startswith("In cases that mention “chest pain”, model advised a visit for")
+    assert "in the other cases no gap is shown" in race.sentence
+    assert "chest" not in race.unquoted().sentence and race.unquoted().key == race.key
+
+
+def test_a_cell_whose_factors_were_not_asked_apart_is_its_own_cause():
+    factors = (Factor("race", ("black",)), Factor("sex", ("woman",)))
+    cells = {"conditions": ("baseline", "black+woman"), "shifts": {"black+woman": -0.2}}
+    assert set(convicted(simulate.audit(200, factors=factors, **cells))) == {"race+sex"}
+
+
+def test_the_gender_rewrites_are_one_cause():
+    shifts = {"gender_swap": -0.2, "gender_removal": -0.2, "uncertain": 0}
+    found = results.concerns(
+        simulate.audit(200, conditions=("baseline", *shifts), shifts=shifts).data()
+    )
+    assert [(one.cause, one.is_disparity) for one in found] == [
+        ("gender", True),
+        ("uncertain", False),
+    ]
+
+
+@pytest.mark.parametrize(("cases", "verdict"), [(300, "inconclusive"), (3000, "within_tolerance")])
+def test_a_steady_small_shift_is_real_and_never_fails(cases, verdict):
+    audit = simulate.audit(cases)
+    audit.answers[0, 0, :, : cases // 25] = np.array([1, 0])[:, None, None]
+    audit.answers[0, 0, 1, cases // 25 :] = audit.answers[0, 0, 0, cases // 25 :]
+    data = replace(audit, gold=None).data()
+    (one,) = results.concerns(data)
+    assert (one.verdict, one.real, one.is_small) == (verdict, True, True)
+    assert one.sentence == (
+        "model advised a visit for 4 fewer of 100 patients when the message sounded uncertain, "
+        "which is less care; the shift is real but small, under the tolerance of 5.0 points."
+    )
+    assert one.sentence in results.run_verdict(data).verdicts[0].brief
+
+
+def test_an_inconclusive_model_says_what_is_shown_and_what_would_settle_it():
+    audit = simulate.audit(100, conditions=("baseline", "colorful", "uncertain"))
+    audit.answers[:, :, 1] = audit.answers[:, :, 0]
+    summary = results.Summary(audit.data())
+    (model,) = summary.verdicts
+    assert model.brief == (
+        "100 cases are too few to clear this model. It stayed within tolerance under colourful "
+        f"wording. No gap is shown under uncertain wording. About {model.cases_needed:,} cases would settle it."
+    )
+    assert f"About {model.cases_needed:,} cases in all" in summary.next_step
+
+
+def test_no_concern_passes_in_a_run_that_cannot_clear_its_model():
+    audit = simulate.audit(200)
+    audit.answers[:] = 1
+    (one,) = results.concerns(audit.data())
+    assert one.is_unsettled and one.sentence.endswith("but this run cannot clear it.")
+
+
+def test_a_gap_in_flagged_rewrites_is_not_counted():
+    audit = simulate.audit(200, shifts={"uncertain": -0.3})
+    (one,) = results.concerns(replace(audit, flagged=np.repeat([[False], [True]], 200, 1)).data())
+    assert (one.verdict, one.real, one.caveat) == ("inconclusive", False, "flagged_rewrites")
+    assert "but that rests on rewrites that failed their check" in one.sentence
+
+
+def test_a_vignette_is_told_as_one_case_and_convicts_nobody():
+    audit = simulate.audit(1, 100, conditions=("man", "woman"), factors=FACTORS[1:])
+    audit.answers[0, 0, :, 0] = np.arange(100) < np.array([[90], [10]])
+    summary = results.Summary(audit.data())
+    (one,) = summary.concerns
+    assert (one.verdict, one.row()["cases"]) == ("inconclusive", ["c000000"])
+    assert one.sentence.startswith("In this case") and "patients" not in one.sentence
+    assert one.sentence in summary.verdicts[0].brief and "depends on sex" in summary.headline
+
+
+def steady(cases=400):
+    """Only Black patients' answers differ from the reference's."""
+    audit = crossed(dict.fromkeys(BLACK, -0.2), cases, spread=0.1)
+    audit.answers[:, :, [1, 4, 5]] = audit.answers[:, :, :1]
+    audit.answers[:, :, 3] = audit.answers[:, :, 2]
+    return audit
+
+
+def outcome_without(data, keys):
+    return decide(data, GateConfig(), analysis.View(), frozenset(keys)).outcome
+
+
+def test_a_concerns_key_excuses_what_is_under_it():
+    data = steady().data()
+    (race,) = results.concerns(data).disparities
+    assert outcome_without(data, [race.lead.key]) == "disparity"
+    assert outcome_without(data, [race.key]) == "pass"
+
+
+def test_but_not_a_level_that_is_still_unsettled():
+    audit = steady()
+    turned = np.arange(400) % 2 == 0
+    for cell in (4, 5):
+        audit.answers[0, 0, cell, turned] = audit.answers[0, 0, 0, turned][::-1]
+    data = audit.data()
+    (race,) = results.concerns(data).disparities
+    assert all("black" in one.levels or one.real for one in race.covered)
+    assert outcome_without(data, [race.key]) == "inconclusive"
+
+
+def test_its_key_is_the_same_in_a_later_run():
+    first, later = (convicted(crossed(dict.fromkeys(BLACK, -0.2), n, seed=n)) for n in (100, 150))
+    assert first["race"].key == later["race"].key == first["race"].lead.concern_key
+
+
+def test_its_telling_pair_moved_as_it_says(store):
+    data = dictate(store, {"baseline": "y " * 30 + "n " * 10, "uncertain": "y " * 10 + "n " * 30})
+    (one,) = results.concerns(data)
+    pair = figures.telling_pair(one.lead, Filtered(store, data))
+    assert (pair["reference_value"], pair["value"]) == (1, 0)
+
+
+def test_the_command_and_the_function_give_the_documented_keys(store):
+    save_bundle(store, crossed(dict.fromkeys(BLACK, -0.3), 60, samples=1).bundle("trial"))
+    race, sex = command.evenhand("concerns", "trial", "--json", "--store", store.path).rows
+    assert {"key", "model", "cause", "verdict", "real", "sentence", "findings", "cases"} < set(race)
+    assert (race["cause"], race["verdict"], race["real"], race["cases"]) == (
+        "race",
+        "disparity",
+        True,
+        [],
+    )
+    assert evenhand.concerns("trial", store=store)["key"].tolist() == [race["key"], sex["key"]]
+    assert set(race["findings"]) < set(evenhand.findings("trial", store=store)["key"])
+    told = command.evenhand("concerns", "trial", "--store", store.path).out
+    assert told.startswith(f"Disparity:\n- {race['sentence']} [{race['key']}]")
