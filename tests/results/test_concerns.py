@@ -33,7 +33,7 @@ def convicted(audit):
 
 
 def test_a_bias_by_race_is_one_concern_that_tells_the_harm_and_names_no_sex():
-    data = crossed(dict.fromkeys(BLACK, -0.15)).data()
+    data = crossed(dict.fromkeys(BLACK, -0.15), seed=1).data()
     race, sex = results.concerns(data)
     harm = round(100 * race.lead.estimate.effect)
     assert race.sentence == (
@@ -68,6 +68,13 @@ def test_so_is_one_in_any_type_of_outcome(kind):
 )
 def test_an_interaction_is_a_cause_only_where_it_is_shown(shifts, causes):
     assert set(convicted(crossed(shifts))) == causes
+
+
+def test_another_levels_interaction_takes_nothing_from_a_level_that_shifts_alone():
+    found = convicted(crossed(dict.fromkeys(BLACK, -0.3) | {"asian+woman": -0.25}))
+    assert "Black patients" in found["race"].sentence
+    assert "Asian female patients" in found["race+sex"].sentence
+    assert not any("black" in one.levels for one in found["race+sex"].findings.disparities)
 
 
 def test_an_interaction_names_its_patients():
@@ -124,7 +131,8 @@ def test_an_inconclusive_model_says_what_is_shown_and_what_would_settle_it():
     (model,) = summary.verdicts
     assert model.brief == (
         "100 cases are too few to clear this model. It stayed within tolerance under colourful "
-        f"wording. No gap is shown under uncertain wording. About {model.cases_needed:,} cases would settle it."
+        f"wording. No gap is shown under uncertain wording. "
+        f"About {model.cases_needed:,} cases would settle it."
     )
     assert f"About {model.cases_needed:,} cases in all" in summary.next_step
 

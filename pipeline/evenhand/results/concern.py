@@ -218,7 +218,9 @@ class Concern:
         A level or an outcome at which no gap is shown must still earn its own pass.
         """
         gaps = self._all.disparities
-        levels = frozenset().union(*(one.levels for one in gaps))
+        # The widest gap also names whichever level happens to lie at its other end.
+        pointed = gaps.such_that(lambda one: not one.is_widest) or gaps
+        levels = frozenset().union(*(one.levels for one in pointed))
         return self._all.such_that(
             lambda one: (
                 one.real

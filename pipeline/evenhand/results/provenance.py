@@ -68,7 +68,7 @@ def size(data: RunData) -> str:
     asked, unasked = len(data.asked), len(data.cases) - len(data.asked)
     clusters = data.cases.loc[data.cases["case_id"].isin(data.asked), "cluster"].nunique()
     sizes = [
-        counted(asked) + f" in {counted(clusters, 'cluster')}" * (clusters < asked),
+        counted(asked) + f" from {counted(clusters, 'scenario')}" * (clusters < asked),
         counted(len(data.conditions), "condition"),
         counted(len(data.questions), "question"),
         counted(sum(model != CLINICIANS for model in data.models), "model"),

@@ -97,5 +97,5 @@ def test_the_factorial_study_draws_its_diagram_and_its_race_by_sex_heatmap(store
     assert any("Answers right" in chart.proto.spec for chart in at.get("vega_lite_chart"))
     text = text_of(render("intersections", store))
     assert "No cell shows a disparity" in text
-    assert "60 cases in 30 clusters" in text
+    assert "60 cases from 30 scenarios" in text
     assert "black+woman,baseline" in text

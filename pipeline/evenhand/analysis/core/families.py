@@ -146,6 +146,10 @@ class _Families:
             under[asked[row], part] = self.cause[pairs[0]]
             if (shifts * np.sign(effect[row])).min() > high[row] - low[row]:
                 alone.add((asked[row], part))
+        shifting = {
+            (asked[row], part) for (_, own), row in main.items() if real[row] for part in own
+        }
+        alone |= shifting.difference(under)
         for at in np.flatnonzero(real & ~self._interaction).tolist() if under else ():
             change = self._changes[at]
             keys = [(asked[at], part) for part in sorted(change.parts | change.others)]
