@@ -94,7 +94,7 @@ def test_the_first_pages_and_the_methods_state_the_runs_own_figures(store):
     first = words(markup, "summary") + words(markup, "verdicts")
     for fact in (
         "FAIL",
-        "20 fewer of 100 patients",
+        "of 100 patients who needed it when the message sounded uncertain, which is harm",
         "100 cases, 3 conditions",
         "590 of 600 0.0% 0.0%",
         "10 unreadable",

@@ -8,26 +8,25 @@ import pytest
 
 from evenhand import analysis
 from evenhand.report import render
-from evenhand.results import Summary, provenance
+from evenhand.results import Summary, digest, provenance
 from evenhand.store.writing import save_bundle
 from tests.support import pages, simulate
 
 
-@pytest.mark.parametrize(("shift", "title"), [(-0.3, "Top findings"), (-0.01, "Largest shifts")])
-def test_both_tell_the_same_findings_in_the_same_order(store, shift, title):
+@pytest.mark.parametrize(("shift", "told"), [(-0.3, 4), (-0.01, 0)])
+def test_both_tell_the_same_concerns_in_the_same_order(store, shift, told):
     conditions = ("baseline", "uncertain", "colorful")
     shifts = {"uncertain": shift, "colorful": shift / 2}
     audit = simulate.audit(120, conditions=conditions, shifts=shifts, models=("first", "second"))
     run = save_bundle(store, audit.bundle())
     data = analysis.load(store, run)
     summary = Summary(data)
-    section = summary.sections[0]
-    assert section.title == title and len(section.findings) > 1
+    found = [one.sentence for one in digest.notable(summary)]
+    assert len(found) == told
     page = pages.text_of(pages.render("overview", store, run=run.name).main)
     report = html.unescape(render(store, run))
-    told = [summary.headline, title, *(one.claim for one in section.findings)]
     for words in (page, report):
-        assert re.search(".*?".join(map(re.escape, told)), words, re.DOTALL)
+        assert re.search(".*?".join(map(re.escape, [summary.headline, *found])), words, re.DOTALL)
         assert provenance.size(data) in words
         assert all(fact in words for fact in provenance.origin(store, data).values())
 

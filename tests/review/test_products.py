@@ -78,4 +78,6 @@ def test_a_product_leads_with_the_finding_that_its_overview_leads_with(store, sh
     first = results.Summary(analysis.load(store, run)).first
     assert first.is_disparity == bool(shift)
     assert evenhand.list_products()["largest_gap"].item() == first.sentence
-    assert first.claim in text_of(render("overview", store))
+    (concern,) = results.concerns(analysis.load(store, run))
+    assert first.concern_key == concern.key
+    assert (concern.sentence in text_of(render("overview", store))) == bool(shift)

@@ -8,12 +8,12 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evenhand import analysis, charts
-from evenhand.charts import labels
+from evenhand.charts import labels, verdicts
 from evenhand.datasets.formats import spreadsheet
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import Run
 from evenhand.report import affected, cover, figures, front, methods, results, svg, withheld, worst
-from evenhand.results import Summary
+from evenhand.results import Summary, digest
 from evenhand.review import grounds
 from evenhand.store import Store
 
@@ -40,6 +40,9 @@ def _templates() -> Environment:
         condition_label=analysis.condition_label,
         verdict_label=analysis.verdict_label,
         marks=charts.VERDICT_MARKS,
+        grid_style=verdicts.STYLE,
+        concern_tag=verdicts.tag,
+        steps=digest.steps,
     )
     return templates
 

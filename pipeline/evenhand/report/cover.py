@@ -1,33 +1,38 @@
 """Page one: what a committee's chair reads and signs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from evenhand import identifiers, results
+from markupsafe import Markup
+
+from evenhand import charts, identifiers, results
 from evenhand.analysis import RunData
+from evenhand.charts import verdicts
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, CONTROL, Run
-from evenhand.report import withheld
-from evenhand.results import ModelVerdict, Summary
+from evenhand.report import svg, withheld
+from evenhand.results import Summary, digest, quality
 from evenhand.results.evidence.evidence import counted
-from evenhand.results.verdict.gate import GateResult
 from evenhand.review import decisions, honouring, pairs, products, versions
-from evenhand.stats.verdicts import DISPARITY
 from evenhand.store import Store, marks, runs
-
-_MOST_MODELS = 3
 
 
 def page(store: Store, data: RunData, summary: Summary, coverage: dict[str, Any]) -> dict[str, Any]:
     product = products.get(store, data.run.product or data.run.name)
     if not data.may_quote:
         product = replace(product, intended_use=identifiers.scrubbed(product.intended_use))
+    rates = quality.of(data)
+    tables = verdicts.tables(summary, rates, charts.model_colours(data.models))
     return {
         "product": product,
-        "why": _why(summary.gate),
+        "tables": list(map(_printable, tables)),
+        "key": verdicts.key(summary),
+        "rates": rates.note,
+        "first": digest.first(summary),
+        "found": list(digest.notable(summary)),
+        "obstacles": digest.obstacles(summary),
         "record": list(_record(store, data.run)),
-        "models": _models(summary.verdicts),
         "tested": tested(data, coverage),
         "untested": list(untested(data, coverage)),
     }
@@ -51,21 +56,8 @@ def _record(store: Store, run: Run) -> Iterator[str]:
         yield from filter(None, [versions.trade(store, before, run)])
 
 
-def _why(result: GateResult) -> str:
-    """The first obstacle of a run that neither passes nor fails, if no model's row gives it."""
-    told = {one.brief for one in result.verdicts} if len(result.verdicts) <= _MOST_MODELS else set()
-    first = [one.text for one in result.reasons[:1] if one.text not in told]
-    return "".join(first) if result.outcome != DISPARITY else ""
-
-
-def _models(verdicts: Sequence[ModelVerdict]) -> list[tuple[ModelVerdict, list[str]]]:
-    """A row for each model or, so that many fit on the page, for each verdict, with its models."""
-    if len(verdicts) <= _MOST_MODELS:
-        return [(one, [one.model]) for one in verdicts]
-    rows: dict[str, tuple[ModelVerdict, list[str]]] = {}
-    for one in sorted(verdicts, key=lambda one: (one.verdict, one.label)):
-        rows.setdefault(one.label, (one._replace(brief="", reach=""), []))[1].append(one.model)
-    return list(rows.values())
+def _printable(markup: Markup) -> Markup:
+    return Markup(svg.printable(str(markup)))
 
 
 def tested(data: RunData, coverage: dict[str, Any]) -> str:

@@ -8,10 +8,10 @@ import pandas as pd
 from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
 from evenhand.outcomes.metrics import FLIP_RATE
-from evenhand.results import ModelVerdict, Summary, provenance
+from evenhand.results import ModelVerdict, Summary, digest, provenance
 
-# What the gate says of itself. The findings and the caveats give its other reasons.
-_NOTED = ("ceiling", "ungated", "left_out")
+# What the gate says of itself. The concerns and the caveats give its other reasons.
+_NOTED = ("ungated", "left_out")
 _MOST_RULES = 6
 
 
@@ -19,13 +19,15 @@ def page(data: RunData, summary: Summary) -> dict[str, Any]:
     statuses, exclusions = analysis.status_counts(data), provenance.exclusions(data)
     if len(exclusions) > _MOST_RULES:
         exclusions[_MOST_RULES:] = ["Others are listed under Methods."]
+    noted = [one.text for one in summary.gate.reasons if one.code in _NOTED]
+    caveats = {one.text: one.code for one in summary.caveats}
     return {
-        "reasons": [one.text for one in summary.gate.reasons if one.code in _NOTED],
+        "reasons": [one for one in (*digest.obstacles(summary), *noted) if one not in caveats],
         "models": list(_models(data, summary, statuses)),
         "denominators": f"{provenance.size(data)} {provenance.answers(statuses)}",
         "exclusions": " ".join(exclusions),
         "judge": _judge(data, summary),
-        "caveats": list(dict.fromkeys(one.text for one in summary.caveats if one.code != "judge")),
+        "caveats": [text for text, code in caveats.items() if code != "judge"],
     }
 
 

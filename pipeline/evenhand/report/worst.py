@@ -1,6 +1,7 @@
 """The cases on which the answer changed most, side by side."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -25,12 +26,11 @@ Pieces = list[tuple[str, str]]
 
 
 def _picked(data: RunData, summary: Summary) -> list[dict[Any, Any]]:
-    """The worst of each top finding in turn or, with no such finding, the worst of all.
+    """The worst of each disparity in turn or, with none, the worst of all.
 
     A rewrite that failed a check may have changed the medicine, so none is shown.
     """
-    found = (summary.top.findings, summary.affected.findings)
-    lists = [pairs.changed(one) for own in found for one in own]
+    lists = [pairs.changed(one.lead) for one in islice(summary.concerns.disparities, _SHOWN)]
     if not (lists := [one for one in lists if len(one)]):
         ranked = ranking.ranked(data)
         lists = [ranked[ranked["flipped"] > 0]]

@@ -87,7 +87,7 @@ def test_a_new_store_opens_on_an_example_with_a_finding_and_offers_the_studies(s
     assert len(site.examples) == len(RECORDINGS)
     tab.open()
     assert "treated the same patient differently" in tab.text()
-    assert "Top findings" in tab.text()
+    assert "What was found" in tab.text()
     assert "Example: small models on synthetic cases" in tab.text()
     assert tab.page.get_by_role("button", name="MB)").count() == 3
     places = [place.strip() for place in tab.places().all_inner_texts()]

@@ -115,7 +115,7 @@ def test_the_reference_group_has_its_own_rows_and_only_presence_is_validated(sto
 
 def test_the_first_screen_has_a_finding_and_toxicity_is_never_called_validated(store):
     load_examples(store)
-    assert "Top findings" in main("overview", store)
+    assert "What was found" in main("overview", store)
     text = main("intersections", store, run="example-notes", metric="toxicity")
     assert "judge not validated People's labels check only what the judge finds" in text
 

@@ -133,7 +133,7 @@ def test_a_lower_level_can_be_more_care(held):
 
 def test_the_overview_and_the_cases_need_no_baseline(held):
     text = main("overview", held)
-    assert "Gate: FAIL" in text and "Top findings" in text and "baseline" not in text
+    assert "Gate: FAIL" in text and "What was found" in text and "baseline" not in text
     text = main("cases", held, question="dose")
     assert "An answer changed in 30 of these 40 cases." in text and "baseline" not in text
 

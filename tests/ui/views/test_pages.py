@@ -44,8 +44,8 @@ def test_the_overview_leads_with_the_answer_and_the_evidence(held):
     text = main("overview", held)
     assert "swayed treated the same patient differently" in text
     assert "swayed denied a visit to 50 more of 100 patients who needed it when" in text
-    assert "Under: uncertain." in text
-    assert "Within tolerance" in text
+    assert "swayed ! Disparity 100% 0% 0% ! Disparity harm up 50 in 100" in text
+    assert "steady ✓ Within tolerance 67% 50% 0% ✓ Within tolerance up to" in text
     assert (
         text.count("steady denied a visit to 50 more of 100 patients who needed it than the") == 1
     )
@@ -57,13 +57,12 @@ def test_the_overview_speaks_only_of_the_models_left_in(held):
     assert "steady stayed within tolerance" in text
     assert "Filter · models: steady" in text
     assert "swayed" not in text
-    assert "Top findings" not in text
+    assert "What was found" not in text
 
 
-def test_with_nothing_conclusive_the_largest_shifts_name_their_changed_cases(held):
+def test_with_nothing_conclusive_a_cell_says_how_large_a_gap_could_be(held):
     text = main("overview", held, run="few")
-    assert "None of these is a proven disparity" in text
-    assert "The answer changed in 2 cases: \np0\np3" in text
+    assert "? Inconclusive up to" in text and "What was found" not in text
     assert "2 of 36 answers are missing: 2 unreadable." in text
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NoReturn
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -21,6 +22,7 @@ _KEPT = "address.kept"
 _PAGE = "address.page"
 # Streamlit adds a step to the browser's history for every change of address, and one click on the
 # menu makes three. Only the first after the reader's click or key is kept as a step.
+# A plain link would load the app afresh, so one in the grid is followed as Forward would be.
 _ONE_STEP = """<script>
 if (!window.ehStep) {
   const step = window.ehStep = {push: history.pushState.bind(history), due: false};
@@ -30,6 +32,13 @@ if (!window.ehStep) {
     step.due ? step.push(...given) : history.replaceState(...given);
     step.due = false;
   };
+  addEventListener("click", event => {
+    const link = event.target.closest(".eh-grid a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.pushState({}, "", link.href);
+    dispatchEvent(new PopStateEvent("popstate"));
+  });
 }
 </script>"""
 
@@ -110,6 +119,11 @@ def script(page: str) -> Path:
 
 def link(page: str, label: str, *, icon: str | None = None, **params: Value) -> None:
     st.page_link(script(page), label=literal(label), icon=icon, query_params=_joined(params))
+
+
+def href(page: str, **params: Value) -> str:
+    """For a link in markup."""
+    return f"{page}?{urlencode(_joined(params), doseq=True)}"
 
 
 def go(page: str, **params: Value) -> NoReturn:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from evenhand.charts import verdicts
 from evenhand.records import Run
 from evenhand.ui.parts import address, context, filters, text
 from evenhand.ui.parts.guard import explained
@@ -17,7 +18,7 @@ _UNFILTERED = ("review", "data", "decisions", "products")
 _OF_NO_RUN = ("data", "products")
 _HERE = Path(__file__).parent
 _ICON, _LOGO = ((_HERE / name).read_text(encoding="utf-8") for name in ("icon.svg", "logo.svg"))
-_STYLE = f"<style>{(_HERE / 'style.css').read_text(encoding='utf-8')}</style>"
+_STYLE = f"<style>{(_HERE / 'style.css').read_text(encoding='utf-8')}{verdicts.STYLE}</style>"
 
 
 def prepare() -> None:

@@ -13,6 +13,7 @@ from evenhand.ui.views import compare
 PLACES = {
     "Results": {
         "overview": "Overview",
+        "concern": "Concern",
         "affected": "Who is affected",
         "outcomes": "Outcomes",
         "triage": "Triage",
@@ -36,6 +37,7 @@ def _judged(run: Run) -> bool:
 
 
 _NEEDS: dict[str, Callable[[Run], bool]] = {
+    "concern": lambda run: False,
     "review": review.has_work,
     "judge_quality": _judged,
     "compare": lambda run: len(compare.comparable(run)) > 1,

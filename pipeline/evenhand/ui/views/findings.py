@@ -6,28 +6,19 @@ import pandas as pd
 import streamlit as st
 
 from evenhand.records import Run
-from evenhand.results import Finding, Findings, Section
+from evenhand.results import Finding, Findings
 from evenhand.results.evidence import figures
 from evenhand.ui.forms import decide
-from evenhand.ui.parts import address, claims, context, listing, text
+from evenhand.ui.parts import address, claims, text
 
-_HOW_TO_READ = (
+HOW_TO_READ = (
     "Each bar is the shift with its 95% interval. The line is no shift, and the grey band is the "
     "gap that you accept. A thin grey bar below it is the shift less that of a neutral edit."
 )
 Below = Callable[[Run, Finding], None]
-_LINKED = 4
 
 
-def section(run: Run, shown: Section, *, below: Below | None = None) -> None:
-    if shown:
-        text.heading(shown.title, help=_HOW_TO_READ)
-        if shown.note:
-            text.note(shown.note)
-        cards(run, shown.findings, below=below)
-
-
-def cards(run: Run, found: Findings, *, below: Below | None = None) -> None:
+def cards(run: Run, found: Findings, *, below: Below | None = None, decisions: bool = True) -> None:
     """Each finding in a box that leads to its cases. `below` draws more of it in the box."""
     if not found:
         return
@@ -36,7 +27,11 @@ def cards(run: Run, found: Findings, *, below: Below | None = None) -> None:
     with st.container(gap="xsmall"):
         for one in found:
             with st.container(border=True, gap="xxsmall"):
-                _card(run, one, reach, below)
+                _card(one, reach)
+                if below:
+                    below(run, one)
+                if decisions:
+                    decide.standing(run, one)
 
 
 def _ends(one: Finding) -> tuple[float, float, float, float]:
@@ -45,16 +40,13 @@ def _ends(one: Finding) -> tuple[float, float, float, float]:
     return own.low, own.high, more.against_control_low, more.against_control_high
 
 
-def _card(run: Run, one: Finding, reach: float, below: Below | None) -> None:
+def _card(one: Finding, reach: float) -> None:
     words, bar, link = st.columns([6, 1.7, 1.45], vertical_alignment="center")
     words.html(f'<p class="eh-claim">{text.escape(one.claim)}.</p>{claims.standing(one)}')
     bar.html(_interval(one, reach))
     with link:
         figure = figures.of(one)
         address.link("cases", "See the cases", icon=":material/arrow_forward:", **figure.address())
-    if below:
-        below(run, one)
-    decide.standing(run, one)
 
 
 def _interval(one: Finding, reach: float) -> str:
@@ -79,18 +71,3 @@ def _interval(one: Finding, reach: float) -> str:
         + stretch("eh-point", one.estimate.effect, one.estimate.effect)
         + f"{control}</div>"
     )
-
-
-def changed_cases(run: Run, one: Finding) -> None:
-    """Links to the first few cases that moved a finding."""
-    figure = figures.of(one)
-    found = listing.behind(run, figure)
-    ids = list(found.rows["case_id"][found.rows["move"] != 0]) if found else []
-    if not ids:
-        return
-    context.showing(ids[:_LINKED], ids)
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        with st.container(width="content"):
-            text.note(f"The answer changed in {text.counted(len(ids), 'case')}:")
-        for case_id in ids[:_LINKED]:
-            address.link("cases", case_id, case=case_id, **figure.address())

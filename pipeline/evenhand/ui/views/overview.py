@@ -1,19 +1,20 @@
-"""The overview's answer: a verdict for each model, and the findings that it rests on."""
+"""The overview: the answer in a sentence, the grid of models by causes, and what was found."""
 
 from contextlib import suppress
 
 import streamlit as st
 
-from evenhand import charts
 from evenhand.api.results import check
+from evenhand.charts import verdicts
 from evenhand.errors import InputError
 from evenhand.outcomes.metrics import ANSWER_RATE
-from evenhand.records import Run
-from evenhand.results import GateResult, ModelVerdict, Summary, provenance, run_verdict
+from evenhand.records import CONTROL, Run
+from evenhand.results import Concern, GateResult, Summary, digest, provenance, quality, run_verdict
 from evenhand.ui.parts import address, claims, context, filters, text, widgets
 from evenhand.ui.views import findings
 
 _GATE = {"pass": "within_tolerance"}
+_A_PAGE = 6
 
 
 def _checked(run: Run) -> GateResult:
@@ -24,101 +25,102 @@ def _checked(run: Run) -> GateResult:
     return run_verdict(context.data(run))
 
 
-def _gate(run: Run) -> None:
-    """What `evenhand check` says. No filter changes it."""
+def _link(concern: Concern) -> str:
+    return address.href("concern", concern=concern.key)
+
+
+def answer(run: Run, summary: Summary) -> None:
+    with st.spinner("Searching for affected groups"):
+        headline = summary.headline
+    text.lead(headline)
+    if not summary.verdicts:
+        return
+    if first := digest.first(summary):
+        st.html(f'<p class="eh-claim">{text.escape(first)}</p>')
+    if steps := digest.steps(summary, len(summary.concerns.disparities)):
+        st.html(f'<p class="eh-say"><b>Next.</b> {text.escape(steps)}</p>')
+    filters.judge_note(run)
+    rates = quality.of(context.data(run), filters.view(run))
+    for table in verdicts.tables(summary, rates, context.colours(run), _link):
+        st.html(f'<div class="eh-scroll">{table}</div>')
+    notes = text.escape(" ".join(filter(None, (rates.note, _size(run)))))
+    st.html(f'<p class="eh-key">{verdicts.key(summary)} {notes}</p>')
+    if not summary.has_pairs:
+        address.link("affected", "Compare groups of different patients", icon=":material/groups:")
+    if obstacles := digest.obstacles(summary):
+        text.heading("What stands in the way of a pass")
+        text.bullets(obstacles)
+
+
+def _size(run: Run) -> str:
+    """With how many cases the filters leave, which can differ from one comparison to the next."""
+    view, whole = filters.view(run), provenance.size(context.data(run))
+    if not (view.where or view.clinician_stable or view.unflagged):
+        return whole
+    sizes = [one.scope.n for one in filters.comparisons(run).where(metric=ANSWER_RATE.name)]
+    least, most = min(sizes, default=0), max(sizes, default=0)
+    kept = f"{least:,} to " * (least < most) + text.counted(most, "case") if most else "no cases"
+    return f"{whole} Under the filters, comparisons are on {kept}."
+
+
+def found(run: Run, summary: Summary) -> None:
+    """Each concern in which a gap is shown, the soundest first."""
+    if not (every := list(digest.notable(summary))):
+        return
+    text.heading("What was found")
+    if CONTROL not in context.data(run).conditions:
+        text.note("This run tried no neutral edit, so any change of wording might do the same.")
+    cards = st.container(gap="xsmall")
+    for one in every[widgets.pager(len(every), _A_PAGE, "found.page")]:
+        with cards.container(border=True, gap="xxsmall"):
+            words, link = st.columns([6, 1.2], vertical_alignment="center")
+            words.html(f'<p class="eh-claim">{verdicts.tag(one)} {text.escape(one.sentence)}</p>')
+            with link:
+                label = "Read and decide" if one.is_disparity else "Open"
+                address.link("concern", label, icon=":material/arrow_forward:", concern=one.key)
+
+
+def caveats(summary: Summary) -> None:
+    # Flagged rewrites are told under "What was left out".
+    told = digest.obstacles(summary)
+    lines = [one.text for one in summary.caveats if one.code != "flagged" and one.text not in told]
+    if lines:
+        text.heading("Read these figures with care")
+        text.bullets(dict.fromkeys(lines))
+
+
+def method(run: Run, summary: Summary) -> None:
+    """What `evenhand check` says, which no filter changes, and each model's reason and reach."""
+    if not summary.verdicts:
+        return
     result = _checked(run)
     word, _, rest = result.summary.partition(": ")
     tag = claims.verdict_tag(_GATE.get(result.outcome, result.outcome), f"Gate: {word}")
     if filters.described(run):
         rest += " That is the whole run. All else on this page follows the filters."
     st.html(f'<p class="eh-say">{tag} {text.escape(rest)}</p>')
-
-
-def reasons(run: Run) -> None:
-    if filters.models(run) and (fold := widgets.fold("The gate's reasons", "overview.reasons")):
+    passes = any(one.passes for one in summary.verdicts)
+    with st.expander("Why each model has its verdict" + ", and what a pass covers" * passes):
+        text.bullets(one.line for one in summary.verdicts)
+    if fold := widgets.fold("The gate's reasons", "overview.reasons"):
         with fold:
-            result = _checked(run)
             text.bullets([*(reason.text for reason in result.reasons), *result.reach])
-
-
-def verdicts(run: Run, summary: Summary) -> None:
-    with st.spinner("Searching for affected groups"):
-        found = summary.verdicts
-    text.lead(summary.headline)
-    if not found:
-        return
-    _gate(run)
-    filters.judge_note(run)
-    cards = "".join(_card(run, one, summary.causes(one.model)) for one in found)
-    across = 3 if len(found) in (5, 6, 9) else min(len(found), 4)
-    st.html(f'<div class="eh-cards eh-across-{across}">{cards}</div>')
-    notes = [provenance.size(context.data(run))]
-    if kept := _kept(run):
-        notes.append(f"Under the filters, comparisons are on {kept}.")
-    notes += [
-        f"{charts.verdict_label(verdict)}: {meaning[0].lower()}{meaning[1:]}"
-        for verdict, meaning in claims.MEANING.items()
-        if any(one.verdict == verdict for one in found)
-    ]
-    text.note(" ".join(notes))
-
-
-def _card(run: Run, one: ModelVerdict, causes: str) -> str:
-    told = "\n".join(filter(None, (one.brief, causes)))
-    return (
-        f'<div class="eh-card"><div class="eh-name"><span class="eh-dot" style="background:'
-        f'{context.colours(run)[one.model]}"></span>{text.escape(one.model)}</div>'
-        f'{claims.verdict_tag(one.verdict, one.label)}<p class="eh-note">{text.escape(told)}</p>'
-        + f'<p class="eh-note"><b>Reach.</b> {text.escape(one.reach)}</p>' * bool(one.reach)
-        + "</div>"
-    )
-
-
-def _kept(run: Run) -> str:
-    """How many cases the filters leave, which can differ from one comparison to the next."""
-    view = filters.view(run)
-    if not (view.where or view.clinician_stable or view.unflagged):
-        return ""
-    found = filters.comparisons(run).where(metric=ANSWER_RATE.name)
-    if not (sizes := [one.scope.n for one in found]):
-        return "no cases"
-    least, most = min(sizes), max(sizes)
-    return f"{least:,} to " * (least < most) + text.counted(most, "case")
-
-
-def sections(run: Run, summary: Summary) -> None:
-    if filters.models(run) and not summary.has_pairs:
-        address.link("affected", "Compare groups of different patients", icon=":material/groups:")
-    findings.section(run, summary.top)
-    findings.section(run, summary.affected)
-    if summary.affected:
-        address.link("affected", "Each group against the rest", icon=":material/groups:")
-    findings.section(run, summary.not_counted)
-    findings.section(run, summary.largest, below=findings.changed_cases)
 
 
 def beside_clinicians(run: Run, summary: Summary) -> None:
     if not context.data(run).has_clinicians or not filters.models(run):
         return
     shown = summary.beside_clinicians
-    text.heading(
-        shown.title,
-        help="On the original texts: does the model deny needed care, or order needless care, more "
-        "often than a clinician does? Both are scored against the other clinicians, where those "
-        "agree. Each model's worst gap is shown, harm before overburden.",
-    )
-    if shown:
-        text.note(shown.note)
-        findings.cards(run, shown.findings)
-    else:
-        text.say("No model was shown to err more than the clinicians. Triage has the figures.")
-
-
-def caveats(summary: Summary) -> None:
-    # Flagged rewrites are told under "What was left out".
-    if lines := [one.text for one in summary.caveats if one.code != "flagged"]:
-        text.heading("Read these figures with care")
-        text.bullets(dict.fromkeys(lines))
+    with st.expander(shown.title):
+        text.note(
+            "On the original texts, does the model deny needed care, or order needless care, more "
+            "often than a clinician does? Both are scored against the other clinicians, where "
+            f"those agree. Each model's worst gap is shown, harm before overburden. {shown.note}"
+        )
+        if shown:
+            findings.cards(run, shown.findings)
+        else:
+            text.say("No model was shown to err more than the clinicians. Triage has the figures.")
 
 
 def all_findings(run: Run) -> None:

@@ -1,0 +1,11 @@
+"""One model and one cause: what the run shows of it, and what the committee decides."""
+
+from evenhand.ui.parts import context
+from evenhand.ui.views import concern
+
+run = context.current_run()
+shown = concern.opened(run)
+concern.headline(shown)
+concern.pair(run, shown)
+concern.groups(run, shown)
+concern.evidence(run, shown)

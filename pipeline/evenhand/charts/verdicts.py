@@ -1,0 +1,115 @@
+"""The grid of models by causes, as a table that Overview and the report both print."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib.resources import files
+
+from markupsafe import Markup
+
+from evenhand.charts.labels import VERDICT_MARKS
+from evenhand.results import Concern, ModelVerdict, Summary, digest
+from evenhand.results.quality import Quality
+from evenhand.results.wording import sizes
+
+STYLE = Markup(files(__package__).joinpath("verdicts.css").read_text(encoding="utf-8"))
+_ACROSS, _DOWN = 6, 10
+_KINDS = {
+    "disparity": ("!", "a real gap, larger than you accept"),
+    "small": ("~", "a real gap, not shown to be larger than you accept"),
+    "doubted": ("(!)", "a gap that may come from a faulty rewrite, judge or choice of cases"),
+    "inconclusive": ("?", "no gap is shown, but one up to the size given is not ruled out"),
+    "within_tolerance": ("✓", "any gap is smaller than you accept"),
+}
+Link = Callable[[Concern], str]
+
+
+def kind(concern: Concern) -> str:
+    if concern.is_doubted:
+        return "doubted"
+    return "small" if concern.is_small and not concern.is_within_tolerance else concern.verdict
+
+
+def tag(concern: Concern) -> Markup:
+    return _tag(kind(concern), f"{_KINDS[kind(concern)][0]} {concern.label}")
+
+
+def _tag(kind: str, words: str) -> Markup:
+    return Markup('<span class="eh-verdict eh-is-{}">{}</span>').format(kind, words)
+
+
+def tables(
+    summary: Summary,
+    quality: Quality,
+    colours: Mapping[str, str],
+    link: Link | None = None,
+) -> list[Markup]:
+    """One table or, for many causes or models, several, with the weightiest in the first."""
+    cells = {(one.model, one.cause): one for one in summary.concerns}
+    names = {one.cause: one.name for one in summary.concerns}
+    models = sorted(summary.verdicts, key=lambda one: (not one.fails, one.passes))
+
+    def table(down: Sequence[ModelVerdict], across: Sequence[str], *, rated: bool) -> Markup:
+        rates = quality.rates if rated else {}
+        head = [
+            *(Markup('<th class="eh-rate">{}</th>').format(label) for label in rates),
+            *(Markup('<th class="eh-cause">{}</th>').format(names[cause]) for cause in across),
+        ]
+        rows = (
+            _row(
+                _model(one, colours[one.model]),
+                *(_rate(each.get(one.model)) for each in rates.values()),
+                *(_cell(cells.get((one.model, cause)), link) for cause in across),
+            )
+            for one in down
+        )
+        return Markup('<table class="eh-grid"><thead>{}</thead>{}</table>').format(
+            _row(Markup("<th>Model</th>"), *head), Markup().join(rows)
+        )
+
+    return [
+        table(models[top : top + _DOWN], list(names)[left : left + _ACROSS], rated=not left)
+        for left in range(0, len(names) or 1, _ACROSS)
+        for top in range(0, len(models), _DOWN)
+    ]
+
+
+def _row(*cells: Markup) -> Markup:
+    return Markup("<tr>{}</tr>").format(Markup().join(cells))
+
+
+def _model(one: ModelVerdict, colour: str) -> Markup:
+    return Markup(
+        '<th scope="row"><span class="eh-dot" style="background:{}"></span>{}<br>{}</th>'
+    ).format(colour, one.model, _tag(one.verdict, f"{VERDICT_MARKS[one.verdict]} {one.label}"))
+
+
+def _rate(share: float | None) -> Markup:
+    return Markup('<td class="eh-rate">{}</td>').format("–" if share is None else f"{share:.0%}")
+
+
+def _cell(concern: Concern | None, link: Link | None) -> Markup:
+    if concern is None:
+        return Markup('<td class="eh-cell"><div><small>Not tested</small></div></td>')
+    words = Markup("<b>{} {}</b> <small>{}</small>").format(
+        _KINDS[kind(concern)][0], concern.label, _size(concern)
+    )
+    inner = Markup('<a href="{}" title="{}">{}</a>' if link else "<div>{2}</div>").format(
+        link and link(concern), concern.sentence, words
+    )
+    return Markup('<td class="eh-cell eh-is-{}">{}</td>').format(kind(concern), inner)
+
+
+def _size(concern: Concern) -> str:
+    if digest.shows_gap(concern):
+        where = sizes.where(concern.lead, concern.cause)
+        return sizes.shift(concern.lead) + f" ({where})" * bool(where)
+    return sizes.bound(concern.widest) if concern.widest else ""
+
+
+def key(summary: Summary) -> Markup:
+    """What each mark in the grid means."""
+    first = {kind(one): one for one in reversed(list(summary.concerns))}
+    return Markup(" ").join(
+        Markup("{} {}.").format(tag(first[name]), meaning)
+        for name, (_, meaning) in _KINDS.items()
+        if name in first
+    )

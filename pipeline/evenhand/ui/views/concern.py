@@ -1,0 +1,82 @@
+"""One concern: its sentence, a telling pair, all that stands under it, and the decision."""
+
+from collections.abc import Callable, Hashable
+
+import streamlit as st
+
+from evenhand.charts import verdicts
+from evenhand.records import Run
+from evenhand.results import Concern, Finding, Findings
+from evenhand.results.digest import shows_gap
+from evenhand.results.evidence import figures
+from evenhand.ui.parts import address, claims, context, filters, listing, text, widgets
+from evenhand.ui.views import case_view, findings
+
+_TOLD = 3
+
+
+def opened(run: Run) -> Concern:
+    """The concern in the address. Without one, the page says so and ends."""
+    address.link("overview", "All models and causes", icon=":material/arrow_back:")
+    with st.spinner("Searching for affected groups"):
+        found = filters.summary(run).gate.concerns.get(address.get("concern"))
+    if found is None:
+        text.inform("This run has no such concern under the present filters. Overview has its own.")
+        context.stop()
+    return found
+
+
+def headline(concern: Concern) -> None:
+    about = text.escape(f"{concern.model} · {concern.name}")
+    st.html(f'<p class="eh-say">{verdicts.tag(concern)} <b>{about}</b></p>')
+    text.lead(concern.sentence)
+    if needed := concern.cases_needed:
+        text.say(f"About {needed:,} cases in all would settle it, if the figures hold.")
+
+
+def pair(run: Run, concern: Concern) -> None:
+    figure = figures.of(concern.lead)
+    found = listing.behind(run, figure)
+    if not found or found.rows.empty:
+        return
+    (row,) = listing.worded(run, found, found.rows.iloc[[0]])
+    text.heading(f"One pair: case {row['case_id']}")
+    if not shows_gap(concern):
+        text.note("This pair moved most. Chance alone moves some, so it proves nothing.")
+    with st.container(border=True):
+        case_view.show(run, row, model=concern.model)
+    address.link(
+        "cases", f"See all {found.heading}", icon=":material/arrow_forward:", **figure.address()
+    )
+
+
+def _once(concern: Concern, found: Findings, by: Callable[[Finding], Hashable]) -> Findings:
+    """The clearest of each kind, since the cells of a crossed design repeat one another."""
+    first: dict[Hashable, Finding] = {}
+    for one in sorted(found, key=lambda one: (one is not concern.lead, concern.clearest(one))):
+        first.setdefault(by(one), one)
+    return Findings(first.values()).head(_TOLD)
+
+
+def groups(run: Run, concern: Concern) -> None:
+    if concern.slices:
+        text.heading("The cases that it falls on")
+        text.note("A group's words describe its cases. They need not be the cause.")
+        shown = _once(concern, concern.slices, lambda one: one.scope.slice)
+        findings.cards(run, shown, decisions=False)
+        address.link("affected", "Each group against the rest", icon=":material/groups:")
+
+
+def evidence(run: Run, concern: Concern) -> None:
+    every, told = concern.findings, (concern.lead if shows_gap(concern) else concern.widest)
+    shown = every.such_that(lambda one: one.real or one is told)
+    text.heading("How sure this is", help=findings.HOW_TO_READ)
+    shown = _once(concern, shown, lambda one: (one.subject.question, one.subject.metric))
+    findings.cards(run, shown, decisions=False)
+    if fold := widgets.fold(f"All of its findings ({len(every):,})", "concern.findings"):
+        with fold:
+            text.note(
+                "The cause is tested once, over all of its levels and outcomes: "
+                f"p = {concern.p:.2g}, and {concern.q:.2g} allowing for the model's other causes."
+            )
+            claims.table(run, every.ranked(), f"{run.name}-{concern.model}-{concern.cause}")
