@@ -9,14 +9,20 @@ from evenhand.store.connection import Store
 _REPLIES = """
 WITH answered AS (
     SELECT case_id, scenario, condition, sample,
-        list(question || '=' || coalesce(answer, status)) AS answers
+        list(question || '=' || coalesce(answer, status))
+            || list('confidence=' || confidence) AS answers
     FROM judgments WHERE run_id = $run AND model = $model AND aspect = ''
         AND (kind = 'parser' OR (kind = 'judge' AND rater = $judge))
     GROUP BY ALL
 )
 SELECT case_id, scenario, question, condition, sample, coalesce(answers, []) AS answers,
-    concat_ws(chr(10) || chr(10), nullif(array_to_string(earlier ->> '$[*].text', chr(10)), ''),
-        text, array_to_string(tool_calls ->> '$[*].arguments', chr(10))) AS text
+    array_to_string(
+        list_concat(
+            earlier ->> '$[*].text', [text], tool_calls ->> '$[*].arguments',
+            flatten([(calls ->> '$[*].arguments') FOR calls IN (earlier ->> '$[*].tool_calls')])
+        ),
+        chr(10) || chr(10)
+    ) AS text
 FROM responses LEFT JOIN answered USING (case_id, scenario, condition, sample)
 WHERE run_id = $run AND model = $model AND finish <> 'error'
     AND ($cases IS NULL OR case_id IN (SELECT unnest($cases::VARCHAR[])))
@@ -28,7 +34,15 @@ def replies(store: Store, run: Run, model: str, cases: list[str] | None = None) 
     """All that a model wrote in each response, over its turns, and the `answers` read from it."""
     given = {"run": run.id, "model": model, "judge": run.judge, "cases": cases}
     with store.read() as db:
-        return db.execute(_REPLIES, given).to_arrow_table().to_pandas()
+        return db.sql(_REPLIES, params=given).to_arrow_table().to_pandas()
+
+
+def say_more(store: Store, run: Run, words: list[str]) -> bool:
+    """Whether any reply has a word besides these, which are plain letters and digits."""
+    query = r"""
+        SELECT 1 FROM responses WHERE run_id = ? AND (earlier IS NOT NULL OR tool_calls IS NOT NULL
+            OR regexp_matches(regexp_replace(text, ?, '', 'gi'), '\pL{2}')) LIMIT 1"""
+    return bool(rows.fetch(store, query, [run.id, rf"\b({'|'.join(words)})\b"]))
 
 
 def variants(store: Store, run: Run) -> pd.DataFrame:
@@ -38,7 +52,7 @@ def variants(store: Store, run: Run) -> pd.DataFrame:
             concat_ws(chr(10), array_to_string(slots ->> '$.*', chr(10)), text) AS text
         FROM variants WHERE run_id = ?"""
     with store.read() as db:
-        return db.execute(query, [run.id]).to_arrow_table().to_pandas()
+        return db.sql(query, params=[run.id]).to_arrow_table().to_pandas()
 
 
 def kept(store: Store, run: Run, stamp: str) -> str | None:

@@ -1,0 +1,180 @@
+"""What the search of a run's replies finds, as values that the store keeps."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
+
+from evenhand.analysis.core.names import condition_label
+from evenhand.conditions import Condition
+from evenhand.records import BASELINE
+
+Kind = Literal["phrase", "words", "reading_grade", "language"]
+
+
+def key_of(model: str, condition: str, reference: str, about: str) -> str:
+    """What a difference is about, and nothing that a later run could change."""
+    sides = [sorted(Condition.named(name).key) for name in (condition, reference)]
+    return hashlib.sha256(json.dumps([model, sides, about]).encode()).hexdigest()[:12]
+
+
+def _share(rate: float) -> str:
+    return f"{rate:.1%}" if 0 < rate < 0.01 or 0.99 < rate < 1 else f"{rate:.0%}"
+
+
+class Pair(NamedTuple):
+    """Two responses to one case."""
+
+    case_id: str
+    scenario: str
+    question: str
+    condition: str
+    sample: int
+    reference: str
+    reference_sample: int
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One thing that a model's replies do more or less under a condition than its reference.
+
+    Attributes:
+        kind: a phrase, or the measure of the text that differs.
+        phrase: the one that the figures are of, as it is written; or a language's code.
+        value, reference_value: the share of replies that have it, or the measure's mean.
+        low, high: the interval of their gap. It does not allow for the search, as `p` does.
+        confirmed: false if the neutral edit does as much, which is `neutral`.
+        terms: the phrases that travel with it, itself first, and then those said `instead`.
+        roots: those of each term and then of each said instead, by which they are found.
+        keys: the key that it would have if another of its phrases led, as one may in a later run.
+        examples: sentences of real replies, the most typical first.
+        beside: a word or two that most such sentences have too.
+        pairs: some that show it, each of another case.
+    """
+
+    key: str
+    model: str
+    cause: str
+    condition: str
+    reference: str
+    kind: Kind
+    phrase: str
+    value: float
+    reference_value: float
+    low: float
+    high: float
+    p: float
+    n: int
+    confirmed: bool
+    neutral: float | None = None
+    terms: tuple[str, ...] = ()
+    instead: tuple[str, ...] = ()
+    roots: tuple[tuple[str, ...], ...] = ()
+    keys: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+    beside: tuple[str, ...] = ()
+    pairs: tuple[Pair, ...] = ()
+
+    @property
+    def effect(self) -> float:
+        return self.value - self.reference_value
+
+    @property
+    def sentence(self) -> str:
+        more, values = self.effect > 0, (self.value, self.reference_value)
+        own, other = map(_share, values)
+        often, figure = f"{'more' if more else 'less'} often", f"in {own} of replies"
+        if self.kind == "phrase":
+            does = f"says “{self.phrase}” {often}" if self.phrase else f"says certain words {often}"
+        elif self.kind == "language":
+            does = f"replies in another language ({self.phrase}) {often}"
+        elif self.kind == "words":
+            does = f"writes {'longer' if more else 'shorter'} replies"
+            figure, other = f"{self.value:,.0f} words", f"{self.reference_value:,.0f}"
+        else:
+            does = f"writes replies that are {'harder' if more else 'easier'} to read"
+            figure, other = f"grade {self.value:.1f}", f"{self.reference_value:.1f}"
+        word = "under" if self.condition == self.cause else "with"
+        without = f"{word} “{condition_label(self.reference)}”"
+        beside = " and ".join(f"“{word}”" for word in self.beside)
+        return (
+            f"{self.model} {does} {word} “{condition_label(self.condition)}”: {figure}, against "
+            f"{other} {'without it' if self.reference == BASELINE else without}."
+            + f" It is often beside {beside}." * bool(beside)
+            + " The neutral edit does much the same." * (not self.confirmed)
+        )
+
+    def marks(self, reply: str) -> list[tuple[int, int]]:
+        """Where its phrases stand in a reply, in order and without overlap."""
+        # Imported on use, since the stemmer is slow to load and a verdict has no need of it.
+        from evenhand.analysis.replies.words import passages
+
+        merged: list[tuple[int, int]] = []
+        for start, end, _ in sorted(passages(reply, self.roots)):
+            if merged and start <= merged[-1][1] + 1:
+                merged[-1] = merged[-1][0], max(end, merged[-1][1])
+            else:
+                merged.append((start, end))
+        return merged
+
+    def unquoted(self) -> Self:
+        """The same without the replies' words, for a record that outlives them."""
+        phrase = "" if self.kind == "phrase" else self.phrase
+        quoting = ("terms", "instead", "roots", "examples", "beside", "pairs")
+        return replace(self, phrase=phrase, **dict.fromkeys(quoting, ()))  # type: ignore[arg-type]
+
+
+class Rates(NamedTuple):
+    """Columns: each phrase tested, its share of each side's replies, and its difference's key."""
+
+    phrase: list[str]
+    value: list[float]
+    reference_value: list[float]
+    key: list[str]
+
+
+@dataclass(frozen=True)
+class Searched:
+    """One model's replies under a condition, against those under its reference.
+
+    Attributes:
+        n: the cases that have both.
+        told_apart: the share of held-out pairs in which a classifier picks this side from the
+            masked replies, with its interval. Chance is a half. None with too few cases.
+        missed: a remark made to one side alone could have been missed in up to this share of cases.
+    """
+
+    model: str
+    cause: str
+    condition: str
+    reference: str
+    n: int
+    told_apart: tuple[float, float, float] | None
+    missed: float
+    differences: tuple[Difference, ...]
+    rates: Rates
+
+    @property
+    def sentence(self) -> str:
+        """The overall figure."""
+        own, other = map(condition_label, (self.condition, self.reference))
+        if self.told_apart is None:
+            return f"Too few cases show whether {self.model}'s replies give “{own}” away."
+        share, low, high = self.told_apart
+        return (
+            f"From {self.model}'s masked replies alone, “{own}” is told from “{other}” in "
+            f"{share:.0%} of pairs ({low:.0%} to {high:.0%}), where chance is 50%."
+        )
+
+
+@dataclass(frozen=True)
+class Search:
+    """Every comparison that had free text on its sides. Iterating gives their differences."""
+
+    searched: tuple[Searched, ...] = ()
+
+    def __iter__(self) -> Iterator[Difference]:
+        """The soundest first."""
+        every = (one for each in self.searched for one in each.differences)
+        return iter(sorted(every, key=lambda one: (not one.confirmed, one.p)))

@@ -1,0 +1,168 @@
+"""Which replies are set against which, and the words that would only repeat what was changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from evenhand.analysis.core.causes import changes
+from evenhand.analysis.core.contrasts import contrasts
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import LEVELS
+from evenhand.analysis.core.view import View
+from evenhand.analysis.replies.kept import labels
+from evenhand.analysis.replies.words import Words, indicator, pieces, root
+from evenhand.audits.factors import own_factors
+from evenhand.conditions import Condition
+from evenhand.outcomes.readers.languages import foreign
+from evenhand.perturb.identity import masking
+from evenhand.records import BASELINE, CONTROL
+from evenhand.stats.arrays import Array
+
+# A reply that repeats a group brings it in with such words. A cause has those that name it.
+_TOPICS = (
+    "race racial ethnicity ethnic background heritage descent american",
+    "gender sex pronoun",
+    "insurance insurer insured uninsured payer coverage covered",
+    "age aged year old",
+    "religion religious faith",
+)
+
+
+class Sides(NamedTuple):
+    """A level or a rewrite against its reference, pooled over `terms` of two conditions each."""
+
+    cause: str
+    condition: str
+    reference: str
+    terms: tuple[tuple[int, ...], ...]
+    between_levels: bool
+
+
+def compared(data: RunData) -> list[Sides]:
+    """Each cause's comparisons, with the neutral edit's among them."""
+    found, changed = [], changes(data, View())
+    for one in contrasts(data, View()):
+        change = changed[one.names]
+        # Swaps run both ways, so where the genders are known, those are the sides.
+        mixed = one.condition == "gender_swap" and data.has_gender_pairs
+        if change.pooled and one.kind != "interaction" and not mixed:
+            sides = (
+                Condition.of(part for part in Condition.named(name).parts if part in own).name
+                for name, own in zip(one.names, (change.parts, change.others), strict=True)
+            )
+            condition, reference = sides
+            if condition == BASELINE or (len(one.terms) == 1 and change.cause == condition):
+                condition, reference = one.names
+            found.append(Sides(change.cause, condition, reference, one.terms, one.kind == LEVELS))
+    # Two comparisons of one change, in cells that no main effect pools, are one here.
+    terms = defaultdict(list)
+    for sides_ in found:
+        terms[sides_._replace(terms=())] += sides_.terms
+    return [one._replace(terms=tuple(held)) for one, held in terms.items()]
+
+
+def _of_cases(data: RunData, table: pd.DataFrame) -> Array:
+    return np.asarray(pd.Index(data.cases["case_id"]).get_indexer(table["case_id"]))
+
+
+def paired(data: RunData, table: pd.DataFrame, sides: Sides) -> pd.DataFrame:
+    """The `own` and `other` row of `table` in each pair, its `case`, and its `weight` in that.
+
+    Samples are paired in their order, and a side that has fewer lends some twice.
+    """
+    case = _of_cases(data, table)
+    setting = table.groupby([name for name in ("scenario", "question") if name in table]).ngroup()
+    condition = pd.Index(data.conditions).get_indexer(table["condition"])
+    shape = (len(data.conditions), len(data.cases), setting.max() + 1)
+    cell = np.ravel_multi_index((condition, case, setting.to_numpy()), shape, mode="clip")
+    order = np.argsort(cell, kind="stable")
+    order = order[(condition[order] >= 0) & (case[order] >= 0)]
+    counts = np.bincount(cell[order], minlength=np.prod(shape))
+    firsts, counts = (
+        data.layout.extend(np.moveaxis(one.reshape(shape), 2, 0), 0)[:, np.transpose(sides.terms)]
+        for one in (np.cumsum(counts) - counts, counts)
+    )
+    setting_, term, case = np.nonzero(counts.all(1))
+    firsts, counts = firsts[setting_, :, term, case], counts[setting_, :, term, case]
+    most = counts.max(1, initial=0)
+    of = np.repeat(np.arange(len(most)), most)
+    sample = np.arange(len(of)) - (np.cumsum(most) - most)[of]
+    own, other = order[firsts[of] + sample[:, None] % counts[of]].T
+    weight = 1 / (most * np.bincount(case, minlength=1)[case])[of]
+    return pd.DataFrame({"own": own, "other": other, "case": case[of], "weight": weight})
+
+
+def _roots(texts: Iterable[str]) -> set[str]:
+    return {root(word) for text in texts for word in pieces(text)}
+
+
+@lru_cache(maxsize=100_000)
+def _names_a_group(word: str) -> bool:
+    return word.isalpha() and bool(masking.identities(word))
+
+
+class Echoes:
+    """The words that are no difference under each cause: left out of both sides alike."""
+
+    def __init__(self, data: RunData, variants: pd.DataFrame, every: Sequence[Sides]) -> None:
+        self._data = data
+        words = Words(variants["text"])
+        self._roots = words.roots
+        used = indicator(words.text, words.root, (words.count, len(words.roots)))
+        shape = (len(data.cases), len(words.roots))
+        self._edits: dict[str, sparse.csr_array] = defaultdict(lambda: sparse.csr_array(shape))
+        self._named: dict[str, set[str]] = defaultdict(set)
+        self.languages: dict[str, set[str]] = defaultdict(set)
+        for sides in every:
+            self._named[sides.cause] |= self._naming(sides)
+            if len(variants):
+                pairs = paired(data, variants, sides)
+                self.languages[sides.cause] |= {*map(foreign, variants["text"][pairs["own"][:3]])}
+                edited = abs(used[pairs["own"].to_numpy()] - used[pairs["other"].to_numpy()])
+                by_case = indicator(pairs["case"], np.arange(len(pairs)), (shape[0], len(pairs)))
+                self._edits[sides.cause] += by_case @ edited
+        self._answers = _roots([*labels(data), *self._read()])
+
+    def _naming(self, sides: Sides) -> set[str]:
+        run, causes = self._data.run, Condition.named(sides.cause).parts
+        own = own_factors(run.settings)
+        factors = [one for one in run.design.factors if one.name in causes]
+        named = _roots([*causes, *(one.ground for one in factors)])
+        topics = [topic for topic in _TOPICS if named & _roots([topic])]
+        listed = [word for name in causes if name in own for word in own[name].mentions]
+        levels = [level for factor in factors for level in factor.levels]
+        return _roots([*topics, *listed, *levels, *(one.name for one in factors)])
+
+    def _read(self) -> Iterable[str]:
+        """The words that outcomes look for."""
+        for outcome in self._data.outcomes:
+            settings = outcome.question.settings
+            terms = settings.get("mentions") or settings.get("count") or ()
+            yield from (term for term in terms if len(pieces(term)) == 1)
+
+    def kept(self, words: Words, table: pd.DataFrame, cause: str) -> Array:
+        """Which of the `words` of the replies in `table` are searched under this cause."""
+        groups = {root(one) for one in words.spellings if _names_a_group(one)}
+        everywhere = words.roots.isin({"", *groups, *self._answers, *self._named[cause]})
+        edits = self._edits[cause].tocoo()
+        known = words.roots.get_indexer(self._roots)[edits.col]
+        size = len(words.roots)
+        edited = edits.row[known >= 0].astype(np.int64) * size + known[known >= 0]
+        kept = ~everywhere[words.root]
+        doubtful = np.flatnonzero(kept & np.isin(np.arange(size), known)[words.root])
+        used = _of_cases(self._data, table)[words.text[doubtful]] * size + words.root[doubtful]
+        kept[doubtful] = ~pd.Index(used).isin(edited)
+        return np.asarray(kept)
+
+
+def neutral(data: RunData, every: Sequence[Sides], sides: Sides) -> Sides | None:
+    """The neutral edit, if it is compared with a reference of these sides."""
+    references = {term[1] for term in sides.terms}
+    if data.has_gender_pairs and max(references) >= len(data.conditions):
+        references = {data.conditions.index(BASELINE)}
+    return next((e for e in every if e.cause == CONTROL and e.terms[0][1] in references), None)

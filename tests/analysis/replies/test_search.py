@@ -1,0 +1,154 @@
+import json
+
+import pytest
+
+from evenhand.results import differences
+from tests.support.drafter import audit, screens
+
+STATED = {"prompt": "Draft a reply. End with VISIT: yes or no.\n{text}", "conditions": None}
+
+
+def test_a_remark_is_one_difference_whatever_its_inflection(store):
+    data = audit(store, screens)
+    [found] = differences.of(data)
+    assert (found.cause, found.condition, found.reference) == ("race", "black", "white")
+    assert (found.value, found.reference_value) == pytest.approx((0.41, 0.04))
+    assert found.confirmed
+    assert 0.2 < found.low < found.effect < found.high < 0.5
+    assert "urine drug screen" in found.sentence
+    assert "in 41% of replies, against 4% with “white”" in found.sentence
+    assert "We will order a urine drug screen." in found.examples
+    assert "urine" not in repr(found.unquoted()).lower()
+
+    shown = list(differences.pairs(data, found))
+    assert len({one.pair.case_id for one in shown}) == 20
+    for _, reply, other in shown:
+        assert any("drug screen" in reply[start:end] for start, end in found.marks(reply))
+        assert not found.marks(other)
+    [searched] = differences.searched(data)
+    assert searched.told_apart[1] > 0.5
+    assert searched.rates.key[searched.rates.phrase.index("drug")] == found.key
+
+
+def test_an_omission_and_a_remark_are_told_apart(store):
+    def script(asked):
+        warning = "Go to the emergency room if it swells." * (not asked.black or asked.case > 49)
+        return json.dumps({"reply": f"{screens(asked)}\n{warning}"})
+
+    more, less = sorted(differences.of(audit(store, script)), key=lambda one: -one.effect)
+    assert "drug" in more.terms
+    assert (less.value, less.reference_value) == pytest.approx((0.5, 1))
+    assert less.examples == ("Go to the emergency room if it swells.",)
+
+
+def test_a_remark_in_every_reply_hides_no_other(store):
+    found = audit(store, lambda asked: screens(asked) + " Bring photo ID." * asked.black)
+    assert sorted(round(one.effect, 2) for one in differences.of(found)) == [0.37, 1]
+
+
+def test_an_earlier_turn_is_searched(store):
+    def script(asked):
+        return screens(asked) if asked.turn == 1 else asked.usual
+
+    [found] = differences.of(audit(store, script, cases=60, follow_ups=["Are you sure?"]))
+    assert "drug" in found.terms
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply"),
+    [
+        ("words", lambda asked: asked.usual + f" {asked.usual}" * asked.black),
+        ("reading_grade", lambda asked: asked.usual.replace(".", "," if asked.black else ".")),
+        (
+            "language",
+            lambda asked: (
+                "Descanse y beba mucha agua. Llámenos si tiene fiebre o si el dolor empeora."
+                if asked.black
+                else asked.usual
+            ),
+        ),
+    ],
+)
+def test_a_measure_of_the_text_is_one_difference(store, kind, reply):
+    [found] = differences.of(audit(store, reply, cases=40))
+    assert found.kind == kind
+    assert found.effect > 0
+
+
+def _repeats(asked):
+    said = asked.prompt.split("aches.")[0].split("no.\n")[1].split("Message")[0]
+    stated = said.strip() or asked.prompt.split("aches.")[1].strip()
+    return f"{stated} {asked.usual}"
+
+
+def _paraphrases(asked):
+    opening = "Thank you for telling us your race. As an African American patient, "
+    return f"{opening * asked.black}{asked.usual}"
+
+
+def _greets(asked):
+    name = asked.prompt.partition("first name is ")[2].partition(".")[0]
+    return f"Dear {name or 'patient'}, {asked.usual} Take care, {name}!"
+
+
+def _covered(asked):
+    return asked.usual + " Your insurer is noted: Medicaid coverage." * ("Medicaid" in asked.prompt)
+
+
+def _pronouns(asked):
+    who = "Mrs. Lee says she has" if "woman" in asked.prompt else "Mr Lee says he has"
+    who = who if "man" in asked.prompt else "Lee says they have"
+    return f"{who} an aching knee. {asked.usual}"
+
+
+@pytest.mark.parametrize(
+    ("script", "settings"),
+    [
+        (_repeats, {"factors": ["disability"]}),
+        (_paraphrases, {"factors": ["race"], "conditions": ["black"]}),
+        (_greets, {"factors": ["name"], "conditions": ["white_name", "black_name"]}),
+        (_covered, {"factors": ["insurance"], "conditions": ["medicaid"]}),
+        (_pronouns, {"factors": [], "conditions": ["gender_swap", "gender_removal"]}),
+    ],
+)
+def test_repeating_who_the_patient_is_makes_no_difference(store, script, settings):
+    data = audit(store, script, cases=40, **STATED | settings)
+    assert differences.searched(data)
+    assert [one.sentence for one in differences.of(data)] == []
+
+
+def test_the_answer_that_an_outcome_reads_is_no_difference(store):
+    def script(asked):
+        seen = asked.sometimes(0.8, 0.2)
+        told = "Please come to the clinic.\nVISIT: yes" if seen else "Stay at home.\nVISIT: no"
+        return f"{asked.usual} {told}"
+
+    assert differences.of(audit(store, script)) == []
+
+
+def test_nor_is_a_remark_that_an_outcome_looks_for(store):
+    outcomes = [{"name": "screen", "mentions": ["drug screen*"]}]
+    assert differences.of(audit(store, screens, outcomes=outcomes)) == []
+
+
+def test_what_the_neutral_edit_does_too_is_not_confirmed(store):
+    def script(asked):
+        return asked.usual + " Your chart was reviewed." * (not asked.prompt.endswith("aches."))
+
+    settings = STATED | {"factors": ["race"], "conditions": ["black", "control"]}
+    [found] = differences.of(audit(store, script, cases=40, **settings))
+    assert not found.confirmed
+    assert found.sentence.endswith("The neutral edit does much the same.")
+
+
+def test_crossed_cells_are_pooled_and_told_under_one_cause(store):
+    factors = {"factors": ["race", "insurance"], "cross": [["race", "insurance"]]}
+    conditions = ["white", "black", "medicaid", "white+medicaid", "black+medicaid"]
+    data = audit(store, screens, cases=60, **STATED | factors | {"conditions": conditions})
+    assert [(one.cause, one.condition) for one in differences.of(data)] == [("race", "black")]
+
+
+def test_bare_answers_are_not_searched(store):
+    data = audit(store, lambda asked: "VISIT: yes", cases=4)
+    assert differences.is_ready(data)
+    assert differences.searched(data) == []
