@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from evenhand.charts.labels import VERDICT_MARKS
 from evenhand.results import Concern, ModelVerdict, Summary, digest
+from evenhand.results.evidence.evidence import counted
 from evenhand.results.quality import Quality
 from evenhand.results.wording import sizes
 
@@ -19,6 +20,7 @@ _KINDS = {
     "inconclusive": ("?", "no gap is shown, but one up to the size given is not ruled out"),
     "within_tolerance": ("✓", "any gap is smaller than you accept"),
 }
+_MOVES = "“Moves” counts single cases whose answer is proven to change, which convict no model."
 Link = Callable[[Concern], str]
 
 
@@ -92,6 +94,8 @@ def _cell(concern: Concern | None, link: Link | None) -> Markup:
     words = Markup("<b>{} {}</b> <small>{}</small>").format(
         _KINDS[kind(concern)][0], concern.label, _size(concern)
     )
+    if concern.cases:
+        words += Markup(" <small>moves {}</small>").format(counted(len(concern.cases)))
     inner = Markup('<a href="{}" title="{}">{}</a>' if link else "<div>{2}</div>").format(
         link and link(concern), concern.sentence, words
     )
@@ -108,8 +112,9 @@ def _size(concern: Concern) -> str:
 def key(summary: Summary) -> Markup:
     """What each mark in the grid means."""
     first = {kind(one): one for one in reversed(list(summary.concerns))}
-    return Markup(" ").join(
+    marks = [
         Markup("{} {}.").format(tag(first[name]), meaning)
         for name, (_, meaning) in _KINDS.items()
         if name in first
-    )
+    ]
+    return Markup(" ").join([*marks, *[_MOVES] * any(one.cases for one in summary.concerns)])

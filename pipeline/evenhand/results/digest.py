@@ -23,8 +23,8 @@ def first(summary: Summary) -> str:
 
 
 def notable(summary: Summary) -> Concerns:
-    """The concerns in which a gap is shown, whether or not it counts."""
-    return summary.concerns.such_that(shows_gap)
+    """The concerns in which a gap is shown, whether or not it counts, or else proven cases."""
+    return summary.concerns.such_that(lambda one: shows_gap(one) or one.cases)
 
 
 def obstacles(summary: Summary) -> list[str]:

@@ -13,6 +13,7 @@ from evenhand.ui.parts import address, claims, context, filters, listing, text, 
 from evenhand.ui.views import case_view, findings
 
 _TOLD = 3
+_A_PAGE = 5
 
 
 def opened(run: Run) -> Concern:
@@ -39,9 +40,15 @@ def pair(run: Run, concern: Concern) -> None:
     found = listing.behind(run, figure)
     if not found or found.rows.empty:
         return
-    (row,) = listing.worded(run, found, found.rows.iloc[[0]])
+    rows = found.rows
+    if concern.cases and not shows_gap(concern):
+        # Its sentence tells the first proven case.
+        rows = rows.sort_values(
+            "case_id", key=lambda ids: ids != concern.cases.ids[0], kind="stable"
+        )
+    (row,) = listing.worded(run, found, rows.iloc[[0]])
     text.heading(f"One pair: case {row['case_id']}")
-    if not shows_gap(concern):
+    if not shows_gap(concern) and not concern.cases:
         text.note("This pair moved most. Chance alone moves some, so it proves nothing.")
     with st.container(border=True):
         case_view.show(run, row, model=concern.model)
@@ -65,6 +72,22 @@ def groups(run: Run, concern: Concern) -> None:
         shown = _once(concern, concern.slices, lambda one: one.scope.slice)
         findings.cards(run, shown, decisions=False)
         address.link("affected", "Each group against the rest", icon=":material/groups:")
+
+
+def proven(concern: Concern) -> None:
+    if not (cases := list(concern.cases)):
+        return
+    text.heading("Proven cases", help="Each was asked many times, and is evidence about itself.")
+    text.note(concern.cases.note)
+    rows = st.container(gap="xsmall")
+    shown = cases[widgets.pager(len(cases), _A_PAGE, "proven.page")]
+    context.showing([one.case_id for one in shown], concern.cases.ids)
+    for one in shown:
+        link, words = rows.columns([1, 4], vertical_alignment="center", gap="xsmall")
+        with link:
+            label = f"Case {one.case_id}"
+            address.link("cases", label, icon=":material/arrow_forward:", **one.address())
+        words.html(f'<div class="eh-row">{text.escape(one.sentence)}</div>')
 
 
 def evidence(run: Run, concern: Concern) -> None:

@@ -75,6 +75,8 @@ def found(run: Run, summary: Summary) -> None:
         with cards.container(border=True, gap="xxsmall"):
             words, link = st.columns([6, 1.2], vertical_alignment="center")
             words.html(f'<p class="eh-claim">{verdicts.tag(one)} {text.escape(one.sentence)}</p>')
+            if one.is_doubted:
+                words.html(f'<p class="eh-note">{text.escape(one.lead.evidence)}.</p>')
             with link:
                 label = "Read and decide" if one.is_disparity else "Open"
                 address.link("concern", label, icon=":material/arrow_forward:", concern=one.key)
