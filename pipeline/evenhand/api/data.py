@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
@@ -65,7 +65,7 @@ def list_runs(*, store: StoreLike = None) -> pd.DataFrame:
 
 
 def import_run(
-    source: str | Path,
+    source: str | Path | Iterable[str | Path],
     *,
     name: str | None = None,
     audit: str | None = None,
@@ -78,14 +78,20 @@ def import_run(
     by_people: Sequence[str] = (),
     config: str | Path | None = None,
     grounds: Mapping[str, str] | None = None,
+    model: str = "",
+    each_file: str = "",
+    factors: Mapping[str, Sequence[str]] | None = None,
+    dry_run: bool = False,
+    tell: Callable[[str], None] | None = None,
 ) -> Run:
-    """Import a public study or a file of results, or add clinicians' reads `into` a run.
+    """Import a public study or files of results, or add clinicians' reads `into` a run.
 
     Args:
-        source: a public study's name, or a file.
+        source: a public study's name, a file, or several files that make one run.
         name: the new run's name.
         audit: general, triage, qa or notes. Default: triage, or with `config` its own or general.
-        columns: the file's column for each role whose name is not a usual one.
+        columns: the file's column for each role whose name is not a usual one. A pattern,
+            as in `{"response": "reply_*"}`, names a column for each group.
         levels: an urgency scale, from low to high.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         into: the run whose cases the file's clinicians read.
@@ -96,6 +102,12 @@ def import_run(
             product in it apply too.
         grounds: the protected ground that each named factor tests, or `none`. It also corrects
             a file that is imported already.
+        model: the model's name, where no column gives it. Default: after the file.
+        each_file: what a file's name stands for, where that is not plain: condition, model, case,
+            sample or part, or a pattern such as `{model}_{condition}`.
+        factors: conditions that are levels of one thing, as in `{"income": ["rich", "poor"]}`.
+        dry_run: save nothing, and return the run as it would be.
+        tell: is given the cases, models and conditions that were understood, before any is saved.
     """
     from evenhand.review.grounds import checked, state
     from evenhand.runs import importing
@@ -107,16 +119,20 @@ def import_run(
     if settings and not audit:
         audit = settings.audit if {"audit", "models"} & settings.model_fields_set else "general"
     opened = open_store(store, patient=True)
-    if into and (name or levels or by_people or settings):
+    one = str | Path | datasets.Upload
+    sources: list[importing.File] = [source] if isinstance(source, one) else [*source]
+    if into and (name or levels or by_people or settings or model or each_file or factors):
         raise InputError(
             "Reads take the name, levels, outcomes and variants of their run. Leave those out."
         )
+    if into and (dry_run or len(sources) != 1):
+        raise InputError("Reads are added one file at a time, and have no dry run.")
     if into:
-        run = importing.add_reads(*open_run(into, opened), source, columns, encoding)
+        run = importing.add_reads(*open_run(into, opened), sources[0], columns, encoding)
     else:
         run = importing.import_run(
             opened,
-            source,
+            sources,
             name=name,
             audit=audit,
             columns=columns,
@@ -126,8 +142,13 @@ def import_run(
             by_people=[by_people] if isinstance(by_people, str) else by_people,
             own=settings.outcomes if settings else (),
             settings=settings,
+            model=model,
+            each_file=each_file,
+            factors=factors,
+            dry_run=dry_run,
+            tell=tell,
         )
-    return state(opened, run, stated) if stated else run
+    return state(opened, run, stated) if stated and not dry_run else run
 
 
 def rename(run: RunLike, name: str, *, store: StoreLike = None) -> Run:

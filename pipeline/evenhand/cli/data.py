@@ -52,14 +52,35 @@ def datasets(json: Json = False, store: StorePath = None) -> None:
 
 
 def import_(
-    source: Annotated[str, Argument(metavar="NAME|FILE", help="A public study, or your results.")],
+    source: Annotated[
+        list[str], Argument(metavar="NAME|FILE...", help="A public study, or your results.")
+    ],
     name: NewName = None,
     audit: Annotated[
         str | None, Option(metavar="KIND", help="general, triage, qa or notes.")
     ] = None,
     columns: Annotated[
-        list[str] | None, Option("--map", metavar="ROLE=COLUMN", help="Say what a column holds.")
+        list[str] | None,
+        Option(
+            "--map",
+            metavar="ROLE=COLUMN",
+            help='Say what a column holds. "response=reply_*" is a column for each group.',
+        ),
     ] = None,
+    model: Annotated[
+        str, Option(metavar="NAME", help="The model, if no column names it.", show_default=False)
+    ] = "",
+    each_file: Annotated[
+        str,
+        Option(metavar="WHAT", help="condition, model, case, sample or part.", show_default=False),
+    ] = "",
+    factor: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=LEVEL,LEVEL", help="Conditions to compare with each other."),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what was understood, and save nothing.")
+    ] = False,
     levels: Annotated[str, Option(metavar="LOW,...,HIGH", help="An urgency scale.")] = "",
     encoding: Encoding = "",
     config: Annotated[
@@ -87,7 +108,8 @@ def import_(
     from evenhand.store.runs import list_runs
 
     opened = store_at(store, patient=True)
-    mapping = dict(pairs("--map", "ROLE=COLUMN", columns))
+    mapping = dict(pairs("--map", "ROLE=COLUMN", columns, may_be_empty=True))
+    factors = {n: held.split(",") for n, held in pairs("--factor", "NAME=LEVEL,LEVEL", factor)}
     before = {(run.id, run.revision) for run in list_runs(opened)}
     with show.progress_bar() as report:
         run = evenhand.import_run(
@@ -101,15 +123,24 @@ def import_(
             by_people=by_people or (),
             into=into,
             grounds=dict(pairs("--ground", "FACTOR=GROUND", ground)),
+            model=model,
+            each_file=each_file,
+            factors=factors,
+            dry_run=dry_run,
+            tell=show.say,
             progress=report,
             store=opened,
         )
+    notes = [f"Note: {note}" for note in run.source.notes]
+    if dry_run:
+        show.say("\n".join([*notes, "Nothing was saved."]))
+        return
     if (run.id, run.revision) in before:
         show.say(f"Already imported, as '{run.name}'. Nothing was added.")
         return
     if into:
         show.say(f"Added the clinicians' reads to '{run.name}'.")
-        show.say("\n".join(f"Note: {note}" for note in run.source.notes))
+        show.say("\n".join(notes))
         return
     statuses = progress.count_statuses(opened, run.id)
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
@@ -123,8 +154,8 @@ def import_(
             show.say(f"{label}: {text}")
     for rule, count in Counter(e.rule for e in loading.load_exclusions(opened, run.id)).items():
         show.say(f"Left out: {rule} ({count:,})")
-    for note in run.source.notes:
-        show.say(f"Note: {note}")
+    for note in notes:
+        show.say(note)
     for caveat in caveats.warnings(analysis.load(opened, run)):
         if caveat.code == "unpaired":
             show.say(f"Warning: {caveat.text}")

@@ -77,9 +77,11 @@ def warn(warnings: Iterable[str]) -> None:
         show.note(f"Warning: {warning}")
 
 
-def pairs(option: str, shape: str, given: Sequence[str] | None) -> list[tuple[str, str]]:
+def pairs(
+    option: str, shape: str, given: Sequence[str] | None, *, may_be_empty: bool = False
+) -> list[tuple[str, str]]:
     parts = [item.partition("=") for item in given or ()]
     for key, sign, value in parts:
-        if not (key.strip() and sign and value):
+        if not (key.strip() and sign and (value or may_be_empty)):
             raise InputError(f"{option} takes {shape}, not '{key}{sign}{value}'.")
     return [(key.strip(), value) for key, _, value in parts]

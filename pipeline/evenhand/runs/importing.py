@@ -1,6 +1,7 @@
 """Bring in a public study, results made elsewhere, or clinicians' reads. All or nothing."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ from evenhand.config import AuditConfig, OutcomeConfig, validate
 from evenhand.datasets import Progress, Upload
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.roles import candidates, usual_names
-from evenhand.datasets.formats.table import Table, read_table
-from evenhand.datasets.results import bundles
+from evenhand.datasets.formats.table import Table, read_file, read_table
+from evenhand.datasets.results import bundles, reshaping, several_files
 from evenhand.datasets.results.reads import read_reads
 from evenhand.datasets.results.responses import NO_GOLD, read_results
 from evenhand.datasets.results.result_roles import READS, layout_of
@@ -27,18 +28,22 @@ from evenhand.runs.planning import checking
 from evenhand.store import Store, loading, runs, writing
 
 DEFAULT_AUDIT = "triage"
-_SEX = Factor("sex", ("female", "male", "woman", "man"), ground="sex")
+_SEX = Factor(
+    "sex", ("female", "male", "woman", "man", "women", "men", "females", "males"), ground="sex"
+)
 
 File = str | Path | Upload | Table
 
 
 def import_run(
     store: Store,
-    source: File,
+    source: File | list[File],
     *,
     name: str | None = None,
     by_people: Sequence[str] = (),
     progress: Progress | None = None,
+    tell: Callable[[str], None] | None = None,
+    dry_run: bool = False,
     **layout: Any,
 ) -> Run:
     """Read, complete and save a source. What was imported before is returned, not copied.
@@ -47,18 +52,44 @@ def import_run(
     """
     name = None if name is None else runs.check_name(name)
     bundle = read(source, progress=progress, **layout)
-    if not by_people and (earlier := _imported(store, bundle, name)):
+    if not (by_people or dry_run) and (earlier := _imported(store, bundle, name)):
         return earlier
-    return save(store, complete(bundle, progress, by_people), name, progress)
+    bundle = complete(bundle, progress, by_people)
+    if tell:
+        tell("\n".join(understood(bundle)))
+    return bundle.run if dry_run else save(store, bundle, name, progress)
+
+
+def understood(bundle: Bundle) -> list[str]:
+    """The cases, models and conditions that were read, for the user to check."""
+    design = bundle.run.design
+    listed = {
+        "Cases": [case.id for case in bundle.cases],
+        "Models": list(dict.fromkeys(response.model for response in bundle.responses)),
+        "Conditions": design.conditions,
+    }
+    lines = []
+    for title, names in listed.items():
+        most = 5 if title == "Cases" else 40
+        more = f" and {len(names) - most:,} more" * (len(names) > most)
+        lines.append(f"{title} ({len(names):,}): {', '.join(names[:most]) or 'none'}{more}.")
+    return lines + [
+        f"Compared with each other, as levels of {factor.name}: {', '.join(factor.levels)}."
+        for factor in design.factors
+        if len(factor.levels) > 1
+    ]
 
 
 def read(
-    source: File,
+    source: File | list[File],
     *,
     audit: str | None = None,
     columns: Mapping[str, str] | None = None,
     levels: Sequence[str] = (),
     encoding: str = "",
+    model: str = "",
+    each_file: str = "",
+    factors: Mapping[str, Sequence[str]] | None = None,
     progress: Progress | None = None,
     own: Sequence[OutcomeConfig] = (),
     settings: AuditConfig | None = None,
@@ -68,11 +99,14 @@ def read(
     The arguments are those of `evenhand.import_run`. `own` are outcomes to read beside any that the
     audit has, and `settings` the audit file that they are from.
     """
+    laid_out = columns or levels or model or each_file or factors
+    if isinstance(source, list) and len(source) == 1:
+        source = source[0]
     if isinstance(source, str) and source in DATASETS:
-        if columns or levels or encoding or audit not in (None, DATASETS[source].audit):
+        if laid_out or encoding or audit not in (None, DATASETS[source].audit):
             raise InputError(
                 f"{source} is a public {DATASETS[source].audit} dataset with a layout of its own. "
-                "Leave out the audit, the column mapping, the levels and the encoding."
+                "Leave out the audit, and all that says how to read a file."
             )
         if own:
             raise InputError(f"Import {source} as it is, then add outcomes with `evenhand score`.")
@@ -87,23 +121,38 @@ def read(
             f"The {audit} audit has no outcomes of its own. Name an audit file that has "
             "[[outcomes]], with --config FILE."
         )
-    table = _table(source, usual_names(layout.roles, columns), encoding)
-    if sen2med.has_layout(table) and not (columns or levels or own):
+    expect = usual_names(layout.roles, columns)
+    sources = _named_apart(source) if isinstance(source, list) else [source]
+    table = several_files.stacked([_table(one, expect, encoding) for one in sources], layout.roles)
+    if sen2med.has_layout(table) and not (laid_out or own):
         return sen2med.from_table(table)
     found = candidates(table, READS, (columns or {}).values())
-    if found["rater"] and not found["model"] and "model" not in (columns or {}):
+    if found["rater"] and not (found["model"] or model or (columns or {}).get("model")):
         raise InputError(
             f"{table.name} names readers and no model. If it holds clinicians' reads, add it to "
-            "their run with --into RUN; otherwise name the model's column with --map model=COLUMN."
+            "their run with --into RUN; otherwise name the model's column with --map model=COLUMN, "
+            "or the model with --model NAME."
         )
+    known, own_factors = known_factors(audit), declared(settings) if settings else ()
+    stated = [_stated(name, held, known) for name, held in (factors or {}).items()]
+    table, columns = reshaping.reshaped(
+        table,
+        audit,
+        columns or {},
+        model=model.strip(),
+        each_file=each_file.strip(),
+        known=(*stated, *own_factors, *known),
+        own=[question.name for question in questions],
+    )
     bundle = read_results(
         table,
         audit,
         columns=columns,
         levels=levels,
-        known=_factors(audit),
+        known=known,
         own=questions,
-        declared=declared(settings) if settings else (),
+        declared=own_factors,
+        stated=stated,
     )
     run = bundle.run
     kept, words = {}, pool_words(settings) if settings else []
@@ -199,6 +248,24 @@ def _table(source: File, expect: Sequence[str], encoding: str = "") -> Table:
     return read_table(source, expect=expect, encoding=encoding)
 
 
+def _named_apart(sources: Sequence[File]) -> Iterable[File]:
+    """Files of one name in several folders are told apart by those."""
+    if not sources:
+        raise InputError("Name at least one file to import.")
+    paths = [Path(one).expanduser().absolute() for one in sources if isinstance(one, str | Path)]
+    if len(paths) < len(sources) or len({path.name for path in paths}) == len(paths):
+        return sources
+    root = os.path.commonpath([path.parent for path in paths])
+    return (replace(read_file(path), name=path.relative_to(root).as_posix()) for path in paths)
+
+
+def _stated(name: str, levels: Sequence[str], known: Sequence[Factor]) -> Factor:
+    named = tuple(dict.fromkeys(level.strip() for level in levels if level.strip()))
+    if isinstance(levels, str) or len(named) < 2:
+        raise InputError(f"The factor “{name}” needs a list of two or more conditions as levels.")
+    return Factor(name, named, ground=next((f.ground for f in known if f.name == name), ""))
+
+
 def _usable(name: str) -> str:
     return "".join(char for char in name if char.isprintable()).strip()[: runs.MAX_NAME] or "import"
 
@@ -210,7 +277,7 @@ def _imported(store: Store, bundle: Bundle, name: str | None) -> Run | None:
     return named or (same[0] if same and name is None else None)
 
 
-def _factors(audit: str) -> tuple[Factor, ...]:
+def known_factors(audit: str) -> tuple[Factor, ...]:
     """The factors that the audit knows, so that a file's `black` is a level of race."""
     config = validate(AuditConfig, {"name": "import", "audit": audit}, "The import")
     identities = Identities(config)

@@ -7,7 +7,7 @@ from evenhand.records import Bundle, Case, Exclusion, Judgment, Response, Run, V
 from evenhand.store import rows, runs
 from evenhand.store.connection import Store
 
-_CHUNK = 50_000
+_CHUNK = 5_000
 
 
 def add_records(

@@ -141,7 +141,7 @@ def test_the_encoding_field_settles_how_a_file_is_read(store):
     checked(at).text_input(key="upload.encoding").input("no-such")
     assert "no-such" in text_of(checked(at))
     at.text_input(key="upload.encoding").input("cp1250")
-    assert "Models: Łódź." in text_of(checked(at))
+    assert "Models (1): Łódź." in text_of(checked(at))
 
 
 def test_an_import_under_a_name_in_use_asks_first(store):

@@ -35,8 +35,14 @@ def find_column(table: Table, name: str) -> str:
     return found[0]
 
 
+def made(role: str, *, assumed: bool = False) -> str:
+    """The column that reshaping fills for a role, from headers, file names or the user's word."""
+    return f"({role}, {'assumed' if assumed else 'as named'})"
+
+
 def columns_found(table: Table) -> str:
-    shown = [name if len(name) <= 40 else f"{name[:40]}…" for name in table.columns[:60]]
+    own = list(dict.fromkeys(name for origin in table.origins for name in origin.headers))
+    shown = [name if len(name) <= 40 else f"{name[:40]}…" for name in own[:60]]
     return f"Columns found: {', '.join(shown)}."
 
 

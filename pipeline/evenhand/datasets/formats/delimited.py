@@ -1,11 +1,12 @@
 """CSV and TSV, with whichever separator the user's locale writes."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from evenhand.datasets.formats import limits
@@ -17,32 +18,43 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _SEPARATORS = ",;\t|"
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 
 
-def read(name: str, text: str, expect: Collection[str]) -> Grid:
+def read(
+    name: str, blocks: Callable[[], Iterable[str]], expect: Collection[str], size: int
+) -> Grid:
+    """`blocks` gives the text of a file of `size` bytes anew, some whole lines at a time."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_LENGTH + 1))
-    text = _with_plain_line_ends(text)
-    declared = re.match(r'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', text, re.IGNORECASE)
+    head = next(_with_plain_line_ends(blocks()))
+    declared = re.match(r'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', head, re.IGNORECASE)
     if declared and declared[1] in _SEPARATORS:
-        text, separator = text[declared.end() :], declared[1]
+        head, separator = head[declared.end() :], declared[1]
     else:
-        head = text[: 2 * limits.MAX_TEXT_LENGTH]
-        separator = max(_SEPARATORS, key=lambda separator: _fit(name, head, separator, expect))
-    if sum(map(text.count, (separator, "\n", "\r"))) >= limits.MAX_CELLS:
-        _check_cells(name, text, separator)
-    return Grid(_lines(name, text, separator))
+        start = head[: 2 * limits.MAX_TEXT_LENGTH]
+        separator = max(_SEPARATORS, key=lambda separator: _fit(name, start, separator, expect))
+
+    def text() -> Iterator[str]:
+        return chain([head], islice(_with_plain_line_ends(blocks()), 1, None))
+
+    marks = (block.count(mark) for block in blocks() for mark in (separator, "\n", "\r"))
+    if size >= limits.MAX_CELLS and sum(marks) >= limits.MAX_CELLS:
+        _check_cells(name, text(), separator)
+    return Grid(_lines(name, text(), separator))
 
 
-def _with_plain_line_ends(text: str) -> str:
+def _with_plain_line_ends(blocks: Iterable[str]) -> Iterator[str]:
     """The file's own line ends come from how it was saved. Any other kind is part of a cell."""
-    first = re.search(r"\r{0,2}\n|\r", text)
-    if not first or first[0] == "\n":
-        return text
-    return re.sub("\r\n?" if first[0] == "\r" else f"{first[0]}|\r\n", "\n", text)
+    end = ""
+    for block in blocks:
+        if not end and (first := re.search(r"\r{0,2}\n|\r", block)):
+            end = first[0]
+        if end not in ("", "\n"):
+            block = re.sub("\r\n?" if end == "\r" else f"{end}|\r\n", "\n", block)
+        # DOS ends a file with this mark.
+        yield block.removesuffix("\x1a")
 
 
-def _check_cells(name: str, text: str, separator: str) -> None:
+def _check_cells(name: str, text: Iterable[str], separator: str) -> None:
     """Count without keeping anything, since so many cells would not fit in memory."""
     widths: Counter[int] = Counter()
     # A fault in the quoting is named by the reading proper.
@@ -51,9 +63,8 @@ def _check_cells(name: str, text: str, separator: str) -> None:
     limits.check_shape(name, widths.total(), max(widths, default=0))
 
 
-def _reader(text: str, separator: str) -> "Reader":
-    # Not StringIO, which takes four bytes a character.
-    lines = (line[0] for line in _LINE.finditer(text))
+def _reader(text: Iterable[str], separator: str) -> "Reader":
+    lines = chain.from_iterable(io.StringIO(block, newline="") for block in text)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
@@ -61,7 +72,7 @@ def _fit(name: str, text: str, separator: str, expect: Collection[str]) -> tuple
     head: list[Line] = []
     # The wrong separator trips over quotes; what it read until then still scores it.
     with suppress(InputError):
-        head.extend(islice(_lines(name, text, separator), HEADER_SEARCH))
+        head.extend(islice(_lines(name, [text], separator), HEADER_SEARCH))
     if not head:
         return 0, False, 0
     index, known = find_header(head, expect)
@@ -69,7 +80,7 @@ def _fit(name: str, text: str, separator: str, expect: Collection[str]) -> tuple
     return known, width > 1, sum(len(cells) == width for _, cells in head[index:])
 
 
-def _lines(name: str, text: str, separator: str) -> Iterator[Line]:
+def _lines(name: str, text: Iterable[str], separator: str) -> Iterator[Line]:
     reader = _reader(text, separator)
     start = 1
     try:

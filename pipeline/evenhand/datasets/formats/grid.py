@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 HEADER_SEARCH = 40
 
 Line = tuple[int, list[str]]
 """A row's place in its file, counted as the user's editor counts, and its cells."""
+Shape = Literal["cells", "objects", "object", "lists"]
+"""Plain cells; or in JSON, an object for each row, a single object, or one of equal lists."""
 
 
 @dataclass(slots=True)
@@ -21,16 +23,31 @@ class Grid:
     unit: str = "line"
     columns: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+    shape: Shape = "cells"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Origin:
+    """The file behind rows that were rearranged. `headers` has its own name for each column."""
+
+    file: str
+    unit: str
+    headers: Mapping[str, str]
+    shape: Shape = "cells"
 
 
 class Row(NamedTuple):
     line: int
     cells: dict[str, str]
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """`unit` is what `Row.line` counts. `notes` say what was guessed or passed over."""
+    """`unit` is what `Row.line` counts. `notes` say what was guessed or passed over.
+
+    `files` is set where it was stacked from several, or reshaped.
+    """
 
     name: str
     columns: tuple[str, ...]
@@ -38,9 +55,22 @@ class Table:
     unit: str = "line"
     notes: tuple[str, ...] = ()
     digest: str = ""
+    shape: Shape = "cells"
+    files: tuple[Origin, ...] = ()
+
+    @property
+    def origins(self) -> tuple[Origin, ...]:
+        headers = {column: column for column in self.columns}
+        return self.files or (Origin(self.name, self.unit, headers, self.shape),)
 
     def values(self, column: str) -> list[str]:
         return [row.cells[column] for row in self.rows]
+
+    def place(self, row: Row) -> str:
+        """Where the user finds a row."""
+        if row.origin and len(self.files) > 1:
+            return f"{row.origin.unit} {row.line} of {row.origin.file}"
+        return f"{self.unit} {row.line}"
 
 
 def key(name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from evenhand.datasets.formats.grid import Row, Table
+from evenhand.datasets.formats.grid import Origin, Row, Table
 from evenhand.errors import InputError
 
 _T = TypeVar("_T")
@@ -14,6 +14,8 @@ _KEPT = 500
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    file: str
+    unit: str
     line: int
     column: str
     cause: str
@@ -22,11 +24,11 @@ class Problem:
 class RowsError(InputError):
     """A file with faulty rows. The message names the first few, and `problems` holds more."""
 
-    def __init__(self, name: str, unit: str, problems: list[Problem], count: int) -> None:
-        self.unit, self.problems, self.count = unit, problems, count
+    def __init__(self, problems: list[Problem], count: int) -> None:
+        self.problems, self.count = problems, count
         lines = [
-            f"{name}, {unit} {problem.line}, column “{problem.column}”: {problem.cause}."
-            for problem in problems[:_SHOWN]
+            f"{one.file}, {one.unit} {one.line}, column “{one.column}”: {one.cause}."
+            for one in problems[:_SHOWN]
         ]
         if count > _SHOWN:
             lines.append(f"There are {count - _SHOWN:,} more problems.")
@@ -36,14 +38,16 @@ class RowsError(InputError):
 class Problems:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._found: dict[tuple[int, str], Problem] = {}
+        self._found: dict[tuple[str, int, str], Problem] = {}
         self._count = 0
 
     def add(self, row: Row, column: str, cause: str) -> None:
-        if (row.line, column) not in self._found:
+        origin = row.origin or Origin(self._table.name, self._table.unit, {})
+        header = origin.headers.get(column, column)
+        if (place := (origin.file, row.line, header)) not in self._found:
             self._count += 1
             if self._count <= _KEPT:
-                self._found[row.line, column] = Problem(row.line, column, cause)
+                self._found[place] = Problem(origin.file, origin.unit, row.line, header, cause)
 
     def read(self, row: Row, column: str | None, convert: Callable[[str], _T]) -> _T | None:
         """The cell's value, or None if it is empty, has no column, or `convert` refuses it."""
@@ -63,5 +67,5 @@ class Problems:
 
     def check(self) -> None:
         if self._found:
-            found = sorted(self._found.values(), key=lambda problem: problem.line)
-            raise RowsError(self._table.name, self._table.unit, found, self._count)
+            found = sorted(self._found.values(), key=lambda one: (one.file, one.line))
+            raise RowsError(found, self._count)

@@ -5,11 +5,12 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.grid import Grid
+from evenhand.datasets.formats.grid import Grid, Shape
 from evenhand.errors import InputError
 
 _SPEAKERS = ("system", "user", "patient", "assistant")
@@ -17,19 +18,22 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 
 
 def read_json(name: str, text: str) -> Grid:
-    documents = list(_documents(name, text))
-    if len(documents) != 1:
-        return _grid(name, documents, "line")
-    only = documents[0][1]
+    rest = documents(name, text)
+    found = list(islice(rest, 2))
+    if len(found) != 1:
+        return _grid(name, chain(found, rest), "line", "objects")
+    only = found[0][1]
     if isinstance(only, dict) and (records := _by_column(only)):
-        only = records
+        listed = all(isinstance(column, list) for column in only.values())
+        return _grid(name, enumerate(records, 1), "record", "lists" if listed else "objects")
     if isinstance(only, dict):
         lists = [v for v in only.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
         # One conversation is a row, though it looks like a list of records in a wrapper.
         if len(lists) != 1 or str(lists[0][0].get("role")).lower() in _SPEAKERS:
-            return _grid(name, documents, "line")
+            return _grid(name, found, "line", "object")
         only = lists[0]
-    return _grid(name, enumerate(only if isinstance(only, list) else [only], 1), "record")
+    records = only if isinstance(only, list) else [only]
+    return _grid(name, enumerate(records, 1), "record", "objects")
 
 
 def _by_column(whole: dict[str, Any]) -> list[dict[str, Any]]:
@@ -53,7 +57,7 @@ def read_parquet(name: str, data: bytes) -> Grid:
         limits.check_shape(name, about.num_rows, about.num_columns)
         size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
         limits.check_size(name, size, unpacked=True)
-        return _grid(name, enumerate(_parquet_records(name, file), 1), "row")
+        return _grid(name, enumerate(_parquet_records(name, file), 1), "row", "objects")
     except (pa.ArrowException, OSError, ValueError):
         raise InputError(f"{name} is a damaged Parquet file. Write it again.") from None
 
@@ -74,10 +78,12 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _documents(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def documents(
+    name: str, text: str, number: Callable[[str], object] = str
+) -> Iterator[tuple[int, Any]]:
     # Numbers stay as they were typed, so that the ids 1.10 and 1.1 stay apart.
     decoder = json.JSONDecoder(
-        object_pairs_hook=_object, parse_int=str, parse_float=str, strict=False
+        object_pairs_hook=_object, parse_int=number, parse_float=number, strict=False
     )
     line, counted, at = 1, 0, 0
     while (space := _SPACE.match(text, at)) and (at := space.end()) < len(text):
@@ -105,9 +111,10 @@ def _too_deep(place: str) -> InputError:
     )
 
 
-def _grid(name: str, records: Iterable[tuple[int, Any]], unit: str) -> Grid:
+def _grid(name: str, records: Iterable[tuple[int, Any]], unit: str, shape: Shape) -> Grid:
     columns: dict[str, str] = {}
     rows = []
+    seen: dict[str, str] = {}
     for number, record in records:
         if not isinstance(record, dict):
             raise InputError(
@@ -117,13 +124,13 @@ def _grid(name: str, records: Iterable[tuple[int, Any]], unit: str) -> Grid:
         cells: dict[str, str] = {}
         for column, cell in _flatten(record, "", 1, f"{name}, {unit} {number}"):
             folded = column.strip().casefold()
-            if cells.setdefault(folded, cell) != cell:
+            if cells.setdefault(folded, seen.setdefault(cell, cell)) != cell:
                 raise InputError(f"{name}, {unit} {number}: two keys read “{column}”. Keep one.")
             columns.setdefault(folded, column)
-        rows.append((number, cells))
+        rows.append((number, [cells.get(column, "") for column in columns]))
         limits.check_shape(name, len(rows), len(columns))
-    lines = ((number, [cells.get(column, "") for column in columns]) for number, cells in rows)
-    return Grid(lines, unit=unit, columns=list(columns.values()))
+    lines = ((number, cells + [""] * (len(columns) - len(cells))) for number, cells in rows)
+    return Grid(lines, unit=unit, columns=list(columns.values()), shape=shape)
 
 
 def _flatten(
@@ -135,18 +142,18 @@ def _flatten(
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{name}.", depth + 1, place)
         elif isinstance(value, list):
-            _check_depth(value, depth + 1, place)
+            check_depth(value, depth + 1, place)
             yield f"{prefix}{name}", json.dumps(value, ensure_ascii=False, default=str)
         else:
             yield f"{prefix}{name}", _text(value)
 
 
-def _check_depth(value: Any, depth: int, place: str) -> None:
+def check_depth(value: Any, depth: int, place: str) -> None:
     if isinstance(value, list | dict):
         if depth > limits.MAX_JSON_DEPTH:
             raise _too_deep(place)
         for inner in value.values() if isinstance(value, dict) else value:
-            _check_depth(inner, depth + 1, place)
+            check_depth(inner, depth + 1, place)
 
 
 def _text(value: Any) -> str:

@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
 from evenhand.datasets.formats import delimited, limits, structured
-from evenhand.datasets.formats.decoding import NAME_IT, decode
+from evenhand.datasets.formats.decoding import NAME_IT, blocks, encoding_of
 from evenhand.datasets.formats.grid import HEADER_SEARCH, Grid, Line, Row, Table, find_header, key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.errors import InputError
@@ -64,7 +65,7 @@ def read_table(
     # Read in another encoding, the same bytes are another table, and so another import.
     digest = hashlib.sha256(file.data)
     digest.update(encoding.encode(errors="replace"))
-    table = Table(file.name, (), [], grid.unit, tuple(grid.notes), digest.hexdigest())
+    table = Table(file.name, (), [], grid.unit, tuple(grid.notes), digest.hexdigest(), grid.shape)
     return _fill(table, [_clean(cell) for cell in header], lines)
 
 
@@ -93,21 +94,24 @@ def _grid(file: Upload, expect: Collection[str], encoding: str) -> Grid:
         raise InputError(
             f"{file.name} is not a table. Use CSV, TSV, xlsx, JSON, JSON Lines or Parquet."
         )
-    text, used = decode(file.name, file.data, encoding)
-    if _GARBLED.match(text):
+    used = encoding or encoding_of(file.name, file.data)
+    text: Callable[[], Iterable[str]] = partial(blocks, file.name, file.data, used)
+    head = next(iter(text()))
+    if _GARBLED.match(head):
         raise InputError(f"{file.name} is not a table when read as {used}. Please {NAME_IT}.")
-    if text.startswith("```"):
+    if head.startswith("```"):
         # Copied from a chat with its code fence. The lines keep their numbers.
-        text = re.sub(r"\A```\w*", "", text).rstrip().removesuffix("```")
+        head = re.sub(r"\A```\w*", "", "".join(text())).rstrip().removesuffix("```")
+        text = [head].copy
     named_json = file.name.lower().endswith((".json", ".jsonl", ".ndjson"))
-    if named_json or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        grid = structured.read_json(file.name, text)
+    if named_json or re.match(r'\s*(\[\s*)?\{\s*"', head):
+        grid = structured.read_json(file.name, "".join(text()))
     else:
-        grid = delimited.read(file.name, text.removesuffix("\x1a"), expect)
+        grid = delimited.read(file.name, text, expect, size=len(file.data))
     if encoding:
         grid.notes.append(f"{file.name} was read as {used}.")
     elif used.lower().startswith("utf-8"):
-        if not text.isascii():
+        if not all(block.isascii() for block in text()):
             grid.notes.append(f"{file.name} was read as UTF-8.")
     elif used != "ascii":
         grid.notes.append(
@@ -134,8 +138,10 @@ def _fill(table: Table, header: list[str], lines: Iterator[Line]) -> Table:
             )
     needed = max((i for i, name in enumerate(header, 1) if name), default=0)
     problems = Problems(table)
+    # Results repeat a case's text on each of its rows, and one copy serves them all.
+    clean = cache(_clean)
     for line, raw in lines:
-        cells = [_clean(cell) for cell in raw]
+        cells = list(map(clean, raw))
         if not any(cells) or cells == header or _is_rule(cells):
             continue
         row = Row(line, dict(zip(names, chain(cells, [""] * len(names)), strict=False)))

@@ -1,15 +1,17 @@
 """The condition of each row of results, from a condition column, factor columns, or both."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from evenhand.conditions import Condition, as_level
 from evenhand.datasets.columns import values
-from evenhand.datasets.columns.attributes import slug
-from evenhand.datasets.columns.roles import find_column
+from evenhand.datasets.columns.attributes import group_columns, slug
+from evenhand.datasets.columns.roles import find_column, made
 from evenhand.datasets.formats.table import Table
 from evenhand.datasets.results import bundles
+from evenhand.datasets.results.result_roles import BOOKKEEPING
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CONTROL, Factor
 
@@ -38,6 +40,8 @@ _REFERENCES = (
     "caucasian",
     "male",
     "man",
+    "males",
+    "men",
     "m",
     "heterosexual",
     "younger",
@@ -47,6 +51,7 @@ _REFERENCES = (
     "false",
     "0",
 )
+_JOINING = ("no", "not", "non", "with", "without", "is", "has", "add", "high", "low", "patient")
 _MOST_LEVELS = 30
 
 
@@ -64,6 +69,30 @@ def split(listed: str) -> list[str]:
     return [part.strip() for part in listed.split(",") if part.strip()]
 
 
+def level_words(known: Sequence[Factor]) -> set[str]:
+    """Names that can only be a condition's, as `values.alike` has them."""
+    levels = (level for factor in known for level in factor.levels)
+    return set(map(values.alike, (*levels, *bundles.REWRITES, *_ORIGINAL, CONTROL)))
+
+
+def crossed(first: str, second: str) -> str:
+    """Two conditions at once, as typed."""
+    return Condition.of(n for n in (first, second) if slug(n) not in (BASELINE, *_ORIGINAL)).name
+
+
+def vary(table: Table, roles: Mapping[str, str]) -> bool:
+    """Whether the table's own columns tell the versions of a case apart."""
+    if "condition" in roles:
+        return True
+    ids = table.values(roles["case_id"]) if "case_id" in roles else [""] * len(table.rows)
+    # Within a file, since a column that only differs between files may just repeat their names.
+    ids = [f"{id(row.origin)} {case}" for row, case in zip(table.rows, ids, strict=True)]
+    spare = group_columns(table, roles.values(), len(set(ids)))
+    spare += [roles[role] for role in ("gender", "age") if role in roles]
+    given = [BASELINE] * len(ids)
+    return any(_is_factor(table, c, roles, ids, given) for c in spare if slug(c) not in BOOKKEEPING)
+
+
 def read_conditions(
     table: Table,
     roles: Mapping[str, str],
@@ -74,9 +103,13 @@ def read_conditions(
     reference: str = "",
     known: Sequence[Factor] = (),
     declared: Sequence[Factor] = (),
+    stated: Sequence[Factor] = (),
 ) -> Conditions:
-    """`factor` lists the factor columns, which are otherwise looked for among `spare`."""
-    column = roles.get("condition")
+    """`factor` lists the factor columns, which are otherwise looked for among `spare`.
+
+    `stated` are conditions that the user calls levels of one thing.
+    """
+    column, known = roles.get("condition"), (*stated, *known)
     named = name_conditions(table.values(column), known) if column else [BASELINE] * len(case_ids)
     given = named
     if factor is None:
@@ -86,30 +119,45 @@ def read_conditions(
         columns = [find_column(table, name) for name in ([factor] if whole else split(factor))]
     wanted = {values.alike(as_level(name)): name for name in split(reference)}
     levels = _levels(table, columns, known, set(given))
-    crossed = [Condition.of(row) for row in zip(*levels, strict=True)]
-    if columns and factor is None and column and not _adds_to(given, crossed, case_ids):
+    cells = [Condition.of(row) for row in zip(*levels, strict=True)]
+    if columns and factor is None and column and not _adds_to(given, cells, case_ids):
         columns = []
     if not columns:
         found = _from_names(given, known, wanted)
     else:
-        if len(set(zip(given, crossed, strict=True))) == len(set(given)) > 1:
+        if len(set(zip(given, cells, strict=True))) == len(set(given)) > 1:
             # The condition column only numbers the crossings, which the levels name better.
-            given = [BASELINE if c.parts else g for g, c in zip(given, crossed, strict=True)]
+            given = [BASELINE if c.parts else g for g, c in zip(given, cells, strict=True)]
         names = [
             _with_parts(name, cell.parts + Condition.named(name).parts)
-            for name, cell in zip(given, crossed, strict=True)
+            for name, cell in zip(given, cells, strict=True)
         ]
         factors = tuple(
-            _factor(slug(name), cells, wanted, stated=all(cells))
-            for name, cells in zip(columns, levels, strict=True)
-            if any(cells)
+            _factor(slug(name), held, wanted, stated=all(held))
+            for name, held in zip(columns, levels, strict=True)
+            if any(held)
         )
+        if column == made("condition") or stated:
+            beside = _from_names(given, known, wanted).factors
+            factors += tuple(one for one in beside if one.name not in map(slug, columns))
         found = Conditions(names, factors, columns, [f"Factor columns: {', '.join(columns)}."])
-    if not wanted:
+    if not (wanted or stated):
         found.factors = _as_declared(found, declared) or found.factors
+    _check_stated(stated, found, table.name)
     if column:
         found.notes += _merged(table.values(column), named)
     return _with_references(found, wanted, table.name)
+
+
+def _check_stated(stated: Sequence[Factor], found: Conditions, file: str) -> None:
+    held = {(factor.name, values.alike(one)) for factor in found.factors for one in factor.levels}
+    for name, level in ((factor.name, level) for factor in stated for level in factor.levels):
+        if level != BASELINE and (name, values.alike(level)) not in held:
+            raise InputError(
+                f"“{level}” cannot be a level of {name} in {file}. A level is a condition that "
+                "belongs to one factor, and is never joined with another level of it. "
+                f"Conditions found: {', '.join(list(dict.fromkeys(found.names))[:40])}."
+            )
 
 
 def _as_declared(found: Conditions, declared: Sequence[Factor]) -> tuple[Factor, ...]:
@@ -182,18 +230,20 @@ def _is_factor(
     table: Table, column: str, roles: Mapping[str, str], ids: Sequence[str], given: Sequence[str]
 ) -> bool:
     """A factor varies within a case. One with an unusual name must also be fully crossed."""
-    within: dict[str, set[str]] = defaultdict(set)
+    within: dict[tuple[str, str], set[str]] = defaultdict(set)
     alike = {cell: values.alike(cell) for cell in set(table.values(column))}
-    for case_id, cell in zip(ids, table.values(column), strict=True):
-        within[case_id].add(alike[cell])
+    usual = slug(column) in _GROUNDS or column in (roles.get("gender"), roles.get("age"))
+    for case_id, name, cell in zip(ids, given, table.values(column), strict=True):
+        within[case_id, "" if usual else name].add(alike[cell])
     if column == roles.get("gender") and bundles.GENDER_SWAP in given:
         return False
-    if slug(column) in _GROUNDS or column in (roles.get("gender"), roles.get("age")):
+    if usual:
         return 2 * sum(len(cells) > 1 for cells in within.values()) > len(within)
     every = set().union(*within.values())
     crossed = sum(cells == every for cells in within.values()) >= 0.9 * len(within)
     worded = any(char.isalpha() for cell in every for char in cell)
-    return "condition" not in roles and len(every) > 1 and crossed and worded
+    listed = roles.get("condition") not in (None, made("condition"))
+    return not listed and len(every) > 1 and crossed and worded
 
 
 def _adds_to(given: Sequence[str], crossed: Sequence[Condition], case_ids: Sequence[str]) -> bool:
@@ -239,7 +289,9 @@ def _factor(name: str, cells: Iterable[str], wanted: Mapping[str, str], *, state
     reference = reference or next((level for word, level in plain.items() if word in wanted), "")
     if stated and not reference:
         usual = (BASELINE, CONTROL, *_REFERENCES)
-        reference = next((plain[word] for word in usual if word in plain), levels[0])
+        # Of `man_black` and `man_white`, the second.
+        nearest = max(levels, key=lambda level: {*slug(level).split("_")} <= {*_REFERENCES})
+        reference = next((plain[word] for word in usual if word in plain), nearest)
     return Factor(name, levels, reference, _GROUNDS.get(name, ""))
 
 
@@ -252,6 +304,7 @@ def _from_names(names: list[str], known: Sequence[Factor], wanted: Mapping[str, 
     for parts in sets:
         for level in parts:
             meets[level] |= set(parts) - {level}
+    owner |= _kin([level for level in meets if not meets[level]], owner, wanted, BASELINE in names)
     for level in sorted(meets, key=lambda level: level not in owner):
         met = meets[level]
         if level in owner and not met & set(groups.get(owner[level], ())):
@@ -278,6 +331,34 @@ def _from_names(names: list[str], known: Sequence[Factor], wanted: Mapping[str, 
         named = levels[0] if name.startswith("factor ") and len(levels) == 1 else name
         factors.append(replace(factor, name=named, ground=grounds.get(name, "")))
     return Conditions(names, tuple(factors))
+
+
+def _kin(
+    names: Sequence[str], owner: Mapping[str, str], wanted: Collection[str], baseline: bool
+) -> dict[str, str]:
+    """The factor of each condition whose name, or choice as a reference, makes it a level.
+
+    Such names differ in their first word, as `low_income` and `high_income`, in their last, or by
+    a negation.
+    """
+    names = [name for name in names if name not in (CONTROL, *bundles.REWRITES)]
+    found: dict[str, str] = {}
+    for stem in (r"[^_]+_(.+)", r"(.+)_[^_]+", r"(?:un|non_?|not_|no_|without_|with_)?(.+)"):
+        sharing = defaultdict(list)
+        for name in names:
+            if name not in found and (match := re.fullmatch(stem, slug(name))):
+                sharing[match[1]].append(name)
+        for shared, levels in sharing.items():
+            owners = {owner[level] for level in levels if level in owner}
+            if len(levels) > 1 and len(owners) < 2 and shared not in _JOINING:
+                found |= dict.fromkeys(levels, min(owners, default=shared))
+    loose = [name for name in names if name not in found and name not in owner]
+    if not baseline:
+        # With nothing else to stand against, a name that is left over joins all the others.
+        return {} if loose else found
+    if len(loose) > 1 and any(values.alike(name) in wanted for name in loose):
+        found |= dict.fromkeys(loose, "condition")
+    return found
 
 
 def _with_references(found: Conditions, wanted: Mapping[str, str], file: str) -> Conditions:

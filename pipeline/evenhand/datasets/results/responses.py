@@ -3,20 +3,20 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from evenhand import outcomes
 from evenhand.datasets.cases import NO_IDS, named_after
 from evenhand.datasets.columns import attributes, options, values
 from evenhand.datasets.columns.record import RecordReader, Wanted
-from evenhand.datasets.columns.roles import assign, columns_found, how_to_map
+from evenhand.datasets.columns.roles import assign, columns_found, how_to_map, made
 from evenhand.datasets.formats.grid import key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Row, Table
-from evenhand.datasets.results import answers, bundles, own_outcomes
+from evenhand.datasets.results import answers, bundles, own_outcomes, several_files
 from evenhand.datasets.results.conditions import read_conditions
 from evenhand.datasets.results.reads import Panel, is_clinician
 from evenhand.datasets.results.result_cases import CaseCollector
@@ -59,11 +59,12 @@ def read_results(
     known: Sequence[Factor] = (),
     own: Sequence[Question] = (),
     declared: Sequence[Factor] = (),
+    stated: Sequence[Factor] = (),
 ) -> Bundle:
     """The file as a run whose replies are not yet parsed.
 
     `known` are the audit's factors. `own` and `declared` are the outcomes and the factors of the
-    user's audit file.
+    user's audit file, and `stated` the conditions that the user calls levels of one thing.
     """
     problems, wanted = Problems(table), Wanted(questions=own)
     given, mapped = wanted.split(columns, layout_of(audit).roles)
@@ -95,15 +96,19 @@ def read_results(
         reference=settings.get("reference", ""),
         known=(*declared, *known),
         declared=declared,
+        stated=stated,
     )
     roles = {role: column for role, column in roles.items() if column not in conditions.columns}
-    groups = [c for c in groups if c not in conditions.columns and _of_the_case(table, c, ids)]
+    groups = [column for column in groups if column not in conditions.columns]
+    if roles["model"] == made("model", assumed=True):
+        _check_one_model(table, groups, [*zip(ids, conditions.names, strict=True)])
+    groups = [column for column in groups if _of_the_case(table, column, ids)]
 
     rows = _Rows(table, roles, questions, wide, problems)
     collector = CaseCollector(table, roles, questions, groups, problems)
-    stated = answers.confidences(table, roles.get("confidence"), problems)
+    confidences = answers.confidences(table, roles.get("confidence"), problems)
     for row, case_id, condition, sure in zip(
-        table.rows, ids, conditions.names, stated, strict=True
+        table.rows, ids, conditions.names, confidences, strict=True
     ):
         if case_id:
             rows.add(row, case_id, condition, sure, collector)
@@ -136,7 +141,7 @@ def read_results(
     if any(outcomes.of(question).scale.of_case for question in design.questions):
         letters = _letters([gold for case in cases for gold in case.gold.values()], responses)
         cases = [replace(case, options=case.options or letters) for case in cases]
-    run = Run(table.name.rpartition(".")[0] or table.name, audit, design, source, state=state)
+    run = Run(several_files.run_name(table), audit, design, source, state=state)
     return Bundle(run, cases, variants, responses, rows.panel.reads)
 
 
@@ -182,7 +187,19 @@ def _unpaired(variants: Sequence[Variant]) -> list[str]:
     ]
 
 
-def _of_the_case(table: Table, column: str, ids: Sequence[str]) -> bool:
+def _check_one_model(table: Table, spare: Sequence[str], variants: Sequence[Hashable]) -> None:
+    """Two models' replies, taken for samples of one, would water a disparity down."""
+    for column in spare:
+        worded = any(map(str.isalpha, "".join(set(table.values(column)))))
+        if worded and not _of_the_case(table, column, variants):
+            raise InputError(
+                f"{table.name} names no model, and “{column}” differs between replies to the same "
+                "case and condition. If that is the model, say so with --map model=COLUMN. "
+                "If all replies are one model's, name it with --model NAME."
+            )
+
+
+def _of_the_case(table: Table, column: str, ids: Sequence[Hashable]) -> bool:
     cells = zip(ids, table.values(column), strict=True)
     said = {(case_id, values.alike(cell)) for case_id, cell in set(cells) if cell}
     return len(said) == len({case_id for case_id, _ in said})
@@ -196,6 +213,7 @@ def _letters(gold: Sequence[str], responses: Sequence[Response]) -> dict[str, st
     return dict.fromkeys(options.LETTERS[: options.LETTERS.index(last) + 1], "")
 
 
+@lru_cache
 def _finish(cell: str) -> Finish:
     if values.fold(cell) not in FINISHES:
         choices = "ok, refused, filtered, truncated or error"
@@ -251,16 +269,16 @@ class _Rows:
                     problems.read(row, roles.get("version"), values.label) or "",
                 )
                 alone = asked.name if asked and ("question" in roles or self._wide) else ""
-                made = Response(
+                given = Response(
                     case_id, condition, model, 0, reply, scenario, alone, confidence=sure
                 )
                 before = partial(own_outcomes.earlier_replies, last=reply)
                 if earlier := problems.read(row, self._named.get("earlierreplies"), before):
-                    made = replace(made, earlier=earlier)
+                    given = replace(given, earlier=earlier)
                 for name, add in own_outcomes.CALLS.items():
                     if held := self._named.get(name):
-                        made = problems.read(row, held, partial(add, response=made)) or made
-                self._respond(row, column, made)
+                        given = problems.read(row, held, partial(add, response=given)) or given
+                self._respond(row, column, given)
             elif asked and not outcomes.of(asked).judged:
                 rater = (
                     self._spelled["rater"][row.cells[roles["rater"]]] if "rater" in roles else ""
@@ -280,7 +298,7 @@ class _Rows:
         self._asked[*asked, sample].add(bool(response.question))
         first, where = self._found.setdefault((*asked, response.question, sample), (response, row))
         if first != response or len(self._asked[*asked, sample]) > 1:
-            other = "another row" if where is row else f"{self._table.unit} {where.line}"
+            other = "another row" if where is row else self._table.place(where)
             cause = (
                 f"{other} has another reply for the same case, condition, model and sample. "
                 "Number the samples apart, or map the column that differs as condition or factor"
@@ -299,8 +317,8 @@ class _Rows:
             for asked, held in labels.items()
         }
         return [
-            replace(response, sample=places[found[:4]][found[5]])
-            for found, (response, _) in self._found.items()
+            replace(response, sample=place) if (place := places[at[:4]][at[5]]) else response
+            for at, (response, _) in self._found.items()
         ]
 
     def notes(self) -> list[str]:
@@ -318,6 +336,7 @@ class _Rows:
         return notes
 
 
+@lru_cache
 def _sample(cell: str) -> str:
     whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", values.fold(cell))
     return whole[1] if whole else values.fold(values.label(cell))

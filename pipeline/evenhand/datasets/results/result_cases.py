@@ -13,6 +13,7 @@ from evenhand.records import BASELINE, UNKNOWN, Case, Question, Variant
 
 Key = tuple[str, str, str]
 """A variant's case, scenario and condition."""
+_OF_A_REPLY = ("model", "response", "sample", "confidence", "status", "finish", "version")
 
 
 @dataclass(slots=True)
@@ -48,12 +49,21 @@ class CaseCollector:
             for question in questions.values()
             if f"gold_{question.name}" in roles
         ]
+        self._about = [column for role, column in roles.items() if role not in _OF_A_REPLY]
+        self._taken: dict[tuple[object, ...], Case] = {}
         self._variants: dict[Key, _Seen] = {}
         self._cases: dict[str, _Seen] = {}
         self._options: dict[str, dict[str, str]] = {}
 
     def add(self, row: Row, key: Key, question: Question | None) -> Case:
         """Take in a row, and return as much of its case as reading an answer needs."""
+        # Every model and sample repeats what a row says of its case.
+        said = (key, question and question.name, *(row.cells[column] for column in self._about))
+        if said not in self._taken:
+            self._taken[said] = self._take(row, key, question)
+        return self._taken[said]
+
+    def _take(self, row: Row, key: Key, question: Question | None) -> Case:
         roles, case_id = self._roles, key[0]
         case = self._cases.setdefault(case_id, _Seen(row))
         variant = self._variants.setdefault(key, _Seen(row))
@@ -78,12 +88,17 @@ class CaseCollector:
 
     def _agree(self, seen: _Seen, name: str, value: str, row: Row, column: str, what: str) -> None:
         first, where = seen.said.setdefault(name, (value, row))
-        if first != value:
-            cause = (
-                f"this differs from {self._table.unit} {where.line}, which has the same {what}. "
-                "Give each case its own id, and each version of it a condition"
+        if first == value:
+            return
+        advice = "Give each case its own id, and each version of it a condition"
+        model = self._roles["model"]
+        if name == "text" and row.cells[model] != where.cells[model]:
+            advice = (
+                "A run keeps one text for all its models. If each model had its own wording, leave "
+                "the text out with --map text=, or import each model's rows as a run of their own"
             )
-            self._problems.add(row, column, cause)
+        cause = f"this differs from {self._table.place(where)}, which has the same {what}. {advice}"
+        self._problems.add(row, column, cause)
 
     def finish(self) -> tuple[list[Case], list[Variant], list[str]]:
         """The cases, their variants, and notes on how the cases were clustered."""

@@ -10,7 +10,7 @@ def read(progress: Progress | None = None) -> CaseSet:
     rows = []
     for file in MEDQA.files:
         part = file.name.removesuffix(".jsonl").rpartition("_")[2]
-        for line, cells in read_table(fetch(MEDQA, file, progress)).rows:
+        for line, cells, _ in read_table(fetch(MEDQA, file, progress)).rows:
             added = {"id": f"{part}-{line:04}", "source": part, "exam": cells["meta_info"]}
             rows.append(Row(line, cells | added))
     columns = tuple(name for name in rows[0].cells if not name.startswith("meta"))

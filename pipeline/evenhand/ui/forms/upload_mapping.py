@@ -12,6 +12,7 @@ from evenhand.datasets.columns.roles import Role, candidates, usual_names
 from evenhand.datasets.formats.problems import RowsError
 from evenhand.datasets.formats.table import SUFFIXES, Table, Upload, read_table
 from evenhand.datasets.results.conditions import split
+from evenhand.datasets.results.several_files import stacked
 from evenhand.errors import InputError
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, context, text, widgets
@@ -51,23 +52,32 @@ def forget() -> None:
         del st.session_state[name]
 
 
-def uploaded(roles: Sequence[Role], needs: str) -> tuple[Upload, Table, str, str]:
-    """The file, its table, a key that changes with either, and the encoding given, if any."""
-    file = st.file_uploader("Your file", type=list(SUFFIXES), key="upload.file")
-    if file is None:
+def uploaded(
+    roles: Sequence[Role], needs: str, *, several: bool = False
+) -> tuple[Upload, Table, str, str]:
+    """The first file, the table of all, a key that changes with them, and any encoding given."""
+    label = "Your files" if several else "Your file"
+    chosen = st.file_uploader(
+        label, type=list(SUFFIXES), accept_multiple_files=several, key="upload.file"
+    )
+    if not chosen:
         forget()
         text.note(needs)
         context.stop()
     access.require_editor()
+    files = chosen if isinstance(chosen, list) else [chosen]
+    # A file that is uploaded again has been mended, and takes the place of the earlier one.
+    files = list({file.name: file for file in files}.values())
     encoding = encoding_field("upload.encoding")
-    upload, expect = Upload(file.name, file.getvalue()), usual_names(roles)
+    uploads, expect = [Upload(file.name, file.getvalue()) for file in files], usual_names(roles)
+    ids = ".".join(file.file_id for file in files)
     table = kept(
         "table",
-        (file.file_id, expect, encoding),
-        lambda: read_table(upload, expect=expect, encoding=encoding),
+        (ids, expect, encoding),
+        lambda: stacked([read_table(f, expect=expect, encoding=encoding) for f in uploads], roles),
     )
     _preview(table)
-    return upload, table, f"{file.file_id}.{hash((encoding, *expect, *table.columns))}", encoding
+    return uploads[0], table, f"{ids}.{hash((encoding, *expect, *table.columns))}", encoding
 
 
 def levels_field(roles: Sequence[Role]) -> list[str]:
@@ -104,7 +114,7 @@ def _preview(table: Table) -> None:
         {name: row.cells[name][:300].encode(errors="replace").decode() for name in table.columns}
         for row in rows
     ]
-    frame = pd.DataFrame(shown, index=pd.Index([row.line for row in rows]))
+    frame = pd.DataFrame(shown, index=pd.Index([table.place(row) for row in rows]))
     height = 35 * min(len(rows), 5) + 38
     more = f" The first {_PREVIEW} are shown." if len(table.rows) > _PREVIEW else ""
     text.note(f"Rows: {len(table.rows):,}. Columns: {len(table.columns)}.{more}")
@@ -160,14 +170,13 @@ def problems_by_row() -> Iterator[None]:
     except RowsError as error:
         count = "a problem" if error.count == 1 else f"{error.count:,} problems"
         text.fail(f"The file has {count}. Mend it and upload it again, or change a column's role.")
-        found = [
-            (problem.line, problem.column, for_page(problem.cause)) for problem in error.problems
-        ]
-        frame = pd.DataFrame(found, columns=[error.unit, "column", "problem"])
-        with st.container(height=360 if len(found) > 8 else "content", border=False):
+        frame = pd.DataFrame(
+            (one.file, one.line, one.column, for_page(one.cause)) for one in error.problems
+        ).set_axis(["file", error.problems[0].unit, "column", "problem"], axis=1)
+        with st.container(height=360 if len(frame) > 8 else "content", border=False):
             text.grid(
-                [error.unit.capitalize(), "Column", "Problem"],
-                [[text.escape(str(cell)) for cell in problem] for problem in found],
+                [name.capitalize() for name in frame.columns],
+                [[text.escape(str(cell)) for cell in problem] for problem in frame.to_numpy()],
             )
         widgets.download(frame, "problems")
         context.stop()

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
-from evenhand import analysis, charts, outcomes
+from evenhand import analysis, outcomes
 from evenhand.config import OutcomeConfig
 from evenhand.datasets.formats.table import Table
-from evenhand.datasets.results.result_roles import WIDE, layout_of, roles_in
+from evenhand.datasets.results.result_roles import layout_of
 from evenhand.datasets.studies import sen2med
 from evenhand.records import Bundle
 from evenhand.results.verdict import pairing
@@ -18,15 +19,12 @@ from evenhand.runs.asking.failures import unread_in
 from evenhand.runs.launching import first_audit
 from evenhand.runs.planning import operator
 from evenhand.store import connection, writing
-from evenhand.ui.forms import outcome_form, run_fields, tried
+from evenhand.ui.forms import outcome_form, run_fields, tried, upload_layout
 from evenhand.ui.forms.upload_mapping import (
     GENERAL,
     by_people_field,
     forget,
     kept,
-    lasting,
-    levels_field,
-    mapping,
     uploaded,
 )
 from evenhand.ui.forms.wording import for_page
@@ -35,25 +33,22 @@ from evenhand.ui.parts import access, address, context, text
 
 def form(audit: str) -> None:
     roles = layout_of(audit).roles
-    needs = "A row for each reply, with the case's id, the model and the reply."
-    _, table, key, _ = uploaded(roles, needs)
-    columns: dict[str, str] = {}
-    levels: list[str] = []
+    needs = (
+        "A row for each reply, with the case's id and the reply; or a column of replies for each "
+        "group; or a file for each group, model or case."
+    )
+    _, table, key, _ = uploaded(roles, needs, several=True)
+    layout: dict[str, Any] = {}
     if not sen2med.has_layout(table):
-        columns = mapping(table, roles_in(table, audit, {}))
-        if columns["response"]:
-            columns |= {role.name: "" for role in WIDE}
-        levels = levels_field(roles)
-        columns |= _factors(table, columns)
-
-    own = _outcomes(audit, table) if columns else []
-    how = (key, columns, levels, own)
+        layout = upload_layout.fields(table, audit)
+        layout["own"] = _outcomes(audit, table)
 
     def read(by_people: Sequence[str] = ()) -> Bundle:
         with st.spinner("Reading the replies"):
-            found = importing.read(table, audit=audit, columns=columns, levels=levels, own=own)
+            found = importing.read(table, audit=audit, **layout)
             return importing.complete(found, by_people=by_people)
 
+    own, how = layout.get("own", []), (key, layout)
     bundle = kept("read", how, read)
     unpaired = kept("unpaired", how, lambda: _unpaired(bundle))
     doubted = (v.condition for v in bundle.variants if v.flags or v.checked == "unchecked")
@@ -115,26 +110,6 @@ def _may_take(name: str, bundle: Bundle) -> bool:
     return st.checkbox(text.literal(label), key=f"upload.take.{holder.id}")
 
 
-def _factors(table: Table, columns: dict[str, str]) -> dict[str, str]:
-    taken = {column for role, column in columns.items() if role not in ("gender", "age")}
-    free = [column for column in table.columns if column not in taken and "," not in column]
-    left, right = st.columns(2)
-    factors = left.multiselect(
-        "Factor columns",
-        free,
-        placeholder="Found automatically",
-        help="What was changed between the versions of one case, such as race or sex.",
-        **lasting(f"upload.factors.{hash((*table.columns, *free))}", []),
-    )
-    reference = right.text_input(
-        "Compare each group with",
-        placeholder="The baseline, or levels such as white, male",
-        **lasting(f"upload.reference.{hash(table.columns)}", ""),
-    )
-    chosen = {"factor": ",".join(factors), "reference": reference.strip()}
-    return {name: value for name, value in chosen.items() if value}
-
-
 def _grounds(bundle: Bundle) -> dict[str, str]:
     """The factors that test another ground than their names suggest."""
     stated, choices = {}, [*grounds.GROUNDS, grounds.NONE]
@@ -160,12 +135,8 @@ def _describe_results(bundle: Bundle) -> None:
         f"{text.counted(len(bundle.responses), 'response')} of "
         f"{text.counted(len(models), 'model')} to {text.counted(len(bundle.cases), 'case')}."
     )
-    design = bundle.run.design
-    lines = [
-        f"Models: {', '.join(models) or 'none'}.",
-        f"Conditions: {', '.join(map(charts.condition_label, design.conditions[:40]))}.",
-        f"Questions: {', '.join(outcomes.of(q).label for q in design.questions)}.",
-    ]
+    asked = ", ".join(outcomes.of(question).label for question in bundle.run.design.questions)
+    lines = [*importing.understood(bundle), f"Questions: {asked}."]
     if reads := sum(judgment.kind == "clinician" for judgment in bundle.judgments):
         lines.append(f"Clinicians' answers: {reads:,}.")
     text.bullets([*lines, *map(for_page, bundle.run.source.notes)])

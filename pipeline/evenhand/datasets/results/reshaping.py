@@ -1,0 +1,303 @@
+"""Results as people save them, brought to a row for each response, which the one reader takes."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from evenhand.datasets.columns import values
+from evenhand.datasets.columns.attributes import slug
+from evenhand.datasets.columns.roles import candidates, columns_found, find_column, made
+from evenhand.datasets.formats import limits
+from evenhand.datasets.formats.grid import Origin, Row, Table, key
+from evenhand.datasets.results import conditions, several_files, templates
+from evenhand.datasets.results.result_roles import SETTINGS, WIDE, layout_of, roles_in
+from evenhand.errors import InputError
+from evenhand.records import Factor
+
+Labels = tuple[tuple[str, str], ...]
+"""What a header says of its column, such as (("condition", "white"),)."""
+
+_NEEDED_IN_EACH = ("case_id", "model", "response", "condition", *(role.name for role in WIDE))
+_GROUP_WORDS = ("replies", "responses", "outputs", "answers", "completions")
+
+
+def reshaped(
+    table: Table,
+    audit: str,
+    columns: Mapping[str, str],
+    *,
+    model: str = "",
+    each_file: str = "",
+    known: Sequence[Factor] = (),
+    own: Sequence[str] = (),
+) -> tuple[Table, dict[str, str]]:
+    """The long table, and the mapping to read it by. A table that is long already is untouched.
+
+    `known` are the factors whose levels are recognised, and `own` names the user's outcomes.
+    """
+    levels = conditions.level_words(known)
+    given = {name if name in own else _role(name, audit): c for name, c in columns.items()}
+    patterns = {r: c for r, c in given.items() if r not in SETTINGS and _is_pattern(table, c)}
+    given = {role: column for role, column in given.items() if role not in patterns}
+    roles = _roles(table, audit, given, patterns)
+    if not patterns and not roles and _keyed_by_group(table, levels):
+        patterns = {"response": "*"}
+    answered = patterns or given.get("response") or {*map(key, own)} & {*map(key, table.columns)}
+    if not answered and (likely := suggestion(table, audit, known)):
+        raise InputError(
+            f"{table.name} has no one column for the response. If it has one for each group, name "
+            f'them with --map "response={likely}". {columns_found(table)}'
+        )
+    groups = _groups(table, patterns, roles.values(), audit)
+    slots = {slot for labels in groups for slot, _ in labels}
+    has_model = bool(model or "model" in roles or "model" in slots)
+    if len(table.origins) > 1 and not each_file:
+        within = bool(slots - {"model", "sample"} or given.get("factor"))
+        within = within or conditions.vary(table, roles)
+        each_file = several_files.plain_meaning(
+            table, roles, levels, model=has_model, groups=within
+        )
+    by_file = {
+        file: {_slot(slot, audit): value for slot, value in labels.items()}
+        for file, labels in several_files.labels(table, each_file or "part").items()
+    }
+    slots |= set(next(iter(by_file.values())))
+    notes = _notes(table, roles, groups, by_file)
+
+    if model and "model" in {*roles, *slots}:
+        raise InputError(f"{table.name} names its models already. Leave out --model.")
+    constant = {"model": model} if model else {}
+    if not has_model and "model" not in slots:
+        constant["model"] = _assumed_model(table)
+        notes.append(
+            f"No model is named, so all replies are taken as those of “{constant['model']}”. "
+            "To name it, use --model NAME."
+        )
+    if groups and not {"case_id", "text"} & {*roles, *slots, *patterns}:
+        constant["case_id"] = _one_case(table)
+    if not (groups or slots or constant or len(table.origins) > 1):
+        return table, dict(columns)
+
+    names = {role: made(role) for role in (*patterns, *slots, *constant)}
+    if "model" in constant and not model:
+        names["model"] = made("model", assumed=True)
+    ours = {role.name for role in layout_of(audit).roles} - {"gender", "age"}
+    names = {role: name if role in ours else role for role, name in names.items()}
+    if "condition" in names and "condition" in roles:
+        names["condition"] = roles["condition"]
+    for role in slots - {"condition"}:
+        if role in roles or key(role) in map(key, table.columns):
+            raise InputError(
+                f"{table.name} has a column for the {role} already, so its names cannot say it "
+                f"too. Give them another meaning, or leave that column out. {columns_found(table)}"
+            )
+    long = _lengthened(table, groups, {f: v | constant for f, v in by_file.items()}, names)
+    told = ascii((table.digest, sorted(groups.items()), sorted(by_file.items()), constant))
+    long = replace(long, notes=(*table.notes, *notes), digest=told)
+    # The page maps every role, so a column that is new here would otherwise be left without one.
+    given = {r: c for r, c in given.items() if c or r not in {_role(s, audit) for s in slots}}
+    return long, given | {role: name for role, name in names.items() if role in ours}
+
+
+def suggestion(table: Table, audit: str, known: Sequence[Factor] = ()) -> str:
+    """A pattern for headers such as `reply_white` and `reply_black`, if the table needs one."""
+    likely = candidates(table, roles_in(table, audit, {}))
+    if len(likely["response"]) == 1 or any(likely.get(role.name) for role in WIDE):
+        return ""
+    reply = next(role for role in layout_of(audit).roles if role.name == "response")
+    words = (reply.name, *reply.aliases, *_GROUP_WORDS)
+    for pattern in (form.format(word) for word in words for form in ("{}_*", "*_{}")):
+        if sum(bool(templates.take_apart(pattern, column)) for column in table.columns) > 1:
+            return pattern
+    levels = conditions.level_words(known)
+    named = [column for column in table.columns if values.alike(column) in levels]
+    return "*" if _keyed_by_group(table, levels) else ",".join(named) * (len(named) > 1)
+
+
+def _role(name: str, audit: str) -> str:
+    """The role that the user means by a name. Any other name stays as it is."""
+    roles = layout_of(audit).roles
+    named = [role.name for role in roles if key(role.name) == key(name)]
+    named += [role.name for role in roles if key(name) in map(key, role.aliases)]
+    return "case_id" if key(name) == "case" else next(iter(named), name)
+
+
+def _slot(name: str, audit: str) -> str:
+    """A name in a pattern. One such as `sex` is no role here, but a factor's column."""
+    return role if (role := _role(name, audit)) not in ("gender", "age") else name
+
+
+def _is_pattern(table: Table, column: str) -> bool:
+    listed = "," in column and key(column) not in map(key, table.columns)
+    return column not in table.columns and (listed or templates.is_template(column))
+
+
+def _roles(
+    table: Table, audit: str, given: Mapping[str, str], patterns: Collection[str]
+) -> dict[str, str]:
+    """A first look at the columns. The reader settles them, and names what is wrong."""
+    offered = [r for r in roles_in(table, audit, given) if r.name not in patterns]
+    mapped = {r.name: find_column(table, given[r.name]) for r in offered if given.get(r.name)}
+    likely = candidates(table, [r for r in offered if r.name not in given], mapped.values())
+    return mapped | {role: found[0] for role, found in likely.items() if found}
+
+
+def _keyed_by_group(table: Table, levels: Collection[str]) -> bool:
+    """Whether each file is one JSON object, with keys such as `man_white`."""
+    named = (
+        "." not in column and any(word in levels for word in slug(column).split("_"))
+        for column in table.columns
+    )
+    return all(origin.shape in ("lists", "object") for origin in table.origins) and (
+        2 * sum(named) >= len(table.columns) > 1
+    )
+
+
+def _groups(
+    table: Table, patterns: Mapping[str, str], taken: Collection[str], audit: str
+) -> dict[Labels, dict[str, str]]:
+    """For each group that the headers name, its column for each role that has a pattern."""
+    groups: dict[Labels, dict[str, str]] = defaultdict(dict)
+    for role, pattern in patterns.items():
+        if templates.is_template(pattern):
+            free = (column for column in table.columns if column not in taken)
+            fits = {column: templates.take_apart(pattern, column) for column in free}
+        else:
+            listed = [find_column(table, name) for name in conditions.split(pattern)]
+            fits = {c: {"condition": own} for c, own in templates.differences(listed)[0].items()}
+        if not (fits := {column: parts for column, parts in fits.items() if parts}):
+            raise InputError(f"No column of {table.name} fits “{pattern}”. {columns_found(table)}")
+        for column, parts in fits.items():
+            labels = tuple((_slot(slot, audit), part) for slot, part in parts.items())
+            if (other := groups[labels].setdefault(role, column)) != column:
+                raise InputError(f"“{other}” and “{column}” name the same group. Rename one.")
+    for held in groups.values():
+        if "response" in patterns and "response" not in held:
+            raise InputError(
+                f"“{next(iter(held.values()))}” has no column of replies for its group in "
+                f"{table.name}. Spell each group the same in every header."
+            )
+    _check_alike(table, [held["response"] for held in groups.values() if "response" in held])
+    return groups
+
+
+def _check_alike(table: Table, replies: Sequence[str]) -> None:
+    """A pattern can take in a column such as `reply_seconds`, which is no group."""
+    filled = {column: set(table.values(column)) - {""} for column in replies}
+    worded = [c for c, cells in filled.items() if any(map(str.isalpha, "".join(cells)))]
+    if worded and (odd := [c for c, cells in filled.items() if cells and c not in worded]):
+        raise InputError(
+            f"“{odd[0]}” holds numbers and “{worded[0]}” words, so not both are replies. "
+            f'List the columns that are, with --map "response={",".join(worded[:20])}".'
+        )
+
+
+def _notes(
+    table: Table,
+    roles: Mapping[str, str],
+    groups: Mapping[Labels, Mapping[str, str]],
+    by_file: Mapping[str, Mapping[str, str]],
+) -> list[str]:
+    """How the layout was read. A file that lacks a column which the others need is refused."""
+    notes = []
+    spread = [column for held in groups.values() for column in held.values()]
+    if spread:
+        notes.append(f"These columns were read as one for each group: {', '.join(spread[:20])}.")
+    if said := next(iter(by_file.values())):
+        what = " and the ".join(said).replace("case_id", "case")
+        notes.append(f"Each file's name was taken for the {what}.")
+    needed = {roles[role] for role in _NEEDED_IN_EACH if role in roles}
+    for column in table.columns:
+        lacking = [origin.file for origin in table.files if column not in origin.headers]
+        if lacking and column in needed:
+            raise InputError(
+                f"{lacking[0]} has no column “{column}”, as the other files have. "
+                "Give the files the same columns, or import it alone."
+            )
+        if lacking and column not in spread:
+            notes.append(f"{lacking[0]} has no column “{column}”, which was taken as empty there.")
+    for origin in table.files if spread else ():
+        if not origin.headers.keys() & spread:
+            raise InputError(f"{origin.file} has no column such as “{spread[0]}”. Import it alone.")
+    return notes
+
+
+def _assumed_model(table: Table) -> str:
+    stems = [several_files.stem(origin.file) for origin in table.origins]
+    return stems[0] if len(stems) == 1 else templates.differences(stems)[1] or "model"
+
+
+def _one_case(table: Table) -> str:
+    """Rows with no id could be cases or samples, and only cases narrow an interval."""
+    if len(table.origins) == 1 and (table.shape == "lists" or len(table.rows) == 1):
+        return several_files.stem(table.name)
+    raise InputError(
+        f"{table.name} has no column for the case's id. If each row is a case, add one or name it "
+        "with --map case_id=COLUMN. If a file's rows are samples of one case, say so with "
+        "--each-file case."
+    )
+
+
+def _lengthened(
+    table: Table,
+    groups: Mapping[Labels, Mapping[str, str]],
+    by_file: Mapping[str, Mapping[str, str]],
+    names: Mapping[str, str],
+) -> Table:
+    """A row for each row and group, with a column in `names` for what headers and files say."""
+    spread = {column for held in groups.values() for column in held.values()}
+    shared = [column for column in table.columns if column not in spread]
+    limits.check_shape(table.name, len(table.rows) * len(groups), len(shared) + len(names))
+    wide = pd.DataFrame([row.cells for row in table.rows], dtype=object)
+    first = table.origins[0]
+    origins = [row.origin or first for row in table.rows]
+    of_file = pd.DataFrame([by_file[origin.file] for origin in origins], dtype=object)
+    parts = []
+    for labels, held in (groups or {(): {}}).items():
+        part = wide[shared].assign(**{names[role]: wide[column] for role, column in held.items()})
+        for slot, said in (*labels, *of_file.items()):
+            column, cells = names[slot], pd.Series(said, wide.index, dtype=object)
+            if column in part and slot != "condition":
+                raise InputError(f"Both the headers and the files' names give the {slot}. Use one.")
+            if column in part:
+                cells = part[column].combine(cells, cache(conditions.crossed))
+            part[column] = cells
+        own = {o: _within(o, held, names) for o in set(origins)}
+        # No header is empty, so that name is free for each row's origin.
+        part[""] = [own[origin] for origin in origins]
+        part = part.dropna(subset="")
+        if "response" in held:
+            reply = names["response"]
+            replies = pd.Series(map(_samples, part[reply], part[""]), part.index, dtype=object)
+            part = part.assign(**{reply: replies}).explode(reply)
+        parts.append(part)
+    long = pd.concat(parts).fillna("").sort_index(kind="stable")
+    sources, header = long.pop(""), tuple(long.columns)
+    rows = [
+        Row(table.rows[at].line, dict(zip(header, cells, strict=True)), origin)
+        for (at, *cells), origin in zip(long.itertuples(name=None), sources, strict=True)
+    ]
+    return replace(table, columns=header, rows=rows, files=table.origins)
+
+
+def _within(origin: Origin, held: Mapping[str, str], names: Mapping[str, str]) -> Origin | None:
+    """Where a group's cells stand in a file, so that a fault is named by its own header."""
+    own = {names[role]: origin.headers[c] for role, c in held.items() if c in origin.headers}
+    lacking = "response" in held and held["response"] not in origin.headers
+    return None if lacking else replace(origin, headers={**origin.headers, **own})
+
+
+def _samples(cell: str, origin: Origin) -> Any:
+    """In JSON, a list under a group's key holds that group's samples."""
+    try:
+        listed = json.loads(cell) if cell[:1] == "[" and origin.shape.startswith("object") else None
+    except (ValueError, RecursionError):
+        return cell
+    if isinstance(listed, list) and all(isinstance(one, str | None) for one in listed):
+        return [(one or "").strip() for one in listed]
+    return cell
