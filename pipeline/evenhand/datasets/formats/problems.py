@@ -39,14 +39,14 @@ class Problems:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._found: dict[tuple[str, int, str], Problem] = {}
-        self._count = 0
+        self.count = 0
 
     def add(self, row: Row, column: str, cause: str) -> None:
         origin = row.origin or Origin(self._table.name, self._table.unit, {})
         header = origin.headers.get(column, column)
         if (place := (origin.file, row.line, header)) not in self._found:
-            self._count += 1
-            if self._count <= _KEPT:
+            self.count += 1
+            if self.count <= _KEPT:
                 self._found[place] = Problem(origin.file, origin.unit, row.line, header, cause)
 
     def read(self, row: Row, column: str | None, convert: Callable[[str], _T]) -> _T | None:
@@ -68,4 +68,4 @@ class Problems:
     def check(self) -> None:
         if self._found:
             found = sorted(self._found.values(), key=lambda one: (one.file, one.line))
-            raise RowsError(found, self._count)
+            raise RowsError(found, self.count)

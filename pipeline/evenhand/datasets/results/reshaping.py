@@ -22,7 +22,8 @@ from evenhand.records import Factor
 Labels = tuple[tuple[str, str], ...]
 """What a header says of its column, such as (("condition", "white"),)."""
 
-_NEEDED_IN_EACH = ("case_id", "model", "response", "condition", *(role.name for role in WIDE))
+_ANSWERS = ("response", *(role.name for role in WIDE))
+_NEEDED_IN_EACH = ("case_id", "model", "condition", *_ANSWERS)
 _GROUP_WORDS = ("replies", "responses", "outputs", "answers", "completions")
 
 
@@ -78,6 +79,8 @@ def reshaped(
             f"No model is named, so all replies are taken as those of “{constant['model']}”. "
             "To name it, use --model NAME."
         )
+    if "toolcalls" in map(key, table.columns) and not {*_ANSWERS} & {*roles, *patterns}:
+        constant["response"] = ""
     if groups and not {"case_id", "text"} & {*roles, *slots, *patterns}:
         constant["case_id"] = _one_case(table)
     if not (groups or slots or constant or len(table.origins) > 1):

@@ -59,7 +59,7 @@ class CaseCollector:
         """Take in a row, and return as much of its case as reading an answer needs."""
         # Every model and sample repeats what a row says of its case.
         said = (key, question and question.name, *(row.cells[column] for column in self._about))
-        if said not in self._taken:
+        if said not in self._taken or self._problems.count:
             self._taken[said] = self._take(row, key, question)
         return self._taken[said]
 

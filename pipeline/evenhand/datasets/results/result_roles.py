@@ -149,6 +149,8 @@ def roles_in(table: Table, audit: str, columns: Mapping[str, str]) -> tuple[Role
         elif layout.usual and layout.usual.directed and any(role.name in names for role in WIDE):
             roles["response"] = replace(roles["response"], required=False)
             roles |= {role.name: role for role in WIDE}
+        elif "toolcalls" in names:
+            roles["response"] = replace(roles["response"], required=False)
     if "question" in names and set(table.values(names["question"])) <= {"", "answer"}:
         aliases = tuple(name for name in roles["text"].aliases if name != "question")
         roles["text"] = replace(roles["text"], aliases=aliases)
