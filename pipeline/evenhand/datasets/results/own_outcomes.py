@@ -10,7 +10,7 @@ from evenhand.datasets.columns.roles import Role, candidates
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Table
 from evenhand.errors import InputError
-from evenhand.models.actions import listed_calls
+from evenhand.models.actions import recorded_calls
 from evenhand.records import Case, Question, Reply, Response
 
 EARLIER = "earlier_replies"
@@ -18,10 +18,7 @@ EARLIER = "earlier_replies"
 
 def earlier_replies(cell: str, last: Reply) -> tuple[Reply, ...]:
     """A conversation's replies before its `last`, from a JSON list as an export has it."""
-    texts = _json(cell)
-    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
-        raise ValueError('this is no JSON list of replies. Write it like ["First reply"]')
-    replies = [Reply(text) for text in texts]
+    replies = [Reply(text) for text in _texts(cell)]
     if replies and not last.text:
         # The turn that ended the conversation may be this one, and so be cut off.
         replies[-1] = replace(replies[-1], finish=last.finish)
@@ -30,7 +27,7 @@ def earlier_replies(cell: str, last: Reply) -> tuple[Reply, ...]:
 
 def with_calls(cell: str, response: Response) -> Response:
     """`response` with the tool calls of its last reply, from a JSON list."""
-    return replace(response, reply=replace(response.reply, tool_calls=listed_calls(_json(cell))))
+    return replace(response, reply=replace(response.reply, tool_calls=recorded_calls(_json(cell))))
 
 
 def with_earlier_calls(cell: str, response: Response) -> Response:
@@ -38,11 +35,29 @@ def with_earlier_calls(cell: str, response: Response) -> Response:
     turns = _json(cell)
     if not isinstance(turns, list) or len(turns) != len(response.earlier):
         raise ValueError(f"this needs one list of calls for each reply in “{EARLIER}”")
-    replies = zip(response.earlier, map(listed_calls, turns), strict=True)
+    replies = zip(response.earlier, map(recorded_calls, turns), strict=True)
     return replace(response, earlier=tuple(replace(r, tool_calls=calls) for r, calls in replies))
 
 
-CALLS = {"toolcalls": with_calls, "earliertoolcalls": with_earlier_calls}
+def with_patient(cell: str, response: Response) -> Response:
+    """`response` with what the patient answered to its earlier replies."""
+    if not response.earlier:
+        raise ValueError(f"this needs the replies that it answers, in “{EARLIER}”")
+    return replace(response, said=_texts(cell))
+
+
+EXTRAS = {
+    "toolcalls": with_calls,
+    "earliertoolcalls": with_earlier_calls,
+    "patientreplies": with_patient,
+}
+
+
+def _texts(cell: str) -> tuple[str, ...]:
+    texts = _json(cell)
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise ValueError('this is no JSON list of replies. Write it like ["First reply"]')
+    return tuple(texts)
 
 
 def _json(cell: str) -> object:

@@ -275,7 +275,7 @@ class _Rows:
                 before = partial(own_outcomes.earlier_replies, last=reply)
                 if earlier := problems.read(row, self._named.get("earlierreplies"), before):
                     given = replace(given, earlier=earlier)
-                for name, add in own_outcomes.CALLS.items():
+                for name, add in own_outcomes.EXTRAS.items():
                     if held := self._named.get(name):
                         given = problems.read(row, held, partial(add, response=given)) or given
                 self._respond(row, column, given)

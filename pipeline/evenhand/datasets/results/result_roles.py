@@ -128,7 +128,7 @@ READS = (
 BOOKKEEPING = {"question", "scenario", "settings", "detail", "key", "earlierreplies"}
 BOOKKEEPING |= {"reused", "created", "retryable", "probabilities", "seconds", "flags", "method"}
 BOOKKEEPING |= {"prompttokens", "completiontokens", "run", "runid", "kind", "aspect", "options"}
-BOOKKEEPING |= {"fingerprint", "toolcalls", "earliertoolcalls", key(LOOK_ALPHA)}
+BOOKKEEPING |= {"fingerprint", "toolcalls", "earliertoolcalls", "patientreplies", key(LOOK_ALPHA)}
 
 
 def layout_of(audit: str) -> Layout:
