@@ -11,6 +11,8 @@ from evenhand.stats.intervals import critical, student, unseen_share
 from evenhand.stats.verdicts import ALPHA
 
 _POWER = 0.9
+# The variance of a shift from case to case, as a share of its square.
+_UNEVEN = 0.5
 
 
 def cases_to_clear(tolerance: float, alpha: float = ALPHA) -> int:
@@ -95,8 +97,8 @@ def detectable_lean(clusters: int, replies: float, alpha: float, noise: float) -
     t = float(student(clusters, alpha) + student(clusters, 2 * (1 - _POWER)))
     # A cluster's difference has a variance that is quadratic in the shift: cases differ in how
     # many yeses they have to lose, and those that lose some become less steady.
-    unlike = 1 - 2 * noise
-    square, slope = clusters / t**2 - unlike + (1 + unlike) / replies, unlike / replies
+    square = clusters / t**2 - _UNEVEN + 2 * (1 - noise) / replies
+    slope = (1 - 2 * noise) / replies
     if square <= 0:
         return 1.0
     return min(1.0, (slope + math.sqrt(slope**2 + 4 * square * noise / replies)) / (2 * square))
