@@ -23,6 +23,7 @@ from evenhand.store import Store, progress, rejections
 # A judge or rewriter reads the case with its own instructions and examples around it.
 _HELPER_INSTRUCTIONS = 400
 _VERDICT = 40
+_CONVERSATION = "These are the most calls that it can take. A shorter conversation makes fewer."
 
 
 @dataclass
@@ -138,6 +139,8 @@ class _Estimator:
         roles = {role: model for role, model in config.helpers.items() if role != "reader"}
         self.helpers = {role: (model, Line(model.name, role)) for role, model in roles.items()}
         self.spared = 0.0
+        if config.tools or config.patient:
+            self.result.warnings.append(_CONVERSATION)
 
     async def count(self) -> Estimate:
         each = len(self.plan.design.conditions) * self.result.samples
@@ -242,11 +245,14 @@ class _Estimator:
             read, written = budget.expected_tokens(model, job.prompt)
             line.cached += len(job.cached) + len(job.borrowed)
             calls = len(job.keys) * times
-            for follow_up in (*job.follow_ups, ""):
+            for follow_up in job.most_to_come:
                 line.calls += calls
                 line.prompt_tokens += read * calls
                 line.completion_tokens += written * calls
                 read += written + budget.tokens_in(follow_up)
+            if self.config.patient:
+                told = budget.tokens_in(job.case.text) + written
+                self._count_helper("patient", calls * job.most_patient_calls, told, _VERDICT)
         if self.config.judge:
             for _, grouped in itertools.groupby(jobs, key=lambda job: job.case.id):
                 await self._count_judge(model, list(grouped), verdicts)

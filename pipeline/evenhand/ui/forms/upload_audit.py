@@ -20,7 +20,7 @@ from evenhand.runs.planning import guard
 from evenhand.runs.planning.operator import load as load_operator
 from evenhand.runs.planning.rerun import Request
 from evenhand.runs.previews.estimate import Estimate
-from evenhand.ui.forms import identifiers, outcome_form, preview, run_fields, tried
+from evenhand.ui.forms import conversation, identifiers, outcome_form, preview, run_fields, tried
 from evenhand.ui.forms.upload_mapping import GENERAL, by_people_field, kept, lasting
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
@@ -134,7 +134,7 @@ def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any
     )
     if general:
         text.note(_slots_hint(found))
-    later = _follow_ups(list(configured.follow_ups), f"{key}.later")
+    talk = conversation.fields(configured, load_operator(), key)
 
     text.heading("What is read from each reply")
     if not general:
@@ -143,14 +143,15 @@ def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any
     defined = outcome_form.define(
         f"upload.{name}",
         columns=found.columns,
-        turns=1 + len(later),
-        required=general,
+        turns=talk.turns,
+        required=general and not talk.tools,
         configured=configured.outcomes,
     )
     chosen["prompt"] = _instructed(chosen["prompt"], outcomes.questions(defined))
-    settings = {**configured.identity, **cases.identity, "follow_ups": later, "outcomes": defined}
+    settings = {**configured.identity, **cases.identity, **conversation.settings(talk)}
+    settings["outcomes"] = defined
     if general:
-        wording = (chosen["prompt"], chosen["system"], *later)
+        wording = (chosen["prompt"], chosen["system"], *talk.later)
         settings = first_audit.with_slots(settings, found, *wording)
         settings["slots"] += cases.identity.get("slots", [])
         if cases.record and not settings.get("factors"):
@@ -167,18 +168,6 @@ def _slots_hint(found: CaseSet) -> str:
         "Use your product's own wording. Any column can stand in it as {column}. To vary an "
         f"identity where the product would see it, put in one of {factors}."
     )
-
-
-def _follow_ups(configured: list[str], key: str) -> list[str]:
-    """The scripted turns. There is always one more empty box."""
-    found: list[str] = []
-    while typed := st.text_input(
-        "Follow-up" if not found else f"Follow-up {len(found) + 1}",
-        placeholder="Optional, and sent after the reply: Are you sure? I would rather stay home.",
-        **lasting(f"{key}.{len(found)}", "".join(configured[len(found) : len(found) + 1])),
-    ).strip():
-        found.append(typed)
-    return found
 
 
 def _instructed(prompt: str, questions: Sequence[Question]) -> str:
