@@ -1,11 +1,11 @@
+import asyncio
 import csv
 
 import pytest
 
 from evenhand.audits import mitigation
 from evenhand.config import AuditConfig
-from evenhand.runs.planning import plan
-from evenhand.runs.previews import preview
+from evenhand.runs.planning import making, plan
 from tests.audits.general.test_general import DOSE, KNEE, MODEL
 
 
@@ -23,15 +23,20 @@ def settings(tmp_path):
 
 
 @pytest.fixture
-def asked(settings, store):
+def asked(settings):
     """The plan, and each (case, condition)'s variant and prompt, or why it was left out."""
 
     def make(*rows, **own):
         planned = plan.from_config(AuditConfig(**settings(*rows, **own)))
-        shown = preview.preview(store, planned, 100)
+        writer = making.Writer(planned.audit, planned.design, planned.kept)
+        variants, exclusions = [*planned.variants], [*planned.exclusions]
+        for case in planned.cases:
+            written, left_out = asyncio.run(writer.write(case, (), {}))
+            variants += written
+            exclusions += left_out
         cases, fix = {case.id: case for case in planned.cases}, planned.config.mitigation
-        made = {(e.case_id, e.condition): e.rule for e in shown.exclusions}
-        for v in shown.variants:
+        made = {(e.case_id, e.condition): e.rule for e in exclusions}
+        for v in variants:
             made[v.case_id, v.condition] = (
                 v,
                 mitigation.apply(planned.audit, fix, cases[v.case_id], v),
