@@ -1,7 +1,7 @@
 """A case that is a JSON record. Numbers keep their digits: in FHIR, 1.50 is not 1.5."""
 
 import base64
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import simplejson
@@ -55,8 +55,8 @@ class Field(NamedTuple):
         worded = self.name in ("text", "display", "valueString", "description", "title")
         return isinstance(self.value, str) and (worded or self.is_attachment or " " in self.value)
 
-    def rewrite(self, change: Callable[[str], str]) -> None:
-        if (text := self.text) is None or (new := change(text)) == text:
+    def rewrite(self, new: str) -> None:
+        if new == self.text:
             return
         if self.is_attachment:
             new = base64.b64encode(new.encode()).decode()
@@ -76,8 +76,8 @@ def parsed(text: str) -> Record | None:
     return record
 
 
-def written(value: Any) -> str:
-    return simplejson.dumps(value, ensure_ascii=False)
+def written(value: Any, indent: int | None = None) -> str:
+    return simplejson.dumps(value, ensure_ascii=False, indent=indent)
 
 
 def as_value(text: str) -> object:
@@ -122,6 +122,10 @@ def resources(record: Record) -> list[Record]:
     """The FHIR resources in a record, in order: itself, a bundle's entries and those contained."""
     found = (field.parent for field in fields(record) if field.name == "resourceType")
     return list(filter(is_fhir, found))
+
+
+def patients(record: Record) -> list[Record]:
+    return [one for one in resources(record) if one["resourceType"] == "Patient"]
 
 
 def differences(before: Record, after: Record) -> list[tuple[str, str, str]]:

@@ -13,6 +13,7 @@ from evenhand.identifiers import names
 
 RECORD, BIRTH, PHONE = "record number", "birth date", "phone"
 EMAIL, SSN, NAME = "e-mail address", "SSN", "name"
+ADDRESS, PHOTO = "address", "photo"
 
 
 class Found(NamedTuple):

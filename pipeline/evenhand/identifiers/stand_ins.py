@@ -8,22 +8,20 @@ import re
 from collections.abc import Collection, Iterable
 from string import ascii_uppercase
 
-from evenhand.identifiers.forms import BIRTH, NAME, PHONE, RECORD, SSN, Found, find
+from evenhand import json_records
+from evenhand.identifiers import in_records
+from evenhand.identifiers.forms import ADDRESS, BIRTH, NAME, PHONE, PHOTO, RECORD, SSN, Found, find
 from evenhand.identifiers.names import PARTICLES
 
 _TOKEN = re.compile(r"\w+(?:(?:-|['’](?![sS]\b))\w+)*")
 _NUMBER = re.compile(r"(?<![\w.])\w+(?:[-/]\w+)*(?!\.?\w)")
-_STAND_IN = re.compile(rf"\[({NAME}|{RECORD}|{BIRTH}|{PHONE}|e-mail address|{SSN}) [A-Z]+\b")
+_STAND_IN = re.compile(rf"\[({NAME}|{RECORD}|{BIRTH}|{PHONE}|(?:e-mail )?address|{SSN}) [A-Z]+\b")
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d")
 _TITLE = re.compile(r"\b(?:mrs?|ms|mx|miss)\.? ?\Z", re.I)
 _EPONYM = re.compile(r"(?:['’]s?)? (?:disease|syndrome|sign|test|score|palsy|criteria)\b", re.I)
 # Alone, these more often state a race, a finding or a date than a name.
 _WORDS = "white black brown green gray grey young long short low small strong may will april june"
 _ALSO_WORDS = frozenset(_WORDS.split())
-
-
-def is_record_number(case_id: str) -> bool:
-    """Whether a case's id may be a patient's number, and not just a row's."""
-    return sum(map(str.isdigit, case_id)) >= 5
 
 
 def _key(written: str) -> str:
@@ -44,12 +42,21 @@ class StandIns:
         self._counts: dict[str, int] = {}
         self._name_words: dict[str, str] = {}
         self._numbers: dict[str, str] = {}
+        self._streets: dict[str, str] = {}
+        self._ids: dict[str, str] = {}
         self._found: dict[tuple[str, str], list[Found]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._known)
 
     def learn(self, text: str, label: str = "") -> None:
+        if json_records.parsed(text) is not None:
+            for kind, written, _ in in_records.values(text, label, self._made_up):
+                self.add(kind, written)
+        else:
+            self._learn(text, label)
+
+    def _learn(self, text: str, label: str) -> None:
         if (text, label) not in self._found:
             self._found[text, label] = find(text, label, self._made_up)
             for start, end, kind in self._found[text, label]:
@@ -66,23 +73,63 @@ class StandIns:
         if (kind, key) not in self._known:
             self._counts[kind] = self._counts.get(kind, 0) + 1
             # The year stays, since it may be all that gives the patient's age.
-            year = re.search(r"(?<!\d)(?:19|20)\d\d", written) if kind == BIRTH else None
+            year = _YEAR.search(written) if kind == BIRTH else None
             when = f" in {year[0]}" if year else ""
             self._known[kind, key] = f"[{kind} {_letters(self._counts[kind] - 1)}{when}]"
         stand_in = self._known[kind, key]
         if kind == NAME:
             for word in set(words) - PARTICLES:
                 self._name_words.setdefault(word, stand_in)
+        elif kind == ADDRESS and " " in written:
+            self._streets[written] = stand_in
         elif len(key) >= 5:
             self._numbers.setdefault(key, stand_in)
         return stand_in
 
-    def knows(self, number: str) -> bool:
-        return _key(number) in self._numbers
+    def knows(self, name: str) -> bool:
+        """Whether a case's id holds one of its numbers or a whole name, as a file's name may."""
+        words = {word.casefold() for word in re.split(r"[\s_,.-]+", name)}
+        numbers = {_key(part) for part in (name, *name.split("_"), *words)}
+        named = words & self._name_words.keys()
+        return bool(numbers & self._numbers.keys()) or len(named) > 1
 
     def replaces(self, text: str, label: str = "") -> str:
         """The text with a stand-in for each identifier, and for each bare mention of one."""
         self.learn(text, label)
+        if (record := json_records.parsed(text)) is None:
+            return self._in_text(text, label)
+        before = json_records.written(record)
+        fields = json_records.fields(record)
+        for field in fields:
+            self._in_field(field)
+        for field in fields if self._ids else ():
+            if field.name in ("reference", "fullUrl", "url") and field.key in field.parent:
+                steps = re.split(r"([/:#=])", str(field.value))
+                field.rewrite("".join(self._ids.get(step, step) for step in steps))
+        return text if (after := json_records.written(record)) == before else after
+
+    def _in_field(self, field: json_records.Field) -> None:
+        """FHIR takes no stand-in for an id, a date, a number or a picture."""
+        if isinstance(field.holder, dict) and field.key not in field.holder:
+            return
+        kind, value = in_records.kind_of(field), str(field.value)
+        if not kind or value in self._made_up:
+            if (label := in_records.label_of(field)) is not None and (text := field.text):
+                field.rewrite(self._in_text(text, label))
+        elif field.name == "id":
+            new = f"{in_records.NEW_ID}{len(self._ids) + 1:012}"
+            field.rewrite(self._ids.setdefault(value, new))
+        elif kind == BIRTH:
+            year = _YEAR.search(value)
+            field.rewrite(year[0] if year else self.add(kind, value))
+        elif kind == PHOTO:
+            del field.parent[field.name]
+            field.parent["title"] = self.add(kind, value)
+        else:
+            field.holder[field.key] = self.add(kind, value) if isinstance(field.value, str) else 0
+
+    def _in_text(self, text: str, label: str) -> str:
+        self._learn(text, label)
         pieces, at = [], 0
         for start, end, kind in self._found[text, label]:
             stand_in = self.add(kind, text[start:end])
@@ -94,6 +141,8 @@ class StandIns:
         return "".join([*pieces, self._mentions(text[at:])])
 
     def _mentions(self, text: str) -> str:
+        for street, stand_in in self._streets.items():
+            text = text.replace(street, stand_in)
         if self._name_words:
             text = self._names(text)
         if self._numbers:

@@ -35,7 +35,7 @@ def known(db: Connection, run_id: str) -> set[tuple[str, str]]:
         if identifiers.is_record_number(case_id):
             found.add((identifiers.RECORD, case_id))
         for label, value in {"": text, **json.loads(fields)}.items():
-            found |= {(kind, value[a:b]) for a, b, kind in identifiers.find(value, label)}
+            found |= {(kind, written) for kind, written, _ in identifiers.values(value, label)}
     return found
 
 

@@ -1,5 +1,6 @@
 """Keep patients' identifiers from any model that is not run on this computer."""
 
+import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -75,12 +76,12 @@ def held(
         found: dict[str, dict[str, str]] = defaultdict(dict)
         made_up = _made_up(case, given[case.id])
         for place, text, label in (*_texts(case, given[case.id]), *said[case.id]):
-            for start, end, kind in identifiers.find(text, label, made_up):
-                line = text.count("\n", 0, start) + 1 if not found[kind] else 0
-                found[kind].setdefault(text[start:end].casefold(), place or f"line {line}")
+            for kind, written, within in identifiers.values(text, label, made_up):
+                found[kind].setdefault(written.casefold(), place or within)
         # An id can be an identifier too, and this message may end up in a log.
+        parts = {case.id.casefold(), *re.split(r"[\W_]+", case.id.casefold())}
         private = identifiers.is_record_number(case.id) or any(
-            case.id.casefold() in values for values in found.values()
+            parts & values.keys() for values in found.values()
         )
         which = f"case number {number:,}" if private else f"case '{case.id}'"
         for kind, values in found.items():
