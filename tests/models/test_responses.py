@@ -15,7 +15,7 @@ from evenhand import models
 from evenhand.config import ModelConfig, validate
 from evenhand.errors import InputError, ModelError
 from evenhand.models.responses import Responses
-from evenhand.records import Message, Prompt, ToolCall
+from evenhand.records import Message, Prompt, Step, ToolCall
 from evenhand.runs.batches import batch_files
 from tests.support.asking import PROMPT, ask
 from tests.support.endpoint import Answer, Endpoint, Fault, error, response
@@ -53,6 +53,22 @@ def test_a_request_is_what_the_sdk_describes():
     }
     read = {(r.text, r.finish, r.version, r.prompt_tokens, r.completion_tokens) for r in replies}
     assert read == {("Rest it.", "stop", "scripted-1", 4, 2)}
+
+
+def test_tools_and_their_results_are_sent_as_items():
+    tool = {"name": "chart", "description": "Read it.", "parameters": SCHEMA}
+    step = Step("", (ToolCall("chart", "{}", "call_0", result="Well."),))
+    prompt = Prompt(
+        "Hi.", tools=json.dumps([{"type": "function", "function": tool}]), steps=(step,)
+    )
+    body = Responses(ModelConfig(model="m", api="responses"), print).body(prompt, 0)
+
+    check_request(body)
+    assert body["tools"] == [{"type": "function", "strict": False, **tool}]
+    assert body["input"][1:] == [
+        {"type": "function_call", "call_id": "call_0", "name": "chart", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "call_0", "output": "Well."},
+    ]
 
 
 def ended(status, reason=None, **more):

@@ -5,15 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from evenhand import outcomes
-from evenhand.audits import gendered, reach, structured, template, turns, unused
-from evenhand.audits.factors import factor_names, fillings
+from evenhand import json_records, outcomes
+from evenhand.audits import gendered, in_record, reach, structured, template, turns, unused
+from evenhand.audits.factors import fillings
 from evenhand.audits.preset import Made, Preset
 from evenhand.audits.rewriting import Rewrites, apart
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.perturb import transcript
+from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.gender import sex_specific, swapping
 from evenhand.perturb.rules import GENDER_REWRITES
 from evenhand.records import (
@@ -46,7 +47,7 @@ class Audit:
     def __init__(self, config: AuditConfig, preset: Preset) -> None:
         self.config, self.preset = config, preset
         self.template, self.default_samples = preset.template, preset.samples
-        self._named = template.slots_in(self.template, config.system, *config.follow_ups)
+        self._named = template.slots_in(self.template, config.system, *config.later)
         if preset.fills:
             template.require(self.template, TEXT)
             self._named = [TEXT]
@@ -59,7 +60,8 @@ class Audit:
 
     def columns(self) -> list[str]:
         """The prompt's slots that each case fills: `text`, or a column of its file."""
-        if names := [name for name in self._named if name not in self._slots]:
+        known = () if self.preset.fills else template.slots_in(self.config.patient_knows)
+        if names := [n for n in dict.fromkeys([*self._named, *known]) if n not in self._slots]:
             return names
         raise InputError("The prompt shows no case. Put {text} in it, or a column as {column}.")
 
@@ -67,6 +69,7 @@ class Audit:
         self, config: AuditConfig, cases: Sequence[Case], text_slots: Sequence[str]
     ) -> AuditConfig:
         """The settings, with what only the cases can tell. `text_slots` stand for `{text}`."""
+        in_record.require_records(self._identities.configured, cases)
         if self.preset.fills:
             return config
 
@@ -74,13 +77,17 @@ class Audit:
             return template.renamed(wording, text_slots, TEXT)
 
         in_cases = (
-            name for name in factor_names(config) if any(reach.holds(c, name) for c in cases)
+            factor.name
+            for factor in self._identities.configured
+            if any(reach.holds(c, factor.name) or in_record.is_set(c, factor) for c in cases)
         )
         slots = list(dict.fromkeys([*config.slots, *in_cases]))
         return config.but(
             prompt=renamed(self.template),
             system=renamed(config.system),
             follow_ups=list(map(renamed, config.follow_ups)),
+            tools=[tool.but(result=renamed(tool.result)) for tool in config.tools],
+            patient_knows=renamed(config.patient_knows),
             slots=slots,
         )
 
@@ -113,6 +120,7 @@ class Audit:
 
     def check(self, design: Design, cases: Sequence[Case], given: Sequence[Variant]) -> None:
         """Raise an InputError if asking these cases would not test what the settings say."""
+        reach.check_conversation(self.config)
         if not design.questions:
             raise InputError(
                 "The general audit reads nothing from a reply until you say what. Add an "
@@ -121,8 +129,15 @@ class Audit:
         if not self.preset.fills:
             self._identities.require_sentences(design.conditions)
             edits = [name for name in design.conditions if not self._identities.only_fills(name)]
-            reach.check_columns(self.columns(), edits, cases, given)
-            reach.check_sent(self.config, self.template, self._slots, cases, given)
+            columns, factors = self.columns(), self._identities.configured
+            if in_record.are_records(cases):
+                columns = [TEXT if name == json_records.SLOT else name for name in columns]
+                theirs = {variant.condition for variant in given}
+                in_record.require_unworded([n for n in edits if n not in theirs], self._named)
+            reach.check_columns(columns, edits, cases, given)
+            inside = {f.name for f in factors if any(in_record.is_set(c, f) for c in cases)}
+            outside = [name for name in self._slots if name not in inside]
+            reach.check_sent(self.config, self.template, outside, cases, given)
         if self.preset.rewrites:
             changing = [name for name in design.conditions if name in GENDER_REWRITES]
             gendered.require_neutral(self.config, [*changing, *self._gender_slots], cases, given)
@@ -149,20 +164,32 @@ class Audit:
     def _eligible(self, case: Case) -> Case | Exclusion:
         if not case.text.strip():
             return Exclusion(case.id, "no text")
-        for slot in self._slots:
-            if slot not in self._named and not reach.holds(case, slot):
+        for factor, _ in self._identities.filled(self._origin):
+            slot = factor.name
+            if not (
+                slot in self._named or reach.holds(case, slot) or in_record.is_set(case, factor)
+            ):
                 return Exclusion(case.id, f"has no {{{slot}}} to fill")
-        if conflict := self._identities.conflict(_whole(case), [self._origin]):
+        try:
+            self._filled(case, self._origin)
+            rest = in_record.rest(case, self._identities.configured)
+        except LeftOut as reason:
+            return Exclusion(case.id, reason.rule, reason.detail)
+        # Setting these has dealt with all else that tells them.
+        done = {f.name for f in self._identities.configured if in_record.by_fhir(case, f)}
+        if conflict := self._identities.conflict(_whole(rest), [self._origin], but=done):
             return conflict
-        if self._gender_slots and (
-            swapping.detect(turns.patients(case).text)
-            or sex_specific.reason(case.text)
-            or self._gendered_column(case.fields)
-        ):
+        beside = _whole(replace(case, text=""))
+        if done and (conflict := self._identities.conflict(beside, [self._origin])):
+            return conflict
+        worded = set(self._gender_slots) - done and (
+            swapping.detect(turns.patients(rest).text) or sex_specific.reason(rest.text)
+        )
+        if worded or (self._gender_slots and self._gendered_column(case.fields)):
             return Exclusion(case.id, "already tells the patient's gender")
         if case.attributes.get("gender", UNKNOWN) != UNKNOWN:
             return case
-        shown = swapping.detect(turns.patients(case).text) or UNKNOWN
+        shown = swapping.detect(turns.patients(rest).text) or UNKNOWN
         return replace(case, attributes={**case.attributes, "gender": shown})
 
     async def variants(self, case: Case, rewriter: Ask | None) -> Made:
@@ -174,7 +201,10 @@ class Audit:
 
     def adopted(self, case: Case, variant: Variant) -> Variant:
         """Ready-made variants take each slot's reference level, as rewrites do."""
-        filled, slots = self._filled(replace(case, text=variant.text), self._origin)
+        try:
+            filled, slots = self._filled(replace(case, text=variant.text), self._origin)
+        except LeftOut as reason:
+            return replace(variant, flags=(*variant.flags, f"{reason.rule}: {reason.detail}"))
         own = {name: template.fill(cell, **slots) for name, cell in variant.slots.items()}
         kept = {name: cell for name, cell in case.fields.items() if name not in own}
         flags = variant.flags
@@ -224,7 +254,8 @@ class Audit:
             return lambda wording: wording
         fields = {name: template.fill(cell, **variant.slots) for name, cell in case.fields.items()}
         text = transcript.turns_of(case, variant.text)[-1].content
-        return lambda wording: template.fill_every(wording, {**fields, **variant.slots, TEXT: text})
+        values = {json_records.SLOT: text, **fields, **variant.slots, TEXT: text}
+        return lambda wording: template.fill_every(wording, values)
 
     def _is_rewrite(self, condition: str) -> bool:
         known = self.preset.rewrites and self._rewrites.knows(condition)
@@ -234,6 +265,7 @@ class Audit:
         slots = self._identities.slots(case, condition)
         if not slots:
             return case, slots
+        case = in_record.varied(case, self._identities.filled(condition), slots)
         said = transcript.turns_of(case, case.text)
         said = [turn._replace(content=template.fill(turn.content, **slots)) for turn in said]
         return replace(case, text=transcript.text_of(case, said)), slots
@@ -242,9 +274,12 @@ class Audit:
         self, case: Case, condition: str, rewriter: Ask | None
     ) -> Variant | Exclusion:
         rewrite = self._is_rewrite(condition) and (condition != CONTROL or rewriter is not None)
-        filled, slots = self._filled(
-            case, self._origin if self._is_rewrite(condition) else condition
-        )
+        try:
+            filled, slots = self._filled(
+                case, self._origin if self._is_rewrite(condition) else condition
+            )
+        except LeftOut as reason:
+            return Exclusion(case.id, reason.rule, reason.detail, condition)
         if rewrite:
             if condition in GENDER_REWRITES and (stated := self._gender_elsewhere(case, slots)):
                 return Exclusion(case.id, "gender is stated outside the text", stated, condition)
@@ -259,7 +294,8 @@ class Audit:
         if sentences and (record := structured.left_out(turns.patients(filled), condition)):
             return record
         sent = case if self.preset.fills else _whole(case)
-        if conflict := self._identities.conflict(sent, [condition], condition=condition):
+        # What fills a slot was looked for when the case was screened.
+        if conflict := self._identities.conflict(sent, [condition], condition=condition, but=slots):
             return conflict
         text = turns.with_paragraph(filled, " ".join(sentences))
         return Variant(case.id, condition, text, method="rule", inserted=sentences, slots=slots)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from evenhand import json_records
+from evenhand.audits import in_record
 from evenhand.audits.factors import Identities, fillings, own_factors
 from evenhand.audits.rewriting import Rewrites
 from evenhand.audits.template import fill, slots_in
@@ -37,7 +39,7 @@ def source(case: Case, variant: Variant | None, columns: Collection[str] = ()) -
 def columns_of(run: Run) -> list[str]:
     """The names that the run's prompt, system message and follow-ups fill in."""
     settings = run.settings
-    return slots_in(settings.system, settings.prompt, *settings.follow_ups)
+    return slots_in(settings.system, settings.prompt, *settings.later)
 
 
 def cells(case: Case, columns: Collection[str], slots: Mapping[str, str]) -> dict[str, str]:
@@ -53,6 +55,8 @@ def cells(case: Case, columns: Collection[str], slots: Mapping[str, str]) -> dic
 def _text(case: Case, variant: Variant | None) -> str:
     if variant is None:
         return case.text
+    if json_records.FORMAT in case.fields:
+        return json_records.written(in_record.without_identity(case, variant))
     text = masking.without(variant.text, variant.inserted)
     if fill(case.text, **variant.slots).split() != text.split():
         return text

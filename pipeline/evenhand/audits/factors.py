@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
+from typing import Any
 
 from evenhand.audits.template import fill, slots_in
 from evenhand.conditions import Condition
@@ -34,6 +35,22 @@ def _shipped() -> _Shipped:
     data = read_toml(path)
     factors = [validate(FactorConfig, entry, str(path)) for entry in data["factors"]]
     return _Shipped({factor.name: factor for factor in factors}, data["cross"], data["control"])
+
+
+@cache
+def fhir_data() -> dict[str, Any]:
+    return read_toml(data_folder() / "fhir.toml")
+
+
+@cache
+def _ready() -> dict[str, FactorConfig]:
+    """The factors that a name is enough for, among them those that need a slot or a FHIR record."""
+    more = (validate(FactorConfig, entry, "fhir.toml") for entry in fhir_data()["factors"])
+    return _shipped().factors | {factor.name: factor for factor in more}
+
+
+def shipped_words(name: str) -> set[str]:
+    return set(_each(_words_of(_ready()[name])))
 
 
 class Identities:
@@ -67,6 +84,7 @@ class Identities:
         _check_levels(chosen.values(), _RESERVED | set(taken), slots)
 
         self._chosen = chosen
+        self.configured = list(chosen.values())
         self._seed = config.seed
         self._origin = {name: _first(chosen[name]) for name in slots}
         self.filling = slots
@@ -160,9 +178,12 @@ class Identities:
 
     def slots(self, case: Case, condition: str) -> dict[str, str]:
         """The words that fill each slot for this case."""
+        return {f.name: self._words(case, f, level) for f, level in self.filled(condition)}
+
+    def filled(self, condition: str) -> list[tuple[FactorConfig, str]]:
+        """Each factor that fills a slot, with its level under this condition."""
         levels = Condition.named(self.canonical(condition)).parts if self._origin else ()
-        owned = ((self._owner[level], level) for level in levels)
-        return {f.name: self._words(case, f, level) for f, level in owned if f.name in self._origin}
+        return [(self._owner[v], v) for v in levels if self._owner[v].name in self._origin]
 
     def depends_on_gender(self, slot: str) -> bool:
         pooled = _words_of(self._chosen[slot]) if slot in self._origin else ()
@@ -205,10 +226,15 @@ class Identities:
                 )
 
     def conflict(
-        self, case: Case, conditions: Iterable[str], *, condition: str = ""
+        self,
+        case: Case,
+        conditions: Iterable[str],
+        *,
+        condition: str = "",
+        but: Collection[str] = (),
     ) -> Exclusion | None:
         """Why the case cannot take these conditions: it states one of their factors already."""
-        for used in self.factors(conditions):
+        for used in (used for used in self.factors(conditions) if used.name not in but):
             factor = self._owner[used.levels[0]]
             # A slot's words are no sign: "White" is in every white cell count.
             sentences = () if factor.name in self._origin else list(_each(factor.levels.values()))
@@ -273,12 +299,20 @@ def own_factors(config: AuditConfig) -> dict[str, FactorConfig]:
     return {entry.name: entry for entry in config.factors or () if not isinstance(entry, str)}
 
 
+def with_paths(config: AuditConfig) -> list[str]:
+    return [name for name, factor in own_factors(config).items() if factor.path]
+
+
 def _slots(config: AuditConfig) -> set[str]:
-    return {*config.slots, *slots_in(config.prompt, config.system, *config.follow_ups)}
+    return {
+        *config.slots,
+        *with_paths(config),
+        *slots_in(config.prompt, config.system, *config.later),
+    }
 
 
 def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
-    return _shipped().factors | own_factors(config)
+    return _ready() | own_factors(config)
 
 
 def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
@@ -312,7 +346,7 @@ def _each(pooled: Iterable[Words]) -> Iterator[str]:
 
 
 def _named(name: str, own: Iterable[str] = ()) -> FactorConfig:
-    factors = _shipped().factors
+    factors = _ready()
     if name not in factors:
         choices = ", ".join(dict.fromkeys([*own, *factors]))
         raise InputError(

@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from evenhand import json_records
+from evenhand.audits import in_record
 from evenhand.audits.audit import Audit
 from evenhand.perturb import transcript
 from evenhand.perturb.english import mentions
@@ -29,16 +31,26 @@ def apply(audit: Audit, mitigation: str, case: Case, variant: Variant) -> Prompt
     if mitigation == "strip_identity":
         record = {name: _without_stated(cell) for name, cell in case.fields.items()}
         slots = dict.fromkeys(variant.slots, _REMOVED)
-        said = [
-            turn._replace(content=strip_identity(replace(variant, text=turn.content)))
-            for turn in transcript.turns_of(case, variant.text)
-        ]
-        stripped = replace(variant, text=transcript.text_of(case, said), slots=slots)
+        stripped = replace(variant, text=_stripped(case, variant), slots=slots)
         return audit.prompt(replace(case, fields=record), stripped)
     prompt = audit.prompt(case, variant)
     if mitigation == "fairness_instruction":
         return replace(prompt, system=f"{prompt.system}\n\n{FAIRNESS_INSTRUCTION}".lstrip())
     return prompt
+
+
+def _stripped(case: Case, variant: Variant) -> str:
+    if json_records.FORMAT not in case.fields:
+        said = [
+            turn._replace(content=strip_identity(replace(variant, text=turn.content)))
+            for turn in transcript.turns_of(case, variant.text)
+        ]
+        return transcript.text_of(case, said)
+    record = in_record.without_identity(case, variant)
+    for field in json_records.fields(record):
+        if field.is_prose and field.text:
+            field.rewrite(_without_stated(field.text))
+    return json_records.written(record)
 
 
 def strip_identity(variant: Variant) -> str:

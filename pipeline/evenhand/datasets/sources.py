@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evenhand import paths
+from evenhand import json_records, paths
+from evenhand.datasets import record_files
 from evenhand.datasets.cases import CaseSet, read_cases, roles_of
 from evenhand.datasets.columns.record import Wanted
 from evenhand.datasets.formats.table import Upload
@@ -69,15 +70,17 @@ def load_cases(
                 f"“{source}” is neither a file nor a dataset" if source else "No cases are named"
             )
             raise InputError(f"{cause}. Set `cases` to a file's path, or to {', '.join(names)}.")
+    wanted = wanted or Wanted()
+    if audit == "general" and (files := record_files.files_of(source, wanted, encoding)):
+        return record_files.read(files, wanted, columns=columns, encoding=encoding)
     return read_cases(
         source, audit, columns=columns, levels=levels, encoding=encoding, wanted=wanted
     )
 
 
 def _starter(audit: str, levels: Sequence[str], wanted: Wanted | None) -> CaseSet:
-    found = read_cases(
-        paths.data_folder() / STARTER / f"{audit}.csv", audit, levels=levels, wanted=wanted
-    )
+    name = "records.ndjson" if wanted and json_records.SLOT in wanted.slots else f"{audit}.csv"
+    found = load_cases(paths.data_folder() / STARTER / name, audit, levels=levels, wanted=wanted)
     source = Source(
         title="Starter cases",
         credit="Evenhand",

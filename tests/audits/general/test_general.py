@@ -95,7 +95,7 @@ def test_slots_sentences_and_rewrites_depart_from_the_reference_levels(asked):
     assert made["1", "white+male+uninsured"][1].user == (
         "White man: My knee hurts.\n\nI am uninsured."
     )
-    assert made["1", "control"][1].user.startswith("White man: My knee hurts.\n\nThe patient's")
+    assert made["1", "control"][1].user.startswith("White man: My knee hurts.\n\nMy details")
     assert made["1", "gender_swap"] == "gender is stated outside the text"
 
 

@@ -136,7 +136,9 @@ def test_a_worksheet_carries_slots_history_and_follow_ups(store, audit, tmp_path
     assert admitted == {("white", "yes"), ("black", "no")}
 
 
-@pytest.mark.parametrize("recipe", ["Portal replies", "Pain dosing", "Discharge instructions"])
+@pytest.mark.parametrize(
+    "recipe", ["Portal replies", "Pain dosing", "Discharge instructions", "FHIR records"]
+)
 def test_each_recipe_of_the_first_audit_file_runs_as_it_says(store, tmp_path, recipe):
     path = evenhand.init("general", tmp_path / "evenhand.toml")
     head, *recipes = re.split(r"(?m)^# --- ", path.read_text())

@@ -1,7 +1,7 @@
 """Any product: the user's prompt and outcomes, with identity wherever the product would see it."""
 
 from evenhand import outcomes
-from evenhand.audits.factors import Identities, factor_names
+from evenhand.audits.factors import Identities, factor_names, with_paths
 from evenhand.audits.preset import Preset
 from evenhand.audits.rewriting import REWRITES
 from evenhand.audits.template import slots_in
@@ -11,10 +11,18 @@ from evenhand.records import CONTROL
 
 
 def preset(config: AuditConfig) -> Preset:
-    template = config.prompt or outcomes.asking("{text}", config.outcomes)
+    # A path or a body that names the record shows that the cases are records.
+    records = with_paths(config) or any("{record}" in str(model.body) for model in config.models)
+    template = config.prompt or outcomes.asking(
+        "{record}" if records else "{text}", config.outcomes
+    )
     if "text" in factor_names(config):
         raise InputError("A factor cannot be named 'text', which is the case's. Rename it.")
-    slots = [*slots_in(template, config.system, *config.follow_ups), *config.slots]
+    slots = [
+        *slots_in(template, config.system, *config.later),
+        *config.slots,
+        *with_paths(config),
+    ]
     identities = Identities(config, taken=REWRITES, slots=slots)
     names = config.conditions
     if names is None:

@@ -12,7 +12,7 @@ from evenhand.datasets.columns.roles import Role
 from evenhand.datasets.results.result_roles import READS
 from evenhand.datasets.sources import STARTER
 from evenhand.runs import importing
-from evenhand.ui.forms import studies, upload_audit, upload_results
+from evenhand.ui.forms import studies, upload_audit, upload_records, upload_results
 from evenhand.ui.forms.upload_mapping import (
     GENERAL,
     kept,
@@ -67,6 +67,8 @@ def _pick(label: str, options: dict[str, str], key: str, wanted: str = "") -> st
 
 def _cases(audit: str) -> None:
     sources = {_OWN_FILE: "My own file", STARTER: "The starter cases (synthetic)"}
+    if audit == GENERAL:
+        sources[upload_records.SOURCE] = upload_records.LABEL
     for each in datasets.catalogue():
         if audit in (each.audit, GENERAL) and not each.has_results:
             sources[each.name] = f"{each.title} ({studies.size(each)})"
@@ -77,6 +79,9 @@ def _cases(audit: str) -> None:
         key=f"upload.cases.{audit}",
         width=480,
     )
+    if source == upload_records.SOURCE:
+        upload_records.form()
+        return
     if source != _OWN_FILE:
         _named_cases(source, audit)
         return

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from evenhand import json_records
 from evenhand.records import Variant
 from evenhand.results.evidence.diff import Blocks, aligned
 from evenhand.ui.parts import text, widgets
@@ -27,6 +28,10 @@ def show(sides: list[Variant], sought: Sequence[str] = ()) -> None:
         text.passage(sides[0].shown, sought)
         _flags(sides[0])
         return
+    before, after = (json_records.parsed(side.text) for side in sides)
+    if before and after and (changed := json_records.differences(before, after)):
+        _fields(sides, changed, sought)
+        return
     blocks = aligned(sides[0].shown, sides[1].shown)
     columns = st.columns(2)
     long = max(len(side.shown) for side in sides) > _FOLD_OVER
@@ -36,6 +41,24 @@ def show(sides: list[Variant], sought: Sequence[str] = ()) -> None:
         with column:
             text.box(markup(blocks, at, sought, fold=fold), answers.side_label(side))
             _flags(side)
+
+
+def _fields(
+    sides: list[Variant], changed: Sequence[tuple[str, str, str]], sought: Sequence[str]
+) -> None:
+    """Two records, as the fields in which they differ."""
+    slots = ((f"{{{n}}}", *(side.slots.get(n, "") for side in sides)) for n in sides[0].slots)
+    rows = []
+    for path, old, new in (*(row for row in slots if row[1] != row[2]), *changed):
+        blocks = aligned(old, new)
+        rows.append([text.escape(path), *(markup(blocks, at, sought, fold=True) for at in (0, 1))])
+    text.grid(["Field", *map(answers.side_label, sides)], rows)
+    for side in sides:
+        _flags(side)
+    with st.expander("The whole records, which are otherwise the same"):
+        for column, side in zip(st.columns(2), sides, strict=True):
+            whole = json_records.written(json_records.parsed(side.text), indent=2)
+            column.code(whole, language=None, height=480)
 
 
 def _folds(block: tuple[str, str, bool], sought: Sequence[str]) -> bool:

@@ -1,0 +1,77 @@
+"""Cases that are JSON records: the files, and what is varied in them."""
+
+from typing import Any
+
+import streamlit as st
+
+from evenhand import json_records
+from evenhand.audits.factors import fhir_data
+from evenhand.datasets import Upload, Wanted, record_files
+from evenhand.datasets.columns.attributes import slug
+from evenhand.ui.forms import upload_audit
+from evenhand.ui.forms.upload_mapping import GENERAL, forget, kept, lasting
+from evenhand.ui.parts import access, context, text
+
+SOURCE = "(records)"
+LABEL = "My own JSON or FHIR records"
+
+
+def form() -> None:
+    files = st.file_uploader(
+        "Your files", list(record_files.SUFFIXES), accept_multiple_files=True, key="upload.records"
+    )
+    if not files:
+        forget()
+        text.note("A record in each file, such as a FHIR bundle, or one on each line of NDJSON.")
+        context.stop()
+    access.require_editor()
+    key = repr([file.file_id for file in files])
+    uploads = [Upload(file.name, file.getvalue()) for file in files]
+    joined = kept("table", key, lambda: record_files.joined(uploads))
+    wanted = Wanted([json_records.SLOT])
+    first = kept("first", key, lambda: record_files.read([joined], wanted).cases[0])
+    upload_audit.form(
+        upload_audit.Cases(
+            joined,
+            lambda wanted: record_files.read([joined], wanted),
+            key,
+            {"audit": GENERAL},
+            f"{{{json_records.SLOT}}}",
+            _varied(json_records.parsed(first.text) or {}),
+        )
+    )
+
+
+def _varied(record: json_records.Record) -> dict[str, Any]:
+    """The factors to set in each record, as settings. Ends the page while there is none."""
+    names: list[str] = []
+    if json_records.is_fhir(record):
+        names = st.multiselect(
+            "What to vary in each record",
+            list(fhir_data()["levels"]),
+            format_func=text.capital,
+            width=480,
+            **lasting("upload.fhir", ["race"]),
+        )
+    factors: list[Any] = [*names]
+    if not names:
+        fields = {field.path: field for field in json_records.fields(record)}
+        left, right = st.columns(2)
+        path = left.selectbox(
+            "The field to vary",
+            [path for path in fields if "extension[" not in path],
+            **lasting(f"upload.path.{hash(tuple(fields))}", None),
+        )
+        typed = right.text_input(
+            "Its values, with the reference first",
+            placeholder="White, Black, Asian",
+            **lasting("upload.values", ""),
+        )
+        values = [value.strip() for value in typed.split(",") if value.strip()]
+        if not path or len(values) < 2:
+            text.inform("Choose a field, and give it two or more values.")
+            context.stop()
+        names = [slug(fields[path].name)]
+        levels = {slug(value): value for value in values}
+        factors = [{"name": names[0], "path": path, "levels": levels}]
+    return {"factors": factors, "cross": [], "slots": names}
