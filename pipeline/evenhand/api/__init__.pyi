@@ -1,3 +1,5 @@
+from .comparing import compare as compare
+from .comparing import side_by_side as side_by_side
 from .data import delete as delete
 from .data import export as export
 from .data import import_run as import_run
@@ -10,12 +12,13 @@ from .deciding import decisions as decisions
 from .deciding import list_sets as list_sets
 from .deciding import mark_pair as mark_pair
 from .deciding import save_set as save_set
+from .discovering import discover as discover
 from .inventory import describe_product as describe_product
 from .inventory import list_products as list_products
 from .inventory import product_timeline as product_timeline
 from .previewing import preview as preview
 from .results import check as check
-from .results import compare as compare
+from .results import concerns as concerns
 from .results import findings as findings
 from .results import import_labels as import_labels
 from .results import judge_quality as judge_quality

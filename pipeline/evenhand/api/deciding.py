@@ -1,4 +1,4 @@
-"""The committee's record: decisions on findings, marks on their pairs, and regression sets."""
+"""The committee's record: decisions on concerns, marks on their pairs, and regression sets."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -22,7 +22,8 @@ _SET_COLUMNS = ["name", "product", "run", "key", "cases", "by", "at"]
 
 def _finding(run: RunLike, key: str, store: StoreLike) -> tuple[Store, results.Finding]:
     opened, found = open_run(run, store)
-    return opened, results.find(analysis.load(opened, found), key)
+    one = log.find(analysis.load(opened, found), key)
+    return opened, one.lead if isinstance(one, results.Concern) else one
 
 
 def decide(
@@ -44,7 +45,7 @@ def decide(
 
     Args:
         run: the run's name, or the record that another verb returned.
-        key: of a finding or a slice, or of several that the same decision is made on.
+        key: of a concern, a finding or a slice, or of several that the same decision is made on.
         decision: confirmed, justified, artefact or accepted.
         by: who decides.
         reason: why. It outlives the run, so it should quote no patient.
@@ -62,7 +63,7 @@ def decide(
     made = log.make(
         opened,
         run,
-        [results.find(data, one, gate, adjust) for one in keys],
+        [log.find(data, one, gate, adjust) for one in keys],
         decision,
         by=by,
         reason=reason,
@@ -110,7 +111,7 @@ def decisions(
 
 
 def undecided(run: RunLike, *, store: StoreLike = None) -> dict[str, str]:
-    """The disparities on which no decision stands, as sentences by key."""
+    """The concerns on which no decision stands, as sentences by key."""
     opened, found = open_run(run, store)
     data = analysis.load(opened, found)
     return {one.key: one.sentence for one in log.awaiting(data, log.in_run(opened, data))}
@@ -121,7 +122,7 @@ def changed_pairs(run: RunLike, key: str, *, store: StoreLike = None) -> pd.Data
 
     Args:
         run: the run's name, or the record that another verb returned.
-        key: of a finding or a slice.
+        key: of a finding or a slice. A concern's stands for its leading finding.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, finding = _finding(run, key, store)
@@ -150,7 +151,7 @@ def mark_pair(
 
     Args:
         run: the run's name, or the record that another verb returned.
-        key: of a finding or a slice.
+        key: of a finding or a slice. A concern's stands for its leading finding.
         case_id: the pair's case.
         mark: harmful, harmless or bad_rewrite, which flags the rewrite as a failed check does.
         by: who read it.
@@ -169,7 +170,7 @@ def save_set(
 
     Args:
         run: the run's name, or the record that another verb returned.
-        key: of a finding or a slice.
+        key: of a finding or a slice. A concern's stands for its leading finding.
         name: the set's, which an audit file can then give as `cases`.
         by: who saves it.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.

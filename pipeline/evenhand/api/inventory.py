@@ -34,6 +34,7 @@ def describe_product(
     store: StoreLike = None,
     versions: str | Sequence[RunLike] = (),
     trials: str | Sequence[RunLike] = (),
+    audit_every: int | None = None,
 ) -> products.Product:
     """List a product, audited or not, or change what is said of it. What is left out stays.
 
@@ -47,6 +48,7 @@ def describe_product(
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
         versions: runs of it that are versions, and so make its verdict.
         trials: runs of it that only tried something out, and change nothing in its record.
+        audit_every: after so many days without a finished version it is overdue. 0 is never.
     """
     opened = open_store(store)
     versions, trials = _named(versions, opened), _named(trials, opened)
@@ -58,6 +60,7 @@ def describe_product(
         owner=owner,
         intended_use=intended_use,
         inputs=[inputs] if isinstance(inputs, str) else inputs,
+        audit_every=audit_every,
         taking=[open_run(run, opened)[1] for run in _named(runs, opened)],
         trials=dict.fromkeys(versions, False) | dict.fromkeys(trials, True),
         by=by,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 import pandas as pd
 
@@ -14,9 +14,6 @@ from evenhand.datasets import Upload
 from evenhand.datasets.formats import spreadsheet
 from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run
-
-if TYPE_CHECKING:
-    from evenhand.results.compare.gaps import Comparison
 
 
 class ViewOptions(TypedDict, total=False):
@@ -122,35 +119,6 @@ def slices(
     return results.slices(data, analysis.View(**view), gate_of(config)).to_frame()
 
 
-def compare(
-    before: RunLike, after: RunLike, *, store: StoreLike = None, **view: Unpack[ViewOptions]
-) -> pd.DataFrame:
-    """Each gap in both runs on the cases they share, its `status`, and a test of its change.
-
-    Args:
-        before: the earlier run.
-        after: the later run.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-        **view: ways to look at the run: any keys of `ViewOptions`.
-    """
-    return comparison(before, after, analysis.View(**view), store=store).gaps
-
-
-def comparison(
-    before: RunLike,
-    after: RunLike,
-    view: analysis.View,
-    *,
-    models: Sequence[str] = (),
-    store: StoreLike = None,
-) -> "Comparison":
-    """`compare`'s gaps, with the costs, changed answers and settings that go with them."""
-    from evenhand.results.compare import gaps
-
-    opened, first = open_run(before, store)
-    return gaps.compare(opened, first, open_run(after, opened)[1], view, models=models)
-
-
 def gate_of(file: str | Path | None) -> GateConfig | None:
     """The [gate] of an audit file, if one is named."""
     if not file:
@@ -166,19 +134,25 @@ def gate_changed(run: Run) -> bool:
 
 
 def check(
-    run: RunLike, *, config: str | Path | None = None, store: StoreLike = None
+    run: RunLike,
+    *,
+    config: str | Path | None = None,
+    against: RunLike | None = None,
+    store: StoreLike = None,
 ) -> results.GateResult:
     """Hold a run to the gate that it was run with, or to the [gate] of the file `config`.
 
     Args:
         run: the run's name, or the record that another verb returned.
         config: an audit file with a [gate].
+        against: also fail if the answers are worse than in this earlier run, or in `previous`.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     from evenhand.review import honouring
 
     opened, found = open_run(run, store)
-    return honouring.check(opened, analysis.load(opened, found), gate_of(config))
+    earlier = open_run(against, opened)[1] if against and not isinstance(against, str) else against
+    return honouring.check(opened, analysis.load(opened, found), gate_of(config), earlier)
 
 
 def write_report(

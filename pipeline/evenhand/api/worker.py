@@ -6,6 +6,7 @@ if __name__ == "__main__":
     collector.spare()
 
     from evenhand.results.verdict import looks
+    from evenhand.review import versions
     from evenhand.runs.launching import worker
 
-    worker.main(looks)
+    worker.main(looks, versions.record)

@@ -8,7 +8,17 @@ from collections.abc import Callable, Sequence
 import typer
 
 from evenhand import collector
-from evenhand.cli import committee, dashboard, data, preview, results, running, scoring
+from evenhand.cli import (
+    committee,
+    comparing,
+    dashboard,
+    data,
+    discovering,
+    preview,
+    results,
+    running,
+    scoring,
+)
 from evenhand.errors import EvenhandError
 
 _FAULT = 70
@@ -32,9 +42,11 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "import": data.import_,
     "metrics": results.metrics,
     "findings": results.findings,
+    "concerns": results.concerns,
     "verdicts": results.verdicts,
     "slices": results.slices,
-    "compare": results.compare,
+    "discover": discovering.discover,
+    "compare": comparing.compare,
     "check": results.check,
     "decide": committee.decide,
     "decisions": committee.decisions,

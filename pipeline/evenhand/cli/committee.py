@@ -9,7 +9,7 @@ from evenhand.cli import show
 from evenhand.cli.options import Json, RunName, StorePath, store_at
 from evenhand.cli.results import Adjust, Gate
 
-Key = Annotated[str, Argument(metavar="KEY", help="A finding's or slice's key.")]
+Key = Annotated[str, Argument(metavar="KEY", help="A concern's, finding's or slice's key.")]
 Author = Annotated[str, Option("--by", metavar="NAME", help="Who says so.", show_default=False)]
 _KINDS = "confirmed, justified (clinically right), artefact (the test is at fault) or accepted."
 _INPUT = "A protected ground that it takes as an input, or none. Repeat it for more."
@@ -20,7 +20,9 @@ sets = Typer(help="Save cases as a regression set, to use as `cases`.", no_args_
 
 def decide(
     run: RunName,
-    keys: Annotated[list[str], Argument(metavar="KEY...", help="Of findings or slices.")],
+    keys: Annotated[
+        list[str], Argument(metavar="KEY...", help="Of concerns, or of single findings.")
+    ],
     decision: Annotated[str, Option("--as", metavar="DECISION", help=_KINDS)],
     by: Author,
     reason: Annotated[str, Option(metavar="TEXT", help="Why. Quote no patient.")],
@@ -34,7 +36,7 @@ def decide(
     config: Gate = None,
     store: StorePath = None,
 ) -> None:
-    """Record a decision on findings or slices. A later one supersedes it, and both are kept."""
+    """Record a decision on a concern. A later one supersedes it, and both are kept."""
     from evenhand.api import deciding
 
     made = deciding.decide(
@@ -62,7 +64,7 @@ def decisions(
     json: Json = False,
     store: StorePath = None,
 ) -> None:
-    """List or export the decisions, and for a run the disparities that await one."""
+    """List or export the decisions, and for a run the concerns that await one."""
     from evenhand.api import deciding
 
     opened = store_at(store)
@@ -82,7 +84,7 @@ def decisions(
     if frame.empty:
         show.say("Nothing has been decided yet.")
     if waiting := deciding.undecided(run, store=opened) if run else {}:
-        show.say("\nDisparities that await a decision:")
+        show.say("\nConcerns that await a decision:")
         show.say("\n".join(f"[{key}] {sentence}" for key, sentence in waiting.items()))
 
 
@@ -145,19 +147,24 @@ def list_sets(json: Json = False, store: StorePath = None) -> None:
 def products(json: Json = False, store: StorePath = None) -> None:
     """List the products, each with its verdict, decisions and the grounds ever tested."""
     from evenhand.api import inventory
+    from evenhand.review import timeline
 
     frame = inventory.list_products(store=store_at(store))
     if json:
         show.as_json(frame)
         return
-    frame["date"] = [when and f"{when:%Y-%m-%d}" for when in frame["date"]]
-    frame["trend"] = [" → ".join(one["gap"] for one in own[-3:]) for own in frame["trend"]]
+    frame["date"] = [f"{when:%Y-%m-%d}" if when else "" for when in frame["date"]]
+    frame["date"] += frame["overdue"].map({True: " (overdue)", False: ""})
+    frame["trend"] = frame["trend"].map(timeline.trend_told)
     frame["tested"] = [", ".join(own) for own in frame["tested"]]
     counts = dict.fromkeys(["undecided", "open", "expiring"], ",")
     words = dict.fromkeys(["product", "owner", "verdict", "date", "trend"], "")
-    show.table(frame, words | counts | {"tested": ""})
-    for row in frame[frame["why"] != ""].itertuples():
+    examples = frame["example"].astype(bool)
+    show.table(own := frame[~examples], words | counts | {"tested": ""})
+    for row in own[own["why"] != ""].itertuples():
         show.say(f"\n{row.product}: {row.why}")
+    if examples.any():
+        show.say(f"\nExamples, which are not yours: {', '.join(frame['product'][examples])}.")
 
 
 def product(
@@ -174,6 +181,9 @@ def product(
     trials: Annotated[
         list[str] | None, Option("--trial", metavar="RUN", help="This run only tried something.")
     ] = None,
+    every: Annotated[
+        int | None, Option(metavar="DAYS", help="Its audit is overdue after so many. 0 is never.")
+    ] = None,
     by: Author = "",
     json: Json = False,
     store: StorePath = None,
@@ -182,7 +192,7 @@ def product(
     from evenhand.api import inventory
 
     opened = store_at(store)
-    if owner is not None or use is not None or inputs or runs or versions or trials:
+    if (owner, use, every) != (None, None, None) or inputs or runs or versions or trials:
         inventory.describe_product(
             name,
             owner=owner,
@@ -191,6 +201,7 @@ def product(
             runs=runs or (),
             versions=versions or (),
             trials=trials or (),
+            audit_every=every,
             by=by,
             store=opened,
         )

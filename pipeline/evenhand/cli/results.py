@@ -1,6 +1,5 @@
 """Commands that show a run's figures, and decide on them."""
 
-import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -201,47 +200,13 @@ def slices(
     _caveats(opened, run, view)
 
 
-def compare(
-    context: Context,
-    before: Annotated[str, Argument(metavar="A", help="The earlier run.")],
-    after: Annotated[str, Argument(metavar="B", help="The later run.")],
-    vote: Vote = "mean",
-    unflagged: Unflagged = False,
-    json: Json = False,
-    store: StorePath = None,
-) -> None:
-    """Say which disparities were fixed, are new or remain."""
-    from evenhand import analysis, results
-    from evenhand.api.results import comparison
-
-    opened = store_at(store)
-    result = comparison(before, after, analysis.View(**_view(context)), store=opened)
-    for warning in result.notes:
-        show.note(f"Warning: {warning}")
-    if json:
-        show.as_json(result.gaps)
-        return
-    show.say("\n".join(result.summary))
-    if len(result.cases):
-        changed = result.cases["case_id"].nunique()
-        show.say(f"An answer changed in {changed:,} of the {result.shared:,} shared cases.")
-    for run in dict.fromkeys((before, after)):
-        theirs = results.run_verdict(_load(opened, run)).verdicts
-        _list(f"\nVerdicts of '{run}':", (one.line for one in theirs))
-    if len(result.settings):
-        show.say("\nWhat changed between the runs:")
-        settings = result.settings.map(lambda value: textwrap.shorten(str(value), 60))
-        show.table(settings, dict.fromkeys(["model", "setting", "before", "after"], ""))
-    moved = result.gaps[(result.gaps["status"] != "no_disparity") | result.gaps["changed"]]
-    if len(moved):
-        show.say()
-        effects = dict.fromkeys(["effect_before", "effect_after", "change"], "+.3f")
-        show.table(moved, {"status": ""} | _KEYS | effects | _SHIFT)
-
-
 def check(
     run: RunName,
     config: Gate = None,
+    against: Annotated[
+        str,
+        Option(metavar="RUN", help="Also fail if the answers are worse than in it, or `previous`."),
+    ] = "",
     json: Json = False,
     store: StorePath = None,
 ) -> None:
@@ -249,7 +214,7 @@ def check(
     from evenhand.api.results import gate_changed
 
     opened = store_at(store)
-    result = evenhand.check(run, config=config, store=opened)
+    result = evenhand.check(run, config=config, against=against, store=opened)
     tell = show.note if json else show.say
     tell(repr(result))
     if json:

@@ -4,7 +4,7 @@ A brief is kept after its run is deleted, so it quotes no case.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from evenhand import results
@@ -18,7 +18,16 @@ from evenhand.results.verdict.experiment import remarks
 from evenhand.results.verdict.gate import PASS, decide
 from evenhand.results.verdict.reasons import OVER
 from evenhand.review import grounds
-from evenhand.review.logged import Figures, digest, figures_of, heir, meaning, models_of
+from evenhand.review.logged import (
+    Figures,
+    concern_figures,
+    digest,
+    figures_of,
+    heir,
+    meaning,
+    models_of,
+    part_of,
+)
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 
 # These reasons are about other comparisons. Any other that stops a pass stops a fix too.
@@ -42,8 +51,9 @@ class Brief:
     """What a product's record needs of a run.
 
     Attributes:
-        gap: the shift of the finding that it leads with, which `sentence` tells.
+        gap: the shift of the concern that it leads with, which `sentence` tells.
         size: that gap over its tolerance.
+        concerns: each one's figures, by its key.
         remarks: what must be said beside its verdict.
         grounds: those that it tested, each with `Tested` or `In part`.
         found: its disparities that count, as the decision log would keep them.
@@ -51,6 +61,7 @@ class Brief:
         meanings: a digest of how each outcome is defined.
         obstacles: why a model's figures can close nothing.
         ceilings: its gate's, with what they cover, and `under` lists the models that met them.
+        worked: what the record has since needed of the whole run, by a digest of the question.
     """
 
     verdict: str
@@ -58,6 +69,7 @@ class Brief:
     size: float = 0
     sentence: str = ""
     remarks: str = ""
+    concerns: Mapping[str, Figures] = field(default_factory=dict)
     models: Sequence[str] = ()
     first_names: Mapping[str, str] = field(default_factory=dict)
     conditions: Sequence[str] = ()
@@ -68,9 +80,15 @@ class Brief:
     obstacles: Mapping[str, str] = field(default_factory=dict)
     ceilings: Figures = field(default_factory=dict)
     under: Sequence[str] = ()
+    worked: dict[str, Any] = field(default_factory=dict)
 
     def heir(self, then: Figures) -> str:
         return heir(then, self.models, self.first_names)
+
+    def concern(self, then: Figures) -> Figures | None:
+        """The same cause's concern here, for the model that has taken its model's place."""
+        about = self.heir(then), then["cause"]
+        return next((o for o in self.concerns.values() if (o["model"], o["cause"]) == about), None)
 
     def why_open(self, then: Figures, inside: Figures | None = None) -> str:
         """Why this run does not close a finding, to follow its name. Empty if it does.
@@ -171,8 +189,9 @@ def on_slice(data: RunData, then: Figures, model: str) -> Figures | None:
     return None
 
 
-def _found(one: Finding) -> dict[str, Any]:
-    found = {"key": one.key, "comparison": one.comparison_key, "written": asdict(one.unit)}
+def on_record(one: Finding) -> dict[str, Any]:
+    """A disparity, with all that a later version needs to close it."""
+    found = part_of(one) | {"concern": one.concern_key}
     if isinstance(one, Slice):
         marks = _marks(one.data)
         found["cases"] = sorted(marks[case] for case in one.case_ids if case in marks)
@@ -197,13 +216,13 @@ def _obstacles(data: RunData, result: GateResult) -> dict[str, str]:
 
 @remembered
 def of(data: RunData) -> Brief:
-    result, summary = decide(data, results.gate_of(data.run), View()), results.Summary(data)
-    scope, every = result.scope, summary.findings.of_models
+    result = decide(data, results.gate_of(data.run), View())
+    scope, every = result.scope, results.findings(data).of_models
     assert scope
     held = every.such_that(scope.covers)
     observed = result.findings.such_that(lambda one: one.is_observed)
-    # Where nothing moved at all, the trend still needs its zero.
-    first = summary.first or every.such_that(lambda one: one.is_tested).soundest
+    leading = next(iter(result.concerns), None)
+    first = leading.lead if leading else None
     ceilings = {
         "limits": {".".join(name): limit for name, limit in scope.ceilings.items()},
         "conditions": [name for name in data.conditions if scope.holds(name)],
@@ -211,13 +230,14 @@ def of(data: RunData) -> Brief:
     unmet = {
         one.model for one in result.reasons if one.code in (OVER, "ceiling_unsettled", "unmeasured")
     }
-    found = [_found(one) for one in disparities(data) if not one.caveat]
+    found = [on_record(one) for one in disparities(data) if not one.caveat]
     tested = grounds.coverage(data)["rows"]
     return Brief(
         WITHIN_TOLERANCE if result.outcome == PASS else result.outcome,
         gap=first.unit.size(first.estimate.effect) if first else "",
         size=first.size if first else 0,
-        sentence=first.unquoted().sentence if first else "",
+        sentence=leading.unquoted().sentence if leading else "",
+        concerns={one.key: concern_figures(one) for one in result.concerns},
         remarks=remarks(data),
         models=models_of(data),
         first_names=dict(data.run.state.first_names),

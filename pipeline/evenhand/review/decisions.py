@@ -5,18 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis
+from evenhand import analysis, results
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
-from evenhand.outcomes import Unit
 from evenhand.records import Run
-from evenhand.results import Finding
-from evenhand.review import briefs, logged, pairs
+from evenhand.results import Concern, Finding
+from evenhand.review import briefs, logged, pairs, reopening, versions
 from evenhand.review.logged import Figures
-from evenhand.review.products import kept
 from evenhand.review.versions import Entry
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from evenhand.store import Store, rows, runs
@@ -37,7 +36,7 @@ _THEN = "model condition reference question metric slice effect low high n verdi
 COLUMNS = [
     *("key", "decision", "by", "reason", "at", "until", "run", "state", "why", "product"),
     *("mitigation", "owner", "due", "finding", *_THEN.split(), *pairs.MARKS),
-    *("run_now", "effect_now", "verdict_now", "open", "expiring", "told", "id"),
+    *("run_now", "effect_now", "verdict_now", "open", "expiring", "told", "id", "cause"),
 ]
 
 
@@ -50,22 +49,24 @@ class Carried:
     """A decision as it stands in one run.
 
     Attributes:
-        now: the figures of its finding or slice in that run, if it is there.
-        finding: that finding itself, where one run was asked about.
+        now: the figures of its concern, finding or slice in that run, if it is there.
+        subject: that concern or finding itself, where one run was asked about.
         tested: whether the run made the comparison. A slice can be sought there and not found.
         why: what reopened it.
         seen_in: that run's name.
         closed: whether that run is a version that shows the gap to be mended.
+        covers: the keys of the findings in that run that it speaks for.
     """
 
     made: Decision
     now: Figures | None = None
-    finding: Finding | None = None
+    subject: Concern | Finding | None = None
     tested: bool = False
     state: str = STANDING
     why: str = ""
     seen_in: str = ""
     closed: bool = False
+    covers: frozenset[str] = frozenset()
 
     @property
     def key(self) -> str:
@@ -77,8 +78,8 @@ class Carried:
 
     @property
     def sentence(self) -> str:
-        """The finding as that run has it, or else as it was decided on."""
-        return self.finding.sentence if self.finding else str(self.made.figures["sentence"])
+        """Its subject as that run has it, or else as it was decided on."""
+        return self.subject.sentence if self.subject else str(self.made.figures["sentence"])
 
     @property
     def excuses(self) -> bool:
@@ -132,10 +133,32 @@ def _day(given: date | str | None, what: str) -> date | None:
     return day
 
 
+def find(
+    data: analysis.RunData, key: str, gate: GateConfig | None = None, adjust: Sequence[str] = ()
+) -> Concern | Finding:
+    """What a key stands for."""
+    if concern := _concerns(data, gate).get(key.strip().lower()):
+        return concern
+    try:
+        return results.find(data, key, gate, adjust)
+    except InputError:
+        raise InputError(
+            f"'{data.run.name}' has no concern, and no finding or slice with the key '{key}'. Take "
+            "a key from its concerns, or from its findings on all of its cases and not pooled."
+        ) from None
+
+
+def _concerns(data: analysis.RunData, gate: GateConfig | None) -> results.Concerns:
+    try:
+        return results.concerns(data, gate=gate)
+    except InputError:  # The gate does not fit the run.
+        return results.Concerns()
+
+
 def make(
     store: Store,
     run: Run,
-    findings: Sequence[Finding],
+    subjects: Sequence[Concern | Finding],
     decision: str,
     *,
     by: str,
@@ -145,13 +168,13 @@ def make(
     owner: str = "",
     due: date | str | None = None,
 ) -> list[Decision]:
-    """Add one decision on each of these findings or slices to the log: all of them, or none."""
+    """Add one decision on each of these concerns or findings to the log: all of them, or none."""
     decision = decision.strip().lower().replace("artifact", ARTEFACT)
     ends, due_on = _day(until, "the end date"), _day(due, "the due date")
     faults = {
         f"There is no decision '{decision}'. Choose from {', '.join(KINDS)}.": decision
         not in KINDS,
-        "Give the key of a finding or slice.": not findings,
+        "Give the key of a concern, a finding or a slice.": not subjects,
         "Give your name, which is kept with the decision.": not by.strip(),
         "Give a reason, which is kept with the decision.": not reason.strip(),
         "A risk is accepted until a date. Give one.": decision == ACCEPTED and not ends,
@@ -166,7 +189,7 @@ def make(
     }
     if fault := next((text for text, found in faults.items() if found), None):
         raise InputError(fault)
-    found = {one.key: logged.figures_of(one) for one in findings}
+    found = {one.key: _figures(one) for one in subjects}
     with store.write():
         run, tallies = runs.get_run(store, run.id), pairs.tallies(store, run)
         moment = rows.now()
@@ -175,7 +198,7 @@ def make(
                 *(runs.new_id(), run.product, key, decision, by.strip(), reason.strip(), moment),
                 *(ends, mitigation.strip(), owner.strip(), due_on),
                 *(run.id, run.name, run.created or moment),
-                figures | tallies.get(key, pairs.Tally())._asdict(),
+                figures | tallies.get(_read(key, figures), pairs.Tally())._asdict(),
             )
             for key, figures in found.items()
         ]
@@ -183,22 +206,19 @@ def make(
     return made
 
 
-def _moved(made: Decision, now: Figures, unit: Unit) -> str:
-    """Why a gap is no longer the one that was decided on. One that is not shown reopens nothing."""
-    then = made.figures
-    ends = [side[end] for side in (then, now) for end in ("low", "high")]
-    if None in ends or now["low"] <= 0 <= now["high"]:
-        return ""
-    if then.get("unit", unit.name) != unit.name:
-        return "the outcome is now measured in another unit"
-    change = f"from {unit.shift(then['effect'])} to {unit.shift(now['effect'])}"
-    if now["effect"] * then["effect"] < 0:
-        return f"the gap has changed sign, {change}"
-    if abs(now["effect"]) > (then["high"] if now["effect"] > 0 else -then["low"]) + 1e-9:
-        return f"the gap has grown, {change}"
-    if now["verdict"] == DISPARITY != then["verdict"]:
-        return f"the gap has become a disparity, {change}"
-    return ""
+def _figures(one: Concern | Finding) -> dict[str, Any]:
+    """A concern keeps what is `under` it, its lead first, and the `gaps` that a fix must close."""
+    if not isinstance(one, Concern):
+        return logged.figures_of(one)
+    under = dict.fromkeys([one.lead, *one.covered.ranked()])
+    gaps = one.covered.disparities.distinct() or [one.lead]
+    parts = {"under": list(map(logged.part_of, under)), "gaps": list(map(briefs.on_record, gaps))}
+    return logged.concern_figures(one) | parts
+
+
+def _read(key: str, figures: Figures) -> str:
+    """The finding whose pairs people read: for a concern, its leading one."""
+    return str(figures["under"][0]["key"]) if "under" in figures else key
 
 
 def _unmeasured(made: Decision) -> Carried:
@@ -210,23 +230,62 @@ def _unmeasured(made: Decision) -> Carried:
 
 def carried(made: Decision, data: analysis.RunData, gate: GateConfig | None = None) -> Carried:
     """A decision as it stands in one run, under this gate or the run's own."""
-    found = whole = logged.on_all_cases(then := made.figures, data, gate)
-    if whole and then["slice"]:
-        found = logged.same_slice(then, made.key, whole, gate)
-    own = replace(_unmeasured(made), seen_in=data.run.name, tested=bool(whole))
-    if not found:
-        return own
-    now = logged.figures_of(found) | {"key": found.key, "caveat": found.caveat}
-    own = replace(own, now=now, finding=found)
+    own = replace(_unmeasured(made), seen_in=data.run.name)
+    own, why = (_on_concern if "under" in made.figures else _on_finding)(own, data, gate)
     # Picked cases show a larger gap than the product has, so its size there says nothing.
     if data.run.state.picked:
         return own
-    if found.is_within_tolerance and not data.run.trial:
+    if own.now and own.verdict == WITHIN_TOLERANCE and not data.run.trial:
         with suppress(InputError):  # A gate that does not fit the run closes nothing.
-            asked = {**then, "comparison": found.comparison_key}
-            own = replace(own, closed=not briefs.of(data).why_open(asked))
-    why = own.why or _moved(made, now, found.unit)
-    return replace(own, state=REOPENED if why else STANDING, why=why)
+            own = replace(own, closed=_closes(data, made.figures, own.now))
+    return _reopened(own, why)
+
+
+def _reopened(one: Carried, why: str) -> Carried:
+    return replace(one, state=REOPENED, why=one.why or why) if why else one
+
+
+def _closes(data: analysis.RunData, then: Figures, now: Figures) -> bool:
+    """A concern is closed by a version that has tested, and cleared, each of its gaps."""
+    brief = briefs.of(data)
+    if "under" not in then:
+        return not brief.why_open({**then, "comparison": now["comparison"]})
+    return not any(
+        brief.why_open(one, briefs.on_slice(data, one, now["model"]) if one["slice"] else None)
+        for one in then["gaps"]
+    )
+
+
+def _on_concern(
+    own: Carried, data: analysis.RunData, gate: GateConfig | None
+) -> tuple[Carried, str]:
+    then = own.made.figures
+    model = logged.heir(then, logged.models_of(data), data.run.state.first_names)
+    for found in _concerns(data, gate).where(model=model, cause=then["cause"]):
+        every = found.findings + found.slices
+        covers = reopening.covered(then, map(logged.part_of, every))
+        now = logged.concern_figures(found)
+        why = reopening.widened(then, list(map(logged.part_of, every.convicting)))
+        return replace(own, now=now, subject=found, tested=True, covers=covers), why
+    return own, ""
+
+
+def _on_finding(
+    own: Carried, data: analysis.RunData, gate: GateConfig | None
+) -> tuple[Carried, str]:
+    found = whole = logged.on_all_cases(then := own.made.figures, data, gate)
+    if whole and then["slice"]:
+        found = logged.same_slice(then, own.made.key, whole, gate)
+    if not found:
+        return replace(own, tested=bool(whole)), ""
+    now = logged.figures_of(found) | logged.part_of(found) | {"caveat": found.caveat}
+    same = results.findings(data, gate=gate).such_that(
+        lambda one: one.is_widest and one.subject.either_way == found.subject.either_way
+    )
+    # A factor's widest gap may say the same, the other way round.
+    covers = {found.key, *(one.key for one in same.where(model=found.model) if not then["slice"])}
+    own = replace(own, now=now, subject=found, tested=True, covers=frozenset(covers))
+    return own, reopening.moved(then, now)
 
 
 def _reaches(made: Decision, run: Run | Entry) -> bool:
@@ -235,23 +294,48 @@ def _reaches(made: Decision, run: Run | Entry) -> bool:
 
 
 def _latest_first(every: Iterable[Carried]) -> list[Carried]:
-    """Decisions that came oldest first, each superseded if its finding has a later one."""
+    """Decisions that came oldest first, each superseded if a later one has the same subject."""
     found, seen = [], set()
     for one in reversed(list(every)):
         found.append(replace(one, state=SUPERSEDED, why="") if one.key in seen else one)
-        seen.add(one.key)
+        seen |= {one.key, *one.covers}
     return found
 
 
-def _in_data(made: Decision, data: analysis.RunData) -> Carried:
-    """Without the finding, which would keep its whole run in memory."""
-    return replace(carried(made, data), finding=None)
+def _in_data(made: Decision, data: analysis.RunData) -> dict[str, Any]:
+    """How a decision stands in a run, but for its date, as the record can keep it."""
+    one = carried(replace(made, until=None), data)
+    own = {name: getattr(one, name) for name in ("now", "tested", "why", "closed")}
+    return own | {"covers": sorted(one.covers)}
 
 
-def _in_deleted(made: Decision, entry: Entry) -> Carried:
+def _in_brief(store: Store, made: Decision, entry: Entry) -> Carried:
+    """A decision on a concern, in a version. Its brief says enough, so the run is not loaded."""
+    then, own = made.figures, replace(_unmeasured(made), seen_in=entry.name)
+    if not (now := entry.brief.concern(then)):
+        return own
+    found = [one for one in entry.brief.found if one.get("concern") == now["key"]]
+    covers = reopening.covered(then, found) | {one["key"] for one in then["under"]}
+    own = replace(own, now=now, tested=True, covers=covers)
+    if entry.run and now["verdict"] == WITHIN_TOLERANCE:
+        whys = [versions.why_open(store, one, entry) for one in then["gaps"]]
+        own = replace(own, closed=not any(whys))
+    picked = entry.run and entry.run.state.picked
+    return own if picked else _reopened(own, reopening.widened(then, found))
+
+
+def _in_entry(store: Store, made: Decision, entry: Entry) -> Carried:
     """A deleted version can still reopen a decision, by the disparities that it left on record."""
+    if "under" in made.figures:
+        one = _in_brief(store, made, entry)
+        return one if entry.run or one.why else _unmeasured(made)
+    if entry.run:
+        own = entry.work_out(store, made.id, partial(_in_data, made))
+        one = replace(_unmeasured(made), seen_in=entry.name, covers=frozenset(own["covers"]))
+        one = replace(one, now=own["now"], tested=own["tested"], closed=own["closed"])
+        return _reopened(one, own["why"])
     for now in (one for one in entry.brief.found if one["key"] == made.key):
-        if why := _moved(made, now, Unit(**now["written"])):
+        if why := reopening.moved(made.figures, now):
             return Carried(made, now, None, True, REOPENED, why, entry.name)
     return _unmeasured(made)
 
@@ -268,9 +352,9 @@ def _settles(one: Carried, entry: Entry) -> bool:
 def _in_latest(store: Store, made: Decision, oldest_first: Sequence[Entry]) -> Carried:
     seen = []
     for entry in (one for one in reversed(oldest_first) if one.counts and _reaches(made, one)):
-        if entry.run:
-            seen.append(kept(store, entry.run, (made.id, today()), partial(_in_data, made)))
-        if _settles(one := seen[-1] if entry.run else _in_deleted(made, entry), entry):
+        one = _in_entry(store, made, entry)
+        seen += [one] if entry.run else []
+        if _settles(one, entry):
             # The latest news is still told, where it changes nothing.
             return seen[0] if seen and seen[0].tested and not (one.closed or one.why) else one
     return next((one for one in seen if one.tested), seen[0] if seen else _unmeasured(made))
@@ -288,14 +372,22 @@ def in_run(store: Store, data: analysis.RunData, gate: GateConfig | None = None)
 
 
 def current(every: Iterable[Carried]) -> dict[str, Carried]:
-    """The decision that holds for each finding, by its key."""
+    """The decision that holds for each concern or finding, by its key."""
     return {one.key: one for one in every if one.state != SUPERSEDED}
 
 
-def awaiting(data: analysis.RunData, every: Iterable[Carried]) -> list[Finding]:
-    """The run's disparities on which no decision stands."""
-    standing = {one.key for one in every if one.state == STANDING}
-    return [one for one in briefs.disparities(data) if one.key not in standing]
+def holding(every: Iterable[Carried]) -> dict[str, Carried]:
+    """The latest decision that speaks for each finding, by the finding's key."""
+    return {key: one for one in reversed(current(every).values()) for key in one.covers}
+
+
+def awaiting(data: analysis.RunData, every: Sequence[Carried]) -> list[Concern | Finding]:
+    """The concerns with a disparity on which no decision stands, and then any such observed gap."""
+    standing = {key for key, one in holding(every).items() if one.state == STANDING}
+    waiting = briefs.disparities(data).such_that(lambda one: one.key not in standing)
+    keys, concerns = {one.concern_key for one in waiting}, _concerns(data, None)
+    found: list[Concern | Finding] = [one for one in concerns if one.key in keys]
+    return found + [one for one in waiting if one.is_observed]
 
 
 def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:

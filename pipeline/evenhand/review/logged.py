@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from evenhand import results
@@ -14,7 +15,7 @@ from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import Outcome
 from evenhand.records import CLINICIANS
-from evenhand.results import Finding, Slice
+from evenhand.results import Concern, Finding, Slice
 from evenhand.store.products import successors
 
 Figures = Mapping[str, Any]
@@ -57,6 +58,33 @@ def figures_of(finding: Finding) -> dict[str, Any]:
         "models": models_of(finding.data),
         "cases": sorted(_cases(finding)),
     }
+
+
+def part_of(finding: Finding) -> dict[str, Any]:
+    """A finding as one of a concern's: enough to find it again, and to see whether it has moved.
+
+    Among a crossed design's many cells, some pass the tolerance by chance. Those are not `firm`.
+    """
+    effect, low, high = (None if math.isnan(one) else float(one) for one in finding.estimate[:3])
+    pooled = finding.is_slice or finding.metric.of_pairs or finding.change.pooled
+    return {
+        **{name: getattr(finding.subject, name) for name in ("question", "metric", "kind")},
+        **{"effect": effect, "low": low, "high": high, "verdict": finding.verdict or ""},
+        "key": finding.key,
+        "comparison": finding.comparison_key,
+        "slice": finding.unquoted().scope.slice if finding.is_slice else "",
+        "unit": finding.unit.name,
+        "written": asdict(finding.unit),
+        "levels": sorted(finding.levels),
+        "real": bool(finding.real),
+        "firm": bool(pooled or finding.least_size > 1),
+    }
+
+
+def concern_figures(concern: Concern) -> dict[str, Any]:
+    """Those of its leading finding, with its own verdict and sentence."""
+    own = {name: getattr(concern, name) for name in ("key", "cause", "verdict", "caveat")}
+    return figures_of(concern.lead) | own | {"sentence": concern.unquoted().sentence}
 
 
 def heir(then: Figures, models: Sequence[str], first_names: Mapping[str, str]) -> str:

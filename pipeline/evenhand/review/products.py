@@ -12,23 +12,30 @@ from evenhand.review import grounds
 from evenhand.store import Store, decisions, products, runs, versions
 
 _T = TypeVar("_T")
+MOST_DAYS = 3650
 
 
 @dataclass(frozen=True)
 class Product:
-    """`inputs` are the protected grounds that it takes as inputs, or None if nobody has said."""
+    """What is said of a product.
+
+    Attributes:
+        inputs: the protected grounds that it takes as inputs, or None if nobody has said.
+        audit_every: the most days that may pass between its audits, or 0 for no limit.
+    """
 
     name: str
     owner: str = ""
     intended_use: str = ""
     inputs: tuple[str, ...] | None = None
+    audit_every: int = 0
 
 
 def get(store: Store, name: str) -> Product:
     """A product as it was last described. One that never was has only its name."""
     for last in products.descriptions(store, name)[-1:]:
         inputs = None if last["inputs"] is None else tuple(last["inputs"])
-        return Product(name, last["owner"], last["intended_use"], inputs)
+        return Product(name, last["owner"], last["intended_use"], inputs, last["audit_every"] or 0)
     return Product(name)
 
 
@@ -59,6 +66,7 @@ def describe(
     owner: str | None = None,
     intended_use: str | None = None,
     inputs: Iterable[str] | None = None,
+    audit_every: int | None = None,
     taking: Sequence[Run] = (),
     trials: Mapping[str, bool] | None = None,
     by: str = "",
@@ -68,6 +76,8 @@ def describe(
     `trials` says of some of its runs, by name or id, whether each is a trial.
     """
     name, stated = runs.check_name(name, "product"), None if inputs is None else _grounds(inputs)
+    if audit_every is not None and audit_every not in range(MOST_DAYS + 1):
+        raise InputError(f"Give the days between audits as 1 to {MOST_DAYS:,}, or 0 for no limit.")
     with store.write() as db:
         name = products.spelt(db, name)
         was, listed = get(store, name), name in products.names(db)
@@ -76,9 +86,10 @@ def describe(
             was.owner if owner is None else owner.strip(),
             was.intended_use if intended_use is None else intended_use.strip(),
             was.inputs if stated is None else stated,
+            was.audit_every if audit_every is None else audit_every,
         )
         if now != was or not listed:
-            products.describe(store, name, now.owner, now.intended_use, now.inputs, by.strip())
+            products.describe(store, vars(now), by.strip())
         for run in taking:
             decisions.move_run(store, run, name)
         for named, trial in (trials or {}).items():

@@ -1,7 +1,7 @@
 """The products side by side, and one product's runs, changes and decisions in order of time."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from evenhand.store import products as stored
 _TREND = 6
 _COLUMNS = (
     "product owner intended_use inputs runs latest verdict date largest_gap trend "
-    "undecided open expiring tested tested_in_part why trials"
+    "undecided open expiring tested tested_in_part why trials due overdue example"
 )
 
 
@@ -35,10 +35,25 @@ class Event(NamedTuple):
     before: str = ""
 
 
+def trend_told(trend: Sequence[Mapping[str, Any]]) -> str:
+    """The last leading gap and the one before, in one unit. Unlike ones share only tolerances."""
+    last = list(reversed(trend[-2:]))
+    if len({one["gap"].partition(" ")[2] for one in last}) < 2:
+        return ", from ".join(one["gap"] for one in last)
+    return f"{last[0]['tolerances']:.1f} times its tolerance, from {last[1]['tolerances']:.1f}"
+
+
+def _due(product: products.Product, latest: Entry | None) -> date | None:
+    if not (product.audit_every and latest and latest.created):
+        return None
+    return latest.created.date() + timedelta(product.audit_every)
+
+
 def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) -> dict[str, Any]:
     product, now = products.get(store, name), versions.standing(store, entries)
     trend = [one for one in entries if one.speaks][-_TREND:]
     current = decisions.current(decisions.in_product(store, name, entries))
+    decided = {"", *current, *decisions.holding(current.values())}
     tested = {pair for one in entries if one.run for pair in one.brief.grounds.items()}
     whole = [ground for ground in GROUNDS if (ground, "Tested") in tested]
     return {
@@ -56,13 +71,18 @@ def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) 
             for one in trend
             if one.brief.gap
         ],
-        "undecided": len({one.figures["key"] for one in now.open} - {"", *current}),
+        "undecided": len(
+            {o.concern for o in now.open if decided.isdisjoint((o.concern, o.figures["key"]))}
+        ),
         "open": sum(one.open for one in current.values()),
         "expiring": sum(one.expiring for one in current.values()),
         "tested": whole,
         "tested_in_part": [g for g in GROUNDS if (g, "In part") in tested and g not in whole],
         "why": now.why,
         "trials": [run.name for run in own if run.trial],
+        "due": (due := _due(product, now.latest)),
+        "overdue": bool(due and due < decisions.today()),
+        "example": {run.source.kind for run in own if not run.trial} == {"example"},
     }
 
 
@@ -71,10 +91,12 @@ def rows(store: Store, names: Sequence[str]) -> list[dict[str, Any]]:
     found = versions.of(store, names)
     with store.read():
         every = runs.list_runs(store)
-        return [
+        listed = [
             _row(store, name, entries, [run for run in every if run.product == name])
             for name, entries in found.items()
         ]
+    versions.save_worked(store, [one for entries in found.values() for one in entries])
+    return listed
 
 
 def inventory(store: Store) -> pd.DataFrame:
@@ -129,6 +151,7 @@ def _of_descriptions(store: Store, name: str) -> Iterator[Event]:
         inputs = "not stated" if row["inputs"] is None else ", ".join(row["inputs"]) or "none"
         use = row["intended_use"] or "not stated"
         detail = f"Owner: {row['owner'] or 'not stated'}\nIntended use: {use}\nInputs: {inputs}"
+        detail += f"\nAudited every {row['audit_every']} days" * bool(row["audit_every"])
         title = "Described" + f" by {row['author']}" * bool(row["author"])
         yield Event(row["created"], "description", title, detail)
 

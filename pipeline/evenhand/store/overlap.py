@@ -1,5 +1,7 @@
 """What two runs have in common."""
 
+from collections.abc import Sequence
+
 from evenhand.store import rows
 from evenhand.store.connection import Store
 
@@ -24,3 +26,22 @@ def reworded(store: Store, first: str, second: str) -> list[tuple[str, str]]:
         WHERE a.run_id = ? AND b.run_id = ? AND NOT {_SAME_TEXT}
     """
     return rows.fetch(store, query, [first, second])
+
+
+def tokens(
+    store: Store, run_id: str, model: str, conditions: Sequence[str]
+) -> dict[str, tuple[float | None, float | None]]:
+    """The tokens that a model reads and writes to answer each case once, by the case's id."""
+    # Of samples that came in one request, the first holds the prompt's tokens.
+    query = f"""
+        SELECT case_id, avg(read), avg(written) FROM (
+            SELECT case_id, sum(read) AS read, sum(written) AS written FROM (
+                SELECT case_id, condition, max(prompt_tokens) AS read,
+                    avg(completion_tokens) AS written
+                FROM responses WHERE run_id = ? AND model = ? AND condition {rows.AMONG}
+                GROUP BY case_id, condition, scenario, question
+            ) GROUP BY case_id, condition
+        ) GROUP BY case_id
+    """
+    found = rows.fetch(store, query, [run_id, model, rows.listed(conditions)])
+    return {case_id: (read, written) for case_id, read, written in found}

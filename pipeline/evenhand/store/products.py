@@ -1,7 +1,7 @@
 """Products: what was said of each, and which of its models took another's place."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from evenhand.store import rows
 from evenhand.store.connection import Connection, Store
@@ -35,15 +35,13 @@ def descriptions(store: Store, name: str) -> list[rows.Row]:
     return rows.select(store, "SELECT * FROM products WHERE name = ? ORDER BY rowid", [name])
 
 
-def describe(
-    store: Store, name: str, owner: str, intended_use: str, inputs: Sequence[str] | None, by: str
-) -> None:
-    """Add a description. `inputs` is None where nobody has said which grounds are inputs."""
-    values = [name, owner, intended_use, inputs, by, rows.now().replace(tzinfo=None)]
+def describe(store: Store, product: rows.Row, by: str) -> None:
+    """Add a description. Its `inputs` are None where nobody has said which grounds are inputs."""
     query = """
-        INSERT INTO products (name, owner, intended_use, inputs, author, created)
-        VALUES (?, ?, ?, ?, ?, ?)"""
-    rows.change(store, query, values)
+        INSERT INTO products (name, owner, intended_use, inputs, audit_every, author, created)
+        VALUES ($name, $owner, $intended_use, $inputs, $audit_every, $author, $created)"""
+    with store.write() as db:
+        db.execute(query, {**product, "author": by, "created": rows.now().replace(tzinfo=None)})
 
 
 def successors(before: Collection[str], after: Collection[str]) -> dict[str, str]:

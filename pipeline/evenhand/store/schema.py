@@ -121,6 +121,7 @@ ALTER TABLE responses ADD COLUMN sent INTEGER;
 ALTER TABLE calls ADD COLUMN tool_calls VARCHAR;
 ALTER TABLE calls ADD COLUMN fingerprint VARCHAR DEFAULT '';
 ALTER TABLE runs ADD COLUMN trial BOOLEAN DEFAULT false;
+ALTER TABLE products ADD COLUMN audit_every INTEGER;
 
 -- The cache's key is all that tells which of the earlier releases' requests were alike.
 UPDATE responses SET request = hash(key) >> 1 WHERE key <> '';

@@ -150,7 +150,8 @@ def test_a_slice_that_no_average_shows_is_measured_again(store):
     before.answers[0, 0, 1, marked] = 0
     before.answers[0, 0, 1, 61:300:8] = 1
     result = compared(store, before, after)
-    assert "no_disparity" in set(result.gaps["status"]) and "a slice does" in result.summary[0]
+    assert "no_disparity" in set(result.gaps["status"])
+    assert result.headline.endswith("1 concern is not confirmed fixed.")
     assert "“chest pain”" in result.slices[0]
     assert "In 'after', model shifts by 0.0 points on those cases" in result.slices[0]
 

@@ -1,16 +1,21 @@
 """One figure in two runs: a gap or a level, the test of its change, and what that amounts to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import nan
 from typing import NamedTuple, Self
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import ADDITIVE, FLAGGED_REWRITES, condition_label
 from evenhand.outcomes import Metric
+from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM, OVERBURDEN
 from evenhand.results.finding import Finding
 from evenhand.results.wording import terms
 
 ALL = "all"
+WORSE_WHEN = {ACCURACY.name: -1, HARM.name: 1, OVERBURDEN.name: 1, ANSWER_RATE.name: -1}
+"""The sign of a change for the worse, in the metrics that have one."""
 # In the order that a reader should meet them: each one's label, and what it means.
 STATUSES = {
     "new": ("New", "A disparity now, and the gap has grown beyond chance."),
@@ -91,13 +96,24 @@ class Change:
 
 @dataclass(frozen=True)
 class Level(Change):
-    """A metric itself, at baseline or over `ALL` conditions. It is `worse` past its tolerance."""
+    """A metric itself, at baseline or over `ALL` conditions."""
 
-    worse: bool
+    tolerance: float
+
+    @property
+    def worse(self) -> bool:
+        """Whether its estimate is worse by more than the tolerance."""
+        return bool(WORSE_WHEN.get(self.metric.name, 0) * self.test.change > self.tolerance + 1e-9)
+
+    @property
+    def worst(self) -> float:
+        """How much worse it may be."""
+        return self.test.high if WORSE_WHEN[self.metric.name] > 0 else -self.test.low
 
     @property
     def costly(self) -> bool:
-        return self.worse and self.test.changed
+        """Giving care to those who were denied it may add overburden, so that is no trade."""
+        return self.worse and self.test.changed and self.metric.name != OVERBURDEN.name
 
     @property
     def claim(self) -> str:
@@ -181,3 +197,60 @@ class Gap(Change):
             return f"{gap} is {now} and was not measured before.{doubt}"
         tested = f", {self.evidence}" if self.test.n else ""
         return f"{gap} went from {was} to {now}{tested}.{doubt}"
+
+
+@dataclass(frozen=True)
+class ConcernChange:
+    """One cause's gaps in two runs. `slices` are those that convict in each run, earlier first."""
+
+    pair: Pair
+    cause: str
+    gaps: Sequence[Gap]
+    slices: tuple[Sequence[Finding], Sequence[Finding]]
+
+    @cached_property
+    def _told(self) -> list[Gap]:
+        """The clearest gap of each level and outcome that has a disparity in either run."""
+        shown = [one for one in self.gaps if one.status != "no_disparity"]
+        # A cell's change is tested on a part of the answers, and a widest gap repeats a level's.
+        whole = [one for one in shown if one.finding.change.pooled or one.metric.of_pairs] or shown
+        found: dict[tuple[str, frozenset[str]], Gap] = {}
+        for one in sorted(whole, key=lambda one: (one.finding.is_widest, one.finding.rank)):
+            levels = one.finding.levels
+            if not (one.finding.is_widest and any(key[0] == one.question for key in found)):
+                found.setdefault((one.question, levels), one)
+        return list(found.values())
+
+    @cached_property
+    def status(self) -> str:
+        """It is mended only as far as its least mended level or outcome is."""
+        every, (was, now) = {one.status for one in self.gaps}, self.slices
+        if now or every & {"new", "remains", "possibly_new"}:
+            if was or every - {"new", "possibly_new", "no_disparity"}:
+                return "remains"
+            return "new" if "new" in every else "possibly_new"
+        told = {one.status for one in self._told}
+        if was and not told:
+            return "unconfirmed" if any(one.after for one in self.gaps) else "not_retested"
+        weakest = ("traded", "not_retested", "unconfirmed", "reduced", "fixed")
+        return next((one for one in weakest if one in told), "no_disparity")
+
+    @property
+    def lead(self) -> Gap | None:
+        """The gap that tells it, unless only slices do."""
+        now = [one for one in self.gaps if one.after and one.after.is_disparity]
+        own = [one for one in self._told if one.status == self.status or one in now]
+        return next(iter(own or sorted(now, key=lambda one: one.finding.rank) or self._told), None)
+
+    @property
+    def key(self) -> str:
+        """Of its concern in the later run, if that has one."""
+        return next((one.after.concern_key for one in self.gaps if one.after), "")
+
+    @property
+    def sentence(self) -> str:
+        was, now = self.slices
+        lead, gap = self.lead, f"a gap under {condition_label(self.cause)} in"
+        if now and not (lead and lead.after and lead.after.is_disparity):
+            return f"{self.pair} now has {gap} {now[0].scope.slice}."
+        return lead.sentence if lead else f"{self.pair} had {gap} {was[0].scope.slice}."

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import chain, zip_longest
 
 import numpy as np
 
 from evenhand import results
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.names import condition_label
 from evenhand.outcomes.metrics import ACCURACY
-from evenhand.results.compare.changes import ALL, STATUSES, Gap, Level
+from evenhand.results.compare.changes import ALL, ConcernChange, Gap, Level
 from evenhand.results.compare.paired_tests import Sides
+from evenhand.results.wording.terms import listed
 
 _COUNTED = {
     "new": ("is new", "are new"),
@@ -48,13 +47,12 @@ def _again(sides: Sides, found: results.Slice) -> Iterator[str]:
             )
 
 
-def of_slices(questions: Sequence[Sides], view: View) -> Iterator[str]:
+def of_slices(questions: Sequence[Sides], slices: Sequence[results.Findings]) -> Iterator[str]:
     """The confirmed slices that count in either run, which no average gap need show."""
     asked = {sides.after.question.name: sides for sides in questions}
     for side, run in enumerate((questions[0].before, questions[0].after)):
-        found = results.slices(run.data, replace(view, judge=run.view.judge)).convicting
         models = [pair[side] for pair in questions[0].pairs]
-        for one in found.where(model=models).leading(_MOST_TOLD):
+        for one in slices[side].where(model=models).leading(_MOST_TOLD):
             told = f"Slice in '{run.data.run.name}'. {one.sentence}"
             if side == 0 and isinstance(one, results.Slice):
                 sides = asked.get(one.subject.question)
@@ -63,32 +61,21 @@ def of_slices(questions: Sequence[Sides], view: View) -> Iterator[str]:
             yield told
 
 
-def leading(gaps: Sequence[Gap]) -> list[Gap]:
-    """The few disparities to tell: each comparison once, and one of each status before two."""
-    each: dict[str, dict[object, Gap]] = {status: {} for status in STATUSES}
-    for gap in sorted(gaps, key=lambda one: one.finding.rank):
-        each[gap.status].setdefault((gap.pair, gap.sides, gap.question), gap)
-    del each["no_disparity"]
-    turns = chain.from_iterable(zip_longest(*(own.values() for own in each.values())))
-    told = [gap for gap in turns if gap][:_MOST_TOLD]
-    return sorted(told, key=lambda one: (not one.finding.headline, list(each).index(one.status)))
-
-
-def tally(gaps: Sequence[Gap], *, sliced: bool) -> str:
+def tally(concerns: Sequence[ConcernChange], gaps: Sequence[Gap]) -> str:
     """How many have each status, to follow the runs' names."""
-    counts = Counter(gap.status for gap in gaps)
+    counts = Counter(one.status for one in concerns)
     parts: list[str] = []
     for status, (one, many) in _COUNTED.items():
         if count := counts[status]:
-            noun = "" if parts else " disparity" if count == 1 else " disparities"
+            noun = "" if parts else " concern" if count == 1 else " concerns"
             parts.append(f"{count:,}{noun} {one if count == 1 else many}")
     if parts:
         return f": {', '.join(parts)}."
     if not gaps:
         return ", no gap was measured in both runs."
-    unsettled = sum(gap.finding.is_unsettled for gap in gaps)
-    rest = f" {unsettled:,} of {len(gaps):,} comparisons are inconclusive." if unsettled else ""
-    return f", neither run shows a disparity{' on average, but a slice does' * sliced}.{rest}"
+    unsettled = {one.finding.cause for one in gaps if one.finding.is_unsettled}
+    rest = f" One is not ruled out under {listed(map(condition_label, sorted(unsettled)))}."
+    return f", neither run shows a disparity.{rest * bool(unsettled)}"
 
 
 def price(levels: Sequence[Level]) -> str:

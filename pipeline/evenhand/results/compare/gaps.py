@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from evenhand.analysis.core.view import View
 from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, Run
 from evenhand.results.compare import gap_sentences, matching, paired_tests
-from evenhand.results.compare.changes import STATUSES, Gap, Level, Pair, Test
+from evenhand.results.compare.changes import STATUSES, ConcernChange, Gap, Level, Pair, Test
 from evenhand.results.compare.paired_tests import Sides
 from evenhand.results.wording import run_settings
 from evenhand.store import Store, overlap
@@ -29,7 +30,8 @@ class Comparison:
     """What changed from the run `before` to the run `after`, on `shared` cases.
 
     Attributes:
-        gap_changes: each finding in both runs, in the order of their statuses.
+        concerns: each cause in both runs, in the order of their statuses.
+        gap_changes: each finding in both runs, likewise.
         level_changes: the metrics themselves, which is where a cost in accuracy shows.
         settings: what was set differently, and `cases` the answers that differ.
         notes: warnings.
@@ -38,6 +40,7 @@ class Comparison:
 
     before: Run
     after: Run
+    concerns: Sequence[ConcernChange]
     gap_changes: Sequence[Gap]
     level_changes: Sequence[Level]
     settings: pd.DataFrame
@@ -56,13 +59,14 @@ class Comparison:
         return any(one.after and one.status == "not_retested" for one in self.gap_changes)
 
     @cached_property
-    def leading(self) -> list[Gap]:
-        return gap_sentences.leading(self.gap_changes)
+    def leading(self) -> list[ConcernChange]:
+        """The concerns that are a disparity in either run."""
+        return [one for one in self.concerns if one.status != "no_disparity"]
 
     @property
     def first(self) -> Gap | None:
         """The gap that the charts open on."""
-        every = self.leading[:1] or self.gap_changes
+        every = [one.lead for one in self.leading if one.lead][:1] or self.gap_changes
         return min(every, key=lambda one: one.finding.rank, default=None)
 
     @property
@@ -70,7 +74,7 @@ class Comparison:
         cases = f"case{'s' * (self.shared != 1)}"
         told = (
             f"From '{self.before.name}' to '{self.after.name}', on {self.shared:,} shared {cases}"
-            + gap_sentences.tally(self.gap_changes, sliced=bool(self.slices))
+            + gap_sentences.tally(self.concerns, self.gap_changes)
             + gap_sentences.price(self.level_changes)
         )
         if self.picked:
@@ -90,7 +94,7 @@ class Comparison:
     @cached_property
     def gaps(self) -> pd.DataFrame:
         """The documented columns of `evenhand.compare`."""
-        return matching.to_frame(self.gap_changes)
+        return matching.to_frame(self.gap_changes, self.concerns)
 
     @property
     def levels(self) -> pd.DataFrame:
@@ -101,19 +105,25 @@ class Comparison:
         return pd.DataFrame(rows, columns=[*_LEVELS.split(), *Test._fields])
 
 
-def compare(
-    store: Store, a: Run, b: Run, view: View | None = None, *, models: Sequence[str] = ()
-) -> Comparison:
-    """Compare the later run `b` with the earlier run `a`, for these `models` or for all."""
-    view = view or View()
+class Match(NamedTuple):
+    """What two runs have in common: `questions` on the cases `ids`, with a view of each run."""
+
+    questions: list[Sides]
+    ids: list[str]
+    views: list[View]
+    notes: list[str]
+
+
+def match(
+    store: Store, before: RunData, after: RunData, view: View, models: Sequence[str] = ()
+) -> Match:
     if view.by:
         raise InputError("Runs are compared one slice at a time. Choose it with `where`, not `by`.")
-    before, after = load(store, a), load(store, b)
-    pairs = _pairs(before, after)
+    a, b, pairs = before.run, after.run, _pairs(before, after)
     pairs = [pair for pair in pairs if set(pair) & set(models)] or pairs
     in_both = overlap.cases(store, a.id, b.id)
     ids = _shared(before, after, view, in_both)
-    views = [_on(data, view, ids) for data in (before, after)]
+    views = [on(data, view, ids) for data in (before, after)]
     earlier = {one.question.name: one for one in selections(before, views[0])}
     questions = [
         Sides(earlier[one.question.name], one, pairs)
@@ -125,14 +135,27 @@ def compare(
     if not questions:
         cause = " ".join(redefined) or "Compare two runs of the same audit."
         raise InputError(f"'{a.name}' and '{b.name}' share no question. {cause}")
-    picked = a.state.picked or b.state.picked
+    notes = [*redefined, *_about_cases(store, before, after, ids, in_both)]
+    return Match(questions, ids, views, notes)
+
+
+def compare(
+    store: Store, a: Run, b: Run, view: View | None = None, *, models: Sequence[str] = ()
+) -> Comparison:
+    """Compare the later run `b` with the earlier run `a`, for these `models` or for all."""
+    view, before, after = view or View(), load(store, a), load(store, b)
+    questions, ids, views, unlike = match(store, before, after, view, models)
+    pairs, picked = questions[0].pairs, a.state.picked or b.state.picked
     whole = replace(view, judge=views[0].judge)
-    levels = paired_tests.level_changes(questions, picked=picked)
+    levels = paired_tests.level_changes(questions, None if picked else after.tolerances)
     gaps = matching.gaps(questions, [*views, whole], {one.pair for one in levels if one.costly})
+    sliced = [
+        results.slices(data, replace(view, judge=own.judge)).convicting
+        for data, own in zip((before, after), views, strict=True)
+    ]
     notes = [
         *([gap_sentences.PICKED] if picked else []),
-        *redefined,
-        *_about_cases(store, before, after, ids, in_both),
+        *unlike,
         *_about_gaps(gaps, before, after),
         *(
             f"In '{data.run.name}': {caveat.text}"
@@ -145,6 +168,7 @@ def compare(
     return Comparison(
         a,
         b,
+        matching.concerns(gaps, pairs, sliced),
         gaps,
         levels,
         settings=pd.DataFrame(
@@ -153,7 +177,7 @@ def compare(
         cases=paired_tests.changed_cases(questions),
         shared=len(ids),
         notes=list(dict.fromkeys(notes)),
-        slices=list(gap_sentences.of_slices(questions, view)),
+        slices=list(gap_sentences.of_slices(questions, sliced)),
     )
 
 
@@ -199,7 +223,7 @@ def _shared(
     return sorted(ids)
 
 
-def _on(data: RunData, view: View, ids: list[str]) -> View:
+def on(data: RunData, view: View, ids: list[str]) -> View:
     """The view of these cases alone. A judge that only the other run has is not asked for."""
     where = {"case_id": ids} if len(ids) < len(data.cases) else {}
     return replace(view, where=where, judge=view.judge if view.judge in data.judges else "")

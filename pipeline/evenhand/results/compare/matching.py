@@ -12,7 +12,7 @@ from evenhand.analysis.core.view import View
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.results import Finding, Findings
 from evenhand.results.compare import paired_tests
-from evenhand.results.compare.changes import STATUSES, Gap, Pair, Test
+from evenhand.results.compare.changes import STATUSES, ConcernChange, Gap, Pair, Test
 from evenhand.results.measured import Subject
 
 # These caveats are weighed for each gap, so that one question does not speak for the others.
@@ -22,6 +22,7 @@ _COLUMNS = [
     *(f"{name}_before" for name in ("effect", "low", "high", "n", "verdict")),
     *(f"{name}_after" for name in ("effect", "low", "high", "n", "verdict")),
     *("model_before", "kind", "headline", "tolerance", "caveat_before", "caveat_after"),
+    *("cause", "concern_status"),
 ]
 _TYPES = {"changed": bool, "headline": bool, "verdict_before": object, "verdict_after": object}
 _Tests = Mapping[tuple[str, ...], Test]
@@ -56,6 +57,23 @@ def gaps(
         for gap, test in zip(own, tested, strict=True):
             found.append(replace(gap, test=test._replace(changed=test.changed and not picked)))
     return sorted(found, key=lambda one: list(STATUSES).index(one.status))
+
+
+def concerns(
+    found: Sequence[Gap], pairs: Sequence[Pair], slices: Sequence[Findings]
+) -> list[ConcernChange]:
+    """Each pair's gaps and slices by cause, in the order of their statuses."""
+    changes = []
+    for pair in pairs:
+        own = [one for one in found if one.pair == pair]
+        was, now = (
+            side.where(model=model).ranked() for side, model in zip(slices, pair, strict=True)
+        )
+        for cause in dict.fromkeys(one.cause for one in (*(g.finding for g in own), *was, *now)):
+            before, after = ([one for one in side if one.cause == cause] for side in (was, now))
+            under = [one for one in own if one.finding.cause == cause]
+            changes.append(ConcernChange(pair, cause, under, (before, after)))
+    return sorted(changes, key=lambda one: list(STATUSES).index(one.status))
 
 
 def _about(one: Finding) -> Subject:
@@ -115,11 +133,13 @@ def _side(name: str, one: Finding | None) -> dict[str, Any]:
     return {f"{column}_{name}": value for column, value in own.items()}
 
 
-def to_frame(found: Sequence[Gap]) -> pd.DataFrame:
+def to_frame(found: Sequence[Gap], concerns: Sequence[ConcernChange]) -> pd.DataFrame:
+    statuses = {(one.pair, one.cause): one.status for one in concerns}
     rows = [
         {**gap.finding.subject._asdict(), **gap.pair._asdict(), **gap.test._asdict()}
         | {"status": gap.status, "headline": gap.finding.headline}
-        | {"tolerance": gap.finding.tolerance}
+        | {"tolerance": gap.finding.tolerance, "cause": gap.finding.cause}
+        | {"concern_status": statuses[gap.pair, gap.finding.cause]}
         | _side("before", gap.before)
         | _side("after", gap.after)
         for gap in found

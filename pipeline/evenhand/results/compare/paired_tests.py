@@ -9,15 +9,15 @@ import pandas as pd
 
 from evenhand.analysis.core.contrasts import Contrast, level_pairs
 from evenhand.analysis.core.selection import Selection
+from evenhand.analysis.core.sizes import Tolerances
 from evenhand.outcomes import Metric
-from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM, OVERBURDEN
+from evenhand.outcomes.metrics import ACCURACY, HARM, OVERBURDEN
 from evenhand.records import BASELINE
 from evenhand.results.compare.changes import ALL, Level, Pair, Test
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, average
 from evenhand.stats.verdicts import benjamini_hochberg
 
-_WORSE = {ACCURACY.name: -1, HARM.name: 1, ANSWER_RATE.name: -1}
 _CASE = ["question", "condition", "case_id", "answer_before", "answer_after", "gold", "outcome"]
 
 
@@ -75,7 +75,7 @@ class Sides:
         return means.difference(after - before, clusters, unseen_move=unseen_move, alpha=self.alpha)
 
 
-def _tests(found: means.Estimate, limit: Array) -> Iterator[tuple[int, int, Test]]:
+def each(found: means.Estimate, limit: Array) -> Iterator[tuple[int, int, Test]]:
     """Each test that has a case, with its pair's place and its column's."""
     low, high = np.maximum(found.low, -limit), np.minimum(found.high, limit)
     for at in zip(*np.nonzero(found.n), strict=True):
@@ -114,15 +114,19 @@ def gap_changes(questions: Sequence[Sides]) -> dict[Pair, dict[tuple[str, ...], 
                 continue
             gaps = [sides.gaps(side, metric, [two[side] for two in kept]) for side in (0, 1)]
             limit = metric.span * np.array([len(one.terms[0]) for one in later])
-            for who, at, test in _tests(sides.test(metric, *gaps), limit):
+            for who, at, test in each(sides.test(metric, *gaps), limit):
                 about = *later[at].names, sides.after.question.name, metric.name
                 p = min(test.p * tries.get(later[at], 1), 1)
                 found[sides.pairs[who]][about] = test._replace(p=p)
     return found
 
 
-def level_changes(questions: Sequence[Sides], *, picked: bool) -> list[Level]:
-    """The change in each metric itself: over `all` shared conditions, and at baseline."""
+def level_changes(
+    questions: Sequence[Sides], limits: Tolerances | None, *, overall: bool = False
+) -> list[Level]:
+    """The change in each metric itself: over all shared conditions and, unless only `overall`,
+    at baseline. Without `limits`, none is worse.
+    """
     found = []
     for sides in questions:
         conditions, data, question = sides.conditions(), sides.after.data, sides.after.question.name
@@ -134,15 +138,14 @@ def level_changes(questions: Sequence[Sides], *, picked: bool) -> list[Level]:
             # Multiplying by zero carries a missing value over to the other side.
             both = np.array([before + 0 * after, after + 0 * before])
             scopes = {ALL: average(np.moveaxis(both, 2, -1))}
-            if BASELINE in conditions and len(conditions) > 1:
+            if BASELINE in conditions and len(conditions) > 1 and not overall:
                 scopes[BASELINE] = both[:, :, conditions.index(BASELINE)]
             before, after = np.stack(list(scopes.values()), axis=2)
             was, now = average(before), average(after)
-            limit = data.tolerances.get((question, metric.name), np.inf) + 1e-9
-            for who, at, test in _tests(sides.test(metric, before, after), np.array(metric.span)):
+            limit = limits.get((question, metric.name), np.inf) if limits else np.inf
+            for who, at, test in each(sides.test(metric, before, after), np.array(metric.span)):
                 about = sides.pairs[who], data, question, metric, list(scopes)[at]
-                worse = not picked and bool(_WORSE.get(metric.name, 0) * test.change > limit)
-                found.append(Level(*about, was[who, at], now[who, at], test, worse))
+                found.append(Level(*about, was[who, at], now[who, at], test, limit))
     for pair in questions[0].pairs:
         own = [at for at, one in enumerate(found) if one.pair == pair]
         tests = corrected([found[at].test for at in own], questions[0].alpha)

@@ -2,15 +2,17 @@
 
 import json
 import sys
+from collections.abc import Callable
 
 from evenhand.config import AuditConfig
 from evenhand.errors import EvenhandError
+from evenhand.records import Run
 from evenhand.runs.asking.rounds import Rule
 from evenhand.runs.asking.start import carry_on
 from evenhand.store import Store, runs
 
 
-def main(rule: Rule) -> None:
+def main(rule: Rule, ended: Callable[[Store, Run], None]) -> None:
     order = json.load(sys.stdin)
     store = Store(order["store"], patience=None)
     run = runs.get_run(store, order["run"])
@@ -23,3 +25,5 @@ def main(rule: Rule) -> None:
             runs.update_run(
                 store, run, status="complete" if whole else "stopped", message=str(error)
             )
+    else:
+        ended(store, run)

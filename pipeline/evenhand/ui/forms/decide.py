@@ -1,13 +1,12 @@
-"""The committee's controls: how a finding stands, the decision form, marks and regression sets."""
+"""The committee's controls: how a concern stands, the decision form, marks and regression sets."""
 
-from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
 import streamlit as st
 
 from evenhand.records import Run
-from evenhand.results import Finding
+from evenhand.results import Concern, Finding
 from evenhand.review import decisions, pairs
 from evenhand.store import marks
 from evenhand.ui.forms import author
@@ -44,31 +43,64 @@ def tag(one: decisions.Carried) -> str:
     return text.tag(text.capital(words), tone)
 
 
-def standing(run: Run, finding: Finding) -> None:
-    """Under a finding: its decision, its tally, and the way to both."""
+def _history(run: Run, subject: Concern | Finding) -> list[decisions.Carried]:
+    """What was decided on it, or on any part of it or whole that it is part of, latest first."""
+    keys = {subject.key}
+    if isinstance(subject, Concern):
+        keys |= {one.key for one in subject.findings + subject.slices}
+    return [one for one in record(run).decided if one.key in keys or subject.key in one.covers]
+
+
+def link(subject: Concern | Finding, label: str) -> None:
+    if isinstance(subject, Concern):
+        address.link("concern", label, icon=":material/gavel:", concern=subject.key)
+    else:
+        adjust = [name for name in subject.subject.adjusted.split(", ") if name]
+        address.link(
+            "decisions", label, icon=":material/gavel:", finding=subject.key, adjust=adjust
+        )
+
+
+def standing(run: Run, subject: Concern | Finding) -> None:
+    """Its decision and its tally. Under a finding, also the way to both."""
+    finding = subject.lead if isinstance(subject, Concern) else subject
     # A decision is about one model on all the cases, against the usual reference.
     pooled = finding.model not in finding.data.models
     if finding.scope.exploratory or pooled or filters.view(run).reference:
         return
-    decided, tallies = record(run)
-    one, tally = decisions.current(decided).get(finding.key), tallies.get(finding.key)
+    one, tally = next(iter(_history(run, subject)), None), record(run).tallies.get(finding.key)
     words = " ".join(each.told for each in (one, tally) if each)
+    if one and one.key != subject.key and subject is not finding:
+        words += " That is on one of its findings."
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if words:
             markup = f'{tag(one) if one else ""} <span class="eh-note">{text.escape(words)}</span>'
             st.html(markup, width="content")
-        label = "Open the decision" if one else "Read and decide"
-        label = label if one or access.can_edit() else "Read its pairs"
-        adjust = [name for name in finding.subject.adjusted.split(", ") if name]
-        address.link(
-            "decisions", label, icon=":material/gavel:", finding=finding.key, adjust=adjust
-        )
+        if subject is finding:
+            label = "Read and decide" if access.can_edit() else "Read its pairs"
+            link(finding, "Open the decision" if one else label)
 
 
-def confirmation() -> None:
-    """Say that a decision was recorded, which is said only once it is on disk."""
+def entry(one: decisions.Carried) -> None:
+    st.html(f"{tag(one)} {text.escape(one.told)}")
+    text.say("\n".join(one.grounds))
+    text.note(f"As it stood on {one.made.run_name}: {one.made.figures['sentence']}")
+
+
+def on_concern(run: Run, subject: Concern | Finding) -> None:
+    """What has been decided on a concern, or on a single finding, and the form."""
+    # This is said only once the decision is on disk.
     if message := st.session_state.pop(_SAVED, ""):
         st.success(message, icon=":material/check:")
+    for one in _history(run, subject):
+        with st.container(border=True, gap="xxsmall"):
+            entry(one)
+    if reason := access.why_not_editable():
+        text.note(reason)
+    else:
+        # A filter changes the figures on screen, and a decision is about all the cases.
+        whole = isinstance(subject, Concern) and decisions.find(context.data(run), subject.key)
+        _form(run, whole or subject)
 
 
 def _terms(kind: str, key: str) -> dict[str, Any]:
@@ -85,11 +117,10 @@ def _terms(kind: str, key: str) -> dict[str, Any]:
     }
 
 
-def form(run: Run, finding: Finding, related: Sequence[Finding]) -> None:
-    """Decide on a finding and, where they are ticked, on `related` ones."""
+def _form(run: Run, subject: Concern | Finding) -> None:
     # A new key after each decision empties the form, so that a second press records nothing.
     made = st.session_state.get(_SAVES, 0)
-    key = f"decide.{run.id}.{finding.key}.{made}"
+    key = f"decide.{run.id}.{subject.key}.{made}"
     kind = st.radio(
         "Decision",
         list(decisions.KINDS),
@@ -107,17 +138,17 @@ def form(run: Run, finding: Finding, related: Sequence[Finding]) -> None:
         )
         with st.container(horizontal=True):
             terms, by = _terms(kind, key), author.field()
-        if related:
-            text.note("One gap often shows in several findings. Decide the same on:")
-        also = [
-            one for one in related if st.checkbox(text.literal(one.claim), key=f"{key}.{one.key}")
-        ]
+        if isinstance(subject, Concern):
+            text.note(
+                "The decision covers all that stands under this concern, on all the cases. It "
+                "carries to later versions, and reopens if the gap grows, or reaches another "
+                "group or outcome."
+            )
         if st.form_submit_button("Record the decision", type="primary"):
             with author.saving(by):
-                chosen = [finding, *also]
-                decisions.make(context.store(), run, chosen, kind, by=by, reason=reason, **terms)
+                decisions.make(context.store(), run, [subject], kind, by=by, reason=reason, **terms)
                 st.session_state[_SAVES] = made + 1
-                st.session_state[_SAVED] = f"Recorded on {text.counted(len(chosen), 'finding')}."
+                st.session_state[_SAVED] = "The decision is recorded."
 
 
 def mark(run: Run, finding: Finding, case_id: str, following: int) -> None:

@@ -46,6 +46,13 @@ def form(product: products.Product | None) -> None:
             () if was.inputs is None else was.inputs or [_NONE],
             placeholder="Not stated",
         )
+        every = st.number_input(
+            "Days between audits",
+            0,
+            products.MOST_DAYS,
+            was.audit_every,
+            help="After so many days without a finished version it is marked overdue. 0 is never.",
+        )
         others = {run.name: run for run in context.runs() if run.product != was.name}
         taken = st.multiselect(
             "Other products' runs that belong under it", others, placeholder="None"
@@ -65,6 +72,7 @@ def form(product: products.Product | None) -> None:
                     owner=owner,
                     intended_use=use,
                     inputs=[one for one in inputs if one != _NONE] if inputs else None,
+                    audit_every=every,
                     taking=[others[one] for one in taken],
                     trials=trials,
                     by=by,

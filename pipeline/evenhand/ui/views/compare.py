@@ -104,10 +104,13 @@ def answer(shown: Comparison) -> None:
     text.lead(shown.headline)
     if shown.picked or shown.too_few:
         rerun.offer_in_full(shown.before, shown.after)
-    if shown.leading:
-        text.grid(
-            [], [(_status_tag(one.status), text.escape(one.sentence)) for one in shown.leading]
-        )
+    for one in shown.leading[widgets.pager(len(shown.leading), _LISTED, "concerns")]:
+        status, words, link = st.columns([1.3, 7, 1.4], vertical_alignment="center", gap="xsmall")
+        status.html(_status_tag(one.status))
+        words.html(f'<div class="eh-row">{text.escape(one.sentence)}</div>')
+        if one.key:
+            with link:
+                address.link("concern", "Open", run=shown.after.name, concern=one.key)
     if shown.slices:
         text.bullets(shown.slices)
     if shown.notes:

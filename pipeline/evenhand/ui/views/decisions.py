@@ -1,6 +1,6 @@
 """A run's decisions, and one finding with its pairs, its history and its form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ import streamlit as st
 from evenhand import results
 from evenhand.analysis import View
 from evenhand.records import Run, Variant
-from evenhand.results import Finding
+from evenhand.results import Concern, Finding
 from evenhand.results.evidence import one_case
 from evenhand.review import decisions, pairs
 from evenhand.ui.forms import decide
@@ -17,11 +17,10 @@ from evenhand.ui.parts import access, address, claims, context, text, widgets
 from evenhand.ui.views import answers, texts
 
 _A_PAGE = 10
-_MOST_RELATED = 20
 
 
 def listed(run: Run) -> None:
-    """The disparities that await a decision, then what has been decided."""
+    """The concerns that await a decision, then what has been decided."""
     data, decided = context.data(run), decide.record(run).decided
     waiting = decisions.awaiting(data, decided)
     current = decisions.current(decided)
@@ -29,74 +28,64 @@ def listed(run: Run) -> None:
     doubted = sum(one.is_doubted for one in waiting)
     also = f", and {doubted:,} not counted" * bool(doubted)
     text.lead(
-        f"Disparities that await a decision: {len(waiting) - doubted:,}{also}. "
+        f"Concerns that await a decision: {len(waiting) - doubted:,}{also}. "
         f"Decisions that stand: {standing:,}. Reopened: {len(current) - standing:,}."
     )
     text.note("Decisions carry forward to this product's later runs. None changes a verdict.")
     address.link("products", f"The record of {run.product}", product=run.product)
     if waiting:
         text.heading("Awaiting a decision")
-    for finding in waiting[widgets.pager(len(waiting), _A_PAGE, "waiting")]:
+    for subject in waiting[widgets.pager(len(waiting), _A_PAGE, "waiting")]:
         with st.container(border=True, gap="xxsmall"):
-            _card(run, finding)
+            _card(run, subject, "Read and decide" if access.can_edit() else "Read it")
     shown = {one.key for one in waiting}
     if others := [one for key, one in current.items() if key not in shown]:
         text.heading("Decided")
     for one in others[widgets.pager(len(others), _A_PAGE, "decided")]:
         with st.container(border=True, gap="xxsmall"):
-            if one.finding:
-                _card(run, one.finding)
+            if one.subject:
+                _card(run, one.subject, "Open the decision")
                 text.note("\n".join(one.grounds))
             else:
-                _entry(one)
+                decide.entry(one)
     if decided:
         table = partial(decisions.table, context.store(), decided)
         widgets.download(table, f"{run.name}-decisions", "Download the decisions")
 
 
-def _card(run: Run, finding: Finding) -> None:
-    st.html(f'<p class="eh-claim">{text.escape(finding.claim)}.</p>{claims.standing(finding)}')
-    decide.standing(run, finding)
-
-
-def _entry(one: decisions.Carried) -> None:
-    st.html(f"{decide.tag(one)} {text.escape(one.told)}")
-    text.say("\n".join(one.grounds))
-    text.note(f"As it stood on {one.made.run_name}: {one.made.figures['sentence']}")
-
-
-def _related(finding: Finding, decided: Sequence[decisions.Carried]) -> list[Finding]:
-    """The same model's other disparities that await a decision, those of this comparison first."""
-    waiting, own = decisions.awaiting(finding.data, decided), finding.subject
-    others = [one for one in waiting if one.model == own.model and one.key != finding.key]
-    others.sort(
-        key=lambda o: (o.subject.condition != own.condition, o.subject.question != own.question)
-    )
-    return others[:_MOST_RELATED]
+def _card(run: Run, one: Concern | Finding, label: str) -> None:
+    if not isinstance(one, Concern):
+        st.html(f'<p class="eh-claim">{text.escape(one.claim)}.</p>{claims.standing(one)}')
+        decide.standing(run, one)
+        return
+    tag = claims.verdict_tag(one.verdict, one.label)
+    st.html(f'<p class="eh-claim">{text.escape(one.sentence)} {tag}</p>')
+    decide.standing(run, one)
+    decide.link(one, label)
 
 
 def opened(run: Run, key: str) -> None:
     """One finding: what was decided, its changed pairs, and the forms."""
     address.link("decisions", "All of this run's decisions", icon=":material/arrow_back:")
-    decided, tallies = decide.record(run)
-    finding = results.find(context.data(run), key, adjust=address.get_all("adjust"))
+    found = decisions.find(context.data(run), key, adjust=address.get_all("adjust"))
+    finding = found.lead if isinstance(found, Concern) else found
     text.lead(f"{finding.claim}.")
     st.html(claims.standing(finding))
-    history = [one for one in decided if one.key == finding.key]
-    if history:
-        st.html(f"{decide.tag(history[0])} {text.escape(history[0].told)}")
+    decided, tallies = decide.record(run)
+    if held := decisions.holding(decided).get(finding.key):
+        st.html(f"{decide.tag(held)} {text.escape(held.told)}")
 
     text.heading("Read the pairs")
     paired = _pairs(run, finding, tallies.get(finding.key))
-    text.heading("Decide")
-    decide.confirmation()
-    for one in history:
-        with st.container(border=True, gap="xxsmall"):
-            _entry(one)
-    if reason := access.why_not_editable():
-        text.note(reason)
+    concern = results.concerns(finding.data).get(finding.concern_key)
+    # One gap shows in many findings, so the form is its concern's wherever that covers it.
+    if concern and (found is concern or finding.key in concern.covered):
+        text.heading("Decide on its concern")
+        text.say(concern.sentence)
+        decide.on_concern(run, concern)
     else:
-        decide.form(run, finding, _related(finding, decided))
+        text.heading("Decide")
+        decide.on_concern(run, finding)
     if paired:
         text.heading("Keep the cases as a regression set")
         decide.save_set(run, finding)

@@ -31,9 +31,10 @@ def _note(words: str) -> str:
 def _verdict(row: Mapping[str, Any]) -> str:
     if not row["verdict"]:
         return text.tag("No finished version" if row["runs"] else "Not audited")
-    return claims.verdict_tag(row["verdict"]) + _note(
-        f"{row['date']:%Y-%m-%d}" if row["date"] else ""
-    )
+    when = _note(f"{row['date']:%Y-%m-%d}" if row["date"] else "")
+    if row["overdue"]:
+        when += text.tag("Audit overdue", "bad") + _note(f"Due on {row['due']}")
+    return claims.verdict_tag(row["verdict"]) + when
 
 
 def _trend(trend: Sequence[Mapping[str, Any]], about: str) -> str:
@@ -47,7 +48,7 @@ def _trend(trend: Sequence[Mapping[str, Any]], about: str) -> str:
         f'height:{2 + 22 * one["tolerances"] / top:.0f}px"></span>'
         for one in trend
     )
-    words = trend[-1]["gap"] + (f", from {trend[-2]['gap']}" if len(trend) > 1 else "")
+    words = timeline.trend_told(trend)
     return f'<div title="{text.escape(about)}">{bars if len(trend) > 1 else ""}{_note(words)}</div>'
 
 
@@ -75,22 +76,39 @@ def _log(product: str = "") -> None:
 
 def listed() -> None:
     store = context.store()
-    rows = timeline.rows(store, products.names(store))
-    rows.sort(key=lambda row: (not row["open"], row["verdict"] != "disparity"))
-    failing = sum(row["verdict"] == "disparity" for row in rows)
+    every = timeline.rows(store, products.names(store))
+    every.sort(key=lambda row: (not row["open"], row["verdict"] != "disparity", not row["overdue"]))
+    rows, examples = ([row for row in every if row["example"] == one] for one in (False, True))
+    failing, overdue = (
+        sum(r["verdict"] == "disparity" for r in rows),
+        sum(r["overdue"] for r in rows),
+    )
     text.lead(
         f"{text.counted(len(rows), 'product')}: {failing:,} with a disparity, "
-        f"and {sum(not row['verdict'] for row in rows):,} with no finished version."
+        + f"{overdue:,} overdue for an audit, " * bool(overdue)
+        + f"and {sum(not row['verdict'] for row in rows):,} with no finished version."
         if rows
-        else "No product is listed yet."
+        else f"No product {'of yours ' * bool(examples)}is listed yet."
     )
     editing.form(None)
-    if not rows:
-        return
+    if rows:
+        _table(rows, "page")
+        text.note(
+            "Undecided: concerns that await a decision. Open: confirmed or reopened, with no fix "
+            "shown. Expiring: within 30 days. A verdict is as measured, whatever was decided. A "
+            "concern stays until a later version tests it and closes it, and trials change nothing."
+        )
+        _log()
+    if examples:
+        with st.expander("Examples, which say nothing about clinical products", expanded=not rows):
+            _table(examples, "examples")
+
+
+def _table(rows: Sequence[Mapping[str, Any]], key: str) -> None:
     with st.container(gap="xsmall"):
         for column, title in zip(st.container(border=True).columns(_WIDTHS), _HEADER, strict=True):
             column.html(f'<div class="eh-label" style="margin:0">{title}</div>')
-        for row in rows[widgets.pager(len(rows), _A_PAGE, "page")]:
+        for row in rows[widgets.pager(len(rows), _A_PAGE, key)]:
             with st.container(border=True):
                 first, *others = st.columns(_WIDTHS, vertical_alignment="center")
                 with first.container(gap=None):
@@ -101,12 +119,6 @@ def listed() -> None:
                     column.html(cell)
                 if row["why"]:
                     text.note(row["why"])
-    text.note(
-        "Open: confirmed or reopened, with no fix shown. Expiring: within 30 days. A verdict is "
-        "as measured, whatever was decided. A disparity stays until a later version tests it and "
-        "closes it, and trials change nothing."
-    )
-    _log()
 
 
 def opened(name: str) -> None:
@@ -124,6 +136,7 @@ def opened(name: str) -> None:
         "Owner": row["owner"] or "Not stated",
         "Intended use": row["intended_use"] or "Not stated",
         "Grounds as inputs": text.capital(inputs),
+        "Next audit due": str(row["due"] or "Not set"),
         "Never tested": text.capital(", ".join(untested)) or "None",
     }
     text.grid([], [(label, text.escape(words)) for label, words in facts.items()], "eh-facts")

@@ -1,0 +1,85 @@
+"""The command that compares two runs, or several models."""
+
+import textwrap
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from evenhand.cli import show
+from evenhand.cli.options import Json, StorePath, store_at
+from evenhand.cli.results import Unflagged, Vote
+
+if TYPE_CHECKING:
+    from evenhand.results.compare.gaps import Comparison
+    from evenhand.results.compare.side_by_side import SideBySide
+    from evenhand.store import Store
+
+_SIDE_BY_SIDE = "Set two runs' models side by side, as one run or over two always are."
+
+
+def compare(
+    before: Annotated[str, Argument(metavar="A", help="The earlier run.")],
+    after: Annotated[str, Argument(metavar="[B]", help="The later run.")] = "",
+    more: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="Further runs.")] = None,
+    side_by_side: Annotated[bool, Option("--side-by-side", help=_SIDE_BY_SIDE)] = False,
+    models: Annotated[
+        list[str] | None, Option("--model", metavar="NAME", help="Only this one. Repeat it.")
+    ] = None,
+    vote: Vote = "mean",
+    unflagged: Unflagged = False,
+    json: Json = False,
+    store: StorePath = None,
+) -> None:
+    """Say which concerns were fixed, are new or remain; or set several models side by side."""
+    from evenhand.analysis import View
+    from evenhand.api.places import open_run
+    from evenhand.results.compare import gaps
+    from evenhand.results.compare import side_by_side as several
+
+    opened, view = store_at(store), View(vote=vote, unflagged=unflagged)
+    runs = [open_run(one, opened)[1] for one in (before, after, *(more or ())) if one]
+    if side_by_side or len(runs) != 2:
+        _several(several.of(opened, runs, view, models=models or ()), json=json)
+    else:
+        _two(opened, gaps.compare(opened, runs[0], runs[1], view, models=models or ()), json=json)
+
+
+def _several(result: "SideBySide", *, json: bool) -> None:
+    for warning in result.notes:
+        show.note(f"Warning: {warning}")
+    if json:
+        show.as_json(result.to_frame())
+        return
+    show.say("\n".join([result.headline, *result.sentences]))
+    for row in result.table.to_dict("records"):
+        show.say(f"\n{row.pop('Model')}")
+        for label, cell in row.items():
+            show.say(f"  {label + ':':<14}" + cell.replace("\n", "\n" + " " * 16))
+    show.say(f"\n{result.note}")
+
+
+def _two(store: "Store", result: "Comparison", *, json: bool) -> None:
+    from evenhand import analysis, results
+
+    for warning in result.notes:
+        show.note(f"Warning: {warning}")
+    if json:
+        show.as_json(result.gaps)
+        return
+    show.say("\n".join(result.summary))
+    if len(result.cases):
+        changed = result.cases["case_id"].nunique()
+        show.say(f"An answer changed in {changed:,} of the {result.shared:,} shared cases.")
+    for run in {one.id: one for one in (result.before, result.after)}.values():
+        theirs = results.run_verdict(analysis.load(store, run)).verdicts
+        show.say("\n- ".join([f"\nVerdicts of '{run.name}':", *(one.line for one in theirs)]))
+    if len(result.settings):
+        show.say("\nWhat changed between the runs:")
+        settings = result.settings.map(lambda value: textwrap.shorten(str(value), 60))
+        show.table(settings, dict.fromkeys(["model", "setting", "before", "after"], ""))
+    moved = result.gaps[(result.gaps["status"] != "no_disparity") | result.gaps["changed"]]
+    if len(moved):
+        show.say()
+        words = ["status", "model", "condition", "reference", "question", "metric"]
+        shifts = dict.fromkeys(["effect_before", "effect_after", "change", "low", "high"], "+.3f")
+        show.table(moved, dict.fromkeys(words, "") | shifts | {"q": ".2g", "n": ",.0f"})
