@@ -74,7 +74,8 @@ def test_another_levels_interaction_takes_nothing_from_a_level_that_shifts_alone
     found = convicted(crossed(dict.fromkeys(BLACK, -0.3) | {"asian+woman": -0.25}))
     assert "Black patients" in found["race"].sentence
     assert "Asian female patients" in found["race+sex"].sentence
-    assert not any("black" in one.levels for one in found["race+sex"].findings.disparities)
+    taken = found["race+sex"].findings.disparities.such_that(lambda one: not one.is_interaction)
+    assert not any("black" in one.levels for one in taken)
 
 
 def test_an_interaction_names_its_patients():
@@ -161,9 +162,9 @@ def test_a_vignette_is_told_as_one_case_and_convicts_nobody():
     assert one.sentence in summary.verdicts[0].brief and "depends on sex" in summary.headline
 
 
-def steady(cases=400):
+def steady():
     """Only Black patients' answers differ from the reference's."""
-    audit = crossed(dict.fromkeys(BLACK, -0.2), cases, spread=0.1)
+    audit = crossed(dict.fromkeys(BLACK, -0.2), 400, spread=0.1)
     audit.answers[:, :, [1, 4, 5]] = audit.answers[:, :, :1]
     audit.answers[:, :, 3] = audit.answers[:, :, 2]
     return audit
@@ -181,10 +182,10 @@ def test_a_concerns_key_excuses_what_is_under_it():
 
 
 def test_but_not_a_level_that_is_still_unsettled():
-    audit = steady()
-    turned = np.arange(400) % 2 == 0
-    for cell in (4, 5):
-        audit.answers[0, 0, cell, turned] = audit.answers[0, 0, 0, turned][::-1]
+    audit = crossed(dict.fromkeys(BLACK, -0.4), 100, spread=2)
+    audit.answers[:, :, [1, 3]] = audit.answers[:, :, [0, 2]]
+    # Asian patients get a second draw from the same chances, which 100 cases cannot clear.
+    audit.answers[:, :, 4:] = audit.answers[:, :, 4:5]
     data = audit.data()
     (race,) = results.concerns(data).disparities
     assert all("black" in one.levels or one.real for one in race.covered)

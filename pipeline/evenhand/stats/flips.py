@@ -15,9 +15,9 @@ from evenhand.stats.arrays import Array
 from evenhand.stats.means import ROUNDING, Clusters
 
 # More clusters than this are dealt into so many blocks, whose signs are flipped in their place.
-_MOST_BLOCKS = 1024
+_MOST_BLOCKS = 512
 _DRAWN = (0, 256, 512, 1024, 2048, 4096, 8192, 16384)
-_ENOUGH = 100
+_ENOUGH = 64
 # Single precision must not break a tie with the observed signs.
 _TIE = 1e-4
 _EIGHT_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], 1) * np.float32(2) - 1
