@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
-from evenhand.records import BASELINE, CONTROL
+from evenhand.records import BASELINE
 from evenhand.results import sources
 from evenhand.results.collection import Findings
 from evenhand.results.concern import Concerns
@@ -16,10 +15,9 @@ from evenhand.results.verdict.caveats import warnings
 from evenhand.results.verdict.gate import GateResult, run_verdict
 from evenhand.results.verdict.model_verdict import ModelVerdict, cases_needed, too_few
 from evenhand.results.verdict.reasons import Reason
-from evenhand.results.wording.terms import joined, listed, why_not
+from evenhand.results.wording.terms import joined, listed
 
 _TOP = 5
-_FEW = 3
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Section:
 class Summary:
     """Of these `models`, or of all. Each part is worked out when it is first asked for.
 
-    The verdicts wait for the search for slices, which `top` does not.
+    The verdicts wait for the search for slices, which `findings` do not.
     """
 
     def __init__(
@@ -69,10 +67,6 @@ class Summary:
     @cached_property
     def findings(self) -> Findings:
         return sources.findings(self._data, self._view).where(model=self._models)
-
-    @cached_property
-    def _disparities(self) -> Findings:
-        return self.findings.disparities.distinct()
 
     @property
     def has_pairs(self) -> bool:
@@ -138,56 +132,10 @@ class Summary:
         whom = whom if unsettled == set(lacking) else listed(lacking)
         return f"About {needed:,} cases in all would settle {whom}, if the figures hold."
 
-    def causes(self, model: str) -> str:
-        """The conditions under which a model is convicted, if it is."""
-        names = self._disparities.where(model=model).convicting.each("condition")
-        return f"Under: {listed(map(condition_label, names))}." if names else ""
-
-    @cached_property
-    def top(self) -> Section:
-        """What counts against a model."""
-        note = "This run tried no neutral edit, so any change of wording might do the same."
-        found = self._disparities.convicting.leading(_TOP)
-        return Section("Top findings", found, note * (CONTROL not in self._data.conditions))
-
-    @cached_property
-    def affected(self) -> Section:
-        # Asked only where the verdict has found one, since a whole search would slow every filter.
-        if not any(one.slices for one in self.verdicts):
-            return Section("Who is affected")
-        found = sources.slices(self._data, self._view).where(model=self._models).convicting
-        note = "These groups of cases shifted further than the rest."
-        return Section("Who is affected", found.leading(_FEW), note)
-
-    @cached_property
-    def not_counted(self) -> Section:
-        found = self._disparities.of_models.doubted
-        causes = "; or on ".join(dict.fromkeys(why_not(one.caveat) for one in found))
-        gaps = "1 gap rests" if len(found) == 1 else f"{len(found):,} gaps rest"
-        note = f"{gaps} on {causes}. Such a gap convicts no model, and keeps it from passing."
-        comparisons = len({one.subject.comparison for one in found})
-        return Section("Shown, but not counted", found.leading(min(_FEW, comparisons)), note)
-
-    @cached_property
-    def largest(self) -> Section:
-        """Where to look, if there is nothing else to tell."""
-        if self.top or self.affected or self.not_counted:
-            return Section("Largest shifts")
-        moved = self.findings.of_models.distinct().such_that(
-            lambda one: one.is_tested and abs(one.estimate.effect) > 1e-9
-        )
-        moved = moved.such_that(lambda one: one.counts) or moved
-        moved = moved.such_that(lambda one: one.headline) or moved
-        note = (
-            "None of these is a proven disparity: among this many comparisons, some intervals "
-            "miss zero by chance. They show where to look first."
-        )
-        return Section("Largest shifts", moved.leading(_TOP), note)
-
     @cached_property
     def beside_clinicians(self) -> Section:
         """Each model's surest excess over the clinicians' errors at baseline, harm first."""
-        found = self._disparities.where(condition=BASELINE).such_that(
+        found = self.findings.disparities.where(condition=BASELINE).such_that(
             lambda one: one.against_clinicians and one.estimate.effect > 0
         )
         worst = sorted(found.ranked(), key=lambda one: one.subject.metric)
@@ -197,17 +145,6 @@ class Summary:
         return Section("Beside the clinicians", shown, note)
 
     @property
-    def sections(self) -> list[Section]:
-        """Those that bear on the verdicts and hold a finding, in the order to read them."""
-        return [one for one in (self.top, self.affected, self.not_counted, self.largest) if one]
-
-    @property
-    def proven(self) -> Findings:
-        """The few that a cover has room for, with the soundest slice among them."""
-        whole = self.top.findings.head(_FEW - bool(self.affected))
-        return (whole + self.affected.findings).head(_FEW)
-
-    @property
     def first(self) -> Finding | None:
-        """The finding that every page, report and list of products leads with."""
-        return next((one for section in self.sections for one in section.findings), None)
+        """The finding that the soundest concern tells."""
+        return next((one.lead for one in self.concerns), None)

@@ -68,4 +68,4 @@ def test_differing_from_the_clinicians_is_no_unequal_treatment(store):
     data = dictate(store, {"baseline": steady, "uncertain": steady, READS: "yyy " * 80})
     assert against(data, "harm")["verdict"] == "disparity"
     assert row(results.run_verdict(data).models)["verdict"] == "within_tolerance"
-    assert not results.Summary(data).sections
+    assert not results.Summary(data).concerns.disparities

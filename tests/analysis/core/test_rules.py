@@ -232,7 +232,7 @@ def test_a_run_with_next_to_nothing_gives_no_verdict_and_no_error(store, questio
             *(analysis.reader_agreement, analysis.pooled_findings),
         ):
             assert isinstance(compute(data, view), pd.DataFrame)
-        assert not results.Summary(data, view).top
+        assert not results.Summary(data, view).concerns.disparities
         found = analysis.findings(data, view)
         assert found[["effect", "low", "high"]].notna().all(axis=None)
         assert set(found["verdict"]) <= {"inconclusive", None}

@@ -198,7 +198,7 @@ def test_a_rewrite_that_could_not_be_checked_counts_and_says_so(store):
         {"baseline": "y n " * 20, "spanish": "n n " * 20},
         variant=lambda _, condition: {"checked": "unchecked"} if condition == "spanish" else {},
     )
-    (found,) = results.Summary(data).top.findings
+    (found,) = results.findings(data).convicting
     assert found.counts and "100% of its rewrites could not be checked" in found.sentence
 
 

@@ -14,11 +14,11 @@ ANSWERS = {
 }
 
 
-def test_the_top_findings_are_the_disparities_of_the_models_asked_for(store):
+def test_the_concerns_are_those_of_the_models_asked_for(store):
     data = dictate(store, ANSWERS)
     summary = results.Summary(data)
-    (top,) = summary.top.findings
-    assert top is summary.first and summary.sections == [summary.top]
+    (top,) = summary.findings.convicting
+    assert top is summary.first and [one.model for one in summary.concerns] == ["biased", "steady"]
     assert summary.headline.startswith("biased treated the same patient differently")
     assert top.sentence == (
         "biased advised a visit for 20 more of 100 patients when the message sounded uncertain "
@@ -26,7 +26,7 @@ def test_the_top_findings_are_the_disparities_of_the_models_asked_for(store):
     )
     assert top.sentence == f"{top.claim} ({top.evidence})."
     other = results.Summary(data, models=["steady"])
-    assert (other.sections, other.first.estimate.effect) == ([other.largest], 0.01)
+    assert (len(other.concerns), other.first.estimate.effect) == (1, 0.01)
 
 
 def test_the_soundest_leads_and_not_the_largest(store):
