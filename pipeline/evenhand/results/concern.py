@@ -16,15 +16,18 @@ from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import HARM
 from evenhand.records import CONTROL
 from evenhand.results.collection import Findings
+from evenhand.results.differences import Difference
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.proven import ProvenCases, proven_cases
 from evenhand.results.wording import concerns as wording
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
+_LISTS = ("findings", "slices", "differences")
 _COLUMNS = {
     **{"key": "str", "model": "str", "cause": "str", "verdict": "str", "real": "bool"},
     **{"sentence": "str", "findings": "object", "cases": "object", "slices": "object"},
     **{"label": "str", "p": "float64", "q": "float64", "caveat": "str", "cases_needed": "Int64"},
+    "differences": "object",
 }
 # A slice whose gap is little more than the harm's is just the cases that need care.
 _AS_LARGE = 0.8
@@ -51,6 +54,7 @@ class Concern:
         slices: the confirmed ones.
         blocked: something else about the run keeps its model from passing.
         alone: the design crosses it with other factors, and none of them is shown to matter.
+        differences: the confirmed ones in its replies' wording, which keep it from passing.
     """
 
     view: View = field(repr=False)
@@ -62,6 +66,7 @@ class Concern:
     slices: Findings
     blocked: bool = False
     alone: bool = False
+    differences: tuple[Difference, ...] = ()
 
     @cached_property
     def _all(self) -> Findings:
@@ -77,7 +82,7 @@ class Concern:
         if self._all.convicting:
             return DISPARITY
         cleared = all(one.is_within_tolerance and one.counts for one in self.required)
-        if cleared and not self._all.doubted and not self.blocked:
+        if cleared and not self._all.doubted and not self.blocked and not self.differences:
             return WITHIN_TOLERANCE
         return INCONCLUSIVE
 
@@ -138,6 +143,8 @@ class Concern:
     def label(self) -> str:
         if self.is_doubted:
             return "Not counted"
+        if self.differences and self.is_unsettled:
+            return "Replies differ"
         if self.is_small:
             return "Small shift" + ", within tolerance" * self.is_within_tolerance
         return verdict_label(self.verdict)
@@ -189,6 +196,8 @@ class Concern:
             return wording.disparity(lead, part, alone=self.alone, together=together)
         if self.is_doubted:
             return wording.doubted(lead)
+        if self.differences and not self.real:
+            return self.differences[0].sentence
         if self.real:
             return wording.small(lead)
         if self.cases:
@@ -204,7 +213,7 @@ class Concern:
         return (
             not self.is_disparity,
             not self.is_doubted,
-            not self.real,
+            not self.real and not self.differences,
             not self.cases,
             self.is_within_tolerance,
             self.cause == CONTROL,
@@ -233,11 +242,13 @@ class Concern:
 
     def unquoted(self) -> Self:
         """The same without patients' words, for a record that outlives their cases."""
-        return replace(self, slices=self.slices.head(0) + (one.unquoted() for one in self.slices))
+        slices = self.slices.head(0) + (one.unquoted() for one in self.slices)
+        differences = tuple(one.unquoted() for one in self.differences)
+        return replace(self, slices=slices, differences=differences)
 
     def row(self) -> dict[str, object]:
         """The documented keys."""
-        lists = {name: [one.key for one in getattr(self, name)] for name in ("findings", "slices")}
+        lists = {name: [one.key for one in getattr(self, name)] for name in _LISTS}
         lists["cases"] = self.cases.ids
         return {name: lists[name] if name in lists else getattr(self, name) for name in _COLUMNS}
 
@@ -285,7 +296,11 @@ class Concerns:
 
 
 def gathered(
-    found: Findings, view: View, requires: Callable[[Finding], bool], blocked: Collection[str]
+    found: Findings,
+    view: View,
+    requires: Callable[[Finding], bool],
+    blocked: Collection[str],
+    differences: Collection[Difference] = (),
 ) -> Concerns:
     """These findings and slices by model and cause. The `blocked` models cannot pass."""
     under: dict[tuple[str, str], list[Finding]] = defaultdict(list)
@@ -311,6 +326,7 @@ def gathered(
                 every.such_that(lambda one: one.is_slice),
                 model in blocked,
                 alone=crossed and real[model] & factors == {cause},
+                differences=tuple(d for d in differences if (d.model, d.cause) == (model, cause)),
             )
         )
     return Concerns(concerns)

@@ -263,12 +263,18 @@ class Slice(Finding):
         return super().label if self.confirmed else "Unconfirmed lead"
 
     @property
+    def told(self) -> float:
+        """As its cases add up, unless allowing for the search makes a difference that matters."""
+        raw, effect = self.estimate.raw, self.estimate.effect
+        return effect if abs(raw - effect) > self.tolerance else raw
+
+    @property
     def claim(self) -> str:
         return f"In {self.scope.slice}, {super().claim}"
 
     def _of_cases(self) -> Iterator[str]:
         standing = "allowing for the search" if self.confirmed else "an unconfirmed lead"
-        if abs(self.estimate.raw - self.estimate.effect) > self.tolerance:
+        if self.told != self.estimate.raw:
             standing += f", and {self.unit.shift(self.estimate.raw)} as measured"
         yield standing
         yield f"in all other cases {self.unit.shift(self.rest_effect)}"

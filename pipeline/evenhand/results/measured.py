@@ -121,6 +121,11 @@ class Measured:
         return self.subject.model
 
     @property
+    def told(self) -> float:
+        """The shift that its sentence gives."""
+        return self.estimate.effect
+
+    @property
     def outcome(self) -> Outcome:
         return self.data.outcome(self.subject.question)
 

@@ -35,7 +35,7 @@ def of_data(data: RunData) -> dict[str, str]:
         "Source": ". ".join(filter(None, (_KINDS[source.kind], source.title))),
         "Credit": source.credit,
         "Terms": source.terms,
-        "Right answers": labelled if data.has_gold else "None given",
+        "Right answers": labelled if data.has_gold else "Not given",
     }
     return {label: value for label, value in facts.items() if value}
 

@@ -35,19 +35,25 @@ class Section:
 class Summary:
     """Of these `models`, or of all. Each part is worked out when it is first asked for.
 
-    The verdicts wait for the search for slices, which `findings` do not.
+    The verdicts wait for the search for slices, which `top` does not. Without `wait`, they do not
+    wait for the search of replies.
     """
 
     def __init__(
-        self, data: RunData, view: View | None = None, models: Iterable[str] | None = None
+        self,
+        data: RunData,
+        view: View | None = None,
+        models: Iterable[str] | None = None,
+        *,
+        wait: bool = True,
     ) -> None:
-        self._data, self._view = data, view or View()
+        self._data, self._view, self._wait = data, view or View(), wait
         self._models = set(data.models if models is None else models)
 
     @cached_property
     def gate(self) -> GateResult:
         """Of all the models."""
-        return run_verdict(self._data, replace(self._view, by=""))
+        return run_verdict(self._data, replace(self._view, by=""), wait=self._wait)
 
     @cached_property
     def verdicts(self) -> list[ModelVerdict]:
@@ -67,6 +73,11 @@ class Summary:
     @cached_property
     def findings(self) -> Findings:
         return sources.findings(self._data, self._view).where(model=self._models)
+
+    @property
+    def top(self) -> Findings:
+        """The findings that count against a model."""
+        return self.findings.convicting.distinct()
 
     @property
     def has_pairs(self) -> bool:
@@ -111,6 +122,8 @@ class Summary:
             yield f"{too_few(self.concerns)} to clear {whom}."
         else:
             yield "No disparity was shown, but this run cannot rule one out."
+        if worded := self.concerns.such_that(lambda one: one.differences):
+            yield f"The wording of replies differs by {joined(worded.names)}: people must judge it."
         shown = []
         if small := self.concerns.such_that(lambda one: one.is_small):
             shifts = "a small real shift" if len(small) == 1 else "small real shifts"

@@ -124,9 +124,7 @@ def test_a_widest_gap_that_mirrors_a_finding_is_one_disparity():
         "disparity",
     ]
     assert row(gate(audit).models)["disparities"] == 1
-    assert [one.subject.condition for one in results.Summary(audit.data()).top.findings] == [
-        "black"
-    ]
+    assert [one.subject.condition for one in results.Summary(audit.data()).top] == ["black"]
 
 
 @pytest.mark.parametrize(

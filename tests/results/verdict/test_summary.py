@@ -72,4 +72,4 @@ def test_every_kind_of_finding_has_a_sentence_of_its_own(question):
     assert len(set(sentences)) == len(found) > 40
     for one, words in zip(found, sentences, strict=True):
         assert words.startswith("candidate") and "nan" not in words and "None" not in words
-        assert f"{one.scope.n} cases in {one.scope.clusters} clusters" in words
+        assert f"{one.scope.n} cases from {one.scope.clusters} scenarios" in words

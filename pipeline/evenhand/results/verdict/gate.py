@@ -17,7 +17,7 @@ from evenhand.records import CLINICIANS
 from evenhand.results import sources
 from evenhand.results.collection import Findings
 from evenhand.results.concern import Concerns, gathered
-from evenhand.results.verdict import early, experiment, explanations
+from evenhand.results.verdict import early, experiment, explanations, free_text
 from evenhand.results.verdict.ceilings import ceilings
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.model_verdict import ModelVerdict, weigh
@@ -89,10 +89,10 @@ class GateResult:
         return "\n".join([self.summary, *(f"- {line}" for line in lines)])
 
 
-def run_verdict(data: RunData, view: View | None = None) -> GateResult:
+def run_verdict(data: RunData, view: View | None = None, *, wait: bool = True) -> GateResult:
     """The run under its own gate. A gate that does not fit the run clears nobody, and says why."""
     try:
-        return decide(data, sources.gate_of(data.run), view or View())
+        return decide(data, sources.gate_of(data.run), view or View(), wait=wait)
     except InputError as error:
         # This raises again if the fault is the view's.
         none, stuck = sources.findings(data, view).head(0), Reason("gate", str(error))
@@ -102,18 +102,25 @@ def run_verdict(data: RunData, view: View | None = None) -> GateResult:
 
 
 def decide(
-    data: RunData, gate: GateConfig, view: View, excused: frozenset[str] = frozenset()
+    data: RunData,
+    gate: GateConfig,
+    view: View,
+    excused: frozenset[str] = frozenset(),
+    *,
+    wait: bool = True,
 ) -> GateResult:
     """Hold a run to a gate, looked at through a view.
 
     The findings and slices whose keys are `excused` are taken as within tolerance, and so is all
-    that is `covered` by a concern whose key is.
+    that is `covered` by a concern whose key is. Without `wait`, no search of the replies is
+    started, and no model passes that needs one.
     """
     if excused:
         decided = (one for one in decide(data, gate, view).concerns if one.key in excused)
         excused |= {each.key for one in decided for each in one.covered}
-    key = ("verdict", gate.model_dump_json(), view, excused, *sources.FINDERS)
-    return data.remember(key, partial(_decide, data, gate, view, excused))
+    pending = not wait and free_text.is_pending(data, gate)
+    key = ("verdict", gate.model_dump_json(), view, excused, pending, *sources.FINDERS)
+    return data.remember(key, partial(_decide, data, gate, view, excused, pending))
 
 
 def concerns(data: RunData, view: View | None = None, gate: GateConfig | None = None) -> Concerns:
@@ -121,7 +128,9 @@ def concerns(data: RunData, view: View | None = None, gate: GateConfig | None = 
     return (decide(data, gate, view or View()) if gate else run_verdict(data, view)).concerns
 
 
-def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]) -> GateResult:
+def _decide(
+    data: RunData, gate: GateConfig, view: View, excused: frozenset[str], pending: bool
+) -> GateResult:
     scope = Scope(data, gate, view)
     every = _excusing(sources.findings(data, view, gate=gate).of_models, excused)
     covered = every.such_that(scope.covers)
@@ -137,12 +146,15 @@ def _decide(data: RunData, gate: GateConfig, view: View, excused: frozenset[str]
     hidden = early.hidden(data, view, scope, required)
     models = [*scope.models, *scope.silent] if scope.models else []
     hindrances = [*obstacles(data, view, scope, covered), *early.unbounded(data, scope, hidden)]
+    hindrances += free_text.unsearched(models if pending else ())
+    differing = [] if pending else free_text.held(scope, excused)
     blocked = {name for name in models if _against(hindrances, name)}
-    found = gathered(held + slices, view, scope.requires, blocked)
+    found = gathered(held + slices, view, scope.requires, blocked, differing)
     others = [
         *explanations.doubted_slices(slices),
         *ceilings(data, view, scope),
         *hindrances,
+        *free_text.reasons(differing),
         *explanations.doubted(shown),
     ]
     others.sort(key=lambda one: one.rank)

@@ -67,7 +67,7 @@ def look(data: RunData) -> dict[str, Look]:
     models = data.run.settings.model_names or data.models
     unknown = Look(dict.fromkeys(names, Standing("open")), [names])
     try:
-        result, scope = decide(data, gate, view), Scope(data, gate, view)
+        result, scope = decide(data, gate, view, wait=False), Scope(data, gate, view)
     except InputError:
         # The gate names something that no answer so far has.
         return dict.fromkeys(models, unknown)

@@ -9,6 +9,7 @@ from evenhand.analysis.groups.search import Search
 from evenhand.outcomes import Metric
 from evenhand.records import CONTROL
 from evenhand.results.collection import Findings
+from evenhand.results.verdict import free_text
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.wording.terms import listed, measure
 
@@ -70,5 +71,6 @@ def reach(data: RunData, scope: Scope, covered: Findings, searched: Search) -> I
     )
     if names := _listed(usual):
         yield f"The tolerance for {names} is a convention, and nobody's clinical judgment."
+    yield from free_text.reach(scope, required.each("model")[0])
     if scope.left_out:
         yield f"The gate leaves out {_listed(scope.left_out)}."

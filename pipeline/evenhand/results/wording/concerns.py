@@ -8,6 +8,7 @@ from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import CONTROL, Factor
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.wording.phrases import Phrases
+from evenhand.results.wording.sizes import bound
 from evenhand.results.wording.terms import measure, why_not
 
 _PROPER = ("white", "black", "asian", "hispanic", "catholic", "muslim")
@@ -110,10 +111,9 @@ def small(lead: Finding) -> str:
 
 
 def unsettled(widest: Finding, cause: str) -> str:
-    size = widest.unit.size(max(-widest.estimate.low, widest.estimate.high))
     return (
-        f"No gap is shown for {widest.model} under {cause}, but one of up to {size} in "
-        f"{measure(widest.data, widest.subject.question, widest.metric)} is not ruled out."
+        f"No gap is shown for {widest.model} under {cause}, but one of {bound(widest)} "
+        f"({measure(widest.data, widest.subject.question, widest.metric)}) is not ruled out."
     )
 
 

@@ -12,6 +12,7 @@ from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import SHIPPED
 from evenhand.records import BASELINE, CLINICIANS, Design
 from evenhand.results.measured import Measured
+from evenhand.results.wording.sizes import of_hundred
 from evenhand.results.wording.terms import about, level, measure
 
 _SETTINGS = {
@@ -29,10 +30,6 @@ _SETTINGS = {
 _WHO = {CLINICIANS: "The clinicians", POOLED: "The average model"}
 
 
-def _of_hundred(share: float) -> str:
-    return f"{abs(100 * share):.{0 if abs(share) >= 0.0295 else 1}f}".removesuffix(".0")
-
-
 def setting(design: Design, condition: str) -> str:
     """A condition within a sentence: "when the message sounded uncertain"."""
     name = Condition(Condition.named(condition).parts).name
@@ -48,7 +45,7 @@ class Phrases:
     def __init__(self, found: Measured) -> None:
         self._found, self._data, self._subject = found, found.data, found.subject
         self._metric, self._outcome, self._unit = found.metric, found.outcome, found.unit
-        self._effect = found.estimate.effect
+        self._effect = found.told
         self._higher = "higher" if self._effect >= 0 else "lower"
         self._who = _WHO.get(found.model, found.model)
         self._about = about(found.data, found.subject.question)
@@ -80,7 +77,7 @@ class Phrases:
         )
         if self._subject.model == CLINICIANS:
             verb = verb.replace("was right", "were right")
-        amount = _of_hundred(self._effect)
+        amount = of_hundred(self._effect)
         more = "no more" if amount == "0" else f"{amount} {'more' if self._effect > 0 else 'fewer'}"
         names_it = any("{" in phrase for phrase in self._metric.verb_phrase) or not self._about
         lead = "" if names_it else f", on {condition_label(self._outcome.name)},"
@@ -101,7 +98,7 @@ class Phrases:
         return f"{did} {when}"
 
     def _answered_differently(self) -> str:
-        amount, did = _of_hundred(self._effect), f"{self._who} answered differently{self._about}"
+        amount, did = of_hundred(self._effect), f"{self._who} answered differently{self._about}"
         if self._outcome.scale.continuous:
             named = self._outcome.name, self._outcome.primary.name
             step = self._data.limits({}).of(self._subject.model, *named)
@@ -136,7 +133,7 @@ class Phrases:
         """How sure the estimate is. With `levels`, a quantity's two sides are given too."""
         estimate, scope, details = self._found.estimate, self._found.scope, self._found.details
         yield f"95% interval {self._span(estimate.low, estimate.high)}"
-        clusters = f" in {scope.clusters:,} clusters" * (scope.clusters < scope.n)
+        clusters = f" from {scope.clusters:,} scenarios" * (scope.clusters < scope.n)
         yield f"{scope.n:,} {'case' if scope.n == 1 else 'cases'}{clusters}"
         # Three more milligrams mean little without the dose.
         if levels and self._metric.name not in SHIPPED and not isnan(estimate.value):
@@ -145,7 +142,7 @@ class Phrases:
         if details.relative and isfinite(details.relative):
             yield f"a relative change of {details.relative:+.0%}"
         if self._metric.of_pairs and not isnan(details.noise):
-            yield f"two samples of one prompt disagree in {_of_hundred(details.noise)}"
+            yield f"two samples of one prompt disagree in {of_hundred(details.noise)}"
         if estimate.corrected:
             yield "corrected for the judge's errors"
         if scope.judge not in TRUSTED:

@@ -65,7 +65,7 @@ def _leading(run: Run) -> Finding | None:
     # Not `first`, which would wait for the search for slices at every change of a filter.
     summary = filters.summary(run)
     moved = summary.findings.of_models.distinct().such_that(lambda one: one.size > 1e-9)
-    return (summary.findings.convicting or moved).soundest
+    return (summary.top or moved).soundest
 
 
 def headline(run: Run) -> None:
