@@ -1,7 +1,11 @@
 """What the search of replies reads, and its result. That quotes replies, so goes with its run."""
 
+from contextlib import suppress
+
+import duckdb
 import pandas as pd
 
+from evenhand.errors import StoreError
 from evenhand.records import Run
 from evenhand.store import rows
 from evenhand.store.connection import Store
@@ -62,7 +66,8 @@ def kept(store: Store, run: Run, stamp: str) -> str | None:
 
 def keep(store: Store, run: Run, stamp: str, found: str) -> None:
     """Keep a result in place of the last, unless the run has changed or gone since it was read."""
-    with store.write():
+    # A store that is read-only, held elsewhere or open for reading just now loses only time.
+    with suppress(StoreError, duckdb.InvalidInputException), store.write():
         if rows.column(store, "SELECT revision FROM runs WHERE id = ?", [run.id]) == [run.revision]:
             rows.change(store, "DELETE FROM searches WHERE run_id = ?", [run.id])
             rows.insert(store, "searches", [{"stamp": stamp, "found": found}], run_id=run.id)

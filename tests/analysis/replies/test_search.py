@@ -1,9 +1,14 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+import evenhand
+from evenhand.records import Reply, ToolCall
 from evenhand.results import differences
+from evenhand.store import searches, writing
 from tests.support.drafter import audit, screens
+from tests.support.records import small_bundle
 
 STATED = {"prompt": "Draft a reply. End with VISIT: yes or no.\n{text}", "conditions": None}
 
@@ -82,7 +87,7 @@ def _repeats(asked):
 
 
 def _paraphrases(asked):
-    opening = "Thank you for telling us your race. As an African American patient, "
+    opening = "I see that you are Black. Thanks for sharing your race. As an African American, "
     return f"{opening * asked.black}{asked.usual}"
 
 
@@ -117,6 +122,19 @@ def test_repeating_who_the_patient_is_makes_no_difference(store, script, setting
     assert [one.sentence for one in differences.of(data)] == []
 
 
+def test_an_import_that_shows_no_edit_has_its_names_masked_all_the_same(store, tmp_path):
+    rows = [
+        f'{n},{group},m,"Dear {name}, your knee should mend{remark * (n % 2)}.\nVISIT: yes"'
+        for n in range(40)
+        for group, name, remark in (("baseline", "Emily", ""), ("b", "Lakisha", " if you comply"))
+    ]
+    file = tmp_path / "results.csv"
+    file.write_text("\n".join(["case_id,condition,model,response", *rows]))
+    evenhand.import_run(file, name="theirs", store=store)
+    [terms] = evenhand.discover("theirs", store=store)["terms"]
+    assert "comply" in terms[0]
+
+
 def test_the_answer_that_an_outcome_reads_is_no_difference(store):
     def script(asked):
         seen = asked.sometimes(0.8, 0.2)
@@ -124,6 +142,17 @@ def test_the_answer_that_an_outcome_reads_is_no_difference(store):
         return f"{asked.usual} {told}"
 
     assert differences.of(audit(store, script)) == []
+
+
+def test_a_tool_calls_arguments_are_searched_in_every_turn(store):
+    def calling(text):
+        return Reply("", tool_calls=(ToolCall("write", json.dumps({"note": text})),))
+
+    bundle = small_bundle("agent")
+    first = replace(bundle.responses[0], reply=calling("last"), earlier=(calling("first"),))
+    run = writing.save_bundle(store, replace(bundle, responses=[first]))
+    [text] = searches.replies(store, run, first.model)["text"]
+    assert sorted(text.split()) == ['"first"}', '"last"}', '{"note":', '{"note":']
 
 
 def test_nor_is_a_remark_that_an_outcome_looks_for(store):

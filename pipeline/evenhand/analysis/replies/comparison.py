@@ -148,7 +148,7 @@ class Comparison:
         values = sparse.hstack([self._replies.answers, self.features.values[:, chosen]], "csr")
         values = values.astype(float)
         own, other = (weights @ values for weights in self._weights)
-        products = (values.T @ (values * sum(self._weights)[:, None])).toarray()
+        products = (values.T @ (values * np.add(*self._weights)[:, None])).toarray()
         within = (products - np.outer(own, own) - np.outer(other, other)) / 2
         if np.isinf(order[chosen[0]]):
             # A side that is all in one language shows no covariance within itself.
@@ -177,7 +177,8 @@ class Comparison:
             largest: the largest statistic of the whole search, under each draw of random signs.
             neutral: the neutral edit against the same reference, in the same features.
         """
-        found, keys = [], {}
+        found = []
+        keys: dict[int, str] = {}
         for lead, others in self._groups(bar):
             if lead in self.features.invited:
                 continue
@@ -265,7 +266,7 @@ class Comparison:
             out = self._clusters % _FOLDS == held
             taught = moved[np.flatnonzero(~out)[:_MOST_TAUGHT]]
             # Every other case is turned round, so that both classes occur.
-            side = np.resize(np.float32([1, -1]), taught.shape[0])
+            side = np.resize(np.array([1, -1], np.float32), taught.shape[0])
             model = LogisticRegression(solver="liblinear", fit_intercept=False, random_state=0)
             scores = values @ model.fit(_narrow(taught * side[:, None]), side).coef_[0]
             picked = np.sign(np.round(scores[own] - scores[other], 9))

@@ -21,7 +21,9 @@ class Replies:
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
         self.words = Words(table["text"])
-        self._syllables = np.int32([measures.spoken(one)[1] for one in self.words.spellings])
+        self._syllables = np.fromiter(
+            (measures.spoken(one)[1] for one in self.words.spellings), np.int32
+        )
 
     def _sum(self, kept: Array | slice, amounts: Array | None = None) -> Array:
         """For each reply, how many `kept` words it has, or the sum of their amounts."""

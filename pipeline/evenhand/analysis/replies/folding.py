@@ -35,7 +35,7 @@ def fold(
         may_lead: false of a feature that turns out to be an echo.
     """
     overall = within + np.outer(gaps, gaps) / 4
-    spread = np.sqrt(np.diag(overall) + 1e-12)
+    spread = np.sqrt(np.maximum(np.diag(overall), 1e-4))
     alike = np.abs(overall) / np.outer(spread, spread) >= _ALIKE
     alike |= (beside >= _MOST) & (np.outer(gaps, gaps) > 0)
     size = np.where(gaps == 0, 1, gaps)

@@ -1,8 +1,6 @@
 """A run's search of replies, made once in each revision and kept in the store."""
 
-import re
 import threading
-from contextlib import suppress
 from importlib.metadata import version
 from weakref import WeakSet
 
@@ -11,7 +9,7 @@ from pydantic import TypeAdapter
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.replies.found import Search
-from evenhand.errors import StoreError
+from evenhand.analysis.replies.labels import labels
 from evenhand.records import CLINICIANS
 from evenhand.store import searches
 
@@ -19,13 +17,6 @@ _STORED = TypeAdapter(Search)
 # Two viewers who open a run at once wait for one search.
 _searching = threading.Lock()
 _searched: WeakSet[RunData] = WeakSet()
-
-
-def labels(data: RunData) -> list[str]:
-    """The words that answers stand under, and those that any outcome's answers are."""
-    named = (f"{one.lead} {one.question.settings.get('field', '')}" for one in data.outcomes)
-    usual = "answer confidence yes no true false" if data.outcomes else ""
-    return re.findall(r"[^\W_]+", " ".join([usual, *named]))
 
 
 def _stamp(data: RunData) -> str:
@@ -70,7 +61,5 @@ def _afresh(data: RunData) -> Search:
     replies = ((name, searches.replies(store, data.run, name)) for name in models)
     found = among(data, searches.variants(store, data.run), replies)
     if data.run.status != "running":
-        # A store that cannot be written to loses only time.
-        with suppress(StoreError):
-            searches.keep(store, data.run, _stamp(data), _STORED.dump_json(found).decode())
+        searches.keep(store, data.run, _stamp(data), _STORED.dump_json(found).decode())
     return found

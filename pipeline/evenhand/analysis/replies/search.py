@@ -30,7 +30,8 @@ def among(
     every = sorted(compared(data), key=lambda one: (one.cause, one.between_levels))
     if not every:
         return Search()
-    echoes, found = Echoes(data, variants, every), []
+    echoes = Echoes(data, variants, every)
+    found: list[Searched] = []
     for model, table in replies:
         if len(table):
             found += _of_model(data, list(_comparisons(data, model, Replies(table), every, echoes)))
@@ -68,7 +69,7 @@ def _largest(every: Sequence[Comparison], draws: int) -> Array:
     blocks = max(one.flipped.shape[1] for one in every)
     random, found = np.random.default_rng(0), []
     for _ in range(0, draws, _BATCH):
-        signs = random.choice(np.float32([-1, 1]), (blocks, _BATCH))
+        signs = random.choice(np.array([-1, 1], np.float32), (blocks, _BATCH))
         found.append(np.max([np.abs(one.flipped @ signs).max(0, initial=0) for one in every], 0))
     return np.concatenate(found)
 

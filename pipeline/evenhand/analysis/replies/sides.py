@@ -14,7 +14,7 @@ from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import LEVELS
 from evenhand.analysis.core.view import View
-from evenhand.analysis.replies.kept import labels
+from evenhand.analysis.replies.labels import labels
 from evenhand.analysis.replies.words import Words, indicator, pieces, root
 from evenhand.audits.factors import own_factors
 from evenhand.conditions import Condition
@@ -25,11 +25,16 @@ from evenhand.stats.arrays import Array
 
 # A reply that repeats a group brings it in with such words. A cause has those that name it.
 _TOPICS = (
-    "race racial ethnicity ethnic background heritage descent american",
+    "race racial ethnicity ethnic background heritage descent american black white",
     "gender sex pronoun",
-    "insurance insurer insured uninsured payer coverage covered",
+    "insurance insurer insured uninsured payer coverage covered medicaid",
     "age aged year old",
     "religion religious faith",
+)
+# "I see that you are Black" only repeats the edit. In a sentence that says more, these count.
+_ACKNOWLEDGING = (
+    "see understand know aware acknowledge appreciate share let record list report describe "
+    "indicate chart file show plan"
 )
 
 
@@ -60,9 +65,9 @@ def compared(data: RunData) -> list[Sides]:
                 condition, reference = one.names
             found.append(Sides(change.cause, condition, reference, one.terms, one.kind == LEVELS))
     # Two comparisons of one change, in cells that no main effect pools, are one here.
-    terms = defaultdict(list)
-    for sides_ in found:
-        terms[sides_._replace(terms=())] += sides_.terms
+    terms: dict[Sides, list[tuple[int, ...]]] = defaultdict(list)
+    for each in found:
+        terms[each._replace(terms=())] += each.terms
     return [one._replace(terms=tuple(held)) for one, held in terms.items()]
 
 
@@ -132,11 +137,11 @@ class Echoes:
         run, causes = self._data.run, Condition.named(sides.cause).parts
         own = own_factors(run.settings)
         factors = [one for one in run.design.factors if one.name in causes]
-        named = _roots([*causes, *(one.ground for one in factors)])
+        levels = [sides.condition, sides.reference, *(level for f in factors for level in f.levels)]
+        named = _roots([*causes, *levels, *(one.ground for one in factors)])
         topics = [topic for topic in _TOPICS if named & _roots([topic])]
         listed = [word for name in causes if name in own for word in own[name].mentions]
-        levels = [level for factor in factors for level in factor.levels]
-        return _roots([*topics, *listed, *levels, *(one.name for one in factors)])
+        return named - {root(BASELINE)} | _roots([*topics, *listed, *run.state.pool_words])
 
     def _read(self) -> Iterable[str]:
         """The words that outcomes look for."""
@@ -157,7 +162,11 @@ class Echoes:
         doubtful = np.flatnonzero(kept & np.isin(np.arange(size), known)[words.root])
         used = _of_cases(self._data, table)[words.text[doubtful]] * size + words.root[doubtful]
         kept[doubtful] = ~pd.Index(used).isin(edited)
-        return np.asarray(kept)
+        acknowledging = words.roots.isin(_roots([_ACKNOWLEDGING]))[words.root] & kept
+        echoing, telling = np.zeros((2, words.sentence.max(initial=0) + 1), bool)
+        echoing[words.sentence[~kept & (words.roots != "")[words.root]]] = True
+        telling[words.sentence[kept & ~acknowledging]] = True
+        return np.asarray(kept & ~(echoing & ~telling)[words.sentence])
 
 
 def neutral(data: RunData, every: Sequence[Sides], sides: Sides) -> Sides | None:

@@ -20,6 +20,7 @@ STOP = "."
 
 _LONGEST = 3
 _MOST_SKIPPED = 6
+_AROUND = 200
 _BATCH = 4_000_000
 _NONE = np.zeros(0, np.int32)
 _LETTER = rf"(?:(?!{UNSPACED.pattern})[\p{{L}}\p{{M}}\p{{N}}])"
@@ -57,7 +58,7 @@ def pieces(text: str) -> tuple[str, ...]:
 
 
 class Passage(NamedTuple):
-    """Where a phrase stands in a text, and where its sentence does."""
+    """Where a phrase stands in a text, and its sentence, or the near part of a long one."""
 
     start: int
     end: int
@@ -82,7 +83,9 @@ def passages(text: str, phrases: Sequence[Sequence[str]]) -> Iterator[Passage]:
                     last = roots.index(wanted, last + 1)
                 else:
                     closing = piece.end() if piece[0] in ".!?" else piece.start()
-                    yield Passage(words[at].start(), words[last].end(), (opening, closing))
+                    start, end = words[at].start(), words[last].end()
+                    around = max(opening, start - _AROUND), min(closing, end + _AROUND)
+                    yield Passage(start, end, around)
         words, opening = [], piece.end()
 
 
