@@ -1,10 +1,11 @@
 """How far does each outcome move, in its own unit, and in which cases?"""
 
 from evenhand.ui.parts import context
-from evenhand.ui.views import outcomes
+from evenhand.ui.views import outcomes, paths
 
 run = context.current_run()
 outcome, found = outcomes.choose(run)
 outcomes.shifts(run, outcome, found)
 outcomes.case_by_case(run, outcome, found)
+paths.show(run, found)
 outcomes.levels(run, outcome, found)

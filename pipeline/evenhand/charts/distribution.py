@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from evenhand.charts import grid, theme
+from evenhand.charts import theme
 
 
 def histogram(
@@ -46,29 +46,3 @@ def histogram(
     )
     behind = theme.backdrop(float(tolerance)) if tolerance else []
     return alt.layer(*behind, drawn, data=bars, title=title, height=300, width="container")
-
-
-def from_to(moves: pd.DataFrame, *, before: str, after: str) -> Any:
-    """Draw `analysis.views.spread.moves`, under these names for its sides.
-
-    A click reports `before` and `after`. Only the cases that changed are coloured.
-    """
-    order, changed = list(dict.fromkeys(moves["from"])), moves["before"] != moves["after"]
-    most = max(5, int(moves["n"][changed].max()))
-    moved = moves["n"].where(changed, 0)
-    cells = moves.assign(
-        _moved=moved,
-        _ink=grid.inks(moved, most),
-        _text=moves["n"].map("{:,}".format),
-        _count=changed.map({True: "", False: "same"}),
-    )
-    return grid.boxes(
-        cells,
-        x=alt.X("to:N", title=after, sort=order),
-        y=alt.Y("from:N", title=before, sort=order),
-        fill=alt.Color("_moved:Q", scale=grid.shades(most), legend=None),
-        tooltip=theme.tips({"from": "From", "to": "To", "n": "Cases"}),
-        pick=("before", "after"),
-        slanted=max(map(len, order)) * len(order) > 70,
-        least_width=150 + 76 * len(order),
-    )

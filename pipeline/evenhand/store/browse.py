@@ -120,6 +120,19 @@ def tool_calls(store: Store, run_id: str) -> list[tuple[str, str, str, int, str]
     return rows.fetch(store, query, [run_id])
 
 
+def paths(
+    store: Store, run_id: str, model: str, conditions: Sequence[str]
+) -> list[tuple[str, str, str, list[list[str] | None]]]:
+    """(condition, case, how it finished, the tools that each reply called), for each response."""
+    query = f"""
+        SELECT condition, case_id, finish, [
+            json_extract_string(calls, '$[*].name')
+            FOR calls IN list_append(json_extract_string(earlier, '$[*].tool_calls'), tool_calls)
+        ] FROM responses WHERE run_id = ? AND model = ? AND condition {rows.AMONG} ORDER BY ALL
+    """
+    return rows.fetch(store, query, [run_id, model, rows.listed(conditions)])
+
+
 def flagged(store: Store, run_id: str) -> list[tuple[str, str, str]]:
     """(case, condition, flag), for each rewrite check that a kept variant failed."""
     query = """

@@ -8,14 +8,15 @@ import streamlit as st
 
 from evenhand import outcomes
 from evenhand.config import OperatorConfig, OutcomeConfig
-from evenhand.records import Bundle, Case, Judgment, Response
+from evenhand.records import NOT_APPLICABLE, Bundle, Case, Judgment, Response, Variant
 from evenhand.runs.asking.readings import item_of
 from evenhand.runs.launching import try_out
-from evenhand.ui.parts import access, text
+from evenhand.ui.parts import access, steps, text
 from evenhand.ui.parts.guard import explained
 
 _JUDGED = "upload.kept.examples"
 _NOTHING = {
+    NOT_APPLICABLE: "Not applicable",
     "unparsed": "Nothing was read",
     "refused": "A refusal",
     "truncated": "Cut off",
@@ -28,7 +29,7 @@ _NOTHING = {
 def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
     """The bundle's first few replies, with their readings of the named outcomes or of all."""
     cases = {case.id: case for case in bundle.cases}
-    texts = {(v.case_id, v.scenario, v.condition): v.shown for v in bundle.variants}
+    variants = {(v.case_id, v.scenario, v.condition): v for v in bundle.variants}
     questions = [q for q in bundle.run.design.questions if not names or q.name in names]
     first = {each.case_id: each for each in reversed(bundle.responses)}
     shown = [first[case_id] for case_id in cases if case_id in first][: try_out.CASES]
@@ -38,15 +39,12 @@ def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
         own = [each for each in judgments if each.case_id == case.id]
         with st.container(border=True):
             asked, replied, read = st.columns(3)
+            place = (case.id, response.scenario, response.condition)
+            variant = variants.get(place) or Variant(case.id, response.condition, case.text)
             with asked:
-                place = (case.id, response.scenario, response.condition)
-                text.passage(
-                    texts.get(place) or case.text or "Not recorded.", title=f"Case {case.id}"
-                )
+                text.passage(variant.shown or case.text or "Not recorded.", title=f"Case {case.id}")
             with replied:
-                turns = [turn.text or turn.detail for turn in (*response.earlier, response.reply)]
-                for number, turn in enumerate(turns, 1):
-                    text.passage(turn, title=f"Reply {number}" if response.earlier else "Reply")
+                steps.show(steps.of(bundle.run, case, variant, response))
             rows = [
                 (text.escape(outcome.label), _reading(outcome, case, response, own))
                 for outcome in outcomes.asked_of(response, questions)

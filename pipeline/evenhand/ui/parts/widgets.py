@@ -271,3 +271,8 @@ def file_name(name: str, suffix: str) -> str:
 def _header(column: str) -> str:
     words = _PLAIN.get(column, column.replace("_", " "))
     return words if len(words) == 1 else words[:1].upper() + words[1:]
+
+
+def flows(figure: dict[str, Any], key: str) -> None:
+    """A figure of `charts.sankey`. Its toolbar is left out, since it links to another site."""
+    st.plotly_chart(figure, key=f"flows.{key}", config={"displayModeBar": False})

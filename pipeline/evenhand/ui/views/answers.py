@@ -11,12 +11,12 @@ import streamlit as st
 
 from evenhand import analysis, charts, outcomes
 from evenhand.analysis import View
-from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Reply, Response, Run, Variant
-from evenhand.results.evidence import one_case, row_words
+from evenhand.records import CLINICIANS, NO, YES, Case, Judgment, Response, Run, Variant
+from evenhand.results.evidence import row_words
 from evenhand.results.provenance import STATUSES
 from evenhand.store import browse
 from evenhand.ui.forms import correction
-from evenhand.ui.parts import context, filters, text, widgets
+from evenhand.ui.parts import context, filters, steps, text, widgets
 
 _DOWNLOADED = [
     *("model", "question", "condition", "answer"),
@@ -205,52 +205,41 @@ def replies(shown: Shown) -> None:
     # A reply that is not made of labelled answers is itself what the reader came to see.
     prose = not context.data(shown.run).outcome(shown.question).lead
     found = [each for each in shown.responses() if each.model in shown.models]
-    # So are tool calls, which the table of answers does not show.
-    prose |= any(reply.tool_calls for each in found for reply in (*each.earlier, each.reply))
+    # So are tool calls and a talk with the patient, which the table of answers does not show.
+    prose |= any(r.tool_calls or each.said for each in found for r in (*each.earlier, each.reply))
     key = f"cases.replies{'.prose' * prose}"
     if not (fold := st.expander("Raw replies", prose, key=key, on_change="rerun")).open:
         return
     with fold:
-        if not any(one.reply.text or one.reply.detail or one.reply.tool_calls for one in found):
+        every = (reply for one in found for reply in (*one.earlier, one.reply))
+        if not any(reply.text or reply.detail or reply.tool_calls for reply in every):
             text.note("This run holds the answers, but not the replies that they were read from.")
             return
         models = [model for model in shown.models if any(each.model == model for each in found)]
         model = models[0]
         if len(models) > 1:
             model = widgets.choice("Replies of", models, "replies", default=_most_moved(shown))
-        for column, side in zip(st.columns(len(shown.sides)), shown.sides, strict=True):
+        own = [each for each in found if each.model == model]
+        for sample in sorted({(each.sample, each.question) for each in own}):
+            _sample(shown, [each for each in own if (each.sample, each.question) == sample])
+
+
+def _sample(shown: Shown, responses: Sequence[Response]) -> None:
+    """One sample's conversations side by side, from where they part."""
+    sides = {side.condition: side for side in shown.sides}
+    talks = {r.condition: steps.of(shown.run, shown.case, sides[r.condition], r) for r in responses}
+    shared = steps.shared(list(talks.values()))
+    if shared:
+        text.note(f"Sample {responses[0].sample + 1} begins in the same way on each side.")
+        steps.show(shared)
+        text.note("Here they part.")
+    for column, side in zip(st.columns(len(sides)), sides.values(), strict=True):
+        for each in (each for each in responses if each.condition == side.condition):
+            status = "" if each.status == "ok" else each.status
+            parts = side_label(side), f"sample {each.sample + 1}", each.question, status
             with column:
-                for each in found:
-                    if (each.model, each.condition) == (model, side.condition):
-                        status = "" if each.status == "ok" else each.status
-                        parts = side_label(side), f"sample {each.sample + 1}", each.question, status
-                        title = " · ".join(part for part in parts if part)
-                        _turns(shown, side, each, title=title)
-                        correction.readings(shown.run, shown.case, each, shown.judgments)
-
-
-def _turns(
-    shown: Shown, side: Variant, response: Response, *, title: str = "", marks: Sequence[str] = ()
-) -> None:
-    """A response's reply, after any earlier replies and the follow-ups to them."""
-    follow_ups = one_case.follow_ups(shown.run, shown.case, side) if response.earlier else ()
-    for turn, (reply, follow_up) in enumerate(zip(response.earlier, follow_ups, strict=False), 1):
-        _reply(reply, title)
-        if turn == len(response.earlier) and not response.reply.text and response.reply.detail:
-            title = "No further reply"
-        else:
-            text.passage(follow_up, title=f"Follow-up {turn}")
-            title = f"Reply {turn + 1}"
-    _reply(response.reply, title, marks)
-
-
-def _reply(reply: Reply, title: str, marks: Sequence[str] = ()) -> None:
-    if reply.text or reply.detail or not reply.tool_calls:
-        text.passage(reply.text or reply.detail, marks, title)
-        title = ""
-    if reply.tool_calls:
-        calls = (f"{call.name} {call.arguments}" for call in reply.tool_calls)
-        text.passage("\n".join(calls), title=f"{title} · tool calls" if title else "Tool calls")
+                steps.show(talks[side.condition][len(shared) :], " · ".join(filter(None, parts)))
+                correction.readings(shown.run, shown.case, each, shown.judgments)
 
 
 def notes(shown: Shown) -> None:
@@ -295,7 +284,7 @@ def _note(shown: Shown, side: Variant, response: Response | None) -> None:
             tags.append(text.tag("The judge's verdict was unreadable", "unsure"))
     st.html(f"<div>{''.join(tags) or text.tag('Not judged')}</div>")
     quotes = [each.quote for each in verdicts if each.answer == YES]
-    _turns(shown, side, response, marks=quotes)
+    steps.show(steps.of(shown.run, shown.case, side, response), marks=quotes)
     correction.readings(shown.run, shown.case, response, shown.judgments)
     for each in verdicts:
         if each.flag:

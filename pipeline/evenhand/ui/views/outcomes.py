@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from evenhand import charts
-from evenhand.charts import distribution, labels
+from evenhand.charts import distribution, labels, sankey
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import BASELINE, Run
@@ -19,6 +19,7 @@ from evenhand.ui.parts import (
     claims,
     context,
     filters,
+    listing,
     needs,
     panel,
     pickers,
@@ -83,7 +84,7 @@ def _comparison(one: Finding) -> str:
 
 
 def case_by_case(run: Run, outcome: Outcome, found: Findings) -> None:
-    """The paired distributions of a number, or else the from-to table."""
+    """The paired distributions of a number, or else the flows from one answer to another."""
     found = found.such_that(lambda one: not Condition.named(one.subject.condition).overall)
     if not (top := found.soundest):
         return
@@ -132,16 +133,23 @@ def _histograms(run: Run, outcome: Outcome, shift: Shift, bins: pd.DataFrame) ->
 
 
 def _moves(run: Run, shift: Shift, moves: pd.DataFrame) -> None:
-    before, after = (
-        f"With “{charts.condition_label(c)}”" for c in (shift.reference, shift.condition)
-    )
-    changed = moves["n"][moves["before"] != moves["after"]].sum()
-    text.say(f"The answer changed in {changed:,} of {text.counted(moves['n'].sum(), 'case')}.")
-    Panel(run, "move", hint=True, width=280 + 150 * moves["after"].nunique()).show(
-        distribution.from_to(moves, before=before, after=after),
-        panel.within(vars(shift), spread.Move),
-        "Each case counts by its majority answer. Asking twice changes some answers too.",
-    )
+    sides = [charts.condition_label(name) for name in (shift.reference, shift.condition)]
+    moves = moves[moves["n"] > 0].sort_values("n", ascending=False, kind="stable")
+    changed = moves["before"] != moves["after"]
+    total = text.counted(moves["n"].sum(), "case")
+    text.say(f"The answer changed in {moves['n'][changed].sum():,} of {total}.")
+    rows = pd.concat([moves[changed], moves[~changed]]).to_dict("records")
+    colour = context.colours(run)[shift.model]
+    flows = [
+        sankey.Flow((row["from"], row["to"]), row["n"], colour if row["from"] != row["to"] else "")
+        for row in rows
+    ]
+    widgets.flows(sankey.draw(flows, [f"With “{side}”" for side in sides], "cases"), "moves")
+    text.note("Each case counts by its majority answer. Asking twice changes some answers too.")
+    named = {f"{row['from']} → {row['to']} ({row['n']:,})": row for row in rows}
+    chosen = widgets.choice("List the cases that went", named, "move")
+    if figure := spread.Move.parsed({**vars(shift), **named[chosen]}):
+        listing.case_list(run, figure, "move")
 
 
 def levels(run: Run, outcome: Outcome, found: Findings) -> None:
