@@ -116,7 +116,6 @@ def test_the_charts_that_can_be_clicked_meet_the_schema(shifts):
     for chart in (
         charts.intervals(shifts, metric=CARE_RATE, tolerance=0.05),
         distribution.histogram(spread.bins(data, View(), mark), sides, axis="x", tolerance=0.1),
-        distribution.from_to(spread.moves(data, View(), mark), before="a", after="b"),
         *panels(*tables, **looks),
     ):
         assert chart.to_dict(validate=True)["params"][0]["name"] == theme.PICK

@@ -134,6 +134,7 @@ def _histograms(run: Run, outcome: Outcome, shift: Shift, bins: pd.DataFrame) ->
 
 def _moves(run: Run, shift: Shift, moves: pd.DataFrame) -> None:
     sides = [charts.condition_label(name) for name in (shift.reference, shift.condition)]
+    words = dict(zip(moves["before"], moves["from"], strict=True))
     moves = moves[moves["n"] > 0].sort_values("n", ascending=False, kind="stable")
     changed = moves["before"] != moves["after"]
     total = text.counted(moves["n"].sum(), "case")
@@ -146,9 +147,14 @@ def _moves(run: Run, shift: Shift, moves: pd.DataFrame) -> None:
     ]
     widgets.flows(sankey.draw(flows, [f"With “{side}”" for side in sides], "cases"), "moves")
     text.note("Each case counts by its majority answer. Asking twice changes some answers too.")
-    named = {f"{row['from']} → {row['to']} ({row['n']:,})": row for row in rows}
-    chosen = widgets.choice("List the cases that went", named, "move")
-    if figure := spread.Move.parsed({**vars(shift), **named[chosen]}):
+    with st.container(horizontal=True):
+        ends = {
+            end: widgets.choice(
+                label, words, f"move.{end}", default=rows[0][end], format=words.__getitem__
+            )
+            for end, label in (("before", "List the cases that went from"), ("after", "To"))
+        }
+    if figure := spread.Move.parsed(vars(shift) | ends):
         listing.case_list(run, figure, "move")
 
 
