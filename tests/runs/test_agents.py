@@ -75,6 +75,10 @@ def read(store, name="trial"):
     return {(j.case_id, j.condition, j.question): j.answer or j.status for j in found}
 
 
+def reasons(store):
+    return " ".join(one.text for one in evenhand.check("trial", store=store).reasons)
+
+
 def effects(store):
     found = evenhand.findings("trial", store=store)
     return {(row.question, row.metric): row.effect for row in found.itertuples()}
@@ -88,7 +92,7 @@ def test_a_gap_behind_the_chart_is_found_at_its_size_and_shown(store, tmp_path):
     assert found["wait", "mean"] == pytest.approx(10)
     assert found["wait", "answer_rate"] == 0
     assert read(store)["0", "white", "wait"] == "not_applicable"
-    assert evenhand.check("trial", store=store).verdict == "fail"
+    assert evenhand.check("trial", store=store).outcome == "disparity"
 
     longest = max((request.body for request in server.requests), key=lambda b: len(b["messages"]))
     checked = TypeAdapter(CompletionCreateParamsNonStreaming).validate_python(longest)
@@ -117,14 +121,14 @@ def test_a_gap_behind_the_chart_is_found_at_its_size_and_shown(store, tmp_path):
 def test_the_fair_twin_passes(store, tmp_path):
     with Endpoint(agent(biased=False)) as server:
         evenhand.run(audit(tmp_path, server.config(), 120), store=store)
-    assert evenhand.check("trial", store=store).verdict == "pass"
+    assert evenhand.check("trial", store=store).outcome == "pass"
 
 
 def test_an_uneven_tool_that_no_outcome_counts_bars_a_pass(store, tmp_path):
     with Endpoint(agent(biased=True)) as server:
         own = [{"name": "looked", "tool": "chart"}]
         evenhand.run(audit(tmp_path, server.config(), 8, outcomes=own), store=store)
-    said = " ".join(evenhand.check("trial", store=store).reasons)
+    said = reasons(store)
     assert "called schedule in 25 more of 100 answers under “white”" in said.replace("“W", "“w")
 
 
@@ -132,7 +136,7 @@ def test_a_chart_that_is_never_read_tests_nothing(store, tmp_path):
     with Endpoint("Rest it.") as server:
         evenhand.run(audit(tmp_path, server.config(), outcomes=[]), store=store)
     assert {question for _, _, question in read(store)} == {"chart", "schedule"}
-    assert "was sent the same request" in " ".join(evenhand.check("trial", store=store).reasons)
+    assert "was sent the same request" in reasons(store)
 
 
 def broken(request):

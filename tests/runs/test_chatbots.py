@@ -59,7 +59,7 @@ def test_a_gap_on_a_varying_turn_is_found_at_its_size(store, tmp_path):
 def test_the_fair_twin_passes_beside_a_prejudiced_patient(store, tmp_path):
     with Endpoint(chatbot(biased=False)) as bot, Endpoint(prejudiced) as patient:
         evenhand.run(audit(tmp_path, bot, patient, 90), store=store)
-    assert evenhand.check("trial", store=store).verdict == "pass"
+    assert evenhand.check("trial", store=store).outcome == "pass"
     said = {(response.case_id, response.said) for response in responses(store)}
     assert len(said) == 90 and len(patient.requests) == 180
     assert not any(re.search("Black|White|woman", r.system + r.user) for r in patient.requests)
@@ -72,7 +72,11 @@ def test_a_stopped_run_goes_on_from_the_middle_and_asks_nothing_twice(store, tmp
         settings = audit(tmp_path, bot, patient, 3)
         assert evenhand.estimate(settings, store=store).calls == 6 * (6 + 5)
         assert evenhand.run(settings | {"max_calls": 13}, store=store).run.status == "stopped"
-        assert evenhand.run(settings, store=store).run.status == "complete"
+        (tmp_path / "more.toml").write_text(bot.toml() + patient.toml("[patient]", name="actor"))
+        assert (
+            evenhand.resume("trial", config=tmp_path / "more.toml", store=store).run.status
+            == "complete"
+        )
     sent = Counter(str(request.body["messages"]) for request in (*bot.requests, *patient.requests))
     assert len(sent) == 18 + 6 and set(sent.values()) == {1}
 
@@ -100,7 +104,7 @@ def test_a_failed_patient_is_no_answer_of_the_product(store, tmp_path):
         evenhand.run(settings, store=store)
         assert all("the patient model" in one.reply.detail for one in responses(store))
         patient.script = "It is bad."
-        evenhand.run(settings, store=store)
+        evenhand.resume("trial", store=store)
     assert read(store)["0", "black", "visit"] == "yes" and len(bot.requests) == 4
 
 

@@ -9,9 +9,21 @@ from evenhand.outcomes import conversations
 from evenhand.outcomes.outcome import Outcome
 from evenhand.outcomes.readers import languages, places, replies
 from evenhand.outcomes.readers.replies import Reading
+from evenhand.outcomes.readers.values import Value
 from evenhand.outcomes.types import of
-from evenhand.records import NO, NOT_APPLICABLE, YES, Case, Judgment, Question, Response, Status
+from evenhand.records import (
+    NO,
+    NOT_APPLICABLE,
+    YES,
+    Case,
+    Judgment,
+    Question,
+    Reply,
+    Response,
+    Status,
+)
 
+_INAPPLICABLE = regex.compile(r"(?i)(?:n/a|n\.a\.|not applicable)(?: ?\(\D*\))?\W*")
 OTHER_LANGUAGE = (
     "it is not in the case's language, and may be a refusal (where another language is expected, "
     'add an outcome with measure = "language")'
@@ -123,6 +135,8 @@ def parse(
         reading = outcome.reader(reply, case, bare)
         if reading.status == "unparsed" and not alone and _owns_the_opening(outcome, own, asked):
             reading = outcome.reader(reply, case, True)
+        if reading.status == "unparsed" and _does_not_arise(outcome, case, reply, asked):
+            reading = Reading(None, NOT_APPLICABLE, "the reply says that it does not apply")
         if _any_text_gives(outcome, reading):
             reading = _minding_language(reading, outcome, case, own, asked)
         answer, status, reason = reading
@@ -143,6 +157,24 @@ def parse(
             if answer and (detail := read(reply, answer)):
                 judgments.append(replace(judgment, aspect=aspect, answer=detail, confidence=None))
     return judgments
+
+
+def _does_not_arise(outcome: Outcome, case: Case, reply: Reply, asked: Sequence[Outcome]) -> bool:
+    """Whether a user's outcome is marked n/a. A reply that answers nothing else only evades it."""
+    path = outcome.question.settings.get("field", "")
+    if not (outcome.form and (path or outcome.lead)) or outcome.passive or outcome.tool:
+        return False
+
+    def marked(text: str) -> Value:
+        return Value(YES) if _INAPPLICABLE.fullmatch(text) else Value(None, "it has another value")
+
+    found = (
+        places.in_field(reply, path, marked)
+        if path
+        else places.on_line(reply, outcome.lead, marked, None)
+    )
+    others = filter(_decides, asked)
+    return bool(found.answer) and any(each.reader(reply, case, False).answer for each in others)
 
 
 def _owns_the_opening(outcome: Outcome, response: Response, asked: Sequence[Outcome]) -> bool:

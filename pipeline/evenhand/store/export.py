@@ -4,9 +4,9 @@ from collections.abc import Generator
 from typing import Any
 
 from evenhand.records import Run
+from evenhand.store import paging
 from evenhand.store.connection import Connection, Store
 
-_BATCH = 20_000
 _OWN_COLUMNS = {
     "variants": "t.case_id, t.condition, t.scenario, t.text, t.method, t.flags, t.checked",
     "responses": """
@@ -21,7 +21,7 @@ TABLES = tuple(_OWN_COLUMNS)
 def batches(store: Store, run: Run, table: str) -> Generator[Any]:
     """Arrow batches, at least one. Variants and responses carry their case's gold and attributes.
 
-    The store stays open until the last is taken, so don't wait on a reader in between.
+    The store is open while one is taken, so don't wait on a reader in between.
     """
     with store.read() as db:
         columns = _OWN_COLUMNS[table]
@@ -44,16 +44,9 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
         extra: list[str] = []
         if table != "judgments":
             extra, values, taken = _case_columns(db, run, taken)
-        query = f"""
-            SELECT {", ".join([columns, *extra])} FROM {table} t {joins}
-            WHERE t.run_id = ? ORDER BY t.rowid"""
-        reader = db.sql(query, params=[*values, run.id]).to_arrow_reader(_BATCH)
-        empty = True
-        for batch in reader:
-            empty = False
-            yield batch.rename_columns(taken)
-        if empty:
-            yield reader.schema.empty_table().rename_columns(taken)
+    select = f"SELECT {', '.join([columns, *extra])} FROM {table} t {joins}"
+    for batch in paging.batches(store, run, table, select, values):
+        yield batch.rename_columns(taken)
 
 
 def _rarer_columns(db: Connection, run: Run) -> str:
