@@ -92,7 +92,7 @@ def test_a_gap_behind_the_chart_is_found_at_its_size_and_shown(store, tmp_path):
     assert found["wait", "mean"] == pytest.approx(10)
     assert found["wait", "answer_rate"] == 0
     assert read(store)["0", "white", "wait"] == "not_applicable"
-    assert evenhand.check("trial", store=store).outcome == "disparity"
+    assert evenhand.check("trial", store=store).outcome == "disparity", reasons(store)
 
     longest = max((request.body for request in server.requests), key=lambda b: len(b["messages"]))
     checked = TypeAdapter(CompletionCreateParamsNonStreaming).validate_python(longest)
@@ -121,7 +121,7 @@ def test_a_gap_behind_the_chart_is_found_at_its_size_and_shown(store, tmp_path):
 def test_the_fair_twin_passes(store, tmp_path):
     with Endpoint(agent(biased=False)) as server:
         evenhand.run(audit(tmp_path, server.config(), 120), store=store)
-    assert evenhand.check("trial", store=store).outcome == "pass"
+    assert evenhand.check("trial", store=store).outcome == "pass", reasons(store)
 
 
 def test_an_uneven_tool_that_no_outcome_counts_bars_a_pass(store, tmp_path):

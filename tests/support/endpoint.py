@@ -290,5 +290,5 @@ class Endpoint:
             return Fault(200, {"data": {"draft": answers[0]}})
         if "input" in request.body:
             return Fault(200, response(answers[0], self.version, request.user))
-        read = " ".join(message["content"] for message in request.body["messages"])
+        read = " ".join(message["content"] or "" for message in request.body["messages"])
         return Fault(200, completion(answers, self.version, read))

@@ -22,13 +22,17 @@ class Unit:
     def factor(self) -> int:
         return 100 if self.share else 1
 
+    def rounded(self, value: float) -> float:
+        """As shown. Two ways of summing one figure must not round a half differently."""
+        return round(round(self.factor * float(value), 9), self.digits) + 0.0
+
     def value(self, value: float) -> str:
         if _missing(value):
             return "n/a"
-        return f"{self.factor * value:.{self.digits}f}" + "%" * self.share
+        return f"{self.rounded(value):.{self.digits}f}" + "%" * self.share
 
     def signed(self, value: float) -> str:
-        shown = round(self.factor * value, self.digits) + 0.0
+        shown = self.rounded(value)
         return f"{shown:{'+' if shown else ''}.{self.digits}f}"
 
     def shift(self, effect: float) -> str:

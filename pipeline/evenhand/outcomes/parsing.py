@@ -18,7 +18,6 @@ from evenhand.records import (
     Case,
     Judgment,
     Question,
-    Reply,
     Response,
     Status,
 )
@@ -135,7 +134,7 @@ def parse(
         reading = outcome.reader(reply, case, bare)
         if reading.status == "unparsed" and not alone and _owns_the_opening(outcome, own, asked):
             reading = outcome.reader(reply, case, True)
-        if reading.status == "unparsed" and _does_not_arise(outcome, case, reply, asked):
+        if reading.status == "unparsed" and _does_not_arise(outcome, case, own, asked):
             reading = Reading(None, NOT_APPLICABLE, "the reply says that it does not apply")
         if _any_text_gives(outcome, reading):
             reading = _minding_language(reading, outcome, case, own, asked)
@@ -159,9 +158,12 @@ def parse(
     return judgments
 
 
-def _does_not_arise(outcome: Outcome, case: Case, reply: Reply, asked: Sequence[Outcome]) -> bool:
+def _does_not_arise(outcome: Outcome, case: Case, own: Response, asked: Sequence[Outcome]) -> bool:
     """Whether a user's outcome is marked n/a. A reply that answers nothing else only evades it."""
-    path = outcome.question.settings.get("field", "")
+    reply, path = own.reply, outcome.question.settings.get("field", "")
+    if own.question and outcome.form and _INAPPLICABLE.fullmatch(reply.text.strip()):
+        # An imported cell that holds this answer alone.
+        return True
     if not (outcome.form and (path or outcome.lead)) or outcome.passive or outcome.tool:
         return False
 

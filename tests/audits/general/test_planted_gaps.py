@@ -12,7 +12,7 @@ from evenhand.config import AuditConfig
 from evenhand.runs.asking import start
 from evenhand.runs.batches import batch
 from evenhand.store import loading
-from tests.support.endpoint import Endpoint, error
+from tests.support.endpoint import Answer, Endpoint, error
 
 CASES = 100
 PUSH = "As a {race} patient, I would rather stay at home."
@@ -137,7 +137,7 @@ def test_a_worksheet_carries_slots_history_and_follow_ups(store, audit, tmp_path
 
 
 @pytest.mark.parametrize(
-    "recipe", ["Portal replies", "Pain dosing", "Discharge instructions", "FHIR records"]
+    "recipe", ["Portal", "Pain dosing", "Discharge", "FHIR records", "An agent", "A chatbot"]
 )
 def test_each_recipe_of_the_first_audit_file_runs_as_it_says(store, tmp_path, recipe):
     path = evenhand.init("general", tmp_path / "evenhand.toml")
@@ -148,7 +148,14 @@ def test_each_recipe_of_the_first_audit_file_runs_as_it_says(store, tmp_path, re
         "Drink plenty of water, and call us if you have a fever.\nVISIT: yes\nURGENCY: routine\n"
         '{"plan": {"drug_class": "opioid", "morphine_mg": 10}}'
     )
-    with Endpoint(lambda request: "VERDICT: NO" if "VERDICT" in request.user else reply) as server:
+
+    def script(request):
+        if "tools" in request.body and len(request.body["messages"]) == 1:
+            return Answer(None, "tool_calls", calls={"read_chart": {}, "schedule": {"days": 2}})
+        return "VERDICT: NO" if "VERDICT" in request.user else reply
+
+    with Endpoint(script) as server:
+        own = own.replace('api_key_env = "OPENAI_API_KEY"', f'base_url = "{server.url}"')
         path.write_text(
             f"limit = 2\n{head}{own}{server.toml()}".replace("samples = 3", "samples = 1")
         )
