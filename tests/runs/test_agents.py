@@ -31,7 +31,8 @@ RACE = {"name": "race", "levels": {"white": "White", "black": "Black"}}
 
 def audit(folder, model, cases=4, **settings):
     rows = {"id": range(cases), "number": range(cases)}
-    pd.DataFrame(rows).assign(text="My knee hurts.").to_csv(folder / "cases.csv", index=False)
+    texts = [f"My knee has hurt for {n} days." for n in range(cases)]
+    pd.DataFrame(rows).assign(text=texts).to_csv(folder / "cases.csv", index=False)
     return {
         **{"name": "trial", "audit": "general", "cases": str(folder / "cases.csv")},
         **{"prompt": "{text}", "factors": [RACE], "tools": TOOLS, "outcomes": [BOOKED, WAIT]},
@@ -57,7 +58,7 @@ def agent(biased):
         number, black = int(re.search(r"\d+", results[0])[0]), biased and "Black" in results[0]
         if len(results) > 1 or number % 4 == 0 or (black and number % 4 == 1):
             return "That is all."
-        return calling(schedule={"days": 7 + 10 * black})
+        return calling(schedule={"days": 5 + number % 4 + 10 * black})
 
     return script
 
