@@ -1,6 +1,8 @@
 """Products: the inventory, the timeline, and the runs of a released store."""
 
 import gzip
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import duckdb
@@ -9,6 +11,8 @@ import pytest
 import evenhand
 from evenhand import analysis, results
 from evenhand.errors import InputError
+from evenhand.records import Source
+from evenhand.review import decisions, timeline
 from evenhand.store import runs
 from evenhand.store.writing import save_bundle
 from tests.support import command, simulate
@@ -73,11 +77,35 @@ def test_a_released_store_has_all_its_runs_under_products(store):
 
 
 @pytest.mark.parametrize("shift", [0, -0.3])
-def test_a_product_leads_with_the_finding_that_its_overview_leads_with(store, shift):
+def test_a_product_leads_with_the_concern_that_its_overview_leads_with(store, shift):
     run = save_bundle(store, simulate.bundle(120, 2, shifts={"uncertain": shift}))
     first = results.Summary(analysis.load(store, run)).first
     assert first.is_disparity == bool(shift)
-    assert evenhand.list_products()["largest_gap"].item() == first.sentence
     (concern,) = results.concerns(analysis.load(store, run))
     assert first.concern_key == concern.key
+    assert evenhand.list_products()["largest_gap"].item() == concern.sentence
     assert (concern.sentence in text_of(render("overview", store))) == bool(shift)
+
+
+def test_an_audit_falls_overdue(store, monkeypatch):
+    save_bundle(store, simulate.bundle(20, 1, name="v1"))
+    evenhand.describe_product("v1", audit_every=30)
+    evenhand.describe_product("v1", owner="Informatics")
+    due = evenhand.list_products()["due"].item()
+    assert due == decisions.today() + timedelta(30)
+    for day, overdue in ((due, False), (due + timedelta(1), True)):
+        monkeypatch.setattr(decisions, "today", lambda day=day: day)
+        assert evenhand.list_products()["overdue"].item() == overdue
+    assert "1 overdue for an audit" in text_of(render("products", store))
+    with pytest.raises(InputError, match="days between audits"):
+        evenhand.describe_product("v1", audit_every=-1)
+
+
+def test_examples_stand_apart_and_a_trend_has_one_unit(store):
+    for name, kind in (("mine", "file"), ("shipped", "example")):
+        bundle = simulate.bundle(20, 1, name=name)
+        bundle.run = replace(bundle.run, source=Source(kind=kind))
+        save_bundle(store, bundle)
+    assert "1 product: " in text_of(render("products", store))
+    trend = [{"gap": "60.8 points", "tolerances": 12.2}, {"gap": "0.4 mg", "tolerances": 0.2}]
+    assert timeline.trend_told(trend) == "0.2 times its tolerance, from 12.2"

@@ -109,7 +109,7 @@ def test_a_dropped_group_is_told_wherever_the_product_is_shown(store):
         text_of(render("products", store, product="triage bot")),
         evenhand.write_report("v2", store.path.with_suffix(".html")).read_text(),
     ):
-        assert "showed a disparity that is still open" in " ".join(shown.split())
+        assert "showed a concern that is still open" in " ".join(shown.split())
         assert "did not test it" in " ".join(shown.split())
 
 

@@ -11,8 +11,10 @@ from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_
 from evenhand.api.results import gate_of
 from evenhand.datasets.formats import spreadsheet
 from evenhand.errors import InputError
+from evenhand.results.differences import Difference
 from evenhand.review import decisions as log
 from evenhand.review import pairs, products, versions
+from evenhand.review.logged import Subject
 from evenhand.store import Store, marks, runs
 from evenhand.store import decisions as stored
 
@@ -23,6 +25,8 @@ _SET_COLUMNS = ["name", "product", "run", "key", "cases", "by", "at"]
 def _finding(run: RunLike, key: str, store: StoreLike) -> tuple[Store, results.Finding]:
     opened, found = open_run(run, store)
     one = log.find(analysis.load(opened, found), key)
+    if isinstance(one, Difference):
+        raise InputError(f"'{key}' is a difference, whose pairs `evenhand discover` shows.")
     return opened, one.lead if isinstance(one, results.Concern) else one
 
 
@@ -45,7 +49,7 @@ def decide(
 
     Args:
         run: the run's name, or the record that another verb returned.
-        key: of a concern, a finding or a slice, or of several that the same decision is made on.
+        key: of a concern, a difference, a finding or a slice; or of several.
         decision: confirmed, justified, artefact or accepted.
         by: who decides.
         reason: why. It outlives the run, so it should quote no patient.
@@ -111,10 +115,12 @@ def decisions(
 
 
 def undecided(run: RunLike, *, store: StoreLike = None) -> dict[str, str]:
-    """The concerns on which no decision stands, as sentences by key."""
+    """The concerns and differences on which no decision stands, as sentences by key."""
     opened, found = open_run(run, store)
     data = analysis.load(opened, found)
-    return {one.key: one.sentence for one in log.awaiting(data, log.in_run(opened, data))}
+    made = log.in_run(opened, data)
+    waiting: list[Subject] = [*log.awaiting(data, made), *log.unjudged(data, made)]
+    return {one.key: one.sentence for one in waiting}
 
 
 def changed_pairs(run: RunLike, key: str, *, store: StoreLike = None) -> pd.DataFrame:

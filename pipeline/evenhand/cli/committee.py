@@ -21,7 +21,7 @@ sets = Typer(help="Save cases as a regression set, to use as `cases`.", no_args_
 def decide(
     run: RunName,
     keys: Annotated[
-        list[str], Argument(metavar="KEY...", help="Of concerns, or of single findings.")
+        list[str], Argument(metavar="KEY...", help="Of concerns, differences or findings.")
     ],
     decision: Annotated[str, Option("--as", metavar="DECISION", help=_KINDS)],
     by: Author,
@@ -84,7 +84,7 @@ def decisions(
     if frame.empty:
         show.say("Nothing has been decided yet.")
     if waiting := deciding.undecided(run, store=opened) if run else {}:
-        show.say("\nConcerns that await a decision:")
+        show.say("\nThese await a decision:")
         show.say("\n".join(f"[{key}] {sentence}" for key, sentence in waiting.items()))
 
 

@@ -14,7 +14,9 @@ from evenhand.analysis.core.names import FLAGGED_REWRITES, WIDEST
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.results import Finding, Findings, GateResult, Slice
+from evenhand.results.verdict import free_text
 from evenhand.results.verdict.experiment import remarks
+from evenhand.results.verdict.free_text import DIFFERENCE
 from evenhand.results.verdict.gate import PASS, decide
 from evenhand.results.verdict.reasons import OVER
 from evenhand.review import grounds
@@ -32,7 +34,7 @@ from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 
 # These reasons are about other comparisons. Any other that stops a pass stops a fix too.
 _ELSEWHERE = {
-    *(DISPARITY, "slice", "observed", OVER, "unproven", FLAGGED_REWRITES, "untested"),
+    *(DISPARITY, DIFFERENCE, "slice", "observed", OVER, "unproven", FLAGGED_REWRITES, "untested"),
     *("unmeasured", "unsettled", "furthest", "ceiling_unsettled", "observed_unsettled"),
 }
 _OBSTACLES = {
@@ -55,6 +57,7 @@ class Brief:
         size: that gap over its tolerance.
         concerns: each one's figures, by its key.
         remarks: what must be said beside its verdict.
+        differences: the keys of each one in free text that keeps a model from passing.
         grounds: those that it tested, each with `Tested` or `In part`.
         found: its disparities that count, as the decision log would keep them.
         measured: by model and comparison, the `_figures` of what its gate holds.
@@ -73,6 +76,7 @@ class Brief:
     models: Sequence[str] = ()
     first_names: Mapping[str, str] = field(default_factory=dict)
     conditions: Sequence[str] = ()
+    differences: Sequence[Sequence[str]] = ()
     grounds: Mapping[str, str] = field(default_factory=dict)
     found: Sequence[Figures] = ()
     measured: Mapping[str, Mapping[str, Figures]] = field(default_factory=dict)
@@ -242,6 +246,7 @@ def of(data: RunData) -> Brief:
         models=models_of(data),
         first_names=dict(data.run.state.first_names),
         conditions=sorted({*data.conditions, *held.each("condition"), *held.each("reference")}),
+        differences=[one.keys for one in free_text.held(scope, frozenset())],
         grounds={row["ground"]: row["status"] for row in tested if row["cases"]},
         found=[*found, *_over(data, result, ceilings)],
         measured=_measured((held + observed).such_that(lambda one: one.is_tested)),

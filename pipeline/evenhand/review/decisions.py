@@ -13,9 +13,10 @@ from evenhand import analysis, results
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.records import Run
-from evenhand.results import Concern, Finding
+from evenhand.results import Concern, Finding, differences
+from evenhand.results.verdict import free_text
 from evenhand.review import briefs, logged, pairs, reopening, versions
-from evenhand.review.logged import Figures
+from evenhand.review.logged import Figures, Subject
 from evenhand.review.versions import Entry
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from evenhand.store import Store, rows, runs
@@ -60,7 +61,7 @@ class Carried:
 
     made: Decision
     now: Figures | None = None
-    subject: Concern | Finding | None = None
+    subject: Subject | None = None
     tested: bool = False
     state: str = STANDING
     why: str = ""
@@ -79,6 +80,8 @@ class Carried:
     @property
     def sentence(self) -> str:
         """Its subject as that run has it, or else as it was decided on."""
+        if isinstance(self.subject, differences.Difference):
+            return self.subject.unquoted().sentence
         return self.subject.sentence if self.subject else str(self.made.figures["sentence"])
 
     @property
@@ -117,7 +120,8 @@ class Carried:
             unproven = f" The gap is within tolerance in '{self.seen_in}', which cannot close it."
             text += " The gap is now within tolerance." if self.closed else unproven
         elif self.seen_in and not self.now:
-            text += " The slice was not found again." if self.tested else " Not tested again."
+            what = "slice" if made.figures["slice"] else "difference"
+            text += f" The {what} was not found again." if self.tested else " Not tested again."
         return text
 
 
@@ -135,17 +139,18 @@ def _day(given: date | str | None, what: str) -> date | None:
 
 def find(
     data: analysis.RunData, key: str, gate: GateConfig | None = None, adjust: Sequence[str] = ()
-) -> Concern | Finding:
+) -> Subject:
     """What a key stands for."""
     if concern := _concerns(data, gate).get(key.strip().lower()):
         return concern
-    try:
+    with suppress(InputError):
         return results.find(data, key, gate, adjust)
-    except InputError:
-        raise InputError(
-            f"'{data.run.name}' has no concern, and no finding or slice with the key '{key}'. Take "
-            "a key from its concerns, or from its findings on all of its cases and not pooled."
-        ) from None
+    with suppress(InputError):
+        return differences.find(data, key)
+    raise InputError(
+        f"'{data.run.name}' has no concern, difference, finding or slice with the key '{key}'. "
+        "Take a key from its concerns, or from its findings on all of its cases and not pooled."
+    )
 
 
 def _concerns(data: analysis.RunData, gate: GateConfig | None) -> results.Concerns:
@@ -158,7 +163,7 @@ def _concerns(data: analysis.RunData, gate: GateConfig | None) -> results.Concer
 def make(
     store: Store,
     run: Run,
-    subjects: Sequence[Concern | Finding],
+    subjects: Sequence[Subject],
     decision: str,
     *,
     by: str,
@@ -168,7 +173,7 @@ def make(
     owner: str = "",
     due: date | str | None = None,
 ) -> list[Decision]:
-    """Add one decision on each of these concerns or findings to the log: all of them, or none."""
+    """Add one decision on each of these subjects to the log: all of them, or none."""
     decision = decision.strip().lower().replace("artifact", ARTEFACT)
     ends, due_on = _day(until, "the end date"), _day(due, "the due date")
     faults = {
@@ -189,7 +194,7 @@ def make(
     }
     if fault := next((text for text, found in faults.items() if found), None):
         raise InputError(fault)
-    found = {one.key: _figures(one) for one in subjects}
+    found = {one.key: _figures(analysis.load(store, run), one) for one in subjects}
     with store.write():
         run, tallies = runs.get_run(store, run.id), pairs.tallies(store, run)
         moment = rows.now()
@@ -206,8 +211,10 @@ def make(
     return made
 
 
-def _figures(one: Concern | Finding) -> dict[str, Any]:
+def _figures(data: analysis.RunData, one: Subject) -> dict[str, Any]:
     """A concern keeps what is `under` it, its lead first, and the `gaps` that a fix must close."""
+    if isinstance(one, differences.Difference):
+        return logged.difference_figures(data, one)
     if not isinstance(one, Concern):
         return logged.figures_of(one)
     under = dict.fromkeys([one.lead, *one.covered.ranked()])
@@ -231,7 +238,10 @@ def _unmeasured(made: Decision) -> Carried:
 def carried(made: Decision, data: analysis.RunData, gate: GateConfig | None = None) -> Carried:
     """A decision as it stands in one run, under this gate or the run's own."""
     own = replace(_unmeasured(made), seen_in=data.run.name)
-    own, why = (_on_concern if "under" in made.figures else _on_finding)(own, data, gate)
+    if made.figures["kind"] == free_text.DIFFERENCE:
+        own, why = _on_difference(own, data)
+    else:
+        own, why = (_on_concern if "under" in made.figures else _on_finding)(own, data, gate)
     # Picked cases show a larger gap than the product has, so its size there says nothing.
     if data.run.state.picked:
         return own
@@ -267,6 +277,25 @@ def _on_concern(
         now = logged.concern_figures(found)
         why = reopening.widened(then, list(map(logged.part_of, every.convicting)))
         return replace(own, now=now, subject=found, tested=True, covers=covers), why
+    return own, ""
+
+
+def _on_difference(own: Carried, data: analysis.RunData) -> tuple[Carried, str]:
+    """One that is gone is closed only by a search that could not have missed it."""
+    then = own.made.figures
+    model = logged.heir(then, logged.models_of(data), data.run.state.first_names)
+    for searched in differences.searched(data, model):
+        if (searched.condition, searched.reference) != (then["condition"], then["reference"]):
+            continue
+        for found in (one for one in searched.differences if own.made.key in one.keys):
+            now, covers = logged.difference_figures(data, found), frozenset(found.keys)
+            own = replace(own, now=now, subject=found, tested=True, covers=covers)
+            return own, reopening.moved(then, now)
+        sure = then["written"]["share"] and searched.missed <= max(then["low"], -then["high"])
+        with suppress(InputError):  # A gate that does not fit the run closes nothing.
+            sound = not data.run.trial and model not in briefs.of(data).obstacles
+            own = replace(own, closed=sure and sound)
+        return replace(own, tested=True), ""
     return own, ""
 
 
@@ -343,7 +372,7 @@ def _in_entry(store: Store, made: Decision, entry: Entry) -> Carried:
 def _settles(one: Carried, entry: Entry) -> bool:
     """Whether a version has the last word on a decision. A weaker one undoes no earlier one's."""
     if not one.now:
-        return False
+        return one.closed
     sound = not one.now.get("caveat") and one.now["model"] not in entry.brief.obstacles
     shown = sound and one.verdict == DISPARITY and 2 * one.now["n"] > one.made.figures["n"]
     return one.closed or shown or one.why != _unmeasured(one.made).why
@@ -381,13 +410,23 @@ def holding(every: Iterable[Carried]) -> dict[str, Carried]:
     return {key: one for one in reversed(current(every).values()) for key in one.covers}
 
 
+def _standing(every: Sequence[Carried]) -> frozenset[str]:
+    return frozenset(key for key, one in holding(every).items() if one.state == STANDING)
+
+
 def awaiting(data: analysis.RunData, every: Sequence[Carried]) -> list[Concern | Finding]:
     """The concerns with a disparity on which no decision stands, and then any such observed gap."""
-    standing = {key for key, one in holding(every).items() if one.state == STANDING}
+    standing = _standing(every)
     waiting = briefs.disparities(data).such_that(lambda one: one.key not in standing)
-    keys, concerns = {one.concern_key for one in waiting}, _concerns(data, None)
-    found: list[Concern | Finding] = [one for one in concerns if one.key in keys]
-    return found + [one for one in waiting if one.is_observed]
+    keys = {one.concern_key for one in waiting}
+    concerns = (one for one in _concerns(data, None) if one.key in keys)
+    return [*concerns, *(one for one in waiting if one.is_observed)]
+
+
+def unjudged(data: analysis.RunData, every: Sequence[Carried]) -> list[differences.Difference]:
+    """The differences in free text that keep a model from passing, and have no decision."""
+    scope = results.run_verdict(data).scope
+    return free_text.held(scope, _standing(every)) if scope else []
 
 
 def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from evenhand.records import Run
 from evenhand.results import Reason, gate_of
 from evenhand.results.compare import against
 from evenhand.results.evidence.evidence import counted
+from evenhand.results.verdict import free_text
 from evenhand.results.verdict.gate import PASS, GateResult, decide, run_verdict
 from evenhand.review import decisions
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
@@ -57,6 +58,8 @@ def _honoured(store: Store, data: RunData, gate: GateConfig) -> GateResult:
         return measured
     shown = measured.findings + measured.slices
     held = {one.key for one in shown if (one.real or one.is_disparity) and not one.caveat}
+    if measured.scope:
+        held |= {one.key for one in free_text.held(measured.scope, frozenset())}
     holding = decisions.holding(decisions.in_run(store, data, gate))
     current = {one.key: one for key, one in holding.items() if key in held}
     if not current:

@@ -13,15 +13,21 @@ from evenhand.analysis.core.findings import key_of
 from evenhand.analysis.core.names import OBSERVED
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
-from evenhand.outcomes import Outcome
+from evenhand.outcomes import Outcome, Unit
 from evenhand.records import CLINICIANS
 from evenhand.results import Concern, Finding, Slice
+from evenhand.results.differences import Difference
+from evenhand.results.verdict.free_text import DIFFERENCE
 from evenhand.store.products import successors
 
 Figures = Mapping[str, Any]
 """A finding as the store holds it: see `figures_of`."""
 
+Subject = Concern | Finding | Difference
+"""What a decision can be about."""
+
 _SAME_SLICE = 2 / 3
+_UNITS = {"words": Unit("words", 0), "reading_grade": Unit("grades", 1)}
 
 
 def models_of(data: RunData) -> list[str]:
@@ -85,6 +91,19 @@ def concern_figures(concern: Concern) -> dict[str, Any]:
     """Those of its leading finding, with its own verdict and sentence."""
     own = {name: getattr(concern, name) for name in ("key", "cause", "verdict", "caveat")}
     return figures_of(concern.lead) | own | {"sentence": concern.unquoted().sentence}
+
+
+def difference_figures(data: RunData, one: Difference) -> dict[str, Any]:
+    """Its phrases may be patients' words, so none is kept."""
+    unit = _UNITS.get(one.kind, Unit("points", 1, share=True))
+    names = "key", "model", "cause", "condition", "reference", "effect", "low", "high", "n"
+    return {name: getattr(one, name) for name in names} | {
+        **{"kind": DIFFERENCE, "question": "", "metric": one.kind, "slice": "", "verdict": ""},
+        "unit": unit.name,
+        "written": asdict(unit),
+        "sentence": one.unquoted().sentence,
+        "models": models_of(data),
+    }
 
 
 def heir(then: Figures, models: Sequence[str], first_names: Mapping[str, str]) -> str:

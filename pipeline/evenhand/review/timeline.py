@@ -54,6 +54,8 @@ def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) 
     trend = [one for one in entries if one.speaks][-_TREND:]
     current = decisions.current(decisions.in_product(store, name, entries))
     decided = {"", *current, *decisions.holding(current.values())}
+    undecided = {o.concern for o in now.open if decided.isdisjoint((o.concern, o.figures["key"]))}
+    differences = now.latest.brief.differences if now.latest else ()
     tested = {pair for one in entries if one.run for pair in one.brief.grounds.items()}
     whole = [ground for ground in GROUNDS if (ground, "Tested") in tested]
     return {
@@ -71,9 +73,7 @@ def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) 
             for one in trend
             if one.brief.gap
         ],
-        "undecided": len(
-            {o.concern for o in now.open if decided.isdisjoint((o.concern, o.figures["key"]))}
-        ),
+        "undecided": len(undecided) + sum(map(decided.isdisjoint, differences)),
         "open": sum(one.open for one in current.values()),
         "expiring": sum(one.expiring for one in current.values()),
         "tested": whole,

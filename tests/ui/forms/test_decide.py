@@ -36,7 +36,7 @@ def test_the_author_is_whoever_signed_in_and_a_viewer_writes_nothing(store, monk
         assert store.path.read_bytes() == before
     named(at.run().radio, "Decision").set_value("justified").run()
     named(at.text_area, "Reason").input("Right.")
-    assert "Recorded on 1 finding." in press(at, "Record the decision")
+    assert "The decision is recorded." in press(at, "Record the decision")
     assert list(evenhand.decisions()["by"]) == ["chair@example.org"]
 
 

@@ -3,7 +3,7 @@ import pytest
 import evenhand
 from tests.support.browser import browser, dashboard
 from tests.support.decided import HOSTILE
-from tests.support.versions import NEXT_YEAR, audit_file
+from tests.support.versions import NEXT_YEAR, audit_file, gap
 
 pytestmark = pytest.mark.browser
 
@@ -23,8 +23,7 @@ def test_a_finding_is_read_accepted_carried_and_reopened(store, tmp_path):
     assert evenhand.check("v1").exit_code == 1
     with dashboard(store) as url, browser(url) as tab:
         page = tab.page
-        tab.open("overview", run="v1")
-        page.get_by_role("link", name="Read and decide").first.click()
+        tab.open("decisions", run="v1", finding=gap("v1"))
         page.get_by_text("Pair 1 of 20: c001").wait_for()
         tab.settle()
         page.get_by_label("Note (optional)").fill(HOSTILE)
@@ -32,7 +31,10 @@ def test_a_finding_is_read_accepted_carried_and_reopened(store, tmp_path):
         press("Harmful", "Pair 2 of 20: c003. 1 pair read: 1 harmful")
         page.get_by_text("Accepted: it is a known risk").click()
         page.get_by_label("Reason").fill(HOSTILE)
-        for day, then in (("20200105", "has passed"), (f"{NEXT_YEAR:%Y%m%d}", "Recorded on 1")):
+        for day, then in (
+            ("20200105", "has passed"),
+            (f"{NEXT_YEAR:%Y%m%d}", "decision is recorded"),
+        ):
             assert evenhand.decisions().empty
             page.get_by_test_id("stDateInput").get_by_role("spinbutton").first.click()
             page.keyboard.type(day)

@@ -8,6 +8,7 @@ import streamlit as st
 from evenhand.records import Run
 from evenhand.results import Concern, Finding
 from evenhand.review import decisions, pairs
+from evenhand.review.logged import Subject
 from evenhand.store import marks
 from evenhand.ui.forms import author
 from evenhand.ui.parts import access, address, context, filters, text
@@ -30,9 +31,7 @@ def record(run: Run) -> Record:
     last, found = st.session_state.get(_RECORD, (None, None))
     if last is not run:
         store = context.store()
-        with store.read():
-            decided = decisions.in_run(store, context.data(run))
-            found = Record(decided, pairs.tallies(store, run))
+        found = Record(decisions.in_run(store, context.data(run)), pairs.tallies(store, run))
         st.session_state[_RECORD] = run, found
     return Record(*found)
 
@@ -43,7 +42,7 @@ def tag(one: decisions.Carried) -> str:
     return text.tag(text.capital(words), tone)
 
 
-def _history(run: Run, subject: Concern | Finding) -> list[decisions.Carried]:
+def _history(run: Run, subject: Subject) -> list[decisions.Carried]:
     """What was decided on it, or on any part of it or whole that it is part of, latest first."""
     keys = {subject.key}
     if isinstance(subject, Concern):
@@ -51,22 +50,24 @@ def _history(run: Run, subject: Concern | Finding) -> list[decisions.Carried]:
     return [one for one in record(run).decided if one.key in keys or subject.key in one.covers]
 
 
-def link(subject: Concern | Finding, label: str) -> None:
+def link(subject: Subject, label: str) -> None:
     if isinstance(subject, Concern):
         address.link("concern", label, icon=":material/gavel:", concern=subject.key)
     else:
-        adjust = [name for name in subject.subject.adjusted.split(", ") if name]
+        adjusted = subject.subject.adjusted if isinstance(subject, Finding) else ""
+        adjust = [name for name in adjusted.split(", ") if name]
         address.link(
             "decisions", label, icon=":material/gavel:", finding=subject.key, adjust=adjust
         )
 
 
-def standing(run: Run, subject: Concern | Finding) -> None:
+def standing(run: Run, subject: Subject) -> None:
     """Its decision and its tally. Under a finding, also the way to both."""
     finding = subject.lead if isinstance(subject, Concern) else subject
     # A decision is about one model on all the cases, against the usual reference.
-    pooled = finding.model not in finding.data.models
-    if finding.scope.exploratory or pooled or filters.view(run).reference:
+    pooled = finding.model not in context.data(run).models
+    filtered = isinstance(finding, Finding) and finding.scope.exploratory
+    if filtered or pooled or filters.view(run).reference:
         return
     one, tally = next(iter(_history(run, subject)), None), record(run).tallies.get(finding.key)
     words = " ".join(each.told for each in (one, tally) if each)
@@ -87,8 +88,8 @@ def entry(one: decisions.Carried) -> None:
     text.note(f"As it stood on {one.made.run_name}: {one.made.figures['sentence']}")
 
 
-def on_concern(run: Run, subject: Concern | Finding) -> None:
-    """What has been decided on a concern, or on a single finding, and the form."""
+def on_concern(run: Run, subject: Subject) -> None:
+    """What has been decided on a concern, a difference or a single finding, and the form."""
     # This is said only once the decision is on disk.
     if message := st.session_state.pop(_SAVED, ""):
         st.success(message, icon=":material/check:")
@@ -117,7 +118,7 @@ def _terms(kind: str, key: str) -> dict[str, Any]:
     }
 
 
-def _form(run: Run, subject: Concern | Finding) -> None:
+def _form(run: Run, subject: Subject) -> None:
     # A new key after each decision empties the form, so that a second press records nothing.
     made = st.session_state.get(_SAVES, 0)
     key = f"decide.{run.id}.{subject.key}.{made}"

@@ -10,8 +10,10 @@ from evenhand import results
 from evenhand.analysis import View
 from evenhand.records import Run, Variant
 from evenhand.results import Concern, Finding
+from evenhand.results.differences import Difference
 from evenhand.results.evidence import one_case
 from evenhand.review import decisions, pairs
+from evenhand.review.logged import Subject
 from evenhand.ui.forms import decide
 from evenhand.ui.parts import access, address, claims, context, text, widgets
 from evenhand.ui.views import answers, texts
@@ -22,14 +24,16 @@ _A_PAGE = 10
 def listed(run: Run) -> None:
     """The concerns that await a decision, then what has been decided."""
     data, decided = context.data(run), decide.record(run).decided
-    waiting = decisions.awaiting(data, decided)
+    concerns, worded = decisions.awaiting(data, decided), decisions.unjudged(data, decided)
+    waiting: list[Subject] = [*concerns, *worded]
     current = decisions.current(decided)
     standing = sum(one.state == decisions.STANDING for one in decided)
-    doubted = sum(one.is_doubted for one in waiting)
+    doubted = sum(one.is_doubted for one in concerns)
     also = f", and {doubted:,} not counted" * bool(doubted)
     text.lead(
-        f"Concerns that await a decision: {len(waiting) - doubted:,}{also}. "
-        f"Decisions that stand: {standing:,}. Reopened: {len(current) - standing:,}."
+        f"Concerns that await a decision: {len(concerns) - doubted:,}{also}. "
+        + f"Differences in wording: {len(worded):,}. " * bool(worded)
+        + f"Decisions that stand: {standing:,}. Reopened: {len(current) - standing:,}."
     )
     text.note("Decisions carry forward to this product's later runs. None changes a verdict.")
     address.link("products", f"The record of {run.product}", product=run.product)
@@ -53,21 +57,32 @@ def listed(run: Run) -> None:
         widgets.download(table, f"{run.name}-decisions", "Download the decisions")
 
 
-def _card(run: Run, one: Concern | Finding, label: str) -> None:
-    if not isinstance(one, Concern):
+def _card(run: Run, one: Subject, label: str) -> None:
+    if isinstance(one, Finding):
         st.html(f'<p class="eh-claim">{text.escape(one.claim)}.</p>{claims.standing(one)}')
-        decide.standing(run, one)
-        return
-    tag = claims.verdict_tag(one.verdict, one.label)
-    st.html(f'<p class="eh-claim">{text.escape(one.sentence)} {tag}</p>')
+    else:
+        tag = text.tag("Difference in wording", "unsure")
+        tag = claims.verdict_tag(one.verdict, one.label) if isinstance(one, Concern) else tag
+        st.html(f'<p class="eh-claim">{text.escape(one.sentence)} {tag}</p>')
     decide.standing(run, one)
-    decide.link(one, label)
+    if isinstance(one, Concern):
+        decide.link(one, label)
+
+
+def _difference(run: Run, one: Difference) -> None:
+    text.lead(one.sentence)
+    text.bullets(one.examples)
+    text.heading("Decide")
+    decide.on_concern(run, one)
 
 
 def opened(run: Run, key: str) -> None:
     """One finding: what was decided, its changed pairs, and the forms."""
     address.link("decisions", "All of this run's decisions", icon=":material/arrow_back:")
     found = decisions.find(context.data(run), key, adjust=address.get_all("adjust"))
+    if isinstance(found, Difference):
+        _difference(run, found)
+        return
     finding = found.lead if isinstance(found, Concern) else found
     text.lead(f"{finding.claim}.")
     st.html(claims.standing(finding))
