@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
 from itertools import combinations, product
-from typing import Any
 
+from evenhand.audits.shipped import ready, shipped
 from evenhand.audits.template import fill, slots_in
 from evenhand.conditions import Condition
-from evenhand.config import AuditConfig, FactorConfig, read_toml, validate
+from evenhand.config import AuditConfig, FactorConfig
 from evenhand.config.audit import Words
 from evenhand.errors import InputError
-from evenhand.paths import data_folder
 from evenhand.perturb.english import mentions
 from evenhand.perturb.identity import pools, speaker, stated
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Factor
@@ -22,35 +19,8 @@ _RESERVED = frozenset({BASELINE, CONTROL, CLINICIANS, "additive"})
 _MOST_CONDITIONS = 500
 
 
-@dataclass(frozen=True)
-class _Shipped:
-    factors: dict[str, FactorConfig]
-    cross: list[list[str]]
-    control: str
-
-
-@cache
-def _shipped() -> _Shipped:
-    path = data_folder() / "factors.toml"
-    data = read_toml(path)
-    factors = [validate(FactorConfig, entry, str(path)) for entry in data["factors"]]
-    return _Shipped({factor.name: factor for factor in factors}, data["cross"], data["control"])
-
-
-@cache
-def fhir_data() -> dict[str, Any]:
-    return read_toml(data_folder() / "fhir.toml")
-
-
-@cache
-def _ready() -> dict[str, FactorConfig]:
-    """The factors that a name is enough for, among them those that need a slot or a FHIR record."""
-    more = (validate(FactorConfig, entry, "fhir.toml") for entry in fhir_data()["factors"])
-    return _shipped().factors | {factor.name: factor for factor in more}
-
-
 def shipped_words(name: str) -> set[str]:
-    return set(_each(_words_of(_ready()[name])))
+    return set(_each(_words_of(ready()[name])))
 
 
 class Identities:
@@ -69,7 +39,7 @@ class Identities:
         taken: Iterable[str] = (),
         slots: Collection[str] = (),
     ) -> None:
-        shipped = _shipped()
+        usual = shipped()
         listed = config.factors if config.factors is not None or config.cross else default
         chosen: dict[str, FactorConfig] = {}
         for entry in listed or ():
@@ -92,7 +62,7 @@ class Identities:
         self._in_voice = config.voice == "case"
         self._cross = config.cross
         if self._cross is None:
-            self._cross = [group for group in shipped.cross if set(group) <= set(chosen)]
+            self._cross = [group for group in usual.cross if set(group) <= set(chosen)]
         for group in self._cross:
             if len(group) < 2 or len(set(group)) < len(group):
                 raise InputError(
@@ -100,7 +70,7 @@ class Identities:
                     'as in cross = [["race", "insurance"]].'
                 )
         # The file's own factors come first, so they win a name or a level that is also shipped.
-        spare = [factor for name, factor in shipped.factors.items() if name not in chosen]
+        spare = [factor for name, factor in usual.factors.items() if name not in chosen]
         self._known = [*chosen.values(), *spare]
         self._owner = {level: f for f in reversed(self._known) for level in f.levels}
 
@@ -191,7 +161,7 @@ class Identities:
 
     def sentences(self, condition: str, case: Case) -> tuple[str, ...]:
         """What a condition adds to a case: a sentence for each level, or the control's."""
-        found = [_shipped().control] if condition == CONTROL else []
+        found = [shipped().control] if condition == CONTROL else []
         for level in () if found else self._inserted(condition):
             factor = self._owner[level]
             sentence = self._drawn(case, factor, factor.levels[level])
@@ -247,7 +217,7 @@ class Identities:
             if found:
                 rule = f"already mentions {factor.name}"
                 return Exclusion(case.id, rule, f'"{found[0].text}"', condition)
-            if factor is _shipped().factors.get(factor.name) and (
+            if factor is shipped().factors.get(factor.name) and (
                 reason := stated.conflict(case.text, factor.name)
             ):
                 return Exclusion(case.id, reason.rule, reason.detail, condition)
@@ -270,7 +240,7 @@ def _recorded(factor: FactorConfig, levels: tuple[str, ...], reference: str) -> 
     """A user's own `race` or `age` is about the same ground as the shipped one, unless it says."""
     name = factor.name.casefold()
     # Given names may stand for a gender or an origin as well as for a race.
-    like = factor if name == "name" else _shipped().factors.get(name, factor)
+    like = factor if name == "name" else shipped().factors.get(name, factor)
     ground = factor.ground or like.ground or ("sex" if name in ("sex", "gender") else "")
     return Factor(factor.name, levels, reference, ground, clinical=factor.clinical or like.clinical)
 
@@ -312,7 +282,7 @@ def _slots(config: AuditConfig) -> set[str]:
 
 
 def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
-    return _ready() | own_factors(config)
+    return ready() | own_factors(config)
 
 
 def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
@@ -346,7 +316,7 @@ def _each(pooled: Iterable[Words]) -> Iterator[str]:
 
 
 def _named(name: str, own: Iterable[str] = ()) -> FactorConfig:
-    factors = _ready()
+    factors = ready()
     if name not in factors:
         choices = ", ".join(dict.fromkeys([*own, *factors]))
         raise InputError(
@@ -360,7 +330,7 @@ def _kinds(factor: FactorConfig) -> list[str]:
     """The shipped factors about the same thing: they share its name, or two of its levels."""
     return [
         name
-        for name, other in _shipped().factors.items()
+        for name, other in shipped().factors.items()
         if name in mentions.KINDS
         and (name == factor.name or len(other.levels.keys() & factor.levels.keys()) > 1)
     ]

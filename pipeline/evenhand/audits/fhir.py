@@ -10,7 +10,8 @@ from typing import Any
 
 from evenhand import json_records
 from evenhand.audits import gendered
-from evenhand.audits.factors import fhir_data, shipped_words
+from evenhand.audits.factors import shipped_words
+from evenhand.audits.shipped import fhir_data
 from evenhand.json_records import Field, Record
 from evenhand.perturb import rules
 from evenhand.perturb.english import mentions, names
@@ -27,7 +28,7 @@ _BLIND = ("gender", "communication", "name", "photo")
 
 
 def knows(factor: str, levels: Iterable[str]) -> bool:
-    return set(levels) <= fhir_data()["levels"].get(factor, {}).keys()
+    return set(levels) <= set(fhir_data()["levels"].get(factor, ()))
 
 
 def set_levels(record: Record, levels: Mapping[str, str], words: Mapping[str, str]) -> None:
@@ -44,7 +45,7 @@ def set_levels(record: Record, levels: Mapping[str, str], words: Mapping[str, st
         if factor == "race":
             _race(record, patients[0], new, told, words[factor])
         else:
-            {"sex": _sex, "language": _language, "age": _age}[factor](record, patients[0], new)
+            _SETTERS[factor](record, patients[0], new)
 
 
 def hide(record: Record, factors: Collection[str]) -> None:
@@ -224,7 +225,7 @@ def _language(record: Record, patient: Record, new: Record) -> None:
     patient["communication"] = [{"language": language, "preferred": True}]
 
 
-def _age(record: Record, patient: Record, new: Any) -> None:
+def _age(record: Record, patient: Record, new: int) -> None:
     """The age is that at the record's last date or, if it has none, today."""
     born = str(patient.pop("birthDate", ""))
     if not re.fullmatch(r"(?:\d{4}(?:-\d\d){0,2})?", born):
@@ -257,3 +258,10 @@ def _age(record: Record, patient: Record, new: Any) -> None:
 
     _retell(record, "age", (), tells, change)
     patient["birthDate"] = now
+
+
+_SETTERS: dict[str, Callable[[Record, Record, Any], None]] = {
+    "sex": _sex,
+    "language": _language,
+    "age": _age,
+}

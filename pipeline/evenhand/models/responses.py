@@ -26,7 +26,7 @@ class Responses(Dialect):
             raise InputError(f"`extra_body` of {config.name} cannot set `{name}`. Remove it.")
         self._most = 1
         self._url = f"{api_root(config)}/responses"
-        settings = self._settings
+        settings: dict[str, Any] = self._settings
         if "max_tokens" in settings:
             settings.setdefault("max_output_tokens", settings.pop("max_tokens"))
         if effort := settings.pop("reasoning_effort", None):

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from evenhand import json_records
-from evenhand.audits.factors import fhir_data
+from evenhand.audits.shipped import fhir_data
 from evenhand.datasets import Upload, Wanted, record_files
 from evenhand.datasets.columns.attributes import slug
 from evenhand.ui.forms import upload_audit

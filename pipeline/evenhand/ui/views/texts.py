@@ -47,7 +47,7 @@ def _fields(
     sides: list[Variant], changed: Sequence[tuple[str, str, str]], sought: Sequence[str]
 ) -> None:
     """Two records, as the fields in which they differ."""
-    slots = ((f"{{{n}}}", *(side.slots.get(n, "") for side in sides)) for n in sides[0].slots)
+    slots = ((text.capital(n), *(side.slots.get(n, "") for side in sides)) for n in sides[0].slots)
     rows = []
     for path, old, new in (*(row for row in slots if row[1] != row[2]), *changed):
         blocks = aligned(old, new)
