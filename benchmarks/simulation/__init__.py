@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.simulation import crossed, fair, figures, hidden, stopping, vignettes
+from benchmarks.simulation import against, crossed, fair, figures, hidden, stopping, vignettes
 from benchmarks.simulation.trials import Row
 
 SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
@@ -20,6 +20,7 @@ SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
     "cleared": figures.cleared,
     "stopping": stopping.rows,
     "stopping-fair": stopping.fair,
+    "against": against.rows,
     "limits": figures.limits,
 }
 

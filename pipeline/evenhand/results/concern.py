@@ -15,11 +15,11 @@ from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import HARM
 from evenhand.records import CONTROL
+from evenhand.results import concern_words as wording
 from evenhand.results.collection import Findings
 from evenhand.results.differences import Difference
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.proven import ProvenCases, proven_cases
-from evenhand.results.wording import concerns as wording
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 _LISTS = ("findings", "slices", "differences")

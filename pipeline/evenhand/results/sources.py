@@ -17,7 +17,6 @@ from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.results.collection import Findings
 from evenhand.results.finding import Finding, Slice
-from evenhand.results.verdict.gate_scope import Scope
 
 Finder = Callable[[RunData, View], Iterable[Finding]]
 FINDERS: dict[str, Finder] = {}
@@ -87,21 +86,24 @@ def slices_of(data: RunData, searched: Search, view: View, gate: GateConfig) -> 
     A bias in the rate of care falls on the patients who would have got care.
     """
     found = Findings.from_frame(data, searched.slices)
-    if not any(isinstance(one, Slice) and one.of_gold for one in found):
+    if not (by_gold := [one for one in found if isinstance(one, Slice) and one.of_gold]):
         return found
     whole = findings(data, replace(view, by=""), gate=gate).convicting
-    whole = whole.such_that(Scope(data, gate, view).weighs)
-    told = {
-        (one.model, cause, one.subject.question)
-        for one in whole
-        for cause in (one.cause, *Condition.named(one.cause).parts)
-    }
-    return found.such_that(
-        lambda one: (
-            not (isinstance(one, Slice) and one.of_gold)
-            or (one.model, one.cause, one.subject.question) not in told
-        )
-    )
+    whole = whole.where(metric=gate.metrics) if gate.metrics else whole
+
+    def says_again(part: Finding, one: Finding) -> bool:
+        # A gate may hold one of a cause's conditions and leave out the others.
+        if gate.conditions:
+            return part.subject.comparison == one.subject.comparison
+        return part.cause in (one.cause, *Condition.named(one.cause).parts)
+
+    again = [
+        part
+        for part in by_gold
+        for one in whole.where(model=part.model, question=part.subject.question)
+        if says_again(part, one)
+    ]
+    return found.such_that(lambda one: one not in again)
 
 
 def observed_gaps(

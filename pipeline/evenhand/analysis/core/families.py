@@ -67,7 +67,7 @@ class _Families:
         q, joint = np.empty(len(p)), self._joint[at[best]]
         for name in set(model):
             own = model[best] == name
-            share = _INTERACTIONS / max(np.count_nonzero(joint[own]), 1)
+            share = _INTERACTIONS / max(int(joint[own].sum()), 1)
             q[own] = verdicts.holm(p[own], np.where(joint[own], share, 1))
         named = zip(model[best], self.cause[at[best]], strict=True)
         tests = zip(p, np.minimum(q / verdicts.CAUSES_SHARE, 1), strict=True)
