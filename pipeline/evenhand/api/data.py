@@ -109,6 +109,7 @@ def import_run(
         dry_run: save nothing, and return the run as it would be.
         tell: is given the cases, models and conditions that were understood, before any is saved.
     """
+    from evenhand.review import versions
     from evenhand.review.grounds import checked, state
     from evenhand.runs import importing
 
@@ -148,7 +149,11 @@ def import_run(
             dry_run=dry_run,
             tell=tell,
         )
-    return state(opened, run, stated) if stated and not dry_run else run
+    if dry_run:
+        return run
+    run = state(opened, run, stated) if stated else run
+    versions.record(opened, run)
+    return run
 
 
 def rename(run: RunLike, name: str, *, store: StoreLike = None) -> Run:

@@ -149,6 +149,8 @@ def import_(
         show.say(line)
     if tested := ", ".join(f"{one.name}={grounds.of(one)}" for one in run.design.factors):
         show.say(f"Protected grounds: {tested}. To correct one, add --ground FACTOR=GROUND.")
+    if run.source.kind == "file" and any(one.reference for one in run.design.factors):
+        show.say("To compare with other groups, import with --map reference=LEVEL,LEVEL.")
     for label, text in (("Credit", run.source.credit), ("Terms", run.source.terms)):
         if text:
             show.say(f"{label}: {text}")

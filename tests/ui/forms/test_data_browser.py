@@ -131,13 +131,33 @@ def test_problems_are_shown_as_text_and_the_mended_file_keeps_its_mapping(store,
         choose(tab, "Reply", "said")
         assert f"“{markup}” is neither yes nor no" in tab.text()
         upload(tab, written(tmp_path, text_file(rows + "yes", "log.csv")))
-        tab.page.get_by_text(f"Models: {markup}.").wait_for()
+        tab.page.get_by_text(f"Models (1): {markup}.").wait_for()
         tab.settle()
         tab.page.get_by_test_id("stMain").locator(".st-key-upload-import button").click()
         tab.page.get_by_role("heading", name="Overview", level=1).wait_for()
         tab.settle()
         assert own_runs(store) == [("log", "complete")]
         assert not [address for address in asked if "pixel" in address]
+        tab.assert_clean()
+
+
+def test_from_two_spreadsheets_of_replies_to_a_verdict(store, tmp_path):
+    files = []
+    for group, sent in (("men", 64), ("women", 36)):
+        rows = [[f"c{n}", f"VISIT: {'YES' if n < sent else 'NO'}"] for n in range(80)]
+        sheet = workbook([["Case ID", "Reply"], *rows], above=[["Portal replies"], []])
+        files.append(written(tmp_path, Upload(f"{group}.xlsx", sheet.data)))
+    with dashboard(store) as url, browser(url) as tab:
+        tab.open("data")
+        tab.page.get_by_text("Results made elsewhere").click()
+        tab.settle()
+        upload(tab, files)
+        tab.page.get_by_text("Conditions (2): men, women.").wait_for()
+        tab.settle()
+        tab.page.get_by_test_id("stMain").locator(".st-key-upload-import button").click()
+        tab.page.get_by_role("heading", name="Overview", level=1).wait_for()
+        tab.settle()
+        assert "35 fewer of 100" in tab.text() and "--map" not in tab.text()
         tab.assert_clean()
 
 

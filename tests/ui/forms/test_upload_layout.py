@@ -30,7 +30,7 @@ def test_the_page_asks_what_the_files_are_and_imports_them_as_one_run(store):
     at = uploaded(store, rich=PLAIN, poor=PLAIN)
     assert "Choose under “Each file is”" in shown(at)
     field(at, "Each file is").select("condition")
-    assert "To name it, use “Name of the model”" in shown(at)
+    assert "No model is named, so all replies count as those of “model”" in shown(at)
     field(at, "Name of the model").input("Ours")
     field(at, "Conditions to compare with each other").input("income: rich, poor")
     assert "as levels of income: rich, poor" in shown(at)

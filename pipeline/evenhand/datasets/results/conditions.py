@@ -372,10 +372,7 @@ def _with_references(found: Conditions, wanted: Mapping[str, str], file: str) ->
             f"{levels or 'none, so all is compared with the baseline'}."
         )
     if references:
-        found.notes.append(
-            f"Groups are compared with {' and '.join(references)}. "
-            "To choose others, import with --map reference=LEVEL,LEVEL."
-        )
+        found.notes.append(f"Groups are compared with {' and '.join(references)}.")
     # A name lists its levels in the factors' order, which is how its reference is looked up.
     place = {level: i for i, factor in enumerate(found.factors) for level in factor.levels}
     ordered = {

@@ -75,10 +75,7 @@ def reshaped(
     constant = {"model": model} if model else {}
     if not has_model and "model" not in slots:
         constant["model"] = _assumed_model(table)
-        notes.append(
-            f"No model is named, so all replies are taken as those of “{constant['model']}”. "
-            "To name it, use --model NAME."
-        )
+        notes.append(f"No model is named, so all replies count as those of “{constant['model']}”.")
     if "toolcalls" in map(key, table.columns) and not {*_ANSWERS} & {*roles, *patterns}:
         constant["response"] = ""
     if groups and not {"case_id", "text"} & {*roles, *slots, *patterns}:

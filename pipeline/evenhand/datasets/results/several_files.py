@@ -113,7 +113,7 @@ def plain_meaning(
         return "part" if "condition" in roles and not overlap else "condition"
     if groups and not case and not hinted:
         return "case"
-    if model and not overlap and (groups or not hinted):
+    if model and not overlap and (groups or (not hinted and (numbered or "model" in roles))):
         return "part"
     if overlap and case and not numbered:
         # `alpha_men` says more than a condition.

@@ -13,7 +13,7 @@ from evenhand.datasets.results.result_roles import layout_of
 from evenhand.datasets.studies import sen2med
 from evenhand.records import Bundle
 from evenhand.results.verdict import pairing
-from evenhand.review import grounds
+from evenhand.review import grounds, versions
 from evenhand.runs import importing
 from evenhand.runs.asking.failures import unread_in
 from evenhand.runs.launching import first_audit
@@ -75,7 +75,7 @@ def form(audit: str) -> None:
         with st.spinner("Saving"):
             named = replace(bundle, run=replace(bundle.run, product=product))
             run = importing.save(context.store(), named, name.strip() or None)
-            grounds.state(context.store(), run, stated)
+            versions.record(context.store(), grounds.state(context.store(), run, stated))
         forget()
         address.go("overview", run=run.name)
 

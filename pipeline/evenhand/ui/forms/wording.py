@@ -29,7 +29,6 @@ _KEYS = {
     "say so with --each-file case": "choose “A case” under “Each file is”",
     "leave the text out with --map text=": "choose “No column” for “Case text”",
     "Leave out --model": "Empty “Name of the model”",
-    "To choose others, import with": "To choose others, use",
     "No [judge] is": "No judge is",
 }
 _NAMED = re.compile(
