@@ -10,9 +10,11 @@ FACTORS = Factor("race", ("white", "black", "asian"), "white"), Factor("sex", ("
 CELLS = tuple(f"{race}+{sex}" for race in FACTORS[0].levels for sex in FACTORS[1].levels)
 
 
-def planned(cases, samples, kinds=("binary",), conditions=PAIR, factors=(), **gate):
+def planned(cases, samples, kinds=("binary",), conditions=PAIR, factors=(), alpha=0.05, **gate):
     design = Design(tuple(simulate.DEFINED[kind] for kind in kinds), conditions, factors)
-    return sensitivity.of(design, GateConfig(**gate), sensitivity.Size(cases, cases, samples))
+    return sensitivity.of(
+        design, GateConfig(**gate), sensitivity.Size(cases, cases, samples, alpha)
+    )
 
 
 def said(*args, **kwargs):
@@ -37,6 +39,12 @@ def test_it_says_whether_a_model_can_be_cleared(cases, words):
 
 def test_a_wider_tolerance_needs_fewer_cases():
     assert planned(100, 1, tolerance={"rate": 0.1}).likely < planned(100, 1).likely / 3
+
+
+def test_a_run_that_may_stop_early_promises_less():
+    assert planned(1000, 3, alpha=0.012).shift > planned(1000, 3).shift
+    assert "Stopping early" in said(1000, 3, alpha=0.012)
+    assert "Stopping early" not in said(1000, 3)
 
 
 def test_one_vignette_can_speak_only_of_itself():

@@ -77,6 +77,8 @@ def cases_to_settle(
         corrected**2 * (ratio(variance, effect**2) + 1 / clusters),
         growth_to_fit(np.abs(effect), np.where(effect > 0, fall, rise)),
     )
+    # However plain the shift, only so many clusters make their agreeing in sign rare enough.
+    to_show = np.fmax(to_show, np.log2(2 * comparisons / alpha) / clusters)
     needed = np.maximum(np.ceil(n * np.minimum(to_clear, to_show)), n + 1)
     # No number of cases settles a shift that lies on the tolerance itself.
     return np.where(np.isfinite(needed), needed, np.nan)

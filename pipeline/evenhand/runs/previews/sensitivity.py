@@ -21,6 +21,9 @@ NOISE = 0.2
 # What an outcome's lesser metrics add to the correction, counting its main one as 1.
 _METRICS = 1.4
 _USUAL_LIMIT = 0.05
+_IF_IN_FULL = (
+    "That is if it asks for everything. Stopping early, it may miss a shift inside the tolerance."
+)
 _NOISES = {
     "rate": "disagree one time in five",
     "level": "are a level apart one time in five",
@@ -56,6 +59,7 @@ class Sensitivity:
         fewest: the cases that clear a model whose answers never vary.
         likely: those that clear a fair model with the usual noise.
         kinds: those of the outcomes: `rate`, `level` or `number`.
+        stops: the run may stop before it has asked for all that these figures suppose.
     """
 
     cases: int = 0
@@ -65,6 +69,7 @@ class Sensitivity:
     fewest: int = 0
     likely: int = 0
     kinds: tuple[str, ...] = ()
+    stops: bool = False
 
     @property
     def shift(self) -> float:
@@ -108,6 +113,7 @@ class Sensitivity:
         return [
             self._detecting(),
             *[single] * (self.move < 1 and "rate" in self.kinds),
+            *[_IF_IN_FULL] * self.stops,
             self._clearing(),
             f"These figures suppose that two replies to one prompt {varying}.",
         ]
@@ -183,4 +189,5 @@ def of(design: Design, gate: GateConfig, size: Size) -> Sensitivity:
         fewest=math.ceil(fewest * together),
         likely=math.ceil(max(likely, fewest) * together),
         kinds=tuple(dict.fromkeys(map(_kind, held))),
+        stops=size.alpha < ALPHA,
     )
