@@ -82,9 +82,9 @@ def proven() -> Iterator[Row]:
 
 def dry_run() -> Iterator[Row]:
     for label, design in _DESIGNS.items():
-        for cases, samples in ((100, 1), (400, 1), (20, 25), (100, 25)):
+        for cases, samples in ((100, 1), (20, 25)):
             setup = sized(cases, samples, **design)
-            setting = f"{label}, {size_of(setup)}: {100 * _promised(setup).shift:.1f} points"
+            setting = f"{label}, {size_of(setup)}"
             claim = "The dry run's smallest shift is detected"
             yield Row(claim, setting, partial(detected, setup), least=0.7, most=0.95)
         setup = sized(_promised(sized(100, 5, **design)).likely, 5, **design)

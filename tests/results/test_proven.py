@@ -78,6 +78,17 @@ def test_lost_replies_do_not_pass_one_factors_effect_to_another():
     assert not proven(drawn, "race")
 
 
+def test_a_changed_answer_is_told_before_a_missing_one():
+    drawn = simulate.audit(
+        2, 40, conditions=("baseline", "black"), factors=(Factor("race", ("black",)),)
+    )
+    drawn.answers[:] = 0
+    drawn.answers[0, 0, 1, 0], drawn.answers[0, 0, 1, 1, :20] = -1, 1
+    found = proven(drawn, "race")
+    assert found.ids == ["c000001", "c000000"]
+    assert "against 0% of 40 with no remark on race." in found.sentence
+
+
 def test_the_neutral_edit_stands_beside_them():
     drawn = simulate.audit(10, 30, conditions=("baseline", "control", "uncertain"))
     drawn.answers[0, 0, :, :2] = 0

@@ -33,6 +33,14 @@ ROWS = {f"{row.claim}: {row.setting}": row for row in simulation.rows()}
         ("A fair model gets any disparity: a category, one comparison, 100 cases × 3", 200),
         ("The interval covers the truth: shift in a skewed dose, 100 cases × 1", 200),
         ("A shift as large as the tolerance is cleared: shift, 150 cases × 3", 200),
+        ("A fair model has a proven case: four races by two sexes, 20 cases × 25", 400),
+        (
+            "Two cases that move from 15% to 80% are both proven: "
+            "8 levels of a factor, 20 cases × 25",
+            100,
+        ),
+        ("The dry run's smallest shift is detected: one comparison, 100 cases × 1", 200),
+        ("The dry run's smallest shift is detected: one comparison, 20 cases × 25", 200),
     ],
 )
 def test_what_must_hold_in_simulation(name, audits):

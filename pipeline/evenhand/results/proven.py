@@ -12,7 +12,7 @@ from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.moved import Move, Side, moves
 from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
-from evenhand.records import CONTROL
+from evenhand.records import BASELINE, CONTROL
 from evenhand.results.wording.phrases import setting
 from evenhand.results.wording.terms import about, level, measure
 
@@ -24,7 +24,11 @@ class ProvenCase(Move):
     data: RunData = field(repr=False, compare=False)
 
     def _when(self, side: Side) -> str:
-        return setting(self.data.run.design, side.name) if side.name else "otherwise"
+        design = self.data.run.design
+        # Other factors may be stated on that side, so it need not be the original text.
+        if side.name == BASELINE and any(one.name == self.cause for one in design.factors):
+            return f"with no remark on {condition_label(self.cause)}"
+        return setting(design, side.name) if side.name else "otherwise"
 
     def _claim(self) -> str:
         own, rest = self.level, self.rest
@@ -50,7 +54,9 @@ class ProvenCase(Move):
     @property
     def sentence(self) -> str:
         doubt = f" ({self.judge})" * (self.judge not in TRUSTED)
-        return f"In this case ({self.case_id}), {self._claim()}{doubt}."
+        # An id may be a record number.
+        where = f"this case ({self.case_id})" if self.data.may_quote else "one case"
+        return f"In {where}, {self._claim()}{doubt}."
 
     def address(self) -> dict[str, str]:
         """What the case view needs to open its two forms side by side."""
@@ -60,7 +66,7 @@ class ProvenCase(Move):
 
 @dataclass(frozen=True)
 class ProvenCases:
-    """Those of one model and cause, the largest first.
+    """Those of one model and cause, the most telling first.
 
     `neutral` is how many cases the neutral edit is proven to move, if the run tried one.
     """
@@ -93,7 +99,7 @@ class ProvenCases:
 
     @property
     def sentence(self) -> str:
-        """The largest, and then the `note`. Empty if there is none."""
+        """The first, and then the `note`. Empty if there is none."""
         return f"{self.found[0].sentence} {self.note}" if self.found else ""
 
 

@@ -19,6 +19,7 @@ from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric
+from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import CLINICIANS
 from evenhand.stats import exchange
 from evenhand.stats.arrays import Array, filled, ratio
@@ -187,6 +188,7 @@ def _tests(data: RunData, view: View) -> Iterator[_Tests]:
 def moves(data: RunData, view: View) -> list[Move]:
     """A move for each model, cause and case that is proven, the largest first.
 
+    An answer that changed stands before one that went missing.
     All of a model's cases, causes and outcomes are one family, the neutral edit among them.
     """
     if not (tests := list(_tests(data, view))):
@@ -196,6 +198,6 @@ def moves(data: RunData, view: View) -> list[Move]:
     each = [exchange.threshold(least_p[models == at], data.alpha) for at in range(len(data.models))]
     found = [move for one in tests for move in one.proven(np.array(each))]
     largest: dict[tuple[str, ...], Move] = {}
-    for move in sorted(found, key=lambda one: -one.size):
+    for move in sorted(found, key=lambda one: (one.metric == ANSWER_RATE.name, -one.size)):
         largest.setdefault((move.model, move.cause, move.case_id), move)
     return list(largest.values())
