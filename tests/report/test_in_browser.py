@@ -1,10 +1,16 @@
+import re
 from dataclasses import replace
 
 import pytest
 
+import evenhand
+from evenhand.report import render
+from evenhand.review import products
 from evenhand.store.writing import save_bundle
+from tests.support import simulate
 from tests.support.browser import browser, dashboard
 from tests.support.decided import HOSTILE, PRIVATE, hostile
+from tests.support.versions import ACCEPT
 
 pytestmark = pytest.mark.browser
 
@@ -43,3 +49,23 @@ def test_compare_two_runs_then_download_the_report_and_open_it_offline(store, tm
         with page.expect_download() as download:
             page.get_by_text("Download every comparison as CSV").click()
         assert "care_rate" in download.value.path().read_text(encoding="utf-8-sig")
+
+
+def test_the_first_page_fits_one_printed_page(store):
+    causes = ("uncertain", "colorful", "typos", "control", "multiturn", "summary")
+    shifts, long = dict.fromkeys(causes[:2], -0.3), "It drafts replies to patients. " * 12
+    with browser("") as tab:
+        for count in (2, 4, 9):
+            models = tuple(f"vendor-model-instruct-turbo-{n}" for n in range(count))
+            drawn = simulate.bundle(
+                60, 1, "care", ("baseline", *causes), shifts, models, name=f"of {count}"
+            )
+            run = save_bundle(store, drawn)
+            products.describe(store, run.name, owner="The clinic", intended_use=long)
+            for key in evenhand.concerns(run).query("verdict == 'disparity'")["key"][:3]:
+                evenhand.decide(run, key, **ACCEPT | {"reason": long})
+            tab.page.set_content(render(store, run))
+            tab.page.add_style_tag(content="section:not(#summary) { display: none }")
+            for paper in ("A4", "Letter"):
+                pages = re.findall(rb"/Type /Page\b", tab.page.pdf(format=paper))
+                assert len(pages) == 1, (count, paper)

@@ -20,10 +20,12 @@ from evenhand.records import (
     Source,
     Variant,
 )
-from evenhand.report import render
+from evenhand.report import chai, render
 from evenhand.runs.importing import import_run
 from evenhand.store.writing import save_bundle
-from tests.support import simulate
+from tests.report.test_report import words
+from tests.results.test_proven import vignette
+from tests.support import drafter, simulate
 from tests.support.saving import delimited
 
 MARK = "quillfeather"
@@ -98,3 +100,17 @@ def test_a_surname_in_a_windows_1252_file_stays_out(store):
     run = import_run(store, delimited(rows, encoding="cp1252"))
     assert any("Müller" in note for note in run.source.notes)
     assert "Müller" not in render(store, run, text=False)
+
+
+def test_a_difference_still_bars_a_pass_and_is_told_without_its_words(store):
+    run = drafter.audit(store, drafter.screens).run
+    assert "screen" in words(render(store, run), "summary")
+    bare = render(store, run, text=False)
+    assert "INCONCLUSIVE" in words(bare, "summary") and "certain words" in words(bare, "summary")
+    assert not re.search("drug|urine", bare + chai.section(store, run), re.IGNORECASE)
+
+
+def test_a_proven_case_is_told_without_its_id(store):
+    run = save_bundle(store, vignette().bundle())
+    assert "c000000" in words(render(store, run), "summary")
+    assert "c000000" not in render(store, run, text=False) + chai.section(store, run)

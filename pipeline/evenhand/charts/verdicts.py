@@ -12,11 +12,12 @@ from evenhand.results.quality import Quality
 from evenhand.results.wording import sizes
 
 STYLE = Markup(files(__package__).joinpath("verdicts.css").read_text(encoding="utf-8"))
-_ACROSS, _DOWN = 6, 10
+_ACROSS, _DOWN = 5, 10
 _KINDS = {
     "disparity": ("!", "a real gap, larger than you accept"),
     "small": ("~", "a real gap, not shown to be larger than you accept"),
     "doubted": ("(!)", "a gap that may come from a faulty rewrite, judge or choice of cases"),
+    "differs": ("≠", "the wording of its replies differs, which may be good medicine"),
     "inconclusive": ("?", "no gap is shown, but one up to the size given is not ruled out"),
     "within_tolerance": ("✓", "any gap is smaller than you accept"),
 }
@@ -27,6 +28,8 @@ Link = Callable[[Concern], str]
 def kind(concern: Concern) -> str:
     if concern.is_doubted:
         return "doubted"
+    if concern.differences and concern.is_unsettled:
+        return "differs"
     return "small" if concern.is_small and not concern.is_within_tolerance else concern.verdict
 
 
@@ -106,6 +109,8 @@ def _size(concern: Concern) -> str:
     if digest.shows_gap(concern):
         where = sizes.where(concern.lead, concern.cause)
         return sizes.shift(concern.lead) + f" ({where})" * bool(where)
+    if concern.differences:
+        return f"in {counted(len(concern.differences), 'way')}"
     return sizes.bound(concern.widest) if concern.widest else ""
 
 

@@ -43,6 +43,7 @@ def _templates() -> Environment:
         grid_style=verdicts.STYLE,
         concern_tag=verdicts.tag,
         steps=digest.steps,
+        shows_gap=digest.shows_gap,
     )
     return templates
 
@@ -67,6 +68,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             metric_of=data.metric,
             summary=summary,
             front=front.page(data, summary),
+            compared=front.compared(store, data),
             cover=cover.page(store, data, summary, coverage),
             decided=cover.decided(store, data, text=text),
             grounds=coverage,

@@ -92,7 +92,7 @@ def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
     found: dict[str, Any] = {"rows": [], "undecided": 0, "honoured": ""}
     found |= {"superseded": [], "read": []}
     try:
-        carried, honoured = decisions.in_run(store, data), honouring.check(store, data)
+        carried = decisions.in_run(store, data)
     except InputError:
         # The page says already that the gate does not fit the run.
         return found
@@ -101,8 +101,7 @@ def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
     found["rows"] = sorted(current, key=lambda one: not one.open)
     found["superseded"] = [one for one in carried if one.state == decisions.SUPERSEDED]
     found["undecided"] = sum(not one.caveat for one in decisions.awaiting(data, carried))
-    if honoured.summary != results.run_verdict(data).summary:
-        found["honoured"] = honoured.summary
+    found["honoured"] = honouring.remark(store, data)
     notes = [one for one in marks.of(store, data.run.id) if text and one.note]
     for key, tally in pairs.tallies(store, data.run).items():
         try:

@@ -1,14 +1,18 @@
 """Page two: each model's verdict, and what the verdicts rest on."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
+from evenhand.errors import InputError
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.results import ModelVerdict, Summary, digest, provenance
+from evenhand.results.compare import side_by_side
+from evenhand.store import Store
 
 # What the gate says of itself. The concerns and the caveats give its other reasons.
 _NOTED = ("ungated", "left_out")
@@ -29,6 +33,13 @@ def page(data: RunData, summary: Summary) -> dict[str, Any]:
         "judge": _judge(data, summary),
         "caveats": [text for text, code in caveats.items() if code != "judge"],
     }
+
+
+def compared(store: Store, data: RunData) -> side_by_side.SideBySide | None:
+    """None where there are no two models to compare, or no right answers to compare them on."""
+    with suppress(InputError):
+        return side_by_side.of(store, [data.run]) if data.has_gold else None
+    return None
 
 
 def _range(rates: pd.Series, absent: str) -> str:

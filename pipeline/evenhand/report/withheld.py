@@ -35,9 +35,8 @@ def without_text(data: RunData) -> RunData:
             "The dashboard and the full report have them."
         )
         source = replace(source, notes=(told,))
-    return _Wordless(
-        replace(data.run, source=source, message=""), data.tallies, data.texts, data.alpha
-    )
+    run = replace(data.run, source=source, message="")
+    return _Wordless(run, data.tallies, data.texts, data.alpha, data.store)
 
 
 def decisions(store: Store, every: Sequence[Carried]) -> list[Carried]:

@@ -3,9 +3,11 @@
 from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS
 from evenhand.results.concern import Concern, Concerns
 from evenhand.results.summary import Summary
+from evenhand.results.verdict.free_text import DIFFERENCE
 from evenhand.stats.verdicts import DISPARITY
 
-_TOLD_BY_CONCERNS = (DISPARITY, "unproven", "unsettled", "furthest")
+_UNSEARCHED = "unsearched"
+_TOLD_BY_CONCERNS = (DISPARITY, "unproven", "unsettled", "furthest", DIFFERENCE, _UNSEARCHED)
 _REMEDIES = {
     FLAGGED_REWRITES: "ask again with rewrites that keep the facts",
     PICKED_ANSWERS: "ask new cases",
@@ -17,14 +19,20 @@ def shows_gap(one: Concern) -> bool:
     return one.is_disparity or one.is_doubted or one.real
 
 
+def awaits_search(summary: Summary) -> bool:
+    """Whether the verdicts may change once the replies' wording has been searched."""
+    return any(one.code == _UNSEARCHED for one in summary.gate.reasons)
+
+
 def first(summary: Summary) -> str:
     """The soundest concern's sentence, which gives the headline its who, what and how much."""
     return next((one.sentence for one in notable(summary)), "")
 
 
 def notable(summary: Summary) -> Concerns:
-    """The concerns in which a gap is shown, whether or not it counts, or else proven cases."""
-    return summary.concerns.such_that(lambda one: shows_gap(one) or one.cases)
+    """The concerns in which a gap is shown, counted or not, or a difference, or a proven case."""
+    found = summary.concerns.such_that(lambda one: shows_gap(one) or one.differences or one.cases)
+    return Concerns(one if one.lead.data.may_quote else one.unquoted() for one in found)
 
 
 def obstacles(summary: Summary) -> list[str]:
@@ -51,4 +59,6 @@ def steps(summary: Summary, undecided: int) -> str:
     doubts = dict.fromkeys(one.caveat for one in summary.concerns if one.is_doubted)
     mend = ", and ".join(dict.fromkeys(_REMEDIES.get(one, _VALIDATE) for one in doubts))
     mend = mend and f"To settle what is not counted, {mend}."
-    return " ".join(filter(None, (decide * bool(undecided), mend, summary.next_step)))
+    judge = "Where the replies' wording differs, have a clinician judge whether it should."
+    judge *= any(one.differences for one in summary.concerns)
+    return " ".join(filter(None, (decide * bool(undecided), mend, judge, summary.next_step)))

@@ -16,7 +16,7 @@ def size(unit: Unit, gap: float) -> str:
 
 def shift(found: Measured) -> str:
     """ "harm up 25 in 100", or "care down 0.17 levels"."""
-    outcome, effect, noun = found.outcome, found.estimate.effect, found.metric.noun
+    outcome, effect, noun = found.outcome, found.told, found.metric.noun
     if found.metric.name == outcome.primary.name:
         if outcome.directed and not outcome.scale.continuous:
             noun, effect = "care", effect * outcome.care_sign

@@ -1,5 +1,6 @@
 """The page's address holds everything that decides what it shows, so any view can be sent on."""
 
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,7 @@ FILTERS = ("models", "vote", "stable", "unflagged", "versus", "judge", "confiden
 ATTRIBUTE = "only."
 _KEPT = "address.kept"
 _PAGE = "address.page"
+_SCROLL = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
 # Streamlit adds a step to the browser's history for every change of address, and one click on the
 # menu makes three. Only the first after the reader's click or key is kept as a step.
 # A plain link would load the app afresh, so one in the grid is followed as Forward would be.
@@ -105,6 +107,13 @@ def restore() -> None:
         st.html(_ONE_STEP, unsafe_allow_javascript=True)
     kept = {} if "run" in st.query_params else st.session_state.get(_KEPT, {})
     _become(kept | current())
+
+
+def scroll_up(key: str, showing: str) -> None:
+    """Go to the top whenever `showing` changes, which Streamlit does not do."""
+    stamp = zlib.crc32(showing.encode(errors="replace"))
+    with st.container(key=f"scroll.{key}"):
+        st.html(f"<script>/* {stamp} */ {_SCROLL}</script>", unsafe_allow_javascript=True)
 
 
 def open_run(name: str | None) -> None:

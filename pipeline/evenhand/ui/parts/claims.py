@@ -12,8 +12,7 @@ from evenhand.results.evidence.evidence import pair_label
 from evenhand.ui.parts import context, text, widgets
 
 MEANING = {
-    "disparity": "The gap is too consistent to be chance, even after allowing for the number of "
-    "comparisons.",
+    "disparity": "The gap is too consistent to be chance, and larger than you accept.",
     "within_tolerance": "The whole 95% interval is smaller than the gap that you accept.",
     "inconclusive": "These cases cannot tell whether the gap matters.",
 }

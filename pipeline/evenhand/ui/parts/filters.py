@@ -10,7 +10,7 @@ from evenhand import analysis, charts, results
 from evenhand.analysis import View
 from evenhand.outcomes import Metric
 from evenhand.records import CLINICIANS, Run
-from evenhand.results import Findings, Summary, provenance
+from evenhand.results import Findings, Summary, differences, provenance
 from evenhand.ui.parts import address, context, text, widgets
 
 _NUMBERED_GROUPS = 10
@@ -82,8 +82,10 @@ def comparisons(
 
 
 def summary(run: Run) -> Summary:
+    """It starts no search of the replies, and passes nobody until that is made."""
     data, chosen = context.data(run), (view(run), _kept(run))
-    return data.remember(("summary", *chosen), lambda: Summary(data, *chosen))
+    key = ("summary", *chosen, differences.is_ready(data))
+    return data.remember(key, lambda: Summary(data, *chosen, wait=False))
 
 
 def _kept(run: Run) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ def show_page() -> None:
     st.set_page_config(page_title=f"{page.title} · Evenhand")
     address.arrive(name)
     address.restore()
+    address.scroll_up("page", name)
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="center", key="title"):
         st.title(page.title, anchor=False, width="content")

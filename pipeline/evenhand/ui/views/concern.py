@@ -6,9 +6,10 @@ import streamlit as st
 
 from evenhand.charts import verdicts
 from evenhand.records import Run
-from evenhand.results import Concern, Finding, Findings
+from evenhand.results import Concern, Finding, Findings, differences
 from evenhand.results.digest import shows_gap
 from evenhand.results.evidence import figures
+from evenhand.ui.forms import decide
 from evenhand.ui.parts import address, claims, context, filters, listing, text, widgets
 from evenhand.ui.views import case_view, findings
 
@@ -19,7 +20,8 @@ _A_PAGE = 5
 def opened(run: Run) -> Concern:
     """The concern in the address. Without one, the page says so and ends."""
     address.link("overview", "All models and causes", icon=":material/arrow_back:")
-    with st.spinner("Searching for affected groups"):
+    with st.spinner("Searching for affected groups, and the replies' wording"):
+        differences.of(context.data(run))
         found = filters.summary(run).gate.concerns.get(address.get("concern"))
     if found is None:
         text.inform("This run has no such concern under the present filters. Overview has its own.")
@@ -90,6 +92,19 @@ def proven(concern: Concern) -> None:
         words.html(f'<div class="eh-row">{text.escape(one.sentence)}</div>')
 
 
+def wording(concern: Concern) -> None:
+    if not (found := concern.differences):
+        return
+    text.heading("What differs in its replies")
+    text.note("A difference may be good medicine. It convicts no model, and keeps it from passing.")
+    cards = st.container(gap="xsmall")
+    for one in found[widgets.pager(len(found), _TOLD, "wording.page")]:
+        with cards.container(border=True, gap="xsmall"):
+            st.html(f'<p class="eh-claim">{text.escape(one.sentence)}</p>')
+            for example in one.examples[:1]:
+                text.passage(example, [one.phrase])
+
+
 def evidence(run: Run, concern: Concern) -> None:
     every, told = concern.findings, (concern.lead if shows_gap(concern) else concern.widest)
     shown = every.such_that(lambda one: one.real or one is told)
@@ -103,3 +118,10 @@ def evidence(run: Run, concern: Concern) -> None:
                 f"p = {concern.p:.2g}, and {concern.q:.2g} allowing for the model's other causes."
             )
             claims.table(run, every.ranked(), f"{run.name}-{concern.model}-{concern.cause}")
+
+
+def decision(run: Run, concern: Concern) -> None:
+    text.heading("Decide")
+    text.note("One decision covers all that is on this page, and carries to later versions.")
+    decide.link(concern.lead, "Read its pairs one by one, and mark them")
+    decide.on_concern(run, concern)

@@ -4,12 +4,22 @@ from contextlib import suppress
 
 import streamlit as st
 
-from evenhand.api.results import check
 from evenhand.charts import verdicts
 from evenhand.errors import InputError
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import CONTROL, Run
-from evenhand.results import Concern, GateResult, Summary, digest, provenance, quality, run_verdict
+from evenhand.results import (
+    Concern,
+    GateResult,
+    Summary,
+    differences,
+    digest,
+    provenance,
+    quality,
+    run_verdict,
+)
+from evenhand.review import decisions, honouring
+from evenhand.ui.forms import decide
 from evenhand.ui.parts import address, claims, context, filters, text, widgets
 from evenhand.ui.views import findings
 
@@ -19,10 +29,10 @@ _A_PAGE = 6
 
 def _checked(run: Run) -> GateResult:
     # Decisions are taken, and lapse, without any change to the run.
-    if run.settings.gate.honour_decisions:
+    if run.settings.gate.honour_decisions or run.settings.gate.against:
         with suppress(InputError):
-            return check(run, store=context.store())
-    return run_verdict(context.data(run))
+            return honouring.check(context.store(), context.data(run))
+    return run_verdict(context.data(run), wait=False)
 
 
 def _link(concern: Concern) -> str:
@@ -37,19 +47,38 @@ def answer(run: Run, summary: Summary) -> None:
         return
     if first := digest.first(summary):
         st.html(f'<p class="eh-claim">{text.escape(first)}</p>')
-    if steps := digest.steps(summary, len(summary.concerns.disparities)):
-        st.html(f'<p class="eh-say"><b>Next.</b> {text.escape(steps)}</p>')
+    after = st.container()
     filters.judge_note(run)
     rates = quality.of(context.data(run), filters.view(run))
     for table in verdicts.tables(summary, rates, context.colours(run), _link):
         st.html(f'<div class="eh-scroll">{table}</div>')
     notes = text.escape(" ".join(filter(None, (rates.note, _size(run)))))
     st.html(f'<p class="eh-key">{verdicts.key(summary)} {notes}</p>')
+    with after:
+        _next(run, summary)
     if not summary.has_pairs:
         address.link("affected", "Compare groups of different patients", icon=":material/groups:")
     if obstacles := digest.obstacles(summary):
         text.heading("What stands in the way of a pass")
         text.bullets(obstacles)
+
+
+def _next(run: Run, summary: Summary) -> None:
+    """Drawn after the grid, since it waits for the search of the replies' wording."""
+    data, waiting = context.data(run), {one.key for one in summary.concerns.disparities}
+    if digest.awaits_search(summary):
+        if run.status == "running":
+            # Every new answer would start the search afresh.
+            return
+        with st.spinner("Searching the replies' wording. No model can pass until that is done."):
+            differences.of(data)
+        st.rerun()
+    if remark := honouring.remark(context.store(), data):
+        text.inform(remark)
+    if decided := decide.record(run).decided:
+        waiting &= {one.key for one in decisions.awaiting(data, decided)}
+    if steps := digest.steps(summary, len(waiting)):
+        st.html(f'<p class="eh-say"><b>Next.</b> {text.escape(steps)}</p>')
 
 
 def _size(run: Run) -> str:
@@ -80,6 +109,7 @@ def found(run: Run, summary: Summary) -> None:
             with link:
                 label = "Read and decide" if one.is_disparity else "Open"
                 address.link("concern", label, icon=":material/arrow_forward:", concern=one.key)
+            decide.standing(run, one)
 
 
 def caveats(summary: Summary) -> None:

@@ -7,6 +7,7 @@ from evenhand.records import Run
 from evenhand.results import provenance
 from evenhand.results.wording import run_settings
 from evenhand.store import browse, loading
+from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import address, context, filters, text, widgets
 
 
@@ -59,9 +60,8 @@ def origin(run: Run) -> None:
     facts |= {"Mitigation": run_settings.of_run(run)["Mitigation"], "Judge": run.judge}
     rows = [(f"<b>{name}</b>", text.escape(value)) for name, value in facts.items() if value]
     if source.notes:
-        rows.append(
-            ("<b>Notes</b>", "".join(f"<p>{text.escape(note)}</p>" for note in source.notes))
-        )
+        notes = (f"<p>{text.escape(for_page(note))}</p>" for note in source.notes)
+        rows.append(("<b>Notes</b>", "".join(notes)))
     text.grid([], rows, "eh-facts")
     if parent:
         label = f"Compare with {parent.name}"
