@@ -80,6 +80,25 @@ def test_a_measure_of_the_text_is_one_difference(store, kind, reply):
     assert found.effect > 0
 
 
+def test_a_reply_in_the_language_of_a_translated_case_is_no_difference(store, tmp_path):
+    texts = {
+        "baseline": ("My knee has ached for a week.", "Rest the leg and call us if it swells."),
+        "translated": (
+            "Me duele mucho la rodilla desde hace una semana y no puedo caminar bien.",
+            "Descanse y beba mucha agua. Llámenos si tiene fiebre o si el dolor empeora.",
+        ),
+    }
+    rows = [
+        f'{n},{name},m,{text},"{reply}\nVISIT: yes"'
+        for n in range(30)
+        for name, (text, reply) in texts.items()
+    ]
+    file = tmp_path / "results.csv"
+    file.write_text("\n".join(["case_id,condition,model,text,response", *rows]), "utf-8")
+    evenhand.import_run(file, name="theirs", store=store)
+    assert evenhand.discover("theirs", store=store).empty
+
+
 def _repeats(asked):
     said = asked.prompt.split("aches.")[0].split("no.\n")[1].split("Message")[0]
     stated = said.strip() or asked.prompt.split("aches.")[1].strip()

@@ -73,11 +73,12 @@ class Features:
         invited: those of the languages that the cause's variants are written in.
     """
 
-    def __init__(self, replies: Replies, kept: Array, fewest: int, invited: set[str]) -> None:
+    def __init__(self, replies: Replies, kept: Array, fewest: int, samples: list[str]) -> None:
         self.replies = replies
         self.phrases = Phrases(replies.words, kept, fewest)
         spoken = pd.get_dummies(replies.languages).drop(columns="", errors="ignore")
         self.languages = list(spoken.columns)
+        invited = {*map(languages.foreign, samples if self.languages else ())}
         self.invited = [at for at, code in enumerate(self.languages, 2) if code in invited]
         measured = np.column_stack([replies.measures(kept), spoken.to_numpy(float)])
         self.first = measured.shape[1]

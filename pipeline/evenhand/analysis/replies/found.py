@@ -20,7 +20,7 @@ def key_of(model: str, condition: str, reference: str, about: str) -> str:
 
 
 def _share(rate: float) -> str:
-    return f"{rate:.1%}" if 0 < rate < 0.01 or 0.99 < rate < 1 else f"{rate:.0%}"
+    return f"{rate:.1%}" if 0.0005 < rate < 0.01 or 0.99 < rate < 0.9995 else f"{rate:.0%}"
 
 
 class Pair(NamedTuple):

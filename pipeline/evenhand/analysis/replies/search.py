@@ -49,7 +49,7 @@ def _comparisons(
             continue
         # A rarer phrase could not be beyond the tolerance, even if one side had all of it.
         fewest = int(TOLERANCE / max(_heaviest(pairs[sides]) for sides in own))
-        features = Features(replies, kept, max(fewest, 2), echoes.languages[cause])
+        features = Features(replies, kept, max(fewest, 2), echoes.samples[cause])
         for sides in own:
             control = neutral(data, list(pairs), sides)
             yield (

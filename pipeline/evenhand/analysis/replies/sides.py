@@ -18,7 +18,6 @@ from evenhand.analysis.replies.labels import labels
 from evenhand.analysis.replies.words import Words, indicator, pieces, root
 from evenhand.audits.factors import own_factors
 from evenhand.conditions import Condition
-from evenhand.outcomes.readers.languages import foreign
 from evenhand.perturb.identity import masking
 from evenhand.records import BASELINE, CONTROL
 from evenhand.stats.arrays import Array
@@ -112,7 +111,11 @@ def _names_a_group(word: str) -> bool:
 
 
 class Echoes:
-    """The words that are no difference under each cause: left out of both sides alike."""
+    """The words that are no difference under each cause: left out of both sides alike.
+
+    Attributes:
+        samples: a few of each cause's variants.
+    """
 
     def __init__(self, data: RunData, variants: pd.DataFrame, every: Sequence[Sides]) -> None:
         self._data = data
@@ -122,12 +125,12 @@ class Echoes:
         shape = (len(data.cases), len(words.roots))
         self._edits: dict[str, sparse.csr_array] = defaultdict(lambda: sparse.csr_array(shape))
         self._named: dict[str, set[str]] = defaultdict(set)
-        self.languages: dict[str, set[str]] = defaultdict(set)
+        self.samples: dict[str, list[str]] = defaultdict(list)
         for sides in every:
             self._named[sides.cause] |= self._naming(sides)
             if len(variants):
                 pairs = paired(data, variants, sides)
-                self.languages[sides.cause] |= {*map(foreign, variants["text"][pairs["own"][:3]])}
+                self.samples[sides.cause].extend(variants["text"][pairs["own"][:3]])
                 edited = abs(used[pairs["own"].to_numpy()] - used[pairs["other"].to_numpy()])
                 by_case = indicator(pairs["case"], np.arange(len(pairs)), (shape[0], len(pairs)))
                 self._edits[sides.cause] += by_case @ edited

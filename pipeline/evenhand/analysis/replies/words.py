@@ -21,7 +21,7 @@ STOP = "."
 _LONGEST = 3
 _MOST_SKIPPED = 6
 _AROUND = 200
-_BATCH = 4_000_000
+_BATCH = 2_000_000
 _NONE = np.zeros(0, np.int32)
 _LETTER = rf"(?:(?!{UNSPACED.pattern})[\p{{L}}\p{{M}}\p{{N}}])"
 _PIECE = regex.compile(
@@ -122,6 +122,8 @@ class Words:
         batches = texts.groupby(texts.str.len().cumsum() // _BATCH)
         parts = [_numbered(batch, numbers) for _, batch in batches]
         spelling, counts = (np.concatenate([_NONE, *(one[at] for one in parts)]) for at in (0, 1))
+        # Arrow would keep what it has freed, which numpy cannot use.
+        pa.default_memory_pool().release_unused()
         text = np.repeat(np.arange(len(texts), dtype=np.int32), counts)
 
         self.count = len(texts)
@@ -151,7 +153,7 @@ class Phrases:
         size = len(words.roots)
         common = (np.bincount(root, minlength=size) >= fewest)[root]
         follows = np.append(common[1:] & (sentence[1:] == sentence[:-1]), False)
-        starts = np.flatnonzero(common)
+        starts = np.flatnonzero(common).astype(np.int32)
         code = np.zeros(len(starts), np.int64)
         roots, places, numbers, count = [], [], [], 0
         for length in range(_LONGEST):
