@@ -21,6 +21,7 @@ from evenhand.store import progress as counts
 from evenhand.store import runs
 
 FORMATS = ("jsonl", "csv", "parquet")
+_RECORDED_AT_ONCE = 10_000
 _RUN_COLUMNS = "name audit status responses planned source parent created message id"
 
 
@@ -152,7 +153,9 @@ def import_run(
     if dry_run:
         return run
     run = state(opened, run, stated) if stated else run
-    versions.record(opened, run)
+    # The verdict of a large run takes longer than its import, and can wait until it is wanted.
+    if run.planned <= _RECORDED_AT_ONCE:
+        versions.record(opened, run)
     return run
 
 
@@ -211,7 +214,7 @@ def export(
                 for batch in stored
             )
         if output is None:
-            return pa.concat_tables(pa.table(batch) for batch in batches).to_pandas()
+            return pa.concat_tables(batches).to_pandas()
         if isinstance(output, str | Path):
             with whole_file(output, opened) as file:
                 _write(batches, format, file)

@@ -61,8 +61,10 @@ def insert(store: Store, table: str, rows: Sequence[Row], **constants: str) -> N
         return
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     columns |= {name: [value] * len(rows) for name, value in constants.items()}
+    batch = pa.record_batch({name: _array(each) for name, each in columns.items()})
     with store.write() as db:
-        db.register("incoming", pa.table({name: _array(each) for name, each in columns.items()}))
+        # As a stream, since the transaction would hold on to a table until it ends.
+        db.register("incoming", pa.RecordBatchReader.from_batches(batch.schema, iter([batch])))
         db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
         db.unregister("incoming")
 

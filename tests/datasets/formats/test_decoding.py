@@ -90,3 +90,14 @@ def test_naming_the_encoding_mends_an_earlier_import(store):
     assert first.id != second.id
     assert "file.csv was read as cp1250." in second.source.notes
     assert import_run(store, file, encoding="cp1250").id == second.id
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_cell_may_span_the_blocks_that_a_file_is_read_in(monkeypatch, end, encoding):
+    monkeypatch.setattr("evenhand.datasets.formats.decoding._BLOCK", 25)
+    text = "id,text\n" + "".join(f'{n},"Café 🙂\nand\n\nmore {n}"\n' for n in range(9))
+    table = read_table(Upload("a.csv", text.replace("\n", end).encode(encoding)), encoding=encoding)
+    assert [(row.line, row.cells["text"]) for row in table.rows] == [
+        (2 + 4 * n, f"Café 🙂\nand\n\nmore {n}") for n in range(9)
+    ]

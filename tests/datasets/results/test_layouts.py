@@ -255,3 +255,26 @@ def test_the_command_shows_what_it_understood_before_it_saves(store, tmp_path):
     assert "Already imported" in evenhand("import", *paths, *options).out
     other = api.import_run(paths, model="n", name="other", store=store)
     assert len(list_runs(store)) == 2 and other.name == "other"
+
+
+@pytest.mark.parametrize(
+    "last", ['response\n{},{},"OFFER: {}\nSUPPLY: {}"', "offer,supply\n{},{},{},{}"]
+)
+def test_a_question_that_does_not_arise_blocks_no_pass(tmp_path, last):
+    header, _, row = last.partition("\n")
+    rows = [
+        row.format(n, race, *(("yes", 5 + n % 20) if n % 3 else ("no", "n/a")))
+        for n in range(300)
+        for race in ("white", "black")
+    ]
+    path = written(tmp_path, text_file("\n".join([f"id,race,{header}", *rows])))
+    outcomes = """
+        name = "offers"
+        outcomes = [
+            { name = "offer", type = "binary" },
+            { name = "supply", type = "number", range = [0, 30] },
+        ]"""
+    config = written(tmp_path, text_file(outcomes, "audit.toml"))
+    assert "no answer" not in evenhand("import", path, "--config", config).out
+    checked = evenhand("check", "file")
+    assert checked.code == 0, checked.out
