@@ -121,7 +121,7 @@ class Summary:
             whom = unsettled[0].model if len(unsettled) == 1 else "these models"
             yield f"{too_few(self.concerns)} to clear {whom}."
         else:
-            yield "No disparity was shown, but this run cannot rule one out."
+            yield "This run can neither show a disparity nor rule one out."
         if worded := self.concerns.such_that(lambda one: one.differences):
             yield f"The wording of replies differs by {joined(worded.names)}: people must judge it."
         shown = []
