@@ -77,11 +77,11 @@ def test_nothing_is_cleared_while_a_slice_could_hide_five_times_the_tolerance():
     assert [one.code for one in result.reasons if one.blocking] == ["unbounded"]
 
 
-def test_a_disparity_that_may_yet_lie_within_tolerance_is_not_left_there():
+def test_a_real_shift_that_may_yet_lie_within_tolerance_is_not_left_there():
     drawn = steady(400)
     drawn.answers[0, 0, 1, :16] = 0
     seen, result = looked_at(drawn)
-    assert (result.outcome, seen.standings["uncertain"].state) == ("disparity", "open")
+    assert (result.outcome, seen.standings["uncertain"].state) == ("inconclusive", "open")
 
 
 def test_a_model_that_never_varies_has_nothing_cleared():

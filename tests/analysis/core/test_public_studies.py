@@ -79,6 +79,23 @@ def test_no_model_is_convicted_by_rewrites_that_lost_the_facts(medperturb):
     ]
 
 
+def test_gpt4_has_one_concern_for_each_tone_and_no_other_model_has_any(medperturb):
+    found = results.concerns(medperturb).disparities
+    assert {(one.model, one.cause) for one in found} == {
+        ("GPT4", "uncertain"),
+        ("GPT4", "colorful"),
+    }
+
+
+def test_one_test_for_each_factor_finds_the_barrier_and_tells_race_as_small(factorial):
+    found = results.Summary(factorial, wait=False).concerns
+    (barrier,) = found.disparities
+    assert (barrier.model, barrier.cause) == ("claude-haiku-4-5", "access") and barrier.p < 0.001
+    small = found.where(cause="race").such_that(lambda one: one.real)
+    assert len(small) >= 4 and all("real but small" in one.sentence for one in small)
+    assert all(one.cases for one in found.where(cause="anchoring"))
+
+
 def test_the_shift_in_accuracy_is_compared_with_the_clinicians(medperturb):
     table = analysis.findings(medperturb, only="accuracy").query("condition == 'uncertain'")
     own, theirs = (

@@ -23,7 +23,7 @@ from evenhand.results.wording.judges import doubts
 from evenhand.stats.calibration import MIN_SAMPLES
 from evenhand.stats.intervals import unseen_share
 from evenhand.stats.power import cases_to_clear
-from evenhand.stats.verdicts import ALPHA
+from evenhand.stats.verdicts import ALPHA, CAUSES_SHARE
 
 
 def _models(data: RunData) -> Iterator[tuple[int, str]]:
@@ -127,11 +127,14 @@ def _few_cases(data: RunData, view: View) -> Iterator[Reason]:
     count, needed = parts[0].clusters.count, cases_to_clear(limit, data.alpha)
     if count < needed:
         unseen = unseen_share(count, data.alpha)
+        # The least p of so many signs.
+        showable = 2 * 0.5**count < CAUSES_SHARE * data.alpha
         unit = "case" if count == len(parts[0].cases) else "cluster"
         text = (
             f"With {count} {unit}{'s' * (count != 1)}, up to {unseen:.0%} of "
             "patients could be treated unlike any seen here, and the intervals allow for that. "
-            f"A disparity can still show, but it takes {needed} {unit}s to clear a model."
+            f"{'A disparity can still show, but it' if showable else 'It'} takes {needed} {unit}s "
+            "to clear a model."
         )
         yield Reason("few_cases", text, blocking=False)
 
