@@ -9,8 +9,8 @@ import pytest
 import evenhand
 from evenhand.errors import InputError
 from tests.runs.test_agents import RACE, effects, read
-from tests.support.auditing import responses
-from tests.support.endpoint import Endpoint
+from tests.support.auditing import responses, write_audit
+from tests.support.endpoint import TRIAGE_REPLY, Answer, Endpoint
 from tests.support.pages import render, text_of
 
 
@@ -114,3 +114,26 @@ def test_identifiers_do_not_reach_the_patient_model(store, tmp_path):
         settings = audit(tmp_path, patient, patient, text="Call me on 415-555-2671.", **local)
         evenhand.run(settings, store=store)
     assert not patient.requests
+
+
+def test_a_preset_takes_tools_and_a_patient_through_the_responses_api(store, tmp_path):
+    def script(request):
+        last = request.body["input"][-1]
+        if last.get("type") == "function_call_output":
+            return "Since when?" if "cough" in last["output"] else "No chart."
+        if last["content"] == "Monday.":
+            return TRIAGE_REPLY
+        return Answer(None, "tool_calls", calls={"chart": {}})
+
+    with Endpoint(script) as bot, Endpoint("Monday.") as actor:
+        tables = bot.toml(api="responses") + actor.toml("[patient]", name="actor")
+        tables += '[[tools]]\nname = "chart"\nresult = "Last visit: {text}"'
+        evenhand.run(write_audit(tmp_path, tables, 1), store=store)
+    found = {question: answer for (_, _, question), answer in read(store).items()}
+    assert (found["visit"], found["chart"], found["turns"]) == ("yes", "yes", "2")
+    assert responses(store)[0].at(1).text == "Since when?"
+
+    evenhand.export("trial", output=tmp_path / "out.csv", store=store)
+    evenhand.import_run(tmp_path / "out.csv", audit="triage", name="again", store=store)
+    (again,) = responses(store, "again")
+    assert (again.said, again.turns) == (("Monday.",), 2)
