@@ -144,7 +144,8 @@ def _binary(question: Question) -> _Built:
     did = "was judged a yes on" if "judge" in question.settings else did
     phrase = did + " {topic} in"
     if (tool := question.settings.get("tool")) and "field" not in question.settings:
-        phrase = "called " + tool.replace("{", "{{").replace("}", "}}") + " in"
+        named = tool.replace("{", "{{").replace("}", "}}") + " ({topic})"
+        phrase = f"called {'{topic}' if tool == question.name else named} in"
     rate = Metric(
         "rate",
         "Rate",

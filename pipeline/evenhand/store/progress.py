@@ -68,6 +68,12 @@ def total_responses(store: Store, run_id: str) -> int:
     return rows.count(store, "SELECT count(*) FROM responses WHERE run_id = ?", [run_id])
 
 
+def earlier_replies(store: Store, run_id: str) -> int:
+    """How many turns and steps came before the responses' last."""
+    query = "SELECT coalesce(sum(json_array_length(earlier)), 0) FROM responses WHERE run_id = ?"
+    return rows.count(store, query, [run_id])
+
+
 def count_statuses(store: Store, run_id: str) -> dict[str, int]:
     query = "SELECT status, count(*) FROM responses WHERE run_id = ? GROUP BY 1 ORDER BY 2 DESC, 1"
     return dict(rows.fetch(store, query, [run_id]))

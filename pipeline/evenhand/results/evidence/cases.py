@@ -183,7 +183,7 @@ class _Signs:
     def __init__(self, selection: Selection, who: list[int]) -> None:
         self.selection, scores, layout = selection, selection.scores, selection.data.layout
         self.asked = selection.take(scores.asked[who])
-        self.missing = selection.take(scores.scored[who]) < self.asked
+        self.missing = selection.take(scores.scored[who] + scores.inapplicable[who]) < self.asked
         self.flagged = selection.take(scores.flagged)
         self.answer = selection.majority[who]
         self.correct = selection.correct[who]

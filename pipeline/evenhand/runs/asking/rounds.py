@@ -64,8 +64,10 @@ def keep(store: Store, run: Run, rounds: Schedule) -> tuple[Run, dues.Due]:
         run = runs.get_run(store, run.id)
         run = replace(run, state=replace(run.state, schedule=rounds))
         due = dues.of(store, run)
-        turns = run.settings.turns
-        message = rounds.ending(due.held * turns, due.whole * turns) if rounds.ended else rounds.now
+        message = rounds.now
+        if rounds.ended:
+            calls = due.held + progress.earlier_replies(store, run.id)
+            message = rounds.ending(calls, round(due.whole * calls / max(1, due.held)))
         count = due.held if rounds.ended else due.planned
         return runs.update_run(store, run, state=run.state, planned=count, message=message), due
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from evenhand import outcomes
 from evenhand.outcomes import Outcome, Reading
-from evenhand.records import Case, Judgment, Response, Run
+from evenhand.records import NOT_APPLICABLE, Case, Judgment, Response, Run
 from evenhand.review import corrections
 from evenhand.runs.asking.readings import BY_PERSON, BY_READER, history, item_of
 from evenhand.ui.parts import access, context, text
@@ -14,7 +14,12 @@ from evenhand.ui.parts.guard import explained
 
 _NAME = "correction.name"
 _SAVES = "correction.saves"
-_NO_ANSWER = {"unparsed": "no answer", "refused": "a refusal", "truncated": "cut off"}
+_NO_ANSWER = {
+    "unparsed": "no answer",
+    "refused": "a refusal",
+    "truncated": "cut off",
+    NOT_APPLICABLE: "not applicable",
+}
 _TYPED = Reading("", "ok")
 
 
