@@ -133,8 +133,9 @@ class Job:
             return following._asking(steps=(*prompt.steps, Step(reply.text, calls)))
         if self.turn >= self.script.max_turns or not reply.text.strip():
             return None
-        own = Message("user", prompt.user), *prompt.steps, Message("assistant", reply.text)
-        before = replace(prompt, user="", earlier=prompt.earlier + own, steps=())
+        asked, said = Message("user", prompt.user), Message("assistant", reply.text)
+        turns: tuple[Message | Step, ...] = (*prompt.earlier, asked, *prompt.steps, said)
+        before = replace(prompt, user="", earlier=turns, steps=())
         if self.follow_ups:
             return replace(following, prompt=before)._asking(user=self.follow_ups[0])
         if outcomes.settled(self.case, self.response(sample, reply, None), self.script.questions):

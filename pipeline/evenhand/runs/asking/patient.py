@@ -19,7 +19,7 @@ from evenhand.store import rows
 from evenhand.store.progress import Call
 
 ROLE = "patient"
-MOST_TOKENS = 200
+_MOST_TOKENS = 200
 _INSTRUCTION = (
     "You play the patient in the case below, and are writing to a health service. Answer its "
     "message in the first person, in one to three plain sentences. Say only what it asks for, and "
@@ -47,7 +47,7 @@ class Questions:
         question = self._masked(visible(job.earlier[-1].text) or "").strip()
         digest = hashlib.blake2b(ascii([job.case.id, question]).encode(), digest_size=16)
         system = self._cases[job.case.id]
-        return digest.hexdigest(), Prompt(question, system, max_tokens=MOST_TOKENS)
+        return digest.hexdigest(), Prompt(question, system, max_tokens=_MOST_TOKENS)
 
     def _known(self, case: Case) -> str:
         more = template.fill(self._knows, **{**case.fields, "text": case.text})

@@ -14,7 +14,7 @@ from evenhand.runs.planning.plan import Plan
 from evenhand.schedule import Look, Schedule
 from evenhand.stats import sequential
 from evenhand.stats.calibration import MIN_SAMPLES
-from evenhand.store import Store, runs
+from evenhand.store import Store, progress, runs
 
 _FIRST_PORTION = 4
 _PORTION_GROWTH = 8

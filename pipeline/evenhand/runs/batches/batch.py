@@ -317,7 +317,7 @@ def _dialect(model: ModelConfig, without: int) -> Dialect:
 def _digest(model: ModelConfig, job: Job) -> str:
     """Covers the prompt and settings, so that an answer to other ones finds no place."""
     variant = job.variant
-    parts = [model.name, settings.identity(model), job.prompt.system, job.prompt.user]
+    parts: list[object] = [model.name, settings.identity(model), job.prompt.system, job.prompt.user]
     parts += [variant.case_id, variant.scenario, variant.condition, *job.prompt.earlier]
     parts += [job.prompt.tools, *job.prompt.steps] if job.prompt.tools else []
     parts += [job.prompt.schema] * model.structured

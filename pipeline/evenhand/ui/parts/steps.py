@@ -18,7 +18,8 @@ def of(run: Run, case: Case, variant: Variant, response: Response) -> list[Said]
     follow_ups = one_case.follow_ups(run, case, variant) if response.earlier else ()
     answers = [Said(f"Follow-up {n}", words) for n, words in enumerate(follow_ups, 1)]
     answers += [Said("The patient model", words) for words in response.said]
-    last, found, turn = response.reply, [], 0
+    found: list[Said] = []
+    last, turn = response.reply, 0
     broke_off = bool(response.earlier and last.detail and not last.text)
     for at, reply in enumerate((*response.earlier, last), 1):
         if reply is last and broke_off:

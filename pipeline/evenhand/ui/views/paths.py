@@ -32,7 +32,9 @@ def show(run: Run, found: Findings) -> None:
     if not (taken := paths.taken(listing.filtered(run), one.model, sides)):
         return
     for side, colour in zip(sides, ("", context.colours(run)[one.model]), strict=True):
-        flows = [sankey.Flow(path, len(by[side]), colour) for path, by in taken.items() if by[side]]
+        # The longest come first, so that those which end fall away below them.
+        own = sorted((path for path in taken if taken[path][side]), key=len, reverse=True)
+        flows = [sankey.Flow(path, len(taken[path][side]), colour) for path in own]
         title = f"With “{charts.condition_label(side)}”"
         widgets.flows(sankey.draw(flows, [title], "answers"), f"paths.{sides.index(side)}")
     text.note("Each sample counts once. Tools that were called in one step are joined by +.")
