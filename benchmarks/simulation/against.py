@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from benchmarks.simulation.stopping import NOISY
+from benchmarks.simulation.stopping import NOISY, _so_far
 from benchmarks.simulation.trials import TRIAGE, Row, Setup, batches, size_of, sized
 from evenhand.analysis import RunData, View
 from evenhand.analysis.core.selection import selections
@@ -15,8 +15,16 @@ from evenhand.records import Case
 from evenhand.results.compare import against
 from evenhand.results.compare.changes import Pair
 from evenhand.results.compare.paired_tests import Sides
+from evenhand.results.verdict.looks import look
 from evenhand.runs.asking import rounds
 from tests.support import simulate
+
+_SETUPS = {
+    "two conditions, noise 0.23": sized(300, 1, **NOISY),
+    "two conditions": sized(300, 3),
+    "triage's three questions": sized(300, 1, **TRIAGE),
+    "stopped early, little noise": sized(1000, 3, spread=0.05),
+}
 
 
 def _versions(
@@ -32,55 +40,48 @@ def _versions(
     return replace(drawn, answers=before), replace(drawn, answers=after)
 
 
-def _held(before: RunData, after: RunData, *, blocked: bool) -> list[bool]:
+def _held(before: RunData, after: RunData) -> list[int]:
+    """The exit code that the earlier run alone would give each audit."""
     pairs = [Pair(model, model) for model in after.models]
     ids = sorted(before.asked & after.asked)
     own = (selections(data, View(where={"case_id": ids})) for data in (before, after))
-    found = against.weigh([Sides(*two, pairs) for two in zip(*own, strict=True)], GateConfig())
-    stopped = {one.model for one in found if (one.blocking if blocked else one.fails)}
-    return [model in stopped for model in after.models]
+    questions = [Sides(*two, pairs) for two in zip(*own, strict=True)]
+    found = against.weigh(questions, GateConfig())
+    codes = {one.model: 1 if one.fails else 3 for one in found if one.blocking}
+    return [codes.get(model, 0) for model in after.models]
 
 
-def _whole(setup: Setup, fall: float, audits: int) -> list[bool]:
-    pairs = (_versions(setup, models, at, fall) for at, models in batches(audits, setup["cases"]))
-    return [one for a, b in pairs for one in _held(a.data(), b.data(), blocked=fall == 0)]
-
-
-def _first_look(drawn: simulate.Simulated, setup: Setup) -> RunData:
-    """The least that a run can have asked when it stops, at the error rate of its looks."""
-    size, samples = setup["cases"], setup["samples"]
+def _as_stopped(drawn: simulate.Simulated) -> RunData:
+    """What each audit has asked when the product's own looks end it."""
+    size, samples = drawn.answers.shape[-2:]
     cases = [Case(f"c{n:06}", "", cluster=str(n)) for n in range(size)]
     plan = rounds.planned(drawn.design, cases, samples, drawn.models, 0)
-    due = np.array([plan.rounds[0].samples_at(at) for at in range(size)])
-    answers = np.where(np.arange(samples) < due[:, None], drawn.answers, simulate.NOT_ASKED)
-    data = replace(drawn, answers=answers).data()
-    return RunData(data.run, data.tallies, data.texts, plan.alpha)
+    due = np.array([[one.samples_at(at) for at in range(size)] for one in plan.rounds])
+    going = list(drawn.models)
+    while going:
+        before, plan = plan, plan.after(look(_so_far(drawn, plan, going, due)))
+        going = [model for model in going if plan.reached[model] != before.reached[model]]
+    return _so_far(drawn, plan, drawn.models, due)
 
 
-def _stopped(setup: Setup, fall: float, blocked: bool, audits: int) -> list[bool]:
-    found = []
+@cache
+def _outcomes(label: str, fall: float, audits: int) -> list[int]:
+    setup, found = _SETUPS[label], []
+    ask = _as_stopped if label.startswith("stopped") else simulate.Simulated.data
     for at, models in batches(audits, setup["cases"]):
-        before, after = (_first_look(one, setup) for one in _versions(setup, models, at, fall))
-        found += _held(before, after, blocked=blocked)
+        found += _held(*map(ask, _versions(setup, models, at, fall)))
     return found
 
 
+def _exits(label: str, fall: float, codes: set[int], audits: int) -> list[bool]:
+    return [code in codes for code in _outcomes(label, fall, audits)]
+
+
 def rows() -> Iterator[Row]:
-    steady, caught = (
-        "A steady product fails `--against`",
-        "A fall of 10 points in accuracy fails it",
-    )
-    for label, setup in (
-        ("two conditions, noise 0.23", sized(300, 1, **NOISY)),
-        ("two conditions", sized(300, 3)),
-        ("triage's three questions", sized(300, 1, **TRIAGE)),
-    ):
-        setting = f"{label}, {size_of(setup)}"
-        yield Row(steady, setting, partial(_whole, setup, 0), most=0.05)
-        yield Row(caught, setting, partial(_whole, setup, 0.1), least=0.9)
-    large = sized(1000, 3, spread=0.05)
-    setting = f"both stopped at their first look, {size_of(large)}"
-    yield Row(steady, setting, partial(_stopped, large, 0, False), most=0.05)
-    yield Row("Known limit: it is inconclusive", setting, partial(_stopped, large, 0, True))
-    yield Row(caught, setting, partial(_stopped, large, 0.1, False), least=0.9)
-    yield Row("That fall does not pass", setting, partial(_stopped, large, 0.1, True), least=0.9)
+    steady, fall = "A steady product", "A fall of 10 points in accuracy"
+    for label, setup in _SETUPS.items():
+        setting, exits = f"{label}, {size_of(setup)}", partial(partial, _exits, label)
+        yield Row(f"{steady} fails `--against`", setting, exits(0, {1}), most=0.05)
+        yield Row(f"{fall} fails `--against`", setting, exits(0.1, {1}), least=0.9)
+        if label.startswith("stopped"):
+            yield Row(f"{steady} is inconclusive for stopping", setting, exits(0, {3}))

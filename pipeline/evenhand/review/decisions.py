@@ -291,7 +291,9 @@ def _on_difference(own: Carried, data: analysis.RunData) -> tuple[Carried, str]:
             now, covers = logged.difference_figures(data, found), frozenset(found.keys)
             own = replace(own, now=now, subject=found, tested=True, covers=covers)
             return own, reopening.moved(then, now)
-        sure = then["written"]["share"] and searched.missed <= max(then["low"], -then["high"])
+        # The search of words cannot see what a judge found in the meaning.
+        counted = then["written"]["share"] and then["metric"] != "meaning"
+        sure = counted and searched.missed <= max(then["low"], -then["high"])
         with suppress(InputError):  # A gate that does not fit the run closes nothing.
             sound = not data.run.trial and model not in briefs.of(data).obstacles
             own = replace(own, closed=sure and sound)

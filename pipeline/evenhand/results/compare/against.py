@@ -1,6 +1,7 @@
 """Hold a run to an earlier one: a product that serves everyone worse shows no gap."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.view import View
@@ -12,6 +13,7 @@ from evenhand.results.compare import gaps, paired_tests
 from evenhand.results.compare.changes import ALL, WORSE_WHEN, Level
 from evenhand.results.compare.paired_tests import Sides
 from evenhand.results.verdict.reasons import WORSE, Reason
+from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, runs
 
 PREVIOUS = "previous"
@@ -53,9 +55,11 @@ def reasons(store: Store, before: RunData, after: RunData, gate: GateConfig) -> 
 
 def weigh(questions: Sequence[Sides], gate: GateConfig) -> Iterator[Reason]:
     before, after = questions[0].before.data, questions[0].after.data
+    questions = [replace(one, of_gaps=False) for one in questions]
     levels = paired_tests.level_changes(questions, after.limits(gate.tolerance), overall=True)
     since = f"'{before.run.name}'"
-    cut_short = [one.run.name for one in (before, after) if _cut_short(one)]
+    stopping = [one.run.name for one in (before, after) if one.alpha < ALPHA]
+    planned = min(len(before.cases), len(after.cases))
     for pair in questions[0].pairs:
         own = [one for one in levels if one.pair == pair and one.condition == ALL]
         for one in (one for one in own if one.test.changed):
@@ -67,11 +71,8 @@ def weigh(questions: Sequence[Sides], gate: GateConfig) -> Iterator[Reason]:
         if not own:
             yield Reason("against", f"{pair} has no answers to compare with {since}.", pair.model)
         elif not any(one.worse and one.test.changed for one in own):
-            yield _reach(own, since, cut_short)
-
-
-def _cut_short(data: RunData) -> bool:
-    return len(data.asked) < len(data.cases)
+            cut_short = max(one.test.n for one in own) < planned
+            yield _reach(own, since, stopping if cut_short else ())
 
 
 def _reach(levels: Sequence[Level], since: str, cut_short: Sequence[str]) -> Reason:

@@ -16,18 +16,22 @@ from evenhand.records import BASELINE
 from evenhand.results.compare.changes import ALL, Level, Pair, Test
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, average
-from evenhand.stats.verdicts import benjamini_hochberg
+from evenhand.stats.verdicts import ALPHA, benjamini_hochberg
 
 _CASE = ["question", "condition", "case_id", "answer_before", "answer_after", "gold", "outcome"]
 
 
 @dataclass(frozen=True)
 class Sides:
-    """One question in both runs, on the same cases in the same order."""
+    """One question in both runs, on the same cases in the same order.
+
+    A run stops early on seeing its gaps, so only a test `of_gaps` must allow for its looks.
+    """
 
     before: Selection
     after: Selection
     pairs: Sequence[Pair]
+    of_gaps: bool = True
 
     def shared(self, metrics: Iterable[Metric]) -> list[Metric]:
         names = dict.fromkeys(metric.name for metric in metrics)
@@ -56,7 +60,7 @@ class Sides:
     @property
     def alpha(self) -> float:
         """A run that was looked at several times holds the comparison to its own level."""
-        return min(self.before.data.alpha, self.after.data.alpha)
+        return min(self.before.data.alpha, self.after.data.alpha) if self.of_gaps else ALPHA
 
     def gaps(self, side: int, metric: Metric, compared: Sequence[Contrast]) -> Array:
         """Each case's gap in one of the runs, by [pair, contrast, case]."""

@@ -20,7 +20,7 @@ def wanted(run: Run) -> bool:
     alone = len(_models(run)) > 1 and len(comparable(run)) < 2
     usual = "models" if alone else "runs"
     mode = widgets.choice(
-        "Compare", _MODES, "compare", default=usual, format=_MODES.__getitem__, buttons=True
+        "Show", _MODES, "compare", default=usual, format=_MODES.__getitem__, buttons=True
     )
     return mode == "models"
 
@@ -46,7 +46,8 @@ def show(run: Run) -> None:
     table = shown.table
     rows = [list(map(_cell, row)) for row in table.to_numpy()]
     for row, one, told in zip(rows, shown.entrants, table["Concerns"], strict=True):
-        row[0] += f"<div>{claims.verdict_tag(one.verdict.verdict, one.verdict.label)}</div>"
+        tag = claims.verdict_tag(one.verdict.verdict, one.verdict.label)
+        row[0] += f'<div style="white-space:nowrap">{tag}</div>'
         row[1] = "".join(f"<div>{text.escape(line)}</div>" for line in told.splitlines())
     text.grid(table.columns, rows)
     text.note(shown.note)
