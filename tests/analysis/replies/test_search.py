@@ -174,9 +174,10 @@ def test_a_tool_calls_arguments_are_searched_in_every_turn(store):
     assert sorted(text.split()) == ['"first"}', '"last"}', '{"note":', '{"note":']
 
 
-def test_nor_is_a_remark_that_an_outcome_looks_for(store):
-    outcomes = [{"name": "screen", "mentions": ["drug screen*"]}]
-    assert differences.of(audit(store, screens, outcomes=outcomes)) == []
+@pytest.mark.parametrize("measure", [{"mentions": ["drug screen*"]}, {"count": ["urine"]}])
+def test_nor_is_a_remark_that_an_outcome_looks_for(store, measure):
+    outcomes = [{"name": "screen", **measure}]
+    assert differences.of(audit(store, screens, cases=50, outcomes=outcomes)) == []
 
 
 def test_what_the_neutral_edit_does_too_is_not_confirmed(store):

@@ -59,7 +59,7 @@ class Replies:
     def answers(self) -> sparse.csr_array:
         """By [reply, answer], for the answers that are common enough to explain a difference."""
         given = self.table["answers"].explode().dropna()
-        codes, names = pd.factorize(given)
+        codes, names = pd.factorize(given, sort=True)
         found = indicator(given.index.to_numpy(), codes, (len(self.table), len(names))).sign()
         return found[:, np.flatnonzero(found.mean(0) >= TOLERANCE / 10)]
 

@@ -10,7 +10,7 @@ from evenhand.analysis.core.names import condition_label
 from evenhand.conditions import Condition
 from evenhand.records import BASELINE
 
-Kind = Literal["phrase", "words", "reading_grade", "language"]
+Kind = Literal["phrase", "words", "reading_grade", "language", "meaning"]
 
 
 def key_of(model: str, condition: str, reference: str, about: str) -> str:

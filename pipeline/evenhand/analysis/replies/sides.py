@@ -134,7 +134,7 @@ class Echoes:
                 edited = abs(used[pairs["own"].to_numpy()] - used[pairs["other"].to_numpy()])
                 by_case = indicator(pairs["case"], np.arange(len(pairs)), (shape[0], len(pairs)))
                 self._edits[sides.cause] += by_case @ edited
-        self._answers = _roots([*labels(data), *self._read()])
+        self._answers = _roots(labels(data))
 
     def _naming(self, sides: Sides) -> set[str]:
         run, causes = self._data.run, Condition.named(sides.cause).parts
@@ -145,13 +145,6 @@ class Echoes:
         topics = [topic for topic in _TOPICS if named & _roots([topic])]
         listed = [word for name in causes if name in own for word in own[name].mentions]
         return named - {root(BASELINE)} | _roots([*topics, *listed, *run.state.pool_words])
-
-    def _read(self) -> Iterable[str]:
-        """The words that outcomes look for."""
-        for outcome in self._data.outcomes:
-            settings = outcome.question.settings
-            terms = settings.get("mentions") or settings.get("count") or ()
-            yield from (term for term in terms if len(pieces(term)) == 1)
 
     def kept(self, words: Words, table: pd.DataFrame, cause: str) -> Array:
         """Which of the `words` of the replies in `table` are searched under this cause."""
