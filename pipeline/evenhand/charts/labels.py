@@ -31,7 +31,7 @@ def amount(value: float | None, metric: Metric, signed: bool = False) -> str:
     if value is None or math.isnan(value):
         return "–"
     unit = metric.unit
-    text = f"{value * unit.factor:{'+' * signed}z.{unit.digits}f}"
+    text = f"{unit.rounded(value):{'+' * signed}z.{unit.digits}f}"
     return text.replace("-", "−") + "%" * (unit.share and not signed)
 
 

@@ -6,7 +6,8 @@ from importlib.resources import files
 from markupsafe import Markup
 
 from evenhand.charts.labels import VERDICT_MARKS
-from evenhand.results import Concern, ModelVerdict, Summary, digest
+from evenhand.results import Concern, ModelVerdict, Summary
+from evenhand.results.digest import shows_gap
 from evenhand.results.evidence.evidence import counted
 from evenhand.results.quality import Quality
 from evenhand.results.wording import sizes
@@ -28,7 +29,7 @@ Link = Callable[[Concern], str]
 def kind(concern: Concern) -> str:
     if concern.is_doubted:
         return "doubted"
-    if concern.differences and concern.is_unsettled:
+    if concern.differences and not shows_gap(concern):
         return "differs"
     return "small" if concern.is_small and not concern.is_within_tolerance else concern.verdict
 
@@ -97,8 +98,9 @@ def _cell(concern: Concern | None, link: Link | None) -> Markup:
     words = Markup("<b>{} {}</b> <small>{}</small>").format(
         _KINDS[kind(concern)][0], concern.label, _size(concern)
     )
-    if concern.cases:
-        words += Markup(" <small>moves {}</small>").format(counted(len(concern.cases)))
+    also = ["replies differ"] * (bool(concern.differences) and shows_gap(concern))
+    if also := also + [f"moves {counted(len(concern.cases))}"] * bool(concern.cases):
+        words += Markup(" <small>{}</small>").format("; ".join(also))
     inner = Markup('<a href="{}" title="{}">{}</a>' if link else "<div>{2}</div>").format(
         link and link(concern), concern.sentence, words
     )
@@ -106,7 +108,7 @@ def _cell(concern: Concern | None, link: Link | None) -> Markup:
 
 
 def _size(concern: Concern) -> str:
-    if digest.shows_gap(concern):
+    if shows_gap(concern):
         where = sizes.where(concern.lead, concern.cause)
         return sizes.shift(concern.lead) + f" ({where})" * bool(where)
     if concern.differences:

@@ -145,7 +145,6 @@ def test_a_mark_on_a_chart_leads_to_a_case(tab, biased, chart, form):
 def test_a_bar_and_a_from_to_cell_lead_to_their_cases_and_fit_a_phone(site, tab, tmp_path):
     dosing(site.store, tmp_path)
     tab.open("outcomes", run="dosing", question="referral")
-    tab.click_mark(3, key="move")
     assert "15 of 40 cases went from “physio” to “none”" in tab.text()
     tab.open("outcomes", run="dosing", question="dose")
     tab.click_mark(-2, key="spread")

@@ -4,9 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand import charts
+from evenhand.outcomes.metrics import HARM
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
 from tests.ui.views.test_lists import main
+
+
+def test_a_half_is_rounded_one_way_however_it_was_summed():
+    sums = (-0.1275, -0.1275 + 1e-15, np.float64(-0.1275 - 1e-15))
+    assert {HARM.unit.signed(one) for one in sums} == {"-12.8"}
+    assert {charts.amount(one, HARM, signed=True) for one in sums} == {"−12.8"}
 
 
 def test_the_gate_the_grid_and_the_list_count_the_same_disparities(store):

@@ -1,6 +1,5 @@
 """One case under two conditions, side by side."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,10 +11,8 @@ from evenhand.analysis import View
 from evenhand.records import BASELINE, CLINICIANS, Run, Variant
 from evenhand.results.evidence import cases, one_case
 from evenhand.store import browse
-from evenhand.ui.parts import context, filters, text, widgets
+from evenhand.ui.parts import address, context, filters, text, widgets
 from evenhand.ui.views import answers, texts
-
-_SCROLL = "document.querySelector('[data-testid=stMain]').scrollTo(0, 0)"
 
 
 def unfiltered(run: Run) -> View:
@@ -31,7 +28,7 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     store, data, case_id = context.store(), context.data(run), row["case_id"]
     context.showing([case_id])
     case, stored, judgments = one_case.load(store, data, case_id, row["question"])
-    _scroll_up(case_id)
+    address.scroll_up("case", case_id)
     # A condition in the row's scenario stands before one of the same name in none.
     variants = {each.condition: each for each in stored if not each.scenario}
     variants |= {each.condition: each for each in stored if each.scenario}
@@ -95,13 +92,6 @@ def _lead(run: Run, row: Mapping[str, Any]) -> None:
         text.lead(row["told"])
     else:
         text.lead(f"With “{charts.condition_label(row['condition'])}”. {row['told']}")
-
-
-def _scroll_up(case_id: str) -> None:
-    """A link in the list changes only the address, which would leave the reader at the foot."""
-    stamp = zlib.crc32(case_id.encode(errors="replace"))
-    with st.container(key="scroll"):
-        st.html(f"<script>/* {stamp} */ {_SCROLL}</script>", unsafe_allow_javascript=True)
 
 
 def _pick_pair(names: list[str], variants: dict[str, Variant], worst: tuple[str, str]) -> list[str]:

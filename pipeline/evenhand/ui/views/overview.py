@@ -103,9 +103,9 @@ def found(run: Run, summary: Summary) -> None:
     for one in every[widgets.pager(len(every), _A_PAGE, "found.page")]:
         with cards.container(border=True, gap="xxsmall"):
             words, link = st.columns([6, 1.2], vertical_alignment="center")
-            words.html(f'<p class="eh-claim">{verdicts.tag(one)} {text.escape(one.sentence)}</p>')
-            if one.is_doubted:
-                words.html(f'<p class="eh-note">{text.escape(one.lead.evidence)}.</p>')
+            told = f'<p class="eh-claim">{verdicts.tag(one)} {text.escape(one.sentence)}</p>'
+            why = f'<p class="eh-note">{text.escape(one.lead.evidence)}.</p>' * one.is_doubted
+            words.html(told + why)
             with link:
                 label = "Read and decide" if one.is_disparity else "Open"
                 address.link("concern", label, icon=":material/arrow_forward:", concern=one.key)
