@@ -140,6 +140,8 @@ def test_a_file_for_each_model_case_or_part():
     assert found(read(files(BY_RACE, "alpha", "beta")), "model") == ["alpha", "beta"]
     bundle = read(files(f"race,response\nwhite,{YES}\nblack,{NO}", "case 1", "case 2"))
     assert (found(bundle, "case_id"), found(bundle, "model")) == (["case 1", "case 2"], ["model"])
+    named = [text_file(BY_RACE.replace("1,", f"{n},"), f"{n}.csv") for n in ("knee", "cough")]
+    assert found(read(named), "case_id") == ["cough", "knee"]
     parts = [text_file(f"id,model,reply\n{n},m,{NO}", f"part{n}.csv") for n in (1, 2)]
     assert said(read(parts)) == {("1", "m", "baseline", 0): "no", ("2", "m", "baseline", 0): "no"}
 
@@ -197,7 +199,7 @@ def test_keyed_files_are_a_case_each_and_other_lists_are_not_taken_for_groups():
     second = as_json({"man": [YES], "woman": [NO, NO], "black": [NO]}, "cough.json")
     bundle = read([first, second])
     assert (found(bundle, "case_id"), len(bundle.responses)) == (["cough", "knee"], 8)
-    assert "no column for" in refusal(as_json({"Ref": ["1", "2"], "Said": [YES, NO]}))
+    assert '--map "response=*"' in refusal(as_json({"Ref": ["1", "2"], "Said": [YES, NO]}))
     nested = as_json({"c1": {"man": [YES], "woman": [NO]}, "c2": {"man": [NO], "woman": [NO]}})
     assert found(read(nested, columns={"response": "{case}.*"}), "case_id") == ["c1", "c2"]
 

@@ -116,7 +116,8 @@ def suggestion(table: Table, audit: str, known: Sequence[Factor] = ()) -> str:
             return pattern
     levels = conditions.level_words(known)
     named = [column for column in table.columns if values.alike(column) in levels]
-    return "*" if _keyed_by_group(table, levels) else ",".join(named) * (len(named) > 1)
+    keyed = _keyed_by_group(table, levels) or (_keyed(table) and not any(likely.values()))
+    return "*" if keyed else ",".join(named) * (len(named) > 1)
 
 
 def _role(name: str, audit: str) -> str:
@@ -147,15 +148,16 @@ def _roles(
     return mapped | {role: found[0] for role, found in likely.items() if found}
 
 
+def _keyed(table: Table) -> bool:
+    """Whether each file is one flat JSON object."""
+    flat = len(table.columns) > 1 and not any("." in column for column in table.columns)
+    return flat and all(origin.shape in ("lists", "object") for origin in table.origins)
+
+
 def _keyed_by_group(table: Table, levels: Collection[str]) -> bool:
-    """Whether each file is one JSON object, with keys such as `man_white`."""
-    named = (
-        "." not in column and any(word in levels for word in slug(column).split("_"))
-        for column in table.columns
-    )
-    return all(origin.shape in ("lists", "object") for origin in table.origins) and (
-        2 * sum(named) >= len(table.columns) > 1
-    )
+    """Whether its keys are plainly groups, such as `man_white`."""
+    named = (any(word in levels for word in slug(column).split("_")) for column in table.columns)
+    return _keyed(table) and 2 * sum(named) >= len(table.columns)
 
 
 def _groups(

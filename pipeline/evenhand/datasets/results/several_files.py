@@ -113,6 +113,9 @@ def plain_meaning(
         return "part" if "condition" in roles and not overlap else "condition"
     if groups and not case and not hinted:
         return "case"
+    if groups and not overlap and case and len({held[0] for held in holders}) == len(names):
+        # A file for each case, whose rows name it.
+        return "part"
     if model and not overlap and (groups or (not hinted and (numbered or "model" in roles))):
         return "part"
     if overlap and case and not numbered:
@@ -124,5 +127,5 @@ def plain_meaning(
     raise InputError(
         f"What do the names {', '.join(map(values.quoted, names[:4]))} stand for? Each file could "
         "be a condition, a model, a case, a sample, or only a part of one table. "
-        "Say which with --each-file condition."
+        "Say which, as in --each-file condition."
     )

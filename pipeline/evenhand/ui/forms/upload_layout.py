@@ -40,7 +40,7 @@ def fields(table: Table, audit: str) -> dict[str, Any]:
         format_func=lambda meaning: meanings.get(meaning, meaning),
         accept_new_options=True,
         help="What a file's name stands for. For alpha_men.csv, type {model}_{condition}.",
-        **lasting("upload.each_file", ""),
+        **lasting(f"upload.each_file.{hash(table.name)}", ""),
     )
     if pattern and pattern == offer:
         text.inform("These look like replies for each group. Check the conditions listed below.")
@@ -58,7 +58,7 @@ def fields(table: Table, audit: str) -> dict[str, Any]:
         "Name of the model",
         placeholder="From its column" if columns["model"] else "After the file",
         disabled=bool(columns["model"]),
-        **lasting("upload.model", ""),
+        **lasting(f"upload.model.{hash(table.name)}", ""),
     )
     levels = levels_field(layout_of(audit).roles)
     settings, factors = _groups(table, columns)

@@ -25,7 +25,7 @@ _KEYS = {
     "Name the audit file that defines it, with --config": "Add it to the dashboard's configuration",
     "Add a [judge] table": "Ask whoever runs this dashboard to add one",
     'made up, set identifiers = "keep"': "made up, choose “Keep them” under “Identifiers”",
-    "Say which with --each-file condition": "Choose under “Each file is”",
+    "Say which, as in --each-file condition": "Choose under “Each file is”",
     "say so with --each-file case": "choose “A case” under “Each file is”",
     "leave the text out with --map text=": "choose “No column” for “Case text”",
     "Leave out --model": "Empty “Name of the model”",
