@@ -143,7 +143,7 @@ class Concern:
     def label(self) -> str:
         if self.is_doubted:
             return "Not counted"
-        if self.differences and self.is_unsettled:
+        if self.differences and self.is_unsettled and not self.real:
             return "Replies differ"
         if self.is_small:
             return "Small shift" + ", within tolerance" * self.is_within_tolerance
@@ -210,10 +210,13 @@ class Concern:
     @cached_property
     def rank(self) -> tuple[float, ...]:
         """The one order of concerns: the soundest first."""
+        phrases = (one for one in self.differences if one.kind == "phrase")
         return (
             not self.is_disparity,
             not self.is_doubted,
-            not self.real and not self.differences,
+            not self.real,
+            0 if self.real else -max((abs(one.effect) for one in phrases), default=0),
+            not self.differences or self.real,
             not self.cases,
             self.is_within_tolerance,
             self.cause == CONTROL,
