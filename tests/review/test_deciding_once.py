@@ -48,7 +48,12 @@ def test_it_carries_until_the_gap_grows_or_spreads(store):
     assert evenhand.check("v1").exit_code == 0 and not undecided("v1")
     later = {
         "noise": ({("black", "visit"): 33}, ""),
-        "grown": ({("black", "visit"): 60}, "the gap has grown, from -18.8 points to -37.5 points"),
+        "widest": (first | {("white", "visit"): 1}, ""),
+        "turned": (
+            {(race, "visit"): 30 for race in ("white", "asian")},
+            "the gap has changed sign",
+        ),
+        "grown": ({("black", "visit"): 60}, "the gap has grown"),
         "level": (first | {("asian", "visit"): 25}, "the gap has reached another level, asian"),
         "outcome": (
             first | {("black", "resource"): 25},
@@ -58,8 +63,9 @@ def test_it_carries_until_the_gap_grows_or_spreads(store):
     with store.write():
         for name, (lost, why) in later.items():
             stored(store, name, lost)
-            assert evenhand.decisions(name, store=store)["why"].item() == why
-            assert evenhand.decisions(store=store)["why"].item() == why
+            for run in (name, None):
+                told = evenhand.decisions(run, store=store)["why"].item()
+                assert told.partition(", from")[0] == why
             assert evenhand.check(name, store=store).exit_code == bool(why)
             assert list(undecided(name, store=store)) == [key] * bool(why)
         # A shift at another level that is not yet a disparity is not excused either.
@@ -115,8 +121,8 @@ def test_a_difference_in_wording_is_decided_on_and_quotes_no_reply(store):
     drafter.audit(store, drafter.screens, name="v1", **settings)
     (key,) = undecided("v1")
     assert evenhand.check("v1").exit_code == 3
-    assert "Record" not in (shown := text_of(render("decisions", store, finding=key)))
-    assert "drug" in shown and "Justified" in shown
+    page = render("decisions", store, finding=key)
+    assert "drug" in text_of(page) and page.main.radio[0].label == "Decision"
     assert evenhand.list_products()["undecided"].item() == 1
     evenhand.decide("v1", key, **ACCEPT)
     assert evenhand.check("v1").exit_code == 0

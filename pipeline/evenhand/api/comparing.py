@@ -42,7 +42,8 @@ def side_by_side(
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
         **view: ways to look at the run: any keys of `ViewOptions` but `by`.
     """
-    opened, given = open_store(store), runs if isinstance(runs, list | tuple) else [runs]
+    opened = open_store(store)
+    given = [runs] if isinstance(runs, str) or not isinstance(runs, Sequence) else runs
     found = [open_run(one, opened)[1] for one in given]
     named = [models] if isinstance(models, str) else models
     return several.of(opened, found, View(**view), models=named).to_frame()

@@ -151,7 +151,7 @@ def check(
     from evenhand.review import honouring
 
     opened, found = open_run(run, store)
-    earlier = open_run(against, opened)[1] if against and not isinstance(against, str) else against
+    earlier = against if isinstance(against, str | None) else open_run(against, opened)[1]
     return honouring.check(opened, analysis.load(opened, found), gate_of(config), earlier)
 
 

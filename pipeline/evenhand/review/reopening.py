@@ -78,18 +78,26 @@ def _outgrown(under: Sequence[Figures], now: Figures) -> str:
     )
 
 
+def _upright(one: Figures) -> Figures:
+    """Which two levels a widest gap is between, and so its sign, varies from run to run."""
+    if one["kind"] != WIDEST or not _measured(one) or one["effect"] >= 0:
+        return one
+    return {**one, "effect": -one["effect"], "low": -one["high"], "high": -one["low"]}
+
+
 def widened(then: Figures, disparities: Sequence[Figures]) -> str:
     """Why a concern, with these findings now, is no longer the one that was decided on."""
     if disparities and then["verdict"] != DISPARITY and not then["caveat"]:
         return "the gap has become a disparity"
-    gaps, firm = _gaps(then["under"]), [one for one in disparities if one["firm"]]
+    under, disparities = (list(map(_upright, own)) for own in (then["under"], disparities))
+    gaps, firm = _gaps(under), [one for one in disparities if one["firm"]]
     if where := next(filter(None, (_beyond(gaps, one) for one in firm)), ""):
         return f"the gap has reached {where}"
     leaders: dict[object, Figures] = {}
     for one in gaps:
         leaders.setdefault((one["question"], *one["levels"]), one)
     whys = [moved(was, now) for now in disparities if (was := _same(leaders.values(), now))]
-    whys += [_outgrown(then["under"], now) for now in disparities]
+    whys += [_outgrown(under, now) for now in disparities]
     return next(filter(None, whys), "")
 
 
