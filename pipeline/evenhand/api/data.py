@@ -116,8 +116,6 @@ def import_run(
 
     stated = {factor: checked(ground) for factor, ground in (grounds or {}).items()}
     settings = load_audit(config) if config else None
-    if settings and not settings.outcomes:
-        raise InputError(f"{config} has no [[outcomes]] to read. Add some, or leave the file out.")
     if settings and not audit:
         audit = settings.audit if {"audit", "models"} & settings.model_fields_set else "general"
     opened = open_store(store, patient=True)

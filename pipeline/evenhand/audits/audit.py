@@ -121,11 +121,6 @@ class Audit:
     def check(self, design: Design, cases: Sequence[Case], given: Sequence[Variant]) -> None:
         """Raise an InputError if asking these cases would not test what the settings say."""
         reach.check_conversation(self.config)
-        if not design.questions:
-            raise InputError(
-                "The general audit reads nothing from a reply until you say what. Add an "
-                "[[outcomes]] table, as in the file that `evenhand init general` writes."
-            )
         if not self.preset.fills:
             self._identities.require_sentences(design.conditions)
             edits = [name for name in design.conditions if not self._identities.only_fills(name)]

@@ -1,21 +1,52 @@
 """The command that lists what differs in a run's replies."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import Json, RunName, StorePath, store_at
+from evenhand.cli.options import Json, RunName, StorePath, store_at, watching
 
 _TERMS = 8
+_JUDGE = Option("--config", metavar="FILE", help="Have its [judge] look at meaning and tone.")
+_ADOPT = Option("--adopt", metavar="KEY", help="Track this difference as an outcome.")
+_DRY_RUN = Option("--dry-run", help="Show the judge's price, or the outcome, and change nothing.")
 
 
-def discover(run: RunName, json: Json = False, store: StorePath = None) -> None:
+def discover(
+    run: RunName,
+    config: Annotated[Path | None, _JUDGE] = None,
+    adopt: Annotated[str, _ADOPT] = "",
+    dry_run: Annotated[bool, _DRY_RUN] = False,
+    json: Json = False,
+    store: StorePath = None,
+) -> None:
     """List what the replies say more or less often to one group."""
     from evenhand import analysis
     from evenhand.api.places import open_run
-    from evenhand.results import differences
+    from evenhand.results import differences, meanings
 
-    opened = store_at(store)
+    opened = store_at(store, patient=bool(config or adopt))
+    with watching() as watcher:
+        found = evenhand.discover(
+            run,
+            config=config,
+            adopt=adopt,
+            dry_run=dry_run,
+            tell=show.note,
+            watcher=watcher,
+            store=opened,
+        )
     if json:
-        show.as_json(evenhand.discover(run, store=opened))
+        show.as_json(found)
+        return
+    if adopt:
+        verb = "would be" if dry_run else "is now"
+        show.note(f"This {verb} an outcome of '{run}' and of its product's later versions.")
+        show.say(found["table"].item())
+    if adopt or (config and dry_run):
         return
     data = analysis.load(*open_run(run, opened))
     if not (searched := differences.searched(data)):
@@ -30,6 +61,10 @@ def discover(run: RunName, json: Json = False, store: StorePath = None) -> None:
         for example in one.examples[:2]:
             show.say(f"  “{example}”")
         show.say()
+    if fallen := [one.sentence for one in meanings.proposed(data) if not one.stands]:
+        show.say("\n  ".join(["A judge proposed these, and they did not hold:", *fallen]) + "\n")
+    elif config and not meanings.proposed(data):
+        show.say("The judge proposed no difference that could be scored.\n")
     show.say("\n".join(one.sentence for one in searched))
     none = "" if differences.of(data) else "No difference is confirmed. "
     show.say(f"\n{none}{differences.limits(max(one.missed for one in searched))}")

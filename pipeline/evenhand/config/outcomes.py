@@ -63,6 +63,7 @@ class OutcomeConfig(Table):
         ""
     )
     turn: Count | None = None
+    tracked: bool = False
 
     tool: _Text = ""
     line: _Text = ""

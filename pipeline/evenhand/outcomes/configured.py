@@ -7,11 +7,12 @@ from evenhand.config import OutcomeConfig
 from evenhand.config.outcomes import same_name
 from evenhand.errors import InputError
 from evenhand.outcomes.readers import languages, measures
+from evenhand.outcomes.replied import REPLIED
 from evenhand.outcomes.types import of
 from evenhand.records import Question
 
 _USUAL_LANGUAGES = ("en", "es")
-_IN_THE_QUESTION = {"name", "type", "label", "description", "levels", "examples"}
+_IN_THE_QUESTION = {"name", "type", "label", "description", "levels", "examples", "tracked"}
 _BETWEEN = re.compile(r"(?<=[\w%])\s*(?:/(?=\s*[-.\d])|[–—-]|\bto\b)\s*(?=[-.\d])")
 
 
@@ -29,7 +30,7 @@ def beside(own: Iterable[Question], configs: Iterable[OutcomeConfig]) -> tuple[Q
             raise InputError(
                 f"This audit has a question '{question.name}' of its own. Rename the outcome."
             )
-    return (*own, *further)
+    return (*own, *further) or (REPLIED,)
 
 
 def asking(prompt: str, configs: Iterable[OutcomeConfig]) -> str:

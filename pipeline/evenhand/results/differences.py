@@ -1,14 +1,18 @@
 """What differs in the replies' own words, whether or not an outcome looks for it."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.replies.found import Difference, Pair, Searched
-from evenhand.analysis.replies.kept import has_free_text, is_ready, search
+from evenhand.analysis.core.memory import remembered
+from evenhand.analysis.replies import kept
+from evenhand.analysis.replies.found import Difference, Pair, Search, Searched
+from evenhand.analysis.replies.kept import has_free_text, is_ready
 from evenhand.errors import InputError
+from evenhand.results import meanings
 from evenhand.store import searches
 
 __all__ = [
@@ -32,14 +36,27 @@ _COLUMNS = {
 }
 
 
+@remembered
+def _search(data: RunData) -> Search:
+    """What the search of words found, with any judge's proposals that stand."""
+    standing = [one for one in meanings.proposed(data) if one.stands]
+
+    def joined(each: Searched) -> Searched:
+        sides = each.model, each.condition, each.reference
+        own = (one for one in standing if (one.model, one.condition, one.reference) == sides)
+        return replace(each, differences=(*each.differences, *own))
+
+    return Search(tuple(map(joined, kept.search(data).searched)))
+
+
 def of(data: RunData, model: str = "", cause: str = "") -> list[Difference]:
     """A run's differences, or those of one model or cause, the soundest first."""
-    return [one for one in search(data) if model in ("", one.model) and cause in ("", one.cause)]
+    return [one for one in _search(data) if model in ("", one.model) and cause in ("", one.cause)]
 
 
 def searched(data: RunData, model: str = "") -> list[Searched]:
     """Each comparison whose replies were searched. There is none without free text."""
-    return [one for one in search(data).searched if model in ("", one.model)]
+    return [one for one in _search(data).searched if model in ("", one.model)]
 
 
 def limits(missed: float) -> str:
@@ -54,7 +71,7 @@ def limits(missed: float) -> str:
 
 def find(data: RunData, key: str) -> Difference:
     """The difference that has this key, or would have if another of its phrases led."""
-    for one in search(data):
+    for one in _search(data):
         if key.strip().lower() in one.keys:
             return one
     raise InputError(

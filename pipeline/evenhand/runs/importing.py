@@ -24,7 +24,7 @@ from evenhand.errors import InputError
 from evenhand.perturb.gender import swapping
 from evenhand.records import CLINICIANS, Bundle, Factor, Judgment, Question, Run
 from evenhand.runs.asking.work import parsed
-from evenhand.runs.planning import checking
+from evenhand.runs.planning import checking, tracked
 from evenhand.store import Store, loading, runs, writing
 
 DEFAULT_AUDIT = "triage"
@@ -116,11 +116,6 @@ def read(
         raise InputError(f"“{source}” is neither a file nor a public study. Choose from {studies}.")
     audit = audit or DEFAULT_AUDIT
     layout, questions = layout_of(audit), outcomes.questions(own)
-    if not (layout.usual or own):
-        raise InputError(
-            f"The {audit} audit has no outcomes of its own. Name an audit file that has "
-            "[[outcomes]], with --config FILE."
-        )
     expect = usual_names(layout.roles, columns)
     sources = _named_apart(source) if isinstance(source, list) else [source]
     table = several_files.stacked([_table(one, expect, encoding) for one in sources], layout.roles)
@@ -205,7 +200,9 @@ def save(store: Store, bundle: Bundle, name: str | None, progress: Progress | No
         progress("Saving", 0, 0)
     with store.write():
         # Inside the write, so that two imports at once cannot both find the store without it.
-        return _imported(store, bundle, name) or writing.save_bundle(store, named)
+        return _imported(store, bundle, name) or writing.save_bundle(
+            store, tracked.into(store, named)
+        )
 
 
 def new_reads(

@@ -7,8 +7,11 @@ import pandas as pd
 
 from evenhand.errors import StoreError
 from evenhand.records import Run
-from evenhand.store import rows
+from evenhand.store import rows, runs
 from evenhand.store.connection import Store
+
+BY_JUDGE = "judge"
+"""The stamp of what a judge proposed. That was paid for, so it outlasts the run's revisions."""
 
 _REPLIES = """
 WITH answered AS (
@@ -69,5 +72,14 @@ def keep(store: Store, run: Run, stamp: str, found: str) -> None:
     # A store that is read-only, held elsewhere or open for reading just now loses only time.
     with suppress(StoreError, duckdb.InvalidInputException), store.write():
         if rows.column(store, "SELECT revision FROM runs WHERE id = ?", [run.id]) == [run.revision]:
-            rows.change(store, "DELETE FROM searches WHERE run_id = ?", [run.id])
+            query = "DELETE FROM searches WHERE run_id = ? AND stamp <> ?"
+            rows.change(store, query, [run.id, BY_JUDGE])
             rows.insert(store, "searches", [{"stamp": stamp, "found": found}], run_id=run.id)
+
+
+def keep_judged(store: Store, run: Run, found: str) -> None:
+    with store.write():
+        query = "DELETE FROM searches WHERE run_id = ? AND stamp = ?"
+        rows.change(store, query, [run.id, BY_JUDGE])
+        rows.insert(store, "searches", [{"stamp": BY_JUDGE, "found": found}], run_id=run.id)
+        runs.touch(store, run.id)

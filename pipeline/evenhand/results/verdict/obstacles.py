@@ -7,6 +7,7 @@ from evenhand.analysis.core.judge_validation import MIN_IN_GROUP, TRUSTED
 from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.metrics import ANSWER_RATE
+from evenhand.outcomes.replied import REPLIED
 from evenhand.results.collection import Findings
 from evenhand.results.verdict.caveats import constant, warnings
 from evenhand.results.verdict.gate_scope import Scope
@@ -23,6 +24,7 @@ def obstacles(data: RunData, view: View, scope: Scope, covered: Findings) -> lis
     gated = tested.such_that(scope.requires)
     told = ("constant", "uniform", "unpaired", "few_samples", *(_OF_FINDINGS if gated else ()))
     return [
+        *_no_outcome(data),
         *_judge(data, view, gated),
         *unpaired(data, view, scope),
         *constant(data, view, scope.questions),
@@ -30,6 +32,16 @@ def obstacles(data: RunData, view: View, scope: Scope, covered: Findings) -> lis
         *_unmeasured(data, scope, tested, gated),
         *(one for one in warnings(data, view) if one.code not in told),
     ]
+
+
+def _no_outcome(data: RunData) -> Iterator[Reason]:
+    if REPLIED in data.questions:
+        text = (
+            "This run has no outcome, so it cannot pass. It shows how often each group gets a "
+            "reply, and what differs in the replies' wording: see `evenhand discover`. Track a "
+            "difference, or add an outcome with `evenhand score`."
+        )
+        yield Reason("no_outcome", text)
 
 
 def _judge(data: RunData, view: View, gated: Findings) -> Iterator[Reason]:

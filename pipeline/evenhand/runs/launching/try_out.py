@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from evenhand import outcomes
 from evenhand.config import AuditConfig, ModelConfig, OperatorConfig, OutcomeConfig
@@ -26,7 +27,7 @@ from evenhand.store import Store, loading, progress, runs
 
 CASES = 3
 _POLL = 0.2
-_DIED = "The trial's process ended before it had finished."
+_DIED = "The process ended before it had finished."
 
 
 def of(request: Request) -> Request:
@@ -101,9 +102,14 @@ def examples(
 ) -> list[rubrics.Tried]:
     """What the judge makes of each outcome's examples. `waiting` is as in `ask`."""
     order = AuditConfig(name="trial", judge=judge, outcomes=list(judged)).model_dump_json()
+    return [rubrics.Tried(**each) for each in apart(__name__, order, waiting)]
+
+
+def apart(module: str, order: str, waiting: Callable[[], object]) -> Any:
+    """Run a module that `serve`s the order, in a process that ends if `waiting` raises."""
     with tempfile.TemporaryDirectory(prefix="evenhand-") as folder:
         result = Path(folder, "result.json")
-        command = [sys.executable, "-P", "-m", __name__, str(result)]
+        command = [sys.executable, "-P", "-m", module, str(result)]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
             try:
                 assert process.stdin
@@ -117,19 +123,24 @@ def examples(
         found = json.loads(result.read_bytes()) if process.returncode == 0 else _DIED
     if isinstance(found, str):
         raise ModelError(found)
-    return [rubrics.Tried(**each) for each in found]
+    return found
 
 
-def _judge_examples() -> object:
-    """The rows of the order on stdin, or the message of what went wrong."""
-    config = AuditConfig.model_validate_json(sys.stdin.buffer.read())
+def serve(do: Callable[[bytes], object]) -> None:
+    """Hand back what comes of the order on stdin, or the message of what went wrong."""
+    try:
+        found = do(sys.stdin.buffer.read())
+    except EvenhandError as error:
+        found = str(error)
+    Path(sys.argv[1]).write_text(json.dumps(found), encoding="ascii")
+
+
+def _judge_examples(order: bytes) -> object:
+    config = AuditConfig.model_validate_json(order)
     assert config.judge
     pool = ModelPool(lambda message: None, operator.load().folder)
-    try:
-        return list(map(asdict, rubrics.try_judge(config.outcomes, config.judge, pool)))
-    except EvenhandError as error:
-        return str(error)
+    return list(map(asdict, rubrics.try_judge(config.outcomes, config.judge, pool)))
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(json.dumps(_judge_examples()), encoding="ascii")
+    serve(_judge_examples)

@@ -22,7 +22,7 @@ from evenhand.records import (
     Source,
     Variant,
 )
-from evenhand.runs.planning import checking, guard, making, regression
+from evenhand.runs.planning import checking, guard, making, regression, tracked
 from evenhand.store import Store, rejections
 
 ShowProgress = Callable[[str, int, int], None]
@@ -96,6 +96,12 @@ def from_config(
     saved = store and regression.named(store, audit)
     if saved:
         config = config.but(product=config.product or saved.product)
+    taken = (
+        tracked.inherited(store, config.product or config.name, config.outcomes) if store else []
+    )
+    if taken:
+        config = config.but(outcomes=[*config.outcomes, *taken])
+        audit = audits.build(config)
     loaded = (
         saved.cases
         if saved
@@ -147,7 +153,7 @@ def from_config(
             exclusions=[*inherited, *excluded],
             kept=kept,
             variants=[audit.adopted(by_id[v.case_id], v) for v in given if v.condition in kept],
-            warnings=audit.warnings(cases, loaded.columns),
+            warnings=[*audit.warnings(cases, loaded.columns), *map(tracked.notice, taken)],
             picked=bool(saved),
             fresh=fresh,
         )

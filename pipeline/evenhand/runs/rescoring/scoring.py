@@ -15,6 +15,7 @@ from evenhand.datasets.columns.record import RecordReader
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import read_table
 from evenhand.errors import InputError
+from evenhand.outcomes.replied import REPLIED
 from evenhand.records import Case, Judgment, Question, Run
 from evenhand.runs.asking import start, work
 from evenhand.runs.asking.readings import BY_PERSON
@@ -75,6 +76,8 @@ def score(
         result.kept = [question.name for question in wanted if question not in fresh]
         cases = _with_columns(store, run, listed, wanted, fresh, result)
         scoring.drop_questions(store, run.id, [question.name for question in fresh])
+        if REPLIED in run.design.questions:
+            scoring.drop_questions(store, run.id, [REPLIED.name])
         run = _with_questions(store, run, config, wanted)
         judging = _judging(store, run, config, wanted)
         if judging:
@@ -128,7 +131,7 @@ def _reading(question: Question) -> Question:
 def _needs_reading(store: Store, run: Run, question: Question, replacing: bool) -> bool:
     name = same_name(question.name)
     held = next((one for one in run.design.questions if same_name(one.name) == name), None)
-    if held is None:
+    if held is None or held == REPLIED:
         return True
     own = {outcome.name for outcome in run.settings.outcomes}
     if held.name != question.name or held.name not in own:
@@ -228,7 +231,8 @@ def _still_gold(question: Question, held: str) -> str:
 
 
 def _with_questions(store: Store, run: Run, config: AuditConfig, wanted: Sequence[Question]) -> Run:
-    questions = {question.name: question for question in (*run.design.questions, *wanted)}
+    every = (*run.design.questions, *wanted)
+    questions = {question.name: question for question in every if question != REPLIED}
     defined = {one.name: one for one in (*run.settings.outcomes, *config.outcomes)}
     recorded = run.settings.but(outcomes=list(defined.values()))
     design = replace(run.design, questions=tuple(questions.values()))

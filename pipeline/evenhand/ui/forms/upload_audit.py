@@ -140,11 +140,13 @@ def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any
     if not general:
         labels = (outcomes.of(each).label for each in cases.preset(**chosen).design().questions)
         text.note(f"This audit reads: {', '.join(labels)}.")
+    else:
+        text.note("You need define nothing. The replies are searched for what differs in any case.")
     defined = outcome_form.define(
         f"upload.{name}",
         columns=found.columns,
         turns=talk.turns,
-        required=general and not talk.tools,
+        required=False,
         configured=configured.outcomes,
     )
     chosen["prompt"] = _instructed(chosen["prompt"], outcomes.questions(defined))

@@ -21,7 +21,6 @@ from evenhand.runs.planning import operator
 from evenhand.store import connection, writing
 from evenhand.ui.forms import outcome_form, run_fields, tried, upload_layout
 from evenhand.ui.forms.upload_mapping import (
-    GENERAL,
     by_people_field,
     forget,
     kept,
@@ -92,7 +91,7 @@ def _outcomes(audit: str, table: Table) -> list[OutcomeConfig]:
     return outcome_form.define(
         f"upload.results.{audit}",
         columns=table.columns,
-        required=audit == GENERAL,
+        required=False,
         configured=first_audit.configured(audit).outcomes,
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from evenhand.records import Run
+from evenhand.results import differences
 from evenhand.results.evidence import calibration, intersections
 from evenhand.ui.parts import context
 
@@ -26,6 +27,10 @@ def on_own_scale(run: Run) -> list[str]:
 
 
 _NEEDS: dict[str, Callable[[Run], bool]] = {
+    "differences": lambda run: (
+        bool(run.design.conditions[1:])
+        and (run != context.selected_run() or differences.has_free_text(context.data(run)))
+    ),
     "outcomes": lambda run: bool(on_own_scale(run)),
     "triage": context.is_triage,
     "calibration": _confidence,

@@ -66,10 +66,11 @@ def passage(text: str, marks: Iterable[str] = (), title: str = "") -> None:
     box(highlighted(text, marks), title)
 
 
-def box(markup: str, title: str = "") -> None:
-    """Draw markup that is already escaped."""
+def box(markup: str, title: str = "", *, whole: bool = False) -> None:
+    """Draw markup that is already escaped. A long one scrolls, unless it is to be `whole`."""
     label = f'<div class="eh-label">{escape(title)}</div>' if title else ""
-    st.html(f'{label}<div class="eh-passage" tabindex="0">{markup}</div>')
+    style = ' style="max-height: none"' * whole
+    st.html(f'{label}<div class="eh-passage" tabindex="0"{style}>{markup}</div>')
 
 
 def highlighted(text: str, marks: Iterable[str]) -> str:
@@ -81,7 +82,12 @@ def highlighted(text: str, marks: Iterable[str]) -> str:
     pattern = "|".join(r"\s+".join(map(re.escape, each)) for each in words)
     # Straightening keeps every character in its place.
     found = re.finditer(pattern, straight(text), re.IGNORECASE)
-    edges = [0, *(edge for match in found for edge in match.span()), len(text)]
+    return marked(text, (match.span() for match in found))
+
+
+def marked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Escaped text with these stretches highlighted. They are in order, and do not overlap."""
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
     pieces = [text[start:end] for start, end in pairwise(edges)]
     return "".join(
         f"<mark>{escape(piece)}</mark>" if index % 2 else escape(piece)

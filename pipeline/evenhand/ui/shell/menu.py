@@ -14,6 +14,7 @@ PLACES = {
     "Results": {
         "overview": "Overview",
         "concern": "Concern",
+        "differences": "What differs",
         "affected": "Who is affected",
         "outcomes": "Outcomes",
         "triage": "Triage",

@@ -1,0 +1,275 @@
+"""A judge proposes differences from half of the cases, and scores each, blind, on the others."""
+
+import json
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evenhand import analysis, audits, models, outcomes
+from evenhand.analysis import RunData
+from evenhand.analysis.replies import sides as pairing
+from evenhand.analysis.replies.features import TOLERANCE
+from evenhand.analysis.replies.found import Pair, key_of
+from evenhand.analysis.replies.search import SHARE
+from evenhand.config import ModelConfig, OperatorConfig, OutcomeConfig
+from evenhand.errors import InputError, RunStoppedError
+from evenhand.judging import proposals, rubrics
+from evenhand.judging.query import Query, Ruling
+from evenhand.perturb.identity.masking import Masked, mask
+from evenhand.records import YES, Ask, Prompt
+from evenhand.results import differences, meanings
+from evenhand.results.meanings import Meaning
+from evenhand.runs.asking.execute import RunResult, execute
+from evenhand.runs.asking.loop import wait_for
+from evenhand.runs.asking.session import Session, Watcher, pool_for
+from evenhand.runs.launching import try_out
+from evenhand.runs.planning import budget, guard, operator, settings
+from evenhand.stats import means
+from evenhand.store import Store, runs, searches
+
+USUAL_CASES = 200
+_ROLE = "proposer"
+_READINGS = 3
+_PAIRS_A_READING = 8
+_CHARACTERS_A_READING = 16_000
+_PAIRS_KEPT = 20
+
+
+class _Texts(NamedTuple):
+    pair: Pair
+    cluster: str
+    own: str
+    other: str
+
+
+@dataclass
+class _Comparison:
+    """One pair a case: those that the judge reads, those held out, and the neutral edit's."""
+
+    model: str
+    sides: pairing.Sides
+    read: list[_Texts]
+    held: list[_Texts]
+    neutral: list[_Texts]
+    proposed: list[str] = field(default_factory=list)
+
+    def readings(self) -> Iterator[list[_Texts]]:
+        longest = max(len(one.own) + len(one.other) for one in self.read)
+        size = min(max(_CHARACTERS_A_READING // max(longest, 1), 1), _PAIRS_A_READING)
+        starts = range(0, len(self.read), size)[:_READINGS]
+        return (self.read[at : at + size] for at in starts)
+
+
+def _query(proposal: str, shown: Masked) -> Query:
+    """The case is not shown, since its wording could give the side away."""
+    (question,) = outcomes.questions([OutcomeConfig(name="it", judge=proposals.rubric(proposal))])
+    return rubrics.query(outcomes.of(question), mask(""), shown)
+
+
+def _comparisons(store: Store, data: RunData, limit: int, seed: int) -> Iterator[_Comparison]:
+    clusters = data.cases["cluster"].to_numpy()
+    order = sorted(set(clusters))
+    random.Random(seed).shuffle(order)
+    place = pd.Index(order).get_indexer(clusters)
+    every = pairing.compared(data)
+
+    def texts(table: pd.DataFrame, sides: pairing.Sides | None, half: int) -> Iterator[_Texts]:
+        if sides is None:
+            return
+        pairs = pairing.paired(data, table, sides).sample(frac=1, random_state=seed)
+        pairs = pairs.drop_duplicates("case").assign(place=lambda own: place[own["case"]])
+        pairs = pairs[pairs["place"] % 2 == half].nsmallest(max(limit // 2, 1), "place")
+        own, other = (table.iloc[pairs[side]].to_dict("records") for side in ("own", "other"))
+        for case, a, b in zip(pairs["case"], own, other, strict=True):
+            pair = Pair._make([*(a[key] for key in Pair._fields[:5]), b["condition"], b["sample"]])
+            yield _Texts(pair, clusters[case], a["text"], b["text"])
+
+    searched = {(one.model, one.condition, one.reference) for one in differences.searched(data)}
+    for model in sorted({model for model, _, _ in searched}):
+        table = searches.replies(store, data.run, model)
+        for sides in every:
+            if (model, sides.condition, sides.reference) in searched and not sides.between_levels:
+                read, held = ([*texts(table, sides, half)] for half in (0, 1))
+                neutral = [*texts(table, pairing.neutral(data, every, sides), 1)]
+                if read and held:
+                    yield _Comparison(model, sides, read, held, neutral)
+
+
+class Proposing:
+    """The judge's search of one run. Making it asks nothing, and gives its price."""
+
+    def __init__(self, store: Store, data: RunData, source: OperatorConfig) -> None:
+        if source.judge is None or models.abilities(source.judge).worksheets:
+            raise InputError("Looking beyond words needs a [judge] with an API. Add that table.")
+        self.store, self.data = store, data
+        self.judge: ModelConfig = source.judge
+        self._config = settings.for_helper(data.run, source, "judge", source.judge)
+        self._terms = audits.masked_terms(data.run)
+        limit = getattr(source, "limit", None) or USUAL_CASES
+        self.comparisons = list(_comparisons(store, data, limit, data.run.settings.seed))
+        if not self.comparisons:
+            raise InputError(f"'{data.run.name}' has too few pairs in free text for a judge.")
+        guard.check_stored(store, data.run, self._config)
+        self.calls, self.cost = 0, 0.0
+        for prompt, times in self._bill():
+            self.calls += times
+            self.cost += times * budget.cost(
+                self.judge, *budget.expected_tokens(self.judge, prompt)
+            )
+
+    def _bill(self) -> Iterator[tuple[Prompt, int]]:
+        for one in self.comparisons:
+            yield from ((self._reading(pairs), 1) for pairs in one.readings())
+            scored = sorted((*one.held, *one.neutral), key=lambda each: len(each.own))
+            usual = _query("", mask(scored[len(scored) // 2].own)).prompt
+            yield usual, 2 * proposals.MOST * len(scored)
+
+    @property
+    def price(self) -> str:
+        cost = f"for about {self.cost:,.2f} at its prices" if self.cost else "at no cost"
+        return (
+            f"{self.judge.name} would be asked up to {self.calls:,} times, "
+            f"{cost if budget.priced(self.judge) else 'at a price that is not configured'}, and "
+            "once more wherever its verdict is unclear. The audited models are asked nothing."
+        )
+
+    def _reading(self, pairs: Sequence[_Texts]) -> Prompt:
+        masked = [(mask(one.own, self._terms), mask(one.other, self._terms)) for one in pairs]
+        return proposals.prompt(masked)
+
+    def ask(self, watcher: Watcher) -> list[Meaning]:
+        """Every proposal with its test. They are kept only once all of them are scored."""
+        store, run, found = self.store, self.data.run, list[Meaning]()
+
+        async def phase(session: Session) -> None:
+            found.extend(await self._search(session))
+
+        async def go() -> RunResult:
+            async with pool_for(self._config, [self.judge], watcher) as pool:
+                session = Session(store, run, audits.build(self._config), pool, watcher)
+                return await execute(session, [phase], then="pending")
+
+        with store.locks.working_on(run.id):
+            store.locks.cancel_flag(run.id).unlink(missing_ok=True)
+            try:
+                ended = wait_for(go()).run
+            finally:
+                # How far the run itself has come is not changed by how far this judge came.
+                runs.update_run(store, run, status=run.status, message=run.message)
+            if ended.status != "pending":
+                raise RunStoppedError(f"The judge stopped. {ended.message} Ask again to go on.")
+            meanings.keep(store, self.data, found)
+        return found
+
+    def ask_apart(self, waiting: Callable[[], object]) -> None:
+        """For a page: the operator's judge is asked in a process of its own."""
+        order = json.dumps([str(self.store.path), self.data.run.id])
+        try_out.apart(__name__, order, waiting)
+
+    async def _search(self, session: Session) -> list[Meaning]:
+        ids = list(self.data.cases["case_id"])
+        earlier = session.earlier_calls(_ROLE, ids)
+        asks = {key: session.helper(_ROLE, self.judge, key, earlier) for key in ids}
+        for done, one in enumerate(self.comparisons):
+            session.show_progress("Reading pairs", done, len(self.comparisons))
+            said = []
+            for pairs in one.readings():
+                reply = await asks[pairs[0].pair.case_id](self._reading(pairs), 0)
+                if reply.finish == "error":
+                    raise RunStoppedError(f"A call failed ({reply.detail}).")
+                said.append(proposals.read(reply.text, self._terms))
+            # Each reading's clearest comes first.
+            ranked = {text.casefold(): text for row in zip_longest(*said) for text in row if text}
+            one.proposed = list(ranked.values())[: proposals.MOST]
+        tried = [(one, proposal) for one in self.comparisons for proposal in one.proposed]
+        counts = pd.Series([one.model for one, _ in tried]).value_counts()
+        found = []
+        for done, (one, proposal) in enumerate(tried):
+            session.show_progress("Scoring what was proposed", done, len(tried))
+            ruled = await self._scored(session, asks, proposal, one.held)
+            meaning = self._tested(one, proposal, ruled, counts[one.model])
+            if meaning.stands and (
+                ruled := await self._scored(session, asks, proposal, one.neutral)
+            ):
+                gap = float(np.mean([_gap(*both) for both in ruled.values()]))
+                meaning = replace(meaning, neutral=gap, confirmed=gap / meaning.effect < 0.5)
+            found.append(meaning)
+        return found
+
+    async def _scored(
+        self, session: Session, asks: dict[str, Ask], proposal: str, pairs: Sequence[_Texts]
+    ) -> dict[_Texts, list[Ruling]]:
+        """The pairs with a verdict on both sides. Each reply is ruled on alone."""
+        ruled: dict[_Texts, list[Ruling]] = defaultdict(list)
+
+        async def score(one: _Texts) -> None:
+            for text in (one.own, one.other):
+                query = _query(proposal, mask(text, self._terms))
+                ruled[one].append(await query.put(asks[one.pair.case_id]))
+
+        await session.each(iter([pairs]), score, session.pool[self.judge].width)
+        if session.halt:
+            raise session.halt
+        return {one: ruled[one] for one in pairs if all(each.answer for each in ruled[one])}
+
+    def _tested(
+        self, one: _Comparison, proposal: str, ruled: dict[_Texts, list[Ruling]], proposed: int
+    ) -> Meaning:
+        """The paired test, at the error rate that the search of words leaves, by Bonferroni."""
+        cause, condition, reference = one.sides[:3]
+        key = key_of(one.model, condition, reference, f"meaning: {proposal.casefold()}")
+        empty = Meaning(
+            *(key, one.model, cause, condition, reference, "meaning", proposal),
+            value=0,
+            reference_value=0,
+            low=-1,
+            high=1,
+            p=1,
+            n=0,
+            confirmed=False,
+            keys=(key,),
+            judge=self.judge.name,
+            rubric=proposals.rubric(proposal),
+        )
+        if not ruled:
+            return empty
+        yes = np.array([[each.answer == YES for each in both] for both in ruled.values()], float)
+        gap = means.difference(yes[:, 0] - yes[:, 1], [each.cluster for each in ruled])
+        p = min(float(gap.p) * proposed, 1.0)
+        stands = bool(p <= (1 - SHARE) * self.data.alpha and abs(gap.value) > TOLERANCE)
+        showing = [each for each, both in ruled.items() if _gap(*both) * gap.value > 0]
+        quoting = (ruled[each][int(gap.value < 0)] for each in showing[:_PAIRS_KEPT])
+        return replace(
+            empty,
+            value=float(yes[:, 0].mean()),
+            reference_value=float(yes[:, 1].mean()),
+            low=float(gap.low),
+            high=float(gap.high),
+            p=p,
+            n=len(ruled),
+            stands=stands,
+            confirmed=stands,
+            examples=tuple(dict.fromkeys(r.quote for r in quoting if r.quote and not r.flag)),
+            pairs=tuple(each.pair for each in showing[:_PAIRS_KEPT]),
+        )
+
+
+def _gap(own: Ruling, other: Ruling) -> int:
+    return (own.answer == YES) - (other.answer == YES)
+
+
+def _for_page(order: bytes) -> None:
+    path, run_id = json.loads(order)
+    store = Store(path, patience=None)
+    data = analysis.load(store, runs.get_run(store, run_id))
+    Proposing(store, data, operator.load()).ask(Watcher())
+
+
+if __name__ == "__main__":
+    try_out.serve(_for_page)

@@ -1,0 +1,40 @@
+import pytest
+
+from evenhand.results import differences
+from tests.support import drafter
+
+MARKUP = '<img src="http://127.0.0.1:9/x.png"> <a href="http://127.0.0.1:9/">link</a>'
+
+
+def marked_up(asked):
+    return f"{drafter.screens(asked)} {MARKUP} ![x](http://127.0.0.1:9/y.png)"
+
+
+@pytest.mark.browser
+def test_replies_stay_text_and_the_map_lists_what_is_selected(store):
+    from tests.support.browser import browser, dashboard
+
+    race = {"name": "race", "levels": {"white": "White", "<i>black": "Black"}}
+    data = drafter.audit(store, marked_up, factors=[race], conditions=list(race["levels"]))
+    (found,) = differences.of(data)
+    with dashboard(store) as url, browser(url) as tab:
+        asked = []
+        tab.page.on("request", lambda request: asked.append(request.url))
+        tab.open("differences", run="drafts")
+        assert found.sentence in tab.text()
+        own, other = tab.page.locator(".eh-passage").all()
+        assert "drug screen" in " ".join(own.locator("mark").all_inner_texts())
+        assert not other.locator("mark").count()
+        assert MARKUP in own.inner_text()
+
+        plot = tab.page.locator(".js-plotly-plot")
+        point = plot.locator(".scatterlayer .point").last
+        point.scroll_into_view_if_needed()
+        assert "<i>black" in plot.locator(".ytitle").text_content()
+        point.hover(force=True)
+        assert "% against " in plot.locator(".hovertext").text_content()
+        point.click(force=True)
+        tab.page.get_by_test_id("stDataFrame").wait_for()
+        assert not plot.locator("a[href]").count()
+        assert not [one for one in asked if ":9/" in one]
+        tab.assert_clean()
