@@ -157,7 +157,8 @@ class Phrases:
         code = np.zeros(len(starts), np.int64)
         roots, places, numbers, count = [], [], [], 0
         for length in range(_LONGEST):
-            code = pd.factorize(code * size + root[starts + length])[0]
+            # Without the hint, pandas makes room for every word to be a new one.
+            code = pd.factorize(code * size + root[starts + length], size_hint=size)[0]
             often = np.bincount(code) >= fewest
             starts, code = starts[often[code]], (np.cumsum(often) - 1)[code[often[code]]]
             example = np.zeros(often.sum(), np.int64)
@@ -165,7 +166,7 @@ class Phrases:
             roots.append(np.full((len(example), _LONGEST), -1))
             roots[-1][:, : length + 1] = root[example[:, None] + np.arange(length + 1)]
             places.append(sentence[starts])
-            numbers.append((code + count).astype(np.int32))
+            numbers.append((code + count).astype(np.min_scalar_type(count + len(example))))
             count += len(example)
             # A phrase is no commoner than its beginning, so only those found so far are extended.
             going = follows[starts + length]
