@@ -103,6 +103,8 @@ def wording(concern: Concern) -> None:
             st.html(f'<p class="eh-claim">{text.escape(one.sentence)}</p>')
             for example in one.examples[:1]:
                 text.passage(example, [one.phrase])
+            arrow = ":material/arrow_forward:"
+            address.link("differences", "See its pairs", icon=arrow, difference=one.key)
 
 
 def evidence(run: Run, concern: Concern) -> None:
