@@ -12,8 +12,8 @@ from evenhand.api.results import gate_of
 from evenhand.datasets.formats import spreadsheet
 from evenhand.errors import InputError
 from evenhand.results.differences import Difference
+from evenhand.review import across_versions, pairs, products, versions
 from evenhand.review import decisions as log
-from evenhand.review import pairs, products, versions
 from evenhand.review.logged import Subject
 from evenhand.store import Store, marks, runs
 from evenhand.store import decisions as stored
@@ -105,7 +105,7 @@ def decisions(
     else:
         names = [products.known(opened, product)] if product else products.names(opened)
         decided = versions.of(opened, [name for name in names if stored.of(opened, name)])
-        found = [one for own in decided.items() for one in log.in_product(opened, *own)]
+        found = [one for own in decided.items() for one in across_versions.in_product(opened, *own)]
         found.sort(key=lambda one: one.made.created, reverse=True)
     table = log.table(opened, found)
     if output:

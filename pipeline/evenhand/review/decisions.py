@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,10 +14,10 @@ from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.results import Concern, Finding, differences
 from evenhand.results.verdict import free_text
-from evenhand.review import briefs, logged, pairs, reopening, versions
+from evenhand.review import briefs, logged, pairs, reopening
 from evenhand.review.logged import Figures, Subject
 from evenhand.review.versions import Entry
-from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
+from evenhand.stats.verdicts import WITHIN_TOLERANCE
 from evenhand.store import Store, rows, runs
 from evenhand.store import decisions as log
 from evenhand.store.decisions import Decision
@@ -228,7 +227,7 @@ def _read(key: str, figures: Figures) -> str:
     return str(figures["under"][0]["key"]) if "under" in figures else key
 
 
-def _unmeasured(made: Decision) -> Carried:
+def unmeasured(made: Decision) -> Carried:
     """A decision with no run to hold it against. It can still expire."""
     if made.until and made.until < today():
         return Carried(made, state=REOPENED, why=f"it expired on {made.until}")
@@ -237,7 +236,7 @@ def _unmeasured(made: Decision) -> Carried:
 
 def carried(made: Decision, data: analysis.RunData, gate: GateConfig | None = None) -> Carried:
     """A decision as it stands in one run, under this gate or the run's own."""
-    own = replace(_unmeasured(made), seen_in=data.run.name)
+    own = replace(unmeasured(made), seen_in=data.run.name)
     if made.figures["kind"] == free_text.DIFFERENCE:
         own, why = _on_difference(own, data)
     else:
@@ -248,10 +247,10 @@ def carried(made: Decision, data: analysis.RunData, gate: GateConfig | None = No
     if own.now and own.verdict == WITHIN_TOLERANCE and not data.run.trial:
         with suppress(InputError):  # A gate that does not fit the run closes nothing.
             own = replace(own, closed=_closes(data, made.figures, own.now))
-    return _reopened(own, why)
+    return reopened(own, why)
 
 
-def _reopened(one: Carried, why: str) -> Carried:
+def reopened(one: Carried, why: str) -> Carried:
     return replace(one, state=REOPENED, why=one.why or why) if why else one
 
 
@@ -319,12 +318,12 @@ def _on_finding(
     return own, reopening.moved(then, now)
 
 
-def _reaches(made: Decision, run: Run | Entry) -> bool:
+def reaches(made: Decision, run: Run | Entry) -> bool:
     """Whether a decision was made on this run, or on an earlier one."""
     return run.created is None or made.run_created <= run.created
 
 
-def _latest_first(every: Iterable[Carried]) -> list[Carried]:
+def latest_first(every: Iterable[Carried]) -> list[Carried]:
     """Decisions that came oldest first, each superseded if a later one has the same subject."""
     found, seen = [], set()
     for one in reversed(list(every)):
@@ -333,73 +332,10 @@ def _latest_first(every: Iterable[Carried]) -> list[Carried]:
     return found
 
 
-def _in_data(made: Decision, data: analysis.RunData) -> dict[str, Any]:
-    """How a decision stands in a run, but for its date, as the record can keep it."""
-    one = carried(replace(made, until=None), data)
-    own = {name: getattr(one, name) for name in ("now", "tested", "why", "closed")}
-    return own | {"covers": sorted(one.covers)}
-
-
-def _in_brief(store: Store, made: Decision, entry: Entry) -> Carried:
-    """A decision on a concern, in a version. Its brief says enough, so the run is not loaded."""
-    then, own = made.figures, replace(_unmeasured(made), seen_in=entry.name)
-    if not (now := entry.brief.concern(then)):
-        return own
-    found = [one for one in entry.brief.found if one.get("concern") == now["key"]]
-    covers = reopening.covered(then, found) | {one["key"] for one in then["under"]}
-    own = replace(own, now=now, tested=True, covers=covers)
-    if entry.run and now["verdict"] == WITHIN_TOLERANCE:
-        whys = [versions.why_open(store, one, entry) for one in then["gaps"]]
-        own = replace(own, closed=not any(whys))
-    picked = entry.run and entry.run.state.picked
-    return own if picked else _reopened(own, reopening.widened(then, found))
-
-
-def _in_entry(store: Store, made: Decision, entry: Entry) -> Carried:
-    """A deleted version can still reopen a decision, by the disparities that it left on record."""
-    if "under" in made.figures:
-        one = _in_brief(store, made, entry)
-        return one if entry.run or one.why else _unmeasured(made)
-    if entry.run:
-        own = entry.work_out(store, made.id, partial(_in_data, made))
-        one = replace(_unmeasured(made), seen_in=entry.name, covers=frozenset(own["covers"]))
-        one = replace(one, now=own["now"], tested=own["tested"], closed=own["closed"])
-        return _reopened(one, own["why"])
-    for now in (one for one in entry.brief.found if one["key"] == made.key):
-        if why := reopening.moved(made.figures, now):
-            return Carried(made, now, None, True, REOPENED, why, entry.name)
-    return _unmeasured(made)
-
-
-def _settles(one: Carried, entry: Entry) -> bool:
-    """Whether a version has the last word on a decision. A weaker one undoes no earlier one's."""
-    if not one.now:
-        return one.closed
-    sound = not one.now.get("caveat") and one.now["model"] not in entry.brief.obstacles
-    shown = sound and one.verdict == DISPARITY and 2 * one.now["n"] > one.made.figures["n"]
-    return one.closed or shown or one.why != _unmeasured(one.made).why
-
-
-def _in_latest(store: Store, made: Decision, oldest_first: Sequence[Entry]) -> Carried:
-    seen = []
-    for entry in (one for one in reversed(oldest_first) if one.counts and _reaches(made, one)):
-        one = _in_entry(store, made, entry)
-        seen += [one] if entry.run else []
-        if _settles(one, entry):
-            # The latest news is still told, where it changes nothing.
-            return seen[0] if seen and seen[0].tested and not (one.closed or one.why) else one
-    return next((one for one in seen if one.tested), seen[0] if seen else _unmeasured(made))
-
-
-def in_product(store: Store, product: str, entries: Sequence[Entry]) -> list[Carried]:
-    """A product's decisions, latest first, each as its versions have left it."""
-    return _latest_first(_in_latest(store, one, entries) for one in log.of(store, product))
-
-
 def in_run(store: Store, data: analysis.RunData, gate: GateConfig | None = None) -> list[Carried]:
     """What was decided on this run and on its product's earlier ones, latest first."""
-    made = (one for one in log.of(store, data.run.product) if _reaches(one, data.run))
-    return _latest_first(carried(one, data, gate) for one in made)
+    made = (one for one in log.of(store, data.run.product) if reaches(one, data.run))
+    return latest_first(carried(one, data, gate) for one in made)
 
 
 def current(every: Iterable[Carried]) -> dict[str, Carried]:

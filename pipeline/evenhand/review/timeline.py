@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand.records import Run
 from evenhand.results.compare.gaps import differences
-from evenhand.review import decisions, products, versions
+from evenhand.review import across_versions, decisions, products, versions
 from evenhand.review.grounds import GROUNDS
 from evenhand.review.versions import Entry
 from evenhand.store import Store, runs
@@ -52,7 +52,7 @@ def _due(product: products.Product, latest: Entry | None) -> date | None:
 def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) -> dict[str, Any]:
     product, now = products.get(store, name), versions.standing(store, entries)
     trend = [one for one in entries if one.speaks][-_TREND:]
-    current = decisions.current(decisions.in_product(store, name, entries))
+    current = decisions.current(across_versions.in_product(store, name, entries))
     decided = {"", *current, *decisions.holding(current.values())}
     undecided = {o.concern for o in now.open if decided.isdisjoint((o.concern, o.figures["key"]))}
     differences = now.latest.brief.differences if now.latest else ()
@@ -138,7 +138,7 @@ def _of_runs(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
 
 def _of_decisions(store: Store, name: str, entries: Sequence[Entry]) -> Iterator[Event]:
     names = {one.id: one.name for one in entries if one.run}
-    for one in decisions.in_product(store, name, entries):
+    for one in across_versions.in_product(store, name, entries):
         here = one.now and one.seen_in in names.values()
         run = one.seen_in if here else names.get(one.made.made_on, "")
         on = names.get(one.made.made_on, f"{one.made.run_name} (no longer here)")
