@@ -42,5 +42,6 @@ def test_the_shipped_recordings_are_small_complete_and_from_local_models(store):
     for run in loaded:
         assert run.status == "complete"
         assert len(loading.load_responses(store, run.id)) == run.planned
-        assert {model.provider for model in run.settings.models} == {"local"}
+        for model in run.settings.models:
+            assert model.provider == "local" or model.base_url.startswith("http://127.0.0.1:")
         assert run.parent_id in {"", *(other.id for other in loaded)}
