@@ -30,9 +30,9 @@ class Replies:
         ends = np.searchsorted(
             self.words.text[kept], np.arange(self.words.count + 1, dtype=np.int32)
         )
-        if amounts is not None:
-            ends = np.append(np.int32(0), np.cumsum(amounts, dtype=np.int32))[ends]
-        return np.diff(ends)
+        if amounts is None:
+            return np.diff(ends)
+        return np.diff(np.append(np.int32(0), np.cumsum(amounts, dtype=np.int32))[ends])
 
     def measures(self, kept: Array | slice = slice(None)) -> Array:
         """By [reply, measure], the length and the reading grade of the `kept` words."""
