@@ -20,7 +20,6 @@ def test_an_agent_that_asks_questions_is_set_up_and_tried(store, server, tmp_pat
     (tmp_path / "evenhand.toml").write_text(server.toml() + server.toml("[patient]", name="actor"))
     at = uploaded(store, "cases", CASES)
     fill(at, {"It is an agent": True, "It is a chatbot": True})
-    click(at, "upload.general.outcome.0.remove")
     assert "Start the audit" in text_of(at)
     click(at, "upload.try")
     shown = text_of(at)
