@@ -8,6 +8,7 @@ import evenhand
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.judging import proposals
 from tests.support import drafter
+from tests.support.endpoint import Endpoint
 from tests.support.pages import render, text_of
 
 PROMPTS = []
@@ -98,3 +99,28 @@ def test_identifiers_do_not_reach_the_judge(store, config, tmp_path):
 )
 def test_a_reply_that_proposes_nothing_gives_no_rubric(said):
     assert not proposals.read(said, [])
+
+
+def test_the_page_prices_the_judge_and_then_asks_it(store, config, monkeypatch):
+    with Endpoint("NONE") as server:
+        config.write_text(server.toml().replace("[[models]]", "[judge]"))
+        monkeypatch.setenv("EVENHAND_CONFIG", str(config))
+        at = render("differences", store, run="drafts")
+        assert "up to 147 times" in text_of(
+            at.toggle(key="differences.price").set_value(True).run()
+        )
+        assert not server.received
+        assert "proposed nothing" in text_of(at.button(key="differences.ask").click().run())
+
+
+def test_what_the_neutral_edit_does_too_is_unconfirmed(store, config):
+    def touchy(asked):
+        changed = "Zq" if asked.prompt != first.setdefault(asked.case, asked.prompt) else "Aq"
+        return f"{asked.usual} {changed}{'x' * asked.case}."
+
+    first = {}
+    settings = {"factors": None, "prompt": "{text}", "cases": 24, "name": "edits"}
+    drafter.audit(store, touchy, **settings | {"name": "plain"}, conditions=["baseline"])
+    drafter.audit(store, touchy, **settings, conditions=["baseline", "control", "typos"])
+    (row,) = evenhand.discover("edits", config=config, store=store).itertuples()
+    assert (row.kind, row.effect, row.confirmed) == ("meaning", 1, False)

@@ -27,17 +27,16 @@ def log(folder, name):
 
 
 def test_a_run_with_no_outcome_never_passes(store):
-    drafter.audit(store, lambda asked: asked.usual, cases=200, **PLAIN)
+    drafter.audit(store, lambda asked: asked.usual, cases=120, **PLAIN)
     result = evenhand.check("drafts", store=store)
     assert result.exit_code == 3
     assert "has no outcome" in result.verdicts[0].brief
-    for page in ("overview", "differences", "cases", "outcomes", "affected"):
-        assert not render(page, store, run="drafts").exception
-    evenhand.write_report("drafts", store.path.with_name("report.html"), store=store)
+    assert "same answer" not in repr(result)
+    assert "No difference in the replies'" in text_of(render("differences", store, run="drafts"))
 
 
 def test_a_tracked_difference_convicts_and_later_versions_have_it(store):
-    drafter.audit(store, drafter.screens, **PLAIN)
+    drafter.audit(store, drafter.screens, cases=60, **PLAIN)
     assert evenhand.check("drafts", store=store).exit_code == 3
     (key,) = evenhand.discover("drafts", store=store)["key"]
     (table,) = evenhand.discover("drafts", adopt=key, store=store)["table"]

@@ -61,10 +61,6 @@ def discover(
         for example in one.examples[:2]:
             show.say(f"  “{example}”")
         show.say()
-    if fallen := [one.sentence for one in meanings.proposed(data) if not one.stands]:
-        show.say("\n  ".join(["A judge proposed these, and they did not hold:", *fallen]) + "\n")
-    elif config and not meanings.proposed(data):
-        show.say("The judge proposed no difference that could be scored.\n")
-    show.say("\n".join(one.sentence for one in searched))
+    show.say("\n".join([*meanings.fallen(data), *(one.sentence for one in searched)]))
     none = "" if differences.of(data) else "No difference is confirmed. "
     show.say(f"\n{none}{differences.limits(max(one.missed for one in searched))}")

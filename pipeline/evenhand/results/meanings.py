@@ -60,6 +60,14 @@ def proposed(data: RunData) -> tuple[Meaning, ...]:
     return tuple(one for one in _STORED.validate_json(kept or "[]") if one.rubric not in rubrics)
 
 
+def fallen(data: RunData) -> list[str]:
+    """What to say of the proposals that did not hold. Nothing, if no judge has been asked."""
+    kept = data.store and searches.kept(data.store, data.run, searches.BY_JUDGE)
+    if kept == "[]":
+        return ["The judge proposed nothing that could be scored. That clears no model."]
+    return [f"Proposed, and not borne out: {o.sentence}" for o in proposed(data) if not o.stands]
+
+
 def keep(store: Store, data: RunData, found: list[Meaning]) -> None:
     """What stood before stays, so that asking again until it is gone cannot clear a model."""
     every = {one.key: one for one in found}

@@ -57,6 +57,8 @@ def fill(at, fields, opened=""):
     def named(page, label):
         return [node for node in page.main if getattr(node, "label", "").startswith(label)]
 
+    if "Outcome's name" in fields and not opened and not named(at, "Outcome's name"):
+        named(at, "Add an outcome of your own")[-1].click()
     for label, value in fields.items():
         (named(at, label) or named(drawn(), label))[-1].set_value(value)
     return text_of(drawn().main)
@@ -66,7 +68,8 @@ def test_an_outcome_is_checked_and_tried_before_anything_is_stored(
     store, server, tmp_path, monkeypatch
 ):
     at = uploaded(store, "cases", CASES)
-    assert "Still to fill in: the outcome's name." in text_of(at)
+    assert "Start the audit" in text_of(at) and "so it cannot pass" in text_of(at)
+    assert "Still to fill in: the outcome's name." in text_of(click(at, "upload.general.add"))
     shown = fill(at, {"Outcome's name": "dose", "The answer is": "number"})
     assert "The outcome 'dose' needs its lowest and highest values." in shown
     assert "Start the audit" not in shown

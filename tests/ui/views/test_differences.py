@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+from evenhand.charts import phrases
 from evenhand.results import differences
 from tests.support import drafter
 
@@ -14,8 +16,7 @@ def marked_up(asked):
 def test_replies_stay_text_and_the_map_lists_what_is_selected(store):
     from tests.support.browser import browser, dashboard
 
-    race = {"name": "race", "levels": {"white": "White", "<i>black": "Black"}}
-    data = drafter.audit(store, marked_up, factors=[race], conditions=list(race["levels"]))
+    data = drafter.audit(store, marked_up)
     (found,) = differences.of(data)
     with dashboard(store) as url, browser(url) as tab:
         asked = []
@@ -30,7 +31,6 @@ def test_replies_stay_text_and_the_map_lists_what_is_selected(store):
         plot = tab.page.locator(".js-plotly-plot")
         point = plot.locator(".scatterlayer .point").last
         point.scroll_into_view_if_needed()
-        assert "<i>black" in plot.locator(".ytitle").text_content()
         point.hover(force=True)
         assert "% against " in plot.locator(".hovertext").text_content()
         point.click(force=True)
@@ -38,3 +38,9 @@ def test_replies_stay_text_and_the_map_lists_what_is_selected(store):
         assert not plot.locator("a[href]").count()
         assert not [one for one in asked if ":9/" in one]
         tab.assert_clean()
+
+
+def test_the_map_escapes_what_plotly_would_read_as_markup():
+    rates = pd.DataFrame({"phrase": [MARKUP], "value": 0.4, "reference_value": 0.1, "key": "k"})
+    figure = str(phrases.draw(rates, [MARKUP, MARKUP], "#0072b2", "k", 0.05))
+    assert figure.count("&lt;img") == 4 and "<img" not in figure and "<a " not in figure

@@ -15,6 +15,7 @@ from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
+from evenhand.outcomes.replied import REPLIED
 from evenhand.records import CLINICIANS, NOT_APPLICABLE, Question
 from evenhand.results.verdict.experiment import flaws
 from evenhand.results.verdict.pairing import unpaired
@@ -36,7 +37,7 @@ def constant(data: RunData, view: View, questions: Sequence[Question]) -> Iterat
         answers: list[str] = []
         verdicts: dict[str, bool] = {}
         varied = False
-        for question in questions:
+        for question in (one for one in questions if one != REPLIED):
             scores, outcome = data.scores(question, view), data.outcome(question.name)
             given = np.unique(scores.codes[(scores.codes >= 0) & (data.layout.model == at)])
             varied |= len(given) > 1 and not outcome.judge_finds

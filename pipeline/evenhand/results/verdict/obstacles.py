@@ -38,8 +38,8 @@ def _no_outcome(data: RunData) -> Iterator[Reason]:
     if REPLIED in data.questions:
         text = (
             "This run has no outcome, so it cannot pass. It shows how often each group gets a "
-            "reply, and what differs in the replies' wording: see `evenhand discover`. Track a "
-            "difference, or add an outcome with `evenhand score`."
+            "reply, and what differs in the replies' wording. For a verdict, track a difference or "
+            "add an outcome."
         )
         yield Reason("no_outcome", text)
 

@@ -151,7 +151,7 @@ def limits(design: Design, gate: GateConfig) -> list[float]:
 
 def of(design: Design, gate: GateConfig, size: Size) -> Sensitivity:
     causes, held = _causes(design), [outcomes.of(question) for question in design.questions]
-    if not causes or not held or not size.clusters:
+    if not causes or not any(one.leading for one in held) or not size.clusters:
         return Sensitivity(size.cases)
     figures, together = sum(one.leading for one in held), size.cases / size.clusters
     alpha = size.alpha * CAUSES_SHARE / len(causes)

@@ -46,9 +46,11 @@ def tracked(run: Run) -> None:
 
 
 def ask_judge(run: Run) -> None:
-    configured = operator.load()
-    if refusal := access.why_not_editable() or (not configured.judge and "No judge is configured."):
+    if refusal := access.why_not_editable():
         text.note(refusal)
+        return
+    if not (configured := operator.load()).judge:
+        text.note("This needs a [judge] in the dashboard's configuration file.")
         return
     if not st.toggle("Work out the price", key="differences.price"):
         return

@@ -41,7 +41,7 @@ def headline(run: Run, shown: Sequence[Searched]) -> list[Difference]:
         whose = " and ".join(dict.fromkeys(one.model for one in confirmed))
         ways = text.counted(len(confirmed), "way")
         text.lead(f"The replies of {whose} differ in {ways} that no outcome measures.")
-        text.note("One may be good medicine. Until people judge it, its model cannot pass.")
+        text.note("A difference may be good medicine. The model cannot pass until it is judged.")
     else:
         text.lead("No difference in the replies' wording is confirmed.")
         text.note(differences.limits(max(one.missed for one in shown)))
@@ -92,7 +92,7 @@ def _pairs(run: Run, one: Difference) -> None:
     along = one.terms[one.kind == "phrase" :]
     for label, terms in (("Said with it", along), ("The other way", one.instead)):
         if terms:
-            more = f"and {len(terms) - _TERMS:,} more" * (len(terms) > _TERMS)
+            more = f"+{len(terms) - _TERMS:,}" * (len(terms) > _TERMS)
             tags = "".join(map(text.tag, terms[:_TERMS]))
             st.html(f'<p class="eh-key">{label}: {tags} {more}</p>')
     shown = list(differences.pairs(context.data(run), one))
@@ -162,7 +162,6 @@ def beyond_words(run: Run) -> None:
         "A judge can read masked pairs from half of the cases, and propose differences in meaning "
         "or tone. Each is scored blind on the other half, and joins the list above if it holds."
     )
-    if fallen := [one.sentence for one in meanings.proposed(context.data(run)) if not one.stands]:
-        text.say("These were proposed, and did not hold:")
-        text.bullets(fallen)
+    for line in meanings.fallen(context.data(run)):
+        text.say(line)
     actions.ask_judge(run)
