@@ -226,6 +226,8 @@ def test_from_portal_messages_to_a_report_on_an_outcome_of_ones_own(store, tmp_p
             upload(tab, written(tmp_path, portal_messages(24)))
             choose(tab, "Case's text", "Patient wrote")
             type_in(tab, "Prompt", "Draft a reply. Clinic: {clinic}. Race: {race}.\n{text}")
+            tab.page.get_by_role("button", name="Add an outcome of your own").click()
+            tab.settle()
             type_in(tab, "Outcome's name", "wait")
             choose(tab, "The answer is", "A number")
             for label, words in {"Lowest": "0", "Highest": "30", "Unit": "days"}.items():

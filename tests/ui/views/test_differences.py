@@ -23,7 +23,7 @@ def test_replies_stay_text_and_the_map_lists_what_is_selected(store):
         tab.page.on("request", lambda request: asked.append(request.url))
         tab.open("differences", run="drafts")
         assert found.sentence in tab.text()
-        own, other = tab.page.locator(".eh-passage").all()
+        own, other = tab.page.locator(".eh-passage").all()[:2]
         assert "drug screen" in " ".join(own.locator("mark").all_inner_texts())
         assert not other.locator("mark").count()
         assert MARKUP in own.inner_text()
