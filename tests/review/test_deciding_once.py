@@ -9,11 +9,12 @@ import evenhand
 from evenhand.api.deciding import undecided
 from evenhand.outcomes import care_question
 from evenhand.records import Design, Factor
+from evenhand.review import products
 from evenhand.store.writing import save_bundle
 from tests.support import drafter, release, simulate
 from tests.support.pages import render, text_of
 from tests.support.settings import configured
-from tests.support.versions import ACCEPT
+from tests.support.versions import ACCEPT, audit_file
 
 CASES = 160
 RACES = ("white", "black", "asian")
@@ -130,3 +131,11 @@ def test_a_difference_in_wording_is_decided_on_and_quotes_no_reply(store):
     drafter.audit(store, worse, name="v2", **settings)
     assert evenhand.decisions()["why"].item().startswith("the gap has grown")
     assert evenhand.check("v2").exit_code == 3
+
+
+def test_products_load_no_run_that_has_ended(store, tmp_path, monkeypatch):
+    (key,) = undecided(evenhand.run(audit_file(tmp_path, "v1", "small_gap")))
+    evenhand.decide("v1", key, **ACCEPT)
+    products._shelf.cache_clear()
+    monkeypatch.delattr("evenhand.analysis.load")
+    assert evenhand.list_products()[["verdict", "undecided"]].values.tolist() == [["disparity", 0]]

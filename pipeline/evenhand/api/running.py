@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from evenhand import paths
-from evenhand.api.places import RunLike, StoreLike, log, open_run, open_store
+from evenhand.api.places import HasRun, RunLike, StoreLike, log, open_run, open_store
 from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate, with_tools_read
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.results.verdict import looks
@@ -14,11 +14,13 @@ from evenhand.runs.asking.execute import RunResult
 from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import judges, operator, plan, settings
 from evenhand.runs.previews import estimate as estimates
+from evenhand.store import Store
 
 if TYPE_CHECKING:
     from evenhand.runs.batches.batch import Read, Written
 
 AuditLike = str | Path | Mapping[str, Any] | AuditConfig
+_Result = TypeVar("_Result", bound=HasRun)
 
 
 def init(audit: str = "triage", path: str | Path = DEFAULT_FILE) -> Path:
@@ -60,6 +62,13 @@ def _reuse(reuse: bool | None, fresh: bool) -> bool | None:
 
 def watching(watcher: Watcher | None) -> Watcher:
     return watcher or Watcher(notify=log.warning)
+
+
+def _ended(store: Store, result: _Result) -> _Result:
+    from evenhand.review import versions
+
+    versions.record(store, result.run)
+    return result
 
 
 def estimate(
@@ -107,7 +116,9 @@ def run(
     """
     config = open_audit(audit, name=name or None, trial=trial, reuse=_reuse(reuse, fresh))
     opened = open_store(store, patient=True)
-    return start.run_audit(opened, config, fresh=fresh, watcher=watching(watcher), rule=looks)
+    return _ended(
+        opened, start.run_audit(opened, config, fresh=fresh, watcher=watching(watcher), rule=looks)
+    )
 
 
 def resume(
@@ -129,8 +140,11 @@ def resume(
     """
     opened, found = open_run(run, store, patient=True)
     named = open_audit(config) if isinstance(config, Mapping) else config
-    return start.resume_run(
-        opened, found, named, watcher=watching(watcher), rule=looks, everything=everything
+    return _ended(
+        opened,
+        start.resume_run(
+            opened, found, named, watcher=watching(watcher), rule=looks, everything=everything
+        ),
     )
 
 
@@ -152,7 +166,9 @@ def judge(
     opened, found = open_run(run, store, patient=True)
     source = settings.source_for(found, config or operator.config_file()) or operator.load()
     judging = judges.judging_config(opened, found, source)
-    return start.carry_on(opened, found, judging, watcher=watching(watcher), new_judge=True)
+    return _ended(
+        opened, start.carry_on(opened, found, judging, watcher=watching(watcher), new_judge=True)
+    )
 
 
 def write_batch(
@@ -213,4 +229,5 @@ def read_batch(run: RunLike, files: Sequence[str | Path], *, store: StoreLike = 
     """
     from evenhand.runs.batches import batch
 
-    return batch.read(*open_run(run, store, patient=True), files, rule=looks)
+    opened, found = open_run(run, store, patient=True)
+    return _ended(opened, batch.read(opened, found, files, rule=looks))
