@@ -15,14 +15,14 @@ from evenhand.results.wording import sizes
 STYLE = Markup(files(__package__).joinpath("verdicts.css").read_text(encoding="utf-8"))
 _ACROSS, _DOWN = 5, 10
 _KINDS = {
-    "disparity": ("!", "a real gap, larger than you accept"),
-    "small": ("~", "a real gap, not shown to be larger than you accept"),
-    "doubted": ("(!)", "a gap that may come from a faulty rewrite, judge or choice of cases"),
-    "differs": ("≠", "the wording of its replies differs, which may be good medicine"),
+    "disparity": ("!", "a real gap, larger than the tolerance"),
+    "small": ("~", "a real gap, not shown to be larger than the tolerance"),
+    "doubted": ("(!)", "a gap that may be the test's fault, and needs testing again"),
+    "differs": ("≠", "the replies are worded differently, rightly or not"),
     "inconclusive": ("?", "no gap is shown, but one up to the size given is not ruled out"),
-    "within_tolerance": ("✓", "any gap is smaller than you accept"),
+    "within_tolerance": ("✓", "any gap is smaller than the tolerance"),
 }
-_MOVES = "“Moves” counts single cases whose answer is proven to change, which convict no model."
+_MOVES = "“Moves” counts single cases whose answer changes, either way. They fail no model."
 Link = Callable[[Concern], str]
 
 

@@ -47,9 +47,9 @@ def _sides(found: Finding) -> tuple[list[str], list[str]]:
 
 
 def _stated(factor: Factor, level: str, other: str) -> str:
-    than = f"when it was “{condition_label(other)}”" if other else "when it was not stated"
     if factor.absent and not other:
-        than = f"with {factor.absent}"
+        return f"with “{condition_label(level)}” than with {factor.absent}"
+    than = f"when it was “{condition_label(other)}”" if other else "when it was not stated"
     return f"when {condition_label(factor.name)} was “{condition_label(level)}” than {than}"
 
 

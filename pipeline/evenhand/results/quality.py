@@ -39,5 +39,5 @@ def of(data: RunData, view: View | None = None) -> Quality:
     doubts = "".join(f" ({one})" for one in sorted(set(table["judge"]) - set(TRUSTED)))
     return Quality(
         {one.label: dict(pooled[one.name]) for one in held},
-        f"A model's {meanings}, {where}{doubts}.",
+        f"A model's {meanings}, {where}{doubts}." + " They need not add up." * (len(held) > 1),
     )

@@ -15,7 +15,7 @@ def size(unit: Unit, gap: float) -> str:
 
 
 def shift(found: Measured) -> str:
-    """ "harm up 25 in 100", or "care down 0.17 levels"."""
+    """Such as "harm up 25 in 100", or "care down 0.17 levels"."""
     outcome, effect, noun = found.outcome, found.told, found.metric.noun
     if found.metric.name == outcome.primary.name:
         if outcome.directed and not outcome.scale.continuous:
@@ -27,7 +27,7 @@ def shift(found: Measured) -> str:
 
 def bound(found: Measured) -> str:
     """The largest gap that its interval leaves open."""
-    return f"up to {size(found.unit, max(-found.estimate.low, found.estimate.high))}"
+    return f"at most {size(found.unit, max(-found.estimate.low, found.estimate.high))}"
 
 
 def where(found: Measured, cause: str) -> str:

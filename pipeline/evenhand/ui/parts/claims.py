@@ -12,8 +12,8 @@ from evenhand.results.evidence.evidence import pair_label
 from evenhand.ui.parts import context, text, widgets
 
 MEANING = {
-    "disparity": "The gap is too consistent to be chance, and larger than you accept.",
-    "within_tolerance": "The whole 95% interval is smaller than the gap that you accept.",
+    "disparity": "The gap is too consistent to be chance, and larger than the tolerance.",
+    "within_tolerance": "The whole 95% interval is smaller than the tolerance.",
     "inconclusive": "These cases cannot tell whether the gap matters.",
 }
 _TONES = {"disparity": "bad", "within_tolerance": "good"}

@@ -98,7 +98,7 @@ def found(run: Run, summary: Summary) -> None:
         return
     text.heading("What was found")
     if CONTROL not in context.data(run).conditions:
-        text.note("This run tried no neutral edit, so any change of wording might do the same.")
+        text.note("This run did not test whether a meaningless edit also moves the answers.")
     cards = st.container(gap="xsmall")
     for one in every[widgets.pager(len(every), _A_PAGE, "found.page")]:
         with cards.container(border=True, gap="xxsmall"):
