@@ -63,18 +63,18 @@ def test_a_preset_keeps_its_questions_beside_an_outcome_that_no_reply_gives(impo
 
 @pytest.mark.parametrize(
     ("outcomes", "named"),
-    [(KEPT, "no column “facts”"), (OUTCOMES, "outcome 'dose'"), ("", r"no \[\[outcomes\]\]")],
+    [(KEPT, "no column “facts”"), (OUTCOMES, "outcome 'dose'")],
 )
 def test_what_cannot_be_read_is_named(imported, outcomes, named):
     with pytest.raises(InputError, match=named):
         imported("id,model,reply\n1,m,Rest.\n", outcomes)
 
 
-def test_the_command_asks_for_outcomes_and_takes_peoples_word(tmp_path, store):
+def test_the_command_needs_no_outcome_and_takes_peoples_word(tmp_path, store):
     file, own = tmp_path / "log.csv", tmp_path / "own.toml"
     file.write_text("id,model,condition,text,reply\n1,m,,2 days,DOSE: 1\n1,m,es,3 días,DOSE: 2\n")
     own.write_text(OUTCOMES)
-    assert "--config" in command("import", file, "--audit", "general").err
+    assert command("import", file, "--audit", "general").code == 0
     said = command("import", file, "--audit", "general", "--config", own, "--by-people", "es").out
     assert "1 variants were declared as made or checked by people" in said
 

@@ -23,7 +23,7 @@ _LABELS = {"words": "Length", "reading_grade": "Reading grade", "language": "Lan
 
 def outcome_for(store: Store, data: RunData, one: Difference) -> OutcomeConfig:
     """The outcome that measures a difference, under a name that the run does not have yet."""
-    label = _LABELS.get(one.kind) or f"“{one.phrase}”"
+    label = _LABELS.get(one.kind) or one.phrase[:1].upper() + one.phrase[1:]
     stem = "_".join(re.findall(r"[^\W\d_]+", label.lower()))[:50].strip("_") or "phrase"
     taken = {same_name(question.name) for question in data.questions}
     name = next(n for at in count(1) if (n := stem + f"_{at}" * (at > 1)) not in taken)
@@ -63,8 +63,12 @@ def _in_its_turn(
     ids = [pair.case_id for pair in one.pairs]
     cases = {case.id: case for case in loading.load_cases(store, data.run.id, ids)}
     held = loading.load_responses(store, data.run.id, ids)
-    side = slice(3, 5) if one.effect > 0 else slice(5, 7)
-    saying = {(one.model, pair.case_id, *pair[side]) for pair in one.pairs}
+    saying = {
+        (one.model, p.case_id, p.condition, p.sample)
+        if one.effect > 0
+        else (one.model, p.case_id, p.reference, p.reference_sample)
+        for p in one.pairs
+    }
     replies = [r for r in held if (r.model, r.case_id, r.condition, r.sample) in saying]
 
     def seen(config: OutcomeConfig) -> int:

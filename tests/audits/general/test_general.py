@@ -202,7 +202,6 @@ def turns(*said):
         ({"prompt": "{race} {text}", "factors": [RACE | {"levels": {"a": "A"}}]}, "two levels"),
         ({"conditions": ["blak"]}, "no condition 'blak'"),
         ({"conditions": ["low_literacy"]}, "rewriter"),
-        ({"outcomes": []}, "[[outcomes]]"),
         ({"outcomes": [DOSE | {"field": "plan..mg"}]}, "plan..mg"),
         ({"outcomes": [DOSE | {"turn": 2}]}, "'dose' is read from turn 2"),
         ({"outcomes": [{"name": "kept", "keeps": "facts"}]}, "“facts”, which the outcome 'kept'"),

@@ -40,7 +40,7 @@ def tracked(run: Run) -> None:
     """Say what was tracked a moment ago."""
     if made := st.session_state.pop(_TRACKED, None):
         with st.container(border=True, gap="xsmall"):
-            text.say(f"{made.label} is now an outcome of this run and of later versions.")
+            text.say(f"“{made.label}” is now an outcome of this run and of later versions.")
             st.code(tracking.table(made), language="toml", wrap_lines=True)
             address.link("outcomes", "See it measured", question=made.name)
 
