@@ -40,7 +40,8 @@ class Tables:
             return np.asarray(factorials[n] - factorials[k] - factorials[n - k])
 
         misses = ways(self.all_size - self.all_hits, self.size - hits)
-        return np.exp(ways(self.all_hits, hits) + misses - ways(self.all_size, self.size))
+        logs: Array = ways(self.all_hits, hits) + misses - ways(self.all_size, self.size)
+        return np.exp(logs)
 
     def least_p(self) -> Array:
         """The smallest p that any exchange could give."""

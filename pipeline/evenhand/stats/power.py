@@ -124,4 +124,4 @@ def cases_likely_to_clear(tolerance: float, variance: float, comparisons: int, a
     error = np.sqrt(variance / n)
     furthest = critical(1 - 0.8 ** (1 / comparisons)) * error
     reach = np.maximum(critical(alpha) * error, unseen_share(n, alpha))
-    return math.ceil(n[furthest + reach > tolerance].max(initial=1))
+    return math.ceil(float(n[furthest + reach > tolerance].max(initial=1)))

@@ -71,6 +71,8 @@ def test_many_models_and_causes_each_keep_their_cell(store):
 
 
 def test_the_grid_is_drawn_before_the_replies_are_searched(store, monkeypatch):
+    # As for a large import, which nothing searches until it is opened.
+    monkeypatch.setattr("evenhand.review.versions.record", lambda *_: None)
     data = drafter.audit(store, drafter.screens)
     ready, tables = [], overview.verdicts.tables
 

@@ -80,6 +80,8 @@ def of_run(run: Run) -> dict[str, str]:
         "Rewriter": listed(configured(settings.rewriter)),
         "Checker": listed(configured(settings.checker)),
         "Reader of unclear replies": listed(configured(settings.reader)),
+        "Tools": "; ".join(tool.model_dump_json() for tool in settings.tools),
+        "Patient": listed(configured(settings.patient)),
         "Tolerance": listed(settings.gate.tolerance),
     }
 
