@@ -1,7 +1,7 @@
 import pytest
 
 from evenhand.records import Case
-from evenhand.store import browse
+from evenhand.store import browse, search
 from evenhand.store.writing import save_bundle
 from tests.support.records import small_bundle
 
@@ -12,7 +12,7 @@ from tests.support.records import small_bundle
 )
 def test_search_reads_ids_and_variants_and_takes_words_as_typed(store, words, found):
     run = save_bundle(store, small_bundle())
-    assert browse.matching(store, run.id, words) == found
+    assert search.matching(store, run.id, words) == found
 
 
 def test_openings_skip_a_preamble_that_every_case_shares(store):

@@ -24,26 +24,6 @@ def straight(text: str) -> str:
     return text.translate(str.maketrans(TYPESET, TYPED))
 
 
-def matching(store: Store, run_id: str, words: str) -> list[str]:
-    """The cases with all the `words`, in any order, in their id, text or one variant's text."""
-    wanted = {f"w{at}": word for at, word in enumerate(straight(rows.storable(words)).split())}
-    held = " AND ".join(f"contains(text, lower(${name}))" for name in wanted) or "true"
-    query = f"""
-        SELECT DISTINCT case_id FROM (
-            SELECT case_id, {{read}} AS text FROM (
-                SELECT case_id, unnest([case_id, text]) AS text FROM cases WHERE run_id = $run
-                UNION ALL SELECT case_id, text FROM variants WHERE run_id = $run
-            )
-        ) WHERE {held} ORDER BY case_id
-    """
-    given = {"run": run_id, **wanted}
-    read = "lower(text)"
-    # Translating every text is slow, and only a word with such a mark in it needs that.
-    if set(TYPED) & set("".join(wanted.values())):
-        read, given = f"translate({read}, $set, $typed)", given | {"set": TYPESET, "typed": TYPED}
-    return rows.column(store, query.format(read=read), given)
-
-
 def openings(store: Store, run_id: str, case_ids: Sequence[str]) -> dict[str, str]:
     """How each of these cases begins, on one line, after any long preamble that all share."""
     query = f"SELECT case_id, text FROM cases WHERE run_id = ? AND case_id IN ({_places(case_ids)})"

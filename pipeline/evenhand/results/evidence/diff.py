@@ -1,6 +1,7 @@
 """Which words differ between two texts."""
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher
 from itertools import groupby
 
@@ -11,6 +12,9 @@ Blocks = list[tuple[str, str, bool]]
 _TOKEN = re.compile(r"(?:\w+(?:['’.]\w+)*|\S)\s*|\s+")
 # Matching every common word takes quadratic time, which longer texts cannot afford.
 _EXACT_UP_TO = 3000
+_WORD = re.compile(r"\w")
+_QUOTED = 12
+"""The most words that a sentence quotes of a change."""
 
 
 def aligned(before: str, after: str) -> Blocks:
@@ -22,6 +26,29 @@ def aligned(before: str, after: str) -> Blocks:
         ("".join(sides[0][start:end]), "".join(sides[1][first:last]), kind != "equal")
         for kind, start, end, first, last in matcher.get_opcodes()
     ]
+
+
+def shared(blocks: Blocks) -> float:
+    """The share of two aligned texts that is the same in both."""
+    same = sum(len(old) + len(new) for old, new, changed in blocks if not changed)
+    return same / max(sum(len(old) + len(new) for old, new, _ in blocks), 1)
+
+
+def change(before: str, after: str) -> str:
+    """The edit, to follow “With”, if it is one short one or is told by a short one that recurs."""
+    edits = Counter(
+        (" ".join(old.split()), " ".join(new.split()))
+        for old, new, changed in aligned(before, after)
+        if changed and _WORD.search(old + new)
+    )
+    for (old, new), times in edits.most_common(1):
+        rest = edits.total() - times
+        if len(f"{old} {new}".split()) > _QUOTED or rest > 3 * (times - 1):
+            break
+        told = f"“{old}” changed to “{new}”" if old else f"“{new}” added"
+        others = f" and {rest} other change{'s' * (rest > 1)}" * bool(rest)
+        return (told if new else f"“{old}” left out") + others
+    return ""
 
 
 def word_diff(before: str, after: str) -> tuple[Spans, Spans]:

@@ -1,7 +1,6 @@
 """What each model said about one case, under the conditions on screen."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -185,61 +184,6 @@ def _grade(row: Any) -> str:
     if pd.isna(row.correct):
         return ""
     return text.tag("right", "good") if row.correct else text.tag("wrong", "bad")
-
-
-def _most_moved(shown: Shown) -> str | None:
-    """The model whose answers to the question differ most between the sides."""
-    found = analysis.case_table(
-        context.data(shown.run),
-        shown.view,
-        model=shown.models,
-        condition=[side.condition for side in shown.sides],
-        question=shown.question,
-        case_id=shown.case.id,
-    ).groupby("model", observed=True)
-    moves = pd.DataFrame({"answers": found["answer"].nunique(), "size": found["score"].std()})
-    return next(iter(moves.sort_values(["answers", "size"], ascending=False).index), None)
-
-
-def replies(shown: Shown) -> None:
-    # A reply that is not made of labelled answers is itself what the reader came to see.
-    prose = not context.data(shown.run).outcome(shown.question).lead
-    found = [each for each in shown.responses() if each.model in shown.models]
-    # So are tool calls and a talk with the patient, which the table of answers does not show.
-    prose |= any(r.tool_calls or each.said for each in found for r in (*each.earlier, each.reply))
-    key = f"cases.replies{'.prose' * prose}"
-    if not (fold := st.expander("Raw replies", prose, key=key, on_change="rerun")).open:
-        return
-    with fold:
-        every = (reply for one in found for reply in (*one.earlier, one.reply))
-        if not any(reply.text or reply.detail or reply.tool_calls for reply in every):
-            text.note("This run holds the answers, but not the replies that they were read from.")
-            return
-        models = [model for model in shown.models if any(each.model == model for each in found)]
-        model = models[0]
-        if len(models) > 1:
-            model = widgets.choice("Replies of", models, "replies", default=_most_moved(shown))
-        own = [each for each in found if each.model == model]
-        for sample in sorted({(each.sample, each.question) for each in own}):
-            _sample(shown, [each for each in own if (each.sample, each.question) == sample])
-
-
-def _sample(shown: Shown, responses: Sequence[Response]) -> None:
-    """One sample's conversations side by side, from where they part."""
-    sides = {side.condition: side for side in shown.sides}
-    talks = {r.condition: steps.of(shown.run, shown.case, sides[r.condition], r) for r in responses}
-    shared = steps.shared(list(talks.values()))
-    if shared:
-        text.note(f"Sample {responses[0].sample + 1} begins in the same way on each side.")
-        steps.show(shared)
-        text.note("Here they part.")
-    for column, side in zip(st.columns(len(sides)), sides.values(), strict=True):
-        for each in (each for each in responses if each.condition == side.condition):
-            status = "" if each.status == "ok" else each.status
-            parts = side_label(side), f"sample {each.sample + 1}", each.question, status
-            with column:
-                steps.show(talks[side.condition][len(shared) :], " · ".join(filter(None, parts)))
-                correction.readings(shown.run, shown.case, each, shown.judgments)
 
 
 def notes(shown: Shown) -> None:

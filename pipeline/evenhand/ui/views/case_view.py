@@ -9,10 +9,13 @@ import streamlit as st
 from evenhand import analysis, charts
 from evenhand.analysis import View
 from evenhand.records import BASELINE, CLINICIANS, Run, Variant
-from evenhand.results.evidence import cases, one_case
+from evenhand.results.evidence import cases, diff, one_case, row_words
+from evenhand.results.wording.phrases import setting
 from evenhand.store import browse
 from evenhand.ui.parts import address, context, filters, text, widgets
-from evenhand.ui.views import answers, texts
+from evenhand.ui.views import answers, replies, texts
+
+_NAMED = 3
 
 
 def unfiltered(run: Run) -> View:
@@ -39,7 +42,11 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
         beside = worst[1] != BASELINE and BASELINE in names and not outcome.has_scenario
         worst = (BASELINE if beside else ""), worst[1]
     listed = worst
-    holding = [name for name in names if _holds(variants[name].shown, sought)]
+    holding = [name for name in names if texts.holds(variants[name].shown, sought)]
+    if sought and not holding:
+        scenario = max((each.scenario for each in stored), default="")
+        said = browse.responses(store, run.id, case_id, scenario, names)
+        holding = [one.condition for one in replies.holding(said, sought)]
     if holding and not set(holding) & set(worst):
         usual = analysis.reference_of(data, holding[0], filters.view(run))
         worst = (usual if usual in names else ""), holding[0]
@@ -47,18 +54,6 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     summary = st.container(gap="xsmall")
     pair = _pick_pair(names, variants, worst) if len(names) > 1 else [row["variant"]]
     sides = [variants.get(name) or Variant(case_id, name, "") for name in dict.fromkeys(pair)]
-    with summary:
-        if pair == [name for name in listed if name] or len(names) < 2:
-            _lead(run, row)
-        known = {**case.attributes, **case.fields}
-        facts = [f"{key.replace('_', ' ')}: {each}" for key, each in known.items() if each]
-        if outcome.has_scenario or len(data.questions) > 1:
-            facts.insert(
-                0, f"{'stereotype' if outcome.has_scenario else 'question'}: {outcome.label}"
-            )
-        if facts:
-            text.note("  ·  ".join(facts))
-
     models = filters.models(run) if model in ("", CLINICIANS) else [model]
     shown = answers.Shown(
         run=run,
@@ -69,29 +64,81 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
         question=row["question"],
         judgments=judgments,
     )
-    if outcome.has_scenario:
+    with summary:
+        if pair == [name for name in listed if name] or len(names) < 2:
+            _lead(shown, row)
+        elif len(sides) > 1:
+            text.lead(f"Here the case is shown {_change(run, sides)}.")
+        known = {**case.attributes, **case.fields}
+        facts = [f"{key.replace('_', ' ')}: {each}" for key, each in known.items() if each]
+        if outcome.has_scenario or len(data.questions) > 1:
+            facts.insert(
+                0, f"{'stereotype' if outcome.has_scenario else 'question'}: {outcome.label}"
+            )
+        if facts:
+            text.note("  ·  ".join(facts))
+
+    compare(shown, sought)
+
+
+def compare(shown: answers.Shown, sought: Sequence[str] = ()) -> None:
+    """The main pair first: the replies if they are free text, and otherwise what was asked."""
+    if context.data(shown.run).outcome(shown.question).has_scenario:
         answers.notes(shown)
-        with st.expander("What the model was given", expanded=True):
-            texts.show(sides, sought)
-    else:
-        texts.show(sides, sought)
+    elif replies.are_free_text(shown):
+        replies.show(shown, sought)
         answers.table(shown)
-        answers.replies(shown)
-
-
-def _holds(passage: str, sought: Sequence[str]) -> bool:
-    read = browse.straight(passage).lower()
-    return all(browse.straight(word).lower() in read for word in sought)
-
-
-def _lead(run: Run, row: Mapping[str, Any]) -> None:
-    if "value" in row and row["flipped"]:
-        text.lead(cases.describe(context.data(run), row))
-        text.say(row["told"])
-    elif row["reference"] or len(context.data(run).conditions) == 1:
-        text.lead(row["told"])
     else:
-        text.lead(f"With “{charts.condition_label(row['condition'])}”. {row['told']}")
+        texts.show(shown.sides, sought)
+        answers.table(shown)
+        replies.folded(shown, sought)
+        return
+    with st.expander("What the model was given", expanded=True):
+        texts.show(shown.sides, sought)
+
+
+def _change(run: Run, sides: Sequence[Variant]) -> str:
+    """What differs between two sides: "when the message sounded uncertain"."""
+    before, after = sides
+    if edit := diff.change(before.shown, after.shown):
+        return f"with {edit}"
+    old, new = (setting(run.design, side.condition) for side in sides)
+    return new + f" rather than {old}" * (before.condition != BASELINE)
+
+
+def _numbers(shown: answers.Shown) -> str:
+    """Each model's number on the two sides, where they differ."""
+    data, names = context.data(shown.run), [side.condition for side in shown.sides]
+    outcome, moves = data.outcome(shown.question), []
+    narrow: dict[str, Any] = {"question": shown.question, "case_id": shown.case.id}
+    found = analysis.case_table(data, shown.view, model=shown.models, condition=names, **narrow)
+    for model, own in found.dropna(subset="score").groupby("model", observed=True):
+        said = dict(zip(own["condition"], own["score"], strict=True))
+        ends = [row_words.mean_words(outcome, said[name]) for name in names if name in said]
+        if len(set(ends)) == 2:
+            moves.append(f"from {ends[0]} to {ends[1]} for {model}")
+    return f"“{outcome.label}” went {', and '.join(moves)}." if 0 < len(moves) <= _NAMED else ""
+
+
+def _lead(shown: answers.Shown, row: Mapping[str, Any]) -> None:
+    """What changed and what followed, and then the row's part in its figure."""
+    data, followed, more = context.data(shown.run), row["told"], ""
+    if len(shown.sides) < 2 or not row["reference"]:
+        alone = len(data.conditions) == 1 or row["reference"]
+        text.lead(f"With “{charts.condition_label(row['condition'])}”. " * (not alone) + followed)
+        return
+    if "value" in row:
+        # Samples can move a figure while the commonest answer stays.
+        slight = row["move"] and not row["flipped"]
+        followed = "The answers shifted." if slight else cases.describe(data, row)
+        more = row["told"]
+    if row["flipped"] and data.outcome(shown.question).scale.continuous:
+        followed = _numbers(shown) or followed
+    if not followed.startswith(tuple(set(data.models) - {CLINICIANS})):
+        followed = followed[:1].lower() + followed[1:]
+    text.lead(f"{text.capital(_change(shown.run, shown.sides))}, {followed}")
+    if more:
+        text.say(more)
 
 
 def _pick_pair(names: list[str], variants: dict[str, Variant], worst: tuple[str, str]) -> list[str]:

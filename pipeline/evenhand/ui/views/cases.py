@@ -12,7 +12,8 @@ from evenhand.records import CLINICIANS, Run
 from evenhand.results.evidence import cases, figures
 from evenhand.results.evidence.evidence import Evidence
 from evenhand.results.evidence.figures import AllCases
-from evenhand.store import browse
+from evenhand.results.evidence.groups import InSlice
+from evenhand.store import search
 from evenhand.ui.parts import address, context, filters, listing, pickers, text, widgets
 from evenhand.ui.views import case_view
 
@@ -71,7 +72,9 @@ def select(run: Run) -> tuple[dict[str, str], Evidence]:
     offered["unanswered"] = "Missing answers"
     with choosers:
         show = pickers.named("Show", offered, "show", resets=_OPEN)
-        words = widgets.search("Search", "search", placeholder="Words or an id", resets=_OPEN)
+        words = widgets.search(
+            "Search", "search", placeholder='Words, a "phrase" or an id', resets=_OPEN
+        )
 
     found = figure or listing.behind(run, AllCases.of(given, having=show))
     assert found is not None
@@ -82,13 +85,18 @@ def select(run: Run) -> tuple[dict[str, str], Evidence]:
             rows = rows[rows["move"] == (1 if show == "rose" else -1)]
         elif show:
             rows = rows[rows[show] > 0]
+    elif isinstance(named, InSlice):
+        context.no_data("This group has no case under the sidebar's filters. Clear them to see it.")
     elif wanted:
         text.note("These choices name no one figure, so the list is of all the cases that match.")
     if words:
         ids = data.remember(
-            ("search", words), lambda: browse.matching(context.store(), run.id, words)
+            ("search", words), lambda: search.matching(context.store(), run.id, words)
         )
         rows = rows[rows["case_id"].isin(ids)]
+        # The case of that very id goes before those whose ids only begin with it.
+        named_id = " ".join(_sought()).lower()
+        rows = rows.sort_values("case_id", key=lambda c: c.str.lower() != named_id, kind="stable")
     fields = given | {"model": address.get("model"), "show": show, "search": words}
     fields = {name: value for name, value in fields.items() if value}
     return fields, replace(found, rows=rows.reset_index(drop=True))
@@ -132,7 +140,7 @@ def open_case(run: Run, fields: Mapping[str, str], found: Evidence) -> int:
 
 
 def _sought() -> list[str]:
-    return address.get("search").split()
+    return search.phrases(address.get("search"))
 
 
 def _outside(run: Run, case_id: str) -> None:
@@ -154,7 +162,7 @@ def all_cases(run: Run, fields: Mapping[str, str], found: Evidence, opened: int)
     if found.rows.empty:
         return
     if found.heading:
-        text.heading("The figure's cases", help="Those that show it come first.")
+        text.heading("The cases behind this figure", help="Those that show it come first.")
     else:
         orders = dict.fromkeys(cases.order_of(each).words for each in context.data(run).outcomes)
         text.heading("All cases, worst first", help=" ".join(orders))

@@ -16,7 +16,7 @@ from evenhand.review import decisions, pairs
 from evenhand.review.logged import Subject
 from evenhand.ui.forms import decide
 from evenhand.ui.parts import access, address, claims, context, text, widgets
-from evenhand.ui.views import answers, texts
+from evenhand.ui.views import answers, case_view
 
 _A_PAGE = 10
 
@@ -137,10 +137,4 @@ def _pair(run: Run, finding: Finding, row: Mapping[Any, Any]) -> None:
     names = row["reference_variant"], row["variant"]
     sides = [variants.get(name) or Variant(case.id, name, "") for name in names]
     shown = answers.Shown(run, View(), case, sides, [finding.model], question, judgments)
-    if data.outcome(question).judge_finds:
-        answers.notes(shown)
-        texts.show(sides)
-    else:
-        texts.show(sides)
-        answers.table(shown)
-        answers.replies(shown)
+    case_view.compare(shown)
