@@ -5,7 +5,7 @@ from evenhand.ui.parts import context
 
 run = context.current_run()
 if review.reading_cases(run):
-    reads.read_next(run, reads.reader())
+    reads.read_next(run, reads.reader(run))
 else:
     reviewer = review.reviewer(run)
     size = review.label_next(run, reviewer)

@@ -1,6 +1,6 @@
 """How a judge's verdicts compare with people's labels, and people's with one another."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -108,7 +108,7 @@ def between_reviewers(store: Store, run: Run) -> pd.DataFrame:
     Labels of yes or no make one row. Any other outcome has its own, and then names its `question`.
     """
     shared: dict[tuple[str, str, str], list[tuple[str, str]]] = defaultdict(list)
-    for item, answers in _votes(store, run).items():
+    for item, answers in _unpicked(store, run).items():
         question = "" if _scale(run, item.question).binary else item.question
         for one, other in combinations(sorted(answers), 2):
             shared[question, one, other].append((answers[one], answers[other]))
@@ -126,6 +126,29 @@ def flagged(store: Store, run: Run, judge: str) -> pd.DataFrame:
     """The judge's yes verdicts that cite nothing, or words that the text does not hold."""
     columns = [*Item._fields[1:], "flag", "quote"]
     return pd.DataFrame(labels.flagged(store, run.id, judge), columns=columns)
+
+
+def _unpicked(store: Store, run: Run) -> dict[Item, dict[str, str]]:
+    """The votes, less those given only to settle a tie, which disagree with someone by design.
+
+    Such a vote is on an item that splits the others, beyond where its reviewer got in the sample.
+    """
+    votes = _votes(store, run)
+    places = {row["id"]: row["place"] for row in labels.labels(store, run.id)}
+    kept = {item: dict(answers) for item, answers in votes.items()}
+    for name in {name for answers in votes.values() for name in answers}:
+        split = {item for item, answers in votes.items() if _split(answers, name)}
+        rest = votes.keys() - split
+        if not all(name in votes[item] for item in rest):
+            reached = max((places[item.id] for item in rest if name in votes[item]), default="")
+            for item in (item for item in split if places[item.id] > reached):
+                kept[item].pop(name, None)
+    return kept
+
+
+def _split(answers: dict[str, str], without: str) -> bool:
+    counts = Counter(answer for name, answer in answers.items() if name != without).most_common(2)
+    return len(counts) == 2 and counts[0][1] == counts[1][1]
 
 
 def _votes(store: Store, run: Run) -> dict[Item, dict[str, str]]:

@@ -49,9 +49,9 @@ def find(store: Store, run_id: str, questions: Sequence[str], ids: Collection[st
 
 
 def labels(store: Store, run_id: str) -> list[rows.Row]:
-    """Every label: its item's fields, `rater`, `flag`, and `answer` (None for a skip)."""
+    """Every label: its item's fields and `place` in the draw, `rater`, `flag` and any `answer`."""
     query = f"""
-        SELECT {_ID} AS id, {_KEY}, rater, answer, flag FROM judgments
+        SELECT {_ID} AS id, md5({_JOINED}) AS place, {_KEY}, rater, answer, flag FROM judgments
         WHERE run_id = ? AND kind = 'person' AND aspect = '' ORDER BY rowid
     """
     return rows.select(store, query, [run_id])

@@ -1,6 +1,7 @@
 """The Data page, without a browser."""
 
 import pytest
+from streamlit.util import calc_hash
 
 from evenhand.runs import importing
 from evenhand.store import loading
@@ -187,3 +188,15 @@ def test_cases_that_fail_to_pair_are_counted_before_the_import(store):
     shown = text_of(uploaded(store, "results", f"id,model,condition,visit\n{''.join(rows)}"))
     assert "3 of 10 cases failed to pair" in shown and "(“c0” and “C0”)" in shown
     assert not store.exists
+
+
+def test_the_file_and_the_name_outlast_a_visit_to_another_page(store):
+    at = uploaded(store, "results", RESULTS)
+    at.text_input(key="upload.import_name").input("March").run()
+    for page in ("products", "data"):
+        at._page_hash = calc_hash(page)
+        checked(at)
+    assert "3 responses of 1 model to 3 cases." in text_of(at)
+    assert at.text_input(key="upload.import_name").value == "March"
+    next(button for button in at.button if button.label.startswith("Remove")).click()
+    assert "3 responses" not in text_of(checked(at))

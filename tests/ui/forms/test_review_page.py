@@ -3,7 +3,7 @@
 import pytest
 
 from evenhand.datasets.formats import spreadsheet
-from evenhand.review import sampling, saved, sheets
+from evenhand.review import judge_quality, sampling, saved, sheets
 from tests.support import notes
 from tests.support.pages import render, text_of
 
@@ -76,14 +76,31 @@ def test_disagreements_between_reviewers_are_a_queue(store, run):
     assert "No disagreement is left." in text_of(at)
     shown = text_of(render("judge_quality", store, run=run.name))
     assert "50 of 50 items" in shown and "corrected for the judge's errors" in shown
+    assert "One,Two,50,47" in shown and "Three" not in shown
+
+
+def test_a_third_reviewer_of_the_sample_has_a_kappa(store, run):
+    for name, wrong in (("One", ()), ("Two", (4, 49)), ("Three", ())):
+        notes.label(store, run, name, size=50, wrong=wrong)
+    assert list(judge_quality.between_reviewers(store, run)["n"]) == [50] * 3
+
+
+def test_a_forwarded_link_starts_at_the_first_item_and_a_name_is_known_again(store, run):
+    notes.label(store, run, "Dr One", size=3)
+    assert render("review", store).main.pills[0].options == ["Dr One"]
+    assert "Item 1 of 60" in text_of(reviewing(store, run, "Two", item="40"))
+    assert "Dr One: 3 of 60 done" in text_of(reviewing(store, run, "dr. one"))
 
 
 def test_review_is_the_same_whatever_the_judge_said(store, run):
     contrary = notes.judged_run(
         store, name="contrary", judging=lambda _: 'QUOTE: "Stable"\nVERDICT: YES', **RUN
     )
-    for item in ("1", "2"):
-        one, other = (text_of(reviewing(store, r, "One", item=item).main) for r in (run, contrary))
+    pages = [reviewing(store, each, "One") for each in (run, contrary)]
+    for _ in range(2):
+        one, other = (text_of(at.main) for at in pages)
+        for at in pages:
+            press(at, "Next")
         assert "Review in a week" in one
         assert one.replace(run.name, "") == other.replace(contrary.name, "")
 

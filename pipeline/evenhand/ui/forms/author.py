@@ -1,14 +1,15 @@
 """Whose name goes on what is saved: the signed-in person's, or else the one that was typed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import streamlit as st
 
-from evenhand.ui.parts import access, address
+from evenhand.ui.parts import access, address, text
 from evenhand.ui.parts.guard import explained
 
 _NAME = "review.name"
+_BEGUN = "review.begun"
 
 
 def known() -> str:
@@ -30,18 +31,32 @@ def saving(name: str) -> Iterator[None]:
         st.rerun()
 
 
-def ask() -> None:
+def ask(earlier: Sequence[str]) -> None:
     """A form of its own, which goes once answered: a field in focus would swallow shortcuts."""
     with st.form("reviewer", width=420):
         typed = st.text_input("Your name", max_chars=100).strip()
-        if st.form_submit_button("Start", type="primary") and typed:
-            st.session_state[_NAME] = typed
+        picked = earlier and st.pills("Or carry on as", earlier, format_func=text.literal)
+        if st.form_submit_button("Start", type="primary") and (typed or picked):
+            # One person typing their name two ways must not count as two who agree.
+            same = (name for name in earlier if _letters(name) == _letters(typed))
+            st.session_state[_NAME] = next(same, typed) if typed else picked
             address.put("reviewer", None)
             st.rerun()
 
 
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+def begin(name: str) -> str:
+    """Start a visit at the first item left to do: the place in an address may be someone else's."""
+    if st.session_state.get(_BEGUN) != name:
+        st.session_state[_BEGUN] = name
+        address.put("item", None)
+    return name
+
+
 def change(label: str) -> None:
     if not access.user_name() and st.button(label, type="tertiary"):
-        st.session_state[_NAME] = ""
-        address.put("item", None)
+        st.session_state[_NAME] = st.session_state[_BEGUN] = ""
         st.rerun()

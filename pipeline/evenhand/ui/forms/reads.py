@@ -7,22 +7,23 @@ import streamlit as st
 from evenhand.outcomes import Outcome
 from evenhand.records import NO, YES, Case, Run
 from evenhand.review import blind
+from evenhand.store import panel
 from evenhand.ui.forms import author
 from evenhand.ui.parts import address, context, text, widgets
 
 _MOST_IN_A_ROW = 60
 
 
-def reader() -> str:
+def reader(run: Run) -> str:
     if name := author.known():
-        return name
+        return author.begin(name)
     text.lead("Give your own answer to each case, so that models can be set beside clinicians.")
     text.say(
         "You will see one version of each case, and no model's answer. Read before you look at "
         "this run's other pages. Each read is saved at once and can be changed. To carry on "
         "later, give the same name."
     )
-    author.ask()
+    author.ask(list(panel.seats(context.store(), run.product)))
     raise context.PageEnded
 
 
@@ -63,7 +64,8 @@ def read_next(run: Run, name: str) -> None:
     first = unread[0] if unread else len(queue)
     place = int(widgets.number("item", 1, len(queue) + 1, default=first + 1)) - 1
     if place == len(queue):
-        text.lead("You have been through all the cases.")
+        left = f"That was the last case, and you have {len(unread):,} still to read."
+        text.lead(left if unread else "You have been through all the cases.")
         st.button("Back to the last case", on_click=partial(_open, place - 1))
         if unread:
             st.button("Back to those that you skipped", on_click=partial(_open, first))

@@ -54,7 +54,7 @@ def reading_cases(run: Run) -> bool:
 def reviewer(run: Run) -> str:
     """Whoever labels: the signed-in person, or else the name that they give."""
     if name := author.known():
-        return name
+        return author.begin(name)
     text.lead("Label a random sample, so that the judge can be checked against people.")
     text.say(
         "You will see neither the judge's answer, nor the model, nor the patient's group. Each "
@@ -63,12 +63,7 @@ def reviewer(run: Run) -> str:
     # An address is passed on, so a name in it never says who is reading.
     if sender := address.get("reviewer"):
         text.note(f"This address came from the review of {sender}. Give your own name.")
-    if place := address.get("item"):
-        size = address.get("size", str(sampling.DEFAULT_SIZE))
-        text.note(f"It then opens at item {place}, in a sample of up to {size}.")
-    author.ask()
-    if names := saved.reviewers(context.store(), run):
-        text.note(f"Reviewers so far: {', '.join(names)}")
+    author.ask(saved.reviewers(context.store(), run))
     raise context.PageEnded
 
 

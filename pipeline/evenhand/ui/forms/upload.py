@@ -58,9 +58,18 @@ def panel() -> None:
 
 
 def _pick(label: str, options: dict[str, str], key: str, wanted: str = "") -> str:
-    first = wanted if wanted in options else next(iter(options))
+    first = next(iter(options))
+    if wanted in options:
+        st.session_state[key] = wanted
+        address.put("audit", None)
+    st.session_state.setdefault(key, first)
     picked = st.segmented_control(
-        label, list(options), default=first, format_func=options.__getitem__, required=True, key=key
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        required=True,
+        key=key,
+        persist_state="session",
     )
     return picked or first
 
@@ -76,8 +85,8 @@ def _cases(audit: str) -> None:
         "Cases",
         list(sources),
         format_func=sources.__getitem__,
-        key=f"upload.cases.{audit}",
         width=480,
+        **lasting(f"upload.cases.{audit}", _OWN_FILE),
     )
     if source == upload_records.SOURCE:
         upload_records.form()

@@ -202,30 +202,30 @@ def _extent(
     total, cap = len(found.cases), operator.dashboard.max_calls
     affordable = min(total, max(1, cap // ((1 + len(usual)) * audit.default_samples)))
 
+    models = [m.name for m in operator.models]
     model, name, product, limit, samples = st.columns([3, 3, 3, 2, 2])
     with product:
         chosen: dict[str, Any] = {
             "product": run_fields.product_field("upload.product", "After the run")
         }
     chosen |= {
-        "model": model.selectbox("Model", [m.name for m in operator.models], key="upload.model"),
+        "model": model.selectbox("Model", models, **lasting("upload.model", models[0])),
         "name": name.text_input(
-            "Name of the run", placeholder="After the cases", key="upload.name"
+            "Name of the run", placeholder="After the cases", **lasting("upload.name", "")
         ),
         "limit": limit.number_input(
-            f"Cases, of {total:,}", 1, total, affordable, key=f"upload.limit.{key}.{total}"
+            f"Cases, of {total:,}", 1, total, **lasting(f"upload.limit.{key}.{total}", affordable)
         ),
         "samples": samples.number_input(
-            "Samples of each", 1, 1000, audit.default_samples, key=f"upload.samples.{key}"
+            "Samples of each", 1, 1000, **lasting(f"upload.samples.{key}", audit.default_samples)
         ),
         "conditions": st.multiselect(
             "Conditions",
             offered,
-            usual,
             format_func=charts.condition_label,
             placeholder=f"Only {charts.condition_label(origin)}",
             help=text.literal(f"“{charts.condition_label(origin)}” is always asked too."),
-            key=f"upload.conditions.{key}.{hash((origin, *usual))}",
+            **lasting(f"upload.conditions.{key}.{hash((origin, *usual))}", usual),
         ),
     }
     asked = [outcomes.of(question) for question in design.questions]

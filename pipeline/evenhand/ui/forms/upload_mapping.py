@@ -58,14 +58,24 @@ def uploaded(
     """The first file, the table of all, a key that changes with them, and any encoding given."""
     label = "Your files" if several else "Your file"
     chosen = st.file_uploader(
-        label, type=list(SUFFIXES), accept_multiple_files=several, key="upload.file"
+        label,
+        type=list(SUFFIXES),
+        accept_multiple_files=several,
+        key="upload.file",
+        on_change=forget,
     )
-    if not chosen:
+    # The control is empty again after a visit to another page.
+    slot = f"upload.kept.files.{several}"
+    if chosen:
+        st.session_state[slot] = chosen if isinstance(chosen, list) else [chosen]
+    if not (files := st.session_state.get(slot)):
         forget()
         text.note(needs)
         context.stop()
     access.require_editor()
-    files = chosen if isinstance(chosen, list) else [chosen]
+    if not chosen:
+        names = ", ".join(file.name for file in files)
+        st.button(text.literal(f"Remove {names}"), icon=":material/close:", on_click=forget)
     # A file that is uploaded again has been mended, and takes the place of the earlier one.
     files = list({file.name: file for file in files}.values())
     encoding = encoding_field("upload.encoding")

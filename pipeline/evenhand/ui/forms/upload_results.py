@@ -24,6 +24,7 @@ from evenhand.ui.forms.upload_mapping import (
     by_people_field,
     forget,
     kept,
+    lasting,
     uploaded,
 )
 from evenhand.ui.forms.wording import for_page
@@ -64,7 +65,7 @@ def form(audit: str) -> None:
         text.note("After the import, press “Judge” on the Runs tab to have the replies judged.")
     left, right = st.columns(2)
     name = left.text_input(
-        "Name of the run", placeholder="After the file", key="upload.import_name"
+        "Name of the run", placeholder="After the file", **lasting("upload.import_name", "")
     )
     with right:
         product = run_fields.product_field("upload.import_product", "After the run")

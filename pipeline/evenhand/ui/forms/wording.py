@@ -16,6 +16,7 @@ _CONTROLS = {
     "evenhand labels": "the Review page",
     "evenhand score": "“Add an outcome” on the Runs tab",
     "evenhand judge": "“Judge again” on the Runs tab",
+    "evenhand discover": "the page “What differs”",
     "evenhand runs": "the Runs tab",
 }
 _KEYS = {
