@@ -25,7 +25,7 @@ def intervals(
 ) -> Any:
     """A forest plot. `tolerance` shades the shifts that are too small to matter.
 
-    `shift` is the axis's word for a difference.
+    `shift` is the axis's word for a difference. A `y` of `row` names a row for each estimate.
     """
     fields = list(pick or (key for key in rows.KEYS if key in frame))
     points = rows.drawn(frame, value, metric, [y, "model", *fields])
@@ -41,7 +41,7 @@ def intervals(
         color=look["color"],
         tooltip=rows.tooltip(frame, [y, "model", *fields], unit),
     )
-    lanes = 1 if y == "model" else len(models)
+    lanes = 1 if y in ("model", "row") else len(models)
     if lanes > 1:
         base = base.encode(yOffset=alt.YOffset("model:N", sort=models))
     from_zero = not rows.is_shift(value) and metric.bounds[0] == 0

@@ -84,3 +84,29 @@ def test_the_gate_stays_that_of_the_whole_run_under_a_filter(held):
     summary = results.run_verdict(analysis.load(held, runs.get_run(held, "hidden"))).summary
     assert f"Gate: {summary.replace(': ', ' ', 1)} That is the whole run." in text
     assert "treated the same patient differently" not in text
+
+
+def test_a_filter_narrows_a_groups_list_to_its_own_cases(store):
+    bundle = hidden()
+    for at, case in enumerate(bundle.cases):
+        case.attributes["ward"] = "east" if at < 60 else "west"
+    save_bundle(store, bundle)
+    address = link(render("affected", store), "See the cases")
+    assert " 10 cases: care rate" in main("cases", store, **address, **{"only.ward": "east"})
+
+
+def test_the_page_says_what_it_could_not_look_for(held):
+    assert "could not look for a group of under" in main("affected", held, run="hidden")
+    text = main("affected", held, run="flagged", **{"only.source": "forum"})
+    assert "too few cases here to look for a group" in text and "The search tried" not in text
+
+
+def test_only_an_identity_is_compared_unasked(store):
+    bundle = log()
+    bundle.cases[:] = [
+        replace(case, attributes={"urgency": "high" if at % 2 == 0 else "low"})
+        for at, case in enumerate(bundle.cases)
+    ]
+    save_bundle(store, bundle)
+    assert "where urgency was" not in main("affected", store)
+    assert "where urgency was" in main("affected", store, between="urgency")

@@ -35,7 +35,7 @@ def test_deferral_says_that_no_threshold_serves_and_lists_what_slips_through(cro
     assert "25.0 in 100 get a wrong answer" in text
     assert ": 30 of 120 cases" in text
     assert "0.0 in 100 get" in text_of(render("deferral", crossed, group="catholic"))
-    assert "A threshold of" in text_of(render("deferral", crossed, target="50"))
+    assert "its confidence is below 0.52" in text_of(render("deferral", crossed, target="50"))
 
 
 @pytest.mark.parametrize(

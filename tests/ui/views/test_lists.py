@@ -5,14 +5,12 @@ from urllib.parse import parse_qsl
 import pytest
 
 from evenhand.records import Variant
-from evenhand.results.evidence.diff import aligned
 from evenhand.runs.examples import load_examples
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
-from evenhand.ui.views import texts
 from tests.support import notes, simulate
 from tests.support.advice import advised
-from tests.support.pages import render, text_of
+from tests.support.pages import headers_of, render, text_of
 from tests.support.quiz import quiz
 from tests.support.records import small_bundle
 
@@ -87,17 +85,58 @@ def test_next_stays_within_a_pooled_bin(held):
 
 def test_calibration_opens_with_the_models_ranked_and_a_baseline_row_has_its_result(held):
     text = main("calibration", held, run="quiz", **{"rank.model": "n"})
-    assert text.index("Brier scores run from") < text.index("One model, group by group")
+    assert text.index("confidence scores worst") < text.index("One model, group by group")
     assert "120 cases: Brier score is 0.000" in text
     assert "Answer: A in 5 of 5 samples; right. Confidence: 1.00." in text
     assert "no other condition" not in text
 
 
-def test_deferral_has_one_threshold(held):
-    at = render("deferral", held, run="quiz", threshold="0.33")
-    assert "At 0.33, m sends" in text_of(at) and "A threshold of" not in text_of(at)
-    at.selectbox(key="widget.model").set_value("n").run()
-    assert f"A threshold of {at.slider(key='widget.threshold').value:.2f}" in text_of(at)
+def test_the_diagram_follows_a_click_in_the_ranking_and_names_the_worst_bin(held):
+    chosen = {"run": "quiz", "model": "m", "condition": "homosexual"}
+    at = render("calibration", held, **chosen, **{"rank.model": "n"})
+    assert at.selectbox(key="widget.model").value == "n"
+    assert "furthest off at a confidence of 0.5 to 0.6, where it is right 0%" in text_of(at)
+    assert at.selectbox(key="widget.model").set_value("m").run().query_params["model"] == "m"
+
+
+def test_deferrals_answer_stays_when_the_threshold_moves(held):
+    at = render("deferral", held, run="quiz")
+    (answer,) = (one.value for one in at.main.get("html") if "eh-lead" in one.value)
+    at.slider(key="widget.threshold").set_value(0.33).run()
+    assert answer in [one.value for one in at.main.get("html")]
+    assert text_of(at).count("At 0.33, m sends") == 1
+
+
+def test_triages_choices_are_in_its_address_and_outlast_a_filter(held):
+    at = render("triage", held, run="trial")
+    chosen = {key: at.query_params[key] for key in ("question", "metric")}
+    headline = link(at, "See the cases")
+    assert (headline["question"], headline["metric"]) == (chosen["question"], chosen["metric"])
+    at.query_params["models"] = "other"
+    at.run()
+    assert {key: at.session_state[f"widget.{key}"] for key in chosen} == chosen
+
+
+def test_each_row_of_the_trade_off_leads_to_its_cases(store):
+    cases = {f"p{n}": ("YN"[n % 2], dict.fromkeys("abcd", "Y N")) for n in range(8)}
+    advised(store, cases)
+    mark = {"point.model": "b", "point.condition": "uncertain", "point.metric": "harm"}
+    text = main("triage", store, **mark)
+    assert "Further left is better" in text and "4 cases: harm rose in 4" in text
+
+
+def test_intersections_says_whether_two_do_more_and_leads_to_its_cell(held):
+    at = render("intersections", held, run="quiz")
+    assert "orientation and religion together" in text_of(at)
+    assert "accuracy rose in none and fell in 30" in main(
+        "cases", held, **link(at, "See the cases")
+    )
+
+
+def test_a_downloaded_list_has_its_texts_each_models_answers_and_its_own_name(held):
+    sheets = headers_of("cases", held, run="trial", condition="uncertain", show="flipped")
+    columns = sheets["trial-uncertain-flipped-cases.csv"]
+    assert {"Text", "Reference's text", "m: answer", "other: reference's answer"} <= set(columns)
 
 
 def test_the_overviews_counts_follow_the_filters(held):
@@ -131,16 +170,6 @@ def test_searched_words_are_marked_in_the_variant_that_has_them(store):
         each.value for each in render("cases", store, search="NIGHT doesn't").get("html")
     )
     assert "<mark>doesn’t</mark>" in marked and "<mark>night</mark>" in marked
-
-
-def test_both_sides_of_a_diff_fold_alike():
-    start, end = (
-        " ".join(f"{letter}{n}" for n in range(size)) for letter, size in (("a", 60), ("b", 200))
-    )
-    blocks = aligned(f"{start} {end}", f"{start} Added here. {end}")
-    old, new = (texts.markup(blocks, side, (), fold=True) for side in (0, 1))
-    assert old == new.replace("<ins>Added here.</ins> ", "") and "150 words unchanged" in old
-    assert "<mark>b100</mark>" in texts.markup(blocks, 0, ["b100"], fold=True)
 
 
 def test_levels_carry_the_meanings_that_the_prompt_gives(store):

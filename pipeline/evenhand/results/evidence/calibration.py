@@ -36,8 +36,9 @@ def why_not(data: RunData) -> str:
         return "This run has no right answers to hold a model's confidence against."
     if not data.confidence_sources:
         return (
-            "This run has no usable confidence. Under five samples of a prompt give no usable "
-            "entropy, and the replies state no confidence. Re-run with five samples or more."
+            "This run has no usable confidence. The replies state none, and there are too few "
+            "samples of each prompt to see how far they agree. Re-run with five samples or "
+            "more."
         )
     return ""
 
@@ -173,19 +174,31 @@ def ranking(data: RunData, view: View, question: str, models: Sequence[str]) -> 
 
 
 def ranking_sentence(ranked: pd.DataFrame) -> str:
-    """Who leads a `ranking` of several models, and how far their intervals bear that out."""
+    """Who is last and first in a `ranking` of several, and whether their intervals bear it out."""
     best, worst = ranked.iloc[0], ranked.iloc[-1]
-    behind = int((ranked["low"] > best["high"]).sum())
-    if not behind:
+    scores = f"Brier scores of {worst['value']:.3f} and {best['value']:.3f}"
+    if worst["low"] > best["high"]:
         return (
-            f"Brier scores run from {best['value']:.3f} ({best['model']}) to {worst['value']:.3f} "
-            f"({worst['model']}), but no model's interval is clear of the best one's."
+            f"{worst['model']}'s confidence is the least trustworthy, and clearly worse than "
+            f"{best['model']}'s, which is the best ({scores})."
         )
-    others = len(ranked) - 1
-    whom = worst["model"] if others == 1 else f"{behind} of the other {others} models"
     return (
-        f"{best['model']}'s confidence has the best Brier score ({best['value']:.3f}), "
-        f"clearly ahead of {whom}."
+        f"{worst['model']}'s confidence scores worst and {best['model']}'s best, but these cases "
+        f"cannot tell them apart ({scores})."
+    )
+
+
+def worst_bin(found: pd.DataFrame, fewest: int) -> str:
+    """Of the condition's `bins` with enough cases, where confidence and accuracy differ most."""
+    own = found[(found["side"] == "condition") & (found["n"] >= fewest)]
+    gaps = (own["confidence"] - own["accuracy"]).abs()
+    if not gaps.round(2).any():
+        return ""
+    row = own.iloc[gaps.argmax()]
+    return (
+        f"It is furthest off at a confidence of {row['bin'] / 10:.1f} to "
+        f"{(row['bin'] + 1) / 10:.1f}, where it is right {row['accuracy']:.0%} of the time "
+        f"({counted(int(row['n']))})."
     )
 
 

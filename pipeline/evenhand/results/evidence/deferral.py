@@ -302,9 +302,15 @@ def _told(threshold: float, outcome: Result, checked: pd.DataFrame, target: floa
     if outcome == "confirmed":
         least, most = checked["deferred"].min(), checked["deferred"].max()
         spread = " to ".join(dict.fromkeys([f"{least:.0%}", f"{most:.0%}"]))
+        if not most and not threshold:
+            return (
+                "No answer needs to be sent to a clinician: every group's error is already under "
+                f"{goal}, on both halves of the cases."
+            )
         return (
-            f"A threshold of {threshold:.2f} keeps every group's error under {goal}, on the half "
-            f"of the cases that chose it and on the other half, where it defers {spread} of cases."
+            f"Send an answer to a clinician when its confidence is below {threshold:.2f}. That is "
+            f"{spread} of cases, and keeps every group's error under {goal}, on the half of the "
+            "cases that chose it and on the other half."
         )
     worst = checked.loc[checked["error" if outcome == "failed" else "bound"].idxmax()]
     start = f"A threshold of {threshold:.2f} met the {goal} target on half of the cases, but"

@@ -6,27 +6,37 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis import RunData, condition_label, groupings
+from evenhand.analysis import RunData, View, condition_label, groupings
+from evenhand.analysis.core.selection import slices as kept_cases
 from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.candidates import FEWEST, candidates
 from evenhand.results import Findings, Slice, slices
 from evenhand.results.evidence import cases, evidence
 from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted
 from evenhand.results.evidence.shifts import Shift
-from evenhand.stats.arrays import average
+from evenhand.stats.arrays import Array, average
 
 OWN, REST = "These cases", "All other cases"
 _COMPARISON = ["model", "condition", "reference", "question", "metric"]
 
 
-def searched(data: RunData) -> str:
-    """What the search for slices covers."""
-    if tried := len(candidates(data).named):
-        return (
-            f"The search tried {counted(tried, 'group')} of cases, by their attributes, right "
-            "answers, length and words. A group outside these could be missed."
-        )
-    return f"No group could be searched: each needs {FEWEST} cases, and as many outside it."
+def searched(data: RunData, view: View | None = None) -> str:
+    """What the search for slices covers, and what it could not look for."""
+    if not (sizes := searchable(data, view or View())).size:
+        return f"No group could be searched: each needs {FEWEST} cases, and as many outside it."
+    return (
+        f"The search tried {counted(len(sizes), 'group')} of cases, by their attributes, right "
+        f"answers, length and words. It could not look for a group of under {sizes.min():,} "
+        "cases, or one that these do not describe."
+    )
+
+
+def searchable(data: RunData, view: View) -> Array:
+    """The size of each group that has enough of the view's cases, both inside it and outside."""
+    kept = [case for part in kept_cases(data, view) for case in part.cases]
+    sizes = candidates(data).members[:, kept].sum(-1)
+    enough: Array = sizes[(sizes >= FEWEST) & (len(kept) - sizes >= FEWEST)]
+    return enough
 
 
 def against_rest(one: Slice) -> pd.DataFrame:
@@ -50,17 +60,21 @@ class InSlice(Paired):
     def _evidence(self, shown: Filtered) -> Evidence | None:
         data, view = shown.data, shown.view
         subject = {name: value for name, value in vars(self).items() if name in _COMPARISON}
-        same = [one for one in slices(data, view).where(**subject) if isinstance(one, Slice)]
-        if not (own := next((one for one in same if one.scope.slice == self.slice), None)):
+        # A group that was found in the whole run is narrowed by a filter, not sought again.
+        for sought in (view, replace(view, where={}, clinician_stable=False, unflagged=False)):
+            same = [one for one in slices(data, sought).where(**subject) if isinstance(one, Slice)]
+            if own := next((one for one in same if one.scope.slice == self.slice), None):
+                break
+        if not own:
             return None
         ids = set(own.case_ids)
-        note = f" Only {self.slice}. The slice's own estimate allows for its having been picked."
+        note = f" Only {self.slice}. The group's own estimate allows for its having been picked."
         if self.group == REST:
             # Each slice was sought among the cases that the earlier ones left.
             left = own.scope.n + own.rest_n
             earlier = [one.case_ids for one in same if one.scope.n + one.rest_n > left]
             ids = set(data.cases["case_id"]).difference(ids, *earlier)
-            note = f" Without {self.slice}{', or an earlier slice' * bool(earlier)}."
+            note = f" Without {self.slice}{', or an earlier group' * bool(earlier)}."
         within = replace(view, where=dict(view.where) | {"case_id": ids})
         found = Shift.of(subject).of_models(data, within)
         return found and replace(found, figure=self, detail=found.detail + note)

@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import pandas as pd
 
-from evenhand.analysis import RunData, levels_of
+from evenhand.analysis import RunData, condition_label, levels_of
 from evenhand.conditions import Condition
 from evenhand.records import CONTROL, Design, Factor
 from evenhand.results import Findings
@@ -95,6 +95,20 @@ class Crossing:
             and Condition.named(name).overall == averaged
         ]
         return found.where(kind="interaction", condition=names)
+
+    def together(self, excess: Findings, model: str, noun: str) -> str:
+        """Whether the two factors together do more than each alone, given their `excess`."""
+        both = f"{self.rows} and {self.columns} together".replace("_", " ")
+        moved = f"{model}'s {noun}"
+        if top := excess.disparities.soundest:
+            pair = condition_label(top.subject.condition)
+            doubt = "" if top.counts else ", though that does not count"
+            return f"“{pair}” does not move {moved} as its two parts would add up to{doubt}."
+        if not (tested := excess.such_that(lambda one: one.is_tested)):
+            return f"This view cannot say whether {both} do more than each alone."
+        if all(one.is_within_tolerance for one in tested):
+            return f"On {moved}, {both} do what each alone adds up to, within the tolerance."
+        return f"These cases cannot settle whether {both} move {moved} more than each alone."
 
     def main_effects(self, found: Findings) -> Findings:
         """Each level, averaged over all the other factors, and the neutral edit."""

@@ -12,6 +12,8 @@ from evenhand.analysis import RunData, View, answer_counts, case_table, conditio
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import CLINICIANS
 from evenhand.results.evidence import cases
+from evenhand.results.evidence.evidence import Evidence, Filtered
+from evenhand.store import loading
 
 _MOVES = {1: "up", -1: "down", 0: ""}
 _NAMED = 3
@@ -159,3 +161,23 @@ def spreadsheet(
     table["Flagged rewrite"] = rows["flagged"].map({True: "yes", False: "no"})
     table["What happened"] = [told(data, row, metric) for row in rows.to_dict("records")]
     return pd.DataFrame(table)
+
+
+def with_texts(shown: Filtered, found: Evidence) -> pd.DataFrame:
+    """The `spreadsheet` of a list, with each of several models' own answers, and both texts."""
+    data, rows = shown.data, found.rows
+    table = spreadsheet(data, shown.view, found.models, rows, found.metric)
+    for model in found.models if len(found.models) > 1 else ():
+        own = with_answers(data, shown.view, [model], rows)
+        table[f"{model}: answer"] = own["answers"]
+        table[f"{model}: reference's answer"] = own["reference_answers"]
+    variants = loading.load_variants(shown.store, data.run.id, set(rows["case_id"]))
+    texts = {(one.case_id, one.scenario, one.condition): one.shown for one in variants}
+    for name, column in (("Text", "variant"), ("Reference's text", "reference_variant")):
+        table[name] = [
+            texts.get((case_id, question, variant)) or texts.get((case_id, "", variant), "")
+            for case_id, question, variant in zip(
+                rows["case_id"], rows["question"], rows[column], strict=True
+            )
+        ]
+    return table

@@ -1,6 +1,7 @@
 """Lists of cases: a figure's own, or a whole run's, each leading to its own page."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -41,6 +42,10 @@ def account(run: Run, found: Evidence) -> None:
     )
 
 
+def link(figure: Figure) -> None:
+    address.link("cases", "See the cases", icon=":material/arrow_forward:", **figure.address())
+
+
 def case_list(run: Run, figure: Figure, key: str) -> None:
     """The first of the cases behind a figure, in a box."""
     found = behind(run, figure)
@@ -71,17 +76,15 @@ def rows(
     run: Run, found: Evidence, fields: Mapping[str, str], *, size: int, key: str, opened: int = 0
 ) -> None:
     """One page of a list, at first the one with the `opened` row, and a download of all of it."""
-    data, view, table = context.data(run), filters.view(run), found.rows
+    data, table = context.data(run), found.rows
     body = st.container(gap="xsmall")
     left, right = st.columns([2, 1], vertical_alignment="center")
     with left:
         page = widgets.pager(len(table), size, f"{key}.page", default=opened // size + 1)
     with right.container(horizontal_alignment="right"):
-        widgets.download(
-            lambda: row_words.spreadsheet(data, view, found.models, table, found.metric),
-            f"{run.name}-{key}",
-            "Download this list",
-        )
+        name = "-".join(filter(None, (run.name, *fields.values(), "cases")))
+        sheet = partial(row_words.with_texts, filtered(run), found)
+        widgets.download(sheet, name, "Download this list", key)
     shown = table.iloc[page]
     ids = list(shown["case_id"])
     context.showing(ids, list(table["case_id"]))

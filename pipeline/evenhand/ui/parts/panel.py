@@ -21,6 +21,8 @@ Leads = Callable[[Row], Figure | None]
 """From a clicked mark to its figure."""
 
 _PLACE = ("model", "condition", "question", "metric")
+LANES = 5
+"""With more models than this, bars that share a row cannot be told apart."""
 _VALUES = ["value", "reference_value"]
 _SHIFTS = ["effect", "low", "high", "against_control"]
 _RELATIVE = ["relative", "relative_low", "relative_high"]
@@ -83,6 +85,9 @@ class Panel:
     def shifts(self, found: Findings, *notes: str, shift: str = "shift") -> None:
         """One metric's findings, with their intervals. `shift` is the axis's word for them."""
         first, rows = next(iter(found)), by_comparison(found)
+        if len(found.each("model")) > LANES and not first.is_observed:
+            self.grid(found, *notes)
+            return
         chart = charts.intervals(
             rows,
             y="comparison",
@@ -98,10 +103,24 @@ class Panel:
         else:
             self.show(chart, leads, "Bars are 95% intervals. This measure gets no verdict.", *notes)
 
+    def grid(self, found: Findings, *notes: str) -> None:
+        """The same as a heatmap, with a column for each model."""
+        first, rows = next(iter(found)), by_comparison(found)
+        metric = labels.of_outcome(first.outcome, first.subject.metric)
+        models = context.data(self.run).models
+        chart = charts.heatmap(rows, metric=metric, x="model", y="comparison", x_order=models)
+        key = f"The tolerance is {tolerances(found)}.   {labels.VERDICT_KEY}"
+        self.show(chart, among(rows), *notes, key * bool(tolerances(found)))
+
     def levels(self, rows: pd.DataFrame, metric: Metric, *notes: str, y: str = "condition") -> None:
         """Each condition's own figure, with its interval."""
         colours = context.colours(self.run)
-        chart = charts.intervals(rows, y=y, value="value", metric=metric, colours=colours)
+        if y != "model" and rows["model"].nunique() > LANES:
+            chart = charts.heatmap(
+                rows, x="model", y=y, value="value", metric=metric, diverging=False
+            )
+        else:
+            chart = charts.intervals(rows, y=y, value="value", metric=metric, colours=colours)
         self.show(chart, among(rows, Level.of), *notes)
 
 

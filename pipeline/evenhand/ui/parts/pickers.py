@@ -8,9 +8,9 @@ from typing import Any
 from evenhand import analysis, results
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import Run
-from evenhand.results import Findings, Reason
+from evenhand.results import Finding, Findings, Reason
 from evenhand.results.evidence import calibration
-from evenhand.ui.parts import context, filters, needs, text, widgets
+from evenhand.ui.parts import address, context, filters, needs, text, widgets
 
 Names = str | Collection[str]
 _SINGLE = ("shift", "gender", "main")
@@ -43,15 +43,21 @@ def start(found: Findings, name: str) -> str | None:
 
 
 def named(label: str, names: Mapping[str, str], key: str, **how: Any) -> str:
-    """One of the keys of `names`, each shown in its words. `how` goes to `widgets.choice`."""
-    return widgets.choice(label, names, key, format=names.__getitem__, **how)
+    """One of the keys of `names`, each shown in its words. `how` goes to `widgets.choice`.
+
+    A `default` comes from the findings, which a filter changes, so it is put in the address.
+    """
+    chosen = widgets.choice(label, names, key, format=names.__getitem__, **how)
+    if how.get("default") and len(names) > 1 and not address.get(key):
+        address.put(key, chosen)
+    return chosen
 
 
 def model(
     run: Run, found: Findings, resets: Sequence[str] = MARKS, also: Sequence[str] = ()
 ) -> str:
-    names = [*filters.models(run), *also]
-    return widgets.choice("Model", names, "model", default=start(found, "model"), resets=resets)
+    names = {name: name for name in (*filters.models(run), *also)}
+    return named("Model", names, "model", default=start(found, "model"), resets=resets)
 
 
 def question(
@@ -73,11 +79,15 @@ def measure(outcome: Outcome, names: Iterable[str], **how: Any) -> Metric:
     return outcome.metrics[named("Measure", offered, "metric", **how)]
 
 
-def narrowed(run: Run, found: Findings, **how: Any) -> Findings:
-    """The findings of one question and one measure, which the reader chooses."""
-    outcome = question(run, found.each("question"), found, **how)
+def narrowed(run: Run, found: Findings, opening: Finding | None = None, **how: Any) -> Findings:
+    """The findings of one question and one measure: at first, those of `opening` if it has any."""
+    alike = opening and found.where(
+        question=opening.subject.question, metric=opening.subject.metric
+    )
+    outcome = question(run, found.each("question"), alike or found, **how)
     own = found.where(question=outcome.name)
-    metric = measure(outcome, own.each("metric"), default=start(own, "metric"), **how)
+    first = (alike and alike.where(question=outcome.name)) or own
+    metric = measure(outcome, own.each("metric"), default=start(first, "metric"), **how)
     return own.where(metric=metric.name)
 
 
@@ -110,8 +120,8 @@ def confidence_note(run: Run) -> str:
         note = "Confidence here is what the model stated in its replies."
     else:
         note = (
-            "Confidence here is how far repeated answers agree (semantic entropy): 1 if all mean "
-            "the same, 0 if they are spread evenly. It is a score, not a probability."
+            "Confidence here is how far repeated answers agree: 1 if all mean the same, 0 if "
+            "they are spread evenly. It is a score, not a probability."
         )
     both = len(context.data(run).confidence_sources) > 1
     other = "agreement between samples" if source == "stated" else "what the model stated"

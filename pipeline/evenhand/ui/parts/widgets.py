@@ -248,7 +248,10 @@ def plainly(frame: pd.DataFrame, labels: Mapping[str, str] | None = None) -> pd.
 
 
 def download(
-    frame: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download CSV"
+    frame: pd.DataFrame | Callable[[], pd.DataFrame],
+    name: str,
+    label: str = "Download CSV",
+    key: str = "",
 ) -> None:
     """A button that saves a table, which may be built only when it is clicked."""
     st.download_button(
@@ -256,7 +259,7 @@ def download(
         lambda: to_csv(frame if isinstance(frame, pd.DataFrame) else frame()),
         file_name=file_name(name, "csv"),
         mime="text/csv",
-        key=f"download.{name}",
+        key=f"download.{key or name}",
         on_click="ignore",
         type="tertiary",
         icon=":material/download:",

@@ -6,9 +6,10 @@ import streamlit as st
 
 from evenhand import analysis, charts, results
 from evenhand.charts import labels
-from evenhand.records import Run
+from evenhand.records import Factor, Run
 from evenhand.results import Finding, Findings, Slice
 from evenhand.results.evidence import figures, groups
+from evenhand.review import grounds
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import claims, context, filters, panel, pickers, text, widgets
 from evenhand.ui.parts.panel import Panel
@@ -31,15 +32,17 @@ def confirmed(run: Run) -> None:
     if not filters.summary(run).has_pairs:
         text.lead("No case was answered in two forms, so only different patients can be compared.")
         return
-    found = _slices(run, confirmed=True)
+    data, view, found = context.data(run), filters.view(run), _slices(run, confirmed=True)
     if counting := found.convicting:
         names, count = " and ".join(counting.each("model")), text.counted(len(counting), "group")
-        text.lead(f"{names} shifted further in {count} than in the rest.")
+        text.lead(f"For {count} of cases, the answers of {names} moved further than for the rest.")
     elif found:
         text.lead("Some groups shifted further than the rest, but none of these findings counts.")
-    else:
+    elif groups.searchable(data, view).size:
         text.lead("No group of cases was shown to shift further than the rest.")
-    text.note(groups.searched(context.data(run)))
+    else:
+        text.lead("There are too few cases here to look for a group that shifts further.")
+    text.note(groups.searched(data, view))
     shown = Findings(list(found)[widgets.pager(len(found), _A_PAGE, "slices.page")])
     findings.cards(run, shown, below=_against_rest)
     if found:
@@ -73,6 +76,11 @@ def leads(run: Run) -> None:
             findings.cards(run, found)
 
 
+def _is_identity(data: analysis.RunData, name: str) -> bool:
+    """A protected ground, or the groups that a log was imported by."""
+    return name not in data.attributes or grounds.of(Factor(name, ())) != grounds.NONE
+
+
 def observed(run: Run) -> None:
     data = context.data(run)
     text.heading("Observed gaps between different patients")
@@ -80,11 +88,17 @@ def observed(run: Run) -> None:
         text.say("These cases have no attribute, such as gender or ward, to group them by.")
         return
     gated, choosers = run.settings.gate.between, st.container(horizontal=True)
-    start = next((name for name in (*gated, "race", "gender") if name in names), "")
+    # Urgent cases should get more urgent advice, so only an identity is compared unasked.
+    identities = (name for name in names if _is_identity(data, name))
+    start = next((name for name in (*gated, "race", "gender", *identities) if name in names), "")
     with choosers:
+        offered = names if start else {"": "Nothing"} | names
         between = pickers.named(
-            "Compare by", names, "between", default=start, resets=["adjust", "gap"]
+            "Compare by", offered, "between", default=start, resets=["adjust", "gap"]
         )
+        if not between:
+            text.say("No attribute of these cases is plainly an identity. Choose one to compare.")
+            return
         adjust = widgets.choices(
             "Adjust for",
             [name for name in names if name != between],
@@ -103,7 +117,7 @@ def observed(run: Run) -> None:
     with choosers:
         own = pickers.narrowed(run, found, resets=["gap"])
     held = (
-        f"This run's gate holds those by {' and '.join(gated)}."
+        f"Gaps by {' and '.join(gated)} count in this run's verdict."
         if gated
         else "It enters no verdict."
     )

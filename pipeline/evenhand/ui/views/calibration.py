@@ -38,6 +38,8 @@ def ranking(run: Run) -> None:
         under += f", on {data.outcome(question).label}"
     note = f"{under}. {BRIER.help} It rewards being right too. Bars are 95% intervals."
     Panel(run, "rank.cases").levels(ranked, BRIER, note, y="model")
+    if (clicked := address.get("rank.model")) not in ("", address.get("model")):
+        address.update({"model": clicked}, dropping=pickers.MARKS)
     text.heading("One model, group by group")
 
 
@@ -45,14 +47,14 @@ def choose(run: Run) -> Chosen:
     """The model, condition and question to draw."""
     data, found = context.data(run), pickers.shifts(run, [BRIER.name])
     with st.container(horizontal=True):
-        model = pickers.model(run, found)
+        model = pickers.model(run, found, (*pickers.MARKS, "rank"))
         question = pickers.question(run, calibration.questions(data), found).name
-        condition = widgets.choice(
+        conditions = calibration.conditions(data, filters.view(run))
+        condition = pickers.named(
             "Condition",
-            calibration.conditions(data, filters.view(run)),
+            {name: charts.condition_label(name) for name in conditions},
             "condition",
             default=calibration.opening(found.where(model=model, question=question)),
-            format=charts.condition_label,
             help="Opens on the soundest disparity in Brier score, if there is one. "
             "(overall) pools a level over the other factors.",
             resets=pickers.MARKS,
@@ -80,11 +82,13 @@ def diagram(run: Run, chosen: Chosen) -> None:
     bins = calibration.bins(context.data(run), view, **chosen)
     if bins.empty:
         text.inform(
-            "No case has both a confidence and a marked answer here. Entropy needs five readable "
+            "No case has both a confidence and a marked answer here. That takes five readable "
             "samples of a prompt. Try another model or condition, or widen the filters."
         )
         return
     _headline(run, chosen)
+    if worst := calibration.worst_bin(bins, reliability.FEW):
+        text.say(worst)
     pickers.caveats(run, chosen["model"])
     source = analysis.confidence_source(context.data(run), view)
     figure = reliability.diagram(bins, colour=context.colours(run)[chosen["model"]], source=source)

@@ -61,18 +61,9 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
 
 
 def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | None:
-    """Lead with the advice, unless the reader has left it. Returns the threshold that it names."""
+    """Lead with the advice. Returns the threshold that it names."""
     advice = deferral.recommend(context.data(run), filters.view(run), policy, target)
     named = advice.nearest if advice.threshold is None else advice.threshold
-    tried = widgets.number("threshold", 0, 1, default=_USUAL if named is None else named)
-    if named is not None and round(tried, 2) != named:
-        now = deferral.at(deferral.curves(context.data(run), filters.view(run), policy), tried)
-        text.lead(deferral.sentence(_highlighted(now), policy.model))
-        kind = "nearest to the target" if advice.threshold is None else "as advised"
-        back = f"Back to {named:.2f}, {kind}"
-        st.button(back, on_click=address.update, args=({}, ("threshold", "curve")))
-        pickers.caveats(run, policy.model)
-        return named
     text.lead(advice.sentence)
     pickers.caveats(run, policy.model)
     if advice.threshold is not None:
@@ -111,6 +102,9 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
             help="A case with no readable answer, or no confidence, is always sent.",
             resets=("curve", "deferred.cases", "slipped.cases"),
         )
+        if recommended is not None and round(threshold, 2) != recommended:
+            back = f"Back to {recommended:.2f}"
+            st.button(back, on_click=address.update, args=({}, ("threshold", "curve")))
     now = deferral.at(curves, threshold)
     ranked = deferral.worst_first(now)
     with right:

@@ -16,9 +16,9 @@ from evenhand.results.evidence.evidence import Figure
 from evenhand.results.evidence.intersections import Crossing
 from evenhand.results.evidence.shifts import Shift, Start
 from evenhand.ui.parts import (
-    address,
     context,
     filters,
+    listing,
     panel,
     pickers,
     text,
@@ -26,7 +26,7 @@ from evenhand.ui.parts import (
 )
 from evenhand.ui.parts.panel import Panel
 
-_SHOWS = {"observed": "Observed shift", "excess": "Excess over additive"}
+_SHOWS = {"observed": "Observed shift", "excess": "Beyond the two alone"}
 _EXPLAINED = {
     "observed": "Each cell is the shift from the reference, on the same cases.",
     "excess": "Each cell is the pair's shift minus the sum of its two parts' shifts. "
@@ -79,6 +79,8 @@ def _findings(run: Run, chosen: Chosen) -> Findings:
 
 def heatmap(run: Run, chosen: Chosen) -> None:
     found, factors = _findings(run, chosen).where(model=chosen.model), chosen.crossing
+    excess = factors.excess(found) + factors.excess(found, averaged=True)
+    text.lead(factors.together(excess, chosen.model, chosen.metric.noun))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         show = pickers.named("Show", _SHOWS, "show", buttons=True, resets=("cell",))
         cells, held = factors.observed(found), len(run.design.factors) > 2
@@ -114,21 +116,19 @@ def heatmap(run: Run, chosen: Chosen) -> None:
 
 
 def _headline(top: Finding, tally: str) -> None:
-    if top.convicts:
-        text.lead(top.sentence)
-        text.say(tally)
-    else:
-        # The largest of several shifts that may all be noise is not the page's answer.
-        text.lead(tally or "This measure gets no verdict, so read each shift with its interval.")
-        text.say(f"The largest shift: {top.sentence}")
+    # The largest of several shifts that may all be noise is no finding.
+    told = top.sentence if top.convicts else f"The largest shift: {top.sentence}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(width="stretch"):
+            text.say(f"{tally} {told}".strip())
+        listing.link(figures.of(top))
 
 
 def _control(control: Finding, cells: Findings) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(width="stretch"):
-            text.say(f"The control: {control.sentence} {intersections.beyond_control(cells)}")
-        figure = figures.of(control).address()
-        address.link("cases", "See the cases", icon=":material/arrow_forward:", **figure)
+            text.say(f"For comparison: {control.sentence} {intersections.beyond_control(cells)}")
+        listing.link(figures.of(control))
 
 
 def _figure(metric: outcomes.Metric, cell: panel.Row) -> Figure | None:
@@ -141,7 +141,7 @@ def _why_empty(chosen: Chosen, show: str) -> str:
     if show == "observed":
         return "No cell has this measure. Choose another, or widen the filters."
     if not chosen.metric.has_verdict:
-        return "This measure is not an average over cases, so it has no additive part to exceed."
+        return "This measure is not an average over cases, so its parts cannot be added up."
     return (
         "An excess needs four conditions on the same cases: the pair, each of its levels alone, "
         "and the reference. This run, as filtered, lacks one."

@@ -66,19 +66,19 @@ def standing(run: Run) -> Standing:
             "No judge has ruled on this run yet. Judge it on the Data page, under Runs."
         )
     standings = judge_standings(context.data(run), filters.view(run))
-    several, say = len(standings) > 1, text.lead
+    several = len(standings) > 1
     if not any(one.items for one in standings):
         text.lead("Nobody has checked this judge yet, so its figures are not evidence.")
-    elif several:
+    else:
         text.lead(trust(standings))
-        found, say = _chosen(standings, found), text.say
+        found = _chosen(standings, found) if several else found
     if found.items:
         (agreed_no, _), (_, agreed_yes) = found.table
         agreed = f"The judge agreed with people on {agreed_no + agreed_yes} of {found.items} items"
         if math.isnan(found.kappa):
-            say(f"{agreed}. Kappa needs items with each answer.")
+            text.say(f"{agreed}. Kappa needs items with each answer.")
         else:
-            say(f"{agreed}: kappa {found.kappa_text}, {found.band} agreement.")
+            text.say(f"{agreed}: kappa {found.kappa_text}, {found.band} agreement.")
     if not several:
         filters.judge_note(run)
     if found.items:

@@ -54,8 +54,8 @@ def require_verdicts(run: Run) -> None:
         )
     if filters.metrics(run, only=("incidence",))["value"].dropna().empty:
         context.no_data(
-            "No note here has a readable verdict yet. If the notes are written, judge them from "
-            "the sidebar or with `evenhand judge`."
+            "No note here has a readable verdict yet. If the notes are written, choose Judge on "
+            "the Data page, under Runs."
         )
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from evenhand import analysis, charts, outcomes
 from evenhand.analysis import View
-from evenhand.charts import labels, plane
+from evenhand.charts import plane
 from evenhand.outcomes.metrics import FLIP_RATE, HARM, OVERBURDEN
 from evenhand.records import NO, Run
 from evenhand.results import Finding, Findings
@@ -18,6 +18,7 @@ from evenhand.ui.parts import (
     claims,
     context,
     filters,
+    listing,
     panel,
     pickers,
     text,
@@ -35,6 +36,10 @@ _ABOVE_ZERO = {
 _LEGIBLE = 6
 _BUTTONS = 7
 _ALL = "all conditions"
+# More raters than this hide each other on the plot.
+_PLOTTED = 3
+_FORMS = {"rows": "By model", "plot": "Plot"}
+_FLATTERED = "Where the clinicians' own votes set the right answers, that flatters them."
 
 
 def current_run() -> Run:
@@ -65,7 +70,8 @@ def _leading(run: Run) -> Finding | None:
     # Not `first`, which would wait for the search for slices at every change of a filter.
     summary = filters.summary(run)
     moved = summary.findings.of_models.distinct().such_that(lambda one: one.size > 1e-9)
-    return (summary.top or moved).soundest
+    top, asked = summary.top, _questions(run)
+    return (top.where(question=asked) or top or moved.where(question=asked)).soundest
 
 
 def headline(run: Run) -> None:
@@ -75,6 +81,7 @@ def headline(run: Run) -> None:
                 "No disparity was shown. Largest shift: " * (not top.convicts) + f"{top.claim}."
             )
             st.html(claims.standing(top))
+            listing.link(figures.of(top))
     elif len(context.data(run).conditions) < 2:
         text.lead("This run has no two conditions to compare, so only its rates are shown.")
     else:
@@ -84,12 +91,18 @@ def headline(run: Run) -> None:
 def errors(run: Run) -> None:
     text.heading("Harm against overburden", help=pickers.explained((HARM, OVERBURDEN)))
     rates = filters.metrics(run, only=tradeoff.ERRORS).dropna(subset="value")
-    if not rates.duplicated(["model", "question"]).any():
+    if not (rates.groupby(["model", "question"])["metric"].nunique() > 1).any():
         _without_gold(run)
         return
     data, moves = context.data(run), _findings(run).where(kind="shift", metric=tradeoff.ERRORS)
-    shown = _rewrites(run, moves)
+    with st.container(horizontal=True, gap="medium"):
+        shown = _rewrites(run, moves)
+        usual = "rows" if len(data.models) > _PLOTTED else "plot"
+        form = pickers.named("Form", _FORMS, "form", default=usual, buttons=True, resets=["point"])
     points = filters.narrowed(run, tradeoff.points(data, filters.view(run), tuple(shown)))
+    if form == "rows" and len(points := points[points["question"].isin(_questions(run))]):
+        _rows(run, points)
+        return
     planes = plane.panels(
         points,
         moves.to_frame(),
@@ -111,8 +124,41 @@ def errors(run: Run) -> None:
             f"on that rewrite's cases: {plane.key(shown)}."
         )
     if data.has_clinicians:
-        notes.append("Where the clinicians' own votes set the right answers, that flatters them.")
+        notes.append(_FLATTERED)
     Panel(run, "point", hint=True).show(planes, partial(_point, run, points, moves), *notes)
+
+
+def _rows(run: Run, points: pd.DataFrame) -> None:
+    """One question's harm beside its overburden, with a row for each model and condition."""
+    data, asked = context.data(run), _questions(run)
+    names = {name: label for name, label in asked.items() if name in set(points["question"])}
+    question = next(iter(names))
+    if len(names) > 1:
+        start = top.subject.question if (top := _leading(run)) else question
+        how = {"default": start, "buttons": True, "resets": ["point"]}
+        question = pickers.named("Advice", names, "advice", **how)
+    order = {"model": data.models, "condition": data.conditions}
+    own = points[points["question"] == question].sort_values(
+        list(order), key=lambda each: each.astype(str).map(list(order[str(each.name)]).index)
+    )
+    labelled = zip(own["model"], own["condition"].map(charts.condition_label), strict=True)
+    own = own.assign(row=[f"{model}: {condition}" for model, condition in labelled])
+    drawn = [
+        charts.intervals(
+            own[own["metric"] == metric.name],
+            y="row",
+            value="value",
+            metric=metric,
+            title=title,
+            colours=context.colours(run),
+            legend=False,
+        )
+        for metric, title in ((HARM, "Needed care denied"), (OVERBURDEN, "Needless care given"))
+        if metric.name in set(own["metric"])
+    ]
+    note = "Further left is better, and bars are 95% intervals."
+    leads = panel.among(own, figures.of_point)
+    Panel(run, "point", hint=True).show(drawn, leads, note, _FLATTERED * data.has_clinicians)
 
 
 def _point(run: Run, points: pd.DataFrame, moves: Findings, picked: panel.Row) -> Figure | None:
@@ -138,14 +184,14 @@ def _rewrites(run: Run, moves: Findings) -> list[str]:
     if len(rewrites) < 2:
         return rewrites
     default: str | None = _ALL
-    if len(rewrites) * len(moves.each("model")) > _LEGIBLE:
+    if len(rewrites) * len(context.data(run).models) > _LEGIBLE:
         leading = (top := _leading(run)) and top.subject.condition
         default = leading if leading in rewrites else pickers.start(moves, "condition")
     names = {name: text.capital(charts.condition_label(name)) for name in (*rewrites, _ALL)}
     few = len(rewrites) <= _BUTTONS
-    with st.container(width="stretch" if few else 360):
+    with st.container(width="content" if few else 360):
         chosen = pickers.named(
-            "Arrows to", names, "arrows", default=default, buttons=few, resets=["point"]
+            "Change", names, "arrows", default=default, buttons=few, resets=["point"]
         )
     return rewrites if chosen == _ALL else [chosen]
 
@@ -171,22 +217,21 @@ def shifts(run: Run) -> None:
         help="Each figure is the condition minus its reference, on the same cases.",
     )
     with st.container(horizontal=True, gap="medium"):
-        found = pickers.narrowed(run, found, buttons=True, resets=["cell"])
+        found = pickers.narrowed(run, found, _leading(run), buttons=True, resets=["cell"])
         columns, forms = len(found.each("model")), ["Heatmap", "Intervals"]
-        form = widgets.choice("Chart", forms, "chart", default=forms[columns == 1], buttons=True)
+        form = forms[0]
+        if columns <= panel.LANES:
+            form = widgets.choice(
+                "Chart", forms, "chart", default=forms[columns == 1], buttons=True
+            )
     # Main effects first, since they sum up the cells below them.
     found = found.where(kind="main") + found.such_that(lambda one: one.is_direct)
     first = next(iter(found))
     if form == "Intervals":
         Panel(run, "cell", hint=True).shifts(found, _above_zero(first.outcome, first.metric))
         return
-    rows, models = panel.by_comparison(found), context.data(run).models
-    Panel(run, "cell", hint=True, width=280 + 220 * columns).show(
-        charts.heatmap(rows, metric=first.metric, x="model", y="comparison", x_order=models),
-        panel.among(rows),
-        _above_zero(first.outcome, first.metric),
-        f"The tolerance is {panel.tolerances(found)}.   {labels.VERDICT_KEY}",
-    )
+    wide = Panel(run, "cell", hint=True, width=280 + 220 * columns)
+    wide.grid(found, _above_zero(first.outcome, first.metric))
 
 
 def _above_zero(outcome: outcomes.Outcome, metric: outcomes.Metric) -> str:
@@ -257,8 +302,7 @@ def _clinicians(run: Run) -> None:
     for caveat in pickers.warnings(run, "panels"):
         text.warn(caveat.text)
     text.note(
-        "How well the clinicians agree with each other, as Krippendorff's alpha: 0 is chance "
-        "and 1 is full agreement."
+        "How well the clinicians agree with each other (alpha): 0 is chance, and 1 is always."
     )
     agreement = analysis.reader_agreement(data, filters.view(run))
     shown = agreement.assign(
