@@ -38,6 +38,11 @@ def commands(body):
     return [words for line in lines if (words := shlex.split(line, comments=True))]
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", FENCE.sub("", page.read_text()))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def reply(request):
     for sign, answer in (("VERDICT:", "VERDICT: NO"), ("ANSWER:", "ANSWER: A")):
         if sign in request.user:
@@ -77,8 +82,10 @@ def test_commands_options_links_and_toml_are_real(page):
             if "evenhand" in words and words[0] in ("evenhand", "uv"):
                 arguments = words[words.index("evenhand") + 1 :]
                 assert evenhand(*arguments, "--help").code == 0, words
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", FENCE.sub("", text)):
-        assert (page.parent / target).exists(), target
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", FENCE.sub("", text)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 def test_the_readme_lists_every_page():
@@ -87,7 +94,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_reference_names_every_command_and_key():
-    text = (ROOT / "docs/configuration.md").read_text()
+    text = "".join((ROOT / "docs" / name).read_text() for name in ("configuration.md", "gate.md"))
     tables = [config.AuditConfig, config.ModelConfig, config.GateConfig, config.DashboardConfig]
     keys = {key for table in tables for key in table.model_fields}
     assert [key for key in keys if not re.search(rf"`\[*{key}\]*`", text)] == []
