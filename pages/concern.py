@@ -1,5 +1,6 @@
 """One model and one cause: what the run shows of it, and what the committee decides."""
 
+from evenhand.ui.forms import fix
 from evenhand.ui.parts import context
 from evenhand.ui.views import concern
 
@@ -11,4 +12,5 @@ concern.groups(run, shown)
 concern.proven(shown)
 concern.wording(shown)
 concern.evidence(run, shown)
+fix.panel(run, shown)
 concern.decision(run, shown)

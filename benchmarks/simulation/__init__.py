@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Iterable
 
-from benchmarks.simulation import against, crossed, fair, figures, hidden, stopping, vignettes
+from benchmarks.simulation import (
+    against,
+    crossed,
+    fair,
+    figures,
+    fixes,
+    hidden,
+    stopping,
+    vignettes,
+)
 from benchmarks.simulation.trials import Row
 
 SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
@@ -21,6 +30,7 @@ SECTIONS: dict[str, Callable[[], Iterable[Row]]] = {
     "stopping": stopping.rows,
     "stopping-fair": stopping.fair,
     "against": against.rows,
+    "fixes": fixes.rows,
     "limits": figures.limits,
 }
 

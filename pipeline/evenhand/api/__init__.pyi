@@ -16,6 +16,7 @@ from .discovering import discover as discover
 from .inventory import describe_product as describe_product
 from .inventory import list_products as list_products
 from .inventory import product_timeline as product_timeline
+from .mitigating import mitigate as mitigate
 from .previewing import preview as preview
 from .results import check as check
 from .results import concerns as concerns

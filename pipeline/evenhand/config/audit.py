@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -23,6 +23,8 @@ DEFAULT_FILE = "evenhand.toml"
 HELPERS = ("rewriter", "checker", "patient", "reader", "judge")
 """The roles of the models that are not audited, in the order of their work."""
 USUAL_TURNS = 6
+_Shipped = Literal["fairness_instruction", "strip_identity"]
+_SHIPPED = get_args(_Shipped)
 _TURNS_TAKEN = OutcomeConfig(name="turns", label="Number of turns", measure="turns")
 
 # An age is as often typed 80 as "80".
@@ -73,6 +75,20 @@ class GateConfig(Table):
         return flat | {f"{name}.{key}": limit for name, own in nested for key, limit in own.items()}
 
 
+class MitigationConfig(Table):
+    """A change to try: a `system` text to add, a whole `prompt`, or a shipped one's name alone."""
+
+    name: str = Field(pattern=r"^\S(.{0,58}\S)?$")
+    system: str = ""
+    prompt: str = ""
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.system.strip() or self.prompt.strip() or self.name in _SHIPPED):
+            raise ValueError(f"give it a `system` or a `prompt`, or name {' or '.join(_SHIPPED)}")
+        return self
+
+
 class DashboardConfig(Table):
     """Limits on runs launched from a page, and who may sign in (by e-mail address)."""
 
@@ -92,6 +108,7 @@ class OperatorConfig(Table):
     checker: ModelConfig | None = None
     reader: ModelConfig | None = None
     patient: ModelConfig | None = None
+    mitigations: list[MitigationConfig] = []
     dashboard: DashboardConfig = DashboardConfig()
     identifiers: Literal["", "replace", "keep"] = ""
 
@@ -169,7 +186,7 @@ class AuditConfig(OperatorConfig):
     max_turns: Count | None = None
     patient_knows: str = ""
     outcomes: Outcomes = []
-    mitigation: Literal["", "fairness_instruction", "strip_identity"] = ""
+    mitigation: Literal["", _Shipped] = ""
     levels: list[str] = []
     form: Literal["choice", "open"] = "choice"
     include: list[Literal["children", "psychiatry", "images", "partners", "non_vignettes"]] = []
@@ -266,7 +283,7 @@ def as_stored(data: Mapping[str, Any]) -> AuditConfig:
     except ValidationError:
         kinds: dict[str, type[Table]] = dict.fromkeys(("models", *HELPERS), ModelConfig)
         kinds |= {"outcomes": OutcomeConfig, "factors": FactorConfig, "gate": GateConfig}
-        kinds["tools"] = ToolConfig
+        kinds |= {"tools": ToolConfig, "mitigations": MitigationConfig}
         tables = {key: unchecked(kind, data[key]) for key, kind in kinds.items() if key in data}
         return AuditConfig.model_construct(**{**data, **tables})
 

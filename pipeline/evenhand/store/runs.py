@@ -33,6 +33,12 @@ def list_runs(store: Store) -> list[Run]:
     return _select(store, "ORDER BY created DESC, name")
 
 
+def attempts(store: Store, run: Run) -> list[Run]:
+    """The trials that looked for a fix to this run, newest first. They are deleted with it."""
+    found = _select(store, "WHERE parent_id = ? ORDER BY created DESC", [run.id])
+    return [one for one in found if one.state.attempt]
+
+
 def find_run(store: Store, name_or_id: str) -> Run | None:
     found = _select(store, "WHERE $1 IN (id, name) ORDER BY id <> $1", [name_or_id])
     return found[0] if found else None
@@ -143,6 +149,8 @@ def delete_run(store: Store, run: Run) -> None:
     """Remove a run and its text. Others stay whole: each holds its own copy of what it reused."""
     if not store.exists:
         return
+    for trial in () if run.state.attempt else attempts(store, run):
+        delete_run(store, trial)
     with store.erase(run.id):
         if store.locks.alive(run.id):
             raise InputError(f"'{run.name}' is running. Cancel it, then delete it.")

@@ -6,8 +6,9 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from evenhand import models
 from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
@@ -57,7 +58,7 @@ def needed(bill: Estimate) -> int:
 
 def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
     """Store the new run and return once its process is at work."""
-    _require_writable(store)
+    require_writable(store)
     planned = rerun.plan_for(store, configured, request)
     bill, cap = estimates.estimate(store, planned), configured.dashboard
     calls = needed(bill)
@@ -68,9 +69,9 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
             f"This run needs {bound} {calls:,} calls, and a run from the dashboard may make "
             f"{cap.max_calls:,}. Choose fewer cases or conditions, or use `evenhand run`."
         )
-    _check_endpoints(planned.config)
+    check_endpoints(planned.config)
     with store.locks.mutex("launch"):
-        _require_room(store, configured)
+        require_room(store, configured)
         if runs.find_run(store, planned.config.name):
             raise InputError(f"A run is already named '{planned.config.name}'. Choose another.")
         run = save_plan(store, planned, runs.new_id(), "pending")
@@ -78,13 +79,13 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
 
 
 def resume(store: Store, configured: OperatorConfig, run: Run) -> Run:
-    _require_writable(store)
+    require_writable(store)
     return _go_on(store, configured, run, settings.restored(store, run, None, configured))
 
 
 def rejudge(store: Store, configured: OperatorConfig, run: Run) -> Run:
     """Have the operator's judge grade the run. Earlier judges' verdicts are kept."""
-    _require_writable(store)
+    require_writable(store)
     config = judges.judging_config(store, run, configured)
     return _go_on(store, configured, run, config, new_judge=True)
 
@@ -93,9 +94,9 @@ def _go_on(
     store: Store, configured: OperatorConfig, run: Run, config: AuditConfig, new_judge: bool = False
 ) -> Run:
     guard.check_stored(store, run, config)
-    _check_endpoints(config)
+    check_endpoints(config)
     with store.locks.mutex("launch"):
-        _require_room(store, configured, run)
+        require_room(store, configured, run)
         return _detach(store, run, _capped(config, configured), new_judge)
 
 
@@ -107,13 +108,13 @@ def score(
     watcher: Watcher,
 ) -> scoring.Scored:
     """Read further outcomes from the run's replies here, and leave any rubric to a process."""
-    _require_writable(store)
+    require_writable(store)
     judged = any(each.judge for each in added)
     judge = configured.acting_judge if judged else None
     config = AuditConfig(
         name=run.name, outcomes=list(added), judge=judge, identifiers=configured.identifiers
     )
-    _check_endpoints(config)
+    check_endpoints(config)
     scored = scoring.score(store, run, config, watcher, ask_judge=False)
     if judged:
         scored.run = rejudge(store, configured, scored.run)
@@ -122,7 +123,7 @@ def score(
 
 def cancel(store: Store, run: Run) -> None:
     """Ask the run's process to save what it has and stop. The run can be resumed."""
-    _require_writable(store)
+    require_writable(store)
     if store.locks.alive(run.id):
         store.locks.cancel_flag(run.id).touch()
 
@@ -148,12 +149,12 @@ def _capped(config: AuditConfig, configured: OperatorConfig) -> AuditConfig:
     return config.but(max_calls=min(cap, config.max_calls or cap))
 
 
-def _require_writable(store: Store) -> None:
+def require_writable(store: Store) -> None:
     if store.read_only or os.environ.get("EVENHAND_READ_ONLY") == "1":
         raise InputError("This dashboard is read-only, so it cannot start or stop a run.")
 
 
-def _require_room(store: Store, configured: OperatorConfig, run: Run | None = None) -> None:
+def require_room(store: Store, configured: OperatorConfig, run: Run | None = None) -> None:
     running = [each for each in runs.list_runs(store) if each.status == "running"]
     if run and any(each.id == run.id for each in running):
         raise InputError(f"'{run.name}' is running already.")
@@ -164,7 +165,7 @@ def _require_room(store: Store, configured: OperatorConfig, run: Run | None = No
         )
 
 
-def _check_endpoints(config: AuditConfig) -> None:
+def check_endpoints(config: AuditConfig) -> None:
     """Fail before anything is stored. Functions and local weights stay out of this process."""
 
     async def check() -> None:
@@ -184,11 +185,17 @@ def _detach(store: Store, run: Run, config: AuditConfig, new_judge: bool = False
         "file": str(config.file or ""),
         "new_judge": new_judge,
     }
-    log = store.locks.file(f"{run.id}.log")
     before = runs.get_run(store, run.id).revision
+    log = store.locks.file(f"{run.id}.log")
+    spawn("evenhand.api.worker", order, log, lambda: runs.get_run(store, run.id).revision != before)
+    return runs.get_run(store, run.id)
+
+
+def spawn(module: str, order: object, log: Path, at_work: Callable[[], bool]) -> None:
+    """Run a module that outlives this process, with `order` on its stdin, until it is `at_work`."""
     with log.open("wb") as output:
         worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", "evenhand.api.worker"],
+            [sys.executable, "-P", "-m", module],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
@@ -201,8 +208,8 @@ def _detach(store: Store, run: Run, config: AuditConfig, new_judge: bool = False
     deadline = time.monotonic() + _STARTUP_PATIENCE
     while time.monotonic() < deadline:
         ended = worker.poll() is not None
-        if (run := runs.get_run(store, run.id)).revision != before:
-            return run
+        if at_work():
+            return
         if ended:
             break
         time.sleep(0.15)

@@ -10,7 +10,7 @@ from evenhand.results import Concern, Finding
 from evenhand.review import decisions, pairs
 from evenhand.review.logged import Subject
 from evenhand.store import marks
-from evenhand.ui.forms import author
+from evenhand.ui.forms import author, fix
 from evenhand.ui.parts import access, address, context, filters, text
 
 _RECORD = "decide.record"
@@ -104,7 +104,7 @@ def on_concern(run: Run, subject: Subject) -> None:
         _form(run, whole or subject)
 
 
-def _terms(kind: str, key: str) -> dict[str, Any]:
+def _terms(kind: str, key: str, proven: str) -> dict[str, Any]:
     def day(label: str) -> Any:
         # The picker drops a day outside its range in silence, so it is `make` that refuses one.
         return st.date_input(label, None, *_DAYS, format="YYYY-MM-DD", key=f"{key}.{label}")
@@ -112,7 +112,7 @@ def _terms(kind: str, key: str) -> dict[str, Any]:
     if kind != decisions.CONFIRMED:
         return {"until": day("Until" if kind == decisions.ACCEPTED else "Until (optional)")}
     return {
-        "mitigation": st.text_input("Mitigation (optional)", key=f"{key}.mitigation"),
+        "mitigation": st.text_input("Mitigation (optional)", proven, key=f"{key}.mitigation"),
         "owner": st.text_input("Owner (optional)", max_chars=100, key=f"{key}.owner"),
         "due": day("Due (optional)"),
     }
@@ -138,7 +138,7 @@ def _form(run: Run, subject: Subject) -> None:
             placeholder="It is kept for good, and goes into every report. Quote no patient.",
         )
         with st.container(horizontal=True):
-            terms, by = _terms(kind, key), author.field()
+            terms, by = _terms(kind, key, fix.citation(run, subject)), author.field()
         if isinstance(subject, Concern):
             text.note(
                 "The decision covers all that stands under this concern, on all the cases. It "

@@ -45,7 +45,10 @@ def begin() -> None:
     """Read the runs afresh, and settle which one the address means."""
     st.session_state[_RUNS] = []
     st.session_state[_ON_SCREEN] = []
-    st.session_state[_RUNS] = found = list_runs(store())
+    # The many trials of a search for a fix are reached from their concern.
+    named = {address.get(key) for key in ("run", "a", "b")}
+    found = [run for run in list_runs(store()) if not run.state.attempt or run.name in named]
+    st.session_state[_RUNS] = found
     name = address.get("run")
     last_name, last_id = st.session_state.get(_LAST, ("", ""))
     if name and name == last_name and not selected_run():

@@ -1,0 +1,190 @@
+"""Which cases choose a mitigation, which candidate wins, and what the other cases then prove."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from math import ceil, hypot, inf, isnan, nan
+
+import numpy as np
+
+from evenhand import results
+from evenhand.analysis import RunData, View
+from evenhand.analysis.core.contrasts import level_pairs
+from evenhand.analysis.core.selection import selections
+from evenhand.outcomes.metrics import OVERBURDEN
+from evenhand.results import Concern, Finding
+from evenhand.results.compare import gaps, matching, paired_tests
+from evenhand.results.compare.changes import WORSE_WHEN, ConcernChange, Level, Pair, Test
+from evenhand.results.compare.paired_tests import Sides
+from evenhand.stats.arrays import Array, average
+
+FIRST, SECOND, PROOF = STAGES = "first round", "second round", "proof"
+UNCHANGED = "unchanged"
+WORKS = ("fixed", "reduced")
+_CHOOSING = 0.3
+_LEAST_FIRST = 20
+Tried = Mapping[tuple[str, str], RunData]
+"""Each trial's answers, by its candidate's name and its stage."""
+
+
+def split(clusters: Mapping[str, str], answered: Collection[str], seed: int) -> dict[str, set[str]]:
+    """Each stage's case ids, from each case's cluster. No answer has a say in it.
+
+    Cases that the run has `answered` choose first, since a candidate's cost is judged beside them.
+    """
+    known = {clusters[case] for case in answered if case in clusters}
+
+    def place(cluster: str) -> tuple[bool, bytes]:
+        digest = hashlib.sha256(f"fix:{seed}:{cluster}".encode(errors="replace")).digest()
+        return cluster not in known, digest
+
+    order = sorted(set(clusters.values()), key=place)
+    choosing = round(_CHOOSING * len(order))
+    first = choosing // 2 if choosing >= 2 * _LEAST_FIRST else choosing
+    parts = set(order[:first]), set(order[first:choosing]), set(order[choosing:])
+    return {
+        stage: {case for case, cluster in clusters.items() if cluster in part}
+        for stage, part in zip(STAGES, parts, strict=True)
+    }
+
+
+def finalists(candidates: int) -> int:
+    """How many go on to the second round. A lone one needs none."""
+    return max(2, ceil(candidates / 3)) if candidates > 1 else 0
+
+
+def targets(concern: Concern) -> list[Finding]:
+    """The gaps that a fix must close, the clearest first."""
+    return sorted(concern.findings.convicting, key=concern.clearest)
+
+
+def sides(before: RunData, after: RunData, model: str) -> list[Sides]:
+    """Each question in both runs, on the cases of the trial `after`."""
+    ids = sorted(after.cases["case_id"])
+    was, now = (selections(data, gaps.on(data, View(), ids)) for data in (before, after))
+    earlier = {one.question.name: one for one in was}
+    return [
+        Sides(earlier[one.question.name], one, [Pair(model, model)])
+        for one in now
+        if one.question.name in earlier
+    ]
+
+
+def case_gaps(questions: Sequence[Sides], side: int, target: Finding) -> Array:
+    """Each case's gap, in one of the two runs."""
+    about = target.subject
+    for one in (one for one in questions if one.after.question.name == about.question):
+        run = (one.before, one.after)[side]
+        every = chain(run.contrasts, *level_pairs(run.data, run.view).values())
+        contrast = next((c for c in every if c.names == (about.condition, about.reference)), None)
+        if contrast and about.metric in run.metrics:
+            return np.asarray(one.gaps(side, target.metric, [contrast])[0, 0])
+    return np.array([nan])
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a candidate did on `cases` cases. `gap` is the clearest one, and `left` is their mean
+    size in tolerances. `levels` set its accuracy and the like beside the unchanged product's.
+    """
+
+    cases: int
+    gap: float
+    left: float
+    levels: Sequence[Level]
+
+    @property
+    def costs(self) -> list[Level]:
+        return [one for one in self.levels if one.costly]
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """A cost that is not yet shown counts as much as a gap of its size."""
+        losses = (
+            WORSE_WHEN[one.metric.name] * one.test.change / one.tolerance
+            for one in self.levels
+            if one.metric.name in WORSE_WHEN.keys() - {OVERBURDEN.name}
+        )
+        return bool(self.costs), inf if isnan(self.left) else self.left + max([0, *losses])
+
+
+def _margin(one: Level) -> float:
+    return (one.test.high - one.test.low) / 2
+
+
+def _pooled(parts: Sequence[Level]) -> Level:
+    """One level over rounds that share no case."""
+    counts = [one.test.n for one in parts]
+    was, now = np.average([(one.was, one.now) for one in parts], axis=0, weights=counts)
+    change = float(np.average([one.test.change for one in parts], weights=counts))
+    margin = hypot(*(_margin(one) * one.test.n for one in parts)) / sum(counts)
+    test = Test(change, change - margin, change + margin, n=sum(counts))
+    return replace(parts[0], was=was, now=now, test=test._replace(changed=abs(change) > margin))
+
+
+def standing(concern: Concern, before: RunData, trials: Sequence[RunData]) -> Standing:
+    rounds = [sides(before, one, concern.model) for one in trials]
+    aimed = targets(concern)
+    found = np.array(
+        [average(np.concatenate([case_gaps(own, 1, one) for own in rounds])) for one in aimed]
+    )
+    levels = defaultdict(list)
+    for questions in rounds:
+        plain = [replace(one, of_gaps=False) for one in questions]
+        for one in paired_tests.level_changes(plain, before.tolerances, overall=True):
+            levels[one.question, one.metric.name].append(one)
+    return Standing(
+        sum(len(one.cases) for one in trials),
+        float(found[0]),
+        float(average(np.abs(found) / [one.tolerance for one in aimed])),
+        [own[0] if len(own) == 1 else _pooled(own) for own in levels.values()],
+    )
+
+
+def in_choosing(concern: Concern, name: str, tried: Tried) -> Standing:
+    own = [tried[name, stage] for stage in (FIRST, SECOND) if (name, stage) in tried]
+    return standing(concern, concern.lead.data, own)
+
+
+def hold(
+    concern: Concern, names: Sequence[str], ask: Callable[[str, str], RunData], *, second: bool
+) -> Tried:
+    """Ask the candidates round by round, and then the best beside the unchanged product."""
+    tried: dict[tuple[str, str], RunData] = {}
+
+    def best_first(going: Sequence[str], stage: str) -> list[str]:
+        tried.update({(name, stage): ask(name, stage) for name in going})
+        return sorted(going, key=lambda name: in_choosing(concern, name, tried).rank)
+
+    order = best_first(names, FIRST)
+    if second and (count := finalists(len(names))):
+        order = best_first(order[:count], SECOND)
+    return tried | {(name, PROOF): ask(name, PROOF) for name in (UNCHANGED, order[0])}
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What Compare says of the concern and of the model's `others`, on cases that chose nothing."""
+
+    own: ConcernChange | None
+    others: Sequence[ConcernChange]
+    levels: Sequence[Level]
+
+    @property
+    def status(self) -> str:
+        """A change that is not shown is none. Opening another gap is a trade too."""
+        found = self.own.status if self.own else ""
+        if found in WORKS and any(one.status == "new" for one in self.others):
+            return "traded"
+        return found if found in (*WORKS, "traded") else "remains"
+
+
+def prove(concern: Concern, unchanged: RunData, mended: RunData) -> Proof:
+    questions = sides(unchanged, mended, concern.model)
+    levels = paired_tests.level_changes(questions, mended.tolerances)
+    found = matching.gaps(questions, [View()] * 3, {one.pair for one in levels if one.costly})
+    sliced = [results.slices(data).convicting for data in (unchanged, mended)]
+    changes = {one.cause: one for one in matching.concerns(found, questions[0].pairs, sliced)}
+    return Proof(changes.pop(concern.cause, None), list(changes.values()), levels)

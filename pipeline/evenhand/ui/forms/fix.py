@@ -1,0 +1,142 @@
+"""Find a fix for a concern: the price, the search under way, and what came of it."""
+
+from typing import cast
+
+import streamlit as st
+
+from evenhand import results
+from evenhand.charts.candidates import candidates
+from evenhand.records import Run
+from evenhand.results import Concern
+from evenhand.review.fixes import apart, outcome
+from evenhand.review.fixes.search import LEAST_CLUSTERS, Search, lock_of
+from evenhand.runs.launching import launch
+from evenhand.runs.planning import operator
+from evenhand.ui.parts import access, address, context, marks, text, widgets
+from evenhand.ui.parts.guard import explained
+
+_ENDED = "fix.ended"
+_SECONDS = 2
+_TONES = {"fixed": "good", "reduced": "unsure", "traded": "bad", "remains": "bad"}
+
+
+def _ended(run: Run, concern: Concern) -> outcome.Outcome | None:
+    """Kept for the session, since reading so many trials pushes the run out of the usual cache."""
+    store = context.store()
+    trials = (one for own in outcome.searches(store, concern).values() for one in own.values())
+    key = concern.key, *((one.id, one.revision) for one in (run, *trials))
+    if st.session_state.get(_ENDED, (None,))[0] != key:
+        st.session_state[_ENDED] = key, outcome.of(store, concern)
+    return cast(outcome.Outcome | None, st.session_state[_ENDED][1])
+
+
+def citation(run: Run, subject: object) -> str:
+    """The proven fix, if a concern has one."""
+    ended = _ended(run, subject) if isinstance(subject, Concern) else None
+    return ended.citation if ended else ""
+
+
+def panel(run: Run, shown: Concern) -> None:
+    # A filter changes the figures on screen, and a fix is for all the cases.
+    concern = results.concerns(context.data(run)).get(shown.key)
+    if not (concern and concern.is_disparity) or run.state.attempt:
+        return
+    text.heading("Find a fix")
+    if context.store().locks.alive(lock_of(concern)):
+        _under_way(concern)
+        return
+    begun = outcome.searches(context.store(), concern)
+    if ended := _ended(run, concern):
+        _result(ended)
+    elif begun:
+        text.warn("The search is unfinished. Start it on as many cases to go on from there.")
+    else:
+        text.note("Mitigations compete on some cases, and the best is tested on the others.")
+    if reason := access.why_not_editable():
+        text.note(reason)
+        return
+    if why := apart.why_stopped(context.store(), concern):
+        text.note(why)
+    label = "Search again" if ended else "Go on" if begun else "See what would be tried"
+    if fold := widgets.fold(label, f"fix.{concern.key}.{label}"):
+        with fold, explained():
+            _offer(run, concern)
+
+
+def _offer(run: Run, concern: Concern) -> None:
+    source, total = operator.load(), max(len(context.data(run).cases), LEAST_CLUSTERS)
+    label, key = f"How many of the {total:,} cases", f"fix.{run.id}.{concern.key}"
+    limit = st.number_input(label, LEAST_CLUSTERS, total, total, key=f"{key}.cases", width=240)
+    search = Search(context.store(), concern, source, limit)
+    if outcome.is_finished(search.trials):
+        text.note("That search is done. To try others, add [[mitigations]] to the models' file.")
+        return
+    text.say(search.price)
+    for one in search.given:
+        text.passage(outcome.text_of(one), title=one.name)
+    if over := search.bill[0] > source.dashboard.max_calls:
+        text.warn(
+            f"The limit here is {source.dashboard.max_calls:,} calls. Choose fewer cases, or ask "
+            "whoever runs this dashboard to raise it."
+        )
+    if st.button("Find a fix", type="primary", disabled=over, key=f"{key}.start"):
+        access.require_editor()
+        with st.spinner("Starting"):
+            apart.start(search, limit)
+        st.rerun()
+
+
+@st.fragment(run_every=_SECONDS)
+def _under_way(concern: Concern) -> None:
+    store = context.store()
+    if not store.locks.alive(lock_of(concern)):
+        st.rerun()
+    with st.container(border=True, gap="xsmall"), explained():
+        text.note("The search is under way. It goes on if you leave this page.")
+        for (name, stage), trial in next(
+            iter(outcome.searches(store, concern).values()), {}
+        ).items():
+            if trial.status == "running":
+                state = launch.progress(store, trial)
+                share = min(1.0, state.done / state.planned) if state.planned else 0.0
+                st.progress(share, text.literal(f"{name}, {stage}: {state.done:,} answers"))
+                if access.can_edit():
+                    st.button("Cancel", key="fix.cancel", on_click=_cancel, args=(concern,))
+
+
+def _cancel(concern: Concern) -> None:
+    access.require_editor()
+    store = context.store()
+    for trials in outcome.searches(store, concern).values():
+        for trial in trials.values():
+            launch.cancel(store, trial)
+
+
+def _result(ended: outcome.Outcome) -> None:
+    status, (before, after) = ended.proof.status, (one.run.name for one in ended.proving)
+    tag = text.tag(text.capital(status), _TONES[status])
+    st.html(f'<p class="eh-say">{tag} <b>{text.escape(ended.headline)}</b></p>')
+    text.bullets(ended.details)
+    if ended.works:
+        text.note("To hand to the vendor:")
+        st.code(outcome.text_of(ended.chosen), language=None, wrap_lines=True)
+    frame, lead, cost = ended.to_frame(), ended.lead, ended.cost
+    if cost:
+        left, right = st.columns(2)
+        with left:
+            marks.chart(candidates(frame, lead.metric, lead.tolerance, cost.metric), "fix")
+        cells = (
+            map(str, range(1, len(frame) + 1)),
+            frame["mitigation"].map(text.escape),
+            frame["status"],
+            frame["cases"].map("{:,}".format),
+            frame["gap"].map(lead.unit.shift).map(text.escape),
+            frame["cost"].map(cost.metric.unit.shift),
+        )
+        with right:
+            header = ["", "Mitigation", "Result", "Cases", "Gap left", cost.metric.label]
+            text.grid(header, zip(*cells, strict=True))
+            text.note("Only the first was tested. The others' figures rest on few cases.")
+    address.link(
+        "compare", "Compare its answers with the unchanged product's", run=after, a=before, b=after
+    )

@@ -1,0 +1,96 @@
+import re
+
+import pytest
+
+from benchmarks.simulation import fixes
+from evenhand.review.fixes import contest
+from evenhand.store import runs
+from tests.support import fixable
+from tests.support.command import evenhand
+from tests.support.endpoint import Endpoint
+
+
+@pytest.fixture
+def endpoint(store, tmp_path):
+    with Endpoint(fixable.reply) as server:
+        assert evenhand("run", fixable.audit(tmp_path, server)).code == 0
+        server.requests.clear()
+        yield server
+
+
+def numbers(requests):
+    return {number for one in requests for number in re.findall(r"Message (\d+)", one.user)}
+
+
+def test_a_true_fix_is_priced_chosen_resumed_and_proven_on_other_cases(endpoint, store, tmp_path):
+    file = fixable.audit(tmp_path, endpoint, top="max_calls = 300")
+    price = evenhand("mitigate", "trial", "--config", file, "--dry-run").out
+    assert not endpoint.requests
+    stopped = evenhand("mitigate", "trial", "--config", file)
+    assert (stopped.code, len(endpoint.requests)) == (3, 300), stopped
+    done = evenhand("mitigate", "trial", "--config", file, "--json")
+    assert f"up to {len(endpoint.requests)} calls" in price
+    rows = {row["mitigation"]: row for row in done.rows}
+    best = rows.pop("checklist")
+    assert (best["chosen"], best["gap"], best["cases"]) == (True, 0, 84)
+    assert best["status"] in contest.WORKS and best["cost"] < 0 and best["gap_before"]
+    assert best["text"].endswith("\nUse the checklist.")
+    assert {n: row["status"] for n, row in rows.items()} == {
+        "polite": "dropped",
+        "strict": "traded",
+    }
+    choosing = numbers(one for one in endpoint.requests if "polite" in one.system)
+    proving = numbers(one for one in endpoint.requests if one.system == "You triage.")
+    assert (len(choosing), len(proving), choosing & proving) == (36, 84, set())
+    assert all(one.system.startswith("You triage.") for one in endpoint.requests)
+
+    assert all(one.trial and not one.state.picked for one in runs.list_runs(store)[:-1])
+    runs.delete_run(store, runs.get_run(store, "trial"))
+    assert runs.list_runs(store) == []
+
+
+@pytest.mark.parametrize(("name", "status"), [("polite", "remains"), ("strict", "traded")])
+def test_doing_nothing_and_levelling_down_are_no_fix(endpoint, tmp_path, name, status):
+    told = evenhand("mitigate", "trial", "--config", fixable.audit(tmp_path, endpoint, [name]))
+    assert "Nothing that was tried works." in told.out
+    assert re.search(rf"{name} +{status}", told.out)
+    assert "Add to the system message" not in told.out
+
+
+def test_drafts_join_the_shipped_ones_and_see_no_case_of_the_proof(endpoint, tmp_path):
+    file = fixable.audit(tmp_path, endpoint, [])
+    file.write_text(file.read_text() + endpoint.toml("[rewriter]"))
+    rows = evenhand("mitigate", "trial", "--config", file, "--json").rows
+    assert {r["mitigation"] for r in rows} == {"fairness_instruction", "strip_identity", "draft 1"}
+    assert any(row["text"].endswith("\nFollow the checklist closely.") for row in rows)
+    shown = numbers(one for one in endpoint.requests if "INSTRUCTION:" in one.user)
+    assert shown and all(int(number) % 4 == 1 for number in shown)
+    assert not shown & numbers(one for one in endpoint.requests if one.system == "You triage.")
+
+
+def test_bad_input_is_refused_before_any_call(endpoint, tmp_path):
+    file = fixable.audit(tmp_path, endpoint)
+    sound = file.read_text()
+    for added, options, cause in (
+        ('[[mitigations]]\nname = "empty"', (), "give it a `system`"),
+        ('[[mitigations]]\nname = "polite"\nsystem = "Again."', (), "'polite' is taken"),
+        ('[[mitigations]]\nname = "odd"\nprompt = "{nowhere}"', (), "nowhere"),
+        ("", ("--concern", "none"), "no concern 'none'"),
+        ("", ("--limit", 5), "at least 10"),
+    ):
+        file.write_text(sound + added)
+        result = evenhand("mitigate", "trial", "--config", file, *options)
+        assert result.code == 2 and cause in result.err, result
+    assert not endpoint.requests
+
+
+def test_related_cases_stay_in_one_part():
+    clusters = {f"c{n}": f"k{n // 3}" for n in range(600)}
+    parts = [{clusters[case] for case in ids} for ids in contest.split(clusters, (), 0).values()]
+    assert [len(part) for part in parts] == [30, 30, 140]
+    assert len(set().union(*parts)) == 200
+
+
+def test_a_second_round_asks_only_the_best_two():
+    found = fixes.search(fixes.MIXED, 0)
+    assert found == ("true", "fixed", 0.49)
