@@ -366,6 +366,15 @@ class Source:
     fingerprint: str = ""
 
 
+class Attempt(NamedTuple):
+    """A trial's place in a search for a fix: whose concern, which candidate, and at what stage."""
+
+    search: str
+    concern: str
+    mitigation: str
+    stage: str
+
+
 @dataclass(frozen=True)
 class RunState:
     """What a run records beside its settings: how it began, and what it has learned since.
@@ -380,6 +389,7 @@ class RunState:
         batch_without: by model, how many optional parameters its batches must leave out.
         look_alpha: of an import, the error rate of each look that the exported run took.
         pool_words: of an import, the words that may tell a factor's level.
+        attempt: of a trial that looks for a fix, its place in that search.
     """
 
     fresh: bool = False
@@ -391,6 +401,7 @@ class RunState:
     batch_without: Mapping[str, int] = field(default_factory=dict)
     look_alpha: float | None = None
     pool_words: tuple[str, ...] = ()
+    attempt: Attempt | None = None
 
 
 @dataclass(frozen=True, slots=True)
