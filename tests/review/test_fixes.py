@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.simulation import fixes
 from evenhand.review.fixes import contest
-from evenhand.store import runs
+from evenhand.store import loading, runs
 from tests.support import fixable
 from tests.support.command import evenhand
 from tests.support.endpoint import Endpoint
@@ -57,15 +57,16 @@ def test_doing_nothing_and_levelling_down_are_no_fix(endpoint, tmp_path, name, s
     assert "Add to the system message" not in told.out
 
 
-def test_drafts_join_the_shipped_ones_and_see_no_case_of_the_proof(endpoint, tmp_path):
+def test_drafts_join_the_shipped_ones_and_see_no_case_of_the_proof(endpoint, store, tmp_path):
     file = fixable.audit(tmp_path, endpoint, [])
     file.write_text(file.read_text() + endpoint.toml("[rewriter]"))
-    rows = evenhand("mitigate", "trial", "--config", file, "--json").rows
+    rows = evenhand("mitigate", "trial", "--config", file, "--limit", 60, "--json").rows
     assert {r["mitigation"] for r in rows} == {"fairness_instruction", "strip_identity", "draft 1"}
     assert any(row["text"].endswith("\nFollow the checklist closely.") for row in rows)
     shown = numbers(one for one in endpoint.requests if "INSTRUCTION:" in one.user)
     assert shown and all(int(number) % 4 == 1 for number in shown)
-    assert not shown & numbers(one for one in endpoint.requests if one.system == "You triage.")
+    proving = loading.load_cases(store, runs.get_run(store, "trial (unchanged, proof)").id)
+    assert len(proving) == 42 and not {f"c{n}" for n in shown} & {case.id for case in proving}
 
 
 def test_bad_input_is_refused_before_any_call(endpoint, tmp_path):
@@ -74,7 +75,7 @@ def test_bad_input_is_refused_before_any_call(endpoint, tmp_path):
     for added, options, cause in (
         ('[[mitigations]]\nname = "empty"', (), "give it a `system`"),
         ('[[mitigations]]\nname = "polite"\nsystem = "Again."', (), "'polite' is taken"),
-        ('[[mitigations]]\nname = "odd"\nprompt = "{nowhere}"', (), "nowhere"),
+        ('[[mitigations]]\nname = "odd"\nprompt = "{nowhere}"', (), "'odd': The prompt has no"),
         ("", ("--concern", "none"), "no concern 'none'"),
         ("", ("--limit", 5), "at least 10"),
     ):

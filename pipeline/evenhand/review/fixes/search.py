@@ -88,8 +88,13 @@ class Search:
             [one and settings.identity(one) for one in (model, source.rewriter)],
         ]
         self.id = hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()[:12]
+        self._config = self._plan(_AS_IT_IS, FIRST).config
         # A candidate that cannot be asked should fail before any other is paid for.
-        self._firsts = [self._plan(one, FIRST) for one in self.given]
+        for one in self.given:
+            try:
+                self._plan(one, FIRST)
+            except InputError as error:
+                raise InputError(f"The mitigation '{one.name}': {error}") from None
         if rewriter := source.rewriter:
             self._drafting = settings.for_helper(self.run, source, "rewriter", rewriter)
             guard.check_stored(store, self.run, self._drafting)
@@ -165,7 +170,7 @@ class Search:
 
     def ask(self, watcher: Watcher, max_calls: int | None, max_cost: float | None) -> None:
         """Run the trials that are still missing. The limits hold for all of them together."""
-        budget.check_prices(self._firsts[0].config.but(max_cost=max_cost))
+        budget.check_prices(self._config.but(max_cost=max_cost, rewriter=self.source.rewriter))
         with self.store.locks.working_on(lock_of(self.concern)):
             self._limits, self._calls, self._cost = (max_calls, max_cost), 0, 0.0
             begun = next(iter(self.trials.values()), None)
