@@ -17,7 +17,6 @@ def test_a_concern_leads_to_a_proven_fix_and_a_decision_that_cites_it(store, tmp
             page.get_by_text("See what would be tried").click()
             page.get_by_text("That takes up to 552 calls").wait_for()
             tab.settle()
-            tab.shot("/tmp/mitigate-1.png")
             page.get_by_role("button", name="Find a fix").click()
             page.get_by_text("To hand to the vendor").wait_for()
             tab.settle()
@@ -28,7 +27,6 @@ def test_a_concern_leads_to_a_proven_fix_and_a_decision_that_cites_it(store, tmp
             page.get_by_role("button", name="Record the decision").click()
             page.get_by_text("The decision is recorded").wait_for()
             tab.settle()
-            tab.shot("/tmp/mitigate-2.png")
             page.get_by_test_id("stSidebar").get_by_role("combobox").first.click()
             assert page.get_by_role("option").all_inner_texts() == ["trial"]
             page.keyboard.press("Escape")
