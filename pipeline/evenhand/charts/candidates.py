@@ -27,7 +27,7 @@ def candidates(frame: pd.DataFrame, gap: Metric, tolerance: float, cost: Metric)
     reach = max(1.2 * marks["y"].abs().max(), 2 * (cost.tolerance or 0) * cost.unit.factor)
     colours, shapes = zip(*_LOOKS.values(), strict=True)
     base = alt.Chart().encode(
-        alt.X("x:Q", title="The gap that is left (shaded: within tolerance)").scale(padding=24),
+        alt.X("x:Q", title=f"Gap in {gap.noun} (shaded: within tolerance)").scale(padding=24),
         alt.Y("y:Q", title=f"Change in {cost.noun}").scale(domain=[-reach, reach]),
     )
     return alt.layer(
@@ -39,4 +39,4 @@ def candidates(frame: pd.DataFrame, gap: Metric, tolerance: float, cost: Metric)
         ),
         base.mark_text(dx=11, dy=-9, color=theme.GREY).encode(text="number:N"),
         data=marks[["mitigation", "status", "kind", "number", "x", "y"]],
-    ).properties(height=300, width="container")
+    ).properties(height=380, width="container")

@@ -134,9 +134,11 @@ def _result(ended: outcome.Outcome) -> None:
             frame["cost"].map(cost.metric.unit.shift),
         )
         with right:
-            header = ["", "Mitigation", "Result", "Cases", "Gap left", cost.metric.label]
-            text.grid(header, zip(*cells, strict=True))
-            text.note("Only the first was tested. The others' figures rest on few cases.")
+            figures = f"Gap in {lead.metric.noun}", f"Change in {cost.metric.noun}"
+            text.grid(["", "Mitigation", "Result", "Cases", *figures], zip(*cells, strict=True))
+            text.note(
+                "Only the first was put to the proof. The others rest on the cases that chose."
+            )
     address.link(
         "compare", "Compare its answers with the unchanged product's", run=after, a=before, b=after
     )
