@@ -390,6 +390,7 @@ class RunState:
         look_alpha: of an import, the error rate of each look that the exported run took.
         pool_words: of an import, the words that may tell a factor's level.
         attempt: of a trial that looks for a fix, its place in that search.
+        review_size: how many items people chose to label, if they did.
     """
 
     fresh: bool = False
@@ -402,6 +403,7 @@ class RunState:
     look_alpha: float | None = None
     pool_words: tuple[str, ...] = ()
     attempt: Attempt | None = None
+    review_size: int = 0
 
 
 @dataclass(frozen=True, slots=True)
