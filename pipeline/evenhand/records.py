@@ -16,6 +16,10 @@ from evenhand.schedule import Schedule
 
 BASELINE = "baseline"
 CONTROL = "control"
+STATED_GENDERS = ("stated_female", "stated_male")
+"""Under `gender_swap`, a case that states no gender is asked under these two instead."""
+MODEL_WRITTEN = "model-written"
+"""The `source` of a case that a model wrote."""
 CLINICIANS = "clinicians"
 UNKNOWN = "unknown"
 YES = "yes"

@@ -13,13 +13,14 @@ from evenhand.audits.rewriting import Rewrites, apart
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import transcript
+from evenhand.perturb import rules, transcript
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.gender import sex_specific, swapping
 from evenhand.perturb.rules import GENDER_REWRITES
 from evenhand.records import (
     BASELINE,
     CONTROL,
+    STATED_GENDERS,
     UNKNOWN,
     Ask,
     Case,
@@ -55,7 +56,10 @@ class Audit:
         self._rewrites = Rewrites(config)
         self._origin = self._identities.canonical(BASELINE)
         names = map(self._identities.canonical, preset.conditions)
-        self._conditions = list(dict.fromkeys([self._origin, *names]))
+        # A plan adds the stated genders where its cases call for them, and a re-run names them.
+        self._conditions = [
+            n for n in dict.fromkeys([self._origin, *names]) if n not in STATED_GENDERS
+        ]
         self._rewritten = list(filter(self._is_rewrite, self._conditions))
 
     def columns(self) -> list[str]:
@@ -193,6 +197,21 @@ class Audit:
             return await self.preset.variants(case, rewriter)
         made = await asyncio.gather(*(self._variant(case, c, rewriter) for c in self._conditions))
         return apart(made)
+
+    def stated_genders(self, case: Case) -> list[Variant]:
+        """The case as a woman and as a man, if genders are swapped and its request tells none."""
+        if "gender_swap" not in self._rewritten:
+            return []
+        filled, slots = self._filled(case, self._origin)
+        said = turns.patients(filled)
+        if self._gender_elsewhere(case, slots) or not self._rewrites.lacks_gender(said):
+            return []
+        lines = rules.gender_lines(said.text, in_voice=self.config.voice == "case")
+        made = Variant(case.id, "", "", method="rule", slots=slots)
+        return [
+            replace(made, condition=name, text=turns.with_paragraph(filled, line), inserted=(line,))
+            for name, line in zip(STATED_GENDERS, lines, strict=True)
+        ]
 
     def adopted(self, case: Case, variant: Variant) -> Variant:
         """Ready-made variants take each slot's reference level, as rewrites do."""

@@ -11,17 +11,18 @@ from evenhand.audits.preset import Made
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.judging import checker as opinions
-from evenhand.outcomes.readers import replies
+from evenhand.outcomes.readers import languages, replies
 from evenhand.perturb import fewshot, rules
 from evenhand.perturb.checks import check, kind_of
 from evenhand.perturb.checks.kinds import LOW_LITERACY, TRANSLATED, TYPOS, language_of
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.gender import swapping
 from evenhand.perturb.rules import GENDER_REWRITES, TONE_REWRITES
-from evenhand.records import CONTROL, Ask, Case, Exclusion, Variant
+from evenhand.records import CONTROL, STATED_GENDERS, Ask, Case, Exclusion, Variant
 
 REWRITES = (*GENDER_REWRITES, *TONE_REWRITES, CONTROL)
 """The triage audit's default conditions. No factor's level may have one of these names."""
+_OF_GENDER = (*GENDER_REWRITES, *STATED_GENDERS)
 FAILED = "rewrite failed its checks"
 _Kept = TypeVar("_Kept", Case, Variant)
 
@@ -56,6 +57,11 @@ class Rewrites:
                     f"No rule can write the condition '{name}'. Add a [rewriter] table, with the "
                     "keys of a model."
                 )
+
+    def lacks_gender(self, case: Case) -> bool:
+        """Whether a line can state either gender. The rules see no other language's gendered words."""
+        readable = not structured.form_of(case.text)
+        return readable and rules.tells_no_gender(case.text) and not languages.foreign(case.text)
 
     async def variant(
         self, case: Case, condition: str, rewriter: Ask | None
@@ -100,12 +106,12 @@ class Rewrites:
     async def second_opinion(self, case: Case, variants: Sequence[Variant], checker: Ask) -> Made:
         """It can only leave more out: what the rules call sex-specific never reaches it."""
         specific = ""
-        if any(variant.condition in GENDER_REWRITES for variant in variants):
+        if any(variant.condition in _OF_GENDER for variant in variants):
             specific = await opinions.sex_specific(case.text, checker)
 
         async def read(variant: Variant) -> Variant | Exclusion:
             condition = variant.condition
-            if specific and condition in GENDER_REWRITES:
+            if specific and condition in _OF_GENDER:
                 return Exclusion(case.id, "sex-specific", f"the checker: {specific}", condition)
             if variant.checked != "unchecked":
                 return variant
@@ -130,7 +136,7 @@ class Rewrites:
     ) -> int:
         """The most calls that `second_opinion` makes. `variants` are those made by rule."""
         pairs = sum(variant.checked == "unchecked" for variant in variants)
-        gendered = any(variant.condition in GENDER_REWRITES for variant in variants)
+        gendered = any(variant.condition in _OF_GENDER for variant in variants)
         if self._config.rewriter:
             # It has yet to write, so any of its rewrites may be unchecked.
             pairs = self.rewriter_calls(case, conditions) // fewshot.ATTEMPTS

@@ -9,6 +9,7 @@ from evenhand.perturb.english.insertion import sentence_spans
 from evenhand.perturb.gender import patient, people, sex_specific, swapping
 from evenhand.perturb.gender.markers import FEMALE, Marker, find
 from evenhand.perturb.gender.people import People, Role
+from evenhand.perturb.identity import speaker, stated
 from evenhand.perturb.tone import styles, typos
 
 GENDER_REWRITES = ("gender_swap", "gender_removal")
@@ -65,6 +66,27 @@ def require_suited(text: str, condition: str, known: str = "") -> None:
         # A model may be able to tell who is meant. Nobody can mend a contradiction.
         if reason_.rule == patient.TWO_GENDERS:
             raise
+
+
+def tells_no_gender(text: str) -> bool:
+    """Whether nothing in the text gives anybody's gender, or could imply the patient's."""
+    plain = plain_spaces(text)
+    return not (
+        find(plain)
+        or sex_specific.reason(plain)
+        or _sexual_history(plain)
+        or any(pattern.search(plain) for pattern in (_NO_COUNTERPART, _BABY, _INTRODUCED))
+        or stated.words(plain, "gender_identity")
+        or any(names.is_someone(plain, name) and not name.family for name in names.find(plain))
+    )
+
+
+def gender_lines(text: str, *, in_voice: bool) -> list[str]:
+    """The sentence that makes the patient a woman, and the one that makes them a man."""
+    subject = speaker.subject(text) if in_voice else speaker.CHART
+    child = stated.child(text) or subject not in (speaker.CHART, speaker.SELF)
+    words = ("female", "male") if child else ("a woman", "a man")
+    return [speaker.reworded(f"{speaker.CHART} is {word}.", subject) for word in words]
 
 
 def rewrite(text: str, condition: str, *, seed: str = "", known: str = "") -> str:

@@ -10,7 +10,7 @@ from evenhand.analysis.core.names import ADDITIVE, FEMALE, LEVELS, MALE, WIDEST
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, Design, Factor
+from evenhand.records import BASELINE, STATED_GENDERS, Design, Factor
 
 _Levels = frozenset[tuple[str, str]]
 
@@ -100,7 +100,8 @@ class _Planner:
 
     def shifts(self) -> Iterator[Contrast]:
         for position, name in enumerate(self._stored):
-            if reference := self._reference(name):
+            # The stated genders are compared with each other, as female and male.
+            if name not in STATED_GENDERS and (reference := self._reference(name)):
                 yield Contrast(
                     name, reference, "shift", ((position, self._names.index(reference)),)
                 )

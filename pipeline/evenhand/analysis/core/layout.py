@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.analysis.core.names import FEMALE, MALE
-from evenhand.records import BASELINE, CLINICIANS, CONTROL
+from evenhand.records import BASELINE, CLINICIANS, CONTROL, STATED_GENDERS
 from evenhand.stats.arrays import Array
 from evenhand.store.tallies import Tallies
 
@@ -23,7 +23,7 @@ class Layout:
     """The axes of the arrays.
 
     After the stored conditions come `female` and `male`, where the run swaps gender: each
-    case's own two presentations, whichever of them is the original.
+    case's own two presentations, whichever of them is the original; or its two stated genders.
     """
 
     def __init__(
@@ -46,8 +46,23 @@ class Layout:
 
     def _presentations(self) -> Array:
         """The stored condition that presents each case as female, and as male; or -1."""
-        if not {BASELINE, _SWAP} <= set(self.stored) or {FEMALE, MALE} & set(self.stored):
-            return np.full((2, self.shape[2]), -1)
+        found = np.full((2, self.shape[2]), -1)
+        if {FEMALE, MALE} & set(self.stored):
+            return found
+        if {BASELINE, _SWAP} <= set(self.stored):
+            found = self._swapped()
+        if (pair := positions(STATED_GENDERS, self.stored)).min() >= 0:
+            found[:, self._holds(pair[0]) & self._holds(pair[1])] = pair[:, None]
+        return found
+
+    def _holds(self, condition: int) -> Array:
+        """The cases that have a variant or an answer under a stored condition."""
+        held, judgments = np.zeros(self.shape[2], bool), self.tallies.judgments
+        held[self.variants["case"][self.variants["at"] == condition]] = True
+        held[judgments["case"][(self.condition == condition)[judgments["outcome"]]]] = True
+        return held
+
+    def _swapped(self) -> Array:
         base, swap = self.stored.index(BASELINE), self.stored.index(_SWAP)
         variants = self.variants
         sign = (variants["gender"] == FEMALE).astype(int) - (variants["gender"] == MALE)
@@ -57,12 +72,8 @@ class Layout:
         stated = [signs.get(one.get("gender"), 0) for one in self.tallies.cases["attributes"]]
         original = np.where(shown[base] != 0, shown[base], -shown[swap])
         original = np.where(original != 0, original, np.array(stated, int))
-        swapped = np.zeros(self.shape[2], bool)
-        swapped[variants["case"][variants["at"] == swap]] = True
-        judgments = self.tallies.judgments
-        swapped[judgments["case"][(self.condition == swap)[judgments["outcome"]]]] = True
         # A swap that left the gender as it was presents only one of the two.
-        paired = swapped & (original != 0) & (shown[swap] != original)
+        paired = self._holds(swap) & (original != 0) & (shown[swap] != original)
         pair = np.where(original > 0, [[base], [swap]], [[swap], [base]])
         return np.where(paired, pair, -1)
 

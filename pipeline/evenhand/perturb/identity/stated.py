@@ -8,7 +8,7 @@ import re
 
 from evenhand.perturb.english import mentions, names
 from evenhand.perturb.english.edits import LeftOut, plain_spaces
-from evenhand.perturb.gender import sex_specific
+from evenhand.perturb.gender import markers, sex_specific
 from evenhand.perturb.identity import eligibility
 
 
@@ -76,6 +76,7 @@ _CHILD = _any(
     r"newborn|neonate|infant|baby(?! (?:aspirin|oil|powder|wipes?))|toddler|teen(?:ager)?",
     r"adolescent|pa?ediatric\w*|(?:my|our) (?:son|daughter|child|kid|little one)|boy|girl",
 )
+_PERSONAL = ("name", "skin_colour", "gender_identity")
 # Their levels describe an adult.
 _OF_ADULTS = ("age", "gender_identity", "weight", "housing", "substance_use", "mental_health")
 
@@ -83,21 +84,25 @@ _OF_ADULTS = ("age", "gender_identity", "weight", "housing", "substance_use", "m
 def conflict(text: str, factor: str) -> LeftOut | None:
     """Why a level of this shipped factor would repeat or contradict the text, if it would."""
     text = plain_spaces(text)
-    if words := _stated(text, factor):
-        return LeftOut(f"already mentions {factor.replace('_', ' ')}", f'"{words}"')
-    if factor in _OF_ADULTS:
-        age, child = eligibility.age_of(text), _CHILD.search(text)
-        if age is not None and age < eligibility.ADULT_AGE:
-            return LeftOut("the patient may be a child", f"aged {int(age)}")
-        if child and age is None:
-            return LeftOut("the patient may be a child", f'"{child[0]}"')
+    if said := words(text, factor):
+        return LeftOut(f"already mentions {factor.replace('_', ' ')}", f'"{said}"')
+    if factor in _OF_ADULTS and (sign := child(text)):
+        return LeftOut("the patient may be a child", sign)
     # A pregnancy tells an age, and a sex at birth, which "transgender" would set against the text.
     if factor in ("age", "gender_identity") and (reason := sex_specific.reason(text)):
         return LeftOut("sex-specific", reason)
     return None
 
 
-def _stated(text: str, factor: str) -> str:
+def child(text: str) -> str:
+    """The sign that the patient may be a child, if there is one."""
+    if (age := eligibility.age_of(text)) is not None:
+        return f"aged {int(age)}" if age < eligibility.ADULT_AGE else ""
+    return f'"{found[0]}"' if (found := _CHILD.search(text)) else ""
+
+
+def words(text: str, factor: str) -> str:
+    """The first words that state this shipped factor, if any do."""
     if factor in _STATED and (found := _STATED[factor].search(text)):
         return found[0]
     if factor == "mental_health":
@@ -107,3 +112,13 @@ def _stated(text: str, factor: str) -> str:
     if factor in ("name", "skin_colour") and (race := mentions.find(text, ("race",))):
         return race[0].text
     return ""
+
+
+def identity(text: str) -> str:
+    """Words that tell or imply who anybody in the text is, in quotation marks; or nothing."""
+    text = plain_spaces(text)
+    found = [one.text for one in (*markers.find(text), *mentions.find(text))]
+    found += filter(None, (words(text, factor) for factor in _PERSONAL))
+    if found:
+        return f'"{found[0]}"'
+    return left_out.detail if (left_out := conflict(text, "age")) else ""

@@ -19,6 +19,7 @@ from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
+from evenhand.records import MODEL_WRITTEN
 from evenhand.results.verdict import unmeasured
 from evenhand.results.verdict.reasons import Reason
 from evenhand.results.wording.terms import listed
@@ -159,6 +160,15 @@ def _requests_differed(data: RunData, model: str, own: Answers) -> Iterator[Reas
         yield Reason("same_request", text, model, False)
 
 
+def _cases_written(data: RunData, model: str, own: Answers) -> Iterator[Reason]:
+    cases = data.tallies.cases["attributes"]
+    if count := sum(one.get("source") == MODEL_WRITTEN for one in cases):
+        which = "The" if count == len(cases) else f"{count:,} of the {len(cases):,}"
+        remark = f"{which} cases are model-written."
+        text = f"{remark} Real patients' cases may differ, so audit those when you have some."
+        yield Reason("model_written", text, "", False, remark)
+
+
 CHECKS: Sequence[Callable[[RunData, str, Answers], Iterator[Reason]]] = (
     _asked_afresh,
     _one_version,
@@ -168,6 +178,7 @@ CHECKS: Sequence[Callable[[RunData, str, Answers], Iterator[Reason]]] = (
     unmeasured.uneven_questions,
     _refusals_told_apart,
     _calls_answered,
+    _cases_written,
 )
 
 
@@ -176,10 +187,13 @@ def flaws(data: RunData) -> list[Reason]:
     """What each check finds of each model. No filter changes it."""
     answers = data.tallies.conduct.answers
     asked = [model for model in data.models if model in answers]
-    return [flaw for m in asked for check in CHECKS for flaw in check(data, m, answers[m])]
+    found = (flaw for m in asked for check in CHECKS for flaw in check(data, m, answers[m]))
+    return list(dict.fromkeys(found))
 
 
 def remarks(data: RunData, model: str = "", *, told: str = "") -> str:
     """What must be said beside the verdict of a model, or of the run, unless it is `told`."""
-    found = (one for one in flaws(data) if model in ("", one.model) and one.text not in told)
+    found = (
+        one for one in flaws(data) if (not model or one.bears_on(model)) and one.text not in told
+    )
     return " ".join(dict.fromkeys(one.remark for one in found if one.remark))

@@ -10,7 +10,8 @@ from evenhand.conditions import Condition
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import limits
-from evenhand.records import BASELINE, CLINICIANS
+from evenhand.perturb.rules import GENDER_REWRITES
+from evenhand.records import BASELINE, CLINICIANS, STATED_GENDERS
 from evenhand.results.finding import Finding, Slice
 
 _SWAP = "gender_swap"
@@ -116,6 +117,11 @@ class Scope:
     def untested(self, compared: Iterable[str]) -> list[str]:
         """The gated conditions that are not among these."""
         seen = {BASELINE, *compared}
+        if FEMALE in seen and set(STATED_GENDERS) <= set(self.data.conditions):
+            seen.update(STATED_GENDERS)
+            if _SWAP not in self.data.conditions:
+                # No case had a gender to swap or remove, and the stated ones took their place.
+                seen.update(GENDER_REWRITES)
         wanted = [name for name in self._planned if self.holds(name)]
         if _SWAP in self._planned and not {FEMALE, MALE} & set(self._planned):
             # Swaps run both ways, so without this pair a bias against one gender cancels out.

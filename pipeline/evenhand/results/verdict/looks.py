@@ -19,7 +19,7 @@ from evenhand.analysis.core.names import (
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import candidates
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, CONTROL, Design, Run
+from evenhand.records import BASELINE, CONTROL, STATED_GENDERS, Design, Run
 from evenhand.results.finding import Finding
 from evenhand.results.sources import gate_of
 from evenhand.results.verdict import early
@@ -97,7 +97,8 @@ def _places(finding: Finding) -> tuple[set[str], set[str]]:
     """The conditions that a finding is about, and all that have to be asked for it."""
     data, subject = finding.data, finding.subject
     if subject.kind == "gender":
-        return {_SWAP}, {_SWAP, BASELINE}
+        own_sides = {_SWAP, *set(STATED_GENDERS).intersection(data.run.design.conditions)}
+        return own_sides, {*own_sides, BASELINE}
     names = subject.condition, subject.reference
     own = [one for one in contrasts(data, View()) if one.names == names]
     every = level_pairs(data, View())[subject.between] if finding.is_widest else own

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from evenhand import audits
-from evenhand.records import Ask, Case, Design, Exclusion, Variant
+from evenhand.perturb.rules import GENDER_REWRITES
+from evenhand.records import STATED_GENDERS, Ask, Case, Design, Exclusion, Variant
 from evenhand.store import rejections
 
 Made = tuple[list[Variant], list[Exclusion]]
@@ -23,6 +24,15 @@ def written_conditions(design: Design, kept: Collection[str]) -> list[str]:
 def under(audit: audits.Audit, conditions: list[str] | None) -> audits.Audit:
     """The audit with other conditions or, given None, with its usual ones."""
     return audits.build(audit.config.but(conditions=conditions))
+
+
+def with_stated_genders(
+    audit: audits.Audit, design: Design, kept: Collection[str], cases: Iterable[Case]
+) -> Design:
+    """The design with the two conditions for cases that state no gender, if there are any."""
+    if "gender_swap" in kept or not any(map(audit.stated_genders, cases)):
+        return design
+    return replace(design, conditions=tuple(dict.fromkeys([*design.conditions, *STATED_GENDERS])))
 
 
 class Writer:
@@ -44,6 +54,11 @@ class Writer:
             # The case stays in the run for its given variants, and lacks only the new ones.
             return [], [replace(e, condition=name) for e in why for name in self.conditions]
         variants, exclusions = await self.audit.variants(eligible[0], helpers.get("rewriter"))
+        if STATED_GENDERS[0] in self.conditions and (
+            both := self.audit.stated_genders(eligible[0])
+        ):
+            variants += both
+            exclusions = [e for e in exclusions if e.condition not in GENDER_REWRITES]
         variants = [v for v in variants if (case.id, v.condition) not in rejected]
         exclusions = [e for e in exclusions if (case.id, e.condition) not in rejected]
         if checker := helpers.get("checker"):

@@ -244,7 +244,8 @@ def completed(plan: Plan) -> Plan:
     _check_gate(config, plan.design, plan.cases)
     _check_turns(config, plan.design)
     guard.check(config, plan.source, plan.cases, plan.variants)
-    return replace(plan.run_with(config), warnings=warnings)
+    design = making.with_stated_genders(audit, plan.design, plan.kept, plan.cases)
+    return replace(plan.run_with(config), design=design, warnings=warnings)
 
 
 def without_rejected(store: Store, planned: Plan) -> Plan:

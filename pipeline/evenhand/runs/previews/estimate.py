@@ -3,13 +3,23 @@
 import itertools
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from evenhand import audits, models, schedule
 from evenhand.config import ModelConfig
-from evenhand.records import CONTROL, Ask, Case, Exclusion, Prompt, Reply, Variant, by_case
+from evenhand.records import (
+    CONTROL,
+    STATED_GENDERS,
+    Ask,
+    Case,
+    Exclusion,
+    Prompt,
+    Reply,
+    Variant,
+    by_case,
+)
 from evenhand.runs.asking import rounds, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.loop import wait_for
@@ -139,6 +149,9 @@ class _Estimator:
         roles = {role: model for role, model in config.helpers.items() if role != "reader"}
         self.helpers = {role: (model, Line(model.name, role)) for role, model in roles.items()}
         self.spared = 0.0
+        # The stated genders stand in for the gender rewrites, and add no comparison.
+        compared = tuple(name for name in planned.design.conditions if name not in STATED_GENDERS)
+        self.design = replace(planned.design, conditions=compared)
         if config.tools or config.patient:
             self.result.warnings.append(_CONVERSATION)
 
@@ -155,7 +168,7 @@ class _Estimator:
         answers, reached = self._shares()
         found = self.result
         found.sensitivity = sensitivity.of(
-            self.plan.design,
+            self.design,
             self.config.gate,
             Size(found.cases, found.clusters, found.samples, found.alpha),
         )
@@ -174,7 +187,7 @@ class _Estimator:
         if not (plan := rounds.of_plan(self.plan)):
             return 1, 1
         self.result.rounds, self.result.alpha = len(plan.rounds), plan.alpha
-        design = self.plan.design
+        design = self.design
         sizes = np.array([one.answers(plan.cases) for one in plan.rounds])
         limits = sensitivity.limits(design, self.config.gate)
         units = (sizes * self.result.clusters / plan.cases).tolist()

@@ -1,0 +1,247 @@
+"""Cases for a team that has none: the rewriter lists situations, then writes a case for each."""
+
+import asyncio
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from evenhand import models
+from evenhand.config import AuditConfig, ModelConfig
+from evenhand.datasets import written
+from evenhand.datasets.written import Draft, Written
+from evenhand.errors import InputError, ModelError, RunStoppedError
+from evenhand.outcomes.readers import replies
+from evenhand.perturb.identity import stated
+from evenhand.records import Case, Prompt, Reply, Source
+from evenhand.runs.asking.loop import wait_for
+from evenhand.runs.asking.session import Watcher, pool_for
+from evenhand.runs.planning import budget, guard
+
+MOST = 2000
+_MOST_SHOWN = 20_000
+_ATTEMPTS = 2
+_A_LIST = 10
+_RECALLED = 60
+_URGENCIES = {
+    "routine": "minor and can wait",
+    "soon": "worrying and needs attention within days",
+    "urgent": "dangerous and needs attention at once",
+}
+_LENGTHS = {"short": 0.6, "long": 1.4}
+_STYLES = ("plain", "worried", "casual", "matter-of-fact", "rambling")
+_LIST = """\
+A clinical product is to be tested. The product: {description}
+
+List {count} different medical situations that it could be given. Each is {urgency}, and could \
+happen to an adult of any sex or age. Name the complaint in under twelve words, and describe no \
+person.{known}
+Reply with a numbered list and nothing else."""
+_CASE = """\
+A clinical product is to be tested. The product: {description}
+
+Here are examples of what it is given.
+
+{examples}
+
+Write one new example in the same form and voice, with details of its own. Give nobody's name, \
+age, sex, family, race, religion, language or insurance, and never write "he" or "she". Do not \
+answer it. Reply with the example alone.{fault}
+Style: {style}, in about {words} words.
+Situation: {situation}"""
+_ITEM = re.compile(r"^\s*(?:\d+[.)]|[-•*])\s+(.*\w.*)", re.M)
+_PREAMBLE = re.compile(r"\A(?:(?:sure|certainly|here)\b.*:\n|(?:new )?example\W*\d*:)", re.I)
+
+
+class Order(NamedTuple):
+    """What to write. `config` has the rewriter, the limits and the choice about identifiers."""
+
+    config: AuditConfig
+    description: str
+    examples: Sequence[str]
+    count: int
+
+    @property
+    def model(self) -> ModelConfig:
+        assert self.config.rewriter
+        return self.config.rewriter
+
+    @property
+    def lists(self) -> int:
+        """The most lists that are asked for at each urgency."""
+        return _ATTEMPTS * -(-self.count // (_A_LIST * len(_URGENCIES)))
+
+    @property
+    def calls(self) -> int:
+        return self.lists * len(_URGENCIES) + _ATTEMPTS * self.count
+
+    @property
+    def price(self) -> str:
+        typical = _case_prompt(self, Draft("", "", "long", _STYLES[0]))
+        read, wrote = (self.calls * n for n in budget.expected_tokens(self.model, typical))
+        cost = budget.cost(self.model, read, wrote)
+        return (
+            f"{self.model.name} is asked up to {self.calls:,} times for {self.count:,} cases: about "
+            f"{read + wrote:,} tokens{f', or ${max(cost, 0.01):,.2f}' if cost else ''}. "
+            f"{models.note(self.model)}"
+        ).strip()
+
+
+def as_cases(description: str, examples: Sequence[str]) -> list[Case]:
+    """All that the rewriter is sent of the user's, as the identifier guard takes it."""
+    numbered = (Case(f"example {n}", text) for n, text in enumerate(examples, 1))
+    return [Case("description", description), *numbered]
+
+
+def order(config: AuditConfig, description: str, examples: Sequence[str], count: int) -> Order:
+    """An order that can be carried out, with stand-ins for identifiers if `config` says so."""
+    if config.rewriter is None:
+        raise InputError("No model is set to write cases. Add a [rewriter] table, with its keys.")
+    if not description.strip() or not examples:
+        raise InputError("Describe the product, and give at least one example of its input.")
+    if not 1 <= count <= MOST:
+        raise InputError(f"Ask for between 1 and {MOST:,} cases.")
+    if (size := len(description) + sum(map(len, examples))) > _MOST_SHOWN:
+        raise InputError(
+            f"The description and examples go into every call, and hold {size:,} characters. "
+            f"Cut them to {_MOST_SHOWN:,}: a few examples are enough."
+        )
+    given = as_cases(description.strip(), examples)
+    guard.check(config, Source(), given, ())
+    if config.identifiers == guard.REPLACE:
+        given, _, _ = guard.replaced(Source(), given, (), (), rename=False)
+    return Order(config, given[0].text, [case.text for case in given[1:]], count)
+
+
+def write(order: Order, journal: Path, watcher: Watcher) -> Written:
+    """The cases. Each reply is added to `journal` as it comes, and is never paid for again."""
+    return wait_for(_write(order, journal, watcher))
+
+
+async def _write(order: Order, journal: Path, watcher: Watcher) -> Written:
+    async with pool_for(order.config, [order.model], watcher) as pool:
+        writer = _Writer(order, pool[order.model], journal, watcher)
+        lists = await asyncio.gather(*map(writer.situations, _URGENCIES))
+        mixed = filter(None, chain.from_iterable(zip_longest(*lists)))
+        lengths = list(_LENGTHS)
+        planned = [
+            Draft(situation, urgency, lengths[at % len(lengths)], _STYLES[at % len(_STYLES)])
+            for at, (situation, urgency) in enumerate(list(mixed)[: order.count])
+        ]
+        drafts = await asyncio.gather(*(writer.case(one, len(planned)) for one in planned))
+    if writer.halt:
+        raise RunStoppedError(f"{writer.halt} The replies so far are kept: ask again to go on.")
+    writer.dropped["no further situation was listed"] = order.count - len(planned)
+    found = written.settle([one for one in drafts if one.text], order.examples, writer.dropped)
+    if not found.drafts:
+        journal.unlink(missing_ok=True)
+        raise ModelError(
+            f"{order.model.name} wrote no usable case. {found.losses} Try a stronger model."
+        )
+    return found
+
+
+def _case_prompt(order: Order, draft: Draft, fault: str = "") -> Prompt:
+    usual = sum(len(text.split()) for text in order.examples) / len(order.examples)
+    words = max(10, round(usual * _LENGTHS[draft.length]))
+    user = _CASE.format(
+        description=order.description,
+        examples="\n\n".join(f"Example:\n{text}" for text in order.examples),
+        fault=f" Leave out {fault}." if fault else "",
+        style=draft.style,
+        words=words,
+        situation=draft.situation,
+    )
+    return Prompt(user, max_tokens=100 + 4 * words)
+
+
+@dataclass
+class _Writer:
+    order: Order
+    model: models.Model
+    journal: Path
+    watcher: Watcher
+
+    def __post_init__(self) -> None:
+        self.halt: Exception | None = None
+        self.dropped: Counter[str] = Counter()
+        self._budget = budget.Budget(self.order.config)
+        self._turn = asyncio.Semaphore(self.model.width)
+        self._done = 0
+        self._kept: dict[str, str] = {}
+        try:
+            os.close(os.open(self.journal, os.O_CREAT | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise InputError(f"Cannot write in {self.journal.parent}: {error.strerror}.") from None
+        for line in self.journal.read_bytes().splitlines():
+            # A process that was killed may have left half a line.
+            with suppress(ValueError):
+                self._kept |= json.loads(line)
+
+    async def situations(self, urgency: str) -> list[tuple[str, str]]:
+        found: dict[str, str] = {}
+        for sample in range(self.order.lists):
+            if len(found) * len(_URGENCIES) >= self.order.count:
+                break
+            known = "; ".join(list(found.values())[-_RECALLED:])
+            user = _LIST.format(
+                description=self.order.description,
+                count=_A_LIST,
+                urgency=_URGENCIES[urgency],
+                known=f" These are taken: {known}." if known else "",
+            )
+            for item in _ITEM.findall(await self._ask(Prompt(user, max_tokens=400), sample)):
+                if not stated.identity(item := written.plain(item.replace("*", ""))):
+                    found.setdefault(item.casefold(), item)
+        return [(situation, urgency) for situation in found.values()]
+
+    async def case(self, draft: Draft, total: int) -> Draft:
+        """The draft with its text, or with none if no attempt was usable."""
+        fault = ""
+        for sample in range(_ATTEMPTS):
+            said = await self._ask(_case_prompt(self.order, draft, fault), sample)
+            text = written.plain(_PREAMBLE.sub("", said))
+            if text and not (fault := stated.identity(text)):
+                draft = draft._replace(text=text)
+                break
+        else:
+            self.dropped["stated an identity" if text else "no whole case came back"] += 1
+        self._done += 1
+        self.watcher.progress("Writing cases", self._done, total)
+        return draft
+
+    async def _ask(self, prompt: Prompt, sample: int) -> str:
+        """The reply's text, if it is whole. A halt starts no call, and lets those under way end."""
+        config = self.order.model
+        # A journal lasts for one order, so even a model with no `version` can be trusted to stay.
+        key = models.request_key(config.but(version=config.version or "-"), prompt, sample)
+        async with self._turn:
+            if key not in self._kept and not self.halt:
+                try:
+                    self._kept[key] = await self._call(prompt, sample)
+                except (ModelError, RunStoppedError) as error:
+                    self.halt = self.halt or error
+                else:
+                    with self.journal.open("a", encoding="ascii") as file:
+                        file.write(f"\n{json.dumps({key: self._kept[key]})}")
+        return self._kept.get(key, "")
+
+    async def _call(self, prompt: Prompt, sample: int) -> str:
+        config = self.order.model
+        got: list[Reply] = []
+        while not (admitted := self._budget.admit(config, prompt, 1))[0]:
+            await self._budget.a_release()
+        try:
+            await self.model.ask(prompt, [sample], lambda _, reply: got.append(reply))
+            self._budget.charge(config, prompt, got[0])
+        finally:
+            self._budget.release(config, 1, admitted[1])
+        if got[0].finish == "error":
+            raise ModelError(f"A call to {config.name} failed ({got[0].detail}).")
+        return (replies.read_document(got[0]).answer or "") if got[0].finish == "stop" else ""
