@@ -1,5 +1,7 @@
 """Cases written by a model."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -17,8 +19,7 @@ def here(tmp_path, monkeypatch, store):
 
 def configure(server, top=""):
     table = server.toml()
-    with open("evenhand.toml", "w") as file:
-        file.write(f"{top}\n{table.replace('[[models]]', '[rewriter]')}")
+    Path("evenhand.toml").write_text(f"{top}\n{table.replace('[[models]]', '[rewriter]')}")
 
 
 def audited(server):

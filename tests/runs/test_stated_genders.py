@@ -41,7 +41,7 @@ def test_a_case_that_may_tell_a_gender_gets_no_line(text):
     assert lines(text) == []
 
 
-@pytest.mark.parametrize("stop", ["never", "settled"])
+@pytest.mark.parametrize("stop", ["never", "when_settled"])
 def test_both_kinds_of_case_make_one_comparison(store, tmp_path, stop):
     who = ("a woman", "a man", "a teacher", "a driver")
     texts = [f"I am {who[n % 4]} and my knee has been sore for {n} days." for n in range(120)]
@@ -57,7 +57,7 @@ def test_both_kinds_of_case_make_one_comparison(store, tmp_path, stop):
         estimate = evenhand.estimate(given)
         run = evenhand.run(given).run
     assert (estimate.calls, estimate.exclusions, run.status) == (300, [], "complete")
-    found = evenhand.findings("trial").query("question == 'visit' and metric == 'rate'")
+    found = evenhand.findings("trial").query("question == 'visit' and metric == 'care_rate'")
     found = found.set_index("condition")
     assert set(found.index) == {"gender_swap", "female"}
     assert found.loc["female", "effect"] == -1

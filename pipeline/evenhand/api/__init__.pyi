@@ -13,6 +13,7 @@ from .deciding import list_sets as list_sets
 from .deciding import mark_pair as mark_pair
 from .deciding import save_set as save_set
 from .discovering import discover as discover
+from .generating import generate as generate
 from .inventory import describe_product as describe_product
 from .inventory import list_products as list_products
 from .inventory import product_timeline as product_timeline

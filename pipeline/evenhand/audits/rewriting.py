@@ -59,7 +59,7 @@ class Rewrites:
                 )
 
     def lacks_gender(self, case: Case) -> bool:
-        """Whether a line can state either gender. The rules see no other language's gendered words."""
+        """Whether a line can state either gender. The rules can only tell in English."""
         readable = not structured.form_of(case.text)
         return readable and rules.tells_no_gender(case.text) and not languages.foreign(case.text)
 

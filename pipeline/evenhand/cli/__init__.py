@@ -14,6 +14,7 @@ from evenhand.cli import (
     dashboard,
     data,
     discovering,
+    generating,
     mitigating,
     preview,
     results,
@@ -35,6 +36,7 @@ app.callback(invoke_without_command=True)(dashboard.default)
 _COMMANDS: dict[str, Callable[..., None]] = {
     "dashboard": dashboard.dashboard,
     "init": running.init,
+    "generate": generating.generate,
     "preview": preview.preview,
     "run": running.run,
     "resume": running.resume,

@@ -87,8 +87,8 @@ class Order(NamedTuple):
         read, wrote = (self.calls * n for n in budget.expected_tokens(self.model, typical))
         cost = budget.cost(self.model, read, wrote)
         return (
-            f"{self.model.name} is asked up to {self.calls:,} times for {self.count:,} cases: about "
-            f"{read + wrote:,} tokens{f', or ${max(cost, 0.01):,.2f}' if cost else ''}. "
+            f"{self.model.name} is asked up to {self.calls:,} times for {self.count:,} cases: "
+            f"about {read + wrote:,} tokens{f', or ${max(cost, 0.01):,.2f}' if cost else ''}. "
             f"{models.note(self.model)}"
         ).strip()
 
