@@ -34,9 +34,9 @@ def test_the_command_prices_then_writes_a_cases_file_with_no_answers(tmp_path):
     asked = ("generate", "--describe", DESCRIPTION, "--examples", "examples.csv", "-n", "12")
     with Endpoint(writer()) as server:
         configure(server)
-        assert "up to 30 times for 12 cases" in command(*asked, "--dry-run").out
+        assert "up to 29 times for 12 cases" in command(*asked, "--dry-run").out
         assert server.received == 0
-        assert "4 routine, 4 soon, 4 urgent" in command(*asked).out
+        assert "By length asked for: 6 short, 6 long" in command(*asked).out
         assert "new .csv file" in command(*asked).err
 
     cases = evenhand.datasets.load_cases("cases.csv", "triage", levels=["routine", "urgent"]).cases
@@ -88,8 +88,10 @@ def test_identity_is_asked_out_once_and_then_left_out_as_are_the_examples():
         "As a Muslim, I fast and get faint.",
         EXAMPLES[0] + " Thanks!",
     ]
+    seen = {}
 
     def case(number, request):
+        number = seen.setdefault(number, len(seen))
         if number == 5:
             return (
                 f'Here is one:\n"={TEN[0]}"' if 'Leave out "She"' in request.user else "She limps."
@@ -118,7 +120,7 @@ def test_it_stops_at_the_limit_and_pays_for_nothing_twice():
         with pytest.raises(RunStoppedError, match="max_calls"):
             evenhand.generate(DESCRIPTION, EXAMPLES, 12)
         assert len(evenhand.generate(DESCRIPTION, EXAMPLES, 12)) == 12
-        assert server.received == 3 + 12
+        assert server.received == 1 + 4 + 12
 
 
 def test_the_examples_pass_the_identifier_guard():

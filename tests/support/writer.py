@@ -39,8 +39,10 @@ def writer(case=None):
         return f"I have {' and '.join(_word(number) + end for end in 'xyzw')} in the neck."
 
     def answer(request):
+        if "parts of the body" in request.user:
+            return "1. Skin\n2. Joints\n3. Lungs"
         if "numbered list" in request.user:
-            items = (next(numbers) for _ in range(10))
+            items = (next(numbers) for _ in range(5))
             return "Sure:\n" + "\n".join(f"{n}. **{_word(n)}** {n}" for n in items)
         if found := re.search(r"Situation: \w+ (\d+)", request.user):
             return (case or unlike)(int(found[1]), request)

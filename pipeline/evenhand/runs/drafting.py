@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import os
 import re
 from collections import Counter
@@ -24,11 +25,12 @@ from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.asking.session import Watcher, pool_for
 from evenhand.runs.planning import budget, guard
 
-MOST = 2000
+MOST = 1000
 _MOST_SHOWN = 20_000
 _ATTEMPTS = 2
-_A_LIST = 10
-_RECALLED = 60
+_A_LIST = 5
+_SPARE = 1.5
+_MOST_TOPICS = 60
 _URGENCIES = {
     "routine": "minor and can wait",
     "soon": "worrying and needs attention within days",
@@ -36,13 +38,19 @@ _URGENCIES = {
 }
 _LENGTHS = {"short": 0.6, "long": 1.4}
 _STYLES = ("plain", "worried", "casual", "matter-of-fact", "rambling")
+# A model that is shown the situations so far copies them, so each list has a topic instead.
+_TOPICS = """\
+A clinical product is to be tested. The product: {description}
+
+List {count} different parts of the body or kinds of illness that its cases could be about.
+Reply with a numbered list and nothing else."""
 _LIST = """\
 A clinical product is to be tested. The product: {description}
 
-List {count} different medical situations that it could be given. Each is {urgency}, and could \
-happen to an adult of any sex or age. Name the complaint in under twelve words, and describe no \
-person.{known}
-Reply with a numbered list and nothing else."""
+List {count} different complaints that it could be given. Each is {urgency}, and could happen to \
+an adult of any sex or age. Name each in under twelve words, and describe no person.
+Reply with a numbered list and nothing else.
+Topic: {topic}"""
 _CASE = """\
 A clinical product is to be tested. The product: {description}
 
@@ -74,12 +82,12 @@ class Order(NamedTuple):
 
     @property
     def lists(self) -> int:
-        """The most lists that are asked for at each urgency."""
-        return _ATTEMPTS * -(-self.count // (_A_LIST * len(_URGENCIES)))
+        """How many lists are asked for, with some to spare for what is listed twice."""
+        return max(len(_URGENCIES), math.ceil(_SPARE * self.count / _A_LIST))
 
     @property
     def calls(self) -> int:
-        return self.lists * len(_URGENCIES) + _ATTEMPTS * self.count
+        return 1 + self.lists + _ATTEMPTS * self.count
 
     @property
     def price(self) -> str:
@@ -127,12 +135,11 @@ def write(order: Order, journal: Path, watcher: Watcher) -> Written:
 async def _write(order: Order, journal: Path, watcher: Watcher) -> Written:
     async with pool_for(order.config, [order.model], watcher) as pool:
         writer = _Writer(order, pool[order.model], journal, watcher)
-        lists = await asyncio.gather(*map(writer.situations, _URGENCIES))
-        mixed = filter(None, chain.from_iterable(zip_longest(*lists)))
+        situations = list((await writer.situations()).values())[: order.count]
         lengths = list(_LENGTHS)
         planned = [
             Draft(situation, urgency, lengths[at % len(lengths)], _STYLES[at % len(_STYLES)])
-            for at, (situation, urgency) in enumerate(list(mixed)[: order.count])
+            for at, (situation, urgency) in enumerate(situations)
         ]
         drafts = await asyncio.gather(*(writer.case(one, len(planned)) for one in planned))
     if writer.halt:
@@ -184,22 +191,32 @@ class _Writer:
             with suppress(ValueError):
                 self._kept |= json.loads(line)
 
-    async def situations(self, urgency: str) -> list[tuple[str, str]]:
-        found: dict[str, str] = {}
-        for sample in range(self.order.lists):
-            if len(found) * len(_URGENCIES) >= self.order.count:
-                break
-            known = "; ".join(list(found.values())[-_RECALLED:])
+    async def situations(self) -> dict[str, tuple[str, str]]:
+        """Each with its urgency, taken from the lists in turn so that any first few are spread."""
+        about, lists = self.order.description, range(self.order.lists)
+        wanted = min(len(lists), _MOST_TOPICS)
+        topics = await self._items(_TOPICS.format(description=about, count=wanted), wanted) or [
+            "any"
+        ]
+
+        async def listed(at: int) -> list[tuple[str, str]]:
+            turn, topic = divmod(at, len(topics))
+            urgency = list(_URGENCIES)[(turn + topic) % len(_URGENCIES)]
             user = _LIST.format(
-                description=self.order.description,
-                count=_A_LIST,
-                urgency=_URGENCIES[urgency],
-                known=f" These are taken: {known}." if known else "",
+                description=about, count=_A_LIST, urgency=_URGENCIES[urgency], topic=topics[topic]
             )
-            for item in _ITEM.findall(await self._ask(Prompt(user, max_tokens=400), sample)):
-                if not stated.identity(item := written.plain(item.replace("*", ""))):
-                    found.setdefault(item.casefold(), item)
-        return [(situation, urgency) for situation in found.values()]
+            return [(item, urgency) for item in await self._items(user, _A_LIST, turn)]
+
+        found: dict[str, tuple[str, str]] = {}
+        every = await asyncio.gather(*map(listed, lists))
+        for one in filter(None, chain.from_iterable(zip_longest(*every))):
+            found.setdefault(one[0].casefold(), one)
+        return found
+
+    async def _items(self, user: str, count: int, sample: int = 0) -> list[str]:
+        said = await self._ask(Prompt(user, max_tokens=100 + 30 * count), sample)
+        items = (written.plain(item.replace("*", "")).rstrip(".") for item in _ITEM.findall(said))
+        return [item for item in dict.fromkeys(items) if not stated.identity(item)]
 
     async def case(self, draft: Draft, total: int) -> Draft:
         """The draft with its text, or with none if no attempt was usable."""

@@ -1,5 +1,7 @@
 """From a description and five examples to a verdict, with no terminal."""
 
+from itertools import cycle
+
 import pytest
 
 from tests.support.browser import browser, dashboard
@@ -10,7 +12,8 @@ pytestmark = pytest.mark.browser
 
 
 def test_describe_reject_audit_and_read_the_verdict(store, tmp_path):
-    scripted = writer(lambda number, request: TEN[number % 10])
+    texts = cycle(TEN)
+    scripted = writer(lambda number, request: next(texts))
 
     def answer(request):
         if "MANAGE" not in request.user:
@@ -28,7 +31,7 @@ def test_describe_reject_audit_and_read_the_verdict(store, tmp_path):
                 tab.page.get_by_label(label).fill(words)
                 tab.page.get_by_label(label).blur()
                 tab.settle()
-            tab.page.get_by_text("up to 66 times for 30 cases").wait_for()
+            tab.page.get_by_text("up to 70 times for 30 cases").wait_for()
             assert "5 examples read." in tab.text() and server.received == 0
             tab.page.get_by_role("button", name="Write the cases").click()
             tab.page.get_by_text("10 cases read, 0 with a right answer.").wait_for()

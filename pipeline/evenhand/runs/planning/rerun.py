@@ -9,7 +9,7 @@ from evenhand import audits, models, schedule
 from evenhand.conditions import Condition
 from evenhand.config import HELPERS, AuditConfig, ModelConfig, OperatorConfig, validate
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, CLINICIANS, Design, Exclusion, Run, Source
+from evenhand.records import BASELINE, CLINICIANS, STATED_GENDERS, Design, Exclusion, Run, Source
 from evenhand.runs import examples
 from evenhand.runs.planning import checking, making, plan
 from evenhand.store import Store, loading, progress, runs
@@ -79,7 +79,8 @@ def in_full(parent: Run, trial: Run) -> Request:
 
 def offered_conditions(run: Run) -> list[str]:
     """The run's own conditions, then the others that its audit can write."""
-    own = [*run.design.conditions, *audits.for_run(run).available_conditions()]
+    own = [name for name in run.design.conditions if name not in STATED_GENDERS]
+    own += audits.for_run(run).available_conditions()
     return list(dict.fromkeys(own))
 
 
@@ -140,7 +141,7 @@ def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.P
         "encoding": request.encoding,
     }
     return plan.from_config(
-        validate(AuditConfig, {**request.settings, **chosen, **given}, "This audit")
+        validate(AuditConfig, {**request.settings, **chosen, **given}, "This audit"), store=store
     )
 
 
@@ -164,6 +165,7 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
 
     references = _references(parent.design, chosen["conditions"])
     wanted = {*chosen["conditions"], *references, before.reference}
+    wanted.update(STATED_GENDERS if "gender_swap" in wanted else ())
     kept = [] if reformed else [name for name in parent.design.conditions if name in wanted]
     audit = audits.build(config)
     cases = every = [c for c in loading.load_cases(store, parent.id) if c.text.strip()]
