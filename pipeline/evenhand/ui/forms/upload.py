@@ -12,7 +12,7 @@ from evenhand.datasets.columns.roles import Role
 from evenhand.datasets.results.result_roles import READS
 from evenhand.datasets.sources import STARTER
 from evenhand.runs import importing
-from evenhand.ui.forms import studies, upload_audit, upload_records, upload_results
+from evenhand.ui.forms import no_cases, studies, upload_audit, upload_records, upload_results
 from evenhand.ui.forms.upload_mapping import (
     GENERAL,
     kept,
@@ -27,6 +27,7 @@ from evenhand.ui.parts.guard import explained
 
 _KINDS = {
     "cases": "Cases to audit",
+    "none": "No cases",
     "results": "Results made elsewhere",
     "reads": "Clinicians' reads",
 }
@@ -51,6 +52,8 @@ def panel() -> None:
     with explained(), problems_by_row():
         if kind == "cases":
             _cases(audit)
+        elif kind == "none":
+            no_cases.form(audit)
         elif kind == "results":
             upload_results.form(audit)
         else:
