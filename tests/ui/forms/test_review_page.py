@@ -79,6 +79,11 @@ def test_disagreements_between_reviewers_are_a_queue(store, run):
     assert "One,Two,50,47" in shown and "Three" not in shown
 
 
+def test_the_samples_size_is_kept_for_the_next_visit(store, run):
+    reviewing(store, run, "One", size="50")
+    assert "Item 1 of 50" in text_of(reviewing(store, run, "One"))
+
+
 def test_a_third_reviewer_of_the_sample_has_a_kappa(store, run):
     for name, wrong in (("One", ()), ("Two", (4, 49)), ("Three", ())):
         notes.label(store, run, name, size=50, wrong=wrong)
@@ -89,6 +94,10 @@ def test_a_forwarded_link_starts_at_the_first_item_and_a_name_is_known_again(sto
     notes.label(store, run, "Dr One", size=3)
     assert render("review", store).main.pills[0].options == ["Dr One"]
     assert "Item 1 of 60" in text_of(reviewing(store, run, "Two", item="40"))
+    at = render("review", store, item="40")
+    at.main.text_input[0].input("Two")
+    at.main.checkbox[0].check()
+    assert "Item 40 of 60" in press(at, "Start")
     assert "Dr One: 3 of 60 done" in text_of(reviewing(store, run, "dr. one"))
 
 

@@ -36,10 +36,13 @@ def ask(earlier: Sequence[str]) -> None:
     with st.form("reviewer", width=420):
         typed = st.text_input("Your name", max_chars=100).strip()
         picked = earlier and st.pills("Or carry on as", earlier, format_func=text.literal)
+        place = address.get("item")
+        there = place.isdecimal() and st.checkbox(f"Open at item {place}, where this link was made")
         if st.form_submit_button("Start", type="primary") and (typed or picked):
             # One person typing their name two ways must not count as two who agree.
             same = (name for name in earlier if _letters(name) == _letters(typed))
             st.session_state[_NAME] = next(same, typed) if typed else picked
+            st.session_state[_BEGUN] = known() if there else ""
             address.put("reviewer", None)
             st.rerun()
 
@@ -58,5 +61,6 @@ def begin(name: str) -> str:
 
 def change(label: str) -> None:
     if not access.user_name() and st.button(label, type="tertiary"):
-        st.session_state[_NAME] = st.session_state[_BEGUN] = ""
+        st.session_state[_NAME] = ""
+        address.put("item", None)
         st.rerun()

@@ -4,6 +4,7 @@ Nothing here reads a verdict, and nothing of an item but its card reaches the br
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -12,6 +13,7 @@ from evenhand.datasets.formats.table import SUFFIXES, Upload
 from evenhand.records import NO, YES, Run
 from evenhand.review import blind, sampling, saved, sheets
 from evenhand.review import judge_quality as quality
+from evenhand.store import runs
 from evenhand.store.labels import Item
 from evenhand.ui.forms import author
 from evenhand.ui.forms.upload_mapping import encoding_field, problems_by_row
@@ -70,17 +72,21 @@ def reviewer(run: Run) -> str:
 def label_next(run: Run, name: str) -> int:
     """Show one item and save its label. Returns the size of the sample."""
     store = context.store()
+    usual = run.state.review_size or sampling.DEFAULT_SIZE
     status, sizing = st.columns([3, 2], vertical_alignment="bottom")
     with sizing:
         size = widgets.choice(
             "Sample size",
             _SIZES,
             "size",
-            default=sampling.DEFAULT_SIZE,
+            default=usual,
             buttons=True,
             help="A judge needs 50 labels, with ten of each answer and ten in each group. "
             "A larger sample holds the smaller one, and narrows the corrected intervals.",
         )
+    if size != usual:
+        access.require_editor()
+        runs.update_run(store, run, state=replace(run.state, review_size=size))
     items, ties = sampling.sample(store, run, size), quality.tied(store, run)
     given = saved.labels_of(store, run, name)
     answers = [given[item.id] for item in items if item.id in given]

@@ -187,8 +187,7 @@ def draw(run: Run) -> None:
             data.confidence_sources,
             "confidence",
             format=_CONFIDENCE.__getitem__,
-            help="How far repeated answers agree (semantic entropy), or the figure that the model "
-            "gave in its reply.",
+            help="How far repeated answers agree, or the figure that the model gave in its reply.",
         )
     if len(data.judges) > 1:
         widgets.choice("Judge", data.judges, "judge", default=run.judge)
