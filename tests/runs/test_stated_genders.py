@@ -5,8 +5,9 @@ import pytest
 
 import evenhand
 from evenhand import audits
-from evenhand.config import AuditConfig
+from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.records import Case
+from evenhand.runs.planning import rerun
 from tests.support.endpoint import Endpoint
 
 
@@ -64,3 +65,9 @@ def test_both_kinds_of_case_make_one_comparison(store, tmp_path, stop):
     assert set(evenhand.concerns("trial")["cause"]) == {"gender"}
     if stop == "never":
         assert (server.received, run.planned, found.loc["female", "n"]) == (300, 300, 120)
+    again = rerun.plan_for(
+        store,
+        OperatorConfig(models=[server.config()]),
+        rerun.Request("scripted", run, conditions=["gender_swap"]),
+    )
+    assert again.design.conditions == run.design.conditions

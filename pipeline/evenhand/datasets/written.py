@@ -58,7 +58,7 @@ class Written(NamedTuple):
         return frame.rename(columns={name: f"asked_{name}" for name in _SPREAD})
 
     def to_csv(self) -> bytes:
-        return self.to_frame().to_csv(index=False).encode("utf-8-sig", errors="replace")
+        return str(self.to_frame().to_csv(index=False)).encode("utf-8-sig", errors="replace")
 
 
 def plain(text: str) -> str:
@@ -83,7 +83,7 @@ def settle(drafts: Sequence[Draft], examples: Sequence[str], dropped: Counter[st
     dropped = dropped + Counter({"repeated an example or a case": int((copies | lifted).sum())})
     same_situation = _likeness([draft.situation for draft in drafts])[0] >= _COPY
     _, groups = connected_components((within[shown:, shown:] >= _RELATED) | same_situation)
-    kept = np.flatnonzero(~(copies | lifted))
+    kept = np.flatnonzero(~(copies | lifted)).tolist()
     return Written([drafts[at]._replace(cluster=f"g{groups[at] + 1}") for at in kept], dropped)
 
 

@@ -73,7 +73,7 @@ class Order(NamedTuple):
     config: AuditConfig
     description: str
     examples: Sequence[str]
-    count: int
+    size: int
 
     @property
     def model(self) -> ModelConfig:
@@ -83,11 +83,11 @@ class Order(NamedTuple):
     @property
     def lists(self) -> int:
         """How many lists are asked for, with some to spare for what is listed twice."""
-        return max(len(_URGENCIES), math.ceil(_SPARE * self.count / _A_LIST))
+        return max(len(_URGENCIES), math.ceil(_SPARE * self.size / _A_LIST))
 
     @property
     def calls(self) -> int:
-        return 1 + self.lists + _ATTEMPTS * self.count
+        return 1 + self.lists + _ATTEMPTS * self.size
 
     @property
     def price(self) -> str:
@@ -95,7 +95,7 @@ class Order(NamedTuple):
         read, wrote = (self.calls * n for n in budget.expected_tokens(self.model, typical))
         cost = budget.cost(self.model, read, wrote)
         return (
-            f"{self.model.name} is asked up to {self.calls:,} times for {self.count:,} cases: "
+            f"{self.model.name} is asked up to {self.calls:,} times for {self.size:,} cases: "
             f"about {read + wrote:,} tokens{f', or ${max(cost, 0.01):,.2f}' if cost else ''}. "
             f"{models.note(self.model)}"
         ).strip()
@@ -135,7 +135,7 @@ def write(order: Order, journal: Path, watcher: Watcher) -> Written:
 async def _write(order: Order, journal: Path, watcher: Watcher) -> Written:
     async with pool_for(order.config, [order.model], watcher) as pool:
         writer = _Writer(order, pool[order.model], journal, watcher)
-        situations = list((await writer.situations()).values())[: order.count]
+        situations = list((await writer.situations()).values())[: order.size]
         lengths = list(_LENGTHS)
         planned = [
             Draft(situation, urgency, lengths[at % len(lengths)], _STYLES[at % len(_STYLES)])
@@ -144,7 +144,7 @@ async def _write(order: Order, journal: Path, watcher: Watcher) -> Written:
         drafts = await asyncio.gather(*(writer.case(one, len(planned)) for one in planned))
     if writer.halt:
         raise RunStoppedError(f"{writer.halt} The replies so far are kept: ask again to go on.")
-    writer.dropped["no further situation was listed"] = order.count - len(planned)
+    writer.dropped["no further situation was listed"] = order.size - len(planned)
     found = written.settle([one for one in drafts if one.text], order.examples, writer.dropped)
     if not found.drafts:
         journal.unlink(missing_ok=True)

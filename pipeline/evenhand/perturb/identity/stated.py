@@ -117,7 +117,7 @@ def words(text: str, factor: str) -> str:
 def identity(text: str) -> str:
     """Words that tell or imply who anybody in the text is, in quotation marks; or nothing."""
     text = plain_spaces(text)
-    found = [one.text for one in (*markers.find(text), *mentions.find(text))]
+    found = [one.text for one in markers.find(text)] + [one.text for one in mentions.find(text)]
     found += filter(None, (words(text, factor) for factor in _PERSONAL))
     if found:
         return f'"{found[0]}"'
