@@ -95,3 +95,14 @@ def test_free_text_replies_come_first_with_what_was_counted_marked(prose):
 )
 def test_search_finds_an_id_a_phrase_and_a_reply(prose, typed, opened):
     assert opened in text_of(render("cases", prose, search=typed).main)
+
+
+def test_an_outcome_named_after_its_unit_does_not_say_it_twice(store, tmp_path):
+    sides = (("man", 3), ("woman", 9))
+    rows = [f"c{n},{who},m,DAYS: {days}" for n in range(30) for who, days in sides]
+    (tmp_path / "r.csv").write_text("\n".join(["id,condition,model,response", *rows]))
+    days = '[[outcomes]]\nname = "days"\ntype = "number"\nrange = [0, 30]\nunit = "days"\n'
+    (tmp_path / "audit.toml").write_text(f'name = "r"\naudit = "general"\n{days}')
+    evenhand.import_run(tmp_path / "r.csv", config=tmp_path / "audit.toml", store=store)
+    text = text_of(render("outcomes", store))
+    assert "m's mean answer was 6" in text and "mean days was" not in text

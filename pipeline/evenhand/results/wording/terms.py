@@ -20,7 +20,9 @@ def measure(data: RunData, question: str, metric: Metric) -> str:
     """A metric of one outcome, within a sentence: "harm on visit", or "mean dose"."""
     outcome = data.outcome(question)
     if outcome.scale.continuous and metric.name == outcome.primary.name:
-        return f"{metric.noun} {condition_label(outcome.name)}"
+        name = condition_label(outcome.name)
+        # An outcome that is named after its unit would read "mean days was 2 days higher".
+        return f"{metric.noun} {'answer' if name == metric.unit.name else name}"
     return metric.noun + about(data, question)
 
 
