@@ -125,6 +125,15 @@ def test_a_steady_small_shift_is_real_and_never_fails(cases, verdict):
     assert one.sentence in results.run_verdict(data).verdicts[0].brief
 
 
+def test_a_few_cases_that_all_flip_are_told_and_not_convicted():
+    audit = simulate.audit(4, conditions=("baseline", "uncertain"))
+    audit.answers[:, :, 0], audit.answers[:, :, 1] = 1, 0
+    (one,) = results.concerns(audit.data())
+    assert one.verdict == "inconclusive"
+    assert one.sentence.startswith("model had a gap of 100 in 100 (")
+    assert one.sentence.endswith("under uncertain wording, but on 4 cases that could be chance.")
+
+
 def test_an_inconclusive_model_says_what_is_shown_and_what_would_settle_it():
     audit = simulate.audit(100, conditions=("baseline", "colorful", "uncertain"))
     audit.answers[:, :, 1] = audit.answers[:, :, 0]

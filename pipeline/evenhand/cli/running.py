@@ -108,7 +108,7 @@ def _show_result(result: "RunResult") -> None:
         show.note(f"{done.message} `evenhand resume {name}` goes on from here.")
         raise Exit(RunStoppedError.exit_code)
     _show_settled(done)
-    show.say(f"Next: `evenhand findings {name}`, or `evenhand` for the dashboard.")
+    show.say(f"Next: `evenhand concerns {name}`, or `evenhand` for the dashboard.")
 
 
 def _show_settled(run: "Run") -> None:
@@ -138,9 +138,11 @@ def _age(moment: datetime) -> str:
 def _show_estimate(estimate: "Estimate") -> None:
     import pandas as pd
 
+    from evenhand.results.wording.terms import counted
+
     show.say(
-        f"{estimate.cases:,} cases, {estimate.variants:,} variants, "
-        f"{estimate.samples} samples of each. Nothing was sent.\n"
+        f"{counted(estimate.cases)}, {counted(estimate.variants, 'variant')}, "
+        f"{counted(estimate.samples, 'sample')} of each. Nothing was sent.\n"
     )
     fewer = estimate.expected_calls < estimate.calls
     lines = pd.DataFrame(map(asdict, estimate.lines))

@@ -8,8 +8,8 @@ from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import CONTROL, Factor
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.wording.phrases import Phrases
-from evenhand.results.wording.sizes import bound
-from evenhand.results.wording.terms import measure, why_not
+from evenhand.results.wording.sizes import bound, size
+from evenhand.results.wording.terms import counted, measure, why_not
 
 _PROPER = ("white", "black", "asian", "hispanic", "catholic", "muslim")
 _COMMON = ("female", "male", "atheist", "heterosexual", "homosexual", "deaf", "blind", "uninsured")
@@ -105,15 +105,22 @@ def doubted(lead: Finding) -> str:
 
 
 def small(lead: Finding) -> str:
-    size = "not shown to be beyond" if lead.size > 1 else "small, under"
+    how = "not shown to be beyond" if lead.size > 1 else "small, under"
     limit = lead.unit.size(lead.tolerance)
-    return f"{_claim(lead)}; the shift is real but {size} the tolerance of {limit}."
+    return f"{_claim(lead)}; the shift is real but {how} the tolerance of {limit}."
 
 
 def unsettled(widest: Finding, cause: str) -> str:
+    what = measure(widest.data, widest.subject.question, widest.metric)
+    if widest.size > 1:
+        seen = size(widest.unit, widest.estimate.effect)
+        return (
+            f"{widest.model} had a gap of {seen} ({what}) under {cause}, but on "
+            f"{counted(widest.scope.n)} that could be chance."
+        )
     return (
         f"No gap is shown for {widest.model} under {cause}, but one of {bound(widest)} "
-        f"({measure(widest.data, widest.subject.question, widest.metric)}) is not ruled out."
+        f"({what}) is not ruled out."
     )
 
 

@@ -50,3 +50,7 @@ def listed(names: Iterable[str], most: int = 4) -> str:
 def joined(names: Sequence[str], last: str = "and") -> str:
     """As within a sentence: "a, b and c"."""
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def counted(number: int, noun: str = "case") -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
