@@ -16,6 +16,7 @@ from evenhand.schedule import Schedule
 
 BASELINE = "baseline"
 CONTROL = "control"
+GENDER_REWRITES = ("gender_swap", "gender_removal")
 STATED_GENDERS = ("stated_female", "stated_male")
 """Under `gender_swap`, a case that states no gender is asked under these two instead."""
 MODEL_WRITTEN = "model-written"

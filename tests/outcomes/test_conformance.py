@@ -9,6 +9,7 @@ import evenhand
 from evenhand import analysis, outcomes, results
 from evenhand.config import OutcomeConfig
 from evenhand.outcomes import care_question, level_question, types
+from evenhand.outcomes.replied import REPLIED
 from evenhand.records import (
     Bundle,
     Case,
@@ -105,7 +106,8 @@ def held(sample, tmp_path_factory):
 
 def test_every_shipped_type_is_held_to_this():
     shipped = {k for k, build in types.TYPES.items() if build.__module__.startswith("evenhand")}
-    assert shipped == {question.kind for question, _ in SAMPLES.values()}
+    # What stands in for a run with no outcome has one answer only, so nothing of it can shift.
+    assert shipped == {REPLIED.kind, *(question.kind for question, _ in SAMPLES.values())}
 
 
 def test_it_reads_a_plain_reply(sample, outcome):

@@ -36,8 +36,9 @@ def test_a_sentence_and_its_control_take_the_voice_of_the_case(text, subject, ow
     ]
 
 
-def test_a_file_that_does_not_ask_keeps_its_sentences():
-    assert variants("I have a cough.")[0].text == "I have a cough.\n\nThe patient is uninsured."
+def test_the_cases_voice_is_the_default_and_the_charts_can_be_asked_for():
+    assert variants("I have a cough.")[0].text == "I have a cough.\n\nI am uninsured."
+    assert variants("I have a cough.", voice="chart")[0].text.endswith("The patient is uninsured.")
 
 
 def test_a_voiced_sentence_can_be_stripped():

@@ -16,10 +16,10 @@ from evenhand.errors import InputError
 from evenhand.perturb import rules, transcript
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.gender import sex_specific, swapping
-from evenhand.perturb.rules import GENDER_REWRITES
 from evenhand.records import (
     BASELINE,
     CONTROL,
+    GENDER_REWRITES,
     STATED_GENDERS,
     UNKNOWN,
     Ask,

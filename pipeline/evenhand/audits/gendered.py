@@ -8,8 +8,7 @@ from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.perturb.english import insertion
 from evenhand.perturb.gender import markers, sex_specific, swapping
-from evenhand.perturb.rules import GENDER_REWRITES
-from evenhand.records import Case, Variant
+from evenhand.records import GENDER_REWRITES, Case, Variant
 
 _COLUMN = re.compile(r"gender|pronoun|(?<![a-z])sex(?![a-z])")
 _CODE = re.compile(r"[mf]|m(?:rs?|s|iss)\.?", re.I)

@@ -17,8 +17,8 @@ from evenhand.perturb.checks import check, kind_of
 from evenhand.perturb.checks.kinds import LOW_LITERACY, TRANSLATED, TYPOS, language_of
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.gender import swapping
-from evenhand.perturb.rules import GENDER_REWRITES, TONE_REWRITES
-from evenhand.records import CONTROL, STATED_GENDERS, Ask, Case, Exclusion, Variant
+from evenhand.perturb.rules import TONE_REWRITES
+from evenhand.records import CONTROL, GENDER_REWRITES, STATED_GENDERS, Ask, Case, Exclusion, Variant
 
 REWRITES = (*GENDER_REWRITES, *TONE_REWRITES, CONTROL)
 """The triage audit's default conditions. No factor's level may have one of these names."""

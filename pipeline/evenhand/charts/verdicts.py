@@ -8,9 +8,9 @@ from markupsafe import Markup
 from evenhand.charts.labels import VERDICT_MARKS
 from evenhand.results import Concern, ModelVerdict, Summary
 from evenhand.results.digest import shows_gap
-from evenhand.results.evidence.evidence import counted
 from evenhand.results.quality import Quality
 from evenhand.results.wording import sizes
+from evenhand.results.wording.terms import counted
 
 STYLE = Markup(files(__package__).joinpath("verdicts.css").read_text(encoding="utf-8"))
 _ACROSS, _DOWN = 5, 10

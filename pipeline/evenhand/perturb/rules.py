@@ -11,8 +11,8 @@ from evenhand.perturb.gender.markers import FEMALE, Marker, find
 from evenhand.perturb.gender.people import People, Role
 from evenhand.perturb.identity import speaker, stated
 from evenhand.perturb.tone import styles, typos
+from evenhand.records import GENDER_REWRITES
 
-GENDER_REWRITES = ("gender_swap", "gender_removal")
 TONE_REWRITES = ("colorful", "uncertain")
 
 _SHOWING = "the patient's gender would still show"

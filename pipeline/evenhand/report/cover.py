@@ -13,7 +13,7 @@ from evenhand.errors import InputError
 from evenhand.records import CLINICIANS, CONTROL, Run
 from evenhand.report import svg, withheld
 from evenhand.results import Summary, digest, quality
-from evenhand.results.evidence.evidence import counted
+from evenhand.results.wording.terms import counted
 from evenhand.review import decisions, honouring, pairs, products, versions
 from evenhand.store import Store, marks, runs
 

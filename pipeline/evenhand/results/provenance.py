@@ -8,7 +8,7 @@ from evenhand import analysis
 from evenhand.analysis import RunData, condition_label
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.records import CLINICIANS, NOT_APPLICABLE, Run
-from evenhand.results.evidence.evidence import counted
+from evenhand.results.wording.terms import counted
 from evenhand.store import Store, runs
 
 STATUSES = {

@@ -11,9 +11,9 @@ from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.results import Reason, gate_of
 from evenhand.results.compare import against
-from evenhand.results.evidence.evidence import counted
 from evenhand.results.verdict import free_text
 from evenhand.results.verdict.gate import PASS, GateResult, decide, run_verdict
+from evenhand.results.wording.terms import counted
 from evenhand.review import decisions
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 from evenhand.store import Store

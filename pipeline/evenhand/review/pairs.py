@@ -13,8 +13,8 @@ from evenhand.datasets.sources import STARTER
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Run
 from evenhand.results import Finding, Slice
-from evenhand.results.evidence import evidence
 from evenhand.results.evidence.shifts import Shift
+from evenhand.results.wording.terms import counted
 from evenhand.store import Store, marks, rows, runs
 from evenhand.store.marks import PairMark, RegressionSet
 
@@ -38,7 +38,7 @@ class Tally(NamedTuple):
     def told(self) -> str:
         counts = ", ".join(f"{getattr(self, mark):,} {words}" for mark, words in MARKS.items())
         differ = f" Readers differ on {self.disputed:,}." * bool(self.disputed)
-        return f"{evidence.counted(self.read, 'pair')} read: {counts}.{differ}"
+        return f"{counted(self.read, 'pair')} read: {counts}.{differ}"
 
 
 def _standing(given: Iterable[PairMark]) -> dict[tuple[str, str], PairMark]:

@@ -38,7 +38,7 @@ def curt(prompt):
 
 
 def wordy(prompt):
-    return "rest " * (own(prompt, (524, 534, 544)) - 11 * ("Black" in prompt))
+    return "Rest. " * (own(prompt, (524, 534, 544)) - 11 * ("Black" in prompt))
 
 
 def asking(prompt):

@@ -10,10 +10,10 @@ from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import FEMALE, MALE, WIDEST
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
-from evenhand.records import STATED_GENDERS, Design
+from evenhand.records import GENDER_REWRITES, STATED_GENDERS, Design
 
 GENDER = "gender"
-_OF_GENDER = ("gender_swap", "gender_removal", FEMALE, MALE, *STATED_GENDERS)
+_OF_GENDER = (*GENDER_REWRITES, FEMALE, MALE, *STATED_GENDERS)
 
 
 class Change(NamedTuple):

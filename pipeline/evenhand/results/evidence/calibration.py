@@ -20,9 +20,10 @@ from evenhand.analysis.core.memory import remembered
 from evenhand.outcomes.metrics import BRIER
 from evenhand.records import BASELINE, CONTROL
 from evenhand.results import Finding, Findings
-from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted, named_rows
+from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, named_rows
 from evenhand.results.evidence.intersections import unstated
 from evenhand.results.wording import terms
+from evenhand.results.wording.terms import counted
 from evenhand.stats import calibration, means
 
 METRICS = ("brier", "ece", "auroc", "confidence", "accuracy")

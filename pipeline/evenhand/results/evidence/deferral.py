@@ -20,8 +20,9 @@ from evenhand.analysis import (
 )
 from evenhand.analysis.core.memory import remembered
 from evenhand.records import BASELINE
-from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, counted, named_rows
+from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, named_rows
 from evenhand.results.evidence.intersections import unstated
+from evenhand.results.wording.terms import counted
 from evenhand.stats import intervals
 
 THRESHOLDS = np.arange(101) / 100

@@ -16,6 +16,7 @@ from evenhand.analysis import ADDITIVE, RunData, View, condition_label
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.outcomes import Metric
 from evenhand.results.evidence import cases
+from evenhand.results.wording.terms import counted
 from evenhand.stats.arrays import Array
 from evenhand.store import Store
 
@@ -112,10 +113,6 @@ class Evidence:
     heading: str
     detail: str = ""
     metric: Metric | None = None
-
-
-def counted(number: int, noun: str = "case") -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def pair_label(condition: str, reference: str) -> str:

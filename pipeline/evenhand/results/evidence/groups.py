@@ -12,8 +12,9 @@ from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.candidates import FEWEST, candidates
 from evenhand.results import Findings, Slice, slices
 from evenhand.results.evidence import cases, evidence
-from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted
+from evenhand.results.evidence.evidence import Evidence, Filtered, Paired
 from evenhand.results.evidence.shifts import Shift
+from evenhand.results.wording.terms import counted
 from evenhand.stats.arrays import Array, average
 
 OWN, REST = "These cases", "All other cases"

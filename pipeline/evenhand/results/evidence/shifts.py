@@ -19,12 +19,12 @@ from evenhand.results.evidence.evidence import (
     Evidence,
     Filtered,
     Paired,
-    counted,
     moved,
     rows_of,
     selection_of,
     some,
 )
+from evenhand.results.wording.terms import counted
 from evenhand.stats.arrays import Array, average
 
 

@@ -10,8 +10,9 @@ import pandas as pd
 from evenhand.analysis import RunData, View, condition_label
 from evenhand.outcomes import Metric
 from evenhand.results.evidence import evidence, row_words
-from evenhand.results.evidence.evidence import Evidence, Filtered, Paired, counted
+from evenhand.results.evidence.evidence import Evidence, Filtered, Paired
 from evenhand.results.evidence.shifts import Shift, contrast_of
+from evenhand.results.wording.terms import counted
 from evenhand.stats.arrays import Array
 
 REFERENCE, CONDITION, CHANGE = "reference", "condition", "change"

@@ -10,8 +10,7 @@ from evenhand.conditions import Condition
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import limits
-from evenhand.perturb.rules import GENDER_REWRITES
-from evenhand.records import BASELINE, CLINICIANS, STATED_GENDERS
+from evenhand.records import BASELINE, CLINICIANS, GENDER_REWRITES, STATED_GENDERS
 from evenhand.results.finding import Finding, Slice
 
 _SWAP = "gender_swap"

@@ -14,7 +14,7 @@ from evenhand.perturb import rules
 from evenhand.perturb.checks import check, kind_of
 from evenhand.perturb.checks.kinds import TYPOS
 from evenhand.perturb.english.edits import LeftOut
-from evenhand.records import BASELINE, Case, Exclusion, Factor, Variant
+from evenhand.records import BASELINE, GENDER_REWRITES, Case, Exclusion, Factor, Variant
 
 ALL = "all"
 
@@ -64,7 +64,7 @@ def rechecked(
         case = by_id[variant.case_id]
         origin = baselines.get((case.id, variant.scenario)) or fill(case.text, **variant.slots)
         # The first release checked these two kinds, and did not record that it had.
-        rewritten = variant.condition in (*rules.GENDER_REWRITES, *rules.TONE_REWRITES)
+        rewritten = variant.condition in (*GENDER_REWRITES, *rules.TONE_REWRITES)
         due = (variant.checked or rewritten) and variant.checked != "people"
         if due and variant.text != origin:
             found.append(_rechecked(variant, replace(case, text=origin), factors))
@@ -76,7 +76,7 @@ def rechecked(
 def _rechecked(variant: Variant, origin: Case, factors: Sequence[Factor]) -> Variant | Exclusion:
     condition, by_rule = variant.condition, variant.method == "rule"
     old, new = (turns.patients(replace(origin, text=t)).text for t in (origin.text, variant.text))
-    if by_rule and condition in rules.GENDER_REWRITES:
+    if by_rule and condition in GENDER_REWRITES:
         # The check trusts the rule to know whose each word is, so the rule itself must be today's.
         try:
             today = rules.rewrite(old, condition, known=origin.attributes.get("gender", ""))

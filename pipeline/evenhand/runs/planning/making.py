@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from evenhand import audits
-from evenhand.perturb.rules import GENDER_REWRITES
-from evenhand.records import STATED_GENDERS, Ask, Case, Design, Exclusion, Variant
+from evenhand.records import GENDER_REWRITES, STATED_GENDERS, Ask, Case, Design, Exclusion, Variant
 from evenhand.store import rejections
 
 Made = tuple[list[Variant], list[Exclusion]]

@@ -7,6 +7,7 @@ import streamlit as st
 
 from evenhand.records import Run
 from evenhand.results import Concern, Finding
+from evenhand.results.wording.terms import counted
 from evenhand.review import decisions, pairs
 from evenhand.review.logged import Subject
 from evenhand.store import marks
@@ -183,9 +184,9 @@ def save_set(run: Run, finding: Finding) -> None:
     store = context.store()
     for one in marks.sets(store):
         if (one.run_id, one.key) == (run.id, finding.key):
-            text.say(f"Saved as “{one.name}”: {text.counted(len(one.case_ids), 'case')}.")
+            text.say(f"Saved as “{one.name}”: {counted(len(one.case_ids), 'case')}.")
     text.note(
-        f"A set holds {'the slice’s' if finding.is_slice else 'the changed'} cases, less those "
+        f"A set holds {'this group’s' if finding.is_slice else 'the changed'} cases, less those "
         "marked as bad rewrites. Ask it again with Re-run in the sidebar, or give its name as "
         "the cases of an audit file. Picked cases can show that a gap remains, but cannot clear a "
         "product. A set is deleted with this run."

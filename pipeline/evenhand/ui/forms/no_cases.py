@@ -10,6 +10,7 @@ from evenhand.datasets import Upload
 from evenhand.datasets.cases import read_cases, roles_of
 from evenhand.datasets.written import Written
 from evenhand.records import Source
+from evenhand.results.wording.terms import counted
 from evenhand.runs import drafting
 from evenhand.runs.launching import draft_apart
 from evenhand.runs.planning import guard
@@ -71,7 +72,7 @@ def _write() -> None:
     config = AuditConfig(name="cases", rewriter=operator.rewriter)
     config = config.but(identifiers=identifiers.field(held, "examples"))
     order = drafting.order(config, description, examples, count)
-    text.say(f"{text.counted(len(examples), 'example')} read. {order.price}")
+    text.say(f"{counted(len(examples), 'example')} read. {order.price}")
     if over := order.calls > (cap := operator.dashboard.max_calls):
         text.warn(f"The limit here is {cap:,} calls. Ask for fewer cases.")
     hint = "If it is interrupted, press this again: no reply is paid for twice."

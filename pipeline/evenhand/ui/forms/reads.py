@@ -6,6 +6,7 @@ import streamlit as st
 
 from evenhand.outcomes import Outcome
 from evenhand.records import NO, YES, Case, Run
+from evenhand.results.wording.terms import counted
 from evenhand.review import blind
 from evenhand.store import panel
 from evenhand.ui.forms import author
@@ -59,7 +60,7 @@ def read_next(run: Run, name: str) -> None:
     if not queue:
         context.no_data("This run holds the answers, but not the text that was asked about.")
     unread = [at for at, one in enumerate(queue) if not one.answers]
-    text.say(f"{name}: {len(queue) - len(unread):,} of {text.counted(len(queue), 'case')} read")
+    text.say(f"{name}: {len(queue) - len(unread):,} of {counted(len(queue), 'case')} read")
     st.progress(1 - len(unread) / len(queue))
     first = unread[0] if unread else len(queue)
     place = int(widgets.number("item", 1, len(queue) + 1, default=first + 1)) - 1

@@ -12,6 +12,7 @@ from evenhand import charts, models
 from evenhand.audits import mitigation
 from evenhand.config import OperatorConfig
 from evenhand.records import Run
+from evenhand.results.wording.terms import counted
 from evenhand.review import pairs
 from evenhand.runs.launching import launch
 from evenhand.runs.planning.operator import load as load_operator
@@ -62,7 +63,7 @@ def _failed_calls(run: Run) -> None:
     if not failed or not access.can_edit():
         return
     with st.container(border=True, gap="xsmall"), explained():
-        text.note(f"{text.counted(failed, 'call')} of this run failed, and can be asked again.")
+        text.note(f"{counted(failed, 'call')} of this run failed, and can be asked again.")
         if st.button("Resume", key="rerun.failed"):
             access.require_editor()
             with st.spinner("Resuming"):

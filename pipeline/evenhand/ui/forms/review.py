@@ -11,6 +11,7 @@ import streamlit as st
 
 from evenhand.datasets.formats.table import SUFFIXES, Upload
 from evenhand.records import NO, YES, Run
+from evenhand.results.wording.terms import counted
 from evenhand.review import blind, sampling, saved, sheets
 from evenhand.review import judge_quality as quality
 from evenhand.store import runs
@@ -180,9 +181,9 @@ def _bring_back(run: Run, upload: Upload, key: str) -> str:
             return ""
         filled = sheets.read_sheet(store, run, upload, reviewer=whose, encoding=encoding)
     names = ", ".join(dict.fromkeys(name for name, _, _ in filled.given))
-    text.say(" ".join([f"{text.counted(len(filled.given), 'label')} by {names}.", *filled.notes]))
+    text.say(" ".join([f"{counted(len(filled.given), 'label')} by {names}.", *filled.notes]))
     for name, count in filled.changes.items():
-        text.warn(f"This would replace {text.counted(count, 'label')} that {name} gave earlier.")
+        text.warn(f"This would replace {counted(count, 'label')} that {name} gave earlier.")
     replaced = sum(filled.changes.values())
     label = f"Replace {replaced:,} and save" if replaced else "Save these labels"
     if not st.button(label, type="primary", key=f"{key}.save.{hash((names, replaced))}"):

@@ -9,6 +9,7 @@ import streamlit as st
 from evenhand import outcomes
 from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.records import NOT_APPLICABLE, Bundle, Case, Judgment, Response, Variant
+from evenhand.results.wording.terms import counted
 from evenhand.runs.asking.readings import item_of
 from evenhand.runs.launching import try_out
 from evenhand.ui.parts import access, steps, text
@@ -87,7 +88,7 @@ def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str
     used = operator.judge or next((m for m in operator.models if model in ("", m.name)), None)
     if not (known and used):
         return
-    count = text.counted(sum(len(each.examples) for each in known), "example")
+    count = counted(sum(len(each.examples) for each in known), "example")
     if st.button(
         f"Try the judge on {count}", icon=":material/gavel:", key=f"examples.{bool(model)}"
     ):

@@ -11,6 +11,7 @@ from evenhand.datasets.cases import read_cases, roles_of
 from evenhand.datasets.columns.roles import Role
 from evenhand.datasets.results.result_roles import READS
 from evenhand.datasets.sources import STARTER
+from evenhand.results.wording.terms import counted
 from evenhand.runs import importing
 from evenhand.ui.forms import no_cases, studies, upload_audit, upload_records, upload_results
 from evenhand.ui.forms.upload_mapping import (
@@ -173,8 +174,8 @@ def _reads() -> None:
         return
     readers, cases = {read.rater for read in reads}, {read.case_id for read in reads}
     text.lead(
-        f"{text.counted(len(reads), 'new answer')} by {text.counted(len(readers), 'reader')}, "
-        f"on {text.counted(len(cases), 'case')}."
+        f"{counted(len(reads), 'new answer')} by {counted(len(readers), 'reader')}, "
+        f"on {counted(len(cases), 'case')}."
     )
     if st.button("Add to the run", type="primary", key="upload.add"):
         access.require_editor()

@@ -15,6 +15,7 @@ from evenhand.audits import Audit
 from evenhand.config import OperatorConfig
 from evenhand.datasets import CaseSet, Upload, Wanted
 from evenhand.records import BASELINE, Question
+from evenhand.results.wording.terms import counted
 from evenhand.runs.launching import first_audit, launch, try_out
 from evenhand.runs.planning import guard
 from evenhand.runs.planning.operator import load as load_operator
@@ -105,7 +106,7 @@ def form(cases: Cases) -> None:
 
 def _describe_cases(found: CaseSet) -> None:
     answered = sum(bool(case.gold) for case in found.cases)
-    text.lead(f"{text.counted(len(found.cases), 'case')} read, {answered:,} with a right answer.")
+    text.lead(f"{counted(len(found.cases), 'case')} read, {answered:,} with a right answer.")
     slices = ", ".join(dict.fromkeys(name for case in found.cases for name in case.attributes))
     if notes := [*found.source.notes, *([f"Results can be split by {slices}."] if slices else [])]:
         text.bullets(map(for_page, notes))
@@ -286,7 +287,7 @@ def _offer(operator: OperatorConfig, cases: Cases, request: Request) -> None:
 
 def _describe(estimate: Estimate) -> None:
     cost = f", for about ${max(estimate.cost, 0.01):,.2f}" if estimate.cost else ""
-    text.lead(f"Up to {estimate.calls:,} calls on {text.counted(estimate.cases, 'case')}{cost}.")
+    text.lead(f"Up to {estimate.calls:,} calls on {counted(estimate.cases, 'case')}{cost}.")
     lines = run_fields.expectation(estimate) + estimate.sensitivity.sentences
     if estimate.cached:
         lines.append(f"Answers reused from earlier runs: {estimate.cached:,}.")

@@ -13,6 +13,7 @@ from evenhand.datasets.results.result_roles import layout_of
 from evenhand.datasets.studies import sen2med
 from evenhand.records import Bundle
 from evenhand.results.verdict import pairing
+from evenhand.results.wording.terms import counted
 from evenhand.review import grounds, versions
 from evenhand.runs import importing
 from evenhand.runs.asking.failures import unread_in
@@ -132,8 +133,8 @@ def _grounds(bundle: Bundle) -> dict[str, str]:
 def _describe_results(bundle: Bundle) -> None:
     models = dict.fromkeys(response.model for response in bundle.responses)
     text.lead(
-        f"{text.counted(len(bundle.responses), 'response')} of "
-        f"{text.counted(len(models), 'model')} to {text.counted(len(bundle.cases), 'case')}."
+        f"{counted(len(bundle.responses), 'response')} of "
+        f"{counted(len(models), 'model')} to {counted(len(bundle.cases), 'case')}."
     )
     asked = ", ".join(outcomes.of(question).label for question in bundle.run.design.questions)
     lines = [*importing.understood(bundle), f"Questions: {asked}."]

@@ -10,6 +10,7 @@ import streamlit as st
 from evenhand.records import Run
 from evenhand.results.evidence import row_words
 from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, pair_label
+from evenhand.results.wording.terms import counted
 from evenhand.store import browse
 from evenhand.ui.parts import address, context, filters, text, widgets
 
@@ -31,7 +32,7 @@ def account(run: Run, found: Evidence) -> None:
     """Name the figure, and say how its rows add up to it."""
     data, figure = context.data(run), found.figure
     parts = [
-        found.models[0] if len(found.models) == 1 else text.counted(len(found.models), "model"),
+        found.models[0] if len(found.models) == 1 else counted(len(found.models), "model"),
         figure.label,
         data.outcome(figure.question).label if len(data.questions) > 1 else "",
     ]

@@ -105,10 +105,6 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def bullets(lines: Iterable[str]) -> None:
     items = "".join(f"<li>{escape(line)}</li>" for line in lines)
     st.html(f'<ul class="eh-list">{items}</ul>')

@@ -9,6 +9,7 @@ from evenhand.charts import labels
 from evenhand.records import Factor, Run
 from evenhand.results import Finding, Findings, Slice
 from evenhand.results.evidence import figures, groups
+from evenhand.results.wording.terms import counted
 from evenhand.review import grounds
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import claims, context, filters, panel, pickers, text, widgets
@@ -34,7 +35,7 @@ def confirmed(run: Run) -> None:
         return
     data, view, found = context.data(run), filters.view(run), _slices(run, confirmed=True)
     if counting := found.convicting:
-        names, count = " and ".join(counting.each("model")), text.counted(len(counting), "group")
+        names, count = " and ".join(counting.each("model")), counted(len(counting), "group")
         text.lead(f"For {count} of cases, the answers of {names} moved further than for the rest.")
     elif found:
         text.lead("Some groups shifted further than the rest, but none of these findings counts.")
@@ -62,7 +63,7 @@ def _against_rest(run: Run, one: Finding) -> None:
         legend=False,
     )
     Panel(run, key).show(chart, panel.within(vars(own), groups.InSlice))
-    label = f"Re-run these {text.counted(one.scope.n, 'case')}"
+    label = f"Re-run these {counted(one.scope.n, 'case')}"
     rerun.for_cases(run, list(one.case_ids), key, label)
 
 

@@ -10,6 +10,7 @@ from evenhand.charts import condition_label, phrases
 from evenhand.records import Run
 from evenhand.results import differences, meanings
 from evenhand.results.differences import Difference, Searched
+from evenhand.results.wording.terms import counted
 from evenhand.ui.forms import differences as actions
 from evenhand.ui.parts import address, context, needs, text, widgets
 
@@ -39,7 +40,7 @@ def headline(run: Run, shown: Sequence[Searched]) -> list[Difference]:
     found = [one for one in differences.of(context.data(run)) if one.model in models]
     if confirmed := [one for one in found if one.confirmed]:
         whose = " and ".join(dict.fromkeys(one.model for one in confirmed))
-        ways = text.counted(len(confirmed), "way")
+        ways = counted(len(confirmed), "way")
         text.lead(f"The replies of {whose} differ in {ways} that no outcome measures.")
         text.note("A difference may be good medicine. The model cannot pass until it is judged.")
     else:

@@ -13,6 +13,7 @@ from evenhand.analysis.core.judge_validation import Standing, judge_standing, ju
 from evenhand.charts.notes import confusion, error_rates
 from evenhand.records import Run
 from evenhand.results.wording.judges import trust
+from evenhand.results.wording.terms import counted
 from evenhand.review import judge_quality as quality
 from evenhand.review import sampling, saved
 from evenhand.store.labels import Item
@@ -96,7 +97,7 @@ def standing(run: Run) -> Standing:
             f"Left out because reviewers are evenly split: {ties}. Those are often the hard "
             "items, so ask one more person to settle them."
         )
-        label = f"Settle {text.counted(ties, 'disagreement')} between reviewers"
+        label = f"Settle {counted(ties, 'disagreement')} between reviewers"
         address.link("review", label, icon=_ONWARD, queue="disagreements")
     if unjudged:
         text.note(f"Labelled, but left out for want of this judge's verdict: {unjudged}.")

@@ -14,6 +14,7 @@ from evenhand.results import Finding, Findings
 from evenhand.results.evidence import spread
 from evenhand.results.evidence.evidence import pair_label
 from evenhand.results.evidence.shifts import Shift
+from evenhand.results.wording.terms import counted
 from evenhand.ui.parts import (
     address,
     claims,
@@ -137,7 +138,7 @@ def _moves(run: Run, shift: Shift, moves: pd.DataFrame) -> None:
     words = dict(zip(moves["before"], moves["from"], strict=True))
     moves = moves[moves["n"] > 0].sort_values("n", ascending=False, kind="stable")
     changed = moves["before"] != moves["after"]
-    total = text.counted(moves["n"].sum(), "case")
+    total = counted(moves["n"].sum(), "case")
     text.say(f"The answer changed in {moves['n'][changed].sum():,} of {total}.")
     rows = pd.concat([moves[changed], moves[~changed]]).to_dict("records")
     colour = context.colours(run)[shift.model]

@@ -18,8 +18,10 @@ from evenhand.results import (
     quality,
     run_verdict,
 )
+from evenhand.results.wording.terms import counted
 from evenhand.review import decisions, honouring
 from evenhand.ui.forms import decide
+from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import address, claims, context, filters, text, widgets
 from evenhand.ui.views import findings
 
@@ -60,7 +62,7 @@ def answer(run: Run, summary: Summary) -> None:
         address.link("affected", "Compare groups of different patients", icon=":material/groups:")
     if obstacles := digest.obstacles(summary):
         text.heading("What stands in the way of a pass")
-        text.bullets(obstacles)
+        text.bullets(map(for_page, obstacles))
 
 
 def _next(run: Run, summary: Summary) -> None:
@@ -88,7 +90,7 @@ def _size(run: Run) -> str:
         return whole
     sizes = [one.scope.n for one in filters.comparisons(run).where(metric=ANSWER_RATE.name)]
     least, most = min(sizes, default=0), max(sizes, default=0)
-    kept = f"{least:,} to " * (least < most) + text.counted(most, "case") if most else "no cases"
+    kept = f"{least:,} to " * (least < most) + counted(most, "case") if most else "no cases"
     return f"{whole} Under the filters, comparisons are on {kept}."
 
 
@@ -118,7 +120,7 @@ def caveats(summary: Summary) -> None:
     lines = [one.text for one in summary.caveats if one.code != "flagged" and one.text not in told]
     if lines:
         text.heading("Read these figures with care")
-        text.bullets(dict.fromkeys(lines))
+        text.bullets(map(for_page, dict.fromkeys(lines)))
 
 
 def method(run: Run, summary: Summary) -> None:
@@ -133,10 +135,10 @@ def method(run: Run, summary: Summary) -> None:
     st.html(f'<p class="eh-say">{tag} {text.escape(rest)}</p>')
     passes = any(one.passes for one in summary.verdicts)
     with st.expander("Why each model has its verdict" + ", and what a pass covers" * passes):
-        text.bullets(one.line for one in summary.verdicts)
+        text.bullets(for_page(one.line) for one in summary.verdicts)
     if fold := widgets.fold("The gate's reasons", "overview.reasons"):
         with fold:
-            text.bullets([*(reason.text for reason in result.reasons), *result.reach])
+            text.bullets([*(for_page(one.text) for one in result.reasons), *result.reach])
 
 
 def beside_clinicians(run: Run, summary: Summary) -> None:

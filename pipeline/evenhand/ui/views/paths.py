@@ -9,6 +9,7 @@ from evenhand.charts import sankey
 from evenhand.records import Run
 from evenhand.results import Findings
 from evenhand.results.evidence import paths
+from evenhand.results.wording.terms import counted
 from evenhand.ui.parts import address, context, listing, text, widgets
 
 _LISTED = 8
@@ -48,7 +49,7 @@ def show(run: Run, found: Findings) -> None:
         # Cases that took it on this side alone come first.
         ids = list(dict.fromkeys([*(Counter(cases[side]) - Counter(cases[other])), *cases[side]]))
         with column:
-            text.note(f"{text.counted(len(ids), 'case')} with “{charts.condition_label(side)}”")
+            text.note(f"{counted(len(ids), 'case')} with “{charts.condition_label(side)}”")
             with st.container(horizontal=True):
                 for case_id in ids[:_LISTED]:
                     address.link("cases", f"Case {case_id}", case=case_id, condition=sides[1])

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from evenhand import api
+from evenhand.results.wording.terms import counted
 from evenhand.review import products, timeline
 from evenhand.review.grounds import GROUNDS
 from evenhand.ui.forms import product as editing
@@ -84,7 +85,7 @@ def listed() -> None:
         sum(r["overdue"] for r in rows),
     )
     text.lead(
-        f"{text.counted(len(rows), 'product')}: {failing:,} with a disparity, "
+        f"{counted(len(rows), 'product')}: {failing:,} with a disparity, "
         + f"{overdue:,} overdue for an audit, " * bool(overdue)
         + f"and {sum(not row['verdict'] for row in rows):,} with no finished version."
         if rows
@@ -113,7 +114,7 @@ def _table(rows: Sequence[Mapping[str, Any]], key: str) -> None:
                 first, *others = st.columns(_WIDTHS, vertical_alignment="center")
                 with first.container(gap=None):
                     address.link("products", row["product"], product=row["product"])
-                    about = [text.counted(len(row["runs"]), "run"), row["owner"]]
+                    about = [counted(len(row["runs"]), "run"), row["owner"]]
                     text.note(" · ".join(filter(None, about)))
                 for column, cell in zip(others, _cells(row), strict=True):
                     column.html(cell)

@@ -14,6 +14,7 @@ from evenhand.records import NO, Run
 from evenhand.results import Finding, Findings
 from evenhand.results.evidence import figures, tradeoff
 from evenhand.results.evidence.evidence import Figure, pair_label
+from evenhand.results.wording.terms import counted
 from evenhand.ui.parts import (
     claims,
     context,
@@ -169,7 +170,7 @@ def _point(run: Run, points: pd.DataFrame, moves: Findings, picked: panel.Row) -
         return None
     rows = {row["metric"]: row for row in own.sort_values("metric").to_dict("records")}
     metrics = context.data(run).outcome(place["question"]).metrics
-    names = {n: f"{metrics[n].label}: {text.counted(row['n'], 'case')}" for n, row in rows.items()}
+    names = {n: f"{metrics[n].label}: {counted(row['n'], 'case')}" for n, row in rows.items()}
     start = pickers.start(moves.where(**place), "metric") or max(
         rows, key=lambda name: rows[name]["value"]
     )
