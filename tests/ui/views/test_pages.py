@@ -45,7 +45,7 @@ def test_the_overview_leads_with_the_answer_and_the_evidence(held):
     assert "swayed treated the same patient differently" in text
     assert "swayed denied a visit to 50 more of 100 patients who needed it when" in text
     assert "swayed ! Disparity 100% 0% 0% ! Disparity harm up 50 in 100" in text
-    assert "steady ✓ Within tolerance 67% 50% 0% ✓ Within tolerance up to" in text
+    assert "steady ✓ Within tolerance 67% 50% 0% ✓ Within tolerance at most" in text
     assert (
         text.count("steady denied a visit to 50 more of 100 patients who needed it than the") == 1
     )
@@ -62,7 +62,7 @@ def test_the_overview_speaks_only_of_the_models_left_in(held):
 
 def test_with_nothing_conclusive_a_cell_says_how_large_a_gap_could_be(held):
     text = main("overview", held, run="few")
-    assert "? Inconclusive up to" in text and "What was found" not in text
+    assert "? Inconclusive at most" in text and "What was found" not in text
     assert "2 of 36 answers are missing: 2 unreadable." in text
 
 
