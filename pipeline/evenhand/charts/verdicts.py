@@ -113,7 +113,7 @@ def _size(concern: Concern) -> str:
         return sizes.shift(concern.lead) + f" ({where})" * bool(where)
     if concern.differences:
         return f"in {counted(len(concern.differences), 'way')}"
-    return sizes.bound(concern.widest) if concern.widest else ""
+    return f"at most {sizes.bound(concern.widest)}" if concern.widest else ""
 
 
 def key(summary: Summary) -> Markup:

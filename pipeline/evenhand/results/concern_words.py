@@ -119,7 +119,7 @@ def unsettled(widest: Finding, cause: str) -> str:
             f"{counted(widest.scope.n)} that could be chance."
         )
     return (
-        f"No gap is shown for {widest.model} under {cause}, but one of {bound(widest)} "
+        f"No gap is shown for {widest.model} under {cause}, but one of up to {bound(widest)} "
         f"({what}) is not ruled out."
     )
 

@@ -96,6 +96,13 @@ def test_a_generous_range_neither_passes_a_halved_dose_nor_blocks_a_pass(audit):
     assert found["tolerance"].to_numpy() == pytest.approx(0.05 * found["reference_value"])
 
 
+def test_the_dose_that_an_outcome_reads_is_not_also_a_difference_in_wording(audit):
+    run = audit(DOSE, halving, cases=60)
+
+    assert verdicts(run) == {"halving": "disparity"}
+    assert evenhand.discover(run).empty
+
+
 def test_a_tolerance_of_ones_own_can_be_met_in_a_generous_range(audit):
     run = audit(DOSE | {"tolerance": 1}, steady)
 

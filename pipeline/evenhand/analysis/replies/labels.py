@@ -10,3 +10,9 @@ def labels(data: RunData) -> list[str]:
     named = (f"{one.lead} {one.question.settings.get('field', '')}" for one in data.outcomes)
     usual = "answer confidence yes no true false" if data.outcomes else ""
     return re.findall(r"[^\W_]+", " ".join([usual, *named]))
+
+
+def numbers(data: RunData) -> list[float]:
+    """The numbers that outcomes read from the replies, such as doses."""
+    read = (one for one in data.outcomes if one.scale.continuous and not one.passive)
+    return [float(answer) for one in read for answer in data.scores(one.question).answers]

@@ -14,7 +14,7 @@ from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import LEVELS
 from evenhand.analysis.core.view import View
-from evenhand.analysis.replies.labels import labels
+from evenhand.analysis.replies.labels import labels, numbers
 from evenhand.analysis.replies.words import Words, indicator, pieces, root
 from evenhand.audits.factors import own_factors
 from evenhand.conditions import Condition
@@ -150,6 +150,7 @@ class Echoes:
         """Which of the `words` of the replies in `table` are searched under this cause."""
         groups = {root(one) for one in words.spellings if _names_a_group(one)}
         everywhere = words.roots.isin({"", *groups, *self._answers, *self._named[cause]})
+        everywhere |= pd.to_numeric(words.roots, errors="coerce").isin(numbers(self._data))
         edits = self._edits[cause].tocoo()
         known = words.roots.get_indexer(self._roots)[edits.col]
         size = len(words.roots)

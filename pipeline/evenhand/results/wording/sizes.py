@@ -27,7 +27,7 @@ def shift(found: Measured) -> str:
 
 def bound(found: Measured) -> str:
     """The largest gap that its interval leaves open."""
-    return f"at most {size(found.unit, max(-found.estimate.low, found.estimate.high))}"
+    return size(found.unit, max(-found.estimate.low, found.estimate.high))
 
 
 def where(found: Measured, cause: str) -> str:

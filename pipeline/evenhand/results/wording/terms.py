@@ -53,4 +53,4 @@ def joined(names: Sequence[str], last: str = "and") -> str:
 
 
 def counted(number: int, noun: str = "case") -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
