@@ -164,7 +164,10 @@ def test_bad_input_is_named_and_records_nothing(store):
         ({"until": "2001-01-01"}, "has passed"),
         ({"owner": "someone"}, "Only a confirmed"),
         ({"decision": "confirmed"}, "no end date"),
-        ({"key": [key, "nonsense"]}, "no finding or slice with the key 'nonsense'"),
+        (
+            {"key": [key, "nonsense"]},
+            "no concern, difference, finding or slice with the key 'nonsense'",
+        ),
     ]:
         with pytest.raises(InputError, match=cause):
             evenhand.decide("v1", **{"key": key} | ACCEPT | change)

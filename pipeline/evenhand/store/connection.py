@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,12 @@ class _HeldError(Exception):
     """A program that does not share our locks has the file open."""
 
 
+@cache
+def _thread_of(path: Path) -> threading.local:
+    """Shared by the objects for one file, or one would wait for ever for the other's lock."""
+    return threading.local()
+
+
 class Store:
     """A store's address. Nothing is opened until `read` or `write`, nor created until `write`.
 
@@ -61,7 +68,7 @@ class Store:
         self._notify = notify
         self._checked = False
         self._whole_size = 0
-        self._thread = threading.local()
+        self._thread = _thread_of(self.path)
 
     @property
     def exists(self) -> bool:

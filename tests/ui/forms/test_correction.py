@@ -1,6 +1,5 @@
-from evenhand.results.wording.terms import counted
 from evenhand.runs.asking.start import run_audit
-from tests.runs.test_reading import triage, vague_if_black
+from tests.runs.test_reading import counted, triage, vague_if_black
 from tests.support.endpoint import Endpoint
 from tests.support.pages import render, text_of
 

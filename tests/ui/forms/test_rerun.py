@@ -8,6 +8,7 @@ import pytest
 
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.config import OperatorConfig
+from evenhand.errors import InputError
 from evenhand.models import local
 from evenhand.records import Case, RunState
 from evenhand.runs.asking.start import save_plan
@@ -235,6 +236,10 @@ def test_a_helper_model_is_the_operators_and_never_the_parents(store, parent, ro
     request = rerun.Request("m", configured(parent, **stored))
     for own in (None, {"name": "own", "function": "never:asked"}):
         operator = OperatorConfig(models=[{"name": "m", "function": "never:asked"}], **{role: own})
+        if role == "patient" and not own:
+            with pytest.raises(InputError, match=r"Add a \[patient\]"):
+                rerun.plan_for(store, operator, request)
+            continue
         used = getattr(rerun.plan_for(store, operator, request).config, role)
         assert used == (None if role == "judge" else getattr(operator, role))
 
