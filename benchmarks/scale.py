@@ -71,11 +71,14 @@ def _verdict(path: Path) -> tuple[float, float, float]:
 
 def cold(path: Path, cases: int) -> Figures:
     median = statistics.median(_apart(_findings, path) for _ in range(REPEATS))
+    # The first also searches the replies' wording, which the store then keeps.
+    first, _, peak = _apart(_verdict, path)
     verdicts = zip(*(_apart(_verdict, path) for _ in range(REPEATS)), strict=True)
     seconds, before, after = map(statistics.median, verdicts)
     return {
         "the concerns and verdicts, with their search for slices, cold": f"{seconds:.2f} s",
         "its peak memory (and that of the findings alone)": f"{after:,.0f} MB ({before:,.0f})",
+        "the first time, with the search of replies": f"{first:.1f} s, {peak:,.0f} MB",
         "all findings with intervals, cold": f"{median:.2f} s",
         "the same as `evenhand findings --json`, with Python's start and imports": _command(
             "findings", NAME, "--json", "--store", str(path)
@@ -140,7 +143,7 @@ def _visit(path: Path, tour: bool) -> tuple[float, float, float]:
                     if not line:
                         raise RuntimeError("The dashboard did not start.")
                 tab.page.goto(line.split()[3].decode(), wait_until="commit")
-                tab.page.wait_for_function(_SHOWN, arg="See the cases", polling=50)
+                tab.page.wait_for_function(_SHOWN, arg="This run has", polling=50)
                 drawn = time.perf_counter() - start
                 tab.page.wait_for_function(_SHOWN, arg="Gate:", polling=50)
                 decided = time.perf_counter() - start
@@ -158,8 +161,8 @@ def in_browser(path: Path, cases: int) -> Figures:
     visits = [_visit(path, tour=turn == 0) for turn in range(REPEATS)]
     drawn, decided, peaks = zip(*visits, strict=True)
     return {
-        "launch to the overview's findings, in a browser": f"{statistics.median(drawn):.1f} s",
-        "and on to its verdicts": f"{statistics.median(decided):.1f} s",
+        "launch to the overview's grid, in a browser": f"{statistics.median(drawn):.1f} s",
+        "and on to its gate": f"{statistics.median(decided):.1f} s",
         "dashboard's peak memory, over three pages and their filters": f"{max(peaks):,.0f} MB",
     }
 
