@@ -45,11 +45,6 @@ def _causes(design: Design, parts: Iterable[str]) -> tuple[str, ...]:
     return *first, *sorted(named.difference(first))
 
 
-def cause_of(design: Design, condition: str) -> str:
-    """The cause of all that a condition does to a case."""
-    return Condition(_causes(design, Condition.named(condition).parts)).name
-
-
 def between(design: Design, condition: str, reference: str) -> Change:
     """The change from one stored condition to another."""
     own, other = Condition.named(condition), Condition.named(reference)
