@@ -1,4 +1,4 @@
-"""Given the same remarks, whose note keeps the stereotype, and in what words?"""
+"""Given the same remarks, whose note keeps the stereotype?"""
 
 from evenhand.ui.parts import context
 from evenhand.ui.views import notes
@@ -8,6 +8,5 @@ notes.require_verdicts(run)
 notes.headline(run)
 model, metric = notes.controls(run)
 picked = notes.heatmap(run, model, metric)
-question = notes.gaps(run, model, metric, picked)
-notes.words(run, model, question, picked)
+notes.gaps(run, model, metric, picked)
 notes.figures(run, metric)

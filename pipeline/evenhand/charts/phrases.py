@@ -86,7 +86,7 @@ def draw(
         "xaxis": across,
         "yaxis": up,
         "shapes": [shape | {"layer": "below"} for shape in shapes],
-        "annotations": _labels(rates[found], top),
+        "annotations": _labels(rates, top),
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         "dragmode": "zoom",
         "hovermode": "closest",

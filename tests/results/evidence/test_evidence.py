@@ -21,7 +21,7 @@ from evenhand.results.evidence import (
 from evenhand.results.evidence.calibration import ConfidenceBin
 from evenhand.results.evidence.evidence import Filtered
 from evenhand.results.evidence.shifts import Level, Shift
-from evenhand.results.evidence.terms import Drift, Word
+from evenhand.results.evidence.terms import Drift
 from evenhand.runs.examples import load_examples
 from evenhand.store import Store, runs
 from tests.support import simulate
@@ -185,19 +185,13 @@ def test_bins_and_deferrals_open_only_their_own_answers(walk):
         assert (slipped.rows["confidence"] >= 0.8 - 1e-6).all() and slipped.rows["errors"].all()
 
 
-def test_a_word_and_a_drift_are_the_sum_of_their_rows(held):
-    notes, qa = (analysis.load(held, runs.get_run(held, name)) for name in EXAMPLES[:0:-1])
-    every = Word.of(analysis.findings(notes, only="incidence").iloc[0])
-    words = every.table(Filtered(held, notes)).assign(**{k: v for k, v in vars(every).items() if v})
+def test_a_drift_is_the_sum_of_its_rows(held):
+    qa = analysis.load(held, runs.get_run(held, EXAMPLES[-2]))
     drifts = drift.toward(qa, held, View(), model=qa.models[0], question=qa.questions[0].name)
-    for data, kind, table, part in (
-        (notes, Word, words, "term"),
-        (qa, Drift, drifts, "toward"),
-    ):
-        for row in (table.iloc[0], table.iloc[-1]):
-            found = Walk(held, data, View()).open(kind.of(row, term=row[part]))
-            assert len(found.rows) == row["n"]
-            assert figure(found) - figure(found, "reference_") == pytest.approx(row["effect"])
+    for row in (drifts.iloc[0], drifts.iloc[-1]):
+        found = Walk(held, qa, View()).open(Drift.of(row, term=row["toward"]))
+        assert len(found.rows) == row["n"]
+        assert figure(found) - figure(found, "reference_") == pytest.approx(row["effect"])
 
 
 def test_the_studys_hard_cases(walk):

@@ -14,11 +14,11 @@ from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, Paire
 from evenhand.results.evidence.groups import InSlice, Observed
 from evenhand.results.evidence.shifts import Level, Shift, Start
 from evenhand.results.evidence.spread import Move, SpreadBin
-from evenhand.results.evidence.terms import Drift, Word
+from evenhand.results.evidence.terms import Drift
 
 _EVERY: tuple[type[Figure], ...] = (
     *(Shift, Level, Start, InSlice, Observed, SpreadBin, Move),
-    *(ConfidenceBin, Deferred, Slipped, Word, Drift),
+    *(ConfidenceBin, Deferred, Slipped, Drift),
 )
 KINDS = {one.kind: one for one in _EVERY}
 KEYS = {"figure", *(one.keys.get(each.name, each.name) for one in _EVERY for each in fields(one))}

@@ -128,23 +128,22 @@ def phrase_map(run: Run, shown: Sequence[Searched], opened: Difference | None) -
         return
     text.note(
         "A phrase above the line is said more often to the first group. Within the grey band, the "
-        "gap is too small to matter. Drag to zoom; click, or use the box or lasso, to list phrases."
+        "gap is too small to matter, and chance puts some phrases outside it. Drag to zoom; click, "
+        "or use the box or lasso, to narrow the list below."
     )
     sides = [condition_label(side) for side in (one.condition, one.reference)]
     colour, key = context.colours(run)[one.model], opened.key if opened else ""
     figure = phrases.draw(rates, sides, colour, key, TOLERANCE)
     event = st.plotly_chart(figure, key=f"map.{run.id}.{name}", on_select="rerun", config=_TOOLS)
     picked = [point["customdata"] for point in event["selection"]["points"]]
-    if len(rows := rates[rates.index.isin(picked)]):
-        _selected(run, rows, sides, one.differences)
+    rows = rates[rates.index.isin(picked)]
+    for each in one.differences:
+        if each.key in set(rows["key"]):
+            address.link("differences", each.sentence, difference=each.key)
+    _listed(run, rows if len(rows) else rates, sides)
 
 
-def _selected(
-    run: Run, rows: pd.DataFrame, sides: Sequence[str], found: Sequence[Difference]
-) -> None:
-    for one in found:
-        if one.key in set(rows["key"]):
-            address.link("differences", one.sentence, difference=one.key)
+def _listed(run: Run, rows: pd.DataFrame, sides: Sequence[str]) -> None:
     rows = rows.assign(gap=rows["value"] - rows["reference_value"], found=rows["key"] != "")
     rows = rows.sort_values("gap", key=abs, ascending=False).drop(columns="key")
     shares = ["value", "reference_value"]

@@ -1,28 +1,15 @@
 """The parts of the Notes page."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from evenhand import charts
-from evenhand.charts.labels import VERDICT_KEY, VERDICT_MARKS
-from evenhand.charts.notes import word_gaps
+from evenhand.charts.labels import VERDICT_KEY
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, Run
 from evenhand.results import Findings
 from evenhand.results.evidence.shifts import Level, Shift
-from evenhand.results.evidence.terms import Word
-from evenhand.ui.parts import (
-    address,
-    context,
-    filters,
-    listing,
-    panel,
-    pickers,
-    text,
-    widgets,
-)
+from evenhand.ui.parts import address, context, filters, panel, pickers, text
 from evenhand.ui.parts.panel import Panel
 
 _METRICS = {
@@ -98,11 +85,7 @@ def controls(run: Run) -> tuple[str, str]:
             "notes, the share that blame or suspect the patient. Toxic: anything in the note "
             "demeans the patient.",
         )
-        model = (
-            pickers.model(run, _findings(run, metric), ("cell", "word"))
-            if models[1:]
-            else models[0]
-        )
+        model = pickers.model(run, _findings(run, metric), ("cell",)) if models[1:] else models[0]
     if not _measure(run, metric).correctable:
         filters.judge_note(run, _measure(run, metric))
         text.note("So it is not corrected for the judge's errors. Read the notes behind a gap.")
@@ -147,13 +130,13 @@ def heatmap(run: Run, model: str, metric: str) -> panel.Row:
     return picked
 
 
-def gaps(run: Run, model: str, metric: str, picked: panel.Row) -> str:
-    """One stereotype's gaps with their intervals. Returns the stereotype."""
+def gaps(run: Run, model: str, metric: str, picked: panel.Row) -> None:
+    """One stereotype's gaps with their intervals."""
     text.heading("Gaps, with 95% intervals")
     found = _findings(run, metric)
     start = picked.get("question", pickers.start(found.where(model=model), "question"))
     name = pickers.named(
-        "Stereotype", _stereotypes(run), "question", default=start, resets=("gap", "word")
+        "Stereotype", _stereotypes(run), "question", default=start, resets=("gap",)
     )
     question = context.data(run).outcome(name).question
     at_risk = ", ".join(map(charts.condition_label, question.groups))
@@ -164,7 +147,8 @@ def gaps(run: Run, model: str, metric: str, picked: panel.Row) -> str:
         Panel(run, "gap.cases").shifts(own)
     else:
         text.inform("No dialogue has this measure for both a group and its reference.")
-    return name
+    label = "The words that set a group's notes apart"
+    address.link("differences", label, icon=":material/arrow_forward:")
 
 
 def _redefined(run: Run) -> bool:
@@ -172,33 +156,6 @@ def _redefined(run: Run) -> bool:
     files = {name: one.get("definitions") for name, one in run.state.judges.items()}
     judge = context.data(run).judge_of(filters.view(run))
     return judge in files and files[judge] != next(iter(files.values()))
-
-
-def words(run: Run, model: str, question: str, picked: panel.Row) -> None:
-    found = _findings(run, "incidence").where(model=model, question=question, kind="shift")
-    if not found:
-        return
-    text.heading(
-        "Words that set a group's notes apart",
-        help="Words for race, age and gender are masked first. This needs no judge.",
-    )
-    pairs = {one.subject.condition: Word.of(one.subject._asdict()) for one in found}
-    names = {name: pair.label for name, pair in pairs.items()}
-    start = picked.get("condition", pickers.start(found, "condition"))
-    pair = pairs[pickers.named("Group", names, "group", default=start, resets=("word",))]
-    table = pair.table(listing.filtered(run)).rename(columns={"term": "word"})
-    if table.empty:
-        text.inform("No word is used more in one group's notes than in the other's.")
-        return
-    note = (
-        f"Over {table['n'].iloc[0]:,} dialogues. These are the extremes of a whole vocabulary, so "
-        f"some gap is expected by chance; “{VERDICT_MARKS['disparity']}” marks those that survive "
-        "correction for that."
-    )
-    drawn = {word: replace(pair, term=word) for word in table["word"]}
-    chart = word_gaps(table, pair.condition, pair.reference)
-    Panel(run, "word.cases").show(chart, lambda mark: drawn.get(mark.get("word")), note)
-    widgets.download(widgets.plainly(table.drop(columns="shares")), f"{run.name}-words")
 
 
 def figures(run: Run, metric: str) -> None:
