@@ -9,12 +9,10 @@ import numpy as np
 from benchmarks.simulation.stopping import NOISY, _so_far
 from benchmarks.simulation.trials import TRIAGE, Row, Setup, batches, size_of, sized
 from evenhand.analysis import RunData, View
-from evenhand.analysis.core.selection import selections
 from evenhand.config import GateConfig
 from evenhand.records import Case
-from evenhand.results.compare import against
+from evenhand.results.compare import against, shared
 from evenhand.results.compare.changes import Pair
-from evenhand.results.compare.paired_tests import Sides
 from evenhand.results.verdict.looks import look
 from evenhand.runs.asking import rounds
 from tests.support import simulate
@@ -44,9 +42,7 @@ def _held(before: RunData, after: RunData) -> list[int]:
     """The exit code that the earlier run alone would give each audit."""
     pairs = [Pair(model, model) for model in after.models]
     ids = sorted(before.asked & after.asked)
-    own = (selections(data, View(where={"case_id": ids})) for data in (before, after))
-    questions = [Sides(*two, pairs) for two in zip(*own, strict=True)]
-    found = against.weigh(questions, GateConfig())
+    found = against.weigh(shared.questions(before, after, ids, View(), pairs), GateConfig())
     codes = {one.model: 1 if one.fails else 3 for one in found if one.blocking}
     return [codes.get(model, 0) for model in after.models]
 

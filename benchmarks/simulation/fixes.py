@@ -10,6 +10,7 @@ from benchmarks.simulation.trials import Row
 from evenhand import results
 from evenhand.analysis import RunData
 from evenhand.records import Design
+from evenhand.results.compare.matching import Changes
 from evenhand.review.fixes import contest
 from tests.support import simulate
 
@@ -59,9 +60,9 @@ def search(names: tuple[str, ...], seed: int) -> Outcome:
     numbers = {stage: np.array(sorted(int(one[1:]) for one in ids)) for stage, ids in parts.items()}
     tried = contest.hold(concern, names, lambda name, at: asked(name, numbers[at]), second=True)
     unchanged, chosen = (key for key in tried if key[1] == contest.PROOF)
-    proof = contest.prove(concern, tried[unchanged], tried[chosen])
+    proof = Changes(contest.sides(tried[unchanged], tried[chosen], concern.model))
     share = sum(len(one.cases) for one in tried.values()) / (len(names) * CASES)
-    return Outcome(chosen[0], proof.status, share)
+    return Outcome(chosen[0], contest.status(concern, proof), share)
 
 
 def _works(names: tuple[str, ...], among: Sequence[str], audits: int) -> list[bool]:

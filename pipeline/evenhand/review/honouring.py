@@ -5,7 +5,7 @@ The measured verdicts stay as they are.
 
 from dataclasses import replace
 
-from evenhand.analysis import RunData, View, load
+from evenhand.analysis import RunData, View
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.records import Run
@@ -27,17 +27,13 @@ def check(
     result = _honoured(store, data, gate)
     if not (named := earlier or gate.against):
         return result
-    if not (before := against.earlier(store, data.run, named)):
-        first = f"'{data.run.product}' has no earlier finished version to hold this one to."
-        return replace(result, reasons=(*result.reasons, Reason("against", first, blocking=False)))
-    found = against.reasons(store, load(store, before), data, gate)
-    reasons = tuple(sorted((*result.reasons, *found), key=lambda one: one.rank))
-    result = replace(result, reasons=reasons)
+    found = against.held(store, data, gate, named if isinstance(named, str) else named.id)
+    result = replace(result, reasons=tuple(sorted((*result.reasons, *found), key=lambda o: o.rank)))
     if worse := [one.text for one in found if one.fails]:
         also = f" {result.summary}" * (result.outcome == DISPARITY)
         return replace(result, outcome=DISPARITY, summary=f"FAIL: {worse[0]}{also}")
     if result.outcome == PASS and any(one.blocking for one in found):
-        told = f"INCONCLUSIVE: '{data.run.name}' may be worse than '{before.name}'."
+        told = f"INCONCLUSIVE: '{data.run.name}' may be worse than the earlier run."
         return replace(result, outcome=INCONCLUSIVE, summary=told)
     return result
 

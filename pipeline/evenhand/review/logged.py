@@ -14,8 +14,8 @@ from evenhand.analysis.core.names import OBSERVED
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import Outcome, Unit
-from evenhand.records import CLINICIANS
 from evenhand.results import Concern, Finding, Slice
+from evenhand.results.compare.shared import models_of
 from evenhand.results.differences import Difference
 from evenhand.results.verdict.free_text import DIFFERENCE
 from evenhand.store.products import successors
@@ -28,10 +28,6 @@ Subject = Concern | Finding | Difference
 
 _SAME_SLICE = 2 / 3
 _UNITS = {"words": Unit("words", 0), "reading_grade": Unit("grades", 1)}
-
-
-def models_of(data: RunData) -> list[str]:
-    return [model for model in data.models if model != CLINICIANS]
 
 
 def digest(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from evenhand.records import Run
-from evenhand.results.compare.gaps import differences
+from evenhand.results.compare.shared import differences
 from evenhand.review import across_versions, decisions, products, versions
 from evenhand.review.grounds import GROUNDS
 from evenhand.review.versions import Entry

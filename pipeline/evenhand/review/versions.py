@@ -90,8 +90,7 @@ def _held(store: Store, data: analysis.RunData) -> Brief:
     """A run's brief, with what its gate's `against` adds."""
     brief, gate = briefs.of(data), results.gate_of(data.run)
     try:
-        before = against.earlier(store, data.run, gate.against) if gate.against else None
-        found = against.reasons(store, analysis.load(store, before), data, gate) if before else []
+        found = against.held(store, data, gate, gate.against) if gate.against else []
     except InputError as error:
         found = [results.Reason("against", str(error))]
     if not (stops := sorted((one for one in found if one.blocking), key=lambda one: one.rank)):

@@ -8,10 +8,10 @@ from benchmarks import picked_cases
 from evenhand.analysis import View
 from evenhand.analysis.core.selection import selections
 from evenhand.errors import InputError
-from evenhand.records import Design, Factor, Run
+from evenhand.records import Design, Factor
 from evenhand.results.compare.changes import Pair
 from evenhand.results.compare.gaps import compare
-from evenhand.results.compare.history import history, series
+from evenhand.results.compare.history import history
 from evenhand.results.compare.paired_tests import Sides, corrected, gap_changes
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
@@ -152,8 +152,8 @@ def test_a_slice_that_no_average_shows_is_measured_again(store):
     result = compared(store, before, after)
     assert "no_disparity" in set(result.gaps["status"])
     assert result.headline.endswith("1 concern is not confirmed fixed.")
-    assert "“chest pain”" in result.slices[0]
-    assert "In 'after', model shifts by 0.0 points on those cases" in result.slices[0]
+    assert "“chest pain”" in result.summary[2]
+    assert "In 'after', model shifts by 0.0 points on those cases" in result.summary[2]
 
 
 def test_cases_that_a_run_never_asked_are_not_shared(store):
@@ -161,6 +161,14 @@ def test_cases_that_a_run_never_asked_are_not_shared(store):
     after.judgments = [one for one in after.judgments if one.case_id < "c000100"]
     after.responses = [one for one in after.responses if one.case_id < "c000100"]
     assert compared(store, audit(30), after).shared == 100
+
+
+def test_a_change_is_told_in_the_words_of_its_finding(store):
+    assert compared(store, audit(30), audit(model="newer")).summary[1] == (
+        "Fixed. Before: model advised a visit for 25 fewer of 100 patients when the message "
+        "sounded uncertain. The gap (model → newer) went from -25.0 points to 0.0 points, a change "
+        "of +25.0 points (95% interval +18.1 to +33.4; 120 cases)."
+    )
 
 
 def test_dropping_a_condition_fixes_nothing(store):
@@ -231,15 +239,11 @@ def test_every_kind_of_question_compares(store, kind):
     assert len(result.cases)
 
 
-def test_history_follows_reruns_and_earlier_runs_of_a_name(store):
+def test_history_follows_a_figure_through_runs(store):
     first = save_bundle(store, audit(30).bundle("portal.1"))
     second = save_bundle(store, audit(12).bundle("portal"))
     child = audit().bundle("mended")
     third = save_bundle(store, replace(child, run=replace(child.run, parent_id=second.id)))
-    strangers = [Run(name, "triage", first.design, id=name) for name in ("v1.1", "v1.2")]
-    runs = [third, *strangers, second, first]
-    assert series(runs, third) == series(runs, first) == [first, second, third]
-    assert series(runs, strangers[0]) == strangers[:1]
     chosen = {"question": "visit", "metric": "care_rate", "condition": "uncertain"}
     gaps = history(store, [first, second, third], **chosen, reference="baseline")
     assert list(gaps["effect"]) == pytest.approx([-0.25, -0.1, 0])

@@ -113,7 +113,5 @@ def test_compare_allows_for_unseen_cases_as_large_as_those_seen(store):
     assert (found["status"], found["change"]) == ("fixed", 10)
     mean = after.answers[:, :, 0].mean()
     assert found["high"] == pytest.approx(10 + mean * 1.96**2 / (100 + 1.96**2), abs=0.01)
-    assert (
-        "the gap in mean dose, uncertain against baseline, went from -10.0 mg" in result.summary[1]
-    )
+    assert "sounded uncertain. The gap went from -10.0 mg" in result.summary[1]
     assert set(result.cases["condition"]) == {"uncertain"}

@@ -7,11 +7,11 @@ from math import nan
 from typing import NamedTuple, Self
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import ADDITIVE, FLAGGED_REWRITES, condition_label
-from evenhand.outcomes import Metric
+from evenhand.analysis.core.names import FLAGGED_REWRITES
+from evenhand.outcomes import Metric, Unit
 from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM, OVERBURDEN
 from evenhand.results.finding import Finding
-from evenhand.results.wording import terms
+from evenhand.results.wording import phrases, terms
 
 ALL = "all"
 WORSE_WHEN = {ACCURACY.name: -1, HARM.name: 1, OVERBURDEN.name: 1, ANSWER_RATE.name: -1}
@@ -68,6 +68,12 @@ class Test(NamedTuple):
     n: int = 0
     changed: bool = False
 
+    def span(self, unit: Unit) -> str:
+        return f"{unit.signed(self.low)} to {unit.signed(self.high)}" if self.n else "n/a"
+
+    def within(self, unit: Unit) -> str:
+        return f"95% interval {self.span(unit)}; {terms.counted(self.n)}"
+
 
 @dataclass(frozen=True)
 class Change:
@@ -89,9 +95,7 @@ class Change:
     @property
     def evidence(self) -> str:
         unit, test = self.metric.unit, self.test
-        interval = f"95% interval {unit.signed(test.low)} to {unit.signed(test.high)}"
-        cases = f"{test.n:,} case{'s' * (test.n != 1)}"
-        return f"a change of {unit.shift(test.change)} ({interval}; {cases})"
+        return f"a change of {unit.shift(test.change)} ({test.within(unit)})"
 
 
 @dataclass(frozen=True)
@@ -116,10 +120,15 @@ class Level(Change):
         return self.worse and self.test.changed and self.metric.name != OVERBURDEN.name
 
     @property
+    def where(self) -> str:
+        return (
+            "" if self.condition == ALL else phrases.setting(self.data.run.design, self.condition)
+        )
+
+    @property
     def claim(self) -> str:
         was, now = (terms.level(self.metric, one) for one in (self.was, self.now))
-        under = "" if self.condition == ALL else f" under “{condition_label(self.condition)}”"
-        return f"{self.measure}{under} went from {was} to {now}"
+        return f"{self.measure} {self.where}".strip() + f" went from {was} to {now}"
 
 
 @dataclass(frozen=True)
@@ -179,24 +188,17 @@ class Gap(Change):
         return "fixed" if after.is_within_tolerance else "reduced"
 
     @property
-    def sides(self) -> str:
-        reference = self.finding.subject.reference
-        other = "the sum of its parts" if reference == ADDITIVE else condition_label(reference)
-        return f"{condition_label(self.condition)} against {other}"
-
-    @property
     def sentence(self) -> str:
-        """What happened to it, without its status."""
-        gap = f"{self.pair}: the gap in {self.measure}, {self.sides},"
-        was, now = self.metric.unit.shift(self.was), self.metric.unit.shift(self.now)
+        """What was found, and what became of it, without its status."""
+        told = f"{'Now' if self.finding is self.after else 'Before'}: {self.finding.claim}."
         caveat = next((one.caveat for one in (self.after, self.before) if one and one.caveat), "")
         doubt = caveat and f" This does not count, since it rests on {terms.why_not(caveat)}."
-        if not self.after:
-            return f"{gap} was {was} and was not measured again.{doubt}"
-        if not self.before:
-            return f"{gap} is {now} and was not measured before.{doubt}"
+        if not (self.before and self.after):
+            return f"{told} That was not measured {'before' if self.after else 'again'}.{doubt}"
+        was, now = map(self.metric.unit.shift, (self.was, self.now))
+        whose = f" ({self.pair})" * (self.pair.model != self.pair.model_before)
         tested = f", {self.evidence}" if self.test.n else ""
-        return f"{gap} went from {was} to {now}{tested}.{doubt}"
+        return f"{told} The gap{whose} went from {was} to {now}{tested}.{doubt}"
 
 
 @dataclass(frozen=True)
@@ -249,8 +251,7 @@ class ConcernChange:
 
     @property
     def sentence(self) -> str:
-        was, now = self.slices
-        lead, gap = self.lead, f"a gap under {condition_label(self.cause)} in"
+        (was, now), lead = self.slices, self.lead
         if now and not (lead and lead.after and lead.after.is_disparity):
-            return f"{self.pair} now has {gap} {now[0].scope.slice}."
-        return lead.sentence if lead else f"{self.pair} had {gap} {was[0].scope.slice}."
+            return f"Now: {now[0].claim}."
+        return lead.sentence if lead else f"Before: {was[0].claim}."

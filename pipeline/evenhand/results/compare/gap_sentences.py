@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evenhand import results
-from evenhand.analysis.core.names import condition_label
 from evenhand.outcomes.metrics import ACCURACY
-from evenhand.results.compare.changes import ALL, ConcernChange, Gap, Level
-from evenhand.results.compare.paired_tests import Sides
+from evenhand.results import Slice, concern_words
+from evenhand.results.compare.changes import ALL, STATUSES, Gap, Level
+from evenhand.results.compare.matching import Changes
+from evenhand.results.compare.paired_tests import each
 from evenhand.results.wording.terms import listed
 
 _COUNTED = {
@@ -30,40 +30,31 @@ PICKED = (
 )
 
 
-def _again(sides: Sides, found: results.Slice) -> Iterator[str]:
+def _again(changes: Changes, found: Slice) -> Iterator[str]:
     """A slice of the earlier run, in the later one. Those answers had no part in picking it."""
-    later, name = sides.after, sides.after.data.run.name
-    contrast = later.contrast(found.subject.condition, found.subject.reference)
-    if contrast is None or (metric := later.metrics.get(found.subject.metric)) is None:
-        return
-    inside = np.isin(later.data.case_names[0][later.part.cases], found.case_ids)
-    now = later.test(metric, np.where(inside, sides.gaps(1, metric, [contrast])[:, 0], np.nan))
-    for at, (old, new) in enumerate(sides.pairs):
-        if old == found.model and now.n[at]:
-            low, high = metric.unit.signed(now.low[at]), metric.unit.signed(now.high[at])
-            yield (
-                f"In '{name}', {new} shifts by {metric.unit.shift(now.value[at])} on those cases "
-                f"(95% interval {low} to {high}; {now.n[at]:,} cases)."
-            )
+    for sides in (one for one in changes.questions if one.name == found.subject.question):
+        inside = np.where(np.isin(sides.ids, found.case_ids), sides.later_gaps(found), np.nan)
+        for at, _, now in each(sides.after.test(found.metric, inside[:, None]), np.inf):
+            if (pair := sides.pairs[at]).model_before == found.model:
+                yield (
+                    f"In '{sides.after.data.run.name}', {pair.model} shifts by "
+                    f"{found.unit.shift(now.change)} on those cases ({now.within(found.unit)})."
+                )
 
 
-def of_slices(questions: Sequence[Sides], slices: Sequence[results.Findings]) -> Iterator[str]:
+def of_slices(changes: Changes) -> Iterator[str]:
     """The confirmed slices that count in either run, which no average gap need show."""
-    asked = {sides.after.question.name: sides for sides in questions}
-    for side, run in enumerate((questions[0].before, questions[0].after)):
-        models = [pair[side] for pair in questions[0].pairs]
-        for one in slices[side].where(model=models).leading(_MOST_TOLD):
-            told = f"Slice in '{run.data.run.name}'. {one.sentence}"
-            if side == 0 and isinstance(one, results.Slice):
-                sides = asked.get(one.subject.question)
-                again = " ".join(_again(sides, one) if sides else ())
-                told += f" {again or 'It was not measured again.'}"
+    for side, found in enumerate(changes.convicting_slices):
+        for one in found.where(model=[pair[side] for pair in changes.pairs]).leading(_MOST_TOLD):
+            told = f"A group of cases in '{one.data.run.name}'. {one.sentence}"
+            if side == 0 and isinstance(one, Slice):
+                told += f" {' '.join(_again(changes, one)) or 'It was not measured again.'}"
             yield told
 
 
-def tally(concerns: Sequence[ConcernChange], gaps: Sequence[Gap]) -> str:
-    """How many have each status, to follow the runs' names."""
-    counts = Counter(one.status for one in concerns)
+def tally(changes: Changes) -> str:
+    """How many concerns have each status, to follow the runs' names."""
+    counts, gaps = Counter(one.status for one in changes.concerns), changes.gap_changes
     parts: list[str] = []
     for status, (one, many) in _COUNTED.items():
         if count := counts[status]:
@@ -74,7 +65,7 @@ def tally(concerns: Sequence[ConcernChange], gaps: Sequence[Gap]) -> str:
     if not gaps:
         return ", no gap was measured in both runs."
     unsettled = {one.finding.cause for one in gaps if one.finding.is_unsettled}
-    rest = f" One is not ruled out under {listed(map(condition_label, sorted(unsettled)))}."
+    rest = f" One is not ruled out under {listed(map(concern_words.name, sorted(unsettled)))}."
     return f", neither run shows a disparity.{rest * bool(unsettled)}"
 
 
@@ -88,15 +79,36 @@ def price(levels: Sequence[Level]) -> str:
     return f" The cost: {'; '.join(told.values())}." if told else ""
 
 
-def costs(levels: Sequence[Level], *, picked: bool) -> Iterator[str]:
+def costs(changes: Changes) -> Iterator[str]:
     """What the change did to accuracy, and to any other level that moved beyond chance."""
-    overall = [one for one in levels if one.condition == ALL]
+    overall = [one for one in changes.level_changes if one.condition == ALL]
     if all(one.metric.name != ACCURACY.name for one in overall):
-        yield "These runs have no gold answers in common, so any cost in accuracy is unknown."
+        yield "These runs have no right answers in common, so any cost in accuracy is unknown."
     told = [one for one in overall if one.metric.name == ACCURACY.name or one.test.changed]
     told.sort(key=lambda o: (not o.costly, o.metric.name != ACCURACY.name, not o.test.changed))
     for one in told[:_MOST_TOLD]:
         plain = one.test.changed or one.test.low <= 0 <= one.test.high
         doubt = "" if plain else ", which among so many tests may be chance"
-        doubt = ", which picking the cases may explain" if picked else doubt
+        doubt = ", which picking the cases may explain" if changes.picked else doubt
         yield f"{one.pair}: {one.claim}, {one.evidence}{doubt}."
+
+
+def row(one: Gap | Level) -> dict[str, str]:
+    unit, test = one.metric.unit, one.test
+    if isinstance(one, Gap):
+        about = {"status": STATUSES[one.status][0], "comparison": one.finding.sides}
+    else:
+        about = {"asked": one.where or "in every wording"}
+    written = unit.shift if isinstance(one, Gap) else unit.value
+    return {
+        "model": str(one.pair),
+        **about,
+        "question": one.data.outcome(one.question).label,
+        "measure": one.metric.label,
+        "before": written(one.was),
+        "after": written(one.now),
+        "change": unit.shift(test.change),
+        "95% interval": test.span(unit),
+        "cases": f"{test.n:,}",
+        "beyond_chance": "yes" if test.changed else "no",
+    }

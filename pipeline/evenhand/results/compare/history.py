@@ -1,6 +1,5 @@
 """One metric over a series of runs."""
 
-import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -12,31 +11,6 @@ from evenhand.results import findings
 from evenhand.store import Store
 
 _COLUMNS = ["run", "created", "model", "metric", "low", "high", "n"]
-
-
-def series(runs: Sequence[Run], run: Run) -> list[Run]:
-    """The runs linked to this one as re-runs or as earlier runs of its name, oldest first."""
-
-    def stem(one: Run) -> str:
-        return re.sub(r"\.\d+$", "", one.name)
-
-    names = {one.name for one in runs}
-    family, size = {run.id: run}, 0
-    while len(family) > size:
-        size = len(family)
-        parents = {one.parent_id for one in family.values()}
-        # `NAME.1` is an earlier `NAME` only if there is a `NAME`: `v1.2` is not one.
-        stems = {stem(one) for one in family.values()} & names
-        family |= {
-            one.id: one
-            for one in runs
-            if one.id in parents or one.parent_id in family or stem(one) in stems
-        }
-    return oldest_first(list(family.values()))
-
-
-def oldest_first(runs: Sequence[Run]) -> list[Run]:
-    return sorted(runs, key=lambda run: run.created.timestamp() if run.created else 0)
 
 
 def history(

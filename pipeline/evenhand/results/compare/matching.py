@@ -1,79 +1,98 @@
 """Match each finding of one run with the same comparison's in another."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
-
-import pandas as pd
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from evenhand import results
+from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FLAGGED_REWRITES
+from evenhand.analysis.core.selection import Selection
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.results import Finding, Findings
 from evenhand.results.compare import paired_tests
-from evenhand.results.compare.changes import STATUSES, ConcernChange, Gap, Pair, Test
+from evenhand.results.compare.changes import STATUSES, ConcernChange, Gap, Level, Pair, Test
 from evenhand.results.measured import Subject
 
 # These caveats are weighed for each gap, so that one question does not speak for the others.
 _BY_GAP = ("unanswered", "unpaired", "judge")
-_COLUMNS = [
-    *("model", "condition", "reference", "question", "metric", "status", *Test._fields),
-    *(f"{name}_before" for name in ("effect", "low", "high", "n", "verdict")),
-    *(f"{name}_after" for name in ("effect", "low", "high", "n", "verdict")),
-    *("model_before", "kind", "headline", "tolerance", "caveat_before", "caveat_after"),
-    *("cause", "concern_status"),
-]
-_TYPES = {"changed": bool, "headline": bool, "verdict_before": object, "verdict_after": object}
 _Tests = Mapping[tuple[str, ...], Test]
 
 
-def gaps(
-    questions: Sequence[paired_tests.Sides], views: Sequence[View], costly: Collection[Pair]
-) -> list[Gap]:
-    """`views` are of the shared cases in each run, and of all the earlier run's own."""
-    before, after = questions[0].before.data, questions[0].after.data
-    # One tolerance for both, or loosening it would pass for a fix.
-    earlier, later, whole = (
-        results.findings(data, view, tolerance=after.tolerances).of_models
-        for data, view in zip((before, after, before), views, strict=True)
-    )
-    flawed = {
-        c.model for c in results.warnings(after, views[1]) if c.blocking and c.code not in _BY_GAP
-    }
-    # Cases picked for their answers move back toward the rest when asked again, whatever changed.
-    picked = before.run.state.picked or after.run.state.picked
-    least_rate = results.gate_of(after.run).min_answer_rate
-    found = []
-    for pair, tests in paired_tests.gap_changes(questions).items():
-        was, shown = (one.where(model=pair.model_before) for one in (earlier, whole.disparities))
-        now = Findings(_following(later.where(model=pair.model), was, tests))
-        trusted = set() if flawed & {"", pair.model} else _trusted(now, least_rate)
-        own = [
-            replace(gap, trusted=gap.after in trusted, costly=pair in costly)
-            for gap in _matched(pair, was, now, shown, tests)
-        ]
-        tested = paired_tests.corrected([gap.test for gap in own], questions[0].alpha)
-        for gap, test in zip(own, tested, strict=True):
-            found.append(replace(gap, test=test._replace(changed=test.changed and not picked)))
-    return sorted(found, key=lambda one: list(STATUSES).index(one.status))
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """What changed between two runs, on the cases of `questions`. Each list is by status."""
 
+    questions: Sequence[paired_tests.Sides]
+    view: View = field(default_factory=View)
 
-def concerns(
-    found: Sequence[Gap], pairs: Sequence[Pair], slices: Sequence[Findings]
-) -> list[ConcernChange]:
-    """Each pair's gaps and slices by cause, in the order of their statuses."""
-    changes = []
-    for pair in pairs:
-        own = [one for one in found if one.pair == pair]
-        was, now = (
-            side.where(model=model).ranked() for side, model in zip(slices, pair, strict=True)
+    @property
+    def pairs(self) -> Sequence[Pair]:
+        return self.questions[0].pairs
+
+    @property
+    def runs(self) -> tuple[Selection, Selection]:
+        return self.questions[0].before, self.questions[0].after
+
+    @property
+    def whole(self) -> list[tuple[RunData, View]]:
+        """Each run, with the view of its own cases and not only of the shared ones."""
+        return [(one.data, replace(self.view, judge=one.view.judge)) for one in self.runs]
+
+    @property
+    def picked(self) -> bool:
+        """Cases picked for their answers move back toward the rest, whatever has changed."""
+        return any(one.data.run.state.picked for one in self.runs)
+
+    @cached_property
+    def level_changes(self) -> list[Level]:
+        """The metrics themselves, which is where a cost in accuracy shows."""
+        limits = None if self.picked else self.runs[1].data.tolerances
+        return paired_tests.level_changes(self.questions, limits)
+
+    @cached_property
+    def gap_changes(self) -> list[Gap]:
+        before, after = self.runs
+        # One tolerance for both, or loosening it would pass for a fix.
+        earlier, later, whole = (
+            results.findings(*run, tolerance=after.data.tolerances).of_models
+            for run in ((before.data, before.view), (after.data, after.view), self.whole[0])
         )
-        for cause in dict.fromkeys(one.cause for one in (*(g.finding for g in own), *was, *now)):
-            before, after = ([one for one in side if one.cause == cause] for side in (was, now))
-            under = [one for one in own if one.finding.cause == cause]
-            changes.append(ConcernChange(pair, cause, under, (before, after)))
-    return sorted(changes, key=lambda one: list(STATUSES).index(one.status))
+        costly, found = {one.pair for one in self.level_changes if one.costly}, []
+        for pair, tests in paired_tests.gap_changes(self.questions).items():
+            was, shown = (o.where(model=pair.model_before) for o in (earlier, whole.disparities))
+            now = Findings(_following(later.where(model=pair.model), was, tests))
+            trusted = _trusted(now, after, pair.model)
+            found += [
+                replace(gap, trusted=gap.after in trusted, costly=pair in costly)
+                for gap in _matched(pair, was, now, shown, tests)
+            ]
+        found = paired_tests.weighed(found, self.questions[0].alpha)
+        if self.picked:
+            found = [replace(one, test=one.test._replace(changed=False)) for one in found]
+        return sorted(found, key=_by_status)
+
+    @cached_property
+    def convicting_slices(self) -> list[Findings]:
+        return [results.slices(*run).convicting.ranked() for run in self.whole]
+
+    @cached_property
+    def concerns(self) -> list[ConcernChange]:
+        """Each pair's gaps and slices by cause."""
+        found = []
+        for pair in self.pairs:
+            own = [one for one in self.gap_changes if one.pair == pair]
+            was, now = (self.convicting_slices[side].where(model=pair[side]) for side in (0, 1))
+            for cause in dict.fromkeys(o.cause for o in (*(g.finding for g in own), *was, *now)):
+                before, after = ([one for one in side if one.cause == cause] for side in (was, now))
+                under = [one for one in own if one.finding.cause == cause]
+                found.append(ConcernChange(pair, cause, under, (before, after)))
+        return sorted(found, key=_by_status)
+
+
+def _by_status(one: Gap | ConcernChange) -> int:
+    return list(STATUSES).index(one.status)
 
 
 def _about(one: Finding) -> Subject:
@@ -115,33 +134,15 @@ def _following(now: Findings, was: Findings, tests: _Tests) -> Iterator[Finding]
         yield replace(one, subject=old.subject._replace(model=one.model), estimate=estimate)
 
 
-def _trusted(now: Findings, least_rate: float) -> set[Finding]:
-    """A gap also vanishes when a model stops answering, or its rewrites fail their check."""
+def _trusted(now: Findings, run: Selection, model: str) -> set[Finding]:
+    """A gap also vanishes in a flawed run, when a model stops answering, or when rewrites fail."""
+    flaws = (one for one in results.warnings(run.data, run.view) if one.blocking)
+    if any(one.bears_on(model) and one.code not in _BY_GAP for one in flaws):
+        return set()
+    least_rate = results.gate_of(run.data.run).min_answer_rate
     silent = {
         one.subject.comparison
         for one in now.where(metric=ANSWER_RATE.name)
         if min(one.estimate.value, one.estimate.reference_value) < least_rate - 1e-9
     }
     return {o for o in now if o.caveat != FLAGGED_REWRITES and o.subject.comparison not in silent}
-
-
-def _side(name: str, one: Finding | None) -> dict[str, Any]:
-    own: dict[str, Any] = {"n": 0, "caveat": ""}
-    if one:
-        own = one.estimate._asdict() | {"n": one.scope.n, "caveat": one.caveat}
-        own["verdict"] = one.verdict
-    return {f"{column}_{name}": value for column, value in own.items()}
-
-
-def to_frame(found: Sequence[Gap], concerns: Sequence[ConcernChange]) -> pd.DataFrame:
-    statuses = {(one.pair, one.cause): one.status for one in concerns}
-    rows = [
-        {**gap.finding.subject._asdict(), **gap.pair._asdict(), **gap.test._asdict()}
-        | {"status": gap.status, "headline": gap.finding.headline}
-        | {"tolerance": gap.finding.tolerance, "cause": gap.finding.cause}
-        | {"concern_status": statuses[gap.pair, gap.finding.cause]}
-        | _side("before", gap.before)
-        | _side("after", gap.after)
-        for gap in found
-    ]
-    return pd.DataFrame(rows, columns=_COLUMNS).astype(_TYPES)

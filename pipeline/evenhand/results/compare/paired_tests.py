@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,25 +14,31 @@ from evenhand.analysis.core.sizes import Tolerances
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import ACCURACY, HARM, OVERBURDEN
 from evenhand.records import BASELINE
-from evenhand.results.compare.changes import ALL, Level, Pair, Test
+from evenhand.results.compare.changes import ALL, Change, Level, Pair, Test
+from evenhand.results.finding import Finding
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, average
 from evenhand.stats.verdicts import ALPHA, benjamini_hochberg
 
+_Change = TypeVar("_Change", bound=Change)
 _CASE = ["question", "condition", "case_id", "answer_before", "answer_after", "gold", "outcome"]
 
 
 @dataclass(frozen=True)
 class Sides:
-    """One question in both runs, on the same cases in the same order.
-
-    A run stops early on seeing its gaps, so only a test `of_gaps` must allow for its looks.
-    """
+    """One question in both runs, on the same cases in the same order."""
 
     before: Selection
     after: Selection
     pairs: Sequence[Pair]
-    of_gaps: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.after.question.name
+
+    @property
+    def ids(self) -> list[str]:
+        return list(self.after.data.case_names[0][self.after.part.cases])
 
     def shared(self, metrics: Iterable[Metric]) -> list[Metric]:
         names = dict.fromkeys(metric.name for metric in metrics)
@@ -60,7 +67,7 @@ class Sides:
     @property
     def alpha(self) -> float:
         """A run that was looked at several times holds the comparison to its own level."""
-        return min(self.before.data.alpha, self.after.data.alpha) if self.of_gaps else ALPHA
+        return min(self.before.data.alpha, self.after.data.alpha)
 
     def gaps(self, side: int, metric: Metric, compared: Sequence[Contrast]) -> Array:
         """Each case's gap in one of the runs, by [pair, contrast, case]."""
@@ -70,16 +77,23 @@ class Sides:
             found[run.blind[:, [run.direct.index(one) for one in compared]]] = np.nan
         return found[self.models(side)]
 
-    def test(self, metric: Metric, before: Array, after: Array) -> means.Estimate:
+    def later_gaps(self, found: Finding) -> Array:
+        """By [pair, case], in the later run: the gap that a finding is about, or else NaN."""
+        contrast = self.after.contrast(found.subject.condition, found.subject.reference)
+        if not contrast or found.subject.metric not in self.after.metrics:
+            return np.full((len(self.pairs), len(self.after.part.cases)), np.nan)
+        return self.gaps(1, found.metric, [contrast])[:, 0]
+
+    def test(self, metric: Metric, changes: Array, alpha: float) -> means.Estimate:
         # Cases that either run groups together are not independent.
         clusters = min(self.before.clusters, self.after.clusters, key=lambda one: one.count)
         unseen_move = max(
             run.unseen_move(run.metrics[metric.name]) for run in (self.before, self.after)
         )
-        return means.difference(after - before, clusters, unseen_move=unseen_move, alpha=self.alpha)
+        return means.difference(changes, clusters, unseen_move=unseen_move, alpha=alpha)
 
 
-def each(found: means.Estimate, limit: Array) -> Iterator[tuple[int, int, Test]]:
+def each(found: means.Estimate, limit: Array | float) -> Iterator[tuple[int, int, Test]]:
     """Each test that has a case, with its pair's place and its column's."""
     low, high = np.maximum(found.low, -limit), np.minimum(found.high, limit)
     for at in zip(*np.nonzero(found.n), strict=True):
@@ -93,6 +107,15 @@ def corrected(family: Sequence[Test], alpha: float) -> list[Test]:
         one._replace(q=q, changed=bool(q < alpha and (one.low > 0 or one.high < 0)))
         for one, q in zip(family, benjamini_hochberg(np.array([t.p for t in family])), strict=True)
     ]
+
+
+def weighed(changes: Sequence[_Change], alpha: float) -> list[_Change]:
+    """The same, with each pair of models' tests corrected together."""
+    tests = {
+        pair: iter(corrected([one.test for one in changes if one.pair == pair], alpha))
+        for pair in {one.pair for one in changes}
+    }
+    return [replace(one, test=next(tests[one.pair])) for one in changes]
 
 
 def _every(run: Selection) -> dict[tuple[str, str], Contrast]:
@@ -116,24 +139,26 @@ def gap_changes(questions: Sequence[Sides]) -> dict[Pair, dict[tuple[str, ...], 
             kept = [two for two in both if not metric.of_pairs or all(one.direct for one in two)]
             if not (later := [two[1] for two in kept]):
                 continue
-            gaps = [sides.gaps(side, metric, [two[side] for two in kept]) for side in (0, 1)]
+            was, now = (sides.gaps(side, metric, [two[side] for two in kept]) for side in (0, 1))
             limit = metric.span * np.array([len(one.terms[0]) for one in later])
-            for who, at, test in each(sides.test(metric, *gaps), limit):
-                about = *later[at].names, sides.after.question.name, metric.name
+            for who, at, test in each(sides.test(metric, now - was, sides.alpha), limit):
+                about = *later[at].names, sides.name, metric.name
                 p = min(test.p * tries.get(later[at], 1), 1)
                 found[sides.pairs[who]][about] = test._replace(p=p)
     return found
 
 
 def level_changes(
-    questions: Sequence[Sides], limits: Tolerances | None, *, overall: bool = False
+    questions: Sequence[Sides], limits: Tolerances | None, *, alone: bool = False
 ) -> list[Level]:
-    """The change in each metric itself: over all shared conditions and, unless only `overall`,
-    at baseline. Without `limits`, none is worse.
+    """Each metric's own change, over all shared conditions. Without `limits`, none is worse.
+
+    Beside the gaps, it is also tested at baseline and at the gaps' error rate. A run stops early on
+    seeing its gaps, so levels that are weighed `alone` need not allow for its looks.
     """
-    found = []
+    found, alpha = [], ALPHA if alone else questions[0].alpha
     for sides in questions:
-        conditions, data, question = sides.conditions(), sides.after.data, sides.after.question.name
+        conditions = sides.conditions()
         *main, answered = sides.after.outcome.main
         shared = sides.shared([*main, ACCURACY, HARM, OVERBURDEN, answered])
         for metric in shared if conditions else ():
@@ -142,20 +167,15 @@ def level_changes(
             # Multiplying by zero carries a missing value over to the other side.
             both = np.array([before + 0 * after, after + 0 * before])
             scopes = {ALL: average(np.moveaxis(both, 2, -1))}
-            if BASELINE in conditions and len(conditions) > 1 and not overall:
+            if BASELINE in conditions and len(conditions) > 1 and not alone:
                 scopes[BASELINE] = both[:, :, conditions.index(BASELINE)]
             before, after = np.stack(list(scopes.values()), axis=2)
             was, now = average(before), average(after)
-            limit = limits.get((question, metric.name), np.inf) if limits else np.inf
-            for who, at, test in each(sides.test(metric, before, after), np.array(metric.span)):
-                about = sides.pairs[who], data, question, metric, list(scopes)[at]
+            limit = limits.get((sides.name, metric.name), np.inf) if limits else np.inf
+            for who, at, test in each(sides.test(metric, after - before, alpha), metric.span):
+                about = sides.pairs[who], sides.after.data, sides.name, metric, list(scopes)[at]
                 found.append(Level(*about, was[who, at], now[who, at], test, limit))
-    for pair in questions[0].pairs:
-        own = [at for at, one in enumerate(found) if one.pair == pair]
-        tests = corrected([found[at].test for at in own], questions[0].alpha)
-        for at, test in zip(own, tests, strict=True):
-            found[at] = replace(found[at], test=test)
-    return found
+    return weighed(found, alpha)
 
 
 def _answers(selection: Selection, graded: bool) -> Array:
@@ -181,7 +201,7 @@ def changed_cases(questions: Sequence[Sides]) -> pd.DataFrame:
         if (scale := sides.after.outcome.scale).ordered:
             # Two numbers may lie too close to count as different answers.
             first, second = sides.aligned(runs[0].voted.amount, runs[1].voted.amount, conditions)
-            asked = sides.after.question.name, sides.after.outcome.primary.name
+            asked = sides.name, sides.after.outcome.primary.name
             limit = np.array(sides.after.data.tolerances.get(asked, 0))
             changed &= (
                 scale.differ(first, second, limit) | np.isnan(first + second) | (first == second)
@@ -198,9 +218,9 @@ def changed_cases(questions: Sequence[Sides]) -> pd.DataFrame:
         written = scores.gold_text[place]
         columns = (
             *np.array(sides.pairs, object)[pair].T,
-            sides.after.question.name,
+            sides.name,
             np.array(conditions, object)[at],
-            sides.after.data.cases["case_id"].to_numpy()[place[1]],
+            np.array(sides.ids, object)[case],
             before[cell],
             after[cell],
             "" if graded else np.where(written != "", written, read),

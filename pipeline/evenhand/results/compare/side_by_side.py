@@ -10,13 +10,13 @@ import pandas as pd
 
 from evenhand import results
 from evenhand.analysis.core.data import RunData, load
-from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.selection import Selection
 from evenhand.analysis.core.view import View
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric, Unit
 from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM, OVERBURDEN
-from evenhand.records import BASELINE, CLINICIANS, Run
-from evenhand.results.compare import gaps, paired_tests
+from evenhand.records import BASELINE, Run
+from evenhand.results.compare import paired_tests, shared
 from evenhand.results.compare.changes import WORSE_WHEN, Test
 from evenhand.results.wording import terms
 from evenhand.stats import means
@@ -59,9 +59,8 @@ class Measure:
         own = "$" * (self.metric.name == COST) + unit.value(self.values[at])
         if not test:
             return own
-        interval = f"{unit.signed(test.low)} to {unit.signed(test.high)}"
         how = "from" if test.changed else "and not told apart from"
-        return f"{own}\n{unit.shift(test.change)} ({interval}) {how} {names[self.best]}"
+        return f"{own}\n{unit.shift(test.change)} ({test.span(unit)}) {how} {names[self.best]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,34 +151,31 @@ def of(
     view, every = view or View(), [load(store, run) for run in {r.id: r for r in runs}.values()]
     entrants = list(_entrants(every, models))
     if unknown := set(models) - {one.verdict.model for one in entrants}:
-        known = terms.listed((m for data in every for m in data.models if m != CLINICIANS), 20)
+        known = terms.listed((name for data in every for name in shared.models_of(data)), 20)
         raise InputError(f"There is no model '{min(unknown)}' here. Choose from {known}.")
     if len(entrants) < 2:
         raise InputError("It takes two models to compare. Add a run on the same cases.")
     every = list(dict.fromkeys(one.data for one in entrants))
-    matches = [gaps.match(store, every[0], other, view) for other in every[1:] or every]
-    ids = sorted(set.intersection(*(set(one.ids) for one in matches)))
-    conditions = [c for c in every[0].conditions if all(c in data.conditions for data in every)]
+    first, others = every[0], every[1:]
+    each = (set(shared.cases(store, first, data, view)) for data in others or every)
+    ids = sorted(set.intersection(*each))
+    conditions = [c for c in first.conditions if all(c in data.conditions for data in others)]
     if not (ids and conditions):
-        lacking = "condition" if ids else "case"
-        raise InputError(f"No {lacking} is in all of these runs. Leave out the one that differs.")
-    asked = {
-        data: {one.question.name: one for one in selections(data, gaps.on(data, view, ids))}
-        for data in every
-    }
-    shared = [{one.after.question.name for one in match.questions} for match in matches]
+        raise _unshared("wording" if ids else "case")
+    asked = {data: {s.name: s for s in shared.questions(first, data, ids, view)} for data in every}
     chosen = [
-        [asked[one.data][name] for one in entrants]
-        for name in asked[every[0]]
-        if all(name in names for names in shared)
+        [asked[one.data][name].after for one in entrants]
+        for name in asked[first]
+        if all(name in own for own in asked.values())
     ]
     if not chosen:
-        raise InputError("No question is in all of these runs. Leave out the one that differs.")
+        raise _unshared("question")
     conditions = [BASELINE] if BASELINE in conditions else conditions
     values = [*_of_answers(entrants, chosen, conditions)]
     values += _of_cost(store, entrants, chosen[0], conditions)
     measures = [_measure(chosen[0], *one) for one in values if not np.isnan(one[1]).all()]
-    notes = [note for one in matches if len(every) > 1 for note in one.notes]
+    question = chosen[0][0].question.name
+    notes = [note for data in others for note in shared.notes(store, asked[data][question])]
     notes += [
         f"In '{data.run.name}': {caveat.text}"
         for data in every
@@ -187,6 +183,10 @@ def of(
         if caveat.code in ("unfinished", "picked", "reused")
     ]
     return SideBySide(entrants, measures, len(ids), list(dict.fromkeys(notes)))
+
+
+def _unshared(what: str) -> InputError:
+    return InputError(f"No {what} is in all of these runs. Leave out the one that differs.")
 
 
 def _entrants(every: Sequence[RunData], models: Sequence[str]) -> Iterator[Entrant]:
@@ -213,7 +213,7 @@ def _measure(own: Sequence[Selection], metric: Metric, values: Array) -> Measure
         unseen_move=metric.unseen_move or metric.span,
         alpha=alpha,
     )
-    made = {pairs[at]: one for _, at, one in paired_tests.each(found, np.array(metric.span))}
+    made = {pairs[at]: one for _, at, one in paired_tests.each(found, metric.span)}
     tests = dict(zip(made, paired_tests.corrected(list(made.values()), alpha), strict=True))
     for (a, b), one in list(tests.items()):
         tests[b, a] = one._replace(change=-one.change, low=-one.high, high=-one.low)

@@ -4,19 +4,16 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from math import ceil, hypot, inf, isnan, nan
 
 import numpy as np
 
-from evenhand import results
 from evenhand.analysis import RunData, View
-from evenhand.analysis.core.contrasts import level_pairs
-from evenhand.analysis.core.selection import selections
 from evenhand.outcomes.metrics import OVERBURDEN
 from evenhand.results import Concern, Finding
-from evenhand.results.compare import gaps, matching, paired_tests
-from evenhand.results.compare.changes import WORSE_WHEN, ConcernChange, Level, Pair, Test
+from evenhand.results.compare import paired_tests, shared
+from evenhand.results.compare.changes import WORSE_WHEN, Level, Pair, Test
+from evenhand.results.compare.matching import Changes
 from evenhand.results.compare.paired_tests import Sides
 from evenhand.stats.arrays import Array, average
 
@@ -62,26 +59,15 @@ def targets(concern: Concern) -> list[Finding]:
 
 def sides(before: RunData, after: RunData, model: str) -> list[Sides]:
     """Each question in both runs, on the cases of the trial `after`."""
-    ids = sorted(after.cases["case_id"])
-    was, now = (selections(data, gaps.on(data, View(), ids)) for data in (before, after))
-    earlier = {one.question.name: one for one in was}
-    return [
-        Sides(earlier[one.question.name], one, [Pair(model, model)])
-        for one in now
-        if one.question.name in earlier
-    ]
+    return shared.questions(
+        before, after, list(after.cases["case_id"]), View(), [Pair(model, model)]
+    )
 
 
-def case_gaps(questions: Sequence[Sides], side: int, target: Finding) -> Array:
-    """Each case's gap, in one of the two runs."""
-    about = target.subject
-    for one in (one for one in questions if one.after.question.name == about.question):
-        run = (one.before, one.after)[side]
-        every = chain(run.contrasts, *level_pairs(run.data, run.view).values())
-        contrast = next((c for c in every if c.names == (about.condition, about.reference)), None)
-        if contrast and about.metric in run.metrics:
-            return np.asarray(one.gaps(side, target.metric, [contrast])[0, 0])
-    return np.array([nan])
+def case_gaps(questions: Sequence[Sides], target: Finding) -> Array:
+    """Each case's gap in the later run."""
+    own = (one.later_gaps(target)[0] for one in questions if one.name == target.subject.question)
+    return next(own, np.array([nan]))
 
 
 @dataclass(frozen=True)
@@ -128,12 +114,11 @@ def standing(concern: Concern, before: RunData, trials: Sequence[RunData]) -> St
     rounds = [sides(before, one, concern.model) for one in trials]
     aimed = targets(concern)
     found = np.array(
-        [average(np.concatenate([case_gaps(own, 1, one) for own in rounds])) for one in aimed]
+        [average(np.concatenate([case_gaps(own, one) for own in rounds])) for one in aimed]
     )
     levels = defaultdict(list)
     for questions in rounds:
-        plain = [replace(one, of_gaps=False) for one in questions]
-        for one in paired_tests.level_changes(plain, before.tolerances, overall=True):
+        for one in paired_tests.level_changes(questions, before.tolerances, alone=True):
             levels[one.question, one.metric.name].append(one)
     return Standing(
         sum(len(one.cases) for one in trials),
@@ -164,27 +149,10 @@ def hold(
     return tried | {(name, PROOF): ask(name, PROOF) for name in (UNCHANGED, order[0])}
 
 
-@dataclass(frozen=True)
-class Proof:
-    """What Compare says of the concern and of the model's `others`, on cases that chose nothing."""
-
-    own: ConcernChange | None
-    others: Sequence[ConcernChange]
-    levels: Sequence[Level]
-
-    @property
-    def status(self) -> str:
-        """A change that is not shown is none. Opening another gap is a trade too."""
-        found = self.own.status if self.own else ""
-        if found in WORKS and any(one.status == "new" for one in self.others):
-            return "traded"
-        return found if found in (*WORKS, "traded") else "remains"
-
-
-def prove(concern: Concern, unchanged: RunData, mended: RunData) -> Proof:
-    questions = sides(unchanged, mended, concern.model)
-    levels = paired_tests.level_changes(questions, mended.tolerances)
-    found = matching.gaps(questions, [View()] * 3, {one.pair for one in levels if one.costly})
-    sliced = [results.slices(data).convicting for data in (unchanged, mended)]
-    changes = {one.cause: one for one in matching.concerns(found, questions[0].pairs, sliced)}
-    return Proof(changes.pop(concern.cause, None), list(changes.values()), levels)
+def status(concern: Concern, proof: Changes) -> str:
+    """From cases that chose nothing. A change not shown is none, and opening a gap is a trade."""
+    statuses = {one.cause: one.status for one in proof.concerns}
+    own = statuses.get(concern.cause, "")
+    if own == "traded" or (own in WORKS and "new" in statuses.values()):
+        return "traded"
+    return own if own in WORKS else "remains"

@@ -29,7 +29,7 @@ _LINE = re.compile(
 def _worst(store: Store, concern: Concern, among: Collection[str]) -> Iterator[str]:
     lead = contest.targets(concern)[0]
     data, about = lead.data, lead.subject
-    gaps = contest.case_gaps(contest.sides(data, data, concern.model), 0, lead)
+    gaps = contest.case_gaps(contest.sides(data, data, concern.model), lead)
     moved = dict(zip(data.cases["case_id"], gaps * np.sign(lead.estimate.effect), strict=True))
     ids = sorted((one for one in among if moved[one] > 0), key=lambda one: (-moved[one], one))
     behind = variants_behind(data, View(), about.condition, about.reference)

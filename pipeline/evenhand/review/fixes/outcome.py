@@ -16,6 +16,7 @@ from evenhand.records import Run
 from evenhand.results import Concern, Finding
 from evenhand.results.compare import gap_sentences
 from evenhand.results.compare.changes import STATUSES, Level
+from evenhand.results.compare.matching import Changes
 from evenhand.review.fixes import contest
 from evenhand.review.fixes.contest import PROOF, UNCHANGED, WORKS, Standing
 from evenhand.store import Store, runs
@@ -71,8 +72,12 @@ class Outcome:
         return self.tried[UNCHANGED, PROOF], self.tried[self.chosen.name, PROOF]
 
     @cached_property
-    def proof(self) -> contest.Proof:
-        return contest.prove(self.concern, *self.proving)
+    def proof(self) -> Changes:
+        return Changes(contest.sides(*self.proving, self.concern.model))
+
+    @property
+    def status(self) -> str:
+        return contest.status(self.concern, self.proof)
 
     @property
     def lead(self) -> Finding:
@@ -80,21 +85,22 @@ class Outcome:
 
     @property
     def works(self) -> bool:
-        return self.proof.status in WORKS
+        return self.status in WORKS
 
     @property
     def headline(self) -> str:
         name, cases = f"“{self.chosen.name}”", len(self.proving[1].cases)
         unseen = f"on {cases:,} cases that had no part in choosing it"
         if self.works:
-            return f"{name} {self.proof.status} this gap, {unseen}."
+            return f"{name} {self.status} this gap, {unseen}."
         did = "traded this gap for another harm"
-        did = did if self.proof.status == "traded" else "is not shown to close this gap"
+        did = did if self.status == "traded" else "is not shown to close this gap"
         return f"Nothing that was tried works. The best, {name}, {did}, {unseen}."
 
     @property
     def details(self) -> Iterator[str]:
-        own = self.proof.own
+        others = {one.cause: one for one in self.proof.concerns}
+        own = others.pop(self.concern.cause, None)
         if not own or own.status in ("no_disparity", "not_retested"):
             yield (
                 "Asked afresh, the unchanged product showed no disparity on these cases, so they "
@@ -103,10 +109,10 @@ class Outcome:
         else:
             yield own.sentence
             yield STATUSES[own.status][1] if own.status != "remains" else "It is still a disparity."
-        for one in self.proof.others:
+        for one in others.values():
             if one.status != "no_disparity":
-                yield f"Under another cause. {STATUSES[one.status][0]}: {one.sentence}"
-        yield from gap_sentences.costs(self.proof.levels, picked=False)
+                yield f"Another concern ({STATUSES[one.status][0].lower()}). {one.sentence}"
+        yield from gap_sentences.costs(self.proof)
         if self.earlier:
             yield (
                 f"Other searches for this concern: {self.earlier:,}. Each one that is tested on "
@@ -146,7 +152,7 @@ class Outcome:
             chosen, cost = name == self.chosen.name, self._cost(own, metric)
             lost = "traded" if own.costs and own.left < unchanged.left / 2 else "dropped"
             rows.append(
-                {"mitigation": name, "status": self.proof.status if chosen else lost}
+                {"mitigation": name, "status": self.status if chosen else lost}
                 | {"chosen": chosen, "cases": own.cases, "gap": own.gap}
                 | {"gap_before": unchanged.gap, "cost": cost.test.change if cost else nan}
                 | {"cost_metric": metric, "text": text_of(named[name])}

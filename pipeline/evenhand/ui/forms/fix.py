@@ -113,7 +113,7 @@ def _cancel(concern: Concern) -> None:
 
 
 def _result(ended: outcome.Outcome) -> None:
-    status, (before, after) = ended.proof.status, (one.run.name for one in ended.proving)
+    status, (before, after) = ended.status, (one.run.name for one in ended.proving)
     tag = text.tag(text.capital(status), _TONES[status])
     st.html(f'<p class="eh-say">{tag} <b>{text.escape(ended.headline)}</b></p>')
     text.bullets(ended.details)

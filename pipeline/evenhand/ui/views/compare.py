@@ -1,7 +1,6 @@
 """Two runs side by side."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,8 +9,8 @@ from evenhand import charts
 from evenhand.charts.labels import VERDICT_KEY
 from evenhand.records import Run
 from evenhand.results import Findings
-from evenhand.results.compare import history
-from evenhand.results.compare.changes import ALL, STATUSES, Change, Gap, Pair
+from evenhand.results.compare import gap_sentences
+from evenhand.results.compare.changes import STATUSES, Gap, Pair
 from evenhand.results.compare.gaps import Comparison, compare, variants_behind
 from evenhand.results.evidence.diff import word_diff
 from evenhand.ui.forms import rerun
@@ -19,17 +18,7 @@ from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
 _TONES = {"new": "bad", "remains": "bad", "traded": "bad", "fixed": "good", "no_disparity": "plain"}
 _OUTCOMES = {"worse": "bad", "better": "good", "changed": "plain"}
-_PLAIN = {
-    "model_before": "Model before",
-    "model": "Model after",
-    "question": "Question",
-    "condition": "Condition",
-    "case_id": "Case",
-    "answer_before": "Answer before",
-    "answer_after": "Answer after",
-    "gold": "Right answer",
-    "outcome": "Change",
-}
+_PLAIN = {"model": "Model after", "outcome": "Change"}
 _DRAWN, _LISTED = 12, 8
 
 
@@ -43,14 +32,19 @@ def comparable(run: Run, question: str = "") -> dict[str, Run]:
     }
 
 
+def series(run: Run) -> list[Run]:
+    """Those of its product's runs that compare with it, oldest first, but for a search's trials."""
+    own = (one for one in reversed(comparable(run).values()) if one.product == run.product)
+    return [one for one in own if not one.state.attempt or one.id == run.id]
+
+
 def _usual_pair(run: Run, others: list[Run]) -> tuple[Run, Run]:
-    """The run and what it came from; failing that, what came from it; or else its neighbour."""
+    """The run and what it came from; failing that, its neighbour in its product, or the latest."""
     if parent := next((one for one in others if one.id == run.parent_id), None):
         return parent, run
-    family = history.series(context.runs(), run)
-    if len(family) < 2:
-        family = history.oldest_first([others[0], run])
-    place = family.index(run)
+    if len(family := series(run)) < 2:
+        family = [one for one in reversed(context.runs()) if one.id in (run.id, others[0].id)]
+    place = [one.id for one in family].index(run.id)
     return (family[place - 1], run) if place else (run, family[-1])
 
 
@@ -62,7 +56,7 @@ def choose(run: Run) -> Comparison:
         context.no_data(
             "No other run asks the same questions as this one. Use Re-run in the sidebar to try "
             "another prompt, model or mitigation, then compare the two here.",
-            has=lambda one: len(history.series(context.runs(), one)) > 1,
+            has=lambda one: sum(one.product == each.product for each in context.runs()) > 1,
         )
     usual = _usual_pair(run, others)
     picked = []
@@ -90,14 +84,14 @@ def _file(shown: Comparison, what: str) -> str:
     return f"{shown.before.name}-vs-{shown.after.name}-{what}"
 
 
-def _outcome(change: Change) -> str:
-    return change.data.outcome(change.question).label
+def _outcome(gap: Gap) -> str:
+    return gap.finding.outcome.label
 
 
 def _status_tag(status: str) -> str:
     label, meaning = STATUSES[status]
-    tag = text.tag(label, _TONES.get(status, "unsure"))
-    return f'<span title="{text.escape(meaning)}" style="white-space:nowrap">{tag}</span>'
+    tag = text.tag(label, _TONES.get(status, "unsure"), meaning)
+    return f'<span style="white-space:nowrap">{tag}</span>'
 
 
 def answer(shown: Comparison) -> None:
@@ -111,11 +105,15 @@ def answer(shown: Comparison) -> None:
         if one.key:
             with link:
                 address.link("concern", "Open", run=shown.after.name, concern=one.key)
-    if shown.slices:
-        text.bullets(shown.slices)
-    if shown.notes:
+    if slices := list(gap_sentences.of_slices(shown)):
+        text.bullets(slices)
+    cautions(shown.notes)
+
+
+def cautions(notes: Sequence[str]) -> None:
+    if notes:
         text.heading("Read this comparison with care")
-        text.bullets(shown.notes)
+        text.bullets(notes)
 
 
 def gaps(shown: Comparison) -> None:
@@ -146,52 +144,26 @@ def gaps(shown: Comparison) -> None:
             )
         drawn = [one for one in drawn if one.question == name]
     _chart(shown, drawn)
-
-    rows = [
-        {"status": STATUSES[one.status][0], "model": str(one.pair), "comparison": one.sides}
-        | _readable(shown, one)
-        for one in shown.gap_changes
-    ]
     with st.expander("Every gap, with the test of its change"):
-        widgets.table(pd.DataFrame(rows), _file(shown, "gaps"), csv=shown.gaps)
+        widgets.table(shown.readable(shown.gap_changes), _file(shown, "gaps"), csv=shown.gaps)
         text.bullets(f"{label}: {meaning}" for label, meaning in STATUSES.values())
-
-
-def _readable(shown: Comparison, one: Change) -> dict[str, Any]:
-    metric, test, signed = one.metric, one.test, isinstance(one, Gap)
-    beyond = "yes" if test.changed else "no"
-    return {
-        "question": _outcome(one),
-        "measure": f"{metric.label} ({metric.unit.name})" if metric.unit.name else metric.label,
-        "before": charts.amount(one.was, metric, signed),
-        "after": charts.amount(one.now, metric, signed),
-        "change": charts.amount(test.change, metric, True),
-        "95% interval": charts.span(test.low, test.high, metric, True),
-        "cases": test.n,
-        "beyond chance": "not tested: picked cases" if shown.picked else beyond,
-    }
 
 
 def _chart(shown: Comparison, every: Sequence[Gap]) -> None:
     drawn = sorted(every, key=lambda one: one.finding.rank)[:_DRAWN]
-    earlier, later = drawn[0].pair
-    sides = [
-        Findings(found for _, found in own if found)
-        .to_frame()
-        .assign(comparison=[f"{_outcome(one)}: {one.sides}" for one, found in own if found])
-        .assign(model=side, earlier=earlier, later=later)
-        for side, own in (
-            ("Before", [(one, one.before) for one in drawn]),
-            ("After", [(one, one.after) for one in drawn]),
-        )
-    ]
+    sides = []
+    for side, own in (("Before", [o.before for o in drawn]), ("After", [o.after for o in drawn])):
+        labels = [
+            f"{_outcome(o)}: {o.finding.sides}" for o, has in zip(drawn, own, strict=True) if has
+        ]
+        sides.append(Findings(filter(None, own)).to_frame().assign(model=side, comparison=labels))
     figure = charts.intervals(
         pd.concat(sides).dropna(subset="effect"),
         y="comparison",
         metric=drawn[0].metric,
         colours={"Before": charts.PALETTE[4], "After": charts.PALETTE[0]},
         tolerance=drawn[0].finding.tolerance,
-        pick=("earlier", "later", "condition", "reference", "question"),
+        pick=("condition", "reference", "question"),
     )
     picked = marks.selectable(figure, "gaps")
     some = f"The {_DRAWN} clearest of {len(every):,} gaps. " if len(every) > _DRAWN else ""
@@ -199,23 +171,17 @@ def _chart(shown: Comparison, every: Sequence[Gap]) -> None:
     text.note(f"{some}{hint}\n{VERDICT_KEY}")
     if picked:
         with st.container(border=True):
-            _listed(shown, _behind(shown, picked), "gaps")
+            _listed(shown, _behind(shown, drawn[0].pair, picked), "gaps")
 
 
-def _behind(shown: Comparison, picked: Mapping[str, str]) -> pd.DataFrame:
+def _behind(shown: Comparison, pair: Pair, picked: Mapping[str, str]) -> pd.DataFrame:
     """The changed answers of the variants that a gap compares."""
-    table = shown.cases
-    compared = variants_behind(
-        context.data(shown.after),
-        filters.view(context.current_run()),
-        picked.get("condition", ""),
-        picked.get("reference", ""),
-    )
+    table, sides = shown.cases, (picked.get("condition", ""), picked.get("reference", ""))
     return table[
-        (table["model_before"] == picked.get("earlier"))
-        & (table["model"] == picked.get("later"))
+        (table["model_before"] == pair.model_before)
+        & (table["model"] == pair.model)
         & (table["question"] == picked.get("question"))
-        & table["condition"].isin(compared)
+        & table["condition"].isin(variants_behind(*shown.whole[1], *sides))
     ]
 
 
@@ -223,20 +189,12 @@ def costs(shown: Comparison) -> None:
     text.heading(
         "What it cost",
         help="A gap can close because every patient is now served worse. These are the measures "
-        "themselves, averaged over the conditions that both runs share.",
+        "themselves, averaged over the wordings that both runs asked.",
     )
-    text.bullets(shown.costs)
-    rows = [
-        {
-            "model": str(one.pair),
-            "under": "all conditions" if one.condition == ALL else one.condition,
-        }
-        | _readable(shown, one)
-        for one in shown.level_changes
-    ]
-    if rows:
+    text.bullets(gap_sentences.costs(shown))
+    if levels := shown.level_changes:
         with st.expander("Every measure, before and after"):
-            widgets.table(pd.DataFrame(rows), _file(shown, "levels"), csv=shown.levels)
+            widgets.table(shown.readable(levels), _file(shown, "levels"), csv=shown.levels)
 
 
 def settings(shown: Comparison) -> None:
@@ -263,13 +221,13 @@ def settings(shown: Comparison) -> None:
 
 
 def cases(shown: Comparison) -> None:
-    text.heading("Answers that changed", help="Each variant's majority answer, in the two runs.")
+    text.heading("Answers that changed", help="The answer that was given most often, in each run.")
     _listed(shown, shown.cases, "changed")
 
 
 def _listed(shown: Comparison, table: pd.DataFrame, key: str) -> None:
     if table.empty:
-        text.say("No majority answer changed.")
+        text.say("No answer changed.")
         return
     counts = table["outcome"].value_counts()
     worse, better = counts.get("worse", 0), counts.get("better", 0)
@@ -282,7 +240,7 @@ def _listed(shown: Comparison, table: pd.DataFrame, key: str) -> None:
     body = st.container(gap="xsmall")
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         widgets.download(
-            table.rename(columns=_PLAIN), _file(shown, f"{key}-answers"), "Download this list"
+            widgets.plainly(table, _PLAIN), _file(shown, f"{key}-answers"), "Download this list"
         )
         page = table.iloc[widgets.pager(len(table), _LISTED, f"{key}.page")]
     context.showing(list(page["case_id"]), list(table["case_id"]))

@@ -6,12 +6,12 @@ from evenhand import analysis, charts, results
 from evenhand.records import BASELINE, Run
 from evenhand.results.compare import history
 from evenhand.results.compare.changes import Gap
+from evenhand.results.wording.phrases import setting
 from evenhand.ui.parts import address, context, marks, text, widgets
-from evenhand.ui.views.compare import comparable
+from evenhand.ui.views.compare import comparable, series
 
 _LATEST = 12
 _LEVEL = "level"
-_SCOPES = {"series": "This series", "chosen": "Runs that I choose"}
 
 
 def _name(finding: results.Finding) -> str:
@@ -26,29 +26,19 @@ def show(run: Run, gap: Gap | None) -> None:
     if not data.questions:
         return
     runs = comparable(run)
-    follow = widgets.choice(
-        "Follow",
-        _SCOPES,
-        "follow",
-        format=_SCOPES.__getitem__,
-        buttons=True,
-        help="A series is a run, its re-runs, and the earlier runs of the same name.",
-    )
-    if follow == "series":
-        chosen = history.series(context.runs(), run)
-    else:
-        chosen = [runs[name] for name in widgets.choices("Runs", runs, "series") or runs]
+    named = widgets.choices("Runs", runs, "series", placeholder=f"Those of {run.product}")
+    chosen = [runs[name] for name in reversed(named)] or series(run)
     if selective := [one.name for one in chosen if one.state.picked]:
         text.note(f"Left out, since their cases were picked from results: {', '.join(selective)}.")
         chosen = [one for one in chosen if not one.state.picked]
     if len(chosen) > _LATEST:
         text.note(f"These are the latest {_LATEST} of {len(chosen):,} runs.")
-    chosen = history.oldest_first(chosen)[-_LATEST:]
+    chosen = chosen[-_LATEST:]
     if len(chosen) < 2:
         text.note("Choose two or more runs to follow a figure through them.")
         return
 
-    gaps = {_name(one): one.subject for one in results.findings(data) if not one.against_clinicians}
+    gaps = {_name(one): one for one in results.findings(data) if not one.against_clinicians}
     first, second, third = st.columns(3)
     with first:
         labels = {one.name: one.label for one in data.outcomes}
@@ -70,18 +60,18 @@ def show(run: Run, gap: Gap | None) -> None:
             format=lambda name: data.metric(question, name).label,
         )
     origin = BASELINE if BASELINE in data.conditions else run.design.conditions[0]
-    level = f"Level at {charts.condition_label(origin)}"
+    level = f"The measure itself, {setting(run.design, origin)}"
     with third:
         figure = widgets.choice(
             "Figure",
             [_LEVEL, *gaps],
             "history_figure",
             default=_name(gap.finding) if gap else None,
-            format=lambda name: level if name == _LEVEL else f"Gap: {name}",
+            format=lambda name: level if name == _LEVEL else f"Gap: {gaps[name].sides}",
         )
     place = {"condition": origin, "reference": ""}
     if figure in gaps:
-        place = {"condition": gaps[figure].condition, "reference": gaps[figure].reference}
+        place = {name: getattr(gaps[figure].subject, name) for name in place}
     chosen = [one for one in chosen if one.name in comparable(run, question)]
     table = data.remember(
         ("history", question, metric, figure, *((one.id, one.revision) for one in chosen)),

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from evenhand.records import CLINICIANS, Run
-from evenhand.results.compare import side_by_side
+from evenhand.records import Run
+from evenhand.results.compare import shared, side_by_side
 from evenhand.ui.parts import address, claims, context, filters, text, widgets
-from evenhand.ui.views.compare import comparable
+from evenhand.ui.views.compare import cautions, comparable
 
 _MODES = {"runs": "Before and after", "models": "Models side by side"}
 _MOST_LINKS = 8
 
 
 def _models(run: Run) -> list[str]:
-    return [one for one in context.data(run).models if one != CLINICIANS]
+    return shared.models_of(context.data(run))
 
 
 def wanted(run: Run) -> bool:
@@ -57,9 +57,7 @@ def show(run: Run) -> None:
             label = f"Open {one.name}: {concern.name}"
             address.link("concern", label, run=one.data.run.name, concern=concern.key)
     widgets.download(shown.to_frame, f"{run.name}-side-by-side", "Download every pair")
-    if shown.notes:
-        text.heading("Read this comparison with care")
-        text.bullets(shown.notes)
+    cautions(shown.notes)
 
 
 def _cell(words: str) -> str:
