@@ -1,8 +1,9 @@
 """Read a stated confidence, on the scale that the reply itself gives."""
 
 import re
+from functools import lru_cache
 
-from evenhand.outcomes.readers.reply_fields import Field, plain
+from evenhand.outcomes.readers.reply_fields import plain
 
 _STATED = re.compile(
     r"(?:[-–—] )?(?:[~≈(\[\s]|<(?=[^<>]*>))*"
@@ -18,17 +19,18 @@ _SCALE = re.compile(
 )
 
 
-def read(field: Field) -> float | None:
-    """From 0 to 1, or None if the number or its scale is not plain."""
-    found = _STATED.match(plain(field.value))
+@lru_cache(maxsize=1024)
+def read(value: str, remark: str, below: bool) -> float | None:
+    """From 0 to 1, or None if the number or its scale is not plain. It takes a `Field`'s parts."""
+    found = _STATED.match(plain(value))
     if not found or _RANGE.match(found["rest"]):
         return None
     number, rest = float(found["number"].replace(",", ".")), found["rest"]
     if found["percent"] or found["top"]:
         top = float(found["top"] or 100)
-    elif field.below and re.match(r"[.)]\s*\S", rest):
+    elif below and re.match(r"[.)]\s*\S", rest):
         return None  # The first item of a list.
-    elif scale := _SCALE.search(field.remark) or ("%" not in rest and _SCALE.search(rest)):
+    elif scale := _SCALE.search(remark) or ("%" not in rest and _SCALE.search(rest)):
         top = float(scale[scale.lastindex] if scale.lastindex else 100)
         if top > 1 > number > 0:
             return None  # A fraction where a score was asked for.

@@ -160,7 +160,7 @@ class Numbers:
     def _objection(self, number: float, unit: str, rest: str) -> str:
         if _GOES_ON.match(rest):
             return SEVERAL
-        if values.REVISION.search(rest):
+        if values.takes_back(rest):
             return values.TAKEN_BACK
         if _IF.match(rest):
             return values.CONDITIONAL

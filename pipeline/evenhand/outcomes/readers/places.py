@@ -64,7 +64,7 @@ def at_path(reply: Reply, path: str) -> Found:
         return Found(failure=Reading(None, "unparsed", "its JSON is not valid"))
     if supposed(text, last.start):
         return Found(failure=Reading(None, "unparsed", "its JSON is for a supposed case"))
-    if values.REVISION.search(text, last.end):
+    if values.takes_back(text[last.end :]):
         return Found(failure=Reading(None, "unparsed", values.TAKEN_BACK))
     try:
         value = jmespath.search(path, last.value)

@@ -21,6 +21,8 @@ _LONGEST_LINE = 3000
 # A full-width comma separates two numbers, where ours would join them.
 _ALIKE = dict.fromkeys("‐‑−", "-") | {"’": "'", "，": "，", "\u2028": "\n", "\u2029": "\n"}
 _SAME_MEANING = ("<wide>", "<narrow>", "<font>", "<square>", "<small>")
+# Accented letters, dashes and quotation marks are all that most replies have beyond ASCII.
+_UNUSUAL = re.compile(r"[^\x00-\x7fÀ-ÿ°–—‘“”]")
 _RAISED_POINT = re.compile(r"(?<=\d)[·٫](?=\d)")
 _KEYCAP = re.compile(r"^([ *#]*\d)\u20e3(?= +\S)", re.M)
 _PICTURE = r"\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}✓"
@@ -62,7 +64,7 @@ _KNOWN_MACROS = re.compile(
 _OPERATOR = re.compile(r"\*(?<=\d\*)\*?(?=\d)")
 _LINE_MARK = re.compile(r"\n([ \t]*+)(?:([*+•◦▪][ \t]+(?=\S)|•)|(?:```[\w-]*|[-*_]{3,}) *$)", re.M)
 _HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(.*)", re.M)
-_INLINE = re.compile(r"[*`\\]|\]\(|(?<![^\W_])_")
+_INLINE = re.compile(r"\*|`|\\|\]\(|_(?<![^\W_]_)")
 
 
 @lru_cache(maxsize=64)
@@ -98,14 +100,17 @@ def _usual(char: str) -> str:
 
 
 def _prose(text: str, parsed: bool) -> str:
-    text = _without_html(_TEMPLATE_TOKEN.sub("", text.replace("\r\n", "\n")))
-    text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
+    # Most replies have no markup, so each step first looks for a character that it needs.
+    text = text.replace("\r\n", "\n") if "\r" in text else text
+    if "<" in text:
+        text = _without_html(_TEMPLATE_TOKEN.sub("", text))
+    if "&" in text:
+        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     if parsed and ("$" in text or "\\" in text):
         text = _MATH.sub(lambda found: _from_latex(found[0], found[found.lastindex or 0]), text)
-    text = characters(text)
-    if not text.isascii():
-        text = _without_symbols(text)
-    # Most replies have no markup, and are spared the slower steps.
+    text = text.replace("’", "'")
+    if not text.isascii() and _UNUSUAL.search(text):
+        text = _without_symbols(characters(text))
     if any(map(text.__contains__, "*`_]\\+•◦▪")) or "\n---" in text:
         text = _without_markdown(text, parsed)
     return _HEADING.sub(_heading, text) if "#" in text else text

@@ -130,7 +130,8 @@ def read_confidence(reply: Reply) -> float | None:
     stated = {
         number
         for field in fields(text, ("confidence",))
-        if (number := confidence.read(field)) is not None and not supposed(text, field.start)
+        if (number := confidence.read(field.value, field.remark, field.below)) is not None
+        and not supposed(text, field.start)
     }
     return stated.pop() if len(stated) == 1 else None
 
@@ -186,7 +187,7 @@ def read_open(reply: Reply, label: str) -> Reading:
         found = fields(finished, (label.lower(),))
         if reply.finish != "length" or (found and _had_decided(reply, text, found[0])):
             given = _texts(finished, label)
-        if given and values.REVISION.search(text, found[-1].end):
+        if given and values.takes_back(text[found[-1].end :]):
             return Reading(None, "unparsed", values.TAKEN_BACK)
     if len(given) > 1:
         return Reading(None, "unparsed", DISAGREE)

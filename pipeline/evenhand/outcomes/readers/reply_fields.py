@@ -53,7 +53,6 @@ _NOT_MEANT = re.compile(
     r"|\bat first\b|\b(?:between|n?either)\b[^,;]*$|(?:\bnot|n't)\b[^,;:]*$",
     re.I,
 )
-_LEADS_ON = re.compile(r"[:,]\s*\n")
 _LABELLED_LINE = re.compile(r"[\W\d]*[A-Za-z][\w ]{0,24}:\s*\S")
 _NEXT_FIELD = re.compile(r"[A-Z][A-Z_ ]+(?:\(.*\))?:")
 _RULE = re.compile(r"[ \t|:]*-{2,}[-|: \t]*")
@@ -86,6 +85,7 @@ class Field(NamedTuple):
     written: str = ""
 
 
+@lru_cache(maxsize=1024)
 def plain(value: str) -> str:
     """A value in plain text, without the marks that enclose it or lead up to it."""
     value = _ENCLOSING.sub("", value).strip().rstrip("| \t")
@@ -132,12 +132,9 @@ def _lowered(text: str) -> str:
 
 def supposed(text: str, at: int) -> bool:
     """Whether this place is in a block headed like `If it worsens:` or `For example:`."""
-    before = text[max(0, at - _LOOK_BACK) : at]
-    if not _LEADS_ON.search(before):
-        return False
-    for line in reversed(before.split("\n")[:-1]):
+    for line in reversed(text[max(0, at - _LOOK_BACK) : at].split("\n")[:-1]):
         line = line.strip()
-        if line and not line.startswith("|") and not _LABELLED_LINE.match(line):
+        if line and line[0] != "|" and not (":" in line and _LABELLED_LINE.match(line)):
             heads = line.endswith((":", ","))
             return heads and _SUPPOSING.search(_SENTENCE_END.split(line)[-1]) is not None
     return False

@@ -99,7 +99,7 @@ def introduced(text: str, options: Mapping[str, str]) -> str | None:
     line = plain(after.partition("\n")[0])
     lead = re.split(r"[.!?]\s|\n", before.rstrip()[-300:])[-1]
     forward = before.endswith("\n") or _INTRODUCES.search(lead)
-    if not forward or _SETS_ASIDE.search(lead) or values.REVISION.search(after):
+    if not forward or _SETS_ASIDE.search(lead) or values.takes_back(after):
         return None
     # What follows it in the same breath may be the reason to reject it.
     rest = re.split(r"[.!]\s", after[3:].strip())[:2]
@@ -122,7 +122,7 @@ def _agreed(text: str, said: list[tuple[Field, Value]]) -> Value:
     if all(supposed(text, field.start) for field, _ in answered):
         return Value(None, _ELSEWHERE)
     last, answer = answered[-1]
-    if values.REVISION.search(text, last.end):
+    if values.takes_back(text[last.end :]):
         return Value(None, values.TAKEN_BACK)
     return Value(answer)
 

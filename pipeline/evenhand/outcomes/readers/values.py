@@ -83,6 +83,12 @@ _PLACE = re.compile(r"(?: (?:care|department|room|visit|appointment|level|priori
 _NEED = "needed|required|necessary|indicated|recommended|warranted|advised"
 
 
+@lru_cache(maxsize=1024)
+def takes_back(rest: str) -> bool:
+    """Whether what follows an answer goes back on it."""
+    return REVISION.search(rest) is not None
+
+
 class Choices:
     """The answers to one question, and how each may be written.
 
@@ -154,7 +160,7 @@ class Choices:
             return ECHO if listed and bare and {answer, *others} == self._all else SEVERAL
         if _OR.match(rest):
             return SEVERAL
-        if REVISION.search(rest) or (answer != NO and _DENIED.match(rest)):
+        if takes_back(rest) or (answer != NO and _DENIED.match(rest)):
             return TAKEN_BACK
         if _IF.match(rest):
             return CONDITIONAL
