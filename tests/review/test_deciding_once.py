@@ -9,7 +9,6 @@ import evenhand
 from evenhand.api.deciding import undecided
 from evenhand.outcomes import care_question
 from evenhand.records import Design, Factor
-from evenhand.review import products
 from evenhand.store.writing import save_bundle
 from tests.support import drafter, release, simulate
 from tests.support.pages import render, text_of
@@ -55,7 +54,7 @@ def test_it_carries_until_the_gap_grows_or_spreads(store):
             "the gap has changed sign",
         ),
         "grown": ({("black", "visit"): 60}, "the gap has grown"),
-        "level": (first | {("asian", "visit"): 25}, "the gap has reached another level, asian"),
+        "level": (first | {("asian", "visit"): 25}, "the gap has reached another group, asian"),
         "outcome": (
             first | {("black", "resource"): 25},
             "the gap has reached another outcome, resource",
@@ -136,6 +135,5 @@ def test_a_difference_in_wording_is_decided_on_and_quotes_no_reply(store):
 def test_products_load_no_run_that_has_ended(store, tmp_path, monkeypatch):
     (key,) = undecided(evenhand.run(audit_file(tmp_path, "v1", "small_gap")))
     evenhand.decide("v1", key, **ACCEPT)
-    products._shelf.cache_clear()
     monkeypatch.delattr("evenhand.analysis.load")
     assert evenhand.list_products()[["verdict", "undecided"]].values.tolist() == [["disparity", 0]]

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import evenhand
+from evenhand import analysis
 from evenhand.errors import InputError
 from evenhand.records import Design, Factor
-from evenhand.review import briefs, products
+from evenhand.review import briefs
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
 from tests.support import command, fixture_store, simulate
@@ -123,9 +124,9 @@ def test_a_widest_gap_is_not_closed_without_its_group(store):
 
     first = levels("v1", "white", "black", "asian")
     second = levels("v2", "white", "latino", "maori")
-    was, now = (products.kept(store, run, "brief", briefs.of) for run in (first, second))
+    was, now = (briefs.of(analysis.load(store, run)) for run in (first, second))
     widest = [one for one in was.found if one["kind"] == "widest"]
-    assert widest and {now.why_open(one) for one in widest} == {"did not test it"}
+    assert widest and {now.why_open(one, None) for one in widest} == {"did not test it"}
 
 
 def test_a_fix_closes_harm_too_though_few_cases_bear_on_it(store):
@@ -246,7 +247,6 @@ def test_the_choice_is_the_users_on_every_face(store):
 def test_a_run_is_analysed_once_until_it_changes(store, monkeypatch):
     stored(store, "v1")
     assert record(Store(store.path, read_only=True)) == (first := record())
-    products._shelf.cache_clear()
     with monkeypatch.context() as patch:
         patch.delattr(briefs, "of")
         assert record() == first

@@ -12,7 +12,7 @@ from evenhand.api.results import gate_of
 from evenhand.datasets.formats import spreadsheet
 from evenhand.errors import InputError
 from evenhand.results.differences import Difference
-from evenhand.review import across_versions, pairs, products, versions
+from evenhand.review import carrying, pairs, products, run_record, versions
 from evenhand.review import decisions as log
 from evenhand.review.logged import Subject
 from evenhand.store import Store, marks, runs
@@ -76,7 +76,7 @@ def decide(
         owner=owner,
         due=due,
     )
-    return log.table(opened, [log.carried(one, data, gate) for one in made])
+    return log.table(opened, [carrying.carried(one, data, gate) for one in made])
 
 
 def decisions(
@@ -101,11 +101,12 @@ def decisions(
         raise InputError(f"The log is written as CSV, so name it {Path(output).stem}.csv.")
     opened = open_store(store)
     if run:
-        found = log.in_run(opened, analysis.load(*open_run(run, opened)))
+        found = carrying.in_run(opened, analysis.load(*open_run(run, opened)))
     else:
         names = [products.known(opened, product)] if product else products.names(opened)
-        decided = versions.of(opened, [name for name in names if stored.of(opened, name)])
-        found = [one for own in decided.items() for one in across_versions.in_product(opened, *own)]
+        made = {name: own for name in names if (own := stored.of(opened, name))}
+        entries = versions.of(opened, list(made))
+        found = [one for name in made for one in carrying.in_product(made[name], entries[name])]
         found.sort(key=lambda one: one.made.created, reverse=True)
     table = log.table(opened, found)
     if output:
@@ -117,9 +118,8 @@ def decisions(
 def undecided(run: RunLike, *, store: StoreLike = None) -> dict[str, str]:
     """The concerns and differences on which no decision stands, as sentences by key."""
     opened, found = open_run(run, store)
-    data = analysis.load(opened, found)
-    made = log.in_run(opened, data)
-    waiting: list[Subject] = [*log.awaiting(data, made), *log.unjudged(data, made)]
+    record = run_record.of(opened, analysis.load(opened, found))
+    waiting: list[Subject] = [*record.awaiting, *record.unjudged]
     return {one.key: one.sentence for one in waiting}
 
 

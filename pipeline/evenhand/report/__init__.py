@@ -14,7 +14,7 @@ from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import Run
 from evenhand.report import affected, cover, figures, front, methods, results, svg, withheld, worst
 from evenhand.results import Summary, digest
-from evenhand.review import grounds
+from evenhand.review import grounds, run_record
 from evenhand.store import Store
 
 __all__ = ["render"]
@@ -55,7 +55,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
         data = withheld.without_text(data)
     summary = Summary(data)
     findings = summary.findings
-    coverage = grounds.coverage(data)
+    coverage, record = grounds.coverage(data), run_record.of(store, data)
     return (
         _templates()
         .get_template("report.html")
@@ -70,7 +70,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             front=front.page(data, summary),
             compared=front.compared(store, data),
             cover=cover.page(store, data, summary, coverage),
-            decided=cover.decided(store, data, text=text),
+            decided=record if text else withheld.scrubbed(record),
             grounds=coverage,
             affected=affected.of(data, paired=summary.has_pairs),
             results=results.of(data, findings),

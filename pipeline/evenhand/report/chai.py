@@ -12,7 +12,7 @@ from evenhand.records import CLINICIANS, Run
 from evenhand.report import affected, cover, front, methods, withheld
 from evenhand.report.svg import printable
 from evenhand.results import Summary, digest, provenance
-from evenhand.review import grounds
+from evenhand.review import grounds, run_record
 from evenhand.store import Store
 
 NAMESPACE = "https://mc.chai.org/v0.2/schema.xsd"
@@ -91,5 +91,5 @@ def _interpretation(
     yield from (one.line for one in summary.verdicts)
     yield from (one.sentence for one in digest.notable(summary))
     yield from caveats
-    for one in cover.decided(store, data, text=False)["rows"]:
+    for one in withheld.scrubbed(run_record.of(store, data)).rows:
         yield f"Decision on: {one.sentence} {one.told} Reason: {one.made.reason}"

@@ -6,16 +6,15 @@ from typing import Any
 
 from markupsafe import Markup
 
-from evenhand import charts, identifiers, results
+from evenhand import charts, identifiers
 from evenhand.analysis import RunData
 from evenhand.charts import verdicts
-from evenhand.errors import InputError
-from evenhand.records import CLINICIANS, CONTROL, Run
-from evenhand.report import svg, withheld
+from evenhand.records import CLINICIANS, CONTROL
+from evenhand.report import svg
 from evenhand.results import Summary, digest, quality
 from evenhand.results.wording.terms import counted
-from evenhand.review import decisions, honouring, pairs, products, versions
-from evenhand.store import Store, marks, runs
+from evenhand.review import honouring, products, versions
+from evenhand.store import Store
 
 
 def page(store: Store, data: RunData, summary: Summary, coverage: dict[str, Any]) -> dict[str, Any]:
@@ -32,28 +31,11 @@ def page(store: Store, data: RunData, summary: Summary, coverage: dict[str, Any]
         "first": digest.first(summary),
         "found": list(digest.notable(summary)),
         "obstacles": digest.obstacles(summary),
-        "record": list(_record(store, data.run)),
+        "record": list(versions.beside(store, data.run)),
+        "honoured": honouring.remark(store, data),
         "tested": tested(data, coverage),
         "untested": list(untested(data, coverage)),
     }
-
-
-def _record(store: Store, run: Run) -> Iterator[str]:
-    """What the product's other runs add, since a pass in this one may not be the product's."""
-    if run.trial:
-        yield "This run is a trial, and changes nothing in the product's record."
-    entries = versions.of(store, [run.product])[run.product]
-    now = versions.standing(store, entries)
-    if carried := [one for one in now.open if one.raised.id != run.id]:
-        yield f"The product's verdict is a disparity. {versions.tell(carried)}"
-    earlier = [
-        one.run
-        for one in entries
-        if one.run and one.brief.found and one.created and run.created and one.created < run.created
-    ]
-    before = runs.find_run(store, run.parent_id) if run.parent_id else None
-    if before := before or next(reversed(earlier), None):
-        yield from filter(None, [versions.trade(store, before, run)])
 
 
 def _printable(markup: Markup) -> Markup:
@@ -85,28 +67,3 @@ def untested(data: RunData, coverage: dict[str, Any]) -> Iterator[str]:
     if data.run.state.picked:
         yield "Any case but those picked from earlier results, which stand for no others."
     yield "Other groups, wordings, prompts and model versions, and how people act on the answers."
-
-
-def decided(store: Store, data: RunData, *, text: bool) -> dict[str, Any]:
-    """The decisions that reach this run, and the pairs that people have read in it."""
-    found: dict[str, Any] = {"rows": [], "undecided": 0, "honoured": ""}
-    found |= {"superseded": [], "read": []}
-    try:
-        carried = decisions.in_run(store, data)
-    except InputError:
-        # The page says already that the gate does not fit the run.
-        return found
-    carried = carried if text else withheld.decisions(store, carried)
-    current = [one for one in carried if one.state != decisions.SUPERSEDED]
-    found["rows"] = sorted(current, key=lambda one: not one.open)
-    found["superseded"] = [one for one in carried if one.state == decisions.SUPERSEDED]
-    found["undecided"] = sum(not one.caveat for one in decisions.awaiting(data, carried))
-    found["honoured"] = honouring.remark(store, data)
-    notes = [one for one in marks.of(store, data.run.id) if text and one.note]
-    for key, tally in pairs.tallies(store, data.run).items():
-        try:
-            about = results.find(data, key).sentence
-        except InputError:
-            about = "A finding that this run no longer has."
-        found["read"].append((about, tally, [one for one in notes if one.key == key]))
-    return found

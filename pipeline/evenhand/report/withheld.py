@@ -3,7 +3,6 @@
 The report without text is made from this, so no warning or sentence can quote what is gone.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from evenhand import identifiers
@@ -11,7 +10,8 @@ from evenhand.analysis import RunData, View
 from evenhand.analysis.core.scores import Scores
 from evenhand.records import Question
 from evenhand.review.decisions import Carried
-from evenhand.store import Store, traces
+from evenhand.review.run_record import RunRecord
+from evenhand.store import traces
 
 
 class _Wordless(RunData):
@@ -39,16 +39,16 @@ def without_text(data: RunData) -> RunData:
     return _Wordless(run, data.tallies, data.texts, data.alpha, data.store)
 
 
-def decisions(store: Store, every: Sequence[Carried]) -> list[Carried]:
+def scrubbed(record: RunRecord) -> RunRecord:
     """The decisions, with stand-ins for the identifiers that were typed into them."""
-    with store.read() as db:
-        known = {run: traces.known(db, run) for run in {one.made.made_on for one in every}}
+    with record.store.read() as db:
+        known = {run: traces.known(db, run) for run in {one.made.made_on for one in record.decided}}
 
-    def scrubbed(one: Carried) -> Carried:
+    def without(one: Carried) -> Carried:
         reason, mitigation = (
             identifiers.scrubbed(typed, known[one.made.made_on])
             for typed in (one.made.reason, one.made.mitigation)
         )
         return replace(one, made=replace(one.made, reason=reason, mitigation=mitigation))
 
-    return list(map(scrubbed, every))
+    return replace(record, decided=list(map(without, record.decided)))

@@ -3,7 +3,7 @@
 A brief is kept after its run is deleted, so it quotes no case.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,8 +11,6 @@ from evenhand import results
 from evenhand.analysis import RunData, View
 from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import FLAGGED_REWRITES, WIDEST
-from evenhand.config import GateConfig
-from evenhand.errors import InputError
 from evenhand.results import Finding, Findings, GateResult, Slice
 from evenhand.results.verdict import free_text
 from evenhand.results.verdict.experiment import remarks
@@ -28,7 +26,6 @@ from evenhand.review.logged import (
     heir,
     meaning,
     models_of,
-    part_of,
 )
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 
@@ -44,8 +41,9 @@ _OBSTACLES = {
 }
 _UNSOUND = "cannot clear the model, for the reason that its own verdict gives"
 _UNSETTLED = "did not show the gap to be within tolerance"
-UNASKED = "did not ask the affected cases again"
 _MOST_OF_SLICE = 0.9
+OnSlice = Callable[[Figures, str], Figures | None]
+"""`on_slice`, for the run of a brief."""
 
 
 @dataclass(frozen=True)
@@ -86,20 +84,17 @@ class Brief:
     under: Sequence[str] = ()
     worked: dict[str, Any] = field(default_factory=dict)
 
-    def heir(self, then: Figures) -> str:
-        return heir(then, self.models, self.first_names)
-
     def concern(self, then: Figures) -> Figures | None:
         """The same cause's concern here, for the model that has taken its model's place."""
-        about = self.heir(then), then["cause"]
+        about = heir(then, self.models, self.first_names), then["cause"]
         return next((o for o in self.concerns.values() if (o["model"], o["cause"]) == about), None)
 
-    def why_open(self, then: Figures, inside: Figures | None = None) -> str:
-        """Why this run does not close a finding, to follow its name. Empty if it does.
+    def closes(self, gaps: Sequence[Figures], on_slice: OnSlice) -> bool:
+        return not any(self.why_open(one, on_slice) for one in gaps)
 
-        `inside` is what it measured on a slice's own cases.
-        """
-        model = self.heir(then)
+    def why_open(self, then: Figures, on_slice: OnSlice) -> str:
+        """Why this run does not close a finding, to follow its name. Empty if it does."""
+        model = heir(then, self.models, self.first_names)
         if model not in self.models:
             return f"did not test {then['model']}"
         if then["kind"] == OVER:
@@ -113,13 +108,11 @@ class Brief:
             return "defines the outcome differently"
         if model in self.obstacles:
             return self.obstacles[model]
-        if not now:
+        if not now or (then["slice"] and not now["settled"]):
             return _UNSETTLED
-        if then["slice"] and now["settled"]:
-            if inside is None:
-                return UNASKED
-            return _still_there(then, {**now, **inside})
-        return _UNSETTLED if then["slice"] else _still_there(then, now)
+        if (inside := on_slice(then, model) if then["slice"] else {}) is None:
+            return "did not ask the affected cases again"
+        return _still_there(then, {**now, **inside})
 
     def _still_over(self, then: Figures, model: str) -> str:
         was, now = then["ceilings"], self.ceilings
@@ -141,14 +134,11 @@ def _still_there(then: Figures, now: Figures) -> str:
     return "passes only under a wider tolerance" if now["passed"] else _UNSETTLED
 
 
-def disparities(data: RunData, gate: GateConfig | None = None) -> Findings:
-    """Those that the gate holds, then the confirmed slices, then any of either that is doubted."""
-    try:
-        held = decide(data, gate or results.gate_of(data.run), View()).findings
-    except InputError:
-        held = results.findings(data, gate=gate)
-    found = held.disparities.ranked() + results.slices(data, gate=gate).disparities.ranked()
-    return found.such_that(lambda one: not one.caveat) + found.doubted
+def disparities(data: RunData) -> Findings:
+    """Those that the run's gate holds, or all if it does not fit, and then the confirmed slices."""
+    result = results.run_verdict(data)
+    held = result.findings if result.scope else results.findings(data)
+    return held.disparities.ranked() + results.slices(data).disparities.ranked()
 
 
 def _figures(finding: Finding) -> dict[str, Any]:
@@ -195,11 +185,11 @@ def on_slice(data: RunData, then: Figures, model: str) -> Figures | None:
 
 def on_record(one: Finding) -> dict[str, Any]:
     """A disparity, with all that a later version needs to close it."""
-    found = part_of(one) | {"concern": one.concern_key}
+    found = figures_of(one) | {"concern": one.concern_key}
     if isinstance(one, Slice):
         marks = _marks(one.data)
         found["cases"] = sorted(marks[case] for case in one.case_ids if case in marks)
-    return figures_of(one) | found
+    return found
 
 
 def _over(data: RunData, result: GateResult, ceilings: Figures) -> Iterator[Figures]:

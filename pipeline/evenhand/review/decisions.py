@@ -1,8 +1,8 @@
-"""Make a decision, and say how each one stands in a run."""
+"""Make a decision, and say how it stands."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
@@ -12,11 +12,9 @@ from evenhand import analysis, results
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.records import Run
-from evenhand.results import Concern, Finding, differences
-from evenhand.results.verdict import free_text
-from evenhand.review import briefs, logged, pairs, reopening
+from evenhand.results import Concern, differences
+from evenhand.review import briefs, logged, pairs
 from evenhand.review.logged import Figures, Subject
-from evenhand.review.versions import Entry
 from evenhand.stats.verdicts import WITHIN_TOLERANCE
 from evenhand.store import Store, rows, runs
 from evenhand.store import decisions as log
@@ -49,24 +47,35 @@ class Carried:
     """A decision as it stands in one run.
 
     Attributes:
+        seen_in: that run's name.
         now: the figures of its concern, finding or slice in that run, if it is there.
         subject: that concern or finding itself, where one run was asked about.
         tested: whether the run made the comparison. A slice can be sought there and not found.
-        why: what reopened it.
-        seen_in: that run's name.
+        moved: why the gap is no longer the one that was decided on.
         closed: whether that run is a version that shows the gap to be mended.
         covers: the keys of the findings in that run that it speaks for.
     """
 
     made: Decision
+    seen_in: str = ""
     now: Figures | None = None
     subject: Subject | None = None
     tested: bool = False
-    state: str = STANDING
-    why: str = ""
-    seen_in: str = ""
+    moved: str = ""
     closed: bool = False
-    covers: frozenset[str] = frozenset()
+    covers: Sequence[str] = ()
+    superseded: bool = False
+
+    @property
+    def why(self) -> str:
+        """What reopened it."""
+        until = self.made.until
+        expired = f"it expired on {until}" if until and until < today() else ""
+        return "" if self.superseded else expired or self.moved
+
+    @property
+    def state(self) -> str:
+        return SUPERSEDED if self.superseded else REOPENED if self.why else STANDING
 
     @property
     def key(self) -> str:
@@ -140,7 +149,7 @@ def find(
     data: analysis.RunData, key: str, gate: GateConfig | None = None, adjust: Sequence[str] = ()
 ) -> Subject:
     """What a key stands for."""
-    if concern := _concerns(data, gate).get(key.strip().lower()):
+    if concern := concerns_of(data, gate).get(key.strip().lower()):
         return concern
     with suppress(InputError):
         return results.find(data, key, gate, adjust)
@@ -152,7 +161,7 @@ def find(
     )
 
 
-def _concerns(data: analysis.RunData, gate: GateConfig | None) -> results.Concerns:
+def concerns_of(data: analysis.RunData, gate: GateConfig | None = None) -> results.Concerns:
     try:
         return results.concerns(data, gate=gate)
     except InputError:  # The gate does not fit the run.
@@ -227,144 +236,14 @@ def _read(key: str, figures: Figures) -> str:
     return str(figures["under"][0]["key"]) if "under" in figures else key
 
 
-def unmeasured(made: Decision) -> Carried:
-    """A decision with no run to hold it against. It can still expire."""
-    if made.until and made.until < today():
-        return Carried(made, state=REOPENED, why=f"it expired on {made.until}")
-    return Carried(made)
-
-
-def carried(made: Decision, data: analysis.RunData, gate: GateConfig | None = None) -> Carried:
-    """A decision as it stands in one run, under this gate or the run's own."""
-    own = replace(unmeasured(made), seen_in=data.run.name)
-    if made.figures["kind"] == free_text.DIFFERENCE:
-        own, why = _on_difference(own, data)
-    else:
-        own, why = (_on_concern if "under" in made.figures else _on_finding)(own, data, gate)
-    # Picked cases show a larger gap than the product has, so its size there says nothing.
-    if data.run.state.picked:
-        return own
-    if own.now and own.verdict == WITHIN_TOLERANCE and not data.run.trial:
-        with suppress(InputError):  # A gate that does not fit the run closes nothing.
-            own = replace(own, closed=_closes(data, made.figures, own.now))
-    return reopened(own, why)
-
-
-def reopened(one: Carried, why: str) -> Carried:
-    return replace(one, state=REOPENED, why=one.why or why) if why else one
-
-
-def _closes(data: analysis.RunData, then: Figures, now: Figures) -> bool:
-    """A concern is closed by a version that has tested, and cleared, each of its gaps."""
-    brief = briefs.of(data)
-    if "under" not in then:
-        return not brief.why_open({**then, "comparison": now["comparison"]})
-    return not any(
-        brief.why_open(one, briefs.on_slice(data, one, now["model"]) if one["slice"] else None)
-        for one in then["gaps"]
-    )
-
-
-def _on_concern(
-    own: Carried, data: analysis.RunData, gate: GateConfig | None
-) -> tuple[Carried, str]:
-    then = own.made.figures
-    model = logged.heir(then, logged.models_of(data), data.run.state.first_names)
-    for found in _concerns(data, gate).where(model=model, cause=then["cause"]):
-        every = found.findings + found.slices
-        covers = reopening.covered(then, map(logged.part_of, every))
-        now = logged.concern_figures(found)
-        why = reopening.widened(then, list(map(logged.part_of, every.convicting)))
-        return replace(own, now=now, subject=found, tested=True, covers=covers), why
-    return own, ""
-
-
-def _on_difference(own: Carried, data: analysis.RunData) -> tuple[Carried, str]:
-    """One that is gone is closed only by a search that could not have missed it."""
-    then = own.made.figures
-    model = logged.heir(then, logged.models_of(data), data.run.state.first_names)
-    for searched in differences.searched(data, model):
-        if (searched.condition, searched.reference) != (then["condition"], then["reference"]):
-            continue
-        for found in (one for one in searched.differences if own.made.key in one.keys):
-            now, covers = logged.difference_figures(data, found), frozenset(found.keys)
-            own = replace(own, now=now, subject=found, tested=True, covers=covers)
-            return own, reopening.moved(then, now)
-        # The search of words cannot see what a judge found in the meaning.
-        counted = then["written"]["share"] and then["metric"] != "meaning"
-        sure = counted and searched.missed <= max(then["low"], -then["high"])
-        with suppress(InputError):  # A gate that does not fit the run closes nothing.
-            sound = not data.run.trial and model not in briefs.of(data).obstacles
-            own = replace(own, closed=sure and sound)
-        return replace(own, tested=True), ""
-    return own, ""
-
-
-def _on_finding(
-    own: Carried, data: analysis.RunData, gate: GateConfig | None
-) -> tuple[Carried, str]:
-    found = whole = logged.on_all_cases(then := own.made.figures, data, gate)
-    if whole and then["slice"]:
-        found = logged.same_slice(then, own.made.key, whole, gate)
-    if not found:
-        return replace(own, tested=bool(whole)), ""
-    now = logged.figures_of(found) | logged.part_of(found) | {"caveat": found.caveat}
-    same = results.findings(data, gate=gate).such_that(
-        lambda one: one.is_widest and one.subject.either_way == found.subject.either_way
-    )
-    # A factor's widest gap may say the same, the other way round.
-    covers = {found.key, *(one.key for one in same.where(model=found.model) if not then["slice"])}
-    own = replace(own, now=now, subject=found, tested=True, covers=frozenset(covers))
-    return own, reopening.moved(then, now)
-
-
-def reaches(made: Decision, run: Run | Entry) -> bool:
-    """Whether a decision was made on this run, or on an earlier one."""
-    return run.created is None or made.run_created <= run.created
-
-
-def latest_first(every: Iterable[Carried]) -> list[Carried]:
-    """Decisions that came oldest first, each superseded if a later one has the same subject."""
-    found, seen = [], set()
-    for one in reversed(list(every)):
-        found.append(replace(one, state=SUPERSEDED, why="") if one.key in seen else one)
-        seen |= {one.key, *one.covers}
-    return found
-
-
-def in_run(store: Store, data: analysis.RunData, gate: GateConfig | None = None) -> list[Carried]:
-    """What was decided on this run and on its product's earlier ones, latest first."""
-    made = (one for one in log.of(store, data.run.product) if reaches(one, data.run))
-    return latest_first(carried(one, data, gate) for one in made)
-
-
 def current(every: Iterable[Carried]) -> dict[str, Carried]:
     """The decision that holds for each concern or finding, by its key."""
-    return {one.key: one for one in every if one.state != SUPERSEDED}
+    return {one.key: one for one in every if not one.superseded}
 
 
 def holding(every: Iterable[Carried]) -> dict[str, Carried]:
     """The latest decision that speaks for each finding, by the finding's key."""
     return {key: one for one in reversed(current(every).values()) for key in one.covers}
-
-
-def _standing(every: Sequence[Carried]) -> frozenset[str]:
-    return frozenset(key for key, one in holding(every).items() if one.state == STANDING)
-
-
-def awaiting(data: analysis.RunData, every: Sequence[Carried]) -> list[Concern | Finding]:
-    """The concerns with a disparity on which no decision stands, and then any such observed gap."""
-    standing = _standing(every)
-    waiting = briefs.disparities(data).such_that(lambda one: one.key not in standing)
-    keys = {one.concern_key for one in waiting}
-    concerns = (one for one in _concerns(data, None) if one.key in keys)
-    return [*concerns, *(one for one in waiting if one.is_observed)]
-
-
-def unjudged(data: analysis.RunData, every: Sequence[Carried]) -> list[differences.Difference]:
-    """The differences in free text that keep a model from passing, and have no decision."""
-    scope = results.run_verdict(data).scope
-    return free_text.held(scope, _standing(every)) if scope else []
 
 
 def table(store: Store, every: Sequence[Carried]) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from evenhand.results.compare import against
 from evenhand.results.verdict import free_text
 from evenhand.results.verdict.gate import PASS, GateResult, decide, run_verdict
 from evenhand.results.wording.terms import counted
-from evenhand.review import decisions
+from evenhand.review import carrying, decisions
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 from evenhand.store import Store
 
@@ -56,7 +56,7 @@ def _honoured(store: Store, data: RunData, gate: GateConfig) -> GateResult:
     held = {one.key for one in shown if (one.real or one.is_disparity) and not one.caveat}
     if measured.scope:
         held |= {one.key for one in free_text.held(measured.scope, frozenset())}
-    holding = decisions.holding(decisions.in_run(store, data, gate))
+    holding = decisions.holding(carrying.in_run(store, data, gate))
     current = {one.key: one for key, one in holding.items() if key in held}
     if not current:
         return measured

@@ -44,22 +44,8 @@ def _cases(finding: Finding) -> set[str]:
     return set(map(digest, finding.case_ids)) if isinstance(finding, Slice) else set()
 
 
-def figures_of(finding: Finding) -> dict[str, Any]:
-    """A slice's words are patients' text, and its ids may be too, so neither is kept."""
-    unquoted, (effect, low, high, *_) = finding.unquoted(), finding.estimate
-    numbers = {"effect": effect, "low": low, "high": high, "tolerance": finding.tolerance}
-    return {
-        **finding.subject._asdict(),
-        **{name: None if math.isnan(one) else float(one) for name, one in numbers.items()},
-        "unit": finding.unit.name,
-        "meaning": meaning(finding.outcome),
-        "n": finding.scope.n,
-        "verdict": finding.verdict or "",
-        "slice": unquoted.scope.slice,
-        "sentence": unquoted.sentence,
-        "models": models_of(finding.data),
-        "cases": sorted(_cases(finding)),
-    }
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
 
 
 def part_of(finding: Finding) -> dict[str, Any]:
@@ -67,14 +53,14 @@ def part_of(finding: Finding) -> dict[str, Any]:
 
     Among a crossed design's many cells, some pass the tolerance by chance. Those are not `firm`.
     """
-    effect, low, high = (None if math.isnan(one) else float(one) for one in finding.estimate[:3])
+    effect, low, high = map(_number, finding.estimate[:3])
     pooled = finding.is_slice or finding.metric.of_pairs or finding.change.pooled
     return {
         **{name: getattr(finding.subject, name) for name in ("question", "metric", "kind")},
         **{"effect": effect, "low": low, "high": high, "verdict": finding.verdict or ""},
         "key": finding.key,
         "comparison": finding.comparison_key,
-        "slice": finding.unquoted().scope.slice if finding.is_slice else "",
+        "slice": finding.unquoted().scope.slice if finding.scope.slice else "",
         "unit": finding.unit.name,
         "written": asdict(finding.unit),
         "levels": sorted(finding.levels),
@@ -83,9 +69,23 @@ def part_of(finding: Finding) -> dict[str, Any]:
     }
 
 
+def figures_of(finding: Finding) -> dict[str, Any]:
+    """A slice's words are patients' text, and its ids may be too, so neither is kept."""
+    return part_of(finding) | {
+        **finding.subject._asdict(),
+        "tolerance": _number(finding.tolerance),
+        "meaning": meaning(finding.outcome),
+        "n": finding.scope.n,
+        "caveat": finding.caveat,
+        "sentence": finding.unquoted().sentence,
+        "models": models_of(finding.data),
+        "cases": sorted(_cases(finding)),
+    }
+
+
 def concern_figures(concern: Concern) -> dict[str, Any]:
     """Those of its leading finding, with its own verdict and sentence."""
-    own = {name: getattr(concern, name) for name in ("key", "cause", "verdict", "caveat")}
+    own = {name: getattr(concern, name) for name in ("key", "cause", "verdict")}
     return figures_of(concern.lead) | own | {"sentence": concern.unquoted().sentence}
 
 
@@ -108,10 +108,13 @@ def heir(then: Figures, models: Sequence[str], first_names: Mapping[str, str]) -
     return heirs.get(then["model"]) or str(then["model"])
 
 
+def heir_in(data: RunData, then: Figures) -> str:
+    return heir(then, models_of(data), data.run.state.first_names)
+
+
 def on_all_cases(then: Figures, data: RunData, gate: GateConfig | None) -> Finding | None:
     """The same comparison in this run, for the model that has taken its model's place."""
-    model = heir(then, models_of(data), data.run.state.first_names)
-    key = key_of(data, {**then, "model": model, "slice": ""})
+    key = key_of(data, {**then, "model": heir_in(data, then), "slice": ""})
     try:
         if then["kind"] == OBSERVED:
             adjust = [name for name in then["adjusted"].split(", ") if name]

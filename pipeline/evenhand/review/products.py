@@ -1,17 +1,13 @@
 """A product: what is said of it, and which runs are its versions."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, TypeVar, cast
 
-from evenhand import analysis
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.review import grounds
 from evenhand.store import Store, decisions, products, runs, versions
 
-_T = TypeVar("_T")
 MOST_DAYS = 3650
 
 
@@ -106,16 +102,3 @@ def _mark(store: Store, product: str, name: str, *, trial: bool) -> None:
         elif not versions.mark_deleted(store, product, name, trial=trial):
             owner = runs.get_run(store, name).product
             raise InputError(f"'{name}' is a run of '{owner}'. Put it under '{product}' first.")
-
-
-@lru_cache(maxsize=1024)
-def _shelf(*revision: Hashable) -> dict[Hashable, Any]:
-    return {}
-
-
-def kept(store: Store, run: Run, name: Hashable, work: Callable[[analysis.RunData], _T]) -> _T:
-    """Something small that is worked out from a run, once. Only a few whole runs stay loaded."""
-    shelf = _shelf(store.path, run.id, run.revision, run.status)
-    if name not in shelf:
-        shelf[name] = work(analysis.load(store, run))
-    return cast(_T, shelf[name])

@@ -10,10 +10,6 @@ from evenhand.stats.verdicts import DISPARITY
 _ROUNDING = 1e-9
 
 
-def _near(figures: Figures) -> float:
-    return float(figures["low"] if figures["effect"] > 0 else -figures["high"])
-
-
 def _measured(*every: Figures) -> bool:
     return all(one["low"] is not None and one["high"] is not None for one in every)
 
@@ -52,7 +48,7 @@ def _beyond(gaps: Sequence[Figures], now: Figures) -> str:
     new = set(now["levels"]).difference(*(one["levels"] for one in own))
     if not new or (now["kind"] == WIDEST and len(new) < len(now["levels"])):
         return ""
-    return f"another level, {' and '.join(map(condition_label, sorted(new)))}"
+    return f"another group, {' and '.join(map(condition_label, sorted(new)))}"
 
 
 def _same(under: Iterable[Figures], now: Figures) -> Figures | None:
@@ -68,9 +64,11 @@ def _outgrown(under: Sequence[Figures], now: Figures) -> str:
     earlier = [one for one in ([then] if then else alike) if _measured(one, now)]
     if not earlier:
         return ""
-    way = 1 if now["effect"] > 0 else -1
-    most = max(one["high"] if way > 0 else -one["low"] for one in earlier)
-    if _near(now) <= most + _ROUNDING:
+    if now["effect"] > 0:
+        beyond = now["low"] - max(one["high"] for one in earlier)
+    else:
+        beyond = min(one["low"] for one in earlier) - now["high"]
+    if beyond <= _ROUNDING:
         return ""
     return (moved(then, now) if then else "") or (
         f"the gap has grown, to {Unit(**now['written']).shift(now['effect'])}"
@@ -101,15 +99,15 @@ def widened(then: Figures, disparities: Sequence[Figures]) -> str:
     return next(filter(None, whys), "")
 
 
-def covered(then: Figures, findings: Iterable[Figures]) -> frozenset[str]:
+def covered(then: Figures, findings: Iterable[Figures]) -> list[str]:
     """The keys of those findings of a concern that a decision on it speaks for.
 
     A level or an outcome that had no gap must still earn its own pass.
     """
     gaps = _gaps(then["under"])
     shown = [one for one in then["under"] if one["real"]]
-    return frozenset(
+    return [
         one["key"]
         for one in findings
         if not _beyond(gaps, one) or (one["real"] and (not one["firm"] or _same(shown, one)))
-    )
+    ]

@@ -1,7 +1,7 @@
 """The products side by side, and one product's runs, changes and decisions in order of time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,11 +9,13 @@ import pandas as pd
 
 from evenhand.records import Run
 from evenhand.results.compare.shared import differences
-from evenhand.review import across_versions, decisions, products, versions
+from evenhand.review import carrying, decisions, products, versions
 from evenhand.review.grounds import GROUNDS
 from evenhand.review.versions import Entry
 from evenhand.store import Store, runs
+from evenhand.store import decisions as log
 from evenhand.store import products as stored
+from evenhand.store.decisions import Decision
 
 _TREND = 6
 _COLUMNS = (
@@ -43,23 +45,24 @@ def trend_told(trend: Sequence[Mapping[str, Any]]) -> str:
     return f"{last[0]['tolerances']:.1f} times its tolerance, from {last[1]['tolerances']:.1f}"
 
 
-def _due(product: products.Product, latest: Entry | None) -> date | None:
-    if not (product.audit_every and latest and latest.created):
-        return None
-    return latest.created.date() + timedelta(product.audit_every)
-
-
-def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) -> dict[str, Any]:
-    product, now = products.get(store, name), versions.standing(store, entries)
+def _row(
+    product: products.Product,
+    made: Sequence[Decision],
+    own: Sequence[Run],
+    entries: Sequence[Entry],
+) -> dict[str, Any]:
+    now, due = versions.standing(entries), None
+    if product.audit_every and now.latest and now.latest.created:
+        due = now.latest.created.date() + timedelta(product.audit_every)
     trend = [one for one in entries if one.speaks][-_TREND:]
-    current = decisions.current(across_versions.in_product(store, name, entries))
+    current = decisions.current(carrying.in_product(made, entries))
     decided = {"", *current, *decisions.holding(current.values())}
     undecided = {o.concern for o in now.open if decided.isdisjoint((o.concern, o.figures["key"]))}
     differences = now.latest.brief.differences if now.latest else ()
     tested = {pair for one in entries if one.run for pair in one.brief.grounds.items()}
     whole = [ground for ground in GROUNDS if (ground, "Tested") in tested]
     return {
-        "product": name,
+        "product": product.name,
         "owner": product.owner,
         "intended_use": product.intended_use,
         "inputs": None if product.inputs is None else list(product.inputs),
@@ -80,7 +83,7 @@ def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) 
         "tested_in_part": [g for g in GROUNDS if (g, "In part") in tested and g not in whole],
         "why": now.why,
         "trials": [run.name for run in own if run.trial],
-        "due": (due := _due(product, now.latest)),
+        "due": due,
         "overdue": bool(due and due < decisions.today()),
         "example": {run.source.kind for run in own if not run.trial} == {"example"},
     }
@@ -88,15 +91,13 @@ def _row(store: Store, name: str, entries: Sequence[Entry], own: Sequence[Run]) 
 
 def rows(store: Store, names: Sequence[str]) -> list[dict[str, Any]]:
     """Each product's line in the inventory. `trend` is the leading gap of its last versions."""
-    found = versions.of(store, names)
     with store.read():
         every = runs.list_runs(store)
-        listed = [
-            _row(store, name, entries, [run for run in every if run.product == name])
-            for name, entries in found.items()
-        ]
-    versions.save_worked(store, [one for entries in found.values() for one in entries])
-    return listed
+        said = {name: (products.get(store, name), log.of(store, name)) for name in names}
+    return [
+        _row(*said[name], [run for run in every if run.product == name], entries)
+        for name, entries in versions.of(store, names).items()
+    ]
 
 
 def inventory(store: Store) -> pd.DataFrame:
@@ -115,7 +116,7 @@ def _changes(store: Store, *sides: tuple[Run, Sequence[str]]) -> Iterator[str]:
         yield f"Model's {label.lower()}: {told}" if model else f"{label}: {told}"
 
 
-def _of_runs(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
+def _of_changes(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
     full = [(one.run, one.brief.models) for one in entries if one.run and one.speaks]
     for sides in pairwise(full):
         if changes := list(dict.fromkeys(_changes(store, *sides))):
@@ -124,7 +125,10 @@ def _of_runs(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
             yield Event(
                 after.created, "change", title, "\n".join(changes), after.name, before=before.name
             )
-    now = versions.standing(store, entries)
+
+
+def _of_runs(entries: Sequence[Entry]) -> Iterator[Event]:
+    now = versions.standing(entries)
     for one in entries:
         found, status = one.brief, one.run.status if one.run else "deleted"
         about = ["trial"] * one.trial + [status] * (status != "complete")
@@ -138,7 +142,7 @@ def _of_runs(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
 
 def _of_decisions(store: Store, name: str, entries: Sequence[Entry]) -> Iterator[Event]:
     names = {one.id: one.name for one in entries if one.run}
-    for one in across_versions.in_product(store, name, entries):
+    for one in carrying.in_product(log.of(store, name), entries):
         here = one.now and one.seen_in in names.values()
         run = one.seen_in if here else names.get(one.made.made_on, "")
         on = names.get(one.made.made_on, f"{one.made.run_name} (no longer here)")
@@ -160,6 +164,6 @@ def events(store: Store, name: str) -> list[Event]:
     """A product's history, latest first."""
     entries = versions.of(store, [name], trials=True)[name]
     with store.read():
-        found = [*_of_descriptions(store, name), *_of_runs(store, entries)]
-        found += _of_decisions(store, name, entries)
+        found = [*_of_descriptions(store, name), *_of_changes(store, entries)]
+    found += [*_of_runs(entries), *_of_decisions(store, name, entries)]
     return sorted(found, key=lambda event: event.at.timestamp() if event.at else 0)[::-1]

@@ -4,13 +4,12 @@ A disparity stays on the record until a later version that is still in the store
 closed it. So neither a narrower audit nor a deletion clears a product.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
 from importlib import metadata
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from evenhand import analysis, results
 from evenhand.errors import InputError, StoreError
@@ -19,7 +18,6 @@ from evenhand.results.compare import against, gaps
 from evenhand.review import briefs
 from evenhand.review.briefs import Brief
 from evenhand.review.logged import Figures, digest
-from evenhand.review.products import kept
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 from evenhand.store import Store, runs
 from evenhand.store import versions as saved
@@ -38,15 +36,26 @@ class Entry:
     created: datetime | None
     trial: bool
     brief: Brief
+    store: Store
     run: Run | None = None
-    learned: dict[str, Any] = field(default_factory=dict)
 
-    def work_out(self, store: Store, name: Hashable, work: Callable[[analysis.RunData], _T]) -> _T:
-        """Something in JSON that takes the whole run. `save_worked` spares the next reader it."""
-        key = digest(repr(name))
-        if self.run and key not in self.brief.worked:
-            self.learned[key] = kept(store, self.run, key, work)
-        return cast(_T, (self.brief.worked | self.learned)[key])
+    def save(self) -> None:
+        """Spare the next reader the analysis, if the store can be written."""
+        if self.run and self.brief.models and self.run.status != "running":
+            with suppress(StoreError):
+                saved.save(self.store, self.run, _stamp(self.run), vars(self.brief))
+
+    def work_out(self, name: Hashable, work: Callable[[analysis.RunData], _T]) -> _T:
+        """Something in JSON that takes the whole run. It is kept with the brief."""
+        key, worked = digest(repr(name)), self.brief.worked
+        if self.run and key not in worked:
+            worked[key] = work(analysis.load(self.store, self.run))
+            self.save()
+        return cast(_T, worked[key])
+
+    def on_slice(self, then: Figures, model: str) -> Figures | None:
+        name = "slice", model, then["comparison"], then["n"], *then["cases"]
+        return self.work_out(name, lambda data: briefs.on_slice(data, then, model))
 
     @property
     def counts(self) -> bool:
@@ -86,9 +95,9 @@ def _stamp(run: Run) -> str:
     return f"{_RELEASE} {run.revision} {run.status}"
 
 
-def _held(store: Store, data: analysis.RunData) -> Brief:
+def _brief(store: Store, data: analysis.RunData) -> Brief:
     """A run's brief, with what its gate's `against` adds."""
-    brief, gate = briefs.of(data), results.gate_of(data.run)
+    brief, gate = replace(briefs.of(data), worked={}), results.gate_of(data.run)
     try:
         found = against.held(store, data, gate, gate.against) if gate.against else []
     except InputError as error:
@@ -99,84 +108,55 @@ def _held(store: Store, data: analysis.RunData) -> Brief:
     return replace(brief, verdict=verdict, remarks=f"{stops[0].text} {brief.remarks}".strip())
 
 
-def _brief(store: Store, run: Run) -> Brief:
-    """One run that cannot be analysed here must not hide the other products."""
+def _entry(store: Store, run: Run, was: saved.Saved | None = None) -> Entry:
+    """From what `was` saved of a run, if that still holds. Otherwise it is analysed and saved."""
+    about = run.id, run.name, run.created, run.trial
+    if was and was.stamp == _stamp(run):
+        return Entry(*about, Brief(**was.brief), store, run)
     try:
-        return kept(store, run, "brief", partial(_held, store))
-    except InputError as error:
-        return Brief(INCONCLUSIVE, sentence=str(error))
+        entry = Entry(*about, _brief(store, analysis.load(store, run)), store, run)
+    except InputError as error:  # One such run must not hide the other products.
+        entry = Entry(*about, Brief(INCONCLUSIVE, sentence=str(error)), store, run)
+    entry.save()
+    return entry
 
 
 def record(store: Store, run: Run) -> None:
     """Write the brief of a version that has just ended, so that Products need not load it."""
-    run = runs.get_run(store, run.id)
-    if not run.trial and run.status == "complete" and (brief := _brief(store, run)).models:
-        _save(store, [(run, _stamp(run), vars(brief))])
+    if not (run := runs.get_run(store, run.id)).trial and run.status == "complete":
+        _entry(store, run)
 
 
 def of(store: Store, names: Sequence[str], *, trials: bool = False) -> dict[str, list[Entry]]:
-    """Each product's versions, oldest first, and if asked its `trials` among them."""
+    """Each product's versions, oldest first, and if asked its `trials`, but for a search's."""
     with store.read():
         every, before = runs.list_runs(store), saved.of(store, names)
     found: dict[str, list[Entry]] = {name: [] for name in names}
-    new = []
     for run in reversed(every):
-        was = before.pop(run.id, None)
-        if run.product not in found or (not trials and (run.trial or run.status == "running")):
-            continue
-        fresh = was is not None and was.stamp == _stamp(run)
-        brief = Brief(**was.brief) if was and fresh else _brief(store, run)
-        if not fresh and brief.models and run.status != "running":
-            new.append((run, _stamp(run), vars(brief)))
-        found[run.product].append(Entry(run.id, run.name, run.created, run.trial, brief, run))
+        was, is_version = before.pop(run.id, None), not run.trial and run.status != "running"
+        if run.product in found and (is_version or (trials and not run.state.attempt)):
+            found[run.product].append(_entry(store, run, was))
     for gone in (one for one in before.values() if trials or not one.trial):
-        entry = Entry(gone.id, gone.name, gone.created, gone.trial, Brief(**gone.brief))
+        entry = Entry(gone.id, gone.name, gone.created, gone.trial, Brief(**gone.brief), store)
         found[gone.product].append(entry)
-    _save(store, new)
     for own in found.values():
         own.sort(key=lambda one: one.created.timestamp() if one.created else 0)
     return found
 
 
-def save_worked(store: Store, entries: Sequence[Entry]) -> None:
-    new = [
-        (one.run, _stamp(one.run), vars(one.brief) | {"worked": one.brief.worked | one.learned})
-        for one in entries
-        if one.run and one.learned
-    ]
-    _save(store, new)
-
-
-def _save(store: Store, new: Sequence[tuple[Run, str, Figures]]) -> None:
-    if new:
-        with suppress(StoreError):  # Saving only spares the next reader the work.
-            saved.save(store, new)
-
-
 def delete(store: Store, run: Run) -> None:
     """Delete a run. A version's disparities stay on its product's record."""
-    run = runs.get_run(store, run.id)
-    if run.trial:
-        saved.forget(store, [run.id])
-    elif run.status != "running" and (brief := _brief(store, run)).models:
+    if (run := runs.get_run(store, run.id)).trial:
+        saved.forget(store, run.id)
+    elif run.status != "running" and (brief := _entry(store, run).brief).models:
         if brief.found:
-            saved.save(store, [(run, _stamp(run), vars(brief))])
+            saved.save(store, run, _stamp(run), vars(brief))
         else:
-            saved.forget(store, [run.id])
+            saved.forget(store, run.id)
     runs.delete_run(store, run)
 
 
-def why_open(store: Store, then: Figures, entry: Entry) -> str:
-    """Why a version that is still in the store does not close a disparity."""
-    later = entry.brief
-    if (why := later.why_open(then)) != briefs.UNASKED:
-        return why
-    measure = partial(briefs.on_slice, then=then, model=later.heir(then))
-    name = ("slice", later.heir(then), then["comparison"], then["n"], *then["cases"])
-    return later.why_open(then, entry.work_out(store, name, measure))
-
-
-def tell(carried: Sequence[Open]) -> str:
+def _tell(carried: Sequence[Open]) -> str:
     """The first of these concerns, and why it is still open."""
     one = carried[0]
     count = len({each.concern for each in carried if each.raised is one.raised})
@@ -196,7 +176,7 @@ def _where(figures: Figures) -> tuple[str, ...]:
     return figures["concern"], figures["question"], *figures["levels"]
 
 
-def standing(store: Store, entries: Sequence[Entry]) -> Standing:
+def standing(entries: Sequence[Entry]) -> Standing:
     """The verdict that these runs of one product, oldest first, add up to."""
     held: dict[str, Open] = {}
     latest, mended = None, None
@@ -204,7 +184,7 @@ def standing(store: Store, entries: Sequence[Entry]) -> Standing:
         if entry.speaks:
             latest, mended = entry, None
         for name, one in list(held.items()) if entry.run else ():
-            if why := why_open(store, one.figures, entry):
+            if why := entry.brief.why_open(one.figures, entry.on_slice):
                 held[name] = one._replace(last=entry.name, why=why)
             else:
                 mended = held.pop(name).raised.run or mended
@@ -214,7 +194,7 @@ def standing(store: Store, entries: Sequence[Entry]) -> Standing:
     own = {_where(one) for one in latest.brief.found} if latest else set()
     carried = [one for one in held.values() if _where(one.figures) not in own]
     if carried:
-        return Standing(DISPARITY, tell(carried), latest, list(held.values()))
+        return Standing(DISPARITY, _tell(carried), latest, list(held.values()))
     if not (latest and latest.run):
         return Standing()
     newest = next(one for one in reversed(entries) if one.counts and one.run)
@@ -223,14 +203,31 @@ def standing(store: Store, entries: Sequence[Entry]) -> Standing:
     notes = [latest.brief.remarks]
     if before := mended:
         asked = "trade", before.id, before.revision, before.name, latest.name
-        notes.append(latest.work_out(store, asked, lambda data: trade(store, before, data.run)))
+        notes.append(latest.work_out(asked, lambda data: _trade(latest.store, before, data.run)))
     return Standing(latest.brief.verdict, " ".join(notes).strip(), latest, list(held.values()))
 
 
-def trade(store: Store, before: Run, after: Run) -> str:
+def _trade(store: Store, before: Run, after: Run) -> str:
     """The headline of their comparison if a gap was closed at a cost, and otherwise nothing."""
     try:
         found = gaps.compare(store, before, after)
     except InputError:
         return ""
     return found.headline if any(one.status == "traded" for one in found.concerns) else ""
+
+
+def beside(store: Store, run: Run) -> Iterator[str]:
+    """What the product's other runs add, since a pass in this one may not be the product's."""
+    if run.trial:
+        yield "This run is a trial, and changes nothing in the product's record."
+    entries = of(store, [run.product])[run.product]
+    if carried := [one for one in standing(entries).open if one.raised.id != run.id]:
+        yield f"The product's verdict is a disparity. {_tell(carried)}"
+    earlier = [
+        one.run
+        for one in entries
+        if one.run and one.brief.found and one.created and run.created and one.created < run.created
+    ]
+    before = runs.find_run(store, run.parent_id) if run.parent_id else None
+    if before := before or next(reversed(earlier), None):
+        yield from filter(None, [_trade(store, before, run)])

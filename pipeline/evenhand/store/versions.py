@@ -29,22 +29,17 @@ def of(store: Store, products: Sequence[str]) -> dict[str, Saved]:
     return {row["id"]: Saved(**row | {"brief": json.loads(row["brief"])}) for row in found}
 
 
-def forget(store: Store, ids: Sequence[str]) -> None:
-    rows.change(store, f"DELETE FROM versions WHERE id {rows.AMONG}", [rows.listed(ids)])
+def forget(store: Store, run_id: str) -> None:
+    rows.change(store, "DELETE FROM versions WHERE id = ?", [run_id])
 
 
-def save(store: Store, briefs: Sequence[tuple[Run, str, Mapping[str, Any]]]) -> None:
-    """Save each run's stamp and brief, unless the run has changed or gone since it was read."""
-    with store.write() as db:
-        now = dict(db.execute("SELECT id, revision FROM runs").fetchall())
-        found = [
-            {name: getattr(run, name) for name in ("id", "product", "name", "created", "trial")}
-            | {"stamp": stamp, "brief": json.dumps(brief)}
-            for run, stamp, brief in briefs
-            if now.get(run.id) == run.revision
-        ]
-        forget(store, [row["id"] for row in found])
-        rows.insert(store, "versions", found)
+def save(store: Store, run: Run, stamp: str, brief: Mapping[str, Any]) -> None:
+    """Save a run's brief, unless the run has changed or gone since it was read."""
+    row = {name: getattr(run, name) for name in ("id", "product", "name", "created", "trial")}
+    with store.write():
+        if rows.column(store, "SELECT revision FROM runs WHERE id = ?", [run.id]) == [run.revision]:
+            forget(store, run.id)
+            rows.insert(store, "versions", [row | {"stamp": stamp, "brief": json.dumps(brief)}])
 
 
 def mark_deleted(store: Store, product: str, name: str, *, trial: bool) -> bool:

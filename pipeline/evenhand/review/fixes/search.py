@@ -113,8 +113,8 @@ class Search:
         request = rerun.Request(
             self.concern.model,
             self.run,
-            None if stage == PROOF else self._conditions(),
-            sorted(self.parts[stage]),
+            conditions=None if stage == PROOF else self._conditions(),
+            case_ids=sorted(self.parts[stage]),
             prompt=one.prompt,
             system="\n\n".join(filter(None, (own.system, one.system))),
             mitigation=one.name if shipped else own.mitigation,

@@ -1,14 +1,14 @@
 """The committee's controls: how a concern stands, the decision form, marks and regression sets."""
 
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import streamlit as st
 
 from evenhand.records import Run
 from evenhand.results import Concern, Finding
 from evenhand.results.wording.terms import counted
-from evenhand.review import decisions, pairs
+from evenhand.review import decisions, pairs, run_record
 from evenhand.review.logged import Subject
 from evenhand.store import marks
 from evenhand.ui.forms import author, fix
@@ -20,21 +20,11 @@ _SAVES = "decide.saves"
 _DAYS = date(1900, 1, 1), date(2199, 12, 31)
 
 
-class Record(NamedTuple):
-    """A run's decisions, latest first, and its findings' tallies."""
-
-    decided: list[decisions.Carried]
-    tallies: dict[str, pairs.Tally]
-
-
-def record(run: Run) -> Record:
+def record(run: Run) -> run_record.RunRecord:
     """Read once each time that the page is drawn, which is when `run` is a new object."""
-    last, found = st.session_state.get(_RECORD, (None, None))
-    if last is not run:
-        store = context.store()
-        found = Record(decisions.in_run(store, context.data(run)), pairs.tallies(store, run))
-        st.session_state[_RECORD] = run, found
-    return Record(*found)
+    if st.session_state.get(_RECORD, (None,))[0] is not run:
+        st.session_state[_RECORD] = run, run_record.of(context.store(), context.data(run))
+    return cast(run_record.RunRecord, st.session_state[_RECORD][1])
 
 
 def tag(one: decisions.Carried) -> str:

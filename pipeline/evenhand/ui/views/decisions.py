@@ -23,8 +23,8 @@ _A_PAGE = 10
 
 def listed(run: Run) -> None:
     """The concerns that await a decision, then what has been decided."""
-    data, decided = context.data(run), decide.record(run).decided
-    concerns, worded = decisions.awaiting(data, decided), decisions.unjudged(data, decided)
+    record = decide.record(run)
+    decided, concerns, worded = record.decided, record.awaiting, record.unjudged
     waiting: list[Subject] = [*concerns, *worded]
     current = decisions.current(decided)
     standing = sum(one.state == decisions.STANDING for one in decided)
@@ -86,12 +86,12 @@ def opened(run: Run, key: str) -> None:
     finding = found.lead if isinstance(found, Concern) else found
     text.lead(f"{finding.claim}.")
     st.html(claims.standing(finding))
-    decided, tallies = decide.record(run)
-    if held := decisions.holding(decided).get(finding.key):
+    record = decide.record(run)
+    if held := decisions.holding(record.decided).get(finding.key):
         st.html(f"{decide.tag(held)} {text.escape(held.told)}")
 
     text.heading("Read the pairs")
-    paired = _pairs(run, finding, tallies.get(finding.key))
+    paired = _pairs(run, finding, record.tallies.get(finding.key))
     concern = results.concerns(finding.data).get(finding.concern_key)
     # One gap shows in many findings, so the form is its concern's wherever that covers it.
     if concern and (found is concern or finding.key in concern.covered):

@@ -19,7 +19,7 @@ from evenhand.results import (
     run_verdict,
 )
 from evenhand.results.wording.terms import counted
-from evenhand.review import decisions, honouring
+from evenhand.review import honouring
 from evenhand.ui.forms import decide
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import address, claims, context, filters, text, widgets
@@ -77,8 +77,8 @@ def _next(run: Run, summary: Summary) -> None:
         st.rerun()
     if remark := honouring.remark(context.store(), data):
         text.inform(remark)
-    if decided := decide.record(run).decided:
-        waiting &= {one.key for one in decisions.awaiting(data, decided)}
+    if (record := decide.record(run)).decided:
+        waiting &= {one.key for one in record.awaiting}
     if steps := digest.steps(summary, len(waiting)):
         st.html(f'<p class="eh-say"><b>Next.</b> {text.escape(steps)}</p>')
 
