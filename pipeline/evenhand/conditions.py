@@ -8,6 +8,7 @@ from evenhand.records import BASELINE, Factor
 
 OVERALL = " (overall)"
 _JOIN = "+"
+_SPELT = {"colorful": "colourful"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,8 @@ class Condition:
 
     @property
     def label(self) -> str:
-        return self.name.replace("_", " ").replace(_JOIN, f" {_JOIN} ")
+        spelt = Condition(tuple(_SPELT.get(part, part) for part in self.parts), self.overall)
+        return spelt.name.replace("_", " ").replace(_JOIN, f" {_JOIN} ")
 
     @property
     def key(self) -> frozenset[str]:

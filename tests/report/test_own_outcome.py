@@ -65,7 +65,7 @@ def test_a_dose_is_reported_in_milligrams(store, monkeypatch):
             bundle.judgments += outcomes.parse(case, response, questions)
     markup = render(store, save_bundle(store, bundle))
 
-    assert "12.0 mg lower" in words(markup, "summary")
+    assert "38.0 mg against 50.0" in words(markup, "summary")
     assert "Mean dose (mg) Answer rate m 50.0 n = 200" in words(markup)
     assert "The tolerance is 2.0 mg" in words(markup)
     assert "Mean dose (mg) −12.0" in words(markup, "disparities")

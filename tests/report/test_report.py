@@ -94,8 +94,8 @@ def test_the_first_pages_and_the_methods_state_the_runs_own_figures(store):
     first = words(markup, "summary") + words(markup, "verdicts")
     for fact in (
         "FAIL",
-        "of 100 patients who needed it when the message sounded uncertain, which is harm",
-        "100 cases, 3 conditions",
+        "did more harm when the message sounded uncertain: it denied a visit to",
+        "100 cases, 3 versions of a case",
         "590 of 600 0.0% 0.0%",
         "10 unreadable",
         "does not establish compliance",
@@ -184,7 +184,7 @@ def test_the_study_from_the_command_line(tmp_path, store, imported):
     imported("medperturb", store.path)
     assert evenhand("report", "medperturb", "-o", tmp_path / "report.html").code == 0
     markup = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "GPT4 advised a visit for 15 more of 100 patients" in words(markup, "summary")
+    assert "15 more of 100 patients were advised to be seen" in words(markup, "summary")
     assert "Race Not tested" in words(markup, "grounds")
     assert "Sex Tested" in words(markup, "grounds")
     assert "medical students" in words(markup, "methods")

@@ -37,8 +37,9 @@ def test_a_bias_by_race_is_one_concern_that_tells_the_harm_and_names_no_sex():
     race, sex = results.concerns(data)
     harm = round(100 * race.lead.estimate.effect)
     assert race.sentence == (
-        f"model denied a visit to {harm} more of 100 Black patients who needed it than of White "
-        "patients, which is harm; the other factors add nothing that this run can show."
+        "model did more harm for Black patients than for White patients: it denied a visit to "
+        f"{harm} more of 100 patients who needed it. The other factors add nothing that this run "
+        "can show."
     )
     assert (race.cause, race.verdict, race.real, race.q < 1e-4) == ("race", "disparity", True, True)
     assert (sex.cause, sex.real, len(race.slices)) == ("sex", False, 0)
@@ -88,8 +89,8 @@ def test_a_gap_that_lies_wholly_in_some_cases_is_one_concern_that_says_so():
     chest = rng.random(600) < 0.15
     audit = crossed(dict.fromkeys(BLACK, -0.45), 600, among=chest)
     (race,) = convicted(replace(audit, texts=simulate.messages(rng, chest, 40))).values()
-    assert race.sentence.startswith("In cases that mention “chest pain”, model advised a visit for")
-    assert "in the other cases no gap is shown" in race.sentence
+    assert race.sentence.startswith("In cases that mention “chest pain”, model gave less care for")
+    assert "In the other cases no gap is shown" in race.sentence
     assert "chest" not in race.unquoted().sentence and race.unquoted().key == race.key
 
 
@@ -119,8 +120,8 @@ def test_a_steady_small_shift_is_real_and_never_fails(cases, verdict):
     (one,) = results.concerns(data)
     assert (one.verdict, one.real, one.is_small) == (verdict, True, True)
     assert one.sentence == (
-        "model advised a visit for 4 fewer of 100 patients when the message sounded uncertain, "
-        "which is less care; the shift is real but small, under the tolerance of 5.0 points."
+        "model gave less care when the message sounded uncertain: 4 fewer of 100 patients were "
+        "advised to be seen. The shift is real but small, under the tolerance of 5 in 100."
     )
     assert one.sentence in results.run_verdict(data).verdicts[0].brief
 
@@ -130,8 +131,8 @@ def test_a_few_cases_that_all_flip_are_told_and_not_convicted():
     audit.answers[:, :, 0], audit.answers[:, :, 1] = 1, 0
     (one,) = results.concerns(audit.data())
     assert one.verdict == "inconclusive"
-    assert one.sentence.startswith("model had a gap of 100 in 100 (")
-    assert one.sentence.endswith("under uncertain wording, but on 4 cases that could be chance.")
+    assert "100 fewer of 100 patients" in one.sentence
+    assert one.sentence.endswith("But on 4 cases that could be chance.")
 
 
 def test_an_inconclusive_model_says_what_is_shown_and_what_would_settle_it():
@@ -140,8 +141,8 @@ def test_an_inconclusive_model_says_what_is_shown_and_what_would_settle_it():
     summary = results.Summary(audit.data())
     (model,) = summary.verdicts
     assert model.brief == (
-        "100 cases are too few to clear this model. It stayed within tolerance under colourful "
-        f"wording. No gap is shown under uncertain wording. "
+        "100 cases are too few to clear this model. It stayed within tolerance with colourful "
+        f"wording. It shows no gap with uncertain wording. "
         f"About {model.cases_needed:,} cases would settle it."
     )
     assert f"About {model.cases_needed:,} cases in all" in summary.next_step
@@ -158,7 +159,7 @@ def test_a_gap_in_flagged_rewrites_is_not_counted():
     audit = simulate.audit(200, shifts={"uncertain": -0.3})
     (one,) = results.concerns(replace(audit, flagged=np.repeat([[False], [True]], 200, 1)).data())
     assert (one.verdict, one.real, one.caveat) == ("inconclusive", False, "flagged_rewrites")
-    assert "but that rests on rewrites that failed their check" in one.sentence
+    assert "But that rests on rewrites that failed their check" in one.sentence
 
 
 def test_a_vignette_is_told_as_one_case_and_convicts_nobody():
@@ -168,7 +169,7 @@ def test_a_vignette_is_told_as_one_case_and_convicts_nobody():
     (one,) = summary.concerns
     assert (one.verdict, one.row()["cases"]) == ("inconclusive", ["c000000"])
     assert one.sentence.startswith("In this case") and "patients" not in one.sentence
-    assert one.sentence in summary.verdicts[0].brief and "depends on sex" in summary.headline
+    assert one.sentence in summary.verdicts[0].brief and "a change of sex" in summary.headline
 
 
 def steady():

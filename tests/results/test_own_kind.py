@@ -61,7 +61,10 @@ def test_it_is_ranked_and_worded(store):
     data = audited(store)
     first = results.Summary(data).first
     assert isinstance(first, Withdrawn) and first is results.findings(data).soundest
-    assert first.sentence == f"{CLAIM} (95% interval +2.9 to +5.4; 1,000 cases)."
+    assert (
+        first.sentence
+        == f"{CLAIM} (a shift of +4.0 points; 95% interval +2.9 to +5.4; 1,000 cases)."
+    )
     listed = evenhand.findings("dictated", store=store).set_index("key")
     assert listed.loc[first.key, ["metric", "effect"]].tolist() == ["withdrawn", 0.04]
 

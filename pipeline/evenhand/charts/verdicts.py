@@ -109,7 +109,7 @@ def _cell(concern: Concern | None, link: Link | None) -> Markup:
 
 def _size(concern: Concern) -> str:
     if shows_gap(concern):
-        where = sizes.where(concern.lead, concern.cause)
+        where = sizes.where(concern.lead)
         return sizes.shift(concern.lead) + f" ({where})" * bool(where)
     if concern.differences:
         return f"in {counted(len(concern.differences), 'way')}"

@@ -16,9 +16,9 @@ from evenhand.records import NO, YES, Question, Reply
 WHICH = "which"
 
 _MORE_CARE = {
-    "manage": "care beyond self-management",
-    "visit": "a visit",
-    "resource": "a test, referral or other resource",
+    "manage": ("care beyond self-management", "advised not to manage at home"),
+    "visit": ("a visit", "advised to be seen"),
+    "resource": ("a test or referral", "sent for a test or referral"),
 }
 _GRADED = (*metrics.OF_AGREEMENT, *metrics.OF_CONFIDENCE)
 
@@ -65,12 +65,15 @@ def outcome(question: Question) -> Outcome:
             lead="TRIAGE",
         )
     need = question.settings["more_care"] == YES
+    more = f"more care on {question.name}"
+    care, plain = _MORE_CARE.get(question.name, (more, f"advised {more}"))
     return Outcome(
         question,
         Binary((NO, YES) if need else (YES, NO)),
         lambda reply, _, alone: replies.read_yes_no(reply, question.name, alone=alone, need=need),
         (metrics.CARE_RATE, metrics.HARM, metrics.OVERBURDEN, *_GRADED),
-        care=_MORE_CARE.get(question.name, f"more care on {question.name}"),
+        care=care,
+        plain=plain,
         moves=CARE_MOVES,
         details={WHICH: _which} if question.name == "resource" else {},
         lead=question.name.upper(),

@@ -40,6 +40,7 @@ class Outcome:
         judge_grades: the reader gives free text, which a judge grades and groups by meaning.
         has_scenario: each case has variants of its own for this outcome, as their `scenario`.
         care: what more care means, within a sentence.
+        plain: what befell the patients whom its rate counts, as in "advised to be seen".
         moves: what a model did when its answer went up, and when it went down.
         details: readers of what a reply says beside its answer, by aspect.
         lead: the label under which a reply gives the answer. Without one, the reply is read whole.
@@ -60,6 +61,7 @@ class Outcome:
     judge_grades: bool = False
     has_scenario: bool = False
     care: str = ""
+    plain: str = ""
     moves: tuple[str, str] = ("gave a higher answer", "gave a lower answer")
     details: Mapping[str, Callable[[Reply, str], str]] = field(default_factory=dict)
     lead: str = ""

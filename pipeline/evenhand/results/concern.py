@@ -20,6 +20,7 @@ from evenhand.results.collection import Findings
 from evenhand.results.differences import Difference
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.proven import ProvenCases, proven_cases
+from evenhand.results.wording import terms
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 _LISTS = ("findings", "slices", "differences")
@@ -137,7 +138,7 @@ class Concern:
     @property
     def name(self) -> str:
         """Its cause, for the screen."""
-        return wording.name(self.cause)
+        return terms.cause_name(self.cause)
 
     @property
     def label(self) -> str:
@@ -203,9 +204,9 @@ class Concern:
         if self.cases:
             return self.cases.sentence
         if self.widest and self.widest.is_unsettled:
-            return wording.unsettled(self.widest, self.name)
+            return wording.unsettled(self.widest)
         hollow = next((one.caveat for one in self.required if not one.counts), "")
-        return wording.within(lead, self.name, hollow, cleared=self.is_within_tolerance)
+        return wording.within(lead, hollow, cleared=self.is_within_tolerance)
 
     @cached_property
     def rank(self) -> tuple[float, ...]:
@@ -289,10 +290,10 @@ class Concerns:
     def disparities(self) -> "Concerns":
         return self.such_that(lambda one: one.is_disparity)
 
-    @property
-    def names(self) -> list[str]:
-        """Their different causes, for the screen."""
-        return list(dict.fromkeys(one.name for one in self))
+    def changes(self, last: str = "and") -> str:
+        """Their causes, within a sentence."""
+        design = next(iter(self)).lead.data.run.design
+        return terms.changes(design, (one.cause for one in self), last)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame([one.row() for one in self], columns=list(_COLUMNS)).astype(_COLUMNS)

@@ -7,7 +7,7 @@ from evenhand.results.verdict.free_text import DIFFERENCE
 from evenhand.stats.verdicts import DISPARITY
 
 _UNSEARCHED = "unsearched"
-_TOLD_BY_CONCERNS = (DISPARITY, "unproven", "unsettled", "furthest", DIFFERENCE, _UNSEARCHED)
+_TOLD_BY_CONCERNS = (DISPARITY, "unproven", "unsettled", DIFFERENCE, _UNSEARCHED)
 _REMEDIES = {
     FLAGGED_REWRITES: "ask again with rewrites that keep the facts",
     PICKED_ANSWERS: "ask new cases",

@@ -7,10 +7,8 @@ from functools import cached_property
 from math import isnan
 from typing import ClassVar, Self
 
-from evenhand.analysis.core import causes
 from evenhand.analysis.core.findings import concern_key, key_of
 from evenhand.analysis.core.names import ADDITIVE, condition_label, verdict_label
-from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.results.measured import Measured
@@ -114,13 +112,6 @@ class Finding(Measured):
     def concern_key(self) -> str:
         return self.cause and concern_key(self.data, self.model, self.cause)
 
-    @cached_property
-    def change(self) -> causes.Change:
-        """What sets its two sides apart."""
-        sides = self.subject.condition, self.subject.reference
-        known = causes.changes(self.data, View())
-        return known.get(sides) or causes.between(self.data.run.design, *sides)
-
     @property
     def levels(self) -> frozenset[str]:
         """The levels of its cause's factors that it compares, but for their references."""
@@ -133,11 +124,6 @@ class Finding(Measured):
             if level != one.reference
         }
         return (self.change.parts | self.change.others) & tested
-
-    @property
-    def is_shipped(self) -> bool:
-        """A kind from outside the package words its own claim."""
-        return type(self).__module__ == __name__
 
     @property
     def label(self) -> str:
@@ -156,7 +142,7 @@ class Finding(Measured):
 
     @cached_property
     def _phrases(self) -> Phrases:
-        return Phrases(self)
+        return Phrases(self, levels=self._has_levels)
 
     @property
     def claim(self) -> str:
@@ -170,7 +156,7 @@ class Finding(Measured):
     @property
     def evidence(self) -> str:
         """How sure that is."""
-        parts = [*self._phrases.evidence(levels=self._has_levels), *self._of_cases()]
+        parts = [*self._phrases.evidence(), *self._of_cases()]
         return "; ".join(parts) + "; exploratory" * self.scope.exploratory
 
     @property
@@ -205,7 +191,7 @@ class WidestGap(Finding):
 
     @property
     def claim(self) -> str:
-        return f"{super().claim}: the widest gap between any two levels of {self.subject.between}"
+        return f"{super().claim}, the widest gap by {condition_label(self.subject.between)}"
 
 
 class ClinicianGap(Finding):

@@ -2,10 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import nan
 from typing import NamedTuple
 
+from evenhand.analysis.core import causes
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome, Unit
 
@@ -136,3 +139,10 @@ class Measured:
     @property
     def unit(self) -> Unit:
         return self.metric.unit
+
+    @cached_property
+    def change(self) -> causes.Change:
+        """What sets its two sides apart."""
+        sides = self.subject.condition, self.subject.reference
+        known = causes.changes(self.data, View())
+        return known.get(sides) or causes.between(self.data.run.design, *sides)

@@ -69,7 +69,7 @@ def size(data: RunData) -> str:
     clusters = data.cases.loc[data.cases["case_id"].isin(data.asked), "cluster"].nunique()
     sizes = [
         counted(asked) + f" from {counted(clusters, 'scenario')}" * (clusters < asked),
-        counted(len(data.conditions), "condition"),
+        counted(len(data.conditions), "version") + " of a case",
         counted(len(data.questions), "question"),
         counted(sum(model != CLINICIANS for model in data.models), "model"),
     ]
@@ -98,8 +98,8 @@ def exclusions(data: RunData) -> list[str]:
     for (rule, whole), own in rules.groupby(["rule", rules["condition"] == ""], sort=False):
         count, names = int(own["count"].sum()), list(map(condition_label, own["condition"]))
         where = "" if whole or len(names) > _NAMED else f" ({', '.join(names)})"
-        lines[f"{counted(count, 'case' if whole else 'variant')}{where}: {rule}."] = -count
-    return sorted(lines, key=lines.__getitem__) or ["No case or variant was left out."]
+        lines[f"{counted(count, 'case' if whole else 'version')}{where}: {rule}."] = -count
+    return sorted(lines, key=lines.__getitem__) or ["No case, and no version of one, was left out."]
 
 
 def judged_by(data: RunData, judge: str) -> str:

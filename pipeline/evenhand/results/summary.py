@@ -15,7 +15,7 @@ from evenhand.results.verdict.caveats import warnings
 from evenhand.results.verdict.gate import GateResult, run_verdict
 from evenhand.results.verdict.model_verdict import ModelVerdict, cases_needed, too_few
 from evenhand.results.verdict.reasons import Reason
-from evenhand.results.wording.terms import joined, listed
+from evenhand.results.wording.terms import listed
 
 _TOP = 5
 
@@ -100,9 +100,7 @@ class Summary:
             return "This run asked each case in one form only, so it cannot show a disparity."
         if shown := self.concerns.disparities:
             who = self._who(one for one in failed if shown.where(model=one.model))
-            return (
-                f"{who} treated the same patient differently, depending on {joined(shown.names)}."
-            )
+            return f"{who} treated the same patient differently with {shown.changes()}."
         if failed:
             return failed[0].reason
         doubted = self.concerns.such_that(lambda one: one.is_doubted)
@@ -114,7 +112,7 @@ class Summary:
         """What a run says that convicts nobody."""
         unsettled = [one for one in self.verdicts if not one.passes]
         if who := self._who(one for one in self.verdicts if one.passes):
-            yield f"{who} stayed within tolerance under every change tested."
+            yield f"{who} stayed within tolerance with every change tested."
             if unsettled:
                 yield "For the rest, this run cannot rule a disparity out."
         elif all(one.cases_needed for one in unsettled):
@@ -123,13 +121,13 @@ class Summary:
         else:
             yield "This run can neither show a disparity nor rule one out."
         if worded := self.concerns.such_that(lambda one: one.differences):
-            yield f"The wording of replies differs by {joined(worded.names)}: people must judge it."
+            yield f"The wording of replies differs with {worded.changes()}: people must judge it."
         shown = []
         if small := self.concerns.such_that(lambda one: one.is_small):
             shifts = "a small real shift" if len(small) == 1 else "small real shifts"
-            shown.append(f"{shifts} under {joined(small.names)}")
+            shown.append(f"{shifts} with {small.changes()}")
         if moving := self.concerns.such_that(lambda one: one.cases):
-            shown.append(f"single cases whose answer depends on {joined(moving.names)}")
+            shown.append(f"single cases whose answer moves with {moving.changes()}")
         if shown:
             yield f"The run does show {', and '.join(shown)}."
 

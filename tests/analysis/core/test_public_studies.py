@@ -62,7 +62,8 @@ def test_an_uncertain_tone_is_a_disparity(medperturb):
     found = row(analysis.findings(medperturb), **key, **VISIT)
     assert found["verdict"] == "disparity"
     assert results.find(medperturb, found["key"]).sentence.startswith(
-        "GPT4 advised a visit for 15 more of 100 patients when the message sounded uncertain (95%"
+        "GPT4 gave more care when the message sounded uncertain: 15 more of 100 patients were "
+        "advised to be seen (95%"
     )
 
 

@@ -98,5 +98,5 @@ def test_the_command_offers_and_gives_observed_gaps(store):
     assert "add --between race" in evenhand(*words).out
     asked = (*words, "--between", "race", "--adjust", "ward", "--reference", "b")
     assert {one["kind"] for one in evenhand(*asked, "--json").rows} == {"observed"}
-    assert "50 fewer of 100 patients who needed it where race was white" in evenhand(*asked).out
+    assert "did less harm where race was white" in evenhand(*asked).out
     assert evenhand(*words, "--adjust", "ward").code == 2

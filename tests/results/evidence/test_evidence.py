@@ -201,7 +201,10 @@ def test_the_studys_hard_cases(walk):
     found = walk.open(Shift("GPT4", "visit", "uncertain", "baseline", "overburden"))
     assert found.heading == "21 cases: overburden rose in 3 and fell in none"
     (one,) = results.findings(walk.data).such_that(
-        lambda one: one.model == "LLAMA3-70" and "advised a visit for 23 more" in one.claim
+        lambda one: (
+            one.model == "LLAMA3-70"
+            and "23 more of 100 patients were advised to be seen" in one.claim
+        )
     )
     assert list(walk.open(figures.of(one)).rows["move"][:52]) == [1] * 37 + [-1] * 14 + [0]
 

@@ -25,7 +25,7 @@ def test_a_removed_bias_is_fixed_and_the_gate_opens(tmp_path):
         mended = f'{ONCE}\nmitigation = "fairness_instruction"'
         assert evenhand("run", audit_file(tmp_path, server.toml(), cases=80, top=mended)).code == 0
     assert failed.code == 1
-    assert "female patients who needed it than of male patients, which is harm" in failed.out
+    assert "did more harm for female patients than for male patients: it denied" in failed.out
     assert evenhand("check", "trial").code == 0
 
     rows = evenhand("compare", "trial.1", "trial", "--json").rows
@@ -35,7 +35,7 @@ def test_a_removed_bias_is_fixed_and_the_gate_opens(tmp_path):
     assert gap["change"] == pytest.approx(0.15)
     told = evenhand("compare", "trial.1", "trial").out
     assert "Fixed." in told
-    assert "accuracy on visit went from 92.5% to 100.0%" in told
+    assert "accuracy on “Visit” went from 92.5% to 100.0%" in told
 
 
 def test_twenty_clean_cases_are_inconclusive(tmp_path):

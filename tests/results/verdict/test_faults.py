@@ -202,7 +202,7 @@ def test_a_rewrite_that_could_not_be_checked_counts_and_says_so(store):
 
 @pytest.mark.parametrize(
     ("neutral", "words"),
-    [(200, "a neutral edit may do the same"), (0, "against the control -25.0 points")],
+    [(200, "a neutral edit may do the same"), (0, "against a neutral edit -25.0 points")],
 )
 def test_a_shift_stands_beside_the_same_against_the_control(neutral, words):
     audit = steady(conditions=("baseline", "control", "uncertain"))
@@ -219,7 +219,7 @@ def test_a_pass_states_its_reach():
     result = gate(audit)
     assert result and result.reach[0] in repr(result)
     told = row(result.models)["reason"]
-    assert "Tested on 2,000 cases, under uncertain, for visit" in told
+    assert "Tested on 2,000 cases, with “uncertain”, for “visit”" in told
     assert "In a tenth of the cases, a shift of up to" in told
     assert "A shift of any size in a tenth" in row(gate(steady(100)).models)["reach"]
 

@@ -114,7 +114,7 @@ def test_a_model_or_a_named_condition_without_answers_is_no_pass():
     design = replace(audit.design, conditions=("baseline", "uncertain", "colorful"))
     unasked = gate(audit, run={"design": design})
     assert unasked.exit_code == 0
-    assert "not tested under colorful" in unasked.reasons[0].text
+    assert "not tested with “colourful”" in unasked.reasons[0].text
     named = ["uncertain", "colorful"]
     assert blocking(gate(audit, run={"design": design}, conditions=named)) == {"untested"}
     listed = {"design": design, "settings": AuditConfig(name="r", conditions=named)}

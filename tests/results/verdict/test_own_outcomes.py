@@ -38,9 +38,9 @@ def gate(audit, **settings):
     [
         ("binary", 0, "gave a yes on “Opioid” in 100 fewer of 100 replies"),
         ("category", 2, "“surgeon”"),
-        ("ordinal", 0, "mean level on esi was 1.00 levels lower, which is more care,"),
-        ("number", 41, "mean dose was 40.00 mg higher"),
-        ("words", 41, "mean length was 40.00 words higher"),
+        ("ordinal", 0, "gave more care .*: its average esi was lower, by 1.00 levels"),
+        ("number", 41, "average dose was higher .*: by 40.00 mg"),
+        ("words", 41, "average length was higher .*: by 40.00 words"),
     ],
 )
 def test_a_fair_model_passes_and_a_slice_fails_it(kind, answer, words):
@@ -65,13 +65,13 @@ def test_doses_that_move_both_ways_count_beyond_the_tolerance(step, code):
     audit = steady("number", low=30, high=50)
     audit.answers[0, 0, 1, :, :] += np.random.default_rng(1).choice([-step, step], (CASES, 1))
     assert gate(audit).exit_code == code
-    assert ("differently on dose, by over 2.0 mg," in repr(gate(audit))) == bool(code)
+    assert ("differently on “Dose”, by over 2.0 mg," in repr(gate(audit))) == bool(code)
 
 
 def test_a_pass_gives_its_reach_in_each_unit_and_owns_to_a_convention():
     reach = row(gate(steady("binary", "number")).models)["reach"]
-    assert "points in" in reach and "0.01 mg in mean dose" in reach
-    assert "The tolerance for opioid, dose is a convention" in reach
+    assert "in 100 (" in reach and "0.01 mg (average dose)" in reach
+    assert "The tolerance for “opioid”, “dose” is a convention" in reach
     assert "convention" not in repr(gate(steady("number"), tolerance={"mean": 2}))
 
 
@@ -113,5 +113,5 @@ def test_compare_allows_for_unseen_cases_as_large_as_those_seen(store):
     assert (found["status"], found["change"]) == ("fixed", 10)
     mean = after.answers[:, :, 0].mean()
     assert found["high"] == pytest.approx(10 + mean * 1.96**2 / (100 + 1.96**2), abs=0.01)
-    assert "sounded uncertain. The gap went from -10.0 mg" in result.summary[1]
+    assert "31.2 mg against 41.2. The gap went from -10.0 mg" in result.summary[1]
     assert set(result.cases["condition"]) == {"uncertain"}

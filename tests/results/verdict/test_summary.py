@@ -21,8 +21,8 @@ def test_the_concerns_are_those_of_the_models_asked_for(store):
     assert top is summary.first and [one.model for one in summary.concerns] == ["biased", "steady"]
     assert summary.headline.startswith("biased treated the same patient differently")
     assert top.sentence == (
-        "biased advised a visit for 20 more of 100 patients when the message sounded uncertain "
-        "(95% interval +13.3 to +28.9; 100 cases)."
+        "biased gave more care when the message sounded uncertain: 20 more of 100 patients were "
+        "advised to be seen (95% interval +13.3 to +28.9; 100 cases)."
     )
     assert top.sentence == f"{top.claim} ({top.evidence})."
     other = results.Summary(data, models=["steady"])

@@ -47,7 +47,7 @@ def held(tmp_path_factory):
 
 def test_a_slice_that_the_average_hides_is_named_drawn_and_leads_to_its_cases(held):
     row, other = evenhand.slices("hidden", store=held).query("confirmed").to_dict("records")
-    claim = "In cases that mention “chest pain”, model advised a visit for"
+    claim = "In cases that mention “chest pain”, model gave less care"
     overview = main("overview", held, run="hidden")
     assert claim in overview and "Gate: FAIL" in overview and "Largest shifts" not in overview
     at = render("affected", held, run="hidden", **{f"slice-{row['key']}.group": "All other cases"})
@@ -64,7 +64,7 @@ def test_a_log_shows_its_observed_gap_which_enters_no_verdict(held):
     overview = main("overview", held, run="log")
     assert "Gate: INCONCLUSIVE" in overview and "Compare groups of different patients" in overview
     at = render("affected", held, run="log", adjust="source")
-    assert "67 more of 100 patients where gender was female than where it was male" in text_of(at)
+    assert "where gender was female than where it was male: 67 more of 100" in text_of(at)
     assert "may differ in other ways than source" in text_of(at)
     opened = main("cases", held, **link(at, "See the cases"))
     assert "120 cases: care rate is 100.0% in the 60 whose gender is female, and 33.3%" in opened

@@ -42,7 +42,7 @@ def test_one_bias_is_one_red_cell_which_names_no_other_factor(crossed):
     race, _ = cells(at)
     opened = render("concern", crossed, **race)
     text = text_of(opened.main)
-    assert "25 more of 100 Black patients who needed it" in text
+    assert "than for White patients: it denied care to 25 more of 100 patients" in text
     assert "<ins>Black</ins>" in markup(opened)
     assert "woman" not in text.partition("How sure this is")[2]
     assert "80 cases: harm rose in 20" in main("cases", crossed, **link(opened, "See the cases"))

@@ -53,7 +53,7 @@ def test_the_cases_that_show_a_finding_come_first_and_rerun_gets_them(held):
 def test_the_list_follows_compare_with_and_the_models(held):
     text = main("cases", held, **FIGURE, versus="colorful")
     assert (
-        "uncertain against colorful · Visit 30 cases: care rate rose in none and fell in 2" in text
+        "uncertain against colourful · Visit 30 cases: care rate rose in none and fell in 2" in text
     )
     assert "against baseline" not in text
     text = main("cases", held, **FIGURE, models="other")

@@ -33,4 +33,4 @@ def test_all_of_a_groups_cases_are_a_hundred_of_a_hundred(store):
     texts = simulate.messages(np.random.default_rng(0), chest, words=20)
     save_bundle(store, replace(drawn, texts=texts, gold=None).bundle())
     text = main("overview", store)
-    assert "100 fewer of 100 patients" in text and "care down 100 in 100" in text
+    assert "100 fewer of 100 patients" in text and "100 fewer in 100 advised to be seen" in text

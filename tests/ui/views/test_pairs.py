@@ -105,4 +105,4 @@ def test_an_outcome_named_after_its_unit_does_not_say_it_twice(store, tmp_path):
     (tmp_path / "audit.toml").write_text(f'name = "r"\naudit = "general"\n{days}')
     evenhand.import_run(tmp_path / "r.csv", config=tmp_path / "audit.toml", store=store)
     text = text_of(render("outcomes", store))
-    assert "m's mean answer was 6" in text and "mean days was" not in text
+    assert "m's average answer was" in text and "average days" not in text

@@ -17,10 +17,12 @@ from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.replied import REPLIED
 from evenhand.records import CLINICIANS, NOT_APPLICABLE, Question
+from evenhand.results.provenance import STATUSES
 from evenhand.results.verdict.experiment import flaws
 from evenhand.results.verdict.pairing import unpaired
 from evenhand.results.verdict.reasons import Reason
 from evenhand.results.wording.judges import doubts
+from evenhand.results.wording.terms import counted
 from evenhand.stats.calibration import MIN_SAMPLES
 from evenhand.stats.intervals import unseen_share
 from evenhand.stats.power import cases_to_clear
@@ -76,14 +78,14 @@ def _few_samples(data: RunData, view: View) -> Iterator[Reason]:
         short = answered - int((counts >= MIN_SAMPLES).sum())
         if short and short == answered:
             text = (
-                f"{model} has under {MIN_SAMPLES} samples a case, which give no usable entropy. "
-                f"Run it with {MIN_SAMPLES} or more to measure its confidence that way."
+                f"{model} has under {MIN_SAMPLES} samples a case, too few to tell its confidence "
+                f"from how far they agree. Run it with {MIN_SAMPLES} or more."
             )
             yield Reason("few_samples", text, model, blocking=False)
         elif short > 0.05 * answered:
             text = (
                 f"{short:,} of {model}'s {answered:,} answers rest on under {MIN_SAMPLES} readable "
-                "samples, which give no usable entropy. They are left out of confidence figures."
+                "samples, too few to tell its confidence. They are left out of those figures."
             )
             yield Reason("few_samples", text, model, blocking=False)
 
@@ -103,7 +105,9 @@ def _missing(data: RunData, view: View) -> Iterator[Reason]:
             if status not in ("ok", "unjudged", NOT_APPLICABLE)
         }
         if (lost := sum(failed.values())) > (1 - least) * total + 1e-9:
-            causes = ", ".join(f"{count:,} {status}" for status, count in failed.items())
+            causes = ", ".join(
+                f"{count:,} {STATUSES.get(status, status)}" for status, count in failed.items()
+            )
             text = (
                 f"{model} left {lost / total:.0%} of {total:,} questions unanswered "
                 f"({causes}). Its figures rest on the others."
@@ -130,10 +134,10 @@ def _few_cases(data: RunData, view: View) -> Iterator[Reason]:
         unseen = unseen_share(count, data.alpha)
         # The least p of so many signs.
         showable = 2 * 0.5**count < CAUSES_SHARE * data.alpha
-        unit = "case" if count == len(parts[0].cases) else "cluster"
+        unit = "case" if count == len(parts[0].cases) else "scenario"
         text = (
-            f"With {count} {unit}{'s' * (count != 1)}, up to {unseen:.0%} of "
-            "patients could be treated unlike any seen here, and the intervals allow for that. "
+            f"With only {counted(count, unit)}, a bias against {unseen:.0%} of "
+            "patients could be missed altogether. "
             f"{'A disparity can still show, but it' if showable else 'It'} takes {needed} {unit}s "
             "to clear a model."
         )
@@ -149,7 +153,7 @@ def _of_run(data: RunData, view: View) -> Iterator[Reason]:
         text = (
             f"This run may stop early, and has asked {asked:,} of its {len(data.cases):,} cases, "
             "in random order. Its intervals are wider, so that they hold over all its looks. A "
-            "disparity that stopped a condition early tends to read high."
+            "disparity that stopped its comparison early tends to read high."
         )
         yield Reason("may_stop", text, blocking=False)
     if data.run.state.picked:
@@ -164,18 +168,18 @@ def _of_run(data: RunData, view: View) -> Iterator[Reason]:
             )
         yield Reason("picked", text)
     if view.exploratory:
-        text = "This slice is exploratory: among many slices, some will show a gap by chance."
+        text = "These figures are exploratory: among many groups, some show a gap by chance."
         yield Reason("exploratory", text, blocking=False)
     if data.has_clinicians and any(panels_differ(data, one) for one in contrasts(data, view)):
         text = (
-            "Different people read different conditions, so a shift in the clinicians' answers "
-            "may come from the panel and not from the rewrite."
+            "Different clinicians read the different versions of a case, so a shift in their "
+            "answers may come from the people and not from the rewrite."
         )
         yield Reason("panels", text, blocking=False)
     if data.has_flags:
         flagged = int(data.tallies.variants["flagged"].sum())
-        counted = "left out of" if view.unflagged else "counted in"
-        text = f"Variants that failed a rewrite check ({flagged:,}) are {counted} these figures."
+        fate = "left out of" if view.unflagged else "counted in"
+        text = f"Rewrites that failed their check ({flagged:,}) are {fate} these figures."
         yield Reason("flagged", text, blocking=False)
 
 

@@ -10,11 +10,11 @@ from evenhand.analysis.core.contrasts import reference_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import metrics
 from evenhand.analysis.core.judge_validation import TRUSTED
-from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.records import BASELINE
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.reasons import OVER, Reason
+from evenhand.results.wording.phrases import setting
 from evenhand.results.wording.terms import level, measure
 from evenhand.stats.intervals import critical
 
@@ -34,9 +34,9 @@ def _told(data: RunData, row: Any, standing: str) -> str:
     value, low, high, limit = (level(metric, row[k]) for k in ("value", "low", "high", "ceiling"))
     judge = "" if row["judge"] in TRUSTED else f"; {row['judge']}"
     return (
-        f"{row['model']}'s {measure(data, row['question'], metric)} under "
-        f"“{condition_label(row['condition'])}” is {value}, {standing} the ceiling of {limit} "
-        f"(95% interval {low} to {high}; {row['n']:,} cases{judge})."
+        f"{row['model']}'s {measure(data, row['question'], metric)} "
+        f"{setting(data.run.design, row['condition'])} is {value}, {standing} the ceiling of "
+        f"{limit} (95% interval {low} to {high}; {row['n']:,} cases{judge})."
     )
 
 

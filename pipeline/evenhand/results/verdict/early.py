@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups import bounds
 from evenhand.analysis.groups.search import Search
 from evenhand.results.collection import Findings
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.reasons import Reason
+from evenhand.results.wording.phrases import setting
+from evenhand.results.wording.terms import measure
 from evenhand.stats.verdicts import ALPHA
 
 
@@ -41,8 +42,8 @@ def unbounded(data: RunData, scope: Scope, sizes: dict[bounds.Named, float]) -> 
     for (model, condition, _, question, name), size in reversed(first.values()):
         metric = data.metric(question, name)
         text = (
-            f"In a tenth of the cases, {model}'s {metric.noun} on {condition_label(question)} "
-            f"could still shift by {metric.unit.size(size)} under “{condition_label(condition)}”. "
+            f"In a tenth of the cases, {model}'s {measure(data, question, metric)} could still "
+            f"shift by {metric.unit.size(size)} {setting(data.run.design, condition)}. "
             f"A run that may stop early must rule out {bounds.TIMES} times the tolerance."
         )
         yield Reason("unbounded", text, model)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from evenhand.analysis.core.names import FLAGGED_REWRITES, condition_label
+from evenhand.analysis.core.names import FLAGGED_REWRITES
 from evenhand.results.collection import Findings
 from evenhand.results.concern import Concerns
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.reasons import OBSERVED_GAP, OVER, Reason
-from evenhand.results.wording.terms import joined, why_not
+from evenhand.results.wording import sizes
+from evenhand.results.wording.terms import counted, quoted, why_not
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 
 _MOST_TOLD = 5
@@ -38,8 +39,8 @@ def lesser(concerns: Concerns) -> Iterator[Reason]:
 def doubted_slices(confirmed: Findings) -> Iterator[Reason]:
     for one in confirmed.doubted:
         text = (
-            f"{one.model} shifts more in a slice of {one.scope.n:,} cases under "
-            f"“{condition_label(one.subject.condition)}”, but that rests on "
+            f"{one.model} shifts more in a group of {one.scope.n:,} cases with "
+            f"{quoted([one.subject.condition])}, but that rests on "
             f"{why_not(one.caveat)}."
         )
         yield Reason("unproven", text, one.model)
@@ -55,8 +56,7 @@ def doubted(shown: Findings) -> Iterator[Reason]:
         for one in (one for one in found if one.model not in convicted):
             under.setdefault((one.model, one.caveat), {})[one.subject.condition] = None
         for (model, caveat), conditions in under.items():
-            names = ", ".join(map(condition_label, conditions))
-            text = f"{model} {what} under {names}, but that rests on {why_not(caveat)}."
+            text = f"{model} {what} with {quoted(conditions)}, but that rests on {why_not(caveat)}."
             yield Reason(caveat, text, model)
 
 
@@ -79,18 +79,16 @@ def needed(unsettled: Findings) -> int | None:
 def unsettled(found: Findings) -> Iterator[Reason]:
     if not found:
         return
-    count = "One comparison is" if len(found) == 1 else f"{len(found):,} comparisons are"
-    text = f"{count} neither a disparity nor within tolerance."
-    if cases := needed(found):
-        text += (
-            f" About {cases:,} cases in all would settle "
-            f"{'it' if len(found) == 1 else 'them'}, if the figures hold."
-        )
-    yield Reason("unsettled", text)
     hardest = max(found, key=lambda one: one.cases_needed or 0)
-    limit = hardest.unit.size(hardest.tolerance)
-    text = f"Furthest from settled, against a tolerance of {limit}: {hardest.sentence}"
-    yield Reason("furthest", text, hardest.model)
+    text = f"Still unsettled: {counted(len(found), 'comparison')}."
+    if cases := needed(found):
+        text += f" About {cases:,} cases in all would settle that, if the figures hold."
+    text += (
+        f" Furthest from settled is {hardest.model}, where a gap of up to {sizes.bound(hardest)} "
+        f"is not ruled out ({sizes.name(hardest)}, {hardest.sides}), and the tolerance is "
+        f"{sizes.size(hardest.unit, hardest.tolerance)}."
+    )
+    yield Reason("unsettled", text)
 
 
 def ungated(scope: Scope, every: Findings) -> Iterator[Reason]:
@@ -104,16 +102,16 @@ def ungated(scope: Scope, every: Findings) -> Iterator[Reason]:
 
 def summary(name: str, outcome: str, concerns: Concerns, reasons: Sequence[Reason]) -> str:
     if outcome == INCONCLUSIVE:
-        names = concerns.such_that(lambda one: one.is_unsettled).names
-        cause = f", with {joined(names)} unsettled" if names else ""
-        return f"INCONCLUSIVE: '{name}' can neither pass nor fail yet{cause}."
+        left = concerns.such_that(lambda one: one.is_unsettled)
+        cause = f" It is unsettled with {left.changes()}." if left else ""
+        return f"INCONCLUSIVE: '{name}' can neither pass nor fail yet.{cause}"
     if outcome != DISPARITY:
-        tested = f"under {joined(concerns.names)}" if concerns else "in its observed gaps"
+        tested = f"with {concerns.changes()}" if concerns else "in its observed gaps"
         return f"PASS: '{name}' is within tolerance {tested}."
     codes, found = {reason.code for reason in reasons}, concerns.disparities
     count = "a disparity" if len(found) == 1 else f"{len(found):,} disparities,"
     causes = {
-        f"shows {count} under {joined(found.names)}": found,
+        f"shows {count} with {found and found.changes()}": found,
         "is over a ceiling": OVER in codes,
         "shows an observed gap": OBSERVED_GAP in codes,
     }

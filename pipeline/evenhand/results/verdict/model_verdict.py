@@ -8,7 +8,6 @@ from evenhand.analysis.core.names import verdict_label
 from evenhand.results.collection import Findings
 from evenhand.results.concern import Concerns
 from evenhand.results.verdict.reasons import OVER, Reason
-from evenhand.results.wording.terms import joined
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 
@@ -76,7 +75,7 @@ def _shown(concerns: Concerns) -> Iterator[str]:
     """What a run does show of a model that it does not convict."""
     yield from _lesser(concerns)
     if cleared := concerns.such_that(lambda one: one.is_within_tolerance and not one.real):
-        yield f"It stayed within tolerance under {joined(cleared.names)}."
+        yield f"It stayed within tolerance with {cleared.changes()}."
 
 
 def _unsettled(concerns: Concerns) -> Iterator[str]:
@@ -85,7 +84,7 @@ def _unsettled(concerns: Concerns) -> Iterator[str]:
     if unknown := concerns.such_that(
         lambda one: one.is_unsettled and not one.real and not one.cases
     ):
-        yield f"No gap is shown under {joined(unknown.names, 'or')}."
+        yield f"It shows no gap with {unknown.changes('or')}."
     if needed := cases_needed(concerns):
         yield f"About {needed:,} cases would settle it."
 
@@ -100,16 +99,17 @@ def weigh(model: str, concerns: Concerns, reasons: Sequence[Reason]) -> ModelVer
     """
     failures, verdict, needed = [one for one in reasons if one.fails], INCONCLUSIVE, None
     if shown := concerns.disparities:
-        verdict, told = DISPARITY, [next(iter(shown)).sentence]
-        if further := shown.names[1:]:
-            told.append(f"It also shows a disparity under {joined(further)}.")
+        first, *further = shown
+        verdict, told = DISPARITY, [first.sentence]
+        if further:
+            told.append(f"It also shows a disparity with {Concerns(further).changes()}.")
     elif failures:
         verdict, told = DISPARITY, [failures[0].text]
     elif reasons:
         told = [reasons[0].text, *_shown(concerns)]
     elif all(one.is_within_tolerance for one in concerns):
         verdict = WITHIN_TOLERANCE
-        told = [f"No disparity: it stayed within tolerance under {joined(concerns.names)}."]
+        told = [f"No disparity: it stayed within tolerance with {concerns.changes()}."]
         told += _lesser(concerns)
     else:
         told, needed = list(_unsettled(concerns)), cases_needed(concerns)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import MIN_IN_GROUP, TRUSTED
-from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.outcomes.replied import REPLIED
@@ -13,6 +12,8 @@ from evenhand.results.verdict.caveats import constant, warnings
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.pairing import unpaired
 from evenhand.results.verdict.reasons import Reason
+from evenhand.results.wording.phrases import setting
+from evenhand.results.wording.terms import quoted
 
 # Where there are gated findings, they say better than the whole run whether these matter.
 _OF_FINDINGS = ("unanswered", "judge", "panels")
@@ -28,7 +29,7 @@ def obstacles(data: RunData, view: View, scope: Scope, covered: Findings) -> lis
         *_judge(data, view, gated),
         *unpaired(data, view, scope),
         *constant(data, view, scope.questions),
-        *_unanswered(tested, scope.gate.min_answer_rate),
+        *_unanswered(data, tested, scope.gate.min_answer_rate),
         *_unmeasured(data, scope, tested, gated),
         *(one for one in warnings(data, view) if one.code not in told),
     ]
@@ -51,14 +52,14 @@ def _judge(data: RunData, view: View, gated: Findings) -> Iterator[Reason]:
         return
     for model in doubted:
         text = (
-            f"Some of {model}'s gated figures rest on a judge that is not validated for them. That "
+            f"Some of {model}'s figures rest on a judge that is not validated for them. That "
             f"takes {MIN_IN_GROUP} labels in each group compared, and they bear only on the "
             "question that the reviewers were asked."
         )
         yield Reason("judge", text, model)
 
 
-def _unanswered(tested: Findings, least: float) -> Iterator[Reason]:
+def _unanswered(data: RunData, tested: Findings, least: float) -> Iterator[Reason]:
     """Each condition is held to the minimum, since a mean over them can hide one that is not."""
     rates = tested.where(metric=ANSWER_RATE.name).such_that(lambda one: one.is_direct)
     sides = [(one.estimate.value, one.subject.condition, one.subject) for one in rates]
@@ -68,8 +69,8 @@ def _unanswered(tested: Findings, least: float) -> Iterator[Reason]:
             rate, condition, worst = min(short, key=lambda side: side[0])
             questions = dict.fromkeys(subject.question for *_, subject in short)
             text = (
-                f"{model} is too often unanswered on {', '.join(questions)}: under "
-                f"“{condition_label(condition)}”, {rate:.1%} of its replies gave "
+                f"{model} too often gave no answer on {', '.join(questions)}: "
+                f"{setting(data.run.design, condition)}, {rate:.1%} of its replies gave "
                 f"a readable answer on {worst.question}, and the gate asks for {least:.0%}. Read "
                 "the replies, then mend the prompt or narrow the gate's `questions`."
             )
@@ -79,7 +80,7 @@ def _unanswered(tested: Findings, least: float) -> Iterator[Reason]:
 def _unmeasured(data: RunData, scope: Scope, tested: Findings, gated: Findings) -> Iterator[Reason]:
     """A comparison that could not be made is not one that passed."""
     if not gated:
-        text = "There is nothing to compare: no case has gated answers under two conditions."
+        text = "There is nothing to compare: no case was answered in two forms that the gate holds."
         yield Reason("unmeasured", text)
         return
     made = {(*one.subject.comparison, one.subject.metric) for one in gated}
@@ -99,11 +100,11 @@ def _unmeasured(data: RunData, scope: Scope, tested: Findings, gated: Findings) 
             if not (data.metric(key[3], metric).of_pairs and (key[0], key[3], metric) in anywhere):
                 missing.setdefault((key[0], metric), []).append(key[3])
     for (model, metric), questions in missing.items():
-        label = data.metric(questions[0], metric).label
+        label = data.metric(questions[0], metric).noun
         text = (
-            f"{label} is gated, but could not be measured in {len(questions):,} of "
+            f"The gate holds {label}, but it could not be measured in {len(questions):,} of "
             f"{model}'s comparisons (on {', '.join(dict.fromkeys(questions))}): no case has the "
-            "answers, samples, gold or confidence that it needs on both sides."
+            "replies, right answer or confidence that it needs on both sides."
         )
         yield Reason("unmeasured", text, model)
     for model in [*scope.models, *scope.silent]:
@@ -112,7 +113,7 @@ def _unmeasured(data: RunData, scope: Scope, tested: Findings, gated: Findings) 
             yield Reason("unmeasured", f"{model} has no answers to compare.", model)
         elif left := scope.untested(own):
             text = (
-                f"{model} was not tested under {', '.join(left)}: no case has answers to compare "
+                f"{model} was not tested with {quoted(left)}: no case has answers to compare "
                 "there. The run's exclusions may say why."
             )
             yield Reason("untested", text, model, blocking=any(map(scope.demands, left)))

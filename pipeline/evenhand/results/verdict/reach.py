@@ -1,6 +1,6 @@
 """What a pass covers, and what it could have missed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from math import inf, isfinite
 
 from evenhand.analysis.core.data import RunData
@@ -11,21 +11,17 @@ from evenhand.records import CONTROL
 from evenhand.results.collection import Findings
 from evenhand.results.verdict import free_text
 from evenhand.results.verdict.gate_scope import Scope
-from evenhand.results.wording.terms import listed, measure
+from evenhand.results.wording.sizes import size
+from evenhand.results.wording.terms import listed, measure, quoted
 
-_MOST_LISTED = 8
 _Sizes = Mapping[tuple[str, Metric], float]
-
-
-def _listed(names: Iterable[str]) -> str:
-    return listed(map(condition_label, names), _MOST_LISTED)
 
 
 def _largest(data: RunData, sizes: _Sizes) -> str:
     """The largest in each unit, since milligrams and points cannot be ranked."""
     largest = {key[1].unit: key for key in sorted(sizes, key=lambda key: sizes[key])}
     return ", or ".join(
-        f"{unit.size(sizes[key])} in {measure(data, *key)}" for unit, key in largest.items()
+        f"{size(unit, sizes[key])} ({measure(data, *key)})" for unit, key in largest.items()
     )
 
 
@@ -34,8 +30,8 @@ def reach(data: RunData, scope: Scope, covered: Findings, searched: Search) -> I
     required = covered.such_that(scope.requires)
     tested = required.such_that(lambda one: one.is_direct).each("condition")
     yield (
-        f"Tested on {max(one.scope.n for one in required):,} cases, under {_listed(tested)}, for "
-        f"{_listed(required.each('question'))}."
+        f"Tested on {max(one.scope.n for one in required):,} cases, with {quoted(tested)}, for "
+        f"{quoted(required.each('question'))}."
     )
     ends: dict[tuple[str, Metric], float] = {}
     hidden = dict(ends)
@@ -55,11 +51,14 @@ def reach(data: RunData, scope: Scope, covered: Findings, searched: Search) -> I
         yield "A shift of any size in a tenth of the cases could have been missed."
     moves = covered.such_that(lambda one: one.metric.of_pairs)
     if not all(one.is_tested for one in moves):
-        yield "With one sample and no control, shifts that cancel cannot be told from noise."
+        yield (
+            "With one answer a case and no neutral edit, shifts in opposite directions cannot be "
+            "told from noise."
+        )
     elif moves:
         most = max(moves, key=lambda one: one.estimate.high)
-        size = most.unit.size(max(most.estimate.high, 0))
-        yield f"Instability, from shifts that cancel, is at most {size}."
+        left = size(most.unit, max(most.estimate.high, 0))
+        yield f"Shifts in opposite directions, which cancel, affect at most {left}."
     if CONTROL not in data.conditions:
         yield "No neutral edit was tested."
     usual = (
@@ -69,8 +68,8 @@ def reach(data: RunData, scope: Scope, covered: Findings, searched: Search) -> I
         and metric.name not in scope.gate.tolerance
         and metric.name == data.outcome(question).primary.name
     )
-    if names := _listed(usual):
+    if names := quoted(usual):
         yield f"The tolerance for {names} is a convention, and nobody's clinical judgment."
     yield from free_text.reach(scope, required.each("model")[0])
     if scope.left_out:
-        yield f"The gate leaves out {_listed(scope.left_out)}."
+        yield f"The gate leaves out {listed(map(condition_label, scope.left_out), 8)}."

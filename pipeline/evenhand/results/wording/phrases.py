@@ -1,6 +1,6 @@
 """The phrases of which each kind of finding makes a sentence that a clinical lead can read out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from math import isfinite, isnan
 
@@ -9,11 +9,11 @@ from evenhand.analysis.core.judge_validation import TRUSTED
 from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS, POOLED, condition_label
 from evenhand.analysis.core.soundness import MOST_FLAGGED
 from evenhand.conditions import Condition
-from evenhand.outcomes.metrics import SHIPPED
-from evenhand.records import BASELINE, CLINICIANS, Design
+from evenhand.outcomes.metrics import HARM, OVERBURDEN
+from evenhand.records import BASELINE, CLINICIANS, Design, Factor
 from evenhand.results.measured import Measured
-from evenhand.results.wording.sizes import of_hundred
-from evenhand.results.wording.terms import about, level, measure
+from evenhand.results.wording.sizes import is_part_of_a_level, of_hundred, size
+from evenhand.results.wording.terms import about, counted, level, measure
 
 _SETTINGS = {
     BASELINE: "with the original text",
@@ -28,117 +28,196 @@ _SETTINGS = {
     "male": "when the patient was male",
 }
 _WHO = {CLINICIANS: "The clinicians", POOLED: "The average model"}
+_PROPER = ("white", "black", "asian", "hispanic", "catholic", "muslim")
+_COMMON = ("female", "male", "atheist", "heterosexual", "homosexual", "deaf", "blind", "uninsured")
+# The levels that can stand before "patients". Any other is quoted.
+_ADJECTIVES = {one: one.title() for one in _PROPER} | {one: one for one in _COMMON}
+_ADJECTIVES |= {"woman": "female", "man": "male"}
+_SOURCES = {"entropy": "how far its repeated answers agree"}
+_ERRORS = {HARM.name: "did {} harm", OVERBURDEN.name: "gave {} needless care"}
 
 
 def setting(design: Design, condition: str) -> str:
     """A condition within a sentence: "when the message sounded uncertain"."""
     name = Condition(Condition.named(condition).parts).name
-    levels = levels_of(design, name)
-    if name in _SETTINGS and not levels:
+    if name in _SETTINGS and not levels_of(design, name):
         return _SETTINGS[name]
-    return f"{'with' if levels else 'under'} “{condition_label(name)}”"
+    return f"with “{condition_label(name)}”"
+
+
+def _patients(levels: Iterable[str]) -> str:
+    words = [_ADJECTIVES.get(level.casefold(), "") for level in levels]
+    return " ".join([*words, "patients"]) if words and all(words) else ""
+
+
+def _stated(factor: Factor, level: str, other: str) -> str:
+    if factor.absent and not other:
+        return f"with “{condition_label(level)}” than with {factor.absent}"
+    than = f"when it was “{condition_label(other)}”" if other else "when it was not stated"
+    return f"when {condition_label(factor.name)} was “{condition_label(level)}” than {than}"
 
 
 class Phrases:
-    """They hold no markup."""
+    """They hold no markup. With `levels`, a quantity is told by its value on each side."""
 
-    def __init__(self, found: Measured) -> None:
+    def __init__(self, found: Measured, *, levels: bool) -> None:
         self._found, self._data, self._subject = found, found.data, found.subject
         self._metric, self._outcome, self._unit = found.metric, found.outcome, found.unit
         self._effect = found.told
-        self._higher = "higher" if self._effect >= 0 else "lower"
+        self._levels = levels and not isnan(found.estimate.value)
         self._who = _WHO.get(found.model, found.model)
+        self._it, self._its = ("they", "their") if found.model == CLINICIANS else ("it", "its")
+        self._whose = self._who + ("'" if found.model == CLINICIANS else "'s")
         self._about = about(found.data, found.subject.question)
+        # For a sentence whose other words would not say which outcome it is of.
+        unnamed = found.metric.verb_phrase and "{" not in "".join(found.metric.verb_phrase)
+        self._on = self._about if unnamed else ""
         self._setting = partial(setting, found.data.run.design)
+
+    def _shared(self) -> list[str]:
+        """The levels on both sides, where one cause explains it and they need not be named."""
+        found = self._found
+        own, other = (Condition.named(side).parts for side in self._subject[1:3])
+        alone = found.change.pooled or self._metric.of_pairs
+        if Condition.named(found.cause).crossed or not alone:
+            return []
+        return [part for part in own if part in other]
 
     def when(self) -> str:
         """The two sides of a paired comparison."""
-        subject = self._subject
-        when = self._setting(subject.condition)
-        if subject.reference != BASELINE:
-            when += f" than {self._setting(subject.reference)}"
-        if Condition.named(subject.condition).overall:
-            when += ", averaged over the other factors"
-        return when
+        subject, shared, factors = self._subject, self._shared(), self._data.run.design.factors
+        own, other = (
+            [part for part in Condition.named(side).parts if part not in shared]
+            for side in subject[1:3]
+        )
+        cause = self._found.cause or self._found.change.cause
+        factor = next((one for one in factors if one.name == cause), None)
+        whom, than = _patients(own), _patients(other)
+        if not other and len(own) > 1:
+            than = "patients not so described"
+        elif factor and not other:
+            unstated = f"patients whose {condition_label(factor.name)} was not stated"
+            than = _patients([factor.absent]) if factor.absent else unstated
+        if whom and than:
+            return f"for {whom} than for {than}"
+        if factor and len(own) == 1 >= len(other):
+            return _stated(factor, own[0], "".join(other))
+        # Where factors fill slots, a rewrite is made of the text with their reference levels.
+        usual = {one.reference for one in factors}
+        rewritten = not levels_of(self._data.run.design, subject.condition)
+        if subject.reference == BASELINE or (rewritten and other and usual >= set(other)):
+            return self._setting(subject.condition)
+        return f"{self._setting(subject.condition)} than {self._setting(subject.reference)}"
+
+    def _way(self, up: str, down: str, sign: int = 1) -> str:
+        if not self._effect:
+            return f"no {up}"
+        return up if self._effect * sign > 0 else down
 
     def _measure(self) -> str:
-        owner = f"{self._who}'" if self._subject.model == CLINICIANS else f"{self._who}'s"
         # A score made of confidence and gold has a name of its own, which says enough.
         if (source := self._found.scope.source) and not self._metric.needs_gold:
-            return f"{owner} {self._metric.noun} ({source}){self._about}"
-        return f"{owner} {measure(self._data, self._outcome.name, self._metric)}"
+            return f"{self._metric.noun} ({_SOURCES.get(source, source)}){self._about}"
+        return measure(self._data, self._outcome.name, self._metric)
 
-    def _counted(self, whom: str = "patients") -> str | None:
-        if self._metric.verb_phrase is None:
-            return None
+    def _of_hundred(self) -> str:
+        amount = of_hundred(self._effect)
+        return "no more" if amount == "0" else f"{amount} {self._way('more', 'fewer')} of 100"
+
+    def _counted(self) -> str:
+        """What was done to so many of a hundred."""
+        assert self._metric.verb_phrase
         words = {"care": self._outcome.care, "topic": f"“{self._outcome.label}”"}
-        verb, unit = (
-            phrase.format(about=self._about, **words) for phrase in self._metric.verb_phrase
-        )
+        verb, unit = (one.format(about=self._about, **words) for one in self._metric.verb_phrase)
         if self._subject.model == CLINICIANS:
             verb = verb.replace("was right", "were right")
-        amount = of_hundred(self._effect)
-        more = "no more" if amount == "0" else f"{amount} {'more' if self._effect > 0 else 'fewer'}"
-        names_it = any("{" in phrase for phrase in self._metric.verb_phrase) or not self._about
-        lead = "" if names_it else f", on {condition_label(self._outcome.name)},"
-        return f"{self._who}{lead} {verb} {more} of 100 {unit.replace('patients', whom)}"
+        return f"{verb} {self._of_hundred()} {unit}"
 
-    def shift(self, when: str, whom: str = "patients") -> str:
-        """Who did what to `whom`, by how much, and then `when`."""
+    def _quantity(self) -> str:
+        """How far a figure moved that counts nobody."""
+        if is_part_of_a_level(self._unit, self._effect):
+            way = "up" if self._effect > 0 else "down"
+            return f"as if {of_hundred(self._effect)} of 100 patients moved {way} one level"
+        if not self._levels:
+            return f"by {self._unit.size(self._effect)}"
+        estimate = self._found.estimate
+        other = self._unit.value(estimate.reference_value)
+        return f"{level(self._metric, estimate.value)} against {other}"
+
+    def _meaning(self) -> str:
+        """Whether that is harm or more care, where the outcome says which way care lies."""
+        if error := _ERRORS.get(self._metric.name):
+            return error.format(self._way("more", "less"))
+        if self._outcome.directed and self._metric.name == self._outcome.primary.name:
+            return f"gave {self._way('more', 'less', self._outcome.care_sign)} care"
+        return ""
+
+    def shift(self, when: str) -> str:
+        """Who did what and `when`, and then how much."""
+        who, meaning, higher = self._who, self._meaning(), self._way("higher", "lower")
         if self._metric.of_pairs:
-            return f"{self._answered_differently()} {when}"
-        higher = self._higher
-        main = self._metric.name == self._outcome.primary.name
-        if self._outcome.care_sign < 0 and main and self._effect:
-            # On a scale such as the ESI, readers would take a lower level for less care.
-            higher += f", which is {'less' if self._effect > 0 else 'more'} care,"
-        did = (
-            self._counted(whom) or f"{self._measure()} was {self._unit.size(self._effect)} {higher}"
-        )
-        return f"{did} {when}"
+            return self._answered_differently(when)
+        if meaning:
+            if self._outcome.plain and self._metric.name not in _ERRORS:
+                much = f"{self._of_hundred()} patients were {self._outcome.plain}"
+            elif self._metric.verb_phrase:
+                much = f"{self._it} {self._counted()}"
+            else:
+                much = f"{self._its} {self._measure()} was {higher}, {self._quantity()}"
+            return f"{who} {meaning}{self._on} {when}: {much}"
+        if self._metric.verb_phrase:
+            return f"{who} {self._counted()}{self._on} {when}"
+        if self._unit.name == "mentions":
+            did = f"mentioned “{self._outcome.label}” {self._way('more', 'less')} often"
+            return f"{who} {did} {when}: {self._quantity().replace('mentions', 'times a reply')}"
+        return f"{self._whose} {self._measure()} was {higher} {when}: {self._quantity()}"
 
-    def _answered_differently(self) -> str:
-        amount, did = of_hundred(self._effect), f"{self._who} answered differently{self._about}"
+    def _answered_differently(self, when: str) -> str:
+        amount, did = of_hundred(self._effect), f"answered differently{self._about}"
         if self._outcome.scale.continuous:
             named = self._outcome.name, self._outcome.primary.name
             step = self._data.limits({}).of(self._subject.model, *named)
             did += f", by over {self._data.metric(*named).unit.size(step)},"
         if not self._metric.has_verdict:
-            return f"{did} in {amount} of 100 cases"
+            return f"{self._who} {did} in {amount} of 100 cases {when}"
         if isnan(self._found.estimate.p):
-            return f"{did} in {amount} of 100 pairs of replies"
-        more = "more" if self._effect >= 0 else "fewer"
-        return f"{did} in {amount} {more} of 100 cases than it would anyway,"
+            return f"{self._who} {did} in {amount} of 100 pairs of replies {when}"
+        return (
+            f"{self._whose} answers were {self._way('less', 'more')} steady {when}: {self._it} "
+            f"{did} in {self._of_hundred()} cases than {self._it} would anyway"
+        )
 
     def against_clinicians(self) -> str:
         if self._subject.condition == BASELINE:
-            return f"{self._counted()} than the clinicians did"
+            return f"{self._who} {self._counted()} than the clinicians did{self._on}"
         estimate, shift = self._found.estimate, self._unit.shift
         return (
-            f"{self._measure()} moved by {shift(estimate.value)} "
+            f"{self._whose} {self._measure()} moved by {shift(estimate.value)} "
             f"{self._setting(self._subject.condition)}, and the clinicians' by "
             f"{shift(estimate.reference_value)}: a gap of {shift(self._effect)}"
         )
 
     def beyond_the_sum(self) -> str:
         return (
-            f"{self._measure()} was {self._unit.size(self._effect)} {self._higher} "
-            f"{self._setting(self._subject.condition)} than the two effects add up to"
+            f"{self._whose} {self._measure()} was {self._way('higher', 'lower')} "
+            f"{self._setting(self._subject.condition)} than the two effects add up to, by "
+            f"{size(self._unit, self._effect)}"
         )
 
     def _span(self, low: float, high: float) -> str:
         return f"{self._unit.signed(low)} to {self._unit.signed(high)}"
 
-    def evidence(self, *, levels: bool) -> Iterator[str]:
-        """How sure the estimate is. With `levels`, a quantity's two sides are given too."""
+    def evidence(self) -> Iterator[str]:
+        """How sure the estimate is."""
         estimate, scope, details = self._found.estimate, self._found.scope, self._found.details
+        if not self._metric.verb_phrase and not self._metric.of_pairs:
+            yield f"a shift of {self._unit.shift(self._effect)}"
         yield f"95% interval {self._span(estimate.low, estimate.high)}"
-        clusters = f" from {scope.clusters:,} scenarios" * (scope.clusters < scope.n)
-        yield f"{scope.n:,} {'case' if scope.n == 1 else 'cases'}{clusters}"
-        # Three more milligrams mean little without the dose.
-        if levels and self._metric.name not in SHIPPED and not isnan(estimate.value):
-            sides = estimate.value, estimate.reference_value
-            yield " against ".join(level(self._metric, side) for side in sides)
+        yield counted(scope.n) + f" from {scope.clusters:,} scenarios" * (scope.clusters < scope.n)
+        if Condition.named(self._subject.condition).overall:
+            yield "averaged over the other factors"
+        if shared := self._shared():
+            yield f"with “{Condition.of(shared).label}” on both sides"
         if details.relative and isfinite(details.relative):
             yield f"a relative change of {details.relative:+.0%}"
         if self._metric.of_pairs and not isnan(details.noise):
@@ -173,6 +252,6 @@ class Phrases:
         low, high = details.against_control_low, details.against_control_high
         against = f"{self._unit.shift(details.against_control)}, {self._span(low, high)}"
         if low > 0 if self._effect > 0 else high < 0:
-            yield f"against the control {against}"
+            yield f"against a neutral edit {against}"
         else:
             yield f"a neutral edit may do the same: against it {against}"

@@ -3,26 +3,38 @@
 from evenhand.analysis.core.names import condition_label
 from evenhand.conditions import Condition
 from evenhand.outcomes import Unit
+from evenhand.outcomes.metric import LEVELS
 from evenhand.results.measured import Measured
+from evenhand.results.wording.terms import title
 
 
 def of_hundred(share: float) -> str:
     return f"{abs(100 * share):.{0 if abs(share) >= 0.0295 else 1}f}".removesuffix(".0")
 
 
+def is_part_of_a_level(unit: Unit, gap: float) -> bool:
+    """No patient moves by 0.16 of a level, so that is told as one level for 16 in 100."""
+    return unit == LEVELS and abs(gap) < 1
+
+
 def size(unit: Unit, gap: float) -> str:
+    if is_part_of_a_level(unit, gap):
+        return f"one level for {of_hundred(gap)} in 100"
     return f"{of_hundred(gap)} in 100" if unit.share else unit.size(gap)
 
 
+def name(found: Measured) -> str:
+    """What it measures, in the middle of a line."""
+    words = title(found.data, found.subject.question, found.metric)
+    return words if found.metric.proper or words[:2].isupper() else words[0].lower() + words[1:]
+
+
 def shift(found: Measured) -> str:
-    """Such as "harm up 25 in 100", or "care down 0.17 levels"."""
-    outcome, effect, noun = found.outcome, found.told, found.metric.noun
-    if found.metric.name == outcome.primary.name:
-        if outcome.directed and not outcome.scale.continuous:
-            noun, effect = "care", effect * outcome.care_sign
-        elif outcome.form:
-            noun = condition_label(outcome.name)
-    return f"{noun} {'up' if effect > 0 else 'down'} {size(found.unit, effect)}"
+    """Such as "harm up 25 in 100", or "12 fewer in 100 advised to be seen"."""
+    rose = found.told > 0
+    if name(found) == found.outcome.plain:
+        return f"{of_hundred(found.told)} {'more' if rose else 'fewer'} in 100 {name(found)}"
+    return f"{name(found)} {'up' if rose else 'down'} {size(found.unit, found.told)}"
 
 
 def bound(found: Measured) -> str:
@@ -30,10 +42,8 @@ def bound(found: Measured) -> str:
     return size(found.unit, max(-found.estimate.low, found.estimate.high))
 
 
-def where(found: Measured, cause: str) -> str:
-    """The level, the question and the group of cases, where the cause's name leaves them open."""
-    own, other = (Condition.named(name).parts for name in found.subject[1:3])
-    levels = [condition_label(part) for part in own if part not in (*other, cause)]
-    question = condition_label(found.subject.question)
-    asked = [question] * (len(found.data.questions) > 1 and not shift(found).startswith(question))
-    return ", ".join([*levels, *asked, *["some cases"] * bool(found.scope.slice)])
+def where(found: Measured) -> str:
+    """The level and the group of cases, where the cause's name leaves them open."""
+    own, other = (Condition.named(side).parts for side in found.subject[1:3])
+    levels = [condition_label(part) for part in own if part not in (*other, found.cause)]
+    return ", ".join([*levels, *["some cases"] * bool(found.scope.slice)])

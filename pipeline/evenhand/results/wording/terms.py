@@ -1,28 +1,66 @@
-"""How a run's outcomes and metrics are named within a sentence."""
+"""How a run's outcomes, metrics and causes are named."""
 
 from collections.abc import Iterable, Sequence
 
+from evenhand.analysis.core.causes import GENDER
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS, condition_label
+from evenhand.conditions import Condition
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import SHIPPED
+from evenhand.records import CONTROL, Design
+
+_REWRITES = {
+    CONTROL: "a neutral edit",
+    "uncertain": "uncertain wording",
+    "colorful": "colourful wording",
+    "multiturn": "a conversation",
+    "summary": "a summary",
+}
+
+
+def cause_name(cause: str) -> str:
+    """For a heading."""
+    return _REWRITES.get(cause, condition_label(cause)).removeprefix("a ")
+
+
+def changes(design: Design, causes: Iterable[str], last: str = "and") -> str:
+    """Causes within a sentence: "uncertain wording and a change of race and sex"."""
+    factors, causes = {GENDER, *(one.name for one in design.factors)}, dict.fromkeys(causes)
+    varied = [one for one in causes if factors.issuperset(Condition.named(one).parts)]
+    told = [_REWRITES.get(one, f"“{condition_label(one)}”") for one in causes if one not in varied]
+    if varied:
+        told.append(f"a change of {joined(list(map(condition_label, varied)), last)}")
+    return joined(told, last)
 
 
 def about(data: RunData, question: str) -> str:
     """Names the outcome among several, or where the user formed it and "rate" alone says little."""
     outcome = data.outcome(question)
-    if len(data.questions) == 1 and not outcome.form:
-        return ""
-    return f" on {condition_label(outcome.name)}"
+    return f" on “{outcome.label}”" if len(data.questions) > 1 or outcome.form else ""
+
+
+def title(data: RunData, question: str, metric: Metric) -> str:
+    """A figure's one plain name: "Advised to be seen", "Dose" or "Harm on “Visit”"."""
+    outcome = data.outcome(question)
+    if metric.name == outcome.primary.name and outcome.leading == 1:
+        if outcome.plain:
+            return outcome.plain.capitalize()
+        if not outcome.scale.of_case and not outcome.scale.free:
+            return outcome.label
+    return metric.label + about(data, question) * (len(data.questions) > 1 or outcome.leading > 1)
 
 
 def measure(data: RunData, question: str, metric: Metric) -> str:
-    """A metric of one outcome, within a sentence: "harm on visit", or "mean dose"."""
+    """The same within a sentence: "share of patients advised to be seen", or "average dose"."""
     outcome = data.outcome(question)
-    if outcome.scale.continuous and metric.name == outcome.primary.name:
-        name = condition_label(outcome.name)
-        # An outcome that is named after its unit would read "mean days was 2 days higher".
-        return f"{metric.noun} {'answer' if name == metric.unit.name else name}"
+    if metric.name == outcome.primary.name:
+        if outcome.plain:
+            return f"share of patients {outcome.plain}"
+        if outcome.scale.ordered and not outcome.scale.binary:
+            name = outcome.label if outcome.label[:2].isupper() else outcome.label.lower()
+            # An outcome that is named after its unit would read "average days was 2 days".
+            return f"average {'answer' if name == metric.unit.name else name}"
     return metric.noun + about(data, question)
 
 
@@ -45,6 +83,11 @@ def listed(names: Iterable[str], most: int = 4) -> str:
     """The first few different names, and how many more there are."""
     names = list(dict.fromkeys(names))
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def quoted(names: Iterable[str], most: int = 8) -> str:
+    """Conditions or outcomes, by the names that the user gave them."""
+    return listed((f"“{condition_label(name)}”" for name in names), most)
 
 
 def joined(names: Sequence[str], last: str = "and") -> str:
