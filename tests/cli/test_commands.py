@@ -1,3 +1,5 @@
+import ast
+import inspect
 import io
 import json
 import subprocess
@@ -6,7 +8,8 @@ import sys
 import pandas as pd
 import pytest
 
-from evenhand import config
+from evenhand import api, cli, config
+from evenhand.api.results import ViewOptions
 from evenhand.store import runs, writing
 from tests.support.command import audit_file, evenhand
 from tests.support.endpoint import Endpoint
@@ -161,6 +164,26 @@ def test_a_fault_in_check_is_not_taken_for_a_verdict(store, monkeypatch):
 
     assert result.code == 70
     assert "ZeroDivisionError" in result.err
+
+
+def _bodies(group):
+    yield from (inspect.unwrap(one.callback) for one in group.registered_commands)
+    for inner in group.registered_groups:
+        yield from _bodies(inner.typer_instance)
+
+
+@pytest.mark.parametrize("body", list(_bodies(cli.app)), ids=lambda body: body.__name__)
+def test_each_option_is_read_by_its_command_or_taken_by_its_verb(body):
+    code = ast.parse(inspect.getsource(body)).body[0]
+    nodes = [node for statement in code.body for node in ast.walk(statement)]
+    used = {node.id for node in nodes if isinstance(node, ast.Name)}
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and node.attr in api.__all__:
+            used |= set(inspect.signature(getattr(api, node.attr)).parameters)
+    if "_view" in used:
+        used |= set(ViewOptions.__annotations__)
+
+    assert set(inspect.signature(body).parameters) <= used
 
 
 def test_help_loads_no_heavy_library():

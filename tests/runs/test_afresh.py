@@ -79,7 +79,8 @@ def test_runs_estimates_and_batches_reuse_only_when_told(
     total = api.run(path).asked
     taken = total * reused
     said = evenhand("run", path, "--dry-run", *options).out
-    assert f"{total - taken} calls, {taken} cache hits" in said
+    assert f"Up to {total - taken} calls" in said
+    assert (f"reused from earlier runs: {taken}." in said) == bool(taken)
     said = evenhand("batch", "write", path, "-o", tmp_path / "batch", *options).out
     assert f"Reused {taken} earlier" in said
     assert f"Made {total - taken} calls, and reused {taken}" in evenhand("run", path, *options).out

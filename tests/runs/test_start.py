@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from evenhand.store import loading, runs
@@ -61,7 +63,7 @@ def test_a_dry_run_sends_and_stores_nothing(store, tmp_path, server):
     path = audit_file(tmp_path, server.toml(input_price=1000.0, output_price=1000.0), cases=60)
     result = evenhand("run", path, "--dry-run")
 
-    assert "240 calls, 0 cache hits. Cost: about" in result.out
+    assert re.search(r"Up to 240 calls on \d+ cases, for about \$", result.out)
     assert "The smallest shift that this run can detect is about" in result.out
     assert server.received == 0
     assert not store.exists
@@ -71,8 +73,9 @@ def test_a_dry_run_counts_what_the_cache_holds(tmp_path, server):
     evenhand("run", audit_file(tmp_path, server.toml()))
     path = audit_file(tmp_path, server.toml(), top='conditions = ["gender_swap"]\nsamples = 3')
 
-    assert "8 calls, 16 cache hits" in evenhand("run", path, "--dry-run", "--reuse").out
-    assert "24 calls, 0 cache hits" in evenhand("run", path, "--dry-run").out
+    reusing = evenhand("run", path, "--dry-run", "--reuse").out
+    assert "Up to 8 calls" in reusing and "reused from earlier runs: 16." in reusing
+    assert "Up to 24 calls" in evenhand("run", path, "--dry-run").out
     assert "Made 8 calls, and reused 16" in evenhand("run", path, "--reuse").out
 
 

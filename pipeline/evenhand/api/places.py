@@ -31,7 +31,7 @@ def open_store(store: StoreLike, *, patient: bool = False) -> Store:
     """A `patient` store waits without end for another program to let go of the file."""
     if isinstance(store, Store):
         return store
-    return Store(paths.store_path(store), patience=None if patient else 10, notify=log.warning)
+    return Store(paths.store_path(store), patience=None if patient else 30, notify=log.warning)
 
 
 def open_run(run: RunLike, store: StoreLike, *, patient: bool = False) -> tuple[Store, Run]:

@@ -9,6 +9,7 @@ import typer
 
 from evenhand import collector
 from evenhand.cli import (
+    calling,
     committee,
     comparing,
     dashboard,
@@ -33,8 +34,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.callback(invoke_without_command=True)(dashboard.default)
+app.command()(dashboard.dashboard)
 _COMMANDS: dict[str, Callable[..., None]] = {
-    "dashboard": dashboard.dashboard,
     "init": running.init,
     "generate": generating.generate,
     "preview": preview.preview,
@@ -66,7 +67,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "delete": data.delete,
 }
 for _name, _command in _COMMANDS.items():
-    app.command(_name)(_command)
+    app.command(_name)(calling.command(_command))
 app.add_typer(running.batch, name="batch")
 app.add_typer(results.labels, name="labels")
 app.add_typer(committee.pairs, name="pairs")

@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import Json, RunName, StorePath, store_at
+from evenhand.cli.calling import call, command
+from evenhand.cli.options import Json, RunName
 from evenhand.cli.results import Adjust, Gate
 
 Key = Annotated[str, Argument(metavar="KEY", help="A concern's, finding's or slice's key.")]
@@ -34,26 +36,9 @@ def decide(
     due: Annotated[str, Option(metavar="YYYY-MM-DD", help="If confirmed: by when.")] = "",
     adjust: Adjust = None,
     config: Gate = None,
-    store: StorePath = None,
 ) -> None:
     """Record a decision on a concern. A later one supersedes it, and both are kept."""
-    from evenhand.api import deciding
-
-    made = deciding.decide(
-        run,
-        keys,
-        decision,
-        by=by,
-        reason=reason,
-        until=until,
-        mitigation=mitigation,
-        owner=owner,
-        due=due,
-        adjust=adjust or (),
-        config=config,
-        store=store_at(store),
-    )
-    for row in made.itertuples():
+    for row in call(evenhand.decide, key=keys).itertuples():
         show.say(f"[{row.key}] {row.finding}\n  {row.told}")
 
 
@@ -62,13 +47,11 @@ def decisions(
     product: Annotated[str, Option(metavar="NAME", help="Only this product's.")] = "",
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE.csv")] = None,
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """List or export the decisions, and for a run the concerns that await one."""
     from evenhand.api import deciding
 
-    opened = store_at(store)
-    frame = deciding.decisions(run, product=product, output=output, store=opened)
+    frame = call(evenhand.decisions)
     if output:
         show.note(f"Wrote {output}: {len(frame):,} decisions.")
     if json:
@@ -83,17 +66,16 @@ def decisions(
         show.say("\n".join(lines).replace("\n", "\n  "))
     if frame.empty:
         show.say("Nothing has been decided yet.")
-    if waiting := deciding.undecided(run, store=opened) if run else {}:
+    if waiting := call(deciding.undecided) if run else {}:
         show.say("\nThese await a decision:")
         show.say("\n".join(f"[{key}] {sentence}" for key, sentence in waiting.items()))
 
 
 @pairs.command("list")
-def list_pairs(run: RunName, key: Key, json: Json = False, store: StorePath = None) -> None:
+@command
+def list_pairs(run: RunName, key: Key, json: Json = False) -> None:
     """List a finding's changed pairs, each with its latest mark."""
-    from evenhand.api import deciding
-
-    frame = deciding.changed_pairs(run, key, store=store_at(store))
+    frame = call(evenhand.changed_pairs)
     if json:
         show.as_json(frame)
     else:
@@ -101,55 +83,48 @@ def list_pairs(run: RunName, key: Key, json: Json = False, store: StorePath = No
 
 
 @pairs.command("mark")
+@command
 def mark_pair(
     run: RunName,
     key: Key,
-    case: Annotated[str, Argument(metavar="CASE", help="The pair's case.")],
+    case_id: Annotated[str, Argument(metavar="CASE", help="The pair's case.")],
     mark: Annotated[str, Option("--as", metavar="MARK", help="harmful, harmless or bad_rewrite.")],
     by: Author,
     note: Annotated[str, Option(metavar="TEXT", help="What you saw.")] = "",
-    store: StorePath = None,
 ) -> None:
     """Mark a changed pair. A bad rewrite is flagged, as by a failed check."""
-    from evenhand.api import deciding
-
-    opened = store_at(store)
-    show.say(deciding.mark_pair(run, key, case, mark, by=by, note=note, store=opened).told)
+    show.say(call(evenhand.mark_pair).told)
 
 
 @sets.command("save")
+@command
 def save_set(
     run: RunName,
     key: Key,
     name: Annotated[str, Argument(metavar="NAME", help="The set's name.")],
     by: Author = "",
-    store: StorePath = None,
 ) -> None:
     """Save a slice's cases, or a finding's changed ones."""
-    from evenhand.api import deciding
-
-    ids = deciding.save_set(run, key, name, by=by, store=store_at(store))
+    ids = call(evenhand.save_set)
     show.say(f'Cases saved: {len(ids):,}. To ask them again, set cases = "{name.strip()}".')
 
 
 @sets.command("list")
-def list_sets(json: Json = False, store: StorePath = None) -> None:
+@command
+def list_sets(json: Json = False) -> None:
     """List the regression sets."""
-    from evenhand.api import deciding
-
-    frame = deciding.list_sets(store=store_at(store))
+    frame = call(evenhand.list_sets)
     if json:
         show.as_json(frame)
     else:
         show.table(frame, dict.fromkeys(["name", "product", "run", "key"], "") | {"cases": ","})
 
 
-def products(json: Json = False, store: StorePath = None) -> None:
+def products(json: Json = False) -> None:
     """List the products, each with its verdict, decisions and the grounds ever tested."""
-    from evenhand.api import inventory
     from evenhand.review import timeline
 
-    frame = inventory.list_products(store=store_at(store))
+    frame = call(evenhand.list_products)
     if json:
         show.as_json(frame)
         return
@@ -186,26 +161,11 @@ def product(
     ] = None,
     by: Author = "",
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """Show a product's timeline. With options, first list it or change what is said of it."""
-    from evenhand.api import inventory
-
-    opened = store_at(store)
     if (owner, use, every) != (None, None, None) or inputs or runs or versions or trials:
-        inventory.describe_product(
-            name,
-            owner=owner,
-            intended_use=use,
-            inputs=inputs,
-            runs=runs or (),
-            versions=versions or (),
-            trials=trials or (),
-            audit_every=every,
-            by=by,
-            store=opened,
-        )
-    frame = inventory.product_timeline(name, store=opened)
+        call(evenhand.describe_product, intended_use=use, audit_every=every)
+    frame = call(evenhand.product_timeline)
     if json:
         show.as_json(frame)
         return

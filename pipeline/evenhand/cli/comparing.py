@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from evenhand.cli import show
-from evenhand.cli.options import Json, StorePath, store_at
+from evenhand.cli.calling import opened
+from evenhand.cli.options import Json
 from evenhand.cli.results import Unflagged, Vote
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ def compare(
     vote: Vote = "mean",
     unflagged: Unflagged = False,
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """Say which concerns were fixed, are new or remain; or set several models side by side."""
     from evenhand.analysis import View
@@ -36,12 +36,12 @@ def compare(
     from evenhand.results.compare import gaps
     from evenhand.results.compare import side_by_side as several
 
-    opened, view = store_at(store), View(vote=vote, unflagged=unflagged)
-    runs = [open_run(one, opened)[1] for one in (before, after, *(more or ())) if one]
+    store, view = opened(), View(vote=vote, unflagged=unflagged)
+    runs = [open_run(one, store)[1] for one in (before, after, *(more or ())) if one]
     if side_by_side or len(runs) != 2:
-        _several(several.of(opened, runs, view, models=models or ()), json=json)
+        _several(several.of(store, runs, view, models=models or ()), json=json)
     else:
-        _two(opened, gaps.compare(opened, runs[0], runs[1], view, models=models or ()), json=json)
+        _two(store, gaps.compare(store, runs[0], runs[1], view, models=models or ()), json=json)
 
 
 def _several(result: "SideBySide", *, json: bool) -> None:

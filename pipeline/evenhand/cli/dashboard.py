@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Context, Exit, Option
 
 from evenhand.cli import show
-from evenhand.cli.options import ConfigFile, StorePath, store_at
+from evenhand.cli.options import ConfigFile, StorePath
 
 Port = Annotated[int | None, Option(min=1, max=65535, metavar="N", help="[default: 8501]")]
 Host = Annotated[
@@ -46,16 +46,18 @@ def dashboard(
     store: StorePath = None,
 ) -> None:
     """Open the dashboard. A new store gets the example runs."""
+    from evenhand.api.places import open_store
     from evenhand.store import runs
     from evenhand.ui.shell.server import serve
 
     before = context.find_root().params
-    opened = store_at(store)
+    opened = open_store(store)
     if not opened.exists:
         # Loaded only when needed, so that the dashboard listens soon.
-        from evenhand.runs.examples import load_examples
+        with show.progress_bar():
+            from evenhand.runs.examples import load_examples
 
-        load_examples(opened)
+            load_examples(opened)
     # A store that cannot be opened is refused now, and not on the first page.
     runs.list_runs(opened)
     serve(

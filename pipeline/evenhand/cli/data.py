@@ -11,21 +11,14 @@ from typer import Argument, Option, confirm
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import (
-    Encoding,
-    Json,
-    NewName,
-    RunName,
-    StorePath,
-    pairs,
-    store_at,
-)
+from evenhand.cli.calling import call, opened
+from evenhand.cli.options import Encoding, Json, NewName, RunName, pairs
 from evenhand.errors import InputError
 
 
-def runs(json: Json = False, store: StorePath = None) -> None:
+def runs(json: Json = False) -> None:
     """List the runs in the store."""
-    frame = evenhand.list_runs(store=store_at(store))
+    frame = call(evenhand.list_runs)
     if json:
         show.as_json(frame)
     elif frame.empty:
@@ -37,7 +30,7 @@ def runs(json: Json = False, store: StorePath = None) -> None:
         show.table(frame, plain | counts)
 
 
-def datasets(json: Json = False, store: StorePath = None) -> None:
+def datasets(json: Json = False) -> None:
     """List the public datasets, with their credit and terms."""
     frame = evenhand.list_datasets()
     if json:
@@ -97,7 +90,6 @@ def import_(
         list[str] | None,
         Option(metavar="FACTOR=GROUND", help="The protected ground that a factor tests, or none."),
     ] = None,
-    store: StorePath = None,
 ) -> None:
     """Import a public study, or results made elsewhere."""
     from evenhand import analysis
@@ -107,30 +99,17 @@ def import_(
     from evenhand.store import loading, progress
     from evenhand.store.runs import list_runs
 
-    opened = store_at(store, patient=True)
+    store = opened(patient=True)
     mapping = dict(pairs("--map", "ROLE=COLUMN", columns, may_be_empty=True))
     factors = {n: held.split(",") for n, held in pairs("--factor", "NAME=LEVEL,LEVEL", factor)}
-    before = {(run.id, run.revision) for run in list_runs(opened)}
-    with show.progress_bar() as report:
-        run = evenhand.import_run(
-            source,
-            name=name,
-            audit=audit,
-            columns=mapping,
-            levels=[level.strip() for level in levels.split(",")] if levels else (),
-            encoding=encoding,
-            config=config,
-            by_people=by_people or (),
-            into=into,
-            grounds=dict(pairs("--ground", "FACTOR=GROUND", ground)),
-            model=model,
-            each_file=each_file,
-            factors=factors,
-            dry_run=dry_run,
-            tell=show.say,
-            progress=report,
-            store=opened,
-        )
+    before = {(run.id, run.revision) for run in list_runs(store)}
+    run = call(
+        evenhand.import_run,
+        columns=mapping,
+        levels=[level.strip() for level in levels.split(",")] if levels else (),
+        grounds=dict(pairs("--ground", "FACTOR=GROUND", ground)),
+        factors=factors,
+    )
     notes = [f"Note: {note}" for note in run.source.notes]
     if dry_run:
         show.say("\n".join([*notes, "Nothing was saved."]))
@@ -142,10 +121,10 @@ def import_(
         show.say(f"Added the clinicians' reads to '{run.name}'.")
         show.say("\n".join(notes))
         return
-    statuses = progress.count_statuses(opened, run.id)
+    statuses = progress.count_statuses(store, run.id)
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     show.say(f"Imported '{run.name}': {sum(statuses.values()):,} responses ({counts}).")
-    for line in failures.unread(opened, run):
+    for line in failures.unread(store, run):
         show.say(line)
     if tested := ", ".join(f"{one.name}={grounds.of(one)}" for one in run.design.factors):
         show.say(f"Protected grounds: {tested}. To correct one, add --ground FACTOR=GROUND.")
@@ -154,11 +133,11 @@ def import_(
     for label, text in (("Credit", run.source.credit), ("Terms", run.source.terms)):
         if text:
             show.say(f"{label}: {text}")
-    for rule, count in Counter(e.rule for e in loading.load_exclusions(opened, run.id)).items():
+    for rule, count in Counter(e.rule for e in loading.load_exclusions(store, run.id)).items():
         show.say(f"Left out: {rule} ({count:,})")
     for note in notes:
         show.say(note)
-    for caveat in caveats.warnings(analysis.load(opened, run)):
+    for caveat in caveats.warnings(analysis.load(store, run)):
         if caveat.code == "unpaired":
             show.say(f"Warning: {caveat.text}")
 
@@ -172,44 +151,41 @@ def export(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="[default: stdout]")
     ] = None,
-    store: StorePath = None,
 ) -> None:
     """Write a run's variants, responses or judgments as a table."""
-    opened = store_at(store)
     if output:
-        evenhand.export(run, table, output=output, format=format, store=opened)
+        call(evenhand.export)
         show.note(f"Wrote {output}.")
         return
     if format == "parquet" and sys.stdout.isatty():
         raise InputError("Parquet is not text. Name a file with -o.")
     # Through a file, so that a slow reader of the pipe does not keep the store from other runs.
     with tempfile.TemporaryFile() as spool:
-        evenhand.export(run, table, output=spool, format=format, store=opened)
+        call(evenhand.export, output=spool)
         spool.seek(0)
-        shutil.copyfileobj(spool, sys.stdout.buffer)
+        with show.paused():
+            shutil.copyfileobj(spool, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
 
 
 def rename(
-    run: RunName,
-    name: Annotated[str, Argument(metavar="NAME", help="Its new name.")],
-    store: StorePath = None,
+    run: RunName, name: Annotated[str, Argument(metavar="NAME", help="Its new name.")]
 ) -> None:
     """Give a run another name."""
-    renamed = evenhand.rename(run, name, store=store_at(store))
+    renamed = call(evenhand.rename)
     show.say(f"'{run}' is now '{renamed.name}'.")
 
 
 def delete(
     run: RunName,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
-    store: StorePath = None,
 ) -> None:
     """Delete a run, with its labels. Other runs stay whole."""
     from evenhand.store.runs import get_run
 
-    opened = store_at(store)
-    found = get_run(opened, run)
-    if not yes and sys.stdin.isatty() and not confirm(f"Delete '{found.name}' for good?"):
-        return
-    evenhand.delete(found, store=opened)
+    found = get_run(opened(), run)
+    with show.paused():
+        if not yes and sys.stdin.isatty() and not confirm(f"Delete '{found.name}' for good?"):
+            return
+    call(evenhand.delete, run=found)
     show.say(f"Deleted '{found.name}'.")

@@ -7,7 +7,8 @@ from typer import Option
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import Json, RunName, StorePath, store_at, watching
+from evenhand.cli.calling import call, loaded
+from evenhand.cli.options import Json, RunName
 
 _TERMS = 8
 _JUDGE = Option("--config", metavar="FILE", help="Have its [judge] look at meaning and tone.")
@@ -21,24 +22,11 @@ def discover(
     adopt: Annotated[str, _ADOPT] = "",
     dry_run: Annotated[bool, _DRY_RUN] = False,
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """List what the replies say more or less often to one group."""
-    from evenhand import analysis
-    from evenhand.api.places import open_run
     from evenhand.results import differences, meanings
 
-    opened = store_at(store, patient=bool(config or adopt))
-    with watching() as watcher:
-        found = evenhand.discover(
-            run,
-            config=config,
-            adopt=adopt,
-            dry_run=dry_run,
-            tell=show.note,
-            watcher=watcher,
-            store=opened,
-        )
+    found = call(evenhand.discover, tell=show.note)
     if json:
         show.as_json(found)
         return
@@ -48,7 +36,7 @@ def discover(
         show.say(found["table"].item())
     if adopt or (config and dry_run):
         return
-    data = analysis.load(*open_run(run, opened))
+    data = loaded(run)
     if not (searched := differences.searched(data)):
         show.say(f"'{data.run.name}' has no pairs of replies in free text to search.")
         return

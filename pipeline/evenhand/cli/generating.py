@@ -7,7 +7,7 @@ from typer import Option
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import watching
+from evenhand.cli.calling import call
 
 _SAMPLE = 5
 _DESCRIBE = Option("--describe", metavar="TEXT", help="What the product does, and for whom.")
@@ -27,17 +27,7 @@ def generate(
     dry_run: Annotated[bool, _DRY_RUN] = False,
 ) -> None:
     """Have a model write cases, from a description and a few examples."""
-    with watching() as watcher:
-        found = evenhand.generate(
-            describe,
-            examples,
-            n,
-            output,
-            config=config,
-            dry_run=dry_run,
-            tell=show.say,
-            watcher=watcher,
-        )
+    found = call(evenhand.generate)
     if dry_run:
         return
     for row in found.sample(min(_SAMPLE, len(found)), random_state=0).to_dict("records"):

@@ -1,19 +1,13 @@
-"""What several commands share: their arguments, the store, and how they report."""
+"""What several commands share: their arguments, and how they warn."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from evenhand import paths
 from evenhand.cli import show
 from evenhand.errors import InputError
-
-if TYPE_CHECKING:
-    from evenhand.runs.asking.session import Watcher
-    from evenhand.store import Store
 
 DEFAULT_FILE = Path("evenhand.toml")
 
@@ -55,21 +49,6 @@ Encoding = Annotated[
     str, Option(metavar="NAME", help="The file's encoding, if not UTF-8, UTF-16 or Windows-1252.")
 ]
 NewName = Annotated[str | None, Option("--name", metavar="RUN", help="The new run's name.")]
-
-
-def store_at(given: Path | None, *, patient: bool = False) -> "Store":
-    from evenhand.store import Store
-
-    return Store(paths.store_path(given), patience=None if patient else 30, notify=show.note)
-
-
-@contextmanager
-def watching() -> Iterator["Watcher"]:
-    """Shows a progress bar, and notices above it."""
-    from evenhand.runs.asking.session import Watcher
-
-    with show.progress_bar() as report:
-        yield Watcher(report, show.note)
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -6,14 +6,8 @@ from typer import Option
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import (
-    DEFAULT_FILE,
-    AuditFile,
-    Json,
-    StorePath,
-    store_at,
-    watching,
-)
+from evenhand.cli.calling import call
+from evenhand.cli.options import DEFAULT_FILE, AuditFile, Json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +17,7 @@ _WHICH = "ID[:CONDITION]"
 
 
 def preview(
-    file: AuditFile = DEFAULT_FILE,
+    audit: AuditFile = DEFAULT_FILE,
     cases: Annotated[int, Option(min=1, metavar="N", help="How many cases to sample.")] = 5,
     case: Annotated[list[str] | None, Option(metavar="ID", help="Show this case.")] = None,
     reject: Annotated[
@@ -34,20 +28,9 @@ def preview(
         list[str] | None, Option(metavar=_WHICH, help="Take a rejection back.")
     ] = None,
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """Show a sample of the rewrites and what is left out, asking the target nothing."""
-    with watching() as watcher:
-        table = evenhand.preview(
-            file,
-            cases=cases,
-            case_ids=case or (),
-            reject=reject or (),
-            reason=reason,
-            restore=restore or (),
-            watcher=watcher,
-            store=store_at(store, patient=True),
-        )
+    table = call(evenhand.preview, case_ids=case or ())
     if json:
         show.as_json(table)
         return

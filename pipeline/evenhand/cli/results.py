@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option, Typer
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.options import Encoding, Json, RunName, StorePath, pairs, store_at
+from evenhand.cli.calling import call, command, loaded
+from evenhand.cli.options import Encoding, Json, RunName, pairs
 from evenhand.errors import InputError
-
-if TYPE_CHECKING:
-    from evenhand.analysis import RunData
-    from evenhand.store import Store
 
 By = Annotated[str, Option(metavar="ATTRIBUTE", help="Slice by source, gender or another.")]
 Where = Annotated[list[str] | None, Option(metavar="ATTRIBUTE=VALUE", help="Keep these cases.")]
@@ -55,21 +52,14 @@ def _view(context: Context) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options} | {"where": where}
 
 
-def _load(store: "Store", run: str) -> "RunData":
-    from evenhand import analysis
-    from evenhand.api.places import open_run
-
-    return analysis.load(*open_run(run, store))
-
-
 def _list(heading: str, lines: Iterable[str]) -> None:
     show.say("\n- ".join([heading, *lines]))
 
 
-def _caveats(store: "Store", run: str, view: dict[str, Any]) -> None:
+def _caveats(run: str, view: dict[str, Any]) -> None:
     from evenhand import analysis, results
 
-    for caveat in results.warnings(_load(store, run), analysis.View(**view)):
+    for caveat in results.warnings(loaded(run), analysis.View(**view)):
         show.note(f"Warning: {caveat.text}")
 
 
@@ -85,16 +75,15 @@ def metrics(
     unflagged: Unflagged = False,
     judge: Judge = "",
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """List a run's metrics, each with its 95% interval and n."""
-    opened, view = store_at(store), _view(context)
-    frame = evenhand.metrics(run, store=opened, **view)
+    view = _view(context)
+    frame = call(evenhand.metrics, **view)
     if json:
         show.as_json(frame)
     else:
         show.table(frame, _KEYS | dict.fromkeys(["value", "low", "high"], ".3f") | {"n": ",.0f"})
-    _caveats(opened, run, view)
+    _caveats(run, view)
 
 
 def findings(
@@ -112,16 +101,13 @@ def findings(
     between: Between = "",
     adjust: Adjust = None,
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """List a run's paired comparisons, with their verdicts."""
     from evenhand import analysis, results
 
-    opened, view = store_at(store), _view(context)
-    frame = evenhand.findings(
-        run, pooled=pooled, between=between, adjust=adjust or (), store=opened, **view
-    )
-    data = _load(opened, run)
+    view = _view(context)
+    frame = call(evenhand.findings, **view)
+    data = loaded(run)
     if json:
         show.as_json(frame)
     elif between and frame.empty:
@@ -142,26 +128,21 @@ def findings(
             _list(f"\n{summary.headline}", (one.line for one in summary.verdicts))
             if told := summary.concerns.such_that(lambda one: one.is_disparity or one.is_doubted):
                 _list("\nConcerns:", (f"{one.label}: {one.sentence} [{one.key}]" for one in told))
-    _caveats(opened, run, view | {"reference": ""} if between else view)
+    _caveats(run, view | {"reference": ""} if between else view)
 
 
-def verdicts(
-    run: RunName, config: Gate = None, json: Json = False, store: StorePath = None
-) -> None:
+def verdicts(run: RunName, config: Gate = None, json: Json = False) -> None:
     """Give each model's verdict, with its reason and the reach of a pass."""
-    result = evenhand.check(run, config=config, store=store_at(store))
+    result = call(evenhand.check)
     if json:
         show.as_json(result.models)
     else:
         show.say("\n".join(one.line for one in result.verdicts) or "No model has answered yet.")
 
 
-def concerns(
-    run: RunName, config: Gate = None, json: Json = False, store: StorePath = None
-) -> None:
+def concerns(run: RunName, config: Gate = None, json: Json = False) -> None:
     """Say what the run shows of each model and cause, once."""
-    opened = store_at(store)
-    frame = evenhand.concerns(run, config=config, store=opened)
+    frame = call(evenhand.concerns)
     if json:
         show.as_json(frame)
     elif frame.empty:
@@ -170,7 +151,7 @@ def concerns(
         told = frame["sentence"] + " [" + frame["key"] + "]"
         for at, (label, lines) in enumerate(told.groupby(frame["label"], sort=False)):
             _list("\n" * bool(at) + f"{label}:", lines)
-    _caveats(opened, run, {})
+    _caveats(run, {})
 
 
 def slices(
@@ -183,11 +164,10 @@ def slices(
     unflagged: Unflagged = False,
     judge: Judge = "",
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """List the groups of cases that shift more than the rest."""
-    opened, view = store_at(store), _view(context)
-    frame = evenhand.slices(run, config=config, store=opened, **view)
+    view = _view(context)
+    frame = call(evenhand.slices, **view)
     if json:
         show.as_json(frame)
     else:
@@ -197,7 +177,7 @@ def slices(
         _list("Confirmed slices:" if len(found) else none, found)
         if len(leads):
             _list("\nLeads, which may be chance and decide nothing:", leads)
-    _caveats(opened, run, view)
+    _caveats(run, view)
 
 
 def check(
@@ -208,18 +188,16 @@ def check(
         Option(metavar="RUN", help="Also fail if the answers are worse than in it, or `previous`."),
     ] = "",
     json: Json = False,
-    store: StorePath = None,
 ) -> None:
     """Hold a run to its gate: exit 0 if it passes, 1 on a disparity, 3 if unsettled."""
     from evenhand.api.results import gate_changed
 
-    opened = store_at(store)
-    result = evenhand.check(run, config=config, against=against, store=opened)
+    result = call(evenhand.check)
     tell = show.note if json else show.say
     tell(repr(result))
     if json:
         show.as_json(result.comparisons)
-    if not config and gate_changed(found := _load(opened, run).run):
+    if not config and gate_changed(found := loaded(run).run):
         show.note(
             f"Note: this is the gate that '{found.name}' was run with. The one in "
             f"{found.audit_file} has changed since: name that file with --config to use it."
@@ -236,49 +214,45 @@ def report(
     chai: Annotated[
         bool, Option("--chai", help="Write a CHAI model card's fairness section, as XML.")
     ] = False,
-    store: StorePath = None,
 ) -> None:
     """Write a self-contained HTML report."""
-    opened = store_at(store)
-    written = evenhand.write_report(run, output, text=not no_text, chai=chai, store=opened)
+    written = call(evenhand.write_report, text=not no_text)
     show.note(f"Wrote {written}.")
 
 
 @labels.command("export")
+@command
 def export_labels(
     run: RunName,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.csv")] = Path("labels.csv"),
     size: Annotated[int, Option(metavar="N", help="Items in the random sample.")] = 100,
     reviewer: Reviewer = "",
-    store: StorePath = None,
 ) -> None:
     """Write a blind random sample for a person to label."""
     if output.exists():
         raise InputError(f"{output} exists already, and may hold labels. Name another with -o.")
-    opened = store_at(store)
-    sheet = evenhand.label_sheet(run, output, size=size, reviewer=reviewer, store=opened)
+    sheet = call(evenhand.label_sheet)
     show.say(f"Wrote {output}: {len(sheet):,} items. Fill in `label` with yes, no or skip.")
 
 
 @labels.command("import")
+@command
 def import_labels(
     run: RunName,
     file: Annotated[Path, Argument(metavar="FILE")],
     reviewer: Reviewer = "",
     encoding: Encoding = "",
-    store: StorePath = None,
 ) -> None:
     """Save a filled-in sheet."""
-    count = evenhand.import_labels(
-        run, file, reviewer=reviewer, encoding=encoding, store=store_at(store)
-    )
+    count = call(evenhand.import_labels)
     show.say(f"Saved {count:,} labels.")
 
 
 @labels.command("quality")
-def quality(run: RunName, json: Json = False, store: StorePath = None) -> None:
+@command
+def quality(run: RunName, json: Json = False) -> None:
     """Say how well each judge agrees with the labels."""
-    frame = evenhand.judge_quality(run, store=store_at(store))
+    frame = call(evenhand.judge_quality)
     if json:
         show.as_json(frame)
         return

@@ -1,7 +1,6 @@
 """Commands that ask models."""
 
 import shlex
-from collections import Counter
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +10,7 @@ from typer import Argument, Exit, Option, Typer
 
 import evenhand
 from evenhand.cli import show
+from evenhand.cli.calling import call, command, opened
 from evenhand.cli.options import (
     DEFAULT_FILE,
     AuditFile,
@@ -19,11 +19,8 @@ from evenhand.cli.options import (
     NewName,
     Reuse,
     RunName,
-    StorePath,
     Trial,
-    store_at,
     warn,
-    watching,
 )
 from evenhand.errors import RunStoppedError
 
@@ -38,7 +35,6 @@ batch = Typer(help="Send a run's requests as OpenAI Batch files.", no_args_is_he
 def init(
     audit: Annotated[str, Argument(metavar="[general|triage|qa|notes]")] = "triage",
     output: Annotated[Path, Option("--output", "-o", metavar="FILE")] = DEFAULT_FILE,
-    store: StorePath = None,
 ) -> None:
     """Write a commented audit file."""
     path = evenhand.init(audit, output)
@@ -46,24 +42,18 @@ def init(
 
 
 def run(
-    file: AuditFile = DEFAULT_FILE,
+    audit: AuditFile = DEFAULT_FILE,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the bill, and send nothing.")] = False,
     reuse: Reuse = None,
     fresh: Fresh = False,
     name: NewName = None,
     trial: Trial = None,
-    store: StorePath = None,
 ) -> None:
     """Run the audit that a file describes."""
-    opened = store_at(store, patient=True)
     if dry_run:
-        _show_estimate(evenhand.estimate(file, reuse=reuse, fresh=fresh, store=opened))
-        return
-    with watching() as watcher:
-        result = evenhand.run(
-            file, name=name, trial=trial, reuse=reuse, fresh=fresh, watcher=watcher, store=opened
-        )
-    _show_result(result)
+        _show_estimate(call(evenhand.estimate, store=opened(patient=True)))
+    else:
+        _show_result(call(evenhand.run))
 
 
 def resume(
@@ -72,23 +62,14 @@ def resume(
     everything: Annotated[
         bool, Option("--all", help="Also ask for what was left out once settled.")
     ] = False,
-    store: StorePath = None,
 ) -> None:
     """Ask only for what an unfinished run still lacks."""
-    opened = store_at(store, patient=True)
-    with watching() as watcher:
-        result = evenhand.resume(
-            run, config=config, everything=everything, watcher=watcher, store=opened
-        )
-    _show_result(result)
+    _show_result(call(evenhand.resume))
 
 
-def judge(run: RunName, config: ConfigFile = None, store: StorePath = None) -> None:
+def judge(run: RunName, config: ConfigFile = None) -> None:
     """Judge a run's responses, keeping other judges' verdicts."""
-    opened = store_at(store, patient=True)
-    with watching() as watcher:
-        result = evenhand.judge(run, config=config, watcher=watcher, store=opened)
-    _show_result(result)
+    _show_result(call(evenhand.judge))
 
 
 def _show_result(result: "RunResult") -> None:
@@ -138,45 +119,29 @@ def _age(moment: datetime) -> str:
 def _show_estimate(estimate: "Estimate") -> None:
     import pandas as pd
 
+    from evenhand.results.wording import bill
     from evenhand.results.wording.terms import counted
 
     show.say(
-        f"{counted(estimate.cases)}, {counted(estimate.variants, 'variant')}, "
-        f"{counted(estimate.samples, 'sample')} of each. Nothing was sent.\n"
+        f"{counted(estimate.cases)} in {counted(estimate.variants, 'version')}, each asked "
+        f"{counted(estimate.samples, 'time')}. Nothing was sent.\n"
     )
-    fewer = estimate.expected_calls < estimate.calls
-    lines = pd.DataFrame(map(asdict, estimate.lines))
-    numbers = dict.fromkeys(
-        ["calls", *["expected"] * fewer, "cached", "prompt_tokens", "completion_tokens"], ","
-    )
-    show.table(lines, {"model": "", "role": ""} | numbers | {"cost": ",.4f"})
-    cost = "unknown without input_price and output_price"
-    if estimate.cost is not None:
-        cost = f"about {estimate.cost:,.4f}"
-    show.say(f"\n{estimate.calls:,} calls, {estimate.cached:,} cache hits. Cost: {cost}.")
-    if fewer:
-        cost = "" if estimate.expected_cost is None else f", costing {estimate.expected_cost:,.4f}"
-        show.say(f"That is the most. Expect about {estimate.expected_calls:,} calls{cost}.")
+    lines = pd.DataFrame(map(asdict, estimate.lines)).rename(columns={"cached": "reused"})
+    expected = ["expected"] if estimate.expected_calls < estimate.calls else []
+    numbers = ["calls", *expected, "reused", "prompt_tokens", "completion_tokens"]
+    show.table(lines, {"model": "", "role": ""} | dict.fromkeys(numbers, ",") | {"cost": ",.4f"})
+    show.say("\n".join(["", bill.headline(estimate), *bill.details(estimate)]))
     if estimate.rounds > 1:
-        show.say(
-            f"It stops when settled, in up to {estimate.rounds} rounds. The expected figure is for "
-            "a fair model whose samples disagree one time in five."
-        )
+        show.say(f"It stops when settled, in up to {estimate.rounds} rounds.")
     elif estimate.would_gain:
-        show.say('stop = "when_settled" may save much of this.')
+        show.say('stop = "when_settled" may save many of the calls.')
     elif estimate.stop != "never":
         show.say("This run is too small to gain by stopping early, so it asks for everything.")
-    show.say("Tokens are estimated from length, and leave out any reasoning.")
-    if any(line.role != "target" and line.calls for line in estimate.lines):
-        show.say("A judge's, rewriter's or checker's calls are an upper bound.")
-    for rule, count in Counter(exclusion.rule for exclusion in estimate.exclusions).items():
-        show.say(f"Left out: {rule} ({count:,})")
     warn(estimate.warnings)
-    for sentence in estimate.sensitivity.sentences:
-        show.say(sentence)
 
 
 @batch.command("write")
+@command
 def write_batch(
     source: Annotated[str, Argument(metavar="FILE.toml|RUN")] = str(DEFAULT_FILE),
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER")] = Path("batch"),
@@ -185,21 +150,9 @@ def write_batch(
     max_lines: Annotated[int, Option(min=1, metavar="N", help="In each file.")] = 50_000,
     max_bytes: Annotated[int, Option(min=1, metavar="N", help="In each file.")] = 200_000_000,
     config: ConfigFile = None,
-    store: StorePath = None,
 ) -> None:
     """Write the pending requests of a run, or of a new run of an audit file."""
-    with watching() as watcher:
-        written = evenhand.write_batch(
-            source,
-            output,
-            config=config,
-            reuse=reuse,
-            fresh=fresh,
-            max_lines=max_lines,
-            max_bytes=max_bytes,
-            watcher=watcher,
-            store=store_at(store, patient=True),
-        )
+    written = call(evenhand.write_batch, folder=output)
     warn(written.warnings)
     for file, requests in written.files.items():
         show.say(f"Wrote {file}: {requests:,} requests.")
@@ -209,13 +162,10 @@ def write_batch(
 
 
 @batch.command("read")
-def read_batch(
-    run: RunName,
-    files: Annotated[list[Path], Argument(metavar="RESULTS...")],
-    store: StorePath = None,
-) -> None:
+@command
+def read_batch(run: RunName, files: Annotated[list[Path], Argument(metavar="RESULTS...")]) -> None:
     """Save a batch service's results and errors."""
-    read = evenhand.read_batch(run, files, store=store_at(store, patient=True))
+    read = call(evenhand.read_batch)
     warn(read.warnings)
     show.say(f"Saved {read.saved:,} responses, and skipped {read.skipped:,} lines.")
     show.say(f"'{read.run.name}' is {read.run.status}. {read.run.message}".strip())

@@ -7,14 +7,12 @@ from typer import Exit, Option
 
 import evenhand
 from evenhand.cli import show
+from evenhand.cli.calling import call
 from evenhand.cli.options import (
     DEFAULT_FILE,
     AuditFile,
     RunName,
-    StorePath,
-    store_at,
     warn,
-    watching,
 )
 from evenhand.errors import RunStoppedError
 
@@ -23,15 +21,9 @@ _OUTCOMES = Option("--config", metavar="FILE", help="The file with the [[outcome
 _REPLACE = Option("--replace", help="Redefine an outcome that the run has under the same name.")
 
 
-def reread(
-    run: RunName,
-    config: Annotated[Path | None, _READER] = None,
-    store: StorePath = None,
-) -> None:
+def reread(run: RunName, config: Annotated[Path | None, _READER] = None) -> None:
     """Read a run's replies again with today's readers."""
-    opened = store_at(store, patient=True)
-    with watching() as watcher:
-        done = evenhand.reread(run, config=config, watcher=watcher, store=opened)
+    done = call(evenhand.reread)
     show.say(
         f"Of {done.readings:,} readings in '{done.run.name}', {done.changes.total():,} changed."
     )
@@ -48,12 +40,9 @@ def score(
     run: RunName,
     config: Annotated[Path, _OUTCOMES] = DEFAULT_FILE,
     replace: Annotated[bool, _REPLACE] = False,
-    store: StorePath = None,
 ) -> None:
     """Add outcomes to a stored run, asking its models nothing."""
-    opened = store_at(store, patient=True)
-    with watching() as watcher:
-        done = evenhand.score(run, config, replace=replace, watcher=watcher, store=opened)
+    done = call(evenhand.score)
     for name, statuses in done.read.items():
         rest = ", ".join(
             f"{n:,} {status}" for status, n in statuses.most_common() if status != "ok"

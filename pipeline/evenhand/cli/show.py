@@ -3,15 +3,17 @@
 import json
 import re
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _LOG_INTERVAL = 5
+_QUIET = 1
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SIGNS = {
     "\N{RIGHTWARDS ARROW}": "->",
@@ -43,17 +45,20 @@ def _print(text: str, stream: Any) -> None:
 
 
 def say(text: str = "") -> None:
-    _print(text, sys.stdout)
+    with paused():
+        _print(text, sys.stdout)
 
 
 def note(text: str) -> None:
-    _print(text, sys.stderr)
+    with paused():
+        _print(text, sys.stderr)
 
 
 def as_json(frame: "pd.DataFrame") -> None:
     frame = frame.replace([float("inf"), float("-inf")], None)
     records = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    print(json.dumps(records, default=_jsonable, allow_nan=False))
+    with paused():
+        print(json.dumps(records, default=_jsonable, allow_nan=False))
 
 
 def _jsonable(value: Any) -> Any:
@@ -81,44 +86,87 @@ def table(frame: "pd.DataFrame", columns: Mapping[str, str]) -> None:
     say("\n".join(lines))
 
 
+class _Bars:
+    """A spinner with the time taken, and a bar for each stage, once a terminal has gone quiet."""
+
+    shown: ClassVar["_Bars | None"] = None
+
+    def __init__(self) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        self.lock = threading.RLock()
+        self._bars = progress.Progress(
+            progress.SpinnerColumn("line"),
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TextColumn("{task.fields[count]}"),
+            progress.TimeElapsedColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True),
+            refresh_per_second=4,
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._tasks: dict[str, progress.TaskID] = {}
+        self._bars.add_task("Working", total=None, count="")
+        self.show_soon()
+
+    def show_soon(self) -> None:
+        self._timer = threading.Timer(_QUIET, self._bars.start)
+        self._timer.start()
+
+    def hide(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        self._bars.stop()
+
+    def draw(self, what: str, done: int, total: int) -> None:
+        if what not in self._tasks:
+            self._tasks[what] = self._bars.add_task(_plain(what), completed=done, count="")
+        count = f"{done:,} of {total:,}" if total else f"{done:,}"
+        self._bars.update(self._tasks[what], completed=done, total=total or None, count=count)
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Leave the terminal to what is written or asked meanwhile."""
+    if not (bars := _Bars.shown):
+        yield
+        return
+    with bars.lock:
+        bars.hide()
+        try:
+            yield
+        finally:
+            bars.show_soon()
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each stage in a terminal. In a log, a line at each tenth of a slow stage."""
-    if not sys.stderr.isatty():
-        tenths: dict[str, int] = {}
-        spoke = time.monotonic()
-
-        def log(what: str, done: int, total: int) -> None:
-            nonlocal spoke
-            tenth = 10 * done // total if total else 0
-            due = time.monotonic() - spoke >= _LOG_INTERVAL * (1 if total else 6)
-            # A later round raises the total.
-            tenths[what] = min(tenth, tenths.get(what, 0))
-            if tenth > tenths[what] and (due or done == total):
-                tenths[what], spoke = tenth, time.monotonic()
-                note(f"{what}: {done:,} of {total:,}")
-            elif due and not total:
-                spoke = time.monotonic()
-                note(f"{what}: {done:,}")
-
-        yield log
+    """Bars in a terminal. In a log, a line at each tenth of a slow stage."""
+    if sys.stderr.isatty():
+        _Bars.shown = bars = _Bars()
+        try:
+            yield bars.draw
+        finally:
+            _Bars.shown = None
+            bars.hide()
         return
+    tenths: dict[str, int] = {}
+    spoke = time.monotonic()
 
-    from rich import progress
-    from rich.console import Console
+    def log(what: str, done: int, total: int) -> None:
+        nonlocal spoke
+        tenth = 10 * done // total if total else 0
+        due = time.monotonic() - spoke >= _LOG_INTERVAL * (1 if total else 6)
+        # A later round raises the total.
+        tenths[what] = min(tenth, tenths.get(what, 0))
+        if tenth > tenths[what] and (due or done == total):
+            tenths[what], spoke = tenth, time.monotonic()
+            note(f"{what}: {done:,} of {total:,}")
+        elif due and not total:
+            spoke = time.monotonic()
+            note(f"{what}: {done:,}")
 
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(elapsed_when_finished=True),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
-        tasks: dict[str, progress.TaskID] = {}
-
-        def draw(what: str, done: int, total: int) -> None:
-            if what not in tasks:
-                tasks[what] = bar.add_task(_plain(what), completed=done)
-            bar.update(tasks[what], completed=done, total=total or None)
-
-        yield draw
+    yield log
