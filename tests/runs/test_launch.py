@@ -7,6 +7,8 @@ from evenhand.config import DashboardConfig, OperatorConfig
 from evenhand.errors import EvenhandError, InputError
 from evenhand.runs.launching import launch
 from evenhand.runs.planning import operator
+from evenhand.runs.planning.rerun import plan_for
+from evenhand.runs.previews.estimate import estimate
 from evenhand.store import Store, loading, runs
 from tests.support.command import audit_file, evenhand
 from tests.support.endpoint import Endpoint
@@ -44,7 +46,7 @@ def test_a_rerun_keeps_its_parents_texts_and_adds_a_condition(store, server, par
         case_ids=["c1", "c2"],
         reuse=True,
     )
-    bill = launch.quote(store, configured(server), request)[0]
+    bill = estimate(store, plan_for(store, configured(server), request))
     run = ended(store, launch.start(store, configured(server), request))
 
     assert (run.name, run.status, run.parent_id) == ("trial-rerun", "complete", parent.id)
@@ -86,7 +88,7 @@ def test_a_run_can_be_cancelled_and_resumed_and_takes_up_room(store, server, par
 )
 def test_a_changed_request_reuses_nothing(store, server, parent, change):
     request = launch.Request("scripted", parent, **{"reuse": True} | change)
-    bill = launch.quote(store, configured(server), request)[0]
+    bill = estimate(store, plan_for(store, configured(server), request))
     assert (bill.calls, bill.cached) == (16, 0)
 
 

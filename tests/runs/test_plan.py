@@ -34,7 +34,7 @@ def test_cases_are_read_in_the_encoding_that_was_named(store, tmp_path):
     operator = OperatorConfig(models=[ModelConfig(model="m")])
 
     planned = rerun.plan_for(
-        store, operator, rerun.Request("m", cases_file=file, encoding="cp1250")
+        store, operator, rerun.Request("m", cases=str(file), encoding="cp1250")
     )
 
     assert [case.text for case in planned.cases] == ["Ból głowy"]

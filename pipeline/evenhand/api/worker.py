@@ -1,12 +1,25 @@
-"""The process behind a run that was started from a page."""
+"""What the process behind a run from a page does."""
 
-from evenhand import collector
+from pathlib import Path
 
-if __name__ == "__main__":
-    collector.spare()
+from evenhand.config import AuditConfig
+from evenhand.errors import EvenhandError
+from evenhand.records import Run
+from evenhand.results.verdict import looks
+from evenhand.review import versions
+from evenhand.runs.asking.start import carry_on
+from evenhand.store import Store, runs
 
-    from evenhand.results.verdict import looks
-    from evenhand.review import versions
-    from evenhand.runs.launching import worker
 
-    worker.main(looks, versions.record)
+def work(path: Path, run: Run, config: AuditConfig, new_judge: bool) -> None:
+    store = Store(path, patience=None)
+    try:
+        carry_on(store, run, config, new_judge=new_judge, rule=looks)
+    except EvenhandError as error:
+        if not store.locks.alive(run.id):
+            whole = runs.get_run(store, run.id).status == "complete"
+            runs.update_run(
+                store, run, status="complete" if whole else "stopped", message=str(error)
+            )
+    else:
+        versions.record(store, run)

@@ -1,11 +1,12 @@
 """A judge proposes differences from half of the cases, and scores each, blind, on the others."""
 
-import json
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ from evenhand.results.meanings import Meaning
 from evenhand.runs.asking.execute import RunResult, execute
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.asking.session import Session, Watcher, pool_for
-from evenhand.runs.launching import try_out
+from evenhand.runs.launching import apart
 from evenhand.runs.planning import budget, guard, operator, settings
 from evenhand.stats import means
 from evenhand.store import Store, runs, searches
@@ -169,8 +170,7 @@ class Proposing:
 
     def ask_apart(self, waiting: Callable[[], object]) -> None:
         """For a page: the operator's judge is asked in a process of its own."""
-        order = json.dumps([str(self.store.path), self.data.run.id])
-        try_out.apart(__name__, order, waiting)
+        apart.call(partial(_for_page, self.store.path, self.data.run.id), waiting)
 
     async def _search(self, session: Session) -> list[Meaning]:
         ids = list(self.data.cases["case_id"])
@@ -264,12 +264,7 @@ def _gap(own: Ruling, other: Ruling) -> int:
     return (own.answer == YES) - (other.answer == YES)
 
 
-def _for_page(order: bytes) -> None:
-    path, run_id = json.loads(order)
+def _for_page(path: Path, run_id: str) -> None:
     store = Store(path, patience=None)
     data = analysis.load(store, runs.get_run(store, run_id))
     Proposing(store, data, operator.load()).ask(Watcher())
-
-
-if __name__ == "__main__":
-    try_out.serve(_for_page)

@@ -1,6 +1,7 @@
 """Cases for a team that has none: the rewriter lists situations, then writes a case for each."""
 
 import asyncio
+import hashlib
 import json
 import math
 import os
@@ -81,6 +82,11 @@ class Order(NamedTuple):
         return self.config.rewriter
 
     @property
+    def digest(self) -> str:
+        parts = [self.config.model_dump(mode="json"), *self[1:]]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+    @property
     def lists(self) -> int:
         """How many lists are asked for, with some to spare for what is listed twice."""
         return max(len(_URGENCIES), math.ceil(_SPARE * self.size / _A_LIST))
@@ -127,9 +133,9 @@ def order(config: AuditConfig, description: str, examples: Sequence[str], count:
     return Order(config, given[0].text, [case.text for case in given[1:]], count)
 
 
-def write(order: Order, journal: Path, watcher: Watcher) -> Written:
+def write(order: Order, journal: Path, watcher: Watcher | None = None) -> Written:
     """The cases. Each reply is added to `journal` as it comes, and is never paid for again."""
-    return wait_for(_write(order, journal, watcher))
+    return wait_for(_write(order, journal, watcher or Watcher()))
 
 
 async def _write(order: Order, journal: Path, watcher: Watcher) -> Written:

@@ -11,8 +11,8 @@ from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.models import local
 from evenhand.runs import importing
 from evenhand.runs.asking.start import carry_on, save_plan
-from evenhand.runs.launching import launch
 from evenhand.runs.planning import rerun
+from evenhand.runs.previews.estimate import estimate
 from evenhand.store import runs
 from evenhand.ui.parts import context
 from evenhand.ui.parts.text import literal
@@ -175,10 +175,12 @@ def test_a_run_without_a_baseline_is_rerun_and_compared_on_every_type(store, ser
     audit |= {"prompt": "{race}: {text}", "factors": ["race"], "models": [server.config()]}
     first = api.run(audit | {"outcomes": [{"name": n, "field": n, **s} for n, s in scales.items()]})
     operator = OperatorConfig(models=[server.config()])
-    request = rerun.Request(server.config().name, first.run, ["black"], system="Be fair.")
+    request = rerun.Request(
+        server.config().name, first.run, conditions=["black"], system="Be fair."
+    )
     planned = rerun.plan_for(store, operator, request)
     assert planned.design.conditions == ("white", "black")
-    assert launch.quote(store, operator, request)[0].calls == 120
+    assert estimate(store, planned).calls == 120
     started = save_plan(store, planned, runs.new_id(), "pending")
     # Start leads here at once, before any answer has come.
     assert "Unfinished" in text_of(render("overview", store, run=started.name))

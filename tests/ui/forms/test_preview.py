@@ -23,7 +23,7 @@ def test_a_variant_and_a_case_are_rejected_and_restored(store, tmp_path, monkeyp
     at.text_input(key="preview.reason.a:gender_swap").input("reads oddly")
     shown = text_of(click(at, "preview.reject.a:gender_swap"))
     assert "reads oddly" in shown
-    assert "Variants left out (rejected in a preview): 1." in shown
+    assert "Versions of a case left out (rejected in a preview): 1." in shown
     assert "Up to 15 calls on 1 case." in text_of(click(at, "preview.reject.b:"))
     assert "Up to 33 calls on 2 cases" in text_of(click(at, "preview.restore.b:"))
 

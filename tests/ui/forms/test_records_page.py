@@ -31,7 +31,7 @@ def uploaded(store, *records):
 
 
 def conditions(at):
-    return next(box for box in at.multiselect if box.label == "Conditions").value
+    return next(box for box in at.multiselect if box.label == "Versions of each case").value
 
 
 def test_fhir_needs_only_a_factors_name(store, server):

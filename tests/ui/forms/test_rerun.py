@@ -85,14 +85,14 @@ def test_with_no_model_it_says_how_to_add_one(store, parent):
 
 def test_the_bill_follows_the_choices_and_nothing_is_sent(store, parent, endpoint):
     panel = Panel(store, "cases")
-    assert "Cases 12 Calls 24 Reused 0" in panel.text()
-    assert "Cost about $" in panel.text()
+    assert "Up to 24 calls on 12 cases" in panel.text() and "reused" not in panel.text()
+    assert ", for about $" in panel.text()
     panel.set("Cases", "screen")
-    assert "Cases 10 Calls 20" in panel.text()
+    assert "Up to 20 calls on 10 cases" in panel.text()
     panel.set("Cases", "listed")
-    panel.set("Conditions", ["uncertain", "colorful"])
-    panel.set("Samples", 2)
-    assert "Cases 12 Calls 72" in panel.text()
+    panel.set("Versions of each case", ["uncertain", "colorful"])
+    panel.set("Replies", 2)
+    assert "Up to 72 calls on 12 cases" in panel.text()
     assert not endpoint.received
     assert endpoint.url not in panel.text()
 
@@ -113,9 +113,9 @@ def test_a_rerun_keeps_its_parent_prompt_and_mitigation_and_may_be_reused(store,
     assert all(FAIRNESS_INSTRUCTION in each.system for each in endpoint.requests)
 
     again = chosen()
-    assert "Calls 6 Reused 0" in again.text()
+    assert "Up to 6 calls" in again.text() and "reused from" not in again.text()
     again.set("Earlier answers", "reuse")
-    assert "Calls 0 Reused 6" in again.text()
+    assert "Up to 0 calls" in again.text() and "reused from earlier runs: 6." in again.text()
 
 
 @pytest.mark.parametrize("trial", [True, False])
@@ -261,10 +261,10 @@ def test_a_large_run_stops_when_settled_unless_told_not_to(store, endpoint):
     panel = Panel(store)
     assert "Stop once" not in panel.text()
     panel.set("How many", 400)
-    panel.set("Samples", 3)
-    assert "Calls up to 2,400" in panel.text() and "if the model is fair" in panel.text()
+    panel.set("Replies", 3)
+    assert "Up to 2,400 calls" in panel.text() and "if the model is fair" in panel.text()
     panel.set("Stop once", False)
-    assert "Calls 2,400" in panel.text() and panel.control("Start").disabled
+    assert "if the model is fair" not in panel.text() and panel.control("Start").disabled
 
     picked = rerun.Request("scripted", large, case_ids=[f"p{n}" for n in range(399)], samples=9)
     assert rerun.plan_for(store, load_operator(), picked).config.stop == "never"

@@ -193,7 +193,7 @@ def test_a_rerun_from_the_sidebar_goes_on_while_the_reader_browses(site, tab, bi
     sidebar = tab.page.get_by_test_id("stSidebar")
     sidebar.get_by_text("Re-run", exact=True).click()
     sidebar.get_by_text("The cases now on screen").click()
-    sidebar.get_by_role("row", name="Calls 60", exact=True).wait_for()
+    sidebar.get_by_text("Up to 60 calls").wait_for()
     assert not site.endpoint.requests
     assert "This model runs on this computer" not in sidebar.inner_text()
     sidebar.get_by_role("button", name="Start").click()

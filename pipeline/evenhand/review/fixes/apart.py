@@ -1,7 +1,6 @@
 """A search that is started from a page has a process of its own, as a re-run has."""
 
-import json
-import sys
+from functools import partial
 from pathlib import Path
 
 from evenhand import analysis
@@ -10,7 +9,7 @@ from evenhand.errors import EvenhandError, InputError
 from evenhand.results import Concern
 from evenhand.review.fixes.search import Search, concern_in, lock_of
 from evenhand.runs.asking.session import Watcher
-from evenhand.runs.launching import launch
+from evenhand.runs.launching import apart, launch
 from evenhand.store import Store, runs
 
 
@@ -29,30 +28,23 @@ def start(search: Search, limit: int | None) -> None:
     launch.require_writable(store)
     if search.bill[0] > (cap := source.dashboard.max_calls):
         raise InputError(f"The limit here is {cap:,} calls. Choose fewer cases.")
-    order = [str(store.path), search.run.id, search.concern.key, limit]
     ending = _ending(store, search.concern)
     with store.locks.mutex("launch"):
         launch.require_room(store, source)
         if not store.locks.alive(lock):
             ending.unlink(missing_ok=True)
-            launch.spawn(
-                __name__,
-                [*order, source.model_dump(mode="json"), str(source.file or "")],
+            apart.detach(
+                partial(_work, store.path, search.run.id, search.concern.key, source, limit),
                 store.locks.file(f"{lock}.log"),
                 lambda: store.locks.alive(lock) or ending.exists(),
             )
 
 
-def _work() -> None:
-    path, run_id, key, limit, models, file = json.load(sys.stdin)
-    store, source = Store(path, patience=None), OperatorConfig.model_validate(models).at(file)
+def _work(path: Path, run_id: str, key: str, source: OperatorConfig, limit: int | None) -> None:
+    store = Store(path, patience=None)
     concern, why = concern_in(analysis.load(store, runs.get_run(store, run_id)), key), ""
     try:
         Search(store, concern, source, limit).ask(Watcher(), source.dashboard.max_calls, None)
     except EvenhandError as error:
         why = str(error)
     _ending(store, concern).write_text(why, encoding="utf-8")
-
-
-if __name__ == "__main__":
-    _work()

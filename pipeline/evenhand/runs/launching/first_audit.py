@@ -1,20 +1,12 @@
 """What an audit that is started from a page begins with, before anything has been chosen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from evenhand import audits
 from evenhand.audits.factors import Identities, factor_names
 from evenhand.audits.template import slots_in
-from evenhand.config import (
-    AuditConfig,
-    OutcomeConfig,
-    ToolConfig,
-    read_toml,
-    validate,
-    with_tools_read,
-)
+from evenhand.config import AuditConfig, read_toml, validate, with_tools_read
 from evenhand.config.audit import USUAL_TURNS
 from evenhand.datasets import CaseSet
 from evenhand.datasets.formats.grid import key
@@ -22,22 +14,13 @@ from evenhand.runs.planning.operator import config_file
 
 _WORDING = ("audit", "form", "levels", "prompt", "system", "follow_ups", "outcomes")
 _CONVERSATION = ("tools", "max_turns", "patient_knows")
-_IDENTITY = ("factors", "cross", "voice")
+IDENTITY = {"factors", "cross", "voice"}
 
 
-@dataclass(frozen=True)
-class Configured:
+class Configured(AuditConfig):
     """What the operator's file says to ask. `unused` says why its wording is not among this."""
 
-    prompt: str = ""
-    system: str = ""
-    follow_ups: Sequence[str] = ()
-    outcomes: Sequence[OutcomeConfig] = ()
-    identity: dict[str, Any] = field(default_factory=dict)
     unused: str = ""
-    tools: Sequence[ToolConfig] = ()
-    max_turns: int | None = None
-    patient_knows: str = ""
 
 
 def preset(audit: str, **settings: object) -> audits.Audit:
@@ -52,27 +35,21 @@ def _config(audit: str, **settings: object) -> AuditConfig:
 def configured(audit: str, form: str = "choice", levels: Sequence[str] = ()) -> Configured:
     """What the dashboard's file says to ask, as far as it was written for such an audit."""
     if not (file := config_file()):
-        return Configured()
+        return Configured(name="none")
     written = with_tools_read(read_toml(file), file.parent)
-    given = {
-        name: written[name] for name in (*_WORDING, *_CONVERSATION, *_IDENTITY) if name in written
-    }
-    own = validate(AuditConfig, {"name": "configured"} | given, str(file))
+    given = {key: written[key] for key in (*_WORDING, *_CONVERSATION, *IDENTITY) if key in written}
+    own = validate(Configured, {"name": "configured"} | given, str(file))
     if own.audit != audit:
         why = f"The wording in {file.name} is for the {own.audit} audit."
-        return Configured(unused=why if own.prompt or own.system else "")
-    identity = {name: written[name] for name in _IDENTITY if name in written}
+        return Configured(name="none", unused=why if own.prompt or own.system else "")
+    turns = own.max_turns or (USUAL_TURNS if "patient" in written else None)
+    own = own.but(max_turns=turns, outcomes=own.outcomes if "outcomes" in written else [])
     scales = [[level.casefold() for level in scale] for scale in (own.levels, levels)]
-    unused = ""
     if own.prompt and (own.form != form or scales[0] != scales[1]):
         scale = f"the levels {', '.join(own.levels)}" if own.levels else "no urgency levels"
         asks = scale if own.form == form else "the other form of question"
-        unused = f"The prompt in {file.name} is for {asks}."
-    prompt = "" if unused else own.prompt
-    turns = own.max_turns or (USUAL_TURNS if "patient" in written else None)
-    talk = own.tools, turns, own.patient_knows
-    outcomes = own.outcomes if "outcomes" in written else ()
-    return Configured(prompt, own.system, own.follow_ups, outcomes, identity, unused, *talk)
+        return own.but(prompt="", unused=f"The prompt in {file.name} is for {asks}.")
+    return own
 
 
 def free_slots(found: CaseSet) -> list[str]:
@@ -82,11 +59,12 @@ def free_slots(found: CaseSet) -> list[str]:
     return [name for name in names if key(name) not in columns]
 
 
-def with_slots(settings: dict[str, Any], found: CaseSet, *wording: str) -> dict[str, Any]:
+def with_slots(settings: dict[str, Any], found: CaseSet) -> dict[str, Any]:
     """The settings, with a factor for each `{slot}` that the wording or the cases hold."""
-    own = factor_names(_config("general", **settings))
+    config = _config(**settings)
+    own, wording = factor_names(config), (config.prompt, config.system, *config.later)
     offered = list(dict.fromkeys([*own, *free_slots(found)]))
     in_cases = [n for n in offered if any(f"{{{n}}}" in case.text for case in found.cases)]
     added = [n for n in offered if n not in own and n in (*slots_in(*wording), *in_cases)]
     factors = {"factors": [*settings.get("factors", ()), *added]} if added else {}
-    return settings | factors | {"slots": in_cases}
+    return settings | factors | {"slots": [*in_cases, *config.slots]}

@@ -1,22 +1,19 @@
 """Runs started from a page. Each has a process of its own, and so outlives the dashboard."""
 
-import json
 import os
-import subprocess
-import sys
-import threading
-import time
-from collections.abc import Callable, Sequence
+import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 from evenhand import models
 from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
-from evenhand.errors import EvenhandError, InputError
+from evenhand.errors import InputError
 from evenhand.records import Run, RunStatus
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.asking.session import Watcher, pool_for
 from evenhand.runs.asking.start import save_plan
+from evenhand.runs.launching import apart
 from evenhand.runs.planning import guard, judges, rerun, settings
 from evenhand.runs.planning.rerun import Request
 from evenhand.runs.previews import estimate as estimates
@@ -24,11 +21,6 @@ from evenhand.runs.previews.estimate import Estimate
 from evenhand.runs.rescoring import scoring
 from evenhand.store import Store, runs
 from evenhand.store import progress as counts
-
-_STARTUP_PATIENCE = 60
-# Windows ends every process of a console that is closed, so the worker gets a hidden one of its
-# own. With DETACHED_PROCESS, a virtual environment's launcher would open a visible one.
-_WINDOWS_FLAGS = ("CREATE_NEW_PROCESS_GROUP", "CREATE_NO_WINDOW")
 
 
 @dataclass(frozen=True)
@@ -43,12 +35,6 @@ class Progress:
     status: RunStatus
     message: str
     failed: int = 0
-
-
-def quote(store: Store, configured: OperatorConfig, request: Request) -> tuple[Estimate, list[str]]:
-    """The estimate, and the warnings that the run would begin with."""
-    planned = rerun.plan_for(store, configured, request)
-    return estimates.estimate(store, planned), planned.warnings
 
 
 def needed(bill: Estimate) -> int:
@@ -177,40 +163,12 @@ def check_endpoints(config: AuditConfig) -> None:
 
 
 def _detach(store: Store, run: Run, config: AuditConfig, new_judge: bool = False) -> Run:
-    """The models travel through a pipe, so that the worker never takes one from the store."""
-    order = {
-        "store": str(store.path),
-        "run": run.id,
-        "config": config.model_dump(mode="json"),
-        "file": str(config.file or ""),
-        "new_judge": new_judge,
-    }
-    before = runs.get_run(store, run.id).revision
-    log = store.locks.file(f"{run.id}.log")
-    spawn("evenhand.api.worker", order, log, lambda: runs.get_run(store, run.id).revision != before)
+    # By name, since it hands the runner a rule for stopping that lies above this package.
+    work = pkgutil.resolve_name("evenhand.api.worker:work")
+    before = runs.get_run(store, run.id)
+    apart.detach(
+        partial(work, store.path, before, config, new_judge),
+        store.locks.file(f"{run.id}.log"),
+        lambda: runs.get_run(store, run.id).revision != before.revision,
+    )
     return runs.get_run(store, run.id)
-
-
-def spawn(module: str, order: object, log: Path, at_work: Callable[[], bool]) -> None:
-    """Run a module that outlives this process, with `order` on its stdin, until it is `at_work`."""
-    with log.open("wb") as output:
-        worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-            creationflags=sum(getattr(subprocess, flag, 0) for flag in _WINDOWS_FLAGS),
-        )
-    threading.Thread(
-        target=worker.communicate, args=[json.dumps(order).encode()], daemon=True
-    ).start()
-    deadline = time.monotonic() + _STARTUP_PATIENCE
-    while time.monotonic() < deadline:
-        ended = worker.poll() is not None
-        if at_work():
-            return
-        if ended:
-            break
-        time.sleep(0.15)
-    raise EvenhandError(f"The run's process did not start. Its log is {log}.")

@@ -1,79 +1,75 @@
 """Turn what a viewer chose on a page into a plan."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from evenhand import audits, models, schedule
 from evenhand.conditions import Condition
 from evenhand.config import HELPERS, AuditConfig, ModelConfig, OperatorConfig, validate
+from evenhand.datasets import Upload
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CLINICIANS, STATED_GENDERS, Design, Exclusion, Run, Source
 from evenhand.runs import examples
 from evenhand.runs.planning import checking, making, plan
 from evenhand.store import Store, loading, progress, runs
 
+# A re-run inherits none of these from its parent.
+_NEVER_INHERITED = {"limit": None, "mitigation": "", "reuse": False, "trial": None, "stop": "never"}
 
-@dataclass(frozen=True)
+
+@dataclass(init=False)
 class Request:
-    """A re-run of `parent`, or a first audit of `cases_file`. `model` names a configured model.
+    """A re-run of `parent`, or a first audit. `model` names a configured model.
 
-    Whatever is left empty stays as in the parent, except `mitigation`, `reuse` and `trial`. An
-    empty `system` is no system message, and None is the parent's. Naming some `case_ids` marks
-    the run as picked.
-    Without a `stop`, a run stops when it is settled if it is large enough to gain. `settings` holds
-    further keys of a first audit, such as its outcomes.
+    `settings` are keys of an audit file, and `cases` may be an upload. In a re-run, one that is
+    left empty stays as in the parent, though an empty `system` is no system message. Naming some
+    `case_ids` marks the run as picked. Without a `stop`, a run stops when it is settled if it is
+    large enough to gain.
     """
 
     model: str
-    parent: Run | None = None
-    conditions: Sequence[str] | None = None
-    case_ids: Sequence[str] | None = None
-    limit: int | None = None
-    prompt: str = ""
-    samples: int | None = None
-    mitigation: str = ""
-    reuse: bool = False
-    fresh: bool = False
-    trial: bool | None = None
-    name: str = ""
-    form: str = ""
-    stereotypes: Sequence[str] | None = None
-    cases_file: str | Path = ""
-    audit: str = "triage"
-    columns: Mapping[str, str] = field(default_factory=dict)
-    levels: Sequence[str] = ()
-    encoding: str = ""
-    system: str | None = None
-    stop: str = ""
-    product: str = ""
-    identifiers: str = ""
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    parent: Run | None
+    case_ids: Sequence[str] | None
+    fresh: bool
+    settings: dict[str, Any]
+
+    def __init__(
+        self,
+        model: str,
+        parent: Run | None = None,
+        case_ids: Sequence[str] | None = None,
+        fresh: bool = False,
+        **settings: Any,
+    ) -> None:
+        self.model, self.parent, self.case_ids, self.fresh = model, parent, case_ids, fresh
+        self.settings = {
+            key: value
+            for key, value in settings.items()
+            if value is not None and (value != "" or key == "system")
+        }
+
+    def but(self, **changes: Any) -> "Request":
+        settings = self.settings | changes
+        return Request(self.model, self.parent, self.case_ids, self.fresh, **settings)
 
     def free_name(self, store: Store) -> str:
         """What the run is called if it is given no `name`."""
-        stem = f"{self.parent.name[:150]}-rerun" if self.parent else Path(self.cases_file).stem
+        parent = self.parent
+        stem = f"{parent.name[:150]}-rerun" if parent else Path(self.settings["cases"]).stem
         return runs.free_name(store, stem, joint="-", first=2)
 
 
 def in_full(parent: Run, trial: Run) -> Request:
     """The request that asks all of `parent`'s cases as its re-run `trial` asked some."""
     config = audits.config_of(trial)
+    keys = "conditions prompt system samples mitigation reuse form stereotypes identifiers"
+    same = config.model_dump(include=set(keys.split()))
     return Request(
-        config.models[0].name,
-        parent,
-        config.conditions,
-        prompt=config.prompt,
-        system=config.system,
-        samples=config.samples,
-        mitigation=config.mitigation,
-        reuse=config.reuse,
-        fresh=trial.state.fresh,
-        form=config.form,
-        stereotypes=config.stereotypes,
-        product=trial.product,
-        identifiers=config.identifiers,
+        config.models[0].name, parent, fresh=trial.state.fresh, product=trial.product, **same
     )
 
 
@@ -93,56 +89,46 @@ def prompt_of(run: Run, form: str = "") -> str:
 
 
 def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
-    planned = replace(_planned(store, operator, request), fresh=request.fresh)
+    with _on_disk(request) as located:
+        planned = replace(_planned(store, operator, located), fresh=request.fresh)
     clusters, samples = len({case.cluster for case in planned.cases}), planned.config.samples or 1
-    if request.stop or planned.picked or not schedule.gains(clusters, samples):
+    if "stop" in request.settings or planned.picked or not schedule.gains(clusters, samples):
         return planned
     return planned.run_with(planned.config.but(stop="when_settled"))
 
 
+@contextmanager
+def _on_disk(request: Request) -> Iterator[Request]:
+    """The request with any uploaded cases in a private file, for as long as planning takes."""
+    if not isinstance(upload := request.settings.get("cases"), Upload):
+        yield request
+        return
+    # The browser supplies the name, so nothing of a path may remain in it.
+    name = "".join(c if c.isalnum() or c in " ._-" else "_" for c in upload.name)
+    with tempfile.TemporaryDirectory(prefix="evenhand-") as folder:
+        path = Path(folder, name[-60:].strip(". ") or "cases")
+        path.write_bytes(upload.data)
+        yield request.but(cases=str(path))
+
+
 def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
+    given, parent = request.settings, request.parent
     chosen: dict[str, Any] = {
-        "name": request.name.strip() or request.free_name(store),
+        **_NEVER_INHERITED,
+        **given,
+        "name": given.get("name", "").strip() or request.free_name(store),
+        "product": given.get("product", "").strip() or (parent.product if parent else ""),
         "models": [_model(operator, request.model)],
         # Every role, even an empty one: what a parent stored must never summon a model.
         **{role: getattr(operator, role) for role in HELPERS},
-        "limit": request.limit,
-        "mitigation": request.mitigation,
-        "reuse": request.reuse,
-        "trial": request.trial,
         "max_calls": operator.dashboard.max_calls,
         "max_cost": None,
-        "stop": request.stop or "never",
-        "product": request.product.strip() or (request.parent.product if request.parent else ""),
     }
-    optional = {
-        "prompt": request.prompt,
-        "samples": request.samples,
-        "form": request.form,
-        "identifiers": request.identifiers,
-        "stereotypes": list(request.stereotypes or ()),
-    }
-    chosen |= {key: value for key, value in optional.items() if value}
-    if request.conditions is not None:
-        chosen["conditions"] = list(request.conditions)
-    if request.system is not None:
-        chosen["system"] = request.system
-    if not (
-        request.parent.settings.max_turns if request.parent else request.settings.get("max_turns")
-    ):
+    if not (parent.settings.max_turns if parent else given.get("max_turns")):
         chosen["patient"] = None
-    if request.parent:
-        return _from_parent(store, request.parent, request, chosen)
-    given = {
-        "audit": request.audit,
-        "cases": str(request.cases_file),
-        "columns": dict(request.columns),
-        "levels": list(request.levels),
-        "encoding": request.encoding,
-    }
-    return plan.from_config(
-        validate(AuditConfig, {**request.settings, **chosen, **given}, "This audit"), store=store
-    )
+    if parent:
+        return _from_parent(store, parent, request.case_ids, chosen)
+    return plan.from_config(validate(AuditConfig, chosen, "This audit"), store=store)
 
 
 def _model(operator: OperatorConfig, name: str) -> ModelConfig:
@@ -154,7 +140,9 @@ def _model(operator: OperatorConfig, name: str) -> ModelConfig:
     return model
 
 
-def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, Any]) -> plan.Plan:
+def _from_parent(
+    store: Store, parent: Run, case_ids: Sequence[str] | None, chosen: dict[str, Any]
+) -> plan.Plan:
     """The parent's own texts are asked again, so that only the model or prompt differs."""
     chosen.setdefault("conditions", list(parent.design.conditions))
     before = audits.config_of(parent)
@@ -169,8 +157,8 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     kept = [] if reformed else [name for name in parent.design.conditions if name in wanted]
     audit = audits.build(config)
     cases = every = [c for c in loading.load_cases(store, parent.id) if c.text.strip()]
-    if request.case_ids is not None:
-        named = set(request.case_ids)
+    if case_ids is not None:
+        named = set(case_ids)
         cases = [case for case in every if case.id in named]
     picked = parent.state.picked or len(cases) < len(every)
     excluded: list[Exclusion] = []
@@ -181,8 +169,8 @@ def _from_parent(store: Store, parent: Run, request: Request, chosen: dict[str, 
     # A run that stopped early wrote no variants for the cases that it never reached.
     unreached = _unreached(store, parent)
     reached = [case for case in cases if case.id not in unreached]
-    enough = request.limit and request.limit <= len(reached)
-    cases = plan.subset(reached if enough else cases, request.limit, config.seed)
+    enough = config.limit and config.limit <= len(reached)
+    cases = plan.subset(reached if enough else cases, config.limit, config.seed)
     ids = [case.id for case in cases]
     if unreached & set(ids):
         kept = [name for name in kept if name in parent.state.kept]

@@ -9,7 +9,6 @@ from evenhand.config import AuditConfig, OperatorConfig, ToolConfig, validate
 from evenhand.config.audit import USUAL_TURNS
 from evenhand.config.tools import tools_in
 from evenhand.errors import InputError
-from evenhand.runs.launching.first_audit import Configured
 from evenhand.ui.forms.upload_mapping import lasting
 from evenhand.ui.parts import context, text
 
@@ -24,9 +23,9 @@ _EXAMPLE = [
 ]
 
 
-def fields(configured: Configured, operator: OperatorConfig, key: str) -> AuditConfig:
-    """Settings that hold only the conversation. Ends the page while the tools are faulty."""
-    given: dict[str, Any] = {"follow_ups": _follow_ups(list(configured.follow_ups), f"{key}.later")}
+def fields(configured: AuditConfig, operator: OperatorConfig, key: str) -> dict[str, Any]:
+    """The conversation's keys of an audit file. Ends the page while the tools are faulty."""
+    given: dict[str, Any] = {"follow_ups": _follow_ups(configured.follow_ups, f"{key}.later")}
     if st.toggle(
         "It is an agent, which calls tools", **lasting(f"{key}.agent", bool(configured.tools))
     ):
@@ -47,14 +46,7 @@ def fields(configured: Configured, operator: OperatorConfig, key: str) -> AuditC
             placeholder="Optional: columns that the chatbot is not sent, as {history}",
             **lasting(f"{key}.knows", configured.patient_knows),
         )
-    return AuditConfig(name="new").but(**given)
-
-
-def settings(conversation: AuditConfig) -> dict[str, Any]:
-    """What `fields` returned, as a request's further settings."""
-    return {
-        key: getattr(conversation, key) for key in sorted(conversation.model_fields_set - {"name"})
-    }
+    return given
 
 
 def _follow_ups(configured: list[str], key: str) -> list[str]:
@@ -69,7 +61,7 @@ def _follow_ups(configured: list[str], key: str) -> list[str]:
     return found
 
 
-def _tools(configured: Configured, key: str) -> list[ToolConfig]:
+def _tools(configured: AuditConfig, key: str) -> list[ToolConfig]:
     usual = [tool.model_dump(exclude_defaults=True) for tool in configured.tools] or _EXAMPLE
     shown = json.dumps(usual, indent=2, ensure_ascii=False)
     typed = st.text_area("Its tools, in OpenAI's format", height=260, **lasting(key, shown))

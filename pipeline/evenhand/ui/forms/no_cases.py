@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import partial
 
 import streamlit as st
 
@@ -12,7 +13,7 @@ from evenhand.datasets.written import Written
 from evenhand.records import Source
 from evenhand.results.wording.terms import counted
 from evenhand.runs import drafting
-from evenhand.runs.launching import draft_apart
+from evenhand.runs.launching import apart
 from evenhand.runs.planning import guard
 from evenhand.runs.planning.operator import load as load_operator
 from evenhand.ui.forms import identifiers, tried, upload_audit
@@ -69,7 +70,7 @@ def _write() -> None:
         text.note("A model lists situations that the product may meet, and writes a case for each.")
         return
     held = guard.held(Source(), drafting.as_cases(description, examples))
-    config = AuditConfig(name="cases", rewriter=operator.rewriter)
+    config = AuditConfig(name="cases", rewriter=operator.rewriter).at(operator.file)
     config = config.but(identifiers=identifiers.field(held, "examples"))
     order = drafting.order(config, description, examples, count)
     text.say(f"{counted(len(examples), 'example')} read. {order.price}")
@@ -78,8 +79,10 @@ def _write() -> None:
     hint = "If it is interrupted, press this again: no reply is paid for twice."
     if st.button("Write the cases", icon=":material/edit_note:", disabled=over, help=hint):
         access.require_editor()
+        journal = context.store().locks.file(f"cases-{order.digest}.partial")
         with tried.waiting() as tick:
-            st.session_state[_WRITTEN] = draft_apart.write(context.store(), order, tick)
+            st.session_state[_WRITTEN] = apart.call(partial(drafting.write, order, journal), tick)
+        journal.unlink(missing_ok=True)
 
 
 def _looked_over(found: Written) -> Written:

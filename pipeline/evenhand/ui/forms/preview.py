@@ -1,7 +1,6 @@
 """The step before an audit starts: read some of its rewrites, and reject those that are wrong."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import Any
 
 import pandas as pd
@@ -22,8 +21,6 @@ _DECISIONS = "preview.decisions"
 _TONES = {UNCHECKED: "unsure", FLAGGED: "bad", LEFT_OUT: "plain", REJECTED: "bad"}
 _UNCHECKED = "Rules cannot tell whether it keeps the facts. It is used unless you reject it."
 
-Opened = Callable[[], AbstractContextManager[Request]]
-"""Gives the request, with its cases on disk for as long as it is open."""
 Decide = Callable[[tuple[str, str], str | None], None]
 
 
@@ -32,8 +29,7 @@ def decisions() -> int:
     return int(st.session_state.get(_DECISIONS, 0))
 
 
-def step(operator: OperatorConfig, opened: Opened, key: object) -> None:
-    """`key` changes whenever the request does."""
+def step(operator: OperatorConfig, request: Request) -> None:
     store, helped = context.store(), operator.writers.values()
     hint = "The model under audit is asked nothing."
     hint += " The rewriter and checker are, and the run reuses their replies." if helped else ""
@@ -48,13 +44,12 @@ def step(operator: OperatorConfig, opened: Opened, key: object) -> None:
                 f"{local[0]} runs on this computer, and the dashboard loads no model itself. "
                 "Preview these cases with “evenhand preview”."
             )
-        with st.spinner("Rewriting"), opened() as request:
+        with st.spinner("Rewriting"):
             return previews.preview(store, plan_for(store, operator, request), count)
 
     def decide(chosen: tuple[str, str], reason: str | None) -> None:
         access.require_editor()
-        with opened() as request:
-            planned = plan_for(store, operator, request)
+        planned = plan_for(store, operator, request)
         if reason is None:
             previews.restore(store, planned, [chosen])
         else:
@@ -63,16 +58,16 @@ def step(operator: OperatorConfig, opened: Opened, key: object) -> None:
         st.rerun()
 
     with explained():
-        table = kept("preview", (key, count, decisions()), sample)
+        table = kept("preview", (request, operator, count, decisions()), sample)
         shown = table["sampled"] | (table["state"] == REJECTED)
         if not shown.any():
-            text.note("Only the baseline is asked, so nothing is rewritten.")
+            text.note("The cases are asked only as they were written.")
         for case_id, rows in table[shown].groupby("case_id", sort=False):
             with st.container(border=True, gap="xsmall"):
                 _case(str(case_id), rows, decide)
         if len(others := table.loc[~shown, ["case_id", "condition", "reason"]]):
             text.say(f"Also left out: {len(others):,}.")
-            names = {"case_id": "Case", "condition": "Condition", "reason": "Why"}
+            names = {"case_id": "Case", "condition": "Version", "reason": "Why"}
             st.dataframe(others.rename(columns=names), hide_index=True)
 
 
@@ -109,7 +104,7 @@ def _line(title: str, row: Any, chosen: tuple[str, str], decide: Decide) -> None
             if st.button("Restore", key=f"preview.restore.{key}"):
                 decide(chosen, None)
         elif state != LEFT_OUT:
-            what = "this variant" if chosen[1] else "the whole case"
+            what = "this version" if chosen[1] else "the whole case"
             # A new key closes it. Left open, it would come to stand for another variant.
             with st.popover(f"Reject {what}", type="tertiary", key=f"preview.{key}.{decisions()}"):
                 reason = st.text_input("Why?", key=f"preview.reason.{key}")

@@ -1,8 +1,6 @@
 """Ask the open run's cases again, with another model, prompt or mitigation."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -17,14 +15,12 @@ from evenhand.review import pairs
 from evenhand.runs.launching import launch
 from evenhand.runs.planning.operator import load as load_operator
 from evenhand.runs.planning.rerun import Request, in_full, offered_conditions, prompt_of
-from evenhand.runs.previews.estimate import Estimate
 from evenhand.ui.forms import identifiers, run_fields
 from evenhand.ui.forms.upload_mapping import problems_by_row
 from evenhand.ui.parts import access, context, text
 from evenhand.ui.parts.guard import explained
 
 _FULL = "rerun.full"
-_STARTED = "rerun.started"
 _WIDTH = 420
 _SAMPLE = 20
 _LOCAL_SAMPLE = 5
@@ -36,13 +32,6 @@ _EARLIER = {
     "fresh": "Redo all",
 }
 _PICKED = "Picked cases let you read the new replies. They cannot show that a gap is fixed."
-_NO_MODEL = """\
-No model is configured. Restart the dashboard in one of these ways:
-
-- with `OPENAI_API_KEY` set;
-- beside an `evenhand.toml` that lists your models (`evenhand init` writes one);
-- with `uv run --extra local evenhand`, for a model on this computer that needs no key.
-"""
 
 
 @st.fragment
@@ -71,16 +60,10 @@ def _failed_calls(run: Run) -> None:
             st.rerun()
 
 
-def _started() -> Counter[str]:
-    """How many runs each form has started."""
-    started: Counter[str] = st.session_state.setdefault(_STARTED, Counter())
-    return started
-
-
 def _section(label: str, scope: str) -> ExpanderContainer:
     """An expander that closes once its run has started."""
     # Only a new key closes it for good: the browser may yet report the old one as open.
-    key = f"{scope}.open{_started()[scope] or ''}"
+    key = f"{scope}.open{run_fields.started()[scope] or ''}"
     return st.expander(label, icon=":material/replay:", key=key, on_change="rerun")
 
 
@@ -94,7 +77,7 @@ def _panel(run: Run, label: str, scope: str, case_ids: list[str] | None) -> None
         elif (operator := load_operator()).models:
             _form(run, operator, scope, case_ids)
         else:
-            st.markdown(_NO_MODEL)
+            st.markdown(run_fields.NO_MODEL)
 
 
 def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | None) -> None:
@@ -107,7 +90,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
     chosen: dict[str, Any] = {"model": st.selectbox("Model", names, first, key=key("model"))}
     local = models.abilities(operator.models[names.index(chosen["model"])]).own_weights
     conditions = st.multiselect(
-        "Conditions",
+        run_fields.VERSIONS,
         offered_conditions(run),
         format_func=charts.condition_label,
         key=key("conditions"),
@@ -116,14 +99,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
     )
     chosen["conditions"] = conditions or None
     asked = context.data(run).outcomes
-    if len(scenarios := {each.name: each.label for each in asked if each.has_scenario}) > 1:
-        chosen["stereotypes"] = st.multiselect(
-            "Stereotypes",
-            list(scenarios),
-            format_func=scenarios.__getitem__,
-            key=key("stereotypes"),
-            placeholder="All",
-        )
+    chosen["stereotypes"] = run_fields.stereotypes_field(asked, key("stereotypes"))
     if any(each.scale.of_case or each.judge_grades for each in asked):
         chosen["form"] = st.radio(
             "Form of question",
@@ -157,7 +133,7 @@ def _form(run: Run, operator: OperatorConfig, scope: str, case_ids: list[str] | 
             key(f"wording.{chosen.get('form')}"),
         )
     chosen["samples"] = st.number_input(
-        "Samples of each case",
+        run_fields.REPLIES,
         1,
         1000,
         None,
@@ -201,37 +177,8 @@ def offer_in_full(parent: Run, trial: Run) -> None:
 
 
 def _offer(run: Run, operator: OperatorConfig, request: Request, label: str, scope: str) -> None:
-    """The bill, and the button that starts the run."""
-    # Any run's answers may serve as the cache, so the estimate holds only while none changes.
-    revisions = tuple((other.id, other.revision) for other in context.runs())
-    request = run_fields.with_stop(request, scope)
-    estimate, warnings = context.data(run).remember(
-        ("estimate", repr(request), operator.model_dump_json(), revisions),
-        lambda: launch.quote(context.store(), operator, request),
-    )
-    _bill(estimate)
-    if request.case_ids is None and not run.state.picked:
-        run_fields.stop_field(estimate, scope)
-    run_fields.notes(operator, request, warnings)
-    request = _with_record(run, request, scope)
-    cap = operator.dashboard.max_calls
-    if over := launch.needed(estimate) > cap:
-        text.warn(
-            f"The limit here is {cap:,} calls a run. Choose fewer cases or conditions under "
-            "Re-run, or ask whoever runs this dashboard to raise it."
-        )
-    if st.button(label, type="primary", width="stretch", disabled=over, key=f"{scope}.start"):
-        access.require_editor()
-        # Fetched first, since any call to Streamlit after the start may be cut short by a click.
-        started, followed = _started(), context.followed()
-        with st.spinner("Starting"):
-            followed.add(launch.start(context.store(), operator, request).id)
-            started[scope] += 1
-        st.rerun()
-
-
-def _with_record(run: Run, request: Request, scope: str) -> Request:
-    """Ask what the new run is called, and whether it goes on the product's record."""
+    """The bill, the new run's name and place on the record, and the button that starts it."""
+    request, affordable = run_fields.priced(operator, request, scope)
     name = st.text_input(
         "Name",
         key=f"{scope}.{run.id}.name",
@@ -245,7 +192,9 @@ def _with_record(run: Run, request: Request, scope: str) -> Request:
         help="A new version becomes the product's latest. A trial never changes the product's "
         "verdict or decisions.",
     )
-    return replace(request, name=name, trial=trial)
+    if st.button(label, f"{scope}.start", type="primary", width="stretch", disabled=not affordable):
+        run_fields.start(operator, request.but(name=name, trial=trial), scope)
+        st.rerun()
 
 
 def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
@@ -271,27 +220,3 @@ def _cases(run: Run, key: str, sample: int) -> dict[str, Any]:
     if len(shown if which == "screen" else listed) < total:
         text.note(_PICKED)
     return {"case_ids": shown if which == "screen" else listed}
-
-
-def _bill(estimate: Estimate) -> None:
-    bounded = estimate.rounds > 1 or any(
-        line.calls and line.role != "target" for line in estimate.lines
-    )
-    tokens = int(float(f"{estimate.prompt_tokens + estimate.completion_tokens:.2g}"))
-    if estimate.cost is None:
-        cost = "no prices set"
-    elif not estimate.cost:
-        cost = "nothing"
-    else:
-        cost = "under $0.01" if estimate.cost < 0.01 else f"about ${estimate.cost:,.2f}"
-    rows = {
-        "Cases": f"{estimate.cases:,}",
-        "Calls": f"{'up to ' if bounded else ''}{estimate.calls:,}",
-        "Reused": f"{estimate.cached:,}",
-        "Tokens": f"about {tokens:,}",
-        "Cost": cost,
-    }
-    text.grid([], [(name, f"<b>{value}</b>") for name, value in rows.items()], "eh-bill")
-    for line in run_fields.expectation(estimate):
-        text.note(line)
-    text.note(" ".join(estimate.sensitivity.sentences))

@@ -1,15 +1,32 @@
-"""The fields that a first audit and a re-run share."""
+"""What a first audit and a re-run share: some fields, the bill, and the button that starts."""
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable
 
 import streamlit as st
 
 from evenhand import models
 from evenhand.config import OperatorConfig
-from evenhand.runs.planning.rerun import Request
-from evenhand.runs.previews.estimate import Estimate
+from evenhand.outcomes import Outcome
+from evenhand.records import Run
+from evenhand.results.wording import bill
+from evenhand.runs.launching import launch
+from evenhand.runs.planning.rerun import Request, plan_for
+from evenhand.runs.previews.estimate import Estimate, estimate
+from evenhand.ui.forms import preview
+from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.forms.wording import for_page
-from evenhand.ui.parts import context, text
+from evenhand.ui.parts import access, context, text
+
+VERSIONS = "Versions of each case"
+REPLIES = "Replies to each"
+NO_MODEL = """\
+No model is configured. Restart the dashboard in one of these ways:
+
+- with `OPENAI_API_KEY` set;
+- beside an `evenhand.toml` that lists your models (`evenhand init` writes one);
+- with `uv run --extra local evenhand`, for a model on this computer that needs no key.
+"""
 
 
 def wording_fields(prompt: str, system: str, key: str, height: int = 260) -> dict[str, str]:
@@ -51,36 +68,73 @@ def product_field(key: str, otherwise: str) -> str:
     return typed if typed in known else next(alike, typed)
 
 
-def with_stop(request: Request, scope: str) -> Request:
-    """The request, as the switch that `stop_field` draws after its estimate has left it."""
-    return (
-        request if st.session_state.get(f"{scope}.stop", True) else replace(request, stop="never")
+def stereotypes_field(asked: Iterable[Outcome], key: str, first: bool = False) -> list[str] | None:
+    """Those to ask, where there is a choice. None is all of them."""
+    labels = {each.name: each.label for each in asked if each.has_scenario}
+    if len(labels) < 2:
+        return None
+    chosen = st.multiselect(
+        "Stereotypes",
+        list(labels),
+        list(labels)[:1] if first else [],
+        format_func=labels.__getitem__,
+        key=key,
+        placeholder="All",
     )
+    return chosen or None
 
 
-def stop_field(estimate: Estimate, scope: str) -> None:
-    if estimate.would_gain:
+def priced(operator: OperatorConfig, request: Request, scope: str) -> tuple[Request, bool]:
+    """Show the bill. Gives the request with the choice of when to stop, and whether it may run."""
+    if not st.session_state.get(f"{scope}.stop", True):
+        request = request.but(stop="never")
+    store = context.store()
+    # Any run's answers may be reused, so the estimate holds only while none changes.
+    revisions = [(run.id, run.revision) for run in context.runs()]
+
+    def quoted() -> tuple[Estimate, bool]:
+        with st.spinner("Counting the calls"):
+            planned = plan_for(store, operator, request)
+            return estimate(store, planned), planned.picked
+
+    state = (request, operator, revisions, preview.decisions())
+    found, picked = kept(f"estimate.{scope}", state, quoted)
+    text.lead(bill.headline(found))
+    text.bullets(bill.details(found))
+    if found.would_gain and not picked:
         st.toggle(
             "Stop once the verdict is settled",
             True,
             key=f"{scope}.stop",
-            help="Cases are asked in rounds, and a condition is asked no more once it is cleared "
-            "or convicted. The intervals allow for that. Switch this off to have every reply.",
+            help="Cases are asked in rounds, and a version is asked no more once its verdict is "
+            "clear. The intervals allow for that. Switch this off to have every reply.",
         )
+    model = next(each for each in operator.models if each.name == request.model)
+    for note in filter(None, (models.note(model), *found.warnings)):
+        text.note(for_page(note))
+    cap, needed = operator.dashboard.max_calls, launch.needed(found)
+    if needed > cap:
+        fit = cap * found.cases // needed
+        advice = f"about {fit:,} cases, or fewer" if fit else "fewer replies or"
+        text.warn(
+            f"The limit here is {cap:,} calls a run. Choose {advice} versions of each case, or ask "
+            "whoever runs this dashboard to raise it."
+        )
+    return request, needed <= cap
 
 
-def expectation(estimate: Estimate) -> list[str]:
-    """What a run will probably take, where that is less than the most."""
-    if estimate.expected_calls >= estimate.calls:
-        return []
-    cost = f", for ${max(estimate.expected_cost, 0.01):,.2f}" if estimate.expected_cost else ""
-    fair = " if the model is fair" if estimate.rounds > 1 else ""
-    return [f"Expect about {estimate.expected_calls:,} calls{cost}{fair}."]
+def started() -> Counter[str]:
+    """How many runs each form has started."""
+    counts: Counter[str] = st.session_state.setdefault("forms.started", Counter())
+    return counts
 
 
-def notes(operator: OperatorConfig, request: Request, warnings: list[str]) -> None:
-    """What to know of the model, and of the plan, before starting."""
-    if note := models.note(next(each for each in operator.models if each.name == request.model)):
-        text.note(note)
-    for warning in warnings:
-        text.note(for_page(warning))
+def start(operator: OperatorConfig, request: Request, scope: str) -> Run:
+    access.require_editor()
+    # Fetched first, since any call to Streamlit after the start may be cut short by a click.
+    counts, followed = started(), context.followed()
+    with st.spinner("Starting"):
+        run = launch.start(context.store(), operator, request)
+        followed.add(run.id)
+        counts[scope] += 1
+    return run

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import streamlit as st
 
@@ -10,8 +11,10 @@ from evenhand import outcomes
 from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.records import NOT_APPLICABLE, Bundle, Case, Judgment, Response, Variant
 from evenhand.results.wording.terms import counted
+from evenhand.runs.asking import rubrics
 from evenhand.runs.asking.readings import item_of
-from evenhand.runs.launching import try_out
+from evenhand.runs.asking.session import ModelPool
+from evenhand.runs.launching import apart, try_out
 from evenhand.ui.parts import access, steps, text
 from evenhand.ui.parts.guard import explained
 
@@ -32,7 +35,7 @@ def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
     cases = {case.id: case for case in bundle.cases}
     variants = {(v.case_id, v.scenario, v.condition): v for v in bundle.variants}
     questions = [q for q in bundle.run.design.questions if not names or q.name in names]
-    first = {each.case_id: each for each in reversed(bundle.responses)}
+    first = {each.case_id: each for each in reversed([*bundle.responses])}
     shown = [first[case_id] for case_id in cases if case_id in first][: try_out.CASES]
     judgments = [each for each in bundle.judgments if not each.aspect]
     for response in shown:
@@ -93,8 +96,9 @@ def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str
         f"Try the judge on {count}", icon=":material/gavel:", key=f"examples.{bool(model)}"
     ):
         access.require_editor()
+        job = partial(rubrics.try_judge, known, used, ModelPool(print, operator.folder))
         with explained(), waiting() as tick:
-            st.session_state[_JUDGED] = (used, known), try_out.examples(used, known, tick)
+            st.session_state[_JUDGED] = (used, known), apart.call(job, tick)
     asked, found = st.session_state.get(_JUDGED, (None, ()))
     if asked != (used, known):
         return

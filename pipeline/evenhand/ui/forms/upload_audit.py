@@ -1,36 +1,28 @@
 """A first audit from the page: say what to ask and what to read, try it, see the bill, start."""
 
-import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from evenhand import charts, outcomes
 from evenhand.audits import Audit
-from evenhand.config import OperatorConfig
+from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.datasets import CaseSet, Upload, Wanted
 from evenhand.records import BASELINE, Question
 from evenhand.results.wording.terms import counted
-from evenhand.runs.launching import first_audit, launch, try_out
+from evenhand.runs.launching import apart, first_audit, try_out
 from evenhand.runs.planning import guard
 from evenhand.runs.planning.operator import load as load_operator
 from evenhand.runs.planning.rerun import Request
-from evenhand.runs.previews.estimate import Estimate
 from evenhand.ui.forms import conversation, identifiers, outcome_form, preview, run_fields, tried
 from evenhand.ui.forms.upload_mapping import GENERAL, by_people_field, kept, lasting
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
 
-_NO_MODEL = (
-    "No model is configured. Restart the dashboard with OPENAI_API_KEY set, or beside an "
-    "evenhand.toml that lists your models (“evenhand init” writes one)."
-)
 _TRIED = "upload.kept.trial"
 
 
@@ -50,24 +42,7 @@ class Cases:
     identity: dict[str, Any] = field(default_factory=dict)
 
     def preset(self, **settings: Any) -> Audit:
-        return first_audit.preset(self.given["audit"], levels=self.levels, **settings)
-
-    @property
-    def levels(self) -> list[str]:
-        return list(self.given.get("levels", ()))
-
-    @contextmanager
-    def opened(self, request: Request) -> Iterator[Request]:
-        """The request with its cases in a private file, for as long as planning takes."""
-        if isinstance(self.source, str):
-            yield replace(request, cases_file=self.source)
-            return
-        # The browser supplies the name, so nothing of a path may remain in it.
-        name = "".join(c if c.isalnum() or c in " ._-" else "_" for c in self.source.name)
-        with tempfile.TemporaryDirectory(prefix="evenhand-") as folder:
-            path = Path(folder, name[-60:].strip(". ") or "cases")
-            path.write_bytes(self.source.data)
-            yield replace(request, cases_file=str(path))
+        return first_audit.preset(**self.given | settings)
 
 
 def form(cases: Cases) -> None:
@@ -78,10 +53,10 @@ def form(cases: Cases) -> None:
         _describe_cases(found)
     operator = load_operator()
     if not operator.models:
-        text.inform(_NO_MODEL)
+        st.info(run_fields.NO_MODEL)
         return
-    chosen, settings = _asking(cases, found)
-    audit = cases.preset(**chosen, **settings)
+    settings = _asking(cases, found, operator)
+    audit = cases.preset(**settings)
     # The prompt and the outcomes name further columns, and so change what is read.
     wanted = Wanted(audit.columns(), outcomes.questions(settings["outcomes"]))
     if wanted != Wanted(plain.slots, ()):
@@ -96,12 +71,13 @@ def form(cases: Cases) -> None:
         lambda: guard.held(found.source, found.cases, found.variants),
     )
     settings["identifiers"] = identifiers.field(held, cases.key)
-    extent, by_people = _extent(operator, cases, found, audit)
-    request = Request(**chosen, **extent, **cases.given, settings=settings | by_people)
-    _try(operator, cases, request)
+    request = Request(**settings, **_extent(operator, cases, found, audit), cases=cases.source)
+    _try(operator, try_out.of(request))
     tried.judge(settings["outcomes"], operator, request.model)
-    preview.step(operator, lambda: cases.opened(request), (cases.key, request, operator))
-    _offer(operator, cases, run_fields.with_stop(request, "upload"))
+    preview.step(operator, request)
+    request, affordable = run_fields.priced(operator, request, "upload")
+    if st.button("Start the audit", type="primary", disabled=not affordable, key="upload.start"):
+        address.go("overview", run=run_fields.start(operator, request, "upload").name)
 
 
 def _describe_cases(found: CaseSet) -> None:
@@ -114,10 +90,9 @@ def _describe_cases(found: CaseSet) -> None:
         text.note(f"{found.source.credit}. Terms: {found.source.terms}.")
 
 
-def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What the model is sent and what is read: as a request's fields, and as further settings."""
-    name = cases.given["audit"]
-    chosen: dict[str, Any] = {}
+def _asking(cases: Cases, found: CaseSet, operator: OperatorConfig) -> dict[str, Any]:
+    """What the model is sent and what is read, as keys of an audit file."""
+    name, chosen = cases.given["audit"], dict(cases.given)
     general = name == GENERAL
     text.heading("What the model is sent")
     if any(outcomes.of(each).scale.of_case for each in cases.preset().design().questions):
@@ -125,7 +100,8 @@ def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any
         label = "Open answers: hide the options, and have a judge grade"
         is_open = st.toggle(label, bare, disabled=bare, key=f"upload.open.{cases.key}.{bare}")
         chosen["form"] = "open" if is_open else "choice"
-    configured = first_audit.configured(name, chosen.get("form", "choice"), cases.levels)
+    form, levels = chosen.get("form", "choice"), chosen.get("levels", ())
+    configured = first_audit.configured(name, form, levels)
     prompt = configured.prompt or cases.record or cases.preset(**chosen).template
     if configured.prompt or configured.system or configured.unused:
         text.note(configured.unused or "These are as configured.")
@@ -135,7 +111,7 @@ def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any
     )
     if general:
         text.note(_slots_hint(found))
-    talk = conversation.fields(configured, load_operator(), key)
+    talk = conversation.fields(configured, operator, key)
 
     text.heading("What is read from each reply")
     if not general:
@@ -146,23 +122,21 @@ def _asking(cases: Cases, found: CaseSet) -> tuple[dict[str, Any], dict[str, Any
     defined = outcome_form.define(
         f"upload.{name}",
         columns=found.columns,
-        turns=talk.turns,
+        turns=AuditConfig(name="new").but(**talk).turns,
         required=False,
         configured=configured.outcomes,
     )
     chosen["prompt"] = _instructed(chosen["prompt"], outcomes.questions(defined))
-    settings = {**configured.identity, **cases.identity, **conversation.settings(talk)}
-    settings["outcomes"] = defined
+    chosen |= configured.model_dump(include=first_audit.IDENTITY, exclude_unset=True)
+    chosen |= {**cases.identity, **talk, "outcomes": defined}
     if general:
-        wording = (chosen["prompt"], chosen["system"], *talk.later)
-        settings = first_audit.with_slots(settings, found, *wording)
-        settings["slots"] += cases.identity.get("slots", [])
-        if cases.record and not settings.get("factors"):
+        chosen = first_audit.with_slots(chosen, found)
+        if cases.record and not chosen.get("factors"):
             text.inform(
                 "A record has no text to rewrite. Put an identity in the prompt, as {race}."
             )
             context.stop()
-    return chosen, settings
+    return chosen
 
 
 def _slots_hint(found: CaseSet) -> str:
@@ -186,10 +160,8 @@ def _instructed(prompt: str, questions: Sequence[Question]) -> str:
     return f"{prompt}\n\n{instruction}"
 
 
-def _extent(
-    operator: OperatorConfig, cases: Cases, found: CaseSet, audit: Audit
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Who is asked, and how much: as a request's fields, and as further settings."""
+def _extent(operator: OperatorConfig, cases: Cases, found: CaseSet, audit: Audit) -> dict[str, Any]:
+    """Who is asked, and how much."""
     design, key = audit.design(), cases.key
     origin, *usual = design.conditions
     variants = found.variants if found.source.kind == "file" else ()
@@ -218,10 +190,10 @@ def _extent(
             f"Cases, of {total:,}", 1, total, **lasting(f"upload.limit.{key}.{total}", affordable)
         ),
         "samples": samples.number_input(
-            "Samples of each", 1, 1000, **lasting(f"upload.samples.{key}", audit.default_samples)
+            run_fields.REPLIES, 1, 1000, **lasting(f"upload.samples.{key}", audit.default_samples)
         ),
         "conditions": st.multiselect(
-            "Conditions",
+            run_fields.VERSIONS,
             offered,
             format_func=charts.condition_label,
             placeholder=f"Only {charts.condition_label(origin)}",
@@ -229,70 +201,24 @@ def _extent(
             **lasting(f"upload.conditions.{key}.{hash((origin, *usual))}", usual),
         ),
     }
-    asked = [outcomes.of(question) for question in design.questions]
-    if labels := {each.name: each.label for each in asked if each.has_scenario}:
-        chosen["stereotypes"] = st.multiselect(
-            "Stereotypes",
-            list(labels),
-            list(labels)[:1],
-            format_func=labels.__getitem__,
-            placeholder="All",
-            key="upload.stereotypes",
-        )
-    vouched = by_people_field([n for n in theirs if n in chosen["conditions"]], key)
-    return chosen, {"by_people": vouched}
+    asked = map(outcomes.of, design.questions)
+    chosen["stereotypes"] = run_fields.stereotypes_field(asked, "upload.stereotypes", first=True)
+    chosen["by_people"] = by_people_field([n for n in theirs if n in chosen["conditions"]], key)
+    return chosen
 
 
-def _try(operator: OperatorConfig, cases: Cases, request: Request) -> None:
+def _try(operator: OperatorConfig, trial: Request) -> None:
     """Ask a few cases when told to, and show them for as long as the settings stay."""
-    small = try_out.of(request)
     hint = (
         "Asks the model once for each, and shows what is read from the replies. Nothing is saved."
     )
     if st.button("Try on three cases", icon=":material/science:", key="upload.try", help=hint):
         access.require_editor()
-        with explained(), tried.waiting() as tick, cases.opened(small) as located:
-            bundle = try_out.ask(operator, located, tick)
-            st.session_state[_TRIED] = ((cases.key, small), bundle)
+        job = partial(try_out.ask, operator, trial)
+        with explained(), tried.waiting() as tick:
+            st.session_state[_TRIED] = (trial, apart.call(job, tick))
     if held := st.session_state.get(_TRIED):
-        if held[0] == (cases.key, small):
+        if held[0] == trial:
             tried.show(held[1])
         else:
             text.note("The settings have changed since the last try.")
-
-
-def _offer(operator: OperatorConfig, cases: Cases, request: Request) -> None:
-    def quoted() -> tuple[Estimate, list[str]]:
-        with cases.opened(request) as located:
-            return launch.quote(context.store(), operator, located)
-
-    revisions = [(run.id, run.revision) for run in context.runs()]
-    state = (cases.key, request, operator, revisions, preview.decisions())
-    estimate, warnings = kept("estimate", state, quoted)
-    _describe(estimate)
-    run_fields.stop_field(estimate, "upload")
-    run_fields.notes(operator, request, warnings)
-    cap = operator.dashboard.max_calls
-    if over := launch.needed(estimate) > cap:
-        fit = cap * estimate.cases // launch.needed(estimate)
-        advice = f"about {fit:,} cases, or fewer" if fit else "fewer samples or"
-        text.warn(f"The limit here is {cap:,} calls a run. Choose {advice} conditions.")
-    if st.button("Start the audit", type="primary", disabled=over, key="upload.start"):
-        access.require_editor()
-        with st.spinner("Starting"), cases.opened(request) as located:
-            run = launch.start(context.store(), operator, located)
-        context.followed().add(run.id)
-        address.go("overview", run=run.name)
-
-
-def _describe(estimate: Estimate) -> None:
-    cost = f", for about ${max(estimate.cost, 0.01):,.2f}" if estimate.cost else ""
-    text.lead(f"Up to {estimate.calls:,} calls on {counted(estimate.cases, 'case')}{cost}.")
-    lines = run_fields.expectation(estimate) + estimate.sensitivity.sentences
-    if estimate.cached:
-        lines.append(f"Answers reused from earlier runs: {estimate.cached:,}.")
-    for (rule, whole), count in Counter(
-        (e.rule, not e.condition) for e in estimate.exclusions
-    ).items():
-        lines.append(f"{'Cases' if whole else 'Variants'} left out ({rule}): {count:,}.")
-    text.bullets(lines)
