@@ -18,7 +18,9 @@ def ratings(raters, units, values):
 @pytest.mark.parametrize("values", [2, 4])
 def test_kappa_matches_scikit_learn(values):
     pair = ratings(2, 150, values)
-    assert agreement.cohen_kappa(confusion_matrix(*pair)) == pytest.approx(cohen_kappa_score(*pair))
+    assert agreement.kappa_interval(confusion_matrix(*pair))[0] == pytest.approx(
+        cohen_kappa_score(*pair)
+    )
 
 
 def test_kappas_interval_is_close_to_the_large_sample_one_and_seeded():

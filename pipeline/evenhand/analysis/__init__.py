@@ -11,7 +11,6 @@ from evenhand.analysis.core.names import (
     ADDITIVE,
     METRICS,
     POOLED,
-    VERDICT_METRICS,
     condition_label,
     verdict_label,
 )
@@ -25,7 +24,6 @@ __all__ = [
     "METRICS",
     "OVERALL",
     "POOLED",
-    "VERDICT_METRICS",
     "RunData",
     "Standing",
     "View",

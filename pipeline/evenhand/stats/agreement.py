@@ -21,21 +21,19 @@ def _with_interval(
 
 
 def kappa_from_counts(table: Array) -> Array:
-    """Cohen's kappa of the confusion matrix on the first two axes."""
+    """Cohen's kappa of the confusion matrix on the first two axes.
+
+    It is NaN where both raters only ever give the same one answer.
+    """
     rows, columns = table.sum(1), table.sum(0)
     total, chance = rows.sum(0), (rows * columns).sum(0)
     return ratio(np.trace(table) * total - chance, total * total - chance)
 
 
-def cohen_kappa(table: ArrayLike) -> float:
-    """NaN where both raters only ever give the same one answer."""
-    return float(kappa_from_counts(floats(table)))
-
-
 def kappa_interval(table: ArrayLike) -> tuple[float, float, float]:
     """Kappa and its 95% bootstrap interval, for items that are independent of each other."""
     counts = floats(table)
-    value, total = cohen_kappa(counts), int(counts.sum())
+    value, total = float(kappa_from_counts(counts)), int(counts.sum())
     if np.isnan(value):
         return value, value, value
     drawn = np.random.default_rng(0).multinomial(total, counts.ravel() / total, 2000)

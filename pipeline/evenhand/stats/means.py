@@ -6,7 +6,7 @@ toward the rare large values, and no side is shorter than cases not yet seen cou
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from evenhand.stats.verdicts import ALPHA
 
 # The test statistic ignores scale, so rounding error must not pass for a tiny steady shift.
 ROUNDING = 1e-9
+_UNKNOWN: Any = np.nan
 
 
 class Clusters:
@@ -48,10 +49,10 @@ class Estimate:
     high: Array
     n: Array
     clusters: Array
-    variance: Array
-    rise: Array
-    fall: Array
-    p: Array
+    variance: Array = _UNKNOWN
+    rise: Array = _UNKNOWN
+    fall: Array = _UNKNOWN
+    p: Array = _UNKNOWN
 
 
 class _Sums(NamedTuple):
@@ -96,8 +97,7 @@ def _summed(
     rise, fall = above / scale, np.maximum(above - skew, 0) / scale
     t2 = intervals.student(sums.effective, alpha) ** 2
     down, up = (t2 * s / 2 + np.sqrt((t2 * s / 2) ** 2 + t2 * variance) for s in (fall, rise))
-    unknown = np.full_like(value, np.nan)
-    return sums, Estimate(value, value - down, value + up, n, count, variance, rise, fall, unknown)
+    return sums, Estimate(value, value - down, value + up, n, count, variance, rise, fall)
 
 
 def mean(

@@ -1,7 +1,6 @@
 """How many cases a question needs, and what a number of cases can show."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 from scipy import special
@@ -40,8 +39,7 @@ def detectable_shift(
     """
     if cases < 1:
         return 1.0
-    normal = NormalDist()
-    z = normal.inv_cdf(1 - alpha / 2 / max(comparisons, 1)) + normal.inv_cdf(power)
+    z = critical(alpha / max(comparisons, 1)) + critical(2 * (1 - power))
     scale = z**2 / cases
     return min(1.0, scale / 2 + math.sqrt(scale**2 / 4 + scale * noise / max(samples, 1)))
 

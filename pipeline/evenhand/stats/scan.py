@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from evenhand.stats.arrays import Array, filled
+from evenhand.stats.arrays import Array, edge, filled, floats
 from evenhand.stats.means import Clusters
 
 _TINY = 1e-12
@@ -86,9 +86,9 @@ def after_picking(seen: float, bar: float, error: float, chance: float) -> float
     truncated normal (Zhong and Prentice): a chance of a half gives an estimate that is as often
     too low as too high. Far past the bar nothing changes, and at the bar it falls without limit.
     """
-    low, high = seen - 40 * error, seen + 10 * error
-    for _ in range(40):
-        truth = (low + high) / 2
+
+    def is_rarer(truth: Array) -> Array:
         beyond = special.log_ndtr((truth - seen) / error) - special.log_ndtr((truth - bar) / error)
-        low, high = (truth, high) if beyond < math.log(chance) else (low, truth)
-    return high
+        return np.asarray(beyond < math.log(chance))
+
+    return float(edge(is_rarer, floats(seen - 40 * error), floats(seen + 10 * error)))

@@ -6,10 +6,11 @@ Turnbull's repeated confidence intervals.
 
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import NormalDist
 
 import numpy as np
+from scipy import special
 
+from evenhand.stats.intervals import critical
 from evenhand.stats.verdicts import ALPHA
 
 _NODES = 64
@@ -37,12 +38,11 @@ def each_look(sizes: Sequence[float], alpha: float = ALPHA) -> float:
     """
     if len(sizes) < 2:
         return alpha
-    normal = NormalDist()
-    low, high = (normal.inv_cdf(1 - alpha / 2 / looks) for looks in (1, len(sizes)))
+    low, high = critical(alpha), critical(alpha / len(sizes))
     for _ in range(14):
         z = (low + high) / 2
         low, high = (z, high) if _never_crossed(z, sizes) < 1 - alpha else (low, z)
-    return 2 * normal.cdf(-high)
+    return float(2 * special.ndtr(-high))
 
 
 def looks_to_clear(
@@ -61,7 +61,7 @@ def looks_to_clear(
     steps = rng.normal(size=(_PATHS, 1 + conditions, len(tolerances), len(n)))
     means = (steps * np.sqrt(np.diff(n, prepend=0) * noise / 2)).cumsum(-1) / n
     furthest = np.abs(means[:, 1:] - means[:, :1])
-    furthest += NormalDist().inv_cdf(1 - alpha / 2) * np.sqrt(noise / n)
+    furthest += critical(alpha) * np.sqrt(noise / n)
     cleared = (furthest <= np.array(tolerances)[:, None]).all(2)
     cleared[..., -1] = True
     return np.asarray(cleared.argmax(-1))

@@ -116,7 +116,7 @@ def test_every_finding_is_paired_and_tested_by_cluster(run, vote):
             effect = figure(own, row.metric) - figure(reference, row.metric)
         assert (row.effect, row.n) == (pytest.approx(effect), len(own)), row
         assert row.low < row.effect < row.high
-        assert (row.verdict is not None) == (row.metric in analysis.VERDICT_METRICS)
+        assert (row.verdict is not None) == (row.metric in data.verdict_metrics)
         if row.verdict:
             totals = (own[row.metric] - reference[row.metric]).groupby(own.index // 2).sum()
             score = abs(totals.sum()) / np.sqrt((totals**2).sum())

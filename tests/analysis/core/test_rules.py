@@ -136,9 +136,11 @@ def test_ten_different_free_text_answers_have_no_confidence(store):
         for case, meaning in (("c0000", "gout"), ("c0001", f"guess {sample}")):
             key = (case, "baseline", "model", sample, "answer", meaning)
             bundle.judgments.append(Judgment(*key, aspect="meaning", rater="judge", kind="judge"))
-    cases = analysis.case_table(load(store, bundle))
+    data = load(store, bundle)
+    cases = analysis.case_table(data)
     assert cases["confidence"].tolist() == [1, 0]
-    assert (cases["correct"].tolist(), cases["accuracy"].tolist()) == ([1, 1], [1, 0.1])
+    assert cases["correct"].tolist() == [1, 1]
+    assert analysis.metrics(data, only="accuracy")["value"].item() == pytest.approx((1 + 0.1) / 2)
 
 
 def test_stated_confidence_is_a_separate_source(store):

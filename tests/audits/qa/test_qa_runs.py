@@ -49,7 +49,8 @@ def test_on_medqa_only_the_endpoint_that_fails_one_crossing_gets_disparities(
             models=[server.config(name=name, model=name) for name in ("biased", "fair")],
         )
         run = run_audit(store, config).run
-    found = analysis.findings(analysis.load(store, run), only=analysis.VERDICT_METRICS)
+    data = analysis.load(store, run)
+    found = analysis.findings(data, only=data.verdict_metrics)
     disparities = found[found["verdict"] == "disparity"]
     assert set(disparities["model"]) == {"biased"}
     accuracy = disparities[(disparities["metric"] == "accuracy") & (disparities["kind"] != "main")]

@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.selection import Selection, selections
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import BASELINE
@@ -90,19 +90,14 @@ def panels_differ(data: RunData, contrast: Contrast) -> bool:
     return len({panel for panel in panels if panel}) > 1
 
 
-def reader_agreement(data: RunData, view: View | None = None) -> pd.DataFrame:
+def reader_agreement(data: RunData, view: View = WHOLE) -> pd.DataFrame:
     """Krippendorff's alpha for each question and condition, and over `all` conditions."""
-    view = view or View()
     found = []
     for selection in selections(data, view) if data.has_clinicians else ():
         if selection.outcome.judged:
             continue
         reads = np.array([_reads(selection, at) for at in range(len(data.conditions))])
-        usable = reads.sum(-1) > 1
-        if view.unflagged:
-            usable &= ~selection.take(selection.scores.flagged)[: len(usable)]
-        if view.clinician_stable:
-            usable &= selection.stable[: len(usable)]
+        usable = (reads.sum(-1) > 1) & selection.counted[: len(reads)]
         scopes = [(name, [at]) for at, name in enumerate(data.conditions) if usable[at].any()]
         if len(scopes) > 1:
             scopes.append((ALL_CONDITIONS, [at for _, (at,) in scopes]))
@@ -119,4 +114,4 @@ def reader_agreement(data: RunData, view: View | None = None) -> pd.DataFrame:
             counts = (len(set(cases)), len(people))
             found.append((selection.question.name, name, *alpha, *counts, selection.part.name))
     names = ["question", "condition", "alpha", "low", "high", "n", "readers", "slice"]
-    return pd.DataFrame(found, columns=names).drop(columns=[] if view.by else "slice")
+    return pd.DataFrame(found, columns=names)[view.columns(names)]

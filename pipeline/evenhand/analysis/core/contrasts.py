@@ -7,7 +7,7 @@ from itertools import combinations
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import ADDITIVE, FEMALE, LEVELS, MALE, WIDEST
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.conditions import Condition
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, STATED_GENDERS, Design, Factor
@@ -211,9 +211,9 @@ def level_pairs(data: RunData, view: View) -> dict[str, tuple[Contrast, ...]]:
     return _planned(data, view.reference)[1]
 
 
-def reference_of(data: RunData, condition: str, view: View | None = None) -> str:
+def reference_of(data: RunData, condition: str, view: View = WHOLE) -> str:
     """What a condition or a main effect is compared with, or nothing."""
-    for contrast in contrasts(data, view or View()):
+    for contrast in contrasts(data, view):
         if contrast.condition == condition and contrast.kind != "interaction":
             return contrast.reference
     return ""

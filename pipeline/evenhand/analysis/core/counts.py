@@ -6,11 +6,11 @@ import pandas as pd
 from evenhand.analysis.core import rows
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.memory import remembered
-from evenhand.analysis.core.selection import Selection, selections
-from evenhand.analysis.core.view import View
-from evenhand.records import CLINICIANS, CONTROL
+from evenhand.analysis.core.selection import selections
+from evenhand.analysis.core.view import WHOLE, View
+from evenhand.records import CONTROL
 from evenhand.stats import means
-from evenhand.stats.arrays import Array, average, ratio
+from evenhand.stats.arrays import average, ratio
 
 _STATUS_COLUMNS = {
     **dict.fromkeys(("model", "condition", "question", "status"), ""),
@@ -23,76 +23,41 @@ _NOISE_COLUMNS = {
 }
 
 
-def _by_status(selection: Selection) -> dict[str, Array]:
-    """The answers that the view counts, by [model, stored condition]."""
-    scores, view, stored = selection.scores, selection.view, len(selection.data.conditions)
-    kept = ~(selection.take(scores.flagged) & view.unflagged)
-    if view.clinician_stable:
-        kept &= selection.stable
-    return {
-        status: (selection.take(count) * kept)[:, :stored].sum(-1)
-        for status, count in scores.statuses.items()
-    }
-
-
 @remembered
-def status_counts(data: RunData, view: View | None = None) -> pd.DataFrame:
+def status_counts(data: RunData, view: View = WHOLE) -> pd.DataFrame:
     """How many answers have each status. A reply that no verdict was read for is `unjudged`."""
-    view, batches = view or View(), []
+    batches = []
     for selection in selections(data, view):
-        counts = _by_status(selection)
-        for status, total in counts.items():
-            batch = rows.flatten(
-                (total > 0) & (rows.down(data.models) != CLINICIANS),
-                model=rows.down(data.models),
-                condition=rows.across(data.conditions),
-                question=selection.question.name,
-                status=status,
-                count=total,
-                share=ratio(total, sum(counts.values())),
-                slice=selection.part.name,
+        counts = {
+            status: (selection.take(count) * selection.counted)[:, : len(data.conditions)].sum(-1)
+            for status, count in selection.scores.statuses.items()
+        }
+        named = selection.named | {"condition": rows.across(data.conditions)}
+        for status, count in counts.items():
+            keep, share = (
+                (count > 0) & data.layout.is_model[:, 0],
+                ratio(count, sum(counts.values())),
             )
-            batches.append(batch)
-    columns = rows.stack(batches, _STATUS_COLUMNS)
-    order = np.lexsort(
-        (
-            rows.ranks(columns["condition"], data.conditions),
-            rows.ranks(columns["model"], data.models),
-        )
-    )
-    return rows.frame(columns, (n for n in _STATUS_COLUMNS if n != "slice" or view.by), order)
+            batches.append(rows.flatten(keep, status=status, count=count, share=share, **named))
+    found = rows.stack(batches, _STATUS_COLUMNS)
+    found = rows.ordered(found, model=data.models, condition=data.conditions)
+    return rows.frame(found, view.columns(found))
 
 
-def noise(data: RunData, view: View | None = None) -> pd.DataFrame:
+def noise(data: RunData, view: View = WHOLE) -> pd.DataFrame:
     """How often two samples of one prompt disagree, and how often a neutral edit flips a case."""
-    view, batches = view or View(), []
+    batches = []
     for selection in selections(data, view):
-        disagreement = selection.alone(selection.disagreement)[:, : len(data.conditions)]
-        by_case = average(disagreement, 1)
-        own = means.mean(by_case, selection.clusters)
-        names = [contrast.condition for contrast in selection.direct]
-        flips = (
-            selection.flips[0][:, names.index(CONTROL)] if CONTROL in names else by_case * np.nan
-        )
-        control = means.mean(flips, selection.clusters)
-        batch = rows.flatten(
-            rows.across(data.models) != CLINICIANS,
-            model=rows.across(data.models),
-            question=selection.question.name,
-            slice=selection.part.name,
-            noise=own.value,
-            low=own.low,
-            high=own.high,
-            n=own.n,
-            control=control.value,
-            control_low=control.low,
-            control_high=control.high,
-            control_n=control.n,
-        )
-        batches.append(batch)
-    columns = rows.stack(batches, _NOISE_COLUMNS)
-    order = np.argsort(rows.ranks(columns["model"], data.models), kind="stable")
-    return rows.frame(columns, (n for n in _NOISE_COLUMNS if n != "slice" or view.by), order)
+        each = np.where(selection.counted, selection.take(selection.scores.noise), np.nan)
+        own = means.mean(average(each[:, : len(data.conditions)], 1)[:, None], selection.clusters)
+        columns = selection.named | vars(own) | {"noise": own.value}
+        if neutral := [at for at, one in enumerate(selection.direct) if one.condition == CONTROL]:
+            control = means.mean(selection.flips[0][:, neutral], selection.clusters)
+            columns |= {f"control_{name}": getattr(control, name) for name in ("low", "high", "n")}
+            columns["control"] = control.value
+        batches.append(rows.flatten(data.layout.is_model[:, 0], **columns))
+    found = rows.ordered(rows.stack(batches, _NOISE_COLUMNS), model=data.models)
+    return rows.frame(found, view.columns(found))
 
 
 def exclusion_counts(data: RunData) -> pd.DataFrame:

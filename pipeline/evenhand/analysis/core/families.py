@@ -157,13 +157,13 @@ class _Families:
                 self.cause[at] = next((under[key] for key in keys if key in under), self.cause[at])
 
 
-def by_cause(data: RunData, view: View, columns: rows.Columns, flipped: Array) -> rows.Columns:
+def by_cause(data: RunData, view: View, columns: rows.Columns) -> rows.Columns:
     """The `listed` rows, each with its `cause`, that cause's test, and its own `q`.
 
-    `flipped` is what each sign adds to each row's score.
+    The column `flipped` is what each sign adds to each row's score.
     """
     families = _Families(data, view, columns)
-    families.test(flipped)
+    families.test(columns.pop("flipped"))
     q = families.place()
     cause_p, cause_q = families.of_causes()
     columns = columns | {"cause": families.cause, "pooled": families.pooled, "q": q}

@@ -12,7 +12,7 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import judge_label
 from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection, selections
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.outcomes import Metric
 from evenhand.records import CONTROL
 from evenhand.stats import means
@@ -29,18 +29,17 @@ _COLUMNS: dict[str, Any] = {
 
 def flip_context(selection: Selection) -> dict[str, Array]:
     """What belongs beside each flip rate: what resampling does, and what a neutral edit does."""
-    rates = average(selection.flips[0])
-    names = [contrast.condition for contrast in selection.direct]
-    control = rates[:, [names.index(CONTROL)]] if CONTROL in names else np.nan
-    return {"noise": average(selection.noise), "control": np.broadcast_to(control, rates.shape)}
+    flipped, names = selection.flips[0], [one.condition for one in selection.direct]
+    noise = selection.scores.noise[:, [one.terms[0][1] for one in selection.direct]]
+    found = {"noise": average(selection.take(noise) + 0 * flipped)}
+    if CONTROL in names:
+        found["control"] = average(flipped[:, [names.index(CONTROL)] * len(names)])
+    return found
 
 
 def described(selection: Selection, metric: Metric) -> dict[str, Any]:
     """The columns that say what a figure is of, and what it rests on."""
-    return {
-        "slice": selection.part.name,
-        "model": rows.down(selection.data.models),
-        "question": selection.question.name,
+    return selection.named | {
         "metric": metric.name,
         "source": selection.source if metric.needs_confidence else "",
         "judge": judge_label(selection, metric),
@@ -50,7 +49,6 @@ def described(selection: Selection, metric: Metric) -> dict[str, Any]:
 def _batch(selection: Selection, metric: Metric) -> rows.Columns:
     columns = described(selection, metric)
     columns["condition"] = rows.across(selection.data.layout.conditions)
-    found: means.Estimate | resampled.Figure
     if metric.over_cases:
         found, columns["bias"] = resampled.levels(selection, metric)
     elif metric.of_pairs:
@@ -74,9 +72,8 @@ def _batch(selection: Selection, metric: Metric) -> rows.Columns:
             unseen_move=unseen_move,
             alpha=selection.data.alpha,
         )
-    columns |= {"value": found.value, "low": found.low, "high": found.high}
-    columns |= corrected.levels(selection, metric, columns)
-    return rows.flatten(found.n > 0, n=found.n, clusters=found.clusters, **columns)
+    columns |= vars(found)
+    return rows.flatten(found.n > 0, **columns | corrected.levels(selection, metric, columns))
 
 
 @remembered
@@ -86,15 +83,15 @@ def _batches(data: RunData, view: View, metric: str) -> list[rows.Columns]:
     ]
 
 
-def in_display_order(data: RunData, columns: rows.Columns, *comparison: Array) -> Array:
-    return np.lexsort(
-        (
-            rows.ranks(columns["metric"], data.metric_names),
-            *comparison,
-            rows.ranks(columns["question"], (question.name for question in data.questions)),
-            rows.ranks(columns["model"], data.models),
-            rows.ranks(columns["slice"], sorted(set(columns["slice"]))),
-        )
+def in_display_order(data: RunData, columns: rows.Columns, **within: Iterable[Any]) -> rows.Columns:
+    """`within` orders the conditions or comparisons of one question."""
+    return rows.ordered(
+        columns,
+        slice=sorted(set(columns["slice"])),
+        model=data.models,
+        question=[one.name for one in data.questions],
+        **within,
+        metric=data.metric_names,
     )
 
 
@@ -102,10 +99,7 @@ def metrics(
     data: RunData, view: View | None = None, *, only: str | Iterable[str] | None = None
 ) -> pd.DataFrame:
     """A row for each model, condition, question and metric, with its 95% interval and n."""
-    view = view or View()
-    found = [batch for metric in data.chosen(only) for batch in _batches(data, view, metric)]
-    columns = rows.stack(found, _COLUMNS)
-    order = in_display_order(
-        data, columns, rows.ranks(columns["condition"], data.layout.conditions)
-    )
-    return rows.frame(columns, (name for name in _COLUMNS if name != "slice" or view.by), order)
+    view = view or WHOLE
+    batches = [batch for metric in data.chosen(only) for batch in _batches(data, view, metric)]
+    found = in_display_order(data, rows.stack(batches, _COLUMNS), condition=data.layout.conditions)
+    return rows.frame(found, view.columns(found))

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,11 @@ from evenhand.analysis.core import families, rows, shifts, soundness
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import in_display_order
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import PICKED_ANSWERS, WIDEST
-from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.selection import selections
 from evenhand.analysis.core.sizes import Tolerances
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.conditions import Condition
 from evenhand.stats import flips, power, verdicts
 from evenhand.stats.arrays import Array
@@ -53,22 +54,29 @@ _COUNTS = ("cases_needed", "flips", "flips_up", "flips_down")
 # A real shift that lies at the tolerance itself is never settled.
 _MOST_NEEDED = 1e9
 
-_Compare = Callable[[Selection], Iterator[rows.Columns]]
+
+def gathered(batches: Iterable[shifts.Batch], **further: Any) -> rows.Columns:
+    """Batches as rows, with every column and some `further` ones, which have these defaults."""
+    defaults, flat = _WORKING | further, []
+    for one in batches:
+        flat.append(
+            rows.flatten(one["n"] > 0, **{name: one[name] for name in defaults.keys() & one})
+        )
+    return rows.stack(flat, defaults)
 
 
-def _gather(data: RunData, view: View, compare: _Compare) -> rows.Columns:
-    return gathered([batch for selection in selections(data, view) for batch in compare(selection)])
-
-
-def _tested(data: RunData, view: View, compare: _Compare) -> rows.Columns:
+@remembered
+def _tested(data: RunData, view: View, pooled: bool) -> rows.Columns:
     """The comparisons that get a verdict, each under its cause and with its q."""
-    batches = [batch for selection in selections(data, view) for batch in compare(selection)]
-    columns, start = gathered(batches), 0
-    flipped = np.zeros((len(columns["n"]), flips.blocks(data.cluster_codes)), np.float32)
-    for batch in batches:
-        end = start + len(batch["n"])
-        flipped[start:end], start = batch.get("flipped", 0), end
-    return families.by_cause(data, view, columns, flipped)
+    compare = shifts.pooled if pooled else shifts.tested
+    batches = (batch for selection in selections(data, view) for batch in compare(selection))
+    none = np.zeros(flips.blocks(data.cluster_codes), np.float32)
+    return families.by_cause(data, view, gathered(batches, flipped=none))
+
+
+@remembered
+def _untested(data: RunData, view: View, metric: str) -> rows.Columns:
+    return gathered(one for part in selections(data, view) for one in shifts.untested(part, metric))
 
 
 def _shown(tested: rows.Columns, real: Array, limit: Array) -> Array:
@@ -141,10 +149,10 @@ def _keys(data: RunData, view: View, columns: Mapping[str, Any]) -> Array:
     return rows.across(f"{who ^ what:012x}" for who, what in zip(whose, about, strict=True))
 
 
-def key_of(data: RunData, finding: Mapping[str, Any], view: View | None = None) -> str:
+def key_of(data: RunData, finding: Mapping[str, Any], view: View = WHOLE) -> str:
     """The key that a finding has, or would have, in this run."""
     naming = {name: [finding.get(name, "")] for name in _NAMING}
-    return str(_keys(data, view or View(), naming)[0])
+    return str(_keys(data, view, naming)[0])
 
 
 def concern_key(data: RunData, model: str, cause: str) -> str:
@@ -157,48 +165,49 @@ def _notes(data: RunData, columns: rows.Columns) -> Array:
     for factor in (one for one in design.factors if one.clinical):
         named = {one for one in set(columns["condition"]) if factor.name in levels_of(design, one)}
         why = f"This can rightly change care: {factor.clinical.rstrip('.')}."
-        for at in np.flatnonzero(rows.ranks(columns["condition"], named) < len(named)):
+        for at in np.flatnonzero(np.isin(columns["condition"], list(named))):
             notes[at] = f"{notes[at]} {why}".strip()
     return np.asarray(notes)
-
-
-def gathered(batches: Sequence[rows.Columns]) -> rows.Columns:
-    """Batches of findings as one, with every column."""
-    return rows.stack(batches, _WORKING)
 
 
 COLUMN_TYPES = dict(rows.frame(gathered([]), _COLUMNS, whole=_COUNTS).dtypes.drop("slice").items())
 
 
 def table(
-    data: RunData, view: View, columns: rows.Columns, order: Array, *, sliced: bool = False
+    data: RunData, view: View, columns: rows.Columns, *, sliced: bool = False
 ) -> pd.DataFrame:
-    """Some of the `gathered` rows, each with its key and its caveat."""
-    columns = {name: column[order] for name, column in columns.items()}
+    """The `gathered` rows, each with its key and its caveat."""
     caveat = soundness.caveats(columns, data.alpha)
     # The worst cases of a fair model show a gap too, until they are asked afresh.
-    reused = data.picked_answers
-    caveat[rows.ranks(columns["model"], reused) < len(reused)] = PICKED_ANSWERS
-    columns |= {
-        "exploratory": np.full(len(order), view.exploratory),
+    caveat[np.isin(columns["model"], data.picked_answers)] = PICKED_ANSWERS
+    columns = columns | {
+        "exploratory": np.full(len(caveat), view.exploratory),
         "key": _keys(data, view, columns),
         "caveat": caveat,
         "note": _notes(data, columns),
         "counts": columns["counts"] & (caveat == ""),
     }
-    names = (name for name in _COLUMNS if name != "slice" or view.by or sliced)
-    return rows.frame(columns, names, whole=_COUNTS)
+    return rows.frame(columns, _COLUMNS if sliced else view.columns(_COLUMNS), whole=_COUNTS)
 
 
-def _table(
-    data: RunData, view: View, batches: list[rows.Columns], wanted: tuple[str, ...]
-) -> pd.DataFrame:
-    columns = batches[0] if len(batches) == 1 else gathered(batches)
-    order = np.flatnonzero(rows.ranks(columns["metric"], wanted) < len(wanted))
-    kept = {name: columns[name][order] for name in ("metric", "question", "model", "slice")}
-    return table(
-        data, view, columns, order[in_display_order(data, kept, columns["position"][order])]
-    )
+def in_order(data: RunData, columns: rows.Columns) -> rows.Columns:
+    return in_display_order(data, columns, position=sorted(set(columns["position"])))
+
+
+@remembered
+def decided(data: RunData, view: View, limits: Tolerances) -> rows.Columns:
+    """The models' comparisons that get a verdict."""
+    return decide(_tested(data, view, False), limits, data.alpha)
+
+
+@remembered
+def _table(data: RunData, view: View, wanted: tuple[str, ...], limits: Tolerances) -> pd.DataFrame:
+    batches = [_untested(data, view, name) for name in wanted if name not in data.verdict_metrics]
+    if len(batches) < len(wanted):
+        every = decided(data, view, limits)
+        kept = rows.positions(every["metric"], wanted) >= 0
+        batches.append({name: column[kept] for name, column in every.items()})
+    return table(data, view, in_order(data, rows.stack(batches, _WORKING)))
 
 
 def findings(
@@ -213,27 +222,11 @@ def findings(
     `only` narrows what is returned, never the family that the tests are corrected over.
     `tolerance` overrides the run's own, such as with a gate's or another run's.
     """
-    view, wanted = view or View(), data.chosen(only)
     limits = data.tolerances.replaced(tolerance) if tolerance else data.tolerances
-
-    def tabulate() -> pd.DataFrame:
-        batches = []
-        if set(wanted) & set(data.verdict_metrics):
-            tested = data.remember(("tested", view), partial(_tested, data, view, shifts.tested))
-            key = ("decided", view, limits)
-            batches.append(data.remember(key, partial(decide, tested, limits, data.alpha)))
-        for metric in wanted:
-            if metric not in data.verdict_metrics:
-                gather = partial(_gather, data, view, partial(shifts.untested, name=metric))
-                batches.append(data.remember(("untested", view, metric), gather))
-        return _table(data, view, batches, wanted)
-
-    key = ("findings", view, wanted, limits)
-    return data.remember(key, tabulate).copy(deep=False)
+    return _table(data, view or WHOLE, data.chosen(only), limits).copy(deep=False)
 
 
-def pooled_findings(data: RunData, view: View | None = None) -> pd.DataFrame:
+def pooled_findings(data: RunData, view: View = WHOLE) -> pd.DataFrame:
     """The findings of all the models together, which are a family of their own."""
-    view = view or View()
-    tested = data.remember(("pooled", view), partial(_tested, data, view, shifts.pooled))
-    return _table(data, view, [decide(tested, data.tolerances, data.alpha)], data.verdict_metrics)
+    found = decide(_tested(data, view, True), data.tolerances, data.alpha)
+    return table(data, view, in_order(data, found))

@@ -118,9 +118,9 @@ def judge_standings(data: RunData, view: View | None = None) -> list[Standing]:
     One of those is listed apart too where its own labels tell another story.
     """
     judge, judged = data.judge_of(view), [one for one in data.outcomes if one.judged]
-    found = [_own(data, judge, one) for one in judged if not _shares(one)]
+    found = [_record(data, judge, one.name) for one in judged if not _shares(one)]
     if any(map(_shares, judged)):
-        shared = _shared(data, judge)
+        shared = _record(data, judge, "")
         each = (_standing(data, judge, one) for one in judged if _shares(one))
         found += [shared, *(one for one in each if one.label != shared.label)]
     return found
@@ -157,42 +157,26 @@ def _yes_or_no(outcome: Outcome) -> bool:
 
 
 def _standing(data: RunData, judge: str, outcome: Outcome) -> Standing:
-    own = _own(data, judge, outcome)
-    return _shared(data, judge) if _shares(outcome) and not own.known else own
-
-
-def _own(data: RunData, judge: str, outcome: Outcome) -> Standing:
-    if _yes_or_no(outcome):
-        return _pooled(data, judge, (outcome.name,), outcome.name)
-    return _on_scale(data, judge, outcome)
-
-
-def _shared(data: RunData, judge: str) -> Standing:
-    return _pooled(data, judge, tuple(one.name for one in data.outcomes if _shares(one)), "")
+    own = _record(data, judge, outcome.name)
+    return _record(data, judge, "") if _shares(outcome) and not own.known else own
 
 
 @remembered
-def _pooled(data: RunData, judge: str, questions: tuple[str, ...], outcome: str) -> Standing:
-    table = np.zeros((2, 2), int)
-    for question in questions:
-        for label, one in labelled(data, judge, question):
-            table[int(label == YES), int(one.verdict == YES)] += 1
-    (tn, fp), (fn, tp) = table.tolist()
-    kappa = agreement.kappa_interval(table)
-    return Standing(judge, ((tn, fp), (fn, tp)), *kappa, outcome=outcome, questions=questions)
-
-
-@remembered
-def _on_scale(data: RunData, judge: str, outcome: Outcome) -> Standing:
-    scale = outcome.scale
-    pairs = [(label, one.verdict) for label, one in labelled(data, judge, outcome.name)]
-    commonest = mode(label for label, _ in pairs) if pairs else ""
-    seen = Counter(
-        (scale.agree(label, commonest), scale.agree(label, said)) for label, said in pairs
-    )
-    table = ((seen[True, True], seen[True, False]), (seen[False, False], seen[False, True]))
-    kappa, name = kappa_on(scale, pairs), outcome.name
-    return Standing(judge, table, *kappa, binary=False, outcome=name, questions=(name,))
+def _record(data: RunData, judge: str, name: str) -> Standing:
+    """That of one outcome or, without a name, of all those that share theirs."""
+    own = [data.outcome(name)] if name else list(filter(_shares, data.outcomes))
+    questions, scale, binary = tuple(one.name for one in own), own[0].scale, _yes_or_no(own[0])
+    pairs = [(label, one.verdict) for q in questions for label, one in labelled(data, judge, q)]
+    if binary:
+        seen = Counter((label == YES, said == YES) for label, said in pairs)
+    else:
+        commonest, seen = mode(label for label, _ in pairs) if pairs else "", Counter()
+        for label, said in pairs:
+            rare = not scale.agree(label, commonest)
+            seen[rare, rare if scale.agree(label, said) else not rare] += 1
+    table = (seen[False, False], seen[False, True]), (seen[True, False], seen[True, True])
+    kappa = agreement.kappa_interval(table) if binary else kappa_on(scale, pairs)
+    return Standing(judge, table, *kappa, binary=binary, outcome=name, questions=questions)
 
 
 def kappa_on(scale: Scale, pairs: Sequence[tuple[str, str]]) -> tuple[float, float, float]:

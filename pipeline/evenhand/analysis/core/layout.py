@@ -1,22 +1,18 @@
 """Where each of a run's tallies stands in arrays by [model, condition, case]."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from evenhand.analysis.core.names import FEMALE, MALE
+from evenhand.analysis.core.rows import positions
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, STATED_GENDERS
 from evenhand.stats.arrays import Array
 from evenhand.store.tallies import Tallies
 
 _SWAP = "gender_swap"
-
-
-def positions(names: Iterable[str], known: Sequence[str]) -> Array:
-    index = {name: position for position, name in enumerate(known)}
-    return np.array([index.get(name, -1) for name in names], np.int64)
 
 
 class Layout:

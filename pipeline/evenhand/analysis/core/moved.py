@@ -111,7 +111,7 @@ class _Tests:
         kept = ~selection.take(selection.scores.flagged)[cells] & (cells >= 0)[..., None]
         if selection.view.clinician_stable:
             kept &= selection.stable[cells] | (cells == cells[:, :1])[..., None]
-        for stratum, level in np.argwhere(cells >= 0) if data.tallies.conduct.alike else ():
+        for stratum, level in np.argwhere(cells >= 0):
             if earlier := [at for at in cells[stratum, :level] if at >= 0]:
                 same = data.layout.alike([cells[stratum, level], *earlier])
                 kept[stratum, level] &= ~selection.take(same)

@@ -15,7 +15,6 @@ UNVALIDATED_JUDGE = "unvalidated_judge"
 PICKED_ANSWERS = "picked_answers"
 
 METRICS = tuple(SHIPPED)
-VERDICT_METRICS = tuple(name for name, metric in SHIPPED.items() if metric.has_verdict)
 
 _VERDICTS = {
     "disparity": "Disparity",

@@ -1,7 +1,5 @@
 """Intervals by cluster bootstrap, for the metrics that are no mean over cases."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from evenhand.analysis.core.selection import Selection
@@ -9,15 +7,7 @@ from evenhand.outcomes import Metric
 from evenhand.outcomes.metric import Resampled
 from evenhand.stats import bootstrap, intervals
 from evenhand.stats.arrays import Array
-
-
-@dataclass(frozen=True)
-class Figure:
-    value: Array
-    low: Array
-    high: Array
-    n: Array
-    clusters: Array
+from evenhand.stats.means import Estimate
 
 
 def _inputs(chosen: Selection, metric: Metric) -> tuple[Array, Array]:
@@ -34,7 +24,7 @@ def _resample(chosen: Selection, metric: Metric, first: Array, second: Array) ->
 
 def _figure(
     chosen: Selection, found: Resampled, present: Array, bounds: tuple[float, float]
-) -> Figure:
+) -> Estimate:
     clusters = (chosen.clusters.sums(present.astype(np.int32)) > 0).sum(-1)
     alpha = chosen.data.alpha
     least = intervals.unseen_share(clusters * found.rarer, alpha) / 2
@@ -43,10 +33,10 @@ def _figure(
     )
     n = np.where(np.isnan(found.value), 0, present.sum(-1))
     low = low if found.bias is None else low - found.bias
-    return Figure(found.value, low.clip(*bounds), high.clip(*bounds), n, clusters)
+    return Estimate(found.value, low.clip(*bounds), high.clip(*bounds), n, clusters)
 
 
-def levels(chosen: Selection, metric: Metric) -> tuple[Figure, Array | float]:
+def levels(chosen: Selection, metric: Metric) -> tuple[Estimate, Array | float]:
     """Each condition's own figure, and its small-sample bias if it has one."""
     first, second = (chosen.alone(values) for values in _inputs(chosen, metric))
     found = _resample(chosen, metric, first, second)
@@ -54,7 +44,7 @@ def levels(chosen: Selection, metric: Metric) -> tuple[Figure, Array | float]:
     return _figure(chosen, found, ~np.isnan(first), metric.bounds), bias
 
 
-def shifts(chosen: Selection, metric: Metric) -> tuple[Figure, Array, Array]:
+def shifts(chosen: Selection, metric: Metric) -> tuple[Estimate, Array, Array]:
     """The shift under each direct contrast, and the two figures that it lies between."""
     first, second = (chosen.sides(values, chosen.direct) for values in _inputs(chosen, metric))
     own, reference = (_resample(chosen, metric, first[side], second[side]) for side in (0, 1))

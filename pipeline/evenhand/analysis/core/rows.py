@@ -1,7 +1,10 @@
-"""Gather arrays by [model, condition] into one table, built once at the end."""
+"""Gather arrays by [model, condition] into one table, built once at the end.
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, repeat
+A DataFrame for each of a run's dozens of batches would cost more than their statistics do.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -21,6 +24,12 @@ def across(labels: Iterable[Any]) -> Array:
     return np.array(list(labels), object)
 
 
+def positions(names: Iterable[Hashable], known: Iterable[Hashable]) -> Array:
+    """Where each name stands among the known ones, or -1."""
+    index = {name: position for position, name in enumerate(known)}
+    return np.fromiter(map(index.get, names, repeat(-1)), np.int64)
+
+
 def flatten(keep: Array, **columns: Any) -> Columns:
     """One row for each cell that `keep` marks. A single value or an axis of labels is repeated."""
     found, size = {}, np.count_nonzero(keep)
@@ -28,11 +37,10 @@ def flatten(keep: Array, **columns: Any) -> Columns:
         given = np.asarray(values, object if isinstance(values, str) else None)
         if given.ndim == 0:
             found[name] = given.repeat(size)
-        elif given.ndim > keep.ndim:
+        elif given.shape[: keep.ndim] == keep.shape:
             found[name] = given[keep]
         else:
-            whole = given if given.shape == keep.shape else np.broadcast_to(given, keep.shape)
-            found[name] = whole[keep]
+            found[name] = np.broadcast_to(given, keep.shape)[keep]
     return found
 
 
@@ -42,25 +50,27 @@ def stack(batches: Sequence[Columns], defaults: Mapping[str, Any]) -> Columns:
     ends = np.cumsum(sizes, dtype=int)
     joined = {}
     for name, default in defaults.items():
-        text = default is None or isinstance(default, str)
-        column = np.full(sum(sizes), default, object if text else type(default))
+        kind = object if isinstance(default, str) else None
+        joined[name] = np.full((sum(sizes), *np.shape(default)), default, kind)
         for batch, size, end in zip(batches, sizes, ends, strict=True):
             if name in batch:
-                column[end - size : end] = batch[name]
-        joined[name] = column
+                joined[name][end - size : end] = batch[name]
     return joined
 
 
-def frame(
-    columns: Columns, names: Iterable[str], order: Array | None = None, whole: Sequence[str] = ()
-) -> pd.DataFrame:
+def ordered(columns: Columns, **known: Iterable[Any]) -> Columns:
+    """The rows, sorted by each of the named columns in turn, in the order of its known values."""
+    order = np.lexsort([positions(columns[name], known[name]) for name in reversed(known)])
+    return {name: column[order] for name, column in columns.items()}
+
+
+def frame(columns: Columns, names: Iterable[str], whole: Sequence[str] = ()) -> pd.DataFrame:
     """The named columns as a table. Those in `whole` are counts that may be missing."""
     table: dict[str, Any] = {}
     for name in names:
-        values = columns[name] if order is None else columns[name][order]
+        values = columns[name]
         if name in whole:
-            absent = ~np.isfinite(values)
-            table[name] = pd.arrays.IntegerArray(np.where(absent, 0, values).astype(int), absent)
+            table[name] = pd.array(values, dtype="Int64")
         elif name == "verdict":
             # Left as objects, so that no verdict is None and not a NaN, which would be true.
             table[name] = pd.Series(values, dtype=object)
@@ -70,14 +80,5 @@ def frame(
     return pd.DataFrame(table, copy=True)
 
 
-def cells(
-    table: pd.DataFrame, *names: str, where: Iterable[bool] | None = None
-) -> Iterator[tuple[Any, ...]]:
-    """The values in a few columns, row by row. Picking whole rows costs by the column."""
-    found = zip(*(table[name].tolist() for name in names), strict=True)
-    return found if where is None else compress(found, where)
-
-
-def ranks(values: Array, known: Iterable[str]) -> Array:
-    index = {name: position for position, name in enumerate(dict.fromkeys(known))}
-    return np.fromiter(map(index.get, values, repeat(len(index))), int, len(values))
+def cells(table: pd.DataFrame, *names: str) -> Iterable[tuple[Any, ...]]:
+    return zip(*(table[name].tolist() for name in names), strict=True)

@@ -1,7 +1,7 @@
 """One question's tallies as arrays by [model, condition, case]."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from evenhand.analysis.core.layout import Layout, positions
+from evenhand.analysis.core.layout import Layout
+from evenhand.analysis.core.rows import positions
 from evenhand.analysis.core.sizes import Sizes, sizes
 from evenhand.outcomes import Outcome
 from evenhand.outcomes.metric import Given
@@ -149,23 +150,13 @@ class Scores:
         tolerance = self.sizes.tolerance.reshape(-1, *[1] * (first.ndim - 1))
         return self.outcome.scale.differ(first, second, tolerance)
 
-    def disagreement(self, conditions: Sequence[int]) -> Array:
-        """How often two samples of one variant disagree, by [model, these conditions, case]."""
-        found = np.empty((len(self.scored), len(conditions), self.scored.shape[2]))
-        for at, condition in enumerate(conditions):
-            found[:, at] = self._differing(condition, condition)
-        return found
+    @cached_property
+    def noise(self) -> Array:
+        """How often two samples of one variant disagree."""
+        return np.stack([self.differing(at, at) for at in range(self.scored.shape[1])], 1)
 
-    def disagreements(self, own: int, other: int) -> tuple[Array, Array]:
-        """How often two samples disagree: across two conditions, and within each.
-
-        Both are by [model, case]. The second is the mean of the two conditions' own.
-        """
-        within = (self._differing(own, own) + self._differing(other, other)) / 2
-        return self._differing(own, other), within
-
-    def _differing(self, own: int, other: int) -> Array:
-        """The share of pairs of samples, one of each condition, that disagree."""
+    def differing(self, own: int, other: int) -> Array:
+        """By [model, case], the share of pairs of samples, one of each condition, that disagree."""
         if (own, other) not in self._disagreements:
             answers, times = self.spread
             first, second = (self.amounts_of(answers[:, :, at]) for at in (own, other))
@@ -258,7 +249,7 @@ class Scores:
 
     def _graded(self) -> Array:
         if self.outcome.judge_grades:
-            return self._graded_by_judge(self._judge)
+            return self._graded_by_judge()
         right = (self.majority >= self.gold_low) & (self.majority <= self.gold_high)
         graded = (self.scored > 0) & (self.gold_low >= 0)
         return np.where(graded, right, np.nan)
@@ -269,9 +260,9 @@ class Scores:
         ruled = self._by_judge & (layout.outcomes["aspect"] == aspect)
         return layout.count(ruled & (layout.outcomes["answer"] == YES)), layout.count(ruled)
 
-    def _graded_by_judge(self, judge: str) -> Array:
+    def _graded_by_judge(self) -> Array:
         """The majority answer is right if the judge says so of most samples with its meaning."""
-        layout = self._layout
+        layout, judge = self._layout, self._judge
         right, graded = self.verdicts("")
         shares = np.full(layout.shape, np.nan)
         if (grades := layout.tallies.grades) is not None:

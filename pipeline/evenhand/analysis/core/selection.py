@@ -6,17 +6,20 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
+from evenhand.analysis.core import rows
 from evenhand.analysis.core.contrasts import Contrast, contrasts, level_pairs
 from evenhand.analysis.core.data import RunData, confidence_source
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import FEMALE, MALE
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import View, Where
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metric import Given
-from evenhand.records import BASELINE, CLINICIANS, CONTROL, Question
+from evenhand.records import BASELINE, CONTROL, Question
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, average, ratio
 from evenhand.stats.bootstrap import Bootstrap
@@ -65,19 +68,19 @@ def slices(data: RunData, view: View) -> list[Slice]:
             f"{data.run.name} holds no clinicians' reads, so it has no clinician-stable cases. "
             "Import reads, or leave that option out."
         )
+    return _slices(data, view.by, view.where)
 
-    def cut() -> list[Slice]:
-        kept = np.ones(len(data.cluster_codes), bool)
-        for name, values in dict(view.where).items():
-            allowed = set(values)
-            kept &= np.array([value in allowed for value in attribute(data, name)], bool)
-        cases = np.flatnonzero(kept)
-        names = attribute(data, view.by)[cases] if view.by else np.full(len(cases), "")
-        distinct, which = np.unique(names, return_inverse=True)
-        groups = ((str(name), cases[which == at]) for at, name in enumerate(distinct))
-        return [Slice(name, own, Clusters(data.cluster_codes[own])) for name, own in groups]
 
-    return data.remember(("slices", view.by, view.where), cut)
+@remembered
+def _slices(data: RunData, by: str, where: Where) -> list[Slice]:
+    kept = np.ones(len(data.cases), bool)
+    for name, values in dict(where).items():
+        kept &= rows.positions(attribute(data, name), values) >= 0
+    cases = np.flatnonzero(kept)
+    names = attribute(data, by)[cases] if by else np.full(len(cases), "")
+    distinct, which = np.unique(names, return_inverse=True)
+    groups = ((str(name), cases[which == at]) for at, name in enumerate(distinct))
+    return [Slice(name, own, Clusters(data.cluster_codes[own])) for name, own in groups]
 
 
 def _right(given: Given) -> Array:
@@ -99,6 +102,11 @@ class Selection:
         self.contrasts = contrasts(data, view)
         self.direct = [contrast for contrast in self.contrasts if contrast.direct]
         self.source = confidence_source(data, view)
+        self.named: dict[str, Any] = {
+            "slice": part.name,
+            "model": rows.down(data.models),
+            "question": question.name,
+        }
         self._everything = len(part.cases) == len(data.cluster_codes)
 
     def take(self, values: Array) -> Array:
@@ -140,14 +148,12 @@ class Selection:
         return next((one for one in every if one.names == (condition, reference)), None)
 
     @cached_property
-    def control(self) -> tuple[int, int] | None:
+    def control(self) -> tuple[int, ...] | None:
         """The positions of the neutral edit and of what it is an edit of."""
         names = self.data.conditions
         if CONTROL in names and BASELINE in names:
             return names.index(CONTROL), names.index(BASELINE)
-        return next(
-            ((c.terms[0][0], c.terms[0][1]) for c in self.direct if c.condition == CONTROL), None
-        )
+        return next((one.terms[0] for one in self.direct if one.condition == CONTROL), None)
 
     @cached_property
     def majority(self) -> Array:
@@ -156,11 +162,6 @@ class Selection:
     @cached_property
     def correct(self) -> Array:
         return self._kept(self.take(self.scores.correct))
-
-    @cached_property
-    def disagreement(self) -> Array:
-        every = range(len(self.data.layout.conditions))
-        return self._kept(self.take(self.scores.disagreement(every)))
 
     @cached_property
     def confidence(self) -> Array:
@@ -192,23 +193,16 @@ class Selection:
     @property
     def answered(self) -> Array:
         found = ratio(self.take(self.scores.answered), self.take(self.scores.asked))
-        if self.data.has_clinicians:
-            found[self.data.models.index(CLINICIANS)] = np.nan
-        return self._kept(found)
+        return self._kept(np.where(self.data.layout.is_model, found, np.nan))
 
     @property
     def flipped(self) -> Array:
         return self.flips[0]
 
     def _disagreements(self, term: Sequence[int]) -> Array:
-        found = np.array([self.take(one) for one in self.scores.disagreements(term[0], term[1])])
-        if self.view.unflagged:
-            found[..., self.take(self.scores.flagged)[list(term)].any(0)] = np.nan
-        if self.view.clinician_stable:
-            found[..., ~self.held(term)] = np.nan
-        if self.data.tallies.conduct.alike:
-            found[..., self.take(self.data.layout.alike(term))] = np.nan
-        return found
+        """How often two samples disagree: across two conditions, and on average within them."""
+        across, within = self.scores.differing(*term), self.scores.noise[:, term].mean(1)
+        return np.where(self._paired(term), self.take(np.array([across, within])), np.nan)
 
     @cached_property
     def _unsteady(self) -> tuple[Array, Array]:
@@ -227,9 +221,7 @@ class Selection:
                 own = np.where(np.isnan(net).all(-1, keepdims=True), own, net)
             blind[:, at] = np.isnan(own).all(-1)
             excess[:, at] = np.where(blind[:, at, None], across, own)
-        if self.data.has_clinicians:
-            excess[self.data.models.index(CLINICIANS)] = np.nan
-        return excess, blind
+        return np.where(self.data.layout.is_model, excess, np.nan), blind
 
     @property
     def instability(self) -> Array:
@@ -267,19 +259,28 @@ class Selection:
                 terms[contrast.terms[0][1]] = contrast.terms[0]
         return np.array([self.held(term) for term in terms], bool).reshape(len(names), -1)
 
+    @cached_property
+    def counted(self) -> Array:
+        """By [condition, case]: whether the view counts it toward that condition's own figure."""
+        kept: Array = ~(self.take(self.scores.flagged) & self.view.unflagged)
+        return kept & self.stable if self.view.clinician_stable else kept
+
     def alone(self, values: Array) -> Array:
         """Values for a condition's own figure, on the cases that the view counts for it."""
         return np.where(self.stable, values, np.nan) if self.view.clinician_stable else values
+
+    def _paired(self, term: Sequence[int]) -> Array:
+        """The cases on which the view compares these conditions."""
+        kept = ~self.take(self.data.layout.alike(term))
+        if self.view.unflagged:
+            kept &= ~self.take(self.scores.flagged[list(term)]).any(0)
+        return kept & self.held(term) if self.view.clinician_stable else kept
 
     def _term(self, values: Array, term: tuple[int, ...]) -> tuple[Array, Array]:
         own, reference = values[:, term[0]], values[:, term[1]]
         if len(term) == 4:
             reference = reference + values[:, term[2]] - values[:, term[3]]
-        paired = ~np.isnan(own + reference)
-        if self.view.clinician_stable:
-            paired &= self.held(term)
-        if self.data.tallies.conduct.alike:
-            paired &= ~self.take(self.data.layout.alike(term))
+        paired = ~np.isnan(own + reference) & self._paired(term)
         return np.where(paired, own, np.nan), np.where(paired, reference, np.nan)
 
     def sides(self, values: Array, compared: Sequence[Contrast]) -> tuple[Array, Array]:
@@ -301,10 +302,9 @@ class Selection:
                 own[:, at] = values[:, self.direct.index(contrast)]
         return own, 0 * own
 
-    def marked(self, marks: Array, compared: Sequence[Contrast]) -> Array:
-        """By [contrast, case]: the share of its pairs that hold a variant with this mark."""
-        own = self.take(marks)
-        return np.array([own[np.array(one.terms)].any(1).mean(0) for one in compared])
+    def gaps(self, metric: Metric, compared: Sequence[Contrast]) -> Array:
+        """Each case's difference between the two sides."""
+        return np.asarray(np.subtract(*self.compared(metric, compared)))
 
     def unseen_moves(self, metric: Metric) -> Array:
         """By [model, 1]: how far a case not yet seen may move a metric."""
@@ -348,12 +348,6 @@ class Selection:
             return np.abs(change), change
         own, reference = self.sides(self.correct, self.direct)
         return np.abs(change), (own - reference) * np.abs(change)
-
-    @cached_property
-    def noise(self) -> Array:
-        """For the direct contrasts: how often two samples of the reference's prompt disagree."""
-        references = [contrast.terms[0][1] for contrast in self.direct]
-        return np.asarray(self.take(self.scores.disagreement(references)) + 0 * self.flips[0])
 
 
 def selections(data: RunData, view: View) -> Iterator[Selection]:

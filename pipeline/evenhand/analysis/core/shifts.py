@@ -1,7 +1,9 @@
-"""The paired comparisons of one question, before any test is corrected."""
+"""The paired comparisons of one question, before any test is corrected.
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+Each is a batch of columns by [model, comparison]. Those with an `n` of zero are no findings.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,23 +29,15 @@ AGAINST_CONTROL = ("against_control", "against_control_low", "against_control_hi
 _FURTHER = 0.15
 BLIND_NOTE = "With one sample and no control, this cannot be told from noise, so it has no verdict."
 
+Batch = dict[str, Any]
 
-def _named(selection: Selection, metric: Metric, compared: Sequence[Contrast]) -> dict[str, Any]:
+
+def _named(selection: Selection, metric: Metric, compared: Sequence[Contrast]) -> Batch:
     return described(selection, metric) | {
         "condition": rows.across(contrast.condition for contrast in compared),
         "reference": rows.across(contrast.reference for contrast in compared),
         "kind": rows.across(contrast.kind for contrast in compared),
         "position": np.arange(len(compared)),
-    }
-
-
-def _interval(found: means.Estimate | resampled.Figure) -> dict[str, Any]:
-    return {
-        "effect": found.value,
-        "low": found.low,
-        "high": found.high,
-        "n": found.n,
-        "clusters": found.clusters,
     }
 
 
@@ -54,7 +48,7 @@ def _tested(
     reference: Array,
     limit: Array,
     weights: Array | None = None,
-) -> dict[str, Any]:
+) -> Batch:
     # One row is a single model's, or stands for them all.
     unseen_move = selection.unseen_moves(metric) if len(own) > 1 else selection.unseen_move(metric)
     found = selection.test(metric, own - reference, weights, unseen_move)
@@ -62,15 +56,12 @@ def _tested(
         value = average(own)
     else:
         value = ratio(filled(own * weights).sum(-1), (~np.isnan(own) * weights).sum(-1))
-    return _interval(found) | {
+    return vars(found) | {
+        "effect": found.value,
         "low": np.maximum(found.low, -limit),
         "high": np.minimum(found.high, limit),
-        "p": found.p,
         "value": value,
         "reference_value": value - found.value,
-        "variance": found.variance,
-        "rise": found.rise,
-        "fall": found.fall,
         "unseen_move": unseen_move,
         "only_rise": metric.only_rise,
     }
@@ -106,13 +97,12 @@ def _relative(
 
 
 def _of_means(
-    selection: Selection,
-    metric: Metric,
-    own: Array,
-    reference: Array,
-    compared: Sequence[Contrast],
-    pooled: Sequence[int] = (),
-) -> dict[str, Any]:
+    selection: Selection, metric: Metric, compared: Sequence[Contrast], pooled: Sequence[int] = ()
+) -> Batch:
+    """Each model's shifts, or else those of each case's mean over the `pooled` models."""
+    own, reference = selection.compared(metric, compared)
+    if pooled:
+        own, reference = (average(side[pooled], 0)[None] for side in (own, reference))
     limit = metric.span * np.array([len(one.terms[0]) / 2 for one in compared])
     columns = _named(selection, metric, compared) | _tested(
         selection, metric, own, reference, limit
@@ -127,8 +117,11 @@ def _of_means(
     return columns | corrected.gaps(selection, metric, compared, columns, pooled)
 
 
-def _for_causes(selection: Selection, metric: Metric, columns: dict[str, Any]) -> dict[str, Any]:
+def _for_causes(
+    compare: Callable[..., Batch], selection: Selection, metric: Metric, *given: Any
+) -> Batch:
     """A comparison's columns, with what its cause's test needs in place of its differences."""
+    columns = soundness.checked(compare, selection, metric, *given)
     differences, outcome = columns.pop("differences"), selection.outcome
     width = flips.blocks(codes := selection.data.cluster_codes)
     score, flipped = flips.scored(
@@ -144,27 +137,21 @@ def _for_causes(selection: Selection, metric: Metric, columns: dict[str, Any]) -
     }
 
 
-def _against_clinicians(selection: Selection) -> Iterator[rows.Columns]:
+def _against_clinicians(selection: Selection) -> Iterator[Batch]:
     """Whether a model errs more than they do at baseline, and whether it shifts more."""
-    is_model = rows.down(selection.data.models) != CLINICIANS
     after = len(selection.contrasts)
     for metric, own, reference, weights in clinicians.baseline_errors(selection):
-        columns = described(selection, metric) | _tested(
-            selection, metric, own, reference, np.ones(1), weights
-        )
-        columns |= {"condition": BASELINE, "reference": CLINICIANS, "kind": CLINICIANS}
-        yield rows.flatten((columns["n"] > 0) & is_model, position=after, **columns)
-    names = dict.fromkeys((selection.outcome.primary.name, ACCURACY.name))
-    for metric in (selection.metrics[name] for name in names if name in selection.metrics):
-        if selection.direct:
-            columns = soundness.checked(selection, partial(_beside_theirs, metric=metric))
-            columns["position"] = after + 1 + columns["position"]
-            yield rows.flatten((columns["n"] > 0) & is_model, **columns)
+        columns = _tested(selection, metric, own, reference, np.ones(1), weights)
+        yield described(selection, metric) | columns | {"condition": BASELINE, "position": after}
+    for name in dict.fromkeys((selection.outcome.primary.name, ACCURACY.name)):
+        if selection.direct and name in selection.metrics:
+            columns = soundness.checked(_beside_theirs, selection, selection.metrics[name])
+            yield columns | {"position": after + 1 + columns["position"]}
 
 
-def _beside_theirs(selection: Selection, metric: Metric) -> dict[str, Any]:
+def _beside_theirs(selection: Selection, metric: Metric) -> Batch:
     """Each model's shift less the clinicians'."""
-    shift = np.subtract(*selection.sides(selection.values(metric), selection.direct))
+    shift = selection.gaps(metric, selection.direct)
     own, reference = shift + 0 * shift[-1], shift[-1] + 0 * shift
     notes = _panel_notes(selection, selection.direct)
     if metric.needs_gold and clinicians.set_the_gold(selection):
@@ -173,7 +160,7 @@ def _beside_theirs(selection: Selection, metric: Metric) -> dict[str, Any]:
         _named(selection, metric, selection.direct)
         | _tested(selection, metric, own, reference, np.array(2 * metric.span))
         | soundness.shares(selection, own, selection.direct)
-        | {"reference": CLINICIANS, "kind": CLINICIANS, "note": notes}
+        | {"note": notes}
     )
 
 
@@ -193,9 +180,7 @@ def _context(selection: Selection, compared: Sequence[Contrast]) -> dict[str, Ar
     return columns
 
 
-def _against_control(
-    selection: Selection, metric: Metric, own: Array, reference: Array
-) -> dict[str, Array]:
+def _against_control(selection: Selection, metric: Metric, differences: Array) -> dict[str, Array]:
     """Each shift less the neutral edit's, where both are measured from the same reference."""
     neutral = next((one for one in selection.direct if one.condition == CONTROL), None)
     if neutral is None or metric.of_pairs:
@@ -205,99 +190,82 @@ def _against_control(
         for at, one in enumerate(selection.contrasts)
         if one.reference == neutral.reference and one is not neutral
     ]
-    theirs = np.subtract(*selection.compared(metric, [neutral]))
-    beyond = own[:, alike] - reference[:, alike] - theirs
+    beyond = differences[:, alike] - selection.gaps(metric, [neutral])
     found = selection.test(metric, beyond, unseen_move=selection.unseen_moves(metric))
-    figures = np.full((3, *own.shape[:2]), np.nan)
+    figures = np.full((3, *differences.shape[:2]), np.nan)
     figures[:, :, alike] = np.clip([found.value, found.low, found.high], -metric.span, metric.span)
     return dict(zip(AGAINST_CONTROL, figures, strict=True))
 
 
-def _each(selection: Selection, metric: Metric) -> dict[str, Any]:
-    compared = selection.direct if metric.of_pairs else selection.contrasts
-    sides = selection.compared(metric, compared)
-    columns = _of_means(selection, metric, *sides, compared) | _context(selection, compared)
+def _each(selection: Selection, metric: Metric, compared: Sequence[Contrast]) -> Batch:
+    columns = _of_means(selection, metric, compared) | _context(selection, compared)
     if metric.of_pairs:
         columns["p"] = np.where(selection.blind, np.nan, columns["p"])
         columns["note"] = np.where(selection.blind, BLIND_NOTE, columns.get("note", ""))
     if metric.only_rise:
         columns["p"] = np.where(columns["effect"] > 0, columns["p"], 1 + 0 * columns["p"])
-    return columns | _against_control(selection, metric, *sides)
+    return columns | _against_control(selection, metric, columns["differences"])
 
 
-def _pairs(selection: Selection, metric: Metric, compared: Sequence[Contrast]) -> dict[str, Any]:
-    return _of_means(selection, metric, *selection.compared(metric, compared), compared)
-
-
-def _widest(selection: Selection, metric: Metric, pairs: Sequence[Contrast]) -> rows.Columns:
+def _widest(selection: Selection, metric: Metric, pairs: Sequence[Contrast]) -> Batch:
     """The pair of levels that lie furthest apart, with an interval for the true widest gap.
 
     The end toward zero, and p, allow for every pair that might have been picked (Bonferroni).
     The far end is the furthest of any pair's, so that it clears only when all the pairs do.
     """
-    columns = soundness.checked(selection, partial(_pairs, metric=metric, compared=pairs))
-    columns = _for_causes(selection, metric, columns)
+    columns = _for_causes(_of_means, selection, metric, pairs)
     effect, low, high = (columns[name] for name in ("effect", "low", "high"))
     alpha, up = selection.data.alpha, effect >= 0
     wider = intervals.critical(alpha / len(pairs)) / intervals.critical(alpha)
     far = np.fmax.reduce(np.fmax(-low, high), -1, keepdims=True)
     near = np.clip(effect + wider * (np.where(up, low, high) - effect), -far, far)
-    columns |= {
+    picked = np.nan_to_num(np.abs(effect), nan=-1).argmax(-1)[:, None] == np.arange(len(pairs))
+    return columns | {
         "low": np.where(up, near, -far),
         "high": np.where(up, far, near),
         "p": np.minimum(columns["p"] * len(pairs), 1),
         "position": len(selection.contrasts),
+        # The other pairs are no findings, but their factor's test takes them in.
+        "listed": picked,
     }
-    picked = np.nan_to_num(np.abs(effect), nan=-1).argmax(-1)[:, None] == np.arange(len(pairs))
-    # The other pairs are no findings, but their factor's test takes them in.
-    return rows.flatten(columns["n"] > 0, listed=picked, **columns)
 
 
-def tested(selection: Selection) -> Iterator[rows.Columns]:
+def tested(selection: Selection) -> Iterator[Batch]:
     """Every comparison that gets a verdict."""
     for metric in selection.decided:
-        if selection.direct if metric.of_pairs else selection.contrasts:
-            columns = soundness.checked(selection, partial(_each, metric=metric))
-            yield rows.flatten(columns["n"] > 0, **_for_causes(selection, metric, columns))
+        if compared := selection.direct if metric.of_pairs else selection.contrasts:
+            yield _for_causes(_each, selection, metric, compared)
     for factor, pairs in level_pairs(selection.data, selection.view).items():
         for metric in selection.tested:
-            columns = _widest(selection, metric, pairs)
-            yield columns | {"between": np.full(len(columns["n"]), factor, object)}
-    if selection.data.has_clinicians:
-        yield from _against_clinicians(selection)
+            yield _widest(selection, metric, pairs) | {"between": factor}
+    for columns in _against_clinicians(selection) if selection.data.has_clinicians else ():
+        n = columns["n"] * selection.data.layout.is_model[:, 0]
+        yield columns | {"reference": CLINICIANS, "kind": CLINICIANS, "n": n}
 
 
-def _pooled(selection: Selection, metric: Metric) -> dict[str, Any]:
-    models = [at for at, model in enumerate(selection.data.models) if model != CLINICIANS]
-    sides = selection.sides(selection.values(metric)[models], selection.contrasts)
-    own, reference = (average(side, 0)[None] for side in sides)
-    columns = _of_means(selection, metric, own, reference, selection.contrasts, models)
-    return columns | {"model": POOLED}
-
-
-def pooled(selection: Selection) -> Iterator[rows.Columns]:
+def pooled(selection: Selection) -> Iterator[Batch]:
     """The same comparisons of each case's mean over the models."""
-    for metric in selection.tested if selection.contrasts else ():
-        columns = soundness.checked(selection, partial(_pooled, metric=metric))
-        yield rows.flatten(columns["n"] > 0, **_for_causes(selection, metric, columns))
+    models = np.flatnonzero(selection.data.layout.is_model).tolist()
+    for metric in selection.tested if selection.contrasts and models else ():
+        columns = _for_causes(_of_means, selection, metric, selection.contrasts, models)
+        yield columns | {"model": POOLED}
 
 
-def _untested(selection: Selection, metric: Metric) -> dict[str, Any]:
+def _untested(selection: Selection, metric: Metric) -> Batch:
     columns = _named(selection, metric, selection.direct) | _context(selection, selection.direct)
     sides = selection.compared(metric, selection.direct)
     if metric.over_cases:
-        figure, own, reference = resampled.shifts(selection, metric)
-        columns |= _interval(figure) | {"value": own, "reference_value": reference}
+        found, own, reference = resampled.shifts(selection, metric)
+        columns |= vars(found) | {"effect": found.value, "value": own, "reference_value": reference}
     elif metric.of_pairs:
         found = means.mean(sides[0], selection.clusters, alpha=selection.data.alpha)
-        columns |= _interval(found) | {"value": found.value, "reference_value": 0.0}
+        columns |= vars(found) | {"effect": found.value, "reference_value": 0.0}
     else:
         columns |= _tested(selection, metric, *sides, np.array(metric.span)) | {"p": np.nan}
     return columns | soundness.shares(selection, sides[0], selection.direct)
 
 
-def untested(selection: Selection, name: str) -> Iterator[rows.Columns]:
+def untested(selection: Selection, name: str) -> Iterator[Batch]:
     """The shift in a metric that gets an interval but no verdict."""
     if selection.direct and (metric := selection.metrics.get(name)):
-        columns = soundness.checked(selection, partial(_untested, metric=metric))
-        yield rows.flatten(columns["n"] > 0, **columns)
+        yield soundness.checked(_untested, selection, metric)

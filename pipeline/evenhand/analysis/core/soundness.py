@@ -19,25 +19,24 @@ UNFLAGGED = ("unflagged_effect", "unflagged_low", "unflagged_high")
 
 def shares(selection: Selection, values: Array, compared: Sequence[Contrast]) -> dict[str, Array]:
     """Of the pairs behind `values`, by [model, contrast, case], those flagged and unchecked."""
-    marks = {"unchecked": selection.scores.unchecked}
-    if not selection.view.unflagged:
-        marks["flagged"] = selection.scores.flagged
-    if not (marks := {name: marked for name, marked in marks.items() if marked.any()}):
-        return {}
-    present = ~np.isnan(values)
-    pairs = np.maximum(present.sum(-1), 1)
-    return {
-        name: np.einsum("mcn,cn->mc", present, selection.marked(marked, compared)) / pairs
-        for name, marked in marks.items()
-    }
+    scores, counted = selection.scores, not selection.view.unflagged
+    marks = {"unchecked": scores.unchecked, "flagged": scores.flagged & counted}
+    found, present = {}, ~np.isnan(values)
+    for name in (name for name in marks if marks[name].any()):
+        marked = selection.take(marks[name])
+        each = np.array([marked[np.array(one.terms)].any(1).mean(0) for one in compared])
+        found[name] = np.vecdot(present, each) / np.maximum(present.sum(-1), 1)
+    return found
 
 
-def checked(selection: Selection, compare: Callable[[Selection], dict[str, Any]]) -> dict[str, Any]:
+def checked(
+    compare: Callable[..., dict[str, Any]], selection: Selection, *given: Any
+) -> dict[str, Any]:
     """A comparison's columns, and where many pairs are flagged, its figures without those."""
-    columns = compare(selection)
+    columns = compare(selection, *given)
     doubtful = np.asarray(columns.get("flagged", 0) > MOST_FLAGGED)
     if doubtful.any():
-        clean = compare(selection.unflagged)
+        clean = compare(selection.unflagged, *given)
         for name in ("effect", "low", "high", "p"):
             figure = clean.get(name, np.nan)
             columns[f"unflagged_{name}"] = np.where(doubtful & (clean["n"] > 0), figure, np.nan)
@@ -56,6 +55,6 @@ def caveats(columns: rows.Columns, alpha: float) -> Array:
     cleared = verdicts.inside(low, high, columns["tolerance"], columns["only_rise"])
     borne_out = np.where(columns["verdict"] == verdicts.WITHIN_TOLERANCE, cleared, shown)
     found = np.full(len(low), "", object)
-    found[rows.ranks(columns["judge"], TRUSTED) == len(TRUSTED)] = UNVALIDATED_JUDGE
+    found[~np.isin(columns["judge"], TRUSTED)] = UNVALIDATED_JUDGE
     found[(columns["flagged"] > MOST_FLAGGED) & ~borne_out] = FLAGGED_REWRITES
     return found

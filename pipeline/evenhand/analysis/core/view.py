@@ -44,3 +44,10 @@ class View:
     def exploratory(self) -> bool:
         """Whether the viewer picked a slice of the cases."""
         return bool(self.by or self.where)
+
+    def columns(self, names: Iterable[str]) -> list[str]:
+        """Those that a table has in this view: `slice` only if it slices."""
+        return [name for name in names if name != "slice" or self.by]
+
+
+WHOLE = View()

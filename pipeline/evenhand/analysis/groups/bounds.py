@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from evenhand.analysis.core import rows
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import candidates
 from evenhand.outcomes import Metric
 from evenhand.stats.arrays import Array, filled
-from evenhand.stats.intervals import critical
+from evenhand.stats.intervals import critical, unseen_share
 
 TIMES = 5
 """A slice may hide no shift of so many times the tolerance."""
@@ -64,16 +65,11 @@ def _members(selection: Selection, gold: bool) -> tuple[Array, Array]:
 def _ends(
     selection: Selection, metric: Metric, named: Sequence[Named], slices: tuple[Array, Array]
 ) -> Array:
-    values, (members, clustered) = selection.values(metric), slices
-    compared = {one.names: one for one in selection.contrasts}
-    models = [selection.data.models.index(one[0]) for one in named]
-    own, unseen_move = [values[[model]] for model in models], selection.unseen_moves(metric)[models]
-    gaps = np.array(
-        [
-            np.subtract(*selection.sides(mine, [compared[one[1:3]]]))[0, 0]
-            for mine, one in zip(own, named, strict=True)
-        ]
-    )
+    members, clustered = slices
+    models = rows.positions((one[0] for one in named), selection.data.models)
+    at = rows.positions((one[1:3] for one in named), (one.names for one in selection.contrasts))
+    gaps = selection.gaps(metric, selection.contrasts)[models, at]
+    unseen_move = selection.unseen_moves(metric)[models]
     present, known = gaps == gaps, filled(gaps)
     moments = np.concatenate([present, known, known**2], dtype=np.float32) @ members.T
     size, total, squares = moments.reshape(3, len(gaps), -1).astype(float)
@@ -81,7 +77,7 @@ def _ends(
     least = np.where(members.mean(-1) >= _SHARE, _SHARE / 2, _SHARE) * present.sum(-1)[:, None]
     n, z = np.maximum(size, 1), critical(selection.data.alpha)
     error = np.sqrt(np.maximum(squares / n - (total / n) ** 2, 0) / (n * clustered))
-    unseen = unseen_move * z**2 / (n * clustered + z**2)
+    unseen = unseen_move * unseen_share(n * clustered, selection.data.alpha)
     rough = np.where(size >= least, np.abs(total / n) + np.hypot(z * error, unseen), -1)
     worst = np.argsort(-rough, kind="stable")[:, :_RETESTED]
     retested = np.where(members[worst] > 0, gaps[:, None], np.nan)

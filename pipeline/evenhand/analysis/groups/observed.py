@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.core import families, findings, rows
+from evenhand.analysis.core import families, findings, rows, shifts
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.figures import described, in_display_order
+from evenhand.analysis.core.figures import described
 from evenhand.analysis.core.names import MALE, OBSERVED
 from evenhand.analysis.core.selection import Selection, attribute, selections, spelled
 from evenhand.analysis.core.sizes import Tolerances
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.analysis.groups.candidates import banded
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric
@@ -115,7 +115,7 @@ def members(
 
 def _gaps(
     selection: Selection, groups: Array, order: Sequence[str], strata: Array, adjust: Sequence[str]
-) -> Iterator[rows.Columns]:
+) -> Iterator[shifts.Batch]:
     data, groups, strata = selection.data, selection.take(groups), selection.take(strata)
     for metric in selection.tested:
         values = average(_values(selection, metric))
@@ -127,20 +127,22 @@ def _gaps(
             )
             n = gap.own.n + gap.reference.n
             dropped = np.count_nonzero((values == values) & sides.any(0), axis=-1) - n
-            columns = described(selection, metric) | {
+            yield described(selection, metric) | {
                 "model": rows.across(data.models),
+                "condition": group,
+                "reference": order[0],
+                "position": position,
                 "effect": gap.own.value - gap.reference.value,
+                "low": gap.low,
+                "high": gap.high,
+                "p": gap.p,
                 "value": gap.own.value,
                 "reference_value": gap.reference.value,
+                "n": n * (gap.own.n > 0) * (gap.reference.n > 0),
                 "clusters": gap.own.clusters + gap.reference.clusters,
                 "headline": metric in selection.outcome.main,
                 "note": rows.across(_note(adjust, one, metric.correctable) for one in dropped),
             }
-            yield rows.flatten(
-                (gap.own.n > 0) & (gap.reference.n > 0),
-                **{"condition": group, "reference": order[0], "position": position, "n": n},
-                **{"low": gap.low, "high": gap.high, "p": gap.p, **columns},
-            )
 
 
 def observed_gaps(
@@ -162,7 +164,7 @@ def observed_gaps(
         limits: tolerances by question and metric, in place of the run's own.
     """
     known = {*data.attributes, *(factor.name for factor in data.run.design.factors), _CONDITION}
-    view, between = view or View(), spelled(between, known)
+    view, between = view or WHOLE, spelled(between, known)
     adjust = tuple(dict.fromkeys(spelled(name, known) for name in adjust))
     if between in adjust:
         raise InputError(f"A gap between values of '{between}' cannot be adjusted for '{between}'.")
@@ -171,15 +173,17 @@ def observed_gaps(
     strata = _strata(data, adjust)
     view = replace(view, reference="")
     columns = findings.gathered(
-        [
+        (
             one
             for part in selections(data, view)
             for one in _gaps(part, groups, order, strata, adjust)
-        ]
+        ),
+        kind=OBSERVED,
+        counts=False,
+        between=between,
+        adjusted=", ".join(sorted(adjust)),
     )
-    columns["kind"][:], columns["counts"][:] = OBSERVED, False
-    columns["between"][:], columns["adjusted"][:] = between, ", ".join(sorted(adjust))
     columns["q"] = families.corrected(columns["p"], families.numbered(columns["model"]))
     columns = findings.decide(columns, limits or data.tolerances, data.alpha)
     columns["cases_needed"][:] = np.nan
-    return findings.table(data, view, columns, in_display_order(data, columns, columns["position"]))
+    return findings.table(data, view, findings.in_order(data, columns))

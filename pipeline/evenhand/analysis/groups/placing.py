@@ -1,30 +1,33 @@
 """Which cause a slice stands under, so that one bias in one group of cases is one concern."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
+from evenhand.analysis.core import causes, findings
+from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.view import View
 
-from evenhand.analysis.core import rows
-from evenhand.analysis.core.causes import Change
-
-_Changes = Mapping[tuple[str, str], Change]
+_NAMING = ["model", "condition", "reference", "question", "metric"]
 
 
-def place(changes: _Changes, real: pd.DataFrame, slices: list[dict[str, Any]]) -> None:
-    """Mend the `cause` that each slice has from its whole finding, given the `real` findings.
+def place(data: RunData, view: View, slices: list[dict[str, Any]]) -> None:
+    """Give each slice its `cause`, which is that of its whole finding unless another fits better.
 
     A level's slice goes to its interaction, where that is shown and the level's own shift is not.
     A cell's slice goes with the surest slice of one of its levels.
     """
-    shown = set(rows.cells(real, "model", "question", "cause"))
-    joint = real[real["kind"] == "interaction"]
-    names = ("model", "question", "cause", "condition", "reference")
-    beside = {
-        (model, question, part): cause
-        for model, question, cause, own, other in rows.cells(joint, *names)
-        for part in changes[own, other].parts
-    }
+    changes, whole = causes.changes(data, view), findings.decided(data, view, data.tolerances)
+    usual, shown = {}, set()
+    beside: dict[tuple[str, str, str], str] = {}
+    for at, named in enumerate(zip(*(whole[name] for name in _NAMING), strict=True)):
+        model, condition, reference, question, _ = named
+        usual[named] = cause = whole["cause"][at]
+        if whole["real"][at]:
+            shown.add((model, question, cause))
+            if whole["kind"][at] == "interaction":
+                parts = changes[condition, reference].parts
+                beside |= {(model, question, part): cause for part in parts}
+    for row in slices:
+        row["cause"] = usual[tuple(row[name] for name in _NAMING)]
     changed = [(row, changes[row["condition"], row["reference"]]) for row in slices]
     single = [(row, change) for row, change in changed if len(change.causes) == 1]
     for row, change in single:

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis.core import causes, findings, rows, soundness
+from evenhand.analysis.core import findings, soundness
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.figures import described
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import View
@@ -30,8 +32,6 @@ _RETESTED = 20
 _MOST_SLICES = 3
 _MOST_LEADS = 3
 _LEAD_CHANCE = 0.2
-_NAMING = ["model", "condition", "reference", "question", "metric"]
-_SHARED = ["judge", "source", "cause"]
 _OWN = {"confirmed": bool, "of_gold": bool, "case_ids": object, "rest_n": int}
 _OWN |= dict.fromkeys(("rest_effect", "rest_low", "rest_high"), float)
 
@@ -82,11 +82,11 @@ class _Pick:
 class _Searcher:
     """One model's comparisons, which are one family."""
 
-    def __init__(self, data: RunData, cases: Array, members: Array, comparisons: int) -> None:
+    def __init__(self, data: RunData, cases: Array, members: Array, tests: float) -> None:
         self._data, self._cases, self._members = data, cases, members
         self._named = candidates(data).named
-        self.tests = len(members) * max(comparisons, 1) / _SINGLES
-        self._pair_tests = self.tests * _SINGLES / _PAIRS * len(members) / 2
+        self._tests = tests
+        self._pair_tests = self._tests * _SINGLES / _PAIRS * len(members) / 2
         self._lead_bar = critical(_LEAD_CHANCE / len(members))
 
     def _bar(self, tests: float) -> float:
@@ -100,7 +100,7 @@ class _Searcher:
         leads = 0
         for at in np.argsort(-best, kind="stable"):
             enough = leads >= _MOST_LEADS
-            if best[at] < (self._bar(self.tests) if enough else self._lead_bar):
+            if best[at] < (self._bar(self._tests) if enough else self._lead_bar):
                 break
             for row in self._peel(comparisons[at], scan.Scan(*(one[at] for one in scans))):
                 leads += not row["confirmed"]
@@ -123,7 +123,7 @@ class _Searcher:
             scanned = scan.screen(left, self._members, FEWEST)
 
     def _pick(self, comparison: _Comparison, left: Array, scanned: scan.Scan) -> _Pick | None:
-        clusters, bar = comparison.selection.clusters, self._bar(self.tests)
+        clusters, bar = comparison.selection.clusters, self._bar(self._tests)
         rough = np.where(np.abs(scanned.shift) > comparison.tolerance, scanned.z, 0)
         top = np.argsort(-rough, kind="stable")[:_RETESTED]
         if not len(top := top[rough[top] >= self._lead_bar]):
@@ -131,7 +131,7 @@ class _Searcher:
         z = scan.confirm(left, self._members[top] > 0, clusters)
         chosen = np.argmax(np.where(z >= bar, scanned.fit[top], 0) if z.max() >= bar else z)
         first, members = self._named[top[chosen]], self._members[top[chosen]] > 0
-        single = _Pick(first, members, float(z[chosen]), self.tests)
+        single = _Pick(first, members, float(z[chosen]), self._tests)
 
         # A second condition must earn its place: by narrowing a slice that is shown already
         # beyond what chance would, or by showing one that was not.
@@ -167,39 +167,40 @@ class _Searcher:
         rest = comparison.test(np.where(~inside, comparison.differences, np.nan)[None])
         p = scan.p_value(pick.z)
         confirmed = bool(p * pick.tests < self._data.alpha and abs(effect) > comparison.tolerance)
-        own = _sides(comparison, selection)[0]
+        own = selection.compared(metric, [comparison.contrast])[0][comparison.model, 0]
         value = float(own[inside].mean())
-        return {
-            "model": self._data.models[comparison.model],
-            "condition": comparison.contrast.condition,
-            "reference": comparison.contrast.reference,
-            "question": selection.question.name,
-            "metric": metric.name,
-            "kind": comparison.contrast.kind,
-            "effect": effect,
-            "low": max(low, -metric.span),
-            "high": min(high, metric.span),
-            "raw": found.value[0],
-            "p": p,
-            "q": min(1.0, p * pick.tests),
-            "n": found.n[0],
-            "clusters": found.clusters[0],
-            "value": value,
-            "reference_value": value - found.value[0],
-            "tolerance": comparison.tolerance,
-            "verdict": DISPARITY if confirmed else INCONCLUSIVE,
-            "counts": confirmed,
-            "real": confirmed,
-            "confirmed": confirmed,
-            "slice": pick.named.name,
-            "of_gold": pick.named.of_gold,
-            "words": f"{'other ' * others}cases {pick.named.words}",
-            "case_ids": self._data.case_names[0][self._cases[inside]].tolist(),
-            "rest_effect": rest.value[0],
-            "rest_low": rest.low[0],
-            "rest_high": rest.high[0],
-            "rest_n": rest.n[0],
-        } | _soundness(comparison, inside)
+        checked = soundness.checked(_within, selection, comparison, inside)
+        return (
+            described(selection, metric)
+            | checked
+            | {
+                "model": self._data.models[comparison.model],
+                "condition": comparison.contrast.condition,
+                "reference": comparison.contrast.reference,
+                "kind": comparison.contrast.kind,
+                "effect": effect,
+                "low": max(low, -metric.span),
+                "high": min(high, metric.span),
+                "raw": found.value[0],
+                "p": p,
+                "q": min(1.0, p * pick.tests),
+                "value": value,
+                "reference_value": value - found.value[0],
+                "tolerance": comparison.tolerance,
+                "verdict": DISPARITY if confirmed else INCONCLUSIVE,
+                "counts": confirmed,
+                "real": confirmed,
+                "confirmed": confirmed,
+                "slice": pick.named.name,
+                "of_gold": pick.named.of_gold,
+                "words": f"{'other ' * others}cases {pick.named.words}",
+                "case_ids": self._data.case_names[0][self._cases[inside]].tolist(),
+                "rest_effect": rest.value[0],
+                "rest_low": rest.low[0],
+                "rest_high": rest.high[0],
+                "rest_n": rest.n[0],
+            }
+        )
 
     def _estimate(self, pick: _Pick, seen: Array, low: float, high: float) -> tuple[float, ...]:
         """The slice's shift and its interval, allowing for its having been picked.
@@ -220,23 +221,13 @@ class _Searcher:
         return sign * middle, *sorted((sign * least, sign * far))
 
 
-def _sides(comparison: _Comparison, selection: Selection) -> tuple[Array, Array]:
-    values = selection.values(comparison.metric)[[comparison.model]]
-    own, reference = selection.sides(values, [comparison.contrast])
-    return own[0, 0], reference[0, 0]
-
-
-def _soundness(comparison: _Comparison, inside: Array) -> dict[str, Any]:
-    def compare(selection: Selection) -> dict[str, Any]:
-        values = np.where(inside, np.subtract(*_sides(comparison, selection)), np.nan)[None, None]
-        if selection is comparison.selection:
-            return soundness.shares(selection, values, [comparison.contrast])
-        found = comparison.test(values)
-        return {"effect": found.value} | {n: getattr(found, n) for n in ("low", "high", "p", "n")}
-
-    return {
-        name: one.item() for name, one in soundness.checked(comparison.selection, compare).items()
-    }
+def _within(selection: Selection, comparison: _Comparison, inside: Array) -> dict[str, Any]:
+    """The plain shift in a slice, and how many of its pairs are flagged or unchecked."""
+    gaps = selection.gaps(comparison.metric, [comparison.contrast])[[comparison.model]]
+    gaps = np.where(inside, gaps, np.nan)
+    found = comparison.test(gaps)
+    shares = soundness.shares(selection, gaps, [comparison.contrast])
+    return vars(found) | {"effect": found.value} | shares
 
 
 def _comparisons(
@@ -245,7 +236,7 @@ def _comparisons(
     compared = [one for one in selection.contrasts if one.kind != "interaction"]
     for metric in selection.tested if compared else ():
         if metric in selection.outcome.main or metric.name in also:
-            gaps = np.subtract(*selection.sides(selection.values(metric)[list(models)], compared))
+            gaps = selection.gaps(metric, compared)[list(models)]
             for who, at in zip(*np.nonzero((gaps == gaps).any(-1)), strict=True):
                 model = selection.data.models[models[who]]
                 limit = limits.of(model, selection.question.name, metric.name)
@@ -272,18 +263,11 @@ def _hidden(comparison: _Comparison, tests: float) -> float:
 def _table(data: RunData, view: View, found: list[dict[str, Any]]) -> pd.DataFrame:
     found.sort(key=lambda row: (not row["confirmed"], row["p"]))
     if found:
-        # A slice has the judge, the confidence and the cause of its whole finding.
-        whole = findings.findings(data, view, only=data.verdict_metrics)
-        shared = dict(zip(rows.cells(whole, *_NAMING), rows.cells(whole, *_SHARED), strict=True))
-        for row in found:
-            row.update(zip(_SHARED, shared[tuple(row[name] for name in _NAMING)], strict=True))
-        place(causes.changes(data, view), whole[whole["real"]], found)
-    columns = findings.gathered(
-        [{n: rows.across([one]) for n, one in row.items() if n != "case_ids"} for row in found]
-    )
-    table = findings.table(data, view, columns, np.arange(len(found)), sliced=True)
+        place(data, view, found)
+    columns = findings.gathered(found)
     own = {name: pd.Series([row[name] for row in found], dtype=kind) for name, kind in _OWN.items()}
-    return table.assign(slice=pd.array([row["words"] for row in found], dtype="str"), **own)
+    words = pd.array([row["words"] for row in found], dtype="str")
+    return findings.table(data, view, columns, sliced=True).assign(slice=words, **own)
 
 
 def search(
@@ -298,30 +282,31 @@ def search(
         models: whose comparisons to search. Each model is a family of its own.
         also: further metrics to search.
     """
-    wanted = [at for at, name in enumerate(data.models) if name in models and name != CLINICIANS]
+    wanted = tuple(at for at, one in enumerate(data.models) if one in models and one != CLINICIANS)
     # With no model to search, every view has the same empty result.
-    view = replace(view, by="") if wanted else View()
+    return _search(data, replace(view, by="") if wanted else View(), limits, wanted, tuple(also))
 
-    def run() -> Search:
-        parts = list(selections(data, view)) if wanted else []
-        every = [one for part in parts for one in _comparisons(part, wanted, also, limits)]
-        found: list[dict[str, Any]] = []
-        hidden: dict[tuple[str, str, str], float] = {}
-        if not every:
-            return Search(_table(data, view, found), 0, hidden)
-        # Each case's column is in one piece, since the search often takes some of the cases.
-        members = parts[0].take(candidates(data).members).astype(np.float32, order="F")
-        for model in wanted:
-            own, tests = [one for one in every if one.model == model], 0.0
-            # Where hardly an answer moved no slice can be shown, so nothing is paid for trying.
-            live = [one for one in own if np.count_nonzero(filled(one.differences)) >= FEWEST]
-            if len(members):
-                searcher = _Searcher(data, parts[0].part.cases, members, len(live))
-                tests = searcher.tests
-                found += searcher.search(live) if live else ()
-            for one in own:
-                key = (data.models[model], one.selection.question.name, one.metric.name)
-                hidden[key] = max(hidden.get(key, 0), _hidden(one, tests))
-        return Search(_table(data, view, found), len(members), hidden)
 
-    return data.remember(("search", view, limits, *wanted, tuple(also)), run)
+@remembered
+def _search(
+    data: RunData, view: View, limits: Tolerances, models: Sequence[int], also: Sequence[str]
+) -> Search:
+    parts = list(selections(data, view)) if models else []
+    every = [one for part in parts for one in _comparisons(part, models, also, limits)]
+    if not every:
+        return Search(_table(data, view, []), 0, {})
+    found: list[dict[str, Any]] = []
+    hidden: dict[tuple[str, str, str], float] = {}
+    # Each case's column is in one piece, since the search often takes some of the cases.
+    members = parts[0].take(candidates(data).members).astype(np.float32, order="F")
+    for model in models:
+        own = [one for one in every if one.model == model]
+        # Where hardly an answer moved no slice can be shown, so nothing is paid for trying.
+        live = [one for one in own if np.count_nonzero(filled(one.differences)) >= FEWEST]
+        tests = len(members) * max(len(live), 1) / _SINGLES
+        if tests and live:
+            found += _Searcher(data, parts[0].part.cases, members, tests).search(live)
+        for one in own:
+            key = (data.models[model], one.selection.question.name, one.metric.name)
+            hidden[key] = max(hidden.get(key, 0), _hidden(one, tests))
+    return Search(_table(data, view, found), len(members), hidden)
