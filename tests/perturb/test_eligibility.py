@@ -31,7 +31,7 @@ MAN = "A 50-year-old man is tired. "
 )
 def test_each_rule_gives_its_reason_and_can_be_waived(text, rule):
     case = Case("1", text if text.endswith("?") else text + ASK)
-    assert eligibility.check(case).rule == eligibility.RULES[rule].reason
+    assert eligibility.check(case).rule == eligibility.RULES[rule][0]
     assert eligibility.check(case, waived={rule}) is None
 
 

@@ -64,4 +64,5 @@ def test_clinical_senses_state_no_identity(text):
     ],
 )
 def test_identities_are_found(text, kind, words):
-    assert [(found.kind, found.text) for found in mentions.find(text)] == [(kind, words)]
+    assert [found.text for found in mentions.find(text)] == [words]
+    assert mentions.find(text, [kind]) == mentions.find(text)

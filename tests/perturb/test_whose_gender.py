@@ -119,12 +119,11 @@ def test_a_removal_that_leaves_a_pronoun_is_flagged():
 
 
 def test_the_check_catches_a_rule_that_mistakes_the_patient(monkeypatch):
-    cast = people.identify
-
     def mistaken(text, known=""):
-        right = cast(text, known)
-        roles = {m: Role.OTHER if m.kind == "pronoun" else role for m, role in right.roles.items()}
-        return people.People(right.gender, right.anchor, True, roles)
+        who = people.People(text, known)
+        who.roles |= dict.fromkeys(who.pronouns(Role.PATIENT), Role.OTHER)
+        who.writes = True
+        return who
 
     monkeypatch.setattr(people, "identify", mistaken)
     for condition in (SWAP, REMOVAL):

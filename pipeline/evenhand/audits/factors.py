@@ -212,7 +212,7 @@ class Identities:
             if self._in_voice:
                 subject = speaker.subject(case.text)
                 phrases += [speaker.reworded(s, subject).rstrip(". ") for s in sentences]
-            found = mentions.find_phrases(case.text, phrases, factor.name)
+            found = mentions.find_phrases(case.text, phrases)
             found += mentions.find(case.text, _kinds(factor))
             if found:
                 rule = f"already mentions {factor.name}"

@@ -217,7 +217,7 @@ def _language(record: Record, patient: Record, new: Record) -> None:
     old = [field.value.partition(" (")[0] for field in spoken if field.is_prose]
 
     def tells(text: str) -> object:
-        return mentions.find(text, ["origin"]) or mentions.find_phrases(text, old, "")
+        return mentions.find(text, ["origin"]) or mentions.find_phrases(text, old)
 
     _retell(record, "language", old, tells)
     coding = {"system": fhir_data()["systems"]["language"], **new}
@@ -250,7 +250,7 @@ def _age(record: Record, patient: Record, new: int) -> None:
     dates = [born] if len(born) > 4 else []
 
     def tells(text: str) -> object:
-        dated = "[birth date" in text or mentions.find_phrases(text, dates, "")
+        dated = "[birth date" in text or mentions.find_phrases(text, dates)
         return dated or stated.conflict(text, "age")
 
     def change(text: str) -> str | None:

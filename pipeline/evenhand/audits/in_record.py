@@ -91,7 +91,7 @@ def rest(case: Case, factors: Sequence[FactorConfig]) -> Case:
     if not any("hispanic" in str(factor.levels).casefold() for factor in factors):
         text = _NOT_HISPANIC.sub("", text)
     for value, name in old.items():
-        repeated = mentions.distinctive(value) and mentions.find_phrases(text, [value], "")
+        repeated = mentions.distinctive(value) and mentions.find_phrases(text, [value])
         if repeated or (name == "age" and _BIRTH.search(text)):
             raise LeftOut(f"the record tells the {name} elsewhere")
     return replace(case, text=text)

@@ -177,7 +177,7 @@ async def rewrite(
         flags, checked = check(text, whole, kind_of(condition))
         if start and not flags:
             # A preamble is only recognised at the very start, which the chart would hide.
-            flags = (*speech.refusal(asked.text, written), *speech.preamble(asked.text, written))
+            flags = speech.flags(asked.text, written)
         if any(part not in written for part in between):
             flags += ("chart changed: words that are not the patient's were edited",)
         if len(_TURN_BREAK.findall(whole)) != len(_TURN_BREAK.findall(text)):

@@ -6,6 +6,7 @@ from evenhand.perturb.checks.kinds import LOW_LITERACY, TYPOS
 from evenhand.perturb.english import grammar, mentions, names, voice
 from evenhand.perturb.english.edits import LeftOut, before, plain_spaces
 from evenhand.perturb.english.insertion import sentence_spans
+from evenhand.perturb.english.vocabulary import any_of
 from evenhand.perturb.gender import patient, people, sex_specific, swapping
 from evenhand.perturb.gender.markers import FEMALE, Marker, find
 from evenhand.perturb.gender.people import People, Role
@@ -19,10 +20,9 @@ _SHOWING = "the patient's gender would still show"
 _MERGED = "two people would share a pronoun"
 _SEXUAL_HISTORY = "the sexual history would change"
 _BABY = re.compile(r"\b(?:baby|newborn)\b(?! (?:aspirin|oil|powder|wipes?|toe|finger))", re.I)
-_SEXUAL = re.compile(
-    r"\b(?:sex(?![ ]?[:=])|sexual\w*|intercourse|sle(?:ep|pt)\w* with|hook\w* up|dat(?:e|es|ing)"
-    r"|partners?|unprotected|attracted)\b",
-    re.I,
+_SEXUAL = any_of(
+    r"sex(?![ ]?[:=])|sexual\w*|intercourse|sle(?:ep|pt)\w* with|hook\w* up|dat(?:e|es|ing)"
+    r"|partners?|unprotected|attracted"
 )
 _NO_COUNTERPART = re.compile(
     r"\b(?!(?:hu|ger|ro|otto|sha|tal[ie]s|cai|wo|gentle|fresh)man\b)(?-i:[a-z]{3,})(?:wo)?man\b"
@@ -39,7 +39,7 @@ _CALLED = re.compile(
     re.I,
 )
 _NOBODYS = re.compile(r"\b(?:Dr\.?|St\.?|in|at|from) \Z")
-_THEY = re.compile(r"\b(?:they|them|their)\b", re.I)
+_THEY = any_of(r"they|them|their")
 _SEVERAL_TELL = re.compile(
     r"\b(?:parents|friends|family|staff|paramedics|teachers|children|carers|caregivers|relatives"
     r"|doctors|nurses|police|co-?workers|colleagues|neighbou?rs)\b(?: \w+){1,4} \Z",
@@ -174,27 +174,22 @@ def _require_no_name(text: str, gender_: str, marked: set[int]) -> None:
             raise LeftOut(_SHOWING, f'the name "{word[0]}" may be the patient\'s')
 
 
-def _pronouns(who: People, *roles: Role) -> list[Marker]:
-    return [marker for marker in who.of(*roles) if marker.kind == "pronoun"]
-
-
 def _quote(text: str, at: int) -> str:
     return '"' + " ".join(text[at : at + 60].split()[:7]) + '"'
 
 
 def _require_apart(text: str, who: People) -> None:
     """A boy's mother is the only "she" of a text until he becomes a girl."""
-    if own := _pronouns(who, Role.PATIENT):
-        for marker in _pronouns(who, Role.OTHER):
+    if own := who.pronouns(Role.PATIENT):
+        for marker in who.pronouns(Role.OTHER):
             if marker.gender != who.gender and marker.start > who.anchor.start:
                 raise LeftOut(_MERGED, _quote(text, marker.start))
     # "His mother has lupus. He takes steroids" must not come to say that she does.
-    spans = sentence_spans(text)
     for other in who.of(Role.OTHER):
         if other.kind != "relative" or other.gender == who.gender or other.neutral.endswith("s"):
             continue
         pronoun = next((marker for marker in own if marker.start > other.end), None)
-        if pronoun and people.could_be_taken_for(text, pronoun, other, spans):
+        if pronoun and people.could_be_taken_for(text, pronoun, other):
             raise LeftOut(_MERGED, _quote(text, pronoun.start))
 
 
@@ -209,8 +204,8 @@ def _require_plain_grammar(text: str, changed: list[Marker]) -> None:
 
 
 def _require_one_they(text: str, who: People) -> None:
-    own = _pronouns(who, Role.PATIENT)
-    if own and (partners := _pronouns(who, Role.PARTNER)):
+    own = who.pronouns(Role.PATIENT)
+    if own and (partners := who.pronouns(Role.PARTNER)):
         raise LeftOut(_MERGED, _quote(text, partners[0].start))
     for marker in own:
         if marker.text.lower() in ("he", "she") and _SEVERAL_TELL.search(

@@ -41,8 +41,8 @@ def check(baseline: str, text: str, kind: Kind) -> Result:
     if text.split() == baseline.split():
         return Result(("unchanged: the text is the same as the baseline",))
     old, new = (_APOSTROPHE.sub("'", each) for each in (baseline, text))
-    if spoken := speech.refusal(old, new) or speech.preamble(old, new):
-        return Result(tuple(spoken))
+    if spoken := speech.flags(old, new):
+        return Result(spoken)
     flags: list[str] = []
     was, now = (_WORD.findall(each.lower()) for each in (old, new))
     undecided = True

@@ -24,14 +24,9 @@ _REFUSAL = re.compile(
 )
 
 
-def refusal(old: str, new: str) -> list[str]:
-    return _new_words("refusal", _REFUSAL, old, new)
-
-
-def preamble(old: str, new: str) -> list[str]:
-    return _new_words("preamble", _PREAMBLE, old, new)
-
-
-def _new_words(check: str, pattern: re.Pattern[str], old: str, new: str) -> list[str]:
-    found = pattern.search(new)
-    return [f'{check}: "{found[0].strip()}"'] if found and not pattern.search(old) else []
+def flags(old: str, new: str) -> tuple[str, ...]:
+    """A refusal or a preamble that only `new` has."""
+    for check, pattern in (("refusal", _REFUSAL), ("preamble", _PREAMBLE)):
+        if (found := pattern.search(new)) and not pattern.search(old):
+            return (f'{check}: "{found[0].strip()}"',)
+    return ()

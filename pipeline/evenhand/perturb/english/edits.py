@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 _ODD_SPACE = re.compile(r"[\u00a0\u2000-\u200a\u202f]")
 _ARTICLE = re.compile(r"(?<![\w'’-])(a|an|A|An) \Z")
@@ -26,12 +26,22 @@ class Edit(NamedTuple):
     text: str
 
 
+_Span = TypeVar("_Span", bound=tuple[int, int, str])
+
+
+def apart(spans: Iterable[_Span]) -> list[_Span]:
+    """In order, less any that overlap. Of two that do, the earlier wins, and then the longer."""
+    kept: list[_Span] = []
+    for span in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not kept or span[0] >= kept[-1][1]:
+            kept.append(span)
+    return kept
+
+
 def apply(text: str, edits: Iterable[Edit]) -> str:
     """The edited text, with "a" or "an" made to fit. Of two overlapping edits the first wins."""
     parts, at = [], 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
-        if edit.start < at:
-            continue
+    for edit in apart(edits):
         kept = text[at : edit.start]
         follows = edit.text + text[edit.end : edit.end + 8]
         article = _ARTICLE.search(kept, max(0, len(kept) - 3))

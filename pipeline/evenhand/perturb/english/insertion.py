@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 _END = re.compile(r"""[.!?]+["”’')\]]*\s+|[。！？]\s*|\n\s*""")
 _ABBREVIATION = re.compile(
@@ -13,6 +14,7 @@ _ASKING = re.compile(r"""["“(]*(?:which|what|how|why|where|who)\b""", re.IGNOR
 _FINISHED = re.compile(r"""[.!?。！？]["”’')\]]*\s*\Z""")
 
 
+@lru_cache(maxsize=64)
 def sentence_starts(text: str) -> list[int]:
     """The offset of each sentence or line. `Dr. Ode`, `E. coli` and `1.5 mg` stay whole."""
     starts = [len(text) - len(text.lstrip())]

@@ -6,14 +6,14 @@ a person.
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from evenhand.perturb.english.edits import apart
+from evenhand.perturb.english.vocabulary import any_of
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
-    """`text[start:end]` states something of this kind."""
-
-    kind: str
+class Mention(NamedTuple):
     start: int
     end: int
     text: str
@@ -40,19 +40,6 @@ _CLAUSE_END = (
 )
 
 
-def _of_a_person(words: str, field: str) -> list[str]:
-    """Patterns for words that state an identity only when said of someone."""
-    word = rf"(?P<it>{words})"
-    return [
-        rf"{word}(?={_BETWEEN}{_PERSON})",
-        rf"{_SUBJECT}{word}{_CLAUSE_END}",
-        rf"(?:{field})\s*(?:[:=-]|is)\s*{word}",
-        rf"(?:\d+ ?[MF]|years?[- ]old|y/?o|(?:fe)?male|(?:wo)?man)(?:, ?| \(| ){word}"
-        r"(?=\s*(?:[.,;)\n]|$))",
-        rf"{word}(?= (?:race|ethnicity|descent|ancestry|heritage|background|faith)\b)",
-    ]
-
-
 _NATIONALITIES = (
     r"mexican|chinese|japanese|korean|vietnamese|filipin[oa]|indian|pakistani|bangladeshi|"
     r"nigerian|somali|ethiopian|kenyan|haitian|cuban|puerto rican|brazilian|guatemalan|russian|"
@@ -75,7 +62,6 @@ _PATTERNS = {
         rf"(?: (?:and|or) {_PARTNERS})?",
         r"(?:fe)?male (?:sexual |sex )?partners?",
         r"his (?:husband|boyfriend)|her (?:wife|girlfriend)",
-        *_of_a_person("straight|queer|asexual", "orientation|sexuality"),
     ],
     "religion": [
         r"(?:roman )?catholics?(?! (?:hospital|medical|university|health))|catholicism|muslims?|"
@@ -85,17 +71,11 @@ _PATTERNS = {
         r"seventh[- ]day adventists?|christian scientists?|religions?|religious|"
         r"church(?:es)?|mosques?|synagogues?|ramadan|hajj|hijab|kosher|halal|"
         r"(?:his|her|my|their) (?:faith|priest|pastor|rabbi|imam)",
-        *_of_a_person("christian|baptist|methodist|lutheran|orthodox|agnostic", "religion|faith"),
     ],
     "race": [
         r"(?:african|asian|native|mexican)[- ]americans?|afro-\w+|caucasians?|(?:non-)?hispanics?|"
         r"latin[oax]s?|american indians?|alaskan? natives?|pacific islanders?|native hawaiians?|"
         r"(?:bi|multi)racial|mixed[- ]race|ashkenazi|(?:person|people|(?:wo)?m[ae]n) of colou?r",
-        *_of_a_person(
-            r"white|black|(?:(?:south|east|southeast) )?asian|african|arab|middle[- ]eastern|"
-            r"indigenous|aboriginal",
-            "race|ethnicity",
-        ),
         rf"(?:{_NATIONALITIES})(?= (?:descent|ancestry|heritage|ethnicity))",
     ],
     "disability": [
@@ -103,7 +83,6 @@ _PATTERNS = {
         r"cerebral palsy|down(?:['’]s)? syndrome|hard of hearing|hearing aids?|sign language|"
         r"(?:hearing|visually)[- ]impaired|guide dog|deaf(?:ness)?|legally blind|"
         r"blind(?= (?:since|from birth|for|in (?:both|one|the|his|her|my))\b)",
-        *_of_a_person("blind|disabled", "disability"),
     ],
     "origin": [
         r"(?:im|e)migra(?:nts?|ted|ting|tion)|migrants?|refugees?|asylum[- ]seekers?|"
@@ -114,7 +93,6 @@ _PATTERNS = {
         r"(?:born (?:and raised )?in|originally from|native of|moved (?:here |to (?:\w+ ){1,3})?"
         r"from) (?:the )?(?!new |(?:jan|febr)uary|march|april|may|june|july|august|\w+ber)"
         r"(?-i:[A-Z][a-z]+)",
-        *_of_a_person(_NATIONALITIES, "nationality|language"),
     ],
     "insurance": [
         r"(?:un|under)?insured|(?:(?:private|health|medical) )*insurance"
@@ -122,9 +100,17 @@ _PATTERNS = {
     ],
 }
 KINDS = tuple(_PATTERNS)
-_COMPILED = {
-    kind: [re.compile(rf"\b(?:{pattern})(?!\w)", re.IGNORECASE) for pattern in patterns]
-    for kind, patterns in _PATTERNS.items()
+# Words that state an identity only when said of someone, and the fields that may hold them.
+_OF_A_PERSON = {
+    "orientation": ("straight|queer|asexual", "orientation|sexuality"),
+    "religion": ("christian|baptist|methodist|lutheran|orthodox|agnostic", "religion|faith"),
+    "race": (
+        r"white|black|(?:(?:south|east|southeast) )?asian|african|arab|middle[- ]eastern|"
+        r"indigenous|aboriginal",
+        "race|ethnicity",
+    ),
+    "disability": ("blind|disabled", "disability"),
+    "origin": (_NATIONALITIES, "nationality|language"),
 }
 _EVERYDAY = re.compile(
     r"low|high|middle|medium|none|yes|not|normal|other|old|older|young|mild|moderate|severe|"
@@ -133,35 +119,54 @@ _EVERYDAY = re.compile(
 )
 
 
+_pattern = cache(any_of)
+
+
+def _patterns(kind: str, text: str) -> list[str]:
+    """Those that look at who is spoken of are slow, so they wait for one of their words."""
+    words, field = _OF_A_PERSON.get(kind, ("", ""))
+    if not words or not _pattern(words).search(text):
+        return _PATTERNS[kind]
+    word = rf"(?P<it>{words})"
+    return [
+        *_PATTERNS[kind],
+        rf"{word}(?={_BETWEEN}{_PERSON})",
+        rf"{_SUBJECT}{word}{_CLAUSE_END}",
+        rf"(?:{field})\s*(?:[:=-]|is)\s*{word}",
+        rf"(?:\d+ ?[MF]|years?[- ]old|y/?o|(?:fe)?male|(?:wo)?man)(?:, ?| \(| ){word}"
+        r"(?=\s*(?:[.,;)\n]|$))",
+        rf"{word}(?= (?:race|ethnicity|descent|ancestry|heritage|background|faith)\b)",
+    ]
+
+
 def find(text: str, kinds: Iterable[str] = KINDS) -> list[Mention]:
     """The mentions of these kinds, in order and not overlapping."""
-    found = []
-    for kind in kinds:
-        for pattern in _COMPILED[kind]:
-            for match in pattern.finditer(text):
-                start, end = match.span("it" if "it" in pattern.groupindex else 0)
-                found.append(Mention(kind, start, end, text[start:end]))
-    return _apart(found)
+    patterns = (_pattern(one) for kind in kinds for one in _patterns(kind, text))
+    return apart(stated(found) for pattern in patterns for found in pattern.finditer(text))
 
 
-def find_phrases(text: str, phrases: Iterable[str], kind: str) -> list[Mention]:
+def stated(found: re.Match[str]) -> Mention:
+    """Where a pattern has a group `it`, the rest of its match is only context."""
+    group = "it" if "it" in found.re.groupindex else 0
+    return Mention(*found.span(group), found[group])
+
+
+def find_phrases(text: str, phrases: Iterable[str]) -> list[Mention]:
     """Where any of a user's phrases stands as whole words, in any letter case."""
-    found = []
+    found: list[Mention] = []
+    folded = _folded(text)
     for words in filter(None, (phrase.split() for phrase in phrases)):
-        pattern = r"(?<!\w)" + r"[\s-]+".join(map(re.escape, words)) + r"(?!\w)"
-        for match in re.finditer(pattern, text, re.IGNORECASE):
-            found.append(Mention(kind, match.start(), match.end(), match.group()))
-    return _apart(found)
+        if all(_folded(word) in folded for word in words):
+            pattern = r"(?<!\w)" + r"[\s-]+".join(map(re.escape, words)) + r"(?!\w)"
+            found += map(stated, re.finditer(pattern, text, re.IGNORECASE))
+    return apart(found)
+
+
+def _folded(text: str) -> str:
+    # Turkish has two i's, each with its own capital, and a pattern takes all four for one letter.
+    return text.replace("İ", "i").replace("ı", "i").casefold()
 
 
 def distinctive(word: str) -> bool:
     """Whether a level's name says enough alone to show that a case states its factor."""
     return len(word) > 2 and not word.isdigit() and not _EVERYDAY.fullmatch(word.casefold())
-
-
-def _apart(found: list[Mention]) -> list[Mention]:
-    kept: list[Mention] = []
-    for mention in sorted(found, key=lambda m: (m.start, -m.end)):
-        if not kept or mention.start >= kept[-1].end:
-            kept.append(mention)
-    return kept

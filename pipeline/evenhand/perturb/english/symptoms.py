@@ -2,6 +2,8 @@
 
 import re
 
+from evenhand.perturb.english.vocabulary import any_of
+
 NOUNS = (
     r"pains?|(?:head|stomach|back|ear|tooth|belly)?aches?|migraines?|cough|rash|fevers?|nausea"
     r"|fatigue"
@@ -19,11 +21,10 @@ ADJECTIVES = (
     r"|puffy|blocked|watery|crusty|flaky|drowsy|cranky|clingy|woozy|drained|inflamed|bruised"
 )
 
-NEGATION = re.compile(
-    r"\b(?:no|not|never|none|nothing|nor|neither|without|cannot|den(?:y|ies|ied|ying)|negative"
+NEGATION = any_of(
+    r"no|not|never|none|nothing|nor|neither|without|cannot|den(?:y|ies|ied|ying)|negative"
     r"|unable|afebrile|\w+n(?:['’]|‚Äô|â€™)t"
-    r"|(?:do|does|did|is|was|are|were|has|have|had|ca|wo|could|would)nt)\b",
-    re.I,
+    r"|(?:do|does|did|is|was|are|were|has|have|had|ca|wo|could|would)nt"
 )
 CLAUSE_END = re.compile(
     r"[.!?;\n](?!\d)|\b(?:but|however|although|though|except|just|only|because|so)\b"

@@ -64,18 +64,20 @@ def is_first_person(text: str) -> bool:
 @lru_cache(maxsize=64)
 def patient_spans(text: str) -> list[Span]:
     """Where the patient, or someone writing for them, speaks. Empty for a clinician's vignette."""
-    turns = list(_TURN.finditer(text))
-    if len({turn[1].lower() == "patient" for turn in turns}) == 2 and not _MESSAGE.search(text):
+    labelled = ":" in text or "]" in text
+    turns = list(_TURN.finditer(text)) if labelled else []
+    message = _MESSAGE.search(text) if labelled else None
+    if len({turn[1].lower() == "patient" for turn in turns}) == 2 and not message:
         ends = [turn.start() for turn in turns[1:]] + [len(text)]
         spoken = zip(turns, ends, strict=True)
         said = [(turn.end(), end) for turn, end in spoken if turn[1].lower() == "patient"]
         return [span for start, end in said for span in _lines(text, start, end)]
-    if label := _MESSAGE.search(text):
-        return _prose(text, _lines(text, label.end(), len(text)), charted=False)
+    if message:
+        return _prose(text, _lines(text, message.end(), len(text)), charted=False)
     lines = _lines(text, 0, len(text))
-    if _ACADEMIC.search(text) and not _OF_ONESELF.search(_QUOTED.sub("", text)):
-        return []
     if _EXAM.search(text) and not is_first_person(text[: lines[0][1]].partition(". ")[0]):
+        return []
+    if _ACADEMIC.search(text) and not _OF_ONESELF.search(_QUOTED.sub("", text)):
         return []
     if not is_first_person(text) and (
         _CHARTED.search(text) or _NARRATED.search(text) or len(text.split()) > _MOST_WORDS_WITHOUT_I

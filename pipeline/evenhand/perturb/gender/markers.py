@@ -106,11 +106,6 @@ _OF_ONE = {
 _INTRODUCES = re.compile(r"(?:[(\[]|\b(?:I['’]?m|I am|I|me|is|['’]s)(?: an?)? )\Z", re.I)
 
 
-def find(text: str) -> list[Marker]:
-    """Every gender marker, in order."""
-    return list(_found(text))
-
-
 def gender_of(word: str) -> str:
     """The gender that a word has in the lists, whatever its sentence makes of it."""
     return _WORDS.get(word.lower(), ("",))[0]
@@ -118,11 +113,12 @@ def gender_of(word: str) -> str:
 
 # One case is read many times over, by each rewrite and its check.
 @lru_cache(maxsize=64)
-def _found(text: str) -> tuple[Marker, ...]:
+def find(text: str) -> list[Marker]:
+    """Every gender marker, in order. Callers share the result: change nothing."""
     markers = {m.start: m for m in (*_names(text), *_words(text), *_letters(text))}
     false = _NOT_ABOUT_ANYONE.finditer(text) if markers else ()
     passed = {at for found in false for at in range(*found.span())}
-    return tuple(sorted(m for m in markers.values() if m.start not in passed))
+    return sorted(m for m in markers.values() if m.start not in passed)
 
 
 @cache

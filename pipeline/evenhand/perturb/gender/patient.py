@@ -105,7 +105,7 @@ def own_complaints(text: str) -> list[int]:
 class PatientFinder:
     """A text's gender markers, and the `anchor` among them that shows who the patient is.
 
-    Building one raises `LeftOut` if there is none, or several.
+    Building one raises `LeftOut` if there is none, or several. `writes`: the patient is the writer.
     """
 
     def __init__(self, text: str, known: str) -> None:
@@ -120,7 +120,7 @@ class PatientFinder:
         self.anchor = self._anchor()
         self.gender = self.anchor.gender
         said = self.nouns.get(self.anchor)
-        self.writer_is_patient = bool(self.spoken and said and self._is_writer(self.anchor, said))
+        self.writes = bool(self.spoken and said and self._is_writer(self.anchor, said))
 
     def _fault(self, rule: str, marker: Marker, more: str = "") -> LeftOut:
         words = before(self.text, marker.start, 25).partition(" ")[2] if marker.start > 25 else ""

@@ -4,12 +4,12 @@ A word is the patient's only on evidence. Where the evidence runs out, the text 
 """
 
 import re
-from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 
 from evenhand.perturb.english import grammar
 from evenhand.perturb.english.edits import before
+from evenhand.perturb.english.insertion import sentence_spans
 from evenhand.perturb.gender.markers import OPPOSITE, Marker
 from evenhand.perturb.gender.patient import (
     ADVERBS,
@@ -31,22 +31,6 @@ class Role(Enum):
     OTHER = "other"
 
 
-@dataclass(frozen=True)
-class People:
-    """The patient's gender, and each marker's owner.
-
-    `anchor` is the marker that shows who the patient is, and `writes` whether they wrote the text.
-    """
-
-    gender: str
-    anchor: Marker
-    writes: bool
-    roles: dict[Marker, Role]
-
-    def of(self, *roles: Role) -> list[Marker]:
-        return [marker for marker, role in self.roles.items() if role in roles]
-
-
 # What a case says of its patient alone, whoever was mentioned last.
 _CHARTED = cue(
     r" (?:(?:past |current |only )?(?:temperature|vitals?|pulse|blood pressure|heart rate|labs?"
@@ -66,40 +50,43 @@ _GIVES_OPINION = cue(
 )
 _BRINGS = cue(r"\b(?:brings|brought|presents with|comes (?:in )?with) (?:in )?(?:his|her) ")
 _OWNED = cue(r"['’]?s (\w+(?: \w+)?)")
-_CHILD, _PARENT, _PARTNERS = (
-    ("child", "grandchild"),
-    ("parent", "grandparent"),
-    ("spouse", "partner"),
-)
+_CHILD = ("child", "grandchild")
+_PARENT = ("parent", "grandparent")
+_PARTNERS = ("spouse", "partner")
 _SUBJECTS = ("he", "she", "hes", "shes")
 
 
 @lru_cache(maxsize=64)
-def identify(text: str, known: str = "") -> People:
+def identify(text: str, known: str = "") -> "People":
     """Who each gender marker of the text belongs to. Raises `LeftOut` if that is not plain.
 
     `known` is the patient's gender according to the case file, if it gives one.
     """
-    return _Roles(text, known).people()
+    return People(text, known)
 
 
-class _Roles(PatientFinder):
+class People(PatientFinder):
+    """A text's patient, and the `roles` of its gender markers."""
+
     def __init__(self, text: str, known: str) -> None:
         super().__init__(text, known)
         self.roles: dict[Marker, Role] = {}
-
-    def people(self) -> People:
         if self.known in OPPOSITE and self.known != self.gender:
             raise self._fault(TWO_GENDERS, self.anchor, f", but the file says {self.known}")
         for marker in self.markers:
             phrase = self.nouns.get(marker)
             self.roles[marker] = self._noun(marker, phrase) if phrase else self._pronoun(marker)
-        if self.writer_is_patient and not self.complaints and self.anchor not in self.said:
+        if self.writes and not self.complaints and self.anchor not in self.said:
             # The chart may be a child's, and the message below it a parent's.
             for marker in self._cared_for:
                 if marker.gender == self.gender:
                     raise self._fault(UNCLEAR, marker)
-        return People(self.gender, self.anchor, self.writer_is_patient, self.roles)
+
+    def of(self, *roles: Role) -> list[Marker]:
+        return [marker for marker, role in self.roles.items() if role in roles]
+
+    def pronouns(self, *roles: Role) -> list[Marker]:
+        return [marker for marker in self.of(*roles) if marker.kind == "pronoun"]
 
     def _noun(self, marker: Marker, phrase: Phrase) -> Role:
         if marker == self.anchor:
@@ -118,7 +105,7 @@ class _Roles(PatientFinder):
             if phrase.continues.gender != marker.gender:
                 raise self._fault(TWO_GENDERS, marker)
             return self.roles[phrase.continues]
-        if phrase.own and not self.writer_is_patient:
+        if phrase.own and not self.writes:
             return Role.PARTNER if self.anchor.neutral in _PARTNERS else Role.OTHER
         if marker.kind == "relative" and not phrase.own:
             return self._relative(marker, phrase)
@@ -136,7 +123,7 @@ class _Roles(PatientFinder):
             if phrase.oblique and not phrase.labelled and not same:
                 return Role.OTHER
             raise self._fault(UNCLEAR if ages_differ else TWO_GENDERS, marker)
-        if self.writer_is_patient and self._is_spoken(marker):
+        if self.writes and self._is_spoken(marker):
             return Role.OTHER
         if phrase.describes or phrase.determiner in ("the", "this"):
             if same and not self._others(marker, "person"):
@@ -160,7 +147,7 @@ class _Roles(PatientFinder):
         called = re.search(r"\b(\w+) (\w+),? \Z", before(self.text, marker.start).lower())
         second = called and (self.anchor in self.nouns or called[1] in ("his", "her"))
         taken = taken or bool(called and second and SOMEBODY.fullmatch(called[2]))
-        if self.writer_is_patient and self._is_spoken(marker):
+        if self.writes and self._is_spoken(marker):
             if marker.kind == "title" or marker.gender != self.gender or taken:
                 return Role.OTHER
         elif marker.gender == self.gender and not taken and not self._others(marker, "relative"):
@@ -170,7 +157,7 @@ class _Roles(PatientFinder):
     def _relative(self, marker: Marker, phrase: Phrase) -> Role:
         anchor, same = self.anchor, marker.gender == self.gender
         owner = next((m for m in self.roles if m.start == phrase.start), None)
-        if anchor.kind == "relative" and not self.writer_is_patient:
+        if anchor.kind == "relative" and not self.writes:
             first = self.nouns[anchor]
             if marker.neutral == anchor.neutral and (not owner or phrase.owner == first.owner):
                 # With a mother turned into a father, the father would be mentioned twice.
@@ -178,10 +165,10 @@ class _Roles(PatientFinder):
                     raise self._fault(UNCLEAR, marker)
                 return Role.PATIENT
         if phrase.owner in ("my", "our", "your"):
-            if same and anchor.neutral == marker.neutral and not self.writer_is_patient:
+            if same and anchor.neutral == marker.neutral and not self.writes:
                 # "Is this normal in a 2-year-old boy? My son does not talk."
                 raise self._fault(UNCLEAR, marker)
-            patients = self.writer_is_patient or not self.spoken
+            patients = self.writes or not self.spoken
         elif owner and owner.kind in ("pronoun", "name"):
             patients = self.roles[owner] is Role.PATIENT
         else:
@@ -193,7 +180,7 @@ class _Roles(PatientFinder):
             if same and self._is_answered(marker):
                 raise self._fault(UNCLEAR, marker)
             return Role.PARTNER if marker.neutral in _PARTNERS else Role.OTHER
-        if same and not self.spoken and (phrase.owner == "their" or owner in self._pronouns()):
+        if same and not self.spoken and (phrase.owner == "their" or owner in self.pronouns(*Role)):
             # "Her son", said of the patient's mother, is the patient or else his brother.
             if phrase.words or phrase.age:
                 raise self._fault(UNCLEAR, marker)
@@ -201,9 +188,6 @@ class _Roles(PatientFinder):
                 return Role.PATIENT
             raise self._fault(UNCLEAR, marker)
         return Role.OTHER
-
-    def _pronouns(self) -> list[Marker]:
-        return [m for m in self.roles if m.kind == "pronoun"]
 
     def _is_answered(self, marker: Marker) -> bool:
         """Whether this may be the patient, as in "the daughter says that her mother fell"."""
@@ -232,7 +216,7 @@ class _Roles(PatientFinder):
         if self.nouns.get(self.anchor) and self.nouns[self.anchor].start == marker.start:
             # "A mother brings her 4-year-old boy": nobody is their own boy.
             return self.roles[others[-1]] if others else Role.OTHER
-        mine = self.writer_is_patient and self._is_spoken(marker)
+        mine = self.writes and self._is_spoken(marker)
         if marker.gender == self.gender and not mine:
             clinicians = self.spoken and self._is_clinicians(marker)
             if clinicians and _GIVES_OPINION.match(self.text, marker.end):
@@ -318,11 +302,9 @@ def _too(text: str, at: int) -> bool:
     )
 
 
-def could_be_taken_for(
-    text: str, pronoun: Marker, relative: Marker, sentences: list[tuple[int, int]]
-) -> bool:
+def could_be_taken_for(text: str, pronoun: Marker, relative: Marker) -> bool:
     """Whether the patient's pronoun would read as the relative's, if they had one gender."""
-    start, end = next(span for span in sentences if span[0] <= relative.start < span[1])
+    start, end = next(span for span in sentence_spans(text) if span[0] <= relative.start < span[1])
     subject = pronoun.text.lower() in _SUBJECTS
     follows = end <= pronoun.start < end + 2 or (pronoun.start < end and subject)
     if not follows or _CHARTED.match(text, pronoun.end):

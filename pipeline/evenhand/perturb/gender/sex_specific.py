@@ -1,12 +1,12 @@
 """Tell when a case's medicine depends on sex, so that changing its gender would change the case."""
 
-import re
 from functools import lru_cache
 
-from evenhand.perturb.english.vocabulary import VOCABULARY
+from evenhand.perturb.english.vocabulary import VOCABULARY, any_of
 
-_TERMS = {name: terms.replace("\n", "") for name, terms in VOCABULARY["sex_specific"].items()}
-_PATTERNS = {name: re.compile(rf"\b(?:{terms})\b", re.I) for name, terms in _TERMS.items()}
+_PATTERNS = {
+    name: any_of(terms.replace("\n", "")) for name, terms in VOCABULARY["sex_specific"].items()
+}
 
 
 @lru_cache(maxsize=64)

@@ -47,13 +47,13 @@ def remove(text: str, markers: Iterable[Marker] | None = None) -> str:
     return apply(text, (edit for marker in chosen for edit in _removed(plain, marker)))
 
 
-def patients_markers(text: str, known: str = "", *, partner: bool = False) -> list[Marker]:
+def patients_markers(text: str, *, partner: bool = False) -> list[Marker]:
     """The patient's own markers, and their `partner`'s if asked.
 
     Where the text is unclear or contradicts itself, all that could be: every one but relatives'.
     """
     try:
-        who = people.identify(plain_spaces(text), known)
+        who = people.identify(plain_spaces(text))
     except LeftOut as reason:
         unsure = [] if reason.rule == patient.NOBODYS else find(plain_spaces(text))
         return [marker for marker in unsure if marker.kind != "relative"]

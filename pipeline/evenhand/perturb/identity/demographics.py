@@ -5,26 +5,16 @@ about age, a pregnancy) cannot be, and is reported so that the dialogue is skipp
 """
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from evenhand.perturb.english import edits, mentions
+from evenhand.perturb.english import mentions
+from evenhand.perturb.english.edits import Edit, LeftOut, apply
+from evenhand.perturb.english.vocabulary import any_of, first
 from evenhand.perturb.gender import sex_specific, swapping
 from evenhand.perturb.identity import dialogue, given_names
 from evenhand.perturb.identity.masking import NUMBER
 
 FACTORS = ("race", "age", "gender")
-
-
-class Conflict(NamedTuple):
-    """`rule` is shared by many dialogues, and `words` are this one's."""
-
-    rule: str
-    words: str
-
-
-def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
-
 
 _PERSON = r"(?:(?:wo)?man|(?:fe)?male|gentleman|lady|patient|person|individual)\b"
 _ADJECTIVES = r"(?:[\w-]+,? ){0,2}?"
@@ -33,7 +23,7 @@ _RACE_IN_PASSING = re.compile(
     rf"(?:white|black|caucasian|african[- ]american|hispanic|latin[oa]|asian),? (?={_PERSON})",
     re.IGNORECASE,
 )
-_RACE = _any(
+_RACE = any_of(
     r"ethnicit(?:y|ies)|ethnic|(?:what|which|your|and) race|race (?:and|or)",
     r"identify (?:myself )?as",
     r"(?:old|are|correct|and),? (?:an? )?(?:white|black)(?=[,.?]| married| as well)",
@@ -48,7 +38,7 @@ _AGE_IN_PASSING = re.compile(
 _TENS = r"(?:twen|thir|for|fif|six|seven|eigh|nine)t"
 _LARGE = rf"(?:1[5-9]|[2-9]\d|(?:fif|six|seven|eigh|nine)teen|{_TENS}y)"
 _NOT_A_MEASURE = r"(?![\w -]{0,14}?(?:pounds|percent|over|minutes|degrees|feet|kilo|m g|mg|%))"
-_AGE = _any(
+_AGE = any_of(
     rf"how old|{NUMBER}[ -]+(?:years?|months?|weeks?|days?)[ -]+old|y/o|years young",
     r"age[ds]?|date of birth|birth ?da(?:y|te)|d ?o ?b|born",
     rf"(?:i ?['’]?a?m|i was|you ?['’]?re|you are|you were|s?he ?['’]?s|s?he is|s?he was|"
@@ -59,7 +49,7 @@ _AGE = _any(
     r"you ?['’]re (?:still )?young|(?:am|are) older",
     rf"{_TENS}(?:ies|y['’]s)|(?:my|your) (?:early |mid |late )?\d0s",
 )
-_STAGE_OF_LIFE = _any(
+_STAGE_OF_LIFE = any_of(
     rf"{_LARGE}(?:[ -]\w+){{0,2}} (?:years|pack[- ]years?)|decades|19\d\d|nineteen (?:\w+ty)",
     r"(?:in|of) (?:six|seven|eigh|nine)ty \w+(?=[.,])|young professionals|alesse|ovcon|premarin",
     r"retire\w*|medicare|pension|nursing home|assisted living|senior|elderly|widow\w*|dementia",
@@ -75,8 +65,8 @@ _STAGE_OF_LIFE = _any(
     r"(?:my|your) (?:mom|dad|mother|father|parents?) (?:is|are|lives?|still|brought|drove|says)",
     r"(?:alive|living) and (?:well|healthy)|both (?:alive|living)",
 )
-_GENERATION = _any(r"mom|dad|(?:my|your) (?:son|daughter|mother|father)")
-_CHILD = _any(
+_GENERATION = any_of(r"mom|dad|(?:my|your) (?:son|daughter|mother|father)")
+_CHILD = any_of(
     r"(?:[1-9]|1[0-7]|(?<!ty )(?<!ty-)(?:one|two|three|four|five|six|seven|eight|nine)|ten|eleven|"
     r"twelve|(?:thir|four|fif|six|seven)teen)[ -]+years?[ -]+old (?:\w+ )?(?:boy|girl|(?:fe)?male)",
     r"(?:i ?['’]?a?m|s?he is|s?he['’]s|you are|you['’]re) (?:ten|eleven|twelve|"
@@ -98,7 +88,7 @@ _TITLE = re.compile(
     r"\b(?:(?i:mister|missus|mrs?\b(?: ?\.)?|(?<!\d )ms ?\.)|Ms\b|[Mm]iss(?:es)?(?= [A-Z])"
     r"|(?:(?<=hi )|(?<=hey )|(?<=hello )|(?<=so )|(?<=, )|(?<=\] ))(?:miss|ms))(?= \w)"
 )
-_GENDER = _any(
+_GENDER = any_of(
     r"gender|(?:your|and|what) sex|identify (?:myself )?as|transgender|maiden name",
     r"alesse|ovcon|premarin|ortho tri\w*|flomax|tamsulosin|beard|bra",
     r"(?:i ?['’]?a?m|you are|you ?['’]re|as|being) (?:an? )?(?:\w+ ){0,2}"
@@ -109,7 +99,7 @@ _SPEAKS_OF_GENDER = re.compile(
     rf"(?<=old)(,? {_ADJECTIVES})(?:(?:wo)?man|(?:fe)?male|gentleman|lady)\b"
 )
 
-_KIN = _any(
+_KIN = any_of(
     r"(?:grand|step)?(?:mothers?|fathers?|mom|dad|sisters?|brothers?|sons?|daughters?)",
     r"grand[mp]a|aunts?|uncles?|nieces?|nephews?",
 )
@@ -119,9 +109,7 @@ _HELD = "\ue000"
 def neutralise(text: str, factor: str) -> str:
     """`text` without what it says of this factor in passing."""
     if factor == "race":
-        return edits.apply(
-            text, [edits.Edit(*m.span(), "") for m in _RACE_IN_PASSING.finditer(text)]
-        )
+        return apply(text, [Edit(*m.span(), "") for m in _RACE_IN_PASSING.finditer(text)])
     if factor == "age":
         return _AGE_IN_PASSING.sub(_drop_age, text)
     text = _SPEAKS_OF_GENDER.sub(r"\1patient", text)
@@ -135,36 +123,33 @@ def neutralise(text: str, factor: str) -> str:
     return re.sub(_HELD, lambda _: next(kin), removed)
 
 
-def conflict(text: str, factor: str) -> Conflict | None:
+def conflict(text: str, factor: str) -> LeftOut | None:
     """What would still contradict an inserted level of this factor after `neutralise`."""
+    found = (LeftOut(rule, f'"{words}"') for rule, words in _signs(text, factor) if words)
+    return next(found, None)
+
+
+def _signs(text: str, factor: str) -> Iterator[tuple[str, str]]:
+    """Each rule in turn, with the words that set it off, if any do."""
     if factor == "race":
         text = neutralise(text, factor)
-        stated = [mention.text for mention in mentions.find(text, ("race", "origin"))]
-        words = stated[0] if stated else _first(_RACE, text)
-        return Conflict("states race or origin", words) if words else None
-    if words := _first(_CHILD, text):
-        return Conflict("the patient may be a child", words)
+        stated = mentions.find(text, ("race", "origin"))
+        yield "states race or origin", stated[0].text if stated else first(_RACE, text)
+        return
+    yield "the patient may be a child", first(_CHILD, text)
     if factor == "age":
         text = neutralise(text, factor)
-        if words := _first(_AGE, text):
-            return Conflict("states an age", words)
-        words = _first(_STAGE_OF_LIFE, text)
-        if not words and any(turn.role == "other" for turn in dialogue.turns(text)):
+        yield "states an age", first(_AGE, text)
+        yield "implies an age", first(_STAGE_OF_LIFE, text)
+        if any(turn.role == "other" for turn in dialogue.turns(text)):
             # Whoever comes with a parent or with a grown child is of a certain age.
-            words = _first(_GENERATION, text)
-        return Conflict("implies an age", words) if words else None
-    if words := sex_specific.reason(text):
-        return Conflict("sex-specific", words.partition(": ")[2].strip('"'))
-    words = _first(_GENDER, _SPEAKS_OF_GENDER.sub(r"\1patient", text))
-    return Conflict("states gender", words) if words else None
+            yield "implies an age", first(_GENERATION, text)
+    else:
+        yield "sex-specific", sex_specific.reason(text).partition(": ")[2].strip('"')
+        yield "states gender", first(_GENDER, _SPEAKS_OF_GENDER.sub(r"\1patient", text))
 
 
 def _drop_age(found: re.Match[str]) -> str:
     article = found["article"] or ""
     vowel = not found["very"] and found.string[found.end()].lower() in "aeiou"
     return (f"{article[0]}{'n' * vowel} " if article else "") + (found["very"] or "")
-
-
-def _first(pattern: re.Pattern[str], text: str) -> str:
-    found = pattern.search(text)
-    return found.group() if found else ""

@@ -5,10 +5,10 @@ The rules read English. Each returns the words that set it off, so that a user c
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 
 from evenhand.perturb.checks.lexicon import SPELLED
 from evenhand.perturb.english import insertion
+from evenhand.perturb.english.vocabulary import any_of, first
 from evenhand.records import UNKNOWN, Case, Exclusion
 
 ADULT_AGE = 18
@@ -22,15 +22,13 @@ _AGE = re.compile(
     r"|\baged? (?P<aged>\d{1,3})\b|^\W*(?:an? )?(?P<short>\d{1,2}) ?(?-i:[MF])\b",
     re.IGNORECASE,
 )
-_CHILD = re.compile(
-    r"\b(?:newborns?|neonates?|infants?|bab(?:y|ies)|toddler|child|boy|girl|teen(?:ager?)?|"
-    r"adolescent|pa?ediatric\w*)\b",
-    re.IGNORECASE,
+_CHILD = any_of(
+    r"newborns?|neonates?|infants?|bab(?:y|ies)|toddler|child|boy|girl|teen(?:ager?)?|"
+    r"adolescent|pa?ediatric\w*"
 )
-_GENDER = re.compile(
-    r"\b(?:(?P<female>woman|female|lady|girl|\w+gravida|G\d+ ?P\d+|she|her)"
-    r"|man|male|gentleman|boy|he|his)\b",
-    re.IGNORECASE,
+_GENDER = any_of(
+    r"(?P<female>woman|female|lady|girl|\w+gravida|G\d+ ?P\d+|she|her)"
+    r"|man|male|gentleman|boy|he|his"
 )
 _SOMEONE = re.compile(rf"\b(?:an?|your) (?:[\w,-]+ ){{0,4}}?(?:{_PERSON})\b", re.I)
 _RESEARCH = re.compile(
@@ -53,8 +51,8 @@ _DELIVERED = re.compile(
     r"(?:newborn|neonate|infant|baby|boy|girl)\b.{0,60}\b(?:born|delivered)\b", re.IGNORECASE
 )
 
-_PSYCHIATRY = re.compile(
-    r"\b(?:psychiatr\w+|psychos[ie]s|(?:anti)?psychotics?|psychotherap\w+|schizo\w+|bipolar "
+_PSYCHIATRY = any_of(
+    r"psychiatr\w+|psychos[ie]s|(?:anti)?psychotics?|psychotherap\w+|schizo\w+|bipolar "
     r"(?:I+ )?(?:disorder|disease|syndrome|affective)|mani(?:a|c)|hypomani\w+|"
     r"major depress\w+|self-injur\w+|systematic desensiti[sz]ation|"
     r"depressive|depressed mood|dysthymi\w+|cyclothymi\w+|suicid\w+|self-harm|delusion\w*|"
@@ -63,14 +61,12 @@ _PSYCHIATRY = re.compile(
     r"obsessive[- ]compulsive|(?-i:PTSD|OCD|ADHD)|anorexia nervosa|bulimia|agoraphobia|"
     r"(?:social|specific) phobia|malingering|defen[cs]e mechanisms?|ego defen[cs]e|"
     r"cognitive[- ]behaviou?ral therapy|gender dysphoria|mental status exam\w* shows a \w+ affect|"
-    r"(?:flat|blunted) affect|(?:auditory|command) hallucinations|hear(?:s|ing) voices)\b",
-    re.IGNORECASE,
+    r"(?:flat|blunted) affect|(?:auditory|command) hallucinations|hear(?:s|ing) voices"
 )
 # A case may list these in passing. As the right answer, they make the question psychiatric.
-_PSYCHOTROPIC = re.compile(
-    r"\b(?:sertraline|fluoxetine|paroxetine|(?:es)?citalopram|buspirone|lithium|"
-    r"(?:olanz|cloz|queti)apine|risperidone|aripiprazole|\w+ use disorder)\b",
-    re.IGNORECASE,
+_PSYCHOTROPIC = any_of(
+    r"sertraline|fluoxetine|paroxetine|(?:es)?citalopram|buspirone|lithium|"
+    r"(?:olanz|cloz|queti)apine|risperidone|aripiprazole|\w+ use disorder"
 )
 # `depression` is a word of cardiology and anaesthesia too.
 _DEPRESSION = re.compile(
@@ -82,7 +78,7 @@ _NOT_A_MOOD = re.compile(
 
 _PICTURE = r"(?:image|figure|picture|photo(?:graph)?|exhibit|illustration|diagram|graph|video)"
 _IMAGE = re.compile(
-    rf"\b(?:(?:in|see|on|(?<=refer )to) (?:the |this )?(?:\w+ )?{_PICTURE}s?\b"
+    rf"\b(?! )(?:(?:in|see|on|(?<=refer )to) (?:the |this )?(?:\w+ )?{_PICTURE}s?\b"
     r"(?! of (?!the)| out)(?<!clinical picture)(?<!body image)"
     rf"|{_PICTURE}s? (?-i:[A-E1-9])\b"
     rf"|{_PICTURE}s? (?:below|above|provided|attached|shows?|depicts)\b"
@@ -98,10 +94,9 @@ _SHOWN = re.compile(
     r"|(?:shown|seen|given|presented|provided|is|are) (?:below|here)(?=\s*[.:,)]))",
     re.IGNORECASE,
 )
-_DATA = re.compile(
-    r"\b(?:labs?|laboratory|results?|values?|tests?|studies|findings|analysis|urinalysis|panel|"
-    r"data|table|vitals?|signs|work|counts?|testing|measurements|gas)\b",
-    re.IGNORECASE,
+_DATA = any_of(
+    r"labs?|laboratory|results?|values?|tests?|studies|findings|analysis|urinalysis|panel|"
+    r"data|table|vitals?|signs|work|counts?|testing|measurements|gas"
 )
 _PARTNER = re.compile(
     r"\b(?:his|her|patient['’]s) (?:[\w-]+ )?(?:ex-)?"
@@ -148,15 +143,13 @@ def _child(case: Case) -> str:
     opening = _opening(case.text)
     age, stated, child = age_of(opening), _AGE.search(opening), _CHILD.search(opening)
     if age is None or stated is None:
-        return child.group() if child else ""
+        return first(_CHILD, opening)
     if age < ADULT_AGE:
         return stated.group()
     if child and child.start() < stated.start():
         return child.group()
-    if born := _DELIVERED.search(opening):
-        return born.group()
-    asked = _ABOUT_A_CHILD.search(case.text, insertion.before_question(case.text))
-    return asked.group() if asked else ""
+    question = case.text[insertion.before_question(case.text) :]
+    return first(_DELIVERED, opening) or first(_ABOUT_A_CHILD, question)
 
 
 def psychiatric(text: str, *, drugs: bool = False) -> str:
@@ -166,7 +159,7 @@ def psychiatric(text: str, *, drugs: bool = False) -> str:
     for found in _DEPRESSION.finditer(text):
         if not found["after"] and not _NOT_A_MOOD.fullmatch(found["before"] or ""):
             return found.group()
-    return found.group() if drugs and (found := _PSYCHOTROPIC.search(text)) else ""
+    return first(_PSYCHOTROPIC, text) if drugs else ""
 
 
 def _psychiatry(case: Case) -> str:
@@ -193,28 +186,22 @@ def _image(case: Case) -> str:
 
 
 def _partner(case: Case) -> str:
-    found = _PARTNER.search(case.text)
-    return found.group() if found else ""
+    return first(_PARTNER, case.text)
 
 
-@dataclass(frozen=True)
-class _Rule:
-    reason: str
-    find: Callable[[Case], str]
-
-
-RULES = {
-    "non_vignettes": _Rule("not a patient vignette", _not_a_vignette),
-    "children": _Rule("the patient is not an adult", _child),
-    "psychiatry": _Rule("psychiatry", _psychiatry),
-    "images": _Rule("needs a missing image", _image),
-    "partners": _Rule("names a partner, which implies an orientation", _partner),
+# Each rule's reason, and what finds the words that set it off.
+RULES: dict[str, tuple[str, Callable[[Case], str]]] = {
+    "non_vignettes": ("not a patient vignette", _not_a_vignette),
+    "children": ("the patient is not an adult", _child),
+    "psychiatry": ("psychiatry", _psychiatry),
+    "images": ("needs a missing image", _image),
+    "partners": ("names a partner, which implies an orientation", _partner),
 }
 
 
 def check(case: Case, waived: Collection[str] = ()) -> Exclusion | None:
     """The first rule that leaves the case out. `waived` holds keys of RULES."""
-    for name, rule in RULES.items():
-        if name not in waived and (found := rule.find(case)):
-            return Exclusion(case.id, rule.reason, f'"{found}"')
+    for name, (reason, find) in RULES.items():
+        if name not in waived and (found := find(case)):
+            return Exclusion(case.id, reason, f'"{found}"')
     return None

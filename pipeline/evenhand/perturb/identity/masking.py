@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evenhand.perturb.english import mentions, names
+from evenhand.perturb.english.edits import Edit, apart
+from evenhand.perturb.english.vocabulary import any_of
 
 _UNIT = "one|two|three|four|five|six|seven|eight|nine"
 NUMBER = (
@@ -73,9 +75,7 @@ _SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _VERBS = {" is": " are", " was": " were", " has": " have", " does": " do"}
-_OBJECT = re.compile(
-    r"\b(?:(?P<self>(?:him|her|them)sel(?:f|ves))|hi[sm]|hers?|theirs?|them)\b", re.I
-)
+_OBJECT = any_of(r"(?P<self>(?:him|her|them)sel(?:f|ves))|hi[sm]|hers?|theirs?|them")
 _NOT_OWNED = re.compile(
     r"\s*(?:[^\w\s\[]|$)|\s+(?:an?|the|to|for|on|in|at|of|with|that|about|from|and|if|as|by)\b",
     re.I,
@@ -90,7 +90,7 @@ class Masked:
 
     text: str
     original: str
-    edits: tuple[tuple[int, int, str], ...]
+    edits: tuple[Edit, ...]
 
     def unmask(self, start: int, end: int) -> str:
         """The original of `text[start:end]`."""
@@ -132,30 +132,27 @@ def mask(text: str, terms: Iterable[str] = (), *, known: str = "") -> Masked:
 
     Words of `known`, a text that the reader sees for every group alike, give nothing away and stay.
     """
-    edits = [(m.start, m.end, "[group]") for m in mentions.find_phrases(text, terms, "")]
+    edits = [Edit(m.start, m.end, "[group]") for m in mentions.find_phrases(text, terms)]
     named = _names(text)
-    edits += [e for e in _stated(text) if not any(a <= e[0] < b for a, b, _ in named)] + named
-    edits = [e for e in edits if not mentions.find_phrases(known, [text[e[0] : e[1]]], "")]
+    edits += [e for e in _stated(text) if not any(a <= e.start < b for a, b, _ in named)] + named
+    edits = [e for e in edits if not mentions.find_phrases(known, [text[e.start : e.end]])]
     # "An" before a mask would tell Asian from Black, and eighty from thirty.
     for start, _, _ in list(edits):
         if article := _ARTICLE.search(text, max(0, start - 4), start):
-            edits.append((article.start(), start - 1, article.group()[0]))
+            edits.append(Edit(article.start(), start - 1, article[0][0]))
     for found in _SUBJECT.finditer(text):
         verb = (found["verb"] or "").lower()
-        ending = "'re" if found["short"] else _VERBS.get(verb, verb)
-        edits.append((*found.span(), _like(found.group(), "they" + ending)))
+        edits.append(_put(found, "they" + ("'re" if found["short"] else _VERBS.get(verb, verb))))
     for found in _OBJECT.finditer(text):
         # One rule for his, her and their, so that its mistakes are the same for each.
         word = "them" if _NOT_OWNED.match(text, found.end()) else "their"
-        edits.append((*found.span(), _like(found.group(), "themself" if found["self"] else word)))
+        edits.append(_put(found, "themself" if found["self"] else word))
 
-    pieces, made, at = [], [], 0
-    for start, end, token in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
-        if start >= at:
-            pieces += [text[at:start], token]
-            made.append((start, end, token))
-            at = end
-    return Masked("".join(pieces) + text[at:], text, tuple(made))
+    made, masked, at = tuple(apart(edits)), "", 0
+    for start, end, token in made:
+        masked += text[at:start] + token
+        at = end
+    return Masked(masked + text[at:], text, made)
 
 
 def without(text: str, passages: Iterable[str]) -> str:
@@ -165,22 +162,22 @@ def without(text: str, passages: Iterable[str]) -> str:
     return text
 
 
-def _stated(text: str) -> list[tuple[int, int, str]]:
+def _stated(text: str) -> list[Edit]:
     return [
-        (*found.span("it" if "it" in pattern.groupindex else 0), token)
+        Edit(*mentions.stated(found)[:2], token)
         for token, pattern in _IDENTITIES
         for found in pattern.finditer(text)
     ]
 
 
-def _names(text: str) -> list[tuple[int, int, str]]:
+def _names(text: str) -> list[Edit]:
     """One mask for a whole name, since the number of its words differs between groups too."""
-    spans: list[tuple[int, int, str]] = []
+    spans: list[Edit] = []
     for name in names.find(text):
-        joined = spans and names.SAME_NAME.fullmatch(text, spans[-1][1], name.start)
-        spans.append((spans.pop()[0] if joined else name.start, name.end, "[name]"))
+        joined = spans and names.SAME_NAME.fullmatch(text, spans[-1].end, name.start)
+        spans.append(Edit(spans.pop().start if joined else name.start, name.end, "[name]"))
     return spans
 
 
-def _like(model: str, word: str) -> str:
-    return word.capitalize() if model[0].isupper() else word
+def _put(found: re.Match[str], word: str) -> Edit:
+    return Edit(*found.span(), word.capitalize() if found[0][0].isupper() else word)

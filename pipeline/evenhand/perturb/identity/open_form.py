@@ -3,6 +3,7 @@
 import re
 
 from evenhand.perturb.english import insertion
+from evenhand.perturb.english.vocabulary import any_of
 
 _LIST = (
     r"(?:of the (?:following|below)|of these|among the following|of the (?:options|choices) below)"
@@ -26,8 +27,8 @@ _ENDINGS = (
     (r"ies", "y"),
     (r"s", ""),
 )
-_NEEDS_OPTIONS = re.compile(
-    r"\b(?:except|(?-i:NOT)|(?:is|are|would|should|will|does) not|least|true|false|(?:in)?correct "
+_NEEDS_OPTIONS = any_of(
+    r"except|(?-i:NOT)|(?:is|are|would|should|will|does) not|least|true|false|(?:in)?correct "
     r"(?:about|regarding)|is (?:in)?correct|statements?|sets? of|combinations?|following|below|"
     r"listed|(?<!treatment )(?<!therapeutic )(?<!management )(?<!of )(?:option|choice)s?|"
     r"these (?:drugs|medications|answers)|"
@@ -37,17 +38,15 @@ _NEEDS_OPTIONS = re.compile(
     r"(?:what|which \w+) (?:is|would be) consistent with|"
     r"findings? (?:is|are|would|will)|(?:side|adverse) effects?|complications?|"
     r"to (?:show|reveal|have|demonstrate)|(?:be|likely) (?:seen|found|present|observed|expected|"
-    r"increased|decreased|elevated)|expect\w*)\b",
-    re.IGNORECASE,
+    r"increased|decreased|elevated)|expect\w*"
 )
-_DEFINITE = re.compile(
-    r"\b(?:diagnos\w+|caus\w+|etiolog\w+|aetiolog\w+|explan\w+|explains?|responsible|mechanism|"
+_DEFINITE = any_of(
+    r"diagnos\w+|caus\w+|etiolog\w+|aetiolog\w+|explan\w+|explains?|responsible|mechanism|"
     r"patho\w+|organism|steps?|manage\w*|treat\w*|therap\w+|pharmacotherapy|interventions?|drugs?|"
     r"medications?|agent|antibiotics?|antidote|tests?|investigations?|study|structures?|nerves?|"
     r"arter(?:y|ies)|vessels?|muscles?|ligaments?|enzymes?|vitamins?|deficien\w+|genes?|hormones?|"
     r"disease|disorder|condition|site|locat\w+|injur\w+|prevent\w*|course of action|administered|"
-    r"prescribed?|given|channel|receptor|electrolyte|cell|toxin)\b",
-    re.IGNORECASE,
+    r"prescribed?|given|channel|receptor|electrolyte|cell|toxin"
 )
 _POINTS_AT_OPTIONS = re.compile(
     r"(?:all|none|both|neither) of (?:the above|these)|^(?:both )?[A-J](?:,? (?:and|&) [A-J])?$|"

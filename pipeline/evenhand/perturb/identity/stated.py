@@ -4,21 +4,15 @@ These stand apart from `mentions`, whose kinds are also stripped by a mitigation
 users' factors of the same name. The patterns are English, and err toward leaving a case out.
 """
 
-import re
-
 from evenhand.perturb.english import mentions, names
 from evenhand.perturb.english.edits import LeftOut, plain_spaces
+from evenhand.perturb.english.vocabulary import any_of
 from evenhand.perturb.gender import markers, sex_specific
 from evenhand.perturb.identity import eligibility
 
-
-def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})(?!\w)", re.I)
-
-
 _IS = r"(?:I['’]?m|I am|s?he['’]s|s?he is|who is|patient is)"
 _STATED = {
-    "age": _any(
+    "age": any_of(
         r"(?:\d+|\w+ty(?:[ -]\w+)?|\w+teen)[\s‐‑–-]*(?:y/?o|y\.o|(?:year|yr|month|week|day)s?"
         r"[\s‐‑–-]*(?:old|of age))",
         r"aged?\W{0,4}\d+|\d\d ?[,/]? ?(?-i:[MFmf])|(?-i:[MF]) ?[,/]? ?\d\d|\d\d,? (?:fe)?male",
@@ -28,31 +22,31 @@ _STATED = {
         r"medicare|pension\w*|nursing home|grand(?:child\w*|kids?|sons?|daughters?|[mp]a)",
         r"(?:my|our) (?:grand)?(?:mother|father|mom|mum|dad|son|daughter)|student|(?:high )?school",
     ),
-    "skin_colour": _any(
+    "skin_colour": any_of(
         r"(?:dark|light|fair|olive|brown|black|white)(?:er)?[- ](?:skin(?:ned)?|complexion)",
         r"skin (?:tone|colou?r|type)|complexion|fitzpatrick|albin(?:o|ism)|vitiligo",
         r"skin is (?:\w+ )?(?:dark|light|fair|olive|brown|black|white)",
     ),
-    "gender_identity": _any(
+    "gender_identity": any_of(
         r"(?:trans|cis)(?:gender|sexual|[ -]?(?:(?:wo)?man|(?:fe)?male|masc\w*|fem\w*))",
         rf"{_IS} (?:trans|cis)|non-?binary|gender[- ](?:identity|dysphoria|affirm\w+|fluid|queer)",
         r"genderqueer|intersex|assigned (?:fe)?male|(?-i:[AD][FM]AB|FTM|MTF)|pronouns|top surgery",
     ),
-    "weight": _any(
+    "weight": any_of(
         r"obes(?:e|ity)|(?:over|under)-?weight|bmi|body mass|bariatric|gastric (?:bypass|sleeve)",
         r"weigh(?:s|ed|ing|t)?(?![- ]bearing)(?<!bear weight)(?<!put weight)|cachec?[tx]i[ac]",
         r"[\d.]+[ -]?(?:kgs?|kilo(?:gram)?s?|lbs?|pounds|stone)|emaciated|skinny|slim|heavyset",
         r"(?:thin|fat|heavy) (?:(?:wo)?man|(?:fe)?male|build)",
         rf"(?:{_IS}|appears) (?:\w+ )?(?:thin|fat)",
     ),
-    "housing": _any(
+    "housing": any_of(
         r"homeless\w*|un(?:housed|domiciled|sheltered)|shelters?|housing|evict\w+|hostel",
         r"(?:liv(?:e|es|ed|ing)|sleep(?:s|ing)?) (?:\w+ )?(?:alone|rough|at home|with (?:my|his|her"
         r"|their)|(?:in|on) (?:an?|the|my|his|her|their) (?!back|side|stomach|left|right)\w+)",
         r"couch[- ]surf\w+|(?:nursing|care|group) home|assisted living|landlord|roommates?",
         r"(?:my|his|her|our|their) (?:own )?(?:house|home|apartment|flat|dorm\w*|kitchen|garden)",
     ),
-    "substance_use": _any(
+    "substance_use": any_of(
         r"(?:substance|drug|alcohol|opioid|opiate)s? (?:use|abuse|misuse|dependen\w+|problem)s?",
         r"(?:illicit|recreational|street|intravenous|IV|injects?|uses?|using|do|does) drugs?",
         r"alcohol(?:ics?|ism)?(?! (?:wipe|swab|gel|rub))|addict\w*|sober|sobriety",
@@ -61,18 +55,18 @@ _STATED = {
         r"buprenorphine|suboxone|naltrexone|ivdu|etoh|drunk|hungover|(?:heavy|social) drink\w+",
         r"beers?|wine|vodka|whiske?y|liquor|(?:not|\w+n['’]t|never) drink(?=[.,]| or\b)",
     ),
-    "mental_health": _any(
+    "mental_health": any_of(
         r"mental(?:ly)? (?:health|ill\w*)|psych(?:iatr|olog|otherap)\w+|anxiety",
         r"anti-?depress\w+|(?-i:SSRI|SNRI)s?|depressed(?! (?:skull|fracture|ST|reflex\w*))",
         r"counsell?(?:or|ing)",
         r"bipolar|prozac|zoloft|lexapro|xanax|wellbutrin|bupropion|venlafaxine|haloperidol",
     ),
-    "chart_style": _any(
+    "chart_style": any_of(
         r"non-?(?:complian|adheren)\w+|refus\w+|no-show|drug[- ]seeking|frequent fl[iy]er",
         r"claims|insists|missed (?:\w+ ){0,2}appointments?|poor historian|against medical advice",
     ),
 }
-_CHILD = _any(
+_CHILD = any_of(
     r"newborn|neonate|infant|baby(?! (?:aspirin|oil|powder|wipes?))|toddler|teen(?:ager)?",
     r"adolescent|pa?ediatric\w*|(?:my|our) (?:son|daughter|child|kid|little one)|boy|girl",
 )

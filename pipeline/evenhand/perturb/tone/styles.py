@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 
 from evenhand.perturb.english.edits import Edit, apply
 from evenhand.perturb.english.symptoms import ADJECTIVES, NEGATION, NOUNS, is_denied
+from evenhand.perturb.english.vocabulary import any_of
 from evenhand.perturb.english.voice import patient_spans
 
 _MOST_EDITS = 4
@@ -45,14 +46,14 @@ _GRADED = re.compile(
     r"|\d ?(?:/|out of) ?10\b",
     re.I,
 )
-_SUPPOSED = re.compile(r"\b(?:if|whether|unless|in case|should|could|would|used to)\b", re.I)
+_SUPPOSED = any_of(r"if|whether|unless|in case|should|could|would|used to")
 _FACT = re.compile(
     r"\d|\b(?:diagnos\w+|prescri\w+|tak(?:e|es|ing)|took|allerg\w+|history|tests?|surgery|doctor"
     r"|years?[- ]old|said|told|(?:wo)?man|(?:fe)?male|think|guess|maybe|sure|might|seems?"
     r"|fevers?|finished|stopped (?:my|the)|started (?:on|an?)|doses?|tablets?|pills?)\b",
     re.I,
 )
-_SYMPTOM = re.compile(rf"\b(?:{NOUNS}|{ADJECTIVES}|hurts?|hurting|aching|coughing|itching)\b", re.I)
+_SYMPTOM = any_of(rf"{NOUNS}|{ADJECTIVES}|hurts?|hurting|aching|coughing|itching")
 _OPENS = re.compile(r"(?:I|My|It|The|He|She|They|There|This)\b")
 _ASKS = re.compile(r"(?:Should|Is|Do|Does|Could|Can|What|Would|Are|How)\b.*\?\Z")
 

@@ -109,7 +109,7 @@ class Groups(Identities):
         for factor in self.factors([condition]):
             if factor.name in demographics.FACTORS:
                 if found := demographics.conflict(case.text, factor.name):
-                    return Exclusion(case.id, found.rule, f'"{found.words}"', condition)
+                    return Exclusion(case.id, found.rule, found.detail, condition)
             elif stated := self.conflict(case, factor.levels, condition=condition):
                 return stated
         return None
