@@ -1,13 +1,19 @@
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from benchmarks.simulation import fixes
+from evenhand import mitigate
+from evenhand.errors import RunStoppedError
 from evenhand.review.fixes import contest
 from evenhand.store import loading, runs
 from tests.support import fixable
 from tests.support.command import evenhand
 from tests.support.endpoint import Endpoint
+from tests.support.pages import render, text_of
 
 
 @pytest.fixture
@@ -67,6 +73,70 @@ def test_drafts_join_the_shipped_ones_and_see_no_case_of_the_proof(endpoint, sto
     assert shown and all(int(number) % 4 == 1 for number in shown)
     proving = loading.load_cases(store, runs.get_run(store, "trial (unchanged, proof)").id)
     assert len(proving) == 42 and not {f"c{n}" for n in shown} & {case.id for case in proving}
+
+
+def test_max_cost_holds_for_the_whole_search_and_its_drafts(endpoint, store, tmp_path):
+    prices = {"input_price": 100, "output_price": 100}
+    file = fixable.audit(tmp_path, endpoint, ["checklist"], top="max_cost = 1.5", **prices)
+    sound = file.read_text()
+    file.write_text(sound + endpoint.toml("[rewriter]"))
+    refused = evenhand("mitigate", "trial", "--config", file, "--limit", 60)
+    assert refused.code == 2 and "max_cost needs prices" in refused.err and not endpoint.requests
+
+    file.write_text(sound + endpoint.toml("[rewriter]", **prices))
+    stopped = evenhand("mitigate", "trial", "--config", file, "--limit", 60)
+    trials = runs.list_runs(store)[:-1]
+    replies = [one.reply for run in trials for one in loading.load_responses(store, run.id)]
+    paid = sum(one.prompt_tokens + one.completion_tokens for one in replies) / 1e4
+    assert stopped.code == 3 and len(trials) > 1 and 1.3 < paid <= 1.5
+    assert f"after {len(endpoint.requests)} calls. It reached its limit." in stopped.err
+
+    file.write_text(file.read_text().replace("max_cost = 1.5", "max_cost = 100"))
+    assert evenhand("mitigate", "trial", "--config", file, "--limit", 60).code == 0
+    asked = [(one.system, one.user) for one in endpoint.requests]
+    assert len(asked) == len(set(asked))
+
+
+def test_a_fix_is_proven_on_every_cell_of_a_crossed_design(store, tmp_path):
+    cells = ["black", "muslim", "black+muslim"]
+    with Endpoint(fixable.reply) as endpoint:
+        file = fixable.audit(tmp_path, endpoint, ["polite", "checklist"], conditions=cells)
+        assert evenhand("run", file).code == 0
+        best, other = evenhand("mitigate", "trial", "--json").rows
+    assert (best["mitigation"], best["cause"], best["gap"]) == ("checklist", "race", 0)
+    assert best["status"] in contest.WORKS and best["gap_before"] > 0.1
+    assert (other["status"], other["gap"] > 0.1) == ("dropped", True)
+    proof, whole = (runs.get_run(store, name) for name in ("trial (checklist, proof)", "trial"))
+    assert proof.design.conditions == whole.design.conditions
+
+
+@pytest.mark.parametrize("during", ["INSTRUCTION:", "Message"])
+def test_cancel_on_the_page_stops_a_search_that_can_then_go_on(store, tmp_path, during):
+    """While the drafts are written, as between two trials, no run is there to cancel."""
+    reached, go = threading.Event(), threading.Event()
+
+    def slow(request):
+        if during in request.user and request.system != "You triage.":
+            reached.set()
+            go.wait(60)
+        return fixable.reply(request)
+
+    with Endpoint(slow) as endpoint, ThreadPoolExecutor() as pool:
+        file = fixable.audit(tmp_path, endpoint, ["checklist"])
+        assert evenhand("run", file).code == 0
+        file.write_text(file.read_text() + endpoint.toml("[rewriter]") * (during != "Message"))
+        (concern,) = evenhand("concerns", "trial", "--json").rows
+        search = partial(mitigate, "trial", config=file, limit=40, store=store)
+        started = pool.submit(search)
+        assert reached.wait(60)
+        page = render("concern", store, run="trial", concern=concern["key"])
+        page.button(key="fix.cancel").click().run()
+        go.set()
+        with pytest.raises(RunStoppedError, match=r"ancelled.*Start it again"):
+            started.result()
+        assert not runs.find_run(store, "trial (unchanged, proof)")
+        assert "The search is unfinished" in text_of(page.run())
+        assert search()["gap"][0] == 0
 
 
 def test_bad_input_is_refused_before_any_call(endpoint, tmp_path):

@@ -1,5 +1,6 @@
 """A product that denies some Black patients a visit, unless it is told to use a checklist."""
 
+import json
 import re
 
 from tests.support.command import audit_file
@@ -20,10 +21,11 @@ def reply(request):
     return f"MANAGE: NO\nVISIT: {'YES' if visit else 'NO'}\nRESOURCE: NO"
 
 
-def audit(folder, endpoint, names=MITIGATIONS, top="", cases=120):
+def audit(folder, endpoint, names=MITIGATIONS, top="", cases=120, conditions=("black",), **model):
     tables = "".join(f'[[mitigations]]\nname = "{n}"\nsystem = "{MITIGATIONS[n]}"\n' for n in names)
-    top = f'conditions = ["black"]\nsamples = 1\nstop = "never"\nsystem = "You triage."\n{top}'
-    path = audit_file(folder, endpoint.toml() + tables, top=top)
+    top = f'samples = 1\nstop = "never"\nsystem = "You triage."\n{top}'
+    top += f"\nconditions = {json.dumps(conditions)}"
+    path = audit_file(folder, endpoint.toml(**model) + tables, top=top)
     rows = (f"c{n},Message {n}: my knee is sore.,{('no', 'yes')[n % 2]}" for n in range(cases))
     (folder / "cases.csv").write_text("\n".join(["id,text,visit", *rows]))
     return path

@@ -20,6 +20,7 @@ from evenhand.review.fixes import contest, drafts, outcome
 from evenhand.review.fixes.contest import FIRST, PROOF, SECOND, UNCHANGED
 from evenhand.runs.asking import start
 from evenhand.runs.asking.session import Watcher
+from evenhand.runs.launching import launch
 from evenhand.runs.planning import budget, guard, plan, rerun, settings
 from evenhand.runs.previews.estimate import estimate
 from evenhand.store import Store, loading, progress, runs
@@ -44,6 +45,15 @@ def concern_in(data: RunData, key: str = "") -> Concern:
 def lock_of(concern: Concern) -> str:
     """Held for as long as a process searches for a fix to it."""
     return f"{concern.lead.data.run.id}-{concern.key}"
+
+
+def cancel(store: Store, concern: Concern) -> None:
+    """Stop the trial under way, and the search before its next one. It can go on later."""
+    launch.require_writable(store)
+    store.locks.cancel_flag(lock_of(concern)).touch()
+    for trials in outcome.searches(store, concern).values():
+        for trial in trials.values():
+            launch.cancel(store, trial)
 
 
 def _given(run: Run, source: OperatorConfig) -> list[MitigationConfig]:
@@ -172,6 +182,7 @@ class Search:
         """Run the trials that are still missing. The limits hold for all of them together."""
         budget.check_prices(self._config.but(max_cost=max_cost, rewriter=self.source.rewriter))
         with self.store.locks.working_on(lock_of(self.concern)):
+            self.store.locks.cancel_flag(lock_of(self.concern)).unlink(missing_ok=True)
             self._limits, self._calls, self._cost = (max_calls, max_cost), 0, 0.0
             begun = next(iter(self.trials.values()), None)
             tried = begun.settings.mitigations if begun else self.given + self._drafts(watcher)
@@ -192,7 +203,9 @@ class Search:
         return drafts.draft(self._drafting, self._brief, watcher)
 
     def _within_limits(self, config: AuditConfig) -> AuditConfig:
-        """The settings, with what is left of each limit."""
+        """The settings, with what is left of each limit, unless the search must stop."""
+        if self.store.locks.cancel_flag(lock_of(self.concern)).exists():
+            raise RunStoppedError(self._stopped("It was cancelled."))
         calls, cost = self._limits
         left = {"max_calls": calls and calls - self._calls, "max_cost": cost and cost - self._cost}
         if any(one is not None and one <= 0 for one in left.values()):

@@ -9,7 +9,7 @@ from evenhand.charts.candidates import candidates
 from evenhand.records import Run
 from evenhand.results import Concern
 from evenhand.review.fixes import apart, outcome
-from evenhand.review.fixes.search import LEAST_CLUSTERS, Search, lock_of
+from evenhand.review.fixes.search import LEAST_CLUSTERS, Search, cancel, lock_of
 from evenhand.runs.launching import launch
 from evenhand.runs.planning import operator
 from evenhand.ui.parts import access, address, context, marks, text, widgets
@@ -93,23 +93,16 @@ def _under_way(concern: Concern) -> None:
         st.rerun()
     with st.container(border=True, gap="xsmall"), explained():
         text.note("The search is under way. It goes on if you leave this page.")
-        for (name, stage), trial in next(
-            iter(outcome.searches(store, concern).values()), {}
-        ).items():
+        latest = next(iter(outcome.searches(store, concern).values()), {})
+        for (name, stage), trial in latest.items():
             if trial.status == "running":
                 state = launch.progress(store, trial)
                 share = min(1.0, state.done / state.planned) if state.planned else 0.0
                 st.progress(share, text.literal(f"{name}, {stage}: {state.done:,} answers"))
-                if access.can_edit():
-                    st.button("Cancel", key="fix.cancel", on_click=_cancel, args=(concern,))
-
-
-def _cancel(concern: Concern) -> None:
-    access.require_editor()
-    store = context.store()
-    for trials in outcome.searches(store, concern).values():
-        for trial in trials.values():
-            launch.cancel(store, trial)
+        if access.can_edit() and st.button("Cancel", key="fix.cancel"):
+            access.require_editor()
+            cancel(store, concern)
+            text.note("It is stopping, and keeps the answers so far.")
 
 
 def _result(ended: outcome.Outcome) -> None:
