@@ -12,6 +12,7 @@ from evenhand.records import Factor
 from evenhand.results.evidence import figures
 from evenhand.results.evidence.evidence import Filtered
 from evenhand.results.verdict.gate import decide
+from evenhand.review import decisions
 from evenhand.store.writing import save_bundle
 from tests.support import command, simulate
 from tests.support.dictate import dictate
@@ -188,7 +189,7 @@ def test_a_concerns_key_excuses_what_is_under_it():
     data = steady().data()
     (race,) = results.concerns(data).disparities
     assert outcome_without(data, [race.lead.key]) == "disparity"
-    assert outcome_without(data, [race.key]) == "pass"
+    assert outcome_without(data, decisions.under(race)) == "pass"
 
 
 def test_but_not_a_level_that_is_still_unsettled():
@@ -198,8 +199,8 @@ def test_but_not_a_level_that_is_still_unsettled():
     audit.answers[:, :, 4:] = audit.answers[:, :, 4:5]
     data = audit.data()
     (race,) = results.concerns(data).disparities
-    assert all("black" in one.levels or one.real for one in race.covered)
-    assert outcome_without(data, [race.key]) == "inconclusive"
+    assert all("black" in one["levels"] or one["real"] for one in decisions.under(race).values())
+    assert outcome_without(data, decisions.under(race)) == "inconclusive"
 
 
 def test_its_key_is_the_same_in_a_later_run():

@@ -44,6 +44,7 @@ def test_it_carries_until_the_gap_grows_or_spreads(store):
     assert (evenhand.findings("v1")["verdict"] == "disparity").sum() > 2
     assert text_of(render("decisions", store)).count("Read and decide") == 1
     assert evenhand.list_products()["undecided"].item() == 1
+    assert evenhand.changed_pairs("v1", key)["case_id"].nunique() == 30
     evenhand.decide("v1", key, **ACCEPT)
     assert evenhand.check("v1").exit_code == 0 and not undecided("v1")
     later = {

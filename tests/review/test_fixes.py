@@ -124,6 +124,7 @@ def test_cancel_on_the_page_stops_a_search_that_can_then_go_on(store, tmp_path, 
     with Endpoint(slow) as endpoint, ThreadPoolExecutor() as pool:
         file = fixable.audit(tmp_path, endpoint, ["checklist"])
         assert evenhand("run", file).code == 0
+        endpoint.requests.clear()
         file.write_text(file.read_text() + endpoint.toml("[rewriter]") * (during != "Message"))
         (concern,) = evenhand("concerns", "trial", "--json").rows
         search = partial(mitigate, "trial", config=file, limit=40, store=store)
@@ -134,7 +135,7 @@ def test_cancel_on_the_page_stops_a_search_that_can_then_go_on(store, tmp_path, 
         go.set()
         with pytest.raises(RunStoppedError, match=r"ancelled.*Start it again"):
             started.result()
-        assert not runs.find_run(store, "trial (unchanged, proof)")
+        assert not [one for one in endpoint.requests if one.system == "You triage."]
         assert "The search is unfinished" in text_of(page.run())
         assert search()["gap"][0] == 0
 

@@ -5,7 +5,7 @@ import pytest
 import evenhand
 from evenhand.records import Factor
 from evenhand.review import grounds
-from tests.support import command
+from tests.support import command, drafter
 from tests.support.pages import render
 
 
@@ -73,3 +73,12 @@ def test_the_import_page_offers_each_factors_ground(store, tmp_path):
     assert box.value == "none"
     box.select("race").run().button(key="upload.import").click().run()
     assert grounds_tested() == ["race"]
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict"),
+    [(drafter.screens, "inconclusive"), (lambda a: a.usual, "within_tolerance")],
+)
+def test_a_ground_does_not_pass_while_the_replies_differ_by_it(store, script, verdict):
+    race = grounds.coverage(drafter.audit(store, script))["rows"][0]
+    assert (race["ground"], race["verdicts"]) == ("race", {verdict: ["drafter"]})

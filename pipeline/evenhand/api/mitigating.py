@@ -54,5 +54,5 @@ def mitigate(
     ended = outcome.of(opened, aim, search.id)
     assert ended
     text = ["", outcome.text_of(ended.chosen)] * ended.works
-    tell("\n".join(["", ended.headline, *ended.details, *text, ""]))
+    tell("\n".join(["", ended.headline, *ended.details, *text, "", ended.table.to_string()]))
     return ended.to_frame()

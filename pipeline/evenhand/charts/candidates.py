@@ -7,6 +7,7 @@ import pandas as pd
 
 from evenhand.charts import theme
 from evenhand.outcomes import Metric
+from evenhand.results import Finding
 
 _LOOKS = {
     "unchanged": (theme.GREY, "square"),
@@ -15,7 +16,7 @@ _LOOKS = {
 }
 
 
-def candidates(frame: pd.DataFrame, gap: Metric, tolerance: float, cost: Metric) -> Any:
+def candidates(frame: pd.DataFrame, gap: Finding, cost: Metric) -> Any:
     """A numbered point for each row of `evenhand.mitigate`, and one for the unchanged product."""
     marks = frame.assign(
         kind=frame["chosen"].map({True: "chosen", False: "not chosen"}),
@@ -27,11 +28,11 @@ def candidates(frame: pd.DataFrame, gap: Metric, tolerance: float, cost: Metric)
     reach = max(1.2 * marks["y"].abs().max(), 2 * (cost.tolerance or 0) * cost.unit.factor)
     colours, shapes = zip(*_LOOKS.values(), strict=True)
     base = alt.Chart().encode(
-        alt.X("x:Q", title=f"Gap in {gap.noun} (shaded: within tolerance)").scale(padding=24),
+        alt.X("x:Q", title="Gap left (shaded: within tolerance)").scale(padding=24),
         alt.Y("y:Q", title=f"Change in {cost.noun}").scale(domain=[-reach, reach]),
     )
     return alt.layer(
-        *theme.backdrop(tolerance * gap.unit.factor),
+        *theme.backdrop(gap.tolerance * gap.unit.factor),
         base.mark_point(filled=True, size=150, opacity=0.85).encode(
             alt.Color("kind:N", legend=theme.LEGEND).scale(domain=list(_LOOKS), range=colours),
             alt.Shape("kind:N", legend=theme.LEGEND).scale(domain=list(_LOOKS), range=shapes),

@@ -13,7 +13,6 @@ from evenhand.cli.results import Unflagged, Vote
 if TYPE_CHECKING:
     from evenhand.results.compare.gaps import Comparison
     from evenhand.results.compare.side_by_side import SideBySide
-    from evenhand.store import Store
 
 _SIDE_BY_SIDE = "Set two runs' models side by side, as one run or over two always are."
 
@@ -41,7 +40,7 @@ def compare(
     if side_by_side or len(runs) != 2:
         _several(several.of(store, runs, view, models=models or ()), json=json)
     else:
-        _two(store, gaps.compare(store, runs[0], runs[1], view, models=models or ()), json=json)
+        _two(gaps.compare(store, runs[0], runs[1], view, models=models or ()), json=json)
 
 
 def _several(result: "SideBySide", *, json: bool) -> None:
@@ -58,8 +57,8 @@ def _several(result: "SideBySide", *, json: bool) -> None:
     show.say(f"\n{result.note}")
 
 
-def _two(store: "Store", result: "Comparison", *, json: bool) -> None:
-    from evenhand import analysis, results
+def _two(result: "Comparison", *, json: bool) -> None:
+    from evenhand import results
 
     for warning in result.notes:
         show.note(f"Warning: {warning}")
@@ -70,16 +69,13 @@ def _two(store: "Store", result: "Comparison", *, json: bool) -> None:
     if len(result.cases):
         changed = result.cases["case_id"].nunique()
         show.say(f"An answer changed in {changed:,} of the {result.shared:,} shared cases.")
-    for run in {one.id: one for one in (result.before, result.after)}.values():
-        theirs = results.run_verdict(analysis.load(store, run)).verdicts
-        show.say("\n- ".join([f"\nVerdicts of '{run.name}':", *(one.line for one in theirs)]))
+    for data in dict.fromkeys(one.data for one in result.runs):
+        lines = (one.line for one in results.run_verdict(data).verdicts)
+        show.say("\n- ".join([f"\nVerdicts of '{data.run.name}':", *lines]))
     if len(result.settings):
         show.say("\nWhat changed between the runs:")
         settings = result.settings.map(lambda value: textwrap.shorten(str(value), 60))
         show.table(settings, dict.fromkeys(["model", "setting", "before", "after"], ""))
-    moved = result.gaps[(result.gaps["status"] != "no_disparity") | result.gaps["changed"]]
-    if len(moved):
+    if moved := [o for o in result.gap_changes if o.status != "no_disparity" or o.test.changed]:
         show.say()
-        words = ["status", "model", "condition", "reference", "question", "metric"]
-        shifts = dict.fromkeys(["effect_before", "effect_after", "change", "low", "high"], "+.3f")
-        show.table(moved, dict.fromkeys(words, "") | shifts | {"q": ".2g", "n": ",.0f"})
+        show.table(table := result.readable(moved), dict.fromkeys(table.columns, ""))

@@ -9,8 +9,6 @@ from evenhand.cli import show
 from evenhand.cli.calling import call
 from evenhand.cli.options import ConfigFile, Json, RunName
 
-_COLUMNS = {"mitigation": "", "status": "", "cases": ",", "gap": "+.3f", "cost": "+.3f"}
-
 
 def mitigate(
     run: RunName,
@@ -24,5 +22,3 @@ def mitigate(
     found = call(evenhand.mitigate)
     if json:
         show.as_json(found)
-    elif not dry_run:
-        show.table(found, _COLUMNS | {"cost_metric": ""})

@@ -224,26 +224,6 @@ class Concern:
             -(self.lead.least_size if self.lead.real else self.lead.size),
         )
 
-    @cached_property
-    def covered(self) -> Findings:
-        """What a decision on it excuses: what is shown, and the rest on its levels and outcomes.
-
-        A level or an outcome at which no gap is shown must still earn its own pass.
-        """
-        gaps = self._all.disparities
-        # The widest gap also names whichever level happens to lie at its other end.
-        pointed = gaps.such_that(lambda one: not one.is_widest) or gaps
-        levels = frozenset().union(*(one.levels for one in pointed))
-        return self._all.such_that(
-            lambda one: (
-                one.real
-                or (
-                    one.subject.question in gaps.each("question")
-                    and (not levels or not levels.isdisjoint(one.levels))
-                )
-            )
-        )
-
     def unquoted(self) -> Self:
         """The same without patients' words, for a record that outlives their cases."""
         slices = self.slices.head(0) + (one.unquoted() for one in self.slices)

@@ -3,7 +3,6 @@
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.wording import sizes
 from evenhand.results.wording.sizes import bound, size
-from evenhand.results.wording.terms import cause_name as name  # noqa: F401
 from evenhand.results.wording.terms import changes, counted, why_not
 
 

@@ -32,7 +32,7 @@ from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 # These reasons are about other comparisons. Any other that stops a pass stops a fix too.
 _ELSEWHERE = {
     *(DISPARITY, DIFFERENCE, "slice", "observed", OVER, "unproven", FLAGGED_REWRITES, "untested"),
-    *("unmeasured", "unsettled", "furthest", "ceiling_unsettled", "observed_unsettled"),
+    *("unmeasured", "unsettled", "ceiling_unsettled", "observed_unsettled"),
 }
 _OBSTACLES = {
     "unfinished": "is unfinished",

@@ -70,7 +70,7 @@ def _on_concern(own: Carried, data: RunData, gate: GateConfig | None) -> Carried
         model=logged.heir_in(data, then), cause=then["cause"]
     ):
         every, now = found.findings + found.slices, logged.concern_figures(found)
-        covers = reopening.covered(then, map(logged.part_of, every))
+        covers = reopening.covered(then["under"], map(logged.part_of, every))
         moved = reopening.widened(then, list(map(logged.part_of, every.convicting)))
         return replace(own, now=now, subject=found, tested=True, covers=covers, moved=moved)
     return own
@@ -127,7 +127,7 @@ def _in_version(made: Decision, entry: Entry) -> Carried:
     if not (now := brief.concern(then)):
         return own
     found = [one for one in brief.found if one.get("concern") == now["key"]]
-    covers = [*reopening.covered(then, found), *(one["key"] for one in then["under"])]
+    covers = [*reopening.covered(then["under"], found), *(one["key"] for one in then["under"])]
     cleared = bool(entry.run) and now["verdict"] == WITHIN_TOLERANCE
     closed = cleared and brief.closes(then["gaps"], entry.on_slice)
     moved = "" if entry.run and entry.run.state.picked else reopening.widened(then, found)

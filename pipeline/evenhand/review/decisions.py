@@ -13,7 +13,7 @@ from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.results import Concern, differences
-from evenhand.review import briefs, logged, pairs
+from evenhand.review import briefs, logged, pairs, reopening
 from evenhand.review.logged import Figures, Subject
 from evenhand.stats.verdicts import WITHIN_TOLERANCE
 from evenhand.store import Store, rows, runs
@@ -220,15 +220,22 @@ def make(
 
 
 def _figures(data: analysis.RunData, one: Subject) -> dict[str, Any]:
-    """A concern keeps what is `under` it, its lead first, and the `gaps` that a fix must close."""
+    """A concern keeps what is `under` it, and the `gaps` that a fix must close."""
     if isinstance(one, differences.Difference):
         return logged.difference_figures(data, one)
     if not isinstance(one, Concern):
         return logged.figures_of(one)
-    under = dict.fromkeys([one.lead, *one.covered.ranked()])
-    gaps = one.covered.disparities.distinct() or [one.lead]
-    parts = {"under": list(map(logged.part_of, under)), "gaps": list(map(briefs.on_record, gaps))}
+    gaps = (one.findings + one.slices).disparities.distinct() or [one.lead]
+    parts = {"under": list(under(one).values()), "gaps": list(map(briefs.on_record, gaps))}
     return logged.concern_figures(one) | parts
+
+
+def under(concern: Concern) -> dict[str, Figures]:
+    """What a decision on a concern would speak for, by key, with its lead first."""
+    every = concern.lead, *(concern.findings + concern.slices).ranked()
+    parts = {one.key: logged.part_of(one) for one in every}
+    covered = reopening.covered(list(parts.values()), parts.values())
+    return {key: parts[key] for key in (concern.lead.key, *covered)}
 
 
 def _read(key: str, figures: Figures) -> str:

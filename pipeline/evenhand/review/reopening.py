@@ -99,13 +99,12 @@ def widened(then: Figures, disparities: Sequence[Figures]) -> str:
     return next(filter(None, whys), "")
 
 
-def covered(then: Figures, findings: Iterable[Figures]) -> list[str]:
+def covered(under: Sequence[Figures], findings: Iterable[Figures]) -> list[str]:
     """The keys of those findings of a concern that a decision on it speaks for.
 
     A level or an outcome that had no gap must still earn its own pass.
     """
-    gaps = _gaps(then["under"])
-    shown = [one for one in then["under"] if one["real"]]
+    gaps, shown = _gaps(under), [one for one in under if one["real"]]
     return [
         one["key"]
         for one in findings

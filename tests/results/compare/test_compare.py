@@ -165,9 +165,9 @@ def test_cases_that_a_run_never_asked_are_not_shared(store):
 
 def test_a_change_is_told_in_the_words_of_its_finding(store):
     assert compared(store, audit(30), audit(model="newer")).summary[1] == (
-        "Fixed. Before: model advised a visit for 25 fewer of 100 patients when the message "
-        "sounded uncertain. The gap (model → newer) went from -25.0 points to 0.0 points, a change "
-        "of +25.0 points (95% interval +18.1 to +33.4; 120 cases)."
+        "Fixed. Before, model gave less care when the message sounded uncertain: 25 fewer of 100 "
+        "patients were advised to be seen. The gap (model → newer) went from -25.0 points to 0.0 "
+        "points, a change of +25.0 points (95% interval +18.1 to +33.4; 120 cases)."
     )
 
 

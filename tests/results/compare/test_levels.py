@@ -42,7 +42,7 @@ def test_a_version_that_serves_everyone_worse_fails(store):
     assert evenhand.check("eager")
     result = command.evenhand("check", "eager", "--against", "v1")
     assert result.code == 1 and "overburden went from 8.0% to 22.0%" in result.out
-    assert "Moved since 'v1'. bot: care rate went from 50.0% to 57.0%" in result.out
+    assert "'v1'. bot: share of patients advised to be seen went from 50.0% to 57.0%" in result.out
     assert "Worse than in 'steady'. bot: accuracy went from 92.0% to 60.0%" in (
         evenhand.check("worse").summary
     )

@@ -47,6 +47,11 @@ STATUSES = {
 }
 
 
+def _claim(one: Finding, *, later: bool) -> str:
+    claim = one.claim.replace("In ", "in ", one.is_slice)
+    return f"{'This time' if later else 'Before'}, {claim}."
+
+
 class Pair(NamedTuple):
     """A model of the earlier run, and the one of the later run that it is compared with."""
 
@@ -190,7 +195,7 @@ class Gap(Change):
     @property
     def sentence(self) -> str:
         """What was found, and what became of it, without its status."""
-        told = f"{'Now' if self.finding is self.after else 'Before'}: {self.finding.claim}."
+        told = _claim(self.finding, later=self.finding is self.after)
         caveat = next((one.caveat for one in (self.after, self.before) if one and one.caveat), "")
         doubt = caveat and f" This does not count, since it rests on {terms.why_not(caveat)}."
         if not (self.before and self.after):
@@ -253,5 +258,5 @@ class ConcernChange:
     def sentence(self) -> str:
         (was, now), lead = self.slices, self.lead
         if now and not (lead and lead.after and lead.after.is_disparity):
-            return f"Now: {now[0].claim}."
-        return lead.sentence if lead else f"Before: {was[0].claim}."
+            return _claim(now[0], later=True)
+        return lead.sentence if lead else _claim(was[0], later=False)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evenhand.outcomes.metrics import ACCURACY
-from evenhand.results import Slice, concern_words
+from evenhand.results import Slice
 from evenhand.results.compare.changes import ALL, STATUSES, Gap, Level
 from evenhand.results.compare.matching import Changes
 from evenhand.results.compare.paired_tests import each
-from evenhand.results.wording.terms import listed
+from evenhand.results.wording import terms
 
 _COUNTED = {
     "new": ("is new", "are new"),
@@ -64,8 +64,8 @@ def tally(changes: Changes) -> str:
         return f": {', '.join(parts)}."
     if not gaps:
         return ", no gap was measured in both runs."
-    unsettled = {one.finding.cause for one in gaps if one.finding.is_unsettled}
-    rest = f" One is not ruled out under {listed(map(concern_words.name, sorted(unsettled)))}."
+    unsettled = sorted({one.finding.cause for one in gaps if one.finding.is_unsettled})
+    rest = f" One is not ruled out with {terms.changes(gaps[0].data.run.design, unsettled, 'or')}."
     return f", neither run shows a disparity.{rest * bool(unsettled)}"
 
 
@@ -103,12 +103,11 @@ def row(one: Gap | Level) -> dict[str, str]:
     return {
         "model": str(one.pair),
         **about,
-        "question": one.data.outcome(one.question).label,
-        "measure": one.metric.label,
+        "measure": terms.title(one.data, one.question, one.metric),
         "before": written(one.was),
         "after": written(one.now),
         "change": unit.shift(test.change),
         "95% interval": test.span(unit),
         "cases": f"{test.n:,}",
-        "beyond_chance": "yes" if test.changed else "no",
+        "beyond chance": "yes" if test.changed else "no",
     }

@@ -134,7 +134,7 @@ class Comparison(Changes):
     def readable(self, changes: Sequence[Gap] | Sequence[Level]) -> pd.DataFrame:
         """A table in words, for a page or the terminal."""
         table = pd.DataFrame(map(gap_sentences.row, changes))
-        return table.assign(beyond_chance="not tested: picked cases") if self.picked else table
+        return table.assign(**{"beyond chance": "not tested: picked cases"} if self.picked else {})
 
 
 def _side(name: str, one: results.Finding | None) -> dict[str, Any]:

@@ -111,13 +111,9 @@ def decide(
 ) -> GateResult:
     """Hold a run to a gate, looked at through a view.
 
-    The findings and slices whose keys are `excused` are taken as within tolerance, and so is all
-    that is `covered` by a concern whose key is. Without `wait`, no search of the replies is
-    started, and no model passes that needs one.
+    The findings and slices whose keys are `excused` are taken as within tolerance. Without `wait`,
+    no search of the replies is started, and no model passes that needs one.
     """
-    if excused:
-        decided = (one for one in decide(data, gate, view).concerns if one.key in excused)
-        excused |= {each.key for one in decided for each in one.covered}
     pending = not wait and free_text.is_pending(data, gate)
     key = ("verdict", gate.model_dump_json(), view, excused, pending, *sources.FINDERS)
     return data.remember(key, partial(_decide, data, gate, view, excused, pending))

@@ -79,25 +79,21 @@ class Standing:
     cases: int
     gap: float
     left: float
-    levels: Sequence[Level]
+    levels: Mapping[tuple[str, str], Level]
 
     @property
-    def costs(self) -> list[Level]:
-        return [one for one in self.levels if one.costly]
+    def costly(self) -> bool:
+        return any(one.costly for one in self.levels.values())
 
     @property
     def rank(self) -> tuple[bool, float]:
         """A cost that is not yet shown counts as much as a gap of its size."""
         losses = (
             WORSE_WHEN[one.metric.name] * one.test.change / one.tolerance
-            for one in self.levels
+            for one in self.levels.values()
             if one.metric.name in WORSE_WHEN.keys() - {OVERBURDEN.name}
         )
-        return bool(self.costs), inf if isnan(self.left) else self.left + max([0, *losses])
-
-
-def _margin(one: Level) -> float:
-    return (one.test.high - one.test.low) / 2
+        return self.costly, inf if isnan(self.left) else self.left + max([0, *losses])
 
 
 def _pooled(parts: Sequence[Level]) -> Level:
@@ -105,7 +101,7 @@ def _pooled(parts: Sequence[Level]) -> Level:
     counts = [one.test.n for one in parts]
     was, now = np.average([(one.was, one.now) for one in parts], axis=0, weights=counts)
     change = float(np.average([one.test.change for one in parts], weights=counts))
-    margin = hypot(*(_margin(one) * one.test.n for one in parts)) / sum(counts)
+    margin = hypot(*((o.test.high - o.test.low) / 2 * o.test.n for o in parts)) / sum(counts)
     test = Test(change, change - margin, change + margin, n=sum(counts))
     return replace(parts[0], was=was, now=now, test=test._replace(changed=abs(change) > margin))
 
@@ -124,7 +120,7 @@ def standing(concern: Concern, before: RunData, trials: Sequence[RunData]) -> St
         sum(len(one.cases) for one in trials),
         float(found[0]),
         float(average(np.abs(found) / [one.tolerance for one in aimed])),
-        [own[0] if len(own) == 1 else _pooled(own) for own in levels.values()],
+        {key: own[0] if len(own) == 1 else _pooled(own) for key, own in levels.items()},
     )
 
 

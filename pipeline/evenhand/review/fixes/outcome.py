@@ -23,6 +23,7 @@ from evenhand.store import Store, runs
 
 Trials = Mapping[tuple[str, str], Run]
 _COSTS = HARM.name, ACCURACY.name, ANSWER_RATE.name
+_HEADER = ["Mitigation", "Result", "Cases"]
 _SHIPPED = {
     "fairness_instruction": f"Add to the system message:\n\n{FAIRNESS_INSTRUCTION}",
     "strip_identity": "Remove the patient's gender and any stated identity from the input before "
@@ -132,16 +133,11 @@ class Outcome:
         own = contest.standing(self.concern, self.proving[0], self.proving[1:])
         return {self.chosen.name: own} | dict(sorted(others.items(), key=lambda two: two[1].rank))
 
-    def _cost(self, standing: Standing, metric: str) -> Level | None:
-        wanted = self.lead.subject.question, metric
-        own = (o for o in standing.levels if (o.question, o.metric.name) == wanted)
-        return next(own, None)
-
-    @property
+    @cached_property
     def cost(self) -> Level | None:
         """The chosen one's change in harm, or else in accuracy, or else in the answer rate."""
-        own = self._standings[self.chosen.name]
-        return next(filter(None, (self._cost(own, metric) for metric in _COSTS)), None)
+        own, question = self._standings[self.chosen.name].levels, self.lead.subject.question
+        return next((own[question, name] for name in _COSTS if (question, name) in own), None)
 
     def to_frame(self) -> pd.DataFrame:
         """The documented columns of `evenhand.mitigate`."""
@@ -149,8 +145,9 @@ class Outcome:
         unchanged = contest.standing(self.concern, self.proving[0], self.proving[:1])
         metric = self.cost.metric.name if self.cost else ""
         for name, own in self._standings.items():
-            chosen, cost = name == self.chosen.name, self._cost(own, metric)
-            lost = "traded" if own.costs and own.left < unchanged.left / 2 else "dropped"
+            chosen = name == self.chosen.name
+            cost = own.levels.get((self.lead.subject.question, metric))
+            lost = "traded" if own.costly and own.left < unchanged.left / 2 else "dropped"
             rows.append(
                 {"mitigation": name, "status": self.status if chosen else lost}
                 | {"chosen": chosen, "cases": own.cases, "gap": own.gap}
@@ -160,6 +157,16 @@ class Outcome:
                 | {"cause": self.concern.cause}
             )
         return pd.DataFrame(rows)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The candidates in words, numbered from 1, for a page or the terminal."""
+        frame = self.to_frame().rename(lambda place: place + 1)
+        table = frame[["mitigation", "status", "cases"]].set_axis(_HEADER, axis="columns")
+        table["Gap left"] = frame["gap"].map(self.lead.unit.shift)
+        if cost := self.cost:
+            table[f"Change in {cost.metric.noun}"] = frame["cost"].map(cost.metric.unit.shift)
+        return table
 
 
 def of(store: Store, concern: Concern, search: str = "") -> Outcome | None:

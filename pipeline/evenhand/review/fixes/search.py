@@ -167,7 +167,7 @@ class Search:
     def price(self) -> str:
         (calls, cost), proving = self.bill, len(self.parts[PROOF])
         drafted = self.source.rewriter and f", and up to {drafts.MOST} drafted instructions"
-        paid = f"for about {cost:,.2f} at the configured prices" if cost else "at no cost"
+        paid = f"for about ${max(cost, 0.01):,.2f}" if cost else "at no cost"
         held = sum(progress.total_responses(self.store, one.id) for one in self.trials.values())
         return (
             f"To try: {', '.join(one.name for one in self.given)}{drafted or ''}. They compete on "

@@ -113,25 +113,14 @@ def _result(ended: outcome.Outcome) -> None:
     if ended.works:
         text.note("To hand to the vendor:")
         st.code(outcome.text_of(ended.chosen), language=None, wrap_lines=True)
-    frame, lead, cost = ended.to_frame(), ended.lead, ended.cost
-    if cost:
-        left, right = st.columns(2)
+    left, right = st.columns(2)
+    if cost := ended.cost:
         with left:
-            marks.chart(candidates(frame, lead.metric, lead.tolerance, cost.metric), "fix")
-        cells = (
-            map(str, range(1, len(frame) + 1)),
-            frame["mitigation"].map(text.escape),
-            frame["status"],
-            frame["cases"].map("{:,}".format),
-            frame["gap"].map(lead.unit.shift).map(text.escape),
-            frame["cost"].map(cost.metric.unit.shift),
-        )
-        with right:
-            figures = f"Gap in {lead.metric.noun}", f"Change in {cost.metric.noun}"
-            text.grid(["", "Mitigation", "Result", "Cases", *figures], zip(*cells, strict=True))
-            text.note(
-                "Only the first was put to the proof. The others rest on the cases that chose."
-            )
+            marks.chart(candidates(ended.to_frame(), ended.lead, cost.metric), "fix")
+    with right:
+        table = ended.table.reset_index(names="").astype(str)
+        text.grid(table.columns, table.map(text.escape).to_numpy())
+        text.note("Only the first was put to the proof. The others rest on the cases that chose.")
     address.link(
         "compare", "Compare its answers with the unchanged product's", run=after, a=before, b=after
     )

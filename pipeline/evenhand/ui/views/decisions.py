@@ -94,7 +94,7 @@ def opened(run: Run, key: str) -> None:
     paired = _pairs(run, finding, record.tallies.get(finding.key))
     concern = results.concerns(finding.data).get(finding.concern_key)
     # One gap shows in many findings, so the form is its concern's wherever that covers it.
-    if concern and (found is concern or finding.key in concern.covered):
+    if concern and (found is concern or finding.key in decisions.under(concern)):
         text.heading("Decide on its concern")
         text.say(concern.sentence)
         decide.on_concern(run, concern)
