@@ -22,6 +22,7 @@ _VERDICTS = (0, 1, 3)
 
 class Timing(NamedTuple):
     seconds: float
+    processor: float
     megabytes: float
     silence: float
     """The longest time for which the terminal showed nothing new."""
@@ -53,7 +54,8 @@ def timed(line: str, folder: Path) -> Timing:
     if process.returncode not in (_VERDICTS if line.startswith("check") else (0,)):
         raise RuntimeError(f"`evenhand {line}` failed: {shown.decode(errors='replace')}")
     silence = max(after - before for before, after in pairwise(moments))
-    return Timing(moments[-1] - moments[0], usage.ru_maxrss * 1024 / 1e6, silence)
+    processor = usage.ru_utime + usage.ru_stime
+    return Timing(moments[-1] - moments[0], processor, usage.ru_maxrss * 1024 / 1e6, silence)
 
 
 def rows(line: str, folder: Path) -> list[dict[str, Any]]:
@@ -104,7 +106,7 @@ def measure(folder: Path, cases: int, say: Callable[[str], None]) -> dict[str, T
     found = {}
     for line in lines(folder, cases):
         found[_name(line)] = timing = timed(line, folder)
-        say(f"{line}: {timing.seconds:.1f} s, {timing.megabytes:,.0f} MB")
+        say(f"{line}: {timing.seconds:.1f} s, of the processor {timing.processor:.1f} s")
     return found
 
 
