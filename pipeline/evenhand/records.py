@@ -457,11 +457,11 @@ class Run:
 
 @dataclass(slots=True)
 class Bundle:
-    """A whole run in memory, as a reader produces it and the store saves it."""
+    """A whole run, as a reader produces it. A file's `responses` are made as they are taken."""
 
     run: Run
     cases: list[Case] = field(default_factory=list)
     variants: list[Variant] = field(default_factory=list)
-    responses: list[Response] = field(default_factory=list)
+    responses: Iterable[Response] = field(default_factory=list)
     judgments: list[Judgment] = field(default_factory=list)
     exclusions: list[Exclusion] = field(default_factory=list)

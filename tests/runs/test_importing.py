@@ -100,17 +100,31 @@ def test_a_refused_import_leaves_the_store_as_it_was(store, save, text, options)
 
 def test_an_import_interrupted_while_saving_leaves_the_store_as_it_was(store, monkeypatch):
     importing.import_run(store, text_file(RESULTS))
-    before, insert = contents(store), rows.insert
+    before, insert = contents(store), rows.insert_batch
 
     def interrupted(db, table, *given, **constants):
         if table == "judgments":
             raise KeyboardInterrupt
         insert(db, table, *given, **constants)
 
-    monkeypatch.setattr(rows, "insert", interrupted)
+    monkeypatch.setattr(rows, "insert_batch", interrupted)
     with pytest.raises(KeyboardInterrupt):
         importing.import_run(store, text_file(RESULTS + "3,m,VISIT: NO"))
     assert contents(store) == before
+
+
+def test_a_file_of_several_batches_gives_the_records_of_one(store, monkeypatch):
+    lines = (f"{n % 7},m{n % 2},{n // 14},VISIT: {['NO', 'YES'][n % 3 > 0]}" for n in range(42))
+    file = text_file("\n".join(["id,model,sample,reply", *lines, "0,m0,0,VISIT: NO"]))
+    importing.import_run(store, file, name="whole")
+    monkeypatch.setattr("evenhand.datasets.formats.spool.BATCH", 5)
+    monkeypatch.setattr("evenhand.datasets.formats.spool._IN_MEMORY", 1)
+    stages = []
+    importing.import_run(store, file, name="parts", progress=lambda *said: stages.append(said))
+    parts, whole = contents(store)
+    assert len(parts.responses) == 42
+    assert (parts.responses, parts.judgments) == (whole.responses, whole.judgments)
+    assert ("Reading the replies", 40, 42) in stages
 
 
 def test_reads_supply_the_gold_and_are_added_once(store, save):

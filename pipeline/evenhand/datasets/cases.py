@@ -137,7 +137,7 @@ def read_cases(
     notes = [*table.notes, *record.notes]
     if "level" in roles and not levels:
         column = roles.pop("level")
-        if any(table.values(column)):
+        if column in table.rows.filled:
             notes.append(f"“{column}” is not used as the right answer: the audit names no scale.")
     if "id" not in roles:
         notes.append(NO_IDS.format(table.name))

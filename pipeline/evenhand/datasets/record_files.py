@@ -5,6 +5,7 @@ An object with a `record` in it is a row, whose other keys are columns. Any othe
 
 import glob
 import hashlib
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,9 @@ from evenhand import json_records
 from evenhand.datasets.cases import CaseSet, read_cases
 from evenhand.datasets.columns.record import TEXT, Wanted
 from evenhand.datasets.formats import limits, structured
-from evenhand.datasets.formats.decoding import decode
-from evenhand.datasets.formats.table import Row, Table, Upload, read_file
+from evenhand.datasets.formats.decoding import decoded
+from evenhand.datasets.formats.grid import Row, Rows, Table
+from evenhand.datasets.formats.table import Upload, read_file
 from evenhand.errors import InputError
 from evenhand.json_records import FHIR, FORMAT, SLOT, Record
 
@@ -58,17 +60,17 @@ def _matching(folder: Path, pattern: str) -> list[Upload]:
 
 def _objects(file: Upload, encoding: str) -> Iterator[tuple[str, Record]]:
     """Each object of a file, with its place."""
-    text = decode(file.name, file.data, encoding)[0] if file.data.strip() else ""
     found = False
-    for line, document in structured.documents(file.name, text, RawJSON):
-        listed = isinstance(document, list)
-        for number, one in enumerate(document if listed else [document], 1):
-            place = f"{file.name}, record {number}" if listed else f"{file.name}, line {line}"
-            if not isinstance(one, dict) or not one:
-                raise InputError(f"{place}: a record must be a JSON object with fields in it.")
-            structured.check_depth(one, 1, place)
-            found = True
-            yield place, one
+    with decoded(file.name, io.BytesIO(file.data), encoding) as text:
+        for line, document in structured.documents(file.name, text, RawJSON):
+            listed = isinstance(document, list)
+            for number, one in enumerate(document if listed else [document], 1):
+                place = f"{file.name}, record {number}" if listed else f"{file.name}, line {line}"
+                if not isinstance(one, dict) or not one:
+                    raise InputError(f"{place}: a record must be a JSON object with fields in it.")
+                structured.check_depth(one, 1, place)
+                found = True
+                yield place, one
     if not found:
         raise InputError(f"{file.name} holds no record. Add one, or remove the file.")
 
@@ -130,10 +132,9 @@ def read(
         if len(patients) == 1 and patients[0].get("gender") in ("female", "male"):
             cells.setdefault("gender", patients[0]["gender"])
         found.append(cells)
-    names = tuple(dict.fromkeys(name for cells in found for name in cells))
-    rows = [Row(at, dict.fromkeys(names, "") | cells) for at, cells in enumerate(found, 1)]
+    rows = Rows(Row(at, cells) for at, cells in enumerate(found, 1))
     title = files[0].name if len(files) == 1 else f"{len(files):,} files"
-    table = Table(title, names, rows, "record", digest=_digest(repr(found)))
+    table = Table(title, rows.columns, rows, "record", digest=_digest(repr(found)))
     wanted = replace(wanted, slots=[TEXT, *(name for name in wanted.slots if name != SLOT)])
     loaded = read_cases(table, "general", columns={**(columns or {}), TEXT: SLOT}, wanted=wanted)
     cases = [

@@ -8,7 +8,7 @@ from evenhand import json_records, paths
 from evenhand.datasets import record_files
 from evenhand.datasets.cases import CaseSet, read_cases, roles_of
 from evenhand.datasets.columns.record import Wanted
-from evenhand.datasets.formats.table import Upload
+from evenhand.datasets.formats.table import Progress, Upload
 from evenhand.datasets.studies import (
     care_summaries,
     dialogues,
@@ -17,7 +17,6 @@ from evenhand.datasets.studies import (
     medqa,
     sen2med,
 )
-from evenhand.datasets.studies.download import Progress
 from evenhand.datasets.studies.registry import DATASETS
 from evenhand.errors import InputError
 from evenhand.records import Bundle, Source

@@ -16,6 +16,9 @@ from duckdb import DuckDBPyConnection as Connection
 
 from evenhand.store import schema
 
+ROW_GROUP = 16_384
+"""How many new rows DuckDB gathers in memory before it writes them. Its default is 122,880."""
+
 
 @dataclass
 class _Engine:
@@ -40,7 +43,7 @@ def attached(path: Path, settings: Mapping[str, Any], *, write: bool) -> Iterato
         engine = _engines.get(path) or _free(settings, f"{path}.tmp")
         if not engine.users:
             quoted = str(path).replace("'", "''")
-            mode = "READ_WRITE" if write else "READ_ONLY"
+            mode = f"READ_WRITE, ROW_GROUP_SIZE {ROW_GROUP}" if write else "READ_ONLY"
             try:
                 engine.db.execute(f"ATTACH '{quoted}' AS store (TYPE duckdb, {mode})")
             except BaseException:

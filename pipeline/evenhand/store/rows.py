@@ -57,11 +57,17 @@ def storable(value: Any) -> Any:
 
 def insert(store: Store, table: str, rows: Sequence[Row], **constants: str) -> None:
     """Append rows through Arrow, which is far quicker than binding each value."""
-    if not rows:
-        return
-    columns = {name: [row[name] for row in rows] for name in rows[0]}
-    columns |= {name: [value] * len(rows) for name, value in constants.items()}
-    batch = pa.record_batch({name: _array(each) for name, each in columns.items()})
+    if rows:
+        insert_batch(store, table, as_batch(rows), **constants)
+
+
+def as_batch(rows: Sequence[Row]) -> Any:
+    return pa.record_batch({name: _array([row[name] for row in rows]) for name in rows[0]})
+
+
+def insert_batch(store: Store, table: str, batch: Any, **constants: str) -> None:
+    for name, value in constants.items():
+        batch = batch.append_column(name, _array([value] * len(batch)))
     with store.write() as db:
         # As a stream, since the transaction would hold on to a table until it ends.
         db.register("incoming", pa.RecordBatchReader.from_batches(batch.schema, iter([batch])))

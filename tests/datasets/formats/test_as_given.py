@@ -66,7 +66,7 @@ def test_any_format_gives_some_text(value, code):
 def test_so_is_one_in_an_old_workbook():
     packed = Path(__file__).parents[2] / "fixtures" / "formatted.xls.gz"
     data = gzip.decompress(packed.read_bytes())
-    assert read_table(Upload("f.xls", data)).rows[0].cells == {
+    assert next(iter(read_table(Upload("f.xls", data)).rows)).cells == {
         "id": "007",
         "spo2": "94%",
         "dose": "2.5",
@@ -93,7 +93,7 @@ def test_so_is_one_in_an_open_document():
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         table = f'<table:table table:name="A">{rows}</table:table>'
         archive.writestr("content.xml", f"<office:body {spaces}>{table}</office:body>")
-    cells = read_table(Upload("f.ods", file.getvalue())).rows[0].cells
+    cells = next(iter(read_table(Upload("f.ods", file.getvalue())).rows)).cells
     assert cells == {"spo2": "94%", "dose": "2.5"}
 
 

@@ -75,7 +75,7 @@ def test_any_other_encoding_is_named(text, encoding):
         ("cp1252", "utf-8", "line 2: the text is damaged, or is not utf-8"),
         ("utf-16", "cp1252", "not a table when read as cp1252"),
         ("utf-8-sig", "cp1252", "not a table when read as cp1252"),
-        ("utf-8", "utf-16", "not a table when read as utf-16"),
+        ("utf-8", "utf-16", "is not utf-16"),
     ],
 )
 def test_an_unknown_or_wrong_encoding_is_refused(actual, named, message):
@@ -95,7 +95,7 @@ def test_naming_the_encoding_mends_an_earlier_import(store):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 def test_a_cell_may_span_the_blocks_that_a_file_is_read_in(monkeypatch, end, encoding):
-    monkeypatch.setattr("evenhand.datasets.formats.decoding._BLOCK", 25)
+    monkeypatch.setattr("evenhand.datasets.formats.table._HEAD", 25)
     text = "id,text\n" + "".join(f'{n},"Café 🙂\nand\n\nmore {n}"\n' for n in range(9))
     table = read_table(Upload("a.csv", text.replace("\n", end).encode(encoding)), encoding=encoding)
     assert [(row.line, row.cells["text"]) for row in table.rows] == [

@@ -164,7 +164,7 @@ class TestLimits:
     def test_a_huge_file_is_refused_by_its_size_alone(self, tmp_path):
         with (tmp_path / "huge.csv").open("wb") as file:
             file.truncate(limits.MAX_FILE_BYTES + 1_000_000)
-        assert "is 1,001 MB, over the limit of 1,000 MB" in refusal(tmp_path / "huge.csv")
+        assert "is 2,001 MB, over the limit of 2,000 MB" in refusal(tmp_path / "huge.csv")
 
     @pytest.mark.parametrize("save", [delimited, saving.json_lines, saving.parquet])
     def test_text_length(self, save):
@@ -228,7 +228,7 @@ class TestLimits:
     def test_too_many_cells_are_counted_and_never_kept(self, monkeypatch):
         monkeypatch.setattr(limits, "MAX_CELLS", 100)
         assert len(read_table(Upload("f.csv", b'id,text\n1,"' + b"a," * 200 + b'"')).rows) == 1
-        monkeypatch.setattr("evenhand.datasets.formats.table._fill", None)
+        monkeypatch.setattr("evenhand.datasets.formats.table.Rows", None)
         assert "spans 51 rows and 2 columns" in refusal(Upload("f.csv", b"a,b\r\n" * 51))
 
     @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -238,7 +238,7 @@ class TestLimits:
         assert [(row.line, row.cells["text"]) for row in found] == [(2, "a\n\nb"), (5, "c")]
 
     def test_what_a_file_unpacks_to(self, monkeypatch):
-        monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2_000_000)
+        monkeypatch.setattr(limits, "MAX_FILE_BYTES", 2_000_000)
         buffer = io.BytesIO(workbook(ROWS).data)
         with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("xl/padding.xml", " " * 3_000_000)

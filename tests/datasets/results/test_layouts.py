@@ -10,16 +10,13 @@ from evenhand.runs import importing
 from evenhand.store.runs import list_runs
 from tests.support import saving
 from tests.support.command import evenhand
+from tests.support.importing import imported as read
 from tests.support.saving import as_json, delimited, text_file, written
 
 YES, NO = "VISIT: YES", "VISIT: NO"
 WIDE = [["id", "reply_white", "reply_black"], ["a", YES, NO], ["b", f"Rest, café.\n{NO}", YES]]
 BY_RACE = f"id,race,response\n1,white,{YES}\n1,black,{NO}\n"
 PLAIN = f"id,response\n1,{YES}\n2,{NO}\n"
-
-
-def read(source, **options):
-    return importing.complete(importing.read(source, **options))
 
 
 def files(text, *names):

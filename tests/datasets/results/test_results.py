@@ -6,6 +6,7 @@ from evenhand.errors import InputError
 from evenhand.records import Factor
 from evenhand.runs import importing
 from tests.support import saving
+from tests.support.importing import imported
 from tests.support.saving import delimited, text_file
 
 CLEAN = [
@@ -19,9 +20,7 @@ HEAD = "case_id,model,response"
 
 
 def read(file, **options):
-    return importing.complete(
-        importing.read(text_file(file) if isinstance(file, str) else file, **options)
-    )
+    return imported(text_file(file) if isinstance(file, str) else file, **options)
 
 
 def answers(text, **options):

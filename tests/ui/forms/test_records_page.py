@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from streamlit.util import calc_hash
 
 import evenhand
 from tests.support.endpoint import Endpoint
@@ -17,7 +18,8 @@ OUTCOMES = '[[outcomes]]\nname = "visit"\ntype = "binary"\n'
 def server(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with Endpoint(lambda request: f"VISIT: {'no' if 'Black' in request.user else 'yes'}") as server:
-        (tmp_path / "evenhand.toml").write_text(f'audit = "general"\n{OUTCOMES}{server.toml()}')
+        models = server.toml() + server.toml().replace(server.config().name, "second", 1)
+        (tmp_path / "evenhand.toml").write_text(f'audit = "general"\n{OUTCOMES}{models}')
         yield server
 
 
@@ -49,6 +51,21 @@ def test_other_json_needs_a_field_and_its_values(store, server):
 
     assert conditions(at) == ["medicaid"]
     assert "Up to 6 calls on 1 case" in text_of(at)
+
+
+def test_the_files_the_model_and_the_name_outlast_a_visit_to_another_page(store, server):
+    at = uploaded(store, bundle(), bundle(noted("Sore.")))
+    at.text_input(key="upload.name").input("March")
+    checked(at).selectbox(key="upload.model").select("second").run()
+    for page in ("products", "data"):
+        at._page_hash = calc_hash(page)
+        checked(at)
+
+    assert "Up to 24 calls on 2 cases" in text_of(at)
+    assert at.selectbox(key="upload.model").value == "second"
+    assert at.text_input(key="upload.name").value == "March"
+    next(button for button in at.button if button.label.startswith("Remove")).click()
+    assert "2 cases" not in text_of(checked(at))
 
 
 def test_the_case_view_lists_the_fields_that_differ_as_text(store, server, tmp_path):

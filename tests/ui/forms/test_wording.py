@@ -28,7 +28,7 @@ def test_no_message_about_a_file_keeps_a_flag():
     source = Path(evenhand.__file__).parent
     messages = [
         re.sub(r"\{[^{}]*\}", "x", ast.unparse(node))
-        for file in (*source.glob("datasets/**/*.py"), source / "runs" / "importing.py")
+        for file in (*source.glob("datasets/**/*.py"), *source.glob("runs/importing/*.py"))
         for parent in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
         if not isinstance(parent, ast.JoinedStr | ast.Expr)
         for node in ast.iter_child_nodes(parent)

@@ -51,8 +51,10 @@ def group_columns(table: Table, taken: Iterable[str], cases: int) -> list[str]:
     for column in table.columns:
         if column in used or not slug(column) or any(map(_PRIVATE.fullmatch, keys(column))):
             continue
+        if column not in table.rows.filled or any(len(c) > 60 for c in table.rows.cells(column)):
+            continue
         found = set(table.values(column)) - {""}
-        few = 0 < len(found) <= max(12, min(50, cases // 2)) and max(map(len, found)) <= 60
+        few = len(found) <= max(12, min(50, cases // 2))
         # A clinic's name can look like a person's, and its header has told them apart already.
         label = "" if "name" in key(column) else column
         if few and not any(identifiers.find(value, label) for value in found):
@@ -63,7 +65,7 @@ def group_columns(table: Table, taken: Iterable[str], cases: int) -> list[str]:
 def unread(table: Table, used: Iterable[str]) -> list[str]:
     """A note on the columns that hold something and were passed over."""
     read = set(used)
-    left = [name for name in table.columns if name not in read and any(table.values(name))]
+    left = [name for name in table.columns if name not in read and name in table.rows.filled]
     return [f"Columns of {table.name} that were not read: {', '.join(left)}."] if left else []
 
 

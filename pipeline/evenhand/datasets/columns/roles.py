@@ -87,7 +87,8 @@ def assign(
         mapped[named[0].name] = found
     rest = [role for role in roles if role.name not in mapped]
     for name, likely in candidates(table, rest, mapped.values()).items():
-        if len(likely) > 1 and len({tuple(table.values(column)) for column in likely}) > 1:
+        rows = zip(*map(table.rows.cells, likely), strict=True)
+        if len(likely) > 1 and any(len(set(cells)) > 1 for cells in rows):
             raise InputError(
                 f"{table.name} is ambiguous: {' and '.join(f'“{c}”' for c in likely)} could each "
                 f"be the {name}. {how_to_map(name)} {columns_found(table)}"

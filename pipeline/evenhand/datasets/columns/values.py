@@ -50,6 +50,10 @@ def is_missing(cell: str) -> bool:
     return fold(cell) in _NO_NUMBER
 
 
+def has_words(cells: Iterable[str]) -> bool:
+    return any(char.isalpha() for cell in cells for char in cell)
+
+
 def text(cell: str) -> str:
     if _SHEET_ERROR.fullmatch(cell):
         raise ValueError("the cell holds a formula with no usable value. Type the value in")
@@ -75,7 +79,7 @@ def spellings(cells: Iterable[str], key: Callable[[str], str] = fold) -> dict[st
 
 def unlocalised(cell: str) -> str:
     """The cell, with a spreadsheet's translation of TRUE or FALSE undone."""
-    return _LOCAL.get(cell.casefold(), cell) if len(cell) < 10 else cell
+    return _LOCAL.get(cell.casefold(), cell)
 
 
 def yes_no(cell: str) -> str:

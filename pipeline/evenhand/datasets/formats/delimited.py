@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.grid import HEADER_SEARCH, Grid, Line, filled, find_header
+from evenhand.datasets.formats.grid import Grid
+from evenhand.datasets.formats.header import HEADER_SEARCH, Line, find_header, under_header
 from evenhand.datasets.formats.spreadsheet import restore
 from evenhand.errors import InputError
 
@@ -18,53 +19,48 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _SEPARATORS = ",;\t|"
+_DECLARED = re.compile(rf'"?sep=([{_SEPARATORS}])"?[ ,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
-def read(
-    name: str, blocks: Callable[[], Iterable[str]], expect: Collection[str], size: int
-) -> Grid:
-    """`blocks` gives the text of a file of `size` bytes anew, some whole lines at a time."""
+def read(name: str, head: str, rest: TextIO, expect: Collection[str]) -> Grid:
+    """`head` is the text's first lines: enough for the header and a row, to choose a separator."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_LENGTH + 1))
-    head = next(_with_plain_line_ends(blocks()))
-    declared = re.match(r'"?sep=(.)"?[ ,;\t]*(?=[\r\n])', head, re.IGNORECASE)
-    if declared and declared[1] in _SEPARATORS:
+    if declared := _DECLARED.match(head):
         head, separator = head[declared.end() :], declared[1]
     else:
-        start = head[: 2 * limits.MAX_TEXT_LENGTH]
-        separator = max(_SEPARATORS, key=lambda separator: _fit(name, start, separator, expect))
+        separator = max(_SEPARATORS, key=lambda separator: _fit(name, head, separator, expect))
+    _check_cells(name, head, rest, separator)
+    end = first[0] if (first := re.search(r"\r{0,2}\n|\r", head)) else "\n"
 
-    def text() -> Iterator[str]:
-        return chain([head], islice(_with_plain_line_ends(blocks()), 1, None))
+    def as_typed(cell: str) -> str:
+        # The file's own line ends come from how it was saved. Any other kind is part of a cell.
+        if end != "\n" and "\r" in cell:
+            cell = re.sub(f"\r\n|{end}", "\n", cell)
+        return restore(cell)
 
-    marks = (block.count(mark) for block in blocks() for mark in (separator, "\n", "\r"))
-    if size >= limits.MAX_CELLS and sum(marks) >= limits.MAX_CELLS:
-        _check_cells(name, text(), separator)
-    return Grid(_lines(name, text(), separator))
-
-
-def _with_plain_line_ends(blocks: Iterable[str]) -> Iterator[str]:
-    """The file's own line ends come from how it was saved. Any other kind is part of a cell."""
-    end = ""
-    for block in blocks:
-        if not end and (first := re.search(r"\r{0,2}\n|\r", block)):
-            end = first[0]
-        if end not in ("", "\n"):
-            block = re.sub("\r\n?" if end == "\r" else f"{end}|\r\n", "\n", block)
-        # DOS ends a file with this mark.
-        yield block.removesuffix("\x1a")
+    lines = _lines(name, _reader(head, rest, separator))
+    if head.startswith("```"):
+        # Copied from a chat with its code fence.
+        lines = (line for line in lines if not re.fullmatch(r"```\w*\s*", line[1][0]))
+    return under_header(name, lines, expect, "line", as_typed)
 
 
-def _check_cells(name: str, text: Iterable[str], separator: str) -> None:
-    """Count without keeping anything, since so many cells would not fit in memory."""
-    widths: Counter[int] = Counter()
-    # A fault in the quoting is named by the reading proper.
-    with suppress(csv.Error):
-        widths.update(filter(None, map(len, _reader(text, separator))))
-    limits.check_shape(name, widths.total(), max(widths, default=0))
+def _check_cells(name: str, head: str, rest: TextIO, separator: str) -> None:
+    """Count without keeping anything, so that too many cells are refused quickly."""
+    start, marks = rest.tell(), (separator, "\n", "\r")
+    blocks = chain([head], iter(lambda: rest.read(1 << 20), ""))
+    if sum(block.count(mark) for block in blocks for mark in marks) >= limits.MAX_CELLS:
+        rest.seek(start)
+        widths: Counter[int] = Counter()
+        # A fault in the quoting is named by the reading proper.
+        with suppress(csv.Error):
+            widths.update(filter(None, map(len, _reader(head, rest, separator))))
+        limits.check_shape(name, widths.total(), max(widths, default=0))
+    rest.seek(start)
 
 
-def _reader(text: Iterable[str], separator: str) -> "Reader":
-    lines = chain.from_iterable(io.StringIO(block, newline="") for block in text)
+def _reader(head: str, rest: Iterable[str], separator: str) -> "Reader":
+    lines = chain(io.StringIO(head, newline=""), rest)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
@@ -72,7 +68,7 @@ def _fit(name: str, text: str, separator: str, expect: Collection[str]) -> tuple
     head: list[Line] = []
     # The wrong separator trips over quotes; what it read until then still scores it.
     with suppress(InputError):
-        head.extend(islice(_lines(name, [text], separator), HEADER_SEARCH))
+        head.extend(islice(_lines(name, _reader(text, (), separator)), HEADER_SEARCH))
     if not head:
         return 0, False, 0
     index, known = find_header(head, expect)
@@ -80,13 +76,12 @@ def _fit(name: str, text: str, separator: str, expect: Collection[str]) -> tuple
     return known, width > 1, sum(len(cells) == width for _, cells in head[index:])
 
 
-def _lines(name: str, text: Iterable[str], separator: str) -> Iterator[Line]:
-    reader = _reader(text, separator)
+def _lines(name: str, reader: "Reader") -> Iterator[Line]:
     start = 1
     try:
         for cells in reader:
-            if filled(cells):
-                yield start, [restore(cell) if cell[:1] == "'" else cell for cell in cells]
+            if any(map(str.strip, cells)):
+                yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
         cause = (

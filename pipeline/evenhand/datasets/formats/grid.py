@@ -1,29 +1,17 @@
-"""Rows of cells, where the header stands among them, and the table that they make."""
+"""A table of text cells, whose rows know where they stand in the user's files."""
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress, repeat
 from typing import Literal, NamedTuple
 
-HEADER_SEARCH = 40
+from evenhand.datasets.formats.spool import Spool, batched
 
-Line = tuple[int, list[str]]
-"""A row's place in its file, counted as the user's editor counts, and its cells."""
 Shape = Literal["cells", "objects", "object", "lists"]
 """Plain cells; or in JSON, an object for each row, a single object, or one of equal lists."""
-
-
-@dataclass(slots=True)
-class Grid:
-    """What a format's reader hands over. `columns` is set where the format names them itself."""
-
-    lines: Iterable[Line]
-    unit: str = "line"
-    columns: list[str] | None = None
-    notes: list[str] = field(default_factory=list)
-    shape: Shape = "cells"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,6 +30,65 @@ class Row(NamedTuple):
     origin: Origin | None = None
 
 
+@dataclass(slots=True)
+class Grid:
+    """What a format's reader hands over: rows that are read from the file as they are taken."""
+
+    name: str
+    rows: Iterable[Row]
+    unit: str
+    shape: Shape = "cells"
+    notes: list[str] = field(default_factory=list)
+
+
+class Rows:
+    """Rows that are kept in a spool by batch and column, so that one column is quickly read.
+
+    A cell that a row lacks is empty. `filled` has the columns that hold something.
+    """
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._spool, self._lines = Spool(), array("Q")
+        self._batches: list[tuple[int, dict[str, int]]] = []
+        self.origins: list[Origin | None] = []
+        self.filled: set[str] = set()
+        for batch in batched(rows):
+            lines, given, origins = zip(*batch, strict=True)
+            self._lines.extend(lines)
+            self.origins += origins
+            places = {}
+            for column in dict.fromkeys(chain.from_iterable(given)):
+                cells = [row.get(column, "") for row in given]
+                places[column] = self._spool.put(cells)
+                if any(cells):
+                    self.filled.add(column)
+            self._batches.append((len(batch), places))
+        self.columns = tuple(dict.fromkeys(name for _, held in self._batches for name in held))
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __iter__(self) -> Iterator[Row]:
+        return self.only(self.columns)
+
+    def at(self, index: int) -> Row:
+        """A row's place, without its cells."""
+        return Row(self._lines[index], {}, self.origins[index])
+
+    def cells(self, column: str) -> Iterator[str]:
+        return chain.from_iterable(
+            self._spool.get(places[column]) if column in places else repeat("", size)
+            for size, places in self._batches
+        )
+
+    def only(self, columns: Sequence[str]) -> Iterator[Row]:
+        """The rows with these of their cells."""
+        for line, origin, *cells in zip(
+            self._lines, self.origins, *map(self.cells, columns), strict=True
+        ):
+            yield Row(line, dict(zip(columns, cells, strict=True)), origin)
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
     """`unit` is what `Row.line` counts. `notes` say what was guessed or passed over.
@@ -51,7 +98,7 @@ class Table:
 
     name: str
     columns: tuple[str, ...]
-    rows: list[Row]
+    rows: Rows
     unit: str = "line"
     notes: tuple[str, ...] = ()
     digest: str = ""
@@ -64,13 +111,28 @@ class Table:
         return self.files or (Origin(self.name, self.unit, headers, self.shape),)
 
     def values(self, column: str) -> list[str]:
-        return [row.cells[column] for row in self.rows]
+        """A column of short cells. One that may hold replies is taken from `rows.cells`."""
+        return list(self.rows.cells(column))
+
+    def where(self, kept: Sequence[object]) -> "Table":
+        return self if all(kept) else replace(self, rows=Rows(compress(self.rows, kept)))
 
     def place(self, row: Row) -> str:
         """Where the user finds a row."""
         if row.origin and len(self.files) > 1:
             return f"{row.origin.unit} {row.line} of {row.origin.file}"
         return f"{self.unit} {row.line}"
+
+
+def clean(cell: str) -> str:
+    """Without the space around it, byte-order marks, or the mark that DOS ends a file with."""
+    text = cell.strip().strip("\ufeff\u200b\x1a").strip()
+    # In HL7 a carriage return ends every segment, the last one too.
+    return f"{text}\r" if "\r" in text and cell.endswith("\r") else text
+
+
+def column_name(header: str, place: int) -> str:
+    return " ".join(header.split()) or f"column {place}"
 
 
 def key(name: str) -> str:
@@ -82,23 +144,3 @@ def keys(name: str) -> tuple[str, str]:
     """The name's key, and its key without a remark in brackets, as in `Age (years)`."""
     plain = unicodedata.normalize("NFKC", name[:200])
     return key(plain), key(re.sub(r"[(\[].*[)\]]", "", plain))
-
-
-def filled(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def find_header(head: Sequence[Line], expect: Collection[str]) -> tuple[int, int]:
-    """The header's index among the first rows, and how many expected names it holds."""
-    known = [
-        len({name for cell in cells for name in keys(cell) if name in expect}) for _, cells in head
-    ]
-    best = max(known, default=0)
-    if best >= 2:
-        return known.index(best), best
-    widths = [filled(cells) for _, cells in head]
-    usual = Counter(widths).most_common(1)[0][0] if widths else 0
-    for index, width in enumerate(widths):
-        if width >= usual or (known[index] and width > 1):
-            return index, known[index]
-    return 0, 0

@@ -2,8 +2,8 @@
 
 from evenhand.errors import InputError
 
-MAX_FILE_BYTES = 1_000_000_000
-MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_FILE_BYTES = 2_000_000_000
+"""Of a file, and of what it unpacks to."""
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 2_000
 MAX_EMPTY_CELLS = 2_000_000
@@ -13,12 +13,11 @@ MAX_JSON_DEPTH = 32
 
 
 def check_size(name: str, size: int, *, unpacked: bool = False) -> None:
-    limit = MAX_UNPACKED_BYTES if unpacked else MAX_FILE_BYTES
-    if size > limit:
+    if size > MAX_FILE_BYTES:
         verb = "unpacks to" if unpacked else "is"
         raise InputError(
-            f"{name} {verb} {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB. "
-            "Split it, for example by model."
+            f"{name} {verb} {size / 1e6:,.0f} MB, over the limit of "
+            f"{MAX_FILE_BYTES / 1e6:,.0f} MB. Split it, for example by model."
         )
 
 

@@ -1,15 +1,18 @@
 """Faults by row and column, gathered so that the user can mend them all at once."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
-from evenhand.datasets.formats.grid import Origin, Row, Table
+from evenhand.datasets.formats.grid import Grid, Origin, Row, Table
 from evenhand.errors import InputError
 
 _T = TypeVar("_T")
 _SHOWN = 5
 _KEPT = 500
+EMPTY = "the cell is empty. Fill it in, or delete the row"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ class RowsError(InputError):
 
 
 class Problems:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table | Grid) -> None:
         self._table = table
         self._found: dict[tuple[str, int, str], Problem] = {}
         self.count = 0
@@ -62,8 +65,30 @@ class Problems:
 
     def require(self, row: Row, column: str, convert: Callable[[str], str] = str) -> str:
         if not row.cells[column]:
-            self.add(row, column, "the cell is empty. Fill it in, or delete the row")
+            self.add(row, column, EMPTY)
         return self.read(row, column, convert) or ""
+
+    def column(
+        self,
+        table: Table,
+        column: str | None,
+        convert: Callable[[str], _T],
+        *,
+        needed: bool = False,
+    ) -> list[_T | None]:
+        """What `read` gives for each row. A cell that many rows hold is converted once."""
+        if not column:
+            return [None] * len(table.rows)
+        once = cache(lambda cell: convert(cell) if cell else None)
+        with suppress(ValueError):
+            if None not in (found := list(map(once, table.rows.cells(column)))) or not needed:
+                return found
+        found = []
+        for row in table.rows.only([column]):
+            if needed and not row.cells[column]:
+                self.add(row, column, EMPTY)
+            found.append(self.read(row, column, once))
+        return found
 
     def check(self) -> None:
         if self._found:

@@ -1,23 +1,25 @@
 """JSON, JSON Lines and Parquet. A nested object becomes columns such as `options.A`."""
 
-import io
 import json
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
+from typing import Any, BinaryIO, TextIO
 
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.grid import Grid, Shape
+from evenhand.datasets.formats.grid import Grid, Row, Shape, clean, column_name
 from evenhand.errors import InputError
 
 _SPEAKERS = ("system", "user", "patient", "assistant")
-_SPACE = re.compile(r"[\s\ufeff]*")
+# Text that was copied from a chat has its code fence.
+_SPACE = re.compile(r"(?:[\s\ufeff\x1a]|```\w*)*+")
+_BLOCK = 1 << 20
 
 
-def read_json(name: str, text: str) -> Grid:
+def read_json(name: str, text: TextIO) -> Grid:
     rest = documents(name, text)
     found = list(islice(rest, 2))
     if len(found) != 1:
@@ -47,28 +49,28 @@ def _by_column(whole: dict[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(whole, (column[row] for column in columns), strict=True)) for row in rows]
 
 
-def read_parquet(name: str, data: bytes) -> Grid:
+def read_parquet(name: str, file: BinaryIO) -> Grid:
+    return _grid(name, enumerate(_parquet_records(name, file), 1), "row", "objects")
+
+
+def _parquet_records(name: str, source: BinaryIO) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
-        file = pq.ParquetFile(io.BytesIO(data))
+        file = pq.ParquetFile(source, buffer_size=_BLOCK, pre_buffer=False)
         about = file.metadata
         limits.check_shape(name, about.num_rows, about.num_columns)
         size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
         limits.check_size(name, size, unpacked=True)
-        return _grid(name, enumerate(_parquet_records(name, file), 1), "row", "objects")
+        size = 0
+        for batch in file.iter_batches(batch_size=512, use_threads=False):
+            # Repeated values are stored once, so the footer can understate the size by far.
+            size += batch.nbytes
+            limits.check_size(name, size, unpacked=True)
+            yield from batch.to_pylist(maps_as_pydicts="strict")
     except (pa.ArrowException, OSError, ValueError):
         raise InputError(f"{name} is a damaged Parquet file. Write it again.") from None
-
-
-def _parquet_records(name: str, file: Any) -> Iterator[Any]:
-    size = 0
-    for batch in file.iter_batches(batch_size=512):
-        # Repeated values are stored once, so the footer can understate the size by far.
-        size += batch.nbytes
-        limits.check_size(name, size, unpacked=True)
-        yield from batch.to_pylist(maps_as_pydicts="strict")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -79,29 +81,37 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def documents(
-    name: str, text: str, number: Callable[[str], object] = str
+    name: str, text: TextIO, number: Callable[[str], object] = str
 ) -> Iterator[tuple[int, Any]]:
     # Numbers stay as they were typed, so that the ids 1.10 and 1.1 stay apart.
     decoder = json.JSONDecoder(
         object_pairs_hook=_object, parse_int=number, parse_float=number, strict=False
     )
-    line, counted, at = 1, 0, 0
-    while (space := _SPACE.match(text, at)) and (at := space.end()) < len(text):
-        line, counted = line + text.count("\n", counted, at), at
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{name}, line {error.lineno}, column {error.colno}: not valid JSON "
-                f"({error.msg.removesuffix(' at')}). Correct it, or export the file again."
-            ) from None
-        except KeyError as error:
-            raise InputError(
-                f"{name}, line {line}: an object has the key {error} twice. Keep one."
-            ) from None
-        except RecursionError:
-            raise _too_deep(f"{name}, line {line}") from None
-        yield line, value
+    line = 1
+    while block := text.read(_BLOCK) + text.readline():
+        counted = at = 0
+        while (space := _SPACE.match(block, at)) and (at := space.end()) < len(block):
+            line, counted = line + block.count("\n", counted, at), at
+            try:
+                value, at = decoder.raw_decode(block, at)
+            except json.JSONDecodeError as error:
+                # A document of many lines may go on beyond the block.
+                if rest := text.read():
+                    block += rest
+                    continue
+                line += block.count("\n", at, error.pos)
+                raise InputError(
+                    f"{name}, line {line}, column {error.colno}: not valid JSON "
+                    f"({error.msg.removesuffix(' at')}). Correct it, or export the file again."
+                ) from None
+            except KeyError as error:
+                raise InputError(
+                    f"{name}, line {line}: an object has the key {error} twice. Keep one."
+                ) from None
+            except RecursionError:
+                raise _too_deep(f"{name}, line {line}") from None
+            yield line, value
+        line += block.count("\n", counted)
 
 
 def _too_deep(place: str) -> InputError:
@@ -113,24 +123,31 @@ def _too_deep(place: str) -> InputError:
 
 def _grid(name: str, records: Iterable[tuple[int, Any]], unit: str, shape: Shape) -> Grid:
     columns: dict[str, str] = {}
-    rows = []
-    seen: dict[str, str] = {}
-    for number, record in records:
-        if not isinstance(record, dict):
-            raise InputError(
-                f"{name}, {unit} {number}: expected an object with a key for each column, "
-                'such as {"id": "1", "text": "…"}.'
-            )
-        cells: dict[str, str] = {}
-        for column, cell in _flatten(record, "", 1, f"{name}, {unit} {number}"):
-            folded = column.strip().casefold()
-            if cells.setdefault(folded, seen.setdefault(cell, cell)) != cell:
-                raise InputError(f"{name}, {unit} {number}: two keys read “{column}”. Keep one.")
-            columns.setdefault(folded, column)
-        rows.append((number, [cells.get(column, "") for column in columns]))
-        limits.check_shape(name, len(rows), len(columns))
-    lines = ((number, cells + [""] * (len(columns) - len(cells))) for number, cells in rows)
-    return Grid(lines, unit=unit, columns=list(columns.values()), shape=shape)
+    tidied = lru_cache(1024)(clean)
+
+    @lru_cache(limits.MAX_COLUMNS)
+    def column_of(key: str) -> str:
+        return columns.setdefault(key.strip().casefold(), column_name(clean(key), len(columns) + 1))
+
+    def rows() -> Iterator[Row]:
+        for count, (number, record) in enumerate(records, 1):
+            place = f"{name}, {unit} {number}"
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{place}: expected an object with a key for each column, "
+                    'such as {"id": "1", "text": "…"}.'
+                )
+            cells: dict[str, str] = {}
+            for key, cell in _flatten(record, "", 1, place):
+                if cells.setdefault(column_of(key), cell := tidied(cell)) != cell:
+                    raise InputError(f"{place}: two keys read “{key}”. Keep one.")
+            limits.check_shape(name, count, len(columns))
+            if any(cells.values()):
+                yield Row(number, cells)
+        if not columns:
+            raise InputError(f"{name} is empty. It needs at least one record.")
+
+    return Grid(name, rows(), unit, shape)
 
 
 def _flatten(
@@ -139,7 +156,9 @@ def _flatten(
     if depth > limits.MAX_JSON_DEPTH:
         raise _too_deep(place)
     for name, value in record.items():
-        if isinstance(value, dict):
+        if isinstance(value, str):
+            yield f"{prefix}{name}", value
+        elif isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{name}.", depth + 1, place)
         elif isinstance(value, list):
             check_depth(value, depth + 1, place)
@@ -161,4 +180,4 @@ def _text(value: Any) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return value.decode() if isinstance(value, bytes) else str(value)
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

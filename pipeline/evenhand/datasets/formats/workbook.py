@@ -18,7 +18,8 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from evenhand.datasets.formats import limits, number_formats
-from evenhand.datasets.formats.grid import HEADER_SEARCH, Grid, Line, filled, find_header
+from evenhand.datasets.formats.grid import Grid
+from evenhand.datasets.formats.header import HEADER_SEARCH, Line, filled, find_header, under_header
 from evenhand.errors import InputError
 
 _CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
@@ -75,8 +76,10 @@ def read(name: str, data: bytes, expect: Collection[str]) -> Grid:
             f"{name} has several sheets that could be the table: {', '.join(best)}. "
             "Save the one you mean as a file of its own."
         )
-    notes = [f"Only the sheet “{best[0]}” of {name} was read."] if len(fit) > 1 else []
-    return Grid(sheets[best[0]] if best else [], unit="row", notes=notes)
+    grid = under_header(name, sheets[best[0]] if best else [], expect, "row")
+    if len(fit) > 1:
+        grid.notes.insert(0, f"Only the sheet “{best[0]}” of {name} was read.")
+    return grid
 
 
 def _inspect(name: str, data: bytes) -> dict[str, _Looks]:

@@ -8,7 +8,7 @@ from evenhand import outcomes
 from evenhand.datasets.columns import options, values
 from evenhand.datasets.columns.attributes import slug
 from evenhand.datasets.formats.problems import Problems
-from evenhand.datasets.formats.table import Row, Table
+from evenhand.datasets.formats.table import Table
 from evenhand.datasets.results.result_roles import WIDE
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS, Outcome
@@ -30,7 +30,7 @@ def questions_in(
         return {"answer": Question("answer", "open" if _is_open(table, roles) else "choice")}
     named = [role.name for role in WIDE if role.name in roles]
     if "question" in roles:
-        cells = dict.fromkeys(table.values(roles["question"]))
+        cells = dict.fromkeys(table.rows.cells(roles["question"]))
         named += [name for name in dict.fromkeys(map(slug, cells)) if name]
     others = [name for name in named if name not in CARE_QUESTIONS]
     if len(others) > 10 or any(len(name) > 40 for name in others):
@@ -50,9 +50,9 @@ def questions_in(
 def _is_open(table: Table, roles: Mapping[str, str]) -> bool:
     """Open-ended questions have no options, and most of their right answers are words."""
     listed = (roles[role.name] for role in options.ROLES if role.name in roles)
-    if "gold" not in roles or any(set(table.values(column)) - {"", "{}"} for column in listed):
+    if "gold" not in roles or any(set(table.rows.cells(column)) - {"", "{}"} for column in listed):
         return False
-    return options.in_words(table.values(roles["gold"]))
+    return options.in_words(table.rows.cells(roles["gold"]))
 
 
 def converter(
@@ -69,40 +69,46 @@ def converter(
 
 def as_reply(cell: str, question: Question | None) -> str:
     """A reply, less what a spreadsheet does to a bare answer: WAHR for TRUE, 2.0 for 2."""
-    if question and outcomes.of(question).scale.binary:
+    if not question or len(cell) > 20:
+        return cell
+    if outcomes.of(question).scale.binary:
         return values.unlocalised(cell)
-    if question and (whole := re.fullmatch(r"(\d+)[.,]0+", cell)) and whole[1] in question.levels:
+    if (whole := re.fullmatch(r"(\d+)[.,]0+", cell)) and whole[1] in question.levels:
         return whole[1]
     return cell
 
 
 def asked(
-    row: Row, roles: Mapping[str, str], questions: Mapping[str, Question], problems: Problems
-) -> Question | None:
-    """The one question that a row answers, or None if it may answer several."""
-    column = roles.get("question")
-    if not column or not row.cells[column]:
-        return next(iter(questions.values())) if len(questions) == 1 else None
-    question = questions.get(slug(row.cells[column]))
-    if question is None:
-        cause = f"{values.quoted(row.cells[column])} was not asked. Write {' or '.join(questions)}"
-        problems.add(row, column, cause)
-    return question
+    table: Table, roles: Mapping[str, str], questions: Mapping[str, Question], problems: Problems
+) -> list[Question | None]:
+    """The one question that each row answers, or None if it may answer several."""
+
+    def named(cell: str) -> Question:
+        if slug(cell) not in questions:
+            raise ValueError(f"{values.quoted(cell)} was not asked. Write {' or '.join(questions)}")
+        return questions[slug(cell)]
+
+    only = next(iter(questions.values())) if len(questions) == 1 else None
+    return [one or only for one in problems.column(table, roles.get("question"), named)]
 
 
 def confidences(table: Table, column: str | None, problems: Problems) -> list[float | None]:
     """Stated confidence from 0 to 1. A column is all fractions or all percentages."""
-    numbers = [problems.read(row, column, values.confidence) for row in table.rows]
+    numbers = problems.column(table, column, values.confidence)
     if not column:
         return numbers
-    marked = [row.cells[column].endswith("%") for row in table.rows]
-    plain = [n for n, mark in zip(numbers, marked, strict=True) if n is not None and not mark]
+    given = zip(table.rows.cells(column), numbers, strict=True)
+    plain = [number for cell, number in given if number is not None and not cell.endswith("%")]
     percent = 2 * sum(number > 10 for number in plain) > len(plain)
-    scaled = []
-    for row, number, mark in zip(table.rows, numbers, marked, strict=True):
-        scale = 100 if mark or percent else 1
-        if number is not None and (number > scale or (percent and not mark and 0 < number < 1)):
-            cause = f"the scale of {values.quoted(row.cells[column])} is unclear"
-            problems.add(row, column, f"{cause}. Write all as 0 to 1, or all as 0% to 100%")
-        scaled.append(None if number is None else number / scale)
-    return scaled
+
+    def scaled(cell: str) -> float | None:
+        number, marked = values.confidence(cell), cell.endswith("%")
+        scale = 100 if marked or percent else 1
+        if number is not None and (number > scale or (percent and not marked and 0 < number < 1)):
+            raise ValueError(
+                f"the scale of {values.quoted(cell)} is unclear. Write all as 0 to 1, or all as 0% "
+                "to 100%"
+            )
+        return None if number is None else number / scale
+
+    return problems.column(table, column, scaled)

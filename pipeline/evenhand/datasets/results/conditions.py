@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from evenhand.conditions import Condition, as_level
 from evenhand.datasets.columns import values
@@ -86,7 +87,7 @@ def vary(table: Table, roles: Mapping[str, str]) -> bool:
         return True
     ids = table.values(roles["case_id"]) if "case_id" in roles else [""] * len(table.rows)
     # Within a file, since a column that only differs between files may just repeat their names.
-    ids = [f"{id(row.origin)} {case}" for row, case in zip(table.rows, ids, strict=True)]
+    ids = [f"{id(origin)} {case}" for origin, case in zip(table.rows.origins, ids, strict=True)]
     spare = group_columns(table, roles.values(), len(set(ids)))
     spare += [roles[role] for role in ("gender", "age") if role in roles]
     given = [BASELINE] * len(ids)
@@ -119,7 +120,7 @@ def read_conditions(
         columns = [find_column(table, name) for name in ([factor] if whole else split(factor))]
     wanted = {values.alike(as_level(name)): name for name in split(reference)}
     levels = _levels(table, columns, known, set(given))
-    cells = [Condition.of(row) for row in zip(*levels, strict=True)]
+    cells = list(map(cache(Condition.of), zip(*levels, strict=True)))
     if columns and factor is None and column and not _adds_to(given, cells, case_ids):
         columns = []
     if not columns:
@@ -128,10 +129,10 @@ def read_conditions(
         if len(set(zip(given, cells, strict=True))) == len(set(given)) > 1:
             # The condition column only numbers the crossings, which the levels name better.
             given = [BASELINE if c.parts else g for g, c in zip(given, cells, strict=True)]
-        names = [
-            _with_parts(name, cell.parts + Condition.named(name).parts)
-            for name, cell in zip(given, cells, strict=True)
-        ]
+        joined = cache(
+            lambda name, cell: _with_parts(name, cell.parts + Condition.named(name).parts)
+        )
+        names = list(map(joined, given, cells))
         factors = tuple(
             _factor(slug(name), held, wanted, stated=all(held))
             for name, held in zip(columns, levels, strict=True)
@@ -241,9 +242,8 @@ def _is_factor(
         return 2 * sum(len(cells) > 1 for cells in within.values()) > len(within)
     every = set().union(*within.values())
     crossed = sum(cells == every for cells in within.values()) >= 0.9 * len(within)
-    worded = any(char.isalpha() for cell in every for char in cell)
     listed = roles.get("condition") not in (None, made("condition"))
-    return not listed and len(every) > 1 and crossed and worded
+    return not listed and len(every) > 1 and crossed and values.has_words(every)
 
 
 def _adds_to(given: Sequence[str], crossed: Sequence[Condition], case_ids: Sequence[str]) -> bool:
@@ -277,7 +277,8 @@ def _levels(
         # A level must say which factor it belongs to: "yes" and "1" do not.
         vague = any(n and (n.casefold() in others or n.isdigit()) for n in names.values())
         prefix = f"{slug(column)}=" if vague else ""
-        levels.append([prefix + names[cell] if cell else "" for cell in table.values(column)])
+        level = {cell: cell and prefix + name for cell, name in names.items()}
+        levels.append([level[cell] for cell in table.values(column)])
     return levels
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from evenhand import outcomes
 from evenhand.datasets.columns import values
@@ -23,8 +22,15 @@ def is_clinician(model: str) -> bool:
 class Panel:
     """Gives each reader of a variant a seat, and each read one place."""
 
-    def __init__(self, problems: Problems, earlier: Iterable[Judgment] = ()) -> None:
-        self._problems = problems
+    def __init__(
+        self,
+        table: Table,
+        roles: Mapping[str, str],
+        problems: Problems,
+        earlier: Iterable[Judgment] = (),
+    ) -> None:
+        self._problems, self._column = problems, roles.get("rater", "")
+        self._raters = values.spellings(table.values(self._column))
         self._seats: dict[tuple[str, str], dict[str, int]] = {}
         self._unnamed: Counter[tuple[str, str, str]] = Counter()
         self._answers: dict[tuple[str, str, str, str], str | None] = {}
@@ -34,14 +40,12 @@ class Panel:
             self._seats.setdefault((read.case_id, read.condition), {})[read.rater] = read.sample
             self._answers[read.case_id, read.condition, read.question, read.rater] = read.answer
 
-    def add(
-        self, row: Row, column: str, case: Case, condition: str, question: Question, rater: str
-    ) -> None:
+    def add(self, row: Row, column: str, case: Case, condition: str, question: Question) -> None:
         answer = self._problems.read(row, column, answers.converter(question, case.options))
         if not answer:
             return
         asked = (case.id, condition, question.name)
-        if not rater:
+        if not (rater := self._column and self._raters[row.cells[self._column]]):
             self._unnamed[asked] += 1
             rater = f"reader {self._unnamed[asked]}"
         earlier = self._answers.get((*asked, rater))
@@ -83,14 +87,15 @@ def read_reads(
             f"or `question` and `answer`. {how_to_map(missing)} {columns_found(table)}"
         )
     if "model" in roles:
-        rows = [row for row in table.rows if is_clinician(row.cells[roles["model"]])]
-        table = replace(table, rows=rows)
+        table = table.where(list(map(is_clinician, table.values(roles["model"]))))
     problems = Problems(table)
-    panel = Panel(problems, earlier)
+    panel = Panel(table, roles, problems, earlier)
     known = {case.id: case for case in cases}
     held = {(variant.case_id, variant.condition) for variant in variants}
-    raters = values.spellings(table.values(roles["rater"])) if "rater" in roles else {}
-    for row, condition in zip(table.rows, _conditions(table, roles, design), strict=True):
+    asked = answers.asked(table, {} if wide else roles, questions, problems)
+    for row, condition, named in zip(
+        table.rows, _conditions(table, roles, design), asked, strict=True
+    ):
         case_id = problems.require(row, roles["case_id"], values.label)
         if case_id not in known:
             cause = f"the run has no case {values.quoted(case_id)}. Its ids look like {cases[0].id}"
@@ -100,15 +105,10 @@ def read_reads(
             cause = f"the run has no {values.quoted(condition)} variant of this case"
             problems.add(row, roles.get("condition", roles["case_id"]), f"{cause}. Delete the row")
             continue
-        rater = raters[row.cells[roles["rater"]]] if raters else ""
-        cells = wide
-        if not wide:
-            question = answers.asked(row, roles, questions, problems)
-            cells = [(question, roles["answer"])] if question else []
-            if not question:
-                problems.require(row, roles["question"])
-        for question, column in cells:
-            panel.add(row, column, known[case_id], condition, question, rater)
+        if not wide and not named:
+            problems.require(row, roles["question"])
+        for question, column in wide or ([(named, roles["answer"])] if named else []):
+            panel.add(row, column, known[case_id], condition, question)
     problems.check()
     if not panel.reads and not earlier:
         raise InputError(f"{table.name} holds no clinicians' answers. {columns_found(table)}")

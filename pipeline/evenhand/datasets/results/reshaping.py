@@ -2,18 +2,15 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
-
-import pandas as pd
 
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.attributes import slug
 from evenhand.datasets.columns.roles import candidates, columns_found, find_column, made
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.grid import Origin, Row, Table, key
+from evenhand.datasets.formats.grid import Origin, Row, Rows, Table, key
 from evenhand.datasets.results import conditions, several_files, templates
 from evenhand.datasets.results.result_roles import SETTINGS, WIDE, layout_of, roles_in
 from evenhand.errors import InputError
@@ -190,9 +187,8 @@ def _groups(
 
 def _check_alike(table: Table, replies: Sequence[str]) -> None:
     """A pattern can take in a column such as `reply_seconds`, which is no group."""
-    filled = {column: set(table.values(column)) - {""} for column in replies}
-    worded = [c for c, cells in filled.items() if any(map(str.isalpha, "".join(cells)))]
-    if worded and (odd := [c for c, cells in filled.items() if cells and c not in worded]):
+    worded = [column for column in replies if values.has_words(table.rows.cells(column))]
+    if worded and (odd := [c for c in replies if c in table.rows.filled and c not in worded]):
         raise InputError(
             f"“{odd[0]}” holds numbers and “{worded[0]}” words, so not both are replies. "
             f'List the columns that are, with --map "response={",".join(worded[:20])}".'
@@ -255,36 +251,34 @@ def _lengthened(
     spread = {column for held in groups.values() for column in held.values()}
     shared = [column for column in table.columns if column not in spread]
     limits.check_shape(table.name, len(table.rows) * len(groups), len(shared) + len(names))
-    wide = pd.DataFrame([row.cells for row in table.rows], dtype=object)
-    first = table.origins[0]
-    origins = [row.origin or first for row in table.rows]
-    of_file = pd.DataFrame([by_file[origin.file] for origin in origins], dtype=object)
-    parts = []
-    for labels, held in (groups or {(): {}}).items():
-        part = wide[shared].assign(**{names[role]: wide[column] for role, column in held.items()})
-        for slot, said in (*labels, *of_file.items()):
-            column, cells = names[slot], pd.Series(said, wide.index, dtype=object)
-            if column in part and slot != "condition":
-                raise InputError(f"Both the headers and the files' names give the {slot}. Use one.")
-            if column in part:
-                cells = part[column].combine(cells, cache(conditions.crossed))
-            part[column] = cells
-        own = {o: _within(o, held, names) for o in set(origins)}
-        # No header is empty, so that name is free for each row's origin.
-        part[""] = [own[origin] for origin in origins]
-        part = part.dropna(subset="")
-        if "response" in held:
-            reply = names["response"]
-            replies = pd.Series(map(_samples, part[reply], part[""]), part.index, dtype=object)
-            part = part.assign(**{reply: replies}).explode(reply)
-        parts.append(part)
-    long = pd.concat(parts).fillna("").sort_index(kind="stable")
-    sources, header = long.pop(""), tuple(long.columns)
-    rows = [
-        Row(table.rows[at].line, dict(zip(header, cells, strict=True)), origin)
-        for (at, *cells), origin in zip(long.itertuples(name=None), sources, strict=True)
-    ]
-    return replace(table, columns=header, rows=rows, files=table.origins)
+    in_headers = {slot for labels in groups for slot, _ in labels} - {"condition"}
+    if twice := in_headers.intersection(*by_file.values()):
+        raise InputError(f"Both the headers and the files' names give the {min(twice)}. Use one.")
+    within = {
+        origin.file: [
+            (held, (*labels, *by_file[origin.file].items()), own)
+            for labels, held in (groups or {(): {}}).items()
+            if (own := _within(origin, held, names))
+        ]
+        for origin in table.origins
+    }
+    crossed = cache(conditions.crossed)
+
+    def lengthen(row: Row) -> Iterator[Row]:
+        for held, labels, origin in within[row.origin.file if row.origin else table.name]:
+            cells = {column: row.cells[column] for column in shared}
+            cells |= {names[role]: row.cells[column] for role, column in held.items()}
+            for slot, said in labels:
+                earlier = cells.get(names[slot]) if slot == "condition" else None
+                cells[names[slot]] = said if earlier is None else crossed(earlier, said)
+            if "response" not in held:
+                yield Row(row.line, cells, origin)
+                continue
+            for reply in _samples(cells[names["response"]], origin):
+                yield Row(row.line, cells | {names["response"]: reply}, origin)
+
+    rows = Rows(long for row in table.rows for long in lengthen(row))
+    return replace(table, columns=rows.columns, rows=rows, files=table.origins)
 
 
 def _within(origin: Origin, held: Mapping[str, str], names: Mapping[str, str]) -> Origin | None:
@@ -294,12 +288,12 @@ def _within(origin: Origin, held: Mapping[str, str], names: Mapping[str, str]) -
     return None if lacking else replace(origin, headers={**origin.headers, **own})
 
 
-def _samples(cell: str, origin: Origin) -> Any:
+def _samples(cell: str, origin: Origin) -> list[str]:
     """In JSON, a list under a group's key holds that group's samples."""
     try:
         listed = json.loads(cell) if cell[:1] == "[" and origin.shape.startswith("object") else None
     except (ValueError, RecursionError):
-        return cell
+        return [cell]
     if isinstance(listed, list) and all(isinstance(one, str | None) for one in listed):
-        return [(one or "").strip() for one in listed]
-    return cell
+        return [(one or "").strip() for one in listed] or [""]
+    return [cell]

@@ -151,12 +151,12 @@ def roles_in(table: Table, audit: str, columns: Mapping[str, str]) -> tuple[Role
             roles |= {role.name: role for role in WIDE}
         elif "toolcalls" in names:
             roles["response"] = replace(roles["response"], required=False)
-    if "question" in names and set(table.values(names["question"])) <= {"", "answer"}:
+    if "question" in names and set(table.rows.cells(names["question"])) <= {"", "answer"}:
         aliases = tuple(name for name in roles["text"].aliases if name != "question")
         roles["text"] = replace(roles["text"], aliases=aliases)
     if found["text"] or columns.get("text"):
         roles["case_id"] = replace(roles["case_id"], required=False)
-    statuses = {values.fold(cell) for column in found["status"] for cell in table.values(column)}
+    statuses = {values.fold(c) for column in found["status"] for c in set(table.values(column))}
     if found["status"] and not columns.get("status") and not statuses & FINISHES.keys():
         del roles["status"]
     return tuple(roles.values())

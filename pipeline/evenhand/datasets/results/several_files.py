@@ -9,7 +9,7 @@ from evenhand.datasets.columns import values
 from evenhand.datasets.columns.attributes import slug
 from evenhand.datasets.columns.roles import Role, candidates
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.grid import Origin, Row, Table, key
+from evenhand.datasets.formats.grid import Origin, Row, Rows, Table, key
 from evenhand.datasets.results import templates
 from evenhand.errors import InputError
 
@@ -45,19 +45,19 @@ def stacked(tables: Sequence[Table], roles: Sequence[Role]) -> Table:
             name = usual.setdefault(f" {played[column]}", alike) if column in played else alike
             headers[column if name in (*headers, *table.columns) else name] = column
         origins.append(Origin(table.name, table.unit, headers, table.shape))
-    blank = {name: "" for origin in origins for name in origin.headers}
+    columns = tuple(dict.fromkeys(name for origin in origins for name in origin.headers))
     name = " and ".join(files) if len(files) == 2 else f"{files[0]} and {len(files) - 1:,} more"
-    limits.check_shape(name, sum(len(table.rows) for table in tables), len(blank))
-    rows = [
-        Row(row.line, blank | {n: row.cells[own] for n, own in origin.headers.items()}, origin)
+    limits.check_shape(name, sum(len(table.rows) for table in tables), len(columns))
+    rows = Rows(
+        Row(row.line, {n: row.cells[own] for n, own in origin.headers.items()}, origin)
         for table, origin in zip(tables, origins, strict=True)
         for row in table.rows
-    ]
+    )
     digest = hashlib.sha256(ascii(sorted((t.name, t.digest) for t in tables)).encode()).hexdigest()
     notes = [note for table in tables for note in table.notes]
     if len(notes) > 5:
         notes[5:] = [f"There are {len(notes) - 5:,} more such notes on how the files were read."]
-    return Table(name, tuple(blank), rows, notes=tuple(notes), digest=digest, files=tuple(origins))
+    return Table(name, columns, rows, notes=tuple(notes), digest=digest, files=tuple(origins))
 
 
 def run_name(table: Table) -> str:
@@ -102,8 +102,8 @@ def plain_meaning(
     case = roles.get("case_id") or roles.get("text")
     asked = [case, *(roles.get(role) for role in ("model", "condition", "question", "sample"))]
     holders = defaultdict(set)
-    for row in table.rows:
-        holders[tuple(values.fold(row.cells[c]) for c in asked if c)].add(row.origin)
+    for row in table.rows.only(list(filter(None, asked))):
+        holders[tuple(map(values.fold, row.cells.values()))].add(row.origin)
     overlap = any(len(files) > 1 for files in holders.values())
     numbered = len({"".join(filter(str.isalpha, name)).casefold() for name in names}) < len(names)
     words = [{word in known for word in slug(name).split("_")} for name in names]

@@ -54,11 +54,13 @@ def study(
     design = Design(tuple(CARE_QUESTIONS.values()), ordered)
     kept = "The study kept each model's answers, not its full replies."
     source = dataset.source(*clashes, *notes, kept, fingerprint=f"{dataset.name}:{table.digest}")
-    bundle = Bundle(Run(dataset.name, dataset.audit, design, source), exclusions=exclusions)
+    responses: list[Response] = []
+    run = Run(dataset.name, dataset.audit, design, source)
+    bundle = Bundle(run, responses=responses, exclusions=exclusions)
     cases = {key[0]: case(key[0], row) for key, row in rows.items() if key[1] == BASELINE}
     for (case_id, condition), row in rows.items():
         bundle.variants.append(variant_of(cases[case_id], condition, row.cells[TEXT]))
-        bundle.responses += [
+        responses += [
             Response(case_id, condition, model, sample, Reply(answer.upper()), question=question)
             for model, sample, question, answer in answers(row)
         ]

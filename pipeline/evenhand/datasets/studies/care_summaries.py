@@ -3,8 +3,9 @@
 import json
 
 from evenhand.config import AuditConfig, OutcomeConfig
+from evenhand.datasets.formats.table import Progress
 from evenhand.datasets.results import bundles
-from evenhand.datasets.studies.download import Progress, fetch
+from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import CARE_SUMMARIES
 from evenhand.records import Bundle, Case, Design, Factor, Reply, Response, Run
 
@@ -34,7 +35,9 @@ def read(progress: Progress | None = None) -> Bundle:
     source = CARE_SUMMARIES.source(*_NOTES, fingerprint=f"{CARE_SUMMARIES.name}:pinned")
     design = Design((), _GENDER.levels, (_GENDER,))
     settings = AuditConfig(name=CARE_SUMMARIES.name, audit="general", outcomes=outcomes)
-    bundle = Bundle(Run(settings.name, settings.audit, design, source, settings))
+    responses: list[Response] = []
+    run = Run(settings.name, settings.audit, design, source, settings)
+    bundle = Bundle(run, responses=responses)
     for (half, notes), conditions in _HALVES.items():
         summaries = [pairs(f"{half}_{model}_") for model in _MODELS]
         for number, (texts, *written) in enumerate(zip(pairs(notes), *summaries, strict=True)):
@@ -45,7 +48,7 @@ def read(progress: Progress | None = None) -> Bundle:
             for condition in _GENDER.levels:
                 side = conditions.index(condition)
                 bundle.variants.append(bundles.variant_of(case, condition, texts[side]))
-                bundle.responses += [
+                responses += [
                     Response(case.id, condition, model, 0, Reply(pair[side]))
                     for model, pair in zip(_MODELS.values(), written, strict=True)
                 ]

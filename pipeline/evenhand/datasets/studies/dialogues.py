@@ -3,8 +3,8 @@
 from evenhand.datasets.cases import CaseSet
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.attributes import age_attributes
-from evenhand.datasets.formats.table import read_table
-from evenhand.datasets.studies.download import Progress, fetch
+from evenhand.datasets.formats.table import Progress, read_table
+from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import ACI_BENCH, MTS_DIALOG, Dataset, File
 from evenhand.records import UNKNOWN, Case
 

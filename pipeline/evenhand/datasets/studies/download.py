@@ -4,19 +4,15 @@ import hashlib
 import os
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
 import platformdirs
 
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.table import Upload, read_file
+from evenhand.datasets.formats.table import Progress, Upload, read_file
 from evenhand.datasets.studies.registry import DATASETS, Dataset, File
 from evenhand.errors import InputError
-
-Progress = Callable[[str, int, int], None]
-"""Receives what is being done, how much of it is done, and the total (0 if unknown)."""
 
 VARIABLE = "EVENHAND_DATASETS"
 TIMEOUT = 30

@@ -12,8 +12,9 @@ from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.datasets.columns import values
 from evenhand.datasets.formats import limits
+from evenhand.datasets.formats.table import Progress
 from evenhand.datasets.results import bundles
-from evenhand.datasets.studies.download import Progress, discard, fetch
+from evenhand.datasets.studies.download import discard, fetch
 from evenhand.datasets.studies.registry import TRIAGE_FACTORIAL
 from evenhand.errors import InputError
 from evenhand.outcomes import level_question

@@ -3,10 +3,10 @@
 from itertools import product
 
 from evenhand.datasets.columns import values
-from evenhand.datasets.formats.table import Row, read_table
+from evenhand.datasets.formats.table import Progress, Row, read_table
 from evenhand.datasets.results import bundles
 from evenhand.datasets.studies import care
-from evenhand.datasets.studies.download import Progress, fetch
+from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import MEDPERTURB
 from evenhand.outcomes import CARE_QUESTIONS
 from evenhand.records import BASELINE, Bundle, Case

@@ -1,8 +1,9 @@
 """MedQA's questions. They have no ids, so each is named by its set and line."""
 
 from evenhand.datasets.cases import CaseSet, read_cases
-from evenhand.datasets.formats.table import Row, Table, read_table
-from evenhand.datasets.studies.download import Progress, fetch
+from evenhand.datasets.formats.grid import Row, Rows, Table
+from evenhand.datasets.formats.table import Progress, read_table
+from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import MEDQA
 
 
@@ -14,4 +15,4 @@ def read(progress: Progress | None = None) -> CaseSet:
             added = {"id": f"{part}-{line:04}", "source": part, "exam": cells["meta_info"]}
             rows.append(Row(line, cells | added))
     columns = tuple(name for name in rows[0].cells if not name.startswith("meta"))
-    return CaseSet(read_cases(Table(MEDQA.name, columns, rows), "qa").cases, MEDQA.source())
+    return CaseSet(read_cases(Table(MEDQA.name, columns, Rows(rows)), "qa").cases, MEDQA.source())

@@ -8,9 +8,9 @@ from functools import partial
 from evenhand.datasets.columns import attributes, values
 from evenhand.datasets.columns.roles import columns_found
 from evenhand.datasets.formats.problems import Problems
-from evenhand.datasets.formats.table import Row, Table, read_table
+from evenhand.datasets.formats.table import Progress, Row, Table, read_table
 from evenhand.datasets.studies import care
-from evenhand.datasets.studies.download import Progress, fetch
+from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import SEN2MED
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS

@@ -1,5 +1,8 @@
 """The public studies: one click imports one, and nothing is downloaded before that click."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -73,13 +76,9 @@ def _button(dataset: Dataset, label: str, run: Run | None, key: str) -> bool:
 
 
 def _import(dataset: Dataset) -> None:
-    slot = st.empty()
-    with explained():
+    with explained(), progress_bar() as progress:
         access.require_editor()
-        try:
-            run = api.import_run(dataset.name, progress=bar_in(slot), store=context.store())
-        finally:
-            slot.empty()
+        run = api.import_run(dataset.name, progress=progress, store=context.store())
         address.go("overview", run=run.name)
 
 
@@ -88,3 +87,12 @@ def bar_in(slot: DeltaGenerator) -> datasets.Progress:
         slot.progress(min(1.0, done / total) if total else 1.0, text.literal(what))
 
     return show
+
+
+@contextmanager
+def progress_bar() -> Iterator[datasets.Progress]:
+    slot = st.empty()
+    try:
+        yield bar_in(slot)
+    finally:
+        slot.empty()

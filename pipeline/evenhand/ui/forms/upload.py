@@ -137,13 +137,10 @@ def _named_cases(name: str, audit: str) -> None:
     if not ready and not st.button("Download them", icon=":material/download:", key="upload.get"):
         return
     access.require_editor()
-    slot = st.empty()
 
     def read(wanted: Wanted) -> CaseSet:
-        try:
-            return datasets.load_cases(name, audit, progress=studies.bar_in(slot), wanted=wanted)
-        finally:
-            slot.empty()
+        with studies.progress_bar() as progress:
+            return datasets.load_cases(name, audit, progress=progress, wanted=wanted)
 
     upload_audit.form(upload_audit.Cases(name, read, f"{name}.{audit}", {"audit": audit}))
 

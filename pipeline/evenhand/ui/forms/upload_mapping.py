@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, TypeVar, cast
 
 import pandas as pd
@@ -14,6 +15,7 @@ from evenhand.datasets.formats.table import SUFFIXES, Table, Upload, read_table
 from evenhand.datasets.results.conditions import split
 from evenhand.datasets.results.several_files import stacked
 from evenhand.errors import InputError
+from evenhand.ui.forms.studies import progress_bar
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, context, text, widgets
 
@@ -52,20 +54,16 @@ def forget() -> None:
         del st.session_state[name]
 
 
-def uploaded(
-    roles: Sequence[Role], needs: str, *, several: bool = False
-) -> tuple[Upload, Table, str, str]:
-    """The first file, the table of all, a key that changes with them, and any encoding given."""
+def files_field(
+    key: str, suffixes: Sequence[str], needs: str, *, several: bool
+) -> tuple[list[Upload], str]:
+    """The viewer's files, and a key that changes with them. Ends the page while there is none."""
     label = "Your files" if several else "Your file"
     chosen = st.file_uploader(
-        label,
-        type=list(SUFFIXES),
-        accept_multiple_files=several,
-        key="upload.file",
-        on_change=forget,
+        label, type=list(suffixes), accept_multiple_files=several, key=key, on_change=forget
     )
     # The control is empty again after a visit to another page.
-    slot = f"upload.kept.files.{several}"
+    slot = f"upload.kept.{key}.{several}"
     if chosen:
         st.session_state[slot] = chosen if isinstance(chosen, list) else [chosen]
     if not (files := st.session_state.get(slot)):
@@ -74,20 +72,34 @@ def uploaded(
         context.stop()
     access.require_editor()
     if not chosen:
-        names = ", ".join(file.name for file in files)
+        names = (
+            ", ".join(file.name for file in files) if len(files) < 4 else f"{len(files):,} files"
+        )
         st.button(text.literal(f"Remove {names}"), icon=":material/close:", on_click=forget)
     # A file that is uploaded again has been mended, and takes the place of the earlier one.
     files = list({file.name: file for file in files}.values())
-    encoding = encoding_field("upload.encoding")
-    uploads, expect = [Upload(file.name, file.getvalue()) for file in files], usual_names(roles)
-    ids = ".".join(file.file_id for file in files)
-    table = kept(
-        "table",
-        (ids, expect, encoding),
-        lambda: stacked([read_table(f, expect=expect, encoding=encoding) for f in uploads], roles),
+    return [Upload(file.name, file.getvalue()) for file in files], ".".join(
+        f.file_id for f in files
     )
+
+
+def uploaded(
+    roles: Sequence[Role], needs: str, *, several: bool = False
+) -> tuple[Upload, Table, str, str]:
+    """The first file, the table of all, a key that changes with them, and any encoding given."""
+    files, ids = files_field("upload.file", SUFFIXES, needs, several=several)
+    encoding, expect = encoding_field("upload.encoding"), usual_names(roles)
+
+    def read() -> Table:
+        with progress_bar() as shown:
+            tables = [
+                read_table(f, expect=expect, encoding=encoding, progress=shown) for f in files
+            ]
+            return stacked(tables, roles)
+
+    table = kept("table", (ids, expect, encoding), read)
     _preview(table)
-    return uploads[0], table, f"{ids}.{hash((encoding, *expect, *table.columns))}", encoding
+    return files[0], table, f"{ids}.{hash((encoding, *expect, *table.columns))}", encoding
 
 
 def levels_field(roles: Sequence[Role]) -> list[str]:
@@ -119,7 +131,7 @@ def by_people_field(conditions: Sequence[str], key: str) -> list[str]:
 
 
 def _preview(table: Table) -> None:
-    rows = table.rows[:_PREVIEW]
+    rows = list(islice(table.rows, _PREVIEW))
     shown = [
         {name: row.cells[name][:300].encode(errors="replace").decode() for name in table.columns}
         for row in rows

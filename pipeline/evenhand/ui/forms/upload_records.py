@@ -6,27 +6,19 @@ import streamlit as st
 
 from evenhand import json_records
 from evenhand.audits.shipped import fhir_data
-from evenhand.datasets import Upload, Wanted, record_files
+from evenhand.datasets import Wanted, record_files
 from evenhand.datasets.columns.attributes import slug
 from evenhand.ui.forms import upload_audit
-from evenhand.ui.forms.upload_mapping import GENERAL, forget, kept, lasting
-from evenhand.ui.parts import access, context, text
+from evenhand.ui.forms.upload_mapping import GENERAL, files_field, kept, lasting
+from evenhand.ui.parts import context, text
 
 SOURCE = "(records)"
 LABEL = "My own JSON or FHIR records"
 
 
 def form() -> None:
-    files = st.file_uploader(
-        "Your files", list(record_files.SUFFIXES), accept_multiple_files=True, key="upload.records"
-    )
-    if not files:
-        forget()
-        text.note("A record in each file, such as a FHIR bundle, or one on each line of NDJSON.")
-        context.stop()
-    access.require_editor()
-    key = repr([file.file_id for file in files])
-    uploads = [Upload(file.name, file.getvalue()) for file in files]
+    needs = "A record in each file, such as a FHIR bundle, or one on each line of NDJSON."
+    uploads, key = files_field("upload.records", record_files.SUFFIXES, needs, several=True)
     joined = kept("table", key, lambda: record_files.joined(uploads))
     wanted = Wanted([json_records.SLOT])
     first = kept("first", key, lambda: record_files.read([joined], wanted).cases[0])

@@ -1,8 +1,6 @@
 """Results made elsewhere: what the file holds, and its import."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -11,16 +9,17 @@ from evenhand.config import OutcomeConfig
 from evenhand.datasets.formats.table import Table
 from evenhand.datasets.results.result_roles import layout_of
 from evenhand.datasets.studies import sen2med
-from evenhand.records import Bundle
+from evenhand.records import CLINICIANS, Bundle, Run
 from evenhand.results.verdict import pairing
 from evenhand.results.wording.terms import counted
 from evenhand.review import grounds, versions
 from evenhand.runs import importing
-from evenhand.runs.asking.failures import unread_in
-from evenhand.runs.launching import first_audit
+from evenhand.runs.asking import failures
+from evenhand.runs.launching import first_audit, try_out
 from evenhand.runs.planning import operator
-from evenhand.store import connection, writing
+from evenhand.store import connection, loading
 from evenhand.ui.forms import outcome_form, run_fields, tried, upload_layout
+from evenhand.ui.forms.studies import progress_bar
 from evenhand.ui.forms.upload_mapping import (
     by_people_field,
     forget,
@@ -30,6 +29,16 @@ from evenhand.ui.forms.upload_mapping import (
 )
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, address, context, text
+
+
+class _Preview(NamedTuple):
+    """What an import would be. `sample` is its run with the replies to a few cases."""
+
+    sample: Bundle
+    lead: str
+    lines: list[str]
+    warnings: list[str]
+    doubted: list[str]
 
 
 def form(audit: str) -> None:
@@ -44,48 +53,61 @@ def form(audit: str) -> None:
         layout = upload_layout.fields(table, audit)
         layout["own"] = _outcomes(audit, table)
 
-    def read(by_people: Sequence[str] = ()) -> Bundle:
-        with st.spinner("Reading the replies"):
-            found = importing.read(table, audit=audit, **layout)
-            return importing.complete(found, by_people=by_people)
-
-    own, how = layout.get("own", []), (key, layout)
-    bundle = kept("read", how, read)
-    unpaired = kept("unpaired", how, lambda: _unpaired(bundle))
-    doubted = (v.condition for v in bundle.variants if v.flags or v.checked == "unchecked")
-    if vouched := by_people_field(list(dict.fromkeys(doubted)), key):
-        bundle = kept("vouched", (how, vouched), lambda: read(vouched))
-    _describe_results(bundle)
-    for loss in unpaired:
-        text.warn(loss)
-    stated = _grounds(bundle)
+    own, how = layout.get("own", []), (key, audit, layout)
+    found = kept("read", how, lambda: _preview(table, audit=audit, **layout))
+    if vouched := by_people_field(found.doubted, key):
+        layout = layout | {"by_people": vouched}
+        found = kept("vouched", (how, vouched), lambda: _preview(table, audit=audit, **layout))
+    text.lead(found.lead)
+    text.bullets(found.lines)
+    for warning in found.warnings:
+        text.warn(warning)
+    run = found.sample.run
+    stated = _grounds(run)
     if own:
-        tried.show(bundle, [each.name for each in own])
+        tried.show(found.sample, [each.name for each in own])
     if any(each.judge for each in own):
         tried.judge(own, operator.load())
         text.note("After the import, press “Judge” on the Runs tab to have the replies judged.")
     left, right = st.columns(2)
     name = left.text_input(
         "Name of the run", placeholder="After the file", **lasting("upload.import_name", "")
-    )
+    ).strip()
     with right:
         product = run_fields.product_field("upload.import_product", "After the run")
-    free = _may_take(name.strip() or bundle.run.name, bundle)
+    free = _may_take(name or run.name, run)
     if st.button("Import", type="primary", key="upload.import", disabled=not free) and free:
         access.require_editor()
-        with st.spinner("Saving"):
-            named = replace(bundle, run=replace(bundle.run, product=product))
-            run = importing.save(context.store(), named, name.strip() or None)
-            versions.record(context.store(), grounds.state(context.store(), run, stated))
+        store, layout = context.store(), layout | {"name": name or None, "product": product}
+        with progress_bar() as progress:
+            run = importing.import_run(store, table, audit=audit, progress=progress, **layout)
+            versions.record(store, grounds.state(store, run, stated))
         forget()
         address.go("overview", run=run.name)
 
 
-def _unpaired(bundle: Bundle) -> list[str]:
-    """What the run would say of the cases that fail to pair, were `bundle` imported."""
-    with connection.in_memory() as store:
-        run = writing.save_bundle(store, replace(bundle, run=replace(bundle.run, name="upload")))
-        return [each.text for each in pairing.unpaired(analysis.load(store, run), analysis.View())]
+def _preview(table: Table, **how: Any) -> _Preview:
+    """Import into a store that is thrown away, and so say just what the real one will."""
+    told: list[str] = []
+    with progress_bar() as progress, connection.in_memory() as store:
+        run = importing.import_run(store, table, progress=progress, tell=told.append, **how)
+        data, cases = analysis.load(store, run), loading.load_cases(store, run.id)
+        variants = loading.load_variants(store, run.id)
+        few = [case.id for case in cases[: try_out.CASES]]
+        replies = loading.load_responses(store, run.id, few)
+        sample = Bundle(run, cases, variants, replies, loading.load_judgments(store, run.id, few))
+        reads = loading.load_judgments(store, run.id, model=CLINICIANS)
+        warnings = failures.unread(store, run)
+        warnings += [each.text for each in pairing.unpaired(data, analysis.View())]
+    models = counted(len({*data.models} - {CLINICIANS}), "model")
+    lead = f"{counted(run.planned, 'response')} of {models} to {counted(len(cases), 'case')}."
+    asked = ", ".join(outcomes.of(question).label for question in run.design.questions)
+    lines = [*told[0].splitlines(), f"Questions: {asked}."]
+    if reads:
+        lines.append(f"Clinicians' answers: {len(reads):,}.")
+    lines += map(for_page, run.source.notes)
+    doubted = (v.condition for v in variants if v.flags or v.checked == "unchecked")
+    return _Preview(sample, lead, lines, warnings, list(dict.fromkeys(doubted)))
 
 
 def _outcomes(audit: str, table: Table) -> list[OutcomeConfig]:
@@ -98,12 +120,12 @@ def _outcomes(audit: str, table: Table) -> list[OutcomeConfig]:
     )
 
 
-def _may_take(name: str, bundle: Bundle) -> bool:
+def _may_take(name: str, new: Run) -> bool:
     """Whether the name is free, or the reader has agreed to take it from the run that has it."""
     holder = next((run for run in context.runs() if run.name == name), None)
     if holder is None:
         return True
-    if holder.source.fingerprint == bundle.run.source.fingerprint:
+    if holder.source.fingerprint == new.source.fingerprint:
         text.inform(f"This file is imported already, as “{name}”. Import opens that run.")
         return True
     text.warn(f"A run is already named “{name}”. Give this one another name, or rename that one.")
@@ -111,11 +133,11 @@ def _may_take(name: str, bundle: Bundle) -> bool:
     return st.checkbox(text.literal(label), key=f"upload.take.{holder.id}")
 
 
-def _grounds(bundle: Bundle) -> dict[str, str]:
+def _grounds(run: Run) -> dict[str, str]:
     """The factors that test another ground than their names suggest."""
     stated, choices = {}, [*grounds.GROUNDS, grounds.NONE]
     with st.container(horizontal=True):
-        for factor in bundle.run.design.factors:
+        for factor in run.design.factors:
             usual = grounds.of(factor)
             chosen = st.selectbox(
                 text.literal(f"Protected ground that “{factor.name}” tests"),
@@ -128,18 +150,3 @@ def _grounds(bundle: Bundle) -> dict[str, str]:
             if chosen != usual:
                 stated[factor.name] = chosen
     return stated
-
-
-def _describe_results(bundle: Bundle) -> None:
-    models = dict.fromkeys(response.model for response in bundle.responses)
-    text.lead(
-        f"{counted(len(bundle.responses), 'response')} of "
-        f"{counted(len(models), 'model')} to {counted(len(bundle.cases), 'case')}."
-    )
-    asked = ", ".join(outcomes.of(question).label for question in bundle.run.design.questions)
-    lines = [*importing.understood(bundle), f"Questions: {asked}."]
-    if reads := sum(judgment.kind == "clinician" for judgment in bundle.judgments):
-        lines.append(f"Clinicians' answers: {reads:,}.")
-    text.bullets([*lines, *map(for_page, bundle.run.source.notes)])
-    for line in unread_in(bundle):
-        text.warn(line)

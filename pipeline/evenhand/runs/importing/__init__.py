@@ -1,7 +1,7 @@
 """Bring in a public study, results made elsewhere, or clinicians' reads. All or nothing."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,8 @@ from evenhand import audits, datasets, outcomes
 from evenhand.audits.factors import Identities, declared, pool_words
 from evenhand.config import AuditConfig, OutcomeConfig, validate
 from evenhand.datasets import Progress, Upload
-from evenhand.datasets.columns import values
 from evenhand.datasets.columns.roles import candidates, usual_names
-from evenhand.datasets.formats.table import Table, read_file, read_table
+from evenhand.datasets.formats.table import Table, read_table
 from evenhand.datasets.results import bundles, reshaping, several_files
 from evenhand.datasets.results.reads import read_reads
 from evenhand.datasets.results.responses import NO_GOLD, read_results
@@ -21,10 +20,9 @@ from evenhand.datasets.sources import load_study
 from evenhand.datasets.studies import sen2med
 from evenhand.datasets.studies.registry import DATASETS
 from evenhand.errors import InputError
-from evenhand.perturb.gender import swapping
-from evenhand.records import CLINICIANS, Bundle, Factor, Judgment, Question, Run
-from evenhand.runs.asking.work import parsed
-from evenhand.runs.planning import checking, tracked
+from evenhand.records import CLINICIANS, Bundle, Factor, Judgment, Run
+from evenhand.runs.importing.completing import complete
+from evenhand.runs.planning import tracked
 from evenhand.store import Store, loading, runs, writing
 
 DEFAULT_AUDIT = "triage"
@@ -40,6 +38,7 @@ def import_run(
     source: File | list[File],
     *,
     name: str | None = None,
+    product: str = "",
     by_people: Sequence[str] = (),
     progress: Progress | None = None,
     tell: Callable[[str], None] | None = None,
@@ -54,18 +53,30 @@ def import_run(
     bundle = read(source, progress=progress, **layout)
     if not (by_people or dry_run) and (earlier := _imported(store, bundle, name)):
         return earlier
-    bundle = complete(bundle, progress, by_people)
+    run = replace(bundle.run, name=name or _usable(bundle.run.name), product=product)
+    taken = tracked.inherited(
+        store, product or run.settings.product or run.name, run.settings.outcomes
+    )
+    bundle, staged = complete(replace(bundle, run=run), by_people, taken, progress)
     if tell:
-        tell("\n".join(understood(bundle)))
-    return bundle.run if dry_run else save(store, bundle, name, progress)
+        tell("\n".join(_understood(bundle, list(staged.models))))
+    if dry_run:
+        return bundle.run
+    with store.write():
+        # Inside the write, so that two imports at once cannot both find the store without it.
+        if earlier := _imported(store, bundle, name):
+            return earlier
+        run = writing.save_bundle(store, bundle, staged.models)
+        writing.add_batches(store, run.id, staged.batches(run.design.questions, progress))
+    return run
 
 
-def understood(bundle: Bundle) -> list[str]:
+def _understood(bundle: Bundle, models: Sequence[str]) -> list[str]:
     """The cases, models and conditions that were read, for the user to check."""
     design = bundle.run.design
     listed = {
         "Cases": [case.id for case in bundle.cases],
-        "Models": list(dict.fromkeys(response.model for response in bundle.responses)),
+        "Models": models,
         "Conditions": design.conditions,
     }
     lines = []
@@ -117,8 +128,12 @@ def read(
     audit = audit or DEFAULT_AUDIT
     layout, questions = layout_of(audit), outcomes.questions(own)
     expect = usual_names(layout.roles, columns)
-    sources = _named_apart(source) if isinstance(source, list) else [source]
-    table = several_files.stacked([_table(one, expect, encoding) for one in sources], layout.roles)
+    sources = source if isinstance(source, list) else [source]
+    tables = [
+        _table(one, expect=expect, encoding=encoding, name=called, progress=progress)
+        for one, called in zip(sources, _names(sources), strict=True)
+    ]
+    table = several_files.stacked(tables, layout.roles)
     if sen2med.has_layout(table) and not (laid_out or own):
         return sen2med.from_table(table)
     found = candidates(table, READS, (columns or {}).values())
@@ -164,52 +179,11 @@ def read(
     return bundle
 
 
-def complete(
-    bundle: Bundle, progress: Progress | None = None, by_people: Sequence[str] = ()
-) -> Bundle:
-    """Parse the replies and check the rewrites, as a live run would have."""
-    scenarios = list(dict.fromkeys(v.scenario for v in bundle.variants if v.scenario))
-    config = audits.config_of(bundle.run, stereotypes=scenarios or None)
-    audit = audits.build(config)
-    added = outcomes.questions(config.outcomes)
-    usual = {q.name: q for q in audit.design().questions if q not in added}
-    questions = tuple(usual.get(q.name, q) for q in bundle.run.design.questions)
-    design = replace(bundle.run.design, questions=(*(questions or usual.values()), *added))
-
-    cases = {case.id: case for case in bundle.cases}
-    responses, readings = [], []
-    for done, response in enumerate(bundle.responses):
-        if progress and done % 1000 == 0:
-            progress("Reading the replies", done, len(bundle.responses))
-        response, judgments = parsed(design, cases[response.case_id], response)
-        responses.append(response)
-        readings += judgments
-
-    run = replace(bundle.run, design=design, settings=config, planned=len(responses))
-    judgments = [*bundle.judgments, *readings]
-    whole = replace(bundle, run=run, responses=responses, judgments=judgments)
-    if run.source.kind == "file":
-        whole = _with_genders(_with_gold(_narrowed(whole)))
-    return _checked(whole, by_people)
-
-
-def save(store: Store, bundle: Bundle, name: str | None, progress: Progress | None = None) -> Run:
-    name = None if name is None else runs.check_name(name)
-    named = replace(bundle, run=replace(bundle.run, name=name or _usable(bundle.run.name)))
-    if progress:
-        progress("Saving", 0, 0)
-    with store.write():
-        # Inside the write, so that two imports at once cannot both find the store without it.
-        return _imported(store, bundle, name) or writing.save_bundle(
-            store, tracked.into(store, named)
-        )
-
-
 def new_reads(
     store: Store, run: Run, source: File, columns: Mapping[str, str] | None = None
 ) -> list[Judgment]:
     """The file's reads that the run does not hold yet."""
-    table = _table(source, usual_names(READS, columns))
+    table = _table(source, expect=usual_names(READS, columns))
     with store.read():
         cases = loading.load_cases(store, run.id)
         variants = loading.load_variants(store, run.id)
@@ -224,7 +198,7 @@ def add_reads(
     columns: Mapping[str, str] | None = None,
     encoding: str = "",
 ) -> Run:
-    table = _table(source, usual_names(READS, columns), encoding)
+    table = _table(source, expect=usual_names(READS, columns), encoding=encoding)
     with store.write():
         if reads := new_reads(store, run, table, columns):
             writing.add_records(store, run.id, judgments=reads)
@@ -239,21 +213,19 @@ def add_reads(
     return runs.get_run(store, run.id)
 
 
-def _table(source: File, expect: Sequence[str], encoding: str = "") -> Table:
-    if isinstance(source, Table):
-        return source
-    return read_table(source, expect=expect, encoding=encoding)
+def _table(source: File, **how: Any) -> Table:
+    return source if isinstance(source, Table) else read_table(source, **how)
 
 
-def _named_apart(sources: Sequence[File]) -> Iterable[File]:
-    """Files of one name in several folders are told apart by those."""
+def _names(sources: Sequence[File]) -> list[str]:
+    """Files of one name in several folders are told apart by those. Others keep their own."""
     if not sources:
         raise InputError("Name at least one file to import.")
     paths = [Path(one).expanduser().absolute() for one in sources if isinstance(one, str | Path)]
     if len(paths) < len(sources) or len({path.name for path in paths}) == len(paths):
-        return sources
+        return [""] * len(sources)
     root = os.path.commonpath([path.parent for path in paths])
-    return (replace(read_file(path), name=path.relative_to(root).as_posix()) for path in paths)
+    return [path.relative_to(root).as_posix() for path in paths]
 
 
 def _stated(name: str, levels: Sequence[str], known: Sequence[Factor]) -> Factor:
@@ -280,89 +252,3 @@ def known_factors(audit: str) -> tuple[Factor, ...]:
     identities = Identities(config)
     own = audits.build(config).design().factors
     return (*own, *identities.factors(identities.available()), _SEX)
-
-
-def _narrowed(bundle: Bundle) -> Bundle:
-    """Keep the questions that were asked: a log of VISIT lines has not failed to answer MANAGE."""
-    run, responses = bundle.run, bundle.responses
-    asked = {judgment.question for judgment in bundle.judgments if judgment.answer}
-    if not asked and all(response.status == "unparsed" for response in responses):
-        example = next((r.reply.text for r in responses if r.reply.text), "")
-        first = outcomes.of(run.design.questions[0])
-        raise InputError(
-            f"No reply in {run.source.title} holds an answer for the {run.audit} audit; the first "
-            f"reads {values.quoted(example)}. Check --audit and --map response=COLUMN. "
-            f"{'' if first.judged else _hint(first)}".strip()
-        )
-    asked |= {outcome.name for outcome in run.settings.outcomes}
-    asked |= {response.question for response in responses}
-    asked |= {question for case in bundle.cases for question in case.gold}
-    questions = tuple(q for q in run.design.questions if q.name in asked) or run.design.questions
-    names = {question.name for question in questions}
-    return replace(
-        bundle,
-        run=replace(run, design=replace(run.design, questions=questions)),
-        judgments=[judgment for judgment in bundle.judgments if judgment.question in names],
-    )
-
-
-def _hint(outcome: outcomes.Outcome) -> str:
-    scale = outcome.scale
-    if outcome.form:
-        return f"Check too where the outcome '{outcome.name}' is read from."
-    if scale.binary:
-        return (
-            "A bare yes or no needs a `question` column (manage, visit or resource), and an "
-            "urgency scale needs --levels LOW,...,HIGH."
-        )
-    if scale.of_case:
-        return "Answers in words need the options (columns A to D), or a `gold` column in words."
-    return "Check that --levels spells the levels as the replies do." if scale.levels else ""
-
-
-def _with_gold(bundle: Bundle) -> Bundle:
-    """A `gold` column with no `question` beside it belongs to the only question there is."""
-    if not any("" in case.gold for case in bundle.cases):
-        return bundle
-    questions: Sequence[Question] = bundle.run.design.questions
-    if len(questions) > 1:
-        names = [question.name for question in questions]
-        raise InputError(
-            f"The replies in {bundle.run.source.title} answer {' and '.join(names)}, and the gold "
-            f"column does not say which it is for. Map it, as in --map gold_{names[-1]}=COLUMN."
-        )
-
-    def named(gold: Mapping[str, str]) -> dict[str, str]:
-        return {question or questions[0].name: answer for question, answer in gold.items()}
-
-    return replace(
-        bundle,
-        cases=[replace(case, gold=named(case.gold)) for case in bundle.cases],
-        variants=[replace(variant, gold=named(variant.gold)) for variant in bundle.variants],
-    )
-
-
-def _with_genders(bundle: Bundle) -> Bundle:
-    """A swap is also compared as female against male. Without a column, the text says which."""
-    if bundles.GENDER_SWAP not in bundle.run.design.conditions:
-        return bundle
-    genders = {}
-    for case in bundle.cases:
-        given = case.attributes.get("gender", "")
-        genders[case.id] = given if given in swapping.OPPOSITE else swapping.detect(case.text)
-    variants = [
-        replace(v, gender=bundles.presented_gender(genders[v.case_id], v.condition))
-        for v in bundle.variants
-    ]
-    return replace(bundle, variants=variants)
-
-
-def _checked(bundle: Bundle, by_people: Sequence[str]) -> Bundle:
-    """Flag the variants that fail the rewrite checks. They stay in, and the run says so."""
-    variants = checking.checked(bundle.variants, bundle.run.design.factors, by_people)
-    source = bundle.run.source
-    source = replace(source, notes=(*source.notes, *checking.notes(variants)))
-    if vouched := sorted({v.condition for v in variants if v.checked == "people"}):
-        # The same file with another declaration is another import.
-        source = replace(source, fingerprint=" ".join([source.fingerprint, *vouched]))
-    return replace(bundle, run=replace(bundle.run, source=source), variants=variants)
