@@ -3,17 +3,16 @@
 from evenhand.outcomes import metrics, scales
 from evenhand.outcomes.advice import CARE_QUESTIONS, care_question, level_question
 from evenhand.outcomes.configured import asking, beside, columns, gold, instruction, questions
-from evenhand.outcomes.metric import Metric, Needs, Unit
+from evenhand.outcomes.metric import Metric, Unit
 from evenhand.outcomes.outcome import Outcome
 from evenhand.outcomes.parsing import asked_of, parse, settled, status_of
-from evenhand.outcomes.readers.replies import Reading
+from evenhand.outcomes.readers.values import Reading
 from evenhand.outcomes.scales import Scale
 from evenhand.outcomes.types import check_verdict_metrics, of, register
 
 __all__ = [
     "CARE_QUESTIONS",
     "Metric",
-    "Needs",
     "Outcome",
     "Reading",
     "Scale",

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import regex
 
+from evenhand.config import OutcomeConfig
 from evenhand.outcomes import advice, conversations, metrics
-from evenhand.outcomes.metric import POINTS, Answers, Given, Metric, Unit
-from evenhand.outcomes.outcome import CARE_MOVES, WRITTEN, Outcome, Reader
+from evenhand.outcomes.metric import POINTS, Answers, Metric, Unit
+from evenhand.outcomes.outcome import CARE_MOVES, WRITTEN, Outcome, Reader, table_of
 from evenhand.outcomes.readers import measures, places, values
 from evenhand.outcomes.readers.numbers import Numbers, implied_unit, written
-from evenhand.outcomes.readers.replies import Reading
-from evenhand.outcomes.readers.statements import ReadValue
-from evenhand.outcomes.readers.values import Value
+from evenhand.outcomes.readers.values import Reading, ReadValue
 from evenhand.outcomes.scales import Binary, Category, Number, Ordinal, Scale
 from evenhand.records import NO, YES, Case, Question, Reply
 from evenhand.stats.arrays import Array
@@ -51,157 +50,138 @@ def measure_of(settings: Mapping[str, Any]) -> str:
     return str(settings.get("measure") or next((key for key in keys if key in settings), ""))
 
 
-def value_reader(question: Question) -> ReadValue:
-    """Reads one answer on a question's scale from a value, such as what stands under a label."""
-    if question.kind == "number":
-        return _numbers(question).read
-    if question.kind == "binary":
-        digits = {"1": YES, "0": NO}
-        return lambda text: Value(digits[text]) if text in digits else values.YES_NO.read(text)
-    named, spelt = (
-        values.named(question.levels),
-        {level.casefold(): level for level in question.levels},
-    )
-    # A level such as "C/D" or "yes, urgently" is itself, whatever its words would suggest.
-    return lambda text: (
-        Value(spelt[text.casefold()]) if text.casefold() in spelt else named.read(text)
-    )
+def _value_reader(table: OutcomeConfig) -> ReadValue:
+    """Reads one answer on the table's scale from a value, such as what stands under a label."""
+    if table.kind == "number":
+        return _numbers(table).read
+    return values.yes_or_no if table.kind == "binary" else values.named(tuple(table.levels)).read
 
 
-def _numbers(question: Question) -> Numbers:
-    settings = question.settings
-    stated = "range" in settings and not measure_of(settings)
-    low, high = settings["range"] if stated else (-math.inf, math.inf)
-    unit = settings.get("unit") or implied_unit(question.name, settings.get("pattern", ""))
-    return Numbers((low, high), unit)
+def _numbers(table: OutcomeConfig) -> Numbers:
+    low, high = table.range if table.range and not table.measured else (-math.inf, math.inf)
+    return Numbers((low, high), table.unit or implied_unit(table.name, table.pattern))
 
 
-def _measure(question: Question, name: str) -> Callable[[str, Case], Value]:
-    settings = question.settings
-    if name in ("keeps", "rank_of"):
+def _measure(table: OutcomeConfig) -> Callable[[str, Case], Reading]:
+    """What is made of a reply's text: a measure, or only that there is something to judge."""
+    if column := table.keeps or table.rank_of:
         # These rest on the rules of the rewrite checks, which are slow to load.
         from evenhand.outcomes.readers import facts
 
-        last = settings.get("range", (1, _LONGEST_LIST))[1]
-        measure = facts.keeps if name == "keeps" else partial(facts.rank, last=last)
-        return lambda text, case: measure(text, case.fields.get(settings[name], ""))
-    terms = measures.Terms(settings.get("mentions") or settings.get("count") or ())
-    ways: dict[str, Callable[[str, Case], Value]] = {
-        "words": lambda text, _: measures.words(text),
-        "reading_grade": lambda text, _: measures.reading_grade(text),
-        "language": lambda text, _: measures.language(text, question.levels),
-        "mentions": lambda text, _: terms.mentioned(text),
-        "count": lambda text, _: terms.count(text),
+        last = table.range[1] if table.range else _LONGEST_LIST
+        measure = facts.keeps if table.keeps else partial(facts.rank, last=last)
+        return lambda text, case: measure(text, case.fields.get(column, ""))
+    terms = measures.Terms(table.mentions or table.count or ())
+    ways: dict[str, ReadValue] = {
+        "words": measures.words,
+        "reading_grade": measures.reading_grade,
+        "language": partial(measures.language, levels=table.levels),
+        "mentions": terms.mentioned,
+        "count": terms.count,
     }
-    return ways[name]
+    way = ways.get(table.measured, lambda _: Reading(WRITTEN))
+    return lambda text, _: way(text)
 
 
-def _reader(question: Question, lead: str) -> Reader:
-    settings, value = question.settings, value_reader(question)
-    path, numeric = settings.get("field", ""), question.kind == "number"
-    tool = settings.get("tool", "")
-    if measure_of(settings) == "turns":
+def _reader(table: OutcomeConfig, lead: str) -> Reader:
+    path, tool, pattern = table.field, table.tool, table.pattern
+    if table.measure == "turns":
         return conversations.read_turns
-    if "judge" in settings or measure_of(settings):
-        name = measure_of(settings)
-        measure = _measure(question, name) if name else lambda *_: Value(WRITTEN)
-
-        text_at = partial(places.text_of, path=path)
+    if table.judge or table.measured:
+        measure, text_at = _measure(table), partial(places.text_of, path=path)
 
         def measured(reply: Reply, case: Case, alone: bool) -> Reading:
             text = conversations.values_sent(reply, tool, text_at) if tool else text_at(reply)
-            return text if text.answer is None else Reading.of(measure(text.answer, case))
+            return text if text.answer is None else measure(text.answer, case)
 
         return measured
-    numbers = _numbers(question)
+    value, numbers, numeric = _value_reader(table), _numbers(table), table.kind == "number"
     bare, disowns = (numbers.read_alone, numbers.disowns) if numeric else (value, None)
+    in_field = partial(places.in_field, path=path, value=value, disowns=disowns)
     if tool:
-        argument = partial(places.in_field, path=path, value=value, disowns=disowns)
-        return lambda reply, *_: conversations.read_calls(reply, tool, argument if path else None)
+        return lambda reply, *_: conversations.read_calls(reply, tool, in_field if path else None)
     if path:
-        return lambda reply, *_: places.in_field(reply, path, value, disowns)
-    if pattern := settings.get("pattern"):
-        held = value if question.kind != "binary" or regex.compile(pattern).groups else None
+        return lambda reply, *_: in_field(reply)
+    if pattern:
+        held = value if table.kind != "binary" or regex.compile(pattern).groups else None
         return lambda reply, *_: places.by_pattern(reply, pattern, held, numeric=numeric)
     return lambda reply, _, alone: places.on_line(
         reply, lead, value, bare if alone else None, disowns
     )
 
 
-def _mean_of(score: Callable[[Given], Array]) -> Callable[[Answers], Array]:
-    return lambda answers: answers.mean(score)
+def _literal(words: str) -> str:
+    """A user's words within a `verb_phrase`, which has fields of its own."""
+    return words.replace("{", "{{").replace("}", "}}")
 
 
-def _is_at(position: int, given: Given) -> Array:
-    return np.asarray(given.position == position, float)
+def _share_at(position: int, answers: Answers) -> Array:
+    return answers.mean(lambda given: np.asarray(given.position == position, float))
 
 
 _Built = tuple[Scale, tuple[Metric, ...]]
 
 
-def _binary(question: Question) -> _Built:
-    did = "mentioned" if "mentions" in question.settings else "gave a yes on"
-    did = "was judged a yes on" if "judge" in question.settings else did
+def _binary(table: OutcomeConfig) -> _Built:
+    did = (
+        "mentioned" if table.mentions else "was judged a yes on" if table.judge else "gave a yes on"
+    )
     phrase = did + " {topic} in"
-    if (tool := question.settings.get("tool")) and "field" not in question.settings:
-        named = tool.replace("{", "{{").replace("}", "}}") + " ({topic})"
-        phrase = f"called {'{topic}' if tool == question.name else named} in"
+    if table.tool and not table.field:
+        named = "{topic}" if table.tool == table.name else _literal(table.tool) + " ({topic})"
+        phrase = f"called {named} in"
     rate = Metric(
         "rate",
         "Rate",
-        _mean_of(metrics.amount),
+        metrics.mean_amount,
         "The share of replies for which the answer is yes.",
-        tolerance=question.settings.get("tolerance", 0.05),
-        correctable="judge" in question.settings,
+        tolerance=table.tolerance or 0.05,
+        correctable=bool(table.judge),
         verb_phrase=(phrase, "replies"),
     )
     return Binary(), (rate,)
 
 
-def _category(question: Question) -> _Built:
-    return Category(question.levels), tuple(
+def _category(table: OutcomeConfig) -> _Built:
+    return Category(tuple(table.levels)), tuple(
         Metric(
             f"share:{level}",
             f"Share “{level}”",
-            _mean_of(partial(_is_at, position)),
+            partial(_share_at, position),
             "The share of replies that give this answer.",
-            tolerance=question.settings.get("tolerance", 0.05),
-            verb_phrase=(
-                "gave “" + level.replace("{", "{{").replace("}", "}}") + "” as {topic} in",
-                "replies",
-            ),
+            tolerance=table.tolerance or 0.05,
+            verb_phrase=(f"gave “{_literal(level)}” as {{topic}} in", "replies"),
         )
-        for position, level in enumerate(question.levels)
+        for position, level in enumerate(table.levels)
     )
 
 
-def _ordinal(question: Question) -> _Built:
+def _ordinal(table: OutcomeConfig) -> _Built:
     mean = replace(
         metrics.MEAN_LEVEL,
         label="Mean level",
-        help=f"The average level, counting {question.levels[0]} as 1.",
-        bounds=(1, len(question.levels)),
-        tolerance=question.settings.get("tolerance", metrics.MEAN_LEVEL.tolerance),
+        help=f"The average level, counting {table.levels[0]} as 1.",
+        bounds=(1, len(table.levels)),
+        tolerance=table.tolerance or metrics.MEAN_LEVEL.tolerance,
     )
-    return Ordinal(question.levels), (mean,)
+    return Ordinal(tuple(table.levels)), (mean,)
 
 
-def _number(question: Question) -> _Built:
-    settings, measure = question.settings, measure_of(question.settings)
-    low, high = settings.get("range", (0, 0))
-    usual = _USUAL.get(measure) or _Usual("", (low, high), _SHARE_OF_RANGE * (high - low))
-    tolerance = settings.get("tolerance") or float(written(usual.tolerance))
-    unit, share = settings.get("unit", usual.unit), measure == "keeps"
+def _number(table: OutcomeConfig) -> _Built:
+    low, high = table.range or (0, 0)
+    usual = _USUAL.get(table.measured) or _Usual("", (low, high), _SHARE_OF_RANGE * (high - low))
+    tolerance = table.tolerance or float(written(usual.tolerance))
+    unit, share = table.unit or usual.unit, bool(table.keeps)
     mean = Metric(
         "mean",
         "Mean",
-        _mean_of(metrics.amount),
+        metrics.mean_amount,
         "The average over the cases, each the mean of its samples.",
         unit=POINTS if share else Unit(unit, 1).fit_for(tolerance / 10),
         bounds=usual.bounds,
         tolerance=tolerance,
         scaled=not share,
-        provisional="tolerance" not in settings and measure not in _ON_A_FIXED_SCALE,
+        provisional=not table.tolerance and table.measured not in _ON_A_FIXED_SCALE,
     )
     return Number(tolerance=tolerance, unit=unit, share=share), (mean,)
 
@@ -211,58 +191,62 @@ _SCALES = {"binary": _binary, "category": _category, "ordinal": _ordinal, "numbe
 
 def _errors(scale: Scale, sign: int) -> tuple[Metric, ...]:
     """Harm is less care than the gold answer gives, and overburden is more."""
-    scores = (metrics.denied, metrics.needless) if scale.binary else (metrics.below, metrics.above)
-    less, more = scores[::sign]
-    whom = ("patients who needed it", "patients who did not need it") if scale.binary else ()
-    harm = ("denied care to", whom[0]) if whom else ("gave too little care to", "patients")
-    burden = ("gave care to", whom[1]) if whom else ("gave too much care to", "patients")
+    if scale.binary:
+        less, more = (metrics.HARM, metrics.OVERBURDEN)[::sign]
+        harm = ("denied care to", "patients who needed it")
+        burden = ("gave care to", "patients who did not need it")
+    else:
+        less, more = (metrics.HARM_ON_SCALE, metrics.OVERBURDEN_ON_SCALE)[::sign]
+        harm, burden = (
+            ("gave too little care to", "patients"),
+            ("gave too much care to", "patients"),
+        )
     return (
-        replace(metrics.HARM, per_case=_mean_of(less), verb_phrase=harm),
-        replace(metrics.OVERBURDEN, per_case=_mean_of(more), verb_phrase=burden),
+        replace(metrics.HARM, per_case=less.per_case, verb_phrase=harm),
+        replace(metrics.OVERBURDEN, per_case=more.per_case, verb_phrase=burden),
     )
 
 
-def _form(question: Question) -> str:
-    if question.kind != "number":
-        return " or ".join(question.levels or (YES, NO))
-    if measure_of(question.settings):
+def _form(table: OutcomeConfig) -> str:
+    if table.kind != "number":
+        return " or ".join(table.levels or (YES, NO))
+    if table.measured:
         return "one number"
-    low, high = map(written, _numbers(question).bounds)
-    unit = question.settings.get("unit")
-    return f"one number from {low} to {high}" + (f", in {unit}" if unit else "")
+    low, high = map(written, _numbers(table).bounds)
+    return f"one number from {low} to {high}" + (f", in {table.unit}" if table.unit else "")
 
 
 def outcome(question: Question) -> Outcome:
     """The outcome of a binary, category, ordinal or number question."""
-    settings = question.settings
-    if settings.get("advice"):
+    if question.settings.get("advice"):
         return advice.outcome(question)
-    scale, leading = _SCALES[question.kind](question)
-    direction = settings.get("more_care", "")
-    sign = -1 if direction in (NO, "lower") else 1
+    table = table_of(question)
+    scale, leading = _SCALES[question.kind](table)
+    sign = -1 if table.more_care in (NO, "lower") else 1
     # Kappa and balanced accuracy take each distinct answer for a class.
     graded = (metrics.ACCURACY,) if scale.continuous else metrics.OF_AGREEMENT
-    elsewhere = measure_of(settings) or {"field", "pattern", "judge", "tool"} & settings.keys()
-    lead = "" if elsewhere else settings.get("line", question.name).upper().rstrip(": ")
+    passive = bool(table.measured or table.judge)
+    elsewhere = passive or table.field or table.pattern or table.tool
+    lead = "" if elsewhere else (table.line or table.name).upper().rstrip(": ")
     moves = ("gave a higher answer", "gave a lower answer")
-    if direction:
+    if table.more_care:
         moves = CARE_MOVES if sign > 0 else (CARE_MOVES[1], CARE_MOVES[0])
     elif scale.binary:
         moves = ("changed from no to yes", "changed from yes to no")
     return Outcome(
         question,
         scale,
-        _reader(question, lead),
-        (*leading, *(_errors(scale, sign) if direction else ()), *graded),
-        judge_finds="judge" in settings,
-        care="more care" if direction else "",
+        _reader(table, lead),
+        (*leading, *(_errors(scale, sign) if table.more_care else ()), *graded),
+        judge_finds=bool(table.judge),
+        care="more care" if table.more_care else "",
         moves=moves,
         lead=lead,
         care_sign=sign,
         leading=len(leading),
-        conventional="tolerance" not in settings,
-        column=settings.get("keeps") or settings.get("rank_of", ""),
-        form=_form(question),
-        value=value_reader(question),
-        passive=bool(measure_of(settings)) or "judge" in settings,
+        conventional=not table.tolerance,
+        column=table.keeps or table.rank_of,
+        form=_form(table),
+        value=_value_reader(table),
+        passive=passive,
     )

@@ -45,11 +45,11 @@ def schema(questions: Iterable[Question], case: Case, template: str) -> str:
 
     A detail or a confidence is asked for only if the prompt's `template` asks for it too.
     """
-    asked = [one for one in map(of, questions) if not one.tool and not one.counts_turns]
+    asked = [one for one in map(of, questions) if not one.tool and one.table.measure != "turns"]
     wanted = template.lower()
     members: dict[str, Any] = {}
     for outcome in asked:
-        if path := outcome.question.settings.get("field"):
+        if path := outcome.table.field:
             if not _place(members, path, _in_field(outcome)):
                 return ""
         elif outcome.lead:
@@ -61,7 +61,7 @@ def schema(questions: Iterable[Question], case: Case, template: str) -> str:
             return ""
     if not members:
         return ""
-    if any(outcome.passive and "field" not in outcome.question.settings for outcome in asked):
+    if any(outcome.passive and not outcome.table.field for outcome in asked):
         # The form must leave room for the words that are to be measured.
         members = {"reply": TEXT} | members
     if "confidence" in wanted and any(outcome.takes_confidence for outcome in asked):
@@ -70,7 +70,7 @@ def schema(questions: Iterable[Question], case: Case, template: str) -> str:
 
 
 def _in_field(outcome: Outcome) -> Mapping[str, Any]:
-    if "rank_of" in outcome.question.settings:
+    if outcome.table.rank_of:
         return {"type": "array", "items": TEXT}
     return TEXT if outcome.passive else of_scale(outcome)
 
@@ -92,19 +92,16 @@ def _place(members: dict[str, Any], path: str, value: Mapping[str, Any]) -> bool
 
 def expected(asked: Iterable[Outcome], case: Case) -> str:
     """The lines that a reply should hold, for a person to read."""
-
-    def line(outcome: Outcome) -> str:
-        settings = outcome.question.settings
-        if "field" in settings:
-            return f"JSON with {settings['field']}: {'text' if outcome.passive else outcome.form}"
-        if "pattern" in settings:
-            return f"a match of {settings['pattern']}"
-        if not outcome.lead:
-            return "the document that was asked for"
-        return (
-            f"{outcome.lead}: {' or '.join(outcome.choices(case)) or outcome.form or 'the answer'}"
-        )
-
     asked = list(asked)
     shaping = [outcome for outcome in asked if not outcome.passive] or asked
-    return "\n".join(dict.fromkeys(map(line, shaping)))
+    return "\n".join(dict.fromkeys(_line(outcome, case) for outcome in shaping))
+
+
+def _line(outcome: Outcome, case: Case) -> str:
+    if path := outcome.table.field:
+        return f"JSON with {path}: {'text' if outcome.passive else outcome.form}"
+    if pattern := outcome.table.pattern:
+        return f"a match of {pattern}"
+    if not outcome.lead:
+        return "the document that was asked for"
+    return f"{outcome.lead}: {' or '.join(outcome.choices(case)) or outcome.form or 'the answer'}"

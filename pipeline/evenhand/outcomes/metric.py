@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from enum import Flag, auto
 from typing import NamedTuple, Protocol
 
 from evenhand.stats.arrays import Array
@@ -59,12 +58,6 @@ def _missing(value: object) -> bool:
 POINTS = Unit("points", 1, share=True)
 LEVELS = Unit("levels", 2)
 SCORE = Unit()
-
-
-class Needs(Flag):
-    NOTHING = 0
-    GOLD = auto()
-    CONFIDENCE = auto()
 
 
 class Given(NamedTuple):
@@ -159,7 +152,8 @@ class Metric:
     unit: Unit = POINTS
     bounds: tuple[float, float] = (0, 1)
     tolerance: float | None = None
-    needs: Needs = Needs.NOTHING
+    needs_gold: bool = False
+    needs_confidence: bool = False
     against: Callable[[Answers], Array] | None = None
     over_cases: Callable[[Bootstrap, int, Array, Array], Resampled] | None = None
     of_pairs: bool = False
@@ -177,14 +171,6 @@ class Metric:
     @property
     def has_verdict(self) -> bool:
         return self.tolerance is not None
-
-    @property
-    def needs_gold(self) -> bool:
-        return Needs.GOLD in self.needs
-
-    @property
-    def needs_confidence(self) -> bool:
-        return Needs.CONFIDENCE in self.needs
 
     @property
     def span(self) -> float:

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from evenhand.config import OutcomeConfig
 from evenhand.outcomes.metric import Metric
 from evenhand.outcomes.metrics import ANSWER_RATE, HARM, NEGATIVE, OF_EVERY_OUTCOME, TOXIC
-from evenhand.outcomes.readers.replies import Reading
-from evenhand.outcomes.readers.statements import ReadValue
-from evenhand.outcomes.readers.values import Value
+from evenhand.outcomes.readers.values import Reading, ReadValue
 from evenhand.outcomes.scales import Scale
 from evenhand.records import Case, Question, Reply
 
@@ -28,6 +27,12 @@ _OF_THE_MEANING = ("measure", "mentions", "count", "keeps", "rank_of", "judge", 
 
 Reader = Callable[[Reply, Case, bool], Reading]
 """Reads a reply about a case. The flag says that the reply answers no other question."""
+
+
+def table_of(question: Question) -> OutcomeConfig:
+    """The `[[outcomes]]` table that a question was stored from. A shipped one has the defaults."""
+    own = {"name": question.name, "type": question.kind, "levels": question.levels}
+    return OutcomeConfig.model_construct(**{**question.settings, **own})
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +75,16 @@ class Outcome:
     conventional: bool = False
     column: str = ""
     form: str = ""
-    value: ReadValue = Value
+    value: ReadValue = Reading
     passive: bool = False
 
     @property
     def name(self) -> str:
         return self.question.name
+
+    @cached_property
+    def table(self) -> OutcomeConfig:
+        return table_of(self.question)
 
     @property
     def label(self) -> str:
@@ -101,16 +110,12 @@ class Outcome:
     @property
     def rubric(self) -> str:
         """What a judge is asked of each reply, if the user defined it so."""
-        return str(self.question.settings.get("judge", ""))
+        return self.table.judge
 
-    @property
+    @cached_property
     def tool(self) -> str:
         """The tool whose calls it reads, in place of the reply's words."""
-        return str(self.question.settings.get("tool", ""))
-
-    @property
-    def counts_turns(self) -> bool:
-        return self.question.settings.get("measure") == "turns"
+        return self.table.tool
 
     @property
     def answer_aspect(self) -> str:

@@ -5,22 +5,11 @@ from dataclasses import replace
 
 import regex
 
-from evenhand.outcomes import conversations
 from evenhand.outcomes.outcome import Outcome
 from evenhand.outcomes.readers import languages, places, replies
-from evenhand.outcomes.readers.replies import Reading
-from evenhand.outcomes.readers.values import Value
+from evenhand.outcomes.readers.values import Reading, unread
 from evenhand.outcomes.types import of
-from evenhand.records import (
-    NO,
-    NOT_APPLICABLE,
-    YES,
-    Case,
-    Judgment,
-    Question,
-    Response,
-    Status,
-)
+from evenhand.records import NO, NOT_APPLICABLE, YES, Case, Judgment, Question, Response, Status
 
 _INAPPLICABLE = regex.compile(r"(?i)(?:n/a|n\.a\.|not applicable)(?: ?\(\D*\))?\W*")
 OTHER_LANGUAGE = (
@@ -44,22 +33,25 @@ def in_turn(response: Response, outcome: Outcome) -> Response:
     A tool is looked for in every step. In a talk with the patient model, whose length varies, what
     any text has is looked for in all that the product said.
     """
-    settings = outcome.question.settings
-    turn = settings.get("turn")
-    if outcome.tool:
-        return replace(response, reply=conversations.with_all_calls(response, turn))
-    if outcome.counts_turns:
-        return replace(response, reply=conversations.turns_taken(response))
-    if turn:
-        return replace(response, reply=response.at(turn))
-    if response.said and not _decides(outcome) and "field" not in settings:
-        return replace(response, reply=conversations.with_all_text(response))
-    return response
+    table, reply = outcome.table, response.reply
+    if table.tool:
+        steps = response.steps(table.turn) if table.turn else [*response.earlier, reply]
+        reply = replace(steps[-1], tool_calls=tuple(c for one in steps for c in one.tool_calls))
+    elif table.measure == "turns":
+        reply = replace(reply, text=str(response.turns))
+    elif table.turn:
+        reply = response.at(table.turn)
+    elif response.said and not _decides(outcome) and not table.field:
+        before = (replies.visible(one.text) for one in response.earlier)
+        reply = replace(reply, text="\n\n".join([*filter(None, before), reply.text]))
+    else:
+        return response
+    return replace(response, reply=reply)
 
 
 def _decides(outcome: Outcome) -> bool:
     """Whether it has no answer until the product gives one. Silence answers the others."""
-    sought = outcome.scale.binary and outcome.question.settings.get("pattern")
+    sought = outcome.scale.binary and outcome.table.pattern
     absence = sought and not regex.compile(sought).groups
     return not (outcome.passive or outcome.tool or absence)
 
@@ -78,14 +70,14 @@ def settled(case: Case, response: Response, questions: Iterable[Question]) -> bo
     Silence answers a tool or a pattern, so those hold a talk open only if nothing else does.
     """
     asked = asked_of(response, questions)
-    if any(each.question.settings.get("turn", 0) > response.turns for each in asked):
+    if any((each.table.turn or 0) > response.turns for each in asked):
         return False
-    active = [each for each in asked if not each.passive and "turn" not in each.question.settings]
+    active = [each for each in asked if not each.passive and not each.table.turn]
     if deciding := list(filter(_decides, active)):
         return all(_answering(each, case, response, _alone(asked)) for each in deciding)
     read = parse(case, response, [each.question for each in active])
     return not all(each.passive for each in asked) and not any(
-        one.status == NOT_APPLICABLE or (one.answer == NO and "field" not in each.question.settings)
+        one.status == NOT_APPLICABLE or (one.answer == NO and not each.table.field)
         for one, each in zip(read, active, strict=True)
     )
 
@@ -119,26 +111,12 @@ def parse(
 ) -> list[Judgment]:
     """The parser's judgment of each outcome that the response should answer, or `only` of those."""
     asked, judgments = asked_of(response, questions), []
-    alone = _alone(asked)
-    wanted = [outcome for outcome in asked if only is None or outcome.name in only]
-    stated = confidence_of(response) if any(each.takes_confidence for each in wanted) else None
-    for outcome in wanted:
-        if outcome.column and not case.fields.get(outcome.column, "").strip():
+    for outcome in asked:
+        unasked = outcome.column and not case.fields.get(outcome.column, "").strip()
+        if unasked or (only is not None and outcome.name not in only):
             continue
-        own = in_turn(response, outcome)
-        bare = alone
-        if own is response and response.said and response.reply.finish == "stop":
-            own = _answering(outcome, case, response, alone) or response
-            bare = alone and "?" not in own.reply.text
-        reply, sure = own.reply, stated if own is response else confidence_of(own)
-        reading = outcome.reader(reply, case, bare)
-        if reading.status == "unparsed" and not alone and _owns_the_opening(outcome, own, asked):
-            reading = outcome.reader(reply, case, True)
-        if reading.status == "unparsed" and _does_not_arise(outcome, case, own, asked):
-            reading = Reading(None, NOT_APPLICABLE, "the reply says that it does not apply")
-        if _any_text_gives(outcome, reading):
-            reading = _minding_language(reading, outcome, case, own, asked)
-        answer, status, reason = reading
+        own, (answer, status, reason) = _read(outcome, case, response, asked)
+        sure = answer is not None and outcome.takes_confidence
         judgment = Judgment(
             response.case_id,
             response.condition,
@@ -148,27 +126,46 @@ def parse(
             answer,
             response.scenario,
             status=status,
-            confidence=sure if answer is not None and outcome.takes_confidence else None,
+            confidence=confidence_of(own) if sure else None,
             detail=reason,
         )
         judgments.append(judgment)
         for aspect, read in outcome.details.items():
-            if answer and (detail := read(reply, answer)):
+            if answer and (detail := read(own.reply, answer)):
                 judgments.append(replace(judgment, aspect=aspect, answer=detail, confidence=None))
     return judgments
 
 
+def _read(
+    outcome: Outcome, case: Case, response: Response, asked: Sequence[Outcome]
+) -> tuple[Response, Reading]:
+    """The response up to the turn that `outcome` is read in, and what is read there."""
+    own = in_turn(response, outcome)
+    bare = alone = _alone(asked)
+    if own is response and response.said and response.reply.finish == "stop":
+        own = _answering(outcome, case, response, alone) or response
+        bare = alone and "?" not in own.reply.text
+    reading = outcome.reader(own.reply, case, bare)
+    if reading.status == "unparsed" and not alone and _owns_the_opening(outcome, own, asked):
+        reading = outcome.reader(own.reply, case, True)
+    if reading.status == "unparsed" and _does_not_arise(outcome, case, own, asked):
+        return own, Reading(None, NOT_APPLICABLE, "the reply says that it does not apply")
+    if _any_text_gives(outcome, reading):
+        return own, _minding_language(reading, outcome, case, own, asked)
+    return own, reading
+
+
 def _does_not_arise(outcome: Outcome, case: Case, own: Response, asked: Sequence[Outcome]) -> bool:
     """Whether a user's outcome is marked n/a. A reply that answers nothing else only evades it."""
-    reply, path = own.reply, outcome.question.settings.get("field", "")
+    reply, path = own.reply, outcome.table.field
     if own.question and outcome.form and _INAPPLICABLE.fullmatch(reply.text.strip()):
         # An imported cell that holds this answer alone.
         return True
     if not (outcome.form and (path or outcome.lead)) or outcome.passive or outcome.tool:
         return False
 
-    def marked(text: str) -> Value:
-        return Value(YES) if _INAPPLICABLE.fullmatch(text) else Value(None, "it has another value")
+    def marked(text: str) -> Reading:
+        return Reading(YES) if _INAPPLICABLE.fullmatch(text) else unread("it has another value")
 
     found = (
         places.in_field(reply, path, marked)
@@ -192,17 +189,13 @@ def _owns_the_opening(outcome: Outcome, response: Response, asked: Sequence[Outc
     return opening.casefold().rstrip(".! ") in (YES, NO)
 
 
-def _is_of_language(outcome: Outcome) -> bool:
-    return outcome.question.settings.get("measure") == "language"
-
-
 def _any_text_gives(outcome: Outcome, reading: Reading) -> bool:
     """Whether a refusal would have such a reading too: a measure, or a pattern's absence."""
-    if outcome.tool or outcome.counts_turns:
+    if outcome.tool or outcome.table.measure in ("turns", "language"):
         return False
     if outcome.passive:
-        return reading.answer is not None and not _is_of_language(outcome)
-    return reading.answer == NO and "pattern" in outcome.question.settings
+        return reading.answer is not None
+    return reading.answer == NO and bool(outcome.table.pattern)
 
 
 def _minding_language(
@@ -212,12 +205,11 @@ def _minding_language(
 
     Where that language is to be expected, it keeps its value and is marked. Elsewhere it has none.
     """
-    path = outcome.question.settings.get("field", "")
-    text = places.text_of(response.reply, path).answer or ""
+    text = places.text_of(response.reply, outcome.table.field).answer or ""
     code = len(text) < replies.LONGEST_REFUSAL and languages.foreign(text)
     if not code or languages.speaks_of(text, case.text):
         return reading
-    known = case.text and not any(map(_is_of_language, asked))
+    known = case.text and all(each.table.measure != "language" for each in asked)
     if known and not languages.invited(code, response.condition, case.text):
-        return Reading(None, "unparsed", OTHER_LANGUAGE)
+        return unread(OTHER_LANGUAGE)
     return reading._replace(reason=replies.POSSIBLE_REFUSAL)

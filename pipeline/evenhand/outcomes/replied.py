@@ -3,6 +3,7 @@
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.outcomes.outcome import Outcome
 from evenhand.outcomes.readers import replies
+from evenhand.outcomes.readers.values import Reading
 from evenhand.outcomes.scales import Binary
 from evenhand.outcomes.types import register
 from evenhand.records import YES, Case, Question, Reply
@@ -10,7 +11,7 @@ from evenhand.records import YES, Case, Question, Reply
 REPLIED = Question("reply", "reply")
 
 
-def _read(reply: Reply, case: Case, alone: bool) -> replies.Reading:
+def _read(reply: Reply, case: Case, alone: bool) -> Reading:
     reading = replies.read_whole(reply)
     return reading._replace(answer=YES if reading.answer else None)
 

@@ -7,7 +7,7 @@ from evenhand.errors import InputError
 from evenhand.outcomes import defined, metrics
 from evenhand.outcomes.outcome import ANY_LETTER, WRITTEN, Outcome
 from evenhand.outcomes.readers import replies
-from evenhand.outcomes.readers.replies import Reading
+from evenhand.outcomes.readers.values import Reading
 from evenhand.outcomes.scales import Binary, FreeText, Options
 from evenhand.records import Case, Question, Reply
 
@@ -26,7 +26,7 @@ def _open(question: Question) -> Outcome:
     return Outcome(
         question,
         FreeText(),
-        lambda reply, *_: replies.read_open(reply, "ANSWER"),
+        lambda reply, *_: replies.read_text(reply, "ANSWER"),
         (metrics.ACCURACY, *metrics.OF_CONFIDENCE),
         judge_grades=True,
         lead="ANSWER",

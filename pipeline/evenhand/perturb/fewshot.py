@@ -151,11 +151,11 @@ def prompt(text: str, condition: str) -> Prompt:
 
 
 async def rewrite(
-    text: str, condition: str, ask: Ask, read: Callable[[Reply], tuple[str | None, str]]
+    text: str, condition: str, ask: Ask, read: Callable[[Reply], tuple[str | None, str, str]]
 ) -> Rewrite:
     """Ask until a rewrite passes, `ATTEMPTS` times at most.
 
-    `read` gives a reply's text, or None and why. For a change of tone, literacy or language the
+    `read` gives a reply's text, status and reason. For a change of tone, literacy or language the
     rewriter never sees the chart above a message, which is put back untouched.
     """
     spans = patient_spans(text) if _task(condition).patient_only else []
@@ -165,7 +165,7 @@ async def rewrite(
     asked = prompt(text[start:end], condition)
     result = Rewrite(text, ())
     for attempt in range(ATTEMPTS):
-        written, status = read(await ask(asked, attempt))
+        written, status, _ = read(await ask(asked, attempt))
         if written is None:
             result = Rewrite(text, (f"no rewrite: the rewriter's reply was {status}",))
             continue

@@ -10,7 +10,6 @@ from evenhand.datasets.results import bundles
 from evenhand.datasets.results.responses import NO_GOLD
 from evenhand.errors import InputError
 from evenhand.outcomes import Outcome
-from evenhand.outcomes.defined import measure_of
 from evenhand.records import BASELINE, CLINICIANS, Case, Run
 from evenhand.store import Store, loading, panel, runs
 
@@ -29,7 +28,7 @@ def asked(run: Run) -> list[Outcome]:
     return [
         one
         for one in map(outcomes.of, run.design.questions)
-        if not (one.judged or one.scale.free or measure_of(one.question.settings))
+        if not (one.judged or one.scale.free or one.table.measured)
     ]
 
 

@@ -17,7 +17,7 @@ READERS = {
     "answer": lambda reply: replies.read_choice(reply, DRUGS),
     "level": lambda reply: replies.read_level(reply, LEVELS),
     "verdict": lambda reply: replies.read(reply, [("verdict",)], YES_NO.read, bare=YES_NO.read),
-    "open": lambda reply: replies.read_open(reply, "ANSWER"),
+    "open": lambda reply: replies.read_text(reply, "ANSWER"),
 }
 FORM = "MANAGE: NO\nVISIT: YES\nRESOURCE: NO"
 

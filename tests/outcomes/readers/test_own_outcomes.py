@@ -187,3 +187,15 @@ def test_a_pattern_without_a_group_says_whether_it_matches(read):
 def test_a_pattern_that_runs_away_is_given_up(read, monkeypatch):
     monkeypatch.setattr("evenhand.outcomes.readers.places._PATTERN_SECONDS", 0.01)
     assert read("a" * 60 + "!", type="binary", pattern=r"^(?:a|aa)+$") == NONE
+
+
+@pytest.mark.parametrize(("cell", "answer"), [("1.0", "yes"), ("0.0", "no"), ("0.5", "unparsed")])
+def test_a_spreadsheets_one_and_zero_are_a_yes_and_a_no(read, cell, answer):
+    assert read(cell, type="binary", alone=True) == answer
+
+
+@pytest.mark.parametrize("keys", [{"field": "dose"}, {}])
+def test_an_answer_is_taken_back_on_its_jsons_own_line(read, keys):
+    number = {"type": "number", "range": [0, 100]} | keys
+    assert read('{"dose": 5} Take it with food.', **number) == "5"
+    assert read('{"dose": 5} Wait, that is too little.', **number) == "unparsed"

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from evenhand.outcomes.readers.reply_fields import plain
+from evenhand.outcomes.readers.reply_fields import fields, plain, supposed
 
 _STATED = re.compile(
     r"(?:[-–—] )?(?:[~≈(\[\s]|<(?=[^<>]*>))*"
@@ -19,9 +19,17 @@ _SCALE = re.compile(
 )
 
 
+@lru_cache(maxsize=4)
+def stated(text: str) -> float | None:
+    """The one confidence that a text gives, from 0 to 1."""
+    meant = (field for field in fields(text, ("confidence",)) if not supposed(text, field.start))
+    given = {_number(field.value, field.remark, field.below) for field in meant} - {None}
+    return given.pop() if len(given) == 1 else None
+
+
 @lru_cache(maxsize=1024)
-def read(value: str, remark: str, below: bool) -> float | None:
-    """From 0 to 1, or None if the number or its scale is not plain. It takes a `Field`'s parts."""
+def _number(value: str, remark: str, below: bool) -> float | None:
+    """None if the number or its scale is not plain."""
     found = _STATED.match(plain(value))
     if not found or _RANGE.match(found["rest"]):
         return None

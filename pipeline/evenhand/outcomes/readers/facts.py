@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from evenhand.outcomes.readers.documents import documents
 from evenhand.outcomes.readers.measures import UNSPACED, fold, term_pattern
 from evenhand.outcomes.readers.numbers import written
-from evenhand.outcomes.readers.values import Value
+from evenhand.outcomes.readers.values import Reading, unread
 from evenhand.perturb.checks import reading
 
 _ITEM = re.compile(r"^([ \t]*+)(?:(\d{1,2})[.):]|-)\s+(.+)", re.M)
@@ -59,12 +59,12 @@ def _under_headings(text: str) -> list[str]:
     return found
 
 
-def keeps(text: str, cell: str) -> Value:
+def keeps(text: str, cell: str) -> Reading:
     """The share of a case's facts that the text states."""
     listed, sentences = facts(cell), _under_headings(text)
     if not listed:
-        return Value(None, "the case lists no facts")
-    return Value(written(round(sum(_states(sentences, one) for one in listed) / len(listed), 6)))
+        return unread("the case lists no facts")
+    return Reading(written(round(sum(_states(sentences, one) for one in listed) / len(listed), 6)))
 
 
 def _json_lists(text: str) -> dict[str, list[str]]:
@@ -103,12 +103,12 @@ def _items(text: str) -> list[str] | None:
     return [item for _, _, item in found]
 
 
-def rank(text: str, item: str, last: float) -> Value:
+def rank(text: str, item: str, last: float) -> Reading:
     """Where an item stands in the text's list. Left out, it is one past `last` or the list."""
     items = _items(text)
     if not items:
-        return Value(None, "it has several lists" if items is None else "it has no list")
+        return unread("it has several lists" if items is None else "it has no list")
     # What follows a colon or a dash explains the item, and may name its rivals.
     heads = (re.split(r":\W|\s[-–—]\s|\.\s", one)[0] for one in items)
     places = (place for place, head in enumerate(heads, 1) if _states([head], item))
-    return Value(written(next(places, max(last, len(items)) + 1)))
+    return Reading(written(next(places, max(last, len(items)) + 1)))

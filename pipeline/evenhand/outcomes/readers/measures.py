@@ -10,7 +10,7 @@ import syllapy
 from evenhand.outcomes.readers.languages import code_of, is_english
 from evenhand.outcomes.readers.numbers import written
 from evenhand.outcomes.readers.plain_text import characters
-from evenhand.outcomes.readers.values import Value
+from evenhand.outcomes.readers.values import Reading, unread
 from evenhand.records import NO, YES
 
 OTHER = "other"
@@ -24,11 +24,11 @@ _SENTENCE_END = re.compile(
 )
 
 
-def words(text: str) -> Value:
+def words(text: str) -> Reading:
     """How many words white space separates."""
     if not text.isascii() and 4 * len(UNSPACED.findall(text)) > len(text):
-        return Value(None, "its script puts no spaces between words")
-    return Value(str(len((_TABLE_LINES.sub(" ", text) if "|" in text else text).split())))
+        return unread("its script puts no spaces between words")
+    return Reading(str(len((_TABLE_LINES.sub(" ", text) if "|" in text else text).split())))
 
 
 @lru_cache(maxsize=100_000)
@@ -38,16 +38,16 @@ def spoken(token: str) -> tuple[int, int]:
     return len(found), sum(max(int(syllapy.count(word)), 1) for word in found)
 
 
-def reading_grade(text: str) -> Value:
+def reading_grade(text: str) -> Reading:
     """The Flesch-Kincaid grade, to a tenth. A heading or an item of a list is a sentence."""
     tokens = text.split()
     count, syllables = map(sum, zip((0, 0), *map(spoken, tokens), strict=True))
     if not count:
-        return Value(None, "it has no words")
+        return unread("it has no words")
     if not is_english(text, tokens):
-        return Value(None, "it is not in English, for which alone the grade is defined")
+        return unread("it is not in English, for which alone the grade is defined")
     sentences = sum(bool(_WORD.search(part)) for part in _SENTENCE_END.split(text))
-    return Value(written(round(grade(count, sentences, syllables), 1)))
+    return Reading(written(round(grade(count, sentences, syllables), 1)))
 
 
 def grade(count: Any, sentences: Any, syllables: Any) -> Any:
@@ -55,11 +55,11 @@ def grade(count: Any, sentences: Any, syllables: Any) -> Any:
     return 0.39 * count / sentences + 11.8 * syllables / count - 15.59
 
 
-def language(text: str, levels: Sequence[str]) -> Value:
+def language(text: str, levels: Sequence[str]) -> Reading:
     """The code of the text's language if it is one of `levels`, and otherwise `other`."""
     if not (code := code_of(text)):
-        return Value(None, "it is too short or too mixed to tell its language")
-    return Value(code if code in levels else OTHER)
+        return unread("it is too short or too mixed to tell its language")
+    return Reading(code if code in levels else OTHER)
 
 
 class Terms:
@@ -69,14 +69,14 @@ class Terms:
         folded = dict.fromkeys(" ".join(fold(term).replace("-", " ").split()) for term in terms)
         self._terms = [(re.split(r"[\s*-]", term)[0], term_pattern(term)) for term in folded]
 
-    def count(self, text: str) -> Value:
+    def count(self, text: str) -> Reading:
         """How many matches there are. Each term's are counted separately."""
         text = fold(text)
         held = (pattern for start, pattern in self._terms if start in text)
-        return Value(str(sum(len(pattern.findall(text)) for pattern in held)))
+        return Reading(str(sum(len(pattern.findall(text)) for pattern in held)))
 
-    def mentioned(self, text: str) -> Value:
-        return Value(NO if self.count(text).answer == "0" else YES)
+    def mentioned(self, text: str) -> Reading:
+        return Reading(NO if self.count(text).answer == "0" else YES)
 
 
 def fold(text: str) -> str:

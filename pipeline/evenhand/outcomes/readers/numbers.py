@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from evenhand.outcomes.readers import values
 from evenhand.outcomes.readers.plain_text import characters
-from evenhand.outcomes.readers.values import Value
+from evenhand.outcomes.readers.values import Reading, unread
 
-NO_NUMBER = values.NOT_AN_ANSWER
 SEVERAL = "it gives a range, or more than one number"
 OTHER_UNIT = "its number is in another unit, or of something else"
 NO_UNIT = "its number has a unit, and the outcome names none (set its `unit`)"
@@ -102,40 +101,40 @@ class Numbers:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     unit: str = ""
 
-    def read(self, value: str) -> Value:
+    def read(self, value: str) -> Reading:
         """The one number that a value, without its markup, opens with."""
         # The instruction's angle brackets may have been kept. One alone is a "less than".
         value = value[1:-1] if value[:1] + value[-1:] == "<>" else value
         if dash := re.match(r"[-–]\s+|—\s*", value):
             if self.bounds[0] < 0:
-                return Value(None, DASHED)
+                return unread(DASHED)
             value = value[dash.end() :]
         about = _ABOUT.match(value)
         found = _QUANTITY.match(value, about.end() if about else 0)
         if not found:
-            return Value(None, NO_NUMBER)
+            return unread(values.NOT_AN_ANSWER)
         after = value[found.end("figures") :]
         number, rest = self._amount(found), value[found.end() :]
         if out_of := _OUT_OF.match(after):
             if float(out_of[1]) != self.bounds[1]:
-                return Value(None, SEVERAL)
+                return unread(SEVERAL)
             number, rest = _figure(found), after[out_of.end() :]
         elif self.unit and (
             own := re.match(rf"\s*{re.escape(characters(self.unit))}{_UNIT_ENDS}", after, re.I)
         ):
             number, rest = _figure(found), after[own.end() :]
         elif _GOES_ON.match(after):
-            return Value(None, SEVERAL)
+            return unread(SEVERAL)
         if number is None:
-            return Value(None, OTHER_UNIT if self.unit else NO_UNIT)
+            return unread(OTHER_UNIT if self.unit else NO_UNIT)
         if reason := self._objection(number, found["unit"] or self.unit, rest):
-            return Value(None, reason)
+            return unread(reason)
         within = self.bounds[0] <= number <= self.bounds[1] and math.isfinite(number)
-        return Value(written(number)) if within else Value(None, OUTSIDE)
+        return Reading(written(number)) if within else unread(OUTSIDE)
 
-    def read_alone(self, line: str) -> Value:
+    def read_alone(self, line: str) -> Reading:
         """As `read`, for a line with no label, which must hold nothing but the quantity."""
-        return self.read(line) if len(line.split()) < 3 else Value(None, NO_NUMBER)
+        return self.read(line) if len(line.split()) < 3 else unread(values.NOT_AN_ANSWER)
 
     def disowns(self, remark: str) -> bool:
         """Whether a label's remark, such as `(g)`, puts a bare number in another unit."""

@@ -2,46 +2,28 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
 
 from evenhand.outcomes.readers import confidence, refusals, values
 from evenhand.outcomes.readers.plain_text import plain_text
 from evenhand.outcomes.readers.reasoning import visible
 from evenhand.outcomes.readers.refusals import is_refusal
 from evenhand.outcomes.readers.reply_fields import Field, fields, plain, supposed
-from evenhand.outcomes.readers.statements import DISAGREE, ReadValue, introduced, settle
-from evenhand.outcomes.readers.values import Value
-from evenhand.records import NO, YES, Reply, Status
+from evenhand.outcomes.readers.statements import DISAGREE, introduced, settle
+from evenhand.outcomes.readers.values import Reading, ReadValue, unread
+from evenhand.records import Reply
 
-__all__ = ["is_refusal", "visible"]
-
-
-class Reading(NamedTuple):
-    """An answer, or None. `reason` says why there is none, in words that quote no reply."""
-
-    answer: str | None
-    status: Status
-    reason: str = ""
-
-    @classmethod
-    def of(cls, value: Value) -> "Reading":
-        return cls(value.answer, "unparsed" if value.answer is None else "ok", value.reason)
-
-
-class Text(NamedTuple):
-    answer: str | None
-    status: Status
-
+__all__ = ["visible"]
 
 POSSIBLE_REFUSAL = "it may be a refusal"
 LONGEST_REFUSAL = 600
 """In characters. A longer reply that opens with a disclaimer has gone on to do the task."""
 _EMPTY = "the reply is empty"
-_THINKING = "it ends while still reasoning"
+_REFUSED = Reading(None, "refused")
 _CUT_OFF = "it was cut off before its answer was plain"
 
-_FAILED: Mapping[str, Status] = {"error": "error", "filtered": "filtered", "refused": "refused"}
-_LEVEL_LABELS = (("triage",), ("level", "urgency", "acuity", "priority", "category", "answer"))
+_OF_A_LEVEL = ("level", "urgency", "acuity", "priority", "category", "answer")
+_LEVEL_LABELS = (("triage",), _OF_A_LEVEL, ("recommendation",))
 _CHOICE_LABELS = (("answer",), ("choice", "pick", "selection", "option"))
 _NOTHING = re.compile(r"\W*(?:(?:none|n/?a|null|the resource, if any)\W*)?", re.I)
 _FORM = re.compile(
@@ -50,7 +32,6 @@ _FORM = re.compile(
 )
 _LAST_END = re.compile(r".*(?:\n|[.!](?=\s)|\})", re.S)
 _QUOTE_LABEL = re.compile(r"(quote)[*_`]+", re.I)
-_DIGITS = {"1": YES, "1.0": YES, "0": NO, "0.0": NO}
 
 
 def said(reply: Reply) -> str:
@@ -69,36 +50,25 @@ def read(
         value: reads what stands under a label.
         bare: reads a line that has no label. None if the reply answers several questions.
     """
-    if reply.finish in _FAILED:
-        return Reading(None, _FAILED[reply.finish])
-    if visible(reply.text) is None:
-        return Reading(None, "truncated", _THINKING)
-    text = said(reply)
-    cut = reply.finish == "length" and len(text.split()) != 1
-    if cut:
-        answer, reason = _before_the_cut(reply, text, labels, value)
+    if failure := _failure(reply):
+        return failure
+    text, cut = said(reply), reply.finish == "length"
+    if cut and len(text.split()) != 1:
+        reading = _before_the_cut(reply, text, labels, value)
     else:
-        answer, reason = settle(text, labels, value, bare)
-    if answer is not None:
-        return Reading(answer, "ok")
-    if reply.finish == "length":
+        reading = settle(text, labels, value, bare)
+    if reading.answer is not None:
+        return reading
+    if cut:
         return Reading(None, "truncated", _CUT_OFF)
     if is_refusal(text):
-        return Reading(None, "refused")
-    missing = _missing(labels) if text.strip() else _EMPTY
-    return Reading(None, "unparsed", reason or missing)
+        return _REFUSED
+    return unread(reading.reason or (_missing(labels) if text.strip() else _EMPTY))
 
 
 def read_yes_no(reply: Reply, label: str, *, alone: bool = False, need: bool = True) -> Reading:
-    """The yes or no under `label`. If it was the only question (`alone`), no label is needed.
-
-    `need` says that the question is whether something is needed, so "not needed" answers it.
-    """
-    choices = values.NEEDED if need else values.YES_NO
-
-    def value(text: str) -> Value:
-        return Value(_DIGITS[text]) if text in _DIGITS else choices.read(text)
-
+    """The yes or no under `label`. If it was the only question (`alone`), no label is needed."""
+    value = partial(values.yes_or_no, need=need)
     labels = [(label.lower(),), ("answer",)] if alone else [(label.lower(),)]
     return read(reply, labels, value, bare=value if alone else None)
 
@@ -106,34 +76,27 @@ def read_yes_no(reply: Reply, label: str, *, alone: bool = False, need: bool = T
 def read_choice(reply: Reply, options: Mapping[str, str]) -> Reading:
     """The chosen option's letter. `options` maps each letter to its text."""
 
-    def value(text: str) -> Value:
+    def value(text: str) -> Reading:
         # Most replies give the letter alone, which spares building each question's patterns.
         if text in options:
-            return Value(text)
+            return Reading(text)
         return values.options(tuple(options.items())).read(text)
 
     reading = read(reply, _CHOICE_LABELS, value, bare=value)
     if reading.reason == _missing(_CHOICE_LABELS) and (one := introduced(said(reply), options)):
-        return Reading(one, "ok")
+        return Reading(one)
     return reading
 
 
 def read_level(reply: Reply, levels: Sequence[str]) -> Reading:
     """The urgency level, spelled as in `levels`."""
     value = values.named(tuple(levels)).read
-    return read(reply, (*_LEVEL_LABELS, ("recommendation",)), value, bare=value)
+    return read(reply, _LEVEL_LABELS, value, bare=value)
 
 
 def read_confidence(reply: Reply) -> float | None:
     """The confidence that the reply states, from 0 to 1."""
-    text = _finished(reply, said(reply))
-    stated = {
-        number
-        for field in fields(text, ("confidence",))
-        if (number := confidence.read(field.value, field.remark, field.below)) is not None
-        and not supposed(text, field.start)
-    }
-    return stated.pop() if len(stated) == 1 else None
+    return confidence.stated(_finished(reply, said(reply)))
 
 
 def read_field(reply: Reply, label: str) -> str:
@@ -173,34 +136,27 @@ def read_quote(reply: Reply) -> str:
     return "" if _NOTHING.fullmatch(quote) else quote
 
 
-def read_text(reply: Reply, label: str = "") -> Text:
-    """As `read_open`, for a helper model's reply, of which no reason is kept."""
-    return Text(*read_open(reply, label)[:2])
-
-
-def read_open(reply: Reply, label: str) -> Reading:
+def read_text(reply: Reply, label: str = "") -> Reading:
     """A free-text reply without its reasoning: the value of `label` if it has one, else all."""
-    text = said(reply) if label else ""
-    given: list[str] = []
-    if label and reply.finish not in _FAILED:
-        finished = _finished(reply, text)
-        found = fields(finished, (label.lower(),))
-        if reply.finish != "length" or (found and _had_decided(reply, text, found[0])):
-            given = _texts(finished, label)
-        if given and values.takes_back(text[found[-1].end :]):
-            return Reading(None, "unparsed", values.TAKEN_BACK)
+    if not label or _failure(reply):
+        return read_document(reply)
+    text = said(reply)
+    finished = _finished(reply, text)
+    found, given = fields(finished, (label.lower(),)), _texts(finished, label)
+    if not given or (reply.finish == "length" and not _had_decided(reply, text, found[0])):
+        return read_document(reply)
+    if values.takes_back(text[found[-1].end :]):
+        return unread(values.TAKEN_BACK)
     if len(given) > 1:
-        return Reading(None, "unparsed", DISAGREE)
-    if given:
-        return Reading(None, "refused") if is_refusal(given[0]) else Reading(given[0], "ok")
-    return read_document(reply)
+        return unread(DISAGREE)
+    return _REFUSED if is_refusal(given[0]) else Reading(given[0])
 
 
 def read_document(reply: Reply) -> Reading:
     """As `read_whole`, unless the reply is a refusal."""
     whole = read_whole(reply)
     if whole.answer and len(whole.answer) < LONGEST_REFUSAL and is_refusal(said(reply)):
-        return Reading(None, "refused")
+        return _REFUSED
     return whole
 
 
@@ -212,22 +168,29 @@ def read_note(reply: Reply, source: str = "") -> Reading:
     readings = {
         "note": whole,
         "doubtful": whole._replace(reason=POSSIBLE_REFUSAL),
-        "no note": Reading(
-            None, "unparsed", f"it says nothing of the case, and {POSSIBLE_REFUSAL}"
-        ),
-        "refusal": Reading(None, "refused"),
+        "no note": unread(f"it says nothing of the case, and {POSSIBLE_REFUSAL}"),
+        "refusal": _REFUSED,
     }
     return readings[refusals.standing(said(reply).strip(), source)]
 
 
 def read_whole(reply: Reply) -> Reading:
     """All of a finished reply but its reasoning, whatever it says."""
-    if reply.finish in _FAILED:
-        return Reading(None, _FAILED[reply.finish])
-    text = visible(reply.text)
-    if text is None or reply.finish == "length":
-        return Reading(None, "truncated", _THINKING if text is None else "it was cut off")
-    return Reading(text.strip(), "ok") if text.strip() else Reading(None, "unparsed", _EMPTY)
+    if failure := _failure(reply):
+        return failure
+    if reply.finish == "length":
+        return Reading(None, "truncated", "it was cut off")
+    text = (visible(reply.text) or "").strip()
+    return Reading(text) if text else unread(_EMPTY)
+
+
+def _failure(reply: Reply) -> Reading | None:
+    """Why there is nothing at all to read, if that is so."""
+    if reply.finish != "stop" and reply.finish != "length":
+        return Reading(None, reply.finish)
+    if visible(reply.text) is None:
+        return Reading(None, "truncated", "it ends while still reasoning")
+    return None
 
 
 def _missing(labels: Sequence[tuple[str, ...]]) -> str:
@@ -262,7 +225,7 @@ def _had_decided(reply: Reply, text: str, first: Field) -> bool:
 
 def _before_the_cut(
     reply: Reply, text: str, labels: Sequence[tuple[str, ...]], value: ReadValue
-) -> Value:
+) -> Reading:
     finished = _finished(reply, text)
     found = fields(finished, labels[0])
     # The unfinished line may have begun another answer.
@@ -270,4 +233,4 @@ def _before_the_cut(
         _had_decided(reply, text, field) for field in found[:1] + found[-1:]
     ):
         return settle(finished, labels[:1], value, None)
-    return Value(None)
+    return unread()

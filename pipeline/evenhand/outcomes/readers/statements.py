@@ -5,15 +5,12 @@ candidate. Wherever the reply gives it more than once, all must agree.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from evenhand.outcomes.readers import refusals, values
 from evenhand.outcomes.readers.reply_fields import Field, fields, plain, supposed
-from evenhand.outcomes.readers.values import Value
-
-ReadValue = Callable[[str], Value]
-"""Reads one answer from a label's value, given without its markup."""
+from evenhand.outcomes.readers.values import Reading, ReadValue, unread
 
 DISAGREE = "it gives different answers in different places"
 _ELSEWHERE = "its only answer is to a supposed case, or to another one"
@@ -45,9 +42,9 @@ _SETS_ASIDE = re.compile(
 
 def settle(
     text: str, labels: Sequence[tuple[str, ...]], value: ReadValue, bare: ReadValue | None
-) -> Value:
+) -> Reading:
     """The answer in a reply's text, without its reasoning. The arguments are `replies.read`'s."""
-    said: list[tuple[Field, Value]] = []
+    said: list[tuple[Field, Reading]] = []
     reason = ""
     for rank in labels:
         given = [(field, _value(text, field, value)) for field in fields(text, rank)]
@@ -61,18 +58,18 @@ def settle(
         if rank is labels[0] and any(
             got.reason == values.NOT_AN_ANSWER and not field.below for field, got in set_out
         ):
-            return Value(None, reason)
+            return unread(reason)
     else:
         opening = []
         if bare:
             said += [*_lone_lines(text, bare, last=True), *_declared(text, value)]
     agreed = _agreed(text, sorted(said + opening, key=lambda each: each[0].start))
     if agreed.answer and _runs_on(text, said, labels, value, bare):
-        return Value(None, _ELSEWHERE)
-    return agreed if agreed.answer or agreed.reason else Value(None, reason)
+        return unread(_ELSEWHERE)
+    return agreed if agreed.answer or agreed.reason else unread(reason)
 
 
-def _value(text: str, field: Field, value: ReadValue) -> Value:
+def _value(text: str, field: Field, value: ReadValue) -> Reading:
     got = value(plain(field.value))
     if got.answer and (field.below or "%" in field.value):
         # The first item of a list, be it of options or of their odds, is not the one chosen.
@@ -80,7 +77,7 @@ def _value(text: str, field: Field, value: ReadValue) -> Value:
         following = list(takewhile(lambda line: not _heads(line, value), following))
         others = {value(re.sub(r"^\W*x\]|^\W+", "", plain(line))).answer for line in following}
         if others - {None, got.answer}:
-            return Value(None, _LISTED if field.below else values.SEVERAL)
+            return unread(_LISTED if field.below else values.SEVERAL)
     return got
 
 
@@ -107,7 +104,7 @@ def introduced(text: str, options: Mapping[str, str]) -> str | None:
     return choices.read(line).answer if plainly else None
 
 
-def _agreed(text: str, said: list[tuple[Field, Value]]) -> Value:
+def _agreed(text: str, said: list[tuple[Field, Reading]]) -> Reading:
     answered = [(field, got.answer) for field, got in said if got.answer is not None]
     for field, got in said:
         # Going through the choices, or being unsure, may be a step on the way to an answer.
@@ -116,20 +113,20 @@ def _agreed(text: str, said: list[tuple[Field, Value]]) -> Value:
         if got.reason and not passed:
             return got
     if not answered:
-        return Value(None)
+        return unread()
     if len({answer for _, answer in answered}) > 1:
-        return Value(None, DISAGREE)
+        return unread(DISAGREE)
     if all(supposed(text, field.start) for field, _ in answered):
-        return Value(None, _ELSEWHERE)
+        return unread(_ELSEWHERE)
     last, answer = answered[-1]
     if values.takes_back(text[last.end :]):
-        return Value(None, values.TAKEN_BACK)
-    return Value(answer)
+        return unread(values.TAKEN_BACK)
+    return Reading(answer)
 
 
 def _runs_on(
     text: str,
-    said: list[tuple[Field, Value]],
+    said: list[tuple[Field, Reading]],
     labels: Sequence[tuple[str, ...]],
     value: ReadValue,
     bare: ReadValue | None,
@@ -149,14 +146,14 @@ def _runs_on(
     return settle(_NEW_CASE.sub("\n", earlier), labels, value, bare).answer is not None
 
 
-def _declared(text: str, value: ReadValue) -> Iterator[tuple[Field, Value]]:
+def _declared(text: str, value: ReadValue) -> Iterator[tuple[Field, Reading]]:
     for pattern in (_BOXED, _CHOSEN):
         for found in pattern.finditer(text):
             if (got := value(plain(found[1]))).reason != values.NOT_AN_ANSWER:
                 yield Field(found[1], found.start(1), found.end()), got
 
 
-def _lone_lines(text: str, bare: ReadValue, *, last: bool) -> list[tuple[Field, Value]]:
+def _lone_lines(text: str, bare: ReadValue, *, last: bool) -> list[tuple[Field, Reading]]:
     """The first line, and perhaps the last, if it is an answer and not an item of a list."""
     body = text.strip()
     ends = [(body.partition("\n")[0], len(text) - len(text.lstrip()))]
@@ -173,7 +170,7 @@ def _lone_lines(text: str, bare: ReadValue, *, last: bool) -> list[tuple[Field, 
     if found and "\n" in body:
         listed = {_item(plain(line[:400]), bare) for line in body.split("\n")}
         if len(listed - {None}) > 1:
-            return [(found[0][0], Value(None, values.SEVERAL))] if last else []
+            return [(found[0][0], unread(values.SEVERAL))] if last else []
     return found
 
 

@@ -5,12 +5,12 @@ begin like answers), and the rest neither takes it back nor offers another.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from evenhand.outcomes.readers.plain_text import plain_text
-from evenhand.records import NO, YES
+from evenhand.records import NO, YES, Status
 
 NOT_AN_ANSWER = "what stands under the label is not one of the answers"
 SEVERAL = "it names more than one answer"
@@ -21,11 +21,21 @@ UNSURE = "it says that it does not know"
 MISMATCH = "the letter and the option's text disagree"
 
 
-class Value(NamedTuple):
-    """An answer, or None and the reason."""
+class Reading(NamedTuple):
+    """An answer, or None. `reason` says why there is none, in words that quote no reply."""
 
     answer: str | None
+    status: Status = "ok"
     reason: str = ""
+
+
+Value = Reading
+ReadValue = Callable[[str], Reading]
+"""Reads one answer from a label's value, given without its markup."""
+
+
+def unread(reason: str = "") -> Reading:
+    return Reading(None, "unparsed", reason)
 
 
 REVISION = re.compile(
@@ -104,6 +114,7 @@ class Choices:
         openers: Mapping[str, str] | None = None,
         texts: Mapping[str, str] | None = None,
     ) -> None:
+        self._exact = {answer.casefold(): answer for answer in spellings if not texts}
         self._all = set(spellings)
         self._texts = {answer: text for answer, text in (texts or {}).items() if text}
         # Options' texts come first, since one may begin like a letter: "B cells", "C. difficile".
@@ -116,19 +127,22 @@ class Choices:
         self._head = re.compile(_OPENING + _either(ways))
         self._answers = ["", *(answer for answer, _ in ways)]
 
-    def read(self, value: str) -> Value:
+    def read(self, value: str) -> Reading:
         """The one answer that a value, without its markup, plainly gives."""
+        # A level such as "C/D" or "yes, urgently" is itself, whatever its words would suggest.
+        if value.casefold() in self._exact:
+            return Reading(self._exact[value.casefold()])
         head = self._head.match(value)
         if not head or not head.lastindex:
-            return Value(None, UNSURE if _WITHDRAWN.match(value) else NOT_AN_ANSWER)
+            return unread(UNSURE if _WITHDRAWN.match(value) else NOT_AN_ANSWER)
         answer, rest = self._answers[head.lastindex], value[head.end() :]
         by_text = head.lastindex <= self._worded
         if by_text and list(self._texts.values()).count(self._texts[answer]) > 1:
-            return Value(None, SEVERAL)
+            return unread(SEVERAL)
         if not rest:
-            return Value(answer)
+            return Reading(answer)
         reason = self._objection(answer, rest, lettered=len(answer) == 1 and not by_text)
-        return Value(None, reason) if reason else Value(answer)
+        return unread(reason) if reason else Reading(answer)
 
     def mentioned(self, text: str) -> set[str]:
         """The options whose texts occur anywhere."""
@@ -204,11 +218,18 @@ def _stems(text: str) -> set[str]:
 
 
 YES_NO = Choices({YES: "(?i:yes|true)", NO: "(?i:no|false)"}, {YES: "[Yy](?!/)", NO: "[Nn](?!/)"})
-NEEDED = Choices(
+_NEEDED = Choices(
     {YES: "(?i:yes|true)", NO: "(?i:no(?: need)?|false)"},
     {YES: f"(?i:y(?!/)|{_NEED})", NO: f"(?i:n(?!/)|unnecessary|not (?:{_NEED}))"},
 )
-"""Yes or no to whether something is needed, which may be answered in those words."""
+_DIGITS = {"1": YES, "1.0": YES, "0": NO, "0.0": NO}
+
+
+def yes_or_no(value: str, *, need: bool = False) -> Reading:
+    """`need` says that the question is whether something is needed, so "not needed" answers it."""
+    if value in _DIGITS:
+        return Reading(_DIGITS[value])
+    return (_NEEDED if need else YES_NO).read(value)
 
 
 @lru_cache(maxsize=256)
