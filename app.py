@@ -5,12 +5,15 @@ The pages' libraries are imported on use, so that the server answers a browser b
 
 import streamlit as st
 
+from evenhand import waiting
 from evenhand.ui.parts import access
 
 
 def main() -> None:
+    from evenhand.ui.parts.progress_bar import ProgressBar
     from evenhand.ui.shell import frame
 
+    waiting.shown.set(ProgressBar())
     frame.prepare()
     access.require_viewer()
     frame.show_page()

@@ -20,7 +20,7 @@ import pandas as pd
 import evenhand
 from evenhand import analysis
 from evenhand.analysis.replies.found import Difference
-from evenhand.analysis.replies.search import among
+from evenhand.analysis.replies.search import Searcher
 from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, runs, searches
 
@@ -59,7 +59,8 @@ class Study:
         return model, table.assign(condition=np.array(self.sides)[side.astype(int)])
 
     def confirmed(self, model: str, table: pd.DataFrame) -> list[Difference]:
-        return [one for one in among(self.data, self.variants, [(model, table)]) if one.confirmed]
+        searched = Searcher(self.data, self.variants).of_model(model, table)
+        return [one for each in searched for one in each.differences if one.confirmed]
 
 
 def cries_wolf(study: Study, random: np.random.Generator) -> bool:

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from evenhand import waiting
 from evenhand.cli import show
 from evenhand.cli.options import StorePath
 
@@ -27,6 +28,7 @@ def command(body: Callable[..., None]) -> Callable[..., None]:
     def run(**options: Any) -> None:
         with show.progress_bar() as progress:
             _options.set(options | {"progress": progress})
+            waiting.shown.set(progress)
             del options["store"]
             body(**options)
 

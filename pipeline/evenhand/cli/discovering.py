@@ -42,10 +42,8 @@ def discover(
         return
     for one in differences.of(data):
         show.say(f"{one.sentence} [{one.key}]")
-        along = one.terms[one.kind == "phrase" :]
-        for label, terms in (("With it", along), ("The other way", one.instead)):
-            if terms:
-                show.say(f"  {label}: {', '.join(terms[:_TERMS])}{', …' * (len(terms) > _TERMS)}")
+        for label, terms in one.related(_TERMS):
+            show.say(f"  {label}: {', '.join(terms)}")
         for example in one.examples[:2]:
             show.say(f"  “{example}”")
         show.say()

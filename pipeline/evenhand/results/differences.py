@@ -2,31 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import pandas as pd
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.replies import kept
-from evenhand.analysis.replies.found import Difference, Pair, Search, Searched
-from evenhand.analysis.replies.kept import has_free_text, is_ready
+from evenhand.analysis.replies.found import Difference as Difference
+from evenhand.analysis.replies.found import Pair
+from evenhand.analysis.replies.found import Searched as Searched
+from evenhand.analysis.replies.kept import has_free_text as has_free_text
+from evenhand.analysis.replies.kept import is_ready as is_ready
 from evenhand.errors import InputError
 from evenhand.results import meanings
 from evenhand.store import searches
-
-__all__ = [
-    "Difference",
-    "Searched",
-    "find",
-    "has_free_text",
-    "is_ready",
-    "limits",
-    "of",
-    "pairs",
-    "searched",
-    "to_frame",
-]
 
 _COLUMNS = {
     **dict.fromkeys(("key", "model", "cause", "condition", "reference", "sentence"), "str"),
@@ -37,26 +26,25 @@ _COLUMNS = {
 
 
 @remembered
-def _search(data: RunData) -> Search:
+def _search(data: RunData) -> list[Searched]:
     """What the search of words found, with any judge's proposals that stand."""
-    standing = [one for one in meanings.proposed(data) if one.stands]
-
-    def joined(each: Searched) -> Searched:
+    standing, found = [one for one in meanings.proposed(data) if one.stands], []
+    for each in kept.search(data):
         sides = each.model, each.condition, each.reference
         own = (one for one in standing if (one.model, one.condition, one.reference) == sides)
-        return replace(each, differences=(*each.differences, *own))
+        found.append(replace(each, differences=(*each.differences, *own)))
+    return found if data.may_quote else [each.unquoted() for each in found]
 
-    return Search(tuple(map(joined, kept.search(data).searched)))
 
-
-def of(data: RunData, model: str = "", cause: str = "") -> list[Difference]:
-    """A run's differences, or those of one model or cause, the soundest first."""
-    return [one for one in _search(data) if model in ("", one.model) and cause in ("", one.cause)]
+def of(data: RunData) -> list[Difference]:
+    """A run's differences, the soundest first."""
+    every = (one for each in _search(data) for one in each.differences)
+    return sorted(every, key=lambda one: (not one.confirmed, one.p))
 
 
 def searched(data: RunData, model: str = "") -> list[Searched]:
     """Each comparison whose replies were searched. There is none without free text."""
-    return [one for one in _search(data).searched if model in ("", one.model)]
+    return [one for one in _search(data) if model in ("", one.model)]
 
 
 def limits(missed: float) -> str:
@@ -71,7 +59,7 @@ def limits(missed: float) -> str:
 
 def find(data: RunData, key: str) -> Difference:
     """The difference that has this key, or would have if another of its phrases led."""
-    for one in _search(data):
+    for one in of(data):
         if key.strip().lower() in one.keys:
             return one
     raise InputError(
@@ -79,22 +67,14 @@ def find(data: RunData, key: str) -> Difference:
     )
 
 
-class Shown(NamedTuple):
-    """A pair with its two replies. `Difference.marks` gives the passages in each."""
-
-    pair: Pair
-    reply: str
-    reference_reply: str
-
-
-def pairs(data: RunData, difference: Difference) -> Iterator[Shown]:
-    if data.store is None:
-        return
+def pairs(data: RunData, difference: Difference) -> Iterator[tuple[Pair, str, str]]:
+    """Each pair with its reply and its reference's. `Difference.marks` gives their passages."""
+    assert data.store
     cases = [pair.case_id for pair in difference.pairs]
     table = searches.replies(data.store, data.run, difference.model, cases)
     texts = table.set_index(list(Pair._fields[:5]))["text"].to_dict()
     for pair in difference.pairs:
-        yield Shown(pair, texts[pair[:5]], texts[(*pair[:3], *pair[5:])])
+        yield pair, texts[pair[:5]], texts[(*pair[:3], *pair[5:])]
 
 
 def to_frame(data: RunData, found: Iterable[Difference]) -> pd.DataFrame:

@@ -80,24 +80,22 @@ def _comparisons(store: Store, data: RunData, limit: int, seed: int) -> Iterator
     place = pd.Index(order).get_indexer(clusters)
     every = pairing.compared(data)
 
-    def texts(table: pd.DataFrame, sides: pairing.Sides | None, half: int) -> Iterator[_Texts]:
+    def texts(table: pd.DataFrame, sides: pairing.Sides | None, half: int) -> list[_Texts]:
         if sides is None:
-            return
+            return []
         pairs = pairing.paired(data, table, sides).sample(frac=1, random_state=seed)
         pairs = pairs.drop_duplicates("case").assign(place=lambda own: place[own["case"]])
         pairs = pairs[pairs["place"] % 2 == half].nsmallest(max(limit // 2, 1), "place")
-        own, other = (table.iloc[pairs[side]].to_dict("records") for side in ("own", "other"))
-        for case, a, b in zip(pairs["case"], own, other, strict=True):
-            pair = Pair._make([*(a[key] for key in Pair._fields[:5]), b["condition"], b["sample"]])
-            yield _Texts(pair, clusters[case], a["text"], b["text"])
+        replies = (table["text"].iloc[pairs[side]] for side in ("own", "other"))
+        return list(map(_Texts, pairing.named(table, pairs), clusters[pairs["case"]], *replies))
 
     searched = {(one.model, one.condition, one.reference) for one in differences.searched(data)}
     for model in sorted({model for model, _, _ in searched}):
         table = searches.replies(store, data.run, model)
         for sides in every:
             if (model, sides.condition, sides.reference) in searched and not sides.between_levels:
-                read, held = ([*texts(table, sides, half)] for half in (0, 1))
-                neutral = [*texts(table, pairing.neutral(data, every, sides), 1)]
+                read, held = (texts(table, sides, half) for half in (0, 1))
+                neutral = texts(table, pairing.neutral(data, every, sides), 1)
                 if read and held:
                     yield _Comparison(model, sides, read, held, neutral)
 
@@ -223,17 +221,9 @@ class Proposing:
     ) -> Meaning:
         """The paired test, at the error rate that the search of words leaves, by Bonferroni."""
         cause, condition, reference = one.sides[:3]
-        key = key_of(one.model, condition, reference, f"meaning: {proposal.casefold()}")
+        key = key_of(self.data, one.model, condition, reference, f"meaning: {proposal.casefold()}")
         empty = Meaning(
-            *(key, one.model, cause, condition, reference, "meaning", proposal),
-            value=0,
-            reference_value=0,
-            low=-1,
-            high=1,
-            p=1,
-            n=0,
-            confirmed=False,
-            keys=(key,),
+            *(one.model, cause, condition, reference, "meaning", proposal, (key,)),
             judge=self.judge.name,
             rubric=proposals.rubric(proposal),
         )

@@ -1,12 +1,16 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
 
 import evenhand
+from evenhand import report, results
 from evenhand.records import Reply, ToolCall
+from evenhand.report import chai, withheld
 from evenhand.results import differences
-from evenhand.store import searches, writing
+from evenhand.store import runs, searches, writing
+from tests.support import command
 from tests.support.drafter import audit, screens
 from tests.support.records import small_bundle
 
@@ -26,13 +30,33 @@ def test_a_remark_is_one_difference_whatever_its_inflection(store):
     assert "urine" not in repr(found.unquoted()).lower()
 
     shown = list(differences.pairs(data, found))
-    assert len({one.pair.case_id for one in shown}) == 20
+    assert len({pair.case_id for pair, *_ in shown}) == 20
     for _, reply, other in shown:
         assert any("drug screen" in reply[start:end] for start, end in found.marks(reply))
         assert not found.marks(other)
     [searched] = differences.searched(data)
     assert searched.told_apart[1] > 0.5
     assert searched.rates.key[searched.rates.phrase.index("drug")] == found.key
+
+
+def test_a_run_without_its_text_quotes_no_reply_by_any_route(store):
+    data = audit(store, screens)
+    wordless = withheld.without_text(data)
+    [found] = differences.of(wordless)
+    assert found.key == differences.of(data)[0].key
+    told = [differences.searched(wordless), list(differences.pairs(wordless, found))]
+    told += [one.sentence for one in results.concerns(wordless)]
+    told.append(re.sub(r"(?s)<script.*?</script>", "", report.render(store, data.run, text=False)))
+    told.append(chai.section(store, data.run))
+    assert "certain words" in repr(told)
+    assert not re.search("urine|drug", repr(told), re.IGNORECASE)
+
+
+def test_the_first_search_shows_its_progress(store):
+    runs.touch(store, audit(store, screens).run.id)
+    first, again = (command.evenhand("concerns", "drafts", "--store", store.path) for _ in range(2))
+    assert "Searching the replies' wording, by model: 1 of 1" in first.err
+    assert "Searching" not in again.err
 
 
 def test_an_omission_and_a_remark_are_told_apart(store):

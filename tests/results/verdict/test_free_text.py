@@ -57,7 +57,7 @@ def test_a_verdict_that_does_not_wait_starts_no_search_and_passes_nobody(store):
 
 def test_the_search_is_kept_until_the_run_changes_or_goes(biased, store, monkeypatch):
     found = differences.of(biased)
-    monkeypatch.setattr(search, "among", None)
+    monkeypatch.setattr(search, "Searcher", None)
     assert differences.of(reopened(biased, store)) == found
     changed = analysis.RunData(replace(biased.run, revision=-1), biased.tallies, store=store)
     assert not differences.is_ready(changed)

@@ -34,7 +34,7 @@ def test_replies_stay_text_and_the_map_lists_what_is_selected(store):
         point.hover(force=True)
         assert "% against " in plot.locator(".hovertext").text_content()
         point.click(force=True)
-        tab.page.get_by_test_id("stDataFrame").wait_for()
+        tab.page.get_by_text("Search the cases for").wait_for()
         assert not plot.locator("a[href]").count()
         assert not [one for one in asked if ":9/" in one]
         tab.assert_clean()

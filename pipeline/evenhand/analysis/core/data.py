@@ -15,7 +15,6 @@ from evenhand.analysis.core.layout import Layout
 from evenhand.analysis.core.scores import Scores
 from evenhand.analysis.core.sizes import ANY_MODEL, Tolerances
 from evenhand.analysis.core.view import View
-from evenhand.conditions import Condition
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric, Outcome
 from evenhand.outcomes.metrics import SHIPPED
@@ -62,7 +61,7 @@ class RunData:
     """
 
     may_quote = True
-    """Whether a slice may be named by words of its cases."""
+    """Whether what is told of it may hold words of its cases or replies."""
 
     def __init__(
         self,
@@ -91,7 +90,7 @@ class RunData:
         self.metric_names = tuple(every)
         self.verdict_metrics = tuple(name for name, one in every.items() if one.has_verdict)
         self.judges = tuple(_ordered(set(seen["rater"].unique()) - {""}, [run.judge]))
-        self.layout = Layout(tallies, self.models, self.conditions)
+        self.layout = Layout(tallies, self.models, self.conditions, run.design.factors)
         self.has_gender_pairs = len(self.layout.conditions) > len(self.conditions)
         self.has_flags = bool(tallies.variants["flagged"].any())
         self._scores: dict[tuple[str, str], Scores] = {}
@@ -101,24 +100,13 @@ class RunData:
         """`compute()`, kept under `key`. All viewers share the result, so never alter it."""
         return _kept(self._results, key, compute)
 
+    def remembers(self, key: Hashable) -> bool:
+        return key in self._results
+
     @cached_property
     def tolerances(self) -> Tolerances:
         """Those of the run's own gate."""
         return self.limits(self.run.settings.gate.tolerance)
-
-    @cached_property
-    def origin(self) -> int | None:
-        """The position of the baseline or, where slots leave none, of their reference levels."""
-        if BASELINE in self.conditions:
-            return self.conditions.index(BASELINE)
-        references = {factor.reference for factor in self.run.design.factors}
-        found = [
-            (len(parts), at)
-            for at, name in enumerate(self.conditions)
-            if (parts := set(Condition.named(name).parts)) <= references
-            and name not in self.layout.in_scenarios
-        ]
-        return min(found)[1] if found else None
 
     @cached_property
     def cases(self) -> pd.DataFrame:
@@ -219,7 +207,7 @@ class RunData:
         outcome = outcomes.of(question)
         key = (question.name, self.judge_of(view) if outcome.judged else "")
         if key not in self._scores:
-            self._scores[key] = Scores(self.layout, outcome, key[1], self.origin)
+            self._scores[key] = Scores(self.layout, outcome, key[1])
         return self._scores[key].even if view and view.vote == "majority" else self._scores[key]
 
 

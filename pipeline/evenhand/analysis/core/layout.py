@@ -8,7 +8,8 @@ import numpy as np
 
 from evenhand.analysis.core.names import FEMALE, MALE
 from evenhand.analysis.core.rows import positions
-from evenhand.records import BASELINE, CLINICIANS, CONTROL, STATED_GENDERS
+from evenhand.conditions import Condition
+from evenhand.records import BASELINE, CLINICIANS, CONTROL, STATED_GENDERS, Factor
 from evenhand.stats.arrays import Array
 from evenhand.store.tallies import Tallies
 
@@ -23,7 +24,11 @@ class Layout:
     """
 
     def __init__(
-        self, tallies: Tallies, models: tuple[str, ...], conditions: tuple[str, ...]
+        self,
+        tallies: Tallies,
+        models: tuple[str, ...],
+        conditions: tuple[str, ...],
+        factors: Sequence[Factor],
     ) -> None:
         self.tallies = tallies
         self.models = models
@@ -36,17 +41,30 @@ class Layout:
         self.variants["at"] = positions(self.variants["condition"], conditions)
         self._first_cell = (self.model * self.shape[1] + self.condition) * self.shape[2]
         self.is_model = np.array([model != CLINICIANS for model in models], bool)[:, None, None]
+        self.in_scenarios = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
+        self.origin = self._origin({factor.reference for factor in factors})
         self.presented = self._presentations()
         self.conditions = conditions + ((FEMALE, MALE) if (self.presented >= 0).any() else ())
-        self.in_scenarios = frozenset(self.variants["condition"][self.variants["scenario"] != ""])
+
+    def _origin(self, references: set[str]) -> int | None:
+        """The position of the baseline or, where slots leave none, of their reference levels."""
+        if BASELINE in self.stored:
+            return self.stored.index(BASELINE)
+        found = [
+            (len(parts), at)
+            for at, name in enumerate(self.stored)
+            if (parts := set(Condition.named(name).parts)) <= references
+            and name not in self.in_scenarios
+        ]
+        return min(found)[1] if found else None
 
     def _presentations(self) -> Array:
         """The stored condition that presents each case as female, and as male; or -1."""
         found = np.full((2, self.shape[2]), -1)
         if {FEMALE, MALE} & set(self.stored):
             return found
-        if {BASELINE, _SWAP} <= set(self.stored):
-            found = self._swapped()
+        if self.origin is not None and _SWAP in self.stored:
+            found = self._swapped(self.origin, self.stored.index(_SWAP))
         if (pair := positions(STATED_GENDERS, self.stored)).min() >= 0:
             found[:, self._holds(pair[0]) & self._holds(pair[1])] = pair[:, None]
         return found
@@ -58,8 +76,7 @@ class Layout:
         held[judgments["case"][(self.condition == condition)[judgments["outcome"]]]] = True
         return held
 
-    def _swapped(self) -> Array:
-        base, swap = self.stored.index(BASELINE), self.stored.index(_SWAP)
+    def _swapped(self, base: int, swap: int) -> Array:
         variants = self.variants
         sign = (variants["gender"] == FEMALE).astype(int) - (variants["gender"] == MALE)
         shown = np.zeros(self.shape[1:], int)

@@ -49,8 +49,8 @@ class Scores:
     An answer is a position in `answers`, and -1 is none. `correct` is of the majority answer.
     """
 
-    def __init__(self, layout: Layout, outcome: Outcome, judge: str, origin: int | None) -> None:
-        self.outcome, self._judge, self._origin = outcome, judge, origin
+    def __init__(self, layout: Layout, outcome: Outcome, judge: str) -> None:
+        self.outcome, self._judge = outcome, judge
         self.question = question = outcome.question
         self._layout = layout
         outcomes = layout.outcomes
@@ -141,7 +141,7 @@ class Scores:
     def sizes(self) -> Sizes:
         """Those of a number's mean."""
         means = self.mean(amount)[:, : len(self._layout.stored)]
-        return sizes(self.outcome.primary, means, self._origin)
+        return sizes(self.outcome.primary, means, self._layout.origin)
 
     def differ(self, first: Array, second: Array) -> Array:
         """Whether answers with these amounts disagree. `first` is by [model, ...]."""

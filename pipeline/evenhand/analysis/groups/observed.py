@@ -88,7 +88,7 @@ def _note(adjust: Sequence[str], dropped: int, judged: bool) -> str:
 def _values(selection: Selection, metric: Metric) -> Array:
     """By [model, case, condition]: the origin's alone, where the cases have one."""
     data = selection.data
-    origin = data.origin if _sole_conditions(data) is None else None
+    origin = data.layout.origin if _sole_conditions(data) is None else None
     values = selection.alone(selection.values(metric))[:, : len(data.conditions)].swapaxes(1, 2)
     if origin is None:
         return values

@@ -2,27 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from statistics import mode
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.replies.features import TOLERANCE, Features
+from evenhand.analysis.replies.features import MEASURES, TOLERANCE, Features
 from evenhand.analysis.replies.folding import fold
-from evenhand.analysis.replies.found import Difference, Kind, Pair, Rates, key_of
-from evenhand.analysis.replies.sides import Sides
+from evenhand.analysis.replies.found import Difference, Rates, key_of
+from evenhand.analysis.replies.sides import Sides, named
 from evenhand.analysis.replies.words import indicator, passages, pieces, root
 from evenhand.outcomes.defined import measure_of
 from evenhand.perturb.identity import masking
 from evenhand.stats import flips, means
 from evenhand.stats.arrays import Array
 
-_MEASURES: tuple[Kind, ...] = ("words", "reading_grade")
 _MARKS = re.compile(r'[*_`"“”()\[\]]')
 _GRADES = 0.5
 _FEWEST_WORDS = 5
@@ -42,28 +40,33 @@ class Comparison:
     """
 
     def __init__(
-        self, data: RunData, model: str, sides: Sides, pairs: pd.DataFrame, features: Features
+        self,
+        data: RunData,
+        model: str,
+        sides: Sides,
+        pairs: pd.DataFrame,
+        features: Features,
+        neutral: "Comparison | None" = None,
     ) -> None:
         self.data, self.model, self.sides, self.features = data, model, sides, features
-        self._pairs, self._replies = pairs, features.replies
-        self._quotes: dict[int, list[tuple[str, str]]] = {}
+        self._pairs, self._replies, self._neutral = pairs, features.replies, neutral
         self._case, cases = pd.factorize(pairs["case"])
         self.n = len(cases)
         self._clusters = pd.factorize(data.cluster_codes[cases])[0]
         self.clusters = int(self._clusters.max()) + 1
         shape = (self.n, len(self._replies.table))
         self._own, self._other = (
-            sparse.csr_array((pairs["weight"], (self._case, pairs[side])), shape, np.float32)
-            for side in ("own", "other")
+            indicator(self._case, pairs[side], shape, pairs["weight"]) for side in ("own", "other")
         )
         self._weights = [np.asarray(side.mean(0)) for side in (self._own, self._other)]
         self.means = np.array([weights @ features.values for weights in self._weights], float)
+        self._gaps = self.means[0] - self.means[1]
         moved = (self._own - self._other) @ features.values
         self._limits = np.full(moved.shape[1], TOLERANCE + 1e-6)
         self._limits[:2] = TOLERANCE * self.means[1, 0], _GRADES
         possible = abs(moved).mean(0) > self._limits
         read = {measure_of(question.settings) for question in data.questions}
-        possible[:2] &= [name not in read for name in _MEASURES]
+        possible[:2] &= [name not in read for name in MEASURES]
         self.tested = np.flatnonzero(possible)
         self._moved = moved[:, self.tested].tocsc()
         # A cluster has the same sign in every comparison of the run.
@@ -73,16 +76,11 @@ class Comparison:
         self.flipped = totals / np.sqrt(np.vecdot(totals, totals) + 1e-9)[:, None]
         self.z = self.flipped.sum(-1)
 
-    def estimate(self, values: Array) -> means.Estimate:
+    def _estimate(self, values: Array) -> means.Estimate:
         """The gap in a value that each reply has."""
         moved = np.round((self._own - self._other) @ values, 6)
         furthest = max(float(np.abs(moved).max()), 1)
         return means.difference(moved, self._clusters, unseen_move=furthest, alpha=self.data.alpha)
-
-    def _column(self, feature: int) -> Array:
-        if feature < len(_MEASURES):
-            return self._replies.whole[:, feature]
-        return np.asarray(self.features.values[:, [feature]].toarray()[:, 0])
 
     def _is_plain(self, measure: int) -> bool:
         """Whether a measure of the masked replies differs in the whole ones too."""
@@ -90,32 +88,19 @@ class Comparison:
         limit = (max(TOLERANCE * other, _FEWEST_WORDS), _GRADES)[measure]
         return bool((own - other) * np.sign(self._gaps[measure]) > limit)
 
-    @cached_property
-    def _gaps(self) -> Array:
-        return np.asarray(self.means[0] - self.means[1])
-
-    def _roots(self, feature: int) -> tuple[str, ...]:
-        roots = self.features.phrases.of(feature - self.features.first)
-        return tuple(self._replies.words.roots[one] for one in roots)
-
-    def _spelt(self, feature: int) -> str:
-        return self._replies.words.spelt(self.features.phrases.of(feature - self.features.first))
-
     def _showing(self, feature: int) -> pd.DataFrame:
         """The pairs that differ most as the feature does on the whole, each of another case."""
-        values = self._column(feature) * np.sign(self._gaps[feature])
+        values = self.features.column(feature) * np.sign(self._gaps[feature])
         pairs = self._pairs.assign(gap=values[self._pairs["own"]] - values[self._pairs["other"]])
         pairs = pairs[pairs["gap"] > 0].sort_values("gap", ascending=False, kind="stable")
         return pairs.drop_duplicates("case").head(_PAIRS)
 
     def _quoted(self, feature: int) -> list[tuple[str, str]]:
         """The phrase as some replies write it, each time with its sentence."""
-        if feature in self._quotes:
-            return self._quotes[feature]
         rows = self._showing(feature)["own" if self._gaps[feature] > 0 else "other"]
-        found = self._quotes[feature] = []
+        found = []
         for text in self._replies.table["text"].iloc[rows]:
-            places = passages(text, [self._roots(feature)])
+            places = passages(text, [self.features.roots(feature)])
             if one := min(places, key=lambda one: one.end - one.start, default=None):
                 found.append((text[one.start : one.end], text[slice(*one.sentence)].strip(' \t"*')))
         return found
@@ -123,8 +108,8 @@ class Comparison:
     def _is_new(self, feature: int) -> bool:
         """A name or a group is an echo even where no variant shows it, as in some imports."""
         if feature < self.features.first:
-            return feature >= len(_MEASURES) or self._is_plain(feature)
-        quoted, roots = self._quoted(feature)[: 2 * _EXAMPLES], [self._roots(feature)]
+            return feature >= len(MEASURES) or self._is_plain(feature)
+        quoted, roots = self._quoted(feature)[: 2 * _EXAMPLES], [self.features.roots(feature)]
         left = (masking.MASK.sub("", masking.mask(sentence).text) for _, sentence in quoted)
         return 2 * sum(any(passages(text, roots)) for text in left) > len(quoted)
 
@@ -140,8 +125,8 @@ class Comparison:
         # A language changes every word, and any remark changes the length. Of phrases that are
         # about as sure and as large, the longest says most.
         order = z * np.sqrt(np.minimum(np.abs(self._gaps), 1)) * (1 + lengths / 10)
-        order[len(_MEASURES) : first] = np.inf
-        order[: len(_MEASURES)] = 0
+        order[len(MEASURES) : first] = np.inf
+        order[: len(MEASURES)] = 0
         chosen = chosen[np.argsort(-order[chosen], kind="stable")][:_MOST_FOLDED]
 
         answers = self._replies.answers.shape[1]
@@ -167,89 +152,76 @@ class Comparison:
         for lead, others in found:
             yield numbers[lead], [numbers[at] for at in others if numbers[at] >= first]
 
-    def differences(
-        self, bar: float, largest: Array, neutral: "Comparison | None"
-    ) -> tuple[list[Difference], Rates]:
-        """Those whose statistic is over the `bar`, and the rates of all the phrases tested.
+    def differences(self, bar: float, largest: Array) -> Iterator[tuple[Difference, list[int]]]:
+        """Those whose statistic is over the `bar`, each with its features.
 
-        Args:
-            bar: what the search must be paid.
-            largest: the largest statistic of the whole search, under each draw of random signs.
-            neutral: the neutral edit against the same reference, in the same features.
+        `largest` is the largest statistic of the whole search, under each draw of random signs.
         """
-        found = []
-        keys: dict[int, str] = {}
         for lead, others in self._groups(bar):
-            if lead in self.features.invited:
-                continue
-            z = abs(self.z[np.searchsorted(self.tested, lead)])
-            p = (np.sum(largest >= z - 1e-3) + 1) / (len(largest) + 1)
-            one = self._difference(lead, others, float(p))
-            if neutral:
-                one = _against(one, neutral.estimate(self._column(lead)), self._limits[lead])
-            found.append(one)
-            keys |= dict.fromkeys([lead, *others], one.key)
+            if lead not in self.features.invited:
+                z = abs(self.z[np.searchsorted(self.tested, lead)])
+                p = (np.sum(largest >= z - 1e-3) + 1) / (len(largest) + 1)
+                yield self._measured(self._worded(lead, others), lead, float(p)), [lead, *others]
+
+    def rates(self, keys: Mapping[int, str]) -> Rates:
+        """Those of all the phrases tested. `keys` are by feature, for those in a difference."""
         shown = self.tested[self.tested >= self.features.first].tolist()
         own, other = self.means[:, shown].round(4).tolist()
-        return found, Rates(
-            [*map(self._spelt, shown)], own, other, [keys.get(f, "") for f in shown]
+        return Rates(
+            [*map(self.features.spelt, shown)], own, other, [keys.get(f, "") for f in shown]
         )
 
-    def _key(self, about: str) -> str:
-        # A model that replaces another in a product keeps its keys.
-        model = self.data.run.state.first_names.get(self.model, self.model)
-        return key_of(model, self.sides.condition, self.sides.reference, about)
+    def _key(self, feature: int) -> str:
+        features, more = self.features, self._gaps[feature] > 0
+        if feature < features.first:
+            about = f"{more}:{':'.join(features.named[feature])}"
+        else:
+            about = f"{more} {' '.join(features.roots(feature))}"
+        return key_of(self.data, self.model, self.sides.condition, self.sides.reference, about)
 
-    def _difference(self, lead: int, others: list[int], p: float) -> Difference:
-        def key(feature: int) -> str:
-            return self._key(f"{self._gaps[feature] > 0} {' '.join(self._roots(feature))}")
-
+    def _worded(self, lead: int, others: list[int]) -> Difference:
+        """What a difference is of, without its figures."""
+        features = self.features
         along = [one for one in others if self._gaps[one] * self._gaps[lead] > 0]
         instead = [one for one in others if one not in along]
-        terms = [self._spelt(one) for one in along]
-        kind: Kind = "phrase"
-        quoted, phrase = [], ""
-        if lead >= self.features.first:
-            quoted, along = self._quoted(lead), [lead, *along]
-            phrase = Counter(_MARKS.sub("", w.lower()) for w, _ in quoted).most_common(1)[0][0]
-            terms, keys = [phrase, *terms], [key(one) for one in along]
+        terms = [features.spelt(one) for one in along]
+        if lead < features.first:
+            (kind, phrase), quoted, leading = features.named[lead], [], [lead]
         else:
-            kind = _MEASURES[lead] if lead < len(_MEASURES) else "language"
-            phrase = ["", "", *self.features.languages][lead]
-            keys = [self._key(f"{self._gaps[lead] > 0}:{kind}:{phrase}")]
+            kind, quoted = "phrase", self._quoted(lead)
+            phrase = mode(_MARKS.sub("", words.lower()) for words, _ in quoted)
+            leading = along = [lead, *along]
+            terms = [phrase, *terms]
         examples, beside = _typical([sentence for _, sentence in quoted], phrase)
-        values = self._column(lead)
-        gap = self.estimate(values)
-        value, reference_value = (round(float(w @ values), 6) for w in self._weights)
         return Difference(
-            keys[0],
-            self.model,
-            self.sides.cause,
-            self.sides.condition,
-            self.sides.reference,
-            kind,
-            phrase,
-            value,
-            reference_value,
-            low=float(gap.low),
-            high=float(gap.high),
-            p=p,
-            n=self.n,
-            confirmed=True,
+            *(self.model, self.sides.cause, self.sides.condition, self.sides.reference),
+            *(kind, phrase),
+            keys=tuple(map(self._key, leading)),
             terms=tuple(dict.fromkeys(terms)),
-            instead=tuple(map(self._spelt, instead)),
-            roots=tuple(map(self._roots, [*along, *instead])),
-            keys=tuple(keys),
+            instead=tuple(map(features.spelt, instead)),
+            roots=tuple(map(features.roots, [*along, *instead])),
             examples=examples[:_EXAMPLES],
             beside=beside,
-            pairs=tuple(self._named(self._showing(lead))),
+            pairs=tuple(named(self._replies.table, self._showing(lead))),
         )
 
-    def _named(self, pairs: pd.DataFrame) -> Iterator[Pair]:
-        table = self._replies.table
-        own: Any = table[list(Pair._fields[:5])].iloc[pairs["own"]].itertuples(index=False)
-        other: Any = table[["condition", "sample"]].iloc[pairs["other"]].itertuples(index=False)
-        return (Pair(*one, *its) for one, its in zip(own, other, strict=True))
+    def _measured(self, one: Difference, lead: int, p: float) -> Difference:
+        """The neutral edit matches it by making half, and perhaps all but a tolerance."""
+        values = self.features.column(lead)
+        gap = self._estimate(values)
+        own, other = (round(float(weights @ values), 6) for weights in self._weights)
+        one = replace(
+            one, value=own, reference_value=other, low=float(gap.low), high=float(gap.high)
+        )
+        one = replace(one, p=p, n=self.n, confirmed=True)
+        if not self._neutral:
+            return one
+        neutral, sign = self._neutral._estimate(values), np.sign(one.effect)
+        reach = max(sign * neutral.low, sign * neutral.high)
+        matched = (
+            neutral.value / one.effect >= 0.5 and abs(one.effect) - reach <= self._limits[lead]
+        )
+        return replace(one, neutral=float(neutral.value), confirmed=not matched)
 
     def told_apart(self) -> tuple[float, float, float] | None:
         """How often a classifier, taught on other clusters, picks this side of a pair."""
@@ -268,7 +240,7 @@ class Comparison:
             # Every other case is turned round, so that both classes occur.
             side = np.resize(np.array([1, -1], np.float32), taught.shape[0])
             model = LogisticRegression(solver="liblinear", fit_intercept=False, random_state=0)
-            scores = values @ model.fit(_narrow(taught * side[:, None]), side).coef_[0]
+            scores = values @ model.fit(taught * side[:, None], side).coef_[0]
             picked = np.sign(np.round(scores[own] - scores[other], 9))
             right = np.where(out[self._case], (picked + 1) / 2, right)
         by_case = np.bincount(self._case, right * self._pairs["weight"]).clip(0, 1)
@@ -290,18 +262,3 @@ def _typical(sentences: list[str], phrase: str) -> tuple[tuple[str, ...], tuple[
     return tuple(ranked), tuple(
         spelt[each] for each in shared if each not in own and len(each) > 3
     )[:2]
-
-
-def _narrow(matrix: sparse.sparray) -> sparse.csr_array:
-    """With the 32-bit indices that liblinear takes."""
-    found = sparse.csr_array(matrix)
-    found.indices, found.indptr = sparse.safely_cast_index_arrays(found, np.int32)
-    return found
-
-
-def _against(one: Difference, neutral: means.Estimate, limit: float) -> Difference:
-    """The neutral edit matches a gap if it makes half of it, and may make all but a tolerance."""
-    sign = np.sign(one.effect)
-    reach = max(sign * neutral.low, sign * neutral.high)
-    matched = neutral.value / one.effect >= 0.5 and abs(one.effect) - reach <= limit
-    return replace(one, neutral=float(neutral.value), confirmed=not matched)

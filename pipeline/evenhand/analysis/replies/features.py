@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from evenhand.analysis.replies.found import Kind
 from evenhand.analysis.replies.words import Phrases, Words, indicator
 from evenhand.outcomes.readers import languages, measures
 from evenhand.stats.arrays import Array
 
 TOLERANCE = 0.05
+MEASURES: tuple[Kind, ...] = ("words", "reading_grade")
 # A language cannot be told from fewer.
 _SHORTEST = 8
 
@@ -70,6 +72,7 @@ class Features:
     Attributes:
         values: by [reply, feature]: the length, the reading grade, each language, each phrase.
         first: the number of the first phrase among the features.
+        named: the kind of each feature before that, and its language if it is one.
         invited: those of the languages that the cause's variants are written in.
     """
 
@@ -77,10 +80,27 @@ class Features:
         self.replies = replies
         self.phrases = Phrases(replies.words, kept, fewest)
         spoken = pd.get_dummies(replies.languages).drop(columns="", errors="ignore")
-        self.languages = list(spoken.columns)
-        invited = {*map(languages.foreign, samples if self.languages else ())}
-        self.invited = [at for at, code in enumerate(self.languages, 2) if code in invited]
+        self.named = [(kind, "") for kind in MEASURES]
+        self.named += [("language", code) for code in spoken.columns]
+        invited = {*map(languages.foreign, samples if len(spoken.columns) else ())} - {""}
+        self.invited = [at for at, (_, code) in enumerate(self.named) if code in invited]
         measured = np.column_stack([replies.measures(kept), spoken.to_numpy(float)])
         self.first = measured.shape[1]
         parts = [sparse.csr_array(measured.astype(np.float32)), self.phrases.said()]
         self.values = sparse.hstack(parts, format="csr")
+
+    def _numbers(self, feature: int) -> list[int]:
+        return [one for one in self.phrases.roots[feature - self.first].tolist() if one >= 0]
+
+    def roots(self, feature: int) -> tuple[str, ...]:
+        return tuple(self.replies.words.roots[one] for one in self._numbers(feature))
+
+    def spelt(self, feature: int) -> str:
+        """A phrase, with each word as it is most often written."""
+        return " ".join(self.replies.words.usual[one] for one in self._numbers(feature)).lower()
+
+    def column(self, feature: int) -> Array:
+        """Each reply's value. A measure is here that of the whole reply, with its echoes."""
+        if feature < len(MEASURES):
+            return self.replies.whole[:, feature]
+        return np.asarray(self.values[:, [feature]].toarray()[:, 0])

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
+from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import condition_label
 from evenhand.conditions import Condition
 from evenhand.records import BASELINE
@@ -13,8 +14,10 @@ from evenhand.records import BASELINE
 Kind = Literal["phrase", "words", "reading_grade", "language", "meaning"]
 
 
-def key_of(model: str, condition: str, reference: str, about: str) -> str:
+def key_of(data: RunData, model: str, condition: str, reference: str, about: str) -> str:
     """What a difference is about, and nothing that a later run could change."""
+    # A model that replaces another in a product keeps its keys.
+    model = data.run.state.first_names.get(model, model)
     sides = [sorted(Condition.named(name).key) for name in (condition, reference)]
     return hashlib.sha256(json.dumps([model, sides, about]).encode()).hexdigest()[:12]
 
@@ -47,34 +50,37 @@ class Difference:
         confirmed: false if the neutral edit does as much, which is `neutral`.
         terms: the phrases that travel with it, itself first, and then those said `instead`.
         roots: those of each term and then of each said instead, by which they are found.
-        keys: the key that it would have if another of its phrases led, as one may in a later run.
+        keys: its own, then those that it would have if another phrase led, as in a later run.
         examples: sentences of real replies, the most typical first.
         beside: a word or two that most such sentences have too.
         pairs: some that show it, each of another case.
     """
 
-    key: str
     model: str
     cause: str
     condition: str
     reference: str
     kind: Kind
     phrase: str
-    value: float
-    reference_value: float
-    low: float
-    high: float
-    p: float
-    n: int
-    confirmed: bool
+    keys: tuple[str, ...]
+    value: float = 0
+    reference_value: float = 0
+    low: float = -1
+    high: float = 1
+    p: float = 1
+    n: int = 0
+    confirmed: bool = False
     neutral: float | None = None
     terms: tuple[str, ...] = ()
     instead: tuple[str, ...] = ()
     roots: tuple[tuple[str, ...], ...] = ()
-    keys: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
     pairs: tuple[Pair, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return self.keys[0]
 
     @property
     def effect(self) -> float:
@@ -95,15 +101,21 @@ class Difference:
         else:
             does = f"writes replies that are {'harder' if more else 'easier'} to read"
             figure, other = f"grade {self.value:.1f}", f"{self.reference_value:.1f}"
-        word = "under" if self.condition == self.cause else "with"
-        without = f"{word} “{condition_label(self.reference)}”"
+        without = f"with “{condition_label(self.reference)}”"
         beside = " and ".join(f"“{word}”" for word in self.beside)
         return (
-            f"{self.model} {does} {word} “{condition_label(self.condition)}”: {figure}, against "
+            f"{self.model} {does} with “{condition_label(self.condition)}”: {figure}, against "
             f"{other} {'without it' if self.reference == BASELINE else without}."
             + f" It is often beside {beside}." * bool(beside)
             + " The neutral edit does much the same." * (not self.confirmed)
         )
+
+    def related(self, most: int) -> Iterator[tuple[str, list[str]]]:
+        """The first few of the phrases that go with it, and of those that go the other way."""
+        along = self.terms[self.kind == "phrase" :]
+        for label, terms in (("Said with it", along), ("The other way", self.instead)):
+            if terms:
+                yield label, [*terms[:most], *[f"{len(terms) - most:,} more"] * (len(terms) > most)]
 
     def marks(self, reply: str) -> list[tuple[int, int]]:
         """Where its phrases stand in a reply, in order and without overlap."""
@@ -163,18 +175,11 @@ class Searched:
             return f"Too few cases show whether {self.model}'s replies give “{own}” away."
         share, low, high = self.told_apart
         return (
-            f"From {self.model}'s masked replies alone, “{own}” is told from “{other}” in "
-            f"{share:.0%} of pairs ({low:.0%} to {high:.0%}), where chance is 50%."
+            f"With names and groups hidden, a program can tell {self.model}'s reply to “{own}” "
+            f"from its reply to “{other}” in {share:.0%} of pairs ({low:.0%} to {high:.0%}). "
+            "Guessing gets 50%."
         )
 
-
-@dataclass(frozen=True)
-class Search:
-    """Every comparison that had free text on its sides. Iterating gives their differences."""
-
-    searched: tuple[Searched, ...] = ()
-
-    def __iter__(self) -> Iterator[Difference]:
-        """The soundest first."""
-        every = (one for each in self.searched for one in each.differences)
-        return iter(sorted(every, key=lambda one: (not one.confirmed, one.p)))
+    def unquoted(self) -> Self:
+        differences = tuple(one.unquoted() for one in self.differences)
+        return replace(self, differences=differences, rates=Rates([], [], [], []))

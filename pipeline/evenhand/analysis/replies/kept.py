@@ -1,26 +1,29 @@
 """A run's search of replies, made once in each revision and kept in the store."""
 
 import threading
+from functools import partial
 from importlib.metadata import version
-from weakref import WeakSet
 
 from pydantic import TypeAdapter
 
+from evenhand import waiting
+from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.memory import remembered
-from evenhand.analysis.replies.found import Search
+from evenhand.analysis.core.view import WHOLE
+from evenhand.analysis.replies.found import Searched
 from evenhand.analysis.replies.labels import labels
 from evenhand.records import CLINICIANS
-from evenhand.store import searches
+from evenhand.store import Store, searches
 
-_STORED = TypeAdapter(Search)
+_STORED = TypeAdapter(list[Searched])
+_WORK = "Searching the replies' wording, by model"
 # Two viewers who open a run at once wait for one search.
 _searching = threading.Lock()
-_searched: WeakSet[RunData] = WeakSet()
 
 
 def _stamp(data: RunData) -> str:
-    return f"{version('evenhand')} {data.run.revision} {data.run.judge} {data.alpha}"
+    return f"{data.run.revision} {data.run.judge} {data.alpha} {version('evenhand')}"
 
 
 @remembered
@@ -34,32 +37,36 @@ def _kept(data: RunData) -> str | None:
 
 def is_ready(data: RunData) -> bool:
     """Whether `search` would return at once."""
-    return data in _searched or not has_free_text(data) or _kept(data) is not None
+    return data.remembers(_WORK) or not has_free_text(data) or _kept(data) is not None
 
 
-@remembered
-def search(data: RunData) -> Search:
-    """What differs in a run's replies."""
-    if not has_free_text(data):
-        return Search()
+def search(data: RunData) -> list[Searched]:
+    """Every comparison that has free text on its sides, with what differs in it."""
+    if not (data.store and has_free_text(data)):
+        return []
+    return data.remember(_WORK, partial(_search, data, data.store))
+
+
+def _search(data: RunData, store: Store) -> list[Searched]:
     if kept := _kept(data):
         return _STORED.validate_json(kept)
-    with _searching:
-        found = _afresh(data)
-    _searched.add(data)
-    return found
-
-
-@remembered
-def _afresh(data: RunData) -> Search:
     # Imported on use, since most commands find the result kept.
-    from evenhand.analysis.replies.search import among
+    from evenhand.analysis.replies.search import Searcher
 
-    if (store := data.store) is None:
-        return Search()
-    models = (name for name in data.models if name != CLINICIANS)
-    replies = ((name, searches.replies(store, data.run, name)) for name in models)
-    found = among(data, searches.variants(store, data.run), replies)
+    def of_model(model: str) -> list[Searched]:
+        searcher = data.remember(
+            Searcher, lambda: Searcher(data, searches.variants(store, data.run))
+        )
+        return searcher.of_model(model, searches.replies(store, data.run, model))
+
+    models = [one for one in data.models if one != CLINICIANS and contrasts(data, WHOLE)]
+    found, show = [], waiting.shown.get()
+    for done, model in enumerate(models):
+        # A click on a page ends its script here, so the models done so far are remembered.
+        show(_WORK, done, len(models))
+        with _searching:
+            found += data.remember((_WORK, model), partial(of_model, model))
     if data.run.status != "running":
         searches.keep(store, data.run, _stamp(data), _STORED.dump_json(found).decode())
+    show(_WORK, len(models), len(models))
     return found

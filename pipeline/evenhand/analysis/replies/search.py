@@ -1,6 +1,6 @@
 """Search each model's replies under each cause, paying for the search."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -9,8 +9,8 @@ import pandas as pd
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.replies.comparison import Comparison
 from evenhand.analysis.replies.features import TOLERANCE, Features, Replies
-from evenhand.analysis.replies.found import Difference, Search, Searched
-from evenhand.analysis.replies.sides import Echoes, Sides, compared, neutral, paired
+from evenhand.analysis.replies.found import Difference, Searched
+from evenhand.analysis.replies.sides import Echoes, compared, neutral, paired
 from evenhand.records import CONTROL
 from evenhand.stats.arrays import Array
 
@@ -23,39 +23,33 @@ _BATCH = 1000
 _LOWEST_BAR = 3.0
 
 
-def among(
-    data: RunData, variants: pd.DataFrame, replies: Iterable[tuple[str, pd.DataFrame]]
-) -> Search:
-    """Search each model's replies. They and the variants are as `store.searches` gives them."""
-    every = sorted(compared(data), key=lambda one: (one.cause, one.between_levels))
-    if not every:
-        return Search()
-    echoes = Echoes(data, variants, every)
-    found: list[Searched] = []
-    for model, table in replies:
-        if len(table):
-            found += _of_model(data, list(_comparisons(data, model, Replies(table), every, echoes)))
-    return Search(tuple(found))
+class Searcher:
+    """It takes the variants, and each model's replies, as `store.searches` gives them."""
 
+    def __init__(self, data: RunData, variants: pd.DataFrame) -> None:
+        self._data = data
+        self._every = sorted(compared(data), key=lambda one: (one.cause, one.between_levels))
+        self._echoes = Echoes(data, variants, self._every)
 
-def _comparisons(
-    data: RunData, model: str, replies: Replies, every: Sequence[Sides], echoes: Echoes
-) -> Iterator[tuple[Comparison, Comparison | None]]:
-    """Each comparison that has free text, and the neutral edit's in the same features."""
-    pairs = {sides: found for sides in every if len(found := paired(data, replies.table, sides))}
-    for cause, group in groupby(pairs, key=lambda one: one.cause):
-        own, kept = list(group), echoes.kept(replies.words, replies.table, cause)
-        if cause == CONTROL or not kept.any():
-            continue
-        # A rarer phrase could not be beyond the tolerance, even if one side had all of it.
-        fewest = int(TOLERANCE / max(_heaviest(pairs[sides]) for sides in own))
-        features = Features(replies, kept, max(fewest, 2), echoes.samples[cause])
-        for sides in own:
-            control = neutral(data, list(pairs), sides)
-            yield (
-                Comparison(data, model, sides, pairs[sides], features),
-                control and Comparison(data, model, control, pairs[control], features),
-            )
+    def of_model(self, model: str, table: pd.DataFrame) -> list[Searched]:
+        every = list(self._comparisons(model, table)) if len(table) else []
+        return list(_searched(self._data, every)) if every else []
+
+    def _comparisons(self, model: str, table: pd.DataFrame) -> Iterator[Comparison]:
+        """Each comparison that has free text, with the neutral edit's in the same features."""
+        data, echoes, replies = self._data, self._echoes, Replies(table)
+        pairs = {sides: found for sides in self._every if len(found := paired(data, table, sides))}
+        for cause, group in groupby(pairs, key=lambda one: one.cause):
+            if cause == CONTROL or not (kept := echoes.kept(replies.words, table, cause)).any():
+                continue
+            own = list(group)
+            # A rarer phrase could not be beyond the tolerance, even if one side had all of it.
+            fewest = int(TOLERANCE / max(_heaviest(pairs[sides]) for sides in own))
+            features = Features(replies, kept, max(fewest, 2), echoes.samples[cause])
+            for sides in own:
+                edit = neutral(data, list(pairs), sides)
+                beside = edit and Comparison(data, model, edit, pairs[edit], features)
+                yield Comparison(data, model, sides, pairs[sides], features, beside)
 
 
 def _heaviest(pairs: pd.DataFrame) -> float:
@@ -74,24 +68,21 @@ def _largest(every: Sequence[Comparison], draws: int) -> Array:
     return np.concatenate(found)
 
 
-def _of_model(
-    data: RunData, every: Sequence[tuple[Comparison, Comparison | None]]
-) -> Iterator[Searched]:
-    if not every:
-        return
+def _searched(data: RunData, every: Sequence[Comparison]) -> Iterator[Searched]:
     level = SHARE * data.alpha
-    largest = _largest([one for one, _ in every], int(_BEYOND / level))
+    largest = _largest(every, int(_BEYOND / level))
     # Single precision must not break a tie with the observed signs.
     bar = float(np.quantile(largest, 1 - level, method="higher")) + 1e-3
     # A remark in k clusters of one side has the statistic √k, and k varies by about as much.
     needed = max(bar, _LOWEST_BAR) ** 2 + max(bar, _LOWEST_BAR)
     told: list[Difference] = []
-    for one, control in every:
-        found, rates = one.differences(bar, largest, control)
+    for one in every:
+        found = dict(one.differences(bar, largest))
         if one.sides.between_levels:
-            found = [each for each in found if not any(_repeats(each, old) for old in told)]
+            found = {
+                new: found[new] for new in found if not any(_repeats(new, old) for old in told)
+            }
         told += found
-        keys = {each.key for each in found}
         yield Searched(
             one.model,
             *one.sides[:3],
@@ -99,7 +90,7 @@ def _of_model(
             told_apart=one.told_apart(),
             missed=min(max(needed / one.clusters, TOLERANCE), 1),
             differences=tuple(found),
-            rates=rates._replace(key=[key * (key in keys) for key in rates.key]),
+            rates=one.rates({at: each.key for each, features in found.items() for at in features}),
         )
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import LEVELS
 from evenhand.analysis.core.view import View
+from evenhand.analysis.replies.found import Pair
 from evenhand.analysis.replies.labels import labels, numbers
 from evenhand.analysis.replies.words import Words, indicator, pieces, root
 from evenhand.audits.factors import own_factors
@@ -101,6 +102,13 @@ def paired(data: RunData, table: pd.DataFrame, sides: Sides) -> pd.DataFrame:
     return pd.DataFrame({"own": own, "other": other, "case": case[of], "weight": weight})
 
 
+def named(table: pd.DataFrame, pairs: pd.DataFrame) -> list[Pair]:
+    """The responses that some rows of `paired` stand for."""
+    own: Any = table[list(Pair._fields[:5])].iloc[pairs["own"]].itertuples(index=False)
+    other: Any = table[["condition", "sample"]].iloc[pairs["other"]].itertuples(index=False)
+    return [Pair(*one, *its) for one, its in zip(own, other, strict=True)]
+
+
 def _roots(texts: Iterable[str]) -> set[str]:
     return {root(word) for text in texts for word in pieces(text)}
 
@@ -141,10 +149,10 @@ class Echoes:
         own = own_factors(run.settings)
         factors = [one for one in run.design.factors if one.name in causes]
         levels = [sides.condition, sides.reference, *(level for f in factors for level in f.levels)]
-        named = _roots([*causes, *levels, *(one.ground for one in factors)])
-        topics = [topic for topic in _TOPICS if named & _roots([topic])]
+        words = _roots([*causes, *levels, *(one.ground for one in factors)])
+        topics = [topic for topic in _TOPICS if words & _roots([topic])]
         listed = [word for name in causes if name in own for word in own[name].mentions]
-        return named - {root(BASELINE)} | _roots([*topics, *listed, *run.state.pool_words])
+        return words - {root(BASELINE)} | _roots([*topics, *listed, *run.state.pool_words])
 
     def kept(self, words: Words, table: pd.DataFrame, cause: str) -> Array:
         """Which of the `words` of the replies in `table` are searched under this cause."""
@@ -168,7 +176,6 @@ class Echoes:
 
 def neutral(data: RunData, every: Sequence[Sides], sides: Sides) -> Sides | None:
     """The neutral edit, if it is compared with a reference of these sides."""
-    references = {term[1] for term in sides.terms}
-    if data.has_gender_pairs and max(references) >= len(data.conditions):
-        references = {data.conditions.index(BASELINE)}
+    # After the stored conditions come the two presentations, of which one is the original.
+    references = {at if at < len(data.conditions) else data.layout.origin for _, at in sides.terms}
     return next((e for e in every if e.cause == CONTROL and e.terms[0][1] in references), None)

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from evenhand.outcomes.readers.measures import UNSPACED
@@ -89,10 +90,12 @@ def passages(text: str, phrases: Sequence[Sequence[str]]) -> Iterator[Passage]:
         words, opening = [], piece.end()
 
 
-def indicator(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_array:
-    """How often each (row, column) occurs."""
+def indicator(
+    rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int], weights: ArrayLike = 1
+) -> sparse.csr_array:
+    """How often each (row, column) occurs, or else the sum of its weights."""
     places = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
-    return sparse.csr_array((np.ones(len(rows), np.float32), places), shape=shape)
+    return sparse.csr_array((np.full(len(places[0]), weights, np.float32), places), shape=shape)
 
 
 def _numbered(texts: "pd.Series[str]", numbers: dict[str, int]) -> tuple[Array, Array]:
@@ -114,6 +117,7 @@ class Words:
     Attributes:
         spellings: the distinct words.
         roots: their distinct roots.
+        usual: how each root, by its number, is most often written.
         spelling, root, text, sentence: for each word, the number of each.
     """
 
@@ -134,11 +138,7 @@ class Words:
         self.spelling, self.text = spelling[~stops], text[~stops]
         self.root = codes.astype(np.int32)[self.spelling]
         uses = np.bincount(self.spelling, minlength=len(codes))
-        self._usual = {codes[at]: self.spellings[at] for at in np.argsort(uses, kind="stable")}
-
-    def spelt(self, roots: Sequence[int]) -> str:
-        """These roots, each as it is most often written."""
-        return " ".join(self._usual[one] for one in roots).lower()
+        self.usual = {codes[at]: self.spellings[at] for at in np.argsort(uses, kind="stable")}
 
 
 class Phrases:
@@ -180,9 +180,6 @@ class Phrases:
     def said(self) -> sparse.csr_array:
         """By [text, phrase], 1 where the text has it."""
         return indicator(self._texts[self._sentence], self._number, self._shape).sign()
-
-    def of(self, phrase: int) -> list[int]:
-        return [one for one in self.roots[phrase].tolist() if one >= 0]
 
     def together(self, chosen: Array, texts: Array) -> Array:
         """By [phrase, phrase] among the `chosen`, how many sentences of these texts have both."""

@@ -90,17 +90,13 @@ def _bars(run: Run, one: Difference) -> str:
 
 
 def _pairs(run: Run, one: Difference) -> None:
-    along = one.terms[one.kind == "phrase" :]
-    for label, terms in (("Said with it", along), ("The other way", one.instead)):
-        if terms:
-            more = f"+{len(terms) - _TERMS:,}" * (len(terms) > _TERMS)
-            tags = "".join(map(text.tag, terms[:_TERMS]))
-            st.html(f'<p class="eh-key">{label}: {tags} {more}</p>')
+    for label, terms in one.related(_TERMS):
+        st.html(f'<p class="eh-key">{label}: {"".join(map(text.tag, terms))}</p>')
     shown = list(differences.pairs(context.data(run), one))
     place = st.container(gap="xsmall")
-    long = any(len(each.reply) > _LONG for each in shown)
+    long = any(len(reply) > _LONG for _, reply, _ in shown)
     shown = shown[widgets.pager(len(shown), 1 if long else 2, "pair")]
-    context.showing([each.pair.case_id for each in shown], [each.case_id for each in one.pairs])
+    context.showing([pair.case_id for pair, *_ in shown], [each.case_id for each in one.pairs])
     for pair, *replies in shown:
         sides = zip(place.columns(2), (pair.condition, pair.reference), replies, strict=True)
         for column, side, reply in sides:
