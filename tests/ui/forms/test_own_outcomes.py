@@ -187,7 +187,7 @@ def test_a_run_without_a_baseline_is_rerun_and_compared_on_every_type(store, ser
     carry_on(store, started, planned.config)
 
     at = render("compare", store, run="first-rerun")
-    assert "Reduced,scripted,black against white,Mg,Mean (mg),−4.2,+0.0,+4.2" in text_of(at)
+    assert "scripted,Reduced,black against white,Mg,-4.2 mg,0.0 mg,+4.2 mg" in text_of(at)
     assert "Mg: 5 mg → 10 mg" in text_of(at)
     for name, measure in zip(scales, ("mean", "share:none", "mean_level", "rate"), strict=True):
         at.query_params.update(measure=measure, history_question=name, history_figure="level")
