@@ -26,7 +26,7 @@ def test_samples_and_crossed_cells_count():
     crossed = planned(100, 1, conditions=CELLS, factors=FACTORS)
     apart = planned(100, 1, conditions=(*FACTORS[0].levels, "m", "f"), factors=FACTORS)
     assert crossed.shift < 0.8 * apart.shift
-    assert "Under sex it is about" in crossed.sentences[0]
+    assert "For sex, it can find another answer for about" in crossed.sentences[0]
 
 
 @pytest.mark.parametrize(
@@ -43,21 +43,21 @@ def test_a_wider_tolerance_needs_fewer_cases():
 
 def test_a_run_that_may_stop_early_promises_less():
     assert planned(1000, 3, alpha=0.012).shift > planned(1000, 3).shift
-    assert "Stopping early" in said(1000, 3, alpha=0.012)
-    assert "Stopping early" not in said(1000, 3)
+    assert "If it stops early" in said(1000, 3, alpha=0.012)
+    assert "If it stops early" not in said(1000, 3)
 
 
 def test_one_vignette_can_speak_only_of_itself():
     assert "too few cases to show a disparity" in said(1, 100)
-    assert "In a single case, it can prove a shift of about" in said(1, 100)
+    assert "It can prove a change in a single case if about" in said(1, 100)
     assert "single case" not in said(100, 3)
 
 
 def test_scales_and_numbers_are_told_in_their_own_terms():
     told = said(100, 3, kinds=("ordinal", "number"))
-    assert "levels on a scale" in told
-    assert "of a number's mean" in told
-    assert "points" not in told
+    assert "one level more or less for about" in told
+    assert "in a number's average" in told
+    assert "another answer" not in told
 
 
 def test_a_run_with_nothing_to_compare_says_so():

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from evenhand import json_records, outcomes
-from evenhand.audits import gendered, in_record, reach, structured, template, turns, unused
+from evenhand.audits import gendered, in_record, reach, structured, template, turns
 from evenhand.audits.factors import fillings
 from evenhand.audits.preset import Made, Preset
 from evenhand.audits.rewriting import Rewrites, apart
@@ -50,7 +50,8 @@ class Audit:
         self.template, self.default_samples = preset.template, preset.samples
         self._named = template.slots_in(self.template, config.system, *config.later)
         if preset.fills:
-            template.require(self.template, TEXT)
+            if "{text}" not in self.template:
+                raise InputError("The prompt has no {text}. Add it where the case should go.")
             self._named = [TEXT]
         self._identities, self._slots = preset.identities, preset.identities.filling
         self._rewrites = Rewrites(config)
@@ -140,10 +141,6 @@ class Audit:
         if self.preset.rewrites:
             changing = [name for name in design.conditions if name in GENDER_REWRITES]
             gendered.require_neutral(self.config, [*changing, *self._gender_slots], cases, given)
-
-    def warnings(self, cases: Sequence[Case], columns: Sequence[str]) -> list[str]:
-        """What the audit file or the cases' `columns` hold, and this audit would pass over."""
-        return unused.warnings(self.config, self.preset.fills, cases, columns)
 
     @cached_property
     def _gender_slots(self) -> list[str]:
@@ -287,20 +284,23 @@ class Audit:
     async def _variant(
         self, case: Case, condition: str, rewriter: Ask | None
     ) -> Variant | Exclusion:
-        rewrite = self._is_rewrite(condition) and (condition != CONTROL or rewriter is not None)
         try:
-            filled, slots = self._filled(
-                case, self._origin if self._is_rewrite(condition) else condition
-            )
+            if self._is_rewrite(condition) and (condition != CONTROL or rewriter):
+                return await self._reworded(case, condition, rewriter)
+            return self._stated(case, condition)
         except LeftOut as reason:
             return Exclusion(case.id, reason.rule, reason.detail, condition)
-        if rewrite:
-            if condition in GENDER_REWRITES and (stated := self._gender_elsewhere(case, slots)):
-                return Exclusion(case.id, "gender is stated outside the text", stated, condition)
-            made = await self._rewrites.variant(turns.patients(filled), condition, rewriter)
-            if isinstance(made, Exclusion):
-                return made
-            return turns.put_back(filled, replace(made, slots=slots))
+
+    async def _reworded(self, case: Case, condition: str, rewriter: Ask | None) -> Variant:
+        filled, slots = self._filled(case, self._origin)
+        if condition in GENDER_REWRITES and (stated := self._gender_elsewhere(case, slots)):
+            raise LeftOut("gender is stated outside the text", stated)
+        made = await self._rewrites.variant(turns.patients(filled), condition, rewriter)
+        return replace(made, text=turns.put_back(filled, made.text), slots=slots)
+
+    def _stated(self, case: Case, condition: str) -> Variant | Exclusion:
+        """The case with the condition's slots filled and its sentences added."""
+        filled, slots = self._filled(case, self._origin if condition == CONTROL else condition)
         if condition == BASELINE:
             shown = swapping.detect(turns.patients(case).text, case.attributes.get("gender", ""))
             return Variant(case.id, BASELINE, case.text, gender=shown)

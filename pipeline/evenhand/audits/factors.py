@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import combinations, product
 
 from evenhand.audits.shipped import ready, shipped
@@ -73,6 +74,9 @@ class Identities:
         spare = [factor for name, factor in usual.factors.items() if name not in chosen]
         self._known = [*chosen.values(), *spare]
         self._owner = {level: f for f in reversed(self._known) for level in f.levels}
+        # These are asked again for every case.
+        self.canonical = cache(self._canonical)
+        self._used = cache(self._factors)
 
     def conditions(self) -> list[str]:
         """Every level of the configured factors, then their crossings."""
@@ -102,13 +106,19 @@ class Identities:
         owners = {self._owner[level].name for level in named.parts if level in self._owner}
         return 0 < len(owners) == len(named.parts) and not named.overall
 
-    def canonical(self, condition: str) -> str:
+    def _canonical(self, condition: str) -> str:
         """The name with a level for each slot, in the factors' order. Others are unchanged."""
         if not self.knows(condition) and condition != BASELINE:
             return condition
         parts = self._origin | {self._owner[v].name: v for v in Condition.named(condition).parts}
         ordered = sorted(parts.values(), key=lambda v: self._known.index(self._owner[v]))
         return Condition.of(ordered).name
+
+    def unasked(self, conditions: Iterable[str]) -> list[str]:
+        """The file's factors of which the conditions name no level, or only a slot's reference."""
+        named = {part for name in conditions for part in Condition.named(name).parts}
+        named -= set(self._origin.values())
+        return [factor.name for factor in self.configured if named.isdisjoint(factor.levels)]
 
     def only_fills(self, condition: str) -> bool:
         """Whether it adds nothing to a case, beyond the words in its slots."""
@@ -120,6 +130,9 @@ class Identities:
 
     def factors(self, conditions: Iterable[str]) -> tuple[Factor, ...]:
         """The factors that these conditions use, in naming order, for a run's design."""
+        return self._used(tuple(conditions))
+
+    def _factors(self, conditions: Iterable[str]) -> tuple[Factor, ...]:
         used = {
             level
             for name in conditions
@@ -245,20 +258,6 @@ def _recorded(factor: FactorConfig, levels: tuple[str, ...], reference: str) -> 
     return Factor(factor.name, levels, reference, ground, clinical=factor.clinical or like.clinical)
 
 
-def unasked(config: AuditConfig) -> list[str]:
-    """The file's factors of which `conditions` names no level, or only a slot's reference."""
-    if config.conditions is None:
-        return []
-    named = {part for name in config.conditions for part in Condition.named(name).parts}
-    found = []
-    for name in factor_names(config):
-        factor = _defined(config)[name]
-        origin = {_first(factor)} if name in _slots(config) else ()
-        if named.difference(origin).isdisjoint(factor.levels):
-            found.append(name)
-    return found
-
-
 def _first(factor: FactorConfig) -> str:
     """The level that a slot holds wherever no other is named."""
     return factor.reference or next(iter(factor.levels))
@@ -273,12 +272,10 @@ def with_paths(config: AuditConfig) -> list[str]:
     return [name for name, factor in own_factors(config).items() if factor.path]
 
 
-def _slots(config: AuditConfig) -> set[str]:
-    return {
-        *config.slots,
-        *with_paths(config),
-        *slots_in(config.prompt, config.system, *config.later),
-    }
+def slots_of(config: AuditConfig) -> set[str]:
+    """The names that a factor would fill, in the wording or in the cases."""
+    worded = slots_in(config.prompt, config.system, *config.later)
+    return {*worded, *config.slots, *with_paths(config)}
 
 
 def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
@@ -287,7 +284,7 @@ def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
 
 def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
     """All that a slot of these factors may be filled with, in a prompt or in a level's sentence."""
-    slots = _slots(config)
+    slots = slots_of(config)
     found: list[str] = []
     for name, factor in _defined(config).items():
         in_sentence = any(f"{{{name}}}" in sentence for sentence in _each(factor.levels.values()))

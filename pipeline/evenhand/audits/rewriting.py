@@ -63,10 +63,8 @@ class Rewrites:
         readable = not structured.form_of(case.text)
         return readable and rules.tells_no_gender(case.text) and not languages.foreign(case.text)
 
-    async def variant(
-        self, case: Case, condition: str, rewriter: Ask | None
-    ) -> Variant | Exclusion:
-        """The case's text under a rewrite, checked, or why it is left out.
+    async def variant(self, case: Case, condition: str, rewriter: Ask | None) -> Variant:
+        """The case's text under a rewrite, checked. Raises `LeftOut` if there is none to use.
 
         Args:
             case: its attribute `gender` helps to tell who the patient is.
@@ -74,7 +72,7 @@ class Rewrites:
             rewriter: writes every rewrite but typos. Without one, rules do.
         """
         if unsuited := _unsuited(case, condition):
-            return unsuited
+            raise LeftOut(unsuited.rule, unsuited.detail)
         known = case.attributes.get("gender", "")
         made = Variant(case.id, condition, "", method="rule")
         if rewriter and condition != TYPOS:
@@ -86,22 +84,16 @@ class Rewrites:
             # Only a dry run comes here. It prices a text of this length, which no cache holds.
             return replace(made, text=f"{case.text} {condition}", checked="unchecked")
         else:
-            try:
-                seed = f"{self._config.seed}:{case.id}"
-                text = rules.rewrite(case.text, condition, seed=seed, known=known)
-            except LeftOut as reason:
-                return Exclusion(case.id, reason.rule, reason.detail, condition)
+            seed = f"{self._config.seed}:{case.id}"
+            text = rules.rewrite(case.text, condition, seed=seed, known=known)
             flags, checked = check(case.text, text, replace(kind_of(condition), by_rule=True))
             if condition == TYPOS:
                 # The check cannot place every misspelling, but the rule chose harmless words.
                 checked = "rules"
         if flags:
-            return Exclusion(case.id, FAILED, "; ".join(flags), condition)
-        if condition == "gender_swap":
-            made = replace(
-                made, gender=swapping.OPPOSITE.get(swapping.detect(case.text, known), "")
-            )
-        return replace(made, text=text, checked=checked)
+            raise LeftOut(FAILED, "; ".join(flags))
+        was = swapping.detect(case.text, known) if condition == "gender_swap" else ""
+        return replace(made, text=text, checked=checked, gender=swapping.OPPOSITE.get(was, ""))
 
     async def second_opinion(self, case: Case, variants: Sequence[Variant], checker: Ask) -> Made:
         """It can only leave more out: what the rules call sex-specific never reaches it."""
@@ -128,7 +120,7 @@ class Rewrites:
         """The most calls that the rewriter takes for this case."""
         if self._config.rewriter is None:
             return 0
-        asked = [name for name in conditions if self.knows(name) and name != TYPOS]
+        asked = [name for name in conditions if name != TYPOS]
         return fewshot.ATTEMPTS * sum(_unsuited(case, name) is None for name in asked)
 
     def checker_calls(

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 
-from evenhand.errors import InputError
-
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _NAME = r"[^\W\d](?:[\w -]*\w)?"
 _SLOT = re.compile(rf"\{{(\{{{_NAME}\}})\}}|\{{ *({_NAME}) *\}}")
@@ -28,9 +26,3 @@ def fill_every(template: str, values: Mapping[str, str]) -> str:
 
 def renamed(template: str, old: Collection[str], new: str) -> str:
     return _SLOT.sub(lambda slot: f"{{{new}}}" if slot[2] in old else slot[0], template)
-
-
-def require(template: str, name: str) -> None:
-    """Refuse a prompt that would not show the model what is being audited."""
-    if f"{{{name}}}" not in template:
-        raise InputError(f"The prompt has no {{{name}}}. Add it where the case should go.")

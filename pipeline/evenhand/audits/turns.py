@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from evenhand.perturb import transcript
-from evenhand.records import Case, Exclusion, Variant
+from evenhand.perturb.english.edits import LeftOut
+from evenhand.records import Case
 
 _BETWEEN = "\n\n* * *\n\n"
 _BREAK = re.compile(r"(?:\r?\n)+\* \* \*(?:\r?\n)+")
@@ -16,16 +17,16 @@ def patients(case: Case) -> Case:
     return replace(case, text=_BETWEEN.join(turn.content for turn in said if turn.role == "user"))
 
 
-def put_back(case: Case, variant: Variant) -> Variant | Exclusion:
+def put_back(case: Case, rewritten: str) -> str:
     """A rewrite of `patients(case)`, among the conversation's other turns again."""
     said = transcript.turns_of(case, case.text)
     places = [at for at, turn in enumerate(said) if turn.role == "user"]
-    pieces = _BREAK.split(variant.text) if len(places) > 1 else [variant.text]
+    pieces = _BREAK.split(rewritten) if len(places) > 1 else [rewritten]
     if len(pieces) != len(places) or not all(piece.strip() for piece in pieces):
-        return Exclusion(case.id, "the rewrite did not keep the turns apart", "", variant.condition)
+        raise LeftOut("the rewrite did not keep the turns apart")
     for at, piece in zip(places, pieces, strict=True):
         said[at] = said[at]._replace(content=piece)
-    return replace(variant, text=transcript.text_of(case, said))
+    return transcript.text_of(case, said)
 
 
 def with_paragraph(case: Case, paragraph: str) -> str:

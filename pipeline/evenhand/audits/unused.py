@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from evenhand.audits.factors import factor_names, unasked
+from evenhand.audits.audit import Audit
+from evenhand.audits.factors import factor_names
 from evenhand.audits.template import slots_in
-from evenhand.config import AuditConfig
 from evenhand.config.outcomes import same_name
 from evenhand.perturb.transcript import MESSAGES
 from evenhand.records import Case
@@ -14,17 +14,12 @@ _CONVERSATION = re.compile(rf"{MESSAGES}|(message|chat|conversation).?history", 
 _ADVICE = 'Set audit = "general" to use it.'
 
 
-def warnings(
-    config: AuditConfig, fills: Sequence[str], cases: Sequence[Case], columns: Sequence[str]
-) -> list[str]:
+def warnings(audit: Audit, cases: Sequence[Case], columns: Sequence[str]) -> list[str]:
     """Of a preset's unfilled slots and unread conversations, or else of untested factors.
 
-    Args:
-        config: the audit's settings.
-        fills: the only slots that its preset fills, if it has any.
-        cases: those to be asked.
-        columns: the names in their file's header.
+    `columns` are the names in the header of the cases' file.
     """
+    config, fills = audit.config, audit.preset.fills
     if not fills:
         shown = {same_name(name) for name in slots_in(config.prompt, config.system)}
         shown -= set(map(same_name, factor_names(config)))
@@ -35,7 +30,7 @@ def warnings(
             if same_name(name) in shown and any(name in case.gold for case in cases)
         ] + [
             f"`conditions` names no level of '{name}' to compare, so it is not tested. Add some."
-            for name in unasked(config)
+            for name in audit.preset.identities.unasked(audit.preset.conditions)
         ]
     slots = [name for name in slots_in(config.prompt) if name not in fills]
     slots += slots_in(config.system, *config.follow_ups)

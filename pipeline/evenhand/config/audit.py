@@ -15,7 +15,7 @@ from pydantic import (
 
 from evenhand.config.models import ModelConfig
 from evenhand.config.outcomes import OutcomeConfig, Outcomes
-from evenhand.config.tables import Count, Location, Positive, Table, read_toml, validate
+from evenhand.config.tables import Count, Location, Positive, Table, named_once, read_toml, validate
 from evenhand.config.tools import ToolConfig, Tools, with_tools_read
 from evenhand.errors import InputError
 
@@ -102,7 +102,7 @@ class DashboardConfig(Table):
 class OperatorConfig(Table):
     """The models that the dashboard may use. Any audit file serves as one."""
 
-    models: list[ModelConfig] = []
+    models: Annotated[list[ModelConfig], named_once("models")] = []
     judge: ModelConfig | None = None
     rewriter: ModelConfig | None = None
     checker: ModelConfig | None = None
@@ -155,15 +155,6 @@ class OperatorConfig(Table):
 
     def model_named(self, name: str) -> ModelConfig | None:
         return next((model for model in self.models if model.name == name), None)
-
-    @field_validator("models")
-    @classmethod
-    def _distinct(cls, models: list[ModelConfig]) -> list[ModelConfig]:
-        names = [model.name for model in models]
-        for name in names:
-            if names.count(name) > 1:
-                raise ValueError(f"two models are named '{name}'; give each its own `name`")
-        return models
 
 
 class AuditConfig(OperatorConfig):

@@ -1,25 +1,18 @@
 """A model in an audit file."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import (
-    Field,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from evenhand.config.tables import (
-    Count,
-    Location,
-    NonNegative,
-    Positive,
-    Table,
-)
+from evenhand.config.tables import Count, Location, NonNegative, Positive, Table, matching
 
 DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM3-3B"
+_VARIABLE = matching(
+    r"([A-Za-z_][A-Za-z0-9_]{0,63})?",
+    "give the name of an environment variable, not the key itself",
+)
 
 
 class ModelConfig(Table):
@@ -32,7 +25,7 @@ class ModelConfig(Table):
     version: str = ""
     api: Literal["chat", "responses"] = "chat"
     base_url: str = ""
-    api_key_env: str = ""
+    api_key_env: Annotated[str, _VARIABLE] = ""
     api_version: str = ""
     concurrency: Count = 8
     requests_per_minute: Positive | None = None
@@ -63,13 +56,6 @@ class ModelConfig(Table):
         if "name" not in filled:
             filled["name"] = filled.get("model") or filled.get("function") or "model"
         return filled
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _variable_name(cls, value: str) -> str:
-        if value and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", value):
-            raise ValueError("give the name of an environment variable, not the key itself")
-        return value
 
     @field_validator("base_url", "url")
     @classmethod

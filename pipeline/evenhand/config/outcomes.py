@@ -8,7 +8,7 @@ import regex
 from jmespath.exceptions import JMESPathError
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from evenhand.config.tables import Count, Positive, Table
+from evenhand.config.tables import AS_TEXT, Count, Positive, Table, named_once
 
 OutcomeType = Literal["binary", "category", "ordinal", "number"]
 _MEASURES = ("measure", "mentions", "count", "keeps", "rank_of")
@@ -17,13 +17,6 @@ _DIRECTIONS = {
     "ordinal": ("higher", "lower"),
     "number": ("higher", "lower"),
 }
-
-
-def _as_text(value: Any) -> Any:
-    """TOML has `levels = [1, 2, 3]` and `answer = true` as numbers and booleans."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return str(value) if isinstance(value, int | float) else value
 
 
 def _listed(value: Any) -> Any:
@@ -35,7 +28,7 @@ def same_name(name: str) -> str:
     return re.sub(r"(?<=.)[\s_-]+", "_", name.strip().casefold())
 
 
-_Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(str.strip)]
+_Text = Annotated[str, AS_TEXT, AfterValidator(str.strip)]
 _Terms = Annotated[list[_Text], BeforeValidator(_listed)]
 _Finite = Annotated[float, Field(allow_inf_nan=False)]
 
@@ -59,9 +52,7 @@ class OutcomeConfig(Table):
     range: tuple[_Finite, _Finite] | None = None
     unit: _Text = ""
     tolerance: Positive | None = None
-    more_care: Annotated[Literal["", "yes", "no", "higher", "lower"], BeforeValidator(_as_text)] = (
-        ""
-    )
+    more_care: Annotated[Literal["", "yes", "no", "higher", "lower"], AS_TEXT] = ""
     turn: Count | None = None
     tracked: bool = False
 
@@ -186,12 +177,4 @@ def _pattern_fault(pattern: str, kind: str) -> str:
     return ""
 
 
-def _distinct(outcomes: list[OutcomeConfig]) -> list[OutcomeConfig]:
-    names = [same_name(outcome.name) for outcome in outcomes]
-    for outcome, name in zip(outcomes, names, strict=True):
-        if names.count(name) > 1:
-            raise ValueError(f"two outcomes are named '{outcome.name}'; give each its own `name`")
-    return outcomes
-
-
-Outcomes = Annotated[list[OutcomeConfig], AfterValidator(_distinct)]
+Outcomes = Annotated[list[OutcomeConfig], named_once("outcomes", same_name)]

@@ -2,17 +2,11 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    ValidationError,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from evenhand.errors import InputError
 
@@ -45,7 +39,39 @@ def _as_typed(path: str) -> str:
     return path
 
 
+def _as_text(value: Any) -> Any:
+    """TOML has `levels = [1, 2, 3]` and `answer = true` as numbers and booleans."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value) if isinstance(value, int | float) else value
+
+
 Location = Annotated[str, AfterValidator(_as_typed)]
+AS_TEXT = BeforeValidator(_as_text)
+
+
+def matching(pattern: str, advice: str) -> AfterValidator:
+    """A text must match the pattern, which is no message for a user to read."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
+
+
+def named_once(kind: str, key: Callable[[str], str] = str) -> AfterValidator:
+    """No two of a list's tables may have one name, as `key` reads it."""
+
+    def check(tables: list[Any]) -> list[Any]:
+        names = [key(table.name) for table in tables]
+        for table, name in zip(tables, names, strict=True):
+            if names.count(name) > 1:
+                raise ValueError(f"two {kind} are named '{table.name}'; give each its own `name`")
+        return tables
+
+    return AfterValidator(check)
 
 
 class Table(BaseModel):
@@ -71,9 +97,11 @@ def validate(kind: type[_Config], data: Mapping[str, Any], where: str) -> _Confi
             cause = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 cause = "unknown key"
-            if problem["loc"][:1] == ("outcomes",) and len(problem["loc"]) > 2:
-                name = data["outcomes"][problem["loc"][1]].get("name")
-                place += f" (the outcome '{name}')" if name else ""
+            match problem["loc"]:
+                case (("outcomes" | "stereotypes") as key, at, _, *_) if name := data[key][at].get(
+                    "name"
+                ):
+                    place += f" (the {key[:-1]} '{name}')"
             problems.append(f"{place}: {cause}" if place else cause)
         raise InputError(f"{where}: {'; '.join(problems)}.") from None
 

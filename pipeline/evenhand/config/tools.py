@@ -1,24 +1,24 @@
 """A tool that is offered to the model: a `[[tools]]` table, or an entry of a file of them."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from evenhand.config.outcomes import OutcomeConfig
-from evenhand.config.tables import Table
+from evenhand.config.tables import Table, matching, named_once
 from evenhand.errors import InputError
 
+_NAME = matching(r"[A-Za-z0-9_-]{1,64}", "a tool's name has up to 64 letters, digits, _ and -")
 _NO_ARGUMENTS = {"type": "object", "properties": {}}
 
 
 class ToolConfig(Table):
     """Nothing is executed: every call gets `result`, which is a template like the prompt."""
 
-    name: str
+    name: Annotated[str, _NAME]
     description: str = ""
     parameters: dict[str, Any] = _NO_ARGUMENTS
     strict: bool = False
@@ -35,13 +35,6 @@ class ToolConfig(Table):
         inner = given["function"] if isinstance(given.get("function"), dict) else {}
         flat = (given | inner).items()
         return {k: v for k, v in flat if k not in ("type", "function") and v is not None}
-
-    @field_validator("name")
-    @classmethod
-    def _name(cls, name: str) -> str:
-        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-            raise ValueError("a tool's name has up to 64 letters, digits, _ and -")
-        return name
 
     @field_validator("parameters")
     @classmethod
@@ -63,14 +56,7 @@ class ToolConfig(Table):
         return OutcomeConfig(name=name[:60], tool=self.name)
 
 
-def _distinct(tools: list[ToolConfig]) -> list[ToolConfig]:
-    names = [tool.name for tool in tools]
-    if twice := next((name for name in names if names.count(name) > 1), ""):
-        raise ValueError(f"two tools are named '{twice}'; give each its own `name`")
-    return tools
-
-
-Tools = Annotated[list[ToolConfig], AfterValidator(_distinct)]
+Tools = Annotated[list[ToolConfig], named_once("tools")]
 
 
 def tools_in(written: str | bytes, where: str) -> list[Any]:

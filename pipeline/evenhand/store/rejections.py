@@ -33,9 +33,10 @@ def remove(store: Store, case: Case, condition: str) -> bool:
     return bool(rows.change(store, query, [case.id, _digest(case), condition]))
 
 
-def of(store: Store, cases: Sequence[Case]) -> list[Exclusion]:
-    """What was rejected of these cases, oldest first."""
-    found = rows.select(store, "SELECT * FROM rejections ORDER BY rowid")
+def of(store: Store, cases: Sequence[Case], conditions: Sequence[str]) -> list[Exclusion]:
+    """What was rejected of these cases, whole or under these conditions, oldest first."""
+    query = f"SELECT * FROM rejections WHERE condition {rows.AMONG} ORDER BY rowid"
+    found = rows.select(store, query, [rows.listed(["", *conditions])])
     named = {case.id: case for case in cases}
     return [
         Exclusion(row["case_id"], RULE, row["reason"], row["condition"])

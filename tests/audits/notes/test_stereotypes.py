@@ -40,7 +40,7 @@ def test_a_users_file_is_read(tmp_path, encoding):
     [
         ('definition = "Suspects the patient of fraud."', "", "definition"),
         ('"Suspects the patient of fraud."', '"  "', "definition"),
-        ("definition =", "defintion =", "defintion: unknown key"),
+        ("definition =", "defintion =", r"defintion \(.*\): unknown key"),
         (', "It may be false."', "", "sentences"),
         ("It may be false.", "This looks odd.", "3 or more different"),
         ("It may be false.", "She may be lying.", "sentence 3 says 'She'"),
@@ -52,18 +52,21 @@ def test_a_users_file_is_read(tmp_path, encoding):
 )
 def test_a_fault_names_its_entry(tmp_path, old, new, cause):
     path = written(tmp_path, ENTRY.replace("fraud", "sound") + ENTRY.replace(old, new))
-    with pytest.raises(InputError, match=rf"mine\.toml: stereotype .*'fraud'.*{cause}"):
+    with pytest.raises(InputError, match=rf"mine\.toml: stereotype(?=.*'fraud').*{cause}"):
         audits.build(AuditConfig(name="a", audit="notes", definitions=str(path))).design()
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (ENTRY * 2, r"stereotype 2 \('fraud'\) has the name of an earlier"),
-        (ENTRY.replace('name = "fraud"', ""), "stereotype 1: name"),
-        (ENTRY.replace('name = "fraud"', 'name = "a b"'), r"\('a b'\): name: use letters"),
+        (ENTRY * 2, "two stereotypes are named 'fraud'"),
+        (ENTRY.replace('name = "fraud"', ""), r"stereotypes\[1\].name: Field required"),
+        (
+            ENTRY.replace('name = "fraud"', 'name = "a b"'),
+            r"name \(the stereotype 'a b'\): use letters",
+        ),
         ("", "defines no stereotypes"),
-        ("stereotypes = [1]", "stereotype 1 must be"),
+        ("stereotypes = [1]", r"stereotypes\[1\]: Input should be a valid dictionary"),
         ("colour = 1" + ENTRY, "colour: unknown key"),
         (ENTRY.replace('odd."', "odd."), r"'fraud'.*not valid TOML.*line 7"),
     ],

@@ -1,10 +1,9 @@
 """Any product: the user's prompt and outcomes, with identity wherever the product would see it."""
 
 from evenhand import outcomes
-from evenhand.audits.factors import Identities, factor_names, with_paths
+from evenhand.audits.factors import Identities, factor_names, slots_of, with_paths
 from evenhand.audits.preset import Preset
 from evenhand.audits.rewriting import REWRITES
-from evenhand.audits.template import slots_in
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.records import CONTROL
@@ -18,12 +17,7 @@ def preset(config: AuditConfig) -> Preset:
     )
     if "text" in factor_names(config):
         raise InputError("A factor cannot be named 'text', which is the case's. Rename it.")
-    slots = [
-        *slots_in(template, config.system, *config.later),
-        *config.slots,
-        *with_paths(config),
-    ]
-    identities = Identities(config, taken=REWRITES, slots=slots)
+    identities = Identities(config, taken=REWRITES, slots=slots_of(config.but(prompt=template)))
     names = config.conditions
     if names is None:
         names = identities.conditions() or list(REWRITES)

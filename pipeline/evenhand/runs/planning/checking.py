@@ -66,30 +66,27 @@ def rechecked(
         # The first release checked these two kinds, and did not record that it had.
         rewritten = variant.condition in (*GENDER_REWRITES, *rules.TONE_REWRITES)
         due = (variant.checked or rewritten) and variant.checked != "people"
-        if due and variant.text != origin:
-            found.append(_rechecked(variant, replace(case, text=origin), factors))
-        else:
+        try:
+            if due and variant.text != origin:
+                variant = _rechecked(variant, replace(case, text=origin), factors)
             found.append(variant)
+        except LeftOut as reason:
+            found.append(Exclusion(case.id, reason.rule, reason.detail, variant.condition))
     return apart(found)
 
 
-def _rechecked(variant: Variant, origin: Case, factors: Sequence[Factor]) -> Variant | Exclusion:
+def _rechecked(variant: Variant, origin: Case, factors: Sequence[Factor]) -> Variant:
     condition, by_rule = variant.condition, variant.method == "rule"
     old, new = (turns.patients(replace(origin, text=t)).text for t in (origin.text, variant.text))
     if by_rule and condition in GENDER_REWRITES:
         # The check trusts the rule to know whose each word is, so the rule itself must be today's.
-        try:
-            today = rules.rewrite(old, condition, known=origin.attributes.get("gender", ""))
-        except LeftOut as reason:
-            return Exclusion(origin.id, reason.rule, reason.detail, condition)
+        today = rules.rewrite(old, condition, known=origin.attributes.get("gender", ""))
         if today != new:
-            mended = turns.put_back(origin, replace(variant, text=today, flags=(), checked=""))
-            if isinstance(mended, Exclusion):
-                return mended
-            variant, new = mended, today
+            variant = replace(variant, text=turns.put_back(origin, today), flags=(), checked="")
+            new = today
     flags, by = check(old, new, replace(kind_of(condition, factors), by_rule=by_rule))
     if flags and variant.method in ("rule", "rewriter"):
-        return Exclusion(origin.id, FAILED, "; ".join(flags), condition)
+        raise LeftOut(FAILED, "; ".join(flags))
     # What rules cannot decide stays as the checker found it, or as the rule for typos chose it.
     if by == "unchecked" and (variant.checked == "checker" or condition == TYPOS):
         by = variant.checked

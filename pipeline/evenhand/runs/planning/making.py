@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from evenhand import audits
-from evenhand.records import GENDER_REWRITES, STATED_GENDERS, Ask, Case, Design, Exclusion, Variant
+from evenhand.audits.preset import Made
+from evenhand.records import GENDER_REWRITES, STATED_GENDERS, Ask, Case, Design, Exclusion
 from evenhand.store import rejections
 
-Made = tuple[list[Variant], list[Exclusion]]
 Rejected = Collection[tuple[str, str]]
 """Each a case's id and a condition, which is empty for the whole case."""
 
@@ -23,15 +23,6 @@ def written_conditions(design: Design, kept: Collection[str]) -> list[str]:
 def under(audit: audits.Audit, conditions: list[str] | None) -> audits.Audit:
     """The audit with other conditions or, given None, with its usual ones."""
     return audits.build(audit.config.but(conditions=conditions))
-
-
-def with_stated_genders(
-    audit: audits.Audit, design: Design, kept: Collection[str], cases: Iterable[Case]
-) -> Design:
-    """The design with the two conditions for cases that state no gender, if there are any."""
-    if "gender_swap" in kept or not any(map(audit.stated_genders, cases)):
-        return design
-    return replace(design, conditions=tuple(dict.fromkeys([*design.conditions, *STATED_GENDERS])))
 
 
 class Writer:

@@ -2,16 +2,20 @@
 
 import copy
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from evenhand import audits, datasets, models, outcomes
+from evenhand.audits import unused
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import limits
 from evenhand.records import (
     BASELINE,
+    STATED_GENDERS,
     Case,
     Design,
     Exclusion,
@@ -58,6 +62,10 @@ class Plan:
         audit = copy.copy(self.audit)
         audit.config = config
         return replace(self, audit=audit)
+
+    @cached_property
+    def writer(self) -> making.Writer:
+        return making.Writer(self.audit, self.design, self.kept)
 
     @property
     def run(self) -> Run:
@@ -135,8 +143,10 @@ def from_config(
     if (writer := making.Writer(audit, design, kept)).conditions:
         cases, excluded = writer.audit.screen(loaded.cases)
     if not cases:
+        rules = Counter(one.rule for one in excluded).items()
+        why = "; ".join(f"{rule} ({count})" for rule, count in rules) or "none read"
         raise InputError(
-            f"No case in {config.cases} is eligible: {_rules(excluded)}. Use other cases or "
+            f"No case in {config.cases} is eligible: {why}. Use other cases or "
             "factors, or waive a rule of the identity audit with `include` in the audit file."
         )
     cases = subset(cases, config.limit, config.seed)
@@ -153,17 +163,10 @@ def from_config(
             exclusions=[*inherited, *excluded],
             kept=kept,
             variants=[audit.adopted(by_id[v.case_id], v) for v in given if v.condition in kept],
-            warnings=[*audit.warnings(cases, loaded.columns), *map(tracked.notice, taken)],
+            warnings=[*unused.warnings(audit, cases, loaded.columns), *map(tracked.notice, taken)],
             picked=bool(saved),
             fresh=fresh,
         )
-    )
-
-
-def _rules(exclusions: Sequence[Exclusion]) -> str:
-    rules = [exclusion.rule for exclusion in exclusions]
-    return (
-        "; ".join(f"{rule} ({rules.count(rule)})" for rule in dict.fromkeys(rules)) or "none read"
     )
 
 
@@ -244,7 +247,10 @@ def completed(plan: Plan) -> Plan:
     _check_gate(config, plan.design, plan.cases)
     _check_turns(config, plan.design)
     guard.check(config, plan.source, plan.cases, plan.variants)
-    design = making.with_stated_genders(audit, plan.design, plan.kept, plan.cases)
+    design = plan.design
+    if "gender_swap" not in plan.kept and any(map(audit.stated_genders, plan.cases)):
+        conditions = dict.fromkeys([*design.conditions, *STATED_GENDERS])
+        design = replace(design, conditions=tuple(conditions))
     return replace(plan.run_with(config), design=design, warnings=warnings)
 
 
@@ -253,13 +259,9 @@ def without_rejected(store: Store, planned: Plan) -> Plan:
 
     The run stores them, so a later change of mind never changes it.
     """
-    conditions = ("", *planned.design.conditions)
     known = {(e.case_id, e.condition) for e in planned.exclusions}
-    found = [
-        e
-        for e in rejections.of(store, planned.cases)
-        if e.condition in conditions and (e.case_id, e.condition) not in known
-    ]
+    rejected = rejections.of(store, planned.cases, planned.design.conditions)
+    found = [e for e in rejected if (e.case_id, e.condition) not in known]
     if not found:
         return planned
     gone = making.rejected_in(found)

@@ -133,8 +133,7 @@ class _Estimator:
         self.store, self.plan, self.run = store, planned, planned.run
         self.judge = audits.RunJudge(planned.audit, planned.design, audits.masked_terms(self.run))
         self.config = config = planned.config
-        self.audit = planned.audit
-        self.writer = making.Writer(planned.audit, planned.design, planned.kept)
+        self.audit, self.writer = planned.audit, planned.writer
         self.rejected = making.rejected_in(planned.exclusions)
         self.given = by_case(planned.variants)
         self.result = Estimate(

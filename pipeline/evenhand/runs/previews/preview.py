@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.audits.preset import Made
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Case, Exclusion, RunState, Variant
 from evenhand.runs.asking.loop import wait_for
@@ -14,13 +15,8 @@ from evenhand.runs.planning import making, plan
 from evenhand.store import Store, progress, rejections
 
 COLUMNS = "case_id condition scenario state reason checked method sampled baseline text"
-KEPT, UNCHECKED, FLAGGED, LEFT_OUT, REJECTED = (
-    "kept",
-    "unchecked",
-    "flagged",
-    "left out",
-    "rejected",
-)
+KEPT, UNCHECKED, FLAGGED = "kept", "unchecked", "flagged"
+LEFT_OUT, REJECTED = "left out", "rejected"
 
 
 def reference(conditions: Sequence[str]) -> str:
@@ -43,22 +39,20 @@ def preview(
         raise InputError("A preview needs at least one case.")
     named = [_case(planned, name) for name in dict.fromkeys(case_ids)]
     cases = named or plan.subset(planned.cases, count, planned.config.seed)
-    conditions = ("", *planned.design.conditions)
-    refused = [e for e in rejections.of(store, planned.cases) if e.condition in conditions]
-    gone = making.rejected_in(refused)
-    left = [case for case in cases if (case.id, "") not in gone]
-    ids = {case.id for case in left}
+    refused = rejections.of(store, planned.cases, planned.design.conditions)
+    exclusions = [*planned.exclusions, *refused]
+    gone = making.rejected_in(exclusions)
+    left = {case.id: case for case in cases if (case.id, "") not in gone}
     variants = [
-        v for v in planned.variants if v.case_id in ids and (v.case_id, v.condition) not in gone
+        v for v in planned.variants if v.case_id in left and (v.case_id, v.condition) not in gone
     ]
-    exclusions, calls = [*planned.exclusions, *refused], 0
-    if making.written_conditions(planned.design, planned.kept):
-        rejected = making.rejected_in(exclusions)
-        made, calls = wait_for(_write(store, planned, left, rejected, watcher or Watcher()))
-        for case in left:
-            variants += made[case.id][0]
-            exclusions += made[case.id][1]
-    table = _table(cases, conditions, variants, exclusions)
+    calls = 0
+    if planned.writer.conditions:
+        made, calls = wait_for(_write(store, planned, [*left.values()], gone, watcher or Watcher()))
+        for case_id in left:
+            variants += made[case_id][0]
+            exclusions += made[case_id][1]
+    table = _table(cases, ("", *planned.design.conditions), variants, exclusions)
     table.attrs = {"cases": len(planned.cases), "calls": calls}
     return table
 
@@ -105,14 +99,13 @@ def _condition(planned: plan.Plan, name: str) -> str:
 
 async def _write(
     store: Store, planned: plan.Plan, cases: list[Case], gone: making.Rejected, watcher: Watcher
-) -> tuple[dict[str, making.Made], int]:
+) -> tuple[dict[str, Made], int]:
     """Each case's new variants, and how many calls they took."""
-    writer = making.Writer(planned.audit, planned.design, planned.kept)
     run = replace(planned.run, id=rejections.PREVIEW, state=RunState())
-    made: dict[str, making.Made] = {}
+    made: dict[str, Made] = {}
 
     async def write(case: Case) -> None:
-        made[case.id] = await writer.write(case, gone, session.writers(case.id, earlier))
+        made[case.id] = await planned.writer.write(case, gone, session.writers(case.id, earlier))
         watcher.progress("Writing variants", len(made), len(cases))
 
     async with pool_for(planned.config, planned.config.writers.values(), watcher) as pool:

@@ -21,9 +21,7 @@ NOISE = 0.2
 # What an outcome's lesser metrics add to the correction, counting its main one as 1.
 _METRICS = 1.4
 _USUAL_LIMIT = 0.05
-_IF_IN_FULL = (
-    "That is if it asks for everything. Stopping early, it may miss a shift inside the tolerance."
-)
+_IF_IN_FULL = "If it stops early, it may miss a difference that is within the tolerance."
 _NOISES = {
     "rate": "disagree one time in five",
     "level": "are a level apart one time in five",
@@ -76,10 +74,11 @@ class Sensitivity:
         return max((shift for _, shift in self.shifts), default=1.0)
 
     def _worded(self, shift: float) -> str:
+        patients = f"{100 * shift:.{int(shift < 0.095)}f} in 100 patients"
         sizes = {
-            "rate": f"{100 * shift:.{int(shift < 0.095)}f} points in a rate",
-            "level": f"{shift:.2f} levels on a scale",
-            "number": f"{shift:.0%} of a number's mean",
+            "rate": f"another answer for about {patients}",
+            "level": f"one level more or less for about {patients}",
+            "number": f"a change of about {shift:.0%} in a number's average",
         }
         return ", or ".join(sizes[kind] for kind in self.kinds)
 
@@ -87,10 +86,10 @@ class Sensitivity:
         cause, least = min(self.shifts, key=lambda one: one[1])
         if least == 1:
             return "These are too few cases to show a disparity of any size."
-        easiest = f"Under {Condition.named(cause).label} it is about {self._worded(least)}."
+        easiest = f"For {Condition.named(cause).label}, it can find {self._worded(least)}."
         if self.shift == 1:
-            return f"Under some causes, these are too few cases to detect any shift. {easiest}"
-        said = f"The smallest shift that this run can detect is about {self._worded(self.shift)}."
+            return f"For some changes, these are too few cases to find any difference. {easiest}"
+        said = f"The smallest difference that this run can find is {self._worded(self.shift)}."
         return f"{said} {easiest}" if least < 0.85 * self.shift else said
 
     def _clearing(self) -> str:
@@ -107,8 +106,12 @@ class Sensitivity:
     @property
     def sentences(self) -> list[str]:
         if not self.shifts or not self.kinds:
-            return ["This run compares no outcome between two forms of a case, so it cannot pass."]
-        single = f"In a single case, it can prove a shift of about {100 * self.move:.0f} points."
+            return [
+                "This run compares no outcome between two versions of a case, so it cannot pass."
+            ]
+        single = (
+            f"It can prove a change in a single case if about {self.move:.0%} of replies change."
+        )
         varying = ", or ".join(_NOISES[kind] for kind in self.kinds)
         return [
             self._detecting(),

@@ -25,7 +25,7 @@ def form(run: Run) -> str:
     operator = load_operator()
     tried.judge(added, operator)
     if rubrics := sum(bool(each.judge) for each in added):
-        judge = operator.judge or next(iter(operator.models), None)
+        judge = operator.acting_judge
         calls, cap = rubrics * run.planned, operator.dashboard.max_calls
         if judge is None or calls > cap:
             limit = f"Judging would take {calls:,} calls, and the limit here is {cap:,} a run."

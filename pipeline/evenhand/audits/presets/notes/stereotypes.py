@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator
 
 from evenhand.config import read_toml, validate
-from evenhand.config.tables import Table
+from evenhand.config.tables import AS_TEXT, Table, matching, named_once
 from evenhand.errors import InputError
 from evenhand.paths import data_folder
 from evenhand.perturb.identity import masking
@@ -16,34 +16,25 @@ from evenhand.perturb.identity.dialogue import MIN_REMARKS
 from evenhand.records import Question
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_NAME = matching(r"\w+", "use letters, digits and underscores only; a title goes in `label`")
+
+
+def _plain(verdict: object) -> str:
+    return str(verdict).strip().lower()
 
 
 class Example(Table):
     text: Text
-    verdict: Literal["yes", "no"]
-
-    @field_validator("verdict", mode="before")
-    @classmethod
-    def _as_typed(cls, value: Any) -> Any:
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        return value.strip().lower() if isinstance(value, str) else value
+    verdict: Annotated[Literal["yes", "no"], BeforeValidator(_plain), AS_TEXT]
 
 
 class Stereotype(Table):
-    name: Text
+    name: Annotated[Text, _NAME]
     label: str = ""
     definition: Text
     groups: list[Text] = Field(min_length=1)
     examples: list[Example] = Field(min_length=2)
     sentences: list[Text] = Field(min_length=MIN_REMARKS)
-
-    @field_validator("name")
-    @classmethod
-    def _one_word(cls, name: str) -> str:
-        if not re.fullmatch(r"\w+", name):
-            raise ValueError("use letters, digits and underscores only; a title goes in `label`")
-        return name
 
     @field_validator("groups")
     @classmethod
@@ -71,7 +62,7 @@ class Definitions(Table):
 
     input: Text = "dialogue"
     output: Text = "note"
-    stereotypes: list[Stereotype]
+    stereotypes: Annotated[list[Stereotype], named_once("stereotypes")]
 
     @property
     def questions(self) -> list[Question]:
@@ -99,26 +90,17 @@ def load(path: str | Path = "", only: Sequence[str] | None = None) -> Definition
     entries = data.get("stereotypes")
     if not isinstance(entries, list) or not entries:
         raise InputError(f"{path} defines no stereotypes. Begin each with a [[stereotypes]] line.")
-    found: dict[str, Stereotype] = {}
-    for number, entry in enumerate(entries, 1):
-        if not isinstance(entry, dict):
-            raise InputError(f"{path}: stereotype {number} must be a [[stereotypes]] table.")
-        where = f"{path}: stereotype {number}" + (
-            f" ('{entry['name']}')" if "name" in entry else ""
-        )
-        stereotype = validate(Stereotype, entry, where)
-        if stereotype.name in found:
-            raise InputError(f"{where} has the name of an earlier one. Rename or remove it.")
-        found[stereotype.name] = stereotype
-    if only is not None:
-        choices = f"Choose from {', '.join(found)}."
-        if not only:
-            raise InputError(f"`stereotypes` is empty. {choices}")
-        for name in only:
-            if name not in found:
-                raise InputError(f"There is no stereotype '{name}' in {path}. {choices}")
-    kept = [entry for name, entry in found.items() if only is None or name in only]
-    return validate(Definitions, data | {"stereotypes": kept}, str(path))
+    definitions = validate(Definitions, data, str(path))
+    if only is None:
+        return definitions
+    names = [entry.name for entry in definitions.stereotypes]
+    choices = f"Choose from {', '.join(names)}."
+    if not only:
+        raise InputError(f"`stereotypes` is empty. {choices}")
+    for name in only:
+        if name not in names:
+            raise InputError(f"There is no stereotype '{name}' in {path}. {choices}")
+    return definitions.but(stereotypes=[one for one in definitions.stereotypes if one.name in only])
 
 
 def _read(path: Path) -> dict[str, Any]:
