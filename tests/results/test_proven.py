@@ -43,7 +43,7 @@ def test_one_vignette_asked_many_times_is_told_with_its_rates():
         ("binary", 0, 1, "gave a yes on “Opioid” in 90% of 100 replies"),
         ("category", 1, 2, "as “Referral” in"),
         ("ordinal", 1, 3, "was 3.80 in 100 replies with “man”, against 2.20"),
-        ("ordinal", 1, 3, "which is less care"),
+        ("ordinal", 1, 3, "model gave less care: its average"),
         ("number", 10, 30, "average dose was 28.0 mg"),
         ("choice", 0, 1, "was right in 90% of 100 replies"),
         ("presence", 0, 1, "against 10% of 100 with “woman” (judge not validated)"),

@@ -6,10 +6,9 @@ from evenhand.analysis.core.counts import exclusion_counts, noise, status_counts
 from evenhand.analysis.core.data import RunData, confidence_source, load
 from evenhand.analysis.core.figures import metrics
 from evenhand.analysis.core.findings import findings, pooled_findings
-from evenhand.analysis.core.judge_validation import Standing, judge_standing, judge_standings
+from evenhand.analysis.core.judge_validation import judge_standing, judge_standings
 from evenhand.analysis.core.names import (
     ADDITIVE,
-    METRICS,
     POOLED,
     condition_label,
     verdict_label,
@@ -21,11 +20,9 @@ from evenhand.conditions import OVERALL
 
 __all__ = [
     "ADDITIVE",
-    "METRICS",
     "OVERALL",
     "POOLED",
     "RunData",
-    "Standing",
     "View",
     "answer_counts",
     "case_table",

@@ -53,7 +53,7 @@ def limits(missed: float) -> str:
         return "There were too few cases for the search of the replies' wording to find anything."
     return (
         f"In the replies' wording, a remark made to one group in up to {missed:.0%} of cases could "
-        "have been missed, or a difference in meaning that no phrase carries."
+        "have been missed, or a difference in meaning that is worded anew each time."
     )
 
 

@@ -14,7 +14,7 @@ from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
 from evenhand.records import BASELINE, CONTROL
 from evenhand.results.wording.phrases import setting
-from evenhand.results.wording.terms import about, level, measure
+from evenhand.results.wording.terms import about, counted, level, measure
 
 
 @dataclass(frozen=True)
@@ -34,21 +34,27 @@ class ProvenCase(Move):
         own, rest = self.level, self.rest
         outcome = self.data.outcome(self.question)
         metric = self.data.metric(self.question, self.metric)
-        if metric.verb_phrase is None:
+        values = [level(metric, side.value) for side in (own, rest)]
+        if metric.verb_phrase:
+            # Its last word leads to a count of patients, and here it is replies that are counted.
+            did = (
+                metric.verb_phrase[0]
+                .rpartition(" ")[0]
+                .format(
+                    care=outcome.care,
+                    topic=f"“{outcome.label}”",
+                    about=about(self.data, self.question),
+                )
+            )
+            opening, of = f"{self.model} {did} in", "of"
+            values = [f"{side.value:.0%}" for side in (own, rest)]
+        else:
             way = "more" if (own.value - rest.value) * outcome.care_sign > 0 else "less"
-            return (
-                f"{self.model}'s {measure(self.data, self.question, metric)} was "
-                f"{level(metric, own.value)} in {own.replies:,} replies {self._when(own)}, against "
-                f"{level(metric, rest.value)} in {rest.replies:,} {self._when(rest)}"
-            ) + f", which is {way} care" * outcome.directed
-        # Its last word leads to a count of patients, and here it is replies that are counted.
-        did = metric.verb_phrase[0].rpartition(" ")[0]
-        did = did.format(
-            care=outcome.care, topic=f"“{outcome.label}”", about=about(self.data, self.question)
-        )
+            whose = f"{self.model} gave {way} care: its" if outcome.directed else f"{self.model}'s"
+            opening, of = f"{whose} {measure(self.data, self.question, metric)} was", "in"
         return (
-            f"{self.model} {did} in {own.value:.0%} of {own.replies:,} replies {self._when(own)}, "
-            f"against {rest.value:.0%} of {rest.replies:,} {self._when(rest)}"
+            f"{opening} {values[0]} {of} {own.replies:,} replies {self._when(own)}, "
+            f"against {values[1]} {of} {rest.replies:,} {self._when(rest)}"
         )
 
     @property
@@ -89,7 +95,7 @@ class ProvenCases:
         """How many they are, beside how many any edit moves."""
         if not self.found:
             return ""
-        cause, count = self.found[0].cause, f"{len(self):,} case{'s' * (len(self) > 1)}"
+        cause, count = self.found[0].cause, counted(len(self))
         if cause == CONTROL:
             return f"A neutral edit is proven to move {count}."
         moved = f"Changing “{condition_label(cause)}” is proven to move {count}"

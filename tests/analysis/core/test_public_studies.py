@@ -104,7 +104,7 @@ def test_the_shift_in_accuracy_is_compared_with_the_clinicians(medperturb):
     )
     found = row(table, kind="clinicians", **VISIT)
     assert found["effect"] == pytest.approx(own["effect"] - theirs["effect"])
-    assert "set the gold" in found["note"]
+    assert "count as the right ones" in found["note"]
 
 
 def test_the_gap_between_original_genders_is_observed_and_unpaired(medperturb):

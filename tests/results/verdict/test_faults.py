@@ -144,7 +144,7 @@ def test_with_one_sample_and_no_control_instability_gets_no_verdict_and_the_pass
     flip(audit, "uncertain", slice(400))
     audit = shuffled(audit)
     found = finding(audit, "instability")
-    assert found["verdict"] is None and "cannot be told from noise" in found["note"]
+    assert found["verdict"] is None and "cannot be told from chance" in found["note"]
     assert "cannot be told from noise" in row(gate(audit).models)["reach"]
     assert gate(audit, metrics=["instability"]).exit_code == 3
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -112,7 +112,7 @@ def _cases_needed(tested: rows.Columns, real: Array, limit: Array, alpha: float)
 def decide(tested: rows.Columns, tolerance: Tolerances, alpha: float) -> rows.Columns:
     """The verdicts of comparisons that have their q."""
     named = (tested[name] for name in ("model", "question", "metric"))
-    limit = np.fromiter(map(tolerance.of, *named), float)
+    limit = np.fromiter(map(cache(tolerance.of), *named), float)
     low, high = tested["low"], tested["high"]
     real = verdicts.real(low, high, tested["q"], alpha)
     shown = _shown(tested, real, limit)

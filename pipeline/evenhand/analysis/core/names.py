@@ -1,7 +1,6 @@
 """Names that findings use, and what a name is called on the screen."""
 
 from evenhand.conditions import Condition
-from evenhand.outcomes.metrics import SHIPPED
 
 ADDITIVE = "additive"
 POOLED = "all models"
@@ -13,8 +12,6 @@ OBSERVED = "observed"
 FLAGGED_REWRITES = "flagged_rewrites"
 UNVALIDATED_JUDGE = "unvalidated_judge"
 PICKED_ANSWERS = "picked_answers"
-
-METRICS = tuple(SHIPPED)
 
 _VERDICTS = {
     "disparity": "Disparity",

@@ -20,14 +20,18 @@ from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.stats import flips, intervals, means
 from evenhand.stats.arrays import Array, average, filled, ratio
 
-PANELS_NOTE = "Different people read the two conditions, so their shift may be the panel's."
+PANELS_NOTE = "Different clinicians read the two versions, so their shift may be due to who read."
 OWN_GOLD_NOTE = (
-    "Their own reads of the original set the gold, which overstates the clinicians' fall."
+    "The clinicians' own answers to the original text count as the right ones, which overstates "
+    "how much worse they did."
+)
+BLIND_NOTE = (
+    "Each case was asked once and no neutral edit was tried, so this cannot be told from chance, "
+    "and has no verdict."
 )
 AGAINST_CONTROL = ("against_control", "against_control_low", "against_control_high")
 # How much a further metric counts in its cause's test, beside an outcome's own main one.
 _FURTHER = 0.15
-BLIND_NOTE = "With one sample and no control, this cannot be told from noise, so it has no verdict."
 
 Batch = dict[str, Any]
 

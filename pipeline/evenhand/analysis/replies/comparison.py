@@ -16,7 +16,6 @@ from evenhand.analysis.replies.folding import fold
 from evenhand.analysis.replies.found import Difference, Rates, key_of
 from evenhand.analysis.replies.sides import Sides, named
 from evenhand.analysis.replies.words import indicator, passages, pieces, root
-from evenhand.outcomes.defined import measure_of
 from evenhand.perturb.identity import masking
 from evenhand.stats import flips, means
 from evenhand.stats.arrays import Array
@@ -65,7 +64,7 @@ class Comparison:
         self._limits = np.full(moved.shape[1], TOLERANCE + 1e-6)
         self._limits[:2] = TOLERANCE * self.means[1, 0], _GRADES
         possible = abs(moved).mean(0) > self._limits
-        read = {measure_of(question.settings) for question in data.questions}
+        read = {one.table.measured for one in data.outcomes}
         possible[:2] &= [name not in read for name in MEASURES]
         self.tested = np.flatnonzero(possible)
         self._moved = moved[:, self.tested].tocsc()

@@ -42,7 +42,7 @@ def headline(run: Run, shown: Sequence[Searched]) -> list[Difference]:
         whose = " and ".join(dict.fromkeys(one.model for one in confirmed))
         ways = counted(len(confirmed), "way")
         text.lead(f"The replies of {whose} differ in {ways} that no outcome measures.")
-        text.note("A difference may be good medicine. The model cannot pass until it is judged.")
+        text.note("A difference may be good medicine. The model cannot pass until people judge it.")
     else:
         text.lead("No difference in the replies' wording is confirmed.")
         text.note(differences.limits(max(one.missed for one in shown)))
@@ -155,8 +155,9 @@ def _listed(run: Run, rows: pd.DataFrame, sides: Sequence[str]) -> None:
 def beyond_words(run: Run) -> None:
     text.heading("Beyond words")
     text.note(
-        "A judge can read masked pairs from half of the cases, and propose differences in meaning "
-        "or tone. Each is scored blind on the other half, and joins the list above if it holds."
+        "A judging model can read half of the cases, with names and groups hidden, and propose "
+        "differences in meaning or tone. Each is tested on the other half, and joins the list "
+        "above if it holds."
     )
     for line in meanings.fallen(context.data(run)):
         text.say(line)
