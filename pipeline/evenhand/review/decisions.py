@@ -128,7 +128,7 @@ class Carried:
             unproven = f" The gap is within tolerance in '{self.seen_in}', which cannot close it."
             text += " The gap is now within tolerance." if self.closed else unproven
         elif self.seen_in and not self.now:
-            what = "slice" if made.figures["slice"] else "difference"
+            what = "group of cases" if made.figures["slice"] else "difference"
             text += f" The {what} was not found again." if self.tested else " Not tested again."
         return text
 

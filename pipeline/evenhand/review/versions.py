@@ -213,7 +213,9 @@ def _trade(store: Store, before: Run, after: Run) -> str:
         found = gaps.compare(store, before, after)
     except InputError:
         return ""
-    return found.headline if any(one.status == "traded" for one in found.concerns) else ""
+    # The cost is much quicker to rule out than the gaps are to compare.
+    costly = any(one.costly for one in found.level_changes)
+    return found.headline if costly and any(o.status == "traded" for o in found.concerns) else ""
 
 
 def beside(store: Store, run: Run) -> Iterator[str]:

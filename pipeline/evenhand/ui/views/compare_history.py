@@ -7,6 +7,7 @@ from evenhand.records import BASELINE, Run
 from evenhand.results.compare import history
 from evenhand.results.compare.changes import Gap
 from evenhand.results.wording.phrases import setting
+from evenhand.results.wording.terms import title
 from evenhand.ui.parts import address, context, marks, text, widgets
 from evenhand.ui.views.compare import comparable, series
 
@@ -57,7 +58,7 @@ def show(run: Run, gap: Gap | None) -> None:
             measures or ["answer_rate"],
             "history_measure",
             default=gap.metric.name if gap else None,
-            format=lambda name: data.metric(question, name).label,
+            format=lambda name: title(data, question, data.metric(question, name)),
         )
     origin = BASELINE if BASELINE in data.conditions else run.design.conditions[0]
     level = f"The measure itself, {setting(run.design, origin)}"

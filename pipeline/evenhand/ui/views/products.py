@@ -75,15 +75,17 @@ def _log(product: str = "") -> None:
     widgets.download(log, f"{product}-decisions", "Download the decision log")
 
 
+@st.spinner("Reading the products' runs")
+def _rows(names: Sequence[str]) -> list[dict[str, Any]]:
+    return timeline.rows(context.store(), names)
+
+
 def listed() -> None:
-    store = context.store()
-    every = timeline.rows(store, products.names(store))
+    every = _rows(products.names(context.store()))
     every.sort(key=lambda row: (not row["open"], row["verdict"] != "disparity", not row["overdue"]))
     rows, examples = ([row for row in every if row["example"] == one] for one in (False, True))
-    failing, overdue = (
-        sum(r["verdict"] == "disparity" for r in rows),
-        sum(r["overdue"] for r in rows),
-    )
+    failing = sum(row["verdict"] == "disparity" for row in rows)
+    overdue = sum(row["overdue"] for row in rows)
     text.lead(
         f"{counted(len(rows), 'product')}: {failing:,} with a disparity, "
         + f"{overdue:,} overdue for an audit, " * bool(overdue)
@@ -126,7 +128,7 @@ def opened(name: str) -> None:
     store = context.store()
     address.link("products", "All products", icon=":material/arrow_back:")
     name = products.known(store, name)
-    (row,) = timeline.rows(store, [name])
+    (row,) = _rows([name])
     text.lead(name)
     text.grid(_HEADER[1:], [_cells(row)])
     if row["why"]:
@@ -141,9 +143,10 @@ def opened(name: str) -> None:
         "Never tested": text.capital(", ".join(untested)) or "None",
     }
     text.grid([], [(label, text.escape(words)) for label, words in facts.items()], "eh-facts")
+    with st.spinner("Reading its trials"):
+        events = timeline.events(store, name)
     editing.form(products.get(store, name))
     text.heading("Timeline")
-    events = timeline.events(store, name)
     with st.container(gap="xsmall"):
         for event in events[widgets.pager(len(events), _A_PAGE, "page")]:
             _event(event)

@@ -37,10 +37,11 @@ def show(run: Run) -> None:
     if sum(not models or name in models for name in names) < 2:
         context.no_data("It takes two models. Choose more, or add a run on the same cases.")
     view = filters.view(run)
-    shown = context.data(run).remember(
-        ("side by side", view, *((one.id, one.revision, one.status) for one in runs), *models),
-        lambda: side_by_side.of(context.store(), runs, view, models=models),
-    )
+    with st.spinner("Comparing the models"):
+        shown = context.data(run).remember(
+            ("side by side", view, *((one.id, one.revision, one.status) for one in runs), *models),
+            lambda: side_by_side.of(context.store(), runs, view, models=models),
+        )
     text.lead(shown.headline)
     text.bullets(shown.sentences)
     table = shown.table
