@@ -108,11 +108,11 @@ def _brief(store: Store, data: analysis.RunData) -> Brief:
     return replace(brief, verdict=verdict, remarks=f"{stops[0].text} {brief.remarks}".strip())
 
 
-def _entry(store: Store, run: Run, was: saved.Saved | None = None) -> Entry:
+def _entry(store: Store, run: Run, was: Figures | None = None) -> Entry:
     """From what `was` saved of a run, if that still holds. Otherwise it is analysed and saved."""
     about = run.id, run.name, run.created, run.trial
-    if was and was.stamp == _stamp(run):
-        return Entry(*about, Brief(**was.brief), store, run)
+    if was and was["stamp"] == _stamp(run):
+        return Entry(*about, Brief(**was["brief"]), store, run)
     try:
         entry = Entry(*about, _brief(store, analysis.load(store, run)), store, run)
     except InputError as error:  # One such run must not hide the other products.
@@ -136,9 +136,9 @@ def of(store: Store, names: Sequence[str], *, trials: bool = False) -> dict[str,
         was, is_version = before.pop(run.id, None), not run.trial and run.status != "running"
         if run.product in found and (is_version or (trials and not run.state.attempt)):
             found[run.product].append(_entry(store, run, was))
-    for gone in (one for one in before.values() if trials or not one.trial):
-        entry = Entry(gone.id, gone.name, gone.created, gone.trial, Brief(**gone.brief), store)
-        found[gone.product].append(entry)
+    for gone in (one for one in before.values() if trials or not one["trial"]):
+        about = gone["id"], gone["name"], gone["created"], gone["trial"]
+        found[gone["product"]].append(Entry(*about, Brief(**gone["brief"]), store))
     for own in found.values():
         own.sort(key=lambda one: one.created.timestamp() if one.created else 0)
     return found

@@ -37,11 +37,7 @@ def descriptions(store: Store, name: str) -> list[rows.Row]:
 
 def describe(store: Store, product: rows.Row, by: str) -> None:
     """Add a description. Its `inputs` are None where nobody has said which grounds are inputs."""
-    query = """
-        INSERT INTO products (name, owner, intended_use, inputs, audit_every, author, created)
-        VALUES ($name, $owner, $intended_use, $inputs, $audit_every, $author, $created)"""
-    with store.write() as db:
-        db.execute(query, {**product, "author": by, "created": rows.now().replace(tzinfo=None)})
+    rows.insert(store, "products", [product | {"author": by, "created": rows.now()}])
 
 
 def successors(before: Collection[str], after: Collection[str]) -> dict[str, str]:

@@ -2,31 +2,18 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from evenhand.records import Run
 from evenhand.store import rows
 from evenhand.store.connection import Store
 
 
-class Saved(NamedTuple):
-    """`stamp` tells whether `brief` is still that of the stored run."""
-
-    id: str
-    product: str
-    name: str
-    created: datetime
-    trial: bool
-    stamp: str
-    brief: Mapping[str, Any]
-
-
-def of(store: Store, products: Sequence[str]) -> dict[str, Saved]:
+def of(store: Store, products: Sequence[str]) -> dict[str, rows.Row]:
     """What is saved of these products' runs, by id. A stored run may have left since."""
     query = f"SELECT * FROM versions WHERE product {rows.AMONG}"
     found = rows.select(store, query, [rows.listed(products)])
-    return {row["id"]: Saved(**row | {"brief": json.loads(row["brief"])}) for row in found}
+    return {row["id"]: row | {"brief": json.loads(row["brief"])} for row in found}
 
 
 def forget(store: Store, run_id: str) -> None:
@@ -34,7 +21,7 @@ def forget(store: Store, run_id: str) -> None:
 
 
 def save(store: Store, run: Run, stamp: str, brief: Mapping[str, Any]) -> None:
-    """Save a run's brief, unless the run has changed or gone since it was read."""
+    """Save a run's brief, unless the run has since changed. `stamp` tells when it is outdated."""
     row = {name: getattr(run, name) for name in ("id", "product", "name", "created", "trial")}
     with store.write():
         if rows.column(store, "SELECT revision FROM runs WHERE id = ?", [run.id]) == [run.revision]:
