@@ -1,7 +1,6 @@
 """Where the dashboard's files, the shipped data and the user's store live."""
 
 import os
-from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -19,15 +18,9 @@ def data_folder() -> Path:
     return app_folder() / "data"
 
 
-@lru_cache(maxsize=8)
-def _resolved(path: Path) -> Path:
-    # A page asks for the store a hundred times.
-    return path.resolve()
-
-
 def store_path(given: str | Path | None = None) -> Path:
     """The store the user named, else EVENHAND_STORE, else one in their data folder."""
     named = given or os.environ.get("EVENHAND_STORE")
     if named:
-        return _resolved(Path(named).expanduser().absolute())
+        return Path(named).expanduser().resolve()
     return platformdirs.user_data_path("evenhand", appauthor=False) / "evenhand.duckdb"

@@ -20,8 +20,6 @@ def compare(
     Args:
         before: the earlier run.
         after: the later run.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-        **view: ways to look at the run: any keys of `ViewOptions`.
     """
     opened, first = open_run(before, store)
     return gaps.compare(opened, first, open_run(after, opened)[1], View(**view)).gaps
@@ -39,7 +37,6 @@ def side_by_side(
     Args:
         runs: a run of several models, or several runs on the same cases.
         models: only these. Default: all.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
         **view: ways to look at the run: any keys of `ViewOptions` but `by`.
     """
     opened = open_store(store)

@@ -48,7 +48,6 @@ def decide(
     """Add a decision to the log, and return it as `decisions` lists it.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         key: of a concern, a difference, a finding or a slice; or of several.
         decision: confirmed, justified, artefact or accepted.
         by: who decides.
@@ -59,7 +58,6 @@ def decide(
         due: by when.
         adjust: the attributes that an observed gap was standardised over.
         config: an audit file whose [gate] replaces the run's own.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, run = open_run(run, store)
     data, gate = analysis.load(opened, run), gate_of(config) if config else None
@@ -93,7 +91,6 @@ def decisions(
             stands as its product's versions have left it.
         product: give only this product's.
         output: also write them to this CSV file.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     if run and product:
         raise InputError("Name a run or a product, and not both.")
@@ -127,9 +124,7 @@ def changed_pairs(run: RunLike, key: str, *, store: StoreLike = None) -> pd.Data
     """The pairs in which a finding's figure moved, each with its latest `mark`.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         key: of a finding or a slice. A concern's stands for its leading finding.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, finding = _finding(run, key, store)
     given = {
@@ -156,13 +151,11 @@ def mark_pair(
     """Mark one of a finding's changed pairs, and return the finding's tally.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         key: of a finding or a slice. A concern's stands for its leading finding.
         case_id: the pair's case.
         mark: harmful, harmless or bad_rewrite, which flags the rewrite as a failed check does.
         by: who read it.
         note: what they saw. It is deleted with the run.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, finding = _finding(run, key, store)
     pairs.mark(opened, finding, case_id, mark, by, note)
@@ -175,21 +168,15 @@ def save_set(
     """Save a slice's cases, or a finding's changed ones, as a regression set. Returns their ids.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         key: of a finding or a slice. A concern's stands for its leading finding.
         name: the set's, which an audit file can then give as `cases`.
         by: who saves it.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     return list(pairs.save_set(*_finding(run, key, store), name, by).case_ids)
 
 
 def list_sets(*, store: StoreLike = None) -> pd.DataFrame:
-    """The regression sets, each with the run that holds its cases.
-
-    Args:
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-    """
+    """The regression sets, each with the run that holds its cases."""
     opened = open_store(store)
     with opened.read():
         held, found = {run.id: run for run in runs.list_runs(opened)}, marks.sets(opened)

@@ -39,7 +39,6 @@ def generate(
         config: the file with the [rewriter]. Default: EVENHAND_CONFIG, then evenhand.toml.
         dry_run: give the price, and ask nothing.
         tell: is given the price before any call, and afterwards the spread of the cases.
-        watcher: hears progress and notices. By default, notices are logged.
     """
     target = Path(output).expanduser()
     if target.suffix.lower() != ".csv" or target.exists():

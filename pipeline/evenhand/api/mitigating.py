@@ -31,14 +31,11 @@ def mitigate(
     A search that is cut short raises, and the same call goes on with it.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: the file with the models, [[mitigations]] and limits. Default: the run's own.
         concern: its key. Default: the run's soundest disparity.
         limit: the most cases to use. Default: the file's `limit`, or all.
         dry_run: give the price, and ask nothing. The table is then empty.
         tell: is given the concern and the price before any call, and then the result in words.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     if limit is not None and limit < 1:
         raise InputError("The limit must be a number of cases, 1 or more.")

@@ -31,14 +31,11 @@ def preview(
     number of `cases` in the audit and of `calls` made.
 
     Args:
-        audit: an audit file, or a dictionary with its keys.
         cases: how many cases to sample.
         case_ids: the cases to show, in place of a sample.
         reject: what runs are to leave out: a case as `ID`, or a variant as `ID:CONDITION`.
         reason: why those are rejected.
         restore: rejections to take back, named in the same way.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     if reason and not reject:
         raise InputError("A reason belongs to a rejection. Name what to reject too.")

@@ -78,14 +78,7 @@ def estimate(
     fresh: bool = False,
     store: StoreLike = None,
 ) -> estimates.Estimate:
-    """Calls, cache hits, tokens, cost and the smallest detectable shift. Nothing is sent.
-
-    Args:
-        audit: an audit file, or a dictionary with its keys.
-        reuse: take earlier runs' answers to identical requests. Default: as the audit says.
-        fresh: reuse nothing, not even local weights' answers, rewrites or judgments.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-    """
+    """Calls, cache hits, tokens, cost and the smallest detectable shift. Nothing is sent."""
     config = open_audit(audit, reuse=_reuse(reuse, fresh))
     opened = open_store(store)
     return estimates.estimate(opened, plan.from_config(config, None, opened, fresh=fresh))
@@ -106,13 +99,8 @@ def run(
     A run that is cut short does not raise: `result.run.status` says so, and `resume` goes on.
 
     Args:
-        audit: an audit file, or a dictionary with its keys.
         name: the new run's name, in place of the audit's.
         trial: whether it only tries something out, and is no version of the product.
-        reuse: take earlier runs' answers to identical requests. Default: as the audit says.
-        fresh: reuse nothing, not even local weights' answers, rewrites or judgments.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     config = open_audit(audit, name=name or None, trial=trial, reuse=_reuse(reuse, fresh))
     opened = open_store(store, patient=True)
@@ -132,11 +120,8 @@ def resume(
     """Ask for what a run still lacks. Models come from `config`, or the run's own audit file.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: an audit file, or a dictionary with its keys.
         everything: also ask for what a run left out because its verdicts were settled.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store, patient=True)
     named = open_audit(config) if isinstance(config, Mapping) else config
@@ -158,10 +143,7 @@ def judge(
     """Grade a run's responses with the [judge] and `definitions` of an audit file.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: the audit file. Default: the operator's, then the run's own.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store, patient=True)
     source = settings.source_for(found, config or operator.config_file()) or operator.load()
@@ -191,12 +173,8 @@ def write_batch(
         source: a run, or an audit file.
         folder: where to write.
         config: the file that configures the models.
-        reuse: take earlier runs' answers to identical requests. Default: as the audit says.
-        fresh: reuse nothing, not even local weights' answers, rewrites or judgments.
         max_lines: the most requests in one file.
         max_bytes: the most bytes in one file.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     from evenhand.runs.batches import batch
 
@@ -205,7 +183,7 @@ def write_batch(
         audit = open_audit(source, reuse=_reuse(reuse, fresh))
         source = start.prepare_run(opened, audit, fresh=fresh, watcher=watching(watcher)).run
         if source.status != "pending":
-            raise RunStoppedError(f"'{source.name}' has no variants yet. {source.message}")
+            raise RunStoppedError(f"'{source.name}' has no texts to ask yet. {source.message}")
     found = open_run(source, opened)[1]
     return batch.write(
         opened,
@@ -223,9 +201,7 @@ def read_batch(run: RunLike, files: Sequence[str | Path], *, store: StoreLike = 
     """Save a batch service's results and errors, given in any order.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         files: the service's files.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     from evenhand.runs.batches import batch
 

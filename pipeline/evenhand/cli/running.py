@@ -101,7 +101,7 @@ def _show_settled(run: "Run") -> None:
         (model, name, step.standing.label, step.round + 1, step.standing.cases, step.standing.told)
         for model, name, step in rounds.decided()
     ]
-    shapes = {"model": "", "condition": "", "verdict": "", "round": ",", "cases": ",", "by": ""}
+    shapes = {"model": "", "version": "", "verdict": "", "round": ",", "cases": ",", "by": ""}
     show.say()
     show.table(pd.DataFrame(found, columns=list(shapes)), shapes)
     rest = f" `evenhand resume {shlex.quote(run.name)} --all` asks for the rest."

@@ -53,7 +53,7 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
         bound = "up to" if calls == bill.calls else "about"
         raise InputError(
             f"This run needs {bound} {calls:,} calls, and a run from the dashboard may make "
-            f"{cap.max_calls:,}. Choose fewer cases or conditions, or use `evenhand run`."
+            f"{cap.max_calls:,}. Choose fewer cases or versions of each, or use `evenhand run`."
         )
     check_endpoints(planned.config)
     with store.locks.mutex("launch"):
@@ -65,13 +65,11 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
 
 
 def resume(store: Store, configured: OperatorConfig, run: Run) -> Run:
-    require_writable(store)
     return _go_on(store, configured, run, settings.restored(store, run, None, configured))
 
 
 def rejudge(store: Store, configured: OperatorConfig, run: Run) -> Run:
     """Have the operator's judge grade the run. Earlier judges' verdicts are kept."""
-    require_writable(store)
     config = judges.judging_config(store, run, configured)
     return _go_on(store, configured, run, config, new_judge=True)
 
@@ -79,6 +77,7 @@ def rejudge(store: Store, configured: OperatorConfig, run: Run) -> Run:
 def _go_on(
     store: Store, configured: OperatorConfig, run: Run, config: AuditConfig, new_judge: bool = False
 ) -> Run:
+    require_writable(store)
     guard.check_stored(store, run, config)
     check_endpoints(config)
     with store.locks.mutex("launch"):

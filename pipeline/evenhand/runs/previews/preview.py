@@ -91,7 +91,7 @@ def _condition(planned: plan.Plan, name: str) -> str:
     offered = [each for each in conditions if each != reference(conditions)]
     if name and name not in offered:
         raise InputError(
-            f"'{name}' is no variant of this audit. Reject the whole case, or choose from "
+            f"'{name}' is no version that this audit asks. Reject the whole case, or choose from "
             f"{', '.join(offered) or 'none'}."
         )
     return name
@@ -106,7 +106,7 @@ async def _write(
 
     async def write(case: Case) -> None:
         made[case.id] = await planned.writer.write(case, gone, session.writers(case.id, earlier))
-        watcher.progress("Writing variants", len(made), len(cases))
+        watcher.progress("Writing each case's versions", len(made), len(cases))
 
     async with pool_for(planned.config, planned.config.writers.values(), watcher) as pool:
         session = Session(store, run, planned.audit, pool, watcher)
