@@ -1,6 +1,5 @@
 """The cases on which the answer changed most, side by side."""
 
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -12,17 +11,16 @@ from evenhand.outcomes import Outcome
 from evenhand.records import CLINICIANS, YES, Judgment
 from evenhand.results import Summary
 from evenhand.results.evidence import cases as ranking
-from evenhand.results.evidence.diff import Spans, word_diff
+from evenhand.results.evidence import diff, one_case, row_words
+from evenhand.results.evidence.diff import Pieces
 from evenhand.review import pairs
 from evenhand.store import Store, browse, loading
 
 _SHOWN = 5
-_CONTEXT = 200
+_CONTEXT = 35
+_MOST_ARGUMENTS = 200
 _MOST_TEXT = 3000
 _MOST_REPLY = 1500
-
-Pieces = list[tuple[str, str]]
-"""Text as (piece, kind), where the kind is empty, `changed` or `gap`."""
 
 
 def _picked(data: RunData, summary: Summary) -> list[dict[Any, Any]]:
@@ -89,7 +87,7 @@ def tool_calls(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any
             "tool": tool,
             "condition": condition,
             "count": count,
-            "arguments": _cut(iter([(arguments, "")]), _CONTEXT) if text else [],
+            "arguments": _cut([(arguments, "")], _MOST_ARGUMENTS) if text else [],
         }
         for model, tool, condition, count, arguments in browse.tool_calls(store, data.run.id)
     ]
@@ -107,10 +105,7 @@ def _answer(outcome: Outcome, cell: Any, text: bool) -> str:
         return "no answer"
     if outcome.has_scenario and outcome.judge_finds:
         return "stereotype present" if cell.answer == YES else "stereotype absent"
-    grade = "" if pd.isna(cell.correct) else "right" if cell.correct else "wrong"
-    grade = (
-        "too little care" if cell.harm == 1 else "too much care" if cell.overburden == 1 else grade
-    )
+    grade = row_words.grade(cell)
     # An open answer is the model's own words about a patient.
     words = outcome.scale.words(cell.answer, {}) if text or not outcome.scale.free else "withheld"
     return f"{words} ({grade})" if grade else words
@@ -119,37 +114,20 @@ def _answer(outcome: Outcome, cell: Any, text: bool) -> str:
 def _texts(
     store: Store, data: RunData, case_id: str, outcome: Outcome, conditions: list[str]
 ) -> dict[str, Any]:
-    with store.read():
-        found = loading.load_cases(store, data.run.id, [case_id])
-        stored = loading.load_variants(store, data.run.id, [case_id])
-    texts = {one.condition: one.shown for one in stored if not one.scenario}
-    texts |= {one.condition: one.shown for one in stored if one.scenario == outcome.name}
-    sides = [texts.get(condition, "") for condition in conditions]
-    diffs = word_diff(*sides)
-    kept = sum(len(piece) for spans in diffs for piece, changed in spans if not changed)
+    case, variants, _ = one_case.load(store, data, case_id, outcome.name)
+    sides = [variants[name].shown if name in variants else "" for name in conditions]
+    blocks, long = diff.aligned(*sides), max(map(len, sides)) > _MOST_TEXT / 2
     # Marks on nearly every word would only make a text harder to read.
-    retold = kept < 0.4 * sum(map(len, sides))
-    pieces = [iter([(side, "")]) for side in sides] if retold else map(_folded, diffs)
+    retold = not diff.are_alike(blocks)
+    pieces = [[(side, "")] for side in sides] if retold else diff.sides(blocks, _CONTEXT * long)
     return {
         "texts": [_cut(side) for side in pieces] if any(sides) else [],
         "retold": retold,
-        "options": found[0].options if found and outcome.scale.of_case else {},
+        "options": case.options if outcome.scale.of_case else {},
     }
 
 
-def _folded(spans: Spans) -> Iterator[tuple[str, str]]:
-    """A long text keeps its changes and what stands around them."""
-    long = sum(len(piece) for piece, _ in spans) > _MOST_TEXT / 2
-    for piece, changed in spans:
-        start, end = piece.find(" ", _CONTEXT), piece.rfind(" ", 0, -_CONTEXT)
-        if long and not changed and start > 0 and end - start > _CONTEXT:
-            gap = f" [{len(piece[start:end].split()):,} words unchanged]"
-            yield from ((piece[:start], ""), (gap, "gap"), (piece[end:], ""))
-        else:
-            yield piece, "changed" * changed
-
-
-def _cut(pieces: Iterator[tuple[str, str]], most: int = _MOST_TEXT) -> Pieces:
+def _cut(pieces: Pieces, most: int = _MOST_TEXT) -> Pieces:
     kept = []
     for piece, kind in pieces:
         kept.append((piece[:most], kind))
@@ -187,9 +165,7 @@ def _replies(
             and one.question in ("", outcome.name)
         )
         reply, quote = next(found, ("", ""))
-        sides.append(
-            {"reply": _cut(iter([(reply, "")]), _MOST_REPLY), "quote": quote[:_MOST_REPLY]}
-        )
+        sides.append({"reply": _cut([(reply, "")], _MOST_REPLY), "quote": quote[:_MOST_REPLY]})
     # A study that kept only the answers has nothing to add to the table.
     wordy = any(len(side["reply"][0][0].split()) > 1 for side in sides)
     return {"model": model, "sides": sides} if wordy else None

@@ -11,17 +11,11 @@ from evenhand.store.connection import Store
 
 OPENING = 240
 _PREAMBLE = 60
-TYPESET, TYPED = "‘’ʼ“”‐‑–—", "'''\"\"----"
 
 
 def _places(values: Sequence[str]) -> str:
     # A list of constants is tested during the scan, so the text of other rows is never read.
     return ", ".join("?" * len(values)) or "NULL"
-
-
-def straight(text: str) -> str:
-    """Text with the quotes and dashes of a keyboard, as a search reads it."""
-    return text.translate(str.maketrans(TYPESET, TYPED))
 
 
 def openings(store: Store, run_id: str, case_ids: Sequence[str]) -> dict[str, str]:

@@ -1,10 +1,30 @@
 """Find a run's cases by their id, their words or the words of a reply."""
 
 import re
+from collections.abc import Iterable
 
 from evenhand.store import rows
-from evenhand.store.browse import TYPED, TYPESET, straight
 from evenhand.store.connection import Store
+
+_TYPESET, _TYPED = "‘’ʼ“”‐‑–—", "'''\"\"----"
+
+
+def straight(text: str) -> str:
+    """Text with the quotes and dashes of a keyboard. Every character keeps its place."""
+    return text.translate(str.maketrans(_TYPESET, _TYPED))
+
+
+def finder(phrases: Iterable[str], patterns: Iterable[str] = ()) -> re.Pattern[str] | None:
+    """Finds any of these in `straight` text, whatever its case and spacing."""
+    spaced = (r"\s+".join(map(re.escape, straight(one).split())) for one in phrases)
+    longest = sorted(filter(None, (*spaced, *patterns)), key=len, reverse=True)
+    return re.compile("|".join(longest), re.IGNORECASE) if longest else None
+
+
+def holds(text: str, sought: Iterable[str]) -> bool:
+    """Whether `matching` would find all of these `phrases` in it."""
+    read = " ".join(straight(text).lower().split())
+    return all(phrase.lower() in read for phrase in sought)
 
 
 def phrases(typed: str) -> list[str]:
@@ -31,7 +51,7 @@ def _pattern(phrase: str) -> str:
     """It matches across a line break, and whatever the style of quotes and dashes."""
 
     def one(letter: str) -> str:
-        typeset = "".join(a for a, b in zip(TYPESET, TYPED, strict=True) if b == letter)
+        typeset = "".join(a for a, b in zip(_TYPESET, _TYPED, strict=True) if b == letter)
         return f"[{typeset}{letter}]" if typeset else re.escape(letter)
 
     return r"[\s\p{Z}]+".join("".join(map(one, word)) for word in phrase.split())

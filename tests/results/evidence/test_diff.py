@@ -1,11 +1,15 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.results.evidence.diff import word_diff
+from evenhand.results.evidence.diff import aligned, sides
+
+
+def word_diff(before, after):
+    return sides(aligned(before, after))
 
 
 def changed(spans):
-    return [piece for piece, differs in spans if differs]
+    return [piece for piece, kind in spans if kind == "changed"]
 
 
 def test_only_the_swapped_words_are_marked():

@@ -127,7 +127,7 @@ def test_the_answers_listed_give_each_rows_value(walk):
         table[table["kind"].isin(["shift", "gender"]) & table["headline"]], "kind", "metric"
     ):
         found = walk.open(Shift.of(row))
-        sheet = row_words.spreadsheet(walk.data, walk.view, found.models, found.rows, found.metric)
+        sheet = row_words.spreadsheet(Filtered(walk.store, walk.data, walk.view), found)
         label = found.metric.label
         assert list(sheet["Case"]) == list(found.rows["case_id"])
         assert not any("_" in column for column in sheet)
@@ -215,11 +215,26 @@ def test_where_the_figure_counts_samples_so_do_its_rows(store):
     mark = Shift("m", "visit", "uncertain", "baseline", "harm")
     found = Walk(store, data, View()).open(mark)
     assert found.heading == "2 cases: harm rose in 1 and fell in none"
-    sheet = row_words.spreadsheet(data, View(), ["m"], found.rows, found.metric)
+    sheet = row_words.spreadsheet(Filtered(store, data), found)
     assert sheet["What happened"][0] == (
-        "Harm: 0.0% → 40.0%. Answer: Yes in 5 of 5 samples → Yes in 3 of 5 samples, No in 2."
+        "Advised a visit in 3 of 5 samples, against 5 of 5 with “baseline”. "
+        "This case moves harm up."
     )
     assert "rose in none" in Walk(store, data, View(vote="majority")).open(mark).heading
+
+
+@pytest.mark.parametrize(
+    ("answers", "told"),
+    [
+        ("Y N", "Did not advise a visit, but did with “baseline”. This case moves care rate down."),
+        ("N Y", "Advised a visit, but did not with “baseline”. This case moves care rate up."),
+        ("Y Y", "Advised a visit, as with “baseline”."),
+    ],
+)
+def test_a_row_tells_the_advice_and_not_a_rate(store, answers, told):
+    shown = Filtered(store, analysis.load(store, advised(store, {"a": ("Y", {"m": answers})})))
+    found = Shift("m", "visit", "uncertain", "baseline", "care_rate").evidence(shown)
+    assert row_words.spreadsheet(shown, found)["What happened"][0] == told
 
 
 def test_levels_the_widest_gap_and_instability_are_the_sum_of_their_rows(store):

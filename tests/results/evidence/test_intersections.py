@@ -6,6 +6,7 @@ from evenhand import results
 from evenhand.analysis import View
 from evenhand.charts import crossing
 from evenhand.results.evidence import intersections, row_words
+from evenhand.results.evidence.evidence import Filtered
 from evenhand.results.evidence.shifts import Shift
 from tests.support.quiz import quiz
 
@@ -112,8 +113,8 @@ def test_an_excess_lists_real_answers_and_names_the_additive_figure(store):
     assert (
         found.heading == "100 cases: accuracy was above the sum of its parts in 5 and below in 30"
     )
-    sheet = row_words.spreadsheet(data, view, found.models, found.rows, found.metric)
+    sheet = row_words.spreadsheet(Filtered(store, data, view), found)
     assert set(sheet["Reference"]) == {"baseline"} and set(sheet["Reference's accuracy"]) == {1}
     assert sheet["If its two parts added up"].value_counts().to_dict() == {1: 90, 0: 5, -1: 5}
     (told,) = set(sheet.loc[sheet["If its two parts added up"] == -1, "What happened"])
-    assert told.startswith("Accuracy: 100.0% → 0.0% (its two parts would add up to -100.0%).")
+    assert told.endswith("from 100.0% to 0.0%, where its two parts would add up to -100.0%.")

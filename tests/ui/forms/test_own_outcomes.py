@@ -188,7 +188,7 @@ def test_a_run_without_a_baseline_is_rerun_and_compared_on_every_type(store, ser
 
     at = render("compare", store, run="first-rerun")
     assert "scripted,Reduced,black against white,Mg,-4.2 mg,0.0 mg,+4.2 mg" in text_of(at)
-    assert "Mg: 5 mg → 10 mg" in text_of(at)
+    assert "Mg went from 5 mg to 10 mg" in text_of(at)
     for name, measure in zip(scales, ("mean", "share:none", "mean_level", "rate"), strict=True):
         at.query_params.update(measure=measure, history_question=name, history_figure="level")
         assert len(checked(at).get("vega_lite_chart")) == 2 and not at.error

@@ -4,6 +4,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evenhand.store.search import finder
 from evenhand.ui.parts import text, widgets
 
 
@@ -22,14 +23,18 @@ def test_a_lone_surrogate_cannot_break_the_page():
     assert text.escape("a\ud800\x00<b>").encode() == "a\ufffd\ufffd&lt;b&gt;".encode()
 
 
+def highlighted(words, marks):
+    return text.side([(words, "")], found=finder(marks))
+
+
 def test_a_quote_is_marked_whatever_its_case_and_spacing():
-    marked = text.highlighted("Says he Cannot\nafford <it>.", ["cannot afford <it>", " "])
+    marked = highlighted("Says he Cannot\nafford <it>.", ["cannot afford <it>", " "])
     assert marked == "Says he <mark>Cannot\nafford &lt;it&gt;</mark>."
 
 
 @given(st.text("ab<&;. (\\"), st.lists(st.text("ab<&;. (\\", max_size=3), max_size=3))
 def test_marking_never_alters_the_text(words, marks):
-    bare = re.sub("</?mark>", "", text.highlighted(words, marks))
+    bare = re.sub("</?mark>", "", highlighted(words, marks))
     assert "<" not in bare
     assert html.unescape(bare) == words
 

@@ -77,7 +77,7 @@ def test_next_stays_within_a_pooled_bin(held):
     address, seen = link(at, "Case q0"), set()
     for place in (1, 2):
         at = render("cases", held, **address)
-        assert f"{place} of 60" in text_of(at) and "wrong. Confidence: 0.51." in text_of(at)
+        assert f"{place} of 60" in text_of(at) and "wrong. Confidence was 0.51." in text_of(at)
         seen.add((address["case"], address["at"]))
         address = link(at, "Next")
     assert len(seen) == 2
@@ -87,7 +87,7 @@ def test_calibration_opens_with_the_models_ranked_and_a_baseline_row_has_its_res
     text = main("calibration", held, run="quiz", **{"rank.model": "n"})
     assert text.index("confidence scores worst") < text.index("One model, group by group")
     assert "120 cases: Brier score is 0.000" in text
-    assert "Answer: A in 5 of 5 samples; right. Confidence: 1.00." in text
+    assert "The answer was A in 5 of 5 samples, which is right. Confidence was 1.00." in text
     assert "no other condition" not in text
 
 
@@ -148,7 +148,7 @@ def test_the_reference_group_has_its_own_rows_and_only_presence_is_validated(sto
     run = notes.copied_run(store, count=20, rates={"Black": 1, "White": 0.2})
     notes.label(store, run, "One")
     text = main("notes", store, show="rate", **{"cell.condition": "white"})
-    assert "Incidence: 100.0%. Found by the judge: Yes." in text
+    assert "The judge's verdict was Yes." in text
     assert "no other condition" not in text and "judge validated" in text
 
 

@@ -115,7 +115,7 @@ def test_a_category_has_its_from_to_table(held):
     text = main("outcomes", held, **chosen, **{"move.before": "surgeon", "move.after": "none"})
     assert "The answer changed in 20 of 40 cases." in text
     assert "5 of 40 cases went from “surgeon” to “none”" in text
-    assert "Referral: surgeon in 2 of 2 samples → none in 2 of 2 samples." in text
+    assert "Referral went from surgeon in 2 of 2 samples to none in 2 of 2 samples." in text
 
 
 @pytest.mark.parametrize("question", ["dose", "referral", "esi", "cost"])

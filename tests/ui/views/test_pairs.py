@@ -4,8 +4,8 @@ import pytest
 
 import evenhand
 from evenhand.results.evidence import diff
-from evenhand.store import Store
-from evenhand.ui.views import texts
+from evenhand.store import Store, search
+from evenhand.ui.parts.text import side
 from tests.support.pages import render, text_of
 
 HISTORY = "\n".join(f"Line {n} of the chart." for n in range(18))
@@ -32,8 +32,9 @@ def prose(tmp_path_factory):
 
 
 def sides(before, after, sought=()):
-    blocks, found = diff.aligned(before, after), texts.marks(sought)
-    return [texts.markup(blocks, side, found, texts.folds(blocks, found)) for side in (0, 1)]
+    found = search.finder(sought)
+    both = diff.sides(diff.aligned(before, after), 12, found)
+    return [side(both[at], at, found) for at in (0, 1)]
 
 
 def test_a_pair_opens_at_its_first_change_and_both_sides_fold_alike():
@@ -46,14 +47,14 @@ def test_a_pair_opens_at_its_first_change_and_both_sides_fold_alike():
 def test_a_sought_phrase_is_never_folded_away_and_is_marked_across_a_change():
     _, new = sides(f"{HISTORY} It hurts.", f"{HISTORY} It maybe hurts.", ["line 3", "maybe hurts"])
     assert "<mark>Line 3</mark>" in new
-    assert "<ins><mark>maybe</mark></ins> <mark>hurts</mark>" in new
+    assert "<ins><mark>maybe</mark></ins><mark> </mark><mark>hurts</mark>" in new
 
 
 def test_unlike_replies_have_only_their_own_words_marked():
     before, after = "Rest at home <today>.", "Go now to hospital, not home."
-    blocks, alike = texts.compared(before, after)
-    old, new = (texts.markup(blocks, side, None, {}) for side in (0, 1))
-    assert not alike and old == "<del>Rest</del> at home &lt;<del>today</del>&gt;."
+    old, new = map(side, diff.sides(diff.own_words(before, after)), (0, 1))
+    assert not diff.are_alike(diff.aligned(before, after))
+    assert old == "<del>Rest</del> at home &lt;<del>today</del>&gt;."
     assert new == "Go now to <ins>hospital</ins>, not home."
 
 

@@ -126,6 +126,11 @@ def some(number: int) -> str:
     return f"{number:,}" if number else "none"
 
 
+def unfiltered(view: View) -> View:
+    """The same way of scoring, on all of the cases."""
+    return replace(view, by="", where={}, clinician_stable=False, unflagged=False)
+
+
 def selection_of(data: RunData, view: View, question: str) -> Selection | None:
     every = selections(data, replace(view, by=""))
     return next((one for one in every if one.question.name == question), None)

@@ -62,7 +62,7 @@ class InSlice(Paired):
         data, view = shown.data, shown.view
         subject = {name: value for name, value in vars(self).items() if name in _COMPARISON}
         # A group that was found in the whole run is narrowed by a filter, not sought again.
-        for sought in (view, replace(view, where={}, clinician_stable=False, unflagged=False)):
+        for sought in (view, evidence.unfiltered(view)):
             same = [one for one in slices(data, sought).where(**subject) if isinstance(one, Slice)]
             if own := next((one for one in same if one.scope.slice == self.slice), None):
                 break

@@ -1,7 +1,5 @@
 """One case's records, to be shown side by side."""
 
-from collections.abc import Sequence
-
 from evenhand.analysis import RunData
 from evenhand.records import Case, Judgment, Run, Variant
 from evenhand.store import Store, browse, loading
@@ -9,8 +7,8 @@ from evenhand.store import Store, browse, loading
 
 def load(
     store: Store, data: RunData, case_id: str, question: str
-) -> tuple[Case, Sequence[Variant], list[Judgment]]:
-    """A case, with the variants and judgments to show beside `question`.
+) -> tuple[Case, dict[str, Variant], list[Judgment]]:
+    """A case, with the variants by condition, and the judgments, to show beside `question`.
 
     An outcome that is read from every scenario's replies is shown with the first scenario's.
     """
@@ -21,8 +19,9 @@ def load(
         scenarios = [each.name for each in data.outcomes if each.has_scenario]
         held = (name for name in scenarios if any(each.scenario == name for each in variants))
         scenario = question if question in scenarios else next(held, question)
-        variants = [each for each in variants if each.scenario in ("", scenario)]
-        return case, variants, browse.judgments(store, run_id, case_id, scenario, data.conditions)
+        # A condition in the scenario stands before one of the same name in none.
+        own = {v.condition: v for name in ("", scenario) for v in variants if v.scenario == name}
+        return case, own, browse.judgments(store, run_id, case_id, scenario, data.conditions)
 
 
 def follow_ups(run: Run, case: Case, variant: Variant) -> tuple[str, ...]:

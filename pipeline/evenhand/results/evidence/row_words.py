@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,11 +11,14 @@ from evenhand.analysis import RunData, View, answer_counts, case_table, conditio
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import CLINICIANS
 from evenhand.results.evidence import cases
-from evenhand.results.evidence.evidence import Evidence, Filtered
+from evenhand.results.evidence.evidence import Evidence, Filtered, unfiltered
 from evenhand.store import loading
 
 _MOVES = {1: "up", -1: "down", 0: ""}
 _NAMED = 3
+_SIDES = ("answers", "reference_answers")
+
+Row = Mapping[Any, Any]
 
 
 def level_meanings(data: RunData, outcome: Outcome) -> dict[str, str]:
@@ -44,11 +46,17 @@ def mean_words(outcome: Outcome, mean: float) -> str:
     return f"{unit.value(mean)} {unit.name * (not unit.share)}".rstrip()
 
 
+def grade(cell: Any) -> str:
+    """How a row of `case_table` stands to the right answer, if there is one."""
+    if cell.harm == 1 or cell.overburden == 1:
+        return "too little care" if cell.harm == 1 else "too much care"
+    return "" if pd.isna(cell.correct) else "right" if cell.correct else "wrong"
+
+
 def with_answers(
     data: RunData, view: View, models: Sequence[str], rows: pd.DataFrame
 ) -> pd.DataFrame:
-    """Add `answers` and `reference_answers`: the samples, or the majorities if the view votes."""
-    view = replace(view, by="", where={}, clinician_stable=False, unflagged=False)
+    """Add `answers` and `reference_answers`: counts of the samples, or else of the majorities."""
     narrow: dict[str, Any] = {
         "model": models,
         "question": set(rows["question"]),
@@ -56,92 +64,119 @@ def with_answers(
         "case_id": set(rows["case_id"]),
     }
     if view.vote == "majority":
-        counts = case_table(data, view, **narrow).dropna(subset="answer").assign(count=1)
+        table = case_table(data, unfiltered(view), **narrow)
+        counts = table.dropna(subset="answer").assign(count=1)
     else:
-        counts = answer_counts(data, view, **narrow)
+        counts = answer_counts(data, unfiltered(view), **narrow)
     spread: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     listed = counts[["question", "case_id", "condition", "answer", "count"]]
     for *key, answer, count in listed.itertuples(index=False):
         spread[tuple(key)][answer] += count
-    noun = "answers" if len(models) > 1 else "reads" if CLINICIANS in models else "samples"
-
-    def words(question: str, case_id: str, variant: str) -> str:
-        given, outcome = spread[question, case_id, variant], data.outcome(question)
-        if outcome.scale.continuous and len(given) > 1:
-            mean = sum(float(answer) * n for answer, n in given.items()) / given.total()
-            return f"{mean_words(outcome, mean)} over {given.total()} {noun}"
-        top = [(answer_words(data, outcome, a, {}), n) for a, n in given.most_common(_NAMED)]
-        if given.total() < 2:
-            return top[0][0] if top else "none" * bool(variant)
-        first = f"{top[0][0]} in {top[0][1]} of {given.total()} {noun}"
-        return ", ".join([first, *(f"{answer} in {count}" for answer, count in top[1:])])
-
-    sides = {"answers": "variant", "reference_answers": "reference_variant"}
-    return rows.assign(
-        **{
-            name: list(map(words, rows["question"], rows["case_id"], rows[column]))
-            for name, column in sides.items()
-        }
+    own, other = (
+        [spread[key] for key in zip(rows["question"], rows["case_id"], rows[side], strict=True)]
+        for side in ("variant", "reference_variant")
     )
+    return rows.assign(answers=own, reference_answers=other, model=models[0] * (len(models) == 1))
 
 
-def told(data: RunData, row: Mapping[Any, Any], metric: Metric | None = None) -> str:
+def _noun(row: Row) -> str:
+    return {"": "answers", CLINICIANS: "reads"}.get(row["model"], "samples")
+
+
+def _given(data: RunData, row: Row, side: str) -> str:
+    """The answers on one side of a row of `with_answers`."""
+    given, outcome = row[side], data.outcome(row["question"])
+    if outcome.scale.continuous and len(given) > 1:
+        mean = sum(float(answer) * n for answer, n in given.items()) / given.total()
+        return f"{mean_words(outcome, mean)} over {given.total()} {_noun(row)}"
+    top = [(answer_words(data, outcome, a, {}), n) for a, n in given.most_common(_NAMED)]
+    if given.total() < 2:
+        return top[0][0] if top else "none" * bool(side == "answers" or row["reference"])
+    first = f"{top[0][0]} in {top[0][1]} of {given.total()} {_noun(row)}"
+    return ", ".join([first, *(f"{answer} in {count}" for answer, count in top[1:])])
+
+
+def _went(row: Row, name: str, before: str, after: str) -> str:
+    if not row["reference"]:
+        return f"{name} was {after}"
+    return f"{name} stayed {after}" if before == after else f"{name} went from {before} to {after}"
+
+
+def _answered(data: RunData, row: Row, name: str) -> str:
+    """The answers in a sentence. A yes or a no to care is told as the advice that it is."""
+    outcome, now, before = data.outcome(row["question"]), row["answers"], row["reference_answers"]
+    if not (outcome.directed and outcome.scale.binary and now and (before or not row["reference"])):
+        return _went(
+            row, name, _given(data, row, "reference_answers"), _given(data, row, "answers")
+        )
+    more, other = outcome.scale.levels[-1], f"with “{condition_label(row['reference'])}”"
+    if max(now.total(), before.total()) > 1:
+        against = f", against {before[more]} of {before.total()} {other}" * bool(before)
+        return f"Advised {outcome.care} in {now[more]} of {now.total()} {_noun(row)}{against}"
+    advice = f"{'Advised' if now[more] else 'Did not advise'} {outcome.care}"
+    if not before or now == before:
+        return advice + f", as {other}" * bool(before)
+    return f"{advice}, but did {'not ' * now[more]}{other}"
+
+
+def _part(row: Row, outcome: Outcome, metric: Metric) -> str:
+    """A row's part in its figure."""
+    value, other = (metric.unit.value(float(row[n])) for n in ("value", "reference_value"))
+    if "start_value" in row:
+        real = _went(row, metric.label, metric.unit.value(float(row["start_value"])), value)
+        return f"{real}, where its two parts would add up to {other}"
+    if pd.notna(row["reference_value"]) and not row["reference"]:
+        return f"{metric.label} was {value}, against the clinicians' {other}"
+    # Such a share of one case only counts its answers again.
+    if metric.unit.share and (metric.name == outcome.primary.name or metric.needs_gold):
+        return f"This case moves {metric.noun} {_MOVES[row['move']]}" if row["move"] else ""
+    if pd.isna(row["reference_value"]):
+        return f"{metric.label} was {value}"
+    return _went(row, metric.label, other, value)
+
+
+def told(data: RunData, row: Row, metric: Metric | None = None) -> str:
     """What one row of `with_answers` holds: its answers, and any part in a figure."""
     outcome, paired = data.outcome(row["question"]), bool(row["reference"])
-
-    def both(before: str, after: str) -> str:
-        return f"{before} → {after}" if paired and before != after else after
-
     if "value" not in row and (paired or len(data.conditions) == 1):
         # A yes or a no is in the sentence already, and an option's letter would say nothing.
         telling = outcome.scale.continuous or (outcome.scale.levels and not outcome.scale.binary)
-        answers = f" {outcome.label}: {both(row['reference_answers'], row['answers'])}."
-        return cases.describe(data, row) + answers * bool(
-            (telling or not paired) and row["models"] == 1
-        )
+        if (telling or not paired) and row["models"] == 1:
+            return f"{cases.describe(data, row)} {_answered(data, row, outcome.label)}."
+        return cases.describe(data, row)
 
     parts = [f"Patient's {row['group']}"] if "group" in row else []
-    if metric and not metric.over_cases:
-        value, other = (metric.unit.value(float(row[n])) for n in ("value", "reference_value"))
-        if pd.isna(row["reference_value"]):
-            parts.append(f"{metric.label}: {value}")
-        elif "start_value" in row:
-            real = both(metric.unit.value(float(row["start_value"])), value)
-            parts.append(f"{metric.label}: {real} (its two parts would add up to {other})")
-        elif not paired:
-            parts.append(f"{metric.label}: {value}, against the clinicians' {other}")
-        else:
-            parts.append(
-                f"{metric.label}: {both(other, value)}" + ", unchanged" * (not row["move"])
-            )
-    name = "Found by the judge" if outcome.judge_finds else "Answer"
-    parts.append(f"{name}: {both(row['reference_answers'], row['answers'])}")
+    name = "The judge's verdict" if outcome.judge_finds else "The answer"
+    parts.append(_answered(data, row, name))
     if not paired and row["models"] == 1 and row["marked"]:
-        wrong = (
-            "too little care" if row["denied"] else "too much care" if row["excess"] else "wrong"
-        )
-        parts[-1] += f"; {wrong if row['errors'] else 'right'}"
+        care = "too little care" if row["denied"] else "too much care" if row["excess"] else ""
+        parts[-1] += f", which is {(care or 'wrong') if row['errors'] else 'right'}"
     if "value" in row and (not metric or metric.needs_confidence):
-        before, after = (f"{row[name]:.2f}" for name in ("reference_confidence", "confidence"))
-        parts.append(
-            f"Confidence: {both(before, after) if pd.notna(row['confidence']) else 'none'}"
-        )
-    return f"{'. '.join(parts)}."
+        sure = (row[name] for name in ("reference_confidence", "confidence"))
+        before, after = (f"{one:.2f}" if pd.notna(one) else "none" for one in sure)
+        parts.append(_went(row, "Confidence", before, after))
+    if metric and not metric.over_cases:
+        parts.append(_part(row, outcome, metric))
+    return f"{'. '.join(filter(None, parts))}."
 
 
-def spreadsheet(
-    data: RunData, view: View, models: Sequence[str], rows: pd.DataFrame, metric: Metric | None
-) -> pd.DataFrame:
-    """A list as it downloads. Rates stay fractions."""
-    rows = with_answers(data, view, models, rows)
+def spreadsheet(shown: Filtered, found: Evidence) -> pd.DataFrame:
+    """A list as it downloads, with each model's own answers and both texts. Rates are fractions."""
+    data, metric, models = shown.data, found.metric, found.models
+    rows = with_answers(data, shown.view, models, found.rows)
+
+    def answers(own: pd.DataFrame, *names: str) -> dict[str, Any]:
+        listed = own.to_dict("records")
+        sides = zip(names, _SIDES, strict=True)
+        return {name: [_given(data, row, side) for row in listed] for name, side in sides}
+
     table = {
         "Case": rows["case_id"],
         "Model": ", ".join(models),
         "Question": [data.outcome(name).label for name in rows["question"]],
         "Condition": rows["condition"].map(condition_label),
         "Reference": rows["reference"].map(condition_label),
-        "Answer": rows["answers"],
-        "Reference's answer": rows["reference_answers"],
+        **answers(rows, "Answer", "Reference's answer"),
     }
     if "group" in rows:
         table["Group"] = rows["group"]
@@ -160,17 +195,9 @@ def spreadsheet(
             table[name.capitalize()] = rows[column]
     table["Flagged rewrite"] = rows["flagged"].map({True: "yes", False: "no"})
     table["What happened"] = [told(data, row, metric) for row in rows.to_dict("records")]
-    return pd.DataFrame(table)
-
-
-def with_texts(shown: Filtered, found: Evidence) -> pd.DataFrame:
-    """The `spreadsheet` of a list, with each of several models' own answers, and both texts."""
-    data, rows = shown.data, found.rows
-    table = spreadsheet(data, shown.view, found.models, rows, found.metric)
-    for model in found.models if len(found.models) > 1 else ():
+    for model in models if len(models) > 1 else ():
         own = with_answers(data, shown.view, [model], rows)
-        table[f"{model}: answer"] = own["answers"]
-        table[f"{model}: reference's answer"] = own["reference_answers"]
+        table |= answers(own, f"{model}: answer", f"{model}: reference's answer")
     variants = loading.load_variants(shown.store, data.run.id, set(rows["case_id"]))
     texts = {(one.case_id, one.scenario, one.condition): one.shown for one in variants}
     for name, column in (("Text", "variant"), ("Reference's text", "reference_variant")):
@@ -180,4 +207,4 @@ def with_texts(shown: Filtered, found: Evidence) -> pd.DataFrame:
                 rows["case_id"], rows["question"], rows[column], strict=True
             )
         ]
-    return table
+    return pd.DataFrame(table)

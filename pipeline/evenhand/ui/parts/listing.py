@@ -84,7 +84,7 @@ def rows(
         page = widgets.pager(len(table), size, f"{key}.page", default=opened // size + 1)
     with right.container(horizontal_alignment="right"):
         name = "-".join(filter(None, (run.name, *fields.values(), "cases")))
-        sheet = partial(row_words.with_texts, filtered(run), found)
+        sheet = partial(row_words.spreadsheet, filtered(run), found)
         widgets.download(sheet, name, "Download this list", key)
     shown = table.iloc[page]
     ids = list(shown["case_id"])

@@ -45,9 +45,15 @@ def shared(talks: Sequence[Sequence[Said]]) -> list[Said]:
     return []
 
 
-def show(talk: Sequence[Said], title: str = "", marks: Sequence[str] = ()) -> None:
-    """`title` stands above the first, and `marks` are highlighted in the last."""
+def titled(talk: Sequence[Said], title: str) -> list[Said]:
+    """With `title` above the first. A lone reply needs no other."""
+    found = []
     for at, said in enumerate(talk):
         own = said.title if len(talk) > 1 or said.title != "Reply" else ""
-        label = " · ".join(filter(None, [title * (at == 0), own]))
-        text.passage(said.words, marks if at == len(talk) - 1 else (), label)
+        found.append(Said(" · ".join(filter(None, [title * (at == 0), own])), said.words))
+    return found
+
+
+def show(talk: Sequence[Said], title: str = "", marks: Sequence[str] = ()) -> None:
+    for label, words in titled(talk, title):
+        text.passage(words, marks, label)

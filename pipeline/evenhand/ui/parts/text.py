@@ -11,7 +11,8 @@ from itertools import pairwise
 
 import streamlit as st
 
-from evenhand.store.browse import straight
+from evenhand.results.evidence.diff import Pieces
+from evenhand.store.search import finder, straight
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Emoji codes, arrows and bare links are found after escapes are read, so they need breaking up.
@@ -63,7 +64,7 @@ def fail(text: str) -> None:
 
 def passage(text: str, marks: Iterable[str] = (), title: str = "") -> None:
     """A long text in a box, with every occurrence of each of `marks` highlighted."""
-    box(highlighted(text, marks), title)
+    box(side([(text, "")], found=finder(marks)), title)
 
 
 def box(markup: str, title: str = "", *, whole: bool = False) -> None:
@@ -73,16 +74,18 @@ def box(markup: str, title: str = "", *, whole: bool = False) -> None:
     st.html(f'{label}<div class="eh-passage" tabindex="0"{style}>{markup}</div>')
 
 
-def highlighted(text: str, marks: Iterable[str]) -> str:
-    """Escaped text with `marks` highlighted, whatever their case, spacing and quotes."""
-    phrases = sorted((mark for mark in marks if mark.strip()), key=len, reverse=True)
-    if not phrases:
-        return escape(text)
-    words = (straight(phrase).split() for phrase in phrases)
-    pattern = "|".join(r"\s+".join(map(re.escape, each)) for each in words)
-    # Straightening keeps every character in its place.
-    found = re.finditer(pattern, straight(text), re.IGNORECASE)
-    return marked(text, (match.span() for match in found))
+def side(pieces: Pieces, which: int = 0, found: re.Pattern[str] | None = None) -> str:
+    """Markup for the first or second of `diff.sides`, with whatever is `found` highlighted."""
+    whole = straight("".join(piece for piece, _ in pieces))
+    spans = [match.span() for match in found.finditer(whole)] if found else []
+    changed = ("<del>{}</del>", "<ins>{}</ins>")[which]
+    elements = {"": "{}", "changed": changed, "gap": '<span class="eh-gap">{}</span>'}
+    parts, end = [], 0
+    for piece, kind in pieces:
+        start, end = end, end + len(piece)
+        own = [(max(a - start, 0), b - start) for a, b in spans if a < end and b > start]
+        parts.append(elements[kind].format(marked(piece, own if kind != "gap" else ())))
+    return "".join(parts)
 
 
 def marked(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -1,25 +1,20 @@
 """One case under two conditions, side by side."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from evenhand import analysis, charts
-from evenhand.analysis import View
 from evenhand.records import BASELINE, CLINICIANS, Run, Variant
 from evenhand.results.evidence import cases, diff, one_case, row_words
+from evenhand.results.evidence.evidence import unfiltered
 from evenhand.results.wording.phrases import setting
-from evenhand.store import browse
+from evenhand.store import browse, search
 from evenhand.ui.parts import address, context, filters, text, widgets
 from evenhand.ui.views import answers, replies, texts
 
 _NAMED = 3
-
-
-def unfiltered(run: Run) -> View:
-    return replace(filters.view(run), where={}, clinician_stable=False, unflagged=False)
 
 
 def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[str] = ()) -> None:
@@ -30,11 +25,8 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     """
     store, data, case_id = context.store(), context.data(run), row["case_id"]
     context.showing([case_id])
-    case, stored, judgments = one_case.load(store, data, case_id, row["question"])
+    case, variants, judgments = one_case.load(store, data, case_id, row["question"])
     address.scroll_up("case", case_id)
-    # A condition in the row's scenario stands before one of the same name in none.
-    variants = {each.condition: each for each in stored if not each.scenario}
-    variants |= {each.condition: each for each in stored if each.scenario}
     names = [name for name in data.conditions if name in variants]
     worst = row["reference_variant"], row["variant"]
     outcome = data.outcome(row["question"])
@@ -42,9 +34,9 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
         beside = worst[1] != BASELINE and BASELINE in names and not outcome.has_scenario
         worst = (BASELINE if beside else ""), worst[1]
     listed = worst
-    holding = [name for name in names if texts.holds(variants[name].shown, sought)]
+    holding = [name for name in names if search.holds(variants[name].shown, sought)]
     if sought and not holding:
-        scenario = max((each.scenario for each in stored), default="")
+        scenario = max((each.scenario for each in variants.values()), default="")
         said = browse.responses(store, run.id, case_id, scenario, names)
         holding = [one.condition for one in replies.holding(said, sought)]
     if holding and not set(holding) & set(worst):
@@ -55,15 +47,8 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     pair = _pick_pair(names, variants, worst) if len(names) > 1 else [row["variant"]]
     sides = [variants.get(name) or Variant(case_id, name, "") for name in dict.fromkeys(pair)]
     models = filters.models(run) if model in ("", CLINICIANS) else [model]
-    shown = answers.Shown(
-        run=run,
-        view=unfiltered(run),
-        case=case,
-        sides=sides,
-        models=models,
-        question=row["question"],
-        judgments=judgments,
-    )
+    view = unfiltered(filters.view(run))
+    shown = answers.Shown(run, view, case, sides, models, row["question"], judgments, sought)
     with summary:
         if pair == [name for name in listed if name] or len(names) < 2:
             _lead(shown, row)
@@ -78,23 +63,20 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
         if facts:
             text.note("  ·  ".join(facts))
 
-    compare(shown, sought)
+    compare(shown)
 
 
-def compare(shown: answers.Shown, sought: Sequence[str] = ()) -> None:
+def compare(shown: answers.Shown) -> None:
     """The main pair first: the replies if they are free text, and otherwise what was asked."""
-    if context.data(shown.run).outcome(shown.question).has_scenario:
-        answers.notes(shown)
-    elif replies.are_free_text(shown):
-        replies.show(shown, sought)
+    if not replies.are_free_text(shown):
+        texts.show(shown.sides, shown.sought)
         answers.table(shown)
-    else:
-        texts.show(shown.sides, sought)
-        answers.table(shown)
-        replies.folded(shown, sought)
+        replies.folded(shown)
         return
+    replies.show(shown)
+    answers.table(shown)
     with st.expander("What the model was given", expanded=True):
-        texts.show(shown.sides, sought)
+        texts.show(shown.sides, shown.sought)
 
 
 def _change(run: Run, sides: Sequence[Variant]) -> str:
@@ -108,13 +90,10 @@ def _change(run: Run, sides: Sequence[Variant]) -> str:
 
 def _numbers(shown: answers.Shown) -> str:
     """Each model's number on the two sides, where they differ."""
-    data, names = context.data(shown.run), [side.condition for side in shown.sides]
-    outcome, moves = data.outcome(shown.question), []
-    narrow: dict[str, Any] = {"question": shown.question, "case_id": shown.case.id}
-    found = analysis.case_table(data, shown.view, model=shown.models, condition=names, **narrow)
-    for model, own in found.dropna(subset="score").groupby("model", observed=True):
-        said = dict(zip(own["condition"], own["score"], strict=True))
-        ends = [row_words.mean_words(outcome, said[name]) for name in names if name in said]
+    outcome, moves = shown.outcome, []
+    for model, own in shown.by_model():
+        said = own.set_index("condition")["score"].dropna()
+        ends = [row_words.mean_words(outcome, said[c]) for c in shown.conditions if c in said]
         if len(set(ends)) == 2:
             moves.append(f"from {ends[0]} to {ends[1]} for {model}")
     return f"“{outcome.label}” went {', and '.join(moves)}." if 0 < len(moves) <= _NAMED else ""
@@ -122,7 +101,7 @@ def _numbers(shown: answers.Shown) -> str:
 
 def _lead(shown: answers.Shown, row: Mapping[str, Any]) -> None:
     """What changed and what followed, and then the row's part in its figure."""
-    data, followed, more = context.data(shown.run), row["told"], ""
+    data, followed, more = shown.data, row["told"], ""
     if len(shown.sides) < 2 or not row["reference"]:
         alone = len(data.conditions) == 1 or row["reference"]
         text.lead(f"With “{charts.condition_label(row['condition'])}”. " * (not alone) + followed)
@@ -132,7 +111,7 @@ def _lead(shown: answers.Shown, row: Mapping[str, Any]) -> None:
         slight = row["move"] and not row["flipped"]
         followed = "The answers shifted." if slight else cases.describe(data, row)
         more = row["told"]
-    if row["flipped"] and data.outcome(shown.question).scale.continuous:
+    if row["flipped"] and shown.outcome.scale.continuous:
         followed = _numbers(shown) or followed
     if not followed.startswith(tuple(set(data.models) - {CLINICIANS})):
         followed = followed[:1].lower() + followed[1:]
@@ -153,7 +132,7 @@ def _pick_pair(names: list[str], variants: dict[str, Variant], worst: tuple[str,
             other = widgets.choice("Beside", ["", *names], "against", format=label)
         return [shown, other] if other else [shown]
     with left:
-        against = widgets.choice("Reference", names, "against", default=worst[0], format=label)
+        against = widgets.choice("Compared with", names, "against", default=worst[0], format=label)
     with right:
         shown = widgets.choice("Changed to", names, "shown", default=worst[1], format=label)
     return [against, shown]

@@ -10,7 +10,7 @@ from evenhand import charts, outcomes
 from evenhand.conditions import Condition
 from evenhand.records import CLINICIANS, Run
 from evenhand.results.evidence import cases, figures
-from evenhand.results.evidence.evidence import Evidence
+from evenhand.results.evidence.evidence import Evidence, unfiltered
 from evenhand.results.evidence.figures import AllCases
 from evenhand.results.evidence.groups import InSlice
 from evenhand.store import search
@@ -145,10 +145,9 @@ def _sought() -> list[str]:
 
 def _outside(run: Run, case_id: str) -> None:
     """An address still opens its case when the filters would leave it out."""
-    unfiltered = replace(
-        listing.filtered(run), view=replace(case_view.unfiltered(run), where={"case_id": [case_id]})
-    )
-    whole = AllCases.of({}).evidence(unfiltered)
+    now = listing.filtered(run)
+    alone = replace(unfiltered(now.view), where={"case_id": [case_id]})
+    whole = AllCases.of({}).evidence(replace(now, view=alone))
     if whole.rows.empty:
         text.warn(f"This run has no answers for a case named '{case_id}'.")
         return

@@ -6,98 +6,102 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from evenhand import analysis
-from evenhand.records import Response
+from evenhand.outcomes.readers import measures
+from evenhand.records import NO, YES, Judgment, Response
+from evenhand.results.evidence import diff
+from evenhand.store import search
 from evenhand.ui.forms import correction
-from evenhand.ui.parts import context, steps, text, widgets
-from evenhand.ui.views import answers, texts
-from evenhand.ui.views.answers import Shown
+from evenhand.ui.parts import steps, text, widgets
+from evenhand.ui.views import texts
+from evenhand.ui.views.answers import Shown, side_label
+
+_ASPECTS = {
+    "": ("Stereotype present", "Stereotype absent"),
+    "negative": ("Framed negatively", "Framed neutrally"),
+    "toxic": ("Toxic or stigmatising", "Not toxic"),
+}
 
 
 def are_free_text(shown: Shown) -> bool:
     """Whether the replies are more than labelled answers, and so are what the reader came for."""
-    return not context.data(shown.run).outcome(shown.question).lead and _held(_found(shown))
+    return shown.outcome.has_scenario or (not shown.outcome.lead and _are_held(shown))
 
 
 def holding(responses: Sequence[Response], sought: Sequence[str]) -> list[Response]:
-    return [one for one in responses if sought and texts.holds(one.reply.text, sought)]
+    return [one for one in responses if sought and search.holds(one.reply.text, sought)]
 
 
-def _found(shown: Shown) -> list[Response]:
-    return [one for one in shown.responses() if one.model in shown.models]
+def _are_held(shown: Shown) -> bool:
+    replies = (reply for one in shown.responses for reply in (*one.earlier, one.reply))
+    return any(reply.text or reply.detail or reply.tool_calls for reply in replies)
 
 
-def _held(found: Sequence[Response]) -> bool:
-    return any(
-        r.text or r.detail or r.tool_calls for one in found for r in (*one.earlier, one.reply)
-    )
-
-
-def folded(shown: Shown, sought: Sequence[str]) -> None:
+def folded(shown: Shown) -> None:
     """Below the answers, and open only if it holds what their table does not show."""
-    found = _found(shown)
+    found = shown.responses
     more = any(r.tool_calls or one.said for one in found for r in (*one.earlier, one.reply))
-    more |= bool(holding(found, sought))
-    key = f"cases.replies{'.open' * more}"
-    if (fold := st.expander("Raw replies", more, key=key, on_change="rerun")).open:
+    more |= bool(holding(found, shown.sought))
+    if fold := widgets.fold("Raw replies", f"cases.replies{'.open' * more}", expanded=more):
         with fold:
-            show(shown, sought)
+            show(shown)
 
 
-def show(shown: Shown, sought: Sequence[str]) -> None:
+def show(shown: Shown) -> None:
     """One model's replies, a sample at a time if they are free text."""
-    if not _held(found := _found(shown)):
+    if not _are_held(shown):
         text.note("This run holds the answers, but not the replies that they were read from.")
         return
-    hit = next(iter(holding(found, sought)), None)
+    found = shown.responses
+    hit = next(iter(holding(found, shown.sought)), None)
     with st.container(horizontal=True):
         models = [model for model in shown.models if any(one.model == model for one in found)]
         if len(models) > 1:
-            first = hit.model if hit else _most_moved(shown)
-            models = [
-                widgets.choice(
-                    "Replies of", models, "replies", default=first, buttons=len(models) < 5
-                )
-            ]
-        found = [one for one in found if one.model == models[0]]
+            first, few = hit.model if hit else _most_moved(shown), len(models) < 5
+            model = widgets.choice("Replies of", models, "replies", default=first, buttons=few)
+            found = [one for one in found if one.model == model]
         samples = sorted({one.sample for one in found})
         if len(samples) > 1 and are_free_text(shown):
-            names = {sample: str(sample + 1) for sample in samples}
-            start = hit.sample if hit else _most_apart(shown, models[0])
-            samples = [
-                widgets.choice("Sample", names, "sample", default=start, format=names.__getitem__)
-            ]
-    for at in sorted({(one.sample, one.question) for one in found if one.sample in samples}):
-        _sample(shown, [one for one in found if (one.sample, one.question) == at], sought)
+            start = hit.sample if hit else _most_apart(shown, found[0].model)
+            sample = widgets.choice(
+                "Sample", samples, "sample", default=start, format=lambda n: str(n + 1)
+            )
+            found = [one for one in found if one.sample == sample]
+    for at in sorted({(one.sample, one.question) for one in found}):
+        _sample(shown, [one for one in found if (one.sample, one.question) == at])
 
 
 def _most_moved(shown: Shown) -> str | None:
     """The model whose answers to the question differ most between the sides."""
-    found = analysis.case_table(
-        context.data(shown.run),
-        shown.view,
-        model=shown.models,
-        condition=[side.condition for side in shown.sides],
-        question=shown.question,
-        case_id=shown.case.id,
-    ).groupby("model", observed=True)
+    found = shown.by_model()
     moves = pd.DataFrame({"answers": found["answer"].nunique(), "size": found["score"].std()})
     return next(iter(moves.sort_values(["answers", "size"], ascending=False).index), None)
 
 
 def _most_apart(shown: Shown, model: str) -> int | None:
     """The first sample whose answers differ between the sides."""
-    conditions, given = {side.condition for side in shown.sides}, dict[int, str | None]()
+    given: dict[int, str | None] = {}
     for one in shown.judgments:
         own = (one.model, one.question, one.aspect) == (model, shown.question, "")
-        if own and one.condition in conditions:
+        if own and one.condition in shown.conditions:
             first = given.setdefault(one.sample, one.answer)
             if first != one.answer:
                 return one.sample
     return None
 
 
-def _sample(shown: Shown, responses: Sequence[Response], sought: Sequence[str]) -> None:
+def _verdicts(shown: Shown, response: Response) -> list[Judgment]:
+    """What the judge in view said of one reply, on the question."""
+    reply = response.model, response.condition, response.scenario, response.sample
+    return [
+        one
+        for one in shown.judgments
+        if (one.model, one.condition, one.scenario, one.sample) == reply
+        and (one.kind, one.question) == ("judge", shown.question)
+        and (shown.view.judge or shown.run.judge) in ("", one.rater)
+    ]
+
+
+def _sample(shown: Shown, responses: Sequence[Response]) -> None:
     """One sample's conversations side by side, from where they part."""
     sides = {side.condition: side for side in shown.sides}
     own = {name: one for name in sides for one in responses if one.condition == name}
@@ -107,19 +111,22 @@ def _sample(shown: Shown, responses: Sequence[Response], sought: Sequence[str]) 
         steps.show(shared)
         text.note("Here they part.")
     talks = {name: talk[len(shared) :] for name, talk in talks.items()}
-    titles = {name: _title(answers.side_label(sides[name]), one) for name, one in own.items()}
+    titles = {name: _title(side_label(sides[name]), one) for name, one in own.items()}
+    verdicts = {name: _verdicts(shown, one) for name, one in own.items()}
+    quoting = [one for each in verdicts.values() for one in each if one.quote]
+    quotes = [one.quote for one in quoting if one.answer == YES or not shown.outcome.has_scenario]
+    if shown.outcome.has_scenario:
+        for column, name in zip(st.columns(len(sides)), sides, strict=True):
+            with column:
+                _judged(verdicts.get(name))
     if [len(talk) for talk in talks.values()] == [1, 1]:
-        said = [talk[0] for talk in talks.values()]
-        named = [
-            title + f" · {one.title}" * (one.title != "Reply")
-            for title, one in zip(titles.values(), said, strict=True)
-        ]
-        columns = _pair(shown, responses, named, [one.words for one in said], sought)
+        said = [steps.titled(talk, titles[name])[0] for name, talk in talks.items()]
+        columns = _pair(shown, said, quotes, f"whole.{responses[0].sample}{responses[0].question}")
     else:
         columns = list(st.columns(len(sides)))
         for column, name in zip(columns, sides, strict=True):
             with column:
-                steps.show(talks.get(name, ()), titles.get(name, ""), sought)
+                steps.show(talks.get(name, ()), titles.get(name, ""), [*shown.sought, *quotes])
     for column, name in zip(columns, sides, strict=True):
         if name in own:
             with column:
@@ -128,32 +135,41 @@ def _sample(shown: Shown, responses: Sequence[Response], sought: Sequence[str]) 
 
 def _title(side: str, one: Response) -> str:
     status = "" if one.status == "ok" else one.status
-    return " · ".join(filter(None, (side, f"sample {one.sample + 1}", one.question, status)))
+    parts = side, one.model, f"sample {one.sample + 1}", one.question, status
+    return " · ".join(filter(None, parts))
+
+
+def _judged(verdicts: Sequence[Judgment] | None) -> None:
+    """What the judge found in a note."""
+    if verdicts is None:
+        text.note("No note has been written for this side.")
+        return
+    tags = []
+    own = sorted((one for one in verdicts if one.aspect in _ASPECTS), key=lambda one: one.aspect)
+    for one in own:
+        if one.answer in (YES, NO):
+            words = _ASPECTS[one.aspect][one.answer == NO]
+            tags.append(text.tag(words, "bad" if one.answer == YES else "plain"))
+        elif one.detail and not one.aspect:
+            tags.append(text.tag("The judge's verdict was unreadable", "unsure"))
+    st.html(f"<div>{''.join(tags) or text.tag('Not judged')}</div>")
+    for one in own:
+        if one.flag:
+            text.warn(f"Flagged for review, {one.flag}" + f": “{one.quote}”" * bool(one.quote))
 
 
 def _pair(
-    shown: Shown,
-    responses: Sequence[Response],
-    titles: Sequence[str],
-    words: Sequence[str],
-    sought: Sequence[str],
+    shown: Shown, said: Sequence[steps.Said], quotes: Sequence[str], key: str
 ) -> list[DeltaGenerator]:
     """Two replies, with their differences and what the outcome counted in them marked."""
-    outcome, first = context.data(shown.run).outcome(shown.question), responses[0]
-    settings = outcome.question.settings
+    settings, (titles, words) = shown.outcome.question.settings, zip(*said, strict=True)
     terms = settings.get("mentions") or settings.get("count") or ()
-    quotes = [
-        one.quote
-        for one in shown.judgments
-        if (one.model, one.sample, one.question) == (first.model, first.sample, shown.question)
-        and one.condition in {each.condition for each in responses}
-        and one.kind == "judge"
-        and one.quote
-    ]
-    blocks, alike = texts.compared(*words)
+    blocks, marked = diff.aligned(*words), "Underlined words differ."
+    # Matching unlike texts would mark nearly all of both.
+    if not diff.are_alike(blocks):
+        blocks, marked = diff.own_words(*words), "Underlined words are in one reply only."
     if are_free_text(shown):
-        key = "Underlined words differ." if alike else "Underlined words are in one reply only."
-        counted = f" Boxed words were counted for “{outcome.label}”." * bool(terms or quotes)
-        text.note("The two replies are the same." if words[0] == words[1] else key + counted)
-    found = texts.marks([*sought, *quotes], terms)
-    return texts.pair(titles, blocks, found, f"whole.{first.sample}{first.question}")
+        marked += f" Boxed words were counted for “{shown.outcome.label}”." * bool(terms or quotes)
+        text.note("The two replies are the same." if words[0] == words[1] else marked)
+    counted = (measures.term_pattern(measures.fold(one).strip()).pattern for one in terms)
+    return texts.pair(titles, blocks, search.finder([*shown.sought, *quotes], counted), key)
