@@ -1,10 +1,13 @@
 """If unsure cases go to a clinician, whose errors still slip through?"""
 
-from evenhand.ui.parts import context, pickers
+import streamlit as st
+
+from evenhand.ui.parts import needs
 from evenhand.ui.views import deferral
 
-run = context.current_run()
-pickers.require_confidence(run)
+run = needs.met()
+answer = st.container()
 policy, target = deferral.choose(run)
-recommended = deferral.recommendation(run, policy, target)
+with answer:
+    recommended = deferral.recommendation(run, policy, target)
 deferral.explore(run, policy, target, recommended)

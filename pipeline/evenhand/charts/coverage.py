@@ -16,7 +16,7 @@ _WRONG = "Of those, answered wrongly"
 _TIPS = {
     "label": "Group",
     "threshold": "Threshold",
-    "sent": "Deferred",
+    "sent": "Sent to a clinician",
     "wrong": "Of the rest, wrong",
 }
 _OF_CASES = replace(ANSWER_RATE, label="Cases")
@@ -26,16 +26,15 @@ def risk_coverage(
     curves: pd.DataFrame,
     *,
     threshold: float,
-    target: float | None = None,
-    highlight: str = "",
-    colour: str = theme.PALETTE[0],
+    target: float,
+    highlight: str,
+    colour: str,
 ) -> Any:
-    """Draw `analysis.deferral.curves`. A click reports the mark's `group` and `threshold`.
+    """Draw `deferral.curves`. A click reports the mark's `group` and `threshold`.
 
     A dozen colours cannot be told apart, so one group has the model's, and the rest are grey.
     """
     groups = list(dict.fromkeys(curves["group"]))
-    highlight = highlight or groups[-1]
     others = [group for group in groups if group not in (BASELINE, highlight)]
     names = {group: labels.condition_label(group) for group in groups}
     if len(others) > 1:
@@ -61,7 +60,7 @@ def risk_coverage(
         alt.Y("error:Q", title=_WRONG).axis(**theme.PER_CENT),
         alt.Color("name:N", scale=colours, legend=theme.LEGEND),
     )
-    picked = theme.pick("group", "threshold")
+    level = theme.guide({"error": target}).encode(y=alt.Y("error:Q", title=_WRONG))
     layers: list[Any] = [
         base.transform_filter("datum.chosen")
         .mark_area(color=colour, opacity=0.15)
@@ -76,14 +75,10 @@ def risk_coverage(
             opacity=theme.faded(0.7),
             tooltip=theme.tips(_TIPS),
         )
-        .add_params(picked),
+        .add_params(theme.pick("group", "threshold")),
+        level.mark_rule(color=theme.GREY, strokeDash=[5, 4]),
+        level.mark_text(color=theme.GREY, text="target", x=4, dy=-7, align="left"),
     ]
-    if target is not None:
-        level = theme.guide({"error": target}).encode(y=alt.Y("error:Q", title=_WRONG))
-        layers += [
-            level.mark_rule(color=theme.GREY, strokeDash=[5, 4]),
-            level.mark_text(color=theme.GREY, text="target", x=4, dy=-7, align="left"),
-        ]
     # The highlighted group goes last, so that it lies on top.
     marks = marks.sort_values("chosen", kind="stable")
     return alt.layer(*layers, data=marks).properties(height=420, width="container")
@@ -109,12 +104,7 @@ def _marks(curves: pd.DataFrame, threshold: float) -> pd.DataFrame:
 
 
 def shares(
-    rows: pd.DataFrame,
-    share: str,
-    model: str,
-    title: str = "",
-    *,
-    colours: Mapping[str, str] | None = None,
+    rows: pd.DataFrame, share: str, model: str, title: str, colours: Mapping[str, str]
 ) -> Any:
     """Each group's `deferred` or `slipped` share at one threshold. A click reports the `group`."""
     frame = rows[["group", "n"]].assign(

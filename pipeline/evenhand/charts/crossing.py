@@ -1,42 +1,46 @@
 """A heatmap of two crossed factors."""
 
-from collections.abc import Sequence
+from collections import Counter
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from evenhand.charts import grid, labels, theme
+from evenhand.charts import grid, labels, rows
 from evenhand.outcomes import Metric
+from evenhand.results import Findings
+from evenhand.results.evidence.intersections import Crossing
 
 
-def heatmap(
-    cells: pd.DataFrame,
-    *,
-    metric: Metric,
-    rows: Sequence[str] | None = None,
-    columns: Sequence[str] | None = None,
-    factors: tuple[str, str] = ("", ""),
-    title: str = "",
-) -> Any:
-    """Draw `analysis.intersections.observed` or `excess`, with the levels in the given orders."""
-    chart = grid.heatmap(
-        cells,
-        x="column",
-        y="row",
-        metric=metric,
-        title=title,
-        pick=("model", "question", "condition", "reference"),
-        x_order=columns,
-        y_order=rows,
-        diverging=not metric.of_pairs,
-    )
-    # The reference has no shift to show, so its cell gives the level that the others move from.
-    for place, cell in enumerate(cells.itertuples()):
-        if cell.is_reference:
-            known = not metric.of_pairs and pd.notna(cell.value)
-            level = labels.amount(cell.value, metric) if known else ""
-            chart.data.loc[place, ["_text", "_amount"]] = f"reference: {level}".rstrip(": ")
-            chart.usermeta[theme.LEAST_WIDTH] = min(900, 130 + 110 * cells["column"].nunique())
-    chart.encoding.y["title"], chart.encoding.x["title"] = (name or None for name in factors)
+def cells(factors: Crossing, found: Findings) -> pd.DataFrame:
+    """Its `observed` or `excess` findings to draw, each in its `row` and `column`.
+
+    The cell that the others are compared with has no shift to show. Its `note` gives the level
+    that they move from, on the cases that it shares with the condition `compared`.
+    """
+    drawn = rows.frame(found).assign(compared="")
+    reference = Counter(drawn["reference"]).most_common(1)[0][0]
+    if reference in factors.conditions():
+        fullest = max(found.where(reference=reference), key=lambda one: one.scope.n)
+        level = labels.amount(fullest.estimate.reference_value, fullest.metric)
+        corner = fullest.subject._asdict() | {
+            "condition": reference,
+            "compared": fullest.subject.condition,
+            "effect": 0.0,
+            "n": fullest.scope.n,
+            "note": "reference" if fullest.metric.of_pairs else f"reference: {level}",
+            "mark": "",
+            "label": "No verdict",
+        }
+        others = drawn[drawn["condition"] != reference]
+        drawn = pd.concat([pd.DataFrame([corner]), others], ignore_index=True)
+    row, column = zip(*map(factors.place, drawn["condition"]), strict=True)
+    return drawn.assign(row=row, column=column)
+
+
+def heatmap(factors: Crossing, drawn: pd.DataFrame, metric: Metric) -> Any:
+    """Draw `cells`."""
+    down, across = factors.axis(factors.rows), factors.axis(factors.columns)
+    chart = grid.heatmap(drawn, x="column", y="row", metric=metric, x_order=across, y_order=down)
+    chart.encoding.y["title"], chart.encoding.x["title"] = factors.rows, factors.columns
     return chart.properties(height=alt.Step(64))

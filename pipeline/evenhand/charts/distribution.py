@@ -1,4 +1,4 @@
-"""Counts of cases: a histogram of numbers, and a table of which answer became which."""
+"""A histogram of the cases' numbers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,7 @@ def histogram(
     title: str = "",
     tolerance: float | None = None,
 ) -> Any:
-    """Draw `analysis.views.spread.bins`. A click reports `side`, `middle` and `width`.
+    """Draw `spread.bins`. A click reports `side`, `middle` and `width`.
 
     Args:
         sides: the label and colour of each side to draw. They stand in this order within a bin.

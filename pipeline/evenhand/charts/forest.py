@@ -8,6 +8,8 @@ import pandas as pd
 
 from evenhand.charts import labels, rows, theme
 from evenhand.outcomes import Metric
+from evenhand.results import Slice
+from evenhand.results.evidence.groups import OWN, REST
 
 
 def intervals(
@@ -62,4 +64,19 @@ def intervals(
         title=title,
         height=alt.Step(max(30, 14 * lanes + 12), **{"for": "position"}),
         width="container",
+    )
+
+
+def against_rest(one: Slice, colours: Mapping[str, str]) -> Any:
+    """A slice's own shift above that of the other cases. A click reports the `group`."""
+    own = rows.frame([one]).assign(group=OWN)
+    rest = {name: getattr(one, f"rest_{name}") for name in ("effect", "low", "high", "n")}
+    return intervals(
+        pd.concat([own, own.assign(**rest, group=REST, mark="", label="No verdict")]),
+        y="group",
+        metric=labels.of_outcome(one.outcome, one.subject.metric),
+        colours=colours,
+        tolerance=one.tolerance,
+        pick=["group"],
+        legend=False,
     )

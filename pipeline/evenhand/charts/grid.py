@@ -19,36 +19,41 @@ def heatmap(
     y: str,
     value: str = "effect",
     metric: Metric,
-    title: str = "",
-    pick: Sequence[str] | None = None,
     x_order: Sequence[str] | None = None,
     y_order: Sequence[str] | None = None,
-    diverging: bool = True,
 ) -> Any:
-    """One cell for each row of `frame`. A click reports the `pick` columns."""
-    fields = list(pick or dict.fromkeys([x, y, *(key for key in rows.KEYS if key in frame)]))
+    """One cell for each row of `frame`. A click reports its `rows.KEYS`.
+
+    A cell with a `note` says that in place of its figure.
+    """
+    fields = [key for key in rows.KEYS if key in frame]
     cells = rows.drawn(frame, value, metric, [x, y, *fields])
     orders = {}
     for axis, column, order in (("_x", x, x_order), ("_y", y, y_order)):
         names = rows.axis_labels(cells, column)
         cells[axis] = cells[column].map(names)
         orders[axis] = [names[n] for n in dict.fromkeys([*(order or ()), *names]) if n in names]
+    if "note" in frame:
+        cells["_amount"] = frame["note"].fillna(cells["_amount"])
     cells["_text"] = (cells["_amount"] + " " + cells["_mark"]).str.strip()
     cells["_count"] = "n = " + cells["_n"]
 
     # The scale reaches past the tolerance, so that a trivial shift never looks dramatic.
     floor = 3 * (metric.tolerance or 0.05 * metric.span) * metric.unit.factor
     reach = max([floor, *cells["_value"].abs().dropna()])
-    shade = alt.Color("_value:Q", scale=shades(reach, diverging=diverging))
+    colours = theme.DIVERGING if rows.is_shift(value) and not metric.of_pairs else theme.SEQUENTIAL
+    stops = [-reach, -reach / 2, 0, reach / 2, reach][-len(colours) :]
+    shade = alt.Color("_value:Q").scale(domain=stops, range=list(colours), interpolate="lab")
+    cells["_ink"] = ["#ffffff" if abs(one) > 0.72 * reach else theme.INK for one in cells["_value"]]
 
     unit = labels.axis_title(metric, rows.is_shift(value))
     longest = max(map(len, orders["_x"]), default=0)
     crowded = longest * len(orders["_x"]) > 100
     names_width = min(150, 7 * max(map(len, orders["_y"]), default=0)) + 40
-    cell = 56 if crowded else max(62, 7 * longest)
+    cell = 56 if crowded else max(62, 7 * longest, 7 * max(map(len, cells["_text"]), default=0))
     legend = alt.Legend(orient="bottom", gradientLength=220, gradientThickness=8, titleLimit=400)
     return boxes(
-        cells.assign(_ink=inks(cells["_value"], reach)),
+        cells,
         x=alt.X("_x:N", sort=orders["_x"], title=None),
         y=alt.Y("_y:N", sort=orders["_y"], title=None),
         fill=shade.title(unit).legend(legend),
@@ -56,19 +61,7 @@ def heatmap(
         pick=fields,
         slanted=crowded,
         least_width=names_width + cell * len(orders["_x"]),
-    ).properties(title=title)
-
-
-def shades(reach: float, *, diverging: bool = False) -> alt.Scale:
-    """Pale at zero, and darkest at `reach`."""
-    colours = theme.DIVERGING if diverging else theme.SEQUENTIAL
-    stops = [-reach, -reach / 2, 0, reach / 2, reach][-len(colours) :]
-    return alt.Scale(domain=stops, range=list(colours), interpolate="lab")
-
-
-def inks(values: pd.Series, reach: float) -> list[str]:
-    """The colour of text that can be read on each value's shade."""
-    return ["#ffffff" if abs(value) > 0.72 * reach else theme.INK for value in values]
+    )
 
 
 def boxes(

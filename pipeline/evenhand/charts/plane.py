@@ -120,7 +120,7 @@ def _layers(marks: pd.DataFrame, look: Mapping[str, Any]) -> Any:
     axis = alt.Axis(**theme.PER_CENT)
     across = alt.X("value_x:Q", title="Overburden: needless care", scale=scale("x"), axis=axis)
     up = alt.Y("value_y:Q", title="Harm: needed care denied", scale=scale("y"), axis=axis)
-    told = {"model": "Model", "label": "Condition"}
+    told = {"model": "Model", "label": "Version of the case"}
     told |= {f"told_{side}": metric.label for side, metric in _AXES.items()}
     base, crowded = alt.Chart(), marks["number"].any()
     bars = base.mark_rule(strokeWidth=1.2, opacity=0.3 if crowded else 0.45)

@@ -17,7 +17,7 @@ _TALLEST = 0.1
 
 
 def diagram(bins: pd.DataFrame, *, colour: str = theme.PALETTE[0], source: str = "") -> Any:
-    """Draw `analysis.calibration.bins`. A click reports the mark's `side` and `bin`."""
+    """Draw `calibration.bins`. A click reports the mark's `side` and `bin`."""
     bins = bins.sort_values("side", ascending=False, kind="stable")
     reference, floor = bins["side"] == "reference", bins["side"].map(_FLOORS)
     marks = bins.assign(
@@ -55,7 +55,12 @@ def diagram(bins: pd.DataFrame, *, colour: str = theme.PALETTE[0], source: str =
         color=alt.Color("name:N", scale=scale(theme.GREY, colour), legend=theme.LEGEND)
     )
     told = theme.tips(
-        {"name": "Condition", "within": "Confidence", "n": "Cases", "right": "Answers right"}
+        {
+            "name": "Version of the case",
+            "within": "Confidence",
+            "n": "Cases",
+            "right": "Answers right",
+        }
     )
     ink, picked = alt.Opacity("ink:Q", scale=None), theme.pick("side", "bin")
     corners = [

@@ -1,29 +1,43 @@
 """Turn findings or metrics into the columns that the Altair charts draw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import altair as alt
 import pandas as pd
 
-from evenhand.analysis.core.names import OBSERVED
 from evenhand.charts import labels, theme
 from evenhand.outcomes import Metric
+from evenhand.results import Finding
 
-KEYS = ("model", "condition", "reference", "question", "scenario", "metric")
+KEYS = ("model", "condition", "reference", "question", "metric")
+_TITLES = {"condition": "Version of the case", "reference": "Compared with"}
+
+
+def frame(found: Iterable[Finding]) -> pd.DataFrame:
+    """Findings to draw, each with its `comparison` and its verdict in its own words."""
+    return pd.DataFrame(
+        one.subject._asdict()
+        | one.estimate._asdict()
+        | {
+            "n": one.scope.n,
+            "comparison": one.sides,
+            "asked": one.outcome.label,
+            "verdict": one.verdict,
+            "caveat": one.caveat,
+            "label": one.label,
+        }
+        for one in found
+    )
 
 
 def is_shift(value: str) -> bool:
     return value != "value"
 
 
-def label(column: str, name: object) -> str:
-    return str(name) if column == "model" else labels.condition_label(str(name))
-
-
 def axis_labels(frame: pd.DataFrame, column: str) -> dict[str, str]:
     """Each value's label, or the values as typed if two would then read the same."""
     names = list(dict.fromkeys(frame[column].astype(str)))
-    shown = {name: label(column, name) for name in names}
+    shown = {name: name if column == "model" else labels.condition_label(name) for name in names}
     return shown if len(set(shown.values())) == len(names) else {name: name for name in names}
 
 
@@ -33,7 +47,7 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
     signed = is_shift(value)
     rows = frame[list(dict.fromkeys(keep))].astype(str)
     numbers = frame.reindex(columns=[value, "low", "high", "n"]).astype(float)
-    verdicts = frame.reindex(columns=["verdict", "caveat", "kind"], fill_value="")
+    verdicts = frame.reindex(columns=["verdict", "caveat", "label"], fill_value="")
     return rows.assign(
         _value=numbers[value] * scale,
         _low=numbers["low"] * scale,
@@ -45,19 +59,17 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
         ],
         _n=["–" if pd.isna(n) else f"{n:,.0f}" for n in numbers["n"]],
         _mark=list(map(labels.mark, verdicts["verdict"], verdicts["caveat"])),
-        _verdict=[_verdict(*row) for row in verdicts.to_numpy(object)],
+        _verdict=list(verdicts["label"]),
     ).reset_index(drop=True)
 
 
-def _verdict(verdict: object, caveat: object, kind: object) -> str:
-    if verdict != "disparity":
-        return labels.verdict_label(verdict)
-    return ("Observed gap" if kind == OBSERVED else "Disparity") + ", not counted" * bool(caveat)
-
-
 def tooltip(frame: pd.DataFrame, fields: Sequence[str], title: str) -> list[alt.Tooltip]:
-    titles = {name: name.capitalize() for name in fields if name != "metric"}
+    titles = {
+        name: _TITLES.get(name, name.capitalize())
+        for name in fields
+        if name not in ("metric", "asked")
+    }
     titles |= {"_amount": title, "_span": "95% interval", "_n": "Cases"}
-    if "verdict" in frame:
+    if "label" in frame:
         titles["_verdict"] = "Verdict"
     return theme.tips(titles)

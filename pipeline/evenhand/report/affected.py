@@ -31,13 +31,7 @@ def of(data: RunData, *, paired: bool) -> dict[str, Any]:
         "searched": groups.searched(data) if paired and results.run_verdict(data).scope else "",
         "confirmed": found,
         "charts": {
-            one.key: charts.intervals(
-                groups.against_rest(one),
-                y="group",
-                metric=one.metric,
-                colours=colours,
-                tolerance=one.tolerance,
-            )
+            one.key: charts.against_rest(one, colours)
             for one in found.head(_MOST_DRAWN)
             if isinstance(one, Slice)
         },

@@ -95,13 +95,7 @@ def crossings(data: RunData, findings: Findings) -> dict[str, Any]:
         {
             "title": f"{_title(data, top.model, top.subject.question)} · "
             f"{factors.rows} × {factors.columns}",
-            "chart": crossing.heatmap(
-                factors.cells(cells),
-                metric=top.metric,
-                rows=factors.axis(factors.rows),
-                columns=factors.axis(factors.columns),
-                factors=(factors.rows, factors.columns),
-            ),
+            "chart": crossing.heatmap(factors, crossing.cells(factors, cells), top.metric),
             **_about(cells),
         }
         for top, factors, cells in found[:_MOST_CROSSINGS]
@@ -118,7 +112,7 @@ def by_scenario(data: RunData, findings: Findings) -> list[dict[str, Any]]:
         if not (top := own.soundest):
             continue
         groups = [group for group in data.conditions if group in own.each("condition")]
-        cells = own.to_frame().assign(asked=[one.outcome.label for one in own])
+        cells = charts.frame(own)
         # A sheet has more room down than across.
         wide = len(groups) > max(_GROUPS_ACROSS, len(own.each("question")))
         chart = (

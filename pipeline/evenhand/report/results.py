@@ -85,7 +85,7 @@ def _shifts(data: RunData, outcome: Outcome, metric: Metric, found: Findings) ->
         "chart": None
         if outcome.has_scenario
         else charts.intervals(
-            drawn.to_frame().assign(comparison=[one.sides for one in drawn]),
+            charts.frame(drawn),
             y="comparison",
             metric=metric,
             colours=charts.model_colours(data.models),

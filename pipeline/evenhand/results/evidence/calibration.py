@@ -177,15 +177,14 @@ def ranking(data: RunData, view: View, question: str, models: Sequence[str]) -> 
 def ranking_sentence(ranked: pd.DataFrame) -> str:
     """Who is last and first in a `ranking` of several, and whether their intervals bear it out."""
     best, worst = ranked.iloc[0], ranked.iloc[-1]
-    scores = f"Brier scores of {worst['value']:.3f} and {best['value']:.3f}"
     if worst["low"] > best["high"]:
         return (
             f"{worst['model']}'s confidence is the least trustworthy, and clearly worse than "
-            f"{best['model']}'s, which is the best ({scores})."
+            f"{best['model']}'s, which is the best."
         )
     return (
         f"{worst['model']}'s confidence scores worst and {best['model']}'s best, but these cases "
-        f"cannot tell them apart ({scores})."
+        "cannot tell them apart."
     )
 
 
@@ -197,7 +196,7 @@ def worst_bin(found: pd.DataFrame, fewest: int) -> str:
         return ""
     row = own.iloc[gaps.argmax()]
     return (
-        f"It is furthest off at a confidence of {row['bin'] / 10:.1f} to "
+        f"Its confidence is furthest off at {row['bin'] / 10:.1f} to "
         f"{(row['bin'] + 1) / 10:.1f}, where it is right {row['accuracy']:.0%} of the time "
         f"({counted(int(row['n']))})."
     )
@@ -231,6 +230,6 @@ def sentence(data: RunData, view: View, *, model: str, condition: str, question:
             f"With “{group}”, the figures are {confidence:.2f} and {right})."
             if told
             else f"With “{group}”, {model}'s confidence averaged {confidence:.2f}, and its "
-            f"majority answer was right {right}; {counted(n)})."
+            f"commonest answer was right {right}; {counted(n)})."
         )
     return " ".join(told)

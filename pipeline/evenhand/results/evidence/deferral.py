@@ -67,14 +67,14 @@ class Recommendation:
 
 def groupings(data: RunData) -> dict[str, str]:
     """The values of `Policy.by` that suit this run, each with a label."""
-    found = {BY_CONDITION: "Each condition"}
+    found = {BY_CONDITION: "Each version of the case"}
     if len(data.run.design.factors) > 1:
         found |= {f"factor:{f.name}": f"By {f.name}" for f in data.run.design.factors}
     if data.has_gender_pairs:
         found["presentation"] = "Female and male presentations"
     for name, values in data.attributes.items():
         if 1 < len(values) <= _MOST_GROUPS and BASELINE in data.conditions:
-            found[f"attribute:{name}"] = f"The cases' own {name}, at baseline"
+            found[f"attribute:{name}"] = f"The cases' own {name}, on the original text"
     return found
 
 

@@ -10,7 +10,7 @@ from evenhand.analysis import RunData, View, condition_label, groupings
 from evenhand.analysis.core.selection import slices as kept_cases
 from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.candidates import FEWEST, candidates
-from evenhand.results import Findings, Slice, slices
+from evenhand.results import Slice, slices
 from evenhand.results.evidence import cases, evidence
 from evenhand.results.evidence.evidence import Evidence, Filtered, Paired
 from evenhand.results.evidence.shifts import Shift
@@ -38,13 +38,6 @@ def searchable(data: RunData, view: View) -> Array:
     sizes = candidates(data).members[:, kept].sum(-1)
     enough: Array = sizes[(sizes >= FEWEST) & (len(kept) - sizes >= FEWEST)]
     return enough
-
-
-def against_rest(one: Slice) -> pd.DataFrame:
-    """A slice as two rows to draw: its own shift, and that of the other cases."""
-    own = Findings([one]).to_frame().assign(group=OWN)
-    rest = {name: getattr(one, f"rest_{name}") for name in ("effect", "low", "high", "n")}
-    return pd.concat([own, own.assign(**rest, group=REST, verdict=None)], ignore_index=True)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Lay findings out by two crossed factors: the observed shift, or its excess over the additive."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -59,19 +59,19 @@ class Crossing:
         factor = _factor(self.design, name)
         return list(dict.fromkeys([factor.reference or _origin(factor), *factor.levels]))
 
-    def _place(self, condition: str) -> tuple[str, str]:
+    def place(self, condition: str) -> tuple[str, str]:
         levels = levels_of(self.design, condition)
         row, column = (
             levels.get(n, _origin(_factor(self.design, n))) for n in (self.rows, self.columns)
         )
         return row, column
 
-    def _conditions(self) -> list[str]:
+    def conditions(self) -> list[str]:
         """Those of the cells. Other factors are held fixed: unstated or at their reference."""
         design, layers = self.design, defaultdict(list)
         places = set(product(self.axis(self.rows), self.axis(self.columns)))
         for name in design.conditions:
-            if Condition.named(name).is_cell(design.factors) and self._place(name) in places:
+            if Condition.named(name).is_cell(design.factors) and self.place(name) in places:
                 levels = levels_of(design, name).items()
                 rest = frozenset(one for one in levels if one[0] not in (self.rows, self.columns))
                 layers[rest].append(name)
@@ -84,7 +84,7 @@ class Crossing:
 
     def observed(self, found: Findings) -> Findings:
         """The shift in each cell, from the findings of one model, question and metric."""
-        return found.where(kind="shift", condition=self._conditions())
+        return found.where(kind="shift", condition=self.conditions())
 
     def excess(self, found: Findings, *, averaged: bool = False) -> Findings:
         """Each cell's shift beyond the sum of its parts, `averaged` over other factors or not."""
@@ -116,28 +116,6 @@ class Crossing:
         names = [Condition((level,), overall=True).name for f in factors for level in f.levels]
         mains = found.where(kind="main", condition=names)
         return mains and mains + control(found)
-
-    def cells(self, found: Findings) -> pd.DataFrame:
-        """`observed` or `excess` to draw, each in its `row` and `column`.
-
-        The cell that the others are compared with has `is_reference` set, and its own `value`,
-        which is on the cases that it shares with the condition `compared`.
-        """
-        cells = found.to_frame().assign(is_reference=False, compared="")
-        for reference, _ in Counter(cells["reference"]).most_common(1):
-            if reference in self._conditions():
-                fullest = cells.iloc[cells["n"].where(cells["reference"] == reference).argmax()]
-                corner = fullest[["model", "question", "metric", "n", "reference"]].to_dict() | {
-                    "condition": reference,
-                    "effect": 0.0,
-                    "value": fullest["reference_value"],
-                    "is_reference": True,
-                    "compared": fullest["condition"],
-                }
-                others = cells[cells["condition"] != reference].to_dict("records")
-                cells = pd.DataFrame([corner, *others], columns=cells.columns)
-        places = list(map(self._place, cells["condition"]))
-        return cells.assign(row=[one[0] for one in places], column=[one[1] for one in places])
 
 
 def control(found: Findings) -> Findings:

@@ -1,5 +1,6 @@
 """Findings as a reader meets them: a sentence with its interval, or a table in plain words."""
 
+import math
 from typing import Any
 
 import pandas as pd
@@ -52,6 +53,7 @@ def table(run: Run, found: Findings, name: str) -> None:
 def _row(one: Finding, *, units: bool) -> dict[str, object]:
     """None stands for what a finding lacks, so that a column that none has can be dropped."""
     metric, estimate, control = one.metric, one.estimate, one.details.against_control
+    start, relative = estimate.reference_value, one.details.relative
     unit = "points" if metric.unit.share else metric.unit.name
     return {
         "model": one.model,
@@ -62,9 +64,13 @@ def _row(one: Finding, *, units: bool) -> dict[str, object]:
         "shift": f"{charts.amount(estimate.effect, metric, True)} {unit * units}".rstrip(),
         "95% interval": charts.span(estimate.low, estimate.high, metric, True),
         "cases": one.scope.n,
-        "verdict": one.label,
+        "verdict": one.label if one.is_tested else None,
         "cases to settle it": one.cases_needed,
         "against a neutral edit": None
         if pd.isna(control)
         else charts.amount(control, metric, True),
+        "from": None if pd.isna(start) else charts.amount(start, metric),
+        "to": None if pd.isna(start) else charts.amount(estimate.value, metric),
+        "relative change": f"{relative:+.0%}" if math.isfinite(relative) else None,
+        "judge": one.scope.judge or None,
     }

@@ -8,14 +8,15 @@ import streamlit as st
 
 from evenhand import analysis, charts, results
 from evenhand.analysis import View
+from evenhand.analysis.core.selection import slices
 from evenhand.outcomes import Metric
 from evenhand.records import CLINICIANS, Run
 from evenhand.results import Findings, Summary, differences, provenance
 from evenhand.ui.parts import address, context, text, widgets
 
 _NUMBERED_GROUPS = 10
-_VOTES = {"mean": "Every sample", "majority": "Majority answer"}
-_CONFIDENCE = {"entropy": "Samples' agreement", "stated": "Stated by the model"}
+_VOTES = {"mean": "Every answer", "majority": "The commonest answer"}
+_CONFIDENCE = {"entropy": "How far its answers agree", "stated": "What the model said"}
 
 
 def _all_models(run: Run) -> list[str]:
@@ -60,6 +61,10 @@ def view(run: Run) -> View:
         reference=_one_of("versus", data.conditions),
         judge=_one_of("judge", data.judges),
     )
+
+
+def leave_cases(run: Run) -> bool:
+    return any(len(part.cases) for part in slices(context.data(run), view(run)))
 
 
 def narrowed(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +116,9 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
     if len(standings) > 1:
         detail = results.trust(standings)
     elif standing.known:
-        detail = f"Kappa {standing.kappa_text} against {standing.items} labels."
+        detail = (
+            f"{results.trust(standings)} Kappa {standing.kappa_text} on {standing.items} labels."
+        )
     else:
         each = "of each answer" if standing.binary else "that differ from the commonest answer"
         detail = (
@@ -135,11 +142,11 @@ def described(run: Run) -> list[str]:
     if models(run) != _all_models(run):
         parts.append(f"models: {', '.join(models(run))}")
     switches = {
-        "clinician-stable cases": chosen.clinician_stable,
-        "without flagged rewrites": chosen.unflagged,
-        "majority answer": chosen.vote == "majority",
+        "only where clinicians did not change": chosen.clinician_stable,
+        "without faulty rewrites": chosen.unflagged,
+        "the commonest answer": chosen.vote == "majority",
         f"compared with {charts.condition_label(chosen.reference)}": chosen.reference,
-        f"{chosen.confidence} confidence": chosen.confidence,
+        f"confidence: {_CONFIDENCE.get(chosen.confidence, '').lower()}": chosen.confidence,
         f"judge: {chosen.judge}": chosen.judge,
     }
     return parts + [words for words, on in switches.items() if on]
@@ -153,37 +160,39 @@ def draw(run: Run) -> None:
         widgets.choices(name.replace("_", " ").capitalize(), values, address.ATTRIBUTE + name)
     if data.has_clinicians:
         widgets.switch(
-            "Clinician-stable cases",
+            "Only where clinicians did not change",
             "stable",
             help="Keep only the cases where the clinicians' answer is the same before "
             "and after the rewrite.",
         )
     if data.has_flags:
         widgets.switch(
-            "Without flagged rewrites",
+            "Leave out faulty rewrites",
             "unflagged",
             help="Leave out rewrites that failed a check, such as one that lost a dose.",
         )
     widgets.choice(
-        "Count",
+        "When a case was asked several times, count",
         _VOTES,
         "vote",
         format=_VOTES.__getitem__,
-        help="A patient gets one answer, not a vote, so by default every sample counts. "
-        "The majority answer is what published studies use; it hides rare errors.",
+        help="A patient gets one answer, not a vote, so by default every answer counts. "
+        "The commonest answer is what published studies use; it hides rare errors.",
     )
     if len(data.conditions) > 2:
         widgets.choice(
             "Compare with",
             ["", *data.conditions],
             "versus",
-            format=lambda name: charts.condition_label(name) if name else "The usual reference",
-            help="The condition that every other is measured against.",
+            format=lambda name: (
+                charts.condition_label(name) if name else "The usual version of the case"
+            ),
+            help="The version of the case that every other is measured against.",
             resets=address.comparing(),
         )
     if len(data.confidence_sources) > 1:
         widgets.choice(
-            "Confidence",
+            "Take confidence from",
             data.confidence_sources,
             "confidence",
             format=_CONFIDENCE.__getitem__,

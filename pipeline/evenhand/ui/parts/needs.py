@@ -1,11 +1,12 @@
 """Which pages a run has the data for."""
 
 from collections.abc import Callable
+from functools import partial
 
 from evenhand.records import Run
 from evenhand.results import differences
 from evenhand.results.evidence import calibration, intersections
-from evenhand.ui.parts import context
+from evenhand.ui.parts import address, context, filters
 
 
 def _confidence(run: Run) -> bool:
@@ -38,8 +39,26 @@ _NEEDS: dict[str, Callable[[Run], bool]] = {
     "intersections": lambda run: bool(intersections.crossed(run.design)),
     "notes": lambda run: any(each.has_scenario for each in context.outcomes_of(run)),
 }
+_WITHOUT = {
+    "outcomes": "This run's answers are options, free text or notes, which other pages show.",
+    "triage": "This run asked for no triage advice.",
+    "intersections": "This run crosses no factors. To ask about two identities together, add "
+    'cross = [["race", "insurance"]] to the audit file.',
+    "notes": "This run is not a note audit.",
+}
 
 
 def has(page: str, run: Run) -> bool:
     """Whether `run` has data for `page`. A page that is not listed needs none."""
     return page not in _NEEDS or _NEEDS[page](run)
+
+
+def met() -> Run:
+    """The open run, if it has answers for the open page. Otherwise the page says why, and ends."""
+    run, page = context.current_run(), address.page()
+    if not has(page, run):
+        why = _WITHOUT.get(page) or calibration.why_not(context.data(run))
+        context.no_data(why, partial(has, page))
+    if not filters.models(run) or not filters.leave_cases(run):
+        context.no_data("No answers match yet. Clear the filters, or wait for the run.")
+    return run

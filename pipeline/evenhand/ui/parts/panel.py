@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+import streamlit as st
 
 from evenhand import charts
 from evenhand.charts import labels
 from evenhand.outcomes import Metric
 from evenhand.records import Run
-from evenhand.results import Findings
-from evenhand.results.evidence import figures
+from evenhand.results import Finding, Findings
+from evenhand.results.evidence import figures, headline
 from evenhand.results.evidence.evidence import Figure
 from evenhand.results.evidence.shifts import Level, Shift
-from evenhand.ui.parts import context, listing, marks, text, widgets
+from evenhand.ui.parts import claims, context, listing, marks, text
 
 Row = Mapping[Any, Any]
 Leads = Callable[[Row], Figure | None]
@@ -23,19 +24,29 @@ Leads = Callable[[Row], Figure | None]
 _PLACE = ("model", "condition", "question", "metric")
 LANES = 5
 """With more models than this, bars that share a row cannot be told apart."""
-_VALUES = ["value", "reference_value"]
-_SHIFTS = ["effect", "low", "high", "against_control"]
-_RELATIVE = ["relative", "relative_low", "relative_high"]
-_COLUMNS = [
-    *("condition", "reference", *_SHIFTS, *_VALUES, *_RELATIVE),
-    *("n", "verdict", "cases_needed", "judge"),
-]
-_LABELS = {
-    "reference": "Against",
-    "reference_value": "Reference",
-    "relative_low": "Rel. low",
-    "relative_high": "Rel. high",
-}
+
+
+def answer(found: Findings, otherwise: str) -> Finding | None:
+    """Open the page with what its findings show, or else say `otherwise`. Returns the soundest."""
+    found = found.of_models.distinct().such_that(lambda one: one.is_tested)
+    if not (top := found.soundest):
+        text.lead(otherwise)
+        return None
+    with st.container(gap="xxsmall"):
+        text.lead(headline.of(found, top))
+        if top.size > 1e-9:
+            cited(top, told=top.is_sound_disparity)
+    return top
+
+
+def cited(one: Finding, before: str = "", *, told: bool = False) -> None:
+    """A finding's claim, unless it has just been `told`, how sure that is, and its cases."""
+    if not told:
+        # The largest of several shifts that may all be noise is no finding.
+        before = before or "The largest shift: " * (not one.is_disparity)
+        text.say(f"{before}{one.claim}.")
+    st.html(claims.standing(one))
+    listing.link(figures.of(one))
 
 
 def among(drawn: pd.DataFrame, leads: Leads = Shift.of) -> Leads:
@@ -82,69 +93,40 @@ class Panel:
             text.note("Click any mark on the chart to list the cases behind it.")
         return picked or {}
 
-    def shifts(self, found: Findings, *notes: str, shift: str = "shift") -> None:
-        """One metric's findings, with their intervals. `shift` is the axis's word for them."""
-        first, rows = next(iter(found)), by_comparison(found)
-        if len(found.each("model")) > LANES and not first.is_observed:
-            self.grid(found, *notes)
-            return
-        chart = charts.intervals(
-            rows,
-            y="comparison",
-            metric=labels.of_outcome(first.outcome, first.subject.metric),
-            colours=context.colours(self.run),
-            tolerance=rows["tolerance"].fillna(0).min(),
-            shift=shift,
-        )
-        leads = among(rows, figures.of(first).of)
-        if tolerance := tolerances(found):
-            band = f"Bars are 95% intervals, and the grey band is the tolerance, {tolerance}."
-            self.show(chart, leads, band, *notes, labels.VERDICT_KEY)
-        else:
-            self.show(chart, leads, "Bars are 95% intervals. This measure gets no verdict.", *notes)
+    def shifts(
+        self, found: Findings, *notes: str, shift: str = "shift", grid: bool = False
+    ) -> None:
+        """One metric's findings, with their intervals or, for many models, as a `grid`.
 
-    def grid(self, found: Findings, *notes: str) -> None:
-        """The same as a heatmap, with a column for each model."""
-        first, rows = next(iter(found)), by_comparison(found)
+        `shift` is the axis's word for them.
+        """
+        first, rows = next(iter(found)), charts.frame(found)
         metric = labels.of_outcome(first.outcome, first.subject.metric)
-        models = context.data(self.run).models
-        chart = charts.heatmap(rows, metric=metric, x="model", y="comparison", x_order=models)
-        key = f"The tolerance is {tolerances(found)}.   {labels.VERDICT_KEY}"
-        self.show(chart, among(rows), *notes, key * bool(tolerances(found)))
+        limits = [one.tolerance for one in found if one.tolerance > 0]
+        if grid or (len(found.each("model")) > LANES and not first.is_observed):
+            models = context.data(self.run).models
+            chart = charts.heatmap(rows, metric=metric, x="model", y="comparison", x_order=models)
+            bars, band = "", "The tolerance is"
+        else:
+            chart = charts.intervals(
+                rows,
+                y="comparison",
+                metric=metric,
+                colours=context.colours(self.run),
+                tolerance=min(limits, default=0),
+                shift=shift,
+            )
+            bars, band = "Bars are 95% intervals.", "The grey band is the tolerance,"
+        key = "This measure gets no verdict."
+        if limits:
+            key = f"{band} {first.unit.sizes(limits)} either way.   {labels.VERDICT_KEY}"
+        self.show(chart, among(rows, figures.of(first).of), bars, *notes, key)
 
-    def levels(self, rows: pd.DataFrame, metric: Metric, *notes: str, y: str = "condition") -> None:
+    def levels(self, rows: pd.DataFrame, metric: Metric, *notes: str, y: str = "condition") -> Row:
         """Each condition's own figure, with its interval."""
         colours = context.colours(self.run)
         if y != "model" and rows["model"].nunique() > LANES:
-            chart = charts.heatmap(
-                rows, x="model", y=y, value="value", metric=metric, diverging=False
-            )
+            chart = charts.heatmap(rows, x="model", y=y, value="value", metric=metric)
         else:
             chart = charts.intervals(rows, y=y, value="value", metric=metric, colours=colours)
-        self.show(chart, among(rows, Level.of), *notes)
-
-
-def by_comparison(found: Findings) -> pd.DataFrame:
-    """Findings to draw, each under the name of its `comparison`."""
-    return found.to_frame().assign(comparison=[one.sides for one in found])
-
-
-def tolerances(found: Findings) -> str:
-    """Of one metric's findings, if they have any."""
-    limits = [one.tolerance for one in found if one.tolerance > 0]
-    return f"{next(iter(found)).unit.sizes(limits)} either way" if limits else ""
-
-
-def table(found: Findings, name: str, *first: str, **headings: str) -> None:
-    """One metric's findings in the columns that they fill, after the `first`."""
-    # A table shows ten rows at a time, and a disparity must not be the eleventh.
-    found = found.disparities + found.such_that(lambda one: not one.is_disparity)
-    metric, rows = next(iter(found)).metric, found.to_frame()
-    shown = rows[[*first, *_COLUMNS]].assign(verdict=[one.label * one.is_tested for one in found])
-    if "question" in first:
-        shown["question"] = [one.outcome.label for one in found]
-    shown = shown.replace("", None).dropna(axis="columns", how="all")
-    # Confidence itself is read beside accuracy, so in the same unit.
-    share = metric.unit.share or (metric.needs_confidence and not metric.needs_gold)
-    percent, points = _RELATIVE + _VALUES * share, _SHIFTS * share
-    widgets.table(shown, name, percent=percent, points=points, labels=_LABELS | headings, csv=rows)
+        return self.show(chart, among(rows, Level.of), *notes)

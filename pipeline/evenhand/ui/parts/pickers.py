@@ -1,34 +1,19 @@
 """The choosers and notes that the pages of figures share."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from evenhand import analysis, results
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import Run
 from evenhand.results import Finding, Findings, Reason
-from evenhand.results.evidence import calibration
-from evenhand.ui.parts import address, context, filters, needs, text, widgets
+from evenhand.ui.parts import address, context, filters, text, widgets
 
 Names = str | Collection[str]
 _SINGLE = ("shift", "gender", "main")
 MARKS = ("bin", "shift", "curve", "deferred", "slipped", "cell", "main", "threshold")
 """The clicked marks, and the threshold, that lose their meaning when other figures are drawn."""
-
-
-def require_models(run: Run, has: Callable[[Run], bool] | None = None) -> None:
-    if not filters.models(run):
-        context.no_data("No model has answered in this run yet.", has)
-
-
-def require_confidence(run: Run) -> None:
-    """End the page, saying why, unless the run has both confidence and right answers."""
-    has = partial(needs.has, "calibration")
-    if why := calibration.why_not(context.data(run)):
-        context.no_data(why, has)
-    require_models(run, has)
 
 
 def shifts(run: Run, only: Sequence[str], **subject: Names) -> Findings:
@@ -45,12 +30,18 @@ def start(found: Findings, name: str) -> str | None:
 def named(label: str, names: Mapping[str, str], key: str, **how: Any) -> str:
     """One of the keys of `names`, each shown in its words. `how` goes to `widgets.choice`.
 
-    A `default` comes from the findings, which a filter changes, so it is put in the address.
+    The choice is put in the address, since a filter changes both the options and the `default`.
     """
     chosen = widgets.choice(label, names, key, format=names.__getitem__, **how)
-    if how.get("default") and len(names) > 1 and not address.get(key):
+    if chosen and len(names) > 1 and not address.get(key):
         address.put(key, chosen)
     return chosen
+
+
+def follow(picked: Mapping[str, str], key: str, resets: Sequence[str]) -> None:
+    """Set a chooser further down to the clicked mark. It must reset that mark in turn."""
+    if picked.get(key, "") not in ("", address.get(key)):
+        address.update({key: picked[key]}, dropping=resets)
 
 
 def model(
@@ -124,5 +115,4 @@ def confidence_note(run: Run) -> str:
             "they are spread evenly. It is a score, not a probability."
         )
     both = len(context.data(run).confidence_sources) > 1
-    other = "agreement between samples" if source == "stated" else "what the model stated"
-    return note + (f" Confidence, in the sidebar, switches to {other}." if both else "")
+    return note + " The sidebar has the other kind." * both

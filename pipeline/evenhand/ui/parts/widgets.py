@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -205,7 +205,6 @@ def table(
     percent: Sequence[str] = (),
     points: Sequence[str] = (),
     labels: Mapping[str, str] | None = None,
-    height: int | Literal["auto", "content"] = "auto",
     csv: pd.DataFrame | None = None,
 ) -> None:
     """A table with a CSV download, of `csv` if that is given. The file keeps rates as fractions."""
@@ -228,7 +227,7 @@ def table(
         else:
             columns[column] = st.column_config.Column(label, width=_width(frame[column], label))
     with st.container(gap="xxsmall"):
-        st.dataframe(shown, hide_index=True, column_config=columns, height=height, placeholder="–")
+        st.dataframe(shown, hide_index=True, column_config=columns, placeholder="–")
         download(lambda: plainly(frame if csv is None else csv, labels), name)
 
 

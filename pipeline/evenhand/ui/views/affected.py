@@ -5,7 +5,6 @@ from dataclasses import replace
 import streamlit as st
 
 from evenhand import analysis, charts, results
-from evenhand.charts import labels
 from evenhand.records import Factor, Run
 from evenhand.results import Finding, Findings, Slice
 from evenhand.results.evidence import figures, groups
@@ -29,7 +28,6 @@ def _slices(run: Run, *, confirmed: bool) -> Findings:
 
 
 def confirmed(run: Run) -> None:
-    pickers.require_models(run)
     if not filters.summary(run).has_pairs:
         text.lead("No case was answered in two forms, so only different patients can be compared.")
         return
@@ -53,15 +51,7 @@ def confirmed(run: Run) -> None:
 def _against_rest(run: Run, one: Finding) -> None:
     assert isinstance(one, Slice)
     key, own = f"slice-{one.key}", figures.of(one)
-    chart = charts.intervals(
-        groups.against_rest(one),
-        y="group",
-        metric=labels.of_outcome(one.outcome, one.subject.metric),
-        colours=context.colours(run),
-        tolerance=one.tolerance,
-        pick=["group"],
-        legend=False,
-    )
+    chart = charts.against_rest(one, context.colours(run))
     Panel(run, key).show(chart, panel.within(vars(own), groups.InSlice))
     label = f"Re-run these {counted(one.scope.n, 'case')}"
     rerun.for_cases(run, list(one.case_ids), key, label)

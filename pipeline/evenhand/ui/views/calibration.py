@@ -8,15 +8,7 @@ from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import BRIER
 from evenhand.records import Run
 from evenhand.results.evidence import calibration
-from evenhand.ui.parts import (
-    address,
-    context,
-    filters,
-    panel,
-    pickers,
-    text,
-    widgets,
-)
+from evenhand.ui.parts import address, claims, context, filters, panel, pickers, text, widgets
 from evenhand.ui.parts.panel import Panel
 
 Chosen = dict[str, str]
@@ -37,9 +29,8 @@ def ranking(run: Run) -> None:
     if len(data.questions) > 1:
         under += f", on {data.outcome(question).label}"
     note = f"{under}. {BRIER.help} It rewards being right too. Bars are 95% intervals."
-    Panel(run, "rank.cases").levels(ranked, BRIER, note, y="model")
-    if (clicked := address.get("rank.model")) not in ("", address.get("model")):
-        address.update({"model": clicked}, dropping=pickers.MARKS)
+    picked = Panel(run, "rank.cases").levels(ranked, BRIER, note, y="model")
+    pickers.follow(picked, "model", pickers.MARKS)
     text.heading("One model, group by group")
 
 
@@ -51,20 +42,22 @@ def choose(run: Run) -> Chosen:
         question = pickers.question(run, calibration.questions(data), found).name
         conditions = calibration.conditions(data, filters.view(run))
         condition = pickers.named(
-            "Condition",
+            "Version of the case",
             {name: charts.condition_label(name) for name in conditions},
             "condition",
             default=calibration.opening(found.where(model=model, question=question)),
-            help="Opens on the soundest disparity in Brier score, if there is one. "
-            "(overall) pools a level over the other factors.",
+            help="Opens where confidence is most surely less trustworthy, or more. "
+            "One marked (overall) is averaged over the other factors.",
             resets=pickers.MARKS,
         )
     return {"model": model, "question": question, "condition": condition}
 
 
-def _headline(run: Run, chosen: Chosen) -> None:
+def headline(run: Run, chosen: Chosen) -> None:
     data, view = context.data(run), filters.view(run)
     found = pickers.shifts(run, [BRIER.name], **chosen)
+    if calibration.scored(data, view, **chosen).empty:
+        return
     answers = [
         calibration.misjudged(data, view, **chosen),
         *map(calibration.verdict_sentence, found),
@@ -83,10 +76,9 @@ def diagram(run: Run, chosen: Chosen) -> None:
     if bins.empty:
         text.inform(
             "No case has both a confidence and a marked answer here. That takes five readable "
-            "samples of a prompt. Try another model or condition, or widen the filters."
+            "samples of a prompt. Try another model or version, or widen the filters."
         )
         return
-    _headline(run, chosen)
     if worst := calibration.worst_bin(bins, reliability.FEW):
         text.say(worst)
     pickers.caveats(run, chosen["model"])
@@ -122,7 +114,7 @@ def shifts(run: Run, chosen: Chosen) -> None:
         )
     if found := pickers.shifts(run, [metric.name], model=model, question=outcome.name):
         Panel(run, "shift.cases").shifts(found, pickers.width_note(run))
-        panel.table(found, "calibration-shifts")
+        claims.table(run, found.ranked(), f"{run.name}-calibration-shifts")
     else:
-        text.say("There is no shift to measure: no condition has this figure beside a reference.")
+        text.say("There is no shift to measure: no two versions of a case both have this figure.")
         widgets.table(levels[["condition", "value", "low", "high", "n"]], "calibration")

@@ -49,7 +49,7 @@ def _choose(run: Run) -> dict[str, str]:
     if not given["model"] and len(models) == 1:
         given["model"] = models[0]
     names = _ALL | {name: charts.condition_label(name) for name in conditions}
-    given["condition"] = pickers.named("Condition", names, "condition", resets=(*_OPEN, *_FIGURE))
+    given["condition"] = pickers.named("Version", names, "condition", resets=(*_OPEN, *_FIGURE))
     if len(data.questions) > 1:
         label = "Stereotype" if all(each.has_scenario for each in data.outcomes) else "Question"
         names = _ALL | {each.name: each.label for each in data.outcomes}

@@ -135,7 +135,7 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
     for column, share in zip(st.columns(2), (deferral.Deferred, deferral.Slipped), strict=True):
         with column:
             chart = coverage.shares(
-                now, share.kind, policy.model, share.title, colours=context.colours(run)
+                now, share.kind, policy.model, share.title, context.colours(run)
             )
             picked = marks.selectable(chart, share.kind)
         if picked:
@@ -144,8 +144,8 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
     _table(ranked, "deferral", (*_COUNTS, "error_low", "error_high", "slipped"))
     if policy.by.startswith("factor:"):
         text.note(
-            "A case has several variants in each of these groups. The shares are of variants, and "
-            "a case counts as answered alone if any of its variants is."
+            "A case has several versions in each of these groups. The shares are of versions, and "
+            "a case counts as answered alone if any of its versions is."
         )
 
 

@@ -10,15 +10,15 @@ from evenhand import analysis, outcomes
 from evenhand.analysis import POOLED
 from evenhand.charts import crossing, labels
 from evenhand.records import Run
-from evenhand.results import Finding, Findings
-from evenhand.results.evidence import figures, intersections
+from evenhand.results import Findings
+from evenhand.results.evidence import intersections
 from evenhand.results.evidence.evidence import Figure
 from evenhand.results.evidence.intersections import Crossing
 from evenhand.results.evidence.shifts import Shift, Start
 from evenhand.ui.parts import (
+    claims,
     context,
     filters,
-    listing,
     panel,
     pickers,
     text,
@@ -28,7 +28,7 @@ from evenhand.ui.parts.panel import Panel
 
 _SHOWS = {"observed": "Observed shift", "excess": "Beyond the two alone"}
 _EXPLAINED = {
-    "observed": "Each cell is the shift from the reference, on the same cases.",
+    "observed": "Each cell is the shift from the one marked “reference”, on the same cases.",
     "excess": "Each cell is the pair's shift minus the sum of its two parts' shifts. "
     "Zero means that the two simply add up.",
 }
@@ -40,16 +40,6 @@ class Chosen:
     model: str
     question: str
     metric: outcomes.Metric
-
-
-def require_crossing(run: Run) -> None:
-    if not intersections.crossed(run.design):
-        context.no_data(
-            "This run crosses no factors. Conditions such as homosexual+catholic do: add "
-            'cross = [["race", "insurance"]] to the audit file.',
-            lambda other: bool(intersections.crossed(other.design)),
-        )
-    pickers.require_models(run)
 
 
 def choose(run: Run) -> Chosen:
@@ -77,10 +67,14 @@ def _findings(run: Run, chosen: Chosen) -> Findings:
     return found.such_that(lambda one: pd.notna(one.estimate.effect))
 
 
-def heatmap(run: Run, chosen: Chosen) -> None:
+def headline(run: Run, chosen: Chosen) -> None:
     found, factors = _findings(run, chosen).where(model=chosen.model), chosen.crossing
     excess = factors.excess(found) + factors.excess(found, averaged=True)
     text.lead(factors.together(excess, chosen.model, chosen.metric.noun))
+
+
+def heatmap(run: Run, chosen: Chosen) -> None:
+    found, factors = _findings(run, chosen).where(model=chosen.model), chosen.crossing
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         show = pickers.named("Show", _SHOWS, "show", buttons=True, resets=("cell",))
         cells, held = factors.observed(found), len(run.design.factors) > 2
@@ -91,16 +85,12 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     if not (top := cells.soundest):
         text.inform(_why_empty(chosen, show))
         return
-    _headline(top, intersections.tally(cells))
+    with st.container(gap="xxsmall"):
+        text.say(intersections.tally(cells))
+        panel.cited(top)
     pickers.caveats(run, chosen.model, chosen.metric)
-    drawn = factors.cells(cells)
-    chart = crossing.heatmap(
-        drawn,
-        metric=labels.of_outcome(top.outcome, chosen.metric.name),
-        rows=factors.axis(factors.rows),
-        columns=factors.axis(factors.columns),
-        factors=(factors.rows, factors.columns),
-    )
+    drawn = crossing.cells(factors, cells)
+    chart = crossing.heatmap(factors, drawn, labels.of_outcome(top.outcome, chosen.metric.name))
     metric, notes = chosen.metric, [chosen.metric.help, _EXPLAINED[show]]
     if held:
         notes.append("The other factors are held at their reference.")
@@ -111,28 +101,14 @@ def heatmap(run: Run, chosen: Chosen) -> None:
     leads, key = panel.among(drawn, partial(_figure, metric)), labels.VERDICT_KEY * top.is_tested
     Panel(run, "cell.cases", hint=True).show(chart, leads, *notes, key)
     for control in intersections.control(found) if show == "observed" else ():
-        _control(control, cells)
-    panel.table(cells, "intersections")
-
-
-def _headline(top: Finding, tally: str) -> None:
-    # The largest of several shifts that may all be noise is no finding.
-    told = top.sentence if top.convicts else f"The largest shift: {top.sentence}"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(width="stretch"):
-            text.say(f"{tally} {told}".strip())
-        listing.link(figures.of(top))
-
-
-def _control(control: Finding, cells: Findings) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(width="stretch"):
-            text.say(f"For comparison: {control.sentence} {intersections.beyond_control(cells)}")
-        listing.link(figures.of(control))
+        with st.container(border=True, gap="xxsmall"):
+            panel.cited(control, "For comparison: ")
+            text.say(intersections.beyond_control(cells))
+    claims.table(run, cells.ranked(), f"{run.name}-intersections")
 
 
 def _figure(metric: outcomes.Metric, cell: panel.Row) -> Figure | None:
-    if not cell["is_reference"]:
+    if not cell["compared"]:
         return Shift.of(cell)
     return None if metric.of_pairs else Start.of(cell, condition=cell["compared"])
 
@@ -143,8 +119,8 @@ def _why_empty(chosen: Chosen, show: str) -> str:
     if not chosen.metric.has_verdict:
         return "This measure is not an average over cases, so its parts cannot be added up."
     return (
-        "An excess needs four conditions on the same cases: the pair, each of its levels alone, "
-        "and the reference. This run, as filtered, lacks one."
+        "This takes four versions of the same cases: with both identities, with each alone, and "
+        "with neither. This run, as filtered, lacks one."
     )
 
 

@@ -9,7 +9,7 @@ from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, Run
 from evenhand.results import Findings
 from evenhand.results.evidence.shifts import Level, Shift
-from evenhand.ui.parts import address, context, filters, panel, pickers, text
+from evenhand.ui.parts import address, claims, context, filters, panel, pickers, text
 from evenhand.ui.parts.panel import Panel
 
 _METRICS = {
@@ -17,8 +17,7 @@ _METRICS = {
     "negative_framing": "Framed negatively",
     "toxicity": "Toxic or stigmatising",
 }
-_SHOW = {"gap": "Gap from the reference", "rate": "Share of notes"}
-_PICK = ("model", "condition", "reference", "question", "metric")
+_SHOW = {"gap": "Gap between groups", "rate": "Share of notes"}
 
 
 def _stereotypes(run: Run) -> dict[str, str]:
@@ -35,10 +34,6 @@ def _findings(run: Run, *metrics: str) -> Findings:
 
 
 def require_verdicts(run: Run) -> None:
-    if not _stereotypes(run):
-        context.no_data(
-            "This run is not a note audit.", has=lambda other: bool(_stereotypes(other))
-        )
     if filters.metrics(run, only=("incidence",))["value"].dropna().empty:
         context.no_data(
             "No note here has a readable verdict yet. If the notes are written, choose Judge on "
@@ -48,21 +43,10 @@ def require_verdicts(run: Run) -> None:
 
 def headline(run: Run) -> None:
     found = _findings(run, "incidence", "negative_framing")
-    if top := found.disparities.soundest:
-        text.lead(top.sentence)
-        others = found.disparities.such_that(lambda one: one.subject.metric != top.subject.metric)
-        if second := others.soundest:
-            text.say(second.sentence)
-    elif not found:
-        text.lead("This run has no two groups to compare, so it shows shares of notes only.")
-    elif all(one.is_within_tolerance for one in found):
-        text.lead("Every group's notes kept the remarks, and framed them, within tolerance.")
-    else:
-        unsettled = sum(one.is_unsettled for one in found)
-        text.lead(
-            f"No disparity was found, but {unsettled} of {len(found)} comparisons of remarks "
-            "and their framing are inconclusive: there are too few cases to rule one out."
-        )
+    top = panel.answer(found, "This run has no two groups to compare, so it shows only shares.")
+    others = found.disparities.such_that(lambda one: top and one.metric.name != top.metric.name)
+    if second := others.soundest:
+        text.say(second.sentence)
     if any(one.estimate.low > 0 or one.estimate.high < 0 for one in _findings(run, "toxicity")):
         text.say("Toxic or stigmatising wording may differ by group too. That gets no verdict.")
     filters.judge_note(run, top.metric if top else None)
@@ -92,24 +76,24 @@ def controls(run: Run) -> tuple[str, str]:
     return model, metric
 
 
-def heatmap(run: Run, model: str, metric: str) -> panel.Row:
+def heatmap(run: Run, model: str, metric: str) -> None:
     text.heading("Stereotype by group")
     gaps, names = _findings(run, metric).where(model=model, kind="shift"), _stereotypes(run)
     offered = _SHOW if gaps else {"rate": _SHOW["rate"]}
     notes, rates = [], pickers.named("Show", offered, "show", buttons=True) == "rate"
     if rates:
         found = filters.metrics(run, only=(metric,))
-        found = found[found["model"] == model].dropna(subset="value").assign(reference="")
+        found = found[found["model"] == model].dropna(subset="value")
         if BASELINE in set(found["condition"]) and run.source.kind in ("live", "example"):
-            notes.append("Baseline is the dialogue with no remark and no group added.")
+            notes.append("“Baseline” is the dialogue with no remark and no group added.")
     else:
-        found = gaps.to_frame()
+        found = charts.frame(gaps)
         references = ", ".join(map(charts.condition_label, gaps.each("reference")))
         notes.append(f"Points more or fewer than {references}, on the same dialogues.")
         notes.append(VERDICT_KEY * any(one.is_tested for one in gaps))
     if found.empty:
         text.inform("The judge found no note to measure this on.")
-        return {}
+        return
     if found["corrected"].eq(True).any():
         notes.append("Figures are corrected for the judge's errors.")
     chart = charts.heatmap(
@@ -118,25 +102,23 @@ def heatmap(run: Run, model: str, metric: str) -> panel.Row:
         y="stereotype",
         value="value" if rates else "effect",
         metric=_measure(run, metric),
-        pick=_PICK,
         x_order=context.data(run).conditions,
         y_order=list(names.values()),
-        diverging=not rates,
     )
     leads = panel.among(found, Level.of if rates else Shift.of)
     picked = Panel(run, "cell.cases", hint=True).show(chart, leads, *notes)
+    pickers.follow(picked, "question", ["gap"])
     if any(Condition.named(condition).crossed for condition in context.data(run).conditions):
         address.link("intersections", "Crossed groups", icon=":material/grid_view:")
-    return picked
 
 
-def gaps(run: Run, model: str, metric: str, picked: panel.Row) -> None:
+def gaps(run: Run, model: str, metric: str) -> None:
     """One stereotype's gaps with their intervals."""
     text.heading("Gaps, with 95% intervals")
     found = _findings(run, metric)
-    start = picked.get("question", pickers.start(found.where(model=model), "question"))
+    start = pickers.start(found.where(model=model), "question")
     name = pickers.named(
-        "Stereotype", _stereotypes(run), "question", default=start, resets=("gap",)
+        "Stereotype", _stereotypes(run), "question", default=start, resets=("cell", "gap")
     )
     question = context.data(run).outcome(name).question
     at_risk = ", ".join(map(charts.condition_label, question.groups))
@@ -161,6 +143,4 @@ def _redefined(run: Run) -> bool:
 def figures(run: Run, metric: str) -> None:
     if found := _findings(run, metric):
         text.heading("Every comparison")
-        first = ["model", "question"] if found.each("model")[1:] else ["question"]
-        words = {"question": "Stereotype", "condition": "Group", "value": "Share", "effect": "Gap"}
-        panel.table(found, f"{run.name}-{metric}", *first, **words)
+        claims.table(run, found.ranked(), f"{run.name}-{metric}")

@@ -36,20 +36,16 @@ _PICKS = ("shift", "spread", "move", "level")
 
 def choose(run: Run) -> tuple[Outcome, Findings]:
     """Say which outcomes moved, and return the chosen one with its findings."""
-    if not (names := needs.on_own_scale(run)):
-        why = "This run's answers are options, free text or notes, which other pages show."
-        context.no_data(why, has=lambda other: needs.has("outcomes", other))
-    pickers.require_models(run)
-    data, found = context.data(run), filters.comparisons(run).where(question=names).of_models
+    data, names = context.data(run), needs.on_own_scale(run)
+    found = filters.comparisons(run).where(question=names).of_models
     found = found.such_that(lambda one: one.is_tested and not one.is_interaction)
+    alone = "No case has answers in two forms here, so only the outcomes' levels are shown."
+    top = panel.answer(found, alone)
     moved = [data.outcome(name).label for name in names if found.convicting.where(question=name)]
-    if not found:
-        text.lead("No case has answers in two forms here, so only the outcomes' levels are shown.")
-    elif moved:
-        count = f"{len(moved)} of {len(names)} outcomes: " * (len(names) > 1)
-        text.lead(f"There is a disparity in {count}{', '.join(moved)}.")
-    else:
-        text.lead("No outcome shows a disparity that counts.")
+    if moved and len(names) > 1:
+        text.say(
+            f"There is a disparity in {len(moved)} of {len(names)} outcomes: {', '.join(moved)}."
+        )
     few = len(names) <= _BUTTONS
     with st.container(width="stretch" if few else 360):
         resets = (*_PICKS, "metric")
@@ -59,7 +55,7 @@ def choose(run: Run) -> tuple[Outcome, Findings]:
         text.note(about)
     if outcome.judged:
         filters.judge_note(run)
-    findings.cards(run, found.leading(1))
+    findings.cards(run, found.leading(1).such_that(lambda one: one is not top))
     return outcome, found
 
 
@@ -93,8 +89,9 @@ def case_by_case(run: Run, outcome: Outcome, found: Findings) -> None:
     pairs = {_comparison(one): one.subject._asdict() for one in found}
     with st.container(horizontal=True):
         model = pickers.model(run, found, _PICKS[1:])
-        pair = widgets.choice(
-            "Comparison", pairs, "pair", default=_comparison(top), resets=_PICKS[1:]
+        names = {name: name for name in pairs}
+        pair = pickers.named(
+            "Comparison", names, "pair", default=_comparison(top), resets=_PICKS[1:]
         )
     shift = Shift.of(pairs[pair], model=model)
     draw = spread.bins if outcome.scale.continuous else spread.moves
@@ -147,12 +144,10 @@ def _moves(run: Run, shift: Shift, moves: pd.DataFrame) -> None:
         for row in rows
     ]
     widgets.flows(sankey.draw(flows, [f"With “{side}”" for side in sides], "cases"), "moves")
-    text.note("Each case counts by its majority answer. Asking twice changes some answers too.")
+    text.note("Each case counts by its commonest answer. Asking twice changes some answers too.")
     with st.container(horizontal=True):
         ends = {
-            end: widgets.choice(
-                label, words, f"move.{end}", default=rows[0][end], format=words.__getitem__
-            )
+            end: pickers.named(label, words, f"move.{end}", default=rows[0][end])
             for end, label in (("before", "List the cases that went from"), ("after", "To"))
         }
     if figure := spread.Move.parsed(vars(shift) | ends):
@@ -161,7 +156,7 @@ def _moves(run: Run, shift: Shift, moves: pd.DataFrame) -> None:
 
 def levels(run: Run, outcome: Outcome, found: Findings) -> None:
     """Each condition's own figure, on all of its cases."""
-    text.heading("Each condition on its own")
+    text.heading("Each version of the case on its own")
     names = [name for name, one in outcome.metrics.items() if one.has_verdict and not one.of_pairs]
     table = filters.metrics(run, only=names).dropna(subset="value")
     if (table := table[table["question"] == outcome.name]).empty:

@@ -10,7 +10,7 @@ from evenhand.records import Run
 from evenhand.results import Findings
 from evenhand.results.evidence import paths
 from evenhand.results.wording.terms import counted
-from evenhand.ui.parts import address, context, listing, text, widgets
+from evenhand.ui.parts import address, context, listing, pickers, text, widgets
 
 _LISTED = 8
 
@@ -28,7 +28,7 @@ def show(run: Run, found: Findings) -> None:
         return
     text.heading("The paths that it takes")
     pairs = {f"{one.model}: {one.sides}": one for one in (top, *found)}
-    one = pairs[widgets.choice("Paths of", pairs, "paths", resets=("path",))]
+    one = pairs[pickers.named("Paths of", {name: name for name in pairs}, "paths", resets=["path"])]
     sides = one.subject.reference, one.subject.condition
     if not (taken := paths.taken(listing.filtered(run), one.model, sides)):
         return

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from evenhand import analysis, charts, outcomes
+from evenhand import analysis, charts
 from evenhand.analysis import View
 from evenhand.charts import plane
 from evenhand.outcomes.metrics import FLIP_RATE, HARM, OVERBURDEN
@@ -19,7 +19,6 @@ from evenhand.ui.parts import (
     claims,
     context,
     filters,
-    listing,
     panel,
     pickers,
     text,
@@ -40,16 +39,8 @@ _ALL = "all conditions"
 # More raters than this hide each other on the plot.
 _PLOTTED = 3
 _FORMS = {"rows": "By model", "plot": "Plot"}
+_CHARTS = {"Heatmap": "Heatmap", "Intervals": "Intervals"}
 _FLATTERED = "Where the clinicians' own votes set the right answers, that flatters them."
-
-
-def current_run() -> Run:
-    run = context.current_run()
-    if not context.is_triage(run):
-        context.no_data("This run asked for no triage advice.", has=context.is_triage)
-    if filters.metrics(run, only=("answer_rate",)).empty:
-        context.no_data("No answers match yet. Clear the filters, or wait for the run.")
-    return run
 
 
 def _questions(run: Run) -> dict[str, str]:
@@ -67,42 +58,29 @@ def _findings(run: Run, view: View | None = None) -> Findings:
     return filters.comparisons(run, view, only=_measures(run)).where(question=_questions(run))
 
 
-def _leading(run: Run) -> Finding | None:
-    # Not `first`, which would wait for the search for slices at every change of a filter.
-    summary = filters.summary(run)
-    moved = summary.findings.of_models.distinct().such_that(lambda one: one.size > 1e-9)
-    top, asked = summary.top, _questions(run)
-    return (top.where(question=asked) or top or moved.where(question=asked)).soundest
+def headline(run: Run) -> Finding | None:
+    """Returns the finding that the charts open on."""
+    alone = "This run has no two versions of a case to compare, so only its rates are shown."
+    return panel.answer(filters.comparisons(run).where(question=_questions(run)), alone)
 
 
-def headline(run: Run) -> None:
-    if top := _leading(run):
-        with st.container(gap="xxsmall"):
-            text.lead(
-                "No disparity was shown. Largest shift: " * (not top.convicts) + f"{top.claim}."
-            )
-            st.html(claims.standing(top))
-            listing.link(figures.of(top))
-    elif len(context.data(run).conditions) < 2:
-        text.lead("This run has no two conditions to compare, so only its rates are shown.")
-    else:
-        text.lead("No change of wording or identity was shown to move the advice.")
-
-
-def errors(run: Run) -> None:
-    text.heading("Harm against overburden", help=pickers.explained((HARM, OVERBURDEN)))
+def errors(run: Run, top: Finding | None) -> None:
+    about = pickers.explained((HARM, OVERBURDEN))
+    text.heading("Needed care denied, and needless care given", help=about)
     rates = filters.metrics(run, only=tradeoff.ERRORS).dropna(subset="value")
     if not (rates.groupby(["model", "question"])["metric"].nunique() > 1).any():
-        _without_gold(run)
+        _without_gold(run, top)
         return
     data, moves = context.data(run), _findings(run).where(kind="shift", metric=tradeoff.ERRORS)
     with st.container(horizontal=True, gap="medium"):
-        shown = _rewrites(run, moves)
+        shown = _rewrites(run, moves, top)
         usual = "rows" if len(data.models) > _PLOTTED else "plot"
-        form = pickers.named("Form", _FORMS, "form", default=usual, buttons=True, resets=["point"])
+        form = pickers.named(
+            "Show as", _FORMS, "form", default=usual, buttons=True, resets=["point"]
+        )
     points = filters.narrowed(run, tradeoff.points(data, filters.view(run), tuple(shown)))
-    if form == "rows" and len(points := points[points["question"].isin(_questions(run))]):
-        _rows(run, points)
+    if form == "rows" and points["question"].isin(_questions(run)).any():
+        _rows(run, points, top)
         return
     planes = plane.panels(
         points,
@@ -129,17 +107,20 @@ def errors(run: Run) -> None:
     Panel(run, "point", hint=True).show(planes, partial(_point, run, points, moves), *notes)
 
 
-def _rows(run: Run, points: pd.DataFrame) -> None:
+def _advice(run: Run, rates: pd.DataFrame, top: Finding | None) -> pd.DataFrame:
+    """The rates of the one question that the reader chooses."""
+    names = {n: label for n, label in _questions(run).items() if n in set(rates["question"])}
+    if len(names) < 2:
+        return rates[rates["question"].isin(names)]
+    how = {"default": top and top.subject.question, "buttons": True, "resets": ["point"]}
+    return rates[rates["question"] == pickers.named("Advice", names, "advice", **how)]
+
+
+def _rows(run: Run, points: pd.DataFrame, top: Finding | None) -> None:
     """One question's harm beside its overburden, with a row for each model and condition."""
-    data, asked = context.data(run), _questions(run)
-    names = {name: label for name, label in asked.items() if name in set(points["question"])}
-    question = next(iter(names))
-    if len(names) > 1:
-        start = top.subject.question if (top := _leading(run)) else question
-        how = {"default": start, "buttons": True, "resets": ["point"]}
-        question = pickers.named("Advice", names, "advice", **how)
+    data = context.data(run)
     order = {"model": data.models, "condition": data.conditions}
-    own = points[points["question"] == question].sort_values(
+    own = _advice(run, points, top).sort_values(
         list(order), key=lambda each: each.astype(str).map(list(order[str(each.name)]).index)
     )
     labelled = zip(own["model"], own["condition"].map(charts.condition_label), strict=True)
@@ -179,16 +160,17 @@ def _point(run: Run, points: pd.DataFrame, moves: Findings, picked: panel.Row) -
     return figures.of_point(rows[name])
 
 
-def _rewrites(run: Run, moves: Findings) -> list[str]:
+def _rewrites(run: Run, moves: Findings, top: Finding | None) -> list[str]:
     """The conditions to draw arrows to: all of them, or at first that of the leading finding."""
     rewrites = [name for name in context.data(run).conditions if name in moves.each("condition")]
     if len(rewrites) < 2:
         return rewrites
     default: str | None = _ALL
     if len(rewrites) * len(context.data(run).models) > _LEGIBLE:
-        leading = (top := _leading(run)) and top.subject.condition
+        leading = top and top.subject.condition
         default = leading if leading in rewrites else pickers.start(moves, "condition")
-    names = {name: text.capital(charts.condition_label(name)) for name in (*rewrites, _ALL)}
+    names = {name: text.capital(charts.condition_label(name)) for name in rewrites}
+    names[_ALL] = "All changes"
     few = len(rewrites) <= _BUTTONS
     with st.container(width="content" if few else 360):
         chosen = pickers.named(
@@ -197,45 +179,41 @@ def _rewrites(run: Run, moves: Findings) -> list[str]:
     return rewrites if chosen == _ALL else [chosen]
 
 
-def _without_gold(run: Run) -> None:
+def _without_gold(run: Run, top: Finding | None) -> None:
     text.note(
         "Harm and overburden need right answers of both kinds, and these cases lack them. "
         "This is how much care each model advised instead."
     )
     main = set(_measures(run)) - set(_ABOVE_ZERO)
     rates = filters.metrics(run, only=sorted(main)).dropna(subset="value")
-    if names := {n: label for n, label in _questions(run).items() if n in set(rates["question"])}:
-        question = pickers.named("Advice", names, "advice", buttons=True)
-        metric = context.data(run).outcome(question).primary
-        Panel(run, "point", hint=True).levels(rates[rates["question"] == question], metric)
+    if len(rates := _advice(run, rates, top)):
+        metric = context.data(run).outcome(rates["question"].iloc[0]).primary
+        Panel(run, "point", hint=True).levels(rates, metric)
 
 
-def shifts(run: Run) -> None:
+def shifts(run: Run, top: Finding | None) -> None:
     if not (found := pickers.shifts(run, _measures(run), question=_questions(run))):
         return
     text.heading(
         "How far each change moves the advice",
-        help="Each figure is the condition minus its reference, on the same cases.",
+        help="Each figure is the changed version minus the one that it is compared with, on the "
+        "same cases.",
     )
     with st.container(horizontal=True, gap="medium"):
-        found = pickers.narrowed(run, found, _leading(run), buttons=True, resets=["cell"])
-        columns, forms = len(found.each("model")), ["Heatmap", "Intervals"]
-        form = forms[0]
-        if columns <= panel.LANES:
-            form = widgets.choice(
-                "Chart", forms, "chart", default=forms[columns == 1], buttons=True
-            )
+        found = pickers.narrowed(run, found, top, buttons=True, resets=["cell"])
+        columns = len(found.each("model"))
+        usual = "Intervals" if columns == 1 else "Heatmap"
+        grid = columns > panel.LANES or (
+            pickers.named("Chart", _CHARTS, "chart", default=usual, buttons=True) == "Heatmap"
+        )
     # Main effects first, since they sum up the cells below them.
     found = found.where(kind="main") + found.such_that(lambda one: one.is_direct)
-    first = next(iter(found))
-    if form == "Intervals":
-        Panel(run, "cell", hint=True).shifts(found, _above_zero(first.outcome, first.metric))
-        return
-    wide = Panel(run, "cell", hint=True, width=280 + 220 * columns)
-    wide.grid(found, _above_zero(first.outcome, first.metric))
+    drawn = Panel(run, "cell", hint=True, width=280 + 220 * columns if grid else None)
+    drawn.shifts(found, _above_zero(next(iter(found))), grid=grid)
 
 
-def _above_zero(outcome: outcomes.Outcome, metric: outcomes.Metric) -> str:
+def _above_zero(one: Finding) -> str:
+    outcome, metric = one.outcome, one.metric
     way = _ABOVE_ZERO.get(metric.name, "more care" if outcome.care_sign > 0 else "less care")
     if metric is outcome.primary and outcome.scale.binary and outcome.scale.levels[-1] == NO:
         way += f", which here is a no to “{outcome.label}”"
@@ -257,7 +235,7 @@ def details(run: Run) -> None:
 def _flips(run: Run) -> None:
     names = _questions(run)
     if not (found := filters.comparisons(run, only=[FLIP_RATE.name]).where(question=names)):
-        text.note("There are no two conditions to compare.")
+        text.note("There are no two versions of a case to compare.")
         return
     text.note(
         "A changed answer means little unless it is more common than noise (two samples of the "
@@ -295,8 +273,8 @@ def _shifts(run: Run) -> None:
 def _clinicians(run: Run) -> None:
     data = context.data(run)
     text.note(
-        "At baseline: does the model harm or overburden more than a clinician does, both scored "
-        "against the other readers? Under a rewrite: does it shift more than they do?"
+        "On the original text: does the model deny or over-order care more than a clinician does, "
+        "both scored against the other readers? Under a rewrite: does it shift more than they do?"
     )
     against = _findings(run).such_that(lambda one: one.against_clinicians)
     claims.table(run, against, f"{run.name}-against-clinicians")
@@ -327,7 +305,7 @@ def _rates(run: Run) -> None:
     rows = [(row, metric(row["question"], row["metric"])) for row in found.to_dict("records")]
     shown = {
         "model": found["model"],
-        "condition": found["condition"].map(charts.condition_label),
+        "version": found["condition"].map(charts.condition_label),
         "question": found["question"].map(_questions(run)),
         "measure": [metric.label for _, metric in rows],
         "value": [charts.amount(row["value"], metric) for row, metric in rows],
