@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
-from evenhand import analysis, charts
+from evenhand import analysis, charts, results
 from evenhand.analysis import View
 from evenhand.charts import coverage, distribution, theme
 from evenhand.charts.plane import panels
@@ -49,7 +51,9 @@ def test_an_arrow_starts_from_the_baseline_on_the_same_cases(store):
 def test_one_mark_stands_for_the_thresholds_that_keep_the_same_cases():
     curves = pd.DataFrame({"threshold": [0.1, 0.2, 0.3, 0.4], "deferred": [0, 0, 0.5, 0.5]})
     curves = curves.assign(group="baseline", n=10, error=0.2, error_low=0.1, error_high=0.4)
-    chart = coverage.risk_coverage(curves, threshold=0.4, target=0.1)
+    chart = coverage.risk_coverage(
+        curves, threshold=0.4, target=0.1, highlight="baseline", colour=theme.GREY
+    )
     chart.to_dict(validate=True)
     marks = chart.data.set_index("threshold")
     assert marks["answered"].to_dict() == {"0.10": 1, "0.40": 0.5}
@@ -121,10 +125,10 @@ def test_the_charts_that_can_be_clicked_meet_the_schema(shifts):
         assert chart.to_dict(validate=True)["params"][0]["name"] == theme.PICK
 
 
-def test_a_disparity_that_does_not_count_has_its_own_mark(shifts):
-    sound, doubted = (
-        charts.intervals(shifts.assign(caveat=caveat), metric=CARE_RATE).data.iloc[0]
-        for caveat in ("", "flagged_rewrites")
-    )
-    assert (sound["_mark"], doubted["_mark"]) == ("!", "(!)")
-    assert doubted["_verdict"] == "Disparity, not counted"
+def test_a_disparity_that_does_not_count_has_its_own_mark():
+    data = simulate.audit(300, shifts={"uncertain": -0.3}).data()
+    one = results.findings(data, only="care_rate").soundest
+    drawn = charts.frame(replace(one, caveat=caveat) for caveat in ("", "flagged_rewrites"))
+    shown = charts.intervals(drawn, metric=CARE_RATE).data
+    assert list(shown["_mark"]) == ["!", "(!)"]
+    assert list(shown["_verdict"]) == ["Disparity", "Disparity, not counted"]

@@ -29,7 +29,6 @@ def cells(factors: Crossing, found: Findings) -> pd.DataFrame:
             "effect": 0.0,
             "n": fullest.scope.n,
             "note": "reference" if fullest.metric.of_pairs else f"reference: {level}",
-            "mark": "",
             "label": "No verdict",
         }
         others = drawn[drawn["condition"] != reference]

@@ -72,7 +72,7 @@ def against_rest(one: Slice, colours: Mapping[str, str]) -> Any:
     own = rows.frame([one]).assign(group=OWN)
     rest = {name: getattr(one, f"rest_{name}") for name in ("effect", "low", "high", "n")}
     return intervals(
-        pd.concat([own, own.assign(**rest, group=REST, mark="", label="No verdict")]),
+        pd.concat([own, own.assign(**rest, group=REST, verdict=None, label="No verdict")]),
         y="group",
         metric=labels.of_outcome(one.outcome, one.subject.metric),
         colours=colours,

@@ -34,7 +34,7 @@ def heatmap(
         cells[axis] = cells[column].map(names)
         orders[axis] = [names[n] for n in dict.fromkeys([*(order or ()), *names]) if n in names]
     if "note" in frame:
-        cells["_amount"] = frame["note"].fillna(cells["_amount"])
+        cells["_amount"] = frame["note"].reset_index(drop=True).fillna(cells["_amount"])
     cells["_text"] = (cells["_amount"] + " " + cells["_mark"]).str.strip()
     cells["_count"] = "n = " + cells["_n"]
 

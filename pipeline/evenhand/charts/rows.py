@@ -64,11 +64,8 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
 
 
 def tooltip(frame: pd.DataFrame, fields: Sequence[str], title: str) -> list[alt.Tooltip]:
-    titles = {
-        name: _TITLES.get(name, name.capitalize())
-        for name in fields
-        if name not in ("metric", "asked")
-    }
+    named = (name for name in fields if name not in ("metric", "asked"))
+    titles = {name: _TITLES.get(name, name.capitalize()) for name in named}
     titles |= {"_amount": title, "_span": "95% interval", "_n": "Cases"}
     if "label" in frame:
         titles["_verdict"] = "Verdict"

@@ -51,7 +51,7 @@ def preview(
 
 
 def _variant(row: Any) -> None:
-    from evenhand.results.evidence.excerpts import excerpts
+    from evenhand.results.evidence.diff import excerpts
     from evenhand.runs.previews.preview import KEPT
 
     name = " ".join(filter(None, (row.condition or "the whole case", row.scenario)))
@@ -60,8 +60,8 @@ def _variant(row: Any) -> None:
     if row.text:
         for sign, spans in zip("-+", excerpts(row.baseline, row.text), strict=True):
             if spans:
-                line = "".join(f"[{piece}]" if changed else piece for piece, changed in spans)
-                show.say(f"    {sign} {line.strip()}")
+                line = "".join(f"[{part}]" if kind == "changed" else part for part, kind in spans)
+                show.say(f"    {sign} {' '.join(line.split())}")
 
 
 def _others(table: "pd.DataFrame") -> None:

@@ -19,9 +19,9 @@ from evenhand.results.evidence import (
     tradeoff,
 )
 from evenhand.results.evidence.calibration import ConfidenceBin
+from evenhand.results.evidence.drift import Drift
 from evenhand.results.evidence.evidence import Filtered
 from evenhand.results.evidence.shifts import Level, Shift
-from evenhand.results.evidence.terms import Drift
 from evenhand.runs.examples import load_examples
 from evenhand.store import Store, runs
 from tests.support import simulate
@@ -217,7 +217,7 @@ def test_where_the_figure_counts_samples_so_do_its_rows(store):
     assert found.heading == "2 cases: harm rose in 1 and fell in none"
     sheet = row_words.spreadsheet(Filtered(store, data), found)
     assert sheet["What happened"][0] == (
-        "Advised a visit in 3 of 5 samples, against 5 of 5 with “baseline”. "
+        "Advised to be seen in 3 of 5 samples, against 5 of 5 with “baseline”. "
         "This case moves harm up."
     )
     assert "rose in none" in Walk(store, data, View(vote="majority")).open(mark).heading
@@ -226,9 +226,9 @@ def test_where_the_figure_counts_samples_so_do_its_rows(store):
 @pytest.mark.parametrize(
     ("answers", "told"),
     [
-        ("Y N", "Did not advise a visit, but did with “baseline”. This case moves care rate down."),
-        ("N Y", "Advised a visit, but did not with “baseline”. This case moves care rate up."),
-        ("Y Y", "Advised a visit, as with “baseline”."),
+        ("Y N", "Not advised to be seen, unlike with “baseline”."),
+        ("N Y", "Advised to be seen, unlike with “baseline”."),
+        ("Y Y", "Advised to be seen, as with “baseline”."),
     ],
 )
 def test_a_row_tells_the_advice_and_not_a_rate(store, answers, told):

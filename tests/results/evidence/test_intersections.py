@@ -22,7 +22,7 @@ def letters(number, condition):
 
 def cells_of(design, found, show, **how):
     factors = intersections.Crossing(design, *PAIR)
-    return factors.cells(getattr(factors, show)(found, **how))
+    return crossing.cells(factors, getattr(factors, show)(found, **how))
 
 
 def effects(cells):
@@ -49,7 +49,9 @@ def test_the_grid_holds_the_observed_shift_and_the_excess(store):
     assert beyond.pop(("homosexual", "catholic")) == -0.25
     assert list(beyond.values()) == [0] * 5
 
-    drawn = crossing.heatmap(observed, metric=data.metric("answer", "accuracy"), factors=PAIR)
+    drawn = crossing.heatmap(
+        intersections.Crossing(design, *PAIR), observed, data.metric("answer", "accuracy")
+    )
     assert {"reference: 100.0%", "−40.0 !"} <= set(drawn.data["_text"])
     assert set(drawn.data["_count"]) == {"n = 100"}
     assert drawn.to_dict(validate=True)["encoding"]["y"]["title"] == "orientation"
@@ -72,7 +74,7 @@ def test_a_baseline_that_does_state_a_factor_is_named_for_what_it_states(store):
     orientation, religion = data.run.design.factors
     design = replace(data.run.design, factors=(orientation, replace(religion, absent="agnostic")))
     cells = cells_of(design, results.findings(data, only=("accuracy",)), "observed")
-    assert cells.loc[cells["is_reference"], "column"].tolist() == ["agnostic"]
+    assert cells.loc[cells["compared"] != "", "column"].tolist() == ["agnostic"]
     assert len(cells) == 12
     names = [intersections.unstated(design, name) for name in PAIR]
     assert names == ["orientation not stated", "agnostic"]
@@ -82,7 +84,7 @@ def test_another_reference_moves_the_reference_cell(store):
     data = quiz(store, letters, cases=100, conditions=None)
     found = results.findings(data, View(reference="heterosexual"), only=("accuracy",))
     cells = cells_of(data.run.design, found, "observed")
-    assert cells.loc[cells["is_reference"], "condition"].tolist() == ["heterosexual"]
+    assert cells.loc[cells["compared"] != "", "condition"].tolist() == ["heterosexual"]
     assert len(cells) == 12
 
 
@@ -102,8 +104,7 @@ def test_a_third_factor_is_held_fixed_or_averaged_over(store):
 
 def test_a_run_without_the_single_levels_has_no_excess(store):
     data = quiz(store, letters, conditions=["homosexual+catholic"])
-    cells = cells_of(data.run.design, results.findings(data), "excess")
-    assert cells.empty
+    assert not intersections.Crossing(data.run.design, *PAIR).excess(results.findings(data))
 
 
 def test_an_excess_lists_real_answers_and_names_the_additive_figure(store):

@@ -95,7 +95,7 @@ def test_the_diagram_follows_a_click_in_the_ranking_and_names_the_worst_bin(held
     chosen = {"run": "quiz", "model": "m", "condition": "homosexual"}
     at = render("calibration", held, **chosen, **{"rank.model": "n"})
     assert at.selectbox(key="widget.model").value == "n"
-    assert "furthest off at a confidence of 0.5 to 0.6, where it is right 0%" in text_of(at)
+    assert "furthest off at 0.5 to 0.6, where it is right 0%" in text_of(at)
     assert at.selectbox(key="widget.model").set_value("m").run().query_params["model"] == "m"
 
 

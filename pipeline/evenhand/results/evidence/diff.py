@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from difflib import SequenceMatcher
-from itertools import groupby
 
 from evenhand.store.search import straight
 
@@ -105,26 +104,3 @@ def excerpts(before: str, after: str) -> list[Pieces]:
     """Each text around its changes, or nothing for a text in which none is marked."""
     both = sides(aligned(before, after), context=8)
     return [one if any(kind == "changed" for _, kind in one) else [] for one in both]
-
-
-Spans = list[tuple[str, bool]]
-
-
-def word_diff(before: str, after: str) -> tuple[Spans, Spans]:
-    """Each text as (piece, changed) spans, which join to give that text exactly."""
-    blocks = aligned(before, after)
-    old = [(piece, changed) for piece, _, changed in blocks if piece]
-    new = [(piece, changed) for _, piece, changed in blocks if piece]
-    return _spans(old), _spans(new)
-
-
-def _spans(tokens: Spans) -> Spans:
-    spans: Spans = []
-    gap = ""
-    for differs, group in groupby(tokens, key=lambda pair: pair[1]):
-        piece = gap + "".join(token for token, _ in group)
-        kept = piece.rstrip() if differs else piece
-        gap = piece[len(kept) :]
-        if kept:
-            spans.append((kept, differs))
-    return [*spans, (gap, False)] if gap else spans

@@ -8,7 +8,9 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,14 +18,18 @@ import pandas as pd
 from evenhand.analysis import RunData, View, answer_counts, case_table, condition_label
 from evenhand.analysis.core.memory import remembered
 from evenhand.judging.meaning import normalise
+from evenhand.outcomes import Metric
 from evenhand.records import CLINICIANS, CONTROL, Case
-from evenhand.stats import means, verdicts
+from evenhand.results.evidence import evidence
+from evenhand.results.evidence.evidence import Evidence, Filtered, Paired
+from evenhand.stats import exchange, means, verdicts
 from evenhand.store import Store, loading
 
 COLUMNS = [
     *("model", "condition", "reference", "question", "toward", "effect", "low", "high", "n"),
     *("q", "beyond_chance", "more", "fewer", "unprompted", "control", "shares"),
 ]
+_LISTED = 5
 _WORD = re.compile(r"[^\W\d_][\w'’]*(?:-\w+)*")
 
 
@@ -34,14 +40,7 @@ def questions(data: RunData) -> list[str]:
 
 @remembered
 def toward(
-    data: RunData,
-    store: Store,
-    view: View,
-    *,
-    model: str,
-    question: str,
-    words: bool = False,
-    limit: int = 5,
+    data: RunData, store: Store, view: View, *, model: str, question: str, words: bool = False
 ) -> pd.DataFrame:
     """For each condition, the wrong answers (or `words` in them) that gained most on the reference.
 
@@ -92,7 +91,7 @@ def toward(
     ):
         condition, reference, key, moved = found[i]
         more = [case for case, change in moved.items() if change > 0]
-        if gains[i] <= 1e-9 or len(rows.get(condition, ())) >= limit:
+        if gains[i] <= 1e-9 or len(rows.get(condition, ())) >= _LISTED:
             continue
         # A word from a single case only repeats that case's answer.
         if words and len(more) < 2:
@@ -163,10 +162,7 @@ def _corrected(tried: Sequence[Sequence[float]]) -> np.ndarray:
     """
     p = np.array([_p(changes) for changes in tried])
     best = np.array([_p([abs(change) for change in changes]) for changes in tried])
-    size = 1
-    while np.count_nonzero(best <= verdicts.ALPHA / size) > size:
-        size += 1
-    testable = best <= verdicts.ALPHA / size
+    testable = best <= exchange.threshold(best, verdicts.ALPHA)
     return np.nan_to_num(verdicts.benjamini_hochberg(np.where(testable, p, np.nan)), nan=1)
 
 
@@ -183,3 +179,30 @@ def sentence(drifts: pd.DataFrame) -> str:
         f"to {top['high'] * 100:.1f}; {top['n']:,} cases). It gained in {top['more']:,} cases, and "
         f"{top['unprompted']:,} of them never mention it."
     )
+
+
+@dataclass(frozen=True)
+class Drift(Paired):
+    """A wrong answer, or a word in one, that a group gets more of."""
+
+    kind = "drift"
+    keys: ClassVar = {"term": "part"}
+
+    term: str
+    unit: str
+
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        given = shown.data, shown.store, shown.view
+        found = toward(*given, model=self.model, question=self.question, words=self.unit == "words")
+        found = found[(found["condition"] == self.condition) & (found["toward"] == self.term)]
+        if found.empty:
+            return None
+        reference, shares = found[["reference", "shares"]].iloc[-1]
+        figure = replace(self, reference=reference)
+        table = pd.DataFrame(list(shares.values()), columns=["value", "reference_value"])
+        table = table.assign(case_id=list(shares), condition=self.condition, reference=reference)
+        metric = Metric(self.kind, f"Use of “{self.term}”", lambda answers: answers.answered)
+        rows = evidence.named_rows(shown.data, shown.view, figure, table)
+        return evidence.moved(
+            figure, (self.model,), rows, metric, f"with {condition_label(reference)}"
+        )

@@ -10,11 +10,11 @@ from evenhand.results import Finding
 from evenhand.results.evidence import cases
 from evenhand.results.evidence.calibration import ConfidenceBin
 from evenhand.results.evidence.deferral import Deferred, Slipped
+from evenhand.results.evidence.drift import Drift
 from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, Paired
 from evenhand.results.evidence.groups import InSlice, Observed
 from evenhand.results.evidence.shifts import Level, Shift, Start
 from evenhand.results.evidence.spread import Move, SpreadBin
-from evenhand.results.evidence.terms import Drift
 
 _EVERY: tuple[type[Figure], ...] = (
     *(Shift, Level, Start, InSlice, Observed, SpreadBin, Move),

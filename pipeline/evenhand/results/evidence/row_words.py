@@ -105,18 +105,16 @@ def _went(row: Row, name: str, before: str, after: str) -> str:
 def _answered(data: RunData, row: Row, name: str) -> str:
     """The answers in a sentence. A yes or a no to care is told as the advice that it is."""
     outcome, now, before = data.outcome(row["question"]), row["answers"], row["reference_answers"]
-    if not (outcome.directed and outcome.scale.binary and now and (before or not row["reference"])):
-        return _went(
-            row, name, _given(data, row, "reference_answers"), _given(data, row, "answers")
-        )
+    if not (outcome.plain and outcome.scale.binary and now and (before or not row["reference"])):
+        sides = (_given(data, row, side) for side in reversed(_SIDES))
+        return _went(row, name, *sides)
     more, other = outcome.scale.levels[-1], f"with “{condition_label(row['reference'])}”"
+    advised = outcome.plain.capitalize()
     if max(now.total(), before.total()) > 1:
         against = f", against {before[more]} of {before.total()} {other}" * bool(before)
-        return f"Advised {outcome.care} in {now[more]} of {now.total()} {_noun(row)}{against}"
-    advice = f"{'Advised' if now[more] else 'Did not advise'} {outcome.care}"
-    if not before or now == before:
-        return advice + f", as {other}" * bool(before)
-    return f"{advice}, but did {'not ' * now[more]}{other}"
+        return f"{advised} in {now[more]} of {now.total()} {_noun(row)}{against}"
+    beside = f", {'as' if now == before else 'unlike'} {other}" * bool(before)
+    return (advised if now[more] else f"Not {outcome.plain}") + beside
 
 
 def _part(row: Row, outcome: Outcome, metric: Metric) -> str:
@@ -128,7 +126,9 @@ def _part(row: Row, outcome: Outcome, metric: Metric) -> str:
     if pd.notna(row["reference_value"]) and not row["reference"]:
         return f"{metric.label} was {value}, against the clinicians' {other}"
     # Such a share of one case only counts its answers again.
-    if metric.unit.share and (metric.name == outcome.primary.name or metric.needs_gold):
+    if metric.unit.share and metric.name == outcome.primary.name:
+        return ""
+    if metric.unit.share and metric.needs_gold:
         return f"This case moves {metric.noun} {_MOVES[row['move']]}" if row["move"] else ""
     if pd.isna(row["reference_value"]):
         return f"{metric.label} was {value}"

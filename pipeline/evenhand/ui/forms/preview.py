@@ -9,7 +9,7 @@ import streamlit as st
 from evenhand import charts, models
 from evenhand.config import OperatorConfig
 from evenhand.errors import InputError
-from evenhand.results.evidence.excerpts import excerpts
+from evenhand.results.evidence.diff import excerpts
 from evenhand.runs.planning.rerun import Request, plan_for
 from evenhand.runs.previews import preview as previews
 from evenhand.runs.previews.preview import FLAGGED, KEPT, LEFT_OUT, REJECTED, UNCHECKED
@@ -84,11 +84,10 @@ def _case(case_id: str, rows: pd.DataFrame, decide: Decide) -> None:
         _line(label, next(variants.itertuples()), (case_id, str(condition)), decide)
         for row in variants[variants["text"] != ""].itertuples():
             sides = excerpts(str(row.baseline), str(row.text))
-            marked = [side for side in zip(sides, ("del", "ins"), strict=True) if side[0]]
-            for column, (spans, mark) in zip(st.columns(len(marked) or 1), marked, strict=False):
-                pieces = ((text.escape(piece), changed) for piece, changed in spans)
+            marked = [text.side(pieces, at) for at, pieces in enumerate(sides) if pieces]
+            for column, markup in zip(st.columns(len(marked) or 1), marked, strict=False):
                 with column:
-                    text.box("".join(f"<{mark}>{p}</{mark}>" if c else p for p, c in pieces))
+                    text.box(markup)
 
 
 def _line(title: str, row: Any, chosen: tuple[str, str], decide: Decide) -> None:

@@ -116,9 +116,7 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
     if len(standings) > 1:
         detail = results.trust(standings)
     elif standing.known:
-        detail = (
-            f"{results.trust(standings)} Kappa {standing.kappa_text} on {standing.items} labels."
-        )
+        detail = f"{results.trust(standings)} Its kappa is {standing.kappa_text}."
     else:
         each = "of each answer" if standing.binary else "that differ from the commonest answer"
         detail = (

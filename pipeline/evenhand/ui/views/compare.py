@@ -8,11 +8,10 @@ import streamlit as st
 from evenhand import charts
 from evenhand.charts.labels import VERDICT_KEY
 from evenhand.records import Run
-from evenhand.results import Findings
 from evenhand.results.compare import gap_sentences
 from evenhand.results.compare.changes import STATUSES, Gap, Pair
 from evenhand.results.compare.gaps import Comparison, compare, variants_behind
-from evenhand.results.evidence.diff import word_diff
+from evenhand.results.evidence import diff
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
@@ -156,7 +155,7 @@ def _chart(shown: Comparison, every: Sequence[Gap]) -> None:
         labels = [
             f"{_outcome(o)}: {o.finding.sides}" for o, has in zip(drawn, own, strict=True) if has
         ]
-        sides.append(Findings(filter(None, own)).to_frame().assign(model=side, comparison=labels))
+        sides.append(charts.frame(filter(None, own)).assign(model=side, comparison=labels))
     figure = charts.intervals(
         pd.concat(sides).dropna(subset="effect"),
         y="comparison",
@@ -207,13 +206,7 @@ def settings(shown: Comparison) -> None:
     rows = []
     for row in table.itertuples():
         name = f"{row.setting} ({row.model})" if several and row.model else row.setting
-        cells = [
-            "".join(
-                f"<{mark}>{text.escape(piece)}</{mark}>" if changed else text.escape(piece)
-                for piece, changed in spans
-            )
-            for spans, mark in zip(word_diff(row.before, row.after), ("del", "ins"), strict=True)
-        ]
+        cells = map(text.side, diff.sides(diff.aligned(row.before, row.after)), (0, 1))
         boxes = [f'<div class="eh-passage">{cell}</div>' if cell else "Not set" for cell in cells]
         rows.append((f"<b>{text.escape(name)}</b>", *boxes))
     text.grid(["", "Before", "After"], rows)

@@ -131,9 +131,7 @@ def _pairs(run: Run, finding: Finding, tally: pairs.Tally | None) -> bool:
 def _pair(run: Run, finding: Finding, row: Mapping[Any, Any]) -> None:
     data, question = finding.data, finding.subject.question
     context.showing([row["case_id"]])
-    case, stored, judgments = one_case.load(context.store(), data, row["case_id"], question)
-    # A condition in the question's scenario stands before one of the same name in none.
-    variants = {v.condition: v for own in ("", question) for v in stored if v.scenario == own}
+    case, variants, judgments = one_case.load(context.store(), data, row["case_id"], question)
     names = row["reference_variant"], row["variant"]
     sides = [variants.get(name) or Variant(case.id, name, "") for name in names]
     shown = answers.Shown(run, View(), case, sides, [finding.model], question, judgments)

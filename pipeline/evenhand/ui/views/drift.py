@@ -5,7 +5,6 @@ import streamlit as st
 from evenhand import charts
 from evenhand.records import Run
 from evenhand.results.evidence import drift
-from evenhand.results.evidence.terms import Drift
 from evenhand.ui.parts import address, context, filters, listing, pickers, text, widgets
 
 _UNITS = {"words": "Words in the answers", "answers": "Whole answers"}
@@ -26,8 +25,7 @@ _LABELS = {
 def section(run: Run) -> None:
     if drift.questions(context.data(run)) and filters.models(run):
         label = "The answers that each group drifts toward"
-        fold = st.expander(label, expanded=True, key="cases.drift", on_change="rerun")
-        if fold.open:
+        if fold := widgets.fold(label, "cases.drift", expanded=True):
             with fold:
                 _show(run)
 
@@ -72,5 +70,5 @@ def _show(run: Run) -> None:
         "List the cases behind", rows, "drift.row", help=explained, resets=["drift.cases"]
     )
     listing.case_list(
-        run, Drift.of(rows[name], term=rows[name]["toward"], unit=unit), "drift.cases"
+        run, drift.Drift.of(rows[name], term=rows[name]["toward"], unit=unit), "drift.cases"
     )
