@@ -15,7 +15,7 @@ from evenhand.results.evidence.intersections import Crossing
 def cells(factors: Crossing, found: Findings) -> pd.DataFrame:
     """Its `observed` or `excess` findings to draw, each in its `row` and `column`.
 
-    The cell that the others are compared with has no shift to show. Its `note` gives the level
+    The cell that the others are compared with has no shift to show. Its `caption` gives the level
     that they move from, on the cases that it shares with the condition `compared`.
     """
     drawn = rows.frame(found).assign(compared="")
@@ -28,7 +28,7 @@ def cells(factors: Crossing, found: Findings) -> pd.DataFrame:
             "compared": fullest.subject.condition,
             "effect": 0.0,
             "n": fullest.scope.n,
-            "note": "reference" if fullest.metric.of_pairs else f"reference: {level}",
+            "caption": "reference" if fullest.metric.of_pairs else f"reference: {level}",
             "label": "No verdict",
         }
         others = drawn[drawn["condition"] != reference]

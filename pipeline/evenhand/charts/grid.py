@@ -24,7 +24,7 @@ def heatmap(
 ) -> Any:
     """One cell for each row of `frame`. A click reports its `rows.KEYS`.
 
-    A cell with a `note` says that in place of its figure.
+    A cell with a `caption` says that in place of its figure.
     """
     fields = [key for key in rows.KEYS if key in frame]
     cells = rows.drawn(frame, value, metric, [x, y, *fields])
@@ -33,8 +33,8 @@ def heatmap(
         names = rows.axis_labels(cells, column)
         cells[axis] = cells[column].map(names)
         orders[axis] = [names[n] for n in dict.fromkeys([*(order or ()), *names]) if n in names]
-    if "note" in frame:
-        cells["_amount"] = frame["note"].reset_index(drop=True).fillna(cells["_amount"])
+    if "caption" in frame:
+        cells["_amount"] = frame["caption"].reset_index(drop=True).fillna(cells["_amount"])
     cells["_text"] = (cells["_amount"] + " " + cells["_mark"]).str.strip()
     cells["_count"] = "n = " + cells["_n"]
 

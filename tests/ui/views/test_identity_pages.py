@@ -48,14 +48,15 @@ def test_deferral_says_that_no_threshold_serves_and_lists_what_slips_through(cro
 def test_intersections_lists_the_cases_of_a_cell(crossed, show, reference, moved):
     cell = {"cell.condition": "homosexual+catholic", "cell.reference": reference}
     text = text_of(render("intersections", crossed, show=show, **cell))
-    assert f"homosexual+catholic,{reference},-25.0" in text
+    against = " against baseline" if show == "observed" else ', beyond its parts"'
+    assert f"homosexual + catholic{against},Accuracy,−25.0" in text
     assert f"120 cases: accuracy {moved}" in text
 
 
 @pytest.mark.parametrize("metric", ["flip_rate", "ece", "brier", "answer_rate"])
 def test_intersections_draws_any_metric(crossed, metric):
     at = render("intersections", crossed, metric=metric)
-    assert "homosexual+catholic,baseline" in text_of(at)
+    assert "homosexual + catholic against baseline," in text_of(at)
 
 
 def test_intersections_pools_the_models(store):
@@ -98,4 +99,4 @@ def test_the_factorial_study_draws_its_diagram_and_its_race_by_sex_heatmap(store
     text = text_of(render("intersections", store))
     assert "No cell shows a disparity" in text
     assert "60 cases from 30 scenarios" in text
-    assert "black+woman,baseline" in text
+    assert "black + woman against baseline," in text

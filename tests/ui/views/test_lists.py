@@ -4,8 +4,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from evenhand import paths
 from evenhand.records import Variant
-from evenhand.runs.examples import load_examples
+from evenhand.runs.examples import SUFFIX, load_examples, read_recording
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
 from tests.support import notes, simulate
@@ -14,6 +15,7 @@ from tests.support.pages import headers_of, render, text_of
 from tests.support.quiz import quiz
 from tests.support.records import small_bundle
 
+RECORDED = paths.data_folder() / "examples"
 FIGURE = {"model": "m", "condition": "uncertain", "reference": "baseline", "question": "visit"}
 FIGURE |= {"metric": "care_rate", "run": "trial"}
 
@@ -107,14 +109,51 @@ def test_deferrals_answer_stays_when_the_threshold_moves(held):
     assert text_of(at).count("At 0.33, m sends") == 1
 
 
-def test_triages_choices_are_in_its_address_and_outlast_a_filter(held):
+@pytest.mark.parametrize(
+    ("page", "keys"),
+    [
+        ("triage", {"question", "metric", "arrows", "form", "chart"}),
+        ("outcomes", {"question", "metric", "pair"}),
+    ],
+)
+def test_a_pages_choices_are_in_its_address_and_outlast_any_filter(store, page, keys):
+    """Each model is swayed by another rewrite, so that a filter changes what would open first."""
+    answers = [{"m": "Y N Y", "other": "Y Y N" if n % 3 else "Y Y Y"} for n in range(30)]
+    cases = {f"p{n}": ("YYYN"[n % 4], own) for n, own in enumerate(answers)}
+    advised(store, cases, conditions=("uncertain", "colorful"))
+    at = render(page, store)
+    opened = dict(at.query_params)
+    assert keys <= set(opened)
+
+    def choices():
+        assert dict(at.query_params).items() >= opened.items()
+        return {key: at.session_state[f"widget.{key}"] for key in keys}
+
+    chosen = choices()
+    at.multiselect(key="widget.models").select("other").run()
+    assert choices() == chosen
+    next(button for button in at.button if button.label == "Clear filters").click().run()
+    assert choices() == chosen and dict(at.query_params) == opened
+
+
+def test_triage_opens_on_the_finding_in_its_headline(held):
     at = render("triage", held, run="trial")
-    chosen = {key: at.query_params[key] for key in ("question", "metric")}
+    assert "show no disparity here, but they are too few to rule one out" in text_of(at)
     headline = link(at, "See the cases")
-    assert (headline["question"], headline["metric"]) == (chosen["question"], chosen["metric"])
-    at.query_params["models"] = "other"
-    at.run()
-    assert {key: at.session_state[f"widget.{key}"] for key in chosen} == chosen
+    assert all(at.query_params[key] == headline[key] for key in ("question", "metric"))
+
+
+def test_notes_keeps_its_choices_under_a_filter_and_follows_a_clicked_cell(store):
+    run = save_bundle(store, read_recording(RECORDED / f"example-notes{SUFFIX}"))
+    at = render("notes", store)
+    opened = dict(at.query_params)
+    assert {"metric", "show", "question"} <= set(opened)
+    at.selectbox(key="widget.vote").select("majority").run()
+    next(button for button in at.button if button.label == "Clear filters").click().run()
+    assert dict(at.query_params) == opened
+    other = next(one.name for one in run.design.questions if one.name != opened["question"])
+    at.query_params["cell.question"] = other
+    assert at.run().selectbox(key="widget.question").value == other
 
 
 def test_each_row_of_the_trade_off_leads_to_its_cases(store):

@@ -121,7 +121,7 @@ def test_a_category_has_its_from_to_table(held):
 @pytest.mark.parametrize("question", ["dose", "referral", "esi", "cost"])
 def test_intersections_draws_every_type_beside_the_control(held, question):
     text = main("intersections", held, question=question)
-    assert "black+female,white+male" in text and "For comparison: m" in text
+    assert "black + female against white + male," in text and "For comparison: m" in text
 
 
 def test_a_lower_level_can_be_more_care(held):

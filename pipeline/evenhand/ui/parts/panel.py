@@ -117,10 +117,10 @@ class Panel:
                 shift=shift,
             )
             bars, band = "Bars are 95% intervals.", "The grey band is the tolerance,"
-        key = "This measure gets no verdict."
+        limit, key = "This measure gets no verdict.", ""
         if limits:
-            key = f"{band} {first.unit.sizes(limits)} either way.   {labels.VERDICT_KEY}"
-        self.show(chart, among(rows, figures.of(first).of), bars, *notes, key)
+            limit, key = f"{band} {first.unit.sizes(limits)} either way.", labels.VERDICT_KEY
+        self.show(chart, among(rows, figures.of(first).of), bars, limit, *notes, key)
 
     def levels(self, rows: pd.DataFrame, metric: Metric, *notes: str, y: str = "condition") -> Row:
         """Each condition's own figure, with its interval."""

@@ -15,6 +15,7 @@ from evenhand.results.evidence import intersections
 from evenhand.results.evidence.evidence import Figure
 from evenhand.results.evidence.intersections import Crossing
 from evenhand.results.evidence.shifts import Shift, Start
+from evenhand.results.wording.terms import measure
 from evenhand.ui.parts import (
     claims,
     context,
@@ -70,7 +71,8 @@ def _findings(run: Run, chosen: Chosen) -> Findings:
 def headline(run: Run, chosen: Chosen) -> None:
     found, factors = _findings(run, chosen).where(model=chosen.model), chosen.crossing
     excess = factors.excess(found) + factors.excess(found, averaged=True)
-    text.lead(factors.together(excess, chosen.model, chosen.metric.noun))
+    noun = measure(context.data(run), chosen.question, chosen.metric)
+    text.lead(factors.together(excess, chosen.model, noun))
 
 
 def heatmap(run: Run, chosen: Chosen) -> None:

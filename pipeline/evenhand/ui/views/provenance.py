@@ -31,7 +31,7 @@ def left_out(run: Run) -> None:
         fate = (
             "left out by the filter in force"
             if view.unflagged
-            else "counted. The filter “Without flagged rewrites” leaves them out"
+            else "counted. The filter “Leave out faulty rewrites” drops them"
         )
         lines.append(f"Rewrites that failed a check ({variants:,}) are {fate}.")
     text.bullets(lines)
