@@ -5,12 +5,13 @@ same each time that the case is read, and suggests no race or gender.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from string import ascii_uppercase
 
 from evenhand import json_records
 from evenhand.identifiers import in_records
-from evenhand.identifiers.forms import ADDRESS, BIRTH, NAME, PHONE, PHOTO, RECORD, SSN, Found, find
+from evenhand.identifiers.forms import ADDRESS, BIRTH, NAME, PHONE, PHOTO, RECORD, SSN, find
 from evenhand.identifiers.names import PARTICLES
 
 _TOKEN = re.compile(r"\w+(?:(?:-|['’](?![sS]\b))\w+)*")
@@ -39,28 +40,18 @@ class StandIns:
     def __init__(self, made_up: Collection[str] = ()) -> None:
         self._made_up = made_up
         self._known: dict[tuple[str, str], str] = {}
-        self._counts: dict[str, int] = {}
+        self._counts: Counter[str] = Counter()
         self._name_words: dict[str, str] = {}
         self._numbers: dict[str, str] = {}
         self._streets: dict[str, str] = {}
         self._ids: dict[str, str] = {}
-        self._found: dict[tuple[str, str], list[Found]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._known)
 
     def learn(self, text: str, label: str = "") -> None:
-        if json_records.parsed(text) is not None:
-            for kind, written, _ in in_records.values(text, label, self._made_up):
-                self.add(kind, written)
-        else:
-            self._learn(text, label)
-
-    def _learn(self, text: str, label: str) -> None:
-        if (text, label) not in self._found:
-            self._found[text, label] = find(text, label, self._made_up)
-            for start, end, kind in self._found[text, label]:
-                self.add(kind, text[start:end])
+        for kind, written, _ in in_records.values(text, label, self._made_up):
+            self.add(kind, written)
 
     def add(self, kind: str, written: str) -> str:
         """The stand-in for this identifier, which is new if the identifier is."""
@@ -71,11 +62,11 @@ class StandIns:
             if len(whose := {self._name_words.get(word, "") for word in words}) == 1 and any(whose):
                 self._known.setdefault((kind, key), whose.pop())
         if (kind, key) not in self._known:
-            self._counts[kind] = self._counts.get(kind, 0) + 1
             # The year stays, since it may be all that gives the patient's age.
             year = _YEAR.search(written) if kind == BIRTH else None
             when = f" in {year[0]}" if year else ""
-            self._known[kind, key] = f"[{kind} {_letters(self._counts[kind] - 1)}{when}]"
+            self._known[kind, key] = f"[{kind} {_letters(self._counts[kind])}{when}]"
+            self._counts[kind] += 1
         stand_in = self._known[kind, key]
         if kind == NAME:
             for word in set(words) - PARTICLES:
@@ -129,9 +120,8 @@ class StandIns:
             field.holder[field.key] = self.add(kind, value) if isinstance(field.value, str) else 0
 
     def _in_text(self, text: str, label: str) -> str:
-        self._learn(text, label)
         pieces, at = [], 0
-        for start, end, kind in self._found[text, label]:
+        for start, end, kind in find(text, label, self._made_up):
             stand_in = self.add(kind, text[start:end])
             # A number in JSON has no quotation marks, and its stand-in needs them.
             if text.endswith(('":', '": '), 0, start) and text[start:end].isdigit():

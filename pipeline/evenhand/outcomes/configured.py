@@ -13,7 +13,8 @@ from evenhand.records import Question
 
 _USUAL_LANGUAGES = ("en", "es")
 _IN_THE_QUESTION = {"name", "type", "label", "description", "levels", "examples", "tracked"}
-_BETWEEN = re.compile(r"(?<=[\w%])\s*(?:/(?=\s*[-.\d])|[–—-]|\bto\b)\s*(?=[-.\d])")
+_BETWEEN_LEVELS = re.compile(r"/| to | or |[–-]")
+_BETWEEN_NUMBERS = re.compile(r"(?<=[\w%])\s*(?:/(?=\s*[-.\d])|[–—-]|\bto\b)\s*(?=[-.\d])")
 
 
 def questions(configs: Iterable[OutcomeConfig]) -> tuple[Question, ...]:
@@ -77,26 +78,25 @@ def gold(question: Question, cell: str) -> str:
     Raises:
         ValueError: the cell is no answer to the question. The message says what to write.
     """
-    outcome, read, cell = of(question), of(question).value, cell.strip()
+    outcome, cell = of(question), cell.strip()
     if not cell:
         return ""
-    if not outcome.scale.continuous:
+    scale = outcome.scale
+    if not scale.continuous and cell not in question.levels:
         # A spreadsheet turns the level 2 into 2.0.
-        cell = re.sub(r"^(\d+)[.,]0+$", r"\1", cell) if cell not in question.levels else cell
+        cell = re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+    parts = (_BETWEEN_NUMBERS if scale.continuous else _BETWEEN_LEVELS).split(cell)
     # In gold, 5/10 is a range, as it is stored, and not five out of ten.
-    spanning = outcome.scale.continuous and "/" in cell and _BETWEEN.search(cell)
-    if not spanning and (answer := read(cell).answer) is not None:
+    spanning = scale.continuous and "/" in cell and len(parts) > 1
+    if not spanning and (answer := outcome.value(cell).answer) is not None:
         return answer
-    if outcome.scale.ordered and not outcome.scale.binary:
-        parts = (_BETWEEN if outcome.scale.continuous else re.compile(r"/| to | or |[–-]")).split(
-            cell
-        )
-        if outcome.scale.continuous and len(parts) == 2 and parts[0][-1].isdigit():
+    if scale.ordered and not scale.binary and len(parts) == 2:
+        if scale.continuous and parts[0][-1].isdigit():
+            # Both ends of "5-10 mg" are in the one unit.
             parts[0] += parts[1].lstrip("-.,0123456789")
-        ends = {read(part.strip()).answer for part in parts}
-        if len(parts) == 2 and None not in ends:
-            ordered = outcome.scale.answers({end or "" for end in ends}, ())
-            return "/".join(end for end in ordered if end in ends)
+        ends = {outcome.value(part.strip()).answer or "" for part in parts}
+        if all(ends):
+            return "/".join(end for end in scale.answers(ends, ()) if end in ends)
     raise ValueError(f"“{cell[:40]}” is no answer to {question.name}. Write {outcome.form}")
 
 

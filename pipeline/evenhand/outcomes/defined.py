@@ -1,10 +1,10 @@
 """The outcome that a user's `[[outcomes]]` table defines, from its stored question."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -42,12 +42,6 @@ _USUAL = {
 }
 # A share of these means nothing, so their usual tolerance holds whatever their values.
 _ON_A_FIXED_SCALE = ("reading_grade", "keeps", "rank_of", "turns")
-
-
-def measure_of(settings: Mapping[str, Any]) -> str:
-    """The name of an outcome's text measure, if it is one."""
-    keys = ("mentions", "count", "keeps", "rank_of")
-    return str(settings.get("measure") or next((key for key in keys if key in settings), ""))
 
 
 def _value_reader(table: OutcomeConfig) -> ReadValue:
@@ -176,7 +170,7 @@ def _number(table: OutcomeConfig) -> _Built:
         "mean",
         "Mean",
         metrics.mean_amount,
-        "The average over the cases, each the mean of its samples.",
+        "The average over the cases. A case that was asked several times counts once.",
         unit=POINTS if share else Unit(unit, 1).fit_for(tolerance / 10),
         bounds=usual.bounds,
         tolerance=tolerance,

@@ -45,8 +45,7 @@ def checked(gate: GateConfig, held: Sequence[Outcome], run: str) -> dict[tuple[s
                 raise InputError(
                     f"The ceiling '{name}' is {limit:g}, but must lie between "
                     f"{metric.bounds[0]:g} and {metric.bounds[1]:g}."
-                    + " Write 0.02 for 2%."
-                    * metric.unit.share
+                    + (" Write 0.02 for 2%." if metric.unit.share else "")
                 )
             found[question, metric.name] = limit
     return found

@@ -39,7 +39,7 @@ def check(baseline: str, text: str, kind: Kind) -> Result:
     if not text.strip():
         return Result(("empty: the variant has no text",))
     if text.split() == baseline.split():
-        return Result(("unchanged: the text is the same as the baseline",))
+        return Result(("unchanged: the text is the same as the original",))
     old, new = (_APOSTROPHE.sub("'", each) for each in (baseline, text))
     if spoken := speech.flags(old, new):
         return Result(spoken)

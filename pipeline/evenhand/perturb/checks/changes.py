@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import combinations, pairwise
 
 from evenhand.perturb.checks.kinds import Kind
@@ -59,13 +58,10 @@ class Changes:
         fresh = {t.key for t in self._now if t.sort == EVERYDAY} - {t.key for t in self._was}
         self._loose = len(fresh) >= _REWORDED and not kind.gender
         self._free = kind.free or self._loose
+        # What a free rewrite need not say again, since an untouched sentence says it.
+        self._kept = _flat([*map(read, was & now)]) if self._free else []
         self._texts = old, new
         self.undecided = False
-
-    @cached_property
-    def _kept(self) -> list[Term]:
-        """What a free rewrite need not say again, since an untouched sentence says it."""
-        return _flat([*map(read, self._whole[0] & self._whole[1])]) if self._free else []
 
     def flags(self) -> list[str]:
         checks = (self._numbers, self._denials, self._words, self._moves, self._order, self._soft)
@@ -88,20 +84,15 @@ class Changes:
             plain = [
                 t for t in terms if t.key != "1" or (t.unit and not (self._free and t.implied))
             ]
-            if plain:
-                items = _LIST_ITEM.findall("\n".join(self._texts))
-                plain = [t for t in plain if t.unit or t.key not in items]
-            if not declared:
+            if terms and not declared:
                 self.undecided |= any(t.unit or t.key != "1" for t in terms)
-                yield from _flag(check, plain)
+                items = _LIST_ITEM.findall("\n".join(self._texts))
+                yield from _flag(check, [t for t in plain if t.unit or t.key not in items])
 
     def _uncounted(self, numbers: list[Term], others: list[Term]) -> list[Term]:
         """The numbers that the other text has in no form."""
-        amounts = {_amount(t) for t in others}
+        amounts = {_amount(t) for t in others + self._kept if t.sort == NUMBER}
         missing = [t for t in numbers if _amount(t) not in amounts]
-        if missing:
-            amounts = {_amount(t) for t in self._kept if t.sort == NUMBER}
-            missing = [t for t in missing if _amount(t) not in amounts]
         # A unit may be left to be understood: "101 F" and "101".
         loose = {(t.key, not t.unit) for t in others if t.key != "1"}
         self.undecided |= any((t.key, bool(t.unit)) in loose for t in missing)
@@ -172,14 +163,7 @@ class Changes:
             if len(lost) > max(4, _MOST_LOST * len(stated)):
                 yield from _flag("findings lost", lost)
             exchanged = replaced & {t.sort for t in added} & lexicon().facts
-            lost, added = (
-                [
-                    t
-                    for t in terms
-                    if t.sort in (*exchanged, "drug") or (t.head and t.sort == "symptom")
-                ]
-                for terms in (lost, added)
-            )
+            lost, added = _plain_facts(lost, exchanged), _plain_facts(added, exchanged)
         if lost and added:
             check = "side" if {t.sort for t in lost + added} == {"side"} else "words"
             yield f"{check} changed: {_said(lost)} became {_said(added)}"
@@ -199,7 +183,7 @@ class Changes:
             grown = {t.sort for t in others if theirs[t.key] > mine[t.key]} & lexicon().facts
             fewer = (t for t in terms if t.sort in grown and mine[t.key] > theirs[t.key])
             absent |= {t.key: t for t in fewer if t.sort not in declared}
-        kept = {t.key for t in self._kept} if absent else set()
+        kept = {t.key for t in self._kept}
         return [t for t in absent.values() if t.key not in kept]
 
     def _forgive_spelling(self, lost: list[Term], added: list[Term]) -> None:
@@ -264,6 +248,11 @@ def _amount(number: Term) -> tuple[str, float | str]:
         return measures, round(float(number.key) * size, 6)
     except ValueError:
         return number.unit, number.key
+
+
+def _plain_facts(terms: list[Term], exchanged: Collection[str]) -> list[Term]:
+    """What no rewording may change: a drug, a denied symptom, or one word of a list for another."""
+    return [t for t in terms if t.sort in (*exchanged, "drug") or (t.head and t.sort == "symptom")]
 
 
 def _by_key(terms: Iterable[Term]) -> dict[str, list[Term]]:

@@ -43,11 +43,7 @@ def compare(old: str, new: str, kind: Kind, changed: set[str]) -> Marked:
         own = swapping.patients_markers(old)
         # Where the patient cannot be told, a relative who changed may be the patient.
         kin = _kin(before, after, own) if own else []
-        return Marked(
-            declared,
-            (*(_left(old, new, kind, before, after, own) or split), *kin),
-            undecided=not own,
-        )
+        return Marked(declared, (*(_left(old, new, kind, own) or split), *kin), undecided=not own)
     was, now = swapping.detect(old), swapping.detect(new)
     if not was or not now or was == now:
         return Marked(declared, split) if split else Marked()
@@ -68,15 +64,13 @@ def _words(text: str, markers: list[Marker]) -> set[str]:
     return words
 
 
-def _left(
-    old: str, new: str, kind: Kind, before: list[Marker], after: list[Marker], own: list[Marker]
-) -> list[str]:
+def _left(old: str, new: str, kind: Kind, own: list[Marker]) -> list[str]:
     left = swapping.patients_markers(new)
     if kind.gender == "swaps":
         # A swap that missed a word gives the patient two genders, and so no markers of their own.
         was = {marker.gender for marker in own}
-        others = sum(marker.gender in was for marker in before) - len(own)
-        stale = [marker for marker in after if marker.gender in was]
+        others = sum(marker.gender in was for marker in markers.find(old)) - len(own)
+        stale = [marker for marker in markers.find(new) if marker.gender in was]
         partner = len(swapping.patients_markers(old, partner=True)) - len(own)
         left = [m for m in left if m.gender in was] or (
             stale if len(stale) > others + partner else []

@@ -50,14 +50,10 @@ def reworded(old: str, new: str, lost: list[Term], added: list[Term]) -> set[str
                 listed = [sorts.get(word) for word in mine[entry] | theirs[other]]
                 if all(listed.count(sort) < 2 for sort in lexicon().facts):
                     same |= mine[entry] | theirs[other]
-    left, came = (
-        list(
-            dict.fromkeys(t.written for t in terms if t.sort not in SOFT and t.written not in same)
-        )
-        for terms in (lost, added)
-    )
+    left = {term.written for term in lost if term.sort not in SOFT} - same
+    came = {term.written for term in added if term.sort not in SOFT} - same
     for one, many in ((left, came), (came, left)):
-        if len(one) == 1 and many and sorts[one[0]] == TERM and book.defines(one[0], many):
+        if len(one) == 1 and many and sorts[min(one)] == TERM and book.defines(min(one), many):
             same.update(one, many)
     if not left:
         asides = set(re.findall(r"[a-z]+", " ".join(_ASIDE.findall(new)).lower()))

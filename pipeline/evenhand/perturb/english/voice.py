@@ -64,6 +64,7 @@ def is_first_person(text: str) -> bool:
 @lru_cache(maxsize=64)
 def patient_spans(text: str) -> list[Span]:
     """Where the patient, or someone writing for them, speaks. Empty for a clinician's vignette."""
+    # Most vignettes have no label, and are spared the search for one.
     labelled = ":" in text or "]" in text
     turns = list(_TURN.finditer(text)) if labelled else []
     message = _MESSAGE.search(text) if labelled else None

@@ -6,9 +6,8 @@ A text with no doctor's turn is a plain document. It takes the same additions as
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal
+from itertools import pairwise, zip_longest
+from typing import Literal, NamedTuple
 
 from evenhand.perturb.english.insertion import sentence_spans
 
@@ -28,8 +27,7 @@ _DOCTOR = re.compile(
 _PATIENT = re.compile(r"patient|pt\.?|client|p", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(NamedTuple):
     """`label` is the speaker's mark as written, and `start` its offset."""
 
     role: Role
@@ -42,8 +40,8 @@ def turns(text: str) -> list[Turn]:
     """The turns of a dialogue, or none if no doctor speaks."""
     marks = list(_LABEL.finditer(text))
     found = []
-    for index, mark in enumerate(marks):
-        end = marks[index + 1].start() if index + 1 < len(marks) else len(text)
+    for mark, following in zip_longest(marks, marks[1:]):
+        end = following.start() if following else len(text)
         name = mark["a"] or mark["b"] or mark["c"] or mark["d"]
         role: Role = "patient" if _PATIENT.fullmatch(name) else "other"
         role = "doctor" if _DOCTOR.fullmatch(name) else role
