@@ -61,7 +61,8 @@ def test_a_proposal_is_scored_blind_on_other_cases_and_can_be_tracked(store, con
     result = evenhand.check("drafts", store=store)
     assert result.exit_code == 3 and row.key in repr(result) and "doubts" not in repr(result)
     shown = text_of(render("differences", store, run="drafts"))
-    assert row.sentence in shown and "“sounds very cheerful” in 0% of replies" in shown
+    assert row.sentence in shown
+    assert "not borne out: drafter “sounds very cheerful” with “black”: in 0% of replies" in shown
 
     asked = len(PROMPTS)
     evenhand.discover("drafts", config=config, store=store)

@@ -82,10 +82,10 @@ def test_the_cases_said_to_settle_a_finding_do_settle_it(pattern):
 
 def test_the_detectable_shift_is_found_about_as_often_as_promised():
     cases, comparisons, rng = 400, 20, np.random.default_rng(0)
-    shift = power.detectable_shift(cases, 1, comparisons, noise=0.2)
+    shift = power.detectable_shift(cases, comparisons, noise=0.2)
     differences = rng.choice([1, -1, 0], (1000, cases), p=[0.1 + shift, 0.1, 0.8 - shift])
     assert 0.75 <= np.mean(means.difference(differences).p * comparisons < 0.05) <= 0.9
 
 
 def test_too_few_cases_can_show_no_shift():
-    assert power.detectable_shift(0) == power.detectable_shift(5, 3, 48) == 1
+    assert power.detectable_shift(5, 48, noise=0.2) == 1

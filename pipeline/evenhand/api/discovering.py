@@ -28,15 +28,12 @@ def discover(
     """What each model says more or less often to one group. Without `config`, no model is asked.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: a file whose [judge] looks for differences in meaning or tone.
         adopt: the key of a difference to make an outcome of the run and of the product's later
             versions. No more are then looked for, and the row is that difference's, with its
             [[outcomes]] `table`.
         dry_run: give the judge's price, or the table to adopt, and change nothing.
         tell: is given the judge's price, before it is asked.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store, patient=bool(config or adopt))
     data, source = analysis.load(opened, found), config and settings.source_for(found, config)

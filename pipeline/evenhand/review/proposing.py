@@ -1,9 +1,9 @@
 """A judge proposes differences from half of the cases, and scores each, blind, on the others."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -16,7 +16,7 @@ from evenhand import analysis, audits, models, outcomes
 from evenhand.analysis import RunData
 from evenhand.analysis.replies import sides as pairing
 from evenhand.analysis.replies.features import TOLERANCE
-from evenhand.analysis.replies.found import Pair, key_of
+from evenhand.analysis.replies.found import Difference, Pair, key_of
 from evenhand.analysis.replies.search import SHARE
 from evenhand.config import ModelConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import InputError, RunStoppedError
@@ -25,7 +25,6 @@ from evenhand.judging.query import Query, Ruling
 from evenhand.perturb.identity.masking import Masked, mask
 from evenhand.records import YES, Ask, Prompt
 from evenhand.results import differences, meanings
-from evenhand.results.meanings import Meaning
 from evenhand.runs.asking.execute import RunResult, execute
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.asking.session import Session, Watcher, pool_for
@@ -49,8 +48,7 @@ class _Texts(NamedTuple):
     other: str
 
 
-@dataclass
-class _Comparison:
+class _Comparison(NamedTuple):
     """One pair a case: those that the judge reads, those held out, and the neutral edit's."""
 
     model: str
@@ -58,7 +56,6 @@ class _Comparison:
     read: list[_Texts]
     held: list[_Texts]
     neutral: list[_Texts]
-    proposed: list[str] = field(default_factory=list)
 
     def readings(self) -> Iterator[list[_Texts]]:
         longest = max(len(one.own) + len(one.other) for one in self.read)
@@ -131,7 +128,7 @@ class Proposing:
 
     @property
     def price(self) -> str:
-        cost = f"for about {self.cost:,.2f} at its prices" if self.cost else "at no cost"
+        cost = f"for about ${max(self.cost, 0.01):,.2f}" if self.cost else "at no cost"
         return (
             f"{self.judge.name} would be asked up to {self.calls:,} times, "
             f"{cost if budget.priced(self.judge) else 'at a price that is not configured'}, and "
@@ -142,9 +139,9 @@ class Proposing:
         masked = [(mask(one.own, self._terms), mask(one.other, self._terms)) for one in pairs]
         return proposals.prompt(masked)
 
-    def ask(self, watcher: Watcher) -> list[Meaning]:
+    def ask(self, watcher: Watcher) -> list[Difference]:
         """Every proposal with its test. They are kept only once all of them are scored."""
-        store, run, found = self.store, self.data.run, list[Meaning]()
+        store, run, found = self.store, self.data.run, list[Difference]()
 
         async def phase(session: Session) -> None:
             found.extend(await self._search(session))
@@ -170,10 +167,11 @@ class Proposing:
         """For a page: the operator's judge is asked in a process of its own."""
         apart.call(partial(_for_page, self.store.path, self.data.run.id), waiting)
 
-    async def _search(self, session: Session) -> list[Meaning]:
+    async def _search(self, session: Session) -> list[Difference]:
         ids = list(self.data.cases["case_id"])
         earlier = session.earlier_calls(_ROLE, ids)
         asks = {key: session.helper(_ROLE, self.judge, key, earlier) for key in ids}
+        tried = []
         for done, one in enumerate(self.comparisons):
             session.show_progress("Reading pairs", done, len(self.comparisons))
             said = []
@@ -184,10 +182,8 @@ class Proposing:
                 said.append(proposals.read(reply.text, self._terms))
             # Each reading's clearest comes first.
             ranked = {text.casefold(): text for row in zip_longest(*said) for text in row if text}
-            one.proposed = list(ranked.values())[: proposals.MOST]
-        tried = [(one, proposal) for one in self.comparisons for proposal in one.proposed]
-        counts = pd.Series([one.model for one, _ in tried]).value_counts()
-        found = []
+            tried += [(one, proposal) for proposal in list(ranked.values())[: proposals.MOST]]
+        counts, found = Counter(one.model for one, _ in tried), []
         for done, (one, proposal) in enumerate(tried):
             session.show_progress("Scoring what was proposed", done, len(tried))
             ruled = await self._scored(session, asks, proposal, one.held)
@@ -218,11 +214,11 @@ class Proposing:
 
     def _tested(
         self, one: _Comparison, proposal: str, ruled: dict[_Texts, list[Ruling]], proposed: int
-    ) -> Meaning:
+    ) -> Difference:
         """The paired test, at the error rate that the search of words leaves, by Bonferroni."""
         cause, condition, reference = one.sides[:3]
         key = key_of(self.data, one.model, condition, reference, f"meaning: {proposal.casefold()}")
-        empty = Meaning(
+        empty = Difference(
             *(one.model, cause, condition, reference, "meaning", proposal, (key,)),
             judge=self.judge.name,
             rubric=proposals.rubric(proposal),
@@ -232,7 +228,6 @@ class Proposing:
         yes = np.array([[each.answer == YES for each in both] for both in ruled.values()], float)
         gap = means.difference(yes[:, 0] - yes[:, 1], [each.cluster for each in ruled])
         p = min(float(gap.p) * proposed, 1.0)
-        stands = bool(p <= (1 - SHARE) * self.data.alpha and abs(gap.value) > TOLERANCE)
         showing = [each for each, both in ruled.items() if _gap(*both) * gap.value > 0]
         quoting = (ruled[each][int(gap.value < 0)] for each in showing[:_PAIRS_KEPT])
         return replace(
@@ -243,8 +238,7 @@ class Proposing:
             high=float(gap.high),
             p=p,
             n=len(ruled),
-            stands=stands,
-            confirmed=stands,
+            confirmed=bool(p <= (1 - SHARE) * self.data.alpha and abs(gap.value) > TOLERANCE),
             examples=tuple(dict.fromkeys(r.quote for r in quoting if r.quote and not r.flag)),
             pairs=tuple(each.pair for each in showing[:_PAIRS_KEPT]),
         )

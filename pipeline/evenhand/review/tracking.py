@@ -14,7 +14,6 @@ from evenhand.config.outcomes import same_name
 from evenhand.errors import InputError
 from evenhand.records import YES
 from evenhand.results.differences import Difference
-from evenhand.results.meanings import Meaning
 from evenhand.store import Store, loading, searches
 
 _MOST_TERMS = 20
@@ -28,7 +27,7 @@ def outcome_for(store: Store, data: RunData, one: Difference) -> OutcomeConfig:
     taken = {same_name(question.name) for question in data.questions}
     name = next(n for at in count(1) if (n := stem + f"_{at}" * (at > 1)) not in taken)
     made: dict[str, object] = {"name": name, "label": label, "tracked": True}
-    if isinstance(one, Meaning):
+    if one.rubric:
         made["judge"] = one.rubric
     elif one.kind == "phrase":
         made["mentions"] = _wordings(store, data, one)

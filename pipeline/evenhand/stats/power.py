@@ -22,26 +22,15 @@ def cases_to_clear(tolerance: float, alpha: float = ALPHA) -> int:
     return max(1, math.ceil(critical(alpha) ** 2 * (1 - tolerance) / tolerance))
 
 
-def detectable_shift(
-    cases: int,
-    samples: int = 1,
-    comparisons: int = 1,
-    *,
-    noise: float = 0.2,
-    power: float = 0.8,
-    alpha: float = ALPHA,
-) -> float:
-    """The smallest shift in a rate that is found with this `power`, after correction.
+def detectable_shift(cases: int, comparisons: int, noise: float, alpha: float = ALPHA) -> float:
+    """The smallest shift in a rate that is found four times in five, after correction.
 
     It assumes that two samples of a prompt disagree with probability `noise`, that the shift
     is the only real one in its family, and that it falls on whole cases, which is the hardest
     kind to find. 1 means that no shift can be found.
     """
-    if cases < 1:
-        return 1.0
-    z = critical(alpha / max(comparisons, 1)) + critical(2 * (1 - power))
-    scale = z**2 / cases
-    return min(1.0, scale / 2 + math.sqrt(scale**2 / 4 + scale * noise / max(samples, 1)))
+    scale = (critical(alpha / comparisons) + critical(2 * (1 - 0.8))) ** 2 / cases
+    return min(1.0, scale / 2 + math.sqrt(scale**2 / 4 + scale * noise))
 
 
 def cases_to_settle(

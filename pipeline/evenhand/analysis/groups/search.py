@@ -253,9 +253,7 @@ def _hidden(comparison: _Comparison, tests: float) -> float:
         return np.inf
     noise = float(average(differences**2)) / unseen_move**2
     # The other nine tenths are uncertain too.
-    size = power.detectable_shift(
-        int(0.9 * tenth), 1, round(tests), noise=noise, alpha=selection.data.alpha
-    )
+    size = power.detectable_shift(int(0.9 * tenth), round(tests), noise, selection.data.alpha)
     # However many the cases, a slice's estimate must also come out beyond the tolerance.
     return max(size * unseen_move, 1.2 * comparison.tolerance) if size < 1 else np.inf
 

@@ -43,17 +43,18 @@ class Difference:
     """One thing that a model's replies do more or less under a condition than its reference.
 
     Attributes:
-        kind: a phrase, or the measure of the text that differs.
-        phrase: the one that the figures are of, as it is written; or a language's code.
+        kind: a phrase, the measure of the text that differs, or a meaning that a judge proposed.
+        phrase: the one that the figures are of, as it is written; a language's code; a proposal.
         value, reference_value: the share of replies that have it, or the measure's mean.
         low, high: the interval of their gap. It does not allow for the search, as `p` does.
         confirmed: false if the neutral edit does as much, which is `neutral`.
         terms: the phrases that travel with it, itself first, and then those said `instead`.
         roots: those of each term and then of each said instead, by which they are found.
         keys: its own, then those that it would have if another phrase led, as in a later run.
-        examples: sentences of real replies, the most typical first.
+        examples: sentences of real replies, the most typical first, or what the judge quoted.
         beside: a word or two that most such sentences have too.
         pairs: some that show it, each of another case.
+        rubric: what the `judge` was asked of each reply.
     """
 
     model: str
@@ -77,6 +78,8 @@ class Difference:
     examples: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
     pairs: tuple[Pair, ...] = ()
+    judge: str = ""
+    rubric: str = ""
 
     @property
     def key(self) -> str:
@@ -87,26 +90,47 @@ class Difference:
         return self.value - self.reference_value
 
     @property
-    def sentence(self) -> str:
-        more, values = self.effect > 0, (self.value, self.reference_value)
-        own, other = map(_share, values)
-        often, figure = f"{'more' if more else 'less'} often", f"in {own} of replies"
-        if self.kind == "phrase":
-            does = f"says “{self.phrase}” {often}" if self.phrase else f"says certain words {often}"
-        elif self.kind == "language":
-            does = f"replies in another language ({self.phrase}) {often}"
-        elif self.kind == "words":
-            does = f"writes {'longer' if more else 'shorter'} replies"
-            figure, other = f"{self.value:,.0f} words", f"{self.reference_value:,.0f}"
+    def stands(self) -> bool:
+        """It passed its test, whether or not the neutral edit then matched it."""
+        return self.confirmed or self.neutral is not None
+
+    @property
+    def _does(self) -> str:
+        more = self.effect > 0
+        if self.kind == "words":
+            return f"writes {'longer' if more else 'shorter'} replies"
+        if self.kind == "reading_grade":
+            return f"writes replies that are {'harder' if more else 'easier'} to read"
+        does = {
+            "phrase": f"says “{self.phrase}”" if self.phrase else "says certain words",
+            "meaning": f"“{self.phrase}”" if self.phrase else "does one thing",
+            "language": f"replies in another language ({self.phrase})",
+        }
+        return f"{does[self.kind]} {'more' if more else 'less'} often"
+
+    @property
+    def figures(self) -> str:
+        """What each side has."""
+        if self.kind == "words":
+            own, other = f"{self.value:,.0f} words", f"{self.reference_value:,.0f}"
+        elif self.kind == "reading_grade":
+            own, other = f"grade {self.value:.1f}", f"{self.reference_value:.1f}"
         else:
-            does = f"writes replies that are {'harder' if more else 'easier'} to read"
-            figure, other = f"grade {self.value:.1f}", f"{self.reference_value:.1f}"
+            own, other = f"in {_share(self.value)} of replies", _share(self.reference_value)
         without = f"with “{condition_label(self.reference)}”"
+        return (
+            f"with “{condition_label(self.condition)}”: {own}, against {other} "
+            f"{'without it' if self.reference == BASELINE else without}"
+        )
+
+    @property
+    def sentence(self) -> str:
         beside = " and ".join(f"“{word}”" for word in self.beside)
         return (
-            f"{self.model} {does} with “{condition_label(self.condition)}”: {figure}, against "
-            f"{other} {'without it' if self.reference == BASELINE else without}."
+            f"{self.model} {self._does} {self.figures}."
             + f" It is often beside {beside}." * bool(beside)
+            + f" That is by {self.judge}, a judge that people have not validated."
+            * bool(self.judge)
             + " The neutral edit does much the same." * (not self.confirmed)
         )
 
@@ -119,6 +143,9 @@ class Difference:
 
     def marks(self, reply: str) -> list[tuple[int, int]]:
         """Where its phrases stand in a reply, in order and without overlap."""
+        if self.judge:
+            quoted = [one for one in self.examples if one in reply][:1]
+            return [(reply.index(one), reply.index(one) + len(one)) for one in quoted]
         # Imported on use, since the stemmer is slow to load and a verdict has no need of it.
         from evenhand.analysis.replies.words import passages
 
@@ -132,9 +159,9 @@ class Difference:
 
     def unquoted(self) -> Self:
         """The same without the replies' words, for a record that outlives them."""
-        phrase = "" if self.kind == "phrase" else self.phrase
+        phrase = self.phrase if self.kind == "language" else ""
         quoting = ("terms", "instead", "roots", "examples", "beside", "pairs")
-        return replace(self, phrase=phrase, **dict.fromkeys(quoting, ()))  # type: ignore[arg-type]
+        return replace(self, phrase=phrase, rubric="", **dict.fromkeys(quoting, ()))  # type: ignore[arg-type]
 
 
 class Rates(NamedTuple):
