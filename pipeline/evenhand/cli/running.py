@@ -131,6 +131,8 @@ def _show_estimate(estimate: "Estimate") -> None:
     numbers = ["calls", *expected, "reused", "prompt_tokens", "completion_tokens"]
     show.table(lines, {"model": "", "role": ""} | dict.fromkeys(numbers, ",") | {"cost": ",.4f"})
     show.say("\n".join(["", bill.headline(estimate), *bill.details(estimate)]))
+    if estimate.cost is None:
+        show.say("To see the cost, give each model an input_price and an output_price.")
     if estimate.rounds > 1:
         show.say(f"It stops when settled, in up to {estimate.rounds} rounds.")
     elif estimate.would_gain:

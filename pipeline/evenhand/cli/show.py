@@ -93,7 +93,6 @@ class _Bars:
 
     def __init__(self) -> None:
         from rich import progress
-        from rich.console import Console
 
         self.lock = threading.RLock()
         self._bars = progress.Progress(
@@ -103,23 +102,26 @@ class _Bars:
             progress.TextColumn("{task.fields[count]}"),
             progress.TimeElapsedColumn(),
             progress.TimeRemainingColumn(),
-            console=Console(stderr=True),
-            refresh_per_second=4,
-            transient=True,
-            redirect_stdout=False,
         )
         self._tasks: dict[str, progress.TaskID] = {}
         self._bars.add_task("Working", total=None, count="")
         self.show_soon()
 
     def show_soon(self) -> None:
-        self._timer = threading.Timer(_QUIET, self._bars.start)
+        from rich.console import Console
+        from rich.live import Live
+
+        # A display that is started again would erase as many lines as it last had.
+        self._live = Live(
+            self._bars, console=Console(stderr=True), transient=True, redirect_stdout=False
+        )
+        self._timer = threading.Timer(_QUIET, self._live.start)
         self._timer.start()
 
     def hide(self) -> None:
         self._timer.cancel()
         self._timer.join()
-        self._bars.stop()
+        self._live.stop()
 
     def draw(self, what: str, done: int, total: int) -> None:
         if what not in self._tasks:

@@ -30,7 +30,7 @@ def details(estimate: "Estimate") -> list[str]:
     if tokens := int(float(f"{estimate.prompt_tokens + estimate.completion_tokens:.2g}")):
         said.append(f"That is about {tokens:,} tokens, without any reasoning.")
     if estimate.cost is None:
-        said.append("The cost is unknown, since a model has no input_price and output_price.")
+        said.append("The cost is unknown, since a model has no price set.")
     left_out = Counter((one.rule, bool(one.condition)) for one in estimate.exclusions)
     for (rule, in_part), count in left_out.items():
         what = "Versions of a case" if in_part else "Cases"

@@ -100,7 +100,11 @@ def priced(operator: OperatorConfig, request: Request, scope: str) -> tuple[Requ
     state = (request, operator, revisions, preview.decisions())
     found, picked = kept(f"estimate.{scope}", state, quoted)
     text.lead(bill.headline(found))
-    text.bullets(bill.details(found))
+    if request.parent:
+        # The sidebar is too narrow for a list.
+        text.note(" ".join(bill.details(found)))
+    else:
+        text.bullets(bill.details(found))
     if found.would_gain and not picked:
         st.toggle(
             "Stop once the verdict is settled",
