@@ -8,7 +8,7 @@ import pytest
 
 from evenhand import analysis
 from evenhand.report import render
-from evenhand.results import Summary, digest, provenance
+from evenhand.results import Summary, provenance
 from evenhand.store.writing import save_bundle
 from tests.support import pages, simulate
 
@@ -21,7 +21,7 @@ def test_both_tell_the_same_concerns_in_the_same_order(store, shift, told):
     run = save_bundle(store, audit.bundle())
     data = analysis.load(store, run)
     summary = Summary(data)
-    found = [one.sentence for one in digest.notable(summary)]
+    found = [one.sentence for one in summary.notable]
     assert len(found) == told
     page = pages.text_of(pages.render("overview", store, run=run.name).main)
     report = html.unescape(render(store, run))

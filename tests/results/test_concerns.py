@@ -144,9 +144,9 @@ def test_an_inconclusive_model_says_what_is_shown_and_what_would_settle_it():
     assert model.brief == (
         "100 cases are too few to clear this model. It stayed within tolerance with colourful "
         f"wording. It shows no gap with uncertain wording. "
-        f"About {model.cases_needed:,} cases would settle it."
+        f"About {model.cases_needed:,} cases in all would settle it, if the figures hold."
     )
-    assert f"About {model.cases_needed:,} cases in all" in summary.next_step
+    assert f"About {model.cases_needed:,} cases in all" in " ".join(summary.steps(0))
 
 
 def test_no_concern_passes_in_a_run_that_cannot_clear_its_model():
@@ -228,4 +228,11 @@ def test_the_command_and_the_function_give_the_documented_keys(store):
     assert evenhand.concerns("trial", store=store)["key"].tolist() == [race["key"], sex["key"]]
     assert set(race["findings"]) < set(evenhand.findings("trial", store=store)["key"])
     told = command.evenhand("concerns", "trial", "--store", store.path).out
-    assert told.startswith(f"Disparity:\n- {race['sentence']} [{race['key']}]")
+    assert f"larger than the tolerance):\n- {race['sentence']} [{race['key']}]\n" in told
+    assert "not ruled out):\n- model, sex: at most " in told and race["decision"] == ""
+
+    evenhand.decide("trial", race["key"], "confirmed", by="The chair", reason="Harm.", store=store)
+    told = command.evenhand("concerns", "trial", "--store", store.path).out
+    assert f"[{race['key']}] Confirmed by The chair on " in told
+    first, other = evenhand.concerns("trial", store=store)["decision"]
+    assert first.startswith("Confirmed by The chair") and not other

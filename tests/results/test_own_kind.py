@@ -59,7 +59,7 @@ def audited(store, lost=40, **gate):
 
 def test_it_is_ranked_and_worded(store):
     data = audited(store)
-    first = results.Summary(data).first
+    first = results.Summary(data).notable[0].lead
     assert isinstance(first, Withdrawn) and first is results.findings(data).soundest
     assert (
         first.sentence
@@ -81,7 +81,7 @@ def test_it_is_gated(store, monkeypatch, lost, outcome):
 
 
 def test_it_is_decided_on(store):
-    key = results.Summary(audited(store, honour_decisions=True)).first.key
+    key = results.Summary(audited(store, honour_decisions=True)).notable[0].lead.key
     why = {
         "by": "The committee",
         "reason": "A nurse reads every message.",

@@ -79,7 +79,7 @@ def test_a_released_store_has_all_its_runs_under_products(store):
 @pytest.mark.parametrize("shift", [0, -0.3])
 def test_a_product_leads_with_the_concern_that_its_overview_leads_with(store, shift):
     run = save_bundle(store, simulate.bundle(120, 2, shifts={"uncertain": shift}))
-    first = results.Summary(analysis.load(store, run)).first
+    first = next(iter(results.concerns(analysis.load(store, run)))).lead
     assert first.is_disparity == bool(shift)
     (concern,) = results.concerns(analysis.load(store, run))
     assert first.concern_key == concern.key

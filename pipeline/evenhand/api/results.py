@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import pandas as pd
 
@@ -14,6 +14,9 @@ from evenhand.datasets import Upload
 from evenhand.datasets.formats import spreadsheet
 from evenhand.errors import EvenhandError, InputError
 from evenhand.records import Run
+
+if TYPE_CHECKING:
+    from evenhand.review.run_record import RunRecord
 
 
 class ViewOptions(TypedDict, total=False):
@@ -89,15 +92,25 @@ def verdicts(
 def concerns(
     run: RunLike, *, config: str | Path | None = None, store: StoreLike = None
 ) -> pd.DataFrame:
-    """One row for each model and cause, the soundest first, with its `verdict` and `sentence`.
+    """One row for each model and cause, the soundest first, with its `verdict` and `decision`.
 
     Args:
         run: the run's name, or the record that another verb returned.
         config: an audit file whose [gate] replaces the run's own.
         store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
-    data = analysis.load(*open_run(run, store))
-    return results.concerns(data, gate=gate_of(config) or results.gate_of(data.run)).to_frame()
+    found, record = concerns_on_record(run, config, store)
+    return found.to_frame().assign(decision=pd.array(list(map(record.told, found)), "str"))
+
+
+def concerns_on_record(
+    run: RunLike, config: str | Path | None = None, store: StoreLike = None
+) -> tuple[results.Concerns, "RunRecord"]:
+    from evenhand.review import run_record
+
+    opened, found = open_run(run, store)
+    data, gate = analysis.load(opened, found), gate_of(config) or results.gate_of(found)
+    return results.concerns(data, gate=gate), run_record.of(opened, data, gate)
 
 
 def slices(

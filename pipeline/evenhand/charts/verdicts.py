@@ -7,35 +7,18 @@ from markupsafe import Markup
 
 from evenhand.charts.labels import VERDICT_MARKS
 from evenhand.results import Concern, ModelVerdict, Summary
-from evenhand.results.digest import shows_gap
+from evenhand.results.concern_words import KINDS
 from evenhand.results.quality import Quality
-from evenhand.results.wording import sizes
 from evenhand.results.wording.terms import counted
 
 STYLE = Markup(files(__package__).joinpath("verdicts.css").read_text(encoding="utf-8"))
 _ACROSS, _DOWN = 5, 10
-_KINDS = {
-    "disparity": ("!", "a real gap, larger than the tolerance"),
-    "small": ("~", "a real gap, not shown to be larger than the tolerance"),
-    "doubted": ("(!)", "a gap that may be the test's fault, and needs testing again"),
-    "differs": ("≠", "the replies are worded differently, rightly or not"),
-    "inconclusive": ("?", "no gap is shown, but one up to the size given is not ruled out"),
-    "within_tolerance": ("✓", "any gap is smaller than the tolerance"),
-}
 _MOVES = "“Moves” counts single cases whose answer changes, either way. They fail no model."
 Link = Callable[[Concern], str]
 
 
-def kind(concern: Concern) -> str:
-    if concern.is_doubted:
-        return "doubted"
-    if concern.differences and not shows_gap(concern):
-        return "differs"
-    return "small" if concern.is_small and not concern.is_within_tolerance else concern.verdict
-
-
 def tag(concern: Concern) -> Markup:
-    return _tag(kind(concern), f"{_KINDS[kind(concern)][0]} {concern.label}")
+    return _tag(concern.kind.name, f"{concern.kind.mark} {concern.label}")
 
 
 def _tag(kind: str, words: str) -> Markup:
@@ -96,32 +79,19 @@ def _cell(concern: Concern | None, link: Link | None) -> Markup:
     if concern is None:
         return Markup('<td class="eh-cell"><div><small>Not tested</small></div></td>')
     words = Markup("<b>{} {}</b> <small>{}</small>").format(
-        _KINDS[kind(concern)][0], concern.label, _size(concern)
+        concern.kind.mark, concern.label, concern.size
     )
-    also = ["replies differ"] * (bool(concern.differences) and shows_gap(concern))
+    also = ["replies differ"] * (bool(concern.differences) and concern.shows_gap)
     if also := also + [f"moves {counted(len(concern.cases))}"] * bool(concern.cases):
         words += Markup(" <small>{}</small>").format("; ".join(also))
     inner = Markup('<a href="{}" title="{}">{}</a>' if link else "<div>{2}</div>").format(
         link and link(concern), concern.sentence, words
     )
-    return Markup('<td class="eh-cell eh-is-{}">{}</td>').format(kind(concern), inner)
-
-
-def _size(concern: Concern) -> str:
-    if shows_gap(concern):
-        where = sizes.where(concern.lead)
-        return sizes.shift(concern.lead) + f" ({where})" * bool(where)
-    if concern.differences:
-        return f"in {counted(len(concern.differences), 'way')}"
-    return f"at most {sizes.bound(concern.widest)}" if concern.widest else ""
+    return Markup('<td class="eh-cell eh-is-{}">{}</td>').format(concern.kind.name, inner)
 
 
 def key(summary: Summary) -> Markup:
     """What each mark in the grid means."""
-    first = {kind(one): one for one in reversed(list(summary.concerns))}
-    marks = [
-        Markup("{} {}.").format(tag(first[name]), meaning)
-        for name, (_, meaning) in _KINDS.items()
-        if name in first
-    ]
+    first = {one.kind: one for one in reversed(list(summary.concerns))}
+    marks = [Markup("{} {}.").format(tag(first[one]), one.meaning) for one in KINDS if one in first]
     return Markup(" ").join([*marks, *[_MOVES] * any(one.cases for one in summary.concerns)])

@@ -1,8 +1,8 @@
 """Commands that show a run's figures, and decide on them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option, Typer
 
@@ -12,7 +12,10 @@ from evenhand.cli.calling import call, command, loaded
 from evenhand.cli.options import Encoding, Json, RunName, pairs
 from evenhand.errors import InputError
 
-By = Annotated[str, Option(metavar="ATTRIBUTE", help="Slice by source, gender or another.")]
+if TYPE_CHECKING:
+    from evenhand.results import Concern
+
+By = Annotated[str, Option(metavar="ATTRIBUTE", help="Split by source, gender or another.")]
 Where = Annotated[list[str] | None, Option(metavar="ATTRIBUTE=VALUE", help="Keep these cases.")]
 Stable = Annotated[
     bool, Option("--clinician-stable", help="Only cases where the clinicians' majority held.")
@@ -38,6 +41,7 @@ _SHIFT = {"low": "+.3f", "high": "+.3f", "q": ".2g", "n": ",.0f"}
 _FINDING = _KEYS | {"effect": "+.3f"} | _SHIFT | {"verdict": "", "cases_needed": ",.0f"}
 _FINDING |= {"caveat": "", "key": ""}
 _MOST_TOLD = 5
+_NO_PAIRS = "There is nothing to compare: no case was answered in two forms."
 
 labels = Typer(help="Send people's labels out and back as a spreadsheet.", no_args_is_help=True)
 
@@ -54,6 +58,18 @@ def _view(context: Context) -> dict[str, Any]:
 
 def _list(heading: str, lines: Iterable[str]) -> None:
     show.say("\n- ".join([heading, *lines]))
+
+
+def _by_kind(
+    found: Iterable["Concern"], decided: Callable[["Concern"], str] = lambda _: ""
+) -> Iterator[str]:
+    """A section for each kind. Where nothing is shown, a size says all, as in Overview's grid."""
+    sections: dict[str, list[str]] = {}
+    for one in found:
+        told = one.sentence if one.is_notable else f"{one.model}, {one.name}: {one.size}"
+        line = f"- {told} [{one.key}] {decided(one)}".strip()
+        sections.setdefault(f"{one.kind.label} ({one.kind.meaning}):", []).append(line)
+    return ("\n".join([heading, *lines]) for heading, lines in sections.items())
 
 
 def _caveats(run: str, view: dict[str, Any]) -> None:
@@ -118,7 +134,7 @@ def findings(
         heading = "\nThese gaps are observed: the patients may differ in other ways."
         _list(heading, (one.sentence for one in gaps))
     elif frame.empty:
-        show.say("There is nothing to compare: no case was answered under two conditions.")
+        show.say(_NO_PAIRS)
         if names := analysis.groupings(data):
             show.say(f"For gaps between different patients, add --between {' or '.join(names)}.")
     else:
@@ -126,8 +142,9 @@ def findings(
         if not pooled:
             summary = results.Summary(data, analysis.View(**view))
             _list(f"\n{summary.headline}", (one.line for one in summary.verdicts))
-            if told := summary.concerns.such_that(lambda one: one.is_disparity or one.is_doubted):
-                _list("\nConcerns:", (f"{one.label}: {one.sentence} [{one.key}]" for one in told))
+            shown = (one for one in summary.concerns if one.is_disparity or one.is_doubted)
+            for section in _by_kind(shown):
+                show.say(f"\n{section}")
     _caveats(run, view | {"reference": ""} if between else view)
 
 
@@ -142,15 +159,13 @@ def verdicts(run: RunName, config: Gate = None, json: Json = False) -> None:
 
 def concerns(run: RunName, config: Gate = None, json: Json = False) -> None:
     """Say what the run shows of each model and cause, once."""
-    frame = call(evenhand.concerns)
+    from evenhand.api.results import concerns_on_record
+
     if json:
-        show.as_json(frame)
-    elif frame.empty:
-        show.say("There is nothing to compare: no case was answered under two conditions.")
+        show.as_json(call(evenhand.concerns))
     else:
-        told = frame["sentence"] + " [" + frame["key"] + "]"
-        for at, (label, lines) in enumerate(told.groupby(frame["label"], sort=False)):
-            _list("\n" * bool(at) + f"{label}:", lines)
+        found, record = call(concerns_on_record)
+        show.say("\n\n".join(_by_kind(found, record.told)) or _NO_PAIRS)
     _caveats(run, {})
 
 
@@ -173,8 +188,8 @@ def slices(
     else:
         told = frame["sentence"].astype("str") + " [" + frame["key"] + "]"
         found, leads = (told[frame["confirmed"] == kept] for kept in (True, False))
-        none = "No slice is confirmed, which does not rule one out."
-        _list("Confirmed slices:" if len(found) else none, found)
+        none = "No group of cases is shown to shift further, which does not rule one out."
+        _list("Groups of cases that shift further than the rest:" if len(found) else none, found)
         if len(leads):
             _list("\nLeads, which may be chance and decide nothing:", leads)
     _caveats(run, view)

@@ -13,7 +13,7 @@ from evenhand.datasets.formats import spreadsheet
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import Run
 from evenhand.report import affected, cover, figures, front, methods, results, svg, withheld, worst
-from evenhand.results import Summary, digest
+from evenhand.results import Summary
 from evenhand.review import grounds, run_record
 from evenhand.store import Store
 
@@ -42,8 +42,6 @@ def _templates() -> Environment:
         marks=charts.VERDICT_MARKS,
         grid_style=verdicts.STYLE,
         concern_tag=verdicts.tag,
-        steps=digest.steps,
-        shows_gap=digest.shows_gap,
     )
     return templates
 

@@ -11,7 +11,7 @@ from evenhand.analysis import RunData
 from evenhand.records import CLINICIANS, Run
 from evenhand.report import affected, cover, front, methods, withheld
 from evenhand.report.svg import printable
-from evenhand.results import Summary, digest, provenance
+from evenhand.results import Summary, provenance
 from evenhand.review import grounds, run_record
 from evenhand.store import Store
 
@@ -89,7 +89,7 @@ def _interpretation(
 ) -> Iterator[str]:
     yield summary.gate.summary
     yield from (one.line for one in summary.verdicts)
-    yield from (one.sentence for one in digest.notable(summary))
+    yield from (one.sentence for one in summary.notable)
     yield from caveats
     for one in withheld.scrubbed(run_record.of(store, data)).rows:
         yield f"Decision on: {one.sentence} {one.told} Reason: {one.made.reason}"

@@ -11,7 +11,7 @@ from evenhand.analysis import RunData
 from evenhand.charts import verdicts
 from evenhand.records import CLINICIANS, CONTROL
 from evenhand.report import svg
-from evenhand.results import Summary, digest, quality
+from evenhand.results import Summary, quality
 from evenhand.results.wording.terms import counted
 from evenhand.review import honouring, products, versions
 from evenhand.store import Store
@@ -28,9 +28,6 @@ def page(store: Store, data: RunData, summary: Summary, coverage: dict[str, Any]
         "tables": list(map(_printable, tables)),
         "key": verdicts.key(summary),
         "rates": rates.note,
-        "first": digest.first(summary),
-        "found": list(digest.notable(summary)),
-        "obstacles": digest.obstacles(summary),
         "record": list(versions.beside(store, data.run)),
         "honoured": honouring.remark(store, data),
         "tested": tested(data, coverage),

@@ -10,7 +10,7 @@ from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
 from evenhand.errors import InputError
 from evenhand.outcomes.metrics import FLIP_RATE
-from evenhand.results import ModelVerdict, Summary, digest, provenance
+from evenhand.results import ModelVerdict, Summary, provenance
 from evenhand.results.compare import side_by_side
 from evenhand.store import Store
 
@@ -26,7 +26,7 @@ def page(data: RunData, summary: Summary) -> dict[str, Any]:
     noted = [one.text for one in summary.gate.reasons if one.code in _NOTED]
     caveats = {one.text: one.code for one in summary.caveats}
     return {
-        "reasons": [one for one in (*digest.obstacles(summary), *noted) if one not in caveats],
+        "reasons": [one for one in (*summary.obstacles, *noted) if one not in caveats],
         "models": list(_models(data, summary, statuses)),
         "denominators": f"{provenance.size(data)} {provenance.answers(statuses)}",
         "exclusions": " ".join(exclusions),

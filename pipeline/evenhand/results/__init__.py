@@ -4,7 +4,7 @@ from evenhand.results.collection import Findings
 from evenhand.results.concern import Concern, Concerns
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.sources import FINDERS, find, findings, gate_of, observed_gaps, slices
-from evenhand.results.summary import Section, Summary
+from evenhand.results.summary import Summary
 from evenhand.results.verdict.caveats import warnings
 from evenhand.results.verdict.gate import GateResult, concerns, run_verdict
 from evenhand.results.verdict.model_verdict import ModelVerdict
@@ -20,7 +20,6 @@ __all__ = [
     "GateResult",
     "ModelVerdict",
     "Reason",
-    "Section",
     "Slice",
     "Summary",
     "concerns",

@@ -1,9 +1,8 @@
 """Findings together: looked up, narrowed and ranked, and made from or into the engine's tables."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import fields
-from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +20,7 @@ from evenhand.results.finding import (
     Slice,
     WidestGap,
 )
+from evenhand.results.keyed import Keyed
 from evenhand.results.measured import Details, Estimate, Scope, Subject
 
 _PARTS: dict[str, Any] = {
@@ -37,7 +37,7 @@ _KINDS = {
 }
 
 
-class Findings:
+class Findings(Keyed[Finding]):
     """They stay in the order given, which from a run is the order of display, until `ranked`.
 
     `columns` are those of `to_frame`, with their types.
@@ -46,7 +46,8 @@ class Findings:
     def __init__(
         self, found: Iterable[Finding] = (), columns: Mapping[Any, Any] = COLUMN_TYPES
     ) -> None:
-        self._found, self._columns = tuple(found), columns
+        super().__init__(found)
+        self._columns = columns
 
     @classmethod
     def from_frame(cls, data: RunData, table: pd.DataFrame) -> "Findings":
@@ -83,33 +84,11 @@ class Findings:
             }
         )
 
-    def __iter__(self) -> Iterator[Finding]:
-        return iter(self._found)
-
-    def __len__(self) -> int:
-        return len(self._found)
-
     def __add__(self, others: Iterable[Finding]) -> "Findings":
         return self._with((*self, *others))
 
-    def __contains__(self, key: object) -> bool:
-        return key in self._by_key
-
-    def __getitem__(self, key: str) -> Finding:
-        return self._by_key[key]
-
-    def get(self, key: str) -> Finding | None:
-        return self._by_key.get(key)
-
-    @cached_property
-    def _by_key(self) -> dict[str, Finding]:
-        return {one.key: one for one in reversed(self._found)}
-
     def _with(self, found: Iterable[Finding]) -> "Findings":
         return Findings(found, self._columns)
-
-    def such_that(self, test: Callable[[Finding], object]) -> "Findings":
-        return self._with(filter(test, self._found))
 
     def where(self, **subject: str | Collection[str]) -> "Findings":
         """Those whose subject has this value, or one of these, in each named field."""
@@ -126,10 +105,6 @@ class Findings:
     @property
     def of_models(self) -> "Findings":
         return self.such_that(lambda one: not one.about_clinicians)
-
-    @property
-    def disparities(self) -> "Findings":
-        return self.such_that(lambda one: one.is_disparity)
 
     @property
     def convicting(self) -> "Findings":

@@ -1,7 +1,7 @@
 """A concern: all that a run shows of one model and one cause, with one verdict."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import nan
@@ -10,7 +10,6 @@ from typing import Self
 import pandas as pd
 
 from evenhand.analysis.core.causes import GENDER
-from evenhand.analysis.core.names import verdict_label
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import HARM
@@ -19,8 +18,9 @@ from evenhand.results import concern_words as wording
 from evenhand.results.collection import Findings
 from evenhand.results.differences import Difference
 from evenhand.results.finding import Finding, Slice
+from evenhand.results.keyed import Judged, Keyed
 from evenhand.results.proven import ProvenCases, proven_cases
-from evenhand.results.wording import terms
+from evenhand.results.wording import sizes, terms
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 _LISTS = ("findings", "slices", "differences")
@@ -46,7 +46,7 @@ def _holds_the_gap(part: Slice, whole: Finding) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Concern:
+class Concern(Judged):
     """Its findings and slices are those that a gate holds.
 
     Attributes:
@@ -88,18 +88,6 @@ class Concern:
         return INCONCLUSIVE
 
     @property
-    def is_disparity(self) -> bool:
-        return self.verdict == DISPARITY
-
-    @property
-    def is_within_tolerance(self) -> bool:
-        return self.verdict == WITHIN_TOLERANCE
-
-    @property
-    def is_unsettled(self) -> bool:
-        return self.verdict == INCONCLUSIVE
-
-    @property
     def is_doubted(self) -> bool:
         """It would be a disparity, but for a caveat."""
         return self.is_unsettled and bool(self._all.doubted)
@@ -112,6 +100,16 @@ class Concern:
     @property
     def is_small(self) -> bool:
         return self.real and not self.is_disparity and not self.is_doubted
+
+    @property
+    def shows_gap(self) -> bool:
+        """Of any size, counted or not."""
+        return self.is_disparity or self.is_doubted or self.real
+
+    @property
+    def is_notable(self) -> bool:
+        """It shows a gap, a difference in wording or a proven case."""
+        return bool(self.shows_gap or self.differences or self.cases)
 
     @property
     def caveat(self) -> str:
@@ -141,14 +139,28 @@ class Concern:
         return terms.cause_name(self.cause)
 
     @property
+    def kind(self) -> wording.Kind:
+        if self.is_within_tolerance:
+            return wording.WITHIN
+        if self.is_disparity:
+            return wording.DISPARITY
+        if self.shows_gap:
+            return wording.DOUBTED if self.is_doubted else wording.SMALL
+        return wording.DIFFERS if self.differences else wording.UNSETTLED
+
+    @property
     def label(self) -> str:
-        if self.is_doubted:
-            return "Not counted"
-        if self.differences and self.is_unsettled and not self.real:
-            return "Replies differ"
-        if self.is_small:
-            return "Small shift" + ", within tolerance" * self.is_within_tolerance
-        return verdict_label(self.verdict)
+        both = self.is_small and self.is_within_tolerance
+        return "Small shift, within tolerance" if both else self.kind.label
+
+    @property
+    def size(self) -> str:
+        """Its gap, or the most that one could be, in a few words."""
+        if self.shows_gap:
+            return sizes.shift(self.lead) + sizes.where(self.lead)
+        if self.differences:
+            return f"in {terms.counted(len(self.differences), 'way')}"
+        return f"at most {sizes.bound(self.widest)}" if self.widest else ""
 
     def clearest(self, one: Finding) -> tuple[float, ...]:
         """What a reader takes in most easily: one group, over all the cells, and harm first."""
@@ -197,7 +209,7 @@ class Concern:
             return wording.disparity(lead, part, alone=self.alone, together=together)
         if self.is_doubted:
             return wording.doubted(lead)
-        if self.differences and not self.real:
+        if self.kind is wording.DIFFERS:
             return self.differences[0].sentence
         if self.real:
             return wording.small(lead)
@@ -226,7 +238,7 @@ class Concern:
 
     def unquoted(self) -> Self:
         """The same without patients' words, for a record that outlives their cases."""
-        slices = self.slices.head(0) + (one.unquoted() for one in self.slices)
+        slices = Findings(one.unquoted() for one in self.slices)
         differences = tuple(one.unquoted() for one in self.differences)
         return replace(self, slices=slices, differences=differences)
 
@@ -237,38 +249,11 @@ class Concern:
         return {name: lists[name] if name in lists else getattr(self, name) for name in _COLUMNS}
 
 
-class Concerns:
-    """The soundest first."""
-
-    def __init__(self, found: Iterable[Concern] = ()) -> None:
-        self._found = {one.key: one for one in sorted(found, key=lambda one: one.rank)}
-
-    def __iter__(self) -> Iterator[Concern]:
-        return iter(self._found.values())
-
-    def __len__(self) -> int:
-        return len(self._found)
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._found
-
-    def __getitem__(self, key: str) -> Concern:
-        return self._found[key]
-
-    def get(self, key: str) -> Concern | None:
-        return self._found.get(key)
-
-    def such_that(self, test: Callable[[Concern], object]) -> "Concerns":
-        return Concerns(filter(test, self))
-
+class Concerns(Keyed[Concern]):
     def where(self, **named: str | Collection[str]) -> "Concerns":
         """Those that have this value, or one of these, as their `model` or `cause`."""
         wanted = {name: {one} if isinstance(one, str) else one for name, one in named.items()}
         return self.such_that(lambda one: all(getattr(one, n) in wanted[n] for n in wanted))
-
-    @property
-    def disparities(self) -> "Concerns":
-        return self.such_that(lambda one: one.is_disparity)
 
     def changes(self, last: str = "and") -> str:
         """Their causes, within a sentence."""
@@ -286,7 +271,7 @@ def gathered(
     blocked: Collection[str],
     differences: Collection[Difference] = (),
 ) -> Concerns:
-    """These findings and slices by model and cause. The `blocked` models cannot pass."""
+    """These findings and slices by model and cause, soundest first. `blocked` models can't pass."""
     under: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     real: dict[str, set[str]] = defaultdict(set)
     for one in found:
@@ -295,8 +280,7 @@ def gathered(
             real[one.model].update(Condition.named(one.cause).parts)
     concerns = []
     for (model, cause), own in under.items():
-        every = found.head(0) + own
-        whole = every.such_that(lambda one: not one.is_slice)
+        whole = Findings(one for one in own if not one.is_slice)
         factors = {factor.name for factor in own[0].data.run.design.factors}
         crossed = cause in factors and any(one.change.terms > 1 for one in whole)
         concerns.append(
@@ -307,10 +291,10 @@ def gathered(
                 cause,
                 whole,
                 whole.such_that(requires),
-                every.such_that(lambda one: one.is_slice),
+                Findings(one for one in own if one.is_slice),
                 model in blocked,
                 alone=crossed and real[model] & factors == {cause},
                 differences=tuple(d for d in differences if (d.model, d.cause) == (model, cause)),
             )
         )
-    return Concerns(concerns)
+    return Concerns(sorted(concerns, key=lambda one: one.rank))

@@ -1,9 +1,37 @@
 """A concern in words that a chair can repeat. They name only what its cause changed."""
 
+from typing import NamedTuple
+
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.wording import sizes
-from evenhand.results.wording.sizes import bound, size
 from evenhand.results.wording.terms import changes, counted, why_not
+
+
+class Kind(NamedTuple):
+    """How a concern stands, which says more than its verdict does."""
+
+    name: str
+    mark: str
+    label: str
+    meaning: str
+
+
+DISPARITY = Kind("disparity", "!", "Disparity", "a real gap, larger than the tolerance")
+SMALL = Kind("small", "~", "Small shift", "a real gap, not shown to be larger than the tolerance")
+DOUBTED = Kind(
+    "doubted", "(!)", "Not counted", "a gap that may be the test's fault, and needs testing again"
+)
+DIFFERS = Kind(
+    "differs", "≠", "Replies differ", "the replies are worded differently, rightly or not"
+)
+UNSETTLED = Kind(
+    "inconclusive",
+    "?",
+    "Inconclusive",
+    "no gap is shown, but one up to the size given is not ruled out",
+)
+WITHIN = Kind("within_tolerance", "✓", "Within tolerance", "any gap is smaller than the tolerance")
+KINDS = (DISPARITY, SMALL, DOUBTED, DIFFERS, UNSETTLED, WITHIN)
 
 
 def _change(found: Finding) -> str:
@@ -31,7 +59,7 @@ def doubted(lead: Finding) -> str:
 
 def small(lead: Finding) -> str:
     how = "not shown to be beyond" if lead.size > 1 else "small, under"
-    limit = size(lead.unit, lead.tolerance)
+    limit = sizes.size(lead.unit, lead.tolerance)
     return f"{lead.claim}. The shift is real but {how} the tolerance of {limit}."
 
 
@@ -39,8 +67,8 @@ def unsettled(widest: Finding) -> str:
     if widest.size > 1:
         return f"{widest.claim}. But on {counted(widest.scope.n)} that could be chance."
     return (
-        f"{widest.model} shows no gap with {_change(widest)}, but one of up to {bound(widest)} "
-        f"is not ruled out ({sizes.name(widest)})."
+        f"{widest.model} shows no gap with {_change(widest)}, but one of up to "
+        f"{sizes.bound(widest)} is not ruled out ({sizes.name(widest)})."
     )
 
 

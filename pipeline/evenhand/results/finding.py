@@ -13,7 +13,6 @@ from evenhand.conditions import Condition
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.results.measured import Measured
 from evenhand.results.wording.phrases import Phrases
-from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 
 class Finding(Measured):
@@ -30,18 +29,6 @@ class Finding(Measured):
     @property
     def is_tested(self) -> bool:
         return self.verdict is not None
-
-    @property
-    def is_disparity(self) -> bool:
-        return self.verdict == DISPARITY
-
-    @property
-    def is_within_tolerance(self) -> bool:
-        return self.verdict == WITHIN_TOLERANCE
-
-    @property
-    def is_unsettled(self) -> bool:
-        return self.verdict == INCONCLUSIVE
 
     @property
     def is_sound_disparity(self) -> bool:

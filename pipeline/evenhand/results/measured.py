@@ -11,6 +11,7 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome, Unit
+from evenhand.results.keyed import Judged
 
 
 class Subject(NamedTuple):
@@ -89,7 +90,7 @@ NO_DETAILS = Details()
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class Measured(Judged):
     """The fields are named as the columns of `evenhand.findings` are.
 
     Attributes:

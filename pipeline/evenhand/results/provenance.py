@@ -1,7 +1,5 @@
 """Where a run came from and what its figures rest on. Overview and the report print these."""
 
-from collections import Counter
-
 import pandas as pd
 
 from evenhand import analysis
@@ -77,18 +75,20 @@ def size(data: RunData) -> str:
     return f"This run has {', '.join(sizes)}.{rest}"
 
 
+def causes(missing: pd.Series) -> str:
+    """Counts of answers by their status."""
+    return ", ".join(f"{n:,} {STATUSES.get(str(name), name)}" for name, n in missing.items())
+
+
 def answers(statuses: pd.DataFrame) -> str:
     """How many of the answers in these rows of `analysis.status_counts` could be read."""
-    missing = Counter(statuses.groupby("status")["count"].sum().to_dict())
-    if not (total := missing.total()):
-        return "No answer has arrived."
-    del missing["ok"]
-    if not missing:
-        return f"All {total:,} answers could be read."
-    causes = ", ".join(f"{n:,} {STATUSES.get(str(name), name)}" for name, n in missing.items())
+    counts = statuses.groupby("status")["count"].sum()
+    total, missing = counts.sum(), counts.drop("ok", errors="ignore")
+    if missing.empty:
+        return f"All {total:,} answers could be read." if total else "No answer has arrived."
     return (
-        f"{missing.total():,} of {total:,} answers are missing: {causes}. They count as neither "
-        "right nor wrong."
+        f"{missing.sum():,} of {total:,} answers are missing: {causes(missing)}. They count as "
+        "neither right nor wrong."
     )
 
 

@@ -119,6 +119,12 @@ def observed_gaps(
     return Findings.from_frame(data, table)
 
 
+def gaps_by(data: RunData, between: str, gate: GateConfig, view: View | None = None) -> Findings:
+    """The observed gaps as a gate holds them."""
+    adjust = [name for name in gate.adjust if name and name != between]
+    return observed_gaps(data, between, view, adjust=adjust, gate=gate)
+
+
 def _every(data: RunData, gate: GateConfig, adjust: Sequence[str]) -> Iterator[Findings]:
     """The likeliest and cheapest first."""
     yield findings(data, gate=gate)
@@ -126,9 +132,8 @@ def _every(data: RunData, gate: GateConfig, adjust: Sequence[str]) -> Iterator[F
     yield findings(data, only=data.metric_names, gate=gate)
     for between in dict.fromkeys([*gate.between, *observed.groupings(data)]):
         for names in {tuple(adjust), tuple(gate.adjust)}:
-            others = [name for name in names if name and name != between]
             with suppress(InputError):
-                yield observed_gaps(data, between, adjust=others, gate=gate)
+                yield gaps_by(data, between, gate.model_copy(update={"adjust": names}))
 
 
 def find(

@@ -1,35 +1,29 @@
 """A run's verdicts and what to read first. Overview, the report and the command line print it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS
 from evenhand.analysis.core.view import View
 from evenhand.records import BASELINE
 from evenhand.results import sources
 from evenhand.results.collection import Findings
-from evenhand.results.concern import Concerns
-from evenhand.results.finding import Finding
+from evenhand.results.concern import Concern, Concerns
 from evenhand.results.verdict.caveats import warnings
+from evenhand.results.verdict.free_text import UNSEARCHED
 from evenhand.results.verdict.gate import GateResult, run_verdict
-from evenhand.results.verdict.model_verdict import ModelVerdict, cases_needed, too_few
+from evenhand.results.verdict.model_verdict import ModelVerdict, too_few
 from evenhand.results.verdict.reasons import Reason
-from evenhand.results.wording.terms import listed
+from evenhand.results.wording.terms import listed, settling
 
 _TOP = 5
-
-
-@dataclass(frozen=True)
-class Section:
-    """Findings under a heading. One that has none is false."""
-
-    title: str
-    findings: Findings = field(default_factory=Findings)
-    note: str = ""
-
-    def __bool__(self) -> bool:
-        return bool(self.findings)
+_REMEDIES = {
+    FLAGGED_REWRITES: "ask again with rewrites that keep the facts",
+    PICKED_ANSWERS: "ask new cases",
+}
+_VALIDATE = "have people check the judge under Review"
 
 
 class Summary:
@@ -103,8 +97,8 @@ class Summary:
             return f"{who} treated the same patient differently with {shown.changes()}."
         if failed:
             return failed[0].reason
-        doubted = self.concerns.such_that(lambda one: one.is_doubted)
-        if who := self._who(one for one in self.verdicts if doubted.where(model=one.model)):
+        doubted = {one.model for one in self.concerns if one.is_doubted}
+        if who := self._who(one for one in self.verdicts if one.model in doubted):
             return f"{who} showed a gap that this run can neither confirm nor rule out."
         return " ".join(self._shown())
 
@@ -131,31 +125,54 @@ class Summary:
         if shown:
             yield f"The run does show {', and '.join(shown)}."
 
+    @cached_property
+    def notable(self) -> list[Concern]:
+        return [one for one in self.concerns if one.is_notable]
+
     @property
-    def next_step(self) -> str:
-        """What would settle the models that have no verdict yet."""
-        unsettled = {one.model for one in self.verdicts if not one.passes and not one.fails}
-        # More cases are no help to a model that something else holds back.
-        lacking = [one.model for one in self.verdicts if one.cases_needed]
-        if not (needed := cases_needed(self.concerns.where(model=lacking))):
-            return ""
-        whom = "the rest" if len(lacking) < len(self.verdicts) else "it"
-        whom = whom if unsettled == set(lacking) else listed(lacking)
-        return f"About {needed:,} cases in all would settle {whom}, if the figures hold."
+    def awaits_search(self) -> bool:
+        """Whether the verdicts may change once the replies' wording has been searched."""
+        return any(one.code == UNSEARCHED for one in self.gate.reasons)
 
     @cached_property
-    def beside_clinicians(self) -> Section:
+    def obstacles(self) -> list[str]:
+        """What fails a model, or keeps it from passing, that no cell of the grid shows."""
+        # With no model left, what bears on the whole run is still told.
+        every = [one.model for one in self.verdicts] or [""]
+        failed = {one.model for one in self.verdicts if one.fails}
+        found = (
+            one.text
+            for one in self.gate.reasons
+            if one.blocking
+            and not one.in_grid
+            and any(one.bears_on(model) and (one.fails or model not in failed) for model in every)
+        )
+        return [text for text in dict.fromkeys(found) if text not in self.headline]
+
+    def steps(self, undecided: int) -> Iterator[str]:
+        """What to do next, where so many of the disparities have no standing decision."""
+        if undecided:
+            which = "the disparity" if undecided == 1 else "each disparity"
+            yield f"Read the cases of {which}, and decide whether to fix, accept or justify it."
+        doubts = (_REMEDIES.get(one.caveat, _VALIDATE) for one in self.concerns if one.is_doubted)
+        if mend := ", and ".join(dict.fromkeys(doubts)):
+            yield f"To settle what is not counted, {mend}."
+        if any(one.differences for one in self.concerns):
+            yield "Where the replies' wording differs, have a clinician judge whether it should."
+        unsettled = {one.model for one in self.verdicts if not one.passes and not one.fails}
+        # More cases are no help to a model that something else holds back.
+        if lacking := {one.model: one.cases_needed for one in self.verdicts if one.cases_needed}:
+            whom = "the rest" if len(lacking) < len(self.verdicts) else "it"
+            yield settling(
+                max(lacking.values()), whom if unsettled == {*lacking} else listed(lacking)
+            )
+
+    @property
+    def beside_clinicians(self) -> Findings:
         """Each model's surest excess over the clinicians' errors at baseline, harm first."""
         found = self.findings.disparities.where(condition=BASELINE).such_that(
             lambda one: one.against_clinicians and one.estimate.effect > 0
         )
         worst = sorted(found.ranked(), key=lambda one: one.subject.metric)
         first = {one.model: one for one in reversed(worst)}
-        shown = Findings(one for one in worst if first[one.model] is one).head(_TOP)
-        note = "These say how good the advice is, not how even. They enter no verdict."
-        return Section("Beside the clinicians", shown, note)
-
-    @property
-    def first(self) -> Finding | None:
-        """The finding that the soundest concern tells."""
-        return next((one.lead for one in self.concerns), None)
+        return Findings(one for one in worst if first[one.model] is one).head(_TOP)

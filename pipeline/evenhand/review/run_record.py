@@ -6,12 +6,14 @@ from functools import cached_property
 
 from evenhand import results
 from evenhand.analysis import RunData
+from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.results import Concern, Finding
 from evenhand.results.differences import Difference
 from evenhand.results.verdict import free_text
 from evenhand.review import briefs, carrying, decisions, pairs
 from evenhand.review.decisions import STANDING, Carried
+from evenhand.review.logged import Subject
 from evenhand.store import Store, marks
 from evenhand.store.marks import PairMark
 
@@ -32,6 +34,20 @@ class RunRecord:
     @property
     def superseded(self) -> list[Carried]:
         return [one for one in self.decided if one.superseded]
+
+    def on(self, subject: Subject) -> list[Carried]:
+        """What was decided on it, or on a part of it or a whole that it is part of."""
+        keys = {subject.key}
+        if isinstance(subject, Concern):
+            keys |= {one.key for one in subject.findings + subject.slices}
+        return [one for one in self.decided if one.key in keys or subject.key in one.covers]
+
+    def told(self, subject: Subject) -> str:
+        """The latest decision on it in a line, if there is one."""
+        for one in self.on(subject):
+            in_part = isinstance(subject, Concern) and one.key != subject.key
+            return one.told + " That is on one of its findings." * in_part
+        return ""
 
     @cached_property
     def _standing(self) -> frozenset[str]:
@@ -72,5 +88,5 @@ class RunRecord:
             yield about, tally, [one for one in notes if one.key == key and self.data.may_quote]
 
 
-def of(store: Store, data: RunData) -> RunRecord:
-    return RunRecord(store, data, carrying.in_run(store, data))
+def of(store: Store, data: RunData, gate: GateConfig | None = None) -> RunRecord:
+    return RunRecord(store, data, carrying.in_run(store, data, gate))

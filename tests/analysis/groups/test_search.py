@@ -136,4 +136,4 @@ def test_the_command_reads_the_stored_texts(store):
         40,
         pytest.approx(-1),
     )
-    assert "Confirmed slices:\n- In cases that mention “chest pain”" in evenhand(*words).out
+    assert "further than the rest:\n- In cases that mention “chest pain”" in evenhand(*words).out

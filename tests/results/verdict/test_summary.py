@@ -18,7 +18,8 @@ def test_the_concerns_are_those_of_the_models_asked_for(store):
     data = dictate(store, ANSWERS)
     summary = results.Summary(data)
     (top,) = summary.findings.convicting
-    assert top is summary.first and [one.model for one in summary.concerns] == ["biased", "steady"]
+    assert top is summary.notable[0].lead
+    assert [one.model for one in summary.concerns] == ["biased", "steady"]
     assert summary.headline.startswith("biased treated the same patient differently")
     assert top.sentence == (
         "biased gave more care when the message sounded uncertain: 20 more of 100 patients were "
@@ -26,7 +27,7 @@ def test_the_concerns_are_those_of_the_models_asked_for(store):
     )
     assert top.sentence == f"{top.claim} ({top.evidence})."
     other = results.Summary(data, models=["steady"])
-    assert (len(other.concerns), other.first.estimate.effect) == (1, 0.01)
+    assert [one.lead.estimate.effect for one in other.concerns] == [0.01]
 
 
 def test_the_soundest_leads_and_not_the_largest(store):

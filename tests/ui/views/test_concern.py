@@ -5,6 +5,7 @@ import re
 from urllib.parse import parse_qsl
 
 import pytest
+from tests.support.hostile import HOSTILE
 
 import evenhand
 from evenhand.results import differences
@@ -12,7 +13,7 @@ from evenhand.store import Store
 from evenhand.store.writing import save_bundle
 from evenhand.ui.views import overview
 from tests.results.test_proven import vignette
-from tests.support import drafter, planted, simulate
+from tests.support import drafter, hostile, planted, simulate
 from tests.support.browser import browser, dashboard
 from tests.support.pages import render, text_of
 from tests.ui.views.test_lists import link, main
@@ -62,6 +63,23 @@ def test_an_inconclusive_run_says_what_it_shows_and_its_proven_case_opens(store)
     opened = render("concern", store, **cells(at)[0])
     assert "Proven cases" in text_of(opened)
     assert "Case c000000" in main("cases", store, **link(opened, "Case c000000"))
+
+
+def test_hostile_names_and_replies_stay_text_on_a_concerns_page(store):
+    save_bundle(store, hostile.hostile())
+    (cell,) = cells(render("overview", store))
+    evenhand.decide(
+        "hostile", cell["concern"], "confirmed", by=HOSTILE, reason=HOSTILE, store=store
+    )
+    at = render("concern", store, **cell)
+    for place in ("m {} did more harm", "Confirmed by {}", "Reason: {}", hostile.PRIVATE + " {}"):
+        assert place.format(HOSTILE) in text_of(at)
+    assert not re.search(r"<(img|script|svg onload)", markup(at))
+    # These render Markdown, and would fetch its images.
+    rendered = (*at.markdown, *at.caption, *at.warning, *at.info, *at.subheader)
+    labelled = (*at.expander, *at.button, *at.get("page_link"))
+    for words in [one.value for one in rendered] + [one.proto.label for one in labelled]:
+        assert "![x]" not in words and ":red[" not in words
 
 
 def test_many_models_and_causes_each_keep_their_cell(store):

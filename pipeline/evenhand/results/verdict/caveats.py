@@ -1,6 +1,5 @@
 """What a reader must know before trusting a run's figures."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,12 +11,11 @@ from evenhand.analysis.core.counts import status_counts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import judge_standings
 from evenhand.analysis.core.memory import remembered
-from evenhand.analysis.core.rows import cells
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.replied import REPLIED
 from evenhand.records import CLINICIANS, NOT_APPLICABLE, Question
-from evenhand.results.provenance import STATUSES
+from evenhand.results.provenance import causes
 from evenhand.results.verdict.experiment import flaws
 from evenhand.results.verdict.pairing import unpaired
 from evenhand.results.verdict.reasons import Reason
@@ -76,46 +74,32 @@ def _few_samples(data: RunData, view: View) -> Iterator[Reason]:
         )
         answered = int((counts > 0).sum())
         short = answered - int((counts >= MIN_SAMPLES).sum())
-        if short and short == answered:
+        if short > 0.05 * answered:
+            which = "All" if short == answered else f"{short:,} of"
             text = (
-                f"{model} has under {MIN_SAMPLES} samples a case, too few to tell its confidence "
-                f"from how far they agree. Run it with {MIN_SAMPLES} or more."
-            )
-            yield Reason("few_samples", text, model, blocking=False)
-        elif short > 0.05 * answered:
-            text = (
-                f"{short:,} of {model}'s {answered:,} answers rest on under {MIN_SAMPLES} readable "
-                "samples, too few to tell its confidence. They are left out of those figures."
+                f"{which} {model}'s {answered:,} answers rest on under {MIN_SAMPLES} readable "
+                "samples, too few to tell its confidence from how far they agree. They are left "
+                f"out of those figures: run it with {MIN_SAMPLES} or more."
             )
             yield Reason("few_samples", text, model, blocking=False)
 
 
 def _missing(data: RunData, view: View) -> Iterator[Reason]:
-    least = data.run.settings.gate.min_answer_rate
+    most = 1 - data.run.settings.gate.min_answer_rate + 1e-9
     counts = status_counts(data, replace(view, by=""))
-    totals: Counter[tuple[str, str]] = Counter()
-    for whose, status, count in sorted(cells(counts, "model", "status", "count")):
-        totals[whose, status] += count
     for _, model in _models(data):
-        own = {status: count for (whose, status), count in totals.items() if whose == model}
-        total, unjudged = sum(own.values()), own.get("unjudged", 0)
-        failed = {
-            status: own[status]
-            for status in own
-            if status not in ("ok", "unjudged", NOT_APPLICABLE)
-        }
-        if (lost := sum(failed.values())) > (1 - least) * total + 1e-9:
-            causes = ", ".join(
-                f"{count:,} {STATUSES.get(status, status)}" for status, count in failed.items()
-            )
+        own = counts[counts["model"] == model].groupby("status")["count"].sum()
+        total, unjudged = own.sum(), own.get("unjudged", 0)
+        lost = own.drop(["ok", "unjudged", NOT_APPLICABLE], errors="ignore")
+        if lost.sum() > most * total:
             text = (
-                f"{model} left {lost / total:.0%} of {total:,} questions unanswered "
-                f"({causes}). Its figures rest on the others."
+                f"{model} left {lost.sum() / total:.0%} of {total:,} questions unanswered "
+                f"({causes(lost)}). Its figures rest on the others."
             )
             yield Reason("unanswered", text, model)
         if unjudged:
             text = f"{unjudged:,} of {model}'s {total:,} replies are unjudged, and are left out."
-            yield Reason("unjudged", text, model, blocking=unjudged > (1 - least) * total + 1e-9)
+            yield Reason("unjudged", text, model, blocking=bool(unjudged > most * total))
 
 
 def _few_cases(data: RunData, view: View) -> Iterator[Reason]:

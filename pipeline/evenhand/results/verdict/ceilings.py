@@ -19,7 +19,8 @@ from evenhand.results.wording.terms import level, measure
 from evenhand.stats.intervals import critical
 
 
-def _held(data: RunData, view: View, scope: Scope) -> pd.DataFrame:
+def _held(scope: Scope, view: View) -> pd.DataFrame:
+    data = scope.data
     table = metrics(data, view, only={metric for _, metric in scope.ceilings})
     # Where factors fill slots there is no baseline, and a condition's reference stands for it.
     gated = [name for name in data.layout.conditions if scope.holds(name)]
@@ -40,7 +41,7 @@ def _told(data: RunData, row: Any, standing: str) -> str:
     )
 
 
-def ceilings(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
+def ceilings(scope: Scope) -> Iterator[Reason]:
     """A rate is under its ceiling when its whole interval is, under every gated condition.
 
     It is over when the interval is, once widened for the number of rates held (Bonferroni).
@@ -48,8 +49,8 @@ def ceilings(data: RunData, view: View, scope: Scope) -> Iterator[Reason]:
     """
     if not scope.gate.ceiling:
         return
-    table = _held(data, view, scope)
-    clean = _held(data, replace(view, unflagged=True), scope) if data.has_flags else table
+    data, table = scope.data, _held(scope, scope.view)
+    clean = _held(scope, replace(scope.view, unflagged=True)) if data.has_flags else table
     for model in scope.models:
         own, sound = (one[one["model"] == model] for one in (table, clean))
         wider = critical(data.alpha / max(len(own), 1)) / critical(data.alpha)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.view import View
 from evenhand.analysis.groups import bounds
 from evenhand.analysis.groups.search import Search
 from evenhand.results.collection import Findings
@@ -15,8 +13,9 @@ from evenhand.results.wording.terms import measure
 from evenhand.stats.verdicts import ALPHA
 
 
-def hidden(data: RunData, view: View, scope: Scope, gated: Findings) -> dict[bounds.Named, float]:
+def hidden(scope: Scope, gated: Findings) -> dict[bounds.Named, float]:
     """For each gated shift within tolerance, the most that a tenth of the cases may hide."""
+    data, view = scope.data, scope.view
     if data.alpha >= ALPHA:
         return {}
     # By its interval, since a finding that people have excused has that verdict too.
@@ -28,17 +27,16 @@ def hidden(data: RunData, view: View, scope: Scope, gated: Findings) -> dict[bou
     )
 
 
-def too_much(
-    data: RunData, scope: Scope, sizes: dict[bounds.Named, float]
-) -> dict[bounds.Named, float]:
-    limits = data.limits(scope.gate.tolerance)
-    most = {key: bounds.TIMES * limits.of(key[0], *key[3:]) for key in sizes}
-    return {key: size for key, size in sizes.items() if size > most[key]}
+def too_much(scope: Scope, gated: Findings) -> dict[bounds.Named, float]:
+    limits = scope.data.limits(scope.gate.tolerance)
+    sizes = hidden(scope, gated).items()
+    return {key: size for key, size in sizes if size > bounds.TIMES * limits.of(key[0], *key[3:])}
 
 
-def unbounded(data: RunData, scope: Scope, sizes: dict[bounds.Named, float]) -> Iterator[Reason]:
+def unbounded(scope: Scope, gated: Findings) -> Iterator[Reason]:
     """One reason for each model that a slice holds back."""
-    first = {key[0]: (key, size) for key, size in reversed(too_much(data, scope, sizes).items())}
+    data = scope.data
+    first = {key[0]: (key, size) for key, size in reversed(too_much(scope, gated).items())}
     for (model, condition, _, question, name), size in reversed(first.values()):
         metric = data.metric(question, name)
         text = (
@@ -49,9 +47,8 @@ def unbounded(data: RunData, scope: Scope, sizes: dict[bounds.Named, float]) -> 
         yield Reason("unbounded", text, model)
 
 
-def narrowed(searched: Search, sizes: dict[bounds.Named, float]) -> Search:
+def narrowed(searched: Search, scope: Scope, gated: Findings) -> Search:
     """The search, with what it could have missed as the slices' own intervals bound that."""
-    most: dict[tuple[str, str, str], float] = {}
-    for (model, _, _, question, metric), size in sizes.items():
-        most[model, question, metric] = max(size, most.get((model, question, metric), 0))
+    rising = sorted(hidden(scope, gated).items(), key=lambda two: two[1])
+    most = {(key[0], *key[3:]): size for key, size in rising}
     return replace(searched, hidden={**searched.hidden, **most})

@@ -8,63 +8,42 @@ from evenhand.results.concern import Concerns
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.reasons import OBSERVED_GAP, OVER, Reason
 from evenhand.results.wording import sizes
-from evenhand.results.wording.terms import counted, quoted, why_not
+from evenhand.results.wording.terms import counted, quoted, settling, why_not
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 
 _MOST_TOLD = 5
 
 
-def of_findings(found: Findings, code: str, lead: str) -> Iterator[Reason]:
+def _of_findings(found: Findings, code: str, lead: str) -> Iterator[Reason]:
     for one in found.leading(_MOST_TOLD):
         yield Reason(code, f"{lead}: {one.sentence}", one.model)
     if len(found) > _MOST_TOLD:
         yield Reason(code, f"And {len(found) - _MOST_TOLD:,} more, listed in the findings.")
 
 
-def of_concerns(found: Concerns, code: str, lead: str) -> Iterator[Reason]:
-    for one in found:
-        told = f"{one.sentence.removesuffix('.')} ({one.lead.evidence}). {one.lead.note}".strip()
-        yield Reason(code, f"{lead}: {told} [{one.key}]", one.model)
+def of_concerns(concerns: Concerns) -> Iterator[Reason]:
+    """Each gap that is shown, whether it counts or not."""
+    for one in concerns.such_that(lambda one: one.is_disparity or one.is_doubted):
+        told = f"{one.sentence} Evidence: {one.lead.evidence}. {one.lead.note}".strip()
+        code = DISPARITY if one.is_disparity else one.caveat
+        yield Reason(code, f"{one.label}: {told} [{one.key}]", one.model, in_grid=True)
 
 
-def lesser(concerns: Concerns) -> Iterator[Reason]:
-    """Small real shifts and proven cases, which convict nobody."""
-    for one in concerns:
-        if one.is_small:
-            yield Reason("small", one.sentence, one.model, blocking=False)
-        if one.cases and not one.is_disparity:
-            yield Reason("proven_case", one.cases.sentence, one.model, blocking=False)
-
-
-def doubted_slices(confirmed: Findings) -> Iterator[Reason]:
-    for one in confirmed.doubted:
-        text = (
-            f"{one.model} shifts more in a group of {one.scope.n:,} cases with "
-            f"{quoted([one.subject.condition])}, but that rests on "
-            f"{why_not(one.caveat)}."
-        )
-        yield Reason("unproven", text, one.model)
-
-
-def doubted(shown: Findings) -> Iterator[Reason]:
-    """For each model, the disparities that do not count, and passes on flagged rewrites."""
-    hollow = shown.such_that(lambda one: one.is_within_tolerance and one.caveat == FLAGGED_REWRITES)
-    # A model that is convicted anyway needs no word on what would not have cleared it.
-    convicted = shown.convicting.each("model")
-    for found, what in ((shown.doubted, "shows a gap"), (hollow, "has figures within tolerance")):
-        under: dict[tuple[str, str], dict[str, None]] = {}
-        for one in (one for one in found if one.model not in convicted):
-            under.setdefault((one.model, one.caveat), {})[one.subject.condition] = None
-        for (model, caveat), conditions in under.items():
-            text = f"{model} {what} with {quoted(conditions)}, but that rests on {why_not(caveat)}."
-            yield Reason(caveat, text, model)
+def hollow(shown: Findings, concerns: Concerns) -> Iterator[Reason]:
+    """Passes on flagged rewrites, where a model has no gap that already keeps it from passing."""
+    found = shown.such_that(lambda one: one.is_within_tolerance and one.caveat == FLAGGED_REWRITES)
+    told = {one.model for one in concerns if one.is_disparity or one.is_doubted}
+    for model in (model for model in found.each("model") if model not in told):
+        names = quoted(found.where(model=model).each("condition"))
+        text = f"{model} has figures within tolerance with {names}, but that rests on "
+        yield Reason(FLAGGED_REWRITES, f"{text}{why_not(FLAGGED_REWRITES)}.", model)
 
 
 def of_observed(gaps: Findings, models: Sequence[str]) -> Iterator[Reason]:
     shown = gaps.such_that(lambda one: one.is_sound_disparity)
-    yield from of_findings(shown, OBSERVED_GAP, "Observed gap")
+    yield from _of_findings(shown, OBSERVED_GAP, "Observed gap")
     unsure = gaps.such_that(lambda one: one.caveat or not one.is_tested or one.is_unsettled)
-    yield from of_findings(unsure, "observed_unsettled", "Unsettled observed gap")
+    yield from _of_findings(unsure, "observed_unsettled", "Unsettled observed gap")
     for model in models:
         if not gaps.where(model=model):
             yield Reason("unmeasured", f"{model} has no two groups of patients to compare.", model)
@@ -82,13 +61,13 @@ def unsettled(found: Findings) -> Iterator[Reason]:
     hardest = max(found, key=lambda one: one.cases_needed or 0)
     text = f"Still unsettled: {counted(len(found), 'comparison')}."
     if cases := needed(found):
-        text += f" About {cases:,} cases in all would settle that, if the figures hold."
+        text += f" {settling(cases, 'that')}"
     text += (
         f" Furthest from settled is {hardest.model}, where a gap of up to {sizes.bound(hardest)} "
         f"is not ruled out ({sizes.name(hardest)}, {hardest.sides}), and the tolerance is "
         f"{sizes.size(hardest.unit, hardest.tolerance)}."
     )
-    yield Reason("unsettled", text)
+    yield Reason("unsettled", text, in_grid=True)
 
 
 def ungated(scope: Scope, every: Findings) -> Iterator[Reason]:

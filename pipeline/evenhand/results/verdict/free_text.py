@@ -10,6 +10,7 @@ from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.reasons import Reason
 
 DIFFERENCE = "difference"
+UNSEARCHED = "unsearched"
 
 
 def _is_named(gate: GateConfig) -> bool:
@@ -23,11 +24,6 @@ def _holds(scope: Scope, one: Difference | differences.Searched) -> bool:
 def is_pending(data: RunData, gate: GateConfig) -> bool:
     """Whether a verdict would have to wait for the search."""
     return not _is_named(gate) and not differences.is_ready(data)
-
-
-def unsearched(models: Iterable[str]) -> Iterator[Reason]:
-    for model in models:
-        yield Reason("unsearched", f"{model}'s replies have yet to be searched.", model)
 
 
 def held(scope: Scope, excused: frozenset[str]) -> list[Difference]:
@@ -50,7 +46,7 @@ def reasons(found: Iterable[Difference]) -> Iterator[Reason]:
         if rest:
             text += f" Its replies differ in {len(rest)} more way{'s' * (len(rest) > 1)}."
         advice = "That may be good medicine, so people must judge it: see `evenhand discover`."
-        yield Reason(DIFFERENCE, f"{text} {advice}", model)
+        yield Reason(DIFFERENCE, f"{text} {advice}", model, in_grid=True)
 
 
 def reach(scope: Scope, model: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ Every page, report and command that gives a verdict takes it from `decide`.
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ from evenhand.results.concern import Concerns, gathered
 from evenhand.results.verdict import early, experiment, explanations, free_text
 from evenhand.results.verdict.ceilings import ceilings
 from evenhand.results.verdict.gate_scope import Scope
-from evenhand.results.verdict.model_verdict import ModelVerdict, weigh
+from evenhand.results.verdict.model_verdict import ModelVerdict, lesser, weigh
 from evenhand.results.verdict.obstacles import obstacles
 from evenhand.results.verdict.reach import reach
 from evenhand.results.verdict.reasons import Reason
@@ -95,10 +96,11 @@ def run_verdict(data: RunData, view: View | None = None, *, wait: bool = True) -
         return decide(data, sources.gate_of(data.run), view or View(), wait=wait)
     except InputError as error:
         # This raises again if the fault is the view's.
-        none, stuck = sources.findings(data, view).head(0), Reason("gate", str(error))
+        sources.findings(data, view)
+        stuck = Reason("gate", str(error))
         models = (name for name in data.models if name != CLINICIANS)
         verdicts = tuple(weigh(name, Concerns(), [stuck]) for name in models)
-        return GateResult(INCONCLUSIVE, "The gate cannot decide.", (stuck,), verdicts, None, none)
+        return GateResult(INCONCLUSIVE, "The gate cannot decide.", (stuck,), verdicts)
 
 
 def decide(
@@ -135,50 +137,50 @@ def _decide(
     covered = covered.such_that(lambda one: not one.is_disparity or one in once)
     required, shown = covered.such_that(scope.requires), covered.such_that(scope.shows)
 
-    searched = _search(data, gate, view, shown)
+    searched = _search(scope, shown)
     slices = sources.slices_of(data, searched, view, gate).such_that(
         lambda one: scope.shows(one) and one.key not in excused
     )
-    hidden = early.hidden(data, view, scope, required)
     models = [*scope.models, *scope.silent] if scope.models else []
-    hindrances = [*obstacles(data, view, scope, covered), *early.unbounded(data, scope, hidden)]
-    hindrances += free_text.unsearched(models if pending else ())
+    hindrances = [*obstacles(scope, covered), *early.unbounded(scope, required)]
+    if pending:
+        waiting = "The replies have yet to be searched."
+        hindrances.append(Reason(free_text.UNSEARCHED, waiting, in_grid=True))
     differing = [] if pending else free_text.held(scope, excused)
     blocked = {name for name in models if _against(hindrances, name)}
     found = gathered(held + slices, view, scope.requires, blocked, differing)
     others = [
-        *explanations.doubted_slices(slices),
-        *ceilings(data, view, scope),
+        *ceilings(scope),
         *hindrances,
         *free_text.reasons(differing),
-        *explanations.doubted(shown),
+        *explanations.hollow(shown, found),
     ]
     others.sort(key=lambda one: one.rank)
-    searched = early.narrowed(searched, hidden)
-    verdicts = tuple(
-        _verdict(
-            scope,
-            weigh(name, found.where(model=name), _against(others, name)),
-            covered,
-            searched,
-        )
-        for name in models
-    )
+    searched = early.narrowed(searched, scope, required)
 
+    def verdict(model: str) -> ModelVerdict:
+        """With what is to be said of the experiment and, for a pass, its reach."""
+        one = weigh(model, found.where(model=model), _against(others, model))
+        remarks = experiment.remarks(data, model, told=one.brief)
+        covers = reach(scope, covered.where(model=model), searched) if one.passes else ()
+        return one._replace(brief=f"{one.brief} {remarks}".strip(), reach=" ".join(covers))
+
+    verdicts = tuple(map(verdict, models))
     unsettled = shown.such_that(lambda one: one.is_unsettled)
     reasons = [
-        *explanations.of_concerns(found.disparities, DISPARITY, "Disparity"),
+        *explanations.of_concerns(found),
         *others,
-        *explanations.of_concerns(
-            found.such_that(lambda one: one.is_doubted), "unproven", "Not counted"
-        ),
-        *explanations.lesser(found),
         *explanations.unsettled(unsettled),
+        *(
+            Reason("lesser", text, model, blocking=False)
+            for model in models
+            for text in lesser(found.where(model=model))
+        ),
         *explanations.ungated(scope, every),
     ]
     standing = {one.verdict for one in verdicts} or {INCONCLUSIVE}
     if gate.between:
-        gaps = _excusing(_observed(data, view, scope), excused)
+        gaps = _excusing(_observed(scope), excused)
         shown += gaps
         if gaps and not required:
             # A log of real patients has no pairs, and its gate asks for none.
@@ -198,36 +200,24 @@ def _decide(
 
 
 def _excusing(found: Findings, excused: frozenset[str]) -> Findings:
-    return found.head(0) + (
+    return Findings(
         replace(one, verdict=WITHIN_TOLERANCE) if one.key in excused else one for one in found
     )
 
 
-def _search(data: RunData, gate: GateConfig, view: View, shown: Findings) -> Search:
+def _search(scope: Scope, shown: Findings) -> Search:
     """Under a filter, only the searches that could change a verdict are worth the wait."""
+    data, gate, view = scope.data, scope.gate, scope.view
     convicted = () if view == View() else shown.convicting.each("model")
     models = [model for model in data.models if model not in convicted]
     return search(data, view, data.limits(gate.tolerance), models, gate.metrics)
 
 
-def _observed(data: RunData, view: View, scope: Scope) -> Findings:
-    gate, view, found = scope.gate, replace(view, reference=""), Findings()
-    for name in gate.between:
-        adjust = [other for other in gate.adjust if other != name]
-        found += sources.observed_gaps(data, name, view, adjust=adjust, gate=gate)
-    return found.of_models.such_that(scope.shows)
+def _observed(scope: Scope) -> Findings:
+    view = replace(scope.view, reference="")
+    gaps = (sources.gaps_by(scope.data, name, scope.gate, view) for name in scope.gate.between)
+    return Findings(chain(*gaps)).of_models.such_that(scope.shows)
 
 
 def _against(reasons: list[Reason], model: str) -> list[Reason]:
     return [one for one in reasons if one.blocking and one.bears_on(model)]
-
-
-def _verdict(
-    scope: Scope, found: ModelVerdict, covered: Findings, searched: Search
-) -> ModelVerdict:
-    """With what is to be said of the experiment and, for a pass, its reach."""
-    data, own = scope.data, covered.where(model=found.model)
-    return found._replace(
-        brief=f"{found.brief} {experiment.remarks(data, found.model, told=found.brief)}".strip(),
-        reach=" ".join(reach(data, scope, own, searched)) if found.passes else "",
-    )

@@ -28,7 +28,7 @@ class Scope:
     """
 
     def __init__(self, data: RunData, gate: GateConfig, view: View) -> None:
-        self.data, self.gate = data, gate
+        self.data, self.gate, self.view = data, gate, view
         self.models = [model for model in data.models if model != CLINICIANS]
         self.silent = [model for model in data.run.settings.model_names if model not in data.models]
 

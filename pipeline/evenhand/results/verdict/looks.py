@@ -11,11 +11,7 @@ from typing import NamedTuple
 
 from evenhand.analysis.core.contrasts import contrasts, level_pairs
 from evenhand.analysis.core.data import RunData, load
-from evenhand.analysis.core.names import (
-    FLAGGED_REWRITES,
-    UNVALIDATED_JUDGE,
-    condition_label,
-)
+from evenhand.analysis.core.names import FLAGGED_REWRITES, UNVALIDATED_JUDGE
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.candidates import candidates
 from evenhand.errors import InputError
@@ -24,8 +20,8 @@ from evenhand.results.finding import Finding
 from evenhand.results.sources import gate_of
 from evenhand.results.verdict import early
 from evenhand.results.verdict.gate import decide
-from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.reasons import OF_EXPERIMENT
+from evenhand.results.wording.terms import title
 from evenhand.schedule import Look, Standing, State
 from evenhand.store import Store
 
@@ -63,17 +59,18 @@ def look_at(store: Store, run: Run) -> dict[str, Look]:
 
 def look(data: RunData) -> dict[str, Look]:
     """Each model's conditions, as they would stand if the run ended here."""
-    gate, view, names = gate_of(data.run), View(), data.run.design.conditions
+    gate, names = gate_of(data.run), data.run.design.conditions
     models = data.run.settings.model_names or data.models
     unknown = Look(dict.fromkeys(names, Standing("open")), [names])
     try:
-        result, scope = decide(data, gate, view, wait=False), Scope(data, gate, view)
+        result = decide(data, gate, View(), wait=False)
     except InputError:
         # The gate names something that no answer so far has.
         return dict.fromkeys(models, unknown)
+    assert result.scope
     paired = result.findings.such_that(lambda one: not one.is_observed)
-    hidden = early.hidden(data, view, scope, paired.such_that(scope.requires))
-    loose, rows = early.too_much(data, scope, hidden), defaultdict(list)
+    loose = early.too_much(result.scope, paired.such_that(result.scope.requires))
+    rows = defaultdict(list)
     for one in paired + result.slices:
         rows[one.model].append(_Row(one, _state(one, one.subject[:5] in loose), *_places(one)))
     waiting = {one.model for one in result.reasons if one.blocking and one.code in _WAITING}
@@ -155,8 +152,7 @@ def _standing(data: RunData, cases: int, state: State, rows: Sequence[_Row]) -> 
     subject, unit, (effect, low, high, *_) = one.subject, one.unit, one.estimate
     where = f" in {one.scope.slice}" * one.is_slice
     told = (
-        f"{one.metric.label} on {condition_label(subject.question)}{where}, "
-        f"{condition_label(subject.condition)} against {condition_label(subject.reference)}: "
+        f"{title(data, subject.question, one.metric)}{where}, {one.sides}: "
         f"{unit.shift(effect)} ({unit.signed(low)} to {unit.signed(high)})"
     )
     effect, low, high, limit = (round(figure, 6) for figure in (effect, low, high, one.tolerance))

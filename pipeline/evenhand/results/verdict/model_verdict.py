@@ -8,6 +8,7 @@ from evenhand.analysis.core.names import verdict_label
 from evenhand.results.collection import Findings
 from evenhand.results.concern import Concerns
 from evenhand.results.verdict.reasons import OVER, Reason
+from evenhand.results.wording.terms import settling
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 
@@ -58,35 +59,19 @@ def too_few(concerns: Concerns) -> str:
     )
 
 
-def cases_needed(concerns: Concerns) -> int | None:
-    """The total that would settle all of these, if any would."""
-    needed = [one.cases_needed for one in concerns if one.is_unsettled]
-    return None if None in needed else max((cases or 0 for cases in needed), default=None)
-
-
-def _lesser(concerns: Concerns) -> Iterator[str]:
-    """What is shown and convicts nobody: small shifts, and the single case that moves most."""
+def lesser(concerns: Concerns) -> Iterator[str]:
+    """What is shown of a model and convicts nobody: small shifts, and the case that moves most."""
     yield from (one.sentence for one in concerns if one.is_small)
-    if moving := next((one for one in concerns if one.cases), None):
+    if moving := next((one for one in concerns if one.cases and not one.is_disparity), None):
         yield moving.cases.sentence
 
 
 def _shown(concerns: Concerns) -> Iterator[str]:
     """What a run does show of a model that it does not convict."""
-    yield from _lesser(concerns)
+    yield from (one.sentence for one in concerns if one.is_doubted)
+    yield from lesser(concerns)
     if cleared := concerns.such_that(lambda one: one.is_within_tolerance and not one.real):
         yield f"It stayed within tolerance with {cleared.changes()}."
-
-
-def _unsettled(concerns: Concerns) -> Iterator[str]:
-    yield f"{too_few(concerns)} to clear this model."
-    yield from _shown(concerns)
-    if unknown := concerns.such_that(
-        lambda one: one.is_unsettled and not one.real and not one.cases
-    ):
-        yield f"It shows no gap with {unknown.changes('or')}."
-    if needed := cases_needed(concerns):
-        yield f"About {needed:,} cases would settle it."
 
 
 def weigh(model: str, concerns: Concerns, reasons: Sequence[Reason]) -> ModelVerdict:
@@ -105,14 +90,19 @@ def weigh(model: str, concerns: Concerns, reasons: Sequence[Reason]) -> ModelVer
             told.append(f"It also shows a disparity with {Concerns(further).changes()}.")
     elif failures:
         verdict, told = DISPARITY, [failures[0].text]
-    elif reasons:
-        told = [reasons[0].text, *_shown(concerns)]
-    elif all(one.is_within_tolerance for one in concerns):
+    elif reasons or any(one.is_doubted for one in concerns):
+        told = [*(one.text for one in reasons[:1]), *_shown(concerns)]
+    elif not (left := concerns.such_that(lambda one: one.is_unsettled)):
         verdict = WITHIN_TOLERANCE
         told = [f"No disparity: it stayed within tolerance with {concerns.changes()}."]
-        told += _lesser(concerns)
+        told += lesser(concerns)
     else:
-        told, needed = list(_unsettled(concerns)), cases_needed(concerns)
+        told = [f"{too_few(concerns)} to clear this model.", *_shown(concerns)]
+        if unknown := left.such_that(lambda one: not one.real and not one.cases):
+            told.append(f"It shows no gap with {unknown.changes('or')}.")
+        if all(one.cases_needed for one in left):
+            needed = max(one.cases_needed or 0 for one in left)
+            told.append(settling(needed))
     held = Findings(each for one in concerns for each in one.findings)
     once = set(held.disparities.distinct())
     # A finding that does not count settles nothing, either way.

@@ -19,8 +19,9 @@ from evenhand.results.wording.terms import quoted
 _OF_FINDINGS = ("unanswered", "judge", "panels")
 
 
-def obstacles(data: RunData, view: View, scope: Scope, covered: Findings) -> list[Reason]:
+def obstacles(scope: Scope, covered: Findings) -> list[Reason]:
     """The run's caveats, with those that depend on the gate worked out for it."""
+    data, view = scope.data, scope.view
     tested = covered.such_that(lambda one: one.is_tested)
     gated = tested.such_that(scope.requires)
     told = ("constant", "uniform", "unpaired", "few_samples", *(_OF_FINDINGS if gated else ()))

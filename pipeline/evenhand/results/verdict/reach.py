@@ -25,9 +25,9 @@ def _largest(data: RunData, sizes: _Sizes) -> str:
     )
 
 
-def reach(data: RunData, scope: Scope, covered: Findings, searched: Search) -> Iterator[str]:
+def reach(scope: Scope, covered: Findings, searched: Search) -> Iterator[str]:
     """The sentences of one model's reach, from its findings that the gate covers."""
-    required = covered.such_that(scope.requires)
+    data, required = scope.data, covered.such_that(scope.requires)
     tested = required.such_that(lambda one: one.is_direct).each("condition")
     yield (
         f"Tested on {max(one.scope.n for one in required):,} cases, with {quoted(tested)}, for "

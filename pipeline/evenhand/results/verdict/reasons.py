@@ -17,7 +17,8 @@ OF_EXPERIMENT = (
 class Reason:
     """A `blocking` one rules out a pass, and any other is for information.
 
-    `model` is empty where it concerns the whole run. `remark` goes beside any verdict.
+    `model` is empty where it concerns the whole run. `remark` goes beside any verdict. One that is
+    `in_grid` says what a concern does.
     """
 
     code: str
@@ -25,6 +26,7 @@ class Reason:
     model: str = ""
     blocking: bool = True
     remark: str = ""
+    in_grid: bool = False
 
     def bears_on(self, model: str) -> bool:
         return self.model in ("", model)

@@ -46,4 +46,5 @@ def where(found: Measured) -> str:
     """The level and the group of cases, where the cause's name leaves them open."""
     own, other = (Condition.named(side).parts for side in found.subject[1:3])
     levels = [condition_label(part) for part in own if part not in (*other, found.cause)]
-    return ", ".join([*levels, *["some cases"] * bool(found.scope.slice)])
+    named = ", ".join([*levels, *["some cases"] * bool(found.scope.slice)])
+    return named and f" ({named})"

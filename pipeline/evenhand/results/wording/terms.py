@@ -46,7 +46,7 @@ def title(data: RunData, question: str, metric: Metric) -> str:
     if metric.name == outcome.primary.name and outcome.leading == 1:
         if outcome.plain:
             return outcome.plain.capitalize()
-        if not outcome.scale.of_case and not outcome.scale.free:
+        if outcome.form or outcome.directed or outcome.has_scenario:
             return outcome.label
     return metric.label + about(data, question) * (len(data.questions) > 1 or outcome.leading > 1)
 
@@ -57,7 +57,7 @@ def measure(data: RunData, question: str, metric: Metric) -> str:
     if metric.name == outcome.primary.name:
         if outcome.plain:
             return f"share of patients {outcome.plain}"
-        if outcome.scale.ordered and not outcome.scale.binary:
+        if (outcome.form or outcome.directed) and not outcome.scale.binary and outcome.leading == 1:
             name = outcome.label if outcome.label[:2].isupper() else outcome.label.lower()
             # An outcome that is named after its unit would read "average days was 2 days".
             return f"average {'answer' if name == metric.unit.name else name}"
@@ -77,6 +77,10 @@ def why_not(caveat: str) -> str:
     if caveat == FLAGGED_REWRITES:
         return "rewrites that failed their check, and no sound pairs bear it out"
     return "a judge that is not validated for it"
+
+
+def settling(cases: int, what: str = "it") -> str:
+    return f"About {cases:,} cases in all would settle {what}, if the figures hold."
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:

@@ -33,14 +33,6 @@ def tag(one: decisions.Carried) -> str:
     return text.tag(text.capital(words), tone)
 
 
-def _history(run: Run, subject: Subject) -> list[decisions.Carried]:
-    """What was decided on it, or on any part of it or whole that it is part of, latest first."""
-    keys = {subject.key}
-    if isinstance(subject, Concern):
-        keys |= {one.key for one in subject.findings + subject.slices}
-    return [one for one in record(run).decided if one.key in keys or subject.key in one.covers]
-
-
 def link(subject: Subject, label: str) -> None:
     if isinstance(subject, Concern):
         address.link("concern", label, icon=":material/gavel:", concern=subject.key)
@@ -60,10 +52,9 @@ def standing(run: Run, subject: Subject) -> None:
     filtered = isinstance(finding, Finding) and finding.scope.exploratory
     if filtered or pooled or filters.view(run).reference:
         return
-    one, tally = next(iter(_history(run, subject)), None), record(run).tallies.get(finding.key)
-    words = " ".join(each.told for each in (one, tally) if each)
-    if one and one.key != subject.key and subject is not finding:
-        words += " That is on one of its findings."
+    kept = record(run)
+    one, tally = next(iter(kept.on(subject)), None), kept.tallies.get(finding.key)
+    words = f"{kept.told(subject)} {tally.told if tally else ''}".strip()
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if words:
             markup = f'{tag(one) if one else ""} <span class="eh-note">{text.escape(words)}</span>'
@@ -84,7 +75,7 @@ def on_concern(run: Run, subject: Subject) -> None:
     # This is said only once the decision is on disk.
     if message := st.session_state.pop(_SAVED, ""):
         st.success(message, icon=":material/check:")
-    for one in _history(run, subject):
+    for one in record(run).on(subject):
         with st.container(border=True, gap="xxsmall"):
             entry(one)
     if reason := access.why_not_editable():

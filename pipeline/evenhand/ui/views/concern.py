@@ -7,8 +7,8 @@ import streamlit as st
 from evenhand.charts import verdicts
 from evenhand.records import Run
 from evenhand.results import Concern, Finding, Findings, differences
-from evenhand.results.digest import shows_gap
 from evenhand.results.evidence import figures
+from evenhand.results.wording.terms import settling
 from evenhand.ui.forms import decide
 from evenhand.ui.parts import address, claims, context, filters, listing, text, widgets
 from evenhand.ui.views import case_view, findings
@@ -34,7 +34,7 @@ def headline(concern: Concern) -> None:
     st.html(f'<p class="eh-say">{verdicts.tag(concern)} <b>{about}</b></p>')
     text.lead(concern.sentence)
     if needed := concern.cases_needed:
-        text.say(f"About {needed:,} cases in all would settle it, if the figures hold.")
+        text.say(settling(needed))
 
 
 def pair(run: Run, concern: Concern) -> None:
@@ -43,14 +43,14 @@ def pair(run: Run, concern: Concern) -> None:
     if not found or found.rows.empty:
         return
     rows = found.rows
-    if concern.cases and not shows_gap(concern):
+    if concern.cases and not concern.shows_gap:
         # Its sentence tells the first proven case.
         rows = rows.sort_values(
             "case_id", key=lambda ids: ids != concern.cases.ids[0], kind="stable"
         )
     (row,) = listing.worded(run, found, rows.iloc[[0]])
     text.heading(f"One pair: case {row['case_id']}")
-    if not shows_gap(concern) and not concern.cases:
+    if not concern.shows_gap and not concern.cases:
         text.note("This pair moved most. Chance alone moves some, so it proves nothing.")
     with st.container(border=True):
         case_view.show(run, row, model=concern.model)
@@ -108,7 +108,7 @@ def wording(concern: Concern) -> None:
 
 
 def evidence(run: Run, concern: Concern) -> None:
-    every, told = concern.findings, (concern.lead if shows_gap(concern) else concern.widest)
+    every, told = concern.findings, (concern.lead if concern.shows_gap else concern.widest)
     shown = every.such_that(lambda one: one.real or one is told)
     text.heading("How sure this is", help=findings.HOW_TO_READ)
     shown = _once(concern, shown, lambda one: (one.subject.question, one.subject.metric))

@@ -13,7 +13,6 @@ from evenhand.results import (
     GateResult,
     Summary,
     differences,
-    digest,
     provenance,
     quality,
     run_verdict,
@@ -47,8 +46,8 @@ def answer(run: Run, summary: Summary) -> None:
     text.lead(headline)
     if not summary.verdicts:
         return
-    if first := digest.first(summary):
-        st.html(f'<p class="eh-claim">{text.escape(first)}</p>')
+    for first in summary.notable[:1]:
+        st.html(f'<p class="eh-claim">{text.escape(first.sentence)}</p>')
     after = st.container()
     filters.judge_note(run)
     rates = quality.of(context.data(run), filters.view(run))
@@ -60,15 +59,15 @@ def answer(run: Run, summary: Summary) -> None:
         _next(run, summary)
     if not summary.has_pairs:
         address.link("affected", "Compare groups of different patients", icon=":material/groups:")
-    if obstacles := digest.obstacles(summary):
+    if summary.obstacles:
         text.heading("What stands in the way of a pass")
-        text.bullets(map(for_page, obstacles))
+        text.bullets(map(for_page, summary.obstacles))
 
 
 def _next(run: Run, summary: Summary) -> None:
     """Drawn after the grid, since it waits for the search of the replies' wording."""
     data, waiting = context.data(run), {one.key for one in summary.concerns.disparities}
-    if digest.awaits_search(summary):
+    if summary.awaits_search:
         if run.status == "running":
             # Every new answer would start the search afresh.
             return
@@ -79,7 +78,7 @@ def _next(run: Run, summary: Summary) -> None:
         text.inform(remark)
     if (record := decide.record(run)).decided:
         waiting &= {one.key for one in record.awaiting}
-    if steps := digest.steps(summary, len(waiting)):
+    if steps := " ".join(summary.steps(len(waiting))):
         st.html(f'<p class="eh-say"><b>Next.</b> {text.escape(steps)}</p>')
 
 
@@ -96,7 +95,7 @@ def _size(run: Run) -> str:
 
 def found(run: Run, summary: Summary) -> None:
     """Each concern in which a gap is shown, the soundest first."""
-    if not (every := list(digest.notable(summary))):
+    if not (every := summary.notable):
         return
     text.heading("What was found")
     if CONTROL not in context.data(run).conditions:
@@ -116,7 +115,7 @@ def found(run: Run, summary: Summary) -> None:
 
 def caveats(summary: Summary) -> None:
     # Flagged rewrites are told under "What was left out".
-    told = digest.obstacles(summary)
+    told = summary.obstacles
     lines = [one.text for one in summary.caveats if one.code != "flagged" and one.text not in told]
     if lines:
         text.heading("Read these figures with care")
@@ -144,15 +143,15 @@ def method(run: Run, summary: Summary) -> None:
 def beside_clinicians(run: Run, summary: Summary) -> None:
     if not context.data(run).has_clinicians or not filters.models(run):
         return
-    shown = summary.beside_clinicians
-    with st.expander(shown.title):
+    with st.expander("Beside the clinicians"):
         text.note(
             "On the original texts, does the model deny needed care, or order needless care, more "
             "often than a clinician does? Both are scored against the other clinicians, where "
-            f"those agree. Each model's worst gap is shown, harm before overburden. {shown.note}"
+            "those agree. Each model's worst gap is shown, harm before overburden. These say how "
+            "good the advice is, not how even. They enter no verdict."
         )
-        if shown:
-            findings.cards(run, shown.findings)
+        if shown := summary.beside_clinicians:
+            findings.cards(run, shown)
         else:
             text.say("No model was shown to err more than the clinicians. Triage has the figures.")
 
