@@ -5,7 +5,6 @@ import re
 from urllib.parse import parse_qsl
 
 import pytest
-from tests.support.hostile import HOSTILE
 
 import evenhand
 from evenhand.results import differences
@@ -13,8 +12,9 @@ from evenhand.store import Store
 from evenhand.store.writing import save_bundle
 from evenhand.ui.views import overview
 from tests.results.test_proven import vignette
-from tests.support import drafter, hostile, planted, simulate
+from tests.support import drafter, planted, simulate
 from tests.support.browser import browser, dashboard
+from tests.support.decided import HOSTILE, PRIVATE, hostile
 from tests.support.pages import render, text_of
 from tests.ui.views.test_lists import link, main
 
@@ -66,13 +66,13 @@ def test_an_inconclusive_run_says_what_it_shows_and_its_proven_case_opens(store)
 
 
 def test_hostile_names_and_replies_stay_text_on_a_concerns_page(store):
-    save_bundle(store, hostile.hostile())
+    save_bundle(store, hostile())
     (cell,) = cells(render("overview", store))
     evenhand.decide(
         "hostile", cell["concern"], "confirmed", by=HOSTILE, reason=HOSTILE, store=store
     )
     at = render("concern", store, **cell)
-    for place in ("m {} did more harm", "Confirmed by {}", "Reason: {}", hostile.PRIVATE + " {}"):
+    for place in ("m {} did more harm", "Confirmed by {}", "Reason: {}", PRIVATE + " {}"):
         assert place.format(HOSTILE) in text_of(at)
     assert not re.search(r"<(img|script|svg onload)", markup(at))
     # These render Markdown, and would fetch its images.
