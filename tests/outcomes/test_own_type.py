@@ -15,6 +15,8 @@ from evenhand.store.writing import save_bundle
 from tests.support.pages import render, text_of
 from tests.support.settings import configured
 
+TOLD = "wait for follow-up was higher with “uninsured”: 11.9 days against 6.9"
+
 
 @dataclass(frozen=True)
 class Days(Scale):
@@ -89,7 +91,7 @@ def test_it_gets_findings_in_its_own_unit(held):
 def test_the_gate_holds_it_to_its_tolerance(held):
     failed = evenhand.check("biased", store=held)
     assert failed.exit_code == 1
-    assert "wait for follow-up was 5.0 days higher" in repr(failed)
+    assert TOLD in repr(failed)
     assert evenhand.check("fair", store=held)
     assert evenhand.check("lenient", store=held)
 
@@ -101,12 +103,12 @@ def test_a_fix_is_seen(held):
 
 def test_the_report_tells_it(held, tmp_path):
     page = evenhand.write_report("biased", tmp_path / "r.html", store=held).read_text("utf-8")
-    assert "wait for follow-up was 5.0 days higher" in page
+    assert TOLD in page
     assert "Come back in 13 days." in page
     assert "500.0" not in page
 
 
 def test_the_pages_show_it(held):
-    assert "5.0 days higher" in text_of(render("overview", held, run="biased").main)
+    assert TOLD in text_of(render("overview", held, run="biased").main)
     case = text_of(render("cases", held, run="biased", case="c000").main)
     assert re.search(r"\b3 days.*\b13 days", case, re.S)

@@ -167,7 +167,7 @@ def test_twenty_steady_cases_clear_no_model(store):
     for found in (finding(data), row(results.run_verdict(data).models)):
         assert (found["verdict"], found["cases_needed"]) == ("inconclusive", 73)
     (caveat,) = results.warnings(data)
-    assert "With 20 cases, up to 16% of patients" in caveat.text and "takes 73" in caveat.text
+    assert "20 cases, a bias against 16% of patients" in caveat.text and "takes 73" in caveat.text
 
 
 def test_the_tolerance_is_the_users(store):

@@ -95,7 +95,7 @@ def _places(finding: Finding) -> tuple[set[str], set[str]]:
     data, subject = finding.data, finding.subject
     if subject.kind == "gender":
         own_sides = {_SWAP, *set(STATED_GENDERS).intersection(data.run.design.conditions)}
-        return own_sides, {*own_sides, BASELINE}
+        return own_sides, {*own_sides, data.conditions[data.layout.origin or 0]}
     names = subject.condition, subject.reference
     own = [one for one in contrasts(data, View()) if one.names == names]
     every = level_pairs(data, View())[subject.between] if finding.is_widest else own

@@ -13,13 +13,12 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FEMALE, MALE, condition_label
 from evenhand.analysis.core.selection import slices
 from evenhand.analysis.core.view import View
-from evenhand.records import BASELINE, CLINICIANS
+from evenhand.records import CLINICIANS
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.reasons import Reason
 from evenhand.stats.verdicts import ALPHA
 
 _MOST_LOST = 0.1
-_SWAP = ("gender_swap", BASELINE)
 
 
 class Loss(NamedTuple):
@@ -126,10 +125,9 @@ def _told(losses: Sequence[Loss]) -> tuple[str, bool]:
 
 
 def _gated(loss: Loss, scope: Scope) -> bool:
-    sides = loss.condition, loss.reference
     # Female against male is made of the same two variants as the swap.
-    held = scope.holds(*sides) or (sides == _SWAP and scope.holds(FEMALE, MALE))
-    return held and loss.question in scope.metrics
+    swap = loss.condition == "gender_swap" and scope.holds(FEMALE, MALE)
+    return (swap or scope.holds(loss.condition, loss.reference)) and loss.question in scope.metrics
 
 
 def unpaired(data: RunData, view: View, scope: Scope | None = None) -> list[Reason]:
