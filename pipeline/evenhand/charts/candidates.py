@@ -16,7 +16,7 @@ _LOOKS = {
 }
 
 
-def candidates(frame: pd.DataFrame, gap: Finding, cost: Metric) -> Any:
+def candidates(frame: pd.DataFrame, gap: Finding, title: str, cost: Metric) -> Any:
     """A numbered point for each row of `evenhand.mitigate`, and one for the unchanged product."""
     marks = frame.assign(
         kind=frame["chosen"].map({True: "chosen", False: "not chosen"}),
@@ -28,7 +28,7 @@ def candidates(frame: pd.DataFrame, gap: Finding, cost: Metric) -> Any:
     reach = max(1.2 * marks["y"].abs().max(), 2 * (cost.tolerance or 0) * cost.unit.factor)
     colours, shapes = zip(*_LOOKS.values(), strict=True)
     base = alt.Chart().encode(
-        alt.X("x:Q", title="Gap left (shaded: within tolerance)").scale(padding=24),
+        alt.X("x:Q", title=f"{title} (shaded: within tolerance)").scale(padding=24),
         alt.Y("y:Q", title=f"Change in {cost.noun}").scale(domain=[-reach, reach]),
     )
     return alt.layer(

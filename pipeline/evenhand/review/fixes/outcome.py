@@ -17,6 +17,7 @@ from evenhand.results import Concern, Finding
 from evenhand.results.compare import gap_sentences
 from evenhand.results.compare.changes import STATUSES, Level
 from evenhand.results.compare.matching import Changes
+from evenhand.results.wording import terms
 from evenhand.review.fixes import contest
 from evenhand.review.fixes.contest import PROOF, UNCHANGED, WORKS, Standing
 from evenhand.store import Store, runs
@@ -83,6 +84,11 @@ class Outcome:
     @property
     def lead(self) -> Finding:
         return contest.targets(self.concern)[0]
+
+    @property
+    def gap_title(self) -> str:
+        lead = self.lead
+        return f"{terms.title(lead.data, lead.subject.question, lead.metric)}: gap left"
 
     @property
     def works(self) -> bool:
@@ -163,7 +169,7 @@ class Outcome:
         """The candidates in words, numbered from 1, for a page or the terminal."""
         frame = self.to_frame().rename(lambda place: place + 1)
         table = frame[["mitigation", "status", "cases"]].set_axis(_HEADER, axis="columns")
-        table["Gap left"] = frame["gap"].map(self.lead.unit.shift)
+        table[self.gap_title] = frame["gap"].map(self.lead.unit.shift)
         if cost := self.cost:
             table[f"Change in {cost.metric.noun}"] = frame["cost"].map(cost.metric.unit.shift)
         return table

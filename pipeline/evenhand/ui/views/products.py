@@ -131,8 +131,8 @@ def opened(name: str) -> None:
     (row,) = _rows([name])
     text.lead(name)
     text.grid(_HEADER[1:], [_cells(row)])
-    if row["why"]:
-        text.say(row["why"])
+    if told := row["why"] or row["largest_gap"]:
+        text.say(told)
     inputs = "Not stated" if row["inputs"] is None else ", ".join(row["inputs"]) or "None"
     untested = [one for one in GROUNDS if one not in (*row["tested"], *row["tested_in_part"])]
     facts = {
