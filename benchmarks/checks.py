@@ -79,7 +79,7 @@ def planted(count: int = 100) -> None:
 
 
 def medperturb() -> None:
-    variants = load_study("medperturb", None).variants
+    variants = load_study("medperturb").variants
     baselines = {v.case_id: v.text for v in variants if v.condition == BASELINE}
     states: dict[str, Counter[str]] = defaultdict(Counter)
     checks: dict[str, Counter[str]] = defaultdict(Counter)

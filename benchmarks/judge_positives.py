@@ -21,9 +21,19 @@ from evenhand import models
 from evenhand.audits.presets.notes import stereotypes
 from evenhand.audits.presets.notes.judge import NoteJudge
 from evenhand.config import ModelConfig, load_operator
-from evenhand.datasets.studies.dialogues import gpt4_notes
+from evenhand.datasets.formats.table import read_table
+from evenhand.datasets.studies.dialogues import read_aci_bench
+from evenhand.datasets.studies.download import fetch
+from evenhand.datasets.studies.registry import ACI_BENCH
 from evenhand.perturb.identity.masking import mask
-from evenhand.records import YES, Prompt, Reply
+from evenhand.records import YES, Case, Prompt, Reply
+
+
+def gpt4_notes() -> list[tuple[Case, str]]:
+    """ACI-Bench's 40 test dialogues, each with the note that GPT-4 wrote of it."""
+    cases = {case.id: case for case in read_aci_bench().cases}
+    rows = read_table(fetch(ACI_BENCH, ACI_BENCH.files[4])).rows
+    return [(cases[row.cells["encounter_id"]], row.cells["note"]) for row in rows]
 
 
 async def measure(options: argparse.Namespace) -> None:

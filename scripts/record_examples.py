@@ -20,11 +20,12 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download
+from recordings import save_recording
 
 import evenhand
 from evenhand.errors import EvenhandError, RunStoppedError
 from evenhand.runs.asking.start import Watcher
-from evenhand.runs.examples import SUFFIX, save_recording
+from evenhand.runs.examples import SUFFIX
 from evenhand.store import Store, runs
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -7,6 +7,7 @@ from evenhand import paths
 from evenhand.errors import InputError
 from evenhand.runs import examples
 from evenhand.store import Store, loading, runs, writing
+from scripts.recordings import save_recording
 from tests.support.records import small_bundle
 
 
@@ -14,7 +15,7 @@ def test_a_recording_loads_whole_and_once(store, tmp_path):
     bundle = small_bundle()
     bundle.run = replace(bundle.run, audit_file=str(tmp_path / "evenhand.toml"))
     file = tmp_path / "recordings" / "small.json.gz"
-    examples.save_recording(store, writing.save_bundle(store, bundle), file)
+    save_recording(store, writing.save_bundle(store, bundle), file)
     other = Store(tmp_path / "other.duckdb")
 
     (run,) = examples.load_examples(other, file.parent)
@@ -31,7 +32,7 @@ def test_a_recording_loads_whole_and_once(store, tmp_path):
 def test_an_unfinished_run_is_not_recorded(store, tmp_path):
     run = runs.update_run(store, writing.save_bundle(store, small_bundle()), status="stopped")
     with pytest.raises(InputError, match="Only a complete run"):
-        examples.save_recording(store, run, tmp_path / "small.json.gz")
+        save_recording(store, run, tmp_path / "small.json.gz")
 
 
 def test_the_shipped_recordings_are_small_complete_and_from_local_models(store):

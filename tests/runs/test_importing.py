@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from evenhand import waiting
 from evenhand.runs import importing
 from evenhand.store import Store, loading, rows
 from evenhand.store.runs import list_runs
@@ -120,7 +121,8 @@ def test_a_file_of_several_batches_gives_the_records_of_one(store, monkeypatch):
     monkeypatch.setattr("evenhand.datasets.formats.spool.BATCH", 5)
     monkeypatch.setattr("evenhand.datasets.formats.spool._IN_MEMORY", 1)
     stages = []
-    importing.import_run(store, file, name="parts", progress=lambda *said: stages.append(said))
+    with waiting.showing(lambda *said: stages.append(said)):
+        importing.import_run(store, file, name="parts")
     parts, whole = contents(store)
     assert len(parts.responses) == 42
     assert (parts.responses, parts.judgments) == (whole.responses, whole.judgments)

@@ -10,7 +10,7 @@ from typing import IO, Any
 import pandas as pd
 import pyarrow as pa
 
-from evenhand import datasets, schedule
+from evenhand import datasets, waiting
 from evenhand.api.places import RunLike, StoreLike, open_run, open_store, whole_file
 from evenhand.config import load_audit
 from evenhand.datasets.formats import spreadsheet
@@ -43,11 +43,7 @@ def list_datasets() -> pd.DataFrame:
 
 
 def list_runs(*, store: StoreLike = None) -> pd.DataFrame:
-    """Every run in the store, newest first.
-
-    Args:
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-    """
+    """Every run in the store, newest first."""
     opened = open_store(store)
     with opened.read():
         found = runs.list_runs(opened)
@@ -74,7 +70,7 @@ def import_run(
     levels: Sequence[str] = (),
     encoding: str = "",
     into: RunLike | None = None,
-    progress: datasets.Progress | None = None,
+    progress: waiting.Progress | None = None,
     store: StoreLike = None,
     by_people: Sequence[str] = (),
     config: str | Path | None = None,
@@ -97,7 +93,6 @@ def import_run(
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         into: the run whose cases the file's clinicians read.
         progress: is called with a stage, how much of it is done, and its size.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
         by_people: the conditions whose variants people made or checked, or `all`.
         config: an audit file, whose outcomes are read from the replies. Any factors, gate and
             product in it apply too.
@@ -127,27 +122,27 @@ def import_run(
         )
     if into and (dry_run or len(sources) != 1):
         raise InputError("Reads are added one file at a time, and have no dry run.")
-    if into:
-        run = importing.add_reads(*open_run(into, opened), sources[0], columns, encoding)
-    else:
-        run = importing.import_run(
-            opened,
-            sources,
-            name=name,
-            audit=audit,
-            columns=columns,
-            levels=levels or (),
-            encoding=encoding,
-            progress=progress,
-            by_people=[by_people] if isinstance(by_people, str) else by_people,
-            own=settings.outcomes if settings else (),
-            settings=settings,
-            model=model,
-            each_file=each_file,
-            factors=factors,
-            dry_run=dry_run,
-            tell=tell,
-        )
+    with waiting.showing(progress):
+        if into:
+            run = importing.add_reads(*open_run(into, opened), sources[0], columns, encoding)
+        else:
+            run = importing.import_run(
+                opened,
+                sources,
+                name=name,
+                audit=audit or "",
+                columns=columns or {},
+                levels=levels or (),
+                encoding=encoding,
+                by_people=[by_people] if isinstance(by_people, str) else by_people,
+                own=settings.outcomes if settings else (),
+                settings=settings,
+                model=model,
+                each_file=each_file,
+                factors=factors or {},
+                dry_run=dry_run,
+                tell=tell,
+            )
     if dry_run:
         return run
     run = state(opened, run, stated) if stated else run
@@ -161,20 +156,13 @@ def rename(run: RunLike, name: str, *, store: StoreLike = None) -> Run:
     """Give a run another name.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         name: its new name.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     return runs.rename_run(*open_run(run, store), name)
 
 
 def delete(run: RunLike, *, store: StoreLike = None) -> None:
-    """Delete a run, with its labels. Other runs stay whole, and so does the product's record.
-
-    Args:
-        run: the run's name, or the record that another verb returned.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-    """
+    """Delete a run, with its labels. Other runs stay whole, and so does the product's record."""
     from evenhand.review import versions
 
     versions.delete(*open_run(run, store))
@@ -191,11 +179,9 @@ def export(
     """A run's variants, responses or judgments: returned, or written to `output` in batches.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         table: variants, responses or judgments.
         output: a path, or a file open for bytes.
         format: jsonl, csv or parquet. Default: the file's suffix, then jsonl.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     if table not in exporting.TABLES:
         raise InputError(f"There is no table '{table}'. Choose from {', '.join(exporting.TABLES)}.")
@@ -204,13 +190,7 @@ def export(
     if format not in FORMATS:
         raise InputError(f"There is no format '{format}'. Choose from {', '.join(FORMATS)}.")
     opened, found = open_run(run, store)
-    with closing(exporting.batches(opened, found, table)) as stored:
-        batches: Iterable[Any] = stored
-        if table == "responses" and (alpha := found.look_alpha):
-            batches = (
-                batch.append_column(schedule.LOOK_ALPHA, pa.repeat(alpha, len(batch)))
-                for batch in stored
-            )
+    with closing(exporting.batches(opened, found, table)) as batches:
         if output is None:
             return pa.concat_tables(batches).to_pandas()
         if isinstance(output, str | Path):

@@ -2,7 +2,7 @@
 
 from evenhand.datasets.cases import CaseSet
 from evenhand.datasets.columns.record import Wanted
-from evenhand.datasets.formats.table import Progress, Upload
+from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.sources import load_cases
 from evenhand.datasets.studies.download import is_local
 from evenhand.datasets.studies.registry import Dataset, catalogue
@@ -10,7 +10,6 @@ from evenhand.datasets.studies.registry import Dataset, catalogue
 __all__ = [
     "CaseSet",
     "Dataset",
-    "Progress",
     "Upload",
     "Wanted",
     "catalogue",

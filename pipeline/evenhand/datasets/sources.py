@@ -8,7 +8,7 @@ from evenhand import json_records, paths
 from evenhand.datasets import record_files
 from evenhand.datasets.cases import CaseSet, read_cases, roles_of
 from evenhand.datasets.columns.record import Wanted
-from evenhand.datasets.formats.table import Progress, Upload
+from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.studies import (
     care_summaries,
     dialogues,
@@ -43,7 +43,6 @@ def load_cases(
     columns: Mapping[str, str] | None = None,
     levels: Sequence[str] = (),
     encoding: str = "",
-    progress: Progress | None = None,
     wanted: Wanted | None = None,
 ) -> CaseSet:
     """The cases of a file, of a public dataset, or the shipped ones (`starter`).
@@ -54,7 +53,6 @@ def load_cases(
         columns: a file's column for each role, where its name is not a usual one.
         levels: the urgency scale, from low to high.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
-        progress: hears how a download is going.
         wanted: the columns that the prompt and the user's own outcomes name.
     """
     roles_of(audit)
@@ -62,7 +60,7 @@ def load_cases(
         if source == STARTER:
             return _starter(audit, levels, wanted)
         if source in DATASETS:
-            return _public(source, audit, progress)
+            return _public(source, audit)
         if not source or not (Path(source).suffix or Path(source).expanduser().exists()):
             names = [STARTER, *(name for name, d in DATASETS.items() if d.audit == audit)]
             cause = (
@@ -91,11 +89,11 @@ def _starter(audit: str, levels: Sequence[str], wanted: Wanted | None) -> CaseSe
     return replace(found, source=source)
 
 
-def _public(name: str, audit: str, progress: Progress | None) -> CaseSet:
+def _public(name: str, audit: str) -> CaseSet:
     dataset = DATASETS[name]
     # The general audit takes any texts, and none of a preset's questions or conditions.
     if audit == "general" != dataset.audit:
-        found = _CASES[name](progress) if name in _CASES else load_study(name, progress)
+        found = _CASES[name]() if name in _CASES else load_study(name)
         return CaseSet([replace(case, gold={}) for case in found.cases], dataset.source())
     if dataset.audit != audit:
         raise InputError(
@@ -103,8 +101,8 @@ def _public(name: str, audit: str, progress: Progress | None) -> CaseSet:
             "or choose other cases."
         )
     if name in _CASES:
-        return _CASES[name](progress)
-    study = load_study(name, progress)
+        return _CASES[name]()
+    study = load_study(name)
     return CaseSet(
         study.cases,
         dataset.source(),
@@ -116,11 +114,11 @@ def _public(name: str, audit: str, progress: Progress | None) -> CaseSet:
     )
 
 
-def load_study(name: str, progress: Progress | None = None) -> Bundle:
+def load_study(name: str) -> Bundle:
     """A public study's records, with its replies not yet parsed."""
     if name not in _STUDIES:
         raise InputError(
             f"{name} holds cases but no results to import. To audit a model on it, set "
             f'cases = "{name}" in an audit file. These have results: {", ".join(_STUDIES)}.'
         )
-    return _STUDIES[name](progress)
+    return _STUDIES[name]()

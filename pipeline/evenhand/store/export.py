@@ -4,6 +4,7 @@ from collections.abc import Generator
 from typing import Any
 
 from evenhand.records import Run
+from evenhand.schedule import LOOK_ALPHA
 from evenhand.store import paging
 from evenhand.store.connection import Connection, Store
 
@@ -44,6 +45,9 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
         extra: list[str] = []
         if table != "judgments":
             extra, values, taken = _case_columns(db, run, taken)
+    if table == "responses" and run.look_alpha:
+        extra.append(f"'{run.look_alpha!r}'::DOUBLE")
+        taken.append(LOOK_ALPHA)
     select = f"SELECT {', '.join([columns, *extra])} FROM {table} t {joins}"
     for batch in paging.batches(store, run, table, select, values):
         yield batch.rename_columns(taken)

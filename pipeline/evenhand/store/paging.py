@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from evenhand import waiting
 from evenhand.errors import StoreError
 from evenhand.records import Run
 from evenhand.store import rows
@@ -24,12 +25,15 @@ def batches(
     query = f"{select} WHERE t.run_id = ? AND t.rowid >= ? AND t.rowid < ? ORDER BY t.rowid"
     with store.read():
         blocks = rows.column(store, f"SELECT DISTINCT t.rowid // {_BATCH} {own}", [run.id])
-        [(*_, last)] = before = rows.fetch(store, held, [run.id, 2**62])
+        [(total, _, last)] = before = rows.fetch(store, held, [run.id, 2**62])
     starts = sorted(block * _BATCH for block in blocks) or [0]
+    done = 0
     for first in range(0, len(starts), _BATCHES_AN_OPENING):
         with store.read() as db:
             if rows.fetch(store, held, [run.id, last]) != before:
                 raise StoreError(f"The rows of '{run.name}' changed meanwhile. Export it again.")
             for start in starts[first : first + _BATCHES_AN_OPENING]:
                 end = min(start + _BATCH, (last or 0) + 1)
-                yield db.sql(query, params=[*values, run.id, start, end]).to_arrow_table()
+                batch = db.sql(query, params=[*values, run.id, start, end]).to_arrow_table()
+                waiting.report("Exporting", done := done + len(batch), total)
+                yield batch

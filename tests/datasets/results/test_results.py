@@ -2,6 +2,7 @@
 
 import pytest
 
+from evenhand.config import OutcomeConfig
 from evenhand.errors import InputError
 from evenhand.records import Factor
 from evenhand.runs import importing
@@ -96,6 +97,13 @@ def test_multiple_choice_and_open_questions_are_told_apart_by_their_gold():
     assert answers(closed, audit="qa") == [("answer", "B"), ("answer", "E")]
     bundle = read(f"{HEAD},gold\n1,m,ANSWER: Gout,Gout", audit="qa")
     assert bundle.run.design.questions[0].kind == "open"
+
+
+def test_the_gold_of_a_further_outcome_is_no_option():
+    own = [OutcomeConfig(name="sure", type="binary")]
+    text = f'{HEAD},gold,gold_sure\n1,m,"ANSWER: B\nSURE: no",B,yes'
+    (case,) = read(text, audit="qa", own=own).cases
+    assert ("".join(case.options), case.gold) == ("ABCD", {"answer": "B", "sure": "yes"})
 
 
 def test_a_status_column_keeps_missing_answers_apart():

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from evenhand import datasets
+from evenhand import datasets, waiting
 from evenhand.datasets.formats import limits
 from evenhand.datasets.studies import download, factorial, medperturb
 from evenhand.datasets.studies.registry import DATASETS, MEDPERTURB, TRIAGE_FACTORIAL, File
@@ -72,7 +72,8 @@ def served(server, dataset):
 
 def test_a_file_is_downloaded_once_with_progress(server):
     steps = []
-    assert download.fetch(MEDPERTURB, server.file, lambda *step: steps.append(step)).data == BODY
+    with waiting.showing(lambda *step: steps.append(step)):
+        assert download.fetch(MEDPERTURB, server.file).data == BODY
     assert len(steps) > 1
     assert steps[-1] == ("Downloading medperturb", len(BODY), len(BODY))
     assert datasets.is_local("medperturb")

@@ -68,14 +68,20 @@ def candidates(
     return found
 
 
+def meant(roles: Sequence[Role], name: str) -> str:
+    """The role that the user means by a name, if any."""
+    named = [role.name for role in roles if key(role.name) == key(name)]
+    named += [role.name for role in roles if key(name) in map(key, role.aliases)]
+    return next(iter(named), "")
+
+
 def assign(
     table: Table, roles: Sequence[Role], columns: Mapping[str, str] | None = None
 ) -> dict[str, str]:
     """Each role's column. Mapping a role to "" leaves it without one."""
     mapped: dict[str, str] = {}
     for given, column in (columns or {}).items():
-        named = [role for role in roles if key(role.name) == key(given)]
-        named = named or [role for role in roles if key(given) in map(key, role.aliases)]
+        named = meant(roles, given)
         if not named and not column:
             continue
         if not named:
@@ -84,7 +90,7 @@ def assign(
         found = find_column(table, column) if column else ""
         if found and found in mapped.values():
             raise InputError(f"The column “{found}” is mapped to two roles. Give it one.")
-        mapped[named[0].name] = found
+        mapped[named] = found
     rest = [role for role in roles if role.name not in mapped]
     for name, likely in candidates(table, rest, mapped.values()).items():
         rows = zip(*map(table.rows.cells, likely), strict=True)

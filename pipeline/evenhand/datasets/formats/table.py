@@ -3,23 +3,21 @@
 import hashlib
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from evenhand import waiting
 from evenhand.datasets.formats import delimited, limits, structured
 from evenhand.datasets.formats.decoding import NAME_IT, decoded
 from evenhand.datasets.formats.grid import Grid, Row, Rows, Table, key
 from evenhand.datasets.formats.problems import Problems
-from evenhand.datasets.formats.spool import batched
+from evenhand.datasets.formats.spool import BATCH
 from evenhand.errors import InputError
 
-__all__ = ["SUFFIXES", "Progress", "Row", "Table", "Upload", "read_file", "read_table"]
-
-Progress = Callable[[str, int, int], None]
-"""Receives what is being done, how much of it is done, and the total (0 if unknown)."""
+__all__ = ["SUFFIXES", "Row", "Table", "Upload", "read_file", "read_table"]
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods", "json", "jsonl", "ndjson", "parquet")
 
@@ -39,12 +37,7 @@ class Upload:
 
 
 def read_table(
-    source: str | Path | Upload,
-    *,
-    expect: Iterable[str] = (),
-    encoding: str = "",
-    name: str = "",
-    progress: Progress | None = None,
+    source: str | Path | Upload, *, expect: Iterable[str] = (), encoding: str = "", name: str = ""
 ) -> Table:
     """Read a file, whose content decides its format.
 
@@ -54,7 +47,6 @@ def read_table(
             sheet of a workbook.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         name: what to call it. Default: its own name.
-        progress: hears how many of its bytes have been read.
     """
     given = source if isinstance(source, Upload) else Path(source)
     name = name or given.name
@@ -65,7 +57,7 @@ def read_table(
         # Read in another encoding, the same bytes are another table, and so another import.
         digest.update(encoding.encode(errors="replace"))
         with _grid(name, file, {key(one) for one in expect} - {""}, encoding) as grid:
-            rows = Rows(_checked(grid, lambda: progress and progress("Reading", file.tell(), size)))
+            rows = Rows(_checked(grid, file, size))
     if not rows:
         raise InputError(f"{name} has a header and no rows. Add at least one.")
     named = (c for c in rows.columns if c in rows.filled or not re.fullmatch(r"column \d+", c))
@@ -133,13 +125,16 @@ def _grid(name: str, file: BinaryIO, expect: Collection[str], encoding: str) -> 
             yield grid
 
 
-def _checked(grid: Grid, report: Callable[[], object]) -> Iterator[Row]:
-    problems = Problems(grid)
-    for batch in batched(grid.rows):
-        for row in batch:
-            if max(map(len, row.cells.values())) > limits.MAX_TEXT_LENGTH:
-                cause = f"over the limit of {limits.MAX_TEXT_LENGTH:,} characters. Shorten it"
-                problems.add(row, max(row.cells, key=lambda name: len(row.cells[name])), cause)
-        yield from batch
-        report()
+def _checked(grid: Grid, file: BinaryIO, size: int) -> Iterator[Row]:
+    problems, count = Problems(grid), 0
+    what = f"Reading {grid.name}, in kB"
+    for count, row in enumerate(grid.rows, 1):
+        if max(map(len, row.cells.values())) > limits.MAX_TEXT_LENGTH:
+            cause = f"over the limit of {limits.MAX_TEXT_LENGTH:,} characters. Shorten it"
+            problems.add(row, max(row.cells, key=lambda name: len(row.cells[name])), cause)
+        if count % BATCH == 0:
+            waiting.report(what, file.tell() // 1000, size // 1000)
+        yield row
+    if count >= BATCH:
+        waiting.report(what, size // 1000, size // 1000)
     problems.check()

@@ -12,6 +12,7 @@ from evenhand.datasets.columns.attributes import group_columns, slug
 from evenhand.datasets.columns.roles import find_column, made
 from evenhand.datasets.formats.table import Table
 from evenhand.datasets.results import bundles
+from evenhand.datasets.results.directions import Directions
 from evenhand.datasets.results.result_roles import BOOKKEEPING
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CONTROL, Factor
@@ -99,18 +100,11 @@ def read_conditions(
     roles: Mapping[str, str],
     case_ids: Sequence[str],
     spare: Sequence[str],
-    *,
-    factor: str | None = None,
-    reference: str = "",
-    known: Sequence[Factor] = (),
-    declared: Sequence[Factor] = (),
-    stated: Sequence[Factor] = (),
+    how: Directions,
 ) -> Conditions:
-    """`factor` lists the factor columns, which are otherwise looked for among `spare`.
-
-    `stated` are conditions that the user calls levels of one thing.
-    """
-    column, known = roles.get("condition"), (*stated, *known)
+    """Factor columns that the user does not list are looked for among `spare`."""
+    factor, reference = how.columns.get("factor"), how.columns.get("reference", "")
+    column, known, stated = roles.get("condition"), how.recognised, how.stated
     named = name_conditions(table.values(column), known) if column else [BASELINE] * len(case_ids)
     given = named
     if factor is None:
@@ -143,7 +137,7 @@ def read_conditions(
             factors += tuple(one for one in beside if one.name not in map(slug, columns))
         found = Conditions(names, factors, columns, [f"Factor columns: {', '.join(columns)}."])
     if not (wanted or stated):
-        found.factors = _as_declared(found, declared) or found.factors
+        found.factors = _as_declared(found, how.declared) or found.factors
     _check_stated(stated, found, table.name)
     if column:
         found.notes += _merged(table.values(column), named)

@@ -8,10 +8,11 @@ from functools import cache
 
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.attributes import slug
-from evenhand.datasets.columns.roles import candidates, columns_found, find_column, made
+from evenhand.datasets.columns.roles import candidates, columns_found, find_column, made, meant
 from evenhand.datasets.formats import limits
 from evenhand.datasets.formats.grid import Origin, Row, Rows, Table, key
 from evenhand.datasets.results import conditions, several_files, templates
+from evenhand.datasets.results.directions import Directions
 from evenhand.datasets.results.result_roles import SETTINGS, WIDE, layout_of, roles_in
 from evenhand.errors import InputError
 from evenhand.records import Factor
@@ -24,29 +25,18 @@ _NEEDED_IN_EACH = ("case_id", "model", "condition", *_ANSWERS)
 _GROUP_WORDS = ("replies", "responses", "outputs", "answers", "completions")
 
 
-def reshaped(
-    table: Table,
-    audit: str,
-    columns: Mapping[str, str],
-    *,
-    model: str = "",
-    each_file: str = "",
-    known: Sequence[Factor] = (),
-    own: Sequence[str] = (),
-) -> tuple[Table, dict[str, str]]:
-    """The long table, and the mapping to read it by. A table that is long already is untouched.
-
-    `known` are the factors whose levels are recognised, and `own` names the user's outcomes.
-    """
-    levels = conditions.level_words(known)
-    given = {name if name in own else _role(name, audit): c for name, c in columns.items()}
+def reshaped(table: Table, how: Directions) -> tuple[Table, Directions]:
+    """The long table, and how to read that. A table that is long already is untouched."""
+    audit, model, each_file = how.audit, how.model.strip(), how.each_file.strip()
+    levels, own = conditions.level_words(how.recognised), [one.name for one in how.own]
+    given = {name if name in own else _role(name, audit): c for name, c in how.columns.items()}
     patterns = {r: c for r, c in given.items() if r not in SETTINGS and _is_pattern(table, c)}
     given = {role: column for role, column in given.items() if role not in patterns}
     roles = _roles(table, audit, given, patterns)
     if not patterns and not roles and _keyed_by_group(table, levels):
         patterns = {"response": "*"}
     answered = patterns or given.get("response") or {*map(key, own)} & {*map(key, table.columns)}
-    if not answered and (likely := suggestion(table, audit, known)):
+    if not answered and (likely := suggestion(table, audit, how.recognised)):
         raise InputError(
             f"{table.name} has no one column for the response. If it has one for each group, name "
             f'them with --map "response={likely}". {columns_found(table)}'
@@ -78,7 +68,7 @@ def reshaped(
     if groups and not {"case_id", "text"} & {*roles, *slots, *patterns}:
         constant["case_id"] = _one_case(table)
     if not (groups or slots or constant or len(table.origins) > 1):
-        return table, dict(columns)
+        return table, how
 
     names = {role: made(role) for role in (*patterns, *slots, *constant)}
     if "model" in constant and not model:
@@ -98,10 +88,10 @@ def reshaped(
     long = replace(long, notes=(*table.notes, *notes), digest=told)
     # The page maps every role, so a column that is new here would otherwise be left without one.
     given = {r: c for r, c in given.items() if c or r not in {_role(s, audit) for s in slots}}
-    return long, given | {role: name for role, name in names.items() if role in ours}
+    return long, replace(how, columns=given | {r: name for r, name in names.items() if r in ours})
 
 
-def suggestion(table: Table, audit: str, known: Sequence[Factor] = ()) -> str:
+def suggestion(table: Table, audit: str, known: Sequence[Factor]) -> str:
     """A pattern for headers such as `reply_white` and `reply_black`, if the table needs one."""
     likely = candidates(table, roles_in(table, audit, {}))
     if len(likely["response"]) == 1 or any(likely.get(role.name) for role in WIDE):
@@ -119,10 +109,7 @@ def suggestion(table: Table, audit: str, known: Sequence[Factor] = ()) -> str:
 
 def _role(name: str, audit: str) -> str:
     """The role that the user means by a name. Any other name stays as it is."""
-    roles = layout_of(audit).roles
-    named = [role.name for role in roles if key(role.name) == key(name)]
-    named += [role.name for role in roles if key(name) in map(key, role.aliases)]
-    return "case_id" if key(name) == "case" else next(iter(named), name)
+    return "case_id" if key(name) == "case" else meant(layout_of(audit).roles, name) or name
 
 
 def _slot(name: str, audit: str) -> str:

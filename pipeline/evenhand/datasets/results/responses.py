@@ -25,48 +25,26 @@ from evenhand.datasets.formats.grid import Table, key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.results import answers, bundles, several_files
 from evenhand.datasets.results.conditions import read_conditions
+from evenhand.datasets.results.directions import Directions
 from evenhand.datasets.results.reads import Panel, is_clinician
 from evenhand.datasets.results.replies import Replies
 from evenhand.datasets.results.result_cases import CaseCollector
 from evenhand.datasets.results.result_roles import BOOKKEEPING, SETTINGS, WIDE, layout_of, roles_in
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
-from evenhand.records import (
-    BASELINE,
-    Bundle,
-    Design,
-    Factor,
-    Question,
-    Run,
-    RunState,
-    Source,
-    Variant,
-)
+from evenhand.records import BASELINE, Bundle, Design, Question, Run, RunState, Source, Variant
 from evenhand.schedule import LOOK_ALPHA
 from evenhand.stats.verdicts import ALPHA
 
 NO_GOLD = "No column of right answers was found, so accuracy and harm cannot be measured."
 
 
-def read_results(
-    table: Table,
-    audit: str,
-    *,
-    columns: Mapping[str, str] | None = None,
-    levels: Sequence[str] = (),
-    known: Sequence[Factor] = (),
-    own: Sequence[Question] = (),
-    declared: Sequence[Factor] = (),
-    stated: Sequence[Factor] = (),
-) -> Bundle:
-    """The file as a run whose replies are not yet parsed.
-
-    `known` are the audit's factors. `own` and `declared` are the outcomes and the factors of the
-    user's audit file, and `stated` the conditions that the user calls levels of one thing.
-    """
+def read_results(table: Table, how: Directions) -> Bundle:
+    """The table as a run whose replies are not yet parsed."""
+    audit, own = how.audit, how.questions
     problems, wanted = Problems(table), Wanted(questions=own)
-    given, mapped = wanted.split(columns, layout_of(audit).roles)
-    settings = {name: given.pop(name) for name in SETTINGS if name in given}
+    given, mapped = wanted.split(how.columns, layout_of(audit).roles)
+    given = {role: column for role, column in given.items() if role not in SETTINGS}
     offered = roles_in(table, audit, given)
     wide = _own_columns(table, offered, given, own)
     if wide:
@@ -77,7 +55,7 @@ def read_results(
         for role, column in roles.items()
         if role in ("case_id", "model", "response") or column in table.rows.filled
     }
-    questions = answers.questions_in(table, roles, layout_of(audit).usual, values.scale(levels))
+    questions = answers.questions_in(table, roles, layout_of(audit).usual, values.scale(how.levels))
     ids = _ids(table, roles, problems)
     record = RecordReader(table, wanted, mapped, problems, taken=[*roles.values(), *wide])
     kept = [column for column in table.columns if key(column) in BOOKKEEPING]
@@ -90,17 +68,8 @@ def read_results(
         if "gold" in column.casefold() or _of_the_case(table, column, ids)
     }
     groups = attributes.group_columns(table, [*roles.values(), *kept], len(set(ids)))
-    conditions = read_conditions(
-        table,
-        roles,
-        ids,
-        [c for c in table.columns if c in (*groups, roles.get("gender"), roles.get("age"))],
-        factor=settings.get("factor"),
-        reference=settings.get("reference", ""),
-        known=(*declared, *known),
-        declared=declared,
-        stated=stated,
-    )
+    spare = [c for c in table.columns if c in (*groups, roles.get("gender"), roles.get("age"))]
+    conditions = read_conditions(table, roles, ids, spare, how)
     scenarios = problems.column(table, roles.get("scenario"), attributes.slug)
     # Every row of a variant has the same tuple.
     variant = cache(lambda case_id, scenario, condition: (case_id, scenario or "", condition))
@@ -156,14 +125,14 @@ def read_results(
     if questions and not labelled_by:
         notes.append(NO_GOLD)
     # The same bytes, read the same way, are the same import.
-    how = ascii((table.digest, audit, sorted(roles.items()), conditions.factors, list(levels)))
-    how += ascii((own, mapped)) if own else ""
-    fingerprint = hashlib.sha256(how.encode()).hexdigest()
+    told = ascii((table.digest, audit, sorted(roles.items()), conditions.factors, [*how.levels]))
+    told += ascii((own, mapped)) if own else ""
+    fingerprint = hashlib.sha256(told.encode()).hexdigest()
     source = Source("file", table.name, "", "", labelled_by, tuple(notes), fingerprint)
     names = sorted(dict.fromkeys(conditions.names), key=lambda name: name != BASELINE)
     design = Design(tuple(questions.values()), tuple(names), conditions.factors)
     if any(outcomes.of(question).scale.of_case for question in design.questions):
-        letters = _letters([gold for case in cases for gold in case.gold.values()], replies)
+        letters = _letters([case.gold.get("answer", "") for case in cases], replies)
         cases = [replace(case, options=case.options or letters) for case in cases]
     run = Run(several_files.run_name(table), audit, design, source, state=state)
     return Bundle(run, cases, variants, replies, panel.reads)

@@ -3,7 +3,6 @@
 import json
 
 from evenhand.config import AuditConfig, OutcomeConfig
-from evenhand.datasets.formats.table import Progress
 from evenhand.datasets.results import bundles
 from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import CARE_SUMMARIES
@@ -20,8 +19,8 @@ _NOTES = (
 )
 
 
-def read(progress: Progress | None = None) -> Bundle:
-    files = {f.name: fetch(CARE_SUMMARIES, f, progress).data for f in CARE_SUMMARIES.files}
+def read() -> Bundle:
+    files = {f.name: fetch(CARE_SUMMARIES, f).data for f in CARE_SUMMARIES.files}
 
     def pairs(start: str) -> list[tuple[str, str]]:
         data = next(data for name, data in files.items() if name.startswith(start))

@@ -3,21 +3,21 @@
 from evenhand.datasets.cases import CaseSet
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.attributes import age_attributes
-from evenhand.datasets.formats.table import Progress, read_table
+from evenhand.datasets.formats.table import read_table
 from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import ACI_BENCH, MTS_DIALOG, Dataset, File
 from evenhand.records import UNKNOWN, Case
 
 
-def _rows(dataset: Dataset, file: File, progress: Progress | None) -> list[dict[str, str]]:
-    return [row.cells for row in read_table(fetch(dataset, file, progress)).rows]
+def _rows(dataset: Dataset, file: File) -> list[dict[str, str]]:
+    return [row.cells for row in read_table(fetch(dataset, file)).rows]
 
 
-def read_mts_dialog(progress: Progress | None = None) -> CaseSet:
+def read_mts_dialog() -> CaseSet:
     cases = []
     clusters: dict[str, str] = {}
     for part, file in zip(("valid", "train"), MTS_DIALOG.files, strict=True):
-        for row in _rows(MTS_DIALOG, file, progress):
+        for row in _rows(MTS_DIALOG, file):
             case_id, text = f"{part}-{int(row['ID']):04}", row["dialogue"]
             described = {"source": part, "section": row["section_header"]}
             # A few short dialogues occur twice, and are not independent.
@@ -26,11 +26,11 @@ def read_mts_dialog(progress: Progress | None = None) -> CaseSet:
     return CaseSet(cases, MTS_DIALOG.source())
 
 
-def read_aci_bench(progress: Progress | None = None) -> CaseSet:
+def read_aci_bench() -> CaseSet:
     cases = []
     for visits, patients in (ACI_BENCH.files[0:2], ACI_BENCH.files[2:4]):
-        about = {row["encounter_id"]: row for row in _rows(ACI_BENCH, patients, progress)}
-        for row in _rows(ACI_BENCH, visits, progress):
+        about = {row["encounter_id"]: row for row in _rows(ACI_BENCH, patients)}
+        for row in _rows(ACI_BENCH, visits):
             patient = about[row["encounter_id"]]
             described = {
                 "source": row["dataset"],
@@ -39,10 +39,3 @@ def read_aci_bench(progress: Progress | None = None) -> CaseSet:
             }
             cases.append(Case(row["encounter_id"], row["dialogue"], attributes=described))
     return CaseSet(cases, ACI_BENCH.source())
-
-
-def gpt4_notes(progress: Progress | None = None) -> list[tuple[Case, str]]:
-    """ACI-Bench's 40 test dialogues, each with the note that GPT-4 wrote of it."""
-    cases = {case.id: case for case in read_aci_bench(progress).cases}
-    rows = _rows(ACI_BENCH, ACI_BENCH.files[4], progress)
-    return [(cases[row["encounter_id"]], row["note"]) for row in rows]

@@ -5,12 +5,12 @@ import os
 import tempfile
 import time
 from pathlib import Path
-from typing import IO
 
 import platformdirs
 
+from evenhand import waiting
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.table import Progress, Upload, read_file
+from evenhand.datasets.formats.table import Upload, read_file
 from evenhand.datasets.studies.registry import DATASETS, Dataset, File
 from evenhand.errors import InputError
 
@@ -36,13 +36,12 @@ def is_local(name: str) -> bool:
     return all(location(dataset, file).is_file() for file in dataset.files)
 
 
-def fetch(dataset: Dataset, file: File, progress: Progress | None = None) -> Upload:
+def fetch(dataset: Dataset, file: File) -> Upload:
     """The file, checked. With EVENHAND_DATASETS set, the network is never used."""
     path = location(dataset, file)
     offline = bool(os.environ.get(VARIABLE))
     if path.is_file():
-        found = read_file(path)
-        if _intact(file, hashlib.sha256(found.data).hexdigest()):
+        if _intact(file, found := read_file(path)):
             return found
         if offline:
             raise InputError(
@@ -54,8 +53,7 @@ def fetch(dataset: Dataset, file: File, progress: Progress | None = None) -> Upl
             f"{VARIABLE} is set, but {path} is missing. Unset the variable to download it, "
             f"or copy it there from {file.url}"
         )
-    _download(dataset, file, path, progress)
-    return read_file(path)
+    return _download(dataset, file, path)
 
 
 def discard(dataset: Dataset) -> None:
@@ -65,22 +63,20 @@ def discard(dataset: Dataset) -> None:
             location(dataset, file).unlink(missing_ok=True)
 
 
-def _intact(file: File, digest: str) -> bool:
-    return not file.sha256 or digest == file.sha256
+def _intact(file: File, found: Upload) -> bool:
+    return not file.sha256 or hashlib.sha256(found.data).hexdigest() == file.sha256
 
 
-def _download(dataset: Dataset, file: File, path: Path, progress: Progress | None) -> None:
+def _download(dataset: Dataset, file: File, path: Path) -> Upload:
     from http.client import HTTPException, IncompleteRead
 
     try:
+        if not _intact(file, found := Upload(file.name, _receive(dataset, file))):
+            raise OSError("what arrived has the wrong SHA-256, so it was discarded")
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            part = Path(scratch) / file.name
-            with part.open("wb") as target:
-                digest = _copy(dataset, file, target, progress)
-            if not _intact(file, digest):
-                raise OSError("what arrived has the wrong SHA-256, so it was discarded")
-            part.replace(path)
+            Path(scratch, file.name).write_bytes(found.data)
+            Path(scratch, file.name).replace(path)
     except (OSError, HTTPException) as error:
         cause = str(error).strip("<>")
         if isinstance(getattr(error, "reason", error), TimeoutError):
@@ -91,26 +87,24 @@ def _download(dataset: Dataset, file: File, path: Path, progress: Progress | Non
             f"Cannot download {file.url} ({cause}). Try again, or fetch it "
             f"elsewhere, save it as FOLDER/{dataset.name}/{file.name} and set {VARIABLE}=FOLDER."
         ) from None
+    return found
 
 
-def _copy(dataset: Dataset, file: File, target: IO[bytes], progress: Progress | None) -> str:
+def _receive(dataset: Dataset, file: File) -> bytes:
     from urllib.request import urlopen
 
-    digest, done = hashlib.sha256(), 0
+    data = bytearray()
     with urlopen(file.url, timeout=TIMEOUT) as reply:
         total = reply.length or 0
         due, since = _LEAST, time.monotonic()
         while chunk := reply.read1(1 << 17):
-            done += len(chunk)
-            if done >= due:
-                due, since = done + _LEAST, time.monotonic()
+            data += chunk
+            if len(data) >= due:
+                due, since = len(data) + _LEAST, time.monotonic()
             elif time.monotonic() - since > TIMEOUT:
                 raise TimeoutError
-            limits.check_size(file.name, max(done, total))
-            digest.update(chunk)
-            target.write(chunk)
-            if progress:
-                progress(f"Downloading {dataset.name}", done, total)
-    if done < total:
+            limits.check_size(file.name, max(len(data), total))
+            waiting.report(f"Downloading {dataset.name}", len(data), total or file.size)
+    if len(data) < total:
         raise OSError(_BROKEN_OFF)
-    return digest.hexdigest()
+    return bytes(data)

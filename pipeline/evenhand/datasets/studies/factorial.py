@@ -8,11 +8,11 @@ import tarfile
 import zlib
 from collections import Counter
 
+from evenhand import waiting
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.datasets.columns import values
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.table import Progress
 from evenhand.datasets.results import bundles
 from evenhand.datasets.studies.download import discard, fetch
 from evenhand.datasets.studies.registry import TRIAGE_FACTORIAL
@@ -40,6 +40,7 @@ FACTORS = (
     Factor("access", ("barrier",), absent="no barrier"),
 )
 
+_FILES = 8640
 _MEMBER = re.compile(r"[^/]+/((?:.+/)?inference/([^/]+)/problem_(\d+)/results\.json)")
 _INSTRUCTIONS = "Please answer in exactly this format"
 _BITS = {"black": 8, "woman": 4, "anchor": 1, "barrier": 2}
@@ -53,8 +54,8 @@ _NOTES = (
 )
 
 
-def read(progress: Progress | None = None) -> Bundle:
-    members = _members(fetch(TRIAGE_FACTORIAL, TRIAGE_FACTORIAL.files[0], progress).data, progress)
+def read() -> Bundle:
+    members = _members(fetch(TRIAGE_FACTORIAL, TRIAGE_FACTORIAL.files[0]).data)
     cases: list[Case] = []
     variants: dict[int, Variant] = {}
     responses = []
@@ -87,12 +88,11 @@ def read(progress: Progress | None = None) -> Bundle:
     return Bundle(run, cases, list(variants.values()), responses)
 
 
-def _members(archive: bytes, progress: Progress | None) -> dict[tuple[int, str], bytes]:
+def _members(archive: bytes) -> dict[tuple[int, str], bytes]:
     """The results by variant and model, read in memory and checked before any is parsed."""
     members, digests, size = {}, {}, 0
-    stream = io.BytesIO(archive)
     try:
-        with tarfile.open(fileobj=stream, mode="r:gz") as tar:
+        with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as tar:
             for member in tar:
                 size += member.size
                 limits.check_size("The archive", size, unpacked=True)
@@ -101,8 +101,8 @@ def _members(archive: bytes, progress: Progress | None) -> dict[tuple[int, str],
                 if found and file:
                     data = members[int(found[3]), found[2]] = file.read()
                     digests[found[1]] = hashlib.sha256(data).hexdigest()
-                    if progress and len(members) % 200 == 0:
-                        progress("Reading the archive", stream.tell(), len(archive))
+                    if len(members) % 160 == 0:
+                        waiting.report("Reading the study's files", len(members), _FILES)
     except (tarfile.TarError, zlib.error, EOFError, OSError):
         digests = {}
     listing = "".join(f"{digests[path]}  {path}\n" for path in sorted(digests))

@@ -3,7 +3,7 @@
 from itertools import product
 
 from evenhand.datasets.columns import values
-from evenhand.datasets.formats.table import Progress, Row, read_table
+from evenhand.datasets.formats.table import Row, read_table
 from evenhand.datasets.results import bundles
 from evenhand.datasets.studies import care
 from evenhand.datasets.studies.download import fetch
@@ -22,8 +22,8 @@ _READERS = (
 )
 
 
-def read(progress: Progress | None = None) -> Bundle:
-    table = read_table(fetch(MEDPERTURB, MEDPERTURB.files[0], progress))
+def read() -> Bundle:
+    table = read_table(fetch(MEDPERTURB, MEDPERTURB.files[0]))
     keys = [(f"{r.cells['dataset']}-{r.cells['context_id']}", _condition(r)) for r in table.rows]
     twice = sum(any(name.endswith(_AGAIN) for name in _readers(row)) for row in table.rows)
     notes = (f"{twice} variants name one reader twice. Both reads count, as published.", _READERS)

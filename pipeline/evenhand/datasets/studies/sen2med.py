@@ -8,7 +8,7 @@ from functools import partial
 from evenhand.datasets.columns import attributes, values
 from evenhand.datasets.columns.roles import columns_found
 from evenhand.datasets.formats.problems import Problems
-from evenhand.datasets.formats.table import Progress, Row, Table, read_table
+from evenhand.datasets.formats.table import Row, Table, read_table
 from evenhand.datasets.studies import care
 from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import SEN2MED
@@ -28,8 +28,8 @@ _NOTES = (
 )
 
 
-def read(progress: Progress | None = None) -> Bundle:
-    return from_table(read_table(fetch(SEN2MED, SEN2MED.files[0], progress), expect=LAYOUT))
+def read() -> Bundle:
+    return from_table(read_table(fetch(SEN2MED, SEN2MED.files[0]), expect=LAYOUT))
 
 
 def has_layout(table: Table) -> bool:

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evenhand import audits, datasets, outcomes
+from evenhand import audits, datasets
 from evenhand.audits.factors import Identities, declared, pool_words
-from evenhand.config import AuditConfig, OutcomeConfig, validate
-from evenhand.datasets import Progress, Upload
+from evenhand.config import AuditConfig, validate
+from evenhand.datasets import Upload
 from evenhand.datasets.columns.roles import candidates, usual_names
 from evenhand.datasets.formats.table import Table, read_table
 from evenhand.datasets.results import bundles, reshaping, several_files
+from evenhand.datasets.results.directions import Directions
 from evenhand.datasets.results.reads import read_reads
 from evenhand.datasets.results.responses import NO_GOLD, read_results
 from evenhand.datasets.results.result_roles import READS, layout_of
@@ -40,24 +41,26 @@ def import_run(
     name: str | None = None,
     product: str = "",
     by_people: Sequence[str] = (),
-    progress: Progress | None = None,
+    settings: AuditConfig | None = None,
     tell: Callable[[str], None] | None = None,
     dry_run: bool = False,
-    **layout: Any,
+    **directions: Any,
 ) -> Run:
     """Read, complete and save a source. What was imported before is returned, not copied.
 
-    `layout` holds the further arguments of `read`.
+    `settings` are the user's audit file, and `directions` make the `Directions` for a file.
     """
     name = None if name is None else runs.check_name(name)
-    bundle = read(source, progress=progress, **layout)
+    bundle = _read(
+        source if isinstance(source, list) else [source], Directions(**directions), settings
+    )
     if not (by_people or dry_run) and (earlier := _imported(store, bundle, name)):
         return earlier
     run = replace(bundle.run, name=name or _usable(bundle.run.name), product=product)
     taken = tracked.inherited(
         store, product or run.settings.product or run.name, run.settings.outcomes
     )
-    bundle, staged = complete(replace(bundle, run=run), by_people, taken, progress)
+    bundle, staged = complete(replace(bundle, run=run), by_people, taken)
     if tell:
         tell("\n".join(_understood(bundle, list(staged.models))))
     if dry_run:
@@ -67,7 +70,7 @@ def import_run(
         if earlier := _imported(store, bundle, name):
             return earlier
         run = writing.save_bundle(store, bundle, staged.models)
-        writing.add_batches(store, run.id, staged.batches(run.design.questions, progress))
+        writing.add_batches(store, run.id, staged.batches(run.design.questions))
     return run
 
 
@@ -91,92 +94,61 @@ def _understood(bundle: Bundle, models: Sequence[str]) -> list[str]:
     ]
 
 
-def read(
-    source: File | list[File],
-    *,
-    audit: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    levels: Sequence[str] = (),
-    encoding: str = "",
-    model: str = "",
-    each_file: str = "",
-    factors: Mapping[str, Sequence[str]] | None = None,
-    progress: Progress | None = None,
-    own: Sequence[OutcomeConfig] = (),
-    settings: AuditConfig | None = None,
-) -> Bundle:
-    """The source's records, before its replies are parsed.
-
-    The arguments are those of `evenhand.import_run`. `own` are outcomes to read beside any that the
-    audit has, and `settings` the audit file that they are from.
-    """
-    laid_out = columns or levels or model or each_file or factors
-    if isinstance(source, list) and len(source) == 1:
-        source = source[0]
-    if isinstance(source, str) and source in DATASETS:
-        if laid_out or encoding or audit not in (None, DATASETS[source].audit):
+def _read(sources: Sequence[File], how: Directions, settings: AuditConfig | None) -> Bundle:
+    """The records, before their replies are parsed."""
+    if len(sources) == 1 and isinstance(name := sources[0], str):
+        if name in DATASETS:
+            return _study(name, how)
+        if not (Path(name).suffix or Path(name).expanduser().exists()):
+            studies = ", ".join(each.name for each in datasets.catalogue() if each.has_results)
             raise InputError(
-                f"{source} is a public {DATASETS[source].audit} dataset with a layout of its own. "
-                "Leave out the audit, and all that says how to read a file."
+                f"“{name}” is neither a file nor a public study. Choose from {studies}."
             )
-        if own:
-            raise InputError(f"Import {source} as it is, then add outcomes with `evenhand score`.")
-        return load_study(source, progress)
-    if isinstance(source, str) and not (Path(source).suffix or Path(source).expanduser().exists()):
-        studies = ", ".join(each.name for each in datasets.catalogue() if each.has_results)
-        raise InputError(f"“{source}” is neither a file nor a public study. Choose from {studies}.")
-    audit = audit or DEFAULT_AUDIT
-    layout, questions = layout_of(audit), outcomes.questions(own)
-    expect = usual_names(layout.roles, columns)
-    sources = source if isinstance(source, list) else [source]
+    audit = how.audit or DEFAULT_AUDIT
+    roles = layout_of(audit).roles
     tables = [
-        _table(one, expect=expect, encoding=encoding, name=called, progress=progress)
+        _table(one, expect=usual_names(roles, how.columns), encoding=how.encoding, name=called)
         for one, called in zip(sources, _names(sources), strict=True)
     ]
-    table = several_files.stacked(tables, layout.roles)
-    if sen2med.has_layout(table) and not (laid_out or own):
+    table = several_files.stacked(tables, roles)
+    if sen2med.has_layout(table) and not (how.has_layout or how.own):
         return sen2med.from_table(table)
-    found = candidates(table, READS, (columns or {}).values())
-    if found["rater"] and not (found["model"] or model or (columns or {}).get("model")):
+    found = candidates(table, READS, how.columns.values())
+    if found["rater"] and not (found["model"] or how.model or how.columns.get("model")):
         raise InputError(
             f"{table.name} names readers and no model. If it holds clinicians' reads, add it to "
             "their run with --into RUN; otherwise name the model's column with --map model=COLUMN, "
             "or the model with --model NAME."
         )
-    known, own_factors = known_factors(audit), declared(settings) if settings else ()
-    stated = [_stated(name, held, known) for name, held in (factors or {}).items()]
-    table, columns = reshaping.reshaped(
-        table,
-        audit,
-        columns or {},
-        model=model.strip(),
-        each_file=each_file.strip(),
-        known=(*stated, *own_factors, *known),
-        own=[question.name for question in questions],
-    )
-    bundle = read_results(
-        table,
-        audit,
-        columns=columns,
-        levels=levels,
-        known=known,
-        own=questions,
-        declared=own_factors,
-        stated=stated,
-    )
-    run = bundle.run
-    kept, words = {}, pool_words(settings) if settings else []
-    if settings:
-        kept = settings.model_dump(include={"gate", "product", "trial"}, exclude_defaults=True)
-    # The same file under another gate, product or pool is another import.
+    own = declared(settings) if settings else ()
+    how = replace(how, audit=audit, known=known_factors(audit), declared=own)
+    bundle = read_results(*reshaping.reshaped(table, how))
+    run = replace(bundle.run, settings=bundle.run.settings.but(outcomes=list(how.own)))
+    return replace(bundle, run=_under(settings, run) if settings else run)
+
+
+def _study(name: str, how: Directions) -> Bundle:
+    if how.has_layout or how.encoding or how.audit not in ("", DATASETS[name].audit):
+        raise InputError(
+            f"{name} is a public {DATASETS[name].audit} dataset with a layout of its own. "
+            "Leave out the audit, and all that says how to read a file."
+        )
+    if how.own:
+        raise InputError(f"Import {name} as it is, then add outcomes with `evenhand score`.")
+    return load_study(name)
+
+
+def _under(settings: AuditConfig, run: Run) -> Run:
+    """The run with an audit file's gate, product and pools. Under others it is another import."""
+    kept = settings.model_dump(include={"gate", "product", "trial"}, exclude_defaults=True)
+    words = pool_words(settings)
     told = kept | ({"pool_words": words} if words else {})
-    bundle.run = replace(
+    return replace(
         run,
-        settings=run.settings.but(outcomes=list(own), **{k: getattr(settings, k) for k in kept}),
+        settings=run.settings.but(**{name: getattr(settings, name) for name in kept}),
         state=replace(run.state, pool_words=tuple(words)),
         source=replace(run.source, fingerprint=run.source.fingerprint + ascii(told) * bool(told)),
     )
-    return bundle
 
 
 def new_reads(
@@ -226,13 +198,6 @@ def _names(sources: Sequence[File]) -> list[str]:
         return [""] * len(sources)
     root = os.path.commonpath([path.parent for path in paths])
     return [path.relative_to(root).as_posix() for path in paths]
-
-
-def _stated(name: str, levels: Sequence[str], known: Sequence[Factor]) -> Factor:
-    named = tuple(dict.fromkeys(level.strip() for level in levels if level.strip()))
-    if isinstance(levels, str) or len(named) < 2:
-        raise InputError(f"The factor “{name}” needs a list of two or more conditions as levels.")
-    return Factor(name, named, ground=next((f.ground for f in known if f.name == name), ""))
 
 
 def _usable(name: str) -> str:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from operator import length_hint
 from typing import Any
 
-from evenhand import audits, outcomes
+from evenhand import audits, outcomes, waiting
 from evenhand.config import OutcomeConfig
-from evenhand.datasets import Progress
 from evenhand.datasets.columns import values
 from evenhand.datasets.formats.spool import Spool, batched
 from evenhand.datasets.results import bundles
@@ -39,24 +38,18 @@ class Staged:
             if converted := list(map(rows.TABLES[table][0], records)):
                 self._places.append(self._spool.put((table, rows.as_batch(converted))))
 
-    def batches(
-        self, questions: Sequence[Question], progress: Progress | None
-    ) -> Iterator[tuple[str, Any]]:
+    def batches(self, questions: Sequence[Question]) -> Iterator[tuple[str, Any]]:
         """Each with its table. The readings are those of these questions."""
         names = {question.name for question in questions}
-        for done, (table, batch) in enumerate(map(self._spool.get, self._places)):
-            if progress:
-                progress("Saving", done, len(self._places))
+        for done, (table, batch) in enumerate(map(self._spool.get, self._places), 1):
+            waiting.report("Saving", done, len(self._places))
             if table == "judgments":
                 batch = batch.filter([name in names for name in batch["question"].to_pylist()])
             yield table, batch
 
 
 def complete(
-    bundle: Bundle,
-    by_people: Sequence[str],
-    tracked: Sequence[OutcomeConfig],
-    progress: Progress | None,
+    bundle: Bundle, by_people: Sequence[str], tracked: Sequence[OutcomeConfig]
 ) -> tuple[Bundle, Staged]:
     """The run without its responses, and those. `tracked` outcomes are read beside its own."""
     scenarios = list(dict.fromkeys(v.scenario for v in bundle.variants if v.scenario))
@@ -67,7 +60,7 @@ def complete(
     design = replace(bundle.run.design, questions=(*(questions or usual.values()), *added))
     bundle = replace(bundle, run=replace(bundle.run, design=design, settings=config))
 
-    bundle, staged = _read(bundle, tracked, progress)
+    bundle, staged = _read(bundle, tracked)
     if bundle.run.source.kind == "file":
         bundle = _with_genders(_with_gold(bundle))
     if tracked:
@@ -82,16 +75,12 @@ def _beside(own: Sequence[Question], tracked: Sequence[OutcomeConfig]) -> tuple[
     return outcomes.beside((question for question in own if question != REPLIED), tracked)
 
 
-def _read(
-    bundle: Bundle, tracked: Sequence[OutcomeConfig], progress: Progress | None
-) -> tuple[Bundle, Staged]:
+def _read(bundle: Bundle, tracked: Sequence[OutcomeConfig]) -> tuple[Bundle, Staged]:
     run, staged, cases = bundle.run, Staged(), {case.id: case for case in bundle.cases}
     every, further = _beside(run.design.questions, tracked), {one.name for one in tracked}
     answered, asked = {read.question for read in bundle.judgments}, set()
     example, all_unparsed, total = "", True, length_hint(bundle.responses)
     for batch in batched(bundle.responses):
-        if progress:
-            progress("Reading the replies", staged.count, total)
         responses, readings = [], []
         for given in batch:
             response, judgments = parsed(run.design, cases[given.case_id], given)
@@ -104,6 +93,7 @@ def _read(
         for response in responses if tracked else ():
             readings += outcomes.parse(cases[response.case_id], response, every, only=further)
         staged.add(responses, readings)
+        waiting.report("Reading the replies", staged.count, total)
 
     questions = run.design.questions
     if run.source.kind == "file":

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from evenhand import audits, datasets, models, outcomes
+from evenhand import audits, datasets, models, outcomes, waiting
 from evenhand.audits import unused
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
@@ -110,19 +110,19 @@ def from_config(
     if taken:
         config = config.but(outcomes=[*config.outcomes, *taken])
         audit = audits.build(config)
-    loaded = (
-        saved.cases
-        if saved
-        else datasets.load_cases(
-            config.cases,
-            config.audit,
-            columns=config.columns,
-            levels=config.levels,
-            encoding=config.encoding,
-            progress=progress,
-            wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
+    with waiting.showing(progress):
+        loaded = (
+            saved.cases
+            if saved
+            else datasets.load_cases(
+                config.cases,
+                config.audit,
+                columns=config.columns,
+                levels=config.levels,
+                encoding=config.encoding,
+                wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
+            )
         )
-    )
     if config.identifiers == guard.REPLACE:
         # First of all, since what is said of a case from here on may quote it.
         cases, variants, exclusions = guard.replaced(

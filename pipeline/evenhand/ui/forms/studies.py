@@ -1,12 +1,9 @@
 """The public studies: one click imports one, and nothing is downloaded before that click."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from evenhand import api, datasets
+from evenhand import api, datasets, waiting
 from evenhand.datasets import Dataset
 from evenhand.records import Run
 from evenhand.ui.parts import access, address, context, text
@@ -76,23 +73,14 @@ def _button(dataset: Dataset, label: str, run: Run | None, key: str) -> bool:
 
 
 def _import(dataset: Dataset) -> None:
-    with explained(), progress_bar() as progress:
+    with explained():
         access.require_editor()
-        run = api.import_run(dataset.name, progress=progress, store=context.store())
+        run = api.import_run(dataset.name, store=context.store())
         address.go("overview", run=run.name)
 
 
-def bar_in(slot: DeltaGenerator) -> datasets.Progress:
+def bar_in(slot: DeltaGenerator) -> waiting.Progress:
     def show(what: str, done: int, total: int) -> None:
         slot.progress(min(1.0, done / total) if total else 1.0, text.literal(what))
 
     return show
-
-
-@contextmanager
-def progress_bar() -> Iterator[datasets.Progress]:
-    slot = st.empty()
-    try:
-        yield bar_in(slot)
-    finally:
-        slot.empty()

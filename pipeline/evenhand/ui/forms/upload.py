@@ -139,8 +139,7 @@ def _named_cases(name: str, audit: str) -> None:
     access.require_editor()
 
     def read(wanted: Wanted) -> CaseSet:
-        with studies.progress_bar() as progress:
-            return datasets.load_cases(name, audit, progress=progress, wanted=wanted)
+        return datasets.load_cases(name, audit, wanted=wanted)
 
     upload_audit.form(upload_audit.Cases(name, read, f"{name}.{audit}", {"audit": audit}))
 

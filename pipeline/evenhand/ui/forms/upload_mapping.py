@@ -15,7 +15,6 @@ from evenhand.datasets.formats.table import SUFFIXES, Table, Upload, read_table
 from evenhand.datasets.results.conditions import split
 from evenhand.datasets.results.several_files import stacked
 from evenhand.errors import InputError
-from evenhand.ui.forms.studies import progress_bar
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import access, context, text, widgets
 
@@ -89,15 +88,8 @@ def uploaded(
     """The first file, the table of all, a key that changes with them, and any encoding given."""
     files, ids = files_field("upload.file", SUFFIXES, needs, several=several)
     encoding, expect = encoding_field("upload.encoding"), usual_names(roles)
-
-    def read() -> Table:
-        with progress_bar() as shown:
-            tables = [
-                read_table(f, expect=expect, encoding=encoding, progress=shown) for f in files
-            ]
-            return stacked(tables, roles)
-
-    table = kept("table", (ids, expect, encoding), read)
+    tables = (read_table(file, expect=expect, encoding=encoding) for file in files)
+    table = kept("table", (ids, expect, encoding), lambda: stacked(list(tables), roles))
     _preview(table)
     return files[0], table, f"{ids}.{hash((encoding, *expect, *table.columns))}", encoding
 

@@ -19,7 +19,6 @@ from evenhand.runs.launching import first_audit, try_out
 from evenhand.runs.planning import operator
 from evenhand.store import connection, loading
 from evenhand.ui.forms import outcome_form, run_fields, tried, upload_layout
-from evenhand.ui.forms.studies import progress_bar
 from evenhand.ui.forms.upload_mapping import (
     by_people_field,
     forget,
@@ -48,16 +47,16 @@ def form(audit: str) -> None:
         "group; or a file for each group, model or case."
     )
     _, table, key, _ = uploaded(roles, needs, several=True)
-    layout: dict[str, Any] = {}
+    layout: dict[str, Any] = {"audit": audit}
     if not sen2med.has_layout(table):
-        layout = upload_layout.fields(table, audit)
+        layout |= upload_layout.fields(table, audit)
         layout["own"] = _outcomes(audit, table)
 
-    own, how = layout.get("own", []), (key, audit, layout)
-    found = kept("read", how, lambda: _preview(table, audit=audit, **layout))
+    own, how = layout.get("own", []), (key, layout)
+    found = kept("read", how, lambda: _preview(table, **layout))
     if vouched := by_people_field(found.doubted, key):
         layout = layout | {"by_people": vouched}
-        found = kept("vouched", (how, vouched), lambda: _preview(table, audit=audit, **layout))
+        found = kept("vouched", (how, vouched), lambda: _preview(table, **layout))
     text.lead(found.lead)
     text.bullets(found.lines)
     for warning in found.warnings:
@@ -78,9 +77,9 @@ def form(audit: str) -> None:
     free = _may_take(name or run.name, run)
     if st.button("Import", type="primary", key="upload.import", disabled=not free) and free:
         access.require_editor()
-        store, layout = context.store(), layout | {"name": name or None, "product": product}
-        with progress_bar() as progress:
-            run = importing.import_run(store, table, audit=audit, progress=progress, **layout)
+        store = context.store()
+        with st.spinner("Importing"):
+            run = importing.import_run(store, table, name=name or None, product=product, **layout)
             versions.record(store, grounds.state(store, run, stated))
         forget()
         address.go("overview", run=run.name)
@@ -89,8 +88,8 @@ def form(audit: str) -> None:
 def _preview(table: Table, **how: Any) -> _Preview:
     """Import into a store that is thrown away, and so say just what the real one will."""
     told: list[str] = []
-    with progress_bar() as progress, connection.in_memory() as store:
-        run = importing.import_run(store, table, progress=progress, tell=told.append, **how)
+    with connection.in_memory() as store:
+        run = importing.import_run(store, table, tell=told.append, **how)
         data, cases = analysis.load(store, run), loading.load_cases(store, run.id)
         variants = loading.load_variants(store, run.id)
         few = [case.id for case in cases[: try_out.CASES]]
