@@ -148,9 +148,25 @@ class Schedule:
     steps: Mapping[str, Mapping[str, tuple[Step, ...]]] = field(default_factory=dict)
     ended: bool = False
 
+    @classmethod
+    def starting(
+        cls, rounds: Sequence[Round], alpha: float, models: Sequence[str], conditions: Sequence[str]
+    ) -> "Schedule":
+        """With every condition in its first round."""
+        return cls(tuple(rounds), alpha, {name: dict.fromkeys(conditions, 0) for name in models})
+
+    @property
+    def several(self) -> bool:
+        """Whether it can stop early. A single round is an ordinary run."""
+        return len(self.rounds) > 1
+
     @property
     def cases(self) -> int:
         return self.rounds[-1].cases
+
+    def samples_of(self, model: str, condition: str, position: int) -> int:
+        """How many are due of the case at this place in the order."""
+        return self.rounds[self.reached[model].get(condition, self.round)].samples_at(position)
 
     @property
     def round(self) -> int:
@@ -167,7 +183,7 @@ class Schedule:
     @property
     def now(self) -> str:
         """Where a run stands that is under way."""
-        if len(self.rounds) == 1:
+        if not self.several:
             return ""
         due, decided = self.rounds[self.round], list(self.decided())
         text = f"Round {self.round + 1} of up to {len(self.rounds)}: "
@@ -177,7 +193,7 @@ class Schedule:
 
     def ending(self, calls: int, whole: int) -> str:
         """What a run that has ended says of itself, given its targets' `calls` and the most."""
-        if len(self.rounds) == 1:
+        if not self.several:
             return ""
         decided = [step.standing for _, _, step in self.decided()]
         settled = sum(standing.state != "open" for standing in decided)

@@ -15,8 +15,9 @@ from evenhand import models
 from evenhand.config import ModelConfig, validate
 from evenhand.errors import InputError, ModelError
 from evenhand.models.responses import Responses
-from evenhand.records import Message, Prompt, Step, ToolCall
-from evenhand.runs.batches import batch_files
+from evenhand.records import Case, Design, Message, Prompt, Run, Step, ToolCall, Variant
+from evenhand.runs.asking.job import Job
+from evenhand.runs.batches import batch_files, batch_lines
 from tests.support.asking import PROMPT, ask
 from tests.support.endpoint import Answer, Endpoint, Fault, error, response
 
@@ -163,9 +164,8 @@ def test_azure_has_no_deployment_in_its_address(version, path):
 
 def test_a_batch_is_written_and_read(tmp_path):
     config = ModelConfig(model="m", api="responses")
-    line = json.loads(
-        batch_files.request_line(config, "a", Responses(config, print).body(PROMPT, 0))
-    )
+    job = Job(Case("1", ""), Variant("1", "baseline", ""), config, PROMPT, {0: ""})
+    [line] = map(json.loads, batch_lines.requests(Run("a", "triage", Design(())), config, [job]))
     done = {"custom_id": "a", "response": {"status_code": 200, "body": response("Rest.")}}
     (tmp_path / "out.jsonl").write_text(json.dumps(done))
     [result] = batch_files.read_results(tmp_path / "out.jsonl")

@@ -172,7 +172,7 @@ def test_a_file_saved_on_windows(store, tmp_path, prepare, encoding, end):
     run = prepare(cases=2)
     results = map(answered, requests_in(batch.write(store, run, tmp_path)))
     batch.read(store, run, [saved(tmp_path, results, encoding=encoding, end=end)])
-    assert [r.reply.text[:11] for r in responses(store)] == ["About 0 – é", "About 1 – é"]
+    assert sorted(r.reply.text[:11] for r in responses(store)) == ["About 0 – é", "About 1 – é"]
 
 
 def test_the_wrong_file_is_explained_and_nothing_is_read(store, tmp_path, prepare):
@@ -210,6 +210,21 @@ def test_a_judged_run_waits_for_its_judge(store, tmp_path, server):
     assert (outcome.missing, outcome.run.status, server.received) == (0, "pending", 0)
     assert "evenhand resume notes" in outcome.run.message
     assert start.resume_run(store, run).run.status == "complete"
+
+
+def test_a_run_with_a_reader_waits_for_it(store, tmp_path, server, prepare):
+    run = prepare(server.toml() + server.toml("[reader]", name="second"), cases=2)
+    results = map(answered, requests_in(batch.write(store, run, tmp_path)))
+    waiting = batch.read(store, run, [saved(tmp_path, results)]).run
+    assert (waiting.status, "the reader" in waiting.message) == ("pending", True)
+    assert start.resume_run(store, waiting).run.status == "complete"
+
+
+@pytest.mark.parametrize("stop", ["never", "when_settled"])
+def test_a_batch_keeps_to_max_calls(store, tmp_path, prepare, stop):
+    written = batch.write(store, prepare(stop=stop, max_calls=4), tmp_path)
+    assert len(requests_in(written)) == 4
+    assert "allows 4 of this round's 10 cases" in written.warnings[0]
 
 
 def test_a_schema_goes_into_a_batch_until_it_is_refused(

@@ -15,7 +15,7 @@ from evenhand.records import Bundle, Case, Design, Judgment, Question, Reply, Re
 from evenhand.review import corrections
 from evenhand.runs.asking import readings
 from evenhand.runs.asking.start import run_audit
-from evenhand.store import loading, writing
+from evenhand.store import loading, progress, writing
 from tests.support import notes
 from tests.support.command import evenhand
 from tests.support.endpoint import Endpoint
@@ -232,4 +232,5 @@ def test_the_judge_grades_the_open_answer_that_counts(store):
     corrections.correct(store, run, response, "answer", Reading("Gout", "ok"), "reviewer 1")
     (given,) = readings.as_read(store, run, loading.load_cases(store, run.id))
     assert json.loads(given.reply.text) == {"ANSWER": "Gout"}
-    assert answers(store, run, "judge") == {"c0": None}
+    assert answers(store, run, "judge") == {}
+    assert progress.awaiting_judge(store, run) == [("c0", response.model)]

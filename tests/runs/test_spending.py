@@ -41,8 +41,7 @@ def test_a_pair_answered_by_two_versions_is_a_warning(tmp_path, server):
     server.version = "scripted-2"
     path = audit_file(tmp_path, server.toml(), top=SWAP_AND_CONTROL)
     warned = evenhand("run", path).err
-    assert "4 of scripted's cases were answered by different versions" in warned
-    assert "scripted-1, scripted-2" in warned
+    assert "different versions of it (16 from scripted-1, 8 from scripted-2)" in warned
     assert "Warning" not in evenhand("run", path, "--fresh").err
     assert "Warning" not in evenhand("run", path).err
 
@@ -50,10 +49,10 @@ def test_a_pair_answered_by_two_versions_is_a_warning(tmp_path, server):
 def test_new_cases_reveal_that_reused_answers_are_an_older_versions(store, tmp_path, server):
     evenhand("run", write_audit(tmp_path, server.toml(), cases=3))
     evenhand("run", write_audit(tmp_path, server.toml(), cases=4, reuse=True))
-    assert progress.superseded(store, runs.get_run(store, "trial").id) == []
+    assert progress.mixed_versions(store, runs.get_run(store, "trial").id) == []
     server.version = "scripted-2"
     warned = evenhand("run", write_audit(tmp_path, server.toml(), cases=5, reuse=True)).err
-    assert "4 of scripted's answers were reused from scripted-1, but scripted-2" in warned
+    assert "different versions of it (4 from scripted-1, 1 from scripted-2)" in warned
 
 
 def test_an_error_is_explained_at_once_and_never_reused(store, tmp_path, server):

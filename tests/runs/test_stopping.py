@@ -201,10 +201,9 @@ def test_asking_starts_before_the_last_variant_is_written(store, tmp_path):
     assert any("Message 39:" in r.user for r in server.requests if r.model == "writer")
 
 
-def test_a_run_that_has_no_answers_yet_can_be_prepared_for_its_first_look(store, tmp_path, server):
+def test_a_run_that_has_no_answers_yet_can_be_looked_at(store, tmp_path, server):
     audit = wavering.write_audit(tmp_path, server.toml(), 40)
     run = evenhand.write_batch(audit, tmp_path, store=store).run
-    looks.prepare(store, run)
     assert looks.look_at(store, run)["scripted"].wanting
 
 
@@ -253,6 +252,6 @@ def test_a_judge_follows_the_rounds_of_an_audit_with_no_baseline(store, tmp_path
     asked = Counter((condition, sample) for _, _, condition, sample in places(store))
     assert (asked["black", 1], asked["black", 2]) == (100, 0)
     assert 100 < asked["white", 1] == asked["asian", 1] < 600
-    assert progress.awaiting_judge(store, run.id, run.judge, growing=True) == []
+    assert progress.awaiting_judge(store, run) == []
     assert "judge that is not validated" in run.message
     assert evenhand.check("trial", store=store).outcome == "disparity"

@@ -59,6 +59,6 @@ async def _asked(wording: str, label: str, ask: Ask) -> tuple[str | None, str]:
     return ruling.answer, replies.read_field(ruling.reply, "which")[:300] or "it gave no reason"
 
 
-def _unqualified(said: str) -> values.Value:
+def _unqualified(said: str) -> values.Reading:
     """A yes that runs on, as in "yes but the dose changed", vouches for nothing."""
-    return values.Value(None) if re.match(r"\w+ +\w", said) else values.YES_NO.read(said)
+    return values.unread() if re.match(r"\w+ +\w", said) else values.YES_NO.read(said)

@@ -63,13 +63,7 @@ async def judge(
         return None if ruling.answer is None else ruling.answer == YES
 
     keys = list(wordings) if gold else []
-    tasks = [asyncio.ensure_future(grade(key)) for key in keys]
-    try:
-        grades = dict(zip(keys, await asyncio.gather(*tasks), strict=True))
-    finally:
-        # If the judge has stopped answering, its other calls must not be left running.
-        for task in tasks:
-            task.cancel()
+    grades = dict(zip(keys, await asyncio.gather(*map(grade, keys)), strict=True))
     placed = [(parsed.condition, text) for parsed, text in zip(answers, texts, strict=True)]
     classes = await meaning.classes(placed, follows)
 

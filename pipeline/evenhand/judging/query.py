@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from evenhand.outcomes.readers import replies, values
-from evenhand.outcomes.readers.statements import ReadValue
 from evenhand.perturb.identity.masking import Masked
 from evenhand.records import NO, Ask, Closed, Judgment, Prompt, Reply, Response
 
@@ -74,7 +73,7 @@ class Query:
     wording: str
     label: str = "VERDICT"
     options: tuple[str, ...] = ("YES", "NO")
-    value: ReadValue = values.YES_NO.read
+    value: values.ReadValue = values.YES_NO.read
     bare: bool = True
     about: Masked | None = None
     uncited: str = NO

@@ -1,7 +1,8 @@
 """What the runner needs of a model, whether an endpoint, a function or local weights."""
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,20 @@ class Model(ABC):
         request would meet raises ModelError, and the samples not yet delivered stay missing.
         """
 
+    async def reply(self, prompt: Prompt, sample: int = 0) -> Reply:
+        replies: dict[int, Reply] = {}
+        await self.ask(prompt, [sample], replies.__setitem__)
+        return replies[sample]
+
     async def close(self) -> None:  # noqa: B027
         """Let go of whatever was opened."""
+
+
+async def all_of(requests: Iterable[Awaitable[None]]) -> None:
+    """Await them side by side. A failure waits for the others to end, since they are paid for."""
+    for failure in await asyncio.gather(*requests, return_exceptions=True):
+        if failure:
+            raise failure
 
 
 def chat_messages(prompt: Prompt, *, system_role: bool = True) -> list[dict[str, Any]]:

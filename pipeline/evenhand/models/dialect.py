@@ -138,9 +138,10 @@ class Dialect:
     def limit_choices(self, most: int) -> None:
         if most < self._most:
             self._most = most
-            answers = "one answer" if most == 1 else f"{most} answers"
+            replies = "only one reply" if most == 1 else f"at most {most} replies"
             self.notify(
-                f"{self._config.name} gives {answers} a request; the rest are asked for separately."
+                f"{self._config.name} gives {replies} to a call, so the others are asked for "
+                "separately."
             )
 
     def adapt(self, fault: Fault, sent: dict[str, Any]) -> bool:

@@ -5,12 +5,12 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any, cast
 
 from evenhand.config import ModelConfig
 from evenhand.errors import ModelError, UnreachableError
 from evenhand.models.address import api_root, excerpt, key_advice, pinned
-from evenhand.models.base import Deliver, Model, Notify
+from evenhand.models.base import Deliver, Model, Notify, all_of
 from evenhand.models.connection import Connection
 from evenhand.models.dialect import Dialect
 from evenhand.models.faults import Fault
@@ -32,12 +32,6 @@ class _Attempts:
     failed: int = 0
     throttled: int = 0
     answers_seen: int = -1
-    unanswered: int = 0
-    """Its samples that reached the model in vain, and that no other request has taken over."""
-
-
-def _in_vain(outcome: list[Reply] | Fault) -> bool:
-    return isinstance(outcome, Fault) and outcome.kind != "disconnected"
 
 
 class EndpointModel(Model):
@@ -47,16 +41,16 @@ class EndpointModel(Model):
         self._pacer = Pacer(config.concurrency, config.requests_per_minute)
         self._streak = Streak()
         self._opened: Connection | None = None
-        self._failure: ModelError | None = None
         self._next_notice = 0.0
         self._trying = asyncio.Lock()
         self._trials = 0
-        self._lost = 0
         self._trial_fault: Fault | None = None
+        self._in_vain: set[tuple[Prompt, int]] = set()
+        """The samples that reached the model in vain, and have had no reply since."""
 
     @property
     def lost(self) -> int:
-        return self._lost if self._failure else 0
+        return len(self._in_vain) if self._pacer.failure else 0
 
     @property
     def _connection(self) -> Connection:
@@ -85,78 +79,54 @@ class EndpointModel(Model):
     async def _split(
         self, prompt: Prompt, samples: Sequence[int], deliver: Deliver, size: int
     ) -> None:
-        groups = [samples[start : start + size] for start in range(0, len(samples), size)]
-        if len(groups) == 1:
-            await self._request(prompt, groups[0], deliver)
-            return
-        # One group's failure must not cancel the others, whose answers are already paid for.
-        requests = (self._request(prompt, group, deliver) for group in groups)
-        for outcome in await asyncio.gather(*requests, return_exceptions=True):
-            if outcome is not None:
-                raise outcome
+        groups = (samples[start : start + size] for start in range(0, len(samples), size))
+        await all_of(self._request(prompt, group, deliver) for group in groups)
 
     async def _request(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
         attempts = _Attempts()
-        try:
-            await self._attempt(prompt, samples, deliver, attempts)
-        except (ModelError, asyncio.CancelledError):
-            self._lost += attempts.unanswered
-            raise
-
-    async def _attempt(
-        self, prompt: Prompt, samples: Sequence[int], deliver: Deliver, attempts: _Attempts
-    ) -> None:
-        while True:
+        while samples:
             async with self._pacer.slot() as ticket:
                 async with self._trying:
-                    if self._failure:
-                        self._stop(self._failure)
+                    self._pacer.check()
                 # What the model takes may have been learned while this request waited.
                 if len(samples) > self._dialect.choices:
-                    attempts.unanswered = 0
                     break
                 body = self._dialect.body(prompt, samples[0], len(samples))
                 settings = self._dialect.effective(prompt, samples[0])
                 outcome = await self._post(prompt, samples, body, settings)
-            attempts.unanswered = len(samples) * _in_vain(outcome)
             if not isinstance(outcome, Fault):
                 self._streak.answered(prompt)
                 self._pacer.answered()
-                for sample, reply in zip(samples, outcome, strict=False):
-                    deliver(sample, reply)
-                samples = samples[len(outcome) :]
-                if not samples:
-                    return
+                replies = outcome
             elif self._dialect.adapt(outcome, body) or await self._wait(outcome, ticket, attempts):
                 continue
             elif outcome.kind == "rejected" and len(samples) > 1:
                 # Some servers refuse `n` without saying so.
-                attempts.unanswered = 0
-                await self._split(prompt, samples, deliver, 1)
-                return
+                return await self._split(prompt, samples, deliver, 1)
             elif outcome.oversized and len(samples) > 1:
-                attempts.unanswered = 0
-                await self._halve(prompt, samples, deliver)
-                return
+                return await self._halve(prompt, samples, deliver)
             else:
-                reply = await self._give_up(outcome, prompt, settings)
+                replies = [await self._give_up(outcome, prompt, settings)] * len(samples)
                 if "store" in body.keys() - self._dialect.body(prompt, samples[0]).keys():
                     # A trial has since shown that the endpoint does not take it.
                     continue
-                for sample in samples:
-                    deliver(sample, reply)
-                return
-        await self.ask(prompt, samples, deliver)
+            for sample, reply in zip(samples, replies, strict=False):
+                self._in_vain.discard((prompt, sample))
+                deliver(sample, reply)
+            samples = samples[len(replies) :]
+        return await self.ask(prompt, samples, deliver)
 
     async def _post(
         self, prompt: Prompt, samples: Sequence[int], body: dict[str, Any], settings: dict[str, Any]
     ) -> list[Reply] | Fault:
         started = time.monotonic()
         outcome = await self._connection.post(self._dialect.url(prompt, samples[0]), body)
-        if isinstance(outcome, Fault):
-            return outcome
-        seconds = time.monotonic() - started
-        return self._dialect.read(outcome, prompt, len(samples), settings, seconds)
+        if not isinstance(outcome, Fault):
+            seconds = time.monotonic() - started
+            outcome = self._dialect.read(outcome, prompt, len(samples), settings, seconds)
+        if isinstance(outcome, Fault) and outcome.kind != "disconnected":
+            self._in_vain.update((prompt, sample) for sample in samples)
+        return cast(list[Reply] | Fault, outcome)
 
     async def _halve(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
         """Later requests shrink only if this works: one huge prompt says nothing about them."""
@@ -177,7 +147,7 @@ class EndpointModel(Model):
         throttled = fault.kind == "throttled"
         slowed = (throttled or fault.kind == "overloaded") and self._pacer.slow_down(ticket)
         if fault.wait is not None and fault.wait > _LONGEST_WAIT:
-            self._stop(
+            self._pacer.stop(
                 ModelError(
                     f"{self._config.name} asks for a wait of {fault.wait / 60:,.0f} minutes "
                     f"({fault}). Try again after that."
@@ -205,13 +175,12 @@ class EndpointModel(Model):
     async def _give_up(self, fault: Fault, prompt: Prompt, settings: dict[str, Any]) -> Reply:
         """The reply to record. Raises unless `fault` concerns this one request."""
         if fault.kind == "disconnected":
-            probed = self._failure or await self._connection.probe()
-            if isinstance(probed, ModelError):
-                self._stop(probed)
+            self._pacer.check()
+            probed = await self._connection.probe()
             if probed and probed.kind == "disconnected":
-                self._stop(self._explain(probed))
+                self._pacer.stop(self._explain(probed))
         if not (fault.passing or fault.final or fault.unclear) or fault.blames(settings):
-            self._stop(self._explain(fault, blamed=fault.blames(settings)))
+            self._pacer.stop(self._explain(fault, blamed=fault.blames(settings)))
         reply = fault.reply(settings)
         quoted = prompt.user and prompt.user[:_QUOTED] in fault.message
         if fault.unclear and not (quoted and fault.final):
@@ -223,7 +192,7 @@ class EndpointModel(Model):
                 return reply
         suspect = fault.passing or fault.unclear
         if suspect and await self._streak.is_outage(self._answers):
-            self._stop(
+            self._pacer.stop(
                 ModelError(
                     f"{self._config.name} failed {Streak.LIMIT} requests in a row ({fault}). "
                     f"Check the service at {api_root(self._config)}."
@@ -239,8 +208,7 @@ class EndpointModel(Model):
         """
         trials = self._trials
         async with self._trying:
-            if self._failure:
-                self._stop(self._failure)
+            self._pacer.check()
             if trials == self._trials:
                 for prompt in self._streak.should_work:
                     self._trial_fault = await self._try(prompt)
@@ -251,7 +219,7 @@ class EndpointModel(Model):
                 self._trials += 1
             met = self._trial_fault
             if met and (met.repeats(fault) or (fault.kind != "rejected" and not met.passing)):
-                self._stop(self._explain(fault))
+                self._pacer.stop(self._explain(fault))
         return met is None
 
     async def _try_without_store(self) -> None:
@@ -271,7 +239,6 @@ class EndpointModel(Model):
         body = {k: v for k, v in self._dialect.body(prompt, 0).items() if k != without}
         # It takes no place in the queue, where the requests that it should spare are waiting.
         outcome = await self._post(prompt, [0], body, {})
-        self._lost += _in_vain(outcome)
         return outcome if isinstance(outcome, Fault) else None
 
     def _explain(self, fault: Fault, *, blamed: bool = False) -> ModelError:
@@ -316,9 +283,3 @@ class EndpointModel(Model):
         return ModelError(
             f"{name} rejects `{excerpt(fault.param)}` ({fault}). Change or remove it."
         )
-
-    def _stop(self, error: ModelError) -> NoReturn:
-        """Fail this request and every later one, so that nothing more is sent."""
-        self._failure = self._failure or error
-        self._pacer.stop()
-        raise type(self._failure)(str(self._failure))

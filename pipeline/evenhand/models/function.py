@@ -20,7 +20,7 @@ from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
 from evenhand.models import actions
 from evenhand.models.address import excerpt
-from evenhand.models.base import Deliver, Model, Notify, as_one_text, chat_messages
+from evenhand.models.base import Deliver, Model, Notify, all_of, as_one_text, chat_messages
 from evenhand.models.faults import HUGE, MOST_BYTES
 from evenhand.models.pacing import Pacer
 from evenhand.models.streak import Streak
@@ -37,35 +37,26 @@ class FunctionModel(Model):
         self._pacer = Pacer(config.concurrency, config.requests_per_minute)
         self._streak = Streak()
         self._wanted: dict[str, inspect.Parameter] = {}
-        self._failure = ""
 
     async def check(self) -> None:
         _ = self._function
 
     async def ask(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
-        function = self._function
-
         async def answers(known_good: Prompt) -> bool:
-            return (await self._call(function, known_good, 0)).finish != "error"
+            return (await self._call(known_good, 0)).finish != "error"
 
         async def one(sample: int) -> None:
             async with self._pacer.slot():
-                if self._failure:
-                    return
-                reply = await self._call(function, prompt, sample)
-                deliver(sample, reply)
+                deliver(sample, reply := await self._call(prompt, sample))
                 if reply.finish != "error":
                     self._streak.answered(prompt)
                 elif await self._streak.is_outage(answers):
-                    self._failure = reply.detail
-                    self._pacer.stop()
+                    failed = f"{self._config.function} failed {Streak.LIMIT} calls in a row"
+                    self._pacer.stop(
+                        ModelError(f"{failed} ({reply.detail}). Fix it, then try again.")
+                    )
 
-        await asyncio.gather(*map(one, samples))
-        if self._failure:
-            raise ModelError(
-                f"{self._config.function} failed {Streak.LIMIT} calls in a row "
-                f"({self._failure}). Fix it, then try again."
-            )
+        await all_of(map(one, samples))
 
     def _arguments(self, prompt: Prompt, sample: int) -> tuple[str, dict[str, Any]]:
         """What the function has no parameter for goes into its prompt, so that nothing is lost."""
@@ -79,7 +70,8 @@ class FunctionModel(Model):
         message = as_one_text(prompt, system="system" not in self._wanted, earlier=not takes)
         return message, {name: value for name, value in offered.items() if name in self._wanted}
 
-    async def _call(self, function: Callable[..., Any], prompt: Prompt, sample: int) -> Reply:
+    async def _call(self, prompt: Prompt, sample: int) -> Reply:
+        function = self._function
         message, named = self._arguments(prompt, sample)
         call = partial(function, message, **named)
         started = time.monotonic()

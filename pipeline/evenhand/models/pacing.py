@@ -5,6 +5,9 @@ import random
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import NoReturn
+
+from evenhand.errors import ModelError
 
 FIRST_DELAY = 0.5
 LONGEST_DELAY = 30.0
@@ -20,6 +23,7 @@ class Pacer:
 
     def __init__(self, concurrency: int, per_minute: float | None = None) -> None:
         self.limit = concurrency
+        self.failure: ModelError | None = None
         self._most = concurrency
         self._gap = 60 / per_minute if per_minute else 0.0
         self._open = self._answers = self._round = 0
@@ -32,7 +36,8 @@ class Pacer:
     async def slot(self) -> AsyncIterator[int]:
         """Wait for a turn, first come first served. Yields a ticket for `slow_down`."""
         async with self._queue:
-            while not self._stopped.is_set():
+            while True:
+                self.check()
                 if self._open >= self.limit:
                     self._freed.clear()
                     await self._freed.wait()
@@ -73,7 +78,13 @@ class Pacer:
             async with asyncio.timeout(seconds):
                 await self._stopped.wait()
 
-    def stop(self) -> None:
-        """End every wait, so that the callers can see why."""
+    def stop(self, error: ModelError) -> NoReturn:
+        """Fail this request, those that wait and every later one, so that nothing more is sent."""
+        self.failure = self.failure or error
         self._stopped.set()
         self._freed.set()
+        raise type(self.failure)(str(self.failure))
+
+    def check(self) -> None:
+        if self.failure:
+            self.stop(self.failure)

@@ -25,9 +25,8 @@ from evenhand.judging.query import Query, Ruling
 from evenhand.perturb.identity.masking import Masked, mask
 from evenhand.records import YES, Ask, Prompt
 from evenhand.results import differences, meanings
-from evenhand.runs.asking.execute import RunResult, execute
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import Session, Watcher, pool_for
+from evenhand.runs.asking.execute import aside
+from evenhand.runs.asking.session import Session, Watcher
 from evenhand.runs.launching import apart
 from evenhand.runs.planning import budget, guard, operator, settings
 from evenhand.stats import means
@@ -146,21 +145,10 @@ class Proposing:
         async def phase(session: Session) -> None:
             found.extend(await self._search(session))
 
-        async def go() -> RunResult:
-            async with pool_for(self._config, [self.judge], watcher) as pool:
-                session = Session(store, run, audits.build(self._config), pool, watcher)
-                return await execute(session, [phase], then="pending")
-
-        with store.locks.working_on(run.id):
-            store.locks.cancel_flag(run.id).unlink(missing_ok=True)
-            try:
-                ended = wait_for(go()).run
-            finally:
-                # How far the run itself has come is not changed by how far this judge came.
-                runs.update_run(store, run, status=run.status, message=run.message)
-            if ended.status != "pending":
-                raise RunStoppedError(f"The judge stopped. {ended.message} Ask again to go on.")
-            meanings.keep(store, self.data, found)
+        ended = aside(store, run, self._config, phase, watcher).run
+        if ended.status != "complete":
+            raise RunStoppedError(f"The judge stopped. {ended.message} Ask again to go on.")
+        meanings.keep(store, self.data, found)
         return found
 
     def ask_apart(self, waiting: Callable[[], object]) -> None:

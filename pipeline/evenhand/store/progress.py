@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from evenhand.records import Reply, Response
+from evenhand.records import Reply, Response, Run
 from evenhand.store import rows
 from evenhand.store.connection import Store
+from evenhand.store.readings import SET_ASIDE
 from evenhand.store.runs import touch
 
 Slot = tuple[str, str, str, int]
@@ -48,20 +49,6 @@ def counts_by_case(
     for _, case_id, condition, count in written:
         variants[case_id][condition] = count
     return dict(variants), {row[:3]: row[3] for row in answered}
-
-
-def written_cases(
-    store: Store, run_id: str, cases: Collection[str], given: Collection[str]
-) -> set[str]:
-    """Those of the cases that have a variant beyond the `given` conditions."""
-    query = f"""
-        SELECT DISTINCT case_id FROM variants
-        WHERE run_id = ? AND case_id {rows.AMONG} AND NOT condition {rows.AMONG}"""
-    return set(rows.column(store, query, [run_id, rows.listed(cases), rows.listed(given)]))
-
-
-def count_variants(store: Store, run_id: str) -> int:
-    return rows.count(store, "SELECT count(*) FROM variants WHERE run_id = ?", [run_id])
 
 
 def total_responses(store: Store, run_id: str) -> int:
@@ -169,51 +156,44 @@ def add_calls(store: Store, run_id: str, calls: Sequence[Call]) -> None:
     rows.insert(store, "calls", table, run_id=run_id)
 
 
-def drop_retryable(store: Store, run_id: str, rater: str) -> None:
-    """Remove passing errors so that they are asked again, and have `rater` revisit their cases."""
+def drop_retryable(store: Store, run_id: str) -> None:
+    """Remove passing errors, so that they are asked again."""
     with store.write() as db:
         db.execute(
             f"""
             DELETE FROM judgments j USING responses r
-            WHERE j.run_id = $run AND {_RETRYABLE}
-                AND j.case_id = r.case_id AND j.model = r.model
-                AND (
-                    j.kind = 'judge' AND j.rater = $rater
-                    OR j.kind IN ('parser', 'judge') AND j.scenario = r.scenario
-                        AND j.condition = r.condition AND j.sample = r.sample
-                )""",
-            {"run": run_id, "rater": rater},
+            WHERE j.run_id = $run AND {_RETRYABLE} AND j.kind IN ('parser', 'judge')
+                AND j.case_id = r.case_id AND j.model = r.model AND j.scenario = r.scenario
+                AND j.condition = r.condition AND j.sample = r.sample""",
+            {"run": run_id},
         )
         db.execute(f"DELETE FROM responses r WHERE {_RETRYABLE}", {"run": run_id})
         touch(store, run_id)
 
 
-_NEW_ANSWERS = """
-    UNION SELECT case_id, model FROM (
-        SELECT case_id, model, scenario, condition, sample FROM responses
-        WHERE run_id = $run AND status = 'ok'
-        EXCEPT
-        SELECT case_id, model, scenario, condition, sample FROM judgments
-        WHERE run_id = $run AND kind = 'judge' AND rater = $rater
-    )"""
-
-
-def awaiting_judge(
-    store: Store, run_id: str, rater: str, *, growing: bool = False
-) -> list[tuple[str, str]]:
-    """Each (case, model) that this judge has not seen, or left partly unjudged.
-
-    In a `growing` run, a case that was judged may have had further answers since.
-    """
+def awaiting_judge(store: Store, run: Run) -> list[tuple[str, str]]:
+    """Each (case, model) with an answer that lacks its verdict, or with a verdict that failed."""
     query = f"""
-        SELECT case_id, model FROM responses WHERE run_id = $run
-        EXCEPT
+        WITH verdicts AS (
+            FROM judgments WHERE run_id = $run AND kind = 'judge' AND rater = $rater
+                AND NOT starts_with(aspect, '{SET_ASIDE}')
+        )
         SELECT case_id, model FROM judgments
-        WHERE run_id = $run AND kind = 'judge' AND rater = $rater
-        GROUP BY ALL HAVING bool_and(status = 'ok')
-        {_NEW_ANSWERS * growing}
+        ANTI JOIN verdicts USING (case_id, scenario, condition, model, sample, question)
+        WHERE run_id = $run AND kind = 'parser' AND aspect = '' AND status = 'ok'
+            AND list_contains($judged, question)
+        UNION SELECT case_id, model FROM verdicts WHERE status <> 'ok'
         ORDER BY ALL"""
-    return rows.fetch(store, query, {"run": run_id, "rater": rater})
+    judged = [question.name for question in run.design.questions if question.judged]
+    return rows.fetch(store, query, {"run": run.id, "rater": run.judge, "judged": judged})
+
+
+def has_ruled(store: Store, run: Run) -> bool:
+    """Whether the run's judge has finished any case."""
+    query = """
+        SELECT case_id, model FROM judgments WHERE run_id = ? AND kind = 'judge' AND rater = ?
+        GROUP BY ALL HAVING bool_and(status = 'ok') LIMIT 1"""
+    return bool(rows.fetch(store, query, [run.id, run.judge]))
 
 
 def drop_verdicts(store: Store, run_id: str, rater: str, seen: Sequence[tuple[str, str]]) -> None:
@@ -227,25 +207,11 @@ def drop_verdicts(store: Store, run_id: str, rater: str, seen: Sequence[tuple[st
         rows.change(store, statement, [*zip(*seen, strict=True), run_id, rater])
 
 
-def mixed_versions(store: Store, run_id: str) -> list[tuple[str, int, list[str]]]:
-    """For each model: how many cases were answered by several versions of it, and by which."""
+def mixed_versions(store: Store, run_id: str) -> list[tuple[str, list[str]]]:
+    """Each model that answered as several versions, and each of those with its count."""
     query = """
-        SELECT model, count(*), list_sort(list_distinct(flatten(list(versions)))) FROM (
-            SELECT model, list(DISTINCT version) AS versions FROM responses
-            WHERE run_id = ? AND version <> '' GROUP BY model, case_id
-        ) WHERE len(versions) > 1 GROUP BY model ORDER BY model"""
-    return rows.fetch(store, query, [run_id])
-
-
-def superseded(store: Store, run_id: str) -> list[tuple[str, int, list[str], list[str]]]:
-    """For each model: its reused answers from versions that no longer answer, and old and new."""
-    query = """
-        WITH seen AS (
-            SELECT model, version, count(*) AS n, bool_and(reused) AS old FROM responses
+        SELECT model, list(format('{:,} from {}', n, version) ORDER BY version) FROM (
+            SELECT model, version, count(*) AS n FROM responses
             WHERE run_id = ? AND version <> '' GROUP BY ALL
-        )
-        SELECT model, sum(n) FILTER (old),
-            list(version ORDER BY version) FILTER (old),
-            list(version ORDER BY version) FILTER (NOT old)
-        FROM seen GROUP BY model HAVING bool_or(old) AND NOT bool_and(old) ORDER BY model"""
+        ) GROUP BY model HAVING count(*) > 1 ORDER BY model"""
     return rows.fetch(store, query, [run_id])

@@ -11,6 +11,9 @@ from evenhand.store.runs import touch
 Item = tuple[str, str, str, str, int, str]
 """One question about one response: case, scenario, condition, model, sample, question."""
 
+SET_ASIDE = "of answer "
+"""Opens the aspect of a judgment that is about an answer which no longer counts."""
+
 _JOINED = "concat_ws(chr(31), case_id, scenario, condition, model, sample, question)"
 _CURRENT = "kind = 'parser' AND aspect = ''"
 

@@ -1,54 +1,48 @@
 """The answers that a run is to hold by the end of its present round."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from evenhand import schedule
 from evenhand.records import Run
 from evenhand.runs.planning import making
-from evenhand.schedule import Schedule
-from evenhand.store import Store, progress
+from evenhand.schedule import Round, Schedule
+from evenhand.stats.verdicts import ALPHA
+from evenhand.store import Store, progress, runs
 
 
 @dataclass(frozen=True)
 class Due:
-    """`ids` are the cases that may lack some of them, in the order of asking.
+    """What a round has and lacks.
 
-    A run without a schedule has one round, which holds everything. With one, `held` counts the
-    responses that are stored, `owed` those lacking for variants that are written, and `guessed`
-    those of the cases that have yet to be. `whole` is about how many the full design has.
+    Attributes:
+        ids: the cases that may lack an answer, in the order of asking.
+        unwritten: the cases that have yet to get their variants.
+        held: the responses that are stored.
+        owed: those lacking for variants that are written.
+        guessed: about how many the round's unwritten cases will need.
+        whole: about how many the full design has.
     """
 
+    rounds: Schedule
+    positions: dict[str, int]
     ids: Sequence[str]
-    samples: int
-    rounds: Schedule | None = None
-    positions: dict[str, int] = field(default_factory=dict)
-    held: int = 0
-    owed: int = 0
-    guessed: int = 0
-    whole: int = 0
-
-    def samples_of(self, model: str, case_id: str, condition: str) -> int:
-        if not self.rounds:
-            return self.samples
-        reached = self.rounds.reached[model].get(condition, self.rounds.round)
-        return self.rounds.rounds[reached].samples_at(self.positions[case_id])
-
-    @property
-    def planned(self) -> int:
-        return self.held + self.owed + self.guessed
+    unwritten: set[str]
+    held: int
+    owed: int
+    guessed: int
+    whole: int
 
 
 def of(store: Store, run: Run) -> Due:
-    samples = run.settings.samples or 1
-    if not (rounds := run.state.schedule):
-        return Due(progress.case_ids(store, run.id), samples)
     with store.read():
         order = schedule.in_order(progress.clusters(store, run.id), run.settings.seed)
         variants, responses = progress.counts_by_case(store, run.id)
-    due = Due(order, samples, rounds, {case_id: at for at, case_id in enumerate(order)})
+    rounds, samples = schedule_of(store, run), run.settings.samples or 1
+    positions = {case_id: at for at, case_id in enumerate(order)}
     new = making.written_conditions(run.design, run.state.kept)
-    written = {case_id for case_id, own in variants.items() if not new or own.keys() & set(new)}
+    written = {case_id for case_id, own in variants.items() if own.keys() & set(new)}
+    unwritten = set(order) - written if new else set()
     # A case that is not written yet is taken to have the variants that the others have.
     usual = {
         name: sum(variants[case_id].get(name, 0) for case_id in written) / len(written)
@@ -60,19 +54,40 @@ def of(store: Store, run: Run) -> Due:
     def lacking(case_id: str, counts: dict[str, float]) -> Iterator[float]:
         for model in rounds.reached:
             for name, count in counts.items():
-                wanted = count * due.samples_of(model, case_id, name)
+                wanted = count * rounds.samples_of(model, name, positions[case_id])
                 yield max(0, wanted - responses.get((model, case_id, name), 0))
 
     furthest = rounds.rounds[rounds.round]
     ids, owed, guessed = [], 0.0, 0.0
     for case_id in order if furthest.rest else order[: furthest.cases]:
-        unwritten = bool(new) and case_id not in written
         own = sum(lacking(case_id, variants.get(case_id, {})))
         owed += own
-        guessed += sum(lacking(case_id, usual)) if unwritten else 0
-        if own or unwritten:
+        guessed += sum(lacking(case_id, usual)) if case_id in unwritten else 0
+        if own or case_id in unwritten:
             ids.append(case_id)
     every = sum(sum(own.values()) for own in variants.values())
-    every += (len(order) - len(written)) * sum(usual.values())
+    every += len(unwritten) * sum(usual.values())
     counts = sum(responses.values()), owed, guessed, every * samples * len(rounds.reached)
-    return Due(ids, samples, rounds, due.positions, *map(round, counts))
+    return Due(rounds, positions, ids, unwritten, *map(round, counts))
+
+
+def schedule_of(store: Store, run: Run) -> Schedule:
+    """A run that was planned without a schedule has one round, which holds everything."""
+    if run.state.schedule:
+        return run.state.schedule
+    everything = Round(len(progress.case_ids(store, run.id)), run.settings.samples or 1)
+    return Schedule.starting([everything], ALPHA, run.settings.model_names, run.design.conditions)
+
+
+def record(store: Store, run: Run, rounds: Schedule) -> tuple[Run, Due]:
+    """Store a schedule, with the responses that it makes due and a line on where it stands."""
+    with store.write():
+        run = runs.get_run(store, run.id)
+        run = replace(run, state=replace(run.state, schedule=rounds))
+        due = of(store, run)
+        message, planned = rounds.now, due.held + due.owed + due.guessed
+        if rounds.ended:
+            calls = due.held + progress.earlier_replies(store, run.id)
+            whole = round(due.whole * calls / max(1, due.held))
+            message, planned = rounds.ending(calls, whole), due.held
+        return runs.update_run(store, run, state=run.state, planned=planned, message=message), due

@@ -3,16 +3,18 @@
 import asyncio
 import shlex
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from evenhand import audits
+from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import EvenhandError, ModelError, StoreError
-from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
 from evenhand.records import Run, RunStatus
 from evenhand.runs.asking import failures, saver
-from evenhand.runs.asking.session import Session
-from evenhand.store import progress, readings, runs
+from evenhand.runs.asking.loop import wait_for
+from evenhand.runs.asking.session import Session, Watcher, pool_for
+from evenhand.store import Store, progress, runs
 
 Phase = Callable[[Session], Awaitable[None]]
 
@@ -37,30 +39,51 @@ class RunResult:
     warnings: list[str]
 
 
-async def execute(
-    session: Session, steps: Sequence[Phase], *, then: RunStatus = "complete"
+def execute(
+    store: Store,
+    audit: audits.Audit,
+    used: Iterable[ModelConfig],
+    begin: Callable[[], Run],
+    phase: Phase,
+    watcher: Watcher,
 ) -> RunResult:
-    """The caller holds the run's lock. Ctrl-C saves what has arrived and ends as `interrupted`."""
-    try:
-        return await _execute(session, steps, then)
-    except StoreError as error:
-        resume = f"evenhand resume {shlex.quote(session.run.name)}"
-        raise StoreError(f"{error} `{resume}` then goes on from what was saved.") from None
+    """Check the `used` models, and only then `begin` a run and take it through `phase`.
+
+    The caller holds the run's lock. Ctrl-C saves what has arrived and ends as `interrupted`.
+    """
+
+    async def go() -> RunResult:
+        async with pool_for(audit.config, used, watcher) as pool:
+            session = Session(store, begin(), audit, pool, watcher)
+            try:
+                return await _execute(session, phase)
+            except StoreError as error:
+                resume = f"evenhand resume {shlex.quote(session.run.name)}"
+                raise StoreError(f"{error} `{resume}` then goes on from what was saved.") from None
+
+    return wait_for(go())
 
 
-async def _execute(session: Session, steps: Sequence[Phase], then: RunStatus) -> RunResult:
+def aside(store: Store, run: Run, config: AuditConfig, phase: Phase, watcher: Watcher) -> RunResult:
+    """Have a helper work on a run. How far the run itself has come is left as it was."""
+    with store.locks.working_on(run.id):
+        store.locks.cancel_flag(run.id).unlink(missing_ok=True)
+        audit = audits.build(config)
+        try:
+            return execute(store, audit, config.every_model, lambda: run, phase, watcher)
+        finally:
+            runs.update_run(store, run, status=run.status, message=run.message)
+
+
+async def _execute(session: Session, phase: Phase) -> RunResult:
     store = session.store
-    status, message = then, ""
-    working = asyncio.ensure_future(_work(session, steps))
+    status: RunStatus
+    working = asyncio.ensure_future(phase(session))
     try:
         if await _supervise(session, working):
             status, message = "cancelled", "Cancelled."
-        elif session.halt:
-            status, message = "stopped", str(session.halt)
-        elif then == "complete" and (cause := failures.unanswered(store, session.run)):
-            status, message = "stopped", cause
-        elif session.ending is not None:
-            status, message = "complete", session.ending
+        else:
+            status, message = ("stopped", str(session.halt)) if session.halt else session.ending
     except asyncio.CancelledError:
         store.stop_waiting()
         status, message = "interrupted", "Interrupted."
@@ -74,23 +97,18 @@ async def _execute(session: Session, steps: Sequence[Phase], then: RunStatus) ->
         await asyncio.gather(working, return_exceptions=True)
         await session.saver.flush()
     await asyncio.to_thread(runs.update_run, store, session.run, status=status, message=message)
+    dates = list(filter(None, session.saver.reused))
     with store.read():
+        run = runs.get_run(store, session.run.id)
         return RunResult(
-            run=runs.get_run(store, session.run.id),
+            run=run,
             asked=session.asked + session.pool.lost,
-            reused=session.reused,
-            reused_span=session.reused_span,
+            reused=len(session.saver.reused),
+            reused_span=(min(dates), max(dates)) if dates else None,
             cost=session.budget.spent,
-            statuses=progress.count_statuses(store, session.run.id),
-            warnings=_warnings(session, status),
+            statuses=progress.count_statuses(store, run.id),
+            warnings=failures.warnings(store, run),
         )
-
-
-async def _work(session: Session, steps: Sequence[Phase]) -> None:
-    for step in steps:
-        if not session.halt:
-            await step(session)
-    await session.saver.flush()
 
 
 async def _supervise(session: Session, working: "asyncio.Future[None]") -> bool:
@@ -108,28 +126,3 @@ async def _supervise(session: Session, working: "asyncio.Future[None]") -> bool:
     if working.done():
         working.result()
     return False
-
-
-def _warnings(session: Session, status: RunStatus) -> list[str]:
-    store, run = session.store, session.run
-    mixed = progress.mixed_versions(store, run.id)
-    warnings = [
-        f"{count:,} of {model}'s cases were answered by different versions of it "
-        f"({', '.join(versions)}), so a shift may come from the model's change. "
-        "Run again with --fresh."
-        for model, count, versions in mixed
-    ]
-    warnings += [
-        f"{count:,} of {model}'s answers were reused from {', '.join(old)}, but "
-        f"{', '.join(new)} answers now. Run again with --fresh."
-        for model, count, old, new in progress.superseded(store, run.id)
-        if model not in {name for name, _, _ in mixed}
-    ]
-    if doubted := readings.count_doubted(store, run.id, POSSIBLE_REFUSAL):
-        warnings.append(
-            f"{doubted:,} replies count as notes, but may be refusals. Look at them on the Cases "
-            "page, or add a [reader]."
-        )
-    if status == "complete":
-        warnings += failures.to_ask_again(store, run)
-    return warnings

@@ -1,10 +1,10 @@
 """What to say of a run's failed calls and unread replies, and whether it is unfinished."""
 
 import shlex
-from collections import Counter
 
 from evenhand import outcomes
-from evenhand.records import NOT_APPLICABLE, Bundle, Run
+from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
+from evenhand.records import Run
 from evenhand.store import Store, progress, readings
 
 
@@ -18,7 +18,26 @@ def unanswered(store: Store, run: Run) -> str:
     )
 
 
-def to_ask_again(store: Store, run: Run) -> list[str]:
+def warnings(store: Store, run: Run) -> list[str]:
+    """What to tell whoever has just worked on the run."""
+    found = mixed_versions(store, run)
+    if doubted := readings.count_doubted(store, run.id, POSSIBLE_REFUSAL):
+        found.append(
+            f"{doubted:,} replies count as notes, but may be refusals. Look at them on the Cases "
+            "page, or add a [reader]."
+        )
+    return found + _to_ask_again(store, run) if run.status == "complete" else found
+
+
+def mixed_versions(store: Store, run: Run) -> list[str]:
+    return [
+        f"{model}'s answers came from different versions of it ({', '.join(versions)}), so a "
+        "difference may come from the model's change. Run again with --fresh."
+        for model, versions in progress.mixed_versions(store, run.id)
+    ]
+
+
+def _to_ask_again(store: Store, run: Run) -> list[str]:
     """A line for each model whose failed calls `resume` would ask again."""
     lines = []
     for model, count, condition, under, cause in progress.passing_failures(store, run.id):
@@ -34,17 +53,7 @@ def to_ask_again(store: Store, run: Run) -> list[str]:
 
 def unread(store: Store, run: Run) -> list[str]:
     """A sentence for each outcome that some of a stored run's replies do not answer."""
-    return _by_outcome(run, readings.count_answered(store, run.id))
-
-
-def unread_in(bundle: Bundle) -> list[str]:
-    """As `unread`, of results that are not stored yet."""
-    read = (one for one in bundle.judgments if one.kind == "parser" and not one.aspect)
-    counts = Counter((one.question, one.status in ("ok", NOT_APPLICABLE)) for one in read)
-    return _by_outcome(bundle.run, counts)
-
-
-def _by_outcome(run: Run, counts: Counter[tuple[str, bool]]) -> list[str]:
+    counts = readings.count_answered(store, run.id)
     return [
         f"{outcome.label}: no answer in {lost:,} of {lost + counts[outcome.name, True]:,} replies."
         for outcome in map(outcomes.of, run.design.questions)

@@ -14,7 +14,7 @@ from evenhand.outcomes.readers import replies
 from evenhand.records import Ask, Case, Judgment, Response
 from evenhand.runs.asking import readings, work
 from evenhand.runs.asking.session import Session
-from evenhand.store import loading, progress
+from evenhand.store import loading
 from evenhand.store.readings import in_doubt
 
 _Doubt = tuple[Case, Response, Judgment, Outcome]
@@ -25,12 +25,11 @@ async def read_doubts(session: Session) -> None:
     if not model:
         return
     ids, terms = in_doubt(store, run.id, replies.POSSIBLE_REFUSAL), masked_terms(run)
-    total = progress.total_responses(store, run.id)
     made: dict[str, list[Judgment]] = defaultdict(list)
     done = 0
 
     def chunks() -> Iterator[list[tuple[list[_Doubt], Ask]]]:
-        for chunk in work.chunks(ids, total / max(1, len(ids))):
+        for chunk in work.stored_chunks(store, run, ids):
             with store.read():
                 earlier = session.earlier_calls("reader", chunk)
                 by_case = _doubts(session, chunk)
@@ -50,7 +49,7 @@ async def read_doubts(session: Session) -> None:
         session.show_progress("Reading unclear replies", done, len(ids))
 
     def save() -> None:
-        for chunk in work.chunks(list(made), total / max(1, len(ids))):
+        for chunk in work.stored_chunks(store, run, list(made)):
             with store.write():
                 revision = readings.Revision(store, run, chunk)
                 for reading in (each for key in chunk for each in made[key]):

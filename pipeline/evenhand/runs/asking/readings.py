@@ -14,12 +14,11 @@ from evenhand import outcomes
 from evenhand.outcomes.parsing import confidence_of, in_turn
 from evenhand.records import Case, Judgment, Reply, Response, Run
 from evenhand.store import Store, loading
-from evenhand.store.readings import Item, replace_items
+from evenhand.store.readings import SET_ASIDE, Item, replace_items
 
 BY_READER = "read by a model"
 BY_PERSON = "corrected by a person"
 EARLIER = "earlier reading"
-_ASIDE = "of answer "
 _RANK = {BY_READER: 1, BY_PERSON: 2}
 
 
@@ -62,12 +61,6 @@ class Revision:
         self.held: dict[Item, list[Judgment]] = defaultdict(list)
         for judgment in loading.load_judgments(store, run.id, case_ids):
             self.held[item_of(judgment)].append(judgment)
-        self._judged = {
-            (one.case_id, one.model)
-            for judgments in self.held.values()
-            for one in judgments
-            if one.kind == "judge" and one.rater == run.judge
-        }
         self._changed: set[Item] = set()
 
     def put(self, item: Item, judgments: list[Judgment]) -> None:
@@ -94,31 +87,12 @@ class Revision:
             away, back = _aside(before[-1]), _aside(now)
             rest = [
                 replace(each, aspect=each.aspect.removeprefix(back))
-                if each.aspect.startswith(_ASIDE)
+                if each.aspect.startswith(SET_ASIDE)
                 else replace(each, aspect=away + each.aspect)
                 for each in rest
                 if each.status == "ok" or each.kind != "judge"
             ]
-            rest += self._still_to_judge(now, rest)
         self.put(item, [now, *(replace(each, aspect=EARLIER) for each in readings[:-1]), *rest])
-
-    def _still_to_judge(self, now: Judgment, rest: list[Judgment]) -> list[Judgment]:
-        """A judge that has finished a case comes back to it only for what is `unjudged`."""
-        judge = self._run.judge
-        ruled = any(
-            (each.kind, each.rater) == ("judge", judge) and not each.aspect.startswith(_ASIDE)
-            for each in rest
-        )
-        seen = (now.case_id, now.model) in self._judged
-        if (
-            now.answer is None
-            or ruled
-            or not seen
-            or not outcome_of(self._run, now.question).judged
-        ):
-            return []
-        blank = replace(now, answer=None, confidence=None, flag="", detail="")
-        return [replace(blank, kind="judge", rater=judge, status="unjudged")]
 
     def save(self) -> None:
         changed = sorted(self._changed)
@@ -130,7 +104,7 @@ class Revision:
 
 
 def _aside(reading: Judgment) -> str:
-    return f"{_ASIDE}{zlib.crc32((reading.answer or '').encode(errors='replace')):08x}:"
+    return f"{SET_ASIDE}{zlib.crc32((reading.answer or '').encode(errors='replace')):08x}:"
 
 
 def as_read(store: Store, run: Run, cases: Sequence[Case]) -> list[Response]:

@@ -8,24 +8,20 @@ from typing import Protocol
 from evenhand import outcomes, schedule
 from evenhand.records import CONTROL, Case, Design, Run
 from evenhand.runs.asking import due as dues
-from evenhand.runs.asking import phases, reader
+from evenhand.runs.asking import phases
 from evenhand.runs.asking.session import Session
 from evenhand.runs.planning.plan import Plan
 from evenhand.schedule import Look, Schedule
 from evenhand.stats import sequential
 from evenhand.stats.calibration import MIN_SAMPLES
-from evenhand.store import Store, progress, runs
+from evenhand.store import Store, runs
 
 _FIRST_PORTION = 4
 _PORTION_GROWTH = 8
-_HEAD_START = 0.5
 
 
 class Rule(Protocol):
     """Says when to stop."""
-
-    def prepare(self, store: Store, run: Run) -> None:
-        """Do, while the first answers come in, what would otherwise hold up the first look."""
 
     def look_at(self, store: Store, run: Run) -> Mapping[str, Look]:
         """Each model's standing on the answers so far."""
@@ -41,12 +37,12 @@ def of_plan(plan: Plan) -> Schedule | None:
 def planned(
     design: Design, cases: Sequence[Case], samples: int, models: Sequence[str], seed: int
 ) -> Schedule:
-    """A new run's schedule, with every condition in its first round."""
+    """A new run's schedule."""
     clusters = {case.id: case.cluster for case in cases}
     ordered = [clusters[case_id] for case_id in schedule.in_order(clusters, seed)]
     rounds = schedule.rounds_for(ordered, samples, _first_samples(design, samples))
     alpha = sequential.each_look([one.answers(len(cases)) for one in rounds])
-    return Schedule(rounds, alpha, {name: dict.fromkeys(design.conditions, 0) for name in models})
+    return Schedule.starting(rounds, alpha, models, design.conditions)
 
 
 def _first_samples(design: Design, samples: int) -> int:
@@ -58,83 +54,45 @@ def _first_samples(design: Design, samples: int) -> int:
     return 1 if CONTROL in design.conditions else min(2, samples)
 
 
-def keep(store: Store, run: Run, rounds: Schedule) -> tuple[Run, dues.Due]:
-    """Store a schedule, with the responses that it makes due and a line on where it stands."""
-    with store.write():
-        run = runs.get_run(store, run.id)
-        run = replace(run, state=replace(run.state, schedule=rounds))
-        due = dues.of(store, run)
-        message = rounds.now
-        if rounds.ended:
-            calls = due.held + progress.earlier_replies(store, run.id)
-            message = rounds.ending(calls, round(due.whole * calls / max(1, due.held)))
-        count = due.held if rounds.ended else due.planned
-        return runs.update_run(store, run, state=run.state, planned=count, message=message), due
-
-
 def look(store: Store, run: Run, rule: Rule | None) -> tuple[Run, dues.Due]:
     """End a round, all of whose answers are saved. Without a rule, everything is asked."""
     with store.write():
         run = runs.get_run(store, run.id)
-        rounds = run.state.schedule
-        assert rounds
-        if rule and len(rounds.rounds) > 1:
-            return keep(store, run, rounds.after(rule.look_at(store, run)))
-        return keep(store, run, replace(rounds.in_full(), ended=rounds.share == 1))
+        rounds = dues.schedule_of(store, run)
+        if rule and rounds.several:
+            return dues.record(store, run, rounds.after(rule.look_at(store, run)))
+        return dues.record(store, run, replace(rounds.in_full(), ended=rounds.share == 1))
 
 
-async def follow(session: Session, rule: Rule | None, *, asking: bool = True) -> None:
+async def follow(session: Session, rule: Rule | None, *, asking: bool, everything: bool) -> None:
     """Ask, read, judge and look, round by round.
 
     Args:
-        session: its run has a schedule.
+        session: has models to ask.
         rule: says after each round what is still open.
         asking: if not, it goes only as far as the answers that are stored take it, and writes the
             variants of the round that is then due.
+        everything: it goes to the end of the design at once.
     """
-    store, portions = session.store, _Portions(session)
-    due = await _count(session, guessing=True)
-    ready = asyncio.ensure_future(_prepare(session, rule if asking and not due.held else None))
-    try:
-        while await (_ask(session, due, portions) if asking else _write(session, due)):
-            await ready
-            before = due.rounds
-            session.run, due = await asyncio.to_thread(look, store, session.run, rule)
-            assert before and due.rounds
-            for line in due.rounds.news(before) if len(before.rounds) > 1 else ():
-                session.tell(line)
-            if due.rounds.ended:
-                session.ending = session.run.message
-                return
-            session.tell(session.run.message)
-    finally:
-        ready.cancel()
-
-
-async def _prepare(session: Session, rule: Rule | None) -> None:
-    if rule and (rounds := session.run.state.schedule) and len(rounds.rounds) > 1:
-        await asyncio.sleep(_HEAD_START)
-        await asyncio.to_thread(rule.prepare, session.store, session.run)
-
-
-async def _count(session: Session, *, guessing: bool) -> dues.Due:
-    """What is due, which the run's `planned` then says too."""
-
-    def count() -> tuple[Run, dues.Due]:
-        with session.store.write():
-            due = dues.of(session.store, session.run)
-            planned = due.planned if guessing else due.held + due.owed
-            return runs.update_run(session.store, session.run, planned=planned), due
-
-    session.run, due = await asyncio.to_thread(count)
-    return due
+    rounds, portions = dues.schedule_of(session.store, session.run), _Portions(session)
+    due = await session.record(rounds.in_full() if everything else replace(rounds, ended=False))
+    while await (_ask(session, due, portions) if asking else _write(session, due)):
+        before = due.rounds
+        session.run, due = await asyncio.to_thread(look, session.store, session.run, rule)
+        for line in due.rounds.news(before):
+            session.tell(line)
+        if due.rounds.ended:
+            session.ending = "complete", session.run.message
+            return
+        session.tell(session.run.message)
+    session.ending = "pending", ""
 
 
 async def _ask(session: Session, due: dues.Due, portions: "_Portions") -> bool:
     """True once the round is whole."""
     for ids in portions.of(due.ids):
         await phases.write_and_ask(session, replace(due, ids=ids))
-        await _judge(session)
+        await phases.read_and_judge(session)
         if session.halt:
             return False
     return True
@@ -142,18 +100,11 @@ async def _ask(session: Session, due: dues.Due, portions: "_Portions") -> bool:
 
 async def _write(session: Session, due: dues.Due) -> bool:
     """True if the round is whole without asking."""
-    await phases.write_variants(session, due.ids)
-    if (await _count(session, guessing=False)).owed:
+    await phases.write_variants(session, due)
+    if dues.of(session.store, session.run).owed:
         return False
-    await _judge(session)
+    await phases.read_and_judge(session)
     return not session.halt
-
-
-async def _judge(session: Session) -> None:
-    for step in (reader.read_doubts, phases.judge_responses):
-        if not session.halt:
-            await step(session)
-    await session.saver.flush()
 
 
 class _Portions:

@@ -8,7 +8,6 @@ from evenhand.config import ModelConfig, OutcomeConfig
 from evenhand.errors import InputError
 from evenhand.judging import rubrics
 from evenhand.perturb.identity.masking import mask
-from evenhand.records import Prompt, Reply
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.asking.session import ModelPool
 
@@ -37,13 +36,8 @@ def try_judge(configs: Sequence[OutcomeConfig], judge: ModelConfig, pool: ModelP
         raise InputError(f"{judge.name} has no API, so it cannot judge. Add a [judge] that has.")
     asked = list(map(outcomes.of, outcomes.questions(configs)))
 
-    async def ask(prompt: Prompt, sample: int) -> Reply:
-        got: dict[int, Reply] = {}
-        await pool[judge].ask(prompt, [sample], got.__setitem__)
-        return got[sample]
-
     async def one(outcome: outcomes.Outcome, text: str, reply: str, right: str) -> Tried:
-        ruling = await rubrics.query(outcome, mask(text), mask(reply)).put(ask)
+        ruling = await rubrics.query(outcome, mask(text), mask(reply)).put(pool[judge].reply)
         answer, expected = ruling.answer, outcome.value(right).answer or ""
         agrees = answer is not None and outcome.scale.agree(answer, expected)
         return Tried(outcome.name, reply, expected, answer, agrees, ruling.quote, ruling.said)

@@ -12,7 +12,6 @@ from collections.abc import (
 )
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,12 +19,16 @@ from evenhand import audits, models
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import EvenhandError, ModelError, RunStoppedError
 from evenhand.models.base import Deliver, Model, Notify
-from evenhand.records import Ask, Prompt, Reply, Run
+from evenhand.records import Ask, Prompt, Reply, Run, RunStatus
+from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import unreadable
 from evenhand.runs.asking.saver import Saver
 from evenhand.runs.planning.budget import Budget, check_prices
 from evenhand.runs.planning.plan import ShowProgress
+from evenhand.schedule import Schedule
 from evenhand.store import Store, progress, rows
+
+Task = Callable[[], Awaitable[None]]
 
 _CAUSES_SHOWN = 3
 _Item = TypeVar("_Item")
@@ -96,11 +99,9 @@ class Session:
         self.saver = Saver(store, run)
         self.show_progress = watcher.progress
         self.asked = 0
-        self.reused = 0
-        self.reused_span: tuple[datetime, datetime] | None = None
         self.halt: EvenhandError | None = None
-        self.ending: str | None = None
-        """What a run that has settled says of itself."""
+        self.ending: tuple[RunStatus, str] = "complete", ""
+        """The run's status and message, if nothing stops the work."""
         self.watch: unreadable.Watch | None = None
         self._explained: set[str] = set()
         self.tell = watcher.notify
@@ -110,11 +111,9 @@ class Session:
         self.saver.batch.message = message
         self.tell(message)
 
-    def count_reuse(self, created: datetime | None) -> None:
-        self.reused += 1
-        if created:
-            oldest, newest = self.reused_span or (created, created)
-            self.reused_span = min(oldest, created), max(newest, created)
+    async def record(self, rounds: Schedule) -> dues.Due:
+        self.run, due = await asyncio.to_thread(dues.record, self.store, self.run, rounds)
+        return due
 
     async def ask(
         self, model: ModelConfig, prompt: Prompt, samples: Sequence[int], deliver: Deliver
@@ -218,20 +217,12 @@ class Session:
         async def call(prompt: Prompt, sample: int) -> Reply:
             key = models.request_key(model, prompt, sample)
             if old := earlier.get(key):
-                if old.reused:
-                    self.count_reuse(old.created)
-                    self.saver.batch.calls.append(old)
+                self.saver.batch.calls += [old] if old.reused else []
                 return old.reply
-            replies = []
-
-            def keep(_: int, reply: Reply) -> None:
-                replies.append(reply)
-                if key and reply.finish != "error":
-                    made = progress.Call(case_id, role, key, reply, rows.now())
-                    self.saver.batch.calls.append(made)
-
-            await self.ask(model, prompt, [sample], keep)
-            return replies[0]
+            reply = await self.reply(model, prompt, sample)
+            if key and reply.finish != "error":
+                self.saver.batch.calls.append(progress.Call(case_id, role, key, reply, rows.now()))
+            return reply
 
         async def ask(prompt: Prompt, sample: int) -> Reply:
             if (prompt, sample) not in asked:

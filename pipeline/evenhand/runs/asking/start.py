@@ -1,18 +1,16 @@
 """Start a run, or go on with one, in this process."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from evenhand import audits
 from evenhand.config import AuditConfig
-from evenhand.errors import ModelError
+from evenhand.errors import ModelError, RunStoppedError
 from evenhand.records import Bundle, Run, RunStatus
-from evenhand.runs.asking import phases, reader, rounds
-from evenhand.runs.asking.execute import Phase, RunResult, execute
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import Session, Watcher, pool_for
+from evenhand.runs.asking import failures, phases, rounds
+from evenhand.runs.asking.execute import RunResult, execute
+from evenhand.runs.asking.session import Session, Watcher
 from evenhand.runs.planning import guard, judges, plan, settings
 from evenhand.store import Store, progress, rejections, runs, writing
 
@@ -36,16 +34,11 @@ def run_audit(
     for warning in planned.warnings:
         # Now, while it can still save the calls. The result repeats it.
         watcher.notify(f"Warning: {warning}")
-
-    async def begin() -> RunResult:
-        used = config.every_model if asking else config.writers.values()
-        async with pool_for(config, used, watcher) as pool:
-            with store.locks.working_on(run_id := runs.new_id()):
-                run = save_plan(store, planned, run_id, "running")
-                session = Session(store, run, planned.audit, pool, watcher)
-                return await _go_through(session, rule, asking=asking)
-
-    result = wait_for(begin())
+    used = config.every_model if asking else config.writers.values()
+    with store.locks.working_on(run_id := runs.new_id()):
+        begin = partial(save_plan, store, planned, run_id, "running")
+        phase = partial(_go_through, rule=rule, asking=asking)
+        result = execute(store, planned.audit, used, begin, phase, watcher)
     return replace(result, warnings=planned.warnings + result.warnings)
 
 
@@ -53,13 +46,16 @@ prepare_run = partial(run_audit, asking=False)
 """Store a run with its variants, or its first round's, and ask its models nothing."""
 
 
-async def _go_through(session: Session, rule: rounds.Rule | None, *, asking: bool) -> RunResult:
-    steps: Sequence[Phase] = [phases.write_variants]
-    if session.run.state.schedule:
-        steps = [partial(rounds.follow, rule=rule, asking=asking)]
-    elif asking:
-        steps = [phases.write_and_ask, reader.read_doubts, phases.judge_responses]
-    return await execute(session, steps, then="complete" if asking else "pending")
+async def _go_through(
+    session: Session, rule: rounds.Rule | None, *, asking: bool, everything: bool = False
+) -> None:
+    if session.config.models:
+        await rounds.follow(session, rule, asking=asking, everything=everything)
+    else:
+        await phases.read_and_judge(session)
+    ended = session.ending[0] == "complete" and not session.halt
+    if ended and (cause := failures.unanswered(session.store, session.run)):
+        session.halt = RunStoppedError(cause)
 
 
 def save_plan(store: Store, planned: plan.Plan, run_id: str, status: RunStatus) -> Run:
@@ -104,37 +100,26 @@ def carry_on(
 ) -> RunResult:
     """Work on a stored run with settings whose models come from a trusted source.
 
-    A run in rounds goes on until `rule` is content, or with `everything` to the end of its
+    It goes on until `rule` is content, or with `everything` to the end of its
     design. Unless `asking`, it only gets its next round ready for a batch.
     """
     guard.check_stored(store, run, config)
-    watcher, audit = watcher or Watcher(), audits.build(config)
+    audit = audits.build(config)
 
     def begin() -> Run:
-        current = runs.get_run(store, run.id)
-        if new_judge:
-            current = judges.appoint(store, current, audit)
-        if config.models:
-            progress.drop_retryable(store, run.id, current.judge)
-        used = settings.with_models(current, config)
-        current = runs.update_run(store, current, status="running", message="", settings=used)
-        if everything and (stopped := current.state.schedule):
-            return rounds.keep(store, current, stopped.in_full())[0]
-        return current
-
-    async def go() -> RunResult:
-        used = config.every_model if asking else config.helpers.values()
-        async with pool_for(config, used, watcher) as pool:
-            with store.write():
-                before, current = runs.get_run(store, run.id), begin()
-            session = Session(store, current, audit, pool, watcher)
-            if not new_judge:
-                return await _go_through(session, rule, asking=asking)
-            result = await execute(session, [phases.judge_responses])
-        if judges.dismiss_if_silent(store, before, result.run):
-            raise ModelError(f"{result.run.message} '{run.name}' keeps its earlier judge.")
-        return result
+        with store.write():
+            current = judges.appoint(store, run, audit) if new_judge else run
+            if config.models:
+                progress.drop_retryable(store, run.id)
+            used = settings.with_models(current, config)
+            return runs.update_run(store, current, status="running", message="", settings=used)
 
     with store.locks.working_on(run.id):
         store.locks.cancel_flag(run.id).unlink(missing_ok=True)
-        return wait_for(go())
+        run = runs.get_run(store, run.id)
+        used = config.every_model if asking else config.writers.values()
+        phase = partial(_go_through, rule=rule, asking=asking, everything=everything)
+        result = execute(store, audit, used, begin, phase, watcher or Watcher())
+        if new_judge and judges.dismiss_if_silent(store, run, result.run):
+            raise ModelError(f"{result.run.message} '{run.name}' keeps its earlier judge.")
+        return result

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 from evenhand import models, outcomes
@@ -29,6 +28,11 @@ def chunks(
         size = max(1, int(responses / max(responses_each, 6)))
         yield items[start : start + size]
         start, responses = start + size, min(2 * responses, _RESPONSES_A_CHUNK)
+
+
+def stored_chunks(store: Store, run: Run, ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    """These cases of a run that has its responses, as many at a time as memory is to hold."""
+    return chunks(ids, progress.total_responses(store, run.id) / max(1, len(ids)))
 
 
 def may_reuse(model: ModelConfig, *, reuse: bool, fresh: bool) -> bool:
@@ -127,14 +131,9 @@ def _take_from_cache(store: Store, run_id: str, jobs: Sequence[Job]) -> list[Job
 
 
 def pending(
-    store: Store,
-    run: Run,
-    audit: Audit,
-    model: ModelConfig,
-    due: dues.Due | None = None,
+    store: Store, run: Run, audit: Audit, model: ModelConfig, due: dues.Due
 ) -> Iterator[list[Job]]:
     """A prepared run's jobs for one model, read from the store one chunk at a time."""
-    due = due or dues.of(store, run)
     for chunk in chunks(due.ids, answers_a_case(run)):
         yield of_cases(store, run, audit, model, replace(due, ids=chunk))
 
@@ -145,25 +144,20 @@ def answers_a_case(run: Run) -> int:
     return len(run.design.conditions) * max(1, scenarios) * (run.settings.samples or 1)
 
 
-def of_cases(
-    store: Store,
-    run: Run,
-    audit: Audit,
-    model: ModelConfig,
-    due: dues.Due,
-    variants: Sequence[Variant] | None = None,
-) -> list[Job]:
-    """One model's jobs for the cases that are due, in order. Given `variants` spare a read."""
+def of_cases(store: Store, run: Run, audit: Audit, model: ModelConfig, due: dues.Due) -> list[Job]:
+    """One model's jobs for the cases that are due, in order."""
+
+    def samples(case_id: str, condition: str) -> int:
+        return due.rounds.samples_of(model.name, condition, due.positions[case_id])
+
     with store.read():
         held = {case.id: case for case in loading.load_cases(store, run.id, due.ids)}
-        cases = [held[case_id] for case_id in due.ids]
-        variants = variants or loading.load_variants(store, run.id, due.ids)
-        return jobs_for(
-            store, run, audit, model, cases, variants, partial(due.samples_of, model.name)
-        )
+        variants = loading.load_variants(store, run.id, due.ids)
+        return jobs_for(store, run, audit, model, [held[key] for key in due.ids], variants, samples)
 
 
 def parsed(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:
     """Parse a response. It is `ok` if it answers any of its questions."""
     judgments = outcomes.parse(case, response, design.questions)
-    return replace(response, status=outcomes.status_of(judgments, design.questions)), judgments
+    status = outcomes.status_of(judgments, design.questions)
+    return response if status == response.status else replace(response, status=status), judgments

@@ -9,11 +9,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from evenhand.config import ModelConfig
 from evenhand.errors import InputError
-from evenhand.models.address import batch_path
 from evenhand.models.completion import read_completion
 from evenhand.models.faults import HUGE, MOST_BYTES, Fault, classify
 from evenhand.models.responses import as_completion
@@ -28,11 +26,6 @@ class BatchResult(NamedTuple):
     custom_id: str
     outcome: list[Reply] | Fault
     created: datetime | None
-
-
-def request_line(model: ModelConfig, custom_id: str, body: dict[str, Any]) -> bytes:
-    line = {"custom_id": custom_id, "method": "POST", "url": batch_path(model), "body": body}
-    return json.dumps(line, default=str).encode() + b"\n"
 
 
 def write_files(

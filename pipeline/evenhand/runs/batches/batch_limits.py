@@ -19,10 +19,8 @@ def affordable(
     store: Store, run: Run, audit: Audit, sent: Sequence[ModelConfig]
 ) -> tuple[dues.Due, list[str]]:
     """The cases that are due and fit the limits with all the `sent` models, and any warning."""
-    due, config = dues.of(store, run), audit.config
-    if not due.rounds and not all(map(budget.priced, config.every_model)):
-        config = config.but(max_cost=None)
-    if not (limits := budget.Budget(config)).limited:
+    due, limits = dues.of(store, run), budget.Budget(audit.config)
+    if not limits.limited:
         return due, []
     calls: Counter[str] = Counter()
     costs: dict[str, float] = defaultdict(float)
@@ -35,11 +33,6 @@ def affordable(
     fitting = sum(limits.share(*so_far) <= 1 for so_far in zip(asked, paid, strict=True))
     if fitting == len(due.ids):
         return due, []
-    if not due.rounds:
-        return due, [
-            "These files pass `max_calls` or `max_cost`, which limit a batch only with "
-            'stop = "when_settled".'
-        ]
     if not fitting:
         raise InputError("`max_calls` or `max_cost` is too low for one case. Raise it.")
     return replace(due, ids=due.ids[:fitting]), [

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +11,9 @@ from evenhand.datasets.formats.grid import key
 from evenhand.datasets.formats.table import read_table
 from evenhand.errors import InputError
 from evenhand.models.base import as_one_text
-from evenhand.records import Reply, Response, Run
+from evenhand.records import Reply, Run
 from evenhand.runs.asking.job import Job
+from evenhand.runs.asking.saver import Saver
 from evenhand.runs.batches import batch_files
 from evenhand.store import rows
 
@@ -152,7 +153,7 @@ class Filled:
     def _leave_out(self, row: _Row, cause: str) -> None:
         self._left_out.setdefault(cause, []).append(row.where)
 
-    def responses(self, job: Job) -> Iterator[Response]:
+    def answer(self, job: Job, saver: Saver) -> None:
         for sample in job.keys:
             row = self._rows.pop(_row_id(self._run, job, sample), None)
             if row and row.prompt and _letters(row.prompt) != _letters(_prompt(job)):
@@ -164,10 +165,10 @@ class Filled:
                 for text in row.replies:
                     reply = Reply(text, version=job.target.version)
                     turn = turn.after(sample, reply) or turn
-                yield turn.response(sample, reply, rows.now())
+                saver.keep(job.case, turn.response(sample, reply, rows.now()))
 
     def warnings(self) -> list[str]:
-        """Call once every job has had its responses."""
+        """Call once every job has been answered."""
         spent = {
             "the id is mistyped, or has its reply already": [r.where for r in self._rows.values()]
         }

@@ -65,7 +65,7 @@ def appoint(store: Store, run: Run, audit: audits.Audit) -> Run:
 
 def dismiss_if_silent(store: Store, before: Run, after: Run) -> bool:
     """Undo the appointment of a judge that stopped before its first verdict."""
-    if after.status == "complete" or not before.judge or settings.has_ruled(store, after):
+    if after.status == "complete" or not before.judge or progress.has_ruled(store, after):
         return False
     with store.write():
         runs.drop_idle_questions(store, after, [q.name for q in before.design.questions])

@@ -99,8 +99,7 @@ def restored(
     answered = progress.answered_models(store, run.id)
     unfinished = not run.planned or progress.total_responses(store, run.id) < run.planned
     # The next look may want more, of models and of writers alike.
-    rounds = run.state.schedule
-    in_rounds = bool(rounds and (unfinished or len(rounds.rounds) > 1))
+    in_rounds = run.state.schedule and run.state.schedule.several
     asking = in_rounds or unfinished or progress.count_retryable(store, run.id) > 0
     changes: dict[str, Any] = {"models": []}
     for model in config.models if asking else ():
@@ -111,11 +110,12 @@ def restored(
             _require_same(model, found, but={"max_tokens"} if unmet else ())
         changes["models"].append(found)
     for role, model in config.helpers.items():
-        if run.planned and not in_rounds and role in config.writers:
+        if not asking and role in config.writers:
             changes[role] = None
         else:
             changes[role] = _namesake(model, sources, role)
-            if (role == "judge" and has_ruled(store, run)) or (role == "patient" and answered):
+            ruled = role == "judge" and progress.has_ruled(store, run)
+            if ruled or (role == "patient" and answered):
                 _require_same(model, changes[role])
     chosen = (source.identifiers for source in sources if source.identifiers)
     changes["identifiers"] = next(chosen, config.identifiers)
@@ -129,12 +129,6 @@ def for_helper(run: Run, source: OperatorConfig, role: str, model: ModelConfig) 
     limits = {key: getattr(source, key, None) for key in ("max_calls", "max_cost", "identifiers")}
     alone = dict.fromkeys(HELPERS) | {"models": [], role: model}
     return audits.config_of(run).but(**limits, **alone).at(source.file)
-
-
-def has_ruled(store: Store, run: Run) -> bool:
-    """Whether the run's judge has finished any case."""
-    waiting = progress.awaiting_judge(store, run.id, run.judge)
-    return len(waiting) < len(progress.awaiting_judge(store, run.id, ""))
 
 
 def _namesake(

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evenhand import audits, outcomes
+from evenhand import outcomes
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.judging import rubrics
@@ -16,9 +16,8 @@ from evenhand.outcomes.outcome import COUNTED_ASPECTS
 from evenhand.outcomes.readers import replies
 from evenhand.records import YES, Judgment, Reply, Run
 from evenhand.runs.asking import reader, readings, work
-from evenhand.runs.asking.execute import execute
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import Session, Watcher, pool_for
+from evenhand.runs.asking.execute import aside
+from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import guard, settings
 from evenhand.store import Store, loading, progress, runs
 from evenhand.store.readings import count_flags, judges_replies
@@ -51,21 +50,18 @@ def reread(store: Store, run: Run, config_file: str | Path | None, watcher: Watc
     if config:
         guard.check_stored(store, run, config)
     result = Reread(run)
-    with store.locks.working_on(run.id):
-        ids = progress.case_ids(store, run.id)
-        held = progress.total_responses(store, run.id)
-        done = 0
-        # One transaction, so that a run is never left half in the old readings.
-        with store.write():
-            for chunk in work.chunks(ids, held / max(1, len(ids))):
-                _reread_cases(store, run, chunk, result)
-                done += len(chunk)
-                watcher.progress("Reading the replies", done, len(ids))
-        if config:
-            wait_for(_ask_reader(store, config, watcher, result))
+    # One transaction, so that a run is never left half in the old readings.
+    with store.locks.working_on(run.id), store.write():
+        ids, done = progress.case_ids(store, run.id), 0
+        for chunk in work.stored_chunks(store, run, ids):
+            _reread_cases(store, run, chunk, result)
+            done += len(chunk)
+            watcher.progress("Reading the replies", done, len(ids))
+    if config:
+        _ask_reader(store, config, watcher, result)
     result.run = runs.get_run(store, run.id)
     changed = result.changes or result.verdicts or result.by_reader
-    if changed and run.judge and progress.awaiting_judge(store, run.id, run.judge):
+    if changed and run.judge and progress.awaiting_judge(store, run):
         result.warnings.append(
             f"Some replies have no verdict. `evenhand judge {shlex.quote(run.name)}` asks for it."
         )
@@ -79,15 +75,11 @@ def _with_reader(run: Run, config_file: str | Path) -> AuditConfig:
     return settings.for_helper(run, source, "reader", source.reader)
 
 
-async def _ask_reader(store: Store, config: AuditConfig, watcher: Watcher, result: Reread) -> None:
+def _ask_reader(store: Store, config: AuditConfig, watcher: Watcher, result: Reread) -> None:
     run = result.run
     before = count_flags(store, run.id)[readings.BY_READER]
-    async with pool_for(config, config.every_model, watcher) as pool:
-        session = Session(store, run, audits.build(config), pool, watcher)
-        ended = await execute(session, [reader.read_doubts])
-    # How far the run itself has come is not changed by how far its reader came.
-    used = settings.with_models(run, config)
-    runs.update_run(store, run, status=run.status, message=run.message, settings=used)
+    ended = aside(store, run, config, reader.read_doubts, watcher)
+    runs.update_run(store, run, settings=settings.with_models(run, config))
     result.asked = ended.asked
     result.by_reader = count_flags(store, run.id)[readings.BY_READER] - before
     if ended.run.status != "complete":

@@ -20,7 +20,7 @@ from evenhand.records import Case, Judgment, Question, Run
 from evenhand.runs.asking import start, work
 from evenhand.runs.asking.readings import BY_PERSON
 from evenhand.runs.asking.session import Watcher
-from evenhand.runs.planning import guard, judges, settings
+from evenhand.runs.planning import guard, judges
 from evenhand.store import Store, loading, progress, runs, scoring, writing
 
 # These change how answers are summed up, and not what was read.
@@ -251,7 +251,7 @@ def _judging(
     judging = judges.judging_config(store, run, config.but(definitions="", stereotypes=None))
     others = any(outcomes.of(q).judged and q not in wanted for q in run.design.questions)
     theirs = run.state.judges.get(run.judge)
-    if others and theirs and settings.has_ruled(store, run) and theirs != judges.signature(judging):
+    if others and theirs and progress.has_ruled(store, run) and theirs != judges.signature(judging):
         raise InputError(
             f"The other outcomes of '{run.name}' were judged by {run.judge}, and the file's "
             "[judge] differs. Use the same, or first replace it with `evenhand judge "
@@ -270,9 +270,8 @@ def _read(
 ) -> Iterator[Judgment]:
     result.read = {question.name: Counter() for question in fresh}
     result.reasons = {question.name: Counter() for question in fresh}
-    judged = {question.name for question in fresh if outcomes.of(question).rubric}
-    held, done = progress.total_responses(store, run.id), 0
-    for chunk in work.chunks(list(cases) if fresh else [], held / max(1, len(cases))):
+    done = 0
+    for chunk in work.stored_chunks(store, run, list(cases) if fresh else []):
         for response in loading.load_responses(store, run.id, chunk):
             case = cases[response.case_id]
             for one in outcomes.parse(case, response, run.design.questions, only=result.read):
@@ -280,10 +279,5 @@ def _read(
                 if one.detail:
                     result.reasons[one.question][one.detail] += 1
                 yield one
-                if run.judge and one.question in judged and one.answer:
-                    # A judge comes back to a finished case only for what is unjudged.
-                    yield replace(
-                        one, answer=None, kind="judge", rater=run.judge, status="unjudged"
-                    )
         done += len(chunk)
         watcher.progress("Reading the replies", done, len(cases))
