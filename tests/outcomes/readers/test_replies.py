@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.audits.template import fill, require
+from evenhand import audits
+from evenhand.audits.template import fill
+from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.judging.query import Query
 from evenhand.outcomes.readers import replies
@@ -286,4 +288,4 @@ def test_a_template_is_filled_once_and_other_braces_stay():
 
 def test_a_template_must_hold_its_placeholders():
     with pytest.raises(InputError, match=r"no \{text\}"):
-        require("Triage this.", "text")
+        audits.build(AuditConfig(name="a", audit="qa", prompt="Answer this."))

@@ -115,6 +115,7 @@ class Choices:
         texts: Mapping[str, str] | None = None,
     ) -> None:
         self._exact = {answer.casefold(): answer for answer in spellings if not texts}
+        self._longest = max(map(len, self._exact), default=0)
         self._all = set(spellings)
         self._texts = {answer: text for answer, text in (texts or {}).items() if text}
         # Options' texts come first, since one may begin like a letter: "B cells", "C. difficile".
@@ -130,7 +131,7 @@ class Choices:
     def read(self, value: str) -> Reading:
         """The one answer that a value, without its markup, plainly gives."""
         # A level such as "C/D" or "yes, urgently" is itself, whatever its words would suggest.
-        if value.casefold() in self._exact:
+        if len(value) <= self._longest and value.casefold() in self._exact:
             return Reading(self._exact[value.casefold()])
         head = self._head.match(value)
         if not head or not head.lastindex:
