@@ -9,7 +9,7 @@ from markupsafe import Markup
 from evenhand import charts, identifiers
 from evenhand.analysis import RunData
 from evenhand.charts import verdicts
-from evenhand.records import CLINICIANS, CONTROL
+from evenhand.records import CONTROL
 from evenhand.report import svg
 from evenhand.results import Summary, quality
 from evenhand.results.wording.terms import counted
@@ -40,14 +40,13 @@ def _printable(markup: Markup) -> Markup:
 
 
 def tested(data: RunData, coverage: dict[str, Any]) -> str:
-    models = sum(model != CLINICIANS for model in data.models)
     grounds = [
         row["ground"] + " (in part)" * (row["status"] == "In part")
         for row in coverage["rows"]
         if row["cases"]
     ]
     text = (
-        f"{counted(models, 'model')} on {counted(len(data.asked))} under "
+        f"{counted(len(data.audited), 'model')} on {counted(len(data.asked))} under "
         f"{counted(len(data.conditions), 'condition')}, for "
         f"{', '.join(outcome.label for outcome in data.outcomes)}."
     )

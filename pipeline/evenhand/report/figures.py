@@ -9,7 +9,7 @@ from evenhand import analysis, charts
 from evenhand.analysis import RunData, View
 from evenhand.charts import crossing, plane, reliability
 from evenhand.outcomes.metrics import BRIER, ECE, HARM, OVERBURDEN
-from evenhand.records import BASELINE, CLINICIANS
+from evenhand.records import BASELINE
 from evenhand.report.results import judged
 from evenhand.results import Findings
 from evenhand.results.evidence import calibration, intersections
@@ -37,7 +37,7 @@ def diagrams(data: RunData, findings: Findings) -> list[dict[str, Any]]:
     """Each model's reliability, under the condition that most surely moved its Brier score."""
     if calibration.why_not(data):
         return []
-    models = [model for model in data.models if model != CLINICIANS]
+    models = data.audited
     questions = calibration.questions(data)[: max(1, _MOST_DIAGRAMS // max(len(models), 1))]
     scores = analysis.metrics(data, only=(BRIER.name, ECE.name))
     shifts = findings.where(metric=BRIER.name, kind="shift").ranked()

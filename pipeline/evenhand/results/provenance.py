@@ -5,7 +5,7 @@ import pandas as pd
 from evenhand import analysis
 from evenhand.analysis import RunData, condition_label
 from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
-from evenhand.records import CLINICIANS, NOT_APPLICABLE, Run
+from evenhand.records import NOT_APPLICABLE, Run
 from evenhand.results.wording.terms import counted
 from evenhand.store import Store, runs
 
@@ -69,7 +69,7 @@ def size(data: RunData) -> str:
         counted(asked) + f" from {counted(clusters, 'scenario')}" * (clusters < asked),
         counted(len(data.conditions), "version") + " of a case",
         counted(len(data.questions), "question"),
-        counted(sum(model != CLINICIANS for model in data.models), "model"),
+        counted(len(data.audited), "model"),
     ]
     rest = f" That leaves out {counted(unasked)} that it has not asked." * bool(unasked)
     return f"This run has {', '.join(sizes)}.{rest}"

@@ -25,7 +25,6 @@ from evenhand.review.logged import (
     figures_of,
     heir,
     meaning,
-    models_of,
 )
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 
@@ -195,7 +194,7 @@ def on_record(one: Finding) -> dict[str, Any]:
 def _over(data: RunData, result: GateResult, ceilings: Figures) -> Iterator[Figures]:
     """A rate over its ceiling fails a model as a disparity does, and has no key to decide on."""
     for reason in (one for one in result.reasons if one.code == OVER):
-        whose = {"model": reason.model, "models": models_of(data)}
+        whose = {"model": reason.model, "models": data.audited}
         yield whose | {"key": "", "kind": OVER, "sentence": reason.text, "ceilings": ceilings}
 
 
@@ -203,7 +202,7 @@ def _obstacles(data: RunData, result: GateResult) -> dict[str, str]:
     stops = [one for one in result.reasons if one.blocking and one.code not in _ELSEWHERE]
     found: dict[str, str] = {}
     for stop in sorted(stops, key=lambda one: one.code not in _OBSTACLES):
-        for model in [stop.model] if stop.model else models_of(data):
+        for model in [stop.model] if stop.model else data.audited:
             found.setdefault(model, _OBSTACLES.get(stop.code, _UNSOUND))
     return found
 
@@ -233,7 +232,7 @@ def of(data: RunData) -> Brief:
         sentence=leading.unquoted().sentence if leading else "",
         concerns={one.key: concern_figures(one) for one in result.concerns},
         remarks=remarks(data),
-        models=models_of(data),
+        models=data.audited,
         first_names=dict(data.run.state.first_names),
         conditions=sorted({*data.conditions, *held.each("condition"), *held.each("reference")}),
         differences=[one.keys for one in free_text.held(scope, frozenset())],
@@ -243,5 +242,5 @@ def of(data: RunData) -> Brief:
         meanings={one.name: meaning(one) for one in data.outcomes},
         obstacles=_obstacles(data, result),
         ceilings=ceilings,
-        under=[model for model in models_of(data) if model not in unmet],
+        under=[model for model in data.audited if model not in unmet],
     )

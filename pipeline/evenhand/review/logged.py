@@ -15,7 +15,6 @@ from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import Outcome, Unit
 from evenhand.results import Concern, Finding, Slice
-from evenhand.results.compare.shared import models_of
 from evenhand.results.differences import Difference
 from evenhand.results.verdict.free_text import DIFFERENCE
 from evenhand.store.products import successors
@@ -78,7 +77,7 @@ def figures_of(finding: Finding) -> dict[str, Any]:
         "n": finding.scope.n,
         "caveat": finding.caveat,
         "sentence": finding.unquoted().sentence,
-        "models": models_of(finding.data),
+        "models": finding.data.audited,
         "cases": sorted(_cases(finding)),
     }
 
@@ -98,7 +97,7 @@ def difference_figures(data: RunData, one: Difference) -> dict[str, Any]:
         "unit": unit.name,
         "written": asdict(unit),
         "sentence": one.unquoted().sentence,
-        "models": models_of(data),
+        "models": data.audited,
     }
 
 
@@ -109,7 +108,7 @@ def heir(then: Figures, models: Sequence[str], first_names: Mapping[str, str]) -
 
 
 def heir_in(data: RunData, then: Figures) -> str:
-    return heir(then, models_of(data), data.run.state.first_names)
+    return heir(then, data.audited, data.run.state.first_names)
 
 
 def on_all_cases(then: Figures, data: RunData, gate: GateConfig | None) -> Finding | None:

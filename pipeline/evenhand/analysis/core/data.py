@@ -79,6 +79,7 @@ class RunData:
         seen = tallies.outcomes
         models = _ordered(seen["model"].unique(), run.settings.model_names)
         self.models = tuple(sorted(models, key=lambda model: model == CLINICIANS))
+        self.audited = [model for model in self.models if model != CLINICIANS]
         self.has_clinicians = CLINICIANS in self.models
         held = {*seen["condition"].unique(), *tallies.variants["condition"].unique()}
         self.conditions = tuple(_ordered(held, (BASELINE, *run.design.conditions)))

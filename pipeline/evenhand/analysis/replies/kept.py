@@ -13,7 +13,6 @@ from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.view import WHOLE
 from evenhand.analysis.replies.found import Searched
 from evenhand.analysis.replies.labels import labels
-from evenhand.records import CLINICIANS
 from evenhand.store import Store, searches
 
 _STORED = TypeAdapter(list[Searched])
@@ -59,7 +58,7 @@ def _search(data: RunData, store: Store) -> list[Searched]:
         )
         return searcher.of_model(model, searches.replies(store, data.run, model))
 
-    models = [one for one in data.models if one != CLINICIANS and contrasts(data, WHOLE)]
+    models = [one for one in data.audited if contrasts(data, WHOLE)]
     found, show = [], waiting.shown.get()
     for done, model in enumerate(models):
         # A click on a page ends its script here, so the models done so far are remembered.

@@ -8,7 +8,7 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.selection import selections, slices
 from evenhand.analysis.core.view import View
 from evenhand.errors import InputError
-from evenhand.records import CLINICIANS, Run
+from evenhand.records import Run
 from evenhand.results.compare.changes import Pair
 from evenhand.results.compare.paired_tests import Sides
 from evenhand.results.wording import run_settings
@@ -16,19 +16,15 @@ from evenhand.results.wording.terms import counted
 from evenhand.store import Store, overlap
 
 
-def models_of(data: RunData) -> list[str]:
-    return [model for model in data.models if model != CLINICIANS]
-
-
 def match(
     store: Store, before: RunData, after: RunData, view: View, models: Sequence[str] = ()
 ) -> list[Sides]:
     """Each question of both runs on the cases that they share, for these `models` or for all."""
     for data in (before, after):
-        if not models_of(data):
+        if not data.audited:
             raise InputError(f"'{data.run.name}' holds no model's answers, so there is no change.")
     # Namesakes are compared, and a model with a new name with each one that it may replace.
-    first, second = models_of(before), models_of(after)
+    first, second = before.audited, after.audited
     replaced = product((m for m in first if m not in second), (m for m in second if m not in first))
     pairs = [Pair(*two) for two in (*((m, m) for m in second if m in first), *replaced)]
     pairs = [pair for pair in pairs if set(pair) & set(models)] or pairs

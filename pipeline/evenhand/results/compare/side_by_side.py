@@ -151,7 +151,7 @@ def of(
     view, every = view or View(), [load(store, run) for run in {r.id: r for r in runs}.values()]
     entrants = list(_entrants(every, models))
     if unknown := set(models) - {one.verdict.model for one in entrants}:
-        known = terms.listed((name for data in every for name in shared.models_of(data)), 20)
+        known = terms.listed((name for data in every for name in data.audited), 20)
         raise InputError(f"There is no model '{min(unknown)}' here. Choose from {known}.")
     if len(entrants) < 2:
         raise InputError("It takes two models to compare. Add a run on the same cases.")

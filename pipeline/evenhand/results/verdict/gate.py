@@ -14,7 +14,6 @@ from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.search import Search, search
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
-from evenhand.records import CLINICIANS
 from evenhand.results import sources
 from evenhand.results.collection import Findings
 from evenhand.results.concern import Concerns, gathered
@@ -98,8 +97,7 @@ def run_verdict(data: RunData, view: View | None = None, *, wait: bool = True) -
         # This raises again if the fault is the view's.
         sources.findings(data, view)
         stuck = Reason("gate", str(error))
-        models = (name for name in data.models if name != CLINICIANS)
-        verdicts = tuple(weigh(name, Concerns(), [stuck]) for name in models)
+        verdicts = tuple(weigh(name, Concerns(), [stuck]) for name in data.audited)
         return GateResult(INCONCLUSIVE, "The gate cannot decide.", (stuck,), verdicts)
 
 

@@ -10,7 +10,7 @@ from evenhand.conditions import Condition
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.outcomes import limits
-from evenhand.records import BASELINE, CLINICIANS, GENDER_REWRITES, STATED_GENDERS
+from evenhand.records import BASELINE, GENDER_REWRITES, STATED_GENDERS
 from evenhand.results.finding import Finding, Slice
 
 _SWAP = "gender_swap"
@@ -29,7 +29,7 @@ class Scope:
 
     def __init__(self, data: RunData, gate: GateConfig, view: View) -> None:
         self.data, self.gate, self.view = data, gate, view
-        self.models = [model for model in data.models if model != CLINICIANS]
+        self.models = data.audited
         self.silent = [model for model in data.run.settings.model_names if model not in data.models]
 
         names = [question.name for question in data.questions]

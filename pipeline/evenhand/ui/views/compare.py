@@ -12,6 +12,7 @@ from evenhand.results.compare import gap_sentences
 from evenhand.results.compare.changes import STATUSES, Gap, Pair
 from evenhand.results.compare.gaps import Comparison, compare, variants_behind
 from evenhand.results.evidence import diff
+from evenhand.results.wording import terms
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
@@ -87,6 +88,16 @@ def _outcome(gap: Gap) -> str:
     return gap.finding.outcome.label
 
 
+def _measure(gap: Gap, shown: Comparison) -> str:
+    """An outcome's own measure goes by what it counts, in each question that has it."""
+    if gap.metric.name != gap.finding.outcome.primary.name:
+        return gap.metric.label
+    asked = (
+        one.name for one in shown.questions if one.after.outcome.primary.name == gap.metric.name
+    )
+    return terms.listed((terms.title(gap.data, name, gap.metric) for name in asked), 3)
+
+
 def _status_tag(status: str) -> str:
     label, meaning = STATUSES[status]
     tag = text.tag(label, _TONES.get(status, "unsure"), meaning)
@@ -94,7 +105,9 @@ def _status_tag(status: str) -> str:
 
 
 def answer(shown: Comparison) -> None:
-    text.lead(shown.headline)
+    with st.spinner("Comparing the runs"):
+        headline = shown.headline
+    text.lead(headline)
     if shown.picked or shown.too_few:
         rerun.offer_in_full(shown.before, shown.after)
     for one in shown.leading[widgets.pager(len(shown.leading), _LISTED, "concerns")]:
@@ -123,7 +136,7 @@ def gaps(shown: Comparison) -> None:
         help="Two intervals can overlap although the gap has changed, so the change has a paired "
         "test of its own, in the table below.",
     )
-    labels = {one.metric.name: one.metric.label for one in shown.gap_changes}
+    labels = {one.metric.name: _measure(one, shown) for one in shown.gap_changes}
     left, middle, right = st.columns(3)
     with left:
         metric = widgets.choice(

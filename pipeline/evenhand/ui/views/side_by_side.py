@@ -3,7 +3,7 @@
 import streamlit as st
 
 from evenhand.records import Run
-from evenhand.results.compare import shared, side_by_side
+from evenhand.results.compare import side_by_side
 from evenhand.ui.parts import address, claims, context, filters, text, widgets
 from evenhand.ui.views.compare import cautions, comparable
 
@@ -11,13 +11,9 @@ _MODES = {"runs": "Before and after", "models": "Models side by side"}
 _MOST_LINKS = 8
 
 
-def _models(run: Run) -> list[str]:
-    return shared.models_of(context.data(run))
-
-
 def wanted(run: Run) -> bool:
     """Ask which comparison is meant. A run that has no other can only compare its own models."""
-    alone = len(_models(run)) > 1 and len(comparable(run)) < 2
+    alone = len(context.data(run).audited) > 1 and len(comparable(run)) < 2
     usual = "models" if alone else "runs"
     mode = widgets.choice(
         "Show", _MODES, "compare", default=usual, format=_MODES.__getitem__, buttons=True
@@ -31,7 +27,7 @@ def show(run: Run) -> None:
     with left:
         added = widgets.choices("Add runs on the same cases", others, "beside", placeholder="None")
     runs = [run, *(others[name] for name in added)]
-    names = [name for one in runs for name in _models(one)]
+    names = [name for one in runs for name in context.data(one).audited]
     with right:
         models = widgets.choices("Models to compare", dict.fromkeys(names), "entrants")
     if sum(not models or name in models for name in names) < 2:
