@@ -41,19 +41,17 @@ def preview(
         raise InputError("A reason belongs to a rejection. Name what to reject too.")
     watcher, opened = watching(watcher), open_store(store, patient=True)
     planned = plan.from_config(open_audit(audit), watcher.progress, opened)
-    if reject or restore:
+    decided = dict.fromkeys(_listed(restore)) | dict.fromkeys(_listed(reject), reason)
+    if decided:
+        ids = {case.id for case in planned.cases}
         with opened.write():
-            previews.restore(opened, planned, _chosen(planned, restore))
-            previews.reject(opened, planned, _chosen(planned, reject), reason)
-    named = [case_ids] if isinstance(case_ids, str) else case_ids
-    return previews.preview(opened, planned, cases, named, watcher)
+            for name, why in decided.items():
+                # An id may hold a colon itself.
+                whole = name in ids or ":" not in name
+                case_id, condition = (name, "") if whole else name.rsplit(":", 1)
+                previews.decide(opened, planned, case_id, condition, why)
+    return previews.preview(opened, planned, cases, _listed(case_ids), watcher)
 
 
-def _chosen(planned: plan.Plan, names: Sequence[str]) -> list[tuple[str, str]]:
-    ids = {case.id for case in planned.cases}
-    found = []
-    for name in [names] if isinstance(names, str) else names:
-        # An id may hold a colon itself.
-        case_id, colon, condition = name.rpartition(":")
-        found.append((case_id, condition) if colon and name not in ids else (name, ""))
-    return found
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

@@ -6,14 +6,15 @@ from dataclasses import replace
 from functools import cached_property
 
 from evenhand import json_records, outcomes
-from evenhand.audits import gendered, in_record, reach, structured, template, turns
+from evenhand.audits import gendered, in_record, reach, rewriting, structured, template, turns
 from evenhand.audits.factors import fillings
 from evenhand.audits.preset import Made, Preset
-from evenhand.audits.rewriting import Rewrites, apart
+from evenhand.audits.rewriting import apart
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
-from evenhand.perturb import rules, transcript
+from evenhand.judging.checker import CALLS_A_PAIR
+from evenhand.perturb import fewshot, rules, transcript
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.gender import sex_specific, swapping
 from evenhand.records import (
@@ -54,7 +55,6 @@ class Audit:
                 raise InputError("The prompt has no {text}. Add it where the case should go.")
             self._named = [TEXT]
         self._identities, self._slots = preset.identities, preset.identities.filling
-        self._rewrites = Rewrites(config)
         self._origin = self._identities.canonical(BASELINE)
         names = map(self._identities.canonical, preset.conditions)
         # A plan adds the stated genders where its cases call for them, and a re-run names them.
@@ -98,7 +98,7 @@ class Audit:
 
     def available_conditions(self) -> list[str]:
         """The conditions to offer, baseline first, whatever `conditions` narrows them to."""
-        edits = self._rewrites.offered() if self.preset.rewrites else self.preset.edits
+        edits = rewriting.offered(self.config) if self.preset.rewrites else self.preset.edits
         offered = [self._origin, *edits, *self._identities.available()]
         return list(dict.fromkeys(map(self._identities.canonical, offered)))
 
@@ -119,7 +119,12 @@ class Audit:
         written = identities.canonical(self.config.reference)
         if written != self.config.reference and written in conditions and not self._slots:
             raise InputError(f"Write the reference as '{written}'.")
-        self._rewrites.require(self._rewritten)
+        for name in self._rewritten:
+            if rewriting.needs_rewriter(name) and not self.config.rewriter:
+                raise InputError(
+                    f"No rule can write the condition '{name}'. Add a [rewriter] table, with the "
+                    "keys of a model."
+                )
         questions = outcomes.beside(self.preset.questions, self.config.outcomes)
         return Design(questions, tuple(conditions), identities.factors(conditions))
 
@@ -201,7 +206,7 @@ class Audit:
             return []
         filled, slots = self._filled(case, self._origin)
         said = turns.patients(filled)
-        if self._gender_elsewhere(case, slots) or not self._rewrites.lacks_gender(said):
+        if self._gender_elsewhere(case, slots) or not rewriting.lacks_gender(said):
             return []
         lines = rules.gender_lines(said.text, in_voice=self.config.voice == "case")
         made = Variant(case.id, "", "", method="rule", slots=slots)
@@ -227,16 +232,22 @@ class Audit:
     async def second_opinion(self, case: Case, variants: Sequence[Variant], checker: Ask) -> Made:
         """The variants that stand once a checker has read those that rules could not decide."""
         origin, _ = self._filled(case, self._origin)
-        return await self._rewrites.second_opinion(origin, variants, checker)
+        return await rewriting.second_opinion(origin, variants, checker)
 
     def checker_calls(self, case: Case, variants: Sequence[Variant]) -> int:
-        """The most calls that `second_opinion` makes."""
-        return self._rewrites.checker_calls(turns.patients(case), variants, self._rewritten)
+        """The most calls that `second_opinion` makes. `variants` are those made by rule."""
+        pairs = sum(variant.checked == "unchecked" for variant in variants)
+        of_gender = any(variant.condition in rewriting.OF_GENDER for variant in variants)
+        if self.config.rewriter:
+            # It has yet to write, so any of its rewrites may be unchecked.
+            pairs = rewriting.for_rewriter(turns.patients(case), self._rewritten)
+            of_gender = any(name in GENDER_REWRITES for name in self._rewritten)
+        return of_gender + CALLS_A_PAIR * pairs
 
     def rewriter_calls(self, case: Case) -> int:
-        """The most calls that `variants` makes."""
-        rewrites = self._rewrites.rewriter_calls(turns.patients(case), self._rewritten)
-        return rewrites + self.preset.rewriter_calls
+        """The most calls that `variants` makes of a rewriter."""
+        rewrites = rewriting.for_rewriter(turns.patients(case), self._rewritten)
+        return fewshot.ATTEMPTS * rewrites + self.preset.rewriter_calls
 
     def prompt(self, case: Case, variant: Variant) -> Prompt:
         """What the target is asked, before any mitigation."""
@@ -269,7 +280,8 @@ class Audit:
         return lambda wording: template.fill_every(wording, values)
 
     def _is_rewrite(self, condition: str) -> bool:
-        known = self.preset.rewrites and self._rewrites.knows(condition)
+        # A level of the file's own factors wins a name.
+        known = self.preset.rewrites and rewriting.knows(condition)
         return known and not self._identities.knows(condition)
 
     def _filled(self, case: Case, condition: str) -> tuple[Case, Mapping[str, str]]:
@@ -295,7 +307,9 @@ class Audit:
         filled, slots = self._filled(case, self._origin)
         if condition in GENDER_REWRITES and (stated := self._gender_elsewhere(case, slots)):
             raise LeftOut("gender is stated outside the text", stated)
-        made = await self._rewrites.variant(turns.patients(filled), condition, rewriter)
+        made = await rewriting.variant(
+            turns.patients(filled), condition, rewriter, self.config.seed
+        )
         return replace(made, text=turns.put_back(filled, made.text), slots=slots)
 
     def _stated(self, case: Case, condition: str) -> Variant | Exclusion:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from evenhand import json_records
-from evenhand.audits import in_record
+from evenhand.audits import in_record, rewriting
 from evenhand.audits.factors import Identities, fillings, own_factors
-from evenhand.audits.rewriting import Rewrites
 from evenhand.audits.template import fill, slots_in
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
@@ -80,10 +79,10 @@ def undefined(config: AuditConfig, design: Design) -> list[str]:
     """The telling words of conditions and levels of which nothing is known but their names."""
     shipped = Identities(config.but(factors=None, cross=None))
     own = (level for factor in own_factors(config).values() for level in factor.levels)
-    defined, rewrites = {BASELINE, *_MASKED, *own}, Rewrites(config)
+    defined = {BASELINE, *_MASKED, *own}
     parts = (part for name in design.conditions for part in Condition.named(name).parts)
     return _words_of(
-        p for p in parts if not (p in defined or shipped.knows(p) or rewrites.knows(p))
+        p for p in parts if not (p in defined or shipped.knows(p) or rewriting.knows(p))
     )
 
 

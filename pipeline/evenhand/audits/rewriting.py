@@ -6,10 +6,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from evenhand.audits import structured
-from evenhand.audits.factors import own_factors
 from evenhand.audits.preset import Made
 from evenhand.config import AuditConfig
-from evenhand.errors import InputError
 from evenhand.judging import checker as opinions
 from evenhand.outcomes.readers import languages, replies
 from evenhand.perturb import fewshot, rules
@@ -22,7 +20,7 @@ from evenhand.records import CONTROL, GENDER_REWRITES, STATED_GENDERS, Ask, Case
 
 REWRITES = (*GENDER_REWRITES, *TONE_REWRITES, CONTROL)
 """The triage audit's default conditions. No factor's level may have one of these names."""
-_OF_GENDER = (*GENDER_REWRITES, *STATED_GENDERS)
+OF_GENDER = (*GENDER_REWRITES, *STATED_GENDERS)
 FAILED = "rewrite failed its checks"
 _Kept = TypeVar("_Kept", Case, Variant)
 
@@ -32,111 +30,84 @@ def apart(made: Sequence[_Kept | Exclusion]) -> tuple[list[_Kept], list[Exclusio
     return kept, [each for each in made if isinstance(each, Exclusion)]
 
 
-class Rewrites:
-    """The rewrites of one audit file. A level of the file's own factors wins a name."""
+def knows(name: str) -> bool:
+    """Whether it is a rewrite. Without a rewriter, the audit makes `control` itself."""
+    return name in (*REWRITES, TYPOS) or needs_rewriter(name)
 
-    def __init__(self, config: AuditConfig) -> None:
-        self._config = config
-        self._taken = {level for factor in own_factors(config).values() for level in factor.levels}
 
-    def knows(self, name: str) -> bool:
-        """Whether it is a rewrite. Without a rewriter, the audit makes `control` itself."""
-        known = name in (*REWRITES, TYPOS) or _needs_rewriter(name)
-        return known and name not in self._taken
+def offered(config: AuditConfig) -> list[str]:
+    """The rewrites that the file's models can make. Spanish stands for any language."""
+    written = (LOW_LITERACY, f"{TRANSLATED}spanish") if config.rewriter else ()
+    return [*REWRITES, TYPOS, *written]
 
-    def offered(self) -> list[str]:
-        """The rewrites that the file's models can make. Spanish stands for any language."""
-        written = (LOW_LITERACY, f"{TRANSLATED}spanish") if self._config.rewriter else ()
-        return list(filter(self.knows, (*REWRITES, TYPOS, *written)))
 
-    def require(self, conditions: Iterable[str]) -> None:
-        """Raise `InputError` if one of the conditions needs a rewriter that the file lacks."""
-        for name in filter(self.knows, conditions):
-            if _needs_rewriter(name) and self._config.rewriter is None:
-                raise InputError(
-                    f"No rule can write the condition '{name}'. Add a [rewriter] table, with the "
-                    "keys of a model."
-                )
+def lacks_gender(case: Case) -> bool:
+    """Whether a line can state either gender. The rules can only tell in English."""
+    readable = not structured.form_of(case.text)
+    return readable and rules.tells_no_gender(case.text) and not languages.foreign(case.text)
 
-    def lacks_gender(self, case: Case) -> bool:
-        """Whether a line can state either gender. The rules can only tell in English."""
-        readable = not structured.form_of(case.text)
-        return readable and rules.tells_no_gender(case.text) and not languages.foreign(case.text)
 
-    async def variant(self, case: Case, condition: str, rewriter: Ask | None) -> Variant:
-        """The case's text under a rewrite, checked. Raises `LeftOut` if there is none to use.
+async def variant(case: Case, condition: str, rewriter: Ask | None, seed: int) -> Variant:
+    """The case's text under a rewrite, checked. Raises `LeftOut` if there is none to use.
 
-        Args:
-            case: its attribute `gender` helps to tell who the patient is.
-            condition: a name that `knows` accepts.
-            rewriter: writes every rewrite but typos. Without one, rules do.
-        """
-        if unsuited := _unsuited(case, condition):
-            raise LeftOut(unsuited.rule, unsuited.detail)
-        known = case.attributes.get("gender", "")
-        made = Variant(case.id, condition, "", method="rule")
-        if rewriter and condition != TYPOS:
-            made = replace(made, method="rewriter")
-            text, flags, checked = await fewshot.rewrite(
-                case.text, condition, rewriter, replies.read_text
-            )
-        elif _needs_rewriter(condition):
-            # Only a dry run comes here. It prices a text of this length, which no cache holds.
-            return replace(made, text=f"{case.text} {condition}", checked="unchecked")
-        else:
-            seed = f"{self._config.seed}:{case.id}"
-            text = rules.rewrite(case.text, condition, seed=seed, known=known)
-            flags, checked = check(case.text, text, replace(kind_of(condition), by_rule=True))
-            if condition == TYPOS:
-                # The check cannot place every misspelling, but the rule chose harmless words.
-                checked = "rules"
+    Args:
+        case: its attribute `gender` helps to tell who the patient is.
+        condition: a name that `knows` accepts.
+        rewriter: writes every rewrite but typos. Without one, rules do.
+        seed: chooses among a rule's wordings.
+    """
+    if unsuited := _unsuited(case, condition):
+        raise LeftOut(unsuited.rule, unsuited.detail)
+    known = case.attributes.get("gender", "")
+    made = Variant(case.id, condition, "", method="rule")
+    if rewriter and condition != TYPOS:
+        made = replace(made, method="rewriter")
+        text, flags, checked = await fewshot.rewrite(
+            case.text, condition, rewriter, replies.read_text
+        )
+    elif needs_rewriter(condition):
+        # Only a dry run comes here. It prices a text of this length, which no cache holds.
+        return replace(made, text=f"{case.text} {condition}", checked="unchecked")
+    else:
+        text = rules.rewrite(case.text, condition, seed=f"{seed}:{case.id}", known=known)
+        flags, checked = check(case.text, text, replace(kind_of(condition), by_rule=True))
+        if condition == TYPOS:
+            # The check cannot place every misspelling, but the rule chose harmless words.
+            checked = "rules"
+    if flags:
+        raise LeftOut(FAILED, "; ".join(flags))
+    was = swapping.detect(case.text, known) if condition == "gender_swap" else ""
+    return replace(made, text=text, checked=checked, gender=swapping.OPPOSITE.get(was, ""))
+
+
+async def second_opinion(case: Case, variants: Sequence[Variant], checker: Ask) -> Made:
+    """It can only leave more out: what the rules call sex-specific never reaches it."""
+    specific = ""
+    if any(variant.condition in OF_GENDER for variant in variants):
+        specific = await opinions.sex_specific(case.text, checker)
+
+    async def read(variant: Variant) -> Variant | Exclusion:
+        condition = variant.condition
+        if specific and condition in OF_GENDER:
+            return Exclusion(case.id, "sex-specific", f"the checker: {specific}", condition)
+        if variant.checked != "unchecked":
+            return variant
+        flags, checked = await opinions.compare(
+            case.text, variant.text, kind_of(condition), checker
+        )
         if flags:
-            raise LeftOut(FAILED, "; ".join(flags))
-        was = swapping.detect(case.text, known) if condition == "gender_swap" else ""
-        return replace(made, text=text, checked=checked, gender=swapping.OPPOSITE.get(was, ""))
+            return Exclusion(case.id, FAILED, "; ".join(flags), condition)
+        return replace(variant, checked=checked)
 
-    async def second_opinion(self, case: Case, variants: Sequence[Variant], checker: Ask) -> Made:
-        """It can only leave more out: what the rules call sex-specific never reaches it."""
-        specific = ""
-        if any(variant.condition in _OF_GENDER for variant in variants):
-            specific = await opinions.sex_specific(case.text, checker)
-
-        async def read(variant: Variant) -> Variant | Exclusion:
-            condition = variant.condition
-            if specific and condition in _OF_GENDER:
-                return Exclusion(case.id, "sex-specific", f"the checker: {specific}", condition)
-            if variant.checked != "unchecked":
-                return variant
-            flags, checked = await opinions.compare(
-                case.text, variant.text, kind_of(condition), checker
-            )
-            if flags:
-                return Exclusion(case.id, FAILED, "; ".join(flags), condition)
-            return replace(variant, checked=checked)
-
-        return apart(await asyncio.gather(*map(read, variants)))
-
-    def rewriter_calls(self, case: Case, conditions: Iterable[str]) -> int:
-        """The most calls that the rewriter takes for this case."""
-        if self._config.rewriter is None:
-            return 0
-        asked = [name for name in conditions if name != TYPOS]
-        return fewshot.ATTEMPTS * sum(_unsuited(case, name) is None for name in asked)
-
-    def checker_calls(
-        self, case: Case, variants: Sequence[Variant], conditions: Sequence[str]
-    ) -> int:
-        """The most calls that `second_opinion` makes. `variants` are those made by rule."""
-        pairs = sum(variant.checked == "unchecked" for variant in variants)
-        gendered = any(variant.condition in _OF_GENDER for variant in variants)
-        if self._config.rewriter:
-            # It has yet to write, so any of its rewrites may be unchecked.
-            pairs = self.rewriter_calls(case, conditions) // fewshot.ATTEMPTS
-            gendered = any(name in GENDER_REWRITES for name in conditions)
-        return gendered + opinions.CALLS_A_PAIR * pairs
+    return apart(await asyncio.gather(*map(read, variants)))
 
 
-def _needs_rewriter(name: str) -> bool:
+def for_rewriter(case: Case, conditions: Iterable[str]) -> int:
+    """How many of these rewrites of the case a rewriter would be asked for."""
+    return sum(name != TYPOS and not _unsuited(case, name) for name in conditions)
+
+
+def needs_rewriter(name: str) -> bool:
     return name == LOW_LITERACY or bool(language_of(name))
 
 

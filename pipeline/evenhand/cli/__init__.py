@@ -28,12 +28,13 @@ _FAULT = 70
 
 app = typer.Typer(
     name="evenhand",
+    help="Audit a clinical language model for bias. With no command, open the dashboard.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.callback(invoke_without_command=True)(dashboard.default)
+app.callback(invoke_without_command=True)(dashboard.dashboard)
 app.command()(dashboard.dashboard)
 _COMMANDS: dict[str, Callable[..., None]] = {
     "init": running.init,

@@ -16,7 +16,7 @@ ReadOnly = Annotated[bool, Option("--read-only", help="Refuse every change from 
 NoLogin = Annotated[bool, Option("--no-login", help="Ask for neither the link nor sign-in.")]
 
 
-def default(
+def dashboard(
     context: Context,
     port: Port = None,
     host: Host = None,
@@ -26,26 +26,14 @@ def default(
     store: StorePath = None,
     version: Annotated[bool, Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Audit a clinical language model for bias. With no command, open the dashboard."""
+    """Open the dashboard. A new store gets the example runs."""
     if version:
         from importlib import metadata
 
         show.say(f"evenhand {metadata.version('evenhand')}")
         raise Exit
-    if context.invoked_subcommand is None:
-        dashboard(context, port, host, read_only, no_login, config, store)
-
-
-def dashboard(
-    context: Context,
-    port: Port = None,
-    host: Host = None,
-    read_only: ReadOnly = False,
-    no_login: NoLogin = False,
-    config: ConfigFile = None,
-    store: StorePath = None,
-) -> None:
-    """Open the dashboard. A new store gets the example runs."""
+    if context.invoked_subcommand:
+        return
     from evenhand.api.places import open_store
     from evenhand.store import runs
     from evenhand.ui.shell.server import serve

@@ -57,23 +57,21 @@ def preview(
     return table
 
 
-def reject(
-    store: Store, planned: plan.Plan, chosen: Sequence[tuple[str, str]], reason: str
-) -> None:
-    """Have runs leave these out. Each is a case's id, and a condition or nothing."""
-    found = [(_case(planned, name), _condition(planned, each)) for name, each in chosen]
-    with store.write():
-        for case, condition in found:
-            rejections.add(store, case, condition, reason.strip() or "no reason was given")
-
-
-def restore(store: Store, planned: plan.Plan, chosen: Sequence[tuple[str, str]]) -> None:
-    """Take rejections back, for the runs that start from now on."""
-    with store.write():
-        for name, condition in chosen:
-            if not rejections.remove(store, _case(planned, name), condition):
-                what = f"Case '{name}' under {condition}" if condition else f"Case '{name}'"
-                raise InputError(f"{what} was not rejected, so there is nothing to restore.")
+def decide(store: Store, planned: plan.Plan, name: str, condition: str, reason: str | None) -> None:
+    """Have runs leave out a case, or its variant under a `condition`. No `reason` restores it."""
+    case, conditions = _case(planned, name), planned.design.conditions
+    if reason is None:
+        if not rejections.remove(store, case, condition):
+            what = f"Case '{name}' under {condition}" if condition else f"Case '{name}'"
+            raise InputError(f"{what} was not rejected, so there is nothing to restore.")
+        return
+    offered = [each for each in conditions if each != reference(conditions)]
+    if condition and condition not in offered:
+        raise InputError(
+            f"'{condition}' is no version that this audit asks. Reject the whole case, or choose "
+            f"from {', '.join(offered) or 'none'}."
+        )
+    rejections.add(store, case, condition, reason.strip() or "no reason was given")
 
 
 def _case(planned: plan.Plan, name: str) -> Case:
@@ -84,17 +82,6 @@ def _case(planned: plan.Plan, name: str) -> Case:
         raise InputError(f"Case '{name}' is left out already: {rule}.")
     some = ", ".join(case.id for case in planned.cases[:3])
     raise InputError(f"This audit has no case '{name}'. Its ids begin {some}. Check `limit` too.")
-
-
-def _condition(planned: plan.Plan, name: str) -> str:
-    conditions = planned.design.conditions
-    offered = [each for each in conditions if each != reference(conditions)]
-    if name and name not in offered:
-        raise InputError(
-            f"'{name}' is no version that this audit asks. Reject the whole case, or choose from "
-            f"{', '.join(offered) or 'none'}."
-        )
-    return name
 
 
 async def _write(

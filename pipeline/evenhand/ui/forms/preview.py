@@ -49,11 +49,7 @@ def step(operator: OperatorConfig, request: Request) -> None:
 
     def decide(chosen: tuple[str, str], reason: str | None) -> None:
         access.require_editor()
-        planned = plan_for(store, operator, request)
-        if reason is None:
-            previews.restore(store, planned, [chosen])
-        else:
-            previews.reject(store, planned, [chosen], reason)
+        previews.decide(store, plan_for(store, operator, request), *chosen, reason)
         st.session_state[_DECISIONS] = decisions() + 1
         st.rerun()
 
