@@ -5,7 +5,6 @@ The largest statistic is set against its own values under random signs, so tests
 thing are paid for once.
 """
 
-from collections.abc import Iterator
 from functools import cache, partial
 from itertools import pairwise
 
@@ -20,7 +19,6 @@ _DRAWN = (0, 256, 512, 1024, 2048, 4096, 8192, 16384)
 _ENOUGH = 64
 # Single precision must not break a tie with the observed signs.
 _TIE = 1e-4
-_EIGHT_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], 1) * np.float32(2) - 1
 
 
 def blocks(codes: Array) -> int:
@@ -45,14 +43,10 @@ def scored(differences: Array, clusters: Clusters, block: Array, width: int) -> 
 
 
 @cache
-def _bits() -> Array:
-    return np.random.default_rng(0).integers(0, 256, (_MOST_BLOCKS, _DRAWN[-1] // 8), np.uint8)
-
-
-def _signs(width: int) -> Iterator[Array]:
-    """By [block, draw], in batches that double."""
-    for start, end in pairwise(_DRAWN):
-        yield _EIGHT_SIGNS.take(_bits()[:width, start // 8 : end // 8], 0).reshape(width, -1)
+def _signs(start: int, end: int) -> Array:
+    """By [block, draw], for these draws. Making them anew would take longer than the test."""
+    drawn = np.random.default_rng(0).integers(0, 256, (_MOST_BLOCKS, _DRAWN[-1] // 8), np.uint8)
+    return np.unpackbits(drawn[:, start // 8 : end // 8], 1).astype(np.float32) * 2 - 1
 
 
 def statistics(score: Array, prior: Array, only_rise: Array) -> Array:
@@ -78,19 +72,18 @@ def largest(seen: Array, flipped: Array, family: Array, prior: Array, only_rise:
     np.maximum.at(most, family[moves], seen[moves])
     bound = 2 * np.bincount(family, prior * moves, len(most)) * np.exp(-np.maximum(most, 0) / 2)
     p = np.where(most > 0, np.minimum(bound, 1), 1.0)
-    going, beaten, drawn = p > 1 / _DRAWN[-1], np.zeros(len(most)), 0
+    going, beaten = p > 1 / _DRAWN[-1], np.zeros(len(most))
     # The score at which a row's statistic would match its family's largest.
     bar = (np.sqrt(np.maximum(most[family] - 2 * np.log(prior), 0)) - _TIE).astype(np.float32)
     floor = np.where(only_rise & (bar > 0), -np.inf, -bar)
     order = np.argsort(family, kind="stable")
-    for signs in _signs(flipped.shape[-1]):
+    for start, drawn in pairwise(_DRAWN):
         if not len(rows := order[(going[family] & moves)[order]]):
             break
         held, starts = np.unique(family[rows], return_index=True)
-        each = flipped[rows] @ signs
+        each = flipped[rows] @ _signs(start, drawn)[: flipped.shape[-1]]
         beats = (each >= bar[rows, None]) | (each <= floor[rows, None])
         beaten[held] += [np.count_nonzero(own.any(0)) for own in np.split(beats, starts[1:])]
-        drawn += signs.shape[1]
         p[held] = (beaten[held] + 1) / (drawn + 1)
         going &= beaten < _ENOUGH
     return p
