@@ -78,7 +78,3 @@ def frame(columns: Columns, names: Iterable[str], whole: Sequence[str] = ()) -> 
             table[name] = pd.array(values, dtype="str") if values.dtype == object else values
     # The copy joins the columns of one type, and picking rows costs by the piece.
     return pd.DataFrame(table, copy=True)
-
-
-def cells(table: pd.DataFrame, *names: str) -> Iterable[tuple[Any, ...]]:
-    return zip(*(table[name].tolist() for name in names), strict=True)
