@@ -29,7 +29,6 @@ class Reading(NamedTuple):
     reason: str = ""
 
 
-Value = Reading
 ReadValue = Callable[[str], Reading]
 """Reads one answer from a label's value, given without its markup."""
 
