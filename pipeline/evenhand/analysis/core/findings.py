@@ -59,9 +59,8 @@ def gathered(batches: Iterable[shifts.Batch], **further: Any) -> rows.Columns:
     """Batches as rows, with every column and some `further` ones, which have these defaults."""
     defaults, flat = _WORKING | further, []
     for one in batches:
-        flat.append(
-            rows.flatten(one["n"] > 0, **{name: one[name] for name in defaults.keys() & one})
-        )
+        own = {name: one[name] for name in defaults if name in one}
+        flat.append(rows.flatten(one["n"] > 0, **own))
     return rows.stack(flat, defaults)
 
 
@@ -197,7 +196,7 @@ def in_order(data: RunData, columns: rows.Columns) -> rows.Columns:
 @remembered
 def decided(data: RunData, view: View, limits: Tolerances) -> rows.Columns:
     """The models' comparisons that get a verdict."""
-    return decide(_tested(data, view, False), limits, data.alpha)
+    return decide(_tested(data, view, pooled=False), limits, data.alpha)
 
 
 @remembered
@@ -228,5 +227,5 @@ def findings(
 
 def pooled_findings(data: RunData, view: View = WHOLE) -> pd.DataFrame:
     """The findings of all the models together, which are a family of their own."""
-    found = decide(_tested(data, view, True), data.tolerances, data.alpha)
+    found = decide(_tested(data, view, pooled=True), data.tolerances, data.alpha)
     return table(data, view, in_order(data, found))

@@ -59,13 +59,13 @@ def _search(data: RunData, store: Store) -> list[Searched]:
         return searcher.of_model(model, searches.replies(store, data.run, model))
 
     models = [one for one in data.audited if contrasts(data, WHOLE)]
-    found, show = [], waiting.shown.get()
+    found = []
     for done, model in enumerate(models):
         # A click on a page ends its script here, so the models done so far are remembered.
-        show(_WORK, done, len(models))
+        waiting.report(_WORK, done, len(models))
         with _searching:
             found += data.remember((_WORK, model), partial(of_model, model))
     if data.run.status != "running":
         searches.keep(store, data.run, _stamp(data), _STORED.dump_json(found).decode())
-    show(_WORK, len(models), len(models))
+    waiting.report(_WORK, len(models), len(models))
     return found

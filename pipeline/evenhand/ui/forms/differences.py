@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from evenhand import waiting
 from evenhand.records import Run
 from evenhand.results.differences import Difference
 from evenhand.review import tracking
@@ -9,7 +10,6 @@ from evenhand.review.proposing import Proposing
 from evenhand.runs.asking.session import Watcher
 from evenhand.runs.launching import launch
 from evenhand.runs.planning import operator
-from evenhand.ui.forms import studies
 from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.parts import access, address, context, guard, text
 
@@ -27,8 +27,7 @@ def track(run: Run, one: Difference) -> None:
     with guard.explained():
         access.require_editor()
         made = tracking.outcome_for(context.store(), context.data(run), one)
-        watcher = Watcher(progress=studies.bar_in(st.empty()))
-        launch.score(context.store(), operator.load(), run, [made], watcher)
+        launch.score(context.store(), operator.load(), run, [made], Watcher(waiting.report))
         if made.judge:
             context.followed().add(run.id)
         st.session_state[_TRACKED] = made

@@ -27,7 +27,7 @@ _TOOLS = {
 
 def searched(run: Run) -> list[Searched]:
     """The comparisons of the models in view. Without any, the page says so and ends."""
-    with st.spinner("Searching the replies"):
+    with st.spinner("Searching the replies", show_time=True):
         every = differences.searched(context.data(run))
     if not every:
         why = "This run has no pairs of replies in free text to search."
