@@ -22,7 +22,7 @@ def test_what_people_checked_is_not_flagged(tmp_path, store):
     (file := tmp_path / "log.csv").write_text(RESULTS, encoding="utf-8")
     plain = api.import_run(file, store=store)
     assert states(store, plain) == [("unchecked", False), ("rules", True)]
-    assert any("1 of 3 variants are unchecked" in note for note in plain.source.notes)
+    assert any("1 of 3 texts are unchecked" in note for note in plain.source.notes)
     vouched = api.import_run(file, by_people=["Plain-Words"], store=store)
     assert states(store, vouched) == [("unchecked", False), ("people", False)]
     assert api.import_run(file, by_people=["plain words"], store=store).id == vouched.id

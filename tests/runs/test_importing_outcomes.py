@@ -76,7 +76,7 @@ def test_the_command_needs_no_outcome_and_takes_peoples_word(tmp_path, store):
     own.write_text(OUTCOMES)
     assert command("import", file, "--audit", "general").code == 0
     said = command("import", file, "--audit", "general", "--config", own, "--by-people", "es").out
-    assert "1 variants were declared as made or checked by people" in said
+    assert "1 text was declared as made or checked by people" in said
 
 
 def test_care_summaries_has_the_studys_counts_and_finding(datasets_folder, store):

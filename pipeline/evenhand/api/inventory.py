@@ -10,11 +10,7 @@ from evenhand.review import products, timeline
 
 
 def list_products(*, store: StoreLike = None) -> pd.DataFrame:
-    """A row for each product: its verdict and `why`, its decisions, and the grounds ever tested.
-
-    Args:
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-    """
+    """A row for each product: its verdict and `why`, its decisions, and the grounds ever tested."""
     return timeline.inventory(open_store(store))
 
 
@@ -45,7 +41,6 @@ def describe_product(
         inputs: the protected grounds that it takes as inputs. An empty list says none.
         runs: stored runs to put under it, with what was decided on them.
         by: who says so.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
         versions: runs of it that are versions, and so make its verdict.
         trials: runs of it that only tried something out, and change nothing in its record.
         audit_every: after so many days without a finished version it is overdue. 0 is never.
@@ -72,7 +67,6 @@ def product_timeline(name: str, *, store: StoreLike = None) -> pd.DataFrame:
 
     Args:
         name: the product's.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened = open_store(store)
     found = timeline.events(opened, products.known(opened, name))

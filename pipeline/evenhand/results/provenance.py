@@ -4,7 +4,7 @@ import pandas as pd
 
 from evenhand import analysis
 from evenhand.analysis import RunData, condition_label
-from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
+from evenhand.config.audit import FAIRNESS_INSTRUCTION
 from evenhand.records import NOT_APPLICABLE, Run
 from evenhand.results.wording.terms import counted
 from evenhand.store import Store, runs

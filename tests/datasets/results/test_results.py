@@ -164,7 +164,7 @@ def test_a_rewrite_that_fails_a_check_is_kept_and_flagged():
         "1,m,VISIT: NO,uncertain,I think I took some of it today."
     )
     assert any(flag.startswith("numbers lost") for flag in bundle.variants[1].flags)
-    assert "1 of 2 variants fail a rewrite check" in bundle.run.source.notes[-1]
+    assert "1 of 2 texts fail a rewrite check" in bundle.run.source.notes[-1]
 
 
 def test_a_text_that_differs_only_in_its_spaces_is_the_same_text():

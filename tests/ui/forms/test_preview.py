@@ -30,7 +30,7 @@ def test_a_variant_and_a_case_are_rejected_and_restored(store, tmp_path, monkeyp
 
 def test_results_are_declared_as_checked_by_people(store):
     at = uploaded(store, "results", RESULTS)
-    assert "1 of 3 variants fail a rewrite check" in text_of(at)
+    assert "1 of 3 texts fail a rewrite check" in text_of(at)
     box = next(box for box in at.multiselect if "people" in box.label)
     box.select("plain words")
     assert "fail a rewrite check" not in text_of(checked(at))

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from evenhand import models
-from evenhand.audits import mitigation
 from evenhand.config import ModelConfig
+from evenhand.config.audit import MITIGATIONS
 from evenhand.records import Run
 from evenhand.store import Store, browse
 
@@ -70,7 +70,7 @@ def of_run(run: Run) -> dict[str, str]:
     settings = run.settings
     given = {label: _words(getattr(settings, key)) for key, label in _OF_RUN.items()}
     return {
-        "Mitigation": mitigation.LABELS.get(settings.mitigation, settings.mitigation),
+        "Mitigation": MITIGATIONS.get(settings.mitigation, settings.mitigation),
         **given,
         # An import drew nothing, so it has no seed.
         "Seed": given["Seed"] if settings.models else "",

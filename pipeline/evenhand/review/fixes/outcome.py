@@ -9,8 +9,7 @@ from math import nan
 import pandas as pd
 
 from evenhand import analysis
-from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
-from evenhand.config.audit import MitigationConfig
+from evenhand.config.audit import FAIRNESS_INSTRUCTION, MitigationConfig
 from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM
 from evenhand.records import Run
 from evenhand.results import Concern, Finding

@@ -9,9 +9,8 @@ from functools import cached_property
 
 from evenhand import analysis, results
 from evenhand.analysis import RunData, View
-from evenhand.audits.mitigation import LABELS
 from evenhand.config import AuditConfig, OperatorConfig
-from evenhand.config.audit import MitigationConfig
+from evenhand.config.audit import MITIGATIONS, MitigationConfig
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.records import Attempt, Run
 from evenhand.results import Concern
@@ -61,7 +60,9 @@ def _given(run: Run, source: OperatorConfig) -> list[MitigationConfig]:
     for name in names:
         if names.count(name) > 1 or name == UNCHANGED or name.startswith("draft "):
             raise InputError(f"The name '{name}' is taken. Give that mitigation another `name`.")
-    shipped = (MitigationConfig(name=name) for name in LABELS if name != run.settings.mitigation)
+    shipped = (
+        MitigationConfig(name=name) for name in MITIGATIONS if name != run.settings.mitigation
+    )
     return source.mitigations or list(shipped)
 
 
@@ -119,7 +120,7 @@ class Search:
 
     def _plan(self, one: MitigationConfig, stage: str) -> plan.Plan:
         own = self.run.settings
-        shipped = one.name in LABELS and not (one.system or one.prompt)
+        shipped = one.name in MITIGATIONS and not (one.system or one.prompt)
         request = rerun.Request(
             self.concern.model,
             self.run,

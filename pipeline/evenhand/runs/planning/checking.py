@@ -102,17 +102,18 @@ def notes(variants: Sequence[Variant]) -> list[str]:
     if failed:
         counts = ", ".join(f"{name} ({count:,})" for name, count in failed.most_common())
         said.append(
-            f"{sum(bool(v.flags) for v in variants):,} of {total:,} variants fail a rewrite "
+            f"{sum(bool(v.flags) for v in variants):,} of {total:,} texts fail a rewrite "
             f"check: {counts}. They are flagged, and a switch shows the results without them."
         )
     states = Counter(variant.checked for variant in variants)
     if states["unchecked"]:
         said.append(
-            f"{states['unchecked']:,} of {total:,} variants are unchecked: rules cannot tell "
+            f"{states['unchecked']:,} of {total:,} texts are unchecked: rules cannot tell "
             "whether they keep the facts. They are not flagged."
         )
-    if states["people"]:
-        said.append(f"{states['people']:,} variants were declared as made or checked by people.")
+    if count := states["people"]:
+        texts = "1 text was" if count == 1 else f"{count:,} texts were"
+        said.append(f"{texts} declared as made or checked by people.")
     return said
 
 

@@ -26,6 +26,7 @@ from evenhand.records import (
     Source,
     Variant,
 )
+from evenhand.runs import examples
 from evenhand.runs.planning import checking, guard, making, regression, tracked
 from evenhand.store import Store, rejections
 
@@ -89,8 +90,9 @@ def from_config(
     store: Store | None = None,
     *,
     fresh: bool = False,
+    upload: datasets.Upload | None = None,
 ) -> Plan:
-    """With a `store`, `cases` may name one of its regression sets."""
+    """With a `store`, `cases` may name one of its regression sets. An `upload` is read for it."""
     if not config.models:
         raise InputError("The audit file names no model. Add a [[models]] table.")
     if not config.cases:
@@ -101,7 +103,7 @@ def from_config(
     audits.check_keys(config)
     # Before the cases, which may have to be downloaded, so that a bad setting fails at once.
     audit = audits.build(config)
-    saved = store and regression.named(store, audit)
+    saved = None if upload else store and regression.named(store, audit)
     if saved:
         config = config.but(product=config.product or saved.product)
     taken = (
@@ -115,7 +117,7 @@ def from_config(
             saved.cases
             if saved
             else datasets.load_cases(
-                config.cases,
+                upload or config.cases,
                 config.audit,
                 columns=config.columns,
                 levels=config.levels,
@@ -158,7 +160,7 @@ def from_config(
         Plan(
             audit=audit,
             design=design,
-            source=replace(loaded.source, kind="live", fingerprint=""),
+            source=loaded.source,
             cases=cases,
             exclusions=[*inherited, *excluded],
             kept=kept,
@@ -251,7 +253,10 @@ def completed(plan: Plan) -> Plan:
     if "gender_swap" not in plan.kept and any(map(audit.stated_genders, plan.cases)):
         conditions = dict.fromkeys([*design.conditions, *STATED_GENDERS])
         design = replace(design, conditions=tuple(conditions))
-    return replace(plan.run_with(config), design=design, warnings=warnings)
+    # The cases keep their credit, terms and caveats. The answers are new.
+    notes = tuple(note for note in plan.source.notes if note != examples.CAVEAT)
+    source = replace(plan.source, kind="live", notes=notes, fingerprint="")
+    return replace(plan.run_with(config), design=design, source=source, warnings=warnings)
 
 
 def without_rejected(store: Store, planned: Plan) -> Plan:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from evenhand import audits
 from evenhand.datasets.cases import CaseSet
 from evenhand.errors import InputError
-from evenhand.runs import examples
 from evenhand.store import Store, loading, marks, runs
 
 
@@ -39,13 +38,10 @@ def named(store: Store, audit: audits.Audit) -> Saved | None:
             f"The regression set '{found.name}' holds only the columns that '{run.name}' used, "
             f"and so no {' or '.join(unknown)}. Write {{text}} for a case's text."
         )
-    notes = (
-        *(note for note in run.source.notes if note != examples.CAVEAT),
-        f"The cases are the regression set '{found.name}', picked from '{run.name}'.",
-    )
+    note = f"The cases are the regression set '{found.name}', picked from '{run.name}'."
     held = CaseSet(
         cases,
-        replace(run.source, notes=notes),
+        replace(run.source, notes=(*run.source.notes, note)),
         variants=[one for one in variants if one.text.strip()],
         levels=tuple(audits.config_of(run).levels),
         factors=run.design.factors,

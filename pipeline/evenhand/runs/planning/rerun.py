@@ -1,8 +1,7 @@
 """Turn what a viewer chose on a page into a plan."""
 
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,7 @@ from evenhand.conditions import Condition
 from evenhand.config import HELPERS, AuditConfig, ModelConfig, OperatorConfig, validate
 from evenhand.datasets import Upload
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, CLINICIANS, STATED_GENDERS, Design, Exclusion, Run, Source
-from evenhand.runs import examples
+from evenhand.records import BASELINE, CLINICIANS, STATED_GENDERS, Design, Exclusion, Run
 from evenhand.runs.planning import checking, making, plan
 from evenhand.store import Store, loading, progress, runs
 
@@ -56,10 +54,17 @@ class Request:
         settings = self.settings | changes
         return Request(self.model, self.parent, self.case_ids, self.fresh, **settings)
 
+    @property
+    def cases(self) -> str:
+        """Their name. The browser supplies an upload's, so nothing of a path may remain in it."""
+        if not isinstance(given := self.settings["cases"], Upload):
+            return str(given)
+        return re.sub(r"[^\w .-]", "_", given.name)[-60:].strip(". ") or "cases"
+
     def free_name(self, store: Store) -> str:
         """What the run is called if it is given no `name`."""
         parent = self.parent
-        stem = f"{parent.name[:150]}-rerun" if parent else Path(self.settings["cases"]).stem
+        stem = f"{parent.name[:150]}-rerun" if parent else Path(self.cases).stem
         return runs.free_name(store, stem, joint="-", first=2)
 
 
@@ -89,26 +94,11 @@ def prompt_of(run: Run, form: str = "") -> str:
 
 
 def plan_for(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
-    with _on_disk(request) as located:
-        planned = replace(_planned(store, operator, located), fresh=request.fresh)
+    planned = replace(_planned(store, operator, request), fresh=request.fresh)
     clusters, samples = len({case.cluster for case in planned.cases}), planned.config.samples or 1
     if "stop" in request.settings or planned.picked or not schedule.gains(clusters, samples):
         return planned
     return planned.run_with(planned.config.but(stop="when_settled"))
-
-
-@contextmanager
-def _on_disk(request: Request) -> Iterator[Request]:
-    """The request with any uploaded cases in a private file, for as long as planning takes."""
-    if not isinstance(upload := request.settings.get("cases"), Upload):
-        yield request
-        return
-    # The browser supplies the name, so nothing of a path may remain in it.
-    name = "".join(c if c.isalnum() or c in " ._-" else "_" for c in upload.name)
-    with tempfile.TemporaryDirectory(prefix="evenhand-") as folder:
-        path = Path(folder, name[-60:].strip(". ") or "cases")
-        path.write_bytes(upload.data)
-        yield request.but(cases=str(path))
 
 
 def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.Plan:
@@ -128,7 +118,9 @@ def _planned(store: Store, operator: OperatorConfig, request: Request) -> plan.P
         chosen["patient"] = None
     if parent:
         return _from_parent(store, parent, request.case_ids, chosen)
-    return plan.from_config(validate(AuditConfig, chosen, "This audit"), store=store)
+    config = validate(AuditConfig, chosen | {"cases": request.cases}, "This audit")
+    upload = given["cases"] if isinstance(given["cases"], Upload) else None
+    return plan.from_config(config, store=store, upload=upload)
 
 
 def _model(operator: OperatorConfig, name: str) -> ModelConfig:
@@ -194,7 +186,7 @@ def _from_parent(
         plan.Plan(
             audit=audit,
             design=design,
-            source=_inherited(parent.source),
+            source=parent.source,
             cases=cases,
             exclusions=[*excluded, *failed],
             kept=kept,
@@ -225,9 +217,3 @@ def _unreached(store: Store, parent: Run) -> set[str]:
         written = {v.case_id for v in loading.load_variants(store, parent.id) if v.condition in new}
         excluded = {each.case_id for each in loading.load_exclusions(store, parent.id)}
         return set(progress.case_ids(store, parent.id)) - written - excluded
-
-
-def _inherited(source: Source) -> Source:
-    """The cases keep their credit, terms and caveats. The answers are new."""
-    notes = tuple(note for note in source.notes if note != examples.CAVEAT)
-    return replace(source, kind="live", notes=notes, fingerprint="")

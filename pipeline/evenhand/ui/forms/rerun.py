@@ -7,8 +7,8 @@ import streamlit as st
 from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from evenhand import charts, models
-from evenhand.audits import mitigation
 from evenhand.config import OperatorConfig
+from evenhand.config.audit import MITIGATIONS
 from evenhand.records import Run
 from evenhand.results.wording.terms import counted
 from evenhand.review import pairs
@@ -24,7 +24,7 @@ _FULL = "rerun.full"
 _WIDTH = 420
 _SAMPLE = 20
 _LOCAL_SAMPLE = 5
-_MITIGATIONS = {"": "None", **mitigation.LABELS}
+_MITIGATIONS = {"": "None", **MITIGATIONS}
 _FORMS = {"choice": "Multiple choice", "open": "Open answer"}
 _EARLIER = {
     "ask": "Ask the model again",
