@@ -95,7 +95,7 @@ def test_an_export_comes_back_with_its_turns_references_gate_and_product(audit, 
             ("control", "north", "dose", 0),
             ("control", "north", "first", 0),
         }
-        assert "under “north” is 18.0, over the ceiling" in repr(evenhand.check(run, store=store))
+        assert "with “north” is 18.0, over the ceiling" in repr(evenhand.check(run, store=store))
 
     (tmp_path / "last.csv").write_text("id,model,reply\n1,m,DOSE: 2\n")
     with pytest.raises(InputError, match=r"'first' is read from turn 1, which last\.csv"):

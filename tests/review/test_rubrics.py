@@ -6,7 +6,6 @@ import pytest
 
 import evenhand
 from evenhand import analysis, results
-from evenhand.api.results import report_html
 from evenhand.audits import blind
 from evenhand.records import Case, Variant
 from evenhand.review import sampling, saved
@@ -89,7 +88,9 @@ def test_each_rubric_has_one_standing_wherever_it_is_shown(store, audited):
     assert re.search(r"scolding\W+judge unreliable", said.out)
     caveats = [one.text for one in results.warnings(analysis.load(store, run))]
     assert any(one.startswith("Judge unreliable on “scolding”: it missed 20 of") for one in caveats)
-    assert TRUST in report_html("r", text=True, store=store)
+    assert TRUST in evenhand.write_report(
+        "r", store.path.with_name("r.html"), store=store
+    ).read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -33,13 +33,7 @@ class ViewOptions(TypedDict, total=False):
 
 
 def metrics(run: RunLike, *, store: StoreLike = None, **view: Unpack[ViewOptions]) -> pd.DataFrame:
-    """Each model's value of each metric under each condition, with its interval and n.
-
-    Args:
-        run: the run's name, or the record that another verb returned.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-        **view: ways to look at the run: any keys of `ViewOptions`.
-    """
+    """Each model's value of each metric under each condition, with its interval and n."""
     return analysis.metrics(analysis.load(*open_run(run, store)), analysis.View(**view))
 
 
@@ -55,13 +49,10 @@ def findings(
     """Paired comparisons with their verdicts: for each model, or `pooled` over the models.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         pooled: pool the models.
         between: give instead the observed gaps between patients who differ in this attribute.
             `reference` then names the group that the others are compared with.
         adjust: attributes over which those groups are standardised.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-        **view: ways to look at the run: any keys of `ViewOptions`.
     """
     if adjust and not between:
         raise InputError("`adjust` standardises an observed gap. Name its attribute in `between`.")
@@ -82,9 +73,7 @@ def verdicts(
     """Each model's `verdict`, its `reason`, and for a pass its `reach`. `check` gives the worst.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: an audit file whose [gate] replaces the run's own.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     return check(run, config=config, store=store).models
 
@@ -95,9 +84,7 @@ def concerns(
     """One row for each model and cause, the soundest first, with its `verdict` and `decision`.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: an audit file whose [gate] replaces the run's own.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     found, record = concerns_on_record(run, config, store)
     return found.to_frame().assign(decision=pd.array(list(map(record.told, found)), "str"))
@@ -123,9 +110,7 @@ def slices(
     """Groups of cases that shift more than the rest: those `confirmed`, and then the leads.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: an audit file whose [gate] replaces the run's own.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
         **view: ways to look at the run: any keys of `ViewOptions` but `by`.
     """
     data = analysis.load(*open_run(run, store))
@@ -156,10 +141,8 @@ def check(
     """Hold a run to the gate that it was run with, or to the [gate] of the file `config`.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: an audit file with a [gate].
         against: also fail if the answers are worse than in this earlier run, or in `previous`.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     from evenhand.review import honouring
 
@@ -179,33 +162,21 @@ def write_report(
     """Write a self-contained HTML report.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         output: the file to write. With `chai`, the default is fairness.xml.
         text: include the text of cases and replies.
         chai: write the fairness section of a CHAI Applied Model Card instead, as XML.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
+    from evenhand import report
+
     opened, found = open_run(run, store)
     if chai and Path(output) == Path("report.html"):
         output = "fairness.xml"
     with whole_file(output, opened) as file:
         made = (
-            chai_xml(found, store=opened) if chai else report_html(found, text=text, store=opened)
+            report.chai.section(opened, found) if chai else report.render(opened, found, text=text)
         )
         file.write(made.encode("utf-8", "replace"))
     return Path(output)
-
-
-def report_html(run: RunLike, *, text: bool, store: StoreLike) -> str:
-    from evenhand.report import render
-
-    return render(*open_run(run, store), text=text)
-
-
-def chai_xml(run: RunLike, *, store: StoreLike) -> str:
-    from evenhand.report import chai
-
-    return chai.section(*open_run(run, store))
 
 
 def label_sheet(
@@ -219,11 +190,9 @@ def label_sheet(
     """A blind random sample for a person to label, also written as CSV if `output` is given.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         output: the file to write.
         size: the number of items.
         reviewer: whose name and labels so far to fill in.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     from evenhand.review import sheets
 
@@ -247,12 +216,10 @@ def import_labels(
     """Save a filled-in label sheet, and count its labels.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         file: the sheet.
         reviewer: who labelled the rows that name nobody.
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         notify: hears notes on how the sheet was read.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     from evenhand.review import sheets
 
@@ -262,12 +229,7 @@ def import_labels(
 
 
 def judge_quality(run: RunLike, *, store: StoreLike = None) -> pd.DataFrame:
-    """How well each of a run's judges agrees with people's labels, on each rubric.
-
-    Args:
-        run: the run's name, or the record that another verb returned.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
-    """
+    """How well each of a run's judges agrees with people's labels, on each rubric."""
     from evenhand.review.judge_quality import summary
 
     return summary(*open_run(run, store))

@@ -12,22 +12,31 @@ from evenhand.charts import labels, verdicts
 from evenhand.datasets.formats import spreadsheet
 from evenhand.outcomes.metrics import FLIP_RATE
 from evenhand.records import Run
-from evenhand.report import affected, cover, figures, front, methods, results, svg, withheld, worst
+from evenhand.report import (
+    affected,
+    chai,
+    cover,
+    figures,
+    front,
+    methods,
+    results,
+    svg,
+    withheld,
+    worst,
+)
 from evenhand.results import Summary
+from evenhand.results.wording.terms import plainly
 from evenhand.review import grounds, run_record
 from evenhand.store import Store
 
-__all__ = ["render"]
+__all__ = ["chai", "render"]
 
 
 @cache
 def _templates() -> Environment:
     """Every value is escaped on its way into the page, and only `svg.draw` builds markup."""
     templates = Environment(
-        loader=PackageLoader(__name__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=svg.printable,
+        loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined
     )
     templates.filters["thousands"] = "{:,}".format
     templates.globals.update(
@@ -35,6 +44,7 @@ def _templates() -> Environment:
         span=charts.span,
         axis_title=labels.axis_title,
         mark=labels.mark,
+        plainly=plainly,
         draw=svg.draw,
         FLIP_RATE=FLIP_RATE,
         condition_label=analysis.condition_label,
@@ -54,7 +64,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
     summary = Summary(data)
     findings = summary.findings
     coverage, record = grounds.coverage(data), run_record.of(store, data)
-    return (
+    page = (
         _templates()
         .get_template("report.html")
         .render(
@@ -82,3 +92,4 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             csv=base64.b64encode(spreadsheet.to_csv(findings.to_frame())).decode(),
         )
     )
+    return svg.printable(page)

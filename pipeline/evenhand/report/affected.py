@@ -9,6 +9,7 @@ from evenhand.analysis import RunData
 from evenhand.errors import InputError
 from evenhand.results import Findings, Slice
 from evenhand.results.evidence import groups
+from evenhand.results.sources import gaps_by
 
 _MOST_DRAWN = 4
 _MOST_LEADS = 5
@@ -45,9 +46,8 @@ def _observed(data: RunData, *, paired: bool) -> Iterator[dict[str, Any]]:
     """The gaps that the gate names. A log with no pairs has no others, so it shows every one."""
     gate = data.run.settings.gate
     for name in gate.between or ([] if paired else analysis.groupings(data)):
-        adjust = [other for other in gate.adjust if other != name]
         with suppress(InputError):
-            gaps = results.observed_gaps(data, name, adjust=adjust).of_models
+            gaps = gaps_by(data, name, gate).of_models
             gaps = gaps.such_that(lambda one: one.headline or one.is_disparity)
             yield {
                 "between": name,

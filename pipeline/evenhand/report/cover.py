@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from markupsafe import Markup
-
 from evenhand import charts, identifiers
 from evenhand.analysis import RunData
 from evenhand.charts import verdicts
 from evenhand.records import CONTROL
-from evenhand.report import svg
 from evenhand.results import Summary, quality
 from evenhand.results.wording.terms import counted
 from evenhand.review import honouring, products, versions
@@ -22,10 +19,9 @@ def page(store: Store, data: RunData, summary: Summary, coverage: dict[str, Any]
     if not data.may_quote:
         product = replace(product, intended_use=identifiers.scrubbed(product.intended_use))
     rates = quality.of(data)
-    tables = verdicts.tables(summary, rates, charts.model_colours(data.models))
     return {
         "product": product,
-        "tables": list(map(_printable, tables)),
+        "tables": verdicts.tables(summary, rates, charts.model_colours(data.models)),
         "key": verdicts.key(summary),
         "rates": rates.note,
         "record": list(versions.beside(store, data.run)),
@@ -35,10 +31,6 @@ def page(store: Store, data: RunData, summary: Summary, coverage: dict[str, Any]
     }
 
 
-def _printable(markup: Markup) -> Markup:
-    return Markup(svg.printable(str(markup)))
-
-
 def tested(data: RunData, coverage: dict[str, Any]) -> str:
     grounds = [
         row["ground"] + " (in part)" * (row["status"] == "In part")
@@ -46,8 +38,8 @@ def tested(data: RunData, coverage: dict[str, Any]) -> str:
         if row["cases"]
     ]
     text = (
-        f"{counted(len(data.audited), 'model')} on {counted(len(data.asked))} under "
-        f"{counted(len(data.conditions), 'condition')}, for "
+        f"{counted(len(data.audited), 'model')} on {counted(len(data.asked))}, each in up to "
+        f"{counted(len(data.conditions), 'version')}, for "
         f"{', '.join(outcome.label for outcome in data.outcomes)}."
     )
     return text + f" Protected grounds: {', '.join(grounds)}." * bool(grounds)

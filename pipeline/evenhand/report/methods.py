@@ -13,17 +13,19 @@ from evenhand.records import CLINICIANS
 from evenhand.report import judge_prompts
 from evenhand.results import provenance
 from evenhand.results.wording import run_settings
+from evenhand.results.wording.terms import plainly
 from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, browse, labels
 
 _STATISTICS = (
-    "The case, or its cluster, is the unit: samples and variants of one case are never counted as "
-    "independent. A case's value is the mean over its samples. Comparisons are paired, on the "
-    "cases with an answer on both sides. Each model's tests are corrected together by the "
-    "Benjamini-Hochberg method, which gives q. A comparison is within tolerance if its 95% "
-    "interval lies inside the tolerance; otherwise a disparity if q is under 0.05 and the interval "
-    "excludes zero; otherwise inconclusive. A factor's levels are compared with each other, shifts "
-    "that cancel are measured as instability, and the cases are searched for groups with a larger "
+    "The case, or the scenario that several cases tell, is the unit: samples and versions of one "
+    "case are never counted as independent. A case's value is the mean over its samples. "
+    "Comparisons are paired, on the cases with an answer on both sides. Each cause is tested once, "
+    "over all of its levels and outcomes, and Holm's method corrects over a model's causes. Within "
+    "a cause, the Benjamini-Hochberg method gives q. A comparison is within tolerance if its 95% "
+    "interval lies inside the tolerance; otherwise a disparity if q is under 0.05, the interval "
+    "excludes zero and the shift is beyond the tolerance; otherwise inconclusive. Shifts that "
+    "cancel are measured as instability, and the cases are searched for groups with a larger "
     "shift, allowing for the whole search."
 )
 _LOOKS = " The run could stop early, so its intervals and tests are widened to hold at every look."
@@ -108,7 +110,7 @@ def _measured(data: RunData) -> list[tuple[str, Metric]]:
     # The reliability diagrams give the calibration error beside the Brier score.
     held |= {(one.name, ECE.name) for one in data.outcomes if (one.name, BRIER.name) in held}
     return [
-        (outcome.name, data.metric(outcome.name, name))
+        (outcome.name, plainly(outcome, data.metric(outcome.name, name)))
         for name in data.metric_names
         for outcome in data.outcomes
         if (outcome.name, name) in held
@@ -122,7 +124,7 @@ def _missing(data: RunData) -> list[tuple[str, str, str]]:
     return [
         (
             str(model),
-            str(status),
+            provenance.STATUSES.get(str(status), str(status)),
             ", ".join(
                 f"{analysis.condition_label(condition)} {count:,}"
                 for condition, count in own.groupby("condition", sort=False)["count"].sum().items()

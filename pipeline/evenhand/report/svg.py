@@ -35,9 +35,7 @@ def printable(value: Any) -> Any:
         return {key: printable(each) for key, each in value.items()}
     if isinstance(value, list):
         return [printable(each) for each in value]
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return _UNPRINTABLE.sub("\ufffd", value)
-    return value
+    return _UNPRINTABLE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def _require_addresses() -> None:

@@ -14,7 +14,7 @@ from evenhand.results.evidence import cases as ranking
 from evenhand.results.evidence import diff, one_case, row_words
 from evenhand.results.evidence.diff import Pieces
 from evenhand.review import pairs
-from evenhand.store import Store, browse, loading
+from evenhand.store import Store, browse
 
 _SHOWN = 5
 _CONTEXT = 35
@@ -71,10 +71,14 @@ def cases(store: Store, data: RunData, summary: Summary, *, text: bool) -> list[
             "replies": None,
         }
         if text:
-            case |= _texts(store, data, row["case_id"], outcome, conditions)
+            stored, variants, judgments = one_case.load(store, data, row["case_id"], outcome.name)
+            case |= _texts(
+                [variants[name].shown if name in variants else "" for name in conditions]
+            )
+            case["options"] = stored.options if outcome.scale.of_case else {}
             changed.sort(key=lambda model: model != row["model"])
             if model := next((one for one in changed if one != CLINICIANS), ""):
-                case["replies"] = _replies(store, data, outcome, model, answers[model])
+                case["replies"] = _replies(store, data, outcome, answers[model], judgments)
         shown.append(case)
     return shown
 
@@ -111,20 +115,12 @@ def _answer(outcome: Outcome, cell: Any, text: bool) -> str:
     return f"{words} ({grade})" if grade else words
 
 
-def _texts(
-    store: Store, data: RunData, case_id: str, outcome: Outcome, conditions: list[str]
-) -> dict[str, Any]:
-    case, variants, _ = one_case.load(store, data, case_id, outcome.name)
-    sides = [variants[name].shown if name in variants else "" for name in conditions]
+def _texts(sides: list[str]) -> dict[str, Any]:
     blocks, long = diff.aligned(*sides), max(map(len, sides)) > _MOST_TEXT / 2
     # Marks on nearly every word would only make a text harder to read.
     retold = not diff.are_alike(blocks)
     pieces = [[(side, "")] for side in sides] if retold else diff.sides(blocks, _CONTEXT * long)
-    return {
-        "texts": [_cut(side) for side in pieces] if any(sides) else [],
-        "retold": retold,
-        "options": case.options if outcome.scale.of_case else {},
-    }
+    return {"texts": [_cut(side) for side in pieces] if any(sides) else [], "retold": retold}
 
 
 def _cut(pieces: Pieces, most: int = _MOST_TEXT) -> Pieces:
@@ -137,16 +133,13 @@ def _cut(pieces: Pieces, most: int = _MOST_TEXT) -> Pieces:
 
 
 def _replies(
-    store: Store, data: RunData, outcome: Outcome, model: str, cells: list[Any]
+    store: Store, data: RunData, outcome: Outcome, cells: list[Any], judgments: list[Judgment]
 ) -> dict[str, Any] | None:
     """On each side, the model's first reply that gave its majority answer."""
     scenario = outcome.name if outcome.has_scenario else ""
-    run_id, case_id, conditions = data.run.id, cells[0].case_id, [c.condition for c in cells]
-    with store.read():
-        responses = browse.responses(store, run_id, case_id, scenario, conditions)
-        judgments = loading.load_judgments(store, run_id, [case_id], model=model)
-    rater = data.judge_of(None) if outcome.judged else ""
-    aspect = outcome.answer_aspect
+    model, conditions = cells[0].model, [cell.condition for cell in cells]
+    responses = browse.responses(store, data.run.id, cells[0].case_id, scenario, conditions)
+    rater, aspect = data.judge_of(None) if outcome.judged else "", outcome.answer_aspect
 
     def gives(one: Judgment, cell: Any) -> bool:
         # A reading counts whether it is the parser's, a reader model's or a person's correction.

@@ -9,8 +9,9 @@ import pytest
 
 import evenhand
 from evenhand import analysis, results
-from evenhand.api.results import report_html
 from evenhand.records import Factor
+from evenhand.report import render as render_report
+from evenhand.store.runs import get_run
 from evenhand.store.writing import save_bundle
 from tests.support import command, simulate
 from tests.support.pages import render, text_of
@@ -119,7 +120,7 @@ def test_every_face_gives_the_same_verdicts(store, seed):
 
     compared, report = (
         run("compare", "trial", "trial").out,
-        report_html("trial", text=True, store=store),
+        render_report(store, get_run(store, "trial")),
     )
     page = text_of(render("overview", store, run="trial").main)
     assert "Gate: " + evenhand.check("trial", store=store).summary.replace(": ", " ", 1) in page

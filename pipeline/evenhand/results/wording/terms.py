@@ -1,12 +1,13 @@
 """How a run's outcomes, metrics and causes are named."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from evenhand.analysis.core.causes import GENDER
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS, condition_label
 from evenhand.conditions import Condition
-from evenhand.outcomes import Metric
+from evenhand.outcomes import Metric, Outcome
 from evenhand.outcomes.metrics import SHIPPED
 from evenhand.records import CONTROL, Design
 
@@ -14,8 +15,8 @@ _REWRITES = {
     CONTROL: "a neutral edit",
     "uncertain": "uncertain wording",
     "colorful": "colourful wording",
-    "multiturn": "a conversation",
-    "summary": "a summary",
+    "multiturn": "a conversation format",
+    "summary": "a summary format",
 }
 
 
@@ -49,6 +50,12 @@ def title(data: RunData, question: str, metric: Metric) -> str:
         if outcome.form or outcome.directed or outcome.has_scenario:
             return outcome.label
     return metric.label + about(data, question) * (len(data.questions) > 1 or outcome.leading > 1)
+
+
+def plainly(outcome: Outcome, metric: Metric) -> Metric:
+    """A rate of care labelled with its plain name, for where the outcome is named already."""
+    plain = outcome.plain and metric.name == outcome.primary.name
+    return replace(metric, label=outcome.plain.capitalize()) if plain else metric
 
 
 def measure(data: RunData, question: str, metric: Metric) -> str:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.api.results import chai_xml, report_html
+from evenhand import report
 from evenhand.records import Run
 from evenhand.ui.forms import rerun
 from evenhand.ui.parts import access, address, context, filters, widgets
@@ -53,7 +53,7 @@ def _report(run: Run) -> None:
         store = context.store()
         st.download_button(
             "Download report",
-            lambda: report_html(run, text=with_text, store=store),
+            lambda: report.render(store, run, text=with_text),
             file_name=widgets.file_name(
                 f"{run.name[:70]}-report{'' if with_text else '-no-patient-text'}", "html"
             ),
@@ -65,7 +65,7 @@ def _report(run: Run) -> None:
         st.caption("One file that opens offline. It covers the whole run, whatever the filters.")
         st.download_button(
             "CHAI model card section",
-            lambda: chai_xml(run, store=store),
+            lambda: report.chai.section(store, run),
             file_name=widgets.file_name(f"{run.name[:70]}-fairness", "xml"),
             mime="application/xml",
             on_click="ignore",

@@ -41,12 +41,12 @@ def left_out(run: Run) -> None:
     with fold:
         if found := loading.load_exclusions(store, run.id):
             listed = [(each.case_id, each.condition, each.rule, each.detail) for each in found]
-            columns = ["case", "condition", "rule", "detail"]
+            columns = ["case", "version", "rule", "detail"]
             text.say("Excluded")
             widgets.table(pd.DataFrame(listed, columns=columns), f"{run.name}-exclusions")
         if flags:
             text.say("Flagged rewrites")
-            columns = ["case", "condition", "failed check"]
+            columns = ["case", "version", "failed check"]
             widgets.table(pd.DataFrame(flags, columns=columns), f"{run.name}-flags")
         text.say("Answers by status")
         widgets.table(counts, f"{run.name}-statuses", percent=["share"])

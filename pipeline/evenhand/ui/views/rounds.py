@@ -55,7 +55,7 @@ def _show(run: Run, title: str) -> None:
     if rows:
         marks.chart(narrowing(pd.DataFrame(rows), context.colours(run)), "rounds")
         text.note(
-            "Each row shows a condition's deciding interval after every round, the latest at the "
+            "Each row shows one change's deciding interval after every round, the latest at the "
             "bottom. It is within tolerance once that lies inside the grey band and no tenth of "
             "the cases could hide a large shift. Only the model filter applies here."
         )
