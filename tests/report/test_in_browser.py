@@ -66,6 +66,7 @@ def test_the_first_page_fits_one_printed_page(store):
                 evenhand.decide(run, key, **ACCEPT | {"reason": long})
             tab.page.set_content(render(store, run))
             tab.page.add_style_tag(content="section:not(#summary) { display: none }")
+            assert tab.page.locator("#summary").evaluate("s => s.scrollWidth <= s.clientWidth")
             for paper in ("A4", "Letter"):
                 pages = re.findall(rb"/Type /Page\b", tab.page.pdf(format=paper))
                 assert len(pages) == 1, (count, paper)

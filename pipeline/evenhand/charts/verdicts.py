@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
-from evenhand.charts.labels import VERDICT_MARKS
+from evenhand.charts.labels import mark, verdict_label
 from evenhand.results import Concern, ModelVerdict, Summary
 from evenhand.results.concern_words import KINDS
 from evenhand.results.quality import Quality
@@ -19,6 +19,10 @@ Link = Callable[[Concern], str]
 
 def tag(concern: Concern) -> Markup:
     return _tag(concern.kind.name, f"{concern.kind.mark} {concern.label}")
+
+
+def verdict_tag(verdict: str | None, label: str = "") -> Markup:
+    return _tag(str(verdict), f"{mark(verdict)} {label or verdict_label(verdict)}")
 
 
 def _tag(kind: str, words: str) -> Markup:
@@ -68,7 +72,7 @@ def _row(*cells: Markup) -> Markup:
 def _model(one: ModelVerdict, colour: str) -> Markup:
     return Markup(
         '<th scope="row"><span class="eh-dot" style="background:{}"></span>{}<br>{}</th>'
-    ).format(colour, one.model, _tag(one.verdict, f"{VERDICT_MARKS[one.verdict]} {one.label}"))
+    ).format(colour, one.model, verdict_tag(one.verdict, one.label))
 
 
 def _rate(share: float | None) -> Markup:

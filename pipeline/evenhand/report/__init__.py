@@ -48,7 +48,7 @@ def _templates() -> Environment:
         draw=svg.draw,
         FLIP_RATE=FLIP_RATE,
         condition_label=analysis.condition_label,
-        verdict_label=analysis.verdict_label,
+        tag=verdicts.verdict_tag,
         marks=charts.VERDICT_MARKS,
         grid_style=verdicts.STYLE,
         concern_tag=verdicts.tag,

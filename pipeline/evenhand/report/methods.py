@@ -9,7 +9,6 @@ from evenhand import analysis
 from evenhand.analysis import RunData
 from evenhand.outcomes import Metric, Unit
 from evenhand.outcomes.metrics import BRIER, ECE, KAPPA, SHIPPED
-from evenhand.records import CLINICIANS
 from evenhand.report import judge_prompts
 from evenhand.results import provenance
 from evenhand.results.wording import run_settings
@@ -54,8 +53,8 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
             "days": _days(*answered[model][:2]),
             "reused": answered[model][2],
         }
-        for model in data.models
-        if model in answered and model != CLINICIANS
+        for model in data.audited
+        if model in answered
     ]
     prompts = provenance.prompts(run)
     facts = {

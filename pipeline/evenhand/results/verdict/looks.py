@@ -13,9 +13,8 @@ from evenhand.analysis.core.contrasts import contrasts, level_pairs
 from evenhand.analysis.core.data import RunData, load
 from evenhand.analysis.core.names import FLAGGED_REWRITES, UNVALIDATED_JUDGE
 from evenhand.analysis.core.view import View
-from evenhand.analysis.groups.candidates import candidates
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, CONTROL, STATED_GENDERS, Design, Run
+from evenhand.records import BASELINE, CONTROL, STATED_GENDERS, Run
 from evenhand.results.finding import Finding
 from evenhand.results.sources import gate_of
 from evenhand.results.verdict import early
@@ -45,12 +44,6 @@ class _Row(NamedTuple):
     def about(self) -> set[str]:
         """A direct comparison says nothing of its reference. Any other is about all its sides."""
         return self.own if self.finding.is_direct else self.all
-
-
-def prepare(store: Store, run: Run) -> None:
-    """Finding the cases' common words takes seconds, and needs no answers."""
-    data = load(store, run)
-    candidates(RunData(replace(run, design=Design(())), data.tallies, data.texts))
 
 
 def look_at(store: Store, run: Run) -> dict[str, Look]:

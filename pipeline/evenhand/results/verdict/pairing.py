@@ -138,7 +138,7 @@ def unpaired(data: RunData, view: View, scope: Scope | None = None) -> list[Reas
         model: _told([loss for loss in losses if loss.model == model])
         for model in dict.fromkeys(loss.model for loss in losses)
     }
-    if len(told) == len(set(data.models) - {CLINICIANS}) and len(set(told.values())) == 1:
+    if len(told) == len(data.audited) and len(set(told.values())) == 1:
         text, blocking = told.popitem()[1]
         return [Reason("unpaired", text, "", blocking)]
     return [

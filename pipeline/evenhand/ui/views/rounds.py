@@ -26,7 +26,7 @@ def ended(run: Run) -> None:
 
 def _in_rounds(run: Run) -> bool:
     rounds = run.state.schedule
-    return bool(rounds and len(rounds.rounds) > 1)
+    return bool(rounds and rounds.several)
 
 
 @st.fragment(run_every=_SECONDS)
