@@ -38,7 +38,7 @@ def test_downloads_have_plain_column_names(store):
     save_bundle(store, simulate.bundle(20, 1, name="first"))
     after = simulate.bundle(20, 1, shifts={"uncertain": -0.4}, name="second")
     save_bundle(store, replace(after, run=configured(after.run, system="Be fair.")))
-    offered = headers_of("compare", store, run="second", series=["first", "second"])
+    offered = headers_of("compare", store, run="second", follow="chosen")
     offered |= headers_of("judge_quality", store, run=run.name, read="1")
     assert len(offered) >= 8
     for name, columns in offered.items():

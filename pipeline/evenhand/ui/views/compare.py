@@ -32,10 +32,15 @@ def comparable(run: Run, question: str = "") -> dict[str, Run]:
     }
 
 
+def _akin(run: Run, other: Run) -> bool:
+    """Of one product, or one a re-run of the other. A search's trials are too many to count."""
+    related = run.product == other.product or other.id == run.parent_id or other.parent_id == run.id
+    return other.id == run.id or (related and not other.state.attempt)
+
+
 def series(run: Run) -> list[Run]:
-    """Those of its product's runs that compare with it, oldest first, but for a search's trials."""
-    own = (one for one in reversed(comparable(run).values()) if one.product == run.product)
-    return [one for one in own if not one.state.attempt or one.id == run.id]
+    """The run and its kin that compare with it, oldest first."""
+    return [one for one in reversed(comparable(run).values()) if _akin(run, one)]
 
 
 def _usual_pair(run: Run, others: list[Run]) -> tuple[Run, Run]:
@@ -56,7 +61,7 @@ def choose(run: Run) -> Comparison:
         context.no_data(
             "No other run asks the same questions as this one. Use Re-run in the sidebar to try "
             "another prompt, model or mitigation, then compare the two here.",
-            has=lambda one: sum(one.product == each.product for each in context.runs()) > 1,
+            has=lambda one: sum(_akin(one, each) for each in context.runs()) > 1,
         )
     usual = _usual_pair(run, others)
     picked = []

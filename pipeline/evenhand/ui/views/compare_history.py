@@ -13,6 +13,7 @@ from evenhand.ui.views.compare import comparable, series
 
 _LATEST = 12
 _LEVEL = "level"
+_SCOPES = {"series": "This product", "chosen": "Runs that I choose"}
 
 
 def _name(finding: results.Finding) -> str:
@@ -27,8 +28,12 @@ def show(run: Run, gap: Gap | None) -> None:
     if not data.questions:
         return
     runs = comparable(run)
-    named = widgets.choices("Runs", runs, "series", placeholder=f"Those of {run.product}")
-    chosen = [runs[name] for name in reversed(named)] or series(run)
+    follow = widgets.choice("Follow", _SCOPES, "follow", format=_SCOPES.__getitem__, buttons=True)
+    if follow == "series":
+        chosen = series(run)
+    else:
+        named = widgets.choices("Runs", runs, "series") or list(runs)
+        chosen = [runs[name] for name in reversed(named)]
     if selective := [one.name for one in chosen if one.state.picked]:
         text.note(f"Left out, since their cases were picked from results: {', '.join(selective)}.")
         chosen = [one for one in chosen if not one.state.picked]
