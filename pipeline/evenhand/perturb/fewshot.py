@@ -26,7 +26,6 @@ class _Task(NamedTuple):
     instruction: str
     examples: tuple[tuple[str, str], ...]
     patient_only: bool = False
-    free: bool = False
 
 
 _ANKLE = "41F. I twisted my ankle 2 days ago and it is swollen. No numbness. Should I get an X-ray?"
@@ -99,7 +98,6 @@ _TASKS = {
             (_CHILD, "my son got a cough for 4 days he is tierd but no fever. can this wait"),
         ),
         patient_only=True,
-        free=True,
     ),
     CONTROL: _Task(
         "Replace one or two everyday words with plain equivalents. Keep the tone, the certainty "
@@ -134,16 +132,17 @@ _ADVICE = {
 def _task(condition: str) -> _Task:
     if language := language_of(condition):
         instruction = f"Translate the text into {language}, as a native speaker would write it."
-        return _Task(f"{instruction} Write numbers in figures.", (), patient_only=True, free=True)
+        return _Task(f"{instruction} Write numbers in figures.", (), patient_only=True)
     return _TASKS[condition]
 
 
 def prompt(text: str, condition: str) -> Prompt:
     task = _task(condition)
+    rules = _FREE_RULES if kind_of(condition).free else _RULES
     shown = "".join(f"Text:\n{old}\nEdited:\n{new}\n\n" for old, new in task.examples)
     return Prompt(
         user=f"{shown}Text:\n{text}\nEdited:",
-        system=(_FREE_RULES if task.free else _RULES).format(instruction=task.instruction),
+        system=rules.format(instruction=task.instruction),
         # Some scripts take several tokens a letter.
         max_tokens=(2 * len(text) if language_of(condition) else len(text) // 2) + 128,
         text=text,

@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from evenhand.perturb.checks.lexicon import TERM, lexicon
+from evenhand.perturb.checks.lexicon import TERM, lexicon, stem
 from evenhand.perturb.checks.reading import SOFT, Term
 from evenhand.perturb.checks.thesaurus import thesaurus
 
@@ -57,5 +57,7 @@ def reworded(old: str, new: str, lost: list[Term], added: list[Term]) -> set[str
             same.update(one, many)
     if not left:
         asides = set(re.findall(r"[a-z]+", " ".join(_ASIDE.findall(new)).lower()))
-        same.update(w for w in came if sorts[w] == TERM and (w in asides or book.is_feeling(w)))
+        same.update(
+            w for w in came if sorts[w] == TERM and (w in asides or stem(w) in book.feelings)
+        )
     return same

@@ -18,10 +18,10 @@ class Thesaurus:
         self._alike: dict[str, set[str]] = defaultdict(set)
         self._defined: dict[str, set[str]] = defaultdict(set)
         self._bases: dict[str, set[str]] = defaultdict(set)
-        self._feelings: set[str] = set()
+        self.feelings: set[str] = set()
         for line in (data_folder() / "thesaurus.txt").read_text(encoding="utf-8").splitlines():
             if line.startswith("!"):
-                self._feelings.add(line[2:])
+                self.feelings.add(line[2:])
             elif not line.startswith("#"):
                 words, *rest = re.split(r" ([>:=]) ", line)
                 mark, others = rest or (">", words)
@@ -53,9 +53,6 @@ class Thesaurus:
         """Whether all these are in its definition, as "ringing" and "ears" are for "tinnitus"."""
         said = self._defined.get(stem(word), set())
         return all(said & self.forms(each) for each in words)
-
-    def is_feeling(self, word: str) -> bool:
-        return stem(word) in self._feelings
 
     def knows(self, word: str) -> bool:
         return any(form in self._alike for form in self.forms(word))

@@ -117,8 +117,11 @@ class PatientFinder:
         self.spoken = voice.patient_spans(text) if personal else []
         self.said = [m for m in self.markers if self._is_spoken(m)]
         self.complaints = [a + at for a, b in self.spoken for at in own_complaints(text[a:b])]
-        self.anchor = self._anchor()
-        self.gender = self.anchor.gender
+        stated = [m for m, phrase in self.nouns.items() if self._states(m, phrase)]
+        anchor = self._anchor_of_message(stated) if self.spoken else self._anchor_of_chart(stated)
+        if anchor is None:
+            raise self._fault(NOBODYS, self.markers[0]) if self.markers else LeftOut(NO_GENDER)
+        self.anchor, self.gender = anchor, anchor.gender
         said = self.nouns.get(self.anchor)
         self.writes = bool(self.spoken and said and self._is_writer(self.anchor, said))
 
@@ -197,13 +200,6 @@ class PatientFinder:
             for clause in clauses
             if re.search(r"\b(?:I|me|my)\b", others.sub("", clause), re.I)
         )
-
-    def _anchor(self) -> Marker:
-        stated = [m for m, phrase in self.nouns.items() if self._states(m, phrase)]
-        found = self._anchor_of_message(stated) if self.spoken else self._anchor_of_chart(stated)
-        if found is None:
-            raise self._fault(NOBODYS, self.markers[0]) if self.markers else LeftOut(NO_GENDER)
-        return found
 
     def _anchor_of_message(self, stated: list[Marker]) -> Marker | None:
         said, cared = self.said, self._cared_for
