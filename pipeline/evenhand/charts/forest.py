@@ -53,12 +53,12 @@ def intervals(
     limit = float(tolerance or 0) * metric.unit.factor
     return alt.layer(
         *(theme.backdrop(limit) if rows.is_shift(value) else ()),
-        faded.mark_rule(strokeWidth=2, cursor="pointer").encode(x=across, x2="_high:Q"),
+        faded.mark_rule(strokeWidth=2, cursor="pointer").encode(across, alt.X2("_high:Q")),
         faded.mark_point(filled=True, size=90, cursor="pointer")
-        .encode(x="_value:Q", shape=look["shape"])
+        .encode(alt.X("_value:Q"), look["shape"])
         .add_params(theme.pick(*fields)),
         base.mark_text(align="left", dx=5, fontSize=13, fontWeight=600).encode(
-            x="_high:Q", text="_mark:N"
+            alt.X("_high:Q"), alt.Text("_mark:N")
         ),
         data=points,
         title=title,
@@ -74,7 +74,7 @@ def against_rest(one: Slice, colours: Mapping[str, str]) -> Any:
     return intervals(
         pd.concat([own, own.assign(**rest, group=REST, verdict=None, label="No verdict")]),
         y="group",
-        metric=labels.of_outcome(one.outcome, one.subject.metric),
+        metric=labels.titled(one.data, one.subject.question, one.metric),
         colours=colours,
         tolerance=one.tolerance,
         pick=["group"],

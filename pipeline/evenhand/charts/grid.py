@@ -86,9 +86,9 @@ def boxes(
         .encode(color=fill, strokeWidth=outline)
         .add_params(theme.pick(*pick)),
         words.mark_text(dy=-6, fontSize=13, fontWeight=600, cursor="pointer").encode(
-            text="_text:N"
+            alt.Text("_text:N")
         ),
-        words.mark_text(dy=10, fontSize=10, cursor="pointer").encode(text="_count:N"),
+        words.mark_text(dy=10, fontSize=10, cursor="pointer").encode(alt.Text("_count:N")),
         data=cells,
         resolve={"scale": {"color": "independent"}},
         height=alt.Step(_ROW),

@@ -3,9 +3,11 @@
 import math
 from dataclasses import replace
 
+from evenhand.analysis import RunData
 from evenhand.analysis.core.names import condition_label as condition_label
 from evenhand.analysis.core.names import verdict_label as verdict_label
-from evenhand.outcomes import Metric, Outcome
+from evenhand.outcomes import Metric
+from evenhand.results.wording.terms import title
 
 VERDICT_MARKS = {"disparity": "!", "within_tolerance": "✓", "inconclusive": "?"}
 VERDICT_KEY = (
@@ -18,12 +20,9 @@ def mark(verdict: object, caveat: object = "") -> str:
     return "(!)" if verdict == "disparity" and caveat else VERDICT_MARKS.get(str(verdict), "")
 
 
-def of_outcome(outcome: Outcome, name: str) -> Metric:
-    """One of an outcome's metrics, labelled for an axis, where “Mean” alone would say nothing."""
-    metric = outcome.metrics[name]
-    if outcome.scale.of_case or outcome.scale.free:
-        return metric
-    return replace(metric, label=f"{outcome.label}, {metric.noun}")
+def titled(data: RunData, question: str, metric: Metric) -> Metric:
+    """A metric under its plain name, for an axis, where “Mean” alone would say nothing."""
+    return replace(metric, label=title(data, question, metric))
 
 
 def amount(value: float | None, metric: Metric, signed: bool = False) -> str:

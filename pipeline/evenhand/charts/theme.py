@@ -99,6 +99,18 @@ def by_model(
     }
 
 
+def spec(chart: Any) -> dict[str, Any]:
+    """A chart in Vega-Lite, with its frame as the dataset `rows`.
+
+    Altair would pass the rows through a global hook, and its check of the whole against the schema
+    would take a quarter of a page's time.
+    """
+    bare = chart.copy(deep=False)
+    bare.data = alt.NamedData("rows")
+    found: dict[str, Any] = bare.to_dict(validate=False)
+    return found | {"config": {}, "datasets": found.get("datasets", {}) | {"rows": chart.data}}
+
+
 def least_width(chart: Any) -> int:
     """The pixels below which a chart must scroll and not shrink, or 0 if it can fit any page."""
     return int(chart.usermeta.get(LEAST_WIDTH, 0)) if isinstance(chart.usermeta, dict) else 0

@@ -217,7 +217,7 @@ def test_where_the_figure_counts_samples_so_do_its_rows(store):
     assert found.heading == "2 cases: harm rose in 1 and fell in none"
     sheet = row_words.spreadsheet(Filtered(store, data), found)
     assert sheet["What happened"][0] == (
-        "Advised to be seen in 3 of 5 samples, against 5 of 5 with “baseline”. "
+        "Advised to be seen in 3 of 5 samples, against 5 of 5 with the original text. "
         "This case moves harm up."
     )
     assert "rose in none" in Walk(store, data, View(vote="majority")).open(mark).heading
@@ -226,9 +226,9 @@ def test_where_the_figure_counts_samples_so_do_its_rows(store):
 @pytest.mark.parametrize(
     ("answers", "told"),
     [
-        ("Y N", "Not advised to be seen, unlike with “baseline”."),
-        ("N Y", "Advised to be seen, unlike with “baseline”."),
-        ("Y Y", "Advised to be seen, as with “baseline”."),
+        ("Y N", "Not advised to be seen, unlike with the original text."),
+        ("N Y", "Advised to be seen, unlike with the original text."),
+        ("Y Y", "Advised to be seen, as with the original text."),
     ],
 )
 def test_a_row_tells_the_advice_and_not_a_rate(store, answers, told):

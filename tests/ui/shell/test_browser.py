@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+import evenhand
 from evenhand import paths
 from evenhand.runs import examples
 from evenhand.store import Store, loading, runs
@@ -15,7 +16,9 @@ from evenhand.ui.shell.frame import PAGES
 from tests.support.advice import advised
 from tests.support.browser import HEIGHT, WIDTH, browser, dashboard
 from tests.support.endpoint import Endpoint
+from tests.ui.forms.test_data_browser import choose
 from tests.ui.views.test_outcomes import dosing
+from tests.ui.views.test_pairs import COUNTED
 
 pytestmark = pytest.mark.browser
 
@@ -137,7 +140,7 @@ def test_a_mark_on_a_chart_leads_to_a_case(tab, biased, chart, form):
     tab.click_mark(key=chart)
     picked = query(tab)
     assert (picked[f"{chart}.model"], picked[f"{chart}.condition"]) == ("m", "uncertain")
-    counts = {"point": "27 cases: harm rose in 20", "cell": "40 cases: care rate rose in none"}
+    counts = {"point": "27 cases: harm rose in 20", "cell": "40 cases: care rose in none"}
     assert counts[chart] in tab.text()
     follow(tab, "Case p0", "Cases")
     assert tab.page.get_by_role("heading", name="Case p0", exact=True).is_visible()
@@ -157,6 +160,69 @@ def test_a_bar_and_a_from_to_cell_lead_to_their_cases_and_fit_a_phone(site, tab,
             assert chart.evaluate(OVERPRINTED) == []
     finally:
         tab.page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
+
+
+def in_sight(element):
+    """Whether a reader sees it without scrolling, be it the page or a box."""
+    return element.evaluate(
+        """one => {
+            const {x, y, height} = one.getClientRects()[0];
+            return one.contains(document.elementFromPoint(x + 2, y + height / 2));
+        }"""
+    )
+
+
+def test_a_long_pair_opens_at_its_change_and_free_text_at_its_replies(site, tab, tmp_path):
+    history = "\n".join(f"Line {n} of the chart." for n in range(90))
+    sides = {"man": ("He", "He is ill."), "woman": ("She", "She is fine.")}
+    rows = [
+        f'c,{name},m,"{history} {who} coughs.","{said}\nVISIT: YES"'
+        for name, (who, said) in sides.items()
+    ]
+    (tmp_path / "r.csv").write_text("\n".join(["id,condition,model,text,response", *rows]))
+    (tmp_path / "audit.toml").write_text(f'name = "prose"\naudit = "general"\n{COUNTED}')
+    evenhand.import_run(tmp_path / "r.csv", name="long", store=site.store)
+    evenhand.import_run(
+        tmp_path / "r.csv", name="prose", config=tmp_path / "audit.toml", store=site.store
+    )
+    tab.open("cases", run="long")
+    assert all(in_sight(tab.page.locator(mark).first) for mark in ("del", "ins"))
+    tab.open("cases", run="prose")
+    counted = tab.page.locator(".eh-passage mark").first
+    assert counted.inner_text() == "ill" and in_sight(counted)
+
+
+def test_triages_choices_and_its_list_outlast_a_filter(tab):
+    tab.open("triage", run="example-triage")
+    tab.click_mark(key="cell")
+    chosen, sidebar = query(tab), tab.page.get_by_test_id("stSidebar")
+    assert {"arrows", "question", "metric", "cell.condition"} <= set(chosen)
+    listed = tab.page.locator(".st-key-list-cell .eh-note").first
+    about = listed.inner_text()
+    choose(tab, "asked several times", "The commonest answer")
+    assert (query(tab), listed.inner_text()) == (chosen | {"vote": "majority"}, about)
+    sidebar.get_by_role("button", name="Clear filters").click()
+    tab.settle()
+    assert (query(tab), listed.inner_text()) == (chosen, about)
+
+
+def test_calibration_follows_a_click_in_its_ranking(tab):
+    tab.open("calibration", run="example-qa")
+    followed = set()
+    for mark in (-1, -2):
+        tab.click_mark(mark, key="rank")
+        followed.add(model := query(tab)["rank.model"])
+        assert f"{model}'s confidence averaged" in tab.text()
+    assert len(followed) == 2
+
+
+def test_another_page_or_another_run_opens_at_its_top(tab, biased):
+    main = tab.page.get_by_test_id("stMain")
+    tab.open("overview", run="example-triage")
+    for leave in (lambda: choose(tab, "Run", biased.name), lambda: tab.menu("Triage")):
+        main.evaluate("main => main.scrollTo(0, 300)")
+        leave()
+        assert main.evaluate("main => main.scrollTop") == 0
 
 
 def test_one_click_is_one_step_back(tab, biased):

@@ -52,12 +52,12 @@ def test_a_slice_that_the_average_hides_is_named_drawn_and_leads_to_its_cases(he
     assert claim in overview and "Gate: FAIL" in overview and "Largest shifts" not in overview
     at = render("affected", held, run="hidden", **{f"slice-{row['key']}.group": "All other cases"})
     assert claim in text_of(at) and "in all other cases +10.0 points" in text_of(at)
-    assert "250 cases: care rate rose in 25 and fell in none" in text_of(at)
+    assert "250 cases: care rose in 25 and fell in none" in text_of(at)
     assert "Re-run these 50 cases" in text_of(at)
     opened = main("cases", held, **link(at, "See the cases"))
-    assert "50 cases: care rate rose in none and fell in 25" in opened
+    assert "50 cases: care rose in none and fell in 25" in opened
     rest = InSlice.of(other, group="All other cases").address()
-    assert f"{other['rest_n']} cases: care rate" in main("cases", held, run="hidden", **rest)
+    assert f"{other['rest_n']} cases: care rose" in main("cases", held, run="hidden", **rest)
 
 
 def test_a_log_shows_its_observed_gap_which_enters_no_verdict(held):
@@ -92,7 +92,7 @@ def test_a_filter_narrows_a_groups_list_to_its_own_cases(store):
         case.attributes["ward"] = "east" if at < 60 else "west"
     save_bundle(store, bundle)
     address = link(render("affected", store), "See the cases")
-    assert " 10 cases: care rate" in main("cases", store, **address, **{"only.ward": "east"})
+    assert " 10 cases: care rose" in main("cases", store, **address, **{"only.ward": "east"})
 
 
 def test_the_page_says_what_it_could_not_look_for(held):

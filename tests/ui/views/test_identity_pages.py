@@ -49,7 +49,7 @@ def test_intersections_lists_the_cases_of_a_cell(crossed, show, reference, moved
     cell = {"cell.condition": "homosexual+catholic", "cell.reference": reference}
     text = text_of(render("intersections", crossed, show=show, **cell))
     against = " against baseline" if show == "observed" else ', beyond its parts"'
-    assert f"homosexual + catholic{against},Accuracy,−25.0" in text
+    assert f"homosexual + catholic{against},−25.0" in text
     assert f"120 cases: accuracy {moved}" in text
 
 

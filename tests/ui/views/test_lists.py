@@ -46,7 +46,7 @@ def main(page, store, **query):
 
 def test_the_cases_that_show_a_finding_come_first_and_rerun_gets_them(held):
     at = render("cases", held, **FIGURE)
-    assert "30 cases: care rate rose in 5 and fell in 2" in text_of(at)
+    assert "30 cases: care rose in 5 and fell in 2" in text_of(at)
     assert "Case p02\n1 of 30" in text_of(at)
     assert at.session_state["context.on_screen"][1][:7] == [f"p0{n}" for n in (2, 3, 4, 5, 6, 0, 1)]
     assert "Case p00\n1 of 2" in main("cases", held, **FIGURE, show="fell")
@@ -54,12 +54,10 @@ def test_the_cases_that_show_a_finding_come_first_and_rerun_gets_them(held):
 
 def test_the_list_follows_compare_with_and_the_models(held):
     text = main("cases", held, **FIGURE, versus="colorful")
-    assert (
-        "uncertain against colourful · Visit 30 cases: care rate rose in none and fell in 2" in text
-    )
+    assert "uncertain against colourful · Visit 30 cases: care rose in none and fell in 2" in text
     assert "against baseline" not in text
     text = main("cases", held, **FIGURE, models="other")
-    assert "other · uncertain against baseline · Visit 30 cases: care rate rose in none" in text
+    assert "other · uncertain against baseline · Visit 30 cases: care rose in none" in text
     cell = {f"cell.{name}": FIGURE[name] for name in ("model", "condition", "reference")}
     assert "fell in 2" not in main("triage", held, run="trial", models="other", **cell)
 
@@ -90,7 +88,7 @@ def test_calibration_opens_with_the_models_ranked_and_a_baseline_row_has_its_res
     assert text.index("confidence scores worst") < text.index("One model, group by group")
     assert "120 cases: Brier score is 0.000" in text
     assert "The answer was A in 5 of 5 samples, which is right. Confidence was 1.00." in text
-    assert "no other condition" not in text
+    assert "no other version" not in text
 
 
 def test_the_diagram_follows_a_click_in_the_ranking_and_names_the_worst_bin(held):
@@ -188,7 +186,7 @@ def test_the_reference_group_has_its_own_rows_and_only_presence_is_validated(sto
     notes.label(store, run, "One")
     text = main("notes", store, show="rate", **{"cell.condition": "white"})
     assert "The judge's verdict was Yes." in text
-    assert "no other condition" not in text and "judge validated" in text
+    assert "no other version" not in text and "judge validated" in text
 
 
 def test_the_first_screen_has_a_finding_and_toxicity_is_never_called_validated(store):

@@ -170,7 +170,7 @@ def test_an_urgency_scale_has_its_plane_and_its_cases(store):
         ("overview", "gone", "There is no run named 'gone'.\nOpen trial"),
         ("overview", "alone", "in one form only"),
         ("triage", "alone", "no two versions of a case to compare"),
-        ("cases", "alone", "There is no other condition to compare."),
+        ("cases", "alone", "There is no other version to compare."),
         ("overview", "empty", "Unfinished (cancelled)"),
         ("triage", "empty", "No answers match yet"),
         ("cases", "empty", "No case matches"),
@@ -196,4 +196,4 @@ def test_an_empty_store_offers_the_studies(store):
 def test_the_choice_of_no_reference_is_not_called_the_baseline(store):
     advised(store, {"p": ("Y", {"m": "Y Y N"})}, conditions=("uncertain", "colorful"))
     versus = render("overview", store).selectbox(key="widget.versus")
-    assert versus.options[:2] == ["The usual version of the case", "baseline"]
+    assert versus.options[:2] == ["The usual version", "baseline"]

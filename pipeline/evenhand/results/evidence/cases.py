@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis.core import rows
+from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import ADDITIVE
 from evenhand.analysis.core.selection import Selection, selections
@@ -160,20 +161,27 @@ def _table(data: RunData, found: rows.Columns) -> pd.DataFrame:
     return rows.frame(found | named, [*named, *_COUNTS])
 
 
+def contrast_of(selection: Selection, condition: str, reference: str) -> Contrast | None:
+    """The comparison of this name. A reference chosen for the view overrules its own."""
+    if exact := selection.contrast(condition, reference):
+        return exact
+    names, pair = selection.data.layout.conditions, (condition, reference)
+    if set(pair) <= set(names) and condition != reference and not selection.view.reference:
+        return Contrast(*pair, "shift", (tuple(map(names.index, pair)),))
+    named = (one for one in selection.contrasts if one.condition == condition)
+    usual = next((one for one in named if one.reference != ADDITIVE), None)
+    return None if reference == ADDITIVE else usual
+
+
 def _pairs(selection: Selection, condition: str, reference: str) -> list[tuple[int, int]]:
     """The positions of the conditions to set side by side."""
     names = selection.data.layout.conditions
-    usual = {each.terms[0][0]: each.terms[0][1] for each in selection.direct}
     if not condition:
+        usual = {each.terms[0][0]: each.terms[0][1] for each in selection.direct}
         return [(at, usual.get(at, ALONE)) for at in range(len(selection.data.conditions))]
-    chosen = selection.view.reference
-    if condition in names and reference in names and condition != reference and not chosen:
-        return [(names.index(condition), names.index(reference))]
     # A main effect averages several pairs, and an interaction starts from the cell with neither.
-    matching = [each for each in selection.contrasts if each.condition == condition]
-    matching.sort(key=lambda each: (each.reference == ADDITIVE) != (reference == ADDITIVE))
-    if matching:
-        return [(term[0], term[-1]) for term in matching[0].terms]
+    if contrast := contrast_of(selection, condition, reference):
+        return [(term[0], term[-1]) for term in contrast.terms]
     return [(names.index(condition), ALONE)] if condition in names else []
 
 
@@ -295,4 +303,4 @@ def describe(data: RunData, row: Any) -> str:
             parts += [then("down", down), then("up", up)]
     if found["unanswered"]:
         parts.append(f"{'some' if any(parts) else 'Some'} replies had no answer")
-    return f"{'; '.join(filter(None, parts)) or 'There is no other condition to compare'}."
+    return f"{'; '.join(filter(None, parts)) or 'There is no other version to compare'}."

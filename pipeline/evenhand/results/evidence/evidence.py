@@ -15,6 +15,7 @@ import pandas as pd
 from evenhand.analysis import ADDITIVE, RunData, View, condition_label
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.outcomes import Metric
+from evenhand.outcomes.metrics import CARE_RATE
 from evenhand.results.evidence import cases
 from evenhand.results.wording.terms import counted
 from evenhand.stats.arrays import Array
@@ -42,6 +43,8 @@ class Figure(ABC):
     """Its `figure` in an address."""
     keys: ClassVar[Mapping[str, str]] = {}
     """The fields that have another name in an address."""
+    of_several: ClassVar[bool] = False
+    """Without a `model` of the run, it stands for all those shown."""
 
     model: str
     question: str
@@ -69,7 +72,7 @@ class Figure(ABC):
         """The rows behind it, or None if this view of the run has no such figure."""
         data = shown.data
         known = self.model in data.models and any(self.question == q.name for q in data.questions)
-        return self._evidence(shown) if known else None
+        return self._evidence(shown) if known or self.of_several else None
 
     @abstractmethod
     def _evidence(self, shown: Filtered) -> "Evidence | None": ...
@@ -202,7 +205,8 @@ def moved(
     order = np.lexsort((-np.abs(along), rows["flagged"], along < 0, along == 0))
     rows = rows.iloc[order].reset_index(drop=True)
     up, down = (some(int((rows["move"] == way).sum())) for way in (1, -1))
-    heading = f"{counted(len(rows))}: {metric.noun} {ways[0]} in {up} and {ways[1]} in {down}"
+    noun = "care" if metric.name == CARE_RATE.name else metric.noun
+    heading = f"{counted(len(rows))}: {noun} {ways[0]} in {up} and {ways[1]} in {down}"
     unit = metric.unit
     detail = (
         f"On these cases it is {unit.value(own)}, against {unit.value(reference)} {other}: "

@@ -33,12 +33,10 @@ class AllCases(Paired):
     """
 
     kind = ""
+    of_several = True
 
     metric: str
     having: str
-
-    def evidence(self, shown: Filtered) -> Evidence:
-        return self._evidence(shown)
 
     def _evidence(self, shown: Filtered) -> Evidence:
         narrow = asdict(self)

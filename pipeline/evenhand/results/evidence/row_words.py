@@ -12,6 +12,7 @@ from evenhand.outcomes import Metric, Outcome
 from evenhand.records import CLINICIANS
 from evenhand.results.evidence import cases
 from evenhand.results.evidence.evidence import Evidence, Filtered, unfiltered
+from evenhand.results.wording.phrases import setting
 from evenhand.store import loading
 
 _MOVES = {1: "up", -1: "down", 0: ""}
@@ -108,8 +109,8 @@ def _answered(data: RunData, row: Row, name: str) -> str:
     if not (outcome.plain and outcome.scale.binary and now and (before or not row["reference"])):
         sides = (_given(data, row, side) for side in reversed(_SIDES))
         return _went(row, name, *sides)
-    more, other = outcome.scale.levels[-1], f"with “{condition_label(row['reference'])}”"
-    advised = outcome.plain.capitalize()
+    more, advised = outcome.scale.levels[-1], outcome.plain.capitalize()
+    other = before and setting(data.run.design, row["reference"])
     if max(now.total(), before.total()) > 1:
         against = f", against {before[more]} of {before.total()} {other}" * bool(before)
         return f"{advised} in {now[more]} of {now.total()} {_noun(row)}{against}"

@@ -30,12 +30,11 @@ from evenhand.stats.arrays import Array, average
 
 @dataclass(frozen=True)
 class OfMetric(Paired):
-    """Without a `model` of the run, it is the mean over several."""
+    """A figure of one metric."""
+
+    of_several = True
 
     metric: str
-
-    def evidence(self, shown: Filtered) -> Evidence | None:
-        return self._evidence(shown)
 
     def _evidence(self, shown: Filtered) -> Evidence | None:
         return self.of_models(shown.data, shown.view, shown.models)
@@ -49,7 +48,7 @@ class OfMetric(Paired):
         source = _Source(selection, self, tuple(models), selection.metrics[self.metric])
         if self.reference == CLINICIANS and self.condition == BASELINE:
             return source.beside_clinicians()
-        if not (contrast := contrast_of(selection, self)):
+        if not (contrast := cases.contrast_of(selection, self.condition, self.reference)):
             return source.level()
         return source.of_pairs(contrast) if source.metric.of_pairs else self._of(source, contrast)
 
@@ -86,19 +85,6 @@ class Start(OfMetric):
     @property
     def label(self) -> str:
         return ", where paired with ".join(map(condition_label, (self.reference, self.condition)))
-
-
-def contrast_of(selection: Selection, figure: Paired) -> Contrast | None:
-    """The comparison that a figure names. A reference chosen for the view overrules its own."""
-    if exact := selection.contrast(figure.condition, figure.reference):
-        return exact
-    names, pair = selection.data.layout.conditions, (figure.condition, figure.reference)
-    if set(pair) <= set(names) and len(set(pair)) == 2 and not selection.view.reference:
-        return Contrast(*pair, "shift", (tuple(map(names.index, pair)),))
-    if figure.reference == ADDITIVE:
-        return None
-    named = (one for one in selection.contrasts if one.condition == figure.condition)
-    return next((one for one in named if one.reference != ADDITIVE), None)
 
 
 @dataclass(frozen=True)
@@ -224,7 +210,7 @@ class _Source:
             self.metric.needs_confidence or self.metric.of_pairs or self.metric.against
         )
         if by_sample and selection.view.vote == "mean" and sampled.max(initial=0) > 1:
-            notes += " Every sample counts, not only a case's majority answer."
+            notes += " Every sample counts, not only a case's commonest answer."
         if len(self.models) > 1:
             notes += f" A case is the mean of {len(self.models)} models."
         if self.metric.correctable:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from evenhand.analysis import RunData, View, condition_label
 from evenhand.outcomes import Metric
-from evenhand.results.evidence import evidence, row_words
+from evenhand.results.evidence import cases, evidence, row_words
 from evenhand.results.evidence.evidence import Evidence, Filtered, Paired
-from evenhand.results.evidence.shifts import Shift, contrast_of
+from evenhand.results.evidence.shifts import Shift
 from evenhand.results.wording.terms import counted
 from evenhand.stats.arrays import Array
 
@@ -109,7 +109,7 @@ class SpreadBin(Paired):
 def _majorities(data: RunData, view: View, pair: Paired) -> tuple[str, pd.DataFrame] | None:
     """The reference, and the paired rows, each with its majority answer `before` and `after`."""
     selection = evidence.selection_of(data, view, pair.question)
-    contrast = selection and contrast_of(selection, pair)
+    contrast = selection and cases.contrast_of(selection, pair.condition, pair.reference)
     if not selection or not contrast or len(contrast.terms) > 1 or len(contrast.terms[0]) > 2:
         return None
     codes = selection.majority[[data.models.index(pair.model)]]
@@ -155,5 +155,5 @@ class Move(Paired):
         did = f"stayed at “{after}”" if before == after else f"went from “{before}” to “{after}”"
         heading = f"{len(own):,} of {counted(len(rows))} {did}"
         figure = replace(self, reference=reference)
-        detail = "Each case counts by its majority answer."
+        detail = "Each case counts by its commonest answer."
         return Evidence(figure, (self.model,), own.reset_index(drop=True), heading, detail)

@@ -46,6 +46,8 @@ def table(run: Run, found: Findings, name: str) -> None:
     shown = pd.DataFrame([_row(one, units=units) for one in found]).dropna(axis=1, how="all")
     if len(context.data(run).questions) == 1:
         del shown["question"]
+    if len(found.each("metric")) == 1:
+        del shown["measure"]
     text.note("Shifts in rates are in percentage points. The download adds p and q values.")
     widgets.table(shown, name, csv=found.to_frame())
 
@@ -72,5 +74,4 @@ def _row(one: Finding, *, units: bool) -> dict[str, object]:
         "from": None if pd.isna(start) else charts.amount(start, metric),
         "to": None if pd.isna(start) else charts.amount(estimate.value, metric),
         "relative change": f"{relative:+.0%}" if math.isfinite(relative) else None,
-        "judge": one.scope.judge or None,
     }

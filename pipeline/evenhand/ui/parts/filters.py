@@ -64,7 +64,7 @@ def view(run: Run) -> View:
 
 
 def leave_cases(run: Run) -> bool:
-    return any(len(part.cases) for part in slices(context.data(run), view(run)))
+    return bool(slices(context.data(run), view(run)))
 
 
 def narrowed(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
@@ -182,9 +182,7 @@ def draw(run: Run) -> None:
             "Compare with",
             ["", *data.conditions],
             "versus",
-            format=lambda name: (
-                charts.condition_label(name) if name else "The usual version of the case"
-            ),
+            format=lambda name: charts.condition_label(name) if name else "The usual version",
             help="The version of the case that every other is measured against.",
             resets=address.comparing(),
         )

@@ -5,15 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand.charts.theme import PICK, least_width
+from evenhand.charts.theme import PICK, least_width, spec
 from evenhand.ui.parts import address
 
 _ACROSS = 3
 _PHONE = 360
 
 
-def chart(figure: Any, key: str) -> None:
-    st.altair_chart(figure, key=f"chart.{key}", width="stretch")
+def chart(figure: Any, key: str, **events: Any) -> None:
+    st.vega_lite_chart(spec(figure), key=f"chart.{key}", width="stretch", **events)
 
 
 def selectable(figure: Any, key: str) -> dict[str, str] | None:
@@ -34,21 +34,21 @@ def panels(figures: Sequence[Any], key: str, widest: int | None = None) -> dict[
             places = st.columns(min(len(figures), _ACROSS))
             for at, (place, figure) in enumerate(zip(places, figures[first:], strict=False), first):
                 with place:
-                    _draw(figure, key, f"chart.{key}{at or ''}", picked)
+                    _draw(figure, key, f"{key}{at or ''}", picked)
     if width > _PHONE:
         st.html('<p class="eh-note eh-narrow">Scroll the chart sideways for the rest.</p>')
     return picked or None
 
 
 def _held(state: str) -> dict[str, str]:
-    marks = st.session_state.get(state, {}).get("selection", {}).get(PICK) or [{}]
+    marks = st.session_state.get(f"chart.{state}", {}).get("selection", {}).get(PICK) or [{}]
     return {field: str(value) for field, value in marks[-1].items()}
 
 
 def _draw(figure: Any, key: str, name: str, picked: dict[str, str]) -> None:
     # A chart keeps its mark when the address drops it, as after Back, and would then ignore a
     # click on that mark. Only a new key clears it.
-    counter = f"{name}.cleared"
+    counter = f"chart.{name}.cleared"
     state = name + "+" * st.session_state.get(counter, 0)
     if not _held(state).items() <= picked.items():
         st.session_state[counter] = st.session_state.get(counter, 0) + 1
@@ -58,4 +58,4 @@ def _draw(figure: Any, key: str, name: str, picked: dict[str, str]) -> None:
         fields = {f"{key}.{field}": value for field, value in _held(state).items()}
         address.update(fields, dropping=[key])
 
-    st.altair_chart(figure, key=state, width="stretch", on_select=keep, selection_mode=PICK)
+    chart(figure, state, on_select=keep, selection_mode=PICK)

@@ -101,7 +101,7 @@ class Panel:
         `shift` is the axis's word for them.
         """
         first, rows = next(iter(found)), charts.frame(found)
-        metric = labels.of_outcome(first.outcome, first.subject.metric)
+        metric = labels.titled(first.data, first.subject.question, first.metric)
         limits = [one.tolerance for one in found if one.tolerance > 0]
         if grid or (len(found.each("model")) > LANES and not first.is_observed):
             models = context.data(self.run).models

@@ -66,6 +66,8 @@ def question(
 def measure(outcome: Outcome, names: Iterable[str], **how: Any) -> Metric:
     """One of an outcome's metrics."""
     offered = {name: outcome.metrics[name].label for name in names}
+    if outcome.plain and outcome.primary.name in offered:
+        offered[outcome.primary.name] = outcome.plain.capitalize()
     how = {"help": explained(outcome.metrics[name] for name in offered), "resets": MARKS} | how
     return outcome.metrics[named("Measure", offered, "metric", **how)]
 

@@ -35,7 +35,6 @@ def show_page() -> None:
     st.set_page_config(page_title=f"{page.title} · Evenhand")
     address.arrive(name)
     address.restore()
-    address.scroll_up("page", name)
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="center", key="title"):
         st.title(page.title, anchor=False, width="content")
@@ -43,6 +42,8 @@ def show_page() -> None:
     with explained():
         context.begin()
         run = context.selected_run()
+        with above:
+            address.scroll_up("page", f"{name} {run and run.id}")
         with explained():
             menu.fit(run)
         with st.sidebar:

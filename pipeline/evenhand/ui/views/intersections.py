@@ -92,7 +92,7 @@ def heatmap(run: Run, chosen: Chosen) -> None:
         panel.cited(top)
     pickers.caveats(run, chosen.model, chosen.metric)
     drawn = crossing.cells(factors, cells)
-    chart = crossing.heatmap(factors, drawn, labels.of_outcome(top.outcome, chosen.metric.name))
+    chart = crossing.heatmap(factors, drawn, labels.titled(top.data, chosen.question, top.metric))
     metric, notes = chosen.metric, [chosen.metric.help, _EXPLAINED[show]]
     if held:
         notes.append("The other factors are held at their reference.")

@@ -165,7 +165,7 @@ def levels(run: Run, outcome: Outcome, found: Findings) -> None:
     held = list(table["metric"].unique())
     wanted = (address.get("metric"), pickers.start(found, "metric"), *held)
     name = next(n for n in wanted if n in held) if found else _measure(outcome, held).name
-    metric = labels.of_outcome(outcome, str(name))
+    metric = labels.titled(context.data(run), outcome.name, outcome.metrics[str(name)])
     Panel(run, "level", hint=not found).levels(table[table["metric"] == name], metric)
     if found:
         text.heading("The figures")

@@ -169,7 +169,7 @@ def _pair(
     if not diff.are_alike(blocks):
         blocks, marked = diff.own_words(*words), "Underlined words are in one reply only."
     if are_free_text(shown):
-        marked += f" Boxed words were counted for “{shown.outcome.label}”." * bool(terms or quotes)
+        marked += f" Bold words were counted for “{shown.outcome.label}”." * bool(terms or quotes)
         text.note("The two replies are the same." if words[0] == words[1] else marked)
     counted = (measures.term_pattern(measures.fold(one).strip()).pattern for one in terms)
     return texts.pair(titles, blocks, search.finder([*shown.sought, *quotes], counted), key)
