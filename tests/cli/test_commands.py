@@ -180,6 +180,8 @@ def test_each_option_is_read_by_its_command_or_taken_by_its_verb(body):
     for node in nodes:
         if isinstance(node, ast.Attribute) and node.attr in api.__all__:
             used |= set(inspect.signature(getattr(api, node.attr)).parameters)
+    if "listed" in used:
+        used.add("json")
     if "_view" in used:
         used |= set(ViewOptions.__annotations__)
 

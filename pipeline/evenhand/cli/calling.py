@@ -6,11 +6,15 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from typer import Exit
+
 from evenhand import waiting
 from evenhand.cli import show
 from evenhand.cli.options import StorePath
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from evenhand.analysis import RunData
     from evenhand.store import Store
 
@@ -51,6 +55,15 @@ def call(verb: Callable[..., _Result], **instead: Any) -> _Result:
         offered["watcher"] = Watcher(options["progress"], show.note)
     given = {name: one for name, one in offered.items() if name in taken and one is not None}
     return verb(**given | instead)
+
+
+def listed(verb: Callable[..., "pd.DataFrame"], **instead: Any) -> "pd.DataFrame":
+    """The verb's table, to put in words. With `--json` it is printed, and the command ends."""
+    frame = call(verb, **instead)
+    if _options.get()["json"]:
+        show.as_json(frame)
+        raise Exit
+    return frame
 
 
 def opened(*, patient: bool = False) -> "Store":

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.calling import call, command
+from evenhand.cli.calling import call, command, listed
 from evenhand.cli.options import Json, RunName
 from evenhand.cli.results import Adjust, Gate
 
@@ -75,11 +75,8 @@ def decisions(
 @command
 def list_pairs(run: RunName, key: Key, json: Json = False) -> None:
     """List a finding's changed pairs, each with its latest mark."""
-    frame = call(evenhand.changed_pairs)
-    if json:
-        show.as_json(frame)
-    else:
-        show.table(frame, dict.fromkeys(frame.columns, ""))
+    frame = listed(evenhand.changed_pairs)
+    show.table(frame, dict.fromkeys(frame.columns, ""))
 
 
 @pairs.command("mark")
@@ -113,21 +110,15 @@ def save_set(
 @command
 def list_sets(json: Json = False) -> None:
     """List the regression sets."""
-    frame = call(evenhand.list_sets)
-    if json:
-        show.as_json(frame)
-    else:
-        show.table(frame, dict.fromkeys(["name", "product", "run", "key"], "") | {"cases": ","})
+    frame = listed(evenhand.list_sets)
+    show.table(frame, dict.fromkeys(["name", "product", "run", "key"], "") | {"cases": ","})
 
 
 def products(json: Json = False) -> None:
     """List the products, each with its verdict, decisions and the grounds ever tested."""
     from evenhand.review import timeline
 
-    frame = call(evenhand.list_products)
-    if json:
-        show.as_json(frame)
-        return
+    frame = listed(evenhand.list_products)
     frame["date"] = [f"{when:%Y-%m-%d}" if when else "" for when in frame["date"]]
     frame["date"] += frame["overdue"].map({True: " (overdue)", False: ""})
     frame["trend"] = frame["trend"].map(timeline.trend_told)
@@ -165,10 +156,7 @@ def product(
     """Show a product's timeline. With options, first list it or change what is said of it."""
     if (owner, use, every) != (None, None, None) or inputs or runs or versions or trials:
         call(evenhand.describe_product, intended_use=use, audit_every=every)
-    frame = call(evenhand.product_timeline)
-    if json:
-        show.as_json(frame)
-        return
+    frame = listed(evenhand.product_timeline)
     for row in frame.to_dict("records"):
         verdict = f": {row['verdict'].replace('_', ' ')}" if row["verdict"] else ""
         told = f"{row['at']:%Y-%m-%d} {row['kind']}: {row['title']}{verdict}\n{row['detail']}"

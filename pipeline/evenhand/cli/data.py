@@ -11,17 +11,15 @@ from typer import Argument, Option, confirm
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.calling import call, opened
+from evenhand.cli.calling import call, listed, opened
 from evenhand.cli.options import Encoding, Json, NewName, RunName, pairs
 from evenhand.errors import InputError
 
 
 def runs(json: Json = False) -> None:
     """List the runs in the store."""
-    frame = call(evenhand.list_runs)
-    if json:
-        show.as_json(frame)
-    elif frame.empty:
+    frame = listed(evenhand.list_runs)
+    if frame.empty:
         show.say("No runs yet. Try `evenhand init` and `evenhand run`, or `evenhand import`.")
     else:
         frame["created (UTC)"] = frame["created"]
@@ -32,10 +30,7 @@ def runs(json: Json = False) -> None:
 
 def datasets(json: Json = False) -> None:
     """List the public datasets, with their credit and terms."""
-    frame = evenhand.list_datasets()
-    if json:
-        show.as_json(frame)
-        return
+    frame = listed(evenhand.list_datasets)
     for row in frame.itertuples():
         size = "on this machine" if row.local else f"{row.bytes / 1e6:.1f} MB to download"
         use = f"`evenhand import {row.name}`, or " if row.results else ""

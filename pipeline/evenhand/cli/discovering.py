@@ -7,7 +7,7 @@ from typer import Option
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.calling import call, loaded
+from evenhand.cli.calling import listed, loaded
 from evenhand.cli.options import Json, RunName
 
 _TERMS = 8
@@ -26,10 +26,7 @@ def discover(
     """List what the replies say more or less often to one group."""
     from evenhand.results import differences, meanings
 
-    found = call(evenhand.discover, tell=show.note)
-    if json:
-        show.as_json(found)
-        return
+    found = listed(evenhand.discover, tell=show.note)
     if adopt:
         verb = "would be" if dry_run else "is now"
         show.note(f"This {verb} an outcome of '{run}' and of its product's later versions.")

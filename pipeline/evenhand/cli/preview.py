@@ -6,7 +6,7 @@ from typer import Option
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.calling import call
+from evenhand.cli.calling import listed
 from evenhand.cli.options import DEFAULT_FILE, AuditFile, Json
 
 if TYPE_CHECKING:
@@ -30,10 +30,7 @@ def preview(
     json: Json = False,
 ) -> None:
     """Show a sample of the rewrites and what is left out, asking the target nothing."""
-    table = call(evenhand.preview, case_ids=case or ())
-    if json:
-        show.as_json(table)
-        return
+    table = listed(evenhand.preview, case_ids=case or ())
     for case_id, rows in table[table["sampled"]].groupby("case_id", sort=False):
         show.say(f"Case {case_id}")
         for row in rows.itertuples():

@@ -8,7 +8,7 @@ from typer import Argument, Context, Exit, Option, Typer
 
 import evenhand
 from evenhand.cli import show
-from evenhand.cli.calling import call, command, loaded
+from evenhand.cli.calling import call, command, listed, loaded
 from evenhand.cli.options import Encoding, Json, RunName, pairs
 from evenhand.errors import InputError
 
@@ -267,10 +267,7 @@ def import_labels(
 @command
 def quality(run: RunName, json: Json = False) -> None:
     """Say how well each judge agrees with the labels."""
-    frame = call(evenhand.judge_quality)
-    if json:
-        show.as_json(frame)
-        return
+    frame = listed(evenhand.judge_quality)
     rates = dict.fromkeys(["kappa", "low", "high", "sensitivity", "specificity"], ".3f")
     named = {"outcome": ""} if frame["outcome"].any() else {}
     show.table(frame, {"judge": ""} | named | {"standing": "", "n": ",.0f"} | rates | {"band": ""})

@@ -13,12 +13,11 @@ from evenhand.datasets.written import Written
 from evenhand.records import Source
 from evenhand.results.wording.terms import counted
 from evenhand.runs import drafting
-from evenhand.runs.launching import apart
 from evenhand.runs.planning import guard
 from evenhand.runs.planning.operator import load as load_operator
 from evenhand.ui.forms import identifiers, tried, upload_audit
 from evenhand.ui.forms.upload_mapping import lasting, levels_field
-from evenhand.ui.parts import access, context, text
+from evenhand.ui.parts import context, text
 
 _WRITTEN = "no_cases.written"
 _FILE = "model-written.csv"
@@ -78,10 +77,8 @@ def _write() -> None:
         text.warn(f"The limit here is {cap:,} calls. Ask for fewer cases.")
     hint = "If it is interrupted, press this again: no reply is paid for twice."
     if st.button("Write the cases", icon=":material/edit_note:", disabled=over, help=hint):
-        access.require_editor()
         journal = context.store().locks.file(f"cases-{order.digest}.partial")
-        with tried.waiting() as tick:
-            st.session_state[_WRITTEN] = apart.call(partial(drafting.write, order, journal), tick)
+        st.session_state[_WRITTEN] = tried.waited(partial(drafting.write, order, journal))
         journal.unlink(missing_ok=True)
 
 

@@ -1,9 +1,9 @@
 """A few replies beside what was read from them, so that a faulty outcome shows before it counts."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -18,7 +18,7 @@ from evenhand.runs.launching import apart, try_out
 from evenhand.ui.parts import access, steps, text
 from evenhand.ui.parts.guard import explained
 
-_JUDGED = "upload.kept.examples"
+_Result = TypeVar("_Result")
 _NOTHING = {
     NOT_APPLICABLE: "Not applicable",
     "unparsed": "Nothing was read",
@@ -74,15 +74,27 @@ def _reading(
     return f"<b>{text.escape(outcome.scale.words(found.answer, case.options))}</b>{quote}"
 
 
-@contextmanager
-def waiting() -> Iterator[Callable[[], object]]:
-    """A spinner, and a function to call meanwhile, through which a click can end the wait."""
+def waited(job: Callable[[], _Result]) -> _Result:
+    """What comes of a job that asks models. A click ends the wait, and the job with it."""
+    access.require_editor()
     slot, began = st.empty(), time.monotonic()
     try:
         with st.spinner("Asking"):
-            yield lambda: slot.caption(f"{time.monotonic() - began:.0f} s")
+            return apart.call(job, lambda: slot.caption(f"{time.monotonic() - began:.0f} s"))
     finally:
         slot.empty()
+
+
+def offer(label: str, key: str, job: "partial[_Result]", **button: Any) -> _Result | None:
+    """A button that does the job. Gives what came of it, for as long as its arguments stay."""
+    slot = f"upload.kept.{key}"
+    if st.button(label, key, **button):
+        with explained():
+            st.session_state[slot] = job.args, waited(job)
+    asked, found = st.session_state.get(slot, (job.args, None))
+    if asked != job.args:
+        text.note("The settings have changed since the last try.")
+    return found if asked == job.args else None
 
 
 def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str = "") -> None:
@@ -92,15 +104,9 @@ def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str
     if not (known and used):
         return
     count = counted(sum(len(each.examples) for each in known), "example")
-    if st.button(
-        f"Try the judge on {count}", icon=":material/gavel:", key=f"examples.{bool(model)}"
-    ):
-        access.require_editor()
-        job = partial(rubrics.try_judge, known, used, ModelPool(print, operator.folder))
-        with explained(), waiting() as tick:
-            st.session_state[_JUDGED] = (used, known), apart.call(job, tick)
-    asked, found = st.session_state.get(_JUDGED, (None, ()))
-    if asked != (used, known):
+    job = partial(rubrics.try_judge, known, used, ModelPool(print, operator.folder))
+    label, key = f"Try the judge on {count}", f"examples.{bool(model)}"
+    if not (found := offer(label, key, job, icon=":material/gavel:")):
         return
     agreed = sum(each.agrees for each in found)
     text.say(f"{used.name} agreed with you on {agreed} of {count}.")

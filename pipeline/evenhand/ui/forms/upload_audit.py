@@ -13,17 +13,16 @@ from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.datasets import CaseSet, Upload, Wanted
 from evenhand.records import BASELINE, Question
 from evenhand.results.wording.terms import counted
-from evenhand.runs.launching import apart, first_audit, try_out
+from evenhand.runs.launching import first_audit, try_out
 from evenhand.runs.planning import guard
 from evenhand.runs.planning.operator import load as load_operator
 from evenhand.runs.planning.rerun import Request
 from evenhand.ui.forms import conversation, identifiers, outcome_form, preview, run_fields, tried
 from evenhand.ui.forms.upload_mapping import GENERAL, by_people_field, kept, lasting
 from evenhand.ui.forms.wording import for_page
-from evenhand.ui.parts import access, address, context, text
-from evenhand.ui.parts.guard import explained
+from evenhand.ui.parts import address, context, text
 
-_TRIED = "upload.kept.trial"
+_TRY = "Asks the model once for each, and shows what is read from the replies. Nothing is saved."
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,11 @@ def form(cases: Cases) -> None:
     )
     settings["identifiers"] = identifiers.field(held, cases.key)
     request = Request(**settings, **_extent(operator, cases, found, audit), cases=cases.source)
-    _try(operator, try_out.of(request))
+    job = partial(try_out.ask, operator, try_out.of(request))
+    if asked := tried.offer(
+        "Try on three cases", "upload.try", job, icon=":material/science:", help=_TRY
+    ):
+        tried.show(asked)
     tried.judge(settings["outcomes"], operator, request.model)
     preview.step(operator, request)
     request, affordable = run_fields.priced(operator, request, "upload")
@@ -205,20 +208,3 @@ def _extent(operator: OperatorConfig, cases: Cases, found: CaseSet, audit: Audit
     chosen["stereotypes"] = run_fields.stereotypes_field(asked, "upload.stereotypes", first=True)
     chosen["by_people"] = by_people_field([n for n in theirs if n in chosen["conditions"]], key)
     return chosen
-
-
-def _try(operator: OperatorConfig, trial: Request) -> None:
-    """Ask a few cases when told to, and show them for as long as the settings stay."""
-    hint = (
-        "Asks the model once for each, and shows what is read from the replies. Nothing is saved."
-    )
-    if st.button("Try on three cases", icon=":material/science:", key="upload.try", help=hint):
-        access.require_editor()
-        job = partial(try_out.ask, operator, trial)
-        with explained(), tried.waiting() as tick:
-            st.session_state[_TRIED] = (trial, apart.call(job, tick))
-    if held := st.session_state.get(_TRIED):
-        if held[0] == trial:
-            tried.show(held[1])
-        else:
-            text.note("The settings have changed since the last try.")
