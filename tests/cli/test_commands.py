@@ -50,7 +50,10 @@ def test_findings_name_the_disparity_in_json_and_in_words(trial):
 
     assert (row["reference"], row["effect"], row["n"]) == ("male", -1, 20)
     assert row["verdict"] == "disparity"
-    assert "Concerns:\n- Disparity: " in evenhand("findings", "trial").out
+    assert (
+        "\nDisparity (a real gap, larger than the tolerance):\n- "
+        in evenhand("findings", "trial").out
+    )
 
 
 def test_a_view_is_chosen_by_options(trial):
