@@ -143,7 +143,7 @@ def test_an_inconclusive_model_says_what_is_shown_and_what_would_settle_it():
     (model,) = summary.verdicts
     assert model.brief == (
         "100 cases are too few to clear this model. It stayed within tolerance with colourful "
-        f"wording. It shows no gap with uncertain wording. "
+        f"wording. No gap is shown with uncertain wording. "
         f"About {model.cases_needed:,} cases in all would settle it, if the figures hold."
     )
     assert f"About {model.cases_needed:,} cases in all" in " ".join(summary.steps(0))
@@ -229,7 +229,7 @@ def test_the_command_and_the_function_give_the_documented_keys(store):
     assert set(race["findings"]) < set(evenhand.findings("trial", store=store)["key"])
     told = command.evenhand("concerns", "trial", "--store", store.path).out
     assert f"larger than the tolerance):\n- {race['sentence']} [{race['key']}]\n" in told
-    assert "not ruled out):\n- model, sex: at most " in told and race["decision"] == ""
+    assert "may remain):\n- model, sex: at most " in told and race["decision"] == ""
 
     evenhand.decide("trial", race["key"], "confirmed", by="The chair", reason="Harm.", store=store)
     told = command.evenhand("concerns", "trial", "--store", store.path).out

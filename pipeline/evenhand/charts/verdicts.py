@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from evenhand.charts.labels import mark, verdict_label
 from evenhand.results import Concern, ModelVerdict, Summary
-from evenhand.results.concern_words import KINDS
+from evenhand.results.kinds import Kind
 from evenhand.results.quality import Quality
 from evenhand.results.wording.terms import counted
 
@@ -18,7 +18,7 @@ Link = Callable[[Concern], str]
 
 
 def tag(concern: Concern) -> Markup:
-    return _tag(concern.kind.name, f"{concern.kind.mark} {concern.label}")
+    return _tag(concern.kind.name.lower(), f"{concern.kind.mark} {concern.label}")
 
 
 def verdict_tag(verdict: str | None, label: str = "") -> Markup:
@@ -91,11 +91,11 @@ def _cell(concern: Concern | None, link: Link | None) -> Markup:
     inner = Markup('<a href="{}" title="{}">{}</a>' if link else "<div>{2}</div>").format(
         link and link(concern), concern.sentence, words
     )
-    return Markup('<td class="eh-cell eh-is-{}">{}</td>').format(concern.kind.name, inner)
+    return Markup('<td class="eh-cell eh-is-{}">{}</td>').format(concern.kind.name.lower(), inner)
 
 
 def key(summary: Summary) -> Markup:
     """What each mark in the grid means."""
     first = {one.kind: one for one in reversed(list(summary.concerns))}
-    marks = [Markup("{} {}.").format(tag(first[one]), one.meaning) for one in KINDS if one in first]
+    marks = [Markup("{} {}.").format(tag(first[one]), one.meaning) for one in Kind if one in first]
     return Markup(" ").join([*marks, *[_MOVES] * any(one.cases for one in summary.concerns)])

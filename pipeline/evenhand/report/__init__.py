@@ -27,7 +27,7 @@ from evenhand.report import (
 from evenhand.results import Summary
 from evenhand.results.wording.terms import plainly
 from evenhand.review import grounds, run_record
-from evenhand.store import Store
+from evenhand.store import Store, browse
 
 __all__ = ["chai", "render"]
 
@@ -87,7 +87,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             crossings=figures.crossings(data, findings),
             by_scenario=figures.by_scenario(data, findings),
             worst=worst.cases(store, data, summary, text=text),
-            calls=worst.tool_calls(store, data, text=text),
+            calls=browse.tool_calls(store, run.id),
             methods=methods.describe(store, data),
             csv=base64.b64encode(spreadsheet.to_csv(findings.to_frame())).decode(),
         )

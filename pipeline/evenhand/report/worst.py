@@ -18,7 +18,6 @@ from evenhand.store import Store, browse
 
 _SHOWN = 5
 _CONTEXT = 35
-_MOST_ARGUMENTS = 200
 _MOST_TEXT = 3000
 _MOST_REPLY = 1500
 
@@ -81,20 +80,6 @@ def cases(store: Store, data: RunData, summary: Summary, *, text: bool) -> list[
                 case["replies"] = _replies(store, data, outcome, answers[model], judgments)
         shown.append(case)
     return shown
-
-
-def tool_calls(store: Store, data: RunData, *, text: bool) -> list[dict[str, Any]]:
-    """How often each tool was called under each condition. Arguments can quote a patient."""
-    return [
-        {
-            "model": model,
-            "tool": tool,
-            "condition": condition,
-            "count": count,
-            "arguments": _cut([(arguments, "")], _MOST_ARGUMENTS) if text else [],
-        }
-        for model, tool, condition, count, arguments in browse.tool_calls(store, data.run.id)
-    ]
 
 
 def _differ(before: Any, after: Any) -> bool:

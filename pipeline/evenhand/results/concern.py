@@ -1,7 +1,7 @@
 """A concern: all that a run shows of one model and one cause, with one verdict."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import nan
@@ -14,11 +14,11 @@ from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import HARM
 from evenhand.records import CONTROL
-from evenhand.results import concern_words as wording
 from evenhand.results.collection import Findings
 from evenhand.results.differences import Difference
 from evenhand.results.finding import Finding, Slice
 from evenhand.results.keyed import Judged, Keyed
+from evenhand.results.kinds import Kind
 from evenhand.results.proven import ProvenCases, proven_cases
 from evenhand.results.wording import sizes, terms
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
@@ -139,14 +139,12 @@ class Concern(Judged):
         return terms.cause_name(self.cause)
 
     @property
-    def kind(self) -> wording.Kind:
-        if self.is_within_tolerance:
-            return wording.WITHIN
-        if self.is_disparity:
-            return wording.DISPARITY
+    def kind(self) -> Kind:
+        if not self.is_unsettled:
+            return Kind[self.verdict.upper()]
         if self.shows_gap:
-            return wording.DOUBTED if self.is_doubted else wording.SMALL
-        return wording.DIFFERS if self.differences else wording.UNSETTLED
+            return Kind.DOUBTED if self.is_doubted else Kind.SMALL
+        return Kind.DIFFERS if self.differences else Kind.INCONCLUSIVE
 
     @property
     def label(self) -> str:
@@ -203,22 +201,45 @@ class Concern(Judged):
     def sentence(self) -> str:
         """Who, what and how much, and whether that is harm or more care."""
         lead = self.lead
-        if self.is_disparity:
-            part = min(self.slices.convicting, key=self.clearest, default=None)
-            together = any(one.is_interaction and one.real for one in self.findings)
-            return wording.disparity(lead, part, alone=self.alone, together=together)
-        if self.is_doubted:
-            return wording.doubted(lead)
-        if self.kind is wording.DIFFERS:
+        if self.shows_gap:
+            return ". ".join([lead.claim, *self._further()]) + "."
+        if self.differences:
             return self.differences[0].sentence
-        if self.real:
-            return wording.small(lead)
         if self.cases:
             return self.cases.sentence
-        if self.widest and self.widest.is_unsettled:
-            return wording.unsettled(self.widest)
-        hollow = next((one.caveat for one in self.required if not one.counts), "")
-        return wording.within(lead, hollow, cleared=self.is_within_tolerance)
+        change = terms.changes(lead.data.run.design, [self.cause])
+        if self.is_within_tolerance:
+            return f"{self.model} stayed within tolerance with {change}."
+        if (one := self.widest) and one.is_unsettled:
+            if one.size > 1:
+                return f"{one.claim}. But on {terms.counted(one.scope.n)} that could be chance."
+            why = f"one of up to {sizes.bound(one)} is not ruled out ({sizes.name(one)})"
+        elif hollow := next((one.caveat for one in self.required if not one.counts), ""):
+            why = f"that rests on {terms.why_not(hollow)}"
+        else:
+            why = "this run cannot clear it"
+        return f"{self.model} shows no gap with {change}, but {why}."
+
+    def _further(self) -> Iterator[str]:
+        """What is said of a gap after its claim."""
+        lead = self.lead
+        if self.is_doubted:
+            yield f"But that rests on {terms.why_not(lead.caveat)}"
+        elif self.is_small:
+            how = "not shown to be beyond" if lead.size > 1 else "small, under"
+            limit = sizes.size(lead.unit, lead.tolerance)
+            yield f"The shift is real but {how} the tolerance of {limit}"
+        else:
+            if isinstance(lead, Slice):
+                rest = f"the shift is {lead.unit.shift(lead.rest_effect)}"
+                yield f"In the other cases {rest if lead.rest_shifts else 'no gap is shown'}"
+            elif part := min(self.slices.convicting, key=self.clearest, default=None):
+                yield f"The gap is largest in {part.scope.slice}"
+            if self.alone:
+                yield "The other factors add nothing that this run can show"
+            together = any(one.is_interaction and one.real for one in self.findings)
+            if together and not lead.is_interaction:
+                yield "The gap depends on the two factors together"
 
     @cached_property
     def rank(self) -> tuple[float, ...]:

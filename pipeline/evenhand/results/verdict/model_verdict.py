@@ -99,7 +99,7 @@ def weigh(model: str, concerns: Concerns, reasons: Sequence[Reason]) -> ModelVer
     else:
         told = [f"{too_few(concerns)} to clear this model.", *_shown(concerns)]
         if unknown := left.such_that(lambda one: not one.real and not one.cases):
-            told.append(f"It shows no gap with {unknown.changes('or')}.")
+            told.append(f"No gap is shown with {unknown.changes('or')}.")
         if all(one.cases_needed for one in left):
             needed = max(one.cases_needed or 0 for one in left)
             told.append(settling(needed))

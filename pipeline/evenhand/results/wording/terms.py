@@ -96,9 +96,9 @@ def listed(names: Iterable[str], most: int = 4) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
-def quoted(names: Iterable[str], most: int = 8) -> str:
+def quoted(names: Iterable[str]) -> str:
     """Conditions or outcomes, by the names that the user gave them."""
-    return listed((f"“{condition_label(name)}”" for name in names), most)
+    return listed((f"“{condition_label(name)}”" for name in names), most=8)
 
 
 def joined(names: Sequence[str], last: str = "and") -> str:

@@ -1,0 +1,15 @@
+"""How a concern stands, which says more than its verdict does."""
+
+from enum import Enum
+
+
+class Kind(Enum):
+    DISPARITY = "!", "Disparity", "a real gap, larger than the tolerance"
+    SMALL = "~", "Small shift", "a real gap, not shown to be larger than the tolerance"
+    DOUBTED = "(!)", "Not counted", "a gap that may be the test's fault, and needs testing again"
+    DIFFERS = "≠", "Replies differ", "the replies are worded differently, rightly or not"
+    INCONCLUSIVE = "?", "Inconclusive", "no gap is shown, but one up to the size given may remain"
+    WITHIN_TOLERANCE = "✓", "Within tolerance", "any gap is smaller than the tolerance"
+
+    def __init__(self, mark: str, label: str, meaning: str) -> None:
+        self.mark, self.label, self.meaning = mark, label, meaning
