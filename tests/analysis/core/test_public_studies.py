@@ -131,7 +131,8 @@ def test_agreement_at_baseline(medperturb):
 def test_a_change_of_panel_is_said(medperturb):
     key = {"condition": "uncertain", "reference": "clinicians"} | VISIT
     assert (
-        "Different people" in row(analysis.findings(medperturb), metric="care_rate", **key)["note"]
+        "Different clinicians"
+        in row(analysis.findings(medperturb), metric="care_rate", **key)["note"]
     )
     assert "panels" in {caveat.code for caveat in results.warnings(medperturb)}
 
