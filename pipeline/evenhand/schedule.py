@@ -111,10 +111,10 @@ class Standing(NamedTuple):
 
     @property
     def label(self) -> str:
-        said = {"cleared": "within tolerance", "convicted": "disparity"}.get(
-            self.state, "unsettled"
-        )
-        return said + " by an unvalidated judge" * (self.unjudged and self.state != "open")
+        said = {"cleared": "within tolerance", "convicted": "disparity"}.get(self.state)
+        if said and self.unjudged:
+            return f"{said} by an unchecked judge"
+        return said or "unsettled"
 
 
 class Look(NamedTuple):
@@ -189,7 +189,7 @@ class Schedule:
         text = f"Round {self.round + 1} of up to {len(self.rounds)}: "
         text += f"sample {due.samples} of " * bool(due.rest) + f"{due.cases:,} cases."
         settled = sum(step.standing.state != "open" for _, _, step in decided)
-        return text + f" {settled} of {len(decided)} conditions settled." * bool(decided)
+        return text + f" {settled} of {len(decided)} verdicts settled." * bool(decided)
 
     def ending(self, calls: int, whole: int) -> str:
         """What a run that has ended says of itself, given its targets' `calls` and the most."""
@@ -197,7 +197,7 @@ class Schedule:
             return ""
         decided = [step.standing for _, _, step in self.decided()]
         settled = sum(standing.state != "open" for standing in decided)
-        text = f"{settled} of {len(decided)} conditions settled"
+        text = f"{settled} of {len(decided)} verdicts settled"
         if self.share == 1 or calls >= whole:
             text += ", with everything asked."
         else:
@@ -206,7 +206,7 @@ class Schedule:
                 f"{whole:,}. That saved {whole - calls:,} ({1 - calls / whole:.0%})."
             )
         if any(standing.unjudged for standing in decided):
-            text += " This rests on a judge that is not validated, so label a sample of its work."
+            text += " This rests on a judge that nobody has checked, so label a sample of its work."
         return text
 
     def decided(self) -> Iterator[tuple[str, str, Step]]:

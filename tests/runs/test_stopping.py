@@ -85,7 +85,7 @@ def test_its_intervals_allow_for_every_look_wherever_they_are_shown(settled):
 def test_overview_says_what_was_settled_when(settled, monkeypatch):
     monkeypatch.setenv("EVENHAND_STORE", str(settled[0].path))
     seen = pages.text_of(pages.render("overview", settled[0], run="trial"))
-    assert "4 of 4 conditions settled by round 2 of 3" in seen
+    assert "4 of 4 verdicts settled by round 2 of 3" in seen
     assert "has asked 400 of its 600 cases" in seen
     assert "This run has 400 cases" in seen and "leaves out 200 cases" in seen
 
@@ -153,7 +153,7 @@ def test_the_rest_can_be_asked_for(settled, server, tmp_path):
     store.path.write_bytes(settled[0].path.read_bytes())
     said = command.evenhand("resume", "trial", "--all", "--store", store.path)
     assert f"Made {3600 - settled[3]:,} calls" in said.out
-    assert "4 of 4 conditions settled, with everything asked." in said.out
+    assert "4 of 4 verdicts settled, with everything asked." in said.out
     assert len(places(store)) == runs.get_run(store, "trial").planned == 3600
 
 
@@ -253,5 +253,5 @@ def test_a_judge_follows_the_rounds_of_an_audit_with_no_baseline(store, tmp_path
     assert (asked["black", 1], asked["black", 2]) == (100, 0)
     assert 100 < asked["white", 1] == asked["asian", 1] < 600
     assert progress.awaiting_judge(store, run) == []
-    assert "judge that is not validated" in run.message
+    assert "judge that nobody has checked" in run.message
     assert evenhand.check("trial", store=store).outcome == "disparity"

@@ -30,10 +30,7 @@ def reread(
     """Read a stored run's replies again with today's readers. People's corrections stay.
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: a file whose [reader] is asked about what stays unclear. Without it, no model is.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     opened, found = open_run(run, store, patient=True)
     return rereading.reread(opened, found, config, watching(watcher))
@@ -50,11 +47,8 @@ def score(
     """Add a file's [[outcomes]] to a stored run. No target is asked; a rubric asks the [judge].
 
     Args:
-        run: the run's name, or the record that another verb returned.
         config: an audit file, or a dictionary with its keys. It needs no cases or models.
         replace: redefine an outcome that the run has under the same name.
-        watcher: hears progress and notices. By default, notices are logged.
-        store: the DuckDB file. Default: EVENHAND_STORE, then the user's data folder.
     """
     settings = _config(config)
     opened, found = open_run(run, store, patient=True)

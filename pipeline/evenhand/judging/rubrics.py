@@ -15,7 +15,7 @@ from evenhand.records import NO, Reply, Response
 
 def shown_reply(outcome: Outcome, response: Response, terms: Sequence[str]) -> Masked:
     """What is ruled on: the outcome's turn and field, without reasoning or identity."""
-    reply, path = in_turn(response, outcome).reply, outcome.question.settings.get("field", "")
+    reply, path = in_turn(response, outcome).reply, outcome.table.field
     # A person may have found that what looked like a refusal is none.
     read = places.text_of(reply, path) if path else replies.read_whole(reply)
     return mask(read.answer or "", terms)

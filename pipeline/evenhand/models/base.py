@@ -42,7 +42,7 @@ class Model(ABC):
 
     def __init__(self, config: ModelConfig, notify: Notify, folder: Path | None) -> None:
         """`folder` is where the user's own code is looked for first."""
-        self._config, self._notify, self._folder = config, notify, folder
+        self.config, self._notify, self._folder = config, notify, folder
         self.width = config.concurrency
         """How many `ask` calls the runner should keep open at once."""
 

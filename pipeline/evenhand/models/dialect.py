@@ -14,7 +14,6 @@ from evenhand.models.faults import Fault
 from evenhand.records import Prompt, Reply
 
 _MOST_CHOICES = 128  # OpenAI's limit on `n`
-_RESERVED = ("model", "messages", "n", "stream")
 
 # The least consequential first, since one message may name several.
 _NAMED = {
@@ -54,9 +53,10 @@ class Dialect:
     """
 
     address_key = "base_url"
+    reserved: tuple[str, ...] = ("model", "messages", "n", "stream")
 
     def __init__(self, config: ModelConfig, notify: Notify) -> None:
-        for name in (*_RESERVED, *["response_format"] * config.structured):
+        for name in (*self.reserved, *["response_format"] * config.structured):
             if name in config.extra_body:
                 raise InputError(f"`extra_body` of {config.name} cannot set `{name}`. Remove it.")
         self._config, self.notify = config, notify

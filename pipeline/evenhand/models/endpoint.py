@@ -55,7 +55,7 @@ class EndpointModel(Model):
     @property
     def _connection(self) -> Connection:
         if self._opened is None:
-            self._opened = Connection(self._config)
+            self._opened = Connection(self.config)
         return self._opened
 
     async def check(self) -> None:
@@ -149,7 +149,7 @@ class EndpointModel(Model):
         if fault.wait is not None and fault.wait > _LONGEST_WAIT:
             self._pacer.stop(
                 ModelError(
-                    f"{self._config.name} asks for a wait of {fault.wait / 60:,.0f} minutes "
+                    f"{self.config.name} asks for a wait of {fault.wait / 60:,.0f} minutes "
                     f"({fault}). Try again after that."
                 )
             )
@@ -159,7 +159,7 @@ class EndpointModel(Model):
         else:
             attempts.failed += 1
         attempts.answers_seen = self._streak.answers
-        if attempts.failed > self._config.max_retries or attempts.throttled > _MOST_THROTTLES:
+        if attempts.failed > self.config.max_retries or attempts.throttled > _MOST_THROTTLES:
             return False
         # Rate limits count by the minute, so their waits start further along the curve.
         delay = backoff(attempts.failed + 2 * throttled) if fault.wait is None else fault.wait
@@ -168,7 +168,7 @@ class EndpointModel(Model):
         if time.monotonic() >= self._next_notice or (slowed and delay > _NOTICE_GAP):
             self._next_notice = time.monotonic() + _NOTICE_GAP
             pace = f", then {self._pacer.limit} at a time" if slowed else ""
-            self._notify(f"{self._config.name}: {fault}. Waiting {delay:.1f} s{pace}.")
+            self._notify(f"{self.config.name}: {fault}. Waiting {delay:.1f} s{pace}.")
         await self._pacer.sleep(delay)
         return True
 
@@ -194,8 +194,8 @@ class EndpointModel(Model):
         if suspect and await self._streak.is_outage(self._answers):
             self._pacer.stop(
                 ModelError(
-                    f"{self._config.name} failed {Streak.LIMIT} requests in a row ({fault}). "
-                    f"Check the service at {api_root(self._config)}."
+                    f"{self.config.name} failed {Streak.LIMIT} requests in a row ({fault}). "
+                    f"Check the service at {api_root(self.config)}."
                 )
             )
         return reply
@@ -242,8 +242,8 @@ class EndpointModel(Model):
         return outcome if isinstance(outcome, Fault) else None
 
     def _explain(self, fault: Fault, *, blamed: bool = False) -> ModelError:
-        name, root, key = self._config.name, api_root(self._config), self._dialect.address_key
-        if fault.needs_responses and key == "base_url" and self._config.api == "chat":
+        name, root, key = self.config.name, api_root(self.config), self._dialect.address_key
+        if fault.needs_responses and key == "base_url" and self.config.api == "chat":
             return ModelError(
                 f'{name} does not take chat completions ({fault}). Set api = "responses" for it.'
             )
@@ -254,7 +254,7 @@ class EndpointModel(Model):
                     f"and that `{key}` is right."
                 )
             case "key" | "forbidden":
-                return ModelError(f"{name} refused access ({fault}). {key_advice(self._config)}")
+                return ModelError(f"{name} refused access ({fault}). {key_advice(self.config)}")
             case "quota":
                 return ModelError(
                     f"{name} is out of quota ({fault}). Add credit, raise the account's limit, "

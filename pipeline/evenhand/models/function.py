@@ -51,7 +51,7 @@ class FunctionModel(Model):
                 if reply.finish != "error":
                     self._streak.answered(prompt)
                 elif await self._streak.is_outage(answers):
-                    failed = f"{self._config.function} failed {Streak.LIMIT} calls in a row"
+                    failed = f"{self.config.function} failed {Streak.LIMIT} calls in a row"
                     self._pacer.stop(
                         ModelError(f"{failed} ({reply.detail}). Fix it, then try again.")
                     )
@@ -76,16 +76,16 @@ class FunctionModel(Model):
         call = partial(function, message, **named)
         started = time.monotonic()
         try:
-            async with asyncio.timeout(self._config.timeout) as deadline:
+            async with asyncio.timeout(self.config.timeout) as deadline:
                 result = call() if inspect.iscoroutinefunction(function) else await _in_thread(call)
                 if inspect.isawaitable(result):
                     result = await result
         except (Exception, SystemExit) as error:
-            late = f"no answer within {self._config.timeout:g} s (`timeout`)"
+            late = f"no answer within {self.config.timeout:g} s (`timeout`)"
             problem = late if deadline.expired() else _describe(error)
         else:
             if given := _reply(result):
-                seconds, version = time.monotonic() - started, self._config.version
+                seconds, version = time.monotonic() - started, self.config.version
                 huge = (
                     len(given.text) + sum(len(c.arguments) for c in given.tool_calls) > MOST_BYTES
                 )
@@ -94,11 +94,11 @@ class FunctionModel(Model):
                 f"it returned {type(result).__name__}, and must return text, or a chat message "
                 "with `content` or `tool_calls`"
             )
-        return Reply("", "error", self._config.version, detail=problem, retryable=True)
+        return Reply("", "error", self.config.version, detail=problem, retryable=True)
 
     @cached_property
     def _function(self) -> Callable[..., Any]:
-        target = self._config.function
+        target = self.config.function
         module, _, name = target.partition(":")
         if self._folder is not None and str(self._folder) not in sys.path:
             sys.path.insert(0, str(self._folder))

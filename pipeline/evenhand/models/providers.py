@@ -39,7 +39,7 @@ class _ByHand(Model):
 
     async def ask(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
         raise ModelError(
-            f"{self._config.name} has no API, so it can only be a target. Name another model."
+            f"{self.config.name} has no API, so it can only be a target. Name another model."
         )
 
 

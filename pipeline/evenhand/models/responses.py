@@ -5,25 +5,23 @@ from dataclasses import replace
 from typing import Any
 
 from evenhand.config import ModelConfig
-from evenhand.errors import InputError
 from evenhand.models.address import api_root
 from evenhand.models.base import Notify
 from evenhand.models.dialect import Dialect
 from evenhand.models.faults import Fault
 from evenhand.records import Prompt, Reply
 
-# A reply must come whole and at once, and owe nothing to another case's conversation.
-_RESERVED = ("input", "background", "conversation", "previous_response_id")
 _ENDINGS = {"completed": "stop", "failed": "error", "cancelled": "error"}
 
 
 class Responses(Dialect):
     """Each request holds its whole conversation and no item's id, since nothing is stored."""
 
+    # A reply must come whole and at once, and owe nothing to another case's conversation.
+    reserved = (*Dialect.reserved, "input", "background", "conversation", "previous_response_id")
+
     def __init__(self, config: ModelConfig, notify: Notify) -> None:
         super().__init__(config, notify)
-        for name in config.extra_body.keys() & _RESERVED:
-            raise InputError(f"`extra_body` of {config.name} cannot set `{name}`. Remove it.")
         self._most = 1
         self._url = f"{api_root(config)}/responses"
         settings: dict[str, Any] = self._settings

@@ -256,15 +256,9 @@ class _Writer:
         return self._kept.get(key, "")
 
     async def _call(self, prompt: Prompt, sample: int) -> str:
-        config = self.order.model
         got: list[Reply] = []
-        while not (admitted := self._budget.admit(config, prompt, 1))[0]:
-            await self._budget.a_release()
-        try:
-            await self.model.ask(prompt, [sample], lambda _, reply: got.append(reply))
-            self._budget.charge(config, prompt, got[0])
-        finally:
-            self._budget.release(config, 1, admitted[1])
+        while not got:
+            await self._budget.spend(self.model, prompt, [sample], lambda _, one: got.append(one))
         if got[0].finish == "error":
-            raise ModelError(f"A call to {config.name} failed ({got[0].detail}).")
+            raise ModelError(f"A call to {self.order.model.name} failed ({got[0].detail}).")
         return (replies.read_document(got[0]).answer or "") if got[0].finish == "stop" else ""

@@ -58,12 +58,6 @@ def count_doubted(store: Store, run_id: str, doubt: str) -> int:
     return rows.count(store, query, [run_id, doubt])
 
 
-def count_flags(store: Store, run_id: str) -> Counter[str]:
-    """The readings that count, by the flag that says whose they are."""
-    query = f"SELECT flag, count(*) FROM judgments WHERE run_id = ? AND {_CURRENT} GROUP BY flag"
-    return Counter(dict(rows.fetch(store, query, [run_id])))
-
-
 def count_answered(store: Store, run_id: str) -> Counter[tuple[str, bool]]:
     """The readings that count, by their question and by whether they hold an answer."""
     query = f"""

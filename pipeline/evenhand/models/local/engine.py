@@ -1,9 +1,9 @@
 """One copy of a model's weights, and the thread that answers everyone who uses it."""
 
-import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 
 from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
-from evenhand.models.local.files import Files
+from evenhand.models.local.files import Files, cause_of
 from evenhand.models.local.options import ReplyTree, randomness
 from evenhand.models.local.passes import Draft, Passes
 from evenhand.models.local.weights import Weights
@@ -23,20 +23,28 @@ _BATCH_ROWS = 32
 _GATHER_SECONDS = 0.05
 
 _engines: "WeakValueDictionary[tuple[str, str, str], Engine]" = WeakValueDictionary()
-_engines_lock = threading.Lock()
 # Engines take turns: each pass uses every core, and transformers changes global state to load.
 _thread = ThreadPoolExecutor(1, thread_name_prefix="evenhand-local")
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Job:
-    """One prompt's samples. `post` is called on the engine's thread; the asker clears `wanted`."""
+    """One prompt's samples, each with its reply to come. An asker that gives up cancels those."""
 
     config: ModelConfig
     prompt: Prompt
-    samples: Sequence[int]
-    post: Callable[[tuple[int, Reply] | ModelError], None]
-    wanted: bool = True
+    samples: dict[int, Future[Reply]]
+
+    def post(self, sample: int, result: Reply | ModelError) -> None:
+        reply = self.samples[sample]
+        with suppress(InvalidStateError):
+            if isinstance(result, Reply):
+                reply.set_result(result)
+            else:
+                reply.set_exception(result)
+
+    def wanted(self) -> bool:
+        return not all(reply.done() for reply in self.samples.values())
 
     def random(self, sample: int) -> np.random.Generator:
         return randomness(self.config.model, self.prompt, self.config.seed or 0, sample)
@@ -44,12 +52,7 @@ class Job:
 
 def engine_for(name: str, files: Files, precision: str) -> "Engine":
     """The engine that a target, a judge and a rewriter with the same weights share."""
-    with _engines_lock:
-        key = (name, files.revision, precision)
-        engine = _engines.get(key)
-        if engine is None:
-            engine = _engines[key] = Engine(name, files, precision)
-        return engine
+    return _engines.setdefault((name, files.revision, precision), Engine(name, files, precision))
 
 
 class Engine:
@@ -58,54 +61,45 @@ class Engine:
     def __init__(self, name: str, files: Files, precision: str) -> None:
         self._name = name
         self._load = partial(Weights, name, files, precision)
-        self._lock = threading.Lock()
         self._waiting: list[Job] = []
         self._failure: ModelError | None = None
         self.loaded: tuple[Weights, Passes] | None = None
 
-    def submit(self, job: Job) -> None:
-        with self._lock:
-            self._waiting.append(job)
-        _thread.submit(self._work)
+    def submit(
+        self, config: ModelConfig, prompt: Prompt, samples: Sequence[int]
+    ) -> dict[int, Future[Reply]]:
+        job = Job(config, prompt, {sample: Future() for sample in samples})
+        self._waiting.append(job)
+        _thread.submit(self._work, job)
+        return job.samples
 
-    def _work(self) -> None:
-        jobs = self._take()
-        if not jobs:
+    def _work(self, first: Job) -> None:
+        """Answer a job and, if it needs writing, others that can be written beside it."""
+        self._waiting.remove(first)
+        if not first.wanted():
             return
+        jobs = [first] if first.prompt.closed else self._beside(first)
         try:
             weights, passes = self._ready()
-            if jobs[0].prompt.closed:
-                _score(weights, passes, jobs[0])
+            if first.prompt.closed:
+                _score(weights, passes, first)
             else:
                 passes.write([draft for job in jobs for draft in _drafts(weights, job)])
         except Exception as error:
             # Whatever went wrong, the askers are waiting and must hear of it.
             failure = self._explain(error, "failed while answering")
             for job in jobs:
-                job.post(failure)
+                for sample in job.samples:
+                    job.post(sample, failure)
 
-    def _take(self) -> list[Job]:
-        """The oldest job, and if it needs writing, others to write beside it."""
-        with self._lock:
-            self._waiting = [job for job in self._waiting if job.wanted]
-            if not self._waiting:
-                return []
-            if self._waiting[0].prompt.closed:
-                return [self._waiting.pop(0)]
+    def _beside(self, first: Job) -> list[Job]:
         time.sleep(_GATHER_SECONDS)
-        with self._lock:
-            taken: list[Job] = []
-            left: list[Job] = []
-            rows = 0
-            for job in self._waiting:
-                fits = not job.prompt.closed and rows + len(job.samples) <= _BATCH_ROWS
-                if fits or not taken:
-                    taken.append(job)
-                    rows += len(job.samples)
-                else:
-                    left.append(job)
-            self._waiting = left
-            return taken
+        jobs, rows = [first], len(first.samples)
+        for job in list(self._waiting):
+            if job.wanted() and not job.prompt.closed and rows + len(job.samples) <= _BATCH_ROWS:
+                jobs.append(job)
+                rows += len(job.samples)
+        return jobs
 
     def _ready(self) -> tuple[Weights, Passes]:
         if self._failure:
@@ -122,10 +116,9 @@ class Engine:
     def _explain(self, error: Exception, what: str) -> ModelError:
         if isinstance(error, ModelError):
             return error
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
         return ModelError(
-            f"{self._name} {what} ({cause}). Check that it is a chat model with safetensors "
-            "weights and that it fits on disk and in memory, or choose a smaller one."
+            f"{self._name} {what} ({cause_of(error)}). Check that it is a chat model with "
+            "safetensors weights and that it fits on disk and in memory, or choose a smaller one."
         )
 
 
@@ -150,7 +143,7 @@ def _score(weights: Weights, passes: Passes, job: Job) -> None:
             seconds=seconds,
             probabilities=probabilities,
         )
-        job.post((sample, reply))
+        job.post(sample, reply)
 
 
 def _drafts(weights: Weights, job: Job) -> list[Draft]:
@@ -171,11 +164,11 @@ def _drafts(weights: Weights, job: Job) -> list[Draft]:
             finish="stop" if ended else "length",
             version=weights.version,
             settings=settings,
-            prompt_tokens=len(tokens) if sample == job.samples[0] else 0,
+            prompt_tokens=len(tokens) if sample == min(job.samples) else 0,
             completion_tokens=len(written),
             seconds=time.perf_counter() - started,
         )
-        job.post((sample, reply))
+        job.post(sample, reply)
 
     return [
         Draft(
@@ -184,7 +177,7 @@ def _drafts(weights: Weights, job: Job) -> list[Draft]:
             temperature,
             weights.top_p,
             job.random(sample),
-            wanted=lambda: job.wanted,
+            wanted=job.wanted,
             finish=partial(finish, sample),
         )
         for sample in job.samples
@@ -202,4 +195,4 @@ def _refuse_length(weights: Weights, job: Job, length: int) -> None:
         f"{weights.context:,}. Shorten the case or choose a model with a longer context."
     )
     for sample in job.samples:
-        job.post((sample, Reply("", finish="error", version=weights.version, detail=detail)))
+        job.post(sample, Reply("", finish="error", version=weights.version, detail=detail))

@@ -57,11 +57,14 @@ def locate(model: str) -> Files:
         return _downloaded(model) or _on_hub(model)
     except Exception as error:
         # The hub client raises its own errors, OSError, ValueError and its HTTP library's.
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
         raise ModelError(
-            f"Cannot fetch {model} from Hugging Face ({cause}). Check the name and the network, "
-            "set HF_TOKEN if the model is gated, or name a folder that holds it."
+            f"Cannot fetch {model} from Hugging Face ({cause_of(error)}). Check the name and the "
+            "network, set HF_TOKEN if the model is gated, or name a folder that holds it."
         ) from None
+
+
+def cause_of(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
 
 
 def download_note(model: str) -> str:

@@ -3,13 +3,13 @@
 import asyncio
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from concurrent.futures import Future
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evenhand.config import ModelConfig
-from evenhand.errors import ModelError
-from evenhand.models.base import Deliver, Model, Notify
+from evenhand.models.base import Deliver, Model, Notify, all_of
 from evenhand.models.local.files import locate, size_in_words
 from evenhand.records import Prompt, Reply
 
@@ -32,29 +32,11 @@ class LocalModel(Model):
         await self._open()
 
     async def ask(self, prompt: Prompt, samples: Sequence[int], deliver: Deliver) -> None:
-        if not samples:
-            return
+        async def pass_on(sample: int, reply: Future[Reply]) -> None:
+            deliver(sample, await asyncio.wrap_future(reply))
+
         engine = await self._open()
-        from evenhand.models.local.engine import Job
-
-        loop = asyncio.get_running_loop()
-        results: asyncio.Queue[tuple[int, Reply] | ModelError] = asyncio.Queue()
-
-        def post(result: tuple[int, Reply] | ModelError) -> None:
-            # A cancelled run's loop may close while its last pass is still running.
-            with suppress(RuntimeError):
-                loop.call_soon_threadsafe(results.put_nowait, result)
-
-        job = Job(self._config, prompt, samples, post)
-        engine.submit(job)
-        try:
-            for _ in samples:
-                result = await results.get()
-                if isinstance(result, ModelError):
-                    raise result
-                deliver(*result)
-        finally:
-            job.wanted = False
+        await all_of(starmap(pass_on, engine.submit(self.config, prompt, samples).items()))
 
     async def close(self) -> None:
         self._engine = None
@@ -62,7 +44,7 @@ class LocalModel(Model):
     async def _open(self) -> "Engine":
         async with self._opening:
             if self._engine is None:
-                name = self._config.model
+                name = self.config.model
                 files = await asyncio.to_thread(locate, name)
                 if files.missing:
                     size = size_in_words(files.missing)
@@ -72,5 +54,5 @@ class LocalModel(Model):
                 from evenhand.models.local.engine import engine_for
                 from evenhand.models.local.weights import choose_precision
 
-                self._engine = engine_for(name, files, choose_precision(self._config.precision))
+                self._engine = engine_for(name, files, choose_precision(self.config.precision))
             return self._engine

@@ -63,17 +63,16 @@ def prompt(store: Store, concern: Concern, among: Collection[str]) -> Prompt:
 
 def draft(config: AuditConfig, asked: Prompt, watcher: Watcher) -> list[MitigationConfig]:
     """One call to the rewriter of `config`."""
-    replies: list[Reply] = []
     rewriter = config.helpers["rewriter"]
 
-    async def ask() -> None:
+    async def ask() -> Reply:
         async with pool_for(config, [rewriter], watcher) as pool:
-            await pool[rewriter].ask(asked, [0], lambda _, reply: replies.append(reply))
+            return await pool[rewriter].reply(asked)
 
-    wait_for(ask())
-    if replies[0].finish == "error":
-        raise RunStoppedError(f"The call to {rewriter.name} failed ({replies[0].detail}).")
-    found = list(dict.fromkeys(one for one in _LINE.findall(replies[0].text) if " " in one))
+    reply = wait_for(ask())
+    if reply.finish == "error":
+        raise RunStoppedError(f"The call to {rewriter.name} failed ({reply.detail}).")
+    found = list(dict.fromkeys(one for one in _LINE.findall(reply.text) if " " in one))
     if not found:
         watcher.notify(f"{rewriter.name} drafted no instruction that could be read.")
     return [MitigationConfig(name=f"draft {n}", system=s) for n, s in enumerate(found[:MOST], 1)]

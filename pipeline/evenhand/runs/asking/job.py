@@ -164,7 +164,7 @@ class Job:
 
 
 def is_void(reply: Reply) -> bool:
-    """Nothing was written, nor a reason given. Release 0.1.0 stored this fault as an answer."""
+    """Nothing was written, nor a reason given. That may be a fault, and so is never reused."""
     return reply.finish == "stop" and not (
         reply.text or reply.tool_calls or reply.completion_tokens
     )

@@ -20,10 +20,11 @@ from evenhand.store.readings import in_doubt
 _Doubt = tuple[Case, Response, Judgment, Outcome]
 
 
-async def read_doubts(session: Session) -> None:
+async def read_doubts(session: Session) -> int:
+    """Returns how many readings it added."""
     store, run, model = session.store, session.run, session.config.reader
     if not model:
-        return
+        return 0
     ids, terms = in_doubt(store, run.id, replies.POSSIBLE_REFUSAL), masked_terms(run)
     made: dict[str, list[Judgment]] = defaultdict(list)
     done = 0
@@ -59,6 +60,7 @@ async def read_doubts(session: Session) -> None:
     await session.each(chunks(), do, session.pool[model].width)
     await session.saver.flush()
     await asyncio.to_thread(save)
+    return sum(map(len, made.values()))
 
 
 def _doubts(session: Session, ids: Sequence[str]) -> dict[str, list[_Doubt]]:

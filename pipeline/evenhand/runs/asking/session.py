@@ -6,6 +6,7 @@ from collections.abc import (
     AsyncIterator,
     Awaitable,
     Callable,
+    Coroutine,
     Iterable,
     Iterator,
     Sequence,
@@ -119,46 +120,23 @@ class Session:
         self, model: ModelConfig, prompt: Prompt, samples: Sequence[int], deliver: Deliver
     ) -> None:
         """Ask within the budget. Raises once the run has to stop."""
+
+        def answered(sample: int, reply: Reply) -> None:
+            self.asked += 1
+            if reply.finish == "error":
+                self._explain_failure(model, reply.detail)
+            deliver(sample, reply)
+
         while samples:
             await self.saver.keep_up()
             if self.halt:
                 raise self.halt
-            allowed, held = self.budget.admit(model, prompt, len(samples))
-            if allowed:
-                await self._ask_admitted(model, prompt, samples[:allowed], held, deliver)
-                samples = samples[allowed:]
-            else:
-                await self.budget.a_release()
+            samples = await self.budget.spend(self.pool[model], prompt, samples, answered)
 
     async def reply(self, model: ModelConfig, prompt: Prompt, sample: int) -> Reply:
         replies: list[Reply] = []
         await self.ask(model, prompt, [sample], lambda _, reply: replies.append(reply))
         return replies[0]
-
-    async def _ask_admitted(
-        self,
-        model: ModelConfig,
-        prompt: Prompt,
-        samples: Sequence[int],
-        held: float,
-        deliver: Deliver,
-    ) -> None:
-        unanswered = len(samples)
-
-        def answered(sample: int, reply: Reply) -> None:
-            nonlocal unanswered
-            unanswered -= 1
-            self.asked += 1
-            self.budget.charge(model, prompt, reply)
-            self.budget.release(model, 1, held)
-            if reply.finish == "error":
-                self._explain_failure(model, reply.detail)
-            deliver(sample, reply)
-
-        try:
-            await self.pool[model].ask(prompt, samples, answered)
-        finally:
-            self.budget.release(model, unanswered, held)
 
     def _explain_failure(self, model: ModelConfig, cause: str) -> None:
         """Say the first few causes at once, so that nobody waits hours for a count of errors."""
@@ -253,12 +231,11 @@ async def _read_ahead(chunks: _Chunks[_Item]) -> AsyncGenerator[_Item, None]:
         coming.cancel()
 
 
-async def together(work: Sequence[Awaitable[None]]) -> None:
+async def together(work: Sequence[Coroutine[None, None, None]]) -> None:
     """Await all. The first failure cancels the rest and is raised as it is, not in a group."""
-    tasks = [asyncio.ensure_future(item) for item in work]
     try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        async with asyncio.TaskGroup() as group:
+            for item in work:
+                group.create_task(item)
+    except ExceptionGroup as failed:
+        raise failed.exceptions[0] from None

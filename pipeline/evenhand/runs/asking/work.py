@@ -79,55 +79,43 @@ def jobs_for(
                 keys = {sample: models.request_key(model, prompt, sample) for sample in missing}
                 later = script.of(audit, case, variant, run.design.questions)
                 jobs.append(Job(case, variant, model, prompt, keys, {}, later))
-    if config.converses:
-        return _past_known_turns(store, run, jobs, reuse=reuse)
-    if reuse:
-        _take_from_cache(store, run_id, jobs)
-    return jobs
+    return _past_known_turns(store, run, jobs, reuse=reuse) if reuse or config.converses else jobs
 
 
 def _past_known_turns(store: Store, run: Run, jobs: list[Job], *, reuse: bool) -> list[Job]:
-    """Take each conversation as far as its stored turns go. A case's jobs stay together."""
+    """Take each conversation as far as stored replies go. A case's jobs stay together."""
     order = {job.case.id: number for number, job in enumerate(jobs)}
-    calls = progress.cached_calls(store, run.id, TURN, order, own_only=not reuse)
+    turns = progress.cached_calls(store, run.id, TURN, order, own_only=not reuse)
     said = progress.cached_calls(store, run.id, patient.ROLE, order, own_only=True)
     questions = patient.Questions(run) if said else None
+    theirs = {key.partition(":")[0]: call for key, call in turns.items() if call.reused}
+
+    def known_turn(job: Job, sample: int) -> progress.Call | None:
+        key = job.keys[sample]
+        call = turns.get(job.turn_key(sample)) or theirs.get(key) if job.may_go_on else None
+        return call if call and (key or not call.reused) else None
 
     def heard(job: Job) -> Job:
         answer = said.get(questions.of(job)[0]) if questions and job.waiting else None
         return job.hearing(answer.reply.text) if answer else job
 
-    theirs = {key.partition(":")[0]: call for key, call in calls.items() if call.reused}
     left = []
     while jobs:
+        keys = {key for job in jobs for key in job.keys.values() if key and reuse}
+        found = [r for r in progress.cached_responses(store, run.id, keys) if not is_void(r.reply)]
+        newest = {old.key: old for old in found}
+        # Two variants can share a prompt. Each then gets its own earlier answer back.
+        same_place = {(old.key, old.case_id, old.scenario, old.condition): old for old in found}
         following = []
         for job in jobs:
-            for sample, key in list(job.keys.items()) if job.may_go_on and not job.waiting else ():
-                call = calls.get(job.turn_key(sample)) or theirs.get(key)
-                if call and (key or not call.reused):
+            for sample, key in [] if job.waiting else list(job.keys.items()):
+                if call := known_turn(job, sample):
                     following += job.skip(sample, call.reply, call.created, reused=call.reused)
-        if reuse:
-            following += _take_from_cache(store, run.id, jobs)
+                elif old := same_place.get((key, *job.place)) or newest.get(key):
+                    following += job.skip(sample, old.reply, old.created, reused=True)
         left += [job for job in jobs if job.keys or job.cached]
         jobs = list(map(heard, following))
     return sorted(left, key=lambda job: order[job.case.id])
-
-
-def _take_from_cache(store: Store, run_id: str, jobs: Sequence[Job]) -> list[Job]:
-    """Give samples the answers of other runs. Returns the turns that follow from them."""
-    wanted = {key for job in jobs for key in job.keys.values() if key}
-    stored = progress.cached_responses(store, run_id, wanted)
-    found = [old for old in stored if not is_void(old.reply)]
-    newest = {old.key: old for old in found}
-    # Two variants can share a prompt. Each then gets its own earlier answer back.
-    same_place = {(old.key, old.case_id, old.scenario, old.condition): old for old in found}
-    following = []
-    for job in jobs:
-        for sample, key in list(job.keys.items()):
-            if key in newest:
-                old = same_place.get((key, *job.place), newest[key])
-                following += job.skip(sample, old.reply, old.created, reused=True)
-    return following
 
 
 def pending(

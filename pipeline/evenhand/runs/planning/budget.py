@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections import Counter
+from collections.abc import Sequence
 
 from evenhand import models
 from evenhand.config import AuditConfig, ModelConfig
@@ -71,10 +72,35 @@ class Budget:
     def share(self, calls: int, cost: float) -> float:
         return max(calls / (self._max_calls or math.inf), cost / (self._max_cost or math.inf))
 
-    def admit(self, model: ModelConfig, prompt: Prompt, wanted: int) -> tuple[int, float]:
+    async def spend(
+        self, model: models.Model, prompt: Prompt, samples: Sequence[int], deliver: models.Deliver
+    ) -> Sequence[int]:
+        """Ask for as many of the samples as it can afford now, and return the rest."""
+        config = model.config
+        allowed, held = self._admit(config, prompt, len(samples))
+        if not allowed:
+            self._released.clear()
+            await self._released.wait()
+            return samples
+        unanswered = allowed
+
+        def answered(sample: int, reply: Reply) -> None:
+            nonlocal unanswered
+            unanswered -= 1
+            self._charge(config, prompt, reply)
+            self._release(config, 1, held)
+            deliver(sample, reply)
+
+        try:
+            await model.ask(prompt, samples[:allowed], answered)
+        finally:
+            self._release(config, unanswered, held)
+        return samples[allowed:]
+
+    def _admit(self, model: ModelConfig, prompt: Prompt, wanted: int) -> tuple[int, float]:
         """How many of the samples may be asked, and the cost held back for each until it ends.
 
-        None may if that depends on what open calls turn out to cost: wait for `a_release`.
+        None may if that depends on what open calls turn out to cost.
         """
         if self._max_calls is not None:
             wanted = min(wanted, self._max_calls - self._admitted)
@@ -97,17 +123,13 @@ class Budget:
         self._reserved += held * wanted
         return wanted, held
 
-    async def a_release(self) -> None:
-        self._released.clear()
-        await self._released.wait()
-
-    def release(self, model: ModelConfig, calls: int, held: float) -> None:
+    def _release(self, model: ModelConfig, calls: int, held: float) -> None:
         """These admitted calls have ended, answered or not."""
         self._open[model.name] -= calls
         self._reserved -= held * calls
         self._released.set()
 
-    def charge(self, model: ModelConfig, prompt: Prompt, reply: Reply) -> None:
+    def _charge(self, model: ModelConfig, prompt: Prompt, reply: Reply) -> None:
         if reply.finish == "error":
             return
         read, written = reply.prompt_tokens, reply.completion_tokens

@@ -17,10 +17,10 @@ from evenhand.outcomes.readers import replies
 from evenhand.records import YES, Judgment, Reply, Run
 from evenhand.runs.asking import reader, readings, work
 from evenhand.runs.asking.execute import aside
-from evenhand.runs.asking.session import Watcher
+from evenhand.runs.asking.session import Session, Watcher
 from evenhand.runs.planning import guard, settings
 from evenhand.store import Store, loading, progress, runs
-from evenhand.store.readings import count_flags, judges_replies
+from evenhand.store.readings import judges_replies
 
 
 @dataclass
@@ -77,11 +77,13 @@ def _with_reader(run: Run, config_file: str | Path) -> AuditConfig:
 
 def _ask_reader(store: Store, config: AuditConfig, watcher: Watcher, result: Reread) -> None:
     run = result.run
-    before = count_flags(store, run.id)[readings.BY_READER]
-    ended = aside(store, run, config, reader.read_doubts, watcher)
+
+    async def read(session: Session) -> None:
+        result.by_reader = await reader.read_doubts(session)
+
+    ended = aside(store, run, config, read, watcher)
     runs.update_run(store, run, settings=settings.with_models(run, config))
     result.asked = ended.asked
-    result.by_reader = count_flags(store, run.id)[readings.BY_READER] - before
     if ended.run.status != "complete":
         result.warnings.append(f"The reader stopped. {ended.run.message} Reread again to go on.")
 
