@@ -32,8 +32,8 @@ def case_ids(store: Store, run_id: str) -> list[str]:
 
 
 def clusters(store: Store, run_id: str) -> dict[str, str]:
-    """Each case's cluster, by its id."""
-    query = "SELECT case_id, cluster FROM cases WHERE run_id = ?"
+    """Each case's cluster, by its id, in the cases' own order."""
+    query = "SELECT case_id, cluster FROM cases WHERE run_id = ? ORDER BY rowid"
     return dict(rows.fetch(store, query, [run_id]))
 
 

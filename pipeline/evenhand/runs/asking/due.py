@@ -36,8 +36,10 @@ class Due:
 
 def of(store: Store, run: Run) -> Due:
     with store.read():
-        order = schedule.in_order(progress.clusters(store, run.id), run.settings.seed)
+        clusters = progress.clusters(store, run.id)
         variants, responses = progress.counts_by_case(store, run.id)
+    in_turn = run.settings.stop == "never"
+    order = list(clusters) if in_turn else schedule.in_order(clusters, run.settings.seed)
     rounds, samples = schedule_of(store, run), run.settings.samples or 1
     positions = {case_id: at for at, case_id in enumerate(order)}
     new = making.written_conditions(run.design, run.state.kept)
