@@ -289,6 +289,7 @@ def query_keys(store, page):
         reading("__getitem__"),
         drawing("plotly_chart"),
         drawing("altair_chart"),
+        drawing("vega_lite_chart"),
     ):
         at = render(page, store, **VISITS[page])
     return {"title": at.title[0].value if at.title else "", "keys": {key: {} for key in read}}

@@ -148,7 +148,7 @@ def _outside(run: Run, case_id: str) -> None:
     now = listing.filtered(run)
     alone = replace(unfiltered(now.view), where={"case_id": [case_id]})
     whole = AllCases.of({}).evidence(replace(now, view=alone))
-    if whole.rows.empty:
+    if not whole or whole.rows.empty:
         text.warn(f"This run has no answers for a case named '{case_id}'.")
         return
     text.heading(f"Case {case_id}")
