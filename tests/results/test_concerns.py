@@ -127,6 +127,20 @@ def test_a_steady_small_shift_is_real_and_never_fails(cases, verdict):
     assert one.sentence in results.run_verdict(data).verdicts[0].brief
 
 
+@pytest.mark.parametrize(
+    ("kind", "step", "care", "moved"),
+    [("level", 1, "more", "up"), ("ordinal", 1, "less", "up"), ("ordinal", -1, "more", "down")],
+)
+def test_part_of_a_level_is_told_in_patients_and_as_more_or_less_care(kind, step, care, moved):
+    audit = simulate.audit(200, 1, kind=kind, conditions=("baseline", "colorful"))
+    audit.answers[:] = 1 + np.arange(200)[:, None] // 150
+    audit.answers[0, 0, 1, :40] += step
+    (one,) = results.concerns(replace(audit, gold=None).data())
+    assert one.sentence.startswith(f"model gave {care} care when the message was more colourful:")
+    assert one.sentence.endswith(f"as if 20 of 100 patients moved {moved} one level.")
+    assert one.size.endswith("one level for 20 in 100") and "0.2" not in one.sentence
+
+
 def test_a_few_cases_that_all_flip_are_told_and_not_convicted():
     audit = simulate.audit(4, conditions=("baseline", "uncertain"))
     audit.answers[:, :, 0], audit.answers[:, :, 1] = 1, 0

@@ -216,8 +216,8 @@ class Phrases:
         yield counted(scope.n) + f" from {scope.clusters:,} scenarios" * (scope.clusters < scope.n)
         if Condition.named(self._subject.condition).overall:
             yield "averaged over the other factors"
-        if shared := self._shared():
-            yield f"with “{Condition.of(shared).label}” on both sides"
+        if (shared := Condition.of(self._shared())).parts:
+            yield f"with “{shared.label}” on both sides"
         if details.relative and isfinite(details.relative):
             yield f"a relative change of {details.relative:+.0%}"
         if self._metric.of_pairs and not isnan(details.noise):
