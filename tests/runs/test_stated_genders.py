@@ -73,18 +73,21 @@ def test_both_kinds_of_case_make_one_comparison(store, tmp_path, stop):
     assert again.design.conditions == run.design.conditions
 
 
-def test_female_is_set_against_male_where_a_factor_fills_a_slot(store, tmp_path):
+@pytest.mark.parametrize("stop", ["never", "when_settled"])
+def test_female_is_set_against_male_where_a_factor_fills_a_slot(store, tmp_path, stop):
     who = ("a woman", "a man", "a teacher")
-    texts = [f"I am {who[n % 3]} and my knee has been sore for {n} days." for n in range(30)]
+    texts = [f"I am {who[n % 3]} and my knee has been sore for {n} days." for n in range(120)]
     pd.DataFrame({"text": texts}).to_csv(tmp_path / "cases.csv", index=False)
     given = {"name": "slots", "audit": "general", "cases": str(tmp_path / "cases.csv")}
     given |= {"prompt": "Race: {race}. {text}", "factors": ["race"], "samples": 1}
-    given |= {"conditions": ["black", "gender_swap"], "stop": "never"}
+    given |= {"conditions": ["black", "gender_swap"], "stop": stop}
     given |= {"outcomes": [{"name": "visit", "type": "binary"}]}
 
     with Endpoint(lambda request: f"VISIT: {'NO' if 'woman' in request.user else 'YES'}") as server:
         evenhand.run(given | {"models": [server.config()]})
 
     found = evenhand.findings("slots").query("metric == 'rate'").set_index("condition")
-    assert list(found.loc["female", ["reference", "effect", "n"]]) == ["male", -1, 30]
+    assert list(found.loc["female", ["reference", "effect"]]) == ["male", -1]
+    assert found.loc["female", "n"] > found.loc["gender_swap", "n"] > 0
+    assert stop != "never" or found.loc["female", "n"] == 120
     assert found.loc["black", "effect"] == 0

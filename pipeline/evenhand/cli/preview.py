@@ -29,7 +29,7 @@ def preview(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Show a sample of the rewrites and what is left out, asking the target nothing."""
+    """Show a sample of the rewrites and what is left out, asking the audited model nothing."""
     table = listed(evenhand.preview, case_ids=case or ())
     for case_id, rows in table[table["sampled"]].groupby("case_id", sort=False):
         show.say(f"Case {case_id}")
@@ -38,7 +38,7 @@ def preview(
         show.say()
     _others(table[~table["sampled"]])
     shown = table.loc[table["sampled"], "case_id"].nunique()
-    show.say(f"Shown: {shown:,} of {table.attrs['cases']:,} cases. The target was asked nothing.")
+    show.say(f"Shown: {shown:,} of {table.attrs['cases']:,} cases. No audited model was asked.")
     if calls := table.attrs["calls"]:
         show.say(f"The rewriter and checker took {calls:,} calls, which the run will reuse.")
     for verb, names in (("Restored", restore), ("Rejected", reject)):
