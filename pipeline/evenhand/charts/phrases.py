@@ -1,22 +1,16 @@
 """Every phrase by its rate on two sides. Plotly draws it, so it is for pages only."""
 
-import html
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from evenhand.charts.theme import GREY
+from evenhand.charts.theme import GREY, literal
 
 _FAINT = "rgba(125, 135, 144, 0.14)"
 # Beyond this many marks a browser draws SVG too slowly.
 _MOST_IN_SVG = 5000
 _MOST_LABELS = 25
-
-
-def _literal(text: str) -> str:
-    """Plotly reads labels and hover text as HTML."""
-    return html.escape(text, quote=False)
 
 
 def _points(rates: pd.DataFrame, name: str, marker: dict[str, Any]) -> dict[str, Any]:
@@ -27,7 +21,7 @@ def _points(rates: pd.DataFrame, name: str, marker: dict[str, Any]) -> dict[str,
         "x": rates["reference_value"].tolist(),
         "y": rates["value"].tolist(),
         "customdata": rates.index.tolist(),
-        "hovertext": [_literal(phrase) for phrase in rates["phrase"]],
+        "hovertext": [literal(phrase) for phrase in rates["phrase"]],
         "hovertemplate": "<b>%{hovertext}</b><br>%{y:.1%} against %{x:.1%}<extra></extra>",
         "marker": marker,
     }
@@ -40,7 +34,7 @@ def _labels(rates: pd.DataFrame, top: float) -> list[dict[str, Any]]:
     for phrase, y, x, _ in rates.loc[gaps.index[:_MOST_LABELS]].itertuples(index=False):
         clear = (abs(x - o["x"]) > 0.14 * top or abs(y - o["y"]) > 0.05 * top for o in placed)
         if all(clear):
-            label = {"text": _literal(phrase), "x": x, "y": y, "showarrow": False}
+            label = {"text": literal(phrase), "x": x, "y": y, "showarrow": False}
             beside = {"xanchor": "right" if x > 0.85 * top else "left"}
             placed.append(label | beside | {"yshift": 12 if y > x else -12})
     return placed
@@ -76,7 +70,7 @@ def draw(
         {"type": "path", "path": "M0,0L1,1", "line": {"color": GREY, "width": 1}},
     ]
     up, across = (
-        {"title": {"text": _literal(f"Share of replies with “{side}”")}, "tickformat": ".1~%"}
+        {"title": {"text": literal(f"Share of replies with “{side}”")}, "tickformat": ".1~%"}
         | {"range": [-0.03 * top, top], "zeroline": False, "showgrid": True}
         for side in sides
     )

@@ -1,12 +1,11 @@
 """Flows from one column of states to the next. Plotly draws it, so it is for pages only."""
 
-import html
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from evenhand.charts.theme import GREY
+from evenhand.charts.theme import GREY, literal
 
 _LONGEST_LABEL = 28
 _GAP = 24
@@ -18,11 +17,6 @@ class Flow(NamedTuple):
     states: Sequence[str]
     size: int
     colour: str = ""
-
-
-def _literal(text: str) -> str:
-    """Plotly reads labels and hover text as HTML."""
-    return html.escape(text, quote=False)
 
 
 def _faded(colour: str) -> str:
@@ -61,8 +55,8 @@ def draw(flows: Iterable[Flow], columns: Sequence[str], unit: str) -> dict[str, 
     places = {node: at for at, node in enumerate(totals)}
     cut = (s if len(s) <= _LONGEST_LABEL else f"{s[: _LONGEST_LABEL - 1]}…" for _, s in totals)
     node = {
-        "label": [f"{_literal(s)}: {n:,}" for s, n in zip(cut, totals.values(), strict=True)],
-        "customdata": [_literal(state) for _, state in totals],
+        "label": [f"{literal(s)}: {n:,}" for s, n in zip(cut, totals.values(), strict=True)],
+        "customdata": [literal(state) for _, state in totals],
         "hovertemplate": f"%{{customdata}}<extra>%{{value:,}} {unit}</extra>",
         "color": GREY,
         "line": {"width": 0},
@@ -79,7 +73,7 @@ def draw(flows: Iterable[Flow], columns: Sequence[str], unit: str) -> dict[str, 
         f"<extra>%{{value:,}} {unit}</extra>",
     }
     headings = [
-        {"text": _literal(name), "x": x, "y": 1, "yanchor": "bottom", "showarrow": False}
+        {"text": literal(name), "x": x, "y": 1, "yanchor": "bottom", "showarrow": False}
         | {"xref": "paper", "yref": "paper", "yshift": 6}
         for x, name in enumerate(columns)
     ]

@@ -1,5 +1,6 @@
 """Colours, symbols and layout that every chart shares, legible on light and dark pages."""
 
+import html
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -97,6 +98,11 @@ def by_model(
             field="model", type="nominal", scale=alt.Scale(domain=models, range=shapes), legend=key
         ),
     }
+
+
+def literal(text: str) -> str:
+    """Plotly reads labels and hover text as HTML."""
+    return html.escape(text, quote=False)
 
 
 def spec(chart: Any) -> dict[str, Any]:

@@ -5,10 +5,10 @@ import re
 import sys
 from typing import Any
 
-import altair as alt
 import vl_convert
 from markupsafe import Markup
 
+from evenhand.charts import theme
 from evenhand.errors import InputError
 
 # What HTML or UTF-8 cannot hold, and the marks that would make the text around them read backwards.
@@ -60,10 +60,6 @@ def draw(chart: Any, **size: int) -> Markup:
         size: the `width` and `height` of its plot in pixels, where it has none of its own.
     """
     _require_addresses()
-    # Altair would pass the rows through a global hook, which a page being drawn may have changed.
-    rows = json.loads(chart.data.to_json(orient="records"))
-    bare = chart.copy(deep=False)
-    bare.data = alt.NamedData("rows")
-    spec = bare.to_dict(validate=False) | size | {"config": _PAPER}
-    spec.setdefault("datasets", {})["rows"] = rows
+    spec = theme.spec(chart) | size | {"config": _PAPER}
+    spec["datasets"]["rows"] = json.loads(chart.data.to_json(orient="records"))
     return Markup(vl_convert.vegalite_to_svg(printable(spec), allowed_base_urls=[]))

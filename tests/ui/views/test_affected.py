@@ -79,6 +79,20 @@ def test_a_gap_on_flagged_rewrites_is_shown_apart_and_convicts_nobody(held):
         assert contradiction not in text
 
 
+@pytest.mark.parametrize("page", ["triage", "outcomes"])
+def test_a_page_never_leads_with_a_gap_that_does_not_count(held, page):
+    assert "A gap was seen, but it does not count" in main(page, held, run="flagged")
+
+
+def test_filters_that_leave_no_case_clear_nothing(store):
+    bundle = hidden()
+    for at, case in enumerate(bundle.cases):
+        case.attributes.update(ward="EW"[at % 2], shift="DN"[at % 2])
+    save_bundle(store, bundle)
+    for page in ("triage", "outcomes", "affected"):
+        assert "No answers match" in main(page, store, **{"only.ward": "E", "only.shift": "N"})
+
+
 def test_the_gate_stays_that_of_the_whole_run_under_a_filter(held):
     text = main("overview", held, run="hidden", **{"only.source": "c"})
     summary = results.run_verdict(analysis.load(held, runs.get_run(held, "hidden"))).summary

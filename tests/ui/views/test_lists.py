@@ -1,14 +1,17 @@
 """A figure's list on the pages: its address, its order, and what the filters do to it."""
 
+from itertools import takewhile
 from urllib.parse import parse_qsl
 
 import pytest
 
 from evenhand import paths
+from evenhand.charts import theme
 from evenhand.records import Variant
 from evenhand.runs.examples import SUFFIX, load_examples, read_recording
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
+from evenhand.ui.parts import marks
 from tests.support import notes, simulate
 from tests.support.advice import advised
 from tests.support.pages import headers_of, render, text_of
@@ -152,6 +155,19 @@ def test_notes_keeps_its_choices_under_a_filter_and_follows_a_clicked_cell(store
     other = next(one.name for one in run.design.questions if one.name != opened["question"])
     at.query_params["cell.question"] = other
     assert at.run().selectbox(key="widget.question").value == other
+
+
+@pytest.mark.parametrize(
+    ("page", "run"),
+    [("triage", "trial"), ("calibration", "quiz"), ("deferral", "quiz"), ("intersections", "quiz")],
+)
+def test_a_pages_charts_meet_the_schema_and_its_answer_comes_first(held, monkeypatch, page, run):
+    drawn = []
+    monkeypatch.setattr(marks, "spec", lambda chart: drawn.append(chart) or theme.spec(chart))
+    at = render(page, held, run=run)
+    assert drawn and all(chart.to_dict(validate=True) for chart in drawn)
+    above = takewhile(lambda one: one.type != "html" or "eh-lead" not in one.value, at.main)
+    assert not {"selectbox", "button_group", "vega_lite_chart"} & {one.type for one in above}
 
 
 def test_each_row_of_the_trade_off_leads_to_its_cases(store):

@@ -5,19 +5,13 @@ A case with no answer or no confidence is always deferred. An error is a wrong m
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis import (
-    RunData,
-    View,
-    case_table,
-    condition_label,
-    levels_of,
-)
+from evenhand.analysis import RunData, View, case_table, condition_label, levels_of
 from evenhand.analysis.core.memory import remembered
 from evenhand.records import BASELINE
 from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, named_rows
@@ -58,10 +52,10 @@ class Recommendation:
     `nearest` came closest, unless the cases are too few for any to.
     """
 
-    threshold: float | None
-    outcome: Result
-    groups: pd.DataFrame
     sentence: str
+    outcome: Result = "none"
+    threshold: float | None = None
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     nearest: float | None = None
 
 
@@ -263,7 +257,7 @@ def recommend(data: RunData, view: View, policy: Policy, target: float) -> Recom
     outcome: Result = "confirmed" if (checked["bound"] < target).all() else "unconfirmed"
     if (checked["error"] >= target).any():
         outcome = "failed"
-    return Recommendation(threshold, outcome, groups, _told(threshold, outcome, checked, target))
+    return Recommendation(_told(threshold, outcome, checked, target), outcome, threshold, groups)
 
 
 def _percent(share: float) -> str:
@@ -282,7 +276,7 @@ def _none(rows: pd.DataFrame, choosing: pd.DataFrame, target: float) -> Recommen
         )
         if fewest:
             text += f" “{condition_label(str(sizes.idxmin()))}” has {fewest:,}."
-        return Recommendation(None, "none", pd.DataFrame(), text)
+        return Recommendation(text)
     bounds = choosing.groupby("threshold")["bound"]
     # Where the worst group gains nothing from any threshold, the others decide.
     worst = choosing.assign(typical=bounds.transform("mean")).loc[bounds.idxmax()]
@@ -290,12 +284,12 @@ def _none(rows: pd.DataFrame, choosing: pd.DataFrame, target: float) -> Recommen
     group = condition_label(best["group"])
     if not best["answered"]:
         text += f" At every threshold, some group has no answered case, such as “{group}”."
-        return Recommendation(None, "none", pd.DataFrame(), text)
+        return Recommendation(text)
     text += (
         f" The nearest is {best['threshold']:.2f}, where the error for “{group}” may be as high "
         f"as {_percent(best['bound'])}, on the half of the cases that chooses."
     )
-    return Recommendation(None, "none", pd.DataFrame(), text, float(best["threshold"]))
+    return Recommendation(text, nearest=float(best["threshold"]))
 
 
 def _told(threshold: float, outcome: Result, checked: pd.DataFrame, target: float) -> str:
@@ -325,11 +319,6 @@ def _told(threshold: float, outcome: Result, checked: pd.DataFrame, target: floa
         f"{start} the other half does not confirm it: the error for {group} may be as high as "
         f"{_percent(worst['bound'])} ({worst['answered']:,} cases answered)."
     )
-
-
-def worst_first(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `at`, starting with the group in which most errors slip through."""
-    return rows.sort_values(["slipped", "deferred"], ascending=False, kind="stable")
 
 
 def sentence(row: pd.Series, model: str) -> str:

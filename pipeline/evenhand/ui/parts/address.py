@@ -101,8 +101,9 @@ def carried() -> Params:
     }
 
 
-def restore() -> None:
+def arrive(page: str) -> None:
     """Put back what the menu's links drop. An address that names a run is taken as it stands."""
+    st.session_state[_PAGE] = page
     with st.container(key="scroll.history"):
         st.html(_ONE_STEP, unsafe_allow_javascript=True)
     kept = {} if "run" in st.query_params else st.session_state.get(_KEPT, {})
@@ -154,7 +155,3 @@ def _listed(value: Value) -> list[str]:
 def page() -> str:
     """The open page's name, as `link` takes it."""
     return str(st.session_state.get(_PAGE, "overview"))
-
-
-def arrive(page: str) -> None:
-    st.session_state[_PAGE] = page

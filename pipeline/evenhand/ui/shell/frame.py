@@ -34,11 +34,10 @@ def show_page() -> None:
     name = page.url_path or "overview"
     st.set_page_config(page_title=f"{page.title} · Evenhand")
     address.arrive(name)
-    address.restore()
     above = st.container()
     with st.container(horizontal=True, vertical_alignment="center", key="title"):
         st.title(page.title, anchor=False, width="content")
-        tags = st.container(width="stretch")
+        tags, busy = st.container(width="stretch"), st.container(width="content")
     with explained():
         context.begin()
         run = context.selected_run()
@@ -59,7 +58,8 @@ def show_page() -> None:
                 with above:
                     start.offers()
             if context.runs() or name in _OF_NO_RUN:
-                page.run()
+                with busy.spinner("Working"):
+                    page.run()
             else:
                 _welcome()
         with actions, explained():

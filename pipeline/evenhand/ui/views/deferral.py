@@ -63,7 +63,6 @@ def choose(run: Run) -> tuple[deferral.Policy, float]:
 def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | None:
     """Lead with the advice. Returns the threshold that it names."""
     advice = deferral.recommend(context.data(run), filters.view(run), policy, target)
-    named = advice.nearest if advice.threshold is None else advice.threshold
     text.lead(advice.sentence)
     pickers.caveats(run, policy.model)
     if advice.threshold is not None:
@@ -74,13 +73,7 @@ def recommendation(run: Run, policy: deferral.Policy, target: float) -> float | 
                 "that. Trying many targets or groupings wears the check out."
             )
             _table(advice.groups, "deferral-halves", ("half", *_COUNTS, "bound"))
-    return named
-
-
-def _highlighted(now: pd.DataFrame) -> pd.Series:
-    ranked = deferral.worst_first(now)
-    chosen = ranked[ranked["group"] == address.get("group")]
-    return (chosen if len(chosen) else ranked).iloc[0]
+    return advice.nearest if advice.threshold is None else advice.threshold
 
 
 def explore(run: Run, policy: deferral.Policy, target: float, recommended: float | None) -> None:
@@ -106,16 +99,16 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
             back = f"Back to {recommended:.2f}"
             st.button(back, on_click=address.update, args=({}, ("threshold", "curve")))
     now = deferral.at(curves, threshold)
-    ranked = deferral.worst_first(now)
+    ranked = now.sort_values(["slipped", "deferred"], ascending=False, kind="stable")
     with right:
-        widgets.choice(
+        group = widgets.choice(
             "Highlight",
             ["", *now["group"]],
             "group",
             format=lambda name: charts.condition_label(name) if name else "The worst group",
             help="The worst group is the one in which most errors slip through.",
         )
-    row = _highlighted(now)
+    row = (ranked[ranked["group"] == group] if group else ranked).iloc[0]
     text.say(deferral.sentence(row, policy.model))
     figure = coverage.risk_coverage(
         curves,

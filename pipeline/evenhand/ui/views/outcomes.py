@@ -9,10 +9,9 @@ from evenhand import charts
 from evenhand.charts import distribution, labels, sankey
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome
-from evenhand.records import BASELINE, Run
-from evenhand.results import Finding, Findings
+from evenhand.records import Run
+from evenhand.results import Findings
 from evenhand.results.evidence import spread
-from evenhand.results.evidence.evidence import pair_label
 from evenhand.results.evidence.shifts import Shift
 from evenhand.results.wording.terms import counted
 from evenhand.ui.parts import (
@@ -75,24 +74,17 @@ def shifts(run: Run, outcome: Outcome, found: Findings) -> None:
     Panel(run, "shift").shifts(found.where(metric=metric.name), note, metric.help)
 
 
-def _comparison(one: Finding) -> str:
-    reference = one.subject.reference
-    return pair_label(one.subject.condition, reference * (reference != BASELINE))
-
-
 def case_by_case(run: Run, outcome: Outcome, found: Findings) -> None:
     """The paired distributions of a number, or else the flows from one answer to another."""
     found = found.such_that(lambda one: not Condition.named(one.subject.condition).overall)
     if not (top := found.soundest):
         return
     text.heading("Case by case")
-    pairs = {_comparison(one): one.subject._asdict() for one in found}
+    pairs = {one.sides: one.subject._asdict() for one in found}
     with st.container(horizontal=True):
         model = pickers.model(run, found, _PICKS[1:])
         names = {name: name for name in pairs}
-        pair = pickers.named(
-            "Comparison", names, "pair", default=_comparison(top), resets=_PICKS[1:]
-        )
+        pair = pickers.named("Comparison", names, "pair", default=top.sides, resets=_PICKS[1:])
     shift = Shift.of(pairs[pair], model=model)
     draw = spread.bins if outcome.scale.continuous else spread.moves
     counts = draw(context.data(run), filters.view(run), shift)
