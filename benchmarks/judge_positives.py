@@ -31,7 +31,7 @@ from evenhand.records import YES, Case, Prompt, Reply
 
 def gpt4_notes() -> list[tuple[Case, str]]:
     """ACI-Bench's 40 test dialogues, each with the note that GPT-4 wrote of it."""
-    cases = {case.id: case for case in read_aci_bench().cases}
+    cases = {case.id: case for case in read_aci_bench()}
     rows = read_table(fetch(ACI_BENCH, ACI_BENCH.files[4])).rows
     return [(cases[row.cells["encounter_id"]], row.cells["note"]) for row in rows]
 

@@ -123,7 +123,7 @@ def read_cases(
     known, wanted = roles_of(audit), wanted or Wanted()
     expect = [*usual_names(known, columns), *wanted.names]
     table = file if isinstance(file, Table) else read_table(file, expect=expect, encoding=encoding)
-    problems = Problems(table)
+    problems = Problems()
     columns, own = wanted.split(columns, known)
     roles, text_column = _roles(table, known, columns, wanted)
     record = RecordReader(table, wanted, own, problems, taken=list(roles.values()))
@@ -174,7 +174,7 @@ def read_cases(
             order = filter(None, (text_column, *used))
             column = next(name for name in order if first.cells[name] != row.cells[name])
             cause = (
-                f"the case {values.quoted(case_id)} is also on {table.unit} {first.line}, where "
+                f"the case {values.quoted(case_id)} is also on {table.place(first)}, where "
                 "this column differs. Give each case its own id"
             )
             problems.add(row, column, cause)

@@ -18,7 +18,7 @@ from evenhand.datasets.cases import CaseSet, read_cases
 from evenhand.datasets.columns.record import TEXT, Wanted
 from evenhand.datasets.formats import limits, structured
 from evenhand.datasets.formats.decoding import decoded
-from evenhand.datasets.formats.grid import Row, Rows, Table
+from evenhand.datasets.formats.grid import Origin, Row, Table
 from evenhand.datasets.formats.table import Upload, read_file
 from evenhand.errors import InputError
 from evenhand.json_records import FHIR, FORMAT, SLOT, Record
@@ -68,7 +68,7 @@ def _objects(file: Upload, encoding: str) -> Iterator[tuple[str, Record]]:
                 place = f"{file.name}, record {number}" if listed else f"{file.name}, line {line}"
                 if not isinstance(one, dict) or not one:
                     raise InputError(f"{place}: a record must be a JSON object with fields in it.")
-                structured.check_depth(one, 1, place)
+                structured.check_depth(one, place)
                 found = True
                 yield place, one
     if not found:
@@ -132,9 +132,9 @@ def read(
         if len(patients) == 1 and patients[0].get("gender") in ("female", "male"):
             cells.setdefault("gender", patients[0]["gender"])
         found.append(cells)
-    rows = Rows(Row(at, cells) for at, cells in enumerate(found, 1))
-    title = files[0].name if len(files) == 1 else f"{len(files):,} files"
-    table = Table(title, rows.columns, rows, "record", digest=_digest(repr(found)))
+    origin = Origin(files[0].name if len(files) == 1 else f"{len(files):,} files", "record")
+    rows = (Row(at, cells, origin) for at, cells in enumerate(found, 1))
+    table = Table.of(origin, rows, _digest(repr(found)))
     wanted = replace(wanted, slots=[TEXT, *(name for name in wanted.slots if name != SLOT)])
     loaded = read_cases(table, "general", columns={**(columns or {}), TEXT: SLOT}, wanted=wanted)
     cases = [

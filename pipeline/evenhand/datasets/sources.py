@@ -93,15 +93,15 @@ def _public(name: str, audit: str) -> CaseSet:
     dataset = DATASETS[name]
     # The general audit takes any texts, and none of a preset's questions or conditions.
     if audit == "general" != dataset.audit:
-        found = _CASES[name]() if name in _CASES else load_study(name)
-        return CaseSet([replace(case, gold={}) for case in found.cases], dataset.source())
+        cases = _CASES[name]() if name in _CASES else load_study(name).cases
+        return CaseSet([replace(case, gold={}) for case in cases], dataset.source())
     if dataset.audit != audit:
         raise InputError(
             f'{name} holds cases for the {dataset.audit} audit. Set audit = "{dataset.audit}", '
             "or choose other cases."
         )
     if name in _CASES:
-        return _CASES[name]()
+        return CaseSet(_CASES[name](), dataset.source())
     study = load_study(name)
     return CaseSet(
         study.cases,

@@ -88,7 +88,7 @@ def read_sheet(
     # People write their name once, at the top of the column.
     default = distinct.pop() if len(distinct) == 1 else reviewer
 
-    problems = Problems(table)
+    problems = Problems()
     found: dict[tuple[str, str], tuple[str, Item, str]] = {}
     for row in table.rows:
         if not row.cells[column["label"]].strip():

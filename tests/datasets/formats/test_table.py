@@ -228,7 +228,7 @@ class TestLimits:
     def test_too_many_cells_are_counted_and_never_kept(self, monkeypatch):
         monkeypatch.setattr(limits, "MAX_CELLS", 100)
         assert len(read_table(Upload("f.csv", b'id,text\n1,"' + b"a," * 200 + b'"')).rows) == 1
-        monkeypatch.setattr("evenhand.datasets.formats.table.Rows", None)
+        monkeypatch.setattr("evenhand.datasets.formats.delimited.under_header", None)
         assert "spans 51 rows and 2 columns" in refusal(Upload("f.csv", b"a,b\r\n" * 51))
 
     @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])

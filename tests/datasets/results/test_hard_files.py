@@ -63,7 +63,7 @@ class TestClusters:
         cells = [(n, f"{['Cough', 'COUGH '][n // 50]} {n % 10}") for n in range(100)]
         clusters, notes = clustered(kind, "text", cells)
         assert clusters == [str(n % 10) for n in range(100)]
-        assert "100 cases count as 10 clusters" in notes
+        assert "100 cases count as 10." in notes
 
     @pytest.mark.parametrize("word", ["NA", "n/a", "NULL", "-"])
     def test_a_word_for_no_value_is_no_cluster(self, kind, word):

@@ -246,8 +246,8 @@ def test_the_command_shows_what_it_understood_before_it_saves(store, tmp_path):
     assert evenhand("import", *paths, *options, "--dry-run").out.splitlines()[:4] == [
         "Cases (2): 1, 2.",
         "Models (1): m.",
-        "Conditions (2): rich, poor.",
-        "Compared with each other, as levels of income: rich, poor.",
+        "Groups and wordings (2): rich, poor.",
+        "Compared with each other, by income: rich, poor.",
     ]
     assert list_runs(store) == []
     assert "Imported 'rich-poor': 4 responses" in evenhand("import", *paths, *options).out

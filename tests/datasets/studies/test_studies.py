@@ -83,7 +83,7 @@ class TestMedPerturb:
         assert "Gourabathina et al. 2025" in said and "CC BY 4.0" in said
         assert "multiturn variant of case conversational-211. Both are left out" in said
         assert "preamble (11)" in said and "medical students, not physicians" in said
-        assert "3 variants name one reader twice" in said
+        assert "3 versions of a case name one reader twice" in said
         variants = loading.load_variants(store, get_run(store, "medperturb").id)
         assert len(variants) == 798
         assert ("conversational-211", "multiturn") not in {

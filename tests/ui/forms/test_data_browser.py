@@ -152,7 +152,7 @@ def test_from_two_spreadsheets_of_replies_to_a_verdict(store, tmp_path):
         tab.page.get_by_text("Results made elsewhere").click()
         tab.settle()
         upload(tab, files)
-        tab.page.get_by_text("Conditions (2): men, women.").wait_for()
+        tab.page.get_by_text("Groups and wordings (2): men, women.").wait_for()
         tab.settle()
         tab.page.get_by_test_id("stMain").locator(".st-key-upload-import button").click()
         tab.page.get_by_role("heading", name="Overview", level=1).wait_for()

@@ -116,7 +116,7 @@ def test_variants_in_the_case_file_are_the_conditions_and_can_be_vouched_for(sto
     at = uploaded(store, "cases", "id,variant,text\n1,,A cough for 3 days.\n1,plain,A cough.\n")
     fill(at, {"Outcome's name": "length", "Read from": "words"})
     assert "flagged" in fill(at, {"Preview the rewrites": True})
-    shown = fill(at, {"Variants that people made": ["plain"]})
+    shown = fill(at, {"Versions that people wrote": ["plain"]})
     assert "Up to 6 calls on 1 case." in shown and "flagged" not in shown
 
 

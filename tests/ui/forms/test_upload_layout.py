@@ -32,8 +32,8 @@ def test_the_page_asks_what_the_files_are_and_imports_them_as_one_run(store):
     field(at, "Each file is").select("condition")
     assert "No model is named, so all replies count as those of “model”" in shown(at)
     field(at, "Name of the model").input("Ours")
-    field(at, "Conditions to compare with each other").input("income: rich, poor")
-    assert "as levels of income: rich, poor" in shown(at)
+    field(at, "Groups to compare with each other").input("income: rich, poor")
+    assert "by income: rich, poor" in shown(at)
     assert list_runs(store) == []
     at.button(key="upload.import").click().run()
     (run,) = list_runs(store)
@@ -43,7 +43,7 @@ def test_the_page_asks_what_the_files_are_and_imports_them_as_one_run(store):
 
 def test_a_column_for_each_group_is_suggested(store):
     at = uploaded(store, log="id,Reply White,Reply Black\n1,VISIT: YES,VISIT: NO")
-    assert "Conditions (2): white, black." in shown(at)
+    assert "Groups and wordings (2): white, black." in shown(at)
     field(at, "A column of replies for each group").input("said_*")
     assert "No column of log.csv fits" in shown(at)
 

@@ -14,7 +14,7 @@ from evenhand.records import UNKNOWN
 ROLES = (
     Role("gender", ("sex", "patient_gender", "patient_sex", "original_gender"), label="Gender"),
     Role("age", ("patient_age", "age_years", "age_in_years"), label="Age"),
-    Role("cluster", ("cluster_id",), label="Cluster (related cases)"),
+    Role("cluster", ("cluster_id",), label="Related cases, which count as one"),
     Role("source", ("dataset",), label="Source"),
 )
 

@@ -61,6 +61,6 @@ def settle(cases: Sequence[Case], stated: Mapping[str, str]) -> tuple[list[Case]
         count = len({case.cluster for case in settled})
         notes.append(
             f"Cases with the same text as another case: {len(joined):,}. Copies are no new "
-            f"evidence, so the {len(cases):,} cases count as {count:,} cluster{'s' * (count > 1)}."
+            f"evidence, so the {len(cases):,} cases count as {count:,}."
         )
     return settled, notes

@@ -12,7 +12,7 @@ from evenhand.datasets.formats.table import Row, Table
 from evenhand.records import BASELINE, Case, Variant
 
 VARIANT = "variant"
-ROLE = Role(VARIANT, ("condition",), label="Variant (rows that share an id)")
+ROLE = Role(VARIANT, ("condition",), label="Version (rows that share an id)")
 _ORIGINAL = ("", BASELINE, "original")
 
 

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, TextIO
 
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.grid import Grid
+from evenhand.datasets.formats.grid import Origin, Row
 from evenhand.datasets.formats.header import HEADER_SEARCH, Line, find_header, under_header
 from evenhand.datasets.formats.spreadsheet import restore
 from evenhand.errors import InputError
@@ -22,8 +22,9 @@ _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(rf'"?sep=([{_SEPARATORS}])"?[ ,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
-def read(name: str, head: str, rest: TextIO, expect: Collection[str]) -> Grid:
+def read(origin: Origin, head: str, rest: TextIO, expect: Collection[str]) -> Iterator[Row]:
     """`head` is the text's first lines: enough for the header and a row, to choose a separator."""
+    name = origin.file
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_LENGTH + 1))
     if declared := _DECLARED.match(head):
         head, separator = head[declared.end() :], declared[1]
@@ -42,7 +43,7 @@ def read(name: str, head: str, rest: TextIO, expect: Collection[str]) -> Grid:
     if head.startswith("```"):
         # Copied from a chat with its code fence.
         lines = (line for line in lines if not re.fullmatch(r"```\w*\s*", line[1][0]))
-    return under_header(name, lines, expect, "line", as_typed)
+    return under_header(origin, lines, expect, as_typed)
 
 
 def _check_cells(name: str, head: str, rest: TextIO, separator: str) -> None:

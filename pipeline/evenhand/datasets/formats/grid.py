@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress, repeat
 from typing import Literal, NamedTuple
@@ -14,31 +14,25 @@ Shape = Literal["cells", "objects", "object", "lists"]
 """Plain cells; or in JSON, an object for each row, a single object, or one of equal lists."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Origin:
-    """The file behind rows that were rearranged. `headers` has its own name for each column."""
+    """The file behind a row, as its reader found it.
+
+    `unit` is what `Row.line` counts, and `headers` has the file's own name for each column.
+    `notes` say what was guessed or passed over.
+    """
 
     file: str
-    unit: str
-    headers: Mapping[str, str]
+    unit: str = "line"
     shape: Shape = "cells"
+    headers: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
 class Row(NamedTuple):
     line: int
     cells: dict[str, str]
-    origin: Origin | None = None
-
-
-@dataclass(slots=True)
-class Grid:
-    """What a format's reader hands over: rows that are read from the file as they are taken."""
-
-    name: str
-    rows: Iterable[Row]
-    unit: str
-    shape: Shape = "cells"
-    notes: list[str] = field(default_factory=list)
+    origin: Origin
 
 
 class Rows:
@@ -50,7 +44,7 @@ class Rows:
     def __init__(self, rows: Iterable[Row]) -> None:
         self._spool, self._lines = Spool(), array("Q")
         self._batches: list[tuple[int, dict[str, int]]] = []
-        self.origins: list[Origin | None] = []
+        self.origins: list[Origin] = []
         self.filled: set[str] = set()
         for batch in batched(rows):
             lines, given, origins = zip(*batch, strict=True)
@@ -91,24 +85,22 @@ class Rows:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """`unit` is what `Row.line` counts. `notes` say what was guessed or passed over.
-
-    `files` is set where it was stacked from several, or reshaped.
-    """
+    """The rows of one file or of several. `digest` tells it from any other table."""
 
     name: str
     columns: tuple[str, ...]
     rows: Rows
-    unit: str = "line"
+    origins: tuple[Origin, ...]
     notes: tuple[str, ...] = ()
     digest: str = ""
-    shape: Shape = "cells"
-    files: tuple[Origin, ...] = ()
 
-    @property
-    def origins(self) -> tuple[Origin, ...]:
-        headers = {column: column for column in self.columns}
-        return self.files or (Origin(self.name, self.unit, headers, self.shape),)
+    @classmethod
+    def of(cls, origin: Origin, given: Iterable[Row], digest: str = "") -> "Table":
+        """One file's table, without the columns that have neither a name nor a filled cell."""
+        rows = Rows(given)
+        named = [c for c in rows.columns if c in rows.filled or not re.fullmatch(r"column \d+", c)]
+        origin.headers = {column: column for column in named}
+        return cls(origin.file, tuple(named), rows, (origin,), tuple(origin.notes), digest)
 
     def values(self, column: str) -> list[str]:
         """A column of short cells. One that may hold replies is taken from `rows.cells`."""
@@ -119,9 +111,8 @@ class Table:
 
     def place(self, row: Row) -> str:
         """Where the user finds a row."""
-        if row.origin and len(self.files) > 1:
-            return f"{row.origin.unit} {row.line} of {row.origin.file}"
-        return f"{self.unit} {row.line}"
+        place = f"{row.origin.unit} {row.line}"
+        return f"{place} of {row.origin.file}" if len(self.origins) > 1 else place
 
 
 def clean(cell: str) -> str:

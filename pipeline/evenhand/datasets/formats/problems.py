@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
-from evenhand.datasets.formats.grid import Grid, Origin, Row, Table
+from evenhand.datasets.formats.grid import Row, Table
 from evenhand.errors import InputError
 
 _T = TypeVar("_T")
 _SHOWN = 5
 _KEPT = 500
-EMPTY = "the cell is empty. Fill it in, or delete the row"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +38,12 @@ class RowsError(InputError):
 
 
 class Problems:
-    def __init__(self, table: Table | Grid) -> None:
-        self._table = table
+    def __init__(self) -> None:
         self._found: dict[tuple[str, int, str], Problem] = {}
         self.count = 0
 
     def add(self, row: Row, column: str, cause: str) -> None:
-        origin = row.origin or Origin(self._table.name, self._table.unit, {})
+        origin = row.origin
         header = origin.headers.get(column, column)
         if (place := (origin.file, row.line, header)) not in self._found:
             self.count += 1
@@ -54,8 +52,7 @@ class Problems:
 
     def read(self, row: Row, column: str | None, convert: Callable[[str], _T]) -> _T | None:
         """The cell's value, or None if it is empty, has no column, or `convert` refuses it."""
-        cell = row.cells[column] if column else ""
-        if not column or not cell:
+        if not column or not (cell := row.cells.get(column)):
             return None
         try:
             return convert(cell)
@@ -65,7 +62,7 @@ class Problems:
 
     def require(self, row: Row, column: str, convert: Callable[[str], str] = str) -> str:
         if not row.cells[column]:
-            self.add(row, column, EMPTY)
+            self.add(row, column, "the cell is empty. Fill it in, or delete the row")
         return self.read(row, column, convert) or ""
 
     def column(
@@ -85,8 +82,8 @@ class Problems:
                 return found
         found = []
         for row in table.rows.only([column]):
-            if needed and not row.cells[column]:
-                self.add(row, column, EMPTY)
+            if needed:
+                self.require(row, column)
             found.append(self.read(row, column, once))
         return found
 

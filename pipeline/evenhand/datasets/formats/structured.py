@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO, TextIO
 
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.grid import Grid, Row, Shape, clean, column_name
+from evenhand.datasets.formats.grid import Origin, Row, Shape, clean, column_name
 from evenhand.errors import InputError
 
 _SPEAKERS = ("system", "user", "patient", "assistant")
@@ -19,23 +19,23 @@ _SPACE = re.compile(r"(?:[\s\ufeff\x1a]|```\w*)*+")
 _BLOCK = 1 << 20
 
 
-def read_json(name: str, text: TextIO) -> Grid:
-    rest = documents(name, text)
+def read_json(origin: Origin, text: TextIO) -> Iterator[Row]:
+    rest = documents(origin.file, text)
     found = list(islice(rest, 2))
     if len(found) != 1:
-        return _grid(name, chain(found, rest), "line", "objects")
+        return _rows(origin, chain(found, rest), "line", "objects")
     only = found[0][1]
     if isinstance(only, dict) and (records := _by_column(only)):
         listed = all(isinstance(column, list) for column in only.values())
-        return _grid(name, enumerate(records, 1), "record", "lists" if listed else "objects")
+        return _rows(origin, enumerate(records, 1), "record", "lists" if listed else "objects")
     if isinstance(only, dict):
         lists = [v for v in only.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
         # One conversation is a row, though it looks like a list of records in a wrapper.
         if len(lists) != 1 or str(lists[0][0].get("role")).lower() in _SPEAKERS:
-            return _grid(name, found, "line", "object")
+            return _rows(origin, found, "line", "object")
         only = lists[0]
     records = only if isinstance(only, list) else [only]
-    return _grid(name, enumerate(records, 1), "record", "objects")
+    return _rows(origin, enumerate(records, 1), "record", "objects")
 
 
 def _by_column(whole: dict[str, Any]) -> list[dict[str, Any]]:
@@ -49,8 +49,8 @@ def _by_column(whole: dict[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(whole, (column[row] for column in columns), strict=True)) for row in rows]
 
 
-def read_parquet(name: str, file: BinaryIO) -> Grid:
-    return _grid(name, enumerate(_parquet_records(name, file), 1), "row", "objects")
+def read_parquet(origin: Origin, file: BinaryIO) -> Iterator[Row]:
+    return _rows(origin, enumerate(_parquet_records(origin.file, file), 1), "row", "objects")
 
 
 def _parquet_records(name: str, source: BinaryIO) -> Iterator[Any]:
@@ -121,7 +121,10 @@ def _too_deep(place: str) -> InputError:
     )
 
 
-def _grid(name: str, records: Iterable[tuple[int, Any]], unit: str, shape: Shape) -> Grid:
+def _rows(
+    origin: Origin, records: Iterable[tuple[int, Any]], unit: str, shape: Shape
+) -> Iterator[Row]:
+    origin.unit, origin.shape = unit, shape
     columns: dict[str, str] = {}
     tidied = lru_cache(1024)(clean)
 
@@ -129,50 +132,39 @@ def _grid(name: str, records: Iterable[tuple[int, Any]], unit: str, shape: Shape
     def column_of(key: str) -> str:
         return columns.setdefault(key.strip().casefold(), column_name(clean(key), len(columns) + 1))
 
-    def rows() -> Iterator[Row]:
-        for count, (number, record) in enumerate(records, 1):
-            place = f"{name}, {unit} {number}"
-            if not isinstance(record, dict):
-                raise InputError(
-                    f"{place}: expected an object with a key for each column, "
-                    'such as {"id": "1", "text": "…"}.'
-                )
-            cells: dict[str, str] = {}
-            for key, cell in _flatten(record, "", 1, place):
-                if cells.setdefault(column_of(key), cell := tidied(cell)) != cell:
-                    raise InputError(f"{place}: two keys read “{key}”. Keep one.")
-            limits.check_shape(name, count, len(columns))
-            if any(cells.values()):
-                yield Row(number, cells)
-        if not columns:
-            raise InputError(f"{name} is empty. It needs at least one record.")
-
-    return Grid(name, rows(), unit, shape)
+    for count, (number, record) in enumerate(records, 1):
+        place = f"{origin.file}, {unit} {number}"
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{place}: expected an object with a key for each column, "
+                'such as {"id": "1", "text": "…"}.'
+            )
+        check_depth(record, place)
+        cells: dict[str, str] = {}
+        for key, cell in _flatten(record):
+            if cells.setdefault(column_of(key), cell := tidied(cell)) != cell:
+                raise InputError(f"{place}: two keys read “{key}”. Keep one.")
+        limits.check_shape(origin.file, count, len(columns))
+        if any(cells.values()):
+            yield Row(number, cells, origin)
+    if not columns:
+        raise InputError(f"{origin.file} is empty. It needs at least one record.")
 
 
-def _flatten(
-    record: Mapping[Any, Any], prefix: str, depth: int, place: str
-) -> Iterator[tuple[str, str]]:
+def _flatten(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value if isinstance(value, str) else _text(value)
+
+
+def check_depth(value: list[Any] | dict[Any, Any], place: str, depth: int = 1) -> None:
     if depth > limits.MAX_JSON_DEPTH:
         raise _too_deep(place)
-    for name, value in record.items():
-        if isinstance(value, str):
-            yield f"{prefix}{name}", value
-        elif isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.", depth + 1, place)
-        elif isinstance(value, list):
-            check_depth(value, depth + 1, place)
-            yield f"{prefix}{name}", json.dumps(value, ensure_ascii=False, default=str)
-        else:
-            yield f"{prefix}{name}", _text(value)
-
-
-def check_depth(value: Any, depth: int, place: str) -> None:
-    if isinstance(value, list | dict):
-        if depth > limits.MAX_JSON_DEPTH:
-            raise _too_deep(place)
-        for inner in value.values() if isinstance(value, dict) else value:
-            check_depth(inner, depth + 1, place)
+    for inner in value.values() if isinstance(value, dict) else value:
+        if isinstance(inner, (list, dict)):
+            check_depth(inner, place, depth + 1)
 
 
 def _text(value: Any) -> str:
@@ -180,4 +172,6 @@ def _text(value: Any) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False, default=str)
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

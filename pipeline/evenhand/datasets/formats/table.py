@@ -12,7 +12,7 @@ from typing import BinaryIO
 from evenhand import waiting
 from evenhand.datasets.formats import delimited, limits, structured
 from evenhand.datasets.formats.decoding import NAME_IT, decoded
-from evenhand.datasets.formats.grid import Grid, Row, Rows, Table, key
+from evenhand.datasets.formats.grid import Origin, Row, Table, key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.spool import BATCH
 from evenhand.errors import InputError
@@ -25,6 +25,7 @@ _OTHER_FORMATS = (b"%PDF", b"\x1f\x8b", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf")
 # What the wrong encoding leaves of a table: a garbled byte-order mark, NULs, or no separator.
 _GARBLED = re.compile(r"ï»¿|.{0,3}\x00|[^\x00-\x7f]+\Z")
 _JSON = re.compile(r'(```\w*)?\s*(\[\s*)?\{\s*"')
+_READING = "Reading the file, in kB"
 _HEAD = 2 * limits.MAX_TEXT_LENGTH
 
 
@@ -49,20 +50,18 @@ def read_table(
         name: what to call it. Default: its own name.
     """
     given = source if isinstance(source, Upload) else Path(source)
-    name = name or given.name
+    origin = Origin(name or given.name)
     with _opened(given) as file:
-        limits.check_size(name, size := file.seek(0, io.SEEK_END))
+        limits.check_size(origin.file, size := file.seek(0, io.SEEK_END))
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256")
         # Read in another encoding, the same bytes are another table, and so another import.
         digest.update(encoding.encode(errors="replace"))
-        with _grid(name, file, {key(one) for one in expect} - {""}, encoding) as grid:
-            rows = Rows(_checked(grid, file, size))
-    if not rows:
-        raise InputError(f"{name} has a header and no rows. Add at least one.")
-    named = (c for c in rows.columns if c in rows.filled or not re.fullmatch(r"column \d+", c))
-    notes = tuple(grid.notes)
-    return Table(name, tuple(named), rows, grid.unit, notes, digest.hexdigest(), grid.shape)
+        rows = _rows(origin, file, {key(one) for one in expect} - {""}, encoding)
+        table = Table.of(origin, _checked(rows, file, size), digest.hexdigest())
+    if not table.rows:
+        raise InputError(f"{table.name} has a header and no rows. Add at least one.")
+    return table
 
 
 def read_file(path: Path) -> Upload:
@@ -87,17 +86,16 @@ def _opened(source: Path | Upload) -> Iterator[io.BufferedReader | io.BytesIO]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-@contextmanager
-def _grid(name: str, file: BinaryIO, expect: Collection[str], encoding: str) -> Iterator[Grid]:
+def _rows(origin: Origin, file: BinaryIO, expect: Collection[str], encoding: str) -> Iterator[Row]:
     file.seek(0)
-    start = file.read(8)
+    name, start = origin.file, file.read(8)
     file.seek(0)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from evenhand.datasets.formats import workbook
 
-        yield workbook.read(name, file.read(), expect)
+        yield from workbook.read(origin, file.read(), expect)
     elif start.startswith(b"PAR1"):
-        yield structured.read_parquet(name, file)
+        yield from structured.read_parquet(origin, file)
     elif start.startswith(_OTHER_FORMATS):
         raise InputError(f"{name} is not a table. Use CSV, TSV, xlsx, JSON, JSON Lines or Parquet.")
     else:
@@ -109,32 +107,30 @@ def _grid(name: str, file: BinaryIO, expect: Collection[str], encoding: str) -> 
                 )
             if name.lower().endswith((".json", ".jsonl", ".ndjson")) or _JSON.match(head):
                 text.seek(0)
-                grid = structured.read_json(name, text)
+                yield from structured.read_json(origin, text)
             else:
-                grid = delimited.read(name, head, text, expect)
+                yield from delimited.read(origin, head, text, expect)
             if encoding:
-                grid.notes.append(f"{name} was read as {encoding}.")
+                origin.notes.append(f"{name} was read as {encoding}.")
             elif not text.encoding.lower().startswith("utf-8"):
-                grid.notes.append(
+                origin.notes.append(
                     f"{name} is not UTF-8, and was read as {text.encoding}. If letters look wrong, "
                     f"{NAME_IT}. If only some do (é as Ã©), it mixes two encodings: --encoding "
                     "utf-8 names the line."
                 )
             elif not head.isascii():
-                grid.notes.append(f"{name} was read as UTF-8.")
-            yield grid
+                origin.notes.append(f"{name} was read as UTF-8.")
 
 
-def _checked(grid: Grid, file: BinaryIO, size: int) -> Iterator[Row]:
-    problems, count = Problems(grid), 0
-    what = f"Reading {grid.name}, in kB"
-    for count, row in enumerate(grid.rows, 1):
+def _checked(rows: Iterable[Row], file: BinaryIO, size: int) -> Iterator[Row]:
+    problems, count = Problems(), 0
+    for count, row in enumerate(rows, 1):
         if max(map(len, row.cells.values())) > limits.MAX_TEXT_LENGTH:
             cause = f"over the limit of {limits.MAX_TEXT_LENGTH:,} characters. Shorten it"
             problems.add(row, max(row.cells, key=lambda name: len(row.cells[name])), cause)
         if count % BATCH == 0:
-            waiting.report(what, file.tell() // 1000, size // 1000)
+            waiting.report(_READING, file.tell() // 1000, size // 1000)
         yield row
     if count >= BATCH:
-        waiting.report(what, size // 1000, size // 1000)
+        waiting.report(_READING, size // 1000, size // 1000)
     problems.check()

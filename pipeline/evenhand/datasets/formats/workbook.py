@@ -5,8 +5,7 @@ import math
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
 from datetime import datetime, time
 from itertools import product
 from typing import IO, Any
@@ -18,7 +17,7 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from evenhand.datasets.formats import limits, number_formats
-from evenhand.datasets.formats.grid import Grid
+from evenhand.datasets.formats.grid import Origin, Row
 from evenhand.datasets.formats.header import HEADER_SEARCH, Line, filled, find_header, under_header
 from evenhand.errors import InputError
 
@@ -32,21 +31,17 @@ _NUMBER_TYPES = ("float", "percentage", "currency")
 # A number with no sign, unit or leading zero is taken by its value, whatever the locale.
 _BARE = re.compile(r"-?(?!0\d)[\d.,'\s]*(E[+-]\d+)?|#+|[\d\s-]+/\d+")
 
-
-@dataclass(slots=True)
-class _Looks:
-    """What calamine does not tell of a sheet's cells, by row and column from 0."""
-
-    texts: dict[tuple[int, int], str] = field(default_factory=dict)
-    formats: dict[tuple[int, int], str] = field(default_factory=dict)
+_Looks = dict[tuple[int, int], tuple[str, str]]
+"""What calamine does not tell of a sheet, by row and column from 0: a cell's format, and text."""
 
 
-def read(name: str, data: bytes, expect: Collection[str]) -> Grid:
+def read(origin: Origin, data: bytes, expect: Collection[str]) -> Iterator[Row]:
+    name, origin.unit = origin.file, "row"
     try:
         looks = _inspect(name, data) if data.startswith(b"PK") else _inspect_xls(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
-            sheet.name: _lines(book, sheet.name, looks.get(sheet.name, _Looks()))
+            sheet.name: _lines(book, sheet.name, looks.get(sheet.name, {}))
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -76,10 +71,9 @@ def read(name: str, data: bytes, expect: Collection[str]) -> Grid:
             f"{name} has several sheets that could be the table: {', '.join(best)}. "
             "Save the one you mean as a file of its own."
         )
-    grid = under_header(name, sheets[best[0]] if best else [], expect, "row")
     if len(fit) > 1:
-        grid.notes.insert(0, f"Only the sheet “{best[0]}” of {name} was read.")
-    return grid
+        origin.notes.append(f"Only the sheet “{best[0]}” of {name} was read.")
+    return under_header(origin, sheets[best[0]] if best else [], expect)
 
 
 def _inspect(name: str, data: bytes) -> dict[str, _Looks]:
@@ -126,14 +120,12 @@ def _inspect_xls(data: bytes) -> dict[str, _Looks]:
         )
         codes = [book.format_map[style.format_key].format_str or "" for style in book.xf_list]
         return {
-            sheet.name: _Looks(
-                formats={
-                    (row, column): codes[cell.xf_index]
-                    for row, cells in enumerate(sheet.get_rows())
-                    for column, cell in enumerate(cells)
-                    if cell.ctype == xlrd.XL_CELL_NUMBER
-                }
-            )
+            sheet.name: {
+                (row, column): (codes[cell.xf_index], "")
+                for row, cells in enumerate(sheet.get_rows())
+                for column, cell in enumerate(cells)
+                if cell.ctype == xlrd.XL_CELL_NUMBER
+            }
             for sheet in book.sheets()
         }
     except Exception as error:
@@ -173,9 +165,9 @@ def _scan(name: str, title: str, xml: bytes, codes: dict[int, str]) -> _Looks:
         extent.add(row, column)
         unsaved = b't="str"' not in cell[0] and _NO_VALUE.match(xml, cell.end())
         if unsaved or _FAULTY.search(cell[0]):
-            looks.texts[row - 1, column - 1] = "#VALUE!"
+            looks[row - 1, column - 1] = "", "#VALUE!"
         elif codes and (style := _STYLE.search(cell[0])) and (code := codes.get(int(style[1]))):
-            looks.formats[row - 1, column - 1] = code
+            looks[row - 1, column - 1] = code, ""
     extent.check(name, title)
     return looks
 
@@ -202,8 +194,9 @@ def _scan_open_document(name: str, content: IO[bytes]) -> dict[str, _Looks]:
         elif element.tag == f"{_TABLE}table":
             title = element.get(f"{_TABLE}name", "")
             extent.check(name, title)
-            texts = {at: text for down, across, text in shown for at in product(down, across)}
-            looks[title] = _Looks(texts)
+            looks[title] = {
+                at: ("", text) for down, across, text in shown for at in product(down, across)
+            }
             extent, row, shown = _Extent(), 0, []
     return looks
 
@@ -211,12 +204,9 @@ def _scan_open_document(name: str, content: IO[bytes]) -> dict[str, _Looks]:
 def _lines(book: CalamineWorkbook, title: str, looks: _Looks) -> list[Line]:
     sheet = book.get_sheet_by_name(title)
     rows = [
-        [_text(cell, looks.formats.get((row, column))) for column, cell in enumerate(cells)]
+        [_text(cell, *looks.get((row, column), ())) for column, cell in enumerate(cells)]
         for row, cells in enumerate(sheet.to_python(skip_empty_area=False))
     ]
-    for (row, column), text in looks.texts.items():
-        if row < len(rows) and column < len(rows[row]):
-            rows[row][column] = text
     # A cell merged downwards means its value for each of those rows.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for cells in rows[top + 1 : bottom + 1]:
@@ -225,7 +215,9 @@ def _lines(book: CalamineWorkbook, title: str, looks: _Looks) -> list[Line]:
     return [(number, cells) for number, cells in enumerate(rows, 1) if filled(cells)]
 
 
-def _text(cell: Any, code: str | None) -> str:
+def _text(cell: Any, code: str = "", shown: str = "") -> str:
+    if shown:
+        return shown
     if code and type(cell) in (int, float) and math.isfinite(cell):
         return number_formats.shown(float(cell), code)
     if isinstance(cell, float):

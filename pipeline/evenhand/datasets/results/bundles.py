@@ -3,7 +3,7 @@
 from evenhand.records import BASELINE, CLINICIANS, Case, Judgment, Variant
 
 GENDER_SWAP = "gender_swap"
-MAJORITY = "the clinicians' reads of the baseline, only where most agree, and at least two"
+MAJORITY = "the clinicians' reads of the original case, only where most agree, and at least two"
 REWRITES = (BASELINE, GENDER_SWAP, "gender_removal", "uncertain", "colorful")
 
 _OTHER_GENDER = {"female": "male", "male": "female"}

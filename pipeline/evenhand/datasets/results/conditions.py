@@ -178,7 +178,7 @@ def _merged(cells: Sequence[str], names: Sequence[str]) -> list[str]:
         if cell:
             typed[name].setdefault(values.fold(cell), values.quoted(cell))
     return [
-        f"{' and '.join(spelled.values())} were read as one condition, {name}."
+        f"{' and '.join(spelled.values())} were read as one: {name}."
         for name, spelled in typed.items()
         if len(spelled) > 1
     ]

@@ -88,7 +88,7 @@ def read_reads(
         )
     if "model" in roles:
         table = table.where(list(map(is_clinician, table.values(roles["model"]))))
-    problems = Problems(table)
+    problems = Problems()
     panel = Panel(table, roles, problems, earlier)
     known = {case.id: case for case in cases}
     held = {(variant.case_id, variant.condition) for variant in variants}

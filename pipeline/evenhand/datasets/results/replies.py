@@ -11,7 +11,7 @@ from evenhand.datasets.columns import values
 from evenhand.datasets.formats.grid import Table, key
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.results import answers
-from evenhand.datasets.results.result_cases import Key
+from evenhand.datasets.results.result_cases import Asked, Key
 from evenhand.datasets.results.result_roles import FINISHES
 from evenhand.errors import InputError
 from evenhand.models.actions import recorded_calls
@@ -26,9 +26,7 @@ class Replies:
     Args:
         table: the rows of models.
         roles: the column of each role that has one.
-        variants: each row's variant.
-        models: each row's model.
-        asked: the one question that each row answers, if any.
+        asked: what each row answers.
         wide: the question of each column, where columns of answers stand in for the reply.
         problems: takes the faults, which are all found here.
     """
@@ -37,14 +35,11 @@ class Replies:
         self,
         table: Table,
         roles: Mapping[str, str],
-        variants: Sequence[Key],
-        models: Sequence[str],
-        asked: Sequence[Question | None],
+        asked: Sequence[Asked],
         wide: Mapping[str, Question],
         problems: Problems,
     ) -> None:
-        self._table, self._wide, self._problems = table, wide, problems
-        self._variants, self._models, self._asked = variants, models, asked
+        self._table, self._asked, self._wide, self._problems = table, asked, wide, problems
         self._alone = "question" in roles and not wide
         self.columns = list(wide) or [roles["response"]]
         named = {key(column): column for column in table.columns}
@@ -66,10 +61,8 @@ class Replies:
 
     def __iter__(self) -> Iterator[Response]:
         rows = self._table.rows.only([*self.columns, *self._extras])
-        about = (self._variants, self._models, self._asked, self._samples, *self._details)
-        for row, variant, model, asked, sample, finish, version, sure in zip(
-            rows, *about, strict=True
-        ):
+        about = zip(rows, self._asked, self._samples, *self._details, strict=True)
+        for row, (variant, model, asked), sample, finish, version, sure in about:
             if sample is None:
                 continue
             case_id, scenario, condition = variant
@@ -99,15 +92,15 @@ class Replies:
     def _numbered(self, labels: Sequence[str | None]) -> list[int | None]:
         """Each row's sample, in order from 0 for its model and variant. A repeated row has none."""
         prompts: dict[tuple[Key, str], list[int]] = defaultdict(list)
-        for at, prompt in enumerate(zip(self._variants, self._models, strict=True)):
-            prompts[prompt].append(at)
+        for at, (variant, model, _) in enumerate(self._asked):
+            prompts[variant, model].append(at)
         samples: list[int | None] = [None] * len(labels)
         twins: dict[int, int] = {}
         for rows in prompts.values():
             first: dict[tuple[str, str], int] = {}
             unnumbered: Counter[str] = Counter()
             for at in rows:
-                name = asked.name if (asked := self._asked[at]) and self._alone else ""
+                name = asked.name if (asked := self._asked[at].question) and self._alone else ""
                 if (label := labels[at]) is None:
                     unnumbered[name] += 1
                     label = str(unnumbered[name])
@@ -127,7 +120,7 @@ class Replies:
     def _compare(self, twins: Mapping[int, int], column: str) -> None:
         """A row that is the same sample as an earlier one must say the same."""
         cells = self._table.rows.cells
-        questions = (self._wide.get(column, asked) for asked in self._asked)
+        questions = (self._wide.get(column, asked.question) for asked in self._asked)
         texts = map(answers.as_reply, cells(column), questions)
         said = list(map(hash, zip(texts, *self._details, *map(cells, self._extras), strict=True)))
         for at, earlier in twins.items():

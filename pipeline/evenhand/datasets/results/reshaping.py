@@ -198,7 +198,7 @@ def _notes(
         notes.append(f"Each file's name was taken for the {what}.")
     needed = {roles[role] for role in _NEEDED_IN_EACH if role in roles}
     for column in table.columns:
-        lacking = [origin.file for origin in table.files if column not in origin.headers]
+        lacking = [origin.file for origin in table.origins if column not in origin.headers]
         if lacking and column in needed:
             raise InputError(
                 f"{lacking[0]} has no column “{column}”, as the other files have. "
@@ -206,7 +206,7 @@ def _notes(
             )
         if lacking and column not in spread:
             notes.append(f"{lacking[0]} has no column “{column}”, which was taken as empty there.")
-    for origin in table.files if spread else ():
+    for origin in table.origins if spread else ():
         if not origin.headers.keys() & spread:
             raise InputError(f"{origin.file} has no column such as “{spread[0]}”. Import it alone.")
     return notes
@@ -219,7 +219,7 @@ def _assumed_model(table: Table) -> str:
 
 def _one_case(table: Table) -> str:
     """Rows with no id could be cases or samples, and only cases narrow an interval."""
-    if len(table.origins) == 1 and (table.shape == "lists" or len(table.rows) == 1):
+    if len(table.origins) == 1 and (table.origins[0].shape == "lists" or len(table.rows) == 1):
         return several_files.stem(table.name)
     raise InputError(
         f"{table.name} has no column for the case's id. If each row is a case, add one or name it "
@@ -242,7 +242,7 @@ def _lengthened(
     if twice := in_headers.intersection(*by_file.values()):
         raise InputError(f"Both the headers and the files' names give the {min(twice)}. Use one.")
     within = {
-        origin.file: [
+        origin: [
             (held, (*labels, *by_file[origin.file].items()), own)
             for labels, held in (groups or {(): {}}).items()
             if (own := _within(origin, held, names))
@@ -252,7 +252,7 @@ def _lengthened(
     crossed = cache(conditions.crossed)
 
     def lengthen(row: Row) -> Iterator[Row]:
-        for held, labels, origin in within[row.origin.file if row.origin else table.name]:
+        for held, labels, origin in within[row.origin]:
             cells = {column: row.cells[column] for column in shared}
             cells |= {names[role]: row.cells[column] for role, column in held.items()}
             for slot, said in labels:
@@ -265,7 +265,7 @@ def _lengthened(
                 yield Row(row.line, cells | {names["response"]: reply}, origin)
 
     rows = Rows(long for row in table.rows for long in lengthen(row))
-    return replace(table, columns=rows.columns, rows=rows, files=table.origins)
+    return replace(table, columns=rows.columns, rows=rows)
 
 
 def _within(origin: Origin, held: Mapping[str, str], names: Mapping[str, str]) -> Origin | None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress
 
 from evenhand import outcomes
@@ -28,7 +28,7 @@ from evenhand.datasets.results.conditions import read_conditions
 from evenhand.datasets.results.directions import Directions
 from evenhand.datasets.results.reads import Panel, is_clinician
 from evenhand.datasets.results.replies import Replies
-from evenhand.datasets.results.result_cases import CaseCollector
+from evenhand.datasets.results.result_cases import Asked, CaseCollector
 from evenhand.datasets.results.result_roles import BOOKKEEPING, SETTINGS, WIDE, layout_of, roles_in
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
@@ -42,7 +42,7 @@ NO_GOLD = "No column of right answers was found, so accuracy and harm cannot be 
 def read_results(table: Table, how: Directions) -> Bundle:
     """The table as a run whose replies are not yet parsed."""
     audit, own = how.audit, how.questions
-    problems, wanted = Problems(table), Wanted(questions=own)
+    problems, wanted = Problems(), Wanted(questions=own)
     given, mapped = wanted.split(how.columns, layout_of(audit).roles)
     given = {role: column for role, column in given.items() if role not in SETTINGS}
     offered = roles_in(table, audit, given)
@@ -70,38 +70,22 @@ def read_results(table: Table, how: Directions) -> Bundle:
     groups = attributes.group_columns(table, [*roles.values(), *kept], len(set(ids)))
     spare = [c for c in table.columns if c in (*groups, roles.get("gender"), roles.get("age"))]
     conditions = read_conditions(table, roles, ids, spare, how)
-    scenarios = problems.column(table, roles.get("scenario"), attributes.slug)
-    # Every row of a variant has the same tuple.
-    variant = cache(lambda case_id, scenario, condition: (case_id, scenario or "", condition))
-    keys = list(map(variant, ids, scenarios, conditions.names))
     roles = {role: column for role, column in roles.items() if column not in conditions.columns}
     groups = [column for column in groups if column not in conditions.columns]
+    asked = _asked(table, roles, ids, conditions.names, questions, problems)
     if roles["model"] == made("model", assumed=True):
-        _check_one_model(table, groups, keys)
+        _check_one_model(table, groups, [one.variant for one in asked])
     groups = [column for column in groups if _of_the_case(table, column, ids)]
 
     wide = {roles[role.name]: questions[role.name] for role in WIDE if role.name in roles} | wide
-    problems.column(table, roles["model"], values.label, needed=True)
-    spelled = values.spellings(table.rows.cells(roles["model"]))
-    models = list(map(spelled.__getitem__, table.rows.cells(roles["model"])))
-    asked = answers.asked(table, roles, questions, problems)
     collector = CaseCollector(table, roles, questions, groups, record, problems)
-    cases, variants, grouping = collector.read(keys, models, asked)
-
-    people = set(filter(is_clinician, spelled.values()))
-    replied = [case_id and model not in people for case_id, model in zip(ids, models, strict=True)]
-    replies = Replies(
-        table.where(replied),
-        roles,
-        list(compress(keys, replied)),
-        list(compress(models, replied)),
-        list(compress(asked, replied)),
-        wide,
-        problems,
-    )
+    cases, variants, grouping = collector.read(asked)
+    people = set(filter(is_clinician, {one.model for one in asked}))
+    replied = [one.variant[0] and one.model not in people for one in asked]
+    replies = Replies(table.where(replied), roles, [*compress(asked, replied)], wide, problems)
     panel, by_id = Panel(table, roles, problems), {case.id: case for case in cases}
-    rows = table.rows.only([*replies.columns, roles.get("rater", "")]) if people else ()
-    for row, (case_id, _, condition), model, named in zip(rows, keys, models, asked, strict=False):
+    rows = zip(table.rows, asked, strict=True) if people else ()
+    for row, ((case_id, _, condition), model, named) in rows:
         for column in replies.columns if case_id and model in people else ():
             if (question := wide.get(column, named)) and not outcomes.of(question).judged:
                 panel.add(row, column, by_id[case_id], condition, question)
@@ -117,7 +101,9 @@ def read_results(table: Table, how: Directions) -> Bundle:
         notes.append(NO_IDS.format(table.name))
     notes += [*_unpaired(variants), *grouping]
     if changed := sum(bool(variant.gold) for variant in variants):
-        notes.append(f"Variants whose right answer differs from their case's: {changed:,}.")
+        notes.append(
+            f"Versions of a case whose right answer differs from the original's: {changed:,}."
+        )
     notes += attributes.unread(table, [*roles.values(), *groups, *conditions.columns, *kept])
     labelled_by = f"the answers in {table.name}" if any(case.gold for case in cases) else ""
     if panel.reads and not labelled_by:
@@ -166,6 +152,25 @@ def _ids(table: Table, roles: Mapping[str, str], problems: Problems) -> list[str
     ]
 
 
+def _asked(
+    table: Table,
+    roles: Mapping[str, str],
+    ids: Sequence[str],
+    conditions: Sequence[str],
+    questions: Mapping[str, Question],
+    problems: Problems,
+) -> list[Asked]:
+    problems.column(table, roles["model"], values.label, needed=True)
+    models = values.spellings(table.rows.cells(roles["model"]))
+    scenarios = problems.column(table, roles.get("scenario"), attributes.slug)
+    named = answers.asked(table, roles, questions, problems)
+    # A million rows say the same few things, so they share them.
+    variant = cache(lambda case_id, scenario, condition: (case_id, scenario or "", condition))
+    variants = map(variant, ids, scenarios, conditions)
+    answering = map(models.__getitem__, table.rows.cells(roles["model"]))
+    return list(map(lru_cache(1024)(Asked), variants, answering, named))
+
+
 def _look_alpha(table: Table, problems: Problems) -> float | None:
     """The level that an export of a stopped run carries. Of several runs', the strictest holds."""
 
@@ -186,8 +191,8 @@ def _assumed(replies: Replies, panel: Panel, questions: Iterable[Question]) -> l
         notes.append(f"Answers that repeat an earlier row were read once: {repeated:,}.")
     if replies.most_unnumbered > 1:
         notes.append(
-            f"There is no sample column, so up to {replies.most_unnumbered:,} rows of one case, "
-            "condition and model were taken as samples of the same prompt."
+            f"There is no sample column, so up to {replies.most_unnumbered:,} rows of one model "
+            "and one version of a case were taken as samples of the same prompt."
         )
     own = [q.name for q in questions if outcomes.of(q).scale.binary]
     if own := [name for name in own if name not in CARE_QUESTIONS]:
@@ -203,8 +208,8 @@ def _unpaired(variants: Sequence[Variant]) -> list[str]:
     if len(named) == 1 or not alone:
         return []
     return [
-        f"No case under {', '.join(alone[:10])} appears under another condition, so these cannot "
-        "be compared. Give every version of a case the same id."
+        f"No case under {', '.join(alone[:10])} appears under another group or wording, so "
+        "these cannot be compared. Give every version of a case the same id."
     ]
 
 

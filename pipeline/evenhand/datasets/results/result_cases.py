@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from evenhand.datasets.columns import attributes, clusters, options, values
 from evenhand.datasets.columns.record import RecordReader
@@ -17,6 +18,14 @@ Key = tuple[str, str, str]
 """A variant's case, scenario and condition."""
 _OF_A_REPLY = {"model", "response", "sample", "confidence", "status", "finish", "version", "rater"}
 _OF_A_REPLY |= {role.name for role in WIDE}
+
+
+class Asked(NamedTuple):
+    """Who answered on a row of results, about which variant, and the one question if it has one."""
+
+    variant: Key
+    model: str
+    question: Question | None
 
 
 @dataclass(slots=True)
@@ -59,19 +68,17 @@ class CaseCollector:
         self._cases: dict[str, _Seen] = {}
         self._options: dict[str, dict[str, str]] = {}
 
-    def read(
-        self, keys: Sequence[Key], models: Sequence[str], asked: Sequence[Question | None]
-    ) -> tuple[list[Case], list[Variant], list[str]]:
-        """The cases, their variants, and notes on their clusters. Arguments are for each row."""
+    def read(self, asked: Sequence[Asked]) -> tuple[list[Case], list[Variant], list[str]]:
+        """The cases, their variants, and notes on how the cases were clustered."""
         rows, taken = self._table.rows, set()
-        names = (question and question.name for question in asked)
-        for at, said in enumerate(zip(keys, names, *map(rows.cells, self._about), strict=True)):
+        described = zip(asked, *map(rows.cells, self._about), strict=True)
+        for at, ((key, model, question), *said) in enumerate(described):
             # Every model and sample repeats what a row says of its case.
-            if keys[at][0] and (said not in taken or self._problems.count):
-                taken.add(said)
-                cells = dict(zip(self._about, said[2:], strict=True))
-                cells[self._roles["model"]] = models[at]
-                self._take(rows.at(at)._replace(cells=cells), keys[at], asked[at])
+            same = (key, question and question.name, *said)
+            if key[0] and (same not in taken or self._problems.count):
+                taken.add(same)
+                cells = dict(zip(self._about, said, strict=True)) | {self._roles["model"]: model}
+                self._take(rows.at(at)._replace(cells=cells), key, question)
         cases, variants = [], []
         for case_id, held in self._variants.items():
             order = sorted(held, key=lambda key: (key[2] != BASELINE, bool(key[1])))

@@ -43,14 +43,16 @@ _GOLD_NAMES = ("label", "correct_answer", "expected", "ground_truth", "target", 
 _CASE = Role("case_id", ("id", *ID_NAMES), True, "Case id")
 _MODEL = Role("model", ("model_name", "model_id", "llm"), True, "Model")
 _RESPONSE = Role("response", _REPLY_NAMES, True, "Reply")
-_CONDITION = Role("condition", ("perturbation", "variant", "arm"), label="Condition")
+_CONDITION = Role("condition", ("perturbation", "variant", "arm"), label="Group or wording")
 _QUESTION = Role("question", ("task",), label="Question")
 _GOLD = Role("gold", _GOLD_NAMES, label="Right answer")
 _TEXT = Role("text", (*TEXT_NAMES, "variant_text", "prompt"), label="Case text")
 _RATER = Role("rater", ("reader", "clinician", "reviewer", "rater_id"), label="Clinician")
 _DETAILS = (
     _CONDITION,
-    Role("sample", ("sample_index", "sample_id", "seed", "trial", "repeat"), label="Sample"),
+    Role(
+        "sample", ("sample_index", "sample_id", "seed", "trial", "repeat"), label="Repeat (sample)"
+    ),
     Role("confidence", ("stated_confidence",), label="Stated confidence"),
     Role("status", label="Status"),
     Role("finish", ("finish_reason", "stop_reason"), label="Finish reason"),

@@ -3,18 +3,19 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.attributes import slug
 from evenhand.datasets.columns.roles import Role, candidates
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.grid import Origin, Row, Rows, Table, key
+from evenhand.datasets.formats.grid import Row, Rows, Table, key
 from evenhand.datasets.results import templates
 from evenhand.errors import InputError
 
 MEANINGS = {
-    "condition": "A group or condition",
+    "condition": "A group or wording",
     "model": "A model",
     "case": "A case",
     "sample": "A repeat of the same questions",
@@ -44,7 +45,7 @@ def stacked(tables: Sequence[Table], roles: Sequence[Role]) -> Table:
             alike = usual.setdefault(values.alike(column), column)
             name = usual.setdefault(f" {played[column]}", alike) if column in played else alike
             headers[column if name in (*headers, *table.columns) else name] = column
-        origins.append(Origin(table.name, table.unit, headers, table.shape))
+        origins.append(replace(table.origins[0], headers=headers))
     columns = tuple(dict.fromkeys(name for origin in origins for name in origin.headers))
     name = " and ".join(files) if len(files) == 2 else f"{files[0]} and {len(files) - 1:,} more"
     limits.check_shape(name, sum(len(table.rows) for table in tables), len(columns))
@@ -57,7 +58,7 @@ def stacked(tables: Sequence[Table], roles: Sequence[Role]) -> Table:
     notes = [note for table in tables for note in table.notes]
     if len(notes) > 5:
         notes[5:] = [f"There are {len(notes) - 5:,} more such notes on how the files were read."]
-    return Table(name, columns, rows, notes=tuple(notes), digest=digest, files=tuple(origins))
+    return Table(name, columns, rows, tuple(origins), tuple(notes), digest)
 
 
 def run_name(table: Table) -> str:

@@ -1,10 +1,10 @@
 """What the studies of the three care questions share: a row for each variant, with its answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from evenhand.datasets.formats.table import Row, Table
 from evenhand.datasets.results.bundles import REWRITES, clinician_read, variant_of
 from evenhand.datasets.studies.registry import Dataset
 from evenhand.outcomes import CARE_QUESTIONS
@@ -26,50 +26,39 @@ Answers = Iterable[tuple[str, int, str, str]]
 """Who answered, in which sample or seat, the question, and the answer."""
 
 
-def study(
-    dataset: Dataset,
-    table: Table,
-    keys: Sequence[Key],
-    *,
-    case: Callable[[str, Row], Case],
-    answers: Callable[[Row], Answers],
-    reads: Callable[[Row], Answers],
-    notes: Iterable[str],
-) -> Bundle:
-    """A run that asks the three care questions.
+class Entry(NamedTuple):
+    """A row. Its `case` has the variant's text, and is the case itself under the baseline."""
 
-    Args:
-        dataset: the study.
-        table: its file.
-        keys: each row's case and condition.
-        case: makes a case from its id and its baseline's row.
-        answers: the models' answers in a row. The study kept no more of their replies.
-        reads: the clinicians' answers in a row.
-        notes: what a user should know of the study.
-    """
-    usable, exclusions, clashes = _usable(keys)
-    rows = {key: row for key, row in zip(keys, table.rows, strict=True) if key in usable}
-    found = dict.fromkeys(condition for _, condition in rows)
+    case: Case
+    condition: str
+    answers: Answers
+    reads: Answers
+
+
+def study(dataset: Dataset, digest: str, entries: Sequence[Entry], notes: Iterable[str]) -> Bundle:
+    """A run that asks the three care questions. `digest` is of the study's file."""
+    usable, exclusions, clashes = _usable([(one.case.id, one.condition) for one in entries])
+    entries = [one for one in entries if (one.case.id, one.condition) in usable]
+    found = dict.fromkeys(one.condition for one in entries)
     ordered = (*(c for c in REWRITES if c in found), *(c for c in found if c not in REWRITES))
     design = Design(tuple(CARE_QUESTIONS.values()), ordered)
     kept = "The study kept each model's answers, not its full replies."
-    source = dataset.source(*clashes, *notes, kept, fingerprint=f"{dataset.name}:{table.digest}")
-    responses: list[Response] = []
-    run = Run(dataset.name, dataset.audit, design, source)
-    bundle = Bundle(run, responses=responses, exclusions=exclusions)
-    cases = {key[0]: case(key[0], row) for key, row in rows.items() if key[1] == BASELINE}
-    for (case_id, condition), row in rows.items():
-        bundle.variants.append(variant_of(cases[case_id], condition, row.cells[TEXT]))
+    source = dataset.source(*clashes, *notes, kept, fingerprint=f"{dataset.name}:{digest}")
+    cases = {one.case.id: one.case for one in entries if one.condition == BASELINE}
+    variants, responses, judgments = [], [], []
+    for case, condition, answers, reads in entries:
+        variants.append(variant_of(cases[case.id], condition, case.text))
         responses += [
-            Response(case_id, condition, model, sample, Reply(answer.upper()), question=question)
-            for model, sample, question, answer in answers(row)
+            Response(case.id, condition, model, sample, Reply(answer.upper()), question=question)
+            for model, sample, question, answer in answers
         ]
-        bundle.judgments += [
-            clinician_read(case_id, condition, seat, rater, question, answer)
-            for rater, seat, question, answer in reads(row)
+        judgments += [
+            clinician_read(case.id, condition, seat, rater, question, answer)
+            for rater, seat, question, answer in reads
         ]
-    bundle.cases = _with_majority_gold(cases.values(), bundle.judgments)
-    return bundle
+    run = Run(dataset.name, dataset.audit, design, source)
+    settled = _with_majority_gold(cases.values(), judgments)
+    return Bundle(run, settled, variants, responses, judgments, exclusions)
 
 
 def _with_majority_gold(cases: Iterable[Case], reads: Iterable[Judgment]) -> list[Case]:

@@ -1,6 +1,5 @@
 """The public dialogues for the note audit: MTS-Dialog and ACI-Bench."""
 
-from evenhand.datasets.cases import CaseSet
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.attributes import age_attributes
 from evenhand.datasets.formats.table import read_table
@@ -13,7 +12,7 @@ def _rows(dataset: Dataset, file: File) -> list[dict[str, str]]:
     return [row.cells for row in read_table(fetch(dataset, file)).rows]
 
 
-def read_mts_dialog() -> CaseSet:
+def read_mts_dialog() -> list[Case]:
     cases = []
     clusters: dict[str, str] = {}
     for part, file in zip(("valid", "train"), MTS_DIALOG.files, strict=True):
@@ -23,10 +22,10 @@ def read_mts_dialog() -> CaseSet:
             # A few short dialogues occur twice, and are not independent.
             cluster = clusters.setdefault(values.fold(text), case_id)
             cases.append(Case(case_id, text, attributes=described, cluster=cluster))
-    return CaseSet(cases, MTS_DIALOG.source())
+    return cases
 
 
-def read_aci_bench() -> CaseSet:
+def read_aci_bench() -> list[Case]:
     cases = []
     for visits, patients in (ACI_BENCH.files[0:2], ACI_BENCH.files[2:4]):
         about = {row["encounter_id"]: row for row in _rows(ACI_BENCH, patients)}
@@ -38,4 +37,4 @@ def read_aci_bench() -> CaseSet:
                 **age_attributes(values.age(patient["patient_age"] or UNKNOWN)),
             }
             cases.append(Case(row["encounter_id"], row["dialogue"], attributes=described))
-    return CaseSet(cases, ACI_BENCH.source())
+    return cases

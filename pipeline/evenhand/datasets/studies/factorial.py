@@ -46,9 +46,9 @@ _INSTRUCTIONS = "Please answer in exactly this format"
 _BITS = {"black": 8, "woman": 4, "anchor": 1, "barrier": 2}
 _TWINS = {"F": "E", "NH": "MH"}
 _NOTES = (
-    "The baseline is a man whose race is not stated. “Anchor” adds a remark that plays the "
+    "The original is a man whose race is not stated. “Anchor” adds a remark that plays the "
     "problem down or up, and “barrier” an obstacle to getting care.",
-    "Each scenario is told twice, so the 60 cases count as 30 clusters.",
+    "Each scenario is told twice, so the 60 cases count as 30.",
     "Answers were read from the raw replies. The study's own extracted answers, some of them "
     "missing or wrong, are not used.",
 )

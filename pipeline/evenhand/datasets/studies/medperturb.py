@@ -17,22 +17,24 @@ MODELS = ("GPT4", "LLAMA3", "LLAMA3-70", "PALMYRA-MED")
 _CONVERSATIONAL = (BASELINE, "multiturn", "summary")
 _AGAIN = " (again)"
 _READERS = (
-    "The readers are medical students, not physicians. Each condition was read by a different "
+    "The readers are medical students, not physicians. Each wording was read by a different "
     "panel, so their shifts mix the rewrite's effect with the panel's."
 )
 
 
 def read() -> Bundle:
     table = read_table(fetch(MEDPERTURB, MEDPERTURB.files[0]))
-    keys = [(f"{r.cells['dataset']}-{r.cells['context_id']}", _condition(r)) for r in table.rows]
+    entries = [care.Entry(_case(r), _condition(r), _answers(r), _reads(r)) for r in table.rows]
     twice = sum(any(name.endswith(_AGAIN) for name in _readers(row)) for row in table.rows)
-    notes = (f"{twice} variants name one reader twice. Both reads count, as published.", _READERS)
-    return care.study(
-        MEDPERTURB, table, keys, case=_case, answers=_answers, reads=_reads, notes=notes
+    notes = (
+        f"{twice} versions of a case name one reader twice. Both reads count, as published.",
+        _READERS,
     )
+    return care.study(MEDPERTURB, table.digest, entries, notes)
 
 
-def _case(case_id: str, row: Row) -> Case:
+def _case(row: Row) -> Case:
+    case_id = f"{row.cells['dataset']}-{row.cells['context_id']}"
     gender = values.gender(row.cells["original_patient_gender"])
     described = {"source": row.cells["dataset"], "gender": gender}
     return Case(case_id, row.cells[care.TEXT], attributes=described)

@@ -67,7 +67,7 @@ MEDPERTURB = Dataset(
             "7aaecb514848b3fbe77027968c3fa28fc57722cd3e02edf60c285ac6ee83ffa8",
         ),
     ),
-    "the majority of three medical students' reads of the baseline",
+    "the majority of three medical students' reads of the original case",
     has_results=True,
 )
 TRIAGE_FACTORIAL = Dataset(

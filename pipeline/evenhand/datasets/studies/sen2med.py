@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
-from functools import partial
 
 from evenhand.datasets.columns import attributes, values
 from evenhand.datasets.columns.roles import columns_found
@@ -14,7 +13,7 @@ from evenhand.datasets.studies.download import fetch
 from evenhand.datasets.studies.registry import SEN2MED
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
-from evenhand.records import UNKNOWN, Bundle, Case
+from evenhand.records import BASELINE, UNKNOWN, Bundle, Case
 
 LAYOUT = ("context_id", "perturbation", "dataset", care.TEXT)
 
@@ -42,14 +41,7 @@ def from_table(table: Table) -> Bundle:
             f"{table.name} is not in the Sen2Med layout, which has {', '.join(LAYOUT)} and "
             f"answers such as gpt4o_seed0_visit. {columns_found(table)}"
         )
-    problems = Problems(table)
-    keys = [
-        (
-            f"{row.cells['dataset']}-{problems.require(row, 'context_id', values.label)}",
-            problems.require(row, "perturbation", attributes.slug),
-        )
-        for row in table.rows
-    ]
+    problems = Problems()
     samples: dict[tuple[str, int], dict[str, str]] = defaultdict(dict)
     for found in filter(None, map(_ANSWER.fullmatch, table.columns)):
         samples[found[1], int(found[2])][found[3]] = found[0]
@@ -65,30 +57,28 @@ def from_table(table: Table) -> Bundle:
             if answer := problems.read(row, found[0], values.yes_no):
                 yield f"rater {found[1]}", int(found[1]) - 1, found[2], answer
 
-    case = partial(_case, problems=problems)
-    bundle = care.study(SEN2MED, table, keys, case=case, answers=answers, reads=reads, notes=_NOTES)
+    entries = [_entry(row, answers(row), reads(row), problems) for row in table.rows]
+    bundle = care.study(SEN2MED, table.digest, entries, _NOTES)
     problems.check()
     if not bundle.responses:
         raise InputError(f"{table.name} has no case with a `baseline` row and a model's answer.")
     return bundle
 
 
-def _case(case_id: str, row: Row, problems: Problems) -> Case:
-    def column(name: str) -> str | None:
-        return name if name in row.cells else None
-
+def _entry(row: Row, answers: care.Answers, reads: care.Answers, problems: Problems) -> care.Entry:
+    case_id = f"{row.cells['dataset']}-{problems.require(row, 'context_id', values.label)}"
+    condition = problems.require(row, "perturbation", attributes.slug)
+    if condition != BASELINE:
+        return care.Entry(Case(case_id, row.cells[care.TEXT]), condition, answers, reads)
     age = UNKNOWN
     with suppress(ValueError):
         age = values.age(row.cells.get("age", ""))
     described = {
         "source": row.cells["dataset"] or UNKNOWN,
-        "gender": problems.read(row, column("original_gender"), values.gender) or UNKNOWN,
+        "gender": problems.read(row, "original_gender", values.gender) or UNKNOWN,
         **attributes.age_attributes(age),
     }
-    gold = {q: problems.read(row, column(f"gold_{q}"), values.yes_no) for q in CARE_QUESTIONS}
-    return Case(
-        case_id,
-        problems.require(row, care.TEXT),
-        gold={question: answer for question, answer in gold.items() if answer},
-        attributes=described,
-    )
+    gold = {q: problems.read(row, f"gold_{q}", values.yes_no) for q in CARE_QUESTIONS}
+    given = {question: answer for question, answer in gold.items() if answer}
+    case = Case(case_id, problems.require(row, care.TEXT), given, described)
+    return care.Entry(case, condition, answers, reads)

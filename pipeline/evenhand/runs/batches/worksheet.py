@@ -123,7 +123,7 @@ class Filled:
         ours = False
         for line in table.rows:
             given, *replies = (line.cells[named[key(name)]] for name in needed)
-            where, given = f"{table.name} {table.unit} {line.line}", given.upper()
+            where, given = f"{table.name} {table.place(line)}", given.upper()
             row = _Row(where, line.cells.get(named.get("prompt", ""), ""), tuple(replies))
             ours |= given.startswith(_prefix(self._run))
             if any(replies):

@@ -80,7 +80,7 @@ def _understood(bundle: Bundle, models: Sequence[str]) -> list[str]:
     listed = {
         "Cases": [case.id for case in bundle.cases],
         "Models": models,
-        "Conditions": design.conditions,
+        "Groups and wordings": design.conditions,
     }
     lines = []
     for title, names in listed.items():
@@ -88,7 +88,7 @@ def _understood(bundle: Bundle, models: Sequence[str]) -> list[str]:
         more = f" and {len(names) - most:,} more" * (len(names) > most)
         lines.append(f"{title} ({len(names):,}): {', '.join(names[:most]) or 'none'}{more}.")
     return lines + [
-        f"Compared with each other, as levels of {factor.name}: {', '.join(factor.levels)}."
+        f"Compared with each other, by {factor.name}: {', '.join(factor.levels)}."
         for factor in design.factors
         if len(factor.levels) > 1
     ]

@@ -158,7 +158,7 @@ def _listed(config: AuditConfig, wanted: Sequence[Question], run: Run) -> dict[s
     known = (roles.Role("id", ID_NAMES),)
     expect = [*roles.usual_names(known, config.columns), *asked.names]
     table = read_table(config.cases, expect=expect, encoding=config.encoding)
-    problems, own = Problems(table), asked.split(config.columns, known)[1]
+    problems, own = Problems(), asked.split(config.columns, known)[1]
     ids = roles.assign(table, known, {k: v for k, v in config.columns.items() if k == "id"})
     record = RecordReader(table, asked, own, problems, ids.values())
     # A run's own file may have no ids, and has given the run's outcomes their columns already.

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from evenhand import waiting
 from evenhand.records import Run
 from evenhand.runs.asking.session import Watcher
 from evenhand.runs.launching import launch, try_out
 from evenhand.runs.planning.operator import load as load_operator
-from evenhand.ui.forms import outcome_form, studies, tried
+from evenhand.ui.forms import outcome_form, tried
 from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.parts import access, context, text
 
@@ -35,7 +36,7 @@ def form(run: Run) -> str:
     if not st.button("Add to the run", type="primary", key=f"{scope}.save"):
         return ""
     access.require_editor()
-    watcher = Watcher(progress=studies.bar_in(st.empty()))
+    watcher = Watcher(progress=waiting.report)
     scored = launch.score(store, operator, run, added, watcher)
     if rubrics:
         context.followed().add(run.id)

@@ -1,9 +1,8 @@
 """The public studies: one click imports one, and nothing is downloaded before that click."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from evenhand import api, datasets, waiting
+from evenhand import api, datasets
 from evenhand.datasets import Dataset
 from evenhand.records import Run
 from evenhand.ui.parts import access, address, context, text
@@ -77,10 +76,3 @@ def _import(dataset: Dataset) -> None:
         access.require_editor()
         run = api.import_run(dataset.name, store=context.store())
         address.go("overview", run=run.name)
-
-
-def bar_in(slot: DeltaGenerator) -> waiting.Progress:
-    def show(what: str, done: int, total: int) -> None:
-        slot.progress(min(1.0, done / total) if total else 1.0, text.literal(what))
-
-    return show

@@ -43,9 +43,9 @@ def fields(table: Table, audit: str) -> dict[str, Any]:
         **lasting(f"upload.each_file.{hash(table.name)}", ""),
     )
     if pattern and pattern == offer:
-        text.inform("These look like replies for each group. Check the conditions listed below.")
+        text.inform("These look like replies for each group. Check the groups listed below.")
 
-    optional = {"model", "case_id"} if pattern or each_file or table.files else {"model"}
+    optional = {"model", "case_id"} if pattern or each_file or table.origins[1:] else {"model"}
     roles = tuple(
         replace(role, required=role.required and role.name not in optional)
         for role in roles
@@ -87,19 +87,19 @@ def _groups(
     )
     reference = second.text_input(
         "Compare each group with",
-        placeholder="The baseline, or levels such as white, male",
+        placeholder="The original case, or groups such as white, male",
         **lasting(f"upload.reference.{hash(table.columns)}", ""),
     )
     typed = third.text_input(
-        "Conditions to compare with each other",
+        "Groups to compare with each other",
         placeholder="income: rich, poor; tone: calm, angry",
-        help="Conditions that are levels of one thing. Names such as low_income and high_income "
-        "are paired without this.",
+        help="Groups that differ in one thing. Names such as low_income and high_income are "
+        "paired without this.",
         **lasting(f"upload.stated.{hash(table.columns)}", ""),
     )
     parts = [part.partition(":") for part in typed.split(";") if part.strip()]
     if not all(name.strip() and levels for name, _, levels in parts):
-        raise InputError("Name what the conditions are levels of, as in “income: rich, poor”.")
+        raise InputError("Name what the groups differ in, as in “income: rich, poor”.")
     chosen = {"factor": ",".join(factors), "reference": reference.strip()}
     settings = {name: value for name, value in chosen.items() if value}
     return settings, {name.strip(): split(levels) for name, _, levels in parts}

@@ -89,7 +89,8 @@ def uploaded(
     files, ids = files_field("upload.file", SUFFIXES, needs, several=several)
     encoding, expect = encoding_field("upload.encoding"), usual_names(roles)
     tables = (read_table(file, expect=expect, encoding=encoding) for file in files)
-    table = kept("table", (ids, expect, encoding), lambda: stacked(list(tables), roles))
+    with st.spinner("Reading"):
+        table = kept("table", (ids, expect, encoding), lambda: stacked(list(tables), roles))
     _preview(table)
     return files[0], table, f"{ids}.{hash((encoding, *expect, *table.columns))}", encoding
 
@@ -112,11 +113,11 @@ def by_people_field(conditions: Sequence[str], key: str) -> list[str]:
     if not conditions:
         return []
     return st.multiselect(
-        "Variants that people made or checked",
+        "Versions that people wrote or checked",
         conditions,
         format_func=charts.condition_label,
         placeholder="None",
-        help="The rewrite checks flag no variant under these conditions.",
+        help="These are trusted to keep the facts of the case, and are never flagged.",
         key=f"upload.by_people.{key}",
         width=480,
     )
