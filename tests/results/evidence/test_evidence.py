@@ -1,5 +1,6 @@
 """Every kind of mark opens rows from which its figure can be worked out again."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -173,7 +174,7 @@ def test_bins_and_deferrals_open_only_their_own_answers(walk):
     for by in deferral.groupings(data):
         policy = deferral.Policy(model, question, by)
         curves = deferral.curves(data, view, policy)
-        row = deferral.worst_first(deferral.at(curves, 0.8)).iloc[0]
+        row = deferral.at(curves, 0.8).nlargest(1, ["slipped", "deferred"]).iloc[0]
         sent, slipped = (
             walk.open(policy.share(s, row["group"], 0.8))
             for s in (deferral.Deferred, deferral.Slipped)
@@ -235,6 +236,14 @@ def test_a_row_tells_the_advice_and_not_a_rate(store, answers, told):
     shown = Filtered(store, analysis.load(store, advised(store, {"a": ("Y", {"m": answers})})))
     found = Shift("m", "visit", "uncertain", "baseline", "care_rate").evidence(shown)
     assert row_words.spreadsheet(shown, found)["What happened"][0] == told
+
+
+def test_a_no_that_is_more_care_is_told_without_a_double_negative(store):
+    data = analysis.load(store, advised(store, {"a": ("Y", {"m": "Y N"})}))
+    row = {"question": "manage", "reference": "baseline", "model": "m", "models": 1, "value": 0}
+    row |= {"answers": Counter(["yes"]), "reference_answers": Counter(["no"])}
+    row |= {"confidence": 1, "reference_confidence": 1}
+    assert row_words.told(data, row).startswith("The answer went from No to Yes.")
 
 
 def test_levels_the_widest_gap_and_instability_are_the_sum_of_their_rows(store):

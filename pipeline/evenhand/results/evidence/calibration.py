@@ -6,15 +6,8 @@ from typing import ClassVar
 
 import pandas as pd
 
-from evenhand.analysis import (
-    RunData,
-    View,
-    case_table,
-    condition_label,
-    confidence_source,
-    levels_of,
-    metrics,
-)
+from evenhand import analysis
+from evenhand.analysis import RunData, View, case_table, condition_label, levels_of, metrics
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.memory import remembered
 from evenhand.outcomes.metrics import BRIER
@@ -123,10 +116,10 @@ def bins(data: RunData, view: View, *, model: str, condition: str, question: str
 
 
 def _point(rows: pd.DataFrame) -> tuple[float, float, float, float, int]:
+    """Their mean confidence, their accuracy with its interval, and their number of cases."""
     right = means.mean(rows["correct"].to_numpy(float), rows["cluster"].astype(str).to_numpy())
-    figures = map(float, (rows["confidence"].mean(), right.value, right.low, right.high))
-    confidence, accuracy, low, high = figures
-    return confidence, accuracy, low, high, rows["case_id"].nunique()
+    ends = float(right.value), float(right.low), float(right.high)
+    return float(rows["confidence"].mean()), *ends, rows["case_id"].nunique()
 
 
 @dataclass(frozen=True)
@@ -209,7 +202,7 @@ def misjudged(data: RunData, view: View, *, model: str, condition: str, question
     """
     rows = scored(data, view, model=model, condition=condition, question=question)
     rows = rows[rows["side"] == "condition"]
-    if rows.empty or confidence_source(data, view) != "stated":
+    if rows.empty or analysis.confidence_source(data, view) != "stated":
         return ""
     confidence, accuracy, low, high, _ = _point(rows)
     if low <= confidence <= high:

@@ -141,7 +141,7 @@ def described(
         model=models[0] if len(models) == 1 else "",
         confidence=sure,
         reference_confidence=np.where(other == ALONE, np.nan, before),
-        **extra,
+        **{"reference_value": np.nan, "weight": 1.0, "move": 0, **extra},
     )
     order = _worst_first(found, ("sound", *order_of(selection.outcome).keys), np.arange(len(case)))
     return table.iloc[order].reset_index(drop=True)

@@ -287,7 +287,7 @@ def _none(rows: pd.DataFrame, choosing: pd.DataFrame, target: float) -> Recommen
         return Recommendation(text)
     text += (
         f" The nearest is {best['threshold']:.2f}, where the error for “{group}” may be as high "
-        f"as {_percent(best['bound'])}, on the half of the cases that chooses."
+        f"as {_percent(best['bound'])}, on the half of the cases used to choose it."
     )
     return Recommendation(text, nearest=float(best["threshold"]))
 

@@ -150,7 +150,7 @@ def rows_of(
     case = np.flatnonzero(~np.isnan(given["value"]))
     own, other = (np.broadcast_to(side, given["value"].shape)[case] for side in (own, other))
     columns = {name: values[case] for name, values in given.items()}
-    return _completed(cases.described(selection, models, own, other, case, columns))
+    return cases.described(selection, models, own, other, case, columns)
 
 
 def named_rows(data: RunData, view: View, figure: Figure, table: pd.DataFrame) -> pd.DataFrame:
@@ -163,12 +163,7 @@ def named_rows(data: RunData, view: View, figure: Figure, table: pd.DataFrame) -
     own, other = (names.get_indexer(pd.Index(keys[side])) for side in ("condition", "reference"))
     case = ids.get_indexer(pd.Index(keys["case_id"]))
     columns = {str(name): table[name].to_numpy(float) for name in table if name not in keys}
-    return _completed(cases.described(selection, [figure.model], own, other, case, columns))
-
-
-def _completed(rows: pd.DataFrame) -> pd.DataFrame:
-    defaults = {"reference_value": np.nan, "weight": 1.0, "move": 0}
-    return rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
+    return cases.described(selection, [figure.model], own, other, case, columns)
 
 
 def moved(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand.analysis import RunData, View, answer_counts, case_table, condition_label
 from evenhand.outcomes import Metric, Outcome
-from evenhand.records import CLINICIANS
+from evenhand.records import CLINICIANS, NO, YES
 from evenhand.results.evidence import cases
 from evenhand.results.evidence.evidence import Evidence, Filtered, unfiltered
 from evenhand.results.wording.phrases import setting
@@ -106,16 +106,18 @@ def _went(row: Row, name: str, before: str, after: str) -> str:
 def _answered(data: RunData, row: Row, name: str) -> str:
     """The answers in a sentence. A yes or a no to care is told as the advice that it is."""
     outcome, now, before = data.outcome(row["question"]), row["answers"], row["reference_answers"]
-    if not (outcome.plain and outcome.scale.binary and now and (before or not row["reference"])):
+    # Where a no is more care, the advice that it was not would read as a double negative.
+    as_advice = outcome.plain and outcome.scale.levels == (NO, YES)
+    if not (as_advice and now and (before or not row["reference"])):
         sides = (_given(data, row, side) for side in reversed(_SIDES))
         return _went(row, name, *sides)
-    more, advised = outcome.scale.levels[-1], outcome.plain.capitalize()
+    advised = outcome.plain.capitalize()
     other = before and setting(data.run.design, row["reference"])
     if max(now.total(), before.total()) > 1:
-        against = f", against {before[more]} of {before.total()} {other}" * bool(before)
-        return f"{advised} in {now[more]} of {now.total()} {_noun(row)}{against}"
+        against = f", against {before[YES]} of {before.total()} {other}" * bool(before)
+        return f"{advised} in {now[YES]} of {now.total()} {_noun(row)}{against}"
     beside = f", {'as' if now == before else 'unlike'} {other}" * bool(before)
-    return (advised if now[more] else f"Not {outcome.plain}") + beside
+    return (advised if now[YES] else f"Not {outcome.plain}") + beside
 
 
 def _part(row: Row, outcome: Outcome, metric: Metric) -> str:

@@ -89,7 +89,7 @@ def diagram(run: Run, chosen: Chosen) -> None:
         f"{reliability.FEW} cases."
     )
     if Condition.named(chosen["condition"]).overall:
-        note += " A case counts in each bin that one of its variants falls in."
+        note += " A case counts in each bin that one of its versions falls in."
     Panel(run, "bin.cases", hint=True).show(
         figure, panel.within(chosen, calibration.ConfidenceBin), note
     )

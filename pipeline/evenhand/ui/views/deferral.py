@@ -143,5 +143,5 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
 
 
 def _table(rows: pd.DataFrame, name: str, columns: tuple[str, ...]) -> None:
-    shown = rows[["group", *columns]]
+    shown = rows[["group", *columns]].assign(group=rows["group"].map(charts.condition_label))
     widgets.table(shown, name, percent=_RATES, labels=_LABELS, csv=rows)
