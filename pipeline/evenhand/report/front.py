@@ -73,7 +73,7 @@ def _judge(data: RunData, summary: Summary) -> str:
         return "No judge was used: fixed rules read every answer."
     doubts = [caveat.text for caveat in summary.caveats if caveat.code == "judge"]
     parts = [provenance.judged_by(data, standings[0].judge)]
-    if several := len(standings) > 1:
+    if (several := len(standings) > 1) or standings[0].reliable:
         parts.append(results.trust(standings))
     for standing in (one for one in standings if one.validated):
         scope = f" on “{standing.outcome}”" if several and standing.outcome else ""
