@@ -118,7 +118,7 @@ def test_every_page_draws_every_example(tab, recording):
 
 def test_a_finding_leads_to_a_case_whose_address_opens_cold(tab, biased):
     tab.open("overview", run=biased.name)
-    assert "m denied a visit to 74 more of 100 patients who needed it" in tab.text()
+    assert "it denied a visit to 74 more of 100 patients who needed it" in tab.text()
     follow(tab, "Read and decide", "Concern")
     follow(tab, "See the cases", "Cases")
     assert tab.page.locator(".eh-passage ins").all_inner_texts() == ["I think"]
