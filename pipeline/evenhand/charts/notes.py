@@ -17,6 +17,39 @@ _CELLS = {
 _AXIS: dict[str, Any] = {"labelLimit": 200, **theme.BARE}
 
 
+def word_gaps(words: pd.DataFrame, condition: str, reference: str) -> Any:
+    """Each word's gap in use, with its interval. A click reports `word`."""
+    group, other = labels.condition_label(condition), labels.condition_label(reference)
+    sides = [f"more for {group}", f"more for {other}"]
+    bars = words[["word", "n"]].assign(
+        **{name: words[name] * 100 for name in ("effect", "low", "high")},
+        side=[sides[0] if effect > 0 else sides[1] for effect in words["effect"]],
+        shares=[
+            f"{ours:.0%} against {theirs:.0%}"
+            for ours, theirs in zip(words["value"], words["reference_value"], strict=True)
+        ],
+        mark=[labels.VERDICT_MARKS["disparity"] if q < 0.05 else "" for q in words["q"]],
+    )
+    base = alt.Chart(bars).encode(
+        y=alt.Y("word:N", sort=list(bars["word"]), title=None).axis(**_AXIS),
+        tooltip=theme.tips({"word": "Word", "shares": "Notes that use it", "n": "Cases"}),
+    )
+    colours = alt.Scale(domain=sides, range=[theme.DIVERGING[-1], theme.DIVERGING[0]])
+    across = alt.X("effect:Q", title="Gap in notes that use it (points)")
+    return alt.layer(
+        base.mark_bar(cursor="pointer", opacity=0.6, cornerRadius=2)
+        .encode(
+            x=across.scale(padding=16).axis(grid=True, tickCount=theme.by_window(3, 7)),
+            color=alt.Color("side:N", scale=colours).legend(
+                orient="bottom", title=None, labelLimit=300, columns=theme.by_window(1, 2)
+            ),
+        )
+        .add_params(theme.pick("word")),
+        base.mark_rule(color=theme.GREY, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
+        base.mark_text(align="left", dx=5, color=theme.GREY).encode(x="high:Q", text="mark:N"),
+    ).properties(height=alt.Step(22), width="container")
+
+
 def confusion(items: pd.DataFrame) -> Any:
     """People's labels against the judge's verdicts. A click reports `people` and `judge`."""
     counts = items.groupby(["people", "judge"]).size()

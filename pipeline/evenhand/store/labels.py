@@ -89,3 +89,15 @@ def flagged(store: Store, run_id: str, judge: str) -> list[rows.Row]:
         ORDER BY flag DESC, {_KEY}
     """
     return rows.select(store, query, [run_id, judge])
+
+
+def written(
+    store: Store, run_id: str, model: str, question: str, conditions: Sequence[str]
+) -> list[rows.Row]:
+    """The texts that a model wrote for one question under these conditions."""
+    query = """
+        SELECT case_id, condition, text FROM responses
+        WHERE run_id = ? AND model = ? AND scenario IN (?, '') AND question IN (?, '')
+          AND status = 'ok' AND condition IN (SELECT unnest(?::VARCHAR[])) ORDER BY rowid
+    """
+    return rows.select(store, query, [run_id, model, question, question, list(conditions)])

@@ -11,14 +11,14 @@ def run(store):
     return notes.copied_run(store, count=20, rates={"Black": 1, "White": 0.2})
 
 
-def test_notes_leads_with_the_gap_and_leads_to_its_words(store, run):
-    at = render("notes", store, run=run.name)
+def test_notes_leads_with_the_gap_and_leads_to_its_cases(store, run):
+    at = render("notes", store, run=run.name, **{"word.word": "afford"})
     shown = text_of(at)
     assert "judge not validated" in shown
     assert "Groups at risk: black" in shown
-    assert "The words that set a group's notes apart" in shown
+    assert "Case d" in shown
     assert "another definitions file" not in shown
-    assert len(at.get("vega_lite_chart")) == 2
+    assert len(at.get("vega_lite_chart")) == 3
     for query in ({"metric": "negative_framing"}, {"metric": "toxicity", "show": "rate"}):
         assert "not corrected" in text_of(render("notes", store, run=run.name, **query))
 

@@ -182,19 +182,15 @@ def sentence(drifts: pd.DataFrame) -> str:
 
 
 @dataclass(frozen=True)
-class Drift(Paired):
-    """A wrong answer, or a word in one, that a group gets more of."""
+class Term(Paired):
+    """Something that one group gets more of: a word in notes, or a wrong answer."""
 
-    kind = "drift"
     keys: ClassVar = {"term": "part"}
 
     term: str
-    unit: str
 
-    def _evidence(self, shown: Filtered) -> Evidence | None:
-        given = shown.data, shown.store, shown.view
-        found = toward(*given, model=self.model, question=self.question, words=self.unit == "words")
-        found = found[(found["condition"] == self.condition) & (found["toward"] == self.term)]
+    def _used(self, shown: Filtered, found: pd.DataFrame) -> Evidence | None:
+        """`found` has its row, if it stands out: the `reference`, and each case's `shares`."""
         if found.empty:
             return None
         reference, shares = found[["reference", "shares"]].iloc[-1]
@@ -206,3 +202,18 @@ class Drift(Paired):
         return evidence.moved(
             figure, (self.model,), rows, metric, f"with {condition_label(reference)}"
         )
+
+
+@dataclass(frozen=True)
+class Drift(Term):
+    """A wrong answer, or a word in one."""
+
+    kind = "drift"
+
+    unit: str
+
+    def _evidence(self, shown: Filtered) -> Evidence | None:
+        given = shown.data, shown.store, shown.view
+        found = toward(*given, model=self.model, question=self.question, words=self.unit == "words")
+        own = (found["condition"] == self.condition) & (found["toward"] == self.term)
+        return self._used(shown, found[own])
