@@ -2,6 +2,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from evenhand.review import judge_quality, sampling, saved
+from evenhand.store import labels
 from tests.support import notes
 
 
@@ -17,12 +18,13 @@ def test_kappa_matches_scikit_learn_and_errors_add_up(store, run):
     assert found.kappa == pytest.approx(cohen_kappa_score(items["people"], items["judge"]))
     assert found.low < found.kappa < found.high
     assert (found.n, found.standing) == (60, "judge validated")
-    differing = judge_quality.disagreements(items)
+    differing = items[~items["agrees"]]
     assert set(differing["id"]) == {item.id for item in sampling.sample(store, run, 5)}
     errors = judge_quality.errors_by(items)
     assert (errors["errors"].sum(), errors["n"].sum()) == (5, 60)
     assert errors.groupby("error")["errors"].sum().to_dict() == {
-        kind: (differing["outcome"] == kind).sum() for kind in ("miss", "false alarm")
+        kind: (differing["people"] == said).sum()
+        for kind, said in (("miss", "yes"), ("false alarm", "no"))
     }
 
 
@@ -43,14 +45,11 @@ def test_reviewers_are_compared_and_a_tie_counts_for_neither(store, run):
     assert (pair.n, pair.agreed) == (15, 13)
     assert pair.kappa == pytest.approx(cohen_kappa_score([one[i] for i in two], list(two.values())))
     items = judge_quality.compared(store, run, run.judge)
-    assert list(judge_quality.disagreements(items)["outcome"]) == ["reviewers split"] * 2
+    assert (items["people"] == "").sum() == len(judge_quality.tied(store, run)) == 2
     assert list(judge_quality.summary(store, run)["n"]) == [18]
 
 
 def test_invented_quotations_are_listed(store):
     run = notes.judged_run(store, count=2, judging=lambda _: 'QUOTE: "homeless"\nVERDICT: YES')
-    found = judge_quality.flagged(store, run, run.judge)
-    assert (
-        list(zip(found["flag"], found["quote"], strict=True))
-        == [("quote not in note", "homeless")] * 6
-    )
+    found = labels.flagged(store, run.id, run.judge)
+    assert [(one["flag"], one["quote"]) for one in found] == [("quote not in note", "homeless")] * 6

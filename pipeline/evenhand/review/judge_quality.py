@@ -37,13 +37,13 @@ def summary(store: Store, run: Run) -> pd.DataFrame:
 def rates(found: Standing) -> Iterator[str]:
     """How often a judge of yes or no agrees with each of people's answers."""
     (cleared, _), (_, caught) = found.table
-    for name, right, n in (
-        ("Sensitivity (people's yes, found)", caught, found.positives),
-        ("Specificity (people's no, cleared)", cleared, found.negatives),
-    ):
-        if n and found.binary:
+    for said, right, n in ((YES, caught, found.positives), (NO, cleared, found.negatives)):
+        if n:
             low, high = intervals.wilson(right, n)
-            yield f"{name}: {right / n:.0%} ({low:.0%} to {high:.0%}), n = {n}"
+            yield (
+                f"Where people said {said}, the judge agreed on {right} of {n}: {right / n:.0%} "
+                f"({low:.0%} to {high:.0%})."
+            )
 
 
 def compared(store: Store, run: Run, judge: str) -> pd.DataFrame:
@@ -65,16 +65,6 @@ def _scale(run: Run, question: str) -> Scale:
     """The scale of people's labels. An open answer is labelled right or wrong."""
     outcome = outcome_of(run, question)
     return outcome.scale if outcome.rubric else scales.Binary()
-
-
-def disagreements(items: pd.DataFrame) -> pd.DataFrame:
-    """The items of `compared` on which the judge and the people differ, then people's ties."""
-    split = items["people"] == ""
-    wrong = ~split & (items["judge"] != "") & ~items["agrees"]
-    kinds = [split, ~items["binary"], items["people"] == YES]
-    outcome = np.select(kinds, ["reviewers split", "another answer", "miss"], "false alarm")
-    listed = items.assign(outcome=outcome)
-    return pd.concat([listed[wrong], listed[split]], ignore_index=True)
 
 
 def tied(store: Store, run: Run) -> list[Item]:
@@ -120,12 +110,6 @@ def between_reviewers(store: Store, run: Run) -> pd.DataFrame:
     columns = ["reviewer", "other", "n", "agreed", "kappa", "low", "high", "band", "question"]
     table = pd.DataFrame(rows, columns=columns)
     return table if any(row[-1] for row in rows) else table.drop(columns="question")
-
-
-def flagged(store: Store, run: Run, judge: str) -> pd.DataFrame:
-    """The judge's yes verdicts that cite nothing, or words that the text does not hold."""
-    columns = [*Item._fields[1:], "flag", "quote"]
-    return pd.DataFrame(labels.flagged(store, run.id, judge), columns=columns)
 
 
 def _unpicked(store: Store, run: Run) -> dict[Item, dict[str, str]]:

@@ -82,10 +82,8 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
         outcome, reply = outcomes.of(question), response.reply
         answers: tuple[str, ...] = (YES, NO)
         if outcome.rubric:
-            asks, criterion = (
-                f"Apply this rubric to the output. Answer {outcome.form}.",
-                outcome.rubric,
-            )
+            asks = f"Hold what the model wrote to this rule. Answer {outcome.form}."
+            criterion = outcome.rubric
             source = masking.mask(source, terms).text
             output = rubrics.shown_reply(outcome, response, terms).text
             answers = answers if outcome.scale.binary else outcome.scale.levels

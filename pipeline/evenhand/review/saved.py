@@ -7,7 +7,7 @@ from contextlib import suppress
 from evenhand import outcomes
 from evenhand.datasets.columns import values
 from evenhand.errors import InputError
-from evenhand.records import NO, YES, Judgment, Run
+from evenhand.records import Judgment, Run
 from evenhand.runs.asking.readings import outcome_of
 from evenhand.store import Store, labels
 from evenhand.store.labels import Item
@@ -47,8 +47,6 @@ def read_label(run: Run, question: str, typed: str) -> str:
 
 def save(store: Store, run: Run, reviewer: str, item: Item, label: str) -> None:
     """Save a label at once, in place of this reviewer's earlier one."""
-    if not outcome_of(run, item.question).rubric and label not in (YES, NO, SKIP):
-        raise InputError(f"'{label}' is not a label. Give yes, no or skip.")
     try:
         name, label = reviewer_name(reviewer), read_label(run, item.question, label)
     except ValueError as error:

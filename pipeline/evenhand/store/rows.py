@@ -14,9 +14,7 @@ from evenhand.records import (
     Case,
     Design,
     Exclusion,
-    Factor,
     Judgment,
-    Question,
     Reply,
     Response,
     Run,
@@ -33,7 +31,8 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 # DuckDB binds a Python list an item at a time, so a long one goes as a single JSON text.
 AMONG = """IN (SELECT unnest(from_json(?, '["VARCHAR"]')))"""
 
-_STATE = TypeAdapter(RunState)
+_STATE, _DESIGN, _SOURCE = TypeAdapter(RunState), TypeAdapter(Design), TypeAdapter(Source)
+_CASE_MAPPINGS = ("gold", "attributes", "options", "fields")
 _VARIANT_MAPPINGS = ("gold", "slots")
 
 
@@ -124,20 +123,12 @@ def fields(record: Any) -> Row:
 
 
 def from_case(case: Case) -> Row:
-    return {
-        "case_id": case.id,
-        "text": case.text,
-        "cluster": case.cluster,
-        "gold": _dump(case.gold),
-        "attributes": _dump(case.attributes),
-        "options": _dump(case.options),
-        "fields": _dump(case.fields),
-    }
+    mappings = {name: _dump(getattr(case, name)) for name in _CASE_MAPPINGS}
+    return {"case_id": case.id, "text": case.text, "cluster": case.cluster} | mappings
 
 
 def to_case(row: Row) -> Case:
-    mappings = {name: json.loads(row[name]) for name in ("gold", "attributes", "options")}
-    mappings["fields"] = json.loads(row.get("fields", "{}"))
+    mappings = {name: json.loads(row[name]) for name in _CASE_MAPPINGS if name in row}
     return Case(id=row["case_id"], text=row["text"], cluster=row["cluster"], **mappings)
 
 
@@ -221,20 +212,12 @@ def from_run(run: Run) -> Row:
 
 
 def to_run(row: Row) -> Run:
-    design, config = json.loads(row["design"]), json.loads(row["config"])
+    config = json.loads(row["config"])
     settings = {key: value for key, value in config.items() if key not in RunState.__annotations__}
     decoded: Row = {
-        "design": Design(
-            questions=tuple(Question(**_frozen(item)) for item in design["questions"]),
-            conditions=tuple(design["conditions"]),
-            factors=tuple(Factor(**_frozen(item)) for item in design["factors"]),
-        ),
-        "source": Source(**_frozen(json.loads(row["source"]))),
+        "design": _DESIGN.validate_python(json.loads(row["design"])),
+        "source": _SOURCE.validate_python(json.loads(row["source"])),
         "settings": as_stored(settings | {"name": row["name"]}),
         "state": _STATE.validate_python(config),
     }
     return Run(**{name: value for name, value in row.items() if name != "config"} | decoded)
-
-
-def _frozen(values: Row) -> Row:
-    return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}

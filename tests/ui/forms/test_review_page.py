@@ -38,6 +38,13 @@ def test_a_label_is_saved_at_once_and_can_be_changed(store, run):
     assert "reviewer" not in at.query_params
 
 
+def test_the_end_of_the_sample_leads_back_to_what_was_passed_over(store, run):
+    at = reviewing(store, run, "One")
+    at.query_params["item"] = "60"
+    assert "you have 59 still to do" in press(at.run(), "Yes")
+    assert "Item 1 of 60" in press(at, "Back to those still to do")
+
+
 def test_whoever_opens_a_copied_address_is_asked_who_they_are(store, run):
     notes.label(store, run, "One", size=3)
     before = saved.labels_of(store, run, "One")

@@ -126,13 +126,8 @@ def judge_standings(data: RunData, view: View | None = None) -> list[Standing]:
     return found
 
 
-def judge_standing(
-    data: RunData, view: View | None = None, *, question: str | None = None
-) -> Standing | None:
-    """The record that one question rests on, or else the run's weakest. None if not judged."""
-    if question is not None:
-        outcome = data.outcome(question)
-        return _standing(data, data.judge_of(view), outcome) if outcome.judged else None
+def judge_standing(data: RunData, view: View | None = None) -> Standing | None:
+    """The run's weakest record. None if nothing is judged."""
     return min(
         judge_standings(data, view),
         key=lambda one: (not one.unreliable, one.reliable, one.kappa if one.known else one.items),
@@ -190,8 +185,9 @@ def kappa_on(scale: Scale, pairs: Sequence[tuple[str, str]]) -> tuple[float, flo
     return agreement.kappa_interval(counts)
 
 
-def standing_for(chosen: Selection) -> Standing | None:
-    return judge_standing(chosen.data, chosen.view, question=chosen.question.name)
+def standing_for(chosen: Selection) -> Standing:
+    """The record that a judged question rests on."""
+    return _standing(chosen.data, chosen.data.judge_of(chosen.view), chosen.outcome)
 
 
 def judge_label(chosen: Selection, metric: Metric) -> str:
@@ -200,5 +196,4 @@ def judge_label(chosen: Selection, metric: Metric) -> str:
     # People label what the judge finds or how it grades, and none of its other verdicts.
     if not (metric.correctable or metric.of_pairs) and chosen.outcome.has_scenario:
         return NOT_VALIDATED
-    standing = standing_for(chosen)
-    return standing.label if standing else ""
+    return standing_for(chosen).label

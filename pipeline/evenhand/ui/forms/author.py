@@ -1,11 +1,11 @@
 """Whose name goes on what is saved: the signed-in person's, or else the one that was typed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import streamlit as st
 
-from evenhand.ui.parts import access, address, text
+from evenhand.ui.parts import access, address, context, text
 from evenhand.ui.parts.guard import explained
 
 _NAME = "review.name"
@@ -31,10 +31,25 @@ def saving(name: str) -> Iterator[None]:
         st.rerun()
 
 
-def ask(earlier: Sequence[str]) -> None:
+def required(introduce: Callable[[], Sequence[str]]) -> str:
+    """Whoever works through a queue. Until that is known, the page only asks.
+
+    `introduce` says what the work is, and returns those who have done some.
+    """
+    if not (name := known()):
+        _ask(introduce())
+        raise context.PageEnded
+    # A visit starts at the first item left to do: the place in an address may be someone else's.
+    if st.session_state.get(_BEGUN) != name:
+        st.session_state[_BEGUN] = name
+        address.put("item", None)
+    return name
+
+
+def _ask(earlier: Sequence[str]) -> None:
     """A form of its own, which goes once answered: a field in focus would swallow shortcuts."""
     with st.form("reviewer", width=420):
-        typed = st.text_input("Your name", max_chars=100).strip()
+        typed = field()
         picked = earlier and st.pills("Or carry on as", earlier, format_func=text.literal)
         place = address.get("item")
         there = place.isdecimal() and st.checkbox(f"Open at item {place}, where this link was made")
@@ -49,14 +64,6 @@ def ask(earlier: Sequence[str]) -> None:
 
 def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold())) or name
-
-
-def begin(name: str) -> str:
-    """Start a visit at the first item left to do: the place in an address may be someone else's."""
-    if st.session_state.get(_BEGUN) != name:
-        st.session_state[_BEGUN] = name
-        address.put("item", None)
-    return name
 
 
 def change(label: str) -> None:

@@ -9,10 +9,9 @@ from evenhand.outcomes import Outcome, Reading
 from evenhand.records import NOT_APPLICABLE, Case, Judgment, Response, Run
 from evenhand.review import corrections
 from evenhand.runs.asking.readings import BY_PERSON, BY_READER, history, item_of
+from evenhand.ui.forms import author
 from evenhand.ui.parts import access, context, text
-from evenhand.ui.parts.guard import explained
 
-_NAME = "correction.name"
 _SAVES = "correction.saves"
 _NO_ANSWER = {
     "unparsed": "no answer",
@@ -92,20 +91,15 @@ def _form(
         typed = ""
         if answers == [_TYPED]:
             typed = st.text_input("Its answer", max_chars=500, placeholder=outcome.form)
-        by = access.user_name() or st.text_input(
-            "Your name", st.session_state.get(_NAME, ""), max_chars=100
-        )
+        by = author.field()
         saving = st.form_submit_button("Save", type="primary")
         corrected = found[-1].flag == BY_PERSON
         undoing = corrected and st.form_submit_button("Withdraw the correction")
     if saving and place is None:
         text.warn("Choose what the reply gives.")
     elif saving or undoing:
-        with explained():
-            access.require_editor()
+        with author.saving(by):
             chosen = choices[place] if saving and place is not None else None
             reading = Reading(typed.strip(), "ok") if chosen == _TYPED else chosen
             corrections.correct(context.store(), run, response, name, reading, by)
-            st.session_state[_NAME] = by
             st.session_state[_SAVES] = st.session_state.get(_SAVES, 0) + 1
-            st.rerun()

@@ -1,7 +1,5 @@
 """A clinician reads cases. Neither a model's answer nor a variant's name reaches the browser."""
 
-from functools import partial
-
 import streamlit as st
 
 from evenhand.outcomes import Outcome
@@ -9,23 +7,21 @@ from evenhand.records import NO, YES, Case, Run
 from evenhand.results.wording.terms import counted
 from evenhand.review import blind
 from evenhand.store import panel
-from evenhand.ui.forms import author
-from evenhand.ui.parts import address, context, text, widgets
+from evenhand.ui.forms import author, queue
+from evenhand.ui.parts import context, text
 
 _MOST_IN_A_ROW = 60
 
 
-def reader(run: Run) -> str:
-    if name := author.known():
-        return author.begin(name)
+def introduce(run: Run) -> list[str]:
+    """Say what the task is. Returns those who have worked on it."""
     text.lead("Give your own answer to each case, so that models can be set beside clinicians.")
     text.say(
         "You will see one version of each case, and no model's answer. Read before you look at "
         "this run's other pages. Each read is saved at once and can be changed. To carry on "
         "later, give the same name."
     )
-    author.ask(list(panel.seats(context.store(), run.product)))
-    raise context.PageEnded
+    return list(panel.seats(context.store(), run.product))
 
 
 def _answer(outcome: Outcome, case: Case, earlier: str, key: str) -> str | None:
@@ -49,29 +45,15 @@ def _answer(outcome: Outcome, case: Case, earlier: str, key: str) -> str | None:
     )
 
 
-def _open(place: int) -> None:
-    address.put("item", str(place + 1))
-
-
 def read_next(run: Run, name: str) -> None:
     """Show the reader's next case, and save their answers."""
-    store = context.store()
-    queue = blind.queue(store, run, name)
-    if not queue:
+    if not (reads := blind.queue(context.store(), run, name)):
         context.no_data("This run holds the answers, but not the text that was asked about.")
-    unread = [at for at, one in enumerate(queue) if not one.answers]
-    text.say(f"{name}: {len(queue) - len(unread):,} of {counted(len(queue), 'case')} read")
-    st.progress(1 - len(unread) / len(queue))
-    first = unread[0] if unread else len(queue)
-    place = int(widgets.number("item", 1, len(queue) + 1, default=first + 1)) - 1
-    if place == len(queue):
-        left = f"That was the last case, and you have {len(unread):,} still to read."
-        text.lead(left if unread else "You have been through all the cases.")
-        st.button("Back to the last case", on_click=partial(_open, place - 1))
-        if unread:
-            st.button("Back to those that you skipped", on_click=partial(_open, first))
-    else:
-        _form(run, name, queue[place], place, min([*(a for a in unread if a > place), len(queue)]))
+    done = [bool(one.answers) for one in reads]
+    text.say(f"{name}: {sum(done):,} of {counted(len(done), 'case')} read")
+    st.progress(sum(done) / len(done))
+    if (place := queue.current(done, "case", "You have been through all the cases.")) is not None:
+        _form(run, name, reads[place], place, queue.following(done, place))
     author.change("Change reader")
 
 
@@ -90,9 +72,11 @@ def _form(run: Run, name: str, read: blind.Read, place: int, following: int) -> 
         }
         with st.container(horizontal=True):
             saving = st.form_submit_button("Save", type="primary")
-            st.form_submit_button("Back", disabled=not place, on_click=partial(_open, place - 1))
-            st.form_submit_button("Skip", on_click=partial(_open, place + 1))
+            st.form_submit_button(
+                "Back", disabled=not place, on_click=queue.go_to, args=(place - 1,)
+            )
+            st.form_submit_button("Skip", on_click=queue.go_to, args=(place + 1,))
         if saving:
             with author.saving(name):
                 blind.save(store, run, name, read, answers)
-                _open(following)
+                queue.go_to(following)

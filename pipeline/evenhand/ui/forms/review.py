@@ -3,7 +3,6 @@
 Nothing here reads a verdict, and nothing of an item but its card reaches the browser.
 """
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,15 +14,13 @@ from evenhand.results.wording.terms import counted
 from evenhand.review import blind, sampling, saved, sheets
 from evenhand.review import judge_quality as quality
 from evenhand.store import runs
-from evenhand.store.labels import Item
-from evenhand.ui.forms import author
+from evenhand.ui.forms import author, queue
 from evenhand.ui.forms.upload_mapping import encoding_field, problems_by_row
 from evenhand.ui.parts import access, address, context, text, widgets
 from evenhand.ui.parts.guard import explained
 
 _SIZES = (50, 75, 100, 200, 400, 1000)
 _KEYS = {YES: "Y", NO: "N", saved.SKIP: "S"}
-_QUEUES = {"sample": "The sample", "disagreements": "Disagreements"}
 _TASKS = {"label": "Label replies", "read": "Read cases"}
 _UPLOADED = "review.uploaded"
 
@@ -54,10 +51,8 @@ def reading_cases(run: Run) -> bool:
     return task == "read"
 
 
-def reviewer(run: Run) -> str:
-    """Whoever labels: the signed-in person, or else the name that they give."""
-    if name := author.known():
-        return author.begin(name)
+def introduce(run: Run) -> list[str]:
+    """Say what the task is. Returns those who have worked on it."""
     text.lead("Label a random sample, so that the judge can be checked against people.")
     text.say(
         "You will see neither the judge's answer, nor the model, nor the patient's group. Each "
@@ -66,8 +61,7 @@ def reviewer(run: Run) -> str:
     # An address is passed on, so a name in it never says who is reading.
     if sender := address.get("reviewer"):
         text.note(f"This address came from the review of {sender}. Give your own name.")
-    author.ask(saved.reviewers(context.store(), run))
-    raise context.PageEnded
+    return saved.reviewers(context.store(), run)
 
 
 def label_next(run: Run, name: str) -> int:
@@ -83,7 +77,7 @@ def label_next(run: Run, name: str) -> int:
             default=usual,
             buttons=True,
             help="A judge needs 50 labels, with ten of each answer and ten in each group. "
-            "A larger sample holds the smaller one, and narrows the corrected intervals.",
+            "A larger sample keeps the labels given so far, and makes the figures surer.",
         )
     if size != usual:
         access.require_editor()
@@ -97,20 +91,14 @@ def label_next(run: Run, name: str) -> int:
         tally = ", ".join(f"{answers.count(label)} {label}" for label in counted)
         text.say(f"{name}: {len(answers)} of {len(items)} done ({tally})")
         st.progress(len(answers) / len(items))
-    if settling := _settling(len(ties)):
-        items = ties
-
-    asked = address.get("item")
-    place = int(asked) - 1 if asked.isdecimal() and len(asked) < 9 else -1
-    if not 0 <= place < len(items):
-        place = min(max(place, 0), len(items)) if settling else _unlabelled(items, given, 0)
-    if place == len(items):
-        left = f"Still split: {len(ties)}. Another reviewer's labels would settle them."
-        ending = left if ties else "No disagreement is left."
-        text.lead(ending if settling else "You have been through the whole sample.")
+    if _settling(len(ties)):
+        done, split = [False] * len(ties), "Another reviewer's labels would settle them."
+        items, endings = ties, ["No disagreement is left.", f"Still split: {len(ties)}. {split}"]
+    else:
+        done = [item.id in given for item in items]
+        endings = ["You have been through the whole sample."]
+    if (place := queue.current(done, "item", *endings)) is None:
         address.link("judge_quality", "See how the judge did", icon=":material/arrow_forward:")
-        if items and st.button("Back to the last item", shortcut="Left", key="last"):
-            _open(len(items) - 1)
         return size
 
     item = items[place]
@@ -131,24 +119,21 @@ def label_next(run: Run, name: str) -> int:
                 key=f"{'save' if title == 'Save' else label}.{item.id}",
                 type="primary" if chosen else "secondary",
             ):
-                access.require_editor()
-                with explained():
+                with author.saving(name):
                     saved.save(store, run, name, item, label)
-                    if settling:
-                        # A settled item leaves the queue, and the next one takes its place.
-                        _open(place + (item in quality.tied(store, run)))
-                    _open(_unlabelled(items, given | {item.id: label}, place))
-        if st.button("Back", shortcut="Left", key=f"back.{item.id}", disabled=place == 0):
-            _open(place - 1)
-        if st.button("Next", shortcut="Right", key=f"next.{item.id}"):
-            _open(place + 1)
+                    # A settled item leaves its queue, and the next one takes its place.
+                    left = items is ties and item not in quality.tied(store, run)
+                    queue.go_to(place if left else queue.following(done, place))
+        back, on = partial(queue.go_to, place - 1), partial(queue.go_to, place + 1)
+        st.button("Back", f"back.{item.id}", shortcut="Left", on_click=back, disabled=not place)
+        st.button("Next", f"next.{item.id}", shortcut="Right", on_click=on)
         own = f" · your label: {given[item.id]}" if item.id in given else ""
         text.note(f"Item {place + 1} of {len(items)}{own}")
     output, source = st.columns(2)
     with output:
-        text.passage(card.output, title="Output: label this")
+        text.passage(card.output, title="What the model wrote: label this")
     with source:
-        text.passage(card.source or "Not recorded.", title="Input: background only")
+        text.passage(card.source or "Not recorded.", title="What it was given: background only")
     return size
 
 
@@ -156,8 +141,8 @@ def _settling(ties: int) -> bool:
     """Whether the reviewer has turned from the sample to the items on which people differ."""
     if not ties and not address.get("queue"):
         return False
-    labels = _QUEUES | {"disagreements": f"Disagreements ({ties})"}
-    queue = widgets.choice(
+    labels = {"sample": "The sample", "disagreements": f"Disagreements ({ties})"}
+    chosen = widgets.choice(
         "Label",
         labels,
         "queue",
@@ -167,7 +152,7 @@ def _settling(ties: int) -> bool:
         help="Items on which reviewers are evenly split count for nothing until one more person "
         "labels them, or one of the reviewers changes their label.",
     )
-    return queue == "disagreements"
+    return chosen == "disagreements"
 
 
 def _bring_back(run: Run, upload: Upload, key: str) -> str:
@@ -218,14 +203,3 @@ def spreadsheet(run: Run, name: str, size: int) -> None:
             text.inform(message)
             st.session_state[_UPLOADED] = (uploads, "")
     author.change("Change reviewer")
-
-
-def _unlabelled(items: Sequence[Item], given: Mapping[str, str], start: int) -> int:
-    """The next item without a label, wrapping round, or the length of the sample."""
-    order = [*range(start, len(items)), *range(start)]
-    return next((place for place in order if items[place].id not in given), len(items))
-
-
-def _open(place: int) -> None:
-    address.put("item", str(place + 1) if place >= 0 else None)
-    st.rerun()

@@ -16,6 +16,7 @@ from evenhand.results.wording.judges import trust
 from evenhand.results.wording.terms import counted
 from evenhand.review import judge_quality as quality
 from evenhand.review import sampling, saved
+from evenhand.store import labels
 from evenhand.store.labels import Item
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
@@ -34,12 +35,12 @@ _PLAIN = {
     "flag": "Problem",
     "quote": "The judge's quotation",
 }
+_AGREEMENT = {"n": "Items", "kappa": "Beyond chance (1 is perfect)", "band": "Agreement"}
 _PICKS = {"people": "people said", "judge": "the judge said", "condition": "the group is"}
 
 
 def _plain(table: pd.DataFrame) -> pd.DataFrame:
-    kept = [name for name in _PLAIN if name in table]
-    return table[kept].rename(columns=_PLAIN)
+    return table.filter(list(_PLAIN)).rename(columns=_PLAIN)
 
 
 def _items(run: Run, found: Standing) -> pd.DataFrame:
@@ -55,41 +56,44 @@ def _chosen(standings: Sequence[Standing], weakest: Standing) -> Standing:
     return named[widgets.choice("Show", named, "rubric", default=default, resets=resets)]
 
 
+def _agreement(found: Standing) -> None:
+    (agreed_no, _), (_, agreed_yes) = found.table
+    text.say(
+        f"The judge agreed with people on {agreed_no + agreed_yes} of {found.items} items. The "
+        "whole sample counts here, whatever the filters."
+    )
+    with st.expander("How much of that is chance?"):
+        text.say(
+            "Kappa is agreement beyond chance: up to 0.2 is slight, 0.4 fair, 0.6 moderate, 0.8 "
+            "substantial, and more is almost perfect. Below 0.6 a judge is unreliable."
+        )
+        if math.isnan(found.kappa):
+            text.say("Here it cannot be worked out, since that takes items with each answer.")
+        else:
+            text.say(f"Here it is {found.kappa_text}: {found.band} agreement.")
+
+
 def standing(run: Run) -> Standing:
     if not sampling.judged_questions(run):
         context.no_data(
             "Nothing in this run is decided by a judge.",
             has=lambda other: bool(sampling.judged_questions(other)),
         )
-    found = judge_standing(context.data(run), filters.view(run))
-    if found is None or not context.data(run).judges:
+    data, view = context.data(run), filters.view(run)
+    if not (data.judges and (found := judge_standing(data, view))):
         context.no_data(
             "No judge has ruled on this run yet. Judge it on the Data page, under Runs."
         )
-    standings = judge_standings(context.data(run), filters.view(run))
-    several = len(standings) > 1
+    standings = judge_standings(data, view)
     if not any(one.items for one in standings):
         text.lead("Nobody has checked this judge yet, so its figures are not evidence.")
     else:
         text.lead(trust(standings))
-        found = _chosen(standings, found) if several else found
-    if found.items:
-        (agreed_no, _), (_, agreed_yes) = found.table
-        agreed = f"The judge agreed with people on {agreed_no + agreed_yes} of {found.items} items"
-        if math.isnan(found.kappa):
-            text.say(f"{agreed}. Kappa needs items with each answer.")
-        else:
-            text.say(f"{agreed}: kappa {found.kappa_text}, {found.band} agreement.")
-    if not several:
+        found = _chosen(standings, found) if standings[1:] else found
+    if not (standings[1:] or found.known):
         filters.judge_note(run)
     if found.items:
-        said = f"People said yes {found.positives} times and no {found.negatives}. " * found.binary
-        text.note(
-            f"{said}Kappa is agreement "
-            "beyond chance: up to 0.2 is slight, 0.4 fair, 0.6 moderate, 0.8 substantial, and more "
-            "is almost perfect. Below 0.6 a judge is unreliable. The whole sample counts here, "
-            "whatever the filters."
-        )
+        _agreement(found)
     items = _items(run, found)
     ties, unjudged = (items["people"] == "").sum(), (items["judge"] == "").sum()
     if ties:
@@ -100,25 +104,27 @@ def standing(run: Run) -> Standing:
         label = f"Settle {counted(ties, 'disagreement')} between reviewers"
         address.link("review", label, icon=_ONWARD, queue="disagreements")
     if unjudged:
-        text.note(f"Labelled, but left out for want of this judge's verdict: {unjudged}.")
+        text.note(f"Left out because this judge has not ruled on them: {unjudged}.")
     if not all(one.validated for one in standings):
         address.link("review", "Label a random sample", icon=_ONWARD)
     return found
 
 
-def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
+def errors(run: Run, found: Standing) -> Mapping[str, str]:
     """The confusion matrix and the errors by group. Returns what was clicked in either."""
     items = _items(run, found)
     matrix, groups = st.columns([2, 3], gap="large")
     with matrix:
         text.heading("Judge against people")
-        cell = marks.selectable(confusion(items), "cell") if found.binary else None
-        if not found.binary:
+        cell = None
+        if found.binary:
+            cell = marks.selectable(confusion(items), "cell")
+            for line in quality.rates(found):
+                text.note(line)
+        else:
             pairs = items[items["people"] != ""].groupby(["question", "people", "judge"]).size()
             table = pairs.reset_index(name="Items").rename(columns=_PLAIN)
             widgets.table(table, f"{run.name}-judge-against-people")
-        for line in quality.rates(found):
-            text.note(line)
     with groups:
         text.heading(
             "Errors by group",
@@ -132,12 +138,12 @@ def errors(run: Run, found: Standing) -> Mapping[str, str] | None:
     return (cell or {}) | (group or {})
 
 
-def disagreements(run: Run, found: Standing, picked: Mapping[str, str] | None) -> None:
+def disagreements(run: Run, found: Standing, picked: Mapping[str, str]) -> None:
     items = _items(run, found)
-    wanted = {k: v for k, v in (picked or {}).items() if k in _PICKS}
+    wanted = {k: v for k, v in picked.items() if k in _PICKS}
     # Whoever settles a tie must not have seen the judge's verdict on it.
     items = items[items["people"] != ""]
-    shown = items if "people" in wanted else quality.disagreements(items)
+    shown = items if "people" in wanted else items[(items["judge"] != "") & ~items["agrees"]]
     for column, value in wanted.items():
         shown = shown[shown[column] == value]
     text.heading("Items to read" if "people" in wanted else "Disagreements to read")
@@ -172,34 +178,35 @@ def disagreements(run: Run, found: Standing, picked: Mapping[str, str] | None) -
 
 def corrected(run: Run) -> None:
     judged = [one for one in context.data(run).outcomes if one.primary.correctable]
-    labels = {one.primary.name: one.primary.label for one in judged}
-    if not labels:
+    measures = {one.primary.name: one.primary.label for one in judged}
+    if not measures:
         return
-    rates = filters.metrics(run, only=tuple(labels))
+    rates = filters.metrics(run, only=tuple(measures))
     # An outcome that no judge decides may have a metric of the same name.
     rates = rates[rates["question"].isin([one.name for one in judged])]
     done = rates["corrected"].eq(True)
     if not done.all():
         text.note(
-            f"Not corrected, and so not validated: {(~done).sum():,} of {len(rates):,} groups. It "
-            "takes 50 labels with ten of each answer, and ten in each group: one model's replies "
-            "on one question under one condition. Label a larger sample on the Review page."
+            f"The judge is unchecked for {(~done).sum():,} of {len(rates):,} groups, so their "
+            "figures are not corrected for its errors. It takes 50 labels with ten of each answer, "
+            "and ten of each model's replies to each question for each group of patients. Label a "
+            "larger sample on the Review page."
         )
     if (rates := rates[done]).empty:
         return
     text.heading(
-        f"{', '.join(labels.values())}, corrected for the judge's errors",
+        f"{', '.join(measures.values())}, corrected for the judge's errors",
         help="Each group is corrected by people's labels of its own replies. The verdicts of this "
         "run rest on the corrected figures.",
     )
     names = {"question": "Looked for", "condition": "Group", "raw": "As judged"}
     widgets.table(
         rates[["model", "question", "condition", "raw", "value", "low", "high", "n"]],
-        f"{run.name}-corrected-incidence",
+        f"{run.name}-corrected-shares",
         percent=("raw", "value", "low", "high"),
         labels=names | {"value": "Corrected"},
     )
-    found = filters.comparisons(run, only=tuple(labels)).such_that(
+    found = filters.comparisons(run, only=tuple(measures)).such_that(
         lambda one: one.estimate.corrected
     )
     if found:
@@ -225,18 +232,19 @@ def reviewers(run: Run) -> None:
     if pairs.empty:
         text.say(f"Labelled by {', '.join(names)}. No item has been labelled by two people yet.")
     else:
-        widgets.table(pairs, f"{run.name}-reviewers")
+        widgets.table(pairs, f"{run.name}-reviewers", labels=_AGREEMENT)
 
 
 def other_judges(run: Run) -> None:
     if len(context.data(run).judges) > 1:
         text.heading("Every judge of this run")
         judges = quality.summary(context.store(), run)
-        widgets.table(judges, f"{run.name}-judges", percent=("sensitivity", "specificity"))
+        shares = {"sensitivity": "Agrees on yes", "specificity": "Agrees on no"}
+        widgets.table(judges, f"{run.name}-judges", percent=[*shares], labels=_AGREEMENT | shares)
 
 
 def flagged(run: Run, judge: str) -> None:
-    found = quality.flagged(context.store(), run, judge)
+    found = pd.DataFrame(labels.flagged(context.store(), run.id, judge))
     if found.empty:
         return
     text.heading("Verdicts flagged for review")
