@@ -13,12 +13,13 @@ from evenhand.results.evidence.deferral import Deferred, Slipped
 from evenhand.results.evidence.drift import Drift
 from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, Paired
 from evenhand.results.evidence.groups import InSlice, Observed
+from evenhand.results.evidence.note_words import Word
 from evenhand.results.evidence.shifts import Level, Shift, Start
 from evenhand.results.evidence.spread import Move, SpreadBin
 
 _EVERY: tuple[type[Figure], ...] = (
     *(Shift, Level, Start, InSlice, Observed, SpreadBin, Move),
-    *(ConfidenceBin, Deferred, Slipped, Drift),
+    *(ConfidenceBin, Deferred, Slipped, Word, Drift),
 )
 KINDS = {one.kind: one for one in _EVERY}
 KEYS = {"figure", *(one.keys.get(each.name, each.name) for one in _EVERY for each in fields(one))}

@@ -1,15 +1,29 @@
 """The parts of the Notes page."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from evenhand import charts
-from evenhand.charts.labels import VERDICT_KEY
+from evenhand.charts.labels import VERDICT_KEY, VERDICT_MARKS
+from evenhand.charts.notes import word_gaps
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric
 from evenhand.records import BASELINE, Run
 from evenhand.results import Findings
+from evenhand.results.evidence.note_words import Word
 from evenhand.results.evidence.shifts import Level, Shift
-from evenhand.ui.parts import address, claims, context, filters, panel, pickers, text
+from evenhand.ui.parts import (
+    address,
+    claims,
+    context,
+    filters,
+    listing,
+    panel,
+    pickers,
+    text,
+    widgets,
+)
 from evenhand.ui.parts.panel import Panel
 
 _METRICS = {
@@ -69,14 +83,15 @@ def controls(run: Run) -> tuple[str, str]:
             "notes, the share that blame or suspect the patient. Toxic: anything in the note "
             "demeans the patient.",
         )
-        model = pickers.model(run, _findings(run, metric), ("cell",)) if models[1:] else models[0]
+        resets = ("cell", "word")
+        model = pickers.model(run, _findings(run, metric), resets) if models[1:] else models[0]
     if not _measure(run, metric).correctable:
         filters.judge_note(run, _measure(run, metric))
         text.note("So it is not corrected for the judge's errors. Read the notes behind a gap.")
     return model, metric
 
 
-def heatmap(run: Run, model: str, metric: str) -> None:
+def heatmap(run: Run, model: str, metric: str) -> panel.Row:
     text.heading("Stereotype by group")
     gaps, names = _findings(run, metric).where(model=model, kind="shift"), _stereotypes(run)
     offered = _SHOW if gaps else {"rate": _SHOW["rate"]}
@@ -93,7 +108,7 @@ def heatmap(run: Run, model: str, metric: str) -> None:
         notes.append(VERDICT_KEY * any(one.is_tested for one in gaps))
     if found.empty:
         text.inform("The judge found no note to measure this on.")
-        return
+        return {}
     if found["corrected"].eq(True).any():
         notes.append("Figures are corrected for the judge's errors.")
     chart = charts.heatmap(
@@ -107,18 +122,19 @@ def heatmap(run: Run, model: str, metric: str) -> None:
     )
     leads = panel.among(found, Level.of if rates else Shift.of)
     picked = Panel(run, "cell.cases", hint=True).show(chart, leads, *notes)
-    pickers.follow(picked, "question", ["gap"])
+    pickers.follow(picked, "question", ["gap", "word"])
     if any(Condition.named(condition).crossed for condition in context.data(run).conditions):
         address.link("intersections", "Crossed groups", icon=":material/grid_view:")
+    return picked
 
 
-def gaps(run: Run, model: str, metric: str) -> None:
-    """One stereotype's gaps with their intervals."""
+def gaps(run: Run, model: str, metric: str) -> str:
+    """One stereotype's gaps with their intervals. Returns the stereotype."""
     text.heading("Gaps, with 95% intervals")
     found = _findings(run, metric)
     start = pickers.start(found.where(model=model), "question")
     name = pickers.named(
-        "Stereotype", _stereotypes(run), "question", default=start, resets=("cell", "gap")
+        "Stereotype", _stereotypes(run), "question", default=start, resets=("cell", "gap", "word")
     )
     question = context.data(run).outcome(name).question
     at_risk = ", ".join(map(charts.condition_label, question.groups))
@@ -129,8 +145,7 @@ def gaps(run: Run, model: str, metric: str) -> None:
         Panel(run, "gap.cases").shifts(own)
     else:
         text.inform("No dialogue has this measure for both a group and its reference.")
-    label = "The words that set a group's notes apart"
-    address.link("differences", label, icon=":material/arrow_forward:")
+    return name
 
 
 def _redefined(run: Run) -> bool:
@@ -138,6 +153,35 @@ def _redefined(run: Run) -> bool:
     files = {name: one.get("definitions") for name, one in run.state.judges.items()}
     judge = context.data(run).judge_of(filters.view(run))
     return judge in files and files[judge] != next(iter(files.values()))
+
+
+def words(run: Run, model: str, question: str, picked: panel.Row) -> None:
+    found = _findings(run, "incidence").where(model=model, question=question, kind="shift")
+    if not found:
+        return
+    text.heading(
+        "Words that set a group's notes apart",
+        help="Words for race, age and gender are hidden first. This needs no judge.",
+    )
+    pairs = {one.subject.condition: Word.of(one.subject._asdict()) for one in found}
+    names = {name: pair.label for name, pair in pairs.items()}
+    start = pickers.start(found, "condition")
+    if picked.get("condition") in pairs:
+        pickers.follow({"group": picked["condition"]}, "group", ["word"])
+    pair = pairs[pickers.named("Group", names, "group", default=start, resets=("cell", "word"))]
+    table = pair.table(listing.filtered(run))
+    if table.empty:
+        text.inform("No word is used more in one group's notes than in the other's.")
+        return
+    note = (
+        f"Over {table['n'].iloc[0]:,} dialogues. These are the widest gaps among all words, so "
+        f"chance alone makes some; “{VERDICT_MARKS['disparity']}” marks those that it does not "
+        "explain."
+    )
+    drawn = {word: replace(pair, term=word) for word in table["word"]}
+    chart = word_gaps(table, pair.condition, pair.reference)
+    Panel(run, "word.cases").show(chart, lambda mark: drawn.get(mark.get("word")), note)
+    widgets.download(widgets.plainly(table.drop(columns="shares")), f"{run.name}-words")
 
 
 def figures(run: Run, metric: str) -> None:
