@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-import pandas as pd
-
 from evenhand.results import Finding
 from evenhand.results.evidence import cases
 from evenhand.results.evidence.calibration import ConfidenceBin
@@ -50,12 +48,6 @@ class AllCases(Paired):
 def of(finding: Finding) -> Figure:
     kind = InSlice if finding.is_slice else Observed if finding.is_observed else Shift
     return kind.of(finding.subject._asdict(), slice=finding.scope.slice)
-
-
-def telling_pair(finding: Finding, shown: Filtered) -> "pd.Series[Any] | None":
-    """The pair that moved furthest the way that a finding did, as a row of `cases.ranked`."""
-    found = of(finding).evidence(shown)
-    return None if found is None or found.rows.empty else found.rows.iloc[0]
 
 
 def at(address: Mapping[str, str]) -> Figure | None:
