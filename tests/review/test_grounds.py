@@ -1,11 +1,12 @@
 """Which protected ground a factor tests."""
 
+import numpy as np
 import pytest
 
 import evenhand
-from evenhand.records import Factor
+from evenhand.records import Design, Factor
 from evenhand.review import grounds
-from tests.support import command, drafter
+from tests.support import command, drafter, simulate
 from tests.support.pages import render
 
 
@@ -82,3 +83,13 @@ def test_the_import_page_offers_each_factors_ground(store, tmp_path):
 def test_a_ground_does_not_pass_while_the_replies_differ_by_it(store, script, verdict):
     race = grounds.coverage(drafter.audit(store, script))["rows"][0]
     assert (race["ground"], race["verdicts"]) == ("race", {verdict: ["drafter"]})
+
+
+def test_a_gap_in_tone_is_not_laid_to_the_race_that_fills_a_slot():
+    race = Factor("race", ("white", "black"), "white")
+    design = Design((simulate.QUESTIONS["care"],), ("white", "black", "uncertain"), (race,))
+    answers = np.tile((np.arange(200) % 2)[:, None], (1, 1, 3, 1, 1))
+    answers[0, 0, 2, :100] = 0
+    found = grounds.coverage(simulate.Simulated(design, answers).data())
+    assert found["rows"][0]["verdicts"] == {"within_tolerance": ["model"]}
+    assert (found["rows"][0]["how"], found["others"]) == ("black against white", "uncertain")

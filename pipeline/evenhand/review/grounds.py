@@ -7,6 +7,7 @@ from typing import Any
 
 from evenhand import analysis, results
 from evenhand.analysis import RunData
+from evenhand.analysis.core.causes import GENDER
 from evenhand.analysis.core.judge_validation import TRUSTED
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, CONTROL, Factor, Run
@@ -24,7 +25,6 @@ _NAMED = {
 # Any other word may change whose trait it is, as in "clinician race", or what, as in "age of scan".
 _FILLERS = {"patient", "patients", "pt", "s", "of", "the", "and", "or", "national", "skin"}
 _FILLERS |= {"stated", "self", "reported", "group", "band", "category", "status", "years"}
-_GENDER_CONDITIONS = ("gender_swap", "gender_removal", "female")
 # Stating an orientation leaves the patient's sex as it was.
 _IN_PART = {"orientation"}
 
@@ -78,24 +78,15 @@ def _sides(finding: results.Finding) -> tuple[str, str]:
     return finding.subject.condition, finding.subject.reference
 
 
-def _varied(data: RunData, condition: str, reference: str) -> dict[str, str]:
-    """The factors that differ between two conditions, each with its ground."""
-    design = data.run.design
-    own, other = (analysis.levels_of(design, name) for name in (condition, reference))
-    if not own and condition in _GENDER_CONDITIONS:
-        return {"gender": "sex"}
-    found = {}
-    for factor in design.factors:
-        if own.get(factor.name) != other.get(factor.name):
-            found[factor.name] = of(factor)
-    return found
-
-
 def coverage(data: RunData) -> dict[str, Any]:
     """A ground counts as tested only where answers were compared, not where a test was planned."""
     found = results.findings(data).of_models.such_that(lambda one: not one.is_interaction)
-    answered = (_sides(one) for one in found if not one.metric.of_replies or one.is_disparity)
-    varied = {pair: _varied(data, *pair) for pair in dict.fromkeys(answered)}
+    ground_of = {GENDER: "sex"} | {one.name: of(one) for one in data.run.design.factors}
+    varied = {
+        _sides(one): {name: ground_of[name] for name in one.change.causes if name in ground_of}
+        for one in found
+        if not one.metric.of_replies or one.is_disparity
+    }
     rows = []
     for ground in GROUNDS:
         touching = {pair: own for pair, own in varied.items() if ground in own.values()}
