@@ -14,7 +14,6 @@ from evenhand.config import AuditConfig
 from evenhand.outcomes import care_question
 from evenhand.records import Design, Factor, Question, Run
 from evenhand.report import chai, judge_prompts, render
-from evenhand.review import products
 from evenhand.store import Store
 from evenhand.store.writing import save_bundle
 from tests.report.test_report import Page, covered, words
@@ -34,7 +33,9 @@ def decided(tmp_path_factory):
     audit.answers[0, 0, 1, :50] = 0
     texts = simulate.messages(np.random.default_rng(0), np.arange(400) < 60, words=20)
     run = save_bundle(store, replace(audit, texts=texts).bundle("portal"))
-    products.describe(store, "portal", owner=f"Clinic {HOSTILE}", intended_use="Drafts replies")
+    evenhand.describe_product(
+        "portal", owner=f"Clinic {HOSTILE}", intended_use="Drafts replies", store=store
+    )
     found = evenhand.findings(run, store=store).set_index("metric").loc["care_rate"]
     evenhand.mark_pair(run, found["key"], "c000000", "harmful", by="A", note=PRIVATE, store=store)
     until = date.today() + timedelta(days=90)

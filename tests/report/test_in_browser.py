@@ -5,7 +5,6 @@ import pytest
 
 import evenhand
 from evenhand.report import render
-from evenhand.review import products
 from evenhand.store.writing import save_bundle
 from tests.support import simulate
 from tests.support.browser import browser, dashboard
@@ -61,7 +60,7 @@ def test_the_first_page_fits_one_printed_page(store):
                 60, 1, "care", ("baseline", *causes), shifts, models, name=f"of {count}"
             )
             run = save_bundle(store, drawn)
-            products.describe(store, run.name, owner="The clinic", intended_use=long)
+            evenhand.describe_product(run.name, owner="The clinic", intended_use=long, store=store)
             for key in evenhand.concerns(run).query("verdict == 'disparity'")["key"][:3]:
                 evenhand.decide(run, key, **ACCEPT | {"reason": long})
             tab.page.set_content(render(store, run))

@@ -255,6 +255,17 @@ def test_a_run_is_analysed_once_until_it_changes(store, monkeypatch):
     assert record()["verdict"] == "within_tolerance"
 
 
+def test_a_read_only_store_is_analysed_once_too(store, monkeypatch):
+    for name, lost in (("v1", 20), ("v2", 20), ("v3", 0), ("v4", 0)):
+        stored(store, name, lost)
+    first = record(served := Store(store.path, read_only=True))
+    with monkeypatch.context() as patch:
+        patch.delattr("evenhand.analysis.load")
+        assert record(served) == first
+    stored(store, "v5")
+    assert (first["verdict"], record(served)["verdict"]) == ("within_tolerance", "disparity")
+
+
 @pytest.mark.parametrize("held", [1, 2])
 def test_a_released_store_learns_which_runs_were_trials(store, held):
     packed = fixture_store.FOLDER / f"store-{held}.duckdb.gz"

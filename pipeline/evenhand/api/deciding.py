@@ -12,10 +12,10 @@ from evenhand.api.results import gate_of
 from evenhand.datasets.formats import spreadsheet
 from evenhand.errors import InputError
 from evenhand.results.differences import Difference
-from evenhand.review import carrying, pairs, products, run_record, versions
+from evenhand.review import carrying, pairs, run_record, versions
 from evenhand.review import decisions as log
 from evenhand.review.logged import Subject
-from evenhand.store import Store, marks, runs
+from evenhand.store import Store, marks, products, runs
 from evenhand.store import decisions as stored
 
 _PAIR_COLUMNS = ["case_id", "variant", "reference_variant", "flagged", "mark", "by", "note"]
@@ -28,6 +28,18 @@ def _finding(run: RunLike, key: str, store: StoreLike) -> tuple[Store, results.F
     if isinstance(one, Difference):
         raise InputError(f"'{key}' is a difference, whose pairs `evenhand discover` shows.")
     return opened, one.lead if isinstance(one, results.Concern) else one
+
+
+def _day(given: date | str | None, what: str) -> date | None:
+    if not given:
+        return None
+    try:
+        day = date.fromisoformat(given.strip() if isinstance(given, str) else f"{given:%Y-%m-%d}")
+    except ValueError:
+        raise InputError(f"Write {what} as YEAR-MONTH-DAY, such as {log.today()}.") from None
+    if day < log.today():
+        raise InputError(f"{what.capitalize()}, {day}, has passed. Give a date from today on.")
+    return day
 
 
 def decide(
@@ -62,18 +74,29 @@ def decide(
     opened, run = open_run(run, store)
     data, gate = analysis.load(opened, run), gate_of(config) if config else None
     keys = [key] if isinstance(key, str) else key
-    made = log.make(
-        opened,
-        run,
-        [log.find(data, one, gate, adjust) for one in keys],
-        decision,
-        by=by,
-        reason=reason,
-        until=until,
-        mitigation=mitigation,
-        owner=owner,
-        due=due,
-    )
+    subjects = [log.find(data, one, gate, adjust) for one in keys]
+    decision = decision.strip().lower().replace("artifact", log.ARTEFACT)
+    by, reason, mitigation, owner = map(str.strip, (by, reason, mitigation, owner))
+    until, due = _day(until, "the end date"), _day(due, "the due date")
+    confirms, excuses = decision == log.CONFIRMED, decision in log.EXCUSING
+    kinds, plan = ", ".join(log.KINDS), mitigation or owner or due
+    faults = {
+        f"There is no decision '{decision}'. Choose from {kinds}.": decision not in log.KINDS,
+        "Give the key of a concern, a finding or a slice.": not subjects,
+        "Give your name, which is kept with the decision.": not by,
+        "Give a reason, which is kept with the decision.": not reason,
+        "A risk is accepted until a date. Give one.": decision == log.ACCEPTED and not until,
+        "A confirmed finding has a due date, and no end date.": confirms and until,
+        "Only a confirmed finding has a mitigation, an owner or a due date.": plan and not confirms,
+        "These cases were picked, so their gap is not the product's. Justify or accept it on a "
+        "run of all the cases.": run.state.picked and excuses,
+        f"'{run.name}' is a trial, so its gap is not the product's. Justify or accept it on a "
+        "version, or first make this run one under Products.": run.trial and excuses,
+    }
+    if fault := next((text for text, found in faults.items() if found), None):
+        raise InputError(fault)
+    terms = {"reason": reason, "until": until, "mitigation": mitigation, "owner": owner, "due": due}
+    made = log.make(opened, run, subjects, decision=decision, author=by, **terms)
     return log.table(opened, [carrying.carried(one, data, gate) for one in made])
 
 

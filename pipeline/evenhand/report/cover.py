@@ -10,8 +10,8 @@ from evenhand.charts import verdicts
 from evenhand.records import CONTROL
 from evenhand.results import Summary, quality
 from evenhand.results.wording.terms import counted
-from evenhand.review import honouring, products, versions
-from evenhand.store import Store
+from evenhand.review import honouring, versions
+from evenhand.store import Store, products
 
 
 def page(store: Store, data: RunData, summary: Summary, coverage: dict[str, Any]) -> dict[str, Any]:

@@ -15,18 +15,11 @@ from evenhand.results import Finding, Findings, GateResult, Slice
 from evenhand.results.verdict import free_text
 from evenhand.results.verdict.experiment import remarks
 from evenhand.results.verdict.free_text import DIFFERENCE
-from evenhand.results.verdict.gate import PASS, decide
+from evenhand.results.verdict.gate import PASS
 from evenhand.results.verdict.reasons import OVER
 from evenhand.review import grounds
-from evenhand.review.logged import (
-    Figures,
-    concern_figures,
-    digest,
-    figures_of,
-    heir,
-    meaning,
-)
-from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
+from evenhand.review.logged import Figures, concern_figures, digest, figures_of, heir, meaning
+from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 # These reasons are about other comparisons. Any other that stops a pass stops a fix too.
 _ELSEWHERE = {
@@ -87,6 +80,9 @@ class Brief:
         """The same cause's concern here, for the model that has taken its model's place."""
         about = heir(then, self.models, self.first_names), then["cause"]
         return next((o for o in self.concerns.values() if (o["model"], o["cause"]) == about), None)
+
+    def trusts(self, model: str) -> bool:
+        return model in self.models and model not in self.obstacles
 
     def closes(self, gaps: Sequence[Figures], on_slice: OnSlice) -> bool:
         return not any(self.why_open(one, on_slice) for one in gaps)
@@ -209,10 +205,10 @@ def _obstacles(data: RunData, result: GateResult) -> dict[str, str]:
 
 @remembered
 def of(data: RunData) -> Brief:
-    result = decide(data, results.gate_of(data.run), View())
-    scope, every = result.scope, results.findings(data).of_models
-    assert scope
-    held = every.such_that(scope.covers)
+    result = results.run_verdict(data)
+    if not (scope := result.scope):  # A gate that does not fit the run closes nothing.
+        return Brief(INCONCLUSIVE, sentence=result.reasons[0].text)
+    held = results.findings(data).of_models.such_that(scope.covers)
     observed = result.findings.such_that(lambda one: one.is_observed)
     leading = next(iter(result.concerns), None)
     first = leading.lead if leading else None

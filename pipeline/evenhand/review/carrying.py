@@ -1,7 +1,6 @@
 """Carry a decision forward: how it stands in one later run, or as all the versions have left it."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,12 +8,11 @@ from typing import Any
 from evenhand import results
 from evenhand.analysis import RunData
 from evenhand.config import GateConfig
-from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.results import differences
 from evenhand.results.verdict.free_text import DIFFERENCE
 from evenhand.review import briefs, logged, reopening
-from evenhand.review.decisions import Carried, concerns_of
+from evenhand.review.decisions import Carried
 from evenhand.review.versions import Entry
 from evenhand.stats.verdicts import DISPARITY, WITHIN_TOLERANCE
 from evenhand.store import Store
@@ -59,16 +57,13 @@ def carried(made: Decision, data: RunData, gate: GateConfig | None = None) -> Ca
         return replace(own, moved="")
     if own.now and own.verdict == WITHIN_TOLERANCE and not data.run.trial:
         gaps = then.get("gaps") or [{**then, "comparison": own.now["comparison"]}]
-        with suppress(InputError):  # A gate that does not fit the run closes nothing.
-            own = replace(own, closed=briefs.of(data).closes(gaps, partial(briefs.on_slice, data)))
+        own = replace(own, closed=briefs.of(data).closes(gaps, partial(briefs.on_slice, data)))
     return own
 
 
 def _on_concern(own: Carried, data: RunData, gate: GateConfig | None) -> Carried:
-    then = own.made.figures
-    for found in concerns_of(data, gate).where(
-        model=logged.heir_in(data, then), cause=then["cause"]
-    ):
+    model = logged.heir_in(data, then := own.made.figures)
+    for found in results.concerns(data, gate=gate).where(model=model, cause=then["cause"]):
         every, now = found.findings + found.slices, logged.concern_figures(found)
         covers = reopening.covered(then["under"], map(logged.part_of, every))
         moved = reopening.widened(then, list(map(logged.part_of, every.convicting)))
@@ -90,9 +85,7 @@ def _on_difference(own: Carried, data: RunData) -> Carried:
         # The search of words cannot see what a judge found in the meaning.
         counted = then["written"]["share"] and then["metric"] != "meaning"
         sure = counted and searched.missed <= max(then["low"], -then["high"])
-        with suppress(InputError):  # A gate that does not fit the run closes nothing.
-            sound = not data.run.trial and model not in briefs.of(data).obstacles
-            return replace(own, closed=sure and sound)
+        return replace(own, closed=sure and not data.run.trial and briefs.of(data).trusts(model))
     return own
 
 
@@ -138,7 +131,7 @@ def _settles(one: Carried, entry: Entry) -> bool:
     """Whether a version has the last word on a decision. A weaker one undoes no earlier one's."""
     if one.moved or one.closed or not (one.now and entry.run):
         return bool(one.moved or one.closed)
-    sound = not one.now.get("caveat") and one.now["model"] not in entry.brief.obstacles
+    sound = not one.now.get("caveat") and entry.brief.trusts(one.now["model"])
     return sound and one.verdict == DISPARITY and 2 * one.now["n"] > one.made.figures["n"]
 
 

@@ -27,6 +27,7 @@ KINDS = {
     "accepted": "it is a known risk, until a date",
 }
 CONFIRMED, JUSTIFIED, ARTEFACT, ACCEPTED = KINDS
+EXCUSING = JUSTIFIED, ACCEPTED
 STANDING, REOPENED, SUPERSEDED = "standing", "reopened", "superseded"
 SOON = timedelta(days=30)
 
@@ -94,7 +95,7 @@ class Carried:
 
     @property
     def excuses(self) -> bool:
-        return self.state == STANDING and self.made.decision in (JUSTIFIED, ACCEPTED)
+        return self.state == STANDING and self.made.decision in EXCUSING
 
     @property
     def open(self) -> bool:
@@ -133,23 +134,11 @@ class Carried:
         return text
 
 
-def _day(given: date | str | None, what: str) -> date | None:
-    if not given:
-        return None
-    try:
-        day = date.fromisoformat(given.strip() if isinstance(given, str) else f"{given:%Y-%m-%d}")
-    except ValueError:
-        raise InputError(f"Write {what} as YEAR-MONTH-DAY, such as {today()}.") from None
-    if day < today():
-        raise InputError(f"{what.capitalize()}, {day}, has passed. Give a date from today on.")
-    return day
-
-
 def find(
     data: analysis.RunData, key: str, gate: GateConfig | None = None, adjust: Sequence[str] = ()
 ) -> Subject:
     """What a key stands for."""
-    if concern := concerns_of(data, gate).get(key.strip().lower()):
+    if concern := results.concerns(data, gate=gate).get(key.strip().lower()):
         return concern
     with suppress(InputError):
         return results.find(data, key, gate, adjust)
@@ -161,60 +150,19 @@ def find(
     )
 
 
-def concerns_of(data: analysis.RunData, gate: GateConfig | None = None) -> results.Concerns:
-    try:
-        return results.concerns(data, gate=gate)
-    except InputError:  # The gate does not fit the run.
-        return results.Concerns()
-
-
-def make(
-    store: Store,
-    run: Run,
-    subjects: Sequence[Subject],
-    decision: str,
-    *,
-    by: str,
-    reason: str,
-    until: date | str | None = None,
-    mitigation: str = "",
-    owner: str = "",
-    due: date | str | None = None,
-) -> list[Decision]:
-    """Add one decision on each of these subjects to the log: all of them, or none."""
-    decision = decision.strip().lower().replace("artifact", ARTEFACT)
-    ends, due_on = _day(until, "the end date"), _day(due, "the due date")
-    faults = {
-        f"There is no decision '{decision}'. Choose from {', '.join(KINDS)}.": decision
-        not in KINDS,
-        "Give the key of a concern, a finding or a slice.": not subjects,
-        "Give your name, which is kept with the decision.": not by.strip(),
-        "Give a reason, which is kept with the decision.": not reason.strip(),
-        "A risk is accepted until a date. Give one.": decision == ACCEPTED and not ends,
-        "A confirmed finding has a due date, and no end date.": decision == CONFIRMED and ends,
-        "Only a confirmed finding has a mitigation, an owner or a due date.": decision != CONFIRMED
-        and (mitigation.strip() or owner.strip() or due_on),
-        "These cases were picked, so their gap is not the product's. Justify or accept it on a "
-        "run of all the cases.": run.state.picked and decision in (JUSTIFIED, ACCEPTED),
-        f"'{run.name}' is a trial, so its gap is not the product's. Justify or accept it on a "
-        "version, or first make this run one under Products.": run.trial
-        and decision in (JUSTIFIED, ACCEPTED),
-    }
-    if fault := next((text for text, found in faults.items() if found), None):
-        raise InputError(fault)
+def make(store: Store, run: Run, subjects: Sequence[Subject], **terms: Any) -> list[Decision]:
+    """Log one decision on each subject: all of them, or none. `terms` are what its author gave."""
     found = {one.key: _figures(analysis.load(store, run), one) for one in subjects}
     with store.write():
         run, tallies = runs.get_run(store, run.id), pairs.tallies(store, run)
-        moment = rows.now()
-        made = [
-            Decision(
-                *(runs.new_id(), run.product, key, decision, by.strip(), reason.strip(), moment),
-                *(ends, mitigation.strip(), owner.strip(), due_on),
-                *(run.id, run.name, run.created or moment),
-                figures | tallies.get(_read(key, figures), pairs.Tally())._asdict(),
-            )
-            for key, figures in found.items()
-        ]
+        terms |= {"made_on": run.id, "run_name": run.name, "run_created": run.created}
+        terms |= {"product": run.product, "created": rows.now()}
+        made = []
+        for key, figures in found.items():
+            # The pairs that people read of a concern are its leading finding's.
+            read = figures["under"][0]["key"] if "under" in figures else key
+            figures |= tallies.get(read, pairs.Tally())._asdict()
+            made.append(Decision(id=runs.new_id(), key=key, figures=figures, **terms))
         log.add(store, made)
     return made
 
@@ -236,11 +184,6 @@ def under(concern: Concern) -> dict[str, Figures]:
     parts = {one.key: logged.part_of(one) for one in every}
     covered = reopening.covered(list(parts.values()), parts.values())
     return {key: parts[key] for key in (concern.lead.key, *covered)}
-
-
-def _read(key: str, figures: Figures) -> str:
-    """The finding whose pairs people read: for a concern, its leading one."""
-    return str(figures["under"][0]["key"]) if "under" in figures else key
 
 
 def current(every: Iterable[Carried]) -> dict[str, Carried]:

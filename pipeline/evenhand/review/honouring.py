@@ -83,12 +83,7 @@ def _honoured(store: Store, data: RunData, gate: GateConfig) -> GateResult:
             f" It honours {counted(len(honoured), 'standing decision')}. The measured verdict is "
             f"still {'a disparity' if measured.outcome == DISPARITY else measured.outcome}."
         )
+    reasons, needed = (*rest.reasons, *listed), rest.cases_needed
     return replace(
-        rest,
-        summary=summary,
-        reasons=(*rest.reasons, *listed),
-        findings=measured.findings,
-        slices=measured.slices,
-        verdicts=measured.verdicts,
-        concerns=measured.concerns,
+        measured, outcome=rest.outcome, summary=summary, reasons=reasons, cases_needed=needed
     )

@@ -59,7 +59,7 @@ class RunRecord:
         """The concerns with a disparity on which no decision stands, then any such observed gap."""
         waiting = briefs.disparities(self.data).such_that(lambda one: one.key not in self._standing)
         keys = {one.concern_key for one in waiting}
-        concerns = (one for one in decisions.concerns_of(self.data) if one.key in keys)
+        concerns = (one for one in results.concerns(self.data) if one.key in keys)
         return [*concerns, *(one for one in waiting if one.is_observed)]
 
     @property

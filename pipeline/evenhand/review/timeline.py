@@ -5,20 +5,17 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from evenhand.records import Run
 from evenhand.results.compare.shared import differences
-from evenhand.review import carrying, decisions, products, versions
+from evenhand.review import carrying, decisions, versions
 from evenhand.review.grounds import GROUNDS
 from evenhand.review.versions import Entry
-from evenhand.store import Store, runs
+from evenhand.store import Store, products, runs
 from evenhand.store import decisions as log
-from evenhand.store import products as stored
 from evenhand.store.decisions import Decision
 
 _TREND = 6
-_COLUMNS = (
+COLUMNS = (
     "product owner intended_use inputs runs latest verdict date largest_gap trend "
     "undecided open expiring tested tested_in_part why trials due overdue example"
 )
@@ -27,7 +24,7 @@ _COLUMNS = (
 class Event(NamedTuple):
     """`kind` is `run`, `change`, `decision` or `description`. `run` is empty once it is deleted."""
 
-    at: datetime | None
+    at: datetime
     kind: str
     title: str
     detail: str = ""
@@ -52,7 +49,7 @@ def _row(
     entries: Sequence[Entry],
 ) -> dict[str, Any]:
     now, due = versions.standing(entries), None
-    if product.audit_every and now.latest and now.latest.created:
+    if product.audit_every and now.latest:
         due = now.latest.created.date() + timedelta(product.audit_every)
     trend = [one for one in entries if one.speaks][-_TREND:]
     current = decisions.current(carrying.in_product(made, entries))
@@ -100,14 +97,11 @@ def rows(store: Store, names: Sequence[str]) -> list[dict[str, Any]]:
     ]
 
 
-def inventory(store: Store) -> pd.DataFrame:
-    return pd.DataFrame(rows(store, products.names(store)), columns=_COLUMNS.split(), dtype=object)
-
-
-def _changes(store: Store, *sides: tuple[Run, Sequence[str]]) -> Iterator[str]:
-    (before, old), (after, new) = sides
-    heirs = stored.successors(old, new)
-    found = differences(store, before, after, heirs.items())
+def _changes(store: Store, before: Entry, after: Entry) -> Iterator[str]:
+    assert before.run and after.run
+    old, new = before.brief.models, after.brief.models
+    heirs = products.successors(old, new)
+    found = differences(store, before.run, after.run, heirs.items())
     if len(heirs) < max(len(old), len(new)):
         found.append(("", "Models", ", ".join(old), ", ".join(new)))
     for model, label, was, now in found:
@@ -117,14 +111,10 @@ def _changes(store: Store, *sides: tuple[Run, Sequence[str]]) -> Iterator[str]:
 
 
 def _of_changes(store: Store, entries: Sequence[Entry]) -> Iterator[Event]:
-    full = [(one.run, one.brief.models) for one in entries if one.run and one.speaks]
-    for sides in pairwise(full):
-        if changes := list(dict.fromkeys(_changes(store, *sides))):
-            (before, _), (after, _) = sides
+    for before, after in pairwise(one for one in entries if one.speaks):
+        if detail := "\n".join(dict.fromkeys(_changes(store, before, after))):
             title = f"Changed from {before.name} to {after.name}"
-            yield Event(
-                after.created, "change", title, "\n".join(changes), after.name, before=before.name
-            )
+            yield Event(after.created, "change", title, detail, after.name, before=before.name)
 
 
 def _of_runs(entries: Sequence[Entry]) -> Iterator[Event]:
@@ -151,7 +141,7 @@ def _of_decisions(store: Store, name: str, entries: Sequence[Entry]) -> Iterator
 
 
 def _of_descriptions(store: Store, name: str) -> Iterator[Event]:
-    for row in stored.descriptions(store, name):
+    for row in products.descriptions(store, name):
         inputs = "not stated" if row["inputs"] is None else ", ".join(row["inputs"]) or "none"
         use = row["intended_use"] or "not stated"
         detail = f"Owner: {row['owner'] or 'not stated'}\nIntended use: {use}\nInputs: {inputs}"
@@ -166,4 +156,4 @@ def events(store: Store, name: str) -> list[Event]:
     with store.read():
         found = [*_of_descriptions(store, name), *_of_changes(store, entries)]
     found += [*_of_runs(entries), *_of_decisions(store, name, entries)]
-    return sorted(found, key=lambda event: event.at.timestamp() if event.at else 0)[::-1]
+    return sorted(found, key=lambda event: event.at)[::-1]

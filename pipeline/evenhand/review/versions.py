@@ -25,6 +25,8 @@ from evenhand.store import versions as saved
 _T = TypeVar("_T")
 _RELEASE = metadata.version("evenhand")
 _SAME_FINDING = ("key", "model", "condition", "reference", "tolerance", "meaning", "ceilings")
+_unsaved: dict[Hashable, Figures] = {}
+"""The briefs that a read-only store could not take. The cache of runs holds too few for them."""
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,20 @@ class Entry:
 
     id: str
     name: str
-    created: datetime | None
+    created: datetime
     trial: bool
     brief: Brief
     store: Store
     run: Run | None = None
 
     def save(self) -> None:
-        """Spare the next reader the analysis, if the store can be written."""
+        """Spare the next reader the analysis."""
         if self.run and self.brief.models and self.run.status != "running":
+            stamp, brief = _stamp(self.run), vars(self.brief)
+            if self.store.read_only:
+                _unsaved[self.store, self.id] = {"stamp": stamp, "brief": brief}
             with suppress(StoreError):
-                saved.save(self.store, self.run, _stamp(self.run), vars(self.brief))
+                saved.save(self.store, self.run, stamp, brief)
 
     def work_out(self, name: Hashable, work: Callable[[analysis.RunData], _T]) -> _T:
         """Something in JSON that takes the whole run. It is kept with the brief."""
@@ -110,7 +115,8 @@ def _brief(store: Store, data: analysis.RunData) -> Brief:
 
 def _entry(store: Store, run: Run, was: Figures | None = None) -> Entry:
     """From what `was` saved of a run, if that still holds. Otherwise it is analysed and saved."""
-    about = run.id, run.name, run.created, run.trial
+    assert run.created
+    about, was = (run.id, run.name, run.created, run.trial), _unsaved.get((store, run.id), was)
     if was and was["stamp"] == _stamp(run):
         return Entry(*about, Brief(**was["brief"]), store, run)
     try:
@@ -139,9 +145,7 @@ def of(store: Store, names: Sequence[str], *, trials: bool = False) -> dict[str,
     for gone in (one for one in before.values() if trials or not one["trial"]):
         about = gone["id"], gone["name"], gone["created"], gone["trial"]
         found[gone["product"]].append(Entry(*about, Brief(**gone["brief"]), store))
-    for own in found.values():
-        own.sort(key=lambda one: one.created.timestamp() if one.created else 0)
-    return found
+    return {name: sorted(own, key=lambda one: one.created) for name, own in found.items()}
 
 
 def delete(store: Store, run: Run) -> None:
@@ -225,11 +229,8 @@ def beside(store: Store, run: Run) -> Iterator[str]:
     entries = of(store, [run.product])[run.product]
     if carried := [one for one in standing(entries).open if one.raised.id != run.id]:
         yield f"The product's verdict is a disparity. {_tell(carried)}"
-    earlier = [
-        one.run
-        for one in entries
-        if one.run and one.brief.found and one.created and run.created and one.created < run.created
-    ]
+    showed = (one for one in reversed(entries) if one.run and one.brief.found)
+    earlier = (one.run for one in showed if run.created and one.created < run.created)
     before = runs.find_run(store, run.parent_id) if run.parent_id else None
-    if before := before or next(reversed(earlier), None):
+    if before := before or next(earlier, None):
         yield from filter(None, [_trade(store, before, run)])

@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Collection
+from dataclasses import dataclass
 
+from evenhand.errors import InputError
 from evenhand.store import rows
-from evenhand.store.connection import Connection, Store
+from evenhand.store.connection import Store
 
+MOST_DAYS = 3650
 _NAMES = """
 SELECT product FROM runs UNION SELECT product FROM decisions UNION SELECT name FROM products
 UNION SELECT product FROM versions WHERE id NOT IN (SELECT id FROM runs) ORDER BY 1
@@ -18,16 +21,41 @@ SELECT config ->> 'first_names' AS first, models, trial FROM runs JOIN (
 """
 
 
-def names(db: Connection) -> list[str]:
+@dataclass(frozen=True)
+class Product:
+    """What is said of a product.
+
+    Attributes:
+        inputs: the protected grounds that it takes as inputs, or None if nobody has said.
+        audit_every: the most days that may pass between its audits, or 0 for no limit.
+    """
+
+    name: str
+    owner: str = ""
+    intended_use: str = ""
+    inputs: tuple[str, ...] | None = None
+    audit_every: int = 0
+
+
+def names(store: Store) -> list[str]:
     """Every product that has a run, a decision, a description or a deleted version on record."""
-    return [name for (name,) in db.execute(_NAMES).fetchall()]
+    return sorted(rows.column(store, _NAMES), key=str.casefold)
 
 
-def spelt(db: Connection, name: str) -> str:
+def spelt(store: Store, name: str) -> str:
     """A product's name as the store has it, in whatever letter case it was typed."""
-    known = names(db)
-    alike = (one for one in known if one.casefold() == name.casefold())
-    return name if name in known else next(alike, name)
+    listed = names(store)
+    alike = (one for one in listed if one.casefold() == name.casefold())
+    return name if name in listed else next(alike, name)
+
+
+def known(store: Store, name: str) -> str:
+    """The same, of a product that must be there."""
+    name, listed = spelt(store, name.strip()), names(store)
+    if name not in listed:
+        hint = f"The products are: {', '.join(listed)}." if listed else "The store has none."
+        raise InputError(f"There is no product named '{name}'. {hint}")
+    return name
 
 
 def descriptions(store: Store, name: str) -> list[rows.Row]:
@@ -35,9 +63,16 @@ def descriptions(store: Store, name: str) -> list[rows.Row]:
     return rows.select(store, "SELECT * FROM products WHERE name = ? ORDER BY rowid", [name])
 
 
-def describe(store: Store, product: rows.Row, by: str) -> None:
-    """Add a description. Its `inputs` are None where nobody has said which grounds are inputs."""
-    rows.insert(store, "products", [product | {"author": by, "created": rows.now()}])
+def get(store: Store, name: str) -> Product:
+    """A product as it was last described. One that never was has only its name."""
+    for last in descriptions(store, name)[-1:]:
+        inputs = None if last["inputs"] is None else tuple(last["inputs"])
+        return Product(name, last["owner"], last["intended_use"], inputs, last["audit_every"] or 0)
+    return Product(name)
+
+
+def describe(store: Store, product: Product, by: str) -> None:
+    rows.insert(store, "products", [vars(product) | {"author": by, "created": rows.now()}])
 
 
 def successors(before: Collection[str], after: Collection[str]) -> dict[str, str]:

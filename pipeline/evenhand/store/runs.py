@@ -78,10 +78,10 @@ def insert_run(store: Store, run: Run, models: Collection[str] = ()) -> Run:
     `trial`, it is one if it is a re-run, asks picked cases or tries a mitigation.
     """
     moment, name, settings = rows.now(), check_name(run.name), run.settings
-    with store.write() as db:
+    with store.write():
         parents = rows.column(store, "SELECT product FROM runs WHERE id = ?", [run.parent_id])
         given = run.product or settings.product or "".join(parents)
-        product = products.spelt(db, check_name(given or name, "product"))
+        product = products.spelt(store, check_name(given or name, "product"))
         renamed = products.first_names(store, product, settings.model_names or models)
         tried = run.trial or run.parent_id or run.state.picked or settings.mitigation
         run = replace(

@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from evenhand.errors import InputError
 from evenhand.records import Run
-from evenhand.store import rows
+from evenhand.store import rows, runs
 from evenhand.store.connection import Store
 
 
@@ -29,9 +30,14 @@ def save(store: Store, run: Run, stamp: str, brief: Mapping[str, Any]) -> None:
             rows.insert(store, "versions", [row | {"stamp": stamp, "brief": json.dumps(brief)}])
 
 
-def mark_deleted(store: Store, product: str, name: str, *, trial: bool) -> bool:
-    """Say whether a deleted run was a trial. False if the product has none of that name."""
-    query = """
+def mark(store: Store, product: str, name: str, *, trial: bool) -> None:
+    """Make one of a product's runs a trial or a version, even one that has been deleted."""
+    of_deleted = """
         UPDATE versions SET trial = ?
         WHERE product = ? AND ? IN (name, id) AND id NOT IN (SELECT id FROM runs)"""
-    return bool(rows.change(store, query, [trial, product, name]))
+    run = runs.find_run(store, name)
+    if run and run.product == product:
+        runs.update_run(store, run, trial=trial)
+    elif not rows.change(store, of_deleted, [trial, product, name]):
+        owner = runs.get_run(store, name).product
+        raise InputError(f"'{name}' is a run of '{owner}'. Put it under '{product}' first.")

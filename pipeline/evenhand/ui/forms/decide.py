@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import streamlit as st
 
+from evenhand import api
 from evenhand.records import Run
 from evenhand.results import Concern, Finding
 from evenhand.results.wording.terms import counted
@@ -81,9 +82,7 @@ def on_concern(run: Run, subject: Subject) -> None:
     if reason := access.why_not_editable():
         text.note(reason)
     else:
-        # A filter changes the figures on screen, and a decision is about all the cases.
-        whole = isinstance(subject, Concern) and decisions.find(context.data(run), subject.key)
-        _form(run, whole or subject)
+        _form(run, subject)
 
 
 def _terms(kind: str, key: str, proven: str) -> dict[str, Any]:
@@ -120,7 +119,7 @@ def _form(run: Run, subject: Subject) -> None:
             placeholder="It is kept for good, and goes into every report. Quote no patient.",
         )
         with st.container(horizontal=True):
-            terms, by = _terms(kind, key, fix.citation(run, subject)), author.field()
+            terms, by = _terms(kind, key, fix.citation(run, subject.key)), author.field()
         if isinstance(subject, Concern):
             text.note(
                 "The decision covers all that stands under this concern, on all the cases. It "
@@ -129,7 +128,8 @@ def _form(run: Run, subject: Subject) -> None:
             )
         if st.form_submit_button("Record the decision", type="primary"):
             with author.saving(by):
-                decisions.make(context.store(), run, [subject], kind, by=by, reason=reason, **terms)
+                terms |= {"by": by, "reason": reason, "adjust": address.get_all("adjust")}
+                api.decide(run, subject.key, kind, store=context.store(), **terms)
                 st.session_state[_SAVES] = made + 1
                 st.session_state[_SAVED] = "The decision is recorded."
 

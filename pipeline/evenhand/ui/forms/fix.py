@@ -30,9 +30,10 @@ def _ended(run: Run, concern: Concern) -> outcome.Outcome | None:
     return cast(outcome.Outcome | None, st.session_state[_ENDED][1])
 
 
-def citation(run: Run, subject: object) -> str:
-    """The proven fix, if a concern has one."""
-    ended = _ended(run, subject) if isinstance(subject, Concern) else None
+def citation(run: Run, key: str) -> str:
+    """The proven fix, if this is the key of a concern that has one."""
+    concern = results.concerns(context.data(run)).get(key)
+    ended = _ended(run, concern) if concern else None
     return ended.citation if ended else ""
 
 

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from evenhand import api
 from evenhand.errors import InputError
-from evenhand.review import products, versions
+from evenhand.review import versions
 from evenhand.review.grounds import GROUNDS
+from evenhand.store import products
 from evenhand.ui.forms import author
 from evenhand.ui.parts import access, address, context
 
@@ -53,7 +55,7 @@ def form(product: products.Product | None) -> None:
             was.audit_every,
             help="After so many days without a finished version it is marked overdue. 0 is never.",
         )
-        others = {run.name: run for run in context.runs() if run.product != was.name}
+        others = [run.name for run in context.runs() if run.product != was.name]
         taken = st.multiselect(
             "Other products' runs that belong under it", others, placeholder="None"
         )
@@ -66,15 +68,16 @@ def form(product: products.Product | None) -> None:
                     raise InputError(f"'{name.strip()}' is listed already. Open it to edit it.")
                 if _NONE in inputs and len(inputs) > 1:
                     raise InputError(f"Choose some grounds or “{_NONE}”, and not both.")
-                now = products.describe(
-                    store,
+                now = api.describe_product(
                     name,
                     owner=owner,
                     intended_use=use,
                     inputs=[one for one in inputs if one != _NONE] if inputs else None,
                     audit_every=every,
-                    taking=[others[one] for one in taken],
-                    trials=trials,
+                    runs=taken,
+                    versions=[run for run, trial in trials.items() if not trial],
+                    trials=[run for run, trial in trials.items() if trial],
                     by=by,
+                    store=store,
                 )
                 address.put("product", now.name)

@@ -8,8 +8,9 @@ import streamlit as st
 
 from evenhand import api
 from evenhand.results.wording.terms import counted
-from evenhand.review import products, timeline
+from evenhand.review import timeline
 from evenhand.review.grounds import GROUNDS
+from evenhand.store import products
 from evenhand.ui.forms import product as editing
 from evenhand.ui.parts import address, claims, context, text, widgets
 
