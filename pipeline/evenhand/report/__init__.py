@@ -92,4 +92,4 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
             csv=base64.b64encode(spreadsheet.to_csv(findings.to_frame())).decode(),
         )
     )
-    return svg.printable(page)
+    return str(svg.printable(page))

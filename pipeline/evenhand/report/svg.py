@@ -60,6 +60,6 @@ def draw(chart: Any, **size: int) -> Markup:
         size: the `width` and `height` of its plot in pixels, where it has none of its own.
     """
     _require_addresses()
-    spec = theme.spec(chart) | size | {"config": _PAPER}
+    spec: dict[str, Any] = theme.spec(chart) | size | {"config": _PAPER}
     spec["datasets"]["rows"] = json.loads(chart.data.to_json(orient="records"))
     return Markup(vl_convert.vegalite_to_svg(printable(spec), allowed_base_urls=[]))
