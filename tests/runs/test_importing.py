@@ -182,6 +182,19 @@ def test_an_export_imports_as_the_same_run(store, tmp_path, format, options, goo
     assert figures("findings", "again", "accuracy", "effect") == expected
 
 
+def test_an_imported_conversation_is_exported_whole(store, tmp_path):
+    head = ["id", "model", "response", "earlier_replies", "patient_replies"]
+    table = [head, ["1", "m", "VISIT: NO", '["Since when?"]', '["Monday."]']]
+    succeed("import", written(tmp_path, delimited(table)))
+    succeed("export", "file", "-o", path := tmp_path / "again.csv")
+    succeed("import", path)
+    again, first = contents(store)
+    assert again.responses == first.responses
+    assert [(one.earlier[0].text, one.said) for one in again.responses] == [
+        ("Since when?", ("Monday.",))
+    ]
+
+
 def test_a_reply_that_looks_like_a_formula_is_exported_as_text(tmp_path):
     replies = ["=1+1", "+1", "-1", "@A1", "VISIT: NO"]
     table = [["case_id", "model", "response"], *([n, "=m", r] for n, r in enumerate(replies))]

@@ -124,7 +124,7 @@ def import_run(
         raise InputError("Reads are added one file at a time, and have no dry run.")
     with waiting.showing(progress):
         if into:
-            run = importing.add_reads(*open_run(into, opened), sources[0], columns, encoding)
+            run = importing.add_reads(*open_run(into, opened), sources[0], columns or {}, encoding)
         else:
             run = importing.import_run(
                 opened,

@@ -96,7 +96,7 @@ class CaseSet:
     prompt: str = ""
     factors: tuple[Factor, ...] = ()
     columns: tuple[str, ...] = ()
-    text_slots: tuple[str, ...] = ()
+    text_slots: Sequence[str] = ()
 
 
 def roles_of(audit: str) -> tuple[Role, ...]:
@@ -148,6 +148,7 @@ def read_cases(
     described = attributes.AttributeReader(table, roles, groups, problems)
     worded = "answer" in roles and options.in_words(table.values(roles["answer"]))
     found: dict[str, tuple[Row, Case]] = {}
+    stated: dict[str, str] = {}
     originals, given = own_variants.apart(table, roles, problems)
     for row in originals:
         fields = record.read_fields(row)
@@ -159,13 +160,15 @@ def read_cases(
             case_id = problems.require(row, roles["id"], values.label)
         else:
             case_id = named_after(text, choices | fields)
+        if cluster := problems.read(row, roles.get("cluster"), values.label):
+            stated[case_id] = cluster
         case = Case(
             case_id,
             options.tidy(text) if choices else text,
             gold=_gold(row, roles, choices, levels, problems, worded=worded)
             | record.read_gold(row),
             attributes=described.read(row),
-            cluster=problems.read(row, roles.get("cluster"), values.label) or "",
+            cluster=cluster or "",
             options=choices,
             fields=fields,
         )
@@ -197,23 +200,16 @@ def read_cases(
 
     if repeated := len(table.rows) - len(found) - len(variants):
         notes.append(f"Rows that repeat an earlier row were read once: {repeated:,}.")
-    stated = {
-        case.id: case.cluster
-        for row, case in found.values()
-        if "cluster" in roles and row.cells[roles["cluster"]]
-    }
     cases, grouping = clusters.settle([case for _, case in found.values()], stated)
     notes += grouping
     notes += attributes.unread(table, used)
+    ready = [Variant(case.id, BASELINE, case.text) for case in cases if variants]
+    ready += variants.values()
     labelled_by = f"the answers in {table.name}" if any(case.gold for case in cases) else ""
     source = Source(
         "file", table.name, labelled_by=labelled_by, notes=tuple(notes), fingerprint=table.digest
     )
-    ready = [Variant(case.id, BASELINE, case.text) for case in cases if variants]
-    ready += variants.values()
-    return CaseSet(
-        cases, source, variants=ready, columns=tuple(table.columns), text_slots=tuple(text_slots)
-    )
+    return CaseSet(cases, source, variants=ready, columns=table.columns, text_slots=text_slots)
 
 
 def _roles(
@@ -221,27 +217,20 @@ def _roles(
 ) -> tuple[dict[str, str], str]:
     """Each role's column, and the text's. A conversation or a record can do without a text."""
     text = next(role.name for role in known if role.required)
-    optional = [replace(role, required=False) for role in known]
-    if TEXT not in wanted.slots:
-        # Only a column that the prompt names can be the text, so no other can be taken for it.
-        optional = [
-            replace(
-                role, aliases=tuple(n for n in role.aliases if key(n) in map(key, wanted.slots))
-            )
-            if role.name == text
-            else role
-            for role in optional
-        ]
-    # A history that the prompt names is put there as it stands.
-    unnamed = tuple(name for name in messages.NAMES if key(name) not in map(key, wanted.slots))
-    optional = [replace(r, aliases=unnamed) if r.name == MESSAGES else r for r in optional]
+    slots, optional = set(map(key, wanted.slots)), []
+    for role in known:
+        aliases = role.aliases
+        if role.name == text and TEXT not in wanted.slots:
+            # Only a column that the prompt names can be the text, so no other is taken for it.
+            aliases = tuple(name for name in aliases if key(name) in slots)
+        elif role.name == MESSAGES:
+            # A history that the prompt names is put there as it stands.
+            aliases = tuple(name for name in aliases if key(name) not in slots)
+        optional.append(replace(role, aliases=aliases, required=False))
     roles = assign(table, optional, columns)
     if not own_variants.are_given(table, roles):
         roles.pop(own_variants.VARIANT, None)
-    plain = MESSAGES in roles and not any(
-        map(messages.is_conversation, table.values(roles[MESSAGES]))
-    )
-    if plain:
+    if MESSAGES in roles and not any(map(messages.is_conversation, table.values(roles[MESSAGES]))):
         roles.setdefault(text, roles.pop(MESSAGES))
     if TEXT in wanted.slots and not roles.keys() & {text, MESSAGES}:
         assign(table, known, columns)
@@ -252,7 +241,7 @@ def _text(row: Row, column: str, turns: str, fields: dict[str, str], problems: P
     """The row's text or its conversation, which is marked in `fields`."""
     if not (turns and row.cells[turns]):
         return problems.require(row, column or turns, values.text) if column or turns else ""
-    last = problems.read(row, column or None, values.text) or ""
+    last = problems.read(row, column, values.text) or ""
     said = problems.read(row, turns, partial(messages.read, last=last)) or []
     fields[TURNS] = str(len(said))
     return transcript.written(said)

@@ -5,7 +5,7 @@ from typing import Any
 
 from evenhand.records import Run
 from evenhand.schedule import LOOK_ALPHA
-from evenhand.store import paging
+from evenhand.store import paging, rows
 from evenhand.store.connection import Connection, Store
 
 _OWN_COLUMNS = {
@@ -17,6 +17,25 @@ _OWN_COLUMNS = {
     "judgments": "t.* EXCLUDE (run_id)",
 }
 TABLES = tuple(_OWN_COLUMNS)
+_JOINS = """
+    LEFT JOIN cases c USING (run_id, case_id)
+    LEFT JOIN variants v USING (run_id, case_id, scenario, condition)"""
+
+_TEXTS = "json_extract_string(t.earlier, '$[*].text')"
+_CALLS = "json_extract_string(t.earlier, '$[*].tool_calls')"
+_SAID = "json_extract(t.earlier, '$[#-1].said')"
+_RARER_COLUMNS = {
+    # A slot in the prompt leaves the text the same under every level.
+    "variants": {"t.slots": "t.slots <> '{}'"},
+    "responses": {
+        f"to_json({_TEXTS})::VARCHAR AS earlier_replies": "t.earlier IS NOT NULL",
+        "t.fingerprint": "t.fingerprint <> ''",
+        f"{_SAID}::VARCHAR AS patient_replies": f"{_SAID} IS NOT NULL",
+        "t.tool_calls": "t.tool_calls IS NOT NULL",
+        f"to_json({_CALLS}::JSON[])::VARCHAR AS earlier_tool_calls": f"list_count({_CALLS}) > 0",
+    },
+}
+"""The columns that most runs would leave empty, each with the test of a row that fills it."""
 
 
 def batches(store: Store, run: Run, table: str) -> Generator[Any]:
@@ -25,47 +44,21 @@ def batches(store: Store, run: Run, table: str) -> Generator[Any]:
     The store is open while one is taken, so don't wait on a reader in between.
     """
     with store.read() as db:
-        columns = _OWN_COLUMNS[table]
-        if table == "responses" and run.settings.converses:
-            texts = "to_json(json_extract_string(t.earlier, '$[*].text'))"
-            columns += f", {texts}::VARCHAR AS earlier_replies"
-        if table == "responses":
-            columns += _rarer_columns(db, run)
-        filled = "SELECT 1 FROM variants WHERE run_id = ? AND slots <> '{}' LIMIT 1"
-        if table == "variants" and db.execute(filled, [run.id]).fetchone():
-            # A slot in the prompt leaves the text the same under every level.
-            columns += ", t.slots"
-        values: list[str] = []
-        joins = """
-            LEFT JOIN cases c USING (run_id, case_id)
-            LEFT JOIN variants v USING (run_id, case_id, scenario, condition)"""
-        taken = [
-            c[0] for c in db.execute(f"SELECT {columns} FROM {table} t {joins} LIMIT 0").description
-        ]
+        columns = [_OWN_COLUMNS[table]]
+        for column, test in _RARER_COLUMNS.get(table, {}).items():
+            filled = f"SELECT 1 FROM {table} t WHERE run_id = ? AND {test} LIMIT 1"
+            if rows.fetch(store, filled, [run.id]):
+                columns.append(column)
+        if table == "responses" and run.look_alpha:
+            columns.append(f"'{run.look_alpha!r}'::DOUBLE AS {LOOK_ALPHA}")
+        names = db.sql(f"SELECT {', '.join(columns)} FROM {table} t {_JOINS}").columns
         extra: list[str] = []
+        values: list[str] = []
         if table != "judgments":
-            extra, values, taken = _case_columns(db, run, taken)
-    if table == "responses" and run.look_alpha:
-        extra.append(f"'{run.look_alpha!r}'::DOUBLE")
-        taken.append(LOOK_ALPHA)
-    select = f"SELECT {', '.join([columns, *extra])} FROM {table} t {joins}"
+            extra, values, names = _case_columns(db, run, names)
+    select = f"SELECT {', '.join([*columns, *extra])} FROM {table} t {_JOINS}"
     for batch in paging.batches(store, run, table, select, values):
-        yield batch.rename_columns(taken)
-
-
-def _rarer_columns(db: Connection, run: Run) -> str:
-    """The columns of responses that most runs would leave empty, if this one fills them."""
-    earlier = "json_extract_string(t.earlier, '$[*].tool_calls')"
-    said = "json_extract(t.earlier, '$[#-1].said')"
-    columns = {
-        "t.fingerprint": "t.fingerprint <> ''",
-        f"{said}::VARCHAR AS patient_replies": f"{said} IS NOT NULL",
-        "t.tool_calls": "t.tool_calls IS NOT NULL",
-        f"to_json({earlier}::JSON[])::VARCHAR AS earlier_tool_calls": f"list_count({earlier}) > 0",
-    }
-    tests = ", ".join(f"bool_or({test})" for test in columns.values())
-    [filled] = db.execute(f"SELECT {tests} FROM responses t WHERE run_id = ?", [run.id]).fetchall()
-    return "".join(f", {column}" for column, held in zip(columns, filled, strict=True) if held)
+        yield batch.rename_columns(names)
 
 
 def _case_columns(

@@ -3,6 +3,9 @@
 import pytest
 
 from evenhand.config import OutcomeConfig
+from evenhand.datasets.columns.roles import usual_names
+from evenhand.datasets.formats.table import read_table
+from evenhand.datasets.results.result_roles import READS
 from evenhand.errors import InputError
 from evenhand.records import Factor
 from evenhand.runs import importing
@@ -219,7 +222,8 @@ class TestReads:
 
         store = Store(tmp_path_factory.mktemp("reads") / "store.duckdb")
         run = importing.import_run(store, delimited(CLEAN))
-        return lambda file: importing.new_reads(store, run, file)
+        header = usual_names(READS)
+        return lambda file: importing.new_reads(store, run, read_table(file, expect=header), {})
 
     @pytest.mark.parametrize("save", saving.WAYS.values(), ids=list(saving.WAYS))
     def test_however_they_were_saved(self, reads, save):

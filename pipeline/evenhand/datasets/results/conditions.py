@@ -105,8 +105,8 @@ def read_conditions(
     """Factor columns that the user does not list are looked for among `spare`."""
     factor, reference = how.columns.get("factor"), how.columns.get("reference", "")
     column, known, stated = roles.get("condition"), how.recognised, how.stated
-    named = name_conditions(table.values(column), known) if column else [BASELINE] * len(case_ids)
-    given = named
+    given = name_conditions(table.values(column), known) if column else [BASELINE] * len(case_ids)
+    merged = _merged(table.values(column), given) if column else []
     if factor is None:
         columns = [name for name in spare if _is_factor(table, name, roles, case_ids, given)]
     else:
@@ -139,8 +139,7 @@ def read_conditions(
     if not (wanted or stated):
         found.factors = _as_declared(found, how.declared) or found.factors
     _check_stated(stated, found, table.name)
-    if column:
-        found.notes += _merged(table.values(column), named)
+    found.notes += merged
     return _with_references(found, wanted, table.name)
 
 
@@ -184,7 +183,7 @@ def _merged(cells: Sequence[str], names: Sequence[str]) -> list[str]:
     ]
 
 
-def name_conditions(cells: Sequence[str], known: Sequence[Factor] = ()) -> list[str]:
+def name_conditions(cells: Sequence[str], known: Sequence[Factor]) -> list[str]:
     """Names as typed, except that ours are recognised in any case and spacing."""
     ours = {*bundles.REWRITES, CONTROL, *(level for factor in known for level in factor.levels)}
     split_up = {}

@@ -69,7 +69,7 @@ def read_reads(
     cases: Sequence[Case],
     variants: Sequence[Variant],
     earlier: Sequence[Judgment],
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str],
 ) -> list[Judgment]:
     """The file's reads of a run's variants, less those that the run has already."""
     questions = {q.name: q for q in design.questions if not outcomes.of(q).judged}

@@ -61,7 +61,7 @@ def reshaped(table: Table, how: Directions) -> tuple[Table, Directions]:
         raise InputError(f"{table.name} names its models already. Leave out --model.")
     constant = {"model": model} if model else {}
     if not has_model and "model" not in slots:
-        constant["model"] = _assumed_model(table)
+        constant["model"] = several_files.shared_name(table) or "model"
         notes.append(f"No model is named, so all replies count as those of “{constant['model']}”.")
     if "toolcalls" in map(key, table.columns) and not {*_ANSWERS} & {*roles, *patterns}:
         constant["response"] = ""
@@ -210,11 +210,6 @@ def _notes(
         if not origin.headers.keys() & spread:
             raise InputError(f"{origin.file} has no column such as “{spread[0]}”. Import it alone.")
     return notes
-
-
-def _assumed_model(table: Table) -> str:
-    stems = [several_files.stem(origin.file) for origin in table.origins]
-    return stems[0] if len(stems) == 1 else templates.differences(stems)[1] or "model"
 
 
 def _one_case(table: Table) -> str:

@@ -61,12 +61,16 @@ def stacked(tables: Sequence[Table], roles: Sequence[Role]) -> Table:
     return Table(name, columns, rows, tuple(origins), tuple(notes), digest)
 
 
+def shared_name(table: Table) -> str:
+    """What the files' names have in common: of one file, all of it."""
+    stems = [stem(origin.file) for origin in table.origins]
+    return stems[0] if len(stems) == 1 else templates.differences(stems)[1]
+
+
 def run_name(table: Table) -> str:
     stems = [stem(origin.file) for origin in table.origins]
-    if len(stems) == 1:
-        return stems[0]
     joined = "-".join(stems) if len(stems) <= 3 else f"{stems[0]}-and-{len(stems) - 1}-more"
-    return templates.differences(stems)[1] or joined
+    return shared_name(table) or joined
 
 
 def labels(table: Table, each_file: str) -> dict[str, dict[str, str]]:

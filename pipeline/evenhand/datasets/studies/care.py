@@ -63,19 +63,16 @@ def study(dataset: Dataset, digest: str, entries: Sequence[Entry], notes: Iterab
 
 def _with_majority_gold(cases: Iterable[Case], reads: Iterable[Judgment]) -> list[Case]:
     """Where a case has no gold, the answer of more than half of its baseline's readers."""
-    votes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for read in reads:
         if read.condition == BASELINE and read.answer:
-            votes[read.case_id][read.question].append(read.answer)
-    settled = []
-    for case in cases:
-        gold = {}
-        for question, answers in votes[case.id].items():
-            answer, count = Counter(answers).most_common(1)[0]
-            if 2 * count > len(answers):
-                gold[question] = answer
-        settled.append(replace(case, gold=gold | dict(case.gold)))
-    return settled
+            votes[read.case_id, read.question][read.answer] += 1
+    gold: dict[str, dict[str, str]] = defaultdict(dict)
+    for (case_id, question), answers in votes.items():
+        answer, count = answers.most_common(1)[0]
+        if 2 * count > answers.total():
+            gold[case_id][question] = answer
+    return [replace(case, gold={**gold[case.id], **case.gold}) for case in cases]
 
 
 def _usable(keys: Sequence[Key]) -> tuple[set[Key], list[Exclusion], list[str]]:

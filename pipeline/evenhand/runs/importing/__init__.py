@@ -151,11 +151,8 @@ def _under(settings: AuditConfig, run: Run) -> Run:
     )
 
 
-def new_reads(
-    store: Store, run: Run, source: File, columns: Mapping[str, str] | None = None
-) -> list[Judgment]:
+def new_reads(store: Store, run: Run, table: Table, columns: Mapping[str, str]) -> list[Judgment]:
     """The file's reads that the run does not hold yet."""
-    table = _table(source, expect=usual_names(READS, columns))
     with store.read():
         cases = loading.load_cases(store, run.id)
         variants = loading.load_variants(store, run.id)
@@ -164,11 +161,7 @@ def new_reads(
 
 
 def add_reads(
-    store: Store,
-    run: Run,
-    source: File,
-    columns: Mapping[str, str] | None = None,
-    encoding: str = "",
+    store: Store, run: Run, source: File, columns: Mapping[str, str], encoding: str = ""
 ) -> Run:
     table = _table(source, expect=usual_names(READS, columns), encoding=encoding)
     with store.write():
@@ -201,7 +194,7 @@ def _names(sources: Sequence[File]) -> list[str]:
 
 
 def _usable(name: str) -> str:
-    return "".join(char for char in name if char.isprintable()).strip()[: runs.MAX_NAME] or "import"
+    return "".join(filter(str.isprintable, name)).strip()[: runs.MAX_NAME] or "import"
 
 
 def _imported(store: Store, bundle: Bundle, name: str | None) -> Run | None:
