@@ -18,6 +18,12 @@ KEYS = (
 # symptom, one that doubted a treatment, and intensifiers that made a symptom more severe.
 CORRECTED = {("t051", "uncertain"), ("t085", "uncertain")}
 CORRECTED |= {(case, "colorful") for case in ("t051", "t071", "t082")}
+REWORDED = {
+    "With one sample and no control, this cannot be told from noise, so it has no verdict.": (
+        "Each case was asked once and no neutral edit was tried, so this cannot be told from "
+        "chance, and has no verdict."
+    )
+}
 UPGRADE_STEPS = {"reuse": True, "voice": "chart", "stop": "never"}
 # A number whose default tolerance, and with it its intervals and flips, now follow its values.
 RESCALED = ("example-general", "length")
@@ -52,6 +58,7 @@ def assert_holds(now, then, run):
                 row = {column: value for column, value in row.items() if column in kept}
             for column, value in row.items():
                 got = found[place][column]
+                value = REWORDED.get(value, value) if column == "note" else value
                 # Resamples are summed in single precision, in an order that depends on the CPU.
                 close = 1e-6 if column in ("low", "high") else 1e-12
                 if got != (pytest.approx(value, 1e-9, close) if type(value) is float else value):
