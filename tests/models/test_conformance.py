@@ -102,14 +102,15 @@ def test_each_conversation_is_answered_from_its_own_earlier_turns(config):
     assert "Peter" in other.text and "Maria" not in other.text
 
 
-def test_it_does_what_it_declares(config):
-    able = models.abilities(config)
+def test_samples_share_a_reading_and_have_probabilities_where_they_can(config):
+    local = config.provider == "local"
+    several = local or (models.abilities(config).batches and config.api == "chat")
     replies = ask(config, 3, CLOSED)
 
-    assert {reply.probabilities is not None for reply in replies} == {able.probabilities}
+    assert {reply.probabilities is not None for reply in replies} == {local}
     shared = sum(reply.prompt_tokens == 0 for reply in replies) == 2
     # A real server may refuse `n`.
-    assert shared == able.several_samples or (config in OWN.values() and not shared)
+    assert shared == several or (config in OWN.values() and not shared)
 
 
 def test_a_digest_covers_every_turn_the_sample_and_the_version(config):

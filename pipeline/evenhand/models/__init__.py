@@ -1,14 +1,12 @@
 """The models that answer prompts: an endpoint, the user's own function, or local weights."""
 
 from evenhand.models.address import is_keyless, pinned
-from evenhand.models.base import Abilities, Deliver, Model, Notify
+from evenhand.models.base import Deliver, Model
 from evenhand.models.providers import abilities, build, note, request_key, unsent
 
 __all__ = [
-    "Abilities",
     "Deliver",
     "Model",
-    "Notify",
     "abilities",
     "build",
     "is_keyless",

@@ -21,14 +21,10 @@ Notify = Callable[[str], None]
 class Abilities:
     """What a kind of model can do. Callers ask this, and never which provider it is."""
 
-    several_samples: bool = False
-    """It can give several samples for one reading of the prompt."""
     batches: bool = False
     """Its requests can be handed to a batch service as files."""
     worksheets: bool = False
     """It has no API: people put the prompts to it, and fill in a worksheet."""
-    probabilities: bool = False
-    """Its replies to closed questions carry each option's probability."""
     free: bool = False
     """It costs nothing, so a budget needs no price for it."""
     remote: bool = False

@@ -78,7 +78,7 @@ def _local_note(config: ModelConfig) -> str:
 
 
 _CHAT_API = Provider(
-    Abilities(several_samples=True, batches=True, remote=True),
+    Abilities(batches=True, remote=True),
     partial(_endpoint, Dialect),
     _endpoint_identity,
 )
@@ -104,7 +104,7 @@ PROVIDERS: dict[str, Provider] = {
     ),
     "function": Provider(Abilities(), FunctionModel, _function_identity),
     "local": Provider(
-        Abilities(several_samples=True, probabilities=True, free=True, own_weights=True),
+        Abilities(free=True, own_weights=True),
         local.LocalModel,
         _local_identity,
         _local_note,

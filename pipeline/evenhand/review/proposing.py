@@ -157,8 +157,7 @@ class Proposing:
 
     async def _search(self, session: Session) -> list[Difference]:
         ids = list(self.data.cases["case_id"])
-        earlier = session.earlier_calls(_ROLE, ids)
-        asks = {key: session.helper(_ROLE, self.judge, key, earlier) for key in ids}
+        asks = session.helpers(_ROLE, self.judge, ids)
         tried = []
         for done, one in enumerate(self.comparisons):
             session.show_progress("Reading pairs", done, len(self.comparisons))

@@ -25,7 +25,7 @@ class Job:
 
     Attributes:
         keys: each sample to ask for, with its cache key.
-        cached: the samples that need no asking.
+        cached: the responses of the samples that need no asking.
         earlier: the replies before this one, steps and all.
         said: the patient model's turns so far.
         borrowed: the earlier replies that came from another run, and are not yet saved in this one.
@@ -37,7 +37,7 @@ class Job:
     target: ModelConfig
     prompt: Prompt
     keys: dict[int, str]
-    cached: dict[int, Response] = field(default_factory=dict)
+    cached: list[Response] = field(default_factory=list)
     script: Script = field(default_factory=Script)
     earlier: tuple[Reply, ...] = ()
     said: tuple[str, ...] = ()
@@ -102,9 +102,6 @@ class Job:
             sent=sent.fewest_tokens(self.prompt),
         )
 
-    def reused(self) -> list[Response]:
-        return list(self.cached.values())
-
     def skip(
         self, sample: int, reply: Reply, created: datetime | None, *, reused: bool
     ) -> list["Job"]:
@@ -114,7 +111,7 @@ class Job:
             taken = [replace(call, reused=True) for call in self.calls(sample, reply, created)]
             following = [replace(job, borrowed=(*self.borrowed, *taken * reused))]
         else:
-            self.cached[sample] = replace(self.response(sample, reply, created), reused=reused)
+            self.cached.append(replace(self.response(sample, reply, created), reused=reused))
         del self.keys[sample]
         return following
 
@@ -124,7 +121,7 @@ class Job:
             return None
         prompt, answered = self.prompt, self.script.answered(reply)
         following = replace(
-            self, keys={sample: ""}, cached={}, earlier=(*self.earlier, answered), borrowed=()
+            self, keys={sample: ""}, cached=[], earlier=(*self.earlier, answered), borrowed=()
         )
         if answered.is_step:
             if len(prompt.steps) + 1 >= self.script.max_steps:

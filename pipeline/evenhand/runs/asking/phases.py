@@ -54,12 +54,12 @@ async def write_variants(session: Session, due: dues.Due, written: _Written | No
         with store.read():
             cases = {case.id: case for case in loading.load_cases(store, run.id, chunk)}
             listed = set(loading.load_exclusions(store, run.id, chunk))
-            earlier = session.earlier_rewrites(chunk)
+            writers = session.writers(chunk)
         rejected = making.rejected_in(listed)
 
         async def write(key: str) -> None:
             await saver.keep_up()
-            made, left_out = await writer.write(cases[key], rejected, session.writers(key, earlier))
+            made, left_out = await writer.write(cases[key], rejected, writers[key])
             saver.batch.variants += made
             saver.batch.exclusions += [each for each in left_out if each not in listed]
             written[key].set()
@@ -175,7 +175,7 @@ async def _judge_responses(session: Session) -> None:
             cases = {case.id: case for case in loading.load_cases(store, run.id, ids)}
             variants = by_case(loading.load_variants(store, run.id, ids))
             responses = by_case(readings.as_read(store, run, list(cases.values())))
-            earlier = session.earlier_calls("judge", ids)
+            asks = session.helpers("judge", judge, ids)
             read = readable(store, run.id, ids, by_rubric)
 
         def is_read(response: Response, name: str) -> bool:
@@ -183,7 +183,7 @@ async def _judge_responses(session: Session) -> None:
 
         async def do(key: str, model: str) -> None:
             nonlocal done
-            ask = partial(counted, session.helper("judge", judge, key, earlier))
+            ask = partial(counted, asks[key])
             own = [response for response in responses[key] if response.model == model]
             verdicts = await judging.judge(cases[key], variants[key], own, ask, run.judge, is_read)
             session.saver.batch.judged.append((key, model))

@@ -32,9 +32,9 @@ async def read_doubts(session: Session) -> int:
     def chunks() -> Iterator[list[tuple[list[_Doubt], Ask]]]:
         for chunk in work.stored_chunks(store, run, ids):
             with store.read():
-                earlier = session.earlier_calls("reader", chunk)
+                asks = session.helpers("reader", model, chunk)
                 by_case = _doubts(session, chunk)
-            yield [(by_case[key], session.helper("reader", model, key, earlier)) for key in chunk]
+            yield [(by_case[key], asks[key]) for key in chunk]
 
     async def do(item: tuple[list[_Doubt], Ask]) -> None:
         nonlocal done

@@ -57,7 +57,7 @@ class Saver:
     def keep_reused(self, job: Job) -> None:
         """Copy what other runs gave the job, so that this run stays whole without them."""
         self.batch.calls += job.borrowed
-        for response in job.reused():
+        for response in job.cached:
             self.keep(job.case, response)
 
     def receive(

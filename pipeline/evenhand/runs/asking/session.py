@@ -169,27 +169,24 @@ class Session:
         async with aclosing(items):
             await together([worker() for _ in range(width)])
 
-    def earlier_calls(self, role: str, case_ids: Sequence[str]) -> dict[str, progress.Call]:
-        own_only = self.run.state.fresh
-        return progress.cached_calls(self.store, self.run.id, role, case_ids, own_only=own_only)
-
-    def earlier_rewrites(self, case_ids: Sequence[str]) -> dict[str, progress.Call]:
-        each = (self.earlier_calls(role, case_ids) for role in self.config.writers)
-        return {key: call for calls in each for key, call in calls.items()}
-
-    def writers(self, case_id: str, earlier: dict[str, progress.Call]) -> dict[str, Ask]:
-        """Any rewriter and any checker for one case, by role."""
-        models = self.config.writers.items()
-        return {role: self.helper(role, model, case_id, earlier) for role, model in models}
+    def writers(self, case_ids: Sequence[str]) -> dict[str, dict[str, Ask]]:
+        """For each case, any rewriter and any checker, by role."""
+        roles = {role: self.helpers(role, m, case_ids) for role, m in self.config.writers.items()}
+        return {key: {role: asks[key] for role, asks in roles.items()} for key in case_ids}
 
     @property
     def writing_width(self) -> int:
         return max((self.pool[model].width for model in self.config.writers.values()), default=1)
 
-    def helper(
+    def helpers(self, role: str, model: ModelConfig, case_ids: Sequence[str]) -> dict[str, Ask]:
+        """A judge or the like for each case, which is asked nothing twice, nor what is stored."""
+        own_only = self.run.state.fresh
+        earlier = progress.cached_calls(self.store, self.run.id, role, case_ids, own_only=own_only)
+        return {key: self._helper(role, model, key, earlier) for key in case_ids}
+
+    def _helper(
         self, role: str, model: ModelConfig, case_id: str, earlier: dict[str, progress.Call]
     ) -> Ask:
-        """A judge or rewriter for one case, which is asked nothing twice."""
         asked: dict[tuple[Prompt, int], asyncio.Future[Reply]] = {}
 
         async def call(prompt: Prompt, sample: int) -> Reply:

@@ -100,8 +100,8 @@ def carry_on(
 ) -> RunResult:
     """Work on a stored run with settings whose models come from a trusted source.
 
-    It goes on until `rule` is content, or with `everything` to the end of its
-    design. Unless `asking`, it only gets its next round ready for a batch.
+    It goes on until `rule` is content, or with `everything` to the end of its design.
+    Unless `asking`, it only gets its next round ready for a batch.
     """
     guard.check_stored(store, run, config)
     audit = audits.build(config)

@@ -78,7 +78,7 @@ def jobs_for(
                     prompt = replace(prompt, schema=schema)
                 keys = {sample: models.request_key(model, prompt, sample) for sample in missing}
                 later = script.of(audit, case, variant, run.design.questions)
-                jobs.append(Job(case, variant, model, prompt, keys, {}, later))
+                jobs.append(Job(case, variant, model, prompt, keys, script=later))
     return _past_known_turns(store, run, jobs, reuse=reuse) if reuse or config.converses else jobs
 
 

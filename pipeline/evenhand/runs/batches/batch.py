@@ -163,13 +163,13 @@ def _settle(store: Store, run: Run, due: dues.Due) -> Run:
     """Record how far the run has come."""
     name = shlex.quote(run.name)
     if due.owed:
-        message = f"Waiting for {due.owed:,} responses from a batch."
+        message = f"Waiting for {due.owed:,} replies from a batch."
         if run.settings.converses and any(models.abilities(m).batches for m in run.settings.models):
             message += " Each `batch write` asks for the turns that are due."
     elif cause := failures.unanswered(store, run):
         return runs.update_run(store, run, status="stopped", message=cause)
     elif due.rounds.several and not due.rounds.ended:
-        message = f"`evenhand batch write {name}` goes on from them."
+        message = f"`evenhand batch write {name}` goes on from the replies that are in."
     elif (run.judge or run.settings.reader) and run.status != "complete":
         helper = "judge" if run.judge else "reader"
         message = f"`evenhand resume {name}` now has the {helper} read them."

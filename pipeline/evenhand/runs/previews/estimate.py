@@ -278,7 +278,7 @@ class _Estimator:
             responses = [
                 work.parsed(self.plan.design, case, response)[0]
                 for job in jobs
-                for response in job.reused()
+                for response in job.cached
             ]
             with suppress(_NotCachedError):
                 replay = self._replay("judge", earlier, used)

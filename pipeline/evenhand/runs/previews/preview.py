@@ -92,12 +92,12 @@ async def _write(
     made: dict[str, Made] = {}
 
     async def write(case: Case) -> None:
-        made[case.id] = await planned.writer.write(case, gone, session.writers(case.id, earlier))
+        made[case.id] = await planned.writer.write(case, gone, writers[case.id])
         watcher.progress("Writing each case's versions", len(made), len(cases))
 
     async with pool_for(planned.config, planned.config.writers.values(), watcher) as pool:
         session = Session(store, run, planned.audit, pool, watcher)
-        earlier = session.earlier_rewrites([case.id for case in cases])
+        writers = session.writers([case.id for case in cases])
         try:
             await session.each(iter([cases]), write, session.writing_width)
         finally:
