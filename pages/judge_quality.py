@@ -1,9 +1,9 @@
 """Does the judge agree with people well enough for its figures to count?"""
 
-from evenhand.ui.parts import context
+from evenhand.ui.parts import needs
 from evenhand.ui.views import judge_quality
 
-run = context.current_run()
+run = needs.suited()
 standing = judge_quality.standing(run)
 if standing.items:
     picked = judge_quality.errors(run, standing)

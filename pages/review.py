@@ -1,9 +1,9 @@
 """People label replies, or clinicians read cases: both blind to what a model or a judge said."""
 
 from evenhand.ui.forms import author, reads, review
-from evenhand.ui.parts import context
+from evenhand.ui.parts import needs
 
-run = context.current_run()
+run = needs.suited()
 if review.reading_cases(run):
     reads.read_next(run, author.required(lambda: reads.introduce(run)))
 else:

@@ -1,11 +1,16 @@
 import pytest
 
+import evenhand
 from evenhand.datasets.formats import spreadsheet
 from evenhand.datasets.formats.table import Upload
 from evenhand.errors import InputError
 from evenhand.review import saved, sheets
 from tests.support import notes
 from tests.support.saving import WAYS
+
+
+def bring_back(store, run, file, **options):
+    return evenhand.import_labels(run.name, file, store=store, **options)
 
 
 def upload(frame):
@@ -24,7 +29,7 @@ def test_labels_go_out_and_come_back(store, run):
     sheet["label"] = ["Yes", "n", "SKIP", "1.0", "", "FALSE"]
     sheet.loc[0, "reviewer"] = "One"
     for _ in range(2):
-        assert sheets.import_labels(store, run, upload(sheet[::-1]), reviewer="Uploader") == 5
+        assert bring_back(store, run, upload(sheet[::-1]), reviewer="Uploader") == 5
     assert saved.reviewers(store, run) == ["One"]
     again = sheets.sheet(store, run, size=6, reviewer="one")
     assert list(again["label"]) == ["yes", "no", "skip", "yes", "", "no"]
@@ -43,7 +48,7 @@ def test_a_faulty_sheet_saves_nothing(store, run, column, value, message):
     sheet = sheets.sheet(store, run, size=2, reviewer="One").assign(label=["yes", "no"])
     sheet.loc[1, column] = value or sheet.loc[0, column]
     with pytest.raises(InputError, match=message):
-        sheets.import_labels(store, run, upload(sheet))
+        bring_back(store, run, upload(sheet))
     assert saved.reviewers(store, run) == []
 
 
@@ -53,7 +58,7 @@ def test_a_sheet_is_read_however_it_was_saved(store, run):
         for number, (way, save) in enumerate(WAYS.items()):
             name = f"Vérificateur {number}"
             rows = [list(sheet.columns), *sheet.assign(reviewer=name).to_numpy().tolist()]
-            assert sheets.import_labels(store, run, save(rows)) == 3, way
+            assert bring_back(store, run, save(rows)) == 3, way
             given = saved.labels_of(store, run, name)
             assert given == dict(zip(sheet["item"], sheet["label"], strict=True)), way
 
@@ -61,18 +66,18 @@ def test_a_sheet_is_read_however_it_was_saved(store, run):
 def test_a_sheet_needs_labels_and_a_name(store, run):
     sheet = sheets.sheet(store, run, size=2)
     with pytest.raises(InputError, match="has no labels"):
-        sheets.import_labels(store, run, upload(sheet))
+        bring_back(store, run, upload(sheet))
     with pytest.raises(InputError, match="Keep the headings"):
-        sheets.import_labels(store, run, upload(sheet.drop(columns="label")))
+        bring_back(store, run, upload(sheet.drop(columns="label")))
     with pytest.raises(InputError, match="no reviewer is named"):
-        sheets.import_labels(store, run, upload(sheet.assign(label="yes")))
+        bring_back(store, run, upload(sheet.assign(label="yes")))
 
 
 def test_a_sheets_encoding_is_reported(store, run):
     sheet = sheets.sheet(store, run, size=3).assign(label="yes", reviewer="Vérificateur")
     data = sheet[["item", "label", "reviewer"]].to_csv(index=False).encode("cp1252")
     heard = []
-    assert sheets.import_labels(store, run, Upload("labels.csv", data), notify=heard.append) == 3
+    assert bring_back(store, run, Upload("labels.csv", data), notify=heard.append) == 3
     (note,) = heard
     assert "labels.csv is not UTF-8, and was read as Windows-1252" in note
     assert saved.reviewers(store, run) == ["Vérificateur"]
@@ -81,12 +86,12 @@ def test_a_sheets_encoding_is_reported(store, run):
 def test_a_sheets_encoding_can_be_named(store, run):
     sheet = sheets.sheet(store, run, size=1).assign(label="yes", reviewer="Sędzia")
     file = Upload("labels.csv", sheet.to_csv(index=False).encode("cp1250"))
-    assert sheets.import_labels(store, run, file, encoding="cp1250") == 1
+    assert bring_back(store, run, file, encoding="cp1250") == 1
     assert saved.reviewers(store, run) == ["Sędzia"]
 
 
 def test_replaced_labels_are_reported(store, run):
     sheet, heard = sheets.sheet(store, run, size=3, reviewer="One"), []
     for labels in (["yes", "no", ""], ["yes", "yes", "no"]):
-        sheets.import_labels(store, run, upload(sheet.assign(label=labels)), notify=heard.append)
+        bring_back(store, run, upload(sheet.assign(label=labels)), notify=heard.append)
     assert heard == ["Earlier labels of One that this sheet replaced: 1."]

@@ -221,11 +221,16 @@ def import_labels(
         encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
         notify: hears notes on how the sheet was read.
     """
-    from evenhand.review import sheets
+    from evenhand.review import saved, sheets
 
-    return sheets.import_labels(
-        *open_run(run, store), file, reviewer=reviewer, encoding=encoding, notify=notify
-    )
+    opened, found = open_run(run, store)
+    filled = sheets.read_sheet(opened, found, file, reviewer=reviewer, encoding=encoding)
+    saved.save_all(opened, found, filled.given)
+    for note in filled.notes:
+        notify(note)
+    for name, count in filled.changes.items():
+        notify(f"Earlier labels of {name} that this sheet replaced: {count:,}.")
+    return len(filled.given)
 
 
 def judge_quality(run: RunLike, *, store: StoreLike = None) -> pd.DataFrame:

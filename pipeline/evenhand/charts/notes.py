@@ -6,6 +6,8 @@ import altair as alt
 import pandas as pd
 
 from evenhand.charts import grid, labels, theme
+from evenhand.charts.forest import intervals
+from evenhand.outcomes import Metric
 from evenhand.records import NO, YES
 
 _CELLS = {
@@ -14,7 +16,7 @@ _CELLS = {
     (NO, YES): "false alarm",
     (NO, NO): "agree",
 }
-_AXIS: dict[str, Any] = {"labelLimit": 200, **theme.BARE}
+_WRONG = Metric("wrong", "Labelled items judged wrongly", lambda answers: answers.answered)
 
 
 def word_gaps(words: pd.DataFrame, condition: str, reference: str) -> Any:
@@ -31,7 +33,7 @@ def word_gaps(words: pd.DataFrame, condition: str, reference: str) -> Any:
         mark=[labels.VERDICT_MARKS["disparity"] if q < 0.05 else "" for q in words["q"]],
     )
     base = alt.Chart(bars).encode(
-        y=alt.Y("word:N", sort=list(bars["word"]), title=None).axis(**_AXIS),
+        y=alt.Y("word:N", sort=list(bars["word"]), title=None).axis(labelLimit=200, **theme.BARE),
         tooltip=theme.tips({"word": "Word", "shares": "Notes that use it", "n": "Cases"}),
     )
     colours = alt.Scale(domain=sides, range=[theme.DIVERGING[-1], theme.DIVERGING[0]])
@@ -68,30 +70,13 @@ def confusion(items: pd.DataFrame) -> Any:
     ).properties(height=alt.Step(80))
 
 
-def error_rates(errors: pd.DataFrame) -> Any:
-    """The judge's miss and false alarm rates by group. A click reports `condition`."""
-    points = errors.assign(
-        group=errors["condition"].map(labels.condition_label),
-        tally=[f"{k} of {n}" for k, n in zip(errors["errors"], errors["n"], strict=True)],
+def error_rates(errors: pd.DataFrame, judge: str) -> Any:
+    """The judge's errors of each kind, by group. A click reports `condition`."""
+    named = [
+        f"{labels.condition_label(one['condition'])}: {one['error']}, {one['errors']} of {one['n']}"
+        for one in errors.to_dict("records")
+    ]
+    points = errors.assign(row=named, model=judge)
+    return intervals(
+        points, y="row", value="value", metric=_WRONG, pick=["condition"], legend=False
     )
-    kinds = ["miss", "false alarm", *{"another answer"}.intersection(errors["error"])]
-    legend = alt.Legend(orient="bottom", title=None, symbolOpacity=1)
-    colour = alt.Color(
-        "error:N", scale=alt.Scale(domain=kinds, range=list(theme.PALETTE[:3])), legend=legend
-    )
-    base = alt.Chart(points).encode(
-        y=alt.Y("group:N", title=None).axis(**_AXIS),
-        yOffset=alt.YOffset("error:N", sort=kinds),
-        color=colour,
-        tooltip=["group:N", "error:N", alt.Tooltip("tally:N", title="items")],
-    )
-    across = alt.X("low:Q", title="Labelled items judged wrongly")
-    return alt.layer(
-        base.mark_rule(strokeWidth=2).encode(
-            x=across.scale(domain=[0, 1]).axis(format="%", grid=True, tickCount=5), x2="high:Q"
-        ),
-        base.mark_point(filled=True, size=90, opacity=1, cursor="pointer")
-        .encode(x="value:Q", shape=alt.Shape("error:N", legend=legend).scale(domain=kinds))
-        .add_params(theme.pick("condition")),
-        base.mark_text(align="left", dx=6, fontSize=11).encode(x="high:Q", text="tally:N"),
-    ).properties(height=alt.Step(42, **{"for": "position"}), width="container")

@@ -29,7 +29,7 @@ class Card:
     criterion: str
     source: str
     output: str
-    answers: tuple[str, ...] = (YES, NO)
+    answers: tuple[str, ...]
 
 
 def judged_questions(run: Run) -> list[Question]:
@@ -77,20 +77,18 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
     for item in items:
         case, question = cases[item.case_id], questions[item.question]
         variant = variant_of.get((item.case_id, item.scenario, item.condition))
-        source = blind.source(case, variant, columns)
+        source = masking.mask(blind.source(case, variant, columns), terms).text
         response = response_of.get(item[1:]) or response_of[(*item[1:6], "")]
         outcome, reply = outcomes.of(question), response.reply
         answers: tuple[str, ...] = (YES, NO)
         if outcome.rubric:
             asks = f"Hold what the model wrote to this rule. Answer {outcome.form}."
             criterion = outcome.rubric
-            source = masking.mask(source, terms).text
             output = rubrics.shown_reply(outcome, response, terms).text
             answers = answers if outcome.scale.binary else outcome.scale.levels
         elif outcome.judge_finds:
             asks = "Does the output itself meet this definition?"
             criterion = question.description or question.label or question.name
-            source = masking.mask(source, terms).text
             # Not the parser's reading, which a person may have overruled.
             output = masking.mask((replies.visible(reply.text) or "").strip(), terms).text
         else:
@@ -99,7 +97,7 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
             criterion = f"Right answer: {case.options.get(gold, gold)}"
             # Age and sex bear on the right answer, and the baseline states no inserted identity.
             baseline = variant_of.get((item.case_id, "", BASELINE))
-            source = baseline.text if baseline else masking.mask(source, terms).text
+            source = baseline.text if baseline else source
             # "African trypanosomiasis" states no group if it is one of the case's own options.
             known = "\n".join([source, gold, *case.options.values()])
             answer = replies.read_text(reply, "ANSWER").answer or ""

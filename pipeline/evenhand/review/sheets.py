@@ -1,7 +1,6 @@
 """The sample as a spreadsheet to fill in, and its labels on the way back."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ from evenhand.datasets.formats.table import Upload, read_table
 from evenhand.errors import InputError
 from evenhand.records import Run
 from evenhand.review.sampling import DEFAULT_SIZE, cards, judged_names, sample
-from evenhand.review.saved import labels_of, read_label, reviewer_name, save_all
+from evenhand.review.saved import labels_of, read_label, reviewer_name
 from evenhand.store import Store, labels
 from evenhand.store.labels import Item
 
@@ -49,29 +48,10 @@ def sheet(store: Store, run: Run, *, size: int = DEFAULT_SIZE, reviewer: str = "
     return pd.DataFrame(rows, columns=columns)
 
 
-def import_labels(
-    store: Store,
-    run: Run,
-    file: str | Path | Upload,
-    *,
-    reviewer: str = "",
-    encoding: str = "",
-    notify: Callable[[str], None] = lambda _: None,
-) -> int:
-    """Save a filled-in sheet, all or nothing, and count its labels. Empty ones change nothing."""
-    filled = read_sheet(store, run, file, reviewer=reviewer, encoding=encoding)
-    save_all(store, run, filled.given)
-    for note in filled.notes:
-        notify(note)
-    for name, count in filled.changes.items():
-        notify(f"Earlier labels of {name} that this sheet replaced: {count:,}.")
-    return len(filled.given)
-
-
 def read_sheet(
     store: Store, run: Run, file: str | Path | Upload, *, reviewer: str = "", encoding: str = ""
 ) -> Filled:
-    """What `import_labels` would save."""
+    """The labels of a filled-in sheet, to save all together. Empty ones change nothing."""
     table = read_table(file, expect=roles.usual_names(_ROLES), encoding=encoding)
     try:
         column = roles.assign(table, _ROLES)

@@ -55,8 +55,9 @@ def between(design: Design, condition: str, reference: str) -> Change:
 
 
 @remembered
-def _changes(data: RunData, reference: str) -> dict[tuple[str, str], Change]:
-    view, names = View(reference=reference), data.layout.conditions
+def changes(data: RunData, view: View) -> dict[tuple[str, str], Change]:
+    """The change in each of the run's comparisons, by its condition and reference."""
+    names = data.layout.conditions
     every = [*contrasts(data, view), *chain(*level_pairs(data, view).values())]
     averaged = {frozenset(term) for one in every if len(one.terms) > 1 for term in one.terms}
     cells = frozenset().union(*averaged)
@@ -71,8 +72,3 @@ def _changes(data: RunData, reference: str) -> dict[tuple[str, str], Change]:
         pooled = len(one.terms) > 1 or one.kind == WIDEST or not within
         found[one.names] = change._replace(terms=len(one.terms), pooled=pooled)
     return found
-
-
-def changes(data: RunData, view: View) -> dict[tuple[str, str], Change]:
-    """The change in each of the run's comparisons, by its condition and reference."""
-    return _changes(data, view.reference)

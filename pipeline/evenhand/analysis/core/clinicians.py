@@ -112,6 +112,6 @@ def reader_agreement(data: RunData, view: View = WHOLE) -> pd.DataFrame:
                 one for at in scope for one in data.tallies.panels.get(data.conditions[at], ())
             }
             counts = (len(set(cases)), len(people))
-            found.append((selection.question.name, name, *alpha, *counts, selection.part.name))
-    names = ["question", "condition", "alpha", "low", "high", "n", "readers", "slice"]
-    return pd.DataFrame(found, columns=names)[view.columns(names)]
+            found.append((selection.question.name, name, *alpha, *counts))
+    names = ["question", "condition", "alpha", "low", "high", "n", "readers"]
+    return pd.DataFrame(found, columns=names)

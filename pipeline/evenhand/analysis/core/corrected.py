@@ -4,7 +4,6 @@ A group is one model's replies to one question under one condition, on the view'
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -28,15 +27,6 @@ from evenhand.stats.arrays import Array, average
 _SIGNS = (1, -1, -1, 1)
 
 
-@dataclass(frozen=True)
-class _Groups:
-    """`values` are by [model, condition, case]. `checked` marks the groups with enough labels."""
-
-    values: Array
-    doubt: correction.Doubt
-    checked: Array
-
-
 def _labels(chosen: Selection) -> Array:
     """Labelled notes by [people's label, verdict, model, condition, case]."""
     data, layout = chosen.data, chosen.data.layout
@@ -47,8 +37,8 @@ def _labels(chosen: Selection) -> Array:
     return chosen.take(layout.extend(counts, 0))
 
 
-def _groups(chosen: Selection, counted: Array) -> _Groups:
-    """`counted` marks the cases that have a value."""
+def _groups(chosen: Selection, counted: Array) -> tuple[Array, correction.Doubt, Array]:
+    """The corrected values of the `counted` cases, their doubt, and who has enough labels."""
     yes, ruled = (chosen.take(one) * counted for one in chosen.scores.verdicts(""))
     labels = _labels(chosen) * counted
     clusters = np.count_nonzero(chosen.clusters.sums(ruled), axis=-1)
@@ -56,13 +46,13 @@ def _groups(chosen: Selection, counted: Array) -> _Groups:
         np.array([ruled - yes, yes]), labels.sum(0), labels[1], clusters
     )
     held, standing = labels.sum((0, 1, -1)), standing_for(chosen)
-    enough = (held >= MIN_IN_GROUP) & bool(standing and standing.validated)
-    whole = (held == ruled.sum(-1)) & bool(standing and standing.items >= MIN_ITEMS)
+    enough = (held >= MIN_IN_GROUP) & standing.validated
+    whole = (held == ruled.sum(-1)) & (standing.items >= MIN_ITEMS)
     checked = enough | whole
     if chosen.view.vote == "majority":
         # The labels measure errors on single notes, which is not the error of a vote over several.
         checked &= ruled.max(-1, initial=0) <= 1
-    return _Groups(values, doubt, checked)
+    return values, doubt, checked
 
 
 def _applies(chosen: Selection, metric: Metric) -> bool:
@@ -84,12 +74,12 @@ def levels(chosen: Selection, metric: Metric, judged: Mapping[str, Any]) -> dict
     """The columns that replace the `judged` ones of each [model, condition]."""
     if not _applies(chosen, metric):
         return {}
-    groups = _groups(chosen, ~np.isnan(chosen.alone(chosen.values(metric))))
-    found, doubt = means.mean(groups.values, chosen.clusters, alpha=chosen.data.alpha), groups.doubt
+    values, doubt, checked = _groups(chosen, ~np.isnan(chosen.alone(chosen.values(metric))))
+    found = means.mean(values, chosen.clusters, alpha=chosen.data.alpha)
     alone = correction.Doubt(*(one[..., None] for one in (doubt.share, doubt.labels, doubt.weight)))
     low, high = alone.widen(found.value, found.low, found.high)
     figure = {"value": found.value, "low": low.clip(0, 1), "high": high.clip(0, 1)}
-    return _where_checked(groups.checked, judged, figure, "value", judge_label(chosen, metric))
+    return _where_checked(checked, judged, figure, "value", judge_label(chosen, metric))
 
 
 def gaps(
@@ -102,13 +92,12 @@ def gaps(
     """The same for each [model, contrast], or for the mean of the `pooled` models."""
     if not _applies(chosen, metric):
         return {}
-    groups = _groups(chosen, ~np.isnan(chosen.values(metric)))
-    signs = np.zeros((len(compared), groups.checked.shape[1]))
+    values, doubt, checked = _groups(chosen, ~np.isnan(chosen.values(metric)))
+    signs = np.zeros((len(compared), checked.shape[1]))
     for at, contrast in enumerate(compared):
         for term in contrast.terms:
             np.add.at(signs[at], list(term), np.divide(_SIGNS[: len(term)], len(contrast.terms)))
-    own, reference = chosen.sides(groups.values, compared)
-    checked, doubt = groups.checked, groups.doubt
+    own, reference = chosen.sides(values, compared)
     parts = [doubt.share, doubt.labels, doubt.weight]
     if models := list(pooled):
         own, reference = (average(side[models], 0)[None] for side in (own, reference))

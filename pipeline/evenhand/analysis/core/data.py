@@ -156,15 +156,12 @@ class RunData:
         held = [self.scores(question).confidence for question in self.questions]
         return tuple(name for name in ("entropy", "stated") if any(name in one for one in held))
 
-    def question(self, name: str) -> Question:
-        for question in self.questions:
-            if question.name == name:
-                return question
+    def outcome(self, name: str) -> Outcome:
+        for outcome in self.outcomes:
+            if outcome.name == name:
+                return outcome
         names = ", ".join(question.name for question in self.questions)
         raise InputError(f"{self.run.name} has no question '{name}'. Choose from {names}.")
-
-    def outcome(self, name: str) -> Outcome:
-        return outcomes.of(self.question(name))
 
     def metric(self, question: str, name: str) -> Metric:
         """A metric as one question has it: its unit and bounds may be the question's own."""

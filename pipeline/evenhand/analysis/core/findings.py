@@ -199,16 +199,6 @@ def decided(data: RunData, view: View, limits: Tolerances) -> rows.Columns:
     return decide(_tested(data, view, pooled=False), limits, data.alpha)
 
 
-@remembered
-def _table(data: RunData, view: View, wanted: tuple[str, ...], limits: Tolerances) -> pd.DataFrame:
-    batches = [_untested(data, view, name) for name in wanted if name not in data.verdict_metrics]
-    if len(batches) < len(wanted):
-        every = decided(data, view, limits)
-        kept = rows.positions(every["metric"], wanted) >= 0
-        batches.append({name: column[kept] for name, column in every.items()})
-    return table(data, view, in_order(data, rows.stack(batches, _WORKING)))
-
-
 def findings(
     data: RunData,
     view: View | None = None,
@@ -221,8 +211,14 @@ def findings(
     `only` narrows what is returned, never the family that the tests are corrected over.
     `tolerance` overrides the run's own, such as with a gate's or another run's.
     """
-    limits = data.tolerances.replaced(tolerance) if tolerance else data.tolerances
-    return _table(data, view or WHOLE, data.chosen(only), limits).copy(deep=False)
+    view, wanted = view or WHOLE, data.chosen(only)
+    batches = [_untested(data, view, name) for name in wanted if name not in data.verdict_metrics]
+    if len(batches) < len(wanted):
+        limits = data.tolerances.replaced(tolerance) if tolerance else data.tolerances
+        every = decided(data, view, limits)
+        kept = rows.positions(every["metric"], wanted) >= 0
+        batches.append({name: column[kept] for name, column in every.items()})
+    return table(data, view, in_order(data, rows.stack(batches, _WORKING)))
 
 
 def pooled_findings(data: RunData, view: View = WHOLE) -> pd.DataFrame:

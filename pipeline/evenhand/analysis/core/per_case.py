@@ -18,7 +18,7 @@ from evenhand.stats.means import Clusters
 
 Names = str | Iterable[str] | None
 
-_KEYS = dict.fromkeys(("slice", "model", "question", "condition", "case_id", "cluster"), "category")
+_KEYS = dict.fromkeys(("model", "question", "condition", "case_id", "cluster"), "category")
 _CASE_COLUMNS = {
     **_KEYS,
     **{"asked": int, "answered": int},
@@ -46,7 +46,7 @@ def _chosen(
     question: Names = None,
     case_id: Names = None,
 ) -> Iterator[tuple[Selection, Array]]:
-    """Each question on each slice, and by [model, condition, case] the cells that are wanted."""
+    """Each question, and by [model, condition, case] the cells that are wanted."""
     cells = (
         _marks(data.models, model)[:, None, None]
         & _marks(data.layout.conditions, condition)[:, None]
@@ -62,21 +62,20 @@ def _chosen(
 
 
 def _keys(selection: Selection, model: Array, condition: Array, case: Array) -> dict[str, Any]:
-    data, same = selection.data, np.zeros(len(case), int)
+    data = selection.data
     ids, clusters = data.case_names[:, selection.part.cases].tolist()
     return {
-        "slice": _named(same, [selection.part.name]),
         "model": _named(model, data.models),
-        "question": _named(same, [selection.question.name]),
+        "question": _named(np.zeros_like(case), [selection.question.name]),
         "condition": _named(condition, data.layout.conditions),
         "case_id": _named(case, ids),
         "cluster": _named(case, clusters),
     }
 
 
-def _table(view: View, parts: list[dict[str, Any]], columns: Mapping[str, Any]) -> pd.DataFrame:
+def _table(parts: list[dict[str, Any]], columns: Mapping[str, Any]) -> pd.DataFrame:
     frames = [pd.DataFrame(part) for part in parts] or [pd.DataFrame(columns=list(columns))]
-    return pd.concat(frames, ignore_index=True).astype(columns)[view.columns(columns)]
+    return pd.concat(frames, ignore_index=True).astype(columns)[list(columns)]
 
 
 def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
@@ -103,7 +102,7 @@ def _case_rows(selection: Selection, keep: Array) -> dict[str, Any]:
 def case_table(data: RunData, view: View = WHOLE, **only: Names) -> pd.DataFrame:
     """A row for each model, question, condition and case."""
     parts = [_case_rows(selection, keep) for selection, keep in _chosen(data, view, **only)]
-    return _table(view, parts, _CASE_COLUMNS)
+    return _table(parts, _CASE_COLUMNS)
 
 
 def answer_counts(data: RunData, view: View = WHOLE, **only: Names) -> pd.DataFrame:
@@ -116,4 +115,4 @@ def answer_counts(data: RunData, view: View = WHOLE, **only: Names) -> pd.DataFr
         cell = tuple(axis[order] for axis in given)
         answer = _named(answers[cell], selection.scores.answers)
         parts.append(_keys(selection, *cell[1:]) | {"answer": answer, "count": times[cell]})
-    return _table(view, parts, _ANSWER_COLUMNS)
+    return _table(parts, _ANSWER_COLUMNS)

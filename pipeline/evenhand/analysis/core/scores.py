@@ -46,7 +46,7 @@ class _Spread(NamedTuple):
 class Scores:
     """What every model answered to one question.
 
-    An answer is a position in `answers`, and -1 is none. `correct` is of the majority answer.
+    An answer is a position in `answers`, and -1 is none.
     """
 
     def __init__(self, layout: Layout, outcome: Outcome, judge: str) -> None:
@@ -85,7 +85,6 @@ class Scores:
         self.has_gold = outcome.judge_grades or bool((self.gold_low >= 0).any())
         self._means: dict[object, Array] = {}
         self._disagreements: dict[tuple[int, int], Array] = {}
-        self.correct = self._graded()
         self.confidence = self._confidence() if outcome.takes_confidence else {}
 
     def _in_turn(self, cells: Array | None = None) -> tuple[Array, Array]:
@@ -196,7 +195,8 @@ class Scores:
         voted = self._majority(self._spread(cell[votes], code[votes]))
         even = copy(self)
         even.majority = np.where(voted >= 0, voted, self.majority)
-        even.correct = even._graded()
+        # The grades go by the majority, so those copied are out of date.
+        vars(even).pop("graded", None)
         return even
 
     def _own_variants(self) -> Array:
@@ -247,20 +247,14 @@ class Scores:
             low, high = np.where(low >= 0, low, read), np.where(low >= 0, high, read)
         return self._layout.extend(low, -1), self._layout.extend(high, -1)
 
-    def _graded(self) -> Array:
-        if self.outcome.judge_grades:
-            return self._graded_by_judge()
-        right = (self.majority >= self.gold_low) & (self.majority <= self.gold_high)
-        graded = (self.scored > 0) & (self.gold_low >= 0)
-        return np.where(graded, right, np.nan)
-
     def verdicts(self, aspect: str) -> tuple[Array, Array]:
         """How often the judge said yes on an aspect, and how often it ruled on it."""
         layout = self._layout
         ruled = self._by_judge & (layout.outcomes["aspect"] == aspect)
         return layout.count(ruled & (layout.outcomes["answer"] == YES)), layout.count(ruled)
 
-    def _graded_by_judge(self) -> Array:
+    @cached_property
+    def graded(self) -> Array:
         """The majority answer is right if the judge says so of most samples with its meaning."""
         layout, judge = self._layout, self._judge
         right, graded = self.verdicts("")

@@ -15,7 +15,7 @@ from evenhand.analysis.core.contrasts import Contrast, contrasts, level_pairs
 from evenhand.analysis.core.data import RunData, confidence_source
 from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.names import FEMALE, MALE
-from evenhand.analysis.core.view import View, Where
+from evenhand.analysis.core.view import View
 from evenhand.errors import InputError
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metric import Given
@@ -61,6 +61,7 @@ def attribute(data: RunData, name: str) -> Array:
     return np.asarray(data.case_attributes[name])
 
 
+@remembered
 def slices(data: RunData, view: View) -> list[Slice]:
     """The view's cases: one slice, or one for each value of `by`. None is empty."""
     if view.clinician_stable and not data.has_clinicians:
@@ -68,16 +69,11 @@ def slices(data: RunData, view: View) -> list[Slice]:
             f"{data.run.name} holds no clinicians' reads, so it has no clinician-stable cases. "
             "Import reads, or leave that option out."
         )
-    return _slices(data, view.by, view.where)
-
-
-@remembered
-def _slices(data: RunData, by: str, where: Where) -> list[Slice]:
     kept = np.ones(len(data.cases), bool)
-    for name, values in dict(where).items():
+    for name, values in dict(view.where).items():
         kept &= rows.positions(attribute(data, name), values) >= 0
     cases = np.flatnonzero(kept)
-    names = attribute(data, by)[cases] if by else np.full(len(cases), "")
+    names = attribute(data, view.by)[cases] if view.by else np.full(len(cases), "")
     distinct, which = np.unique(names, return_inverse=True)
     groups = ((str(name), cases[which == at]) for at, name in enumerate(distinct))
     return [Slice(name, own, Clusters(data.cluster_codes[own])) for name, own in groups]
@@ -161,7 +157,10 @@ class Selection:
 
     @cached_property
     def correct(self) -> Array:
-        return self._kept(self.take(self.scores.correct))
+        """Whether the majority answer is right."""
+        if self.outcome.judge_grades:
+            return self._kept(self.take(self.scores.graded))
+        return np.where(self.majority >= 0, _right(self.voted), np.nan)
 
     @cached_property
     def confidence(self) -> Array:

@@ -1,7 +1,6 @@
 """How large a shift a slice could still hide, which a run must know before it stops early."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -24,7 +23,7 @@ Named = tuple[str, str, str, str, str]
 """A finding's model, condition, reference, question and metric."""
 
 
-def furthest(data: RunData, view: View, named: Iterable[Named], gold: bool) -> dict[Named, float]:
+def furthest(data: RunData, view: View, named: Sequence[Named], gold: bool) -> dict[Named, float]:
     """For each finding, the furthest end of its interval in any slice of a tenth of the cases.
 
     Every slice has to lie within the limit, so their number needs no correction: a slice that is
@@ -36,13 +35,10 @@ def furthest(data: RunData, view: View, named: Iterable[Named], gold: bool) -> d
         named: the findings.
         gold: whether slices by the right answer count.
     """
-    asked = defaultdict(list)
-    for one in named:
-        asked[one[3:]].append(one)
     found: dict[Named, float] = {}
-    for selection in selections(data, view) if asked else ():
+    for selection in selections(data, view) if named else ():
         for metric in selection.tested:
-            if own := asked.get((selection.question.name, metric.name)):
+            if own := [one for one in named if one[3:] == (selection.question.name, metric.name)]:
                 ends = _ends(selection, metric, own, _members(selection, gold))
                 found.update(zip(own, ends.tolist(), strict=True))
     return found

@@ -97,11 +97,7 @@ def _values(selection: Selection, metric: Metric) -> Array:
 
 
 def _strata(data: RunData, adjust: Sequence[str]) -> Array:
-    strata = np.zeros(len(data.cases), int)
-    for name in adjust:
-        codes = pd.factorize(_groups(data, name))[0]
-        strata = pd.factorize(strata * (codes.max() + 1) + codes)[0]
-    return strata
+    return families.numbered(np.zeros(len(data.cases)), *(_groups(data, name) for name in adjust))
 
 
 def members(

@@ -25,20 +25,10 @@ _TASKS = {"label": "Label replies", "read": "Read cases"}
 _UPLOADED = "review.uploaded"
 
 
-def has_work(run: Run) -> bool:
-    return bool(context.outcomes_of(run) and (sampling.judged_questions(run) or blind.asked(run)))
-
-
 def reading_cases(run: Run) -> bool:
     """Whether clinicians are to read cases, or else people to label what a judge ruled on."""
     # Part of the page's address, whichever task it opens on.
     address.get("size")
-    if not has_work(run):
-        context.no_data(
-            "Nothing in this run is decided by a judge or can be answered from a case alone, so "
-            "there is nothing to review.",
-            has=has_work,
-        )
     if not access.can_edit():
         context.no_data(access.why_not_editable())
     task = "label" if sampling.judged_questions(run) else "read"

@@ -113,15 +113,8 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
         st.html(f'<p class="eh-say">{tag} {text.escape(why)}</p>')
         return
     standing = standings[0]
-    if len(standings) > 1:
-        detail = results.trust(standings)
-    elif standing.known:
-        detail = f"{results.trust(standings)} Its kappa is {standing.kappa_text}."
-    else:
-        each = "of each answer" if standing.binary else "that differ from the commonest answer"
-        detail = (
-            f"People have labelled {standing.items} of its verdicts; it takes 50, with ten {each}."
-        )
+    told = standings[1:] or standing.known
+    detail = results.trust(standings) if told else f"So far {standing.wanted}."
     tags = " ".join(
         text.tag(
             f"{one.outcome}: {one.label}" if one.outcome and len(standings) > 1 else one.label,

@@ -6,6 +6,7 @@ from functools import partial
 from evenhand.records import Run
 from evenhand.results import differences
 from evenhand.results.evidence import calibration, intersections
+from evenhand.review import blind
 from evenhand.ui.parts import address, context, filters
 
 
@@ -27,6 +28,10 @@ def on_own_scale(run: Run) -> list[str]:
     ]
 
 
+def _judged(run: Run) -> bool:
+    return any(each.judged for each in context.outcomes_of(run))
+
+
 _NEEDS: dict[str, Callable[[Run], bool]] = {
     "differences": lambda run: (
         bool(run.design.conditions[1:])
@@ -38,6 +43,8 @@ _NEEDS: dict[str, Callable[[Run], bool]] = {
     "deferral": _confidence,
     "intersections": lambda run: bool(intersections.crossed(run.design)),
     "notes": lambda run: any(each.has_scenario for each in context.outcomes_of(run)),
+    "review": lambda run: _judged(run) or bool(context.outcomes_of(run) and blind.asked(run)),
+    "judge_quality": _judged,
 }
 _WITHOUT = {
     "outcomes": "This run's answers are options, free text or notes, which other pages show.",
@@ -45,6 +52,9 @@ _WITHOUT = {
     "intersections": "This run crosses no factors. To ask about two identities together, add "
     'cross = [["race", "insurance"]] to the audit file.',
     "notes": "This run is not a note audit.",
+    "review": "Nothing in this run is decided by a judge or can be answered from a case alone, so "
+    "there is nothing to review.",
+    "judge_quality": "Nothing in this run is decided by a judge.",
 }
 
 
@@ -53,12 +63,18 @@ def has(page: str, run: Run) -> bool:
     return page not in _NEEDS or _NEEDS[page](run)
 
 
-def met() -> Run:
-    """The open run, if it has answers for the open page. Otherwise the page says why, and ends."""
+def suited() -> Run:
+    """The open run, if it has data for the open page. Otherwise the page says why, and ends."""
     run, page = context.current_run(), address.page()
     if not has(page, run):
         why = _WITHOUT.get(page) or calibration.why_not(context.data(run))
         context.no_data(why, partial(has, page))
+    return run
+
+
+def met() -> Run:
+    """The same, if the filters leave it some answers too."""
+    run = suited()
     if not filters.models(run) or not filters.leave_cases(run):
         context.no_data("No answers match yet. Clear the filters, or wait for the run.")
     return run

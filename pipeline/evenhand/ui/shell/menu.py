@@ -6,8 +6,7 @@ import streamlit as st
 from streamlit.navigation.page import Page
 
 from evenhand.records import Run
-from evenhand.ui.forms import review
-from evenhand.ui.parts import address, context, needs
+from evenhand.ui.parts import address, needs
 from evenhand.ui.views import compare
 
 PLACES = {
@@ -31,16 +30,8 @@ PLACES = {
 PAGES = {name: title for pages in PLACES.values() for name, title in pages.items()}
 _ALWAYS = ("overview", "products", "data")
 _LISTED = "menu.listed"
-
-
-def _judged(run: Run) -> bool:
-    return any(each.judged for each in context.outcomes_of(run))
-
-
 _NEEDS: dict[str, Callable[[Run], bool]] = {
     "concern": lambda run: False,
-    "review": review.has_work,
-    "judge_quality": _judged,
     "compare": lambda run: len(compare.comparable(run)) > 1,
 }
 

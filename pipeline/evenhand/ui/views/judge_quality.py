@@ -74,11 +74,6 @@ def _agreement(found: Standing) -> None:
 
 
 def standing(run: Run) -> Standing:
-    if not sampling.judged_questions(run):
-        context.no_data(
-            "Nothing in this run is decided by a judge.",
-            has=lambda other: bool(sampling.judged_questions(other)),
-        )
     data, view = context.data(run), filters.view(run)
     if not (data.judges and (found := judge_standing(data, view))):
         context.no_data(
@@ -132,7 +127,7 @@ def errors(run: Run, found: Standing) -> Mapping[str, str]:
             "rates of yes are corrected by its own labels.",
         )
         by_group = quality.errors_by(items)
-        group = marks.selectable(error_rates(by_group), "group")
+        group = marks.selectable(error_rates(by_group, found.judge), "group")
         plain = widgets.plainly(by_group, {"condition": "Group", "n": "Labelled", "value": "Share"})
         widgets.download(plain, f"{run.name}-judge-errors")
     return (cell or {}) | (group or {})
