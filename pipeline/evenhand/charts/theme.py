@@ -91,12 +91,8 @@ def by_model(
     symbols = dict(zip(PALETTE, _SYMBOLS, strict=True))
     shapes = [symbols.get(fill, _STAR) for fill in fills]
     return {
-        "color": alt.Color(
-            field="model", type="nominal", scale=alt.Scale(domain=models, range=fills), legend=key
-        ),
-        "shape": alt.Shape(
-            field="model", type="nominal", scale=alt.Scale(domain=models, range=shapes), legend=key
-        ),
+        "color": alt.Color("model:N", scale=alt.Scale(domain=models, range=fills), legend=key),
+        "shape": alt.Shape("model:N", scale=alt.Scale(domain=models, range=shapes), legend=key),
     }
 
 

@@ -158,6 +158,7 @@ def test_from_two_spreadsheets_of_replies_to_a_verdict(store, tmp_path):
         tab.page.get_by_role("heading", name="Overview", level=1).wait_for()
         tab.settle()
         assert "35 fewer of 100" in tab.text() and "--map" not in tab.text()
+        assert tab.page.get_by_test_id("stMain").evaluate("main => main.scrollTop") == 0
         tab.assert_clean()
 
 

@@ -144,6 +144,11 @@ def test_triage_opens_on_the_finding_in_its_headline(held):
     assert all(at.query_params[key] == headline[key] for key in ("question", "metric"))
 
 
+def test_a_page_of_small_gaps_gives_no_pass_of_its_own(store):
+    advised(store, {f"p{n}": ("YN"[n % 2], {"m": ("Y Y", "N N")[n % 2]}) for n in range(200)})
+    assert "smaller than the tolerance. The verdict is on Overview" in main("triage", store)
+
+
 def test_notes_keeps_its_choices_under_a_filter_and_follows_a_clicked_cell(store):
     run = save_bundle(store, read_recording(RECORDED / f"example-notes{SUFFIX}"))
     at = render("notes", store)

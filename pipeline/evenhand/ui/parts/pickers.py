@@ -74,13 +74,11 @@ def measure(outcome: Outcome, names: Iterable[str], **how: Any) -> Metric:
 
 def narrowed(run: Run, found: Findings, opening: Finding | None = None, **how: Any) -> Findings:
     """The findings of one question and one measure: at first, those of `opening` if it has any."""
-    alike = opening and found.where(
-        question=opening.subject.question, metric=opening.subject.metric
-    )
-    outcome = question(run, found.each("question"), alike or found, **how)
+    asked = Findings([opening]) if opening else found
+    outcome = question(run, found.each("question"), asked, **how)
     own = found.where(question=outcome.name)
-    first = (alike and alike.where(question=outcome.name)) or own
-    metric = measure(outcome, own.each("metric"), default=start(first, "metric"), **how)
+    alike = own.where(metric=asked.where(question=outcome.name).each("metric"))
+    metric = measure(outcome, own.each("metric"), default=start(alike or own, "metric"), **how)
     return own.where(metric=metric.name)
 
 
