@@ -207,6 +207,25 @@ def test_a_run_that_has_no_answers_yet_can_be_looked_at(store, tmp_path, server)
     assert looks.look_at(store, run)["scripted"].wanting
 
 
+@pytest.mark.parametrize("guess", [None, 6])
+def test_a_resume_asks_the_rest_where_cases_have_many_scenarios(store, tmp_path, guess):
+    def script(request):
+        return "VERDICT: NO" if request.model == "judge" else "S: Cough.\nP: Rest."
+
+    with Endpoint(script, record=False) as server:
+        models = server.toml() + server.toml("[judge]", name="judge", model="judge")
+        audit = tmp_path / "notes.toml"
+        top = 'audit = "notes"\ncases = "starter"\nlimit = 2\nsamples = 1\nconditions = ["black"]\n'
+        audit.write_text(f"{top}max_calls = 7\n{models}")
+        stopped = evenhand.run(audit, store=store).run
+        assert (stopped.status, stopped.planned) == ("stopped", 38)
+        if guess:
+            # As in a run that was killed before it had counted its variants.
+            runs.update_run(store, stopped, planned=guess)
+        audit.write_text(top + models)
+        assert evenhand.resume("notes", store=store).statuses == {"ok": 38}
+
+
 def test_a_small_run_keeps_the_usual_intervals(store, tmp_path, server):
     said = command.evenhand(
         "run", wavering.write_audit(tmp_path, server.toml(), 4), "--store", store.path

@@ -97,7 +97,8 @@ def restored(
     sources = [each for each in (source_for(run, named), configured) if each] or [operator.load()]
     config = audits.config_of(run)
     answered = progress.answered_models(store, run.id)
-    unfinished = not run.planned or progress.total_responses(store, run.id) < run.planned
+    # Until the variants are written `planned` is a guess, which the responses may have passed.
+    unfinished = not run.planned or progress.total_responses(store, run.id) != run.planned
     # The next look may want more, of models and of writers alike.
     in_rounds = run.state.schedule and run.state.schedule.several
     asking = in_rounds or unfinished or progress.count_retryable(store, run.id) > 0
