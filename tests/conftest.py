@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,13 @@ settings.load_profile("seeded")
 
 collector.spare()
 
+# The workers share the cores, so a library's own threads would only wait for each other.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# Without this, each worker and each process that a test starts may compile its libraries afresh.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+SLOW_FOLDERS = {"runs", "ui", "release", "results", "review"}
 OPT_IN = {"local": "--local", "browser": "--browser-tests", "install": "--install"}
 DATASETS = os.environ.get("EVENHAND_DATASETS")
 if DATASETS:
@@ -24,6 +32,11 @@ def pytest_addoption(parser):
         parser.addoption(flag, action="store_true", help=f"also run the tests marked {marker}")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """Workers pay only for the whole suite. `None` leaves xdist to count the cores."""
+    return 0 if config.args_source == pytest.Config.ArgsSource.ARGS else None
+
+
 def pytest_collection_modifyitems(config, items):
     for marker, flag in OPT_IN.items():
         if not config.getoption(flag):
@@ -31,14 +44,26 @@ def pytest_collection_modifyitems(config, items):
                 if item.get_closest_marker(marker):
                     item.add_marker(pytest.mark.skip(reason=f"opt in with {flag}"))
     # Slow files go first, so that no worker is left alone with one at the end.
-    slow = {item.path for item in items if "datasets_folder" in item.fixturenames}
     slowest = {item.path for item in items if any(map(item.get_closest_marker, OPT_IN))}
+    slow = {
+        item.path
+        for item in items
+        if "datasets_folder" in item.fixturenames or SLOW_FOLDERS & set(item.nodeid.split("/"))
+    }
     items.sort(key=lambda item: (item.path not in slowest, item.path not in slow))
 
 
 def pytest_collection_finish():
     # Every full collection would otherwise walk through all the imported libraries.
     gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_store():
+    """One thread, and no wait for the disk. Processes that tests start keep DuckDB's defaults."""
+    from evenhand.store import connection
+
+    connection._SETTINGS.update(threads=1, fsync_mode="NONE")
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,15 @@
 import contextlib
 import io
 import json
+from functools import cache
 from typing import NamedTuple
 
+import typer
+
 from evenhand.cli import main
+
+# Typer would build every command anew from its signature for each call.
+typer.main.get_command = cache(typer.main.get_command)
 
 
 class Result(NamedTuple):

@@ -9,7 +9,7 @@ from unittest import mock
 
 import pandas as pd
 from streamlit.components.v2.component_manager import BidiComponentManager
-from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1 import AppTest, local_script_runner
 from streamlit.util import calc_hash
 
 from evenhand import paths
@@ -20,6 +20,17 @@ _SCRIPT = f"""
 import runpy
 runpy.run_path({str(paths.app_folder() / "app.py")!r})["main"]()
 """
+
+_poll = local_script_runner.require_widgets_deltas
+
+
+def _wait(runner, timeout):
+    """Streamlit would interrupt the page every millisecond to see whether it has ended."""
+    runner._script_thread.join(timeout)
+    _poll(runner, 1)
+
+
+local_script_runner.require_widgets_deltas = _wait
 
 
 class _Page(AppTest):
