@@ -27,7 +27,7 @@ def test_compare_two_runs_then_download_the_report_and_open_it_offline(store, tm
         assert "From 'before' to 'after'" in tab.text()
         assert HOSTILE in tab.text()
         tab.click_mark(key="gaps")
-        assert tab.text().count("Changed answers:") == 2
+        assert tab.text().count(" changed, in ") == 2
 
         page.get_by_test_id("stSidebar").get_by_text("Report", exact=True).click()
         with page.expect_download() as download:

@@ -68,10 +68,9 @@ class Changes:
                 replace(gap, trusted=gap.after in trusted, costly=pair in costly)
                 for gap in _matched(pair, was, now, shown, tests)
             ]
-        found = paired_tests.weighed(found, self.questions[0].alpha)
-        if self.picked:
-            found = [replace(one, test=one.test._replace(changed=False)) for one in found]
-        return sorted(found, key=_by_status)
+        # On picked cases, no change is beyond chance.
+        alpha = 0 if self.picked else self.questions[0].alpha
+        return sorted(paired_tests.weighed(found, alpha), key=_by_status)
 
     @cached_property
     def convicting_slices(self) -> list[Findings]:

@@ -41,12 +41,8 @@ class Sides:
         return list(self.after.data.case_names[0][self.after.part.cases])
 
     def shared(self, metrics: Iterable[Metric]) -> list[Metric]:
-        names = dict.fromkeys(metric.name for metric in metrics)
-        both = [
-            self.after.metrics[n]
-            for n in names
-            if n in self.before.metrics and n in self.after.metrics
-        ]
+        names = dict.fromkeys(one.name for one in metrics if one.name in self.before.metrics)
+        both = (self.after.metrics[name] for name in names if name in self.after.metrics)
         alike = self.before.source == self.after.source
         return [metric for metric in both if alike or not metric.needs_confidence]
 
@@ -72,7 +68,7 @@ class Sides:
     def gaps(self, side: int, metric: Metric, compared: Sequence[Contrast]) -> Array:
         """Each case's gap in one of the runs, by [pair, contrast, case]."""
         run = (self.before, self.after)[side]
-        found: Array = np.subtract(*run.compared(run.metrics[metric.name], compared))
+        found = run.gaps(run.metrics[metric.name], compared)
         if metric.of_pairs:
             found[run.blind[:, [run.direct.index(one) for one in compared]]] = np.nan
         return found[self.models(side)]

@@ -59,8 +59,8 @@ class Measure:
         own = "$" * (self.metric.name == COST) + unit.value(self.values[at])
         if not test:
             return own
-        how = "from" if test.changed else "and not told apart from"
-        return f"{own}\n{unit.shift(test.change)} ({test.span(unit)}) {how} {names[self.best]}"
+        apart = f"{unit.shift(test.change)} from {names[self.best]} ({test.span(unit)})"
+        return f"{own}\n{apart}" + ", which may be chance" * (not test.changed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +73,10 @@ class SideBySide:
     notes: Sequence[str]
 
     note = (
-        "The figures are over all questions, on the original texts if every run has them. Under "
-        "each is its difference from the best one, with a 95% interval, paired by case. Each "
-        "model's concerns are from all of its own run. There is no single score, "
-        "since only you can weigh a gap against an error or a price."
+        "The figures cover all questions, on the cases as written if every run has them. Under "
+        "each is how far it lies from the best one, with a 95% interval. A model's concerns come "
+        "from all of its own run. There is no single score, since only you can weigh a gap "
+        "against an error or a price."
     )
 
     @property
@@ -88,9 +88,13 @@ class SideBySide:
         failed = [one.name for one in self.entrants if one.verdict.fails]
         passed = [one.name for one in self.entrants if one.verdict.passes]
         rest = [name for name in self._names if name not in failed + passed]
-        groups = {"A disparity": failed, "Within tolerance": passed, "Inconclusive": rest}
-        told = (f"{label}: {terms.listed(names)}." for label, names in groups.items() if names)
-        return f"{len(self.entrants)} models on {self.shared:,} shared cases. {' '.join(told)}"
+        groups = {
+            "A disparity was found in {}.": failed,
+            "{} stayed within tolerance.": passed,
+            "{} could not be cleared.": rest,
+        }
+        told = (words.format(terms.listed(names)) for words, names in groups.items() if names)
+        return f"{' '.join(told)} The models are compared on {terms.counted(self.shared)}."
 
     @property
     def sentences(self) -> list[str]:

@@ -68,7 +68,11 @@ def standing(run: Run, subject: Subject) -> None:
 def entry(one: decisions.Carried) -> None:
     st.html(f"{tag(one)} {text.escape(one.told)}")
     text.say("\n".join(one.grounds))
-    text.note(f"As it stood on {one.made.run_name}: {one.made.figures['sentence']}")
+    text.note(as_it_stood(one))
+
+
+def as_it_stood(one: decisions.Carried) -> str:
+    return f"As it stood on {one.made.run_name}: {one.made.figures['sentence']}"
 
 
 def on_concern(run: Run, subject: Subject) -> None:

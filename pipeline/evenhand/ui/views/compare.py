@@ -1,6 +1,7 @@
 """Two runs side by side."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
@@ -14,7 +15,7 @@ from evenhand.results.compare.gaps import Comparison, compare, variants_behind
 from evenhand.results.evidence import diff
 from evenhand.results.wording import terms
 from evenhand.ui.forms import rerun
-from evenhand.ui.parts import address, context, filters, marks, text, widgets
+from evenhand.ui.parts import address, context, filters, marks, pickers, text, widgets
 
 _TONES = {"new": "bad", "remains": "bad", "traded": "bad", "fixed": "good", "no_disparity": "plain"}
 _OUTCOMES = {"worse": "bad", "better": "good", "changed": "plain"}
@@ -89,10 +90,6 @@ def _file(shown: Comparison, what: str) -> str:
     return f"{shown.before.name}-vs-{shown.after.name}-{what}"
 
 
-def _outcome(gap: Gap) -> str:
-    return gap.finding.outcome.label
-
-
 def _measure(gap: Gap, shown: Comparison) -> str:
     """An outcome's own measure goes by what it counts, in each question that has it."""
     if gap.metric.name != gap.finding.outcome.primary.name:
@@ -138,8 +135,8 @@ def gaps(shown: Comparison) -> None:
         return
     text.heading(
         "Gaps before and after",
-        help="Two intervals can overlap although the gap has changed, so the change has a paired "
-        "test of its own, in the table below.",
+        help="Two intervals can overlap although the gap has changed, so the change has a test "
+        "of its own, in the table below.",
     )
     labels = {one.metric.name: _measure(one, shown) for one in shown.gap_changes}
     left, middle, right = st.columns(3)
@@ -155,7 +152,7 @@ def gaps(shown: Comparison) -> None:
     # Outcomes share an axis only if they share its unit and its band.
     if len({(one.metric.unit, one.finding.tolerance) for one in drawn}) > 1:
         with right if len(pairs) > 1 else middle:
-            asked = {one.question: _outcome(one) for one in drawn}
+            asked = {one.question: one.finding.outcome.label for one in drawn}
             name = widgets.choice(
                 "Outcome", asked, "question", default=first.question, format=asked.__getitem__
             )
@@ -166,25 +163,28 @@ def gaps(shown: Comparison) -> None:
         text.bullets(f"{label}: {meaning}" for label, meaning in STATUSES.values())
 
 
+def _row(gap: Gap) -> str:
+    return f"{terms.title(gap.data, gap.question, gap.metric)}: {gap.finding.sides}"
+
+
 def _chart(shown: Comparison, every: Sequence[Gap]) -> None:
     drawn = sorted(every, key=lambda one: one.finding.rank)[:_DRAWN]
     sides = []
     for side, own in (("Before", [o.before for o in drawn]), ("After", [o.after for o in drawn])):
-        labels = [
-            f"{_outcome(o)}: {o.finding.sides}" for o, has in zip(drawn, own, strict=True) if has
-        ]
+        labels = [_row(gap) for gap, measured in zip(drawn, own, strict=True) if measured]
         sides.append(charts.frame(filter(None, own)).assign(model=side, comparison=labels))
     figure = charts.intervals(
         pd.concat(sides).dropna(subset="effect"),
         y="comparison",
-        metric=drawn[0].metric,
+        metric=replace(drawn[0].metric, label="Gap"),
+        shift="before and after",
         colours={"Before": charts.PALETTE[4], "After": charts.PALETTE[0]},
         tolerance=drawn[0].finding.tolerance,
         pick=("condition", "reference", "question"),
     )
     picked = marks.selectable(figure, "gaps")
     some = f"The {_DRAWN} clearest of {len(every):,} gaps. " if len(every) > _DRAWN else ""
-    hint = "The band is the tolerance. Click a mark to list the answers that changed behind it."
+    hint = "A gap in the shaded band is too small to matter. Click a mark for the changed answers."
     text.note(f"{some}{hint}\n{VERDICT_KEY}")
     if picked:
         with st.container(border=True):
@@ -203,10 +203,11 @@ def _behind(shown: Comparison, pair: Pair, picked: Mapping[str, str]) -> pd.Data
 
 
 def costs(shown: Comparison) -> None:
+    explained = pickers.explained({o.metric.name: o.metric for o in shown.level_changes}.values())
     text.heading(
-        "What it cost",
+        "Better or worse answers",
         help="A gap can close because every patient is now served worse. These are the measures "
-        "themselves, averaged over the wordings that both runs asked.",
+        f"themselves, averaged over the wordings that both runs asked.\n\n{explained}",
     )
     text.bullets(gap_sentences.costs(shown))
     if levels := shown.level_changes:
@@ -242,12 +243,10 @@ def _listed(shown: Comparison, table: pd.DataFrame, key: str) -> None:
         return
     counts = table["outcome"].value_counts()
     worse, better = counts.get("worse", 0), counts.get("better", 0)
-    text.say(
-        f"Changed answers: {len(table):,}, in {table['case_id'].nunique():,} of "
-        f"{shown.shared:,} cases."
-        + f" Now wrong or missing: {worse:,}. Now right: {better:,}."
-        * bool(worse or better)
-    )
+    told = f"{terms.counted(len(table), 'answer')} changed"
+    told += f", in {table['case_id'].nunique():,} of {shown.shared:,} cases"
+    ways = f": {worse:,} became wrong or missing, and {better:,} became right"
+    text.say(f"{told}{ways * bool(worse or better)}.")
     body = st.container(gap="xsmall")
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         widgets.download(

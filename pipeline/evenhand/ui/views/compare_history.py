@@ -1,5 +1,7 @@
 """One figure through a series of runs."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from evenhand import analysis, charts, results
@@ -24,10 +26,7 @@ def _name(finding: results.Finding) -> str:
 def show(run: Run, gap: Gap | None) -> None:
     """It opens on `gap`, of the comparison above it."""
     text.heading("History", help="Each run on all of its own cases, whatever the filters.")
-    data = context.data(run)
-    if not data.questions:
-        return
-    runs = comparable(run)
+    data, runs = context.data(run), comparable(run)
     follow = widgets.choice("Follow", _SCOPES, "follow", format=_SCOPES.__getitem__, buttons=True)
     if follow == "series":
         chosen = series(run)
@@ -73,7 +72,7 @@ def show(run: Run, gap: Gap | None) -> None:
             [_LEVEL, *gaps],
             "history_figure",
             default=_name(gap.finding) if gap else None,
-            format=lambda name: level if name == _LEVEL else f"Gap: {gaps[name].sides}",
+            format=lambda name: level if name == _LEVEL else f"The gap for {gaps[name].sides}",
         )
     place = {"condition": origin, "reference": ""}
     if figure in gaps:
@@ -86,15 +85,15 @@ def show(run: Run, gap: Gap | None) -> None:
     if table.empty:
         text.note("None of these runs has this figure.")
         return
-    value = "effect" if place["reference"] else "value"
-    tolerance = data.tolerances[question, metric]
+    measure = data.metric(question, metric)
     chart = charts.intervals(
         table,
-        metric=data.metric(question, metric),
+        metric=replace(measure, label=title(data, question, measure)),
         y="run",
-        value=value,
-        tolerance=tolerance,
+        value="effect" if place["reference"] else "value",
+        tolerance=data.tolerances[question, metric],
         pick=("run", "model"),
+        shift="gap",
     )
     picked = marks.selectable(chart, "history")
     text.note("The oldest run is at the top. Click a mark to open its cases.")

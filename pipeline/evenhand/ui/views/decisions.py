@@ -1,5 +1,6 @@
 """A run's decisions, and one finding with its pairs, its history and its form."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -12,8 +13,10 @@ from evenhand.records import Run, Variant
 from evenhand.results import Concern, Finding
 from evenhand.results.differences import Difference
 from evenhand.results.evidence import one_case
+from evenhand.results.wording.terms import counted, joined
 from evenhand.review import decisions, pairs
 from evenhand.review.logged import Subject
+from evenhand.review.run_record import RunRecord
 from evenhand.ui.forms import decide
 from evenhand.ui.parts import access, address, claims, context, text, widgets
 from evenhand.ui.views import answers, case_view
@@ -21,20 +24,26 @@ from evenhand.ui.views import answers, case_view
 _A_PAGE = 10
 
 
+def _lead(record: RunRecord) -> str:
+    doubted = sum(one.is_doubted for one in record.awaiting)
+    waiting = {
+        "concern": len(record.awaiting) - doubted,
+        "doubtful concern": doubted,
+        "wording difference": len(record.unjudged),
+    }
+    told = joined([counted(count, noun) for noun, count in waiting.items() if count])
+    told = f"The committee has {told or 'nothing'} to decide on."
+    states = Counter(one.state for one in record.rows)
+    made = joined([f"{count:,} {state}" for state, count in states.items()])
+    return told + f" Decisions so far: {made}." * bool(made)
+
+
 def listed(run: Run) -> None:
     """The concerns that await a decision, then what has been decided."""
     record = decide.record(run)
-    decided, concerns, worded = record.decided, record.awaiting, record.unjudged
-    waiting: list[Subject] = [*concerns, *worded]
-    current = decisions.current(decided)
-    standing = sum(one.state == decisions.STANDING for one in decided)
-    doubted = sum(one.is_doubted for one in concerns)
-    also = f", and {doubted:,} not counted" * bool(doubted)
-    text.lead(
-        f"Concerns that await a decision: {len(concerns) - doubted:,}{also}. "
-        + f"Differences in wording: {len(worded):,}. " * bool(worded)
-        + f"Decisions that stand: {standing:,}. Reopened: {len(current) - standing:,}."
-    )
+    decided, current = record.decided, decisions.current(record.decided)
+    waiting: list[Subject] = [*record.awaiting, *record.unjudged]
+    text.lead(_lead(record))
     text.note("Decisions carry forward to this product's later runs. None changes a verdict.")
     address.link("products", f"The record of {run.product}", product=run.product)
     if waiting:
@@ -49,7 +58,8 @@ def listed(run: Run) -> None:
         with st.container(border=True, gap="xxsmall"):
             if one.subject:
                 _card(run, one.subject, "Open the decision")
-                text.note("\n".join(one.grounds))
+                earlier = [decide.as_it_stood(one)] * (one.made.made_on != run.id)
+                text.note("\n".join([*earlier, *one.grounds]))
             else:
                 decide.entry(one)
     if decided:
@@ -69,19 +79,15 @@ def _card(run: Run, one: Subject, label: str) -> None:
         decide.link(one, label)
 
 
-def _difference(run: Run, one: Difference) -> None:
-    text.lead(one.sentence)
-    text.bullets(one.examples)
-    text.heading("Decide")
-    decide.on_concern(run, one)
-
-
 def opened(run: Run, key: str) -> None:
     """One finding: what was decided, its changed pairs, and the forms."""
     address.link("decisions", "All of this run's decisions", icon=":material/arrow_back:")
     found = decisions.find(context.data(run), key, adjust=address.get_all("adjust"))
     if isinstance(found, Difference):
-        _difference(run, found)
+        text.lead(found.sentence)
+        text.bullets(found.examples)
+        text.heading("Decide")
+        decide.on_concern(run, found)
         return
     finding = found.lead if isinstance(found, Concern) else found
     text.lead(f"{finding.claim}.")
@@ -113,7 +119,7 @@ def _step(place: int) -> None:
 def _pairs(run: Run, finding: Finding, tally: pairs.Tally | None) -> bool:
     rows = finding.data.remember(("pairs", finding.key), lambda: pairs.changed(finding))
     if rows.empty:
-        unpaired = "It compares different patients: no pairs."
+        unpaired = "It compares different patients, so there are no pairs to read."
         text.note(unpaired if finding.is_observed else "No pair changed.")
         return False
     place = int(widgets.number("pair", 1, len(rows), default=1)) - 1

@@ -1,5 +1,6 @@
 """The products side by side, and one product's timeline."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from evenhand import api
-from evenhand.results.wording.terms import counted
+from evenhand.results.wording.terms import counted, joined
 from evenhand.review import timeline
 from evenhand.review.grounds import GROUNDS
 from evenhand.store import products
@@ -16,14 +17,13 @@ from evenhand.ui.parts import address, claims, context, text, widgets
 
 _A_PAGE = 20
 _WIDTHS = (2.6, 1.9, 2.2, 1.7, 2.2)
-_HEADER = (
-    "Product",
-    "Verdict",
-    "Leading gap, by version",
-    "Decisions",
-    "Grounds ever tested",
-)
-_KINDS = {"run": "Run", "change": "Change", "decision": "Decision", "description": "Description"}
+_HEADER = "Product", "Verdict", "Leading gap, by version", "Decisions", "Protected grounds tested"
+_STANDING = {
+    "disparity": "with a disparity",
+    "inconclusive": "not yet cleared",
+    "within_tolerance": "within tolerance",
+    None: "with no finished version",
+}
 
 
 def _note(words: str) -> str:
@@ -63,7 +63,7 @@ def _decisions(row: Mapping[str, Any]) -> str:
 def _grounds(row: Mapping[str, Any]) -> str:
     tested = [*row["tested"], *(f"{one} (in part)" for one in row["tested_in_part"])]
     missed = [g for g in row["inputs"] or () if g not in (*row["tested"], *row["tested_in_part"])]
-    warning = text.tag(f"Input, never tested: {', '.join(missed)}", "bad") if missed else ""
+    warning = text.tag(f"Used but never tested: {', '.join(missed)}", "bad") if missed else ""
     return f"<div>{text.escape(text.capital(', '.join(tested) or 'none'))}</div>{warning}"
 
 
@@ -81,19 +81,19 @@ def _rows(names: Sequence[str]) -> list[dict[str, Any]]:
     return timeline.rows(context.store(), names)
 
 
+def _lead(rows: Sequence[Mapping[str, Any]]) -> str:
+    counts = Counter(_STANDING[row["verdict"]] for row in rows)
+    overdue = sum(row["overdue"] for row in rows)
+    told = joined([f"{counts[words]:,} {words}" for words in _STANDING.values() if counts[words]])
+    late = f", with {overdue:,} overdue for an audit" * bool(overdue)
+    return f"{counted(len(rows), 'product')}: {told}{late}."
+
+
 def listed() -> None:
     every = _rows(products.names(context.store()))
     every.sort(key=lambda row: (not row["open"], row["verdict"] != "disparity", not row["overdue"]))
     rows, examples = ([row for row in every if row["example"] == one] for one in (False, True))
-    failing = sum(row["verdict"] == "disparity" for row in rows)
-    overdue = sum(row["overdue"] for row in rows)
-    text.lead(
-        f"{counted(len(rows), 'product')}: {failing:,} with a disparity, "
-        + f"{overdue:,} overdue for an audit, " * bool(overdue)
-        + f"and {sum(not row['verdict'] for row in rows):,} with no finished version."
-        if rows
-        else f"No product {'of yours ' * bool(examples)}is listed yet."
-    )
+    text.lead(_lead(rows) if rows else f"No product {'of yours ' * bool(examples)}is listed yet.")
     editing.form(None)
     if rows:
         _table(rows, "page")
@@ -121,8 +121,7 @@ def _table(rows: Sequence[Mapping[str, Any]], key: str) -> None:
                     text.note(" · ".join(filter(None, about)))
                 for column, cell in zip(others, _cells(row), strict=True):
                     column.html(cell)
-                if row["why"]:
-                    text.note(row["why"])
+                text.note(row["why"] or row["largest_gap"])
 
 
 def opened(name: str) -> None:
@@ -132,14 +131,13 @@ def opened(name: str) -> None:
     (row,) = _rows([name])
     text.lead(name)
     text.grid(_HEADER[1:], [_cells(row)])
-    if told := row["why"] or row["largest_gap"]:
-        text.say(told)
+    text.say(row["why"] or row["largest_gap"])
     inputs = "Not stated" if row["inputs"] is None else ", ".join(row["inputs"]) or "None"
     untested = [one for one in GROUNDS if one not in (*row["tested"], *row["tested_in_part"])]
     facts = {
         "Owner": row["owner"] or "Not stated",
         "Intended use": row["intended_use"] or "Not stated",
-        "Grounds as inputs": text.capital(inputs),
+        "Protected grounds that it uses": text.capital(inputs),
         "Next audit due": str(row["due"] or "Not set"),
         "Never tested": text.capital(", ".join(untested)) or "None",
     }
@@ -157,7 +155,7 @@ def opened(name: str) -> None:
 def _event(event: timeline.Event) -> None:
     with st.container(border=True):
         when, what, link = st.columns([1.2, 7, 1.3])
-    when.html(_note(f"{event.at:%Y-%m-%d}") + text.tag(_KINDS[event.kind]))
+    when.html(_note(f"{event.at:%Y-%m-%d}") + text.tag(event.kind.capitalize()))
     verdict = claims.verdict_tag(event.verdict) if event.verdict else ""
     what.html(f'<p class="eh-claim">{text.escape(event.title)} {verdict}</p>{_note(event.detail)}')
     with link:

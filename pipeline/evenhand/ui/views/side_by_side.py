@@ -4,7 +4,7 @@ import streamlit as st
 
 from evenhand.records import Run
 from evenhand.results.compare import side_by_side
-from evenhand.ui.parts import address, claims, context, filters, text, widgets
+from evenhand.ui.parts import address, claims, context, filters, pickers, text, widgets
 from evenhand.ui.views.compare import cautions, comparable
 
 _MODES = {"runs": "Before and after", "models": "Models side by side"}
@@ -40,6 +40,8 @@ def show(run: Run) -> None:
         )
     text.lead(shown.headline)
     text.bullets(shown.sentences)
+    metrics = (one.metric for one in shown.measures if one.metric.help)
+    text.heading("Model by model", help=pickers.explained(metrics))
     table = shown.table
     rows = [list(map(_cell, row)) for row in table.to_numpy()]
     for row, one, told in zip(rows, shown.entrants, table["Concerns"], strict=True):
@@ -53,7 +55,9 @@ def show(run: Run) -> None:
         for one, concern in failing[:_MOST_LINKS]:
             label = f"Open {one.name}: {concern.name}"
             address.link("concern", label, run=one.data.run.name, concern=concern.key)
-    widgets.download(shown.to_frame, f"{run.name}-side-by-side", "Download every pair")
+    widgets.download(
+        shown.to_frame, f"{run.name}-side-by-side", "Download each model against each other"
+    )
     cautions(shown.notes)
 
 
