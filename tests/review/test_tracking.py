@@ -6,6 +6,7 @@ import pytest
 
 import evenhand
 from evenhand.errors import InputError
+from evenhand.runs import importing
 from tests.support import drafter
 from tests.support.pages import render, text_of
 
@@ -65,6 +66,11 @@ def test_an_import_needs_no_outcome_and_the_page_tracks_for_the_next(store, tmp_
     (tmp_path / "june.toml").write_text('product = "may"')
     evenhand.import_run(log(tmp_path, "june.csv"), config=tmp_path / "june.toml", store=store)
     assert evenhand.check("june", store=store).exit_code == 1
+    # As the Data page names the product.
+    importing.import_run(
+        store, log(tmp_path, "july.csv"), name="july", audit="general", product="may"
+    )
+    assert evenhand.check("july", store=store).exit_code == 1
 
 
 def test_a_remark_is_tracked_in_the_turn_that_has_it(store):
