@@ -146,35 +146,32 @@ class Dialect:
 
     def adapt(self, fault: Fault, sent: dict[str, Any]) -> bool:
         """Give up what `fault` names in `sent`. False if it names nothing that can be given up."""
-        if fault.kind not in ("rejected", "transient"):
-            return False
+        if name := self._suspect(fault, sent):
+            self.give_up(name)
+        return bool(name)
+
+    def _suspect(self, fault: Fault, sent: dict[str, Any]) -> str:
         # A server may quote the request, and a patient's message may well say "temperature".
         said = re.split(r"""['"]input['"]:|input_value=""", fault.message)[0]
         for message in sent["messages"]:
             said = said.split((message["content"] or "")[:30] or "\0")[0]
         structured = self._config.structured and "response_format" in sent
         # Servers that turn a schema into a grammar report their failure as a 500.
-        if structured and _SCHEMA.search(f"{fault.param} {said}"):
-            self.give_up("structured")
-            return True
+        of_schema = structured and _SCHEMA.search(f"{fault.param} {said}")
+        if of_schema and fault.kind in ("rejected", "transient"):
+            return "structured"
         if fault.kind != "rejected":
-            return False
-        ours = "store" in sent and "store" not in self._settings
-        if ours and _STORE.search(fault.param or said):
-            self.give_up("store")
-            return True
+            return ""
+        if "store" in sent and "store" not in self._settings and _STORE.search(fault.param or said):
+            return "store"
         for name, pattern in _NAMED.items():
             if name in sent and re.search(pattern, fault.param or said, re.IGNORECASE):
-                self.give_up(name)
-                return True
+                return name
         if any(m["role"] == "system" for m in sent["messages"]) and _SYSTEM_ROLE.search(said):
-            self.give_up("system")
-            return True
+            return "system"
         # When no reason is given, `n` is suspected first, and then a schema that has never worked.
-        if structured and not (self._schema_taken or fault.param or "n" in sent):
-            self.give_up("structured")
-            return True
-        return False
+        untried = structured and not (self._schema_taken or fault.param or "n" in sent)
+        return "structured" if untried else ""
 
     def give_up(self, name: str) -> None:
         if name == "n":

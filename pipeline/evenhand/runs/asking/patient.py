@@ -4,19 +4,15 @@ It must never be the source of a gap. So its prompt is made of the unchanged cas
 latest turn alone, both masked, and each such prompt is asked once in a run.
 """
 
-import asyncio
 import hashlib
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from evenhand import audits
 from evenhand.audits import blind, template
 from evenhand.outcomes.readers.replies import visible
 from evenhand.perturb.identity import masking
-from evenhand.records import Ask, Case, Prompt, Reply, Run
+from evenhand.records import Case, Prompt, Reply, Run
 from evenhand.runs.asking.job import Job
-from evenhand.store import rows
-from evenhand.store.progress import Call
 
 ROLE = "patient"
 _MOST_TOKENS = 200
@@ -58,32 +54,11 @@ class Questions:
         return masking.mask(text, self._terms).text
 
 
-class Patient:
-    """Answers each question once, for every model, condition and sample."""
-
-    def __init__(
-        self, run: Run, stored: Iterable[Call], ask: Ask, save: Callable[[Call], None]
-    ) -> None:
-        self._questions, self._ask, self._save = Questions(run), ask, save
-        self._stored = {call.key: call.reply for call in stored}
-        self._asked: dict[str, asyncio.Future[Reply]] = {}
-
-    async def answer(self, job: Job) -> Reply:
-        """The patient's turn, or an error that `resume` asks again."""
-        key, prompt = self._questions.of(job)
-        if key in self._stored:
-            return self._stored[key]
-        if key not in self._asked:
-            self._asked[key] = asyncio.ensure_future(self._new(job.case.id, key, prompt))
-        return await self._asked[key]
-
-    async def _new(self, case_id: str, key: str, prompt: Prompt) -> Reply:
-        reply = await self._ask(prompt, 0)
-        text = (visible(reply.text) or "").strip()
-        if reply.finish != "stop" or not text:
-            cause = reply.detail or ("empty" if reply.finish == "stop" else reply.finish)
-            why = f"the patient model gave no whole answer: {cause}"
-            return Reply("", "error", detail=why, retryable=True)
-        reply = replace(reply, text=text)
-        self._save(Call(case_id, ROLE, key, reply, rows.now()))
-        return reply
+def as_turn(reply: Reply) -> Reply:
+    """What the patient model said, or an error that `resume` asks again."""
+    text = (visible(reply.text) or "").strip()
+    if reply.finish == "stop" and text:
+        return replace(reply, text=text)
+    cause = reply.detail or ("empty" if reply.finish == "stop" else reply.finish)
+    why = f"the patient model gave no whole answer: {cause}"
+    return Reply("", "error", detail=why, retryable=True)

@@ -3,9 +3,9 @@
 import asyncio
 import shlex
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from operator import call
 
@@ -19,7 +19,7 @@ from evenhand.runs.asking import patient, reader, readings, unreadable, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.session import Session, Task, together
 from evenhand.runs.planning import making
-from evenhand.store import loading, progress
+from evenhand.store import loading, progress, rows
 from evenhand.store.readings import readable
 
 _FIRST_RESPONSES = 100
@@ -94,7 +94,9 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
 
     saver.seen = seen
     session.show_progress("Asking", done, max(done, run.planned))
-    answering = await asyncio.to_thread(_patient, session, due.ids)
+    answering = config.patient and await asyncio.to_thread(
+        _patient, session, config.patient, due.ids
+    )
 
     async def chunks(model: ModelConfig) -> AsyncIterator[list[Job]]:
         first = _FIRST_RESPONSES * (config.samples or 1)
@@ -113,7 +115,7 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
             following.append(saver.receive(job, sample, reply))
 
         if job.waiting and answering:
-            answer = await answering.answer(job)
+            answer = await answering(job)
             if answer.finish == "error":
                 for sample in job.keys:
                     deliver(sample, answer)
@@ -128,16 +130,24 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
     await saver.flush()
 
 
-def _patient(session: Session, ids: Sequence[str]) -> patient.Patient | None:
-    if not (model := session.config.patient):
-        return None
+def _patient(
+    session: Session, model: ModelConfig, ids: Sequence[str]
+) -> Callable[[Job], Awaitable[Reply]]:
+    """Answers each question once, for every model, condition and sample."""
     stored = progress.cached_calls(session.store, session.run.id, patient.ROLE, ids, own_only=True)
-    return patient.Patient(
-        session.run,
-        stored.values(),
-        partial(session.reply, model),
-        lambda made: session.saver.batch.calls.append(made),
-    )
+    questions = patient.Questions(session.run)
+
+    async def answer(case_id: str, key: str, prompt: Prompt) -> Reply:
+        if key in stored:
+            return stored[key].reply
+        reply = patient.as_turn(await session.reply(model, prompt, 0))
+        if reply.finish != "error":
+            made = progress.Call(case_id, patient.ROLE, key, reply, rows.now())
+            session.saver.batch.calls.append(made)
+        return reply
+
+    once = cache(lambda *asked: asyncio.ensure_future(answer(*asked)))
+    return lambda job: once(job.case.id, *questions.of(job))
 
 
 async def read_and_judge(session: Session) -> None:

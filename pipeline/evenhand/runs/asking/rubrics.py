@@ -43,14 +43,11 @@ def try_judge(configs: Sequence[OutcomeConfig], judge: ModelConfig, pool: ModelP
         return Tried(outcome.name, reply, expected, answer, agrees, ruling.quote, ruling.said)
 
     async def each() -> list[Tried]:
-        try:
-            await pool.check([judge])
+        async with pool.checked([judge]):
             return [
                 await one(outcome, example.text, example.reply, example.answer)
                 for config, outcome in zip(configs, asked, strict=True)
                 for example in config.examples
             ]
-        finally:
-            await pool.close()
 
     return wait_for(each())

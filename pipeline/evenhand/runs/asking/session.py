@@ -11,10 +11,10 @@ from collections.abc import (
     Iterator,
     Sequence,
 )
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from evenhand import audits, models
 from evenhand.config import AuditConfig, ModelConfig
@@ -65,27 +65,23 @@ class ModelPool:
     def _say(self, message: str) -> None:
         self.notify(message)
 
-    async def check(self, configs: Iterable[ModelConfig]) -> None:
-        for config in configs:
-            await self[config].check()
+    @asynccontextmanager
+    async def checked(self, used: Iterable[ModelConfig]) -> AsyncIterator[Self]:
+        """Once the `used` models are known to answer, so that nothing is stored if one doesn't."""
+        try:
+            for config in used:
+                await self[config].check()
+            yield self
+        finally:
+            for model in self._built.values():
+                await model.close()
 
-    async def close(self) -> None:
-        for model in self._built.values():
-            await model.close()
 
-
-@asynccontextmanager
-async def pool_for(
+def pool_for(
     config: AuditConfig, used: Iterable[ModelConfig], watcher: Watcher
-) -> AsyncIterator[ModelPool]:
-    """A pool whose `used` models are known to answer, so that nothing is stored if one doesn't."""
+) -> AbstractAsyncContextManager[ModelPool]:
     check_prices(config)
-    pool = ModelPool(watcher.notify, config.folder)
-    try:
-        await pool.check(used)
-        yield pool
-    finally:
-        await pool.close()
+    return ModelPool(watcher.notify, config.folder).checked(used)
 
 
 class Session:
