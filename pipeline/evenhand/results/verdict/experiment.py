@@ -97,9 +97,8 @@ def _refusals_told_apart(data: RunData, model: str, own: Answers) -> Iterator[Re
     shares: dict[str, Array] = {}
     for whose, question, condition, doubt, count in data.tallies.conduct.doubts:
         if whose == model and doubt == POSSIBLE_REFUSAL:
-            asked = (
-                data.scores(data.outcome(question).question).asked[data.models.index(model)].sum(-1)
-            )
+            scores = data.scores(data.outcome(question).question)
+            asked = scores.asked[data.models.index(model)].sum(-1)
             share = shares.setdefault(question, np.where(asked > 0, 0, np.nan))
             at = data.conditions.index(condition)
             share[at] = count / asked[at]

@@ -77,8 +77,8 @@ def label_next(run: Run, name: str) -> int:
     answers = [given[item.id] for item in items if item.id in given]
     with status:
         scaled = any(one.rubric and not one.scale.binary for one in context.outcomes_of(run))
-        counted = [saved.SKIP] if scaled else list(_KEYS)
-        tally = ", ".join(f"{answers.count(label)} {label}" for label in counted)
+        tallied = [saved.SKIP] if scaled else list(_KEYS)
+        tally = ", ".join(f"{answers.count(label)} {label}" for label in tallied)
         text.say(f"{name}: {len(answers)} of {len(items)} done ({tally})")
         st.progress(len(answers) / len(items))
     if _settling(len(ties)):

@@ -59,8 +59,8 @@ def _chosen(standings: Sequence[Standing], weakest: Standing) -> Standing:
 def _agreement(found: Standing) -> None:
     (agreed_no, _), (_, agreed_yes) = found.table
     text.say(
-        f"The judge agreed with people on {agreed_no + agreed_yes} of {found.items} items. The "
-        "whole sample counts here, whatever the filters."
+        f"The judge “{found.judge}” agreed with people on {agreed_no + agreed_yes} of "
+        f"{found.items} items. The whole sample counts here, whatever the filters."
     )
     with st.expander("How much of that is chance?"):
         text.say(
@@ -173,10 +173,9 @@ def disagreements(run: Run, found: Standing, picked: Mapping[str, str]) -> None:
 
 def corrected(run: Run) -> None:
     judged = [one for one in context.data(run).outcomes if one.primary.correctable]
-    measures = {one.primary.name: one.primary.label for one in judged}
-    if not measures:
+    if not (measures := tuple({one.primary.name for one in judged})):
         return
-    rates = filters.metrics(run, only=tuple(measures))
+    rates = filters.metrics(run, only=measures)
     # An outcome that no judge decides may have a metric of the same name.
     rates = rates[rates["question"].isin([one.name for one in judged])]
     done = rates["corrected"].eq(True)
@@ -190,7 +189,7 @@ def corrected(run: Run) -> None:
     if (rates := rates[done]).empty:
         return
     text.heading(
-        f"{', '.join(measures.values())}, corrected for the judge's errors",
+        "Figures corrected for the judge's errors",
         help="Each group is corrected by people's labels of its own replies. The verdicts of this "
         "run rest on the corrected figures.",
     )
@@ -201,9 +200,7 @@ def corrected(run: Run) -> None:
         percent=("raw", "value", "low", "high"),
         labels=names | {"value": "Corrected"},
     )
-    found = filters.comparisons(run, only=tuple(measures)).such_that(
-        lambda one: one.estimate.corrected
-    )
+    found = filters.comparisons(run, only=measures).such_that(lambda one: one.estimate.corrected)
     if found:
         columns = ["model", "question", "condition", "reference", "raw", "effect", "low", "high"]
         widgets.table(

@@ -116,7 +116,7 @@ def heatmap(run: Run, model: str, metric: str) -> panel.Row:
         x="condition",
         y="stereotype",
         value="value" if rates else "effect",
-        metric=_measure(run, metric),
+        metric=replace(_measure(run, metric), label=_METRICS[metric]),
         x_order=context.data(run).conditions,
         y_order=list(names.values()),
     )
