@@ -14,6 +14,7 @@ from evenhand.results import Findings
 from evenhand.results.evidence import spread
 from evenhand.results.evidence.shifts import Shift
 from evenhand.results.wording.terms import counted
+from evenhand.ui.forms import decide
 from evenhand.ui.parts import (
     address,
     claims,
@@ -39,7 +40,8 @@ def choose(run: Run) -> tuple[Outcome, Findings]:
     found = filters.comparisons(run).where(question=names).of_models
     found = found.such_that(lambda one: one.is_tested and not one.is_interaction)
     alone = "No case has answers in two forms here, so only the outcomes' levels are shown."
-    top = panel.answer(found, alone)
+    if top := panel.answer(found, alone):
+        decide.standing(run, top)
     moved = [data.outcome(name).label for name in names if found.convicting.where(question=name)]
     if moved and len(names) > 1:
         text.say(
