@@ -40,6 +40,14 @@ def test_the_only_accent_may_come_late(encoding):
     assert read_table(delimited(rows, encoding=encoding)).values("text")[-1] == "Zoë"
 
 
+def test_an_accent_beyond_the_sample_is_utf_8_or_is_named(monkeypatch):
+    monkeypatch.setattr("evenhand.datasets.formats.decoding._SAMPLE", 50)
+    rows = [["id", "text"], *[["1", "A cough."]] * 9, ["2", "Zoë coughs"]]
+    assert read_table(delimited(rows)).values("text")[-1] == "Zoë coughs"
+    with pytest.raises(InputError, match="line 11: the text is damaged, or is not utf-8"):
+        read_table(delimited(rows, encoding="cp1252"))
+
+
 def test_a_mix_of_two_encodings_says_how_to_find_the_line():
     file = Upload("f.csv", "id,text\n1,José\n".encode() + "2,Zoë has a cough\n".encode("cp1252"))
     assert "it mixes two encodings: --encoding utf-8" in read_table(file).notes[0]

@@ -98,6 +98,21 @@ def test_json_numbers_stay_as_typed_and_nested_objects_become_columns():
     assert (table.values("id"), table.values("o.A")) == (["1.10", "1.1"], ["x", ""])
 
 
+def test_json_may_span_the_blocks_that_it_is_read_in(monkeypatch):
+    monkeypatch.setattr("evenhand.datasets.formats.structured._BLOCK", 15)
+    text = '{"id": 1, "text": "a"}\n\n{"id": 2, "text": "b"}\n{\n "id": 3,\n "text": "c"\n}\n'
+    table = read_table(text_file(text, "f.jsonl"))
+    assert [(row.line, row.cells["text"]) for row in table.rows] == [(1, "a"), (3, "b"), (4, "c")]
+    assert "line 9, column 8" in refusal(text_file(text + '{"id": 4,\n "text"}', "f.jsonl"))
+
+
+@pytest.mark.parametrize(
+    "text", ["```csv\nid,text\n1,a\n```\n", '```json\n[{"id": 1, "text": "a"}]\n```']
+)
+def test_a_table_that_was_copied_with_its_code_fence(text):
+    assert cells_of(text_file(text)) == [["id", "text"], ["1", "a"]]
+
+
 def test_rows_are_numbered_as_an_editor_numbers_them():
     table = read_table(text_file('Title\n\nid,text\n1,"two\nlines"\n\n2,b\n'), expect=HEADER)
     assert [row.line for row in table.rows] == [4, 7]
