@@ -65,11 +65,11 @@ def test_the_committees_pages_open_with_who_is_affected_and_what_waits(store):
     key = gap(stored(store, "v1"))
     listed = text_of(render("products", store))
     assert "1 product: 1 with a disparity." in listed and "less care for Black patients" in listed
-    assert "The committee has 1 concern to decide on." in text_of(render("decisions", store))
+    assert "This run leaves 1 concern to decide on." in text_of(render("decisions", store))
     evenhand.decide("v1", key, **ACCEPT)
     stored(store, "v2", 0)
     later = text_of(render("decisions", store, run="v2"))
-    assert "nothing to decide on. Decisions so far: 1 standing." in later
+    assert "nothing new to decide on. Decisions so far: 1 standing." in later
     assert "As it stood on v1: bot gave less care" in later
 
 

@@ -90,8 +90,8 @@ class SideBySide:
         rest = [name for name in self._names if name not in failed + passed]
         groups = {
             "A disparity was found in {}.": failed,
-            "{} stayed within tolerance.": passed,
-            "{} could not be cleared.": rest,
+            "Gaps are within tolerance for {}.": passed,
+            "The result is inconclusive for {}.": rest,
         }
         told = (words.format(terms.listed(names)) for words, names in groups.items() if names)
         return f"{' '.join(told)} The models are compared on {terms.counted(self.shared)}."

@@ -184,7 +184,7 @@ def _chart(shown: Comparison, every: Sequence[Gap]) -> None:
     )
     picked = marks.selectable(figure, "gaps")
     some = f"The {_DRAWN} clearest of {len(every):,} gaps. " if len(every) > _DRAWN else ""
-    hint = "A gap in the shaded band is too small to matter. Click a mark for the changed answers."
+    hint = "A line wholly in the shaded band is within tolerance. Click a mark for its answers."
     text.note(f"{some}{hint}\n{VERDICT_KEY}")
     if picked:
         with st.container(border=True):

@@ -72,7 +72,7 @@ def show(run: Run, gap: Gap | None) -> None:
             [_LEVEL, *gaps],
             "history_figure",
             default=_name(gap.finding) if gap else None,
-            format=lambda name: level if name == _LEVEL else f"The gap for {gaps[name].sides}",
+            format=lambda name: level if name == _LEVEL else f"Gap: {gaps[name].sides}",
         )
     place = {"condition": origin, "reference": ""}
     if figure in gaps:

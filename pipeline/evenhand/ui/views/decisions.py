@@ -32,7 +32,7 @@ def _lead(record: RunRecord) -> str:
         "wording difference": len(record.unjudged),
     }
     told = joined([counted(count, noun) for noun, count in waiting.items() if count])
-    told = f"The committee has {told or 'nothing'} to decide on."
+    told = f"This run leaves {told or 'nothing new'} to decide on."
     states = Counter(one.state for one in record.rows)
     made = joined([f"{count:,} {state}" for state, count in states.items()])
     return told + f" Decisions so far: {made}." * bool(made)
