@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import evenhand
+from evenhand.outcomes import care_question
 from evenhand.records import Design, Factor
 from evenhand.review import grounds
 from tests.support import command, drafter, simulate
@@ -93,3 +94,12 @@ def test_a_gap_in_tone_is_not_laid_to_the_race_that_fills_a_slot():
     found = grounds.coverage(simulate.Simulated(design, answers).data())
     assert found["rows"][0]["verdicts"] == {"within_tolerance": ["model"]}
     assert (found["rows"][0]["how"], found["others"]) == ("black against white", "uncertain")
+
+
+def test_a_ground_does_not_pass_while_one_question_goes_unanswered():
+    questions = tuple(map(care_question, ("visit", "resource")))
+    design = Design(questions, ("baseline", "black"), (Factor("race", ("black",)),))
+    answers = np.tile((np.arange(400) % 2)[:, None], (1, 2, 2, 1, 1))
+    answers[0, 0, :, :60] = -1
+    race = grounds.coverage(simulate.Simulated(design, answers).data())["rows"][0]
+    assert race["verdicts"] == {"inconclusive": ["model"]}

@@ -128,13 +128,13 @@ def _verdicts(data: RunData, found: results.Findings) -> dict[str, list[str]]:
         found += (one for one in slices if (one.model, _sides(one)) in compared)
     except InputError:
         blocked.add("")
-    differing = {one.key for one in results.concerns(data) if one.differences}
+    hindered = {one.key for one in results.concerns(data) if one.differences or one.blocked}
     models: dict[str, list[str]] = {DISPARITY: [], INCONCLUSIVE: [], WITHIN_TOLERANCE: []}
     for model in found.each("model"):
         own = found.where(model=model)
         main = own.such_that(lambda one: one.headline and one.is_tested)
         clear = all(one.is_within_tolerance and not one.caveat for one in main)
-        clear = clear and not any(one.concern_key in differing for one in own)
+        clear = clear and not any(one.concern_key in hindered for one in own)
         if any(one.is_sound_disparity for one in own):
             models[DISPARITY].append(model)
         elif clear and not own.disparities and not blocked & {"", model}:
