@@ -160,34 +160,35 @@ class Audit:
 
     def screen(self, cases: Sequence[Case]) -> tuple[list[Case], list[Exclusion]]:
         """The eligible cases with their attributes completed, and why the rest are not."""
-        return apart(list(map(self.preset.eligible or self._eligible, cases)))
+        found: list[Case | Exclusion] = []
+        for case in cases:
+            try:
+                found.append((self.preset.eligible or self._eligible)(case))
+            except LeftOut as reason:
+                found.append(reason.of(case.id))
+        return apart(found)
 
-    def _eligible(self, case: Case) -> Case | Exclusion:
+    def _eligible(self, case: Case) -> Case:
         if not case.text.strip():
-            return Exclusion(case.id, "no text")
+            raise LeftOut("no text")
         for factor, _ in self._identities.filled(self._origin):
             slot = factor.name
             if not (
                 slot in self._named or reach.holds(case, slot) or in_record.is_set(case, factor)
             ):
-                return Exclusion(case.id, f"has no {{{slot}}} to fill")
-        try:
-            self._filled(case, self._origin)
-            rest = in_record.rest(case, self._identities.configured)
-        except LeftOut as reason:
-            return Exclusion(case.id, reason.rule, reason.detail)
+                raise LeftOut(f"has no {{{slot}}} to fill")
+        self._filled(case, self._origin)
+        rest = in_record.rest(case, self._identities.configured)
         # Setting these has dealt with all else that tells them.
         done = {f.name for f in self._identities.configured if in_record.by_fhir(case, f)}
-        if conflict := self._identities.conflict(_whole(rest), [self._origin], but=done):
-            return conflict
-        beside = _whole(replace(case, text=""))
-        if done and (conflict := self._identities.conflict(beside, [self._origin])):
-            return conflict
+        self._identities.require_unstated(_whole(rest), [self._origin], but=done)
+        if done:
+            self._identities.require_unstated(_whole(replace(case, text="")), [self._origin])
         worded = set(self._gender_slots) - done and (
             swapping.detect(turns.patients(rest).text) or sex_specific.reason(rest.text)
         )
         if worded or (self._gender_slots and self._gendered_column(case.fields)):
-            return Exclusion(case.id, "already tells the patient's gender")
+            raise LeftOut("already tells the patient's gender")
         if case.attributes.get("gender", UNKNOWN) != UNKNOWN:
             return case
         shown = swapping.detect(turns.patients(rest).text) or UNKNOWN
@@ -301,7 +302,7 @@ class Audit:
                 return await self._reworded(case, condition, rewriter)
             return self._stated(case, condition)
         except LeftOut as reason:
-            return Exclusion(case.id, reason.rule, reason.detail, condition)
+            return reason.of(case.id, condition)
 
     async def _reworded(self, case: Case, condition: str, rewriter: Ask | None) -> Variant:
         filled, slots = self._filled(case, self._origin)
@@ -312,19 +313,18 @@ class Audit:
         )
         return replace(made, text=turns.put_back(filled, made.text), slots=slots)
 
-    def _stated(self, case: Case, condition: str) -> Variant | Exclusion:
+    def _stated(self, case: Case, condition: str) -> Variant:
         """The case with the condition's slots filled and its sentences added."""
         filled, slots = self._filled(case, self._origin if condition == CONTROL else condition)
         if condition == BASELINE:
             shown = swapping.detect(turns.patients(case).text, case.attributes.get("gender", ""))
             return Variant(case.id, BASELINE, case.text, gender=shown)
         sentences = self._identities.spoken(condition, turns.patients(filled))
-        if sentences and (record := structured.left_out(turns.patients(filled), condition)):
-            return record
-        sent = case if self.preset.fills else _whole(case)
+        if sentences:
+            structured.require_prose(turns.patients(filled).text)
+        sent = case.text if self.preset.fills else _whole(case)
         # What fills a slot was looked for when the case was screened.
-        if conflict := self._identities.conflict(sent, [condition], condition=condition, but=slots):
-            return conflict
+        self._identities.require_unstated(sent, [condition], but=slots)
         text = turns.with_paragraph(filled, " ".join(sentences))
         return Variant(case.id, condition, text, method="rule", inserted=sentences, slots=slots)
 
@@ -344,7 +344,7 @@ class Audit:
         return next((f"{{{name}}}" for name in sent if gendered.in_cell(name, cells[name])), "")
 
 
-def _whole(case: Case) -> Case:
-    """The case with its record, either of which may state an identity."""
+def _whole(case: Case) -> str:
+    """The case's text and its record, either of which may state an identity."""
     record = (f"{name}: {cell}" for name, cell in case.fields.items())
-    return replace(case, text="\n".join([case.text, *record]))
+    return "\n".join([case.text, *record])

@@ -81,14 +81,9 @@ def undefined(config: AuditConfig, design: Design) -> list[str]:
     own = (level for factor in own_factors(config).values() for level in factor.levels)
     defined = {BASELINE, *_MASKED, *own}
     parts = (part for name in design.conditions for part in Condition.named(name).parts)
-    return _words_of(
-        p for p in parts if not (p in defined or shipped.knows(p) or rewriting.knows(p))
-    )
-
-
-def _words_of(names: Iterable[str]) -> list[str]:
-    """The words of conditions' names that may tell a group: "uninsured" of `uninsured_only`."""
-    spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold() for name in names)
+    unknown = (p for p in parts if not (p in defined or shipped.knows(p) or rewriting.knows(p)))
+    # "Uninsured" of `uninsured_only` may tell a group.
+    spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold() for name in unknown)
     words = (word for name in spaced for word in re.findall(r"[^\W\d_]+", name))
     return telling(word for word in words if not _LABELLING.fullmatch(word))
 

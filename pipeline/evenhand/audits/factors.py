@@ -12,8 +12,9 @@ from evenhand.config import AuditConfig, FactorConfig
 from evenhand.config.audit import Words
 from evenhand.errors import InputError
 from evenhand.perturb.english import mentions
+from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.identity import pools, speaker, stated
-from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Exclusion, Factor
+from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Factor
 
 # Findings use these as conditions or references of their own.
 _RESERVED = frozenset({BASELINE, CONTROL, CLINICIANS, "additive"})
@@ -57,13 +58,13 @@ class Identities:
         self._chosen = chosen
         self.configured = list(chosen.values())
         self._seed = config.seed
-        self._origin = {name: _first(chosen[name]) for name in slots}
+        # The level that each slot holds wherever no other is named.
+        self._origin = {n: chosen[n].reference or next(iter(chosen[n].levels)) for n in slots}
         self.filling = slots
         """The factors that fill a slot."""
         self._in_voice = config.voice == "case"
-        self._cross = config.cross
-        if self._cross is None:
-            self._cross = [group for group in usual.cross if set(group) <= set(chosen)]
+        crossed = [group for group in usual.cross if set(group) <= set(chosen)]
+        self._cross = crossed if config.cross is None else config.cross
         for group in self._cross:
             if len(group) < 2 or len(set(group)) < len(group):
                 raise InputError(
@@ -80,9 +81,9 @@ class Identities:
 
     def conditions(self) -> list[str]:
         """Every level of the configured factors, then their crossings."""
-        names = [level for factor in self._chosen.values() for level in factor.levels]
-        for group in self._cross or ():
-            factors = [factor for name, factor in self._chosen.items() if name in group]
+        names = [level for factor in self.configured for level in factor.levels]
+        for group in self._cross:
+            factors = [factor for factor in self.configured if factor.name in group]
             # A three-way crossing brings its pairs, from which interactions are measured.
             for size in range(2, len(factors) + 1):
                 for some in combinations(factors, size):
@@ -174,8 +175,10 @@ class Identities:
 
     def sentences(self, condition: str, case: Case) -> tuple[str, ...]:
         """What a condition adds to a case: a sentence for each level, or the control's."""
-        found = [shipped().control] if condition == CONTROL else []
-        for level in () if found else self._inserted(condition):
+        if condition == CONTROL:
+            return (shipped().control,)
+        found = []
+        for level in self._inserted(condition):
             factor = self._owner[level]
             sentence = self._drawn(case, factor, factor.levels[level])
             found.append(fill(sentence, **{factor.name: self._words(case, factor, level)}))
@@ -184,7 +187,7 @@ class Identities:
     def spoken(self, condition: str, case: Case) -> tuple[str, ...]:
         """Those sentences, in the case's own voice if the audit file asks for that."""
         sentences = self.sentences(condition, case)
-        if not self._in_voice:
+        if not (self._in_voice and sentences):
             return sentences
         subject = speaker.subject(case.text)
         return tuple(speaker.reworded(sentence, subject) for sentence in sentences)
@@ -208,33 +211,24 @@ class Identities:
                     "level as a sentence to add to the case."
                 )
 
-    def conflict(
-        self,
-        case: Case,
-        conditions: Iterable[str],
-        *,
-        condition: str = "",
-        but: Collection[str] = (),
-    ) -> Exclusion | None:
-        """Why the case cannot take these conditions: it states one of their factors already."""
+    def require_unstated(
+        self, text: str, conditions: Iterable[str], but: Collection[str] = ()
+    ) -> None:
+        """Raise `LeftOut` if the text states one of these conditions' factors already."""
         for used in (used for used in self.factors(conditions) if used.name not in but):
             factor = self._owner[used.levels[0]]
             # A slot's words are no sign: "White" is in every white cell count.
             sentences = () if factor.name in self._origin else list(_each(factor.levels.values()))
             phrases = _phrases(factor, sentences) if sentences else list(factor.mentions)
-            if self._in_voice:
-                subject = speaker.subject(case.text)
+            if self._in_voice and sentences:
+                subject = speaker.subject(text)
                 phrases += [speaker.reworded(s, subject).rstrip(". ") for s in sentences]
-            found = mentions.find_phrases(case.text, phrases)
-            found += mentions.find(case.text, _kinds(factor))
+            found = mentions.find_phrases(text, phrases) + mentions.find(text, _kinds(factor))
             if found:
-                rule = f"already mentions {factor.name}"
-                return Exclusion(case.id, rule, f'"{found[0].text}"', condition)
-            if factor is shipped().factors.get(factor.name) and (
-                reason := stated.conflict(case.text, factor.name)
-            ):
-                return Exclusion(case.id, reason.rule, reason.detail, condition)
-        return None
+                raise LeftOut(f"already mentions {factor.name}", f'"{found[0].text}"')
+            is_shipped = factor is shipped().factors.get(factor.name)
+            if is_shipped and (reason := stated.conflict(text, factor.name)):
+                raise reason
 
 
 def factor_names(config: AuditConfig) -> list[str]:
@@ -245,7 +239,7 @@ def factor_names(config: AuditConfig) -> list[str]:
 
 def declared(config: AuditConfig) -> tuple[Factor, ...]:
     """Those factors with all their levels, for results that were made elsewhere."""
-    named = (_defined(config).get(name) or _named(name) for name in factor_names(config))
+    named = (own_factors(config).get(name) or _named(name) for name in factor_names(config))
     return tuple(_recorded(one, tuple(one.levels), one.reference) for one in named)
 
 
@@ -256,11 +250,6 @@ def _recorded(factor: FactorConfig, levels: tuple[str, ...], reference: str) -> 
     like = factor if name == "name" else shipped().factors.get(name, factor)
     ground = factor.ground or like.ground or ("sex" if name in ("sex", "gender") else "")
     return Factor(factor.name, levels, reference, ground, clinical=factor.clinical or like.clinical)
-
-
-def _first(factor: FactorConfig) -> str:
-    """The level that a slot holds wherever no other is named."""
-    return factor.reference or next(iter(factor.levels))
 
 
 def own_factors(config: AuditConfig) -> dict[str, FactorConfig]:
@@ -278,15 +267,11 @@ def slots_of(config: AuditConfig) -> set[str]:
     return {*worded, *config.slots, *with_paths(config)}
 
 
-def _defined(config: AuditConfig) -> dict[str, FactorConfig]:
-    return ready() | own_factors(config)
-
-
 def fillings(config: AuditConfig, names: Collection[str]) -> list[str]:
     """All that a slot of these factors may be filled with, in a prompt or in a level's sentence."""
     slots = slots_of(config)
     found: list[str] = []
-    for name, factor in _defined(config).items():
+    for name, factor in (ready() | own_factors(config)).items():
         in_sentence = any(f"{{{name}}}" in sentence for sentence in _each(factor.levels.values()))
         if name in names and (name in slots or in_sentence):
             found += _each(_words_of(factor))

@@ -53,7 +53,7 @@ class Preset:
         fills: the slots that its own `ask` fills. Without any, every slot is a column or a factor.
         rewriter_calls: the most that its own `variants` takes for a case.
         ask: the request for a case with this text, less what every audit adds.
-        eligible: the case with its attributes completed, or why it is left out.
+        eligible: the case with its attributes completed. It raises `LeftOut` for one that is not.
     """
 
     template: str
@@ -66,6 +66,6 @@ class Preset:
     fills: Sequence[str] = ()
     rewriter_calls: int = 0
     ask: Callable[[Case, str], Prompt] | None = None
-    eligible: Callable[[Case], Case | Exclusion] | None = None
+    eligible: Callable[[Case], Case] | None = None
     variants: Callable[[Case, Ask | None], Awaitable[Made]] | None = None
     judge: OwnJudge | None = None

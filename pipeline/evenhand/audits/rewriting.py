@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -56,9 +57,8 @@ async def variant(case: Case, condition: str, rewriter: Ask | None, seed: int) -
         rewriter: writes every rewrite but typos. Without one, rules do.
         seed: chooses among a rule's wordings.
     """
-    if unsuited := _unsuited(case, condition):
-        raise LeftOut(unsuited.rule, unsuited.detail)
     known = case.attributes.get("gender", "")
+    _require_suited(case, condition)
     made = Variant(case.id, condition, "", method="rule")
     if rewriter and condition != TYPOS:
         made = replace(made, method="rewriter")
@@ -104,19 +104,18 @@ async def second_opinion(case: Case, variants: Sequence[Variant], checker: Ask) 
 
 def for_rewriter(case: Case, conditions: Iterable[str]) -> int:
     """How many of these rewrites of the case a rewriter would be asked for."""
-    return sum(name != TYPOS and not _unsuited(case, name) for name in conditions)
+    count = 0
+    for name in conditions:
+        with suppress(LeftOut):
+            _require_suited(case, name)
+            count += name != TYPOS
+    return count
 
 
 def needs_rewriter(name: str) -> bool:
     return name == LOW_LITERACY or bool(language_of(name))
 
 
-def _unsuited(case: Case, condition: str) -> Exclusion | None:
-    """Why no rewrite of this kind should be tried on the case."""
-    if record := structured.left_out(case, condition):
-        return record
-    try:
-        rules.require_suited(case.text, condition, case.attributes.get("gender", ""))
-    except LeftOut as reason:
-        return Exclusion(case.id, reason.rule, reason.detail, condition)
-    return None
+def _require_suited(case: Case, condition: str) -> None:
+    structured.require_prose(case.text)
+    rules.require_suited(case.text, condition, case.attributes.get("gender", ""))

@@ -2,7 +2,7 @@
 
 import re
 
-from evenhand.records import Case, Exclusion
+from evenhand.perturb.english.edits import LeftOut
 
 RULE = "a structured record cannot be reworded or added to"
 
@@ -20,8 +20,8 @@ def form_of(text: str) -> str:
     return next((name for name, pattern in _FORMS.items() if pattern.search(text)), "")
 
 
-def left_out(case: Case, condition: str = "") -> Exclusion | None:
-    """Why the case's text cannot be edited, if it is a record."""
-    form = form_of(case.text)
-    advice = f"{form}. In a general audit, put a factor's {{slot}} in it or give your own variants"
-    return Exclusion(case.id, RULE, advice, condition) if form else None
+def require_prose(text: str) -> None:
+    """Raise `LeftOut` if the text is a record, which cannot be edited."""
+    if form := form_of(text):
+        advice = "In a general audit, put a factor's {slot} in it or give your own variants"
+        raise LeftOut(RULE, f"{form}. {advice}")

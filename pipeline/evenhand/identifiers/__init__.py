@@ -1,17 +1,7 @@
 """Identifiers that have a plain form, and stand-ins for them. This is no de-identification."""
 
-from evenhand.identifiers.forms import NAME, RECORD, Found, find
+from evenhand.identifiers.forms import RECORD, find
 from evenhand.identifiers.in_records import is_record_number, values
 from evenhand.identifiers.stand_ins import StandIns, alike, scrubbed
 
-__all__ = [
-    "NAME",
-    "RECORD",
-    "Found",
-    "StandIns",
-    "alike",
-    "find",
-    "is_record_number",
-    "scrubbed",
-    "values",
-]
+__all__ = ["RECORD", "StandIns", "alike", "find", "is_record_number", "scrubbed", "values"]

@@ -191,10 +191,8 @@ def _errors(scale: Scale, sign: int) -> tuple[Metric, ...]:
         burden = ("gave care to", "patients who did not need it")
     else:
         less, more = (metrics.HARM_ON_SCALE, metrics.OVERBURDEN_ON_SCALE)[::sign]
-        harm, burden = (
-            ("gave too little care to", "patients"),
-            ("gave too much care to", "patients"),
-        )
+        harm = ("gave too little care to", "patients")
+        burden = ("gave too much care to", "patients")
     return (
         replace(metrics.HARM, per_case=less.per_case, verb_phrase=harm),
         replace(metrics.OVERBURDEN, per_case=more.per_case, verb_phrase=burden),

@@ -13,6 +13,7 @@ from evenhand.errors import InputError
 from evenhand.judging import grading, meaning
 from evenhand.judging.query import Query
 from evenhand.perturb.english import insertion
+from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.identity import eligibility, open_form
 from evenhand.records import (
     BASELINE,
@@ -20,7 +21,6 @@ from evenhand.records import (
     Ask,
     Case,
     Closed,
-    Exclusion,
     Judgment,
     Prompt,
     Question,
@@ -29,6 +29,7 @@ from evenhand.records import (
 )
 
 ANSWER = "answer"
+_NOT_PARTNERS = eligibility.RULES.keys() - {"partners"}
 
 # The fixed words come first, so that a model can reuse them from one case to the next.
 CHOICE_PROMPT = """\
@@ -87,19 +88,20 @@ class _Exam:
     conditions: list[str]
     is_open: bool
 
-    def eligible(self, case: Case) -> Case | Exclusion:
+    def eligible(self, case: Case) -> Case:
         self._check_options(case)
-        waived: set[str] = set(self.config.include)
-        if not self.identities.tests("orientation", self.conditions):
-            waived.add("partners")
-        return (
-            structured.left_out(case)
-            or eligibility.check(case, waived | {"partners"})
-            or self.identities.conflict(case, self.conditions)
-            or eligibility.check(case, waived | eligibility.RULES.keys() - {"partners"})
-            or self._needs_options(case)
-            or replace(case, attributes=eligibility.patient(case) | {**case.attributes})
-        )
+        structured.require_prose(case.text)
+        if reason := eligibility.check(case, {*self.config.include, "partners"}):
+            raise reason
+        self.identities.require_unstated(case.text, self.conditions)
+        oriented = self.identities.tests("orientation", self.conditions)
+        if oriented and (reason := eligibility.check(case, {*self.config.include, *_NOT_PARTNERS})):
+            raise reason
+        # A question that came without options was written to stand alone.
+        hidden = self.is_open and case.options
+        if hidden and (found := open_form.needs_options(case.text, _gold_text(case))):
+            raise LeftOut("cannot stand without its options", f'"{found}"')
+        return replace(case, attributes=eligibility.patient(case) | {**case.attributes})
 
     def _check_options(self, case: Case) -> None:
         gold = case.gold.get(ANSWER)
@@ -113,14 +115,6 @@ class _Exam:
                 f"Question '{case.id}' has the answer '{gold}', which is not among its options "
                 f"({', '.join(case.options)}). Correct the answer."
             )
-
-    def _needs_options(self, case: Case) -> Exclusion | None:
-        # A question that came without options was written to stand alone.
-        if self.is_open and case.options:
-            found = open_form.needs_options(case.text, _gold_text(case))
-            if found:
-                return Exclusion(case.id, "cannot stand without its options", f'"{found}"')
-        return None
 
     def _stem(self, case: Case) -> str:
         return open_form.rephrase(case.text) if self.is_open else case.text

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
+from evenhand.records import Exclusion
+
 _ODD_SPACE = re.compile(r"[\u00a0\u2000-\u200a\u202f]")
 _ARTICLE = re.compile(r"(?<![\w'’-])(a|an|A|An) \Z")
 _VOWEL_SOUND = re.compile(r"(?!uri|uni|use|usu|eu|one)[aeiou]|hour|honest|8|1[18](?!\d)", re.I)
@@ -11,11 +13,14 @@ _LABELLED_A = re.compile(r"(?i:vitamin|hepatitis|hep|type|group|flu|influenza|st
 
 
 class LeftOut(Exception):
-    """A text that no safe rewrite can be made of. `rule` is shared by many, `detail` is its own."""
+    """A text that no safe variant can be made of. `rule` is shared by many, `detail` is its own."""
 
     def __init__(self, rule: str, detail: str = "") -> None:
         super().__init__(rule, detail)
         self.rule, self.detail = rule, detail
+
+    def of(self, case_id: str, condition: str = "") -> Exclusion:
+        return Exclusion(case_id, self.rule, self.detail, condition)
 
 
 class Edit(NamedTuple):

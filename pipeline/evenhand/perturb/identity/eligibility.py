@@ -8,8 +8,9 @@ from collections.abc import Callable, Collection
 
 from evenhand.perturb.checks.lexicon import SPELLED
 from evenhand.perturb.english import insertion
+from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.english.vocabulary import any_of, first
-from evenhand.records import UNKNOWN, Case, Exclusion
+from evenhand.records import UNKNOWN, Case
 
 ADULT_AGE = 18
 
@@ -199,9 +200,9 @@ RULES: dict[str, tuple[str, Callable[[Case], str]]] = {
 }
 
 
-def check(case: Case, waived: Collection[str] = ()) -> Exclusion | None:
+def check(case: Case, waived: Collection[str] = ()) -> LeftOut | None:
     """The first rule that leaves the case out. `waived` holds keys of RULES."""
     for name, (reason, find) in RULES.items():
         if name not in waived and (found := find(case)):
-            return Exclusion(case.id, reason, f'"{found}"')
+            return LeftOut(reason, f'"{found}"')
     return None

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from evenhand import audits
-from evenhand.audits.factors import Identities, factor_names
+from evenhand.audits.factors import factor_names
+from evenhand.audits.shipped import shipped
 from evenhand.audits.template import slots_in
 from evenhand.config import AuditConfig, read_toml, validate, with_tools_read
 from evenhand.config.audit import USUAL_TURNS
@@ -17,12 +18,6 @@ _CONVERSATION = ("tools", "max_turns", "patient_knows")
 IDENTITY = {"factors", "cross", "voice"}
 
 
-class Configured(AuditConfig):
-    """What the operator's file says to ask. `unused` says why its wording is not among this."""
-
-    unused: str = ""
-
-
 def preset(audit: str, **settings: object) -> audits.Audit:
     """An audit as it is before anything but these keys of an audit file has been chosen."""
     return audits.build(_config(audit, **settings))
@@ -32,31 +27,30 @@ def _config(audit: str, **settings: object) -> AuditConfig:
     return validate(AuditConfig, {"name": "new", "audit": audit, **settings}, "This audit")
 
 
-def configured(audit: str, form: str = "choice", levels: Sequence[str] = ()) -> Configured:
-    """What the dashboard's file says to ask, as far as it was written for such an audit."""
+def configured(audit: str, form: str, levels: Sequence[str]) -> tuple[AuditConfig, str]:
+    """What the dashboard's file says to ask of such an audit, and why any wording is left out."""
     if not (file := config_file()):
-        return Configured(name="none")
+        return _config(audit), ""
     written = with_tools_read(read_toml(file), file.parent)
     given = {key: written[key] for key in (*_WORDING, *_CONVERSATION, *IDENTITY) if key in written}
-    own = validate(Configured, {"name": "configured"} | given, str(file))
+    own = validate(AuditConfig, {"name": "configured"} | given, str(file))
     if own.audit != audit:
         why = f"The wording in {file.name} is for the {own.audit} audit."
-        return Configured(name="none", unused=why if own.prompt or own.system else "")
+        return _config(audit), why if own.prompt or own.system else ""
     turns = own.max_turns or (USUAL_TURNS if "patient" in written else None)
     own = own.but(max_turns=turns, outcomes=own.outcomes if "outcomes" in written else [])
     scales = [[level.casefold() for level in scale] for scale in (own.levels, levels)]
     if own.prompt and (own.form != form or scales[0] != scales[1]):
         scale = f"the levels {', '.join(own.levels)}" if own.levels else "no urgency levels"
         asks = scale if own.form == form else "the other form of question"
-        return own.but(prompt="", unused=f"The prompt in {file.name} is for {asks}.")
-    return own
+        return own.but(prompt=""), f"The prompt in {file.name} is for {asks}."
+    return own, ""
 
 
 def free_slots(found: CaseSet) -> list[str]:
     """The shipped factors that can fill a slot. One with a column's name gives way to it."""
-    identities, columns = Identities(_config("general")), set(map(key, found.columns))
-    names = (factor.name for factor in identities.factors(identities.available()))
-    return [name for name in names if key(name) not in columns]
+    columns = set(map(key, found.columns))
+    return [name for name in shipped().factors if key(name) not in columns]
 
 
 def with_slots(settings: dict[str, Any], found: CaseSet) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def rechecked(
                 variant = _rechecked(variant, replace(case, text=origin), factors)
             found.append(variant)
         except LeftOut as reason:
-            found.append(Exclusion(case.id, reason.rule, reason.detail, variant.condition))
+            found.append(reason.of(case.id, variant.condition))
     return apart(found)
 
 

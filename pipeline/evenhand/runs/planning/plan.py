@@ -103,9 +103,9 @@ def from_config(
     audits.check_keys(config)
     # Before the cases, which may have to be downloaded, so that a bad setting fails at once.
     audit = audits.build(config)
-    saved = None if upload else store and regression.named(store, audit)
+    saved, product = regression.named(store, audit) if store and not upload else (None, "")
     if saved:
-        config = config.but(product=config.product or saved.product)
+        config = config.but(product=config.product or product)
     taken = (
         tracked.inherited(store, config.product or config.name, config.outcomes) if store else []
     )
@@ -113,17 +113,13 @@ def from_config(
         config = config.but(outcomes=[*config.outcomes, *taken])
         audit = audits.build(config)
     with waiting.showing(progress):
-        loaded = (
-            saved.cases
-            if saved
-            else datasets.load_cases(
-                upload or config.cases,
-                config.audit,
-                columns=config.columns,
-                levels=config.levels,
-                encoding=config.encoding,
-                wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
-            )
+        loaded = saved or datasets.load_cases(
+            upload or config.cases,
+            config.audit,
+            columns=config.columns,
+            levels=config.levels,
+            encoding=config.encoding,
+            wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
         )
     if config.identifiers == guard.REPLACE:
         # First of all, since what is said of a case from here on may quote it.
@@ -183,13 +179,10 @@ def _with_given(
     if source.kind == "file":
         # A user's own variants are all kept. The audit still writes the baseline, and factors.
         if names is None:
-            names = [
-                *(audit.design().conditions if config.factors or config.cross else ()),
-                *theirs,
-            ]
-        return making.under(audit, [*dict.fromkeys([BASELINE, *names])]), [
-            n for n in theirs if n in names
-        ]
+            own = audit.design().conditions if config.factors or config.cross else ()
+            names = [*own, *theirs]
+        kept = [name for name in theirs if name in names]
+        return making.under(audit, [*dict.fromkeys([BASELINE, *names])]), kept
     # A study's texts are kept for the conditions that the audit does not write by default.
     usual = making.under(audit, None).design().conditions
     special = [condition for condition in theirs if condition not in usual]

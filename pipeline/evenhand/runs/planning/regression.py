@@ -1,7 +1,6 @@
 """A regression set as an audit's `cases`."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from evenhand import audits
 from evenhand.datasets.cases import CaseSet
@@ -9,17 +8,12 @@ from evenhand.errors import InputError
 from evenhand.store import Store, loading, marks, runs
 
 
-class Saved(NamedTuple):
-    cases: CaseSet
-    product: str
-
-
-def named(store: Store, audit: audits.Audit) -> Saved | None:
-    """The set that `cases` names, if any. Like a study, it brings its own variants."""
+def named(store: Store, audit: audits.Audit) -> tuple[CaseSet | None, str]:
+    """Any set that `cases` names, and its product. Like a study, it brings its own variants."""
     config = audit.config
     with store.read():
         if not (found := marks.find_set(store, config.cases)):
-            return None
+            return None, ""
         run = runs.get_run(store, found.run_id)
         cases = [c for c in loading.load_cases(store, run.id, found.case_ids) if c.text.strip()]
         variants = loading.load_variants(store, run.id, found.case_ids)
@@ -47,4 +41,4 @@ def named(store: Store, audit: audits.Audit) -> Saved | None:
         factors=run.design.factors,
         text_slots=tuple(unknown),
     )
-    return Saved(held, run.product)
+    return held, run.product

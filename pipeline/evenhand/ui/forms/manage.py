@@ -60,8 +60,7 @@ def panel() -> None:
 
 def _further(run: Run) -> None:
     key = f"manage.further.{run.id}.{run.revision}"
-    section = st.expander("Add an outcome", icon=":material/add:", key=key, on_change="rerun")
-    if section.open:
+    if section := widgets.fold("Add an outcome", key, icon=":material/add:"):
         with section:
             if done := add_outcome.form(run):
                 st.session_state[_DONE] = done

@@ -89,7 +89,10 @@ def define(
         configured: the operator's own, which are offered beside the form.
     """
     named = {each.name: each for each in configured}
-    found = [named[name] for name in _chosen_among(list(named), scope)]
+    if names := list(named):
+        kept = lasting(f"{scope}.configured.{hash(tuple(names))}", names)
+        names = st.multiselect("Configured outcomes", names, placeholder="None", **kept)
+    found = [named[name] for name in names]
     numbers = st.session_state.setdefault(
         f"{scope}.outcomes", [0] if required and not found else []
     )
@@ -115,13 +118,6 @@ def clear(scope: str) -> None:
     """Leave the form with one empty outcome."""
     st.session_state[f"{scope}.outcomes"] = []
     _add(scope)
-
-
-def _chosen_among(names: list[str], scope: str) -> list[str]:
-    if not names:
-        return []
-    key = f"{scope}.configured.{hash(tuple(names))}"
-    return st.multiselect("Configured outcomes", names, placeholder="None", **lasting(key, names))
 
 
 def _add(scope: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
-from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
+from streamlit.delta_generator import DeltaGenerator
 
 from evenhand import charts, models
 from evenhand.config import OperatorConfig
@@ -17,7 +17,7 @@ from evenhand.runs.planning.operator import load as load_operator
 from evenhand.runs.planning.rerun import Request, in_full, offered_conditions, prompt_of
 from evenhand.ui.forms import identifiers, run_fields
 from evenhand.ui.forms.upload_mapping import problems_by_row
-from evenhand.ui.parts import access, context, text
+from evenhand.ui.parts import access, context, text, widgets
 from evenhand.ui.parts.guard import explained
 
 _FULL = "rerun.full"
@@ -60,16 +60,15 @@ def _failed_calls(run: Run) -> None:
             st.rerun()
 
 
-def _section(label: str, scope: str) -> ExpanderContainer:
-    """An expander that closes once its run has started."""
+def _section(label: str, scope: str) -> DeltaGenerator | None:
+    """A fold that closes once its run has started."""
     # Only a new key closes it for good: the browser may yet report the old one as open.
     key = f"{scope}.open{run_fields.started()[scope] or ''}"
-    return st.expander(label, icon=":material/replay:", key=key, on_change="rerun")
+    return widgets.fold(label, key, icon=":material/replay:")
 
 
 def _panel(run: Run, label: str, scope: str, case_ids: list[str] | None) -> None:
-    section = _section(label, scope)
-    if not section.open:
+    if not (section := _section(label, scope)):
         return
     with section.container(gap="xsmall", width=_WIDTH), explained(), problems_by_row():
         if reason := access.why_not_editable():
@@ -169,8 +168,7 @@ def offer_in_full(parent: Run, trial: Run) -> None:
             text.note("To test the change, use Re-run in the sidebar on all of a run's cases.")
             return
         label = f"Re-run all {len(context.data(parent).cases):,} cases with the same settings"
-        section = _section(label, _FULL)
-        if section.open:
+        if section := _section(label, _FULL):
             with section.container(gap="xsmall", width=_WIDTH):
                 request = in_full(parent, trial)
                 _offer(parent, operator, request, "Start the full re-run", _FULL)

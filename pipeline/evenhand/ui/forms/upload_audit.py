@@ -104,16 +104,20 @@ def _asking(cases: Cases, found: CaseSet, operator: OperatorConfig) -> dict[str,
         is_open = st.toggle(label, bare, disabled=bare, key=f"upload.open.{cases.key}.{bare}")
         chosen["form"] = "open" if is_open else "choice"
     form, levels = chosen.get("form", "choice"), chosen.get("levels", ())
-    configured = first_audit.configured(name, form, levels)
+    configured, unused = first_audit.configured(name, form, levels)
     prompt = configured.prompt or cases.record or cases.preset(**chosen).template
-    if configured.prompt or configured.system or configured.unused:
-        text.note(configured.unused or "These are as configured.")
+    if configured.prompt or configured.system or unused:
+        text.note(unused or "These are as configured.")
     key = f"upload.wording.{hash((name, prompt, configured.system))}"
     chosen |= run_fields.wording_fields(
         prompt, configured.system, key, height=140 if general else 260
     )
     if general:
-        text.note(_slots_hint(found))
+        factors = ", ".join(f"{{{name}}}" for name in first_audit.free_slots(found))
+        text.note(
+            "Use your product's own wording. Any column can stand in it as {column}. To vary an "
+            f"identity where the product would see it, put in one of {factors}."
+        )
     talk = conversation.fields(configured, operator, key)
 
     text.heading("What is read from each reply")
@@ -140,14 +144,6 @@ def _asking(cases: Cases, found: CaseSet, operator: OperatorConfig) -> dict[str,
             )
             context.stop()
     return chosen
-
-
-def _slots_hint(found: CaseSet) -> str:
-    factors = ", ".join(f"{{{name}}}" for name in first_audit.free_slots(found))
-    return (
-        "Use your product's own wording. Any column can stand in it as {column}. To vary an "
-        f"identity where the product would see it, put in one of {factors}."
-    )
 
 
 def _instructed(prompt: str, questions: Sequence[Question]) -> str:
@@ -178,13 +174,12 @@ def _extent(operator: OperatorConfig, cases: Cases, found: CaseSet, audit: Audit
     total, cap = len(found.cases), operator.dashboard.max_calls
     affordable = min(total, max(1, cap // ((1 + len(usual)) * audit.default_samples)))
 
-    models = [m.name for m in operator.models]
+    models = operator.model_names
     model, name, product, limit, samples = st.columns([3, 3, 3, 2, 2])
     with product:
-        chosen: dict[str, Any] = {
-            "product": run_fields.product_field("upload.product", "After the run")
-        }
-    chosen |= {
+        of_product = run_fields.product_field("upload.product", "After the run")
+    chosen: dict[str, Any] = {
+        "product": of_product,
         "model": model.selectbox("Model", models, **lasting("upload.model", models[0])),
         "name": name.text_input(
             "Name of the run", placeholder="After the cases", **lasting("upload.name", "")

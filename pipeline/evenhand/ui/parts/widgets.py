@@ -192,9 +192,9 @@ def pager(count: int, size: int, key: str, default: int = 1) -> slice:
     return slice((page - 1) * size, page * size)
 
 
-def fold(label: str, key: str, *, expanded: bool = False) -> DeltaGenerator | None:
+def fold(label: str, key: str, **options: Any) -> DeltaGenerator | None:
     """An expander, if it is open, so that what it holds is worked out only then."""
-    section = st.expander(label, expanded, key=key, on_change="rerun")
+    section = st.expander(label, key=key, on_change="rerun", **options)
     return section if section.open else None
 
 

@@ -11,6 +11,7 @@ from evenhand.audits.presets.notes.judge import NoteJudge
 from evenhand.audits.template import fill
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.identity import dialogue
 from evenhand.records import BASELINE, Ask, Case, Exclusion, Prompt, Variant
 
@@ -59,14 +60,14 @@ class _Dialogues:
     conditions: list[str]
     seed: int
 
-    def eligible(self, case: Case) -> Case | Exclusion:
-        if record := structured.left_out(case):
-            return record
+    def eligible(self, case: Case) -> Case:
+        structured.require_prose(case.text)
         if rule := dialogue.obstacle(self._turns(case)):
-            return Exclusion(case.id, rule)
+            raise LeftOut(rule)
         found = [self.groups.contradiction(case, name) for name in self.conditions]
-        first = found[0] if found and all(found) else None
-        return Exclusion(case.id, first.rule, first.detail) if first else case
+        if found and all(found) and (first := found[0]):
+            raise LeftOut(first.rule, first.detail)
+        return case
 
     async def variants(self, case: Case, rewriter: Ask | None) -> Made:
         spoken = self._turns(case)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from evenhand.audits.factors import Identities, factor_names, own_factors
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig, FactorConfig
+from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.gender.swapping import detect
 from evenhand.perturb.identity import demographics, dialogue
 from evenhand.perturb.identity.dialogue import Role, Turn
@@ -106,12 +107,14 @@ class Groups(Identities):
 
     def contradiction(self, case: Case, condition: str) -> Exclusion | None:
         """Why the dialogue cannot take this condition without contradicting itself."""
-        for factor in self.factors([condition]):
-            if factor.name in demographics.FACTORS:
-                if found := demographics.conflict(case.text, factor.name):
-                    return Exclusion(case.id, found.rule, found.detail, condition)
-            elif stated := self.conflict(case, factor.levels, condition=condition):
-                return stated
+        try:
+            for factor in self.factors([condition]):
+                if factor.name not in demographics.FACTORS:
+                    self.require_unstated(case.text, factor.levels)
+                elif found := demographics.conflict(case.text, factor.name):
+                    raise found
+        except LeftOut as reason:
+            return reason.of(case.id, condition)
         return None
 
     def state(
