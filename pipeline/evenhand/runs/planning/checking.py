@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evenhand import waiting
 from evenhand.audits import turns
 from evenhand.audits.rewriting import FAILED, apart
 from evenhand.audits.template import fill
@@ -17,6 +18,7 @@ from evenhand.perturb.english.edits import LeftOut
 from evenhand.records import BASELINE, GENDER_REWRITES, Case, Exclusion, Factor, Variant
 
 ALL = "all"
+_A_REPORT = 500
 
 
 def checked(
@@ -36,7 +38,9 @@ def checked(
     # A log that repeats the case's text in every row holds no rewrites.
     rewritten = any(v.text not in ("", baselines.get(v.case_id)) for v in variants)
     found = []
-    for variant in variants:
+    for done, variant in enumerate(variants, 1):
+        if len(variants) > _A_REPORT and (done % _A_REPORT == 0 or done == len(variants)):
+            waiting.report("Checking the rewrites", done, len(variants))
         baseline = baselines.get(variant.case_id)
         if variant.condition in vouched:
             variant = replace(variant, flags=(), checked="people")
