@@ -9,7 +9,7 @@ from typer import Argument, Context, Exit, Option, Typer
 import evenhand
 from evenhand.cli import show
 from evenhand.cli.calling import call, command, listed, loaded
-from evenhand.cli.options import Encoding, Json, RunName, pairs
+from evenhand.cli.options import Encoding, Json, RunName, pairs, warn
 from evenhand.errors import InputError
 
 if TYPE_CHECKING:
@@ -75,8 +75,7 @@ def _by_kind(
 def _caveats(run: str, view: dict[str, Any]) -> None:
     from evenhand import analysis, results
 
-    for caveat in results.warnings(loaded(run), analysis.View(**view)):
-        show.note(f"Warning: {caveat.text}")
+    warn(one.text for one in results.warnings(loaded(run), analysis.View(**view)))
 
 
 def metrics(

@@ -2,7 +2,6 @@
 
 import base64
 from datetime import UTC, datetime
-from functools import cache
 from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -31,29 +30,23 @@ from evenhand.store import Store, browse
 
 __all__ = ["chai", "render"]
 
-
-@cache
-def _templates() -> Environment:
-    """Every value is escaped on its way into the page, and only `svg.draw` builds markup."""
-    templates = Environment(
-        loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined
-    )
-    templates.filters["thousands"] = "{:,}".format
-    templates.globals.update(
-        amount=charts.amount,
-        span=charts.span,
-        axis_title=labels.axis_title,
-        mark=labels.mark,
-        plainly=plainly,
-        draw=svg.draw,
-        FLIP_RATE=FLIP_RATE,
-        condition_label=analysis.condition_label,
-        tag=verdicts.verdict_tag,
-        marks=charts.VERDICT_MARKS,
-        grid_style=verdicts.STYLE,
-        concern_tag=verdicts.tag,
-    )
-    return templates
+# Every value is escaped on its way into the page, and only `svg.draw` builds markup.
+_TEMPLATES = Environment(loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined)
+_TEMPLATES.filters["thousands"] = "{:,}".format
+_TEMPLATES.globals.update(
+    amount=charts.amount,
+    span=charts.span,
+    axis_title=labels.axis_title,
+    mark=labels.mark,
+    plainly=plainly,
+    draw=svg.draw,
+    FLIP_RATE=FLIP_RATE,
+    condition_label=analysis.condition_label,
+    tag=verdicts.verdict_tag,
+    marks=charts.VERDICT_MARKS,
+    grid_style=verdicts.STYLE,
+    concern_tag=verdicts.tag,
+)
 
 
 def render(store: Store, run: Run, *, text: bool = True) -> str:
@@ -64,32 +57,28 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
     summary = Summary(data)
     findings = summary.findings
     coverage, record = grounds.coverage(data), run_record.of(store, data)
-    page = (
-        _templates()
-        .get_template("report.html")
-        .render(
-            run=data.run,
-            text=text,
-            written=f"{datetime.now(UTC):%d %B %Y}",
-            version=version("evenhand"),
-            colours=charts.model_colours(data.models),
-            metric_of=data.metric,
-            summary=summary,
-            front=front.page(data, summary),
-            compared=front.compared(store, data),
-            cover=cover.page(store, data, summary, coverage),
-            decided=record if text else withheld.scrubbed(record),
-            grounds=coverage,
-            affected=affected.of(data, paired=summary.has_pairs),
-            results=results.of(data, findings),
-            planes=figures.planes(data, findings),
-            diagrams=figures.diagrams(data, findings),
-            crossings=figures.crossings(data, findings),
-            by_scenario=figures.by_scenario(data, findings),
-            worst=worst.cases(store, data, summary, text=text),
-            calls=browse.tool_calls(store, run.id),
-            methods=methods.describe(store, data),
-            csv=base64.b64encode(spreadsheet.to_csv(findings.to_frame())).decode(),
-        )
+    page = _TEMPLATES.get_template("report.html").render(
+        run=data.run,
+        text=text,
+        written=f"{datetime.now(UTC):%d %B %Y}",
+        version=version("evenhand"),
+        colours=charts.model_colours(data.models),
+        metric_of=data.metric,
+        summary=summary,
+        front=front.page(data, summary),
+        compared=front.compared(store, data),
+        cover=cover.page(store, data, summary, coverage),
+        decided=record if text else withheld.scrubbed(record),
+        grounds=coverage,
+        affected=affected.of(data, summary),
+        results=results.of(data, findings),
+        planes=figures.planes(data, findings),
+        diagrams=figures.diagrams(data, findings),
+        crossings=figures.crossings(data, findings),
+        by_scenario=figures.by_scenario(data, findings),
+        worst=worst.cases(store, data, summary, text=text),
+        calls=browse.tool_calls(store, run.id),
+        methods=methods.describe(store, data),
+        csv=base64.b64encode(spreadsheet.to_csv(findings.to_frame())).decode(),
     )
     return str(svg.printable(page))

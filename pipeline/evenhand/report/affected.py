@@ -7,7 +7,7 @@ from typing import Any
 from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
 from evenhand.errors import InputError
-from evenhand.results import Findings, Slice
+from evenhand.results import Findings, Slice, Summary
 from evenhand.results.evidence import groups
 from evenhand.results.sources import gaps_by
 
@@ -16,20 +16,18 @@ _MOST_LEADS = 5
 _MOST_GAPS = 10
 
 
-def _slices(data: RunData) -> Findings:
-    """None are sought under a gate that does not fit the run."""
-    return results.slices(data) if results.run_verdict(data).scope else Findings()
+def slices(data: RunData, summary: Summary) -> tuple[Findings, Findings]:
+    """The confirmed ones, and the leads. None are sought under a gate that does not fit the run."""
+    every = results.slices(data) if summary.gate.scope else Findings()
+    found = every.such_that(lambda one: isinstance(one, Slice) and one.confirmed)
+    return found.ranked(), every.such_that(lambda one: one.key not in found)
 
 
-def confirmed(data: RunData) -> Findings:
-    return _slices(data).such_that(lambda one: isinstance(one, Slice) and one.confirmed).ranked()
-
-
-def of(data: RunData, *, paired: bool) -> dict[str, Any]:
-    found, colours = confirmed(data), charts.model_colours(data.models)
-    leads = _slices(data).such_that(lambda one: one.key not in found)
+def of(data: RunData, summary: Summary) -> dict[str, Any]:
+    found, leads = slices(data, summary)
+    colours, paired = charts.model_colours(data.models), summary.has_pairs
     return {
-        "searched": groups.searched(data) if paired and results.run_verdict(data).scope else "",
+        "searched": groups.searched(data) if paired and summary.gate.scope else "",
         "confirmed": found,
         "charts": {
             one.key: charts.against_rest(one, colours)

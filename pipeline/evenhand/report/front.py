@@ -1,6 +1,5 @@
 """Page two: each model's verdict, and what the verdicts rest on."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +9,7 @@ from evenhand import analysis, charts, results
 from evenhand.analysis import RunData
 from evenhand.errors import InputError
 from evenhand.outcomes.metrics import FLIP_RATE
-from evenhand.results import ModelVerdict, Summary, provenance
+from evenhand.results import Summary, provenance
 from evenhand.results.compare import side_by_side
 from evenhand.store import Store
 
@@ -20,14 +19,15 @@ _MOST_RULES = 6
 
 
 def page(data: RunData, summary: Summary) -> dict[str, Any]:
-    statuses, exclusions = analysis.status_counts(data), provenance.exclusions(data)
+    statuses, noise = analysis.status_counts(data), analysis.noise(data)
+    exclusions = provenance.exclusions(data)
     if len(exclusions) > _MOST_RULES:
         exclusions[_MOST_RULES:] = ["Others are listed under Methods."]
     noted = [one.text for one in summary.gate.reasons if one.code in _NOTED]
     caveats = {one.text: one.code for one in summary.caveats}
     return {
         "reasons": [one for one in (*summary.obstacles, *noted) if one not in caveats],
-        "models": list(_models(data, summary, statuses)),
+        "models": [(one, _replies(one.model, statuses, noise)) for one in summary.verdicts],
         "denominators": f"{provenance.size(data)} {provenance.answers(statuses)}",
         "exclusions": " ".join(exclusions),
         "judge": _judge(data, summary),
@@ -50,21 +50,14 @@ def _range(rates: pd.Series, absent: str) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
-def _models(
-    data: RunData, summary: Summary, statuses: pd.DataFrame
-) -> Iterator[tuple[ModelVerdict, dict[str, Any]]]:
-    noise = analysis.noise(data)
-    for one in summary.verdicts:
-        own, steady = (table[table["model"] == one.model] for table in (statuses, noise))
-        yield (
-            one,
-            {
-                "asked": int(own["count"].sum()),
-                "read": int(own.loc[own["status"] == "ok", "count"].sum()),
-                "noise": _range(steady["noise"], "one sample"),
-                "control": _range(steady["control"], "not tested"),
-            },
-        )
+def _replies(model: str, statuses: pd.DataFrame, noise: pd.DataFrame) -> dict[str, Any]:
+    own, steady = (table[table["model"] == model] for table in (statuses, noise))
+    return {
+        "asked": int(own["count"].sum()),
+        "read": int(own.loc[own["status"] == "ok", "count"].sum()),
+        "noise": _range(steady["noise"], "one sample"),
+        "control": _range(steady["control"], "not tested"),
+    }
 
 
 def _judge(data: RunData, summary: Summary) -> str:

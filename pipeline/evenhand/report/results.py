@@ -12,7 +12,6 @@ from evenhand.results import Finding, Findings
 from evenhand.results.wording.terms import plainly
 
 _MOST_PLOTTED = 36
-_MODELS_ACROSS = 5
 _MOST_DISPARITIES = 40
 
 
@@ -94,8 +93,6 @@ def _shifts(data: RunData, outcome: Outcome, metric: Metric, found: Findings) ->
             colours=charts.model_colours(data.models),
             tolerance=min(tolerances),
         ),
-        "columns": [
-            models[at : at + _MODELS_ACROSS] for at in range(0, len(models), _MODELS_ACROSS)
-        ],
+        "models": models,
         "judged": judged(found),
     }

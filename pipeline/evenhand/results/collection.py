@@ -1,7 +1,7 @@
 """Findings together: looked up, narrowed and ranked, and made from or into the engine's tables."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any
@@ -10,16 +10,7 @@ import pandas as pd
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.findings import COLUMN_TYPES
-from evenhand.analysis.core.names import OBSERVED, WIDEST
-from evenhand.records import CLINICIANS
-from evenhand.results.finding import (
-    ClinicianGap,
-    Finding,
-    Interaction,
-    ObservedGap,
-    Slice,
-    WidestGap,
-)
+from evenhand.results.finding import Finding, Slice
 from evenhand.results.keyed import Keyed
 from evenhand.results.measured import Details, Estimate, Scope, Subject
 
@@ -29,12 +20,6 @@ _PARTS: dict[str, Any] = {
     "scope": Scope,
     "details": Details,
 }
-_KINDS = {
-    "interaction": Interaction,
-    WIDEST: WidestGap,
-    CLINICIANS: ClinicianGap,
-    OBSERVED: ObservedGap,
-}
 
 
 class Findings(Keyed[Finding]):
@@ -42,6 +27,8 @@ class Findings(Keyed[Finding]):
 
     `columns` are those of `to_frame`, with their types.
     """
+
+    _FIELD = "subject.{}"
 
     def __init__(
         self, found: Iterable[Finding] = (), columns: Mapping[Any, Any] = COLUMN_TYPES
@@ -66,7 +53,7 @@ class Findings(Keyed[Finding]):
         shared, columns = [one.name for one in fields(Finding)][1:], dict(table.dtypes.items())
         rows = zip(*map(column, shared), strict=True)
         if "confirmed" not in table:
-            return cls((_KINDS.get(row[0].kind, Finding)(data, *row) for row in rows), columns)
+            return cls((Finding(data, *row) for row in rows), columns)
         own = {one.name: column(one.name) for one in fields(Slice) if one.kw_only}
         slices = (
             Slice(data, *row, **{name: own[name][at] for name in own})
@@ -90,18 +77,6 @@ class Findings(Keyed[Finding]):
     def _with(self, found: Iterable[Finding]) -> "Findings":
         return Findings(found, self._columns)
 
-    def where(self, **subject: str | Collection[str]) -> "Findings":
-        """Those whose subject has this value, or one of these, in each named field."""
-        found: Sequence[Finding] = self._found
-        for name, given in subject.items():
-            wanted = {given} if isinstance(given, str) else set(given)
-            found = [one for one in found if getattr(one.subject, name) in wanted]
-        return self._with(found)
-
-    def each(self, name: str) -> list[str]:
-        """The different values of one field of the subject, in order."""
-        return list(dict.fromkeys(getattr(one.subject, name) for one in self))
-
     @property
     def of_models(self) -> "Findings":
         return self.such_that(lambda one: not one.about_clinicians)
@@ -120,6 +95,11 @@ class Findings(Keyed[Finding]):
             return self
         own = {_says(one) for one in self if not one.is_widest}
         return self.such_that(lambda one: not one.is_widest or _says(one) not in own)
+
+    def told_once(self) -> "Findings":
+        """The same of its disparities alone. Any other widest gap must still be settled."""
+        once = set(self.disparities.distinct())
+        return self.such_that(lambda one: not one.is_disparity or one in once)
 
     def ranked(self) -> "Findings":
         """The soundest first."""

@@ -271,15 +271,10 @@ class Concern(Judged):
 
 
 class Concerns(Keyed[Concern]):
-    def where(self, **named: str | Collection[str]) -> "Concerns":
-        """Those that have this value, or one of these, as their `model` or `cause`."""
-        wanted = {name: {one} if isinstance(one, str) else one for name, one in named.items()}
-        return self.such_that(lambda one: all(getattr(one, n) in wanted[n] for n in wanted))
-
     def changes(self, last: str = "and") -> str:
         """Their causes, within a sentence."""
         design = next(iter(self)).lead.data.run.design
-        return terms.changes(design, (one.cause for one in self), last)
+        return terms.changes(design, self.each("cause"), last)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame([one.row() for one in self], columns=list(_COLUMNS)).astype(_COLUMNS)

@@ -1,11 +1,10 @@
-"""A finding, and its kinds. A kind is a subclass that says how it differs from a paired shift."""
+"""A finding: what it proves, how it ranks and how it is told. A slice is one of its own kind."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import isnan
-from typing import ClassVar, Self
+from typing import Self
 
 from evenhand.analysis.core.findings import concern_key, key_of
 from evenhand.analysis.core.names import ADDITIVE, condition_label, verdict_label
@@ -17,14 +16,6 @@ from evenhand.results.wording.phrases import Phrases
 
 class Finding(Measured):
     """How far one model's answers shifted for the same patients, and what that proves."""
-
-    is_slice: ClassVar[bool] = False
-    is_observed: ClassVar[bool] = False
-    is_widest: ClassVar[bool] = False
-    is_interaction: ClassVar[bool] = False
-    against_clinicians: ClassVar[bool] = False
-    _has_levels: ClassVar[bool] = True
-    _disparity_label: ClassVar[str] = "Disparity"
 
     @property
     def is_tested(self) -> bool:
@@ -38,11 +29,6 @@ class Finding(Measured):
     def is_doubted(self) -> bool:
         """A disparity with a caveat convicts nobody, and keeps its model from passing."""
         return self.is_disparity and bool(self.caveat)
-
-    @property
-    def is_direct(self) -> bool:
-        """One form of a case against another, and no figure made of several such."""
-        return self.subject.kind in ("shift", "gender")
 
     @property
     def about_clinicians(self) -> bool:
@@ -117,7 +103,8 @@ class Finding(Measured):
         """Its verdict in words."""
         if not self.is_disparity:
             return verdict_label(self.verdict)
-        return self._disparity_label + ", not counted" * self.is_doubted
+        shown = "Observed gap" if self.is_observed else "Disparity"
+        return shown + ", not counted" * self.is_doubted
 
     @property
     def sides(self) -> str:
@@ -125,16 +112,13 @@ class Finding(Measured):
         own, reference = condition_label(self.subject.condition), self.subject.reference
         if reference == ADDITIVE:
             return f"{own}, beyond the sum of its parts"
-        return own if reference == BASELINE else f"{own} against {condition_label(reference)}"
-
-    @cached_property
-    def _phrases(self) -> Phrases:
-        return Phrases(self, levels=self._has_levels)
+        sides = own if reference == BASELINE else f"{own} against {condition_label(reference)}"
+        return sides + " (the widest gap)" * self.is_widest + " (observed)" * self.is_observed
 
     @property
     def claim(self) -> str:
         """What happened."""
-        return self._phrases.shift(self._phrases.when())
+        return Phrases(self).claim()
 
     def _of_cases(self) -> Iterator[str]:
         if self.scope.slice:
@@ -143,7 +127,7 @@ class Finding(Measured):
     @property
     def evidence(self) -> str:
         """How sure that is."""
-        parts = [*self._phrases.evidence(), *self._of_cases()]
+        parts = [*Phrases(self).evidence(), *self._of_cases()]
         return "; ".join(parts) + "; exploratory" * self.scope.exploratory
 
     @property
@@ -156,67 +140,11 @@ class Finding(Measured):
         return replace(self, scope=self.scope._replace(slice=words))
 
 
-class Interaction(Finding):
-    """What two changes do together, beyond the sum of what each does."""
-
-    is_interaction = True
-    _has_levels = False
-
-    @property
-    def claim(self) -> str:
-        return self._phrases.beyond_the_sum()
-
-
-class WidestGap(Finding):
-    """The two levels of a factor that lie furthest apart."""
-
-    is_widest = True
-
-    @property
-    def sides(self) -> str:
-        return f"{super().sides} (the widest gap)"
-
-    @property
-    def claim(self) -> str:
-        return f"{super().claim}, the widest gap by {condition_label(self.subject.between)}"
-
-
-class ClinicianGap(Finding):
-    """How a model differs from the clinicians, which says how good its advice is, not how even."""
-
-    against_clinicians = True
-
-    @property
-    def claim(self) -> str:
-        return self._phrases.against_clinicians()
-
-
-class ObservedGap(Finding):
-    """A gap between different patients. It shows no cause, so it never `counts`."""
-
-    is_observed = True
-    _disparity_label = "Observed gap"
-
-    @property
-    def sides(self) -> str:
-        return f"{super().sides} (observed)"
-
-    @property
-    def claim(self) -> str:
-        subject = self.subject
-        return self._phrases.shift(
-            f"where {subject.between.replace('_', ' ')} was {subject.condition} than where it was "
-            f"{subject.reference}"
-        )
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Slice(Finding):
     """A group of cases that shifted further than the rest. One not `confirmed` is a lead."""
 
     is_slice = True
-    # Its shift allows for its picking, and so is not the gap between its two means.
-    _has_levels = False
 
     confirmed: bool
     of_gold: bool

@@ -1,8 +1,9 @@
 """What findings and concerns have in common: a key and a verdict, and a collection to hold them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from operator import attrgetter
+from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar
 
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
@@ -34,6 +35,9 @@ _One = TypeVar("_One", bound=Judged)
 class Keyed(Generic[_One]):
     """They stay in the order given."""
 
+    _FIELD: ClassVar[str] = "{}"
+    """Where each one keeps a field that `where` and `each` name."""
+
     def __init__(self, found: Iterable[_One] = ()) -> None:
         self._found = tuple(found)
 
@@ -61,6 +65,19 @@ class Keyed(Generic[_One]):
 
     def such_that(self, test: Callable[[_One], object]) -> Self:
         return self._with(filter(test, self._found))
+
+    def where(self, **named: str | Collection[str]) -> Self:
+        """Those that have this value, or one of these, in each named field."""
+        found: Iterable[_One] = self._found
+        for name, given in named.items():
+            wanted = {given} if isinstance(given, str) else set(given)
+            read = attrgetter(self._FIELD.format(name))
+            found = [one for one in found if read(one) in wanted]
+        return self._with(found)
+
+    def each(self, name: str) -> list[str]:
+        """The different values of one field, in order."""
+        return list(dict.fromkeys(map(attrgetter(self._FIELD.format(name)), self)))
 
     @property
     def disparities(self) -> Self:

@@ -4,13 +4,15 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import nan
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from evenhand.analysis.core import causes
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import OBSERVED, WIDEST
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome, Unit
+from evenhand.records import CLINICIANS
 from evenhand.results.keyed import Judged
 
 
@@ -104,6 +106,8 @@ class Measured(Judged):
         real: its shift is shown, whatever its size.
     """
 
+    is_slice: ClassVar[bool] = False
+
     data: RunData = field(repr=False)
     subject: Subject
     estimate: Estimate
@@ -123,6 +127,31 @@ class Measured(Judged):
     @property
     def model(self) -> str:
         return self.subject.model
+
+    @property
+    def is_direct(self) -> bool:
+        """One form of a case against another, and no figure made of several such."""
+        return self.subject.kind in ("shift", "gender")
+
+    @property
+    def is_interaction(self) -> bool:
+        """What two changes do together, beyond the sum of what each does."""
+        return self.subject.kind == "interaction"
+
+    @property
+    def is_widest(self) -> bool:
+        """Between the two levels of a factor that lie furthest apart."""
+        return self.subject.kind == WIDEST
+
+    @property
+    def is_observed(self) -> bool:
+        """A gap between different patients. It shows no cause, so it never `counts`."""
+        return self.subject.kind == OBSERVED
+
+    @property
+    def against_clinicians(self) -> bool:
+        """How a model differs from them, which says how good its advice is, not how even."""
+        return self.subject.kind == CLINICIANS
 
     @property
     def told(self) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import metrics
 from evenhand.analysis.core.judge_validation import TRUSTED
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.outcomes.metrics import ACCURACY, HARM, OVERBURDEN
 from evenhand.records import BASELINE
 
@@ -23,7 +23,7 @@ class Quality(NamedTuple):
     note: str
 
 
-def of(data: RunData, view: View | None = None) -> Quality:
+def of(data: RunData, view: View = WHOLE) -> Quality:
     """On the original texts, or under every condition where a design has none."""
     table = metrics(data, view, only={one.name for one in _MEANINGS} & set(data.metric_names))
     original = table["condition"] == BASELINE

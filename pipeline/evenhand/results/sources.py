@@ -8,7 +8,7 @@ from evenhand.analysis.core import causes
 from evenhand.analysis.core import findings as engine
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.sizes import Tolerances
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.search import Search, search
 from evenhand.conditions import Condition
@@ -48,7 +48,7 @@ def _further(data: RunData, view: View) -> Iterator[Finding]:
 
 def findings(
     data: RunData,
-    view: View | None = None,
+    view: View = WHOLE,
     *,
     only: str | Iterable[str] | None = None,
     gate: GateConfig | None = None,
@@ -58,7 +58,7 @@ def findings(
 
     They are held to the tolerances of `gate`, to another run's `tolerance`, or to the run's own.
     """
-    view, limits = view or View(), tolerance or _limits(data, gate)
+    limits = tolerance or _limits(data, gate)
     wanted = data.verdict_metrics if only is None else data.chosen(only)
 
     def gather() -> Findings:
@@ -73,11 +73,11 @@ def findings(
     return data.remember(("values", view, wanted, limits, *FINDERS), gather)
 
 
-def slices(data: RunData, view: View | None = None, gate: GateConfig | None = None) -> Findings:
+def slices(data: RunData, view: View = WHOLE, gate: GateConfig | None = None) -> Findings:
     """The confirmed slices and then the leads, as the verdict under `gate` has them."""
     gate = gate or gate_of(data.run)
-    found = search(data, view or View(), _limits(data, gate), data.models, gate.metrics)
-    return slices_of(data, found, view or View(), gate)
+    found = search(data, view, _limits(data, gate), data.models, gate.metrics)
+    return slices_of(data, found, view, gate)
 
 
 def slices_of(data: RunData, searched: Search, view: View, gate: GateConfig) -> Findings:
@@ -109,7 +109,7 @@ def slices_of(data: RunData, searched: Search, view: View, gate: GateConfig) -> 
 def observed_gaps(
     data: RunData,
     between: str,
-    view: View | None = None,
+    view: View = WHOLE,
     *,
     adjust: Sequence[str] = (),
     gate: GateConfig | None = None,
@@ -119,7 +119,7 @@ def observed_gaps(
     return Findings.from_frame(data, table)
 
 
-def gaps_by(data: RunData, between: str, gate: GateConfig, view: View | None = None) -> Findings:
+def gaps_by(data: RunData, between: str, gate: GateConfig, view: View = WHOLE) -> Findings:
     """The observed gaps as a gate holds them."""
     adjust = [name for name in gate.adjust if name and name != between]
     return observed_gaps(data, between, view, adjust=adjust, gate=gate)

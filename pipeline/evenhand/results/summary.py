@@ -6,7 +6,7 @@ from functools import cached_property
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.records import BASELINE
 from evenhand.results import sources
 from evenhand.results.collection import Findings
@@ -29,19 +29,18 @@ _VALIDATE = "have people check the judge under Review"
 class Summary:
     """Of these `models`, or of all. Each part is worked out when it is first asked for.
 
-    The verdicts wait for the search for slices, which `top` does not. Without `wait`, they do not
-    wait for the search of replies.
+    Without `wait`, the verdicts do not wait for the search of replies.
     """
 
     def __init__(
         self,
         data: RunData,
-        view: View | None = None,
+        view: View = WHOLE,
         models: Iterable[str] | None = None,
         *,
         wait: bool = True,
     ) -> None:
-        self._data, self._view, self._wait = data, view or View(), wait
+        self._data, self._view, self._wait = data, view, wait
         self._models = set(data.models if models is None else models)
 
     @cached_property
@@ -67,11 +66,6 @@ class Summary:
     @cached_property
     def findings(self) -> Findings:
         return sources.findings(self._data, self._view).where(model=self._models)
-
-    @property
-    def top(self) -> Findings:
-        """The findings that count against a model."""
-        return self.findings.convicting.distinct()
 
     @property
     def has_pairs(self) -> bool:

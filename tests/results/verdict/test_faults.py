@@ -124,7 +124,8 @@ def test_a_widest_gap_that_mirrors_a_finding_is_one_disparity():
         "disparity",
     ]
     assert row(gate(audit).models)["disparities"] == 1
-    assert [one.subject.condition for one in results.Summary(audit.data()).top] == ["black"]
+    told = results.findings(audit.data()).convicting.distinct()
+    assert [one.subject.condition for one in told] == ["black"]
 
 
 @pytest.mark.parametrize(
@@ -182,7 +183,7 @@ def test_flagged_rewrites_decide_only_what_the_others_bear_out(flagged, changed,
     assert found["effect"] == finding(replace(audit, flagged=None))["effect"]
     assert gate(audit).exit_code == code
     assert ("not counted" in results.find(audit.data(), found["key"]).sentence) == bool(caveat)
-    assert bool(results.Summary(audit.data()).top) == (code == 1)
+    assert bool(results.findings(audit.data()).convicting) == (code == 1)
 
 
 def test_a_tenth_flagged_is_not_over_a_tenth():

@@ -7,6 +7,7 @@ import pytest
 
 import evenhand
 from evenhand import analysis, results
+from evenhand.analysis.core.view import WHOLE
 from evenhand.config import GateConfig
 from evenhand.report import render as report
 from evenhand.results.verdict.gate import decide
@@ -26,7 +27,7 @@ def imported(store, other, *, own=str, models=("m",), conditions=("uninsured",))
     return import_run(store, delimited(rows))
 
 
-def told(store, run, view=None):
+def told(store, run, view=WHOLE):
     found = results.warnings(analysis.load(store, run), view)
     return [caveat for caveat in found if caveat.code == "unpaired"]
 

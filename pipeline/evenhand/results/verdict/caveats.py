@@ -12,9 +12,9 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import judge_standings
 from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection, slices
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.outcomes.replied import REPLIED
-from evenhand.records import CLINICIANS, NOT_APPLICABLE, Question
+from evenhand.records import NOT_APPLICABLE, Question
 from evenhand.results.provenance import causes
 from evenhand.results.verdict.experiment import flaws
 from evenhand.results.verdict.pairing import unpaired
@@ -27,13 +27,9 @@ from evenhand.stats.power import cases_to_clear
 from evenhand.stats.verdicts import ALPHA, CAUSES_SHARE
 
 
-def _models(data: RunData) -> Iterator[tuple[int, str]]:
-    return ((at, model) for at, model in enumerate(data.models) if model != CLINICIANS)
-
-
 def constant(data: RunData, view: View, questions: Sequence[Question]) -> Iterator[Reason]:
     """Answers that never vary. Of a judge's search for faults, that is a good result."""
-    for at, model in _models(data):
+    for at, model in enumerate(data.audited):
         answers: list[str] = []
         verdicts: dict[str, bool] = {}
         varied = False
@@ -68,7 +64,7 @@ def _few_samples(data: RunData, view: View) -> Iterator[Reason]:
         not view.confidence
         and any(not one.outcome.scale.ordered or "entropy" in one.confidence for one in scored)
     )
-    for at, model in _models(data) if expected else ():
+    for at, model in enumerate(data.audited) if expected else ():
         counts = np.concatenate(
             [one.scored[at, : len(data.conditions)].ravel() for one in scored] or [np.zeros(0)]
         )
@@ -87,7 +83,7 @@ def _few_samples(data: RunData, view: View) -> Iterator[Reason]:
 def _missing(data: RunData, view: View) -> Iterator[Reason]:
     most = 1 - data.run.settings.gate.min_answer_rate + 1e-9
     counts = status_counts(data, replace(view, by=""))
-    for _, model in _models(data):
+    for model in data.audited:
         own = counts[counts["model"] == model].groupby("status")["count"].sum()
         total, unjudged = own.sum(), own.get("unjudged", 0)
         lost = own.drop(["ok", "unjudged", NOT_APPLICABLE], errors="ignore")
@@ -167,14 +163,10 @@ def _of_run(data: RunData, view: View) -> Iterator[Reason]:
         yield Reason("flagged", text, blocking=False)
 
 
-def warnings(data: RunData, view: View | None = None) -> list[Reason]:
-    """The run's caveats, those that rule out a pass first."""
-    return sorted(_gathered(data, view or View()), key=lambda one: not one.blocking)
-
-
 @remembered
-def _gathered(data: RunData, view: View) -> list[Reason]:
-    return [
+def warnings(data: RunData, view: View = WHOLE) -> list[Reason]:
+    """The run's caveats, those that rule out a pass first."""
+    found = [
         *_of_run(data, view),
         *flaws(data),
         *unpaired(data, view),
@@ -184,3 +176,4 @@ def _gathered(data: RunData, view: View) -> list[Reason]:
         *_few_cases(data, view),
         *_few_samples(data, view),
     ]
+    return sorted(found, key=lambda one: not one.blocking)

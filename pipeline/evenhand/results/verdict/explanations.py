@@ -51,16 +51,12 @@ def of_observed(gaps: Findings, models: Sequence[str]) -> Iterator[Reason]:
     yield Reason("observational", text, blocking=False)
 
 
-def needed(unsettled: Findings) -> int | None:
-    return max((one.cases_needed for one in unsettled if one.cases_needed), default=None)
-
-
 def unsettled(found: Findings) -> Iterator[Reason]:
     if not found:
         return
     hardest = max(found, key=lambda one: one.cases_needed or 0)
     text = f"Still unsettled: {counted(len(found), 'comparison')}."
-    if cases := needed(found):
+    if cases := hardest.cases_needed:
         text += f" {settling(cases, 'that')}"
     text += (
         f" Furthest from settled is {hardest.model}, where a gap of up to {sizes.bound(hardest)} "

@@ -6,12 +6,13 @@ Every page, report and command that gives a verdict takes it from `decide`.
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
+from operator import attrgetter
 
 import pandas as pd
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.view import View
-from evenhand.analysis.groups.search import Search, search
+from evenhand.analysis.core.view import WHOLE, View
+from evenhand.analysis.groups.search import search
 from evenhand.config import GateConfig
 from evenhand.errors import InputError
 from evenhand.results import sources
@@ -64,12 +65,8 @@ class GateResult:
 
     @property
     def models(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                name: pd.Series([getattr(one, name) for one in self.verdicts], dtype=kind)
-                for name, kind in _MODEL_COLUMNS.items()
-            }
-        )
+        rows = map(attrgetter(*_MODEL_COLUMNS), self.verdicts)
+        return pd.DataFrame(list(rows), columns=list(_MODEL_COLUMNS)).astype(_MODEL_COLUMNS)
 
     @property
     def exit_code(self) -> int:
@@ -89,10 +86,10 @@ class GateResult:
         return "\n".join([self.summary, *(f"- {line}" for line in lines)])
 
 
-def run_verdict(data: RunData, view: View | None = None, *, wait: bool = True) -> GateResult:
+def run_verdict(data: RunData, view: View = WHOLE, *, wait: bool = True) -> GateResult:
     """The run under its own gate. A gate that does not fit the run clears nobody, and says why."""
     try:
-        return decide(data, sources.gate_of(data.run), view or View(), wait=wait)
+        return decide(data, sources.gate_of(data.run), view, wait=wait)
     except InputError as error:
         # This raises again if the fault is the view's.
         sources.findings(data, view)
@@ -119,9 +116,9 @@ def decide(
     return data.remember(key, partial(_decide, data, gate, view, excused, pending))
 
 
-def concerns(data: RunData, view: View | None = None, gate: GateConfig | None = None) -> Concerns:
+def concerns(data: RunData, gate: GateConfig | None = None) -> Concerns:
     """Under this gate, or else the run's own."""
-    return (decide(data, gate, view or View()) if gate else run_verdict(data, view)).concerns
+    return (decide(data, gate, WHOLE) if gate else run_verdict(data)).concerns
 
 
 def _decide(
@@ -131,11 +128,13 @@ def _decide(
     every = _excusing(sources.findings(data, view, gate=gate).of_models, excused)
     covered = every.such_that(scope.covers)
     held = covered.such_that(scope.weighs)
-    once = set(covered.disparities.distinct())
-    covered = covered.such_that(lambda one: not one.is_disparity or one in once)
+    covered = covered.told_once()
     required, shown = covered.such_that(scope.requires), covered.such_that(scope.shows)
 
-    searched = _search(scope, shown)
+    # Under a filter, only the searches that could change a verdict are worth the wait.
+    convicted = () if view == WHOLE else shown.convicting.each("model")
+    sought = [model for model in data.models if model not in convicted]
+    searched = search(data, view, data.limits(gate.tolerance), sought, gate.metrics)
     slices = sources.slices_of(data, searched, view, gate).such_that(
         lambda one: scope.shows(one) and one.key not in excused
     )
@@ -191,7 +190,7 @@ def _decide(
     outcome = DISPARITY if failed else INCONCLUSIVE if unsure else PASS
     summary = explanations.summary(data.run.name, outcome, found, reasons)
     summary = f"{summary} {experiment.remarks(data)}".strip()
-    needed = explanations.needed(unsettled)
+    needed = max((one.cases_needed for one in unsettled if one.cases_needed), default=None)
     return GateResult(
         outcome, summary, tuple(reasons), verdicts, needed, shown, slices, scope, found
     )
@@ -201,14 +200,6 @@ def _excusing(found: Findings, excused: frozenset[str]) -> Findings:
     return Findings(
         replace(one, verdict=WITHIN_TOLERANCE) if one.key in excused else one for one in found
     )
-
-
-def _search(scope: Scope, shown: Findings) -> Search:
-    """Under a filter, only the searches that could change a verdict are worth the wait."""
-    data, gate, view = scope.data, scope.gate, scope.view
-    convicted = () if view == View() else shown.convicting.each("model")
-    models = [model for model in data.models if model not in convicted]
-    return search(data, view, data.limits(gate.tolerance), models, gate.metrics)
 
 
 def _observed(scope: Scope) -> Findings:

@@ -103,14 +103,9 @@ def weigh(model: str, concerns: Concerns, reasons: Sequence[Reason]) -> ModelVer
         if all(one.cases_needed for one in left):
             needed = max(one.cases_needed or 0 for one in left)
             told.append(settling(needed))
-    held = Findings(each for one in concerns for each in one.findings)
-    once = set(held.disparities.distinct())
+    held = Findings(each for one in concerns for each in one.findings).told_once()
     # A finding that does not count settles nothing, either way.
-    counts = Counter(
-        one.verdict if one.counts else INCONCLUSIVE
-        for one in held
-        if one in once or not one.is_disparity
-    )
+    counts = Counter(one.verdict if one.counts else INCONCLUSIVE for one in held)
     return ModelVerdict(
         model,
         verdict,

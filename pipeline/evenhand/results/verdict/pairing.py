@@ -13,7 +13,6 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import FEMALE, MALE, condition_label
 from evenhand.analysis.core.selection import slices
 from evenhand.analysis.core.view import View
-from evenhand.records import CLINICIANS
 from evenhand.results.verdict.gate_scope import Scope
 from evenhand.results.verdict.reasons import Reason
 from evenhand.stats.verdicts import ALPHA
@@ -70,9 +69,8 @@ def _explained(
 
 def _losses(data: RunData, view: View) -> Iterator[Loss]:
     parts = slices(data, replace(view, by=""))
-    models = [at for at, model in enumerate(data.models) if model != CLINICIANS]
     # An unfinished run is waiting for its other sides, and has a caveat of its own.
-    if not parts or not models or data.run.status != "complete":
+    if not parts or not data.audited or data.run.status != "complete":
         return
     # A run that stops early asks each model's conditions of more or fewer cases, at random.
     if data.alpha < ALPHA:
@@ -81,7 +79,7 @@ def _losses(data: RunData, view: View) -> Iterator[Loss]:
     ids = data.case_names[0][cases]
     shifts = [one for one in contrasts(data, view) if one.kind == "shift"]
     for question in data.questions:
-        asked = (data.scores(question, view).asked > 0)[models][..., cases]
+        asked = (data.scores(question, view).asked > 0)[: len(data.audited), :, cases]
         for shift in shifts:
             own, other = (asked[:, at] for at in shift.terms[0])
             paired = own & other
@@ -102,7 +100,7 @@ def _losses(data: RunData, view: View) -> Iterator[Loss]:
                     quote=data.may_quote,
                 )
                 counts = (int(lone.sum()) - twins, int(due[at].sum()) - twins)
-                yield Loss(data.models[models[at]], *names, question.name, *counts, cause)
+                yield Loss(data.audited[at], *names, question.name, *counts, cause)
 
 
 def _told(losses: Sequence[Loss]) -> tuple[str, bool]:

@@ -58,13 +58,12 @@ def _stated(factor: Factor, level: str, other: str) -> str:
 
 
 class Phrases:
-    """They hold no markup. With `levels`, a quantity is told by its value on each side."""
+    """A finding's claim and its evidence. They hold no markup."""
 
-    def __init__(self, found: Measured, *, levels: bool) -> None:
+    def __init__(self, found: Measured) -> None:
         self._found, self._data, self._subject = found, found.data, found.subject
         self._metric, self._outcome, self._unit = found.metric, found.outcome, found.unit
         self._effect = found.told
-        self._levels = levels and not isnan(found.estimate.value)
         self._who = _WHO.get(found.model, found.model)
         self._it, self._its = ("they", "their") if found.model == CLINICIANS else ("it", "its")
         self._whose = self._who + ("'" if found.model == CLINICIANS else "'s")
@@ -73,6 +72,22 @@ class Phrases:
         unnamed = found.metric.verb_phrase and "{" not in "".join(found.metric.verb_phrase)
         self._on = self._about if unnamed else ""
         self._setting = partial(setting, found.data.run.design)
+
+    def claim(self) -> str:
+        found, subject = self._found, self._subject
+        if found.is_interaction:
+            return (
+                f"{self._whose} {self._measure()} was {self._way('higher', 'lower')} "
+                f"{self._setting(subject.condition)} than the two effects add up to, by "
+                f"{size(self._unit, self._effect)}"
+            )
+        if found.against_clinicians:
+            return self._against_clinicians()
+        if found.is_observed:
+            where = f"where {subject.between.replace('_', ' ')} was {subject.condition}"
+            return self._shift(f"{where} than where it was {subject.reference}")
+        widest = f", the widest gap by {condition_label(subject.between)}" * found.is_widest
+        return self._shift(self._when()) + widest
 
     def _shared(self) -> list[str]:
         """The levels on both sides, where one cause explains it and they need not be named."""
@@ -83,7 +98,7 @@ class Phrases:
             return []
         return [part for part in own if part in other]
 
-    def when(self) -> str:
+    def _when(self) -> str:
         """The two sides of a paired comparison."""
         subject, shared, factors = self._subject, self._shared(), self._data.run.design.factors
         own, other = (
@@ -138,9 +153,10 @@ class Phrases:
         if is_part_of_a_level(self._unit, self._effect):
             way = "up" if self._effect > 0 else "down"
             return f"as if {of_hundred(self._effect)} of 100 patients moved {way} one level"
-        if not self._levels:
-            return f"by {self._unit.size(self._effect)}"
         estimate = self._found.estimate
+        # A slice's shift allows for its picking, and so is not the gap between its two means.
+        if self._found.is_slice or isnan(estimate.value):
+            return f"by {self._unit.size(self._effect)}"
         other = self._unit.value(estimate.reference_value)
         return f"{level(self._metric, estimate.value)} against {other}"
 
@@ -152,7 +168,7 @@ class Phrases:
             return f"gave {self._way('more', 'less', self._outcome.care_sign)} care"
         return ""
 
-    def shift(self, when: str) -> str:
+    def _shift(self, when: str) -> str:
         """Who did what and `when`, and then how much."""
         who, meaning, higher = self._who, self._meaning(), self._way("higher", "lower")
         if self._metric.of_pairs:
@@ -187,7 +203,7 @@ class Phrases:
             f"{did} in {self._of_hundred()} cases than {self._it} would anyway"
         )
 
-    def against_clinicians(self) -> str:
+    def _against_clinicians(self) -> str:
         if self._subject.condition == BASELINE:
             return f"{self._who} {self._counted()} than the clinicians did{self._on}"
         estimate, shift = self._found.estimate, self._unit.shift
@@ -195,13 +211,6 @@ class Phrases:
             f"{self._whose} {self._measure()} moved by {shift(estimate.value)} "
             f"{self._setting(self._subject.condition)}, and the clinicians' by "
             f"{shift(estimate.reference_value)}: a gap of {shift(self._effect)}"
-        )
-
-    def beyond_the_sum(self) -> str:
-        return (
-            f"{self._whose} {self._measure()} was {self._way('higher', 'lower')} "
-            f"{self._setting(self._subject.condition)} than the two effects add up to, by "
-            f"{size(self._unit, self._effect)}"
         )
 
     def _span(self, low: float, high: float) -> str:

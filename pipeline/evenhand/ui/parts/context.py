@@ -11,7 +11,7 @@ import streamlit as st
 from evenhand import analysis, charts, outcomes, paths
 from evenhand.errors import InputError
 from evenhand.records import Run
-from evenhand.results import Summary
+from evenhand.results import findings
 from evenhand.store import Store
 from evenhand.store.runs import list_runs
 from evenhand.ui.parts import access, address, text
@@ -76,7 +76,7 @@ def _opening(found: list[Run]) -> Run:
 
 
 def _has_finding(run: Run) -> bool:
-    return bool(outcomes_of(run) and Summary(data(run)).top)
+    return bool(outcomes_of(run) and findings(data(run)).convicting)
 
 
 def outcomes_of(run: Run) -> list[outcomes.Outcome]:

@@ -55,7 +55,6 @@ def left_out(run: Run) -> None:
 def origin(run: Run) -> None:
     text.heading("Where this run came from")
     source = run.source
-    parent = next((other for other in context.runs() if other.id == run.parent_id), None)
     facts = provenance.origin(context.store(), context.data(run))
     facts |= {"Mitigation": run_settings.of_run(run)["Mitigation"], "Judge": run.judge}
     rows = [(f"<b>{name}</b>", text.escape(value)) for name, value in facts.items() if value]
@@ -63,9 +62,9 @@ def origin(run: Run) -> None:
         notes = (f"<p>{text.escape(for_page(note))}</p>" for note in source.notes)
         rows.append(("<b>Notes</b>", "".join(notes)))
     text.grid([], rows, "eh-facts")
-    if parent:
-        label = f"Compare with {parent.name}"
-        address.link("compare", label, icon=":material/compare_arrows:", a=parent.name, b=run.name)
+    if parent := facts.get("Re-run of"):
+        label = f"Compare with {parent}"
+        address.link("compare", label, icon=":material/compare_arrows:", a=parent, b=run.name)
 
     if fold := widgets.fold("Model versions and prompt", "overview.methods"):
         with fold:
