@@ -203,7 +203,7 @@ def test_a_judge_on_a_scale_is_validated_by_blind_labels(audit, store, server):
     # People say 1, 2, 2 where the judge says 1, 2, 3: a squared error of 1/3, against 1 by chance.
     standing = analysis.judge_standing(analysis.load(store, runs.get_run(store, "r")))
     assert standing.kappa == pytest.approx(2 / 3)
-    assert len(judge_quality.disagreements(judge_quality.compared(store, run, "judge"))) == 18
+    assert (~judge_quality.compared(store, run, "judge")["agrees"]).sum() == 18
     saved.save_all(store, run, [("B", item, "1") for item in items])
     (both,) = judge_quality.between_reviewers(store, run).itertuples()
     assert (both.question, both.agreed, both.kappa) == ("grade", 18, pytest.approx(0))
