@@ -27,7 +27,9 @@ def _config(audit: str, **settings: object) -> AuditConfig:
     return validate(AuditConfig, {"name": "new", "audit": audit, **settings}, "This audit")
 
 
-def configured(audit: str, form: str, levels: Sequence[str]) -> tuple[AuditConfig, str]:
+def configured(
+    audit: str, form: str = "choice", levels: Sequence[str] = ()
+) -> tuple[AuditConfig, str]:
     """What the dashboard's file says to ask of such an audit, and why any wording is left out."""
     if not (file := config_file()):
         return _config(audit), ""

@@ -111,11 +111,12 @@ def _preview(table: Table, **how: Any) -> _Preview:
 
 def _outcomes(audit: str, table: Table) -> list[OutcomeConfig]:
     text.heading("What is read from each reply")
+    configured, _ = first_audit.configured(audit)
     return outcome_form.define(
         f"upload.results.{audit}",
         columns=table.columns,
         required=False,
-        configured=first_audit.configured(audit).outcomes,
+        configured=configured.outcomes,
     )
 
 
