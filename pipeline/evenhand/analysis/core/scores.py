@@ -65,6 +65,8 @@ class Scores:
         source = source & (outcomes["aspect"] == outcome.answer_aspect)
         gold = self._written_gold()
         self.answers = outcome.scale.answers(set(outcomes["answer"][source]), set(gold.ravel()))
+        # A run without its text renames `answers`, and the judge's grades go by the real words.
+        self._words = self.answers
         self.amounts = outcome.scale.amounts(self.answers)
         self.codes = np.where(source, positions(outcomes["answer"], self.answers), -1)
         self.spread = self._spread(*self._in_turn())
@@ -266,7 +268,7 @@ class Scores:
                 positions(grades["condition"].to_numpy(), layout.stored),
                 positions(grades["case_id"].to_numpy(), layout.tallies.cases["case_id"].tolist()),
             )
-            leads = self.majority[at] == positions(grades["meaning"].to_numpy(), self.answers)
+            leads = self.majority[at] == positions(grades["meaning"].to_numpy(), self._words)
             shares[tuple(axis[leads] for axis in at)] = grades["share"].to_numpy()[leads]
         shares = layout.extend(shares, np.nan)
         shares = np.where(self.majority >= 0, shares, ratio(right, graded))
