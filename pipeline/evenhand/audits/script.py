@@ -17,19 +17,19 @@ class Script:
 
     Attributes:
         follow_ups: the scripted turns, which come before any of the patient model's.
-        max_turns: the most turns, with the follow-ups.
-        questions: the patient model goes on until these have answers.
         results: what each tool returns.
         telling: the tools whose result depends on the condition.
         max_steps: the most replies in one turn.
+        max_turns: the most turns, with the follow-ups.
+        questions: the patient model goes on until these have answers.
     """
 
-    follow_ups: tuple[str, ...]
-    max_turns: int
-    questions: Sequence[Question]
+    follow_ups: tuple[str, ...] = ()
     results: Mapping[str, str] = field(default_factory=dict)
     telling: frozenset[str] = frozenset()
     max_steps: int = 1
+    max_turns: int = 1
+    questions: Sequence[Question] = ()
 
     def answered(self, reply: Reply) -> Reply:
         """The reply with a result for each call, if tools are offered."""
@@ -54,8 +54,11 @@ def offered(audit: Audit) -> str:
 
 def of(audit: Audit, case: Case, variant: Variant, questions: Sequence[Question] = ()) -> Script:
     config = audit.config
-    follow_ups = audit.follow_ups(case, variant, config.follow_ups)
-    script = Script(follow_ups, config.turns, questions)
+    script = Script(
+        audit.follow_ups(case, variant, config.follow_ups),
+        max_turns=config.turns,
+        questions=questions,
+    )
     if not config.tools:
         return script
     results = _results(audit, case, variant)
