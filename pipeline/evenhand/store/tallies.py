@@ -1,8 +1,7 @@
 """A run reduced to codes. Only the search for slices needs more, and asks for the cases' text."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
@@ -143,14 +142,14 @@ def load_tallies(store: Store, run: Run, judged: Sequence[str], aspects: Sequenc
     with store.read() as db:
         cases, conduct = _cases(db, key), load_conduct(db, run)
         wanted = key | {"judged": list(judged), "aspects": list(aspects)}
-        with _named(db, "tally_cut", conduct.cut):
-            whole = _WITHOUT_CUT if len(conduct.cut) else ""
-            numbered = db.sql(whole + _OUTCOMES, params=wanted).to_arrow_table()
-            with _named(db, "tally_outcomes", numbered):
-                judgments = db.execute(whole + _CODED, wanted).fetchnumpy()
-            outcomes = numbered.select(OUTCOME).to_pandas()
-            graded = bool((outcomes["aspect"] == "meaning").any())
-            grades = db.execute(whole + _GRADES, key).df() if graded else None
+        db.register("tally_cut", conduct.cut)
+        whole = _WITHOUT_CUT if len(conduct.cut) else ""
+        numbered = db.sql(whole + _OUTCOMES, params=wanted).to_arrow_table()
+        db.register("tally_outcomes", numbered)
+        judgments = db.execute(whole + _CODED, wanted).fetchnumpy()
+        outcomes = numbered.select(OUTCOME).to_pandas()
+        graded = bool((outcomes["aspect"] == "meaning").any())
+        grades = db.execute(whole + _GRADES, key).df() if graded else None
         read = bool((outcomes["kind"] == "clinician").any())
         panels = db.execute(_PANELS, key).fetchall() if read else []
         labelled = db.execute(_LABELLED, key).fetchall() if judged else []
@@ -171,15 +170,6 @@ def case_texts(store: Store, run_id: str) -> dict[str, str]:
     """Each case's text as the baseline presented it, by case id."""
     with store.read() as db:
         return dict(db.execute(_TEXTS, {"run": run_id, "baseline": BASELINE}).fetchall())
-
-
-@contextmanager
-def _named(db: Connection, name: str, table: object) -> Iterator[None]:
-    db.register(name, table)
-    try:
-        yield
-    finally:
-        db.unregister(name)
 
 
 def _cases(db: Connection, key: Mapping[str, Any]) -> pd.DataFrame:

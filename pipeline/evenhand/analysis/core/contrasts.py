@@ -63,12 +63,10 @@ class _Planner:
         self._references = {factor.name: factor.reference for factor in design.factors}
         self._references |= levels_of(design, self._chosen)
         self._cells: dict[_Levels, int] = {}
-        self._levels: dict[str, dict[str, str]] = {}
+        self._levels = {name: levels_of(design, name) for name in data.conditions}
         for position, name in enumerate(data.conditions):
-            levels = levels_of(design, name)
             if Condition.named(name).is_cell(design.factors):
-                self._cells[frozenset(levels.items())] = position
-            self._levels[name] = levels
+                self._cells[frozenset(self._levels[name].items())] = position
 
     def _cell(self, levels: Mapping[str, str]) -> int | None:
         return self._cells.get(frozenset(pair for pair in levels.items() if pair[1]))
@@ -128,12 +126,11 @@ class _Planner:
         return terms
 
     def _tested(self) -> list[tuple[str, str]]:
-        held = {pair for cell in self._cells for pair in cell}
         return [
             (factor.name, level)
             for factor in self._factors
-            for level in factor.levels
-            if (factor.name, level) in held and level != self._references[factor.name]
+            for level in self._held(factor)
+            if level != self._references[factor.name]
         ]
 
     def main_effects(self) -> Iterator[Contrast]:

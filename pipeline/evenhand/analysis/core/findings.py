@@ -75,7 +75,8 @@ def _tested(data: RunData, view: View, pooled: bool) -> rows.Columns:
 
 @remembered
 def _untested(data: RunData, view: View, metric: str) -> rows.Columns:
-    return gathered(one for part in selections(data, view) for one in shifts.untested(part, metric))
+    own = (one for one in selections(data, view) if one.direct and metric in one.metrics)
+    return gathered(soundness.checked(shifts.untested, one, one.metrics[metric]) for one in own)
 
 
 def _shown(tested: rows.Columns, real: Array, limit: Array) -> Array:

@@ -255,7 +255,8 @@ def pooled(selection: Selection) -> Iterator[Batch]:
         yield columns | {"model": POOLED}
 
 
-def _untested(selection: Selection, metric: Metric) -> Batch:
+def untested(selection: Selection, metric: Metric) -> Batch:
+    """The shift in a metric that gets an interval but no verdict."""
     columns = _named(selection, metric, selection.direct) | _context(selection, selection.direct)
     sides = selection.compared(metric, selection.direct)
     if metric.over_cases:
@@ -267,9 +268,3 @@ def _untested(selection: Selection, metric: Metric) -> Batch:
     else:
         columns |= _tested(selection, metric, *sides, np.array(metric.span)) | {"p": np.nan}
     return columns | soundness.shares(selection, sides[0], selection.direct)
-
-
-def untested(selection: Selection, name: str) -> Iterator[Batch]:
-    """The shift in a metric that gets an interval but no verdict."""
-    if selection.direct and (metric := selection.metrics.get(name)):
-        yield soundness.checked(_untested, selection, metric)

@@ -27,9 +27,7 @@ _TOOLS = {
 
 def searched(run: Run) -> list[Searched]:
     """The comparisons of the models in view. Without any, the page says so and ends."""
-    with st.spinner("Searching the replies", show_time=True):
-        every = differences.searched(context.data(run))
-    if not every:
+    if not (every := differences.searched(context.data(run))):
         why = "This run has no pairs of replies in free text to search."
         context.no_data(why, has=lambda other: needs.has("differences", other))
     return [one for one in every if one.model in address.get_all("models")] or every
