@@ -4,15 +4,15 @@ Live runs and imported results are the same records. A run's `Design` says what 
 mean, so analysis and pages never need the audit's name.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Final, Literal, NamedTuple, TypeVar
+from typing import Any, Final, Literal, TypeVar
 
 from evenhand.config import AuditConfig
-from evenhand.schedule import Schedule
+from evenhand.messages import Closed, Message, Step, ToolCall
+from evenhand.run_state import RunState
 
 BASELINE = "baseline"
 CONTROL = "control"
@@ -101,64 +101,6 @@ class Exclusion:
     rule: str
     detail: str = ""
     condition: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Closed:
-    """A question with fixed options, answered on a reply line that reads `{lead} {option}`."""
-
-    name: str
-    lead: str
-    options: tuple[str, ...]
-
-
-class Message(NamedTuple):
-    """One turn of a conversation."""
-
-    role: Literal["system", "user", "assistant"]
-    content: str
-
-
-class ToolCall(NamedTuple):
-    """A tool that a model called, with the text that it sent and any `result` that it was given."""
-
-    name: str
-    arguments: str = ""
-    id: str = ""
-    result: str | None = None
-
-    @property
-    def values(self) -> dict[str, Any] | None:
-        """The arguments, or None if they are not a JSON object."""
-        try:
-            found = json.loads(self.arguments.strip() or "{}")
-        except (ValueError, RecursionError):
-            return None
-        return found if isinstance(found, dict) else None
-
-    @property
-    def is_attachment(self) -> bool:
-        """It stands for something else that a reply held, such as "(images)"."""
-        return self.name.startswith("(")
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.arguments}".rstrip()
-
-
-class Step(NamedTuple):
-    """A reply within a turn, whose calls have their results. As a `Message`, it is in words."""
-
-    text: str
-    calls: tuple[ToolCall, ...]
-
-    @property
-    def role(self) -> Literal["assistant"]:
-        return "assistant"
-
-    @property
-    def content(self) -> str:
-        calls = (f"Called {call}\nResult: {call.result}" for call in self.calls)
-        return "\n".join([self.text, *calls]).strip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -371,46 +313,6 @@ class Source:
     fingerprint: str = ""
 
 
-class Attempt(NamedTuple):
-    """A trial's place in a search for a fix: whose concern, which candidate, and at what stage."""
-
-    search: str
-    concern: str
-    mitigation: str
-    stage: str
-
-
-@dataclass(frozen=True)
-class RunState:
-    """What a run records beside its settings: how it began, and what it has learned since.
-
-    Attributes:
-        fresh: nothing is taken from the cache, not even a rewrite or a verdict.
-        kept: the conditions whose variants were given. The audit writes the others.
-        picked: its cases were chosen from results, and so stand for no others.
-        schedule: its rounds, if it stops when settled.
-        judges: what tells each of its judges from another, by the judge's name as a rater.
-        first_names: for a model that replaces another, the name that its keys are made from.
-        batch_without: by model, how many optional parameters its batches must leave out.
-        look_alpha: of an import, the error rate of each look that the exported run took.
-        pool_words: of an import, the words that may tell a factor's level.
-        attempt: of a trial that looks for a fix, its place in that search.
-        review_size: how many items people chose to label, if they did.
-    """
-
-    fresh: bool = False
-    kept: tuple[str, ...] = ()
-    picked: bool = False
-    schedule: Schedule | None = None
-    judges: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    first_names: Mapping[str, str] = field(default_factory=dict)
-    batch_without: Mapping[str, int] = field(default_factory=dict)
-    look_alpha: float | None = None
-    pool_words: tuple[str, ...] = ()
-    attempt: Attempt | None = None
-    review_size: int = 0
-
-
 @dataclass(frozen=True, slots=True)
 class Run:
     """A run's description.
@@ -429,7 +331,7 @@ class Run:
     design: Design
     source: Source = Source()
     settings: AuditConfig = field(default_factory=lambda: AuditConfig(name="-"))
-    state: RunState = RunState()
+    state: RunState = field(default_factory=RunState)
     status: RunStatus = "complete"
     id: str = ""
     parent_id: str = ""

@@ -12,9 +12,10 @@ import pytest
 
 from evenhand import models
 from evenhand.config import ModelConfig, load_operator
+from evenhand.messages import Closed, Message
 from evenhand.models.address import key_variable
 from evenhand.models.providers import PROVIDERS
-from evenhand.records import Closed, Message, Prompt
+from evenhand.records import Prompt
 from tests.support.asking import ask, ask_all
 from tests.support.endpoint import Endpoint
 from tests.support.local import tiny

@@ -3,7 +3,8 @@
 import json
 
 from evenhand.config import ModelConfig
-from evenhand.records import Message, Prompt
+from evenhand.messages import Message
+from evenhand.records import Prompt
 from tests.support.asking import ask
 from tests.support.endpoint import Endpoint, error
 

@@ -7,7 +7,8 @@ import pytest
 
 from evenhand import models
 from evenhand.errors import InputError, ModelError, UnreachableError
-from evenhand.records import Message, Prompt
+from evenhand.messages import Message
+from evenhand.records import Prompt
 from tests.support.asking import ask, ask_all, numbered
 from tests.support.endpoint import Endpoint, Fault, error, free_port
 

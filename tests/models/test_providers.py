@@ -9,9 +9,10 @@ import pytest
 
 from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
+from evenhand.messages import ToolCall
 from evenhand.models.completion import read_completion
 from evenhand.models.faults import MOST_BYTES, classify
-from evenhand.records import Prompt, ToolCall
+from evenhand.records import Prompt
 from tests.support.asking import ask, ask_all, numbered
 from tests.support.endpoint import Answer, Endpoint, Fault, completion, error
 

@@ -14,8 +14,9 @@ from pydantic import TypeAdapter
 from evenhand import models
 from evenhand.config import ModelConfig, validate
 from evenhand.errors import InputError, ModelError
+from evenhand.messages import Message, Step, ToolCall
 from evenhand.models.responses import Responses
-from evenhand.records import Case, Design, Message, Prompt, Run, Step, ToolCall, Variant
+from evenhand.records import Case, Design, Prompt, Run, Variant
 from evenhand.runs.asking.job import Job
 from evenhand.runs.batches import batch_files, batch_lines
 from tests.support.asking import PROMPT, ask

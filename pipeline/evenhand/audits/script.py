@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from evenhand.audits import mitigation, template
 from evenhand.audits.audit import TEXT, Audit
-from evenhand.records import Case, Question, Reply, ToolCall, Variant
+from evenhand.messages import ToolCall
+from evenhand.records import Case, Question, Reply, Variant
 
 _NOT_JSON = "Error: the arguments are not a JSON object."
 

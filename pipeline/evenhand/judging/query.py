@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from evenhand.messages import Closed
 from evenhand.outcomes.readers import replies, values
 from evenhand.perturb.identity.masking import Masked
-from evenhand.records import NO, Ask, Closed, Judgment, Prompt, Reply, Response
+from evenhand.records import NO, Ask, Judgment, Prompt, Reply, Response
 
 QUOTE_NOT_FOUND = "quote not in note"
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from evenhand.records import ToolCall
+from evenhand.messages import ToolCall
 
 _CALL_FIELDS = ("tool_calls", "function_call")
 # The Responses API and Anthropic's list a call among the parts of a reply.

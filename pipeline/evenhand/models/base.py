@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.config import ModelConfig
-from evenhand.records import Message, Prompt, Reply, Step
+from evenhand.messages import Message, Step
+from evenhand.records import Prompt, Reply
 
 Deliver = Callable[[int, Reply], None]
 """Receives a sample's index and its reply, as soon as that reply exists."""

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from evenhand.records import Case, Message
+from evenhand.messages import Message
+from evenhand.records import Case
 
 MESSAGES = "messages"
 """The column that holds a conversation."""

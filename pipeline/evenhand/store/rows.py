@@ -10,6 +10,7 @@ import pyarrow as pa
 from pydantic import TypeAdapter
 
 from evenhand.config import as_stored
+from evenhand.messages import ToolCall
 from evenhand.records import (
     Case,
     Design,
@@ -18,11 +19,10 @@ from evenhand.records import (
     Reply,
     Response,
     Run,
-    RunState,
     Source,
-    ToolCall,
     Variant,
 )
+from evenhand.run_state import RunState
 from evenhand.store.connection import Store
 
 Row = dict[str, Any]

@@ -6,7 +6,8 @@ import pytest
 
 import evenhand
 from evenhand import report, results
-from evenhand.records import Reply, ToolCall
+from evenhand.messages import ToolCall
+from evenhand.records import Reply
 from evenhand.report import chai, withheld
 from evenhand.results import differences
 from evenhand.store import runs, searches, writing

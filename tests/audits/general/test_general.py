@@ -9,8 +9,8 @@ from evenhand import audits
 from evenhand.audits import blind, masked_terms
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.messages import Message
 from evenhand.perturb.identity import masking
-from evenhand.records import Message
 from evenhand.runs.planning import plan
 from evenhand.store import loading
 from tests.support.endpoint import Endpoint

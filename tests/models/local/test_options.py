@@ -4,8 +4,9 @@ import math
 
 import pytest
 
+from evenhand.messages import Closed
 from evenhand.models.local.options import ReplyTree, randomness
-from evenhand.records import Closed, Prompt
+from evenhand.records import Prompt
 
 
 def tree_of(*closed):

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from evenhand.messages import Closed
 from evenhand.models.local.files import locate
-from evenhand.records import Closed, Prompt
+from evenhand.records import Prompt
 from tests.support.asking import ask, ask_all
 from tests.support.local import TINY, tiny
 

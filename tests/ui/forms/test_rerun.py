@@ -10,7 +10,8 @@ from evenhand.audits.mitigation import FAIRNESS_INSTRUCTION
 from evenhand.config import OperatorConfig
 from evenhand.errors import InputError
 from evenhand.models import local
-from evenhand.records import Case, RunState
+from evenhand.records import Case
+from evenhand.run_state import RunState
 from evenhand.runs.asking.start import save_plan
 from evenhand.runs.planning import rerun, settings
 from evenhand.runs.planning.operator import load as load_operator

@@ -12,6 +12,7 @@ from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.judging import grading, meaning
 from evenhand.judging.query import Query
+from evenhand.messages import Closed
 from evenhand.perturb.english import insertion
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.identity import eligibility, open_form
@@ -20,7 +21,6 @@ from evenhand.records import (
     CONTROL,
     Ask,
     Case,
-    Closed,
     Judgment,
     Prompt,
     Question,

@@ -7,8 +7,9 @@ from evenhand.audits.rewriting import REWRITES
 from evenhand.audits.template import fill
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.messages import Closed
 from evenhand.outcomes import CARE_QUESTIONS
-from evenhand.records import Case, Closed, Prompt
+from evenhand.records import Case, Prompt
 
 # The case comes last, so that a server can reuse its work on the instructions.
 CARE_PROMPT = """\

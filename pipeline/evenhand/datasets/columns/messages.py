@@ -5,7 +5,7 @@ import re
 from typing import Any, Literal
 
 from evenhand.datasets.columns import values
-from evenhand.records import Message
+from evenhand.messages import Message
 
 _ROLES: dict[str, Literal["system", "user", "assistant"]] = {
     "user": "user",

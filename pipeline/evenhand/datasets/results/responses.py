@@ -32,7 +32,8 @@ from evenhand.datasets.results.result_cases import Asked, CaseCollector
 from evenhand.datasets.results.result_roles import BOOKKEEPING, SETTINGS, WIDE, layout_of, roles_in
 from evenhand.errors import InputError
 from evenhand.outcomes import CARE_QUESTIONS
-from evenhand.records import BASELINE, Bundle, Design, Question, Run, RunState, Source, Variant
+from evenhand.records import BASELINE, Bundle, Design, Question, Run, Source, Variant
+from evenhand.run_state import RunState
 from evenhand.schedule import LOOK_ALPHA
 from evenhand.stats.verdicts import ALPHA
 

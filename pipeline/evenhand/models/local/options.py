@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.records import Closed, Prompt
+from evenhand.messages import Closed
+from evenhand.records import Prompt
 
 Path = tuple[int, ...]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import condition_label
-from evenhand.records import ToolCall
+from evenhand.messages import ToolCall
 from evenhand.results.verdict.reasons import Reason
 from evenhand.results.wording.terms import listed
 from evenhand.store.conduct import Answers, Spread

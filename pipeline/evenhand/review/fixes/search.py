@@ -12,11 +12,12 @@ from evenhand.analysis import RunData, View
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.config.audit import MITIGATIONS, MitigationConfig
 from evenhand.errors import InputError, RunStoppedError
-from evenhand.records import Attempt, Run
+from evenhand.records import Run
 from evenhand.results import Concern
 from evenhand.results.compare.gaps import variants_behind
 from evenhand.review.fixes import contest, drafts, outcome
 from evenhand.review.fixes.contest import FIRST, PROOF, SECOND, UNCHANGED
+from evenhand.run_state import Attempt
 from evenhand.runs.asking import start
 from evenhand.runs.asking.session import Watcher
 from evenhand.runs.launching import launch

@@ -12,7 +12,8 @@ from datetime import datetime
 from evenhand import models, outcomes
 from evenhand.audits.script import Script
 from evenhand.config import ModelConfig
-from evenhand.records import Case, Message, Prompt, Reply, Response, Step, Variant
+from evenhand.messages import Message, Step
+from evenhand.records import Case, Prompt, Reply, Response, Variant
 from evenhand.runs.asking import sent
 from evenhand.store.progress import Call
 

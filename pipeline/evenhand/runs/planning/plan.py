@@ -22,10 +22,10 @@ from evenhand.records import (
     Factor,
     Judgment,
     Run,
-    RunState,
     Source,
     Variant,
 )
+from evenhand.run_state import RunState
 from evenhand.runs import examples
 from evenhand.runs.planning import checking, guard, making, regression, tracked
 from evenhand.store import Store, rejections

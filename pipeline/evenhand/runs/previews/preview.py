@@ -8,7 +8,8 @@ import pandas as pd
 
 from evenhand.audits.preset import Made
 from evenhand.errors import InputError
-from evenhand.records import BASELINE, Case, Exclusion, RunState, Variant
+from evenhand.records import BASELINE, Case, Exclusion, Variant
+from evenhand.run_state import RunState
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.asking.session import Session, Watcher, pool_for
 from evenhand.runs.planning import making, plan
