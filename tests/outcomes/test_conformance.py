@@ -9,7 +9,7 @@ import evenhand
 from evenhand import analysis, outcomes, results
 from evenhand.config import OutcomeConfig
 from evenhand.outcomes import care_question, level_question, types
-from evenhand.outcomes.replied import REPLIED
+from evenhand.outcomes.types import REPLIED
 from evenhand.records import (
     Bundle,
     Case,

@@ -7,8 +7,7 @@ from evenhand.config import OutcomeConfig
 from evenhand.config.outcomes import same_name
 from evenhand.errors import InputError
 from evenhand.outcomes.readers import languages, measures
-from evenhand.outcomes.replied import REPLIED
-from evenhand.outcomes.types import of
+from evenhand.outcomes.types import REPLIED, of
 from evenhand.records import Question
 
 _USUAL_LANGUAGES = ("en", "es")

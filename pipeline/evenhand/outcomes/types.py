@@ -9,7 +9,10 @@ from evenhand.outcomes.outcome import ANY_LETTER, WRITTEN, Outcome
 from evenhand.outcomes.readers import replies
 from evenhand.outcomes.readers.values import Reading
 from evenhand.outcomes.scales import Binary, FreeText, Options
-from evenhand.records import Case, Question, Reply
+from evenhand.records import YES, Case, Question, Reply
+
+REPLIED = Question("reply", "reply")
+"""Stands in for the outcomes of a run that has none. It reads only that there is a reply."""
 
 
 def _choice(question: Question) -> Outcome:
@@ -53,10 +56,20 @@ def _presence(question: Question) -> Outcome:
     )
 
 
+def _replied(reply: Reply, case: Case, alone: bool) -> Reading:
+    reading = replies.read_whole(reply)
+    return reading._replace(answer=YES if reading.answer else None)
+
+
+def _reply(question: Question) -> Outcome:
+    return Outcome(question, Binary(), _replied, (metrics.ANSWER_RATE,), leading=0, passive=True)
+
+
 TYPES: dict[str, Callable[[Question], Outcome]] = {
     "choice": _choice,
     "open": _open,
     "presence": _presence,
+    REPLIED.kind: _reply,
     **dict.fromkeys(("binary", "category", "ordinal", "number"), defined.outcome),
 }
 

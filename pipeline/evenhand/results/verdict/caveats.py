@@ -13,7 +13,7 @@ from evenhand.analysis.core.judge_validation import judge_standings
 from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection, slices
 from evenhand.analysis.core.view import WHOLE, View
-from evenhand.outcomes.replied import REPLIED
+from evenhand.outcomes.types import REPLIED
 from evenhand.records import NOT_APPLICABLE, Question
 from evenhand.results.provenance import causes
 from evenhand.results.verdict.experiment import flaws

@@ -6,7 +6,7 @@ from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import MIN_IN_GROUP, TRUSTED
 from evenhand.analysis.core.view import View
 from evenhand.outcomes.metrics import ANSWER_RATE
-from evenhand.outcomes.replied import REPLIED
+from evenhand.outcomes.types import REPLIED
 from evenhand.results.collection import Findings
 from evenhand.results.verdict.caveats import constant, warnings
 from evenhand.results.verdict.gate_scope import Scope

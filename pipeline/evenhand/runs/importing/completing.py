@@ -11,7 +11,7 @@ from evenhand.datasets.columns import values
 from evenhand.datasets.formats.spool import Spool, batched
 from evenhand.datasets.results import bundles
 from evenhand.errors import InputError
-from evenhand.outcomes.replied import REPLIED
+from evenhand.outcomes.types import REPLIED
 from evenhand.perturb.gender import swapping
 from evenhand.records import Bundle, Judgment, Question, Response
 from evenhand.runs.asking.work import parsed

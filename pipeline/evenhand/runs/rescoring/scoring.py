@@ -15,7 +15,7 @@ from evenhand.datasets.columns.record import RecordReader
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import read_table
 from evenhand.errors import InputError
-from evenhand.outcomes.replied import REPLIED
+from evenhand.outcomes.types import REPLIED
 from evenhand.records import Case, Judgment, Question, Run
 from evenhand.runs.asking import start, work
 from evenhand.runs.asking.readings import BY_PERSON
