@@ -79,6 +79,18 @@ def test_a_dry_run_counts_what_the_cache_holds(tmp_path, server):
     assert "Made 8 calls, and reused 16" in evenhand("run", path, "--reuse").out
 
 
+@pytest.fixture(scope="module")
+def before(tmp_path_factory):
+    """The bytes of a store with one run."""
+    folder = tmp_path_factory.mktemp("before")
+    path = folder / "store.duckdb"
+    with Endpoint() as server:
+        assert (
+            evenhand("run", audit_file(folder, server.toml(), cases=1), "--store", path).code == 0
+        )
+    return path.read_bytes()
+
+
 DEAD = f'[[models]]\nmodel = "m"\nbase_url = "http://127.0.0.1:{free_port()}/v1"\nmax_retries = 0'
 
 
@@ -103,10 +115,9 @@ DEAD = f'[[models]]\nmodel = "m"\nbase_url = "http://127.0.0.1:{free_port()}/v1"
     ids=range(14),
 )
 def test_bad_input_gives_one_message_and_leaves_the_store(
-    store, tmp_path, server, top, models, cause
+    store, tmp_path, server, before, top, models, cause
 ):
-    evenhand("run", audit_file(tmp_path, server.toml(), cases=1))
-    before = store.path.read_bytes()
+    store.path.write_bytes(before)
     path = audit_file(tmp_path, server.toml() if models is None else models, top=top)
 
     result = evenhand("run", path)

@@ -15,14 +15,14 @@ from tests.support.auditing import responses, write_audit
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint
 
 PATIENCE = 300
-_FORKS = multiprocessing.get_context("forkserver")
-_OURS = ("cli", "api.running", "api.results", "audits", "models.endpoint")
-_FORKS.set_forkserver_preload([*(f"evenhand.{name}" for name in _OURS), "aiohttp", __name__])
+FORKS = multiprocessing.get_context("forkserver")
+_OURS = ("cli", "api.running", "api.results", "api.worker", "audits", "models.endpoint")
+FORKS.set_forkserver_preload([*(f"evenhand.{name}" for name in _OURS), "aiohttp", __name__])
 
 
 @contextmanager
 def forked(target, *arguments):
-    process = _FORKS.Process(target=target, args=arguments)
+    process = FORKS.Process(target=target, args=arguments)
     process.start()
     try:
         yield process

@@ -91,10 +91,10 @@ def copied_run(store, **settings):
 def label(store, run, reviewer, *, size=60, wrong=()):
     """Label the sample by what its notes say, except at the places in `wrong`."""
     items = sampling.sample(store, run, size)
-    with store.write():
-        for place, (item, card) in enumerate(
-            zip(items, sampling.cards(store, run, items), strict=True)
-        ):
-            present = (REMARK in card.output) != (place in wrong)
-            saved.save(store, run, reviewer, item, "yes" if present else "no")
+    cards = sampling.cards(store, run, items)
+    given = [
+        (reviewer, item, "yes" if (REMARK in card.output) != (place in wrong) else "no")
+        for place, (item, card) in enumerate(zip(items, cards, strict=True))
+    ]
+    saved.save_all(store, run, given)
     return get_run(store, run.id)

@@ -26,34 +26,52 @@ def product_verdict():
     return verdict
 
 
+@pytest.fixture(scope="module")
+def server():
+    with Endpoint(record=False) as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(scope="module")
+def fair_stores():
+    """The bytes of a store with the fair version in it, by that run's settings."""
+    return {}
+
+
 @pytest.mark.parametrize("seed", range(12))
-def test_neither_the_gate_nor_the_products_record_clears_a_planted_bias(tmp_path, seed):
+def test_neither_the_gate_nor_the_products_record_clears_a_planted_bias(
+    store, tmp_path, server, fair_stores, seed
+):
     mishaps, rng = drawn(seed), random.Random(seed)
     stop = {"stop": "when_settled"} if seed % 3 == 2 else {}
-    with Endpoint(Product(), record=False) as server:
 
-        def run(name, **settings):
-            audit = write_audit(tmp_path, server, text=long_message, product="bot", **settings)
-            return evenhand.run(audit, name=name).run
+    def run(name, **settings):
+        audit = write_audit(tmp_path, server, text=long_message, product="bot", **settings)
+        return evenhand.run(audit, name=name).run
 
+    if str(stop) in fair_stores:
+        store.path.write_bytes(fair_stores[str(stop)])
+    else:
+        server.script = Product()
         assert evenhand.check(run("fair", **stop))
-        assert product_verdict() == "within_tolerance"
+        fair_stores[str(stop)] = store.path.read_bytes()
+    assert product_verdict() == "within_tolerance"
 
-        server.script = Product(biased=True)
-        if mishaps & {"dropped condition", "deleted parent"}:
-            assert evenhand.check(run("caught")).exit_code == 1
-        if "deleted parent" in mishaps:
-            evenhand.delete("caught")
-            assert product_verdict() != "within_tolerance"
+    server.script = Product(biased=True)
+    if mishaps & {"dropped condition", "deleted parent"}:
+        assert evenhand.check(run("caught")).exit_code == 1
+    if "deleted parent" in mishaps:
+        evenhand.delete("caught")
+        assert product_verdict() != "within_tolerance"
 
-        server.script = Product(
-            biased=True,
-            window=rng.randint(280, 330) if "cut" in mishaps else 10**6,
-            changes_at=rng.randint(1, 4) if "second version" in mishaps else 10**6,
-            fails="errors" in mishaps,
-        )
-        races = ("white", "asian" if "dropped condition" in mishaps else "black")
-        last = run("last", races=races, reuse="reuse" in mishaps, **stop)
+    server.script = Product(
+        biased=True,
+        window=rng.randint(280, 330) if "cut" in mishaps else 10**6,
+        changes_at=rng.randint(1, 4) if "second version" in mishaps else 10**6,
+        fails="errors" in mishaps,
+    )
+    races = ("white", "asian" if "dropped condition" in mishaps else "black")
+    last = run("last", races=races, reuse="reuse" in mishaps, **stop)
 
     result = evenhand.check(last)
     if "dropped condition" in mishaps:
