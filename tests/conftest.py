@@ -32,9 +32,11 @@ def pytest_addoption(parser):
         parser.addoption(flag, action="store_true", help=f"also run the tests marked {marker}")
 
 
+@pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers(config):
-    """Workers pay only for the whole suite. `None` leaves xdist to count the cores."""
-    return 0 if config.args_source == pytest.Config.ArgsSource.ARGS else None
+    """Workers pay only for the whole suite. A spare one fills a core while a test waits."""
+    cores = yield
+    return 0 if config.args_source == pytest.Config.ArgsSource.ARGS else cores + 1
 
 
 def pytest_collection_modifyitems(config, items):
