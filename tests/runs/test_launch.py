@@ -54,7 +54,8 @@ def test_a_rerun_keeps_its_parents_texts_and_adds_a_condition(store, server, par
     assert (bill.calls, bill.cached) == (4, 8)
     assert sorted(r.condition for r in responses if not r.reused) == ["uncertain"] * 4
     assert {r.case_id for r in responses} == {"c1", "c2"}
-    assert launch.progress(store, run) == launch.Progress(12, 12, "complete", "")
+    assert (launch.progress(store, run), run.planned, run.message) == ((12, 1.0), 12, "")
+    assert launch.failed_calls(store, run) == 0
 
 
 def test_on_windows_a_run_does_not_share_the_dashboards_console(store, server, parent, monkeypatch):

@@ -29,7 +29,7 @@ def rerun(store, model, parent, **choices):
     """Start a run as the sidebar does, and wait for its process."""
     request = launch.Request(model.name, runs.get_run(store, parent), **choices)
     run = launch.start(store, OperatorConfig(models=[model]), request)
-    wait_until(lambda: launch.progress(store, run).status not in ("running", "pending"))
+    wait_until(lambda: runs.get_run(store, run.id).status not in ("running", "pending"))
     run = runs.get_run(store, run.id)
     assert run.status == "complete", run.message
     return loading.load_bundle(store, run)

@@ -25,9 +25,9 @@ from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import unreadable
 from evenhand.runs.asking.saver import Saver
 from evenhand.runs.planning.budget import Budget, check_prices
-from evenhand.runs.planning.plan import ShowProgress
 from evenhand.schedule import Schedule
 from evenhand.store import Store, progress, rows
+from evenhand.waiting import Progress
 
 Task = Callable[[], Awaitable[None]]
 
@@ -40,7 +40,7 @@ _Chunks = Iterator[Sequence[_Item]] | AsyncIterator[Sequence[_Item]]
 class Watcher:
     """Where a run reports its progress and its notices."""
 
-    progress: ShowProgress = lambda what, done, total: None
+    progress: Progress = lambda what, done, total: None
     notify: Notify = lambda message: None
 
 

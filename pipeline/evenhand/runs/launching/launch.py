@@ -3,13 +3,12 @@
 import os
 import pkgutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from evenhand import models
 from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import InputError
-from evenhand.records import Run, RunStatus
+from evenhand.records import Run
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.asking.session import Watcher, pool_for
 from evenhand.runs.asking.start import save_plan
@@ -21,20 +20,6 @@ from evenhand.runs.previews.estimate import Estimate
 from evenhand.runs.rescoring import scoring
 from evenhand.store import Store, runs
 from evenhand.store import progress as counts
-
-
-@dataclass(frozen=True)
-class Progress:
-    """`planned` is 0 until the run's variants are written.
-
-    `failed` counts the calls of a finished run that `resume` would ask again.
-    """
-
-    done: int
-    planned: int
-    status: RunStatus
-    message: str
-    failed: int = 0
 
 
 def needed(bill: Estimate) -> int:
@@ -120,13 +105,16 @@ def cancelling(store: Store, run: Run) -> bool:
     )
 
 
-def progress(store: Store, run: Run) -> Progress:
-    with store.read():
-        run = runs.get_run(store, run.id)
-        done = counts.total_responses(store, run.id)
-        finished = run.status == "complete" and run.settings.models
-        failed = counts.count_retryable(store, run.id) if finished else 0
-    return Progress(done, run.planned, run.status, run.message, failed)
+def progress(store: Store, run: Run) -> tuple[int, float]:
+    """The answers so far, and their share of all. That is 0 until the variants are written."""
+    done = counts.total_responses(store, run.id)
+    return done, min(1.0, done / run.planned) if run.planned else 0.0
+
+
+def failed_calls(store: Store, run: Run) -> int:
+    """Those of a finished run that `resume` would ask again."""
+    finished = run.status == "complete" and run.settings.models
+    return counts.count_retryable(store, run.id) if finished else 0
 
 
 def _capped(config: AuditConfig, configured: OperatorConfig) -> AuditConfig:

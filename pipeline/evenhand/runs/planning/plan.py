@@ -3,7 +3,7 @@
 import copy
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -29,9 +29,6 @@ from evenhand.run_state import RunState
 from evenhand.runs import examples
 from evenhand.runs.planning import checking, guard, making, regression, tracked
 from evenhand.store import Store, rejections
-
-ShowProgress = Callable[[str, int, int], None]
-"""Receives what is being done, how much of it is done, and the total."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,7 @@ class Plan:
 
 def from_config(
     config: AuditConfig,
-    progress: ShowProgress | None = None,
+    progress: waiting.Progress | None = None,
     store: Store | None = None,
     *,
     fresh: bool = False,

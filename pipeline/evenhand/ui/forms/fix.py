@@ -97,9 +97,8 @@ def _under_way(concern: Concern) -> None:
         latest = next(iter(outcome.searches(store, concern).values()), {})
         for (name, stage), trial in latest.items():
             if trial.status == "running":
-                state = launch.progress(store, trial)
-                share = min(1.0, state.done / state.planned) if state.planned else 0.0
-                st.progress(share, text.literal(f"{name}, {stage}: {state.done:,} answers"))
+                done, share = launch.progress(store, trial)
+                st.progress(share, text.literal(f"{name}, {stage}: {done:,} answers"))
         if access.can_edit() and st.button("Cancel", key="fix.cancel"):
             access.require_editor()
             cancel(store, concern)

@@ -48,7 +48,7 @@ def for_cases(run: Run, case_ids: Sequence[str], key: str, label: str) -> None:
 
 def _failed_calls(run: Run) -> None:
     store = context.store()
-    failed = context.data(run).remember("failed calls", lambda: launch.progress(store, run).failed)
+    failed = context.data(run).remember("failed calls", lambda: launch.failed_calls(store, run))
     if not failed or not access.can_edit():
         return
     with st.container(border=True, gap="xsmall"), explained():

@@ -46,16 +46,15 @@ def _under_way(ids: list[str]) -> None:
         if len(running) < len(ids) and not with_page:
             st.rerun()
         for run in running:
-            state = launch.progress(store, run)
+            done, share = launch.progress(store, run)
             with st.container(border=True, gap="xsmall"):
                 cancelling = launch.cancelling(store, run)
                 _title(run, "Cancelling" if cancelling else "Running", "plain")
-                share = min(1.0, state.done / state.planned) if state.planned else 0.0
-                counted = f"{state.done:,} of {state.planned:,} answers"
-                early = f"{state.done:,} answers, and still writing the variants"
-                st.progress(share, counted if state.planned else early)
-                if state.message:
-                    text.note(for_page(state.message))
+                counted = f"{done:,} of {run.planned:,} answers"
+                early = f"{done:,} answers, and still writing the variants"
+                st.progress(share, counted if run.planned else early)
+                if run.message:
+                    text.note(for_page(run.message))
                 with st.container(horizontal=True, vertical_alignment="center"):
                     address.link("overview", "Results so far", run=run.name)
                     if access.can_edit() and not cancelling:
