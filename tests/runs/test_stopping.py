@@ -207,8 +207,10 @@ def test_a_run_that_has_no_answers_yet_can_be_looked_at(store, tmp_path, server)
     assert looks.look_at(store, run)["scripted"].wanting
 
 
-@pytest.mark.parametrize("guess", [None, 6])
-def test_a_resume_asks_the_rest_where_cases_have_many_scenarios(store, tmp_path, guess):
+@pytest.fixture
+def limited(store, tmp_path):
+    """A notes audit that `max_calls` stopped at 7 of its 38 replies, and that now has no limit."""
+
     def script(request):
         return "VERDICT: NO" if request.model == "judge" else "S: Cough.\nP: Rest."
 
@@ -219,11 +221,23 @@ def test_a_resume_asks_the_rest_where_cases_have_many_scenarios(store, tmp_path,
         audit.write_text(f"{top}max_calls = 7\n{models}")
         stopped = evenhand.run(audit, store=store).run
         assert (stopped.status, stopped.planned) == ("stopped", 38)
-        if guess:
-            # As in a run that was killed before it had counted its variants.
-            runs.update_run(store, stopped, planned=guess)
         audit.write_text(top + models)
-        assert evenhand.resume("notes", store=store).statuses == {"ok": 38}
+        yield stopped
+
+
+@pytest.mark.parametrize("planned", [38, 6])
+def test_a_resume_asks_the_rest_where_cases_have_many_scenarios(store, limited, planned):
+    # A run that was killed before it had counted its variants has only a guess.
+    runs.update_run(store, limited, planned=planned)
+    assert evenhand.resume("notes", store=store).statuses == {"ok": 38}
+
+
+@pytest.mark.parametrize(("verb", "guess"), [(evenhand.judge, 6), (evenhand.resume, 7)])
+def test_a_judge_alone_completes_no_run_that_lacks_answers(store, limited, verb, guess):
+    runs.update_run(store, limited, planned=guess)
+    judged = verb("notes", store=store).run
+    assert (judged.status, judged.planned) == ("stopped", 38)
+    assert evenhand.resume("notes", store=store).statuses == {"ok": 38}
 
 
 def test_a_small_run_keeps_the_usual_intervals(store, tmp_path, server):

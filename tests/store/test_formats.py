@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import duckdb
 import pytest
 
 import evenhand
@@ -60,3 +61,37 @@ def test_its_unfinished_run_goes_on_and_reuses_if_it_began_so(held):
     taken = cached if held["stopped"]["run"]["config"].get("reuse", True) else 0
     assert (outcome.reused, outcome.asked) == (taken, 48 - own - taken)
     assert cached > 0
+
+
+@pytest.mark.parametrize("held", [2], indirect=True)
+@pytest.mark.parametrize(
+    ("rounds", "ended", "lacking", "asked"),
+    [
+        ([12], True, ["responses", "judgments"], 2),
+        ([12], False, ["responses", "judgments", "variants"], 2),
+        ([6, 12], False, [], 0),
+        ([12], False, [], None),
+        ([6, 12], True, ["responses", "judgments", "variants"], None),
+    ],
+)
+def test_a_run_that_was_called_complete_too_soon_is_unfinished(
+    store, held, rounds, ended, lacking, asked
+):
+    reached = {"scripted": dict.fromkeys(held["triage"]["run"]["design"]["conditions"], 0)}
+    schedule = {"rounds": [[cases, 1, 0] for cases in rounds], "alpha": 0.05, "reached": reached}
+    patch = {"stop": "when_settled", "schedule": schedule | {"steps": {}, "ended": ended}}
+    last = held["triage"]["cases"][-1]["id"]
+    with duckdb.connect(store.path) as db:
+        update = "UPDATE runs SET config = json_merge_patch(config, ?), planned = 22 WHERE id = ?"
+        db.execute(update, [json.dumps(patch), held["triage"]["run"]["id"]])
+        for table in lacking:
+            db.execute(f"DELETE FROM {table} WHERE case_id = ?", [last])
+
+    blocking = {reason.code for reason in evenhand.check("triage").reasons if reason.blocking}
+
+    assert ("unfinished" in blocking) == (asked is not None)
+    if asked is not None:
+        config = {"name": "triage", "models": [fixture_store.MODEL]}
+        outcome = evenhand.resume("triage", config=config, everything=True)
+        assert (outcome.run.status, outcome.statuses) == ("complete", {"ok": 24})
+        assert outcome.asked + outcome.reused == asked

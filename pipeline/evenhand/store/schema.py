@@ -144,6 +144,20 @@ UPDATE runs SET trial = parent_id <> '' OR coalesce(config ->> 'picked', '') = '
     OR coalesce(config ->> 'mitigation', '') <> ''
     OR (audit_file = '' AND regexp_matches(name, '-rerun(-[0-9]+)?$'));
 
+-- The second release could call a run complete that had stopped at a limit. It is unfinished if
+-- its rounds have not ended, or if its only round lacks a case's variants or a variant's replies.
+UPDATE runs SET status = 'stopped', planned = 0,
+    message = 'It stopped before all its cases were asked, and was marked complete by mistake.'
+WHERE status = 'complete' AND CASE json_array_length(config, '$.schedule.rounds') > 1
+    WHEN true THEN NOT (config ->> '$.schedule.ended')::BOOLEAN
+    WHEN false THEN (SELECT count(*) FROM responses WHERE run_id = id)
+        < (SELECT count(*) FROM variants WHERE run_id = id) * json_array_length(config, 'models')
+            * coalesce((config ->> 'samples')::INTEGER, 1)
+    OR id IN (
+        SELECT run_id FROM cases ANTI JOIN variants USING (run_id, case_id)
+        ANTI JOIN exclusions USING (run_id, case_id)
+    ) END;
+
 -- The kinds `care` and `level` are binary and ordinal advice, and `care_answer` is a setting.
 UPDATE runs SET design = json_merge_patch(design, json_object('questions', [
     json_merge_patch(question, '{"care_answer": null}', CASE question ->> 'kind'

@@ -94,9 +94,9 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
 
     saver.seen = seen
     session.show_progress("Asking", done, max(done, run.planned))
-    answering = config.patient and await asyncio.to_thread(
-        _patient, session, config.patient, due.ids
-    )
+    answering = None
+    if config.patient:
+        answering = await asyncio.to_thread(_patient, session, config.patient, due.ids)
 
     async def chunks(model: ModelConfig) -> AsyncIterator[list[Job]]:
         first = _FIRST_RESPONSES * (config.samples or 1)

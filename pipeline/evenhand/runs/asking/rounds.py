@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from evenhand import outcomes, schedule
+from evenhand.errors import RunStoppedError
 from evenhand.records import CONTROL, Case, Design, Run
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import phases
@@ -86,6 +87,16 @@ async def follow(session: Session, rule: Rule | None, *, asking: bool, everythin
             return
         session.tell(session.run.message)
     session.ending = "pending", ""
+
+
+async def judge_alone(session: Session) -> None:
+    """Read and judge with no model to ask, which cannot finish a run that lacks answers."""
+    await phases.read_and_judge(session)
+    rounds = session.run.state.schedule
+    if rounds and not rounds.ended and not session.halt:
+        due = await session.record(rounds)
+        if due.owed or due.guessed or rounds.several:
+            session.halt = RunStoppedError("Its answers are judged, but not all were asked for.")
 
 
 async def _ask(session: Session, due: dues.Due, portions: "_Portions") -> bool:

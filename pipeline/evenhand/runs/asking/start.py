@@ -8,7 +8,7 @@ from evenhand import audits
 from evenhand.config import AuditConfig
 from evenhand.errors import ModelError, RunStoppedError
 from evenhand.records import Bundle, Run, RunStatus
-from evenhand.runs.asking import failures, phases, rounds
+from evenhand.runs.asking import failures, rounds
 from evenhand.runs.asking.execute import RunResult, execute
 from evenhand.runs.asking.session import Session, Watcher
 from evenhand.runs.planning import guard, judges, plan, settings
@@ -52,7 +52,7 @@ async def _go_through(
     if session.config.models:
         await rounds.follow(session, rule, asking=asking, everything=everything)
     else:
-        await phases.read_and_judge(session)
+        await rounds.judge_alone(session)
     ended = session.ending[0] == "complete" and not session.halt
     if ended and (cause := failures.unanswered(session.store, session.run)):
         session.halt = RunStoppedError(cause)
