@@ -146,3 +146,16 @@ def test_a_placeholder_leaves_its_row_to_do(store, tmp_path, sheet):
     read = batch.read(store, run, [as_csv(tmp_path / "back.csv", [header, *table])])
     assert {response.reply.text for response in responses(store)} == set(replies[8:])
     assert read.missing == 8 and "placeholder" in read.warnings[0]
+
+
+def test_under_a_limit_the_other_models_are_asked_whole_and_the_run_ends(store, tmp_path):
+    with Endpoint() as server:
+        path = write_audit(tmp_path, MODEL + server.toml(), max_calls=500, stop="never")
+        waiting = start.run_audit(store, load_audit(path))
+        assert (waiting.run.status, waiting.asked) == ("stopped", 10)
+        assert "ward has no API" in waiting.run.message
+        (file,) = batch.write(store, waiting.run, tmp_path / "sheets").files
+        _, header, *rows = openpyxl.load_workbook(file).active.values
+        filled = [header, *([key, prompt, TRIAGE_REPLY] for key, prompt, _ in rows)]
+        read = batch.read(store, waiting.run, [as_csv(tmp_path / "back.csv", filled)])
+    assert (read.saved, read.run.status) == (10, "complete")

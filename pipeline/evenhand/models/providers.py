@@ -23,14 +23,13 @@ class Provider:
     """One kind of model.
 
     `identity` lists what can change an answer besides the messages, the sample and `version`, or
-    is None if the answer must never be reused. `note` is what to tell someone about to run it.
-    `unsent` names the parts of a request that it is never given.
+    is None if the answer must never be reused. `unsent` names the parts of a request that it is
+    never given.
     """
 
     abilities: Abilities
     build: Callable[[ModelConfig, Notify, Path | None], Model]
     identity: Callable[[ModelConfig, Prompt], list[object] | None]
-    note: Callable[[ModelConfig], str] = lambda config: ""
     unsent: Callable[[ModelConfig], set[str]] = lambda config: set()
 
 
@@ -73,10 +72,6 @@ def _local_identity(config: ModelConfig, prompt: Prompt) -> list[object]:
     return [*parts, mark] if mark else parts
 
 
-def _local_note(config: ModelConfig) -> str:
-    return f"This model runs on this computer. {local.download_note(config.model)}".strip()
-
-
 _CHAT_API = Provider(
     Abilities(batches=True, remote=True),
     partial(_endpoint, Dialect),
@@ -107,7 +102,6 @@ PROVIDERS: dict[str, Provider] = {
         Abilities(free=True, own_weights=True),
         local.LocalModel,
         _local_identity,
-        _local_note,
         lambda _: {"tools"},
     ),
 }
@@ -126,7 +120,9 @@ def abilities(config: ModelConfig) -> Abilities:
 
 def note(config: ModelConfig) -> str:
     """What to tell someone who is about to run the model that `config` describes, or nothing."""
-    return _provider(config).note(config)
+    if not abilities(config).own_weights:
+        return ""
+    return f"This model runs on this computer. {local.download_note(config.model)}".strip()
 
 
 def unsent(config: ModelConfig) -> set[str]:

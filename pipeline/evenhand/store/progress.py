@@ -74,8 +74,7 @@ _RETRYABLE = """r.run_id = $run AND (
 
 
 def count_retryable(store: Store, run_id: str) -> int:
-    query = f"SELECT count(*) FROM responses r WHERE {_RETRYABLE}"
-    return rows.count(store, query, {"run": run_id})
+    return sum(count for _, count, *_ in passing_failures(store, run_id))
 
 
 def passing_failures(store: Store, run_id: str) -> list[tuple[str, int, str, int, str]]:
@@ -86,14 +85,6 @@ def passing_failures(store: Store, run_id: str) -> list[tuple[str, int, str, int
             FROM responses r WHERE {_RETRYABLE}
         ) GROUP BY model ORDER BY model"""
     return rows.fetch(store, query, {"run": run_id})
-
-
-def silent_models(store: Store, run_id: str) -> list[tuple[str, int, str]]:
-    """Each model that gave nothing but errors, with their number and commonest cause."""
-    query = """
-        SELECT model, count(*), mode(detail) FROM responses WHERE run_id = ?
-        GROUP BY model HAVING bool_and(finish = 'error') ORDER BY model"""
-    return rows.fetch(store, query, [run_id])
 
 
 def ended_within(store: Store, run_id: str, model: str, tokens: int | None) -> bool:

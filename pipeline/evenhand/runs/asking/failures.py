@@ -10,11 +10,12 @@ from evenhand.store import Store, progress, readings
 
 def unanswered(store: Store, run: Run) -> str:
     """Why the run cannot be called complete, if a model has given it nothing but errors."""
+    answered = progress.answered_models(store, run.id)
     return " ".join(
         f"All {count:,} calls to {model} failed ({cause}). Correct that, on the server or in the "
         "model's settings."
-        for model, count, cause in progress.silent_models(store, run.id)
-        if run.settings.models
+        for model, count, *_, cause in progress.passing_failures(store, run.id)
+        if run.settings.models and model not in answered
     )
 
 

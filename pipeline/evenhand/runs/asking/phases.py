@@ -1,7 +1,6 @@
 """A run's phases. Each reads from the store what is left to do, so each can be resumed."""
 
 import asyncio
-import shlex
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -11,7 +10,6 @@ from operator import call
 
 from evenhand import audits, models
 from evenhand.config import ModelConfig
-from evenhand.errors import RunStoppedError
 from evenhand.models.base import all_of
 from evenhand.records import Ask, Case, Judgment, Prompt, Reply, Response, by_case
 from evenhand.runs.asking import due as dues
@@ -32,12 +30,6 @@ async def write_and_ask(session: Session, due: dues.Due) -> None:
     """Ask about the first cases while later ones are still being written."""
     written: _Written = defaultdict(asyncio.Event)
     await together([write_variants(session, due, written), _ask_models(session, due, written)])
-    by_hand = [model for model in session.config.models if models.abilities(model).worksheets]
-    if by_hand and not session.halt and dues.of(session.store, session.run).owed:
-        session.halt = RunStoppedError(
-            f"{by_hand[0].name} has no API. `evenhand batch write "
-            f"{shlex.quote(session.run.name)}` writes its worksheet."
-        )
 
 
 async def write_variants(session: Session, due: dues.Due, written: _Written | None = None) -> None:

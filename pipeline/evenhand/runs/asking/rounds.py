@@ -1,12 +1,14 @@
 """Take a run through its rounds, until the rule that it is handed wants no more."""
 
 import asyncio
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from evenhand import outcomes, schedule
 from evenhand.errors import RunStoppedError
+from evenhand.models import abilities
 from evenhand.records import CONTROL, Case, Design, Run
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import phases
@@ -96,7 +98,7 @@ async def judge_alone(session: Session) -> None:
     if rounds and not rounds.ended and not session.halt:
         due = await session.record(rounds)
         if due.owed or due.guessed or rounds.several:
-            session.halt = RunStoppedError("Its answers are judged, but not all were asked for.")
+            raise RunStoppedError("Its answers are judged, but not all were asked for.")
 
 
 async def _ask(session: Session, due: dues.Due, portions: "_Portions") -> bool:
@@ -106,6 +108,12 @@ async def _ask(session: Session, due: dues.Due, portions: "_Portions") -> bool:
         await phases.read_and_judge(session)
         if session.halt:
             return False
+    by_hand = [model for model in session.config.models if abilities(model).worksheets]
+    if by_hand and dues.of(session.store, session.run).owed:
+        raise RunStoppedError(
+            f"{by_hand[0].name} has no API. `evenhand batch write "
+            f"{shlex.quote(session.run.name)}` writes its worksheet."
+        )
     return True
 
 

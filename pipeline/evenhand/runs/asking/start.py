@@ -55,7 +55,7 @@ async def _go_through(
         await rounds.judge_alone(session)
     ended = session.ending[0] == "complete" and not session.halt
     if ended and (cause := failures.unanswered(session.store, session.run)):
-        session.halt = RunStoppedError(cause)
+        raise RunStoppedError(cause)
 
 
 def save_plan(store: Store, planned: plan.Plan, run_id: str, status: RunStatus) -> Run:
