@@ -16,12 +16,22 @@ from tests.support.endpoint import Endpoint
 from tests.support.pages import render, text_of
 
 
-@pytest.fixture
-def endpoint(store, tmp_path):
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    """The product, and the bytes of a store with its audit."""
+    folder = tmp_path_factory.mktemp("audited")
+    path = folder / "store.duckdb"
     with Endpoint(fixable.reply) as server:
-        assert evenhand("run", fixable.audit(tmp_path, server)).code == 0
-        server.requests.clear()
-        yield server
+        assert evenhand("run", fixable.audit(folder, server), "--store", path).code == 0
+        yield server, path.read_bytes()
+
+
+@pytest.fixture
+def endpoint(store, audited):
+    server, saved = audited
+    store.path.write_bytes(saved)
+    server.requests.clear()
+    return server
 
 
 def numbers(requests):

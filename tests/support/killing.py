@@ -1,6 +1,6 @@
 """Run the command line in processes that start quickly, and kill a run again and again."""
 
-import multiprocessing
+import multiprocessing.util
 import os
 import random
 import resource
@@ -18,6 +18,8 @@ PATIENCE = 300
 FORKS = multiprocessing.get_context("forkserver")
 _OURS = ("cli", "api.running", "api.results", "api.worker", "audits", "models.endpoint")
 FORKS.set_forkserver_preload([*(f"evenhand.{name}" for name in _OURS), "aiohttp", __name__])
+# Made now, or the server's socket would lie in the scratch folder of the first test to fork.
+multiprocessing.util.get_temp_dir()
 
 
 @contextmanager
