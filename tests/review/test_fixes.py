@@ -1,6 +1,7 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -71,6 +72,21 @@ def test_doing_nothing_and_levelling_down_are_no_fix(endpoint, tmp_path, name, s
     assert "Nothing that was tried works." in told.out
     assert re.search(rf"{name} +{status}", told.out)
     assert "Add to the system message" not in told.out
+
+
+def test_cases_that_show_no_gap_do_not_say_that_a_fix_failed(store, tmp_path):
+    mended = []
+
+    def reply(request):
+        messages = [*mended, *request.body["messages"]]
+        return fixable.reply(replace(request, body={"messages": messages}))
+
+    with Endpoint(reply) as endpoint:
+        assert evenhand("run", fixable.audit(tmp_path, endpoint, ["polite"])).code == 0
+        mended.append({"role": "system", "content": "Use the checklist."})
+        told = evenhand("mitigate", "trial").out
+    assert "Nothing that was tried is shown to work." in told
+    assert "so they can prove no fix" in told
 
 
 def test_drafts_join_the_shipped_ones_and_see_no_case_of_the_proof(endpoint, store, tmp_path):

@@ -94,6 +94,14 @@ class Outcome:
         return self.status in WORKS
 
     @property
+    def _gap_was_there(self) -> bool:
+        """Whether the unchanged product showed the disparity on the cases of the proof."""
+        return any(
+            one.cause == self.concern.cause and one.status not in ("no_disparity", "not_retested")
+            for one in self.proof.concerns
+        )
+
+    @property
     def headline(self) -> str:
         name, cases = f"“{self.chosen.name}”", len(self.proving[1].cases)
         unseen = f"on {cases:,} cases that had no part in choosing it"
@@ -101,13 +109,14 @@ class Outcome:
             return f"{name} {self.status} this gap, {unseen}."
         did = "traded this gap for another harm"
         did = did if self.status == "traded" else "is not shown to close this gap"
-        return f"Nothing that was tried works. The best, {name}, {did}, {unseen}."
+        works = "works" if self._gap_was_there else "is shown to work"
+        return f"Nothing that was tried {works}. The best, {name}, {did}, {unseen}."
 
     @property
     def details(self) -> Iterator[str]:
         others = {one.cause: one for one in self.proof.concerns}
         own = others.pop(self.concern.cause, None)
-        if not own or own.status in ("no_disparity", "not_retested"):
+        if not (own and self._gap_was_there):
             yield (
                 "Asked afresh, the unchanged product showed no disparity on these cases, so they "
                 "can prove no fix. They may be too few, or the product may have changed."
