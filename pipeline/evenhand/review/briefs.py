@@ -23,7 +23,7 @@ from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 # These reasons are about other comparisons. Any other that stops a pass stops a fix too.
 _ELSEWHERE = {
-    *(DISPARITY, DIFFERENCE, "slice", "observed", OVER, "unproven", FLAGGED_REWRITES, "untested"),
+    *(DISPARITY, DIFFERENCE, "slice", "observed", OVER, FLAGGED_REWRITES, "untested"),
     *("unmeasured", "unsettled", "ceiling_unsettled", "observed_unsettled"),
 }
 _OBSTACLES = {
