@@ -35,7 +35,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.callback(invoke_without_command=True)(dashboard.dashboard)
-app.command()(dashboard.dashboard)
+app.command("dashboard")(dashboard.dashboard)
 _COMMANDS: dict[str, Callable[..., None]] = {
     "init": running.init,
     "generate": generating.generate,
