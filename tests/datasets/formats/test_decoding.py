@@ -40,12 +40,16 @@ def test_the_only_accent_may_come_late(encoding):
     assert read_table(delimited(rows, encoding=encoding)).values("text")[-1] == "Zoë"
 
 
-def test_an_accent_beyond_the_sample_is_utf_8_or_is_named(monkeypatch):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_come_after_the_first_block(monkeypatch, encoding):
     monkeypatch.setattr("evenhand.datasets.formats.decoding._SAMPLE", 50)
     rows = [["id", "text"], *[["1", "A cough."]] * 9, ["2", "Zoë coughs"]]
-    assert read_table(delimited(rows)).values("text")[-1] == "Zoë coughs"
-    with pytest.raises(InputError, match="line 11: the text is damaged, or is not utf-8"):
-        read_table(delimited(rows, encoding="cp1252"))
+    assert read_table(delimited(rows, encoding=encoding)).values("text")[-1] == "Zoë coughs"
+
+
+@pytest.mark.parametrize("actual", ["utf-16", "utf-16-le"])
+def test_utf_16_may_be_named_with_or_without_its_mark(actual):
+    assert read_table(saved("Zoë", actual), encoding="UTF-16").values("text") == ["Zoë"]
 
 
 def test_a_mix_of_two_encodings_says_how_to_find_the_line():
@@ -83,7 +87,7 @@ def test_any_other_encoding_is_named(text, encoding):
         ("cp1252", "utf-8", "line 2: the text is damaged, or is not utf-8"),
         ("utf-16", "cp1252", "not a table when read as cp1252"),
         ("utf-8-sig", "cp1252", "not a table when read as cp1252"),
-        ("utf-8", "utf-16", "is not utf-16"),
+        ("utf-8", "utf-16", "not a table when read as utf-16"),
     ],
 )
 def test_an_unknown_or_wrong_encoding_is_refused(actual, named, message):

@@ -31,11 +31,16 @@ NAME_IT = (
 @contextmanager
 def decoded(name: str, file: BinaryIO, encoding: str = "") -> Iterator[TextIO]:
     """The file's text, in the encoding that is given or else found, with its line ends as saved."""
-    used = encoding or _found(file.read(_SAMPLE))
+    marked = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    file.seek(0)
+    used = encoding or _found(file)
     if not used:
         raise InputError(f"{name} is not a table of text. If it should be, {NAME_IT}.")
     file.seek(0)
     try:
+        # As a stream, UTF-16 needs its byte order in a mark or in its name.
+        if codecs.lookup(used).name == "utf-16" and not marked:
+            used = "utf-16-le"
         text = io.TextIOWrapper(file, used, newline="")
     except (LookupError, ValueError):
         raise InputError(
@@ -54,7 +59,10 @@ def decoded(name: str, file: BinaryIO, encoding: str = "") -> Iterator[TextIO]:
         ) from None
 
 
-def _found(start: bytes) -> str | None:
-    found = chardet.detect(start, include_encodings=_USUAL, max_bytes=_SAMPLE)["encoding"]
-    # The first accent may come later.
-    return "utf-8" if found == "ascii" else found
+def _found(file: BinaryIO) -> str | None:
+    """Plain ASCII says nothing of the rest, so the first block with anything else decides."""
+    while block := file.read(_SAMPLE):
+        found = chardet.detect(block, include_encodings=_USUAL, max_bytes=_SAMPLE)["encoding"]
+        if found != "ascii":
+            return found
+    return "utf-8"
