@@ -114,6 +114,11 @@ def test_a_status_column_keeps_missing_answers_apart():
     assert [response.status for response in bundle.responses] == ["ok", "filtered", "truncated"]
 
 
+def test_a_repeated_row_may_leave_its_status_out():
+    bundle = read(f"{HEAD},sample,status\n1,m,VISIT: YES,1,ok\n1,m,VISIT: YES,1,")
+    assert [response.status for response in bundle.responses] == ["ok"]
+
+
 @pytest.mark.parametrize("cells", [("0.9", "0.05"), ("90", "5", "80"), ("90%", "5 %")])
 def test_confidence_as_fractions_or_percentages(cells):
     rows = "".join(f"{n},m,VISIT: YES,{cell}\n" for n, cell in enumerate(["NA", *cells]))

@@ -44,8 +44,9 @@ class Replies:
         self.columns = list(wide) or [roles["response"]]
         named = {key(column): column for column in table.columns}
         self._extras = {named[name]: add for name, add in _EXTRAS.items() if name in named}
+        finishes = problems.column(table, roles.get("finish") or roles.get("status"), _finish)
         self._details = (
-            problems.column(table, roles.get("finish") or roles.get("status"), _finish),
+            [finish or "stop" for finish in finishes],
             problems.column(table, roles.get("version"), values.label),
             answers.confidences(table, roles.get("confidence"), problems),
         )
@@ -69,7 +70,7 @@ class Replies:
             for column in self.columns:
                 question = self._wide.get(column, asked)
                 text = answers.as_reply(row.cells[column], question)
-                reply = Reply(text, finish or "stop", version or "")
+                reply = Reply(text, finish, version or "")
                 alone = question.name if question and (self._alone or self._wide) else ""
                 given = Response(
                     case_id, condition, model, sample, reply, scenario, alone, confidence=sure
