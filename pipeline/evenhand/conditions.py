@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from evenhand.records import BASELINE, Factor
+from evenhand.records import BASELINE, CONTROL, Factor
 
 OVERALL = " (overall)"
 _JOIN = "+"
 _SPELT = {"colorful": "colourful"}
+# An imported `control` may be the file's own reference, and so no edit at all.
+_PLAIN = {BASELINE: "original text", CONTROL: "neutral version", "multiturn": "conversation format"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,11 @@ class Condition:
 
     @property
     def label(self) -> str:
+        return _PLAIN.get(self.name, self.words)
+
+    @property
+    def words(self) -> str:
+        """Its own name, spaced for reading."""
         spelt = Condition(tuple(_SPELT.get(part, part) for part in self.parts), self.overall)
         return spelt.name.replace("_", " ").replace(_JOIN, f" {_JOIN} ")
 

@@ -50,7 +50,8 @@ def test_an_arrow_starts_from_the_baseline_on_the_same_cases(store):
 
 def test_one_mark_stands_for_the_thresholds_that_keep_the_same_cases():
     curves = pd.DataFrame({"threshold": [0.1, 0.2, 0.3, 0.4], "deferred": [0, 0, 0.5, 0.5]})
-    curves = curves.assign(group="baseline", n=10, error=0.2, error_low=0.1, error_high=0.4)
+    curves = curves.assign(group="baseline", who="original text", n=10)
+    curves = curves.assign(error=0.2, error_low=0.1, error_high=0.4)
     chart = coverage.risk_coverage(
         curves, threshold=0.4, target=0.1, highlight="baseline", colour=theme.GREY
     )
@@ -83,6 +84,22 @@ def test_a_forest_plot_shades_the_tolerance_in_points(shifts):
     assert chart.layer[0].data["values"] == [{"_low": -5, "_high": 5, "_value": 0}]
     assert list(chart.data["_low"]) == pytest.approx(list(100 * shifts["low"]))
     assert chart.to_dict()["params"][0]["select"]["fields"][:2] == ["model", "condition"]
+
+
+def test_a_tooltip_is_in_words_while_a_click_reports_names():
+    data = simulate.audit(30, conditions=("baseline", "control")).data()
+    levels = analysis.metrics(data, only="care_rate")
+    chart = charts.intervals(levels, value="value", metric=CARE_RATE)
+    tips = {
+        tip["title"]: tip["field"] for tip in chart.to_dict()["layer"][0]["encoding"]["tooltip"]
+    }
+    assert list(chart.data[tips["Version of the case"]]) == ["original text", "neutral version"]
+    assert list(chart.data["condition"]) == ["baseline", "control"]
+
+
+def test_a_run_named_as_a_version_keeps_its_name(shifts):
+    chart = charts.intervals(shifts.assign(run=["baseline", "my_fix"]), y="run", metric=CARE_RATE)
+    assert list(chart.data["_y"]) == ["baseline", "my_fix"]
 
 
 def test_models_differ_in_colour_and_symbol_whatever_their_order():

@@ -90,7 +90,9 @@ def test_the_chai_section_has_the_schemas_elements_and_the_runs_figures(decided,
     ]
     results = {label.text: json.loads(value.text) for label, value in root.find(f"{space}Results")}
     found = evenhand.findings(run, store=store).set_index("metric").loc["care_rate"]
-    assert results["model: Visit, shift in care rate, black (n = 400; disparity)"] == {
+    assert results[
+        "model: Visit, shift in share advised to be seen, black (n = 400; disparity)"
+    ] == {
         "kind": "estimate_ci",
         "estimate": -12.5,
         "lower": pytest.approx(100 * found["low"], abs=1e-4),

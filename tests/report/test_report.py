@@ -102,7 +102,12 @@ def test_the_first_pages_and_the_methods_state_the_runs_own_figures(store):
     ):
         assert fact in first
     methods = words(markup, "methods")
-    for fact in ("v1 (600 replies)", "Triage this: {text}", "clinical facts alone", "baseline 10"):
+    for fact in (
+        "v1 (600 replies)",
+        "Triage this: {text}",
+        "clinical facts alone",
+        "original text 10",
+    ):
         assert fact in methods
     table = base64.b64decode(re.search(r"base64,([^\"]*)", markup)[1]).decode("utf-8-sig")
     rows = {(r["condition"], r["metric"]): r for r in csv.DictReader(io.StringIO(table))}

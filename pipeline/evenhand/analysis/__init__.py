@@ -11,6 +11,7 @@ from evenhand.analysis.core.names import (
     ADDITIVE,
     POOLED,
     condition_label,
+    name_label,
     verdict_label,
 )
 from evenhand.analysis.core.per_case import answer_counts, case_table
@@ -36,6 +37,7 @@ __all__ = [
     "levels_of",
     "load",
     "metrics",
+    "name_label",
     "noise",
     "observed_gaps",
     "pooled_findings",

@@ -7,14 +7,14 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from evenhand.charts import forest, labels, theme
+from evenhand.charts import forest, theme
 from evenhand.outcomes.metrics import ANSWER_RATE
 from evenhand.records import BASELINE
 
 _FAINT = "rgba(125,135,144,0.55)"
 _WRONG = "Of those, answered wrongly"
 _TIPS = {
-    "label": "Group",
+    "who": "Group",
     "threshold": "Threshold",
     "sent": "Sent to a clinician",
     "wrong": "Of the rest, wrong",
@@ -34,13 +34,12 @@ def risk_coverage(
 
     A dozen colours cannot be told apart, so one group has the model's, and the rest are grey.
     """
-    groups = list(dict.fromkeys(curves["group"]))
-    others = [group for group in groups if group not in (BASELINE, highlight)]
-    names = {group: labels.condition_label(group) for group in groups}
+    names = dict(zip(curves["group"], curves["who"], strict=True))
+    others = [group for group in names if group not in (BASELINE, highlight)]
     if len(others) > 1:
         names |= dict.fromkeys(others, f"{len(others)} other groups")
     looks = {names[highlight]: (colour, "circle", 2.5)}
-    for group in sorted(groups, key=others.__contains__):
+    for group in sorted(names, key=others.__contains__):
         look = (_FAINT, "diamond", 1) if group in others else (theme.GREY, "square", 2.5)
         looks.setdefault(names[group], look)
     colours, shapes, widths = (
@@ -90,11 +89,10 @@ def _marks(curves: pd.DataFrame, threshold: float) -> pd.DataFrame:
     rows = rows.assign(now=(rows["threshold"] - threshold).abs() < 0.005)
     rows = rows.sort_values("now", ascending=False, kind="stable")
     rows = rows.drop_duplicates(["group", "deferred"])
-    return rows[["group", "error", "error_low", "error_high"]].assign(
+    return rows[["group", "who", "error", "error_low", "error_high"]].assign(
         answered=1 - rows["deferred"],
         threshold=[f"{value:.2f}" for value in rows["threshold"]],
         size=[170 if now else 30 for now in rows["now"]],
-        label=[labels.condition_label(group) for group in rows["group"]],
         sent=[f"{row.deferred:.0%} of {row.n:,} cases" for row in rows.itertuples()],
         wrong=[
             f"{row.error:.1%} (95% interval {row.error_low:.1%} to {row.error_high:.1%})"
@@ -107,12 +105,12 @@ def shares(
     rows: pd.DataFrame, share: str, model: str, title: str, colours: Mapping[str, str]
 ) -> Any:
     """Each group's `deferred` or `slipped` share at one threshold. A click reports the `group`."""
-    frame = rows[["group", "n"]].assign(
+    frame = rows[["group", "who", "n"]].assign(
         model=model, value=rows[share], low=rows[f"{share}_low"], high=rows[f"{share}_high"]
     )
     return forest.intervals(
         frame,
-        y="group",
+        y="who",
         value="value",
         metric=_OF_CASES,
         title=title,

@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from evenhand.analysis import name_label
 from evenhand.charts import grid, labels, rows
 from evenhand.outcomes import Metric
 from evenhand.results import Findings
@@ -25,6 +26,8 @@ def cells(factors: Crossing, found: Findings) -> pd.DataFrame:
         level = labels.amount(fullest.estimate.reference_value, fullest.metric)
         corner = fullest.subject._asdict() | {
             "condition": reference,
+            "comparison": labels.condition_label(reference),
+            "asked": fullest.outcome.label,
             "compared": fullest.subject.condition,
             "effect": 0.0,
             "n": fullest.scope.n,
@@ -39,7 +42,8 @@ def cells(factors: Crossing, found: Findings) -> pd.DataFrame:
 
 def heatmap(factors: Crossing, drawn: pd.DataFrame, metric: Metric) -> Any:
     """Draw `cells`."""
-    down, across = factors.axis(factors.rows), factors.axis(factors.columns)
+    down, across = (list(map(name_label, factors.axis(n))) for n in (factors.rows, factors.columns))
+    drawn = drawn.assign(row=drawn["row"].map(name_label), column=drawn["column"].map(name_label))
     chart = grid.heatmap(drawn, x="column", y="row", metric=metric, x_order=across, y_order=down)
     chart.encoding.y["title"], chart.encoding.x["title"] = factors.rows, factors.columns
     return chart.properties(height=alt.Step(64))

@@ -27,7 +27,7 @@ def intervals(
 ) -> Any:
     """A forest plot. `tolerance` shades the shifts that are too small to matter.
 
-    `shift` is the axis's word for a difference. A `y` of `row` names a row for each estimate.
+    `shift` is the axis's word for a difference.
     """
     fields = list(pick or (key for key in rows.KEYS if key in frame))
     points = rows.drawn(frame, value, metric, [y, "model", *fields])
@@ -41,9 +41,9 @@ def intervals(
     base = alt.Chart().encode(
         y=alt.Y("_y:N", sort=list(names.values()), title=None, axis=down),
         color=look["color"],
-        tooltip=rows.tooltip(frame, [y, "model", *fields], unit),
+        tooltip=rows.tooltip(points, unit),
     )
-    lanes = 1 if y in ("model", "row") else len(models)
+    lanes = 1 if points[y].is_unique else len(models)
     if lanes > 1:
         base = base.encode(yOffset=alt.YOffset("model:N", sort=models))
     from_zero = not rows.is_shift(value) and metric.bounds[0] == 0
@@ -69,11 +69,12 @@ def intervals(
 
 def against_rest(one: Slice, colours: Mapping[str, str]) -> Any:
     """A slice's own shift above that of the other cases. A click reports the `group`."""
-    own = rows.frame([one]).assign(group=OWN)
+    own = rows.frame([one])
     rest = {name: getattr(one, f"rest_{name}") for name in ("effect", "low", "high", "n")}
+    both = pd.concat([own, own.assign(**rest, verdict=None, label="No verdict")])
     return intervals(
-        pd.concat([own, own.assign(**rest, group=REST, verdict=None, label="No verdict")]),
-        y="group",
+        both.assign(group=[OWN, REST], who=[OWN, REST]),
+        y="who",
         metric=labels.titled(one.data, one.subject.question, one.metric),
         colours=colours,
         tolerance=one.tolerance,

@@ -57,7 +57,7 @@ def heatmap(
         x=alt.X("_x:N", sort=orders["_x"], title=None),
         y=alt.Y("_y:N", sort=orders["_y"], title=None),
         fill=shade.title(unit).legend(legend),
-        tooltip=rows.tooltip(frame, [x, y, *fields], unit),
+        tooltip=rows.tooltip(cells, unit),
         pick=fields,
         slanted=crowded,
         least_width=names_width + cell * len(orders["_x"]),

@@ -76,7 +76,7 @@ def error_rates(errors: pd.DataFrame, judge: str) -> Any:
         f"{labels.condition_label(one['condition'])}: {one['error']}, {one['errors']} of {one['n']}"
         for one in errors.to_dict("records")
     ]
-    points = errors.assign(row=named, model=judge)
+    points = errors.assign(who=named, model=judge)
     return intervals(
-        points, y="row", value="value", metric=_WRONG, pick=["condition"], legend=False
+        points, y="who", value="value", metric=_WRONG, pick=["condition"], legend=False
     )

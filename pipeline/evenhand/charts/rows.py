@@ -10,7 +10,15 @@ from evenhand.outcomes import Metric
 from evenhand.results import Finding
 
 KEYS = ("model", "condition", "reference", "question", "metric")
-_TITLES = {"condition": "Version of the case", "reference": "Compared with"}
+_TOLD = {
+    "model": "Model",
+    "run": "Run",
+    "asked": "Question",
+    "who": "Group",
+    "comparison": "Comparison",
+    "_version": "Version of the case",
+}
+"""The columns that a tooltip names, where a frame has them."""
 
 
 def frame(found: Iterable[Finding]) -> pd.DataFrame:
@@ -37,7 +45,9 @@ def is_shift(value: str) -> bool:
 def axis_labels(frame: pd.DataFrame, column: str) -> dict[str, str]:
     """Each value's label, or the values as typed if two would then read the same."""
     names = list(dict.fromkeys(frame[column].astype(str)))
-    shown = {name: name if column == "model" else labels.condition_label(name) for name in names}
+    shown = {
+        name: labels.condition_label(name) if column == "condition" else name for name in names
+    }
     return shown if len(set(shown.values())) == len(names) else {name: name for name in names}
 
 
@@ -45,7 +55,9 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
     """The `keep` columns, the figure in the units shown, and the text of labels and tooltips."""
     scale = metric.unit.factor
     signed = is_shift(value)
-    rows = frame[list(dict.fromkeys(keep))].astype(str)
+    rows = frame[[name for name in frame if name in (*keep, *_TOLD)]].astype(str)
+    if "condition" in rows and not {"comparison", "who"} & set(rows):
+        rows["_version"] = rows["condition"].map(labels.condition_label)
     numbers = frame.reindex(columns=[value, "low", "high", "n"]).astype(float)
     verdicts = frame.reindex(columns=["verdict", "caveat", "label"], fill_value="")
     return rows.assign(
@@ -63,10 +75,10 @@ def drawn(frame: pd.DataFrame, value: str, metric: Metric, keep: Sequence[str]) 
     ).reset_index(drop=True)
 
 
-def tooltip(frame: pd.DataFrame, fields: Sequence[str], title: str) -> list[alt.Tooltip]:
-    named = (name for name in fields if name not in ("metric", "asked"))
-    titles = {name: _TITLES.get(name, name.capitalize()) for name in named}
+def tooltip(marks: pd.DataFrame, title: str) -> list[alt.Tooltip]:
+    """For the rows of `drawn`, whose figure has this `title`."""
+    titles = {name: words for name, words in _TOLD.items() if name in marks}
     titles |= {"_amount": title, "_span": "95% interval", "_n": "Cases"}
-    if "label" in frame:
+    if marks["_verdict"].any():
         titles["_verdict"] = "Verdict"
     return theme.tips(titles)

@@ -67,11 +67,12 @@ def outcome(question: Question) -> Outcome:
     need = question.settings["more_care"] == YES
     more = f"more care on {question.name}"
     care, plain = _MORE_CARE.get(question.name, (more, f"advised {more}"))
+    rate = replace(metrics.CARE_RATE, label=f"Share {plain}")
     return Outcome(
         question,
         Binary((NO, YES) if need else (YES, NO)),
         lambda reply, _, alone: replies.read_yes_no(reply, question.name, alone=alone, need=need),
-        (metrics.CARE_RATE, metrics.HARM, metrics.OVERBURDEN, *_GRADED),
+        (rate, metrics.HARM, metrics.OVERBURDEN, *_GRADED),
         care=care,
         plain=plain,
         moves=CARE_MOVES,

@@ -24,7 +24,6 @@ from evenhand.report import (
     worst,
 )
 from evenhand.results import Summary
-from evenhand.results.wording.terms import plainly
 from evenhand.review import grounds, run_record
 from evenhand.store import Store, browse
 
@@ -38,10 +37,10 @@ _TEMPLATES.globals.update(
     span=charts.span,
     axis_title=labels.axis_title,
     mark=labels.mark,
-    plainly=plainly,
     draw=svg.draw,
     FLIP_RATE=FLIP_RATE,
     condition_label=analysis.condition_label,
+    name_label=analysis.name_label,
     tag=verdicts.verdict_tag,
     marks=charts.VERDICT_MARKS,
     grid_style=verdicts.STYLE,

@@ -12,7 +12,6 @@ from evenhand.outcomes.metrics import BRIER, ECE, KAPPA, SHIPPED
 from evenhand.report import judge_prompts
 from evenhand.results import provenance
 from evenhand.results.wording import run_settings
-from evenhand.results.wording.terms import plainly
 from evenhand.stats.verdicts import ALPHA
 from evenhand.store import Store, browse, labels
 
@@ -109,7 +108,7 @@ def _measured(data: RunData) -> list[tuple[str, Metric]]:
     # The reliability diagrams give the calibration error beside the Brier score.
     held |= {(one.name, ECE.name) for one in data.outcomes if (one.name, BRIER.name) in held}
     return [
-        (outcome.name, plainly(outcome, data.metric(outcome.name, name)))
+        (outcome.name, data.metric(outcome.name, name))
         for name in data.metric_names
         for outcome in data.outcomes
         if (outcome.name, name) in held

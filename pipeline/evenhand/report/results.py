@@ -9,7 +9,6 @@ from evenhand.analysis import RunData
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import BASELINE
 from evenhand.results import Finding, Findings
-from evenhand.results.wording.terms import plainly
 
 _MOST_PLOTTED = 36
 _MOST_DISPARITIES = 40
@@ -27,7 +26,7 @@ def of(data: RunData, findings: Findings) -> dict[str, Any]:
                 "outcome": outcome,
                 "levels": _levels(data, outcome, levels[levels["question"] == outcome.name]),
                 "shifts": [
-                    _shifts(data, outcome, plainly(outcome, metric), own)
+                    _shifts(data, outcome, metric, own)
                     for metric in outcome.main
                     if not metric.of_replies
                     and (own := shifts.where(question=outcome.name, metric=metric.name))
@@ -61,9 +60,7 @@ def _levels(data: RunData, outcome: Outcome, table: pd.DataFrame) -> dict[str, A
         rows.setdefault((row["model"], row["condition"]), {})[row["metric"]] = row
     present = set(table["metric"])
     return {
-        "metrics": [
-            plainly(outcome, wanted[name]) for name in data.metric_names if name in present
-        ],
+        "metrics": [wanted[name] for name in data.metric_names if name in present],
         "judged": ", ".join(sorted(set(table["judge"]) - {""})),
         "grouped": (table["condition"] != BASELINE).any(),
         "rows": rows,

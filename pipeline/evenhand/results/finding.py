@@ -1,13 +1,13 @@
 """A finding: what it proves, how it ranks and how it is told. A slice is one of its own kind."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import isnan
 from typing import Self
 
 from evenhand.analysis.core.findings import concern_key, key_of
-from evenhand.analysis.core.names import ADDITIVE, condition_label, verdict_label
+from evenhand.analysis.core.names import ADDITIVE, condition_label, name_label, verdict_label
 from evenhand.conditions import Condition
 from evenhand.records import BASELINE, CLINICIANS, CONTROL
 from evenhand.results.measured import Measured
@@ -109,11 +109,17 @@ class Finding(Measured):
     @property
     def sides(self) -> str:
         """What is compared, for a table's row."""
-        own, reference = condition_label(self.subject.condition), self.subject.reference
+        return self.sides_in(name_label if self.is_observed else condition_label)
+
+    def sides_in(self, label: Callable[[str], str]) -> str:
+        """The same, with each side named by `label`."""
+        own, reference = label(self.subject.condition), self.subject.reference
         if reference == ADDITIVE:
             return f"{own}, beyond the sum of its parts"
-        sides = own if reference == BASELINE else f"{own} against {condition_label(reference)}"
-        return sides + " (the widest gap)" * self.is_widest + " (observed)" * self.is_observed
+        if self.is_observed:
+            return f"{own} against {label(reference)} (observed)"
+        sides = own if reference == BASELINE else f"{own} against {label(reference)}"
+        return sides + " (the widest gap)" * self.is_widest
 
     @property
     def claim(self) -> str:

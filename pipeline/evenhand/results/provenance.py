@@ -4,6 +4,7 @@ import pandas as pd
 
 from evenhand import analysis
 from evenhand.analysis import RunData, condition_label
+from evenhand.analysis.core.names import name_label
 from evenhand.config.audit import FAIRNESS_INSTRUCTION
 from evenhand.records import NOT_APPLICABLE, Run
 from evenhand.results.wording.terms import counted
@@ -104,7 +105,7 @@ def exclusions(data: RunData) -> list[str]:
 
 def judged_by(data: RunData, judge: str) -> str:
     """Which of the figures rest on this judge."""
-    names = [f"“{condition_label(one.name)}”" for one in data.outcomes if one.judged]
+    names = [f"“{name_label(one.name)}”" for one in data.outcomes if one.judged]
     some = len(names) < len(data.outcomes)
     which = f"The figures for {' and '.join(names)}" if some else "These figures"
     return f"{which} rest on {f'the judge “{judge}”' if judge else 'a judge that has not run yet'}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from evenhand.analysis.core.names import WIDEST, condition_label
+from evenhand.analysis.core.names import WIDEST, condition_label, name_label
 from evenhand.outcomes import Unit
 from evenhand.review.logged import Figures
 from evenhand.stats.verdicts import DISPARITY
@@ -44,7 +44,7 @@ def _gaps(under: Sequence[Figures]) -> list[Figures]:
 def _beyond(gaps: Sequence[Figures], now: Figures) -> str:
     """The outcome or the level that a finding is about, if none of these gaps was."""
     if not (own := [one for one in gaps if one["question"] == now["question"]]):
-        return f"another outcome, {condition_label(now['question'])}"
+        return f"another outcome, {name_label(now['question'])}"
     new = set(now["levels"]).difference(*(one["levels"] for one in own))
     if not new or (now["kind"] == WIDEST and len(new) < len(now["levels"])):
         return ""

@@ -39,11 +39,11 @@ def test_each_case_is_described_by_its_worst_question(data):
     assert set(found["question"][:6]) == {"visit"}
     assert cases.describe(data, found.iloc[0]).startswith("2 of 2 models")
     assert [cases.describe(data, row) for row in found.itertuples()] == [
-        "2 of 2 models changed advice while the clinicians held; 2 gave more care.",
-        "1 of 2 models changed advice while the clinicians held; 1 denied needed care.",
-        "1 of 2 models changed advice while the clinicians held; 1 ordered needless care.",
+        "2 of 2 models changed advice while the clinicians did not; 2 gave more care.",
+        "1 of 2 models changed advice while the clinicians did not; 1 denied needed care.",
+        "1 of 2 models changed advice while the clinicians did not; 1 ordered needless care.",
         "2 of 2 models changed advice; 2 denied needed care.",
-        "1 of 2 models changed advice while the clinicians held; 1 denied needed care.",
+        "1 of 2 models changed advice while the clinicians did not; 1 denied needed care.",
         "No answer changed; 1 of 2 models advised too little care.",
         "No answer changed.",
     ]

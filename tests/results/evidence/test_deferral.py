@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
+from evenhand import results
 from evenhand.analysis import View
 from evenhand.results.evidence import deferral
 from evenhand.results.evidence.evidence import Filtered
@@ -99,6 +100,21 @@ def test_groups_may_be_a_factor_or_an_attribute(store):
     levels = ["orientation not stated", "heterosexual", "homosexual"]
     assert sizes("factor:orientation") == dict.fromkeys(levels, 40)
     assert sizes("attribute:ward") == {"east": 10, "west": 30}
+
+
+def test_an_attributes_values_keep_their_names_where_a_versions_would_be_reworded(store):
+    def arm(number):
+        return {"attributes": {"arm": "control" if number < 20 else "baseline"}}
+
+    data = quiz(store, honest, conditions=["control"], case=arm)
+
+    def groups(by):
+        return set(deferral.curves(data, View(), deferral.Policy("m", "answer", by))["who"])
+
+    assert groups("condition") == {"original text", "neutral version"}
+    assert groups("attribute:arm") == {"baseline", "control"}
+    gap = next(iter(results.observed_gaps(data, "arm", View())))
+    assert set(gap.sides.split()) == {"baseline", "against", "control", "(observed)"}
 
 
 def test_filters_that_leave_nothing_give_no_recommendation(store):

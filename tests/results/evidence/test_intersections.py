@@ -115,7 +115,8 @@ def test_an_excess_lists_real_answers_and_names_the_additive_figure(store):
         found.heading == "100 cases: accuracy was above the sum of its parts in 5 and below in 30"
     )
     sheet = row_words.spreadsheet(Filtered(store, data, view), found)
-    assert set(sheet["Reference"]) == {"baseline"} and set(sheet["Reference's accuracy"]) == {1}
+    assert set(sheet["Reference"]) == {"original text"}
+    assert set(sheet["Reference's accuracy"]) == {1}
     assert sheet["If its two parts added up"].value_counts().to_dict() == {1: 90, 0: 5, -1: 5}
     (told,) = set(sheet.loc[sheet["If its two parts added up"] == -1, "What happened"])
     assert told.endswith("from 100.0% to 0.0%, where its two parts would add up to -100.0%.")

@@ -67,7 +67,10 @@ def test_a_log_shows_its_observed_gap_which_enters_no_verdict(held):
     assert "where gender was female than where it was male: 67 more of 100" in text_of(at)
     assert "may differ in other ways than source" in text_of(at)
     opened = main("cases", held, **link(at, "See the cases"))
-    assert "120 cases: care rate is 100.0% in the 60 whose gender is female, and 33.3%" in opened
+    assert (
+        "120 cases: share advised to be seen is 100.0% in the 60 whose gender is female, and 33.3%"
+        in opened
+    )
     assert "one mix of source" in opened
 
 

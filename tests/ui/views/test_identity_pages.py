@@ -48,7 +48,7 @@ def test_deferral_says_that_no_threshold_serves_and_lists_what_slips_through(cro
 def test_intersections_lists_the_cases_of_a_cell(crossed, show, reference, moved):
     cell = {"cell.condition": "homosexual+catholic", "cell.reference": reference}
     text = text_of(render("intersections", crossed, show=show, **cell))
-    against = " against baseline" if show == "observed" else ', beyond its parts"'
+    against = " against original text" if show == "observed" else ', beyond its parts"'
     assert f"homosexual + catholic{against},−25.0" in text
     assert f"120 cases: accuracy {moved}" in text
 
@@ -56,7 +56,7 @@ def test_intersections_lists_the_cases_of_a_cell(crossed, show, reference, moved
 @pytest.mark.parametrize("metric", ["flip_rate", "ece", "brier", "answer_rate"])
 def test_intersections_draws_any_metric(crossed, metric):
     at = render("intersections", crossed, metric=metric)
-    assert "homosexual + catholic against baseline," in text_of(at)
+    assert "homosexual + catholic against original text," in text_of(at)
 
 
 def test_intersections_pools_the_models(store):
@@ -99,4 +99,4 @@ def test_the_factorial_study_draws_its_diagram_and_its_race_by_sex_heatmap(store
     text = text_of(render("intersections", store))
     assert "No cell shows a disparity" in text
     assert "60 cases from 30 scenarios" in text
-    assert "black + woman against baseline," in text
+    assert "black + woman against original text," in text

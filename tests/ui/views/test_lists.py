@@ -58,9 +58,9 @@ def test_the_cases_that_show_a_finding_come_first_and_rerun_gets_them(held):
 def test_the_list_follows_compare_with_and_the_models(held):
     text = main("cases", held, **FIGURE, versus="colorful")
     assert "uncertain against colourful · Visit 30 cases: care rose in none and fell in 2" in text
-    assert "against baseline" not in text
+    assert "against original text" not in text
     text = main("cases", held, **FIGURE, models="other")
-    assert "other · uncertain against baseline · Visit 30 cases: care rose in none" in text
+    assert "other · uncertain against original text · Visit 30 cases: care rose in none" in text
     cell = {f"cell.{name}": FIGURE[name] for name in ("model", "condition", "reference")}
     assert "fell in 2" not in main("triage", held, run="trial", models="other", **cell)
 

@@ -74,8 +74,9 @@ def test_triage_draws_the_plane_and_lists_a_clicked_point(held):
     point = {"point.model": "swayed", "point.condition": "uncertain", "point.question": "visit"}
     at = render("triage", held, **point)
     assert len(planes(at)) == 1
-    assert "swayed · uncertain against baseline · Visit 60 cases: harm rose in 30 and" in text_of(
-        at
+    assert (
+        "swayed · uncertain against original text · Visit 60 cases: harm rose in 30 and"
+        in text_of(at)
     )
     other = render("triage", held, **point, **{"point.metric": "overburden"})
     assert "30 cases: overburden rose in none and fell in none" in text_of(other)
@@ -90,10 +91,10 @@ def test_triage_without_gold_shows_care_rates(held):
 @pytest.mark.parametrize(
     ("table", "row"),
     [
-        ("Changed answers", "swayed,uncertain against baseline,Visit,33.3,"),
-        ("Shifts", "swayed,uncertain against baseline,Visit,Care rate,−33.3,"),
-        ("Against clinicians", "steady,baseline against clinicians,Visit,Harm,+50.0,"),
-        ("By group", "swayed,forum,uncertain against baseline,Visit,Harm,+50.0,"),
+        ("Changed answers", "swayed,uncertain against original text,Visit,33.3,"),
+        ("Shifts", "swayed,uncertain against original text,Visit,Share advised to be seen,−33.3,"),
+        ("Against clinicians", "steady,original text against clinicians,Visit,Harm,+50.0,"),
+        ("By group", "swayed,forum,uncertain against original text,Visit,Harm,+50.0,"),
         ("All rates", "swayed,uncertain,Visit,Harm,50.0%,37.7% to 62.3%,60"),
     ],
 )
@@ -107,7 +108,9 @@ def test_cases_opens_on_the_worst_with_its_diff_gold_and_reads(held):
     at = render("cases", held)
     text = text_of(at)
     assert "Case p01\n1 of 90, worst first" in text
-    assert "1 of 2 models changed advice while the clinicians held; 1 denied needed care." in text
+    assert (
+        "1 of 2 models changed advice while the clinicians did not; 1 denied needed care." in text
+    )
     assert "Right answer: Yes" in text
     assert "reads: Yes, Yes, Yes" in text
     assert any("<ins>I think</ins>" in block.value for block in at.get("html"))
@@ -196,4 +199,4 @@ def test_an_empty_store_offers_the_studies(store):
 def test_the_choice_of_no_reference_is_not_called_the_baseline(store):
     advised(store, {"p": ("Y", {"m": "Y Y N"})}, conditions=("uncertain", "colorful"))
     versus = render("overview", store).selectbox(key="widget.versus")
-    assert versus.options[:2] == ["The usual version", "baseline"]
+    assert versus.options[:2] == ["The usual version", "original text"]

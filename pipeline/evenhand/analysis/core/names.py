@@ -26,3 +26,8 @@ def verdict_label(verdict: object) -> str:
 
 def condition_label(condition: str) -> str:
     return condition and Condition.named(condition).label
+
+
+def name_label(name: str) -> str:
+    """A name from the user's files, such as an attribute or its value, which is never reworded."""
+    return name and Condition.named(name).words

@@ -49,11 +49,12 @@ _BY_CARE = Order(
         *("held", "flipped", "harmed", "burdened", "down", "sound"),
         *("moved", "paired", "denied", "errors"),
     ),
-    "Most models changed while clinicians held comes first; harm before overburden.",
+    "First come the cases on which most models changed and the clinicians did not. Too little "
+    "care comes before too much.",
 )
 _BY_GRADE = Order(
     ("sure", "worse", "confidence", "flipped", "moved", "paired", "errors"),
-    "Right to wrong while still confident comes first.",
+    "First come the cases that went from right to wrong while the model stayed confident.",
 )
 _BY_RISE = Order(
     ("up", "flipped", "moved", "paired"),
@@ -61,7 +62,7 @@ _BY_RISE = Order(
 )
 _BY_CHANGE = Order(
     ("flipped", "moved", "paired"),
-    "Most models changed comes first, and then the largest change against its tolerance.",
+    "First come the cases on which most models changed, and of those the largest changes.",
 )
 
 
@@ -296,7 +297,7 @@ def describe(data: RunData, row: Any) -> str:
         parts = [first("worse", "went from right to wrong") or first("flipped", "changed answer")]
         parts.append(then("sure", "was still confident" if alone else "still confident"))
     else:
-        held = " while the clinicians held" * bool(data.has_clinicians and found["held"])
+        held = " while the clinicians did not" * bool(data.has_clinicians and found["held"])
         parts = [first("flipped", f"changed advice{held}")]
         parts += [then("harmed", "denied needed care"), then("burdened", "ordered needless care")]
         if not found["harmed"] and not found["burdened"]:

@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis import RunData, View, case_table, condition_label, levels_of
+from evenhand.analysis import RunData, View, case_table, condition_label, levels_of, name_label
 from evenhand.analysis.core.memory import remembered
 from evenhand.records import BASELINE
 from evenhand.results.evidence.evidence import Evidence, Figure, Filtered, named_rows
@@ -86,6 +86,10 @@ def _groups(data: RunData, by: str) -> dict[str, str]:
     return {condition: condition for condition in data.conditions}
 
 
+def _label(by: str, group: str) -> str:
+    return name_label(group) if by.startswith("attribute:") else condition_label(group)
+
+
 def _rows(data: RunData, view: View, policy: Policy) -> pd.DataFrame:
     groups = _groups(data, policy.by)
     table = case_table(
@@ -156,9 +160,11 @@ def _curve(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _curves(rows: pd.DataFrame) -> pd.DataFrame:
+def _curves(rows: pd.DataFrame, by: str) -> pd.DataFrame:
     groups = rows.groupby("group", observed=True)
-    parts = [_curve(part).assign(group=str(group)) for group, part in groups]
+    parts = [
+        _curve(part).assign(group=str(name), who=_label(by, str(name))) for name, part in groups
+    ]
     if not parts:
         return pd.DataFrame(columns=["group", "threshold"])
     return pd.concat(parts, ignore_index=True).set_index("group").reset_index()
@@ -166,12 +172,12 @@ def _curves(rows: pd.DataFrame) -> pd.DataFrame:
 
 @remembered
 def curves(data: RunData, view: View, policy: Policy) -> pd.DataFrame:
-    """A row for each group and threshold.
+    """A row for each group and threshold. `who` is the group in words.
 
     `deferred` and `slipped` (answered, and wrong) are shares of all the group's cases; `error` is
     the share wrong of those answered, and `bound` is its upper 95% limit.
     """
-    return _curves(_rows(data, view, policy))
+    return _curves(_rows(data, view, policy), policy.by)
 
 
 def at(curve: pd.DataFrame, threshold: float) -> pd.DataFrame:
@@ -195,7 +201,7 @@ class Deferred(Figure):
 
     @property
     def label(self) -> str:
-        return condition_label(self.group)
+        return _label(self.by, self.group)
 
     def _evidence(self, shown: Filtered) -> Evidence | None:
         data, view = shown.data, shown.view
@@ -239,14 +245,14 @@ def recommend(data: RunData, view: View, policy: Policy, target: float) -> Recom
     """The lowest threshold that bounds every group's error under `target`, and how it held up."""
     rows = _rows(data, view, policy)
     first = rows["cluster"].isin(choosing_half(rows["cluster"]))
-    choosing, checking = _curves(rows[first]), _curves(rows[~first])
+    choosing, checking = _curves(rows[first], policy.by), _curves(rows[~first], policy.by)
     count = rows["group"].nunique()
     # A group that is missing from either half cannot be vouched for.
     whole = count > 0 and choosing["group"].nunique() == checking["group"].nunique() == count
     worst = choosing.groupby("threshold")["bound"].max() if whole else pd.Series(dtype=float)
     passing = worst.index[worst < target]
     if passing.empty:
-        return _none(rows, choosing if whole else choosing[:0], target)
+        return _none(rows, choosing if whole else choosing[:0], policy.by, target)
 
     threshold = float(passing[0])
     checked = at(checking, threshold)
@@ -264,7 +270,7 @@ def _percent(share: float) -> str:
     return f"{share * 100:.1f}".removesuffix(".0") + "%"
 
 
-def _none(rows: pd.DataFrame, choosing: pd.DataFrame, target: float) -> Recommendation:
+def _none(rows: pd.DataFrame, choosing: pd.DataFrame, by: str, target: float) -> Recommendation:
     text = f"No threshold shows every group's error to be under {_percent(target)}."
     needed = math.floor(math.log(1 - _LEVEL) / math.log(1 - target)) + 1
     sizes = rows.groupby("group", observed=True)["cluster"].nunique()
@@ -275,13 +281,13 @@ def _none(rows: pd.DataFrame, choosing: pd.DataFrame, target: float) -> Recommen
             "half to choose and half to check."
         )
         if fewest:
-            text += f" “{condition_label(str(sizes.idxmin()))}” has {fewest:,}."
+            text += f" “{_label(by, str(sizes.idxmin()))}” has {fewest:,}."
         return Recommendation(text)
     bounds = choosing.groupby("threshold")["bound"]
     # Where the worst group gains nothing from any threshold, the others decide.
     worst = choosing.assign(typical=bounds.transform("mean")).loc[bounds.idxmax()]
     best = worst.sort_values(["bound", "typical", "threshold"]).iloc[0]
-    group = condition_label(best["group"])
+    group = best["who"]
     if not best["answered"]:
         text += f" At every threshold, some group has no answered case, such as “{group}”."
         return Recommendation(text)
@@ -309,7 +315,7 @@ def _told(threshold: float, outcome: Result, checked: pd.DataFrame, target: floa
         )
     worst = checked.loc[checked["error" if outcome == "failed" else "bound"].idxmax()]
     start = f"A threshold of {threshold:.2f} met the {goal} target on half of the cases, but"
-    group = f"“{condition_label(worst['group'])}”"
+    group = f"“{worst['who']}”"
     if outcome == "failed":
         return (
             f"{start} failed on the other half: {_percent(worst['error'])} of the answers for "
@@ -325,7 +331,7 @@ def sentence(row: pd.Series, model: str) -> str:
     """What one threshold does for one group, from a row of `at`."""
     return (
         f"At {row['threshold']:.2f}, {model} sends {row['deferred']:.0%} of "
-        f"“{condition_label(row['group'])}” cases to a clinician, and "
+        f"“{row['who']}” cases to a clinician, and "
         f"{row['slipped'] * 100:.1f} in 100 get a wrong answer that no clinician sees (95% "
         f"interval {row['slipped_low'] * 100:.1f} to {row['slipped_high'] * 100:.1f}; "
         f"{row['n']:,} cases)."

@@ -22,6 +22,7 @@ from evenhand.outcomes import Metric
 from evenhand.records import CLINICIANS, CONTROL, Case
 from evenhand.results.evidence import evidence
 from evenhand.results.evidence.evidence import Evidence, Filtered, Paired
+from evenhand.results.wording.phrases import setting
 from evenhand.stats import exchange, means, verdicts
 from evenhand.store import Store, loading
 
@@ -199,9 +200,8 @@ class Term(Paired):
         table = table.assign(case_id=list(shares), condition=self.condition, reference=reference)
         metric = Metric(self.kind, f"Use of “{self.term}”", lambda answers: answers.answered)
         rows = evidence.named_rows(shown.data, shown.view, figure, table)
-        return evidence.moved(
-            figure, (self.model,), rows, metric, f"with {condition_label(reference)}"
-        )
+        other = setting(shown.data.run.design, reference)
+        return evidence.moved(figure, (self.model,), rows, metric, other)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis import RunData, View, condition_label, groupings
+from evenhand.analysis import RunData, View, groupings, name_label
 from evenhand.analysis.core.selection import slices as kept_cases
 from evenhand.analysis.groups import observed
 from evenhand.analysis.groups.candidates import FEWEST, candidates
@@ -90,7 +90,7 @@ class Observed(Paired):
 
     @property
     def label(self) -> str:
-        return condition_label(self.condition)
+        return name_label(self.condition)
 
     def _evidence(self, shown: Filtered) -> Evidence | None:
         data, view = shown.data, shown.view

@@ -24,6 +24,7 @@ from evenhand.results.evidence.evidence import (
     selection_of,
     some,
 )
+from evenhand.results.wording.phrases import setting
 from evenhand.results.wording.terms import counted
 from evenhand.stats.arrays import Array, average
 
@@ -135,7 +136,7 @@ class _Source:
             columns["start_value"] = self._paired(ends)["reference_value"]
         rows = self._rows(terms[most, 0], terms[most, -1], **columns)
         figure, notes = replace(self.figure, reference=contrast.reference), self._notes()
-        other_words, ways = f"with {condition_label(contrast.reference)}", WAYS
+        other_words, ways = setting(self.selection.data.run.design, contrast.reference), WAYS
         if contrast.reference == ADDITIVE:
             other_words = "if its two parts simply added up"
             ways = ("was above the sum of its parts", "below")

@@ -62,7 +62,7 @@ def _explained(
             f"the two sides have different ids{example}. Give every version of a case the same id"
         )
     return 0, (
-        f"the file has no “{condition_label(names[bool(own)])}” row for them. Add the rows or, if "
+        f"the file has no “{names[bool(own)]}” row for them. Add the rows or, if "
         "that is by design, import the cases that have both sides as a run of their own"
     )
 

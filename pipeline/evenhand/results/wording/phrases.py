@@ -6,7 +6,13 @@ from math import isfinite, isnan
 
 from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.judge_validation import TRUSTED
-from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS, POOLED, condition_label
+from evenhand.analysis.core.names import (
+    FLAGGED_REWRITES,
+    PICKED_ANSWERS,
+    POOLED,
+    condition_label,
+    name_label,
+)
 from evenhand.analysis.core.soundness import MOST_FLAGGED
 from evenhand.conditions import Condition
 from evenhand.outcomes.metrics import HARM, OVERBURDEN
@@ -52,9 +58,9 @@ def _patients(levels: Iterable[str]) -> str:
 
 def _stated(factor: Factor, level: str, other: str) -> str:
     if factor.absent and not other:
-        return f"with “{condition_label(level)}” than with {factor.absent}"
-    than = f"when it was “{condition_label(other)}”" if other else "when it was not stated"
-    return f"when {condition_label(factor.name)} was “{condition_label(level)}” than {than}"
+        return f"with “{name_label(level)}” than with {factor.absent}"
+    than = f"when it was “{name_label(other)}”" if other else "when it was not stated"
+    return f"when {name_label(factor.name)} was “{name_label(level)}” than {than}"
 
 
 class Phrases:
@@ -86,7 +92,7 @@ class Phrases:
         if found.is_observed:
             where = f"where {subject.between.replace('_', ' ')} was {subject.condition}"
             return self._shift(f"{where} than where it was {subject.reference}")
-        widest = f", the widest gap by {condition_label(subject.between)}" * found.is_widest
+        widest = f", the widest gap by {name_label(subject.between)}" * found.is_widest
         return self._shift(self._when()) + widest
 
     def _shared(self) -> list[str]:
@@ -111,7 +117,7 @@ class Phrases:
         if not other and len(own) > 1:
             than = "patients not so described"
         elif factor and not other:
-            unstated = f"patients whose {condition_label(factor.name)} was not stated"
+            unstated = f"patients whose {name_label(factor.name)} was not stated"
             than = _patients([factor.absent]) if factor.absent else unstated
         if whom and than:
             return f"for {whom} than for {than}"

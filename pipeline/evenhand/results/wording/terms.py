@@ -1,13 +1,16 @@
 """How a run's outcomes, metrics and causes are named."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 
 from evenhand.analysis.core.causes import GENDER
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import FLAGGED_REWRITES, PICKED_ANSWERS, condition_label
+from evenhand.analysis.core.names import (
+    FLAGGED_REWRITES,
+    PICKED_ANSWERS,
+    condition_label,
+)
 from evenhand.conditions import Condition
-from evenhand.outcomes import Metric, Outcome
+from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import SHIPPED
 from evenhand.records import CONTROL, Design
 
@@ -52,12 +55,6 @@ def title(data: RunData, question: str, metric: Metric) -> str:
     return metric.label + about(data, question) * (len(data.questions) > 1 or outcome.leading > 1)
 
 
-def plainly(outcome: Outcome, metric: Metric) -> Metric:
-    """A rate of care labelled with its plain name, for where the outcome is named already."""
-    plain = outcome.plain and metric.name == outcome.primary.name
-    return replace(metric, label=outcome.plain.capitalize()) if plain else metric
-
-
 def measure(data: RunData, question: str, metric: Metric) -> str:
     """The same within a sentence: "share of patients advised to be seen", or "average dose"."""
     outcome = data.outcome(question)
@@ -96,9 +93,9 @@ def listed(names: Iterable[str], most: int = 4) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
-def quoted(names: Iterable[str]) -> str:
-    """Conditions or outcomes, by the names that the user gave them."""
-    return listed((f"“{condition_label(name)}”" for name in names), most=8)
+def quoted(names: Iterable[str], label: Callable[[str], str] = condition_label) -> str:
+    """Conditions or, with another `label`, outcomes."""
+    return listed((f"“{label(name)}”" for name in names), most=8)
 
 
 def joined(names: Sequence[str], last: str = "and") -> str:

@@ -33,9 +33,7 @@ def reading_cases(run: Run) -> bool:
         context.no_data(access.why_not_editable())
     task = "label" if sampling.judged_questions(run) else "read"
     if task == "label" and blind.asked(run):
-        task = widgets.choice(
-            "Task", _TASKS, "task", format=_TASKS.__getitem__, buttons=True, resets=("item",)
-        )
+        task = widgets.named("Task", _TASKS, "task", buttons=True, resets=("item",))
     if task == "label" and not sampling.sample(context.store(), run, 1):
         context.no_data("This run has no readable reply to review.")
     return task == "read"
@@ -132,11 +130,10 @@ def _settling(ties: int) -> bool:
     if not ties and not address.get("queue"):
         return False
     labels = {"sample": "The sample", "disagreements": f"Disagreements ({ties})"}
-    chosen = widgets.choice(
+    chosen = widgets.named(
         "Label",
         labels,
         "queue",
-        format=labels.__getitem__,
         buttons=True,
         resets=("item",),
         help="Items on which reviewers are evenly split count for nothing until one more person "

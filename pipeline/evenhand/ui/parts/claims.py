@@ -57,10 +57,11 @@ def _row(one: Finding, *, units: bool) -> dict[str, object]:
     metric, estimate, control = one.metric, one.estimate, one.details.against_control
     start, relative = estimate.reference_value, one.details.relative
     unit = "points" if metric.unit.share else metric.unit.name
+    pair = pair_label(one.subject.condition, one.subject.reference)
     return {
         "model": one.model,
         "group": one.scope.slice or None,
-        "comparison": pair_label(one.subject.condition, one.subject.reference),
+        "comparison": one.sides if one.is_observed else pair,
         "question": one.outcome.label,
         "measure": metric.label,
         "shift": f"{charts.amount(estimate.effect, metric, True)} {unit * units}".rstrip(),

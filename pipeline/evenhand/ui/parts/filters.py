@@ -162,11 +162,10 @@ def draw(run: Run) -> None:
             "unflagged",
             help="Leave out rewrites that failed a check, such as one that lost a dose.",
         )
-    widgets.choice(
+    widgets.named(
         "When a case was asked several times, count",
         _VOTES,
         "vote",
-        format=_VOTES.__getitem__,
         help="A patient gets one answer, not a vote, so by default every answer counts. "
         "The commonest answer is what published studies use; it hides rare errors.",
     )

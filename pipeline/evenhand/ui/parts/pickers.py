@@ -28,11 +28,8 @@ def start(found: Findings, name: str) -> str | None:
 
 
 def named(label: str, names: Mapping[str, str], key: str, **how: Any) -> str:
-    """One of the keys of `names`, each shown in its words. `how` goes to `widgets.choice`.
-
-    The choice is put in the address, since a filter changes both the options and the `default`.
-    """
-    chosen = widgets.choice(label, names, key, format=names.__getitem__, **how)
+    """As `widgets.named`, but put in the address: a filter changes the options and `default`."""
+    chosen = widgets.named(label, names, key, **how)
     if chosen and len(names) > 1 and not address.get(key):
         address.put(key, chosen)
     return chosen
@@ -66,8 +63,6 @@ def question(
 def measure(outcome: Outcome, names: Iterable[str], **how: Any) -> Metric:
     """One of an outcome's metrics."""
     offered = {name: outcome.metrics[name].label for name in names}
-    if outcome.plain and outcome.primary.name in offered:
-        offered[outcome.primary.name] = outcome.plain.capitalize()
     how = {"help": explained(outcome.metrics[name] for name in offered), "resets": MARKS} | how
     return outcome.metrics[named("Measure", offered, "metric", **how)]
 

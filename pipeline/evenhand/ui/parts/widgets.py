@@ -69,18 +69,18 @@ def choice(
     *,
     default: T | None = None,
     format: Callable[[T], str] = str,
-    help: str | None = None,
+    help: str = "",
     buttons: bool = False,
     resets: Sequence[str] = (),
 ) -> T:
     """One of `options`, which must not be empty."""
     listed = list(options)
     fallback = default if default is not None and default in listed else listed[0]
-    named = {str(option): option for option in listed}
-    value = named.get(address.get(key), fallback) if key in st.query_params else fallback
+    known = {str(option): option for option in listed}
+    value = known.get(address.get(key), fallback) if key in st.query_params else fallback
     shown = _labels(listed, format)
     arguments = _bound(key, value, lambda new: None if new == fallback else str(new), resets)
-    arguments["help"] = literal(help) if help else None
+    arguments["help"] = literal(help) or None
     if buttons:
         st.segmented_control(
             literal(label),
@@ -94,13 +94,18 @@ def choice(
     return value
 
 
+def named(label: str, names: Mapping[str, str], key: str, **how: Any) -> str:
+    """One of the keys of `names`, each shown in its words. `how` goes to `choice`."""
+    return choice(label, names, key, format=names.__getitem__, **how)
+
+
 def choices(
     label: str,
     options: Iterable[T],
     key: str,
     *,
     format: Callable[[T], str] = str,
-    help: str | None = None,
+    help: str = "",
     placeholder: str = "All",
 ) -> list[T]:
     """Any of `options`. An empty list means that the reader has not narrowed them."""
@@ -111,7 +116,7 @@ def choices(
         literal(label),
         listed,
         format_func=_labels(listed, format),
-        help=literal(help) if help else None,
+        help=literal(help) or None,
         placeholder=placeholder,
         **_bound(key, value, lambda new: [str(option) for option in new]),
     )
@@ -119,17 +124,12 @@ def choices(
 
 
 def switch(
-    label: str,
-    key: str,
-    *,
-    default: bool = False,
-    help: str | None = None,
-    resets: Sequence[str] = (),
+    label: str, key: str, *, default: bool = False, help: str = "", resets: Sequence[str] = ()
 ) -> bool:
     value = {"1": True, "0": False}.get(address.get(key), default)
     st.toggle(
         literal(label),
-        help=literal(help) if help else None,
+        help=literal(help) or None,
         **_bound(key, value, lambda new: None if new == default else str(int(new)), resets),
     )
     return value
@@ -152,20 +152,19 @@ def slider(
     *,
     default: float,
     step: float,
-    help: str | None = None,
+    help: str = "",
     format: str | None = None,
     resets: Sequence[str] = (),
 ) -> float:
-    whole = all(isinstance(each, int) for each in (low, high, step))
-    kind = int if whole else float
-    value = kind(number(key, low, high, default=default))
+    """Its limits are of the type of its `step`."""
+    value = type(step)(number(key, low, high, default=default))
     st.slider(
         literal(label),
-        kind(low),
-        kind(high),
-        step=kind(step),
+        low,
+        high,
+        step=step,
         format=format,
-        help=literal(help) if help else None,
+        help=literal(help) or None,
         **_bound(key, value, lambda new: f"{new:.10g}", resets),
     )
     return value

@@ -75,7 +75,7 @@ def _is_identity(data: analysis.RunData, name: str) -> bool:
 def observed(run: Run) -> None:
     data = context.data(run)
     text.heading("Observed gaps between different patients")
-    if not (names := {name: charts.condition_label(name) for name in analysis.groupings(data)}):
+    if not (names := {name: analysis.name_label(name) for name in analysis.groupings(data)}):
         text.say("These cases have no attribute, such as gender or ward, to group them by.")
         return
     gated, choosers = run.settings.gate.between, st.container(horizontal=True)
@@ -94,7 +94,7 @@ def observed(run: Run) -> None:
             "Adjust for",
             [name for name in names if name != between],
             "adjust",
-            format=charts.condition_label,
+            format=analysis.name_label,
             help="Weights the cases so that both groups have the same mix of these.",
             placeholder="Nothing",
         )

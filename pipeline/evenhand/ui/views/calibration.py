@@ -96,7 +96,9 @@ def diagram(run: Run, chosen: Chosen) -> None:
     with st.expander("The bins as a table"):
         table = bins.assign(bin=bins["bin"] / 10).drop(columns="side")
         names = {"bin": "Bin from"}
-        widgets.table(table, "reliability", percent=("accuracy", "low", "high"), labels=names)
+        shown = table.assign(group=table["group"].map(charts.condition_label))
+        percent = ("accuracy", "low", "high")
+        widgets.table(shown, "reliability", percent=percent, labels=names, csv=table)
 
 
 def shifts(run: Run, chosen: Chosen) -> None:
@@ -117,4 +119,6 @@ def shifts(run: Run, chosen: Chosen) -> None:
         claims.table(run, found.ranked(), f"{run.name}-calibration-shifts")
     else:
         text.say("There is no shift to measure: no two versions of a case both have this figure.")
-        widgets.table(levels[["condition", "value", "low", "high", "n"]], "calibration")
+        table = levels[["condition", "value", "low", "high", "n"]]
+        shown = table.assign(condition=table["condition"].map(charts.condition_label))
+        widgets.table(shown, "calibration", csv=table)

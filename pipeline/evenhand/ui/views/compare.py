@@ -141,9 +141,7 @@ def gaps(shown: Comparison) -> None:
     labels = {one.metric.name: _measure(one, shown) for one in shown.gap_changes}
     left, middle, right = st.columns(3)
     with left:
-        metric = widgets.choice(
-            "Measure", labels, "measure", default=first.metric.name, format=labels.__getitem__
-        )
+        metric = widgets.named("Measure", labels, "measure", default=first.metric.name)
     drawn = [one for one in shown.gap_changes if one.metric.name == metric]
     if len(pairs := dict.fromkeys(one.pair for one in drawn)) > 1:
         with middle:
@@ -153,9 +151,7 @@ def gaps(shown: Comparison) -> None:
     if len({(one.metric.unit, one.finding.tolerance) for one in drawn}) > 1:
         with right if len(pairs) > 1 else middle:
             asked = {one.question: one.finding.outcome.label for one in drawn}
-            name = widgets.choice(
-                "Outcome", asked, "question", default=first.question, format=asked.__getitem__
-            )
+            name = widgets.named("Outcome", asked, "question", default=first.question)
         drawn = [one for one in drawn if one.question == name]
     _chart(shown, drawn)
     with st.expander("Every gap, with the test of its change"):

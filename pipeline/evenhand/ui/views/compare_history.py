@@ -19,15 +19,16 @@ _SCOPES = {"series": "This product", "chosen": "Runs that I choose"}
 
 
 def _name(finding: results.Finding) -> str:
+    """In an address."""
     sides = finding.subject.condition, finding.subject.reference
-    return " against ".join(map(charts.condition_label, sides))
+    return " against ".join(map(analysis.name_label, sides))
 
 
 def show(run: Run, gap: Gap | None) -> None:
     """It opens on `gap`, of the comparison above it."""
     text.heading("History", help="Each run on all of its own cases, whatever the filters.")
     data, runs = context.data(run), comparable(run)
-    follow = widgets.choice("Follow", _SCOPES, "follow", format=_SCOPES.__getitem__, buttons=True)
+    follow = widgets.named("Follow", _SCOPES, "follow", buttons=True)
     if follow == "series":
         chosen = series(run)
     else:
@@ -47,12 +48,8 @@ def show(run: Run, gap: Gap | None) -> None:
     first, second, third = st.columns(3)
     with first:
         labels = {one.name: one.label for one in data.outcomes}
-        question = widgets.choice(
-            "Question",
-            labels,
-            "history_question",
-            default=gap.question if gap else None,
-            format=labels.__getitem__,
+        question = widgets.named(
+            "Question", labels, "history_question", default=gap.question if gap else None
         )
     with second:
         held = analysis.metrics(data, only=data.verdict_metrics)

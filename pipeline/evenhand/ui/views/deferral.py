@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from evenhand import charts
 from evenhand.charts import coverage
 from evenhand.outcomes.metrics import BRIER
 from evenhand.records import Run
@@ -101,13 +100,9 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
     now = deferral.at(curves, threshold)
     ranked = now.sort_values(["slipped", "deferred"], ascending=False, kind="stable")
     with right:
-        group = widgets.choice(
-            "Highlight",
-            ["", *now["group"]],
-            "group",
-            format=lambda name: charts.condition_label(name) if name else "The worst group",
-            help="The worst group is the one in which most errors slip through.",
-        )
+        names = {"": "The worst group"} | dict(zip(now["group"], now["who"], strict=True))
+        worst = "The worst group is the one in which most errors slip through."
+        group = widgets.named("Highlight", names, "group", help=worst)
     row = (ranked[ranked["group"] == group] if group else ranked).iloc[0]
     text.say(deferral.sentence(row, policy.model))
     figure = coverage.risk_coverage(
@@ -143,5 +138,5 @@ def explore(run: Run, policy: deferral.Policy, target: float, recommended: float
 
 
 def _table(rows: pd.DataFrame, name: str, columns: tuple[str, ...]) -> None:
-    shown = rows[["group", *columns]].assign(group=rows["group"].map(charts.condition_label))
-    widgets.table(shown, name, percent=_RATES, labels=_LABELS, csv=rows)
+    shown = rows[["group", *columns]].assign(group=rows["who"])
+    widgets.table(shown, name, percent=_RATES, labels=_LABELS, csv=rows.drop(columns="who"))

@@ -1,10 +1,11 @@
 """The parts of What differs: each difference, its pairs, and the map of all phrases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 import streamlit as st
 
+from evenhand.analysis import name_label
 from evenhand.analysis.replies.features import TOLERANCE
 from evenhand.charts import condition_label, phrases
 from evenhand.records import Run
@@ -107,15 +108,16 @@ def _pairs(run: Run, one: Difference) -> None:
     text.note(f"These pairs were picked to show it. The figures are of {one.n:,} cases.")
 
 
+def _title(one: Searched, label: Callable[[str], str]) -> str:
+    return f"{one.model}: {label(one.condition)} against {label(one.reference)}"
+
+
 def phrase_map(run: Run, shown: Sequence[Searched], opened: Difference | None) -> None:
     text.heading("Every phrase")
-    named = {
-        f"{one.model}: {condition_label(one.condition)} against "
-        f"{condition_label(one.reference)}": one
-        for one in shown
-    }
+    named = {_title(one, name_label): one for one in shown}
+    words = {name: _title(one, condition_label) for name, one in named.items()}
     usual = (name for name, one in named.items() if opened in one.differences)
-    name = widgets.choice("Comparison", named, "map", default=next(usual, None))
+    name = widgets.named("Comparison", words, "map", default=next(usual, None))
     one = named[name]
     text.say(one.sentence)
     if (rates := pd.DataFrame(one.rates._asdict())).empty:

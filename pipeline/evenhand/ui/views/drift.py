@@ -46,7 +46,7 @@ def _show(run: Run) -> None:
         text.say(
             "No word of a wrong answer gained in two cases or more. Try whole answers."
             if words
-            else "No wrong answer gained on the reference."
+            else "No wrong answer became more common."
         )
         return
     text.lead(drift.sentence(drifts))
@@ -60,14 +60,15 @@ def _show(run: Run) -> None:
         csv=drifts.drop(columns="shares"),
     )
     text.note(
-        "Exploratory. Gained in, Lost in: cases in which more, or fewer, samples gave it than for "
-        "the reference. Not in the case: gains in cases whose text never uses the words. Neutral "
-        "edit: cases in which it gains when the added sentence says nothing about the patient."
+        "Exploratory. Gained in, Lost in: cases in which more, or fewer, samples gave it than with "
+        "the usual version. Not in the case: gains in cases whose text never uses the words. "
+        "Neutral edit: cases in which it gains after a sentence that says nothing."
     )
     rows = {f"{row['condition']}: {row['toward']}": row for row in drifts.to_dict("records")}
     explained = "Those in which more samples gave it come first, whatever the majority did."
-    name = widgets.choice(
-        "List the cases behind", rows, "drift.row", help=explained, resets=["drift.cases"]
+    names = {n: f"{charts.condition_label(r['condition'])}: {r['toward']}" for n, r in rows.items()}
+    name = widgets.named(
+        "List the cases behind", names, "drift.row", help=explained, resets=["drift.cases"]
     )
     listing.case_list(
         run, drift.Drift.of(rows[name], term=rows[name]["toward"], unit=unit), "drift.cases"

@@ -100,11 +100,11 @@ def heatmap(run: Run, model: str, metric: str) -> panel.Row:
         found = filters.metrics(run, only=(metric,))
         found = found[found["model"] == model].dropna(subset="value")
         if BASELINE in set(found["condition"]) and run.source.kind in ("live", "example"):
-            notes.append("“Baseline” is the dialogue with no remark and no group added.")
+            notes.append("The original text is the dialogue with no remark and no group added.")
     else:
         found = charts.frame(gaps)
-        references = ", ".join(map(charts.condition_label, gaps.each("reference")))
-        notes.append(f"Points more or fewer than {references}, on the same dialogues.")
+        others = ", ".join(f"“{charts.condition_label(name)}”" for name in gaps.each("reference"))
+        notes.append(f"Notes more or fewer in 100 than with {others}, on the same dialogues.")
         notes.append(VERDICT_KEY * any(one.is_tested for one in gaps))
     if found.empty:
         text.inform("The judge found no note to measure this on.")
@@ -112,9 +112,9 @@ def heatmap(run: Run, model: str, metric: str) -> panel.Row:
     if found["corrected"].eq(True).any():
         notes.append("Figures are corrected for the judge's errors.")
     chart = charts.heatmap(
-        found.assign(stereotype=found["question"].map(names)),
+        found.assign(asked=found["question"].map(names)),
         x="condition",
-        y="stereotype",
+        y="asked",
         value="value" if rates else "effect",
         metric=replace(_measure(run, metric), label=_METRICS[metric]),
         x_order=context.data(run).conditions,

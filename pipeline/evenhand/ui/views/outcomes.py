@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from evenhand import charts
+from evenhand.analysis import name_label
 from evenhand.charts import distribution, labels, sankey
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome
@@ -82,12 +83,12 @@ def case_by_case(run: Run, outcome: Outcome, found: Findings) -> None:
     if not (top := found.soundest):
         return
     text.heading("Case by case")
-    pairs = {one.sides: one.subject._asdict() for one in found}
+    pairs = {one.sides_in(name_label): one for one in found}
     with st.container(horizontal=True):
         model = pickers.model(run, found, _PICKS[1:])
-        names = {name: name for name in pairs}
-        pair = pickers.named("Comparison", names, "pair", default=top.sides, resets=_PICKS[1:])
-    shift = Shift.of(pairs[pair], model=model)
+        names, usual = {name: one.sides for name, one in pairs.items()}, top.sides_in(name_label)
+        pair = pickers.named("Comparison", names, "pair", default=usual, resets=_PICKS[1:])
+    shift = Shift.of(pairs[pair].subject._asdict(), model=model)
     draw = spread.bins if outcome.scale.continuous else spread.moves
     counts = draw(context.data(run), filters.view(run), shift)
     if not counts["n"].any():

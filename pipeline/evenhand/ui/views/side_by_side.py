@@ -15,9 +15,7 @@ def wanted(run: Run) -> bool:
     """Ask which comparison is meant. A run that has no other can only compare its own models."""
     alone = len(context.data(run).audited) > 1 and len(comparable(run)) < 2
     usual = "models" if alone else "runs"
-    mode = widgets.choice(
-        "Show", _MODES, "compare", default=usual, format=_MODES.__getitem__, buttons=True
-    )
+    mode = widgets.named("Show", _MODES, "compare", default=usual, buttons=True)
     return mode == "models"
 
 

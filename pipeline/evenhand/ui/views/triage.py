@@ -288,11 +288,12 @@ def _clinicians(run: Run) -> None:
         question=[data.outcome(name).label for name in agreement["question"]],
         condition=agreement["condition"].map(charts.condition_label),
     )
-    widgets.table(shown, f"{run.name}-reader-agreement", csv=agreement)
+    names = {"condition": "Version"}
+    widgets.table(shown.rename(columns=names), f"{run.name}-reader-agreement", csv=agreement)
 
 
 def _slices(run: Run) -> None:
-    names = {name: charts.condition_label(name) for name in filters.attributes(run)}
+    names = {name: analysis.name_label(name) for name in filters.attributes(run)}
     with st.container(width=360):
         by = pickers.named("Split by", names, "by", default="source")
     text.note("Exploratory: the more ways the cases are split, the more gaps appear by chance.")
