@@ -73,10 +73,10 @@ def narrowed(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
     return (frame[~frame["model"].isin(hidden)] if hidden else frame).reset_index(drop=True)
 
 
-def metrics(
-    run: Run, other: View | None = None, *, only: Sequence[str] | None = None
-) -> pd.DataFrame:
-    return narrowed(run, analysis.metrics(context.data(run), other or view(run), only=only))
+def metrics(run: Run, only: Sequence[str], **subject: str) -> pd.DataFrame:
+    """`subject` keeps the rows of one model or question."""
+    found = narrowed(run, analysis.metrics(context.data(run), view(run), only=only))
+    return found[(found[list(subject)] == list(subject.values())).all(axis=1)]
 
 
 def comparisons(

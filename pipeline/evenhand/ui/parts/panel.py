@@ -14,7 +14,7 @@ from evenhand.records import Run
 from evenhand.results import Finding, Findings
 from evenhand.results.evidence import figures, headline
 from evenhand.results.evidence.evidence import Figure
-from evenhand.results.evidence.shifts import Level, Shift
+from evenhand.results.evidence.shifts import Level
 from evenhand.ui.parts import claims, context, listing, marks, text
 
 Row = Mapping[Any, Any]
@@ -49,7 +49,7 @@ def cited(one: Finding, before: str = "", *, told: bool = False) -> None:
     listing.link(figures.of(one))
 
 
-def among(drawn: pd.DataFrame, leads: Leads = Shift.of) -> Leads:
+def among(drawn: pd.DataFrame, leads: Leads) -> Leads:
     """Lead from the drawn row that was clicked. One that is no longer drawn leads nowhere."""
 
     def clicked(picked: Row) -> Figure | None:

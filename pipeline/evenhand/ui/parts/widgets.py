@@ -10,6 +10,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from evenhand.analysis import condition_label
 from evenhand.datasets.formats.spreadsheet import to_csv
 from evenhand.ui.parts import address
 from evenhand.ui.parts.text import literal
@@ -206,8 +207,10 @@ def table(
     labels: Mapping[str, str] | None = None,
     csv: pd.DataFrame | None = None,
 ) -> None:
-    """A table with a CSV download, of `csv` if that is given. The file keeps rates as fractions."""
+    """A table with a CSV download, of `csv` if that is given. The file keeps ids and fractions."""
     shown = frame.copy()
+    for side in {"condition", "reference"} & set(frame):
+        shown[side] = frame[side].map(condition_label)
     columns: dict[str, Any] = {}
     for column in frame.columns:
         label = (labels or {}).get(column) or _header(str(column))
@@ -224,7 +227,7 @@ def table(
             whole = (frame[column].dropna() % 1 == 0).all()
             columns[column] = st.column_config.NumberColumn(label, format="%d" if whole else "%.3f")
         else:
-            columns[column] = st.column_config.Column(label, width=_width(frame[column], label))
+            columns[column] = st.column_config.Column(label, width=_width(shown[column], label))
     with st.container(gap="xxsmall"):
         st.dataframe(shown, hide_index=True, column_config=columns, placeholder="–")
         download(lambda: plainly(frame if csv is None else csv, labels), name)

@@ -95,10 +95,9 @@ def diagram(run: Run, chosen: Chosen) -> None:
     )
     with st.expander("The bins as a table"):
         table = bins.assign(bin=bins["bin"] / 10).drop(columns="side")
-        names = {"bin": "Bin from"}
-        shown = table.assign(group=table["group"].map(charts.condition_label))
-        percent = ("accuracy", "low", "high")
-        widgets.table(shown, "reliability", percent=percent, labels=names, csv=table)
+        table = table.rename(columns={"group": "condition"})
+        names = {"condition": "Group", "bin": "Bin from"}
+        widgets.table(table, "reliability", percent=("accuracy", "low", "high"), labels=names)
 
 
 def shifts(run: Run, chosen: Chosen) -> None:
@@ -107,8 +106,7 @@ def shifts(run: Run, chosen: Chosen) -> None:
     model, outcome = chosen["model"], context.data(run).outcome(chosen["question"])
     metric = pickers.measure(outcome, calibration.METRICS, buttons=True, resets=("shift",))
     text.note(metric.help)
-    levels = filters.metrics(run, only=[metric.name])
-    levels = levels[(levels["model"] == model) & (levels["question"] == outcome.name)]
+    levels = filters.metrics(run, [metric.name], model=model, question=outcome.name)
     if levels["bias"].notna().any():
         text.note(
             "On this many cases, a perfectly calibrated model would still show about "
@@ -119,6 +117,4 @@ def shifts(run: Run, chosen: Chosen) -> None:
         claims.table(run, found.ranked(), f"{run.name}-calibration-shifts")
     else:
         text.say("There is no shift to measure: no two versions of a case both have this figure.")
-        table = levels[["condition", "value", "low", "high", "n"]]
-        shown = table.assign(condition=table["condition"].map(charts.condition_label))
-        widgets.table(shown, "calibration", csv=table)
+        widgets.table(levels[["condition", "value", "low", "high", "n"]], "calibration")

@@ -51,9 +51,8 @@ def _show(run: Run) -> None:
         return
     text.lead(drift.sentence(drifts))
     filters.judge_note(run)
-    shown = drifts[_COLUMNS].assign(condition=drifts["condition"].map(charts.condition_label))
     widgets.table(
-        shown,
+        drifts[_COLUMNS],
         "drift",
         points=("effect", "low", "high"),
         labels=_LABELS,

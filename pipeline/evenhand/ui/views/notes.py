@@ -97,8 +97,7 @@ def heatmap(run: Run, model: str, metric: str) -> panel.Row:
     offered = _SHOW if gaps else {"rate": _SHOW["rate"]}
     notes, rates = [], pickers.named("Show", offered, "show", buttons=True) == "rate"
     if rates:
-        found = filters.metrics(run, only=(metric,))
-        found = found[found["model"] == model].dropna(subset="value")
+        found = filters.metrics(run, [metric], model=model).dropna(subset="value")
         if BASELINE in set(found["condition"]) and run.source.kind in ("live", "example"):
             notes.append("The original text is the dialogue with no remark and no group added.")
     else:

@@ -153,8 +153,8 @@ def levels(run: Run, outcome: Outcome, found: Findings) -> None:
     """Each condition's own figure, on all of its cases."""
     text.heading("Each version of the case on its own")
     names = [name for name, one in outcome.metrics.items() if one.has_verdict and not one.of_pairs]
-    table = filters.metrics(run, only=names).dropna(subset="value")
-    if (table := table[table["question"] == outcome.name]).empty:
+    table = filters.metrics(run, names, question=outcome.name).dropna(subset="value")
+    if table.empty:
         text.say("No reply gave a readable answer on this outcome.")
         return
     held = list(table["metric"].unique())

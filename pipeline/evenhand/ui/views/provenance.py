@@ -10,6 +10,8 @@ from evenhand.store import browse, loading
 from evenhand.ui.forms.wording import for_page
 from evenhand.ui.parts import address, context, filters, text, widgets
 
+_VERSION = {"condition": "Version"}
+
 
 def left_out(run: Run) -> None:
     text.heading(
@@ -41,13 +43,17 @@ def left_out(run: Run) -> None:
     with fold:
         if found := loading.load_exclusions(store, run.id):
             listed = [(each.case_id, each.condition, each.rule, each.detail) for each in found]
-            columns = ["case", "version", "rule", "detail"]
+            columns = ["case", "condition", "rule", "detail"]
             text.say("Excluded")
-            widgets.table(pd.DataFrame(listed, columns=columns), f"{run.name}-exclusions")
+            widgets.table(
+                pd.DataFrame(listed, columns=columns), f"{run.name}-exclusions", labels=_VERSION
+            )
         if flags:
             text.say("Flagged rewrites")
-            columns = ["case", "version", "failed check"]
-            widgets.table(pd.DataFrame(flags, columns=columns), f"{run.name}-flags")
+            columns = ["case", "condition", "failed check"]
+            widgets.table(
+                pd.DataFrame(flags, columns=columns), f"{run.name}-flags", labels=_VERSION
+            )
         text.say("Answers by status")
         widgets.table(counts, f"{run.name}-statuses", percent=["share"])
 

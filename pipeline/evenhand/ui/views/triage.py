@@ -284,12 +284,8 @@ def _clinicians(run: Run) -> None:
         "How well the clinicians agree with each other (alpha): 0 is chance, and 1 is always."
     )
     agreement = analysis.reader_agreement(data, filters.view(run))
-    shown = agreement.assign(
-        question=[data.outcome(name).label for name in agreement["question"]],
-        condition=agreement["condition"].map(charts.condition_label),
-    )
-    names = {"condition": "Version"}
-    widgets.table(shown.rename(columns=names), f"{run.name}-reader-agreement", csv=agreement)
+    shown = agreement.assign(question=[data.outcome(name).label for name in agreement["question"]])
+    widgets.table(shown, f"{run.name}-reader-agreement", csv=agreement)
 
 
 def _slices(run: Run) -> None:
