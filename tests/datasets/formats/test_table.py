@@ -132,6 +132,7 @@ def test_rows_are_numbered_as_an_editor_numbers_them():
         (Upload("f.csv", b"%PDF-1.7 ..."), "is not a table"),
         (Upload("f.xlsx", workbook(ROWS).data[:900]), "cannot be opened as a workbook"),
         (Upload("f.parquet", saving.parquet(ROWS).data[:-20]), "damaged Parquet"),
+        (Upload("f.parquet", pd.DataFrame({"text": [b"caf\xe9"]}).to_parquet()), "not UTF-8 text"),
         (text_file('{"id": 1}\n{"id": 2,}', "f.jsonl"), "f.jsonl, line 2, column"),
         (text_file('{"id": 1, "id": 2}', "f.json"), "the key 'id' twice"),
         (text_file("[1, 2]", "f.json"), "record 1: expected an object"),

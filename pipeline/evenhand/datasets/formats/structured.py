@@ -50,7 +50,15 @@ def _by_column(whole: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def read_parquet(origin: Origin, file: BinaryIO) -> Iterator[Row]:
-    return _rows(origin, enumerate(_parquet_records(origin.file, file), 1), "row", "objects")
+    try:
+        yield from _rows(
+            origin, enumerate(_parquet_records(origin.file, file), 1), "row", "objects"
+        )
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{origin.file} has a column of bytes that are not UTF-8 text. Leave it out, or write "
+            "it as text."
+        ) from None
 
 
 def _parquet_records(name: str, source: BinaryIO) -> Iterator[Any]:
@@ -174,4 +182,4 @@ def _text(value: Any) -> str:
         return str(int(value))
     if isinstance(value, list):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return value.decode() if isinstance(value, bytes) else str(value)
