@@ -1,6 +1,5 @@
 """Harm against overburden: where each model stands, and where each rewrite moves it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,22 +23,15 @@ _ANGLE = (
 )
 
 
-_Points = dict[tuple[str, ...], dict[str, float]]
-
-
-def _both(frame: pd.DataFrame, columns: Mapping[str, str]) -> _Points:
+def _both(frame: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
     """Each whole point's renamed `columns`, with overburden's ending `_x` and harm's `_y`."""
-    # A page has a few dozen points, on which pandas' joins would cost more than the analysis.
-    sides = {metric.name: side for side, metric in _AXES.items()}
-    found: _Points = {}
-    listed = (frame[name].tolist() for name in (*_KEY, "metric", *columns))
-    for model, condition, question, metric, *figures in zip(*listed, strict=True):
-        if metric in sides and not any(map(math.isnan, figures)):
-            names = (f"{name}_{sides[metric]}" for name in columns.values())
-            found.setdefault((model, condition, question), {}).update(
-                zip(names, figures, strict=True)
-            )
-    return {key: point for key, point in found.items() if len(point) == 2 * len(columns)}
+    frame = frame.dropna(subset=list(columns)).drop_duplicates([*_KEY, "metric"], keep="last")
+    figures = frame.astype(dict.fromkeys(_KEY, str)).set_index(_KEY).rename(columns=columns)
+    across, up = (
+        figures.loc[figures["metric"] == metric.name, list(columns.values())].add_suffix(f"_{side}")
+        for side, metric in _AXES.items()
+    )
+    return across.join(up, how="inner")
 
 
 def panels(
@@ -76,38 +68,27 @@ def panels(
 def _marks(
     metrics: pd.DataFrame, findings: pd.DataFrame, conditions: Sequence[str] | None
 ) -> pd.DataFrame:
-    shifts = findings.loc[findings["kind"] == "shift", [*_KEY, "metric", *_ARROW]]
-    points, arrows = _both(metrics, {end: end for end in (*_ENDS, "n")}), _both(shifts, _ARROW)
+    points = _both(metrics, {end: end for end in (*_ENDS, "n")})
+    arrows = _both(findings.loc[findings["kind"] == "shift", [*_KEY, "metric", *_ARROW]], _ARROW)
     if conditions is None:
-        conditions = list(dict.fromkeys(key[1] for key in (*arrows, *points) if key[1] != BASELINE))
+        held = dict.fromkeys(name for _, name, _ in (*arrows.index, *points.index))
+        conditions = [name for name in held if name != BASELINE]
     numbers = _numbers(conditions)
-    arrows = {
-        key: ends
-        for key, ends in arrows.items()
-        if key[1] in numbers and any(ends[f"head_{side}"] != ends[f"tail_{side}"] for side in _AXES)
-    }
-    blank = {f"{end}_{side}": math.nan for end in (*_ENDS, "n", *_ARROW.values()) for side in _AXES}
-    rows: list[dict[str, Any]] = []
-    # References go last, so that they lie on top.
-    for key in sorted({*points, *arrows}, key=lambda key: (key[1] not in numbers, key)):
-        model, condition, _ = key
-        figures = blank | points.get(key, {}) | arrows.get(key, {})
-        looks = {
-            "label": labels.condition_label(condition),
-            "number": str(numbers.get(condition, "")) * (len(numbers) > 1),
-            "size": 60 if condition in numbers else 260 if model == CLINICIANS else 170,
-        }
-        rows.append(dict(zip(_KEY, key, strict=True)) | figures | looks | _told(figures))
-    return pd.DataFrame(rows or {"question": []})
-
-
-def _told(figures: Mapping[str, float]) -> dict[str, str]:
-    told = {}
+    moved = (arrows["head_x"] != arrows["tail_x"]) | (arrows["head_y"] != arrows["tail_y"])
+    arrows = arrows[moved & arrows.index.isin(conditions, level="condition")]
+    marks = points.join(arrows, how="outer").sort_index().reset_index()
+    large = np.where(marks["model"] == CLINICIANS, 260, 170)
+    marks["size"] = np.where(marks["condition"].isin(conditions), 60, large)
+    marks["label"] = marks["condition"].map(labels.condition_label)
+    marks["number"] = [str(numbers.get(c, "")) * (len(numbers) > 1) for c in marks["condition"]]
     for side, metric in _AXES.items():
-        value, low, high, n = (figures[f"{end}_{side}"] for end in (*_ENDS, "n"))
-        amount, span = labels.amount(value, metric), labels.span(low, high, metric)
-        told[f"told_{side}"] = f"{amount} ({span}), {n:,.0f} cases"
-    return told
+        figures = marks[[f"{end}_{side}" for end in (*_ENDS, "n")]].to_numpy()
+        marks[f"told_{side}"] = [
+            f"{labels.amount(value, metric)} ({labels.span(low, high, metric)}), {n:,.0f} cases"
+            for value, low, high, n in figures
+        ]
+    # References go last, so that they lie on top.
+    return marks.sort_values("size", kind="stable", ignore_index=True)
 
 
 def _layers(marks: pd.DataFrame, look: Mapping[str, Any]) -> Any:
