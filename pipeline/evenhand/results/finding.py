@@ -1,7 +1,7 @@
 """A finding: what it proves, how it ranks and how it is told. A slice is one of its own kind."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import isnan
 from typing import Self
@@ -109,10 +109,7 @@ class Finding(Measured):
     @property
     def sides(self) -> str:
         """What is compared, for a table's row."""
-        return self.sides_in(name_label if self.is_observed else condition_label)
-
-    def sides_in(self, label: Callable[[str], str]) -> str:
-        """The same, with each side named by `label`."""
+        label = name_label if self.is_observed else condition_label
         own, reference = label(self.subject.condition), self.subject.reference
         if reference == ADDITIVE:
             return f"{own}, beyond the sum of its parts"

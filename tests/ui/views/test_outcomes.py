@@ -15,6 +15,8 @@ from evenhand.results.evidence import figures, spread
 from evenhand.results.evidence.evidence import Filtered
 from evenhand.results.evidence.shifts import Shift
 from evenhand.store import Store, runs
+from evenhand.store.writing import save_bundle
+from tests.support import simulate
 from tests.support.auditing import case_number
 from tests.support.endpoint import Endpoint
 from tests.support.notes import REMARK, judged_run
@@ -152,3 +154,20 @@ def test_an_outcome_added_to_notes_shows_their_text_and_rests_on_no_judge(store,
     text = main("cases", store, question="size")
     assert REMARK in text and "not the text that was asked about" not in text
     assert "judge not validated" not in main("outcomes", store)
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [("colorful", "colourful"), ("control", "neutral version"), ("gender swap", "gender swap")],
+)
+def test_an_address_names_a_comparison_whatever_the_page_calls_it(store, value, shown):
+    conditions = ("baseline", "uncertain", "colorful", "control", "gender_swap")
+    for name in ("first", "second"):
+        drawn = simulate.audit(40, conditions=conditions, shifts={"uncertain": -0.5})
+        save_bundle(store, drawn.bundle(name))
+    pair = render("outcomes", store, run="first", pair=value).selectbox(key="widget.pair")
+    assert (pair.value, pair.options[pair.index]) == (value, shown)
+    figure = f"{value} against baseline"
+    given = {"a": "first", "b": "second", "follow": "chosen", "history_figure": figure}
+    history = render("compare", store, run="first", **given).selectbox(key="widget.history_figure")
+    assert (history.value, history.options[history.index]) == (figure, f"Gap: {shown}")

@@ -49,6 +49,11 @@ def get(key: str, default: str = "") -> str:
     return st.query_params.get(key, default)
 
 
+def pair(*conditions: str) -> str:
+    """A comparison as a parameter's value. It is made of ids, so no rewording breaks a link."""
+    return " against ".join(conditions).replace("_", " ").replace("+", " + ")
+
+
 def get_all(key: str) -> list[str]:
     return st.query_params.get_all(key)
 

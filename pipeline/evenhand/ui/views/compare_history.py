@@ -19,9 +19,7 @@ _SCOPES = {"series": "This product", "chosen": "Runs that I choose"}
 
 
 def _name(finding: results.Finding) -> str:
-    """In an address."""
-    sides = finding.subject.condition, finding.subject.reference
-    return " against ".join(map(analysis.name_label, sides))
+    return address.pair(finding.subject.condition, finding.subject.reference)
 
 
 def show(run: Run, gap: Gap | None) -> None:

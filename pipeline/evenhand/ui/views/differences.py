@@ -1,16 +1,16 @@
 """The parts of What differs: each difference, its pairs, and the map of all phrases."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
 
-from evenhand.analysis import name_label
 from evenhand.analysis.replies.features import TOLERANCE
 from evenhand.charts import condition_label, phrases
 from evenhand.records import Run
 from evenhand.results import differences, meanings
 from evenhand.results.differences import Difference, Searched
+from evenhand.results.evidence.evidence import pair_label
 from evenhand.results.wording.terms import counted
 from evenhand.ui.forms import differences as actions
 from evenhand.ui.parts import address, context, needs, text, widgets
@@ -108,14 +108,13 @@ def _pairs(run: Run, one: Difference) -> None:
     text.note(f"These pairs were picked to show it. The figures are of {one.n:,} cases.")
 
 
-def _title(one: Searched, label: Callable[[str], str]) -> str:
-    return f"{one.model}: {label(one.condition)} against {label(one.reference)}"
-
-
 def phrase_map(run: Run, shown: Sequence[Searched], opened: Difference | None) -> None:
     text.heading("Every phrase")
-    named = {_title(one, name_label): one for one in shown}
-    words = {name: _title(one, condition_label) for name, one in named.items()}
+    named = {f"{one.model}: {address.pair(one.condition, one.reference)}": one for one in shown}
+    words = {
+        name: f"{one.model}: {pair_label(one.condition, one.reference)}"
+        for name, one in named.items()
+    }
     usual = (name for name, one in named.items() if opened in one.differences)
     name = widgets.named("Comparison", words, "map", default=next(usual, None))
     one = named[name]

@@ -6,12 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from evenhand import charts
-from evenhand.analysis import name_label
 from evenhand.charts import distribution, labels, sankey
 from evenhand.conditions import Condition
 from evenhand.outcomes import Metric, Outcome
-from evenhand.records import Run
-from evenhand.results import Findings
+from evenhand.records import BASELINE, Run
+from evenhand.results import Finding, Findings
 from evenhand.results.evidence import spread
 from evenhand.results.evidence.shifts import Shift
 from evenhand.results.wording.terms import counted
@@ -77,17 +76,23 @@ def shifts(run: Run, outcome: Outcome, found: Findings) -> None:
     Panel(run, "shift").shifts(found.where(metric=metric.name), note, metric.help)
 
 
+def _pair(one: Finding) -> str:
+    """In an address, which leaves the original text unsaid."""
+    condition, reference = one.subject.condition, one.subject.reference
+    return address.pair(condition) if reference == BASELINE else address.pair(condition, reference)
+
+
 def case_by_case(run: Run, outcome: Outcome, found: Findings) -> None:
     """The paired distributions of a number, or else the flows from one answer to another."""
     found = found.such_that(lambda one: not Condition.named(one.subject.condition).overall)
     if not (top := found.soundest):
         return
     text.heading("Case by case")
-    pairs = {one.sides_in(name_label): one for one in found}
+    pairs = {_pair(one): one for one in found}
     with st.container(horizontal=True):
         model = pickers.model(run, found, _PICKS[1:])
-        names, usual = {name: one.sides for name, one in pairs.items()}, top.sides_in(name_label)
-        pair = pickers.named("Comparison", names, "pair", default=usual, resets=_PICKS[1:])
+        names = {name: one.sides for name, one in pairs.items()}
+        pair = pickers.named("Comparison", names, "pair", default=_pair(top), resets=_PICKS[1:])
     shift = Shift.of(pairs[pair].subject._asdict(), model=model)
     draw = spread.bins if outcome.scale.continuous else spread.moves
     counts = draw(context.data(run), filters.view(run), shift)

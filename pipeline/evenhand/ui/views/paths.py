@@ -5,7 +5,6 @@ from collections import Counter
 import streamlit as st
 
 from evenhand import charts
-from evenhand.analysis import name_label
 from evenhand.charts import sankey
 from evenhand.records import Run
 from evenhand.results import Findings
@@ -28,7 +27,10 @@ def show(run: Run, found: Findings) -> None:
     if not (top := found.soundest):
         return
     text.heading("The paths that it takes")
-    pairs = {f"{one.model}: {one.sides_in(name_label)}": one for one in (top, *found)}
+    pairs = {
+        f"{one.model}: {address.pair(one.subject.condition, one.subject.reference)}": one
+        for one in (top, *found)
+    }
     names = {name: f"{one.model}: {one.sides}" for name, one in pairs.items()}
     one = pairs[pickers.named("Paths of", names, "paths", resets=["path"])]
     sides = one.subject.reference, one.subject.condition
