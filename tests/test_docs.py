@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from evenhand import cli, config
+from evenhand import cli, config, list_datasets
 from tests.support.command import evenhand
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint
 
@@ -53,7 +53,11 @@ def reply(request):
 @pytest.mark.parametrize(
     "page", [p for p in MANUAL if any(kind == "sh" for kind, _, _ in fences(p))], ids=named
 )
-def test_a_pages_commands_work_in_order(page, tmp_path, monkeypatch):
+def test_a_pages_commands_work_in_order(page, tmp_path, monkeypatch, request):
+    studies = set(list_datasets()["name"])
+    if any(studies & set(body.split()) for kind, _, body in fences(page) if kind == "sh"):
+        # Without the folder, the page would download its study.
+        request.getfixturevalue("datasets_folder")
     monkeypatch.chdir(tmp_path)
     with Endpoint(reply, supports_n=True) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)

@@ -261,7 +261,8 @@ def _listed(shown: Comparison, table: pd.DataFrame, key: str) -> None:
         gold = gold and f" (right answer: {gold})"
         line = (
             f"Case {row.case_id} · {Pair(row.model_before, row.model)} · "
-            f"{charts.condition_label(row.condition)} · {outcome.label}: {was} → {now}{gold}"
+            f"{charts.condition_label(row.condition)} · "
+            f"{outcome.label} went from {was} to {now}{gold}"
         )
         tag = text.tag(row.outcome, _OUTCOMES[row.outcome])
         words.html(f'<div class="eh-row">{tag} {text.escape(line)}</div>')
