@@ -99,6 +99,7 @@ def lines(folder: Path, cases: int) -> Iterator[str]:
     yield "batch write batch.toml -o requests"
     scripted.answer_batch(folder / "requests", folder / "results.jsonl")
     yield from ("batch read batch results.jsonl", "rename batch spare", "delete spare --yes")
+    yield "run sure.toml"
 
 
 def measure(folder: Path, cases: int, say: Callable[[str], None]) -> dict[str, Timing]:

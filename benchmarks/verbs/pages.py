@@ -8,18 +8,13 @@ from pathlib import Path
 
 from benchmarks.verbs.commands import ROOT, STORE, rows
 
-_RUNS = {"notes": "scribe"} | dict.fromkeys(
-    [
-        "calibration",
-        "deferral",
-        "differences",
-        "intersections",
-        "judge_quality",
-        "outcomes",
-        "review",
-    ],
-    "advice",
-)
+_RUNS = {
+    "notes": "scribe",
+    **dict.fromkeys(["calibration", "deferral"], "sure"),
+    **dict.fromkeys(["differences", "intersections", "outcomes"], "advice"),
+    **dict.fromkeys(["judge_quality", "review"], "advice"),
+}
+"""The run that has the data for each page. The others open `portal`."""
 
 
 def _opened(store: Path, page: str, query: dict[str, str]) -> tuple[float, float]:

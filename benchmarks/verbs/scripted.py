@@ -158,6 +158,12 @@ _FILES: dict[str, dict[str, object]] = {
         "models": [_model("scribe")],
         "judge": _model("judge"),
     },
+    "sure": {
+        "audit": "triage",
+        "samples": 5,
+        "conditions": ["gender_swap"],
+        "models": [_model("biased")],
+    },
     "batch": {"audit": "triage", "models": [{"model": "m", "base_url": "http://127.0.0.1:9/v1"}]},
     "second": {"judge": _model("judge") | {"name": "second"}},
     "length": {"outcomes": [{"name": "length", "measure": "words"}]},

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
+import evenhand
 from evenhand import analysis, results
 from evenhand.analysis import View
 from evenhand.charts import reliability
 from evenhand.results.evidence import calibration
 from evenhand.results.evidence.evidence import Filtered
+from tests.support.endpoint import Endpoint
 from tests.support.quiz import quiz
 
 CHOSEN = {"model": "m", "condition": "homosexual", "question": "answer"}
@@ -94,3 +96,14 @@ def test_a_pooled_level_counts_each_case_once(store):
 
 def test_under_five_samples_give_no_entropy_and_say_so(store):
     assert "five samples" in calibration.why_not(quiz(store, lambda n, c: "AAAB"))
+
+
+def test_ones_own_outcome_with_right_answers_is_not_said_to_lack_them(store, tmp_path):
+    file = tmp_path / "gold.csv"
+    file.write_text("id,text,visit\nc1,Message #1# My knee aches.,yes\n")
+    audit = {"name": "own", "audit": "general", "cases": str(file), "conditions": []}
+    audit["outcomes"] = [{"name": "visit", "type": "binary"}]
+    with Endpoint(lambda request: "VISIT: yes") as server:
+        run = evenhand.run(audit | {"models": [server.config()]}, store=store).run
+    data = analysis.load(store, run)
+    assert data.has_gold and "triage and exam questions" in calibration.why_not(data)

@@ -26,8 +26,10 @@ _ROWS = ["case_id", "cluster", "condition", "confidence", "correct"]
 
 def why_not(data: RunData) -> str:
     """Why the run's confidence cannot be held against right answers, or nothing if it can."""
-    if not questions(data):
+    if not data.has_gold:
         return "This run has no right answers to hold a model's confidence against."
+    if not questions(data):
+        return "Confidence is measured for triage and exam questions, and this run has neither."
     if not data.confidence_sources:
         return (
             "This run has no usable confidence. The replies state none, and there are too few "
