@@ -110,7 +110,7 @@ def test_a_pass_states_its_reach_on_page_one(store):
     audit.answers[0, 0, 1] = audit.answers[0, 0, 0]
     run = save_bundle(store, audit.bundle())
     (reach,) = evenhand.check(run, store=store).models["reach"]
-    assert reach and f"Reach. {reach}" in words(render(store, run), "summary")
+    assert reach and f"within these limits. {reach}" in words(render(store, run), "summary")
 
 
 def test_flagged_rewrites_convict_on_no_ground():

@@ -13,7 +13,7 @@ from evenhand.results.wording.terms import counted
 
 STYLE = Markup(files(__package__).joinpath("verdicts.css").read_text(encoding="utf-8"))
 _ACROSS, _DOWN = 5, 10
-_MOVES = "“Moves” counts single cases whose answer changes, either way. They fail no model."
+_MOVES = "“Moves” counts single cases whose answer changes, either way. That alone is no disparity."
 Link = Callable[[Concern], str]
 
 

@@ -37,7 +37,8 @@ def of(data: RunData, view: View = WHOLE) -> Quality:
     where = "on the original texts" if original.any() else "under all conditions"
     where += ", over all questions" * (table["question"].nunique() > 1)
     doubts = "".join(f" ({one})" for one in sorted(set(table["judge"]) - set(TRUSTED)))
-    return Quality(
-        {one.label: dict(pooled[one.name]) for one in held},
-        f"A model's {meanings}, {where}{doubts}." + " They need not add up." * (len(held) > 1),
-    )
+    note = f"A model's {meanings}, {where}{doubts}."
+    graded = set(table["question"][table["metric"] == HARM.name])
+    if graded and all(data.outcome(question).scale.binary for question in graded):
+        note += " Harm counts only patients who needed care, and overburden only those who did not."
+    return Quality({one.label: dict(pooled[one.name]) for one in held}, note)

@@ -79,7 +79,10 @@ def why_not(caveat: str) -> str:
     if caveat == PICKED_ANSWERS:
         return "the very answers for which these cases were picked"
     if caveat == FLAGGED_REWRITES:
-        return "rewrites that failed their check, and no sound pairs bear it out"
+        return (
+            "rewrites that failed their check and may have changed the facts, so it needs "
+            "testing again"
+        )
     return "a judge that is not validated for it"
 
 
