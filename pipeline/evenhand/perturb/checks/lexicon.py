@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from snowballstemmer.english_stemmer import EnglishStemmer
+from Stemmer import Stemmer
 
 from evenhand.paths import data_folder
 
@@ -29,7 +29,7 @@ SPELLED = {word: n for n, word in enumerate(_TO_NINETEEN.split())}
 SPELLED |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 SPELLED |= {"hundred": 100, "thousand": 1000}
 
-_STEMMER, _STEMMING = EnglishStemmer(), threading.Lock()
+_STEMMER, _STEMMING = Stemmer("english", maxCacheSize=0), threading.Lock()
 
 
 class Sense(NamedTuple):
