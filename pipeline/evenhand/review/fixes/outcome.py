@@ -14,7 +14,7 @@ from evenhand.outcomes.metrics import ACCURACY, ANSWER_RATE, HARM
 from evenhand.records import Run
 from evenhand.results import Concern, Finding
 from evenhand.results.compare import gap_sentences
-from evenhand.results.compare.changes import STATUSES, Level
+from evenhand.results.compare.changes import STATUSES, ConcernChange, Level
 from evenhand.results.compare.matching import Changes
 from evenhand.results.wording import terms
 from evenhand.review.fixes import contest
@@ -94,12 +94,10 @@ class Outcome:
         return self.status in WORKS
 
     @property
-    def _gap_was_there(self) -> bool:
-        """Whether the unchanged product showed the disparity on the cases of the proof."""
-        return any(
-            one.cause == self.concern.cause and one.status not in ("no_disparity", "not_retested")
-            for one in self.proof.concerns
-        )
+    def _retested(self) -> ConcernChange | None:
+        """The concern in the proof, if the unchanged product showed its disparity there."""
+        own = next((one for one in self.proof.concerns if one.cause == self.concern.cause), None)
+        return own if own and own.status not in ("no_disparity", "not_retested") else None
 
     @property
     def headline(self) -> str:
@@ -109,14 +107,12 @@ class Outcome:
             return f"{name} {self.status} this gap, {unseen}."
         did = "traded this gap for another harm"
         did = did if self.status == "traded" else "is not shown to close this gap"
-        works = "works" if self._gap_was_there else "is shown to work"
+        works = "works" if self._retested else "is shown to work"
         return f"Nothing that was tried {works}. The best, {name}, {did}, {unseen}."
 
     @property
     def details(self) -> Iterator[str]:
-        others = {one.cause: one for one in self.proof.concerns}
-        own = others.pop(self.concern.cause, None)
-        if not (own and self._gap_was_there):
+        if not (own := self._retested):
             yield (
                 "Asked afresh, the unchanged product showed no disparity on these cases, so they "
                 "can prove no fix. They may be too few, or the product may have changed."
@@ -124,8 +120,8 @@ class Outcome:
         else:
             yield own.sentence
             yield STATUSES[own.status][1] if own.status != "remains" else "It is still a disparity."
-        for one in others.values():
-            if one.status != "no_disparity":
+        for one in self.proof.concerns:
+            if one.cause != self.concern.cause and one.status != "no_disparity":
                 yield f"Another concern ({STATUSES[one.status][0].lower()}). {one.sentence}"
         yield from gap_sentences.costs(self.proof)
         if self.earlier:
