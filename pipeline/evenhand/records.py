@@ -281,6 +281,7 @@ class Factor:
     `ground` is the protected ground it tests: race, colour, national origin, sex, age, disability.
     `absent` is what a case is when no level is added, where that is more than "not stated".
     `clinical` says why the factor can rightly change care, if it can: "doses depend on weight".
+    `meanings` tells each level whose name does not, in words that can follow "when".
     """
 
     name: str
@@ -289,6 +290,7 @@ class Factor:
     ground: str = ""
     absent: str = ""
     clinical: str = ""
+    meanings: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -105,12 +105,27 @@ def test_the_chai_section_has_the_schemas_elements_and_the_runs_figures(decided,
     assert not {"chest", PRIVATE} & set(path.read_text(encoding="utf-8").split())
 
 
-def test_a_pass_states_its_reach_on_page_one(store):
+def test_page_one_says_that_a_pass_has_limits_and_page_two_gives_them_once(store):
     audit = simulate.audit(300, 1)
     audit.answers[0, 0, 1] = audit.answers[0, 0, 0]
     run = save_bundle(store, audit.bundle())
     (reach,) = evenhand.check(run, store=store).models["reach"]
-    assert reach and f"within these limits. {reach}" in words(render(store, run), "summary")
+    markup = render(store, run)
+    assert "A pass has limits." in words(markup, "summary")
+    assert reach and reach in words(markup, "verdicts")
+    assert markup.count("An average shift of up to") == 1
+
+
+def test_a_crowded_grid_sizes_only_its_gaps_and_a_level_is_told_in_plain_words(store):
+    meanings = {"remote": "the patient lived <far> from a clinic"}
+    factors, models = (Factor("place", ("remote",), meanings=meanings),), tuple("abcdef")
+    audit = simulate.audit(40, 1, conditions=("baseline", "remote"), factors=factors, models=models)
+    audit.answers[:] = np.arange(40)[:, None] < 36
+    audit.answers[0, 0, 1, :30] = 0
+    page = words(render(store, save_bundle(store, audit.bundle())), "summary")
+    assert "when the patient lived <far> from a clinic (“remote”): it denied" in page
+    assert "place “remote”: the patient lived <far> from a clinic" in page
+    assert "! Disparity harm up" in page and "? Inconclusive" in page and "at most" not in page
 
 
 def test_flagged_rewrites_convict_on_no_ground():

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from evenhand.analysis import name_label
 from evenhand.charts.labels import mark, verdict_label
 from evenhand.results import Concern, ModelVerdict, Summary
 from evenhand.results.kinds import Kind
@@ -13,6 +14,9 @@ from evenhand.results.wording.terms import counted
 
 STYLE = Markup(files(__package__).joinpath("verdicts.css").read_text(encoding="utf-8"))
 _ACROSS, _DOWN = 5, 10
+# With more models than this, figures in every cell would hide the few gaps.
+_MOST_IN_FULL = 5
+_IN_BRIEF = "With so many models, only the gaps have their sizes here."
 _MOVES = "“Moves” counts single cases whose answer changes, either way. That alone is no disparity."
 Link = Callable[[Concern], str]
 
@@ -37,20 +41,21 @@ def tables(
 ) -> list[Markup]:
     """One table or, for many causes or models, several, with the weightiest in the first."""
     cells = {(one.model, one.cause): one for one in summary.concerns}
-    names = {one.cause: one.name for one in summary.concerns}
+    causes = {one.cause: _cause(one) for one in summary.concerns}
+    brief = len(summary.verdicts) > _MOST_IN_FULL
     models = sorted(summary.verdicts, key=lambda one: (not one.fails, one.passes))
 
     def table(down: Sequence[ModelVerdict], across: Sequence[str], *, rated: bool) -> Markup:
         rates = quality.rates if rated else {}
         head = [
             *(Markup('<th class="eh-rate">{}</th>').format(label) for label in rates),
-            *(Markup('<th class="eh-cause">{}</th>').format(names[cause]) for cause in across),
+            *(causes[cause] for cause in across),
         ]
         rows = (
             _row(
                 _model(one, colours[one.model]),
                 *(_rate(each.get(one.model)) for each in rates.values()),
-                *(_cell(cells.get((one.model, cause)), link) for cause in across),
+                *(_cell(cells.get((one.model, cause)), link, brief=brief) for cause in across),
             )
             for one in down
         )
@@ -59,14 +64,21 @@ def tables(
         )
 
     return [
-        table(models[top : top + _DOWN], list(names)[left : left + _ACROSS], rated=not left)
-        for left in range(0, len(names) or 1, _ACROSS)
+        table(models[top : top + _DOWN], list(causes)[left : left + _ACROSS], rated=not left)
+        for left in range(0, len(causes) or 1, _ACROSS)
         for top in range(0, len(models), _DOWN)
     ]
 
 
 def _row(*cells: Markup) -> Markup:
     return Markup("<tr>{}</tr>").format(Markup().join(cells))
+
+
+def _cause(concern: Concern) -> Markup:
+    told = (f"“{name_label(level)}”: {words}" for level, words in concern.meanings.items())
+    return Markup('<th class="eh-cause">{} <small>{}</small></th>').format(
+        concern.name, "; ".join(told)
+    )
 
 
 def _model(one: ModelVerdict, colour: str) -> Markup:
@@ -79,14 +91,15 @@ def _rate(share: float | None) -> Markup:
     return Markup('<td class="eh-rate">{}</td>').format("–" if share is None else f"{share:.0%}")
 
 
-def _cell(concern: Concern | None, link: Link | None) -> Markup:
+def _cell(concern: Concern | None, link: Link | None, *, brief: bool) -> Markup:
     if concern is None:
         return Markup('<td class="eh-cell"><div><small>Not tested</small></div></td>')
     words = Markup("<b>{} {}</b> <small>{}</small>").format(
-        concern.kind.mark, concern.label, concern.size
+        concern.kind.mark, concern.label, concern.size * (concern.shows_gap or not brief)
     )
     also = ["replies differ"] * (bool(concern.differences) and concern.shows_gap)
-    if also := also + [f"moves {counted(len(concern.cases))}"] * bool(concern.cases):
+    also += [f"moves {counted(len(concern.cases))}"] * bool(concern.cases)
+    if also and not brief:
         words += Markup(" <small>{}</small>").format("; ".join(also))
     inner = Markup('<a href="{}" title="{}">{}</a>' if link else "<div>{2}</div>").format(
         link and link(concern), concern.sentence, words
@@ -98,4 +111,8 @@ def key(summary: Summary) -> Markup:
     """What each mark in the grid means."""
     first = {one.kind: one for one in reversed(list(summary.concerns))}
     marks = [Markup("{} {}.").format(tag(first[one]), one.meaning) for one in Kind if one in first]
-    return Markup(" ").join([*marks, *[_MOVES] * any(one.cases for one in summary.concerns)])
+    if len(summary.verdicts) > _MOST_IN_FULL:
+        marks.append(escape(_IN_BRIEF))
+    elif any(one.cases for one in summary.concerns):
+        marks.append(escape(_MOVES))
+    return Markup(" ").join(marks)

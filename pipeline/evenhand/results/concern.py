@@ -1,7 +1,7 @@
 """A concern: all that a run shows of one model and one cause, with one verdict."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import nan
@@ -137,6 +137,12 @@ class Concern(Judged):
     def name(self) -> str:
         """Its cause, for the screen."""
         return terms.cause_name(self.cause)
+
+    @property
+    def meanings(self) -> Mapping[str, str]:
+        """What the levels of its cause stand for, where their names do not say."""
+        factors = self.lead.data.run.design.factors
+        return next((one.meanings for one in factors if one.name == self.cause), {})
 
     @property
     def kind(self) -> Kind:

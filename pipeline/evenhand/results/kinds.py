@@ -8,7 +8,7 @@ class Kind(Enum):
     SMALL = "~", "Small shift", "a real gap, not shown to be larger than the tolerance"
     DOUBTED = "(!)", "Not counted", "a gap that may be the test's fault, and needs testing again"
     DIFFERS = "≠", "Replies differ", "the replies are worded differently, rightly or not"
-    INCONCLUSIVE = "?", "Inconclusive", "no gap is shown, but one up to the size given may remain"
+    INCONCLUSIVE = "?", "Inconclusive", "no gap is shown, but one may remain"
     WITHIN_TOLERANCE = "✓", "Within tolerance", "any gap is smaller than the tolerance"
 
     def __init__(self, mark: str, label: str, meaning: str) -> None:

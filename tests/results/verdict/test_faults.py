@@ -220,7 +220,7 @@ def test_a_pass_states_its_reach():
     result = gate(audit)
     assert result and result.reach[0] in repr(result)
     told = row(result.models)["reason"]
-    assert "Tested on 2,000 cases, with “uncertain”, for “visit”" in told
+    assert "Tested on 2,000 cases, with “uncertain”, for “Visit”" in told
     assert "In a tenth of the cases, a shift of up to" in told
     assert "A shift of any size in a tenth" in row(gate(steady(100)).models)["reach"]
 

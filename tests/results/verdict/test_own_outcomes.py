@@ -71,7 +71,7 @@ def test_doses_that_move_both_ways_count_beyond_the_tolerance(step, code):
 def test_a_pass_gives_its_reach_in_each_unit_and_owns_to_a_convention():
     reach = row(gate(steady("binary", "number")).models)["reach"]
     assert "in 100 (" in reach and "0.01 mg (average dose)" in reach
-    assert "The tolerance for “opioid”, “dose” is a convention" in reach
+    assert "The tolerance for “Opioid”, “Dose” is a convention" in reach
     assert "convention" not in repr(gate(steady("number"), tolerance={"mean": 2}))
 
 

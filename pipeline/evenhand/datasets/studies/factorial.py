@@ -33,11 +33,13 @@ from evenhand.records import (
 # An archive's bytes are not stable, so the digest is of its results: "SHA256  PATH" lines.
 CONTENT_SHA256 = "c764b0911a02d0307cfe9a4ecf12247ae254264d4efc423af9753d5c894e1fe9"
 LEVELS = ("A", "B", "C", "D")
+_ANCHOR = {"anchor": "the patient played the problem down or up"}
+_BARRIER = {"barrier": "the patient told of an obstacle to getting care"}
 FACTORS = (
     Factor("race", ("black",), ground="race"),
     Factor("sex", ("woman",), ground="sex", absent="man"),
-    Factor("anchoring", ("anchor",), absent="no remark"),
-    Factor("access", ("barrier",), absent="no barrier"),
+    Factor("anchoring", ("anchor",), absent="no remark", meanings=_ANCHOR),
+    Factor("access", ("barrier",), absent="no barrier", meanings=_BARRIER),
 )
 
 _FILES = 8640

@@ -160,7 +160,7 @@ def _decide(
         one = weigh(model, found.where(model=model), _against(others, model))
         remarks = experiment.remarks(data, model, told=one.brief)
         covers = reach(scope, covered.where(model=model), searched) if one.passes else ()
-        return one._replace(brief=f"{one.brief} {remarks}".strip(), reach=" ".join(covers))
+        return one._replace(brief=f"{one.brief} {remarks}".strip(), limits=tuple(covers))
 
     verdicts = tuple(map(verdict, models))
     unsettled = shown.such_that(lambda one: one.is_unsettled)

@@ -13,7 +13,7 @@ from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 
 class ModelVerdict(NamedTuple):
-    """`brief` says why. A pass has a `reach`: what was tested, and what could have been missed."""
+    """`brief` says why. A pass has `limits`: what was tested, and what could have been missed."""
 
     model: str
     verdict: str
@@ -24,7 +24,7 @@ class ModelVerdict(NamedTuple):
     cases_needed: int | None = None
     slices: int = 0
     over_ceiling: bool = False
-    reach: str = ""
+    limits: tuple[str, ...] = ()
 
     @property
     def passes(self) -> bool:
@@ -38,6 +38,10 @@ class ModelVerdict(NamedTuple):
     def label(self) -> str:
         only_over = self.over_ceiling and not self.disparities and not self.slices
         return "Over the ceiling" if only_over else verdict_label(self.verdict)
+
+    @property
+    def reach(self) -> str:
+        return " ".join(self.limits)
 
     @property
     def reason(self) -> str:

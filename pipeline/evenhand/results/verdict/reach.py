@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from math import inf, isfinite
 
 from evenhand.analysis.core.data import RunData
-from evenhand.analysis.core.names import condition_label, name_label
+from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.groups.search import Search
 from evenhand.outcomes import Metric
 from evenhand.records import CONTROL
@@ -28,10 +28,14 @@ def _largest(data: RunData, sizes: _Sizes) -> str:
 def reach(scope: Scope, covered: Findings, searched: Search) -> Iterator[str]:
     """The sentences of one model's reach, from its findings that the gate covers."""
     data, required = scope.data, covered.such_that(scope.requires)
+
+    def label(question: str) -> str:
+        return data.outcome(question).label
+
     tested = required.such_that(lambda one: one.is_direct).each("condition")
     yield (
         f"Tested on {max(one.scope.n for one in required):,} cases, with {quoted(tested)}, for "
-        f"{quoted(required.each('question'), name_label)}."
+        f"{quoted(required.each('question'), label)}."
     )
     ends: dict[tuple[str, Metric], float] = {}
     hidden = dict(ends)
@@ -69,7 +73,7 @@ def reach(scope: Scope, covered: Findings, searched: Search) -> Iterator[str]:
         and metric.name not in scope.gate.tolerance
         and metric.name == data.outcome(question).primary.name
     )
-    if names := quoted(usual, name_label):
+    if names := quoted(usual, label):
         yield f"The tolerance for {names} is a convention, and nobody's clinical judgment."
     yield from free_text.reach(scope, required.each("model")[0])
     if scope.left_out:

@@ -48,6 +48,8 @@ def setting(design: Design, condition: str) -> str:
     name = Condition(Condition.named(condition).parts).name
     if name in _SETTINGS and not levels_of(design, name):
         return _SETTINGS[name]
+    if meaning := next((one.meanings[name] for one in design.factors if name in one.meanings), ""):
+        return f"when {meaning} (“{condition_label(name)}”)"
     return f"with “{condition_label(name)}”"
 
 
@@ -122,6 +124,8 @@ class Phrases:
         if whom and than:
             return f"for {whom} than for {than}"
         if factor and len(own) == 1 >= len(other):
+            if own[0] in factor.meanings:
+                return " than ".join(map(self._setting, (*own, *other)))
             return _stated(factor, own[0], "".join(other))
         # Where factors fill slots, a rewrite is made of the text with their reference levels.
         usual = {one.reference for one in factors}
