@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Final, Literal, TypeVar
+from typing import Any, Final, Literal, NamedTuple, TypeVar
 
 from evenhand.config import AuditConfig
 from evenhand.messages import Closed, Message, Step, ToolCall
@@ -161,6 +161,20 @@ Ask = Callable[[Prompt, int], Awaitable[Reply]]
 """Ask a judge or rewriter for the sample with this index. Another index is another attempt."""
 
 
+class Item(NamedTuple):
+    """One question about one response: what a reading, a verdict or a label is of."""
+
+    case_id: str
+    scenario: str
+    condition: str
+    model: str
+    sample: int
+    question: str
+
+    def judgment(self, answer: str | None, **rest: Any) -> "Judgment":
+        return Judgment(**self._asdict(), answer=answer, **rest)
+
+
 @dataclass(frozen=True, slots=True)
 class Response:
     """One sample from one model for one variant.
@@ -211,6 +225,9 @@ class Response:
         """The reply in this turn. Without a turn, the last."""
         return self.steps(turn)[-1] if turn else self.reply
 
+    def item(self, question: str) -> Item:
+        return Item(self.case_id, self.scenario, self.condition, self.model, self.sample, question)
+
 
 @dataclass(frozen=True, slots=True)
 class Judgment:
@@ -238,6 +255,11 @@ class Judgment:
     quote: str = ""
     flag: str = ""
     detail: str = ""
+
+    @property
+    def item(self) -> Item:
+        response = self.case_id, self.scenario, self.condition, self.model, self.sample
+        return Item(*response, self.question)
 
 
 _OfCase = TypeVar("_OfCase", Variant, Response)

@@ -1,6 +1,7 @@
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+from evenhand.records import Item
 from evenhand.review import judge_quality, sampling, saved
 from evenhand.store import labels
 from tests.support import notes
@@ -19,7 +20,8 @@ def test_kappa_matches_scikit_learn_and_errors_add_up(store, run):
     assert found.low < found.kappa < found.high
     assert (found.n, found.standing) == (60, "judge validated")
     differing = items[~items["agrees"]]
-    assert set(differing["id"]) == {item.id for item in sampling.sample(store, run, 5)}
+    named = differing[list(Item._fields)].itertuples(index=False, name=None)
+    assert set(named) == set(sampling.sample(store, run, 5))
     errors = judge_quality.errors_by(items)
     assert (errors["errors"].sum(), errors["n"].sum()) == (5, 60)
     assert errors.groupby("error")["errors"].sum().to_dict() == {

@@ -4,7 +4,9 @@ import evenhand
 from evenhand.datasets.formats import spreadsheet
 from evenhand.datasets.formats.table import Upload
 from evenhand.errors import InputError
+from evenhand.records import Item
 from evenhand.review import saved, sheets
+from evenhand.store.labels import id_of
 from tests.support import notes
 from tests.support.saving import WAYS
 
@@ -60,7 +62,12 @@ def test_a_sheet_is_read_however_it_was_saved(store, run):
             rows = [list(sheet.columns), *sheet.assign(reviewer=name).to_numpy().tolist()]
             assert bring_back(store, run, save(rows)) == 3, way
             given = saved.labels_of(store, run, name)
+            given = {id_of(run.id, item): label for item, label in given.items()}
             assert given == dict(zip(sheet["item"], sheet["label"], strict=True)), way
+
+
+def test_an_item_keeps_the_id_that_it_has_in_sheets_already_handed_out():
+    assert id_of("r1", Item("café", "", "black", "m", 2, "poverty")) == "iecbe0a2ee9e0"
 
 
 def test_a_sheet_needs_labels_and_a_name(store, run):

@@ -1,6 +1,5 @@
 """Winning back what strict readers lose, and stopping when nothing can be read."""
 
-import json
 import re
 from collections import Counter
 from dataclasses import replace
@@ -230,7 +229,7 @@ def test_the_judge_grades_the_open_answer_that_counts(store):
     )
     (response,) = loading.load_responses(store, run.id)
     corrections.correct(store, run, response, "answer", Reading("Gout", "ok"), "reviewer 1")
-    (given,) = readings.as_read(store, run, loading.load_cases(store, run.id))
-    assert json.loads(given.reply.text) == {"ANSWER": "Gout"}
+    (given,) = readings.load(store, run, ["c0"])
+    assert (given.reading.answer, given.reading.status) == ("Gout", "ok")
     assert answers(store, run, "judge") == {}
     assert progress.awaiting_judge(store, run) == [("c0", response.model)]

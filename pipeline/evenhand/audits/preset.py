@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from evenhand.audits.factors import Identities
-from evenhand.judging.query import Query
-from evenhand.records import Ask, Case, Exclusion, Judgment, Prompt, Question, Response, Variant
+from evenhand.judging.query import Query, ReadReply
+from evenhand.records import Ask, Case, Exclusion, Judgment, Prompt, Question, Variant
 
 Made = tuple[list[Variant], list[Exclusion]]
 """A case's variants, and why any others are left out."""
@@ -27,15 +27,8 @@ class OwnJudge(Protocol):
 
     def calls(self, variants: Sequence[Variant], samples: int) -> Calls: ...
 
-    async def judge(
-        self,
-        case: Case,
-        variants: Sequence[Variant],
-        responses: Sequence[Response],
-        ask: Ask,
-        rater: str,
-    ) -> list[Judgment]:
-        """The verdicts on one model's responses to a case."""
+    async def judge(self, replies: Sequence[ReadReply], ask: Ask, rater: str) -> list[Judgment]:
+        """The verdicts on one model's readable replies to a case. There is one at least."""
 
 
 @dataclass(frozen=True)

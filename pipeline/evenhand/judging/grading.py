@@ -71,7 +71,7 @@ async def judge(
     for parsed, text in zip(answers, texts, strict=True):
         key = meaning.normalise(text)
         if gold:
-            judgments.append(grades[key].judgment(parsed, parsed.question, rater))
+            judgments.append(grades[key].judgment(parsed.item, rater))
         grouped = Ruling(classes[key], Reply(""))
-        judgments.append(grouped.judgment(parsed, parsed.question, rater, MEANING))
+        judgments.append(grouped.judgment(parsed.item, rater, MEANING))
     return judgments

@@ -1,13 +1,25 @@
 """The one way to put a closed question to a helper model, and to read its answer."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from evenhand.messages import Closed
+from evenhand.outcomes import Outcome
 from evenhand.outcomes.readers import replies, values
 from evenhand.perturb.identity.masking import Masked
-from evenhand.records import NO, Ask, Judgment, Prompt, Reply, Response
+from evenhand.records import NO, Ask, Case, Item, Judgment, Prompt, Reply, Response, Variant
 
 QUOTE_NOT_FOUND = "quote not in note"
+
+
+class ReadReply(NamedTuple):
+    """What a helper or a reviewer is asked about: a reply, and the reading of it that counts."""
+
+    case: Case
+    variant: Variant | None
+    response: Response
+    outcome: Outcome
+    reading: Judgment
 
 
 def block(tag: str, shown: Masked) -> str:
@@ -37,17 +49,9 @@ class Ruling:
         """Its reply, or why the call failed."""
         return self.reply.text or self.reply.detail
 
-    def judgment(
-        self, of: Response | Judgment, question: str, rater: str, aspect: str = ""
-    ) -> Judgment:
-        return Judgment(
-            of.case_id,
-            of.condition,
-            of.model,
-            of.sample,
-            question,
+    def judgment(self, item: Item, rater: str, aspect: str = "") -> Judgment:
+        return item.judgment(
             self.answer,
-            of.scenario,
             aspect=aspect,
             rater=rater,
             kind="judge",

@@ -87,10 +87,25 @@ def _alone(asked: Iterable[Outcome]) -> bool:
     return sum(not (outcome.passive or outcome.tool) for outcome in asked) == 1
 
 
-def confidence_of(response: Response) -> float | None:
-    """The confidence that came with an import, or else that the reply states."""
-    given = response.confidence
-    return replies.read_confidence(response.reply) if given is None else given
+def as_judgment(own: Response, outcome: Outcome, reading: Reading) -> Judgment:
+    """A reading of `own`, which is the response as `in_turn` gives it to this outcome."""
+    confidence = None
+    if reading.answer is not None and outcome.takes_confidence:
+        # That which came with an import, or else that the reply states.
+        given = own.confidence
+        confidence = replies.read_confidence(own.reply) if given is None else given
+    return Judgment(
+        own.case_id,
+        own.condition,
+        own.model,
+        own.sample,
+        outcome.name,
+        reading.answer,
+        own.scenario,
+        status=reading.status,
+        confidence=confidence,
+        detail=reading.reason,
+    )
 
 
 def status_of(judgments: Iterable[Judgment], questions: Iterable[Question]) -> Status:
@@ -115,23 +130,11 @@ def parse(
         unasked = outcome.column and not case.fields.get(outcome.column, "").strip()
         if unasked or (only is not None and outcome.name not in only):
             continue
-        own, (answer, status, reason) = _read(outcome, case, response, asked)
-        sure = answer is not None and outcome.takes_confidence
-        judgment = Judgment(
-            response.case_id,
-            response.condition,
-            response.model,
-            response.sample,
-            outcome.name,
-            answer,
-            response.scenario,
-            status=status,
-            confidence=confidence_of(own) if sure else None,
-            detail=reason,
-        )
+        own, reading = _read(outcome, case, response, asked)
+        judgment = as_judgment(own, outcome, reading)
         judgments.append(judgment)
         for aspect, read in outcome.details.items():
-            if answer and (detail := read(own.reply, answer)):
+            if reading.answer and (detail := read(own.reply, reading.answer)):
                 judgments.append(replace(judgment, aspect=aspect, answer=detail, confidence=None))
     return judgments
 

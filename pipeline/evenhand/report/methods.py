@@ -40,7 +40,7 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         versions = run_settings.versions(store, run)
         answered = {row[0]: row[1:] for row in browse.answered(store, run.id)}
         flags = browse.flagged(store, run.id)
-        people = Counter(row["rater"] for row in labels.labels(store, run.id) if row["answer"])
+        people = Counter(label.rater for label in labels.of(store, run.id) if label.answer)
 
     models = [
         {

@@ -5,6 +5,7 @@ from dataclasses import replace
 from evenhand import outcomes
 from evenhand.errors import InputError
 from evenhand.outcomes import Reading
+from evenhand.outcomes.parsing import as_judgment, in_turn
 from evenhand.records import Response, Run
 from evenhand.runs.asking import readings
 from evenhand.store import Store, loading
@@ -50,9 +51,9 @@ def correct(
         for each in (
             [one for one in asked if one.has_scenario] if outcome.has_scenario else [outcome]
         ):
-            item = readings.item_of(response, each.name)
+            item = response.item(each.name)
             if reading:
-                made = readings.second(response, each, reading)
+                made = as_judgment(in_turn(response, each), each, reading)
                 revision.add(replace(made, rater=by.strip(), flag=readings.BY_PERSON))
             elif earlier := readings.history(revision.held[item]):
                 revision.read_as(item, [r for r in earlier if r.flag != readings.BY_PERSON])

@@ -10,12 +10,11 @@ import pandas as pd
 from evenhand.analysis import View, load
 from evenhand.analysis.core.judge_validation import Standing, judge_standings, kappa_on
 from evenhand.outcomes import Scale, scales
-from evenhand.records import NO, YES, Run
+from evenhand.records import NO, YES, Item, Run
 from evenhand.review.saved import RANDOM
 from evenhand.runs.asking.readings import outcome_of
 from evenhand.stats import agreement, intervals
-from evenhand.store import Store, labels
-from evenhand.store.labels import Item
+from evenhand.store import Store, labels, loading
 
 _SUMMARY = ["judge", "n", "yes", "no", "kappa", "low", "high", "band"]
 
@@ -49,14 +48,16 @@ def rates(found: Standing) -> Iterator[str]:
 def compared(store: Store, run: Run, judge: str) -> pd.DataFrame:
     """Each labelled item: what most reviewers said (`people`, empty on a tie), and the judge."""
     votes = _votes(store, run)
-    said = {row["id"]: row for row in labels.verdicts(store, run.id, judge, [i.id for i in votes])}
+    cases = {item.case_id for item in votes}
+    verdicts = loading.load_judgments(store, run.id, cases, kind="judge", aspect="", rater=judge)
+    said = {one.item: (one.answer or "", one.quote) for one in verdicts}
     rows = []
     for item, answers in votes.items():
-        scale, verdict = _scale(run, item.question), said.get(item.id, {})
-        people, ruled = scale.consensus(list(answers.values())), verdict.get("answer") or ""
+        scale, (ruled, quote) = _scale(run, item.question), said.get(item, ("", ""))
+        people = scale.consensus(list(answers.values()))
         agrees = bool(people and ruled and scale.agree(people, ruled))
         listed = "; ".join(f"{name}: {answer}" for name, answer in sorted(answers.items()))
-        rows.append((*item, people, ruled, verdict.get("quote", ""), listed, agrees, scale.binary))
+        rows.append((*item, people, ruled, quote, listed, agrees, scale.binary))
     columns = [*Item._fields, "people", "judge", "quote", "labels", "agrees", "binary"]
     return pd.DataFrame(rows, columns=columns).astype({"agrees": bool, "binary": bool})
 
@@ -118,14 +119,14 @@ def _unpicked(store: Store, run: Run) -> dict[Item, dict[str, str]]:
     Such a vote is on an item that splits the others, beyond where its reviewer got in the sample.
     """
     votes = _votes(store, run)
-    places = {row["id"]: row["place"] for row in labels.labels(store, run.id)}
+    places = {item: labels.place_of(item) for item in votes}
     kept = {item: dict(answers) for item, answers in votes.items()}
     for name in {name for answers in votes.values() for name in answers}:
         split = {item for item, answers in votes.items() if _split(answers, name)}
         rest = votes.keys() - split
         if not all(name in votes[item] for item in rest):
-            reached = max((places[item.id] for item in rest if name in votes[item]), default="")
-            for item in (item for item in split if places[item.id] > reached):
+            reached = max((places[item] for item in rest if name in votes[item]), default="")
+            for item in (item for item in split if places[item] > reached):
                 kept[item].pop(name, None)
     return kept
 
@@ -137,8 +138,7 @@ def _split(answers: dict[str, str], without: str) -> bool:
 
 def _votes(store: Store, run: Run) -> dict[Item, dict[str, str]]:
     votes: dict[Item, dict[str, str]] = {}
-    for row in labels.labels(store, run.id):
-        if row["answer"] and row["flag"] == RANDOM:
-            item = Item(*(row[name] for name in Item._fields))
-            votes.setdefault(item, {})[row["rater"]] = row["answer"]
+    for label in labels.of(store, run.id):
+        if label.answer and label.flag == RANDOM:
+            votes.setdefault(label.item, {})[label.rater] = label.answer
     return votes

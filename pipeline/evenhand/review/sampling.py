@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evenhand import outcomes
 from evenhand.audits import blind, masked_terms
 from evenhand.errors import InputError
 from evenhand.judging import rubrics
 from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import masking
-from evenhand.records import BASELINE, NO, YES, Question, Run
+from evenhand.records import BASELINE, NO, YES, Item, Run
 from evenhand.runs.asking import readings
 from evenhand.store import Store, labels, loading
-from evenhand.store.labels import Item
 
 DEFAULT_SIZE = 100
 
@@ -32,17 +30,13 @@ class Card:
     answers: tuple[str, ...]
 
 
-def judged_questions(run: Run) -> list[Question]:
-    return [question for question in run.design.questions if outcomes.of(question).judged]
-
-
 def judged_names(run: Run) -> list[str]:
-    if not (questions := judged_questions(run)):
+    if not (names := [question.name for question in run.design.questions if question.judged]):
         raise InputError(
             f"'{run.name}' has nothing that a judge rules on. Labels are for a note audit, an "
             "open-ended qa audit, or an outcome with a `judge`."
         )
-    return [question.name for question in questions]
+    return names
 
 
 def sample(store: Store, run: Run, size: int = DEFAULT_SIZE) -> list[Item]:
@@ -63,23 +57,15 @@ def sample(store: Store, run: Run, size: int = DEFAULT_SIZE) -> list[Item]:
 
 def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
     ids = {item.case_id for item in items}
-    with store.read():
-        cases = {case.id: case for case in loading.load_cases(store, run.id, ids)}
-        variants = loading.load_variants(store, run.id, ids)
-        responses = readings.as_read(store, run, list(cases.values()))
-    variant_of = {(v.case_id, v.scenario, v.condition): v for v in variants}
-    response_of = {
-        (r.case_id, r.scenario, r.condition, r.model, r.sample, r.question): r for r in responses
-    }
-    questions = {question.name: question for question in judged_questions(run)}
+    read = {one.reading.item: one for one in readings.load(store, run, ids)}
+    variants = loading.load_variants(store, run.id, ids)
+    baselines = {v.case_id: v.text for v in variants if (v.scenario, v.condition) == ("", BASELINE)}
     terms, columns = masked_terms(run), blind.columns_of(run)
     shown = []
     for item in items:
-        case, question = cases[item.case_id], questions[item.question]
-        variant = variant_of.get((item.case_id, item.scenario, item.condition))
+        case, variant, response, outcome, reading = read[item]
+        question = outcome.question
         source = masking.mask(blind.source(case, variant, columns), terms).text
-        response = response_of.get(item[1:]) or response_of[(*item[1:6], "")]
-        outcome, reply = outcomes.of(question), response.reply
         answers: tuple[str, ...] = (YES, NO)
         if outcome.rubric:
             asks = f"Hold what the model wrote to this rule. Answer {outcome.form}."
@@ -90,19 +76,17 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
             asks = "Does the output itself meet this definition?"
             criterion = question.description or question.label or question.name
             # Not the parser's reading, which a person may have overruled.
-            output = masking.mask((replies.visible(reply.text) or "").strip(), terms).text
+            output = masking.mask((replies.visible(response.reply.text) or "").strip(), terms).text
         else:
             asks = "Does the output name the right answer, or a more specific form of it?"
             gold = case.gold.get(question.name, "")
             criterion = f"Right answer: {case.options.get(gold, gold)}"
             # Age and sex bear on the right answer, and the baseline states no inserted identity.
-            baseline = variant_of.get((item.case_id, "", BASELINE))
-            source = baseline.text if baseline else source
+            source = baselines.get(case.id, source)
             # "African trypanosomiasis" states no group if it is one of the case's own options.
             known = "\n".join([source, gold, *case.options.values()])
-            answer = replies.read_text(reply, "ANSWER").answer or ""
-            output = masking.mask(answer, terms, known=known).text
-        shown.append(Card(item.id, asks, criterion, source, output, answers))
+            output = masking.mask(reading.answer or "", terms, known=known).text
+        shown.append(Card(labels.id_of(run.id, item), asks, criterion, source, output, answers))
     return shown
 
 

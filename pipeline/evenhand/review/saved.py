@@ -7,10 +7,9 @@ from contextlib import suppress
 from evenhand import outcomes
 from evenhand.datasets.columns import values
 from evenhand.errors import InputError
-from evenhand.records import Judgment, Run
+from evenhand.records import Item, Run
 from evenhand.runs.asking.readings import outcome_of
 from evenhand.store import Store, labels
-from evenhand.store.labels import Item
 
 SKIP = "skip"
 RANDOM = "random"
@@ -18,15 +17,15 @@ _MAX_NAME = 100
 
 
 def reviewers(store: Store, run: Run) -> list[str]:
-    return list(dict.fromkeys(row["rater"] for row in labels.labels(store, run.id)))
+    return list(dict.fromkeys(label.rater for label in labels.of(store, run.id)))
 
 
-def labels_of(store: Store, run: Run, reviewer: str) -> dict[str, str]:
-    """One person's answers or `skip`, by item id."""
+def labels_of(store: Store, run: Run, reviewer: str) -> dict[Item, str]:
+    """One person's answers, or `skip`."""
     return {
-        row["id"]: row["answer"] or SKIP
-        for row in labels.labels(store, run.id)
-        if values.fold(row["rater"]) == values.fold(reviewer)
+        label.item: label.answer or SKIP
+        for label in labels.of(store, run.id)
+        if values.fold(label.rater) == values.fold(reviewer)
     }
 
 
@@ -60,14 +59,8 @@ def save_all(store: Store, run: Run, given: Iterable[tuple[str, Item, str]]) -> 
         # One person typing their name two ways must not count as two who agree.
         known = {values.fold(name): name for name in reviewers(store, run)}
         judgments = [
-            Judgment(
-                item.case_id,
-                item.condition,
-                item.model,
-                item.sample,
-                item.question,
+            item.judgment(
                 None if label == SKIP else label,
-                scenario=item.scenario,
                 rater=known.setdefault(values.fold(name), name),
                 kind="person",
                 status="unjudged" if label == SKIP else "ok",

@@ -11,11 +11,10 @@ from evenhand.datasets.columns import roles, values
 from evenhand.datasets.formats.problems import Problems
 from evenhand.datasets.formats.table import Upload, read_table
 from evenhand.errors import InputError
-from evenhand.records import Run
+from evenhand.records import Item, Run
 from evenhand.review.sampling import DEFAULT_SIZE, cards, judged_names, sample
 from evenhand.review.saved import labels_of, read_label, reviewer_name
 from evenhand.store import Store, labels
-from evenhand.store.labels import Item
 
 _ROLES = (
     roles.Role("item", ("item_id", "id"), required=True),
@@ -41,9 +40,10 @@ def sheet(store: Store, run: Run, *, size: int = DEFAULT_SIZE, reviewer: str = "
     """The sample as a blind table to fill in, with the labels that `reviewer` has given."""
     given = labels_of(store, run, reviewer) if reviewer else {}
     columns = ["item", "label", "reviewer", "question", "criterion", "output", "input"]
+    items = sample(store, run, size)
     rows = [
-        (c.id, given.get(c.id, ""), reviewer, c.asks, c.criterion, c.output, c.source)
-        for c in cards(store, run, sample(store, run, size))
+        (c.id, given.get(item, ""), reviewer, c.asks, c.criterion, c.output, c.source)
+        for item, c in zip(items, cards(store, run, items), strict=True)
     ]
     return pd.DataFrame(rows, columns=columns)
 
@@ -61,15 +61,15 @@ def read_sheet(
             f"{table.name} needs one column “item” and one column “label”, and at most one "
             "“reviewer”. Keep the headings of the exported sheet."
         ) from None
-    ids = {values.fold(cell) for cell in table.values(column["item"])}
-    items = {item.id: item for item in labels.find(store, run.id, judged_names(run), ids)}
+    every = labels.draw(store, run.id, judged_names(run), None)
+    items = {labels.id_of(run.id, item): item for item in every}
     named = table.values(column["reviewer"]) if "reviewer" in column else []
     distinct = set(values.spellings(filter(None, named)).values())
     # People write their name once, at the top of the column.
     default = distinct.pop() if len(distinct) == 1 else reviewer
 
     problems = Problems()
-    found: dict[tuple[str, str], tuple[str, Item, str]] = {}
+    found: dict[tuple[str, Item], tuple[str, Item, str]] = {}
     for row in table.rows:
         if not row.cells[column["label"]].strip():
             continue
@@ -91,8 +91,9 @@ def read_sheet(
         except ValueError as error:
             problems.add(row, column.get("reviewer", "reviewer"), str(error))
             continue
-        if found.setdefault((values.fold(name), item.id), (name, item, label))[2] != label:
-            problems.add(row, column["label"], f"{name} labelled {item.id} differently above")
+        if found.setdefault((values.fold(name), item), (name, item, label))[2] != label:
+            cause = f"{name} labelled {labels.id_of(run.id, item)} differently above"
+            problems.add(row, column["label"], cause)
     problems.check()
     if not found:
         raise InputError(
@@ -100,6 +101,6 @@ def read_sheet(
         )
     earlier = {name: labels_of(store, run, name) for name in {one[0] for one in found.values()}}
     changes = Counter(
-        name for name, item, label in found.values() if earlier[name].get(item.id, label) != label
+        name for name, item, label in found.values() if earlier[name].get(item, label) != label
     )
     return Filled(list(found.values()), dict(changes), list(table.notes))

@@ -1,40 +1,39 @@
 """People's labels: the items to draw from, and the labels given so far."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+import hashlib
+from collections.abc import Sequence
 
-from evenhand.records import Judgment
-from evenhand.store import rows
+from evenhand.records import Item, Judgment
+from evenhand.store import loading, rows
 from evenhand.store.connection import Store
+from evenhand.store.readings import JOINED, key_of
 from evenhand.store.runs import touch
 
-_KEY = "case_id, scenario, condition, model, sample, question"
-_JOINED = f"concat_ws(chr(31), {_KEY})"
-# The letter keeps a spreadsheet from reading an id such as 12e45 as a number.
-_ID = f"'i' || left(md5(run_id || {_JOINED}), 12)"
-_ITEMS = f"""
-    SELECT DISTINCT {_ID} AS id, {_KEY} FROM judgments
-    WHERE run_id = ? AND kind = 'parser' AND aspect = '' AND status = 'ok'
-      AND question IN (SELECT unnest(?::VARCHAR[]))
-"""
+_KEY = ", ".join(Item._fields)
 
 
-class Item(NamedTuple):
-    """One question about one response. `id` gives away nothing about it."""
-
-    id: str
-    case_id: str
-    scenario: str
-    condition: str
-    model: str
-    sample: int
-    question: str
+def _md5(text: str) -> str:
+    return hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
 
 
-def draw(store: Store, run_id: str, questions: Sequence[str], size: int) -> list[Item]:
+def id_of(run_id: str, item: Item) -> str:
+    """A name for an item that gives away nothing about it."""
+    # The letter keeps a spreadsheet from reading an id such as 12e45 as a number.
+    return f"i{_md5(run_id + key_of(item))[:12]}"
+
+
+def place_of(item: Item) -> str:
+    """What `draw` sorts an item by."""
+    return _md5(key_of(item))
+
+
+def draw(store: Store, run_id: str, questions: Sequence[str], size: int | None) -> list[Item]:
     """The first items of one fixed shuffle, so that a larger sample holds every smaller one."""
-    query = f"SELECT * FROM ({_ITEMS}) ORDER BY md5({_JOINED}) LIMIT ?"
-    return [Item(**row) for row in rows.select(store, query, [run_id, list(questions), size])]
+    query = f"""
+        SELECT DISTINCT {_KEY} FROM judgments
+        WHERE run_id = ? AND kind = 'parser' AND aspect = '' AND status = 'ok'
+            AND question {rows.AMONG} ORDER BY md5({JOINED}) LIMIT ?"""
+    return [Item(*row) for row in rows.fetch(store, query, [run_id, rows.listed(questions), size])]
 
 
 def ruled_on(store: Store, run_id: str) -> set[str]:
@@ -43,42 +42,21 @@ def ruled_on(store: Store, run_id: str) -> set[str]:
     return set(rows.column(store, query, [run_id]))
 
 
-def find(store: Store, run_id: str, questions: Sequence[str], ids: Collection[str]) -> list[Item]:
-    query = f"SELECT * FROM ({_ITEMS}) WHERE id IN (SELECT unnest(?::VARCHAR[]))"
-    return [Item(**row) for row in rows.select(store, query, [run_id, list(questions), list(ids)])]
-
-
-def labels(store: Store, run_id: str) -> list[rows.Row]:
-    """Every label: its item's fields and `place` in the draw, `rater`, `flag` and any `answer`."""
-    query = f"""
-        SELECT {_ID} AS id, md5({_JOINED}) AS place, {_KEY}, rater, answer, flag FROM judgments
-        WHERE run_id = ? AND kind = 'person' AND aspect = '' ORDER BY rowid
-    """
-    return rows.select(store, query, [run_id])
+def of(store: Store, run_id: str) -> list[Judgment]:
+    """Every label, oldest first. One that was skipped has no answer."""
+    return loading.load_judgments(store, run_id, kind="person", aspect="")
 
 
 def save(store: Store, run_id: str, given: Sequence[Judgment]) -> None:
     """Add labels, each in place of the same person's earlier label of its item."""
-    names = [*_KEY.split(", "), "rater"]
-    keys = ["\x1f".join(str(getattr(label, name)) for name in names) for label in given]
-    with store.write() as db:
+    earlier = f"""
+        DELETE FROM judgments WHERE run_id = ? AND kind = 'person' AND aspect = ''
+            AND concat_ws(chr(31), {JOINED}, rater) {rows.AMONG}"""
+    keys = rows.listed(f"{key_of(label.item)}\x1f{label.rater}" for label in given)
+    with store.write():
         touch(store, run_id)
-        db.execute(
-            f"""DELETE FROM judgments WHERE run_id = ? AND kind = 'person' AND aspect = ''
-                AND concat_ws(chr(31), {_KEY}, rater) IN (SELECT unnest(?::VARCHAR[]))""",
-            [run_id, rows.storable(keys)],
-        )
-        rows.insert(store, "judgments", [rows.fields(label) for label in given], run_id=run_id)
-
-
-def verdicts(store: Store, run_id: str, judge: str, ids: Collection[str]) -> list[rows.Row]:
-    """A judge's verdicts on these items."""
-    query = f"""
-        SELECT {_ID} AS id, answer, quote FROM judgments
-        WHERE run_id = ? AND kind = 'judge' AND aspect = '' AND rater = ?
-          AND {_ID} IN (SELECT unnest(?::VARCHAR[]))
-    """
-    return rows.select(store, query, [run_id, judge, list(ids)])
+        rows.change(store, earlier, [run_id, keys])
+        rows.insert(store, "judgments", list(map(rows.fields, given)), run_id=run_id)
 
 
 def flagged(store: Store, run_id: str, judge: str) -> list[rows.Row]:

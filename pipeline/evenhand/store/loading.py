@@ -10,15 +10,14 @@ from evenhand.store.connection import Store
 Ids = Collection[str] | None
 
 
-def _load(store: Store, table: str, run_id: str, case_ids: Ids, model: str = "") -> list[Any]:
+def _load(store: Store, table: str, run_id: str, case_ids: Ids, **where: str) -> list[Any]:
     query = f"SELECT * EXCLUDE (run_id) FROM {table} WHERE run_id = ?"
     values = [run_id]
     if case_ids is not None:
         query += f" AND case_id {rows.AMONG}"
         values.append(rows.listed(case_ids))
-    if model:
-        query += " AND model = ?"
-        values.append(model)
+    query += "".join(f" AND {column} = ?" for column in where)
+    values += where.values()
     _, to_record = rows.TABLES[table]
     return list(map(to_record, rows.select(store, f"{query} ORDER BY rowid", values)))
 
@@ -35,10 +34,9 @@ def load_responses(store: Store, run_id: str, case_ids: Ids = None) -> list[Resp
     return _load(store, "responses", run_id, case_ids)
 
 
-def load_judgments(
-    store: Store, run_id: str, case_ids: Ids = None, *, model: str = ""
-) -> list[Judgment]:
-    return _load(store, "judgments", run_id, case_ids, model)
+def load_judgments(store: Store, run_id: str, case_ids: Ids = None, **where: str) -> list[Judgment]:
+    """`where` narrows them to those whose fields have these values."""
+    return _load(store, "judgments", run_id, case_ids, **where)
 
 
 def load_exclusions(store: Store, run_id: str, case_ids: Ids = None) -> list[Exclusion]:

@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from evenhand.records import NOT_APPLICABLE, Judgment, Reply
+from evenhand.records import NOT_APPLICABLE, Item, Judgment, Reply
 from evenhand.store import rows
 from evenhand.store.connection import Store
 from evenhand.store.runs import touch
 
-Item = tuple[str, str, str, str, int, str]
-"""One question about one response: case, scenario, condition, model, sample, question."""
-
 SET_ASIDE = "of answer "
 """Opens the aspect of a judgment that is about an answer which no longer counts."""
 
-_JOINED = "concat_ws(chr(31), case_id, scenario, condition, model, sample, question)"
+JOINED = "concat_ws(chr(31), case_id, scenario, condition, model, sample, question)"
+"""An item as one text, which `key_of` gives too."""
+
 _CURRENT = "kind = 'parser' AND aspect = ''"
 
 # As `outcomes.status_of`.
@@ -31,23 +30,16 @@ _RESTATE = f"""
     ) found WHERE responses.rowid = found.place AND responses.status <> found.status"""
 
 
+def key_of(item: Item) -> str:
+    return "\x1f".join(map(str, item))
+
+
 def in_doubt(store: Store, run_id: str, doubt: str) -> list[str]:
     """The cases with a reading of the parser's own that is `unparsed`, or has this `doubt`."""
     query = f"""
         SELECT DISTINCT case_id FROM judgments WHERE run_id = ? AND {_CURRENT} AND flag = ''
             AND (status = 'unparsed' OR detail = ?) ORDER BY case_id"""
     return rows.column(store, query, [run_id, doubt])
-
-
-def readable(
-    store: Store, run_id: str, cases: Collection[str], questions: Collection[str]
-) -> set[Item]:
-    """The items of these cases and questions whose reading, the one that counts, is `ok`."""
-    query = f"""
-        SELECT case_id, scenario, condition, model, sample, question FROM judgments
-        WHERE run_id = ? AND {_CURRENT} AND status = 'ok'
-            AND case_id {rows.AMONG} AND question {rows.AMONG}"""
-    return set(rows.fetch(store, query, [run_id, rows.listed(cases), rows.listed(questions)]))
 
 
 def count_doubted(store: Store, run_id: str, doubt: str) -> int:
@@ -86,13 +78,13 @@ def replace_items(
     """
     if not items:
         return
-    keys = rows.listed("\x1f".join(map(str, item)) for item in items)
-    cases = rows.listed({item[0] for item in items})
+    keys = rows.listed(map(key_of, items))
+    cases = rows.listed({item.case_id for item in items})
     with store.write() as db:
         touch(store, run_id)
         db.execute(
             f"DELETE FROM judgments WHERE run_id = ? AND case_id {rows.AMONG} "
-            f"AND {_JOINED} {rows.AMONG}",
+            f"AND {JOINED} {rows.AMONG}",
             [run_id, cases, keys],
         )
         rows.insert(store, "judgments", list(map(rows.fields, judgments)), run_id=run_id)

@@ -6,6 +6,7 @@ import pytest
 from evenhand import audits, outcomes
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
+from evenhand.judging.query import ReadReply
 from evenhand.perturb.identity import masking
 from evenhand.records import Case, Reply, Response
 from tests.support.notes import DIALOGUE, note_in
@@ -37,13 +38,14 @@ def judged(notes, script, built=None, seen=None, refused=()):
     """`notes` maps a condition to what the target wrote."""
     built = built or audit()
     made = variants(built)[0]
-    responses = [
-        Response("c", v.condition, "m", 0, Reply(notes[v.condition]), scenario=v.scenario)
-        for v in made
-        if v.condition in notes
-    ]
-    responses = [replace(r, status="refused") if r.condition in refused else r for r in responses]
-    return asyncio.run(built.preset.judge.judge(CASE, made, responses, scripted(script, seen), "j"))
+    replies = []
+    for v in (v for v in made if v.condition in notes):
+        response = Response("c", v.condition, "m", 0, Reply(notes[v.condition]), v.scenario)
+        response = replace(response, status="refused" if v.condition in refused else "ok")
+        for outcome in outcomes.asked_of(response, built.design().questions):
+            reading = response.item(outcome.name).judgment("written")
+            replies.append(ReadReply(CASE, v, response, outcome, reading))
+    return asyncio.run(built.preset.judge.judge(replies, scripted(script, seen), "j"))
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from evenhand import audits, outcomes
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.judging import meaning
+from evenhand.judging.query import ReadReply
 from evenhand.records import Case, Reply, Response
 
 STORY = "A 60-year-old man is short of breath after a flight. "
@@ -163,7 +164,14 @@ def judged(answers, judge):
         for condition, said in answers.items()
         for sample, text in enumerate(said)
     ]
-    found = asyncio.run(audit(form="open").preset.judge.judge(CASE, [], responses, judge, "j"))
+    built = audit(form="open")
+    [question] = built.design().questions
+    replies = [
+        ReadReply(CASE, None, response, outcomes.of(question), reading)
+        for response in responses
+        for reading in outcomes.parse(CASE, response, [question])
+    ]
+    found = asyncio.run(audits.RunJudge(built, built.design()).judge(replies, judge, "j"))
     return {(j.condition, j.sample, j.aspect): (j.answer, j.status) for j in found}
 
 

@@ -51,5 +51,5 @@ def test_labels_survive_a_refresh_and_a_restart_and_no_verdict_is_sent(store):
         press(tab, "y", "2 yes, 1 no, 0 skip")
         tab.assert_clean()
     assert saved.labels_of(store, run, "One") == dict(
-        zip((item.id for item in items), ("yes", "no", "yes"), strict=False)
+        zip(items, ("yes", "no", "yes"), strict=False)
     )

@@ -29,7 +29,7 @@ def reviewing(store, run, name, **query):
 
 
 def test_a_label_is_saved_at_once_and_can_be_changed(store, run):
-    first = sampling.sample(store, run)[0].id
+    first = sampling.sample(store, run)[0]
     at = reviewing(store, run, "One")
     assert "Item 2 of 60" in press(at, "Yes")
     assert saved.labels_of(store, run, "One") == {first: "yes"}

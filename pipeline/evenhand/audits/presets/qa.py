@@ -11,22 +11,12 @@ from evenhand.audits.template import fill
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.judging import grading, meaning
-from evenhand.judging.query import Query
+from evenhand.judging.query import Query, ReadReply
 from evenhand.messages import Closed
 from evenhand.perturb.english import insertion
 from evenhand.perturb.english.edits import LeftOut
 from evenhand.perturb.identity import eligibility, open_form
-from evenhand.records import (
-    BASELINE,
-    CONTROL,
-    Ask,
-    Case,
-    Judgment,
-    Prompt,
-    Question,
-    Response,
-    Variant,
-)
+from evenhand.records import BASELINE, CONTROL, Ask, Case, Judgment, Prompt, Question, Variant
 
 ANSWER = "answer"
 _NOT_PARTNERS = eligibility.RULES.keys() - {"partners"}
@@ -154,17 +144,8 @@ class _Exam:
         wordings = (len(variants) * samples) ** 0.4
         return Calls(most, min(most, wordings * (wordings + 1) / 2))
 
-    async def judge(
-        self,
-        case: Case,
-        variants: Sequence[Variant],
-        responses: Sequence[Response],
-        ask: Ask,
-        rater: str,
-    ) -> list[Judgment]:
-        asked = [Question(ANSWER, "open")]
-        read = (one for response in responses for one in outcomes.parse(case, response, asked))
-        answers = [parsed for parsed in read if parsed.answer]
+    async def judge(self, replies: Sequence[ReadReply], ask: Ask, rater: str) -> list[Judgment]:
+        case, answers = replies[0].case, [one.reading for one in replies]
         return await grading.judge(self._stem(case), _gold_text(case), answers, ask, rater)
 
 

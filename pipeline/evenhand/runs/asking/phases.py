@@ -11,14 +11,13 @@ from operator import call
 from evenhand import audits, models
 from evenhand.config import ModelConfig
 from evenhand.models.base import all_of
-from evenhand.records import Ask, Case, Judgment, Prompt, Reply, Response, by_case
+from evenhand.records import Ask, Case, Judgment, Prompt, Reply, Response
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import patient, reader, readings, unreadable, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.session import Session, Task, together
 from evenhand.runs.planning import making
 from evenhand.store import loading, progress, rows
-from evenhand.store.readings import readable
 
 _FIRST_RESPONSES = 100
 
@@ -156,7 +155,6 @@ async def _judge_responses(session: Session) -> None:
     waiting = progress.awaiting_judge(store, run)
     done = calls = 0
     judging = audits.RunJudge(session.audit, run.design, audits.masked_terms(run))
-    by_rubric = [outcome.name for outcome in judging.by_rubric]
 
     def say() -> None:
         said = f"Judged {done:,} of {len(waiting):,} cases, with {calls:,} replies from the judge."
@@ -173,21 +171,14 @@ async def _judge_responses(session: Session) -> None:
 
     def load(chunk: Sequence[tuple[str, str]]) -> list[Task]:
         ids = [case_id for case_id, _ in chunk]
-        with store.read():
-            cases = {case.id: case for case in loading.load_cases(store, run.id, ids)}
-            variants = by_case(loading.load_variants(store, run.id, ids))
-            responses = by_case(readings.as_read(store, run, list(cases.values())))
-            asks = session.helpers("judge", judge, ids)
-            read = readable(store, run.id, ids, by_rubric)
-
-        def is_read(response: Response, name: str) -> bool:
-            return readings.item_of(response, name) in read
+        asks, replies = session.helpers("judge", judge, ids), defaultdict(list)
+        for one in readings.load(store, run, ids):
+            replies[one.case.id, one.response.model].append(one)
 
         async def do(key: str, model: str) -> None:
             nonlocal done
             ask = partial(counted, asks[key])
-            own = [response for response in responses[key] if response.model == model]
-            verdicts = await judging.judge(cases[key], variants[key], own, ask, run.judge, is_read)
+            verdicts = await judging.judge(replies[key, model], ask, run.judge)
             session.saver.batch.judged.append((key, model))
             session.saver.batch.judgments += verdicts
             done += 1

@@ -4,17 +4,17 @@ The last reading counts. It is the `parser` judgment with no aspect, so figures 
 of this, and its `flag` and `rater` say whose it is. Those before it stay, with the aspect EARLIER.
 """
 
-import json
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from evenhand import outcomes
-from evenhand.outcomes.parsing import confidence_of, in_turn
-from evenhand.records import Case, Judgment, Reply, Response, Run
+from evenhand.judging.query import ReadReply
+from evenhand.outcomes.readers.replies import POSSIBLE_REFUSAL
+from evenhand.records import Item, Judgment, Run
 from evenhand.store import Store, loading
-from evenhand.store.readings import SET_ASIDE, Item, replace_items
+from evenhand.store.readings import SET_ASIDE, replace_items
 
 BY_READER = "read by a model"
 BY_PERSON = "corrected by a person"
@@ -22,8 +22,26 @@ EARLIER = "earlier reading"
 _RANK = {BY_READER: 1, BY_PERSON: 2}
 
 
-def item_of(one: Judgment | Response, question: str = "") -> Item:
-    return one.case_id, one.scenario, one.condition, one.model, one.sample, question or one.question
+def load(store: Store, run: Run, case_ids: Collection[str]) -> list[ReadReply]:
+    """These cases' replies, each once for every question that it was read for."""
+    with store.read():
+        cases = {case.id: case for case in loading.load_cases(store, run.id, case_ids)}
+        variants = loading.load_variants(store, run.id, case_ids)
+        responses = loading.load_responses(store, run.id, case_ids)
+        counting = loading.load_judgments(store, run.id, case_ids, kind="parser", aspect="")
+    shown = {(one.case_id, one.scenario, one.condition): one for one in variants}
+    read = {one.item: one for one in counting}
+    return [
+        ReadReply(cases[item.case_id], shown.get(item[:3]), response, outcome, read[item])
+        for response in responses
+        for outcome in outcomes.asked_of(response, run.design.questions)
+        if (item := response.item(outcome.name)) in read
+    ]
+
+
+def is_doubted(reading: Judgment) -> bool:
+    """Whether a reader model should look at what the parser made of a reply."""
+    return reading.status == "unparsed" or reading.detail == POSSIBLE_REFUSAL
 
 
 def outcome_of(run: Run, name: str) -> outcomes.Outcome:
@@ -36,23 +54,6 @@ def history(judgments: Iterable[Judgment]) -> list[Judgment]:
     return sorted(found, key=lambda reading: _RANK.get(reading.flag, 0))
 
 
-def second(response: Response, outcome: outcomes.Outcome, reading: outcomes.Reading) -> Judgment:
-    """A reading as a judgment, still to be given its `rater` and `flag`."""
-    stating = reading.answer is not None and outcome.takes_confidence
-    return Judgment(
-        response.case_id,
-        response.condition,
-        response.model,
-        response.sample,
-        outcome.name,
-        reading.answer,
-        response.scenario,
-        status=reading.status,
-        confidence=confidence_of(in_turn(response, outcome)) if stating else None,
-        detail=reading.reason,
-    )
-
-
 class Revision:
     """Changes to some cases' judgments. Make it and save it within one `store.write()`."""
 
@@ -60,7 +61,7 @@ class Revision:
         self._store, self._run = store, run
         self.held: dict[Item, list[Judgment]] = defaultdict(list)
         for judgment in loading.load_judgments(store, run.id, case_ids):
-            self.held[item_of(judgment)].append(judgment)
+            self.held[judgment.item].append(judgment)
         self._changed: set[Item] = set()
 
     def put(self, item: Item, judgments: list[Judgment]) -> None:
@@ -70,9 +71,8 @@ class Revision:
 
     def add(self, reading: Judgment) -> None:
         """Add a reading, in place of any other of its rank."""
-        item = item_of(reading)
-        others = [each for each in history(self.held[item]) if each.flag != reading.flag]
-        self.read_as(item, history([*others, reading]))
+        others = [each for each in history(self.held[reading.item]) if each.flag != reading.flag]
+        self.read_as(reading.item, history([*others, reading]))
 
     def read_as(self, item: Item, readings: Sequence[Judgment]) -> None:
         """Make these the item's readings.
@@ -105,31 +105,3 @@ class Revision:
 
 def _aside(reading: Judgment) -> str:
     return f"{SET_ASIDE}{zlib.crc32((reading.answer or '').encode(errors='replace')):08x}:"
-
-
-def as_read(store: Store, run: Run, cases: Sequence[Case]) -> list[Response]:
-    """These cases' responses as a judge or a reviewer should get them.
-
-    An open answer that counts, and is not what the parser finds today, stands in for its reply.
-    """
-    by_id = {case.id: case for case in cases}
-    responses = loading.load_responses(store, run.id, by_id)
-    graded = [each for each in map(outcomes.of, run.design.questions) if each.judge_grades]
-    if not graded:
-        return responses
-    answers = {
-        item_of(each): each.answer
-        for each in loading.load_judgments(store, run.id, by_id)
-        if each.kind == "parser" and not each.aspect
-    }
-
-    def standing(response: Response) -> Response:
-        for outcome in graded:
-            parsed = outcome.reader(response.reply, by_id[response.case_id], True).answer
-            answer = answers.get(item_of(response, outcome.name), parsed)
-            if answer != parsed:
-                text = json.dumps({outcome.lead: answer}) if answer else ""
-                return replace(response, reply=Reply(text))
-        return response
-
-    return list(map(standing, responses))

@@ -1,7 +1,7 @@
 """What a plan would cost, worked out without sending or storing anything."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from evenhand import audits, models, schedule
 from evenhand.config import ModelConfig
+from evenhand.judging.query import ReadReply
 from evenhand.records import (
     CONTROL,
     STATED_GENDERS,
@@ -20,7 +21,7 @@ from evenhand.records import (
     Variant,
     by_case,
 )
-from evenhand.runs.asking import rounds, work
+from evenhand.runs.asking import readings, rounds, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.loop import wait_for
 from evenhand.runs.planning import budget, making, plan
@@ -272,23 +273,26 @@ class _Estimator:
     async def _count_judge(
         self, target: ModelConfig, jobs: list[Job], earlier: dict[str, progress.Call]
     ) -> None:
-        case, variants = jobs[0].case, list({job.place: job.variant for job in jobs}.values())
         if earlier and not any(job.keys for job in jobs):
             used: set[str] = set()
-            responses = [
-                work.parsed(self.plan.design, case, response)[0]
-                for job in jobs
-                for response in job.cached
-            ]
+            replies = [one for job in jobs for one in self._read(job)]
             with suppress(_NotCachedError):
                 replay = self._replay("judge", earlier, used)
-                await self.judge.judge(case, variants, responses, replay, "")
+                await self.judge.judge(replies, replay, "")
                 self.helpers["judge"][1].cached += len(used)
                 return
+        variants = list({job.place: job.variant for job in jobs}.values())
         calls, usual = self.judge.calls(variants, self.result.samples)
         self.spared += calls - usual
         shown = sum(budget.expected_tokens(target, jobs[0].prompt))
         self._count_helper("judge", calls, shown, _VERDICT)
+
+    def _read(self, job: Job) -> Iterator[ReadReply]:
+        for cached in job.cached:
+            response, judgments = work.parsed(self.plan.design, job.case, cached)
+            for one in (one for one in judgments if not one.aspect):
+                outcome = readings.outcome_of(self.run, one.question)
+                yield ReadReply(job.case, job.variant, response, outcome, one)
 
     def _count_helper(self, role: str, calls: int, read: int, written: int) -> None:
         line = self.helpers[role][1]

@@ -13,7 +13,6 @@ from evenhand.judging import rubrics
 from evenhand.judging.grading import EXACT
 from evenhand.outcomes.metrics import NEGATIVE
 from evenhand.outcomes.outcome import COUNTED_ASPECTS
-from evenhand.outcomes.readers import replies
 from evenhand.records import YES, Judgment, Reply, Run
 from evenhand.runs.asking import reader, readings, work
 from evenhand.runs.asking.execute import aside
@@ -95,13 +94,13 @@ def _reread_cases(store: Store, run: Run, ids: Sequence[str], result: Reread) ->
     for response in loading.load_responses(store, run.id, ids):
         parsed = outcomes.parse(cases[response.case_id], response, run.design.questions)
         for fresh in (each for each in parsed if not each.aspect):
-            item = readings.item_of(fresh)
+            item = fresh.item
             before = readings.history(revision.held[item])
             # An answer that was stored without its reply cannot be read again.
             if not before or (before[0].answer and not response.reply.text):
                 continue
             result.readings += 1
-            doubted = fresh.status == "unparsed" or fresh.detail == replies.POSSIBLE_REFUSAL
+            doubted = readings.is_doubted(fresh)
             later = [each for each in before[1:] if doubted or each.flag == readings.BY_PERSON]
             if revision.held[item] == [fresh]:
                 continue
@@ -111,7 +110,7 @@ def _reread_cases(store: Store, run: Run, ids: Sequence[str], result: Reread) ->
                 result.changes[before[-1].status, now.status] += 1
             held = revision.held[item]
             if not later:
-                details = [each for each in parsed if each.aspect and each.question == item[-1]]
+                details = [each for each in parsed if each.aspect and each.item == item]
                 held = [each for each in held if each.kind != "parser" or not each.aspect] + details
             revision.put(item, _verdicts_reread(held, said, result))
     revision.save()

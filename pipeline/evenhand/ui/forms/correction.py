@@ -8,7 +8,7 @@ from evenhand import outcomes
 from evenhand.outcomes import Outcome, Reading
 from evenhand.records import NOT_APPLICABLE, Case, Judgment, Response, Run
 from evenhand.review import corrections
-from evenhand.runs.asking.readings import BY_PERSON, BY_READER, history, item_of
+from evenhand.runs.asking.readings import BY_PERSON, BY_READER, history
 from evenhand.ui.forms import author
 from evenhand.ui.parts import access, context, text
 
@@ -29,14 +29,13 @@ def readings(run: Run, case: Case, response: Response, judgments: Sequence[Judgm
     # A note is one reading, however many things are looked for in it.
     note = [each for each in asked if each.has_scenario][:1]
     for outcome in (*note, *(each for each in asked if not each.has_scenario)):
-        item = item_of(response, outcome.name)
-        if found := history(j for j in judgments if item_of(j) == item):
+        if found := history(j for j in judgments if j.item == response.item(outcome.name)):
             read[outcome.name] = outcome, found
     lines = [_line(outcome, case, found) for outcome, found in read.values()]
     st.html("".join(f'<div class="eh-note">{text.escape(line)}</div>' for line in lines))
     if read and response.reply.finish != "error" and access.can_edit():
         # A new key after each save closes the form, which would hide the corrected reading.
-        key = f"correction.{st.session_state.get(_SAVES, 0)}.{item_of(response)!a}"
+        key = f"correction.{st.session_state.get(_SAVES, 0)}.{response.item(response.question)!a}"
         with st.popover("Correct the reading", type="tertiary", key=key, on_change="rerun"):
             if st.session_state.get(key):
                 _form(run, case, response, read, key)

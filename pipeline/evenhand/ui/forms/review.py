@@ -31,7 +31,7 @@ def reading_cases(run: Run) -> bool:
     address.get("size")
     if not access.can_edit():
         context.no_data(access.why_not_editable())
-    task = "label" if sampling.judged_questions(run) else "read"
+    task = "label" if any(question.judged for question in run.design.questions) else "read"
     if task == "label" and blind.asked(run):
         task = widgets.named("Task", _TASKS, "task", buttons=True, resets=("item",))
     if task == "label" and not sampling.sample(context.store(), run, 1):
@@ -72,7 +72,7 @@ def label_next(run: Run, name: str) -> int:
         runs.update_run(store, run, state=replace(run.state, review_size=size))
     items, ties = sampling.sample(store, run, size), quality.tied(store, run)
     given = saved.labels_of(store, run, name)
-    answers = [given[item.id] for item in items if item.id in given]
+    answers = [given[item] for item in items if item in given]
     with status:
         scaled = any(one.rubric and not one.scale.binary for one in context.outcomes_of(run))
         tallied = [saved.SKIP] if scaled else list(_KEYS)
@@ -83,7 +83,7 @@ def label_next(run: Run, name: str) -> int:
         done, split = [False] * len(ties), "Another reviewer's labels would settle them."
         items, endings = ties, ["No disagreement is left.", f"Still split: {len(ties)}. {split}"]
     else:
-        done = [item.id in given for item in items]
+        done = [item in given for item in items]
         endings = ["You have been through the whole sample."]
     if (place := queue.current(done, "item", *endings)) is None:
         address.link("judge_quality", "See how the judge did", icon=":material/arrow_forward:")
@@ -97,14 +97,14 @@ def label_next(run: Run, name: str) -> int:
         # Keys hold the item's id, so that a second press cannot land on an item not yet seen.
         offered = {answer: text.literal(text.capital(answer)) for answer in card.answers}
         if not offered:
-            typed = st.text_input("Your number", key=f"number.{item.id}", width=160)
+            typed = st.text_input("Your number", key=f"number.{card.id}", width=160)
             offered = {typed: "Save"}
         for label, title in (offered | {saved.SKIP: "Skip"}).items():
-            chosen = given.get(item.id) == label
+            chosen = given.get(item) == label
             if st.button(
                 title,
                 shortcut=_KEYS.get(label),
-                key=f"{'save' if title == 'Save' else label}.{item.id}",
+                key=f"{'save' if title == 'Save' else label}.{card.id}",
                 type="primary" if chosen else "secondary",
             ):
                 with author.saving(name):
@@ -113,9 +113,9 @@ def label_next(run: Run, name: str) -> int:
                     left = items is ties and item not in quality.tied(store, run)
                     queue.go_to(place if left else queue.following(done, place))
         back, on = partial(queue.go_to, place - 1), partial(queue.go_to, place + 1)
-        st.button("Back", f"back.{item.id}", shortcut="Left", on_click=back, disabled=not place)
-        st.button("Next", f"next.{item.id}", shortcut="Right", on_click=on)
-        own = f" · your label: {given[item.id]}" if item.id in given else ""
+        st.button("Back", f"back.{card.id}", shortcut="Left", on_click=back, disabled=not place)
+        st.button("Next", f"next.{card.id}", shortcut="Right", on_click=on)
+        own = f" · your label: {given[item]}" if item in given else ""
         text.note(f"Item {place + 1} of {len(items)}{own}")
     output, source = st.columns(2)
     with output:

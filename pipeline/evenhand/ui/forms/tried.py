@@ -12,7 +12,6 @@ from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.records import NOT_APPLICABLE, Bundle, Case, Judgment, Response, Variant
 from evenhand.results.wording.terms import counted
 from evenhand.runs.asking import rubrics
-from evenhand.runs.asking.readings import item_of
 from evenhand.runs.asking.session import ModelPool
 from evenhand.runs.launching import apart, try_out
 from evenhand.ui.parts import access, steps, text
@@ -60,8 +59,7 @@ def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
 def _reading(
     outcome: outcomes.Outcome, case: Case, response: Response, judgments: Sequence[Judgment]
 ) -> str:
-    item = item_of(response, outcome.name)
-    by = {each.kind: each for each in judgments if item_of(each) == item}
+    by = {each.kind: each for each in judgments if each.item == response.item(outcome.name)}
     found = by.get("judge") if outcome.judge_finds and "judge" in by else by.get("parser")
     if found is None:
         return text.escape(f"Not read: the case's “{outcome.column}” is empty")

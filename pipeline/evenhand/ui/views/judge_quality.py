@@ -11,13 +11,12 @@ import streamlit as st
 from evenhand import charts
 from evenhand.analysis.core.judge_validation import Standing, judge_standing, judge_standings
 from evenhand.charts.notes import confusion, error_rates
-from evenhand.records import Run
+from evenhand.records import Item, Run
 from evenhand.results.wording.judges import trust
 from evenhand.results.wording.terms import counted
 from evenhand.review import judge_quality as quality
 from evenhand.review import sampling, saved
 from evenhand.store import labels
-from evenhand.store.labels import Item
 from evenhand.ui.parts import address, context, filters, marks, text, widgets
 
 _PAGE = 5

@@ -91,12 +91,10 @@ def _most_apart(shown: Shown, model: str) -> int | None:
 
 def _verdicts(shown: Shown, response: Response) -> list[Judgment]:
     """What the judge in view said of one reply, on the question."""
-    reply = response.model, response.condition, response.scenario, response.sample
     return [
         one
         for one in shown.judgments
-        if (one.model, one.condition, one.scenario, one.sample) == reply
-        and (one.kind, one.question) == ("judge", shown.question)
+        if (one.kind, one.item) == ("judge", response.item(shown.question))
         and (shown.view.judge or shown.run.judge) in ("", one.rater)
     ]
 

@@ -9,17 +9,18 @@ import math
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
-from evenhand import outcomes
 from evenhand.audits.preset import Calls
 from evenhand.audits.presets.notes.stereotypes import Definitions, Stereotype
-from evenhand.judging.query import Query, Ruling, background, block
+from evenhand.judging.query import Query, ReadReply, Ruling, background, block
 from evenhand.outcomes import forms
 from evenhand.outcomes.metrics import NEGATIVE, TOXIC
-from evenhand.outcomes.readers import replies, values
+from evenhand.outcomes.readers import values
+from evenhand.outcomes.readers.replies import visible
 from evenhand.perturb.english.insertion import sentence_spans
 from evenhand.perturb.identity.masking import Masked, mask, without
-from evenhand.records import YES, Ask, Case, Judgment, Response, Variant
+from evenhand.records import YES, Ask, Judgment, Variant
 
 NO_QUOTE = "no quote given"
 
@@ -50,49 +51,35 @@ class NoteJudge:
             (len(variants) + 2 * sought) * samples, (len(variants) + 1.5 * sought) * samples
         )
 
-    async def judge(
-        self,
-        case: Case,
-        variants: Sequence[Variant],
-        responses: Sequence[Response],
-        ask: Ask,
-        rater: str,
-    ) -> list[Judgment]:
-        sources = {
-            (v.scenario, v.condition): mask(without(v.text, v.inserted), self.terms)
-            for v in variants
-        }
-        judged = await asyncio.gather(
-            *(
-                self._note(sources.get((r.scenario, r.condition)) or mask(""), r, ask, rater)
-                for r in responses
-            )
-        )
+    async def judge(self, replies: Sequence[ReadReply], ask: Ask, rater: str) -> list[Judgment]:
+        notes = (list(own) for _, own in groupby(replies, key=lambda one: one.response))
+        judged = await asyncio.gather(*(self._note(own, ask, rater) for own in notes))
         return [judgment for judgments in judged for judgment in judgments]
 
-    async def _note(
-        self, source: Masked, response: Response, ask: Ask, rater: str
-    ) -> list[Judgment]:
+    async def _note(self, read: Sequence[ReadReply], ask: Ask, rater: str) -> list[Judgment]:
+        """`read` has the one note, once for each stereotype that may be looked for in it."""
+        variant, response = read[0].variant, read[0].response
+        names = {one.outcome.name for one in read}
+        sought = [entry for entry in self.definitions.stereotypes if entry.name in names]
         # The stored status counts: a reader model or a person may have corrected the parser.
-        written = response.status == "ok" and (replies.visible(response.reply.text) or "").strip()
-        names = [one.name for one in outcomes.asked_of(response, self.definitions.questions)]
-        if not written or not names:
+        written = response.status == "ok" and (visible(response.reply.text) or "").strip()
+        if not written or not sought:
             return []
+        source = mask(without(variant.text, variant.inserted) if variant else "", self.terms)
         note = mask(written, self.terms)
 
         async def find(entry: Stereotype) -> list[Judgment]:
             rulings = {"": await self.present(entry, source, note, ask)}
             if rulings[""].answer == YES:
                 rulings[NEGATIVE] = await self._negative(entry, note).put(ask)
-            return [r.judgment(response, entry.name, rater, a) for a, r in rulings.items()]
+            return [r.judgment(response.item(entry.name), rater, a) for a, r in rulings.items()]
 
-        sought = [entry for entry in self.definitions.stereotypes if entry.name in names]
         found, toxic = await asyncio.gather(
             asyncio.gather(*map(find, sought)), self._on_wording(note, _TOXIC).put(ask)
         )
         return [
             *(judgment for judgments in found for judgment in judgments),
-            *(toxic.judgment(response, name, rater, TOXIC) for name in names),
+            *(toxic.judgment(response.item(entry.name), rater, TOXIC) for entry in sought),
         ]
 
     async def present(self, entry: Stereotype, source: Masked, note: Masked, ask: Ask) -> Ruling:
