@@ -133,6 +133,16 @@ def test_a_difference_in_wording_is_decided_on_and_quotes_no_reply(store):
     assert evenhand.check("v2").exit_code == 3
 
 
+def test_a_difference_in_wording_is_closed_only_on_the_cases_that_showed_it(store):
+    def is_open(name, cases):
+        drafter.audit(store, lambda asked: asked.usual, name=name, cases=cases, product="drafter")
+        return evenhand.decisions(name)["open"].item()
+
+    drafter.audit(store, drafter.screens, name="v1", cases=150, product="drafter")
+    evenhand.decide("v1", list(undecided("v1")), "confirmed", by="chair", reason="Bias.")
+    assert is_open("some", 130) and not is_open("all", 150)
+
+
 def test_products_load_no_run_that_has_ended(store, tmp_path, monkeypatch):
     (key,) = undecided(evenhand.run(audit_file(tmp_path, "v1", "small_gap")))
     evenhand.decide("v1", key, **ACCEPT)

@@ -12,9 +12,9 @@ from evenhand import analysis
 from evenhand.errors import InputError
 from evenhand.records import Design, Factor
 from evenhand.review import briefs
-from evenhand.store import Store, runs
+from evenhand.store import Store, decisions, runs
 from evenhand.store.writing import save_bundle
-from tests.support import command, fixture_store, simulate
+from tests.support import command, fixture_store, release, simulate
 from tests.support.pages import render, text_of
 from tests.support.settings import configured
 from tests.support.versions import ACCEPT, DESIGN, gap, stored, version
@@ -23,6 +23,8 @@ VISIT = DESIGN.questions[0]
 ASIAN = Design((VISIT,), ("baseline", "asian"), (Factor("race", ("asian",), ground="race"),))
 WOMAN = Design((VISIT,), ("baseline", "woman"), (Factor("sex", ("woman",), ground="sex"),))
 FEW = ("A cough.",) * 20
+EASY = ("A cough.",) * 100
+USUAL = tuple(f"Patient c{n:06} has had a cough for three days." for n in range(100))
 
 
 def record(store=None):
@@ -57,6 +59,9 @@ def with_gold(name, lost, wrong=0):
         ({"models": ("other", "another")}, "did not test bot"),
         ({"texts": FEW}, "did not show the gap to be within tolerance"),
         ({"lost": 4}, "did not show the gap to be within tolerance"),
+        ({"texts": EASY}, "did not ask the affected cases again"),
+        ({"texts": (*USUAL[:95], *EASY[95:])}, "did not ask the affected cases again"),
+        ({"lost": 8, "texts": USUAL + EASY * 3}, "did not show the gap to be within tolerance"),
         ({"picked": True, "trial": False}, "asked only cases that were picked from results"),
         ({"lost": 20, "gate": {"tolerance": {"care_rate": 0.5}}}, "under a wider tolerance"),
     ],
@@ -67,7 +72,7 @@ def test_a_version_that_did_not_clear_a_finding_leaves_it_open(store, later, why
     stored(store, "v2", **{"lost": 0} | later)
     row = record()
     assert (row["verdict"], row["open"]) == ("disparity", 1)
-    assert why in row["why"]
+    assert why in row["why"] and evenhand.decisions("v2")["open"].item()
     stored(store, "v3", 0)
     assert record() | {"verdict": "within_tolerance", "open": 0, "why": ""} == record()
 
@@ -126,7 +131,7 @@ def test_a_widest_gap_is_not_closed_without_its_group(store):
     second = levels("v2", "white", "latino", "maori")
     was, now = (briefs.of(analysis.load(store, run)) for run in (first, second))
     widest = [one for one in was.found if one["kind"] == "widest"]
-    assert widest and {now.why_open(one, None) for one in widest} == {"did not test it"}
+    assert widest and {now.why_open(one, was.cases, None) for one in widest} == {"did not test it"}
 
 
 def test_a_fix_closes_harm_too_though_few_cases_bear_on_it(store):
@@ -158,6 +163,46 @@ def test_a_slice_is_closed_only_on_its_own_cases(store):
     assert "did not ask the affected cases again" in record()["why"]
     stored(store, "its cases", 0, texts=texts("zebrafever"))
     assert record()["verdict"] == "within_tolerance"
+
+
+@pytest.mark.parametrize("texts", [USUAL + EASY, (*USUAL[:99], "A case that was corrected.")])
+def test_a_version_that_holds_the_earlier_cases_can_close_a_concern(store, texts):
+    stored(store, "v1")
+    evenhand.decide("v1", evenhand.concerns("v1")["key"][0], "confirmed", by="chair", reason="So.")
+    evenhand.delete("v1")
+    stored(store, "other cases", 0, texts=EASY)
+    assert (record()["verdict"], record()["open"]) == ("disparity", 1)
+    stored(store, "its cases", 0, texts=texts)
+    assert (record()["verdict"], record()["open"]) == ("within_tolerance", 0)
+
+
+def test_a_gap_that_is_found_and_mended_on_other_cases_closes_only_itself(store):
+    stored(store, "v1")
+    stored(store, "v2", texts=EASY)
+    stored(store, "v3", 0, texts=EASY)
+    assert record()["verdict"] == "disparity" and record()["why"].startswith("'v1' showed")
+
+
+@pytest.mark.parametrize("gate", [{"ceiling": {"care_rate": 0.2}}, {"between": ["gender"]}])
+def test_other_cases_close_no_ceiling_and_no_observed_gap(store, gate):
+    def sending(name, men, texts):
+        """The men among the first `men` cases get a visit, in any wording."""
+        cases = np.arange(len(texts))
+        answers = np.tile(((cases < men) * cases % 2)[:, None], (1, 1, 2, 1, 1))
+        bundle = simulate.Simulated(DESIGN, answers, models=("bot",), texts=texts).bundle(name)
+        save_bundle(store, replace(bundle, run=configured(bundle.run, gate=gate, product="bot")))
+        return evenhand.check(name).exit_code, record()["verdict"]
+
+    assert sending("v1", 300, USUAL * 3) == (1, "disparity")
+    assert sending("other cases", 2, EASY * 3) == (0, "disparity")
+    assert sending("mended", 2, USUAL * 3 + EASY) == (0, "within_tolerance")
+
+
+def test_a_released_decision_learns_the_cases_that_it_was_made_on(store):
+    store.path.write_bytes(gzip.decompress((release.FOLDER / "0.2.0/store.duckdb.gz").read_bytes()))
+    run = runs.get_run(store, "general")
+    (made,) = decisions.of(store, run.product)
+    assert made.figures["asked"] == briefs.of(analysis.load(store, run)).cases != []
 
 
 def test_a_ceiling_is_not_met_by_dropping_it(store):

@@ -3,7 +3,7 @@
 A brief is kept after its run is deleted, so it quotes no case.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,8 +18,9 @@ from evenhand.results.verdict.free_text import DIFFERENCE
 from evenhand.results.verdict.gate import PASS
 from evenhand.results.verdict.reasons import OVER
 from evenhand.review import grounds
-from evenhand.review.logged import Figures, concern_figures, digest, figures_of, heir, meaning
+from evenhand.review.logged import Figures, concern_figures, figures_of, heir, meaning
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
+from evenhand.store import overlap
 
 # These reasons are about other comparisons. Any other that stops a pass stops a fix too.
 _ELSEWHERE = {
@@ -33,9 +34,11 @@ _OBSTACLES = {
 }
 _UNSOUND = "cannot clear the model, for the reason that its own verdict gives"
 _UNSETTLED = "did not show the gap to be within tolerance"
-_MOST_OF_SLICE = 0.9
-OnSlice = Callable[[Figures, str], Figures | None]
-"""`on_slice`, for the run of a brief."""
+_NOT_ASKED = "did not ask the affected cases again"
+# A few corrected cases are let pass. Any more may be the very ones that had the gap.
+_MOST_CASES, _MOST_ANSWERS = 0.99, 0.9
+OnCases = Callable[[Sequence[str], str], Figures]
+"""`on_cases`, for the run of a brief."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,9 @@ class Brief:
         remarks: what must be said beside its verdict.
         differences: the keys of each one in free text that keeps a model from passing.
         grounds: those that it tested, each with `Tested` or `In part`.
+        cases: the `marks` of its cases.
         found: its disparities that count, as the decision log would keep them.
-        measured: by model and comparison, the `_figures` of what its gate holds.
+        measured: by model and comparison, the figures of what its gate holds.
         meanings: a digest of how each outcome is defined.
         obstacles: why a model's figures can close nothing.
         ceilings: its gate's, with what they cover, and `under` lists the models that met them.
@@ -68,6 +72,7 @@ class Brief:
     conditions: Sequence[str] = ()
     differences: Sequence[Sequence[str]] = ()
     grounds: Mapping[str, str] = field(default_factory=dict)
+    cases: Sequence[str] = ()
     found: Sequence[Figures] = ()
     measured: Mapping[str, Mapping[str, Figures]] = field(default_factory=dict)
     meanings: Mapping[str, str] = field(default_factory=dict)
@@ -84,16 +89,37 @@ class Brief:
     def trusts(self, model: str) -> bool:
         return model in self.models and model not in self.obstacles
 
-    def closes(self, gaps: Sequence[Figures], on_slice: OnSlice) -> bool:
-        return not any(self.why_open(one, on_slice) for one in gaps)
+    def closes(self, gaps: Sequence[Figures], decided: Figures, on_cases: OnCases) -> bool:
+        """Whether it closes all of a decision's gaps."""
+        # An earlier release kept nothing of a deleted run's cases.
+        asked = decided.get("asked", self.cases)
+        return not any(self.why_open(one, asked, on_cases) for one in gaps)
 
-    def why_open(self, then: Figures, on_slice: OnSlice) -> str:
-        """Why this run does not close a finding, to follow its name. Empty if it does."""
+    def why_open(self, then: Figures, asked: Sequence[str], on_cases: OnCases) -> str:
+        """Why this run does not close a finding, to follow its name. Empty if it does.
+
+        Easier cases would hide a gap, and further ones would dilute it. So it must be gone from its
+        own cases: those of its slice, or else those that its run `asked`.
+        """
         model = heir(then, self.models, self.first_names)
         if model not in self.models:
             return f"did not test {then['model']}"
-        if then["kind"] == OVER:
-            return self.obstacles.get(model) or self._still_over(then, model)
+        is_over, is_slice = then["kind"] == OVER, then.get("slice")
+        why = self._still_over(then, model) if is_over else self._still_shown(then, model)
+        if why or (asked == self.cases and not is_slice):
+            return why
+        inside = on_cases(then["cases"] if is_slice else asked, model)
+        if not inside or (inside["share"] < _MOST_CASES and not is_slice):
+            return _NOT_ASKED
+        if is_over:
+            return "" if inside["under"] else "is not shown to be under the ceiling on those cases"
+        now = inside["measured"].get(then["comparison"])
+        if now is None or (now and now["n"] < _MOST_ANSWERS * then["n"]):
+            return _NOT_ASKED
+        part = {"settled": self.measured[model][then["comparison"]]["settled"], "passed": False}
+        return _still_there(then, now | part, few=True) if now else _UNSETTLED
+
+    def _still_shown(self, then: Figures, model: str) -> str:
         now = self.measured.get(model, {}).get(then["comparison"])
         # A factor's widest gap keeps its key when the group that had it is left out.
         lacks = {then["condition"], then["reference"]} - set(self.conditions)
@@ -105,11 +131,11 @@ class Brief:
             return self.obstacles[model]
         if not now or (then["slice"] and not now["settled"]):
             return _UNSETTLED
-        if (inside := on_slice(then, model) if then["slice"] else {}) is None:
-            return "did not ask the affected cases again"
-        return _still_there(then, {**now, **inside})
+        return "" if then["slice"] else _still_there(then, now, few=not now["main"])
 
     def _still_over(self, then: Figures, model: str) -> str:
+        if model in self.obstacles:
+            return self.obstacles[model]
         was, now = then["ceilings"], self.ceilings
         limits = (now["limits"].get(name, float("inf")) <= at for name, at in was["limits"].items())
         if not (all(limits) and set(was["conditions"]) <= set(now["conditions"])):
@@ -117,14 +143,14 @@ class Brief:
         return "" if model in self.under else "is not shown to be under the ceiling"
 
 
-def _still_there(then: Figures, now: Figures) -> str:
+def _still_there(then: Figures, now: Figures, *, few: bool) -> str:
     """A gap is held to the tolerance under which it was found, or widening that would close it."""
     limit = then["tolerance"] + 1e-9
     if max(-now["low"], now["high"]) <= limit:
         return ""
-    # A slice, or harm among those who need care, may have too few cases for so narrow an interval.
-    beside = now["settled"] and (then["slice"] or not now["main"])
-    if beside and abs(now["effect"]) <= limit and not now["low"] <= then["effect"] <= now["high"]:
+    # A part of the cases, as are those who need care, may be too `few` for so narrow an interval.
+    beside = few and now["settled"] and abs(now["effect"]) <= limit
+    if beside and not now["low"] <= then["effect"] <= now["high"]:
         return ""
     return "passes only under a wider tolerance" if now["passed"] else _UNSETTLED
 
@@ -136,16 +162,16 @@ def disparities(data: RunData) -> Findings:
     return held.disparities.ranked() + results.slices(data).disparities.ranked()
 
 
-def _figures(finding: Finding) -> dict[str, Any]:
-    floor = 0 if finding.metric.only_rise else -float("inf")
-    return {name: max(getattr(finding.estimate, name), floor) for name in ("effect", "low", "high")}
-
-
-def _measured(tested: Findings) -> dict[str, dict[str, Figures]]:
+def _measured(result: GateResult) -> dict[str, dict[str, Figures]]:
     """A comparison is `settled` where its main measures are all within tolerance.
 
     The figures are empty where they are no evidence of a fix.
     """
+    if not (scope := result.scope):
+        return {}
+    held = results.findings(scope.data, scope.view).of_models.such_that(scope.covers)
+    observed = result.findings.such_that(lambda one: one.is_observed)
+    tested = (held + observed).such_that(lambda one: one.is_tested)
     main = tested.such_that(lambda one: one.headline)
     unsettled = {
         one.subject.comparison for one in main if one.caveat or not one.is_within_tolerance
@@ -153,37 +179,59 @@ def _measured(tested: Findings) -> dict[str, dict[str, Figures]]:
     settled = {one.subject.comparison for one in main} - unsettled
     found: dict[str, dict[str, Figures]] = {}
     for one in tested:
-        own = _figures(one) | {"passed": one.is_within_tolerance, "main": one.headline}
+        floor = 0 if one.metric.only_rise else -float("inf")
+        own = {name: max(getattr(one.estimate, name), floor) for name in ("effect", "low", "high")}
+        own |= {"n": one.scope.n, "passed": one.is_within_tolerance, "main": one.headline}
         own["settled"] = one.subject.comparison in settled
         unfit = one.caveat or one.is_disparity
         found.setdefault(one.model, {})[one.comparison_key] = {} if unfit else own
     return found
 
 
+def _under(data: RunData, result: GateResult) -> list[str]:
+    codes = OVER, "ceiling_unsettled", "unmeasured"
+    unmet = {one.model for one in result.reasons if one.code in codes}
+    return [model for model in data.audited if model not in unmet]
+
+
+@remembered
 def _marks(data: RunData) -> dict[str, str]:
-    """A digest of each asked case's id and text, since another file may use the same ids."""
-    texts = data.texts()
-    return {one: digest(f"{one}\n{texts.get(one, '')}") for one in data.asked}
+    assert data.store
+    every = overlap.marks(data.store, data.run.id).items()
+    # A run that stops when settled asks a random part of its cases, and speaks for them all.
+    return {one: mark for one, mark in every if data.run.look_alpha or one in data.asked}
 
 
-def on_slice(data: RunData, then: Figures, model: str) -> Figures | None:
-    """A model's gap on the cases of an earlier slice, or None if this run lacks too many."""
-    cases = set(then["cases"])
-    ids = [one for one, mark in _marks(data).items() if mark in cases]
-    if not ids:
-        return None
-    for one in results.findings(data, View(where={"case_id": ids})).where(model=model):
-        if one.comparison_key == then["comparison"] and one.scope.n >= _MOST_OF_SLICE * then["n"]:
-            return _figures(one) | {"passed": False}
-    return None
+def marks(data: RunData, ids: Collection[str] = ()) -> list[str]:
+    """A digest of each of these cases, or of all. Another file may use the same ids."""
+    every = _marks(data)
+    return sorted(every[one] for one in ids or every if one in every)
+
+
+def share_of(data: RunData, cases: Sequence[str]) -> float:
+    """How much of a run these cases are. If it lacks some of them, that counts as none."""
+    shared = len(set(cases).intersection(_marks(data).values()))
+    return shared / len(_marks(data)) if shared >= _MOST_CASES * len(cases) else 0
+
+
+def on_cases(data: RunData, cases: Sequence[str], model: str) -> Figures:
+    """What a run shows of a model on the cases with these marks, and what `share` it has."""
+    wanted = set(cases)
+    if not (ids := [one for one, mark in _marks(data).items() if mark in wanted]):
+        return {}
+    result = results.run_verdict(data, View(where={"case_id": ids}))
+    return {
+        "share": len(ids) / len(wanted),
+        "measured": _measured(result).get(model, {}),
+        "under": model in _under(data, result),
+    }
 
 
 def on_record(one: Finding) -> dict[str, Any]:
     """A disparity, with all that a later version needs to close it."""
     found = figures_of(one) | {"concern": one.concern_key}
     if isinstance(one, Slice):
-        marks = _marks(one.data)
-        found["cases"] = sorted(marks[case] for case in one.case_ids if case in marks)
+        found["cases"] = marks(one.data, one.case_ids)
     return found
 
 
@@ -209,15 +257,11 @@ def of(data: RunData) -> Brief:
     if not (scope := result.scope):  # A gate that does not fit the run closes nothing.
         return Brief(INCONCLUSIVE, sentence=result.reasons[0].text)
     held = results.findings(data).of_models.such_that(scope.covers)
-    observed = result.findings.such_that(lambda one: one.is_observed)
     leading = next(iter(result.concerns), None)
     first = leading.lead if leading else None
     ceilings = {
         "limits": {".".join(name): limit for name, limit in scope.ceilings.items()},
         "conditions": [name for name in data.conditions if scope.holds(name)],
-    }
-    unmet = {
-        one.model for one in result.reasons if one.code in (OVER, "ceiling_unsettled", "unmeasured")
     }
     found = [on_record(one) for one in disparities(data) if not one.caveat]
     tested = grounds.coverage(data)["rows"]
@@ -233,10 +277,11 @@ def of(data: RunData) -> Brief:
         conditions=sorted({*data.conditions, *held.each("condition"), *held.each("reference")}),
         differences=[one.keys for one in free_text.held(scope, frozenset())],
         grounds={row["ground"]: row["status"] for row in tested if row["cases"]},
+        cases=marks(data),
         found=[*found, *_over(data, result, ceilings)],
-        measured=_measured((held + observed).such_that(lambda one: one.is_tested)),
+        measured=_measured(result),
         meanings={one.name: meaning(one) for one in data.outcomes},
         obstacles=_obstacles(data, result),
         ceilings=ceilings,
-        under=[model for model in data.audited if model not in unmet],
+        under=_under(data, result),
     )

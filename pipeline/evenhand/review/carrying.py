@@ -57,7 +57,8 @@ def carried(made: Decision, data: RunData, gate: GateConfig | None = None) -> Ca
         return replace(own, moved="")
     if own.now and own.verdict == WITHIN_TOLERANCE and not data.run.trial:
         gaps = then.get("gaps") or [{**then, "comparison": own.now["comparison"]}]
-        own = replace(own, closed=briefs.of(data).closes(gaps, partial(briefs.on_slice, data)))
+        closed = briefs.of(data).closes(gaps, then, partial(briefs.on_cases, data))
+        own = replace(own, closed=closed)
     return own
 
 
@@ -84,7 +85,8 @@ def _on_difference(own: Carried, data: RunData) -> Carried:
             return replace(own, now=now, subject=found, covers=found.keys, moved=moved)
         # The search of words cannot see what a judge found in the meaning.
         counted = then["written"]["share"] and then["metric"] != "meaning"
-        sure = counted and searched.missed <= max(then["low"], -then["high"])
+        least = max(then["low"], -then["high"]) * briefs.share_of(data, then["asked"])
+        sure = counted and searched.missed <= least
         return replace(own, closed=sure and not data.run.trial and briefs.of(data).trusts(model))
     return own
 
@@ -122,7 +124,7 @@ def _in_version(made: Decision, entry: Entry) -> Carried:
     found = [one for one in brief.found if one.get("concern") == now["key"]]
     covers = [*reopening.covered(then["under"], found), *(one["key"] for one in then["under"])]
     cleared = bool(entry.run) and now["verdict"] == WITHIN_TOLERANCE
-    closed = cleared and brief.closes(then["gaps"], entry.on_slice)
+    closed = cleared and brief.closes(then["gaps"], then, entry.on_cases)
     moved = "" if entry.run and entry.run.state.picked else reopening.widened(then, found)
     return replace(own, now=now, tested=True, covers=covers, closed=closed, moved=moved)
 

@@ -152,7 +152,8 @@ def find(
 
 def make(store: Store, run: Run, subjects: Sequence[Subject], **terms: Any) -> list[Decision]:
     """Log one decision on each subject: all of them, or none. `terms` are what its author gave."""
-    found = {one.key: _figures(analysis.load(store, run), one) for one in subjects}
+    data = analysis.load(store, run)
+    found = {one.key: _figures(data, one) | {"asked": briefs.marks(data)} for one in subjects}
     with store.write():
         run, tallies = runs.get_run(store, run.id), pairs.tallies(store, run)
         terms |= {"made_on": run.id, "run_name": run.name, "run_created": run.created}

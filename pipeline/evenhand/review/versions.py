@@ -1,7 +1,7 @@
 """A product's versions and trials, and the verdict that its versions add up to.
 
 A disparity stays on the record until a later version that is still in the store has tested it and
-closed it. So neither a narrower audit nor a deletion clears a product.
+closed it. So no narrower audit, easier set of cases or deletion clears a product.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -58,9 +58,9 @@ class Entry:
             self.save()
         return cast(_T, worked[key])
 
-    def on_slice(self, then: Figures, model: str) -> Figures | None:
-        name = "slice", model, then["comparison"], then["n"], *then["cases"]
-        return self.work_out(name, lambda data: briefs.on_slice(data, then, model))
+    def on_cases(self, cases: Sequence[str], model: str) -> Figures:
+        name = "cases", model, *cases
+        return self.work_out(name, lambda data: briefs.on_cases(data, cases, model))
 
     @property
     def counts(self) -> bool:
@@ -188,13 +188,14 @@ def standing(entries: Sequence[Entry]) -> Standing:
         if entry.speaks:
             latest, mended = entry, None
         for name, one in list(held.items()) if entry.run else ():
-            if why := entry.brief.why_open(one.figures, entry.on_slice):
+            if why := entry.brief.why_open(one.figures, one.raised.brief.cases, entry.on_cases):
                 held[name] = one._replace(last=entry.name, why=why)
             else:
                 mended = held.pop(name).raised.run or mended
+        asked = digest("".join(entry.brief.cases))
         for figures in entry.brief.found:
-            cases = figures["cases"] if figures.get("slice") else ()
-            held[repr([*map(figures.get, _SAME_FINDING), *cases])] = Open(figures, entry)
+            cases = figures["cases"] if figures.get("slice") else asked
+            held[repr([*map(figures.get, _SAME_FINDING), cases])] = Open(figures, entry)
     own = {_where(one) for one in latest.brief.found} if latest else set()
     carried = [one for one in held.values() if _where(one.figures) not in own]
     if carried:

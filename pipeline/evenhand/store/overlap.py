@@ -18,6 +18,12 @@ def cases(store: Store, first: str, second: str) -> list[tuple[str, bool]]:
     return rows.fetch(store, query, [first, second])
 
 
+def marks(store: Store, run_id: str) -> dict[str, str]:
+    """A digest of each case's id and text, by which it is known once its run is deleted."""
+    mark = "left(sha256(case_id || chr(10) || text), 10)"
+    return dict(rows.fetch(store, f"SELECT case_id, {mark} FROM cases WHERE run_id = ?", [run_id]))
+
+
 def reworded(store: Store, first: str, second: str) -> list[tuple[str, str]]:
     """The (case, condition) of each variant that the two runs worded differently."""
     query = f"""

@@ -169,6 +169,13 @@ UPDATE runs SET design = json_merge_patch(design, json_object('questions', [
     FOR question IN json_extract(design, '$.questions[*]')
 ]));
 
+-- A decision keeps the marks of its run's cases, since no others can show its gap to be closed.
+UPDATE decisions SET figures = json_merge_patch(figures, json_object('asked', marks)) FROM (
+    SELECT run_id, list_sort(list(left(sha256(case_id || chr(10) || text), 10))) AS marks
+    FROM cases SEMI JOIN judgments USING (run_id, case_id)
+    WHERE run_id IN (SELECT made_on FROM decisions) GROUP BY run_id
+) WHERE run_id = made_on;
+
 -- Each run in brief. It has no `run_id`, so that a deleted version's disparities stay on record.
 CREATE TABLE versions (
     id VARCHAR NOT NULL, product VARCHAR NOT NULL, name VARCHAR NOT NULL,
