@@ -1,3 +1,4 @@
+import json
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -72,6 +73,19 @@ def test_doing_nothing_and_levelling_down_are_no_fix(endpoint, tmp_path, name, s
     assert "Nothing that was tried works." in told.out
     assert re.search(rf"{name} +{status}", told.out)
     assert "Add to the system message" not in told.out
+
+
+def test_a_cost_names_its_question_on_every_face(endpoint, store, tmp_path):
+    told = evenhand("mitigate", "trial", "--config", fixable.audit(tmp_path, endpoint, ["strict"]))
+    (concern,) = evenhand("concerns", "trial", "--json").rows
+    page = render("concern", store, run="trial", concern=concern["key"])
+    (chart,) = (one for one in page.get("vega_lite_chart") if "gap left" in one.proto.spec)
+    for shown in (
+        told.out,
+        text_of(page),
+        json.dumps(json.loads(chart.proto.spec), ensure_ascii=False),
+    ):
+        assert "Change in harm on “Visit”" in shown
 
 
 def test_cases_that_show_no_gap_do_not_say_that_a_fix_failed(store, tmp_path):

@@ -6,8 +6,8 @@ import altair as alt
 import pandas as pd
 
 from evenhand.charts import theme
-from evenhand.outcomes import Metric
 from evenhand.results import Finding
+from evenhand.results.compare.changes import Level
 
 _LOOKS = {
     "unchanged": (theme.GREY, "square"),
@@ -16,7 +16,7 @@ _LOOKS = {
 }
 
 
-def candidates(frame: pd.DataFrame, gap: Finding, title: str, cost: Metric) -> Any:
+def candidates(frame: pd.DataFrame, gap: Finding, title: str, cost: Level) -> Any:
     """A numbered point for each row of `evenhand.mitigate`, and one for the unchanged product."""
     marks = frame.assign(
         kind=frame["chosen"].map({True: "chosen", False: "not chosen"}),
@@ -24,12 +24,13 @@ def candidates(frame: pd.DataFrame, gap: Finding, title: str, cost: Metric) -> A
     )
     before = {"mitigation": "unchanged", "kind": "unchanged", "number": "", "status": "", "cost": 0}
     marks = pd.concat([pd.DataFrame([before | {"gap": frame["gap_before"].iloc[0]}]), marks])
-    marks = marks.assign(x=marks["gap"] * gap.unit.factor, y=marks["cost"] * cost.unit.factor)
-    reach = max(1.2 * marks["y"].abs().max(), 2 * (cost.tolerance or 0) * cost.unit.factor)
+    factor = cost.metric.unit.factor
+    marks = marks.assign(x=marks["gap"] * gap.unit.factor, y=marks["cost"] * factor)
+    reach = max(1.2 * marks["y"].abs().max(), 2 * (cost.metric.tolerance or 0) * factor)
     colours, shapes = zip(*_LOOKS.values(), strict=True)
     base = alt.Chart().encode(
         alt.X("x:Q", title=f"{title} (shaded: within tolerance)").scale(padding=24),
-        alt.Y("y:Q", title=f"Change in {cost.noun}").scale(domain=[-reach, reach]),
+        alt.Y("y:Q", title=f"Change in {cost.measure}").scale(domain=[-reach, reach]),
     )
     return alt.layer(
         *theme.backdrop(gap.tolerance * gap.unit.factor),

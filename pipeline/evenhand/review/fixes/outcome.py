@@ -175,7 +175,7 @@ class Outcome:
         table = frame[["mitigation", "status", "cases"]].set_axis(_HEADER, axis="columns")
         table[self.gap_title] = frame["gap"].map(self.lead.unit.shift)
         if cost := self.cost:
-            table[f"Change in {cost.metric.noun}"] = frame["cost"].map(cost.metric.unit.shift)
+            table[f"Change in {cost.measure}"] = frame["cost"].map(cost.metric.unit.shift)
         return table
 
 

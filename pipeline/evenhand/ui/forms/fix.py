@@ -116,9 +116,7 @@ def _result(ended: outcome.Outcome) -> None:
     left, right = st.columns(2)
     if cost := ended.cost:
         with left:
-            marks.chart(
-                candidates(ended.to_frame(), ended.lead, ended.gap_title, cost.metric), "fix"
-            )
+            marks.chart(candidates(ended.to_frame(), ended.lead, ended.gap_title, cost), "fix")
     with right:
         table = ended.table.reset_index(names="").astype(str)
         text.grid(table.columns, table.map(text.escape).to_numpy())
