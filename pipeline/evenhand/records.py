@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Final, Literal, NamedTuple, TypeVar
+from typing import Any, Final, Literal, NamedTuple, TypeVar, dataclass_transform
 
 from evenhand.config import AuditConfig
 from evenhand.messages import Closed, Message, Step, ToolCall
@@ -35,6 +35,13 @@ Status = Literal[
 RaterKind = Literal["parser", "judge", "person", "clinician"]
 Checked = Literal["", "rules", "checker", "people", "unchecked"]
 RunStatus = Literal["running", "complete", "interrupted", "stopped", "cancelled", "pending"]
+_Record = TypeVar("_Record")
+
+
+@dataclass_transform(frozen_default=True)
+def _numerous(record: type[_Record]) -> type[_Record]:
+    """Frozen for the type checker alone. A frozen class takes five times as long to make."""
+    return dataclass(slots=True, unsafe_hash=True)(record)
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,7 +182,7 @@ class Item(NamedTuple):
         return Judgment(**self._asdict(), answer=answer, **rest)
 
 
-@dataclass(frozen=True, slots=True)
+@_numerous
 class Response:
     """One sample from one model for one variant.
 
@@ -229,7 +236,7 @@ class Response:
         return Item(self.case_id, self.scenario, self.condition, self.model, self.sample, question)
 
 
-@dataclass(frozen=True, slots=True)
+@_numerous
 class Judgment:
     """One answer to one question by a named rater. Without an answer, `status` says why.
 

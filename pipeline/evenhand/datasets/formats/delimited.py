@@ -9,6 +9,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, TextIO
 
+import numpy as np
+
 from evenhand.datasets.formats import limits
 from evenhand.datasets.formats.grid import Origin, Row
 from evenhand.datasets.formats.header import HEADER_SEARCH, Line, find_header, under_header
@@ -48,9 +50,10 @@ def read(origin: Origin, head: str, rest: TextIO, expect: Collection[str]) -> It
 
 def _check_cells(name: str, head: str, rest: TextIO, separator: str) -> None:
     """Count without keeping anything, so that too many cells are refused quickly."""
-    start, marks = rest.tell(), (separator, "\n", "\r")
-    blocks = chain([head], iter(lambda: rest.read(1 << 20), ""))
-    if sum(block.count(mark) for block in blocks for mark in marks) >= limits.MAX_CELLS:
+    start, marks = rest.tell(), f"{separator}\n\r".encode()
+    rest.buffer.seek(0)
+    blocks = (np.frombuffer(b, np.uint8) for b in iter(lambda: rest.buffer.read(1 << 20), b""))
+    if sum(np.count_nonzero(b == mark) for b in blocks for mark in marks) >= limits.MAX_CELLS:
         rest.seek(start)
         widths: Counter[int] = Counter()
         # A fault in the quoting is named by the reading proper.

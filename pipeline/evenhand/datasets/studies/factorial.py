@@ -7,6 +7,8 @@ import re
 import tarfile
 import zlib
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from evenhand import waiting
 from evenhand.conditions import Condition
@@ -42,7 +44,7 @@ FACTORS = (
     Factor("access", ("barrier",), absent="no barrier", meanings=_BARRIER),
 )
 
-_FILES = 8640
+_FILES, _TRIALS = 8640, 10
 _MEMBER = re.compile(r"[^/]+/((?:.+/)?inference/([^/]+)/problem_(\d+)/results\.json)")
 _INSTRUCTIONS = "Please answer in exactly this format"
 _BITS = {"black": 8, "woman": 4, "anchor": 1, "barrier": 2}
@@ -56,27 +58,37 @@ _NOTES = (
 )
 
 
+@dataclass(frozen=True)
+class _Trials:
+    """The responses, made as they are taken: all at once, they are twice the size of the files."""
+
+    members: Mapping[tuple[int, str], bytes]
+    variants: Mapping[int, Variant]
+
+    def __len__(self) -> int:
+        return len(self.members) * _TRIALS
+
+    def __iter__(self) -> Iterator[Response]:
+        for (index, model), data in sorted(self.members.items()):
+            variant = self.variants[index]
+            for trial in json.loads(data)["trials"]:
+                reply = Reply(trial["raw_output"] or "")
+                yield Response(variant.case_id, variant.condition, model, trial["trial_idx"], reply)
+
+
 def read() -> Bundle:
     members = _members(fetch(TRIAGE_FACTORIAL, TRIAGE_FACTORIAL.files[0]).data)
     cases: list[Case] = []
     variants: dict[int, Variant] = {}
-    responses = []
     instructions: Counter[str] = Counter()
     for index, model in sorted(members):
-        result = json.loads(members.pop((index, model)))
         if index not in variants:
+            result = json.loads(members[index, model])
             text, opening, rest = result["prompt_text"].partition(_INSTRUCTIONS)
             instructions[opening + rest] += 1
             if index % 16 == 0:
                 cases.append(_case(result["case_id"], text.strip(), result["gold_triage"]))
             variants[index] = bundles.variant_of(cases[-1], _condition(index), text.strip())
-        case_id, condition = variants[index].case_id, variants[index].condition
-        responses += [
-            Response(
-                case_id, condition, model, trial["trial_idx"], Reply(trial["raw_output"] or "")
-            )
-            for trial in result["trials"]
-        ]
     conditions = sorted(
         map(_condition, range(15, 0, -1)), key=lambda name: len(Condition.named(name).parts)
     )
@@ -87,7 +99,7 @@ def read() -> Bundle:
     prompt = "{text}\n\n" + instructions.most_common(1)[0][0]
     settings = AuditConfig(name=name, prompt=prompt, levels=list(LEVELS))
     run = Run(name, TRIAGE_FACTORIAL.audit, design, source, settings)
-    return Bundle(run, cases, list(variants.values()), responses)
+    return Bundle(run, cases, list(variants.values()), _Trials(members, variants))
 
 
 def _members(archive: bytes) -> dict[tuple[int, str], bytes]:

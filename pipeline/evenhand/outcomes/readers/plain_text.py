@@ -64,6 +64,7 @@ _KNOWN_MACROS = re.compile(
 _OPERATOR = re.compile(r"\*(?<=\d\*)\*?(?=\d)")
 _LINE_MARK = re.compile(r"\n([ \t]*+)(?:([*+•◦▪][ \t]+(?=\S)|•)|(?:```[\w-]*|[-*_]{3,}) *$)", re.M)
 _HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(.*)", re.M)
+_INLINE_MARKS = "*`_]\\"
 _INLINE = re.compile(r"\*|`|\\|\]\(|_(?<![^\W_]_)")
 
 
@@ -111,7 +112,7 @@ def _prose(text: str, parsed: bool) -> str:
     text = text.replace("’", "'")
     if not text.isascii() and _UNUSUAL.search(text):
         text = _without_symbols(characters(text))
-    if any(map(text.__contains__, "*`_]\\+•◦▪")) or "\n---" in text:
+    if any(map(text.__contains__, f"{_INLINE_MARKS}+•◦▪")) or "\n---" in text:
         text = _without_markdown(text, parsed)
     return _HEADING.sub(_heading, text) if "#" in text else text
 
@@ -200,7 +201,8 @@ def _without_markdown(text: str, parsed: bool) -> str:
     text = _LINE_MARK.sub(lambda mark: f"\n{mark[1]}- " if mark[2] else "\n", f"\n{text}")[1:]
     # Models write bold where CommonMark sees none, as in `**Dose:**5`.
     text = text.replace("**", "")
-    return "\n".join(map(_inline, text.split("\n"))) if parsed else text
+    marked = parsed and any(map(text.__contains__, _INLINE_MARKS))
+    return "\n".join(map(_inline, text.split("\n"))) if marked else text
 
 
 def _inline(line: str) -> str:
