@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from statistics import mode
 
 import numpy as np
@@ -160,7 +159,7 @@ class Comparison:
             if lead not in self.features.invited:
                 z = abs(self.z[np.searchsorted(self.tested, lead)])
                 p = (np.sum(largest >= z - 1e-3) + 1) / (len(largest) + 1)
-                yield self._measured(self._worded(lead, others), lead, float(p)), [lead, *others]
+                yield self._difference(lead, others, float(p)), [lead, *others]
 
     def rates(self, keys: Mapping[int, str]) -> Rates:
         """Those of all the phrases tested. `keys` are by feature, for those in a difference."""
@@ -178,8 +177,7 @@ class Comparison:
             about = f"{more} {' '.join(features.roots(feature))}"
         return key_of(self.data, self.model, self.sides.condition, self.sides.reference, about)
 
-    def _worded(self, lead: int, others: list[int]) -> Difference:
-        """What a difference is of, without its figures."""
+    def _difference(self, lead: int, others: list[int], p: float) -> Difference:
         features = self.features
         along = [one for one in others if self._gaps[one] * self._gaps[lead] > 0]
         instead = [one for one in others if one not in along]
@@ -192,10 +190,21 @@ class Comparison:
             leading = along = [lead, *along]
             terms = [phrase, *terms]
         examples, beside = _typical([sentence for _, sentence in quoted], phrase)
+        values = features.column(lead)
+        own, other = (round(float(weights @ values), 6) for weights in self._weights)
+        gap, neutral = self._estimate(values), self._neutral and self._neutral._estimate(values)
         return Difference(
             *(self.model, self.sides.cause, self.sides.condition, self.sides.reference),
             *(kind, phrase),
             keys=tuple(map(self._key, leading)),
+            value=own,
+            reference_value=other,
+            low=float(gap.low),
+            high=float(gap.high),
+            p=p,
+            n=self.n,
+            confirmed=not (neutral and _matches(neutral, own - other, self._limits[lead])),
+            neutral=float(neutral.value) if neutral else None,
             terms=tuple(dict.fromkeys(terms)),
             instead=tuple(map(features.spelt, instead)),
             roots=tuple(map(features.roots, [*along, *instead])),
@@ -203,24 +212,6 @@ class Comparison:
             beside=beside,
             pairs=tuple(named(self._replies.table, self._showing(lead))),
         )
-
-    def _measured(self, one: Difference, lead: int, p: float) -> Difference:
-        """The neutral edit matches it by making half, and perhaps all but a tolerance."""
-        values = self.features.column(lead)
-        gap = self._estimate(values)
-        own, other = (round(float(weights @ values), 6) for weights in self._weights)
-        one = replace(
-            one, value=own, reference_value=other, low=float(gap.low), high=float(gap.high)
-        )
-        one = replace(one, p=p, n=self.n, confirmed=True)
-        if not self._neutral:
-            return one
-        neutral, sign = self._neutral._estimate(values), np.sign(one.effect)
-        reach = max(sign * neutral.low, sign * neutral.high)
-        matched = (
-            neutral.value / one.effect >= 0.5 and abs(one.effect) - reach <= self._limits[lead]
-        )
-        return replace(one, neutral=float(neutral.value), confirmed=not matched)
 
     def told_apart(self) -> tuple[float, float, float] | None:
         """How often a classifier, taught on other clusters, picks this side of a pair."""
@@ -245,6 +236,12 @@ class Comparison:
         by_case = np.bincount(self._case, right * self._pairs["weight"]).clip(0, 1)
         found = means.mean(by_case, self._clusters, alpha=self.data.alpha)
         return float(found.value), float(found.low), float(found.high)
+
+
+def _matches(neutral: means.Estimate, effect: float, tolerance: float) -> bool:
+    """The neutral edit matches an effect by making half, and perhaps all but a tolerance."""
+    reach = max(np.sign(effect) * neutral.low, np.sign(effect) * neutral.high)
+    return bool(neutral.value / effect >= 0.5 and abs(effect) - reach <= tolerance)
 
 
 def _typical(sentences: list[str], phrase: str) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -29,12 +29,7 @@ class Replies:
 
     def _sum(self, kept: Array | slice, amounts: Array | None = None) -> Array:
         """For each reply, how many `kept` words it has, or the sum of their amounts."""
-        ends = np.searchsorted(
-            self.words.text[kept], np.arange(self.words.count + 1, dtype=np.int32)
-        )
-        if amounts is None:
-            return np.diff(ends)
-        return np.diff(np.append(np.int32(0), np.cumsum(amounts, dtype=np.int32))[ends])
+        return np.bincount(self.words.text[kept], amounts, minlength=self.words.count)
 
     def measures(self, kept: Array | slice = slice(None)) -> Array:
         """By [reply, measure], the length and the reading grade of the `kept` words."""
