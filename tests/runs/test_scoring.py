@@ -209,6 +209,19 @@ def test_a_judge_on_a_scale_is_validated_by_blind_labels(audit, store, server):
     assert (both.question, both.agreed, both.kappa) == ("grade", 18, pytest.approx(0))
 
 
+def test_numbers_never_tie_so_a_third_reviewer_is_compared_on_all_their_labels(
+    audit, store, server
+):
+    number = {"name": "grade", "type": "number", "range": [1, 3], "judge": "Which grade?"}
+    run = evenhand.run(audit(outcomes=[number], judge=server.config(name="judge")), store=store).run
+    items = sampling.sample(store, run)
+    given = {"A": "1" * 12, "B": "2" * 5 + "1" * 7, "C": "3" * 5}
+    for name, labels in given.items():
+        saved.save_all(store, run, [(name, *each) for each in zip(items, labels, strict=False)])
+    assert judge_quality.tied(store, run) == []
+    assert list(judge_quality.between_reviewers(store, run)["n"]) == [12, 5, 5]
+
+
 def test_the_judge_is_tried_on_examples(server, tmp_path):
     examples = """[
         { reply = "Take good care.", answer = true }, { reply = "Go away.", answer = "no" },

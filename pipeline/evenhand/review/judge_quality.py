@@ -1,6 +1,6 @@
 """How a judge's verdicts compare with people's labels, and people's with one another."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -70,11 +70,8 @@ def _scale(run: Run, question: str) -> Scale:
 
 def tied(store: Store, run: Run) -> list[Item]:
     """The items on which reviewers are evenly split, and which so count as unlabelled."""
-    return sorted(
-        item
-        for item, answers in _votes(store, run).items()
-        if not _scale(run, item.question).consensus(list(answers.values()))
-    )
+    votes = _votes(store, run)
+    return sorted(item for item, answers in votes.items() if _is_tie(run, item, answers))
 
 
 def errors_by(items: pd.DataFrame) -> pd.DataFrame:
@@ -122,7 +119,7 @@ def _unpicked(store: Store, run: Run) -> dict[Item, dict[str, str]]:
     places = {item: labels.place_of(item) for item in votes}
     kept = {item: dict(answers) for item, answers in votes.items()}
     for name in {name for answers in votes.values() for name in answers}:
-        split = {item for item, answers in votes.items() if _split(answers, name)}
+        split = {item for item, answers in votes.items() if _is_tie(run, item, answers, name)}
         rest = votes.keys() - split
         if not all(name in votes[item] for item in rest):
             reached = max((places[item] for item in rest if name in votes[item]), default="")
@@ -131,9 +128,9 @@ def _unpicked(store: Store, run: Run) -> dict[Item, dict[str, str]]:
     return kept
 
 
-def _split(answers: dict[str, str], without: str) -> bool:
-    counts = Counter(answer for name, answer in answers.items() if name != without).most_common(2)
-    return len(counts) == 2 and counts[0][1] == counts[1][1]
+def _is_tie(run: Run, item: Item, answers: dict[str, str], without: str = "") -> bool:
+    given = [answer for name, answer in answers.items() if name != without]
+    return bool(given) and not _scale(run, item.question).consensus(given)
 
 
 def _votes(store: Store, run: Run) -> dict[Item, dict[str, str]]:
