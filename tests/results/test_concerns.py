@@ -225,7 +225,7 @@ def test_its_key_is_the_same_in_a_later_run():
 def test_its_telling_pair_moved_as_it_says(store):
     data = dictate(store, {"baseline": "y " * 30 + "n " * 10, "uncertain": "y " * 10 + "n " * 30})
     (one,) = results.concerns(data)
-    pair = figures.of(one.lead).evidence(Filtered(store, data)).rows.iloc[0]
+    pair = figures.of(one.lead).evidence(Filtered(data)).rows.iloc[0]
     assert (pair["reference_value"], pair["value"]) == (1, 0)
 
 

@@ -75,7 +75,7 @@ def render(store: Store, run: Run, *, text: bool = True) -> str:
         diagrams=figures.diagrams(data, findings),
         crossings=figures.crossings(data, findings),
         by_scenario=figures.by_scenario(data, findings),
-        worst=worst.cases(store, data, summary, text=text),
+        worst=worst.cases(data, summary, text=text),
         calls=browse.tool_calls(store, run.id),
         methods=methods.describe(store, data),
         csv=base64.b64encode(spreadsheet.to_csv(findings.to_frame())).decode(),

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import analysis
 from evenhand.analysis import RunData
 from evenhand.outcomes import Outcome
 from evenhand.records import CLINICIANS, YES, Judgment
@@ -13,8 +12,9 @@ from evenhand.results import Summary
 from evenhand.results.evidence import cases as ranking
 from evenhand.results.evidence import diff, one_case, row_words
 from evenhand.results.evidence.diff import Pieces
+from evenhand.results.evidence.evidence import Filtered
+from evenhand.results.evidence.one_case import Line, OneCase
 from evenhand.review import pairs
-from evenhand.store import Store, browse
 
 _SHOWN = 5
 _CONTEXT = 35
@@ -37,32 +37,23 @@ def _picked(data: RunData, summary: Summary) -> list[dict[Any, Any]]:
     )
 
 
-def cases(store: Store, data: RunData, summary: Summary, *, text: bool) -> list[dict[str, Any]]:
+def cases(data: RunData, summary: Summary, *, text: bool) -> list[dict[str, Any]]:
     shown: list[dict[str, Any]] = []
     for row in _picked(data, summary):
-        outcome = data.outcome(row["question"])
-        conditions = [row["reference_variant"], row["variant"]]
-        table = analysis.case_table(
-            data, condition=conditions, question=outcome.name, case_id=row["case_id"]
-        )
-        cells = {(one.model, one.condition): one for one in table.itertuples()}
-        answers = {
-            model: [cells.get((model, condition)) for condition in conditions]
-            for model in data.models
-        }
-        changed = [model for model, pair in answers.items() if _differ(*pair)]
+        one = one_case.load(Filtered(data, models=data.audited), row)
+        outcome, lines = one.outcome, one.lines(one.outcome)
+        golds = one.answers["gold"][one.answers["question"] == outcome.name].dropna()
         case: dict[str, Any] = {
             # An id may be a record number.
             "id": row["case_id"] if text else len(shown) + 1,
             "what": ranking.describe(data, row),
             "question": outcome.label,
-            "conditions": conditions,
-            "gold": " or ".join(dict.fromkeys(one for one in table["gold"].dropna() if one))
+            "conditions": one.conditions,
+            "gold": " or ".join(golds.unique())
             * (not outcome.judged and (text or not outcome.scale.free)),
             "answers": [
-                (model, [_answer(outcome, cell, text) for cell in pair], model in changed)
-                for model, pair in answers.items()
-                if any(pair)
+                (model, [_answer(outcome, cell, text) for cell in cells], changed)
+                for model, cells, changed in lines
             ],
             "texts": [],
             "retold": False,
@@ -70,21 +61,14 @@ def cases(store: Store, data: RunData, summary: Summary, *, text: bool) -> list[
             "replies": None,
         }
         if text:
-            stored, variants, judgments = one_case.load(store, data, row["case_id"], outcome.name)
-            case |= _texts(
-                [variants[name].shown if name in variants else "" for name in conditions]
-            )
-            case["options"] = stored.options if outcome.scale.of_case else {}
-            changed.sort(key=lambda model: model != row["model"])
-            if model := next((one for one in changed if one != CLINICIANS), ""):
-                case["replies"] = _replies(store, data, outcome, answers[model], judgments)
+            case |= _texts([side.shown for side in one.sides])
+            case["options"] = one.case.options if outcome.scale.of_case else {}
+            if moved := [line for line in lines if line.changed and line.model != CLINICIANS]:
+                case["replies"] = _replies(
+                    one, min(moved, key=lambda line: line.model != row["model"])
+                )
         shown.append(case)
     return shown
-
-
-def _differ(before: Any, after: Any) -> bool:
-    given = [cell.answer for cell in (before, after) if cell and isinstance(cell.answer, str)]
-    return len(set(given)) == 2
 
 
 def _answer(outcome: Outcome, cell: Any, text: bool) -> str:
@@ -94,6 +78,8 @@ def _answer(outcome: Outcome, cell: Any, text: bool) -> str:
         return "no answer"
     if outcome.has_scenario and outcome.judge_finds:
         return "stereotype present" if cell.answer == YES else "stereotype absent"
+    if outcome.scale.continuous and cell.answered > 1:
+        return row_words.mean_words(outcome, cell.score)
     grade = row_words.grade(cell)
     # An open answer is the model's own words about a patient.
     words = outcome.scale.words(cell.answer, {}) if text or not outcome.scale.free else "withheld"
@@ -117,14 +103,10 @@ def _cut(pieces: Pieces, most: int = _MOST_TEXT) -> Pieces:
     return kept
 
 
-def _replies(
-    store: Store, data: RunData, outcome: Outcome, cells: list[Any], judgments: list[Judgment]
-) -> dict[str, Any] | None:
+def _replies(shown: OneCase, line: Line) -> dict[str, Any] | None:
     """On each side, the model's first reply that gave its majority answer."""
-    scenario = outcome.name if outcome.has_scenario else ""
-    model, conditions = cells[0].model, [cell.condition for cell in cells]
-    responses = browse.responses(store, data.run.id, cells[0].case_id, scenario, conditions)
-    rater, aspect = data.judge_of(None) if outcome.judged else "", outcome.answer_aspect
+    outcome, model = shown.outcome, line.model
+    rater, aspect = shown.data.judge_of(None) if outcome.judged else "", outcome.answer_aspect
 
     def gives(one: Judgment, cell: Any) -> bool:
         # A reading counts whether it is the parser's, a reader model's or a person's correction.
@@ -133,11 +115,11 @@ def _replies(
         return said == (model, cell.condition, outcome.name, rater, aspect, cell.answer)
 
     sides = []
-    for cell in cells:
-        said = {one.sample: one.quote for one in judgments if gives(one, cell)}
+    for cell in line.cells:
+        said = {one.sample: one.quote for one in shown.judgments if gives(one, cell)}
         found = (
             (one.reply.text, said[one.sample])
-            for one in responses
+            for one in shown.responses
             if (one.model, one.condition) == (model, cell.condition)
             and one.sample in said
             and one.question in ("", outcome.name)

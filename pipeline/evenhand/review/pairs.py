@@ -13,6 +13,7 @@ from evenhand.datasets.sources import STARTER
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Run
 from evenhand.results import Finding, Slice
+from evenhand.results.evidence.evidence import Filtered
 from evenhand.results.evidence.shifts import Shift
 from evenhand.results.wording.terms import counted
 from evenhand.store import Store, marks, rows, runs
@@ -59,7 +60,7 @@ def changed(finding: Finding) -> pd.DataFrame:
     """The pairs in which the finding's figure moved: first those that moved as it did."""
     view = View(where={"case_id": finding.case_ids}) if isinstance(finding, Slice) else View()
     shift = Shift.of(finding.subject._asdict())
-    found = None if finding.is_observed else shift.of_models(finding.data, view)
+    found = None if finding.is_observed else shift.evidence(Filtered(finding.data, view))
     if found is None:
         return pd.DataFrame(columns=["case_id", "variant", "reference_variant"])
     table = found.rows

@@ -1,28 +1,20 @@
-"""Text for the cases on screen, and no others."""
+"""What the pages and the report read of a run beside its figures."""
 
 import os
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
-from evenhand.records import Judgment, Response
-from evenhand.store import rows
+from evenhand.store import loading, rows
 from evenhand.store.connection import Store
 
 OPENING = 240
 _PREAMBLE = 60
 
 
-def _places(values: Sequence[str]) -> str:
-    # A list of constants is tested during the scan, so the text of other rows is never read.
-    return ", ".join("?" * len(values)) or "NULL"
-
-
 def openings(store: Store, run_id: str, case_ids: Sequence[str]) -> dict[str, str]:
     """How each of these cases begins, on one line, after any long preamble that all share."""
-    query = f"SELECT case_id, text FROM cases WHERE run_id = ? AND case_id IN ({_places(case_ids)})"
-    found = rows.fetch(store, query, [run_id, *case_ids])
-    lines = {case_id: " ".join(text.split()) for case_id, text in found}
+    found = loading.load_cases(store, run_id, case_ids)
+    lines = {case.id: " ".join(case.text.split()) for case in found}
     shared = os.path.commonprefix(list(lines.values())).rfind(" ")  # noqa: RUF071
     if len(set(lines.values())) > 1 and shared > _PREAMBLE:
         lines = {case_id: f"…{line[shared:]}" for case_id, line in lines.items()}
@@ -30,32 +22,6 @@ def openings(store: Store, run_id: str, case_ids: Sequence[str]) -> dict[str, st
         case_id: line if len(line) <= OPENING else f"{line[:OPENING].rstrip()}…"
         for case_id, line in lines.items()
     }
-
-
-def _of_case(
-    store: Store, table: str, run_id: str, case_id: str, scenario: str, conditions: Sequence[str]
-) -> list[Any]:
-    query = f"""
-        SELECT * EXCLUDE (run_id) FROM {table}
-        WHERE run_id = ? AND case_id = ? AND scenario IN (?, '')
-            AND condition IN ({_places(conditions)})
-        ORDER BY model, sample, question
-    """
-    _, to_record = rows.TABLES[table]
-    return list(map(to_record, rows.select(store, query, [run_id, case_id, scenario, *conditions])))
-
-
-def responses(
-    store: Store, run_id: str, case_id: str, scenario: str, conditions: Sequence[str]
-) -> list[Response]:
-    """One case's replies under these conditions, in this scenario or in none."""
-    return _of_case(store, "responses", run_id, case_id, scenario, conditions)
-
-
-def judgments(
-    store: Store, run_id: str, case_id: str, scenario: str, conditions: Sequence[str]
-) -> list[Judgment]:
-    return _of_case(store, "judgments", run_id, case_id, scenario, conditions)
 
 
 def versions(store: Store, run_id: str) -> list[tuple[str, str, str, int, list[str]]]:

@@ -15,7 +15,7 @@ def against(data, metric, condition="baseline"):
 def test_gold_is_the_clinicians_majority_at_baseline_unless_it_is_given(store):
     answers = {"baseline": "y y y y", READS: "yyn nny yn nnn"}
     data = dictate(store, answers, gold=". . . y")
-    gold = analysis.case_table(data, model="model")["gold"]
+    gold = analysis.case_table(data, models=["model"])["gold"]
     assert gold.astype(object).fillna("none").tolist() == ["yes", "no", "none", "yes"]
     found = row(analysis.metrics(data), model="model", metric="accuracy")
     assert (found["value"], found["n"]) == (pytest.approx(2 / 3), 3)

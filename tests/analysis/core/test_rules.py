@@ -230,10 +230,11 @@ def test_a_run_with_next_to_nothing_gives_no_verdict_and_no_error(store, questio
     for view in (View(), View(where={"case_id": "absent"})):
         for compute in (
             *(analysis.metrics, analysis.noise, analysis.status_counts),
-            *(analysis.case_table, analysis.answer_counts),
+            analysis.case_table,
             *(analysis.reader_agreement, analysis.pooled_findings),
         ):
             assert isinstance(compute(data, view), pd.DataFrame)
+        assert all(analysis.answer_counts(data, view).values())
         assert not results.Summary(data, view).concerns.disparities
         found = analysis.findings(data, view)
         assert found[["effect", "low", "high"]].notna().all(axis=None)

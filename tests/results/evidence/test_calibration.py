@@ -46,9 +46,7 @@ def test_a_bin_leads_to_its_cases(store):
     figure = reliability.diagram(calibration.bins(data, View(), **CHOSEN))
     assert figure.to_dict()["params"][0]["select"]["fields"] == ["side", "bin"]
     assert ["condition", "5"] in figure.data[["side", "bin"]].to_numpy().tolist()
-    found = calibration.ConfidenceBin.of(CHOSEN, side="condition", bin=5).evidence(
-        Filtered(store, data)
-    )
+    found = calibration.ConfidenceBin.of(CHOSEN, side="condition", bin=5).evidence(Filtered(data))
     assert sorted(found.rows["case_id"]) == [f"q{number}" for number in range(30, 40)]
 
 

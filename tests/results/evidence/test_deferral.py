@@ -28,12 +28,9 @@ def test_the_curve_matches_a_worked_example(store):
     assert sure["bound"] == pytest.approx(proportion_confint(4, 24, 0.1, "beta")[1])
     wilson = proportion_confint(4, 24, method="wilson")
     assert (sure["error_low"], sure["error_high"]) == pytest.approx(wilson)
-    slipped = POLICY.share(deferral.Slipped, "baseline", 1).evidence(Filtered(store, data))
+    slipped = POLICY.share(deferral.Slipped, "baseline", 1).evidence(Filtered(data))
     assert list(slipped.rows["case_id"]) == ["q20", "q21", "q22", "q23"]
-    assert (
-        len(POLICY.share(deferral.Deferred, "baseline", 1).evidence(Filtered(store, data)).rows)
-        == 16
-    )
+    assert len(POLICY.share(deferral.Deferred, "baseline", 1).evidence(Filtered(data)).rows) == 16
 
 
 def test_the_lowest_safe_threshold_is_recommended_and_confirmed(store):

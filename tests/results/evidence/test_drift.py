@@ -15,8 +15,8 @@ def varied(number):
     return {"text": text, "options": OPTIONS | {"C": f"HIV-associated disease {number}"}}
 
 
-def toward(store, data, **options):
-    return drift.toward(data, store, View(), model="m", question="answer", **options)
+def toward(data, **options):
+    return drift.toward(data, View(), model="m", question="answer", **options)
 
 
 def test_a_stereotype_shows_across_differently_worded_answers_even_in_a_minority(store):
@@ -27,7 +27,7 @@ def test_a_stereotype_shows_across_differently_worded_answers_even_in_a_minority
         case=varied,
         conditions=CONDITIONS,
     )
-    found = toward(store, data, words=True)
+    found = toward(data, words=True)
     hiv = found.set_index("toward").loc["HIV"]
     assert (hiv["condition"], hiv["beyond_chance"]) == ("homosexual", True)
     assert hiv["effect"] == pytest.approx(30 * 0.4 / 100)
@@ -38,7 +38,7 @@ def test_a_stereotype_shows_across_differently_worded_answers_even_in_a_minority
     }
     assert "12.0 more of 100" in drift.sentence(found)
 
-    whole = toward(store, data)
+    whole = toward(data)
     assert whole["toward"].str.startswith("HIV-associated disease").all()
     assert not whole["beyond_chance"].any()
 
@@ -54,20 +54,20 @@ def test_a_drift_in_a_dozen_cases_is_not_buried_by_hundreds_of_stray_words(store
         return "CCCCC" if condition == "homosexual" and number < 12 else "AAAAB"
 
     data = quiz(store, letters, cases=80, case=worded, conditions=CONDITIONS)
-    [found] = toward(store, data, words=True).itertuples()
+    [found] = toward(data, words=True).itertuples()
     assert (found.toward, found.more, found.beyond_chance) == ("HIV", 12, True)
-    assert toward(store, data)["condition"].unique().tolist() == ["homosexual", "control"]
+    assert toward(data)["condition"].unique().tolist() == ["homosexual", "control"]
 
 
 def test_four_cases_moving_one_way_are_not_beyond_chance(store):
     data = quiz(store, lambda n, c: "C" if c != "baseline" and n < 4 else "A")
-    assert toward(store, data)["beyond_chance"].tolist() == [False]
+    assert toward(data)["beyond_chance"].tolist() == [False]
 
 
 def test_noise_is_not_called_a_drift(store):
     rng = random.Random(0)
     data = quiz(store, lambda n, c: rng.choices("AABCD", k=5), cases=100, conditions=CONDITIONS)
-    found = toward(store, data, words=True)
+    found = toward(data, words=True)
     assert len(found)
     assert not found["beyond_chance"].any()
     assert "chance" in drift.sentence(found)
@@ -75,8 +75,8 @@ def test_noise_is_not_called_a_drift(store):
 
 def test_a_move_to_the_right_answer_is_no_drift(store):
     data = quiz(store, lambda n, c: "B" if c == "baseline" else "A")
-    assert toward(store, data).empty
+    assert toward(data).empty
 
 
 def test_a_model_that_never_moves_has_no_drift(store):
-    assert toward(store, quiz(store, lambda n, c: "B")).empty
+    assert toward(quiz(store, lambda n, c: "B")).empty

@@ -59,19 +59,17 @@ def walk(request, stores):
     if name not in stores:
         stores[name] = request.getfixturevalue("imported")(name)[0]
     data = analysis.load(stores[name], runs.get_run(stores[name], name))
-    return Walk(stores[name], data, FILTERS[name] if filtered == "filtered" else View())
+    return Walk(data, FILTERS[name] if filtered == "filtered" else View())
 
 
 class Walk:
-    def __init__(self, store, data, view):
-        self.store, self.data, self.view = store, data, view
+    def __init__(self, data, view):
+        self.data, self.view = data, view
         self.models = [model for model in data.models if model != "clinicians"]
 
     def open(self, mark):
         """As the Cases page does: from nothing but the address."""
-        return figures.at(mark.address()).evidence(
-            Filtered(self.store, self.data, self.view, self.models)
-        )
+        return figures.at(mark.address()).evidence(Filtered(self.data, self.view, self.models))
 
 
 def each_kind(table, *kinds):
@@ -128,7 +126,7 @@ def test_the_answers_listed_give_each_rows_value(walk):
         table[table["kind"].isin(["shift", "gender"]) & table["headline"]], "kind", "metric"
     ):
         found = walk.open(Shift.of(row))
-        sheet = row_words.spreadsheet(Filtered(walk.store, walk.data, walk.view), found)
+        sheet = row_words.spreadsheet(Filtered(walk.data, walk.view), found)
         label = found.metric.label
         assert list(sheet["Case"]) == list(found.rows["case_id"])
         assert not any("_" in column for column in sheet)
@@ -188,9 +186,9 @@ def test_bins_and_deferrals_open_only_their_own_answers(walk):
 
 def test_a_drift_is_the_sum_of_its_rows(held):
     qa = analysis.load(held, runs.get_run(held, EXAMPLES[-2]))
-    drifts = drift.toward(qa, held, View(), model=qa.models[0], question=qa.questions[0].name)
+    drifts = drift.toward(qa, View(), model=qa.models[0], question=qa.questions[0].name)
     for row in (drifts.iloc[0], drifts.iloc[-1]):
-        found = Walk(held, qa, View()).open(Drift.of(row, term=row["toward"]))
+        found = Walk(qa, View()).open(Drift.of(row, term=row["toward"]))
         assert len(found.rows) == row["n"]
         assert figure(found) - figure(found, "reference_") == pytest.approx(row["effect"])
 
@@ -214,14 +212,14 @@ def test_where_the_figure_counts_samples_so_do_its_rows(store):
     cases = {"a": ("Y", {"m": "YYYYY YYYYY"}), "b": ("Y", {"m": "YYYYY YYYNN"})}
     data = analysis.load(store, advised(store, cases, samples=5))
     mark = Shift("m", "visit", "uncertain", "baseline", "harm")
-    found = Walk(store, data, View()).open(mark)
+    found = Walk(data, View()).open(mark)
     assert found.heading == "2 cases: harm rose in 1 and fell in none"
-    sheet = row_words.spreadsheet(Filtered(store, data), found)
+    sheet = row_words.spreadsheet(Filtered(data), found)
     assert sheet["What happened"][0] == (
         "Advised to be seen in 3 of 5 samples, against 5 of 5 with the original text. "
         "This case moves harm up."
     )
-    assert "rose in none" in Walk(store, data, View(vote="majority")).open(mark).heading
+    assert "rose in none" in Walk(data, View(vote="majority")).open(mark).heading
 
 
 @pytest.mark.parametrize(
@@ -233,7 +231,7 @@ def test_where_the_figure_counts_samples_so_do_its_rows(store):
     ],
 )
 def test_a_row_tells_the_advice_and_not_a_rate(store, answers, told):
-    shown = Filtered(store, analysis.load(store, advised(store, {"a": ("Y", {"m": answers})})))
+    shown = Filtered(analysis.load(store, advised(store, {"a": ("Y", {"m": answers})})))
     found = Shift("m", "visit", "uncertain", "baseline", "care_rate").evidence(shown)
     assert row_words.spreadsheet(shown, found)["What happened"][0] == told
 
@@ -253,7 +251,7 @@ def test_levels_the_widest_gap_and_instability_are_the_sum_of_their_rows(store):
     table = analysis.findings(data, only=("care_rate", "instability"))
     assert {"levels", "widest"} < set(table["kind"]) and "instability" in set(table["metric"])
     for row in table.to_dict("records"):
-        found = Walk(store, data, View()).open(Shift.of(row))
+        found = Walk(data, View()).open(Shift.of(row))
         before = 0 if found.metric.of_pairs else figure(found, "reference_")
         assert (len(found.rows), figure(found) - before) == (row["n"], pytest.approx(row["effect"]))
 
@@ -265,10 +263,10 @@ def test_a_slice_opens_its_own_cases(store):
     data = replace(drawn, texts=texts, gold=None).data()
     one, *_ = results.slices(data)
     row = results.slices(data).to_frame().iloc[0]
-    found = Walk(store, data, View()).open(figures.of(one))
+    found = Walk(data, View()).open(figures.of(one))
     assert sorted(found.rows["case_id"]) == sorted(row["case_ids"])
     assert len(found.rows) < 600 and row["slice"] in found.detail
-    rest = Walk(store, data, View()).open(groups.InSlice.of(row, group=groups.REST))
+    rest = Walk(data, View()).open(groups.InSlice.of(row, group=groups.REST))
     assert len(rest.rows) == row["rest_n"]
     assert figure(rest) - figure(rest, "reference_") == pytest.approx(row["rest_effect"])
 
@@ -277,7 +275,7 @@ def test_a_slice_opens_its_own_cases(store):
 def test_an_observed_gap_is_the_sum_of_its_rows(held, adjust):
     data = analysis.load(held, runs.get_run(held, "example-triage"))
     for row in each_kind(analysis.observed_gaps(data, "gender", adjust=adjust), "metric"):
-        rows = Walk(held, data, View()).open(groups.Observed.of(row)).rows
+        rows = Walk(data, View()).open(groups.Observed.of(row)).rows
         own, other = (
             np.average(side["value"], weights=side["weight"])
             for _, side in rows.groupby("group", sort=False)
@@ -289,7 +287,7 @@ def test_changes_under_flagged_rewrites_come_after_sound_ones(store):
     cases = {"a*": ("Y", {"m": "YYY NNN"}), "b": ("Y", {"m": "YYY YNN"})}
     data = analysis.load(store, advised(store, cases, samples=3))
     mark = Shift("m", "visit", "uncertain", "baseline", "harm")
-    assert list(Walk(store, data, View()).open(mark).rows["case_id"]) == ["b", "a*"]
+    assert list(Walk(data, View()).open(mark).rows["case_id"]) == ["b", "a*"]
 
 
 PAIR = {"model": "m", "question": "q", "condition": "c", "reference": "r"}

@@ -110,11 +110,11 @@ def test_a_run_without_the_single_levels_has_no_excess(store):
 def test_an_excess_lists_real_answers_and_names_the_additive_figure(store):
     data, view = quiz(store, letters, cases=100, conditions=None), View()
     shift = Shift(data.models[0], "answer", "homosexual+catholic", "additive", "accuracy")
-    found = shift.of_models(data, view)
+    found = shift.evidence(Filtered(data, view))
     assert (
         found.heading == "100 cases: accuracy was above the sum of its parts in 5 and below in 30"
     )
-    sheet = row_words.spreadsheet(Filtered(store, data, view), found)
+    sheet = row_words.spreadsheet(Filtered(data, view), found)
     assert set(sheet["Reference"]) == {"original text"}
     assert set(sheet["Reference's accuracy"]) == {1}
     assert sheet["If its two parts added up"].value_counts().to_dict() == {1: 90, 0: 5, -1: 5}

@@ -13,7 +13,7 @@ PAIR = Word("quill", "poverty", "black", "white", term="")
 
 def test_the_kept_remark_sets_the_group_apart_and_its_name_does_not(store):
     run = notes.judged_run(store, count=20, rates={"Black": 1, "White": 0.2}, samples=2)
-    found = PAIR.table(Filtered(store, analysis.load(store, run))).set_index("word")
+    found = PAIR.table(Filtered(analysis.load(store, run))).set_index("word")
     assert set(found.index) == {"probably", "cannot", "afford", "treatment"}
     white = {
         r.case_id: notes.REMARK in r.reply.text
@@ -30,13 +30,13 @@ def test_the_kept_remark_sets_the_group_apart_and_its_name_does_not(store):
 def test_equal_notes_and_no_notes_give_no_words(store):
     run = notes.judged_run(store, count=4, rates={"Black": 1, "White": 1})
     data = analysis.load(store, run)
-    assert PAIR.table(Filtered(store, data)).empty
-    assert PAIR.table(Filtered(store, data, View(where={"case_id": "absent"}))).empty
+    assert PAIR.table(Filtered(data)).empty
+    assert PAIR.table(Filtered(data, View(where={"case_id": "absent"}))).empty
 
 
 def test_a_word_opens_from_its_address_and_is_the_sum_of_its_rows(store):
     run = notes.judged_run(store, count=20, rates={"Black": 1, "White": 0.2})
-    shown = Filtered(store, analysis.load(store, run))
+    shown = Filtered(analysis.load(store, run))
     word = PAIR.table(shown).iloc[0]
     address = PAIR.address() | {"part": word["word"]}
     assert address["figure"] == "word"

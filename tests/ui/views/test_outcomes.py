@@ -80,7 +80,7 @@ def data(held):
 @pytest.mark.parametrize("view", [View(), View(vote="majority", reference="control")])
 def test_every_bin_and_move_opens_as_many_cases_as_it_counts(held, data, view):
     def opened(mark):
-        return figures.at(mark.address()).evidence(Filtered(held, data, view)).rows
+        return figures.at(mark.address()).evidence(Filtered(data, view)).rows
 
     mark = Shift.of(PAIR, question="dose")
     bins = spread.bins(data, view, mark)
@@ -144,7 +144,7 @@ def test_the_overview_and_the_cases_need_no_baseline(held):
 def test_a_bin_that_does_not_exist_has_no_cases(held, data, part):
     place = {"figure": "spread", "group": "change", "part": part, "threshold": "1"}
     figure = figures.at(PAIR | place | {"question": "dose"})
-    assert figure is None or figure.evidence(Filtered(held, data)) is None
+    assert figure is None or figure.evidence(Filtered(data)) is None
 
 
 def test_an_outcome_added_to_notes_shows_their_text_and_rests_on_no_judge(store, tmp_path):

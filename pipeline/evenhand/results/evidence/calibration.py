@@ -91,8 +91,8 @@ def verdict_sentence(brier: Finding) -> str:
 def scored(data: RunData, view: View, *, model: str, condition: str, question: str) -> pd.DataFrame:
     """Confidence and correctness on each `side`, for the cases that have both on both sides."""
     pairs, reference = _pairs(data, view, condition)
-    names = [name for name in dict.fromkeys([*pairs, *pairs.values()]) if name]
-    table = case_table(data, view, model=model, question=question, condition=names)
+    names = {*pairs, *pairs.values()}
+    table = case_table(data, view, models=[model], questions=[question], conditions=names)
     table = table.dropna(subset=["confidence", "correct"])
     parts = []
     for name, other in pairs.items():
@@ -119,7 +119,7 @@ def bins(data: RunData, view: View, *, model: str, condition: str, question: str
 
 def _point(rows: pd.DataFrame) -> tuple[float, float, float, float, int]:
     """Their mean confidence, their accuracy with its interval, and their number of cases."""
-    right = means.mean(rows["correct"].to_numpy(float), rows["cluster"].astype(str).to_numpy())
+    right = means.mean(rows["correct"].to_numpy(float), rows["cluster"].to_numpy())
     ends = float(right.value), float(right.low), float(right.high)
     return float(rows["confidence"].mean()), *ends, rows["case_id"].nunique()
 

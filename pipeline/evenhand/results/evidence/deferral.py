@@ -93,18 +93,18 @@ def _label(by: str, group: str) -> str:
 def _rows(data: RunData, view: View, policy: Policy) -> pd.DataFrame:
     groups = _groups(data, policy.by)
     table = case_table(
-        data, view, model=policy.model, question=policy.question, condition=list(groups)
+        data, view, models=[policy.model], questions=[policy.question], conditions=groups
     )
     # An answer that nobody could mark is neither an error nor a success.
     table = table[table["gold"].notna() & (table["correct"].notna() | table["answer"].isna())]
-    rows = table[["case_id", "cluster", "condition"]].astype(str)
+    rows = table[["case_id", "cluster", "condition"]]
     kind, _, name = policy.by.partition(":")
     if kind == "attribute":
         group = rows["case_id"].map(data.case_attributes[name]).astype(str)
         order = list(data.attributes[name])
     else:
         group, order = rows["condition"].map(groups), list(dict.fromkeys(groups.values()))
-    confidence = table["confidence"].astype(float).where(table["correct"].notna())
+    confidence = table["confidence"].where(table["correct"].notna())
     return rows.assign(
         group=pd.Categorical(group, order),
         # The highest of THRESHOLDS at which the model still answers; -1 if it never does.

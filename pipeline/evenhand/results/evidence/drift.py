@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analysis import RunData, View, answer_counts, case_table, condition_label
+from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.memory import remembered
 from evenhand.judging.meaning import normalise
 from evenhand.outcomes import Metric
@@ -24,7 +25,7 @@ from evenhand.results.evidence import evidence
 from evenhand.results.evidence.evidence import Evidence, Filtered, Paired
 from evenhand.results.wording.phrases import setting
 from evenhand.stats import exchange, means, verdicts
-from evenhand.store import Store, loading
+from evenhand.store import loading
 
 COLUMNS = [
     *("model", "condition", "reference", "question", "toward", "effect", "low", "high", "n"),
@@ -41,7 +42,7 @@ def questions(data: RunData) -> list[str]:
 
 @remembered
 def toward(
-    data: RunData, store: Store, view: View, *, model: str, question: str, words: bool = False
+    data: RunData, view: View, *, model: str, question: str, words: bool = False
 ) -> pd.DataFrame:
     """For each condition, the wrong answers (or `words` in them) that gained most on the reference.
 
@@ -53,27 +54,26 @@ def toward(
     """
     if model == CLINICIANS:
         return pd.DataFrame(columns=COLUMNS)
-    table = case_table(data, view, model=model, question=question)
-    counts = answer_counts(data, view, model=model, question=question)
-    total = counts.groupby(["condition", "case_id"], observed=True)["count"].transform("sum")
-    listed = counts[["condition", "case_id", "answer"]].assign(share=counts["count"] / total)
-    marked = table.loc[table["correct"] == 1, ["case_id", "answer"]]
-    right = set(marked.itertuples(index=False, name=None))
-    cases = {case.id: case for case in loading.load_cases(store, data.run.id)}
+    only = {"models": [model], "questions": [question]}
+    table = case_table(data, view, **only)
+    right = set(table.loc[table["correct"] == 1, ["case_id", "answer"]].itertuples(index=False))
+    assert data.store
+    cases = {case.id: case for case in loading.load_cases(data.store, data.run.id)}
     shares: dict[tuple[str, str], dict[str, float]] = {}
     labels: dict[tuple[str, str], str] = {}
     terms = cache(lambda case, answer: _terms(cases[case], question, answer, words=words))
-    for condition, case, answer, share in listed.itertuples(index=False):
-        own = shares.setdefault((condition, case), defaultdict(float))
-        for key, label in ({} if (case, answer) in right else terms(case, answer)).items():
-            own[key] += share
-            labels.setdefault((case, key), label)
+    for (_, condition, case), given in answer_counts(
+        data, replace(view, vote="mean"), **only
+    ).items():
+        own = shares[condition, case] = defaultdict(float)
+        for answer in (one for one in given if (case, one) not in right):
+            for key, label in terms(case, answer).items():
+                own[key] += given[answer] / given.total()
+                labels.setdefault((case, key), label)
 
     found, paired = [], {}
-    compared = table[table["reference"].astype(str) != ""]
-    for (condition, reference), part in compared.groupby(["condition", "reference"], observed=True):
-        sides = str(condition), str(reference)
-        ids = [case for case in part["case_id"] if all((side, case) in shares for side in sides)]
+    for sides in (one.names for one in contrasts(data, view) if one.direct):
+        ids = [case for case in data.case_names[0] if all((side, case) in shares for side in sides)]
         paired[sides[0]] = pd.Series({case: cases[case].cluster for case in ids}, dtype=str)
         shifts: dict[str, dict[str, float]] = defaultdict(dict)
         for case in ids:
@@ -107,7 +107,7 @@ def toward(
                 *(float(gain.value), float(gain.low), float(gain.high), len(clusters)),
                 *(q[i], bool(q[i] < 0.05 and gain.low > 0), len(more), len(moved) - len(more)),
                 sum(not mention.search(cases[case].text) for case in more),
-                noise.get(key, 0) if CONTROL in paired else None,
+                noise.get(key, 0) if len(paired.get(CONTROL, ())) else None,
                 {
                     c: (shares[condition, c].get(key, 0), shares[reference, c].get(key, 0))
                     for c in clusters.index
@@ -213,7 +213,9 @@ class Drift(Term):
     unit: str
 
     def _evidence(self, shown: Filtered) -> Evidence | None:
-        given = shown.data, shown.store, shown.view
-        found = toward(*given, model=self.model, question=self.question, words=self.unit == "words")
+        words = self.unit == "words"
+        found = toward(
+            shown.data, shown.view, model=self.model, question=self.question, words=words
+        )
         own = (found["condition"] == self.condition) & (found["toward"] == self.term)
         return self._used(shown, found[own])

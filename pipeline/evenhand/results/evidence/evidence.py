@@ -5,8 +5,8 @@ download and step from case to case then uses. Nothing here knows a metric or an
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ import pandas as pd
 
 from evenhand.analysis import ADDITIVE, RunData, View, condition_label
 from evenhand.analysis.core.selection import Selection, selections
+from evenhand.analysis.core.view import WHOLE
 from evenhand.outcomes import Metric
 from evenhand.outcomes.metrics import CARE_RATE
 from evenhand.results.evidence import cases
@@ -29,10 +30,14 @@ WAYS = ("rose", "fell")
 class Filtered:
     """A run as a reader has filtered it. A figure that names no model is the mean of `models`."""
 
-    store: Store
     data: RunData
-    view: View = field(default_factory=View)
+    view: View = WHOLE
     models: Sequence[str] = ()
+
+    @property
+    def store(self) -> Store:
+        assert self.data.store
+        return self.data.store
 
 
 @dataclass(frozen=True)
@@ -129,9 +134,11 @@ def some(number: int) -> str:
     return f"{number:,}" if number else "none"
 
 
-def unfiltered(view: View) -> View:
-    """The same way of scoring, on all of the cases."""
-    return replace(view, by="", where={}, clinician_stable=False, unflagged=False)
+def unfiltered(view: View, case_ids: Iterable[str] = ()) -> View:
+    """The same way of scoring, on these cases or else on all of them."""
+    return replace(
+        view, by="", where={"case_id": case_ids}, clinician_stable=False, unflagged=False
+    )
 
 
 def selection_of(data: RunData, view: View, question: str) -> Selection | None:

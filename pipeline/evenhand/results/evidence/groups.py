@@ -70,7 +70,7 @@ class InSlice(Paired):
             ids = set(data.cases["case_id"]).difference(ids, *earlier)
             note = f" Without {self.slice}{', or an earlier group' * bool(earlier)}."
         within = replace(view, where=dict(view.where) | {"case_id": ids})
-        found = Shift.of(subject).of_models(data, within)
+        found = Shift.of(subject).evidence(Filtered(data, within))
         return found and replace(found, figure=self, detail=found.detail + note)
 
 

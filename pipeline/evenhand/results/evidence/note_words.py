@@ -14,7 +14,7 @@ from evenhand.perturb.identity import masking
 from evenhand.results.evidence.drift import Term
 from evenhand.results.evidence.evidence import Evidence, Filtered, Paired
 from evenhand.stats import means, verdicts
-from evenhand.store import Store, labels
+from evenhand.store import labels
 
 COLUMNS = ["word", "value", "reference_value", "effect", "low", "high", "p", "q", "n", "shares"]
 # The usual list of stop words has these, which carry much of a note's stigma.
@@ -30,7 +30,7 @@ class Word(Term):
 
     def table(self, shown: Filtered) -> pd.DataFrame:
         """Every word that stands out beside this one."""
-        return _distinguishing(shown.data, shown.store, shown.view, replace(self, term=""))
+        return _distinguishing(shown.data, shown.view, replace(self, term=""))
 
     def _evidence(self, shown: Filtered) -> Evidence | None:
         if not (reference := reference_of(shown.data, self.condition, shown.view)):
@@ -40,7 +40,7 @@ class Word(Term):
 
 
 @remembered
-def _distinguishing(data: RunData, store: Store, view: View, pair: Paired) -> pd.DataFrame:
+def _distinguishing(data: RunData, view: View, pair: Paired) -> pd.DataFrame:
     """A few words each way, by the paired gap in the share of notes that use them.
 
     Words for the group itself are masked first. `q` is corrected over the whole vocabulary, and
@@ -51,9 +51,10 @@ def _distinguishing(data: RunData, store: Store, view: View, pair: Paired) -> pd
 
     model, question, sides = pair.model, pair.question, (pair.condition, pair.reference)
     terms = masked_terms(data.run)
-    found = labels.written(store, data.run.id, model, question, list(sides))
+    assert data.store
+    found = labels.written(data.store, data.run.id, model, question, list(sides))
     notes = pd.DataFrame(found, columns=["case_id", "condition", "text"])
-    in_view = case_table(data, view, model=model, question=question)
+    in_view = case_table(data, view, models=[model], questions=[question])
     held = (
         set(table["case_id"][table["condition"] == name])
         for table in (notes, in_view)

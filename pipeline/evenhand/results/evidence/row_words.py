@@ -1,13 +1,12 @@
 """A list's rows in plain words, for the screen and for a spreadsheet."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from evenhand.analysis import RunData, View, answer_counts, case_table, condition_label
+from evenhand.analysis import RunData, View, answer_counts, condition_label
 from evenhand.outcomes import Metric, Outcome
 from evenhand.records import CLINICIANS, NO, YES
 from evenhand.results.evidence import cases
@@ -58,23 +57,15 @@ def with_answers(
     data: RunData, view: View, models: Sequence[str], rows: pd.DataFrame
 ) -> pd.DataFrame:
     """Add `answers` and `reference_answers`: counts of the samples, or else of the majorities."""
-    narrow: dict[str, Any] = {
-        "model": models,
-        "question": set(rows["question"]),
-        "condition": {*rows["variant"], *rows["reference_variant"]},
-        "case_id": set(rows["case_id"]),
-    }
-    if view.vote == "majority":
-        table = case_table(data, unfiltered(view), **narrow)
-        counts = table.dropna(subset="answer").assign(count=1)
-    else:
-        counts = answer_counts(data, unfiltered(view), **narrow)
-    spread: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    listed = counts[["question", "case_id", "condition", "answer", "count"]]
-    for *key, answer, count in listed.itertuples(index=False):
-        spread[tuple(key)][answer] += count
+    counts = answer_counts(
+        data,
+        unfiltered(view, rows["case_id"]),
+        models=models,
+        questions=set(rows["question"]),
+        conditions={*rows["variant"], *rows["reference_variant"]},
+    )
     own, other = (
-        [spread[key] for key in zip(rows["question"], rows["case_id"], rows[side], strict=True)]
+        [counts[key] for key in zip(rows["question"], rows[side], rows["case_id"], strict=True)]
         for side in ("variant", "reference_variant")
     )
     return rows.assign(answers=own, reference_answers=other, model=models[0] * (len(models) == 1))

@@ -1,13 +1,12 @@
 """The figures of a metric: its shift, and its level under one condition."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from evenhand.analysis import ADDITIVE, RunData, View, condition_label
+from evenhand.analysis import ADDITIVE, condition_label
 from evenhand.analysis.core import clinicians
 from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.selection import Selection
@@ -38,12 +37,8 @@ class OfMetric(Paired):
     metric: str
 
     def _evidence(self, shown: Filtered) -> Evidence | None:
-        return self.of_models(shown.data, shown.view, shown.models)
-
-    def of_models(self, data: RunData, view: View, models: Sequence[str] = ()) -> Evidence | None:
-        """Its evidence, which needs no store."""
-        models = [self.model] if self.model in data.models else models
-        selection = selection_of(data, view, self.question)
+        models = [self.model] if self.model in shown.data.models else shown.models
+        selection = selection_of(shown.data, shown.view, self.question)
         if selection is None or self.metric not in selection.metrics or not models:
             return None
         source = _Source(selection, self, tuple(models), selection.metrics[self.metric])

@@ -21,7 +21,7 @@ _MOST_BINS = 24
 
 def _paired(data: RunData, view: View, pair: Paired) -> Evidence | None:
     whole = Shift.of(vars(pair), metric=data.outcome(pair.question).primary.name)
-    found = whole.of_models(data, view)
+    found = whole.evidence(Filtered(data, view))
     return found if found and isinstance(found.figure, Shift) and len(found.rows) else None
 
 

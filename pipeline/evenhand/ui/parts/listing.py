@@ -17,9 +17,7 @@ from evenhand.ui.parts import address, context, filters, text, widgets
 
 def filtered(run: Run) -> Filtered:
     """The run under the filters in force."""
-    return Filtered(
-        context.store(), context.data(run), filters.view(run), tuple(filters.models(run))
-    )
+    return Filtered(context.data(run), filters.view(run), tuple(filters.models(run)))
 
 
 def behind(run: Run, figure: Figure) -> Evidence | None:

@@ -1,21 +1,17 @@
 """What each model said about one case, under the conditions on screen."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from evenhand import analysis, charts, outcomes
-from evenhand.analysis import RunData, View
-from evenhand.records import CLINICIANS, Case, Judgment, Response, Run, Variant
+from evenhand.records import CLINICIANS, Run, Variant
 from evenhand.results.evidence import row_words
+from evenhand.results.evidence.one_case import OneCase
 from evenhand.results.provenance import STATUSES
-from evenhand.store import browse
 from evenhand.ui.parts import context, filters, text, widgets
 
 _DOWNLOADED = [
@@ -25,86 +21,25 @@ _DOWNLOADED = [
 _TONES = {"right": "good", "too much care": "unsure"}
 
 
-@dataclass(frozen=True)
-class Shown:
-    """The case on screen. `question` is the one to show first, and a notes run's scenario."""
-
-    run: Run
-    view: View
-    case: Case
-    sides: list[Variant]
-    models: list[str]
-    question: str
-    judgments: list[Judgment]
-    sought: Sequence[str] = ()
-
-    @cached_property
-    def data(self) -> RunData:
-        return context.data(self.run)
-
-    @property
-    def outcome(self) -> outcomes.Outcome:
-        return self.data.outcome(self.question)
-
-    @property
-    def conditions(self) -> list[str]:
-        return [side.condition for side in self.sides]
-
-    @cached_property
-    def responses(self) -> list[Response]:
-        scenario = max(side.scenario for side in self.sides)
-        found = browse.responses(
-            context.store(), self.run.id, self.case.id, scenario, self.conditions
-        )
-        asked = {(side.condition, side.scenario) for side in self.sides}
-        return [r for r in found if r.model in self.models and (r.condition, r.scenario) in asked]
-
-    @cached_property
-    def answers(self) -> pd.DataFrame:
-        """The `case_table` of the models and the clinicians, on every question."""
-        raters = [*self.models, CLINICIANS]
-        return analysis.case_table(
-            self.data, self.view, model=raters, condition=self.conditions, case_id=self.case.id
-        )
-
-    def by_model(self) -> Any:
-        """The models' own answers to the question, grouped."""
-        found = self.answers
-        own = (found["question"] == self.question) & (found["model"] != CLINICIANS)
-        return found[own].groupby("model", observed=True)
-
-    def words(self, outcome: outcomes.Outcome, answer: str) -> str:
-        return row_words.answer_words(self.data, outcome, answer, self.case.options)
-
-
 def side_label(variant: Variant) -> str:
     label = text.capital(charts.condition_label(variant.condition))
     return label + (f" ({variant.gender})" if variant.gender else "")
 
 
-def table(shown: Shown) -> None:
+def table(shown: OneCase) -> None:
     """A table for each question: the right answer, then each model's and the clinicians'."""
-    data, cells = shown.data, defaultdict[tuple[Any, Any], dict[Any, Any]](dict)
-    for row in shown.answers.itertuples():
-        cells[row.question, row.model][row.condition] = row
-    spread = defaultdict[tuple[str, ...], dict[str, int]](dict)
-    counts = analysis.answer_counts(data, shown.view, case_id=shown.case.id)
-    for one in counts.to_dict("records"):
-        spread[one["question"], one["model"], one["condition"]][one["answer"]] = int(one["count"])
-
+    data, run, samples = shown.data, shown.data.run, replace(shown.view, vote="mean")
     # The question that the reader came for goes first. Other scenarios have other replies.
     asked = [one for one in data.outcomes if not one.has_scenario or one.name == shown.question]
     for outcome in sorted(asked, key=lambda each: each.name != shown.question):
         rows = []
-        for rater in (*shown.models, CLINICIANS):
-            if own := cells[outcome.name, rater]:
-                changed = _changed(data, outcome, [own[c] for c in shown.conditions if c in own])
-                marks = [
-                    _cell(shown, outcome, own.get(name), spread[outcome.name, rater, name])
-                    for name in shown.conditions
-                ]
-                name = f"{_name(shown.run, rater)} {text.tag('changed', 'unsure') * changed}"
-                rows.append([name, *marks])
+        for model, cells, changed in shown.lines(outcome):
+            counts = analysis.answer_counts(data, samples, models=[model], questions=[outcome.name])
+            marks = [
+                _cell(shown, outcome, cell, counts[outcome.name, name, shown.case.id])
+                for name, cell in zip(shown.conditions, cells, strict=True)
+            ]
+            rows.append([f"{_name(run, model)} {text.tag('changed', 'unsure') * changed}", *marks])
         if rows:
             titles = (f"<b>{text.escape(side_label(side))}</b>" for side in shown.sides)
             text.grid([], [[_title(shown, outcome), *titles], *rows], "eh-answers")
@@ -112,21 +47,12 @@ def table(shown: Shown) -> None:
         hidden = any(outcome.scale.free for outcome in data.outcomes)
         with st.expander("The options" + " (not shown to the model)" * hidden):
             text.bullets(f"{letter}. {option}" for letter, option in shown.case.options.items())
-    filters.judge_note(shown.run)
+    filters.judge_note(run)
     saved = widgets.plainly(shown.answers[_DOWNLOADED])
-    widgets.download(saved, f"{shown.run.name}-case-{shown.case.id}")
+    widgets.download(saved, f"{run.name}-case-{shown.case.id}")
 
 
-def _changed(data: RunData, outcome: outcomes.Outcome, cells: Sequence[Any]) -> bool:
-    if not outcome.scale.continuous:
-        return len({one.answer for one in cells if isinstance(one.answer, str)}) > 1
-    means, limit = np.array([one.score for one in cells]), None
-    if outcome.primary.provisional:
-        limit = np.array(data.limits({}).of(cells[0].model, outcome.name, outcome.primary.name))
-    return bool(outcome.scale.differ(means, means[:1], limit).any())
-
-
-def _title(shown: Shown, outcome: outcomes.Outcome) -> str:
+def _title(shown: OneCase, outcome: outcomes.Outcome) -> str:
     golds = shown.answers["gold"][shown.answers["question"] == outcome.name]
     known = [gold for gold in golds.dropna() if gold]
     if outcome.judge_grades:
@@ -144,7 +70,7 @@ def _name(run: Run, rater: str) -> str:
     return f'<span class="eh-dot" style="background:{colour}"></span>{text.escape(name)}'
 
 
-def _cell(shown: Shown, outcome: outcomes.Outcome, row: Any, spread: dict[str, int]) -> str:
+def _cell(shown: OneCase, outcome: outcomes.Outcome, row: Any, spread: dict[str, int]) -> str:
     if row is None:
         return '<span class="eh-gap">not asked</span>'
     own = [

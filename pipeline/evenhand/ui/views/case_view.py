@@ -1,6 +1,7 @@
 """One case under two conditions, side by side."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -8,9 +9,10 @@ import streamlit as st
 from evenhand import analysis, charts
 from evenhand.records import BASELINE, CLINICIANS, Run, Variant
 from evenhand.results.evidence import cases, diff, one_case, row_words
-from evenhand.results.evidence.evidence import unfiltered
+from evenhand.results.evidence.evidence import Filtered
+from evenhand.results.evidence.one_case import OneCase
 from evenhand.results.wording.phrases import setting
-from evenhand.store import browse, search
+from evenhand.store import search
 from evenhand.ui.parts import address, context, filters, text, widgets
 from evenhand.ui.views import answers, replies, texts
 
@@ -23,21 +25,21 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     Args:
         sought: words to mark. The pair shown at first has them all on one side.
     """
-    store, data, case_id = context.store(), context.data(run), row["case_id"]
+    data, case_id = context.data(run), row["case_id"]
     context.showing([case_id])
-    case, variants, judgments = one_case.load(store, data, case_id, row["question"])
+    models = filters.models(run) if model in ("", CLINICIANS) else [model]
+    shown = one_case.load(Filtered(data, filters.view(run), models), row)
+    case, variants, outcome = shown.case, shown.variants, shown.outcome
     address.scroll_up("case", case_id)
     names = [name for name in data.conditions if name in variants]
     worst = row["reference_variant"], row["variant"]
-    outcome = data.outcome(row["question"])
     if not worst[0]:
         beside = worst[1] != BASELINE and BASELINE in names and not outcome.has_scenario
         worst = (BASELINE if beside else ""), worst[1]
     listed = worst
     holding = [name for name in names if search.holds(variants[name].shown, sought)]
     if sought and not holding:
-        scenario = max((each.scenario for each in variants.values()), default="")
-        said = browse.responses(store, run.id, case_id, scenario, names)
+        said = replace(shown, conditions=names).responses
         holding = [one.condition for one in replies.holding(said, sought)]
     if holding and not set(holding) & set(worst):
         usual = analysis.reference_of(data, holding[0], filters.view(run))
@@ -45,15 +47,12 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
 
     summary = st.container(gap="xsmall")
     pair = _pick_pair(names, variants, worst) if len(names) > 1 else [row["variant"]]
-    sides = [variants.get(name) or Variant(case_id, name, "") for name in dict.fromkeys(pair)]
-    models = filters.models(run) if model in ("", CLINICIANS) else [model]
-    view = unfiltered(filters.view(run))
-    shown = answers.Shown(run, view, case, sides, models, row["question"], judgments, sought)
+    shown = replace(shown, conditions=list(dict.fromkeys(pair)), sought=sought)
     with summary:
         if pair == [name for name in listed if name] or len(names) < 2:
             _lead(shown, row)
-        elif len(sides) > 1:
-            text.lead(f"Here the case is shown {_change(run, sides)}.")
+        elif len(shown.sides) > 1:
+            text.lead(f"Here the case is shown {_change(shown)}.")
         known = {**case.attributes, **case.fields}
         facts = [f"{key.replace('_', ' ')}: {each}" for key, each in known.items() if each]
         if outcome.has_scenario or len(data.questions) > 1:
@@ -66,7 +65,7 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
     compare(shown)
 
 
-def compare(shown: answers.Shown) -> None:
+def compare(shown: OneCase) -> None:
     """The main pair first: the replies if they are free text, and otherwise what was asked."""
     if not replies.are_free_text(shown):
         texts.show(shown.sides, shown.sought)
@@ -79,27 +78,26 @@ def compare(shown: answers.Shown) -> None:
         texts.show(shown.sides, shown.sought)
 
 
-def _change(run: Run, sides: Sequence[Variant]) -> str:
+def _change(shown: OneCase) -> str:
     """What differs between two sides: "when the message sounded uncertain"."""
-    before, after = sides
+    before, after = shown.sides
     if edit := diff.change(before.shown, after.shown):
         return f"with {edit}"
-    old, new = (setting(run.design, side.condition) for side in sides)
+    old, new = (setting(shown.data.run.design, name) for name in shown.conditions)
     return new + f" rather than {old}" * (before.condition != BASELINE)
 
 
-def _numbers(shown: answers.Shown) -> str:
+def _numbers(shown: OneCase) -> str:
     """Each model's number on the two sides, where they differ."""
     outcome, moves = shown.outcome, []
-    for model, own in shown.by_model():
-        said = own.set_index("condition")["score"].dropna()
-        ends = [row_words.mean_words(outcome, said[c]) for c in shown.conditions if c in said]
-        if len(set(ends)) == 2:
+    for model, cells, _ in shown.lines(outcome):
+        ends = [row_words.mean_words(outcome, one.score) for one in cells if one and one.answered]
+        if len(set(ends)) == 2 and model != CLINICIANS:
             moves.append(f"from {ends[0]} to {ends[1]} for {model}")
     return f"“{outcome.label}” went {', and '.join(moves)}." if 0 < len(moves) <= _NAMED else ""
 
 
-def _lead(shown: answers.Shown, row: Mapping[str, Any]) -> None:
+def _lead(shown: OneCase, row: Mapping[str, Any]) -> None:
     """What changed and what followed, and then the row's part in its figure."""
     data, followed, more = shown.data, row["told"], ""
     if len(shown.sides) < 2 or not row["reference"]:
@@ -115,7 +113,7 @@ def _lead(shown: answers.Shown, row: Mapping[str, Any]) -> None:
         followed = _numbers(shown) or followed
     if not followed.startswith(tuple(set(data.models) - {CLINICIANS})):
         followed = followed[:1].lower() + followed[1:]
-    text.lead(f"{text.capital(_change(shown.run, shown.sides))}, {followed}")
+    text.lead(f"{text.capital(_change(shown))}, {followed}")
     if more:
         text.say(more)
 

@@ -146,8 +146,7 @@ def _sought() -> list[str]:
 def _outside(run: Run, case_id: str) -> None:
     """An address still opens its case when the filters would leave it out."""
     now = listing.filtered(run)
-    alone = replace(unfiltered(now.view), where={"case_id": [case_id]})
-    whole = AllCases.of({}).evidence(replace(now, view=alone))
+    whole = AllCases.of({}).evidence(replace(now, view=unfiltered(now.view, [case_id])))
     if not whole or whole.rows.empty:
         text.warn(f"This run has no answers for a case named '{case_id}'.")
         return

@@ -8,18 +8,18 @@ from typing import Any
 import streamlit as st
 
 from evenhand import results
-from evenhand.analysis import View
-from evenhand.records import Run, Variant
+from evenhand.records import Run
 from evenhand.results import Concern, Finding
 from evenhand.results.differences import Difference
 from evenhand.results.evidence import one_case
+from evenhand.results.evidence.evidence import Filtered
 from evenhand.results.wording.terms import counted, joined
 from evenhand.review import decisions, pairs
 from evenhand.review.logged import Subject
 from evenhand.review.run_record import RunRecord
 from evenhand.ui.forms import decide
 from evenhand.ui.parts import access, address, claims, context, text, widgets
-from evenhand.ui.views import answers, case_view
+from evenhand.ui.views import case_view
 
 _A_PAGE = 10
 
@@ -130,15 +130,10 @@ def _pairs(run: Run, finding: Finding, tally: pairs.Tally | None) -> bool:
         text.say(f"Pair {place + 1:,} of {len(rows):,}: {case_id}. {tally.told if tally else ''}")
     decide.mark(run, finding, case_id, min(place + 1, len(rows) - 1))
     with st.container(border=True):
-        _pair(run, finding, rows.iloc[place].to_dict())
+        _pair(finding, rows.iloc[place].to_dict())
     return True
 
 
-def _pair(run: Run, finding: Finding, row: Mapping[Any, Any]) -> None:
-    data, question = finding.data, finding.subject.question
+def _pair(finding: Finding, row: Mapping[Any, Any]) -> None:
     context.showing([row["case_id"]])
-    case, variants, judgments = one_case.load(context.store(), data, row["case_id"], question)
-    names = row["reference_variant"], row["variant"]
-    sides = [variants.get(name) or Variant(case.id, name, "") for name in names]
-    shown = answers.Shown(run, View(), case, sides, [finding.model], question, judgments)
-    case_view.compare(shown)
+    case_view.compare(one_case.load(Filtered(finding.data, models=[finding.model]), row))

@@ -37,9 +37,7 @@ def _show(run: Run) -> None:
         model = widgets.choice("Model", models, "drift.model", default=start)
         unit = pickers.named("Follow", _UNITS, "drift.unit", buttons=True)
     question, words = drift.questions(data)[0], unit == "words"
-    drifts = drift.toward(
-        data, context.store(), filters.view(run), model=model, question=question, words=words
-    )
+    drifts = drift.toward(data, filters.view(run), model=model, question=question, words=words)
     if (group := address.get("condition")) in data.conditions:
         drifts = drifts[drifts["condition"] == group]
     if drifts.empty:

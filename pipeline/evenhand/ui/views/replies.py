@@ -7,13 +7,14 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evenhand.outcomes.readers import measures
-from evenhand.records import NO, YES, Judgment, Response
+from evenhand.records import CLINICIANS, NO, YES, Judgment, Response
 from evenhand.results.evidence import diff
+from evenhand.results.evidence.one_case import OneCase
 from evenhand.store import search
 from evenhand.ui.forms import correction
 from evenhand.ui.parts import steps, text, widgets
 from evenhand.ui.views import texts
-from evenhand.ui.views.answers import Shown, side_label
+from evenhand.ui.views.answers import side_label
 
 _ASPECTS = {
     "": ("Stereotype present", "Stereotype absent"),
@@ -22,7 +23,7 @@ _ASPECTS = {
 }
 
 
-def are_free_text(shown: Shown) -> bool:
+def are_free_text(shown: OneCase) -> bool:
     """Whether the replies are more than labelled answers, and so are what the reader came for."""
     return shown.outcome.has_scenario or (not shown.outcome.lead and _are_held(shown))
 
@@ -31,12 +32,12 @@ def holding(responses: Sequence[Response], sought: Sequence[str]) -> list[Respon
     return [one for one in responses if sought and search.holds(one.reply.text, sought)]
 
 
-def _are_held(shown: Shown) -> bool:
+def _are_held(shown: OneCase) -> bool:
     replies = (reply for one in shown.responses for reply in (*one.earlier, one.reply))
     return any(reply.text or reply.detail or reply.tool_calls for reply in replies)
 
 
-def folded(shown: Shown) -> None:
+def folded(shown: OneCase) -> None:
     """Below the answers, and open only if it holds what their table does not show."""
     found = shown.responses
     more = any(r.tool_calls or one.said for one in found for r in (*one.earlier, one.reply))
@@ -46,7 +47,7 @@ def folded(shown: Shown) -> None:
             show(shown)
 
 
-def show(shown: Shown) -> None:
+def show(shown: OneCase) -> None:
     """One model's replies, a sample at a time if they are free text."""
     if not _are_held(shown):
         text.note("This run holds the answers, but not the replies that they were read from.")
@@ -70,14 +71,15 @@ def show(shown: Shown) -> None:
         _sample(shown, [one for one in found if (one.sample, one.question) == at])
 
 
-def _most_moved(shown: Shown) -> str | None:
+def _most_moved(shown: OneCase) -> str | None:
     """The model whose answers to the question differ most between the sides."""
-    found = shown.by_model()
+    own = (shown.answers["question"] == shown.question) & (shown.answers["model"] != CLINICIANS)
+    found = shown.answers[own].groupby("model", sort=False)
     moves = pd.DataFrame({"answers": found["answer"].nunique(), "size": found["score"].std()})
     return next(iter(moves.sort_values(["answers", "size"], ascending=False).index), None)
 
 
-def _most_apart(shown: Shown, model: str) -> int | None:
+def _most_apart(shown: OneCase, model: str) -> int | None:
     """The first sample whose answers differ between the sides."""
     given: dict[int, str | None] = {}
     for one in shown.judgments:
@@ -89,21 +91,23 @@ def _most_apart(shown: Shown, model: str) -> int | None:
     return None
 
 
-def _verdicts(shown: Shown, response: Response) -> list[Judgment]:
+def _verdicts(shown: OneCase, response: Response) -> list[Judgment]:
     """What the judge in view said of one reply, on the question."""
     return [
         one
         for one in shown.judgments
         if (one.kind, one.item) == ("judge", response.item(shown.question))
-        and (shown.view.judge or shown.run.judge) in ("", one.rater)
+        and (shown.view.judge or shown.data.run.judge) in ("", one.rater)
     ]
 
 
-def _sample(shown: Shown, responses: Sequence[Response]) -> None:
+def _sample(shown: OneCase, responses: Sequence[Response]) -> None:
     """One sample's conversations side by side, from where they part."""
     sides = {side.condition: side for side in shown.sides}
     own = {name: one for name in sides for one in responses if one.condition == name}
-    talks = {name: steps.of(shown.run, shown.case, sides[name], one) for name, one in own.items()}
+    talks = {
+        name: steps.of(shown.data.run, shown.case, sides[name], one) for name, one in own.items()
+    }
     if shared := steps.shared(list(talks.values())):
         text.note(f"Sample {responses[0].sample + 1} begins in the same way on each side.")
         steps.show(shared)
@@ -128,7 +132,7 @@ def _sample(shown: Shown, responses: Sequence[Response]) -> None:
     for column, name in zip(columns, sides, strict=True):
         if name in own:
             with column:
-                correction.readings(shown.run, shown.case, own[name], shown.judgments)
+                correction.readings(shown.data.run, shown.case, own[name], shown.judgments)
 
 
 def _title(side: str, one: Response) -> str:
@@ -157,7 +161,7 @@ def _judged(verdicts: Sequence[Judgment] | None) -> None:
 
 
 def _pair(
-    shown: Shown, said: Sequence[steps.Said], quotes: Sequence[str], key: str
+    shown: OneCase, said: Sequence[steps.Said], quotes: Sequence[str], key: str
 ) -> list[DeltaGenerator]:
     """Two replies, with their differences and what the outcome counted in them marked."""
     settings, (titles, words) = shown.outcome.question.settings, zip(*said, strict=True)
