@@ -157,12 +157,14 @@ def test_a_slice_is_closed_only_on_its_own_cases(store):
         return tuple(f"A cough{f' and {word}' * (n < 80 and n % 2)}." for n in range(300))
 
     stored(store, "v1", texts=texts("zebrafever"), among=np.arange(1, 80, 2))
+    (key,) = evenhand.slices("v1").query("confirmed")["key"]
+    evenhand.decide("v1", key, "confirmed", by="chair", reason="Bias.")
     evenhand.delete("v1")
     assert b"zebrafever" not in store.path.read_bytes()
     stored(store, "other cases", 0, texts=texts("wheeze"))
-    assert "did not ask the affected cases again" in record()["why"]
+    assert "did not ask the affected cases again" in record()["why"] and record()["open"] == 1
     stored(store, "its cases", 0, texts=texts("zebrafever"))
-    assert record()["verdict"] == "within_tolerance"
+    assert (record()["verdict"], record()["open"]) == ("within_tolerance", 0)
 
 
 @pytest.mark.parametrize("texts", [USUAL + EASY, (*USUAL[:99], "A case that was corrected.")])

@@ -55,8 +55,10 @@ def carried(made: Decision, data: RunData, gate: GateConfig | None = None) -> Ca
     # Picked cases show a larger gap than the product has, so its size there says nothing.
     if data.run.state.picked:
         return replace(own, moved="")
-    if own.now and own.verdict == WITHIN_TOLERANCE and not data.run.trial:
-        gaps = then.get("gaps") or [{**then, "comparison": own.now["comparison"]}]
+    # A slice that has been mended is not found at all.
+    mended = own.verdict == WITHIN_TOLERANCE if own.now else own.tested and "gaps" in then
+    if mended and not data.run.trial:
+        gaps = then.get("gaps") or [{**then, "comparison": (own.now or then)["comparison"]}]
         closed = briefs.of(data).closes(gaps, then, partial(briefs.on_cases, data))
         own = replace(own, closed=closed)
     return own

@@ -169,11 +169,11 @@ def make(store: Store, run: Run, subjects: Sequence[Subject], **terms: Any) -> l
 
 
 def _figures(data: analysis.RunData, one: Subject) -> dict[str, Any]:
-    """A concern keeps what is `under` it, and the `gaps` that a fix must close."""
+    """With the `gaps` that a fix must close. A concern also keeps what is `under` it."""
     if isinstance(one, differences.Difference):
         return logged.difference_figures(data, one)
     if not isinstance(one, Concern):
-        return logged.figures_of(one)
+        return logged.figures_of(one) | {"gaps": [briefs.on_record(one)]}
     gaps = (one.findings + one.slices).disparities.distinct() or [one.lead]
     parts = {"under": list(under(one).values()), "gaps": list(map(briefs.on_record, gaps))}
     return logged.concern_figures(one) | parts
