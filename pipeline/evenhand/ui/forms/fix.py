@@ -1,7 +1,5 @@
 """Find a fix for a concern: the price, the search under way, and what came of it."""
 
-from typing import cast
-
 import streamlit as st
 
 from evenhand import results
@@ -12,10 +10,10 @@ from evenhand.review.fixes import apart, outcome
 from evenhand.review.fixes.search import LEAST_CLUSTERS, Search, cancel, lock_of
 from evenhand.runs.launching import launch
 from evenhand.runs.planning import operator
+from evenhand.ui.forms.upload_mapping import kept
 from evenhand.ui.parts import access, address, context, marks, text, widgets
 from evenhand.ui.parts.guard import explained
 
-_ENDED = "fix.ended"
 _SECONDS = 2
 _TONES = {"fixed": "good", "reduced": "unsure", "traded": "bad", "remains": "bad"}
 
@@ -25,9 +23,7 @@ def _ended(run: Run, concern: Concern) -> outcome.Outcome | None:
     store = context.store()
     trials = (one for own in outcome.searches(store, concern).values() for one in own.values())
     key = concern.key, *((one.id, one.revision) for one in (run, *trials))
-    if st.session_state.get(_ENDED, (None,))[0] != key:
-        st.session_state[_ENDED] = key, outcome.of(store, concern)
-    return cast(outcome.Outcome | None, st.session_state[_ENDED][1])
+    return kept("fix", key, lambda: outcome.of(store, concern))
 
 
 def citation(run: Run, key: str) -> str:
