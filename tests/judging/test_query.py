@@ -44,6 +44,11 @@ async def read(ask):
     return (await reader.read(ask, Case("c", ""), response, outcome(), ())).answer
 
 
+def test_an_empty_field_is_judged_as_empty_and_not_as_the_whole_reply():
+    response = Response("c", "baseline", "m", 0, Reply('{"advice": "", "aside": "Lazy."}'))
+    assert not rubrics.shown_reply(outcome(judge="Blame?", field="advice"), response, ()).text
+
+
 @pytest.mark.parametrize("helper", [graded, by_rubric, in_a_note, checked, read])
 @pytest.mark.parametrize(("likeliest", "drawn"), [(YES, NO), (NO, YES)])
 def test_a_local_models_likeliest_option_counts_and_not_its_draw(helper, likeliest, drawn):

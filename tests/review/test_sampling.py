@@ -75,3 +75,19 @@ def test_a_card_shows_a_reply_as_a_person_corrected_it(store, kind, reply, answe
     corrections.correct(store, run, response, "answer", Reading(answer, "ok"), "reviewer 1")
     [card] = sampling.cards(store, run, sampling.sample(store, run))
     assert card.output == shown
+
+
+@pytest.mark.parametrize("settings", [{}, {"field": "advice"}])
+def test_a_cut_off_reply_that_a_person_let_through_is_not_shown_as_empty(store, settings):
+    question = Question("warm", "binary", settings={"judge": "Is it warm?", **settings})
+    response = Response("q", "baseline", "m", 0, Reply("Take good care, and", "length"))
+    bundle = Bundle(
+        Run("cut", "general", Design((question,))),
+        [Case("q", "A toe hurts.")],
+        responses=[response],
+        judgments=[response.item("warm").judgment(None, status="truncated")],
+    )
+    run = save_bundle(store, bundle)
+    corrections.correct(store, run, response, "warm", Reading("written", "ok"), "reviewer 1")
+    [card] = sampling.cards(store, run, sampling.sample(store, run))
+    assert card.output == "Take good care, and"

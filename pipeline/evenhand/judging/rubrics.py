@@ -16,9 +16,11 @@ from evenhand.records import NO, Reply, Response
 def shown_reply(outcome: Outcome, response: Response, terms: Sequence[str]) -> Masked:
     """What is ruled on: the outcome's turn and field, without reasoning or identity."""
     reply, path = in_turn(response, outcome).reply, outcome.table.field
-    # A person may have found that what looked like a refusal is none.
-    read = places.text_of(reply, path) if path else replies.read_whole(reply)
-    return mask(read.answer or "", terms)
+    text = places.text_of(reply, path).answer if path else None
+    if text is None:
+        # A person may have found a reply to judge in one that is cut off, or looks like a refusal.
+        text = (replies.visible(reply.text) or "").strip()
+    return mask(text, terms)
 
 
 def query(outcome: Outcome, source: Masked, shown: Masked) -> Query:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from evenhand.audits import blind, masked_terms
 from evenhand.errors import InputError
 from evenhand.judging import rubrics
-from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import masking
 from evenhand.records import BASELINE, NO, YES, Item, Run
 from evenhand.runs.asking import readings
@@ -66,17 +65,15 @@ def cards(store: Store, run: Run, items: Sequence[Item]) -> list[Card]:
         case, variant, response, outcome, reading = read[item]
         question = outcome.question
         source = masking.mask(blind.source(case, variant, columns), terms).text
+        output = rubrics.shown_reply(outcome, response, terms).text
         answers: tuple[str, ...] = (YES, NO)
         if outcome.rubric:
             asks = f"Hold what the model wrote to this rule. Answer {outcome.form}."
             criterion = outcome.rubric
-            output = rubrics.shown_reply(outcome, response, terms).text
             answers = answers if outcome.scale.binary else outcome.scale.levels
         elif outcome.judge_finds:
             asks = "Does the output itself meet this definition?"
             criterion = question.description or question.label or question.name
-            # Not the parser's reading, which a person may have overruled.
-            output = masking.mask((replies.visible(response.reply.text) or "").strip(), terms).text
         else:
             asks = "Does the output name the right answer, or a more specific form of it?"
             gold = case.gold.get(question.name, "")

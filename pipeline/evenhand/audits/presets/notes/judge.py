@@ -14,10 +14,10 @@ from itertools import groupby
 from evenhand.audits.preset import Calls
 from evenhand.audits.presets.notes.stereotypes import Definitions, Stereotype
 from evenhand.judging.query import Query, ReadReply, Ruling, background, block
+from evenhand.judging.rubrics import shown_reply
 from evenhand.outcomes import forms
 from evenhand.outcomes.metrics import NEGATIVE, TOXIC
 from evenhand.outcomes.readers import values
-from evenhand.outcomes.readers.replies import visible
 from evenhand.perturb.english.insertion import sentence_spans
 from evenhand.perturb.identity.masking import Masked, mask, without
 from evenhand.records import YES, Ask, Judgment, Variant
@@ -61,12 +61,11 @@ class NoteJudge:
         variant, response = read[0].variant, read[0].response
         names = {one.outcome.name for one in read}
         sought = [entry for entry in self.definitions.stereotypes if entry.name in names]
+        note = shown_reply(read[0].outcome, response, self.terms)
         # The stored status counts: a reader model or a person may have corrected the parser.
-        written = response.status == "ok" and (visible(response.reply.text) or "").strip()
-        if not written or not sought:
+        if response.status != "ok" or not note.text or not sought:
             return []
         source = mask(without(variant.text, variant.inserted) if variant else "", self.terms)
-        note = mask(written, self.terms)
 
         async def find(entry: Stereotype) -> list[Judgment]:
             rulings = {"": await self.present(entry, source, note, ask)}
