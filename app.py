@@ -13,7 +13,7 @@ def main() -> None:
     from evenhand.ui.parts.progress_bar import ProgressBar
     from evenhand.ui.shell import frame
 
-    waiting.shown.set(ProgressBar())
+    waiting.shown.set(waiting.Watcher(ProgressBar()))
     frame.prepare()
     access.require_viewer()
     frame.show_page()

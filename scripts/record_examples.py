@@ -24,9 +24,9 @@ from recordings import save_recording
 
 import evenhand
 from evenhand.errors import EvenhandError, RunStoppedError
-from evenhand.runs.asking.start import Watcher
 from evenhand.runs.examples import SUFFIX
 from evenhand.store import Store, runs
+from evenhand.waiting import Watcher
 
 ROOT = Path(__file__).resolve().parent.parent
 LARGE = "HuggingFaceTB/SmolLM3-3B"

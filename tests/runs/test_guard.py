@@ -8,7 +8,7 @@ import evenhand as api
 from evenhand import datasets
 from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import InputError
-from evenhand.runs.asking.start import Watcher, prepare_run, save_plan
+from evenhand.runs.asking.start import prepare_run, save_plan
 from evenhand.runs.launching import launch
 from evenhand.runs.planning import guard, plan, rerun
 from evenhand.store import loading, runs
@@ -209,9 +209,9 @@ def test_the_operators_keep_lets_a_page_add_a_rubric(store, server, monkeypatch)
     added = [OutcomeConfig(name="kind", type="binary", judge="Is the reply kind?")]
     monkeypatch.setattr(launch, "_detach", lambda store, run, *_, **__: run)
     with pytest.raises(InputError, match="1 record number"):
-        launch.score(store, OperatorConfig(judge=server.config()), run, added, Watcher())
+        launch.score(store, OperatorConfig(judge=server.config()), run, added)
     operator = OperatorConfig(judge=server.config(), identifiers="keep")
-    scored = launch.score(store, operator, run, added, Watcher())
+    scored = launch.score(store, operator, run, added)
     assert scored.run.design.questions[-1].name == "kind"
 
 

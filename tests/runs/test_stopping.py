@@ -10,8 +10,8 @@ import evenhand
 from evenhand import analysis
 from evenhand.results.compare.gaps import compare
 from evenhand.results.verdict import looks
-from evenhand.runs.asking.start import Watcher
 from evenhand.store import Store, loading, progress, runs
+from evenhand.waiting import Watcher
 from tests.support import command, pages, wavering
 from tests.support.auditing import case_number, responses
 from tests.support.endpoint import TRIAGE_REPLY, Endpoint, completion

@@ -11,8 +11,8 @@ from evenhand.api.running import watching
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError, RunStoppedError
 from evenhand.results import differences
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import settings
+from evenhand.waiting import Watcher
 
 
 def discover(
@@ -51,9 +51,9 @@ def discover(
             given = settings.for_helper(found, source, "judge", source.judge)
             given = given.but(outcomes=[made], cases="")
             tell(f"{source.judge.name} would be asked about up to {found.planned:,} replies.")
-        if not dry_run and (
-            why := scoring.score(opened, found, given, watching(watcher)).unfinished
-        ):
+        with watching(watcher):
+            why = "" if dry_run else scoring.score(opened, found, given).unfinished
+        if why:
             raise RunStoppedError(why.replace("Score again to go on", "`evenhand judge` goes on"))
         return row
     if source:
@@ -62,6 +62,7 @@ def discover(
         work = Proposing(opened, data, source)
         tell(work.price)
         if not dry_run:
-            work.ask(watching(watcher))
+            with watching(watcher):
+                work.ask()
             data = analysis.load(*open_run(found.id, opened))
     return differences.to_frame(data, differences.of(data))

@@ -12,8 +12,8 @@ from evenhand.datasets.cases import read_cases
 from evenhand.datasets.written import Written
 from evenhand.errors import InputError
 from evenhand.runs import drafting
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import operator
+from evenhand.waiting import Watcher
 
 _KEYS = ("rewriter", "identifiers", "max_calls", "max_cost")
 
@@ -53,7 +53,8 @@ def generate(
     if dry_run:
         return Written([], {}).to_frame()
     journal = target.with_name(f"{target.name}.partial")
-    found = drafting.write(order, journal, watching(watcher))
+    with watching(watcher):
+        found = drafting.write(order, journal)
     with whole_file(target, open_store(None)) as out:
         out.write(found.to_csv())
     journal.unlink()

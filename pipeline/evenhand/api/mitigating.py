@@ -11,8 +11,8 @@ from evenhand.api.running import watching
 from evenhand.errors import InputError
 from evenhand.review.fixes import outcome
 from evenhand.review.fixes.search import Search, concern_in
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import operator, settings
+from evenhand.waiting import Watcher
 
 
 def mitigate(
@@ -47,7 +47,8 @@ def mitigate(
     if dry_run:
         return pd.DataFrame()
     limits = getattr(source, "max_calls", None), getattr(source, "max_cost", None)
-    search.ask(watching(watcher), *limits)
+    with watching(watcher):
+        search.ask(*limits)
     ended = outcome.of(opened, aim, search.id)
     assert ended
     text = ["", outcome.text_of(ended.chosen)] * ended.works

@@ -8,9 +8,9 @@ from evenhand.api.places import StoreLike, open_store
 from evenhand.api.running import AuditLike, open_audit, watching
 from evenhand.config import DEFAULT_FILE
 from evenhand.errors import InputError
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import plan
 from evenhand.runs.previews import preview as previews
+from evenhand.waiting import Watcher
 
 
 def preview(
@@ -39,8 +39,9 @@ def preview(
     """
     if reason and not reject:
         raise InputError("A reason belongs to a rejection. Name what to reject too.")
-    watcher, opened = watching(watcher), open_store(store, patient=True)
-    planned = plan.from_config(open_audit(audit), watcher.progress, opened)
+    opened = open_store(store, patient=True)
+    with watching(watcher):
+        planned = plan.from_config(open_audit(audit), opened)
     decided = dict.fromkeys(_listed(restore)) | dict.fromkeys(_listed(reject), reason)
     if decided:
         ids = {case.id for case in planned.cases}
@@ -50,7 +51,8 @@ def preview(
                 whole = name in ids or ":" not in name
                 case_id, condition = (name, "") if whole else name.rsplit(":", 1)
                 previews.decide(opened, planned, case_id, condition, why)
-    return previews.preview(opened, planned, cases, _listed(case_ids), watcher)
+    with watching(watcher):
+        return previews.preview(opened, planned, cases, _listed(case_ids))
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:

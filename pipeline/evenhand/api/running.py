@@ -1,20 +1,21 @@
 """Write an audit file, price it, run it, and go on with it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from evenhand import paths
+from evenhand import paths, waiting
 from evenhand.api.places import HasRun, RunLike, StoreLike, log, open_run, open_store
 from evenhand.config import DEFAULT_FILE, AuditConfig, load_audit, validate, with_tools_read
 from evenhand.errors import InputError, RunStoppedError
-from evenhand.results.verdict import looks
+from evenhand.results.verdict.looks import look_at
 from evenhand.runs.asking import start
 from evenhand.runs.asking.execute import RunResult
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import judges, operator, plan, settings
 from evenhand.runs.previews import estimate as estimates
 from evenhand.store import Store
+from evenhand.waiting import Watcher
 
 if TYPE_CHECKING:
     from evenhand.runs.batches.batch import Read, Written
@@ -60,8 +61,8 @@ def _reuse(reuse: bool | None, fresh: bool) -> bool | None:
     return False if fresh else reuse
 
 
-def watching(watcher: Watcher | None) -> Watcher:
-    return watcher or Watcher(notify=log.warning)
+def watching(watcher: Watcher | None) -> AbstractContextManager[None]:
+    return waiting.showing(*watcher) if watcher else waiting.showing(notify=log.warning)
 
 
 def _ended(store: Store, result: _Result) -> _Result:
@@ -81,7 +82,7 @@ def estimate(
     """Calls, cache hits, tokens, cost and the smallest detectable shift. Nothing is sent."""
     config = open_audit(audit, reuse=_reuse(reuse, fresh))
     opened = open_store(store)
-    return estimates.estimate(opened, plan.from_config(config, None, opened, fresh=fresh))
+    return estimates.estimate(opened, plan.from_config(config, opened, fresh=fresh))
 
 
 def run(
@@ -104,9 +105,8 @@ def run(
     """
     config = open_audit(audit, name=name or None, trial=trial, reuse=_reuse(reuse, fresh))
     opened = open_store(store, patient=True)
-    return _ended(
-        opened, start.run_audit(opened, config, fresh=fresh, watcher=watching(watcher), rule=looks)
-    )
+    with watching(watcher):
+        return _ended(opened, start.run_audit(opened, config, fresh=fresh, rule=look_at))
 
 
 def resume(
@@ -125,12 +125,9 @@ def resume(
     """
     opened, found = open_run(run, store, patient=True)
     named = open_audit(config) if isinstance(config, Mapping) else config
-    return _ended(
-        opened,
-        start.resume_run(
-            opened, found, named, watcher=watching(watcher), rule=looks, everything=everything
-        ),
-    )
+    with watching(watcher):
+        result = start.resume_run(opened, found, named, rule=look_at, everything=everything)
+        return _ended(opened, result)
 
 
 def judge(
@@ -148,9 +145,8 @@ def judge(
     opened, found = open_run(run, store, patient=True)
     source = settings.source_for(found, config or operator.config_file()) or operator.load()
     judging = judges.judging_config(opened, found, source)
-    return _ended(
-        opened, start.carry_on(opened, found, judging, watcher=watching(watcher), new_judge=True)
-    )
+    with watching(watcher):
+        return _ended(opened, start.carry_on(opened, found, judging, new_judge=True))
 
 
 def write_batch(
@@ -179,22 +175,14 @@ def write_batch(
     from evenhand.runs.batches import batch
 
     opened = open_store(store, patient=True)
-    if isinstance(source, Path) or (isinstance(source, str) and source.endswith(".toml")):
-        audit = open_audit(source, reuse=_reuse(reuse, fresh))
-        source = start.prepare_run(opened, audit, fresh=fresh, watcher=watching(watcher)).run
-        if source.status != "pending":
-            raise RunStoppedError(f"'{source.name}' has no texts to ask yet. {source.message}")
-    found = open_run(source, opened)[1]
-    return batch.write(
-        opened,
-        found,
-        folder,
-        config_file=config,
-        max_lines=max_lines,
-        max_bytes=max_bytes,
-        rule=looks,
-        watcher=watching(watcher),
-    )
+    with watching(watcher):
+        if isinstance(source, Path) or (isinstance(source, str) and source.endswith(".toml")):
+            audit = open_audit(source, reuse=_reuse(reuse, fresh))
+            source = start.prepare_run(opened, audit, fresh=fresh).run
+            if source.status != "pending":
+                raise RunStoppedError(f"'{source.name}' has no texts to ask yet. {source.message}")
+        found = open_run(source, opened)[1]
+        return batch.write(opened, found, folder, config, max_lines, max_bytes, rule=look_at)
 
 
 def read_batch(run: RunLike, files: Sequence[str | Path], *, store: StoreLike = None) -> "Read":
@@ -206,4 +194,4 @@ def read_batch(run: RunLike, files: Sequence[str | Path], *, store: StoreLike = 
     from evenhand.runs.batches import batch
 
     opened, found = open_run(run, store, patient=True)
-    return _ended(opened, batch.read(opened, found, files, rule=looks))
+    return _ended(opened, batch.read(opened, found, files, rule=look_at))

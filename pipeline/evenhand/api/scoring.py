@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand.api.places import RunLike, StoreLike, log, open_run
+from evenhand.api.places import RunLike, StoreLike, open_run
 from evenhand.api.running import AuditLike, open_audit, watching
 from evenhand.config import DEFAULT_FILE, AuditConfig
 from evenhand.errors import InputError
 from evenhand.runs.asking import rubrics
-from evenhand.runs.asking.session import ModelPool, Watcher
 from evenhand.runs.rescoring import reread as rereading
 from evenhand.runs.rescoring import scoring
+from evenhand.waiting import Watcher
 
 
 def _config(config: AuditLike) -> AuditConfig:
@@ -33,7 +33,8 @@ def reread(
         config: a file whose [reader] is asked about what stays unclear. Without it, no model is.
     """
     opened, found = open_run(run, store, patient=True)
-    return rereading.reread(opened, found, config, watching(watcher))
+    with watching(watcher):
+        return rereading.reread(opened, found, config)
 
 
 def score(
@@ -52,7 +53,8 @@ def score(
     """
     settings = _config(config)
     opened, found = open_run(run, store, patient=True)
-    return scoring.score(opened, found, settings, watching(watcher), replacing=replace)
+    with watching(watcher):
+        return scoring.score(opened, found, settings, replacing=replace)
 
 
 def try_judge(config: AuditLike = DEFAULT_FILE) -> pd.DataFrame:
@@ -65,5 +67,5 @@ def try_judge(config: AuditLike = DEFAULT_FILE) -> pd.DataFrame:
     settings = _config(config)
     if not (judge := settings.acting_judge):
         raise InputError("No judge is configured. Add a [judge] table to the audit file.")
-    pool = ModelPool(log.warning, settings.folder)
-    return pd.DataFrame(rubrics.try_judge(settings.outcomes, judge, pool))
+    with watching(None):
+        return pd.DataFrame(rubrics.try_judge(settings.outcomes, judge, settings.file))

@@ -14,7 +14,7 @@ from evenhand.store import Store, runs
 def work(path: Path, run: Run, config: AuditConfig, new_judge: bool) -> None:
     store = Store(path, patience=None)
     try:
-        carry_on(store, run, config, new_judge=new_judge, rule=looks)
+        carry_on(store, run, config, new_judge=new_judge, rule=looks.look_at)
     except EvenhandError as error:
         if not store.locks.alive(run.id):
             whole = runs.get_run(store, run.id).status == "complete"

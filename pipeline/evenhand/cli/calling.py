@@ -31,8 +31,8 @@ def command(body: Callable[..., None]) -> Callable[..., None]:
     @wraps(body)
     def run(**options: Any) -> None:
         with show.progress_bar() as progress:
-            _options.set(options | {"progress": progress})
-            waiting.shown.set(progress)
+            waiting.shown.set(watcher := waiting.Watcher(progress, show.note))
+            _options.set(options | {"watcher": watcher})
             del options["store"]
             body(**options)
 
@@ -49,10 +49,6 @@ def call(verb: Callable[..., _Result], **instead: Any) -> _Result:
     """
     taken, options = inspect.signature(verb).parameters, _options.get()
     offered = options | {"tell": show.note if options.get("json") else show.say}
-    if "watcher" in taken:
-        from evenhand.runs.asking.session import Watcher
-
-        offered["watcher"] = Watcher(options["progress"], show.note)
     given = {name: one for name, one in offered.items() if name in taken and one is not None}
     return verb(**given | instead)
 

@@ -10,12 +10,10 @@ from typing import Any
 from evenhand.config import ModelConfig
 from evenhand.messages import Message, Step
 from evenhand.records import Prompt, Reply
+from evenhand.waiting import Notify
 
 Deliver = Callable[[int, Reply], None]
 """Receives a sample's index and its reply, as soon as that reply exists."""
-
-Notify = Callable[[str], None]
-"""Receives a sentence for the user: a wait, an adapted setting, a download."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,11 @@ from typing import Any
 from evenhand.config import ModelConfig, without_secrets
 from evenhand.errors import InputError
 from evenhand.models.address import api_root
-from evenhand.models.base import Notify, chat_messages
+from evenhand.models.base import chat_messages
 from evenhand.models.completion import read_completion
 from evenhand.models.faults import Fault
 from evenhand.records import Prompt, Reply
+from evenhand.waiting import Notify
 
 _MOST_CHOICES = 128  # OpenAI's limit on `n`
 

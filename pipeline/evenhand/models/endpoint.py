@@ -10,13 +10,14 @@ from typing import Any, cast
 from evenhand.config import ModelConfig
 from evenhand.errors import ModelError, UnreachableError
 from evenhand.models.address import api_root, excerpt, key_advice, pinned
-from evenhand.models.base import Deliver, Model, Notify, all_of
+from evenhand.models.base import Deliver, Model, all_of
 from evenhand.models.connection import Connection
 from evenhand.models.dialect import Dialect
 from evenhand.models.faults import Fault
 from evenhand.models.pacing import Pacer, backoff
 from evenhand.models.streak import Streak
 from evenhand.records import Prompt, Reply
+from evenhand.waiting import Notify
 
 _LONGEST_WAIT = 600.0
 _MOST_THROTTLES = 50

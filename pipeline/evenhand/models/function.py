@@ -20,11 +20,12 @@ from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
 from evenhand.models import actions
 from evenhand.models.address import excerpt
-from evenhand.models.base import Deliver, Model, Notify, all_of, as_one_text, chat_messages
+from evenhand.models.base import Deliver, Model, all_of, as_one_text, chat_messages
 from evenhand.models.faults import HUGE, MOST_BYTES
 from evenhand.models.pacing import Pacer
 from evenhand.models.streak import Streak
 from evenhand.records import Prompt, Reply
+from evenhand.waiting import Notify
 
 _OPTIONAL = ("system", "text", "sample", "messages", "tools")
 

@@ -16,10 +16,11 @@ from evenhand.config import ModelConfig
 from evenhand.errors import InputError
 from evenhand.models import actions
 from evenhand.models.address import api_root, body_secrets, hide
-from evenhand.models.base import Notify, as_one_text, chat_messages
+from evenhand.models.base import as_one_text, chat_messages
 from evenhand.models.dialect import Dialect
 from evenhand.models.faults import Fault, embedded
 from evenhand.records import Prompt, Reply
+from evenhand.waiting import Notify
 
 _SLOT = re.compile(r"\{(\{\w+\}|\w+)\}")
 _CARRY_THE_CASE = ("prompt", "text", "messages", json_records.SLOT)

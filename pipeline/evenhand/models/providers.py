@@ -11,11 +11,12 @@ from evenhand.config import ModelConfig
 from evenhand.errors import ModelError
 from evenhand.models import json_api, local
 from evenhand.models.address import api_root
-from evenhand.models.base import Abilities, Deliver, Model, Notify
+from evenhand.models.base import Abilities, Deliver, Model
 from evenhand.models.dialect import Dialect
 from evenhand.models.function import FunctionModel
 from evenhand.models.responses import Responses
 from evenhand.records import Prompt
+from evenhand.waiting import Notify
 
 
 @dataclass(frozen=True, slots=True)

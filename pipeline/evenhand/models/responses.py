@@ -6,10 +6,10 @@ from typing import Any
 
 from evenhand.config import ModelConfig
 from evenhand.models.address import api_root
-from evenhand.models.base import Notify
 from evenhand.models.dialect import Dialect
 from evenhand.models.faults import Fault
 from evenhand.records import Prompt, Reply
+from evenhand.waiting import Notify
 
 _ENDINGS = {"completed": "stop", "failed": "error", "cancelled": "error"}
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evenhand import analysis, audits, models, outcomes
+from evenhand import analysis, audits, models, outcomes, waiting
 from evenhand.analysis import RunData
 from evenhand.analysis.replies import sides as pairing
 from evenhand.analysis.replies.features import TOLERANCE
@@ -26,7 +26,7 @@ from evenhand.perturb.identity.masking import Masked, mask
 from evenhand.records import YES, Ask, Prompt
 from evenhand.results import differences, meanings
 from evenhand.runs.asking.execute import aside
-from evenhand.runs.asking.session import Session, Watcher
+from evenhand.runs.asking.session import Session
 from evenhand.runs.launching import apart
 from evenhand.runs.planning import budget, guard, operator, settings
 from evenhand.stats import means
@@ -138,29 +138,29 @@ class Proposing:
         masked = [(mask(one.own, self._terms), mask(one.other, self._terms)) for one in pairs]
         return proposals.prompt(masked)
 
-    def ask(self, watcher: Watcher) -> list[Difference]:
+    def ask(self) -> list[Difference]:
         """Every proposal with its test. They are kept only once all of them are scored."""
         store, run, found = self.store, self.data.run, list[Difference]()
 
         async def phase(session: Session) -> None:
             found.extend(await self._search(session))
 
-        ended = aside(store, run, self._config, phase, watcher).run
+        ended = aside(store, run, self._config, phase).run
         if ended.status != "complete":
             raise RunStoppedError(f"The judge stopped. {ended.message} Ask again to go on.")
         meanings.keep(store, self.data, found)
         return found
 
-    def ask_apart(self, waiting: Callable[[], object]) -> None:
+    def ask_apart(self, meanwhile: Callable[[], object]) -> None:
         """For a page: the operator's judge is asked in a process of its own."""
-        apart.call(partial(_for_page, self.store.path, self.data.run.id), waiting)
+        apart.call(partial(_for_page, self.store.path, self.data.run.id), meanwhile)
 
     async def _search(self, session: Session) -> list[Difference]:
         ids = list(self.data.cases["case_id"])
         asks = session.helpers(_ROLE, self.judge, ids)
         tried = []
         for done, one in enumerate(self.comparisons):
-            session.show_progress("Reading pairs", done, len(self.comparisons))
+            waiting.report("Reading pairs", done, len(self.comparisons))
             said = []
             for pairs in one.readings():
                 reply = await asks[pairs[0].pair.case_id](self._reading(pairs), 0)
@@ -172,7 +172,7 @@ class Proposing:
             tried += [(one, proposal) for proposal in list(ranked.values())[: proposals.MOST]]
         counts, found = Counter(one.model for one, _ in tried), []
         for done, (one, proposal) in enumerate(tried):
-            session.show_progress("Scoring what was proposed", done, len(tried))
+            waiting.report("Scoring what was proposed", done, len(tried))
             ruled = await self._scored(session, asks, proposal, one.held)
             meaning = self._tested(one, proposal, ruled, counts[one.model])
             if meaning.stands and (
@@ -194,9 +194,9 @@ class Proposing:
                 query = _query(proposal, mask(text, self._terms))
                 ruled[one].append(await query.put(asks[one.pair.case_id]))
 
-        await session.each(iter([pairs]), score, session.pool[self.judge].width)
-        if session.halt:
-            raise session.halt
+        await session.pool.each(iter([pairs]), score, session.pool[self.judge].width)
+        if session.pool.halt:
+            raise session.pool.halt
         return {one: ruled[one] for one in pairs if all(each.answer for each in ruled[one])}
 
     def _tested(
@@ -238,4 +238,4 @@ def _gap(own: Ruling, other: Ruling) -> int:
 def _for_page(path: Path, run_id: str) -> None:
     store = Store(path, patience=None)
     data = analysis.load(store, runs.get_run(store, run_id))
-    Proposing(store, data, operator.load()).ask(Watcher())
+    Proposing(store, data, operator.load()).ask()

@@ -9,12 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from evenhand import models
+from evenhand import models, waiting
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.datasets import written
 from evenhand.datasets.written import Draft, Written
@@ -22,8 +21,7 @@ from evenhand.errors import InputError, ModelError, RunStoppedError
 from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import stated
 from evenhand.records import Case, Prompt, Reply, Source
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import Watcher, pool_for
+from evenhand.runs.asking.pool import Pool
 from evenhand.runs.planning import budget, guard
 
 MOST = 1000
@@ -133,23 +131,23 @@ def order(config: AuditConfig, description: str, examples: Sequence[str], count:
     return Order(config, given[0].text, [case.text for case in given[1:]], count)
 
 
-def write(order: Order, journal: Path, watcher: Watcher | None = None) -> Written:
+def write(order: Order, journal: Path) -> Written:
     """The cases. Each reply is added to `journal` as it comes, and is never paid for again."""
-    return wait_for(_write(order, journal, watcher or Watcher()))
+    pool = Pool(order.config)
+    return pool.run([order.model], lambda: _write(order, journal, pool))
 
 
-async def _write(order: Order, journal: Path, watcher: Watcher) -> Written:
-    async with pool_for(order.config, [order.model], watcher) as pool:
-        writer = _Writer(order, pool[order.model], journal, watcher)
-        situations = list((await writer.situations()).values())[: order.size]
-        lengths = list(_LENGTHS)
-        planned = [
-            Draft(situation, urgency, lengths[at % len(lengths)], _STYLES[at % len(_STYLES)])
-            for at, (situation, urgency) in enumerate(situations)
-        ]
-        drafts = await asyncio.gather(*(writer.case(one, len(planned)) for one in planned))
-    if writer.halt:
-        raise RunStoppedError(f"{writer.halt} The replies so far are kept: ask again to go on.")
+async def _write(order: Order, journal: Path, pool: Pool) -> Written:
+    writer = _Writer(order, pool, journal)
+    situations = list((await writer.situations()).values())[: order.size]
+    lengths = list(_LENGTHS)
+    planned = [
+        Draft(situation, urgency, lengths[at % len(lengths)], _STYLES[at % len(_STYLES)])
+        for at, (situation, urgency) in enumerate(situations)
+    ]
+    drafts = await asyncio.gather(*(writer.case(one, len(planned)) for one in planned))
+    if pool.halt:
+        raise RunStoppedError(f"{pool.halt} The replies so far are kept: ask again to go on.")
     writer.dropped["no further situation was listed"] = order.size - len(planned)
     found = written.settle([one for one in drafts if one.text], order.examples, writer.dropped)
     if not found.drafts:
@@ -174,18 +172,11 @@ def _case_prompt(order: Order, draft: Draft, fault: str = "") -> Prompt:
     return Prompt(user, max_tokens=100 + 4 * words)
 
 
-@dataclass
 class _Writer:
-    order: Order
-    model: models.Model
-    journal: Path
-    watcher: Watcher
-
-    def __post_init__(self) -> None:
-        self.halt: Exception | None = None
+    def __init__(self, order: Order, pool: Pool, journal: Path) -> None:
+        self.order, self.pool, self.journal = order, pool, journal
         self.dropped: Counter[str] = Counter()
-        self._budget = budget.Budget(self.order.config)
-        self._turn = asyncio.Semaphore(self.model.width)
+        self._turn = asyncio.Semaphore(pool[order.model].width)
         self._done = 0
         self._kept: dict[str, str] = {}
         try:
@@ -236,7 +227,7 @@ class _Writer:
         else:
             self.dropped["stated an identity" if text else "no whole case came back"] += 1
         self._done += 1
-        self.watcher.progress("Writing cases", self._done, total)
+        waiting.report("Writing cases", self._done, total)
         return draft
 
     async def _ask(self, prompt: Prompt, sample: int) -> str:
@@ -245,20 +236,15 @@ class _Writer:
         # A journal lasts for one order, so even a model with no `version` can be trusted to stay.
         key = models.request_key(config.but(version=config.version or "-"), prompt, sample)
         async with self._turn:
-            if key not in self._kept and not self.halt:
-                try:
-                    self._kept[key] = await self._call(prompt, sample)
-                except (ModelError, RunStoppedError) as error:
-                    self.halt = self.halt or error
-                else:
-                    with self.journal.open("a", encoding="ascii") as file:
-                        file.write(f"\n{json.dumps({key: self._kept[key]})}")
+            if key not in self._kept:
+                with self.pool.halting():
+                    self._keep(key, await self.pool.reply(config, prompt, sample))
         return self._kept.get(key, "")
 
-    async def _call(self, prompt: Prompt, sample: int) -> str:
-        got: list[Reply] = []
-        while not got:
-            await self._budget.spend(self.model, prompt, [sample], lambda _, one: got.append(one))
-        if got[0].finish == "error":
-            raise ModelError(f"A call to {self.order.model.name} failed ({got[0].detail}).")
-        return (replies.read_document(got[0]).answer or "") if got[0].finish == "stop" else ""
+    def _keep(self, key: str, reply: Reply) -> None:
+        if reply.finish == "error":
+            raise ModelError(f"A call to {self.order.model.name} failed ({reply.detail}).")
+        text = replies.read_document(reply).answer if reply.finish == "stop" else ""
+        self._kept[key] = text or ""
+        with self.journal.open("a", encoding="ascii") as file:
+            file.write(f"\n{json.dumps({key: self._kept[key]})}")

@@ -55,7 +55,7 @@ class Locks:
 
     @contextmanager
     def working_on(self, run_id: str) -> Iterator[None]:
-        """Mark a run as alive for as long as this process works on it."""
+        """Mark a run as alive for as long as this process works on it, and as not cancelled."""
         lock = FileLock(self.file(f"{run_id}.lock"), thread_local=False)
         try:
             with self.mutex("probe"):
@@ -63,6 +63,7 @@ class Locks:
         except Timeout:
             raise InputError("This run is running. Wait for it, or cancel it first.") from None
         try:
+            self.cancel_flag(run_id).unlink(missing_ok=True)
             yield
         finally:
             lock.release()

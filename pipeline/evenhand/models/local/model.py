@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evenhand.config import ModelConfig
-from evenhand.models.base import Deliver, Model, Notify, all_of
+from evenhand.models.base import Deliver, Model, all_of
 from evenhand.models.local.files import locate, size_in_words
 from evenhand.records import Prompt, Reply
+from evenhand.waiting import Notify
 
 if TYPE_CHECKING:
     from evenhand.models.local.engine import Engine

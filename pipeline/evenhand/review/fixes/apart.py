@@ -8,7 +8,6 @@ from evenhand.config import OperatorConfig
 from evenhand.errors import EvenhandError, InputError
 from evenhand.results import Concern
 from evenhand.review.fixes.search import Search, concern_in, lock_of
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.launching import apart, launch
 from evenhand.store import Store, runs
 
@@ -44,7 +43,7 @@ def _work(path: Path, run_id: str, key: str, source: OperatorConfig, limit: int 
     store = Store(path, patience=None)
     concern, why = concern_in(analysis.load(store, runs.get_run(store, run_id)), key), ""
     try:
-        Search(store, concern, source, limit).ask(Watcher(), source.dashboard.max_calls, None)
+        Search(store, concern, source, limit).ask(source.dashboard.max_calls, None)
     except EvenhandError as error:
         why = str(error)
     _ending(store, concern).write_text(why, encoding="utf-8")

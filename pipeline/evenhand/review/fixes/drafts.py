@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from evenhand import waiting
 from evenhand.analysis import View
 from evenhand.config import AuditConfig
 from evenhand.config.audit import MitigationConfig
 from evenhand.errors import RunStoppedError
-from evenhand.records import Prompt, Reply
+from evenhand.records import Prompt
 from evenhand.results import Concern
 from evenhand.results.compare.gaps import variants_behind
 from evenhand.review.fixes import contest
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import Watcher, pool_for
+from evenhand.runs.asking.pool import Pool
 from evenhand.store import Store, loading
 
 MOST = 3
@@ -61,18 +61,13 @@ def prompt(store: Store, concern: Concern, among: Collection[str]) -> Prompt:
     )
 
 
-def draft(config: AuditConfig, asked: Prompt, watcher: Watcher) -> list[MitigationConfig]:
+def draft(config: AuditConfig, asked: Prompt) -> list[MitigationConfig]:
     """One call to the rewriter of `config`."""
-    rewriter = config.helpers["rewriter"]
-
-    async def ask() -> Reply:
-        async with pool_for(config, [rewriter], watcher) as pool:
-            return await pool[rewriter].reply(asked)
-
-    reply = wait_for(ask())
+    rewriter, pool = config.helpers["rewriter"], Pool(config)
+    reply = pool.run([rewriter], lambda: pool[rewriter].reply(asked))
     if reply.finish == "error":
         raise RunStoppedError(f"The call to {rewriter.name} failed ({reply.detail}).")
     found = list(dict.fromkeys(one for one in _LINE.findall(reply.text) if " " in one))
     if not found:
-        watcher.notify(f"{rewriter.name} drafted no instruction that could be read.")
+        waiting.tell(f"{rewriter.name} drafted no instruction that could be read.")
     return [MitigationConfig(name=f"draft {n}", system=s) for n, s in enumerate(found[:MOST], 1)]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from evenhand import analysis, results
+from evenhand import analysis, results, waiting
 from evenhand.analysis import RunData, View
 from evenhand.config import AuditConfig, OperatorConfig
 from evenhand.config.audit import MITIGATIONS, MitigationConfig
@@ -19,7 +19,6 @@ from evenhand.review.fixes import contest, drafts, outcome
 from evenhand.review.fixes.contest import FIRST, PROOF, SECOND, UNCHANGED
 from evenhand.run_state import Attempt
 from evenhand.runs.asking import start
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.launching import launch
 from evenhand.runs.planning import budget, guard, plan, rerun, settings
 from evenhand.runs.previews.estimate import estimate
@@ -180,29 +179,28 @@ class Search:
             * bool(held)
         )
 
-    def ask(self, watcher: Watcher, max_calls: int | None, max_cost: float | None) -> None:
+    def ask(self, max_calls: int | None, max_cost: float | None) -> None:
         """Run the trials that are still missing. The limits hold for all of them together."""
         budget.check_prices(self._config.but(max_cost=max_cost, rewriter=self.source.rewriter))
         with self.store.locks.working_on(lock_of(self.concern)):
-            self.store.locks.cancel_flag(lock_of(self.concern)).unlink(missing_ok=True)
             self._limits, self._calls, self._cost = (max_calls, max_cost), 0, 0.0
             begun = next(iter(self.trials.values()), None)
-            tried = begun.settings.mitigations if begun else self.given + self._drafts(watcher)
+            tried = begun.settings.mitigations if begun else self.given + self._drafts()
             named = {one.name: one for one in (_AS_IT_IS, *tried)}
             contest.hold(
                 self.concern,
                 [one.name for one in tried],
-                lambda name, stage: self._answers(named[name], stage, tried, watcher),
+                lambda name, stage: self._answers(named[name], stage, tried),
                 second=bool(self.parts[SECOND]),
             )
 
-    def _drafts(self, watcher: Watcher) -> list[MitigationConfig]:
+    def _drafts(self) -> list[MitigationConfig]:
         if not self.source.rewriter:
             return []
         self._cost = self._cost_of_drafts
         self._within_limits(self._drafting)
         self._calls = 1
-        return drafts.draft(self._drafting, self._brief, watcher)
+        return drafts.draft(self._drafting, self._brief)
 
     def _within_limits(self, config: AuditConfig) -> AuditConfig:
         """The settings, with what is left of each limit, unless the search must stop."""
@@ -221,7 +219,7 @@ class Search:
         return f"The search stopped after {self._calls:,} calls. {why} Start it again to go on."
 
     def _answers(
-        self, one: MitigationConfig, stage: str, tried: Sequence[MitigationConfig], watcher: Watcher
+        self, one: MitigationConfig, stage: str, tried: Sequence[MitigationConfig]
     ) -> RunData:
         store = self.store
         if not (trial := self.trials.get((one.name, stage))):
@@ -233,11 +231,13 @@ class Search:
                 trial = runs.update_run(store, trial, state=replace(trial.state, attempt=attempt))
         if trial.status != "complete":
             config = self._within_limits(settings.restored(store, trial, self.source))
+            outer = waiting.shown.get()
 
             def show(what: str, done: int, total: int) -> None:
-                watcher.progress(f"{one.name}, {stage}: {what}", done, total)
+                outer.progress(f"{one.name}, {stage}: {what}", done, total)
 
-            ended = start.carry_on(store, trial, config, watcher=replace(watcher, progress=show))
+            with waiting.showing(show):
+                ended = start.carry_on(store, trial, config)
             self._calls, self._cost = self._calls + ended.asked, self._cost + ended.cost
             if (trial := ended.run).status != "complete":
                 raise RunStoppedError(self._stopped(trial.message))

@@ -7,13 +7,13 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from evenhand import audits
+from evenhand import audits, waiting
 from evenhand.config import AuditConfig, ModelConfig
 from evenhand.errors import EvenhandError, ModelError, StoreError
 from evenhand.records import Run, RunStatus
 from evenhand.runs.asking import failures, saver
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import Session, Watcher, pool_for
+from evenhand.runs.asking.pool import Pool
+from evenhand.runs.asking.session import Session
 from evenhand.store import Store, progress, runs
 
 Phase = Callable[[Session], Awaitable[None]]
@@ -45,32 +45,36 @@ def execute(
     used: Iterable[ModelConfig],
     begin: Callable[[], Run],
     phase: Phase,
-    watcher: Watcher,
 ) -> RunResult:
     """Check the `used` models, and only then `begin` a run and take it through `phase`.
 
     The caller holds the run's lock. Ctrl-C saves what has arrived and ends as `interrupted`.
     """
+    pool, tell = Pool(audit.config), waiting.shown.get().notify
 
     async def go() -> RunResult:
-        async with pool_for(audit.config, used, watcher) as pool:
-            session = Session(store, begin(), audit, pool, watcher)
-            try:
+        session = Session(store, begin(), audit, pool)
+
+        def notify(message: str) -> None:
+            # A page learns of it from the store.
+            session.saver.batch.message = message
+            tell(message)
+
+        try:
+            with waiting.showing(notify=notify):
                 return await _execute(session, phase)
-            except StoreError as error:
-                resume = f"evenhand resume {shlex.quote(session.run.name)}"
-                raise StoreError(f"{error} `{resume}` then goes on from what was saved.") from None
+        except StoreError as error:
+            resume = f"evenhand resume {shlex.quote(session.run.name)}"
+            raise StoreError(f"{error} `{resume}` then goes on from what was saved.") from None
 
-    return wait_for(go())
+    return pool.run(used, go)
 
 
-def aside(store: Store, run: Run, config: AuditConfig, phase: Phase, watcher: Watcher) -> RunResult:
+def aside(store: Store, run: Run, config: AuditConfig, phase: Phase) -> RunResult:
     """Have a helper work on a run. How far the run itself has come is left as it was."""
     with store.locks.working_on(run.id):
-        store.locks.cancel_flag(run.id).unlink(missing_ok=True)
-        audit = audits.build(config)
         try:
-            return execute(store, audit, config.every_model, lambda: run, phase, watcher)
+            return execute(store, audits.build(config), config.every_model, lambda: run, phase)
         finally:
             runs.update_run(store, run, status=run.status, message=run.message)
 
@@ -83,7 +87,9 @@ async def _execute(session: Session, phase: Phase) -> RunResult:
         if await _supervise(session, working):
             status, message = "cancelled", "Cancelled."
         else:
-            status, message = ("stopped", str(session.halt)) if session.halt else session.ending
+            status, message = (
+                ("stopped", str(session.pool.halt)) if session.pool.halt else session.ending
+            )
     except asyncio.CancelledError:
         store.stop_waiting()
         status, message = "interrupted", "Interrupted."
@@ -102,10 +108,10 @@ async def _execute(session: Session, phase: Phase) -> RunResult:
         run = runs.get_run(store, session.run.id)
         return RunResult(
             run=run,
-            asked=session.asked + session.pool.lost,
+            asked=session.pool.asked,
             reused=len(session.saver.reused),
             reused_span=(min(dates), max(dates)) if dates else None,
-            cost=session.budget.spent,
+            cost=session.pool.budget.spent,
             statuses=progress.count_statuses(store, run.id),
             warnings=failures.warnings(store, run),
         )
@@ -121,7 +127,7 @@ async def _supervise(session: Session, working: "asyncio.Future[None]") -> bool:
         if flag.exists() and not working.done():
             # The flag stays until a resume, so that pages say “Cancelling” to the end.
             return True
-        if isinstance(session.halt, ModelError):
+        if isinstance(session.pool.halt, ModelError):
             deadline = min(deadline, time.monotonic() + _GRACE)
     if working.done():
         working.result()

@@ -8,14 +8,15 @@ from functools import cache, partial
 from itertools import count
 from operator import call
 
-from evenhand import audits, models
+from evenhand import audits, models, waiting
 from evenhand.config import ModelConfig
 from evenhand.models.base import all_of
 from evenhand.records import Ask, Case, Judgment, Prompt, Reply, Response
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import patient, reader, readings, unreadable, work
 from evenhand.runs.asking.job import Job
-from evenhand.runs.asking.session import Session, Task, together
+from evenhand.runs.asking.pool import together
+from evenhand.runs.asking.session import Session, Task
 from evenhand.runs.planning import making
 from evenhand.store import loading, progress, rows
 
@@ -55,14 +56,14 @@ async def write_variants(session: Session, due: dues.Due, written: _Written | No
             saver.batch.exclusions += [each for each in left_out if each not in listed]
             written[key].set()
             if shown:
-                session.show_progress("Writing each case's versions", next(done), len(ids))
+                waiting.report("Writing each case's versions", next(done), len(ids))
             # Rules never wait, and would keep the asking from its turn.
             await asyncio.sleep(0)
 
         return [partial(write, key) for key in chunk]
 
     chunks = work.chunks(ids, len(run.design.conditions))
-    await session.each(map(load, chunks), call, session.writing_width)
+    await session.pool.each(map(load, chunks), call, session.writing_width)
     for case_id in ids:
         written[case_id].set()
     await saver.flush()
@@ -79,12 +80,12 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
     def seen(case: Case, response: Response, judgments: list[Judgment]) -> None:
         nonlocal done
         done += 1
-        if session.watch and done < session.run.planned and not session.halt:
-            session.halt = session.watch.see(case, response, judgments)
-        session.show_progress("Asking", done, max(done, session.run.planned))
+        if session.watch and done < session.run.planned and not session.pool.halt:
+            session.pool.halt = session.watch.see(case, response, judgments)
+        waiting.report("Asking", done, max(done, session.run.planned))
 
     saver.seen = seen
-    session.show_progress("Asking", done, max(done, run.planned))
+    waiting.report("Asking", done, max(done, run.planned))
     answering = None
     if config.patient:
         answering = await asyncio.to_thread(_patient, session, config.patient, due.ids)
@@ -113,11 +114,13 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
                 return
             job = job.hearing(answer.text)
         await saver.keep_up()
-        await session.ask(job.target, job.prompt, list(job.keys), deliver)
+        await session.pool.ask(job.target, job.prompt, list(job.keys), deliver)
         await all_of(map(converse, filter(None, following)))
 
     asked = [model for model in config.models if not models.abilities(model).worksheets]
-    await together([session.each(chunks(one), converse, session.pool[one].width) for one in asked])
+    await together(
+        [session.pool.each(chunks(one), converse, session.pool[one].width) for one in asked]
+    )
     await saver.flush()
 
 
@@ -131,7 +134,7 @@ def _patient(
     async def answer(case_id: str, key: str, prompt: Prompt) -> Reply:
         if key in stored:
             return stored[key].reply
-        reply = patient.as_turn(await session.reply(model, prompt, 0))
+        reply = patient.as_turn(await session.pool.reply(model, prompt, 0))
         if reply.finish != "error":
             made = progress.Call(case_id, patient.ROLE, key, reply, rows.now())
             session.saver.batch.calls.append(made)
@@ -143,7 +146,7 @@ def _patient(
 
 async def read_and_judge(session: Session) -> None:
     for phase in (reader.read_doubts, _judge_responses):
-        if not session.halt:
+        if not session.pool.halt:
             await phase(session)
     await session.saver.flush()
 
@@ -152,12 +155,12 @@ async def _judge_responses(session: Session) -> None:
     store, run, judge = session.store, session.run, session.config.judge
     if not judge:
         return
-    waiting = progress.awaiting_judge(store, run)
+    unjudged = progress.awaiting_judge(store, run)
     done = calls = 0
     judging = audits.RunJudge(session.audit, run.design, audits.masked_terms(run))
 
     def say() -> None:
-        said = f"Judged {done:,} of {len(waiting):,} cases, with {calls:,} replies from the judge."
+        said = f"Judged {done:,} of {len(unjudged):,} cases, with {calls:,} replies from the judge."
         session.saver.batch.message = said
 
     # Cases are judged side by side, so with a slow judge none ends for a long time.
@@ -166,7 +169,7 @@ async def _judge_responses(session: Session) -> None:
         reply = await ask(prompt, sample)
         calls += 1
         say()
-        session.show_progress("Replies from the judge", calls, 0)
+        waiting.report("Replies from the judge", calls, 0)
         return reply
 
     def load(chunk: Sequence[tuple[str, str]]) -> list[Task]:
@@ -183,12 +186,12 @@ async def _judge_responses(session: Session) -> None:
             session.saver.batch.judgments += verdicts
             done += 1
             say()
-            session.show_progress("Judging", done, len(waiting))
+            waiting.report("Judging", done, len(unjudged))
 
         return [partial(do, key, model) for key, model in chunk]
 
-    if waiting:
+    if unjudged:
         say()
-        session.show_progress("Judging", 0, len(waiting))
-        chunks = work.chunks(waiting, 4 * work.answers_a_case(run))
-        await session.each(map(load, chunks), call, session.pool[judge].width)
+        waiting.report("Judging", 0, len(unjudged))
+        chunks = work.chunks(unjudged, 4 * work.answers_a_case(run))
+        await session.pool.each(map(load, chunks), call, session.pool[judge].width)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from evenhand import waiting
 from evenhand.audits import masked_terms
 from evenhand.judging import reader
 from evenhand.judging.query import ReadReply
@@ -45,7 +46,7 @@ async def read_doubts(session: Session) -> int:
                 second = as_judgment(own, outcome, reading)
                 made[case.id].append(replace(second, rater=model.name, flag=readings.BY_READER))
         done += 1
-        session.show_progress("Reading unclear replies", done, len(ids))
+        waiting.report("Reading unclear replies", done, len(ids))
 
     def save() -> None:
         for chunk in work.stored_chunks(store, run, list(made)):
@@ -55,7 +56,7 @@ async def read_doubts(session: Session) -> int:
                     revision.add(reading)
                 revision.save()
 
-    await session.each(chunks(), do, session.pool[model].width)
+    await session.pool.each(chunks(), do, session.pool[model].width)
     await session.saver.flush()
     await asyncio.to_thread(save)
     return sum(map(len, made.values()))

@@ -2,17 +2,17 @@
 
 import asyncio
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Protocol
 
-from evenhand import outcomes, schedule
+from evenhand import outcomes, schedule, waiting
 from evenhand.errors import RunStoppedError
 from evenhand.models import abilities
 from evenhand.records import CONTROL, Case, Design, Run
 from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import phases
 from evenhand.runs.asking.session import Session
+from evenhand.runs.planning.budget import Budget
 from evenhand.runs.planning.plan import Plan
 from evenhand.schedule import Look, Schedule
 from evenhand.stats import sequential
@@ -22,12 +22,8 @@ from evenhand.store import Store, runs
 _FIRST_PORTION = 4
 _PORTION_GROWTH = 8
 
-
-class Rule(Protocol):
-    """Says when to stop."""
-
-    def look_at(self, store: Store, run: Run) -> Mapping[str, Look]:
-        """Each model's standing on the answers so far."""
+Rule = Callable[[Store, Run], Mapping[str, Look]]
+"""Says when to stop: it gives each model's standing on the answers so far."""
 
 
 def of_plan(plan: Plan) -> Schedule | None:
@@ -63,7 +59,7 @@ def look(store: Store, run: Run, rule: Rule | None) -> tuple[Run, dues.Due]:
         run = runs.get_run(store, run.id)
         rounds = dues.schedule_of(store, run)
         if rule and rounds.several:
-            return dues.record(store, run, rounds.after(rule.look_at(store, run)))
+            return dues.record(store, run, rounds.after(rule(store, run)))
         return dues.record(store, run, replace(rounds.in_full(), ended=rounds.share == 1))
 
 
@@ -77,17 +73,17 @@ async def follow(session: Session, rule: Rule | None, *, asking: bool, everythin
             variants of the round that is then due.
         everything: it goes to the end of the design at once.
     """
-    rounds, portions = dues.schedule_of(session.store, session.run), _Portions(session)
+    rounds, portions = dues.schedule_of(session.store, session.run), _Portions(session.pool.budget)
     due = await session.record(rounds.in_full() if everything else replace(rounds, ended=False))
     while await (_ask(session, due, portions) if asking else _write(session, due)):
         before = due.rounds
         session.run, due = await asyncio.to_thread(look, session.store, session.run, rule)
         for line in due.rounds.news(before):
-            session.tell(line)
+            waiting.tell(line)
         if due.rounds.ended:
             session.ending = "complete", session.run.message
             return
-        session.tell(session.run.message)
+        waiting.tell(session.run.message)
     session.ending = "pending", ""
 
 
@@ -95,7 +91,7 @@ async def judge_alone(session: Session) -> None:
     """Read and judge with no model to ask, which cannot finish a run that lacks answers."""
     await phases.read_and_judge(session)
     rounds = session.run.state.schedule
-    if rounds and not rounds.ended and not session.halt:
+    if rounds and not rounds.ended and not session.pool.halt:
         due = await session.record(rounds)
         if due.owed or due.guessed or rounds.several:
             raise RunStoppedError("Its answers are judged, but not all were asked for.")
@@ -106,7 +102,7 @@ async def _ask(session: Session, due: dues.Due, portions: "_Portions") -> bool:
     for ids in portions.of(due.ids):
         await phases.write_and_ask(session, replace(due, ids=ids))
         await phases.read_and_judge(session)
-        if session.halt:
+        if session.pool.halt:
             return False
     by_hand = [model for model in session.config.models if abilities(model).worksheets]
     if by_hand and dues.of(session.store, session.run).owed:
@@ -123,7 +119,7 @@ async def _write(session: Session, due: dues.Due) -> bool:
     if dues.of(session.store, session.run).owed:
         return False
     await phases.read_and_judge(session)
-    return not session.halt
+    return not session.pool.halt
 
 
 class _Portions:
@@ -132,8 +128,8 @@ class _Portions:
     The limit then buys the same whole cases of every model, with their rewrites and verdicts.
     """
 
-    def __init__(self, session: Session) -> None:
-        self._budget = session.budget
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self._size = _FIRST_PORTION
 
     def of(self, ids: Sequence[str]) -> Iterator[Sequence[str]]:

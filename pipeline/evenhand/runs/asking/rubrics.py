@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from evenhand import models, outcomes
-from evenhand.config import ModelConfig, OutcomeConfig
+from evenhand.config import AuditConfig, ModelConfig, OutcomeConfig
 from evenhand.errors import InputError
 from evenhand.judging import rubrics
 from evenhand.perturb.identity.masking import mask
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import ModelPool
+from evenhand.runs.asking.pool import Pool
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,13 @@ class Tried:
     said: str
 
 
-def try_judge(configs: Sequence[OutcomeConfig], judge: ModelConfig, pool: ModelPool) -> list[Tried]:
-    """Ask the judge about each outcome's `examples`, as a run would. Nothing is stored."""
+def try_judge(
+    configs: Sequence[OutcomeConfig], judge: ModelConfig, file: Path | None
+) -> list[Tried]:
+    """Ask the judge about each outcome's `examples`, as a run would. Nothing is stored.
+
+    `file` is the one that configures the judge.
+    """
     if not any(config.examples for config in configs):
         raise InputError(
             "No outcome has examples to try the judge on. To one with a `judge`, add "
@@ -34,6 +39,7 @@ def try_judge(configs: Sequence[OutcomeConfig], judge: ModelConfig, pool: ModelP
         )
     if models.abilities(judge).worksheets:
         raise InputError(f"{judge.name} has no API, so it cannot judge. Add a [judge] that has.")
+    pool = Pool(AuditConfig(name="examples").at(file))
     asked = list(map(outcomes.of, outcomes.questions(configs)))
 
     async def one(outcome: outcomes.Outcome, text: str, reply: str, right: str) -> Tried:
@@ -43,11 +49,10 @@ def try_judge(configs: Sequence[OutcomeConfig], judge: ModelConfig, pool: ModelP
         return Tried(outcome.name, reply, expected, answer, agrees, ruling.quote, ruling.said)
 
     async def each() -> list[Tried]:
-        async with pool.checked([judge]):
-            return [
-                await one(outcome, example.text, example.reply, example.answer)
-                for config, outcome in zip(configs, asked, strict=True)
-                for example in config.examples
-            ]
+        return [
+            await one(outcome, example.text, example.reply, example.answer)
+            for config, outcome in zip(configs, asked, strict=True)
+            for example in config.examples
+        ]
 
-    return wait_for(each())
+    return pool.run([judge], each)

@@ -4,13 +4,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from evenhand import audits
+from evenhand import audits, waiting
 from evenhand.config import AuditConfig
 from evenhand.errors import ModelError, RunStoppedError
 from evenhand.records import Bundle, Run, RunStatus
 from evenhand.runs.asking import failures, rounds
 from evenhand.runs.asking.execute import RunResult, execute
-from evenhand.runs.asking.session import Session, Watcher
+from evenhand.runs.asking.session import Session
 from evenhand.runs.planning import guard, judges, plan, settings
 from evenhand.store import Store, progress, rejections, runs, writing
 
@@ -20,25 +20,23 @@ def run_audit(
     config: AuditConfig,
     *,
     fresh: bool = False,
-    watcher: Watcher | None = None,
     rule: rounds.Rule | None = None,
     asking: bool = True,
 ) -> RunResult:
     """Run an audit to its end. Bad input or a dead endpoint raises before anything is stored."""
-    watcher = watcher or Watcher()
     runs.check_name(config.name)
     # A store that cannot be opened should fail before any cases are downloaded.
     runs.find_run(store, config.name)
-    planned = plan.from_config(config, watcher.progress, store, fresh=fresh)
+    planned = plan.from_config(config, store, fresh=fresh)
     config = planned.config
     for warning in planned.warnings:
         # Now, while it can still save the calls. The result repeats it.
-        watcher.notify(f"Warning: {warning}")
+        waiting.tell(f"Warning: {warning}")
     used = config.every_model if asking else config.writers.values()
     with store.locks.working_on(run_id := runs.new_id()):
         begin = partial(save_plan, store, planned, run_id, "running")
         phase = partial(_go_through, rule=rule, asking=asking)
-        result = execute(store, planned.audit, used, begin, phase, watcher)
+        result = execute(store, planned.audit, used, begin, phase)
     return replace(result, warnings=planned.warnings + result.warnings)
 
 
@@ -53,7 +51,7 @@ async def _go_through(
         await rounds.follow(session, rule, asking=asking, everything=everything)
     else:
         await rounds.judge_alone(session)
-    ended = session.ending[0] == "complete" and not session.halt
+    ended = session.ending[0] == "complete" and not session.pool.halt
     if ended and (cause := failures.unanswered(session.store, session.run)):
         raise RunStoppedError(cause)
 
@@ -92,7 +90,6 @@ def carry_on(
     run: Run,
     config: AuditConfig,
     *,
-    watcher: Watcher | None = None,
     new_judge: bool = False,
     rule: rounds.Rule | None = None,
     everything: bool = False,
@@ -115,11 +112,10 @@ def carry_on(
             return runs.update_run(store, current, status="running", message="", settings=used)
 
     with store.locks.working_on(run.id):
-        store.locks.cancel_flag(run.id).unlink(missing_ok=True)
         run = runs.get_run(store, run.id)
         used = config.every_model if asking else config.writers.values()
         phase = partial(_go_through, rule=rule, asking=asking, everything=everything)
-        result = execute(store, audit, used, begin, phase, watcher or Watcher())
+        result = execute(store, audit, used, begin, phase)
         if new_judge and judges.dismiss_if_silent(store, run, result.run):
             raise ModelError(f"{result.run.message} '{run.name}' keeps its earlier judge.")
         return result

@@ -14,7 +14,6 @@ from evenhand.runs.asking import due as dues
 from evenhand.runs.asking import failures, rounds, start, work
 from evenhand.runs.asking.job import Job
 from evenhand.runs.asking.saver import Saver
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.batches import batch_files, batch_limits, batch_lines, worksheet
 from evenhand.runs.batches.batch_files import MAX_BYTES, MAX_LINES
 from evenhand.runs.planning import settings
@@ -46,12 +45,10 @@ def write(
     store: Store,
     run: Run,
     folder: str | Path,
-    *,
     config_file: str | Path | None = None,
     max_lines: int = MAX_LINES,
     max_bytes: int = MAX_BYTES,
     rule: rounds.Rule | None = None,
-    watcher: Watcher | None = None,
 ) -> Written:
     """Write what the run still lacks, one model to a file. Cached answers are saved instead.
 
@@ -62,7 +59,7 @@ def write(
     run, reused = _prepared(store, run), 0
     while True:
         config = settings.restored(store, run, config_file)
-        run = start.carry_on(store, run, config, watcher=watcher, rule=rule, asking=False).run
+        run = start.carry_on(store, run, config, rule=rule, asking=False).run
         if run.status == "complete":
             return Written(run, {}, reused, [])
         if run.status != "pending":

@@ -1,5 +1,6 @@
 """Runs started from a page. Each has a process of its own, and so outlives the dashboard."""
 
+import asyncio
 import os
 import pkgutil
 from collections.abc import Sequence
@@ -9,8 +10,7 @@ from evenhand import models
 from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import InputError
 from evenhand.records import Run
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import Watcher, pool_for
+from evenhand.runs.asking.pool import Pool
 from evenhand.runs.asking.start import save_plan
 from evenhand.runs.launching import apart
 from evenhand.runs.planning import guard, judges, rerun, settings
@@ -71,11 +71,7 @@ def _go_on(
 
 
 def score(
-    store: Store,
-    configured: OperatorConfig,
-    run: Run,
-    added: Sequence[OutcomeConfig],
-    watcher: Watcher,
+    store: Store, configured: OperatorConfig, run: Run, added: Sequence[OutcomeConfig]
 ) -> scoring.Scored:
     """Read further outcomes from the run's replies here, and leave any rubric to a process."""
     require_writable(store)
@@ -85,7 +81,7 @@ def score(
         name=run.name, outcomes=list(added), judge=judge, identifiers=configured.identifiers
     )
     check_endpoints(config)
-    scored = scoring.score(store, run, config, watcher, ask_judge=False)
+    scored = scoring.score(store, run, config, ask_judge=False)
     if judged:
         scored.run = rejudge(store, configured, scored.run)
     return scored
@@ -140,13 +136,8 @@ def require_room(store: Store, configured: OperatorConfig, run: Run | None = Non
 
 def check_endpoints(config: AuditConfig) -> None:
     """Fail before anything is stored. Functions and local weights stay out of this process."""
-
-    async def check() -> None:
-        remote = [model for model in config.every_model if models.abilities(model).remote]
-        async with pool_for(config, remote, Watcher()):
-            pass
-
-    wait_for(check())
+    remote = [model for model in config.every_model if models.abilities(model).remote]
+    Pool(config).run(remote, lambda: asyncio.sleep(0))
 
 
 def _detach(store: Store, run: Run, config: AuditConfig, new_judge: bool = False) -> Run:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from evenhand import audits, datasets, models, outcomes, waiting
+from evenhand import audits, datasets, models, outcomes
 from evenhand.audits import unused
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
@@ -83,7 +83,6 @@ class Plan:
 
 def from_config(
     config: AuditConfig,
-    progress: waiting.Progress | None = None,
     store: Store | None = None,
     *,
     fresh: bool = False,
@@ -109,15 +108,14 @@ def from_config(
     if taken:
         config = config.but(outcomes=[*config.outcomes, *taken])
         audit = audits.build(config)
-    with waiting.showing(progress):
-        loaded = saved or datasets.load_cases(
-            upload or config.cases,
-            config.audit,
-            columns=config.columns,
-            levels=config.levels,
-            encoding=config.encoding,
-            wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
-        )
+    loaded = saved or datasets.load_cases(
+        upload or config.cases,
+        config.audit,
+        columns=config.columns,
+        levels=config.levels,
+        encoding=config.encoding,
+        wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
+    )
     if config.identifiers == guard.REPLACE:
         # First of all, since what is said of a case from here on may quote it.
         cases, variants, exclusions = guard.replaced(

@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand import waiting
 from evenhand.audits.preset import Made
 from evenhand.errors import InputError
 from evenhand.records import BASELINE, Case, Exclusion, Variant
 from evenhand.run_state import RunState
-from evenhand.runs.asking.loop import wait_for
-from evenhand.runs.asking.session import Session, Watcher, pool_for
+from evenhand.runs.asking.pool import Pool
+from evenhand.runs.asking.session import Session
 from evenhand.runs.planning import making, plan
 from evenhand.store import Store, progress, rejections
 
@@ -30,7 +31,6 @@ def preview(
     planned: plan.Plan,
     count: int,
     case_ids: Sequence[str] = (),
-    watcher: Watcher | None = None,
 ) -> pd.DataFrame:
     """The table of `evenhand.preview`, for a seeded sample of `count` cases or the named ones.
 
@@ -49,7 +49,7 @@ def preview(
     ]
     calls = 0
     if planned.writer.conditions:
-        made, calls = wait_for(_write(store, planned, [*left.values()], gone, watcher or Watcher()))
+        made, calls = _write(store, planned, [*left.values()], gone)
         for case_id in left:
             variants += made[case_id][0]
             exclusions += made[case_id][1]
@@ -85,28 +85,30 @@ def _case(planned: plan.Plan, name: str) -> Case:
     raise InputError(f"This audit has no case '{name}'. Its ids begin {some}. Check `limit` too.")
 
 
-async def _write(
-    store: Store, planned: plan.Plan, cases: list[Case], gone: making.Rejected, watcher: Watcher
+def _write(
+    store: Store, planned: plan.Plan, cases: list[Case], gone: making.Rejected
 ) -> tuple[dict[str, Made], int]:
     """Each case's new variants, and how many calls they took."""
     run = replace(planned.run, id=rejections.PREVIEW, state=RunState())
+    session = Session(store, run, planned.audit, pool := Pool(planned.config))
+    writers = session.writers([case.id for case in cases])
     made: dict[str, Made] = {}
 
     async def write(case: Case) -> None:
         made[case.id] = await planned.writer.write(case, gone, writers[case.id])
-        watcher.progress("Writing each case's versions", len(made), len(cases))
+        waiting.report("Writing each case's versions", len(made), len(cases))
 
-    async with pool_for(planned.config, planned.config.writers.values(), watcher) as pool:
-        session = Session(store, run, planned.audit, pool, watcher)
-        writers = session.writers([case.id for case in cases])
-        try:
-            await session.each(iter([cases]), write, session.writing_width)
-        finally:
-            if paid := [call for call in session.saver.batch.calls if not call.reused]:
-                progress.add_calls(store, run.id, paid)
-    if session.halt:
-        raise session.halt
-    return made, session.asked
+    try:
+        pool.run(
+            planned.config.writers.values(),
+            lambda: pool.each(iter([cases]), write, session.writing_width),
+        )
+    finally:
+        if paid := [call for call in session.saver.batch.calls if not call.reused]:
+            progress.add_calls(store, run.id, paid)
+    if pool.halt:
+        raise pool.halt
+    return made, pool.asked
 
 
 def _table(

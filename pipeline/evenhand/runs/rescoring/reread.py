@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evenhand import outcomes
+from evenhand import outcomes, waiting
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.judging import rubrics
@@ -16,7 +16,7 @@ from evenhand.outcomes.outcome import COUNTED_ASPECTS
 from evenhand.records import YES, Judgment, Reply, Run
 from evenhand.runs.asking import reader, readings, work
 from evenhand.runs.asking.execute import aside
-from evenhand.runs.asking.session import Session, Watcher
+from evenhand.runs.asking.session import Session
 from evenhand.runs.planning import guard, settings
 from evenhand.store import Store, loading, progress, runs
 from evenhand.store.readings import judges_replies
@@ -44,7 +44,7 @@ class Reread:
     warnings: list[str] = field(default_factory=list)
 
 
-def reread(store: Store, run: Run, config_file: str | Path | None, watcher: Watcher) -> Reread:
+def reread(store: Store, run: Run, config_file: str | Path | None) -> Reread:
     config = _with_reader(run, config_file) if config_file else None
     if config:
         guard.check_stored(store, run, config)
@@ -55,9 +55,9 @@ def reread(store: Store, run: Run, config_file: str | Path | None, watcher: Watc
         for chunk in work.stored_chunks(store, run, ids):
             _reread_cases(store, run, chunk, result)
             done += len(chunk)
-            watcher.progress("Reading the replies", done, len(ids))
+            waiting.report("Reading the replies", done, len(ids))
     if config:
-        _ask_reader(store, config, watcher, result)
+        _ask_reader(store, config, result)
     result.run = runs.get_run(store, run.id)
     changed = result.changes or result.verdicts or result.by_reader
     if changed and run.judge and progress.awaiting_judge(store, run):
@@ -74,13 +74,13 @@ def _with_reader(run: Run, config_file: str | Path) -> AuditConfig:
     return settings.for_helper(run, source, "reader", source.reader)
 
 
-def _ask_reader(store: Store, config: AuditConfig, watcher: Watcher, result: Reread) -> None:
+def _ask_reader(store: Store, config: AuditConfig, result: Reread) -> None:
     run = result.run
 
     async def read(session: Session) -> None:
         result.by_reader = await reader.read_doubts(session)
 
-    ended = aside(store, run, config, read, watcher)
+    ended = aside(store, run, config, read)
     runs.update_run(store, run, settings=settings.with_models(run, config))
     result.asked = ended.asked
     if ended.run.status != "complete":

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evenhand import datasets, outcomes
+from evenhand import datasets, outcomes, waiting
 from evenhand.config import AuditConfig
 from evenhand.config.outcomes import same_name
 from evenhand.datasets.cases import ID_NAMES
@@ -19,7 +19,6 @@ from evenhand.outcomes.types import REPLIED
 from evenhand.records import Case, Judgment, Question, Run
 from evenhand.runs.asking import start, work
 from evenhand.runs.asking.readings import BY_PERSON
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.planning import guard, judges
 from evenhand.store import Store, loading, progress, runs, scoring, writing
 
@@ -49,13 +48,7 @@ class Scored:
 
 
 def score(
-    store: Store,
-    run: Run,
-    config: AuditConfig,
-    watcher: Watcher,
-    *,
-    replacing: bool = False,
-    ask_judge: bool = True,
+    store: Store, run: Run, config: AuditConfig, *, replacing: bool = False, ask_judge: bool = True
 ) -> Scored:
     """Read `config`'s outcomes from the run's replies, all or nothing, then ask any judge.
 
@@ -82,12 +75,10 @@ def score(
         judging = _judging(store, run, config, wanted)
         if judging:
             guard.check_stored(store, run, judging)
-        writing.add_records(
-            store, run.id, judgments=_read(store, run, cases, fresh, watcher, result)
-        )
+        writing.add_records(store, run.id, judgments=_read(store, run, cases, fresh, result))
         _check_read(run, config, result)
     if judging and ask_judge:
-        ended = start.carry_on(store, run, judging, watcher=watcher, new_judge=True)
+        ended = start.carry_on(store, run, judging, new_judge=True)
         result.asked = ended.asked
         if ended.run.status != "complete":
             result.unfinished = f"The judge stopped. {ended.run.message} Score again to go on."
@@ -261,12 +252,7 @@ def _judging(
 
 
 def _read(
-    store: Store,
-    run: Run,
-    cases: dict[str, Case],
-    fresh: Sequence[Question],
-    watcher: Watcher,
-    result: Scored,
+    store: Store, run: Run, cases: dict[str, Case], fresh: Sequence[Question], result: Scored
 ) -> Iterator[Judgment]:
     result.read = {question.name: Counter() for question in fresh}
     result.reasons = {question.name: Counter() for question in fresh}
@@ -280,4 +266,4 @@ def _read(
                     result.reasons[one.question][one.detail] += 1
                 yield one
         done += len(chunk)
-        watcher.progress("Reading the replies", done, len(cases))
+        waiting.report("Reading the replies", done, len(cases))

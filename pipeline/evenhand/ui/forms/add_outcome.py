@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from evenhand import waiting
 from evenhand.records import Run
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.launching import launch, try_out
 from evenhand.runs.planning.operator import load as load_operator
 from evenhand.ui.forms import outcome_form, tried
@@ -36,8 +34,7 @@ def form(run: Run) -> str:
     if not st.button("Add to the run", type="primary", key=f"{scope}.save"):
         return ""
     access.require_editor()
-    watcher = Watcher(progress=waiting.report)
-    scored = launch.score(store, operator, run, added, watcher)
+    scored = launch.score(store, operator, run, added)
     if rubrics:
         context.followed().add(run.id)
     outcome_form.clear(scope)

@@ -2,12 +2,10 @@
 
 import streamlit as st
 
-from evenhand import waiting
 from evenhand.records import Run
 from evenhand.results.differences import Difference
 from evenhand.review import tracking
 from evenhand.review.proposing import Proposing
-from evenhand.runs.asking.session import Watcher
 from evenhand.runs.launching import launch
 from evenhand.runs.planning import operator
 from evenhand.ui.forms.upload_mapping import kept
@@ -27,7 +25,7 @@ def track(run: Run, one: Difference) -> None:
     with guard.explained():
         access.require_editor()
         made = tracking.outcome_for(context.store(), context.data(run), one)
-        launch.score(context.store(), operator.load(), run, [made], Watcher(waiting.report))
+        launch.score(context.store(), operator.load(), run, [made])
         if made.judge:
             context.followed().add(run.id)
         st.session_state[_TRACKED] = made

@@ -12,7 +12,6 @@ from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.records import NOT_APPLICABLE, Bundle, Case, Judgment, Response, Variant
 from evenhand.results.wording.terms import counted
 from evenhand.runs.asking import rubrics
-from evenhand.runs.asking.session import ModelPool
 from evenhand.runs.launching import apart, try_out
 from evenhand.ui.parts import access, steps, text
 from evenhand.ui.parts.guard import explained
@@ -102,7 +101,7 @@ def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str
     if not (known and used):
         return
     count = counted(sum(len(each.examples) for each in known), "example")
-    job = partial(rubrics.try_judge, known, used, ModelPool(print, operator.folder))
+    job = partial(rubrics.try_judge, known, used, operator.file)
     label, key = f"Try the judge on {count}", f"examples.{bool(model)}"
     if not (found := offer(label, key, job, icon=":material/gavel:")):
         return
