@@ -1,9 +1,10 @@
+from evenhand.records import Item
 from evenhand.runs.asking.start import run_audit
 from tests.runs.test_reading import counted, triage, vague_if_black
 from tests.support.endpoint import Endpoint
 from tests.support.pages import render, text_of
 
-OPEN = "correction.0." + ascii(("c0", "", "black", "m", 0, ""))
+OPEN = "correction.0." + ascii(Item("c0", "", "black", "m", 0, ""))
 
 
 def opened(at):
