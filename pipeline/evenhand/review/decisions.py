@@ -153,7 +153,7 @@ def find(
 def make(store: Store, run: Run, subjects: Sequence[Subject], **terms: Any) -> list[Decision]:
     """Log one decision on each subject: all of them, or none. `terms` are what its author gave."""
     data = analysis.load(store, run)
-    found = {one.key: _figures(data, one) | {"asked": briefs.marks(data)} for one in subjects}
+    found, asked = {one.key: _figures(data, one) for one in subjects}, briefs.marks(data)
     with store.write():
         run, tallies = runs.get_run(store, run.id), pairs.tallies(store, run)
         terms |= {"made_on": run.id, "run_name": run.name, "run_created": run.created}
@@ -162,7 +162,7 @@ def make(store: Store, run: Run, subjects: Sequence[Subject], **terms: Any) -> l
         for key, figures in found.items():
             # The pairs that people read of a concern are its leading finding's.
             read = figures["under"][0]["key"] if "under" in figures else key
-            figures |= tallies.get(read, pairs.Tally())._asdict()
+            figures |= tallies.get(read, pairs.Tally())._asdict() | {"asked": asked}
             made.append(Decision(id=runs.new_id(), key=key, figures=figures, **terms))
         log.add(store, made)
     return made

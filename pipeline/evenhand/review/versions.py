@@ -192,9 +192,9 @@ def standing(entries: Sequence[Entry]) -> Standing:
                 held[name] = one._replace(last=entry.name, why=why)
             else:
                 mended = held.pop(name).raised.run or mended
-        asked = digest("".join(entry.brief.cases))
+        own_cases = digest("".join(entry.brief.cases))
         for figures in entry.brief.found:
-            cases = figures["cases"] if figures.get("slice") else asked
+            cases = figures["cases"] if figures.get("slice") else own_cases
             held[repr([*map(figures.get, _SAME_FINDING), cases])] = Open(figures, entry)
     own = {_where(one) for one in latest.brief.found} if latest else set()
     carried = [one for one in held.values() if _where(one.figures) not in own]

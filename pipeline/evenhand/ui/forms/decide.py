@@ -77,6 +77,12 @@ def as_it_stood(one: decisions.Carried) -> str:
 
 def on_concern(run: Run, subject: Subject) -> None:
     """What has been decided on a concern, a difference or a single finding, and the form."""
+    if isinstance(subject, Concern):
+        text.note(
+            "One decision covers each of its findings that shows a gap, on all the cases. It "
+            "carries to later versions, and reopens if the gap grows, or reaches another group or "
+            "outcome."
+        )
     # This is said only once the decision is on disk.
     if message := st.session_state.pop(_SAVED, ""):
         st.success(message, icon=":material/check:")
@@ -124,12 +130,6 @@ def _form(run: Run, subject: Subject) -> None:
         )
         with st.container(horizontal=True):
             terms, by = _terms(kind, key, fix.citation(run, subject.key)), author.field()
-        if isinstance(subject, Concern):
-            text.note(
-                "The decision covers all that stands under this concern, on all the cases. It "
-                "carries to later versions, and reopens if the gap grows, or reaches another "
-                "group or outcome."
-            )
         if st.form_submit_button("Record the decision", type="primary"):
             with author.saving(by):
                 terms |= {"by": by, "reason": reason, "adjust": address.get_all("adjust")}
