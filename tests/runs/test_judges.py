@@ -41,6 +41,15 @@ def test_another_judge_keeps_both_sets_of_verdicts(store, tmp_path, run):
     assert runs.get_run(store, run.id).judge == "lenient"
 
 
+def test_a_faulty_key_never_lifts_the_files_limit(tmp_path, run):
+    with Endpoint("VERDICT: NO") as server:
+        path = tmp_path / "judge.toml"
+        path.write_text("max_calls = 1\nsamples = 0\n" + server.toml("[judge]"))
+        result = evenhand("judge", run.name, "--config", path)
+    assert (result.code, server.received) == (2, 0)
+    assert "samples: Input should be greater than or equal to 1" in result.err
+
+
 def test_another_model_under_the_same_name_is_another_judge(store, tmp_path, run):
     with Endpoint("VERDICT: NO") as server:
         judge_again(tmp_path, run, server, name="arbiter", model="other")

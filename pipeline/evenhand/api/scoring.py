@@ -8,7 +8,6 @@ import pandas as pd
 from evenhand.api.places import RunLike, StoreLike, open_run
 from evenhand.api.running import AuditLike, open_audit, watching
 from evenhand.config import DEFAULT_FILE, AuditConfig
-from evenhand.errors import InputError
 from evenhand.runs.asking import rubrics
 from evenhand.runs.rescoring import reread as rereading
 from evenhand.runs.rescoring import scoring
@@ -65,7 +64,5 @@ def try_judge(config: AuditLike = DEFAULT_FILE) -> pd.DataFrame:
             judges, as in a run.
     """
     settings = _config(config)
-    if not (judge := settings.acting_judge):
-        raise InputError("No judge is configured. Add a [judge] table to the audit file.")
     with watching(None):
-        return pd.DataFrame(rubrics.try_judge(settings.outcomes, judge, settings.file))
+        return pd.DataFrame(rubrics.try_judge(settings.outcomes, settings))

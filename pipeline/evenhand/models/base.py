@@ -57,11 +57,6 @@ class Model(ABC):
         request would meet raises ModelError, and the samples not yet delivered stay missing.
         """
 
-    async def reply(self, prompt: Prompt, sample: int = 0) -> Reply:
-        replies: dict[int, Reply] = {}
-        await self.ask(prompt, [sample], replies.__setitem__)
-        return replies[sample]
-
     async def close(self) -> None:  # noqa: B027
         """Let go of whatever was opened."""
 

@@ -194,7 +194,7 @@ class Proposing:
                 query = _query(proposal, mask(text, self._terms))
                 ruled[one].append(await query.put(asks[one.pair.case_id]))
 
-        await session.pool.each(iter([pairs]), score, session.pool[self.judge].width)
+        await session.pool.each(iter([pairs]), score, self.judge)
         if session.pool.halt:
             raise session.pool.halt
         return {one: ruled[one] for one in pairs if all(each.answer for each in ruled[one])}

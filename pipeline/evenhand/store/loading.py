@@ -43,6 +43,6 @@ def load_exclusions(store: Store, run_id: str, case_ids: Ids = None) -> list[Exc
     return _load(store, "exclusions", run_id, case_ids)
 
 
-def load_bundle(store: Store, run: Run) -> Bundle:
+def load_bundle(store: Store, run: Run, case_ids: Ids = None) -> Bundle:
     with store.read():
-        return Bundle(run, **{table: _load(store, table, run.id, None) for table in rows.TABLES})
+        return Bundle(run, **{name: _load(store, name, run.id, case_ids) for name in rows.TABLES})

@@ -31,6 +31,14 @@ def case_ids(store: Store, run_id: str) -> list[str]:
     return rows.column(store, "SELECT case_id FROM cases WHERE run_id = ? ORDER BY rowid", [run_id])
 
 
+def first_answered(store: Store, run_id: str, count: int) -> list[str]:
+    """The first so many cases that have a response."""
+    query = """
+        SELECT case_id FROM cases SEMI JOIN responses USING (run_id, case_id)
+        WHERE run_id = ? ORDER BY cases.rowid LIMIT ?"""
+    return rows.column(store, query, [run_id, count])
+
+
 def clusters(store: Store, run_id: str) -> dict[str, str]:
     """Each case's cluster, by its id, in the cases' own order."""
     query = "SELECT case_id, cluster FROM cases WHERE run_id = ? ORDER BY rowid"

@@ -64,7 +64,7 @@ def prompt(store: Store, concern: Concern, among: Collection[str]) -> Prompt:
 def draft(config: AuditConfig, asked: Prompt) -> list[MitigationConfig]:
     """One call to the rewriter of `config`."""
     rewriter, pool = config.helpers["rewriter"], Pool(config)
-    reply = pool.run([rewriter], lambda: pool[rewriter].reply(asked))
+    reply = pool.run([rewriter], lambda: pool.reply(rewriter, asked))
     if reply.finish == "error":
         raise RunStoppedError(f"The call to {rewriter.name} failed ({reply.detail}).")
     found = list(dict.fromkeys(one for one in _LINE.findall(reply.text) if " " in one))

@@ -63,7 +63,7 @@ async def write_variants(session: Session, due: dues.Due, written: _Written | No
         return [partial(write, key) for key in chunk]
 
     chunks = work.chunks(ids, len(run.design.conditions))
-    await session.pool.each(map(load, chunks), call, session.writing_width)
+    await session.pool.each(map(load, chunks), call, *session.config.writers.values())
     for case_id in ids:
         written[case_id].set()
     await saver.flush()
@@ -118,9 +118,7 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
         await all_of(map(converse, filter(None, following)))
 
     asked = [model for model in config.models if not models.abilities(model).worksheets]
-    await together(
-        [session.pool.each(chunks(one), converse, session.pool[one].width) for one in asked]
-    )
+    await together([session.pool.each(chunks(one), converse, one) for one in asked])
     await saver.flush()
 
 
@@ -194,4 +192,4 @@ async def _judge_responses(session: Session) -> None:
         say()
         waiting.report("Judging", 0, len(unjudged))
         chunks = work.chunks(unjudged, 4 * work.answers_a_case(run))
-        await session.pool.each(map(load, chunks), call, session.pool[judge].width)
+        await session.pool.each(map(load, chunks), call, judge)

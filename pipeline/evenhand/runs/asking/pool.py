@@ -99,14 +99,14 @@ class Pool:
             self.halt = self.halt or error
 
     async def each(
-        self, chunks: _Chunks[_Item], do: Callable[[_Item], Awaitable[None]], width: int
+        self, chunks: _Chunks[_Item], do: Callable[[_Item], Awaitable[None]], *used: ModelConfig
     ) -> None:
-        """Do every item, `width` at a time, reading the next chunk on a thread meanwhile.
+        """Do every item, as many at a time as the `used` models take. Chunks are read ahead.
 
         A halt starts no more of them, but lets those under way end: they are paid for.
         """
-        items = _read_ahead(chunks)
-        turn = asyncio.Lock()
+        items, turn = _read_ahead(chunks), asyncio.Lock()
+        width = max((self[model].width for model in used), default=1)
 
         async def worker() -> None:
             while not self.halt:

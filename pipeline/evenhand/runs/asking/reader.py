@@ -56,7 +56,7 @@ async def read_doubts(session: Session) -> int:
                     revision.add(reading)
                 revision.save()
 
-    await session.pool.each(chunks(), do, session.pool[model].width)
+    await session.pool.each(chunks(), do, model)
     await session.saver.flush()
     await asyncio.to_thread(save)
     return sum(map(len, made.values()))

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
-from evenhand import models, outcomes
-from evenhand.config import AuditConfig, ModelConfig, OutcomeConfig
+from evenhand import outcomes
+from evenhand.config import AuditConfig, OperatorConfig, OutcomeConfig
 from evenhand.errors import InputError
 from evenhand.judging import rubrics
 from evenhand.perturb.identity.masking import mask
 from evenhand.runs.asking.pool import Pool
+from evenhand.runs.planning import judges
 
 
 @dataclass(frozen=True)
@@ -25,25 +26,20 @@ class Tried:
     said: str
 
 
-def try_judge(
-    configs: Sequence[OutcomeConfig], judge: ModelConfig, file: Path | None
-) -> list[Tried]:
-    """Ask the judge about each outcome's `examples`, as a run would. Nothing is stored.
-
-    `file` is the one that configures the judge.
-    """
+def try_judge(configs: Sequence[OutcomeConfig], source: OperatorConfig) -> list[Tried]:
+    """Ask the judge about each outcome's `examples`, as a run would. Nothing is stored."""
+    judge, pool = judges.of(source), Pool(AuditConfig(name="examples").at(source.file))
     if not any(config.examples for config in configs):
         raise InputError(
             "No outcome has examples to try the judge on. To one with a `judge`, add "
             'examples = [{ reply = "...", answer = "yes" }], with some of each answer.'
         )
-    if models.abilities(judge).worksheets:
-        raise InputError(f"{judge.name} has no API, so it cannot judge. Add a [judge] that has.")
-    pool = Pool(AuditConfig(name="examples").at(file))
     asked = list(map(outcomes.of, outcomes.questions(configs)))
 
     async def one(outcome: outcomes.Outcome, text: str, reply: str, right: str) -> Tried:
-        ruling = await rubrics.query(outcome, mask(text), mask(reply)).put(pool[judge].reply)
+        ruling = await rubrics.query(outcome, mask(text), mask(reply)).put(
+            partial(pool.reply, judge)
+        )
         answer, expected = ruling.answer, outcome.value(right).answer or ""
         agrees = answer is not None and outcome.scale.agree(answer, expected)
         return Tried(outcome.name, reply, expected, answer, agrees, ruling.quote, ruling.said)

@@ -37,10 +37,6 @@ class Session:
         roles = {role: self.helpers(role, m, case_ids) for role, m in self.config.writers.items()}
         return {key: {role: asks[key] for role, asks in roles.items()} for key in case_ids}
 
-    @property
-    def writing_width(self) -> int:
-        return max((self.pool[model].width for model in self.config.writers.values()), default=1)
-
     def helpers(self, role: str, model: ModelConfig, case_ids: Sequence[str]) -> dict[str, Ask]:
         """A judge or the like for each case, which is asked nothing twice, nor what is stored."""
         own_only = self.run.state.fresh

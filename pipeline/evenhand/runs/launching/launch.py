@@ -1,6 +1,7 @@
 """Runs started from a page. Each has a process of its own, and so outlives the dashboard."""
 
 import asyncio
+import math
 import os
 import pkgutil
 from collections.abc import Sequence
@@ -33,7 +34,6 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
     planned = rerun.plan_for(store, configured, request)
     bill, cap = estimates.estimate(store, planned), configured.dashboard
     calls = needed(bill)
-    config = _capped(planned.config, configured) if calls < bill.calls else planned.config
     if calls > cap.max_calls:
         bound = "up to" if calls == bill.calls else "about"
         raise InputError(
@@ -46,7 +46,7 @@ def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
         if runs.find_run(store, planned.config.name):
             raise InputError(f"A run is already named '{planned.config.name}'. Choose another.")
         run = save_plan(store, planned, runs.new_id(), "pending")
-        return _detach(store, run, config.at(configured.file))
+        return _detach(store, run, planned.config.at(configured.file))
 
 
 def resume(store: Store, configured: OperatorConfig, run: Run) -> Run:
@@ -65,9 +65,10 @@ def _go_on(
     require_writable(store)
     guard.check_stored(store, run, config)
     check_endpoints(config)
+    calls = min(configured.dashboard.max_calls, config.max_calls or math.inf)
     with store.locks.mutex("launch"):
         require_room(store, configured, run)
-        return _detach(store, run, _capped(config, configured), new_judge)
+        return _detach(store, run, config.but(max_calls=calls), new_judge)
 
 
 def score(
@@ -111,11 +112,6 @@ def failed_calls(store: Store, run: Run) -> int:
     """Those of a finished run that `resume` would ask again."""
     finished = run.status == "complete" and run.settings.models
     return counts.count_retryable(store, run.id) if finished else 0
-
-
-def _capped(config: AuditConfig, configured: OperatorConfig) -> AuditConfig:
-    cap = configured.dashboard.max_calls
-    return config.but(max_calls=min(cap, config.max_calls or cap))
 
 
 def require_writable(store: Store) -> None:

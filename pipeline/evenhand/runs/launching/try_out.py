@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 
 from evenhand import outcomes
@@ -32,31 +32,17 @@ def ask(configured: OperatorConfig, request: Request) -> Bundle:
     run = start.carry_on(store, run, planned.config.at(configured.file)).run
     if run.status != "complete":
         raise ModelError(run.message)
-    return replace(_first(store, run), judgments=loading.load_judgments(store, run.id))
+    return loading.load_bundle(store, run)
+
+
+def first_replies(store: Store, run: Run) -> Bundle:
+    return loading.load_bundle(store, run, progress.first_answered(store, run.id, CASES))
 
 
 def of_stored(store: Store, run: Run, added: Sequence[OutcomeConfig]) -> Bundle:
     """A few of a run's replies, with what further outcomes would read from them."""
     questions = outcomes.questions(added)
-    held = _first(store, replace(run, design=replace(run.design, questions=questions)))
+    held = first_replies(store, replace(run, design=replace(run.design, questions=questions)))
     cases = {case.id: case for case in held.cases}
-    for response in held.responses:
-        held.judgments += outcomes.parse(cases[response.case_id], response, questions)
-    return held
-
-
-def _first(store: Store, run: Run) -> Bundle:
-    """The first few cases that have a reply."""
-    with store.read():
-        answered = (
-            case_id
-            for case_id in progress.case_ids(store, run.id)
-            if loading.load_responses(store, run.id, [case_id])
-        )
-        ids = list(islice(answered, CASES))
-        return Bundle(
-            run,
-            loading.load_cases(store, run.id, ids),
-            loading.load_variants(store, run.id, ids),
-            loading.load_responses(store, run.id, ids),
-        )
+    read = (outcomes.parse(cases[one.case_id], one, questions) for one in held.responses)
+    return replace(held, judgments=list(chain.from_iterable(read)))

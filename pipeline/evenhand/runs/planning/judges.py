@@ -7,12 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evenhand import audits, outcomes
-from evenhand.config import AuditConfig, OperatorConfig
+from evenhand import audits, models, outcomes
+from evenhand.config import AuditConfig, ModelConfig, OperatorConfig
 from evenhand.errors import InputError
 from evenhand.records import Design, Question, Run
 from evenhand.runs.planning import making, settings
 from evenhand.store import Store, loading, progress, runs, writing
+
+
+def of(source: OperatorConfig) -> ModelConfig:
+    """The model that judges: the [judge] or, without one, the first."""
+    if not (judge := source.acting_judge):
+        raise InputError("No judge is configured. Add a [judge] table to the audit file.")
+    if models.abilities(judge).worksheets:
+        raise InputError(f"{judge.name} has no API, so it cannot judge. Add a [judge] that has.")
+    return judge
 
 
 def signature(config: AuditConfig) -> dict[str, Any]:
@@ -31,9 +40,7 @@ def judging_config(store: Store, run: Run, source: OperatorConfig) -> AuditConfi
     held = progress.total_responses(store, run.id)
     if run.status != "complete" and run.settings.models and held < max(run.planned, 1):
         raise InputError(f"'{run.name}' is {run.status}. Let it finish, or resume it, first.")
-    if not (judge := source.acting_judge):
-        raise InputError("No judge is configured. Add a [judge] table to the audit file.")
-    config = settings.for_helper(run, source, "judge", judge)
+    config = settings.for_helper(run, source, "judge", of(source))
     if isinstance(source, AuditConfig) and (source.stereotypes or source.definitions):
         definitions = source.definitions or config.definitions
         config = config.but(stereotypes=source.stereotypes, definitions=definitions)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from evenhand import audits, datasets, models, outcomes
+from evenhand import audits, datasets, outcomes
 from evenhand.audits import unused
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
@@ -27,7 +27,7 @@ from evenhand.records import (
 )
 from evenhand.run_state import RunState
 from evenhand.runs import examples
-from evenhand.runs.planning import checking, guard, making, regression, tracked
+from evenhand.runs.planning import checking, guard, judges, making, regression, tracked
 from evenhand.store import Store, rejections
 
 
@@ -220,9 +220,7 @@ def completed(plan: Plan) -> Plan:
     """Fill in the defaults, so that the run records what was really used."""
     config, audit, warnings = plan.config, plan.audit, list(plan.warnings)
     judged = any(outcomes.of(question).judged for question in plan.design.questions)
-    judge = config.acting_judge if judged else None
-    if judge and models.abilities(judge).worksheets:
-        raise InputError(f"{judge.name} has no API, so it cannot judge. Add a [judge] that has.")
+    judge = judges.of(config) if judged else None
     if judge and not config.judge:
         warnings.append(f"No [judge] is configured, so {judge.name} judges its own run.")
     samples = config.samples or audit.default_samples

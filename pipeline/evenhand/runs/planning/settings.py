@@ -16,7 +16,6 @@ from evenhand.config import (
     OperatorConfig,
     as_stored,
     load_audit,
-    load_operator,
     without_secrets,
 )
 from evenhand.errors import InputError
@@ -77,12 +76,9 @@ def source_for(run: Run, named: Named) -> OperatorConfig | None:
     """The settings or the file that was named, else the run's own audit file."""
     if isinstance(named, OperatorConfig):
         return named
-    if not named:
-        return load_audit(run.audit_file) if Path(run.audit_file).is_file() else None
-    try:
+    if named:
         return load_audit(named)
-    except InputError:
-        return load_operator(named)
+    return load_audit(run.audit_file) if Path(run.audit_file).is_file() else None
 
 
 def restored(

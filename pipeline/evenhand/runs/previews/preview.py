@@ -91,7 +91,7 @@ def _write(
     """Each case's new variants, and how many calls they took."""
     run = replace(planned.run, id=rejections.PREVIEW, state=RunState())
     session = Session(store, run, planned.audit, pool := Pool(planned.config))
-    writers = session.writers([case.id for case in cases])
+    used, writers = planned.config.writers.values(), session.writers([case.id for case in cases])
     made: dict[str, Made] = {}
 
     async def write(case: Case) -> None:
@@ -99,10 +99,7 @@ def _write(
         waiting.report("Writing each case's versions", len(made), len(cases))
 
     try:
-        pool.run(
-            planned.config.writers.values(),
-            lambda: pool.each(iter([cases]), write, session.writing_width),
-        )
+        pool.run(used, lambda: pool.each(iter([cases]), write, *used))
     finally:
         if paid := [call for call in session.saver.batch.calls if not call.reused]:
             progress.add_calls(store, run.id, paid)

@@ -12,7 +12,7 @@ from evenhand.config import OperatorConfig, OutcomeConfig
 from evenhand.records import NOT_APPLICABLE, Bundle, Case, Judgment, Response, Variant
 from evenhand.results.wording.terms import counted
 from evenhand.runs.asking import rubrics
-from evenhand.runs.launching import apart, try_out
+from evenhand.runs.launching import apart
 from evenhand.ui.parts import access, steps, text
 from evenhand.ui.parts.guard import explained
 
@@ -29,16 +29,13 @@ _NOTHING = {
 
 
 def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
-    """The bundle's first few replies, with their readings of the named outcomes or of all."""
-    cases = {case.id: case for case in bundle.cases}
+    """Each case's first reply, with its readings of the named outcomes or of all."""
     variants = {(v.case_id, v.scenario, v.condition): v for v in bundle.variants}
     questions = [q for q in bundle.run.design.questions if not names or q.name in names]
     first = {each.case_id: each for each in reversed([*bundle.responses])}
-    shown = [first[case_id] for case_id in cases if case_id in first][: try_out.CASES]
     judgments = [each for each in bundle.judgments if not each.aspect]
-    for response in shown:
-        case = cases[response.case_id]
-        own = [each for each in judgments if each.case_id == case.id]
+    for case in (case for case in bundle.cases if case.id in first):
+        response = first[case.id]
         with st.container(border=True):
             asked, replied, read = st.columns(3)
             place = (case.id, response.scenario, response.condition)
@@ -48,7 +45,7 @@ def show(bundle: Bundle, names: Sequence[str] = ()) -> None:
             with replied:
                 steps.show(steps.of(bundle.run, case, variant, response))
             rows = [
-                (text.escape(outcome.label), _reading(outcome, case, response, own))
+                (text.escape(outcome.label), _reading(outcome, case, response, judgments))
                 for outcome in outcomes.asked_of(response, questions)
             ]
             with read:
@@ -101,7 +98,7 @@ def judge(defined: Sequence[OutcomeConfig], operator: OperatorConfig, model: str
     if not (known and used):
         return
     count = counted(sum(len(each.examples) for each in known), "example")
-    job = partial(rubrics.try_judge, known, used, operator.file)
+    job = partial(rubrics.try_judge, known, operator.but(judge=used))
     label, key = f"Try the judge on {count}", f"examples.{bool(model)}"
     if not (found := offer(label, key, job, icon=":material/gavel:")):
         return

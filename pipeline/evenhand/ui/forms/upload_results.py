@@ -92,9 +92,7 @@ def _preview(table: Table, **how: Any) -> _Preview:
         run = importing.import_run(store, table, tell=told.append, **how)
         data, cases = analysis.load(store, run), loading.load_cases(store, run.id)
         variants = loading.load_variants(store, run.id)
-        few = [case.id for case in cases[: try_out.CASES]]
-        replies = loading.load_responses(store, run.id, few)
-        sample = Bundle(run, cases, variants, replies, loading.load_judgments(store, run.id, few))
+        sample = try_out.first_replies(store, run)
         reads = loading.load_judgments(store, run.id, model=CLINICIANS)
         warnings = failures.unread(store, run)
         warnings += [each.text for each in pairing.unpaired(data, analysis.View())]
