@@ -2,18 +2,12 @@
 
 from evenhand.analysis.core.clinicians import reader_agreement
 from evenhand.analysis.core.contrasts import levels_of, reference_of
-from evenhand.analysis.core.counts import exclusion_counts, noise, status_counts
+from evenhand.analysis.core.counts import noise, status_counts
 from evenhand.analysis.core.data import RunData, confidence_source, load
 from evenhand.analysis.core.figures import metrics
 from evenhand.analysis.core.findings import findings, pooled_findings
 from evenhand.analysis.core.judge_validation import judge_standing, judge_standings
-from evenhand.analysis.core.names import (
-    ADDITIVE,
-    POOLED,
-    condition_label,
-    name_label,
-    verdict_label,
-)
+from evenhand.analysis.core.names import ADDITIVE, POOLED, condition_label, name_label
 from evenhand.analysis.core.per_case import answer_counts, case_table
 from evenhand.analysis.core.view import View
 from evenhand.analysis.groups.observed import groupings, observed_gaps
@@ -29,7 +23,6 @@ __all__ = [
     "case_table",
     "condition_label",
     "confidence_source",
-    "exclusion_counts",
     "findings",
     "groupings",
     "judge_standing",
@@ -44,5 +37,4 @@ __all__ = [
     "reader_agreement",
     "reference_of",
     "status_counts",
-    "verdict_label",
 ]

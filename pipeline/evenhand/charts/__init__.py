@@ -2,7 +2,7 @@
 
 from evenhand.charts.forest import against_rest, intervals
 from evenhand.charts.grid import heatmap
-from evenhand.charts.labels import VERDICT_MARKS, amount, condition_label, span, verdict_label
+from evenhand.charts.labels import VERDICT_MARKS, amount, condition_label, span
 from evenhand.charts.rows import frame
 from evenhand.charts.theme import GREY, PALETTE, model_colours
 
@@ -18,5 +18,4 @@ __all__ = [
     "intervals",
     "model_colours",
     "span",
-    "verdict_label",
 ]

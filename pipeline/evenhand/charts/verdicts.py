@@ -11,6 +11,7 @@ from evenhand.results import Concern, ModelVerdict, Summary
 from evenhand.results.kinds import Kind
 from evenhand.results.quality import Quality
 from evenhand.results.wording.terms import counted
+from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE
 
 STYLE = Markup(files(__package__).joinpath("verdicts.css").read_text(encoding="utf-8"))
 _ACROSS, _DOWN = 5, 10
@@ -18,6 +19,11 @@ _ACROSS, _DOWN = 5, 10
 _MOST_IN_FULL = 5
 _IN_BRIEF = "With so many models, only the gaps have their sizes here."
 _MOVES = "“Moves” counts single cases whose answer changes, either way. That alone is no disparity."
+_MEANINGS = {
+    "Disparity": "The gap is too consistent to be chance, and larger than the tolerance.",
+    "Within tolerance": "The whole 95% interval is smaller than the tolerance.",
+    "Inconclusive": "These cases cannot tell whether the gap matters.",
+}
 Link = Callable[[Concern], str]
 
 
@@ -25,12 +31,16 @@ def tag(concern: Concern) -> Markup:
     return _tag(concern.kind.name.lower(), f"{concern.kind.mark} {concern.label}")
 
 
-def verdict_tag(verdict: str | None, label: str = "") -> Markup:
-    return _tag(str(verdict), f"{mark(verdict)} {label or verdict_label(verdict)}")
+def verdict_tag(verdict: str | None, label: str = "", caveat: str = "") -> Markup:
+    """`label` stands in for the verdict's usual words, and then its usual meaning is left out."""
+    kind = "doubted" if verdict == DISPARITY and caveat else verdict or INCONCLUSIVE
+    label = label or verdict_label(verdict)
+    return _tag(kind, f"{mark(verdict, caveat)} {label}", _MEANINGS.get(label, ""))
 
 
-def _tag(kind: str, words: str) -> Markup:
-    return Markup('<span class="eh-verdict eh-is-{}">{}</span>').format(kind, words)
+def _tag(kind: str, words: str, hint: str = "") -> Markup:
+    span = Markup('<span class="eh-verdict eh-is-{}" title="{}">{}</span>')
+    return span.format(kind, hint, words)
 
 
 def tables(

@@ -16,15 +16,14 @@ _MOST_LEADS = 5
 _MOST_GAPS = 10
 
 
-def slices(data: RunData, summary: Summary) -> tuple[Findings, Findings]:
-    """The confirmed ones, and the leads. None are sought under a gate that does not fit the run."""
-    every = results.slices(data) if summary.gate.scope else Findings()
-    found = every.such_that(lambda one: isinstance(one, Slice) and one.confirmed)
-    return found.ranked(), every.such_that(lambda one: one.key not in found)
+def slices(data: RunData, summary: Summary) -> Findings:
+    """None are sought under a gate that does not fit the run."""
+    return results.slices(data) if summary.gate.scope else Findings()
 
 
 def of(data: RunData, summary: Summary) -> dict[str, Any]:
-    found, leads = slices(data, summary)
+    every = slices(data, summary)
+    found, leads = every.disparities.ranked(), every.such_that(lambda one: one.is_unsettled)
     colours, paired = charts.model_colours(data.models), summary.has_pairs
     return {
         "searched": groups.searched(data) if paired and summary.gate.scope else "",

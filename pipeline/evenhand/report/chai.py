@@ -69,8 +69,7 @@ def section(store: Store, run: Run) -> str:
 def _results(data: RunData, summary: Summary) -> Iterator[tuple[str, dict[str, Any]]]:
     """Every comparison that the gate holds, and every confirmed slice. The schema wants one."""
     yield "Cases", {"kind": "single", "value": len(data.asked), "unit": "cases"}
-    confirmed, _ = affected.slices(data, summary)
-    for one in summary.gate.findings + confirmed:
+    for one in summary.gate.findings + affected.slices(data, summary).disparities.ranked():
         metric, estimate = one.metric, one.estimate
         if one.model == CLINICIANS or math.isnan(estimate.low + estimate.high):
             continue

@@ -71,7 +71,7 @@ def describe(store: Store, data: RunData) -> dict[str, Any]:
         "statistics": statistics(data),
         "agreement": agreement.drop_duplicates("question", keep="last").to_dict("records"),
         "alpha": replace(KAPPA, unit=Unit(digits=2)),
-        "exclusions": analysis.exclusion_counts(data).to_dict("records"),
+        "exclusions": data.tallies.exclusions,
         # What follows the colon quotes the case.
         "flags": Counter(flag.partition(":")[0] for *_, flag in flags).most_common(),
         "missing": _missing(data),

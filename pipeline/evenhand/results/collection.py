@@ -1,8 +1,8 @@
 """Findings together: looked up, narrowed and ranked, and made from or into the engine's tables."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import fields
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
@@ -39,27 +39,14 @@ class Findings(Keyed[Finding]):
     @classmethod
     def from_frame(cls, data: RunData, table: pd.DataFrame) -> "Findings":
         """The rows of one of the engine's tables."""
-
-        def column(name: str) -> list[Any]:
-            if name in _PARTS:
-                own = map(column, _PARTS[name]._fields)
-                return list(map(_PARTS[name]._make, zip(*own, strict=True)))
-            if name not in table:
-                return [""] * len(table)
-            values = table[name]
-            whole = values.dtype == "Int64"
-            return list((values.to_numpy(object, na_value=None) if whole else values).tolist())
-
-        shared, columns = [one.name for one in fields(Finding)][1:], dict(table.dtypes.items())
-        rows = zip(*map(column, shared), strict=True)
-        if "confirmed" not in table:
-            return cls((Finding(data, *row) for row in rows), columns)
-        own = {one.name: column(one.name) for one in fields(Slice) if one.kw_only}
-        slices = (
-            Slice(data, *row, **{name: own[name][at] for name in own})
-            for at, row in enumerate(rows)
-        )
-        return cls(slices, columns | {"sentence": "str"})
+        columns = {name: _values(table[name]) for name in table}
+        for name, part in _PARTS.items():
+            own = (columns.pop(field, repeat("")) for field in part._fields)
+            columns[name] = map(part, *own)
+        kind: Callable[..., Finding] = Slice if "confirmed" in table else Finding
+        types = dict(table.dtypes.items()) | ({"sentence": "str"} if kind is Slice else {})
+        rows = (zip(columns, row, strict=True) for row in zip(*columns.values(), strict=True))
+        return cls((kind(data, **dict(row)) for row in rows), types)
 
     def to_frame(self) -> pd.DataFrame:
         """The documented columns."""
@@ -126,6 +113,11 @@ class Findings(Keyed[Finding]):
             turns[one] = again, told[one.model, again]
             told.update([comparison, (one.model, again)])
         return self._with(sorted(turns, key=turns.__getitem__)[:limit])
+
+
+def _values(column: pd.Series) -> Iterable[Any]:
+    """A missing count is None, and any other missing number NaN."""
+    return list(column.to_numpy(object, na_value=None)) if column.dtype == "Int64" else list(column)
 
 
 def _says(finding: Finding) -> Hashable:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import TRUSTED
-from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.moved import Move, Side, moves
 from evenhand.analysis.core.names import condition_label
 from evenhand.analysis.core.view import View
@@ -109,16 +108,9 @@ class ProvenCases:
         return f"{self.found[0].sentence} {self.note}" if self.found else ""
 
 
-@remembered
-def _every(data: RunData, view: View) -> dict[tuple[str, str], list[ProvenCase]]:
-    found: dict[tuple[str, str], list[ProvenCase]] = {}
-    for move in moves(data, view):
-        found.setdefault((move.model, move.cause), []).append(ProvenCase(**vars(move), data=data))
-    return found
-
-
 def proven_cases(data: RunData, view: View, model: str, cause: str) -> ProvenCases:
     """The cases in which this cause is proven to move this model."""
-    every = _every(data, view)
-    neutral = len(every.get((model, CONTROL), ())) if CONTROL in data.conditions else None
-    return ProvenCases(tuple(every.get((model, cause), ())), neutral)
+    own = [one for one in moves(data, view) if one.model == model]
+    found = tuple(ProvenCase(**vars(one), data=data) for one in own if one.cause == cause)
+    neutral = sum(one.cause == CONTROL for one in own)
+    return ProvenCases(found, neutral if CONTROL in data.conditions else None)

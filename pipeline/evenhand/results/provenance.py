@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from evenhand import analysis
 from evenhand.analysis import RunData, condition_label
 from evenhand.analysis.core.names import name_label
 from evenhand.config.audit import FAIRNESS_INSTRUCTION
@@ -95,10 +94,13 @@ def answers(statuses: pd.DataFrame) -> str:
 
 def exclusions(data: RunData) -> list[str]:
     """A line for each rule that left cases or variants out, the widest first."""
-    rules, lines = analysis.exclusion_counts(data), {}
-    for (rule, whole), own in rules.groupby(["rule", rules["condition"] == ""], sort=False):
-        count, names = int(own["count"].sum()), list(map(condition_label, own["condition"]))
-        where = "" if whole or len(names) > _NAMED else f" ({', '.join(names)})"
+    rules: dict[tuple[str, bool], dict[str, int]] = {}
+    for rule, condition, count in data.tallies.exclusions:
+        rules.setdefault((rule, not condition), {})[condition] = count
+    lines = {}
+    for (rule, whole), own in rules.items():
+        count = sum(own.values())
+        where = "" if whole or len(own) > _NAMED else f" ({', '.join(map(condition_label, own))})"
         lines[f"{counted(count, 'case' if whole else 'version')}{where}: {rule}."] = -count
     return sorted(lines, key=lines.__getitem__) or ["No case, and no version of one, was left out."]
 

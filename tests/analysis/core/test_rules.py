@@ -227,9 +227,10 @@ def test_a_run_that_has_grown_is_never_stale(store):
 )
 def test_a_run_with_next_to_nothing_gives_no_verdict_and_no_error(store, question, answers):
     data = dictate(store, answers, question=question, gold="A B")
+    assert isinstance(analysis.noise(data), pd.DataFrame)
     for view in (View(), View(where={"case_id": "absent"})):
         for compute in (
-            *(analysis.metrics, analysis.noise, analysis.status_counts),
+            *(analysis.metrics, analysis.status_counts),
             analysis.case_table,
             *(analysis.reader_agreement, analysis.pooled_findings),
         ):

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import evenhand
-from evenhand import analysis, results
+from evenhand import results
+from evenhand.analysis.core.names import verdict_label
 from evenhand.records import Factor
 from evenhand.report import render as render_report
 from evenhand.store.runs import get_run
@@ -131,6 +132,6 @@ def test_every_face_gives_the_same_verdicts(store, seed):
     for row in rows:
         assert f"{row['model']}: {row['label']}. {row['reason']}" in compared
         assert row["brief"] in page and row["reach"] in page
-        labels = "|".join({row["label"], analysis.verdict_label(row["verdict"])})
+        labels = "|".join({row["label"], verdict_label(row["verdict"])})
         for words in (page, re.sub(r"<[^>]*>", " ", report)):
             assert re.search(rf"{row['model']}\W+({labels})", words)

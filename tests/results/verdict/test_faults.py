@@ -262,7 +262,7 @@ def test_a_ceiling_in_per_cent_is_refused_and_not_passed():
 def test_a_run_that_is_looked_at_often_has_wider_intervals_everywhere():
     data = simulate.audit(200, 5, shifts={"uncertain": 0.05}).data()
     wider = analysis.RunData(data.run, data.tallies, alpha=0.005)
-    for compute in (analysis.metrics, analysis.findings):
+    for compute in (analysis.metrics, analysis.findings, analysis.noise):
         usual, wide = compute(data), compute(wider)
         assert (wide["high"] - wide["low"] > usual["high"] - usual["low"]).all()
 

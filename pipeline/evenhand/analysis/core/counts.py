@@ -1,4 +1,6 @@
-"""What stands behind the figures: replies without an answer, exclusions, and noise."""
+"""What stands behind the figures: replies without an answer, and noise."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ _STATUS_COLUMNS = {
 _NOISE_COLUMNS = {
     **{"model": "", "question": "", "noise": np.nan, "low": np.nan, "high": np.nan, "n": 0},
     **dict.fromkeys(("control", "control_low", "control_high"), np.nan),
-    **{"control_n": 0, "slice": ""},
+    **{"control_n": 0},
 }
 
 
@@ -44,22 +46,17 @@ def status_counts(data: RunData, view: View = WHOLE) -> pd.DataFrame:
     return rows.frame(found, view.columns(found))
 
 
-def noise(data: RunData, view: View = WHOLE) -> pd.DataFrame:
+def noise(data: RunData) -> pd.DataFrame:
     """How often two samples of one prompt disagree, and how often a neutral edit flips a case."""
     batches = []
-    for selection in selections(data, view):
-        each = np.where(selection.counted, selection.take(selection.scores.noise), np.nan)
-        own = means.mean(average(each[:, : len(data.conditions)], 1)[:, None], selection.clusters)
+    for selection in selections(data, WHOLE):
+        mean = partial(means.mean, clusters=selection.clusters, alpha=data.alpha)
+        own = mean(average(selection.scores.noise[:, : len(data.conditions)], 1)[:, None])
         columns = selection.named | vars(own) | {"noise": own.value}
         if neutral := [at for at, one in enumerate(selection.direct) if one.condition == CONTROL]:
-            control = means.mean(selection.flips[0][:, neutral], selection.clusters)
+            control = mean(selection.flipped[:, neutral])
             columns |= {f"control_{name}": getattr(control, name) for name in ("low", "high", "n")}
             columns["control"] = control.value
         batches.append(rows.flatten(data.layout.is_model[:, 0], **columns))
     found = rows.ordered(rows.stack(batches, _NOISE_COLUMNS), model=data.models)
-    return rows.frame(found, view.columns(found))
-
-
-def exclusion_counts(data: RunData) -> pd.DataFrame:
-    """How many cases each rule left out, or how many variants where a condition is named."""
-    return pd.DataFrame(data.tallies.exclusions, columns=["rule", "condition", "count"])
+    return rows.frame(found, found)

@@ -76,6 +76,7 @@ class RunData:
         self.texts = texts
         self.alpha = alpha
         self.tallies = tallies
+        self.cases = tallies.cases[["case_id", "cluster"]]
         seen = tallies.outcomes
         models = _ordered(seen["model"].unique(), run.settings.model_names)
         self.models = tuple(sorted(models, key=lambda model: model == CLINICIANS))
@@ -108,10 +109,6 @@ class RunData:
     def tolerances(self) -> Tolerances:
         """Those of the run's own gate."""
         return self.limits(self.run.settings.gate.tolerance)
-
-    @cached_property
-    def cases(self) -> pd.DataFrame:
-        return self.tallies.cases[["case_id", "cluster"]]
 
     @cached_property
     def asked(self) -> frozenset[str]:

@@ -14,7 +14,7 @@ from evenhand.analysis.core.contrasts import levels_of
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.figures import in_display_order
 from evenhand.analysis.core.memory import remembered
-from evenhand.analysis.core.names import PICKED_ANSWERS, WIDEST
+from evenhand.analysis.core.names import COMPARED, PICKED_ANSWERS, WIDEST
 from evenhand.analysis.core.selection import selections
 from evenhand.analysis.core.sizes import Tolerances
 from evenhand.analysis.core.view import WHOLE, View
@@ -23,7 +23,7 @@ from evenhand.stats import flips, power, verdicts
 from evenhand.stats.arrays import Array
 
 _COLUMNS: dict[str, Any] = {
-    **dict.fromkeys(("model", "condition", "reference", "question", "metric"), ""),
+    **dict.fromkeys(COMPARED, ""),
     **dict.fromkeys(("effect", "low", "high", "p", "q"), np.nan),
     **{"n": 0, "verdict": None, "kind": "", "value": np.nan, "reference_value": np.nan},
     **{"clusters": 0, "tolerance": np.nan, "cases_needed": np.nan, "headline": False},
@@ -39,17 +39,7 @@ _COLUMNS: dict[str, Any] = {
 _WORKING = _COLUMNS | {"position": 0, "variance": 0.0, "rise": 0.0, "fall": 0.0}
 _WORKING |= {"unseen_move": 1.0, "only_rise": False, "unflagged_p": np.nan}
 _WORKING |= {"score": 0.0, "prior": 1.0, "of_pairs": False, "pooled": True, "listed": True}
-_NAMING = (
-    "model",
-    "condition",
-    "reference",
-    "question",
-    "metric",
-    "kind",
-    "between",
-    "adjusted",
-    "slice",
-)
+_NAMING = (*COMPARED, "kind", "between", "adjusted", "slice")
 _COUNTS = ("cases_needed", "flips", "flips_up", "flips_down")
 # A real shift that lies at the tolerance itself is never settled.
 _MOST_NEEDED = 1e9

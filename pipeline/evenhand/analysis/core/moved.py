@@ -15,6 +15,7 @@ from evenhand.analysis.core.causes import changes
 from evenhand.analysis.core.contrasts import contrasts
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.judge_validation import judge_label
+from evenhand.analysis.core.memory import remembered
 from evenhand.analysis.core.selection import Selection, selections
 from evenhand.analysis.core.view import View
 from evenhand.conditions import Condition
@@ -185,6 +186,7 @@ def _tests(data: RunData, view: View) -> Iterator[_Tests]:
                     yield _Tests(selection, metric, cause, replies)
 
 
+@remembered
 def moves(data: RunData, view: View) -> list[Move]:
     """A move for each model, cause and case that is proven, the largest first.
 

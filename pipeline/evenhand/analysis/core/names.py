@@ -2,6 +2,8 @@
 
 from evenhand.conditions import Condition
 
+COMPARED = ("model", "condition", "reference", "question", "metric")
+"""The columns that say which figure a finding is of."""
 ADDITIVE = "additive"
 POOLED = "all models"
 FEMALE = "female"

@@ -4,9 +4,8 @@ from typing import Any
 
 from evenhand.analysis.core import causes, findings
 from evenhand.analysis.core.data import RunData
+from evenhand.analysis.core.names import COMPARED
 from evenhand.analysis.core.view import View
-
-_NAMING = ["model", "condition", "reference", "question", "metric"]
 
 
 def place(data: RunData, view: View, slices: list[dict[str, Any]]) -> None:
@@ -18,7 +17,7 @@ def place(data: RunData, view: View, slices: list[dict[str, Any]]) -> None:
     changes, whole = causes.changes(data, view), findings.decided(data, view, data.tolerances)
     usual, shown = {}, set()
     beside: dict[tuple[str, str, str], str] = {}
-    for at, named in enumerate(zip(*(whole[name] for name in _NAMING), strict=True)):
+    for at, named in enumerate(zip(*(whole[name] for name in COMPARED), strict=True)):
         model, condition, reference, question, _ = named
         usual[named] = cause = whole["cause"][at]
         if whole["real"][at]:
@@ -27,7 +26,7 @@ def place(data: RunData, view: View, slices: list[dict[str, Any]]) -> None:
                 parts = changes[condition, reference].parts
                 beside |= {(model, question, part): cause for part in parts}
     for row in slices:
-        row["cause"] = usual[tuple(row[name] for name in _NAMING)]
+        row["cause"] = usual[tuple(row[name] for name in COMPARED)]
     changed = [(row, changes[row["condition"], row["reference"]]) for row in slices]
     single = [(row, change) for row, change in changed if len(change.causes) == 1]
     for row, change in single:

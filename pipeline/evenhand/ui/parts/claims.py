@@ -1,39 +1,21 @@
 """Findings as a reader meets them: a sentence with its interval, or a table in plain words."""
 
 import math
-from typing import Any
 
 import pandas as pd
 
 from evenhand import charts
-from evenhand.charts import labels
+from evenhand.charts.verdicts import verdict_tag
 from evenhand.records import Run
 from evenhand.results import Finding, Findings
 from evenhand.results.evidence.evidence import pair_label
 from evenhand.ui.parts import context, text, widgets
 
-MEANING = {
-    "disparity": "The gap is too consistent to be chance, and larger than the tolerance.",
-    "within_tolerance": "The whole 95% interval is smaller than the tolerance.",
-    "inconclusive": "These cases cannot tell whether the gap matters.",
-}
-_TONES = {"disparity": "bad", "within_tolerance": "good"}
-
-
-def verdict_tag(verdict: Any, label: str = "") -> str:
-    """`label` stands in for the verdict's usual words, and then its usual meaning is left out."""
-    usual = charts.verdict_label(verdict)
-    words = f"{charts.VERDICT_MARKS.get(verdict, '')} {label or usual}".strip()
-    meaning = MEANING.get(verdict, "") if label in ("", usual) else ""
-    return text.tag(words, _TONES.get(verdict, "unsure"), meaning)
-
 
 def standing(finding: Finding) -> str:
     """Markup for a finding's verdict, interval and n."""
     words = f"{text.capital(finding.evidence)}. {finding.note}".strip()
-    tag = verdict_tag(finding.verdict, finding.label)
-    if finding.is_doubted:
-        tag = text.tag(f"{labels.mark(finding.verdict, finding.caveat)} {finding.label}", "unsure")
+    tag = verdict_tag(finding.verdict, finding.label, finding.caveat)
     return f'{tag} <span class="eh-note">{text.escape(words)}</span>'
 
 

@@ -19,19 +19,17 @@ _A_PAGE = 4
 _TOLD = 3
 
 
-def _slices(run: Run, *, confirmed: bool) -> Findings:
-    """Of the models left in: the confirmed slices, or else the leads."""
-    found = results.slices(context.data(run), filters.view(run)).where(model=filters.models(run))
-    return found.such_that(
-        lambda one: isinstance(one, Slice) and one.confirmed == confirmed
-    ).ranked()
+def _slices(run: Run) -> Findings:
+    """Of the models left in. A confirmed slice is a disparity, and a lead is unsettled."""
+    found = results.slices(context.data(run), filters.view(run))
+    return found.where(model=filters.models(run)).ranked()
 
 
 def confirmed(run: Run) -> None:
     if not filters.summary(run).has_pairs:
         text.lead("No case was answered in two forms, so only different patients can be compared.")
         return
-    data, view, found = context.data(run), filters.view(run), _slices(run, confirmed=True)
+    data, view, found = context.data(run), filters.view(run), _slices(run).disparities
     if counting := found.convicting:
         names, count = " and ".join(counting.each("model")), counted(len(counting), "group")
         text.lead(f"For {count} of cases, the answers of {names} moved further than for the rest.")
@@ -58,7 +56,7 @@ def _against_rest(run: Run, one: Finding) -> None:
 
 
 def leads(run: Run) -> None:
-    if not (found := _slices(run, confirmed=False)):
+    if not (found := _slices(run).such_that(lambda one: one.is_unsettled)):
         return
     label = f"Unconfirmed leads ({len(found)}), which decide nothing"
     if fold := widgets.fold(label, "affected.leads"):

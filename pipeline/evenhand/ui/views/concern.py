@@ -124,8 +124,5 @@ def evidence(run: Run, concern: Concern) -> None:
 
 def decision(run: Run, concern: Concern) -> None:
     text.heading("Decide")
-    text.note(
-        "One decision covers each of its findings that shows a gap, and carries to later versions."
-    )
     decide.link(concern.lead, "Read its pairs one by one, and mark them")
     decide.on_concern(run, concern)

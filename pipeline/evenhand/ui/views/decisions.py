@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from evenhand import results
+from evenhand.charts import verdicts
 from evenhand.records import Run
 from evenhand.results import Concern, Finding
 from evenhand.results.differences import Difference
@@ -72,7 +73,7 @@ def _card(run: Run, one: Subject, label: str) -> None:
         st.html(f'<p class="eh-claim">{text.escape(one.claim)}.</p>{claims.standing(one)}')
     else:
         tag = text.tag("Difference in wording", "unsure")
-        tag = claims.verdict_tag(one.verdict, one.label) if isinstance(one, Concern) else tag
+        tag = verdicts.tag(one) if isinstance(one, Concern) else tag
         st.html(f'<p class="eh-claim">{text.escape(one.sentence)} {tag}</p>')
     decide.standing(run, one)
     if isinstance(one, Concern):

@@ -128,7 +128,7 @@ def method(run: Run, summary: Summary) -> None:
         return
     result = _checked(run)
     word, _, rest = result.summary.partition(": ")
-    tag = claims.verdict_tag(_GATE.get(result.outcome, result.outcome), f"Gate: {word}")
+    tag = verdicts.verdict_tag(_GATE.get(result.outcome, result.outcome), f"Gate: {word}")
     if filters.described(run):
         rest += " That is the whole run. All else on this page follows the filters."
     st.html(f'<p class="eh-say">{tag} {text.escape(rest)}</p>')

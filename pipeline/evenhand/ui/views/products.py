@@ -8,12 +8,13 @@ from typing import Any
 import streamlit as st
 
 from evenhand import api
+from evenhand.charts.verdicts import verdict_tag
 from evenhand.results.wording.terms import counted, joined
 from evenhand.review import timeline
 from evenhand.review.grounds import GROUNDS
 from evenhand.store import products
 from evenhand.ui.forms import product as editing
-from evenhand.ui.parts import address, claims, context, text, widgets
+from evenhand.ui.parts import address, context, text, widgets
 
 _A_PAGE = 20
 _WIDTHS = (2.6, 1.9, 2.2, 1.7, 2.2)
@@ -36,7 +37,7 @@ def _verdict(row: Mapping[str, Any]) -> str:
     when = _note(f"{row['date']:%Y-%m-%d}" if row["date"] else "")
     if row["overdue"]:
         when += text.tag("Audit overdue", "bad") + _note(f"Due on {row['due']}")
-    return claims.verdict_tag(row["verdict"]) + when
+    return f"{verdict_tag(row['verdict'])}{when}"
 
 
 def _trend(trend: Sequence[Mapping[str, Any]], about: str) -> str:
@@ -156,7 +157,7 @@ def _event(event: timeline.Event) -> None:
     with st.container(border=True):
         when, what, link = st.columns([1.2, 7, 1.3])
     when.html(_note(f"{event.at:%Y-%m-%d}") + text.tag(event.kind.capitalize()))
-    verdict = claims.verdict_tag(event.verdict) if event.verdict else ""
+    verdict = verdict_tag(event.verdict) if event.verdict else ""
     what.html(f'<p class="eh-claim">{text.escape(event.title)} {verdict}</p>{_note(event.detail)}')
     with link:
         if event.kind == "change":

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from evenhand.charts.verdicts import verdict_tag
 from evenhand.records import Run
 from evenhand.results.compare import side_by_side
-from evenhand.ui.parts import address, claims, context, filters, pickers, text, widgets
+from evenhand.ui.parts import address, context, filters, pickers, text, widgets
 from evenhand.ui.views.compare import cautions, comparable
 
 _MODES = {"runs": "Before and after", "models": "Models side by side"}
@@ -43,7 +44,7 @@ def show(run: Run) -> None:
     table = shown.table
     rows = [list(map(_cell, row)) for row in table.to_numpy()]
     for row, one, told in zip(rows, shown.entrants, table["Concerns"], strict=True):
-        tag = claims.verdict_tag(one.verdict.verdict, one.verdict.label)
+        tag = verdict_tag(one.verdict.verdict, one.verdict.label)
         row[0] += f'<div style="white-space:nowrap">{tag}</div>'
         row[1] = "".join(f"<div>{text.escape(line)}</div>" for line in told.splitlines())
     text.grid(table.columns, rows)
