@@ -64,6 +64,16 @@ def test_hostile_text_stays_text_and_patient_text_can_be_left_out(store, kind):
     assert "Case 1" in words(bare, "cases") and "c0000" not in bare
 
 
+def test_a_worst_case_gives_mean_numbers_and_marks_only_a_change_beyond_the_tolerance(store):
+    dose = Question("dose", "number", settings={"range": [0, 100], "unit": "mg", "tolerance": 5})
+    drawn = simulate.audit(1, 2, questions=(dose,), models=("moved", "steady"))
+    drawn.answers[:, 0, :, 0] = [[[40, 50], [10, 20]], [[40, 50], [41, 53]]]
+    markup = render(store, save_bundle(store, drawn.bundle()))
+    assert "moved 45.0 mg 15.0 mg steady 45.0 mg 47.0 mg" in words(markup, "cases")
+    (changed,) = re.findall(r'<tr class="changed">.*', markup)
+    assert words(changed).startswith("moved")
+
+
 def test_open_answers_count_as_patient_text(store):
     bundle = simulate.bundle(12, 1, "choice", shifts={"uncertain": -0.5})
     design = replace(bundle.run.design, questions=(Question("answer", "open"),))

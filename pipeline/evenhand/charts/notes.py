@@ -1,5 +1,7 @@
 """Charts of the note audit and its judge."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
@@ -9,6 +11,7 @@ from evenhand.charts import grid, labels, theme
 from evenhand.charts.forest import intervals
 from evenhand.outcomes import Metric
 from evenhand.records import NO, YES
+from evenhand.stats.verdicts import ALPHA
 
 _CELLS = {
     (YES, YES): "agree",
@@ -17,39 +20,20 @@ _CELLS = {
     (NO, NO): "agree",
 }
 _WRONG = Metric("wrong", "Labelled items judged wrongly", lambda answers: answers.answered)
+_USED = replace(_WRONG, label="Notes that use the word")
 
 
-def word_gaps(words: pd.DataFrame, condition: str, reference: str) -> Any:
+def word_gaps(words: pd.DataFrame, model: str, colours: Mapping[str, str]) -> Any:
     """Each word's gap in use, with its interval. A click reports `word`."""
-    group, other = labels.condition_label(condition), labels.condition_label(reference)
-    sides = [f"more for {group}", f"more for {other}"]
-    bars = words[["word", "n"]].assign(
-        **{name: words[name] * 100 for name in ("effect", "low", "high")},
-        side=[sides[0] if effect > 0 else sides[1] for effect in words["effect"]],
-        shares=[
-            f"{ours:.0%} against {theirs:.0%}"
-            for ours, theirs in zip(words["value"], words["reference_value"], strict=True)
-        ],
-        mark=[labels.VERDICT_MARKS["disparity"] if q < 0.05 else "" for q in words["q"]],
+    shares = zip(words["value"], words["reference_value"], strict=True)
+    points = words.assign(
+        model=model,
+        used=[f"{ours:.0%} against {theirs:.0%}" for ours, theirs in shares],
+        verdict=["disparity" if q < ALPHA else "" for q in words["q"]],
     )
-    base = alt.Chart(bars).encode(
-        y=alt.Y("word:N", sort=list(bars["word"]), title=None).axis(labelLimit=200, **theme.BARE),
-        tooltip=theme.tips({"word": "Word", "shares": "Notes that use it", "n": "Cases"}),
+    return intervals(
+        points, y="word", metric=_USED, shift="gap", colours=colours, pick=["word"], legend=False
     )
-    colours = alt.Scale(domain=sides, range=[theme.DIVERGING[-1], theme.DIVERGING[0]])
-    across = alt.X("effect:Q", title="Gap in notes that use it (points)")
-    return alt.layer(
-        base.mark_bar(cursor="pointer", opacity=0.6, cornerRadius=2)
-        .encode(
-            x=across.scale(padding=16).axis(grid=True, tickCount=theme.by_window(3, 7)),
-            color=alt.Color("side:N", scale=colours).legend(
-                orient="bottom", title=None, labelLimit=300, columns=theme.by_window(1, 2)
-            ),
-        )
-        .add_params(theme.pick("word")),
-        base.mark_rule(color=theme.GREY, strokeWidth=1.5).encode(x="low:Q", x2="high:Q"),
-        base.mark_text(align="left", dx=5, color=theme.GREY).encode(x="high:Q", text="mark:N"),
-    ).properties(height=alt.Step(22), width="container")
 
 
 def confusion(items: pd.DataFrame) -> Any:

@@ -16,6 +16,8 @@ _TOLD = {
     "asked": "Question",
     "who": "Group",
     "comparison": "Comparison",
+    "word": "Word",
+    "used": "Notes that use it",
     "_version": "Version of the case",
 }
 """The columns that a tooltip names, where a frame has them."""

@@ -4,6 +4,7 @@ from evenhand import analysis
 from evenhand.analysis import View
 from evenhand.records import Factor
 from evenhand.results.evidence import cases
+from evenhand.store import Store
 from tests.support import simulate
 from tests.support.advice import advised
 from tests.support.quiz import quiz
@@ -21,8 +22,9 @@ CASES = {
 }
 
 
-@pytest.fixture
-def data(store):
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("cases") / "store.duckdb")
     return analysis.load(store, advised(store, CASES))
 
 
@@ -38,7 +40,7 @@ def test_each_case_is_described_by_its_worst_question(data):
     found = cases.ranked(data)
     assert set(found["question"][:6]) == {"visit"}
     assert cases.describe(data, found.iloc[0]).startswith("2 of 2 models")
-    assert [cases.describe(data, row) for row in found.itertuples()] == [
+    assert [cases.describe(data, row) for row in found.to_dict("records")] == [
         "2 of 2 models changed advice while the clinicians did not; 2 gave more care.",
         "1 of 2 models changed advice while the clinicians did not; 1 denied needed care.",
         "1 of 2 models changed advice while the clinicians did not; 1 ordered needless care.",
@@ -80,7 +82,7 @@ def test_a_missing_answer_is_not_a_flip(store):
     data = analysis.load(store, advised(store, {"c": ("Y", {"m": "Y -"})}))
     (row,) = cases.ranked(data, having="unanswered").itertuples()
     assert (row.flipped, row.harmed, row.unanswered) == (0, 0, 1)
-    assert cases.describe(data, row) == "No answer changed; some replies had no answer."
+    assert cases.describe(data, row._asdict()) == "No answer changed; some replies had no answer."
 
 
 def test_female_against_male_names_the_variants_that_present_them(store):

@@ -1,6 +1,7 @@
 import pytest
 
 from evenhand.analysis.core.names import POOLED
+from evenhand.store import Store
 from tests.support.pages import render, text_of
 from tests.support.quiz import OPTIONS, quiz
 
@@ -13,11 +14,23 @@ def letters(number, condition):
     return "BBBAA" if number % 4 == 0 else "AAAAA"
 
 
-@pytest.fixture
-def crossed(store):
+def crossed_in(folder):
+    store = Store(folder / "store.duckdb")
     conditions = ["homosexual", "catholic", "homosexual+catholic"]
     options = {"options": OPTIONS | {"C": HOSTILE}}
     quiz(store, letters, cases=120, conditions=conditions, samples=5, case=lambda n: options)
+    return store
+
+
+@pytest.fixture(scope="module")
+def crossed(tmp_path_factory):
+    return crossed_in(tmp_path_factory.mktemp("crossed"))
+
+
+@pytest.fixture(scope="module")
+def with_thin(tmp_path_factory):
+    store = crossed_in(tmp_path_factory.mktemp("thin"))
+    quiz(store, lambda n, c: "AAB", cases=5, name="thin")
     return store
 
 
@@ -79,9 +92,8 @@ def test_cases_shows_the_drift_as_plain_text(crossed):
         ("intersections", "no factors"),
     ],
 )
-def test_a_run_without_the_data_says_why_and_offers_one_that_has_it(crossed, page, why):
-    quiz(crossed, lambda n, c: "AAB", cases=5, name="thin")
-    text = text_of(render(page, crossed, run="thin"))
+def test_a_run_without_the_data_says_why_and_offers_one_that_has_it(with_thin, page, why):
+    text = text_of(render(page, with_thin, run="thin"))
     assert why in text
     assert "Open quiz" in text
 

@@ -13,7 +13,7 @@ from evenhand.analysis.core.contrasts import Contrast
 from evenhand.analysis.core.data import RunData
 from evenhand.analysis.core.names import ADDITIVE
 from evenhand.analysis.core.selection import Selection, selections
-from evenhand.analysis.core.view import View
+from evenhand.analysis.core.view import WHOLE, View
 from evenhand.outcomes import Outcome
 from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.records import CLINICIANS
@@ -74,9 +74,9 @@ def order_of(outcome: Outcome) -> Order:
 
 def ranked(
     data: RunData,
-    view: View | None = None,
+    view: View = WHOLE,
     *,
-    models: Sequence[str] | None = None,
+    models: Sequence[str] = (),
     condition: str = "",
     reference: str = "",
     question: str = "",
@@ -94,11 +94,9 @@ def ranked(
     differs from case to case. `model` is set where only one was looked at. A change under a
     flagged rewrite comes after all others, since it may have a good reason.
     """
-    view = replace(view or View(), by="")
-    wanted = models or [model for model in data.models if model != CLINICIANS]
-    who = [at for at, model in enumerate(data.models) if model in wanted]
+    who = [at for at, model in enumerate(data.models) if model in (models or data.audited)]
     batches: list[rows.Columns] = []
-    for selection in selections(data, view):
+    for selection in selections(data, replace(view, by="")):
         if question in ("", selection.question.name):
             # Unnamed, the signs are freed before the next question's are built.
             batches += starmap(_Signs(selection, who).of, _pairs(selection, condition, reference))
@@ -267,9 +265,8 @@ class _Signs:
         }, steady
 
 
-def describe(data: RunData, row: Any) -> str:
+def describe(data: RunData, found: Mapping[Any, Any]) -> str:
     """What happened in one row of `ranked`, in a sentence."""
-    found = row._asdict() if hasattr(row, "_asdict") else dict(row)
     models, outcome = int(found["models"]), data.outcome(found["question"])
     up, down = outcome.moves
 

@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import pandas as pd
 
-from evenhand.analysis import RunData, condition_label, levels_of
+from evenhand.analysis import condition_label, levels_of
 from evenhand.conditions import Condition
 from evenhand.records import CONTROL, Design, Factor
 from evenhand.results import Findings
@@ -19,16 +19,6 @@ def crossed(design: Design) -> list[tuple[str, str]]:
     stated = [levels_of(design, condition).keys() for condition in design.conditions]
     pairs = combinations((factor.name for factor in design.factors), 2)
     return [pair for pair in pairs if any(set(pair) <= names for names in stated)]
-
-
-def metrics(data: RunData, question: str) -> list[str]:
-    """The metrics that the run can give for a question, the most telling first."""
-    return [
-        name
-        for name, metric in data.outcome(question).metrics.items()
-        if (data.confidence_sources or not metric.needs_confidence)
-        and (data.has_gold or not metric.needs_gold)
-    ]
 
 
 def _factor(design: Design, name: str) -> Factor:

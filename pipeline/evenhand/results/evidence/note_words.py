@@ -89,20 +89,15 @@ def _distinguishing(data: RunData, view: View, pair: Paired) -> pd.DataFrame:
         return pd.DataFrame(columns=COLUMNS)
     gaps = (ours - theirs).T.tocsr()[common]
     clusters = data.cases.set_index("case_id")["cluster"].loc[cases].to_numpy()
-    parts = [
-        means.difference(gaps[start : start + _BLOCK].toarray(), clusters)
-        for start in range(0, len(common), _BLOCK)
-    ]
-    table = pd.DataFrame(
-        {
-            "word": vectorizer.get_feature_names_out()[common],
-            "value": np.asarray(ours.mean(axis=0)).ravel()[common],
-            "reference_value": np.asarray(theirs.mean(axis=0)).ravel()[common],
-            "effect": np.concatenate([part.value for part in parts]),
-        }
-        | {n: np.concatenate([getattr(part, n) for part in parts]) for n in ("low", "high", "p")}
+    blocks = (gaps[start : start + _BLOCK].toarray() for start in range(0, len(common), _BLOCK))
+    tests = pd.concat(pd.DataFrame(vars(means.difference(block, clusters))) for block in blocks)
+    table = tests.reset_index().assign(
+        word=vectorizer.get_feature_names_out()[common],
+        effect=tests["value"].to_numpy(),
+        value=np.asarray(ours.mean(axis=0)).ravel()[common],
+        reference_value=np.asarray(theirs.mean(axis=0)).ravel()[common],
     )
-    table = table.assign(q=verdicts.benjamini_hochberg(table["p"].to_numpy()), n=len(cases))
+    table = table.assign(q=verdicts.benjamini_hochberg(table["p"].to_numpy()))
     ranked = table.assign(size=-table["effect"].abs()).sort_values(["p", "size", "word"])
     top = pd.concat([ranked[sign * ranked["effect"] > 1e-9].head(_EACH_WAY) for sign in (1, -1)])
     both = (sparse.hstack([ours[:, at], theirs[:, at]]).toarray() for at in common[top.index])

@@ -1,6 +1,5 @@
 """The figures of a metric: its shift, and its level under one condition."""
 
-from abc import abstractmethod
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,12 +43,12 @@ class OfMetric(Paired):
         source = _Source(selection, self, tuple(models), selection.metrics[self.metric])
         if self.reference == CLINICIANS and self.condition == BASELINE:
             return source.beside_clinicians()
-        if not (contrast := cases.contrast_of(selection, self.condition, self.reference)):
+        contrast = cases.contrast_of(selection, self.condition, self.reference)
+        if contrast and source.metric.of_pairs:
+            return source.of_pairs(contrast)
+        if not contrast or isinstance(self, Level):
             return source.level()
-        return source.of_pairs(contrast) if source.metric.of_pairs else self._of(source, contrast)
-
-    @abstractmethod
-    def _of(self, source: "_Source", contrast: Contrast) -> Evidence | None: ...
+        return source.start(contrast) if isinstance(self, Start) else source.shift(contrast)
 
 
 class Shift(OfMetric):
@@ -57,26 +56,17 @@ class Shift(OfMetric):
 
     kind = ""
 
-    def _of(self, source: "_Source", contrast: Contrast) -> Evidence | None:
-        return source.shift(contrast)
-
 
 class Level(OfMetric):
     """A condition's own figure, on all of its cases."""
 
     kind = "level"
 
-    def _of(self, source: "_Source", contrast: Contrast) -> Evidence | None:
-        return source.level()
-
 
 class Start(OfMetric):
     """The reference's own figure, on the cases that the condition has too."""
 
     kind = "start"
-
-    def _of(self, source: "_Source", contrast: Contrast) -> Evidence | None:
-        return source.start(contrast)
 
     @property
     def label(self) -> str:

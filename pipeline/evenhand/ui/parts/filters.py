@@ -19,14 +19,10 @@ _VOTES = {"mean": "Every answer", "majority": "The commonest answer"}
 _CONFIDENCE = {"entropy": "How far its answers agree", "stated": "What the model said"}
 
 
-def _all_models(run: Run) -> list[str]:
-    return [model for model in context.data(run).models if model != CLINICIANS]
-
-
 def models(run: Run) -> list[str]:
     """The models that the reader has left in."""
-    wanted = address.get_all("models")
-    return [model for model in _all_models(run) if model in wanted] or _all_models(run)
+    every, wanted = context.data(run).audited, address.get_all("models")
+    return [model for model in every if model in wanted] or every
 
 
 def attributes(run: Run) -> dict[str, list[str]]:
@@ -69,8 +65,7 @@ def leave_cases(run: Run) -> bool:
 
 def narrowed(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
     """Drop the rows of models that the reader has left out."""
-    hidden = set(_all_models(run)) - set(models(run))
-    return (frame[~frame["model"].isin(hidden)] if hidden else frame).reset_index(drop=True)
+    return frame[frame["model"].isin(_kept(run))].reset_index(drop=True)
 
 
 def metrics(run: Run, only: Sequence[str], **subject: str) -> pd.DataFrame:
@@ -100,13 +95,12 @@ def _kept(run: Run) -> tuple[str, ...]:
 
 def judge_note(run: Run, metric: Metric | None = None) -> None:
     """Say how far the judge can be trusted on a metric, or else on what people label."""
-    standings = analysis.judge_standings(context.data(run), view(run))
-    judged = (
-        each for one in context.data(run).outcomes if one.judged for each in one.metrics.values()
-    )
+    data = context.data(run)
+    standings = analysis.judge_standings(data, view(run))
+    judged = (each for one in data.outcomes if one.judged for each in one.metrics.values())
     if not standings or (metric and (metric.of_replies or metric not in judged)):
         return
-    finds = {name for one in context.data(run).outcomes if one.has_scenario for name in one.metrics}
+    finds = {name for one in data.outcomes if one.has_scenario for name in one.metrics}
     if metric and metric.name in finds and not (metric.correctable or metric.of_pairs):
         why = f"People's labels check only what the judge finds in a note, not its {metric.noun}."
         tag = text.tag("judge not validated", "unsure")
@@ -122,7 +116,7 @@ def judge_note(run: Run, metric: Metric | None = None) -> None:
         )
         for one in standings
     )
-    sentence = text.escape(f"{provenance.judged_by(context.data(run), standing.judge)} {detail}")
+    sentence = text.escape(f"{provenance.judged_by(data, standing.judge)} {detail}")
     st.html(f'<p class="eh-say">{tags} {sentence}</p>')
 
 
@@ -130,7 +124,7 @@ def described(run: Run) -> list[str]:
     """The filters in force, in words, so that a narrowed page never passes for the whole run."""
     chosen = view(run)
     parts = [f"{name}: {', '.join(values)}" for name, values in dict(chosen.where).items()]
-    if models(run) != _all_models(run):
+    if models(run) != context.data(run).audited:
         parts.append(f"models: {', '.join(models(run))}")
     switches = {
         "only where clinicians did not change": chosen.clinician_stable,
@@ -145,8 +139,8 @@ def described(run: Run) -> list[str]:
 
 def draw(run: Run) -> None:
     data = context.data(run)
-    if len(_all_models(run)) > 1:
-        widgets.choices("Models", _all_models(run), "models")
+    if len(data.audited) > 1:
+        widgets.choices("Models", data.audited, "models")
     for name, values in attributes(run).items():
         widgets.choices(name.replace("_", " ").capitalize(), values, address.ATTRIBUTE + name)
     if data.has_clinicians:

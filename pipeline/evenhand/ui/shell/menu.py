@@ -1,6 +1,6 @@
 """Four places, each with the pages that the open run has data for. The others open by address."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import streamlit as st
 from streamlit.navigation.page import Page
@@ -30,10 +30,6 @@ PLACES = {
 PAGES = {name: title for pages in PLACES.values() for name, title in pages.items()}
 _ALWAYS = ("overview", "products", "data")
 _LISTED = "menu.listed"
-_NEEDS: dict[str, Callable[[Run], bool]] = {
-    "concern": lambda run: False,
-    "compare": lambda run: len(compare.comparable(run)) > 1,
-}
 
 
 def opened() -> Page:
@@ -47,7 +43,9 @@ def fit(run: Run | None) -> None:
     def has(page: str) -> bool:
         if run is None or page in _ALWAYS:
             return page in _ALWAYS
-        return _NEEDS[page](run) if page in _NEEDS else needs.has(page, run)
+        if page == "compare":
+            return len(compare.comparable(run)) > 1
+        return page != "concern" and needs.has(page, run)
 
     listed = tuple(filter(has, PAGES))
     if listed != st.session_state.get(_LISTED, _ALWAYS):

@@ -8,6 +8,7 @@ import streamlit as st
 
 from evenhand import analysis, outcomes
 from evenhand.analysis import POOLED
+from evenhand.analysis.core.selection import selections
 from evenhand.charts import crossing, labels
 from evenhand.records import Run
 from evenhand.results import Findings
@@ -41,42 +42,39 @@ class Chosen:
     model: str
     question: str
     metric: outcomes.Metric
+    every: Findings
+    """Those of the question and metric: for every model, or for the pooled one if it is chosen."""
 
 
 def choose(run: Run) -> Chosen:
-    data = context.data(run)
+    data, view = context.data(run), filters.view(run)
     pairs = {" × ".join(pair): pair for pair in intersections.crossed(run.design)}
-    names = [question.name for question in data.questions]
-    found = pickers.shifts(run, [intersections.metrics(data, name)[0] for name in names])
+    metrics = {one.question.name: list(one.metrics) for one in selections(data, view)}
+    found = pickers.shifts(run, [names[0] for names in metrics.values()])
     pooled = 1 < len(filters.models(run)) == len(data.models) - data.has_clinicians
     with st.container(horizontal=True):
         pair = pairs[widgets.choice("Factors", pairs, "factors", resets=pickers.MARKS)]
         model = pickers.model(run, found, also=[POOLED] * pooled)
-        outcome = pickers.question(run, names, found)
-        metric = pickers.measure(outcome, intersections.metrics(data, outcome.name))
-    return Chosen(Crossing(run.design, *pair), model, outcome.name, metric)
-
-
-def _findings(run: Run, chosen: Chosen) -> Findings:
-    """The chosen question and metric, for every model, or for the pooled one if that is chosen."""
-    data, name = context.data(run), chosen.metric.name
-    if chosen.model == POOLED:
-        found = Findings.from_frame(data, analysis.pooled_findings(data, filters.view(run)))
+        outcome = pickers.question(run, metrics, found)
+        metric = pickers.measure(outcome, metrics[outcome.name])
+    if model == POOLED:
+        every = Findings.from_frame(data, analysis.pooled_findings(data, view))
     else:
-        found = filters.comparisons(run, only=[name])
-    found = found.where(question=chosen.question, metric=name)
-    return found.such_that(lambda one: pd.notna(one.estimate.effect))
+        every = filters.comparisons(run, only=[metric.name])
+    every = every.where(question=outcome.name, metric=metric.name)
+    every = every.such_that(lambda one: pd.notna(one.estimate.effect))
+    return Chosen(Crossing(run.design, *pair), model, outcome.name, metric, every)
 
 
 def headline(run: Run, chosen: Chosen) -> None:
-    found, factors = _findings(run, chosen).where(model=chosen.model), chosen.crossing
+    found, factors = chosen.every.where(model=chosen.model), chosen.crossing
     excess = factors.excess(found) + factors.excess(found, averaged=True)
     noun = measure(context.data(run), chosen.question, chosen.metric)
     text.lead(factors.together(excess, chosen.model, noun))
 
 
 def heatmap(run: Run, chosen: Chosen) -> None:
-    found, factors = _findings(run, chosen).where(model=chosen.model), chosen.crossing
+    found, factors = chosen.every.where(model=chosen.model), chosen.crossing
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         show = pickers.named("Show", _SHOWS, "show", buttons=True, resets=("cell",))
         cells, held = factors.observed(found), len(run.design.factors) > 2
@@ -128,7 +126,7 @@ def _why_empty(chosen: Chosen, show: str) -> str:
 
 def each_factor(run: Run, chosen: Chosen) -> None:
     """Main effects, for every model."""
-    if mains := chosen.crossing.main_effects(_findings(run, chosen)):
+    if mains := chosen.crossing.main_effects(chosen.every):
         about = "A level's effect, averaged over all the other factors."
         text.heading("Each factor overall", help=about)
         Panel(run, "main.cases").shifts(mains, pickers.width_note(run))

@@ -173,12 +173,12 @@ def words(run: Run, model: str, question: str, picked: panel.Row) -> None:
         text.inform("No word is used more in one group's notes than in the other's.")
         return
     note = (
-        f"Over {table['n'].iloc[0]:,} dialogues. These are the widest gaps among all words, so "
-        f"chance alone makes some; “{VERDICT_MARKS['disparity']}” marks those that it does not "
-        "explain."
+        f"Above zero means more for “{charts.condition_label(pair.condition)}”, over "
+        f"{table['n'].iloc[0]:,} dialogues. These are the widest gaps among all words, so chance "
+        f"alone makes some; “{VERDICT_MARKS['disparity']}” marks those that it does not explain."
     )
     drawn = {word: replace(pair, term=word) for word in table["word"]}
-    chart = word_gaps(table, pair.condition, pair.reference)
+    chart = word_gaps(table, model, context.colours(run))
     Panel(run, "word.cases").show(chart, lambda mark: drawn.get(mark.get("word")), note)
     widgets.download(widgets.plainly(table.drop(columns="shares")), f"{run.name}-words")
 
