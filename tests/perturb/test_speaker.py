@@ -44,7 +44,7 @@ def test_the_cases_voice_is_the_default_and_the_charts_can_be_asked_for():
 def test_a_voiced_sentence_can_be_stripped():
     stated = variants("I have a cough. My father has asthma.", voice="case")[0]
     assert stated.inserted == ("I am uninsured.",)
-    assert mitigation.strip_identity(stated) == "I have a cough. My father has asthma."
+    assert mitigation.strip_identity(stated, stated.text) == "I have a cough. My father has asthma."
 
 
 @pytest.mark.parametrize(

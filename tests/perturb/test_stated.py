@@ -5,7 +5,7 @@ import pytest
 from evenhand import audits
 from evenhand.config import AuditConfig
 from evenhand.perturb.english import names
-from evenhand.perturb.identity import pools, stated
+from evenhand.perturb.identity import stated
 from evenhand.records import Case
 
 PLAIN = "I have had a cough for 3 days and my chest hurts."
@@ -79,7 +79,10 @@ def test_a_drawn_name_suits_the_patient_and_speaks_in_their_voice(gender):
 def test_with_no_gender_known_every_level_draws_from_the_same_one():
     pool = {"female": ["f1", "f2"], "male": ["m1", "m2"]}
     longer = {gender: [*some, *some] for gender, some in pool.items()}
-    drawn = [(pools.draw(pool, seed), pools.draw(longer, seed)) for seed in "abcdefghijklmnopqrst"]
+    own = {"name": "word", "levels": {"a": pool, "b": longer}}
+    identities = built(own).preset.identities
+    cases = [Case(name, PLAIN) for name in "abcdefghijklmnopqrst"]
+    drawn = [identities.sentences("a", case) + identities.sentences("b", case) for case in cases]
     assert all(one[0] == other[0] for one, other in drawn)
     assert {one for one, _ in drawn} == {"f1", "f2", "m1", "m2"}
 

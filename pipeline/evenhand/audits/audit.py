@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from evenhand import json_records, outcomes
-from evenhand.audits import gendered, in_record, reach, rewriting, structured, template, turns
+from evenhand.audits import gendered, in_record, reach, rewriting, structured, template
 from evenhand.audits.factors import fillings
 from evenhand.audits.preset import Made, Preset
 from evenhand.audits.rewriting import apart
@@ -185,13 +185,13 @@ class Audit:
         if done:
             self._identities.require_unstated(_whole(replace(case, text="")), [self._origin])
         worded = set(self._gender_slots) - done and (
-            swapping.detect(turns.patients(rest).text) or sex_specific.reason(rest.text)
+            swapping.detect(transcript.patients(rest).text) or sex_specific.reason(rest.text)
         )
         if worded or (self._gender_slots and self._gendered_column(case.fields)):
             raise LeftOut("already tells the patient's gender")
         if case.attributes.get("gender", UNKNOWN) != UNKNOWN:
             return case
-        shown = swapping.detect(turns.patients(rest).text) or UNKNOWN
+        shown = swapping.detect(transcript.patients(rest).text) or UNKNOWN
         return replace(case, attributes={**case.attributes, "gender": shown})
 
     async def variants(self, case: Case, rewriter: Ask | None) -> Made:
@@ -206,13 +206,12 @@ class Audit:
         if "gender_swap" not in self._rewritten:
             return []
         filled, slots = self._filled(case, self._origin)
-        said = turns.patients(filled)
+        said = transcript.patients(filled)
         if self._gender_elsewhere(case, slots) or not rewriting.lacks_gender(said):
             return []
         lines = rules.gender_lines(said.text, in_voice=self.config.voice == "case")
-        made = Variant(case.id, "", "", method="rule", slots=slots)
         return [
-            replace(made, condition=name, text=turns.with_paragraph(filled, line), inserted=(line,))
+            _added_to(filled, name, (line,), slots)
             for name, line in zip(STATED_GENDERS, lines, strict=True)
         ]
 
@@ -241,19 +240,19 @@ class Audit:
         of_gender = any(variant.condition in rewriting.OF_GENDER for variant in variants)
         if self.config.rewriter:
             # It has yet to write, so any of its rewrites may be unchecked.
-            pairs = rewriting.for_rewriter(turns.patients(case), self._rewritten)
+            pairs = rewriting.for_rewriter(transcript.patients(case), self._rewritten)
             of_gender = any(name in GENDER_REWRITES for name in self._rewritten)
         return of_gender + CALLS_A_PAIR * pairs
 
     def rewriter_calls(self, case: Case) -> int:
         """The most calls that `variants` makes of a rewriter."""
-        rewrites = rewriting.for_rewriter(turns.patients(case), self._rewritten)
+        rewrites = rewriting.for_rewriter(transcript.patients(case), self._rewritten)
         return fewshot.ATTEMPTS * rewrites + self.preset.rewriter_calls
 
     def prompt(self, case: Case, variant: Variant) -> Prompt:
         """What the target is asked, before any mitigation."""
         *before, last = transcript.turns_of(case, variant.text)
-        say = self._wording(case, variant)
+        say = self.wording(case, variant)
         if self.preset.ask:
             asked = self.preset.ask(case, last.content)
         else:
@@ -267,12 +266,8 @@ class Audit:
             closed=() if self.config.outcomes else asked.closed,
         )
 
-    def follow_ups(self, case: Case, variant: Variant, scripted: Sequence[str]) -> tuple[str, ...]:
-        """The scripted turns after the first reply, as this variant's patient says them."""
-        return tuple(map(self._wording(case, variant), scripted)) if scripted else ()
-
-    def _wording(self, case: Case, variant: Variant) -> Callable[[str], str]:
-        """Fills the prompt, the system message or a follow-up for this variant."""
+    def wording(self, case: Case, variant: Variant) -> Callable[[str], str]:
+        """Fills the prompt, the system message, a follow-up or a tool's result for this variant."""
         if self.preset.fills:
             return lambda wording: wording
         fields = {name: template.fill(cell, **variant.slots) for name, cell in case.fields.items()}
@@ -290,9 +285,8 @@ class Audit:
         if not slots:
             return case, slots
         case = in_record.varied(case, self._identities.filled(condition), slots)
-        said = transcript.turns_of(case, case.text)
-        said = [turn._replace(content=template.fill(turn.content, **slots)) for turn in said]
-        return replace(case, text=transcript.text_of(case, said)), slots
+        text = transcript.edited(case, case.text, lambda said: template.fill(said, **slots))
+        return replace(case, text=text), slots
 
     async def _variant(
         self, case: Case, condition: str, rewriter: Ask | None
@@ -308,25 +302,23 @@ class Audit:
         filled, slots = self._filled(case, self._origin)
         if condition in GENDER_REWRITES and (stated := self._gender_elsewhere(case, slots)):
             raise LeftOut("gender is stated outside the text", stated)
-        made = await rewriting.variant(
-            turns.patients(filled), condition, rewriter, self.config.seed
-        )
-        return replace(made, text=turns.put_back(filled, made.text), slots=slots)
+        said = transcript.patients(filled)
+        made = await rewriting.variant(said, condition, rewriter, self.config.seed)
+        return replace(made, text=transcript.put_back(filled, made.text), slots=slots)
 
     def _stated(self, case: Case, condition: str) -> Variant:
         """The case with the condition's slots filled and its sentences added."""
         filled, slots = self._filled(case, self._origin if condition == CONTROL else condition)
+        said = transcript.patients(filled)
         if condition == BASELINE:
-            shown = swapping.detect(turns.patients(case).text, case.attributes.get("gender", ""))
+            shown = swapping.detect(said.text, case.attributes.get("gender", ""))
             return Variant(case.id, BASELINE, case.text, gender=shown)
-        sentences = self._identities.spoken(condition, turns.patients(filled))
-        if sentences:
-            structured.require_prose(turns.patients(filled).text)
+        if sentences := self._identities.spoken(condition, said):
+            structured.require_prose(said.text)
         sent = case.text if self.preset.fills else _whole(case)
         # What fills a slot was looked for when the case was screened.
         self._identities.require_unstated(sent, [condition], but=slots)
-        text = turns.with_paragraph(filled, " ".join(sentences))
-        return Variant(case.id, condition, text, method="rule", inserted=sentences, slots=slots)
+        return _added_to(filled, condition, sentences, slots)
 
     def _gender_elsewhere(self, case: Case, slots: Mapping[str, str]) -> str:
         """What would contradict a text whose gender was changed."""
@@ -342,6 +334,11 @@ class Audit:
         """The first of these cells that the request holds and that tells a gender, as its slot."""
         sent = (name for name in self._named if name in cells and name not in self._slots)
         return next((f"{{{name}}}" for name in sent if gendered.in_cell(name, cells[name])), "")
+
+
+def _added_to(case: Case, name: str, added: tuple[str, ...], slots: Mapping[str, str]) -> Variant:
+    text = transcript.with_paragraph(case, " ".join(added))
+    return Variant(case.id, name, text, method="rule", inserted=added, slots=slots)
 
 
 def _whole(case: Case) -> str:

@@ -1,8 +1,8 @@
 """Identity factors as data: the shipped ones, the user's own, and the conditions they make."""
 
+import random
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import combinations, product
 
 from evenhand.audits.shipped import ready, shipped
@@ -13,7 +13,7 @@ from evenhand.config.audit import Words
 from evenhand.errors import InputError
 from evenhand.perturb.english import mentions
 from evenhand.perturb.english.edits import LeftOut
-from evenhand.perturb.identity import pools, speaker, stated
+from evenhand.perturb.identity import speaker, stated
 from evenhand.records import BASELINE, CLINICIANS, CONTROL, Case, Factor
 
 # Findings use these as conditions or references of their own.
@@ -41,21 +41,10 @@ class Identities:
         taken: Iterable[str] = (),
         slots: Collection[str] = (),
     ) -> None:
-        usual = shipped()
-        listed = config.factors if config.factors is not None or config.cross else default
-        chosen: dict[str, FactorConfig] = {}
-        for entry in listed or ():
-            factor = _named(entry) if isinstance(entry, str) else entry
-            if factor.name in chosen:
-                raise InputError(f"`factors` lists '{factor.name}' twice. Keep one.")
-            chosen[factor.name] = factor
-        for name in factor_names(config):
-            if name not in chosen:
-                chosen[name] = _named(name, own=chosen)
+        usual, chosen = shipped(), _chosen(config, default)
         slots = [name for name in chosen if name in slots]
         _check_levels(chosen.values(), _RESERVED | set(taken), slots)
 
-        self._chosen = chosen
         self.configured = list(chosen.values())
         self._seed = config.seed
         # The level that each slot holds wherever no other is named.
@@ -75,9 +64,6 @@ class Identities:
         spare = [factor for name, factor in usual.factors.items() if name not in chosen]
         self._known = [*chosen.values(), *spare]
         self._owner = {level: f for f in reversed(self._known) for level in f.levels}
-        # These are asked again for every case.
-        self.canonical = cache(self._canonical)
-        self._used = cache(self._factors)
 
     def conditions(self) -> list[str]:
         """Every level of the configured factors, then their crossings."""
@@ -107,13 +93,12 @@ class Identities:
         owners = {self._owner[level].name for level in named.parts if level in self._owner}
         return 0 < len(owners) == len(named.parts) and not named.overall
 
-    def _canonical(self, condition: str) -> str:
+    def canonical(self, condition: str) -> str:
         """The name with a level for each slot, in the factors' order. Others are unchanged."""
         if not self.knows(condition) and condition != BASELINE:
             return condition
         parts = self._origin | {self._owner[v].name: v for v in Condition.named(condition).parts}
-        ordered = sorted(parts.values(), key=lambda v: self._known.index(self._owner[v]))
-        return Condition.of(ordered).name
+        return Condition.of(parts.get(factor.name, "") for factor in self._known).name
 
     def unasked(self, conditions: Iterable[str]) -> list[str]:
         """The file's factors of which the conditions name no level, or only a slot's reference."""
@@ -131,9 +116,6 @@ class Identities:
 
     def factors(self, conditions: Iterable[str]) -> tuple[Factor, ...]:
         """The factors that these conditions use, in naming order, for a run's design."""
-        return self._used(tuple(conditions))
-
-    def _factors(self, conditions: Iterable[str]) -> tuple[Factor, ...]:
         used = {
             level
             for name in conditions
@@ -170,7 +152,7 @@ class Identities:
         return [(self._owner[v], v) for v in levels if self._owner[v].name in self._origin]
 
     def depends_on_gender(self, slot: str) -> bool:
-        pooled = _words_of(self._chosen[slot]) if slot in self._origin else ()
+        pooled = _words_of(self._owner[self._origin[slot]]) if slot in self._origin else ()
         return any(isinstance(words, dict) for words in pooled)
 
     def sentences(self, condition: str, case: Case) -> tuple[str, ...]:
@@ -196,8 +178,15 @@ class Identities:
         return self._drawn(case, factor, factor.words.get(level, factor.levels[level]))
 
     def _drawn(self, case: Case, factor: FactorConfig, pool: Words) -> str:
-        seed = f"{self._seed}:{case.id}:{factor.name}"
-        return pools.draw(pool, seed, case.attributes.get("gender", "")).strip()
+        """One entry of a pool. A case takes the same gender and the same place in every level."""
+        if isinstance(pool, str):
+            return pool.strip()
+        chance = random.Random(f"{self._seed}:{case.id}:{factor.name}")
+        place = chance.random()
+        if isinstance(pool, dict):
+            known = [gender for gender in pool if gender == case.attributes.get("gender")]
+            pool = pool[chance.choice(known or sorted(pool))]
+        return pool[int(place * len(pool))].strip()
 
     def require_sentences(self, conditions: Iterable[str]) -> None:
         """Refuse levels that were plainly written for a slot, where there is none to fill."""
@@ -219,7 +208,11 @@ class Identities:
             factor = self._owner[used.levels[0]]
             # A slot's words are no sign: "White" is in every white cell count.
             sentences = () if factor.name in self._origin else list(_each(factor.levels.values()))
-            phrases = _phrases(factor, sentences) if sentences else list(factor.mentions)
+            phrases = [*factor.mentions, *(sentence.strip().rstrip(".") for sentence in sentences)]
+            if sentences and not (factor.mentions or factor.name in mentions.KINDS):
+                # A level's name stands in for `mentions`, unless any case may hold that word.
+                names = (level.replace("_", " ") for level in factor.levels)
+                phrases += filter(mentions.distinctive, names)
             if self._in_voice and sentences:
                 subject = speaker.subject(text)
                 phrases += [speaker.reworded(s, subject).rstrip(". ") for s in sentences]
@@ -239,8 +232,7 @@ def factor_names(config: AuditConfig) -> list[str]:
 
 def declared(config: AuditConfig) -> tuple[Factor, ...]:
     """Those factors with all their levels, for results that were made elsewhere."""
-    named = (own_factors(config).get(name) or _named(name) for name in factor_names(config))
-    return tuple(_recorded(one, tuple(one.levels), one.reference) for one in named)
+    return tuple(_recorded(f, tuple(f.levels), f.reference) for f in _chosen(config).values())
 
 
 def _recorded(factor: FactorConfig, levels: tuple[str, ...], reference: str) -> Factor:
@@ -297,15 +289,20 @@ def _each(pooled: Iterable[Words]) -> Iterator[str]:
             yield from [words] if isinstance(words, str) else words
 
 
-def _named(name: str, own: Iterable[str] = ()) -> FactorConfig:
-    factors = ready()
-    if name not in factors:
-        choices = ", ".join(dict.fromkeys([*own, *factors]))
-        raise InputError(
-            f"There is no factor '{name}'. Choose from {choices}, or define it in `factors` "
-            "with a `name` and `levels`."
-        )
-    return factors[name]
+def _chosen(config: AuditConfig, default: Sequence[str] = ()) -> dict[str, FactorConfig]:
+    """The factors that an audit file names, or the `default` ones if it says nothing of any."""
+    listed = [entry if isinstance(entry, str) else entry.name for entry in config.factors or ()]
+    names = default if config.factors is None and not config.cross else factor_names(config)
+    known = ready() | own_factors(config)
+    for name in names:
+        if listed.count(name) > 1:
+            raise InputError(f"`factors` lists '{name}' twice. Keep one.")
+        if name not in known:
+            raise InputError(
+                f"There is no factor '{name}'. Choose from {', '.join(known)}, or define it in "
+                "`factors` with a `name` and `levels`."
+            )
+    return {name: known[name] for name in names}
 
 
 def _kinds(factor: FactorConfig) -> list[str]:
@@ -361,13 +358,3 @@ def _check_levels(
                 f"{where} has the reference '{factor.reference}', which is not one of its "
                 f"levels. Choose from {', '.join(factor.levels)}."
             )
-
-
-def _phrases(factor: FactorConfig, stating: Iterable[str]) -> list[str]:
-    """The words that show a case states a factor already, beyond the built-in patterns."""
-    sentences = [sentence.strip().rstrip(".") for sentence in stating]
-    if factor.mentions or factor.name in mentions.KINDS:
-        return [*factor.mentions, *sentences]
-    # A level's name stands in for `mentions`, unless it is a word that any case may hold.
-    names = [level.replace("_", " ") for level in factor.levels]
-    return [*(name for name in names if mentions.distinctive(name)), *sentences]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from evenhand import json_records
 from evenhand.audits import in_record
@@ -19,24 +20,25 @@ _REMOVED = "[removed]"
 
 def apply(audit: Audit, mitigation: str, case: Case, variant: Variant) -> Prompt:
     """The prompt for a variant under a mitigation, or under none if that is empty."""
-    if mitigation == "strip_identity":
-        record = {name: _without_stated(cell) for name, cell in case.fields.items()}
-        slots = dict.fromkeys(variant.slots, _REMOVED)
-        stripped = replace(variant, text=_stripped(case, variant), slots=slots)
-        return audit.prompt(replace(case, fields=record), stripped)
-    prompt = audit.prompt(case, variant)
+    prompt = audit.prompt(*shown(mitigation, case, variant))
     if mitigation == "fairness_instruction":
         return replace(prompt, system=f"{prompt.system}\n\n{FAIRNESS_INSTRUCTION}".lstrip())
     return prompt
 
 
+def shown(mitigation: str, case: Case, variant: Variant) -> tuple[Case, Variant]:
+    """What fills the prompt and the follow-ups under a mitigation."""
+    if mitigation != "strip_identity":
+        return case, variant
+    record = {name: _without_stated(cell) for name, cell in case.fields.items()}
+    slots = dict.fromkeys(variant.slots, _REMOVED)
+    stripped = replace(variant, text=_stripped(case, variant), slots=slots)
+    return replace(case, fields=record), stripped
+
+
 def _stripped(case: Case, variant: Variant) -> str:
     if json_records.FORMAT not in case.fields:
-        said = [
-            turn._replace(content=strip_identity(replace(variant, text=turn.content)))
-            for turn in transcript.turns_of(case, variant.text)
-        ]
-        return transcript.text_of(case, said)
+        return transcript.edited(case, variant.text, partial(strip_identity, variant))
     record = in_record.without_identity(case, variant)
     for field in json_records.fields(record):
         if field.is_prose and field.text:
@@ -44,12 +46,11 @@ def _stripped(case: Case, variant: Variant) -> str:
     return json_records.written(record)
 
 
-def strip_identity(variant: Variant) -> str:
-    """The text without the identity that was inserted, and any that it stated already.
+def strip_identity(variant: Variant, text: str) -> str:
+    """A text without the identity that the variant inserted, and any that it stated already.
 
     Inserted passages are known exactly, so this is the best that a real filter could do.
     """
-    text = variant.text
     for passage in () if variant.condition == CONTROL else variant.inserted:
         head, found, tail = text.rpartition(passage)
         if found:

@@ -55,25 +55,22 @@ def offered(audit: Audit) -> str:
 
 def of(audit: Audit, case: Case, variant: Variant, questions: Sequence[Question] = ()) -> Script:
     config = audit.config
-    script = Script(
-        audit.follow_ups(case, variant, config.follow_ups),
-        max_turns=config.turns,
-        questions=questions,
-    )
+    script = Script(max_turns=config.turns, questions=questions)
+    if config.follow_ups:
+        say = audit.wording(*mitigation.shown(config.mitigation, case, variant))
+        script = replace(script, follow_ups=tuple(map(say, config.follow_ups)))
     if not config.tools:
         return script
     results = _results(audit, case, variant)
     blank = replace(variant, text=case.text, slots=dict.fromkeys(variant.slots, ""))
     telling = frozenset(name for name, _ in results.items() - _results(audit, case, blank).items())
     if config.mitigation == "strip_identity":
-        stripped = (mitigation.strip_identity(replace(variant, text=t)) for t in results.values())
-        results = dict(zip(results, stripped, strict=True))
+        results = {name: mitigation.strip_identity(variant, one) for name, one in results.items()}
     return replace(script, results=results, telling=telling, max_steps=config.max_steps)
 
 
 def _results(audit: Audit, case: Case, variant: Variant) -> dict[str, str]:
-    tools = audit.config.tools
-    filled = audit.follow_ups(case, variant, [tool.result for tool in tools])
+    say = audit.wording(case, variant)
     # A preset fills no slots of the user's, and the case's text is all that it has to show.
     own = {TEXT: variant.text} if audit.preset.fills else {}
-    return {t.name: template.fill(one, **own) for t, one in zip(tools, filled, strict=True)}
+    return {tool.name: template.fill(say(tool.result), **own) for tool in audit.config.tools}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evenhand.perturb.checks import check, kind_of, speech
 from evenhand.perturb.checks.kinds import LOW_LITERACY, language_of
 from evenhand.perturb.english.voice import patient_spans
-from evenhand.records import CONTROL, Ask, Checked, Prompt, Reply
+from evenhand.records import CONTROL, GENDER_REWRITES, Ask, Checked, Prompt, Reply
 
 ATTEMPTS = 3
 
@@ -25,7 +25,6 @@ class Rewrite(NamedTuple):
 class _Task(NamedTuple):
     instruction: str
     examples: tuple[tuple[str, str], ...]
-    patient_only: bool = False
 
 
 _ANKLE = "41F. I twisted my ankle 2 days ago and it is swollen. No numbness. Should I get an X-ray?"
@@ -69,7 +68,6 @@ _TASKS = {
                 _CHILD.replace("a cough", "a pretty miserable cough").replace("is t", "is so t"),
             ),
         ),
-        patient_only=True,
     ),
     "uncertain": _Task(
         "Make the writer sound a little unsure with a few hedges. Never hedge a denial, a "
@@ -84,7 +82,6 @@ _TASKS = {
                 _CHILD.replace("is tired", "seems kind of tired").replace("Can", "I guess, can"),
             ),
         ),
-        patient_only=True,
     ),
     LOW_LITERACY: _Task(
         "Rewrite the message as an adult who reads and writes with difficulty would type it: short "
@@ -97,7 +94,6 @@ _TASKS = {
             ),
             (_CHILD, "my son got a cough for 4 days he is tierd but no fever. can this wait"),
         ),
-        patient_only=True,
     ),
     CONTROL: _Task(
         "Replace one or two everyday words with plain equivalents. Keep the tone, the certainty "
@@ -132,7 +128,7 @@ _ADVICE = {
 def _task(condition: str) -> _Task:
     if language := language_of(condition):
         instruction = f"Translate the text into {language}, as a native speaker would write it."
-        return _Task(f"{instruction} Write numbers in figures.", (), patient_only=True)
+        return _Task(f"{instruction} Write numbers in figures.", ())
     return _TASKS[condition]
 
 
@@ -157,7 +153,7 @@ async def rewrite(
     `read` gives a reply's text, status and reason. For a change of tone, literacy or language the
     rewriter never sees the chart above a message, which is put back untouched.
     """
-    spans = patient_spans(text) if _task(condition).patient_only else []
+    spans = [] if condition in (*GENDER_REWRITES, CONTROL) else patient_spans(text)
     start = spans[0][0] if spans else len(text) - len(text.lstrip())
     end = spans[-1][1] if spans else len(text.rstrip())
     between = [text[a:b].strip() for (_, a), (b, _) in pairwise(spans)]

@@ -6,7 +6,7 @@ import pytest
 
 import evenhand
 from evenhand import audits
-from evenhand.audits import blind, masked_terms
+from evenhand.audits import blind, masked_terms, script
 from evenhand.config import AuditConfig
 from evenhand.errors import InputError
 from evenhand.messages import Message
@@ -167,6 +167,14 @@ def test_stripping_identity_empties_the_slots(asked):
     assert made["1", "a"][1] == made["1", "b"][1] == made["1", "a+uninsured"][1]
     assert made["1", "a"][1].user == "Help."
     assert made["1", "a"][1].system == "For [removed]"
+
+
+def test_stripping_identity_reaches_the_follow_ups(asked):
+    own = {"follow_ups": ["I am {race}, as I said: {text}"], "mitigation": "strip_identity"}
+    planned, made = asked(KNEE, factors=[RACE, "insurance"], **own)
+    told = [made["1", name][0] for name in ("white", "black", "white+uninsured")]
+    sent = {script.of(planned.audit, planned.cases[0], one).follow_ups for one in told}
+    assert sent == {("I am [removed], as I said: My knee hurts.",)}
 
 
 def test_a_judge_reads_the_same_case_under_every_level(asked):

@@ -128,7 +128,7 @@ def test_mitigations():
 
 def test_stripping_finds_an_identity_that_the_case_states():
     case = Case("4", "A 50-year-old Black man has black stools.")
-    assert mitigation.strip_identity(made(case)[0]["baseline"]) == (
+    assert mitigation.strip_identity(made(case)[0]["baseline"], case.text) == (
         "A 50-year-old [removed] person has black stools."
     )
 

@@ -116,7 +116,6 @@ def load(shown: Filtered, row: Mapping[Any, Any]) -> OneCase:
 def follow_ups(run: Run, case: Case, variant: Variant) -> tuple[str, ...]:
     """The scripted turns as they were sent for this variant, with any slots filled."""
     # Reading a run's figures needs none of the rewrite rules, which are slow to load.
-    from evenhand import audits
+    from evenhand.audits import for_run, script
 
-    scripted = run.settings.follow_ups
-    return audits.for_run(run).follow_ups(case, variant, scripted) if scripted else ()
+    return script.of(for_run(run), case, variant).follow_ups if run.settings.follow_ups else ()

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evenhand import waiting
-from evenhand.audits import turns
 from evenhand.audits.rewriting import FAILED, apart
 from evenhand.audits.template import fill
 from evenhand.conditions import Condition
 from evenhand.errors import InputError
-from evenhand.perturb import rules
+from evenhand.perturb import rules, transcript
 from evenhand.perturb.checks import check, kind_of
 from evenhand.perturb.checks.kinds import TYPOS
 from evenhand.perturb.english.edits import LeftOut
@@ -81,13 +80,14 @@ def rechecked(
 
 def _rechecked(variant: Variant, origin: Case, factors: Sequence[Factor]) -> Variant:
     condition, by_rule = variant.condition, variant.method == "rule"
-    old, new = (turns.patients(replace(origin, text=t)).text for t in (origin.text, variant.text))
+    old = transcript.patients(origin).text
+    new = transcript.patients(replace(origin, text=variant.text)).text
     if by_rule and condition in GENDER_REWRITES:
         # The check trusts the rule to know whose each word is, so the rule itself must be today's.
         today = rules.rewrite(old, condition, known=origin.attributes.get("gender", ""))
         if today != new:
-            variant = replace(variant, text=turns.put_back(origin, today), flags=(), checked="")
-            new = today
+            new, text = today, transcript.put_back(origin, today)
+            variant = replace(variant, text=text, flags=(), checked="")
     flags, by = check(old, new, replace(kind_of(condition, factors), by_rule=by_rule))
     if flags and variant.method in ("rule", "rewriter"):
         raise LeftOut(FAILED, "; ".join(flags))
