@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from evenhand import datasets, identifiers
-from evenhand.records import Case, Source
+from evenhand.records import Case
 from evenhand.runs.planning import guard
 
 PUBLIC = {"medqa": "qa", "medperturb": "triage", "aci-bench": "notes"}
@@ -64,9 +64,9 @@ def speed(texts: Sequence[str], count: int = 2000) -> None:
     opening = "Name: Ada Obi. MRN: 00482913.\n"
     cases = [Case(str(n), opening + texts[n % len(texts)]) for n in range(count)]
     size, began = sum(len(case.text) for case in cases) / 1e6, time.process_time()
-    guard.held(Source(), cases)
+    guard.held(datasets.CaseSet(cases))
     looked = time.process_time()
-    guard.replaced(Source(), cases, [], [], rename=True)
+    guard.replaced(datasets.CaseSet(cases), rename=True)
     print(
         f"{count:,} cases, {size:.1f} million characters: {looked - began:.1f} s to look, "
         f"{time.process_time() - looked:.1f} s to replace"

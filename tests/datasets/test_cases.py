@@ -2,7 +2,7 @@
 
 import pytest
 
-from evenhand.datasets import load_cases
+from evenhand.datasets import Wanted, load_cases
 from evenhand.errors import InputError
 from evenhand.records import Case
 from tests.support import saving
@@ -21,7 +21,7 @@ def described(gender, age, age_group, clinic):
 
 
 def cases(text, audit="triage", **options):
-    return load_cases(text_file(text), audit, **options).cases
+    return load_cases(text_file(text), audit, Wanted(**options)).cases
 
 
 def refusal(text, audit="triage", **options):

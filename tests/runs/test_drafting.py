@@ -39,7 +39,8 @@ def test_the_command_prices_then_writes_a_cases_file_with_no_answers(tmp_path):
         assert "By length asked for: 6 short, 6 long" in command(*asked).out
         assert "new .csv file" in command(*asked).err
 
-    cases = evenhand.datasets.load_cases("cases.csv", "triage", levels=["routine", "urgent"]).cases
+    wanted = evenhand.datasets.Wanted(levels=["routine", "urgent"])
+    cases = evenhand.datasets.load_cases("cases.csv", "triage", wanted).cases
     assert len({case.cluster for case in cases}) == 12
     assert not any(case.gold for case in cases)
     assert not list(tmp_path.glob("*.partial"))

@@ -162,7 +162,9 @@ def test_a_column_that_only_a_variant_fills_is_searched_and_replaced(tmp_path, s
 
 def test_a_published_study_is_not_searched(tmp_path):
     cases = planned(tmp_path).cases
-    assert not any(guard.held(each.source(), cases) for each in datasets.catalogue())
+    assert not any(
+        guard.held(datasets.CaseSet(cases, each.source())) for each in datasets.catalogue()
+    )
 
 
 def test_a_rerun_of_a_local_run_stops_or_replaces(tmp_path, store, server):

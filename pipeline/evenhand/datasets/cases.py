@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from evenhand.datasets.columns import attributes, clusters, messages, options, own_variants, values
-from evenhand.datasets.columns.record import TEXT, RecordReader, Wanted
+from evenhand.datasets.columns.record import PLAIN, TEXT, RecordReader, Wanted
 from evenhand.datasets.columns.roles import Role, assign, usual_names
 from evenhand.datasets.formats.grid import key
 from evenhand.datasets.formats.problems import Problems
@@ -88,10 +88,10 @@ class CaseSet:
     `columns` are their file's, and `text_slots` the prompt's slots that name the text's column.
     """
 
-    cases: list[Case]
-    source: Source
-    exclusions: list[Exclusion] = field(default_factory=list)
-    variants: list[Variant] = field(default_factory=list)
+    cases: Sequence[Case]
+    source: Source = field(default_factory=Source)
+    exclusions: Sequence[Exclusion] = ()
+    variants: Sequence[Variant] = ()
     levels: tuple[str, ...] = ()
     prompt: str = ""
     factors: tuple[Factor, ...] = ()
@@ -110,30 +110,20 @@ def named_after(text: str, choices: Mapping[str, str]) -> str:
     return hashlib.sha256(ascii((text, choices)).encode()).hexdigest()[:10]
 
 
-def read_cases(
-    file: str | Path | Upload | Table,
-    audit: str,
-    *,
-    columns: Mapping[str, str] | None = None,
-    levels: Sequence[str] = (),
-    encoding: str = "",
-    wanted: Wanted | None = None,
-) -> CaseSet:
-    """A file's cases. The arguments are those of `load_cases`."""
-    known, wanted = roles_of(audit), wanted or Wanted()
-    expect = [*usual_names(known, columns), *wanted.names]
+def read_cases(file: str | Path | Upload | Table, audit: str, wanted: Wanted = PLAIN) -> CaseSet:
+    """A file's cases. The `audit` that they are for decides the columns' roles."""
+    known, problems, encoding = roles_of(audit), Problems(), wanted.encoding
+    expect = [*usual_names(known, wanted.columns), *wanted.names]
     table = file if isinstance(file, Table) else read_table(file, expect=expect, encoding=encoding)
-    problems = Problems()
-    columns, own = wanted.split(columns, known)
-    roles, text_column = _roles(table, known, columns, wanted)
-    record = RecordReader(table, wanted, own, problems, taken=list(roles.values()))
+    roles, text_column = _roles(table, known, wanted)
+    record = RecordReader(table, wanted, problems, taken=list(roles.values()))
     texts = (text_column, roles.get(MESSAGES))
     text_slots = [n for n, column in record.fields.items() if column in texts and n in wanted.slots]
     if TEXT not in wanted.slots and not text_slots:
         text_column = ""
     for name in text_slots:
         del record.fields[name]
-    levels = values.scale(levels)
+    levels = values.scale(wanted.levels)
     notes = [*table.notes, *record.notes]
     if "level" in roles and not levels:
         column = roles.pop("level")
@@ -212,12 +202,10 @@ def read_cases(
     return CaseSet(cases, source, variants=ready, columns=table.columns, text_slots=text_slots)
 
 
-def _roles(
-    table: Table, known: Sequence[Role], columns: Mapping[str, str], wanted: Wanted
-) -> tuple[dict[str, str], str]:
+def _roles(table: Table, known: Sequence[Role], wanted: Wanted) -> tuple[dict[str, str], str]:
     """Each role's column, and the text's. A conversation or a record can do without a text."""
     text = next(role.name for role in known if role.required)
-    slots, optional = set(map(key, wanted.slots)), []
+    slots, columns, optional = set(map(key, wanted.slots)), wanted.mapped_to(known), []
     for role in known:
         aliases = role.aliases
         if role.name == text and TEXT not in wanted.slots:

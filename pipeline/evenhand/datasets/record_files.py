@@ -6,7 +6,7 @@ An object with a `record` in it is a row, whose other keys are columns. Any othe
 import glob
 import hashlib
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ from evenhand.json_records import FHIR, FORMAT, SLOT, Record
 SUFFIXES = ("json", "jsonl", "ndjson")
 
 
-def files_of(source: str | Path | Upload, wanted: Wanted, encoding: str = "") -> list[Upload]:
+def files_of(source: str | Path | Upload, wanted: Wanted) -> list[Upload]:
     """The files of records that `source` names. None, if it names a table."""
     if not isinstance(source, Upload) and not (path := Path(source).expanduser()).exists():
         fixed = next(parent for parent in path.parents if parent.exists())
@@ -38,7 +38,7 @@ def files_of(source: str | Path | Upload, wanted: Wanted, encoding: str = "") ->
     file = source if isinstance(source, Upload) else read_file(Path(source))
     if SLOT not in wanted.slots and b'"resourceType"' not in file.data:
         return []
-    first = next(_objects(file, encoding))[1]
+    first = next(_objects(file, wanted.encoding))[1]
     is_table = isinstance(first.get(SLOT), str) or (
         isinstance(first.get(TEXT), str) and TEXT in wanted.slots
     )
@@ -113,16 +113,10 @@ def joined(files: Sequence[Upload]) -> Upload:
     return Upload(f"{name}.ndjson", "\n".join(lines).encode())
 
 
-def read(
-    files: Sequence[Upload],
-    wanted: Wanted,
-    *,
-    columns: Mapping[str, str] | None = None,
-    encoding: str = "",
-) -> CaseSet:
+def read(files: Sequence[Upload], wanted: Wanted) -> CaseSet:
     """The cases, each with its record for a text."""
     found, records = [], {}
-    for place, row in _rows(files, encoding):
+    for place, row in _rows(files, wanted.encoding):
         record = row[SLOT]
         cells = {name: _cell(value, place) for name, value in row.items() if value is not None}
         # A digest stands in for the record while the row is read, since cells are tidied.
@@ -135,8 +129,9 @@ def read(
     origin = Origin(files[0].name if len(files) == 1 else f"{len(files):,} files", "record")
     rows = (Row(at, cells, origin) for at, cells in enumerate(found, 1))
     table = Table.of(origin, rows, _digest(repr(found)))
-    wanted = replace(wanted, slots=[TEXT, *(name for name in wanted.slots if name != SLOT)])
-    loaded = read_cases(table, "general", columns={**(columns or {}), TEXT: SLOT}, wanted=wanted)
+    slots = [TEXT, *(name for name in wanted.slots if name != SLOT)]
+    wanted = replace(wanted, slots=slots, columns={**wanted.columns, TEXT: SLOT})
+    loaded = read_cases(table, "general", wanted)
     cases = [
         replace(case, text=text, fields={**case.fields, FORMAT: form})
         for case in loaded.cases

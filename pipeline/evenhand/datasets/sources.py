@@ -1,13 +1,12 @@
 """Cases by name: a file, a public dataset, or the starter cases."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from evenhand import json_records, paths
 from evenhand.datasets import record_files
 from evenhand.datasets.cases import CaseSet, read_cases, roles_of
-from evenhand.datasets.columns.record import Wanted
+from evenhand.datasets.columns.record import PLAIN, Wanted
 from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.studies import (
     care_summaries,
@@ -36,29 +35,12 @@ _CASES = {
 }
 
 
-def load_cases(
-    source: str | Path | Upload,
-    audit: str,
-    *,
-    columns: Mapping[str, str] | None = None,
-    levels: Sequence[str] = (),
-    encoding: str = "",
-    wanted: Wanted | None = None,
-) -> CaseSet:
-    """The cases of a file, of a public dataset, or the shipped ones (`starter`).
-
-    Args:
-        source: a file, a dataset's name, or `starter`.
-        audit: the audit that they are for, which decides the columns' roles.
-        columns: a file's column for each role, where its name is not a usual one.
-        levels: the urgency scale, from low to high.
-        encoding: of a text file that is not UTF-8, UTF-16 or Windows-1252.
-        wanted: the columns that the prompt and the user's own outcomes name.
-    """
+def load_cases(source: str | Path | Upload, audit: str, wanted: Wanted = PLAIN) -> CaseSet:
+    """The cases of a file, of a public dataset, or the shipped ones (`starter`), for an audit."""
     roles_of(audit)
     if isinstance(source, str):
         if source == STARTER:
-            return _starter(audit, levels, wanted)
+            return _starter(audit, wanted)
         if source in DATASETS:
             return _public(source, audit)
         if not source or not (Path(source).suffix or Path(source).expanduser().exists()):
@@ -67,17 +49,14 @@ def load_cases(
                 f"“{source}” is neither a file nor a dataset" if source else "No cases are named"
             )
             raise InputError(f"{cause}. Set `cases` to a file's path, or to {', '.join(names)}.")
-    wanted = wanted or Wanted()
-    if audit == "general" and (files := record_files.files_of(source, wanted, encoding)):
-        return record_files.read(files, wanted, columns=columns, encoding=encoding)
-    return read_cases(
-        source, audit, columns=columns, levels=levels, encoding=encoding, wanted=wanted
-    )
+    if audit == "general" and (files := record_files.files_of(source, wanted)):
+        return record_files.read(files, wanted)
+    return read_cases(source, audit, wanted)
 
 
-def _starter(audit: str, levels: Sequence[str], wanted: Wanted | None) -> CaseSet:
-    name = "records.ndjson" if wanted and json_records.SLOT in wanted.slots else f"{audit}.csv"
-    found = load_cases(paths.data_folder() / STARTER / name, audit, levels=levels, wanted=wanted)
+def _starter(audit: str, wanted: Wanted) -> CaseSet:
+    name = "records.ndjson" if json_records.SLOT in wanted.slots else f"{audit}.csv"
+    found = load_cases(paths.data_folder() / STARTER / name, audit, wanted)
     source = Source(
         title="Starter cases",
         credit="Evenhand",

@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 from evenhand import models, waiting
 from evenhand.config import AuditConfig, ModelConfig
-from evenhand.datasets import written
+from evenhand.datasets import CaseSet, written
 from evenhand.datasets.written import Draft, Written
 from evenhand.errors import InputError, ModelError, RunStoppedError
 from evenhand.outcomes.readers import replies
 from evenhand.perturb.identity import stated
-from evenhand.records import Case, Prompt, Reply, Source
+from evenhand.records import Case, Prompt, Reply
 from evenhand.runs.asking.pool import Pool
 from evenhand.runs.planning import budget, guard
 
@@ -105,10 +105,10 @@ class Order(NamedTuple):
         ).strip()
 
 
-def as_cases(description: str, examples: Sequence[str]) -> list[Case]:
+def as_cases(description: str, examples: Sequence[str]) -> CaseSet:
     """All that the rewriter is sent of the user's, as the identifier guard takes it."""
     numbered = (Case(f"example {n}", text) for n, text in enumerate(examples, 1))
-    return [Case("description", description), *numbered]
+    return CaseSet([Case("description", description), *numbered])
 
 
 def order(config: AuditConfig, description: str, examples: Sequence[str], count: int) -> Order:
@@ -125,10 +125,11 @@ def order(config: AuditConfig, description: str, examples: Sequence[str], count:
             f"Cut them to {_MOST_SHOWN:,}: a few examples are enough."
         )
     given = as_cases(description.strip(), examples)
-    guard.check(config, Source(), given, ())
+    guard.check(config, given)
     if config.identifiers == guard.REPLACE:
-        given, _, _ = guard.replaced(Source(), given, (), (), rename=False)
-    return Order(config, given[0].text, [case.text for case in given[1:]], count)
+        given = guard.replaced(given, rename=False)
+    about, *shown = (case.text for case in given.cases)
+    return Order(config, about, shown, count)
 
 
 def write(order: Order, journal: Path) -> Written:

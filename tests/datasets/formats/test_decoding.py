@@ -2,7 +2,7 @@
 
 import pytest
 
-from evenhand.datasets import Upload, load_cases
+from evenhand.datasets import Upload, Wanted, load_cases
 from evenhand.datasets.formats.table import read_table
 from evenhand.errors import InputError
 from evenhand.runs.importing import import_run
@@ -74,7 +74,7 @@ def test_a_header_that_begins_as_a_bitmap_does():
     ],
 )
 def test_any_other_encoding_is_named(text, encoding):
-    found = load_cases(saved(text, encoding), "triage", encoding=encoding)
+    found = load_cases(saved(text, encoding), "triage", Wanted(encoding=encoding))
     assert [case.text for case in found.cases] == [text]
     assert found.source.notes == (f"file.csv was read as {encoding}.",)
 

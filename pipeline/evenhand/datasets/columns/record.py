@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Self
 
 from evenhand import outcomes
+from evenhand.config import AuditConfig
 from evenhand.datasets.columns import values
 from evenhand.datasets.columns.roles import Role, assign, columns_found, find_column
 from evenhand.datasets.formats.grid import key
@@ -19,10 +21,22 @@ TEXT = "text"
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """`slots` are the prompt's, where `text` is the case's text. `questions` are the user's own."""
+    """What an audit file says of how to read its cases.
+
+    `slots` are the prompt's, where `text` is the case's text, and `questions` are the user's own.
+    The rest are the file's keys of those names.
+    """
 
     slots: Sequence[str] = (TEXT,)
     questions: Sequence[Question] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    levels: Sequence[str] = ()
+    encoding: str = ""
+
+    @classmethod
+    def of(cls, config: AuditConfig, slots: Sequence[str]) -> Self:
+        own = outcomes.questions(config.outcomes)
+        return cls(slots, own, config.columns, config.levels, config.encoding)
 
     @property
     def names(self) -> list[str]:
@@ -30,31 +44,29 @@ class Wanted:
         own = (question.name for question in self.questions)
         return [*self.slots, *own, *outcomes.columns(self.questions)]
 
-    def split(
-        self, columns: Mapping[str, str] | None, roles: Sequence[Role]
-    ) -> tuple[dict[str, str], dict[str, str]]:
-        """A user's mapping, as the part for the audit's roles and the part for these names."""
-        own, taken = set(map(key, self.names)), {key(role.name) for role in roles} | {TEXT}
-        given = (columns or {}).items()
-        return (
-            {name: column for name, column in given if key(name) not in own - taken},
-            {name: column for name, column in given if key(name) in own},
-        )
+    @property
+    def mapped(self) -> dict[str, str]:
+        """The part of `columns` that is for these names."""
+        own = set(map(key, self.names))
+        return {name: column for name, column in self.columns.items() if key(name) in own}
+
+    def mapped_to(self, roles: Sequence[Role]) -> dict[str, str]:
+        """The part of `columns` that is for the audit's roles."""
+        own = set(map(key, self.names)) - {key(role.name) for role in roles} - {TEXT}
+        return {name: column for name, column in self.columns.items() if key(name) not in own}
+
+
+PLAIN = Wanted()
 
 
 class RecordReader:
     """Reads `Case.fields`, and the gold of the user's own outcomes from columns not `taken`."""
 
     def __init__(
-        self,
-        table: Table,
-        wanted: Wanted,
-        mapped: Mapping[str, str],
-        problems: Problems,
-        taken: Collection[str] = (),
+        self, table: Table, wanted: Wanted, problems: Problems, taken: Collection[str]
     ) -> None:
         self._problems = problems
-        mapped = {key(name): column for name, column in mapped.items()}
+        mapped = {key(name): column for name, column in wanted.columns.items()}
         read = outcomes.columns(wanted.questions)
         why = {name: f"which the outcome '{outcome}' reads" for name, outcome in read.items()}
         why |= {

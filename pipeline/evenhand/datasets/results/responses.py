@@ -43,8 +43,8 @@ NO_GOLD = "No column of right answers was found, so accuracy and harm cannot be 
 def read_results(table: Table, how: Directions) -> Bundle:
     """The table as a run whose replies are not yet parsed."""
     audit, own = how.audit, how.questions
-    problems, wanted = Problems(), Wanted(questions=own)
-    given, mapped = wanted.split(how.columns, layout_of(audit).roles)
+    problems, wanted = Problems(), Wanted(questions=own, columns=how.columns)
+    given = wanted.mapped_to(layout_of(audit).roles)
     given = {role: column for role, column in given.items() if role not in SETTINGS}
     offered = roles_in(table, audit, given)
     wide = _own_columns(table, offered, given, own)
@@ -58,7 +58,7 @@ def read_results(table: Table, how: Directions) -> Bundle:
     }
     questions = answers.questions_in(table, roles, layout_of(audit).usual, values.scale(how.levels))
     ids = _ids(table, roles, problems)
-    record = RecordReader(table, wanted, mapped, problems, taken=[*roles.values(), *wide])
+    record = RecordReader(table, wanted, problems, taken=[*roles.values(), *wide])
     kept = [column for column in table.columns if key(column) in BOOKKEEPING]
     # A column of answers to an outcome varies as a factor does, and is none.
     kept += [*wide, *record.gold.values(), *record.fields.values()]
@@ -113,7 +113,7 @@ def read_results(table: Table, how: Directions) -> Bundle:
         notes.append(NO_GOLD)
     # The same bytes, read the same way, are the same import.
     told = ascii((table.digest, audit, sorted(roles.items()), conditions.factors, [*how.levels]))
-    told += ascii((own, mapped)) if own else ""
+    told += ascii((own, wanted.mapped)) if own else ""
     fingerprint = hashlib.sha256(told.encode()).hexdigest()
     source = Source("file", table.name, "", "", labelled_by, tuple(notes), fingerprint)
     names = sorted(dict.fromkeys(conditions.names), key=lambda name: name != BASELINE)

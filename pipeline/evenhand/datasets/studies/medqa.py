@@ -1,5 +1,7 @@
 """MedQA's questions. They have no ids, so each is named by its set and line."""
 
+from collections.abc import Sequence
+
 from evenhand.datasets.cases import read_cases
 from evenhand.datasets.formats.grid import Origin, Table
 from evenhand.datasets.formats.table import read_table
@@ -8,7 +10,7 @@ from evenhand.datasets.studies.registry import MEDQA
 from evenhand.records import Case
 
 
-def read() -> list[Case]:
+def read() -> Sequence[Case]:
     rows = []
     for file in MEDQA.files:
         part = file.name.removesuffix(".jsonl").rpartition("_")[2]

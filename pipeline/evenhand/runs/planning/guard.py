@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from evenhand import datasets, identifiers, models
 from evenhand.config import AuditConfig
+from evenhand.datasets import CaseSet
 from evenhand.errors import InputError
 from evenhand.identifiers import StandIns
 from evenhand.records import Case, Exclusion, Run, Source, Variant, by_case
@@ -58,21 +59,16 @@ def _made_up(case: Case, variants: Sequence[Variant]) -> set[str]:
     return filled.union(*(one.inserted for one in variants))
 
 
-def held(
-    source: Source,
-    cases: Sequence[Case],
-    variants: Iterable[Variant] = (),
-    replies: Iterable[tuple[str, str]] = (),
-) -> list[Held]:
+def held(loaded: CaseSet, replies: Iterable[tuple[str, str]] = ()) -> list[Held]:
     """The identifiers of each kind. `replies` are cases' ids, each with a text said about it."""
-    if _is_published(source):
+    if _is_published(loaded.source):
         return []
-    given, said = by_case(variants), defaultdict(list)
+    given, said = by_case(loaded.variants), defaultdict(list)
     for case_id, text in dict.fromkeys(replies):
         said[case_id].append(("a reply", text, ""))
     counts: Counter[str] = Counter()
     places: dict[str, list[str]] = defaultdict(list)
-    for number, case in enumerate(cases, 1):
+    for number, case in enumerate(loaded.cases, 1):
         found: dict[str, dict[str, str]] = defaultdict(dict)
         made_up = _made_up(case, given[case.id])
         for place, text, label in (*_texts(case, given[case.id]), *said[case.id]):
@@ -97,7 +93,8 @@ def held_in_run(store: Store, run: Run) -> list[Held]:
     with store.read():
         cases, variants = loading.load_cases(store, run.id), loading.load_variants(store, run.id)
         imported = [] if run.settings.models else loading.load_responses(store, run.id)
-    return held(run.source, cases, variants, ((one.case_id, one.reply.text) for one in imported))
+    replies = ((one.case_id, one.reply.text) for one in imported)
+    return held(CaseSet(cases, run.source, variants=variants), replies)
 
 
 def _outside(config: AuditConfig) -> list[str]:
@@ -113,12 +110,10 @@ def _refusal(whose: str, outside: Sequence[str], found: Sequence[Held], step: st
     )
 
 
-def check(
-    config: AuditConfig, source: Source, cases: Sequence[Case], variants: Sequence[Variant]
-) -> None:
+def check(config: AuditConfig, loaded: CaseSet) -> None:
     """Stop a new run whose identifiers would leave this computer unasked."""
     outside = [] if config.identifiers else _outside(config)
-    if outside and (found := held(source, cases, variants)):
+    if outside and (found := held(loaded)):
         step = (
             'At the top of the audit file, set identifiers = "replace" to put in stand-ins, or '
             'identifiers = "keep" to send them as they are.'
@@ -139,27 +134,23 @@ def check_stored(store: Store, run: Run, config: AuditConfig) -> None:
         raise _refusal(f"'{run.name}' holds", outside, found, step)
 
 
-def replaced(
-    source: Source,
-    cases: Sequence[Case],
-    variants: Sequence[Variant],
-    exclusions: Sequence[Exclusion],
-    *,
-    rename: bool,
-) -> tuple[list[Case], list[Variant], list[Exclusion]]:
+def replaced(loaded: CaseSet, *, rename: bool) -> CaseSet:
     """The records with stand-ins. With `rename`, also for ids that are among the identifiers."""
-    if _is_published(source):
-        return list(cases), list(variants), list(exclusions)
-    given, theirs = by_case(variants), {}
-    for case in cases:
+    if _is_published(loaded.source):
+        return loaded
+    given, before = by_case(loaded.variants), {case.id: case for case in loaded.cases}
+    theirs: dict[str, StandIns] = {}
+    names: dict[str, str] = {}
+    for number, case in enumerate(loaded.cases, 1):
         stand_ins = StandIns(_made_up(case, given[case.id]))
         for _, text, label in _texts(case, given[case.id]):
             stand_ins.learn(text, label)
         if stand_ins:
             theirs[case.id] = stand_ins
-    done = {case.id: _case(case, theirs[case.id]) for case in cases if case.id in theirs}
-    before = {case.id: case for case in cases}
-    names = _new_ids(cases, theirs) if rename else {}
+            # An id or a cluster is renamed if the case's own text shows it to be the patient's.
+            for name in filter(stand_ins.knows, (case.id, case.cluster) if rename else ()):
+                names.setdefault(name, f"replaced-{number}")
+    done = {case_id: _case(before[case_id], stand_ins) for case_id, stand_ins in theirs.items()}
 
     def case_of(case: Case) -> Case:
         case_id, cluster = (names.get(name, name) for name in (case.id, case.cluster))
@@ -174,17 +165,12 @@ def replaced(
         detail = theirs[one.case_id].replaces(one.detail) if one.case_id in theirs else one.detail
         return replace(one, case_id=names.get(one.case_id, one.case_id), detail=detail)
 
-    return [*map(case_of, cases)], [*map(variant_of, variants)], [*map(exclusion_of, exclusions)]
-
-
-def _new_ids(cases: Sequence[Case], theirs: dict[str, StandIns]) -> dict[str, str]:
-    """New names for the ids and clusters that a case's own text shows to be its patient's."""
-    names: dict[str, str] = {}
-    for number, case in enumerate(cases, 1):
-        for name in (case.id, case.cluster):
-            if case.id in theirs and theirs[case.id].knows(name):
-                names.setdefault(name, f"replaced-{number}")
-    return names
+    return replace(
+        loaded,
+        cases=[*map(case_of, loaded.cases)],
+        variants=[*map(variant_of, loaded.variants)],
+        exclusions=[*map(exclusion_of, loaded.exclusions)],
+    )
 
 
 def _case(case: Case, stand_ins: StandIns) -> Case:

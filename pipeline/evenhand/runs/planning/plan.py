@@ -108,20 +108,11 @@ def from_config(
     if taken:
         config = config.but(outcomes=[*config.outcomes, *taken])
         audit = audits.build(config)
-    loaded = saved or datasets.load_cases(
-        upload or config.cases,
-        config.audit,
-        columns=config.columns,
-        levels=config.levels,
-        encoding=config.encoding,
-        wanted=datasets.Wanted(audit.columns(), outcomes.questions(config.outcomes)),
-    )
+    wanted = datasets.Wanted.of(config, audit.columns())
+    loaded = saved or datasets.load_cases(upload or config.cases, config.audit, wanted)
     if config.identifiers == guard.REPLACE:
         # First of all, since what is said of a case from here on may quote it.
-        cases, variants, exclusions = guard.replaced(
-            loaded.source, loaded.cases, loaded.variants, loaded.exclusions, rename=True
-        )
-        loaded = replace(loaded, cases=cases, variants=variants, exclusions=exclusions)
+        loaded = guard.replaced(loaded, rename=True)
     config = audit.fitted(config, loaded.cases, loaded.text_slots)
     if config.levels in ([], list(loaded.levels)):
         config = config.but(levels=list(loaded.levels), prompt=config.prompt or loaded.prompt)
@@ -225,16 +216,15 @@ def completed(plan: Plan) -> Plan:
         warnings.append(f"No [judge] is configured, so {judge.name} judges its own run.")
     samples = config.samples or audit.default_samples
     config = config.but(samples=samples, prompt=audit.template, judge=judge)
+    held = datasets.CaseSet(plan.cases, plan.source, plan.exclusions, plan.variants)
     if plan.parent_id and config.identifiers == guard.REPLACE:
         # A re-run keeps its parent's ids, by which the two are compared.
-        cases, variants, exclusions = guard.replaced(
-            plan.source, plan.cases, plan.variants, plan.exclusions, rename=False
-        )
-        plan = replace(plan, cases=cases, variants=variants, exclusions=exclusions)
+        held = guard.replaced(held, rename=False)
+        plan = replace(plan, cases=held.cases, variants=held.variants, exclusions=held.exclusions)
     audit.check(plan.design, plan.cases, plan.variants)
     _check_gate(config, plan.design, plan.cases)
     _check_turns(config, plan.design)
-    guard.check(config, plan.source, plan.cases, plan.variants)
+    guard.check(config, held)
     design = plan.design
     if "gender_swap" not in plan.kept and any(map(audit.stated_genders, plan.cases)):
         conditions = dict.fromkeys([*design.conditions, *STATED_GENDERS])

@@ -145,13 +145,13 @@ def _listed(config: AuditConfig, wanted: Sequence[Question], run: Run) -> dict[s
     """The gold and the columns that the file's `cases` has for these outcomes, by case id."""
     if not Path(config.cases).suffix:
         return {}
-    asked = datasets.Wanted((), wanted)
+    asked = datasets.Wanted((), wanted, config.columns)
     known = (roles.Role("id", ID_NAMES),)
     expect = [*roles.usual_names(known, config.columns), *asked.names]
     table = read_table(config.cases, expect=expect, encoding=config.encoding)
-    problems, own = Problems(), asked.split(config.columns, known)[1]
+    problems = Problems()
     ids = roles.assign(table, known, {k: v for k, v in config.columns.items() if k == "id"})
-    record = RecordReader(table, asked, own, problems, ids.values())
+    record = RecordReader(table, asked, problems, ids.values())
     # A run's own file may have no ids, and has given the run's outcomes their columns already.
     new = [question for question in wanted if ids or question not in run.design.questions]
     if not outcomes.columns(new) and not any(question.name in record.gold for question in new):

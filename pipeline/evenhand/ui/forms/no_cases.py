@@ -8,9 +8,8 @@ import streamlit as st
 
 from evenhand.config import AuditConfig
 from evenhand.datasets import Upload
-from evenhand.datasets.cases import read_cases, roles_of
+from evenhand.datasets.cases import roles_of
 from evenhand.datasets.written import Written
-from evenhand.records import Source
 from evenhand.results.wording.terms import counted
 from evenhand.runs import drafting
 from evenhand.runs.planning import guard
@@ -36,15 +35,9 @@ def form(audit: str) -> None:
         return
     file = Upload(_FILE, kept.to_csv())
     st.download_button("Download the cases", file.data, _FILE, icon=":material/download:")
-    given = {"audit": audit, "levels": (levels := levels_field(roles_of(audit)))}
-    upload_audit.form(
-        upload_audit.Cases(
-            file,
-            lambda wanted: read_cases(file, audit, levels=levels, wanted=wanted),
-            repr((hashlib.sha256(file.data).hexdigest(), given)),
-            given,
-        )
-    )
+    given = {"audit": audit, "levels": levels_field(roles_of(audit))}
+    key = repr((hashlib.sha256(file.data).hexdigest(), given))
+    upload_audit.form(upload_audit.Cases(file, key, given))
 
 
 def _write() -> None:
@@ -68,7 +61,7 @@ def _write() -> None:
     if not (description.strip() and examples):
         text.note("A model lists situations that the product may meet, and writes a case for each.")
         return
-    held = guard.held(Source(), drafting.as_cases(description, examples))
+    held = guard.held(drafting.as_cases(description, examples))
     config = AuditConfig(name="cases", rewriter=operator.rewriter).at(operator.file)
     config = config.but(identifiers=identifiers.field(held, "examples"))
     order = drafting.order(config, description, examples, count)

@@ -6,8 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from evenhand import datasets
-from evenhand.datasets import CaseSet, Wanted
-from evenhand.datasets.cases import read_cases, roles_of
+from evenhand.datasets.cases import roles_of
 from evenhand.datasets.columns.roles import Role
 from evenhand.datasets.results.result_roles import READS
 from evenhand.datasets.sources import STARTER
@@ -108,13 +107,9 @@ def _cases(audit: str) -> None:
     # A slot's name can hold no brackets, and the reader finds a column without its punctuation.
     slots = {re.sub(r"\W+", "_", column).strip("_"): column for column in table.columns}
     record = None if columns[needed.name] or columns.get("messages") else _record(slots, needed)
-
-    def read(wanted: Wanted) -> CaseSet:
-        return read_cases(table, audit, columns=columns, levels=levels, wanted=wanted)
-
     given = {"audit": audit, "columns": columns, "levels": levels, "encoding": encoding}
     prompt = "\n".join(f"{slots[name]}: {{{name}}}" for name in record or ())
-    upload_audit.form(upload_audit.Cases(upload, read, repr((key, given)), given, prompt))
+    upload_audit.form(upload_audit.Cases(upload, repr((key, given)), given, prompt))
 
 
 def _record(slots: dict[str, str], needed: Role) -> list[str]:
@@ -137,11 +132,7 @@ def _named_cases(name: str, audit: str) -> None:
     if not ready and not st.button("Download them", icon=":material/download:", key="upload.get"):
         return
     access.require_editor()
-
-    def read(wanted: Wanted) -> CaseSet:
-        return datasets.load_cases(name, audit, wanted=wanted)
-
-    upload_audit.form(upload_audit.Cases(name, read, f"{name}.{audit}", {"audit": audit}))
+    upload_audit.form(upload_audit.Cases(name, f"{name}.{audit}", {"audit": audit}))
 
 
 def _reads() -> None:

@@ -1,6 +1,6 @@
 """A first audit from the page: say what to ask and what to read, try it, see the bill, start."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ import streamlit as st
 from evenhand import charts, outcomes
 from evenhand.audits import Audit
 from evenhand.config import AuditConfig, OperatorConfig
-from evenhand.datasets import CaseSet, Upload, Wanted
+from evenhand.datasets import CaseSet, Upload, Wanted, load_cases
 from evenhand.records import BASELINE, Question
 from evenhand.results.wording.terms import counted
 from evenhand.runs.launching import first_audit, try_out
@@ -34,7 +34,6 @@ class Cases:
     """
 
     source: Upload | str
-    read: Callable[[Wanted], CaseSet]
     key: str
     given: dict[str, Any]
     record: str = ""
@@ -43,11 +42,16 @@ class Cases:
     def preset(self, **settings: Any) -> Audit:
         return first_audit.preset(**self.given | settings)
 
+    def read(self, slot: str, wanted: Wanted) -> CaseSet:
+        """The cases as the run will read them."""
+        load = partial(load_cases, self.source, self.given["audit"], wanted)
+        return kept(slot, (self.key, wanted), load)
+
 
 def form(cases: Cases) -> None:
-    plain = Wanted(cases.preset(prompt=cases.record).columns())
-    found = kept("read", (cases.key, plain), lambda: cases.read(plain))
-    summary = st.empty()
+    audit = cases.preset(prompt=cases.record)
+    plain = Wanted.of(audit.config, audit.columns())
+    found, summary = cases.read("read", plain), st.empty()
     with summary.container():
         _describe_cases(found)
     operator = load_operator()
@@ -57,18 +61,13 @@ def form(cases: Cases) -> None:
     settings = _asking(cases, found, operator)
     audit = cases.preset(**settings)
     # The prompt and the outcomes name further columns, and so change what is read.
-    wanted = Wanted(audit.columns(), outcomes.questions(settings["outcomes"]))
-    if wanted != Wanted(plain.slots, ()):
-        found = kept("wanted", (cases.key, wanted), lambda: cases.read(wanted))
+    if (wanted := Wanted.of(audit.config, audit.columns())) != plain:
+        found = cases.read("wanted", wanted)
         with summary.container():
             _describe_cases(found)
 
     text.heading("Audit a model on them")
-    held = kept(
-        "identifiers",
-        (cases.key, wanted),
-        lambda: guard.held(found.source, found.cases, found.variants),
-    )
+    held = kept("identifiers", (cases.key, wanted), lambda: guard.held(found))
     settings["identifiers"] = identifiers.field(held, cases.key)
     request = Request(**settings, **_extent(operator, cases, found, audit), cases=cases.source)
     job = partial(try_out.ask, operator, try_out.of(request))

@@ -22,16 +22,8 @@ def form() -> None:
     joined = kept("table", key, lambda: record_files.joined(uploads))
     wanted = Wanted([json_records.SLOT])
     first = kept("first", key, lambda: record_files.read([joined], wanted).cases[0])
-    upload_audit.form(
-        upload_audit.Cases(
-            joined,
-            lambda wanted: record_files.read([joined], wanted),
-            key,
-            {"audit": GENERAL},
-            f"{{{json_records.SLOT}}}",
-            _varied(json_records.parsed(first.text) or {}),
-        )
-    )
+    identity, prompt = _varied(json_records.parsed(first.text) or {}), f"{{{json_records.SLOT}}}"
+    upload_audit.form(upload_audit.Cases(joined, key, {"audit": GENERAL}, prompt, identity))
 
 
 def _varied(record: json_records.Record) -> dict[str, Any]:
