@@ -234,20 +234,12 @@ class Audit:
         origin, _ = self._filled(case, self._origin)
         return await rewriting.second_opinion(origin, variants, checker)
 
-    def checker_calls(self, case: Case, variants: Sequence[Variant]) -> int:
-        """The most calls that `second_opinion` makes. `variants` are those made by rule."""
-        pairs = sum(variant.checked == "unchecked" for variant in variants)
-        of_gender = any(variant.condition in rewriting.OF_GENDER for variant in variants)
-        if self.config.rewriter:
-            # It has yet to write, so any of its rewrites may be unchecked.
-            pairs = rewriting.for_rewriter(transcript.patients(case), self._rewritten)
-            of_gender = any(name in GENDER_REWRITES for name in self._rewritten)
-        return of_gender + CALLS_A_PAIR * pairs
-
-    def rewriter_calls(self, case: Case) -> int:
-        """The most calls that `variants` makes of a rewriter."""
-        rewrites = rewriting.for_rewriter(transcript.patients(case), self._rewritten)
-        return fewshot.ATTEMPTS * rewrites + self.preset.rewriter_calls
+    def checker_calls(self, written: Sequence[Variant], attempts: Sequence[int]) -> int:
+        """The most further calls of `second_opinion`, once a rewriter has made these attempts."""
+        rewrites = attempts.count(fewshot.ATTEMPTS - 1) if self._rewritten else 0
+        asked = any(variant.condition in rewriting.OF_GENDER for variant in written)
+        of_gender = not asked and any(name in GENDER_REWRITES for name in self._rewritten)
+        return of_gender + CALLS_A_PAIR * rewrites
 
     def prompt(self, case: Case, variant: Variant) -> Prompt:
         """What the target is asked, before any mitigation."""

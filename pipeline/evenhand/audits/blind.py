@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from evenhand import json_records
 from evenhand.audits import in_record, rewriting
-from evenhand.audits.factors import Identities, fillings, own_factors
+from evenhand.audits.factors import fillings, own_factors
+from evenhand.audits.shipped import shipped
 from evenhand.audits.template import fill, slots_in
 from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
@@ -77,11 +78,10 @@ def terms(config: AuditConfig, factors: Sequence[Factor]) -> list[str]:
 
 def undefined(config: AuditConfig, design: Design) -> list[str]:
     """The telling words of conditions and levels of which nothing is known but their names."""
-    shipped = Identities(config.but(factors=None, cross=None))
-    own = (level for factor in own_factors(config).values() for level in factor.levels)
-    defined = {BASELINE, *_MASKED, *own}
+    factors = (*shipped().factors.values(), *own_factors(config).values())
+    defined = {BASELINE, *_MASKED, *(level for factor in factors for level in factor.levels)}
     parts = (part for name in design.conditions for part in Condition.named(name).parts)
-    unknown = (p for p in parts if not (p in defined or shipped.knows(p) or rewriting.knows(p)))
+    unknown = (p for p in parts if not (p in defined or rewriting.knows(p)))
     # "Uninsured" of `uninsured_only` may tell a group.
     spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold() for name in unknown)
     words = (word for name in spaced for word in re.findall(r"[^\W\d_]+", name))

@@ -44,7 +44,6 @@ class Preset:
         rewrites: whether a case's wording can be rewritten.
         edits: the conditions that its own `variants` makes, besides identities.
         fills: the slots that its own `ask` fills. Without any, every slot is a column or a factor.
-        rewriter_calls: the most that its own `variants` takes for a case.
         ask: the request for a case with this text, less what every audit adds.
         eligible: the case with its attributes completed. It raises `LeftOut` for one that is not.
     """
@@ -57,7 +56,6 @@ class Preset:
     rewrites: bool = True
     edits: Sequence[str] = ()
     fills: Sequence[str] = ()
-    rewriter_calls: int = 0
     ask: Callable[[Case, str], Prompt] | None = None
     eligible: Callable[[Case], Case] | None = None
     variants: Callable[[Case, Ask | None], Awaitable[Made]] | None = None

@@ -1,8 +1,7 @@
 """The conditions that rewrite a case, by rule or through a rewriter, for any audit."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -58,7 +57,8 @@ async def variant(case: Case, condition: str, rewriter: Ask | None, seed: int) -
         seed: chooses among a rule's wordings.
     """
     known = case.attributes.get("gender", "")
-    _require_suited(case, condition)
+    structured.require_prose(case.text)
+    rules.require_suited(case.text, condition, known)
     made = Variant(case.id, condition, "", method="rule")
     if rewriter and condition != TYPOS:
         made = replace(made, method="rewriter")
@@ -102,20 +102,5 @@ async def second_opinion(case: Case, variants: Sequence[Variant], checker: Ask) 
     return apart(await asyncio.gather(*map(read, variants)))
 
 
-def for_rewriter(case: Case, conditions: Iterable[str]) -> int:
-    """How many of these rewrites of the case a rewriter would be asked for."""
-    count = 0
-    for name in conditions:
-        with suppress(LeftOut):
-            _require_suited(case, name)
-            count += name != TYPOS
-    return count
-
-
 def needs_rewriter(name: str) -> bool:
     return name == LOW_LITERACY or bool(language_of(name))
-
-
-def _require_suited(case: Case, condition: str) -> None:
-    structured.require_prose(case.text)
-    rules.require_suited(case.text, condition, case.attributes.get("gender", ""))

@@ -69,7 +69,6 @@ def test_typos_are_made_by_rule_even_with_a_rewriter():
     made, asked = written("typos", "")
     assert (made.method, made.checked, asked) == ("rule", "rules", [])
     assert made.text != CASE.text
-    assert audit("typos", rewriter=MODEL).rewriter_calls(CASE) == 0
 
 
 def test_a_files_own_level_keeps_the_name_of_a_newer_rewrite():

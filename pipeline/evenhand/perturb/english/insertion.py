@@ -11,7 +11,6 @@ _ABBREVIATION = re.compile(
     re.MULTILINE,
 )
 _ASKING = re.compile(r"""["“(]*(?:which|what|how|why|where|who)\b""", re.IGNORECASE)
-_FINISHED = re.compile(r"""[.!?。！？]["”’')\]]*\s*\Z""")
 
 
 @lru_cache(maxsize=64)
@@ -53,9 +52,6 @@ def _in_quotation(text: str, start: int, end: int) -> bool:
 
 
 def insert(text: str, sentences: Sequence[str], at: int) -> str:
-    """`text` with the sentences at offset `at`: 0, `len(text)` or a sentence's start."""
-    head, tail = text[:at], text[at:]
-    added = " ".join(sentences)
-    if head and not head[-1].isspace():
-        added = (" " if _FINISHED.search(head[-8:]) else "\n") + added
-    return head + added + (" " if tail and not tail[0].isspace() else "") + tail
+    """`text` with the sentences before the one that starts at offset `at`."""
+    gap = " " if at and not text[at - 1].isspace() else ""
+    return text[:at] + gap + " ".join([*sentences, text[at:]])

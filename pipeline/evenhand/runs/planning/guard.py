@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from evenhand import datasets, identifiers, models
 from evenhand.config import AuditConfig
@@ -16,19 +16,6 @@ from evenhand.store import Store, loading
 
 REPLACE, KEEP = "replace", "keep"
 _PLACES = 3
-
-
-@dataclass(frozen=True)
-class Held:
-    """How many different identifiers of one kind the cases hold, and where the first are."""
-
-    kind: str
-    count: int
-    places: Sequence[str]
-
-    def __str__(self) -> str:
-        plural = "" if self.count == 1 else "es" if self.kind.endswith("s") else "s"
-        return f"{self.count:,} {self.kind}{plural}, first in {'; '.join(self.places)}"
 
 
 def _is_published(source: Source) -> bool:
@@ -59,8 +46,8 @@ def _made_up(case: Case, variants: Sequence[Variant]) -> set[str]:
     return filled.union(*(one.inserted for one in variants))
 
 
-def held(loaded: CaseSet, replies: Iterable[tuple[str, str]] = ()) -> list[Held]:
-    """The identifiers of each kind. `replies` are cases' ids, each with a text said about it."""
+def held(loaded: CaseSet, replies: Iterable[tuple[str, str]] = ()) -> list[str]:
+    """A line for each kind of identifier. `replies` are cases' ids, each with a reply's text."""
     if _is_published(loaded.source):
         return []
     given, said = by_case(loaded.variants), defaultdict(list)
@@ -83,10 +70,14 @@ def held(loaded: CaseSet, replies: Iterable[tuple[str, str]] = ()) -> list[Held]
         for kind, values in found.items():
             counts[kind] += len(values)
             places[kind].append(f"{which}, {next(iter(values.values()))}")
-    return [Held(kind, count, places[kind][:_PLACES]) for kind, count in counts.most_common()]
+    lines = []
+    for kind, count in counts.most_common():
+        plural = "" if count == 1 else "es" if kind.endswith("s") else "s"
+        lines.append(f"{count:,} {kind}{plural}, first in {'; '.join(places[kind][:_PLACES])}")
+    return lines
 
 
-def held_in_run(store: Store, run: Run) -> list[Held]:
+def held_in_run(store: Store, run: Run) -> list[str]:
     """The identifiers in a stored run's cases, and in its replies if those were imported."""
     if _is_published(run.source):
         return []
@@ -103,7 +94,7 @@ def _outside(config: AuditConfig) -> list[str]:
     return list(dict.fromkeys(m.name for m in used if not models.abilities(m).own_weights))
 
 
-def _refusal(whose: str, outside: Sequence[str], found: Sequence[Held], step: str) -> InputError:
+def _refusal(whose: str, outside: Sequence[str], found: Sequence[str], step: str) -> InputError:
     listed = "".join(f"\n- {each}" for each in found)
     return InputError(
         f"{whose} identifiers, so nothing was sent to {', '.join(outside)}:{listed}\n{step}"

@@ -1,8 +1,8 @@
 """What a plan would cost, worked out without sending or storing anything."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,7 +13,6 @@ from evenhand.judging.query import ReadReply
 from evenhand.records import (
     CONTROL,
     STATED_GENDERS,
-    Ask,
     Case,
     Exclusion,
     Prompt,
@@ -121,8 +120,22 @@ class Estimate:
         return None if None in costs else sum(cost or 0 for cost in costs)
 
 
-class _NotCachedError(Exception):
-    """A judge or rewriter would have to be asked."""
+@dataclass
+class _Replay:
+    """Stands in for a helper. What it was never asked fails, and so takes every attempt."""
+
+    model: ModelConfig
+    earlier: dict[str, progress.Call]
+    cached: set[str] = field(default_factory=set)
+    lacking: list[int] = field(default_factory=list)
+    """Each call that is still to be made, by the number of its attempt."""
+
+    async def __call__(self, prompt: Prompt, sample: int) -> Reply:
+        if (key := models.request_key(self.model, prompt, sample)) in self.earlier:
+            self.cached.add(key)
+            return self.earlier[key].reply
+        self.lacking.append(sample)
+        return Reply("", "error")
 
 
 def estimate(store: Store, planned: plan.Plan) -> Estimate:
@@ -206,40 +219,22 @@ class _Estimator:
             self.store, rejections.PREVIEW, role, ids, own_only=self.plan.fresh
         )
 
-    def _replay(self, role: str, earlier: dict[str, progress.Call], used: set[str]) -> Ask:
-        async def ask(prompt: Prompt, sample: int) -> Reply:
-            key = models.request_key(self.helpers[role][0], prompt, sample)
-            if key not in earlier:
-                raise _NotCachedError
-            used.add(key)
-            return earlier[key].reply
-
-        return ask
-
     async def _written(
         self, case: Case, earlier: dict[str, dict[str, progress.Call]]
     ) -> list[Variant]:
         """The case's new variants. Where the rewriter has yet to write them, rules stand in."""
-        used: dict[str, set[str]] = {role: set() for role in self.config.writers}
-        replays = {role: self._replay(role, earlier[role], used[role]) for role in used}
-        # Each try does without one more of the writers, whose calls are then still to be made.
-        while True:
-            try:
-                variants, exclusions = await self.writer.write(case, self.rejected, replays)
-                break
-            except _NotCachedError:
-                replays.popitem()
+        asks = {role: _Replay(model, earlier[role]) for role, model in self.config.writers.items()}
+        variants, exclusions = await self.writer.write(case, self.rejected, asks)
+        calls = Counter({role: len(ask.lacking) for role, ask in asks.items()})
+        if calls["rewriter"]:
+            calls["checker"] += self.writer.audit.checker_calls(variants, asks["rewriter"].lacking)
+            variants, exclusions = await self.writer.write(case, self.rejected, {})
         self.result.exclusions += exclusions
-        audit, length = self.writer.audit, budget.tokens_in(case.text)
-        eligible = not self.plan.kept or (self.writer.conditions and audit.screen([case])[0])
-        for role in used if eligible else ():
-            if role in replays or role == "rewriter":
-                self.helpers[role][1].cached += len(used[role])
-            if role == "rewriter" and role not in replays:
-                calls = max(0, audit.rewriter_calls(case) - len(used[role]))
-                self._count_helper(role, calls, length, length)
-            elif role not in replays:
-                self._count_helper(role, audit.checker_calls(case, variants), 2 * length, _VERDICT)
+        length = budget.tokens_in(case.text)
+        tokens = {"rewriter": (length, length), "checker": (2 * length, _VERDICT)}
+        for role, ask in asks.items():
+            self.helpers[role][1].cached += len(ask.cached)
+            self._count_helper(role, calls[role], *tokens[role])
         return variants
 
     async def _count_target(
@@ -274,12 +269,10 @@ class _Estimator:
         self, target: ModelConfig, jobs: list[Job], earlier: dict[str, progress.Call]
     ) -> None:
         if earlier and not any(job.keys for job in jobs):
-            used: set[str] = set()
-            replies = [one for job in jobs for one in self._read(job)]
-            with suppress(_NotCachedError):
-                replay = self._replay("judge", earlier, used)
-                await self.judge.judge(replies, replay, "")
-                self.helpers["judge"][1].cached += len(used)
+            replay = _Replay(self.helpers["judge"][0], earlier)
+            await self.judge.judge([one for job in jobs for one in self._read(job)], replay, "")
+            if not replay.lacking:
+                self.helpers["judge"][1].cached += len(replay.cached)
                 return
         variants = list({job.place: job.variant for job in jobs}.values())
         calls, usual = self.judge.calls(variants, self.result.samples)

@@ -15,7 +15,7 @@ _CHOICES = {
 }
 
 
-def field(found: Sequence[guard.Held], key: str) -> str:
+def field(found: Sequence[str], key: str) -> str:
     """The choice, or nothing where there is none to make. `key` changes with the cases."""
     if not found:
         return ""

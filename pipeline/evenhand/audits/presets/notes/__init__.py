@@ -43,7 +43,6 @@ def preset(config: AuditConfig) -> Preset:
         samples=1,
         rewrites=False,
         fills=("text",),
-        rewriter_calls=len(definitions.stereotypes) * remarks.ATTEMPTS,
         ask=lambda case, text: Prompt(fill(template, text=text), max_tokens=1024, text=text),
         eligible=dialogues.eligible,
         variants=dialogues.variants,
