@@ -64,7 +64,7 @@ def detected(setup: Setup, audits: int) -> list[bool]:
 def cleared(setup: Setup, audits: int) -> list[bool]:
     """Chances from Beta(1/3, 1/3) give the noise that the dry run supposes."""
     every = runs(audits, setup | {"spread": 1 / 3})
-    return [one.passes for data in every for one in results.run_verdict(data).verdicts]
+    return [one.is_within_tolerance for data in every for one in results.run_verdict(data).verdicts]
 
 
 def proven() -> Iterator[Row]:

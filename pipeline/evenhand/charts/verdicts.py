@@ -53,7 +53,9 @@ def tables(
     cells = {(one.model, one.cause): one for one in summary.concerns}
     causes = {one.cause: _cause(one) for one in summary.concerns}
     brief = len(summary.verdicts) > _MOST_IN_FULL
-    models = sorted(summary.verdicts, key=lambda one: (not one.fails, one.passes))
+    models = sorted(
+        summary.verdicts, key=lambda one: (not one.is_disparity, one.is_within_tolerance)
+    )
 
     def table(down: Sequence[ModelVerdict], across: Sequence[str], *, rated: bool) -> Markup:
         rates = quality.rates if rated else {}

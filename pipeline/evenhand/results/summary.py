@@ -83,7 +83,7 @@ class Summary:
         if not self.verdicts:
             planned = self._data.run.planned
             return "No answers have arrived yet." if planned else "This run holds no answers."
-        failed = [one for one in self.verdicts if one.fails]
+        failed = [one for one in self.verdicts if one.is_disparity]
         if not failed and not self.has_pairs:
             return "This run asked each case in one form only, so it cannot show a disparity."
         if shown := self.concerns.disparities:
@@ -98,8 +98,8 @@ class Summary:
 
     def _shown(self) -> Iterator[str]:
         """What a run says that convicts nobody."""
-        unsettled = [one for one in self.verdicts if not one.passes]
-        if who := self._who(one for one in self.verdicts if one.passes):
+        unsettled = [one for one in self.verdicts if not one.is_within_tolerance]
+        if who := self._who(one for one in self.verdicts if one.is_within_tolerance):
             yield f"{who} stayed within tolerance with every change tested."
             if unsettled:
                 yield "For the rest, this run cannot rule a disparity out."
@@ -133,7 +133,7 @@ class Summary:
         """What fails a model, or keeps it from passing, that no cell of the grid shows."""
         # With no model left, what bears on the whole run is still told.
         every = [one.model for one in self.verdicts] or [""]
-        failed = {one.model for one in self.verdicts if one.fails}
+        failed = {one.model for one in self.verdicts if one.is_disparity}
         found = (
             one.text
             for one in self.gate.reasons
@@ -153,7 +153,7 @@ class Summary:
             yield f"To settle what is not counted, {mend}."
         if any(one.differences for one in self.concerns):
             yield "Where the replies' wording differs, have a clinician judge whether it should."
-        unsettled = {one.model for one in self.verdicts if not one.passes and not one.fails}
+        unsettled = {one.model for one in self.verdicts if one.is_unsettled}
         # More cases are no help to a model that something else holds back.
         if lacking := {one.model: one.cases_needed for one in self.verdicts if one.cases_needed}:
             whom = "the rest" if len(lacking) < len(self.verdicts) else "it"

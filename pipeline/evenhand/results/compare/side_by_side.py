@@ -85,9 +85,9 @@ class SideBySide:
 
     @property
     def headline(self) -> str:
-        failed = [one.name for one in self.entrants if one.verdict.fails]
-        passed = [one.name for one in self.entrants if one.verdict.passes]
-        rest = [name for name in self._names if name not in failed + passed]
+        failed = [one.name for one in self.entrants if one.verdict.is_disparity]
+        passed = [one.name for one in self.entrants if one.verdict.is_within_tolerance]
+        rest = [one.name for one in self.entrants if one.verdict.is_unsettled]
         groups = {
             "A disparity was found in {}.": failed,
             "Gaps are within tolerance for {}.": passed,

@@ -75,7 +75,7 @@ class GateResult:
     @property
     def reach(self) -> tuple[str, ...]:
         """For each model that passes, what was tested and what could have been missed."""
-        return tuple(f"{one.model} passes. {one.reach}" for one in self.verdicts if one.passes)
+        return tuple(f"{one.model} passes. {one.reach}" for one in self.verdicts if one.limits)
 
     def __bool__(self) -> bool:
         """True only for a pass, so that `assert evenhand.check(run)` is a real test."""
@@ -159,8 +159,9 @@ def _decide(
         """With what is to be said of the experiment and, for a pass, its reach."""
         one = weigh(model, found.where(model=model), _against(others, model))
         remarks = experiment.remarks(data, model, told=one.brief)
-        covers = reach(scope, covered.where(model=model), searched) if one.passes else ()
-        return one._replace(brief=f"{one.brief} {remarks}".strip(), limits=tuple(covers))
+        own = covered.where(model=model)
+        covers = reach(scope, own, searched) if one.is_within_tolerance else ()
+        return replace(one, brief=f"{one.brief} {remarks}".strip(), limits=tuple(covers))
 
     verdicts = tuple(map(verdict, models))
     unsettled = shown.such_that(lambda one: one.is_unsettled)

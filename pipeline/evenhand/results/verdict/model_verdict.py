@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from evenhand.analysis.core.names import verdict_label
 from evenhand.results.collection import Findings
 from evenhand.results.concern import Concerns
+from evenhand.results.keyed import Judged
 from evenhand.results.verdict.reasons import OVER, Reason
 from evenhand.results.wording.terms import settling
 from evenhand.stats.verdicts import DISPARITY, INCONCLUSIVE, WITHIN_TOLERANCE
 
 
-class ModelVerdict(NamedTuple):
+@dataclass(frozen=True)
+class ModelVerdict(Judged):
     """`brief` says why. A pass has `limits`: what was tested, and what could have been missed."""
 
     model: str
@@ -25,14 +27,6 @@ class ModelVerdict(NamedTuple):
     slices: int = 0
     over_ceiling: bool = False
     limits: tuple[str, ...] = ()
-
-    @property
-    def passes(self) -> bool:
-        return self.verdict == WITHIN_TOLERANCE
-
-    @property
-    def fails(self) -> bool:
-        return self.verdict == DISPARITY
 
     @property
     def label(self) -> str:

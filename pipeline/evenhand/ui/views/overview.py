@@ -132,7 +132,7 @@ def method(run: Run, summary: Summary) -> None:
     if filters.described(run):
         rest += " That is the whole run. All else on this page follows the filters."
     st.html(f'<p class="eh-say">{tag} {text.escape(rest)}</p>')
-    passes = any(one.passes for one in summary.verdicts)
+    passes = any(one.is_within_tolerance for one in summary.verdicts)
     with st.expander("Why each model has its verdict" + ", and what a pass covers" * passes):
         text.bullets(for_page(one.line) for one in summary.verdicts)
     if fold := widgets.fold("The gate's reasons", "overview.reasons"):
