@@ -75,7 +75,7 @@ class OneCase(Filtered):
 
     def _changed(self, outcome: Outcome, model: str, answers: pd.DataFrame) -> bool:
         if not outcome.scale.continuous:
-            return answers["answer"].nunique() > 1
+            return bool(answers["answer"].nunique() > 1)
         means, limit = answers["score"].to_numpy(), None
         if outcome.primary.provisional:
             limit = np.array(self.data.limits({}).of(model, outcome.name, outcome.primary.name))

@@ -118,7 +118,9 @@ def _lead(shown: OneCase, row: Mapping[str, Any]) -> None:
         text.say(more)
 
 
-def _pick_pair(names: list[str], variants: dict[str, Variant], worst: tuple[str, str]) -> list[str]:
+def _pick_pair(
+    names: list[str], variants: Mapping[str, Variant], worst: tuple[str, str]
+) -> list[str]:
     def label(name: str) -> str:
         return answers.side_label(variants[name]) if name else "Nothing"
 
