@@ -16,30 +16,33 @@ from evenhand.runs.asking.start import save_plan
 from evenhand.runs.launching import apart
 from evenhand.runs.planning import guard, judges, rerun, settings
 from evenhand.runs.planning.rerun import Request
-from evenhand.runs.previews import estimate as estimates
-from evenhand.runs.previews.estimate import Estimate
+from evenhand.runs.previews.estimate import Estimate, estimate
 from evenhand.runs.rescoring import scoring
 from evenhand.store import Store, runs
 from evenhand.store import progress as counts
 
 
-def needed(bill: Estimate) -> int:
-    """The calls held against the cap. A run that may settle within it is stopped if it does not."""
-    return bill.expected_calls if bill.rounds > 1 else bill.calls
+def over_cap(bill: Estimate, configured: OperatorConfig) -> str:
+    """Why the run may not start. One that may settle within the cap is stopped if it does not."""
+    cap = configured.dashboard.max_calls
+    needed = bill.expected_calls if bill.rounds > 1 else bill.calls
+    if needed <= cap:
+        return ""
+    fit = cap * bill.cases // needed
+    advice = f"about {fit:,} cases, or fewer" if fit else "fewer replies or"
+    return (
+        f"This run needs {'up to' if needed == bill.calls else 'about'} {needed:,} calls. "
+        f"The limit here is {cap:,} calls a run. Choose {advice} versions of each case, or ask "
+        "whoever runs this dashboard to raise it."
+    )
 
 
 def start(store: Store, configured: OperatorConfig, request: Request) -> Run:
     """Store the new run and return once its process is at work."""
     require_writable(store)
     planned = rerun.plan_for(store, configured, request)
-    bill, cap = estimates.estimate(store, planned), configured.dashboard
-    calls = needed(bill)
-    if calls > cap.max_calls:
-        bound = "up to" if calls == bill.calls else "about"
-        raise InputError(
-            f"This run needs {bound} {calls:,} calls, and a run from the dashboard may make "
-            f"{cap.max_calls:,}. Choose fewer cases or versions of each, or use `evenhand run`."
-        )
+    if why := over_cap(estimate(store, planned), configured):
+        raise InputError(why)
     check_endpoints(planned.config)
     with store.locks.mutex("launch"):
         require_room(store, configured)

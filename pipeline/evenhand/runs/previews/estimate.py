@@ -161,6 +161,8 @@ class _Estimator:
         self.targets = [(model, Line(model.name, "target")) for model in config.models]
         roles = {role: model for role, model in config.helpers.items() if role != "reader"}
         self.helpers = {role: (model, Line(model.name, role)) for role, model in roles.items()}
+        self.earlier: dict[str, dict[str, progress.Call]] = {}
+        """By role, the helpers' stored replies for the cases that are being counted."""
         self.spared = 0.0
         # The stated genders stand in for the gender rewrites, and add no comparison.
         compared = tuple(name for name in planned.design.conditions if name not in STATED_GENDERS)
@@ -171,13 +173,16 @@ class _Estimator:
     async def count(self) -> Estimate:
         each = len(self.plan.design.conditions) * self.result.samples
         for cases in work.chunks(self.plan.cases, each):
-            earlier = {role: self._earlier(role, cases) for role in self.helpers}
-            variants = []
+            ids, variants = [case.id for case in cases], []
+            for role in self.helpers:
+                self.earlier[role] = progress.cached_calls(
+                    self.store, rejections.PREVIEW, role, ids, own_only=self.plan.fresh
+                )
             for case in cases:
-                variants += self.given[case.id] + await self._written(case, earlier)
+                variants += self.given[case.id] + await self._written(case)
             self.result.variants += len(variants)
             for model, line in self.targets:
-                await self._count_target(model, line, cases, variants, earlier.get("judge", {}))
+                await self._count_target(model, line, cases, variants)
         answers, reached = self._shares()
         found = self.result
         found.sensitivity = sensitivity.of(
@@ -213,17 +218,12 @@ class _Estimator:
         cases = np.array([plan.cases if one.rest else one.cases for one in plan.rounds])
         return float(answers), float(cases[last].mean() / plan.cases)
 
-    def _earlier(self, role: str, cases: Sequence[Case]) -> dict[str, progress.Call]:
-        ids = [case.id for case in cases]
-        return progress.cached_calls(
-            self.store, rejections.PREVIEW, role, ids, own_only=self.plan.fresh
-        )
+    def _replay(self, role: str) -> _Replay:
+        return _Replay(self.config.helpers[role], self.earlier[role])
 
-    async def _written(
-        self, case: Case, earlier: dict[str, dict[str, progress.Call]]
-    ) -> list[Variant]:
+    async def _written(self, case: Case) -> list[Variant]:
         """The case's new variants. Where the rewriter has yet to write them, rules stand in."""
-        asks = {role: _Replay(model, earlier[role]) for role, model in self.config.writers.items()}
+        asks = {role: self._replay(role) for role in self.config.writers}
         variants, exclusions = await self.writer.write(case, self.rejected, asks)
         calls = Counter({role: len(ask.lacking) for role, ask in asks.items()})
         if calls["rewriter"]:
@@ -238,12 +238,7 @@ class _Estimator:
         return variants
 
     async def _count_target(
-        self,
-        model: ModelConfig,
-        line: Line,
-        cases: Sequence[Case],
-        variants: Sequence[Variant],
-        verdicts: dict[str, progress.Call],
+        self, model: ModelConfig, line: Line, cases: Sequence[Case], variants: Sequence[Variant]
     ) -> None:
         # Where no answer can be reused, one sample stands for all, which spares a digest of each.
         reuse = work.may_reuse(model, reuse=self.run.settings.reuse, fresh=self.run.state.fresh)
@@ -263,13 +258,11 @@ class _Estimator:
                 self._count_helper("patient", calls * job.most_patient_calls, told, _VERDICT)
         if self.config.judge:
             for _, grouped in itertools.groupby(jobs, key=lambda job: job.case.id):
-                await self._count_judge(model, list(grouped), verdicts)
+                await self._count_judge(model, list(grouped))
 
-    async def _count_judge(
-        self, target: ModelConfig, jobs: list[Job], earlier: dict[str, progress.Call]
-    ) -> None:
-        if earlier and not any(job.keys for job in jobs):
-            replay = _Replay(self.helpers["judge"][0], earlier)
+    async def _count_judge(self, target: ModelConfig, jobs: list[Job]) -> None:
+        if self.earlier["judge"] and not any(job.keys for job in jobs):
+            replay = self._replay("judge")
             await self.judge.judge([one for job in jobs for one in self._read(job)], replay, "")
             if not replay.lacking:
                 self.helpers["judge"][1].cached += len(replay.cached)

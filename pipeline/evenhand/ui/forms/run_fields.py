@@ -116,15 +116,9 @@ def priced(operator: OperatorConfig, request: Request, scope: str) -> tuple[Requ
     model = next(each for each in operator.models if each.name == request.model)
     for note in filter(None, (models.note(model), *found.warnings)):
         text.note(for_page(note))
-    cap, needed = operator.dashboard.max_calls, launch.needed(found)
-    if needed > cap:
-        fit = cap * found.cases // needed
-        advice = f"about {fit:,} cases, or fewer" if fit else "fewer replies or"
-        text.warn(
-            f"The limit here is {cap:,} calls a run. Choose {advice} versions of each case, or ask "
-            "whoever runs this dashboard to raise it."
-        )
-    return request, needed <= cap
+    if why := launch.over_cap(found, operator):
+        text.warn(why)
+    return request, not why
 
 
 def started() -> Counter[str]:
