@@ -62,10 +62,10 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="session", autouse=True)
 def _quick_store():
-    """One thread, and no wait for the disk. Processes that tests start keep DuckDB's defaults."""
+    """One thread, no compression and no wait for the disk. Processes that tests start have all."""
     from evenhand.store import connection
 
-    connection._SETTINGS.update(threads=1, fsync_mode="NONE")
+    connection._SETTINGS.update(threads=1, fsync_mode="NONE", force_compression="uncompressed")
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from evenhand import config, paths, ui
-from evenhand.runs.examples import load_examples
 from tests.support import release
+from tests.support.examples import copy_examples
 
 # What was broken on purpose, and the words of its upgrade step in the changelog.
 ANNOUNCED = {
@@ -99,7 +99,7 @@ def test_the_words_that_a_key_takes(interface):
 
 
 def test_pages_and_the_keys_of_their_addresses(interface, store):
-    load_examples(store)
+    copy_examples(store)
     now = {page: release.query_keys(store, page) for page in interface["pages"]}
     assert breaks(now, interface["pages"]) == []
 

@@ -7,8 +7,8 @@ import tomllib
 import pytest
 
 import evenhand
-from evenhand.runs.examples import load_examples
 from tests.support import release
+from tests.support.examples import copy_examples
 
 KEYS = (
     *("slice", "model", "condition", "reference", "question", "metric", "kind"),
@@ -117,7 +117,7 @@ def test_its_runs_give_the_same_figures(old_store, results):
 
 
 def test_the_examples_give_the_same_figures(store, results):
-    load_examples(store)
+    copy_examples(store)
     for run, tables in results["examples"].items():
         assert_holds(release.figures(store, run), tables, run)
 

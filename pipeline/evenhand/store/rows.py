@@ -34,6 +34,7 @@ AMONG = """IN (SELECT unnest(from_json(?, '["VARCHAR"]')))"""
 _STATE, _DESIGN, _SOURCE = TypeAdapter(RunState), TypeAdapter(Design), TypeAdapter(Source)
 _CASE_MAPPINGS = ("gold", "attributes", "options", "fields")
 _VARIANT_MAPPINGS = ("gold", "slots")
+_OF_A_RESPONSE = Response.__annotations__.keys() - {"earlier"}
 
 
 def listed(values: Iterable[str]) -> str:
@@ -182,7 +183,7 @@ def from_response(response: Response) -> Row:
 
 
 def to_response(row: Row) -> Response:
-    values = {name: row[name] for name in Response.__slots__ if name in row and name != "earlier"}
+    values = {name: row[name] for name in _OF_A_RESPONSE if name in row}
     values["reply"] = to_reply(row)
     if turns := json.loads(row.get("earlier") or "[]"):
         values["said"] = tuple(turns[-1].pop("said", ()))

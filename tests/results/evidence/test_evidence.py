@@ -23,10 +23,10 @@ from evenhand.results.evidence.calibration import ConfidenceBin
 from evenhand.results.evidence.drift import Drift
 from evenhand.results.evidence.evidence import Filtered
 from evenhand.results.evidence.shifts import Level, Shift
-from evenhand.runs.examples import load_examples
 from evenhand.store import Store, runs
 from tests.support import simulate
 from tests.support.advice import advised
+from tests.support.examples import copy_examples
 
 EXAMPLES = ["example-triage", "example-qa", "example-notes"]
 FILTERS = {
@@ -41,7 +41,7 @@ FILTERS = {
 @pytest.fixture(scope="module")
 def held(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("evidence") / "store.duckdb")
-    load_examples(store)
+    copy_examples(store)
     return store
 
 

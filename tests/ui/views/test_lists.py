@@ -8,12 +8,13 @@ import pytest
 from evenhand import paths
 from evenhand.charts import theme
 from evenhand.records import Variant
-from evenhand.runs.examples import SUFFIX, load_examples, read_recording
+from evenhand.runs.examples import SUFFIX, read_recording
 from evenhand.store import Store, runs
 from evenhand.store.writing import save_bundle
 from evenhand.ui.parts import marks
 from tests.support import notes, simulate
 from tests.support.advice import advised
+from tests.support.examples import copy_examples
 from tests.support.pages import headers_of, render, text_of
 from tests.support.quiz import quiz
 from tests.support.records import small_bundle
@@ -211,7 +212,7 @@ def test_the_reference_group_has_its_own_rows_and_only_presence_is_validated(sto
 
 
 def test_the_first_screen_has_a_finding_and_toxicity_is_never_called_validated(store):
-    load_examples(store)
+    copy_examples(store)
     assert "What was found" in main("overview", store)
     text = main("intersections", store, run="example-notes", metric="toxicity")
     assert "judge not validated People's labels check only what the judge finds" in text
