@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evenhand import json_records, paths
 from evenhand.datasets import record_files
-from evenhand.datasets.cases import CaseSet, read_cases, roles_of
+from evenhand.datasets.cases import CaseSet, read_cases
 from evenhand.datasets.columns.record import PLAIN, Wanted
 from evenhand.datasets.formats.table import Upload
 from evenhand.datasets.studies import (
@@ -37,18 +37,17 @@ _CASES = {
 
 def load_cases(source: str | Path | Upload, audit: str, wanted: Wanted = PLAIN) -> CaseSet:
     """The cases of a file, of a public dataset, or the shipped ones (`starter`), for an audit."""
-    roles_of(audit)
     if isinstance(source, str):
         if source == STARTER:
             return _starter(audit, wanted)
         if source in DATASETS:
             return _public(source, audit)
-        if not source or not (Path(source).suffix or Path(source).expanduser().exists()):
+        if not (Path(source).suffix or Path(source).expanduser().exists()):
             names = [STARTER, *(name for name, d in DATASETS.items() if d.audit == audit)]
-            cause = (
-                f"“{source}” is neither a file nor a dataset" if source else "No cases are named"
+            raise InputError(
+                f"“{source}” is neither a file nor a dataset. Set `cases` to a file's path, or to "
+                f"{', '.join(names)}."
             )
-            raise InputError(f"{cause}. Set `cases` to a file's path, or to {', '.join(names)}.")
     if audit == "general" and (files := record_files.files_of(source, wanted)):
         return record_files.read(files, wanted)
     return read_cases(source, audit, wanted)
