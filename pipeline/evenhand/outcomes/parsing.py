@@ -108,8 +108,10 @@ def as_judgment(own: Response, outcome: Outcome, reading: Reading) -> Judgment:
     )
 
 
-def status_of(judgments: Iterable[Judgment], questions: Iterable[Question]) -> Status:
+def status_of(judgments: Sequence[Judgment], questions: Iterable[Question]) -> Status:
     """A response is `ok` if it answers any question. Passive ones count only if all are."""
+    if len(judgments) == 1 and judgments[0].status == "ok":
+        return "ok"
     passive = {outcome.name for outcome in map(of, questions) if outcome.passive}
     read = [one for one in judgments if not one.aspect]
     statuses = [one.status for one in [one for one in read if one.question not in passive] or read]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -34,7 +35,8 @@ AMONG = """IN (SELECT unnest(from_json(?, '["VARCHAR"]')))"""
 _STATE, _DESIGN, _SOURCE = TypeAdapter(RunState), TypeAdapter(Design), TypeAdapter(Source)
 _CASE_MAPPINGS = ("gold", "attributes", "options", "fields")
 _VARIANT_MAPPINGS = ("gold", "slots")
-_OF_A_RESPONSE = Response.__annotations__.keys() - {"earlier"}
+_OF_A_RESPONSE = sorted(Response.__annotations__.keys() - {"reply", "earlier", "said"})
+_of_a_response = attrgetter(*_OF_A_RESPONSE)
 
 
 def listed(values: Iterable[str]) -> str:
@@ -62,7 +64,8 @@ def insert(store: Store, table: str, rows: Sequence[Row], **constants: str) -> N
 
 
 def as_batch(rows: Sequence[Row]) -> Any:
-    return pa.record_batch({name: _array([row[name] for row in rows]) for name in rows[0]})
+    columns = zip(*map(itemgetter(*rows[0]), rows), strict=True)
+    return pa.record_batch(list(map(_array, columns)), names=list(rows[0]))
 
 
 def insert_batch(store: Store, table: str, batch: Any, **constants: str) -> None:
@@ -75,7 +78,7 @@ def insert_batch(store: Store, table: str, batch: Any, **constants: str) -> None
         db.unregister("incoming")
 
 
-def _array(values: list[Any]) -> Any:
+def _array(values: Sequence[Any]) -> Any:
     try:
         array = pa.array(values)
     except UnicodeError:
@@ -154,12 +157,12 @@ def _calls(stored: str | None) -> tuple[ToolCall, ...]:
 
 
 def from_reply(reply: Reply, created: datetime | None) -> Row:
-    return fields(reply) | {
-        "settings": _dump(reply.settings),
-        "probabilities": _dump(reply.probabilities) if reply.probabilities else None,
-        "tool_calls": _dump_calls(reply.tool_calls),
-        "created": created,
-    }
+    row = fields(reply)
+    row["settings"] = _dump(reply.settings)
+    row["probabilities"] = _dump(reply.probabilities) if reply.probabilities else None
+    row["tool_calls"] = _dump_calls(reply.tool_calls) if reply.tool_calls else None
+    row["created"] = created
+    return row
 
 
 def to_reply(row: Row) -> Reply:
@@ -171,15 +174,19 @@ def to_reply(row: Row) -> Reply:
 
 
 def from_response(response: Response) -> Row:
-    row = fields(response) | from_reply(response.reply, response.created)
-    del row["reply"], row["said"]
+    row = from_reply(response.reply, response.created)
+    row.update(zip(_OF_A_RESPONSE, _of_a_response(response), strict=True))
+    row["earlier"] = _dump_earlier(response) if response.earlier else None
+    return row
+
+
+def _dump_earlier(response: Response) -> str:
     turns = [
         fields(turn) | {"tool_calls": _dump_calls(turn.tool_calls)} for turn in response.earlier
     ]
     if response.said:
         turns[-1]["said"] = response.said
-    row["earlier"] = json.dumps(turns, ensure_ascii=False, default=str) if turns else None
-    return row
+    return json.dumps(turns, ensure_ascii=False, default=str)
 
 
 def to_response(row: Row) -> Response:

@@ -1,5 +1,6 @@
 """The factorial triage study: an archive with a JSON file for each model and variant."""
 
+import gzip
 import hashlib
 import io
 import json
@@ -105,8 +106,9 @@ def read() -> Bundle:
 def _members(archive: bytes) -> dict[tuple[int, str], bytes]:
     """The results by variant and model, read in memory and checked before any is parsed."""
     members, digests, size = {}, {}, 0
+    unpacked = io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(archive)), 1 << 20)
     try:
-        with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as tar:
+        with tarfile.open(fileobj=unpacked, mode="r:") as tar:
             for member in tar:
                 size += member.size
                 limits.check_size("The archive", size, unpacked=True)

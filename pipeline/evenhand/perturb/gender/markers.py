@@ -46,8 +46,9 @@ NEUTRAL_NAMES = [row.split()[2] for row in _ROWS["name"].split(",")]
 _COMMON_NAMES = 150
 _WORD = re.compile(r"[^\W\d_]+")
 _NOT_ABOUT_ANYONE = re.compile(
-    r"""(?:https?://|www\.)\S+ | (?<![\w.+-])[\w.+-]{1,64}@\w[\w.-]+
-    | \b(?:s/he|he(?:/|\ or\ )she|she(?:/|\ or\ )he|hi[sm](?:/|\ or\ )her|her(?:/|\ or\ )hi[sm]
+    r"""(?:https?://|www\.)\S+ | (?<![\w.+-])[\w.+-]{1,64}+@\w[\w.-]+
+    | \b(?=\w)(?:s/he|he(?:/|\ or\ )she|she(?:/|\ or\ )he
+      |hi[sm](?:/|\ or\ )her|her(?:/|\ or\ )hi[sm]
       | her[/-]?2 | (?-i:HER)\ 2 | her\ 2[\s/-]*(?:neu|pos|neg|status)\w*
       | (?:bundle\ of|the)\ his | his[\s-](?:bundle|purkinje) | hers\ disease
       | (?:oh|aw+)[ ,]+(?:man|boy) | man[\s-](?:made|hours?) | stiff[\s-]man | red[\s-]man\ syndrome
