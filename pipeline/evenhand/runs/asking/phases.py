@@ -57,8 +57,9 @@ async def write_variants(session: Session, due: dues.Due, written: _Written | No
             written[key].set()
             if shown:
                 waiting.report("Writing each case's versions", next(done), len(ids))
-            # Rules never wait, and would keep the asking from its turn.
-            await asyncio.sleep(0)
+            # Rules never wait, and would keep the asking and its threads from their turn.
+            async with session.fetching:
+                await asyncio.sleep(0)
 
         return [partial(write, key) for key in chunk]
 
@@ -95,9 +96,13 @@ async def _ask_models(session: Session, due: dues.Due, written: _Written) -> Non
         for chunk in work.chunks(due.ids, work.answers_a_case(run), first):
             for case_id in due.unwritten.intersection(chunk):
                 await written[case_id].wait()
-            await saver.flush()
             part = replace(due, ids=chunk)
-            yield await asyncio.to_thread(work.of_cases, store, run, session.audit, model, part)
+            async with session.fetching:
+                await saver.flush()
+                jobs = await asyncio.to_thread(
+                    work.of_cases, store, run, session.audit, model, part
+                )
+            yield jobs
 
     async def converse(job: Job) -> None:
         saver.keep_reused(job)

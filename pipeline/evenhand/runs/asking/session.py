@@ -27,6 +27,8 @@ class Session:
         self.ending: tuple[RunStatus, str] = "complete", ""
         """The run's status and message, if nothing stops the work."""
         self.watch: unreadable.Watch | None = None
+        self.fetching = asyncio.Lock()
+        """Held while the next requests are read from the store."""
 
     async def record(self, rounds: Schedule) -> dues.Due:
         self.run, due = await asyncio.to_thread(dues.record, self.store, self.run, rounds)
