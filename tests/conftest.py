@@ -15,6 +15,8 @@ collector.spare()
 
 # The workers share the cores, so a library's own threads would only wait for each other.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# DuckDB plans a small query in many small allocations, which glibc then serves from its cache.
+os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=2000:glibc.malloc.mxfast=0")
 # Without this, each worker and each process that a test starts may compile its libraries afresh.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
