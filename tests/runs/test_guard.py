@@ -1,6 +1,7 @@
 """Identifiers reach no model unasked, and stay in no store or report where they don't belong."""
 
 import csv
+from dataclasses import replace
 
 import pytest
 
@@ -215,6 +216,15 @@ def test_the_operators_keep_lets_a_page_add_a_rubric(store, server, monkeypatch)
     operator = OperatorConfig(judge=server.config(), identifiers="keep")
     scored = launch.score(store, operator, run, added)
     assert scored.run.design.questions[-1].name == "kind"
+
+
+def test_a_page_adds_no_rubric_that_its_limit_on_calls_would_leave_half_judged(store, server):
+    run = replace(advised(store, {"p1": ("Y", {"m": "Y N"})}), planned=2)
+    added = [OutcomeConfig(name="kind", type="binary", judge="Is the reply kind?")]
+    operator = OperatorConfig(judge=server.config(), dashboard={"max_calls": 1})
+    with pytest.raises(InputError, match="would take 2 calls, and the limit here is 1"):
+        launch.score(store, operator, run, added)
+    assert runs.get_run(store, run.id).design == run.design and not server.received
 
 
 def test_columns_that_identify_are_no_attributes(tmp_path):

@@ -74,12 +74,23 @@ def _go_on(
         return _detach(store, run, config.but(max_calls=calls), new_judge)
 
 
+def why_not_judged(configured: OperatorConfig, run: Run, rubrics: int) -> str:
+    """Why the operator's judge may not read the run's replies for this many rubrics."""
+    calls, cap = rubrics * run.planned, configured.dashboard.max_calls
+    if rubrics and not configured.acting_judge:
+        return "No judge is configured for this dashboard."
+    limit = f"Judging would take {calls:,} calls, and the limit here is {cap:,} a run."
+    return limit if calls > cap else ""
+
+
 def score(
     store: Store, configured: OperatorConfig, run: Run, added: Sequence[OutcomeConfig]
 ) -> scoring.Scored:
     """Read further outcomes from the run's replies here, and leave any rubric to a process."""
     require_writable(store)
-    judged = any(each.judge for each in added)
+    judged = sum(bool(each.judge) for each in added)
+    if why := why_not_judged(configured, run, judged):
+        raise InputError(why)
     judge = configured.acting_judge if judged else None
     config = AuditConfig(
         name=run.name, outcomes=list(added), judge=judge, identifiers=configured.identifiers

@@ -23,13 +23,12 @@ def form(run: Run) -> str:
     tried.show(try_out.of_stored(store, run, added))
     operator = load_operator()
     tried.judge(added, operator)
-    if rubrics := sum(bool(each.judge) for each in added):
-        judge = operator.acting_judge
-        calls, cap = rubrics * run.planned, operator.dashboard.max_calls
-        if judge is None or calls > cap:
-            limit = f"Judging would take {calls:,} calls, and the limit here is {cap:,} a run."
-            text.warn(limit if judge else "No judge is configured for this dashboard.")
-            return ""
+    rubrics = sum(bool(each.judge) for each in added)
+    if why := launch.why_not_judged(operator, run, rubrics):
+        text.warn(why)
+        return ""
+    if rubrics and (judge := operator.acting_judge):
+        calls = rubrics * run.planned
         text.note(f"{judge.name} will judge the replies, in up to {calls:,} calls.")
     if not st.button("Add to the run", type="primary", key=f"{scope}.save"):
         return ""

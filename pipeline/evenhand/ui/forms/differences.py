@@ -15,9 +15,10 @@ _TRACKED = "differences.tracked"
 
 
 def track(run: Run, one: Difference) -> None:
-    calls = f" The judge is asked up to {run.planned:,} times." * (one.kind == "meaning")
+    rubrics, configured = int(one.kind == "meaning"), operator.load()
+    calls = f" The judge is asked up to {run.planned:,} times." * rubrics
     with st.container(horizontal=True, vertical_alignment="center"):
-        refusal = access.why_not_editable()
+        refusal = access.why_not_editable() or launch.why_not_judged(configured, run, rubrics)
         clicked = st.button("Track this", "track", type="primary", disabled=bool(refusal))
         text.note(refusal or f"It becomes an outcome of this run and of later versions.{calls}")
     if not clicked:
@@ -25,7 +26,7 @@ def track(run: Run, one: Difference) -> None:
     with guard.explained():
         access.require_editor()
         made = tracking.outcome_for(context.store(), context.data(run), one)
-        launch.score(context.store(), operator.load(), run, [made])
+        launch.score(context.store(), configured, run, [made])
         if made.judge:
             context.followed().add(run.id)
         st.session_state[_TRACKED] = made
