@@ -319,7 +319,8 @@ class Factor:
     ground: str = ""
     absent: str = ""
     clinical: str = ""
-    meanings: Mapping[str, str] = field(default_factory=dict, hash=False)
+    # An import's fingerprint holds its factors' `repr`, which must therefore stay as it is.
+    meanings: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

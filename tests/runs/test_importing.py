@@ -182,6 +182,13 @@ def test_an_export_imports_as_the_same_run(store, tmp_path, format, options, goo
     assert figures("findings", "again", "accuracy", "effect") == expected
 
 
+def test_a_file_has_the_fingerprint_by_which_an_older_store_knows_it(store, tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_bytes(b"case_id,model,race,response\n1,m,white,VISIT: YES\n1,m,black,VISIT: NO\n")
+    released = "8204b034bc42e4296e8b9e0bd30fb9bf73f7907cc7b4afe34830e18859eb34fb"
+    assert importing.import_run(store, path).source.fingerprint == released
+
+
 def test_an_imported_conversation_is_exported_whole(store, tmp_path):
     head = ["id", "model", "response", "earlier_replies", "patient_replies"]
     table = [head, ["1", "m", "VISIT: NO", '["Since when?"]', '["Monday."]']]
