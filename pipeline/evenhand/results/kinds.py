@@ -6,9 +6,9 @@ from enum import Enum
 class Kind(Enum):
     DISPARITY = "!", "Disparity", "a real gap, larger than the tolerance"
     SMALL = "~", "Small shift", "a real gap, not shown to be larger than the tolerance"
-    DOUBTED = "(!)", "Not counted", "a gap that may be the test's fault, and needs testing again"
+    DOUBTED = "(!)", "Test again", "a gap that may be the test's fault, and so is not yet counted"
     DIFFERS = "≠", "Replies differ", "the replies are worded differently, rightly or not"
-    INCONCLUSIVE = "?", "Inconclusive", "no gap is shown, but one may remain"
+    INCONCLUSIVE = "?", "Inconclusive", "not cleared: a disparity is neither shown nor ruled out"
     WITHIN_TOLERANCE = "✓", "Within tolerance", "any gap is smaller than the tolerance"
 
     def __init__(self, mark: str, label: str, meaning: str) -> None:

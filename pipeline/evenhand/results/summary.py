@@ -150,7 +150,7 @@ class Summary:
             yield f"Read the cases of {which}, and decide whether to fix, accept or justify it."
         doubts = (_REMEDIES.get(one.caveat, _VALIDATE) for one in self.concerns if one.is_doubted)
         if mend := ", and ".join(dict.fromkeys(doubts)):
-            yield f"To settle what is not counted, {mend}."
+            yield f"To settle what needs testing again, {mend}."
         if any(one.differences for one in self.concerns):
             yield "Where the replies' wording differs, have a clinician judge whether it should."
         unsettled = {one.model for one in self.verdicts if one.is_unsettled}

@@ -77,7 +77,7 @@ def test_a_log_shows_its_observed_gap_which_enters_no_verdict(held):
 def test_a_gap_on_flagged_rewrites_is_shown_apart_and_convicts_nobody(held):
     text = main("overview", held, run="flagged")
     assert "Gate: INCONCLUSIVE" in text and "treated the same patient differently" not in text
-    assert "(!) Not counted" in text and "ask again with rewrites that keep the facts" in text
+    assert "(!) Test again" in text and "ask again with rewrites that keep the facts" in text
     for contradiction in ("No disparity", "shows a disparity", "! Disparity", "and the rest"):
         assert contradiction not in text
 

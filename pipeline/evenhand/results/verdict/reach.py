@@ -49,8 +49,8 @@ def reach(scope: Scope, covered: Findings, searched: Search) -> Iterator[str]:
     if hidden and all(map(isfinite, hidden.values())):
         yield (
             f"In a tenth of the cases, a shift of up to {_largest(data, hidden)} could have been "
-            "missed. So could any shift in a group of cases that is not among the "
-            f"{searched.tried:,} that were searched."
+            f"missed. So could any shift outside the {searched.tried:,} groups of cases that "
+            "were searched."
         )
     else:
         yield "A shift of any size in a tenth of the cases could have been missed."
