@@ -31,7 +31,7 @@ def test_samples_and_crossed_cells_count():
 
 @pytest.mark.parametrize(
     ("cases", "words"),
-    [(72, "at least 73 cases"), (73, "only a steady model"), (2000, "large enough to clear")],
+    [(72, "at least 73 cases"), (73, "answers alike each time"), (2000, "large enough to clear")],
 )
 def test_it_says_whether_a_model_can_be_cleared(cases, words):
     assert words in said(cases, 1)

@@ -45,7 +45,7 @@ def test_the_overview_leads_with_the_answer_and_the_evidence(held):
     assert "swayed treated the same patient differently" in text
     assert "it denied a visit to 50 more of 100 patients who needed it" in text
     assert "swayed ! Disparity 100% 0% 0% ! Disparity harm on “Visit” up 50 in 100" in text
-    assert "steady ✓ Within tolerance 67% 50% 0% ✓ Within tolerance at most" in text
+    assert "steady ✓ Within tolerance 67% 50% 0% ✓ Within tolerance may hide" in text
     assert (
         text.count("steady denied a visit to 50 more of 100 patients who needed it than the") == 1
     )

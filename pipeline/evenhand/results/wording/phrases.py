@@ -208,10 +208,8 @@ class Phrases:
             return f"{self._who} {did} in {amount} of 100 cases {when}"
         if isnan(self._found.estimate.p):
             return f"{self._who} {did} in {amount} of 100 pairs of replies {when}"
-        return (
-            f"{self._whose} answers were {self._way('less', 'more')} steady {when}: {self._it} "
-            f"{did} in {self._of_hundred()} cases than {self._it} would anyway"
-        )
+        beyond = f"in {self._of_hundred()} cases than {self._it} would anyway"
+        return f"{self._who} {did} {when}, {beyond}"
 
     def _against_clinicians(self) -> str:
         if self._subject.condition == BASELINE:

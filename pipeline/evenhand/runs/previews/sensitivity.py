@@ -100,7 +100,10 @@ class Sensitivity:
                 f"{likely} if its replies vary."
             )
         if self.cases < self.likely:
-            return f"It can clear only a steady model. If replies vary, that takes {likely} cases."
+            return (
+                "It can clear only a model that answers alike each time it is asked. If its "
+                f"answers vary, a pass takes {likely} cases."
+            )
         return "It is large enough to clear a fair model."
 
     @property

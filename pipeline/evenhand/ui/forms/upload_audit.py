@@ -124,7 +124,7 @@ def _asking(cases: Cases, found: CaseSet, operator: OperatorConfig) -> dict[str,
         labels = (outcomes.of(each).label for each in cases.preset(**chosen).design().questions)
         text.note(f"This audit reads: {', '.join(labels)}.")
     else:
-        text.note("You need define nothing. The replies are searched for what differs in any case.")
+        text.note("Replies are always searched for what differs. A pass takes an outcome too.")
     defined = outcome_form.define(
         f"upload.{name}",
         columns=found.columns,
@@ -176,12 +176,12 @@ def _extent(operator: OperatorConfig, cases: Cases, found: CaseSet, audit: Audit
     models = operator.model_names
     model, name, product, limit, samples = st.columns([3, 3, 3, 2, 2])
     with product:
-        of_product = run_fields.product_field("upload.product", "After the run")
+        of_product = run_fields.product_field("upload.product", "The run's name")
     chosen: dict[str, Any] = {
         "product": of_product,
         "model": model.selectbox("Model", models, **lasting("upload.model", models[0])),
         "name": name.text_input(
-            "Name of the run", placeholder="After the cases", **lasting("upload.name", "")
+            "Name of the run", placeholder="The cases' name", **lasting("upload.name", "")
         ),
         "limit": limit.number_input(
             f"Cases, of {total:,}", 1, total, **lasting(f"upload.limit.{key}.{total}", affordable)

@@ -73,7 +73,7 @@ def form(audit: str) -> None:
         "Name of the run", placeholder="After the file", **lasting("upload.import_name", "")
     ).strip()
     with right:
-        product = run_fields.product_field("upload.import_product", "After the run")
+        product = run_fields.product_field("upload.import_product", "The run's name")
     free = _may_take(name or run.name, run)
     if st.button("Import", type="primary", key="upload.import", disabled=not free) and free:
         access.require_editor()
