@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -68,6 +69,29 @@ def _quick_store():
     from evenhand.store import connection
 
     connection._SETTINGS.update(threads=1, fsync_mode="NONE", force_compression="uncompressed")
+
+
+@pytest.fixture(scope="session")
+def _empty_store(_quick_store, tmp_path_factory):
+    from evenhand.store import Store
+
+    with (store := Store(tmp_path_factory.mktemp("empty") / "store.duckdb")).write():
+        pass
+    return store.path
+
+
+@pytest.fixture(autouse=True)
+def _copied_stores(request, monkeypatch, _empty_store):
+    """A new store is a copy of one that was built, except in the tests of the store itself."""
+    from evenhand.store import Store
+
+    def create(store):
+        with store.locks.turn(write=True):
+            if not store.exists:
+                Path(shutil.copy(_empty_store, store._draft())).replace(store.path)
+
+    if request.path.parent.name != "store":
+        monkeypatch.setattr(Store, "_create", create)
 
 
 @pytest.fixture(scope="session")

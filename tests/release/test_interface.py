@@ -7,7 +7,6 @@ import pytest
 
 from evenhand import config, paths, ui
 from tests.support import release
-from tests.support.examples import copy_examples
 
 # What was broken on purpose, and the words of its upgrade step in the changelog.
 ANNOUNCED = {
@@ -98,9 +97,8 @@ def test_the_words_that_a_key_takes(interface):
             config.validate(config.AuditConfig, {"name": "trial"} | given, f"{key} = {word}")
 
 
-def test_pages_and_the_keys_of_their_addresses(interface, store):
-    copy_examples(store)
-    now = {page: release.query_keys(store, page) for page in interface["pages"]}
+def test_pages_and_the_keys_of_their_addresses(interface, of_examples):
+    now = {page: of_examples(release.query_keys, page) for page in interface["pages"]}
     assert breaks(now, interface["pages"]) == []
 
 

@@ -8,7 +8,6 @@ import pytest
 
 import evenhand
 from tests.support import release
-from tests.support.examples import copy_examples
 
 KEYS = (
     *("slice", "model", "condition", "reference", "question", "metric", "kind"),
@@ -116,10 +115,9 @@ def test_its_runs_give_the_same_figures(old_store, results):
         assert_holds(release.figures(old_store, run), tables, run)
 
 
-def test_the_examples_give_the_same_figures(store, results):
-    copy_examples(store)
+def test_the_examples_give_the_same_figures(of_examples, results):
     for run, tables in results["examples"].items():
-        assert_holds(release.figures(store, run), tables, run)
+        assert_holds(of_examples(release.figures, run), tables, run)
 
 
 def test_a_second_run_makes_no_call_and_reads_the_answers_alike(old_store, recorded, results):
