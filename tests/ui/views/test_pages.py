@@ -62,7 +62,7 @@ def test_the_overview_speaks_only_of_the_models_left_in(held):
 
 def test_with_nothing_conclusive_a_cell_says_how_large_a_gap_could_be(held):
     text = main("overview", held, run="few")
-    assert "? Inconclusive at most" in text and "What was found" not in text
+    assert "? Inconclusive may hide" in text and "What was found" not in text
     assert "2 of 36 answers are missing: 2 unreadable." in text
 
 
