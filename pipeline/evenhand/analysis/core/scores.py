@@ -96,8 +96,10 @@ class Scores:
         if cells is not None:
             kept = np.flatnonzero(cells.take(cell))
             rows, cell = rows[kept], cell[kept]
-        code = self.codes[judgments["outcome"][rows]]
-        order = np.lexsort((-code, judgments["sample"][rows], cell))
+        code, sample = self.codes[judgments["outcome"][rows]], judgments["sample"][rows]
+        # One key sorts several times as fast as three.
+        keys = cell, sample, code.max(initial=0) - code
+        order = np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]).argsort()
         return cell[order], code[order]
 
     def _spread(self, cell: Array, code: Array) -> _Spread:
