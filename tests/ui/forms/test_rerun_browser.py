@@ -18,8 +18,12 @@ def test_a_named_version_starts_without_enter_and_its_form_stays_closed(store, t
             tab.open("cases", run="advice")
             sidebar = tab.page.get_by_test_id("stSidebar")
             sidebar.get_by_text("Re-run", exact=True).click()
+            # The form moves while its fold opens, so a click could miss.
+            sidebar.get_by_role("button", name="Start").wait_for()
+            tab.page.wait_for_function("() => !document.getAnimations().length")
             sidebar.get_by_text("A new version of the product").click()
             tab.settle()
+            assert sidebar.get_by_role("radio", name="A new version of the product").is_checked()
             sidebar.get_by_role("textbox", name="Name").fill("spring")
             sidebar.get_by_role("textbox", name="Product").fill("Portal")
             sidebar.get_by_role("button", name="Start").click()
