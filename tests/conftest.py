@@ -22,6 +22,12 @@ os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=2000:glibc.ma
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
+# The tests write thousands of small transactions, so they work in memory where there is room.
+if "TMPDIR" not in os.environ and Path("/dev/shm").is_dir():
+    memory = os.statvfs("/dev/shm")
+    if memory.f_bavail * memory.f_frsize > 4e9 and not memory.f_flag & os.ST_NOEXEC:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
+
 SLOW_FOLDERS = {"runs", "ui", "release", "results", "review"}
 OPT_IN = {"local": "--local", "browser": "--browser-tests", "install": "--install"}
 DATASETS = os.environ.get("EVENHAND_DATASETS")
@@ -69,6 +75,8 @@ def _quick_store():
     from evenhand.store import connection
 
     connection._SETTINGS.update(threads=1, fsync_mode="NONE", force_compression="uncompressed")
+    # Or else every session gives its memory back to the system, and the next faults it in again.
+    connection._SETTINGS.update(block_allocator_memory="256MB", allocator_flush_threshold="1GB")
 
 
 @pytest.fixture(scope="session")
