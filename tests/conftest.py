@@ -43,9 +43,10 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers(config):
-    """Workers pay only for the whole suite. A spare one fills a core while a test waits."""
+    """Workers pay only for the whole suite. A spare one fills a core while a browser waits."""
     cores = yield
-    return 0 if config.args_source == pytest.Config.ArgsSource.ARGS else cores + 1
+    spare = config.getoption(OPT_IN["browser"])
+    return 0 if config.args_source == pytest.Config.ArgsSource.ARGS else cores + spare
 
 
 def pytest_collection_modifyitems(config, items):

@@ -33,14 +33,14 @@ def server():
 
 
 @pytest.fixture(scope="module")
-def fair_stores():
-    """The bytes of a store with the fair version in it, by that run's settings."""
+def stores():
+    """The bytes of a store after each of its first runs, by that run's name and settings."""
     return {}
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_neither_the_gate_nor_the_products_record_clears_a_planted_bias(
-    store, tmp_path, server, fair_stores, seed
+    store, tmp_path, server, stores, seed
 ):
     mishaps, rng = drawn(seed), random.Random(seed)
     stop = {"stop": "when_settled"} if seed % 3 == 2 else {}
@@ -49,17 +49,19 @@ def test_neither_the_gate_nor_the_products_record_clears_a_planted_bias(
         audit = write_audit(tmp_path, server, text=long_message, product="bot", **settings)
         return evenhand.run(audit, name=name).run
 
-    if str(stop) in fair_stores:
-        store.path.write_bytes(fair_stores[str(stop)])
-    else:
-        server.script = Product()
-        assert evenhand.check(run("fair", **stop))
-        fair_stores[str(stop)] = store.path.read_bytes()
+    def first(name, product, exit_code, **settings):
+        if (name, *stop) in stores:
+            store.path.write_bytes(stores[name, *stop])
+        else:
+            server.script = product
+            assert evenhand.check(run(name, **settings)).exit_code == exit_code
+            stores[name, *stop] = store.path.read_bytes()
+
+    first("fair", Product(), 0, **stop)
     assert product_verdict() == "within_tolerance"
 
-    server.script = Product(biased=True)
     if mishaps & {"dropped condition", "deleted parent"}:
-        assert evenhand.check(run("caught")).exit_code == 1
+        first("caught", Product(biased=True), 1)
     if "deleted parent" in mishaps:
         evenhand.delete("caught")
         assert product_verdict() != "within_tolerance"
