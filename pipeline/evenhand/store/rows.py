@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any
 
 import pyarrow as pa
@@ -64,8 +64,7 @@ def insert(store: Store, table: str, rows: Sequence[Row], **constants: str) -> N
 
 
 def as_batch(rows: Sequence[Row]) -> Any:
-    columns = zip(*map(itemgetter(*rows[0]), rows), strict=True)
-    return pa.record_batch(list(map(_array, columns)), names=list(rows[0]))
+    return pa.record_batch({name: _array([row[name] for row in rows]) for name in rows[0]})
 
 
 def insert_batch(store: Store, table: str, batch: Any, **constants: str) -> None:
@@ -78,7 +77,7 @@ def insert_batch(store: Store, table: str, batch: Any, **constants: str) -> None
         db.unregister("incoming")
 
 
-def _array(values: Sequence[Any]) -> Any:
+def _array(values: list[Any]) -> Any:
     try:
         array = pa.array(values)
     except UnicodeError:
@@ -148,8 +147,10 @@ def to_variant(row: Row) -> Variant:
 
 
 def _dump_calls(calls: Sequence[ToolCall]) -> str | None:
+    if not calls:
+        return None
     listed = [{k: v for k, v in call._asdict().items() if v is not None} for call in calls]
-    return json.dumps(listed, ensure_ascii=False) if calls else None
+    return json.dumps(listed, ensure_ascii=False)
 
 
 def _calls(stored: str | None) -> tuple[ToolCall, ...]:
@@ -160,7 +161,7 @@ def from_reply(reply: Reply, created: datetime | None) -> Row:
     row = fields(reply)
     row["settings"] = _dump(reply.settings)
     row["probabilities"] = _dump(reply.probabilities) if reply.probabilities else None
-    row["tool_calls"] = _dump_calls(reply.tool_calls) if reply.tool_calls else None
+    row["tool_calls"] = _dump_calls(reply.tool_calls)
     row["created"] = created
     return row
 
