@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Final, Literal, NamedTuple, TypeVar, dataclass_transform
+from operator import attrgetter
+from typing import Any, Final, Literal, NamedTuple, TypeVar, cast, dataclass_transform
 
 from evenhand.config import AuditConfig
 from evenhand.messages import Closed, Message, Step, ToolCall
@@ -40,8 +41,11 @@ _Record = TypeVar("_Record")
 
 @dataclass_transform(frozen_default=True)
 def _numerous(record: type[_Record]) -> type[_Record]:
-    """Frozen for the type checker alone. A frozen class takes five times as long to make."""
-    return dataclass(slots=True, unsafe_hash=True)(record)
+    """Frozen for the type checker alone, and pickled as its values. Each is five times as quick."""
+    made: Any = dataclass(slots=True, unsafe_hash=True)(record)
+    values = attrgetter(*made.__slots__)
+    made.__reduce__ = lambda self: (made, values(self))
+    return cast(type[_Record], made)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +142,7 @@ class Prompt:
         return (*opening, *self.earlier, Message("user", self.user), *self.steps)
 
 
-@dataclass(frozen=True, slots=True)
+@_numerous
 class Reply:
     """What came back for one sample. `retryable` marks an error that asking again may cure.
 

@@ -120,6 +120,7 @@ def test_a_file_of_several_batches_gives_the_records_of_one(store, monkeypatch):
     importing.import_run(store, file, name="whole")
     monkeypatch.setattr("evenhand.datasets.formats.spool.BATCH", 5)
     monkeypatch.setattr("evenhand.datasets.formats.spool._IN_MEMORY", 1)
+    monkeypatch.setattr("evenhand.runs.importing.completing.MANY", 1)
     stages = []
     with waiting.showing(lambda *said: stages.append(said)):
         importing.import_run(store, file, name="parts")

@@ -88,7 +88,7 @@ def import_(
 ) -> None:
     """Import a public study, or results made elsewhere."""
     from evenhand import analysis
-    from evenhand.results.verdict import caveats
+    from evenhand.results.verdict import pairing
     from evenhand.review import grounds
     from evenhand.runs.asking import failures
     from evenhand.store import loading, progress
@@ -132,9 +132,8 @@ def import_(
         show.say(f"Left out: {rule} ({count:,})")
     for note in notes:
         show.say(note)
-    for caveat in caveats.warnings(analysis.load(store, run)):
-        if caveat.code == "unpaired":
-            show.say(f"Warning: {caveat.text}")
+    for caveat in pairing.unpaired(analysis.load(store, run), analysis.View()):
+        show.say(f"Warning: {caveat.text}")
 
 
 def export(

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from evenhand.outcomes.metric import Resampled
 from evenhand.stats import agreement, calibration
@@ -58,6 +57,9 @@ def ece(bootstrap: Bootstrap, classes: int, confidence: Array, correct: Array) -
 
 
 def auroc(bootstrap: Bootstrap, classes: int, confidence: Array, correct: Array) -> Resampled:
+    # Late, since a process that only reads replies is half the size without it.
+    import pandas as pd
+
     codes, distinct = pd.factorize(confidence.ravel(), sort=True)
     ranks, groups = codes.reshape(confidence.shape), max(len(distinct), 1)
     pooled = groups > _CONFIDENCE_GROUPS

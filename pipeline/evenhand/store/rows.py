@@ -167,7 +167,7 @@ def from_reply(reply: Reply, created: datetime | None) -> Row:
 
 
 def to_reply(row: Row) -> Reply:
-    values = {name: row[name] for name in Reply.__slots__ if name in row}
+    values = {name: row[name] for name in Reply.__annotations__ if name in row}
     values["settings"] = json.loads(values["settings"])
     values["probabilities"] = values["probabilities"] and json.loads(values["probabilities"])
     values["tool_calls"] = _calls(row.get("tool_calls"))

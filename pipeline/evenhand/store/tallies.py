@@ -71,10 +71,13 @@ SELECT *, (row_number() OVER (ORDER BY {", ".join(OUTCOME)}) - 1)::INTEGER AS po
 FROM (SELECT DISTINCT {", ".join(OUTCOME)} FROM ({_JUDGMENTS})) ORDER BY position
 """
 
+# Unless the outcomes come from one row, DuckDB may hash all judgments, at 200 bytes each.
 _CODED = f"""
 SELECT o.position AS outcome, c.position AS "case", sample,
     coalesce(confidence, 'nan') AS confidence
-FROM ({_JUDGMENTS}) JOIN tally_outcomes o USING ({", ".join(OUTCOME)})
+FROM ({_JUDGMENTS})
+JOIN (SELECT unnest(list(each), recursive := true) FROM tally_outcomes each) o
+    USING ({", ".join(OUTCOME)})
 JOIN ({_CASES}) c USING (case_id)
 """
 

@@ -7,9 +7,11 @@ import json
 import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from evenhand.datasets import Upload
 from evenhand.datasets.formats import limits, spreadsheet
@@ -93,6 +95,14 @@ def test_formulas_are_exported_as_text_and_numbers_as_numbers():
     assert read_table(Upload("again.csv", data)).values("=reply") == replies
 
 
+def test_parquets_maps_and_structs_become_columns():
+    maps = pa.array([[("A", "x")], None], pa.map_(pa.string(), pa.string()))
+    saved = io.BytesIO()
+    parquet.write_table(pa.table({"id": [1, 2], "m": maps, "s": [{"b": "y"}, {"b": "z"}]}), saved)
+    table = read_table(Upload("f.parquet", saved.getvalue()))
+    assert (table.values("m.A"), table.values("s.b")) == (["x", ""], ["y", "z"])
+
+
 def test_json_numbers_stay_as_typed_and_nested_objects_become_columns():
     table = read_table(text_file('{"id": 1.10, "o": {"A": "x"}}\n{"id": 1.1}', "f.jsonl"))
     assert (table.values("id"), table.values("o.A")) == (["1.10", "1.1"], ["x", ""])
@@ -135,6 +145,8 @@ def test_rows_are_numbered_as_an_editor_numbers_them():
         (Upload("f.parquet", pd.DataFrame({"text": [b"caf\xe9"]}).to_parquet()), "not UTF-8 text"),
         (text_file('{"id": 1}\n{"id": 2,}', "f.jsonl"), "f.jsonl, line 2, column"),
         (text_file('{"id": 1, "id": 2}', "f.json"), "the key 'id' twice"),
+        (text_file('{"id": 1, "ID": 2}', "f.json"), "two keys read “id”"),
+        (text_file('{"a.b": 1, "a": {"b": 2}}', "f.json"), "two keys read “a.b”"),
         (text_file("[1, 2]", "f.json"), "record 1: expected an object"),
     ],
 )

@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from typing import BinaryIO, TextIO
 
 import chardet
@@ -21,7 +22,7 @@ _USUAL = (
     "utf-32-be",
     "cp1252",
 )
-_SAMPLE = 20_000_000
+_START, _SAMPLE = 200_000, 20_000_000
 NAME_IT = (
     "name its encoding (--encoding, or `encoding` in an audit file), such as cp1250 or mac_roman, "
     "or save it as UTF-8"
@@ -61,8 +62,9 @@ def decoded(name: str, file: BinaryIO, encoding: str = "") -> Iterator[TextIO]:
 
 def _found(file: BinaryIO) -> str | None:
     """Plain ASCII says nothing of the rest, so the first block with anything else decides."""
-    while block := file.read(_SAMPLE):
-        found = chardet.detect(block, include_encodings=_USUAL, max_bytes=_SAMPLE)["encoding"]
-        if found != "ascii":
-            return found
-    return "utf-8"
+    start = file.read(_START)
+    file.seek(0)
+    blocks = iter(lambda: file.read(_SAMPLE), b"")
+    sample = next(filterfalse(bytes.isascii, blocks), start)
+    found = chardet.detect(sample, include_encodings=_USUAL, max_bytes=_SAMPLE)["encoding"]
+    return "utf-8" if found == "ascii" else found

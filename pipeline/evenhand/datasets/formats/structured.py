@@ -72,11 +72,13 @@ def _parquet_records(name: str, source: BinaryIO) -> Iterator[Any]:
         size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
         limits.check_size(name, size, unpacked=True)
         size = 0
+        # Asking for maps as objects makes every column three times as slow to take.
+        maps = "strict" if any(map(pa.types.is_nested, file.schema_arrow.types)) else None
         for batch in file.iter_batches(batch_size=512, use_threads=False):
             # Repeated values are stored once, so the footer can understate the size by far.
             size += batch.nbytes
             limits.check_size(name, size, unpacked=True)
-            yield from batch.to_pylist(maps_as_pydicts="strict")
+            yield from batch.to_pylist(maps_as_pydicts=maps)
     except (pa.ArrowException, OSError, ValueError):
         raise InputError(f"{name} is a damaged Parquet file. Write it again.") from None
 
@@ -147,10 +149,11 @@ def _rows(
                 f"{place}: expected an object with a key for each column, "
                 'such as {"id": "1", "text": "…"}.'
             )
-        check_depth(record, place)
-        cells: dict[str, str] = {}
-        for key, cell in _flatten(record):
-            if cells.setdefault(column_of(key), cell := tidied(cell)) != cell:
+        keys, values = _flat(record, place)
+        texts = [tidied(value if isinstance(value, str) else _text(value)) for value in values]
+        cells = dict(zip(map(column_of, keys), texts, strict=True))
+        for key, text in zip(keys, texts, strict=True) if len(cells) < len(keys) else ():
+            if cells[column_of(key)] != text:
                 raise InputError(f"{place}: two keys read “{key}”. Keep one.")
         limits.check_shape(origin.file, count, len(columns))
         if any(cells.values()):
@@ -159,12 +162,21 @@ def _rows(
         raise InputError(f"{origin.file} is empty. It needs at least one record.")
 
 
-def _flatten(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flat(record: dict[str, Any], place: str) -> tuple[list[str], list[Any]]:
+    """The keys and their values. Most records hold nothing nested, and are spared the walk."""
+    if {dict, list}.isdisjoint(map(type, record.values())):
+        return list(record), list(record.values())
+    check_depth(record, place)
+    pairs = list(_flatten(record))
+    return [key for key, _ in pairs], [value for _, value in pairs]
+
+
+def _flatten(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{name}.")
         else:
-            yield f"{prefix}{name}", value if isinstance(value, str) else _text(value)
+            yield f"{prefix}{name}", value
 
 
 def check_depth(value: list[Any] | dict[Any, Any], place: str, depth: int = 1) -> None:

@@ -145,7 +145,11 @@ def of_cases(store: Store, run: Run, audit: Audit, model: ModelConfig, due: dues
 
 
 def parsed(design: Design, case: Case, response: Response) -> tuple[Response, list[Judgment]]:
-    """Parse a response. It is `ok` if it answers any of its questions."""
     judgments = outcomes.parse(case, response, design.questions)
+    return with_status(design, response, judgments), judgments
+
+
+def with_status(design: Design, response: Response, judgments: Sequence[Judgment]) -> Response:
+    """It is `ok` if it answers any of its questions."""
     status = outcomes.status_of(judgments, design.questions)
-    return response if status == response.status else replace(response, status=status), judgments
+    return response if status == response.status else replace(response, status=status)

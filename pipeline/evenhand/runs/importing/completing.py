@@ -1,11 +1,11 @@
 """What a live run would have done to imported results: read the replies, and check the rewrites."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import length_hint
 from typing import Any
 
-from evenhand import audits, outcomes, waiting
+from evenhand import audits, cores, outcomes, waiting
 from evenhand.config import OutcomeConfig
 from evenhand.datasets.columns import values
 from evenhand.datasets.formats.spool import Spool, batched
@@ -13,10 +13,14 @@ from evenhand.datasets.results import bundles
 from evenhand.errors import InputError
 from evenhand.outcomes.types import REPLIED
 from evenhand.perturb.gender import swapping
-from evenhand.records import Bundle, Judgment, Question, Response
-from evenhand.runs.asking.work import parsed
+from evenhand.records import Bundle, Case, Judgment, Question, Response
+from evenhand.runs.asking.work import with_status
 from evenhand.runs.planning import checking
 from evenhand.store import rows
+
+MANY = 15_000
+"""From this many replies, a second core is worth its start."""
+_Parsed = tuple[list[tuple[Case, Response, tuple[Question, ...]]], list[list[Judgment]]]
 
 
 class Staged:
@@ -60,7 +64,11 @@ def complete(
     design = replace(bundle.run.design, questions=(*(questions or usual.values()), *added))
     bundle = replace(bundle, run=replace(bundle.run, design=design, settings=config))
 
-    bundle, staged = _read(bundle, tracked)
+    cases = {case.id: case for case in bundle.cases}
+    calls = ((cases[one.case_id], one, design.questions) for one in bundle.responses)
+    long = length_hint(bundle.responses) >= MANY
+    with cores.mapped(outcomes.parse, batched(calls), long=long) as parsed:
+        bundle, staged = _read(_checked(bundle, by_people), parsed, tracked)
     if bundle.run.source.kind == "file":
         bundle = _with_genders(_with_gold(bundle))
     if tracked:
@@ -68,30 +76,32 @@ def complete(
         design = replace(run.design, questions=_beside(run.design.questions, tracked))
         settings = config.but(outcomes=[*config.outcomes, *tracked])
         bundle = replace(bundle, run=replace(run, design=design, settings=settings))
-    return _checked(bundle, by_people), staged
+    return bundle, staged
 
 
 def _beside(own: Sequence[Question], tracked: Sequence[OutcomeConfig]) -> tuple[Question, ...]:
     return outcomes.beside((question for question in own if question != REPLIED), tracked)
 
 
-def _read(bundle: Bundle, tracked: Sequence[OutcomeConfig]) -> tuple[Bundle, Staged]:
-    run, staged, cases = bundle.run, Staged(), {case.id: case for case in bundle.cases}
+def _read(
+    bundle: Bundle, parsed: Iterable[_Parsed], tracked: Sequence[OutcomeConfig]
+) -> tuple[Bundle, Staged]:
+    run, staged = bundle.run, Staged()
     every, further = _beside(run.design.questions, tracked), {one.name for one in tracked}
     answered, asked = {read.question for read in bundle.judgments}, set()
     example, all_unparsed, total = "", True, length_hint(bundle.responses)
-    for batch in batched(bundle.responses):
+    for batch, read in parsed:
         responses, readings = [], []
-        for given in batch:
-            response, judgments = parsed(run.design, cases[given.case_id], given)
+        for (_, given, _), judgments in zip(batch, read, strict=True):
+            response = with_status(run.design, given, judgments)
             responses.append(response)
             readings += judgments
             asked.add(response.question)
             example = example or response.reply.text
             all_unparsed &= response.status == "unparsed"
         answered |= {judgment.question for judgment in readings if judgment.answer}
-        for response in responses if tracked else ():
-            readings += outcomes.parse(cases[response.case_id], response, every, only=further)
+        for case, given, _ in batch if tracked else ():
+            readings += outcomes.parse(case, given, every, only=further)
         staged.add(responses, readings)
         waiting.report("Reading the replies", staged.count, total)
 
