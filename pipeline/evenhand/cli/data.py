@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, confirm
 
@@ -14,6 +14,10 @@ from evenhand.cli import show
 from evenhand.cli.calling import call, listed, opened
 from evenhand.cli.options import Encoding, Json, NewName, RunName, pairs
 from evenhand.errors import InputError
+
+if TYPE_CHECKING:
+    from evenhand.records import Run
+    from evenhand.store import Store
 
 
 def runs(json: Json = False) -> None:
@@ -87,11 +91,6 @@ def import_(
     ] = None,
 ) -> None:
     """Import a public study, or results made elsewhere."""
-    from evenhand import analysis
-    from evenhand.results.verdict import pairing
-    from evenhand.review import grounds
-    from evenhand.runs.asking import failures
-    from evenhand.store import loading, progress
     from evenhand.store.runs import list_runs
 
     store = opened(patient=True)
@@ -108,14 +107,21 @@ def import_(
     notes = [f"Note: {note}" for note in run.source.notes]
     if dry_run:
         show.say("\n".join([*notes, "Nothing was saved."]))
-        return
-    if (run.id, run.revision) in before:
+    elif (run.id, run.revision) in before:
         show.say(f"Already imported, as '{run.name}'. Nothing was added.")
-        return
-    if into:
-        show.say(f"Added the clinicians' reads to '{run.name}'.")
-        show.say("\n".join(notes))
-        return
+    elif into:
+        show.say("\n".join([f"Added the clinicians' reads to '{run.name}'.", *notes]))
+    else:
+        _tell_imported(store, run, notes)
+
+
+def _tell_imported(store: "Store", run: "Run", notes: list[str]) -> None:
+    from evenhand import analysis
+    from evenhand.results.verdict import pairing
+    from evenhand.review import grounds
+    from evenhand.runs.asking import failures
+    from evenhand.store import loading, progress
+
     statuses = progress.count_statuses(store, run.id)
     counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     show.say(f"Imported '{run.name}': {sum(statuses.values()):,} responses ({counts}).")

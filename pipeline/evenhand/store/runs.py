@@ -40,8 +40,8 @@ def attempts(store: Store, run: Run) -> list[Run]:
 
 
 def find_run(store: Store, name_or_id: str) -> Run | None:
-    found = _select(store, "WHERE $1 IN (id, name) ORDER BY id <> $1", [name_or_id])
-    return found[0] if found else None
+    found = _select(store, "WHERE ? IN (id, name)", [name_or_id])
+    return min(found, key=lambda run: run.id != name_or_id, default=None)
 
 
 def get_run(store: Store, name_or_id: str) -> Run:

@@ -16,7 +16,6 @@ from evenhand.conditions import Condition
 from evenhand.config import AuditConfig
 from evenhand.datasets.columns import values
 from evenhand.datasets.formats import limits
-from evenhand.datasets.formats.spool import Spool
 from evenhand.datasets.results import bundles
 from evenhand.datasets.studies.download import discard, fetch
 from evenhand.datasets.studies.registry import TRIAGE_FACTORIAL
@@ -64,30 +63,28 @@ _NOTES = (
 class _Trials:
     """The responses, made as they are taken: all at once, they are twice the size of the files."""
 
-    files: Spool
-    members: Mapping[tuple[int, str], int]
+    members: Mapping[tuple[int, str], bytes]
     variants: Mapping[int, Variant]
 
     def __len__(self) -> int:
         return len(self.members) * _TRIALS
 
     def __iter__(self) -> Iterator[Response]:
-        for (index, model), place in sorted(self.members.items()):
+        for (index, model), data in sorted(self.members.items()):
             variant = self.variants[index]
-            for trial in json.loads(self.files.get(place))["trials"]:
+            for trial in json.loads(data)["trials"]:
                 reply = Reply(trial["raw_output"] or "")
                 yield Response(variant.case_id, variant.condition, model, trial["trial_idx"], reply)
 
 
 def read() -> Bundle:
-    files = Spool()
-    members = _members(fetch(TRIAGE_FACTORIAL, TRIAGE_FACTORIAL.files[0]).data, files)
+    members = _members(fetch(TRIAGE_FACTORIAL, TRIAGE_FACTORIAL.files[0]).data)
     cases: list[Case] = []
     variants: dict[int, Variant] = {}
     instructions: Counter[str] = Counter()
     for index, model in sorted(members):
         if index not in variants:
-            result = json.loads(files.get(members[index, model]))
+            result = json.loads(members[index, model])
             text, opening, rest = result["prompt_text"].partition(_INSTRUCTIONS)
             instructions[opening + rest] += 1
             if index % 16 == 0:
@@ -103,11 +100,11 @@ def read() -> Bundle:
     prompt = "{text}\n\n" + instructions.most_common(1)[0][0]
     settings = AuditConfig(name=name, prompt=prompt, levels=list(LEVELS))
     run = Run(name, TRIAGE_FACTORIAL.audit, design, source, settings)
-    return Bundle(run, cases, list(variants.values()), _Trials(files, members, variants))
+    return Bundle(run, cases, list(variants.values()), _Trials(members, variants))
 
 
-def _members(archive: bytes, files: Spool) -> dict[tuple[int, str], int]:
-    """Each result's place in `files`, by variant and model. All are checked before one is read."""
+def _members(archive: bytes) -> dict[tuple[int, str], bytes]:
+    """The results by variant and model, read in memory and checked before any is parsed."""
     members, digests, size = {}, {}, 0
     unpacked = io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(archive)), 1 << 20)
     try:
@@ -118,7 +115,7 @@ def _members(archive: bytes, files: Spool) -> dict[tuple[int, str], int]:
                 found = _MEMBER.fullmatch(member.name.removeprefix("./"))
                 file = tar.extractfile(member) if found and member.isfile() else None
                 if found and file:
-                    members[int(found[3]), found[2]] = files.put(data := file.read())
+                    data = members[int(found[3]), found[2]] = file.read()
                     digests[found[1]] = hashlib.sha256(data).hexdigest()
                     if len(members) % 160 == 0:
                         waiting.report("Reading the study's files", len(members), _FILES)
