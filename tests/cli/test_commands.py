@@ -201,6 +201,15 @@ def test_help_loads_no_heavy_library():
     assert printed.endswith("set()\n")
 
 
+def test_a_command_has_arrow_give_back_what_it_frees(monkeypatch):
+    monkeypatch.delenv("ARROW_DEFAULT_MEMORY_POOL")
+    script = (
+        "from evenhand.cli import main; main(['--help']); "
+        "import pyarrow; print(pyarrow.default_memory_pool().backend_name)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("system\n")
+
+
 @pytest.mark.parametrize(
     ("used", "spared"),
     [
