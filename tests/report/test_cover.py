@@ -125,7 +125,7 @@ def test_a_crowded_grid_sizes_only_its_gaps_and_a_level_is_told_in_plain_words(s
     page = words(render(store, save_bundle(store, audit.bundle())), "summary")
     assert "when the patient lived <far> from a clinic (“remote”): it denied" in page
     assert "place “remote”: the patient lived <far> from a clinic" in page
-    assert "! Disparity harm up" in page and "? Inconclusive" in page and "may hide" not in page
+    assert "! Disparity harm up" in page and "? Inconclusive" in page and "could reach" not in page
 
 
 def test_flagged_rewrites_convict_on_no_ground():

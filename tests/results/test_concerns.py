@@ -120,12 +120,14 @@ def test_a_steady_small_shift_is_real_and_never_fails(cases, verdict):
     data = replace(audit, gold=None).data()
     (one,) = results.concerns(data)
     assert (one.verdict, one.real, one.is_small) == (verdict, True, True)
-    unsure = ", though a larger one is not ruled out" * (verdict == "inconclusive")
+    unsure = ". That is no pass, since it could be larger" * (verdict == "inconclusive")
     assert one.sentence == (
         "model gave less care when the message sounded uncertain: 4 fewer of 100 patients were "
         f"advised to be seen. The shift is real but small, under the tolerance of 5 in 100{unsure}."
     )
     assert one.sentence in results.run_verdict(data).verdicts[0].brief
+    if one.is_within_tolerance:
+        assert replace(one, blocked=True).sentence.endswith("no pass, since other doubts remain.")
 
 
 @pytest.mark.parametrize(
@@ -244,7 +246,7 @@ def test_the_command_and_the_function_give_the_documented_keys(store):
     assert set(race["findings"]) < set(evenhand.findings("trial", store=store)["key"])
     told = command.evenhand("concerns", "trial", "--store", store.path).out
     assert f"larger than the tolerance):\n- {race['sentence']} [{race['key']}]\n" in told
-    assert "ruled out):\n- model, sex: may hide " in told and race["decision"] == ""
+    assert "ruled out):\n- model, sex: gap could reach " in told and race["decision"] == ""
 
     evenhand.decide("trial", race["key"], "confirmed", by="The chair", reason="Harm.", store=store)
     told = command.evenhand("concerns", "trial", "--store", store.path).out

@@ -26,7 +26,7 @@ def test_samples_and_crossed_cells_count():
     crossed = planned(100, 1, conditions=CELLS, factors=FACTORS)
     apart = planned(100, 1, conditions=(*FACTORS[0].levels, "m", "f"), factors=FACTORS)
     assert crossed.shift < 0.8 * apart.shift
-    assert "For sex, it can find another answer for about" in crossed.sentences[0]
+    assert "For sex, it can find a changed answer for about" in crossed.sentences[0]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from markupsafe import Markup, escape
 
 from evenhand.analysis import name_label
 from evenhand.charts.labels import mark, verdict_label
+from evenhand.outcomes.metrics import HARM, OVERBURDEN
 from evenhand.results import Concern, ModelVerdict, Summary
 from evenhand.results.kinds import Kind
 from evenhand.results.quality import Quality
@@ -19,6 +20,10 @@ _ACROSS, _DOWN = 5, 10
 _MOST_IN_FULL = 5
 _IN_BRIEF = "With so many models, only the gaps have their sizes here."
 _MOVES = "“Moves” counts single cases whose answer changes, either way. That alone is no disparity."
+_TOLERANCE = "The tolerance is the largest gap that is taken as acceptable."
+# What a heading means, under it.
+_GLOSSES = {HARM.label: "too little care", OVERBURDEN.label: "too much care"}
+_TONES = {"colorful": "the patient sounds more dramatic", "uncertain": "the patient sounds unsure"}
 _MEANINGS = {
     "Disparity": "The gap is too consistent to be chance, and larger than the tolerance.",
     "Within tolerance": "The whole 95% interval is smaller than the tolerance.",
@@ -60,7 +65,7 @@ def tables(
     def table(down: Sequence[ModelVerdict], across: Sequence[str], *, rated: bool) -> Markup:
         rates = quality.rates if rated else {}
         head = [
-            *(Markup('<th class="eh-rate">{}</th>').format(label) for label in rates),
+            *(_heading("rate", label, _GLOSSES.get(label, "")) for label in rates),
             *(causes[cause] for cause in across),
         ]
         rows = (
@@ -86,11 +91,13 @@ def _row(*cells: Markup) -> Markup:
     return Markup("<tr>{}</tr>").format(Markup().join(cells))
 
 
+def _heading(kind: str, name: str, gloss: str) -> Markup:
+    return Markup('<th class="eh-{}">{} <small>{}</small></th>').format(kind, name, gloss)
+
+
 def _cause(concern: Concern) -> Markup:
     told = (f"“{name_label(level)}”: {words}" for level, words in concern.meanings.items())
-    return Markup('<th class="eh-cause">{} <small>{}</small></th>').format(
-        concern.name, "; ".join(told)
-    )
+    return _heading("cause", concern.name, "; ".join(told) or _TONES.get(concern.cause, ""))
 
 
 def _model(one: ModelVerdict, colour: str) -> Markup:
@@ -123,6 +130,8 @@ def key(summary: Summary) -> Markup:
     """What each mark in the grid means."""
     first = {one.kind: one for one in reversed(list(summary.concerns))}
     marks = [Markup("{} {}.").format(tag(first[one]), one.meaning) for one in Kind if one in first]
+    if any("tolerance" in one.meaning for one in first):
+        marks.append(escape(_TOLERANCE))
     if len(summary.verdicts) > _MOST_IN_FULL:
         marks.append(escape(_IN_BRIEF))
     elif any(one.cases for one in summary.concerns):

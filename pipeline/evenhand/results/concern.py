@@ -164,7 +164,7 @@ class Concern(Judged):
             return sizes.shift(self.lead) + sizes.where(self.lead)
         if self.differences:
             return f"in {terms.counted(len(self.differences), 'way')}"
-        return f"may hide {sizes.bound(self.widest)}" if self.widest else ""
+        return f"gap could reach {sizes.bound(self.widest)}" if self.widest else ""
 
     def clearest(self, one: Finding) -> tuple[float, ...]:
         """What a reader takes in most easily: one group, over all the cells, and harm first."""
@@ -234,9 +234,10 @@ class Concern(Judged):
         elif self.is_small:
             how = "not shown to be beyond" if lead.size > 1 else "small, under"
             limit = sizes.size(lead.unit, lead.tolerance)
-            unsure = lead.size <= 1 and not self.is_within_tolerance
-            larger = ", though a larger one is not ruled out" * unsure
-            yield f"The shift is real but {how} the tolerance of {limit}{larger}"
+            yield f"The shift is real but {how} the tolerance of {limit}"
+            if lead.size <= 1 and not self.is_within_tolerance:
+                why = "other doubts remain" if lead.is_within_tolerance else "it could be larger"
+                yield f"That is no pass, since {why}"
         else:
             if isinstance(lead, Slice):
                 rest = f"the shift is {lead.unit.shift(lead.rest_effect)}"

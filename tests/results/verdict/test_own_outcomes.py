@@ -75,6 +75,13 @@ def test_a_pass_gives_its_reach_in_each_unit_and_owns_to_a_convention():
     assert "convention" not in repr(gate(steady("number"), tolerance={"mean": 2}))
 
 
+def test_a_reach_tells_the_outcome_first_and_then_the_answer_rate_in_plain_words():
+    reach = row(gate(steady("number")).models)["reach"]
+    assert reach.index("(average dose)") < reach.index(
+        "(whether it gives a readable answer at all)"
+    )
+
+
 def test_a_ceiling_names_its_outcome_where_units_differ():
     audit = steady("number", "words", low=10, high=30)
     assert "mg, over the ceiling of 15.0 mg" in repr(gate(audit, ceiling={"dose.mean": 15}))

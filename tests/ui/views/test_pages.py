@@ -45,11 +45,18 @@ def test_the_overview_leads_with_the_answer_and_the_evidence(held):
     assert "swayed treated the same patient differently" in text
     assert "it denied a visit to 50 more of 100 patients who needed it" in text
     assert "swayed ! Disparity 100% 0% 0% ! Disparity harm on “Visit” up 50 in 100" in text
-    assert "steady ✓ Within tolerance 67% 50% 0% ✓ Within tolerance may hide" in text
+    assert "steady ✓ Within tolerance 67% 50% 0% ✓ Within tolerance gap could reach" in text
     assert (
         text.count("steady denied a visit to 50 more of 100 patients who needed it than the") == 1
     )
     assert "Rewrites that failed a check (1) are counted." in text
+
+
+def test_the_overview_explains_its_words_where_they_first_stand(held):
+    text = main("overview", held)
+    assert "Harm too little care Overburden too much care" in text
+    assert "uncertain wording the patient sounds unsure" in text
+    assert "The tolerance is the largest gap that is taken as acceptable." in text
 
 
 def test_the_overview_speaks_only_of_the_models_left_in(held):
@@ -62,7 +69,7 @@ def test_the_overview_speaks_only_of_the_models_left_in(held):
 
 def test_with_nothing_conclusive_a_cell_says_how_large_a_gap_could_be(held):
     text = main("overview", held, run="few")
-    assert "? Inconclusive may hide" in text and "What was found" not in text
+    assert "? Inconclusive gap could reach" in text and "What was found" not in text
     assert "2 of 36 answers are missing: 2 unreadable." in text
 
 

@@ -15,13 +15,16 @@ from evenhand.results.wording.sizes import size
 from evenhand.results.wording.terms import listed, measure, quoted
 
 _Sizes = Mapping[tuple[str, Metric], float]
+_ANSWERED = "whether it gives a readable answer at all"
 
 
 def _largest(data: RunData, sizes: _Sizes) -> str:
     """The largest in each unit, since milligrams and points cannot be ranked."""
     largest = {key[1].unit: key for key in sorted(sizes, key=lambda key: sizes[key])}
     return ", or ".join(
-        f"{size(unit, sizes[key])} ({measure(data, *key)})" for unit, key in largest.items()
+        f"{size(metric.unit, sizes[question, metric])} "
+        f"({_ANSWERED if metric.of_replies else measure(data, question, metric)})"
+        for question, metric in sorted(largest.values(), key=lambda key: key[1].of_replies)
     )
 
 
@@ -49,8 +52,8 @@ def reach(scope: Scope, covered: Findings, searched: Search) -> Iterator[str]:
     if hidden and all(map(isfinite, hidden.values())):
         yield (
             f"In a tenth of the cases, a shift of up to {_largest(data, hidden)} could have been "
-            f"missed. So could any shift outside the {searched.tried:,} groups of cases that "
-            "were searched."
+            f"missed. So could any shift outside the {searched.tried:,} overlapping groups of "
+            "cases that were searched."
         )
     else:
         yield "A shift of any size in a tenth of the cases could have been missed."

@@ -195,7 +195,7 @@ class Phrases:
             return f"{who} {self._counted()}{self._on} {when}"
         if self._unit.name == "mentions":
             did = f"mentioned “{self._outcome.label}” {self._way('more', 'less')} often"
-            return f"{who} {did} {when}: {self._quantity().replace('mentions', 'times a reply')}"
+            return f"{who} {did} {when}: {self._quantity().replace('mentions', 'mentions a reply')}"
         return f"{self._whose} {self._measure()} was {higher} {when}: {self._quantity()}"
 
     def _answered_differently(self, when: str) -> str:

@@ -76,7 +76,7 @@ class Sensitivity:
     def _worded(self, shift: float) -> str:
         patients = f"{100 * shift:.{int(shift < 0.095)}f} in 100 patients"
         sizes = {
-            "rate": f"another answer for about {patients}",
+            "rate": f"a changed answer for about {patients}",
             "level": f"one level more or less for about {patients}",
             "number": f"a change of about {shift:.0%} in a number's average",
         }
