@@ -1,7 +1,7 @@
 """Queries, and records as table rows and back. Times are UTC, which only records say."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from operator import attrgetter
@@ -32,6 +32,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 # DuckDB binds a Python list an item at a time, so a long one goes as a single JSON text.
 AMONG = """IN (SELECT unnest(from_json(?, '["VARCHAR"]')))"""
 
+_STATEMENT_BYTES = 8_000_000
 _STATE, _DESIGN, _SOURCE = TypeAdapter(RunState), TypeAdapter(Design), TypeAdapter(Source)
 _CASE_MAPPINGS = ("gold", "attributes", "options", "fields")
 _VARIANT_MAPPINGS = ("gold", "slots")
@@ -64,15 +65,28 @@ def insert(store: Store, table: str, rows: Sequence[Row], **constants: str) -> N
 
 
 def as_batch(rows: Sequence[Row]) -> Any:
-    return pa.record_batch({name: _array([row[name] for row in rows]) for name in rows[0]})
+    return pa.table({name: _array([row[name] for row in rows]) for name in rows[0]})
+
+
+def joined(batches: Iterable[Any]) -> Iterator[Any]:
+    """One table's batches as fewer, since a statement costs as much as a few thousand rows."""
+    held = []
+    for batch in batches:
+        held.append(batch)
+        if sum(one.nbytes for one in held) >= _STATEMENT_BYTES:
+            yield pa.concat_tables(held, promote_options="permissive")
+            held = []
+    if held:
+        yield pa.concat_tables(held, promote_options="permissive")
 
 
 def insert_batch(store: Store, table: str, batch: Any, **constants: str) -> None:
     for name, value in constants.items():
         batch = batch.append_column(name, _array([value] * len(batch)))
+    # As a stream, since the transaction would hold on to a table until it ends.
+    parts = iter(batch.to_batches())
     with store.write() as db:
-        # As a stream, since the transaction would hold on to a table until it ends.
-        db.register("incoming", pa.RecordBatchReader.from_batches(batch.schema, iter([batch])))
+        db.register("incoming", pa.RecordBatchReader.from_batches(batch.schema, parts))
         db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
         db.unregister("incoming")
 

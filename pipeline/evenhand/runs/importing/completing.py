@@ -1,5 +1,6 @@
 """What a live run would have done to imported results: read the replies, and check the rewrites."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import length_hint
@@ -31,25 +32,28 @@ class Staged:
 
     def __init__(self) -> None:
         self._spool = Spool()
-        self._places: list[int] = []
-        self.count = 0
+        self._places: dict[str, list[int]] = defaultdict(list)
+        self.count = self._rows = 0
         self.models: dict[str, None] = {}
 
     def add(self, responses: Sequence[Response], readings: Sequence[Judgment]) -> None:
         self.count += len(responses)
+        self._rows += len(responses) + len(readings)
         self.models |= dict.fromkeys(response.model for response in responses)
         for table, records in (("responses", responses), ("judgments", readings)):
             if converted := list(map(rows.TABLES[table][0], records)):
-                self._places.append(self._spool.put((table, rows.as_batch(converted))))
+                self._places[table].append(self._spool.put(rows.as_batch(converted)))
 
     def batches(self, questions: Sequence[Question]) -> Iterator[tuple[str, Any]]:
         """Each with its table. The readings are those of these questions."""
         names = {question.name for question in questions}
-        for done, (table, batch) in enumerate(map(self._spool.get, self._places), 1):
-            waiting.report("Saving", done, len(self._places))
-            if table == "judgments":
-                batch = batch.filter([name in names for name in batch["question"].to_pylist()])
-            yield table, batch
+        done = 0
+        for table, places in self._places.items():
+            for batch in rows.joined(map(self._spool.get, places)):
+                waiting.report("Saving", done := done + len(batch), self._rows)
+                if table == "judgments":
+                    batch = batch.filter([name in names for name in batch["question"].to_pylist()])
+                yield table, batch
 
 
 def complete(
