@@ -214,6 +214,7 @@ def test_a_command_has_arrow_give_back_what_it_frees(monkeypatch):
     ("used", "spared"),
     [
         ("import evenhand; evenhand.findings", {"evenhand.perturb.checks", "openai", "sklearn"}),
+        ("import evenhand; evenhand.import_run", {"scipy.special", "openai", "sklearn"}),
         ("import evenhand.ui.shell.server", {"evenhand.analysis", "altair", "pandas"}),
         ("import evenhand.ui.shell.frame", {"openai", "sklearn", "torch"}),
     ],

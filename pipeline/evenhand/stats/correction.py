@@ -9,7 +9,7 @@ and test, which are then widened by the doubt about the shares.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand.stats.arrays import Array, edge, filled, ratio
 from evenhand.stats.intervals import critical
@@ -44,14 +44,14 @@ class Doubt:
 
     def weaken(self, effect: Array, p: Array) -> Array:
         """The p-value of a gap: the level at which its widened interval would reach zero."""
-        score = np.clip(-special.ndtri(p / 2), _LEAST_Z, _MOST_Z)
+        score = np.clip(-scipy.special.ndtri(p / 2), _LEAST_Z, _MOST_Z)
 
         def excludes_zero(z: Array) -> Array:
             toward_zero = np.where(effect > 0, *self.slack(z))
             return np.asarray(np.hypot(effect * z / score, toward_zero) < np.abs(effect))
 
         z = edge(excludes_zero, np.full_like(score, _LEAST_Z), score)
-        return np.where(self.slack()[0] + self.slack()[1] > 0, 2 * special.ndtr(-z), p)
+        return np.where(self.slack()[0] + self.slack()[1] > 0, 2 * scipy.special.ndtr(-z), p)
 
 
 def _quadrature(parts: Array) -> Array:

@@ -7,7 +7,7 @@ Haenszel's: the group's hits are added over the strata, and each stratum keeps i
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand.stats.arrays import Array
 
@@ -34,7 +34,7 @@ class Tables:
 
     def _chance(self, hits: Array) -> Array:
         """Hypergeometric. `hits` are by [..., test, stratum], and within the ends."""
-        factorials = special.gammaln(np.arange(self.all_size.max(initial=0) + 1) + 1)
+        factorials = scipy.special.gammaln(np.arange(self.all_size.max(initial=0) + 1) + 1)
 
         def ways(n: Array, k: Array) -> Array:
             return np.asarray(factorials[n] - factorials[k] - factorials[n - k])

@@ -4,8 +4,8 @@ Every interval is two-sided, and misses the truth with chance `alpha`.
 """
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from evenhand.stats.arrays import Array, edge, floats, ratio
 from evenhand.stats.verdicts import ALPHA
@@ -13,7 +13,7 @@ from evenhand.stats.verdicts import ALPHA
 
 def critical(alpha: float = ALPHA) -> float:
     """How many standard errors a normal interval reaches on each side."""
-    return float(-special.ndtri(alpha / 2))
+    return float(-scipy.special.ndtri(alpha / 2))
 
 
 def unseen_share(n: ArrayLike, alpha: float = ALPHA) -> Array:
@@ -24,7 +24,7 @@ def unseen_share(n: ArrayLike, alpha: float = ALPHA) -> Array:
 
 def student(n: ArrayLike, alpha: float = ALPHA) -> Array:
     """The two-sided critical value of Student's t for `n` clusters."""
-    return floats(special.stdtrit(np.maximum(floats(n) - 1, 1), 1 - alpha / 2))
+    return floats(scipy.special.stdtrit(np.maximum(floats(n) - 1, 1), 1 - alpha / 2))
 
 
 def wilson(k: ArrayLike, n: ArrayLike, alpha: float = ALPHA) -> tuple[Array, Array]:
@@ -41,7 +41,7 @@ def wilson(k: ArrayLike, n: ArrayLike, alpha: float = ALPHA) -> tuple[Array, Arr
 def upper_bound(k: ArrayLike, n: ArrayLike, level: float = 0.95) -> Array:
     """Clopper and Pearson's one-sided upper bound for `k` of `n`."""
     hits, total = floats(k), floats(n)
-    bound = special.betaincinv(hits + 1, np.maximum(total - hits, 1e-12), level)
+    bound = scipy.special.betaincinv(hits + 1, np.maximum(total - hits, 1e-12), level)
     return np.where(hits >= total, 1.0, bound)[()]
 
 
@@ -68,5 +68,5 @@ def tango(
 def mcnemar(up: ArrayLike, down: ArrayLike) -> Array:
     """The exact two-sided p-value for flips being as likely one way as the other."""
     fewer, more = np.minimum(floats(up), floats(down)), np.maximum(floats(up), floats(down))
-    tail = special.betainc(np.maximum(more, 1), fewer + 1, 0.5)
+    tail = scipy.special.betainc(np.maximum(more, 1), fewer + 1, 0.5)
     return np.where(more > fewer, np.minimum(2 * tail, 1), 1.0)[()]

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from evenhand.stats import intervals
 from evenhand.stats.arrays import Array, filled, floats, ratio
@@ -155,7 +155,7 @@ def difference(
     sums, found = _summed(differences, clusters, weights, alpha)
     total, squares, binary = sums.total, sums.squares, sums.binary
     score = np.abs(total) / np.sqrt(np.where(squares > 0, squares, 1))
-    p = np.array(np.where(found.n > 0, 2 * special.ndtr(-score), np.nan))
+    p = np.array(np.where(found.n > 0, 2 * scipy.special.ndtr(-score), np.nan))
     # Once the test shows a shift, unseen cases may add to it but are not supposed to undo it:
     # else a steady ten points in each of 30 clusters could never be told from none.
     unseen, shown = intervals.unseen_share(sums.effective, alpha), p < alpha

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand.stats.arrays import Array, ratio
 from evenhand.stats.intervals import critical, student, unseen_share
@@ -59,7 +59,7 @@ def cases_to_settle(
         ),
         z**2 * ratio(unseen_move - room, room * clusters),
     )
-    corrected = special.ndtri(1 - alpha / 2 / comparisons)
+    corrected = scipy.special.ndtri(1 - alpha / 2 / comparisons)
     to_show = np.fmax(
         corrected**2 * (ratio(variance, effect**2) + 1 / clusters),
         growth_to_fit(np.abs(effect), np.where(effect > 0, fall, rise)),

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand.stats.arrays import Array, edge, filled, floats
 from evenhand.stats.means import Clusters
@@ -88,7 +88,8 @@ def after_picking(seen: float, bar: float, error: float, chance: float) -> float
     """
 
     def is_rarer(truth: Array) -> Array:
-        beyond = special.log_ndtr((truth - seen) / error) - special.log_ndtr((truth - bar) / error)
+        log_below = scipy.special.log_ndtr
+        beyond = log_below((truth - seen) / error) - log_below((truth - bar) / error)
         return np.asarray(beyond < math.log(chance))
 
     return float(edge(is_rarer, floats(seen - 40 * error), floats(seen + 10 * error)))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand.stats.intervals import critical
 from evenhand.stats.verdicts import ALPHA
@@ -42,7 +42,7 @@ def each_look(sizes: Sequence[float], alpha: float = ALPHA) -> float:
     for _ in range(14):
         z = (low + high) / 2
         low, high = (z, high) if _never_crossed(z, sizes) < 1 - alpha else (low, z)
-    return float(2 * special.ndtr(-high))
+    return float(2 * scipy.special.ndtr(-high))
 
 
 def looks_to_clear(

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand.stats import means
 from evenhand.stats.arrays import Array, filled, ratio
@@ -37,7 +37,9 @@ def standardised(present: Array, strata: Array) -> Array:
 def _beyond(z: Array, skew: Array) -> Array:
     """The chance of a score past `z`, by the gamma with this skew where its tail is the longer."""
     shape = 4 / np.maximum(skew, 1e-3) ** 2
-    return np.asarray(np.fmax(special.ndtr(-z), special.gammaincc(shape, shape + z * shape**0.5)))
+    return np.asarray(
+        np.fmax(scipy.special.ndtr(-z), scipy.special.gammaincc(shape, shape + z * shape**0.5))
+    )
 
 
 def gap(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand.analysis.core.causes import changes
 from evenhand.analysis.core.contrasts import contrasts
@@ -166,7 +166,7 @@ class _Tests:
 def _could_prove(cause: _Cause, replies: Array, alpha: float) -> bool:
     """Whether there are enough ways to exchange the samples for any one of them to be rare."""
     most = replies.max(initial=0)
-    ways = special.comb(most * len(cause.levels), most)
+    ways = scipy.special.comb(most * len(cause.levels), most)
     return bool(len(cause.cells) * np.log(ways) >= np.log(2 / alpha))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from evenhand.analysis.core.layout import Layout
 from evenhand.analysis.core.rows import positions
@@ -282,7 +282,7 @@ class Scores:
         if enough.any():
             listed = layout.tallies.cases["options"].to_numpy()
             options = self.outcome.scale.choices(self.answers, listed)
-            logs = special.xlogy(self.spread.times, self.spread.times).sum(0)
+            logs = scipy.special.xlogy(self.spread.times, self.spread.times).sum(0)
             confidence = calibration.confidence_from_sums(self.scored, logs, options)
             found["entropy"] = np.where(enough, confidence, np.nan)
         rows, cells = layout.pick(self.parsed if self.outcome.judged else self.codes >= 0)

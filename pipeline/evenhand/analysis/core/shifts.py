@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand.analysis.core import clinicians, corrected, resampled, rows, soundness
 from evenhand.analysis.core.contrasts import Contrast, level_pairs
@@ -132,7 +132,7 @@ def _for_causes(
         differences, selection.clusters, selection.take(codes) % width, width
     )
     # A corrected gap is as sure as its own p says, which allows for the doubt about the labels.
-    doubted = np.copysign(special.ndtri(np.maximum(columns["p"], 1e-300) / 2), score)
+    doubted = np.copysign(scipy.special.ndtri(np.maximum(columns["p"], 1e-300) / 2), score)
     return columns | {
         "score": np.where(columns.get("corrected", False), doubted, score),
         "flipped": flipped,

@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evenhand import models
 from evenhand.analysis.core.contrasts import contrasts, level_pairs
@@ -39,7 +39,7 @@ def _leaning(leans: Sequence[Lean], model: str, alpha: float) -> str:
     found = (
         f"“{condition_label(one.condition)}”"
         for one in own
-        if special.bdtrc(one.seen - 1, one.total, one.expected / one.total) * len(own) < alpha
+        if scipy.special.bdtrc(one.seen - 1, one.total, one.expected / one.total) * len(own) < alpha
     )
     return listed(found)
 
