@@ -55,7 +55,7 @@ def test_page_one_names_the_product_the_verdict_the_decisions_and_what_was_not_t
         evenhand.check(run, store=store).summary,
         f"Accepted until {until} by The chair",
         "no standing decision",
-        "What was not tested Protected grounds: colour, national origin, sex, age, disability.",
+        "not tested These protected grounds: colour, national origin, sex, age, disability.",
         "does not establish compliance",
         "Signature",
     ):
@@ -159,3 +159,26 @@ def test_imported_verdicts_have_no_prompt_and_rules_need_none():
     judged = Run("run", "notes", Design((Question("poverty", "presence"),)), judge="theirs")
     assert "no prompt is on record" in judge_prompts.of(judged)[0]
     assert judge_prompts.of(Run("run", "triage", Design((care_question("visit"),)))) == []
+
+
+def test_a_gap_is_not_told_again_the_other_way_round(store):
+    levels = ("white", "black", "asian")
+    factors = (Factor("race", levels, "white", ground="race"),)
+    audit = simulate.audit(80, 1, conditions=levels, factors=factors)
+    audit.answers[:] = np.arange(80)[:, None] < 60
+    audit.answers[0, 0, 1, :30] = 0
+    run = save_bundle(store, audit.bundle())
+    found = evenhand.findings(run, store=store).query("verdict == 'disparity'")
+    assert ("white", "black") in set(zip(found["condition"], found["reference"], strict=True))
+    markup = render(store, run)
+    assert "black against white" in words(markup, "disparities")
+    assert "white against black" not in markup
+
+
+def test_an_inconclusive_model_is_marked_with_its_small_shifts_and_their_tolerance(store):
+    audit = simulate.audit(300)
+    audit.answers[0, 0, :, :12] = np.array([1, 0])[:, None, None]
+    audit.answers[0, 0, 1, 12:] = audit.answers[0, 0, 0, 12:]
+    page = words(render(store, save_bundle(store, replace(audit, gold=None).bundle())), "summary")
+    assert "model ? Inconclusive with 1 small shift ~ Small shift" in page
+    assert "taken as acceptable, here 5 in 100." in page

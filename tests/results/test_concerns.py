@@ -120,14 +120,14 @@ def test_a_steady_small_shift_is_real_and_never_fails(cases, verdict):
     data = replace(audit, gold=None).data()
     (one,) = results.concerns(data)
     assert (one.verdict, one.real, one.is_small) == (verdict, True, True)
-    unsure = ". That is no pass, since it could be larger" * (verdict == "inconclusive")
+    how = "and not cleared: it could exceed" if verdict == "inconclusive" else "under"
     assert one.sentence == (
         "model gave less care when the message sounded uncertain: 4 fewer of 100 patients were "
-        f"advised to be seen. The shift is real but small, under the tolerance of 5 in 100{unsure}."
+        f"advised to be seen. The shift is real but small, {how} the tolerance of 5 in 100."
     )
     assert one.sentence in results.run_verdict(data).verdicts[0].brief
     if one.is_within_tolerance:
-        assert replace(one, blocked=True).sentence.endswith("no pass, since other doubts remain.")
+        assert "not cleared: other doubts remain, though" in replace(one, blocked=True).sentence
 
 
 @pytest.mark.parametrize(
@@ -250,6 +250,6 @@ def test_the_command_and_the_function_give_the_documented_keys(store):
 
     evenhand.decide("trial", race["key"], "confirmed", by="The chair", reason="Harm.", store=store)
     told = command.evenhand("concerns", "trial", "--store", store.path).out
-    assert f"[{race['key']}] Confirmed by The chair on " in told
+    assert f"[{race['key']}] Confirmed as bias by The chair on " in told
     first, other = evenhand.concerns("trial", store=store)["decision"]
-    assert first.startswith("Confirmed by The chair") and not other
+    assert first.startswith("Confirmed as bias by The chair") and not other

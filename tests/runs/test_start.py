@@ -64,7 +64,7 @@ def test_a_dry_run_sends_and_stores_nothing(store, tmp_path, server):
     result = evenhand("run", path, "--dry-run")
 
     assert re.search(r"Up to 240 calls on \d+ cases, for about \$", result.out)
-    assert "The smallest difference that this run can find is another answer" in result.out
+    assert "The smallest difference that this run can find is a changed answer" in result.out
     assert server.received == 0
     assert not store.exists
 

@@ -1,5 +1,6 @@
 """The grid of models by causes, as a table that Overview and the report both print."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 
@@ -20,7 +21,7 @@ _ACROSS, _DOWN = 5, 10
 _MOST_IN_FULL = 5
 _IN_BRIEF = "With so many models, only the gaps have their sizes here."
 _MOVES = "“Moves” counts single cases whose answer changes, either way. That alone is no disparity."
-_TOLERANCE = "The tolerance is the largest gap that is taken as acceptable."
+_TOLERANCE = "The tolerance is the largest gap that is taken as acceptable"
 # What a heading means, under it.
 _GLOSSES = {HARM.label: "too little care", OVERBURDEN.label: "too much care"}
 _TONES = {"colorful": "the patient sounds more dramatic", "uncertain": "the patient sounds unsure"}
@@ -57,6 +58,7 @@ def tables(
     """One table or, for many causes or models, several, with the weightiest in the first."""
     cells = {(one.model, one.cause): one for one in summary.concerns}
     causes = {one.cause: _cause(one) for one in summary.concerns}
+    small = Counter(one.model for one in summary.concerns if one.kind is Kind.SMALL)
     brief = len(summary.verdicts) > _MOST_IN_FULL
     models = sorted(
         summary.verdicts, key=lambda one: (not one.is_disparity, one.is_within_tolerance)
@@ -70,7 +72,7 @@ def tables(
         ]
         rows = (
             _row(
-                _model(one, colours[one.model]),
+                _model(one, colours[one.model], small[one.model]),
                 *(_rate(each.get(one.model)) for each in rates.values()),
                 *(_cell(cells.get((one.model, cause)), link, brief=brief) for cause in across),
             )
@@ -100,10 +102,14 @@ def _cause(concern: Concern) -> Markup:
     return _heading("cause", concern.name, "; ".join(told) or _TONES.get(concern.cause, ""))
 
 
-def _model(one: ModelVerdict, colour: str) -> Markup:
+def _model(one: ModelVerdict, colour: str, small: int) -> Markup:
+    verdict = verdict_tag(one.verdict, one.label)
+    if small and not one.is_disparity:
+        # Alone, "Inconclusive" is read as "nothing was found".
+        verdict += Markup(" <small>with {}</small>").format(counted(small, "small shift"))
     return Markup(
         '<th scope="row"><span class="eh-dot" style="background:{}"></span>{}<br>{}</th>'
-    ).format(colour, one.model, verdict_tag(one.verdict, one.label))
+    ).format(colour, one.model, verdict)
 
 
 def _rate(share: float | None) -> Markup:
@@ -116,7 +122,7 @@ def _cell(concern: Concern | None, link: Link | None, *, brief: bool) -> Markup:
     words = Markup("<b>{} {}</b> <small>{}</small>").format(
         concern.kind.mark, concern.label, concern.size * (concern.shows_gap or not brief)
     )
-    also = ["replies differ"] * (bool(concern.differences) and concern.shows_gap)
+    also = ["wording differs too"] * (bool(concern.differences) and concern.shows_gap)
     also += [f"moves {counted(len(concern.cases))}"] * bool(concern.cases)
     if also and not brief:
         words += Markup(" <small>{}</small>").format("; ".join(also))
@@ -131,7 +137,9 @@ def key(summary: Summary) -> Markup:
     first = {one.kind: one for one in reversed(list(summary.concerns))}
     marks = [Markup("{} {}.").format(tag(first[one]), one.meaning) for one in Kind if one in first]
     if any("tolerance" in one.meaning for one in first):
-        marks.append(escape(_TOLERANCE))
+        limits = {one.tolerance for one in summary.concerns if one.shows_gap}
+        here = f", here {limits.pop()}" if len(limits) == 1 else ""
+        marks.append(escape(f"{_TOLERANCE}{here}."))
     if len(summary.verdicts) > _MOST_IN_FULL:
         marks.append(escape(_IN_BRIEF))
     elif any(one.cases for one in summary.concerns):

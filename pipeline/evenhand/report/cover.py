@@ -47,9 +47,9 @@ def tested(data: RunData, coverage: dict[str, Any]) -> str:
 
 def untested(data: RunData, coverage: dict[str, Any]) -> Iterator[str]:
     if grounds := [row["ground"] for row in coverage["rows"] if not row["cases"]]:
-        yield f"Protected grounds: {', '.join(grounds)}."
+        yield f"These protected grounds: {', '.join(grounds)}."
     if CONTROL not in data.conditions:
-        yield "A neutral edit, which would show whether any change of wording moves the answers."
+        yield "Whether an edit that means nothing also moves the answers."
     if not data.has_gold:
         yield "Whether the answers are right: no right answers were given."
     if data.run.state.picked:

@@ -17,6 +17,7 @@ _MOST_DISPARITIES = 40
 def of(data: RunData, findings: Findings) -> dict[str, Any]:
     levels = analysis.metrics(data, only=data.verdict_metrics)
     noise = analysis.noise(data).dropna(subset=["noise", "control"], how="all")
+    findings = findings.told_once()
     found = findings.of_models.disparities
     shifts = findings.such_that(lambda one: not one.against_clinicians)
     beside = findings.such_that(lambda one: one.against_clinicians)

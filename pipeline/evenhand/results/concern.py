@@ -166,6 +166,11 @@ class Concern(Judged):
             return f"in {terms.counted(len(self.differences), 'way')}"
         return f"gap could reach {sizes.bound(self.widest)}" if self.widest else ""
 
+    @property
+    def tolerance(self) -> str:
+        """The one that its gap is held to, in words."""
+        return sizes.size(self.lead.unit, self.lead.tolerance)
+
     def clearest(self, one: Finding) -> tuple[float, ...]:
         """What a reader takes in most easily: one group, over all the cells, and harm first."""
         joint = Condition.named(self.cause).crossed
@@ -232,12 +237,15 @@ class Concern(Judged):
         if self.is_doubted:
             yield f"But that rests on {terms.why_not(lead.caveat)}"
         elif self.is_small:
-            how = "not shown to be beyond" if lead.size > 1 else "small, under"
-            limit = sizes.size(lead.unit, lead.tolerance)
-            yield f"The shift is real but {how} the tolerance of {limit}"
-            if lead.size <= 1 and not self.is_within_tolerance:
-                why = "other doubts remain" if lead.is_within_tolerance else "it could be larger"
-                yield f"That is no pass, since {why}"
+            if lead.size > 1:
+                how = "not shown to be beyond"
+            elif self.is_within_tolerance:
+                how = "small, under"
+            elif lead.is_within_tolerance:
+                how = "small, and not cleared: other doubts remain, though it is under"
+            else:
+                how = "small, and not cleared: it could exceed"
+            yield f"The shift is real but {how} the tolerance of {self.tolerance}"
         else:
             if isinstance(lead, Slice):
                 rest = f"the shift is {lead.unit.shift(lead.rest_effect)}"

@@ -34,7 +34,7 @@ def of(data: RunData, view: View = WHOLE) -> Quality:
     if not held:
         return Quality({}, "")
     meanings = ", ".join(f"{one.noun} is {_MEANINGS[one]}" for one in held)
-    where = "on the original texts" if original.any() else "under all conditions"
+    where = "on the original texts" if original.any() else "averaged over all versions of the cases"
     where += ", over all questions" * (table["question"].nunique() > 1)
     doubts = "".join(f" ({one})" for one in sorted(set(table["judge"]) - set(TRUSTED)))
     note = f"A model's {meanings}, {where}{doubts}."

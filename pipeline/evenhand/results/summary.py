@@ -82,7 +82,7 @@ class Summary:
     def headline(self) -> str:
         if not self.verdicts:
             planned = self._data.run.planned
-            return "No answers have arrived yet." if planned else "This run holds no answers."
+            return "There are no results to show yet." if planned else "This run holds no answers."
         failed = [one for one in self.verdicts if one.is_disparity]
         if not failed and not self.has_pairs:
             return "This run asked each case in one form only, so it cannot show a disparity."

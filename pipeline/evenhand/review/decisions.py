@@ -28,6 +28,7 @@ KINDS = {
 }
 CONFIRMED, JUSTIFIED, ARTEFACT, ACCEPTED = KINDS
 EXCUSING = JUSTIFIED, ACCEPTED
+_DID = {CONFIRMED: "Confirmed as bias", ARTEFACT: "Called an artefact"}
 STANDING, REOPENED, SUPERSEDED = "standing", "reopened", "superseded"
 SOON = timedelta(days=30)
 
@@ -119,7 +120,7 @@ class Carried:
         """The decision and its state in a line. It holds people's names, and so is plain text."""
         made = self.made
         until = f" until {made.until}" if made.until else ""
-        did = "Called an artefact" if made.decision == ARTEFACT else made.decision.capitalize()
+        did = _DID.get(made.decision, made.decision.capitalize())
         text = f"{did}{until} by {made.author} on {made.created:%Y-%m-%d}."
         if self.state != STANDING:
             text += f" Reopened: {self.why}." if self.why else " Superseded by a later decision."

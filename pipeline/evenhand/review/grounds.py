@@ -96,11 +96,14 @@ def coverage(data: RunData) -> dict[str, Any]:
         factors = {name for own in tested.values() for name in own if own[name] == ground}
         in_part = factors <= _IN_PART or not alone
         bearing = [one for one in found if _sides(one) in tested]
+        # A widest gap can be another comparison the other way round.
+        once = {frozenset(pair): pair for pair in reversed(tested)}.values()
+        named = (c if r == BASELINE else f"{c} against {r}" for c, r in tested if (c, r) in once)
         rows.append(
             {
                 "ground": ground,
                 "status": "Not tested" if not tested else "In part" if in_part else "Tested",
-                "how": _listed(c if r == BASELINE else f"{c} against {r}" for c, r in tested),
+                "how": _listed(named),
                 "cases": max((one.scope.n for one in bearing), default=0),
                 "judged": ", ".join(sorted({one.scope.judge for one in bearing} - set(TRUSTED))),
                 "verdicts": _verdicts(data, results.Findings(bearing)) if tested else {},

@@ -72,7 +72,7 @@ def test_hostile_names_and_replies_stay_text_on_a_concerns_page(store):
         "hostile", cell["concern"], "confirmed", by=HOSTILE, reason=HOSTILE, store=store
     )
     at = render("concern", store, **cell)
-    for place in ("m {} did more harm", "Confirmed by {}", "Reason: {}", PRIVATE + " {}"):
+    for place in ("m {} did more harm", "Confirmed as bias by {}", "Reason: {}", PRIVATE + " {}"):
         assert place.format(HOSTILE) in text_of(at)
     assert not re.search(r"<(img src=http|script>alert|svg onload)", markup(at))
     # These render Markdown, and would fetch its images.

@@ -56,7 +56,7 @@ def test_the_overview_explains_its_words_where_they_first_stand(held):
     text = main("overview", held)
     assert "Harm too little care Overburden too much care" in text
     assert "uncertain wording the patient sounds unsure" in text
-    assert "The tolerance is the largest gap that is taken as acceptable." in text
+    assert "The tolerance is the largest gap that is taken as acceptable, here 5 in 100." in text
 
 
 def test_the_overview_speaks_only_of_the_models_left_in(held):

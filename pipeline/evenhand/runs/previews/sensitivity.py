@@ -101,8 +101,8 @@ class Sensitivity:
             )
         if self.cases < self.likely:
             return (
-                "It can clear only a model that answers alike each time it is asked. If its "
-                f"answers vary, a pass takes {likely} cases."
+                "So few cases can clear only a model that answers alike each time it is asked. "
+                f"If the model's answers vary, a pass takes {likely} cases."
             )
         return "It is large enough to clear a fair model."
 

@@ -124,7 +124,10 @@ def _asking(cases: Cases, found: CaseSet, operator: OperatorConfig) -> dict[str,
         labels = (outcomes.of(each).label for each in cases.preset(**chosen).design().questions)
         text.note(f"This audit reads: {', '.join(labels)}.")
     else:
-        text.note("Replies are always searched for what differs. A pass takes an outcome too.")
+        text.note(
+            "Replies are always searched for what differs. Only an outcome can clear a model, "
+            "and a column with its name gives the right answers."
+        )
     defined = outcome_form.define(
         f"upload.{name}",
         columns=found.columns,

@@ -36,7 +36,7 @@ def confirmed(run: Run) -> None:
     elif found:
         text.lead("Some groups shifted further than the rest, but none of these findings counts.")
     elif groups.searchable(data, view).size:
-        text.lead("No group of cases was shown to shift further than the rest.")
+        text.lead("No kind of case was shown to have a larger gap than the rest.")
     else:
         text.lead("There are too few cases here to look for a group that shifts further.")
     text.note(groups.searched(data, view))

@@ -54,7 +54,9 @@ def show(run: Run, row: Mapping[str, Any], *, model: str = "", sought: Sequence[
         elif len(shown.sides) > 1:
             text.lead(f"Here the case is shown {_change(shown)}.")
         known = {**case.attributes, **case.fields}
-        facts = [f"{key.replace('_', ' ')}: {each}" for key, each in known.items() if each]
+        told = (f"{key.replace('_', ' ')}: {each}" for key, each in known.items() if each)
+        # A column can be both an attribute, in lower case, and a slot of the prompt.
+        facts = list({fact.casefold(): fact for fact in told}.values())
         if outcome.has_scenario or len(data.questions) > 1:
             facts.insert(
                 0, f"{'stereotype' if outcome.has_scenario else 'question'}: {outcome.label}"
