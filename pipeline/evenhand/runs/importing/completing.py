@@ -50,7 +50,7 @@ class Staged:
         done = 0
         for table, places in self._places.items():
             for batch in rows.joined(map(self._spool.get, places)):
-                waiting.report("Saving", done := done + len(batch), self._rows)
+                waiting.report("Saving, in rows", done := done + len(batch), self._rows)
                 if table == "judgments":
                     batch = batch.filter([name in names for name in batch["question"].to_pylist()])
                 yield table, batch
